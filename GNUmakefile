@@ -1,0 +1,89 @@
+# make        build build/procstat; installs nothing
+# make demo   watch a throw-away nginx under load      (as root; installs what is missing)
+# make test   unit and scenario tests                  (likewise)
+# make bench  overhead, beside bpftrace and the rest   (likewise)
+# make lint   formatting and static checks             (likewise)
+
+BUILD := build
+CLANG ?= clang
+BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
+PYTHON ?= /usr/bin/python3
+JOBS := -j$(shell nproc)
+PACKAGES := packaging/packages.sh
+
+LIBRARIES := libbpf libelf jansson
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \
+	$(if $(CI)$(WERROR),-Werror)
+# -iquote, because "bpf/" is this project's directory and <bpf/> is libbpf's.
+INCLUDES := -iquote . -iquote src
+HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) -isystem $(BUILD)/bpf $(WARNINGS) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
+LDLIBS = $(shell pkg-config --libs $(LIBRARIES))
+
+BPF_ARCH ?= $(patsubst aarch64,arm64,$(patsubst x86_64,x86,$(shell uname -m)))
+BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) $(INCLUDES) \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch) $(WARNINGS) -fdebug-prefix-map=$(CURDIR)=.
+
+BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+SOURCES := $(filter-out $(BPF_SOURCES),$(wildcard src/*.c src/*/*.c bpf/*.c tracefs/*.c reports/*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/bpf/%.skel.h)
+
+.PHONY: all prerequisites demo lint format clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+MAKEFLAGS += --no-print-directory
+
+all: $(BUILD)/procstat
+
+prerequisites:
+	@CC='$(CC)' CLANG='$(CLANG)' BPFTOOL='$(BPFTOOL)' $(PACKAGES) check build
+
+$(BUILD)/procstat: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+# -MD and not -MMD: the skeletons count as system headers, which keeps their warnings out.
+$(BUILD)/obj/%.o: %.c | prerequisites $(SKELETONS)
+	@mkdir -p $(@D)
+	@echo "CC    $<"
+	@$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c | prerequisites
+	@mkdir -p $(@D)
+	@echo "BPF   $<"
+	@$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<
+
+# Linking the one object drops its DWARF and keeps its BTF.
+$(BUILD)/bpf/%.skel.h: $(BUILD)/bpf/%.bpf.o
+	@$(BPFTOOL) gen object $(@:.skel.h=.linked.o) $<
+	@$(BPFTOOL) gen skeleton $(@:.skel.h=.linked.o) name $*_bpf >$@
+
+demo:
+	@$(PACKAGES) install build demo
+	@$(MAKE) $(JOBS) all
+	@tests/demo.sh
+
+C_FILES = $(shell find src bpf tracefs reports tests -name '*.[ch]')
+
+lint:
+	@$(PACKAGES) install build test lint
+	@$(MAKE) $(JOBS) WERROR=1 all
+	clang-format --dry-run -Werror $(C_FILES)
+	shellcheck .ci/run $(shell find packaging tests -name '*.sh')
+	$(PYTHON) -m flake8 tests
+	@$(MAKE) $(JOBS) -k $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
+
+tidy/%:
+	@echo "TIDY  $*"
+	@out=$$(clang-tidy --quiet $* -- $(if $(filter %.bpf.c,$*),$(BPF_FLAGS),$(HOST_FLAGS)) 2>&1) || \
+		{ echo "$$out"; exit 1; }
+
+format:
+	clang-format -i $(C_FILES)
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+-include $(OBJECTS:.o=.d) $(SKELETONS:.skel.h=.bpf.d)

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What the core BPF object and its loader share. docs/design.md describes the protocol. */
+#ifndef BPF_ABI_H
+#define BPF_ABI_H
+
+#include "account/cpu.h"
+#include "account/loss.h"
+#include "account/member.h"
+#include "account/spawn.h"
+
+/*
+ * Processes, threads and cells live in arrays, so that a hook can remember an index from one event
+ * to the next and the loader can read them without a system call. One array of keys, with a region
+ * for each, says which slots are taken and by whom.
+ */
+enum core_table {
+	TABLE_PROCESSES,
+	TABLE_THREADS,
+	TABLE_CELLS,
+	TABLES,
+};
+
+struct core_region {
+	u32 base;
+	u32 size; /* a power of two */
+};
+
+#define KEY_FREE 0ULL
+#define KEY_BUSY (1ULL << 62)	/* a flag: the slot is being filled */
+#define KEY_ENDED (2ULL << 62)	/* waits for the loader, which an event will tell */
+#define KEY_ORPHAN (3ULL << 62) /* waits for the loader, but that event was lost */
+#define SLOT_PROBES 32
+
+/* The slot that a key tries at its nth attempt. */
+RULE u32 slot_probe(u64 key, u32 attempt, u32 size)
+{
+	return ((u32)((key * 0x9e3779b97f4a7c15ULL) >> 40) + attempt * (attempt + 1) / 2) &
+	       (size - 1);
+}
+
+/* A cell's owner is the index of a process's or a thread's key. */
+#define NO_OWNER (~0U)
+
+RULE u64 cell_key(u32 owner, u32 cpu)
+{
+	return ((u64)owner + 1) << 32 | cpu;
+}
+
+RULE u32 cell_key_owner(u64 key)
+{
+	return (u32)(key >> 32) - 1;
+}
+
+RULE u32 cell_key_cpu(u64 key)
+{
+	return (u32)key;
+}
+
+struct core_process {
+	struct window window; /* its latest spell as a member */
+	struct identity who;
+	struct identity parent;
+	union comm comm;
+	u64 joined; /* when its first spell began */
+	u64 ended;
+	u32 refs; /* one until it exits, and one for each thread in the table */
+	u32 exited;
+	s32 wait_status;
+	u32 owned_threads; /* how many of its threads were given cells of their own */
+	u32 anonymous;	   /* its time goes to the overflow cells */
+};
+
+struct core_thread {
+	u64 wait_seen; /* how much of the kernel's run_delay is charged */
+	u64 since;     /* the start of the spell that wait_seen belongs to */
+	u32 process;
+	u32 owner;
+	u32 cpu; /* where it last ran, and its cell there */
+	u32 cell;
+	u32 tid; /* in procstat's namespace; 0 outside it */
+	u32 global_tid;
+	u32 unused[2];
+	union comm comm;
+};
+
+/* Time before a cut goes to one bank and time after it to the other. Both only grow. */
+struct core_cell {
+	struct cpu_counters bank[2];
+};
+
+struct core_cpu {
+	u64 task; /* the key of the thread whose slice is open, or 0 */
+	u64 mark;
+	u32 cell;
+	u32 process;
+	u32 unused[10]; /* a cache line each */
+};
+
+/* The latest cut, in one word so that a hook never sees half of one. */
+#define CUT_BANK 1ULL /* the bank that time after it goes to */
+#define CUT_OPEN 2ULL /* the other bank has not been read yet */
+#define CUT_BITS 2
+
+struct core_state {
+	u64 cut;
+	u64 cut_sched_clock;
+	u64 own_namespace;
+	u32 own_level;
+	u32 own_tgid;
+	u32 command_pid; /* joins at its next exec */
+	u32 timer_irq_used;
+	u32 unused[6]; /* what hooks write stays off the line that every hook reads */
+	u64 lost[LOSSES];
+	u64 spells; /* spells begun */
+	u64 joined; /* processes */
+	u64 exited;
+	u64 ended;
+	u64 uncollected; /* slots that wait for the loader */
+	u64 orphans;	 /* slots ever marked KEY_ORPHAN */
+};
+
+struct core_config {
+	struct member_rule rule;
+	u16 names_starting_with[256];
+	u8 name_lengths[MAX_NAMES];
+	struct core_region regions[TABLES];
+	u32 threads;
+	u32 args;
+	u32 nested;    /* procstat is inside a PID namespace */
+	s32 timer_irq; /* the IRQ whose handler can stand for hrtimer_interrupt, or -1 */
+};
+
+/* Buffers for a target's text. Each hook that can interrupt or preempt another has its own. */
+enum core_scratch {
+	SCRATCH_EXEC,
+	SCRATCH_FAILED,
+	SCRATCH_RENAME,
+	SCRATCH_DISCOVER,
+	SCRATCHES,
+};
+
+enum core_event_kind {
+	CORE_SPAWN,
+	CORE_EXEC,
+	CORE_EXIT,
+	CORE_PROCESS_ENDED,
+	CORE_THREAD_ENDED,
+};
+
+/* An exec's path and then its arguments follow this, each with its terminator. */
+struct core_event {
+	u64 time;
+	struct identity who;
+	struct identity child; /* of a thread, only the pid is set */
+	union comm comm;
+	s32 value; /* errno, wait status or slot */
+	u16 path_size;
+	u16 args_size;
+	u8 kind;
+	u8 call;
+	u8 thread;
+	u8 child_member;
+	u8 mention;
+	u8 name; /* 1 + the index of a name that the arguments contain, or 0 */
+	u8 truncated;
+	u8 unused;
+};
+
+#endif

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: MIT
+#include "bpf/core.h"
+
+#include <bpf/bpf.h>
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "bpf/hrtimer.h"
+#include "target/target.h"
+#include "util/machine.h"
+
+#define MAX_SLOTS 131072
+#define MAX_SEEDS PROCESS_SLOTS
+#define RING_SIZE (1U << 20)
+#define NEEDS "BPF needs Linux 5.17 or later, with BTF; -v shows the details"
+
+PRINTF_LIKE(2, 0)
+static int libbpf_says(enum libbpf_print_level level, const char *format, va_list args)
+{
+	char *text, *rest;
+
+	if (level == LIBBPF_DEBUG || vasprintf(&text, format, args) < 0)
+		return 0;
+	for (const char *line = strtok_r(text, "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest))
+		debug("%s", line);
+	free(text);
+	return 0;
+}
+
+static int explain(const char *step, int code, struct error *error)
+{
+	if (machine_locked_down())
+		return error_set(error, code, "boot without lockdown=confidentiality",
+				 "kernel lockdown keeps BPF from reading kernel memory");
+	if (code == -EMFILE || code == -ENOMEM)
+		return error_set(error, code, "raise the limits on open files and memory",
+				 "cannot %s the BPF programs: %s", step, strerror(-code));
+	return error_set(error, code, NEEDS, "cannot %s the BPF programs: %s", step,
+			 strerror(-code));
+}
+
+/* Finds the common reasons for a refusal before libbpf meets them halfway through a load. */
+static int check_access(struct error *error)
+{
+	int fd;
+
+	if (!machine_has_capability(CAP_SYS_ADMIN) &&
+	    !(machine_has_capability(CAP_BPF) && machine_has_capability(CAP_PERFMON)))
+		return error_set(error, -EPERM, "run it as root, or with CAP_BPF and CAP_PERFMON",
+				 "no permission to use BPF");
+	fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(u32), sizeof(u32), 1, NULL);
+	if (fd == -EMFILE || fd == -ENOMEM)
+		return explain("load", fd, error);
+	if (fd < 0)
+		return error_set(error, fd, "allow bpf(2) in this container or seccomp profile",
+				 "bpf(2) is refused (%s)", strerror(-fd));
+	close(fd);
+	return 0;
+}
+
+static u32 slots_for(u32 cpus, u32 per_cpu, u32 least)
+{
+	while (least < MAX_SLOTS && least < cpus * per_cpu)
+		least *= 2;
+	return least;
+}
+
+static void configure(struct core *core, const struct source_config *run)
+{
+	struct core_config *config = &core->object->rodata->config;
+	const struct member_rule *rule = &run->target->rule;
+	u32 threads = slots_for(core->cpu_count, 2048, 2 * PROCESS_SLOTS);
+	u32 cells =
+		slots_for(core->cpu_count, 1024, (run->ledger->threads ? 2 : 1) * PROCESS_SLOTS);
+
+	core->regions[TABLE_PROCESSES] = (struct core_region){ 0, PROCESS_SLOTS };
+	core->regions[TABLE_THREADS] = (struct core_region){ PROCESS_SLOTS, threads };
+	core->regions[TABLE_CELLS] = (struct core_region){ PROCESS_SLOTS + threads, cells };
+	memcpy(config->regions, core->regions, sizeof(core->regions));
+	config->rule = *rule;
+	for (u32 i = 0; i < rule->name_count; i++) {
+		config->names_starting_with[(u8)rule->names[i][0]] |= (u16)(1U << i);
+		config->name_lengths[i] = (u8)strlen(rule->names[i]);
+	}
+	config->threads = run->ledger->threads;
+	config->args = run->args;
+	config->nested = run->target->nested;
+	core->object->bss->state.command_pid = (u32)run->target->command.pid;
+
+	bpf_program__set_autoload(core->object->progs.on_syscall_exit, run->failed);
+	bpf_program__set_autoload(core->object->progs.on_cgroup_move, rule->kind == TARGET_CGROUP);
+}
+
+static void size_maps(struct core *core, const struct source_config *run)
+{
+	const struct core_region *cells = &core->regions[TABLE_CELLS];
+	const struct core_bpf *object = core->object;
+
+	bpf_map__set_max_entries(object->maps.keys, cells->base + cells->size);
+	bpf_map__set_max_entries(object->maps.processes, PROCESS_SLOTS);
+	bpf_map__set_max_entries(object->maps.threads, core->regions[TABLE_THREADS].size);
+	bpf_map__set_max_entries(object->maps.cells, cells->size + core->cpu_count);
+	bpf_map__set_max_entries(object->maps.cpus, core->cpu_count);
+	bpf_map__set_max_entries(object->maps.seeds, MAX_SEEDS);
+	bpf_map__set_max_entries(object->maps.events, run->args ? 4 * RING_SIZE : RING_SIZE);
+	bpf_map__set_max_entries(object->maps.scratches, run->target->rule.long_names ? SCRATCHES :
+							 run->failed ? SCRATCH_FAILED + 1 :
+								       SCRATCH_EXEC + 1);
+}
+
+static void *map_array(struct core *core, int which, const struct bpf_map *map)
+{
+	size_t size = (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map);
+	void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+	if (address == MAP_FAILED)
+		return NULL;
+	core->mappings[which].address = address;
+	core->mappings[which].size = size;
+	return address;
+}
+
+static int map_tables(struct core *core, bool threads)
+{
+	const struct core_bpf *object = core->object;
+
+	core->state = &object->bss->state;
+	core->keys = map_array(core, MAPPED_KEYS, object->maps.keys);
+	core->processes = map_array(core, MAPPED_PROCESSES, object->maps.processes);
+	core->cells = map_array(core, MAPPED_CELLS, object->maps.cells);
+	core->cpus = map_array(core, MAPPED_CPUS, object->maps.cpus);
+	if (threads)
+		core->threads = map_array(core, MAPPED_THREADS, object->maps.threads);
+	return core->keys && core->processes && core->cells && core->cpus &&
+			       (core->threads || !threads) ?
+		       0 :
+		       -ENOMEM;
+}
+
+static int attach(struct core *core)
+{
+	struct core_bpf *object = core->object;
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, object->obj)
+	{
+		if (hrtimer_owns(core, program))
+			bpf_program__set_autoattach(program, false);
+	}
+	/* What ends a process is live before anything that can add one, or it might never end. */
+	object->links.on_switch = bpf_program__attach(object->progs.on_switch);
+	if (object->links.on_switch)
+		object->links.on_exit = bpf_program__attach(object->progs.on_exit);
+	return object->links.on_exit ? core_bpf__attach(object) : -errno;
+}
+
+int core_open(struct core *core, const struct source_config *config, struct error *error)
+{
+	int result, cpus;
+
+	libbpf_set_print(libbpf_says);
+	result = check_access(error);
+	if (result)
+		return result;
+	cpus = libbpf_num_possible_cpus();
+	if (cpus < 0)
+		return error_set(error, cpus, "mount sysfs on /sys", "cannot count the CPUs: %s",
+				 strerror(-cpus));
+	core->cpu_count = (u32)cpus;
+	core->object = core_bpf__open();
+	if (!core->object)
+		return explain("open", -errno, error);
+	configure(core, config);
+	size_maps(core, config);
+	result = hrtimer_prepare(core, config->hrtimer, error);
+	if (result)
+		return result;
+	result = core_bpf__load(core->object);
+	if (!result)
+		result = map_tables(core, config->ledger->threads);
+	if (!result)
+		result = core_run(core->object->progs.introduce, -1);
+	if (result)
+		return explain("load", result, error);
+	result = attach(core);
+	if (result)
+		return explain("attach", result, error);
+	return hrtimer_attach(core, config->hrtimer, error);
+}
+
+void core_close(struct core *core)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(core->hrtimer_links); i++)
+		bpf_link__destroy(core->hrtimer_links[i]);
+	for (size_t i = 0; i < MAPPINGS; i++)
+		if (core->mappings[i].address)
+			munmap(core->mappings[i].address, core->mappings[i].size);
+	core_bpf__destroy(core->object);
+}
+
+int core_run(const struct bpf_program *program, int cpu)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, options, .flags = cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU,
+		    .cpu = cpu < 0 ? 0 : (u32)cpu);
+
+	return bpf_prog_test_run_opts(bpf_program__fd(program), &options);
+}
+
+int core_iterate(const struct bpf_link *iterator)
+{
+	int fd = bpf_iter_create(bpf_link__fd(iterator)), result;
+	char unused;
+
+	if (fd < 0)
+		return fd;
+	/* The programs write nothing. The kernel pauses with EAGAIN after a million tasks. */
+	do
+		result = read(fd, &unused, 1) < 0 ? -errno : 0;
+	while (result == -EAGAIN || result == -EINTR);
+	close(fd);
+	return result;
+}
+
+u64 core_skipped(const struct core *core)
+{
+	struct bpf_program *program;
+	u64 skipped = 0;
+
+	bpf_object__for_each_program(program, core->object->obj)
+	{
+		struct bpf_prog_info info = { 0 };
+		u32 size = sizeof(info);
+
+		if (bpf_program__autoload(program) &&
+		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
+			skipped += info.recursion_misses;
+	}
+	return skipped;
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* The core BPF object, loaded and attached, with its tables mapped into this process. */
+#ifndef BPF_CORE_H
+#define BPF_CORE_H
+
+#include "bpf/abi.h"
+#include "model/source.h"
+
+#include "core.skel.h"
+
+#define PROCESS_SLOTS 16384
+#define MAX_PROCESSES (PROCESS_SLOTS / 2) /* beyond half full, a search for a free slot can fail \
+					   */
+
+enum {
+	MAPPED_KEYS,
+	MAPPED_PROCESSES,
+	MAPPED_THREADS,
+	MAPPED_CELLS,
+	MAPPED_CPUS,
+	MAPPINGS
+};
+
+struct core {
+	struct core_bpf *object;
+	const char *hrtimer; /* the source that is attached, or NULL */
+	struct bpf_link *hrtimer_links[2];
+	u32 cpu_count; /* possible CPUs */
+	struct core_region regions[TABLES];
+	struct core_state *state;
+	u64 *keys;
+	const struct core_process *processes;
+	const struct core_thread *threads; /* mapped only if threads have rows */
+	struct core_cell *cells;
+	const struct core_cpu *cpus;
+	struct {
+		void *address;
+		size_t size;
+	} mappings[MAPPINGS];
+};
+
+/* @core is all zeros. It is to be closed after a failure too. */
+int core_open(struct core *core, const struct source_config *config, struct error *error);
+void core_close(struct core *core);
+
+/* Runs a raw_tp program once: on @cpu, or here if that is negative. Returns 0 or a negative errno.
+ */
+int core_run(const struct bpf_program *program, int cpu);
+
+/* Runs an iterator over every task in procstat's PID namespace. Returns 0 or a negative errno. */
+int core_iterate(const struct bpf_link *iterator);
+
+/* How often the kernel has skipped a hook because it was already running on that CPU. */
+u64 core_skipped(const struct core *core);
+
+#define READ_SHARED(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+
+#endif

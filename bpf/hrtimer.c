@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+#include "bpf/hrtimer.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/machine.h"
+
+#define OTHER_SOURCE "use another hrtimer source"
+
+/* A load that fails takes the whole object with it, so an empty program goes first. */
+static int probe_fentry(const struct btf *kernel, struct error *error)
+{
+	const struct bpf_insn nothing[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	int function = btf__find_by_name_kind(kernel, "hrtimer_interrupt", BTF_KIND_FUNC), fd;
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = BPF_TRACE_FENTRY,
+		    .attach_btf_id = (u32)function);
+
+	if (function < 0)
+		return error_set(error, -ENOENT, OTHER_SOURCE,
+				 "the kernel has no hrtimer_interrupt");
+	fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, NULL, "GPL", nothing, ARRAY_SIZE(nothing),
+			   &options);
+	if (fd < 0)
+		return error_set(error, fd, OTHER_SOURCE, "the kernel refuses fentry programs (%s)",
+				 strerror(-fd));
+	close(fd);
+	return machine_function_hooks(error);
+}
+
+static int probe_kprobe(const struct btf *kernel, struct error *error)
+{
+	if (access("/sys/bus/event_source/devices/kprobe", F_OK))
+		return error_set(error, -ENOENT, OTHER_SOURCE, "the kernel has no kprobes");
+	return machine_function_hooks(error);
+}
+
+static int probe_local_timer(const struct btf *kernel, struct error *error)
+{
+	if (btf__find_by_name_kind(kernel, "btf_trace_local_timer_entry", BTF_KIND_TYPEDEF) < 0)
+		return error_set(error, -ENOENT, OTHER_SOURCE,
+				 "the kernel has no local_timer tracepoints");
+	return machine_local_timer(error);
+}
+
+/* Best first. The last resort, irq_handler, needs no program of its own. */
+static const struct hooks {
+	const char *name;
+	int (*probe)(const struct btf *kernel, struct error *error);
+	const char *entry;
+	const char *exit;
+} sources[] = {
+	{ "fentry", probe_fentry, "fentry_entry", "fentry_exit" },
+	{ "kprobe", probe_kprobe, "kprobe_entry", "kprobe_exit" },
+	{ "local_timer", probe_local_timer, "timer_entry", "timer_exit" },
+};
+
+static struct bpf_program *program_named(const struct core *core, const char *name)
+{
+	return bpf_object__find_program_by_name(core->object->obj, name);
+}
+
+bool hrtimer_owns(const struct core *core, const struct bpf_program *program)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		if (program == program_named(core, sources[i].entry) ||
+		    program == program_named(core, sources[i].exit))
+			return true;
+	return false;
+}
+
+int hrtimer_prepare(struct core *core, const char *wanted, struct error *error)
+{
+	struct btf *kernel = btf__load_vmlinux_btf();
+	int result = 0, irq = -1;
+	bool any = false;
+
+	if (!kernel)
+		return error_set(error, -ENOENT, "use a kernel built with CONFIG_DEBUG_INFO_BTF",
+				 "the kernel has no BTF (/sys/kernel/btf/vmlinux)");
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		bool tried = !wanted || !strcmp(wanted, sources[i].name);
+		int failure = tried ? sources[i].probe(kernel, error) : 0;
+
+		if (failure)
+			debug("no hrtimer from %s: %s", sources[i].name, error->cause);
+		if (failure && wanted)
+			result = failure;
+		any |= tried && !failure;
+		bpf_program__set_autoload(program_named(core, sources[i].entry), tried && !failure);
+		bpf_program__set_autoload(program_named(core, sources[i].exit), tried && !failure);
+	}
+	btf__free(kernel);
+
+	if (!wanted || !strcmp(wanted, "irq_handler"))
+		irq = machine_timer_irq(error);
+	else if (!any && !result)
+		return error_set(error, -EINVAL, OTHER_SOURCE,
+				 "BPF has no hrtimer source called %s", wanted);
+	core->object->rodata->config.timer_irq = irq;
+	return result || any || !wanted || irq >= 0 ? result : irq;
+}
+
+static int attach_pair(struct core *core, const struct hooks *source, struct error *error)
+{
+	/* The exit first, so that no entry is left without one. */
+	struct bpf_link *exit = bpf_program__attach(program_named(core, source->exit));
+	struct bpf_link *entry =
+		exit ? bpf_program__attach(program_named(core, source->entry)) : NULL;
+	int cause = errno;
+
+	if (!entry) {
+		bpf_link__destroy(exit);
+		return error_set(error, -cause, OTHER_SOURCE, "cannot attach %s to the timer: %s",
+				 source->name, strerror(cause));
+	}
+	core->hrtimer_links[0] = entry;
+	core->hrtimer_links[1] = exit;
+	core->hrtimer = source->name;
+	return 0;
+}
+
+int hrtimer_attach(struct core *core, const char *wanted, struct error *error)
+{
+	for (size_t i = 0; !core->hrtimer && i < ARRAY_SIZE(sources); i++) {
+		int result;
+
+		if (!bpf_program__autoload(program_named(core, sources[i].entry)))
+			continue;
+		result = attach_pair(core, &sources[i], error);
+		if (result && wanted)
+			return result;
+		if (result)
+			debug("%s", error->cause);
+	}
+	if (!core->hrtimer && core->object->rodata->config.timer_irq >= 0) {
+		core->state->timer_irq_used = true;
+		core->hrtimer = "irq_handler";
+	}
+	return 0;
+}

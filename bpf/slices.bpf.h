@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The hot path: opening, charging and closing members' slices, and their waits. */
+#ifndef BPF_SLICES_BPF_H
+#define BPF_SLICES_BPF_H
+
+#include "bpf/select.bpf.h"
+
+/* A thread that was running when its process joined meets a timer tick within this long. */
+#define ADOPTION_NS 20000000ULL
+
+static __always_inline u64 cut_time(u64 cut)
+{
+	return cut >> CUT_BITS;
+}
+
+static __always_inline struct cpu_counters *bank_after(struct core_cell *cell, u64 cut)
+{
+	return &cell->bank[cut & CUT_BANK];
+}
+
+static __always_inline struct cpu_counters *bank_before(struct core_cell *cell, u64 cut)
+{
+	return &cell->bank[~cut & CUT_BANK];
+}
+
+/* Charges a step. Returns the counters for what happened at its end, if that is to be counted. */
+static __always_inline struct cpu_counters *charge(u32 cell_slot, u32 process_slot, u64 from,
+						   u64 to)
+{
+	const struct core_process *process = processes_at(process_slot);
+	struct core_cell *cell = cells_at(cell_slot);
+	u64 cut = READ_ONCE(state.cut);
+	struct window window;
+
+	if (!process || !cell)
+		return NULL;
+	window = process->window;
+	if (unlikely(cut & CUT_OPEN)) {
+		struct window before = { window.since, min_u64(window.until, cut_time(cut)) };
+
+		if (mark_time(from) < before.until)
+			cpu_charge(bank_before(cell, cut), from, to, before);
+		window.since = max_u64(window.since, cut_time(cut));
+	}
+	cpu_charge(bank_after(cell, cut), from, to, window);
+	return window.until == WINDOW_OPEN ? bank_after(cell, cut) : NULL;
+}
+
+/* A step with interrupts off. */
+static __always_inline struct cpu_counters *step(struct core_cpu *cpu, enum cpu_edge edge,
+						 enum cpu_context context, u64 now)
+{
+	u64 from = cpu->mark, to = cpu_step(from, edge, context, now);
+
+	cpu->mark = to;
+	return charge(cpu->cell, cpu->process, from, to);
+}
+
+/* A step of the current task's slice that an interrupt, with a step of its own, may cut into. */
+__noinline int step_interruptible(u32 edge)
+{
+	struct core_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	u64 key = thread_key(current_task());
+
+	for (int attempt = 0; cpu && attempt < 4 && READ_ONCE(cpu->task) == key; attempt++) {
+		u64 from = READ_ONCE(cpu->mark);
+		u64 to = cpu_step(from, edge, CPU_SOFTIRQ, bpf_ktime_get_ns());
+
+		if (__sync_val_compare_and_swap(&cpu->mark, from, to) == from) {
+			charge(cpu->cell, cpu->process, from, to);
+			break;
+		}
+	}
+	return 0;
+}
+
+/*
+ * How much of a thread's wait has not been charged yet, given the kernel's total of its finished
+ * waits and the length, at @now, of the one that is open. A snapshot and a switch can both ask at
+ * once; the wait goes to one of them.
+ */
+static __always_inline u64 claim_wait(struct core_thread *thread, u64 since, u64 finished, u64 open,
+				      u64 now)
+{
+	u64 total = finished + open;
+
+	if (unlikely(thread->since != since)) {
+		thread->wait_seen = total - min_u64(open, excess(now, since));
+		thread->since = since;
+	}
+	for (int attempt = 0; attempt < 2; attempt++) {
+		u64 seen = READ_ONCE(thread->wait_seen);
+
+		if (total <= seen)
+			break;
+		if (__sync_val_compare_and_swap(&thread->wait_seen, seen, total) == seen)
+			return total - seen;
+	}
+	return 0;
+}
+
+/* Charges a wait that ended at @now. */
+static __always_inline void charge_wait(struct core_cell *cell, u64 ns, u64 now)
+{
+	u64 cut = READ_ONCE(state.cut);
+
+	if (unlikely(cut & CUT_OPEN)) {
+		u64 before = excess(ns, excess(now, cut_time(cut)));
+
+		__sync_fetch_and_add(&bank_before(cell, cut)->wait_ns, before);
+		ns -= before;
+	}
+	bank_after(cell, cut)->wait_ns += ns;
+}
+
+/* Opens a slice at @now, and charges the wait that led to it. */
+static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, struct core_thread *thread,
+				       const struct task_struct *task, u64 since, u64 now)
+{
+	/* The kernel adds this wait to run_delay just after the tracepoint. */
+	u64 queued = task->sched_info.last_queued;
+	u64 open = queued ? excess(task_sched_clock(task), queued) : 0;
+	u64 wait = claim_wait(thread, since, task->sched_info.run_delay, open, now);
+	struct core_cell *cell;
+
+	if (unlikely(thread->cpu != cpu_id)) {
+		thread->cell = cell_for(thread->owner, cpu_id);
+		thread->cpu = cpu_id;
+	}
+	cell = cells_at(thread->cell);
+	if (cell)
+		charge_wait(cell, wait, now);
+	cpu->mark = mark_open(now);
+	cpu->cell = thread->cell;
+	cpu->process = thread->process;
+	cpu->task = thread_key(task);
+}
+
+/* A slice that is open for a task that is not running ended at a time nobody saw. */
+static __always_inline void drop_stale_slice(struct core_cpu *cpu)
+{
+	if (unlikely(cpu->task)) {
+		lose(LOSS_SWITCHES);
+		cpu->task = 0;
+	}
+}
+
+/*
+ * Opens a slice for a member that is running without one. Either its process joined while it ran,
+ * and it has run ever since, or its switch-in was not seen, and no time is made up for it.
+ */
+__noinline int adopt_current(u64 now)
+{
+	const struct task_struct *task = current_task();
+	u32 cpu_id = bpf_get_smp_processor_id();
+	struct core_cpu *cpu = cpus_at(cpu_id);
+	struct core_thread *thread = thread_of(task);
+	const struct core_process *process;
+	u64 since;
+
+	if (!cpu)
+		return 0;
+	drop_stale_slice(cpu);
+	process = thread ? processes_at(thread->process) : NULL;
+	if (!is_member(process))
+		return 0;
+	since = process->window.since;
+	if (thread->since != since && excess(now, since) < ADOPTION_NS)
+		now = since;
+	else
+		lose(LOSS_SWITCHES);
+	open_slice(cpu, cpu_id, thread, task, since, now);
+	return 1;
+}
+
+/* With interrupts off: whether the current task has a slice open, after giving it one if due. */
+static __always_inline bool current_has_slice(const struct core_cpu *cpu,
+					      const struct task_struct *task, u64 now)
+{
+	return likely(cpu->task == thread_key(task)) || adopt_current(now);
+}
+
+static __always_inline void switch_out(struct core_cpu *cpu, const struct task_struct *task,
+				       bool preempted, u64 now)
+{
+	u32 task_state = task->__state;
+
+	if (current_has_slice(cpu, task, now)) {
+		struct cpu_counters *counters = step(cpu, EDGE_NONE, CPU_RUN, now);
+
+		if (counters)
+			cpu_count_switch(counters, preempted || task_state == TASK_RUNNING);
+		cpu->task = 0;
+	}
+	if (unlikely(task_state == TASK_DEAD))
+		thread_end(task);
+}
+
+static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id,
+				      const struct task_struct *task, u64 now)
+{
+	struct core_thread *thread = thread_of(task);
+	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
+
+	drop_stale_slice(cpu);
+	if (is_member(process))
+		open_slice(cpu, cpu_id, thread, task, process->window.since, now);
+}
+
+__noinline int step_in_interrupt(u32 edge, u32 context)
+{
+	struct core_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	u64 now = bpf_ktime_get_ns();
+	struct cpu_counters *counters;
+
+	if (!cpu || !current_has_slice(cpu, current_task(), now))
+		return 0;
+	counters = step(cpu, edge, context, now);
+	if (counters)
+		cpu_count_edge(counters, edge, context);
+	return 0;
+}
+
+/* An edge of a hardware interrupt, or with EDGE_NONE anything else that has interrupts off. */
+static __always_inline int on_interrupt(enum cpu_edge edge, enum cpu_context context)
+{
+	struct task_struct *task = current_task();
+
+	if (edge != EDGE_LEAVE)
+		discover(task, true);
+	return maybe_member(task) ? step_in_interrupt(edge, context) : 0;
+}
+
+static __always_inline int on_softirq(enum cpu_edge edge)
+{
+	return maybe_member(current_task()) ? step_interruptible(edge) : 0;
+}
+
+#endif

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The programs that the loader runs itself: to seed the tables, and to end an interval. */
+#ifndef BPF_SNAPSHOT_BPF_H
+#define BPF_SNAPSHOT_BPF_H
+
+#include "bpf/slices.bpf.h"
+
+/* The PIDs, in procstat's namespace, of members that the loader found in /proc. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, u32);
+	__type(value, u8);
+} seeds SEC(".maps");
+
+/* Runs first: who and where procstat is, which no file tells it from inside a namespace. */
+SEC("raw_tp")
+int introduce(const void *unused)
+{
+	const struct task_struct *task = current_task();
+	struct upid_copy upid = {};
+
+	state.own_tgid = task->tgid;
+	if (config.nested) {
+		state.own_level = task->thread_pid->level;
+		read_upid(&upid, BPF_CORE_READ(task, thread_pid), state.own_level);
+		state.own_namespace = upid.ns;
+	}
+	return 0;
+}
+
+SEC("iter/task")
+int add_seeds(const struct bpf_iter__task *context)
+{
+	const struct task_struct *task = context->task;
+	u32 pid;
+
+	if (!task || task->pid != task->tgid)
+		return 0;
+	pid = visible_id(task);
+	if (bpf_map_lookup_elem(&seeds, &pid) && process_find(task) < 0)
+		process_add(task, bpf_ktime_get_ns());
+	return 0;
+}
+
+/* Ends the interval, at one instant for every CPU. */
+SEC("raw_tp")
+int open_cut(const void *unused)
+{
+	u64 bank = ~state.cut & CUT_BANK;
+
+	state.cut_sched_clock = task_sched_clock(current_task());
+	WRITE_ONCE(state.cut, bpf_ktime_get_ns() << CUT_BITS | CUT_OPEN | bank);
+	return 0;
+}
+
+/* Runs in an interrupt on another CPU, and charges the open slice there up to the cut. */
+SEC("raw_tp")
+int split_slice(const void *unused)
+{
+	return on_interrupt(EDGE_NONE, CPU_RUN);
+}
+
+static __always_inline bool is_waiting(struct task_struct *task)
+{
+	/* A task whose dequeue is delayed is on a queue, but asleep. */
+	if (bpf_core_field_exists(task->se.sched_delayed) && task->se.sched_delayed)
+		return false;
+	return task->sched_info.last_queued && !task_on_cpu(task);
+}
+
+static __always_inline void split_wait(const struct task_struct *task, struct core_thread *thread,
+				       u64 since)
+{
+	u64 queued = READ_ONCE(task->sched_info.last_queued), cut = state.cut, ns;
+	u64 finished = READ_ONCE(task->sched_info.run_delay);
+	struct core_cell *cell;
+
+	/* If the wait has moved on meanwhile, its switch-in does the splitting. */
+	if (!queued || queued > state.cut_sched_clock ||
+	    queued != READ_ONCE(task->sched_info.last_queued))
+		return;
+	ns = claim_wait(thread, since, finished, state.cut_sched_clock - queued, cut_time(cut));
+	cell = cells_at(cell_for(thread->owner, task->thread_info.cpu));
+	if (cell)
+		__sync_fetch_and_add(&bank_before(cell, cut)->wait_ns, ns);
+}
+
+/* Charges the waits that are open at the cut, and brings members' names up to date. */
+SEC("iter/task")
+int visit_members(const struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	struct core_process *process = task ? processes_at(process_find(task)) : NULL;
+	struct core_thread *thread;
+	bool waiting;
+
+	if (!is_member(process))
+		return 0;
+	waiting = is_waiting(task);
+	thread = waiting && !(task->flags & PF_EXITING) ? thread_of(task) : thread_find(task);
+	if (thread && waiting)
+		split_wait(task, thread, process->window.since);
+	if (task_in_execve(task))
+		return 0;
+	if (thread)
+		thread->comm = task_comm(task);
+	if (task->pid == task->tgid)
+		process->comm = task_comm(task);
+	return 0;
+}
+
+#endif

@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: MIT
+/* The BPF source: seeding the core object, cutting intervals, and reading its events. */
+#include "bpf/source.h"
+
+#include <bpf/bpf.h>
+#include <string.h>
+
+#include "bpf/collect.h"
+#include "target/target.h"
+#include "util/duration.h"
+
+/* Members can fork while they are being seeded, so /proc is read until it shows nobody new. */
+#define MAX_SEED_ROUNDS 8
+#define ENOUGH (-EINTR) /* stops the ring buffer's reader */
+
+struct bpf_source {
+	struct source source;
+	struct source_config config;
+	struct core core;
+	struct collector collector;
+	struct ring_buffer *ring;
+	u64 budget; /* events left to read in this poll */
+	u64 final;  /* the time of the last cut, once it has been made */
+	u64 spells_seen;
+	u64 lost_before[LOSSES];
+};
+
+static struct bpf_source *self_of(struct source *source)
+{
+	return container_of(source, struct bpf_source, source);
+}
+
+static int failure(int code, struct error *error)
+{
+	if (code == -ENOMEM)
+		return error_no_memory(error);
+	return code ? error_set(error, code, "check the limit on open files, and try again",
+				"cannot read the BPF tables: %s", strerror(-code)) :
+		      0;
+}
+
+static void decode_exec(const struct bpf_source *self, const struct core_event *raw,
+			struct event *event, char *args)
+{
+	const char *text = (const char *)(raw + 1);
+
+	event->kind = EVENT_EXEC;
+	event->path = raw->path_size ? text : NULL;
+	event->mention = raw->mention;
+	event->name = raw->name ? self->config.target->rule.names[raw->name - 1] : NULL;
+	if (!self->config.args)
+		return;
+	/* Arguments that were cut short have no terminator. */
+	memcpy(args, text + raw->path_size, raw->args_size);
+	args[raw->args_size] = '\0';
+	event->args = args;
+	event->args_size = raw->args_size;
+	event->truncated = raw->truncated;
+}
+
+static int deliver(const struct bpf_source *self, const struct core_event *raw)
+{
+	struct ledger *ledger = self->config.ledger;
+	char args[EXEC_PATH_SIZE + EXEC_ARGS_SIZE + 1];
+	union comm comm = raw->comm;
+	struct event event = {
+		.time = raw->time - self->collector.started,
+		.process = ledger_process(ledger, raw->who),
+		.comm = comm.text,
+		.call = raw->call,
+		.error = raw->kind == CORE_EXIT ? 0 : raw->value,
+		.wait_status = raw->value,
+		.thread = raw->thread,
+		.child_pid = raw->child.pid,
+		.child = raw->child_member ? ledger_process(ledger, raw->child) : NULL,
+	};
+
+	if (!event.process || (raw->child_member && !event.child))
+		return -ENOMEM;
+	comm.text[COMM_SIZE - 1] = '\0';
+	event.process->member |= !raw->mention;
+	if (raw->kind == CORE_EXEC)
+		decode_exec(self, raw, &event, args);
+	else
+		event.kind = raw->kind == CORE_EXIT ? EVENT_EXIT : EVENT_SPAWN;
+	self->config.deliver(self->config.context, &event);
+	return 0;
+}
+
+static int on_event(void *context, void *data, size_t size)
+{
+	struct bpf_source *self = context;
+	const struct core_event *raw = data;
+	int result = 0;
+
+	if (raw->kind == CORE_PROCESS_ENDED || raw->kind == CORE_THREAD_ENDED) {
+		if (!self->final)
+			result = collect_slot(&self->collector,
+					      raw->kind == CORE_THREAD_ENDED ? TABLE_THREADS :
+									       TABLE_PROCESSES,
+					      (u32)raw->value);
+	} else if (raw->time >= self->collector.started &&
+		   (!self->final || raw->time < self->final)) {
+		result = deliver(self, raw);
+	}
+	return result || --self->budget ? result : ENOUGH;
+}
+
+/* Reads one ring's worth at most, so that a storm cannot keep tables and signals waiting. */
+static int drain(struct bpf_source *self)
+{
+	int result;
+
+	self->budget =
+		bpf_map__max_entries(self->core.object->maps.events) / sizeof(struct core_event);
+	result = ring_buffer__consume(self->ring);
+	return result >= 0 || result == ENOUGH ? 0 : result;
+}
+
+static int poll_source(struct source *source, struct error *error)
+{
+	struct bpf_source *self = self_of(source);
+	int result = drain(self);
+	u64 ended = READ_SHARED(self->core.state->ended);
+
+	source->alive = READ_SHARED(self->core.state->joined) - ended;
+	return failure(result ? result : collect_orphans(&self->collector), error);
+}
+
+/* Interrupts only the CPUs that a member may be running on: others may be idle, or isolated. */
+static int split_slices(struct bpf_source *self)
+{
+	const struct core *core = &self->core;
+	u64 spells = READ_SHARED(core->state->spells);
+	bool everywhere = !self->collector.started || spells != self->spells_seen;
+
+	self->spells_seen = spells;
+	for (u32 cpu = 0; cpu < core->cpu_count; cpu++) {
+		int result = everywhere || READ_SHARED(core->cpus[cpu].task) ?
+				     core_run(core->object->progs.split_slice, (int)cpu) :
+				     0;
+
+		if (result && result != -ENXIO) /* offline */
+			return result;
+	}
+	return 0;
+}
+
+/* Makes a cut and reads the bank before it. Gives the cut's time, and CLOCK_MONOTONIC's then. */
+static int cut(struct bpf_source *self, u64 *time, u64 *monotonic)
+{
+	const struct core *core = &self->core;
+	int result;
+	u64 word;
+
+	/* Reading this clock makes the scheduler refresh its own, which open waits are measured on.
+	 */
+	clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	result = core_run(core->object->progs.open_cut, -1);
+	*monotonic = clock_ns(CLOCK_MONOTONIC);
+	if (!result)
+		result = split_slices(self);
+	if (!result)
+		result = core_iterate(core->object->links.visit_members);
+	word = __atomic_and_fetch(&core->state->cut, ~CUT_OPEN, __ATOMIC_SEQ_CST);
+	*time = word >> CUT_BITS;
+	return result ? result : collect_bank(&self->collector, !(word & CUT_BANK), *time);
+}
+
+static void read_losses(const struct bpf_source *self, u64 *lost)
+{
+	for (int loss = 0; loss < LOSSES; loss++)
+		lost[loss] = READ_SHARED(self->core.state->lost[loss]);
+	lost[LOSS_HOOKS] += core_skipped(&self->core);
+}
+
+static int snapshot(struct source *source, bool last, u64 *time, struct error *error)
+{
+	struct bpf_source *self = self_of(source);
+	const struct core_state *state = self->core.state;
+	u64 *lost = self->config.ledger->lost, at, monotonic, exited;
+	int result = last ? poll_source(source, error) : 0;
+
+	if (result)
+		return result;
+	result = cut(self, &at, &monotonic);
+	*time = at - self->collector.started;
+	read_losses(self, lost);
+	for (int loss = 0; loss < LOSSES; loss++)
+		lost[loss] -= self->lost_before[loss];
+	/* A process whose last switch went unseen never ends, but must not keep the run going. */
+	exited = READ_SHARED(state->exited);
+	source->alive = READ_SHARED(state->joined) - exited;
+	self->final = last ? at : 0;
+	return failure(result || !last ? result : drain(self), error);
+}
+
+/* Returns how many members were new. */
+static int seed_round(struct bpf_source *self, struct error *error)
+{
+	int seeds = bpf_map__fd(self->core.object->maps.seeds), added = 0;
+	struct vec members = { 0 };
+	const struct proc_entry *entry;
+	int result = target_scan(self->config.target, &members, error);
+
+	vec_for_each(entry, &members) {
+		int refusal = bpf_map_update_elem(seeds, &entry->pid, &(u8){ 1 }, BPF_NOEXIST);
+
+		added += !refusal;
+		if (refusal && refusal != -EEXIST && !result)
+			result = failure(refusal, error);
+	}
+	if (members.count > MAX_PROCESSES)
+		result = error_set(error, -E2BIG, "choose a smaller target",
+				   "the target has %zu processes, and the limit is %d",
+				   members.count, MAX_PROCESSES);
+	vec_clear(&members, free);
+	if (!result && added)
+		result = failure(core_iterate(self->core.object->links.add_seeds), error);
+	return result ? result : added;
+}
+
+static int start(struct source *source, u64 *started, struct error *error)
+{
+	struct bpf_source *self = self_of(source);
+	int result = 1;
+	u64 at;
+
+	for (int round = 0; result > 0 && round < MAX_SEED_ROUNDS; round++)
+		result = seed_round(self, error);
+	if (result < 0)
+		return result;
+	result = cut(self, &at, started);
+	read_losses(self, self->lost_before);
+	/* A process that found no room before the start is missing from the whole run. */
+	self->lost_before[LOSS_PROCESSES] = 0;
+	source->alive = READ_SHARED(self->core.state->joined);
+	return failure(result, error);
+}
+
+static void close_source(struct source *source)
+{
+	struct bpf_source *self = self_of(source);
+
+	ring_buffer__free(self->ring);
+	collector_release(&self->collector);
+	core_close(&self->core);
+	free(self);
+}
+
+static int open_source(const struct source_config *config, struct source **source,
+		       struct error *error)
+{
+	struct bpf_source *self = calloc(1, sizeof(*self));
+	int result;
+
+	if (!self)
+		return error_no_memory(error);
+	self->config = *config;
+	result = core_open(&self->core, config, error);
+	if (!result)
+		result = failure(collector_init(&self->collector, &self->core, &self->config),
+				 error);
+	if (!result) {
+		self->ring = ring_buffer__new(bpf_map__fd(self->core.object->maps.events), on_event,
+					      self, NULL);
+		result = self->ring ? 0 : failure(-errno, error);
+	}
+	if (result) {
+		close_source(&self->source);
+		return result;
+	}
+	self->source = (struct source){
+		.ops = &bpf_source,
+		.hrtimer = self->core.hrtimer,
+		.fd = ring_buffer__epoll_fd(self->ring),
+	};
+	config->ledger->measured = MEASURED_IRQS | MEASURED_SWITCHES |
+				   (self->core.hrtimer ? MEASURED_HRTIMER : 0) |
+				   (config->failed ? MEASURED_FAILURES : 0);
+	*source = &self->source;
+	return 0;
+}
+
+const struct source_ops bpf_source = {
+	.name = "bpf",
+	.open = open_source,
+	.start = start,
+	.poll = poll_source,
+	.snapshot = snapshot,
+	.close = close_source,
+};

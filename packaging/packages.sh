@@ -1,0 +1,107 @@
+#!/bin/bash
+# The Debian packages that each make target needs.
+#
+#   packages.sh check GROUP...     name what is missing, and fail if anything is
+#   packages.sh install GROUP...   install what is missing
+#
+# A package that would start a service is not installed, but unpacked under build/root.
+set -euo pipefail
+
+cd "$(dirname "$0")/.."
+unpacked=build/root
+PATH=$PATH:/usr/sbin:/sbin
+
+program() { command -v "$1" >/dev/null; }
+library() { pkg-config --exists "$1" 2>/dev/null; }
+module() { "${PYTHON:-/usr/bin/python3}" -c "import $1" 2>/dev/null; }
+present() { [[ -e $1 ]]; }
+
+# A line for each need: the package, how to look for it, and what to look for.
+needs() {
+	case $1 in
+	build) cat <<-END ;;
+		gcc program ${CC:-cc}
+		libc6-dev present /usr/include/stdio.h
+		clang program ${CLANG:-clang}
+		bpftool program ${BPFTOOL:-bpftool}
+		pkgconf program pkg-config
+		libbpf-dev library libbpf
+		libelf-dev library libelf
+		libjansson-dev library jansson
+	END
+	demo) cat <<-END ;;
+		wrk program wrk
+		libssl3 library_file libssl.so.3
+		libpcre2-8-0 library_file libpcre2-8.so.0
+		unpack:nginx present $unpacked/usr/sbin/nginx
+	END
+	test) cat <<-END ;;
+		libcmocka-dev library cmocka
+		python3-pytest module pytest
+		util-linux program setpriv
+	END
+	bench) cat <<-END ;;
+		python3 module json
+		bpftrace program bpftrace
+		libbpf-tools program cpudist
+	END
+	lint) cat <<-END ;;
+		clang-format program clang-format
+		clang-tidy program clang-tidy
+		shellcheck program shellcheck
+		flake8 module flake8
+	END
+	*)
+		echo "packages.sh: no group called $1" >&2
+		exit 2
+		;;
+	esac
+}
+
+library_file() { [[ $(ldconfig -p) == *"$1 "* ]]; }
+
+missing() {
+	local group package probe what
+	for group; do
+		needs "$group" | while read -r package probe what; do
+			"$probe" "$what" || echo "$package"
+		done
+	done
+}
+
+unpack() {
+	local download
+	download=$(mktemp -d)
+	chmod 777 "$download" # apt downloads as a user of its own
+	(cd "$download" && apt-get -qq download "$1")
+	mkdir -p "$unpacked"
+	dpkg-deb -x "$download"/*.deb "$unpacked"
+	rm -rf "$download"
+}
+
+action=$1
+shift
+mapfile -t wanted < <(missing "$@")
+((${#wanted[@]})) || exit 0
+
+if [[ $action == check ]]; then
+	echo "procstat cannot be built without: ${wanted[*]}" >&2
+	echo "On Debian: sudo apt-get install ${wanted[*]}" >&2
+	exit 1
+fi
+if ((EUID)) || ! program apt-get; then
+	echo "Missing: ${wanted[*]#unpack:}. On Debian, run this again with sudo to get them." >&2
+	exit 1
+fi
+
+echo "Getting: ${wanted[*]#unpack:}"
+apt-get -qq update
+install=()
+for package in "${wanted[@]}"; do
+	case $package in
+	unpack:*) unpack "${package#unpack:}" ;;
+	*) install+=("$package") ;;
+	esac
+done
+((${#install[@]} == 0)) ||
+	DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends install "${install[@]}"

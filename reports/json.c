@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: MIT
+/* JSON Lines: every record as it is, an object a line. */
+#include <jansson.h>
+#include <string.h>
+#include <time.h>
+
+#include "reports/reports.h"
+#include "util/duration.h"
+#include "util/text.h"
+
+static json_t *from_text(const char *text)
+{
+	size_t size = ESCAPED_SIZE(strlen(text));
+	char *valid = malloc(size);
+	json_t *string = valid ? json_string(text_to_utf8(valid, size, text)) : NULL;
+
+	free(valid);
+	return string;
+}
+
+static json_t *from_time(u64 ns)
+{
+	time_t seconds = (time_t)(ns / NS_PER_S);
+	char date[32];
+	struct tm utc;
+
+	strftime(date, sizeof(date), "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &utc));
+	return json_sprintf("%s.%06lluZ", date, ns % NS_PER_S / NS_PER_US);
+}
+
+static json_t *from_several(enum field_kind kind, const struct value *value)
+{
+	json_t *all = kind == FIELD_LIST ? json_array() : json_object();
+
+	for (size_t i = 0; i < value->number; i++) {
+		if (kind == FIELD_LIST ?
+			    json_array_append_new(all, from_text(value->texts[i])) :
+			    json_object_set_new(all, value->texts[i],
+						json_integer((json_int_t)value->counts[i]))) {
+			json_decref(all);
+			return NULL;
+		}
+	}
+	return all;
+}
+
+static json_t *from_value(enum field_kind kind, const struct value *value)
+{
+	if (value->state == VALUE_NULL)
+		return json_null();
+	switch (kind) {
+	case FIELD_NUMBER:
+		return json_integer((json_int_t)value->number);
+	case FIELD_FLAG:
+		return json_boolean(value->number);
+	case FIELD_TEXT:
+		return from_text(value->text);
+	default:
+		return from_several(kind, value);
+	}
+}
+
+static int put(struct report *report, const struct record *record)
+{
+	const struct record_type *type = record->type;
+	json_t *object = json_pack("{ssso}", "type", type->name, "time", from_time(record->time));
+	int failed = 0;
+	char *line;
+
+	if (record->span.scope != SCOPE_NONE)
+		failed = json_object_update_new(
+			object, json_pack("{sssI}", "scope",
+					  record->span.scope == SCOPE_TOTAL ? "total" : "interval",
+					  "span_ns", (json_int_t)record->span.ns));
+	for (size_t i = 0; i < type->field_count; i++)
+		if (record->values[i].state != VALUE_ABSENT)
+			failed |= json_object_set_new(
+				object, type->fields[i].name,
+				from_value(type->fields[i].kind, &record->values[i]));
+	/* ASCII, so that a name cannot act on a terminal that the line is shown on. */
+	line = failed ? NULL : json_dumps(object, JSON_COMPACT | JSON_ENSURE_ASCII);
+	json_decref(object);
+	if (!line)
+		return -ENOMEM;
+	fprintf(report->file, "%s\n", line);
+	free(line);
+	return 0;
+}
+
+const struct report_ops json_report = { .name = "json", .put = put };

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+/* The layout of the SystemTap script that procstat replaces. Scripts parse it: change no space. */
+#include <limits.h>
+#include <string.h>
+
+#include "reports/reports.h"
+#include "util/duration.h"
+#include "util/error.h"
+#include "util/text.h"
+
+#define ROW_FORMAT "%-4s %-7s %-8s %-14s %-15s\n"
+#define NUMBER_SIZE 24
+
+enum {
+	CPU,
+	PID,
+	ONCPU,
+	HRTIMER,
+	COMM
+};
+
+struct stap_state {
+	struct layout layout;
+	struct table table;
+};
+
+static const struct layout layout = {
+	.type = "cpu",
+	.merge_by = { "cpu", "proc_id" },
+	.rank_by = { "oncpu_ns" },
+	.grouped = true,
+	.columns = {
+		[CPU] = { "", "cpu", COLUMN_ID },
+		[PID] = { "", "pid", COLUMN_ID },
+		[ONCPU] = { "", "oncpu_ns", COLUMN_TIME },
+		[HRTIMER] = { "", "hrtimer_ns", COLUMN_TIME },
+		[COMM] = { "", "comm", COLUMN_NAME },
+	},
+};
+
+static const char *number(char out[NUMBER_SIZE], bool known, u64 value)
+{
+	snprintf(out, NUMBER_SIZE, "%llu", value);
+	return known ? out : "-";
+}
+
+static u64 percent(u64 ns, u64 span_ns)
+{
+	return (u64)((unsigned __int128)ns * 100 / max_u64(span_ns, 1));
+}
+
+static void draw_row(FILE *file, const struct table_cell *cells, u64 span_ns)
+{
+	char cpu[NUMBER_SIZE], pid[NUMBER_SIZE], run[NUMBER_SIZE], timer[NUMBER_SIZE];
+	char comm[ESCAPED_SIZE(COMM_SIZE)];
+	u64 hrtimer_ns = cells[HRTIMER].number;
+	u64 share = percent(cells[ONCPU].number - hrtimer_ns, span_ns);
+
+	fprintf(file, ROW_FORMAT, number(cpu, cells[CPU].known, cells[CPU].number),
+		number(pid, cells[PID].known, cells[PID].number),
+		share ? number(run, true, share) : "<1",
+		number(timer, cells[HRTIMER].known,
+		       hrtimer_ns > span_ns / 100 ? percent(hrtimer_ns, span_ns) :
+						    hrtimer_ns / NS_PER_US),
+		text_escape(comm, sizeof(comm), cells[COMM].text));
+}
+
+static void draw_table(FILE *file, struct table *table)
+{
+	const struct table_row *row;
+
+	table_finish(table);
+	fputs("Scheduling stats: \n", file);
+	fprintf(file, ROW_FORMAT, "CPU", "PID", "run (%)", "hrtimer(ms|%)", "comm");
+	vec_for_each(row, &table->rows) {
+		if (row->cells[ONCPU].number)
+			draw_row(file, row->cells, table->span_ns);
+	}
+	fputc('\n', file);
+	table_clear(table);
+}
+
+static void draw_caller(FILE *file, const struct record *record)
+{
+	char comm[ESCAPED_SIZE(COMM_SIZE)], pid[NUMBER_SIZE];
+
+	fprintf(file, "Process \"%s\" (%s) ",
+		text_escape(comm, sizeof(comm), record_text(record, "comm")),
+		number(pid, record_has(record, "pid"), record_get(record, "pid")->number));
+}
+
+/* The layout has no place for losses, and they must not go unsaid. */
+static void tell_losses(const struct value *lost)
+{
+	for (size_t i = 0; i < lost->number; i++)
+		if (lost->counts[i])
+			notice("lost %llu %s; the text summary explains what that leaves out",
+			       lost->counts[i], lost->texts[i]);
+}
+
+static int put(struct report *report, const struct record *record)
+{
+	struct stap_state *state = report->state;
+	char name[ESCAPED_SIZE(NAME_MAX)];
+
+	if (record_is(record, "start")) {
+		state->layout = layout;
+		state->layout.scope = report->quiet ? SCOPE_TOTAL : SCOPE_INTERVAL;
+		state->table.layout = &state->layout;
+	} else if (record_is(record, "spawn") && record_has(record, "syscall")) {
+		const char *call = record_text(record, "syscall");
+
+		draw_caller(report->file, record);
+		fprintf(report->file, "called %s syscall\n",
+			strcmp(call, "clone3") ? call : "clone");
+	} else if (record_is(record, "exec") && record_has(record, "matched")) {
+		draw_caller(report->file, record);
+		fprintf(report->file, "executed execve syscall for: %s\n",
+			text_escape(name, sizeof(name), record_text(record, "matched")));
+	} else if (record_is(record, report->quiet ? "end" : "interval")) {
+		draw_table(report->file, &state->table);
+	}
+	if (record_is(record, "end"))
+		tell_losses(record_get(record, "lost"));
+	return table_add(&state->table, record);
+}
+
+static void release(struct report *report)
+{
+	table_clear(&((struct stap_state *)report->state)->table);
+}
+
+const struct report_ops stap_report = {
+	.name = "stap",
+	.state_size = sizeof(struct stap_state),
+	.put = put,
+	.release = release,
+};

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: MIT
+/* Text for a person: a banner, the log, a table each interval, and the summary. */
+#include <string.h>
+#include <time.h>
+
+#include "reports/reports.h"
+#include "reports/text_table.h"
+#include "util/duration.h"
+#include "util/text.h"
+#include "util/util.h"
+
+#define TARGET_WIDTH 60
+#define PHRASE_SIZE 320
+
+struct text_state {
+	struct vec tables; /* one for each layout of each view */
+	char target[PHRASE_SIZE];
+	char backend[PHRASE_SIZE];
+	char machine[PHRASE_SIZE];
+	u64 started;
+	bool after_table; /* the last line written was the blank one below a table */
+};
+
+static const struct {
+	const char *cause;
+	const char *meaning;
+} loss_meanings[] = {
+	{ "events", "log lines, missing from the spawn counts too; times are whole" },
+	{ "switches", "slices with only one end seen, whose time is left out" },
+	{ "processes", "processes without a row of their own" },
+	{ "threads", "times that a thread found no room in the tables" },
+	{ "rows", "times that a row found no room; its time is in the CPU totals" },
+	{ "hooks", "times that the kernel skipped a probe" },
+};
+
+static const char *plural(u64 count, const char *ending)
+{
+	return count == 1 ? "" : ending;
+}
+
+static void print_time(FILE *file, const char *format, u64 ns)
+{
+	time_t seconds = (time_t)(ns / NS_PER_S);
+	char text[64];
+	struct tm local;
+
+	strftime(text, sizeof(text), format, localtime_r(&seconds, &local));
+	fputs(text, file);
+}
+
+static void remember_start(struct text_state *state, const struct record *start)
+{
+	const char *kind = record_text(start, "target_kind"),
+		   *backend = record_text(start, "backend");
+	u64 cpus = record_get(start, "cpus")->number;
+	char target[PHRASE_SIZE - 16];
+	size_t fits;
+
+	text_escape(target, sizeof(target), record_text(start, "target"));
+	fits = text_fit(target, TARGET_WIDTH);
+	snprintf(state->target, PHRASE_SIZE, "%s%.*s%s",
+		 !strcmp(kind, "pid")	 ? "PID " :
+		 !strcmp(kind, "cgroup") ? "cgroup " :
+					   "",
+		 (int)fits, target, target[fits] ? "..." : "");
+	snprintf(state->backend, PHRASE_SIZE, "%s (hrtimer %s%s)",
+		 strcmp(backend, "bpf") ? backend : "BPF",
+		 record_has(start, "hrtimer_source") ? "from " : "not measured",
+		 record_has(start, "hrtimer_source") ? record_text(start, "hrtimer_source") : "");
+	snprintf(state->machine, PHRASE_SIZE, "Linux %s, %llu CPU%s", record_text(start, "kernel"),
+		 cpus, plural(cpus, "s"));
+	state->started = start->time;
+}
+
+static void draw_banner(const struct report *report, const struct record *start)
+{
+	const struct text_state *state = report->state;
+	u64 processes = record_get(start, "processes")->number;
+	bool command = !strcmp(record_text(start, "target_kind"), "command");
+	char interval[DURATION_SIZE];
+
+	fprintf(report->file, "procstat: %s: ", state->target);
+	if (!command)
+		fprintf(report->file, "%llu process%s, ", processes, plural(processes, "es"));
+	fputs(state->backend, report->file);
+	if (!report->quiet)
+		fprintf(report->file, ", every %s",
+			duration_words(interval, record_get(start, "interval_ns")->number));
+	fputs(command ? "\n" : "; Ctrl-C for the summary\n", report->file);
+}
+
+static int add_tables(struct report *report)
+{
+	struct text_state *state = report->state;
+
+	for (const struct view *const *view = report->views; *view; view++) {
+		for (size_t i = 0; i < (*view)->layout_count; i++) {
+			struct table *table = vec_push_new(&state->tables, sizeof(*table));
+
+			if (!table)
+				return -ENOMEM;
+			table->layout = &(*view)->layouts[i];
+			table->top = report->top;
+		}
+	}
+	return 0;
+}
+
+static int draw_log_line(const struct report *report, const struct record *record)
+{
+	char *raw = NULL, *shown;
+	size_t size = 0;
+	FILE *line = open_memstream(&raw, &size);
+
+	if (!line)
+		return -ENOMEM;
+	for (const struct view *const *view = report->views; *view; view++)
+		if ((*view)->describe)
+			(*view)->describe(record, line);
+	shown = fclose(line) ? NULL : malloc(ESCAPED_SIZE(size));
+	if (shown) {
+		print_time(report->file, "%H:%M:%S", record->time);
+		fprintf(report->file, ".%03llu %s\n", record->time % NS_PER_S / NS_PER_MS,
+			text_escape(shown, ESCAPED_SIZE(size), raw));
+	}
+	free(raw);
+	if (!shown)
+		return -ENOMEM;
+	free(shown);
+	return 0;
+}
+
+static void draw_losses(FILE *file, const struct value *lost, bool say_if_none)
+{
+	for (size_t i = 0; i < lost->number; i++) {
+		const char *meaning = lost->texts[i];
+
+		if (!lost->counts[i])
+			continue;
+		for (size_t known = 0; known < ARRAY_SIZE(loss_meanings); known++)
+			if (!strcmp(loss_meanings[known].cause, lost->texts[i]))
+				meaning = loss_meanings[known].meaning;
+		fprintf(file, "Lost: %llu %s\n", lost->counts[i], meaning);
+		say_if_none = false;
+	}
+	if (say_if_none)
+		fputs("Lost: nothing\n", file);
+}
+
+static void draw_title(const struct report *report, const struct table *table)
+{
+	fprintf(report->file, "\n%s", table->layout->title);
+	if (table->other_count)
+		fprintf(report->file, " (the top %zu of %zu; --top 0 shows all)", table->rows.count,
+			table->rows.count + table->other_count);
+	fputc('\n', report->file);
+}
+
+/* Draws and empties the interval's tables or the summary's. Returns how many had rows. */
+static int draw_tables(const struct report *report, bool summary)
+{
+	struct text_state *state = report->state;
+	struct table *table;
+	int drawn = 0;
+
+	vec_for_each(table, &state->tables) {
+		if (!table->rows.count || (table->layout->scope != SCOPE_INTERVAL) != summary)
+			continue;
+		table_finish(table);
+		if (table->layout->title)
+			draw_title(report, table);
+		text_table_draw(report, table);
+		table_clear(table);
+		drawn++;
+	}
+	return drawn;
+}
+
+static void draw_interval(const struct report *report, const struct record *interval)
+{
+	const struct text_state *state = report->state;
+	char span[DURATION_SIZE];
+
+	fputs(state->after_table ? "" : "\n", report->file);
+	print_time(report->file, "%H:%M:%S", interval->time);
+	fprintf(report->file, "  %s\n",
+		duration_format(span, record_get(interval, "span_ns")->number));
+	if (!draw_tables(report, false))
+		fputs("(nothing ran)\n", report->file);
+	draw_losses(report->file, record_get(interval, "lost"), false);
+	fputc('\n', report->file);
+}
+
+static void draw_summary(const struct report *report, const struct record *end)
+{
+	const struct text_state *state = report->state;
+	char span[DURATION_SIZE];
+
+	fprintf(report->file, "%sSummary of %s%s\n%s from ", text_bold(report), state->target,
+		text_plain(report), duration_format(span, record_get(end, "span_ns")->number));
+	print_time(report->file, "%Y-%m-%d %H:%M:%S %Z", state->started);
+	fprintf(report->file, "\n%s, %s\n", state->machine, state->backend);
+	if (!draw_tables(report, true))
+		fputs("\nNo process matched.\n", report->file);
+	fputc('\n', report->file);
+	draw_losses(report->file, record_get(end, "lost"), true);
+}
+
+static int put(struct report *report, const struct record *record)
+{
+	struct text_state *state = report->state;
+	struct table *table;
+
+	if (record_is(record, "start")) {
+		remember_start(state, record);
+		if (!report->quiet)
+			draw_banner(report, record);
+		return add_tables(report);
+	}
+	if (record_is(record, "interval")) {
+		draw_interval(report, record);
+		state->after_table = true;
+	} else if (record_is(record, "end")) {
+		draw_summary(report, record);
+	} else if (record->type->log) {
+		state->after_table = false;
+		return draw_log_line(report, record);
+	}
+	vec_for_each(table, &state->tables) {
+		if (table_add(table, record))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static void release(struct report *report)
+{
+	struct text_state *state = report->state;
+	struct table *table;
+
+	vec_for_each(table, &state->tables)
+		table_clear(table);
+	vec_clear(&state->tables, free);
+}
+
+static int put_banner(struct report *report, const struct record *record)
+{
+	if (record_is(record, "start")) {
+		remember_start(report->state, record);
+		draw_banner(report, record);
+	}
+	return 0;
+}
+
+const struct report_ops text_report = {
+	.name = "text",
+	.state_size = sizeof(struct text_state),
+	.put = put,
+	.release = release,
+};
+
+const struct report_ops banner_report = {
+	.name = "banner",
+	.state_size = sizeof(struct text_state),
+	.put = put_banner,
+};

@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The rules that turn context switches and interrupts into a task's time on one CPU. */
+#ifndef ACCOUNT_CPU_H
+#define ACCOUNT_CPU_H
+
+#include "account/types.h"
+
+/* What a CPU is doing while a task holds it. Each can only nest inside those before it. */
+enum cpu_context {
+	CPU_RUN,
+	CPU_SOFTIRQ,
+	CPU_IRQ,
+	CPU_HRTIMER,
+	CPU_CONTEXTS,
+};
+
+/* On-CPU time is the sum of ns[], so no interval can hold more interrupt time than on-CPU time. */
+struct cpu_counters {
+	u64 ns[CPU_CONTEXTS];
+	u64 wait_ns;
+	u64 hrtimer_count;
+	u64 switches;
+	u64 preemptions;
+};
+
+enum cpu_edge {
+	EDGE_NONE, /* time passes in the same context */
+	EDGE_ENTER,
+	EDGE_LEAVE,
+};
+
+/*
+ * An open slice is one word, its mark: the time it is charged up to, above a bit for each context
+ * that it is inside. One word, because an interrupt can strike in the middle of a softirq's step,
+ * and a single compare-and-swap then settles which of the two charges the time.
+ */
+#define MARK_BITS (CPU_CONTEXTS - 1)
+#define MARK_INSIDE ((1ULL << MARK_BITS) - 1)
+
+RULE u64 mark_open(u64 now)
+{
+	return now << MARK_BITS;
+}
+
+RULE u64 mark_time(u64 mark)
+{
+	return mark >> MARK_BITS;
+}
+
+/*
+ * The mark after an edge of @context. Any edge shows that the contexts which nest inside that one
+ * are over, so an exit that was never seen spoils one interrupt and not the whole slice.
+ */
+RULE u64 cpu_step(u64 mark, enum cpu_edge edge, enum cpu_context context, u64 now)
+{
+	u64 inside = mark & MARK_INSIDE, bit = (1ULL << context) >> 1;
+
+	if (edge != EDGE_NONE)
+		inside &= bit - 1;
+	if (edge == EDGE_ENTER)
+		inside |= bit;
+	return mark_open(max_u64(now, mark_time(mark))) | inside;
+}
+
+/* The span of time in which something is counted. */
+struct window {
+	u64 since;
+	u64 until;
+};
+
+#define WINDOW_OPEN (~0ULL)
+
+RULE bool window_holds(struct window window, u64 time)
+{
+	return time >= window.since && time < window.until;
+}
+
+/* Charges the part of a step that lies within @window to the innermost context of @from. */
+RULE void cpu_charge(struct cpu_counters *counters, u64 from, u64 to, struct window window)
+{
+	u64 ns = excess(min_u64(mark_time(to), window.until),
+			max_u64(mark_time(from), window.since));
+
+	if (!(from & MARK_INSIDE))
+		counters->ns[CPU_RUN] += ns;
+	else if (from & (1 << (CPU_HRTIMER - 1)))
+		counters->ns[CPU_HRTIMER] += ns;
+	else if (from & (1 << (CPU_IRQ - 1)))
+		counters->ns[CPU_IRQ] += ns;
+	else
+		counters->ns[CPU_SOFTIRQ] += ns;
+}
+
+RULE void cpu_count_edge(struct cpu_counters *counters, enum cpu_edge edge,
+			 enum cpu_context context)
+{
+	if (edge == EDGE_ENTER && context == CPU_HRTIMER)
+		counters->hrtimer_count++;
+}
+
+/* A switch-out is a preemption if the task could have gone on running. */
+RULE void cpu_count_switch(struct cpu_counters *counters, bool runnable)
+{
+	counters->switches++;
+	counters->preemptions += runnable;
+}
+
+RULE u64 cpu_oncpu_ns(const struct cpu_counters *counters)
+{
+	return counters->ns[CPU_RUN] + counters->ns[CPU_SOFTIRQ] + counters->ns[CPU_IRQ] +
+	       counters->ns[CPU_HRTIMER];
+}
+
+RULE bool cpu_counters_empty(const struct cpu_counters *counters)
+{
+	return !(cpu_oncpu_ns(counters) | counters->wait_ns | counters->hrtimer_count |
+		 counters->switches);
+}
+
+RULE void cpu_counters_add(struct cpu_counters *sum, const struct cpu_counters *more)
+{
+	for (int context = 0; context < CPU_CONTEXTS; context++)
+		sum->ns[context] += more->ns[context];
+	sum->wait_ns += more->wait_ns;
+	sum->hrtimer_count += more->hrtimer_count;
+	sum->switches += more->switches;
+	sum->preemptions += more->preemptions;
+}
+
+/* What @now has gained since @seen, which then catches up with it. */
+RULE struct cpu_counters cpu_counters_take(struct cpu_counters now, struct cpu_counters *seen)
+{
+	struct cpu_counters gain = now;
+
+	for (int context = 0; context < CPU_CONTEXTS; context++)
+		gain.ns[context] -= seen->ns[context];
+	gain.wait_ns -= seen->wait_ns;
+	gain.hrtimer_count -= seen->hrtimer_count;
+	gain.switches -= seen->switches;
+	gain.preemptions -= seen->preemptions;
+	*seen = now;
+	return gain;
+}
+
+#endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Everything that can go missing from a run. docs/output.md says what each means to a user. */
+#ifndef ACCOUNT_LOSS_H
+#define ACCOUNT_LOSS_H
+
+enum loss {
+	LOSS_EVENTS,	/* log lines */
+	LOSS_SWITCHES,	/* slices with only one end seen */
+	LOSS_PROCESSES, /* processes that got no row of their own */
+	LOSS_THREADS,	/* times that a thread found no room in the tables */
+	LOSS_ROWS,	/* times that a (process, CPU) row found no room */
+	LOSS_HOOKS,	/* times that the kernel skipped a hook */
+	LOSSES,
+};
+
+#endif

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The rules that say which processes are members of the target. */
+#ifndef ACCOUNT_MEMBER_H
+#define ACCOUNT_MEMBER_H
+
+#include "account/types.h"
+
+#define MAX_NAMES 16
+#define NAME_SIZE 256 /* a file name's limit, and its terminator */
+
+enum target_kind {
+	TARGET_NAME,
+	TARGET_PID,
+	TARGET_CGROUP,
+	TARGET_COMMAND,
+};
+
+struct member_rule {
+	u32 kind; /* enum target_kind */
+	u32 follow;
+	u64 cgroup_id;
+	/* The names select processes for TARGET_NAME. They are sought in execs' arguments for any.
+	 */
+	u32 name_count;
+	u32 long_names; /* a bit for each name that a comm cannot hold whole */
+	union comm comms[MAX_NAMES];
+	char names[MAX_NAMES][NAME_SIZE];
+};
+
+/* A bit for each name that a process called @comm may have. A long one needs its file's name too.
+ */
+RULE u32 member_names_of(const volatile struct member_rule *rule, union comm comm)
+{
+	u32 names = 0;
+
+	if (rule->kind != TARGET_NAME)
+		return 0;
+	for (u32 i = 0; i < MAX_NAMES && i < rule->name_count; i++)
+		if (!((rule->comms[i].words[0] ^ comm.words[0]) |
+		      (rule->comms[i].words[1] ^ comm.words[1])))
+			names |= 1U << i;
+	return names;
+}
+
+/* Whether a new child has a name. It runs its parent's file, which settles a long one. */
+RULE bool member_child_named(const volatile struct member_rule *rule, union comm comm,
+			     bool parent_member)
+{
+	return member_names_of(rule, comm) & (parent_member ? ~0U : ~rule->long_names);
+}
+
+enum member_change {
+	CHANGE_FORK,
+	CHANGE_EXEC,
+	CHANGE_RENAME,
+	CHANGE_CGROUP,
+};
+
+/*
+ * Whether a process is a member after @change. @member says whether it was before (for a fork:
+ * whether its parent is), and @selected whether the target now picks it in its own right.
+ */
+RULE bool member_after(const volatile struct member_rule *rule, enum member_change change,
+		       bool member, bool selected)
+{
+	bool can_leave = change == CHANGE_FORK ||
+			 (change == CHANGE_EXEC && rule->kind == TARGET_NAME) ||
+			 (change == CHANGE_CGROUP && rule->kind == TARGET_CGROUP);
+
+	return selected || (member && (rule->follow || !can_leave));
+}
+
+#endif

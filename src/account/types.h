@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What the accounting rules need in order to compile for both BPF and the host. */
+#ifndef ACCOUNT_TYPES_H
+#define ACCOUNT_TYPES_H
+
+#include <linux/types.h>
+#include <stdbool.h>
+
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+typedef __s32 s32;
+typedef __s64 s64;
+
+#define RULE static inline __attribute__((always_inline, unused))
+
+/* A task's name as the kernel stores it: at most 15 bytes, padded with zeros. */
+#define COMM_SIZE 16
+union comm {
+	char text[COMM_SIZE];
+	u64 words[2];
+};
+
+/* One process among all that ever ran: PIDs are reused, a PID and a birth time are not. */
+struct identity {
+	u64 birth; /* in any unit, as long as a source keeps to one */
+	u32 tgid;  /* in the namespace that the source observes */
+	u32 pid;   /* in procstat's namespace; 0 outside it */
+};
+
+RULE u64 min_u64(u64 a, u64 b)
+{
+	return a < b ? a : b;
+}
+
+RULE u64 max_u64(u64 a, u64 b)
+{
+	return a > b ? a : b;
+}
+
+/* a - b, or 0 where b is the greater. */
+RULE u64 excess(u64 a, u64 b)
+{
+	return a > b ? a - b : 0;
+}
+
+#endif

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+
+#include "cli/options.h"
+#include "cli/table.h"
+
+#define HELP_COLUMN 24
+#define PAGE_WIDTH 80
+
+static const char head[] =
+	"procstat shows where a service's time goes: on each CPU, in waiting for one, and\n"
+	"in interrupts. It logs forks and execs, and ends with a summary.\n"
+	"\n"
+	"  procstat nginx                     a table every 5 s, until Ctrl-C\n"
+	"  procstat -t -i 1 -p 4242           each thread of one process, every second\n"
+	"  procstat -q -- make -j2            run a command, and sum it up\n"
+	"  procstat -d 1m -o run.jsonl nginx  save a minute as JSON Lines\n"
+	"\n"
+	"Usage: procstat [OPTIONS] NAME...\n"
+	"       procstat [OPTIONS] -p PID[,PID...]\n"
+	"       procstat [OPTIONS] --cgroup PATH\n"
+	"       procstat [OPTIONS] -- COMMAND [ARG...]\n"
+	"\n";
+
+static const char tail[] =
+	"\n"
+	"TIME is like 250ms, 2s, 1m or 1h; a bare number is seconds.\n"
+	"Exit status: 0; 1 if it could not measure or write; 2 for a wrong call. With\n"
+	"COMMAND it is the command's, or 125 for a failure of procstat's own.\n";
+
+static void print_option(FILE *file, const struct option_spec *spec)
+{
+	int used = spec->letter ? fprintf(file, "  -%c, ", spec->letter) : fprintf(file, "      ");
+
+	used += fprintf(file, "--%s %s", spec->name, spec->value ? spec->value : "");
+	used += fprintf(file, "%*s%s", used < HELP_COLUMN ? HELP_COLUMN - used : 1, "", spec->help);
+	if (spec->choices && (size_t)used + strlen(spec->choices) < PAGE_WIDTH)
+		fprintf(file, " %s", spec->choices);
+	else if (spec->choices)
+		fprintf(file, "\n%*s%s", HELP_COLUMN, "", spec->choices);
+	fputc('\n', file);
+}
+
+void options_print_help(FILE *file)
+{
+	fputs(head, file);
+	for (const struct option_spec *spec = option_table; spec->name; spec++)
+		print_option(file, spec);
+	fputs(tail, file);
+}

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT
+#include "cli/options.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <string.h>
+
+#include "cli/table.h"
+#include "util/duration.h"
+
+#define SEE_HELP "see procstat --help"
+#define MAX_OPTIONS 64
+#define LONG_BASE 256 /* getopt_long() returns this plus the option's place in the table */
+#define LEAST_INTERVAL_NS (10 * NS_PER_MS)
+
+static bool is_choice(const char *choices, const char *text)
+{
+	for (const char *at = choices; *at; at += strspn(at, ", ")) {
+		size_t length = strcspn(at, ",");
+
+		if (length == strlen(text) && !strncmp(at, text, length))
+			return true;
+		at += length;
+	}
+	return false;
+}
+
+static int set_time(const struct option_spec *spec, const char *text, u64 *ns, struct error *error)
+{
+	uint64_t parsed;
+	int result = duration_parse(text, NS_PER_S, &parsed);
+
+	if (result || !parsed)
+		return error_set(error, -EINVAL, "write it like 250ms, 2s, 1m or 1h", "--%s %s: %s",
+				 spec->name, text,
+				 result == -ERANGE ? "longer than ten years" :
+				 result		   ? "not a length of time" :
+						     "it must be more than zero");
+	*ns = parsed;
+	return 0;
+}
+
+static int set_count(const struct option_spec *spec, const char *text, u64 *count,
+		     struct error *error)
+{
+	char *end;
+
+	*count = strtoull(text, &end, 10);
+	if (!isdigit((unsigned char)*text) || *end || *count > INT32_MAX)
+		return error_set(error, -EINVAL, "give a whole number, or 0 for no limit",
+				 "--%s %s: not a count", spec->name, text);
+	return 0;
+}
+
+static int set(struct options *options, const struct option_spec *spec, char *text,
+	       struct error *error)
+{
+	void *place = (char *)options + spec->place;
+	char remedy[128];
+
+	switch (spec->type) {
+	case OPTION_FLAG:
+		*(bool *)place = true;
+		/* Of these two the later one wins. */
+		if (place == &options->follow)
+			options->no_follow = false;
+		return 0;
+	case OPTION_ACTION:
+		options->action = (enum action)spec->place;
+		return 0;
+	case OPTION_TIME:
+		return set_time(spec, text, place, error);
+	case OPTION_COUNT:
+		return set_count(spec, text, place, error);
+	case OPTION_LIST:
+		return vec_push(place, text) ? error_no_memory(error) : 0;
+	default:
+		*(const char **)place = text;
+		if (!spec->choices || is_choice(spec->choices, text))
+			return 0;
+		snprintf(remedy, sizeof(remedy), "choose one of %s", spec->choices);
+		return error_set(error, -EINVAL, remedy, "--%s %s: not known", spec->name, text);
+	}
+}
+
+/* getopt_long() takes abbreviations, which a later option could make ambiguous. Here none is. */
+static const struct option_spec *find(int code, const char *word)
+{
+	for (const struct option_spec *spec = option_table; spec->name; spec++) {
+		if (code == spec->letter)
+			return spec;
+		if (code == LONG_BASE + (spec - option_table) &&
+		    strcspn(word + 2, "=") == strlen(spec->name))
+			return spec;
+	}
+	return NULL;
+}
+
+static int refuse(int code, const char *word, struct error *error)
+{
+	const struct option_spec *spec = code < LONG_BASE && optopt ? find(optopt, word) : NULL;
+
+	if (spec && code == ':')
+		return error_set(error, -EINVAL, SEE_HELP, "--%s needs a value: %s", spec->name,
+				 spec->value);
+	if (spec)
+		return error_set(error, -EINVAL, SEE_HELP, "--%s takes no value", spec->name);
+	if (strncmp(word, "--", 2) != 0)
+		return error_set(error, -EINVAL, SEE_HELP ", or put -- before a command",
+				 "unknown option -%c", optopt);
+	return error_set(error, -EINVAL, SEE_HELP, "unknown option %s", word);
+}
+
+/* Reads up to the end, or to "--"; then the target's words are the command. */
+static int read_options(struct options *options, int argc, char **argv, struct error *error)
+{
+	struct option longs[MAX_OPTIONS] = { 0 };
+	char shorts[2 * MAX_OPTIONS] = "-:", *end = shorts + 2;
+	int result = 0;
+
+	for (int i = 0; option_table[i].name; i++) {
+		const struct option_spec *spec = &option_table[i];
+
+		longs[i] = (struct option){ spec->name, spec->value != NULL, NULL, LONG_BASE + i };
+		if (spec->letter)
+			end += snprintf(end, 3, "%c%s", spec->letter, spec->value ? ":" : "");
+	}
+	for (optind = 0; !result;) {
+		const char *word = argv[optind ? optind : 1];
+		int code = getopt_long(argc, argv, shorts, longs, NULL);
+		const struct option_spec *spec = code > 1 ? find(code, word) : NULL;
+
+		if (code == -1 && word) {
+			options->target.kind = TARGET_COMMAND;
+			options->target.words = argv + optind;
+			options->target.word_count = (size_t)(argc - optind);
+		}
+		if (code == -1)
+			break;
+		if (code == 1)
+			result = vec_push(&options->names, optarg) ? error_no_memory(error) : 0;
+		else
+			result = spec ? set(options, spec, optarg, error) :
+					refuse(code, word, error);
+	}
+	return result;
+}
+
+static int choose_target(struct options *options, struct error *error)
+{
+	const struct vec *given[] = {
+		[TARGET_NAME] = &options->names,
+		[TARGET_PID] = &options->pids,
+		[TARGET_CGROUP] = &options->cgroups,
+	};
+	struct target_spec *target = &options->target;
+	int kinds = target->kind == TARGET_COMMAND;
+
+	if (kinds && !target->word_count)
+		return error_set(error, -EINVAL, "write it like: procstat -- make -j2",
+				 "no command after --");
+	for (size_t kind = 0; kind < ARRAY_SIZE(given); kind++) {
+		if (!given[kind]->count || kinds++)
+			continue;
+		target->kind = (enum target_kind)kind;
+		target->words = (char *const *)given[kind]->items;
+		target->word_count = given[kind]->count;
+	}
+	if (!kinds)
+		return error_set(error, -EINVAL,
+				 "give a NAME, -p PID, --cgroup PATH or -- COMMAND (" SEE_HELP ")",
+				 "nothing to watch");
+	if (kinds > 1 || options->cgroups.count > 1)
+		return error_set(error, -EINVAL,
+				 "give names, or -p, or one --cgroup, or -- COMMAND",
+				 "a run has one kind of target");
+	if (target->user && target->kind != TARGET_COMMAND)
+		return error_set(error, -EINVAL, "add -- COMMAND, or leave it out",
+				 "--user says who runs a command, and there is none");
+	target->follow = !options->no_follow && (options->follow || target->kind == TARGET_PID ||
+						 target->kind == TARGET_COMMAND);
+	return 0;
+}
+
+int options_parse(struct options *options, int argc, char **argv, struct error *error)
+{
+	int result;
+
+	*options = (struct options){
+		.interval_ns = 5 * NS_PER_S,
+		.top = 20,
+		.backend = "auto",
+		.hrtimer = "auto",
+	};
+	result = read_options(options, argc, argv, error);
+	if (result || options->action != ACTION_RUN)
+		return result;
+	if (options->interval_ns < LEAST_INTERVAL_NS)
+		return error_set(error, -EINVAL, "give 10ms or more", "--interval is too short");
+	return choose_target(options, error);
+}
+
+void options_release(struct options *options)
+{
+	vec_clear(&options->outputs, NULL);
+	vec_clear(&options->names, NULL);
+	vec_clear(&options->pids, NULL);
+	vec_clear(&options->cgroups, NULL);
+}

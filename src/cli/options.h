@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* The command line. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include <stdio.h>
+
+#include "target/target.h"
+
+enum action {
+	ACTION_RUN,
+	ACTION_HELP,
+	ACTION_VERSION,
+};
+
+/* Its strings are argv's. */
+struct options {
+	enum action action;
+	struct target_spec target;
+	u64 interval_ns;
+	u64 duration_ns;
+	u64 top;
+	bool quiet;
+	bool threads;
+	bool args;
+	bool failed;
+	bool verbose;
+	bool follow;
+	bool no_follow;
+	const char *format; /* NULL if not given */
+	const char *backend;
+	const char *hrtimer;
+	struct vec outputs;
+	struct vec names;
+	struct vec pids;
+	struct vec cgroups;
+};
+
+/* Returns 0, or -EINVAL for a wrong call. The options are to be released either way. */
+int options_parse(struct options *options, int argc, char **argv, struct error *error);
+void options_release(struct options *options);
+void options_print_help(FILE *file);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* Choosing the reports and opening their files. */
+#ifndef CLI_OUTPUTS_H
+#define CLI_OUTPUTS_H
+
+#include "cli/options.h"
+#include "model/report.h"
+
+/* Whether any output has the stap form, which changes what is measured. */
+bool outputs_use_stap(const struct options *options);
+
+/*
+ * Appends a struct report for each output. Files keep their contents until outputs_commit(), so a
+ * run that cannot start loses nothing. Returns 0, or -EINVAL for a path that will not do.
+ */
+int outputs_open(struct vec *reports, const struct options *options,
+		 const struct view *const *views, struct error *error);
+
+/* Empties the files. */
+int outputs_commit(const struct vec *reports, struct error *error);
+
+/* Closes them, and removes those that were created and never committed. False if a close failed. */
+bool outputs_close(struct vec *reports);
+
+#endif

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: MIT
+#include "cli/table.h"
+
+#include "cli/options.h"
+
+#define AT(member) offsetof(struct options, member)
+
+// clang-format off
+const struct option_spec option_table[] = {
+	{ "pid", 'p', OPTION_LIST, AT(pids), "PID,...", "watch these processes" },
+	{ "cgroup", 0, OPTION_LIST, AT(cgroups), "PATH", "watch a cgroup v2 subtree" },
+	{ "follow", 0, OPTION_FLAG, AT(follow), NULL,
+	  "take in descendants (default for -p and COMMAND)" },
+	{ "no-follow", 0, OPTION_FLAG, AT(no_follow), NULL, "leave descendants out" },
+	{ "user", 'u', OPTION_TEXT, AT(target.user), "USER", "run COMMAND as this user" },
+	{ "interval", 'i', OPTION_TIME, AT(interval_ns), "TIME",
+	  "time between tables (default 5s, least 10ms)" },
+	{ "duration", 'd', OPTION_TIME, AT(duration_ns), "TIME", "stop after this long" },
+	{ "summary", 'q', OPTION_FLAG, AT(quiet), NULL, "print the summary only" },
+	{ "threads", 't', OPTION_FLAG, AT(threads), NULL, "a row per thread, not per process" },
+	{ "top", 0, OPTION_COUNT, AT(top), "N", "rows per text table (default 20, 0 for all)" },
+	{ "args", 0, OPTION_FLAG, AT(args), NULL, "log command lines (they can hold secrets)" },
+	{ "failed", 0, OPTION_FLAG, AT(failed), NULL,
+	  "log failed forks and execs (slows all syscalls)" },
+	{ "format", 0, OPTION_CHOICE, AT(format), "FORM", "the output's form:", "text, json, stap" },
+	{ "output", 'o', OPTION_LIST, AT(outputs), "FILE",
+	  "write here (.txt, .jsonl, - for stdout); repeatable" },
+	{ "backend", 0, OPTION_CHOICE, AT(backend), "NAME", "how to measure:", "auto, bpf" },
+	{ "hrtimer", 0, OPTION_CHOICE, AT(hrtimer), "SOURCE", "where hrtimer time comes from:",
+	  "auto, fentry, kprobe, local_timer, irq_handler" },
+	{ "verbose", 'v', OPTION_FLAG, AT(verbose), NULL, "print diagnostics" },
+	{ "help", 'h', OPTION_ACTION, ACTION_HELP, NULL, "print this help" },
+	{ "version", 'V', OPTION_ACTION, ACTION_VERSION, NULL, "print the version" },
+	{ 0 },
+};
+// clang-format on

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* The one table of options, which both the parser and the help read. */
+#ifndef CLI_TABLE_H
+#define CLI_TABLE_H
+
+#include <stddef.h>
+
+enum option_type {
+	OPTION_FLAG,   /* sets a bool */
+	OPTION_ACTION, /* sets the action to `place` */
+	OPTION_TIME,   /* a u64, in nanoseconds */
+	OPTION_COUNT,  /* a u64 */
+	OPTION_TEXT,
+	OPTION_CHOICE, /* text, out of `choices` */
+	OPTION_LIST,   /* appends to a struct vec */
+};
+
+struct option_spec {
+	const char *name;
+	char letter;
+	enum option_type type;
+	size_t place; /* the offset in struct options */
+	const char *value;
+	const char *help;
+	const char *choices; /* with ", " between them */
+};
+
+/* Ends with an entry that has no name. */
+extern const struct option_spec option_table[];
+
+#endif

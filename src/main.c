@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+#include <fcntl.h>
+#include <locale.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/backends.h"
+#include "cli/outputs.h"
+#include "run/run.h"
+#include "util/version.h"
+#include "views/views.h"
+
+enum {
+	EXIT_WRONG_CALL = 2,
+	EXIT_OWN_FAILURE = 125
+};
+
+static const struct view *const views[] = { &process_view, &cpu_view, &spawn_view, NULL };
+
+/* With a command, every lower status could be taken for the command's. */
+static int failure_status(const struct options *options, bool wrong_call)
+{
+	if (options->target.kind == TARGET_COMMAND && options->target.word_count)
+		return EXIT_OWN_FAILURE;
+	return wrong_call ? EXIT_WRONG_CALL : EXIT_FAILURE;
+}
+
+static int measure(struct run *run, const struct options *options, struct error *error)
+{
+	struct source_config config = {
+		.target = run->target,
+		.args = options->args,
+		.failed = options->failed,
+		.hrtimer = strcmp(options->hrtimer, "auto") ? options->hrtimer : NULL,
+		.ledger = &run->ledger,
+		.deliver = run_deliver,
+		.context = run,
+	};
+	int result = run_prepare(run, error);
+
+	if (!result)
+		result = backend_open(options->backend, &config, &run->source, error);
+	if (result)
+		return result;
+	result = outputs_commit(run->reports, error);
+	if (!result)
+		result = run_measure(run, error);
+	run->source->ops->close(run->source);
+	return result;
+}
+
+static int watch(struct target *target, const struct vec *reports, const struct options *options)
+{
+	struct run run = {
+		.target = target,
+		.views = views,
+		.reports = reports,
+		.interval_ns = options->interval_ns,
+		.duration_ns = options->duration_ns,
+		.quiet = options->quiet,
+		.ledger.threads = options->threads,
+	};
+	struct error error;
+	int result = measure(&run, options, &error), status = EXIT_SUCCESS;
+
+	if (result)
+		error_print(&error);
+	if (target->command.pid)
+		status = run_finish_command(&run);
+	run_release(&run);
+	return result || run.output.failed ? failure_status(options, false) : status;
+}
+
+static int open_and_watch(struct options *options)
+{
+	struct target target = { .proc = -1, .cgroup = -1 };
+	struct vec reports = { 0 };
+	struct error error;
+	int result, status;
+
+	if (outputs_use_stap(options))
+		options->failed = options->target.seek_command = true;
+	result = outputs_open(&reports, options, views, &error);
+	if (!result)
+		result = target_open(&target, &options->target, &error);
+	if (result) {
+		error_print(&error);
+		status = target.command.ended ? target.command.status :
+						failure_status(options, result == -EINVAL);
+	} else {
+		status = watch(&target, &reports, options);
+	}
+	target_close(&target);
+	return outputs_close(&reports) ? status : failure_status(options, false);
+}
+
+/* Were one of these closed, the next file opened would take its number and receive the notices. */
+static void hold_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", (fd == STDERR_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
+int main(int argc, char **argv)
+{
+	struct options options;
+	struct error error;
+	int status = EXIT_SUCCESS;
+
+	hold_standard_descriptors();
+	setlocale(LC_CTYPE, "C.UTF-8"); /* for the widths of characters */
+	if (options_parse(&options, argc, argv, &error)) {
+		error_print(&error);
+		status = EXIT_WRONG_CALL;
+	} else if (options.action == ACTION_HELP) {
+		options_print_help(stdout);
+	} else if (options.action == ACTION_VERSION) {
+		puts("procstat " PROCSTAT_VERSION);
+	} else {
+		if (options.verbose)
+			debug_enable();
+		status = open_and_watch(&options);
+	}
+	options_release(&options);
+	return fflush(stdout) ? EXIT_FAILURE : status;
+}

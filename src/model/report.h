@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* One form of output. It is given every record of a run, from `start` to `end`. */
+#ifndef MODEL_REPORT_H
+#define MODEL_REPORT_H
+
+#include "model/view.h"
+
+struct report {
+	const struct report_ops *ops;
+	const char *destination; /* for messages */
+	FILE *file;
+	const struct view *const *views; /* ends with NULL */
+	size_t top;
+	bool quiet; /* the run has a summary and no intervals */
+	bool colour;
+	bool broken; /* a write failed, and it gets no more records */
+	void *state; /* state_size bytes, zero at first */
+};
+
+struct report_ops {
+	const char *name;
+	size_t state_size;
+	/* Returns 0 or -ENOMEM. Write errors are read from the file. */
+	int (*put)(struct report *report, const struct record *record);
+	void (*release)(struct report *report); /* what the state holds; may be NULL */
+};
+
+#endif

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: MIT
+#include "model/table.h"
+
+#include <string.h>
+
+#include "util/util.h"
+
+/* Rows beyond the top are folded in batches, so a table's memory does not grow with a long run. */
+#define FOLD_BATCH 1024
+
+size_t layout_width(const struct layout *layout)
+{
+	size_t width = 0;
+
+	while (layout->columns[width].heading)
+		width++;
+	return width;
+}
+
+static bool takes(const struct layout *layout, const struct record *record)
+{
+	return record_is(record, layout->type) && record->span.scope == layout->scope &&
+	       (!layout->with || record_get(record, layout->with)->state != VALUE_ABSENT) &&
+	       (!layout->without || record_get(record, layout->without)->state == VALUE_ABSENT);
+}
+
+static void row_free(void *item)
+{
+	struct table_row *row = item;
+
+	for (size_t i = 0; i < TABLE_MAX_COLUMNS; i++)
+		free(row->cells[i].text);
+	free(row);
+}
+
+static void row_add(const struct layout *layout, struct table_row *sum, const struct table_row *row)
+{
+	sum->rank += row->rank;
+	for (size_t i = 0; layout->columns[i].heading; i++) {
+		if (layout->columns[i].style < COLUMN_TIME)
+			continue;
+		sum->cells[i].known |= row->cells[i].known;
+		sum->cells[i].number += row->cells[i].number;
+	}
+}
+
+static int row_fill(const struct layout *layout, struct table_row *row, const struct record *record)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(layout->rank_by) && layout->rank_by[i]; i++)
+		row->rank += record_get(record, layout->rank_by[i])->number;
+	for (size_t i = 0; layout->columns[i].heading; i++) {
+		const struct column *column = &layout->columns[i];
+		char note[NOTE_SIZE] = "";
+		struct value value = value_text(note);
+
+		if (column->style == COLUMN_NOTE)
+			column->note(record, note);
+		else
+			value = *record_get(record, column->field);
+		row->cells[i].known = value.state == VALUE_SET;
+		row->cells[i].number = value.number;
+		row->cells[i].text = value.text ? strdup(value.text) : NULL;
+		if (value.text && !row->cells[i].text)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int compare_rows(const void *first, const void *second, void *grouped)
+{
+	const struct table_row *a = *(void *const *)first, *b = *(void *const *)second;
+
+	if (*(bool *)grouped && a->cells[0].number != b->cells[0].number)
+		return a->cells[0].number < b->cells[0].number ? -1 : 1;
+	if (a->rank != b->rank)
+		return a->rank > b->rank ? -1 : 1;
+	return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+static void fold(struct table *table)
+{
+	bool grouped = false;
+
+	vec_sort(&table->rows, compare_rows, &grouped);
+	while (table->top && table->rows.count > table->top) {
+		struct table_row *row = table->rows.items[--table->rows.count];
+
+		row_add(table->layout, &table->other, row);
+		table->other_count++;
+		row_free(row);
+	}
+}
+
+/* Merges the newest row into an older one with the same keys, if there is one. */
+static int merge(struct table *table, struct table_row *row, const struct record *record)
+{
+	const char *const *by = table->layout->merge_by;
+	u64 first = record_get(record, by[0])->number;
+	u64 second = by[1] ? record_get(record, by[1])->number : 0;
+	struct table_row *older = map_get(&table->merged, first, second);
+
+	if (!older)
+		return map_put(&table->merged, first, second, row);
+	row_add(table->layout, older, row);
+	row_free(table->rows.items[--table->rows.count]);
+	return 0;
+}
+
+int table_add(struct table *table, const struct record *record)
+{
+	struct table_row *row;
+
+	if (!takes(table->layout, record))
+		return 0;
+	row = vec_push_new(&table->rows, sizeof(*row));
+	if (!row || row_fill(table->layout, row, record))
+		return -ENOMEM;
+	row->serial = table->all.serial++;
+	table->span_ns = record->span.ns;
+	row_add(table->layout, &table->all, row);
+	if (table->layout->merge_by[0])
+		return merge(table, row, record);
+	if (table->top && table->rows.count >= 2 * table->top + FOLD_BATCH)
+		fold(table);
+	return 0;
+}
+
+void table_finish(struct table *table)
+{
+	bool grouped = table->layout->grouped;
+
+	map_clear(&table->merged, NULL);
+	fold(table);
+	vec_sort(&table->rows, compare_rows, &grouped);
+}
+
+void table_clear(struct table *table)
+{
+	vec_clear(&table->rows, row_free);
+	map_clear(&table->merged, NULL);
+	*table = (struct table){ .layout = table->layout, .top = table->top };
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: MIT */
+/* Tables made from records by a layout. They hold numbers; how to draw them is a report's affair.
+ */
+#ifndef MODEL_TABLE_H
+#define MODEL_TABLE_H
+
+#include "model/record.h"
+#include "util/map.h"
+#include "util/vec.h"
+
+#define TABLE_MAX_COLUMNS 12
+#define NOTE_SIZE 24
+
+enum column_style {
+	COLUMN_ID,
+	COLUMN_NAME,
+	COLUMN_NOTE,   /* a word that the column's function makes from the record */
+	COLUMN_LENGTH, /* a time that makes no sense to add up */
+	/* The rest add up. */
+	COLUMN_TIME,
+	COLUMN_PERCENT, /* a time, as a share of the table's span */
+	COLUMN_COUNT,
+};
+
+struct column {
+	const char *heading;
+	const char *field;
+	enum column_style style;
+	void (*note)(const struct record *record, char out[NOTE_SIZE]);
+};
+
+struct layout {
+	/* The records that it takes. */
+	const char *type;
+	enum scope scope;
+	const char *with;    /* if set, only those that have this field */
+	const char *without; /* if set, only those that do not */
+
+	const char *title;	 /* for a table of the summary */
+	const char *merge_by[2]; /* if set, records that agree in these fields share a row */
+	const char *rank_by[2];	 /* the rows with the greatest sum of these come first */
+	bool grouped;		 /* after ranking, order by the first column */
+	struct column columns[TABLE_MAX_COLUMNS + 1]; /* up to one with no heading */
+};
+
+struct table_cell {
+	bool known;
+	u64 number;
+	char *text;
+};
+
+struct table_row {
+	u64 rank;
+	size_t serial;
+	struct table_cell cells[TABLE_MAX_COLUMNS];
+};
+
+/* Set layout and top, and zero the rest. */
+struct table {
+	const struct layout *layout;
+	size_t top; /* rows to keep; 0 for all */
+	u64 span_ns;
+	struct vec rows;
+	struct table_row other; /* the sum of the rows that were not kept */
+	size_t other_count;
+	struct table_row all;
+	struct map merged;
+};
+
+size_t layout_width(const struct layout *layout);
+
+/* Adds @record if the layout takes it. Returns 0 or -ENOMEM. */
+int table_add(struct table *table, const struct record *record);
+
+/* Puts the rows in order and folds those past the top. Nothing is added after this. */
+void table_finish(struct table *table);
+
+/* Empties it for another round. */
+void table_clear(struct table *table);
+
+#endif

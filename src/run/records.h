@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* The records that frame a run: `start`, `interval` and `end`. */
+#ifndef RUN_RECORDS_H
+#define RUN_RECORDS_H
+
+#include "run/run.h"
+
+void put_start(const struct run *run, struct sink *sink);
+
+/* Closes an interval or, with SCOPE_TOTAL, the run. @lost has LOSSES counts. */
+void put_close(struct span span, const u64 *lost, struct sink *sink);
+
+#endif

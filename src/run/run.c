@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: MIT
+#include "run/run.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "run/records.h"
+#include "util/duration.h"
+
+#define NEVER (~0ULL)
+/* After a batch of events the source is left alone for this long, so a storm costs few wake-ups. */
+#define REST_NS (5 * NS_PER_MS)
+/* How long a command that was sent a signal is still measured, so that its end is in the summary.
+ */
+#define GRACE_NS NS_PER_S
+
+/* Times into the run. */
+struct schedule {
+	u64 cut;
+	u64 end;
+	u64 polled;
+};
+
+int run_prepare(struct run *run, struct error *error)
+{
+	struct sigaction hangup;
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGCHLD);
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* as under nohup */
+		sigaddset(&signals, SIGHUP);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	run->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (run->signals < 0)
+		return error_set(error, -errno, "raise the limit on open files",
+				 "cannot wait for signals: %s", strerror(errno));
+
+	output_init(&run->output, run->reports, run->quiet);
+	for (size_t i = 0; run->views[i]; i++) {
+		void *state = calloc(1, run->views[i]->state_size + 1);
+
+		if (!state)
+			return error_no_memory(error);
+		run->contexts[i] = (struct view_context){ &run->ledger, &run->output.sink, state };
+	}
+	return 0;
+}
+
+void run_release(struct run *run)
+{
+	for (size_t i = 0; i < MAX_VIEWS; i++)
+		free(run->contexts[i].state);
+	ledger_clear(&run->ledger);
+	if (run->signals >= 0)
+		close(run->signals);
+}
+
+void run_deliver(void *context, const struct event *event)
+{
+	struct run *run = context;
+
+	output_set_time(&run->output, event->time);
+	for (size_t i = 0; run->views[i]; i++)
+		if (run->views[i]->event)
+			run->views[i]->event(&run->contexts[i], event);
+	event->process->ended |= event->kind == EVENT_ENDED;
+}
+
+static void tally(struct run *run, struct span span, const u64 *lost)
+{
+	output_set_time(&run->output, run->last_cut);
+	for (size_t i = 0; run->views[i]; i++)
+		if (run->views[i]->tally)
+			run->views[i]->tally(&run->contexts[i], span);
+	put_close(span, lost, &run->output.sink);
+}
+
+static int end_interval(struct run *run, bool last, struct error *error)
+{
+	u64 began = run->last_cut, lost[LOSSES];
+	int result = run->source->ops->snapshot(run->source, last, &run->last_cut, error);
+
+	if (result)
+		return result;
+	for (int loss = 0; loss < LOSSES; loss++) {
+		lost[loss] = run->ledger.lost[loss] - run->lost_reported[loss];
+		run->lost_reported[loss] = run->ledger.lost[loss];
+	}
+	if (!run->quiet)
+		tally(run, (struct span){ SCOPE_INTERVAL, run->last_cut - began }, lost);
+	ledger_turn(&run->ledger);
+	return 0;
+}
+
+static void summarize(struct run *run)
+{
+	struct event event = { .kind = EVENT_ENDED, .time = run->last_cut };
+	struct process *process;
+
+	vec_for_each(process, &run->ledger.watched) {
+		event.process = process;
+		if (!process->ended)
+			run_deliver(run, &event);
+	}
+	tally(run, (struct span){ SCOPE_TOTAL, run->last_cut }, run->ledger.lost);
+	output_flush(&run->output);
+}
+
+/* Returns how many signals asked for a stop. */
+static int take_signals(struct run *run)
+{
+	struct command *command = &run->target->command;
+	struct signalfd_siginfo signal;
+	int stops = 0;
+
+	while (read(run->signals, &signal, sizeof(signal)) == sizeof(signal)) {
+		if (signal.ssi_signo == SIGCHLD)
+			continue;
+		stops++;
+		if (!run->stop_signal)
+			run->stop_signal = (int)signal.ssi_signo;
+		/* A terminal signals the command itself; kill(1) signals only procstat. */
+		if (command->pid && !command->ended && signal.ssi_code != SI_KERNEL &&
+		    (pid_t)signal.ssi_pid != command->pid)
+			kill(command->pid, (int)signal.ssi_signo);
+	}
+	if (command->pid)
+		command_reap(command, false);
+	return stops;
+}
+
+static u64 elapsed(const struct run *run)
+{
+	return excess(clock_ns(CLOCK_MONOTONIC), run->output.started);
+}
+
+/* Sleeps until something is due. Returns whether that includes polling the source. */
+static bool await(const struct run *run, const struct schedule *schedule)
+{
+	const struct source *source = run->source;
+	u64 now = elapsed(run), wake = min_u64(schedule->cut, schedule->end), ns;
+	u64 poll_due = source->poll_ns ? schedule->polled + source->poll_ns : NEVER;
+	bool resting = now < schedule->polled + REST_NS;
+	struct pollfd fds[] = { { run->signals, POLLIN }, { resting ? -1 : source->fd, POLLIN } };
+
+	ns = excess(min_u64(wake, resting ? schedule->polled + REST_NS : poll_due), now);
+	ppoll(fds, ARRAY_SIZE(fds),
+	      &(struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) }, NULL);
+	return fds[1].revents || elapsed(run) >= min_u64(wake, poll_due);
+}
+
+static bool is_over(const struct run *run)
+{
+	return run->output.failed || run->target->command.ended ||
+	       (run->target->rule.kind == TARGET_PID && !run->source->alive);
+}
+
+/* Cuts keep to multiples of the interval. After a stall the missed ones are not made up for. */
+static u64 next_cut(const struct run *run)
+{
+	return (run->last_cut / run->interval_ns + 1) * run->interval_ns;
+}
+
+static int loop(struct run *run, struct error *error)
+{
+	struct schedule schedule = { run->interval_ns,
+				     run->duration_ns ? run->duration_ns : NEVER };
+	int result = 0;
+
+	while (!result && !is_over(run)) {
+		bool poll_due = await(run, &schedule), again = run->stop_signal;
+		u64 now = elapsed(run);
+
+		if (take_signals(run))
+			schedule.end =
+				min_u64(schedule.end,
+					run->target->command.pid && !again ? now + GRACE_NS : 0);
+		if (now >= schedule.end || is_over(run))
+			break;
+		if (poll_due) {
+			result = run->source->ops->poll(run->source, error);
+			schedule.polled = elapsed(run);
+		}
+		if (!result && now >= schedule.cut && !is_over(run)) {
+			result = end_interval(run, false, error);
+			schedule.cut = max_u64(next_cut(run), schedule.cut + run->interval_ns);
+		}
+		output_flush(&run->output);
+	}
+	return result;
+}
+
+int run_measure(struct run *run, struct error *error)
+{
+	struct target *target = run->target;
+	int result = run->source->ops->start(run->source, &run->output.started, error);
+
+	if (result)
+		return result;
+	output_set_time(&run->output, 0);
+	put_start(run, &run->output.sink);
+	output_flush(&run->output);
+	if (run->output.failed)
+		return 0;
+	if (target->command.pid)
+		command_release(&target->command);
+	else if (!run->ledger.watched.count && target->rule.kind != TARGET_PID)
+		target_say_waiting(target);
+
+	result = loop(run, error);
+	if (!result)
+		result = end_interval(run, true, error);
+	if (!result)
+		summarize(run);
+	return result;
+}
+
+int run_finish_command(struct run *run)
+{
+	struct command *command = &run->target->command;
+	struct pollfd signals = { run->signals, POLLIN };
+
+	if (command->gate >= 0)
+		return 0;
+	/* It may be cleaning up, or using the terminal: the prompt comes back when it is done. */
+	take_signals(run);
+	if (run->stop_signal && !command->ended) {
+		notice("waiting for the command (PID %d) to exit; signal again to leave it running",
+		       command->pid);
+		while (!command->ended && (poll(&signals, 1, -1) < 0 || !take_signals(run)))
+			;
+	}
+	if (command->ended)
+		return command->status;
+	notice("the command (PID %d) is left running", command->pid);
+	return run->stop_signal ? EXIT_SIGNAL_BASE + run->stop_signal : 0;
+}

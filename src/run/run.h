@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* One run: it waits for signals, the interval timer and the source, and drives the views. */
+#ifndef RUN_RUN_H
+#define RUN_RUN_H
+
+#include "model/source.h"
+#include "run/output.h"
+#include "target/target.h"
+
+#define MAX_VIEWS 16
+
+struct run {
+	/* The caller sets these, and zeroes the rest. */
+	struct target *target;
+	const struct view *const *views; /* ends with NULL */
+	const struct vec *reports;
+	u64 interval_ns;
+	u64 duration_ns; /* 0 for no limit */
+	bool quiet;
+	struct ledger ledger;  /* its `threads` */
+	struct source *source; /* after run_prepare() */
+
+	struct output output;
+	struct view_context contexts[MAX_VIEWS];
+	int signals;
+	int stop_signal; /* the first that asked the run to stop */
+	u64 last_cut;
+	u64 lost_reported[LOSSES];
+};
+
+/* Takes over the signals that end a run, so that from now on none can cut the clean-up short. */
+int run_prepare(struct run *run, struct error *error);
+
+/* A source's way to deliver events; @context is the run. */
+void run_deliver(void *context, const struct event *event);
+
+/* Measures until the run is over, and writes the summary. A broken report is in output.failed. */
+int run_measure(struct run *run, struct error *error);
+
+/* After the source is closed: sees the command off, and returns the exit status that it leaves. */
+int run_finish_command(struct run *run);
+
+void run_release(struct run *run);
+
+#endif

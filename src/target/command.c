@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: MIT
+#include "target/command.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <limits.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* What the child tells its parent before it waits. */
+struct readiness {
+	int user_errno;
+	int program_errno;
+};
+
+static const struct passwd *find_user(const char *user)
+{
+	const struct passwd *account = getpwnam(user);
+	char *end;
+	unsigned long id = strtoul(user, &end, 10);
+
+	return account || *end || end == user || id > UINT_MAX ? account : getpwuid((uid_t)id);
+}
+
+static int become(const struct passwd *account)
+{
+	if (account->pw_uid != geteuid() && (initgroups(account->pw_name, account->pw_gid) ||
+					     setgid(account->pw_gid) || setuid(account->pw_uid)))
+		return errno;
+	if (setenv("HOME", account->pw_dir, 1) || setenv("USER", account->pw_name, 1) ||
+	    setenv("LOGNAME", account->pw_name, 1))
+		return errno;
+	return 0;
+}
+
+static int check_file(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) || access(path, X_OK))
+		return errno;
+	return S_ISREG(status.st_mode) ? 0 : EACCES;
+}
+
+/* Searches as execvp() will, so that a mistyped command is refused before anything is attached. */
+static int check_program(const char *program)
+{
+	const char *dirs = getenv("PATH");
+	int verdict = ENOENT;
+
+	if (!*program || strchr(program, '/'))
+		return check_file(program);
+	for (dirs = dirs ? dirs : "/bin:/usr/bin";; dirs++) {
+		int length = (int)strcspn(dirs, ":"), error;
+		char path[PATH_MAX];
+
+		snprintf(path, sizeof(path), "%.*s%s%s", length, dirs, length ? "/" : "", program);
+		error = check_file(path);
+		if (!error)
+			return 0;
+		if (error == EACCES && !access(path, F_OK))
+			verdict = EACCES;
+		dirs += length;
+		if (!*dirs)
+			return verdict;
+	}
+}
+
+static int explain(const char *program, int cause, struct error *error)
+{
+	error_set(error, -cause,
+		  cause == ENOENT ? "check its name, its #! line and PATH" :
+				    "check that it is an executable file that this user may run",
+		  "cannot run %s: %s", program, strerror(cause));
+	return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+/* Returns an exit status if it does not exec. */
+static int child_main(int gate, char *const *argv, const struct passwd *account)
+{
+	struct readiness readiness = { .user_errno = account ? become(account) : 0 };
+	struct error error;
+	int status;
+	char go;
+
+	readiness.program_errno = check_program(argv[0]);
+	/* End of file means that procstat has given up, or died. */
+	if (send(gate, &readiness, sizeof(readiness), MSG_NOSIGNAL) < 0 || read(gate, &go, 1) != 1)
+		return EXIT_CANNOT_RUN;
+	execvp(argv[0], argv);
+	status = explain(argv[0], errno, &error);
+	error_print(&error);
+	return status;
+}
+
+static int await_child(struct command *command, const char *program, const char *user,
+		       struct error *error)
+{
+	struct readiness readiness = { .program_errno = ECHILD };
+
+	if (read(command->gate, &readiness, sizeof(readiness)) > 0 && !readiness.user_errno &&
+	    !readiness.program_errno)
+		return 0;
+	command_close(command);
+	command->ended = !readiness.user_errno;
+	if (readiness.user_errno)
+		return error_set(error, -EPERM, "run procstat as root", "cannot become user %s: %s",
+				 user, strerror(readiness.user_errno));
+	command->status = explain(program, readiness.program_errno, error);
+	return -ENOEXEC;
+}
+
+int command_prepare(struct command *command, char *const *argv, const char *user,
+		    struct error *error)
+{
+	const struct passwd *account = user ? find_user(user) : NULL;
+	sighandler_t inherited;
+	int ends[2], cause;
+
+	if (user && !account)
+		return error_set(error, -EINVAL, "give a name or id that `getent passwd` lists",
+				 "--user %s: no such user", user);
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		return error_set(error, -errno, "raise the limit on open files",
+				 "cannot launch %s: %s", argv[0], strerror(errno));
+	/* With SIGCHLD ignored the kernel would throw the child's status away. */
+	inherited = signal(SIGCHLD, SIG_DFL);
+	command->pid = fork();
+	cause = errno;
+	if (!command->pid) {
+		close(ends[0]);
+		signal(SIGCHLD, inherited);
+		_exit(child_main(ends[1], argv, account));
+	}
+	close(ends[1]);
+	if (command->pid < 0) {
+		close(ends[0]);
+		command->pid = 0;
+		return error_set(error, -cause, "check the limits on processes and memory",
+				 "cannot launch %s: %s", argv[0], strerror(cause));
+	}
+	command->gate = ends[0];
+	return await_child(command, argv[0], user, error);
+}
+
+void command_release(struct command *command)
+{
+	/* If this fails the child is dead, and reaping it will tell how. */
+	send(command->gate, "", 1, MSG_NOSIGNAL);
+	close(command->gate);
+	command->gate = -1;
+}
+
+bool command_reap(struct command *command, bool wait)
+{
+	int status;
+
+	if (!command->ended && waitpid(command->pid, &status, wait ? 0 : WNOHANG) == command->pid) {
+		command->ended = true;
+		command->status = WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) :
+							WEXITSTATUS(status);
+	}
+	return command->ended;
+}
+
+void command_close(struct command *command)
+{
+	if (!command->pid || command->gate < 0)
+		return;
+	/* Not close() alone: a process forked since may hold this end too. */
+	shutdown(command->gate, SHUT_RDWR);
+	close(command->gate);
+	command->gate = -1;
+	command_reap(command, true);
+}

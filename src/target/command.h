@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Launching COMMAND: a child that waits until the probes are live, and then execs. */
+#ifndef TARGET_COMMAND_H
+#define TARGET_COMMAND_H
+
+#include <sys/types.h>
+
+#include "util/error.h"
+
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+#define EXIT_SIGNAL_BASE 128
+
+struct command {
+	pid_t pid;  /* 0 if there is no command */
+	int gate;   /* the child waits on this; -1 once it is released */
+	bool ended; /* it has been reaped, and status is set */
+	int status; /* as a shell would report it */
+};
+
+/*
+ * Forks the child, as @user if that is not NULL, and checks that it could run @argv. Call this
+ * before changing any signal setting or limit, which the child would inherit. If it is the command
+ * that is at fault, the failure comes with `ended` set.
+ */
+int command_prepare(struct command *command, char *const *argv, const char *user,
+		    struct error *error);
+
+void command_release(struct command *command);
+
+/* Reaps the child if it has ended, or with @wait once it has. Returns `ended`. */
+bool command_reap(struct command *command, bool wait);
+
+/* Ends a child that was never released. One that was is left running. */
+void command_close(struct command *command);
+
+#endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading processes from /proc. */
+#ifndef TARGET_PROC_H
+#define TARGET_PROC_H
+
+#include "account/types.h"
+#include "util/error.h"
+#include "util/vec.h"
+
+struct proc_entry {
+	int pid;
+	int ppid;
+	bool alive;	 /* not a zombie, unless other threads outlive a main thread that is one */
+	char state;	 /* as ps shows it */
+	u32 cpu;	 /* where it last ran */
+	u64 birth;	 /* clock ticks since boot */
+	int wait_status; /* of a zombie */
+	char name[64];	 /* its comm; a kernel thread's can be longer */
+};
+
+/* Opens a /proc that shows procstat's own PID namespace. Returns it, or a negative errno. */
+int proc_open(struct error *error);
+
+/* Whether procstat is inside a PID namespace. */
+bool proc_nested(int proc);
+
+/* Reads the thread @tid of the process @pid. Returns 0 or a negative errno. */
+int proc_read(int proc, int pid, int tid, struct proc_entry *entry);
+
+/* The process that a thread belongs to, or a negative errno. */
+int proc_tgid(int proc, int tid);
+
+/* Appends an entry for every live process, for the caller to free. Returns 0 or a negative errno.
+ */
+int proc_list(int proc, struct vec *entries);
+
+/* Whether the executable or script that the process runs is called @name. */
+bool proc_runs_file(int proc, int pid, const char *name);
+
+#endif

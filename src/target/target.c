@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+#include "target/target.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "target/cgroup.h"
+#include "util/text.h"
+
+#define STRING(macro) QUOTE(macro)
+#define QUOTE(text) #text
+
+static int add_name(struct member_rule *rule, const char *name, struct error *error)
+{
+	size_t length = strlen(name);
+	u32 index = rule->name_count;
+
+	if (index == MAX_NAMES)
+		return error_set(error, -EINVAL, "watch them with --cgroup, or in several runs",
+				 "more than " STRING(MAX_NAMES) " names");
+	if (!length || length >= NAME_SIZE)
+		return error_set(error, -EINVAL, "give a name as `ps -e` shows it",
+				 "a process name has 1 to %d bytes, not %zu", NAME_SIZE - 1,
+				 length);
+	memcpy(rule->names[index], name, length);
+	memcpy(rule->comms[index].text, name, min_u64(length, COMM_SIZE - 1));
+	rule->long_names |= (u32)(length >= COMM_SIZE) << index;
+	rule->name_count++;
+	return 0;
+}
+
+static int add_pid(struct target *target, int pid, struct error *error)
+{
+	int tgid = proc_tgid(target->proc, pid);
+	struct proc_entry entry;
+	char remedy[64];
+
+	if (tgid > 0 && tgid != pid) {
+		snprintf(remedy, sizeof(remedy), "use -p %d --threads", tgid);
+		return error_set(error, -EINVAL, remedy, "-p %d: that is a thread of process %d",
+				 pid, tgid);
+	}
+	if (proc_read(target->proc, pid, pid, &entry) || pid == getpid())
+		return error_set(error, -EINVAL, "check it with ps, or give a name to wait for",
+				 "-p %d: no such process", pid);
+	if (!entry.alive)
+		return error_set(error, -EINVAL, "give a running process",
+				 "-p %d: that process has exited (a zombie)", pid);
+	return map_put(&target->pids, (u64)pid, entry.birth, target) ? error_no_memory(error) : 0;
+}
+
+/* Commas, or the white space that pidof and pgrep print, stand between PIDs. */
+static int add_pids(struct target *target, const char *list, struct error *error)
+{
+	static const char *const separators = ", \t\r\n";
+	const char *at = list + strspn(list, separators);
+
+	do {
+		char *end;
+		long pid = strtol(at, &end, 10);
+		int result;
+
+		if (!isdigit((unsigned char)*at) || pid < 1 || pid > INT_MAX ||
+		    !strchr(separators, *end))
+			return error_set(error, -EINVAL, "write it like -p 1234,5678",
+					 "-p %s: not a list of PIDs", list);
+		result = add_pid(target, (int)pid, error);
+		if (result)
+			return result;
+		at = end + strspn(end, separators);
+	} while (*at);
+	return 0;
+}
+
+static int open_command(struct target *target, const struct target_spec *spec, struct error *error)
+{
+	int result = command_prepare(&target->command, spec->words, spec->user, error);
+
+	if (result || !spec->seek_command)
+		return result;
+	return add_name(&target->rule, text_basename(spec->words[0]), error);
+}
+
+int target_open(struct target *target, const struct target_spec *spec, struct error *error)
+{
+	int result = 0;
+
+	*target = (struct target){ .rule = { spec->kind, spec->follow }, .cgroup = -1 };
+	target->proc = proc_open(error);
+	if (target->proc < 0)
+		return -ENOENT;
+	target->nested = proc_nested(target->proc);
+	target->typed = text_join((const char *const *)spec->words, spec->word_count);
+	if (!target->typed)
+		return error_no_memory(error);
+	if (spec->kind == TARGET_COMMAND)
+		return open_command(target, spec, error);
+	if (spec->kind == TARGET_CGROUP) {
+		target->cgroup = cgroup_open(spec->words[0], &target->rule.cgroup_id, error);
+		return target->cgroup < 0 ? -EINVAL : 0;
+	}
+	for (size_t i = 0; !result && i < spec->word_count; i++)
+		result = spec->kind == TARGET_NAME ?
+				 add_name(&target->rule, spec->words[i], error) :
+				 add_pids(target, spec->words[i], error);
+	return result;
+}
+
+void target_close(struct target *target)
+{
+	command_close(&target->command);
+	map_clear(&target->pids, NULL);
+	free(target->typed);
+	if (target->proc >= 0)
+		close(target->proc);
+	if (target->cgroup >= 0)
+		close(target->cgroup);
+}
+
+const char *target_kind_name(const struct target *target)
+{
+	static const char *const names[] = {
+		[TARGET_NAME] = "name",
+		[TARGET_PID] = "pid",
+		[TARGET_CGROUP] = "cgroup",
+		[TARGET_COMMAND] = "command",
+	};
+
+	return names[target->rule.kind];
+}
+
+bool target_names(const struct target *target, const struct proc_entry *entry)
+{
+	const struct member_rule *rule = &target->rule;
+	union comm comm = { 0 };
+	u32 names;
+
+	memcpy(comm.text, entry->name, strnlen(entry->name, COMM_SIZE - 1));
+	names = member_names_of(rule, comm);
+	for (u32 i = 0; rule->kind == TARGET_NAME && i < rule->name_count; i++)
+		if (!strcmp(entry->name, rule->names[i]) ||
+		    (names & (1U << i) && proc_runs_file(target->proc, entry->pid, rule->names[i])))
+			return true;
+	return false;
+}
+
+/* Moves the selected entries, and the children of those already moved, to @members. */
+static int pick(const struct target *target, const struct map *in_cgroup, struct vec *entries,
+		struct vec *members, struct map *picked)
+{
+	for (size_t i = 0; i < entries->count; i++) {
+		struct proc_entry *entry = entries->items[i];
+		bool selected;
+
+		if (!entry || entry->pid == getpid())
+			continue;
+		selected = map_get(&target->pids, (u64)entry->pid, entry->birth) ||
+			   map_get(in_cgroup, (u64)entry->pid, 0) || target_names(target, entry);
+		if (!member_after(&target->rule, CHANGE_FORK, map_get(picked, (u64)entry->ppid, 0),
+				  selected))
+			continue;
+		if (map_put(picked, (u64)entry->pid, 0, entry) || vec_push(members, entry))
+			return -ENOMEM;
+		entries->items[i] = NULL;
+	}
+	return 0;
+}
+
+int target_scan(const struct target *target, struct vec *members, struct error *error)
+{
+	struct map in_cgroup = { 0 }, picked = { 0 };
+	struct vec entries = { 0 };
+	size_t before = SIZE_MAX;
+	int result;
+
+	if (target->rule.kind == TARGET_COMMAND)
+		return 0;
+	result = proc_list(target->proc, &entries);
+	if (!result && target->cgroup >= 0)
+		result = cgroup_list(target->cgroup, &in_cgroup);
+	/* Once PIDs have wrapped, a child can come before its parent. */
+	while (!result && before != picked.count) {
+		before = picked.count;
+		result = pick(target, &in_cgroup, &entries, members, &picked);
+		if (!target->rule.follow)
+			break;
+	}
+	vec_clear(&entries, free);
+	map_clear(&in_cgroup, NULL);
+	map_clear(&picked, NULL);
+	if (result)
+		return error_set(error, result, "check the limits on memory and open files",
+				 "cannot list the processes: %s", strerror(-result));
+	return 0;
+}

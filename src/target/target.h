@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* Who is watched: the rule for newcomers, and the members that are running now. */
+#ifndef TARGET_TARGET_H
+#define TARGET_TARGET_H
+
+#include "account/member.h"
+#include "target/command.h"
+#include "target/proc.h"
+#include "util/map.h"
+
+/* The target as the user gave it. */
+struct target_spec {
+	enum target_kind kind;
+	char *const *words; /* names, PID lists, a cgroup's path, or a command and its arguments */
+	size_t word_count;
+	bool follow;
+	bool seek_command; /* look for a command's name in other processes' execs */
+	const char *user;
+};
+
+struct target {
+	struct member_rule rule;
+	char *typed;
+	int proc;
+	bool nested; /* procstat is inside a PID namespace */
+	int cgroup;
+	struct map pids; /* keys (PID, birth) */
+	struct command command;
+};
+
+/* Checks the target; -EINVAL is the user's mistake. It is to be closed after a failure too. */
+int target_open(struct target *target, const struct target_spec *spec, struct error *error);
+void target_close(struct target *target);
+
+const char *target_kind_name(const struct target *target);
+
+/* Whether a running process has one of the target's names. */
+bool target_names(const struct target *target, const struct proc_entry *entry);
+
+/* Appends a struct proc_entry, for the caller to free, for each member that /proc shows. */
+int target_scan(const struct target *target, struct vec *members, struct error *error);
+
+/* Says that nothing matches yet, with the names of processes that nearly do. */
+void target_say_waiting(const struct target *target);
+
+#endif

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: MIT
+#include "util/duration.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "util/util.h"
+
+#define LONGEST_NS (NS_PER_S * 3600 * 24 * 3653)
+
+static const struct unit {
+	const char *name;
+	uint64_t ns;
+} units[] = {
+	{ "ns", 1 },	   { "us", NS_PER_US },	   { "ms", NS_PER_MS },
+	{ "s", NS_PER_S }, { "m", 60 * NS_PER_S }, { "h", 3600 * NS_PER_S },
+};
+
+uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+int duration_parse(const char *text, uint64_t bare_ns, uint64_t *ns)
+{
+	const char *suffix = text + strspn(text, "0123456789.");
+	const char *point = memchr(text, '.', (size_t)(suffix - text));
+	uint64_t unit = *suffix ? 0 : bare_ns;
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (!strcmp(suffix, units[i].name))
+			unit = units[i].ns;
+	if (!unit || suffix - text == (point ? 1 : 0) || (point && strchr(point + 1, '.')))
+		return -EINVAL;
+
+	for (*ns = 0; isdigit((unsigned char)*text); text++) {
+		*ns = *ns * 10 + (uint64_t)(*text - '0') * unit;
+		if (*ns > LONGEST_NS)
+			return -ERANGE;
+	}
+	for (text += point != NULL; text < suffix; text++) {
+		unit /= 10;
+		*ns += (uint64_t)(*text - '0') * unit;
+	}
+	return 0;
+}
+
+char *duration_format(char out[DURATION_SIZE], uint64_t ns)
+{
+	const struct unit *unit = units;
+	double value = (double)ns;
+
+	while (value >= 999.5 && unit < &units[ARRAY_SIZE(units) - 1])
+		value = (double)ns / (double)(++unit)->ns;
+	snprintf(out, DURATION_SIZE, "%.*f%s",
+		 unit == units ? 0 : (value < 9.995) + (value < 99.95), value,
+		 ns ? unit->name : "");
+	return out;
+}
+
+char *duration_words(char out[DURATION_SIZE], uint64_t ns)
+{
+	const struct unit *unit = &units[ARRAY_SIZE(units) - 1];
+
+	while (unit > units && (ns < unit->ns || (unit->ns > NS_PER_S && ns % unit->ns)))
+		unit--;
+	snprintf(out, DURATION_SIZE, "%g %s", (double)ns / (double)unit->ns,
+		 strcmp(unit->name, "m") ? unit->name : "min");
+	return out;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading clocks, and reading and writing lengths of time. */
+#ifndef UTIL_DURATION_H
+#define UTIL_DURATION_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_US 1000ULL
+#define NS_PER_MS 1000000ULL
+#define NS_PER_S 1000000000ULL
+#define DURATION_SIZE 24
+
+uint64_t clock_ns(clockid_t clock);
+
+/*
+ * Reads "250ms", "1.5s" or "1h". A bare number counts in units of @bare_ns, or is refused if that
+ * is 0. Returns 0, -EINVAL, or -ERANGE past ten years.
+ */
+int duration_parse(const char *text, uint64_t bare_ns, uint64_t *ns);
+
+/* Three significant digits and a unit, such as "2.41ms"; "0" for none. Returns @out. */
+char *duration_format(char out[DURATION_SIZE], uint64_t ns);
+
+/* For prose: a setting as a person would write it, such as "5 s" or "250 ms". Returns @out. */
+char *duration_words(char out[DURATION_SIZE], uint64_t ns);
+
+#endif

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+#include "util/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "util/text.h"
+
+static bool verbose;
+
+int error_set(struct error *error, int code, const char *remedy, const char *cause, ...)
+{
+	va_list args;
+
+	va_start(args, cause);
+	vsnprintf(error->cause, sizeof(error->cause), cause, args);
+	va_end(args);
+	snprintf(error->remedy, sizeof(error->remedy), "%s", remedy);
+	return code;
+}
+
+int error_no_memory(struct error *error)
+{
+	return error_set(error, -ENOMEM, "free some, or raise the limit", "out of memory");
+}
+
+void error_print(const struct error *error)
+{
+	notice("%s; %s", error->cause, error->remedy);
+}
+
+PRINTF_LIKE(1, 0) static void say(const char *format, va_list args)
+{
+	char line[1024], shown[ESCAPED_SIZE(sizeof(line))];
+
+	vsnprintf(line, sizeof(line), format, args);
+	fprintf(stderr, "procstat: %s\n", text_escape(shown, sizeof(shown), line));
+}
+
+void notice(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(format, args);
+	va_end(args);
+}
+
+void debug(const char *format, ...)
+{
+	va_list args;
+
+	if (!verbose)
+		return;
+	va_start(args, format);
+	say(format, args);
+	va_end(args);
+}
+
+void debug_enable(void)
+{
+	verbose = true;
+}

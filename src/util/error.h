@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* What procstat says on standard error: errors, notices and diagnostics, each a single line. */
+#ifndef UTIL_ERROR_H
+#define UTIL_ERROR_H
+
+#include <stdbool.h>
+
+#include "util/util.h"
+
+struct error {
+	char cause[512];
+	char remedy[256];
+};
+
+/* Fills @error, and returns @code (a negative errno) for the caller to pass on. */
+PRINTF_LIKE(4, 5)
+int error_set(struct error *error, int code, const char *remedy, const char *cause, ...);
+
+int error_no_memory(struct error *error);
+void error_print(const struct error *error);
+
+/* Control bytes are escaped, so the arguments may hold a target's text. */
+PRINTF_LIKE(1, 2) void notice(const char *format, ...);
+
+/* A notice that only appears after debug_enable(). */
+PRINTF_LIKE(1, 2) void debug(const char *format, ...);
+void debug_enable(void);
+
+#endif

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: MIT
+#include "util/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+PRINTF_LIKE(2, 0) static int open_formatted(int dir, const char *format, va_list args)
+{
+	char path[PATH_MAX];
+
+	vsnprintf(path, sizeof(path), format, args);
+	return openat(dir, path, O_RDONLY | O_CLOEXEC);
+}
+
+ssize_t file_read(int dir, char *out, size_t size, const char *path, ...)
+{
+	ssize_t used = 0, got = 1;
+	va_list args;
+	int fd;
+
+	out[0] = '\0';
+	va_start(args, path);
+	fd = open_formatted(dir, path, args);
+	va_end(args);
+	if (fd < 0)
+		return -errno;
+	while (got > 0 && (size_t)used < size - 1) {
+		got = read(fd, out + used, size - 1 - (size_t)used);
+		used += got > 0 ? got : 0;
+	}
+	out[used] = '\0';
+	if (got < 0)
+		used = -errno;
+	close(fd);
+	return used;
+}
+
+FILE *file_open(int dir, const char *path, ...)
+{
+	va_list args;
+	FILE *file;
+	int fd;
+
+	va_start(args, path);
+	fd = open_formatted(dir, path, args);
+	va_end(args);
+	file = fd < 0 ? NULL : fdopen(fd, "r");
+	if (!file && fd >= 0)
+		close(fd);
+	return file;
+}
+
+DIR *dir_open(int dir, const char *path, ...)
+{
+	va_list args;
+	DIR *listing;
+	int fd;
+
+	va_start(args, path);
+	fd = open_formatted(dir, path, args);
+	va_end(args);
+	listing = fd < 0 ? NULL : fdopendir(fd);
+	if (!listing && fd >= 0)
+		close(fd);
+	return listing;
+}
+
+int dir_next_number(DIR *dir)
+{
+	const struct dirent *entry;
+
+	while ((entry = readdir(dir))) {
+		char *end;
+		long number = strtol(entry->d_name, &end, 10);
+
+		if (!*end && number > 0)
+			return (int)number;
+	}
+	return 0;
+}

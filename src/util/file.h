@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading the kernel's small files and numbered directories. */
+#ifndef UTIL_FILE_H
+#define UTIL_FILE_H
+
+#include <dirent.h>
+#include <stdio.h>
+#include <sys/types.h>
+
+#include "util/util.h"
+
+/* Each path is a format, and relative to the directory @dir, which may be AT_FDCWD. */
+
+/* Reads up to @size - 1 bytes and terminates them. Returns their count, or a negative errno. */
+PRINTF_LIKE(4, 5) ssize_t file_read(int dir, char *out, size_t size, const char *path, ...);
+
+/* These return NULL and set errno on failure. */
+PRINTF_LIKE(2, 3) FILE *file_open(int dir, const char *path, ...);
+PRINTF_LIKE(2, 3) DIR *dir_open(int dir, const char *path, ...);
+
+/* The next entry whose name is a positive number, or 0 at the end. */
+int dir_next_number(DIR *dir);
+
+#endif

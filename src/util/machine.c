@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+#include "util/machine.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "util/file.h"
+
+#define OTHER_SOURCE "use another hrtimer source"
+
+int machine_function_hooks(struct error *error)
+{
+	char value[8];
+
+	if (file_read(AT_FDCWD, value, sizeof(value), "/proc/sys/kernel/ftrace_enabled") > 0 &&
+	    *value == '0')
+		return error_set(error, -ENODEV, "sysctl kernel.ftrace_enabled=1",
+				 "ftrace is switched off");
+	return 0;
+}
+
+static const char *read_clock_device(char *name, size_t size)
+{
+	file_read(AT_FDCWD, name, size,
+		  "/sys/devices/system/clockevents/clockevent0/current_device");
+	name[strcspn(name, "\n")] = '\0';
+	return name;
+}
+
+int machine_local_timer(struct error *error)
+{
+	char name[64];
+
+	/* Without /sys there is no telling, and the local APIC is by far the likeliest. */
+	if (*read_clock_device(name, sizeof(name)) && strncmp(name, "lapic", 5) != 0)
+		return error_set(error, -ENODEV, OTHER_SOURCE,
+				 "the timer here is %s, not the local APIC", name);
+	return 0;
+}
+
+int machine_timer_irq(struct error *error)
+{
+	char name[64], *line = NULL;
+	const char *device = read_clock_device(name, sizeof(name));
+	const char *handler = !strcmp(device, "arch_sys_timer")			? " arch_timer\n" :
+			      !strcmp(device, "hpet") || !strcmp(device, "pit") ? " timer\n" :
+										  NULL;
+	FILE *interrupts = handler ? file_open(AT_FDCWD, "/proc/interrupts") : NULL;
+	size_t size = 0;
+	int irq = -1;
+
+	while (irq < 0 && interrupts && getline(&line, &size, interrupts) > 0)
+		if (strstr(line, handler))
+			irq = (int)strtol(line, NULL, 10);
+	free(line);
+	if (interrupts)
+		fclose(interrupts);
+	if (irq < 0)
+		return error_set(error, -ENODEV, OTHER_SOURCE,
+				 "the timer here (%s) has no IRQ handler",
+				 *device ? device : "unknown");
+	return irq;
+}
+
+bool machine_has_capability(int capability)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	return !syscall(SYS_capget, &header, sets) &&
+	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
+bool machine_locked_down(void)
+{
+	char modes[64];
+
+	file_read(AT_FDCWD, modes, sizeof(modes), "/sys/kernel/security/lockdown");
+	return strstr(modes, "[confidentiality]");
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* Facts about the running kernel that decide what can be measured on it. */
+#ifndef UTIL_MACHINE_H
+#define UTIL_MACHINE_H
+
+#include "util/error.h"
+
+/* Each of these returns a negative errno, with @error filled, for "no". */
+
+/* Whether hooks on kernel functions fire. With ftrace switched off they attach and stay silent. */
+int machine_function_hooks(struct error *error);
+
+/* Whether the local_timer tracepoints bracket the timer interrupt. Under Hyper-V and Xen they
+ * don't. */
+int machine_local_timer(struct error *error);
+
+/* The number of the IRQ whose handler is the timer interrupt, as on arm64. */
+int machine_timer_irq(struct error *error);
+
+bool machine_has_capability(int capability);
+
+/* Whether lockdown is at "confidentiality", where tracers may not read kernel memory. */
+bool machine_locked_down(void);
+
+#endif

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+#include "util/text.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+
+/*
+ * Reads one character and returns its length, or 0 if the bytes are not UTF-8. mbrtowc() would make
+ * valid JSON depend on an installed locale, and it accepts code points past Unicode's last.
+ */
+static size_t decode(const char *text, uint32_t *code)
+{
+	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const unsigned char *bytes = (const unsigned char *)text;
+	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+
+	*code = bytes[0];
+	if (bytes[0] < 0x80)
+		return 1;
+	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+		return 0;
+	*code &= 0x7fU >> length;
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		*code = *code << 6 | (bytes[i] & 0x3f);
+	}
+	if (*code < least[length] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff))
+		return 0;
+	return length;
+}
+
+/* C0 and C1 controls, line separators, and the marks that reorder the text around them. */
+static bool is_control(uint32_t code)
+{
+	return code < 0x20 || (code >= 0x7f && code <= 0x9f) || code == 0x61c || code == 0x200e ||
+	       code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069);
+}
+
+static char *copy(char *out, size_t size, const char *text, bool keep_controls)
+{
+	size_t used = 0;
+
+	while (*text) {
+		uint32_t code;
+		size_t length = decode(text, &code);
+		bool escape = !length || (!keep_controls && is_control(code));
+		size_t needed = escape ? 4 : length;
+
+		if (used + needed >= size)
+			break;
+		if (escape)
+			snprintf(out + used, size - used, "\\x%02x", (unsigned char)*text);
+		else
+			memcpy(out + used, text, length);
+		used += needed;
+		text += escape ? 1 : length;
+	}
+	out[used] = '\0';
+	return out;
+}
+
+char *text_to_utf8(char *out, size_t size, const char *text)
+{
+	return copy(out, size, text, true);
+}
+
+char *text_escape(char *out, size_t size, const char *text)
+{
+	return copy(out, size, text, false);
+}
+
+/* Steps over one character and returns its width. */
+static int advance(const char **text)
+{
+	uint32_t code;
+	size_t length = decode(*text, &code);
+	int width = length ? wcwidth((wchar_t)code) : 1;
+
+	*text += length ? length : 1;
+	return width < 0 ? 1 : width;
+}
+
+int text_width(const char *text)
+{
+	int width = 0;
+
+	while (*text)
+		width += advance(&text);
+	return width;
+}
+
+size_t text_fit(const char *text, int width)
+{
+	const char *end = text, *next = text;
+
+	while (*next && (width -= advance(&next)) >= 0)
+		end = next;
+	return (size_t)(end - text);
+}
+
+const char *text_basename(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+char *text_join(const char *const *words, size_t count)
+{
+	size_t size = 1;
+	char *joined, *end;
+
+	for (size_t i = 0; i < count; i++)
+		size += strlen(words[i]) + 1;
+	joined = end = calloc(1, size);
+	for (size_t i = 0; joined && i < count; i++)
+		end = stpcpy(stpcpy(end, i ? " " : ""), words[i]);
+	return joined;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef UTIL_UTIL_H
+#define UTIL_UTIL_H
+
+#include <stddef.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+
+#endif

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: MIT */
+/* A growing list of pointers. All zeros is an empty one. */
+#ifndef UTIL_VEC_H
+#define UTIL_VEC_H
+
+#include <errno.h>
+#include <stdlib.h>
+
+struct vec {
+	void **items;
+	size_t count;
+	size_t room;
+};
+
+#define vec_for_each(item, vec)    \
+	for (size_t item##_at = 0; \
+	     item##_at < (vec)->count && ((item) = (vec)->items[item##_at], 1); item##_at++)
+
+static inline int vec_push(struct vec *vec, void *item)
+{
+	if (vec->count == vec->room) {
+		size_t room = vec->room ? 2 * vec->room : 16;
+		void **items = reallocarray(vec->items, room, sizeof(*items));
+
+		if (!items)
+			return -ENOMEM;
+		vec->items = items;
+		vec->room = room;
+	}
+	vec->items[vec->count++] = item;
+	return 0;
+}
+
+/* Appends a new block of @size zero bytes and returns it, or NULL if memory ran out. */
+static inline void *vec_push_new(struct vec *vec, size_t size)
+{
+	void *item = calloc(1, size);
+
+	if (item && vec_push(vec, item)) {
+		free(item);
+		return NULL;
+	}
+	return item;
+}
+
+/* Empties the list, calling @release (which may be NULL) on each item. */
+static inline void vec_clear(struct vec *vec, void (*release)(void *))
+{
+	for (size_t i = 0; release && i < vec->count; i++)
+		release(vec->items[i]);
+	free(vec->items);
+	*vec = (struct vec){ 0 };
+}
+
+/* @compare is given pointers to the items' places, as by qsort_r(). */
+static inline void vec_sort(struct vec *vec, int (*compare)(const void *, const void *, void *),
+			    void *context)
+{
+	if (vec->count)
+		qsort_r(vec->items, vec->count, sizeof(*vec->items), compare, context);
+}
+
+#endif

@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef UTIL_VERSION_H
+#define UTIL_VERSION_H
+
+#define PROCSTAT_VERSION "0.1.0"
+
+#endif

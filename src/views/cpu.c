@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+/* The `cpu` record: a process's or a thread's time on one CPU. */
+#include "util/util.h"
+#include "views/fields.h"
+#include "views/views.h"
+
+enum {
+	CPU,
+	WHO,
+	TID = WHO + WHO_COUNT,
+	THREAD_COMM,
+	FIGURES
+};
+
+static const struct field fields[] = {
+	[CPU] = { "cpu", FIELD_NUMBER }, [WHO] = WHO_FIELDS,
+	[TID] = { "tid", FIELD_NUMBER }, [THREAD_COMM] = { "thread_comm", FIELD_TEXT },
+	[FIGURES] = FIGURE_FIELDS,
+};
+
+static const struct record_type type = { "cpu", fields, ARRAY_SIZE(fields) };
+
+static void tally(const struct view_context *context, struct span span)
+{
+	const struct ledger *ledger = context->ledger;
+	const struct vec *rows = span.scope == SCOPE_TOTAL ? &ledger->rows : &ledger->changed;
+	const struct row *row;
+
+	vec_for_each(row, rows) {
+		struct cpu_counters from = { 0 }, figures;
+		struct record record = { &type, .span = span };
+
+		if (span.scope == SCOPE_INTERVAL)
+			from = row->reported;
+		figures = cpu_counters_take(row->total, &from);
+		if (cpu_counters_empty(&figures))
+			continue;
+		record.values[CPU] = value_if(row->cpu != CPU_UNKNOWN, row->cpu);
+		fill_who(&record.values[WHO], row->process, NULL);
+		if (ledger->threads) {
+			record.values[TID] = value_id(row->thread ? row->thread->tid : 0);
+			record.values[THREAD_COMM] =
+				value_text(row->thread ? row->thread->comm.text : NULL);
+		}
+		fill_figures(&record.values[FIGURES], &figures, ledger->measured);
+		context->sink->put(context->sink, &record);
+	}
+}
+
+// clang-format off
+#define INTERVAL_COLUMNS \
+	{ "ONCPU%", "oncpu_ns", COLUMN_PERCENT }, { "RUN%", "run_ns", COLUMN_PERCENT }, \
+	{ "WAIT%", "wait_ns", COLUMN_PERCENT }, INTERRUPT_COLUMNS, \
+	{ "SWITCH", "switches", COLUMN_COUNT }
+
+#define THREAD_COLUMNS \
+	{ "PID", "pid", COLUMN_ID }, { "TID", "tid", COLUMN_ID }, \
+	{ "THREAD", "thread_comm", COLUMN_NAME }
+
+static const struct layout layouts[] = {
+	{
+		.type = "cpu", .scope = SCOPE_INTERVAL, .without = "tid",
+		.rank_by = { "oncpu_ns", "wait_ns" }, .grouped = true,
+		.columns = {
+			{ "CPU", "cpu", COLUMN_ID }, { "PID", "pid", COLUMN_ID },
+			{ "COMM", "comm", COLUMN_NAME }, INTERVAL_COLUMNS,
+		},
+	}, {
+		.type = "cpu", .scope = SCOPE_INTERVAL, .with = "tid",
+		.rank_by = { "oncpu_ns", "wait_ns" }, .grouped = true,
+		.columns = { { "CPU", "cpu", COLUMN_ID }, THREAD_COLUMNS, INTERVAL_COLUMNS },
+	}, {
+		.type = "cpu", .scope = SCOPE_TOTAL, .with = "tid", .title = "Threads",
+		.merge_by = { "proc_id", "tid" }, .rank_by = { "oncpu_ns", "wait_ns" },
+		.columns = { THREAD_COLUMNS, TIME_COLUMNS },
+	}, {
+		.type = "cpu", .scope = SCOPE_TOTAL, .title = "CPUs",
+		.merge_by = { "cpu" }, .rank_by = { "oncpu_ns", "wait_ns" }, .grouped = true,
+		.columns = {
+			{ "CPU", "cpu", COLUMN_ID }, { "ONCPU%", "oncpu_ns", COLUMN_PERCENT },
+			TIME_COLUMNS, { "TIMERS", "hrtimer_count", COLUMN_COUNT },
+			{ "SWITCH", "switches", COLUMN_COUNT },
+			{ "PREEMPT", "preemptions", COLUMN_COUNT },
+		},
+	},
+};
+// clang-format on
+
+const struct view cpu_view = {
+	.name = "cpu",
+	.tally = tally,
+	.layouts = layouts,
+	.layout_count = ARRAY_SIZE(layouts),
+};

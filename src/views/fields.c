@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: MIT
+#include "views/fields.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+void fill_who(struct value *values, const struct process *process, const char *comm)
+{
+	values[0] = value_id(process ? process->who.pid : 0);
+	values[1] = value_id(process ? process->id : 0);
+	values[2] = value_text(comm ? comm : process ? process->comm.text : "(overflow)");
+}
+
+void fill_figures(struct value *values, const struct cpu_counters *counters, unsigned int measured)
+{
+	bool hrtimer = measured & MEASURED_HRTIMER, irqs = measured & MEASURED_IRQS;
+
+	values[0] = value_number(cpu_oncpu_ns(counters));
+	values[1] = value_if(hrtimer && irqs, counters->ns[CPU_RUN]);
+	values[2] = value_number(counters->wait_ns);
+	values[3] = value_if(hrtimer, counters->ns[CPU_HRTIMER]);
+	values[4] = value_if(irqs, counters->ns[CPU_IRQ]);
+	values[5] = value_if(irqs, counters->ns[CPU_SOFTIRQ]);
+	values[6] = value_if(hrtimer, counters->hrtimer_count);
+	values[7] = value_if(measured & MEASURED_SWITCHES, counters->switches);
+	values[8] = value_if(measured & MEASURED_SWITCHES, counters->preemptions);
+}
+
+void fill_outcome(struct value *values, int wait_status)
+{
+	if (wait_status == STATUS_RUNNING)
+		return;
+	if (wait_status == STATUS_UNKNOWN)
+		values[0] = value_null();
+	else if (WIFSIGNALED(wait_status))
+		values[1] = value_number(WTERMSIG(wait_status));
+	else
+		values[0] = value_number(WEXITSTATUS(wait_status));
+}
+
+void outcome_note(const struct record *record, char out[NOTE_SIZE])
+{
+	const struct value *status = record_get(record, "status");
+	const struct value *signal = record_get(record, "signal");
+	const char *name = sigabbrev_np((int)signal->number);
+
+	if (signal->state == VALUE_SET && name)
+		snprintf(out, NOTE_SIZE, "SIG%s", name);
+	else if (signal->state == VALUE_SET)
+		snprintf(out, NOTE_SIZE, "SIG%d", (int)signal->number);
+	else if (status->state == VALUE_SET)
+		snprintf(out, NOTE_SIZE, "%d", (int)status->number);
+	else
+		snprintf(out, NOTE_SIZE, "%s", status->state == VALUE_NULL ? "?" : "");
+}

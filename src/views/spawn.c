@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: MIT
+/* The log's `spawn`, `exec` and `exit` records, and the `spawn_count` records that add them up. */
+#include <string.h>
+
+#include "util/util.h"
+#include "views/fields.h"
+#include "views/views.h"
+
+static const char *const call_names[SPAWN_CALLS] = {
+	[CALL_FORK] = "fork",	  [CALL_VFORK] = "vfork",   [CALL_CLONE] = "clone",
+	[CALL_CLONE3] = "clone3", [CALL_EXECVE] = "execve", [CALL_EXECVEAT] = "execveat",
+};
+
+enum {
+	WHO,
+	SYSCALL = WHO + WHO_COUNT,
+	ERRNO
+};
+enum {
+	CHILD = ERRNO + 1,
+	CHILD_ID,
+	THREAD
+};
+enum {
+	PATH = ERRNO + 1,
+	ARGV,
+	TRUNCATED,
+	MENTION,
+	MATCHED
+};
+enum {
+	OUTCOME = WHO + WHO_COUNT
+};
+enum {
+	COUNT_SYSCALL,
+	COUNT_CALLS,
+	COUNT_THREADS,
+	COUNT_ERRORS
+};
+
+static const struct field spawn_fields[] = {
+	[WHO] = WHO_FIELDS,
+	[SYSCALL] = { "syscall", FIELD_TEXT },
+	[ERRNO] = { "errno", FIELD_TEXT },
+	[CHILD] = { "child", FIELD_NUMBER },
+	[CHILD_ID] = { "child_id", FIELD_NUMBER },
+	[THREAD] = { "thread", FIELD_FLAG },
+};
+
+static const struct field exec_fields[] = {
+	[WHO] = WHO_FIELDS,
+	[SYSCALL] = { "syscall", FIELD_TEXT },
+	[ERRNO] = { "errno", FIELD_TEXT },
+	[PATH] = { "path", FIELD_TEXT },
+	[ARGV] = { "argv", FIELD_LIST },
+	[TRUNCATED] = { "argv_truncated", FIELD_FLAG },
+	[MENTION] = { "mention", FIELD_FLAG },
+	[MATCHED] = { "matched", FIELD_TEXT },
+};
+
+static const struct field exit_fields[] = { [WHO] = WHO_FIELDS, [OUTCOME] = OUTCOME_FIELDS };
+
+static const struct field count_fields[] = {
+	[COUNT_SYSCALL] = { "syscall", FIELD_TEXT },
+	[COUNT_CALLS] = { "calls", FIELD_NUMBER },
+	[COUNT_THREADS] = { "threads", FIELD_NUMBER },
+	[COUNT_ERRORS] = { "errors", FIELD_NUMBER },
+};
+
+static const struct record_type log_types[] = {
+	[EVENT_SPAWN] = { "spawn", spawn_fields, ARRAY_SIZE(spawn_fields), true },
+	[EVENT_EXEC] = { "exec", exec_fields, ARRAY_SIZE(exec_fields), true },
+	[EVENT_EXIT] = { "exit", exit_fields, ARRAY_SIZE(exit_fields), true },
+};
+
+static const struct record_type count_type = { "spawn_count", count_fields,
+					       ARRAY_SIZE(count_fields) };
+
+struct call_count {
+	u64 calls;
+	u64 threads;
+	u64 errors;
+};
+
+struct spawn_state {
+	struct call_count counts[SPAWN_CALLS];
+	const char *argv[EXEC_ARGS_SIZE];
+};
+
+static void fill_exec(struct value *values, const struct event *event, const char **argv)
+{
+	size_t argc = 0;
+
+	values[PATH] = value_text(event->path);
+	values[MENTION] = value_number(event->mention);
+	if (event->name)
+		values[MATCHED] = value_text(event->name);
+	if (!event->args)
+		return;
+	for (size_t at = 0; at < event->args_size && argc < EXEC_ARGS_SIZE;
+	     at += strlen(event->args + at) + 1)
+		argv[argc++] = event->args + at;
+	values[ARGV] = value_list(argv, argc);
+	if (event->truncated)
+		values[TRUNCATED] = value_number(true);
+}
+
+static void fill_call(struct value *values, const struct event *event, struct spawn_state *state)
+{
+	struct call_count *count = &state->counts[event->call];
+	const char *error = strerrorname_np(event->error);
+
+	values[SYSCALL] = value_text(call_names[event->call]);
+	if (event->error)
+		values[ERRNO] = value_text(error ? error : "EUNKNOWN");
+	if (event->kind == EVENT_EXEC) {
+		fill_exec(values, event, state->argv);
+	} else {
+		values[CHILD] = value_id(event->child_pid);
+		values[CHILD_ID] = value_id(event->child ? event->child->id : 0);
+		values[THREAD] = value_number(event->thread);
+	}
+	if (event->mention)
+		return;
+	count->calls++;
+	count->threads += event->thread && !event->error;
+	count->errors += event->error != 0;
+}
+
+static void on_event(const struct view_context *context, const struct event *event)
+{
+	struct record record = { 0 };
+
+	if (event->kind == EVENT_ENDED)
+		return;
+	record.type = &log_types[event->kind];
+	fill_who(&record.values[WHO], event->process, event->comm);
+	if (event->kind == EVENT_EXIT)
+		fill_outcome(&record.values[OUTCOME], event->wait_status);
+	else
+		fill_call(record.values, event, context->state);
+	context->sink->put(context->sink, &record);
+}
+
+static void tally(const struct view_context *context, struct span span)
+{
+	const struct spawn_state *state = context->state;
+
+	for (int call = 0; span.scope == SCOPE_TOTAL && call < SPAWN_CALLS; call++) {
+		const struct call_count *count = &state->counts[call];
+		struct record record = { &count_type, .span = span };
+
+		if (!count->calls)
+			continue;
+		record.values[COUNT_SYSCALL] = value_text(call_names[call]);
+		record.values[COUNT_CALLS] = value_number(count->calls);
+		record.values[COUNT_THREADS] = value_number(count->threads);
+		record.values[COUNT_ERRORS] =
+			value_if(context->ledger->measured & MEASURED_FAILURES, count->errors);
+		context->sink->put(context->sink, &record);
+	}
+}
+
+static void describe_id(const struct record *record, const char *field, FILE *line)
+{
+	if (record_has(record, field))
+		fprintf(line, "%llu", record_get(record, field)->number);
+	else
+		fputc('-', line);
+}
+
+static void describe_exec(const struct record *record, FILE *line)
+{
+	const struct value *argv = record_get(record, "argv");
+
+	fprintf(line, " %s %s", record_text(record, "syscall"), record_text(record, "path"));
+	for (size_t i = 0; i < argv->number; i++) {
+		const char *word = argv->texts[i];
+
+		fputs(i ? " " : ": ", line);
+		fprintf(line, !*word || strchr(word, ' ') ? "'%s'" : "%s", word);
+	}
+	if (record_has(record, "argv_truncated"))
+		fputs(" ...", line);
+	if (record_get(record, "mention")->number)
+		fprintf(line, " (mentions %s)", record_text(record, "matched"));
+}
+
+static void describe_spawn(const struct record *record, FILE *line)
+{
+	fprintf(line, " %s",
+		record_has(record, "syscall") ? record_text(record, "syscall") : "kernel");
+	if (record_has(record, "errno"))
+		return;
+	fprintf(line, " -> %s ", record_get(record, "thread")->number ? "thread" : "process");
+	describe_id(record, "child", line);
+}
+
+static void describe(const struct record *record, FILE *line)
+{
+	char outcome[NOTE_SIZE];
+
+	if (!record_is(record, "spawn") && !record_is(record, "exec") && !record_is(record, "exit"))
+		return;
+	fprintf(line, "%-5s %s[", record->type->name, record_text(record, "comm"));
+	describe_id(record, "pid", line);
+	fputc(']', line);
+	if (record_is(record, "spawn")) {
+		describe_spawn(record, line);
+	} else if (record_is(record, "exec")) {
+		describe_exec(record, line);
+	} else {
+		outcome_note(record, outcome);
+		fprintf(line, " %s %s", record_has(record, "signal") ? "signal" : "status",
+			outcome);
+	}
+	if (record_has(record, "errno"))
+		fprintf(line, " failed: %s", record_text(record, "errno"));
+}
+
+static void call_note(const struct record *record, char out[NOTE_SIZE])
+{
+	snprintf(out, NOTE_SIZE, "%s",
+		 record_has(record, "syscall") ? record_text(record, "syscall") : "(kernel)");
+}
+
+static const struct layout layout = {
+	.type = "spawn_count",
+	.scope = SCOPE_TOTAL,
+	.title = "Spawns",
+	.columns = {
+		{ "SYSCALL", NULL, COLUMN_NOTE, call_note },
+		{ "CALLS", "calls", COLUMN_COUNT },
+		{ "THREADS", "threads", COLUMN_COUNT },
+		{ "FAILED", "errors", COLUMN_COUNT },
+	},
+};
+
+const struct view spawn_view = {
+	.name = "spawn",
+	.state_size = sizeof(struct spawn_state),
+	.event = on_event,
+	.tally = tally,
+	.layouts = &layout,
+	.layout_count = 1,
+	.describe = describe,
+};

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef VIEWS_VIEWS_H
+#define VIEWS_VIEWS_H
+
+#include "model/view.h"
+
+extern const struct view process_view;
+extern const struct view cpu_view;
+extern const struct view spawn_view;
+
+#endif
