@@ -41,7 +41,8 @@ prerequisites:
 	@CC='$(CC)' CLANG='$(CLANG)' BPFTOOL='$(BPFTOOL)' $(PACKAGES) check build
 
 $(BUILD)/procstat: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+	@echo "LINK  $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 # -MD and not -MMD: the skeletons count as system headers, which keeps their warnings out.
 $(BUILD)/obj/%.o: %.c | prerequisites $(SKELETONS)
@@ -69,7 +70,7 @@ C_FILES = $(shell find src bpf tracefs reports tests -name '*.[ch]')
 lint:
 	@$(PACKAGES) install build test lint
 	@$(MAKE) $(JOBS) WERROR=1 all
-	clang-format --dry-run -Werror $(C_FILES)
+	@clang-format --dry-run -Werror $(C_FILES)
 	shellcheck .ci/run $(shell find packaging tests -name '*.sh')
 	$(PYTHON) -m flake8 tests
 	@$(MAKE) $(JOBS) -k $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
@@ -80,7 +81,7 @@ tidy/%:
 		{ echo "$$out"; exit 1; }
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 clean:
 	rm -rf $(BUILD)

@@ -6,11 +6,19 @@
 #include "bpf/abi.h"
 #include "model/source.h"
 
+#ifdef __clang_analyzer__
+/* The analyzer takes it that no library function frees its argument. This one does. */
+struct bpf_object_skeleton;
+__attribute__((ownership_takes(malloc, 1))) void
+bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
+#endif
+
 #include "core.skel.h"
 
 #define PROCESS_SLOTS 16384
-#define MAX_PROCESSES (PROCESS_SLOTS / 2) /* beyond half full, a search for a free slot can fail \
-					   */
+#define MAX_PROCESSES                                                              \
+	(PROCESS_SLOTS / 2) /* beyond half full, a search for a free slot can fail \
+			     */
 
 enum {
 	MAPPED_KEYS,

@@ -162,7 +162,7 @@ __noinline int adopt_current(u64 now)
 		return 0;
 	drop_stale_slice(cpu);
 	process = thread ? processes_at(thread->process) : NULL;
-	if (!is_member(process))
+	if (!thread || !is_member(process))
 		return 0;
 	since = process->window.since;
 	if (thread->since != since && excess(now, since) < ADOPTION_NS)
@@ -203,7 +203,7 @@ static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id,
 	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
 
 	drop_stale_slice(cpu);
-	if (is_member(process))
+	if (thread && is_member(process))
 		open_slice(cpu, cpu_id, thread, task, process->window.since, now);
 }
 

@@ -50,14 +50,20 @@ static void format_percent(char out[CELL_SIZE], u64 ns, u64 span_ns)
 		snprintf(out, CELL_SIZE, "%.*f", ns && percent < 999.95, percent);
 }
 
+/* A row of sums has a label in place of its leading keys. */
+static const char *label_of(const struct grid *grid, const struct table_row *row)
+{
+	return row == &grid->table->all ? "all" : row == &grid->table->other ? "other" : NULL;
+}
+
 static const char *format_cell(char out[CELL_SIZE], const struct grid *grid,
 			       const struct table_row *row, size_t at)
 {
 	const struct table_cell *cell = &row->cells[at];
 	enum column_style style = grid->columns[at].style;
 
-	if (style < COLUMN_TIME && (row == &grid->table->all || row == &grid->table->other))
-		return at ? "" : row == &grid->table->all ? "all" : "other";
+	if (style < COLUMN_TIME && label_of(grid, row))
+		return "";
 	if (!cell->known)
 		return "-";
 	if (cell->text)
@@ -115,6 +121,8 @@ static void fit_columns(struct grid *grid)
 	fit_row(grid, &table->all);
 	if (table->other_count)
 		fit_row(grid, &table->other);
+	if (table->other_count && grid->columns[1].style >= COLUMN_TIME)
+		widen(&grid->widths[0], (int)strlen(label_of(grid, &table->other)));
 	for (size_t at = 0; at < grid->count; at++) {
 		widen(&grid->widths[at], (int)strlen(grid->columns[at].heading));
 		spare -= grid->widths[at] + 1;
@@ -156,10 +164,11 @@ static void draw_cell(FILE *file, const char *text, int width, bool left, int *p
 static void draw_row(const struct report *report, const struct grid *grid,
 		     const struct table_row *row)
 {
+	const char *label = label_of(grid, row);
+	int pending = label ? -(int)strlen(label) : 0;
 	char cell[CELL_SIZE];
-	int pending = 0;
 
-	fputs(row ? "" : text_bold(report), report->file);
+	fputs(label ? label : row ? "" : text_bold(report), report->file);
 	for (size_t at = 0; at < grid->count; at++) {
 		enum column_style style = grid->columns[at].style;
 

@@ -208,11 +208,9 @@ int run_measure(struct run *run, struct error *error)
 	output_set_time(&run->output, 0);
 	put_start(run, &run->output.sink);
 	output_flush(&run->output);
-	if (run->output.failed)
-		return 0;
-	if (target->command.pid)
+	if (!is_over(run) && target->command.pid)
 		command_release(&target->command);
-	else if (!run->ledger.watched.count && target->rule.kind != TARGET_PID)
+	else if (!is_over(run) && !run->ledger.watched.count)
 		target_say_waiting(target);
 
 	result = loop(run, error);
@@ -228,7 +226,7 @@ int run_finish_command(struct run *run)
 	struct command *command = &run->target->command;
 	struct pollfd signals = { run->signals, POLLIN };
 
-	if (command->gate >= 0)
+	if (command->gate >= 0 && !command->ended)
 		return 0;
 	/* It may be cleaning up, or using the terminal: the prompt comes back when it is done. */
 	take_signals(run);

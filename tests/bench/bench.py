@@ -1,0 +1,114 @@
+"""What each tool adds to a context switch and a system call. docs/performance.md has the method."""
+import argparse
+import os
+import platform
+import random
+import statistics
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from tools import BUILD, CPUS, ROOT, TARGET, WITH_TRACEFS, Pingpong, Tool
+
+BURSTS = 12
+BURST_SIZE = {"switch": 2000, "syscall": 10000}
+CASES = [(what, who) for what in BURST_SIZE for who in ("target", "bystander")]
+
+
+def tools_to_compare(target_pid):
+    """For each: its command, and the seconds that it still needs after its first line."""
+    floor = [BUILD / "bench/floor", BUILD / "bench/floor.bpf.o"]
+    return {
+        "floor": ([*floor, "sched_switch", "irq_handler_entry", "irq_handler_exit",
+                   "softirq_entry", "softirq_exit"], 0),
+        "floor, syscall hooks": ([*floor, "sys_enter", "sys_exit"], 0),
+        "procstat": ([BUILD / "procstat", "--backend", "bpf", "--format", "json", TARGET], 0),
+        "bpftrace": ([*WITH_TRACEFS, "bpftrace", "-q", ROOT / "tests/bench/cpu.bt"], 0.3),
+        "cpudist -P": ([*WITH_TRACEFS, "cpudist", "-P"], 0),
+        "syscount -L": ([*WITH_TRACEFS, "syscount", "-L", "-p", target_pid], 0),
+    }
+
+
+def measure(workloads):
+    """The best of several short bursts: noise only ever adds time."""
+    bursts = defaultdict(list)
+    for _ in range(BURSTS):
+        for what, who in CASES:
+            bursts[what, who].append(workloads[who].time(what, BURST_SIZE[what]))
+    return {case: min(times) for case, times in bursts.items()}
+
+
+def compare(workloads, tools, rounds):
+    """Each tool's turn stands between two untraced ones. Returns lists, by tool and by figure."""
+    results = defaultdict(lambda: defaultdict(list))
+    shuffler = random.Random(1)
+    before = measure(workloads)
+    for _ in range(rounds):
+        for name in shuffler.sample(list(tools), len(tools)):
+            tool = Tool(*tools[name])
+            try:
+                traced = measure(workloads)
+                resident, kernel = tool.memory_mb()
+            finally:
+                tool.stop()
+            after = measure(workloads)
+            for case in CASES:
+                results["bare"][case].append(after[case])
+                results[name][case].append(traced[case] - (before[case] + after[case]) / 2)
+            for figure, value in (("start", tool.start_ms), ("resident", resident),
+                                  ("kernel", kernel)):
+                results[name][figure].append(value)
+            before = after
+    return results
+
+
+def spread(values, sign="+"):
+    low, middle, high = statistics.quantiles(values, n=4)
+    return f"{middle:{sign}.0f} ({low:.0f}..{high:.0f})"
+
+
+def report(results, tools):
+    def median(name, figure):
+        return statistics.median(results[name][figure])
+
+    def row(name, cells):
+        print(f"{name:<21}" + "".join(f"{cell:>20}" for cell in cells))
+
+    row("ns: median (quartiles)", [f"{who} {what}" for what, who in CASES])
+    row("bare", [spread(results["bare"][case], "") for case in CASES])
+    for name in tools:
+        row(name, [spread(results[name][case]) for case in CASES])
+    print()
+    row("", ["start, ms", "peak resident, MB", "in the kernel, MB"])
+    for name in tools:
+        row(name, [spread(results[name]["start"], ""), f"{max(results[name]['resident']):.1f}",
+                   f"{max(results[name]['kernel']):.1f}"])
+
+    switch, bystander = ("switch", "target"), ("switch", "bystander")
+    print(f"\ntarget's switch:     {median('procstat', switch) / median('bpftrace', switch):.2f}"
+          " of bpftrace's (goal: at most 0.40)")
+    print(f"bystander's switch:  {median('procstat', bystander) - median('floor', bystander):+.0f}"
+          " ns over the floor (goal: at most 100)")
+    print(f"bystander's syscall: {median('procstat', ('syscall', 'bystander')):+.0f} ns (goal: 0)")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=21)
+    rounds = parser.parse_args().rounds
+    os.environ["PATH"] += ":/usr/sbin"
+    os.sched_setaffinity(0, CPUS[:-1] or CPUS)
+    print(f"Linux {platform.release()}, {len(CPUS)} CPUs, {rounds} rounds\n", flush=True)
+    with tempfile.TemporaryDirectory() as directory:
+        workloads = {"target": Pingpong(Path(directory), TARGET),
+                     "bystander": Pingpong(Path(directory), "bench-bystander")}
+        try:
+            tools = tools_to_compare(workloads["target"].process.pid)
+            report(compare(workloads, tools, rounds), tools)
+        finally:
+            for workload in workloads.values():
+                workload.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+"""Starting and stopping the tools that are compared, and the workloads that they are timed on."""
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+CPUS = sorted(os.sched_getaffinity(0))
+TARGET = "bench-target"
+# The other tools need tracefs in its usual place. Only they see this mount.
+WITH_TRACEFS = ["unshare", "--mount", "sh", "-c",
+                "mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing; "
+                "mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug; "
+                'exec "$@"', "sh"]
+
+
+class Pingpong:
+    """Two processes that pass a byte back and forth on the last CPU."""
+
+    def __init__(self, directory, name):
+        path = shutil.copy(BUILD / "workloads/pingpong", directory / name)
+        self.process = subprocess.Popen(["taskset", "-c", str(CPUS[-1]), path], text=True,
+                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.process.stdout.readline()
+
+    def time(self, what, count):
+        """Nanoseconds for one "switch" or "syscall"."""
+        print(what, count, file=self.process.stdin, flush=True)
+        return float(self.process.stdout.readline())
+
+    def close(self):
+        self.process.stdin.close()
+        self.process.wait()
+
+
+class Tool:
+    """A tracer, from the first line that it prints, which says that it is attached."""
+
+    def __init__(self, command, settle=0.0):
+        began = time.monotonic()
+        self.process = subprocess.Popen(["stdbuf", "-oL", *map(str, command)],
+                                        stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        if not self.process.stdout.readline():
+            raise SystemExit(f"bench: did not start: {' '.join(map(str, command))}")
+        self.start_ms = (time.monotonic() - began) * 1000
+        self.output = b""
+        time.sleep(settle)
+
+    def memory_mb(self):
+        """Peak resident memory, and what its BPF maps and programs hold in the kernel."""
+        proc = Path(f"/proc/{self.process.pid}")
+
+        def number_after(label, path):
+            return int((path.read_text().partition(label)[2] or "0").split()[0])
+
+        kernel = sum(number_after("memlock:", info) for info in (proc / "fdinfo").iterdir())
+        return number_after("VmHWM:", proc / "status") / 1024, kernel / 2**20
+
+    def stop(self):
+        self.process.send_signal(signal.SIGINT)
+        self.output = self.process.communicate()[0]

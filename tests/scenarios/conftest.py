@@ -1,0 +1,47 @@
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import Lab, wait_until
+
+
+def make_lab(backend):
+    if os.geteuid():
+        pytest.skip("tracing needs root: run sudo make test")
+    directory = Path(tempfile.mkdtemp(prefix="procstat-test-"))
+    directory.chmod(0o755)
+    lab = Lab(directory, backend)
+    yield lab
+    lab.close()
+    shutil.rmtree(directory)
+
+
+@pytest.fixture(params=["bpf"])
+def lab(request):
+    """For a scenario that every tracing back end must pass."""
+    yield from make_lab(request.param)
+
+
+@pytest.fixture
+def bpf_lab():
+    """For what only BPF does, and for what no back end has a part in."""
+    yield from make_lab("bpf")
+
+
+@pytest.fixture
+def cgroup():
+    """A new cgroup with one below it, called "inner"."""
+    mounts = subprocess.check_output(["findmnt", "-rn", "-t", "cgroup2", "-o", "TARGET"], text=True)
+    if not mounts or os.geteuid():
+        pytest.skip("no cgroup v2 hierarchy to write to")
+    path = Path(mounts.split()[0]) / f"procstat-test-{Lab.new_name()}"
+    (path / "inner").mkdir(parents=True)
+    yield path
+    (path / "cgroup.kill").write_text("1")
+    wait_until(lambda: "populated 0" in (path / "cgroup.events").read_text(), "an empty cgroup")
+    (path / "inner").rmdir()
+    path.rmdir()

@@ -1,0 +1,253 @@
+"""Running procstat and workloads, and reading the kernel's own figures."""
+import json
+import os
+import shutil
+import signal
+import subprocess
+import threading
+import time
+import uuid
+from collections import namedtuple
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+PROCSTAT = os.environ.get("PROCSTAT", str(BUILD / "procstat"))
+# In a guest without hardware virtualisation counts are exact, but times are rough and all is slow.
+EMULATED = "PROCSTAT_GUEST" in os.environ
+PATIENCE = 180 if EMULATED else 30
+CPUS = sorted(os.sched_getaffinity(0))
+MS = 1_000_000
+FIGURES = ("oncpu_ns", "run_ns", "wait_ns", "hrtimer_ns", "irq_ns", "softirq_ns")
+COUNTS = ("hrtimer_count", "switches", "preemptions")
+NEW_PID_NAMESPACE = ["unshare", "--pid", "--fork", "--kill-child"]
+
+Kernel = namedtuple("Kernel", "cpu_ns wait_ns switches preemptions steal_ns")
+
+
+def tolerance(share):
+    return max(share, 0.10) if EMULATED else share
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.005)
+    return result
+
+
+def steal_ns():
+    """Time that the hypervisor kept from all CPUs. A task holds its CPU meanwhile, but its CPU
+    clock stands still."""
+    ticks = int(Path("/proc/stat").read_text().split()[8])
+    return ticks * 1_000_000_000 // os.sysconf("SC_CLK_TCK")
+
+
+def status_of(pid):
+    lines = Path(f"/proc/{pid}/status").read_text(errors="replace").split("\n")
+    return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
+
+
+def children_of(pid):
+    found = subprocess.run(["pgrep", "-P", str(pid)], stdout=subprocess.PIPE).stdout
+    return [int(child) for child in found.split()]
+
+
+def kernel_figures(pid):
+    """The main thread's counters, once it is asleep and they stand still."""
+    wait_until(lambda: status_of(pid)["State"][0] == "S", "the workload to block")
+    Path(f"/proc/{pid}/syscall").read_text()  # returns only when the task is off its CPU
+    cpu_ns, wait_ns, _ = map(int, Path(f"/proc/{pid}/schedstat").read_text().split())
+    status = status_of(pid)
+    forced = int(status["nonvoluntary_ctxt_switches"])
+    return Kernel(cpu_ns, wait_ns, int(status["voluntary_ctxt_switches"]) + forced, forced,
+                  steal_ns())
+
+
+def assert_on_cpu(measured_ns, kernel_ns, stolen_ns, share=0.01):
+    slack = kernel_ns * tolerance(share)
+    assert kernel_ns - slack <= measured_ns <= kernel_ns + slack + stolen_ns
+
+
+def total(records, field):
+    return sum(record[field] for record in records)
+
+
+class Workload:
+    """A program of tests/workloads. See workload.h for how it is driven."""
+
+    def __init__(self, process, name, nested):
+        self.process, self.name, self.said = process, name, {}
+        self.expect("ready")
+        self.pid = children_of(process.pid)[0] if nested else process.pid
+
+    def expect(self, word):
+        while (line := self.process.stdout.readline().split()) != [word]:
+            assert line, f"the workload ended before it said {word}"
+            self.said[line[0]] = int(line[1])
+
+    def go(self):
+        self.process.stdin.write("\n")
+        self.process.stdin.flush()
+        return self
+
+    def work(self):
+        self.go().expect("done")
+
+    def measured_work(self):
+        """Works, and returns what the kernel counted for the main thread meanwhile."""
+        before = kernel_figures(self.pid)
+        self.work()
+        return Kernel(*(b - a for a, b in zip(before, kernel_figures(self.pid))))
+
+    def end(self):
+        self.process.stdin.close()
+        return self.process.wait(PATIENCE)
+
+
+class Run:
+    """A procstat whose output is read as it comes."""
+
+    def __init__(self, process):
+        self.process, self.pid = process, process.pid
+        self.lines, self.notices, self.parsed = [], [], []
+        self.readers = [threading.Thread(target=self.read, args=pair, daemon=True)
+                        for pair in ((process.stdout, self.lines), (process.stderr, self.notices))]
+        for reader in self.readers:
+            reader.start()
+
+    @staticmethod
+    def read(stream, lines):
+        for line in stream.buffer:
+            lines.append(line.decode())  # strictly: all output is to be valid UTF-8
+
+    @property
+    def records(self):
+        self.parsed += map(json.loads, self.lines[len(self.parsed):])
+        return self.parsed
+
+    @property
+    def text(self):
+        return "".join(self.lines)
+
+    @property
+    def errors(self):
+        return "".join(self.notices)
+
+    def all(self, kind, **fields):
+        return [record for record in self.records if record["type"] == kind
+                and all(record.get(name) == value for name, value in fields.items())]
+
+    def one(self, kind, **fields):
+        found = self.all(kind, **fields)
+        assert len(found) == 1, f"{len(found)} {kind} records with {fields}: {self.errors}"
+        return found[0]
+
+    def until(self, condition, what):
+        def check():
+            over = not any(reader.is_alive() for reader in self.readers)
+            result = condition()
+            assert result or not over, f"procstat ended before {what}: {self.errors}"
+            return result
+        return wait_until(check, what)
+
+    def await_record(self, kind, count=1, **fields):
+        return self.until(lambda: self.all(kind, **fields)[count - 1:], f"{kind} {fields}")[0]
+
+    def await_text(self, text):
+        self.until(lambda: text in self.text + self.errors, repr(text))
+
+    def finish(self, status=0):
+        assert self.process.wait(PATIENCE) == status, self.errors
+        for reader in self.readers:
+            reader.join(PATIENCE)
+        return self
+
+    def stop(self, how=signal.SIGINT, status=0):
+        os.kill(self.pid, how)
+        return self.finish(status)
+
+    def check_sums(self):
+        """Whatever ran, intervals and processes add up to the totals exactly."""
+        assert [self.records[0]["type"], self.records[-1]["type"]] == ["start", "end"]
+        assert total(self.all("interval"), "span_ns") == self.one("end")["span_ns"]
+        for field in FIGURES + COUNTS:
+            sums = {"interval": {}, "total": {}}
+            for row in self.all("cpu"):
+                key = row["cpu"], row["proc_id"], row.get("tid")
+                sums[row["scope"]][key] = sums[row["scope"]].get(key, 0) + (row[field] or 0)
+            assert sums["interval"] == sums["total"]
+            by_process = {}
+            for (_, proc_id, _), value in sums["total"].items():
+                by_process[proc_id] = by_process.get(proc_id, 0) + value
+            for process in self.all("process"):
+                assert (process[field] or 0) == by_process.get(process["proc_id"], 0)
+        for row in self.all("cpu"):
+            if row["run_ns"] is not None:
+                assert row["oncpu_ns"] == sum(row[f"{part}_ns"] for part in
+                                              ("run", "hrtimer", "irq", "softirq"))
+        return self
+
+
+class Lab:
+    """Starts a test's processes, and ends whatever is left of them afterwards."""
+
+    def __init__(self, directory, backend):
+        self.dir, self.backend, self.processes = directory, backend, []
+
+    @staticmethod
+    def new_name(length=10):
+        return ("w" + uuid.uuid4().hex)[:length]
+
+    def popen(self, command, **options):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **options}
+        process = subprocess.Popen([str(word) for word in command], text=True, cwd=self.dir,
+                                   process_group=0, **pipes)
+        self.processes.append(process)
+        return process
+
+    def copy(self, program, name=None):
+        """The program under a name of its own, which no other process on the machine has."""
+        path = self.dir / (name or self.new_name())
+        if not path.exists():
+            shutil.copy(BUILD / "workloads" / program if "/" not in program else program, path)
+        return path
+
+    def workload(self, program, *args, name=None, cpu=None, prefix=()):
+        path = self.copy(program, name)
+        pin = [] if cpu is None else ["taskset", "-c", cpu]
+        return Workload(self.popen([*prefix, *pin, path, *args]), path.name, "--fork" in prefix)
+
+    def command(self, *args, prefix=()):
+        return [*prefix, PROCSTAT, "--backend", self.backend, *args]
+
+    def launch(self, *args, prefix=(), **options):
+        return Run(self.popen(self.command(*args, prefix=prefix), stderr=subprocess.PIPE,
+                              **options))
+
+    def watch(self, *args, prefix=()):
+        """A run in JSON whose probes are live."""
+        run = self.launch("--format", "json", *args, prefix=prefix)
+        run.await_record("start")
+        if "--fork" in prefix and run.process.poll() is None:
+            run.pid = (children_of(run.pid) or [run.pid])[0]
+        return run
+
+    def close(self):
+        for process in reversed(self.processes):
+            for how in (signal.SIGTERM, signal.SIGCONT):
+                self.signal_group(process, how)
+            try:
+                process.wait(5)
+            except subprocess.TimeoutExpired:
+                pass
+            self.signal_group(process, signal.SIGKILL)
+            process.wait()
+
+    @staticmethod
+    def signal_group(process, how):
+        try:
+            os.killpg(process.pid, how)
+        except ProcessLookupError:
+            pass

@@ -1,0 +1,105 @@
+"""The log of forks, execs and exits."""
+import platform
+import signal
+import subprocess
+
+import pytest
+
+x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has these calls")
+
+
+def spawn(lab, ways, *options):
+    work = lab.workload("spawn", *ways)
+    run = lab.watch(*options, "-p", work.pid)
+    work.work()
+    work.end()
+    return work, run.finish().check_sums()
+
+
+@x86
+def test_each_call_has_its_name(lab):
+    calls = {"fork": "fork", "vfork": "vfork", "clone": "clone", "clone3": "clone3",
+             "i386-fork": "fork", "thread": "clone3"}
+    work, run = spawn(lab, calls)
+    assert [(s["pid"], s["comm"], s["syscall"], s["child"], s["thread"])
+            for s in run.all("spawn")] == [
+        (work.pid, work.name, call, work.said[way], way == "thread") for way, call in calls.items()]
+    assert [(e["pid"], e["status"]) for e in run.all("exit")] == [
+        *((work.said[way], status) for status, way in enumerate(list(calls)[:5], 1)), (work.pid, 0)]
+    for record in run.all("spawn", thread=False):
+        assert run.one("process", pid=record["child"])["proc_id"] == record["child_id"]
+    assert {count["syscall"]: (count["calls"], count["threads"])
+            for count in run.all("spawn_count")} == {
+        "fork": (2, 0), "vfork": (1, 0), "clone": (1, 0), "clone3": (2, 1)}
+
+
+def test_a_thread_that_the_kernel_made_has_no_call(lab):
+    _, run = spawn(lab, ["kernel"])
+    assert run.one("spawn")["syscall"] is None
+    assert run.one("spawn")["thread"] is True
+
+
+def test_execs(lab):
+    work, run = spawn(lab, ["execve", "execveat", "thread-exec"])
+    assert [(e["pid"], e["comm"], e["syscall"], e["path"], e["mention"])
+            for e in run.all("exec")] == [
+        (work.said[way], work.name, call, "/bin/true", False)
+        for way, call in (("execve",) * 2, ("execveat",) * 2, ("thread-exec", "execve"))]
+    assert "one word" not in run.text
+    for pid in work.said.values():
+        assert run.one("exit", pid=pid)["comm"] == run.one("process", pid=pid)["comm"] == "true"
+        assert run.one("process", pid=pid)["status"] == 0
+
+
+def test_a_death_by_signal(lab):
+    work, run = spawn(lab, ["killed", "terminated"])
+    for way, number in (("killed", signal.SIGKILL), ("terminated", signal.SIGTERM)):
+        for kind in ("exit", "process"):
+            assert run.one(kind, pid=work.said[way])["signal"] == number
+            assert "status" not in run.one(kind, pid=work.said[way])
+
+
+def test_arguments_and_failures_are_logged_on_request(lab):
+    _, run = spawn(lab, ["execve", "failing"], "--args", "--failed")
+    assert run.one("exec", errno=None)["argv"] == ["true", "one word", ""]
+    failed = run.one("exec", errno="ENOENT")
+    assert (failed["path"], failed["argv"]) == ("/nonexistent/program",
+                                                ["/nonexistent/program", "word"])
+    assert run.one("spawn", errno="EINVAL")["syscall"] == "clone"
+    assert run.one("spawn", errno="EINVAL")["child"] is None
+    assert run.one("spawn_count", syscall="execve")["errors"] == 1
+
+
+def test_failures_are_not_logged_otherwise(lab):
+    _, run = spawn(lab, ["failing"])
+    assert not run.all("spawn") and not run.all("exec")
+
+
+def test_long_arguments_are_cut_and_marked(lab):
+    run = lab.watch("--args", "--", "/bin/true", "x" * 100_000, "last").finish()
+    record = run.one("exec")
+    assert record["argv_truncated"] is True
+    assert record["argv"][0] == "/bin/true" and set(record["argv"][1]) == {"x"}
+
+
+def test_an_exec_that_mentions_the_name(lab):
+    name = lab.new_name()
+    run = lab.watch("--args", "absent" + name, name)
+    subprocess.run(["/bin/true", name[:-1], "a secret"])
+    mentioner = subprocess.Popen(["/bin/true", f"--unit={name}.service"])
+    mentioner.wait()
+    run.await_record("exec")
+    record = run.stop().one("exec")
+    assert (record["pid"], record["mention"], record["matched"]) == (mentioner.pid, True, name)
+    assert record["argv"] == ["/bin/true", f"--unit={name}.service"]
+    assert not run.all("process") and not run.all("exit") and not run.all("spawn_count")
+
+
+def test_a_mention_far_into_the_arguments(bpf_lab):
+    name = bpf_lab.new_name()
+    run = bpf_lab.watch(name)
+    places = [*range(16_118, 16_130), *range(16_364, 16_376), 100_000]  # around the pieces' edges
+    for place in places:
+        subprocess.run(["/bin/true", "x" * place + name])
+    assert len(run.stop().all("exec", mention=True)) == len(places)
+    assert "argv" not in run.text

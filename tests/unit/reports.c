@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: MIT
+/* Made-up ledgers through the real views and reports. */
+#include <locale.h>
+#include <string.h>
+
+#include "reports/reports.h"
+#include "run/records.h"
+#include "unit.h"
+#include "util/duration.h"
+#include "util/text.h"
+#include "views/views.h"
+
+#define ALL_MEASURED (MEASURED_HRTIMER | MEASURED_IRQS | MEASURED_SWITCHES)
+
+static const struct view *const views[] = { &cpu_view, NULL };
+
+static void add(struct ledger *ledger, u32 cpu, u32 pid, const char *comm,
+		struct cpu_counters figures)
+{
+	struct process *process = ledger_process(ledger, (struct identity){ 1, pid, pid });
+	struct thread *thread = ledger->threads ? ledger_thread(ledger, process, pid) : NULL;
+
+	snprintf(process->comm.text, COMM_SIZE, "%s", comm);
+	if (thread)
+		*thread = (struct thread){ pid, process->comm };
+	assert_int_equal(ledger_add(ledger, ledger_row(ledger, process, thread, cpu), &figures), 0);
+}
+
+/* Draws one interval of a second, clears the ledger, and returns the text from @from on. */
+static const char *draw(struct ledger *ledger, const struct report_ops *form, size_t top,
+			const char *from)
+{
+	static const struct source_ops ops = { "test" };
+	static char text[1 << 16];
+	struct report report = { form, "", fmemopen(text, sizeof(text), "w"), views, top };
+	struct span span = { SCOPE_INTERVAL, NS_PER_S };
+	struct target target = { .typed = "target" };
+	struct source source = { &ops };
+	struct run run = { &target, views, .source = &source };
+	struct vec reports = { (void *[]){ &report }, 1 };
+	struct output output;
+
+	report.state = calloc(1, form->state_size + 1);
+	output_init(&output, &reports, false);
+	put_start(&run, &output.sink);
+	cpu_view.tally(&(struct view_context){ ledger, &output.sink }, span);
+	put_close(span, ledger->lost, &output.sink);
+	if (form->release)
+		form->release(&report);
+	free(report.state);
+	fclose(report.file);
+	ledger_clear(ledger);
+	assert_non_null(strstr(text, from));
+	return strstr(text, from);
+}
+
+static void stap_rounds_down_and_switches_units(void **state)
+{
+	struct ledger ledger = { ALL_MEASURED };
+
+	add(&ledger, 1, 176, "nginx", (struct cpu_counters){ { 9900000, 0, 0, 711900 } });
+	add(&ledger, 1, 155, "nginx",
+	    (struct cpu_counters){ { 829000000, 10000000, 0, 19000000 } });
+	add(&ledger, 0, 9, "x", (struct cpu_counters){ { 17000000, 0, 0, 10000000 } });
+	add(&ledger, 0, 10, "waits", (struct cpu_counters){ .wait_ns = 5 });
+	assert_string_equal(draw(&ledger, &stap_report, 0, ""),
+			    "Scheduling stats: \n"
+			    "CPU  PID     run (%)  hrtimer(ms|%)  comm           \n"
+			    "0    9       1        10000          x              \n"
+			    "1    155     83       1              nginx          \n"
+			    "1    176     <1       711            nginx          \n"
+			    "\n");
+}
+
+static void the_rest_folds_into_one_row(void **state)
+{
+	struct ledger ledger = { ALL_MEASURED, .lost[LOSS_ROWS] = 2 };
+
+	for (u32 pid = 1; pid <= 3000; pid++)
+		add(&ledger, 0, pid, "small", (struct cpu_counters){ { 100000 }, .switches = 1 });
+	add(&ledger, 1, 4000, "big",
+	    (struct cpu_counters){ { 400000000, 365000000, 31000, 2400000 } });
+	add(&ledger, 0, 4001, "starved", (struct cpu_counters){ .wait_ns = 345000000 });
+	assert_string_equal(
+		draw(&ledger, &text_report, 2, "CPU"),
+		"CPU     PID COMM            ONCPU%  RUN% WAIT% HRTIMER    IRQ SOFTIRQ SWITCH\n"
+		"  0    4001 starved              0     0  34.5       0      0       0      0\n"
+		"  1    4000 big               76.7  40.0     0  2.40ms 31.0us   365ms      0\n"
+		"other                         30.0  30.0     0       0      0       0   3000\n"
+		"all                          106.7  70.0  34.5  2.40ms 31.0us   365ms   3000\n"
+		"Lost: 2 times that a row found no room; its time is in the CPU totals\n\n");
+}
+
+static void what_is_not_measured_is_not_zero(void **state)
+{
+	struct ledger ledger = { 0 };
+
+	add(&ledger, 0, 0, "far", (struct cpu_counters){ { 500000000 } });
+	assert_string_equal(
+		draw(&ledger, &text_report, 0, "  0  "),
+		"  0       - far               50.0     -     0       -      -       -      -\n\n");
+	add(&ledger, 0, 0, "far", (struct cpu_counters){ { 500000000 } });
+	draw(&ledger, &json_report, 0, "\"run_ns\":null,\"wait_ns\":0,\"hrtimer_ns\":null");
+}
+
+static void any_table_fits_80_columns(void **state)
+{
+	static const char *const names[] = {
+		"a", "fifteen-letters", "\xff\xff\xff\xff\xff\xff\xff",
+		"\xe6\x97\xa5\xe6\x9c\xac\xe8\xaa\x9e\xe6\x97\xa5\xe6\x9c\xac"
+	};
+
+	setlocale(LC_CTYPE, "C.UTF-8");
+	for (int round = 0; round < 300; round++) {
+		struct ledger ledger = { ALL_MEASURED, .threads = round % 2 };
+		char *lines, *rest;
+		int width = 0;
+
+		for (u32 row = 0; row < 5; row++) {
+			struct cpu_counters figures = { .switches = 1ULL << random_below(40) };
+
+			for (int context = 0; context < CPU_CONTEXTS; context++)
+				figures.ns[context] = 1ULL << random_below(34);
+			add(&ledger, random_below(1024), 1 + random_below(4194304),
+			    names[random_below(4)], figures);
+		}
+		lines = strdup(strchr(draw(&ledger, &text_report, 3, "1.00s\n"), '\n'));
+		for (char *line = strtok_r(lines, "\n", &rest); line;
+		     line = strtok_r(NULL, "\n", &rest)) {
+			width = width ? width : text_width(line);
+			assert_int_equal(text_width(line), width);
+		}
+		assert_in_range(width, 60, 80);
+		free(lines);
+	}
+}
+
+UNIT_MAIN(cmocka_unit_test(stap_rounds_down_and_switches_units),
+	  cmocka_unit_test(the_rest_folds_into_one_row),
+	  cmocka_unit_test(what_is_not_measured_is_not_zero),
+	  cmocka_unit_test(any_table_fits_80_columns))

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A workload says "ready", waits for a line, works, says "done", and waits for end of file. While
+ * it waits the kernel's counters for it stand still, so a test can read them on both sides.
+ */
+#ifndef TESTS_WORKLOAD_H
+#define TESTS_WORKLOAD_H
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MS 1000000LL
+
+static inline void require(int holds, const char *what)
+{
+	if (!holds) {
+		perror(what);
+		_exit(99);
+	}
+}
+
+static inline long long now_on(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000 * MS + now.tv_nsec;
+}
+
+static inline long long now(void)
+{
+	return now_on(CLOCK_MONOTONIC);
+}
+
+static inline void spin_until(long long end)
+{
+	while (now() < end)
+		;
+}
+
+static inline long number(const char *text)
+{
+	return strtol(text, NULL, 10);
+}
+
+static inline void say_and_wait(const char *word)
+{
+	int got;
+
+	puts(word);
+	fflush(stdout);
+	do
+		got = getchar();
+	while (got != '\n' && got != EOF);
+}
+
+#endif
