@@ -133,11 +133,12 @@ static __always_inline void slot_hand_over(enum core_table table, u32 slot)
 	struct core_event *event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
 
 	count(&state.uncollected);
-	slot_set(table, slot, event ? KEY_ENDED : KEY_ORPHAN);
 	if (!event) {
+		slot_set(table, slot, KEY_ORPHAN);
 		count(&state.orphans);
 		return;
 	}
+	slot_set(table, slot, KEY_ENDED);
 	event->kind = table == TABLE_THREADS ? CORE_THREAD_ENDED : CORE_PROCESS_ENDED;
 	event->value = (s32)slot;
 	bpf_ringbuf_submit(event, 0);
