@@ -1,6 +1,7 @@
 # make        build build/procstat; installs nothing
 # make demo   watch a throw-away nginx under load      (as root; installs what is missing)
 # make test   unit and scenario tests                  (likewise)
+# make test-vm  the scenarios on Debian's kernels in QEMU (likewise)
 # make bench  overhead, beside bpftrace and the rest   (likewise)
 # make lint   formatting and static checks             (likewise)
 
@@ -11,7 +12,7 @@ PYTHON ?= /usr/bin/python3
 JOBS := -j$(shell nproc)
 PACKAGES := packaging/packages.sh
 
-LIBRARIES := libbpf libelf jansson
+LIBRARIES := libbpf libelf libtracefs libtraceevent jansson
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(if $(CI)$(WERROR),-Werror)

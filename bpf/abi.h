@@ -126,8 +126,9 @@ struct core_config {
 	struct core_region regions[TABLES];
 	u32 threads;
 	u32 args;
-	u32 nested;    /* procstat is inside a PID namespace */
-	s32 timer_irq; /* the IRQ whose handler can stand for hrtimer_interrupt, or -1 */
+	u32 nested;	 /* procstat is inside a PID namespace */
+	u32 locked_down; /* kernel memory can only be read through typed pointers */
+	s32 timer_irq;	 /* the IRQ whose handler can stand for hrtimer_interrupt, or -1 */
 };
 
 /* Buffers for a target's text. Each hook that can interrupt or preempt another has its own. */

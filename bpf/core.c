@@ -88,6 +88,7 @@ static void configure(struct core *core, const struct source_config *run)
 	config->threads = run->ledger->threads;
 	config->args = run->args;
 	config->nested = run->target->nested;
+	config->locked_down = machine_locked_down();
 	core->object->bss->state.command_pid = (u32)run->target->command.pid;
 
 	bpf_program__set_autoload(core->object->progs.on_syscall_exit, run->failed);
@@ -159,17 +160,13 @@ static int attach(struct core *core)
 
 int core_open(struct core *core, const struct source_config *config, struct error *error)
 {
-	int result, cpus;
+	int result;
 
 	libbpf_set_print(libbpf_says);
 	result = check_access(error);
 	if (result)
 		return result;
-	cpus = libbpf_num_possible_cpus();
-	if (cpus < 0)
-		return error_set(error, cpus, "mount sysfs on /sys", "cannot count the CPUs: %s",
-				 strerror(-cpus));
-	core->cpu_count = (u32)cpus;
+	core->cpu_count = machine_possible_cpus();
 	core->object = core_bpf__open();
 	if (!core->object)
 		return explain("open", -errno, error);

@@ -37,6 +37,8 @@ static int probe_kprobe(const struct btf *kernel, struct error *error)
 {
 	if (access("/sys/bus/event_source/devices/kprobe", F_OK))
 		return error_set(error, -ENOENT, OTHER_SOURCE, "the kernel has no kprobes");
+	if (machine_locked_down())
+		return error_set(error, -EPERM, OTHER_SOURCE, "kernel lockdown forbids kprobes");
 	return machine_function_hooks(error);
 }
 

@@ -118,7 +118,8 @@ int on_rename(const u64 *args)
 			before->comm = task_comm(task);
 			before->call = task_call(caller);
 		}
-	} else if (config.rule.kind == TARGET_NAME && task->pid == task->tgid) {
+	} else if (config.rule.kind == TARGET_NAME && !config.locked_down &&
+		   task->pid == task->tgid) {
 		bpf_probe_read_kernel_str(comm.text, sizeof(comm), (const void *)args[1]);
 		if (current_named(comm, SCRATCH_RENAME))
 			apply_change(task, CHANGE_RENAME, true, bpf_ktime_get_ns());

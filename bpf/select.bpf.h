@@ -147,14 +147,16 @@ static __noinline void discover_slowly(struct task_struct *task, bool is_current
 }
 
 /*
- * From inside a PID namespace nothing can list the processes outside it. There, and only there,
- * those that were running before procstat are recognised when they first use a CPU.
+ * From inside a PID namespace nothing can list the processes outside it, and under lockdown the
+ * name that a process is taking cannot be read. Only there are members recognised as they use a
+ * CPU.
  */
 static __always_inline void discover(struct task_struct *task, bool is_current)
 {
-	if (config.nested &&
-	    (config.rule.kind == TARGET_NAME || config.rule.kind == TARGET_CGROUP) &&
-	    !maybe_member(task))
+	bool needed = (config.rule.kind == TARGET_NAME && (config.nested || config.locked_down)) ||
+		      (config.rule.kind == TARGET_CGROUP && config.nested);
+
+	if (needed && !maybe_member(task))
 		discover_slowly(task, is_current);
 }
 

@@ -201,7 +201,7 @@ static int seed_round(struct bpf_source *self, struct error *error)
 	int seeds = bpf_map__fd(self->core.object->maps.seeds), added = 0;
 	struct vec members = { 0 };
 	const struct proc_entry *entry;
-	int result = target_scan(self->config.target, &members, error);
+	int result = target_scan(self->config.target, NULL, &members, error);
 
 	vec_for_each(entry, &members) {
 		int refusal = bpf_map_update_elem(seeds, &entry->pid, &(u8){ 1 }, BPF_NOEXIST);
@@ -275,8 +275,7 @@ static int open_source(const struct source_config *config, struct source **sourc
 		.hrtimer = self->core.hrtimer,
 		.fd = ring_buffer__epoll_fd(self->ring),
 	};
-	config->ledger->measured = MEASURED_IRQS | MEASURED_SWITCHES |
-				   (self->core.hrtimer ? MEASURED_HRTIMER : 0) |
+	config->ledger->measured = MEASURED_TRACED | (self->core.hrtimer ? MEASURED_HRTIMER : 0) |
 				   (config->failed ? MEASURED_FAILURES : 0);
 	*source = &self->source;
 	return 0;
@@ -284,6 +283,7 @@ static int open_source(const struct source_config *config, struct source **sourc
 
 const struct source_ops bpf_source = {
 	.name = "bpf",
+	.title = "BPF",
 	.open = open_source,
 	.start = start,
 	.poll = poll_source,

@@ -15,6 +15,8 @@ program() { command -v "$1" >/dev/null; }
 library() { pkg-config --exists "$1" 2>/dev/null; }
 module() { "${PYTHON:-/usr/bin/python3}" -c "import $1" 2>/dev/null; }
 present() { [[ -e $1 ]]; }
+static() { [[ -e $1 ]] && ! ldd "$1" >/dev/null 2>&1; }
+library_file() { [[ $(ldconfig -p) == *"$1 "* ]]; }
 
 # A line for each need: the package, how to look for it, and what to look for.
 needs() {
@@ -27,6 +29,8 @@ needs() {
 		pkgconf program pkg-config
 		libbpf-dev library libbpf
 		libelf-dev library libelf
+		libtraceevent-dev library libtraceevent
+		libtracefs-dev library libtracefs
 		libjansson-dev library jansson
 	END
 	demo) cat <<-END ;;
@@ -39,11 +43,20 @@ needs() {
 		libcmocka-dev library cmocka
 		python3-pytest module pytest
 		util-linux program setpriv
+		mount program mount
+		procps program pgrep
+	END
+	vm) cat <<-END ;;
+		qemu-system-x86 program qemu-system-x86_64
+		busybox-static static /bin/busybox
+		cpio program cpio
+		kmod program depmod
 	END
 	bench) cat <<-END ;;
 		python3 module json
 		bpftrace program bpftrace
 		libbpf-tools program cpudist
+		trace-cmd program trace-cmd
 	END
 	lint) cat <<-END ;;
 		clang-format program clang-format
@@ -57,8 +70,6 @@ needs() {
 		;;
 	esac
 }
-
-library_file() { [[ $(ldconfig -p) == *"$1 "* ]]; }
 
 missing() {
 	local group package probe what

@@ -17,6 +17,7 @@ struct text_state {
 	char target[PHRASE_SIZE];
 	char backend[PHRASE_SIZE];
 	char machine[PHRASE_SIZE];
+	char unmeasured[PHRASE_SIZE];
 	u64 started;
 	bool after_table; /* the last line written was the blank one below a table */
 };
@@ -31,6 +32,7 @@ static const struct {
 	{ "threads", "times that a thread found no room in the tables" },
 	{ "rows", "times that a row found no room; its time is in the CPU totals" },
 	{ "hooks", "times that the kernel skipped a probe" },
+	{ "records", "trace records, and the time and log lines that were in them" },
 };
 
 static const char *plural(u64 count, const char *ending)
@@ -53,6 +55,7 @@ static void remember_start(struct text_state *state, const struct record *start)
 	const char *kind = record_text(start, "target_kind"),
 		   *backend = record_text(start, "backend");
 	u64 cpus = record_get(start, "cpus")->number;
+	const struct value *unmeasured = record_get(start, "unmeasured");
 	char target[PHRASE_SIZE - 16];
 	size_t fits;
 
@@ -69,6 +72,9 @@ static void remember_start(struct text_state *state, const struct record *start)
 		 record_has(start, "hrtimer_source") ? record_text(start, "hrtimer_source") : "");
 	snprintf(state->machine, PHRASE_SIZE, "Linux %s, %llu CPU%s", record_text(start, "kernel"),
 		 cpus, plural(cpus, "s"));
+	for (size_t i = 0, used = 0; i < unmeasured->number && used < PHRASE_SIZE; i++)
+		used += (size_t)snprintf(state->unmeasured + used, PHRASE_SIZE - used, "%s%s",
+					 i ? ", " : "", unmeasured->texts[i]);
 	state->started = start->time;
 }
 
@@ -203,7 +209,10 @@ static void draw_summary(const struct report *report, const struct record *end)
 	if (!draw_tables(report, true))
 		fputs("\nNo process matched.\n", report->file);
 	fputc('\n', report->file);
-	draw_losses(report->file, record_get(end, "lost"), true);
+	if (*state->unmeasured)
+		fprintf(report->file, "Not measured: %s; procstat --check says why\n",
+			state->unmeasured);
+	draw_losses(report->file, record_get(end, "lost"), !strstr(state->unmeasured, "spawns"));
 }
 
 static int put(struct report *report, const struct record *record)

@@ -94,6 +94,16 @@ static int open_and_watch(struct options *options)
 	return outputs_close(&reports) ? status : failure_status(options, false);
 }
 
+static int check(void)
+{
+	struct error error;
+
+	if (!backends_check(stdout, &error))
+		return EXIT_SUCCESS;
+	error_print(&error);
+	return EXIT_FAILURE;
+}
+
 /* Were one of these closed, the next file opened would take its number and receive the notices. */
 static void hold_standard_descriptors(void)
 {
@@ -106,20 +116,23 @@ int main(int argc, char **argv)
 {
 	struct options options;
 	struct error error;
-	int status = EXIT_SUCCESS;
+	int status = EXIT_SUCCESS, wrong;
 
 	hold_standard_descriptors();
 	setlocale(LC_CTYPE, "C.UTF-8"); /* for the widths of characters */
-	if (options_parse(&options, argc, argv, &error)) {
+	wrong = options_parse(&options, argc, argv, &error);
+	if (options.verbose)
+		debug_enable();
+	if (wrong) {
 		error_print(&error);
 		status = EXIT_WRONG_CALL;
 	} else if (options.action == ACTION_HELP) {
 		options_print_help(stdout);
 	} else if (options.action == ACTION_VERSION) {
 		puts("procstat " PROCSTAT_VERSION);
+	} else if (options.action == ACTION_CHECK) {
+		status = check();
 	} else {
-		if (options.verbose)
-			debug_enable();
 		status = open_and_watch(&options);
 	}
 	options_release(&options);

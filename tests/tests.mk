@@ -6,7 +6,7 @@ UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZED := $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
 
-.PHONY: test test-programs bench bench-programs
+.PHONY: test test-vm test-programs bench bench-programs
 
 $(BUILD)/sanitized/%.o: %.c | prerequisites $(SKELETONS)
 	@mkdir -p $(@D)
@@ -35,6 +35,12 @@ test:
 	@$(PACKAGES) install build test demo
 	@$(MAKE) $(JOBS) test-programs
 	@$(PYTEST) tests $(ARGS)
+
+# ARGS go to tests/vm/run.py: make test-vm ARGS='--kernel 6.1 --boot plain -k spinner'
+test-vm:
+	@$(PACKAGES) install build test demo vm
+	@$(MAKE) $(JOBS) all $(WORKLOADS)
+	@PYTHONDONTWRITEBYTECODE=1 $(PYTHON) tests/vm/run.py $(ARGS)
 
 $(BUILD)/bench/%.bpf.o: tests/bench/%.bpf.c
 	@mkdir -p $(@D)

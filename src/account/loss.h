@@ -10,6 +10,7 @@ enum loss {
 	LOSS_THREADS,	/* times that a thread found no room in the tables */
 	LOSS_ROWS,	/* times that a (process, CPU) row found no room */
 	LOSS_HOOKS,	/* times that the kernel skipped a hook */
+	LOSS_RECORDS,	/* trace records that were overwritten unread */
 	LOSSES,
 };
 

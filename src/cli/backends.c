@@ -1,10 +1,40 @@
 // SPDX-License-Identifier: MIT
 #include "cli/backends.h"
 
+#include <string.h>
+
 #include "bpf/source.h"
+#include "procfs/source.h"
+#include "tracefs/source.h"
+
+const struct source_ops *const backends[] = { &bpf_source, &ftrace_source, &proc_source, NULL };
 
 int backend_open(const char *name, const struct source_config *config, struct source **source,
 		 struct error *error)
 {
-	return bpf_source.open(config, source, error);
+	bool any = !strcmp(name, "auto");
+	struct error refusals = { 0 };
+	int result = 0;
+
+	for (const struct source_ops *const *ops = backends; *ops; ops++) {
+		size_t used = strlen(refusals.cause);
+
+		if (!any && strcmp(name, (*ops)->name) != 0)
+			continue;
+		result = (*ops)->open(config, source, error);
+		if (!result && used)
+			notice("%s; using %s%s%s", refusals.cause, (*ops)->title,
+			       *(*source)->caveats ? ": " : "", (*source)->caveats);
+		else if (!result && *(*source)->caveats)
+			notice("%s", (*source)->caveats);
+		if (!result)
+			return 0;
+		/* Every cause, and the remedy that would bring the best back end. */
+		snprintf(refusals.cause + used, sizeof(refusals.cause) - used, "%s%.*s",
+			 used ? "; " : "", (int)(sizeof(refusals.cause) - used), error->cause);
+		if (!used)
+			memcpy(refusals.remedy, error->remedy, sizeof(refusals.remedy));
+	}
+	*error = refusals;
+	return result;
 }

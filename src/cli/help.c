@@ -20,6 +20,7 @@ static const char head[] =
 	"       procstat [OPTIONS] -p PID[,PID...]\n"
 	"       procstat [OPTIONS] --cgroup PATH\n"
 	"       procstat [OPTIONS] -- COMMAND [ARG...]\n"
+	"       procstat --check\n"
 	"\n";
 
 static const char tail[] =
@@ -37,7 +38,7 @@ static void print_option(FILE *file, const struct option_spec *spec)
 	if (spec->choices && (size_t)used + strlen(spec->choices) < PAGE_WIDTH)
 		fprintf(file, " %s", spec->choices);
 	else if (spec->choices)
-		fprintf(file, "\n%*s%s", HELP_COLUMN, "", spec->choices);
+		fprintf(file, "\n%*s", PAGE_WIDTH, spec->choices);
 	fputc('\n', file);
 }
 

@@ -45,7 +45,9 @@ enum measured {
 	MEASURED_HRTIMER = 1,
 	MEASURED_IRQS = 2,
 	MEASURED_SWITCHES = 4,
-	MEASURED_FAILURES = 8, /* of fork and exec calls */
+	MEASURED_SPAWNS = 8,
+	MEASURED_FAILURES = 16, /* of fork and exec calls */
+	MEASURED_TRACED = MEASURED_IRQS | MEASURED_SWITCHES | MEASURED_SPAWNS, /* by any tracer */
 };
 
 struct ledger {

@@ -6,6 +6,8 @@
 #include "model/event.h"
 #include "util/error.h"
 
+#define CAVEATS_SIZE 384
+
 struct target;
 
 struct source_config {
@@ -20,15 +22,19 @@ struct source_config {
 
 struct source {
 	const struct source_ops *ops;
-	const char *hrtimer; /* where hrtimer time comes from; NULL if it is not measured */
-	int fd;		     /* readable when there is something to poll, or -1 */
-	u64 poll_ns;	     /* if not 0, it is to be polled at least this often */
-	u64 alive;	     /* members and former members that have not ended */
+	const char *hrtimer;	    /* where hrtimer time comes from; NULL if it is not measured */
+	int fd;			    /* readable when there is something to poll, or -1 */
+	u64 poll_ns;		    /* if not 0, it is to be polled at least this often */
+	u64 alive;		    /* members and former members that have not ended */
+	char caveats[CAVEATS_SIZE]; /* what it gives less of here than it could */
 };
+
+PRINTF_LIKE(2, 3) void source_caveat(struct source *source, const char *format, ...);
 
 /* Each returns 0, or a negative errno with @error filled. */
 struct source_ops {
 	const char *name;
+	const char *title; /* for a sentence */
 	/* Attaches everything, and counts nothing yet. After a failure nothing is left behind. */
 	int (*open)(const struct source_config *config, struct source **source,
 		    struct error *error);

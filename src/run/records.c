@@ -16,8 +16,11 @@ enum {
 	TARGET,
 	KIND,
 	PROCESSES,
-	INTERVAL,
-	VIEWS
+	INTERVAL
+};
+enum {
+	VIEWS = INTERVAL + 1,
+	UNMEASURED
 };
 
 static const struct field start_fields[] = {
@@ -26,7 +29,7 @@ static const struct field start_fields[] = {
 	[KERNEL] = { "kernel", FIELD_TEXT },	     [CPUS] = { "cpus", FIELD_NUMBER },
 	[TARGET] = { "target", FIELD_TEXT },	     [KIND] = { "target_kind", FIELD_TEXT },
 	[PROCESSES] = { "processes", FIELD_NUMBER }, [INTERVAL] = { "interval_ns", FIELD_NUMBER },
-	[VIEWS] = { "views", FIELD_LIST },
+	[VIEWS] = { "views", FIELD_LIST },	     [UNMEASURED] = { "unmeasured", FIELD_LIST },
 };
 
 static const struct field close_fields[] = {
@@ -42,12 +45,32 @@ static const struct record_type end_type = { "end", close_fields, ARRAY_SIZE(clo
 static const char *const loss_names[LOSSES] = {
 	[LOSS_EVENTS] = "events",   [LOSS_SWITCHES] = "switches", [LOSS_PROCESSES] = "processes",
 	[LOSS_THREADS] = "threads", [LOSS_ROWS] = "rows",	  [LOSS_HOOKS] = "hooks",
+	[LOSS_RECORDS] = "records",
 };
+
+static const struct {
+	enum measured flag;
+	const char *name;
+} measures[] = {
+	{ MEASURED_HRTIMER, "hrtimer" }, { MEASURED_IRQS, "irq" },
+	{ MEASURED_IRQS, "softirq" },	 { MEASURED_SWITCHES, "switches" },
+	{ MEASURED_SPAWNS, "spawns" },
+};
+
+static struct value list_unmeasured(const struct ledger *ledger, const char **names)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(measures); i++)
+		if (!(ledger->measured & measures[i].flag))
+			names[count++] = measures[i].name;
+	return value_list(names, count);
+}
 
 void put_start(const struct run *run, struct sink *sink)
 {
 	struct record record = { &start_type };
-	const char *views[MAX_VIEWS];
+	const char *views[MAX_VIEWS], *unmeasured[ARRAY_SIZE(measures)];
 	struct utsname system;
 	size_t count = 0;
 
@@ -65,6 +88,7 @@ void put_start(const struct run *run, struct sink *sink)
 	record.values[PROCESSES] = value_number(run->ledger.watched.count);
 	record.values[INTERVAL] = value_number(run->interval_ns);
 	record.values[VIEWS] = value_list(views, count);
+	record.values[UNMEASURED] = list_unmeasured(&run->ledger, unmeasured);
 	sink->put(sink, &record);
 }
 

@@ -133,7 +133,7 @@ static int take_signals(struct run *run)
 			kill(command->pid, (int)signal.ssi_signo);
 	}
 	if (command->pid)
-		command_reap(command, false);
+		command_poll(command);
 	return stops;
 }
 

@@ -89,12 +89,15 @@ static int list_own(int cgroup, struct map *pids)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the hierarchy, and each level holds a descriptor
-int cgroup_list(int cgroup, struct map *pids)
+int cgroup_list(int cgroup, struct map *pids, struct map *ids)
 {
-	int result = list_own(cgroup, pids);
+	int result = pids ? list_own(cgroup, pids) : 0;
 	DIR *dir = dir_open(cgroup, ".");
 	const struct dirent *entry;
+	struct stat status;
 
+	if (!result && ids && !fstat(cgroup, &status))
+		result = map_put(ids, status.st_ino, 0, ids);
 	while (!result && dir && (entry = readdir(dir))) {
 		DIR *child;
 
@@ -103,7 +106,7 @@ int cgroup_list(int cgroup, struct map *pids)
 			continue;
 		child = dir_open(cgroup, "%s", entry->d_name);
 		if (child) {
-			result = cgroup_list(dirfd(child), pids);
+			result = cgroup_list(dirfd(child), pids, ids);
 			closedir(child);
 		}
 	}

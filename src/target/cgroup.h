@@ -13,7 +13,10 @@
  */
 int cgroup_open(const char *path, u64 *id, struct error *error);
 
-/* Adds a key (PID, 0) for each process in the subtree. Returns 0 or -ENOMEM. */
-int cgroup_list(int cgroup, struct map *pids);
+/*
+ * Adds a key (PID, 0) to @pids for each process in the subtree, and (id, 0) to @ids for each
+ * cgroup. Either may be NULL. Returns 0 or -ENOMEM.
+ */
+int cgroup_list(int cgroup, struct map *pids, struct map *ids);
 
 #endif

@@ -146,6 +146,7 @@ int command_prepare(struct command *command, char *const *argv, const char *user
 		return error_set(error, -cause, "check the limits on processes and memory",
 				 "cannot launch %s: %s", argv[0], strerror(cause));
 	}
+	command->argv = argv;
 	command->gate = ends[0];
 	return await_child(command, argv[0], user, error);
 }
@@ -158,25 +159,27 @@ void command_release(struct command *command)
 	command->gate = -1;
 }
 
-bool command_reap(struct command *command, bool wait)
+bool command_poll(struct command *command)
 {
-	int status;
+	siginfo_t end = { 0 };
 
-	if (!command->ended && waitpid(command->pid, &status, wait ? 0 : WNOHANG) == command->pid) {
+	if (!command->ended &&
+	    !waitid(P_PID, (id_t)command->pid, &end, WEXITED | WNOHANG | WNOWAIT) && end.si_pid) {
 		command->ended = true;
-		command->status = WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) :
-							WEXITSTATUS(status);
+		command->status =
+			end.si_status + (end.si_code == CLD_EXITED ? 0 : EXIT_SIGNAL_BASE);
 	}
 	return command->ended;
 }
 
 void command_close(struct command *command)
 {
-	if (!command->pid || command->gate < 0)
+	bool released = command->gate < 0;
+
+	if (!command->pid)
 		return;
-	/* Not close() alone: a process forked since may hold this end too. */
-	shutdown(command->gate, SHUT_RDWR);
-	close(command->gate);
-	command->gate = -1;
-	command_reap(command, true);
+	if (!released)
+		close(command->gate);
+	waitpid(command->pid, NULL, released ? WNOHANG : 0);
+	command->pid = 0;
 }

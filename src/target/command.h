@@ -12,9 +12,10 @@
 #define EXIT_SIGNAL_BASE 128
 
 struct command {
+	char *const *argv;
 	pid_t pid;  /* 0 if there is no command */
 	int gate;   /* the child waits on this; -1 once it is released */
-	bool ended; /* it has been reaped, and status is set */
+	bool ended; /* status is set */
 	int status; /* as a shell would report it */
 };
 
@@ -28,10 +29,10 @@ int command_prepare(struct command *command, char *const *argv, const char *user
 
 void command_release(struct command *command);
 
-/* Reaps the child if it has ended, or with @wait once it has. Returns `ended`. */
-bool command_reap(struct command *command, bool wait);
+/* Returns `ended`. A child that has ended stays a zombie, so /proc still has its last figures. */
+bool command_poll(struct command *command);
 
-/* Ends a child that was never released. One that was is left running. */
+/* Ends a child that was never released, and reaps one that has ended. Any other is left running. */
 void command_close(struct command *command);
 
 #endif

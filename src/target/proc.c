@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU /* its inode number, fixed since Linux 3.8 */
 #define STATUS_SIZE 16384
+#define PF_EXITING 0x4
 
 /* A status file's line, after its label. */
 static const char *status_field(const char *status, const char *label)
@@ -34,19 +34,13 @@ static bool shows_own_namespace(int proc)
 	return ids[strcspn(ids, "\t\n")] != '\t';
 }
 
-/* A mount that is attached nowhere: nobody else sees it, and it goes with its descriptor. */
-static int mount_own_proc(void)
+union comm comm_of(const char *name)
 {
-	int context = fsopen("proc", FSOPEN_CLOEXEC), proc = -1;
+	union comm comm = { 0 };
 
-	if (context < 0)
-		return -errno;
-	if (!fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
-		proc = fsmount(context, FSMOUNT_CLOEXEC, 0);
-	if (proc < 0)
-		proc = -errno;
-	close(context);
-	return proc;
+	if (name)
+		memcpy(comm.text, name, strnlen(name, COMM_SIZE - 1));
+	return comm;
 }
 
 int proc_open(struct error *error)
@@ -57,7 +51,7 @@ int proc_open(struct error *error)
 		return proc;
 	if (proc >= 0)
 		close(proc);
-	proc = mount_own_proc();
+	proc = mount_detached("proc");
 	if (proc < 0)
 		return error_set(error, proc, "mount it: mount -t proc proc /proc",
 				 "/proc does not show this PID namespace's processes");
@@ -78,6 +72,7 @@ int proc_read(int proc, int pid, int tid, struct proc_entry *entry)
 	enum {
 		STATE = 3,
 		PPID = 4,
+		FLAGS = 9,
 		THREADS = 20,
 		START = 22,
 		CPU = 39,
@@ -101,6 +96,7 @@ int proc_read(int proc, int pid, int tid, struct proc_entry *entry)
 		.pid = tid,
 		.ppid = (int)fields[PPID],
 		.alive = !strchr("ZX", end[2]) || (pid == tid && fields[THREADS] > 1),
+		.exiting = fields[FLAGS] & PF_EXITING,
 		.state = end[2],
 		.cpu = (u32)fields[CPU],
 		.birth = fields[START],
@@ -142,6 +138,17 @@ int proc_list(int proc, struct vec *entries)
 	}
 	closedir(dir);
 	return result;
+}
+
+bool proc_may_inspect(int proc, int pid)
+{
+	char status[1024], *ids;
+
+	if (!geteuid())
+		return true;
+	file_read(proc, status, sizeof(status), "%d/status", pid);
+	return strtoul(status_field(status, "\nUid:"), &ids, 10) == geteuid() &&
+	       strtoul(ids, NULL, 10) == geteuid();
 }
 
 /* The path that the process was started from, which the kernel leaves past its environment. */

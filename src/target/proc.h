@@ -11,12 +11,17 @@ struct proc_entry {
 	int pid;
 	int ppid;
 	bool alive;	 /* not a zombie, unless other threads outlive a main thread that is one */
+	bool exiting;	 /* the thread has begun to exit */
+	bool selected;	 /* for target_scan(): the target picks it in its own right */
 	char state;	 /* as ps shows it */
 	u32 cpu;	 /* where it last ran */
 	u64 birth;	 /* clock ticks since boot */
 	int wait_status; /* of a zombie */
 	char name[64];	 /* its comm; a kernel thread's can be longer */
 };
+
+/* @name, which may be NULL, cut to a comm's length. */
+union comm comm_of(const char *name);
 
 /* Opens a /proc that shows procstat's own PID namespace. Returns it, or a negative errno. */
 int proc_open(struct error *error);
@@ -33,6 +38,9 @@ int proc_tgid(int proc, int tid);
 /* Appends an entry for every live process, for the caller to free. Returns 0 or a negative errno.
  */
 int proc_list(int proc, struct vec *entries);
+
+/* Whether this user is shown a process's private fields, such as its exit status. */
+bool proc_may_inspect(int proc, int pid);
 
 /* Whether the executable or script that the process runs is called @name. */
 bool proc_runs_file(int proc, int pid, const char *name);

@@ -26,7 +26,7 @@ static int add_name(struct member_rule *rule, const char *name, struct error *er
 				 "a process name has 1 to %d bytes, not %zu", NAME_SIZE - 1,
 				 length);
 	memcpy(rule->names[index], name, length);
-	memcpy(rule->comms[index].text, name, min_u64(length, COMM_SIZE - 1));
+	rule->comms[index] = comm_of(name);
 	rule->long_names |= (u32)(length >= COMM_SIZE) << index;
 	rule->name_count++;
 	return 0;
@@ -135,11 +135,8 @@ const char *target_kind_name(const struct target *target)
 bool target_names(const struct target *target, const struct proc_entry *entry)
 {
 	const struct member_rule *rule = &target->rule;
-	union comm comm = { 0 };
-	u32 names;
+	u32 names = member_names_of(rule, comm_of(entry->name));
 
-	memcpy(comm.text, entry->name, strnlen(entry->name, COMM_SIZE - 1));
-	names = member_names_of(rule, comm);
 	for (u32 i = 0; rule->kind == TARGET_NAME && i < rule->name_count; i++)
 		if (!strcmp(entry->name, rule->names[i]) ||
 		    (names & (1U << i) && proc_runs_file(target->proc, entry->pid, rule->names[i])))
@@ -147,50 +144,66 @@ bool target_names(const struct target *target, const struct proc_entry *entry)
 	return false;
 }
 
-/* Moves the selected entries, and the children of those already moved, to @members. */
-static int pick(const struct target *target, const struct map *in_cgroup, struct vec *entries,
-		struct vec *members, struct map *picked)
-{
-	for (size_t i = 0; i < entries->count; i++) {
-		struct proc_entry *entry = entries->items[i];
-		bool selected;
+struct scan {
+	const struct target *target;
+	struct map known;
+	struct map in_cgroup;
+	struct map picked;
+	struct vec entries;
+};
 
-		if (!entry || entry->pid == getpid())
+static bool is_member(const struct scan *scan, struct proc_entry *entry)
+{
+	const struct target *target = scan->target;
+	/* Whatever can make a member leave may have happened since it was seen. */
+	enum member_change since = target->rule.kind == TARGET_CGROUP ? CHANGE_CGROUP : CHANGE_EXEC;
+
+	entry->selected = map_get(&target->pids, (u64)entry->pid, entry->birth) ||
+			  map_get(&scan->in_cgroup, (u64)entry->pid, 0) ||
+			  target_names(target, entry);
+	return member_after(&target->rule, since, map_get(&scan->known, (u64)entry->pid, 0),
+			    false) ||
+	       member_after(&target->rule, CHANGE_FORK, map_get(&scan->picked, (u64)entry->ppid, 0),
+			    entry->selected);
+}
+
+/* Moves the selected entries, and the children of those already moved, to @members. */
+static int pick(struct scan *scan, struct vec *members)
+{
+	for (size_t i = 0; i < scan->entries.count; i++) {
+		struct proc_entry *entry = scan->entries.items[i];
+
+		if (!entry || entry->pid == getpid() || !is_member(scan, entry))
 			continue;
-		selected = map_get(&target->pids, (u64)entry->pid, entry->birth) ||
-			   map_get(in_cgroup, (u64)entry->pid, 0) || target_names(target, entry);
-		if (!member_after(&target->rule, CHANGE_FORK, map_get(picked, (u64)entry->ppid, 0),
-				  selected))
-			continue;
-		if (map_put(picked, (u64)entry->pid, 0, entry) || vec_push(members, entry))
+		if (map_put(&scan->picked, (u64)entry->pid, 0, entry) || vec_push(members, entry))
 			return -ENOMEM;
-		entries->items[i] = NULL;
+		scan->entries.items[i] = NULL;
 	}
 	return 0;
 }
 
-int target_scan(const struct target *target, struct vec *members, struct error *error)
+int target_scan(const struct target *target, const struct map *known, struct vec *members,
+		struct error *error)
 {
-	struct map in_cgroup = { 0 }, picked = { 0 };
-	struct vec entries = { 0 };
+	struct scan scan = { target, known ? *known : (struct map){ 0 } };
 	size_t before = SIZE_MAX;
 	int result;
 
-	if (target->rule.kind == TARGET_COMMAND)
+	if (target->rule.kind == TARGET_COMMAND && !scan.known.count)
 		return 0;
-	result = proc_list(target->proc, &entries);
+	result = proc_list(target->proc, &scan.entries);
 	if (!result && target->cgroup >= 0)
-		result = cgroup_list(target->cgroup, &in_cgroup);
+		result = cgroup_list(target->cgroup, &scan.in_cgroup, NULL);
 	/* Once PIDs have wrapped, a child can come before its parent. */
-	while (!result && before != picked.count) {
-		before = picked.count;
-		result = pick(target, &in_cgroup, &entries, members, &picked);
+	while (!result && before != scan.picked.count) {
+		before = scan.picked.count;
+		result = pick(&scan, members);
 		if (!target->rule.follow)
 			break;
 	}
-	vec_clear(&entries, free);
-	map_clear(&in_cgroup, NULL);
-	map_clear(&picked, NULL);
+	vec_clear(&scan.entries, free);
+	map_clear(&scan.in_cgroup, NULL);
+	map_clear(&scan.picked, NULL);
 	if (result)
 		return error_set(error, result, "check the limits on memory and open files",
 				 "cannot list the processes: %s", strerror(-result));

@@ -37,8 +37,12 @@ const char *target_kind_name(const struct target *target);
 /* Whether a running process has one of the target's names. */
 bool target_names(const struct target *target, const struct proc_entry *entry);
 
-/* Appends a struct proc_entry, for the caller to free, for each member that /proc shows. */
-int target_scan(const struct target *target, struct vec *members, struct error *error);
+/*
+ * Appends a struct proc_entry, for the caller to free, for each member that /proc shows. @known, if
+ * not NULL, has a key (PID, 0) for each that was a member when last seen.
+ */
+int target_scan(const struct target *target, const struct map *known, struct vec *members,
+		struct error *error);
 
 /* Says that nothing matches yet, with the names of processes that nearly do. */
 void target_say_waiting(const struct target *target);

@@ -12,6 +12,7 @@
 #define NS_PER_S 1000000000ULL
 #define DURATION_SIZE 24
 
+/* 0 if there is no such clock. */
 uint64_t clock_ns(clockid_t clock);
 
 /*

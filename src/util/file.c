@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 PRINTF_LIKE(2, 0) static int open_formatted(int dir, const char *format, va_list args)
@@ -67,6 +68,20 @@ DIR *dir_open(int dir, const char *path, ...)
 	if (!listing && fd >= 0)
 		close(fd);
 	return listing;
+}
+
+int mount_detached(const char *type)
+{
+	int context = fsopen(type, FSOPEN_CLOEXEC), root = -1;
+
+	if (context < 0)
+		return -errno;
+	if (!fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+		root = fsmount(context, FSMOUNT_CLOEXEC, 0);
+	if (root < 0)
+		root = -errno;
+	close(context);
+	return root;
 }
 
 int dir_next_number(DIR *dir)

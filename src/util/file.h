@@ -18,6 +18,9 @@ PRINTF_LIKE(4, 5) ssize_t file_read(int dir, char *out, size_t size, const char 
 PRINTF_LIKE(2, 3) FILE *file_open(int dir, const char *path, ...);
 PRINTF_LIKE(2, 3) DIR *dir_open(int dir, const char *path, ...);
 
+/* Mounts a file system nowhere: nobody else sees it, and it goes with the descriptor returned. */
+int mount_detached(const char *type);
+
 /* The next entry whose name is a positive number, or 0 at the end. */
 int dir_next_number(DIR *dir);
 

@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "util/duration.h"
 #include "util/file.h"
 
 #define OTHER_SOURCE "use another hrtimer source"
@@ -67,6 +68,29 @@ int machine_timer_irq(struct error *error)
 	return irq;
 }
 
+unsigned int machine_possible_cpus(void)
+{
+	char list[256];
+	ssize_t last = file_read(AT_FDCWD, list, sizeof(list), "/sys/devices/system/cpu/possible");
+
+	if (last <= 0)
+		return (unsigned int)sysconf(_SC_NPROCESSORS_CONF);
+	while (last && !strchr(",-", list[last - 1]))
+		last--;
+	return (unsigned int)strtoul(list + last, NULL, 10) + 1;
+}
+
+unsigned long long machine_clock_offset(void)
+{
+	char offsets[128], *rest;
+	long long seconds;
+
+	/* Its first line is "monotonic SECONDS NANOSECONDS". */
+	file_read(AT_FDCWD, offsets, sizeof(offsets), "/proc/self/timens_offsets");
+	seconds = strtoll(offsets + strcspn(offsets, " "), &rest, 10);
+	return (unsigned long long)seconds * NS_PER_S + strtoull(rest, NULL, 10);
+}
+
 bool machine_has_capability(int capability)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
@@ -78,8 +102,10 @@ bool machine_has_capability(int capability)
 
 bool machine_locked_down(void)
 {
-	char modes[64];
+	char text[4096];
 
-	file_read(AT_FDCWD, modes, sizeof(modes), "/sys/kernel/security/lockdown");
-	return strstr(modes, "[confidentiality]");
+	if (file_read(AT_FDCWD, text, sizeof(text), "/sys/kernel/security/lockdown") > 0)
+		return strstr(text, "[confidentiality]");
+	file_read(AT_FDCWD, text, sizeof(text), "/proc/cmdline");
+	return strstr(text, "lockdown=confidentiality");
 }

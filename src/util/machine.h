@@ -17,6 +17,13 @@ int machine_local_timer(struct error *error);
 /* The number of the IRQ whose handler is the timer interrupt, as on arm64. */
 int machine_timer_irq(struct error *error);
 
+/* One more than the highest number that a CPU can ever have here. */
+unsigned int machine_possible_cpus(void);
+
+/* How far a time namespace puts this process's CLOCK_MONOTONIC ahead of the kernel's, modulo 2^64.
+ */
+unsigned long long machine_clock_offset(void);
+
 bool machine_has_capability(int capability);
 
 /* Whether lockdown is at "confidentiality", where tracers may not read kernel memory. */

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import Lab, wait_until
+from tracefs import Tracefs
 
 
 def make_lab(backend):
@@ -20,7 +21,7 @@ def make_lab(backend):
     shutil.rmtree(directory)
 
 
-@pytest.fixture(params=["bpf"])
+@pytest.fixture(params=["bpf", "ftrace"])
 def lab(request):
     """For a scenario that every tracing back end must pass."""
     yield from make_lab(request.param)
@@ -30,6 +31,25 @@ def lab(request):
 def bpf_lab():
     """For what only BPF does, and for what no back end has a part in."""
     yield from make_lab("bpf")
+
+
+@pytest.fixture
+def ftrace_lab():
+    yield from make_lab("ftrace")
+
+
+@pytest.fixture
+def proc_lab():
+    yield from make_lab("proc")
+
+
+@pytest.fixture(scope="session")
+def tracefs():
+    if os.geteuid():
+        pytest.skip("tracefs needs root: run sudo make test")
+    mount = Tracefs()
+    yield mount
+    mount.close()
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ import uuid
 from collections import namedtuple
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 PROCSTAT = os.environ.get("PROCSTAT", str(BUILD / "procstat"))
@@ -63,6 +65,18 @@ def kernel_figures(pid):
     forced = int(status["nonvoluntary_ctxt_switches"])
     return Kernel(cpu_ns, wait_ns, int(status["voluntary_ctxt_switches"]) + forced, forced,
                   steal_ns())
+
+
+def timer_interrupts(cpu):
+    with open("/proc/interrupts") as table:
+        column = table.readline().split().index(f"CPU{cpu}") + 1
+        return sum(int(words[column]) for words in map(str.split, table)
+                   if words[0] == "LOC:" or words[-1] in ("timer", "arch_timer"))
+
+
+def suspend(pid):
+    os.kill(pid, signal.SIGSTOP)
+    wait_until(lambda: status_of(pid)["State"][0] == "T", "a stop")
 
 
 def assert_on_cpu(measured_ns, kernel_ns, stolen_ns, share=0.01):
@@ -168,6 +182,13 @@ class Run:
         os.kill(self.pid, how)
         return self.finish(status)
 
+    def skip_without_event_probes(self):
+        """For a scenario about the arguments of a program that is gone in a moment."""
+        if self.all("start", backend="ftrace"):
+            self.await_text("using ftrace")
+        if "without event probes" in self.errors:
+            pytest.skip("this kernel has no event probes")
+
     def check_sums(self):
         """Whatever ran, intervals and processes add up to the totals exactly."""
         assert [self.records[0]["type"], self.records[-1]["type"]] == ["start", "end"]
@@ -220,16 +241,27 @@ class Lab:
         return Workload(self.popen([*prefix, *pin, path, *args]), path.name, "--fork" in prefix)
 
     def command(self, *args, prefix=()):
+        if self.backend == "ftrace":  # reached the way a user reaches it
+            return [*prefix, BUILD / "workloads/without-bpf", PROCSTAT, *args]
         return [*prefix, PROCSTAT, "--backend", self.backend, *args]
 
+    def start(self, command, **options):
+        return Run(self.popen(command, stderr=subprocess.PIPE, **options))
+
     def launch(self, *args, prefix=(), **options):
-        return Run(self.popen(self.command(*args, prefix=prefix), stderr=subprocess.PIPE,
-                              **options))
+        return self.start(self.command(*args, prefix=prefix), **options)
+
+    def launch_into_closed_pipe(self, *args):
+        process = self.popen(self.command("-i", "100ms", *args), stderr=subprocess.PIPE)
+        process.stdout.readline()
+        process.stdout.close()
+        process.stdout = open(os.devnull)
+        return Run(process)
 
     def watch(self, *args, prefix=()):
         """A run in JSON whose probes are live."""
         run = self.launch("--format", "json", *args, prefix=prefix)
-        run.await_record("start")
+        assert run.await_record("start")["backend"] == self.backend or "--backend" in args
         if "--fork" in prefix and run.process.poll() is None:
             run.pid = (children_of(run.pid) or [run.pid])[0]
         return run

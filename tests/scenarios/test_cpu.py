@@ -1,12 +1,11 @@
 """Times, against the kernel's own figures for the same run."""
 import os
 import signal
-import subprocess
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, assert_on_cpu, kernel_figures, steal_ns, tolerance, total,
-                     wait_until)
+from harness import (CPUS, EMULATED, MS, assert_on_cpu, kernel_figures, steal_ns, suspend,
+                     timer_interrupts, tolerance, total)
 
 two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 
@@ -81,13 +80,6 @@ def test_time_goes_to_the_cpu_that_it_was_spent_on(lab):
     assert min(row["oncpu_ns"] for row in rows) > 0.3 * kernel.cpu_ns / len(rows)
 
 
-def timer_interrupts(cpu):
-    with open("/proc/interrupts") as table:
-        column = table.readline().split().index(f"CPU{cpu}") + 1
-        return sum(int(line.split()[column]) for line in table
-                   if line.split()[0] == "LOC:" or "arch_timer" in line)
-
-
 @two_cpus
 def test_hrtimer_time_goes_to_the_interrupted_process_alone(lab):
     name = lab.new_name()
@@ -158,14 +150,13 @@ def test_short_lived_children_add_up_to_wait4(lab):
     assert_on_cpu(total(children, "oncpu_ns"), work.said["children_ns"], steal_ns() - stolen, 0.03)
 
 
-@pytest.mark.skipif(EMULATED, reason="too many processes for an emulated CPU")
+@pytest.mark.host
 @pytest.mark.parametrize("threads", [[], ["--threads"]])
 def test_a_stopped_reader_loses_log_lines_but_no_time(bpf_lab, threads):
     count = 12_000
     work = bpf_lab.workload("storm", count, 100, cpu=CPUS[-1])
     run = bpf_lab.watch(*threads, "-p", work.pid)
-    os.kill(run.pid, signal.SIGSTOP)
-    wait_until(lambda: b"T" in subprocess.check_output(["ps", "-o", "s=", str(run.pid)]), "a stop")
+    suspend(run.pid)
     kernel = work.measured_work()
     os.kill(run.pid, signal.SIGCONT)
     lost = run.stop().check_sums().one("end")["lost"]

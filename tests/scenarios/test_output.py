@@ -9,12 +9,13 @@ from datetime import datetime, timezone
 
 import pytest
 
-from harness import CPUS, EMULATED, Run
+from harness import CPUS
 
 HOSTILE = b"\x1b[2J\n\"\\\xff\xc2\x9b\xc3\xa9"
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.host
 def test_a_signal_brings_the_summary(bpf_lab, how):
     gone = bpf_lab.workload("burn", "spin", 50)
     run = bpf_lab.launch(gone.name)
@@ -28,6 +29,7 @@ def test_a_signal_brings_the_summary(bpf_lab, how):
     assert run.errors == ""
 
 
+@pytest.mark.host
 def test_tables_fit_a_terminal_and_fold_the_rest(bpf_lab):
     name = bpf_lab.new_name(15)
     works = [bpf_lab.workload("burn", "threads", 100, name=name) for _ in range(3)]
@@ -45,6 +47,7 @@ def test_tables_fit_a_terminal_and_fold_the_rest(bpf_lab):
     assert "Processes (the top 2 of 3; --top 0 shows all)" in lines
 
 
+@pytest.mark.host
 def test_summary_only_to_several_places(bpf_lab):
     (bpf_lab.dir / "run.jsonl").write_text("old\n" * 10_000)
     run = bpf_lab.launch("-q", "-o", "run.jsonl", "-o", "run.txt", "--", "sh", "-c", "(:)").finish()
@@ -55,6 +58,7 @@ def test_summary_only_to_several_places(bpf_lab):
     assert (bpf_lab.dir / "run.txt").read_text().startswith("Summary of sh -c (:)\n")
 
 
+@pytest.mark.host
 def test_records_are_dated_and_keep_their_types(bpf_lab):
     before = datetime.now(timezone.utc)
     run = bpf_lab.watch("-t", "--args", "--failed", "--", "sh", "-c", "(:); /none; kill $$")
@@ -92,14 +96,17 @@ def test_the_stap_layout(lab):
     run = lab.launch("--format", "stap", "-i", "500ms", "-o", "-", "-o", "run.jsonl", name)
     run.await_text("Ctrl-C")
     work.work()
-    mention = lab.popen([lab.copy("/bin/sh", "shell"), "-c", f"/bin/true {name[:4]}''{name[4:]}"])
-    mention.wait()
+    script = f"echo; read go; exec /bin/sh -c 'read end' {name[:4]}''{name[4:]}"
+    mention = lab.popen([lab.copy("/bin/sh", "shell"), "-c", script])
+    mention.stdout.readline()
+    print(file=mention.stdin, flush=True)
+    run.await_text("executed execve")
     run.await_text("Scheduling stats")
     lines = run.stop().text.split("\n")
 
     log = [line for line in lines if line.startswith("Process")]
     assert log[:3] == [f'Process "{name}" ({work.pid}) called clone syscall'] * 3
-    assert re.fullmatch(rf'Process "shell" \(\d+\) executed execve syscall for: {name}', log[3])
+    assert log[3] == f'Process "shell" ({mention.pid}) executed execve syscall for: {name}'
     assert len(log) == 4 and "Summary" not in run.text and lines[-2:] == ["", ""]
     at = lines.index("Scheduling stats: ")
     assert lines[at + 1] == "CPU  PID     run (%)  hrtimer(ms|%)  comm           "
@@ -113,6 +120,7 @@ def test_the_stap_layout(lab):
 
 
 @pytest.mark.parametrize("no_colour", ["", "1"])
+@pytest.mark.host
 def test_colour_on_a_terminal_only(bpf_lab, no_colour):
     master, terminal = pty.openpty()
     env = {**os.environ, "TERM": "xterm", "NO_COLOR": no_colour}
@@ -123,16 +131,14 @@ def test_colour_on_a_terminal_only(bpf_lab, no_colour):
     assert b"Summary" in shown and (b"\x1b[1m" in shown) == (not no_colour)
 
 
+@pytest.mark.host
 def test_a_full_disk_is_an_error_and_spares_the_other_outputs(bpf_lab):
     run = bpf_lab.launch("--format", "json", "-o", "/dev/full", "-o", "-", bpf_lab.new_name())
     assert "cannot write to /dev/full: No space left on device; " in run.finish(1).errors
     assert run.records[-1]["type"] == "end"
 
 
-def test_a_closed_pipe_ends_the_run(lab):
-    process = lab.popen(lab.command("-i", "1s" if EMULATED else "20ms", lab.new_name()),
-                        stderr=subprocess.PIPE)
-    process.stdout.readline()
-    process.stdout.close()
-    process.stdout = open(os.devnull)
-    assert "cannot write to standard output: Broken pipe" in Run(process).finish(1).errors
+@pytest.mark.host
+def test_a_closed_pipe_ends_the_run(bpf_lab):
+    run = bpf_lab.launch_into_closed_pipe(bpf_lab.new_name())
+    assert "cannot write to standard output: Broken pipe" in run.finish(1).errors

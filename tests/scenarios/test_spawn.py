@@ -61,6 +61,7 @@ def test_a_death_by_signal(lab):
 
 def test_arguments_and_failures_are_logged_on_request(lab):
     _, run = spawn(lab, ["execve", "failing"], "--args", "--failed")
+    run.skip_without_event_probes()
     assert run.one("exec", errno=None)["argv"] == ["true", "one word", ""]
     failed = run.one("exec", errno="ENOENT")
     assert (failed["path"], failed["argv"]) == ("/nonexistent/program",
@@ -85,14 +86,25 @@ def test_long_arguments_are_cut_and_marked(lab):
 def test_an_exec_that_mentions_the_name(lab):
     name = lab.new_name()
     run = lab.watch("--args", "absent" + name, name)
-    subprocess.run(["/bin/true", name[:-1], "a secret"])
-    mentioner = subprocess.Popen(["/bin/true", f"--unit={name}.service"])
-    mentioner.wait()
+    lab.popen(["/bin/sh", "-c", "read end", name[:-1], "a secret"])
+    argv = ["/bin/sh", "-c", "read end", f"--unit={name}.service"]
+    mentioner = lab.popen(argv)
     run.await_record("exec")
     record = run.stop().one("exec")
     assert (record["pid"], record["mention"], record["matched"]) == (mentioner.pid, True, name)
-    assert record["argv"] == ["/bin/true", f"--unit={name}.service"]
+    assert record["argv"] == argv and "secret" not in run.text
     assert not run.all("process") and not run.all("exit") and not run.all("spawn_count")
+
+
+def test_a_mention_by_a_program_that_is_gone_at_once(lab):
+    name = lab.new_name()
+    run = lab.watch(name)
+    run.skip_without_event_probes()
+    subprocess.run(["/bin/true", *"abcdefghijkl", name])
+    # Here the list is followed by an environment that no trace record could hold.
+    subprocess.run(["env", "/bin/true", name], env={"BIG": "x" * 4000, "PATH": "/usr/bin"})
+    subprocess.run(["env", "/bin/true"], env={"NOT_AN_ARGUMENT": name, "PATH": "/usr/bin"})
+    assert [e["path"] for e in run.stop().all("exec")] == ["/bin/true", "/usr/bin/env", "/bin/true"]
 
 
 def test_a_mention_far_into_the_arguments(bpf_lab):

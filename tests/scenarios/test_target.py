@@ -137,6 +137,7 @@ def test_a_command_and_its_descendants(lab):
     assert run.one("start")["target"] == f"sh -c {script}"
 
 
+@pytest.mark.host
 def test_a_command_runs_as_the_user_with_nothing_of_procstat(bpf_lab):
     probe = ["sh", "-c",
              "id -u; ls /proc/$$/fd; grep -E 'Sig(Blk|Ign)' /proc/self/status; ulimit -a"]
@@ -146,6 +147,7 @@ def test_a_command_runs_as_the_user_with_nothing_of_procstat(bpf_lab):
     assert "Summary of sh -c" in run.errors
 
 
+@pytest.mark.host
 def test_a_command_that_outlives_the_duration_is_left_running(bpf_lab):
     run = bpf_lab.watch("-d", "300ms", "--", "sh", "-c", "exec sleep 600 >/dev/null 2>&1").finish()
     pid = int(re.search(r"command \(PID (\d+)\) is left running", run.errors)[1])
@@ -153,12 +155,14 @@ def test_a_command_that_outlives_the_duration_is_left_running(bpf_lab):
     os.kill(pid, signal.SIGKILL)
 
 
+@pytest.mark.host
 def test_a_signal_reaches_the_command(bpf_lab):
     run = bpf_lab.watch("--", "sleep", "600")
     run.await_record("exec")
     assert run.stop(signal.SIGTERM, 128 + signal.SIGTERM).one("process")["signal"] == signal.SIGTERM
 
 
+@pytest.mark.host
 def test_a_command_that_is_slow_to_obey_a_signal_keeps_its_status(bpf_lab):
     script = "trap '' TERM; echo deaf >&2; read end; exit 9"
     run = bpf_lab.watch("--", "sh", "-c", script)

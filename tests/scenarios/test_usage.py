@@ -8,6 +8,8 @@ import pytest
 
 from harness import PROCSTAT, ROOT
 
+pytestmark = pytest.mark.host
+
 
 def call(*args, cwd=None):
     return subprocess.run([PROCSTAT, *map(str, args)], capture_output=True, text=True, cwd=cwd,

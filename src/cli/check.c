@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+/* --check asks the kernel by trying: each line is a source that was really opened, or refused. */
+#include <string.h>
+
+#include "cli/backends.h"
+#include "target/target.h"
+
+#define MAX_BACKENDS 4
+
+struct trial {
+	bool works;
+	unsigned int measured;
+	const char *hrtimer;
+	char caveats[CAVEATS_SIZE];
+	struct error error;
+};
+
+static const struct {
+	const char *name;
+	const char *backend;
+} hrtimer_sources[] = {
+	{ "fentry", "bpf" },
+	{ "kprobe", "bpf" },
+	{ "local_timer", "bpf" },
+	{ "irq_handler", "bpf" },
+	{ "function_graph", "ftrace" },
+	{ "local_timer", "ftrace" },
+	{ "irq_handler", "ftrace" },
+};
+
+static const struct {
+	const char *name;
+	unsigned int needs;
+} views[] = { { "process", 0 }, { "cpu", MEASURED_TRACED }, { "spawn", MEASURED_SPAWNS } };
+
+static struct trial attempt(const struct source_ops *ops, const struct target *target,
+			    const char *hrtimer)
+{
+	struct ledger ledger = { 0 };
+	struct source_config config = { .target = target, .hrtimer = hrtimer, .ledger = &ledger };
+	struct trial trial = { 0 };
+	struct source *source;
+
+	trial.works = !ops->open(&config, &source, &trial.error);
+	if (!trial.works)
+		return trial;
+	trial.measured = ledger.measured;
+	trial.hrtimer = source->hrtimer;
+	memcpy(trial.caveats, source->caveats, sizeof(trial.caveats));
+	ops->close(source);
+	return trial;
+}
+
+static void print_line(FILE *file, const char *kind, const char *name, const char *backend,
+		       const struct trial *trial)
+{
+	char subject[64];
+
+	snprintf(subject, sizeof(subject), "%s%s%s", name, backend ? " on " : "",
+		 backend ? backend : "");
+	fprintf(file, "%-8s %-25s ", kind, subject);
+	if (trial->works)
+		fprintf(file, "yes%s%s\n", *trial->caveats ? ": " : "", trial->caveats);
+	else
+		fprintf(file, "no: %s; %s\n", trial->error.cause, trial->error.remedy);
+	fflush(file);
+}
+
+static void check_hrtimers(FILE *file, const struct source_ops *ops, const struct target *target,
+			   const struct trial *plain)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(hrtimer_sources); i++) {
+		const char *name = hrtimer_sources[i].name;
+		struct trial trial = *plain;
+
+		if (strcmp(hrtimer_sources[i].backend, ops->name) != 0)
+			continue;
+		if (plain->works && !(plain->hrtimer && !strcmp(plain->hrtimer, name)))
+			trial = attempt(ops, target, name);
+		*trial.caveats = '\0';
+		print_line(file, "hrtimer", name, ops->name, &trial);
+	}
+}
+
+/* A view works if some back end gives all that it needs. If none does, the best one says why. */
+static void check_views(FILE *file, const struct trial *trials)
+{
+	for (size_t view = 0; view < ARRAY_SIZE(views); view++) {
+		struct trial verdict = { .error = trials[0].error };
+
+		for (size_t i = 0; backends[i] && !verdict.works; i++) {
+			verdict.works =
+				trials[i].works && !(views[view].needs & ~trials[i].measured);
+			snprintf(verdict.caveats, sizeof(verdict.caveats), "on %s",
+				 backends[i]->name);
+		}
+		print_line(file, "view", views[view].name, NULL, &verdict);
+	}
+}
+
+int backends_check(FILE *file, struct error *error)
+{
+	char name[] = "procstat-check", *words[] = { name };
+	struct target_spec spec = { TARGET_NAME, words, 1 };
+	struct trial trials[MAX_BACKENDS] = { 0 };
+	struct target target;
+	int result = target_open(&target, &spec, error);
+	bool any = false;
+
+	for (size_t i = 0; !result && backends[i]; i++) {
+		trials[i] = attempt(backends[i], &target, NULL);
+		any |= trials[i].works;
+		print_line(file, "backend", backends[i]->name, NULL, &trials[i]);
+	}
+	for (size_t i = 0; !result && backends[i]; i++)
+		check_hrtimers(file, backends[i], &target, &trials[i]);
+	if (!result)
+		check_views(file, trials);
+	target_close(&target);
+	if (!result && !any)
+		return error_set(error, -ENOTSUP, "see the lines above", "no back end works here");
+	return result;
+}

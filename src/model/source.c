@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: MIT
+#include "model/source.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void source_caveat(struct source *source, const char *format, ...)
+{
+	size_t used = strlen(source->caveats);
+	va_list args;
+
+	if (used && used + 2 < sizeof(source->caveats))
+		used = (size_t)(stpcpy(source->caveats + used, "; ") - source->caveats);
+	va_start(args, format);
+	vsnprintf(source->caveats + used, sizeof(source->caveats) - used, format, args);
+	va_end(args);
+}

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+#include "procfs/sample.h"
+
+#include <time.h>
+
+#include "target/proc.h"
+#include "util/duration.h"
+#include "util/file.h"
+
+/* What @now has gained. A counter that went back belongs to a new thread with an old one's id. */
+static struct cpu_counters gain_over(struct cpu_counters *seen, struct cpu_counters now)
+{
+	if (now.ns[CPU_RUN] < seen->ns[CPU_RUN] || now.wait_ns < seen->wait_ns)
+		*seen = (struct cpu_counters){ 0 };
+	return cpu_counters_take(now, seen);
+}
+
+static int add(struct ledger *ledger, struct process *process, struct thread *thread,
+	       const struct cpu_counters *gain)
+{
+	if (cpu_counters_empty(gain))
+		return 0;
+	return ledger_add(ledger, ledger_row(ledger, process, thread, CPU_UNKNOWN), gain);
+}
+
+/* Moves the thread's readings from @before to the process's table. */
+static int sample_thread(struct sampled *sampled, struct map *before, int proc, int tid,
+			 struct ledger *ledger, bool counted)
+{
+	struct process *process = sampled->process;
+	struct cpu_counters now = { 0 }, *seen, gain;
+	struct thread *thread = NULL;
+	struct proc_entry entry;
+	char text[96], *rest;
+
+	if (file_read(proc, text, sizeof(text), "%u/task/%d/schedstat", process->who.pid, tid) <= 0)
+		return 0;
+	now.ns[CPU_RUN] = strtoull(text, &rest, 10);
+	now.wait_ns = strtoull(rest, NULL, 10);
+	seen = map_remove(before, (u64)tid, 0);
+	seen = seen ? seen : calloc(1, sizeof(*seen));
+	if (!seen || map_put(&sampled->threads, (u64)tid, 0, seen)) {
+		free(seen);
+		return -ENOMEM;
+	}
+	gain = gain_over(seen, now);
+	if (!counted)
+		return 0;
+	if (!ledger->threads) {
+		gain.ns[CPU_RUN] =
+			0; /* the process's clock has it, with that of threads that are gone */
+		return add(ledger, process, NULL, &gain);
+	}
+	thread = ledger_thread(ledger, process, (u32)tid);
+	if (!thread)
+		return -ENOMEM;
+	thread->tid = (u32)tid;
+	if (!proc_read(proc, (int)process->who.pid, tid, &entry))
+		thread->comm = comm_of(entry.name);
+	return add(ledger, process, thread, &gain);
+}
+
+/* Any user may read any process's CPU clock, a zombie's too. */
+static int sample_clock(struct sampled *sampled, struct ledger *ledger, bool counted)
+{
+	struct cpu_counters now = { 0 }, gain;
+	clockid_t clock;
+
+	if (ledger->threads || clock_getcpuclockid((pid_t)sampled->process->who.pid, &clock))
+		return 0;
+	now.ns[CPU_RUN] = max_u64(clock_ns(clock), sampled->seen.ns[CPU_RUN]);
+	gain = cpu_counters_take(now, &sampled->seen);
+	return counted ? add(ledger, sampled->process, NULL, &gain) : 0;
+}
+
+int sample(struct sampled *sampled, int proc, struct ledger *ledger, bool counted)
+{
+	int result = sample_clock(sampled, ledger, counted), tid;
+	DIR *threads = dir_open(proc, "%u/task", sampled->process->who.pid);
+	struct map before = sampled->threads;
+
+	if (!threads)
+		return result;
+	sampled->threads = (struct map){ 0 };
+	while (!result && (tid = dir_next_number(threads)))
+		result = sample_thread(sampled, &before, proc, tid, ledger, counted);
+	closedir(threads);
+	map_clear(&before, free);
+	return result;
+}
+
+void sampled_free(void *item)
+{
+	struct sampled *sampled = item;
+
+	map_clear(&sampled->threads, free);
+	free(sampled);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading one process's CPU and wait time from /proc, and adding what is new to the ledger. */
+#ifndef PROCFS_SAMPLE_H
+#define PROCFS_SAMPLE_H
+
+#include "model/ledger.h"
+
+struct sampled {
+	struct process *process;
+	struct cpu_counters seen; /* its CPU clock */
+	struct map threads;	  /* by id, each one's counters as last read */
+	bool listed;		  /* the latest scan found it */
+};
+
+/* Without @counted it only takes the readings to count from. Returns 0 or -ENOMEM. */
+int sample(struct sampled *sampled, int proc, struct ledger *ledger, bool counted);
+
+void sampled_free(void *sampled);
+
+#endif

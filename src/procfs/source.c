@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT
+/* The last resort, which needs no privilege: polling /proc for who is there and what they used. */
+#include "procfs/source.h"
+
+#include <unistd.h>
+
+#include "procfs/sample.h"
+#include "target/target.h"
+#include "util/duration.h"
+
+#define LEAST_POLL_NS (100 * NS_PER_MS)
+#define IDLE_RATIO \
+	20 /* on a machine with many processes, a poll waits this many times its length */
+
+struct proc_source {
+	struct source source;
+	struct source_config config;
+	struct map members; /* of struct sampled, by PID */
+	u64 started;	    /* 0 before the start */
+	u64 polled_tick;    /* when the previous poll began, as processes' births are counted */
+};
+
+static struct proc_source *self_of(struct source *source)
+{
+	return container_of(source, struct proc_source, source);
+}
+
+static struct process *process_of(const struct proc_source *self, const struct proc_entry *entry)
+{
+	return ledger_process(self->config.ledger,
+			      (struct identity){ entry->birth, (u32)entry->pid, (u32)entry->pid });
+}
+
+static int add_member(struct proc_source *self, const struct proc_entry *entry, u64 time)
+{
+	struct sampled *sampled = calloc(1, sizeof(*sampled));
+	int proc = self->config.target->proc;
+	struct proc_entry parent;
+	struct process *process = process_of(self, entry);
+
+	if (!sampled || !process || map_put(&self->members, (u64)entry->pid, 0, sampled)) {
+		free(sampled);
+		return -ENOMEM;
+	}
+	*sampled = (struct sampled){ .process = process, .listed = true };
+	process->comm = comm_of(entry->name);
+	if (!proc_read(proc, entry->ppid, entry->ppid, &parent))
+		process->parent = process_of(self, &parent);
+	if (ledger_watch(self->config.ledger, process, time))
+		return -ENOMEM;
+	/* All of a newborn's time belongs to the run. An older one's counts from now. */
+	return sample(sampled, proc, self->config.ledger,
+		      self->started && entry->birth >= self->polled_tick);
+}
+
+/* Samples a member. Returns 1 if it has ended or left, else 0, or -ENOMEM. */
+static int update(const struct proc_source *self, struct sampled *sampled, u64 time)
+{
+	struct process *process = sampled->process;
+	int proc = self->config.target->proc, pid = (int)process->who.pid;
+	struct event event = { EVENT_ENDED, time, process };
+	struct proc_entry entry;
+	bool there = !proc_read(proc, pid, pid, &entry) && entry.birth == process->who.birth;
+
+	if (there && entry.alive && !sampled->listed) {
+		process->window.until = time;
+		return 1;
+	}
+	if (there) {
+		process->comm = comm_of(entry.name);
+		if (sample(sampled, proc, self->config.ledger, true))
+			return -ENOMEM;
+		if (entry.alive)
+			return 0;
+	}
+	/* The kernel shows a zombie's status to its owner, and 0 to anyone else. */
+	process->wait_status =
+		there && proc_may_inspect(proc, pid) ? entry.wait_status : STATUS_UNKNOWN;
+	process->window.until = time;
+	self->config.deliver(self->config.context, &event);
+	return 1;
+}
+
+static int update_all(struct proc_source *self, const struct vec *entries, u64 time)
+{
+	const struct proc_entry *entry;
+	struct vec over = { 0 };
+	struct sampled *sampled;
+	int result = 0;
+
+	map_for_each(sampled, &self->members)
+		sampled->listed = false;
+	vec_for_each(entry, entries) {
+		sampled = map_get(&self->members, (u64)entry->pid, 0);
+		if (sampled)
+			sampled->listed = true;
+	}
+	map_for_each(sampled, &self->members) {
+		int verdict = update(self, sampled, time);
+
+		result |= verdict > 0 ? vec_push(&over, sampled) : verdict;
+	}
+	vec_for_each(sampled, &over)
+		map_remove(&self->members, sampled->process->who.pid, 0);
+	vec_clear(&over, sampled_free);
+	vec_for_each(entry, entries) {
+		if (!result && !map_get(&self->members, (u64)entry->pid, 0))
+			result = add_member(self, entry, time);
+	}
+	return result;
+}
+
+static int poll_at(struct proc_source *self, u64 *time, struct error *error)
+{
+	u64 tick = clock_ns(CLOCK_BOOTTIME) / (NS_PER_S / (u64)sysconf(_SC_CLK_TCK));
+	u64 began = clock_ns(CLOCK_MONOTONIC);
+	struct vec entries = { 0 };
+	int result = target_scan(self->config.target, &self->members, &entries, error);
+	u64 now = clock_ns(CLOCK_MONOTONIC);
+
+	*time = self->started ? now - self->started : 0;
+	if (!result && update_all(self, &entries, *time))
+		result = error_no_memory(error);
+	vec_clear(&entries, free);
+	if (!self->started)
+		self->started = now;
+	self->polled_tick = tick;
+	self->source.alive = self->members.count;
+	self->source.poll_ns =
+		max_u64(LEAST_POLL_NS, IDLE_RATIO * (clock_ns(CLOCK_MONOTONIC) - began));
+	return result;
+}
+
+static int snapshot(struct source *source, bool last, u64 *time, struct error *error)
+{
+	return poll_at(self_of(source), time, error);
+}
+
+static int poll_source(struct source *source, struct error *error)
+{
+	return poll_at(self_of(source), &(u64){ 0 }, error);
+}
+
+static int start(struct source *source, u64 *started, struct error *error)
+{
+	struct proc_source *self = self_of(source);
+	const struct target *target = self->config.target;
+	struct proc_entry command;
+	int result = poll_source(source, error);
+
+	*started = self->started;
+	if (result || !target->command.pid ||
+	    proc_read(target->proc, target->command.pid, target->command.pid, &command))
+		return result;
+	self->polled_tick = command.birth + 1; /* what it used as the launcher does not count */
+	result = add_member(self, &command, 0);
+	self->polled_tick = command.birth;
+	return result ? error_no_memory(error) : 0;
+}
+
+static void close_source(struct source *source)
+{
+	struct proc_source *self = self_of(source);
+
+	map_clear(&self->members, sampled_free);
+	free(self);
+}
+
+static int open_source(const struct source_config *config, struct source **source,
+		       struct error *error)
+{
+	const char *asked = config->args    ? "--args" :
+			    config->failed  ? "--failed, which the stap form implies," :
+			    config->hrtimer ? "--hrtimer" :
+					      NULL;
+	struct proc_source *self;
+
+	if (asked)
+		return error_set(error, -ENOTSUP,
+				 "run it as root on BPF or ftrace, or leave that out",
+				 "%s needs more than /proc shows", asked);
+	if (faccessat(config->target->proc, "self/schedstat", R_OK, 0))
+		return error_set(error, -ENOTSUP, "use a kernel built with CONFIG_SCHED_INFO",
+				 "/proc has no schedstat files");
+	self = calloc(1, sizeof(*self));
+	if (!self)
+		return error_no_memory(error);
+	self->config = *config;
+	self->source = (struct source){ &proc_source, NULL, -1, LEAST_POLL_NS };
+	source_caveat(&self->source,
+		      "polling gives on-CPU and wait time only, and misses short-lived "
+		      "processes; for the rest, run as root on BPF or ftrace");
+	config->ledger->measured = 0;
+	*source = &self->source;
+	return 0;
+}
+
+const struct source_ops proc_source = {
+	.name = "proc",
+	.title = "/proc",
+	.open = open_source,
+	.start = start,
+	.poll = poll_source,
+	.snapshot = snapshot,
+	.close = close_source,
+};

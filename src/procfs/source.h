@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef PROCFS_SOURCE_H
+#define PROCFS_SOURCE_H
+
+#include "model/source.h"
+
+extern const struct source_ops proc_source;
+
+#endif

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: MIT
+#include "tracefs/args.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "util/file.h"
+
+#define COMMAND_SIZE 4000 /* the kernel takes a probe's or a filter's text in one page */
+#define PATTERN_LENGTH 24
+
+/*
+ * A probe cannot stop at the list's end, and a record that outgrows a page is dropped. So a short
+ * probe stands by for the times that the long one runs on into something big.
+ */
+static const struct probe {
+	const char *name;
+	const char *call;
+	int count;
+} probes[] = {
+	{ "execve_short", "sys_enter_execve", 6 },
+	{ "execve_long", "sys_enter_execve", 40 },
+	{ "execveat_short", "sys_enter_execveat", 6 },
+	{ "execveat_long", "sys_enter_execveat", 40 },
+};
+
+struct command_text {
+	char text[COMMAND_SIZE];
+	size_t used;
+};
+
+/* Adds all of a piece, or nothing if it does not fit. */
+PRINTF_LIKE(2, 3) static void append(struct command_text *command, const char *format, ...)
+{
+	size_t room = sizeof(command->text) - command->used;
+	va_list args;
+	int length;
+
+	va_start(args, format);
+	length = vsnprintf(command->text + command->used, room, format, args);
+	va_end(args);
+	if ((size_t)length < room)
+		command->used += (size_t)length;
+	command->text[command->used] = '\0';
+}
+
+struct exec_text *args_text(struct task *task)
+{
+	if (!task->exec)
+		task->exec = calloc(1, sizeof(*task->exec));
+	return task->exec;
+}
+
+static const struct tep_format_field *nth_field(const struct trace_event *event, char kind,
+						int index)
+{
+	char name[16];
+
+	snprintf(name, sizeof(name), "%c%d", kind, index);
+	return tep_find_field(event->format->parsed, name);
+}
+
+static int on_probe(struct tracker *tracker, const struct trace_event *event)
+{
+	struct task *task = task_need(tracker, event->tid);
+	struct exec_text *text = task ? args_text(task) : NULL;
+	const char *path = event_text(event, 0);
+	size_t size = 0;
+	int index = 0;
+
+	if (!text)
+		return -ENOMEM;
+	if (path)
+		snprintf(text->path, sizeof(text->path), "%s", path);
+	/* Both probes of a call write the same first arguments, in either order. */
+	for (; field_number(event->record, nth_field(event, 'p', index)); index++) {
+		const char *arg = field_text(event->record, nth_field(event, 'a', index));
+
+		if (!arg || size + strlen(arg) >= EXEC_ARGS_SIZE)
+			break;
+		size = (size_t)(stpcpy(text->args + size, arg) + 1 - text->args);
+	}
+	if (size >= text->args_size && (text->truncated || !text->has_args)) {
+		text->truncated = field_number(event->record, nth_field(event, 'p', index));
+		text->args_size = size;
+	}
+	text->has_args = true;
+	return 0;
+}
+
+static int define(const struct claim *claim, const struct probe *probe)
+{
+	struct command_text command = { 0 };
+
+	append(&command, "e:%s/%s syscalls.%s path=+0($filename):ustring", claim->name, probe->name,
+	       probe->call);
+	for (int i = 0; i <= probe->count; i++)
+		append(&command, " p%d=+u%d($argv):u64", i, 8 * i);
+	for (int i = 0; i < probe->count; i++)
+		append(&command, " a%d=+0(+u%d($argv)):ustring", i, 8 * i);
+	return tracefs_instance_file_append(NULL, "dynamic_events", command.text) < 0 ? -errno : 0;
+}
+
+int args_define(const struct claim *claim, struct error *error)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(probes); i++) {
+		int result = define(claim, &probes[i]);
+
+		if (!i && (result == -EINVAL || result == -ENOENT))
+			return -ENOTSUP;
+		if (result)
+			return setting_failure("an event probe", result, error);
+	}
+	return 0;
+}
+
+/* A pattern that lets through at least what contains @name. The exact search comes later. */
+static const char *pattern_of(const char *name, size_t limit, char out[PATTERN_LENGTH + 1])
+{
+	size_t length = strnlen(name, limit);
+
+	for (size_t i = 0; i < length; i++)
+		out[i] =
+			(char)(isalnum((unsigned char)name[i]) || strchr("-_.", name[i]) ? name[i] :
+											   '?');
+	out[length] = '\0';
+	return out;
+}
+
+/*
+ * Keeps other processes' arguments out of the buffer. With @members, it also lets through the execs
+ * of a process that has only just taken a name, and is not in the PID filter yet.
+ */
+static void write_filter(struct command_text *filter, const struct member_rule *rule, int count,
+			 bool members)
+{
+	char pattern[PATTERN_LENGTH + 1];
+
+	append(filter, "common_pid == 0");
+	for (u32 name = 0; members && name < rule->name_count; name++) {
+		pattern_of(rule->names[name], COMM_SIZE - 1, pattern);
+		append(filter, "||COMM~\"%s\"||path~\"*%s*\"", pattern, pattern);
+	}
+	for (int i = 0; i < count; i++)
+		for (u32 name = 0; name < rule->name_count; name++)
+			append(filter, "||a%d~\"*%s*\"", i,
+			       pattern_of(rule->names[name], PATTERN_LENGTH, pattern));
+}
+
+int args_probe(const struct claim *claim, struct decoder *decoder, const struct member_rule *rule,
+	       struct tracefs_instance *everyone, struct tracefs_instance *members,
+	       struct error *error)
+{
+	int result = 0;
+
+	for (const struct probe *probe = probes; !result && probe < probes + ARRAY_SIZE(probes);
+	     probe++) {
+		const struct event_spec specs[] = {
+			{ claim->name, probe->name, on_probe, 0, { "path" } }, { 0 }
+		};
+		struct command_text filter = { 0 };
+		char file[SETTING_SIZE];
+
+		snprintf(file, sizeof(file), "events/%s/%s/filter", claim->name, probe->name);
+		write_filter(&filter, rule, probe->count, members);
+		if (rule->name_count)
+			result = setting_write(everyone, file, filter.text);
+		if (result)
+			return setting_failure("a filter", result, error);
+		if (rule->name_count)
+			result = decoder_enable(decoder, everyone, specs, error);
+		if (!result && members)
+			result = decoder_enable(decoder, members, specs, error);
+	}
+	return result;
+}
+
+/* The command's own arguments are known. */
+static size_t copy_command(char *const *words, char *args, size_t size)
+{
+	size_t used = 0;
+
+	for (; *words && used < size; words++)
+		used += (size_t)snprintf(args + used, size - used, "%s", *words) + 1;
+	return min_u64(used, size);
+}
+
+int args_complete(const struct tracker *tracker, struct task *task)
+{
+	int proc = tracker->config->target->proc, pid = (int)task->tid;
+	struct exec_text *text = args_text(task);
+	char args[EXEC_ARGS_SIZE + 2];
+	struct proc_entry now;
+	ssize_t size;
+
+	if (!text)
+		return -ENOMEM;
+	if (text->has_args && !text->truncated)
+		return 0;
+	if (task->tid == tracker->command_pid) {
+		size = (ssize_t)copy_command(tracker->config->target->command.argv, args,
+					     sizeof(args));
+	} else {
+		size = file_read(proc, args, sizeof(args), "%d/cmdline", pid);
+		/* The record is some milliseconds old, and by now this may be another program. */
+		if (size <= (ssize_t)text->args_size || proc_read(proc, pid, pid, &now) ||
+		    strcmp(now.name, task->comm.text) != 0)
+			return 0;
+	}
+	text->has_args = true;
+	text->truncated = size > EXEC_ARGS_SIZE;
+	text->args_size = min_u64((u64)size, EXEC_ARGS_SIZE);
+	memcpy(text->args, args, text->args_size);
+	return 0;
+}
+
+const char *args_search(const struct member_rule *rule, const struct exec_text *text)
+{
+	const char *first = NULL, *name = NULL;
+
+	for (u32 i = 0; text && i < rule->name_count; i++) {
+		const char *found =
+			memmem(text->args, text->args_size, rule->names[i], strlen(rule->names[i]));
+
+		if (found && (!first || found < first)) {
+			first = found;
+			name = rule->names[i];
+		}
+	}
+	return name;
+}

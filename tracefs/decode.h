@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+/* From a binary record to its handler and its fields, by the kernel's own format files. */
+#ifndef TRACEFS_DECODE_H
+#define TRACEFS_DECODE_H
+
+#include "tracefs/streams.h"
+
+struct tracker;
+struct trace_event;
+
+#define SPEC_FIELDS 4
+
+struct event_spec {
+	const char *system;
+	const char *name;
+	/* Returns 0 or -ENOMEM. */
+	int (*handle)(struct tracker *tracker, const struct trace_event *event);
+	int variant;			 /* for a handler that serves several events */
+	const char *fields[SPEC_FIELDS]; /* a kernel may lack one whose name starts with '?' */
+	bool optional;			 /* a kernel or an architecture may lack the event */
+};
+
+struct event_format {
+	struct event_spec spec;
+	struct tep_event *parsed;
+	const struct tep_format_field *fields[SPEC_FIELDS];
+};
+
+struct trace_event {
+	const struct trace_record *record;
+	const struct event_format *format;
+	u32 tid; /* the task that was running */
+};
+
+/* All zeros is an empty one. */
+struct decoder {
+	struct tep_handle *tep;
+	struct vec formats; /* by event id, with gaps */
+	const struct tep_format_field *id;
+	const struct tep_format_field *tid;
+};
+
+/* Reads an event's format. Returns 0, -ENOENT if the kernel lacks it or a field, or -ENOMEM. */
+int decoder_add(struct decoder *decoder, const struct event_spec *spec);
+
+/* Adds and switches on, in @instance, each event up to one that has no name. */
+int decoder_enable(struct decoder *decoder, struct tracefs_instance *instance,
+		   const struct event_spec *specs, struct error *error);
+
+/* False for a record of an event that was not added. */
+bool decoder_read(const struct decoder *decoder, const struct trace_record *record,
+		  struct trace_event *event);
+
+void decoder_release(struct decoder *decoder);
+
+/* These give 0 or NULL for a field that is missing, or lies outside the record. */
+u64 field_number(const struct trace_record *record, const struct tep_format_field *field);
+const char *field_text(const struct trace_record *record, const struct tep_format_field *field);
+
+/* The fields that the event's spec names, by their place there. */
+static inline u64 event_number(const struct trace_event *event, int index)
+{
+	return field_number(event->record, event->format->fields[index]);
+}
+
+static inline const char *event_text(const struct trace_event *event, int index)
+{
+	return field_text(event->record, event->format->fields[index]);
+}
+
+#endif

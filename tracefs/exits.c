@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+/* How a process ended. No record holds its status, so that is put together from calls and signals.
+ */
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "tracefs/tracker.h"
+
+#define SIGNAL_QUEUED 0 /* signal_generate's result */
+
+static bool kills_by_default(int signal)
+{
+	static const int harmless[] = { SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP,
+					SIGTTIN, SIGTTOU, SIGURG,  SIGWINCH };
+
+	for (size_t i = 0; i < ARRAY_SIZE(harmless); i++)
+		if (signal == harmless[i])
+			return false;
+	return true;
+}
+
+/* As in the kernel, the first cause stands. */
+static void doom(struct group *group, int wait_status)
+{
+	if (group->wait_status == STATUS_UNKNOWN)
+		group->wait_status = wait_status;
+}
+
+static int on_exit_call(struct tracker *tracker, const struct trace_event *event)
+{
+	struct task *task = task_find(tracker, event->tid);
+	int wait_status = W_EXITCODE((int)(event_number(event, 0) & 0xff), 0);
+
+	if (task && event->format->spec.variant)
+		doom(task->group, wait_status);
+	else if (task)
+		task->wait_status = wait_status;
+	return 0;
+}
+
+static int on_signal_sent(struct tracker *tracker, const struct trace_event *event)
+{
+	u32 tid = (u32)event_number(event, 0);
+	const struct task *task = task_find(tracker, tid);
+	struct group *group = task ? task->group : map_get(&tracker->groups, tid, 0);
+	int signal = (int)event_number(event, 1);
+
+	if (group && event_number(event, 2) == SIGNAL_QUEUED && kills_by_default(signal))
+		group->last_signal = signal;
+	return 0;
+}
+
+/* A fatal signal that dumps no core reaches each thread as SIGKILL. */
+static int on_signal_taken(struct tracker *tracker, const struct trace_event *event)
+{
+	const struct task *task = task_find(tracker, event->tid);
+	int signal = (int)event_number(event, 0);
+
+	if (task && event_number(event, 1) == (uintptr_t)SIG_DFL && kills_by_default(signal))
+		doom(task->group, signal == SIGKILL && task->group->last_signal ?
+					  task->group->last_signal :
+					  signal);
+	return 0;
+}
+
+int group_exit(struct tracker *tracker, struct task *task, u64 time)
+{
+	struct group *group = task->group;
+	struct event event = { .kind = EVENT_EXIT };
+
+	task->exiting = true;
+	if (--group->live || !group->member)
+		return 0;
+	doom(group, task->wait_status);
+	event.wait_status = group->process->wait_status = group->wait_status;
+	return tracker_tell(tracker, group, &event, time);
+}
+
+static int on_task_exit(struct tracker *tracker, const struct trace_event *event)
+{
+	struct task *task = task_find(tracker, event->tid);
+
+	return task && !task->exiting ? group_exit(tracker, task, event->record->time) : 0;
+}
+
+const struct event_spec exit_events[] = {
+	{ "syscalls", "sys_enter_exit", on_exit_call, false, { "error_code" } },
+	{ "syscalls", "sys_enter_exit_group", on_exit_call, true, { "error_code" } },
+	{ "signal", "signal_generate", on_signal_sent, 0, { "pid", "sig", "result" } },
+	{ "signal", "signal_deliver", on_signal_taken, 0, { "sig", "sa_handler" } },
+	{ "sched", "sched_process_exit", on_task_exit },
+	{ 0 },
+};

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+#include "tracefs/graph.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "util/file.h"
+#include "util/machine.h"
+
+#define TRACER "function_graph"
+#define FUNCTION "hrtimer_interrupt"
+#define NO_FILTER "#### all functions enabled ####"
+#define NO_EXCLUSION "#### no functions disabled ####"
+#define LEAST_TOP_KB 256
+#define OTHER_TRACER "stop the other tracer, or use another hrtimer source"
+
+struct untouched {
+	const char *file;
+	const char *value;
+};
+
+/* Any of these hides the function from every instance, and says nothing. */
+static const struct untouched shared_settings[] = {
+	{ "set_graph_function", NO_FILTER }, { "set_graph_notrace", NO_EXCLUSION },
+	{ "tracing_thresh", "0" },	     { "max_graph_depth", "0" },
+	{ "options/funcgraph-irqs", "1" },   { 0 },
+};
+
+static const struct untouched top_settings[] = {
+	{ "current_tracer", "nop" },
+	{ "set_event", "" },
+	{ "set_ftrace_filter", NO_FILTER },
+	{ "set_ftrace_notrace", NO_EXCLUSION },
+	{ "set_ftrace_pid", "no pid" },
+	{ "set_ftrace_notrace_pid", "no pid" },
+	{ "function_profile_enabled", "0" },
+	{ "options/overwrite", "1" },
+	{ 0 },
+};
+
+static int in_use(const char *what, struct error *error)
+{
+	return error_set(error, -EBUSY, OTHER_TRACER, "another tracer is using ftrace (%s)", what);
+}
+
+static int check_untouched(const struct untouched *settings, struct error *error)
+{
+	for (; settings->file; settings++)
+		if (tracefs_file_exists(NULL, settings->file) &&
+		    !setting_is(NULL, settings->file, settings->value))
+			return in_use(settings->file, error);
+	return 0;
+}
+
+/* Changing the tracer erases the buffer, so a trace that someone has left there is in the way too.
+ */
+static int check_top_buffer(const struct claim *claim, const char *all_cpus, struct error *error)
+{
+	char text[SETTING_SIZE];
+	const char *promised = strchr(setting_read(NULL, "buffer_size_kb", text), ':');
+
+	if (strtol(promised ? promised + 1 : text, NULL, 10) < LEAST_TOP_KB)
+		return in_use("buffer_size_kb", error);
+	if (!setting_is(NULL, "tracing_cpumask", all_cpus))
+		return in_use("tracing_cpumask", error);
+	for (int cpu = 0;
+	     file_read(claim->root, text, sizeof(text), "per_cpu/cpu%d/stats", cpu) > 0; cpu++)
+		if (strncmp(text, "entries: 0\n", strlen("entries: 0\n")) != 0)
+			return in_use("its buffer holds a trace", error);
+	return 0;
+}
+
+/* One run at a time uses or restores the top level. The lock goes with its holder. */
+static int lock_top(const struct claim *claim)
+{
+	int lock = openat(claim->root, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB)) {
+		close(lock);
+		return -1;
+	}
+	return lock;
+}
+
+/* The filter comes first: without one the tracer would hook every function in the kernel. */
+static int trace_function(struct tracefs_instance *instance)
+{
+	int result = setting_write(instance, "set_ftrace_filter", FUNCTION);
+
+	return result ? result : setting_write(instance, "current_tracer", TRACER);
+}
+
+static void marker_role(char *role, size_t size)
+{
+	char on[SETTING_SIZE], clocks[SETTING_SIZE];
+	const char *clock = strchr(setting_read(NULL, "trace_clock", clocks), '[');
+
+	clock = clock ? clock + 1 : "local";
+	snprintf(role, size, TOP_ROLE "%c_%.*s",
+		 *setting_read(NULL, "tracing_on", on) == '0' ? '0' : '1', (int)strcspn(clock, "]"),
+		 clock);
+}
+
+static int start_at_top(struct claim *claim, struct tracefs_instance *own, struct error *error)
+{
+	char role[SETTING_SIZE], name[NAME_MAX], all_cpus[SETTING_SIZE];
+	struct tracefs_instance *marker;
+	int result = check_untouched(top_settings, error);
+
+	if (!result)
+		result = check_top_buffer(claim, setting_read(own, "tracing_cpumask", all_cpus),
+					  error);
+	if (result)
+		return result;
+	marker_role(role, sizeof(role));
+	result = claim_instance(claim, role, 0, &marker, error);
+	if (result)
+		return result;
+	result = trace_function(NULL);
+	if (!result)
+		result = setting_write(NULL, "trace_clock", "mono");
+	if (!result)
+		result = setting_write(NULL, "tracing_on", "1");
+	if (!result)
+		return 0;
+	snprintf(name, sizeof(name), "%s_%s", claim->name, role);
+	graph_restore_top(claim, name);
+	return result == -EBUSY ? in_use("trace_pipe is open", error) :
+				  setting_failure(TRACER, result, error);
+}
+
+static bool offers_tracer(struct tracefs_instance *instance)
+{
+	char tracers[SETTING_SIZE];
+
+	return strstr(setting_read(instance, "available_tracers", tracers), TRACER);
+}
+
+int graph_start(struct claim *claim, struct tracefs_instance *instance, struct error *error)
+{
+	int result;
+
+	if (!offers_tracer(NULL))
+		return error_set(error, -ENODEV, "use another hrtimer source",
+				 "the kernel has no " TRACER);
+	result = machine_function_hooks(error);
+	if (!result)
+		result = check_untouched(shared_settings, error);
+	if (result)
+		return result;
+	if (offers_tracer(instance)) {
+		result = trace_function(instance);
+		return result ? setting_failure(TRACER, result, error) : 0;
+	}
+	claim->top_lock = lock_top(claim);
+	if (claim->top_lock < 0)
+		return in_use("another procstat", error);
+	result = start_at_top(claim, instance, error);
+	if (result) {
+		close(claim->top_lock);
+		claim->top_lock = -1;
+	}
+	return result;
+}
+
+/* If someone has set up a tracer of their own since, the top level is theirs as it stands. */
+static int put_back(const char *saved)
+{
+	bool our_filter = setting_is(NULL, "set_ftrace_filter", FUNCTION);
+	int result = 0;
+
+	if (our_filter && setting_is(NULL, "current_tracer", TRACER))
+		result = setting_write(NULL, "current_tracer", "nop");
+	if (result || !setting_is(NULL, "current_tracer", "nop") || !our_filter)
+		return result;
+	/* The filter goes last: while it stands, a sweep that is cut short is taken up again. */
+	result = setting_write(NULL, "trace_clock", saved + 2);
+	if (!result)
+		result = setting_write(NULL, "tracing_on", *saved == '0' ? "0" : "1");
+	return result ? result : setting_write(NULL, "set_ftrace_filter", "\n");
+}
+
+bool graph_restore_top(const struct claim *claim, const char *marker)
+{
+	const char *saved = strstr(marker, TOP_ROLE) + strlen(TOP_ROLE);
+	int lock = claim->top_lock >= 0 ? dup(claim->top_lock) : lock_top(claim);
+	char path[PATH_MAX];
+	bool done;
+
+	if (lock < 0)
+		return false;
+	snprintf(path, sizeof(path), "instances/%s", marker);
+	/* If the marker has gone, another sweep held the lock first. */
+	done = faccessat(claim->root, path, F_OK, 0) ||
+	       (strlen(saved) > 2 && !put_back(saved) &&
+		!unlinkat(claim->root, path, AT_REMOVEDIR));
+	close(lock);
+	return done;
+}

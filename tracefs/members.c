@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: MIT
+/* Processes joining and leaving the target, and squaring the tables with /proc. */
+#include <unistd.h>
+
+#include "tracefs/tracker.h"
+#include "util/file.h"
+
+int tracker_tell(struct tracker *tracker, struct group *group, struct event *event, u64 time)
+{
+	if (time < tracker->started)
+		return 0;
+	event->time = time - tracker->started;
+	event->process = ledger_process(tracker->config->ledger, group->who);
+	if (!event->comm)
+		event->comm = group->comm.text;
+	if (!event->process)
+		return -ENOMEM;
+	tracker->config->deliver(tracker->config->context, event);
+	return 0;
+}
+
+static int find_parent(struct tracker *tracker, struct group *group)
+{
+	if (!group->parent.tgid || group->process->parent)
+		return 0;
+	if (!group->parent.birth) {
+		const struct task *parent = task_need(tracker, group->parent.tgid);
+
+		if (!parent)
+			return -ENOMEM;
+		group->parent = parent->group->who;
+	}
+	group->process->parent = ledger_process(tracker->config->ledger, group->parent);
+	return group->process->parent ? 0 : -ENOMEM;
+}
+
+/* Before the start nothing is listed, for it may end before then. */
+static int list(struct tracker *tracker, const struct group *group)
+{
+	if (tracker->started == WINDOW_OPEN)
+		return 0;
+	return ledger_watch(tracker->config->ledger, group->process,
+			    excess(group->since, tracker->started));
+}
+
+int group_join(struct tracker *tracker, struct group *group, u64 time)
+{
+	struct task *task;
+
+	tracker->alive += !group->process;
+	group->process = ledger_process(tracker->config->ledger, group->who);
+	if (!group->process)
+		return -ENOMEM;
+	group->member = true;
+	group->since = time;
+	group->process->comm = group->comm;
+	LIST_FOREACH(task, &group->tasks, siblings) {
+		if (map_put(&tracker->members, task->tid, 0, task))
+			return -ENOMEM;
+		slices_resume(tracker, task, time);
+	}
+	return find_parent(tracker, group) ? -ENOMEM : list(tracker, group);
+}
+
+static int group_leave(struct tracker *tracker, struct group *group, u64 time)
+{
+	struct task *task;
+
+	LIST_FOREACH(task, &group->tasks, siblings) {
+		map_remove(&tracker->members, task->tid, 0);
+		if (slices_suspend(tracker, task, time))
+			return -ENOMEM;
+	}
+	group->member = false;
+	group->process->window.until = excess(time, tracker->started);
+	return 0;
+}
+
+/* Adds the threads that are older than the trace, and takes from /proc which are runnable. */
+static int read_threads(struct tracker *tracker, struct group *group, u64 time)
+{
+	int proc = tracker->config->target->proc, pid = (int)group->who.tgid, tid, result = 0;
+	DIR *threads = dir_open(proc, "%d/task", pid);
+
+	while (threads && (tid = dir_next_number(threads))) {
+		struct task *task = task_find(tracker, (u32)tid);
+		struct proc_entry entry;
+
+		if (proc_read(proc, pid, tid, &entry) || entry.exiting ||
+		    (task && task->group != group))
+			continue;
+		task = task ? task : task_add_listed(tracker, group, (u32)tid, entry.name);
+		if (!task) {
+			result = -ENOMEM;
+			break;
+		}
+		slices_resume(tracker, task, time);
+		if (task->state == TASK_ASLEEP && entry.state == 'R' &&
+		    entry.cpu < tracker->cpu_count) {
+			task->state = TASK_RUNNABLE;
+			task->since = time;
+			task->cpu = entry.cpu;
+		}
+	}
+	if (threads)
+		closedir(threads);
+	return result;
+}
+
+static int announce(struct tracker *tracker, const struct group *group)
+{
+	const struct task *task;
+
+	LIST_FOREACH(task, &group->tasks, siblings) {
+		if (vec_push(&tracker->newcomers, (void *)(uintptr_t)task->tid))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int group_change(struct tracker *tracker, struct group *group, enum member_change change,
+		 bool selected, u64 time)
+{
+	bool member = member_after(tracker->rule, change, group->member, selected);
+
+	if (member == group->member || group->who.tgid == (u32)getpid() || !group->live)
+		return 0;
+	if (!member)
+		return group_leave(tracker, group, time);
+	if (group_join(tracker, group, time))
+		return -ENOMEM;
+	/* After an exec there is one thread, and /proc would show those of the future. */
+	if (change != CHANGE_EXEC && read_threads(tracker, group, time))
+		return -ENOMEM;
+	return announce(tracker, group);
+}
+
+static int take_in(struct tracker *tracker, const struct proc_entry *entry, u64 time)
+{
+	struct identity parent = { 0, (u32)entry->ppid, (u32)entry->ppid };
+	struct group *group = map_get(&tracker->groups, (u64)entry->pid, 0);
+
+	if (!group) {
+		group = group_add(tracker, (u32)entry->pid, parent);
+		if (!group)
+			return -ENOMEM;
+		group->comm = comm_of(entry->name);
+	}
+	group->in_cgroup = entry->selected && tracker->rule->kind == TARGET_CGROUP;
+	if (read_threads(tracker, group, time))
+		return -ENOMEM;
+	if (LIST_EMPTY(&group->tasks)) /* it was exiting */
+		free(map_remove(&tracker->groups, (u64)entry->pid, 0));
+	return 0;
+}
+
+/* Marks the tasks that /proc does not have. Their last records may be unread yet, or lost. */
+static void mark_gone(const struct tracker *tracker, u64 time)
+{
+	struct proc_entry entry;
+	struct task *task;
+
+	map_for_each(task, &tracker->tasks) {
+		if (proc_read(tracker->config->target->proc, (int)task->group->who.tgid,
+			      (int)task->tid, &entry) ||
+		    entry.state == 'Z')
+			task->gone_by = time;
+	}
+}
+
+int members_bury(struct tracker *tracker, u64 time)
+{
+	struct vec gone = { 0 };
+	struct task *task;
+	int result = 0;
+
+	map_for_each(task, &tracker->tasks) {
+		if (!task->gone_by || task->gone_by > time)
+			continue;
+		task->gone_by = 0; /* it can be in the table under two ids */
+		result |= vec_push(&gone, task);
+	}
+	vec_for_each(task, &gone)
+		result |= task_remove(tracker, task, time);
+	vec_clear(&gone, NULL);
+	return result;
+}
+
+/* All are in the table before any joins, so that a member's parent is not made up as a stranger. */
+static int take_all_in(struct tracker *tracker, const struct vec *entries, u64 time)
+{
+	const struct proc_entry *entry;
+
+	vec_for_each(entry, entries) {
+		if (take_in(tracker, entry, time))
+			return -ENOMEM;
+	}
+	vec_for_each(entry, entries) {
+		struct group *group = map_get(&tracker->groups, (u64)entry->pid, 0);
+
+		if (group && !group->member &&
+		    (group_join(tracker, group, time) || announce(tracker, group)))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int members_scan(struct tracker *tracker, u64 time, struct error *error)
+{
+	struct vec entries = { 0 };
+	struct map known = { 0 };
+	struct group *group;
+	int result = 0;
+
+	map_for_each(group, &tracker->groups)
+		result |= group->member ? map_put(&known, group->who.tgid, 0, group) : 0;
+	result = result ? error_no_memory(error) :
+			  target_scan(tracker->config->target, &known, &entries, error);
+	if (!result && take_all_in(tracker, &entries, time))
+		result = error_no_memory(error);
+	mark_gone(tracker, tracker_now(tracker));
+	vec_clear(&entries, free);
+	map_clear(&known, NULL);
+	return result;
+}
+
+int members_start(struct tracker *tracker, u64 time)
+{
+	const struct group *group;
+	int result = 0;
+
+	tracker->started = time;
+	map_for_each(group, &tracker->groups)
+		result |= group->member ? list(tracker, group) : 0;
+	return result;
+}

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: MIT
+#include "tracefs/setup.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "tracefs/args.h"
+#include "tracefs/graph.h"
+#include "util/machine.h"
+
+/* At 200,000 switches a second on one CPU, 8 MB lasts a third of a second. */
+#define ALL_BUFFERS_KB 16384
+#define LEAST_BUFFER_KB 1024
+#define MOST_BUFFER_KB 8192
+#define MEMBERS_BUFFER_KB 512
+
+static int use_graph(struct tracing *tracing, struct tracker *tracker, struct error *error)
+{
+	int result = graph_start(&tracing->claim, tracing->main, error);
+
+	for (const struct event_spec *spec = graph_events; !result && spec->name; spec++)
+		if ((result = decoder_add(&tracing->decoder, spec)))
+			setting_failure(spec->name, result, error);
+	return result;
+}
+
+static int use_local_timer(struct tracing *tracing, struct tracker *tracker, struct error *error)
+{
+	int result = machine_local_timer(error);
+
+	return result ? result :
+			decoder_enable(&tracing->decoder, tracing->main, local_timer_events, error);
+}
+
+static int use_irq_handler(struct tracing *tracing, struct tracker *tracker, struct error *error)
+{
+	int irq = machine_timer_irq(error);
+
+	tracker->timer_irq = irq < 0 ? -1 : irq;
+	return irq < 0 ? irq : 0;
+}
+
+static int choose_hrtimer(struct tracing *tracing, struct tracker *tracker, struct error *error)
+{
+	static const struct {
+		const char *name;
+		int (*use)(struct tracing *tracing, struct tracker *tracker, struct error *error);
+	} sources[] = {
+		{ "function_graph", use_graph },
+		{ "local_timer", use_local_timer },
+		{ "irq_handler", use_irq_handler },
+	};
+	const char *wanted = tracker->config->hrtimer;
+
+	for (size_t i = 0; !tracing->hrtimer && i < ARRAY_SIZE(sources); i++) {
+		int result;
+
+		if (wanted && strcmp(wanted, sources[i].name) != 0)
+			continue;
+		result = sources[i].use(tracing, tracker, error);
+		if (!result)
+			tracing->hrtimer = sources[i].name;
+		else if (wanted)
+			return result;
+		else if (!i)
+			tracing->passed_over = *error;
+		else
+			debug("no hrtimer from %s: %s", sources[i].name, error->cause);
+	}
+	if (wanted && !tracing->hrtimer)
+		return error_set(error, -EINVAL, "use another hrtimer source",
+				 "ftrace has no hrtimer source called %s", wanted);
+	return 0;
+}
+
+static int enable_events(struct tracing *tracing, const struct tracker *tracker,
+			 struct error *error)
+{
+	const struct event_spec *const sets[] = {
+		scheduler_events,
+		exit_events,
+		lifecycle_events,
+		tracker->config->failed ? failure_events : NULL,
+		tracker->rule->kind == TARGET_CGROUP ? cgroup_events : NULL,
+	};
+	int result = 0;
+
+	for (size_t i = 0; !result && i < ARRAY_SIZE(sets); i++)
+		if (sets[i])
+			result = decoder_enable(&tracing->decoder, tracing->main, sets[i], error);
+	return result;
+}
+
+/* The kernel adds a listed task's children to this instance's filter as they are forked. */
+static int open_members(struct tracing *tracing, const struct tracker *tracker, struct error *error)
+{
+	int result = claim_instance(&tracing->claim, "members", MEMBERS_BUFFER_KB,
+				    &tracing->members, error);
+	char first[16];
+
+	if (result)
+		return result;
+	/* An empty filter would let everything through. procstat itself makes no exec. */
+	snprintf(first, sizeof(first), "%u",
+		 tracker->command_pid ? tracker->command_pid : (u32)getpid());
+	result = setting_write(tracing->members, "options/event-fork", "1");
+	if (!result)
+		result = setting_write(tracing->members, "set_event_pid", first);
+	return result ? setting_failure("a PID filter", result, error) : 0;
+}
+
+static int probe_arguments(struct tracing *tracing, struct tracker *tracker, struct error *error)
+{
+	bool of_members = tracker->config->args || tracker->config->failed;
+	int result = of_members || tracker->rule->name_count ? args_define(&tracing->claim, error) :
+							       -ENOTSUP;
+
+	if (result)
+		return result == -ENOTSUP ? 0 : result;
+	tracker->probing = true;
+	if (of_members)
+		result = open_members(tracing, tracker, error);
+	return result ? result :
+			args_probe(&tracing->claim, &tracing->decoder, tracker->rule, tracing->main,
+				   tracing->members, error);
+}
+
+static int open_streams(struct tracing *tracing, u32 cpus, struct error *error)
+{
+	int result = streams_add(&tracing->streams, tracing->main, cpus);
+
+	if (!result && tracing->members)
+		result = streams_add(&tracing->streams, tracing->members, cpus);
+	if (!result && tracing->claim.top_lock >= 0)
+		result = streams_add(&tracing->streams, NULL, cpus);
+	return result ? setting_failure("the readers", result, error) : 0;
+}
+
+int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error *error)
+{
+	u64 kb = min_u64(max_u64(ALL_BUFFERS_KB / tracker->cpu_count, LEAST_BUFFER_KB),
+			 MOST_BUFFER_KB);
+	int result = claim_open(&tracing->claim, tracker->config->target->proc, error);
+
+	if (!result)
+		result = claim_instance(&tracing->claim, "main", kb, &tracing->main, error);
+	/* Before the probes, which show as events of the top level and so make it look taken. */
+	if (!result)
+		result = choose_hrtimer(tracing, tracker, error);
+	if (!result)
+		result = probe_arguments(tracing, tracker, error);
+	if (!result)
+		result = open_streams(tracing, tracker->cpu_count, error);
+	return result ? result : enable_events(tracing, tracker, error);
+}
+
+void tracing_close(struct tracing *tracing)
+{
+	streams_close(&tracing->streams);
+	decoder_release(&tracing->decoder);
+	claim_close(&tracing->claim);
+}
+
+void tracing_add_members(const struct tracing *tracing, struct vec *tids)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *list = tracing->members && tids->count ? open_memstream(&text, &size) : NULL;
+	const void *tid;
+
+	if (list) {
+		vec_for_each(tid, tids)
+			fprintf(list, "%u ", (u32)(uintptr_t)tid);
+		/* If this fails their execs are logged with the arguments marked as cut. */
+		if (fclose(list) ||
+		    tracefs_instance_file_append(tracing->members, "set_event_pid", text) < 0)
+			debug("cannot add to the PID filter: %s", strerror(errno));
+	}
+	free(text);
+	tids->count = 0;
+}

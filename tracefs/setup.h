@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Switching on, in tracefs, everything that a run needs. */
+#ifndef TRACEFS_SETUP_H
+#define TRACEFS_SETUP_H
+
+#include "tracefs/claim.h"
+#include "tracefs/tracker.h"
+
+struct tracing {
+	struct claim claim;
+	struct decoder decoder;
+	struct streams streams;
+	struct tracefs_instance *main;
+	struct tracefs_instance *members; /* for members' arguments; may be NULL */
+	const char *hrtimer;
+	struct error passed_over; /* why function_graph is not the hrtimer source, if it is not */
+};
+
+/* @tracing has its streams' functions set. It is to be closed after a failure too. */
+int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error *error);
+void tracing_close(struct tracing *tracing);
+
+/* Empties the list of thread ids into the filter for members' arguments. */
+void tracing_add_members(const struct tracing *tracing, struct vec *tids);
+
+#endif

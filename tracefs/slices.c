@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: MIT
+/* Members' slices, interrupts and waits, fed to the rules of account/cpu.h. */
+#include "tracefs/tracker.h"
+
+/* sched_switch's prev_state: 0 or a bit above these for a task that is still runnable. */
+#define STATE_BITS 0xff
+#define STATE_DEAD 0x30
+
+static struct task *member_task(const struct tracker *tracker, u32 tid)
+{
+	return tid ? map_get(&tracker->members, tid, 0) : NULL;
+}
+
+static struct window counted(const struct tracker *tracker, const struct task *task)
+{
+	return (struct window){ max_u64(tracker->started, task->group->since), WINDOW_OPEN };
+}
+
+static int add(struct tracker *tracker, struct task *task, const struct cpu_counters *gain)
+{
+	struct ledger *ledger = tracker->config->ledger;
+	struct process *process = task->group->process;
+
+	if (cpu_counters_empty(gain))
+		return 0;
+	if (ledger->threads && !task->thread) {
+		task->thread = ledger_thread(ledger, process, task->tid);
+		if (!task->thread)
+			return -ENOMEM;
+		*task->thread = (struct thread){ task->tid, task->comm };
+	}
+	if (!task->row || task->row->cpu != task->cpu)
+		task->row = ledger_row(ledger, process, task->thread, task->cpu);
+	return ledger_add(ledger, task->row, gain);
+}
+
+/* Takes the open slice a step further. Returns whether what happens at @time is to be counted. */
+static bool step(const struct tracker *tracker, struct cpu *cpu, enum cpu_edge edge,
+		 enum cpu_context context, u64 time, struct cpu_counters *gain)
+{
+	struct window window = counted(tracker, cpu->task);
+	u64 from = cpu->mark;
+
+	cpu->mark = cpu_step(from, edge, context, time);
+	cpu_charge(gain, from, cpu->mark, window);
+	return window_holds(window, time);
+}
+
+/* Charges the open slice or wait up to @time. */
+static int settle(struct tracker *tracker, struct task *task, u64 time)
+{
+	struct cpu_counters gain = { 0 };
+
+	if (task->state == TASK_RUNNING) {
+		step(tracker, &tracker->cpus[task->cpu], EDGE_NONE, CPU_RUN, time, &gain);
+	} else if (task->state != TASK_ASLEEP) {
+		gain.wait_ns = excess(time, max_u64(task->since, counted(tracker, task).since));
+		task->since = max_u64(task->since, time);
+	}
+	return add(tracker, task, &gain);
+}
+
+/* A wait that begins while any CPU is blind could end unseen, so it is not followed. */
+static void begin_wait(const struct tracker *tracker, struct task *task, u32 cpu, u64 time)
+{
+	task->state = time < tracker->blind_until ? TASK_ASLEEP : TASK_WAITING;
+	task->since = time;
+	task->cpu = cpu;
+}
+
+/* Forgets a slice whose end was not seen. */
+static void drop_slice(struct cpu *cpu)
+{
+	if (cpu->task)
+		cpu->task->state = TASK_ASLEEP;
+	cpu->task = NULL;
+}
+
+static void lose_switch(const struct tracker *tracker, u64 time)
+{
+	tracker->config->ledger->lost[LOSS_SWITCHES] += time >= tracker->started;
+}
+
+static void open_slice(struct tracker *tracker, struct task *task, u32 cpu_id, u64 time)
+{
+	struct cpu *cpu = &tracker->cpus[cpu_id];
+
+	if (task->state == TASK_RUNNING) {
+		lose_switch(tracker, time);
+		drop_slice(&tracker->cpus[task->cpu]);
+	}
+	task->state = TASK_RUNNING;
+	task->cpu = cpu_id;
+	cpu->task = task;
+	cpu->mark = mark_open(time);
+}
+
+void slices_resume(struct tracker *tracker, struct task *task, u64 time)
+{
+	for (u32 cpu = 0; task->group->member && cpu < tracker->cpu_count; cpu++)
+		if (tracker->cpus[cpu].tid == task->tid && !tracker->cpus[cpu].task)
+			open_slice(tracker, task, cpu, time);
+}
+
+int slices_suspend(struct tracker *tracker, struct task *task, u64 time)
+{
+	int result = settle(tracker, task, time);
+
+	if (task->state == TASK_RUNNING)
+		tracker->cpus[task->cpu].task = NULL;
+	task->state = TASK_ASLEEP;
+	return result;
+}
+
+/* Every record says who was running, which shows up the switches that the kernel did not record. */
+void slices_observe(struct tracker *tracker, const struct trace_event *event)
+{
+	const struct trace_record *record = event->record;
+	struct cpu *cpu = &tracker->cpus[record->cpu];
+	bool knew = cpu->tid != NO_TID;
+	struct task *task;
+
+	if (cpu->tid == event->tid || record->time < cpu->blind_until)
+		return;
+	cpu->tid = event->tid;
+	task = member_task(tracker, event->tid);
+	/* A thread that execs trades ids with the main thread, in the middle of a slice. */
+	if (task && cpu->task && task->group == cpu->task->group &&
+	    (task == cpu->task || task->group->execer))
+		return;
+	if (knew && (task || cpu->task))
+		lose_switch(tracker, record->time);
+	drop_slice(cpu);
+	if (task)
+		open_slice(tracker, task, record->cpu,
+			   !knew && task->state == TASK_RUNNABLE && task->cpu == record->cpu ?
+				   task->since :
+				   record->time);
+}
+
+static int switch_out(struct tracker *tracker, const struct trace_event *event, struct cpu *cpu)
+{
+	u64 time = event->record->time, state = event_number(event, 1) & STATE_BITS;
+	struct task *task = cpu->task;
+	struct cpu_counters gain = { 0 };
+	int result = 0;
+
+	if (task) {
+		if (step(tracker, cpu, EDGE_NONE, CPU_RUN, time, &gain))
+			cpu_count_switch(&gain, !state);
+		result = add(tracker, task, &gain);
+		drop_slice(cpu);
+		if (!state)
+			begin_wait(tracker, task, task->cpu, time);
+	}
+	if (result || !(state & STATE_DEAD))
+		return result;
+	task = task ? task : task_find(tracker, event->tid);
+	return task ? task_remove(tracker, task, time) : 0;
+}
+
+static int on_switch(struct tracker *tracker, const struct trace_event *event)
+{
+	const struct trace_record *record = event->record;
+	struct cpu *cpu = &tracker->cpus[record->cpu];
+	int result = switch_out(tracker, event, cpu);
+	struct task *next;
+
+	if (record->time < cpu->blind_until)
+		return result;
+	cpu->tid = (u32)event_number(event, 0);
+	next = member_task(tracker, cpu->tid);
+	if (result || !next)
+		return result;
+	if (next->state != TASK_RUNNING) {
+		next->cpu = record->cpu;
+		result = settle(tracker, next, record->time);
+	}
+	open_slice(tracker, next, record->cpu, record->time);
+	return result;
+}
+
+/* A task can be woken before it has gone to sleep, or while it is still in a queue. */
+static int on_wakeup(struct tracker *tracker, const struct trace_event *event)
+{
+	struct task *task = member_task(tracker, (u32)event_number(event, 0));
+	u32 cpu = (u32)event_number(event, 1);
+
+	if (task && (task->state == TASK_ASLEEP || task->state == TASK_RUNNABLE) &&
+	    cpu < tracker->cpu_count)
+		begin_wait(tracker, task, cpu, event->record->time);
+	return 0;
+}
+
+static int on_migration(struct tracker *tracker, const struct trace_event *event)
+{
+	struct task *task = member_task(tracker, (u32)event_number(event, 0));
+	u32 cpu = (u32)event_number(event, 1);
+
+	if (task && task->state != TASK_RUNNING && cpu < tracker->cpu_count)
+		task->cpu = cpu;
+	return 0;
+}
+
+static int on_edge(struct tracker *tracker, const struct trace_event *event, enum cpu_edge edge)
+{
+	struct cpu *cpu = &tracker->cpus[event->record->cpu];
+	enum cpu_context context = event->format->spec.variant;
+	struct cpu_counters gain = { 0 };
+
+	if (!cpu->task)
+		return 0;
+	if (context == CPU_IRQ && (int)event_number(event, 0) == tracker->timer_irq)
+		context = CPU_HRTIMER;
+	if (step(tracker, cpu, edge, context, event->record->time, &gain))
+		cpu_count_edge(&gain, edge, context);
+	return add(tracker, cpu->task, &gain);
+}
+
+static int on_entry(struct tracker *tracker, const struct trace_event *event)
+{
+	return on_edge(tracker, event, EDGE_ENTER);
+}
+
+static int on_leaving(struct tracker *tracker, const struct trace_event *event)
+{
+	return on_edge(tracker, event, EDGE_LEAVE);
+}
+
+int slices_cut(struct tracker *tracker, u64 time)
+{
+	struct task *task;
+	int result = 0;
+
+	map_for_each(task, &tracker->members) {
+		struct cpu *cpu = &tracker->cpus[task->cpu];
+
+		/* A CPU with no tick records nothing while one task spins on it. */
+		if (task->state == TASK_RUNNABLE && cpu->tid == NO_TID && !cpu->blind_until) {
+			cpu->tid = task->tid;
+			open_slice(tracker, task, task->cpu, task->since);
+		}
+		result |= settle(tracker, task, time);
+	}
+	return result;
+}
+
+/* Any task's wait may have ended in what was lost, and any process may have begun or ended there.
+ */
+void slices_gap(void *context, u32 cpu_id, u64 until)
+{
+	struct tracker *tracker = context;
+	struct cpu *cpu = &tracker->cpus[cpu_id];
+	struct task *task;
+
+	drop_slice(cpu);
+	cpu->tid = NO_TID;
+	cpu->blind_until = max_u64(cpu->blind_until, until);
+	tracker->blind_until = max_u64(tracker->blind_until, until);
+	map_for_each(task, &tracker->members) {
+		if (task->state != TASK_RUNNING)
+			task->state = TASK_ASLEEP;
+	}
+}
+
+const struct event_spec scheduler_events[] = {
+	{ "sched", "sched_switch", on_switch, 0, { "next_pid", "prev_state" } },
+	{ "sched", "sched_wakeup", on_wakeup, 0, { "pid", "target_cpu" } },
+	{ "sched", "sched_wakeup_new", on_wakeup, 0, { "pid", "target_cpu" } },
+	{ "sched", "sched_migrate_task", on_migration, 0, { "pid", "dest_cpu" } },
+	{ "irq", "irq_handler_exit", on_leaving, CPU_IRQ, { "irq" } },
+	{ "irq", "irq_handler_entry", on_entry, CPU_IRQ, { "irq" } },
+	{ "irq", "softirq_exit", on_leaving, CPU_SOFTIRQ },
+	{ "irq", "softirq_entry", on_entry, CPU_SOFTIRQ },
+	{ 0 },
+};
+
+const struct event_spec local_timer_events[] = {
+	{ "irq_vectors", "local_timer_exit", on_leaving, CPU_HRTIMER },
+	{ "irq_vectors", "local_timer_entry", on_entry, CPU_HRTIMER },
+	{ 0 },
+};
+
+/* Their own calltime and rettime are on another clock; the records' times are on the trace's. */
+const struct event_spec graph_events[] = {
+	{ "ftrace", "funcgraph_entry", on_entry, CPU_HRTIMER },
+	{ "ftrace", "funcgraph_exit", on_leaving, CPU_HRTIMER },
+	{ 0 },
+};

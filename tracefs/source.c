@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: MIT
+/* The ftrace source: reading the trace in time, and cutting it into intervals. */
+#include "tracefs/source.h"
+
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "tracefs/setup.h"
+#include "util/duration.h"
+#include "util/machine.h"
+
+#define POLL_NS (20 * NS_PER_MS)
+/* A record is stamped a moment before it can be read. Newer ones than this wait for the next read.
+ */
+#define IN_FLIGHT_US 200
+/* Long enough for a timer tick to show what each busy CPU is running. */
+#define WARM_UP_US 11000
+
+struct ftrace_source {
+	struct source source;
+	struct source_config config;
+	struct tracker tracker;
+	struct tracing tracing;
+	u64 scanned_after; /* the end of the latest gap that /proc has been read for */
+	u64 bury_at;	   /* if not 0, when the tasks that /proc lacked can have no more records */
+	u64 lost_before;
+};
+
+static struct ftrace_source *self_of(struct source *source)
+{
+	return container_of(source, struct ftrace_source, source);
+}
+
+static int failure(int code, struct error *error)
+{
+	if (code == -ENOMEM)
+		return error_no_memory(error);
+	return code ? error_set(error, code,
+				"leave procstat's instances in tracefs alone while it runs",
+				"cannot read the trace: %s", strerror(-code)) :
+		      0;
+}
+
+static int on_record(void *context, const struct trace_record *record)
+{
+	struct ftrace_source *self = container_of(context, struct ftrace_source, tracker);
+	struct trace_event event;
+
+	if (!decoder_read(&self->tracing.decoder, record, &event))
+		return 0;
+	slices_observe(&self->tracker, &event);
+	return event.format->spec.handle(&self->tracker, &event);
+}
+
+static int scan(struct ftrace_source *self, u64 time, struct error *error)
+{
+	int result = members_scan(&self->tracker, time, error);
+
+	self->scanned_after = self->tracker.blind_until;
+	self->bury_at = tracker_now(&self->tracker);
+	return result;
+}
+
+/* Takes in every record from before @time, and makes up from /proc for those that were lost. */
+static int read_until(struct ftrace_source *self, u64 time, struct error *error)
+{
+	struct tracker *tracker = &self->tracker;
+	int result = streams_read(&self->tracing.streams, time);
+
+	if (!result && self->bury_at && time > self->bury_at) {
+		self->bury_at = 0;
+		result = members_bury(tracker, time);
+	}
+	if (result)
+		return failure(result, error);
+	if (tracker->blind_until > self->scanned_after && time >= tracker->blind_until)
+		result = scan(self, time, error);
+	tracing_add_members(&self->tracing, &tracker->newcomers);
+	self->source.alive = tracker->alive;
+	return result;
+}
+
+static int poll_source(struct source *source, struct error *error)
+{
+	struct ftrace_source *self = self_of(source);
+
+	return read_until(self, tracker_now(&self->tracker) - IN_FLIGHT_US * NS_PER_US, error);
+}
+
+static int snapshot(struct source *source, bool last, u64 *time, struct error *error)
+{
+	struct ftrace_source *self = self_of(source);
+	u64 cut = tracker_now(&self->tracker);
+	int result;
+
+	usleep(IN_FLIGHT_US);
+	result = read_until(self, cut, error);
+	*time = cut - self->tracker.started;
+	self->config.ledger->lost[LOSS_RECORDS] = self->tracing.streams.lost - self->lost_before;
+	return result ? result : failure(slices_cut(&self->tracker, cut), error);
+}
+
+static int start(struct source *source, u64 *started, struct error *error)
+{
+	struct ftrace_source *self = self_of(source);
+	struct tracker *tracker = &self->tracker;
+	/* What the trace holds so far comes first, so that /proc is the later word. */
+	int result = poll_source(source, error);
+	u64 time;
+
+	if (!result)
+		result = scan(self, tracker_now(tracker), error);
+	if (result)
+		return result;
+	tracing_add_members(&self->tracing, &tracker->newcomers);
+	usleep(WARM_UP_US);
+	*started = clock_ns(CLOCK_MONOTONIC);
+	time = *started - tracker->clock_offset;
+	usleep(IN_FLIGHT_US);
+	result = read_until(self, time, error);
+	self->lost_before = self->tracing.streams.lost;
+	return result ? result : failure(members_start(tracker, time), error);
+}
+
+static void close_source(struct source *source)
+{
+	struct ftrace_source *self = self_of(source);
+
+	tracing_close(&self->tracing);
+	tasks_clear(&self->tracker);
+	map_clear(&self->tracker.cgroups, NULL);
+	vec_clear(&self->tracker.newcomers, NULL);
+	free(self->tracker.cpus);
+	free(self);
+}
+
+/* There is a file for each CPU of each instance, which on a large machine passes the soft limit. */
+static void allow_more_files(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files))
+		return;
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
+static struct ftrace_source *create(const struct source_config *config)
+{
+	struct ftrace_source *self = calloc(1, sizeof(*self));
+	u32 cpu_count = machine_possible_cpus();
+	struct cpu *cpus = calloc(cpu_count, sizeof(*cpus));
+
+	if (!self || !cpus) {
+		free(self);
+		free(cpus);
+		return NULL;
+	}
+	for (u32 cpu = 0; cpu < cpu_count; cpu++)
+		cpus[cpu].tid = NO_TID;
+	self->config = *config;
+	self->tracker = (struct tracker){
+		.config = &self->config,
+		.rule = &config->target->rule,
+		.started = WINDOW_OPEN,
+		.clock_offset = machine_clock_offset(),
+		.cpus = cpus,
+		.cpu_count = cpu_count,
+		.timer_irq = -1,
+		.command_pid = (u32)config->target->command.pid,
+	};
+	self->tracing.streams = (struct streams){ on_record, slices_gap, &self->tracker };
+	return self;
+}
+
+static void write_caveats(struct ftrace_source *self)
+{
+	const struct source_config *config = &self->config;
+	const char *passed_over = self->tracing.passed_over.cause;
+	bool wanted = config->args || config->failed || config->target->rule.name_count;
+
+	if (*passed_over)
+		source_caveat(&self->source, "%.200s, so hrtimer time is %s%s", passed_over,
+			      self->tracing.hrtimer ? "from " : "not measured",
+			      self->tracing.hrtimer ? self->tracing.hrtimer : "");
+	if (wanted && !self->tracker.probing)
+		source_caveat(
+			&self->source,
+			"without event probes, the arguments of very short programs are missed");
+}
+
+static int open_source(const struct source_config *config, struct source **source,
+		       struct error *error)
+{
+	struct ftrace_source *self;
+	int result;
+
+	if (config->target->nested)
+		return error_set(error, -ENOTSUP,
+				 "run procstat outside the container, or allow BPF",
+				 "ftrace's process ids cannot be mapped into this PID namespace");
+	self = create(config);
+	if (!self)
+		return error_no_memory(error);
+	allow_more_files();
+	result = tracing_open(&self->tracing, &self->tracker, error);
+	if (result) {
+		close_source(&self->source);
+		return result;
+	}
+	self->source = (struct source){ &ftrace_source, self->tracing.hrtimer, -1, POLL_NS };
+	write_caveats(self);
+	config->ledger->measured = MEASURED_TRACED |
+				   (self->tracing.hrtimer ? MEASURED_HRTIMER : 0) |
+				   (config->failed ? MEASURED_FAILURES : 0);
+	*source = &self->source;
+	return 0;
+}
+
+const struct source_ops ftrace_source = {
+	.name = "ftrace",
+	.title = "ftrace",
+	.open = open_source,
+	.start = start,
+	.poll = poll_source,
+	.snapshot = snapshot,
+	.close = close_source,
+};

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: MIT
+#include "tracefs/streams.h"
+
+#include <fcntl.h>
+#include <kbuffer.h>
+#include <string.h>
+#include <unistd.h>
+
+struct stream {
+	struct tracefs_instance *instance;
+	struct tracefs_cpu *reader;
+	struct kbuffer *decoder;
+	int fd;
+	u64 overrun;
+	struct trace_record next; /* its data is NULL when the page is used up */
+	u8 page[];
+};
+
+static void stream_free(void *item)
+{
+	struct stream *stream = item;
+
+	if (stream->reader)
+		tracefs_cpu_free_fd(stream->reader);
+	if (stream->decoder)
+		kbuffer_free(stream->decoder);
+	if (stream->fd >= 0)
+		close(stream->fd);
+	free(stream);
+}
+
+static size_t page_size(struct tracefs_instance *instance)
+{
+	char kb[SETTING_SIZE];
+
+	return *setting_read(instance, "buffer_subbuf_size_kb", kb) ? strtoul(kb, NULL, 10) * 1024 :
+								      (size_t)getpagesize();
+}
+
+int streams_add(struct streams *streams, struct tracefs_instance *instance, u32 cpu_count)
+{
+	size_t size = page_size(instance);
+
+	for (u32 cpu = 0; cpu < cpu_count; cpu++) {
+		struct stream *stream = vec_push_new(&streams->all, sizeof(*stream) + size);
+		char file[64];
+
+		if (!stream)
+			return -ENOMEM;
+		snprintf(file, sizeof(file), "per_cpu/cpu%u/trace_pipe_raw", cpu);
+		stream->instance = instance;
+		stream->next.cpu = cpu;
+		stream->fd = tracefs_instance_file_open(instance, file,
+							O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		if (stream->fd < 0)
+			return -errno;
+		stream->reader = tracefs_cpu_alloc_fd(stream->fd, (int)size, true);
+		stream->decoder =
+			kbuffer_alloc(KBUFFER_LSIZE_SAME_AS_HOST, KBUFFER_ENDIAN_SAME_AS_HOST);
+		if (!stream->reader || !stream->decoder)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+void streams_close(struct streams *streams)
+{
+	vec_clear(&streams->all, stream_free);
+	vec_clear(&streams->heap, NULL);
+}
+
+/* A page says that records before it were lost, but only has room to say how many if it is not
+ * full. */
+static void count_overrun(struct streams *streams, struct stream *stream)
+{
+	char file[64], stats[SETTING_SIZE];
+	const char *line;
+	u64 overrun;
+
+	snprintf(file, sizeof(file), "per_cpu/cpu%u/stats", stream->next.cpu);
+	line = strstr(setting_read(stream->instance, file, stats), "\noverrun:");
+	overrun = line ? strtoull(strchr(line, ':') + 1, NULL, 10) : stream->overrun + 1;
+	streams->lost += excess(overrun, stream->overrun);
+	stream->overrun = overrun;
+}
+
+/* Moves to the first record of the next page, if the kernel has one. */
+static int turn_page(struct streams *streams, struct stream *stream)
+{
+	while (!stream->next.data) {
+		int size = tracefs_cpu_read(stream->reader, stream->page, true);
+
+		/* ENODEV: the CPU has never been online. */
+		if (size <= 0)
+			return !size || errno == EAGAIN || errno == ENODEV || errno == EINTR ?
+				       0 :
+				       -errno;
+		if (kbuffer_load_subbuffer(stream->decoder, stream->page))
+			return -EPROTO;
+		if (kbuffer_missed_events(stream->decoder)) {
+			count_overrun(streams, stream);
+			streams->on_gap(streams->context, stream->next.cpu,
+					kbuffer_timestamp(stream->decoder));
+		}
+		stream->next.data = kbuffer_read_event(stream->decoder, &stream->next.time);
+	}
+	return 0;
+}
+
+static u64 time_at(const struct vec *heap, size_t at)
+{
+	return ((const struct stream *)heap->items[at])->next.time;
+}
+
+static void sift_down(struct vec *heap, size_t at)
+{
+	for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
+		void *parent = heap->items[at];
+
+		child += child + 1 < heap->count && time_at(heap, child + 1) < time_at(heap, child);
+		if (time_at(heap, at) <= time_at(heap, child))
+			break;
+		heap->items[at] = heap->items[child];
+		heap->items[child] = parent;
+	}
+}
+
+static int fill_heap(struct streams *streams)
+{
+	struct vec *heap = &streams->heap;
+	struct stream *stream;
+
+	heap->count = 0;
+	vec_for_each(stream, &streams->all) {
+		int result = turn_page(streams, stream);
+
+		if (!result && stream->next.data)
+			result = vec_push(heap, stream);
+		if (result)
+			return result;
+	}
+	for (size_t at = heap->count / 2; at--;)
+		sift_down(heap, at);
+	return 0;
+}
+
+int streams_read(struct streams *streams, u64 time)
+{
+	struct vec *heap = &streams->heap;
+	int result = fill_heap(streams);
+
+	while (!result && heap->count && time_at(heap, 0) < time) {
+		struct stream *stream = heap->items[0];
+
+		stream->next.size = (u32)kbuffer_event_size(stream->decoder);
+		result = streams->on_record(streams->context, &stream->next);
+		stream->next.data = kbuffer_next_event(stream->decoder, &stream->next.time);
+		if (!result && !stream->next.data)
+			result = turn_page(streams, stream);
+		if (!stream->next.data)
+			heap->items[0] = heap->items[--heap->count];
+		sift_down(heap, 0);
+	}
+	return result;
+}

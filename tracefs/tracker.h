@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the trace has shown of the machine's tasks. Records name threads only, so every task that is
+ * born or execs during the run is kept here, member or not. Times are the trace's, on
+ * CLOCK_MONOTONIC.
+ */
+#ifndef TRACEFS_TRACKER_H
+#define TRACEFS_TRACKER_H
+
+#include <sys/queue.h>
+
+#include "model/source.h"
+#include "target/target.h"
+#include "tracefs/decode.h"
+#include "util/duration.h"
+
+#define NO_TID (~0U)
+
+enum task_state {
+	TASK_ASLEEP,
+	TASK_WAITING,
+	TASK_RUNNING,
+	TASK_RUNNABLE, /* /proc said so, and no record has yet shown whether it runs or waits */
+};
+
+/* A failed exec has no other trace of its path, and a successful one none of its arguments. */
+struct exec_text {
+	char path[EXEC_PATH_SIZE];
+	char args[EXEC_ARGS_SIZE + 1];
+	size_t args_size;
+	bool has_args;
+	bool truncated;
+};
+
+struct task {
+	u32 tid;
+	struct group *group;
+	LIST_ENTRY(task) siblings;
+	union comm comm;
+	union comm old_comm;
+	enum spawn_call call; /* that it has entered */
+	struct exec_text *exec;
+	int wait_status; /* that it asked to exit with */
+	bool exiting;
+	u64 read_at; /* if it came from /proc and not from a record, when */
+	u64 gone_by; /* if not 0, a time by which /proc no longer had it */
+
+	/* For members only. */
+	enum task_state state;
+	u64 since; /* when its wait began, or how far that is charged */
+	u32 cpu;
+	struct row *row;       /* the one that it used last */
+	struct thread *thread; /* if threads have rows */
+};
+
+/* A process. */
+struct group {
+	struct identity who;
+	struct identity parent; /* its birth is 0 if only the PID is known */
+	LIST_HEAD(, task) tasks;
+	union comm comm;
+	struct process *process; /* once it has been a member */
+	bool member;
+	bool in_cgroup;
+	u64 since;	     /* when it last joined */
+	u32 live;	     /* tasks that are not exiting */
+	struct task *execer; /* a thread that may be about to take over the process's id */
+	int wait_status;     /* that of the whole group, once one is set */
+	int last_signal;     /* the latest that would kill it by default */
+};
+
+struct cpu {
+	u32 tid;	   /* what is running, or NO_TID */
+	struct task *task; /* the same, if it is a member */
+	u64 mark;
+	u64 blind_until; /* the end of its latest gap */
+};
+
+struct tracker {
+	const struct source_config *config;
+	const struct member_rule *rule;
+	u64 started; /* WINDOW_OPEN until the run starts */
+	struct map tasks;
+	struct map members; /* the tasks of members: a short way to turn a bystander away */
+	struct map groups;
+	struct cpu *cpus;
+	u32 cpu_count;
+	u64 births;
+	u64 alive;
+	u64 blind_until; /* the end of the latest gap on any CPU */
+	u64 clock_offset;
+	bool probing; /* event probes give execs' arguments */
+	int timer_irq;
+	u32 command_pid;
+	struct map cgroups;   /* the ids in the target's subtree */
+	struct vec newcomers; /* the ids of tasks that joined other than by a fork */
+};
+
+static inline u64 tracker_now(const struct tracker *tracker)
+{
+	return clock_ns(CLOCK_MONOTONIC) - tracker->clock_offset;
+}
+
+/* Every function that returns an int returns 0 or -ENOMEM, unless it takes an error. */
+
+/* tasks.c: the tables. Those that return a pointer give NULL if memory ran out. */
+struct task *task_find(const struct tracker *tracker, u32 tid);
+struct task *task_need(struct tracker *tracker, u32 tid); /* asks /proc about an unknown one */
+struct task *task_add(struct tracker *tracker, struct group *group, u32 tid, union comm comm);
+struct task *task_add_listed(struct tracker *tracker, struct group *group, u32 tid,
+			     const char *name);
+int task_take_id(struct tracker *tracker, struct task *task, u32 tid);
+int task_remove(struct tracker *tracker, struct task *task, u64 time);
+void task_rename(struct task *task, union comm comm);
+struct group *group_add(struct tracker *tracker, u32 tgid, struct identity parent);
+void tasks_clear(struct tracker *tracker);
+
+/* members.c: joining and leaving. */
+int group_change(struct tracker *tracker, struct group *group, enum member_change change,
+		 bool selected, u64 time);
+int group_join(struct tracker *tracker, struct group *group, u64 time);
+int members_scan(struct tracker *tracker, u64 time, struct error *error);
+int members_start(struct tracker *tracker, u64 time);
+int members_bury(struct tracker *tracker, u64 time);
+/* Completes @event, which is about @group at @time, and delivers it if the run has started. */
+int tracker_tell(struct tracker *tracker, struct group *group, struct event *event, u64 time);
+
+/* slices.c: members' time. */
+void slices_observe(struct tracker *tracker, const struct trace_event *event);
+void slices_resume(struct tracker *tracker, struct task *task, u64 time);
+int slices_suspend(struct tracker *tracker, struct task *task, u64 time);
+int slices_cut(struct tracker *tracker, u64 time);
+void slices_gap(void *tracker, u32 cpu, u64 until);
+extern const struct event_spec scheduler_events[], local_timer_events[], graph_events[];
+
+/* lifecycle.c and exits.c */
+extern const struct event_spec lifecycle_events[], failure_events[], cgroup_events[], exit_events[];
+int group_exit(struct tracker *tracker, struct task *task, u64 time);
+
+#endif

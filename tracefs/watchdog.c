@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+/* A process that outlives procstat just long enough to put tracefs back. */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tracefs/claim.h"
+
+/* A dying process closes its files one by one, and an instance is busy until the last has gone. */
+#define ATTEMPTS 100
+#define PAUSE_US 100000
+
+/* It holds nothing of the user's open: a reader of procstat's pipe sees the end at once. */
+static void keep_only(int first, int second, int third)
+{
+	int highest = first > second ? first : second;
+
+	highest = third > highest ? third : highest;
+	for (int fd = 0; fd < highest; fd++)
+		if (fd != first && fd != second && fd != third)
+			close(fd);
+	closefrom(highest + 1);
+}
+
+static void watch(const struct claim *claim, int lifeline)
+{
+	sigset_t all;
+	char dismissed;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
+	setsid(); /* out of reach of a SIGKILL for procstat's process group */
+	prctl(PR_SET_NAME, "tracefs-guard");
+	keep_only(claim->root, claim->proc, lifeline);
+	if (read(lifeline, &dismissed, 1) == 1)
+		return;
+	for (int attempt = 0; attempt < ATTEMPTS && !claim_sweep(claim, true); attempt++)
+		usleep(PAUSE_US);
+}
+
+int watchdog_start(struct claim *claim)
+{
+	int ends[2], cause;
+	pid_t child;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return -errno;
+	child = fork();
+	cause = errno;
+	if (!child) {
+		watch(claim, ends[0]);
+		_exit(0);
+	}
+	close(ends[0]);
+	claim->lifeline = ends[1];
+	claim->watchdog = child > 0 ? child : 0;
+	return child > 0 ? 0 : -cause;
+}
+
+void watchdog_stop(struct claim *claim)
+{
+	if (claim->lifeline < 0)
+		return;
+	if (claim->watchdog && write(claim->lifeline, "", 1) < 0)
+		debug("the watchdog had gone");
+	close(claim->lifeline);
+	if (claim->watchdog)
+		waitpid(claim->watchdog, NULL, 0);
+}
