@@ -92,7 +92,11 @@ static void draw_banner(const struct report *report, const struct record *start)
 	if (!report->quiet)
 		fprintf(report->file, ", every %s",
 			duration_words(interval, record_get(start, "interval_ns")->number));
-	fputs(command ? "\n" : "; Ctrl-C for the summary\n", report->file);
+	if (!command)
+		fputs(report->quiet || report->ops == &text_report ? "; Ctrl-C for the summary" :
+								     "; Ctrl-C to stop",
+		      report->file);
+	fputc('\n', report->file);
 }
 
 static int add_tables(struct report *report)

@@ -69,7 +69,11 @@ int group_exit(struct tracker *tracker, struct task *task, u64 time)
 	struct event event = { .kind = EVENT_EXIT };
 
 	task->exiting = true;
-	if (--group->live || !group->member)
+	if (--group->live || group->exited || !group->process)
+		return 0;
+	group->exited = true;
+	tracker->unexited--;
+	if (!group->member)
 		return 0;
 	doom(group, task->wait_status);
 	event.wait_status = group->process->wait_status = group->wait_status;

@@ -48,6 +48,7 @@ int group_join(struct tracker *tracker, struct group *group, u64 time)
 	struct task *task;
 
 	tracker->alive += !group->process;
+	tracker->unexited += !group->process;
 	group->process = ledger_process(tracker->config->ledger, group->who);
 	if (!group->process)
 		return -ENOMEM;

@@ -97,6 +97,8 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	usleep(IN_FLIGHT_US);
 	result = read_until(self, cut, error);
 	*time = cut - self->tracker.started;
+	/* A process whose last switch went unseen never ends, but must not keep the run going. */
+	source->alive = self->tracker.unexited;
 	self->config.ledger->lost[LOSS_RECORDS] = self->tracing.streams.lost - self->lost_before;
 	return result ? result : failure(slices_cut(&self->tracker, cut), error);
 }

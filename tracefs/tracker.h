@@ -61,6 +61,7 @@ struct group {
 	union comm comm;
 	struct process *process; /* once it has been a member */
 	bool member;
+	bool exited;
 	bool in_cgroup;
 	u64 since;	     /* when it last joined */
 	u32 live;	     /* tasks that are not exiting */
@@ -86,7 +87,8 @@ struct tracker {
 	struct cpu *cpus;
 	u32 cpu_count;
 	u64 births;
-	u64 alive;
+	u64 alive;	 /* processes that have been members, and have not ended */
+	u64 unexited;	 /* those of them that have not exited either */
 	u64 blind_until; /* the end of the latest gap on any CPU */
 	u64 clock_offset;
 	bool probing; /* event probes give execs' arguments */

@@ -1,4 +1,4 @@
-"""What each tool adds to a context switch and a system call. docs/performance.md has the method."""
+"""What each tool adds to a switch and a system call. docs/performance.md has the method."""
 import argparse
 import os
 import platform
@@ -8,7 +8,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from tools import BUILD, CPUS, ROOT, TARGET, WITH_TRACEFS, Pingpong, Tool
+from ftrace import compare_ftrace
+from tools import BUILD, CPUS, ROOT, TARGET, WITH_TRACEFS, Pingpong, Tool, spread
 
 BURSTS = 12
 BURST_SIZE = {"switch": 2000, "syscall": 10000}
@@ -62,17 +63,12 @@ def compare(workloads, tools, rounds):
     return results
 
 
-def spread(values, sign="+"):
-    low, middle, high = statistics.quantiles(values, n=4)
-    return f"{middle:{sign}.0f} ({low:.0f}..{high:.0f})"
-
-
 def report(results, tools):
     def median(name, figure):
         return statistics.median(results[name][figure])
 
     def row(name, cells):
-        print(f"{name:<21}" + "".join(f"{cell:>20}" for cell in cells))
+        print(f"{name:<22}" + "".join(f"{cell:>20}" for cell in cells))
 
     row("ns: median (quartiles)", [f"{who} {what}" for what, who in CASES])
     row("bare", [spread(results["bare"][case], "") for case in CASES])
@@ -95,7 +91,9 @@ def report(results, tools):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=21)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--only", choices=["bpf", "ftrace"])
+    options = parser.parse_args()
+    rounds = options.rounds
     os.environ["PATH"] += ":/usr/sbin"
     os.sched_setaffinity(0, CPUS[:-1] or CPUS)
     print(f"Linux {platform.release()}, {len(CPUS)} CPUs, {rounds} rounds\n", flush=True)
@@ -103,8 +101,12 @@ def main():
         workloads = {"target": Pingpong(Path(directory), TARGET),
                      "bystander": Pingpong(Path(directory), "bench-bystander")}
         try:
-            tools = tools_to_compare(workloads["target"].process.pid)
-            report(compare(workloads, tools, rounds), tools)
+            if options.only != "ftrace":
+                tools = tools_to_compare(workloads["target"].process.pid)
+                report(compare(workloads, tools, rounds), tools)
+                print(flush=True)
+            if options.only != "bpf":
+                compare_ftrace(workloads["target"], Path(directory), max(rounds // 2, 2))
         finally:
             for workload in workloads.values():
                 workload.close()

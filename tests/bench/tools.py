@@ -2,6 +2,7 @@
 import os
 import shutil
 import signal
+import statistics
 import subprocess
 import time
 from pathlib import Path
@@ -17,6 +18,11 @@ WITH_TRACEFS = ["unshare", "--mount", "sh", "-c",
                 'exec "$@"', "sh"]
 
 
+def spread(values, sign="+"):
+    low, middle, high = statistics.quantiles(values, n=4)
+    return f"{middle:{sign}.0f} ({low:.0f}..{high:.0f})"
+
+
 class Pingpong:
     """Two processes that pass a byte back and forth on the last CPU."""
 
@@ -27,7 +33,7 @@ class Pingpong:
         self.process.stdout.readline()
 
     def time(self, what, count):
-        """Nanoseconds for one "switch" or "syscall"."""
+        """Nanoseconds for one "switch", "paced" switch or "syscall"."""
         print(what, count, file=self.process.stdin, flush=True)
         return float(self.process.stdout.readline())
 

@@ -51,8 +51,15 @@ def status_of(pid):
     return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
 
 
-def children_of(pid):
-    found = subprocess.run(["pgrep", "-P", str(pid)], stdout=subprocess.PIPE).stdout
+def is_alive(pid):
+    try:
+        return status_of(pid)["State"][0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def children_of(pid, *name):
+    found = subprocess.run(["pgrep", "-P", str(pid), *name], stdout=subprocess.PIPE).stdout
     return [int(child) for child in found.split()]
 
 
@@ -267,15 +274,14 @@ class Lab:
         return run
 
     def close(self):
-        for process in reversed(self.processes):
-            for how in (signal.SIGTERM, signal.SIGCONT):
-                self.signal_group(process, how)
-            try:
-                process.wait(5)
-            except subprocess.TimeoutExpired:
-                pass
+        watchdogs = [child for process in self.processes if process.poll() is None
+                     for child in children_of(process.pid, "tracefs-guard")]
+        for process in self.processes:
             self.signal_group(process, signal.SIGKILL)
+        for process in self.processes:
             process.wait()
+        # The next test is to find tracefs as this one did.
+        wait_until(lambda: not any(map(is_alive, watchdogs)), "tracefs to be put back")
 
     @staticmethod
     def signal_group(process, how):

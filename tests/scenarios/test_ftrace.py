@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, PROCSTAT, children_of, kernel_figures, status_of,
+from harness import (CPUS, EMULATED, MS, PROCSTAT, children_of, is_alive, kernel_figures,
                      suspend, total, wait_until)
 
 
@@ -17,7 +17,7 @@ def kill_everything(lab, name):
     run = lab.watch("--args", name)
     watchdog, = children_of(run.pid)
     os.kill(watchdog, signal.SIGKILL)
-    wait_until(lambda: status_of(watchdog)["State"][0] == "Z", "the watchdog to die")
+    wait_until(lambda: not is_alive(watchdog), "the watchdog to die")
     run.stop(signal.SIGKILL, -signal.SIGKILL)
     lab.launch("-d", "10ms", "-p", os.getpid()).finish()
 

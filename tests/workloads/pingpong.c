@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Times context switches or system calls, once for each line "switch COUNT" or "syscall COUNT" that
- * it reads, and prints the nanoseconds that one took. Pin it to one CPU.
+ * For each line "switch COUNT" or "syscall COUNT" that it reads, makes that many and prints the
+ * nanoseconds that one took. "paced COUNT" makes 200,000 switches a second. Pin it to one CPU.
  */
 #include <sys/syscall.h>
 
@@ -41,6 +41,9 @@ int main(void)
 
 		if (!strncmp(line, "switch", 6))
 			for (long i = 0; i < count; i += 2)
+				pass(ping[1], pong[0]);
+		else if (!strncmp(line, "paced", 5))
+			for (long i = 0; i < count; i += 2, spin_until(began + i * 5000))
 				pass(ping[1], pong[0]);
 		else
 			for (long i = 0; i < count; i++)
