@@ -127,7 +127,7 @@ struct core_config {
 	u32 threads;
 	u32 args;
 	u32 nested;	 /* procstat is inside a PID namespace */
-	u32 locked_down; /* kernel memory can only be read through typed pointers */
+	u32 locked_down; /* memory can only be read through typed pointers */
 	s32 timer_irq;	 /* the IRQ whose handler can stand for hrtimer_interrupt, or -1 */
 };
 

@@ -14,7 +14,9 @@
 
 static __always_inline void read_path(struct scratch *scratch, u64 address)
 {
-	long size = bpf_probe_read_user_str(scratch->text, EXEC_PATH_SIZE, (const void *)address);
+	long size = config.locked_down ? 0 :
+					 bpf_probe_read_user_str(scratch->text, EXEC_PATH_SIZE,
+								 (const void *)address);
 
 	scratch->event.path_size = size > 0 ? size : 0;
 }
@@ -25,7 +27,7 @@ __noinline int read_piece(u64 start, u64 end)
 	struct scratch *scratch = scratch_at(SCRATCH_EXEC);
 	u64 size = end - start, at;
 
-	if (!scratch || start >= end)
+	if (config.locked_down || !scratch || start >= end)
 		return 0;
 	at = scratch->event.path_size;
 	barrier_var(size);

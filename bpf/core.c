@@ -32,9 +32,6 @@ static int libbpf_says(enum libbpf_print_level level, const char *format, va_lis
 
 static int explain(const char *step, int code, struct error *error)
 {
-	if (machine_locked_down())
-		return error_set(error, code, "boot without lockdown=confidentiality",
-				 "kernel lockdown keeps BPF from reading kernel memory");
 	if (code == -EMFILE || code == -ENOMEM)
 		return error_set(error, code, "raise the limits on open files and memory",
 				 "cannot %s the BPF programs: %s", step, strerror(-code));
@@ -59,6 +56,24 @@ static int check_access(struct error *error)
 				 "bpf(2) is refused (%s)", strerror(-fd));
 	close(fd);
 	return 0;
+}
+
+/* Lockdown takes away the helper that reads kernel memory, and libbpf then spoils the one for a
+ * task's. */
+static int check_lockdown(const struct source_config *config, struct error *error)
+{
+	const char *need =
+		config->target->nested ? "working inside a PID namespace" :
+		config->target->rule.long_names && config->target->rule.kind == TARGET_NAME ?
+					 "a NAME of over 15 bytes" :
+		config->args   ? "--args" :
+		config->failed ? "--failed, which the stap form implies" :
+				 NULL;
+
+	if (!need || !machine_locked_down())
+		return 0;
+	return error_set(error, -EPERM, "do without that, or boot without lockdown=confidentiality",
+			 "kernel lockdown keeps BPF from reading the memory needed for %s", need);
 }
 
 static u32 slots_for(u32 cpus, u32 per_cpu, u32 least)
@@ -164,6 +179,8 @@ int core_open(struct core *core, const struct source_config *config, struct erro
 
 	libbpf_set_print(libbpf_says);
 	result = check_access(error);
+	if (!result)
+		result = check_lockdown(config, error);
 	if (result)
 		return result;
 	core->cpu_count = machine_possible_cpus();

@@ -92,7 +92,7 @@ __noinline int file_has_name(u32 which, u32 names)
 	struct scratch *scratch = scratch_at(which);
 	long size;
 
-	if (!scratch)
+	if (config.locked_down || !scratch)
 		return 0;
 	size = bpf_probe_read_user_str(scratch->text, EXEC_PATH_SIZE,
 				       (const void *)current_task()->mm->env_end);

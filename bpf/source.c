@@ -275,6 +275,9 @@ static int open_source(const struct source_config *config, struct source **sourc
 		.hrtimer = self->core.hrtimer,
 		.fd = ring_buffer__epoll_fd(self->ring),
 	};
+	if (self->core.object->rodata->config.locked_down)
+		source_caveat(&self->source,
+			      "kernel lockdown hides the paths and arguments of execs");
 	config->ledger->measured = MEASURED_TRACED | (self->core.hrtimer ? MEASURED_HRTIMER : 0) |
 				   (config->failed ? MEASURED_FAILURES : 0);
 	*source = &self->source;

@@ -10,18 +10,18 @@
 #define PATTERN_LENGTH 24
 
 /*
- * A probe cannot stop at the list's end, and a record that outgrows a page is dropped. So a short
- * probe stands by for the times that the long one runs on into something big.
+ * A probe cannot stop at the list's end, where the environment often follows, and a record that
+ * outgrows a page is dropped. So shorter probes stand by. One that reads N arguments is safe for a
+ * list of N - 1 or more.
  */
 static const struct probe {
 	const char *name;
 	const char *call;
 	int count;
 } probes[] = {
-	{ "execve_short", "sys_enter_execve", 6 },
-	{ "execve_long", "sys_enter_execve", 40 },
-	{ "execveat_short", "sys_enter_execveat", 6 },
-	{ "execveat_long", "sys_enter_execveat", 40 },
+	{ "execve_2", "sys_enter_execve", 2 },	   { "execve_4", "sys_enter_execve", 4 },
+	{ "execve_6", "sys_enter_execve", 6 },	   { "execve_40", "sys_enter_execve", 40 },
+	{ "execveat_6", "sys_enter_execveat", 6 }, { "execveat_40", "sys_enter_execveat", 40 },
 };
 
 struct command_text {
@@ -72,7 +72,7 @@ static int on_probe(struct tracker *tracker, const struct trace_event *event)
 		return -ENOMEM;
 	if (path)
 		snprintf(text->path, sizeof(text->path), "%s", path);
-	/* Both probes of a call write the same first arguments, in either order. */
+	/* The probes of a call write the same first arguments, in any order. */
 	for (; field_number(event->record, nth_field(event, 'p', index)); index++) {
 		const char *arg = field_text(event->record, nth_field(event, 'a', index));
 

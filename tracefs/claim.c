@@ -108,16 +108,17 @@ int claim_open(struct claim *claim, int proc, struct error *error)
 void claim_close(struct claim *claim)
 {
 	struct tracefs_instance *instance;
+	bool clean;
 
 	vec_for_each(instance, &claim->instances)
 		tracefs_instance_free(instance);
 	vec_clear(&claim->instances, NULL);
-	if (claim->watchdog && !claim_sweep(claim, true))
-		notice("could not remove %s from tracefs; close what has it open, and the next run will",
-		       claim->name);
+	clean = !claim->watchdog || claim_sweep(claim, true);
 	if (claim->top_lock >= 0)
 		close(claim->top_lock);
-	watchdog_stop(claim);
+	if (!watchdog_stop(claim, clean))
+		notice("could not remove %s from tracefs; close what has it open, and the next run will",
+		       claim->name);
 	if (claim->root >= 0)
 		close(claim->root);
 }

@@ -38,6 +38,11 @@ bool claim_sweep(const struct claim *claim, bool mine);
 
 /* Forks a process that sweeps once this one is gone. Returns 0 or a negative errno. */
 int watchdog_start(struct claim *claim);
-void watchdog_stop(struct claim *claim);
+
+/*
+ * Unless all is @clean, the watchdog gets two seconds to sweep: it has descriptors to spare when
+ * this process has run out. Says whether all is clean afterwards.
+ */
+bool watchdog_stop(struct claim *claim, bool clean);
 
 #endif

@@ -46,10 +46,11 @@ static int in_use(const char *what, struct error *error)
 	return error_set(error, -EBUSY, OTHER_TRACER, "another tracer is using ftrace (%s)", what);
 }
 
-static int check_untouched(const struct untouched *settings, struct error *error)
+static int check_untouched(const struct claim *claim, const struct untouched *settings,
+			   struct error *error)
 {
 	for (; settings->file; settings++)
-		if (tracefs_file_exists(NULL, settings->file) &&
+		if (!faccessat(claim->root, settings->file, F_OK, 0) &&
 		    !setting_is(NULL, settings->file, settings->value))
 			return in_use(settings->file, error);
 	return 0;
@@ -108,7 +109,7 @@ static int start_at_top(struct claim *claim, struct tracefs_instance *own, struc
 {
 	char role[SETTING_SIZE], name[NAME_MAX], all_cpus[SETTING_SIZE];
 	struct tracefs_instance *marker;
-	int result = check_untouched(top_settings, error);
+	int result = check_untouched(claim, top_settings, error);
 
 	if (!result)
 		result = check_top_buffer(claim, setting_read(own, "tracing_cpumask", all_cpus),
@@ -148,7 +149,7 @@ int graph_start(struct claim *claim, struct tracefs_instance *instance, struct e
 				 "the kernel has no " TRACER);
 	result = machine_function_hooks(error);
 	if (!result)
-		result = check_untouched(shared_settings, error);
+		result = check_untouched(claim, shared_settings, error);
 	if (result)
 		return result;
 	if (offers_tracer(instance)) {
@@ -169,15 +170,20 @@ int graph_start(struct claim *claim, struct tracefs_instance *instance, struct e
 /* If someone has set up a tracer of their own since, the top level is theirs as it stands. */
 static int put_back(const char *saved)
 {
-	bool our_filter = setting_is(NULL, "set_ftrace_filter", FUNCTION);
-	int result = 0;
+	char filter[SETTING_SIZE], tracer[SETTING_SIZE];
+	int result;
 
-	if (our_filter && setting_is(NULL, "current_tracer", TRACER))
-		result = setting_write(NULL, "current_tracer", "nop");
-	if (result || !setting_is(NULL, "current_tracer", "nop") || !our_filter)
-		return result;
+	/* Neither is ever empty, so that means that it could not be read. */
+	if (!*setting_read(NULL, "set_ftrace_filter", filter) ||
+	    !*setting_read(NULL, "current_tracer", tracer))
+		return -EIO;
+	if (strcmp(filter, FUNCTION) != 0 ||
+	    (strcmp(tracer, TRACER) != 0 && strcmp(tracer, "nop") != 0))
+		return 0;
+	result = setting_write(NULL, "current_tracer", "nop");
 	/* The filter goes last: while it stands, a sweep that is cut short is taken up again. */
-	result = setting_write(NULL, "trace_clock", saved + 2);
+	if (!result)
+		result = setting_write(NULL, "trace_clock", saved + 2);
 	if (!result)
 		result = setting_write(NULL, "tracing_on", *saved == '0' ? "0" : "1");
 	return result ? result : setting_write(NULL, "set_ftrace_filter", "\n");

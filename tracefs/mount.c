@@ -37,9 +37,6 @@ static int open_mounted(void)
 
 static int refuse(int mounted, int private, struct error *error)
 {
-	if (machine_locked_down())
-		return error_set(error, -EPERM, "boot without lockdown=confidentiality",
-				 "kernel lockdown empties tracefs");
 	if (private == -ENODEV)
 		return error_set(error, private, "use a kernel built with CONFIG_FTRACE",
 				 "the kernel has no tracefs");
@@ -55,9 +52,16 @@ static int refuse(int mounted, int private, struct error *error)
 
 int trace_mount(struct error *error)
 {
-	int mounted = open_mounted(), root = mounted >= 0 ? mounted : mount_detached("tracefs");
+	int mounted, root;
 	char path[32];
 
+	/* Asked first, and not found out by trying: unmounting that empty tracefs crashes
+	 * Linux 6.12. */
+	if (machine_locked_down())
+		return error_set(error, -EPERM, "boot without lockdown=confidentiality",
+				 "kernel lockdown empties tracefs");
+	mounted = open_mounted();
+	root = mounted >= 0 ? mounted : mount_detached("tracefs");
 	if (root >= 0 && faccessat(root, "instances", W_OK, AT_EACCESS)) {
 		close(root);
 		root = -EPERM;

@@ -11,6 +11,7 @@
 /* A dying process closes its files one by one, and an instance is busy until the last has gone. */
 #define ATTEMPTS 100
 #define PAUSE_US 100000
+#define LAST_WAIT_US 2000000
 
 /* It holds nothing of the user's open: a reader of procstat's pipe sees the end at once. */
 static void keep_only(int first, int second, int third)
@@ -24,7 +25,7 @@ static void keep_only(int first, int second, int third)
 	closefrom(highest + 1);
 }
 
-static void watch(const struct claim *claim, int lifeline)
+static bool watch(const struct claim *claim, int lifeline)
 {
 	sigset_t all;
 	char dismissed;
@@ -35,9 +36,11 @@ static void watch(const struct claim *claim, int lifeline)
 	prctl(PR_SET_NAME, "tracefs-guard");
 	keep_only(claim->root, claim->proc, lifeline);
 	if (read(lifeline, &dismissed, 1) == 1)
-		return;
-	for (int attempt = 0; attempt < ATTEMPTS && !claim_sweep(claim, true); attempt++)
-		usleep(PAUSE_US);
+		return true;
+	for (int attempt = 0; attempt < ATTEMPTS; attempt++, usleep(PAUSE_US))
+		if (claim_sweep(claim, true))
+			return true;
+	return false;
 }
 
 int watchdog_start(struct claim *claim)
@@ -49,23 +52,27 @@ int watchdog_start(struct claim *claim)
 		return -errno;
 	child = fork();
 	cause = errno;
-	if (!child) {
-		watch(claim, ends[0]);
-		_exit(0);
-	}
+	if (!child)
+		_exit(!watch(claim, ends[0]));
 	close(ends[0]);
 	claim->lifeline = ends[1];
 	claim->watchdog = child > 0 ? child : 0;
 	return child > 0 ? 0 : -cause;
 }
 
-void watchdog_stop(struct claim *claim)
+bool watchdog_stop(struct claim *claim, bool clean)
 {
+	int status = 0;
+
 	if (claim->lifeline < 0)
-		return;
-	if (claim->watchdog && write(claim->lifeline, "", 1) < 0)
+		return clean;
+	if (clean && claim->watchdog && write(claim->lifeline, "", 1) < 0)
 		debug("the watchdog had gone");
 	close(claim->lifeline);
-	if (claim->watchdog)
-		waitpid(claim->watchdog, NULL, 0);
+	for (int waited = 0; claim->watchdog && waited <= LAST_WAIT_US; waited += PAUSE_US) {
+		if (waitpid(claim->watchdog, &status, clean ? 0 : WNOHANG))
+			return clean || !status;
+		usleep(PAUSE_US);
+	}
+	return clean;
 }

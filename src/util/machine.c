@@ -6,11 +6,14 @@
 #include <linux/capability.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "util/duration.h"
 #include "util/file.h"
+
+#define FIRST_TIME_NAMESPACE 0xeffffffaU /* its inode number */
 
 #define OTHER_SOURCE "use another hrtimer source"
 
@@ -84,7 +87,12 @@ unsigned long long machine_clock_offset(void)
 {
 	char offsets[128], *rest;
 	long long seconds;
+	struct stat own;
 
+	/* The file is of the namespace for children, which before Linux 6.2 an exec does not enter.
+	 */
+	if (stat("/proc/self/ns/time", &own) || own.st_ino == FIRST_TIME_NAMESPACE)
+		return 0;
 	/* Its first line is "monotonic SECONDS NANOSECONDS". */
 	file_read(AT_FDCWD, offsets, sizeof(offsets), "/proc/self/timens_offsets");
 	seconds = strtoll(offsets + strcspn(offsets, " "), &rest, 10);
@@ -103,8 +111,14 @@ bool machine_has_capability(int capability)
 bool machine_locked_down(void)
 {
 	char text[4096];
+	ssize_t size = file_read(AT_FDCWD, text, sizeof(text), "/sys/kernel/security/lockdown");
+	int security = size > 0 ? -1 : mount_detached("securityfs");
 
-	if (file_read(AT_FDCWD, text, sizeof(text), "/sys/kernel/security/lockdown") > 0)
+	if (security >= 0) {
+		size = file_read(security, text, sizeof(text), "lockdown");
+		close(security);
+	}
+	if (size > 0)
 		return strstr(text, "[confidentiality]");
 	file_read(AT_FDCWD, text, sizeof(text), "/proc/cmdline");
 	return strstr(text, "lockdown=confidentiality");

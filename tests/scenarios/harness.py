@@ -63,9 +63,13 @@ def children_of(pid, *name):
     return [int(child) for child in found.split()]
 
 
+def cpu_time_ns(pid):
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
+
+
 def kernel_figures(pid):
     """The main thread's counters, once it is asleep and they stand still."""
-    wait_until(lambda: status_of(pid)["State"][0] == "S", "the workload to block")
+    wait_until(lambda: status_of(pid)["State"][0] in "ST", "the workload to block")
     Path(f"/proc/{pid}/syscall").read_text()  # returns only when the task is off its CPU
     cpu_ns, wait_ns, _ = map(int, Path(f"/proc/{pid}/schedstat").read_text().split())
     status = status_of(pid)

@@ -160,7 +160,7 @@ def test_check_says_what_works(proc_lab, tracefs):
 def test_under_lockdown_bpf_works(bpf_lab):
     name = bpf_lab.new_name()
     work = bpf_lab.workload("burn", "spin", 1000, name, cpu=CPUS[-1])
-    run = bpf_lab.watch("--args", name)
+    run = bpf_lab.watch(name)
     kernel = work.measured_work()
     process = run.stop().check_sums().one("process")
     assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
@@ -177,3 +177,11 @@ def test_under_confidentiality_lockdown_ftrace_names_the_cause(ftrace_lab):
     run = ftrace_lab.launch("--backend", "ftrace", ftrace_lab.new_name()).finish(1)
     assert run.notices == [
         "procstat: kernel lockdown empties tracefs; boot without lockdown=confidentiality\n"]
+
+
+@pytest.mark.boot("confidentiality")
+def test_under_confidentiality_lockdown_execs_have_no_text(bpf_lab):
+    run = bpf_lab.watch("--", "true").finish()
+    assert run.one("exec")["path"] is None and "lockdown hides the paths" in run.errors
+    refused = bpf_lab.launch("--args", "--", "true").finish(125)
+    assert len(refused.notices) == 1 and "needed for --args; do without" in refused.errors

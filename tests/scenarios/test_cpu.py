@@ -61,7 +61,7 @@ def test_a_spinner_from_before_fills_every_interval(lab):
 @two_cpus
 def test_a_starved_task_shows_its_open_wait(lab):
     """It is kept off the CPU for far longer than an interval, from before the start."""
-    lab.workload("burn", "spin", 600_000, cpu=CPUS[-1], prefix=["nice", "-n", "-20"]).go()
+    lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
     work = lab.workload("burn", "spin", 600_000, cpu=CPUS[-1])
     os.sched_setscheduler(work.go().pid, os.SCHED_IDLE, os.sched_param(0))
     run = lab.watch("-i", "200ms", "-d", "700ms", work.name, prefix=["taskset", "-c", CPUS[0]])
@@ -89,10 +89,11 @@ def test_hrtimer_time_goes_to_the_interrupted_process_alone(lab):
     kernel_figures(asleep.pid)
     run = lab.watch(name)
     before = timer_interrupts(CPUS[-1])
-    plain.go()
+    if not EMULATED:  # emulated CPUs take turns, and two busy ones get no more than their ticks
+        plain.go()
     timed.work()
     fired = timer_interrupts(CPUS[-1]) - before
-    plain.expect("done")
+    (plain.go() if EMULATED else plain).expect("done")
     run.stop().check_sums()
     timed, plain, asleep = (run.one("process", pid=work.pid) for work in (timed, plain, asleep))
     # Whatever else ran on that CPU took its share of the interrupts.

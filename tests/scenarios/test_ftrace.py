@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, PROCSTAT, children_of, is_alive, kernel_figures,
-                     suspend, total, wait_until)
+from harness import (CPUS, EMULATED, MS, PROCSTAT, children_of, cpu_time_ns, is_alive,
+                     kernel_figures, suspend, total, wait_until)
 
 
 def end_by_signal(how):
@@ -100,7 +100,7 @@ def test_another_tracer_keeps_its_settings(ftrace_lab, tracefs, file, theirs, us
 def test_an_overrun_is_counted_and_no_time_spans_it(ftrace_lab):
     """A target sleeps through a gap that swallows the end of its last slice, a fork and an exit."""
     lab, name, cpu = ftrace_lab, ftrace_lab.new_name(), CPUS[-1]
-    sleeper = lab.workload("burn", "spin", 600, name=name, cpu=cpu)
+    sleeper = lab.workload("burn", "spin", 600_000, name=name, cpu=cpu)
     leaver = lab.workload("burn", "spin", 0, name=name, cpu=cpu)
     flood = lab.workload("pingpong", cpu=cpu)
     before = kernel_figures(sleeper.pid)
@@ -108,7 +108,9 @@ def test_an_overrun_is_counted_and_no_time_spans_it(ftrace_lab):
     sleeper.go()
     run.await_record("cpu", pid=sleeper.pid)
     suspend(run.pid)
-    sleeper.expect("done")
+    spun = cpu_time_ns(sleeper.pid)
+    wait_until(lambda: cpu_time_ns(sleeper.pid) > spun + 200 * MS, "time that is to go unseen")
+    suspend(sleeper.pid)
     used = kernel_figures(sleeper.pid)
     os.sched_setaffinity(0, {cpu})
     try:
@@ -126,7 +128,8 @@ def test_an_overrun_is_counted_and_no_time_spans_it(ftrace_lab):
     lost = run.one("end")["lost"]["records"]
     assert lost > 1000 and lost == sum(i["lost"]["records"] for i in run.all("interval"))
     process = run.one("process", pid=sleeper.pid)
-    assert 0 < process["oncpu_ns"] < used.cpu_ns - before.cpu_ns + used.steal_ns - before.steal_ns
+    assert 0 < process["oncpu_ns"] < (used.cpu_ns - before.cpu_ns - 100 * MS
+                                      + used.steal_ns - before.steal_ns)
     assert process["wait_ns"] <= 1.1 * (used.wait_ns - before.wait_ns) + MS
     assert run.one("process", pid=leaver.pid)["status"] is None
     late = run.all("process", pid=newcomer.pid)
