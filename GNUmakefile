@@ -1,9 +1,10 @@
-# make        build build/procstat; installs nothing
-# make demo   watch a throw-away nginx under load      (as root; installs what is missing)
-# make test   unit and scenario tests                  (likewise)
-# make test-vm  the scenarios on Debian's kernels in QEMU (likewise)
-# make bench  overhead, beside bpftrace and the rest   (likewise)
-# make lint   formatting and static checks             (likewise)
+# make          build build/procstat; installs nothing
+# These run as root, and install what is missing:
+# make demo     watch a throw-away nginx under load
+# make test     unit and scenario tests
+# make test-vm  the scenarios on Debian's kernels in QEMU
+# make bench    overhead, beside bpftrace and the rest
+# make lint     formatting and static checks
 
 BUILD := build
 CLANG ?= clang
@@ -12,7 +13,7 @@ PYTHON ?= /usr/bin/python3
 JOBS := -j$(shell nproc)
 PACKAGES := packaging/packages.sh
 
-LIBRARIES := libbpf libelf libtracefs libtraceevent jansson
+LIBRARIES := libbpf libelf libtracefs libtraceevent jansson libseccomp
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(if $(CI)$(WERROR),-Werror)
@@ -20,7 +21,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-init
 INCLUDES := -iquote . -iquote src
 HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) -isystem $(BUILD)/bpf $(WARNINGS) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-LDLIBS = $(shell pkg-config --libs $(LIBRARIES))
+LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
 
 BPF_ARCH ?= $(patsubst aarch64,arm64,$(patsubst x86_64,x86,$(shell uname -m)))
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) $(INCLUDES) \

@@ -3,6 +3,7 @@
 #ifndef BPF_ABI_H
 #define BPF_ABI_H
 
+#include "account/blame.h"
 #include "account/cpu.h"
 #include "account/loss.h"
 #include "account/member.h"
@@ -70,9 +71,13 @@ struct core_process {
 	u32 anonymous;	   /* its time goes to the overflow cells */
 };
 
+struct wait_claim {
+	u64 seen;  /* how much of the kernel's run_delay is charged */
+	u64 since; /* the start of the spell that this belongs to */
+};
+
 struct core_thread {
-	u64 wait_seen; /* how much of the kernel's run_delay is charged */
-	u64 since;     /* the start of the spell that wait_seen belongs to */
+	struct wait_claim wait;
 	u32 process;
 	u32 owner;
 	u32 cpu; /* where it last ran, and its cell there */
@@ -80,6 +85,51 @@ struct core_thread {
 	u32 tid; /* in procstat's namespace; 0 outside it */
 	u32 global_tid;
 	u32 unused[2];
+	union comm comm;
+};
+
+/* What the optional views keep for a thread, in the slot of the same number. */
+struct core_extra {
+	struct thread_clock clock;
+	struct call_state call;
+	struct wait_claim blamed;
+	u64 first_turn; /* of its open wait, or 0 */
+};
+
+/*
+ * A part of a distribution, for one CPU or shared by all. Its key is the subject, the part's index
+ * and the shard, which is 1 + the CPU or 0. These are never freed.
+ */
+struct core_latency {
+	struct latency_part bank[2];
+};
+
+#define SHARD_BITS 9
+#define PART_BITS 7
+#define SHARED_SHARD 0
+
+RULE u64 latency_key(u64 subject, u32 part, u32 shard)
+{
+	return (subject << PART_BITS | part) << SHARD_BITS | shard;
+}
+
+RULE u64 latency_key_subject(u64 key)
+{
+	return key >> (PART_BITS + SHARD_BITS);
+}
+
+RULE u32 latency_key_part(u64 key)
+{
+	return (key >> SHARD_BITS) & ((1U << PART_BITS) - 1);
+}
+
+struct blame_key {
+	struct identity waiter;
+	struct identity holder;
+};
+
+struct blame_value {
+	u64 ns;
 	union comm comm;
 };
 
@@ -93,7 +143,8 @@ struct core_cpu {
 	u64 mark;
 	u32 cell;
 	u32 process;
-	u32 unused[10]; /* a cache line each */
+	u32 thread;    /* only if threads have clocks */
+	u32 unused[9]; /* a cache line each */
 };
 
 /* The latest cut, in one word so that a hook never sees half of one. */
@@ -117,6 +168,7 @@ struct core_state {
 	u64 ended;
 	u64 uncollected; /* slots that wait for the loader */
 	u64 orphans;	 /* slots ever marked KEY_ORPHAN */
+	u64 latencies;	 /* slots taken */
 };
 
 struct core_config {
@@ -126,6 +178,10 @@ struct core_config {
 	struct core_region regions[TABLES];
 	u32 threads;
 	u32 args;
+	u32 syscalls;
+	u32 blame;
+	u32 latency_bits; /* the table has 1 << this many slots */
+	struct linear_scale scale;
 	u32 nested;	 /* procstat is inside a PID namespace */
 	u32 locked_down; /* memory can only be read through typed pointers */
 	s32 timer_irq;	 /* the IRQ whose handler can stand for hrtimer_interrupt, or -1 */

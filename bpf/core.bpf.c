@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* The core object: who is a member, and their time on and waiting for each CPU. */
+/* The core object: who is a member, their time on and waiting for each CPU, and the other views. */
+#include "bpf/blame.bpf.h"
 #include "bpf/lifecycle.bpf.h"
 #include "bpf/slices.bpf.h"
 #include "bpf/snapshot.bpf.h"

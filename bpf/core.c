@@ -13,6 +13,9 @@
 
 #define MAX_SLOTS 131072
 #define MAX_SEEDS PROCESS_SLOTS
+#define LEAST_LATENCY_SLOTS 8192
+#define MOST_LATENCY_SLOTS 32768
+#define BLAME_PAIRS 32768
 #define RING_SIZE (1U << 20)
 #define NEEDS "BPF needs Linux 5.17 or later, with BTF; -v shows the details"
 
@@ -110,6 +113,42 @@ static void configure(struct core *core, const struct source_config *run)
 	bpf_program__set_autoload(core->object->progs.on_cgroup_move, rule->kind == TARGET_CGROUP);
 }
 
+/* A view that is off loads no program, and its maps have one entry or are not made. */
+static void configure_views(struct core *core, const struct source_config *run)
+{
+	struct core_bpf *object = core->object;
+	struct core_config *config = &object->rodata->config;
+	struct bpf_program *const blame[] = {
+		object->progs.on_turn,	       object->progs.on_wakeup,
+		object->progs.on_first_wakeup, object->progs.on_migration,
+		object->progs.visit_waiters,   object->progs.open_history,
+	};
+	u32 slots = (u32)min_u64(slots_for(core->cpu_count, 2048, LEAST_LATENCY_SLOTS),
+				 MOST_LATENCY_SLOTS);
+
+	config->syscalls = run->syscalls;
+	config->blame = run->blame;
+	config->scale = run->ledger->scale;
+	config->latency_bits = (u32)__builtin_ctz(slots);
+	core->latency_slots = run->syscalls ? slots : 0;
+	bpf_map__set_max_entries(object->maps.extras, run->syscalls || run->blame ?
+							      core->regions[TABLE_THREADS].size :
+							      1);
+	bpf_map__set_max_entries(object->maps.latency_keys, core->latency_slots ? slots : 1);
+	bpf_map__set_max_entries(object->maps.latencies, core->latency_slots ? slots : 1);
+	bpf_program__set_autoload(object->progs.on_call_entry, run->syscalls);
+	bpf_program__set_autoload(object->progs.on_call_exit, run->syscalls);
+
+	bpf_map__set_max_entries(object->maps.histories, core->cpu_count);
+	bpf_map__set_max_entries(object->maps.blames_0, BLAME_PAIRS);
+	bpf_map__set_max_entries(object->maps.blames_1, BLAME_PAIRS);
+	bpf_map__set_autocreate(object->maps.histories, run->blame);
+	bpf_map__set_autocreate(object->maps.blames_0, run->blame);
+	bpf_map__set_autocreate(object->maps.blames_1, run->blame);
+	for (size_t i = 0; i < ARRAY_SIZE(blame); i++)
+		bpf_program__set_autoload(blame[i], run->blame);
+}
+
 static void size_maps(struct core *core, const struct source_config *run)
 {
 	const struct core_region *cells = &core->regions[TABLE_CELLS];
@@ -150,10 +189,12 @@ static int map_tables(struct core *core, bool threads)
 	core->cpus = map_array(core, MAPPED_CPUS, object->maps.cpus);
 	if (threads)
 		core->threads = map_array(core, MAPPED_THREADS, object->maps.threads);
-	return core->keys && core->processes && core->cells && core->cpus &&
-			       (core->threads || !threads) ?
-		       0 :
-		       -ENOMEM;
+	core->latency_keys = map_array(core, MAPPED_LATENCY_KEYS, object->maps.latency_keys);
+	core->latencies = map_array(core, MAPPED_LATENCIES, object->maps.latencies);
+	for (int which = 0; which < MAPPINGS; which++)
+		if (!core->mappings[which].address && (threads || which != MAPPED_THREADS))
+			return -ENOMEM;
+	return 0;
 }
 
 static int attach(struct core *core)
@@ -188,6 +229,7 @@ int core_open(struct core *core, const struct source_config *config, struct erro
 	if (!core->object)
 		return explain("open", -errno, error);
 	configure(core, config);
+	configure_views(core, config);
 	size_maps(core, config);
 	result = hrtimer_prepare(core, config->hrtimer, error);
 	if (result)

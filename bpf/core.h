@@ -16,9 +16,8 @@ bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 #include "core.skel.h"
 
 #define PROCESS_SLOTS 16384
-#define MAX_PROCESSES                                                              \
-	(PROCESS_SLOTS / 2) /* beyond half full, a search for a free slot can fail \
-			     */
+/* Beyond half full, a search for a free slot can fail. */
+#define MAX_PROCESSES (PROCESS_SLOTS / 2)
 
 enum {
 	MAPPED_KEYS,
@@ -26,6 +25,8 @@ enum {
 	MAPPED_THREADS,
 	MAPPED_CELLS,
 	MAPPED_CPUS,
+	MAPPED_LATENCY_KEYS,
+	MAPPED_LATENCIES,
 	MAPPINGS
 };
 
@@ -41,6 +42,9 @@ struct core {
 	const struct core_thread *threads; /* mapped only if threads have rows */
 	struct core_cell *cells;
 	const struct core_cpu *cpus;
+	u32 latency_slots; /* 0 if no view has latencies */
+	const u64 *latency_keys;
+	const struct core_latency *latencies;
 	struct {
 		void *address;
 		size_t size;

@@ -5,7 +5,7 @@
 #define BPF_LIFECYCLE_BPF_H
 
 #include "bpf/args.bpf.h"
-#include "bpf/slices.bpf.h"
+#include "bpf/syscalls.bpf.h"
 
 /* What an exec has overwritten by the time its tracepoint fires. */
 struct before_exec {
@@ -60,10 +60,8 @@ static __always_inline void thread_born(const struct task_struct *task)
 	struct core_thread *thread = thread_of(task);
 	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
 
-	if (!process)
-		return;
-	thread->wait_seen = 0;
-	thread->since = process->window.since;
+	if (process)
+		thread->wait = (struct wait_claim){ 0, process->window.since };
 }
 
 /* This fires for threads that the kernel makes as well, which sched_process_fork does not. */
@@ -150,6 +148,8 @@ int on_exec(const u64 *args)
 	const struct before_exec *before;
 
 	is = apply_change(task, CHANGE_EXEC, selected_by_exec(task), now);
+	if (config.syscalls && is && !was)
+		enter_joining_exec(task, now);
 	if (is && process)
 		process->comm = task_comm(task);
 	if (is && thread) {
@@ -250,7 +250,7 @@ int on_syscall_exit(const u64 *args)
 	scratch->event.mention = !member;
 	read_path(scratch, at ? syscall_arg(regs, abi, 1) : syscall_arg(regs, abi, 0));
 	read_refused_args(at ? syscall_arg(regs, abi, 2) : syscall_arg(regs, abi, 1),
-			  abi == ABI_I386 || abi == ABI_ARM || syscall_number(regs) & X32_BIT);
+			  abi_is_32_bit(abi) || syscall_number(regs) & X32_BIT);
 	send_exec(scratch);
 	return 0;
 }

@@ -79,21 +79,21 @@ __noinline int step_interruptible(u32 edge)
  * waits and the length, at @now, of the one that is open. A snapshot and a switch can both ask at
  * once; the wait goes to one of them.
  */
-static __always_inline u64 claim_wait(struct core_thread *thread, u64 since, u64 finished, u64 open,
+static __always_inline u64 claim_wait(struct wait_claim *claim, u64 since, u64 finished, u64 open,
 				      u64 now)
 {
 	u64 total = finished + open;
 
-	if (unlikely(thread->since != since)) {
-		thread->wait_seen = total - min_u64(open, excess(now, since));
-		thread->since = since;
+	if (unlikely(claim->since != since)) {
+		claim->seen = total - min_u64(open, excess(now, since));
+		claim->since = since;
 	}
 	for (int attempt = 0; attempt < 2; attempt++) {
-		u64 seen = READ_ONCE(thread->wait_seen);
+		u64 seen = READ_ONCE(claim->seen);
 
 		if (total <= seen)
 			break;
-		if (__sync_val_compare_and_swap(&thread->wait_seen, seen, total) == seen)
+		if (__sync_val_compare_and_swap(&claim->seen, seen, total) == seen)
 			return total - seen;
 	}
 	return 0;
@@ -113,14 +113,22 @@ static __always_inline void charge_wait(struct core_cell *cell, u64 ns, u64 now)
 	bank_after(cell, cut)->wait_ns += ns;
 }
 
-/* Opens a slice at @now, and charges the wait that led to it. */
-static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, struct core_thread *thread,
-				       const struct task_struct *task, u64 since, u64 now)
+/* At a switch-in, the kernel adds this to run_delay just after the tracepoint. */
+static __always_inline u64 open_wait(const struct task_struct *task)
 {
-	/* The kernel adds this wait to run_delay just after the tracepoint. */
 	u64 queued = task->sched_info.last_queued;
-	u64 open = queued ? excess(task_sched_clock(task), queued) : 0;
-	u64 wait = claim_wait(thread, since, task->sched_info.run_delay, open, now);
+
+	return queued ? excess(task_sched_clock(task), queued) : 0;
+}
+
+/* Opens a slice at @now, and charges the wait that led to it. */
+static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slot,
+				       struct core_thread *thread, const struct task_struct *task,
+				       u64 since, u64 now)
+{
+	u64 wait =
+		claim_wait(&thread->wait, since, task->sched_info.run_delay, open_wait(task), now);
+	struct thread_clock *clock = clock_at(slot);
 	struct core_cell *cell;
 
 	if (unlikely(thread->cpu != cpu_id)) {
@@ -134,6 +142,10 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, struct 
 	cpu->cell = thread->cell;
 	cpu->process = thread->process;
 	cpu->task = thread_key(task);
+	if (clock) {
+		cpu->thread = slot;
+		clock_start(clock, now);
+	}
 }
 
 /* A slice that is open for a task that is not running ended at a time nobody saw. */
@@ -154,7 +166,8 @@ __noinline int adopt_current(u64 now)
 	const struct task_struct *task = current_task();
 	u32 cpu_id = bpf_get_smp_processor_id();
 	struct core_cpu *cpu = cpus_at(cpu_id);
-	struct core_thread *thread = thread_of(task);
+	int slot = thread_slot(task);
+	struct core_thread *thread = threads_at(slot);
 	const struct core_process *process;
 	u64 since;
 
@@ -165,11 +178,11 @@ __noinline int adopt_current(u64 now)
 	if (!thread || !is_member(process))
 		return 0;
 	since = process->window.since;
-	if (thread->since != since && excess(now, since) < ADOPTION_NS)
+	if (thread->wait.since != since && excess(now, since) < ADOPTION_NS)
 		now = since;
 	else
 		lose(LOSS_SWITCHES);
-	open_slice(cpu, cpu_id, thread, task, since, now);
+	open_slice(cpu, cpu_id, slot, thread, task, since, now);
 	return 1;
 }
 
@@ -187,7 +200,10 @@ static __always_inline void switch_out(struct core_cpu *cpu, const struct task_s
 
 	if (current_has_slice(cpu, task, now)) {
 		struct cpu_counters *counters = step(cpu, EDGE_NONE, CPU_RUN, now);
+		struct thread_clock *clock = clock_at(cpu->thread);
 
+		if (clock)
+			clock_stop(clock, now);
 		if (counters)
 			cpu_count_switch(counters, preempted || task_state == TASK_RUNNING);
 		cpu->task = 0;
@@ -199,12 +215,13 @@ static __always_inline void switch_out(struct core_cpu *cpu, const struct task_s
 static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id,
 				      const struct task_struct *task, u64 now)
 {
-	struct core_thread *thread = thread_of(task);
+	int slot = thread_slot(task);
+	struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
 
 	drop_stale_slice(cpu);
 	if (thread && is_member(process))
-		open_slice(cpu, cpu_id, thread, task, process->window.since, now);
+		open_slice(cpu, cpu_id, slot, thread, task, process->window.since, now);
 }
 
 __noinline int step_in_interrupt(u32 edge, u32 context)

@@ -69,21 +69,30 @@ static __always_inline bool is_waiting(struct task_struct *task)
 	return task->sched_info.last_queued && !task_on_cpu(task);
 }
 
-static __always_inline void split_wait(const struct task_struct *task, struct core_thread *thread,
-				       u64 since)
+/* What is not yet charged of the wait that was open at the cut. */
+static __always_inline u64 claim_to_cut(const struct task_struct *task, struct wait_claim *claim,
+					u64 since)
 {
-	u64 queued = READ_ONCE(task->sched_info.last_queued), cut = state.cut, ns;
+	u64 queued = READ_ONCE(task->sched_info.last_queued);
 	u64 finished = READ_ONCE(task->sched_info.run_delay);
-	struct core_cell *cell;
 
 	/* If the wait has moved on meanwhile, its switch-in does the splitting. */
 	if (!queued || queued > state.cut_sched_clock ||
 	    queued != READ_ONCE(task->sched_info.last_queued))
-		return;
-	ns = claim_wait(thread, since, finished, state.cut_sched_clock - queued, cut_time(cut));
-	cell = cells_at(cell_for(thread->owner, task->thread_info.cpu));
+		return 0;
+	return claim_wait(claim, since, finished, state.cut_sched_clock - queued,
+			  cut_time(state.cut));
+}
+
+static __always_inline void split_wait(const struct task_struct *task, struct core_thread *thread,
+				       u64 since)
+{
+	u64 ns = claim_to_cut(task, &thread->wait, since);
+	struct core_cell *cell =
+		ns ? cells_at(cell_for(thread->owner, task->thread_info.cpu)) : NULL;
+
 	if (cell)
-		__sync_fetch_and_add(&bank_before(cell, cut)->wait_ns, ns);
+		__sync_fetch_and_add(&bank_before(cell, state.cut)->wait_ns, ns);
 }
 
 /* Charges the waits that are open at the cut, and brings members' names up to date. */

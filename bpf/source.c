@@ -5,7 +5,9 @@
 #include <bpf/bpf.h>
 #include <string.h>
 
+#include "bpf/blame.h"
 #include "bpf/collect.h"
+#include "bpf/latency.h"
 #include "target/target.h"
 #include "util/duration.h"
 
@@ -18,6 +20,7 @@ struct bpf_source {
 	struct source_config config;
 	struct core core;
 	struct collector collector;
+	struct latency_reader latencies;
 	struct ring_buffer *ring;
 	u64 budget; /* events left to read in this poll */
 	u64 final;  /* the time of the last cut, once it has been made */
@@ -146,13 +149,31 @@ static int split_slices(struct bpf_source *self)
 	return 0;
 }
 
+static int read_bank(struct bpf_source *self, int bank, u64 time)
+{
+	struct ledger *ledger = self->config.ledger;
+	bool counted = self->collector.started;
+	int result = collect_bank(&self->collector, bank, time);
+
+	if (!result)
+		result = latency_collect(&self->latencies, &self->core, bank, ledger);
+	if (!result && self->config.blame)
+		result = blame_collect(&self->core, bank, counted ? ledger : NULL);
+	return result;
+}
+
 /* Makes a cut and reads the bank before it. Gives the cut's time, and CLOCK_MONOTONIC's then. */
 static int cut(struct bpf_source *self, u64 *time, u64 *monotonic)
 {
 	const struct core *core = &self->core;
-	int result;
+	/* The bank that is about to be used again may hold a sample that came late to the last cut.
+	 */
+	int result = latency_collect(&self->latencies, core, !(core->state->cut & CUT_BANK),
+				     self->config.ledger);
 	u64 word;
 
+	if (result)
+		return result;
 	/* Reading this clock makes the scheduler refresh its own, which open waits are measured on.
 	 */
 	clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -162,9 +183,11 @@ static int cut(struct bpf_source *self, u64 *time, u64 *monotonic)
 		result = split_slices(self);
 	if (!result)
 		result = core_iterate(core->object->links.visit_members);
+	if (!result && self->config.blame)
+		result = core_iterate(core->object->links.visit_waiters);
 	word = __atomic_and_fetch(&core->state->cut, ~CUT_OPEN, __ATOMIC_SEQ_CST);
 	*time = word >> CUT_BITS;
-	return result ? result : collect_bank(&self->collector, !(word & CUT_BANK), *time);
+	return result ? result : read_bank(self, !(word & CUT_BANK), *time);
 }
 
 static void read_losses(const struct bpf_source *self, u64 *lost)
@@ -230,7 +253,9 @@ static int start(struct source *source, u64 *started, struct error *error)
 		result = seed_round(self, error);
 	if (result < 0)
 		return result;
-	result = cut(self, &at, started);
+	result = self->config.blame ? blame_start(&self->core) : 0;
+	if (!result)
+		result = cut(self, &at, started);
 	read_losses(self, self->lost_before);
 	/* A process that found no room before the start is missing from the whole run. */
 	self->lost_before[LOSS_PROCESSES] = 0;
@@ -244,6 +269,7 @@ static void close_source(struct source *source)
 
 	ring_buffer__free(self->ring);
 	collector_release(&self->collector);
+	latency_reader_release(&self->latencies);
 	core_close(&self->core);
 	free(self);
 }
@@ -278,8 +304,7 @@ static int open_source(const struct source_config *config, struct source **sourc
 	if (self->core.object->rodata->config.locked_down)
 		source_caveat(&self->source,
 			      "kernel lockdown hides the paths and arguments of execs");
-	config->ledger->measured = MEASURED_TRACED | (self->core.hrtimer ? MEASURED_HRTIMER : 0) |
-				   (config->failed ? MEASURED_FAILURES : 0);
+	config->ledger->measured = source_traced(config, self->core.hrtimer);
 	*source = &self->source;
 	return 0;
 }

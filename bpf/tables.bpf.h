@@ -33,6 +33,7 @@ u32 filter[FILTER_SIZE] = {};
 SHARED_ARRAY(keys, u64)
 SHARED_ARRAY(processes, struct core_process)
 SHARED_ARRAY(threads, struct core_thread)
+SHARED_ARRAY(extras, struct core_extra)
 SHARED_ARRAY(cells, struct core_cell) /* after the table, an overflow cell for each CPU */
 SHARED_ARRAY(cpus, struct core_cpu)
 

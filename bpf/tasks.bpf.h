@@ -178,6 +178,7 @@ static __noinline int thread_add(const struct task_struct *task)
 	int process_slot = task->exit_state ? SLOT_MISSING : process_find(task), slot;
 	struct core_process *process = processes_at(process_slot);
 	struct core_thread *thread;
+	struct core_extra *extra;
 
 	if (!is_member(process) || !process_get(process))
 		return SLOT_MISSING;
@@ -188,8 +189,10 @@ static __noinline int thread_add(const struct task_struct *task)
 		process_put(process_slot);
 		return SLOT_MISSING;
 	}
-	thread->wait_seen = 0;
-	thread->since = 0;
+	thread->wait = (struct wait_claim){ 0 };
+	extra = config.syscalls || config.blame ? extras_at(slot) : NULL;
+	if (extra)
+		*extra = (struct core_extra){ 0 };
 	thread->process = process_slot;
 	thread->owner = thread_owner(process, process_slot, slot);
 	thread->cpu = NO_CPU;
@@ -206,13 +209,24 @@ static __always_inline struct core_thread *thread_find(const struct task_struct 
 }
 
 /* Threads are added when first seen, so a process of any size joins in one step. */
-static __always_inline struct core_thread *thread_of(const struct task_struct *task)
+static __always_inline int thread_slot(const struct task_struct *task)
 {
 	int slot = slot_find(TABLE_THREADS, thread_key(task));
 
-	if (unlikely(slot < 0))
-		slot = thread_add(task);
-	return threads_at(slot);
+	return likely(slot >= 0) ? slot : thread_add(task);
+}
+
+static __always_inline struct core_thread *thread_of(const struct task_struct *task)
+{
+	return threads_at(thread_slot(task));
+}
+
+/* NULL unless a view needs threads' clocks. */
+static __always_inline struct thread_clock *clock_at(u32 slot)
+{
+	struct core_extra *extra = config.syscalls ? extras_at(slot) : NULL;
+
+	return extra ? &extra->clock : NULL;
 }
 
 /* After a thread's last switch. */

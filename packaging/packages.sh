@@ -32,6 +32,7 @@ needs() {
 		libtraceevent-dev library libtraceevent
 		libtracefs-dev library libtracefs
 		libjansson-dev library jansson
+		libseccomp-dev library libseccomp
 	END
 	demo) cat <<-END ;;
 		wrk program wrk
@@ -44,7 +45,8 @@ needs() {
 		python3-pytest module pytest
 		util-linux program setpriv
 		mount program mount
-		procps program pgrep
+		procps program sysctl
+		strace program strace
 	END
 	vm) cat <<-END ;;
 		qemu-system-x86 program qemu-system-x86_64
@@ -57,6 +59,7 @@ needs() {
 		bpftrace program bpftrace
 		libbpf-tools program cpudist
 		trace-cmd program trace-cmd
+		procps program pgrep
 	END
 	lint) cat <<-END ;;
 		clang-format program clang-format

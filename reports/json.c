@@ -44,6 +44,23 @@ static json_t *from_several(enum field_kind kind, const struct value *value)
 	return all;
 }
 
+static json_t *from_buckets(const struct value *value)
+{
+	json_t *all = json_array();
+
+	for (size_t i = 0; i < value->number; i++) {
+		const struct bucket *bucket = &value->buckets[i];
+
+		if (json_array_append_new(all, json_pack("[III]", (json_int_t)bucket->low_ns,
+							 (json_int_t)bucket->high_ns,
+							 (json_int_t)bucket->count))) {
+			json_decref(all);
+			return NULL;
+		}
+	}
+	return all;
+}
+
 static json_t *from_value(enum field_kind kind, const struct value *value)
 {
 	if (value->state == VALUE_NULL)
@@ -55,6 +72,8 @@ static json_t *from_value(enum field_kind kind, const struct value *value)
 		return json_boolean(value->number);
 	case FIELD_TEXT:
 		return from_text(value->text);
+	case FIELD_BUCKETS:
+		return from_buckets(value);
 	default:
 		return from_several(kind, value);
 	}

@@ -86,7 +86,7 @@ static void draw_caller(FILE *file, const struct record *record)
 
 	fprintf(file, "Process \"%s\" (%s) ",
 		text_escape(comm, sizeof(comm), record_text(record, "comm")),
-		number(pid, record_has(record, "pid"), record_get(record, "pid")->number));
+		number(pid, record_has(record, "pid"), record_number(record, "pid")));
 }
 
 /* The layout has no place for losses, and they must not go unsaid. */

@@ -3,7 +3,9 @@
 #include <string.h>
 #include <time.h>
 
+#include "model/page.h"
 #include "reports/reports.h"
+#include "reports/text_histogram.h"
 #include "reports/text_table.h"
 #include "util/duration.h"
 #include "util/text.h"
@@ -13,12 +15,13 @@
 #define PHRASE_SIZE 320
 
 struct text_state {
-	struct vec tables; /* one for each layout of each view */
+	struct page page;
 	char target[PHRASE_SIZE];
 	char backend[PHRASE_SIZE];
 	char machine[PHRASE_SIZE];
 	char unmeasured[PHRASE_SIZE];
 	u64 started;
+	bool hide_log;
 	bool after_table; /* the last line written was the blank one below a table */
 };
 
@@ -33,6 +36,8 @@ static const struct {
 	{ "rows", "times that a row found no room; its time is in the CPU totals" },
 	{ "hooks", "times that the kernel skipped a probe" },
 	{ "records", "trace records, and the time and log lines that were in them" },
+	{ "calls", "calls that found no room in the tables" },
+	{ "blame", "shares of a wait that found no room in the tables" },
 };
 
 static const char *plural(u64 count, const char *ending)
@@ -54,7 +59,7 @@ static void remember_start(struct text_state *state, const struct record *start)
 {
 	const char *kind = record_text(start, "target_kind"),
 		   *backend = record_text(start, "backend");
-	u64 cpus = record_get(start, "cpus")->number;
+	u64 cpus = record_number(start, "cpus");
 	const struct value *unmeasured = record_get(start, "unmeasured");
 	char target[PHRASE_SIZE - 16];
 	size_t fits;
@@ -76,12 +81,14 @@ static void remember_start(struct text_state *state, const struct record *start)
 		used += (size_t)snprintf(state->unmeasured + used, PHRASE_SIZE - used, "%s%s",
 					 i ? ", " : "", unmeasured->texts[i]);
 	state->started = start->time;
+	/* A command's own output and its tree would drown in its log. */
+	state->hide_log = !strcmp(kind, "command") && record_lists(start, "views", "tree");
 }
 
 static void draw_banner(const struct report *report, const struct record *start)
 {
 	const struct text_state *state = report->state;
-	u64 processes = record_get(start, "processes")->number;
+	u64 processes = record_number(start, "processes");
 	bool command = !strcmp(record_text(start, "target_kind"), "command");
 	char interval[DURATION_SIZE];
 
@@ -91,29 +98,12 @@ static void draw_banner(const struct report *report, const struct record *start)
 	fputs(state->backend, report->file);
 	if (!report->quiet)
 		fprintf(report->file, ", every %s",
-			duration_words(interval, record_get(start, "interval_ns")->number));
+			duration_words(interval, record_number(start, "interval_ns")));
 	if (!command)
 		fputs(report->quiet || report->ops == &text_report ? "; Ctrl-C for the summary" :
 								     "; Ctrl-C to stop",
 		      report->file);
 	fputc('\n', report->file);
-}
-
-static int add_tables(struct report *report)
-{
-	struct text_state *state = report->state;
-
-	for (const struct view *const *view = report->views; *view; view++) {
-		for (size_t i = 0; i < (*view)->layout_count; i++) {
-			struct table *table = vec_push_new(&state->tables, sizeof(*table));
-
-			if (!table)
-				return -ENOMEM;
-			table->layout = &(*view)->layouts[i];
-			table->top = report->top;
-		}
-	}
-	return 0;
 }
 
 static int draw_log_line(const struct report *report, const struct record *record)
@@ -159,7 +149,7 @@ static void draw_losses(FILE *file, const struct value *lost, bool say_if_none)
 
 static void draw_title(const struct report *report, const struct table *table)
 {
-	fprintf(report->file, "\n%s", table->layout->title);
+	fputs(table->layout->title, report->file);
 	if (table->other_count)
 		fprintf(report->file, " (the top %zu of %zu; --top 0 shows all)", table->rows.count,
 			table->rows.count + table->other_count);
@@ -173,13 +163,16 @@ static int draw_tables(const struct report *report, bool summary)
 	struct table *table;
 	int drawn = 0;
 
-	vec_for_each(table, &state->tables) {
+	vec_for_each(table, &state->page.tables) {
 		if (!table->rows.count || (table->layout->scope != SCOPE_INTERVAL) != summary)
 			continue;
 		table_finish(table);
+		if (summary || drawn)
+			fputc('\n', report->file);
 		if (table->layout->title)
 			draw_title(report, table);
 		text_table_draw(report, table);
+		text_histograms_draw(report, table);
 		table_clear(table);
 		drawn++;
 	}
@@ -193,8 +186,7 @@ static void draw_interval(const struct report *report, const struct record *inte
 
 	fputs(state->after_table ? "" : "\n", report->file);
 	print_time(report->file, "%H:%M:%S", interval->time);
-	fprintf(report->file, "  %s\n",
-		duration_format(span, record_get(interval, "span_ns")->number));
+	fprintf(report->file, "  %s\n", duration_format(span, record_number(interval, "span_ns")));
 	if (!draw_tables(report, false))
 		fputs("(nothing ran)\n", report->file);
 	draw_losses(report->file, record_get(interval, "lost"), false);
@@ -207,7 +199,7 @@ static void draw_summary(const struct report *report, const struct record *end)
 	char span[DURATION_SIZE];
 
 	fprintf(report->file, "%sSummary of %s%s\n%s from ", text_bold(report), state->target,
-		text_plain(report), duration_format(span, record_get(end, "span_ns")->number));
+		text_plain(report), duration_format(span, record_number(end, "span_ns")));
 	print_time(report->file, "%Y-%m-%d %H:%M:%S %Z", state->started);
 	fprintf(report->file, "\n%s, %s\n", state->machine, state->backend);
 	if (!draw_tables(report, true))
@@ -222,38 +214,31 @@ static void draw_summary(const struct report *report, const struct record *end)
 static int put(struct report *report, const struct record *record)
 {
 	struct text_state *state = report->state;
-	struct table *table;
 
 	if (record_is(record, "start")) {
 		remember_start(state, record);
 		if (!report->quiet)
 			draw_banner(report, record);
-		return add_tables(report);
+		if (page_open(&state->page, report))
+			return -ENOMEM;
 	}
+	if (page_add(&state->page, record))
+		return -ENOMEM;
 	if (record_is(record, "interval")) {
 		draw_interval(report, record);
 		state->after_table = true;
 	} else if (record_is(record, "end")) {
 		draw_summary(report, record);
-	} else if (record->type->log) {
+	} else if (record->type->log && !state->hide_log) {
 		state->after_table = false;
 		return draw_log_line(report, record);
-	}
-	vec_for_each(table, &state->tables) {
-		if (table_add(table, record))
-			return -ENOMEM;
 	}
 	return 0;
 }
 
 static void release(struct report *report)
 {
-	struct text_state *state = report->state;
-	struct table *table;
-
-	vec_for_each(table, &state->tables)
-		table_clear(table);
-	vec_clear(&state->tables, free);
+	page_close(&((struct text_state *)report->state)->page);
 }
 
 static int put_banner(struct report *report, const struct record *record)

@@ -6,9 +6,10 @@
 #include "util/duration.h"
 #include "util/text.h"
 
-#define PAGE_WIDTH 80
-#define CELL_SIZE ESCAPED_SIZE(64)
+#define CELL_SIZE ESCAPED_SIZE(512)
 #define NARROWEST_NAME 8
+#define HANGING_INDENT 4
+#define DEEPEST_DRAWN 24 /* levels of a tree; deeper ones are numbered */
 
 struct grid {
 	const struct table *table;
@@ -62,7 +63,8 @@ static const char *format_cell(char out[CELL_SIZE], const struct grid *grid,
 	const struct table_cell *cell = &row->cells[at];
 	enum column_style style = grid->columns[at].style;
 
-	if (style < COLUMN_TIME && label_of(grid, row))
+	if ((style < COLUMN_TIME && label_of(grid, row)) || style == COLUMN_TAIL ||
+	    style == COLUMN_BRANCH)
 		return "";
 	if (!cell->known)
 		return "-";
@@ -102,6 +104,8 @@ static int usual_width(const struct grid *grid, size_t at)
 	case COLUMN_NAME:
 		return COMM_SIZE - 1;
 	case COLUMN_NOTE:
+	case COLUMN_TAIL:
+	case COLUMN_BRANCH:
 		return 0;
 	case COLUMN_PERCENT:
 		return 5;
@@ -160,9 +164,55 @@ static void draw_cell(FILE *file, const char *text, int width, bool left, int *p
 	*pending += (left ? padding : 0) + 1;
 }
 
+/* Draws the last column, which has the rest of the line. */
+static void draw_tail(FILE *file, const struct grid *grid, const char *raw)
+{
+	char text[CELL_SIZE];
+	int room = PAGE_WIDTH, over;
+
+	for (size_t at = 0; at + 1 < grid->count; at++)
+		room -= grid->widths[at] + 1;
+	over = text_width(text_escape(text, sizeof(text), raw)) - room;
+	if (over > 0)
+		fprintf(file, "+%s", text + text_fit(text, over + 2));
+	else
+		fputs(text, file);
+}
+
+static void draw_branch(FILE *file, const struct table_row *row, const char *raw, u64 lines)
+{
+	char text[CELL_SIZE];
+
+	for (u64 level = 1; level <= row->depth && level <= DEEPEST_DRAWN; level++) {
+		bool goes_on = lines >> level & 1;
+
+		if (level == row->depth)
+			fputs(goes_on ? "├─" : "└─", file);
+		else
+			fputs(goes_on ? "│ " : "  ", file);
+	}
+	if (row->depth > DEEPEST_DRAWN)
+		fprintf(file, "%llu: ", row->depth);
+	fputs(text_escape(text, sizeof(text), raw), file);
+}
+
+/* A bit for each level of a tree at which a later sibling follows, given those of the row before.
+ */
+static u64 lines_at(const struct vec *rows, size_t at, u64 lines)
+{
+	u64 depth = ((const struct table_row *)rows->items[at])->depth, next = 0;
+
+	if (!depth || depth > DEEPEST_DRAWN)
+		return lines;
+	while (++at < rows->count &&
+	       (next = ((const struct table_row *)rows->items[at])->depth) > depth)
+		;
+	return (lines & ~(1ULL << depth)) | (u64)(next == depth) << depth;
+}
+
 /* Draws the headings if @row is NULL. */
 static void draw_row(const struct report *report, const struct grid *grid,
-		     const struct table_row *row)
+		     const struct table_row *row, u64 lines)
 {
 	const char *label = label_of(grid, row);
 	int pending = label ? -(int)strlen(label) : 0;
@@ -171,25 +221,67 @@ static void draw_row(const struct report *report, const struct grid *grid,
 	fputs(label ? label : row ? "" : text_bold(report), report->file);
 	for (size_t at = 0; at < grid->count; at++) {
 		enum column_style style = grid->columns[at].style;
+		const char *raw = row ? row->cells[at].text : NULL;
 
-		draw_cell(report->file,
-			  row ? format_cell(cell, grid, row, at) : grid->columns[at].heading,
-			  grid->widths[at], style == COLUMN_NAME || style == COLUMN_NOTE, &pending);
+		if (raw && (style == COLUMN_TAIL || style == COLUMN_BRANCH))
+			fprintf(report->file, "%*s", pending, "");
+		if (raw && style == COLUMN_TAIL)
+			draw_tail(report->file, grid, raw);
+		else if (raw && style == COLUMN_BRANCH)
+			draw_branch(report->file, row, raw, lines);
+		else
+			draw_cell(report->file,
+				  row ? format_cell(cell, grid, row, at) :
+					grid->columns[at].heading,
+				  grid->widths[at], style == COLUMN_NAME || style == COLUMN_NOTE,
+				  &pending);
 	}
 	fprintf(report->file, "%s\n", row ? "" : text_plain(report));
+}
+
+/* Lines are broken after a comma. */
+static void draw_sentence(FILE *file, const char *raw)
+{
+	char text[CELL_SIZE];
+	int used = 0;
+
+	for (char *phrase = text_escape(text, sizeof(text), raw), *next; phrase; phrase = next) {
+		next = strstr(phrase, ", ");
+		if (next) {
+			next[1] = '\0';
+			next += 2;
+		}
+		if (used + 1 + text_width(phrase) > PAGE_WIDTH && used) {
+			fprintf(file, "\n%*s", HANGING_INDENT, "");
+			used = HANGING_INDENT;
+		} else if (used) {
+			used += fprintf(file, " ");
+		}
+		fputs(phrase, file);
+		used += text_width(phrase);
+	}
+	fputc('\n', file);
 }
 
 void text_table_draw(const struct report *report, const struct table *table)
 {
 	struct grid grid = { table, table->layout->columns, layout_width(table->layout) };
 	const struct table_row *row;
+	u64 lines = 0;
 
+	if (grid.columns[0].style == COLUMN_PROSE) {
+		vec_for_each(row, &table->rows)
+			draw_sentence(report->file, row->cells[0].text);
+		return;
+	}
 	fit_columns(&grid);
-	draw_row(report, &grid, NULL);
-	vec_for_each(row, &table->rows)
-		draw_row(report, &grid, row);
+	draw_row(report, &grid, NULL, 0);
+	for (size_t at = 0; at < table->rows.count; at++) {
+		lines = lines_at(&table->rows, at, lines);
+		draw_row(report, &grid, table->rows.items[at], lines);
+	}
 	if (table->other_count)
-		draw_row(report, &grid, &table->other);
-	if (table->rows.count + table->other_count > 1)
-		draw_row(report, &grid, &table->all);
+		draw_row(report, &grid, &table->other, 0);
+	if (table->rows.count + table->other_count > 1 && !table->layout->whole)
+		draw_row(report, &grid, &table->all, 0);
 }

@@ -5,6 +5,8 @@
 
 #include "model/report.h"
 
+#define PAGE_WIDTH 80
+
 /* These are empty unless the report has colour. */
 const char *text_bold(const struct report *report);
 const char *text_plain(const struct report *report);

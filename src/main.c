@@ -15,7 +15,19 @@ enum {
 	EXIT_OWN_FAILURE = 125
 };
 
-static const struct view *const views[] = { &process_view, &cpu_view, &spawn_view, NULL };
+static void choose_views(const struct options *options, const struct view **views)
+{
+	*views++ = &process_view;
+	*views++ = &cpu_view;
+	*views++ = &spawn_view;
+	if (options->syscalls)
+		*views++ = &syscall_view;
+	if (options->blame)
+		*views++ = &blame_view;
+	if (options->tree)
+		*views++ = &tree_view;
+	*views = NULL;
+}
 
 /* With a command, every lower status could be taken for the command's. */
 static int failure_status(const struct options *options, bool wrong_call)
@@ -31,6 +43,9 @@ static int measure(struct run *run, const struct options *options, struct error 
 		.target = run->target,
 		.args = options->args,
 		.failed = options->failed,
+		.syscalls = options->syscalls,
+		.blame = options->blame,
+		.tree = options->tree,
 		.hrtimer = strcmp(options->hrtimer, "auto") ? options->hrtimer : NULL,
 		.ledger = &run->ledger,
 		.deliver = run_deliver,
@@ -49,7 +64,8 @@ static int measure(struct run *run, const struct options *options, struct error 
 	return result;
 }
 
-static int watch(struct target *target, const struct vec *reports, const struct options *options)
+static int watch(struct target *target, const struct view *const *views, const struct vec *reports,
+		 const struct options *options)
 {
 	struct run run = {
 		.target = target,
@@ -59,6 +75,7 @@ static int watch(struct target *target, const struct vec *reports, const struct 
 		.duration_ns = options->duration_ns,
 		.quiet = options->quiet,
 		.ledger.threads = options->threads,
+		.ledger.scale = options->scale,
 	};
 	struct error error;
 	int result = measure(&run, options, &error), status = EXIT_SUCCESS;
@@ -74,12 +91,14 @@ static int watch(struct target *target, const struct vec *reports, const struct 
 static int open_and_watch(struct options *options)
 {
 	struct target target = { .proc = -1, .cgroup = -1 };
+	const struct view *views[MAX_VIEWS];
 	struct vec reports = { 0 };
 	struct error error;
 	int result, status;
 
 	if (outputs_use_stap(options))
 		options->failed = options->target.seek_command = true;
+	choose_views(options, views);
 	result = outputs_open(&reports, options, views, &error);
 	if (!result)
 		result = target_open(&target, &options->target, &error);
@@ -88,7 +107,7 @@ static int open_and_watch(struct options *options)
 		status = target.command.ended ? target.command.status :
 						failure_status(options, result == -EINVAL);
 	} else {
-		status = watch(&target, &reports, options);
+		status = watch(&target, views, &reports, options);
 	}
 	target_close(&target);
 	return outputs_close(&reports) ? status : failure_status(options, false);

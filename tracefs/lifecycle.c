@@ -146,6 +146,10 @@ static int on_new_task(struct tracker *tracker, const struct trace_event *event)
 				 child->group->in_cgroup) &&
 	    group_join(tracker, child->group, time))
 		return -ENOMEM;
+	/* Its parent may not be in the PID filters yet. */
+	if (tracker->started == WINDOW_OPEN && child->group->member &&
+	    vec_push(&tracker->newcomers, (void *)(uintptr_t)child->tid))
+		return -ENOMEM;
 	if (spawn.call != CALL_NONE)
 		parent->call = CALL_NONE;
 	spawn.child = !spawn.thread && child->group->member ? child->group->process : NULL;
@@ -229,6 +233,8 @@ static int on_exec(struct tracker *tracker, const struct trace_event *event)
 	if (group_change(tracker, task->group, CHANGE_EXEC,
 			 selected_by_exec(tracker, task, exec.path ? exec.path : ""), time))
 		return -ENOMEM;
+	if (!was && task->group->member)
+		syscalls_joining_exec(task, time);
 	task_rename(task, task->comm);
 	if (was && !task->group->member)
 		task->group->process->comm = task->old_comm;

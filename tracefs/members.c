@@ -99,7 +99,8 @@ static int read_threads(struct tracker *tracker, struct group *group, u64 time)
 		if (task->state == TASK_ASLEEP && entry.state == 'R' &&
 		    entry.cpu < tracker->cpu_count) {
 			task->state = TASK_RUNNABLE;
-			task->since = time;
+			task->since = task->blamed = time;
+			task->first_turn = 0;
 			task->cpu = entry.cpu;
 		}
 	}

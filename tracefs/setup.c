@@ -13,6 +13,7 @@
 #define LEAST_BUFFER_KB 1024
 #define MOST_BUFFER_KB 8192
 #define MEMBERS_BUFFER_KB 512
+#define CALL_BUFFERS 4 /* times the main instance's size */
 
 static int use_graph(struct tracing *tracing, struct tracker *tracker, struct error *error)
 {
@@ -91,22 +92,69 @@ static int enable_events(struct tracing *tracing, const struct tracker *tracker,
 	return result;
 }
 
-/* The kernel adds a listed task's children to this instance's filter as they are forked. */
+/* The kernel adds a listed task's children to an instance's filter as they are forked. */
+static int filter_members(struct tracefs_instance *instance, const struct claim *claim,
+			  const struct tracker *tracker, struct error *error)
+{
+	int result = setting_write(instance, "options/event-fork", "1");
+	char first[16];
+
+	/* An empty filter would let everything through. The watchdog sleeps until the run is over.
+	 */
+	snprintf(first, sizeof(first), "%u",
+		 tracker->command_pid ? tracker->command_pid : (u32)claim->watchdog);
+	if (!result)
+		result = setting_write(instance, "set_event_pid", first);
+	return result ? setting_failure("a PID filter", result, error) : 0;
+}
+
 static int open_members(struct tracing *tracing, const struct tracker *tracker, struct error *error)
 {
 	int result = claim_instance(&tracing->claim, "members", MEMBERS_BUFFER_KB,
 				    &tracing->members, error);
-	char first[16];
+
+	return result ? result : filter_members(tracing->members, &tracing->claim, tracker, error);
+}
+
+/*
+ * A PID filter is exact only if members come by fork alone. One that joins by its name or its
+ * cgroup would be added some milliseconds late, so then every process's calls are recorded.
+ */
+static int open_calls(struct tracing *tracing, const struct tracker *tracker, u64 kb,
+		      struct error *error)
+{
+	int result =
+		claim_instance(&tracing->claim, "calls", CALL_BUFFERS * kb, &tracing->calls, error);
+	char own[16];
 
 	if (result)
 		return result;
-	/* An empty filter would let everything through. procstat itself makes no exec. */
-	snprintf(first, sizeof(first), "%u",
-		 tracker->command_pid ? tracker->command_pid : (u32)getpid());
-	result = setting_write(tracing->members, "options/event-fork", "1");
-	if (!result)
-		result = setting_write(tracing->members, "set_event_pid", first);
+	/* Newer kernels would copy the strings and buffers that calls point to. */
+	setting_write(tracing->calls, "syscall_user_buf_size", "0");
+	tracing->calls_filtered =
+		tracker->rule->kind == TARGET_PID || tracker->rule->kind == TARGET_COMMAND;
+	if (tracing->calls_filtered)
+		return filter_members(tracing->calls, &tracing->claim, tracker, error);
+	snprintf(own, sizeof(own), "%d", getpid());
+	result = setting_write(tracing->calls, "set_event_notrace_pid", own);
 	return result ? setting_failure("a PID filter", result, error) : 0;
+}
+
+/* The named events go first, so that no native call is ever recorded without one. */
+static int enable_calls(struct tracing *tracing, struct error *error)
+{
+	char **names = tracefs_system_events(NULL, "syscalls"), file[SETTING_SIZE];
+	int result = names ? 0 : -ENOENT;
+
+	for (char **name = names; !result && *name; name++) {
+		snprintf(file, sizeof(file), "events/syscalls/%s/enable", *name);
+		if (!strncmp(*name, "sys_enter_", strlen("sys_enter_")))
+			result = setting_write(tracing->calls, file, "1");
+	}
+	tracefs_list_free(names);
+	return result ? setting_failure("the system call events", result, error) :
+			decoder_enable(&tracing->call_decoder, tracing->calls, syscall_events,
+				       error);
 }
 
 static int probe_arguments(struct tracing *tracing, struct tracker *tracker, struct error *error)
@@ -131,6 +179,8 @@ static int open_streams(struct tracing *tracing, u32 cpus, struct error *error)
 
 	if (!result && tracing->members)
 		result = streams_add(&tracing->streams, tracing->members, cpus);
+	if (!result && tracing->calls)
+		result = streams_add(&tracing->streams, tracing->calls, cpus);
 	if (!result && tracing->claim.top_lock >= 0)
 		result = streams_add(&tracing->streams, NULL, cpus);
 	return result ? setting_failure("the readers", result, error) : 0;
@@ -149,8 +199,12 @@ int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error 
 		result = choose_hrtimer(tracing, tracker, error);
 	if (!result)
 		result = probe_arguments(tracing, tracker, error);
+	if (!result && tracker->config->syscalls)
+		result = open_calls(tracing, tracker, kb, error);
 	if (!result)
 		result = open_streams(tracing, tracker->cpu_count, error);
+	if (!result && tracing->calls)
+		result = enable_calls(tracing, error);
 	return result ? result : enable_events(tracing, tracker, error);
 }
 
@@ -158,24 +212,30 @@ void tracing_close(struct tracing *tracing)
 {
 	streams_close(&tracing->streams);
 	decoder_release(&tracing->decoder);
+	decoder_release(&tracing->call_decoder);
 	claim_close(&tracing->claim);
+}
+
+static void add_to_filter(struct tracefs_instance *instance, const struct vec *tids)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *list = instance && tids->count ? open_memstream(&text, &size) : NULL;
+	const void *tid;
+
+	if (!list)
+		return;
+	vec_for_each(tid, tids)
+		fprintf(list, "%u ", (u32)(uintptr_t)tid);
+	if (fclose(list) || tracefs_instance_file_append(instance, "set_event_pid", text) < 0)
+		notice("cannot add to ftrace's PID filter, so some arguments or calls are missed: %s",
+		       strerror(errno));
+	free(text);
 }
 
 void tracing_add_members(const struct tracing *tracing, struct vec *tids)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *list = tracing->members && tids->count ? open_memstream(&text, &size) : NULL;
-	const void *tid;
-
-	if (list) {
-		vec_for_each(tid, tids)
-			fprintf(list, "%u ", (u32)(uintptr_t)tid);
-		/* If this fails their execs are logged with the arguments marked as cut. */
-		if (fclose(list) ||
-		    tracefs_instance_file_append(tracing->members, "set_event_pid", text) < 0)
-			debug("cannot add to the PID filter: %s", strerror(errno));
-	}
-	free(text);
+	add_to_filter(tracing->members, tids);
+	add_to_filter(tracing->calls_filtered ? tracing->calls : NULL, tids);
 	tids->count = 0;
 }

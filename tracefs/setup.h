@@ -12,6 +12,9 @@ struct tracing {
 	struct streams streams;
 	struct tracefs_instance *main;
 	struct tracefs_instance *members; /* for members' arguments; may be NULL */
+	struct tracefs_instance *calls;	  /* for --syscalls; may be NULL */
+	struct decoder call_decoder;
+	bool calls_filtered; /* by PID */
 	const char *hrtimer;
 	struct error passed_over; /* why function_graph is not the hrtimer source, if it is not */
 };
@@ -20,7 +23,7 @@ struct tracing {
 int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error *error);
 void tracing_close(struct tracing *tracing);
 
-/* Empties the list of thread ids into the filter for members' arguments. */
+/* Empties the list of thread ids into the instances' PID filters. */
 void tracing_add_members(const struct tracing *tracing, struct vec *tids);
 
 #endif

@@ -6,14 +6,9 @@
 #define STATE_BITS 0xff
 #define STATE_DEAD 0x30
 
-static struct task *member_task(const struct tracker *tracker, u32 tid)
-{
-	return tid ? map_get(&tracker->members, tid, 0) : NULL;
-}
-
 static struct window counted(const struct tracker *tracker, const struct task *task)
 {
-	return (struct window){ max_u64(tracker->started, task->group->since), WINDOW_OPEN };
+	return (struct window){ counted_since(tracker, task), WINDOW_OPEN };
 }
 
 static int add(struct tracker *tracker, struct task *task, const struct cpu_counters *gain)
@@ -56,6 +51,8 @@ static int settle(struct tracker *tracker, struct task *task, u64 time)
 	} else if (task->state != TASK_ASLEEP) {
 		gain.wait_ns = excess(time, max_u64(task->since, counted(tracker, task).since));
 		task->since = max_u64(task->since, time);
+		if (blame_settle(tracker, task, time))
+			return -ENOMEM;
 	}
 	return add(tracker, task, &gain);
 }
@@ -66,13 +63,16 @@ static void begin_wait(const struct tracker *tracker, struct task *task, u32 cpu
 	task->state = time < tracker->blind_until ? TASK_ASLEEP : TASK_WAITING;
 	task->since = time;
 	task->cpu = cpu;
+	blame_wait_begins(tracker, task, time);
 }
 
 /* Forgets a slice whose end was not seen. */
 static void drop_slice(struct cpu *cpu)
 {
-	if (cpu->task)
+	if (cpu->task) {
 		cpu->task->state = TASK_ASLEEP;
+		cpu->task->clock.since = 0;
+	}
 	cpu->task = NULL;
 }
 
@@ -93,6 +93,7 @@ static void open_slice(struct tracker *tracker, struct task *task, u32 cpu_id, u
 	task->cpu = cpu_id;
 	cpu->task = task;
 	cpu->mark = mark_open(time);
+	clock_start(&task->clock, time);
 }
 
 void slices_resume(struct tracker *tracker, struct task *task, u64 time)
@@ -149,9 +150,8 @@ static int switch_out(struct tracker *tracker, const struct trace_event *event, 
 		if (step(tracker, cpu, EDGE_NONE, CPU_RUN, time, &gain))
 			cpu_count_switch(&gain, !state);
 		result = add(tracker, task, &gain);
+		clock_stop(&task->clock, time);
 		drop_slice(cpu);
-		if (!state)
-			begin_wait(tracker, task, task->cpu, time);
 	}
 	if (result || !(state & STATE_DEAD))
 		return result;
@@ -159,24 +159,36 @@ static int switch_out(struct tracker *tracker, const struct trace_event *event, 
 	return task ? task_remove(tracker, task, time) : 0;
 }
 
+static int switch_in(struct tracker *tracker, const struct trace_event *event, struct cpu *cpu)
+{
+	const struct trace_record *record = event->record;
+	struct task *next;
+	int result = 0;
+
+	cpu->tid = (u32)event_number(event, 0);
+	next = member_task(tracker, cpu->tid);
+	if (next && next->state != TASK_RUNNING) {
+		next->cpu = record->cpu;
+		result = settle(tracker, next, record->time);
+	}
+	if (next)
+		open_slice(tracker, next, record->cpu, record->time);
+	return result ? result : blame_switch(tracker, event, cpu->tid, event_text(event, 2));
+}
+
 static int on_switch(struct tracker *tracker, const struct trace_event *event)
 {
 	const struct trace_record *record = event->record;
 	struct cpu *cpu = &tracker->cpus[record->cpu];
-	int result = switch_out(tracker, event, cpu);
-	struct task *next;
+	struct task *preempted = event_number(event, 1) & STATE_BITS ? NULL : cpu->task;
+	int result = blame_observe(tracker, event, event_text(event, 3));
 
-	if (record->time < cpu->blind_until)
-		return result;
-	cpu->tid = (u32)event_number(event, 0);
-	next = member_task(tracker, cpu->tid);
-	if (result || !next)
-		return result;
-	if (next->state != TASK_RUNNING) {
-		next->cpu = record->cpu;
-		result = settle(tracker, next, record->time);
-	}
-	open_slice(tracker, next, record->cpu, record->time);
+	if (!result)
+		result = switch_out(tracker, event, cpu);
+	if (!result && record->time >= cpu->blind_until)
+		result = switch_in(tracker, event, cpu);
+	if (preempted)
+		begin_wait(tracker, preempted, record->cpu, record->time);
 	return result;
 }
 
@@ -196,10 +208,15 @@ static int on_migration(struct tracker *tracker, const struct trace_event *event
 {
 	struct task *task = member_task(tracker, (u32)event_number(event, 0));
 	u32 cpu = (u32)event_number(event, 1);
+	int result;
 
-	if (task && task->state != TASK_RUNNING && cpu < tracker->cpu_count)
-		task->cpu = cpu;
-	return 0;
+	if (!task || task->state == TASK_RUNNING || cpu >= tracker->cpu_count)
+		return 0;
+	result = task->state == TASK_ASLEEP ? 0 : blame_settle(tracker, task, event->record->time);
+	task->cpu = cpu;
+	if (task->state != TASK_ASLEEP)
+		blame_wait_begins(tracker, task, event->record->time);
+	return result;
 }
 
 static int on_edge(struct tracker *tracker, const struct trace_event *event, enum cpu_edge edge)
@@ -247,13 +264,13 @@ int slices_cut(struct tracker *tracker, u64 time)
 
 /* Any task's wait may have ended in what was lost, and any process may have begun or ended there.
  */
-void slices_gap(void *context, u32 cpu_id, u64 until)
+void slices_gap(struct tracker *tracker, u32 cpu_id, u64 until)
 {
-	struct tracker *tracker = context;
 	struct cpu *cpu = &tracker->cpus[cpu_id];
 	struct task *task;
 
 	drop_slice(cpu);
+	blame_gap(tracker, cpu_id);
 	cpu->tid = NO_TID;
 	cpu->blind_until = max_u64(cpu->blind_until, until);
 	tracker->blind_until = max_u64(tracker->blind_until, until);
@@ -264,7 +281,11 @@ void slices_gap(void *context, u32 cpu_id, u64 until)
 }
 
 const struct event_spec scheduler_events[] = {
-	{ "sched", "sched_switch", on_switch, 0, { "next_pid", "prev_state" } },
+	{ "sched",
+	  "sched_switch",
+	  on_switch,
+	  0,
+	  { "next_pid", "prev_state", "next_comm", "prev_comm" } },
 	{ "sched", "sched_wakeup", on_wakeup, 0, { "pid", "target_cpu" } },
 	{ "sched", "sched_wakeup_new", on_wakeup, 0, { "pid", "target_cpu" } },
 	{ "sched", "sched_migrate_task", on_migration, 0, { "pid", "dest_cpu" } },

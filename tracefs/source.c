@@ -11,6 +11,7 @@
 #include "util/machine.h"
 
 #define POLL_NS (20 * NS_PER_MS)
+#define CALLS_POLL_NS (5 * NS_PER_MS)
 /* A record is stamped a moment before it can be read. Newer ones than this wait for the next read.
  */
 #define IN_FLIGHT_US 200
@@ -44,13 +45,31 @@ static int failure(int code, struct error *error)
 
 static int on_record(void *context, const struct trace_record *record)
 {
-	struct ftrace_source *self = container_of(context, struct ftrace_source, tracker);
+	struct ftrace_source *self = context;
+	const struct tracing *tracing = &self->tracing;
+	bool call = tracing->calls && record->instance == tracing->calls;
 	struct trace_event event;
 
-	if (!decoder_read(&self->tracing.decoder, record, &event))
+	if (!decoder_read(call ? &tracing->call_decoder : &tracing->decoder, record, &event)) {
+		if (call)
+			syscalls_named(&self->tracker, event.tid);
 		return 0;
+	}
+	if (self->config.blame && self->tracker.cpus[record->cpu].tid != event.tid &&
+	    blame_observe(&self->tracker, &event, NULL))
+		return -ENOMEM;
 	slices_observe(&self->tracker, &event);
 	return event.format->spec.handle(&self->tracker, &event);
+}
+
+static void on_gap(void *context, const struct trace_record *latest, u64 until)
+{
+	struct ftrace_source *self = context;
+
+	if (self->config.syscalls)
+		syscalls_gap(&self->tracker, until);
+	if (!self->tracing.calls || latest->instance != self->tracing.calls)
+		slices_gap(&self->tracker, latest->cpu, until);
 }
 
 static int scan(struct ftrace_source *self, u64 time, struct error *error)
@@ -133,6 +152,7 @@ static void close_source(struct source *source)
 	tasks_clear(&self->tracker);
 	map_clear(&self->tracker.cgroups, NULL);
 	vec_clear(&self->tracker.newcomers, NULL);
+	free(self->tracker.cpus[0].history);
 	free(self->tracker.cpus);
 	free(self);
 }
@@ -153,14 +173,16 @@ static struct ftrace_source *create(const struct source_config *config)
 	struct ftrace_source *self = calloc(1, sizeof(*self));
 	u32 cpu_count = machine_possible_cpus();
 	struct cpu *cpus = calloc(cpu_count, sizeof(*cpus));
+	struct history *histories = config->blame ? calloc(cpu_count, sizeof(*histories)) : NULL;
 
-	if (!self || !cpus) {
+	if (!self || !cpus || (config->blame && !histories)) {
 		free(self);
 		free(cpus);
+		free(histories);
 		return NULL;
 	}
 	for (u32 cpu = 0; cpu < cpu_count; cpu++)
-		cpus[cpu].tid = NO_TID;
+		cpus[cpu] = (struct cpu){ NO_TID, .history = histories ? &histories[cpu] : NULL };
 	self->config = *config;
 	self->tracker = (struct tracker){
 		.config = &self->config,
@@ -172,7 +194,7 @@ static struct ftrace_source *create(const struct source_config *config)
 		.timer_irq = -1,
 		.command_pid = (u32)config->target->command.pid,
 	};
-	self->tracing.streams = (struct streams){ on_record, slices_gap, &self->tracker };
+	self->tracing.streams = (struct streams){ on_record, on_gap, self };
 	return self;
 }
 
@@ -211,11 +233,10 @@ static int open_source(const struct source_config *config, struct source **sourc
 		close_source(&self->source);
 		return result;
 	}
-	self->source = (struct source){ &ftrace_source, self->tracing.hrtimer, -1, POLL_NS };
+	self->source = (struct source){ &ftrace_source, self->tracing.hrtimer, -1,
+					config->syscalls ? CALLS_POLL_NS : POLL_NS };
 	write_caveats(self);
-	config->ledger->measured = MEASURED_TRACED |
-				   (self->tracing.hrtimer ? MEASURED_HRTIMER : 0) |
-				   (config->failed ? MEASURED_FAILURES : 0);
+	config->ledger->measured = source_traced(config, self->tracing.hrtimer);
 	*source = &self->source;
 	return 0;
 }

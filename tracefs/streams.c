@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 struct stream {
-	struct tracefs_instance *instance;
 	struct tracefs_cpu *reader;
 	struct kbuffer *decoder;
 	int fd;
@@ -48,7 +47,7 @@ int streams_add(struct streams *streams, struct tracefs_instance *instance, u32 
 		if (!stream)
 			return -ENOMEM;
 		snprintf(file, sizeof(file), "per_cpu/cpu%u/trace_pipe_raw", cpu);
-		stream->instance = instance;
+		stream->next.instance = instance;
 		stream->next.cpu = cpu;
 		stream->fd = tracefs_instance_file_open(instance, file,
 							O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -78,7 +77,7 @@ static void count_overrun(struct streams *streams, struct stream *stream)
 	u64 overrun;
 
 	snprintf(file, sizeof(file), "per_cpu/cpu%u/stats", stream->next.cpu);
-	line = strstr(setting_read(stream->instance, file, stats), "\noverrun:");
+	line = strstr(setting_read(stream->next.instance, file, stats), "\noverrun:");
 	overrun = line ? strtoull(strchr(line, ':') + 1, NULL, 10) : stream->overrun + 1;
 	streams->lost += excess(overrun, stream->overrun);
 	stream->overrun = overrun;
@@ -99,7 +98,7 @@ static int turn_page(struct streams *streams, struct stream *stream)
 			return -EPROTO;
 		if (kbuffer_missed_events(stream->decoder)) {
 			count_overrun(streams, stream);
-			streams->on_gap(streams->context, stream->next.cpu,
+			streams->on_gap(streams->context, &stream->next,
 					kbuffer_timestamp(stream->decoder));
 		}
 		stream->next.data = kbuffer_read_event(stream->decoder, &stream->next.time);

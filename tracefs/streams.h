@@ -8,6 +8,7 @@
 #include "util/vec.h"
 
 struct trace_record {
+	struct tracefs_instance *instance;
 	u64 time;
 	u32 cpu;
 	u32 size;
@@ -18,8 +19,8 @@ struct trace_record {
 struct streams {
 	/* Returns 0, or a negative errno that stops the reading. */
 	int (*on_record)(void *context, const struct trace_record *record);
-	/* Some of @cpu's records, from its latest one up to @until, were overwritten unread. */
-	void (*on_gap)(void *context, u32 cpu, u64 until);
+	/* Some of a buffer's records, from its latest one up to @until, were overwritten unread. */
+	void (*on_gap)(void *context, const struct trace_record *latest, u64 until);
 	void *context;
 	struct vec all;
 	struct vec heap;

@@ -51,6 +51,11 @@ struct task {
 	u32 cpu;
 	struct row *row;       /* the one that it used last */
 	struct thread *thread; /* if threads have rows */
+	struct thread_clock clock;
+	struct call_state syscall;
+	bool native; /* a record has shown that the call it is in is of the kernel's own ABI */
+	u64 blamed;  /* how far its wait is shared out */
+	u64 first_turn;
 };
 
 /* A process. */
@@ -74,7 +79,8 @@ struct cpu {
 	u32 tid;	   /* what is running, or NO_TID */
 	struct task *task; /* the same, if it is a member */
 	u64 mark;
-	u64 blind_until; /* the end of its latest gap */
+	u64 blind_until;	 /* the end of its latest gap */
+	struct history *history; /* with --blame */
 };
 
 struct tracker {
@@ -87,9 +93,10 @@ struct tracker {
 	struct cpu *cpus;
 	u32 cpu_count;
 	u64 births;
-	u64 alive;	 /* processes that have been members, and have not ended */
-	u64 unexited;	 /* those of them that have not exited either */
-	u64 blind_until; /* the end of the latest gap on any CPU */
+	u64 alive;	       /* processes that have been members, and have not ended */
+	u64 unexited;	       /* those of them that have not exited either */
+	u64 blind_until;       /* the end of the latest gap on any CPU */
+	u64 calls_blind_until; /* the same, among the records of system calls too */
 	u64 clock_offset;
 	bool probing; /* event probes give execs' arguments */
 	int timer_irq;
@@ -101,6 +108,17 @@ struct tracker {
 static inline u64 tracker_now(const struct tracker *tracker)
 {
 	return clock_ns(CLOCK_MONOTONIC) - tracker->clock_offset;
+}
+
+static inline struct task *member_task(const struct tracker *tracker, u32 tid)
+{
+	return tid ? map_get(&tracker->members, tid, 0) : NULL;
+}
+
+/* When @task's time began to count. */
+static inline u64 counted_since(const struct tracker *tracker, const struct task *task)
+{
+	return max_u64(tracker->started, task->group->since);
 }
 
 /* Every function that returns an int returns 0 or -ENOMEM, unless it takes an error. */
@@ -132,8 +150,22 @@ void slices_observe(struct tracker *tracker, const struct trace_event *event);
 void slices_resume(struct tracker *tracker, struct task *task, u64 time);
 int slices_suspend(struct tracker *tracker, struct task *task, u64 time);
 int slices_cut(struct tracker *tracker, u64 time);
-void slices_gap(void *tracker, u32 cpu, u64 until);
+void slices_gap(struct tracker *tracker, u32 cpu, u64 until);
 extern const struct event_spec scheduler_events[], local_timer_events[], graph_events[];
+
+/* blame.c: who held the CPU. These do nothing without --blame. */
+int blame_observe(struct tracker *tracker, const struct trace_event *event, const char *comm);
+int blame_switch(struct tracker *tracker, const struct trace_event *event, u32 tid,
+		 const char *comm);
+void blame_wait_begins(const struct tracker *tracker, struct task *task, u64 time);
+int blame_settle(struct tracker *tracker, struct task *task, u64 time);
+void blame_gap(const struct tracker *tracker, u32 cpu);
+
+/* syscalls.c */
+void syscalls_named(const struct tracker *tracker, u32 tid);
+void syscalls_joining_exec(struct task *task, u64 time);
+void syscalls_gap(struct tracker *tracker, u64 until);
+extern const struct event_spec syscall_events[];
 
 /* lifecycle.c and exits.c */
 extern const struct event_spec lifecycle_events[], failure_events[], cgroup_events[], exit_events[];

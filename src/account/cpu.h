@@ -105,6 +105,28 @@ RULE void cpu_count_switch(struct cpu_counters *counters, bool runnable)
 	counters->preemptions += runnable;
 }
 
+/* A thread's own on-CPU time, which tells how much of a call was spent off the CPU. */
+struct thread_clock {
+	u64 ran_ns;
+	u64 since; /* when its open slice began, or 0 */
+};
+
+RULE u64 clock_read(const struct thread_clock *clock, u64 now)
+{
+	return clock->ran_ns + (clock->since ? excess(now, clock->since) : 0);
+}
+
+/* A slice that was still open ended unseen, and is left out. */
+RULE void clock_start(struct thread_clock *clock, u64 now)
+{
+	clock->since = now;
+}
+
+RULE void clock_stop(struct thread_clock *clock, u64 now)
+{
+	*clock = (struct thread_clock){ clock_read(clock, now), 0 };
+}
+
 RULE u64 cpu_oncpu_ns(const struct cpu_counters *counters)
 {
 	return counters->ns[CPU_RUN] + counters->ns[CPU_SOFTIRQ] + counters->ns[CPU_IRQ] +

@@ -11,6 +11,8 @@ enum loss {
 	LOSS_ROWS,	/* times that a (process, CPU) row found no room */
 	LOSS_HOOKS,	/* times that the kernel skipped a hook */
 	LOSS_RECORDS,	/* trace records that were overwritten unread */
+	LOSS_CALLS,	/* calls that found no room in the tables */
+	LOSS_BLAME,	/* shares of a wait that found no room */
 	LOSSES,
 };
 

@@ -3,7 +3,7 @@
 #ifndef ACCOUNT_SPAWN_H
 #define ACCOUNT_SPAWN_H
 
-#include "account/types.h"
+#include "account/syscall.h"
 
 enum spawn_call {
 	CALL_NONE, /* some other call, or a thread that the kernel made */
@@ -15,15 +15,6 @@ enum spawn_call {
 	CALL_EXECVEAT,
 	SPAWN_CALLS,
 };
-
-enum syscall_abi {
-	ABI_X86_64, /* x32 as well: its numbers carry X32_BIT */
-	ABI_I386,
-	ABI_ARM64,
-	ABI_ARM,
-};
-
-#define X32_BIT 0x40000000
 
 /* Past these sizes an exec's path and arguments are cut short, and no name is sought. */
 #define EXEC_PATH_SIZE 4096
@@ -100,12 +91,6 @@ RULE bool spawn_call_is_exec(enum spawn_call call)
 RULE bool spawn_call_is_fork(enum spawn_call call)
 {
 	return call >= CALL_FORK && call <= CALL_CLONE3;
-}
-
-/* The errno that a call failed with, or 0. From 512 on the kernel is about to restart the call. */
-RULE int syscall_errno(long result)
-{
-	return result < 0 && result > -512 ? (int)-result : 0;
 }
 
 #endif

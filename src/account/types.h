@@ -22,6 +22,16 @@ union comm {
 	u64 words[2];
 };
 
+/* @name, which may be NULL, cut to a comm's length. */
+RULE union comm comm_of(const char *name)
+{
+	union comm comm = { 0 };
+
+	for (int i = 0; name && i < COMM_SIZE - 1 && name[i]; i++)
+		comm.text[i] = name[i];
+	return comm;
+}
+
 /* One process among all that ever ran: PIDs are reused, a PID and a birth time are not. */
 struct identity {
 	u64 birth; /* in any unit, as long as a source keeps to one */

@@ -28,19 +28,30 @@ static const struct {
 	{ "irq_handler", "ftrace" },
 };
 
+/* A view that has hooks of its own is tried with them. */
 static const struct {
 	const char *name;
 	unsigned int needs;
-} views[] = { { "process", 0 }, { "cpu", MEASURED_TRACED }, { "spawn", MEASURED_SPAWNS } };
+	bool hooks;
+	struct source_config config;
+} views[] = {
+	{ "process", 0 },
+	{ "cpu", MEASURED_TRACED },
+	{ "spawn", MEASURED_SPAWNS },
+	{ "syscall", MEASURED_SYSCALLS, true, { .syscalls = true } },
+	{ "blame", MEASURED_BLAME, true, { .blame = true } },
+	{ "tree", MEASURED_SPAWNS },
+};
 
 static struct trial attempt(const struct source_ops *ops, const struct target *target,
-			    const char *hrtimer)
+			    struct source_config config)
 {
 	struct ledger ledger = { 0 };
-	struct source_config config = { .target = target, .hrtimer = hrtimer, .ledger = &ledger };
 	struct trial trial = { 0 };
 	struct source *source;
 
+	config.target = target;
+	config.ledger = &ledger;
 	trial.works = !ops->open(&config, &source, &trial.error);
 	if (!trial.works)
 		return trial;
@@ -76,21 +87,27 @@ static void check_hrtimers(FILE *file, const struct source_ops *ops, const struc
 		if (strcmp(hrtimer_sources[i].backend, ops->name) != 0)
 			continue;
 		if (plain->works && !(plain->hrtimer && !strcmp(plain->hrtimer, name)))
-			trial = attempt(ops, target, name);
+			trial = attempt(ops, target, (struct source_config){ .hrtimer = name });
 		*trial.caveats = '\0';
 		print_line(file, "hrtimer", name, ops->name, &trial);
 	}
 }
 
 /* A view works if some back end gives all that it needs. If none does, the best one says why. */
-static void check_views(FILE *file, const struct trial *trials)
+static void check_views(FILE *file, const struct target *target, const struct trial *trials)
 {
 	for (size_t view = 0; view < ARRAY_SIZE(views); view++) {
-		struct trial verdict = { .error = trials[0].error };
+		struct trial verdict = { 0 };
 
 		for (size_t i = 0; backends[i] && !verdict.works; i++) {
-			verdict.works =
-				trials[i].works && !(views[view].needs & ~trials[i].measured);
+			struct trial trial =
+				trials[i].works && views[view].hooks ?
+					attempt(backends[i], target, views[view].config) :
+					trials[i];
+
+			verdict.works = trial.works && !(views[view].needs & ~trial.measured);
+			if (!i)
+				verdict.error = trial.error;
 			snprintf(verdict.caveats, sizeof(verdict.caveats), "on %s",
 				 backends[i]->name);
 		}
@@ -108,14 +125,14 @@ int backends_check(FILE *file, struct error *error)
 	bool any = false;
 
 	for (size_t i = 0; !result && backends[i]; i++) {
-		trials[i] = attempt(backends[i], &target, NULL);
+		trials[i] = attempt(backends[i], &target, (struct source_config){ 0 });
 		any |= trials[i].works;
 		print_line(file, "backend", backends[i]->name, NULL, &trials[i]);
 	}
 	for (size_t i = 0; !result && backends[i]; i++)
 		check_hrtimers(file, backends[i], &target, &trials[i]);
 	if (!result)
-		check_views(file, trials);
+		check_views(file, &target, trials);
 	target_close(&target);
 	if (!result && !any)
 		return error_set(error, -ENOTSUP, "see the lines above", "no back end works here");

@@ -14,6 +14,8 @@ static const char head[] =
 	"  procstat nginx                     a table every 5 s, until Ctrl-C\n"
 	"  procstat -t -i 1 -p 4242           each thread of one process, every second\n"
 	"  procstat -q -- make -j2            run a command, and sum it up\n"
+	"  procstat -s -b nginx               add its system calls, and who took its CPU\n"
+	"  procstat --tree -- make -j2        where a build went\n"
 	"  procstat -d 1m -o run.jsonl nginx  save a minute as JSON Lines\n"
 	"\n"
 	"Usage: procstat [OPTIONS] NAME...\n"

@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "cli/histograms.h"
 #include "cli/table.h"
 #include "util/duration.h"
 
@@ -197,7 +198,8 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 		return result;
 	if (options->interval_ns < LEAST_INTERVAL_NS)
 		return error_set(error, -EINVAL, "give 10ms or more", "--interval is too short");
-	return choose_target(options, error);
+	result = choose_histograms(options, error);
+	return result ? result : choose_target(options, error);
 }
 
 void options_release(struct options *options)
@@ -206,4 +208,5 @@ void options_release(struct options *options)
 	vec_clear(&options->names, NULL);
 	vec_clear(&options->pids, NULL);
 	vec_clear(&options->cgroups, NULL);
+	vec_clear(&options->lhists, NULL);
 }

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "account/latency.h"
 #include "target/target.h"
 
 enum action {
@@ -25,6 +26,11 @@ struct options {
 	bool threads;
 	bool args;
 	bool failed;
+	bool syscalls;
+	bool blame;
+	bool tree;
+	bool hist;
+	struct linear_scale scale;
 	bool verbose;
 	bool follow;
 	bool no_follow;
@@ -35,6 +41,7 @@ struct options {
 	struct vec names;
 	struct vec pids;
 	struct vec cgroups;
+	struct vec lhists;
 };
 
 /* Returns 0, or -EINVAL for a wrong call. The options are to be released either way. */

@@ -126,7 +126,10 @@ static int add_output(struct vec *reports, struct report model, struct error *er
 int outputs_open(struct vec *reports, const struct options *options,
 		 const struct view *const *views, struct error *error)
 {
-	struct report model = { .views = views, .top = options->top, .quiet = options->quiet };
+	struct report model = { .views = views,
+				.top = options->top,
+				.quiet = options->quiet,
+				.histograms = options->hist };
 	bool command = options->target.kind == TARGET_COMMAND, banner_shown = false;
 	const struct destination *destination;
 	const char *path;

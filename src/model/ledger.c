@@ -1,54 +1,44 @@
 // SPDX-License-Identifier: MIT
 #include "model/ledger.h"
 
-static void *put_new(struct map *map, u64 first, u64 second, size_t size)
-{
-	void *item = calloc(1, size);
-
-	if (item && map_put(map, first, second, item)) {
-		free(item);
-		return NULL;
-	}
-	return item;
-}
-
 struct process *ledger_process(struct ledger *ledger, struct identity who)
 {
-	struct process *process = map_get(&ledger->processes_by_identity, who.tgid, who.birth);
+	struct process *process = map_need(&ledger->processes_by_identity, who.tgid, who.birth,
+					   NULL, sizeof(*process));
 
-	if (process)
-		return process;
-	process = put_new(&ledger->processes_by_identity, who.tgid, who.birth, sizeof(*process));
-	if (!process)
-		return NULL;
-	process->id = ++ledger->last_id;
-	process->who = who;
-	process->wait_status = STATUS_RUNNING;
+	if (process && !process->id)
+		*process =
+			(struct process){ ++ledger->last_id, who, .wait_status = STATUS_RUNNING };
 	return process;
 }
 
 struct thread *ledger_thread(struct ledger *ledger, const struct process *process, u32 id)
 {
-	struct thread *thread = map_get(&ledger->threads_by_id, process->id, id);
-
-	return thread ? thread : put_new(&ledger->threads_by_id, process->id, id, sizeof(*thread));
+	return map_need(&ledger->threads_by_id, process->id, id, NULL, sizeof(struct thread));
 }
 
 struct row *ledger_row(struct ledger *ledger, struct process *process, struct thread *thread,
 		       u32 cpu)
 {
 	uintptr_t owner = thread ? (uintptr_t)thread : (uintptr_t)process;
-	struct row *row = map_get(&ledger->rows_by_owner, owner, cpu);
+	struct row *row = map_need(&ledger->rows_by_owner, owner, cpu, &ledger->rows, sizeof(*row));
 
-	if (row)
-		return row;
-	row = vec_push_new(&ledger->rows, sizeof(*row));
-	if (!row || map_put(&ledger->rows_by_owner, owner, cpu, row))
+	if (!row)
 		return NULL;
 	row->process = process;
 	row->thread = thread;
 	row->cpu = cpu;
 	return row;
+}
+
+struct timing *ledger_timing(struct ledger *ledger, u64 subject)
+{
+	struct timing *timing = map_need(&ledger->timings_by_subject, subject, 0, &ledger->timings,
+					 sizeof(*timing));
+
+	if (timing)
+		timing->subject = subject;
+	return timing;
 }
 
 int ledger_watch(struct ledger *ledger, struct process *process, u64 since)
@@ -74,8 +64,35 @@ int ledger_add(struct ledger *ledger, struct row *row, const struct cpu_counters
 	return vec_push(&ledger->changed, row);
 }
 
-void ledger_turn(struct ledger *ledger)
+int ledger_blame(struct ledger *ledger, const struct process *waiter, const struct holder *holder,
+		 u64 ns)
 {
+	struct process *process;
+	struct blame *blame;
+	bool listed;
+
+	if (!ns)
+		return 0;
+	process = ledger_process(ledger, holder->who);
+	if (!waiter || !process)
+		return -ENOMEM;
+	if (!process->watched) {
+		process->comm = holder->comm;
+		process->comm.text[COMM_SIZE - 1] = '\0';
+	}
+	blame = map_need(&ledger->blames_by_pair, waiter->id, process->id, &ledger->blames,
+			 sizeof(*blame));
+	if (!blame)
+		return -ENOMEM;
+	listed = blame->recent_ns;
+	*blame = (struct blame){ waiter, process, blame->recent_ns + ns, blame->total_ns + ns };
+	return listed ? 0 : vec_push(&ledger->recent_blames, blame);
+}
+
+int ledger_turn(struct ledger *ledger)
+{
+	struct timing *timing;
+	struct blame *blame;
 	struct row *row;
 
 	vec_for_each(row, &ledger->changed) {
@@ -83,6 +100,24 @@ void ledger_turn(struct ledger *ledger)
 		row->changed = false;
 	}
 	ledger->changed.count = 0;
+	vec_for_each(blame, &ledger->recent_blames)
+		blame->recent_ns = 0;
+	ledger->recent_blames.count = 0;
+	vec_for_each(timing, &ledger->timings) {
+		if (distribution_merge(&timing->earlier, &timing->recent))
+			return -ENOMEM;
+		distribution_clear(&timing->recent);
+	}
+	return 0;
+}
+
+static void timing_free(void *item)
+{
+	struct timing *timing = item;
+
+	distribution_clear(&timing->recent);
+	distribution_clear(&timing->earlier);
+	free(timing);
 }
 
 void ledger_clear(struct ledger *ledger)
@@ -90,6 +125,11 @@ void ledger_clear(struct ledger *ledger)
 	vec_clear(&ledger->watched, NULL);
 	vec_clear(&ledger->changed, NULL);
 	vec_clear(&ledger->rows, free);
+	vec_clear(&ledger->timings, timing_free);
+	vec_clear(&ledger->recent_blames, NULL);
+	vec_clear(&ledger->blames, free);
+	map_clear(&ledger->timings_by_subject, NULL);
+	map_clear(&ledger->blames_by_pair, NULL);
 	map_clear(&ledger->processes_by_identity, free);
 	map_clear(&ledger->threads_by_id, free);
 	map_clear(&ledger->rows_by_owner, NULL);

@@ -3,8 +3,10 @@
 #ifndef MODEL_LEDGER_H
 #define MODEL_LEDGER_H
 
+#include "account/blame.h"
 #include "account/cpu.h"
 #include "account/loss.h"
+#include "model/distribution.h"
 #include "util/map.h"
 #include "util/vec.h"
 
@@ -40,6 +42,21 @@ struct row {
 	struct cpu_counters reported; /* the total at the last interval's end */
 };
 
+/* The calls of one subject of account/latency.h. */
+struct timing {
+	u64 subject;
+	struct distribution recent;  /* in this interval */
+	struct distribution earlier; /* in those before it */
+};
+
+/* How long one process waited for a CPU that another held. */
+struct blame {
+	const struct process *waiter;
+	const struct process *holder; /* the idle task and UNKNOWN_TGID have one each */
+	u64 recent_ns;
+	u64 total_ns;
+};
+
 /* The figures beyond on-CPU and wait time that the source measures. */
 enum measured {
 	MEASURED_HRTIMER = 1,
@@ -47,19 +64,27 @@ enum measured {
 	MEASURED_SWITCHES = 4,
 	MEASURED_SPAWNS = 8,
 	MEASURED_FAILURES = 16, /* of fork and exec calls */
+	MEASURED_SYSCALLS = 32,
+	MEASURED_BLAME = 64,
 	MEASURED_TRACED = MEASURED_IRQS | MEASURED_SWITCHES | MEASURED_SPAWNS, /* by any tracer */
 };
 
 struct ledger {
 	unsigned int measured;
 	bool threads; /* rows are per thread */
+	struct linear_scale scale;
 	u64 lost[LOSSES];
 	struct vec watched; /* of struct process, in the order they joined */
 	struct vec rows;
 	struct vec changed; /* the rows that have grown in this interval */
+	struct vec timings;
+	struct vec blames;
+	struct vec recent_blames;
 	struct map processes_by_identity;
 	struct map threads_by_id;
 	struct map rows_by_owner;
+	struct map timings_by_subject;
+	struct map blames_by_pair;
 	u64 last_id;
 };
 
@@ -68,6 +93,7 @@ struct process *ledger_process(struct ledger *ledger, struct identity who);
 struct thread *ledger_thread(struct ledger *ledger, const struct process *process, u32 id);
 struct row *ledger_row(struct ledger *ledger, struct process *process, struct thread *thread,
 		       u32 cpu);
+struct timing *ledger_timing(struct ledger *ledger, u64 subject);
 
 /* Notes that @process is a member, first as of @since. Returns 0 or -ENOMEM. */
 int ledger_watch(struct ledger *ledger, struct process *process, u64 since);
@@ -75,8 +101,12 @@ int ledger_watch(struct ledger *ledger, struct process *process, u64 since);
 /* Adds @gain to @row, which may be the NULL of a failed ledger_row(). Returns 0 or -ENOMEM. */
 int ledger_add(struct ledger *ledger, struct row *row, const struct cpu_counters *gain);
 
-/* Begins a new interval, once every view has read the old one. */
-void ledger_turn(struct ledger *ledger);
+/* Adds a share of a wait. @waiter may be the NULL of a failed call. Returns 0 or -ENOMEM. */
+int ledger_blame(struct ledger *ledger, const struct process *waiter, const struct holder *holder,
+		 u64 ns);
+
+/* Begins a new interval, once every view has read the old one. Returns 0 or -ENOMEM. */
+int ledger_turn(struct ledger *ledger);
 
 void ledger_clear(struct ledger *ledger);
 

@@ -23,6 +23,21 @@ bool record_has(const struct record *record, const char *name)
 	return record_get(record, name)->state == VALUE_SET;
 }
 
+u64 record_number(const struct record *record, const char *name)
+{
+	return record_get(record, name)->number;
+}
+
+bool record_lists(const struct record *record, const char *list, const char *text)
+{
+	const struct value *value = record_get(record, list);
+
+	for (size_t i = 0; i < value->number; i++)
+		if (!strcmp(value->texts[i], text))
+			return true;
+	return false;
+}
+
 const char *record_text(const struct record *record, const char *name)
 {
 	const char *text = record_get(record, name)->text;

@@ -5,10 +5,10 @@
 
 #include <stddef.h>
 
-#include "account/types.h"
+#include "model/distribution.h"
 
 #define SCHEMA_VERSION 1
-#define RECORD_MAX_FIELDS 20
+#define RECORD_MAX_FIELDS 24
 
 enum field_kind {
 	FIELD_NUMBER,
@@ -16,6 +16,7 @@ enum field_kind {
 	FIELD_TEXT,   /* any bytes */
 	FIELD_LIST,   /* of texts */
 	FIELD_COUNTS, /* a number for each of a list of names */
+	FIELD_BUCKETS,
 };
 
 struct field {
@@ -38,10 +39,11 @@ enum value_state {
 
 struct value {
 	enum value_state state;
-	u64 number; /* also a flag, and the length of a list or of counts */
+	u64 number; /* also a flag, and how many texts, counts or buckets there are */
 	const char *text;
 	const char *const *texts;
 	const u64 *counts;
+	const struct bucket *buckets;
 };
 
 enum scope {
@@ -104,12 +106,23 @@ static inline struct value value_counts(const char *const *names, const u64 *cou
 	return (struct value){ VALUE_SET, count, NULL, names, counts };
 }
 
+static inline struct value value_buckets(const struct bucket *buckets, size_t count)
+{
+	return (struct value){ .state = VALUE_SET, .number = count, .buckets = buckets };
+}
+
 bool record_is(const struct record *record, const char *type);
 
 /* The value of the field with that name; an absent one if the type has no such field. */
 const struct value *record_get(const struct record *record, const char *name);
 
 bool record_has(const struct record *record, const char *name);
+
+/* A field's number, or 0 if it has none. */
+u64 record_number(const struct record *record, const char *name);
+
+/* Whether @list, a field of texts, has @text in it. */
+bool record_lists(const struct record *record, const char *list, const char *text);
 
 /* A field's text, or "-" if it has none. */
 const char *record_text(const struct record *record, const char *name);

@@ -13,8 +13,9 @@ struct report {
 	size_t top;
 	bool quiet; /* the run has a summary and no intervals */
 	bool colour;
-	bool broken; /* a write failed, and it gets no more records */
-	void *state; /* state_size bytes, zero at first */
+	bool histograms; /* by powers of two */
+	bool broken;	 /* a write failed, and it gets no more records */
+	void *state;	 /* state_size bytes, zero at first */
 };
 
 struct report_ops {

@@ -16,3 +16,10 @@ void source_caveat(struct source *source, const char *format, ...)
 	vsnprintf(source->caveats + used, sizeof(source->caveats) - used, format, args);
 	va_end(args);
 }
+
+unsigned int source_traced(const struct source_config *config, bool hrtimer)
+{
+	return MEASURED_TRACED | (hrtimer ? MEASURED_HRTIMER : 0) |
+	       (config->failed ? MEASURED_FAILURES : 0) |
+	       (config->syscalls ? MEASURED_SYSCALLS : 0) | (config->blame ? MEASURED_BLAME : 0);
+}

@@ -14,6 +14,9 @@ struct source_config {
 	const struct target *target;
 	bool args;
 	bool failed;
+	bool syscalls;
+	bool blame;
+	bool tree;	     /* no process may be missed, however short */
 	const char *hrtimer; /* the only hrtimer source to try, or NULL for the best */
 	struct ledger *ledger;
 	void (*deliver)(void *context, const struct event *event);
@@ -30,6 +33,9 @@ struct source {
 };
 
 PRINTF_LIKE(2, 3) void source_caveat(struct source *source, const char *format, ...);
+
+/* The MEASURED_ flags of a tracer that gives all that @config asks for. */
+unsigned int source_traced(const struct source_config *config, bool hrtimer);
 
 /* Each returns 0, or a negative errno with @error filled. */
 struct source_ops {

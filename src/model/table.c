@@ -30,6 +30,8 @@ static void row_free(void *item)
 
 	for (size_t i = 0; i < TABLE_MAX_COLUMNS; i++)
 		free(row->cells[i].text);
+	free(row->powers.buckets);
+	free(row->linear.buckets);
 	free(row);
 }
 
@@ -47,13 +49,13 @@ static void row_add(const struct layout *layout, struct table_row *sum, const st
 static int row_fill(const struct layout *layout, struct table_row *row, const struct record *record)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(layout->rank_by) && layout->rank_by[i]; i++)
-		row->rank += record_get(record, layout->rank_by[i])->number;
+		row->rank += record_number(record, layout->rank_by[i]);
 	for (size_t i = 0; layout->columns[i].heading; i++) {
 		const struct column *column = &layout->columns[i];
 		char note[NOTE_SIZE] = "";
 		struct value value = value_text(note);
 
-		if (column->style == COLUMN_NOTE)
+		if (column->note)
 			column->note(record, note);
 		else
 			value = *record_get(record, column->field);
@@ -64,6 +66,37 @@ static int row_fill(const struct layout *layout, struct table_row *row, const st
 			return -ENOMEM;
 	}
 	return 0;
+}
+
+/* With @powers, buckets that lie between the same powers of two become one. */
+static int keep_histogram(struct histogram *histogram, const struct value *value, bool powers)
+{
+	if (!value->number)
+		return 0;
+	histogram->buckets = calloc(value->number, sizeof(struct bucket));
+	if (!histogram->buckets)
+		return -ENOMEM;
+	for (size_t i = 0; i < value->number; i++) {
+		struct bucket bucket = value->buckets[i];
+
+		if (powers && bucket.low_ns) {
+			bucket.low_ns = 1ULL << (63 - __builtin_clzll(bucket.low_ns));
+			bucket.high_ns = 2 * bucket.low_ns;
+		}
+		if (i && histogram->buckets[histogram->count - 1].low_ns == bucket.low_ns)
+			histogram->buckets[histogram->count - 1].count += bucket.count;
+		else
+			histogram->buckets[histogram->count++] = bucket;
+	}
+	return 0;
+}
+
+static int keep_histograms(const struct table *table, struct table_row *row,
+			   const struct record *record)
+{
+	if (table->powers && keep_histogram(&row->powers, record_get(record, "buckets"), true))
+		return -ENOMEM;
+	return keep_histogram(&row->linear, record_get(record, "linear_buckets"), false);
 }
 
 static int compare_rows(const void *first, const void *second, void *grouped)
@@ -95,8 +128,8 @@ static void fold(struct table *table)
 static int merge(struct table *table, struct table_row *row, const struct record *record)
 {
 	const char *const *by = table->layout->merge_by;
-	u64 first = record_get(record, by[0])->number;
-	u64 second = by[1] ? record_get(record, by[1])->number : 0;
+	u64 first = record_number(record, by[0]);
+	u64 second = by[1] ? record_number(record, by[1]) : 0;
 	struct table_row *older = map_get(&table->merged, first, second);
 
 	if (!older)
@@ -113,8 +146,10 @@ int table_add(struct table *table, const struct record *record)
 	if (!takes(table->layout, record))
 		return 0;
 	row = vec_push_new(&table->rows, sizeof(*row));
-	if (!row || row_fill(table->layout, row, record))
+	if (!row || row_fill(table->layout, row, record) ||
+	    (table->layout->histograms && keep_histograms(table, row, record)))
 		return -ENOMEM;
+	row->depth = record_number(record, "depth");
 	row->serial = table->all.serial++;
 	table->span_ns = record->span.ns;
 	row_add(table->layout, &table->all, row);
@@ -138,5 +173,7 @@ void table_clear(struct table *table)
 {
 	vec_clear(&table->rows, row_free);
 	map_clear(&table->merged, NULL);
-	*table = (struct table){ .layout = table->layout, .top = table->top };
+	*table = (struct table){ .layout = table->layout,
+				 .top = table->top,
+				 .powers = table->powers };
 }

@@ -9,12 +9,15 @@
 #include "util/vec.h"
 
 #define TABLE_MAX_COLUMNS 12
-#define NOTE_SIZE 24
+#define NOTE_SIZE 48
 
 enum column_style {
 	COLUMN_ID,
 	COLUMN_NAME,
-	COLUMN_NOTE,   /* a word that the column's function makes from the record */
+	COLUMN_NOTE,   /* a word, which is never cut */
+	COLUMN_TAIL,   /* text that takes the rest of the line, and whose end matters most */
+	COLUMN_BRANCH, /* a name in a tree, as deep as the record's "depth" says */
+	COLUMN_PROSE,  /* a sentence; the only column of its table */
 	COLUMN_LENGTH, /* a time that makes no sense to add up */
 	/* The rest add up. */
 	COLUMN_TIME,
@@ -26,7 +29,7 @@ struct column {
 	const char *heading;
 	const char *field;
 	enum column_style style;
-	void (*note)(const struct record *record, char out[NOTE_SIZE]);
+	void (*note)(const struct record *record, char out[NOTE_SIZE]); /* in place of a field */
 };
 
 struct layout {
@@ -40,6 +43,8 @@ struct layout {
 	const char *merge_by[2]; /* if set, records that agree in these fields share a row */
 	const char *rank_by[2];	 /* the rows with the greatest sum of these come first */
 	bool grouped;		 /* after ranking, order by the first column */
+	bool whole;		 /* every row is kept, and there is no row of sums */
+	bool histograms;	 /* its records have a distribution, which the first column names */
 	struct column columns[TABLE_MAX_COLUMNS + 1]; /* up to one with no heading */
 };
 
@@ -49,16 +54,25 @@ struct table_cell {
 	char *text;
 };
 
+struct histogram {
+	struct bucket *buckets;
+	size_t count;
+};
+
 struct table_row {
 	u64 rank;
 	size_t serial;
+	u64 depth;
+	struct histogram powers; /* of two; kept only if the table asks for them */
+	struct histogram linear;
 	struct table_cell cells[TABLE_MAX_COLUMNS];
 };
 
-/* Set layout and top, and zero the rest. */
+/* Set layout, top and powers, and zero the rest. */
 struct table {
 	const struct layout *layout;
 	size_t top; /* rows to keep; 0 for all */
+	bool powers;
 	u64 span_ns;
 	struct vec rows;
 	struct table_row other; /* the sum of the rows that were not kept */

@@ -14,17 +14,33 @@ struct view_context {
 	void *state; /* state_size bytes, zero at first */
 };
 
-/* Any function may be NULL. */
+struct digest_context {
+	struct sink *sink; /* its records reach one report's tables, and no output */
+	size_t top;
+	void *state; /* state_size bytes, zero at first */
+};
+
+/* Works a run's records into others that only exist to be shown, such as the rows of a tree. */
+struct digest {
+	size_t state_size;
+	/* It sees every record. Returns 0 or -ENOMEM. */
+	int (*put)(const struct digest_context *context, const struct record *record);
+	void (*release)(void *state); /* may be NULL */
+};
+
+/* Any pointer may be NULL. The functions that return an int give 0 or -ENOMEM. */
 struct view {
 	const char *name;
 	size_t state_size;
-	void (*event)(const struct view_context *context, const struct event *event);
+	int (*event)(const struct view_context *context, const struct event *event);
 	/* Makes the records of the interval that has just ended, or of the whole run. */
-	void (*tally)(const struct view_context *context, struct span span);
+	int (*tally)(const struct view_context *context, struct span span);
+	void (*release)(void *state);
 
 	/* These work from records alone, so that a saved run can be drawn again. */
 	const struct layout *layouts;
 	size_t layout_count;
+	const struct digest *digest;
 	/* Writes a log record of its own as an unfinished, unescaped line; nothing for any other.
 	 */
 	void (*describe)(const struct record *record, FILE *line);

@@ -45,7 +45,7 @@ static const struct record_type end_type = { "end", close_fields, ARRAY_SIZE(clo
 static const char *const loss_names[LOSSES] = {
 	[LOSS_EVENTS] = "events",   [LOSS_SWITCHES] = "switches", [LOSS_PROCESSES] = "processes",
 	[LOSS_THREADS] = "threads", [LOSS_ROWS] = "rows",	  [LOSS_HOOKS] = "hooks",
-	[LOSS_RECORDS] = "records",
+	[LOSS_RECORDS] = "records", [LOSS_CALLS] = "calls",	  [LOSS_BLAME] = "blame",
 };
 
 static const struct {

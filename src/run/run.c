@@ -56,8 +56,11 @@ int run_prepare(struct run *run, struct error *error)
 
 void run_release(struct run *run)
 {
-	for (size_t i = 0; i < MAX_VIEWS; i++)
+	for (size_t i = 0; i < MAX_VIEWS && run->contexts[i].state; i++) {
+		if (run->views[i]->release)
+			run->views[i]->release(run->contexts[i].state);
 		free(run->contexts[i].state);
+	}
 	ledger_clear(&run->ledger);
 	if (run->signals >= 0)
 		close(run->signals);
@@ -69,8 +72,8 @@ void run_deliver(void *context, const struct event *event)
 
 	output_set_time(&run->output, event->time);
 	for (size_t i = 0; run->views[i]; i++)
-		if (run->views[i]->event)
-			run->views[i]->event(&run->contexts[i], event);
+		if (run->views[i]->event && run->views[i]->event(&run->contexts[i], event))
+			run->out_of_memory = true;
 	event->process->ended |= event->kind == EVENT_ENDED;
 }
 
@@ -78,8 +81,8 @@ static void tally(struct run *run, struct span span, const u64 *lost)
 {
 	output_set_time(&run->output, run->last_cut);
 	for (size_t i = 0; run->views[i]; i++)
-		if (run->views[i]->tally)
-			run->views[i]->tally(&run->contexts[i], span);
+		if (run->views[i]->tally && run->views[i]->tally(&run->contexts[i], span))
+			run->out_of_memory = true;
 	put_close(span, lost, &run->output.sink);
 }
 
@@ -96,8 +99,7 @@ static int end_interval(struct run *run, bool last, struct error *error)
 	}
 	if (!run->quiet)
 		tally(run, (struct span){ SCOPE_INTERVAL, run->last_cut - began }, lost);
-	ledger_turn(&run->ledger);
-	return 0;
+	return run->out_of_memory || ledger_turn(&run->ledger) ? error_no_memory(error) : 0;
 }
 
 static void summarize(struct run *run)
@@ -218,7 +220,7 @@ int run_measure(struct run *run, struct error *error)
 		result = end_interval(run, true, error);
 	if (!result)
 		summarize(run);
-	return result;
+	return !result && run->out_of_memory ? error_no_memory(error) : result;
 }
 
 int run_finish_command(struct run *run)

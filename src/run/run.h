@@ -17,7 +17,7 @@ struct run {
 	u64 interval_ns;
 	u64 duration_ns; /* 0 for no limit */
 	bool quiet;
-	struct ledger ledger;  /* its `threads` */
+	struct ledger ledger;  /* its `threads` and `scale` */
 	struct source *source; /* after run_prepare() */
 
 	struct output output;
@@ -25,6 +25,7 @@ struct run {
 	int signals;
 	int stop_signal; /* the first that asked the run to stop */
 	u64 last_cut;
+	bool out_of_memory; /* a view was */
 	u64 lost_reported[LOSSES];
 };
 

@@ -34,15 +34,6 @@ static bool shows_own_namespace(int proc)
 	return ids[strcspn(ids, "\t\n")] != '\t';
 }
 
-union comm comm_of(const char *name)
-{
-	union comm comm = { 0 };
-
-	if (name)
-		memcpy(comm.text, name, strnlen(name, COMM_SIZE - 1));
-	return comm;
-}
-
 int proc_open(struct error *error)
 {
 	int proc = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -20,9 +20,6 @@ struct proc_entry {
 	char name[64];	 /* its comm; a kernel thread's can be longer */
 };
 
-/* @name, which may be NULL, cut to a comm's length. */
-union comm comm_of(const char *name);
-
 /* Opens a /proc that shows procstat's own PID namespace. Returns it, or a negative errno. */
 int proc_open(struct error *error);
 

@@ -63,6 +63,16 @@ char *duration_format(char out[DURATION_SIZE], uint64_t ns)
 	return out;
 }
 
+char *duration_exact(char out[DURATION_SIZE], uint64_t ns)
+{
+	const struct unit *unit = &units[ARRAY_SIZE(units) - 1];
+
+	while (unit > units && ns % unit->ns)
+		unit--;
+	snprintf(out, DURATION_SIZE, "%llu%s", (unsigned long long)(ns / unit->ns), unit->name);
+	return out;
+}
+
 char *duration_words(char out[DURATION_SIZE], uint64_t ns)
 {
 	const struct unit *unit = &units[ARRAY_SIZE(units) - 1];

@@ -24,6 +24,9 @@ int duration_parse(const char *text, uint64_t bare_ns, uint64_t *ns);
 /* Three significant digits and a unit, such as "2.41ms"; "0" for none. Returns @out. */
 char *duration_format(char out[DURATION_SIZE], uint64_t ns);
 
+/* Without rounding, such as "1250us". Returns @out. */
+char *duration_exact(char out[DURATION_SIZE], uint64_t ns);
+
 /* For prose: a setting as a person would write it, such as "5 s" or "250 ms". Returns @out. */
 char *duration_words(char out[DURATION_SIZE], uint64_t ns);
 

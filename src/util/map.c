@@ -56,6 +56,21 @@ int map_put(struct map *map, uint64_t first, uint64_t second, void *value)
 	return 0;
 }
 
+void *map_need(struct map *map, uint64_t first, uint64_t second, struct vec *list, size_t size)
+{
+	void *value = map_get(map, first, second);
+
+	if (value)
+		return value;
+	value = list ? vec_push_new(list, size) : calloc(1, size);
+	if (!value || !map_put(map, first, second, value))
+		return value;
+	if (list)
+		list->count--;
+	free(value);
+	return NULL;
+}
+
 void *map_remove(struct map *map, uint64_t first, uint64_t second)
 {
 	void *value = map_get(map, first, second);

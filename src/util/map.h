@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "util/vec.h"
+
 struct map_entry {
 	uint64_t key[2];
 	void *value; /* NULL in a free entry */
@@ -26,6 +28,12 @@ void *map_get(const struct map *map, uint64_t first, uint64_t second);
 
 /* Adds or replaces. @value is not NULL, and stays the caller's. Returns 0 or -ENOMEM. */
 int map_put(struct map *map, uint64_t first, uint64_t second, void *value);
+
+/*
+ * Finds a value, or adds one of @size zero bytes. A new one is also appended to @list, unless that
+ * is NULL. Returns NULL if memory ran out.
+ */
+void *map_need(struct map *map, uint64_t first, uint64_t second, struct vec *list, size_t size);
 
 /* Returns the value that was removed, if any. */
 void *map_remove(struct map *map, uint64_t first, uint64_t second);

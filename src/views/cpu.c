@@ -20,7 +20,7 @@ static const struct field fields[] = {
 
 static const struct record_type type = { "cpu", fields, ARRAY_SIZE(fields) };
 
-static void tally(const struct view_context *context, struct span span)
+static int tally(const struct view_context *context, struct span span)
 {
 	const struct ledger *ledger = context->ledger;
 	const struct vec *rows = span.scope == SCOPE_TOTAL ? &ledger->rows : &ledger->changed;
@@ -45,6 +45,7 @@ static void tally(const struct view_context *context, struct span span)
 		fill_figures(&record.values[FIGURES], &figures, ledger->measured);
 		context->sink->put(context->sink, &record);
 	}
+	return 0;
 }
 
 // clang-format off

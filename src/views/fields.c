@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "util/util.h"
+
 void fill_who(struct value *values, const struct process *process, const char *comm)
 {
 	values[0] = value_id(process ? process->who.pid : 0);
@@ -36,6 +38,68 @@ void fill_outcome(struct value *values, int wait_status)
 		values[1] = value_number(WTERMSIG(wait_status));
 	else
 		values[0] = value_number(WEXITSTATUS(wait_status));
+}
+
+void fill_distribution(struct value *values, const struct distribution *distribution,
+		       struct linear_scale scale, struct bucket_room *room)
+{
+	static const unsigned int quantiles[] = { 500, 900, 990, 999 };
+	struct latency_part sums = distribution_sums(distribution);
+	bool any = sums.count;
+
+	values[0] = value_number(sums.count);
+	values[1] = value_number(sums.total_ns);
+	values[2] = value_if(any, any ? (sums.total_ns + sums.count / 2) / sums.count : 0);
+	values[3] = value_if(any, ~sums.not_min_ns);
+	values[4] = value_if(any, sums.max_ns);
+	values[5] = value_if(any, any ? latency_stdev(&sums) : 0);
+	for (size_t i = 0; i < ARRAY_SIZE(quantiles); i++)
+		values[6 + i] = value_if(any, distribution_quantile(distribution, quantiles[i]));
+	values[10] =
+		value_buckets(room->buckets, distribution_buckets(distribution, room->buckets));
+	if (scale.step_ns)
+		values[11] = value_buckets(room->linear,
+					   distribution_linear(distribution, scale, room->linear));
+}
+
+const char *process_label(char out[LABEL_SIZE], const struct record *record)
+{
+	if (record_has(record, "pid"))
+		snprintf(out, LABEL_SIZE, "%.15s[%llu]", record_text(record, "comm"),
+			 record_number(record, "pid"));
+	else
+		snprintf(out, LABEL_SIZE, "%.15s[-]", record_text(record, "comm"));
+	return out;
+}
+
+struct value split_args(const char **argv, const char *args, size_t size)
+{
+	size_t argc = 0;
+
+	for (size_t at = 0; at < size && argc < EXEC_ARGS_SIZE; at += strlen(args + at) + 1)
+		argv[argc++] = args + at;
+	return value_list(argv, argc);
+}
+
+const char *errno_name(char out[ERRNO_NAME_SIZE], u32 number)
+{
+	const char *name = strerrorname_np((int)number);
+
+	if (name)
+		snprintf(out, ERRNO_NAME_SIZE, "%s", name);
+	else
+		snprintf(out, ERRNO_NAME_SIZE, "errno_%u", number);
+	return out;
+}
+
+void put_remark(const struct digest_context *context, const char *name, enum scope scope,
+		const char *text)
+{
+	static const struct field field = { "text", FIELD_TEXT };
+	struct record_type type = { name, &field, 1 };
+	struct record record = { &type, .span = { scope }, .values = { value_text(text) } };
+
+	context->sink->put(context->sink, &record);
 }
 
 void outcome_note(const struct record *record, char out[NOTE_SIZE])

@@ -19,6 +19,13 @@
 #define OUTCOME_COUNT 2
 #define OUTCOME_FIELDS { "status", FIELD_NUMBER }, { "signal", FIELD_NUMBER }
 
+#define DISTRIBUTION_FIELDS \
+	{ "count", FIELD_NUMBER }, { "total_ns", FIELD_NUMBER }, { "mean_ns", FIELD_NUMBER }, \
+	{ "min_ns", FIELD_NUMBER }, { "max_ns", FIELD_NUMBER }, { "stdev_ns", FIELD_NUMBER }, \
+	{ "p50_ns", FIELD_NUMBER }, { "p90_ns", FIELD_NUMBER }, { "p99_ns", FIELD_NUMBER }, \
+	{ "p999_ns", FIELD_NUMBER }, { "buckets", FIELD_BUCKETS }, \
+	{ "linear_buckets", FIELD_BUCKETS }
+
 #define INTERRUPT_COLUMNS \
 	{ "HRTIMER", "hrtimer_ns", COLUMN_TIME }, { "IRQ", "irq_ns", COLUMN_TIME }, \
 	{ "SOFTIRQ", "softirq_ns", COLUMN_TIME }
@@ -32,6 +39,50 @@
 void fill_who(struct value *values, const struct process *process, const char *comm);
 void fill_figures(struct value *values, const struct cpu_counters *counters, unsigned int measured);
 void fill_outcome(struct value *values, int wait_status);
+
+/* The ledger has turned before a total is made, so all is in `earlier` by then. */
+static inline const struct distribution *timing_over(const struct timing *timing, struct span span)
+{
+	return span.scope == SCOPE_TOTAL ? &timing->earlier : &timing->recent;
+}
+
+/* Where the values of fill_distribution() keep their buckets. */
+struct bucket_room {
+	struct bucket buckets[MAX_BUCKETS];
+	struct bucket linear[MAX_BUCKETS];
+};
+
+void fill_distribution(struct value *values, const struct distribution *distribution,
+		       struct linear_scale scale, struct bucket_room *room);
+
+#define LABEL_SIZE 48
+
+/* "nginx[9039]", from a record's comm and pid. Returns @out. */
+const char *process_label(char out[LABEL_SIZE], const struct record *record);
+
+static inline double percent_of(u64 part, u64 whole)
+{
+	return 100.0 * (double)part / (double)max_u64(whole, 1);
+}
+
+/* The list of the strings in an event's arguments. @argv has room for EXEC_ARGS_SIZE of them. */
+struct value split_args(const char **argv, const char *args, size_t size);
+
+#define ERRNO_NAME_SIZE 24
+
+/* "ENOENT", or "errno_N" for one that has no name. Returns @out. */
+const char *errno_name(char out[ERRNO_NAME_SIZE], u32 number);
+
+/* Gives the tables a sentence, as a record whose type has @name and one field, "text". */
+void put_remark(const struct digest_context *context, const char *name, enum scope scope,
+		const char *text);
+
+// clang-format off
+#define REMARKS(name, remark_scope, heading) { \
+	.type = (name), .scope = (remark_scope), .title = (heading), .whole = true, \
+	.columns = { { "", "text", COLUMN_PROSE } }, \
+}
+// clang-format on
 
 /* "0", "SIGKILL", "?" for an end of unknown kind, or "" if the record shows none. */
 void outcome_note(const struct record *record, char out[NOTE_SIZE]);

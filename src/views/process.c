@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* The `process` record: one process's whole time as a member. */
+#include <string.h>
+
+#include "util/duration.h"
 #include "util/util.h"
 #include "views/fields.h"
 #include "views/views.h"
+
+/* A wait is long if it is this long in all, and a twentieth of the run. */
+#define LONG_WAIT_NS (100 * NS_PER_MS)
+#define LONG_WAIT_PARTS 20
 
 enum {
 	WHO,
@@ -13,7 +20,8 @@ enum {
 	OUTCOME
 };
 enum {
-	FIGURES = OUTCOME + OUTCOME_COUNT
+	FIGURES = OUTCOME + OUTCOME_COUNT,
+	ARGV = FIGURES + FIGURE_COUNT
 };
 
 static const struct field fields[] = {
@@ -24,18 +32,43 @@ static const struct field fields[] = {
 	[WALL] = { "wall_ns", FIELD_NUMBER },
 	[OUTCOME] = OUTCOME_FIELDS,
 	[FIGURES] = FIGURE_FIELDS,
+	[ARGV] = { "argv", FIELD_LIST },
 };
 
 static const struct record_type type = { "process", fields, ARRAY_SIZE(fields) };
 
-static void on_event(const struct view_context *context, const struct event *event)
+struct saved_args {
+	size_t size;
+	char text[];
+};
+
+struct process_state {
+	struct map args; /* by process id: those of each live member's latest exec */
+	const char *argv[EXEC_ARGS_SIZE];
+};
+
+static int save_args(struct process_state *state, const struct event *event)
+{
+	struct saved_args *args = calloc(1, sizeof(*args) + event->args_size + 1);
+
+	free(map_remove(&state->args, event->process->id, 0));
+	if (!args || map_put(&state->args, event->process->id, 0, args)) {
+		free(args);
+		return -ENOMEM;
+	}
+	args->size = event->args_size;
+	memcpy(args->text, event->args, args->size);
+	return 0;
+}
+
+static void put_process(const struct view_context *context, const struct event *event)
 {
 	const struct process *process = event->process, *parent = process->parent;
+	struct process_state *state = context->state;
+	struct saved_args *args = map_remove(&state->args, process->id, 0);
 	u64 until = min_u64(process->window.until, event->time);
 	struct record record = { &type };
 
-	if (event->kind != EVENT_ENDED)
-		return;
 	fill_who(&record.values[WHO], process, NULL);
 	record.values[PPID] = value_id(parent ? parent->who.pid : 0);
 	record.values[PARENT_ID] = value_id(parent && parent->member ? parent->id : 0);
@@ -43,25 +76,72 @@ static void on_event(const struct view_context *context, const struct event *eve
 	record.values[WALL] = value_number(excess(until, process->window.since));
 	fill_outcome(&record.values[OUTCOME], process->wait_status);
 	fill_figures(&record.values[FIGURES], &process->total, context->ledger->measured);
+	if (args && args->size)
+		record.values[ARGV] = split_args(state->argv, args->text, args->size);
 	context->sink->put(context->sink, &record);
+	free(args);
 }
 
-static const struct layout layout = {
-	.type = "process",
-	.title = "Processes",
-	.rank_by = { "oncpu_ns", "wait_ns" },
-	.columns = {
-		{ "PID", "pid", COLUMN_ID },
-		{ "COMM", "comm", COLUMN_NAME },
-		{ "WALL", "wall_ns", COLUMN_LENGTH },
-		TIME_COLUMNS,
-		{ "EXIT", NULL, COLUMN_NOTE, outcome_note },
-	},
+static int on_event(const struct view_context *context, const struct event *event)
+{
+	if (event->kind == EVENT_ENDED)
+		put_process(context, event);
+	if (event->kind == EVENT_EXEC && event->args && !event->error && !event->mention)
+		return save_args(context->state, event);
+	return 0;
+}
+
+static void release(void *state)
+{
+	map_clear(&((struct process_state *)state)->args, free);
+}
+
+struct hint_state {
+	bool blamed;
+	u64 wait_ns;
 };
+
+static int point_to_blame(const struct digest_context *context, const struct record *record)
+{
+	struct hint_state *state = context->state;
+	char length[DURATION_SIZE], text[96];
+
+	if (record_is(record, "start"))
+		state->blamed = record_lists(record, "views", "blame");
+	if (record_is(record, "process"))
+		state->wait_ns += record_number(record, "wait_ns");
+	if (!record_is(record, "end") || state->blamed ||
+	    state->wait_ns <
+		    max_u64(LONG_WAIT_NS, record_number(record, "span_ns") / LONG_WAIT_PARTS))
+		return 0;
+	snprintf(text, sizeof(text), "Waiting for a CPU took %s; --blame shows who held it.",
+		 duration_format(length, state->wait_ns));
+	put_remark(context, "hint", SCOPE_TOTAL, text);
+	return 0;
+}
+
+// clang-format off
+static const struct layout layouts[] = {
+	{
+		.type = "process", .title = "Processes", .rank_by = { "oncpu_ns", "wait_ns" },
+		.columns = {
+			{ "PID", "pid", COLUMN_ID }, { "COMM", "comm", COLUMN_NAME },
+			{ "WALL", "wall_ns", COLUMN_LENGTH }, TIME_COLUMNS,
+			{ "EXIT", NULL, COLUMN_NOTE, outcome_note },
+		},
+	},
+	REMARKS("hint", SCOPE_TOTAL, NULL),
+};
+// clang-format on
+
+static const struct digest digest = { sizeof(struct hint_state), point_to_blame };
 
 const struct view process_view = {
 	.name = "process",
+	.state_size = sizeof(struct process_state),
 	.event = on_event,
-	.layouts = &layout,
-	.layout_count = 1,
+	.release = release,
+	.layouts = layouts,
+	.layout_count = ARRAY_SIZE(layouts),
+	.digest = &digest,
 };

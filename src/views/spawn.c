@@ -85,22 +85,18 @@ struct call_count {
 struct spawn_state {
 	struct call_count counts[SPAWN_CALLS];
 	const char *argv[EXEC_ARGS_SIZE];
+	char errno_name[ERRNO_NAME_SIZE];
 };
 
 static void fill_exec(struct value *values, const struct event *event, const char **argv)
 {
-	size_t argc = 0;
-
 	values[PATH] = value_text(event->path);
 	values[MENTION] = value_number(event->mention);
 	if (event->name)
 		values[MATCHED] = value_text(event->name);
 	if (!event->args)
 		return;
-	for (size_t at = 0; at < event->args_size && argc < EXEC_ARGS_SIZE;
-	     at += strlen(event->args + at) + 1)
-		argv[argc++] = event->args + at;
-	values[ARGV] = value_list(argv, argc);
+	values[ARGV] = split_args(argv, event->args, event->args_size);
 	if (event->truncated)
 		values[TRUNCATED] = value_number(true);
 }
@@ -108,11 +104,10 @@ static void fill_exec(struct value *values, const struct event *event, const cha
 static void fill_call(struct value *values, const struct event *event, struct spawn_state *state)
 {
 	struct call_count *count = &state->counts[event->call];
-	const char *error = strerrorname_np(event->error);
 
 	values[SYSCALL] = value_text(call_names[event->call]);
 	if (event->error)
-		values[ERRNO] = value_text(error ? error : "EUNKNOWN");
+		values[ERRNO] = value_text(errno_name(state->errno_name, (u32)event->error));
 	if (event->kind == EVENT_EXEC) {
 		fill_exec(values, event, state->argv);
 	} else {
@@ -127,12 +122,12 @@ static void fill_call(struct value *values, const struct event *event, struct sp
 	count->errors += event->error != 0;
 }
 
-static void on_event(const struct view_context *context, const struct event *event)
+static int on_event(const struct view_context *context, const struct event *event)
 {
 	struct record record = { 0 };
 
 	if (event->kind == EVENT_ENDED)
-		return;
+		return 0;
 	record.type = &log_types[event->kind];
 	fill_who(&record.values[WHO], event->process, event->comm);
 	if (event->kind == EVENT_EXIT)
@@ -140,9 +135,10 @@ static void on_event(const struct view_context *context, const struct event *eve
 	else
 		fill_call(record.values, event, context->state);
 	context->sink->put(context->sink, &record);
+	return 0;
 }
 
-static void tally(const struct view_context *context, struct span span)
+static int tally(const struct view_context *context, struct span span)
 {
 	const struct spawn_state *state = context->state;
 
@@ -159,14 +155,7 @@ static void tally(const struct view_context *context, struct span span)
 			value_if(context->ledger->measured & MEASURED_FAILURES, count->errors);
 		context->sink->put(context->sink, &record);
 	}
-}
-
-static void describe_id(const struct record *record, const char *field, FILE *line)
-{
-	if (record_has(record, field))
-		fprintf(line, "%llu", record_get(record, field)->number);
-	else
-		fputc('-', line);
+	return 0;
 }
 
 static void describe_exec(const struct record *record, FILE *line)
@@ -182,7 +171,7 @@ static void describe_exec(const struct record *record, FILE *line)
 	}
 	if (record_has(record, "argv_truncated"))
 		fputs(" ...", line);
-	if (record_get(record, "mention")->number)
+	if (record_number(record, "mention"))
 		fprintf(line, " (mentions %s)", record_text(record, "matched"));
 }
 
@@ -192,19 +181,20 @@ static void describe_spawn(const struct record *record, FILE *line)
 		record_has(record, "syscall") ? record_text(record, "syscall") : "kernel");
 	if (record_has(record, "errno"))
 		return;
-	fprintf(line, " -> %s ", record_get(record, "thread")->number ? "thread" : "process");
-	describe_id(record, "child", line);
+	fprintf(line, " -> %s ", record_number(record, "thread") ? "thread" : "process");
+	if (record_has(record, "child"))
+		fprintf(line, "%llu", record_number(record, "child"));
+	else
+		fputc('-', line);
 }
 
 static void describe(const struct record *record, FILE *line)
 {
-	char outcome[NOTE_SIZE];
+	char outcome[NOTE_SIZE], label[LABEL_SIZE];
 
 	if (!record_is(record, "spawn") && !record_is(record, "exec") && !record_is(record, "exit"))
 		return;
-	fprintf(line, "%-5s %s[", record->type->name, record_text(record, "comm"));
-	describe_id(record, "pid", line);
-	fputc(']', line);
+	fprintf(line, "%-5s %s", record->type->name, process_label(label, record));
 	if (record_is(record, "spawn")) {
 		describe_spawn(record, line);
 	} else if (record_is(record, "exec")) {

@@ -7,5 +7,8 @@
 extern const struct view process_view;
 extern const struct view cpu_view;
 extern const struct view spawn_view;
+extern const struct view syscall_view;
+extern const struct view blame_view;
+extern const struct view tree_view;
 
 #endif

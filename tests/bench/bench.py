@@ -14,17 +14,32 @@ from tools import BUILD, CPUS, ROOT, TARGET, WITH_TRACEFS, Pingpong, Tool, sprea
 BURSTS = 12
 BURST_SIZE = {"switch": 2000, "syscall": 10000}
 CASES = [(what, who) for what in BURST_SIZE for who in ("target", "bystander")]
+RATIOS = [
+    ("procstat", ("switch", "target"), "bpftrace", 0.40),
+    ("procstat --syscalls", ("syscall", "target"), "syscount -L", 0.65),
+    ("procstat --syscalls", ("syscall", "target"), "bpftrace, syscalls", 0.35),
+]
+MARGINS = [
+    ("procstat", ("switch", "bystander"), "floor", 100),
+    ("procstat", ("syscall", "bystander"), None, 0),
+    ("procstat --syscalls", ("syscall", "bystander"), "floor, syscall hooks", 30),
+]
 
 
 def tools_to_compare(target_pid):
     """For each: its command, and the seconds that it still needs after its first line."""
     floor = [BUILD / "bench/floor", BUILD / "bench/floor.bpf.o"]
+    procstat = [BUILD / "procstat", "--backend", "bpf", "--format", "json"]
+    bpftrace = [*WITH_TRACEFS, "bpftrace", "-q"]
     return {
         "floor": ([*floor, "sched_switch", "irq_handler_entry", "irq_handler_exit",
                    "softirq_entry", "softirq_exit"], 0),
         "floor, syscall hooks": ([*floor, "sys_enter", "sys_exit"], 0),
-        "procstat": ([BUILD / "procstat", "--backend", "bpf", "--format", "json", TARGET], 0),
-        "bpftrace": ([*WITH_TRACEFS, "bpftrace", "-q", ROOT / "tests/bench/cpu.bt"], 0.3),
+        "procstat": ([*procstat, TARGET], 0),
+        "procstat --syscalls": ([*procstat, "--syscalls", TARGET], 0),
+        "procstat --blame": ([*procstat, "--blame", TARGET], 0),
+        "bpftrace": ([*bpftrace, ROOT / "tests/bench/cpu.bt"], 0.3),
+        "bpftrace, syscalls": ([*bpftrace, ROOT / "tests/bench/syscalls.bt"], 0.3),
         "cpudist -P": ([*WITH_TRACEFS, "cpudist", "-P"], 0),
         "syscount -L": ([*WITH_TRACEFS, "syscount", "-L", "-p", target_pid], 0),
     }
@@ -80,12 +95,14 @@ def report(results, tools):
         row(name, [spread(results[name]["start"], ""), f"{max(results[name]['resident']):.1f}",
                    f"{max(results[name]['kernel']):.1f}"])
 
-    switch, bystander = ("switch", "target"), ("switch", "bystander")
-    print(f"\ntarget's switch:     {median('procstat', switch) / median('bpftrace', switch):.2f}"
-          " of bpftrace's (goal: at most 0.40)")
-    print(f"bystander's switch:  {median('procstat', bystander) - median('floor', bystander):+.0f}"
-          " ns over the floor (goal: at most 100)")
-    print(f"bystander's syscall: {median('procstat', ('syscall', 'bystander')):+.0f} ns (goal: 0)")
+    print()
+    for ours, case, theirs, goal in RATIOS:
+        print(f"{ours}, {case[1]}'s {case[0]}: {median(ours, case) / median(theirs, case):.2f} "
+              f"of {theirs} (goal: at most {goal:.2f})")
+    for ours, case, floor, goal in MARGINS:
+        over = median(ours, case) - (median(floor, case) if floor else 0)
+        print(f"{ours}, {case[1]}'s {case[0]}: {over:+.0f} ns over {floor or 'bare'} "
+              f"(goal: at most {goal})")
 
 
 def main():

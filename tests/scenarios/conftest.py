@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import Lab, wait_until
-from tracefs import Tracefs
+pytest.register_assert_rewrite("harness", "sums")
+
+from harness import Lab, wait_until  # noqa: E402
+from tracefs import Tracefs  # noqa: E402
 
 
 def make_lab(backend):

@@ -8,9 +8,12 @@ import threading
 import time
 import uuid
 from collections import namedtuple
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+
+from sums import check_views
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
@@ -24,6 +27,7 @@ FIGURES = ("oncpu_ns", "run_ns", "wait_ns", "hrtimer_ns", "irq_ns", "softirq_ns"
 COUNTS = ("hrtimer_count", "switches", "preemptions")
 NEW_PID_NAMESPACE = ["unshare", "--pid", "--fork", "--kill-child"]
 
+two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 Kernel = namedtuple("Kernel", "cpu_ns wait_ns switches preemptions steal_ns")
 
 
@@ -35,7 +39,7 @@ def wait_until(condition, what):
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.005)
+        time.sleep(0.04 if EMULATED else 0.005)
     return result
 
 
@@ -58,9 +62,14 @@ def is_alive(pid):
         return False
 
 
-def children_of(pid, *name):
-    found = subprocess.run(["pgrep", "-P", str(pid), *name], stdout=subprocess.PIPE).stdout
-    return [int(child) for child in found.split()]
+def children_of(pid, name=None):
+    """Those of its main thread."""
+    try:
+        children = map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+        return [child for child in children if name is None or status_of(child)["Name"] == name]
+    except (FileNotFoundError, ProcessLookupError):
+        assert Path("/proc/thread-self/children").exists(), "needs CONFIG_PROC_CHILDREN"
+        return []
 
 
 def cpu_time_ns(pid):
@@ -125,6 +134,15 @@ class Workload:
         before = kernel_figures(self.pid)
         self.work()
         return Kernel(*(b - a for a, b in zip(before, kernel_figures(self.pid))))
+
+    def let_run(self, ns):
+        until = cpu_time_ns(self.pid) + ns
+        wait_until(lambda: cpu_time_ns(self.pid) > until, "the workload to run")
+
+    def switch(self, count):
+        """For pingpong."""
+        print("switch", count, file=self.process.stdin, flush=True)
+        self.process.stdout.readline()
 
     def end(self):
         self.process.stdin.close()
@@ -193,6 +211,12 @@ class Run:
         os.kill(self.pid, how)
         return self.finish(status)
 
+    @contextmanager
+    def suspended(self):
+        suspend(self.pid)
+        yield
+        os.kill(self.pid, signal.SIGCONT)
+
     def skip_without_event_probes(self):
         """For a scenario about the arguments of a program that is gone in a moment."""
         if self.all("start", backend="ftrace"):
@@ -219,6 +243,7 @@ class Run:
             if row["run_ns"] is not None:
                 assert row["oncpu_ns"] == sum(row[f"{part}_ns"] for part in
                                               ("run", "hrtimer", "irq", "softirq"))
+        check_views(self)
         return self
 
 

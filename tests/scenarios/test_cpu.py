@@ -5,9 +5,7 @@ import signal
 import pytest
 
 from harness import (CPUS, EMULATED, MS, assert_on_cpu, kernel_figures, steal_ns, suspend,
-                     timer_interrupts, tolerance, total)
-
-two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
+                     timer_interrupts, tolerance, total, two_cpus)
 
 
 @pytest.mark.parametrize("mode, length", [("spin", 1000), ("duty", 2000)])

@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, PROCSTAT, children_of, cpu_time_ns, is_alive,
-                     kernel_figures, suspend, total, wait_until)
+from harness import (CPUS, EMULATED, MS, PROCSTAT, children_of, is_alive, kernel_figures,
+                     suspend, total, wait_until)
 
 
 def end_by_signal(how):
@@ -108,8 +108,8 @@ def test_an_overrun_is_counted_and_no_time_spans_it(ftrace_lab):
     sleeper.go()
     run.await_record("cpu", pid=sleeper.pid)
     suspend(run.pid)
-    spun = cpu_time_ns(sleeper.pid)
-    wait_until(lambda: cpu_time_ns(sleeper.pid) > spun + 200 * MS, "time that is to go unseen")
+    flood.switch(1000)  # the page that the reader holds is not overwritten, so it is filled first
+    sleeper.let_run(200 * MS)
     suspend(sleeper.pid)
     used = kernel_figures(sleeper.pid)
     os.sched_setaffinity(0, {cpu})
@@ -118,8 +118,7 @@ def test_an_overrun_is_counted_and_no_time_spans_it(ftrace_lab):
         newcomer = lab.workload("burn", "spin", 200, name=name, cpu=cpu)
     finally:
         os.sched_setaffinity(0, CPUS)
-    print("switch 120000", file=flood.process.stdin, flush=True)
-    flood.process.stdout.readline()
+    flood.switch(120_000)
     os.kill(run.pid, signal.SIGCONT)
     run.await_record("process", pid=leaver.pid)
     newcomer.work()

@@ -48,6 +48,14 @@ def assert_refused(result, status, cause):
     (["-o", "/", "x"], "Is a directory"),
     (["-o", "a.txt", "-o", "./a.txt", "x"], "given twice"),
     (["-o", "a.html", "x"], "cannot write that form"),
+    (["--hist", "x"], "--hist has no latencies to draw; add --syscalls"),
+    (["-s", "--lhist", "1,2,3", "x"], "not three times with units"),
+    (["-s", "--lhist", "0,2ms", "x"], "not three times with units"),
+    (["-s", "--lhist", "0,2ms,1ms,", "x"], "not three times with units"),
+    (["-s", "--lhist", "2ms,1ms,1us", "x"], "MAX must be above MIN"),
+    (["-s", "--lhist", "0,1s,0", "x"], "STEP above zero"),
+    (["-s", "--lhist", "0,1s,1us", "x"], "that is 1000000 steps, and the limit is 1000"),
+    (["-s", "--lhist", "2=0,1s,1ms", "x"], "this run has no stages"),
     (["--bad\x1b[2J\n", "x"], "--bad\\x1b[2J\\x0a"),
 ], ids=lambda value: ascii(" ".join(value[:3])) if isinstance(value, list) else "")
 def test_a_wrong_call(args, cause, tmp_path):

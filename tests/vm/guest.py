@@ -31,7 +31,7 @@ def run_in_guest(image, initramfs, job, command, arguments="", cpus=2, seconds=7
     qemu = [
         "qemu-system-x86_64", "-nodefaults", "-no-reboot", "-display", "none",
         # With a thread for each CPU, QEMU 7.2 crashes a guest that switches tracepoints on.
-        "-accel", "tcg,thread=single", "-cpu", "max", "-smp", str(cpus), "-m", "2G",
+        "-accel", "tcg,thread=single", "-cpu", "Nehalem", "-smp", str(cpus), "-m", "2G",
         "-kernel", image, "-initrd", initramfs, "-serial", f"file:{job / 'console'}",
         "-append", f"{KERNEL_ARGUMENTS} {arguments}",
         *share("root", "/", ",readonly=on"), *share("job", job),

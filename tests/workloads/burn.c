@@ -27,6 +27,13 @@ static void duty(void)
 	}
 }
 
+/* Wakes a thousand times a second, to do nothing. */
+static void pester(void)
+{
+	while (now() < end)
+		usleep(1000);
+}
+
 /* Spins under a 10 kHz timer. Reading a timerfd is what starts its next period. */
 static void timer(void)
 {
@@ -103,20 +110,13 @@ static void headless(void)
 
 int main(int argc, char **argv)
 {
-	static const struct {
-		const char *name;
-		void (*work)(void);
-	} modes[] = {
-		{ "spin", spin },	  { "duty", duty }, { "timer", timer },
-		{ "packets", packets },	  { "hop", hop },   { "threads", threads },
-		{ "headless", headless },
+	static const struct mode modes[] = {
+		{ "spin", spin },	  { "duty", duty },	{ "timer", timer },
+		{ "packets", packets },	  { "hop", hop },	{ "threads", threads },
+		{ "headless", headless }, { "pester", pester }, { 0 },
 	};
-	void (*work)(void) = NULL;
+	void (*work)(void) = mode_named(modes, argc > 2 ? argv[1] : "");
 
-	for (size_t i = 0; argc > 2 && i < sizeof(modes) / sizeof(*modes); i++)
-		if (!strcmp(argv[1], modes[i].name))
-			work = modes[i].work;
-	require(work != NULL, "usage: burn MODE MILLISECONDS [NAME]");
 	say_and_wait("ready");
 	if (argc > 3)
 		prctl(PR_SET_NAME, argv[3]);

@@ -46,6 +46,20 @@ static inline long number(const char *text)
 	return strtol(text, NULL, 10);
 }
 
+struct mode {
+	const char *name;
+	void (*work)(void);
+};
+
+/* @modes ends with one that has no name. */
+static inline void (*mode_named(const struct mode *modes, const char *name))(void)
+{
+	while (modes->name && strcmp(modes->name, name) != 0)
+		modes++;
+	require(modes->name != NULL, "no such mode");
+	return modes->work;
+}
+
 static inline void say_and_wait(const char *word)
 {
 	int got;

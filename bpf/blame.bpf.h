@@ -1,0 +1,288 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The hooks of --blame: each CPU's history, and laying members' waits over it. */
+#ifndef BPF_BLAME_BPF_H
+#define BPF_BLAME_BPF_H
+
+#include "bpf/snapshot.bpf.h"
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, u32);
+	__type(value, struct history);
+} histories SEC(".maps");
+
+/* A bank each. They are allocated up front, since hooks add to them under the run-queue lock. */
+struct blame_map {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__type(key, struct blame_key);
+	__type(value, struct blame_value);
+} blames_0 SEC(".maps"), blames_1 SEC(".maps");
+
+#define HELD_BACK 4
+
+/* The shares of one wait, of which a few are held back so that a holder's turns cost one update. */
+struct sharing {
+	struct blame_walk walk;
+	struct identity waiter;
+	u64 cut;
+	u64 after_cut_ns; /* how much of the wait is still to go to the bank after the cut */
+	u32 cpu;
+	struct turn held[HELD_BACK];
+};
+
+static __always_inline struct history *history_at(u32 cpu)
+{
+	return bpf_map_lookup_elem(&histories, &cpu);
+}
+
+static __always_inline void blame_add(u64 bank, const struct blame_key *key,
+				      const struct blame_value *share)
+{
+	void *map = bank ? (void *)&blames_1 : (void *)&blames_0;
+	struct blame_value *value = bpf_map_lookup_elem(map, key);
+
+	if (!value && !bpf_map_update_elem(map, key, share, BPF_NOEXIST))
+		return;
+	value = value ? value : bpf_map_lookup_elem(map, key);
+	if (!value) {
+		lose(LOSS_BLAME);
+		return;
+	}
+	__sync_fetch_and_add(&value->ns, share->ns);
+	value->comm = share->comm;
+}
+
+__noinline int release_share(struct sharing *sharing, struct turn *turn)
+{
+	struct blame_value share;
+	struct blame_key key;
+
+	if (!sharing || !turn || !turn->ns)
+		return 0;
+	key = (struct blame_key){ sharing->waiter, turn->holder.who };
+	share = (struct blame_value){ min_u64(turn->ns, sharing->after_cut_ns), turn->holder.comm };
+	sharing->after_cut_ns -= share.ns;
+	if (share.ns)
+		blame_add(sharing->cut & CUT_BANK, &key, &share);
+	share.ns = turn->ns - share.ns;
+	if (share.ns)
+		blame_add(~sharing->cut & CUT_BANK, &key, &share);
+	turn->ns = 0;
+	return 0;
+}
+
+__noinline int hold_share(struct sharing *sharing, const struct holder *holder, u64 ns)
+{
+	struct turn *held;
+
+	if (!sharing || !holder || !ns)
+		return 0;
+	held = &sharing->held[holder->who.tgid % HELD_BACK];
+	if (!same_holder(&held->holder, holder))
+		release_share(sharing, held);
+	if (!held->ns)
+		held->holder = *holder;
+	held->ns += ns;
+	return 0;
+}
+
+/* Returns 1 once there is no turn left. */
+__noinline int share_next_turn(struct sharing *sharing)
+{
+	struct history *history = sharing ? history_at(sharing->cpu) : NULL;
+	const struct turn *turn;
+	u64 ns = 0;
+
+	turn = history ? blame_next(&sharing->walk, history, &ns) : NULL;
+	if (turn)
+		hold_share(sharing, &turn->holder, ns);
+	return !turn;
+}
+
+static long share_step(u32 unused, struct sharing **sharing)
+{
+	return share_next_turn(*sharing) != 0;
+}
+
+/* The hooks have interrupts off and use the first. The loader's program can be cut into. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 2);
+	__type(key, u32);
+	__type(value, struct sharing);
+} sharings SEC(".maps");
+
+/* Shares out the last @ns of a wait on @cpu. With @now as 0, it all lies before the open cut. */
+__noinline int share_wait(u32 slot, u32 cpu, u64 ns, u64 now)
+{
+	const struct core_thread *thread = threads_at(slot);
+	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
+	struct sharing *sharing = bpf_map_lookup_elem(&sharings, &(u32){ !now });
+	struct holder unknown = { .who.tgid = UNKNOWN_TGID };
+	const struct core_extra *extra = extras_at(slot);
+	const struct history *history = history_at(cpu);
+
+	if (!ns || !process || !sharing || !extra || !history)
+		return 0;
+	if (process->anonymous) {
+		lose(LOSS_BLAME);
+		return 0;
+	}
+	sharing->walk = (struct blame_walk){ ns, extra->first_turn };
+	sharing->waiter = process->who;
+	sharing->cut = READ_ONCE(state.cut);
+	sharing->after_cut_ns = sharing->cut & CUT_OPEN ? excess(now, cut_time(sharing->cut)) : ns;
+	sharing->cpu = cpu;
+	hold_share(sharing, &history->current,
+		   blame_begin(&sharing->walk, history, now ? now : bpf_ktime_get_ns()));
+	bpf_loop(HISTORY_TURNS, share_step, &sharing, 0);
+	hold_share(sharing, &unknown, sharing->walk.ns);
+	for (int i = 0; i < HELD_BACK; i++)
+		release_share(sharing, &sharing->held[i]);
+	return 0;
+}
+
+struct waiter {
+	int slot;
+	struct core_extra *extra; /* NULL if the task is no member */
+	u64 since;
+};
+
+static __always_inline struct waiter waiter_of(const struct task_struct *task)
+{
+	int slot = maybe_member(task) ? thread_slot(task) : SLOT_MISSING;
+	const struct core_thread *thread = threads_at(slot);
+	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
+
+	if (!is_member(process))
+		return (struct waiter){ slot };
+	return (struct waiter){ slot, extras_at(slot), process->window.since };
+}
+
+/* Shares out all that @task has waited so far. Returns how much that was. */
+static __always_inline u64 settle_blame(const struct task_struct *task, struct waiter waiter,
+					u64 open, u64 now)
+{
+	u64 ns = claim_wait(&waiter.extra->blamed, waiter.since, task->sched_info.run_delay, open,
+			    now);
+
+	share_wait(waiter.slot, task->thread_info.cpu, ns, now);
+	return ns;
+}
+
+static __always_inline void begin_wait(struct core_extra *extra, u32 cpu)
+{
+	struct history *history = history_at(cpu);
+
+	if (history)
+		extra->first_turn = history_seal(history);
+}
+
+static __always_inline struct holder holder_of(const struct task_struct *task)
+{
+	if (!task->tgid)
+		return (struct holder){ 0 };
+	return (struct holder){ identity_of(task), task_comm(task->group_leader) };
+}
+
+SEC("tp_btf/sched_switch")
+int on_turn(const u64 *args)
+{
+	const struct task_struct *prev = (const struct task_struct *)args[1];
+	const struct task_struct *next = (const struct task_struct *)args[2];
+	u32 cpu = bpf_get_smp_processor_id();
+	struct history *history = history_at(cpu);
+	struct waiter waiter = waiter_of(next);
+	u64 now = bpf_ktime_get_ns();
+
+	if (!history)
+		return 0;
+	history->current = holder_of(prev);
+	if (waiter.extra) {
+		settle_blame(next, waiter, open_wait(next), now);
+		waiter.extra->first_turn = 0;
+	}
+	history_close(history, now);
+	history->current = holder_of(next);
+	waiter = waiter_of(prev);
+	if (!waiter.extra)
+		return 0;
+	waiter.extra->first_turn = 0;
+	if ((u8)args[0] || prev->__state == TASK_RUNNING)
+		begin_wait(waiter.extra, cpu);
+	return 0;
+}
+
+static __always_inline int on_woken(const u64 *args)
+{
+	const struct task_struct *task = (const struct task_struct *)args[0];
+	struct waiter waiter = waiter_of(task);
+
+	/* A task can be woken while it is still in a queue. */
+	if (waiter.extra && !waiter.extra->first_turn)
+		begin_wait(waiter.extra, task->thread_info.cpu);
+	/* Its earlier waits are not the run's, but this one is, wherever it is moved to. */
+	if (waiter.extra && waiter.extra->blamed.since != waiter.since)
+		waiter.extra->blamed =
+			(struct wait_claim){ task->sched_info.run_delay, waiter.since };
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int on_wakeup(const u64 *args)
+{
+	return on_woken(args);
+}
+
+SEC("tp_btf/sched_wakeup_new")
+int on_first_wakeup(const u64 *args)
+{
+	return on_woken(args);
+}
+
+/* A task that is moved from one queue to another has left the first, and run_delay shows it. */
+SEC("tp_btf/sched_migrate_task")
+int on_migration(const u64 *args)
+{
+	const struct task_struct *task = (const struct task_struct *)args[0];
+	struct waiter waiter = waiter_of(task);
+
+	if (waiter.extra &&
+	    (settle_blame(task, waiter, 0, bpf_ktime_get_ns()) || waiter.extra->first_turn))
+		begin_wait(waiter.extra, (u32)args[1]);
+	return 0;
+}
+
+/* Shares out the waits that are open at the cut. */
+SEC("iter/task")
+int visit_waiters(const struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	struct waiter waiter;
+	u64 ns;
+
+	if (!task || task->flags & PF_EXITING || !is_waiting(task))
+		return 0;
+	waiter = waiter_of(task);
+	ns = waiter.extra ? claim_to_cut(task, &waiter.extra->blamed, waiter.since) : 0;
+	if (!ns)
+		return 0;
+	share_wait(waiter.slot, task->thread_info.cpu, ns, 0);
+	begin_wait(waiter.extra, task->thread_info.cpu);
+	return 0;
+}
+
+/* Runs on each CPU at the start: one that is never switched would have no history. */
+SEC("raw_tp")
+int open_history(const void *unused)
+{
+	struct history *history = history_at(bpf_get_smp_processor_id());
+
+	if (history && !history->since) {
+		history->current = holder_of(current_task());
+		history->since = bpf_ktime_get_ns();
+	}
+	return 0;
+}
+
+#endif

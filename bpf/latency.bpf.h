@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The table of distributions that every view of latencies adds its samples to. */
+#ifndef BPF_LATENCY_BPF_H
+#define BPF_LATENCY_BPF_H
+
+#include "bpf/tables.bpf.h"
+
+SHARED_ARRAY(latency_keys, u64)
+SHARED_ARRAY(latencies, struct core_latency)
+
+static __always_inline u32 latency_home(u64 key)
+{
+	return (u32)((key * 0x9e3779b97f4a7c15ULL) >> (64 - config.latency_bits));
+}
+
+/* A CPU gets parts of its own while the table is under half full. The rest is for shared ones. */
+__noinline int latency_slot(u64 key)
+{
+	u32 size = 1U << config.latency_bits, slot = latency_home(key);
+	bool own = key & ((1U << SHARD_BITS) - 1);
+
+	for (u32 attempt = 1; attempt <= SLOT_PROBES; slot = (slot + attempt++) & (size - 1)) {
+		u64 *held = latency_keys_at(slot), was;
+
+		if (!held)
+			break;
+		was = READ_ONCE(*held);
+		if (!was && own && READ_ONCE(state.latencies) >= size / 2)
+			break;
+		if (!was && !(was = __sync_val_compare_and_swap(held, 0, key)))
+			count(&state.latencies);
+		if (!was || was == key)
+			return (int)slot;
+	}
+	return SLOT_MISSING;
+}
+
+static __always_inline struct latency_part *latency_bank(int slot)
+{
+	struct core_latency *cell = latencies_at(slot);
+
+	return cell ? &cell->bank[READ_ONCE(state.cut) & CUT_BANK] : NULL;
+}
+
+__noinline int latency_add_shared(u64 key, u32 bucket, u64 ns, u64 oncpu_ns)
+{
+	struct latency_part *part = latency_bank(latency_slot(key));
+
+	if (part)
+		latency_add(part, bucket, (struct sample){ ns, oncpu_ns }, true);
+	else
+		lose(LOSS_CALLS);
+	return 0;
+}
+
+/* For a hook that never runs twice at once on one CPU, and so needs no atomic operation. */
+static __always_inline void latency_add_own(u64 subject, u32 index, u32 bucket,
+					    struct sample sample)
+{
+	u32 shard = bpf_get_smp_processor_id() + 1;
+	u64 key = latency_key(subject, index, shard);
+	int slot = (int)latency_home(key);
+	const u64 *held = latency_keys_at(slot);
+	struct latency_part *part;
+
+	if (unlikely(shard >> SHARD_BITS))
+		slot = SLOT_MISSING;
+	else if (unlikely(!held || *held != key))
+		slot = latency_slot(key);
+	part = latency_bank(slot);
+	if (likely(part))
+		latency_add(part, bucket, sample, false);
+	else
+		latency_add_shared(latency_key(subject, index, SHARED_SHARD), bucket, sample.ns,
+				   sample.oncpu_ns);
+}
+
+static __always_inline void latency_record(u64 subject, struct sample sample)
+{
+	/* Field by field: clang would copy the whole of it from its initial value. */
+	struct linear_scale scale = { config.scale.min_ns, config.scale.max_ns,
+				      config.scale.step_ns };
+	u32 octave = octave_of(sample.ns), bucket;
+
+	latency_add_own(subject, octave, bucket_of(sample.ns, octave), sample);
+	if (!scale.step_ns)
+		return;
+	bucket = linear_bucket_of(scale, sample.ns);
+	latency_add_own(subject, PART_LINEAR + bucket / PART_BUCKETS, bucket, sample);
+}
+
+static __always_inline void latency_record_untimed(u64 subject)
+{
+	latency_add_shared(latency_key(subject, PART_UNTIMED, SHARED_SHARD), 0, 0, 0);
+}
+
+#endif

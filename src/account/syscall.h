@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The rules that pair a thread's system call entries with their exits. */
+#ifndef ACCOUNT_SYSCALL_H
+#define ACCOUNT_SYSCALL_H
+
+#include "account/cpu.h"
+#include "account/latency.h"
+
+enum syscall_abi {
+	ABI_X86_64, /* x32 as well: its numbers carry X32_BIT */
+	ABI_I386,
+	ABI_ARM64,
+	ABI_ARM,
+	ABIS,
+};
+
+#define X32_BIT 0x40000000
+#define MAX_ERRNO 4095
+
+RULE bool abi_is_32_bit(enum syscall_abi abi)
+{
+	return abi == ABI_I386 || abi == ABI_ARM;
+}
+
+/* The errno or the restart code in a call's result, or 0. */
+RULE u32 syscall_outcome(long result)
+{
+	return result < 0 && result >= -MAX_ERRNO ? (u32)-result : 0;
+}
+
+/* ERESTARTSYS, ERESTARTNOINTR, ERESTARTNOHAND and ERESTART_RESTARTBLOCK: no program sees them. */
+RULE bool outcome_is_restart(u32 outcome)
+{
+	return (outcome >= 512 && outcome <= 514) || outcome == 516;
+}
+
+/* The errno that a call failed with, or 0. */
+RULE int syscall_errno(long result)
+{
+	return outcome_is_restart(syscall_outcome(result)) ? 0 : (int)syscall_outcome(result);
+}
+
+enum call_phase {
+	PHASE_UNKNOWN, /* it may be in a call that began unseen, as a fork's child is */
+	PHASE_OUTSIDE,
+	PHASE_INSIDE,
+};
+
+/* The number and the ABI are saved at entry, for execve and sigreturn change them. */
+struct call_state {
+	u64 entered;
+	u64 clock_ns; /* the thread's clock then */
+	u32 number;
+	u16 abi;
+	u16 phase;
+};
+
+enum call_end {
+	CALL_UNSEEN,
+	CALL_TIMED,
+	CALL_DENIED, /* a seccomp filter's refusal, which has an exit and no entry */
+};
+
+RULE void call_enter(struct call_state *call, enum syscall_abi abi, u32 number,
+		     const struct thread_clock *clock, u64 now)
+{
+	*call = (struct call_state){ now, clock_read(clock, now), number, abi, PHASE_INSIDE };
+}
+
+/* A call that began before @since, when its process last joined, is not the member's. */
+RULE enum call_end call_leave(struct call_state *call, long result, u64 since)
+{
+	enum call_phase phase = call->entered < since ? PHASE_UNKNOWN : call->phase;
+
+	call->phase = PHASE_OUTSIDE;
+	if (phase == PHASE_INSIDE)
+		return CALL_TIMED;
+	return phase == PHASE_OUTSIDE && syscall_errno(result) ? CALL_DENIED : CALL_UNSEEN;
+}
+
+RULE struct sample call_sample(const struct call_state *call, const struct thread_clock *clock,
+			       u64 now)
+{
+	u64 ns = excess(now, call->entered);
+
+	return (struct sample){ ns, min_u64(ns, excess(clock_read(clock, now), call->clock_ns)) };
+}
+
+RULE u64 call_subject(const struct call_state *call, long result)
+{
+	return subject_of(SUBJECT_SYSCALL + call->abi, call->number,
+			  syscall_outcome(abi_is_32_bit(call->abi) ? (int)result : result));
+}
+
+#endif

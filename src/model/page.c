@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: MIT
+#include "model/page.h"
+
+#include "util/util.h"
+
+struct open_digest {
+	const struct digest *digest;
+	struct digest_context context;
+	max_align_t state[];
+};
+
+static void fill_tables(struct page *page, const struct record *record)
+{
+	struct table *table;
+
+	vec_for_each(table, &page->tables) {
+		if (!page->failure)
+			page->failure = table_add(table, record);
+	}
+}
+
+static void put_derived(struct sink *sink, struct record *record)
+{
+	fill_tables(container_of(sink, struct page, sink), record);
+}
+
+static int add_view(struct page *page, const struct view *view, const struct report *report)
+{
+	struct open_digest *open;
+
+	for (size_t i = 0; i < view->layout_count; i++) {
+		struct table *table = vec_push_new(&page->tables, sizeof(*table));
+
+		if (!table)
+			return -ENOMEM;
+		table->layout = &view->layouts[i];
+		table->top = table->layout->whole ? 0 : report->top;
+		table->powers = report->histograms;
+	}
+	if (!view->digest)
+		return 0;
+	open = vec_push_new(&page->digests, sizeof(*open) + view->digest->state_size);
+	if (!open)
+		return -ENOMEM;
+	open->digest = view->digest;
+	open->context = (struct digest_context){ &page->sink, report->top, open->state };
+	return 0;
+}
+
+int page_open(struct page *page, const struct report *report)
+{
+	page->sink.put = put_derived;
+	for (const struct view *const *view = report->views; *view; view++)
+		if (add_view(page, *view, report))
+			return -ENOMEM;
+	return 0;
+}
+
+int page_add(struct page *page, const struct record *record)
+{
+	const struct open_digest *open;
+
+	fill_tables(page, record);
+	vec_for_each(open, &page->digests) {
+		if (open->digest->put(&open->context, record))
+			return -ENOMEM;
+	}
+	return page->failure;
+}
+
+void page_close(struct page *page)
+{
+	struct open_digest *open;
+	struct table *table;
+
+	vec_for_each(table, &page->tables)
+		table_clear(table);
+	vec_for_each(open, &page->digests) {
+		if (open->digest->release)
+			open->digest->release(open->state);
+	}
+	vec_clear(&page->tables, free);
+	vec_clear(&page->digests, free);
+}

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: MIT
+/* The `blame` record: how long a member waited for a CPU that one other process held. */
+#include <string.h>
+
+#include "util/duration.h"
+#include "util/util.h"
+#include "views/fields.h"
+#include "views/views.h"
+
+#define SENTENCE_SIZE 512
+#define MOST_HOLDERS 5 /* in a sentence */
+
+enum {
+	WHO,
+	BY_PID = WHO + WHO_COUNT,
+	BY_ID,
+	BY_COMM,
+	WAIT
+};
+
+static const struct field fields[] = {
+	[WHO] = WHO_FIELDS,
+	[BY_PID] = { "by_pid", FIELD_NUMBER },
+	[BY_ID] = { "by_id", FIELD_NUMBER },
+	[BY_COMM] = { "by_comm", FIELD_TEXT },
+	[WAIT] = { "wait_ns", FIELD_NUMBER },
+};
+
+static const struct record_type type = { "blame", fields, ARRAY_SIZE(fields) };
+
+static int tally(const struct view_context *context, struct span span)
+{
+	const struct ledger *ledger = context->ledger;
+	const struct blame *blame;
+
+	vec_for_each(blame, span.scope == SCOPE_TOTAL ? &ledger->blames : &ledger->recent_blames) {
+		const struct process *holder = blame->holder;
+		bool idle = !holder->who.tgid, unknown = holder->who.tgid == UNKNOWN_TGID;
+		struct record record = { &type, .span = span };
+
+		fill_who(&record.values[WHO], blame->waiter, NULL);
+		record.values[BY_PID] = value_if(idle || holder->who.pid, holder->who.pid);
+		record.values[BY_ID] = value_if(!idle && !unknown, holder->id);
+		record.values[BY_COMM] = value_text(idle    ? "(idle)" :
+						    unknown ? "(unknown)" :
+							      holder->comm.text);
+		record.values[WAIT] = value_number(span.scope == SCOPE_TOTAL ? blame->total_ns :
+									       blame->recent_ns);
+		context->sink->put(context->sink, &record);
+	}
+	return 0;
+}
+
+/* Holders of one name are told together: a build has hundreds, and each of them holds little. */
+struct culprit {
+	char name[COMM_SIZE];
+	u64 pid;
+	u64 processes;
+	u64 ns;
+};
+
+struct waiter {
+	char label[LABEL_SIZE];
+	u64 ns;
+	struct vec culprits;
+	struct map by_name;
+};
+
+static void waiter_free(void *item)
+{
+	struct waiter *waiter = item;
+
+	vec_clear(&waiter->culprits, free);
+	map_clear(&waiter->by_name, NULL);
+	free(waiter);
+}
+
+struct digest_state {
+	struct vec waiters;
+	struct map by_id;
+};
+
+static void forget(void *context)
+{
+	struct digest_state *state = context;
+
+	vec_clear(&state->waiters, waiter_free);
+	map_clear(&state->by_id, NULL);
+}
+
+static int remember(struct digest_state *state, const struct record *record)
+{
+	struct waiter *waiter = map_need(&state->by_id, record_number(record, "proc_id"), 0,
+					 &state->waiters, sizeof(*waiter));
+	union comm name = comm_of(record_text(record, "by_comm"));
+	struct culprit *culprit = waiter ? map_need(&waiter->by_name, name.words[0], name.words[1],
+						    &waiter->culprits, sizeof(*culprit)) :
+					   NULL;
+
+	if (!culprit)
+		return -ENOMEM;
+	process_label(waiter->label, record);
+	waiter->ns += record_number(record, "wait_ns");
+	memcpy(culprit->name, name.text, COMM_SIZE);
+	culprit->pid = record_number(record, "by_pid");
+	culprit->processes++;
+	culprit->ns += record_number(record, "wait_ns");
+	return 0;
+}
+
+static int longest_wait(const void *first, const void *second, void *unused)
+{
+	const struct waiter *a = *(void *const *)first, *b = *(void *const *)second;
+
+	return (a->ns < b->ns) - (a->ns > b->ns);
+}
+
+static int longest_hold(const void *first, const void *second, void *unused)
+{
+	const struct culprit *a = *(void *const *)first, *b = *(void *const *)second;
+
+	return (a->ns < b->ns) - (a->ns > b->ns);
+}
+
+static void write_sentence(char text[SENTENCE_SIZE], struct waiter *waiter)
+{
+	char length[DURATION_SIZE], *end = text;
+	u64 rest = waiter->ns, least = max_u64(waiter->ns / 100, 1);
+
+	vec_sort(&waiter->culprits, longest_hold, NULL);
+	end += sprintf(end, "%s waited %s behind", waiter->label,
+		       duration_format(length, waiter->ns));
+	for (size_t i = 0; i < waiter->culprits.count && i < MOST_HOLDERS; i++) {
+		const struct culprit *culprit = waiter->culprits.items[i];
+
+		if (i && culprit->ns < least)
+			break;
+		end += sprintf(end, "%s %s", i ? "," : "", culprit->name);
+		if (culprit->processes > 1)
+			end += sprintf(end, "[%llu processes]", culprit->processes);
+		else if (culprit->pid)
+			end += sprintf(end, "[%llu]", culprit->pid);
+		end += sprintf(end, " %.0f%%", percent_of(culprit->ns, waiter->ns));
+		rest -= culprit->ns;
+	}
+	if (rest >= least)
+		sprintf(end, ", others %.0f%%", percent_of(rest, waiter->ns));
+}
+
+static void tell(const struct digest_context *context, enum scope scope)
+{
+	struct vec *waiters = &((struct digest_state *)context->state)->waiters;
+	char text[SENTENCE_SIZE];
+
+	vec_sort(waiters, longest_wait, NULL);
+	for (size_t i = 0; i < waiters->count; i++) {
+		if (context->top && i == context->top) {
+			snprintf(text, sizeof(text),
+				 "and %zu more that waited less; --top 0 shows all",
+				 waiters->count - i);
+			put_remark(context, "waiter", scope, text);
+			break;
+		}
+		write_sentence(text, waiters->items[i]);
+		put_remark(context, "waiter", scope, text);
+	}
+	forget(context->state);
+}
+
+static int gather(const struct digest_context *context, const struct record *record)
+{
+	if (record_is(record, "interval"))
+		tell(context, SCOPE_INTERVAL);
+	if (record_is(record, "end"))
+		tell(context, SCOPE_TOTAL);
+	return record_is(record, "blame") ? remember(context->state, record) : 0;
+}
+
+static const struct layout layouts[] = {
+	REMARKS("waiter", SCOPE_INTERVAL, NULL),
+	REMARKS("waiter", SCOPE_TOTAL, "Who held the CPU"),
+};
+
+static const struct digest digest = { sizeof(struct digest_state), gather, forget };
+
+const struct view blame_view = {
+	.name = "blame",
+	.tally = tally,
+	.layouts = layouts,
+	.layout_count = ARRAY_SIZE(layouts),
+	.digest = &digest,
+};

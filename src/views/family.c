@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: MIT
+#include "views/family.h"
+
+#include <string.h>
+
+#include "util/text.h"
+#include "views/fields.h"
+
+#define COMMAND_TAIL 160 /* a build step's files come after its flags */
+
+static char *command_tail(const struct value *argv)
+{
+	char *whole = text_join(argv->texts, argv->number), *tail;
+
+	if (!whole)
+		return NULL;
+	tail = strdup(whole + excess(strlen(whole), COMMAND_TAIL));
+	free(whole);
+	return tail;
+}
+
+int family_add(struct family *family, const struct record *process)
+{
+	struct relative *relative = map_need(&family->by_id, record_number(process, "proc_id"), 0,
+					     &family->relatives, sizeof(*relative));
+	u64 own_ns = record_number(process, "oncpu_ns");
+
+	if (!relative || relative->self.count)
+		return relative ? 0 : -ENOMEM;
+	relative->self = (struct kin){
+		.comm = comm_of(record_text(process, "comm")),
+		.pid = record_number(process, "pid"),
+		.count = 1,
+		.failed = record_number(process, "status") || record_has(process, "signal"),
+		.start_ns = record_number(process, "start_ns"),
+		.wall_ns = record_number(process, "wall_ns"),
+		.own_ns = own_ns,
+		.most_ns = own_ns,
+		.total_ns = own_ns,
+	};
+	outcome_note(process, relative->self.outcome);
+	relative->parent_id = record_number(process, "parent_id");
+
+	if (!record_has(process, "argv"))
+		return 0;
+	relative->command = command_tail(record_get(process, "argv"));
+	return relative->command ? 0 : -ENOMEM;
+}
+
+void kin_add(struct kin *sum, const struct kin *more)
+{
+	if (!sum->count) {
+		sum->comm = more->comm;
+		memcpy(sum->outcome, more->outcome, sizeof(sum->outcome));
+		sum->pid = more->pid;
+		sum->start_ns = more->start_ns;
+	}
+	sum->count += more->count;
+	sum->failed += more->failed;
+	sum->start_ns = min_u64(sum->start_ns, more->start_ns);
+	sum->wall_ns += more->wall_ns;
+	sum->own_ns += more->own_ns;
+	sum->most_ns = max_u64(sum->most_ns, more->most_ns);
+	sum->total_ns += more->total_ns;
+}
+
+/* Lists everyone after their parent. A chain of forks can be too long to recurse over. */
+static int order_by_descent(const struct family *family, struct vec *order)
+{
+	struct relative *relative;
+	int result = 0;
+
+	vec_for_each(relative, &family->relatives) {
+		relative->parent = map_get(&family->by_id, relative->parent_id, 0);
+		if (!relative->parent) {
+			result |= vec_push(order, relative);
+			continue;
+		}
+		relative->next_sibling = relative->parent->first_child;
+		relative->parent->first_child = relative;
+	}
+	vec_for_each(relative, order) {
+		for (struct relative *child = relative->first_child; child;
+		     child = child->next_sibling)
+			result |= vec_push(order, child);
+	}
+	return result;
+}
+
+/* Children of like siblings are siblings too. */
+static int fold(struct family *family, struct relative *relative)
+{
+	const struct kin *self = &relative->self;
+	struct kin *above = relative->parent ? relative->parent->kin : &family->root;
+	struct kin *command = map_need(&family->commands_by_name, self->comm.words[0],
+				       self->comm.words[1], &family->commands, sizeof(*command));
+	struct map *outcomes = map_need(&family->kin_by_place, (uintptr_t)above, (uintptr_t)command,
+					NULL, sizeof(*outcomes));
+	union comm outcome = comm_of(self->outcome);
+
+	if (!command || !outcomes)
+		return -ENOMEM;
+	relative->kin = map_need(outcomes, outcome.words[0], outcome.words[1], &above->children,
+				 sizeof(struct kin));
+	if (!relative->kin)
+		return -ENOMEM;
+	relative->kin->depth = relative->parent ? above->depth + 1 : 0;
+	kin_add(relative->kin, self);
+	kin_add(command, self);
+	/* Siblings come one after another. */
+	for (struct relative *up = relative->parent;
+	     command->last_parent == relative->parent && up && !up->repeats; up = up->parent)
+		up->repeats = true;
+	command->last_parent = relative->parent;
+	return 0;
+}
+
+int family_settle(struct family *family)
+{
+	struct relative *relative;
+	struct vec order = { 0 };
+	int result = order_by_descent(family, &order);
+
+	for (size_t at = order.count; at--;) {
+		struct relative *parent;
+
+		relative = order.items[at];
+		parent = relative->parent;
+		if (parent)
+			parent->self.total_ns += relative->self.total_ns;
+	}
+	vec_for_each(relative, &order)
+		result = result ? result : fold(family, relative);
+	vec_for_each(relative, &order) {
+		bool within = relative->parent && relative->parent->within_step;
+
+		relative->step = !within && relative->command && !relative->repeats;
+		relative->within_step = within || relative->step;
+	}
+	vec_clear(&order, NULL);
+	return result;
+}
+
+static void kin_free(void *item)
+{
+	vec_clear(&((struct kin *)item)->children, NULL);
+	free(item);
+}
+
+static void outcomes_free(void *item)
+{
+	map_clear(item, kin_free);
+	free(item);
+}
+
+static void relative_free(void *item)
+{
+	free(((struct relative *)item)->command);
+	free(item);
+}
+
+void family_clear(struct family *family)
+{
+	vec_clear(&family->relatives, relative_free);
+	map_clear(&family->by_id, NULL);
+	vec_clear(&family->root.children, NULL);
+	map_clear(&family->kin_by_place, outcomes_free);
+	vec_clear(&family->commands, free);
+	map_clear(&family->commands_by_name, NULL);
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: MIT
+/* The `syscall` record: one system call, over all of the target's threads. */
+#include <seccomp.h>
+#include <string.h>
+
+#include "util/util.h"
+#include "views/fields.h"
+#include "views/views.h"
+
+#define REMARK_SIZE 512
+
+enum {
+	NAME,
+	ABI,
+	CALLS,
+	ERRORS,
+	ERRNOS,
+	RESTARTS,
+	ONCPU,
+	OFFCPU,
+	DISTRIBUTION
+};
+
+static const struct field fields[] = {
+	[NAME] = { "name", FIELD_TEXT },	[ABI] = { "abi", FIELD_TEXT },
+	[CALLS] = { "calls", FIELD_NUMBER },	[ERRORS] = { "errors", FIELD_NUMBER },
+	[ERRNOS] = { "errnos", FIELD_COUNTS },	[RESTARTS] = { "restarts", FIELD_NUMBER },
+	[ONCPU] = { "oncpu_ns", FIELD_NUMBER }, [OFFCPU] = { "offcpu_ns", FIELD_NUMBER },
+	[DISTRIBUTION] = DISTRIBUTION_FIELDS,
+};
+
+static const struct record_type type = { "syscall", fields, ARRAY_SIZE(fields) };
+
+static const struct abi {
+	const char *name;
+	u32 architecture;
+} x32 = { "x32", SCMP_ARCH_X32 }, abis[ABIS] = {
+	[ABI_X86_64] = { "x86_64", SCMP_ARCH_X86_64 },
+	[ABI_I386] = { "i386", SCMP_ARCH_X86 },
+	[ABI_ARM64] = { "aarch64", SCMP_ARCH_AARCH64 },
+	[ABI_ARM] = { "arm", SCMP_ARCH_ARM },
+};
+
+/* The ledger has a timing for each outcome of a call. This is their sum. */
+struct call_sum {
+	struct distribution distribution;
+	u64 calls;
+	u64 errors;
+	u64 restarts;
+	size_t errno_count;
+};
+
+struct syscall_state {
+	struct bucket_room room;
+	char names[MAX_ERRNO + 1][ERRNO_NAME_SIZE];
+	const char *errnos[MAX_ERRNO]; /* the commonest first */
+	u64 counts[MAX_ERRNO];
+};
+
+static int add_outcome(struct call_sum *sum, struct syscall_state *state, u32 outcome,
+		       const struct distribution *distribution)
+{
+	u64 calls = distribution_sums(distribution).count + distribution_untimed(distribution);
+
+	sum->calls += calls;
+	if (outcome_is_restart(outcome)) {
+		sum->restarts += calls;
+	} else if (outcome && calls) {
+		size_t at = sum->errno_count++;
+
+		sum->errors += calls;
+		for (; at && state->counts[at - 1] < calls; at--) {
+			state->errnos[at] = state->errnos[at - 1];
+			state->counts[at] = state->counts[at - 1];
+		}
+		state->errnos[at] = errno_name(state->names[outcome], outcome);
+		state->counts[at] = calls;
+	}
+	return distribution_merge(&sum->distribution, distribution);
+}
+
+static void put_call(const struct view_context *context, struct span span, u64 subject,
+		     const struct call_sum *sum)
+{
+	const struct abi *abi = &abis[subject_kind(subject) - SUBJECT_SYSCALL];
+	struct latency_part sums = distribution_sums(&sum->distribution);
+	struct syscall_state *state = context->state;
+	struct record record = { &type, .span = span };
+	int number = (int)subject_number(subject);
+	char unknown[24], *name;
+
+	if (abi == &abis[ABI_X86_64] && (number & ~0xffff) == X32_BIT)
+		abi = &x32;
+	/* The library gives negative numbers meanings of its own. */
+	name = number < 0 ? NULL : seccomp_syscall_resolve_num_arch(abi->architecture, number);
+	snprintf(unknown, sizeof(unknown), "syscall_%d", number);
+	record.values[NAME] = value_text(name ? name : unknown);
+	record.values[ABI] = value_text(abi->name);
+	record.values[CALLS] = value_number(sum->calls);
+	record.values[ERRORS] = value_number(sum->errors);
+	record.values[ERRNOS] = value_counts(state->errnos, state->counts, sum->errno_count);
+	record.values[RESTARTS] = value_number(sum->restarts);
+	record.values[ONCPU] = value_number(sums.oncpu_ns);
+	record.values[OFFCPU] = value_number(sums.total_ns - sums.oncpu_ns);
+	fill_distribution(&record.values[DISTRIBUTION], &sum->distribution, context->ledger->scale,
+			  &state->room);
+	context->sink->put(context->sink, &record);
+	free(name);
+}
+
+static int by_subject(const void *first, const void *second, void *unused)
+{
+	const struct timing *a = *(void *const *)first, *b = *(void *const *)second;
+
+	return (a->subject > b->subject) - (a->subject < b->subject);
+}
+
+static int tally(const struct view_context *context, struct span span)
+{
+	struct call_sum sum = { 0 };
+	struct vec timings = { 0 };
+	struct timing *timing;
+	int result = 0;
+
+	vec_for_each(timing, &context->ledger->timings) {
+		if (subject_kind(timing->subject) < SUBJECT_SYSCALL + ABIS)
+			result |= vec_push(&timings, timing);
+	}
+	vec_sort(&timings, by_subject, NULL);
+	for (size_t i = 0; i < timings.count; i++) {
+		const struct timing *next = i + 1 < timings.count ? timings.items[i + 1] : NULL;
+
+		timing = timings.items[i];
+		result |= add_outcome(&sum, context->state, subject_outcome(timing->subject),
+				      timing_over(timing, span));
+		if (next && !((next->subject ^ timing->subject) >> OUTCOME_BITS))
+			continue;
+		if (sum.calls && !result)
+			put_call(context, span, timing->subject, &sum);
+		distribution_clear(&sum.distribution);
+		sum = (struct call_sum){ 0 };
+	}
+	vec_clear(&timings, NULL);
+	return result;
+}
+
+static void name_note(const struct record *record, char out[NOTE_SIZE])
+{
+	const char *abi = record_text(record, "abi");
+	bool usual = !strcmp(abi, abis[ABI_X86_64].name) || !strcmp(abi, abis[ABI_ARM64].name);
+
+	snprintf(out, NOTE_SIZE, "%s%s%s", usual ? "" : abi, usual ? "" : ":",
+		 record_text(record, "name"));
+}
+
+/* The commonest errno, and how many others there were. */
+static void errno_note(const struct record *record, char out[NOTE_SIZE])
+{
+	const struct value *errnos = record_get(record, "errnos");
+
+	if (errnos->number > 1)
+		snprintf(out, NOTE_SIZE, "%s+%llu", errnos->texts[0], errnos->number - 1);
+	else
+		snprintf(out, NOTE_SIZE, "%s", errnos->number ? errnos->texts[0] : "");
+}
+
+static int list_errors(const struct digest_context *context, const struct record *record)
+{
+	const struct value *errnos;
+	char text[REMARK_SIZE];
+	size_t used;
+
+	if (record->span.scope != SCOPE_TOTAL || !record_is(record, "syscall"))
+		return 0;
+	errnos = record_get(record, "errnos");
+	name_note(record, text);
+	used = strlen(text);
+	for (size_t i = 0; i < errnos->number && used < sizeof(text); i++)
+		used += (size_t)snprintf(text + used, sizeof(text) - used, "%s %llu %s",
+					 i ? "," : ":", errnos->counts[i], errnos->texts[i]);
+	if (errnos->number)
+		put_remark(context, "syscall_errors", SCOPE_TOTAL, text);
+	return 0;
+}
+
+// clang-format off
+#define CALL_COLUMNS \
+	{ "SYSCALL", NULL, COLUMN_NAME, name_note }, { "CALLS", "calls", COLUMN_COUNT }, \
+	{ "ONCPU", "oncpu_ns", COLUMN_TIME }, { "OFFCPU", "offcpu_ns", COLUMN_TIME }, \
+	{ "MEAN", "mean_ns", COLUMN_LENGTH }, { "P50", "p50_ns", COLUMN_LENGTH }, \
+	{ "P99", "p99_ns", COLUMN_LENGTH }, { "MAX", "max_ns", COLUMN_LENGTH }, \
+	{ "ERRORS", "errors", COLUMN_COUNT }
+
+static const struct layout layouts[] = {
+	{
+		.type = "syscall", .scope = SCOPE_INTERVAL, .rank_by = { "oncpu_ns" },
+		.columns = { CALL_COLUMNS, { "ERRNO", NULL, COLUMN_NOTE, errno_note } },
+	}, {
+		.type = "syscall", .scope = SCOPE_TOTAL, .title = "System calls",
+		.rank_by = { "oncpu_ns" }, .histograms = true, .columns = { CALL_COLUMNS },
+	},
+	REMARKS("syscall_errors", SCOPE_TOTAL, "Failed system calls"),
+};
+// clang-format on
+
+static const struct digest digest = { .put = list_errors };
+
+const struct view syscall_view = {
+	.name = "syscall",
+	.state_size = sizeof(struct syscall_state),
+	.tally = tally,
+	.layouts = layouts,
+	.layout_count = ARRAY_SIZE(layouts),
+	.digest = &digest,
+};

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: MIT
+/* The spawn tree. It has no record of its own: all of it comes from the `process` records. */
+#include "util/util.h"
+#include "views/family.h"
+#include "views/fields.h"
+#include "views/views.h"
+
+static const struct field fields[] = {
+	{ "name", FIELD_TEXT },	      { "outcome", FIELD_TEXT },  { "depth", FIELD_NUMBER },
+	{ "count", FIELD_NUMBER },    { "failed", FIELD_NUMBER }, { "start_ns", FIELD_NUMBER },
+	{ "wall_ns", FIELD_NUMBER },  { "own_ns", FIELD_NUMBER }, { "most_ns", FIELD_NUMBER },
+	{ "total_ns", FIELD_NUMBER },
+};
+
+/* The span is the whole tree's CPU time, which is what percentages are of. */
+static void put_kin(const struct digest_context *context, const char *table, const char *name,
+		    const struct kin *kin, u64 all_ns)
+{
+	struct record_type type = { table, fields, ARRAY_SIZE(fields) };
+	struct record record = {
+		.type = &type,
+		.span = { SCOPE_TOTAL, all_ns },
+		.values = { value_text(name), value_text(kin->outcome), value_number(kin->depth),
+			    value_number(kin->count), value_number(kin->failed),
+			    value_number(kin->start_ns), value_number(kin->wall_ns),
+			    value_number(kin->own_ns), value_number(kin->most_ns),
+			    value_number(kin->total_ns) },
+	};
+
+	context->sink->put(context->sink, &record);
+}
+
+static int heaviest_first(const void *first, const void *second, void *unused)
+{
+	const struct kin *a = *(void *const *)first, *b = *(void *const *)second;
+
+	return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
+}
+
+static int earliest_first(const void *first, const void *second, void *unused)
+{
+	const struct kin *a = *(void *const *)first, *b = *(void *const *)second;
+
+	if (a->start_ns != b->start_ns)
+		return a->start_ns < b->start_ns ? -1 : 1;
+	return (a->pid > b->pid) - (a->pid < b->pid);
+}
+
+/* Stacks the heaviest children so that they come off in the order they began, and then the rest as
+ * one. */
+static int stack_children(struct vec *stack, struct vec *rests, struct kin *parent, size_t top)
+{
+	struct vec shown = parent->children;
+	int result = 0;
+
+	vec_sort(&shown, heaviest_first, NULL);
+	if (top && shown.count > top + 1) {
+		struct kin *rest = vec_push_new(rests, sizeof(*rest));
+
+		if (!rest)
+			return -ENOMEM;
+		rest->depth = ((struct kin *)shown.items[0])->depth;
+		while (shown.count > top)
+			kin_add(rest, shown.items[--shown.count]);
+		rest->comm = comm_of("(other)");
+		snprintf(rest->outcome, sizeof(rest->outcome), "%s", "");
+		result = vec_push(stack, rest);
+	}
+	vec_sort(&shown, earliest_first, NULL);
+	while (shown.count)
+		result |= vec_push(stack, shown.items[--shown.count]);
+	return result;
+}
+
+static int put_tree(const struct digest_context *context, struct kin *root, u64 all_ns)
+{
+	struct vec stack = { 0 }, rests = { 0 };
+	int result = stack_children(&stack, &rests, root, context->top);
+
+	while (!result && stack.count) {
+		struct kin *kin = stack.items[--stack.count];
+		char name[LABEL_SIZE];
+
+		if (kin->count > 1)
+			snprintf(name, sizeof(name), "%s x%llu", kin->comm.text, kin->count);
+		else
+			snprintf(name, sizeof(name), kin->pid ? "%s[%llu]" : "%s[-]",
+				 kin->comm.text, kin->pid);
+		put_kin(context, "branch", name, kin, all_ns);
+		result = stack_children(&stack, &rests, kin, context->top);
+	}
+	vec_clear(&stack, NULL);
+	vec_clear(&rests, free);
+	return result;
+}
+
+static int gather(const struct digest_context *context, const struct record *record)
+{
+	struct family *family = context->state;
+	const struct relative *relative;
+	const struct kin *command;
+	u64 all_ns = 0;
+
+	if (record_is(record, "process"))
+		return family_add(family, record);
+	if (!record_is(record, "end"))
+		return 0;
+	if (family_settle(family))
+		return -ENOMEM;
+	vec_for_each(command, &family->commands)
+		all_ns += command->own_ns;
+	vec_for_each(command, &family->commands)
+		put_kin(context, "command", command->comm.text, command, all_ns);
+	vec_for_each(relative, &family->relatives) {
+		if (relative->step)
+			put_kin(context, "step", relative->command, &relative->self, all_ns);
+	}
+	return put_tree(context, &family->root, all_ns);
+}
+
+static void release(void *state)
+{
+	family_clear(state);
+}
+
+// clang-format off
+static const struct layout layouts[] = {
+	{
+		.type = "branch", .scope = SCOPE_TOTAL, .title = "Spawn tree", .whole = true,
+		.columns = {
+			{ "START", "start_ns", COLUMN_LENGTH }, { "WALL", "wall_ns", COLUMN_LENGTH },
+			{ "CPU", "own_ns", COLUMN_TIME }, { "+CHILD", "total_ns", COLUMN_TIME },
+			{ "SHARE%", "total_ns", COLUMN_PERCENT }, { "EXIT", "outcome", COLUMN_NOTE },
+			{ "PROCESS", "name", COLUMN_BRANCH },
+		},
+	}, {
+		.type = "command", .scope = SCOPE_TOTAL, .title = "Commands", .rank_by = { "own_ns" },
+		.columns = {
+			{ "COMMAND", "name", COLUMN_NAME }, { "RUNS", "count", COLUMN_COUNT },
+			{ "FAILED", "failed", COLUMN_COUNT }, { "CPU", "own_ns", COLUMN_TIME },
+			{ "SHARE%", "own_ns", COLUMN_PERCENT }, { "MOST", "most_ns", COLUMN_LENGTH },
+			{ "WALL", "wall_ns", COLUMN_TIME },
+		},
+	}, {
+		.type = "step", .scope = SCOPE_TOTAL, .title = "Steps", .rank_by = { "total_ns" },
+		.columns = {
+			{ "START", "start_ns", COLUMN_LENGTH }, { "WALL", "wall_ns", COLUMN_LENGTH },
+			{ "+CHILD", "total_ns", COLUMN_TIME }, { "COMMAND", "name", COLUMN_TAIL },
+		},
+	},
+};
+// clang-format on
+
+static const struct digest digest = { sizeof(struct family), gather, release };
+
+const struct view tree_view = {
+	.name = "tree",
+	.layouts = layouts,
+	.layout_count = ARRAY_SIZE(layouts),
+	.digest = &digest,
+};

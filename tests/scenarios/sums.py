@@ -1,0 +1,33 @@
+"""What holds of the optional views' records in any run."""
+from collections import Counter
+
+# For each type of record: the fields that tell one from another, and those that add up.
+VIEWS = {
+    "syscall": (("name", "abi"), ("calls", "errors", "restarts", "oncpu_ns", "offcpu_ns")),
+    "blame": (("proc_id", "by_id", "by_pid"), ("wait_ns",)),
+}
+
+
+def check_distribution(record):
+    assert sum(count for _, _, count in record["buckets"]) == record["count"]
+    assert sum(count for _, _, count in record.get("linear_buckets", record["buckets"])) == (
+        record["count"])
+    if record["count"]:
+        order = [record[f"{name}_ns"] for name in ("min", "p50", "p90", "p99", "p999", "max")]
+        assert order == sorted(order) and order[0] <= record["mean_ns"] <= order[-1]
+        assert record["buckets"][0][0] <= order[0] and order[-1] < record["buckets"][-1][1]
+
+
+def check_views(run):
+    """Intervals add up to the totals exactly, bucket by bucket."""
+    for kind, (keys, counters) in VIEWS.items():
+        sums = {"interval": Counter(), "total": Counter()}
+        for record in run.all(kind):
+            figures = {name: record[name] for name in counters} | record.get("errnos", {})
+            if "buckets" in record:
+                check_distribution(record)
+                figures |= {low: count for low, _, count in record["buckets"]}
+                figures |= {name: record[name] for name in ("count", "total_ns")}
+            key = tuple(record[name] for name in keys)
+            sums[record["scope"]].update({(key, name): n for name, n in figures.items() if n})
+        assert sums["interval"] == sums["total"]

@@ -1,0 +1,88 @@
+"""--blame: who held the CPU while the target waited."""
+import os
+import re
+
+import pytest
+
+from harness import CPUS, EMULATED, MS, kernel_figures, tolerance, total, two_cpus
+
+
+def shares(run, pid):
+    """By holder, after checking that they add up to the wait."""
+    records = run.all("blame", scope="total", pid=pid)
+    waited = run.one("process", pid=pid)["wait_ns"]
+    assert total(records, "wait_ns") == pytest.approx(waited, rel=0.01)
+    assert not run.all("blame", by_comm="(unknown)") or total(
+        run.all("blame", scope="total", by_comm="(unknown)"), "wait_ns") < 0.01 * waited
+    return {record["by_pid"]: record["wait_ns"] / waited for record in records}
+
+
+def test_the_hog_leads_though_another_preempts_far_more(lab):
+    hog = lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
+    pest = lab.workload("burn", "pester", 600_000, cpu=CPUS[-1]).go()
+    work = lab.workload("burn", "spin", 1500, cpu=CPUS[-1])
+    run = lab.watch("-b", "-i", "250ms" if EMULATED else "10ms", "-o", "-", "-o", "run.txt",
+                    work.name)
+    kernel = work.measured_work()
+    by_holder = shares(run.stop().check_sums(), work.pid)
+    assert total(run.all("blame", scope="total"), "wait_ns") == pytest.approx(
+        kernel.wait_ns, rel=tolerance(0.05))
+    assert by_holder[hog.pid] > 0.6 and 0 < by_holder[pest.pid] < 0.3
+    assert work.pid not in by_holder
+    assert run.one("blame", scope="total", by_pid=hog.pid)["by_comm"] == hog.name
+    summary = (lab.dir / "run.txt").read_text().split("Summary of")[1]
+    assert re.search(rf"^{work.name}\[{work.pid}\] waited [\d.]+m?s behind "
+                     rf"{hog.name}\[{hog.pid}\] \d+%", summary, re.M)
+    assert "--blame" not in summary
+
+
+@pytest.mark.host
+@two_cpus
+def test_a_starved_task_blames_each_holder_for_the_time_it_ran(lab):
+    """Its waits span intervals, and more switches than a history has turns."""
+    pair, hog = lab.workload("pingpong", cpu=CPUS[-1]), lab.workload("burn", "spin", 400,
+                                                                     cpu=CPUS[-1])
+    work = lab.workload("burn", "spin", 600_000, cpu=CPUS[-1])
+    os.sched_setscheduler(work.pid, os.SCHED_IDLE, os.sched_param(0))
+    run = lab.watch("-b", "-i", "100ms", work.name, prefix=["taskset", "-c", CPUS[0]])
+    work.go()
+    before = kernel_figures(pair.pid)
+    hog.go()
+    pair.switch(100_000)
+    hog.expect("done")
+    ran = kernel_figures(pair.pid).cpu_ns - before.cpu_ns
+    assert len(shares(run.stop().check_sums(), work.pid)) >= 3
+    assert run.one("blame", scope="total", by_pid=pair.pid)["wait_ns"] == pytest.approx(
+        ran, rel=0.1)
+
+
+@two_cpus
+def test_a_wait_is_blamed_on_the_cpu_where_it_was_spent(lab):
+    """It is moved from behind one hog to behind another while it waits."""
+    hogs = [lab.workload("burn", "spin", 600_000, cpu=cpu).go() for cpu in (CPUS[0], CPUS[-1])]
+    work = lab.workload("burn", "spin", 600_000, cpu=CPUS[0])
+    run = lab.watch("-b", "-i", "1h", work.name)
+    os.setpriority(os.PRIO_PROCESS, work.go().pid, 19)
+    for turn in range(6):
+        os.sched_setaffinity(work.pid, {CPUS[0]})
+        hogs[0].let_run(40 * MS)
+        os.sched_setaffinity(work.pid, {CPUS[-1]})
+        hogs[1].let_run(40 * MS)
+    by_holder = shares(run.stop(), work.pid)
+    waited = run.one("process")["wait_ns"]
+    assert all(by_holder[hog.pid] * waited > 6 * 25 * MS for hog in hogs)
+
+
+@pytest.mark.host
+def test_a_long_wait_points_to_blame(bpf_lab):
+    def summary():
+        work = bpf_lab.workload("burn", "spin", 500, cpu=CPUS[-1])
+        run = bpf_lab.watch("-o", "-", "-o", "run.txt", work.name)
+        work.work()
+        waited = run.stop().one("process")["wait_ns"]
+        return "; --blame shows who held it." in (bpf_lab.dir / "run.txt").read_text(), waited
+
+    hinted, waited = summary()
+    assert hinted == (waited >= 100 * MS)
+    bpf_lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
+    assert summary()[0]

@@ -1,0 +1,131 @@
+"""--syscalls, and the distributions that it shares with other views."""
+import math
+import platform
+import re
+import statistics
+import subprocess
+
+import pytest
+
+from harness import CPUS, EMULATED, MS, tolerance, total
+
+
+def summed(run, name, **fields):
+    return run.one("syscall", scope="total", name=name, **fields)
+
+
+def test_every_call_is_counted_once(lab):
+    turns = 20_000 if EMULATED else 1_000_000
+    work = lab.workload("calls", "flood", turns)
+    run = lab.watch("-s", "-i", "100ms" if EMULATED else "10ms", work.name)
+    work.work()
+    run.stop().check_sums()
+    calls = turns * work.said["threads"]
+    assert not any(run.one("end")["lost"][cause] for cause in ("calls", "hooks", "records"))
+    assert [summed(run, "getppid")[name] for name in ("calls", "count", "errors")] == [
+        calls, calls, 0]
+    assert summed(run, "fchdir")["errnos"] == {"EBADF": calls // 10}
+    assert len(run.all("syscall", scope="interval", name="getppid")) > 1
+
+
+def test_a_real_program_matches_strace(lab):
+    command = ["sh", "-c", "ls -lR /usr/share/doc/bash /no/such >/dev/null 2>&1; exec find /etc/apt"
+               " /no/such -type f -size +0 >/dev/null 2>&1"]
+    trace = lab.dir / "strace.txt"
+    # As in the other run its standard input is a pipe, and it has a process group of its own.
+    lab.popen(["strace", "-f", "-c", "-U", "name,calls,errors", "-o", trace, *command],
+              stderr=subprocess.PIPE).wait()
+    rows = (line.split() for line in trace.read_text().splitlines()[2:-2])
+    expected = {name: (int(calls), sum(map(int, errors))) for name, calls, *errors in rows}
+    run = lab.watch("-s", "--", *command).finish(1).check_sums()
+    assert {call["name"]: (call["calls"], call["errors"])
+            for call in run.all("syscall", scope="total")} == expected
+    assert expected["execve"][0] - expected["execve"][1] == 3 and len(expected) > 20
+
+
+def test_a_blocked_read_is_off_the_cpu_and_its_restart_no_error(lab):
+    work = lab.workload("calls", "blocked")
+    run = lab.watch("-s", "-i", "100ms", "-o", "-", "-o", "run.txt", "-p", work.pid)
+    kernel = work.measured_work()
+    run.stop().check_sums()
+    read, busy = summed(run, "readv"), summed(run, "getrandom")
+    assert [read[name] for name in ("calls", "restarts", "errors", "errnos")] == [2, 1, 0, {}]
+    assert read["offcpu_ns"] == pytest.approx(work.said["blocked_ns"], rel=tolerance(0.02))
+    assert read["oncpu_ns"] < tolerance(0.01) * read["total_ns"]
+    assert busy["oncpu_ns"] == pytest.approx(work.said["busy_ns"], rel=tolerance(0.03), abs=(
+        kernel.steal_ns + run.one("end")["lost"]["switches"] * busy["total_ns"]))
+    table = (lab.dir / "run.txt").read_text().split("System calls")[1]
+    assert table.splitlines()[2].startswith("getrandom ") and "\nreadv " in table
+
+
+def test_percentiles_are_the_workload_s_own(lab):
+    work = lab.workload("calls", "naps")
+    run = lab.watch("-s", "--hist", "--lhist", "2500us,20ms,1500us", "-i", "100ms", "-o", "-",
+                    "-o", "run.txt", "-p", work.pid)
+    work.work()
+    naps, own = summed(run.stop().check_sums(), "nanosleep"), sorted(work.said.values())
+    expected = {"min_ns": own[0], "max_ns": own[-1], "total_ns": sum(own),
+                "mean_ns": statistics.mean(own), "stdev_ns": statistics.pstdev(own),
+                **{f"p{name}_ns": own[math.ceil(share * len(own)) - 1]
+                   for name, share in (("50", 0.5), ("90", 0.9), ("99", 0.99), ("999", 0.999))}}
+    assert {name: naps[name] for name in expected} == pytest.approx(expected, rel=tolerance(0.03))
+    assert naps["count"] == len(own) and naps["p99_ns"] > 39 * MS
+
+    # The workload's timing of a call is the longer by a little, which can tip it over an edge.
+    slack, below = MS if EMULATED else MS // 10, 0
+    edges = [0, *range(2_500_000, 20 * MS, 1_500_000), 20 * MS, naps["max_ns"] + 1]
+    for low, high, count in naps["linear_buckets"]:
+        below += count
+        assert edges[edges.index(low) + 1] == high
+        assert sum(ns < high for ns in own) <= below <= sum(ns < high + slack for ns in own) + 2
+    powers, linear = re.findall(r"^nanosleep\n((?:.*\|.*\n)+)", (lab.dir / "run.txt").read_text(),
+                                re.M)
+    for drawn in (powers, linear):
+        assert sum(map(int, re.findall(r"(\d+) \|", drawn))) == len(own)
+    assert re.search(r"2500us \.\. 4ms +\d+ \|#", linear) and "2.10ms .. 4.19ms" in powers
+
+
+def test_calls_are_named_by_their_abi(lab):
+    work = lab.workload("calls", "odd")
+    run = lab.watch("-s", "-p", work.pid)
+    work.work()
+    run.stop().check_sums()
+    if platform.machine() == "x86_64":
+        assert summed(run, "getpid", abi="i386")["calls"] == 3
+        assert summed(run, "getpid", abi="x86_64")["calls"] == 3
+    assert summed(run, "writev", abi=platform.machine())["errnos"] == {"EBADF": 1}
+    for number in (9999, 0x12345678):
+        assert summed(run, f"syscall_{number}", abi=platform.machine())["errnos"] == {"ENOSYS": 1}
+    assert list(summed(run, "chdir")["errnos"].items()) == [("ENOTDIR", 2), ("ENOENT", 1)]
+    denied = summed(run, "getsid")
+    assert [denied[name] for name in ("calls", "errnos", "count", "mean_ns")] == [
+        1, {"EACCES": 1}, 0, None]
+
+
+@pytest.mark.host
+def test_only_a_member_s_calls_count_from_the_moment_it_joins(lab):
+    name = lab.new_name()
+    run = lab.watch("-s", name)
+    bystander = lab.workload("calls", "flood", 5000)
+    bystander.work()
+    subprocess.run([lab.copy("calls", name), "flood", "1000"], stdin=subprocess.DEVNULL,
+                   stdout=subprocess.DEVNULL, check=True)
+    run.stop().check_sums()
+    assert summed(run, "getppid")["calls"] == 1000 * bystander.said["threads"]
+    assert summed(run, "execve")["calls"] == 1
+    assert total(run.all("syscall", scope="total"), "oncpu_ns") < run.one("process")["oncpu_ns"]
+
+
+@pytest.mark.host
+def test_no_call_is_paired_across_an_overrun(ftrace_lab):
+    work = ftrace_lab.workload("calls", "flood", 1_000_000, cpu=CPUS[-1])
+    run = ftrace_lab.watch("-s", "-p", work.pid)
+    with run.suspended():
+        kernel = work.measured_work()
+    run.stop().check_sums()
+    calls = summed(run, "getppid")
+    assert run.one("end")["lost"]["records"] > 0
+    assert 0 < calls["calls"] < 1_000_000 * work.said["threads"]
+    assert {call["abi"] for call in run.all("syscall")} == {platform.machine()}
+    assert not run.all("syscall", name="futex")  # it spans the gap
+    assert run.one("process")["oncpu_ns"] > kernel.cpu_ns  # the main buffer lost nothing

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+/* The history of a CPU, against a plain count of who ran during each made-up wait. */
+#include <string.h>
+
+#include "account/blame.h"
+#include "unit.h"
+
+#define HOLDERS 7
+#define WAITERS 3
+
+struct waiter {
+	u64 since; /* 0 if it is not waiting */
+	u64 first;
+	u64 truth[HOLDERS];
+};
+
+static struct history history;
+static struct waiter waiters[WAITERS];
+static u64 now;
+
+static void pass(u64 ns)
+{
+	now += ns;
+	for (int i = 0; i < WAITERS; i++)
+		waiters[i].truth[history.current.who.tgid] += waiters[i].since ? ns : 0;
+}
+
+static void switch_to(u32 holder)
+{
+	history_close(&history, now);
+	history.current.who.tgid = holder;
+}
+
+static void begin(struct waiter *waiter)
+{
+	*waiter = (struct waiter){ now, history_seal(&history) };
+}
+
+/* Returns what could be laid on nobody. */
+static u64 settle(const struct waiter *waiter, u64 shares[HOLDERS])
+{
+	struct blame_walk walk = { now - waiter->since, waiter->first };
+	const struct turn *turn;
+	u64 ns;
+
+	memset(shares, 0, HOLDERS * sizeof(*shares));
+	shares[history.current.who.tgid] = blame_begin(&walk, &history, now);
+	while ((turn = blame_next(&walk, &history, &ns)))
+		shares[turn->holder.who.tgid] += ns;
+	return walk.ns;
+}
+
+static int start(void **state)
+{
+	memset(&history, 0, sizeof(history));
+	memset(waiters, 0, sizeof(waiters));
+	history.since = now = 1;
+	for (u32 holder = 1; holder < 3; holder++, pass(1))
+		switch_to(holder);
+	return 0;
+}
+
+static void overlapping_waits_get_exact_shares(void **state)
+{
+	for (int step = 0; step < 100000; step++) {
+		struct waiter *waiter = &waiters[random_below(WAITERS)];
+		u64 shares[HOLDERS];
+
+		pass(1 + random_below(1000));
+		if (random_below(8)) {
+			switch_to((u32)random_below(HOLDERS));
+		} else if (!waiter->since) {
+			begin(waiter);
+		} else {
+			assert_int_equal(settle(waiter, shares), 0);
+			assert_memory_equal(shares, waiter->truth, sizeof(shares));
+			waiter->since = 0;
+		}
+	}
+}
+
+static void a_few_holders_never_fill_the_history(void **state)
+{
+	u64 shares[HOLDERS];
+
+	begin(&waiters[0]);
+	for (u32 step = 0; step < 10 * HISTORY_TURNS; step++, pass(5))
+		switch_to(step % MERGE_REACH);
+	assert_int_equal(settle(&waiters[0], shares), 0);
+	assert_memory_equal(shares, waiters[0].truth, sizeof(shares));
+}
+
+static void what_the_history_has_lost_is_laid_on_nobody(void **state)
+{
+	u64 shares[HOLDERS], unknown;
+
+	begin(&waiters[0]);
+	for (u32 step = 0; step < 2 * HISTORY_TURNS; step++, pass(5))
+		switch_to(step % HOLDERS);
+	unknown = settle(&waiters[0], shares);
+	assert_in_range(unknown, 5 * HISTORY_TURNS - 10, 5 * HISTORY_TURNS + 10);
+	for (int holder = 0; holder < HOLDERS; holder++)
+		unknown += shares[holder];
+	assert_int_equal(unknown, now - waiters[0].since);
+}
+
+UNIT_MAIN(cmocka_unit_test_setup(overlapping_waits_get_exact_shares, start),
+	  cmocka_unit_test_setup(a_few_holders_never_fill_the_history, start),
+	  cmocka_unit_test_setup(what_the_history_has_lost_is_laid_on_nobody, start))
