@@ -214,16 +214,10 @@ static int attach(struct core *core)
 	return object->links.on_exit ? core_bpf__attach(object) : -errno;
 }
 
-int core_open(struct core *core, const struct source_config *config, struct error *error)
+static int load_and_attach(struct core *core, const struct source_config *config,
+			   struct error *error)
 {
 	int result;
-
-	libbpf_set_print(libbpf_says);
-	result = check_access(error);
-	if (!result)
-		result = check_lockdown(config, error);
-	if (result)
-		return result;
 	core->cpu_count = machine_possible_cpus();
 	core->object = core_bpf__open();
 	if (!core->object)
@@ -245,6 +239,26 @@ int core_open(struct core *core, const struct source_config *config, struct erro
 	if (result)
 		return explain("attach", result, error);
 	return hrtimer_attach(core, config->hrtimer, error);
+}
+
+/* Verifying takes most of the start-up, so one hrtimer source is loaded at a time. */
+int core_open(struct core *core, const struct source_config *config, struct error *error)
+{
+	int result = check_access(error);
+
+	if (!result)
+		result = check_lockdown(config, error);
+	if (result)
+		return result;
+	libbpf_set_print(libbpf_says);
+	for (u32 refused = 0;;) {
+		result = load_and_attach(core, config, error);
+		if (core->hrtimers_refused <= refused)
+			return result;
+		refused = core->hrtimers_refused;
+		core_close(core);
+		*core = (struct core){ .hrtimers_refused = refused };
+	}
 }
 
 void core_close(struct core *core)

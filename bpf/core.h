@@ -34,7 +34,8 @@ struct core {
 	struct core_bpf *object;
 	const char *hrtimer; /* the source that is attached, or NULL */
 	struct bpf_link *hrtimer_links[2];
-	u32 cpu_count; /* possible CPUs */
+	u32 hrtimers_refused; /* how many sources, from the best on, are not to be tried again */
+	u32 cpu_count;	      /* possible CPUs */
 	struct core_region regions[TABLES];
 	struct core_state *state;
 	u64 *keys;

@@ -86,7 +86,8 @@ int hrtimer_prepare(struct core *core, const char *wanted, struct error *error)
 		return error_set(error, -ENOENT, "use a kernel built with CONFIG_DEBUG_INFO_BTF",
 				 "the kernel has no BTF (/sys/kernel/btf/vmlinux)");
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
-		bool tried = !wanted || !strcmp(wanted, sources[i].name);
+		bool tried = wanted ? !strcmp(wanted, sources[i].name) :
+				      !any && i >= core->hrtimers_refused;
 		int failure = tried ? sources[i].probe(kernel, error) : 0;
 
 		if (failure)
@@ -129,16 +130,16 @@ static int attach_pair(struct core *core, const struct hooks *source, struct err
 
 int hrtimer_attach(struct core *core, const char *wanted, struct error *error)
 {
-	for (size_t i = 0; !core->hrtimer && i < ARRAY_SIZE(sources); i++) {
-		int result;
+	for (u32 i = 0; i < ARRAY_SIZE(sources); i++) {
+		int result = bpf_program__autoload(program_named(core, sources[i].entry)) ?
+				     attach_pair(core, &sources[i], error) :
+				     0;
 
-		if (!bpf_program__autoload(program_named(core, sources[i].entry)))
+		if (!result)
 			continue;
-		result = attach_pair(core, &sources[i], error);
-		if (result && wanted)
-			return result;
-		if (result)
-			debug("%s", error->cause);
+		debug("%s", error->cause);
+		core->hrtimers_refused = wanted ? 0 : i + 1;
+		return result;
 	}
 	if (!core->hrtimer && core->object->rodata->config.timer_irq >= 0) {
 		core->state->timer_irq_used = true;

@@ -6,12 +6,13 @@
 #include "bpf/core.h"
 
 /*
- * Before the object is loaded: leaves in it the programs of the sources that may work. With @wanted
- * set, only that source is tried and its failure is an error, here and in hrtimer_attach().
+ * Before the object is loaded: leaves in it the programs of the best source that may work. With
+ * @wanted set, only that source is tried and its failure is an error, here and in hrtimer_attach().
  */
 int hrtimer_prepare(struct core *core, const char *wanted, struct error *error);
 
-/* Attaches the best of them, and sets core->hrtimer. */
+/* Attaches it and sets core->hrtimer. If it fails and another could be tried, hrtimers_refused
+ * rises. */
 int hrtimer_attach(struct core *core, const char *wanted, struct error *error);
 
 /* Whether @program is left for hrtimer_attach(). */

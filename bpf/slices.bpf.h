@@ -238,13 +238,24 @@ __noinline int step_in_interrupt(u32 edge, u32 context)
 	return 0;
 }
 
+/* The entry has given the task a slice, if it was due one. So this is quick to verify. */
+static __noinline int leave_interrupt(enum cpu_context context)
+{
+	struct core_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+
+	if (cpu && cpu->task == thread_key(current_task()))
+		step(cpu, EDGE_LEAVE, context, bpf_ktime_get_ns());
+	return 0;
+}
+
 /* An edge of a hardware interrupt, or with EDGE_NONE anything else that has interrupts off. */
 static __always_inline int on_interrupt(enum cpu_edge edge, enum cpu_context context)
 {
 	struct task_struct *task = current_task();
 
-	if (edge != EDGE_LEAVE)
-		discover(task, true);
+	if (edge == EDGE_LEAVE)
+		return maybe_member(task) ? leave_interrupt(context) : 0;
+	discover(task, true);
 	return maybe_member(task) ? step_in_interrupt(edge, context) : 0;
 }
 

@@ -35,7 +35,7 @@ static const struct {
 	{ "threads", "times that a thread found no room in the tables" },
 	{ "rows", "times that a row found no room; its time is in the CPU totals" },
 	{ "hooks", "times that the kernel skipped a probe" },
-	{ "records", "trace records, and the time and log lines that were in them" },
+	{ "records", "trace records, and the time, calls and log lines that were in them" },
 	{ "calls", "calls that found no room in the tables" },
 	{ "blame", "shares of a wait that found no room in the tables" },
 };

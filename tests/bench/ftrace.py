@@ -14,6 +14,23 @@ PACED_SWITCHES = 2_000_000  # ten seconds' worth
 TIMED_SWITCHES = 1_000_000
 
 
+class TraceCmd(Tool):
+    """It records while its command runs. -d and -k keep it from setting up and resetting the
+    function tracer, which is not in use and which some kernels refuse."""
+
+    def __init__(self, events, directory):
+        self.instance = f"bench_{os.getpid()}"
+        super().__init__([*WITH_TRACEFS, "trace-cmd", "record", "-d", "-k", "-o",
+                          directory / "trace.dat", "-B", self.instance, "-b", "8192", "-C", "mono",
+                          *(word for event in events for word in ("-e", event)),
+                          "sh", "-c", "echo && read end"], 0.3)
+
+    def stop(self):
+        self.process.communicate(b"\n", timeout=120)
+        subprocess.run([*WITH_TRACEFS, "rmdir", f"/sys/kernel/tracing/instances/{self.instance}"],
+                       check=True)
+
+
 def start_procstat():
     return Tool([BUILD / "procstat", "--backend", "ftrace", "--format", "json", TARGET])
 
@@ -74,10 +91,8 @@ def cost(start, workload):
 
 
 def compare_ftrace(workload, directory, rounds):
-    events = [word for event in keep_up(workload) for word in ("-e", event)]
-    record = [*WITH_TRACEFS, "trace-cmd", "record", "-o", directory / "trace.dat",
-              "-B", f"bench_{os.getpid()}", "-b", "8192", "-C", "mono", *events]
-    tools = {"procstat": start_procstat, "trace-cmd record": lambda: Tool(record, 0.3)}
+    events = keep_up(workload)
+    tools = {"procstat": start_procstat, "trace-cmd record": lambda: TraceCmd(events, directory)}
     results, lost = defaultdict(lambda: defaultdict(list)), 0
     for turn in range(rounds):
         for name in sorted(tools, reverse=turn % 2):

@@ -48,7 +48,8 @@ class Tool:
     def __init__(self, command, settle=0.0):
         began = time.monotonic()
         self.process = subprocess.Popen(["stdbuf", "-oL", *map(str, command)],
-                                        stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                        stderr=subprocess.DEVNULL)
         if not self.process.stdout.readline():
             raise SystemExit(f"bench: did not start: {' '.join(map(str, command))}")
         self.start_ms = (time.monotonic() - began) * 1000
@@ -67,4 +68,4 @@ class Tool:
 
     def stop(self):
         self.process.send_signal(signal.SIGINT)
-        self.output = self.process.communicate()[0]
+        self.output = self.process.communicate(timeout=120)[0]
