@@ -4,6 +4,7 @@
 # make test     unit and scenario tests
 # make test-vm  the scenarios on Debian's kernels in QEMU
 # make bench    overhead, beside bpftrace and the rest
+# make fuzz     the parsers under libFuzzer, for FUZZ_SECONDS each
 # make lint     formatting and static checks
 
 BUILD := build
@@ -13,7 +14,7 @@ PYTHON ?= /usr/bin/python3
 JOBS := -j$(shell nproc)
 PACKAGES := packaging/packages.sh
 
-LIBRARIES := libbpf libelf libtracefs libtraceevent jansson libseccomp
+LIBRARIES := libbpf libelf libtracefs libtraceevent jansson libseccomp libdw zlib capstone
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(if $(CI)$(WERROR),-Werror)
@@ -21,7 +22,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-init
 INCLUDES := -iquote . -iquote src
 HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) -isystem $(BUILD)/bpf $(WARNINGS) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
+LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
 
 BPF_ARCH ?= $(patsubst aarch64,arm64,$(patsubst x86_64,x86,$(shell uname -m)))
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) $(INCLUDES) \
@@ -67,7 +68,7 @@ demo:
 	@$(MAKE) $(JOBS) all
 	@tests/demo.sh
 
-C_FILES = $(shell find src bpf tracefs reports tests -name '*.[ch]')
+C_FILES = $(shell find src bpf tracefs reports tests -name '*.[ch]' -o -name '*.cc')
 
 lint:
 	@$(PACKAGES) install build test lint
@@ -75,6 +76,7 @@ lint:
 	@clang-format --dry-run -Werror $(C_FILES)
 	shellcheck .ci/run $(shell find packaging tests -name '*.sh')
 	$(PYTHON) -m flake8 tests
+	@! gofmt -l tests | grep .
 	@$(MAKE) $(JOBS) -k $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
 
 tidy/%:

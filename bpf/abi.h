@@ -5,6 +5,7 @@
 
 #include "account/blame.h"
 #include "account/cpu.h"
+#include "account/frames.h"
 #include "account/loss.h"
 #include "account/member.h"
 #include "account/spawn.h"
@@ -171,6 +172,9 @@ struct core_state {
 	u64 latencies;	 /* slots taken */
 };
 
+/* A program is bound to one kernel function when it is loaded. Functions past these get kprobes. */
+#define FENTRY_PAIRS 16
+
 struct core_config {
 	struct member_rule rule;
 	u16 names_starting_with[256];
@@ -178,8 +182,11 @@ struct core_config {
 	struct core_region regions[TABLES];
 	u32 threads;
 	u32 args;
+	u32 clocks; /* threads have them */
 	u32 syscalls;
 	u32 blame;
+	u32 few_functions; /* so each CPU can have parts of its own for them */
+	u32 fentry_functions[FENTRY_PAIRS];
 	u32 latency_bits; /* the table has 1 << this many slots */
 	struct linear_scale scale;
 	u32 nested;	 /* procstat is inside a PID namespace */

@@ -2,6 +2,7 @@
 /* The core object: who is a member, their time on and waiting for each CPU, and the other views. */
 #include "bpf/blame.bpf.h"
 #include "bpf/lifecycle.bpf.h"
+#include "bpf/probes.bpf.h"
 #include "bpf/slices.bpf.h"
 #include "bpf/snapshot.bpf.h"
 

@@ -2,20 +2,20 @@
 #include "bpf/core.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <linux/capability.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "bpf/attach.h"
 #include "bpf/hrtimer.h"
+#include "bpf/views.h"
 #include "target/target.h"
 #include "util/machine.h"
 
 #define MAX_SLOTS 131072
 #define MAX_SEEDS PROCESS_SLOTS
-#define LEAST_LATENCY_SLOTS 8192
-#define MOST_LATENCY_SLOTS 32768
-#define BLAME_PAIRS 32768
 #define RING_SIZE (1U << 20)
 #define NEEDS "BPF needs Linux 5.17 or later, with BTF; -v shows the details"
 
@@ -79,20 +79,13 @@ static int check_lockdown(const struct source_config *config, struct error *erro
 			 "kernel lockdown keeps BPF from reading the memory needed for %s", need);
 }
 
-static u32 slots_for(u32 cpus, u32 per_cpu, u32 least)
-{
-	while (least < MAX_SLOTS && least < cpus * per_cpu)
-		least *= 2;
-	return least;
-}
-
 static void configure(struct core *core, const struct source_config *run)
 {
 	struct core_config *config = &core->object->rodata->config;
 	const struct member_rule *rule = &run->target->rule;
-	u32 threads = slots_for(core->cpu_count, 2048, 2 * PROCESS_SLOTS);
-	u32 cells =
-		slots_for(core->cpu_count, 1024, (run->ledger->threads ? 2 : 1) * PROCESS_SLOTS);
+	u32 threads = slots_for(core->cpu_count * 2048, 2 * PROCESS_SLOTS, MAX_SLOTS);
+	u32 cells = slots_for(core->cpu_count * 1024,
+			      (run->ledger->threads ? 2 : 1) * PROCESS_SLOTS, MAX_SLOTS);
 
 	core->regions[TABLE_PROCESSES] = (struct core_region){ 0, PROCESS_SLOTS };
 	core->regions[TABLE_THREADS] = (struct core_region){ PROCESS_SLOTS, threads };
@@ -111,42 +104,6 @@ static void configure(struct core *core, const struct source_config *run)
 
 	bpf_program__set_autoload(core->object->progs.on_syscall_exit, run->failed);
 	bpf_program__set_autoload(core->object->progs.on_cgroup_move, rule->kind == TARGET_CGROUP);
-}
-
-/* A view that is off loads no program, and its maps have one entry or are not made. */
-static void configure_views(struct core *core, const struct source_config *run)
-{
-	struct core_bpf *object = core->object;
-	struct core_config *config = &object->rodata->config;
-	struct bpf_program *const blame[] = {
-		object->progs.on_turn,	       object->progs.on_wakeup,
-		object->progs.on_first_wakeup, object->progs.on_migration,
-		object->progs.visit_waiters,   object->progs.open_history,
-	};
-	u32 slots = (u32)min_u64(slots_for(core->cpu_count, 2048, LEAST_LATENCY_SLOTS),
-				 MOST_LATENCY_SLOTS);
-
-	config->syscalls = run->syscalls;
-	config->blame = run->blame;
-	config->scale = run->ledger->scale;
-	config->latency_bits = (u32)__builtin_ctz(slots);
-	core->latency_slots = run->syscalls ? slots : 0;
-	bpf_map__set_max_entries(object->maps.extras, run->syscalls || run->blame ?
-							      core->regions[TABLE_THREADS].size :
-							      1);
-	bpf_map__set_max_entries(object->maps.latency_keys, core->latency_slots ? slots : 1);
-	bpf_map__set_max_entries(object->maps.latencies, core->latency_slots ? slots : 1);
-	bpf_program__set_autoload(object->progs.on_call_entry, run->syscalls);
-	bpf_program__set_autoload(object->progs.on_call_exit, run->syscalls);
-
-	bpf_map__set_max_entries(object->maps.histories, core->cpu_count);
-	bpf_map__set_max_entries(object->maps.blames_0, BLAME_PAIRS);
-	bpf_map__set_max_entries(object->maps.blames_1, BLAME_PAIRS);
-	bpf_map__set_autocreate(object->maps.histories, run->blame);
-	bpf_map__set_autocreate(object->maps.blames_0, run->blame);
-	bpf_map__set_autocreate(object->maps.blames_1, run->blame);
-	for (size_t i = 0; i < ARRAY_SIZE(blame); i++)
-		bpf_program__set_autoload(blame[i], run->blame);
 }
 
 static void size_maps(struct core *core, const struct source_config *run)
@@ -214,6 +171,21 @@ static int attach(struct core *core)
 	return object->links.on_exit ? core_bpf__attach(object) : -errno;
 }
 
+static int choose_hooks(struct core *core, const struct source_config *config, struct error *error)
+{
+	struct btf *kernel = btf__load_vmlinux_btf();
+	int result;
+
+	if (!kernel)
+		return error_set(error, -ENOENT, "use a kernel built with CONFIG_DEBUG_INFO_BTF",
+				 "the kernel has no BTF (/sys/kernel/btf/vmlinux)");
+	result = hrtimer_prepare(core, kernel, config->hrtimer, error);
+	if (!result)
+		result = attach_prepare(core, kernel, &config->ledger->plan, error);
+	btf__free(kernel);
+	return result;
+}
+
 static int load_and_attach(struct core *core, const struct source_config *config,
 			   struct error *error)
 {
@@ -223,9 +195,9 @@ static int load_and_attach(struct core *core, const struct source_config *config
 	if (!core->object)
 		return explain("open", -errno, error);
 	configure(core, config);
-	configure_views(core, config);
+	views_configure(core, config);
 	size_maps(core, config);
-	result = hrtimer_prepare(core, config->hrtimer, error);
+	result = choose_hooks(core, config, error);
 	if (result)
 		return result;
 	result = core_bpf__load(core->object);
@@ -238,7 +210,8 @@ static int load_and_attach(struct core *core, const struct source_config *config
 	result = attach(core);
 	if (result)
 		return explain("attach", result, error);
-	return hrtimer_attach(core, config->hrtimer, error);
+	result = hrtimer_attach(core, config->hrtimer, error);
+	return result ? result : attach_probes(core, &config->ledger->plan, error);
 }
 
 /* Verifying takes most of the start-up, so one hrtimer source is loaded at a time. */
@@ -263,6 +236,7 @@ int core_open(struct core *core, const struct source_config *config, struct erro
 
 void core_close(struct core *core)
 {
+	attach_close(core);
 	for (size_t i = 0; i < ARRAY_SIZE(core->hrtimer_links); i++)
 		bpf_link__destroy(core->hrtimer_links[i]);
 	for (size_t i = 0; i < MAPPINGS; i++)

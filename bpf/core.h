@@ -19,6 +19,14 @@ bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 /* Beyond half full, a search for a free slot can fail. */
 #define MAX_PROCESSES (PROCESS_SLOTS / 2)
 
+/* A table's size: a power of two, from @least up to @most, that is @wanted if it can be. */
+static inline u32 slots_for(u64 wanted, u32 least, u32 most)
+{
+	while (least < most && least < wanted)
+		least *= 2;
+	return least;
+}
+
 enum {
 	MAPPED_KEYS,
 	MAPPED_PROCESSES,
@@ -34,6 +42,9 @@ struct core {
 	struct core_bpf *object;
 	const char *hrtimer; /* the source that is attached, or NULL */
 	struct bpf_link *hrtimer_links[2];
+	struct vec links;   /* of the plan's probes */
+	struct vec batches; /* descriptors of uprobe_multi links */
+	u32 fentry_count;
 	u32 hrtimers_refused; /* how many sources, from the best on, are not to be tried again */
 	u32 cpu_count;	      /* possible CPUs */
 	struct core_region regions[TABLES];

@@ -1,45 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "bpf/hrtimer.h"
 
-#include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "bpf/features.h"
 #include "util/machine.h"
 
 #define OTHER_SOURCE "use another hrtimer source"
 
-/* A load that fails takes the whole object with it, so an empty program goes first. */
 static int probe_fentry(const struct btf *kernel, struct error *error)
 {
-	const struct bpf_insn nothing[] = {
-		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
-		{ .code = BPF_JMP | BPF_EXIT },
-	};
-	int function = btf__find_by_name_kind(kernel, "hrtimer_interrupt", BTF_KIND_FUNC), fd;
-	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = BPF_TRACE_FENTRY,
-		    .attach_btf_id = (u32)function);
-
-	if (function < 0)
-		return error_set(error, -ENOENT, OTHER_SOURCE,
-				 "the kernel has no hrtimer_interrupt");
-	fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, NULL, "GPL", nothing, ARRAY_SIZE(nothing),
-			   &options);
-	if (fd < 0)
-		return error_set(error, fd, OTHER_SOURCE, "the kernel refuses fentry programs (%s)",
-				 strerror(-fd));
-	close(fd);
-	return machine_function_hooks(error);
+	return feature_fentry(kernel, "hrtimer_interrupt", OTHER_SOURCE, error);
 }
 
 static int probe_kprobe(const struct btf *kernel, struct error *error)
 {
-	if (access("/sys/bus/event_source/devices/kprobe", F_OK))
-		return error_set(error, -ENOENT, OTHER_SOURCE, "the kernel has no kprobes");
-	if (machine_locked_down())
-		return error_set(error, -EPERM, OTHER_SOURCE, "kernel lockdown forbids kprobes");
-	return machine_function_hooks(error);
+	return feature_kprobes(OTHER_SOURCE, error);
 }
 
 static int probe_local_timer(const struct btf *kernel, struct error *error)
@@ -76,15 +52,12 @@ bool hrtimer_owns(const struct core *core, const struct bpf_program *program)
 	return false;
 }
 
-int hrtimer_prepare(struct core *core, const char *wanted, struct error *error)
+int hrtimer_prepare(struct core *core, const struct btf *kernel, const char *wanted,
+		    struct error *error)
 {
-	struct btf *kernel = btf__load_vmlinux_btf();
 	int result = 0, irq = -1;
 	bool any = false;
 
-	if (!kernel)
-		return error_set(error, -ENOENT, "use a kernel built with CONFIG_DEBUG_INFO_BTF",
-				 "the kernel has no BTF (/sys/kernel/btf/vmlinux)");
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
 		bool tried = wanted ? !strcmp(wanted, sources[i].name) :
 				      !any && i >= core->hrtimers_refused;
@@ -98,7 +71,6 @@ int hrtimer_prepare(struct core *core, const char *wanted, struct error *error)
 		bpf_program__set_autoload(program_named(core, sources[i].entry), tried && !failure);
 		bpf_program__set_autoload(program_named(core, sources[i].exit), tried && !failure);
 	}
-	btf__free(kernel);
 
 	if (!wanted || !strcmp(wanted, "irq_handler"))
 		irq = machine_timer_irq(error);

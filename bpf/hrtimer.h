@@ -9,7 +9,8 @@
  * Before the object is loaded: leaves in it the programs of the best source that may work. With
  * @wanted set, only that source is tried and its failure is an error, here and in hrtimer_attach().
  */
-int hrtimer_prepare(struct core *core, const char *wanted, struct error *error);
+int hrtimer_prepare(struct core *core, const struct btf *kernel, const char *wanted,
+		    struct error *error);
 
 /* Attaches it and sets core->hrtimer. If it fails and another could be tried, hrtimers_refused
  * rises. */

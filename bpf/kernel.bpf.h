@@ -126,11 +126,12 @@ struct bpf_iter__task {
 
 #if defined(__TARGET_ARCH_x86)
 struct pt_regs {
-	unsigned long bx, cx, dx, si, di, orig_ax;
+	unsigned long r14, bx, cx, dx, si, di, orig_ax, flags, sp;
 };
 #elif defined(__TARGET_ARCH_arm64)
 struct pt_regs {
 	u64 regs[31];
+	u64 sp;
 	u64 orig_x0;
 	s32 syscallno;
 };
@@ -161,6 +162,16 @@ static __always_inline u64 syscall_arg(const struct pt_regs *regs, enum syscall_
 
 	return abi == ABI_I386 ? compat[index] : native[index];
 }
+
+static __always_inline u64 regs_flags(const struct pt_regs *regs)
+{
+	return regs->flags;
+}
+
+static __always_inline u64 regs_goroutine(const struct pt_regs *regs)
+{
+	return regs->r14;
+}
 #else
 #define TIF_32BIT (1UL << 22)
 
@@ -179,6 +190,16 @@ static __always_inline u64 syscall_arg(const struct pt_regs *regs, enum syscall_
 	u64 args[] = { regs->orig_x0, regs->regs[1], regs->regs[2] };
 
 	return abi == ABI_ARM ? (u32)args[index] : args[index];
+}
+
+static __always_inline u64 regs_flags(const struct pt_regs *regs)
+{
+	return 0;
+}
+
+static __always_inline u64 regs_goroutine(const struct pt_regs *regs)
+{
+	return regs->regs[28];
 }
 #endif
 

@@ -42,19 +42,44 @@ static __always_inline struct latency_part *latency_bank(int slot)
 	return cell ? &cell->bank[READ_ONCE(state.cut) & CUT_BANK] : NULL;
 }
 
-__noinline int latency_add_shared(u64 key, u32 bucket, u64 ns, u64 oncpu_ns)
+/* For a hook that can be preempted. @key has no shard yet. */
+static __always_inline struct latency_part *latency_shared_part(u64 key)
 {
-	struct latency_part *part = latency_bank(latency_slot(key));
+	u32 shard = bpf_get_smp_processor_id() + 1;
+	bool own = config.few_functions && !(shard >> SHARD_BITS) &&
+		   subject_kind(latency_key_subject(key)) >= SUBJECT_FUNCTION;
+	int slot = own ? latency_slot(key | shard) : SLOT_MISSING;
+	struct latency_part *part = latency_bank(slot < 0 ? latency_slot(key) : slot);
+
+	if (!part)
+		lose(LOSS_CALLS);
+	return part;
+}
+
+__noinline int latency_add_shared(u64 key, u32 bucket, u64 ns, u64 oncpu_ns, u64 self_ns)
+{
+	struct latency_part *part = latency_shared_part(key);
 
 	if (part)
-		latency_add(part, bucket, (struct sample){ ns, oncpu_ns }, true);
-	else
-		lose(LOSS_CALLS);
+		latency_add(part, bucket, (struct sample){ ns, oncpu_ns, self_ns }, true);
+	return 0;
+}
+
+/* Adds a call that has no length. */
+__noinline int latency_count(u64 subject)
+{
+	struct latency_part *part =
+		latency_shared_part(latency_key(subject, PART_UNTIMED, SHARED_SHARD));
+
+	if (part) {
+		count(&part->begun);
+		count(&part->count);
+	}
 	return 0;
 }
 
 /* For a hook that never runs twice at once on one CPU, and so needs no atomic operation. */
-static __always_inline void latency_add_own(u64 subject, u32 index, u32 bucket,
+static __always_inline bool latency_add_own(u64 subject, u32 index, u32 bucket,
 					    struct sample sample)
 {
 	u32 shard = bpf_get_smp_processor_id() + 1;
@@ -70,28 +95,29 @@ static __always_inline void latency_add_own(u64 subject, u32 index, u32 bucket,
 	part = latency_bank(slot);
 	if (likely(part))
 		latency_add(part, bucket, sample, false);
-	else
-		latency_add_shared(latency_key(subject, index, SHARED_SHARD), bucket, sample.ns,
-				   sample.oncpu_ns);
+	return part;
 }
 
-static __always_inline void latency_record(u64 subject, struct sample sample)
+static __always_inline void latency_add_to(u64 subject, u32 index, u32 bucket, struct sample sample,
+					   bool preemptible)
+{
+	if (preemptible || unlikely(!latency_add_own(subject, index, bucket, sample)))
+		latency_add_shared(latency_key(subject, index, SHARED_SHARD), bucket, sample.ns,
+				   sample.oncpu_ns, sample.self_ns);
+}
+
+static __always_inline void latency_record(u64 subject, struct sample sample, bool preemptible)
 {
 	/* Field by field: clang would copy the whole of it from its initial value. */
 	struct linear_scale scale = { config.scale.min_ns, config.scale.max_ns,
 				      config.scale.step_ns };
 	u32 octave = octave_of(sample.ns), bucket;
 
-	latency_add_own(subject, octave, bucket_of(sample.ns, octave), sample);
+	latency_add_to(subject, octave, bucket_of(sample.ns, octave), sample, preemptible);
 	if (!scale.step_ns)
 		return;
 	bucket = linear_bucket_of(scale, sample.ns);
-	latency_add_own(subject, PART_LINEAR + bucket / PART_BUCKETS, bucket, sample);
-}
-
-static __always_inline void latency_record_untimed(u64 subject)
-{
-	latency_add_shared(latency_key(subject, PART_UNTIMED, SHARED_SHARD), 0, 0, 0);
+	latency_add_to(subject, PART_LINEAR + bucket / PART_BUCKETS, bucket, sample, preemptible);
 }
 
 #endif

@@ -186,6 +186,26 @@ __noinline int adopt_current(u64 now)
 	return 1;
 }
 
+struct running {
+	u32 thread;
+	u32 process;
+};
+
+/* If threads have clocks: the slots of a task that is running, which its CPU nearly always knows.
+ */
+static __always_inline struct running running_slots(const struct task_struct *task)
+{
+	const struct core_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	const struct core_thread *thread;
+	int slot;
+
+	if (likely(cpu && cpu->task == thread_key(task)))
+		return (struct running){ cpu->thread, cpu->process };
+	slot = thread_slot(task);
+	thread = threads_at(slot);
+	return (struct running){ slot, thread ? thread->process : SLOT_MISSING };
+}
+
 /* With interrupts off: whether the current task has a slice open, after giving it one if due. */
 static __always_inline bool current_has_slice(const struct core_cpu *cpu,
 					      const struct task_struct *task, u64 now)

@@ -6,14 +6,6 @@
 #include "bpf/latency.bpf.h"
 #include "bpf/slices.bpf.h"
 
-/* The slot of a task that is running, which its CPU nearly always knows. */
-static __always_inline int running_slot(const struct task_struct *task)
-{
-	const struct core_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
-
-	return likely(cpu && cpu->task == thread_key(task)) ? (int)cpu->thread : thread_slot(task);
-}
-
 /* The exec that makes a process a member counts as a call of its own, from that moment on. */
 static __noinline void enter_joining_exec(struct task_struct *task, u64 now)
 {
@@ -28,7 +20,7 @@ static __noinline void enter_joining_exec(struct task_struct *task, u64 now)
 /* Functions of their own, so that a bystander's call does not save the registers that they use. */
 static __noinline int enter_member_call(const struct task_struct *task, u32 number)
 {
-	struct core_extra *extra = extras_at(running_slot(task));
+	struct core_extra *extra = extras_at(running_slots(task).thread);
 
 	if (extra)
 		call_enter(&extra->call, syscall_abi(task), number, &extra->clock,
@@ -39,10 +31,9 @@ static __noinline int enter_member_call(const struct task_struct *task, u32 numb
 static __noinline int leave_member_call(const struct task_struct *task, const u64 *args)
 {
 	u64 now = bpf_ktime_get_ns();
-	int slot = running_slot(task);
-	const struct core_thread *thread = threads_at(slot);
-	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
-	struct core_extra *extra = extras_at(slot);
+	struct running running = running_slots(task);
+	const struct core_process *process = processes_at(running.process);
+	struct core_extra *extra = extras_at(running.thread);
 	long result = (long)args[1];
 	enum call_end end;
 
@@ -53,11 +44,11 @@ static __noinline int leave_member_call(const struct task_struct *task, const u6
 		return 0;
 	if (likely(end == CALL_TIMED)) {
 		latency_record(call_subject(&extra->call, result),
-			       call_sample(&extra->call, &extra->clock, now));
+			       call_sample(&extra->call, &extra->clock, now), false);
 	} else if (end == CALL_DENIED) {
 		extra->call.abi = syscall_abi(task);
 		extra->call.number = (u32)syscall_number((const struct pt_regs *)args[0]);
-		latency_record_untimed(call_subject(&extra->call, result));
+		latency_count(call_subject(&extra->call, result));
 	}
 	return 0;
 }

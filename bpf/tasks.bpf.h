@@ -190,7 +190,7 @@ static __noinline int thread_add(const struct task_struct *task)
 		return SLOT_MISSING;
 	}
 	thread->wait = (struct wait_claim){ 0 };
-	extra = config.syscalls || config.blame ? extras_at(slot) : NULL;
+	extra = config.clocks || config.blame ? extras_at(slot) : NULL;
 	if (extra)
 		*extra = (struct core_extra){ 0 };
 	thread->process = process_slot;
@@ -224,7 +224,7 @@ static __always_inline struct core_thread *thread_of(const struct task_struct *t
 /* NULL unless a view needs threads' clocks. */
 static __always_inline struct thread_clock *clock_at(u32 slot)
 {
-	struct core_extra *extra = config.syscalls ? extras_at(slot) : NULL;
+	struct core_extra *extra = config.clocks ? extras_at(slot) : NULL;
 
 	return extra ? &extra->clock : NULL;
 }

@@ -33,6 +33,10 @@ needs() {
 		libtracefs-dev library libtracefs
 		libjansson-dev library jansson
 		libseccomp-dev library libseccomp
+		libdw-dev library libdw
+		zlib1g-dev library zlib
+		libcapstone-dev library capstone
+		libiberty-dev present /usr/include/libiberty/demangle.h
 	END
 	demo) cat <<-END ;;
 		wrk program wrk
@@ -47,6 +51,10 @@ needs() {
 		mount program mount
 		procps program sysctl
 		strace program strace
+		g++ program g++
+		golang-go program go
+		binutils program objcopy
+		perl-base program perl
 	END
 	vm) cat <<-END ;;
 		qemu-system-x86 program qemu-system-x86_64
@@ -60,6 +68,9 @@ needs() {
 		libbpf-tools program cpudist
 		trace-cmd program trace-cmd
 		procps program pgrep
+	END
+	fuzz) cat <<-END ;;
+		libclang-rt-14-dev present $("${CLANG:-clang}" --print-resource-dir 2>/dev/null)/lib/linux
 	END
 	lint) cat <<-END ;;
 		clang-format program clang-format

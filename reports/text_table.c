@@ -263,6 +263,14 @@ static void draw_sentence(FILE *file, const char *raw)
 	fputc('\n', file);
 }
 
+static bool has_sums(const struct grid *grid)
+{
+	for (size_t at = 0; at < grid->count; at++)
+		if (grid->columns[at].style >= COLUMN_TIME)
+			return true;
+	return false;
+}
+
 void text_table_draw(const struct report *report, const struct table *table)
 {
 	struct grid grid = { table, table->layout->columns, layout_width(table->layout) };
@@ -280,6 +288,8 @@ void text_table_draw(const struct report *report, const struct table *table)
 		lines = lines_at(&table->rows, at, lines);
 		draw_row(report, &grid, table->rows.items[at], lines);
 	}
+	if (!has_sums(&grid))
+		return;
 	if (table->other_count)
 		draw_row(report, &grid, &table->other, 0);
 	if (table->rows.count + table->other_count > 1 && !table->layout->whole)

@@ -6,6 +6,7 @@
 
 #include "cli/backends.h"
 #include "cli/outputs.h"
+#include "cli/probes.h"
 #include "run/run.h"
 #include "util/version.h"
 #include "views/views.h"
@@ -22,6 +23,8 @@ static void choose_views(const struct options *options, const struct view **view
 	*views++ = &spawn_view;
 	if (options->syscalls)
 		*views++ = &syscall_view;
+	if (options->functions.count)
+		*views++ = &func_view;
 	if (options->blame)
 		*views++ = &blame_view;
 	if (options->tree)
@@ -74,18 +77,22 @@ static int watch(struct target *target, const struct view *const *views, const s
 		.interval_ns = options->interval_ns,
 		.duration_ns = options->duration_ns,
 		.quiet = options->quiet,
+		.signals = -1,
 		.ledger.threads = options->threads,
 		.ledger.scale = options->scale,
 	};
 	struct error error;
-	int result = measure(&run, options, &error), status = EXIT_SUCCESS;
+	int result = probes_plan(options, target, &run.ledger.plan, &error), status = EXIT_SUCCESS;
+	bool wrong_call = result == -EINVAL || result == -ENOEXEC;
 
+	if (!result)
+		result = measure(&run, options, &error);
 	if (result)
 		error_print(&error);
 	if (target->command.pid)
 		status = run_finish_command(&run);
 	run_release(&run);
-	return result || run.output.failed ? failure_status(options, false) : status;
+	return result || run.output.failed ? failure_status(options, wrong_call) : status;
 }
 
 static int open_and_watch(struct options *options)
@@ -111,6 +118,21 @@ static int open_and_watch(struct options *options)
 	}
 	target_close(&target);
 	return outputs_close(&reports) ? status : failure_status(options, false);
+}
+
+static int list(const struct options *options)
+{
+	struct target target = { .proc = -1, .cgroup = -1 };
+	struct error error;
+	int result = target_open(&target, &options->target, &error);
+
+	if (!result)
+		result = probes_list(options, &target, stdout, &error);
+	if (result)
+		error_print(&error);
+	target_close(&target);
+	return result ? failure_status(options, result == -EINVAL || result == -ENOEXEC) :
+			EXIT_SUCCESS;
 }
 
 static int check(void)
@@ -151,6 +173,8 @@ int main(int argc, char **argv)
 		puts("procstat " PROCSTAT_VERSION);
 	} else if (options.action == ACTION_CHECK) {
 		status = check();
+	} else if (options.list) {
+		status = list(&options);
 	} else {
 		status = open_and_watch(&options);
 	}

@@ -2,11 +2,12 @@
 
 SANITIZE := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
+WORKLOADS += $(addprefix $(BUILD)/workloads/,funcs-fixed throw grow libshelf.so.1 shelve)
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZED := $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
 
-.PHONY: test test-vm test-programs bench bench-programs
+.PHONY: test test-vm test-programs fuzz bench bench-programs
 
 $(BUILD)/sanitized/%.o: %.c | prerequisites $(SKELETONS)
 	@mkdir -p $(@D)
@@ -28,6 +29,26 @@ $(BUILD)/workloads/%: tests/workloads/%.c tests/workloads/workload.h
 	@echo "CC    $<"
 	@$(CC) $(HOST_FLAGS) -O2 -pthread -o $@ $<
 
+$(BUILD)/workloads/funcs-fixed: tests/workloads/funcs.c tests/workloads/workload.h
+	@mkdir -p $(@D)
+	@$(CC) $(HOST_FLAGS) -O2 -pthread -fno-pie -no-pie -o $@ $<
+
+$(BUILD)/workloads/%: tests/workloads/%.cc
+	@mkdir -p $(@D)
+	@$(CXX) $(WARNINGS) -O2 -o $@ $<
+
+$(BUILD)/workloads/%: tests/workloads/%.go
+	@mkdir -p $(@D)
+	@GOCACHE=$(abspath $(BUILD))/go GOFLAGS=-buildvcs=false go build -o $@ $<
+
+$(BUILD)/workloads/libshelf.so.1: $(addprefix tests/workloads/library/libshelf,.c .map)
+	@mkdir -p $(@D)
+	@$(CC) $(HOST_FLAGS) -O2 -fPIC -shared -o $@ $< \
+		-Wl,-soname=$(@F),-Bsymbolic,--build-id,--version-script=$(lastword $^)
+
+$(BUILD)/workloads/shelve: tests/workloads/library/shelve.c $(BUILD)/workloads/libshelf.so.1
+	@$(CC) $(HOST_FLAGS) -O2 -o $@ $^ -Wl,-rpath='$$ORIGIN'
+
 test-programs: all $(BUILD)/sanitized/procstat $(UNIT_TESTS) $(WORKLOADS)
 
 # ARGS go to pytest: make test ARGS='-k spinner'
@@ -42,17 +63,34 @@ test-vm:
 	@$(MAKE) $(JOBS) all $(WORKLOADS)
 	@PYTHONDONTWRITEBYTECODE=1 $(PYTHON) tests/vm/run.py $(ARGS)
 
+FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+FUZZED := $(wildcard src/symbols/*.c src/util/*.c) src/model/probe.c
+FUZZ_SECONDS ?= 60
+
+$(BUILD)/fuzz/%: tests/fuzz/%.c $(FUZZED) $(wildcard src/*/*.h)
+	@mkdir -p $(@D)
+	@$(CLANG) $(HOST_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $< $(FUZZED) $(LDLIBS)
+
+# What a fuzzer learns stays in build/fuzz, and so does any input that it fails on.
+fuzz:
+	@$(PACKAGES) install build test fuzz
+	@$(MAKE) $(JOBS) $(FUZZERS) $(WORKLOADS)
+	@mkdir -p $(FUZZERS:=.corpus)
+	@cp $(addprefix $(BUILD)/workloads/,funcs throw libshelf.so.1 shelve) $(BUILD)/fuzz/elf.corpus
+	@for fuzzer in $(FUZZERS); do $$fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
+		-close_fd_mask=2 -verbosity=0 -print_final_stats=1 -artifact_prefix=$$fuzzer- $$fuzzer.corpus || exit; done
+
 $(BUILD)/bench/%.bpf.o: tests/bench/%.bpf.c
 	@mkdir -p $(@D)
 	@$(CLANG) $(BPF_FLAGS) -c -o $@ $<
 
-$(BUILD)/bench/floor: tests/bench/floor.c $(BUILD)/bench/floor.bpf.o
-	@$(CC) $(HOST_FLAGS) -O2 -o $@ $< $(LDLIBS)
+$(BUILD)/bench/floor: tests/bench/floor.c $(BUILD)/bench/floor.bpf.o $(OBJECTS)
+	@$(CC) $(HOST_FLAGS) -O2 -o $@ $< $(filter-out %/main.o,$(OBJECTS)) $(LDLIBS)
 
 bench-programs: all $(BUILD)/bench/floor $(WORKLOADS)
 
 bench:
-	@$(PACKAGES) install build bench
+	@$(PACKAGES) install build test bench
 	@$(MAKE) $(JOBS) bench-programs
 	@PYTHONDONTWRITEBYTECODE=1 $(PYTHON) tests/bench/bench.py $(ARGS)
 

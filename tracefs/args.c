@@ -14,7 +14,7 @@
  * outgrows a page is dropped. So shorter probes stand by. One that reads N arguments is safe for a
  * list of N - 1 or more.
  */
-static const struct probe {
+static const struct exec_probe {
 	const char *name;
 	const char *call;
 	int count;
@@ -88,7 +88,7 @@ static int on_probe(struct tracker *tracker, const struct trace_event *event)
 	return 0;
 }
 
-static int define(const struct claim *claim, const struct probe *probe)
+static int define(const struct claim *claim, const struct exec_probe *probe)
 {
 	struct command_text command = { 0 };
 
@@ -153,8 +153,8 @@ int args_probe(const struct claim *claim, struct decoder *decoder, const struct 
 {
 	int result = 0;
 
-	for (const struct probe *probe = probes; !result && probe < probes + ARRAY_SIZE(probes);
-	     probe++) {
+	for (const struct exec_probe *probe = probes;
+	     !result && probe < probes + ARRAY_SIZE(probes); probe++) {
 		const struct event_spec specs[] = {
 			{ claim->name, probe->name, on_probe, 0, { "path" } }, { 0 }
 		};

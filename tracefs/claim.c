@@ -10,8 +10,6 @@
 #include "tracefs/graph.h"
 #include "util/file.h"
 
-#define PROBE_PREFIX "e:" CLAIM_PREFIX
-
 /* Whether @name is of something that is to be removed. */
 static bool is_ownerless(const struct claim *claim, const char *name, bool mine)
 {
@@ -56,20 +54,25 @@ static bool sweep_instances(const struct claim *claim, bool mine)
 	return clean;
 }
 
+/* Each line is "KIND:GROUP/EVENT ...", and an event has one for each of its probes. */
 static bool sweep_probes(const struct claim *claim, bool mine)
 {
 	char *probes = tracefs_instance_file_read(NULL, "dynamic_events", NULL), *rest;
+	const char *removed = "";
 	bool clean = true;
 
 	for (char *line = probes ? strtok_r(probes, "\n", &rest) : NULL; line;
 	     line = strtok_r(NULL, "\n", &rest)) {
-		if (strncmp(line, PROBE_PREFIX, strlen(PROBE_PREFIX)) != 0 ||
-		    !is_ownerless(claim, line + 2, mine))
-			continue;
-		line[0] = '-';
+		char *colon = strchr(line, ':');
+
 		line[strcspn(line, " ")] = '\0';
+		if (!colon || colon == line || !strcmp(colon, removed) ||
+		    !is_ownerless(claim, colon + 1, mine))
+			continue;
+		removed = colon;
+		colon[-1] = '-';
 		/* Appended: opening this file to replace it would remove everyone's probes. */
-		clean &= tracefs_instance_file_append(NULL, "dynamic_events", line) >= 0 ||
+		clean &= tracefs_instance_file_append(NULL, "dynamic_events", colon - 1) >= 0 ||
 			 errno == ENOENT;
 	}
 	free(probes);

@@ -8,7 +8,7 @@
 struct tracker;
 struct trace_event;
 
-#define SPEC_FIELDS 4
+#define SPEC_FIELDS 5
 
 struct event_spec {
 	const char *system;

@@ -6,6 +6,7 @@
 
 #include "tracefs/args.h"
 #include "tracefs/graph.h"
+#include "tracefs/probes.h"
 #include "util/machine.h"
 
 /* At 200,000 switches a second on one CPU, 8 MB lasts a third of a second. */
@@ -199,12 +200,14 @@ int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error 
 		result = choose_hrtimer(tracing, tracker, error);
 	if (!result)
 		result = probe_arguments(tracing, tracker, error);
-	if (!result && tracker->config->syscalls)
+	if (!result && (tracker->config->syscalls || source_probes(tracker->config)))
 		result = open_calls(tracing, tracker, kb, error);
 	if (!result)
 		result = open_streams(tracing, tracker->cpu_count, error);
-	if (!result && tracing->calls)
+	if (!result && tracker->config->syscalls)
 		result = enable_calls(tracing, error);
+	if (!result)
+		result = probes_attach(tracing, &tracker->config->ledger->plan, error);
 	return result ? result : enable_events(tracing, tracker, error);
 }
 

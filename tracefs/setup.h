@@ -12,7 +12,7 @@ struct tracing {
 	struct streams streams;
 	struct tracefs_instance *main;
 	struct tracefs_instance *members; /* for members' arguments; may be NULL */
-	struct tracefs_instance *calls;	  /* for --syscalls; may be NULL */
+	struct tracefs_instance *calls;	  /* for system calls and probes; may be NULL */
 	struct decoder call_decoder;
 	bool calls_filtered; /* by PID */
 	const char *hrtimer;

@@ -3,7 +3,7 @@
 #include "tracefs/source.h"
 
 #include <string.h>
-#include <sys/resource.h>
+
 #include <unistd.h>
 
 #include "tracefs/setup.h"
@@ -66,8 +66,9 @@ static void on_gap(void *context, const struct trace_record *latest, u64 until)
 {
 	struct ftrace_source *self = context;
 
-	if (self->config.syscalls)
+	if (self->tracing.calls)
 		syscalls_gap(&self->tracker, until);
+	frames_forget(&self->tracker);
 	if (!self->tracing.calls || latest->instance != self->tracing.calls)
 		slices_gap(&self->tracker, latest->cpu, until);
 }
@@ -157,17 +158,6 @@ static void close_source(struct source *source)
 	free(self);
 }
 
-/* There is a file for each CPU of each instance, which on a large machine passes the soft limit. */
-static void allow_more_files(void)
-{
-	struct rlimit files;
-
-	if (getrlimit(RLIMIT_NOFILE, &files))
-		return;
-	files.rlim_cur = files.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &files);
-}
-
 static struct ftrace_source *create(const struct source_config *config)
 {
 	struct ftrace_source *self = calloc(1, sizeof(*self));
@@ -227,14 +217,14 @@ static int open_source(const struct source_config *config, struct source **sourc
 	self = create(config);
 	if (!self)
 		return error_no_memory(error);
-	allow_more_files();
+	machine_allow_more_files(); /* there is one for each CPU of each instance */
 	result = tracing_open(&self->tracing, &self->tracker, error);
 	if (result) {
 		close_source(&self->source);
 		return result;
 	}
 	self->source = (struct source){ &ftrace_source, self->tracing.hrtimer, -1,
-					config->syscalls ? CALLS_POLL_NS : POLL_NS };
+					self->tracing.calls ? CALLS_POLL_NS : POLL_NS };
 	write_caveats(self);
 	config->ledger->measured = source_traced(config, self->tracing.hrtimer);
 	*source = &self->source;

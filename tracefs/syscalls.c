@@ -71,7 +71,7 @@ static int on_return(struct tracker *tracker, const struct trace_event *event)
 	if (!timing)
 		return -ENOMEM;
 	return end == CALL_DENIED ?
-		       distribution_add_untimed(&timing->recent) :
+		       distribution_add_untimed(&timing->recent, 1) :
 		       distribution_add(&timing->recent, call_sample(call, &task->clock, time),
 					ledger->scale);
 }

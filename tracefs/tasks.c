@@ -145,6 +145,7 @@ int task_remove(struct tracker *tracker, struct task *task, u64 time)
 		tracker->cpus[task->cpu].task = NULL;
 	unindex_task(tracker, task, task->tid);
 	unindex_task(tracker, task, group->who.tgid);
+	frames_forget_task(tracker, task);
 	if (group->execer == task)
 		group->execer = NULL;
 	/* A thread that execs goes by the main thread's id for a while before any record says so.
@@ -169,6 +170,7 @@ static void group_free(void *item)
 
 void tasks_clear(struct tracker *tracker)
 {
+	frames_forget(tracker);
 	map_clear(&tracker->groups, group_free);
 	map_clear(&tracker->tasks, NULL);
 	map_clear(&tracker->members, NULL);

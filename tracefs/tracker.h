@@ -90,13 +90,14 @@ struct tracker {
 	struct map tasks;
 	struct map members; /* the tasks of members: a short way to turn a bystander away */
 	struct map groups;
+	struct map stacks; /* of --func, by process and stack */
 	struct cpu *cpus;
 	u32 cpu_count;
 	u64 births;
 	u64 alive;	       /* processes that have been members, and have not ended */
 	u64 unexited;	       /* those of them that have not exited either */
 	u64 blind_until;       /* the end of the latest gap on any CPU */
-	u64 calls_blind_until; /* the same, among the records of system calls too */
+	u64 calls_blind_until; /* the same, among the records of system calls and probes too */
 	u64 clock_offset;
 	bool probing; /* event probes give execs' arguments */
 	int timer_irq;
@@ -160,6 +161,11 @@ int blame_switch(struct tracker *tracker, const struct trace_event *event, u32 t
 void blame_wait_begins(const struct tracker *tracker, struct task *task, u64 time);
 int blame_settle(struct tracker *tracker, struct task *task, u64 time);
 void blame_gap(const struct tracker *tracker, u32 cpu);
+
+/* frames.c. The calls on a stack that is forgotten become untimed when the run ends. */
+int frames_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit);
+void frames_forget_task(struct tracker *tracker, const struct task *task);
+void frames_forget(struct tracker *tracker);
 
 /* syscalls.c */
 void syscalls_named(const struct tracker *tracker, u32 tid);

@@ -23,6 +23,7 @@
 struct sample {
 	u64 ns;
 	u64 oncpu_ns;
+	u64 self_ns;
 };
 
 struct latency_part {
@@ -30,6 +31,7 @@ struct latency_part {
 	u64 count;
 	u64 total_ns;
 	u64 oncpu_ns;
+	u64 self_ns;
 	u64 squares[2]; /* their sum's low word and high word */
 	u64 not_min_ns; /* complemented, so that zero stands for no sample */
 	u64 max_ns;
@@ -43,15 +45,18 @@ struct linear_scale {
 	u64 step_ns; /* 0 for no linear histogram */
 };
 
-/* BPF cannot count leading zeros. Without branches, the verifier has one path to walk. */
-RULE u32 octave_by_halving(u64 ns)
+/*
+ * BPF cannot count leading zeros. Without branches, the verifier has one path to walk. This is
+ * right for octaves up to twice @widest.
+ */
+RULE u32 octave_by_halving(u64 ns, u64 widest)
 {
 	u64 rest = ns << 1 >> (1 + BUCKET_BITS), octave = 0;
 
 #ifdef __bpf__
 #pragma unroll
 #endif
-	for (u64 width = 32; width; width /= 2) {
+	for (u64 width = widest; width; width /= 2) {
 		u64 wider = -(rest >> width);
 
 		__asm__ volatile("" : "+r"(wider));
@@ -65,7 +70,7 @@ RULE u32 octave_by_halving(u64 ns)
 RULE u32 octave_of(u64 ns)
 {
 #ifdef __bpf__
-	return octave_by_halving(ns);
+	return ns >> (BUCKET_BITS + 8) ? octave_by_halving(ns, 32) : octave_by_halving(ns, 4);
 #else
 	return ns << 1 >> (1 + BUCKET_BITS) ? 63 - BUCKET_BITS - (u32)__builtin_clzll(ns << 1) : 0;
 #endif
@@ -142,6 +147,8 @@ RULE void latency_add(struct latency_part *part, u32 bucket, struct sample sampl
 	counter_add(&part->buckets[bucket & (PART_BUCKETS - 1)], 1, shared);
 	counter_add(&part->total_ns, sample.ns, shared);
 	counter_add(&part->oncpu_ns, sample.oncpu_ns, shared);
+	if (sample.self_ns)
+		counter_add(&part->self_ns, sample.self_ns, shared);
 	squares_add(part->squares, sample.ns, shared);
 	counter_raise(&part->not_min_ns, ~sample.ns, shared);
 	counter_raise(&part->max_ns, sample.ns, shared);
@@ -152,6 +159,8 @@ RULE void latency_add(struct latency_part *part, u32 bucket, struct sample sampl
 /* What a distribution is of, in 48 bits: a kind, a number within that kind, and an outcome. */
 enum subject_kind {
 	SUBJECT_SYSCALL = 1, /* plus an enum syscall_abi */
+	SUBJECT_FUNCTION = 8,
+	SUBJECT_ENTRIES,
 };
 
 #define SUBJECT_BITS 48

@@ -16,6 +16,7 @@ static const char head[] =
 	"  procstat -q -- make -j2            run a command, and sum it up\n"
 	"  procstat -s -b nginx               add its system calls, and who took its CPU\n"
 	"  procstat --tree -- make -j2        where a build went\n"
+	"  procstat -f 'ngx_http_*' nginx     time functions\n"
 	"  procstat -d 1m -o run.jsonl nginx  save a minute as JSON Lines\n"
 	"\n"
 	"Usage: procstat [OPTIONS] NAME...\n"

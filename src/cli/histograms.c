@@ -53,8 +53,9 @@ int choose_histograms(struct options *options, struct error *error)
 		if (read_scale(text, &options->scale, error))
 			return -EINVAL;
 	}
-	if ((options->hist || options->lhists.count) && !options->syscalls)
-		return error_set(error, -EINVAL, "add --syscalls", "--%s has no latencies to draw",
-				 options->hist ? "hist" : "lhist");
+	if ((options->hist || options->lhists.count) && !options->syscalls &&
+	    !options->functions.count)
+		return error_set(error, -EINVAL, "add --syscalls or --func",
+				 "--%s has no latencies to draw", options->hist ? "hist" : "lhist");
 	return 0;
 }

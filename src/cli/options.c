@@ -192,6 +192,7 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 		.top = 20,
 		.backend = "auto",
 		.hrtimer = "auto",
+		.return_probes = "auto",
 	};
 	result = read_options(options, argc, argv, error);
 	if (result || options->action != ACTION_RUN)
@@ -209,4 +210,5 @@ void options_release(struct options *options)
 	vec_clear(&options->pids, NULL);
 	vec_clear(&options->cgroups, NULL);
 	vec_clear(&options->lhists, NULL);
+	vec_clear(&options->functions, NULL);
 }

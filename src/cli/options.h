@@ -30,6 +30,9 @@ struct options {
 	bool blame;
 	bool tree;
 	bool hist;
+	bool list;
+	const char *return_probes;
+	struct vec functions;
 	struct linear_scale scale;
 	bool verbose;
 	bool follow;

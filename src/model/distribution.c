@@ -36,9 +36,14 @@ int distribution_add(struct distribution *distribution, struct sample sample,
 	return add_to(distribution, PART_LINEAR + bucket / PART_BUCKETS, bucket, sample);
 }
 
-int distribution_add_untimed(struct distribution *distribution)
+int distribution_add_untimed(struct distribution *distribution, u64 calls)
 {
-	return add_to(distribution, PART_UNTIMED, 0, (struct sample){ 0 });
+	struct latency_part *part = part_at(distribution, PART_UNTIMED);
+
+	if (!part)
+		return -ENOMEM;
+	part->count += calls;
+	return 0;
 }
 
 static u128 squares_of(const struct latency_part *part)
@@ -57,6 +62,7 @@ static void part_merge(struct latency_part *sum, const struct latency_part *more
 	sum->begun = sum->count += more->count;
 	sum->total_ns += more->total_ns;
 	sum->oncpu_ns += more->oncpu_ns;
+	sum->self_ns += more->self_ns;
 	set_squares(sum, squares_of(sum) + squares_of(more));
 	sum->not_min_ns = max_u64(sum->not_min_ns, more->not_min_ns);
 	sum->max_ns = max_u64(sum->max_ns, more->max_ns);
@@ -106,6 +112,7 @@ struct latency_part latency_take(const struct latency_part *now, struct latency_
 	gain.begun = gain.count -= seen->count;
 	gain.total_ns -= seen->total_ns;
 	gain.oncpu_ns -= seen->oncpu_ns;
+	gain.self_ns -= seen->self_ns;
 	set_squares(&gain, squares_of(now) - squares_of(seen));
 	for (u32 bucket = 0; bucket < PART_BUCKETS; bucket++) {
 		gain.buckets[bucket] -= seen->buckets[bucket];
@@ -144,6 +151,15 @@ struct latency_part distribution_sums(const struct distribution *distribution)
 u64 distribution_untimed(const struct distribution *distribution)
 {
 	return distribution->parts[PART_UNTIMED] ? distribution->parts[PART_UNTIMED]->count : 0;
+}
+
+u64 distribution_calls(const struct distribution *distribution)
+{
+	u64 calls = 0;
+
+	for (u32 index = 0; index <= PART_UNTIMED; index++)
+		calls += distribution->parts[index] ? distribution->parts[index]->count : 0;
+	return calls;
 }
 
 u64 latency_stdev(const struct latency_part *sums)

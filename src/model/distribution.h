@@ -25,7 +25,7 @@ struct bucket {
 /* These return 0 or -ENOMEM. */
 int distribution_add(struct distribution *distribution, struct sample sample,
 		     struct linear_scale scale);
-int distribution_add_untimed(struct distribution *distribution);
+int distribution_add_untimed(struct distribution *distribution, u64 calls);
 int distribution_add_part(struct distribution *distribution, u32 index,
 			  const struct latency_part *part);
 int distribution_merge(struct distribution *sum, const struct distribution *more);
@@ -39,6 +39,7 @@ struct latency_part latency_take(const struct latency_part *now, struct latency_
 /* The sums over all timed calls. Its buckets mean nothing. */
 struct latency_part distribution_sums(const struct distribution *distribution);
 u64 distribution_untimed(const struct distribution *distribution);
+u64 distribution_calls(const struct distribution *distribution); /* timed or not */
 
 /* Of a whole population, from sums that have a count. */
 u64 latency_stdev(const struct latency_part *sums);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/ledger.h"
 
+#include "account/frames.h"
+
 struct process *ledger_process(struct ledger *ledger, struct identity who)
 {
 	struct process *process = map_need(&ledger->processes_by_identity, who.tgid, who.birth,
@@ -89,6 +91,27 @@ int ledger_blame(struct ledger *ledger, const struct process *waiter, const stru
 	return listed ? 0 : vec_push(&ledger->recent_blames, blame);
 }
 
+static u64 all_calls(const struct timing *timing)
+{
+	return distribution_calls(&timing->recent) + distribution_calls(&timing->earlier);
+}
+
+int ledger_give_up_calls(struct ledger *ledger)
+{
+	for (u32 function = 0; function < ledger->plan.functions.count; function++) {
+		const struct timing *entries =
+			map_get(&ledger->timings_by_subject, entries_subject(function), 0);
+		struct timing *ended =
+			entries ? ledger_timing(ledger, function_subject(function)) : NULL;
+
+		if (entries &&
+		    (!ended || distribution_add_untimed(&ended->recent, excess(all_calls(entries),
+									       all_calls(ended)))))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 int ledger_turn(struct ledger *ledger)
 {
 	struct timing *timing;
@@ -126,6 +149,7 @@ void ledger_clear(struct ledger *ledger)
 	vec_clear(&ledger->changed, NULL);
 	vec_clear(&ledger->rows, free);
 	vec_clear(&ledger->timings, timing_free);
+	plan_release(&ledger->plan);
 	vec_clear(&ledger->recent_blames, NULL);
 	vec_clear(&ledger->blames, free);
 	map_clear(&ledger->timings_by_subject, NULL);

@@ -7,6 +7,7 @@
 #include "account/cpu.h"
 #include "account/loss.h"
 #include "model/distribution.h"
+#include "model/probe.h"
 #include "util/map.h"
 #include "util/vec.h"
 
@@ -66,6 +67,7 @@ enum measured {
 	MEASURED_FAILURES = 16, /* of fork and exec calls */
 	MEASURED_SYSCALLS = 32,
 	MEASURED_BLAME = 64,
+	MEASURED_PROBES = 128,
 	MEASURED_TRACED = MEASURED_IRQS | MEASURED_SWITCHES | MEASURED_SPAWNS, /* by any tracer */
 };
 
@@ -73,6 +75,7 @@ struct ledger {
 	unsigned int measured;
 	bool threads; /* rows are per thread */
 	struct linear_scale scale;
+	struct probe_plan plan;
 	u64 lost[LOSSES];
 	struct vec watched; /* of struct process, in the order they joined */
 	struct vec rows;
@@ -104,6 +107,9 @@ int ledger_add(struct ledger *ledger, struct row *row, const struct cpu_counters
 /* Adds a share of a wait. @waiter may be the NULL of a failed call. Returns 0 or -ENOMEM. */
 int ledger_blame(struct ledger *ledger, const struct process *waiter, const struct holder *holder,
 		 u64 ns);
+
+/* In the last interval: a function's calls that began and have no known end become untimed. */
+int ledger_give_up_calls(struct ledger *ledger);
 
 /* Begins a new interval, once every view has read the old one. Returns 0 or -ENOMEM. */
 int ledger_turn(struct ledger *ledger);

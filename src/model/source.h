@@ -23,6 +23,11 @@ struct source_config {
 	void *context;
 };
 
+static inline bool source_probes(const struct source_config *config)
+{
+	return config->ledger->plan.probes.count;
+}
+
 struct source {
 	const struct source_ops *ops;
 	const char *hrtimer;	    /* where hrtimer time comes from; NULL if it is not measured */

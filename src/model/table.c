@@ -21,6 +21,7 @@ static bool takes(const struct layout *layout, const struct record *record)
 {
 	return record_is(record, layout->type) && record->span.scope == layout->scope &&
 	       (!layout->with || record_get(record, layout->with)->state != VALUE_ABSENT) &&
+	       (!layout->nonzero || record_number(record, layout->nonzero)) &&
 	       (!layout->without || record_get(record, layout->without)->state == VALUE_ABSENT);
 }
 

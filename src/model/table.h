@@ -38,6 +38,7 @@ struct layout {
 	enum scope scope;
 	const char *with;    /* if set, only those that have this field */
 	const char *without; /* if set, only those that do not */
+	const char *nonzero; /* if set, only those in which this field is not 0 */
 
 	const char *title;	 /* for a table of the summary */
 	const char *merge_by[2]; /* if set, records that agree in these fields share a row */

@@ -169,13 +169,14 @@ static void close_source(struct source *source)
 static int open_source(const struct source_config *config, struct source **source,
 		       struct error *error)
 {
-	const char *asked = config->args     ? "--args" :
-			    config->failed   ? "--failed, which the stap form implies," :
-			    config->hrtimer  ? "--hrtimer" :
-			    config->syscalls ? "--syscalls" :
-			    config->blame    ? "--blame" :
-			    config->tree     ? "--tree" :
-					       NULL;
+	const char *asked = config->args	  ? "--args" :
+			    config->failed	  ? "--failed, which the stap form implies," :
+			    config->hrtimer	  ? "--hrtimer" :
+			    config->syscalls	  ? "--syscalls" :
+			    config->blame	  ? "--blame" :
+			    config->tree	  ? "--tree" :
+			    source_probes(config) ? "a probe" :
+						    NULL;
 	struct proc_source *self;
 
 	if (asked)

@@ -93,6 +93,8 @@ static int end_interval(struct run *run, bool last, struct error *error)
 
 	if (result)
 		return result;
+	if (last && ledger_give_up_calls(&run->ledger))
+		return error_no_memory(error);
 	for (int loss = 0; loss < LOSSES; loss++) {
 		lost[loss] = run->ledger.lost[loss] - run->lost_reported[loss];
 		run->lost_reported[loss] = run->ledger.lost[loss];
@@ -203,8 +205,10 @@ static int loop(struct run *run, struct error *error)
 int run_measure(struct run *run, struct error *error)
 {
 	struct target *target = run->target;
-	int result = run->source->ops->start(run->source, &run->output.started, error);
+	int result;
 
+	plan_exercise(&run->ledger.plan);
+	result = run->source->ops->start(run->source, &run->output.started, error);
 	if (result)
 		return result;
 	output_set_time(&run->output, 0);

@@ -17,12 +17,12 @@ struct run {
 	u64 interval_ns;
 	u64 duration_ns; /* 0 for no limit */
 	bool quiet;
-	struct ledger ledger;  /* its `threads` and `scale` */
+	int signals;	       /* -1 */
+	struct ledger ledger;  /* its `threads`, `scale` and `plan` */
 	struct source *source; /* after run_prepare() */
 
 	struct output output;
 	struct view_context contexts[MAX_VIEWS];
-	int signals;
 	int stop_signal; /* the first that asked the run to stop */
 	u64 last_cut;
 	bool out_of_memory; /* a view was */

@@ -10,9 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
+
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "util/file.h"
 
 /* What the child tells its parent before it waits. */
 struct readiness {
@@ -40,39 +42,6 @@ static int become(const struct passwd *account)
 	return 0;
 }
 
-static int check_file(const char *path)
-{
-	struct stat status;
-
-	if (stat(path, &status) || access(path, X_OK))
-		return errno;
-	return S_ISREG(status.st_mode) ? 0 : EACCES;
-}
-
-/* Searches as execvp() will, so that a mistyped command is refused before anything is attached. */
-static int check_program(const char *program)
-{
-	const char *dirs = getenv("PATH");
-	int verdict = ENOENT;
-
-	if (!*program || strchr(program, '/'))
-		return check_file(program);
-	for (dirs = dirs ? dirs : "/bin:/usr/bin";; dirs++) {
-		int length = (int)strcspn(dirs, ":"), error;
-		char path[PATH_MAX];
-
-		snprintf(path, sizeof(path), "%.*s%s%s", length, dirs, length ? "/" : "", program);
-		error = check_file(path);
-		if (!error)
-			return 0;
-		if (error == EACCES && !access(path, F_OK))
-			verdict = EACCES;
-		dirs += length;
-		if (!*dirs)
-			return verdict;
-	}
-}
-
 static int explain(const char *program, int cause, struct error *error)
 {
 	error_set(error, -cause,
@@ -87,10 +56,11 @@ static int child_main(int gate, char *const *argv, const struct passwd *account)
 {
 	struct readiness readiness = { .user_errno = account ? become(account) : 0 };
 	struct error error;
+	char path[PATH_MAX], go;
 	int status;
-	char go;
 
-	readiness.program_errno = check_program(argv[0]);
+	/* So that a mistyped command is refused before anything is attached. */
+	readiness.program_errno = program_find(argv[0], getenv("PATH"), path);
 	/* End of file means that procstat has given up, or died. */
 	if (send(gate, &readiness, sizeof(readiness), MSG_NOSIGNAL) < 0 || read(gate, &go, 1) != 1)
 		return EXIT_CANNOT_RUN;

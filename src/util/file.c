@@ -7,6 +7,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/mount.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 PRINTF_LIKE(2, 0) static int open_formatted(int dir, const char *format, va_list args)
@@ -96,4 +98,36 @@ int dir_next_number(DIR *dir)
 			return (int)number;
 	}
 	return 0;
+}
+
+static int check_program(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) || access(path, X_OK))
+		return errno;
+	return S_ISREG(status.st_mode) ? 0 : EACCES;
+}
+
+int program_find(const char *program, const char *dirs, char path[PATH_MAX])
+{
+	int verdict = ENOENT;
+
+	if (!*program || strchr(program, '/')) {
+		snprintf(path, PATH_MAX, "%s", program);
+		return check_program(program);
+	}
+	for (dirs = dirs ? dirs : "/bin:/usr/bin";; dirs++) {
+		int length = (int)strcspn(dirs, ":"), error;
+
+		snprintf(path, PATH_MAX, "%.*s%s%s", length, dirs, length ? "/" : "", program);
+		error = check_program(path);
+		if (!error)
+			return 0;
+		if (error == EACCES && !access(path, F_OK))
+			verdict = EACCES;
+		dirs += length;
+		if (!*dirs)
+			return verdict;
+	}
 }

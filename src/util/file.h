@@ -4,6 +4,7 @@
 #define UTIL_FILE_H
 
 #include <dirent.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/types.h>
 
@@ -17,6 +18,10 @@ PRINTF_LIKE(4, 5) ssize_t file_read(int dir, char *out, size_t size, const char 
 /* These return NULL and set errno on failure. */
 PRINTF_LIKE(2, 3) FILE *file_open(int dir, const char *path, ...);
 PRINTF_LIKE(2, 3) DIR *dir_open(int dir, const char *path, ...);
+
+/* Searches @dirs, which may be NULL, as execvp() does PATH. Returns 0, or the errno that it would
+ * give. */
+int program_find(const char *program, const char *dirs, char path[PATH_MAX]);
 
 /* Mounts a file system nowhere: nobody else sees it, and it goes with the descriptor returned. */
 int mount_detached(const char *type);

@@ -6,6 +6,7 @@
 #include <linux/capability.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -97,6 +98,16 @@ unsigned long long machine_clock_offset(void)
 	file_read(AT_FDCWD, offsets, sizeof(offsets), "/proc/self/timens_offsets");
 	seconds = strtoll(offsets + strcspn(offsets, " "), &rest, 10);
 	return (unsigned long long)seconds * NS_PER_S + strtoull(rest, NULL, 10);
+}
+
+void machine_allow_more_files(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files))
+		return;
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
 }
 
 bool machine_has_capability(int capability)

@@ -24,6 +24,9 @@ unsigned int machine_possible_cpus(void);
  */
 unsigned long long machine_clock_offset(void);
 
+/* Raises the limit on open files as far as it goes. A command has been forked by then. */
+void machine_allow_more_files(void);
+
 bool machine_has_capability(int capability);
 
 /* Whether lockdown is at "confidentiality", where tracers may not read kernel memory. */

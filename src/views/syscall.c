@@ -60,7 +60,7 @@ struct syscall_state {
 static int add_outcome(struct call_sum *sum, struct syscall_state *state, u32 outcome,
 		       const struct distribution *distribution)
 {
-	u64 calls = distribution_sums(distribution).count + distribution_untimed(distribution);
+	u64 calls = distribution_calls(distribution);
 
 	sum->calls += calls;
 	if (outcome_is_restart(outcome)) {

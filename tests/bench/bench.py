@@ -9,6 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from ftrace import compare_ftrace
+from funcs import compare_funcs
 from tools import BUILD, CPUS, ROOT, TARGET, WITH_TRACEFS, Pingpong, Tool, spread
 
 BURSTS = 12
@@ -108,7 +109,7 @@ def report(results, tools):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=21)
-    parser.add_argument("--only", choices=["bpf", "ftrace"])
+    parser.add_argument("--only", choices=["bpf", "ftrace", "func"])
     options = parser.parse_args()
     rounds = options.rounds
     os.environ["PATH"] += ":/usr/sbin"
@@ -118,11 +119,14 @@ def main():
         workloads = {"target": Pingpong(Path(directory), TARGET),
                      "bystander": Pingpong(Path(directory), "bench-bystander")}
         try:
-            if options.only != "ftrace":
+            if options.only in (None, "bpf"):
                 tools = tools_to_compare(workloads["target"].process.pid)
                 report(compare(workloads, tools, rounds), tools)
                 print(flush=True)
-            if options.only != "bpf":
+            if options.only in (None, "func"):
+                compare_funcs(workloads["target"], Path(directory), rounds)
+                print(flush=True)
+            if options.only in (None, "ftrace"):
                 compare_ftrace(workloads["target"], Path(directory), max(rounds // 2, 2))
         finally:
             for workload in workloads.values():

@@ -20,3 +20,9 @@ EMPTY(softirq_entry)
 EMPTY(softirq_exit)
 EMPTY(sys_enter)
 EMPTY(sys_exit)
+
+SEC("kprobe")
+int probe(const void *unused)
+{
+	return 0;
+}

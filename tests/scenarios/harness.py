@@ -187,6 +187,15 @@ class Run:
         assert len(found) == 1, f"{len(found)} {kind} records with {fields}: {self.errors}"
         return found[0]
 
+    def function(self, name):
+        """Its total."""
+        return self.one("func", scope="total", name=name)
+
+    def call_counts(self):
+        """For each function: its calls, and how many of them were timed."""
+        return {func["name"]: (func["calls"], func["count"])
+                for func in self.all("func", scope="total")}
+
     def until(self, condition, what):
         def check():
             over = not any(reader.is_alive() for reader in self.readers)
@@ -216,6 +225,13 @@ class Run:
         suspend(self.pid)
         yield
         os.kill(self.pid, signal.SIGCONT)
+
+    def skip_if_refused(self, what):
+        """For what a guest's kernel has, and the host's may not."""
+        self.until(lambda: self.lines or self.process.poll() is not None, "a start or a refusal")
+        if not self.lines and not EMULATED:
+            pytest.skip(self.finish(1).errors.split(";")[0].replace("procstat: ", f"{what}: "))
+        return self.await_record("start")
 
     def skip_without_event_probes(self):
         """For a scenario about the arguments of a program that is gone in a moment."""
@@ -301,6 +317,9 @@ class Lab:
         if "--fork" in prefix and run.process.poll() is None:
             run.pid = (children_of(run.pid) or [run.pid])[0]
         return run
+
+    def saved(self, name):
+        return self.start(["cat", name]).finish()
 
     def close(self):
         watchdogs = [child for process in self.processes if process.poll() is None

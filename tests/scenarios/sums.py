@@ -4,6 +4,7 @@ from collections import Counter
 # For each type of record: the fields that tell one from another, and those that add up.
 VIEWS = {
     "syscall": (("name", "abi"), ("calls", "errors", "restarts", "oncpu_ns", "offcpu_ns")),
+    "func": (("symbol", "object"), ("calls", "untimed", "self_ns", "offcpu_ns")),
     "blame": (("proc_id", "by_id", "by_pid"), ("wait_ns",)),
 }
 

@@ -15,10 +15,7 @@ def assert_counts_ticks(lab, source, *options):
     """A pinned spinner is what nearly every timer interrupt of its CPU finds running."""
     work = lab.workload("burn", "spin", 1500, cpu=CPUS[-1])
     run = lab.launch("--format", "json", *options, "-p", work.pid)
-    run.until(lambda: run.lines or run.process.poll() is not None, "a start or a refusal")
-    if not run.lines and not EMULATED:
-        pytest.skip(run.finish(1).errors.split(";")[0].replace("procstat: ", f"no {source}: "))
-    assert run.await_record("start")["hrtimer_source"] == source
+    assert run.skip_if_refused(f"no {source}")["hrtimer_source"] == source
     before = timer_interrupts(CPUS[-1])
     kernel = work.measured_work()
     fired = timer_interrupts(CPUS[-1]) - before

@@ -18,11 +18,16 @@ def load(port):
                    stdout=subprocess.DEVNULL)
 
 
-def test_a_reload_gives_a_row_for_every_worker(lab):
+def start_nginx(lab):
     name, port = lab.new_name(), free_port()
     master = lab.popen([ROOT / "tests/nginx.sh", lab.dir, port, name]).pid
     wait_until(lambda: (lab.dir / "nginx.pid").exists() and len(children_of(master)) == 2,
                "nginx's workers")
+    return name, port, master
+
+
+def test_a_reload_gives_a_row_for_every_worker(lab):
+    name, port, master = start_nginx(lab)
     old = set(children_of(master))
     run = lab.watch("-i", "500ms", "-o", "-", "-o", "run.txt", name)
     load(port)

@@ -79,7 +79,8 @@ static void buckets_tile_every_length(void **state)
 
 			for (int end = 0; end < 2; end++) {
 				assert_int_equal(octave_of(ends[end]), octave);
-				assert_int_equal(octave_by_halving(ends[end]), octave);
+				assert_int_equal(octave_by_halving(ends[end], octave <= 8 ? 4 : 32),
+						 octave);
 				assert_int_equal(bucket_of(ends[end], octave), bucket);
 			}
 		}

@@ -1,13 +1,27 @@
 // SPDX-License-Identifier: MIT
 /*
- * For each line "switch COUNT" or "syscall COUNT" that it reads, makes that many and prints the
- * nanoseconds that one took. "paced COUNT" makes 200,000 switches a second. Pin it to one CPU.
+ * For each line "switch COUNT", "syscall COUNT" or "function COUNT" that it reads, makes that many
+ * and prints the nanoseconds that one took. "paced COUNT" makes 200,000 switches a second. Pin it
+ * to one CPU.
  */
 #include <sys/syscall.h>
 
 #include "workload.h"
 
 static int ping[2], pong[2];
+
+/* As most functions do, it begins with a push. Its one exit is timed_function_exit. */
+__asm__(".text\n"
+	".type timed_function, %function\n"
+	".type timed_function_exit, %function\n"
+#ifdef __x86_64__
+	"timed_function: push %rbp; pop %rbp\n"
+#else
+	"timed_function: nop\n"
+#endif
+	"timed_function_exit: ret\n"
+	".size timed_function, . - timed_function\n");
+void timed_function(void);
 
 static void pass(int to, int from)
 {
@@ -45,6 +59,9 @@ int main(void)
 		else if (!strncmp(line, "paced", 5))
 			for (long i = 0; i < count; i += 2, spin_until(began + i * 5000))
 				pass(ping[1], pong[0]);
+		else if (!strncmp(line, "function", 8))
+			for (long i = 0; i < count; i++)
+				timed_function();
 		else
 			for (long i = 0; i < count; i++)
 				syscall(SYS_getppid);

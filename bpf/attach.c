@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: MIT
+#include "bpf/attach.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "bpf/features.h"
+#include "util/machine.h"
+
+/* Without uprobe_multi each takes a tenth of a second to detach. */
+#define MOST_SINGLE_UPROBES 200
+#define SLOW_TO_DETACH 20
+#define NEEDS_KPROBES "use a kernel with fentry or kprobes, or probe a user function"
+
+static struct bpf_program *trampoline_program(const struct core *core, u32 pair, bool on_return)
+{
+	char name[16];
+
+	snprintf(name, sizeof(name), "%s_%u", on_return ? "leave" : "enter", pair);
+	return bpf_object__find_program_by_name(core->object->obj, name);
+}
+
+/* The program that is bound to a kernel probe's function, or NULL. */
+static struct bpf_program *trampoline_for(const struct core *core, const struct probe *probe)
+{
+	for (u32 pair = 0; probe->cookie & (HIT_ENTER | HIT_LEAVE) && pair < core->fentry_count;
+	     pair++)
+		if (core->object->rodata->config.fentry_functions[pair] == hit_index(probe->cookie))
+			return trampoline_program(core, pair, probe->on_return);
+	return NULL;
+}
+
+/* fexit comes first: a kretprobe misses returns while many tasks sleep in its function. */
+static int prepare_kernel(struct core *core, const struct btf *kernel, const struct probe *probe,
+			  struct error *error)
+{
+	struct error refusal = { "fentry is for the first 16 functions of --func" }, second;
+	u32 pair = core->fentry_count;
+
+	if (trampoline_for(core, probe))
+		return 0;
+	if (pair < FENTRY_PAIRS && probe->cookie & (HIT_ENTER | HIT_LEAVE) &&
+	    !feature_fentry(kernel, probe->name, NEEDS_KPROBES, &refusal)) {
+		core->object->rodata->config.fentry_functions[core->fentry_count++] =
+			hit_index(probe->cookie);
+		for (int on_return = 0; on_return < 2; on_return++) {
+			struct bpf_program *program = trampoline_program(core, pair, on_return);
+
+			bpf_program__set_autoload(program, true);
+			bpf_program__set_autoattach(program, false);
+			bpf_program__set_attach_target(program, 0, probe->name);
+		}
+		return 0;
+	}
+	bpf_program__set_autoload(core->object->progs.on_probe, true);
+	if (!feature_kprobes(NEEDS_KPROBES, &second))
+		return 0;
+	return error_set(error, -ENOTSUP, NEEDS_KPROBES, "cannot probe %s: %.200s, and %.200s",
+			 probe->name, refusal.cause, second.cause);
+}
+
+int attach_prepare(struct core *core, const struct btf *kernel, const struct probe_plan *plan,
+		   struct error *error)
+{
+	const struct core_bpf *object = core->object;
+	const struct probe *probe;
+	size_t uprobes = 0;
+	bool multi;
+
+	bpf_program__set_autoload(object->progs.on_probe, false);
+	vec_for_each(probe, &plan->probes) {
+		int result = probe->kind == PROBE_KERNEL ?
+				     prepare_kernel(core, kernel, probe, error) :
+				     0;
+
+		if (result)
+			return result;
+		if (probe->cookie & HIT_GO && machine_locked_down())
+			return error_set(error, -EPERM, "boot without lockdown=confidentiality",
+					 "kernel lockdown keeps BPF from following goroutines");
+		uprobes += probe->kind == PROBE_USER;
+	}
+	multi = uprobes && feature_uprobe_multi();
+	bpf_program__set_autoload(object->progs.on_probe_multi, multi);
+	bpf_program__set_expected_attach_type(object->progs.on_probe_multi, ATTACH_UPROBE_MULTI);
+	if (uprobes && !multi)
+		bpf_program__set_autoload(object->progs.on_probe, true);
+	uprobes *= max_u64(plan->pids.count, 1);
+	if (!multi && uprobes > MOST_SINGLE_UPROBES)
+		return error_set(
+			error, -E2BIG, "probe fewer functions, or use ftrace or Linux 6.6 or later",
+			"this takes %zu probes, and without uprobe_multi BPF's limit is %d",
+			uprobes, MOST_SINGLE_UPROBES);
+	return 0;
+}
+
+static int keep_link(struct core *core, struct bpf_link *link)
+{
+	if (!link)
+		return -errno;
+	if (!vec_push(&core->links, link))
+		return 0;
+	bpf_link__destroy(link);
+	return -ENOMEM;
+}
+
+static int attach_batch(struct core *core, const struct vec *probes, u32 pid)
+{
+	const struct probe *first = probes->items[0];
+	u64 *words = calloc(3 * probes->count, sizeof(*words));
+	struct uprobe_batch batch = { first->file->link,     words,
+				      words + probes->count, words + 2 * probes->count,
+				      (u32)probes->count,    pid,
+				      first->on_return };
+	int link;
+
+	if (!words)
+		return -ENOMEM;
+	for (size_t i = 0; i < probes->count; i++) {
+		const struct probe *probe = probes->items[i];
+
+		words[i] = probe->offset;
+		words[probes->count + i] = probe->semaphore;
+		words[2 * probes->count + i] = probe->cookie;
+	}
+	link = uprobe_multi_attach(bpf_program__fd(core->object->progs.on_probe_multi), &batch);
+	free(words);
+	if (link < 0 || !vec_push(&core->batches, (void *)(intptr_t)link))
+		return link < 0 ? link : 0;
+	close(link);
+	return -ENOMEM;
+}
+
+/* @probes are of one file, and all on entry or all on return. */
+static int attach_uprobes(struct core *core, const struct vec *probes, u32 pid)
+{
+	const struct probe *probe;
+	int result = 0;
+
+	if (bpf_program__autoload(core->object->progs.on_probe_multi))
+		return attach_batch(core, probes, pid);
+	vec_for_each(probe, probes) {
+		LIBBPF_OPTS(bpf_uprobe_opts, options, .ref_ctr_offset = probe->semaphore,
+			    .bpf_cookie = probe->cookie, .retprobe = probe->on_return);
+
+		if (!result)
+			result = keep_link(core, bpf_program__attach_uprobe_opts(
+							 core->object->progs.on_probe,
+							 pid ? (int)pid : -1, probe->file->link,
+							 probe->offset, &options));
+	}
+	return result;
+}
+
+static int attach_file(struct core *core, const struct probe_plan *plan,
+		       const struct probed_file *file, bool on_return)
+{
+	struct vec probes = { 0 };
+	struct probe *probe;
+	const void *pid;
+	int result = 0;
+
+	vec_for_each(probe, &plan->probes) {
+		if (probe->file == file && probe->on_return == on_return)
+			result |= vec_push(&probes, probe);
+	}
+	if (!result && probes.count && (file->own || !plan->pids.count))
+		result = attach_uprobes(core, &probes, file->own ? (u32)getpid() : 0);
+	vec_for_each(pid, &plan->pids) {
+		if (!result && probes.count && !file->own)
+			result = attach_uprobes(core, &probes, (u32)(uintptr_t)pid);
+		result = result == -ESRCH ? 0 : result;
+	}
+	vec_clear(&probes, NULL);
+	return result;
+}
+
+static int attach_kernel(struct core *core, const struct probe *probe)
+{
+	LIBBPF_OPTS(bpf_kprobe_opts, options, .bpf_cookie = probe->cookie,
+		    .retprobe = probe->on_return);
+	const struct bpf_program *trampoline = trampoline_for(core, probe);
+
+	return keep_link(core, trampoline ?
+				       bpf_program__attach(trampoline) :
+				       bpf_program__attach_kprobe_opts(core->object->progs.on_probe,
+								       probe->name, &options));
+}
+
+int attach_probes(struct core *core, const struct probe_plan *plan, struct error *error)
+{
+	const struct probed_file *file;
+	const struct probe *probe;
+	int result;
+
+	if (plan->probes.count)
+		machine_allow_more_files();
+	plan_say_progress(plan, "attaching");
+	vec_for_each(file, &plan->files) {
+		result = attach_file(core, plan, file, true);
+		if (!result)
+			result = attach_file(core, plan, file, false);
+		if (result)
+			return probe_failure(file->path, result, error);
+	}
+	vec_for_each(probe, &plan->probes) {
+		result = probe->kind == PROBE_KERNEL ? attach_kernel(core, probe) : 0;
+		if (result)
+			return probe_failure(probe->name, result, error);
+	}
+	return 0;
+}
+
+static void link_free(void *link)
+{
+	bpf_link__destroy(link);
+}
+
+static void batch_free(void *link)
+{
+	close((int)(intptr_t)link);
+}
+
+void attach_close(struct core *core)
+{
+	if (core->links.count > SLOW_TO_DETACH)
+		notice("detaching %zu probes", core->links.count);
+	vec_clear(&core->links, link_free);
+	vec_clear(&core->batches, batch_free);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* Attaching a plan's probes to the core object, each by the best means that the kernel has. */
+#ifndef BPF_ATTACH_H
+#define BPF_ATTACH_H
+
+#include "bpf/core.h"
+
+/* Before the object is loaded: leaves in it the programs that the plan needs. */
+int attach_prepare(struct core *core, const struct btf *kernel, const struct probe_plan *plan,
+		   struct error *error);
+
+int attach_probes(struct core *core, const struct probe_plan *plan, struct error *error);
+void attach_close(struct core *core);
+
+#endif

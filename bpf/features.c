@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: MIT
+#include "bpf/features.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "util/machine.h"
+
+static int load_nothing(enum bpf_prog_type type, int attach_type, int function)
+{
+	const struct bpf_insn nothing[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type,
+		    .attach_btf_id = (u32)function);
+
+	return bpf_prog_load(type, NULL, "GPL", nothing, ARRAY_SIZE(nothing), &options);
+}
+
+int feature_fentry(const struct btf *kernel, const char *function, const char *remedy,
+		   struct error *error)
+{
+	int id = btf__find_by_name_kind(kernel, function, BTF_KIND_FUNC), fd;
+
+	if (id < 0)
+		return error_set(error, -ENOENT, remedy, "the kernel's BTF has no %s", function);
+	fd = load_nothing(BPF_PROG_TYPE_TRACING, BPF_TRACE_FEXIT, id);
+	if (fd < 0)
+		return error_set(error, fd, remedy, "the kernel refuses fentry programs (%s)",
+				 strerror(-fd));
+	close(fd);
+	return machine_function_hooks(error);
+}
+
+int feature_kprobes(const char *remedy, struct error *error)
+{
+	if (access("/sys/bus/event_source/devices/kprobe", F_OK))
+		return error_set(error, -ENOENT, remedy, "the kernel has no kprobes");
+	if (machine_locked_down())
+		return error_set(error, -EPERM, remedy, "kernel lockdown forbids kprobes");
+	return machine_function_hooks(error);
+}
+
+int uprobe_multi_attach(int program, const struct uprobe_batch *batch)
+{
+	/* The link_create part of union bpf_attr, as of Linux 6.6. */
+	struct {
+		u32 program, target, attach_type, link_flags;
+		u64 path, offsets, semaphores, cookies;
+		u32 count, flags, pid, unused;
+	} request = {
+		.program = (u32)program,
+		.attach_type = ATTACH_UPROBE_MULTI,
+		.path = (uintptr_t)batch->path,
+		.offsets = (uintptr_t)batch->offsets,
+		.semaphores = (uintptr_t)batch->semaphores,
+		.cookies = (uintptr_t)batch->cookies,
+		.count = batch->count,
+		.flags = batch->on_return,
+		.pid = batch->pid,
+	};
+	int link = (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
+
+	return link < 0 ? -errno : link;
+}
+
+/* Only a kernel that knows the request gets as far as finding that a directory is no file. */
+bool feature_uprobe_multi(void)
+{
+	int program = load_nothing(BPF_PROG_TYPE_KPROBE, ATTACH_UPROBE_MULTI, 0), link;
+
+	if (program < 0)
+		return false;
+	link = uprobe_multi_attach(program, &(struct uprobe_batch){ "/", &(u64){ 0 }, .count = 1 });
+	close(program);
+	return link == -EBADF;
+}

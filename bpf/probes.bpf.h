@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The programs behind every probe of a plan. A hit's cookie says what to do with it. */
+#ifndef BPF_PROBES_BPF_H
+#define BPF_PROBES_BPF_H
+
+#include "bpf/frames.bpf.h"
+#include "bpf/slices.bpf.h"
+
+static __always_inline bool may_count(u64 cookie)
+{
+	const struct task_struct *task = current_task();
+
+	return cookie & HIT_OWN ? (u32)task->tgid == state.own_tgid :
+				  maybe_member(task) && READ_ONCE(state.cut);
+}
+
+__noinline int take_hit(struct probe_hit *hit)
+{
+	struct running running = { SLOT_MISSING, SLOT_MISSING };
+	const struct thread_clock *clock;
+	u64 clock_ns;
+
+	if (!hit)
+		return 0;
+	if (!(hit->cookie & HIT_OWN)) {
+		running = running_slots(current_task());
+		if (!is_member(processes_at(running.process)))
+			return 0;
+	}
+	clock = clock_at(running.thread);
+	hit->time = bpf_ktime_get_ns();
+	clock_ns = clock ? clock_read(clock, hit->time) : 0;
+	if (hit->cookie & HIT_ENTER)
+		enter_function(hit, clock_ns);
+	if (hit_leaves(hit))
+		leave_function(hit, clock_ns);
+	return 0;
+}
+
+static __always_inline int on_trap(struct pt_regs *regs)
+{
+	struct probe_hit hit = { bpf_get_attach_cookie(regs), 0, regs->sp, regs_flags(regs),
+				 regs_goroutine(regs) };
+
+	if (!may_count(hit.cookie))
+		return 0;
+	if (!config.locked_down && hit.cookie & HIT_GO)
+		bpf_probe_read_user(&hit.go_stack_top, sizeof(u64),
+				    (const void *)(hit.goroutine + GO_STACK_TOP));
+	take_hit(&hit);
+	return 0;
+}
+
+/* For kprobes, and for uprobes that are attached one at a time. */
+SEC("kprobe")
+int on_probe(struct pt_regs *regs)
+{
+	return on_trap(regs);
+}
+
+/* The loader gives this one the attach type of uprobe_multi. */
+SEC("kprobe")
+int on_probe_multi(struct pt_regs *regs)
+{
+	return on_trap(regs);
+}
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 2 * FENTRY_PAIRS);
+	__type(key, u32);
+	__type(value, u64);
+} addresses SEC(".maps");
+
+/*
+ * A call's fentry and fexit get one context, which lies on its stack and so serves as its position.
+ * Passing through a map makes a number of it. No program runs twice at once on a CPU.
+ */
+static __always_inline int on_trampoline(const void *context, u32 pair, bool entry)
+{
+	struct probe_hit hit = { config.fentry_functions[pair] | HIT_KERNEL |
+				 (entry ? HIT_ENTER | HIT_AWAITS_RETURN : HIT_LEAVE) };
+	volatile u64 *address =
+		may_count(hit.cookie) ?
+			bpf_map_lookup_elem(&addresses, &(u32){ 2 * pair + entry }) :
+			NULL;
+
+	if (!address)
+		return 0;
+	*address = (u64)context;
+	hit.sp = *address;
+	take_hit(&hit);
+	return 0;
+}
+
+#define FENTRY_PAIR(pair)                                   \
+	SEC("?fentry")                                      \
+	int enter_##pair(const void *context)               \
+	{                                                   \
+		return on_trampoline(context, pair, true);  \
+	}                                                   \
+	SEC("?fexit")                                       \
+	int leave_##pair(const void *context)               \
+	{                                                   \
+		return on_trampoline(context, pair, false); \
+	}
+
+// clang-format off
+FENTRY_PAIR(0) FENTRY_PAIR(1) FENTRY_PAIR(2) FENTRY_PAIR(3)
+FENTRY_PAIR(4) FENTRY_PAIR(5) FENTRY_PAIR(6) FENTRY_PAIR(7)
+FENTRY_PAIR(8) FENTRY_PAIR(9) FENTRY_PAIR(10) FENTRY_PAIR(11)
+FENTRY_PAIR(12) FENTRY_PAIR(13) FENTRY_PAIR(14) FENTRY_PAIR(15)
+// clang-format on
+
+#endif

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What a probe says when it is hit. Its cookie, fixed when it is attached, says what that means. */
+#ifndef ACCOUNT_PROBE_H
+#define ACCOUNT_PROBE_H
+
+#include "account/types.h"
+
+#if defined(__x86_64__) || defined(__TARGET_ARCH_x86)
+#define RETURN_ADDRESS_SIZE 8
+#else
+#define RETURN_ADDRESS_SIZE 0 /* a call leaves the stack alone */
+#endif
+
+/* A cookie's low 32 bits are an index, such as a function's. */
+#define HIT_ENTER (1ULL << 32)
+#define HIT_LEAVE (1ULL << 33)
+#define HIT_COUNT_ONLY (1ULL << 34)    /* an entry for which no exit will come */
+#define HIT_AWAITS_RETURN (1ULL << 35) /* an entry whose exit is a return probe */
+#define HIT_RETURNED (1ULL << 36)      /* the return address is off the stack */
+#define HIT_GO (1ULL << 37)
+#define HIT_KERNEL (1ULL << 38)
+#define HIT_OWN (1ULL << 39) /* in procstat itself, to measure the probes' cost */
+#define HIT_CONDITIONAL                                                          \
+	(1ULL << 40) /* an exit only if the x86 condition in the next bits holds \
+		      */
+#define HIT_CONDITION_SHIFT 41
+
+#define GO_STACK_TOP 8 /* its offset in a goroutine */
+
+struct probe_hit {
+	u64 cookie;
+	u64 time;
+	u64 sp;
+	u64 flags;
+	u64 goroutine; /* these two mean nothing without HIT_GO */
+	u64 go_stack_top;
+};
+
+RULE u32 hit_index(u64 cookie)
+{
+	return (u32)cookie;
+}
+
+/* @condition is the low four bits of a conditional jump's opcode; an odd one is the opposite of the
+ * one before. */
+RULE bool condition_holds(u32 condition, u64 flags)
+{
+	u64 carry = flags & 1, parity = flags >> 2 & 1, zero = flags >> 6 & 1;
+	u64 sign = flags >> 7 & 1, overflow = flags >> 11 & 1, less = sign ^ overflow;
+	u64 truths = overflow | carry << 1 | zero << 2 | (carry | zero) << 3 | sign << 4 |
+		     parity << 5 | less << 6 | (less | zero) << 7;
+
+	return (truths >> (condition >> 1 & 7) ^ condition) & 1;
+}
+
+RULE bool hit_leaves(const struct probe_hit *hit)
+{
+	return hit->cookie & HIT_LEAVE &&
+	       (!(hit->cookie & HIT_CONDITIONAL) ||
+		condition_holds((u32)(hit->cookie >> HIT_CONDITION_SHIFT), hit->flags));
+}
+
+#endif

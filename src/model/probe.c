@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: MIT
+#include "model/probe.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define EXERCISE_CALLS 200
+#define MANY_PROBES 500
+#define KERNEL_ENOTSUPP 524
+
+const struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const char *path, bool own)
+{
+	struct probed_file *file = vec_push_new(&plan->files, sizeof(*file));
+	struct stat status;
+
+	if (!file)
+		return NULL;
+	file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	file->path = strdup(path);
+	file->own = own;
+	if (file->fd < 0 || !file->path || fstat(fd, &status))
+		return NULL;
+	snprintf(file->link, sizeof(file->link), "/proc/self/fd/%d", file->fd);
+	/* The kernel only says that it cannot probe an instruction if someone has it mapped. */
+	file->mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	file->size = file->mapping == MAP_FAILED ? 0 : (size_t)status.st_size;
+	return file;
+}
+
+int plan_add_probe(struct probe_plan *plan, struct probe probe)
+{
+	struct probe *added = vec_push_new(&plan->probes, sizeof(*added));
+
+	if (!added)
+		return -ENOMEM;
+	*added = probe;
+	return 0;
+}
+
+void plan_say_progress(const struct probe_plan *plan, const char *doing)
+{
+	if (plan->probes.count >= MANY_PROBES)
+		notice("%s %zu probes", doing, plan->probes.count);
+}
+
+int probe_failure(const char *what, int code, struct error *error)
+{
+	return error_set(
+		error, code,
+		code == -EPERM || code == -EACCES ?
+			"run it as root" :
+		code == -EMFILE || code == -ENOMEM ?
+			"raise the limits on open files and memory" :
+			"leave that out; the kernel does not let every function or instruction be probed",
+		"cannot probe %s: %s", what, strerror(code == -KERNEL_ENOTSUPP ? ENOTSUP : -code));
+}
+
+void plan_exercise(const struct probe_plan *plan)
+{
+	const struct function *function;
+
+	vec_for_each(function, &plan->functions) {
+		for (int call = 0; function->own && call < EXERCISE_CALLS; call++)
+			function->code();
+	}
+}
+
+static void file_free(void *item)
+{
+	struct probed_file *file = item;
+
+	if (file->size)
+		munmap(file->mapping, file->size);
+	if (file->fd >= 0)
+		close(file->fd);
+	free(file->path);
+	free(file);
+}
+
+static void function_free(void *item)
+{
+	struct function *function = item;
+
+	free(function->name);
+	free(function->symbol);
+	free(function->object);
+	free(function);
+}
+
+void plan_release(struct probe_plan *plan)
+{
+	vec_clear(&plan->files, file_free);
+	vec_clear(&plan->probes, free);
+	vec_clear(&plan->functions, function_free);
+	vec_clear(&plan->pids, NULL);
+}

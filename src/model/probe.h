@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+/* The probes that a run needs, and the functions that they time. A source attaches them. */
+#ifndef MODEL_PROBE_H
+#define MODEL_PROBE_H
+
+#include "account/probe.h"
+#include "util/error.h"
+#include "util/vec.h"
+
+#define MAX_FUNCTIONS 10000
+#define MAX_KERNEL_FUNCTIONS 100
+#define NO_FUNCTION (~0U)
+
+/* A file with probes in it. It is held open, for its path may mean nothing here, or have gone. */
+struct probed_file {
+	int fd;
+	char link[32]; /* a path to it for the kernel */
+	char *path;    /* as the target sees it */
+	bool own;      /* procstat's executable */
+	void *mapping;
+	size_t size;
+};
+
+enum probe_kind {
+	PROBE_USER,
+	PROBE_KERNEL,
+};
+
+struct probe {
+	enum probe_kind kind;
+	bool on_return;
+	const struct probed_file *file; /* for PROBE_USER */
+	u64 offset;
+	u64 semaphore;	  /* its offset, or 0 */
+	const char *name; /* for the others */
+	u64 cookie;
+};
+
+struct function {
+	char *name; /* demangled */
+	char *symbol;
+	char *object;
+	const char *untimed; /* why none of its calls can be timed, or NULL */
+	bool unprobed;	     /* nor counted */
+	bool return_probe;
+	bool goroutines;    /* it runs on them, so a thread's clock says nothing about it */
+	bool own;	    /* it is procstat's, and stands for others' cost */
+	u32 cost;	    /* the function that stands for its own, or NO_FUNCTION */
+	void (*code)(void); /* of an own one */
+};
+
+/* All zeros is an empty one. */
+struct probe_plan {
+	struct vec files;
+	struct vec probes;
+	struct vec functions;
+	struct vec pids; /* if not empty, no other process can become a member */
+};
+
+/* Each of these returns NULL or -ENOMEM if memory or descriptors ran out. */
+const struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const char *path,
+					bool own);
+int plan_add_probe(struct probe_plan *plan, struct probe probe);
+
+/* Tells the user that a source is @doing something to the probes, if they are many. */
+void plan_say_progress(const struct probe_plan *plan, const char *doing);
+
+/* Fills @error for the kernel's refusal of a probe on @what, and returns @code. */
+int probe_failure(const char *what, int code, struct error *error);
+
+/* Calls procstat's own probed functions, once a source has attached the probes. */
+void plan_exercise(const struct probe_plan *plan);
+
+void plan_release(struct probe_plan *plan);
+
+#endif

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A probe in the middle of an instruction would corrupt the target, so any doubt about a
+ * disassembly rejects it. Taking a jump for an exit by mistake is harmless: at run time an exit
+ * only counts if the stack is as it was at the entry.
+ */
+#include "symbols/code.h"
+
+#include <capstone.h>
+#include <string.h>
+
+#include "account/probe.h"
+
+#ifdef __x86_64__
+
+#define LARGEST_FUNCTION (4U << 20)
+#define MAX_EXITS 512
+#define MAX_PIECES 8
+#define GO_PROLOGUE 8	    /* instructions */
+#define GO_STACK_GUARD 0x10 /* its offset in a goroutine */
+#define TABLE_REACH 6	    /* instructions from reading a jump table to the jump */
+
+static bool is_among(u8 byte, const char *bytes)
+{
+	return byte && strchr(bytes, byte);
+}
+
+/* The kernel refuses some prefixes and privileged instructions, and mistakes some AVX for jumps. */
+static enum first_instruction classify(const u8 *code, size_t size)
+{
+	size_t at = 0;
+
+	while (at < size && (is_among(code[at], "\x64\x65\x66\x67\xf2\xf3") || code[at] >> 4 == 4))
+		at++;
+	if (at == size ||
+	    is_among(
+		    code[at],
+		    "\x26\x2e\x36\x3e\xf0\x62\xc4\xc5\x8e\xcc\xcd\xce\xcf\xf1\xf4\xfa\xfb\x6c\x6d\x6e\x6f\xe4\xe5\xe6\xe7\xec\xed\xee\xef"))
+		return FIRST_REFUSED;
+	return code[at] >> 3 == 0x50 >> 3 || code[at] >> 4 == 7 ||
+			       is_among(code[at], "\x90\xe8\xe9\xeb") ?
+		       FIRST_EMULATED :
+		       FIRST_STEPPED;
+}
+
+enum first_instruction code_first_instruction(const struct object *object, u64 address)
+{
+	u8 code[16];
+
+	return classify(code, object_read_code(object, address, code, sizeof(code)));
+}
+
+/* The function, or a part that the compiler has moved out of its way. */
+struct piece {
+	u64 address;
+	u64 size;
+	u8 *starts; /* a flag for each byte at which an instruction starts */
+};
+
+struct sweep {
+	const struct object *object;
+	csh capstone;
+	struct exits *exits;
+	bool go;
+	struct piece pieces[MAX_PIECES];
+	size_t piece_count;
+	struct vec targets; /* of jumps within the pieces */
+	u64 count;	    /* instructions so far */
+	u64 table_read;	    /* the count at the latest that may have read a jump table */
+	bool checks_stack;
+	int failure;
+};
+
+static const struct piece *piece_of(const struct sweep *sweep, u64 address)
+{
+	for (size_t i = 0; i < sweep->piece_count; i++)
+		if (address - sweep->pieces[i].address < sweep->pieces[i].size)
+			return &sweep->pieces[i];
+	return NULL;
+}
+
+static void add_exit(struct sweep *sweep, const cs_insn *instruction, u64 condition)
+{
+	struct exit_site *site;
+
+	if (classify(instruction->bytes, instruction->size) == FIRST_REFUSED)
+		sweep->exits->doubt = "one of its exits is an instruction that cannot be probed";
+	if (sweep->exits->sites.count == MAX_EXITS)
+		sweep->exits->doubt = "it has over 512 exits";
+	site = vec_push_new(&sweep->exits->sites, sizeof(*site));
+	if (site)
+		*site = (struct exit_site){ instruction->address, condition };
+	else
+		sweep->failure = -ENOMEM;
+}
+
+static void on_direct_jump(struct sweep *sweep, const cs_insn *instruction, u64 target)
+{
+	const u8 *opcode = instruction->detail->x86.opcode;
+	const struct symbol *cold =
+		piece_of(sweep, target) ? NULL : object_symbol_at(sweep->object, target);
+	u8 last = opcode[0] == 0x0f ? opcode[1] : opcode[0];
+
+	if (cold && strstr(cold->name, ".cold") && sweep->piece_count < MAX_PIECES)
+		sweep->pieces[sweep->piece_count++] = (struct piece){ cold->address, cold->size };
+	if (piece_of(sweep, target))
+		sweep->failure |= vec_push(&sweep->targets, (void *)(uintptr_t)target);
+	else if (instruction->id == X86_INS_JMP)
+		add_exit(sweep, instruction, 0);
+	else if (last >> 4 == (opcode[0] == 0x0f ? 8 : 7))
+		add_exit(sweep, instruction,
+			 HIT_CONDITIONAL | (u64)(last & 0xf) << HIT_CONDITION_SHIFT);
+}
+
+/* A switch jumps through a table, and stays in the function. Any other such jump is a tail call. */
+static void on_indirect_jump(struct sweep *sweep, const cs_insn *instruction, const cs_x86_op *to)
+{
+	bool table = to->type == X86_OP_MEM ?
+			     to->mem.index != X86_REG_INVALID :
+			     sweep->table_read && sweep->count - sweep->table_read <= TABLE_REACH;
+
+	if (!table && instruction->bytes[0] != 0x3e) /* notrack, which marks a switch */
+		add_exit(sweep, instruction, 0);
+}
+
+/* After growing its stack a Go function starts again, so its entry is probed past that check. */
+static void note_go_prologue(struct sweep *sweep, const cs_insn *instruction)
+{
+	const cs_x86 *x86 = &instruction->detail->x86;
+	const cs_x86_op *second = &x86->operands[1];
+	bool memory = x86->op_count == 2 && second->type == X86_OP_MEM;
+
+	if (sweep->count == 1 && memory && second->mem.segment == X86_REG_FS)
+		sweep->exits->doubt =
+			"it does not keep to the calling convention of Go 1.17 and later";
+	if (sweep->checks_stack && instruction->id == X86_INS_JBE)
+		sweep->exits->entry = instruction->address + instruction->size;
+	sweep->checks_stack = instruction->id == X86_INS_CMP && memory &&
+			      second->mem.base == X86_REG_R14 && second->mem.disp == GO_STACK_GUARD;
+}
+
+static void on_instruction(struct sweep *sweep, const cs_insn *instruction)
+{
+	const cs_x86 *x86 = &instruction->detail->x86;
+	const cs_x86_op *first = &x86->operands[0], *second = &x86->operands[1];
+
+	if (++sweep->count <= GO_PROLOGUE && sweep->go)
+		note_go_prologue(sweep, instruction);
+	if (x86->op_count == 2 && second->type == X86_OP_MEM && instruction->id != X86_INS_LEA &&
+	    (second->mem.scale >= 4 || (second->mem.index != X86_REG_INVALID && second->size == 4)))
+		sweep->table_read = sweep->count;
+	if (instruction->id == X86_INS_RET)
+		add_exit(sweep, instruction, 0);
+	else if (!cs_insn_group(sweep->capstone, instruction, X86_GRP_JUMP) || !x86->op_count)
+		return;
+	else if (first->type == X86_OP_IMM)
+		on_direct_jump(sweep, instruction, (u64)first->imm);
+	else
+		on_indirect_jump(sweep, instruction, first);
+}
+
+static void sweep_piece(struct sweep *sweep, struct piece *piece, cs_insn *instruction)
+{
+	size_t left = piece->size <= LARGEST_FUNCTION ? piece->size : 0;
+	u8 *code = left ? malloc(left) : NULL;
+	uint64_t address = piece->address;
+	const u8 *next = code;
+
+	piece->starts = left ? calloc(left, 1) : NULL;
+	if (!left)
+		sweep->exits->doubt =
+			piece->size ? "it is over 4 MB long" : "its symbol has no size";
+	else if (!code || !piece->starts)
+		sweep->failure = -ENOMEM;
+	else if (object_read_code(sweep->object, address, code, left) != left)
+		sweep->exits->doubt = "its symbol reaches past the end of the file";
+	while (left && !sweep->failure && !sweep->exits->doubt) {
+		piece->starts[address - piece->address] = true;
+		if (cs_disasm_iter(sweep->capstone, &next, &left, &address, instruction))
+			on_instruction(sweep, instruction);
+		else
+			sweep->exits->doubt =
+				"it has an instruction that the disassembler does not know";
+	}
+	free(code);
+}
+
+static void check_targets(struct sweep *sweep)
+{
+	const void *target;
+
+	vec_for_each(target, &sweep->targets) {
+		const struct piece *piece = piece_of(sweep, (uintptr_t)target);
+
+		if (!sweep->exits->doubt && !piece->starts[(uintptr_t)target - piece->address])
+			sweep->exits->doubt =
+				"it jumps into the middle of an instruction, so it may hold data";
+	}
+}
+
+int code_find_exits(const struct object *object, u64 address, u64 size, bool go,
+		    struct exits *exits)
+{
+	struct sweep sweep = { object, 0, exits, go, { { address, size } }, 1 };
+	cs_insn *instruction;
+
+	exits->entry = address;
+	if (cs_open(CS_ARCH_X86, CS_MODE_64, &sweep.capstone))
+		return -ENOMEM;
+	cs_option(sweep.capstone, CS_OPT_DETAIL, CS_OPT_ON);
+	instruction = cs_malloc(sweep.capstone);
+	sweep.failure = instruction ? 0 : -ENOMEM;
+	for (size_t i = 0; i < sweep.piece_count && !sweep.failure && !exits->doubt; i++)
+		sweep_piece(&sweep, &sweep.pieces[i], instruction);
+	if (!sweep.failure)
+		check_targets(&sweep);
+	if (exits->doubt)
+		vec_clear(&exits->sites, free);
+	for (size_t i = 0; i < sweep.piece_count; i++)
+		free(sweep.pieces[i].starts);
+	vec_clear(&sweep.targets, NULL);
+	if (instruction)
+		cs_free(instruction, 1);
+	cs_close(&sweep.capstone);
+	return sweep.failure;
+}
+
+#else
+
+enum first_instruction code_first_instruction(const struct object *object, u64 address)
+{
+	return FIRST_STEPPED;
+}
+
+int code_find_exits(const struct object *object, u64 address, u64 size, bool go,
+		    struct exits *exits)
+{
+	*exits = (struct exits){ address, .doubt = "exits are only found in x86-64 code" };
+	return 0;
+}
+
+#endif

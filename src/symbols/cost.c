@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+/* Empty functions of procstat's own. Timed like the target's, they show what the probes add. */
+#include <fcntl.h>
+#include <link.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "symbols/planner.h"
+
+#ifdef __x86_64__
+
+#define EXIT_OFFSET 3
+
+/* Each has its return at EXIT_OFFSET. The kernel emulates a push, and steps over a mov. */
+__asm__(".pushsection .text\n"
+	"cost_stepped_exits: mov %rdi, %rax; ret\n"
+	"cost_stepped_return: mov %rdi, %rax; ret\n"
+	"cost_emulated_exits: push %rbp; pop %rbp; nop; ret\n"
+	"cost_emulated_return: push %rbp; pop %rbp; nop; ret\n"
+	".popsection");
+
+#else
+
+#define EXIT_OFFSET 4
+
+__asm__(".pushsection .text\n"
+	".balign 4\n"
+	"cost_stepped_exits: cost_emulated_exits: mov x1, x0; ret\n"
+	"cost_stepped_return: cost_emulated_return: mov x1, x0; ret\n"
+	".popsection");
+
+#endif
+
+__attribute__((visibility("hidden"))) void cost_stepped_exits(void), cost_stepped_return(void),
+	cost_emulated_exits(void), cost_emulated_return(void);
+
+/* Turns an address in the executable, which is the first object listed, into its offset there. */
+static int find_offset(struct dl_phdr_info *loaded, size_t size, void *context)
+{
+	u64 *place = context, address = *place - loaded->dlpi_addr;
+
+	for (const ElfW(Phdr) *segment = loaded->dlpi_phdr;
+	     segment < loaded->dlpi_phdr + loaded->dlpi_phnum; segment++)
+		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
+			*place = address - segment->p_vaddr + segment->p_offset;
+	return 1;
+}
+
+static int add_own(struct planner *planner, void (*code)(void), bool return_probe)
+{
+	u64 cookie = planner->plan->functions.count | HIT_OWN;
+	struct function *function = vec_push_new(&planner->plan->functions, sizeof(*function));
+	struct probe probe = { PROBE_USER, false, planner->own_file, (uintptr_t)code };
+
+	if (!function)
+		return -ENOMEM;
+	*function = (struct function){ .own = true, .code = code };
+	dl_iterate_phdr(find_offset, &probe.offset);
+	probe.cookie = cookie | HIT_ENTER;
+	if (plan_add_probe(planner->plan, probe))
+		return -ENOMEM;
+	probe.on_return = return_probe;
+	probe.offset += return_probe ? 0 : EXIT_OFFSET;
+	probe.cookie = cookie | HIT_LEAVE | (return_probe ? HIT_RETURNED : 0);
+	return plan_add_probe(planner->plan, probe);
+}
+
+int planner_cost_of(struct planner *planner, const struct approach *approach, u32 *function)
+{
+	static void (*const codes[2][2])(void) = {
+		{ cost_stepped_exits, cost_stepped_return },
+		{ cost_emulated_exits, cost_emulated_return },
+	};
+	bool emulated = approach->first == FIRST_EMULATED;
+	u32 *known = &planner->costs[emulated][approach->return_probe];
+	int own = planner->own_file ?
+			  -1 :
+			  openat(planner->scope->proc, "self/exe", O_RDONLY | O_CLOEXEC);
+
+	if (own >= 0) {
+		planner->own_file = plan_add_file(planner->plan, own, "procstat", true);
+		close(own);
+	}
+	if (!*known && planner->own_file) {
+		if (add_own(planner, codes[emulated][approach->return_probe],
+			    approach->return_probe))
+			return -ENOMEM;
+		*known = (u32)planner->plan->functions.count;
+	}
+	*function = *known ? *known - 1 : NO_FUNCTION;
+	return 0;
+}

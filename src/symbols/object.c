@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: MIT
+#include "symbols/object.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#ifdef __x86_64__
+#define OWN_MACHINE EM_X86_64
+#else
+#define OWN_MACHINE EM_AARCH64
+#endif
+
+#define MAX_SEGMENTS 4096
+
+int open_as_seen_by(int proc, int pid, const char *path)
+{
+	struct open_how how = { O_PATH | O_CLOEXEC, 0, RESOLVE_IN_ROOT };
+	int root = -1, found, fd = -1;
+	struct stat status;
+	char link[32];
+
+	snprintf(link, sizeof(link), "%d/root", pid);
+	if (pid)
+		root = openat(proc, link, O_PATH | O_CLOEXEC);
+	found = pid ? (int)syscall(SYS_openat2, root, path, &how, sizeof(how)) :
+		      open(path, O_PATH | O_CLOEXEC);
+	/* Opening a device or a FIFO can have effects, or never end. */
+	snprintf(link, sizeof(link), "self/fd/%d", found);
+	if (found >= 0 && !fstat(found, &status) && S_ISREG(status.st_mode))
+		fd = openat(proc, link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	else if (found >= 0)
+		errno = ENOEXEC;
+	if (root >= 0)
+		close(root);
+	if (found >= 0)
+		close(found);
+	return fd;
+}
+
+static bool segment_at(const struct object *object, int index, GElf_Phdr *segment)
+{
+	return index < MAX_SEGMENTS && gelf_getphdr(object->elf, index, segment);
+}
+
+bool object_offset(const struct object *object, u64 address, bool code, u64 *offset)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; segment_at(object, i, &segment); i++) {
+		*offset = address - segment.p_vaddr + segment.p_offset;
+		if (segment.p_type == PT_LOAD && (!code || segment.p_flags & PF_X) &&
+		    address - segment.p_vaddr < segment.p_filesz)
+			return *offset < (u64)object->status.st_size;
+	}
+	return false;
+}
+
+bool object_address(const struct object *object, u64 offset, u64 *address)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; segment_at(object, i, &segment); i++) {
+		/* A mapping starts at the page that the segment starts in. */
+		u64 first = segment.p_offset & ~(u64)(getpagesize() - 1);
+
+		*address = offset - segment.p_offset + segment.p_vaddr;
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && offset >= first &&
+		    offset < segment.p_offset + segment.p_filesz)
+			return true;
+	}
+	return false;
+}
+
+size_t object_read_code(const struct object *object, u64 address, u8 *code, size_t size)
+{
+	u64 offset;
+	ssize_t got = object_offset(object, address, true, &offset) ?
+			      pread(object->fd, code, size, (off_t)offset) :
+			      0;
+
+	return got > 0 ? (size_t)got : 0;
+}
+
+Elf_Scn *object_section(const struct object *object, Elf_Scn *after, u32 type, GElf_Shdr *header)
+{
+	while ((after = elf_nextscn(object->elf, after)))
+		if (gelf_getshdr(after, header) && header->sh_type == type)
+			break;
+	return after;
+}
+
+bool object_has_section(const struct object *object, const char *name, GElf_Shdr *header)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(object->elf, &names))
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
+		const char *own = gelf_getshdr(section, header) ?
+					  elf_strptr(object->elf, names, header->sh_name) :
+					  NULL;
+
+		if (own && !strcmp(own, name))
+			return true;
+	}
+	return false;
+}
+
+static bool dynamic_entry(const struct object *object, s64 tag, size_t nth, GElf_Shdr *header,
+			  GElf_Dyn *entry)
+{
+	Elf_Scn *section = object_section(object, NULL, SHT_DYNAMIC, header);
+	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+
+	for (int i = 0; data && gelf_getdyn(data, i, entry) && entry->d_tag != DT_NULL; i++)
+		if (entry->d_tag == tag && !nth--)
+			return true;
+	return false;
+}
+
+const char *object_dynamic_text(const struct object *object, s64 tag, size_t nth)
+{
+	GElf_Shdr header;
+	GElf_Dyn entry;
+
+	return dynamic_entry(object, tag, nth, &header, &entry) ?
+		       elf_strptr(object->elf, header.sh_link, entry.d_un.d_val) :
+		       NULL;
+}
+
+bool object_same_build(const struct object *a, const struct object *b)
+{
+	const void *first, *second;
+	ssize_t size = dwelf_elf_gnu_build_id(a->elf, &first);
+
+	return size > 0 && dwelf_elf_gnu_build_id(b->elf, &second) == size &&
+	       !memcmp(first, second, (size_t)size);
+}
+
+static bool is_library(const struct object *object, const GElf_Ehdr *file)
+{
+	GElf_Phdr segment;
+	GElf_Shdr header;
+	GElf_Dyn flags;
+
+	if (file->e_type != ET_DYN ||
+	    (dynamic_entry(object, DT_FLAGS_1, 0, &header, &flags) && flags.d_un.d_val & DF_1_PIE))
+		return false;
+	for (int i = 0; segment_at(object, i, &segment); i++)
+		if (segment.p_type == PT_INTERP)
+			return object_dynamic_text(object, DT_SONAME, 0);
+	return true;
+}
+
+static const char *fault_of(const struct object *object, GElf_Ehdr *file)
+{
+	size_t segments, sections;
+
+	if (!object->elf || elf_kind(object->elf) != ELF_K_ELF || !gelf_getehdr(object->elf, file))
+		return "is not an ELF file";
+	if (file->e_machine != OWN_MACHINE || file->e_ident[EI_CLASS] != ELFCLASS64)
+		return "is not 64-bit code for this machine's architecture";
+	if (file->e_type != ET_EXEC && file->e_type != ET_DYN)
+		return "is neither an executable nor a shared library";
+	if (elf_getphdrnum(object->elf, &segments) || !segments ||
+	    elf_getshdrnum(object->elf, &sections) || (file->e_shoff && !sections))
+		return "is a damaged or truncated ELF file";
+	return NULL;
+}
+
+int object_open(int fd, const char *path, struct object **opened, struct error *error)
+{
+	struct object *object = calloc(1, sizeof(*object));
+	const char *fault;
+	GElf_Shdr header;
+	GElf_Ehdr file;
+
+	if (!object) {
+		close(fd);
+		return error_no_memory(error);
+	}
+	object->fd = fd;
+	object->path = strdup(path);
+	elf_version(EV_CURRENT);
+	/* Read and not mapped, or whoever truncates the file would kill procstat. */
+	if (!fstat(fd, &object->status))
+		object->elf = elf_begin(fd, ELF_C_READ, NULL);
+	fault = object->path ? fault_of(object, &file) : "does not fit in memory";
+	if (fault) {
+		object_free(object);
+		return error_set(error, -ENOEXEC,
+				 "name the executable or library that the target runs", "%s %s",
+				 path, fault);
+	}
+	object->entry = file.e_entry;
+	object->library = is_library(object, &file);
+	object->go = object_has_section(object, ".go.buildinfo", &header) ||
+		     object_has_section(object, ".gopclntab", &header) ||
+		     object_has_section(object, ".note.go.buildid", &header);
+	*opened = object;
+	return 0;
+}
+
+void object_free(void *item)
+{
+	for (struct object *object = item, *debug; object; object = debug) {
+		debug = object->debug;
+		vec_clear(&object->symbols, free);
+		elf_end(object->elf);
+		close(object->fd);
+		free(object->path);
+		free(object);
+	}
+}

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: MIT */
+/* An executable or a library. Nothing in it is trusted, and none of it is ever run. */
+#ifndef SYMBOLS_OBJECT_H
+#define SYMBOLS_OBJECT_H
+
+#include <gelf.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "account/types.h"
+#include "util/error.h"
+#include "util/vec.h"
+
+struct symbol {
+	u64 address;
+	u64 size;
+	bool ifunc; /* its address is that of a resolver, which picks the code at load time */
+	bool global;
+	const char *version; /* unless it is the default one */
+	char name[];
+};
+
+struct usdt {
+	u64 address;
+	u64 semaphore; /* 0 for none */
+	const char *provider;
+	const char *name;
+};
+
+struct object {
+	int fd;
+	Elf *elf;
+	struct stat status;
+	char *path; /* as the target sees it */
+	u64 entry;
+	bool library;
+	bool go;
+
+	/* Whoever finds the file sets these. */
+	bool program;  /* a member runs it */
+	int pid;       /* a member that has it mapped, or 0 */
+	u64 mapped_at; /* where that has some of its code, which starts at this offset in the file
+			*/
+	u64 mapped_offset;
+
+	/* From object_read_symbols(). */
+	struct vec symbols; /* the functions, by address */
+	bool symbols_read;
+	bool stripped;
+	struct object *debug;
+};
+
+/* Takes over @fd, also if it fails: with -ENOEXEC for anything but this machine's own ELF. */
+int object_open(int fd, const char *path, struct object **object, struct error *error);
+void object_free(void *object);
+
+/* Where an address lies in the file. With @code, only an executable segment counts. */
+bool object_offset(const struct object *object, u64 address, bool code, u64 *offset);
+bool object_address(const struct object *object, u64 offset, u64 *address);
+
+/* Reads up to @size bytes of code. Returns how many there were. */
+size_t object_read_code(const struct object *object, u64 address, u8 *code, size_t size);
+
+/* The next section of @type after @after, which is NULL at first. */
+Elf_Scn *object_section(const struct object *object, Elf_Scn *after, u32 type, GElf_Shdr *header);
+bool object_has_section(const struct object *object, const char *name, GElf_Shdr *header);
+
+/* The @nth string with that tag in the dynamic section, such as a DT_NEEDED, or NULL. */
+const char *object_dynamic_text(const struct object *object, s64 tag, size_t nth);
+
+bool object_same_build(const struct object *a, const struct object *b);
+
+/* symtab.c. @proc is /proc, through which a member's own debug files are found. 0 or -ENOMEM. */
+int object_read_symbols(struct object *object, int proc);
+const struct symbol *object_symbol_at(const struct object *object, u64 address);
+
+/* Whether it calls, or as a program has within it, a function with one of @names, up to a NULL. */
+bool object_uses(const struct object *object, const char *const *names);
+
+/* debuginfo.c: its separate debug file, or NULL. */
+struct object *object_open_debug(const struct object *object, int proc);
+
+/* usdt.c: appends a struct usdt, for the caller to free, for each site. 0 or -ENOMEM. */
+int object_read_usdts(const struct object *object, struct vec *usdts);
+
+/* ifunc.c: the address of the code that an IFUNC stands for, or 0 if that cannot be found. */
+u64 object_resolve_ifunc(const struct object *object, const struct symbol *symbol, int proc);
+
+/* Opens a file for reading, as the process @pid sees it; with 0, as procstat does. -1 on failure.
+ */
+int open_as_seen_by(int proc, int pid, const char *path);
+
+#endif

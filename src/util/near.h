@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* Picking, for an error message, the names that someone may have meant. */
+#ifndef UTIL_NEAR_H
+#define UTIL_NEAR_H
+
+#include <stddef.h>
+
+#define NEAR_COUNT 3
+#define NEAR_NAME_SIZE 64
+#define NEAR_TEXT_SIZE (NEAR_COUNT * (NEAR_NAME_SIZE + 2) + 20)
+
+/* Set `wanted`, and zero the rest. It may change between offers. */
+struct near_names {
+	const char *wanted;
+	size_t count;
+	char names[NEAR_COUNT][NEAR_NAME_SIZE]; /* the nearest first */
+	unsigned int distances[NEAR_COUNT];
+};
+
+void near_offer(struct near_names *near, const char *name);
+
+/* " (did you mean a, b?)", or "" if none was near. Returns @out. */
+char *near_text(const struct near_names *near, char out[NEAR_TEXT_SIZE]);
+
+#endif

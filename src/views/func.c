@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: MIT
+/* The `func` record: one function, over all of the target's threads. */
+#include <string.h>
+
+#include "account/frames.h"
+#include "util/duration.h"
+#include "util/text.h"
+#include "views/fields.h"
+#include "views/views.h"
+
+#define NAME_WIDTH 30
+#define REMARK_SIZE 512
+#define SHOWN_NAME "%.100s"
+
+enum {
+	NAME,
+	SYMBOL,
+	OBJECT,
+	CALLS,
+	UNTIMED,
+	REASON,
+	SELF,
+	OFFCPU,
+	COST,
+	RETURN_PROBE,
+	DISTRIBUTION
+};
+
+static const struct field fields[] = {
+	[NAME] = { "name", FIELD_TEXT },
+	[SYMBOL] = { "symbol", FIELD_TEXT },
+	[OBJECT] = { "object", FIELD_TEXT },
+	[CALLS] = { "calls", FIELD_NUMBER },
+	[UNTIMED] = { "untimed", FIELD_NUMBER },
+	[REASON] = { "untimed_reason", FIELD_TEXT },
+	[SELF] = { "self_ns", FIELD_NUMBER },
+	[OFFCPU] = { "offcpu_ns", FIELD_NUMBER },
+	[COST] = { "probe_cost_ns", FIELD_NUMBER },
+	[RETURN_PROBE] = { "return_probe", FIELD_FLAG },
+	[DISTRIBUTION] = DISTRIBUTION_FIELDS,
+};
+
+static const struct record_type type = { "func", fields, ARRAY_SIZE(fields) };
+
+static const struct timing *timing_of(const struct ledger *ledger, u32 function)
+{
+	static const struct timing none;
+	const struct timing *timing =
+		map_get(&ledger->timings_by_subject, function_subject(function), 0);
+
+	return timing ? timing : &none;
+}
+
+/* The own functions are called before the first interval, and never again. */
+static struct value probe_cost(const struct ledger *ledger, const struct function *function)
+{
+	const struct timing *timing = timing_of(ledger, function->cost);
+	const struct distribution *empty_calls =
+		distribution_calls(&timing->earlier) ? &timing->earlier : &timing->recent;
+
+	return value_if(distribution_sums(empty_calls).count,
+			distribution_quantile(empty_calls, 500));
+}
+
+static const char *reason_of(const struct function *function, u64 untimed)
+{
+	if (function->untimed || !untimed)
+		return function->untimed;
+	return function->return_probe ?
+		       "no return was seen: still running, left by longjmp or exit, or nested over 64 deep" :
+		       "no exit was seen: still running, or left by an exception, longjmp or exit";
+}
+
+static int tally(const struct view_context *context, struct span span)
+{
+	const struct ledger *ledger = context->ledger;
+
+	for (u32 index = 0; index < ledger->plan.functions.count; index++) {
+		const struct function *function = ledger->plan.functions.items[index];
+		const struct distribution *calls = timing_over(timing_of(ledger, index), span);
+		struct record record = { &type, .span = span };
+		struct latency_part sums;
+
+		if (function->own || (span.scope == SCOPE_INTERVAL && !distribution_calls(calls)))
+			continue;
+		sums = distribution_sums(calls);
+		record.values[NAME] = value_text(function->name);
+		record.values[SYMBOL] = value_text(function->symbol);
+		record.values[OBJECT] = value_text(function->object);
+		record.values[CALLS] = value_if(!function->unprobed, distribution_calls(calls));
+		record.values[UNTIMED] = value_if(!function->unprobed, distribution_untimed(calls));
+		record.values[REASON] =
+			value_text(reason_of(function, distribution_untimed(calls)));
+		record.values[SELF] = value_if(!function->untimed, sums.self_ns);
+		record.values[OFFCPU] = value_if(!function->untimed && !function->goroutines,
+						 sums.total_ns - sums.oncpu_ns);
+		record.values[COST] = probe_cost(ledger, function);
+		record.values[RETURN_PROBE] = value_number(function->return_probe);
+		fill_distribution(&record.values[DISTRIBUTION], calls, ledger->scale,
+				  context->state);
+		context->sink->put(context->sink, &record);
+	}
+	return 0;
+}
+
+static bool is_mostly_cost(const struct record *record)
+{
+	return record_has(record, "mean_ns") &&
+	       record_number(record, "mean_ns") < 2 * record_number(record, "probe_cost_ns");
+}
+
+/* A long name loses its parameters first, and then its outer scopes. */
+static void name_note(const struct record *record, char out[NOTE_SIZE])
+{
+	const char *name = record_text(record, "name"), *mark = is_mostly_cost(record) ? " *" : "";
+	size_t length = strlen(name), room = NAME_WIDTH - strlen(mark), depth = 0;
+	const char *closing = length > room ? strrchr(name, ')') : NULL;
+
+	if (closing && !strchr(closing, '.'))
+		for (const char *at = closing; at > name && length == strlen(name); at--)
+			if (!(depth += (size_t)((*at == ')') - (*at == '('))))
+				length = (size_t)(at - name);
+	if (length > room)
+		snprintf(out, NOTE_SIZE, "+%.*s%s", (int)room - 1, name + length - (room - 1),
+			 mark);
+	else
+		snprintf(out, NOTE_SIZE, "%.*s%s", (int)length, name, mark);
+}
+
+static void offcpu_note(const struct record *record, char out[NOTE_SIZE])
+{
+	if (record_has(record, "offcpu_ns") && record_number(record, "count"))
+		snprintf(out, NOTE_SIZE, "%7.1f",
+			 percent_of(record_number(record, "offcpu_ns"),
+				    record_number(record, "total_ns")));
+	else
+		snprintf(out, NOTE_SIZE, "%7s", "-");
+}
+
+struct notes {
+	char uncalled[REMARK_SIZE];
+	size_t uncalled_count;
+	size_t uncalled_shown;
+	size_t untimed_count;
+	u64 cost_ns;
+};
+
+static void note_function(const struct digest_context *context, const struct record *record)
+{
+	struct notes *notes = context->state;
+	const char *name = record_text(record, "name");
+	size_t used = strlen(notes->uncalled);
+	char text[REMARK_SIZE];
+
+	if (is_mostly_cost(record))
+		notes->cost_ns = max_u64(notes->cost_ns, record_number(record, "probe_cost_ns"));
+	if (record_has(record, "calls") && !record_number(record, "calls")) {
+		/* With --top 0 there is a line for each, since they may be thousands. */
+		if (!context->top) {
+			snprintf(text, sizeof(text), "Never called: " SHOWN_NAME, name);
+			put_remark(context, "func_note", SCOPE_TOTAL, text);
+		} else if (notes->uncalled_count++ < context->top &&
+			   used + strnlen(name, 100) < REMARK_SIZE - 100) {
+			snprintf(notes->uncalled + used, REMARK_SIZE - used, "%s" SHOWN_NAME,
+				 used ? ", " : "", name);
+			notes->uncalled_shown++;
+		}
+	} else if (record_has(record, "untimed_reason") &&
+		   (notes->untimed_count++ < context->top || !context->top)) {
+		if (record_has(record, "calls"))
+			snprintf(text, sizeof(text), SHOWN_NAME ": %llu untimed, as %s", name,
+				 record_number(record, "untimed"),
+				 record_text(record, "untimed_reason"));
+		else
+			snprintf(text, sizeof(text), SHOWN_NAME ": not probed, as %s", name,
+				 record_text(record, "untimed_reason"));
+		put_remark(context, "func_note", SCOPE_TOTAL, text);
+	}
+}
+
+static int write_notes(const struct digest_context *context, const struct record *record)
+{
+	const struct notes *notes = context->state;
+	char text[2 * REMARK_SIZE], cost[DURATION_SIZE], more[64] = "";
+
+	if (record->span.scope == SCOPE_TOTAL && record_is(record, "func"))
+		note_function(context, record);
+	if (!record_is(record, "end"))
+		return 0;
+	snprintf(text, sizeof(text), "and %llu more with untimed calls; --top 0 shows all",
+		 excess(notes->untimed_count, context->top));
+	if (context->top && notes->untimed_count > context->top)
+		put_remark(context, "func_note", SCOPE_TOTAL, text);
+	snprintf(text, sizeof(text),
+		 "* Mostly the probes' own cost, which adds about %s to each call's time.",
+		 duration_format(cost, notes->cost_ns));
+	if (notes->cost_ns)
+		put_remark(context, "func_note", SCOPE_TOTAL, text);
+	if (notes->uncalled_count > notes->uncalled_shown)
+		snprintf(more, sizeof(more), ", and %zu more (--top 0 shows all)",
+			 notes->uncalled_count - notes->uncalled_shown);
+	snprintf(text, sizeof(text), "Never called: %s%s", notes->uncalled, more);
+	if (notes->uncalled_count)
+		put_remark(context, "func_note", SCOPE_TOTAL, text);
+	return 0;
+}
+
+// clang-format off
+#define NAME_COLUMN { "FUNCTION", NULL, COLUMN_NAME, name_note }
+#define SUM_COLUMNS \
+	{ "CALLS", "calls", COLUMN_COUNT }, { "TOTAL", "total_ns", COLUMN_LENGTH }, \
+	{ "SELF", "self_ns", COLUMN_TIME }
+
+static const struct layout layouts[] = {
+	{
+		.type = "func", .scope = SCOPE_INTERVAL, .rank_by = { "total_ns", "calls" },
+		.columns = {
+			NAME_COLUMN, SUM_COLUMNS, { "MEAN", "mean_ns", COLUMN_LENGTH },
+			{ "P50", "p50_ns", COLUMN_LENGTH }, { "P99", "p99_ns", COLUMN_LENGTH },
+			{ "MAX", "max_ns", COLUMN_LENGTH },
+		},
+	}, {
+		.type = "func", .scope = SCOPE_TOTAL, .nonzero = "calls", .title = "Functions",
+		.rank_by = { "total_ns", "calls" },
+		.columns = {
+			NAME_COLUMN, SUM_COLUMNS, { "OFFCPU%", NULL, COLUMN_NOTE, offcpu_note },
+			{ "UNTIMED", "untimed", COLUMN_COUNT },
+		},
+	}, {
+		.type = "func", .scope = SCOPE_TOTAL, .nonzero = "count", .title = "Time per call",
+		.rank_by = { "total_ns", "calls" }, .histograms = true,
+		.columns = {
+			NAME_COLUMN, { "MEAN", "mean_ns", COLUMN_LENGTH },
+			{ "STDEV", "stdev_ns", COLUMN_LENGTH }, { "MIN", "min_ns", COLUMN_LENGTH },
+			{ "P50", "p50_ns", COLUMN_LENGTH }, { "P90", "p90_ns", COLUMN_LENGTH },
+			{ "P99", "p99_ns", COLUMN_LENGTH }, { "MAX", "max_ns", COLUMN_LENGTH },
+		},
+	},
+	REMARKS("func_note", SCOPE_TOTAL, NULL),
+};
+// clang-format on
+
+static const struct digest digest = { sizeof(struct notes), write_notes };
+
+const struct view func_view = {
+	.name = "func",
+	.state_size = sizeof(struct bucket_room),
+	.tally = tally,
+	.layouts = layouts,
+	.layout_count = ARRAY_SIZE(layouts),
+	.digest = &digest,
+};

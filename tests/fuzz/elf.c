@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: MIT
+/* Takes the input for a target's executable, and reads from it all that procstat ever does. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "symbols/planner.h"
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	struct scope scope = { open("/proc", O_RDONLY | O_DIRECTORY) };
+	struct vec patterns = { (void *[]){ "*" }, 1 }, usdts = { 0 };
+	int fd = memfd_create("input", 0);
+	struct object *object;
+	struct error error;
+
+	if (write(fd, data, size) != (ssize_t)size)
+		abort();
+	if (!scope_adopt(&scope, fd, "/input", &object, &error)) {
+		struct probe_plan plan = { 0 };
+		struct planner planner = { &scope, &plan, size % 2 ? RETURNS_NEVER : RETURNS_AUTO };
+
+		object->program = true;
+		object->pid = getpid();
+		object_read_usdts(object, &usdts);
+		for (size_t nth = 0; nth < 8; nth++)
+			object_dynamic_text(object, DT_NEEDED, nth);
+		planner_add_functions(&planner, &patterns, &error);
+		planner_release(&planner);
+		plan_release(&plan);
+	}
+	vec_clear(&usdts, free);
+	scope_release(&scope);
+	close(scope.proc);
+	return 0;
+}

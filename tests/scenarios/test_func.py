@@ -1,0 +1,176 @@
+"""--func: counts and times, on workloads whose answer is known."""
+import os
+import re
+import signal
+import subprocess
+import urllib.request
+
+import pytest
+
+from harness import EMULATED, MS, tolerance, total, wait_until
+from test_nginx import start_nginx
+
+BOTH_WAYS = pytest.mark.parametrize("returns", ["auto", "never"])
+
+
+@pytest.mark.host
+def test_perl(lab):
+    perl = lab.copy("/usr/bin/perl")
+    run = lab.watch("-f", f"*rand*@{perl}", "-f", "perl_run", "-o", "-", "-o", "run.txt", "--",
+                    perl, "-e", "for $i (0..100000) { $s = rand() }").finish().check_sums()
+    counts = run.call_counts()
+    assert counts["Perl_pp_rand"] == counts["Perl_drand48_r"] == (100_001, 100_001)
+    assert counts["perl_run"] == (1, 1) and counts["Perl_pp_srand"] == (0, 0)
+    assert total(run.all("func", scope="total"), "self_ns") == pytest.approx(
+        run.function("perl_run")["total_ns"], rel=0.01)
+    text = (lab.dir / "run.txt").read_text()
+    assert re.search(r"^Never called: .*Perl_pp_srand", text, re.M)
+    assert re.search(r"^Perl_drand48_r \* +100001 ", text, re.M) and "perl_run *" not in text
+    assert "\n* Mostly the probes' own cost" in text
+
+
+@pytest.mark.host
+def test_nginx_s_calls_are_its_requests_across_a_reload(lab):
+    name, port, master = start_nginx(lab)
+    run = lab.watch("-f", "ngx_http_process_request", "-i", "50ms", name)
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    for request in range(300):
+        direct.open(f"http://127.0.0.1:{port}/").read()
+        if request == 100:
+            os.kill(master, signal.SIGHUP)
+            run.await_record("exit", count=2)
+    assert run.stop().check_sums().function("ngx_http_process_request")["calls"] == 300
+
+
+@BOTH_WAYS
+def test_nesting_threads_recursion_and_a_slow_tail(lab, returns):
+    work = lab.workload("funcs", "nested", "recurse", "slow-tail")
+    run = lab.watch("-f", "work_[io]*er", "-f", "work_recursive", "-f", "work_some*", "-i", "100ms",
+                    "--return-probes", returns, work.name)
+    work.work()
+    counts = run.stop().check_sums().call_counts()
+    # The kernel places no return probe past 64 nested calls.
+    assert counts == {"work_outer": (40, 40), "work_inner": (120, 120),
+                      "work_sometimes_slow": (100, 100),
+                      "work_recursive": (100, 64 if returns == "auto" else 100)}
+    outer, inner, near = run.function("work_outer"), run.function("work_inner"), tolerance(0.03)
+    assert outer["return_probe"] == (returns == "auto")
+    assert outer["total_ns"] == pytest.approx(work.said.pop("outer_ns"), rel=near)
+    assert inner["total_ns"] == pytest.approx(work.said.pop("inner_ns"), rel=2 * near)
+    assert outer["self_ns"] == outer["total_ns"] - inner["total_ns"] >= 40 * 2 * MS
+    assert 0.7 < inner["offcpu_ns"] / inner["total_ns"] < 1
+    assert inner["offcpu_ns"] <= outer["offcpu_ns"] < outer["total_ns"] - 40 * MS
+    recursive = run.function("work_recursive")
+    assert recursive["self_ns"] == recursive["max_ns"]
+    tail, own = run.function("work_sometimes_slow"), sorted(work.said.values())
+    assert tail["p50_ns"] == pytest.approx(own[49], rel=3 * near if EMULATED else near)
+    assert tail["p99_ns"] == pytest.approx(own[98], rel=near)
+    assert tail["p50_ns"] < 10 * MS and tail["p99_ns"] > 49 * MS
+    assert 0 < tail["probe_cost_ns"] < MS
+
+
+@pytest.mark.host
+@BOTH_WAYS
+@pytest.mark.parametrize("program", ["funcs", "funcs-fixed"])
+def test_every_shape_of_exit_in_workers_that_start_later(lab, program, returns):
+    work = lab.workload(program, "late", "leap")
+    bystander = lab.workload(program, "shapes", name=work.name)
+    run = lab.watch("-f", "work_*", "-f", "demo::*", "--return-probes", returns, "-p", work.pid)
+    bystander.work()
+    work.work()
+    assert work.end() == 0
+    counts = {name: count for name, count in run.finish().check_sums().call_counts().items()
+              if count[0]}
+    shapes = ["work_tail_call", "work_indirect", "work_switch", "work_alias", "work_maybe_tail",
+              "demo::parse", "demo::emit"]
+    assert counts == {**dict.fromkeys(shapes, (180, 180)), "work_callee": (450, 450),
+                      "work_with_data": (180, 180 if returns == "auto" else 0),
+                      "work_catcher": (20, 20), "work_leaper": (20, 10)}
+    leaper = run.function("work_leaper")
+    assert leaper["p90_ns"] < 20 * MS and "longjmp" in leaper["untimed_reason"]
+    assert run.function("work_never")["mean_ns"] is None
+    if returns == "never":
+        assert "may hold data" in run.function("work_with_data")["untimed_reason"]
+        assert "work_with_data is only counted: it jumps into the middle" in run.errors
+
+
+@pytest.mark.parametrize("program, patterns, expected", [
+    ("throw", ["shop::Till::ring(int)", "shop::descend", "_ZN4shop5serve*"], {
+        "shop::Till::ring(int)": (9, 6), "shop::descend(shop::Till&, int, int)": (900, 600),
+        "shop::serve(shop::Till&, int)": (9, 9)}),
+    ("grow", ["main.descend", "main.worker"], {
+        "main.descend": (4000, 4000), "main.worker": (20, 20)}),
+], ids=["c++", "go"])
+def test_a_program_that_a_return_probe_would_kill(lab, program, patterns, expected):
+    path = lab.copy(program)
+    untraced = subprocess.run([path], stdout=subprocess.PIPE, text=True)
+    traced = lab.launch(*(word for pattern in patterns for word in ("-f", pattern)),
+                        "-o", "run.jsonl", "--", path).finish(3)
+    assert (untraced.returncode, untraced.stdout) == (3, traced.text)
+    run = lab.saved("run.jsonl").check_sums()
+    assert run.call_counts() == expected
+    if program == "grow":
+        assert run.function("main.descend")["min_ns"] > 20 * MS
+        assert run.function("main.descend")["offcpu_ns"] is None
+
+
+@pytest.mark.host
+def test_the_choice_can_be_overridden(bpf_lab):
+    run = bpf_lab.launch("-f", "shop::descend", "--return-probes", "always", "--",
+                         bpf_lab.copy("throw"), prefix=["prlimit", "--core=0"])
+    assert "terminate called" in run.finish(128 + signal.SIGABRT).errors
+
+
+@pytest.mark.host
+def test_a_call_that_is_still_running_is_untimed(lab):
+    name = lab.new_name()
+    run = lab.watch("-f", f"main@{lab.copy('funcs', name)}", name)
+    lab.workload("funcs", name=name)
+    main = run.stop().check_sums().function("main")
+    assert (main["calls"], main["untimed"], main["count"]) == (1, 1, 0)
+    assert "still running" in main["untimed_reason"]
+
+
+@pytest.mark.host
+def test_a_thousand_functions(lab, tracefs):
+    before = tracefs.settings()
+    run = lab.watch("-f", "many_*", "--", lab.copy("many")).finish().check_sums()
+    assert run.call_counts() == {f"many_{index:03}": (1, 1) for index in range(1000)}
+    assert "attaching 2002 probes" in run.errors and tracefs.settings() == before
+
+
+@pytest.mark.host
+def test_probes_go_after_sigkill(ftrace_lab, tracefs):
+    before, work = tracefs.settings(), ftrace_lab.workload("funcs")
+    run = ftrace_lab.watch("-f", "work_*", "-p", work.pid)
+    assert "user_return" in tracefs.read("dynamic_events")
+    run.stop(signal.SIGKILL, -signal.SIGKILL)
+    wait_until(lambda: tracefs.settings() == before, "the watchdog")
+
+
+def watch_kernel(lab, work, *patterns):
+    run = lab.launch("--backend", lab.backend, "--format", "json", "-p", work.pid,
+                     *(word for pattern in patterns for word in ("-f", f"{pattern}@kernel")))
+    run.skip_if_refused("no kernel functions")
+    return run
+
+
+def test_kernel_functions(lab):
+    work, bystander = lab.workload("funcs", "writes", "nested"), lab.workload("funcs", "writes")
+    run = watch_kernel(lab, work, "__x64_sys_pwrite64", "write_null", "hrtimer_nanosleep")
+    bystander.work()
+    work.work()
+    assert run.stop().check_sums().call_counts() == {
+        "__x64_sys_pwrite64": (500, 500), "write_null": (500, 500), "hrtimer_nanosleep": (120, 120)}
+    call, inner = run.function("__x64_sys_pwrite64"), run.function("write_null")
+    assert call["self_ns"] == call["total_ns"] - inner["total_ns"] > 0
+    sleep = run.function("hrtimer_nanosleep")
+    assert sleep["min_ns"] > 3 * MS and sleep["offcpu_ns"] > 0.7 * sleep["total_ns"]
+
+
+def test_kernel_functions_past_those_that_get_fentry(bpf_lab):
+    work = bpf_lab.workload("funcs", "writes")
+    run = watch_kernel(bpf_lab, work, "__x64_sys_set[g-u]*", "write_null")
+    work.work()
+    counts = run.stop().call_counts()
+    assert len(counts) > 17 and counts["write_null"] == (500, 500)

@@ -1,0 +1,149 @@
+"""Finding the right code in the right file, and saying why when that cannot be done."""
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from harness import BUILD
+from test_usage import assert_refused, call
+
+pytestmark = pytest.mark.host
+
+
+def shelve(lab, **options):
+    lab.copy("libshelf.so.1", "libshelf.so.1")
+    return lab.workload("shelve", **options)
+
+
+def test_versions_and_ifuncs_of_a_library(lab):
+    work = shelve(lab)
+    run = lab.watch("-f", "shelf_fetch@libshelf", "-f", "shelf_count@shelf", "-f",
+                    f"shelf_private@{lab.dir}/libshelf.so.1", work.name)
+    work.work()
+    assert run.stop().check_sums().call_counts() == {
+        "shelf_fetch": (30, 30), "shelf_fetch@SHELF_1": (10, 10), "shelf_count": (30, 30),
+        "shelf_private": (30, 30)}
+    assert {(func["object"], func["return_probe"]) for func in run.all("func")} == {
+        (f"{lab.dir}/libshelf.so.1", False)}
+
+
+def test_a_command_s_libraries_are_found_before_it_runs(lab):
+    """Its C library is a copy, so that no other process meets the probes."""
+    libc = re.search(r"/\S+/libc\.so\.6", open("/proc/self/maps").read())[0]
+    (lab.dir / "own").mkdir()
+    shutil.copy(libc, lab.dir / "own")
+    lab.copy("libshelf.so.1", "libshelf.so.1")
+    lab.launch("-f", "strspn@libc", "-f", "shelf_fetch@libshelf", "-f", "puts@libc", "-o",
+               "run.jsonl", "--", lab.copy("shelve"), stdin=subprocess.DEVNULL,
+               env={**os.environ, "LD_LIBRARY_PATH": f"{lab.dir}/own"}).finish()
+    run = lab.saved("run.jsonl")
+    assert [run.call_counts()[name] for name in ("strspn", "shelf_fetch", "puts")] == [
+        (30, 30), (30, 30), (2, 2)]
+    assert run.function("puts")["object"] == f"{lab.dir}/own/libc.so.6"
+
+
+def test_without_following_the_probes_are_in_the_target_alone(bpf_lab):
+    def has_breakpoint(work):
+        maps = open(f"/proc/{work.pid}/smaps").read()
+        return int(re.search(r"r-xp [^\n]*libshelf.*?Anonymous: +(\d+)", maps, re.S)[1]) > 0
+
+    work, other = shelve(bpf_lab), shelve(bpf_lab)
+    run = bpf_lab.watch("-f", "shelf_private@libshelf", "--no-follow", "-p", work.pid)
+    assert has_breakpoint(work) and not has_breakpoint(other)
+    work.work()
+    assert run.stop().call_counts() == {"shelf_private": (30, 30)} and "pays" not in run.errors
+
+
+def test_the_file_that_is_mapped_is_probed_wherever_it_is(lab):
+    """The target runs from a mount of its own, where its files have been replaced since."""
+    inside = ('mount -t tmpfs none /mnt && cp "$0" libshelf.so.1 /mnt && '
+              'exec "/mnt/${0##*/}"')
+    work = shelve(lab, prefix=["unshare", "--mount", "sh", "-c", inside])
+    library = f"/proc/{work.pid}/root/mnt/libshelf.so.1"
+    os.unlink(library)
+    shutil.copy(BUILD / "workloads/libshelf.so.1", library)
+    run = lab.watch("-f", "shelf_private@/mnt/libshelf.so.1", "-p", work.pid)
+    work.work()
+    assert run.stop().call_counts() == {"shelf_private": (30, 30)}
+
+
+def strip(lab, link):
+    """Returns the program, and its debug file."""
+    path = lab.copy("funcs")
+    debug = lab.dir / "kept.debug"
+    subprocess.run(["objcopy", "--only-keep-debug", path, debug], check=True)
+    subprocess.run(["objcopy", "--strip-all", *link, path], check=True, cwd=lab.dir)
+    return path, debug
+
+
+@pytest.mark.parametrize("way", ["debuglink", "checksum", "build-id"])
+def test_a_separate_debug_file(bpf_lab, way):
+    link = {"debuglink": ["--add-gnu-debuglink=kept.debug"], "build-id": [],
+            "checksum": ["--add-gnu-debuglink=kept.debug", "-R", ".note.gnu.build-id"]}
+    path, debug = strip(bpf_lab, link[way])
+    prefix = []
+    if way == "build-id":
+        notes = subprocess.check_output(["readelf", "-n", path], text=True)
+        first, rest = re.search(r"Build ID: (..)(\w+)", notes).groups()
+        (bpf_lab.dir / f"lib/debug/.build-id/{first}").mkdir(parents=True)
+        debug.rename(bpf_lab.dir / f"lib/debug/.build-id/{first}/{rest}.debug")
+        prefix = ["unshare", "--mount", "sh", "-c",
+                  'mount -t overlay -o lowerdir=lib:/usr/lib none /usr/lib && exec "$0" "$@"']
+    work = bpf_lab.workload("funcs", "shapes", name=path.name, prefix=prefix)
+    run = bpf_lab.watch("-f", "work_switch", "-p", work.pid)
+    work.work()
+    assert run.stop().call_counts() == {"work_switch": (60, 60)}
+
+
+def test_another_build_s_debug_file_is_not_used(bpf_lab):
+    path, debug = strip(bpf_lab, ["--add-gnu-debuglink=kept.debug"])
+    shutil.copy(BUILD / "workloads/funcs-fixed", debug)
+    assert_refused(call("-f", "work_switch", "--", path), 125,
+                   f"no function matches work_switch in {path}, which is stripped; install its")
+
+
+def test_no_match_gives_near_names():
+    result = call("-f", f"work_swtich@{BUILD}/workloads/funcs", "x")
+    assert_refused(result, 2, "which is not stripped (did you mean work_switch?)")
+
+
+@pytest.mark.parametrize("args, cause", [
+    (["-f", "main", "no-such-program"], "the target is not running, so its executable is not"),
+    (["-f", "@libc", "x"], "not GLOB or GLOB@OBJECT"),
+    (["-f", "f@", "x"], "not GLOB or GLOB@OBJECT"),
+    (["-f", "f@libnosuch", "x"], "the target has no library called libnosuch"),
+    (["-f", "f@/no/such", "x"], "cannot read /no/such: No such file"),
+    (["-f", "f@/dev/zero", "x"], "cannot read /dev/zero: it is not a file"),
+    (["-f", "f@/etc/passwd", "x"], "/etc/passwd is not an ELF file"),
+    (["-f", "no_such_function@kernel", "x"], "no function matches no_such_function in the kernel"),
+    (["-f", f"*@{BUILD}/workloads/many", "x"], "functions, and the limit is 10000"),
+], ids=lambda value: value[1][-20:] if isinstance(value, list) else "")
+def test_a_pattern_that_cannot_be_used(args, cause):
+    assert_refused(call(*args), 2, cause)
+
+
+@pytest.mark.parametrize("damage, cause", [
+    (lambda data: data[:3000], "is a damaged or truncated ELF file"),
+    (lambda data: b"", "is not an ELF file"),
+    (lambda data: data[:18] + b"\x08\x00" + data[20:], "is not 64-bit code for this machine"),
+    (lambda data: data[:16] + b"\x01\x00" + data[18:], "is neither an executable nor a shared"),
+], ids=["truncated", "empty", "foreign", "relocatable"])
+def test_a_broken_or_foreign_file(tmp_path, damage, cause):
+    (tmp_path / "bad").write_bytes(damage((BUILD / "workloads/funcs").read_bytes()))
+    assert_refused(call("-f", f"*@{tmp_path}/bad", "x"), 2, cause)
+
+
+def test_list(tmp_path):
+    throw = BUILD / "workloads/throw"
+    result = call("--list", "-f", "*serve*", "--", throw)
+    assert (result.returncode, result.stdout, result.stderr) == (
+        0, f"uprobe:{throw}:shop::serve(shop::Till&, int)\n", "")
+    script = tmp_path / "script"
+    script.write_text("#!/usr/bin/env -S /usr/bin/python3 -u\nopen('ran', 'w')\n")
+    script.chmod(0o755)
+    lines = call("--list", "--", script, cwd=tmp_path).stdout.splitlines()
+    python = os.path.realpath("/usr/bin/python3")
+    assert {f"uprobe:{python}:Py_Initialize", f"usdt:{python}:python:gc__start"} <= set(lines)
+    assert not (tmp_path / "ran").exists()

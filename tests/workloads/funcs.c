@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: MIT
+/* funcs MODE...: calls functions a known number of times, for a known time. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <sys/wait.h>
+
+#include "workload.h"
+
+/* Kept whole, and called as written. */
+#ifdef __clang__
+#define PROBED __attribute__((noinline))
+#else
+#define PROBED __attribute__((noipa))
+#endif
+
+static jmp_buf escape;
+static volatile long sink;
+
+PROBED void work_sometimes_slow(int turn)
+{
+	if (turn % 50 == 7)
+		usleep(50000);
+	else
+		spin_until(now() + MS);
+}
+
+static void slow_tail(void)
+{
+	for (int turn = 0; turn < 100; turn++) {
+		long long began = now();
+
+		work_sometimes_slow(turn);
+		printf("turn%d %lld\n", turn, now() - began);
+	}
+}
+
+PROBED void work_inner(void)
+{
+	usleep(3000);
+	sink++;
+}
+
+PROBED void work_outer(long long *inner_ns)
+{
+	spin_until(now() + 2 * MS);
+	*inner_ns -= now();
+	for (int i = 0; i < 3; i++)
+		work_inner();
+	*inner_ns += now();
+}
+
+static void *call_outer(void *context)
+{
+	long long *sums = context;
+
+	sums[0] = -now();
+	for (int i = 0; i < 20; i++)
+		work_outer(&sums[1]);
+	sums[0] += now();
+	return NULL;
+}
+
+static void nested(void)
+{
+	long long sums[2][2] = { 0 };
+	pthread_t other;
+
+	require(!pthread_create(&other, NULL, call_outer, sums[0]), "pthread_create");
+	call_outer(sums[1]);
+	pthread_join(other, NULL);
+	printf("outer_ns %lld\ninner_ns %lld\n", sums[0][0] + sums[1][0], sums[0][1] + sums[1][1]);
+}
+
+PROBED void work_recursive(int depth) // NOLINT(misc-no-recursion)
+{
+	if (depth > 1)
+		work_recursive(depth - 1);
+	sink++;
+}
+
+static void recurse(void)
+{
+	work_recursive(100);
+}
+
+/* An odd turn leaves it after a long time, which no call that returns may be given. */
+PROBED void work_leaper(int turn)
+{
+	if (turn % 2) {
+		usleep(20000);
+		longjmp(escape, 1);
+	}
+	sink++;
+}
+
+PROBED void work_catcher(int turn)
+{
+	if (!setjmp(escape))
+		work_leaper(turn);
+}
+
+static void leap(void)
+{
+	for (int turn = 0; turn < 20; turn++)
+		work_catcher(turn);
+}
+
+PROBED long work_callee(long n)
+{
+	return sink += n;
+}
+
+/* At -O2 these end in a jump, an indirect jump, and a switch's table. */
+PROBED long work_tail_call(long n)
+{
+	return work_callee(n + 1);
+}
+
+PROBED long work_indirect(long (*to)(long), long n)
+{
+	return to(n);
+}
+
+PROBED long work_switch(long n)
+{
+	switch (n % 6) {
+	case 0:
+		return sink + 1;
+	case 1:
+		return sink * 7;
+	case 2:
+		return sink ^ n;
+	case 3:
+		return sink / 3;
+	case 4:
+		return sink << 2;
+	default:
+		return sink - n;
+	}
+}
+
+PROBED void work_empty(void)
+{
+}
+
+void work_alias(void) __attribute__((alias("work_empty")));
+
+PROBED void work_never(void)
+{
+	sink = 0;
+}
+
+/* As Rust mangles demo::parse, in both of its schemes. */
+PROBED void rust_legacy(void) __asm__("_ZN4demo5parse17h0123456789abcdefE");
+PROBED void rust_v0(void) __asm__("_RNvCs1234_4demo4emit");
+
+void rust_legacy(void)
+{
+	sink += 2;
+}
+
+void rust_v0(void)
+{
+	sink += 3;
+}
+
+#ifdef __x86_64__
+/* The first leaves by a conditional jump for an odd argument. The second has data in its code. */
+__asm__(".text\n"
+	".type work_maybe_tail, @function\n"
+	"work_maybe_tail: test $1, %dil; jnz work_callee; ret\n"
+	".size work_maybe_tail, . - work_maybe_tail\n"
+	".type work_with_data, @function\n"
+	"work_with_data: jmp 1f; .byte 0xb8; 1: xor %eax, %eax; nop; nop; ret\n"
+	".size work_with_data, . - work_with_data\n");
+void work_maybe_tail(long n), work_with_data(void);
+#endif
+
+static void shapes(void)
+{
+	for (long n = 0; n < 60; n++) {
+		work_tail_call(n);
+		work_indirect(work_callee, n);
+		work_switch(n);
+		work_empty();
+		rust_legacy();
+		rust_v0();
+#ifdef __x86_64__
+		work_maybe_tail(n);
+		work_with_data();
+#endif
+	}
+}
+
+static void late_workers(void)
+{
+	for (int worker = 0; worker < 3; worker++) {
+		if (!fork()) {
+			shapes();
+			_exit(0);
+		}
+		wait(NULL);
+	}
+}
+
+static void writes(void)
+{
+	int fd = open("/dev/null", O_WRONLY);
+
+	for (int i = 0; i < 500; i++)
+		require(pwrite(fd, "x", 1, 0) == 1, "pwrite");
+}
+
+int main(int argc, char **argv)
+{
+	static const struct mode modes[] = {
+		{ "slow-tail", slow_tail }, { "nested", nested },
+		{ "recurse", recurse },	    { "leap", leap },
+		{ "shapes", shapes },	    { "late", late_workers },
+		{ "writes", writes },	    { 0 },
+	};
+
+	say_and_wait("ready");
+	for (int i = 1; i < argc; i++)
+		mode_named(modes, argv[i])();
+	say_and_wait("done");
+	return 0;
+}

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+#include "tracefs/probes.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "util/machine.h"
+
+#ifdef __x86_64__
+#define FLAGS "%flags"
+#define GOROUTINE "%r14"
+#else
+#define FLAGS "\\0"
+#define GOROUTINE "%x28"
+#endif
+
+/* How many calls of a kernel function can be waiting to return, among all processes. */
+#define KERNEL_RETURNS "r1024"
+
+/* By where a probe is, and then by whether it is on return. */
+static const char *const event_names[][2] = {
+	{ "user", "user_return" },
+	{ "kernel", "kernel_return" },
+	{ "own", "own_return" },
+};
+
+enum {
+	IN_USER,
+	IN_KERNEL,
+	IN_OWN
+};
+
+static int place_of(const struct probe *probe)
+{
+	return probe->kind == PROBE_KERNEL ? IN_KERNEL : probe->file->own ? IN_OWN : IN_USER;
+}
+
+static int on_hit(struct tracker *tracker, const struct trace_event *event)
+{
+	struct probe_hit hit = { event_number(event, 0), event->record->time,
+				 event_number(event, 1), event_number(event, 2),
+				 event_number(event, 3), event_number(event, 4) };
+
+	return frames_take(tracker, event->tid, &hit);
+}
+
+static int define(const struct claim *claim, const struct probe *probe)
+{
+	const char *kind = !probe->on_return	       ? "p" :
+			   probe->kind == PROBE_KERNEL ? KERNEL_RETURNS :
+							 "r";
+	char command[1024], site[576], go[64] = "g=\\0 top=\\0";
+
+	if (probe->kind == PROBE_KERNEL)
+		snprintf(site, sizeof(site), "%s", probe->name);
+	else
+		snprintf(site, sizeof(site), probe->semaphore ? "%s:0x%llx(0x%llx)" : "%s:0x%llx",
+			 probe->file->link, probe->offset, probe->semaphore);
+	if (probe->cookie & HIT_GO)
+		snprintf(go, sizeof(go), "g=%s top=+%d(%s)", GOROUTINE, GO_STACK_TOP, GOROUTINE);
+	snprintf(command, sizeof(command), "%s:%s/%s %s cookie=\\%llu sp=%%sp cpu_flags=%s %s",
+		 kind, claim->name, event_names[place_of(probe)][probe->on_return], site,
+		 probe->cookie, FLAGS, go);
+	return tracefs_instance_file_append(NULL, "dynamic_events", command) < 0 ? -errno : 0;
+}
+
+static int check_kernel(const struct claim *claim, const struct probe *probe, struct error *error)
+{
+	bool kernel = probe->kind == PROBE_KERNEL;
+
+	if (faccessat(claim->root, kernel ? "kprobe_events" : "uprobe_events", F_OK, 0))
+		return error_set(error, -ENOTSUP, "use a kernel that has them",
+				 "ftrace has no %s here", kernel ? "kprobes" : "uprobes");
+	return kernel ? machine_function_hooks(error) : 0;
+}
+
+static int enable(struct tracing *tracing, int place, bool on_return, struct error *error)
+{
+	const struct event_spec specs[] = {
+		{ tracing->claim.name,
+		  event_names[place][on_return],
+		  on_hit,
+		  0,
+		  { "cookie", "sp", "cpu_flags", "g", "top" } },
+		{ 0 },
+	};
+
+	return place == IN_OWN ?
+		       decoder_enable(&tracing->decoder, tracing->main, specs, error) :
+		       decoder_enable(&tracing->call_decoder, tracing->calls, specs, error);
+}
+
+int probes_attach(struct tracing *tracing, const struct probe_plan *plan, struct error *error)
+{
+	bool used[ARRAY_SIZE(event_names)][2] = { 0 };
+	const struct probe *probe;
+	int result = 0;
+
+	plan_say_progress(plan, "attaching");
+	vec_for_each(probe, &plan->probes) {
+		bool *first = &used[place_of(probe)][probe->on_return];
+
+		result = *first ? 0 : check_kernel(&tracing->claim, probe, error);
+		if (result)
+			return result;
+		*first = true;
+		result = define(&tracing->claim, probe);
+		if (result)
+			return probe_failure(probe->file ? probe->file->path : probe->name, result,
+					     error);
+	}
+	for (int place = 0; place < (int)ARRAY_SIZE(event_names); place++)
+		for (int on_return = 1; !result && on_return >= 0; on_return--)
+			result = used[place][on_return] ? enable(tracing, place, on_return, error) :
+							  0;
+	return result;
+}
