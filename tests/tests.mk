@@ -47,7 +47,7 @@ $(BUILD)/workloads/libshelf.so.1: $(addprefix tests/workloads/library/libshelf,.
 		-Wl,-soname=$(@F),-Bsymbolic,--build-id,--version-script=$(lastword $^)
 
 $(BUILD)/workloads/shelve: tests/workloads/library/shelve.c $(BUILD)/workloads/libshelf.so.1
-	@$(CC) $(HOST_FLAGS) -O2 -o $@ $^ -Wl,-rpath='$$ORIGIN'
+	@$(CC) $(HOST_FLAGS) -O2 -o $@ $^ -Wl,-z,now,-rpath='$$ORIGIN'
 
 test-programs: all $(BUILD)/sanitized/procstat $(UNIT_TESTS) $(WORKLOADS)
 

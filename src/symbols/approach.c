@@ -82,7 +82,7 @@ int planner_approach(struct planner *planner, const struct match *match, struct 
 		approach->untimed =
 			match->resolved ?
 				"it begins with an instruction that the kernel cannot probe" :
-				"it is an IFUNC whose code is only known in a running process that calls it";
+				"it is an IFUNC whose code is only known in a running process that has called it";
 	return 0;
 }
 

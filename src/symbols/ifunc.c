@@ -3,51 +3,103 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "symbols/object.h"
+#include "symbols/scope.h"
 
 #ifdef __x86_64__
 #define IRELATIVE R_X86_64_IRELATIVE
+#define JUMP_SLOT R_X86_64_JUMP_SLOT
+#define GLOB_DAT R_X86_64_GLOB_DAT
 #else
 #define IRELATIVE R_AARCH64_IRELATIVE
+#define JUMP_SLOT R_AARCH64_JUMP_SLOT
+#define GLOB_DAT R_AARCH64_GLOB_DAT
 #endif
 
-/* The word in which the loader leaves the resolver's answer, if the object calls it itself. */
-static u64 answer_slot(const struct object *object, u64 resolver)
+static bool names_symbol(const struct object *user, const GElf_Shdr *relocations,
+			 const GElf_Rela *entry, const char *name)
+{
+	Elf_Scn *table = elf_getscn(user->elf, relocations->sh_link);
+	const char *own;
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	if (!gelf_getshdr(table, &header) ||
+	    !gelf_getsym(elf_getdata(table, NULL), (int)GELF_R_SYM(entry->r_info), &symbol))
+		return false;
+	own = elf_strptr(user->elf, header.sh_link, symbol.st_name);
+	return own && !strcmp(own, name);
+}
+
+/* The word of @user in which the loader leaves the resolver's answer, or 0. */
+static u64 answer_slot(const struct object *user, const struct object *object,
+		       const struct symbol *symbol)
 {
 	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL;
-	     (section = object_section(object, section, SHT_RELA, &header));) {
+	     (section = object_section(user, section, SHT_RELA, &header));) {
 		Elf_Data *data = elf_getdata(section, NULL);
 		GElf_Rela entry;
 
-		for (int i = 0; data && gelf_getrela(data, i, &entry); i++)
-			if (GELF_R_TYPE(entry.r_info) == IRELATIVE &&
-			    (u64)entry.r_addend == resolver)
+		for (int i = 0; data && gelf_getrela(data, i, &entry); i++) {
+			u64 type = GELF_R_TYPE(entry.r_info);
+
+			if (type == IRELATIVE ?
+				    user == object && (u64)entry.r_addend == symbol->address :
+				    (type == JUMP_SLOT || type == GLOB_DAT) && !symbol->version &&
+					    names_symbol(user, &header, &entry, symbol->name))
 				return entry.r_offset;
+		}
 	}
 	return 0;
 }
 
-static u64 ask_member(const struct object *object, const struct symbol *symbol, int proc)
+static u64 load_bias(const struct object *object)
 {
-	u64 slot = object->pid ? answer_slot(object, symbol->address) : 0, address, bias, answer;
+	u64 address;
+
+	return object_address(object, object->mapped_offset, &address) ?
+		       object->mapped_at - address :
+		       0;
+}
+
+/* A slot that is bound lazily points into the PLT until its first call. */
+static bool is_answer(const struct object *object, u64 address)
+{
+	GElf_Shdr plt;
+	u64 offset;
+
+	return address && object_offset(object, address, true, &offset) &&
+	       !(object_has_section(object, ".plt", &plt) && address - plt.sh_addr < plt.sh_size);
+}
+
+static u64 ask_member(const struct scope *scope, const struct object *object,
+		      const struct symbol *symbol)
+{
+	const struct object *user;
+	u64 answer = 0, word;
 	char path[32];
-	bool known;
 	int memory;
 
-	if (!slot || !object_address(object, object->mapped_offset, &address))
-		return 0;
-	bias = object->mapped_at - address;
 	snprintf(path, sizeof(path), "%d/mem", object->pid);
-	memory = openat(proc, path, O_RDONLY | O_CLOEXEC);
+	memory = object->pid ? openat(scope->proc, path, O_RDONLY | O_CLOEXEC) : -1;
 	if (memory < 0)
 		return 0;
-	known = pread(memory, &answer, sizeof(answer), (off_t)(bias + slot)) == sizeof(answer);
+	vec_for_each(user, &scope->objects) {
+		u64 slot =
+			!answer && user->pid == object->pid ? answer_slot(user, object, symbol) : 0;
+
+		if (slot &&
+		    pread(memory, &word, sizeof(word), (off_t)(load_bias(user) + slot)) ==
+			    sizeof(word) &&
+		    is_answer(object, word - load_bias(object)))
+			answer = word - load_bias(object);
+	}
 	close(memory);
-	return known ? answer - bias : 0;
+	return answer;
 }
 
 struct own_search {
@@ -80,18 +132,13 @@ static int ask_own_copy(struct dl_phdr_info *loaded, size_t size, void *context)
 	return same;
 }
 
-static bool is_code(const struct object *object, u64 address)
+u64 scope_resolve_ifunc(const struct scope *scope, const struct object *object,
+			const struct symbol *symbol)
 {
-	u64 offset;
+	struct own_search search = { object, symbol, scope->proc,
+				     ask_member(scope, object, symbol) };
 
-	return address && object_offset(object, address, true, &offset);
-}
-
-u64 object_resolve_ifunc(const struct object *object, const struct symbol *symbol, int proc)
-{
-	struct own_search search = { object, symbol, proc, ask_member(object, symbol, proc) };
-
-	if (!is_code(object, search.answer))
+	if (!search.answer)
 		dl_iterate_phdr(ask_own_copy, &search);
-	return is_code(object, search.answer) ? search.answer : 0;
+	return is_answer(object, search.answer) ? search.answer : 0;
 }

@@ -83,9 +83,9 @@ static struct match *consider(struct search *search, const char *name, const cha
 	return match;
 }
 
-static int search_object(struct search *search, struct object *object, int proc)
+static int search_object(struct search *search, const struct scope *scope, struct object *object)
 {
-	int result = object_read_symbols(object, proc);
+	int result = object_read_symbols(object, scope->proc);
 	const struct symbol *symbol, *code;
 
 	vec_for_each(symbol, &object->symbols) {
@@ -95,7 +95,7 @@ static int search_object(struct search *search, struct object *object, int proc)
 
 		if (!match)
 			continue;
-		address = symbol->ifunc ? object_resolve_ifunc(object, symbol, proc) :
+		address = symbol->ifunc ? scope_resolve_ifunc(scope, object, symbol) :
 					  symbol->address;
 		code = symbol->ifunc ? object_symbol_at(object, address) : symbol;
 		match->object = object;
@@ -153,7 +153,7 @@ int match_functions(struct scope *scope, const char *glob, const char *name, str
 	if (kernel)
 		failure = search_kernel(&search, scope->proc);
 	vec_for_each(object, &objects)
-		failure |= search_object(&search, object, scope->proc);
+		failure |= search_object(&search, scope, object);
 	if (!result && !found.count)
 		result = no_match(&search, &objects, error);
 	vec_for_each(match, &found) {

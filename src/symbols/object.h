@@ -83,9 +83,6 @@ struct object *object_open_debug(const struct object *object, int proc);
 /* usdt.c: appends a struct usdt, for the caller to free, for each site. 0 or -ENOMEM. */
 int object_read_usdts(const struct object *object, struct vec *usdts);
 
-/* ifunc.c: the address of the code that an IFUNC stands for, or 0 if that cannot be found. */
-u64 object_resolve_ifunc(const struct object *object, const struct symbol *symbol, int proc);
-
 /* Opens a file for reading, as the process @pid sees it; with 0, as procstat does. -1 on failure.
  */
 int open_as_seen_by(int proc, int pid, const char *path);

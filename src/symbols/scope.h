@@ -34,6 +34,10 @@ int scope_adopt(struct scope *scope, int fd, const char *path, struct object **o
 /* Whether @file, such as "libc.so.6", goes by @name, such as "libc" or "c". */
 bool library_is_called(const char *file, const char *name);
 
+/* ifunc.c: the address of the code that an IFUNC stands for, or 0 if that cannot be found. */
+u64 scope_resolve_ifunc(const struct scope *scope, const struct object *object,
+			const struct symbol *symbol);
+
 /* libraries.c: adds a library that the loader would find by that short name, and returns it or
  * NULL. */
 struct object *scope_add_library(struct scope *scope, const char *name);

@@ -36,9 +36,3 @@ __attribute__((used)) static int (*choose_count(void))(int n)
 }
 
 int shelf_count(int n) __attribute__((ifunc("choose_count")));
-
-/* Its own call is what leaves the resolver's answer in the library's memory. */
-int shelf_recount(int n)
-{
-	return shelf_count(n) + 1;
-}
