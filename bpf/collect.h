@@ -19,7 +19,8 @@ int collector_init(struct collector *collector, struct core *core,
 		   const struct source_config *config);
 void collector_release(struct collector *collector);
 
-/* Reads the bank that a cut at @time has closed. The first call starts the run, and counts nothing.
+/*
+ * Reads the bank that a cut at @time has closed. The first call starts the run, and counts nothing.
  */
 int collect_bank(struct collector *collector, int bank, u64 time);
 

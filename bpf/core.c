@@ -61,8 +61,10 @@ static int check_access(struct error *error)
 	return 0;
 }
 
-/* Lockdown takes away the helper that reads kernel memory, and libbpf then spoils the one for a
- * task's. */
+/*
+ * Lockdown takes away the helper that reads kernel memory, and libbpf then spoils the one for a
+ * task's.
+ */
 static int check_lockdown(const struct source_config *config, struct error *error)
 {
 	const char *need =

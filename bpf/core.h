@@ -67,7 +67,8 @@ struct core {
 int core_open(struct core *core, const struct source_config *config, struct error *error);
 void core_close(struct core *core);
 
-/* Runs a raw_tp program once: on @cpu, or here if that is negative. Returns 0 or a negative errno.
+/*
+ * Runs a raw_tp program once: on @cpu, or here if that is negative. Returns 0 or a negative errno.
  */
 int core_run(const struct bpf_program *program, int cpu);
 

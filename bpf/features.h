@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Asking the kernel which kinds of hook it takes. A load that fails takes the whole object with it.
+/*
+ * Asking the kernel which kinds of hook it takes. A load that fails takes the whole object with it.
  */
 #ifndef BPF_FEATURES_H
 #define BPF_FEATURES_H

@@ -121,6 +121,8 @@ __noinline int leave_function(const struct probe_hit *hit, u64 clock_ns)
 		return 0;
 	latency_record(function_subject(stack->top.function),
 		       frame_sample(stack, hit->time, clock_ns), true);
+	if (hit->cookie & HIT_TAIL_CALL)
+		latency_count(tail_calls_subject(stack->top.function));
 	pop_frame(stack, &key);
 	return 0;
 }

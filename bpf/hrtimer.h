@@ -12,8 +12,10 @@
 int hrtimer_prepare(struct core *core, const struct btf *kernel, const char *wanted,
 		    struct error *error);
 
-/* Attaches it and sets core->hrtimer. If it fails and another could be tried, hrtimers_refused
- * rises. */
+/*
+ * Attaches it and sets core->hrtimer. If it fails and another could be tried, hrtimers_refused
+ * rises.
+ */
 int hrtimer_attach(struct core *core, const char *wanted, struct error *error);
 
 /* Whether @program is left for hrtimer_attach(). */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The cold hooks: forks, renames, execs, cgroup moves and exits decide membership and feed the log.
+/*
+ * The cold hooks: forks, renames, execs, cgroup moves and exits decide membership and feed the log.
  */
 #ifndef BPF_LIFECYCLE_BPF_H
 #define BPF_LIFECYCLE_BPF_H
@@ -53,7 +54,8 @@ static __noinline bool apply_change(const struct task_struct *task, enum member_
 	return true;
 }
 
-/* A new thread has not run or waited yet, so all that the kernel counts for it is ours to charge.
+/*
+ * A new thread has not run or waited yet, so all that the kernel counts for it is ours to charge.
  */
 static __always_inline void thread_born(const struct task_struct *task)
 {

@@ -191,7 +191,8 @@ struct running {
 	u32 process;
 };
 
-/* If threads have clocks: the slots of a task that is running, which its CPU nearly always knows.
+/*
+ * If threads have clocks: the slots of a task that is running, which its CPU nearly always knows.
  */
 static __always_inline struct running running_slots(const struct task_struct *task)
 {

@@ -166,7 +166,8 @@ static int read_bank(struct bpf_source *self, int bank, u64 time)
 static int cut(struct bpf_source *self, u64 *time, u64 *monotonic)
 {
 	const struct core *core = &self->core;
-	/* The bank that is about to be used again may hold a sample that came late to the last cut.
+	/*
+	 * The bank that is about to be used again may hold a sample that came late to the last cut.
 	 */
 	int result = latency_collect(&self->latencies, core, !(core->state->cut & CUT_BANK),
 				     self->config.ledger);
@@ -174,7 +175,8 @@ static int cut(struct bpf_source *self, u64 *time, u64 *monotonic)
 
 	if (result)
 		return result;
-	/* Reading this clock makes the scheduler refresh its own, which open waits are measured on.
+	/*
+	 * Reading this clock makes the scheduler refresh its own, which open waits are measured on.
 	 */
 	clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	result = core_run(core->object->progs.open_cut, -1);

@@ -70,7 +70,8 @@ static __always_inline u32 key_index(enum core_table table, u32 slot)
 	return config.regions[table].base + slot;
 }
 
-/* Global functions take plain numbers, and the verifier walks each once instead of at every call.
+/*
+ * Global functions take plain numbers, and the verifier walks each once instead of at every call.
  */
 __noinline int region_find(u32 base, u32 size, u64 key)
 {

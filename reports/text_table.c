@@ -196,7 +196,8 @@ static void draw_branch(FILE *file, const struct table_row *row, const char *raw
 	fputs(text_escape(text, sizeof(text), raw), file);
 }
 
-/* A bit for each level of a tree at which a later sibling follows, given those of the row before.
+/*
+ * A bit for each level of a tree at which a later sibling follows, given those of the row before.
  */
 static u64 lines_at(const struct vec *rows, size_t at, u64 lines)
 {

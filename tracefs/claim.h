@@ -28,8 +28,10 @@ int claim_open(struct claim *claim, int proc, struct error *error);
 /* Puts everything back. Every file of the claim's instances must have been closed. */
 void claim_close(struct claim *claim);
 
-/* Makes an instance on CLOCK_MONOTONIC, with @kb for each CPU; with 0, only its name. The claim
- * owns it. */
+/*
+ * Makes an instance on CLOCK_MONOTONIC, with @kb for each CPU; with 0, only its name. The claim
+ * owns it.
+ */
 int claim_instance(struct claim *claim, const char *role, size_t kb,
 		   struct tracefs_instance **instance, struct error *error);
 

@@ -86,8 +86,10 @@ void decoder_release(struct decoder *decoder)
 		tep_free(decoder->tep);
 }
 
-/* The records are this machine's own, so no bytes are swapped: this runs millions of times a
- * second. */
+/*
+ * The records are this machine's own, so no bytes are swapped: this runs millions of times a
+ * second.
+ */
 u64 field_number(const struct trace_record *record, const struct tep_format_field *field)
 {
 	const u8 *at;

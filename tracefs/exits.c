@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* How a process ended. No record holds its status, so that is put together from calls and signals.
+/*
+ * How a process ended. No record holds its status, so that is put together from calls and signals.
  */
 #include <signal.h>
 #include <sys/wait.h>

@@ -81,6 +81,9 @@ static int leave(struct ledger *ledger, struct stored_stack *stored, const struc
 	timing = ledger_timing(ledger, function_subject(hit_index(hit->cookie)));
 	sample = frame_sample(&stored->stack, hit->time, clock_ns);
 	pop(stored);
+	if (hit->cookie & HIT_TAIL_CALL &&
+	    count_call(ledger, tail_calls_subject(hit_index(hit->cookie))))
+		return -ENOMEM;
 	return timing ? distribution_add(&timing->recent, sample, ledger->scale) : -ENOMEM;
 }
 

@@ -56,7 +56,8 @@ static int check_untouched(const struct claim *claim, const struct untouched *se
 	return 0;
 }
 
-/* Changing the tracer erases the buffer, so a trace that someone has left there is in the way too.
+/*
+ * Changing the tracer erases the buffer, so a trace that someone has left there is in the way too.
  */
 static int check_top_buffer(const struct claim *claim, const char *all_cpus, struct error *error)
 {

@@ -122,8 +122,10 @@ static int on_new_task(struct tracker *tracker, const struct trace_event *event)
 	struct task *child = task_find(tracker, spawn.child_pid), *parent;
 	struct group *group;
 
-	/* Unless /proc showed this one before its record was read, the id's last owner ended
-	 * unseen. */
+	/*
+	 * Unless /proc showed this one before its record was read, the id's last owner ended
+	 * unseen.
+	 */
 	if (child && child->read_at < time) {
 		if (task_remove(tracker, child, time))
 			return -ENOMEM;

@@ -55,8 +55,10 @@ int trace_mount(struct error *error)
 	int mounted, root;
 	char path[32];
 
-	/* Asked first, and not found out by trying: unmounting that empty tracefs crashes
-	 * Linux 6.12. */
+	/*
+	 * Asked first, and not found out by trying: unmounting that empty tracefs crashes Linux
+	 * 6.12.
+	 */
 	if (machine_locked_down())
 		return error_set(error, -EPERM, "boot without lockdown=confidentiality",
 				 "kernel lockdown empties tracefs");

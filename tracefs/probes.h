@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A plan's probes as dynamic events. Probes of one kind share an event, and a field holds the
- * cookie. */
+/*
+ * A plan's probes as dynamic events. Probes of one kind share an event, and a field holds the
+ * cookie.
+ */
 #ifndef TRACEFS_PROBES_H
 #define TRACEFS_PROBES_H
 

@@ -100,7 +100,8 @@ static int filter_members(struct tracefs_instance *instance, const struct claim 
 	int result = setting_write(instance, "options/event-fork", "1");
 	char first[16];
 
-	/* An empty filter would let everything through. The watchdog sleeps until the run is over.
+	/*
+	 * An empty filter would let everything through. The watchdog sleeps until the run is over.
 	 */
 	snprintf(first, sizeof(first), "%u",
 		 tracker->command_pid ? tracker->command_pid : (u32)claim->watchdog);

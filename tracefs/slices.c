@@ -262,7 +262,8 @@ int slices_cut(struct tracker *tracker, u64 time)
 	return result;
 }
 
-/* Any task's wait may have ended in what was lost, and any process may have begun or ended there.
+/*
+ * Any task's wait may have ended in what was lost, and any process may have begun or ended there.
  */
 void slices_gap(struct tracker *tracker, u32 cpu_id, u64 until)
 {

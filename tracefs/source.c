@@ -12,7 +12,8 @@
 
 #define POLL_NS (20 * NS_PER_MS)
 #define CALLS_POLL_NS (5 * NS_PER_MS)
-/* A record is stamped a moment before it can be read. Newer ones than this wait for the next read.
+/*
+ * A record is stamped a moment before it can be read. Newer ones than this wait for the next read.
  */
 #define IN_FLIGHT_US 200
 /* Long enough for a timer tick to show what each busy CPU is running. */

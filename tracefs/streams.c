@@ -68,8 +68,10 @@ void streams_close(struct streams *streams)
 	vec_clear(&streams->heap, NULL);
 }
 
-/* A page says that records before it were lost, but only has room to say how many if it is not
- * full. */
+/*
+ * A page says that records before it were lost, but only has room to say how many if it is not
+ * full.
+ */
 static void count_overrun(struct streams *streams, struct stream *stream)
 {
 	char file[64], stats[SETTING_SIZE];

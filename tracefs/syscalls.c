@@ -58,7 +58,8 @@ static int on_return(struct tracker *tracker, const struct trace_event *event)
 	end = call_leave(call, result, task->group->since);
 	if (end == CALL_DENIED)
 		call->number = (u32)event_number(event, 0);
-	/* A call that the kernel lacks has no named event in any ABI, and neither has an x32 call.
+	/*
+	 * A call that the kernel lacks has no named event in any ABI, and neither has an x32 call.
 	 */
 	if (task->native || (end == CALL_TIMED && call->number & X32_BIT))
 		call->abi = OWN_ABI;

@@ -148,7 +148,8 @@ int task_remove(struct tracker *tracker, struct task *task, u64 time)
 	frames_forget_task(tracker, task);
 	if (group->execer == task)
 		group->execer = NULL;
-	/* A thread that execs goes by the main thread's id for a while before any record says so.
+	/*
+	 * A thread that execs goes by the main thread's id for a while before any record says so.
 	 */
 	if (!result && group->execer && task->tid == group->who.tgid)
 		result = index_task(tracker, group->execer, task->tid);

@@ -106,6 +106,12 @@ RULE u64 function_subject(u32 function)
 	return subject_of(SUBJECT_FUNCTION, function, 0);
 }
 
+/* Where exits are probed, these calls' times leave out the function that they jump to. */
+RULE u64 tail_calls_subject(u32 function)
+{
+	return subject_of(SUBJECT_TAIL_CALLS, function, 0);
+}
+
 /* Entries are counted too, which shows at the end how many calls were never heard of again. */
 RULE u64 entries_subject(u32 function)
 {

@@ -161,6 +161,7 @@ enum subject_kind {
 	SUBJECT_SYSCALL = 1, /* plus an enum syscall_abi */
 	SUBJECT_FUNCTION = 8,
 	SUBJECT_ENTRIES,
+	SUBJECT_TAIL_CALLS,
 };
 
 #define SUBJECT_BITS 48

@@ -19,7 +19,8 @@ struct member_rule {
 	u32 kind; /* enum target_kind */
 	u32 follow;
 	u64 cgroup_id;
-	/* The names select processes for TARGET_NAME. They are sought in execs' arguments for any.
+	/*
+	 * The names select processes for TARGET_NAME. They are sought in execs' arguments for any.
 	 */
 	u32 name_count;
 	u32 long_names; /* a bit for each name that a comm cannot hold whole */
@@ -27,7 +28,8 @@ struct member_rule {
 	char names[MAX_NAMES][NAME_SIZE];
 };
 
-/* A bit for each name that a process called @comm may have. A long one needs its file's name too.
+/*
+ * A bit for each name that a process called @comm may have. A long one needs its file's name too.
  */
 RULE u32 member_names_of(const volatile struct member_rule *rule, union comm comm)
 {

@@ -20,10 +20,10 @@
 #define HIT_GO (1ULL << 37)
 #define HIT_KERNEL (1ULL << 38)
 #define HIT_OWN (1ULL << 39) /* in procstat itself, to measure the probes' cost */
-#define HIT_CONDITIONAL                                                          \
-	(1ULL << 40) /* an exit only if the x86 condition in the next bits holds \
-		      */
-#define HIT_CONDITION_SHIFT 41
+#define HIT_TAIL_CALL (1ULL << 40)
+/* An exit only if the x86 condition in the next bits holds. */
+#define HIT_CONDITIONAL (1ULL << 41)
+#define HIT_CONDITION_SHIFT 42
 
 #define GO_STACK_TOP 8 /* its offset in a goroutine */
 
@@ -41,8 +41,10 @@ RULE u32 hit_index(u64 cookie)
 	return (u32)cookie;
 }
 
-/* @condition is the low four bits of a conditional jump's opcode; an odd one is the opposite of the
- * one before. */
+/*
+ * @condition is the low four bits of a conditional jump's opcode; an odd one is the opposite of the
+ * one before.
+ */
 RULE bool condition_holds(u32 condition, u64 flags)
 {
 	u64 carry = flags & 1, parity = flags >> 2 & 1, zero = flags >> 6 & 1;

@@ -10,7 +10,8 @@
 /* Best first, up to NULL. */
 extern const struct source_ops *const backends[];
 
-/* Opens the back end called @name; for "auto", the first that works, and says why if not the best.
+/*
+ * Opens the back end called @name; for "auto", the first that works, and says why if not the best.
  */
 int backend_open(const char *name, const struct source_config *config, struct source **source,
 		 struct error *error);

@@ -72,7 +72,8 @@ static bool wants_colour(int fd)
 	return isatty(fd) && !(no_colour && *no_colour) && !(terminal && !strcmp(terminal, "dumb"));
 }
 
-/* Adds a report like @model, on the file that it names or, if that is not negative, on @standard.
+/*
+ * Adds a report like @model, on the file that it names or, if that is not negative, on @standard.
  */
 static int add(struct vec *reports, struct report model, int standard, struct error *error)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The options that name probes, resolved against the target's files. -EINVAL is the user's mistake.
+/*
+ * The options that name probes, resolved against the target's files. -EINVAL is the user's mistake.
  */
 #ifndef CLI_PROBES_H
 #define CLI_PROBES_H

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* How long some calls took. Its memory depends on the range of their lengths, not on their number.
+/*
+ * How long some calls took. Its memory depends on the range of their lengths, not on their number.
  */
 #ifndef MODEL_DISTRIBUTION_H
 #define MODEL_DISTRIBUTION_H
@@ -44,7 +45,8 @@ u64 distribution_calls(const struct distribution *distribution); /* timed or not
 /* Of a whole population, from sums that have a count. */
 u64 latency_stdev(const struct latency_part *sums);
 
-/* The length that @per_mille thousandths of the calls did not exceed. There is at least one call.
+/*
+ * The length that @per_mille thousandths of the calls did not exceed. There is at least one call.
  */
 u64 distribution_quantile(const struct distribution *distribution, unsigned int per_mille);
 

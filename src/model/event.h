@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Something that a source saw happen. Its strings last only as long as the call that delivers it.
+/*
+ * Something that a source saw happen. Its strings last only as long as the call that delivers it.
  */
 #ifndef MODEL_EVENT_H
 #define MODEL_EVENT_H

@@ -49,7 +49,8 @@ struct source_ops {
 	/* Attaches everything, and counts nothing yet. After a failure nothing is left behind. */
 	int (*open)(const struct source_config *config, struct source **source,
 		    struct error *error);
-	/* Finds the members and starts counting. Gives CLOCK_MONOTONIC's reading at that instant.
+	/*
+	 * Finds the members and starts counting. Gives CLOCK_MONOTONIC's reading at that instant.
 	 */
 	int (*start)(struct source *source, u64 *started, struct error *error);
 	/* Delivers the events that are ready. */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Tables made from records by a layout. They hold numbers; how to draw them is a report's affair.
+/*
+ * Tables made from records by a layout. They hold numbers; how to draw them is a report's affair.
  */
 #ifndef MODEL_TABLE_H
 #define MODEL_TABLE_H

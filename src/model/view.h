@@ -41,7 +41,8 @@ struct view {
 	const struct layout *layouts;
 	size_t layout_count;
 	const struct digest *digest;
-	/* Writes a log record of its own as an unfinished, unescaped line; nothing for any other.
+	/*
+	 * Writes a log record of its own as an unfinished, unescaped line; nothing for any other.
 	 */
 	void (*describe)(const struct record *record, FILE *line);
 };

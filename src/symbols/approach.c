@@ -48,8 +48,10 @@ static const char *target_hazard(struct planner *planner)
 
 static bool wants_return_probe(struct planner *planner, const struct match *match)
 {
-	/* The kernel jumps to a program's entry point, and leaves argc where a return address would
-	 * be. */
+	/*
+	 * The kernel jumps to a program's entry point, and leaves argc where a return address would
+	 * be.
+	 */
 	if (match->address == match->object->entry)
 		return false;
 	if (planner->returns != RETURNS_AUTO)
@@ -68,7 +70,8 @@ int planner_approach(struct planner *planner, const struct match *match, struct 
 	if (match->resolved && !approach->return_probe &&
 	    code_find_exits(object, match->address, match->size, go, &approach->exits))
 		return -ENOMEM;
-	/* A C library's IFUNCs are string and arithmetic routines, which nothing unwinds through.
+	/*
+	 * A C library's IFUNCs are string and arithmetic routines, which nothing unwinds through.
 	 */
 	if (approach->exits.doubt && match->ifunc && object->library &&
 	    planner->returns == RETURNS_AUTO &&

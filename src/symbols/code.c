@@ -89,7 +89,10 @@ static void add_exit(struct sweep *sweep, const cs_insn *instruction, u64 condit
 		sweep->exits->doubt = "it has over 512 exits";
 	site = vec_push_new(&sweep->exits->sites, sizeof(*site));
 	if (site)
-		*site = (struct exit_site){ instruction->address, condition };
+		*site = (struct exit_site){
+			instruction->address,
+			condition | (instruction->id == X86_INS_RET ? 0 : HIT_TAIL_CALL)
+		};
 	else
 		sweep->failure = -ENOMEM;
 }

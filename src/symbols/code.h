@@ -15,7 +15,7 @@ enum first_instruction code_first_instruction(const struct object *object, u64 a
 
 struct exit_site {
 	u64 address;
-	u64 condition; /* bits for the probe's cookie */
+	u64 flags; /* bits for the probe's cookie */
 };
 
 /* All zeros is an empty one. */

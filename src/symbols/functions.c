@@ -24,11 +24,11 @@ static int add_user_probes(struct planner *planner, const struct match *match,
 	vec_for_each(site, &approach->exits.sites) {
 		/* Two probes on one instruction fire in no set order. */
 		if (site->address == approach->exits.entry)
-			entry.cookie |= HIT_LEAVE | site->condition;
+			entry.cookie |= HIT_LEAVE | site->flags;
 		else
 			result |= planner_add_at(
 				planner, match->object, site->address,
-				(struct probe){ .cookie = cookie | HIT_LEAVE | site->condition });
+				(struct probe){ .cookie = cookie | HIT_LEAVE | site->flags });
 	}
 	return result ? result :
 			planner_add_at(planner, match->object, approach->exits.entry, entry);

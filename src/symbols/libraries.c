@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* What a program will have mapped, worked out as the kernel and the loader would, without running
- * it. */
+/*
+ * What a program will have mapped, worked out as the kernel and the loader would, without running
+ * it.
+ */
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>

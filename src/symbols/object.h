@@ -83,7 +83,8 @@ struct object *object_open_debug(const struct object *object, int proc);
 /* usdt.c: appends a struct usdt, for the caller to free, for each site. 0 or -ENOMEM. */
 int object_read_usdts(const struct object *object, struct vec *usdts);
 
-/* Opens a file for reading, as the process @pid sees it; with 0, as procstat does. -1 on failure.
+/*
+ * Opens a file for reading, as the process @pid sees it; with 0, as procstat does. -1 on failure.
  */
 int open_as_seen_by(int proc, int pid, const char *path);
 

@@ -39,7 +39,8 @@ int scope_adopt(struct scope *scope, int fd, const char *path, struct object **o
 	return error_no_memory(error);
 }
 
-/* map_files has the very file, also if it was replaced. It takes more privilege than the path does.
+/*
+ * map_files has the very file, also if it was replaced. It takes more privilege than the path does.
  */
 static int open_mapping(const struct scope *scope, int pid, u64 start, u64 end, const char *path)
 {

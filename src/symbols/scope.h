@@ -21,8 +21,10 @@ int scope_add_process(struct scope *scope, int pid);
 /* Adds a program that is yet to run, or a script's interpreter, and the libraries that it needs. */
 int scope_add_program(struct scope *scope, const char *path);
 
-/* Appends the objects that @name stands for: a path, a library's short name, or for NULL the
- * programs. */
+/*
+ * Appends the objects that @name stands for: a path, a library's short name, or for NULL the
+ * programs.
+ */
 int scope_select(struct scope *scope, const char *name, struct vec *objects, struct error *error);
 
 void scope_release(struct scope *scope);
@@ -38,8 +40,10 @@ bool library_is_called(const char *file, const char *name);
 u64 scope_resolve_ifunc(const struct scope *scope, const struct object *object,
 			const struct symbol *symbol);
 
-/* libraries.c: adds a library that the loader would find by that short name, and returns it or
- * NULL. */
+/*
+ * libraries.c: adds a library that the loader would find by that short name, and returns it or
+ * NULL.
+ */
 struct object *scope_add_library(struct scope *scope, const char *name);
 
 #endif

@@ -80,8 +80,10 @@ static int add_functions(struct object *object, const struct symbol_table *table
 		symbol = vec_push_new(&object->symbols, sizeof(*symbol) + length + 1);
 		if (!symbol)
 			return -ENOMEM;
-		/* In .symtab a version is part of the name: "@@" for the default, and "@" for
-		 * another. */
+		/*
+		 * In .symtab a version is part of the name: "@@" for the default, and "@" for
+		 * another.
+		 */
 		*symbol = (struct symbol){ raw.st_value, raw.st_size, type == STT_GNU_IFUNC,
 					   GELF_ST_BIND(raw.st_info) != STB_LOCAL,
 					   name[length] && name[length + 1] != '@' ?

@@ -32,7 +32,8 @@ int proc_read(int proc, int pid, int tid, struct proc_entry *entry);
 /* The process that a thread belongs to, or a negative errno. */
 int proc_tgid(int proc, int tid);
 
-/* Appends an entry for every live process, for the caller to free. Returns 0 or a negative errno.
+/*
+ * Appends an entry for every live process, for the caller to free. Returns 0 or a negative errno.
  */
 int proc_list(int proc, struct vec *entries);
 

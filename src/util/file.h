@@ -19,8 +19,10 @@ PRINTF_LIKE(4, 5) ssize_t file_read(int dir, char *out, size_t size, const char 
 PRINTF_LIKE(2, 3) FILE *file_open(int dir, const char *path, ...);
 PRINTF_LIKE(2, 3) DIR *dir_open(int dir, const char *path, ...);
 
-/* Searches @dirs, which may be NULL, as execvp() does PATH. Returns 0, or the errno that it would
- * give. */
+/*
+ * Searches @dirs, which may be NULL, as execvp() does PATH. Returns 0, or the errno that it would
+ * give.
+ */
 int program_find(const char *program, const char *dirs, char path[PATH_MAX]);
 
 /* Mounts a file system nowhere: nobody else sees it, and it goes with the descriptor returned. */

@@ -90,7 +90,8 @@ unsigned long long machine_clock_offset(void)
 	long long seconds;
 	struct stat own;
 
-	/* The file is of the namespace for children, which before Linux 6.2 an exec does not enter.
+	/*
+	 * The file is of the namespace for children, which before Linux 6.2 an exec does not enter.
 	 */
 	if (stat("/proc/self/ns/time", &own) || own.st_ino == FIRST_TIME_NAMESPACE)
 		return 0;

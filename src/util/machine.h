@@ -10,8 +10,10 @@
 /* Whether hooks on kernel functions fire. With ftrace switched off they attach and stay silent. */
 int machine_function_hooks(struct error *error);
 
-/* Whether the local_timer tracepoints bracket the timer interrupt. Under Hyper-V and Xen they
- * don't. */
+/*
+ * Whether the local_timer tracepoints bracket the timer interrupt. Under Hyper-V and Xen they
+ * don't.
+ */
 int machine_local_timer(struct error *error);
 
 /* The number of the IRQ whose handler is the timer interrupt, as on arm64. */
@@ -20,7 +22,8 @@ int machine_timer_irq(struct error *error);
 /* One more than the highest number that a CPU can ever have here. */
 unsigned int machine_possible_cpus(void);
 
-/* How far a time namespace puts this process's CLOCK_MONOTONIC ahead of the kernel's, modulo 2^64.
+/*
+ * How far a time namespace puts this process's CLOCK_MONOTONIC ahead of the kernel's, modulo 2^64.
  */
 unsigned long long machine_clock_offset(void);
 

@@ -78,7 +78,8 @@ void *map_remove(struct map *map, uint64_t first, uint64_t second)
 
 	if (!value)
 		return NULL;
-	/* Entries that were pushed past the hole move back into it, so a search never stops short.
+	/*
+	 * Entries that were pushed past the hole move back into it, so a search never stops short.
 	 */
 	hole = (size_t)(locate(map, first, second) - map->entries);
 	for (size_t at = (hole + 1) & mask; map->entries[at].value; at = (at + 1) & mask) {

@@ -23,6 +23,7 @@ enum {
 	OFFCPU,
 	COST,
 	RETURN_PROBE,
+	TAIL_CALLS,
 	DISTRIBUTION
 };
 
@@ -37,16 +38,16 @@ static const struct field fields[] = {
 	[OFFCPU] = { "offcpu_ns", FIELD_NUMBER },
 	[COST] = { "probe_cost_ns", FIELD_NUMBER },
 	[RETURN_PROBE] = { "return_probe", FIELD_FLAG },
+	[TAIL_CALLS] = { "tail_calls", FIELD_NUMBER },
 	[DISTRIBUTION] = DISTRIBUTION_FIELDS,
 };
 
 static const struct record_type type = { "func", fields, ARRAY_SIZE(fields) };
 
-static const struct timing *timing_of(const struct ledger *ledger, u32 function)
+static const struct timing *timing_of(const struct ledger *ledger, u64 subject)
 {
 	static const struct timing none;
-	const struct timing *timing =
-		map_get(&ledger->timings_by_subject, function_subject(function), 0);
+	const struct timing *timing = map_get(&ledger->timings_by_subject, subject, 0);
 
 	return timing ? timing : &none;
 }
@@ -54,7 +55,7 @@ static const struct timing *timing_of(const struct ledger *ledger, u32 function)
 /* The own functions are called before the first interval, and never again. */
 static struct value probe_cost(const struct ledger *ledger, const struct function *function)
 {
-	const struct timing *timing = timing_of(ledger, function->cost);
+	const struct timing *timing = timing_of(ledger, function_subject(function->cost));
 	const struct distribution *empty_calls =
 		distribution_calls(&timing->earlier) ? &timing->earlier : &timing->recent;
 
@@ -77,11 +78,15 @@ static int tally(const struct view_context *context, struct span span)
 
 	for (u32 index = 0; index < ledger->plan.functions.count; index++) {
 		const struct function *function = ledger->plan.functions.items[index];
-		const struct distribution *calls = timing_over(timing_of(ledger, index), span);
+		const struct distribution *calls =
+			timing_over(timing_of(ledger, function_subject(index)), span);
+		u64 tail_calls = distribution_calls(
+			timing_over(timing_of(ledger, tail_calls_subject(index)), span));
 		struct record record = { &type, .span = span };
 		struct latency_part sums;
 
-		if (function->own || (span.scope == SCOPE_INTERVAL && !distribution_calls(calls)))
+		if (function->own ||
+		    (span.scope == SCOPE_INTERVAL && !distribution_calls(calls) && !tail_calls))
 			continue;
 		sums = distribution_sums(calls);
 		record.values[NAME] = value_text(function->name);
@@ -96,6 +101,7 @@ static int tally(const struct view_context *context, struct span span)
 						 sums.total_ns - sums.oncpu_ns);
 		record.values[COST] = probe_cost(ledger, function);
 		record.values[RETURN_PROBE] = value_number(function->return_probe);
+		record.values[TAIL_CALLS] = value_number(tail_calls);
 		fill_distribution(&record.values[DISTRIBUTION], calls, ledger->scale,
 				  context->state);
 		context->sink->put(context->sink, &record);
@@ -141,9 +147,17 @@ struct notes {
 	char uncalled[REMARK_SIZE];
 	size_t uncalled_count;
 	size_t uncalled_shown;
-	size_t untimed_count;
+	size_t caveats;
 	u64 cost_ns;
 };
+
+static void put_caveat(const struct digest_context *context, const char *text)
+{
+	struct notes *notes = context->state;
+
+	if (notes->caveats++ < context->top || !context->top)
+		put_remark(context, "func_note", SCOPE_TOTAL, text);
+}
 
 static void note_function(const struct digest_context *context, const struct record *record)
 {
@@ -165,8 +179,9 @@ static void note_function(const struct digest_context *context, const struct rec
 				 used ? ", " : "", name);
 			notes->uncalled_shown++;
 		}
-	} else if (record_has(record, "untimed_reason") &&
-		   (notes->untimed_count++ < context->top || !context->top)) {
+	}
+	if (record_has(record, "untimed_reason") &&
+	    (record_number(record, "calls") || !record_has(record, "calls"))) {
 		if (record_has(record, "calls"))
 			snprintf(text, sizeof(text), SHOWN_NAME ": %llu untimed, as %s", name,
 				 record_number(record, "untimed"),
@@ -174,7 +189,15 @@ static void note_function(const struct digest_context *context, const struct rec
 		else
 			snprintf(text, sizeof(text), SHOWN_NAME ": not probed, as %s", name,
 				 record_text(record, "untimed_reason"));
-		put_remark(context, "func_note", SCOPE_TOTAL, text);
+		put_caveat(context, text);
+	}
+	if (record_number(record, "tail_calls")) {
+		snprintf(
+			text, sizeof(text),
+			SHOWN_NAME
+			": %llu timed only up to a tail call, without the function that it jumps to",
+			name, record_number(record, "tail_calls"));
+		put_caveat(context, text);
 	}
 }
 
@@ -187,9 +210,9 @@ static int write_notes(const struct digest_context *context, const struct record
 		note_function(context, record);
 	if (!record_is(record, "end"))
 		return 0;
-	snprintf(text, sizeof(text), "and %llu more with untimed calls; --top 0 shows all",
-		 excess(notes->untimed_count, context->top));
-	if (context->top && notes->untimed_count > context->top)
+	snprintf(text, sizeof(text), "and %llu more such notes; --top 0 shows all",
+		 excess(notes->caveats, context->top));
+	if (context->top && notes->caveats > context->top)
 		put_remark(context, "func_note", SCOPE_TOTAL, text);
 	snprintf(text, sizeof(text),
 		 "* Mostly the probes' own cost, which adds about %s to each call's time.",

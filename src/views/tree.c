@@ -46,8 +46,10 @@ static int earliest_first(const void *first, const void *second, void *unused)
 	return (a->pid > b->pid) - (a->pid < b->pid);
 }
 
-/* Stacks the heaviest children so that they come off in the order they began, and then the rest as
- * one. */
+/*
+ * Stacks the heaviest children so that they come off in the order they began, and then the rest as
+ * one.
+ */
 static int stack_children(struct vec *stack, struct vec *rests, struct kin *parent, size_t top)
 {
 	struct vec shown = parent->children;

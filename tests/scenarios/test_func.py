@@ -89,6 +89,10 @@ def test_every_shape_of_exit_in_workers_that_start_later(lab, program, returns):
     leaper = run.function("work_leaper")
     assert leaper["p90_ns"] < 20 * MS and "longjmp" in leaper["untimed_reason"]
     assert run.function("work_never")["mean_ns"] is None
+    jumped = {func["name"]: func["tail_calls"] for func in run.all("func", scope="total")
+              if func["tail_calls"]}
+    assert jumped == ({} if returns == "auto" else
+                      {"work_tail_call": 180, "work_indirect": 180, "work_maybe_tail": 90})
     if returns == "never":
         assert "may hold data" in run.function("work_with_data")["untimed_reason"]
         assert "work_with_data is only counted: it jumps into the middle" in run.errors

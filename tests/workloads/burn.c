@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* burn MODE MILLISECONDS [NAME]: uses a CPU in a known way. NAME is taken before the work starts.
+/*
+ * burn MODE MILLISECONDS [NAME]: uses a CPU in a known way. NAME is taken before the work starts.
  */
 #include <arpa/inet.h>
 #include <fcntl.h>

@@ -69,7 +69,8 @@ static void wake_reader(int signal)
 	require(write(ends[1], "", 1) == 1, "write");
 }
 
-/* One readv blocks, is cut short by a signal, and is restarted. One getrandom keeps the CPU busy.
+/*
+ * One readv blocks, is cut short by a signal, and is restarted. One getrandom keeps the CPU busy.
  */
 static void blocked(void)
 {

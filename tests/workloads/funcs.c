@@ -23,6 +23,7 @@ PROBED void work_sometimes_slow(int turn)
 		usleep(50000);
 	else
 		spin_until(now() + MS);
+	sink++;
 }
 
 static void slow_tail(void)

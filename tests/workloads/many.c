@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Calls each of a thousand functions, many_000 to many_999, once. Ten thousand more are never
- * called. */
+/*
+ * Calls each of a thousand functions, many_000 to many_999, once. Ten thousand more are never
+ * called.
+ */
 #include "workload.h"
 
 // clang-format off

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* reap FILE COMMAND...: runs it, and writes the CPU time that wait4 gives for it, in nanoseconds.
+/*
+ * reap FILE COMMAND...: runs it, and writes the CPU time that wait4 gives for it, in nanoseconds.
  */
 #include <sys/resource.h>
 #include <sys/wait.h>

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* spawn WAY...: makes a task or runs a program in each way, and prints "WAY ID" for the new task.
+/*
+ * spawn WAY...: makes a task or runs a program in each way, and prints "WAY ID" for the new task.
  */
 #include <fcntl.h>
 #include <linux/io_uring.h>

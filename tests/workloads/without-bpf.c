@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* without-bpf COMMAND [ARG...]: runs it with bpf(2) refused, as a container's seccomp profile does.
+/*
+ * without-bpf COMMAND [ARG...]: runs it with bpf(2) refused, as a container's seccomp profile does.
  */
 #include <errno.h>
 #include <linux/filter.h>
