@@ -4,6 +4,7 @@
 #define BPF_ABI_H
 
 #include "account/blame.h"
+#include "account/chain.h"
 #include "account/cpu.h"
 #include "account/frames.h"
 #include "account/loss.h"
@@ -95,6 +96,8 @@ struct core_extra {
 	struct call_state call;
 	struct wait_claim blamed;
 	u64 first_turn; /* of its open wait, or 0 */
+	u32 awaited;	/* the next step of its chain, or 0 */
+	u32 unused;
 };
 
 /*
@@ -124,14 +127,18 @@ RULE u32 latency_key_part(u64 key)
 	return (key >> SHARD_BITS) & ((1U << PART_BITS) - 1);
 }
 
-struct blame_key {
-	struct identity waiter;
-	struct identity holder;
+/*
+ * A sum that is kept for one interval: a wait that was spent behind a holder, or a thread's hits.
+ */
+struct pair_key {
+	struct identity member;
+	struct identity other; /* of a thread, the birth is 0 */
+	u64 count;	       /* 0 for blame, or 1 + the index of a probe of --count */
 };
 
-struct blame_value {
-	u64 ns;
-	union comm comm;
+struct pair_value {
+	u64 sum;
+	union comm comm; /* the other's */
 };
 
 /* Time before a cut goes to one bank and time after it to the other. Both only grow. */
@@ -144,8 +151,9 @@ struct core_cpu {
 	u64 mark;
 	u32 cell;
 	u32 process;
-	u32 thread;    /* only if threads have clocks */
-	u32 unused[9]; /* a cache line each */
+	u32 thread;	/* only if threads have clocks */
+	u32 writing[2]; /* how many hooks are in the middle of adding several things to each bank */
+	u32 unused[7];	/* a cache line each */
 };
 
 /* The latest cut, in one word so that a hook never sees half of one. */
@@ -186,9 +194,11 @@ struct core_config {
 	u32 syscalls;
 	u32 blame;
 	u32 few_functions; /* so each CPU can have parts of its own for them */
-	u32 fentry_functions[FENTRY_PAIRS];
-	u32 latency_bits; /* the table has 1 << this many slots */
-	struct linear_scale scale;
+	u32 steps;
+	u32 counts;
+	u64 fentry_cookies[2][FENTRY_PAIRS]; /* on entry, and on return */
+	u32 latency_bits;		     /* the table has 1 << this many slots */
+	struct linear_scale scales[SCALES];
 	u32 nested;	 /* procstat is inside a PID namespace */
 	u32 locked_down; /* memory can only be read through typed pointers */
 	s32 timer_irq;	 /* the IRQ whose handler can stand for hrtimer_interrupt, or -1 */

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "bpf/attach.h"
 
+#include <linux/perf_event.h>
+#include <sched.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "bpf/features.h"
@@ -20,40 +23,39 @@ static struct bpf_program *trampoline_program(const struct core *core, u32 pair,
 	return bpf_object__find_program_by_name(core->object->obj, name);
 }
 
-/* The program that is bound to a kernel probe's function, or NULL. */
+/* The program that is bound to a kernel probe, or NULL. */
 static struct bpf_program *trampoline_for(const struct core *core, const struct probe *probe)
 {
-	for (u32 pair = 0; probe->cookie & (HIT_ENTER | HIT_LEAVE) && pair < core->fentry_count;
-	     pair++)
-		if (core->object->rodata->config.fentry_functions[pair] == hit_index(probe->cookie))
+	for (u32 pair = 0; pair < FENTRY_PAIRS; pair++)
+		if (core->trampolines[probe->on_return][pair] == probe)
 			return trampoline_program(core, pair, probe->on_return);
 	return NULL;
 }
 
-/* fexit comes first: a kretprobe misses returns while many tasks sleep in its function. */
+/*
+ * fexit comes first: a kretprobe misses returns while many tasks sleep in its function. A plan
+ * begins with its functions, so the two probes of one are always of the same sort.
+ */
 static int prepare_kernel(struct core *core, const struct btf *kernel, const struct probe *probe,
 			  struct error *error)
 {
-	struct error refusal = { "fentry is for the first 16 functions of --func" }, second;
-	u32 pair = core->fentry_count;
+	struct error refusal = { "fentry is for the first 16 kernel functions" }, second;
+	u32 pair = 0;
 
-	if (trampoline_for(core, probe))
-		return 0;
-	if (pair < FENTRY_PAIRS && probe->cookie & (HIT_ENTER | HIT_LEAVE) &&
-	    !feature_fentry(kernel, probe->name, NEEDS_KPROBES, &refusal)) {
-		core->object->rodata->config.fentry_functions[core->fentry_count++] =
-			hit_index(probe->cookie);
-		for (int on_return = 0; on_return < 2; on_return++) {
-			struct bpf_program *program = trampoline_program(core, pair, on_return);
+	while (pair < FENTRY_PAIRS && core->trampolines[probe->on_return][pair])
+		pair++;
+	if (pair < FENTRY_PAIRS && !feature_fentry(kernel, probe->name, NEEDS_KPROBES, &refusal)) {
+		struct bpf_program *program = trampoline_program(core, pair, probe->on_return);
 
-			bpf_program__set_autoload(program, true);
-			bpf_program__set_autoattach(program, false);
-			bpf_program__set_attach_target(program, 0, probe->name);
-		}
+		core->trampolines[probe->on_return][pair] = probe;
+		core->object->rodata->config.fentry_cookies[probe->on_return][pair] = probe->cookie;
+		bpf_program__set_autoload(program, true);
+		bpf_program__set_autoattach(program, false);
+		bpf_program__set_attach_target(program, 0, probe->name);
 		return 0;
 	}
 	bpf_program__set_autoload(core->object->progs.on_probe, true);
-	if (!feature_kprobes(NEEDS_KPROBES, &second))
+	if (!machine_kprobes(NEEDS_KPROBES, &second))
 		return 0;
 	return error_set(error, -ENOTSUP, NEEDS_KPROBES, "cannot probe %s: %.200s, and %.200s",
 			 probe->name, refusal.cause, second.cause);
@@ -68,6 +70,7 @@ int attach_prepare(struct core *core, const struct btf *kernel, const struct pro
 	bool multi;
 
 	bpf_program__set_autoload(object->progs.on_probe, false);
+	bpf_program__set_autoload(object->progs.on_tracepoint, false);
 	vec_for_each(probe, &plan->probes) {
 		int result = probe->kind == PROBE_KERNEL ?
 				     prepare_kernel(core, kernel, probe, error) :
@@ -78,6 +81,8 @@ int attach_prepare(struct core *core, const struct btf *kernel, const struct pro
 		if (probe->cookie & HIT_GO && machine_locked_down())
 			return error_set(error, -EPERM, "boot without lockdown=confidentiality",
 					 "kernel lockdown keeps BPF from following goroutines");
+		if (probe->kind == PROBE_TRACEPOINT)
+			bpf_program__set_autoload(object->progs.on_tracepoint, true);
 		uprobes += probe->kind == PROBE_USER;
 	}
 	multi = uprobes && feature_uprobe_multi();
@@ -187,6 +192,28 @@ static int attach_kernel(struct core *core, const struct probe *probe)
 								       probe->name, &options));
 }
 
+/* By its id, for libbpf would look for that in a tracefs that may not be mounted. */
+static int attach_tracepoint(struct core *core, const struct probe *probe)
+{
+	struct perf_event_attr event = { .type = PERF_TYPE_TRACEPOINT,
+					 .size = sizeof(event),
+					 .config = probe->offset };
+	LIBBPF_OPTS(bpf_perf_event_opts, options, .bpf_cookie = probe->cookie);
+	int fd = (int)syscall(SYS_perf_event_open, &event, -1, sched_getcpu(), -1,
+			      PERF_FLAG_FD_CLOEXEC),
+	    cause;
+	struct bpf_link *link = fd < 0 ? NULL :
+					 bpf_program__attach_perf_event_opts(
+						 core->object->progs.on_tracepoint, fd, &options);
+
+	if (link)
+		return keep_link(core, link);
+	cause = errno;
+	if (fd >= 0)
+		close(fd);
+	return -cause;
+}
+
 int attach_probes(struct core *core, const struct probe_plan *plan, struct error *error)
 {
 	const struct probed_file *file;
@@ -204,7 +231,9 @@ int attach_probes(struct core *core, const struct probe_plan *plan, struct error
 			return probe_failure(file->path, result, error);
 	}
 	vec_for_each(probe, &plan->probes) {
-		result = probe->kind == PROBE_KERNEL ? attach_kernel(core, probe) : 0;
+		result = probe->kind == PROBE_KERNEL	 ? attach_kernel(core, probe) :
+			 probe->kind == PROBE_TRACEPOINT ? attach_tracepoint(core, probe) :
+							   0;
 		if (result)
 			return probe_failure(probe->name, result, error);
 	}

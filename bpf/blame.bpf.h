@@ -3,6 +3,7 @@
 #ifndef BPF_BLAME_BPF_H
 #define BPF_BLAME_BPF_H
 
+#include "bpf/pairs.bpf.h"
 #include "bpf/snapshot.bpf.h"
 
 struct {
@@ -10,13 +11,6 @@ struct {
 	__type(key, u32);
 	__type(value, struct history);
 } histories SEC(".maps");
-
-/* A bank each. They are allocated up front, since hooks add to them under the run-queue lock. */
-struct blame_map {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__type(key, struct blame_key);
-	__type(value, struct blame_value);
-} blames_0 SEC(".maps"), blames_1 SEC(".maps");
 
 #define HELD_BACK 4
 
@@ -35,38 +29,21 @@ static __always_inline struct history *history_at(u32 cpu)
 	return bpf_map_lookup_elem(&histories, &cpu);
 }
 
-static __always_inline void blame_add(u64 bank, const struct blame_key *key,
-				      const struct blame_value *share)
-{
-	void *map = bank ? (void *)&blames_1 : (void *)&blames_0;
-	struct blame_value *value = bpf_map_lookup_elem(map, key);
-
-	if (!value && !bpf_map_update_elem(map, key, share, BPF_NOEXIST))
-		return;
-	value = value ? value : bpf_map_lookup_elem(map, key);
-	if (!value) {
-		lose(LOSS_BLAME);
-		return;
-	}
-	__sync_fetch_and_add(&value->ns, share->ns);
-	value->comm = share->comm;
-}
-
 __noinline int release_share(struct sharing *sharing, struct turn *turn)
 {
-	struct blame_value share;
-	struct blame_key key;
+	struct pair_value share;
+	struct pair_key key;
 
 	if (!sharing || !turn || !turn->ns)
 		return 0;
-	key = (struct blame_key){ sharing->waiter, turn->holder.who };
-	share = (struct blame_value){ min_u64(turn->ns, sharing->after_cut_ns), turn->holder.comm };
-	sharing->after_cut_ns -= share.ns;
-	if (share.ns)
-		blame_add(sharing->cut & CUT_BANK, &key, &share);
-	share.ns = turn->ns - share.ns;
-	if (share.ns)
-		blame_add(~sharing->cut & CUT_BANK, &key, &share);
+	key = (struct pair_key){ sharing->waiter, turn->holder.who };
+	share = (struct pair_value){ min_u64(turn->ns, sharing->after_cut_ns), turn->holder.comm };
+	sharing->after_cut_ns -= share.sum;
+	if (share.sum)
+		pair_add(sharing->cut & CUT_BANK, &key, &share);
+	share.sum = turn->ns - share.sum;
+	if (share.sum)
+		pair_add(~sharing->cut & CUT_BANK, &key, &share);
 	turn->ns = 0;
 	return 0;
 }
@@ -272,7 +249,7 @@ int visit_waiters(const struct bpf_iter__task *context)
 	return 0;
 }
 
-/* Runs on each CPU at the start: one that is never switched would have no history. */
+/* Runs on each CPU at the start. */
 SEC("raw_tp")
 int open_history(const void *unused)
 {

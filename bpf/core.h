@@ -42,9 +42,9 @@ struct core {
 	struct core_bpf *object;
 	const char *hrtimer; /* the source that is attached, or NULL */
 	struct bpf_link *hrtimer_links[2];
-	struct vec links;   /* of the plan's probes */
-	struct vec batches; /* descriptors of uprobe_multi links */
-	u32 fentry_count;
+	struct vec links;				  /* of the plan's probes */
+	struct vec batches;				  /* descriptors of uprobe_multi links */
+	const struct probe *trampolines[2][FENTRY_PAIRS]; /* the probes that have fentry or fexit */
 	u32 hrtimers_refused; /* how many sources, from the best on, are not to be tried again */
 	u32 cpu_count;	      /* possible CPUs */
 	struct core_region regions[TABLES];

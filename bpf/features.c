@@ -36,15 +36,6 @@ int feature_fentry(const struct btf *kernel, const char *function, const char *r
 	return machine_function_hooks(error);
 }
 
-int feature_kprobes(const char *remedy, struct error *error)
-{
-	if (access("/sys/bus/event_source/devices/kprobe", F_OK))
-		return error_set(error, -ENOENT, remedy, "the kernel has no kprobes");
-	if (machine_locked_down())
-		return error_set(error, -EPERM, remedy, "kernel lockdown forbids kprobes");
-	return machine_function_hooks(error);
-}
-
 int uprobe_multi_attach(int program, const struct uprobe_batch *batch)
 {
 	/* The link_create part of union bpf_attr, as of Linux 6.6. */

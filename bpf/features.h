@@ -13,10 +13,9 @@
 /* libbpf 1.1 and its kernel headers are older than this. */
 #define ATTACH_UPROBE_MULTI 48
 
-/* These return a negative errno for "no", and give @error that @remedy. */
+/* Returns a negative errno for "no", and gives @error that @remedy. */
 int feature_fentry(const struct btf *kernel, const char *function, const char *remedy,
 		   struct error *error);
-int feature_kprobes(const char *remedy, struct error *error);
 
 bool feature_uprobe_multi(void);
 

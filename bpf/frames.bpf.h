@@ -30,15 +30,14 @@ struct {
 	__type(value, struct frame);
 } frames SEC(".maps");
 
-static __always_inline void pop_frame(struct call_stack *stack, struct stack_key *key)
+static __always_inline void pop_frame(struct call_stack *stack, const struct stack_key *of)
 {
-	const struct frame *under;
+	struct stack_key key = { of->process, of->stack, stack->depth - 1 };
+	const struct frame *under = key.depth ? bpf_map_lookup_elem(&frames, &key) : NULL;
 
-	key->depth = stack->depth - 1;
-	under = key->depth ? bpf_map_lookup_elem(&frames, key) : NULL;
 	frame_pop(stack, under);
 	if (under)
-		bpf_map_delete_elem(&frames, key);
+		bpf_map_delete_elem(&frames, &key);
 }
 
 /* Returns 1 if the top call is not over. */
@@ -119,8 +118,9 @@ __noinline int leave_function(const struct probe_hit *hit, u64 clock_ns)
 	unwind(stack, &key, hit, false);
 	if (!frame_ends(stack, hit))
 		return 0;
-	latency_record(function_subject(stack->top.function),
-		       frame_sample(stack, hit->time, clock_ns), true);
+	latency_record((struct destination){ function_subject(stack->top.function), 0,
+					     &(u32){ open_bank() } },
+		       frame_sample(stack, hit->time, clock_ns));
 	if (hit->cookie & HIT_TAIL_CALL)
 		latency_count(tail_calls_subject(stack->top.function));
 	pop_frame(stack, &key);

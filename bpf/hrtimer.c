@@ -15,7 +15,7 @@ static int probe_fentry(const struct btf *kernel, struct error *error)
 
 static int probe_kprobe(const struct btf *kernel, struct error *error)
 {
-	return feature_kprobes(OTHER_SOURCE, error);
+	return machine_kprobes(OTHER_SOURCE, error);
 }
 
 static int probe_local_timer(const struct btf *kernel, struct error *error)

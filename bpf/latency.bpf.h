@@ -35,33 +35,39 @@ __noinline int latency_slot(u64 key)
 	return SLOT_MISSING;
 }
 
-static __always_inline struct latency_part *latency_bank(int slot)
+static __always_inline u32 open_bank(void)
+{
+	return READ_ONCE(state.cut) & CUT_BANK;
+}
+
+static __always_inline struct latency_part *latency_bank(int slot, u32 bank)
 {
 	struct core_latency *cell = latencies_at(slot);
 
-	return cell ? &cell->bank[READ_ONCE(state.cut) & CUT_BANK] : NULL;
+	return cell ? &cell->bank[bank & CUT_BANK] : NULL;
 }
 
 /* For a hook that can be preempted. @key has no shard yet. */
-static __always_inline struct latency_part *latency_shared_part(u64 key)
+static __always_inline struct latency_part *latency_shared_part(u64 key, u32 bank)
 {
 	u32 shard = bpf_get_smp_processor_id() + 1;
 	bool own = config.few_functions && !(shard >> SHARD_BITS) &&
 		   subject_kind(latency_key_subject(key)) >= SUBJECT_FUNCTION;
 	int slot = own ? latency_slot(key | shard) : SLOT_MISSING;
-	struct latency_part *part = latency_bank(slot < 0 ? latency_slot(key) : slot);
+	struct latency_part *part = latency_bank(slot < 0 ? latency_slot(key) : slot, bank);
 
 	if (!part)
 		lose(LOSS_CALLS);
 	return part;
 }
 
-__noinline int latency_add_shared(u64 key, u32 bucket, u64 ns, u64 oncpu_ns, u64 self_ns)
+/* A function takes five arguments at most, so the bank lies above the bucket. */
+__noinline int latency_add_shared(u64 key, u32 place, u64 ns, u64 oncpu_ns, u64 self_ns)
 {
-	struct latency_part *part = latency_shared_part(key);
+	struct latency_part *part = latency_shared_part(key, place >> BUCKET_BITS);
 
 	if (part)
-		latency_add(part, bucket, (struct sample){ ns, oncpu_ns, self_ns }, true);
+		latency_add(part, place, (struct sample){ ns, oncpu_ns, self_ns }, true);
 	return 0;
 }
 
@@ -69,7 +75,7 @@ __noinline int latency_add_shared(u64 key, u32 bucket, u64 ns, u64 oncpu_ns, u64
 __noinline int latency_count(u64 subject)
 {
 	struct latency_part *part =
-		latency_shared_part(latency_key(subject, PART_UNTIMED, SHARED_SHARD));
+		latency_shared_part(latency_key(subject, PART_UNTIMED, SHARED_SHARD), open_bank());
 
 	if (part) {
 		count(&part->begun);
@@ -92,32 +98,41 @@ static __always_inline bool latency_add_own(u64 subject, u32 index, u32 bucket,
 		slot = SLOT_MISSING;
 	else if (unlikely(!held || *held != key))
 		slot = latency_slot(key);
-	part = latency_bank(slot);
+	part = latency_bank(slot, open_bank());
 	if (likely(part))
 		latency_add(part, bucket, sample, false);
 	return part;
 }
 
-static __always_inline void latency_add_to(u64 subject, u32 index, u32 bucket, struct sample sample,
-					   bool preemptible)
+/* Where a sample goes. Without `bank`, the hook never runs twice at once on one CPU. */
+struct destination {
+	u64 subject;
+	u32 scale;
+	const u32 *bank;
+};
+
+static __always_inline void latency_add_to(struct destination to, u32 index, u32 bucket,
+					   struct sample sample)
 {
-	if (preemptible || unlikely(!latency_add_own(subject, index, bucket, sample)))
-		latency_add_shared(latency_key(subject, index, SHARED_SHARD), bucket, sample.ns,
-				   sample.oncpu_ns, sample.self_ns);
+	if (to.bank || unlikely(!latency_add_own(to.subject, index, bucket, sample)))
+		latency_add_shared(latency_key(to.subject, index, SHARED_SHARD),
+				   (to.bank ? *to.bank : open_bank()) << BUCKET_BITS |
+					   bucket % PART_BUCKETS,
+				   sample.ns, sample.oncpu_ns, sample.self_ns);
 }
 
-static __always_inline void latency_record(u64 subject, struct sample sample, bool preemptible)
+static __always_inline void latency_record(struct destination to, struct sample sample)
 {
 	/* Field by field: clang would copy the whole of it from its initial value. */
-	struct linear_scale scale = { config.scale.min_ns, config.scale.max_ns,
-				      config.scale.step_ns };
+	const volatile struct linear_scale *given = &config.scales[to.scale];
+	struct linear_scale scale = { given->min_ns, given->max_ns, given->step_ns };
 	u32 octave = octave_of(sample.ns), bucket;
 
-	latency_add_to(subject, octave, bucket_of(sample.ns, octave), sample, preemptible);
+	latency_add_to(to, octave, bucket_of(sample.ns, octave), sample);
 	if (!scale.step_ns)
 		return;
 	bucket = linear_bucket_of(scale, sample.ns);
-	latency_add_to(subject, PART_LINEAR + bucket / PART_BUCKETS, bucket, sample, preemptible);
+	latency_add_to(to, PART_LINEAR + bucket / PART_BUCKETS, bucket, sample);
 }
 
 #endif

@@ -4,6 +4,7 @@
 #define BPF_PROBES_BPF_H
 
 #include "bpf/frames.bpf.h"
+#include "bpf/marks.bpf.h"
 #include "bpf/slices.bpf.h"
 
 static __always_inline bool may_count(u64 cookie)
@@ -32,8 +33,10 @@ __noinline int take_hit(struct probe_hit *hit)
 	clock_ns = clock ? clock_read(clock, hit->time) : 0;
 	if (hit->cookie & HIT_ENTER)
 		enter_function(hit, clock_ns);
-	if (hit_leaves(hit))
+	if (hit_is(hit, HIT_LEAVE))
 		leave_function(hit, clock_ns);
+	if (hit_is(hit, HIT_MARK))
+		take_mark(running.thread, hit);
 	return 0;
 }
 
@@ -65,6 +68,17 @@ int on_probe_multi(struct pt_regs *regs)
 	return on_trap(regs);
 }
 
+/* Returning 0 would hide the event from every other user of perf. */
+SEC("tracepoint")
+int on_tracepoint(void *context)
+{
+	struct probe_hit hit = { bpf_get_attach_cookie(context) };
+
+	if (may_count(hit.cookie))
+		take_hit(&hit);
+	return 1;
+}
+
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 2 * FENTRY_PAIRS);
@@ -78,8 +92,7 @@ struct {
  */
 static __always_inline int on_trampoline(const void *context, u32 pair, bool entry)
 {
-	struct probe_hit hit = { config.fentry_functions[pair] | HIT_KERNEL |
-				 (entry ? HIT_ENTER | HIT_AWAITS_RETURN : HIT_LEAVE) };
+	struct probe_hit hit = { config.fentry_cookies[!entry][pair] & ~HIT_RETURNED };
 	volatile u64 *address =
 		may_count(hit.cookie) ?
 			bpf_map_lookup_elem(&addresses, &(u32){ 2 * pair + entry }) :

@@ -4,15 +4,18 @@
 
 #include <bpf/bpf.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "bpf/blame.h"
 #include "bpf/collect.h"
 #include "bpf/latency.h"
+#include "bpf/pairs.h"
 #include "target/target.h"
 #include "util/duration.h"
 
 /* Members can fork while they are being seeded, so /proc is read until it shows nobody new. */
 #define MAX_SEED_ROUNDS 8
+#define MOST_PAUSES 1000
+#define PAUSE_US 100
 #define ENOUGH (-EINTR) /* stops the ring buffer's reader */
 
 struct bpf_source {
@@ -149,16 +152,26 @@ static int split_slices(struct bpf_source *self)
 	return 0;
 }
 
+static void await_writers(const struct core *core, int bank)
+{
+	int pauses = 0;
+
+	for (u32 cpu = 0; cpu < core->cpu_count; cpu++)
+		while (READ_SHARED(core->cpus[cpu].writing[bank]) && pauses++ < MOST_PAUSES)
+			usleep(PAUSE_US);
+}
+
 static int read_bank(struct bpf_source *self, int bank, u64 time)
 {
 	struct ledger *ledger = self->config.ledger;
 	bool counted = self->collector.started;
 	int result = collect_bank(&self->collector, bank, time);
 
+	await_writers(&self->core, bank);
 	if (!result)
 		result = latency_collect(&self->latencies, &self->core, bank, ledger);
-	if (!result && self->config.blame)
-		result = blame_collect(&self->core, bank, counted ? ledger : NULL);
+	if (!result && (self->config.blame || ledger->plan.counts.count))
+		result = pairs_collect(&self->core, bank, counted ? ledger : NULL);
 	return result;
 }
 
@@ -255,9 +268,12 @@ static int start(struct source *source, u64 *started, struct error *error)
 		result = seed_round(self, error);
 	if (result < 0)
 		return result;
-	result = self->config.blame ? blame_start(&self->core) : 0;
-	if (!result)
-		result = cut(self, &at, started);
+	/* A CPU that is never switched would have no history. ENXIO is from one that is offline. */
+	for (u32 cpu = 0; self->config.blame && cpu < self->core.cpu_count; cpu++)
+		if ((result = core_run(self->core.object->progs.open_history, (int)cpu)) &&
+		    result != -ENXIO)
+			return failure(result, error);
+	result = cut(self, &at, started);
 	read_losses(self, self->lost_before);
 	/* A process that found no room before the start is missing from the whole run. */
 	self->lost_before[LOSS_PROCESSES] = 0;

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "bpf/views.h"
 
+#include <string.h>
+
 #define LEAST_LATENCY_SLOTS 8192
 #define MOST_LATENCY_SLOTS 32768
 #define FEW_FUNCTIONS 256
-#define BLAME_PAIRS 32768
+#define PAIRS 32768
 #define STACK_SLOTS 32768
 
 static void size_or_omit(struct bpf_map *map, u32 entries, bool wanted)
@@ -22,7 +24,7 @@ static void configure_latencies(struct core *core, const struct source_config *r
 			      MOST_LATENCY_SLOTS);
 
 	config->clocks = run->syscalls || source_probes(run);
-	config->scale = run->ledger->scale;
+	memcpy(config->scales, run->ledger->scales, sizeof(config->scales));
 	config->latency_bits = (u32)__builtin_ctz(slots);
 	config->few_functions = functions <= FEW_FUNCTIONS;
 	core->latency_slots = config->clocks ? slots : 0;
@@ -43,10 +45,24 @@ static void configure_blame(const struct core *core, bool wanted)
 
 	object->rodata->config.blame = wanted;
 	size_or_omit(object->maps.histories, core->cpu_count, wanted);
-	size_or_omit(object->maps.blames_0, BLAME_PAIRS, wanted);
-	size_or_omit(object->maps.blames_1, BLAME_PAIRS, wanted);
+
 	for (size_t i = 0; i < ARRAY_SIZE(programs); i++)
 		bpf_program__set_autoload(programs[i], wanted);
+}
+
+static void configure_marks(const struct core *core, const struct source_config *run)
+{
+	const struct probe_plan *plan = &run->ledger->plan;
+	const struct core_bpf *object = core->object;
+	u32 pairs = run->blame || plan->counts.count ? PAIRS : 1;
+
+	object->rodata->config.steps = (u32)plan->steps.count;
+	object->rodata->config.counts = (u32)plan->counts.count;
+	bpf_program__set_autoload(object->progs.on_chain_exit, plan->steps.count);
+	size_or_omit(object->maps.chains, plan->steps.count ? core->regions[TABLE_THREADS].size : 1,
+		     source_probes(run));
+	size_or_omit(object->maps.pairs_0, pairs, run->blame || source_probes(run));
+	size_or_omit(object->maps.pairs_1, pairs, run->blame || source_probes(run));
 }
 
 void views_configure(struct core *core, const struct source_config *run)
@@ -56,6 +72,7 @@ void views_configure(struct core *core, const struct source_config *run)
 
 	configure_latencies(core, run);
 	configure_blame(core, run->blame);
+	configure_marks(core, run);
 	config->syscalls = run->syscalls;
 	bpf_program__set_autoload(object->progs.on_call_entry, run->syscalls);
 	bpf_program__set_autoload(object->progs.on_call_exit, run->syscalls);

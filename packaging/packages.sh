@@ -55,12 +55,14 @@ needs() {
 		golang-go program go
 		binutils program objcopy
 		perl-base program perl
+		systemtap-sdt-dev present /usr/include/$("${CC:-cc}" -print-multiarch 2>/dev/null)/sys/sdt.h
 	END
 	vm) cat <<-END ;;
 		qemu-system-x86 program qemu-system-x86_64
 		busybox-static static /bin/busybox
 		cpio program cpio
 		kmod program depmod
+		e2fsprogs program mkfs.ext4
 	END
 	bench) cat <<-END ;;
 		python3 module json

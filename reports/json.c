@@ -30,13 +30,14 @@ static json_t *from_time(u64 ns)
 
 static json_t *from_several(enum field_kind kind, const struct value *value)
 {
-	json_t *all = kind == FIELD_LIST ? json_array() : json_object();
+	json_t *all = kind == FIELD_COUNTS ? json_object() : json_array();
 
 	for (size_t i = 0; i < value->number; i++) {
-		if (kind == FIELD_LIST ?
-			    json_array_append_new(all, from_text(value->texts[i])) :
-			    json_object_set_new(all, value->texts[i],
-						json_integer((json_int_t)value->counts[i]))) {
+		json_t *item = kind == FIELD_LIST ? from_text(value->texts[i]) :
+						    json_integer((json_int_t)value->counts[i]);
+
+		if (kind == FIELD_COUNTS ? json_object_set_new(all, value->texts[i], item) :
+					   json_array_append_new(all, item)) {
 			json_decref(all);
 			return NULL;
 		}

@@ -38,6 +38,7 @@ static const struct {
 	{ "records", "trace records, and the time, calls and log lines that were in them" },
 	{ "calls", "calls that found no room in the tables" },
 	{ "blame", "shares of a wait that found no room in the tables" },
+	{ "hits", "hits that found no room in the tables" },
 };
 
 static const char *plural(u64 count, const char *ending)

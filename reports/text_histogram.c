@@ -35,7 +35,7 @@ static void draw(const struct report *report, const char *name, const struct his
 	if (!histogram->count)
 		return;
 	fprintf(report->file, "\n%s%s%s\n", text_bold(report),
-		text_escape(title, sizeof(title), name ? name : "-"), text_plain(report));
+		text_escape(title, sizeof(title), name), text_plain(report));
 	for (size_t i = 0; i < histogram->count; i++)
 		most = max_u64(most, histogram->buckets[i].count);
 	for (size_t i = 0; i < histogram->count; i++) {
@@ -56,7 +56,7 @@ void text_histograms_draw(const struct report *report, const struct table *table
 	const struct table_row *row;
 
 	vec_for_each(row, &table->rows) {
-		draw(report, row->cells[0].text, &row->powers, true);
-		draw(report, row->cells[0].text, &row->linear, false);
+		draw(report, row->caption, &row->powers, true);
+		draw(report, row->caption, &row->linear, false);
 	}
 }

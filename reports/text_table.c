@@ -224,7 +224,7 @@ static void draw_row(const struct report *report, const struct grid *grid,
 		enum column_style style = grid->columns[at].style;
 		const char *raw = row ? row->cells[at].text : NULL;
 
-		if (raw && (style == COLUMN_TAIL || style == COLUMN_BRANCH))
+		if (raw && *raw && (style == COLUMN_TAIL || style == COLUMN_BRANCH))
 			fprintf(report->file, "%*s", pending, "");
 		if (raw && style == COLUMN_TAIL)
 			draw_tail(report->file, grid, raw);

@@ -25,6 +25,10 @@ static void choose_views(const struct options *options, const struct view **view
 		*views++ = &syscall_view;
 	if (options->functions.count)
 		*views++ = &func_view;
+	if (options->chain)
+		*views++ = &chain_view;
+	if (options->counts.count)
+		*views++ = &count_view;
 	if (options->blame)
 		*views++ = &blame_view;
 	if (options->tree)
@@ -79,12 +83,13 @@ static int watch(struct target *target, const struct view *const *views, const s
 		.quiet = options->quiet,
 		.signals = -1,
 		.ledger.threads = options->threads,
-		.ledger.scale = options->scale,
+
 	};
 	struct error error;
 	int result = probes_plan(options, target, &run.ledger.plan, &error), status = EXIT_SUCCESS;
 	bool wrong_call = result == -EINVAL || result == -ENOEXEC;
 
+	memcpy(run.ledger.scales, options->scales, sizeof(options->scales));
 	if (!result)
 		result = measure(&run, options, &error);
 	if (result)

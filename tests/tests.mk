@@ -77,6 +77,7 @@ fuzz:
 	@$(MAKE) $(JOBS) $(FUZZERS) $(WORKLOADS)
 	@mkdir -p $(FUZZERS:=.corpus)
 	@cp $(addprefix $(BUILD)/workloads/,funcs throw libshelf.so.1 shelve) $(BUILD)/fuzz/elf.corpus
+	@printf 'usdt:/a:b:c # d\nk:e,t:f:g -> ur:"h"::i<j>(k)' >$(BUILD)/fuzz/chain.corpus/seed
 	@for fuzzer in $(FUZZERS); do $$fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
 		-close_fd_mask=2 -verbosity=0 -print_final_stats=1 -artifact_prefix=$$fuzzer- $$fuzzer.corpus || exit; done
 

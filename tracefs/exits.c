@@ -70,6 +70,8 @@ int group_exit(struct tracker *tracker, struct task *task, u64 time)
 	struct event event = { .kind = EVENT_EXIT };
 
 	task->exiting = true;
+	if (marks_abandon(tracker, task))
+		return -ENOMEM;
 	if (--group->live || group->exited || !group->process)
 		return 0;
 	group->exited = true;

@@ -22,13 +22,6 @@ static void stack_free(void *item)
 	free(stored);
 }
 
-static int count_call(struct ledger *ledger, u64 subject)
-{
-	struct timing *timing = ledger_timing(ledger, subject);
-
-	return timing ? distribution_add_untimed(&timing->recent, 1) : -ENOMEM;
-}
-
 static void pop(struct stored_stack *stored)
 {
 	frame_pop(&stored->stack,
@@ -39,7 +32,7 @@ static int unwind(struct ledger *ledger, struct stored_stack *stored, const stru
 		  bool entry)
 {
 	for (; frame_is_over(&stored->stack, hit, entry); pop(stored))
-		if (count_call(ledger, function_subject(stored->stack.top.function)))
+		if (ledger_count(ledger, function_subject(stored->stack.top.function)))
 			return -ENOMEM;
 	return 0;
 }
@@ -47,10 +40,10 @@ static int unwind(struct ledger *ledger, struct stored_stack *stored, const stru
 static int enter(struct ledger *ledger, struct stored_stack *stored, const struct probe_hit *hit,
 		 u64 clock_ns)
 {
-	if (count_call(ledger, entries_subject(hit_index(hit->cookie))))
+	if (ledger_count(ledger, entries_subject(hit_index(hit->cookie))))
 		return -ENOMEM;
 	if (hit->cookie & HIT_COUNT_ONLY)
-		return count_call(ledger, function_subject(hit_index(hit->cookie)));
+		return ledger_count(ledger, function_subject(hit_index(hit->cookie)));
 	if (unwind(ledger, stored, hit, true))
 		return -ENOMEM;
 	if (stored->stack.depth && stored->stack.depth >= stored->room) {
@@ -82,9 +75,9 @@ static int leave(struct ledger *ledger, struct stored_stack *stored, const struc
 	sample = frame_sample(&stored->stack, hit->time, clock_ns);
 	pop(stored);
 	if (hit->cookie & HIT_TAIL_CALL &&
-	    count_call(ledger, tail_calls_subject(hit_index(hit->cookie))))
+	    ledger_count(ledger, tail_calls_subject(hit_index(hit->cookie))))
 		return -ENOMEM;
-	return timing ? distribution_add(&timing->recent, sample, ledger->scale) : -ENOMEM;
+	return timing ? distribution_add(&timing->recent, sample, ledger->scales[0]) : -ENOMEM;
 }
 
 int frames_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit)
@@ -105,7 +98,7 @@ int frames_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit)
 		return -ENOMEM;
 	if (hit->cookie & HIT_ENTER)
 		result = enter(ledger, stored, hit, clock_ns);
-	if (!result && hit_leaves(hit))
+	if (!result && hit_is(hit, HIT_LEAVE))
 		result = leave(ledger, stored, hit, clock_ns);
 	if (!stored->stack.depth)
 		stack_free(map_remove(&tracker->stacks, process, id));

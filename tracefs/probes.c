@@ -41,7 +41,35 @@ static int on_hit(struct tracker *tracker, const struct trace_event *event)
 				 event_number(event, 1), event_number(event, 2),
 				 event_number(event, 3), event_number(event, 4) };
 
-	return frames_take(tracker, event->tid, &hit);
+	return hit.cookie & HIT_MARK ? marks_take(tracker, event->tid, &hit) :
+				       frames_take(tracker, event->tid, &hit);
+}
+
+static int on_tracepoint(struct tracker *tracker, const struct trace_event *event)
+{
+	const struct probe *probe =
+		tracker->config->ledger->plan.probes.items[event->format->spec.variant];
+
+	return marks_take(tracker, event->tid,
+			  &(struct probe_hit){ probe->cookie, event->record->time });
+}
+
+static int enable_tracepoints(struct tracing *tracing, const struct probe_plan *plan,
+			      struct error *error)
+{
+	int result = 0;
+
+	for (size_t i = 0; !result && i < plan->probes.count; i++) {
+		const struct probe *probe = plan->probes.items[i];
+		const struct event_spec specs[] = {
+			{ probe->group, probe->name, on_tracepoint, (int)i }, { 0 }
+		};
+
+		if (probe->kind == PROBE_TRACEPOINT)
+			result = decoder_enable(&tracing->probes.decoder, tracing->probes.instance,
+						specs, error);
+	}
+	return result;
 }
 
 static int define(const struct claim *claim, const struct probe *probe)
@@ -85,9 +113,9 @@ static int enable(struct tracing *tracing, int place, bool on_return, struct err
 		{ 0 },
 	};
 
-	return place == IN_OWN ?
-		       decoder_enable(&tracing->decoder, tracing->main, specs, error) :
-		       decoder_enable(&tracing->call_decoder, tracing->calls, specs, error);
+	return place == IN_OWN ? decoder_enable(&tracing->decoder, tracing->main, specs, error) :
+				 decoder_enable(&tracing->probes.decoder, tracing->probes.instance,
+						specs, error);
 }
 
 int probes_attach(struct tracing *tracing, const struct probe_plan *plan, struct error *error)
@@ -98,12 +126,15 @@ int probes_attach(struct tracing *tracing, const struct probe_plan *plan, struct
 
 	plan_say_progress(plan, "attaching");
 	vec_for_each(probe, &plan->probes) {
-		bool *first = &used[place_of(probe)][probe->on_return];
+		bool *seen;
 
-		result = *first ? 0 : check_kernel(&tracing->claim, probe, error);
+		if (probe->kind == PROBE_TRACEPOINT)
+			continue;
+		seen = &used[place_of(probe)][probe->on_return];
+		result = *seen ? 0 : check_kernel(&tracing->claim, probe, error);
 		if (result)
 			return result;
-		*first = true;
+		*seen = true;
 		result = define(&tracing->claim, probe);
 		if (result)
 			return probe_failure(probe->file ? probe->file->path : probe->name, result,
@@ -113,5 +144,5 @@ int probes_attach(struct tracing *tracing, const struct probe_plan *plan, struct
 		for (int on_return = 1; !result && on_return >= 0; on_return--)
 			result = used[place][on_return] ? enable(tracing, place, on_return, error) :
 							  0;
-	return result;
+	return result ? result : enable_tracepoints(tracing, plan, error);
 }

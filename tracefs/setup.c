@@ -120,25 +120,26 @@ static int open_members(struct tracing *tracing, const struct tracker *tracker, 
 
 /*
  * A PID filter is exact only if members come by fork alone. One that joins by its name or its
- * cgroup would be added some milliseconds late, so then every process's calls are recorded.
+ * cgroup would be added some milliseconds late, so then every process's hits are recorded.
  */
-static int open_calls(struct tracing *tracing, const struct tracker *tracker, u64 kb,
-		      struct error *error)
+static int open_channel(struct tracing *tracing, struct channel *channel,
+			const struct tracker *tracker, u64 kb, struct error *error)
 {
 	int result =
-		claim_instance(&tracing->claim, "calls", CALL_BUFFERS * kb, &tracing->calls, error);
+		claim_instance(&tracing->claim, channel == &tracing->calls ? "calls" : "probes",
+			       CALL_BUFFERS * kb, &channel->instance, error);
 	char own[16];
 
 	if (result)
 		return result;
 	/* Newer kernels would copy the strings and buffers that calls point to. */
-	setting_write(tracing->calls, "syscall_user_buf_size", "0");
-	tracing->calls_filtered =
+	setting_write(channel->instance, "syscall_user_buf_size", "0");
+	tracing->channels_filtered =
 		tracker->rule->kind == TARGET_PID || tracker->rule->kind == TARGET_COMMAND;
-	if (tracing->calls_filtered)
-		return filter_members(tracing->calls, &tracing->claim, tracker, error);
+	if (tracing->channels_filtered)
+		return filter_members(channel->instance, &tracing->claim, tracker, error);
 	snprintf(own, sizeof(own), "%d", getpid());
-	result = setting_write(tracing->calls, "set_event_notrace_pid", own);
+	result = setting_write(channel->instance, "set_event_notrace_pid", own);
 	return result ? setting_failure("a PID filter", result, error) : 0;
 }
 
@@ -151,12 +152,12 @@ static int enable_calls(struct tracing *tracing, struct error *error)
 	for (char **name = names; !result && *name; name++) {
 		snprintf(file, sizeof(file), "events/syscalls/%s/enable", *name);
 		if (!strncmp(*name, "sys_enter_", strlen("sys_enter_")))
-			result = setting_write(tracing->calls, file, "1");
+			result = setting_write(tracing->calls.instance, file, "1");
 	}
 	tracefs_list_free(names);
 	return result ? setting_failure("the system call events", result, error) :
-			decoder_enable(&tracing->call_decoder, tracing->calls, syscall_events,
-				       error);
+			decoder_enable(&tracing->calls.decoder, tracing->calls.instance,
+				       syscall_events, error);
 }
 
 static int probe_arguments(struct tracing *tracing, struct tracker *tracker, struct error *error)
@@ -181,8 +182,10 @@ static int open_streams(struct tracing *tracing, u32 cpus, struct error *error)
 
 	if (!result && tracing->members)
 		result = streams_add(&tracing->streams, tracing->members, cpus);
-	if (!result && tracing->calls)
-		result = streams_add(&tracing->streams, tracing->calls, cpus);
+	if (!result && tracing->calls.instance)
+		result = streams_add(&tracing->streams, tracing->calls.instance, cpus);
+	if (!result && tracing->probes.instance)
+		result = streams_add(&tracing->streams, tracing->probes.instance, cpus);
 	if (!result && tracing->claim.top_lock >= 0)
 		result = streams_add(&tracing->streams, NULL, cpus);
 	return result ? setting_failure("the readers", result, error) : 0;
@@ -201,8 +204,10 @@ int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error 
 		result = choose_hrtimer(tracing, tracker, error);
 	if (!result)
 		result = probe_arguments(tracing, tracker, error);
-	if (!result && (tracker->config->syscalls || source_probes(tracker->config)))
-		result = open_calls(tracing, tracker, kb, error);
+	if (!result && tracker->config->syscalls)
+		result = open_channel(tracing, &tracing->calls, tracker, kb, error);
+	if (!result && source_probes(tracker->config))
+		result = open_channel(tracing, &tracing->probes, tracker, kb, error);
 	if (!result)
 		result = open_streams(tracing, tracker->cpu_count, error);
 	if (!result && tracker->config->syscalls)
@@ -216,7 +221,8 @@ void tracing_close(struct tracing *tracing)
 {
 	streams_close(&tracing->streams);
 	decoder_release(&tracing->decoder);
-	decoder_release(&tracing->call_decoder);
+	decoder_release(&tracing->calls.decoder);
+	decoder_release(&tracing->probes.decoder);
 	claim_close(&tracing->claim);
 }
 
@@ -240,6 +246,9 @@ static void add_to_filter(struct tracefs_instance *instance, const struct vec *t
 void tracing_add_members(const struct tracing *tracing, struct vec *tids)
 {
 	add_to_filter(tracing->members, tids);
-	add_to_filter(tracing->calls_filtered ? tracing->calls : NULL, tids);
+	if (tracing->channels_filtered) {
+		add_to_filter(tracing->calls.instance, tids);
+		add_to_filter(tracing->probes.instance, tids);
+	}
 	tids->count = 0;
 }

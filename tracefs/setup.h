@@ -6,15 +6,22 @@
 #include "tracefs/claim.h"
 #include "tracefs/tracker.h"
 
+/* An instance for members' records alone. An event can mean one thing here and another elsewhere.
+ */
+struct channel {
+	struct tracefs_instance *instance; /* NULL if the run has no use for it */
+	struct decoder decoder;
+};
+
 struct tracing {
 	struct claim claim;
 	struct decoder decoder;
 	struct streams streams;
 	struct tracefs_instance *main;
 	struct tracefs_instance *members; /* for members' arguments; may be NULL */
-	struct tracefs_instance *calls;	  /* for system calls and probes; may be NULL */
-	struct decoder call_decoder;
-	bool calls_filtered; /* by PID */
+	struct channel calls;		  /* system calls */
+	struct channel probes;
+	bool channels_filtered; /* by PID */
 	const char *hrtimer;
 	struct error passed_over; /* why function_graph is not the hrtimer source, if it is not */
 };

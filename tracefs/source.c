@@ -44,18 +44,31 @@ static int failure(int code, struct error *error)
 		      0;
 }
 
+/* NULL for the main instance, and for the others that its decoder reads. */
+static const struct channel *channel_of(const struct tracing *tracing,
+					const struct trace_record *record)
+{
+	if (!record->instance)
+		return NULL;
+	return record->instance == tracing->calls.instance  ? &tracing->calls :
+	       record->instance == tracing->probes.instance ? &tracing->probes :
+							      NULL;
+}
+
 static int on_record(void *context, const struct trace_record *record)
 {
 	struct ftrace_source *self = context;
-	const struct tracing *tracing = &self->tracing;
-	bool call = tracing->calls && record->instance == tracing->calls;
+	const struct channel *channel = channel_of(&self->tracing, record);
 	struct trace_event event;
 
-	if (!decoder_read(call ? &tracing->call_decoder : &tracing->decoder, record, &event)) {
-		if (call)
+	if (!decoder_read(channel ? &channel->decoder : &self->tracing.decoder, record, &event)) {
+		if (channel == &self->tracing.calls)
 			syscalls_named(&self->tracker, event.tid);
 		return 0;
 	}
+	/* A tracepoint of the user's may fire in the middle of a switch. */
+	if (channel == &self->tracing.probes)
+		return event.format->spec.handle(&self->tracker, &event);
 	if (self->config.blame && self->tracker.cpus[record->cpu].tid != event.tid &&
 	    blame_observe(&self->tracker, &event, NULL))
 		return -ENOMEM;
@@ -63,15 +76,21 @@ static int on_record(void *context, const struct trace_record *record)
 	return event.format->spec.handle(&self->tracker, &event);
 }
 
-static void on_gap(void *context, const struct trace_record *latest, u64 until)
+/* Whichever buffer it is in, no call or chain is followed across a gap. */
+static int on_gap(void *context, const struct trace_record *latest, u64 until)
 {
 	struct ftrace_source *self = context;
+	struct tracker *tracker = &self->tracker;
+	struct task *task;
+	int result = 0;
 
-	if (self->tracing.calls)
-		syscalls_gap(&self->tracker, until);
-	frames_forget(&self->tracker);
-	if (!self->tracing.calls || latest->instance != self->tracing.calls)
-		slices_gap(&self->tracker, latest->cpu, until);
+	syscalls_gap(tracker, until);
+	frames_forget(tracker);
+	map_for_each(task, &tracker->members)
+		result |= marks_abandon(tracker, task);
+	if (!channel_of(&self->tracing, latest))
+		slices_gap(tracker, latest->cpu, until);
+	return result;
 }
 
 static int scan(struct ftrace_source *self, u64 time, struct error *error)
@@ -225,7 +244,8 @@ static int open_source(const struct source_config *config, struct source **sourc
 		return result;
 	}
 	self->source = (struct source){ &ftrace_source, self->tracing.hrtimer, -1,
-					self->tracing.calls ? CALLS_POLL_NS : POLL_NS };
+					config->syscalls || source_probes(config) ? CALLS_POLL_NS :
+										    POLL_NS };
 	write_caveats(self);
 	config->ledger->measured = source_traced(config, self->tracing.hrtimer);
 	*source = &self->source;

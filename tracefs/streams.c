@@ -100,8 +100,9 @@ static int turn_page(struct streams *streams, struct stream *stream)
 			return -EPROTO;
 		if (kbuffer_missed_events(stream->decoder)) {
 			count_overrun(streams, stream);
-			streams->on_gap(streams->context, &stream->next,
-					kbuffer_timestamp(stream->decoder));
+			if (streams->on_gap(streams->context, &stream->next,
+					    kbuffer_timestamp(stream->decoder)))
+				return -ENOMEM;
 		}
 		stream->next.data = kbuffer_read_event(stream->decoder, &stream->next.time);
 	}

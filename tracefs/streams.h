@@ -17,10 +17,10 @@ struct trace_record {
 
 /* Set the functions and the context, and zero the rest. */
 struct streams {
-	/* Returns 0, or a negative errno that stops the reading. */
+	/* Each returns 0, or a negative errno that stops the reading. */
 	int (*on_record)(void *context, const struct trace_record *record);
 	/* Some of a buffer's records, from its latest one up to @until, were overwritten unread. */
-	void (*on_gap)(void *context, const struct trace_record *latest, u64 until);
+	int (*on_gap)(void *context, const struct trace_record *latest, u64 until);
 	void *context;
 	struct vec all;
 	struct vec heap;

@@ -74,7 +74,7 @@ static int on_return(struct tracker *tracker, const struct trace_event *event)
 	return end == CALL_DENIED ?
 		       distribution_add_untimed(&timing->recent, 1) :
 		       distribution_add(&timing->recent, call_sample(call, &task->clock, time),
-					ledger->scale);
+					ledger->scales[0]);
 }
 
 /* Any call may have ended in what was lost. The first record after it may lack its named event. */

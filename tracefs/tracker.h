@@ -56,6 +56,8 @@ struct task {
 	bool native; /* a record has shown that the call it is in is of the kernel's own ABI */
 	u64 blamed;  /* how far its wait is shared out */
 	u64 first_turn;
+	u32 awaited; /* the next step of its chain, or 0 */
+	struct chain_times chain;
 };
 
 /* A process. */
@@ -166,6 +168,10 @@ void blame_gap(const struct tracker *tracker, u32 cpu);
 int frames_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit);
 void frames_forget_task(struct tracker *tracker, const struct task *task);
 void frames_forget(struct tracker *tracker);
+
+/* marks.c */
+int marks_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit);
+int marks_abandon(const struct tracker *tracker, struct task *task);
 
 /* syscalls.c */
 void syscalls_named(const struct tracker *tracker, u32 tid);

@@ -13,6 +13,7 @@ enum loss {
 	LOSS_RECORDS,	/* trace records that were overwritten unread */
 	LOSS_CALLS,	/* calls that found no room in the tables */
 	LOSS_BLAME,	/* shares of a wait that found no room */
+	LOSS_HITS,	/* of --count, likewise */
 	LOSSES,
 };
 

@@ -21,9 +21,10 @@
 #define HIT_KERNEL (1ULL << 38)
 #define HIT_OWN (1ULL << 39) /* in procstat itself, to measure the probes' cost */
 #define HIT_TAIL_CALL (1ULL << 40)
-/* An exit only if the x86 condition in the next bits holds. */
-#define HIT_CONDITIONAL (1ULL << 41)
-#define HIT_CONDITION_SHIFT 42
+#define HIT_MARK (1ULL << 41) /* for a chain or a count */
+/* An exit or a mark only if the x86 condition in the next bits holds. */
+#define HIT_CONDITIONAL (1ULL << 42)
+#define HIT_CONDITION_SHIFT 43
 
 #define GO_STACK_TOP 8 /* its offset in a goroutine */
 
@@ -55,9 +56,10 @@ RULE bool condition_holds(u32 condition, u64 flags)
 	return (truths >> (condition >> 1 & 7) ^ condition) & 1;
 }
 
-RULE bool hit_leaves(const struct probe_hit *hit)
+/* Whether it is a @role, which is HIT_LEAVE or HIT_MARK, this time. */
+RULE bool hit_is(const struct probe_hit *hit, u64 role)
 {
-	return hit->cookie & HIT_LEAVE &&
+	return hit->cookie & role &&
 	       (!(hit->cookie & HIT_CONDITIONAL) ||
 		condition_holds((u32)(hit->cookie >> HIT_CONDITION_SHIFT), hit->flags));
 }

@@ -3,7 +3,10 @@
 #include <string.h>
 
 #include "cli/backends.h"
+#include "symbols/planner.h"
+#include "symbols/tracepoints.h"
 #include "target/target.h"
+#include "util/machine.h"
 
 #define MAX_BACKENDS 4
 
@@ -34,6 +37,7 @@ static const struct {
 	unsigned int needs;
 	bool hooks;
 	struct source_config config;
+	bool probes;
 } views[] = {
 	{ "process", 0 },
 	{ "cpu", MEASURED_TRACED },
@@ -41,24 +45,37 @@ static const struct {
 	{ "syscall", MEASURED_SYSCALLS, true, { .syscalls = true } },
 	{ "blame", MEASURED_BLAME, true, { .blame = true } },
 	{ "tree", MEASURED_SPAWNS },
+	{ "func", MEASURED_PROBES, true, .probes = true },
+	{ "chain", MEASURED_PROBES, true, .probes = true },
 };
 
 static struct trial attempt(const struct source_ops *ops, const struct target *target,
-			    struct source_config config)
+			    struct source_config config, bool probes)
 {
 	struct ledger ledger = { 0 };
+	struct scope scope = { target->proc };
+	struct planner planner = { &scope, &ledger.plan };
+	u32 unused;
 	struct trial trial = { 0 };
 	struct source *source;
 
 	config.target = target;
 	config.ledger = &ledger;
-	trial.works = !ops->open(&config, &source, &trial.error);
-	if (!trial.works)
+	/* A pair of probes on a function of procstat's own. */
+	if (probes &&
+	    planner_cost_of(&planner, &(struct approach){ .return_probe = true }, &unused))
+		error_no_memory(&trial.error);
+	else
+		trial.works = !ops->open(&config, &source, &trial.error);
+	if (!trial.works) {
+		ledger_clear(&ledger);
 		return trial;
+	}
 	trial.measured = ledger.measured;
 	trial.hrtimer = source->hrtimer;
 	memcpy(trial.caveats, source->caveats, sizeof(trial.caveats));
 	ops->close(source);
+	ledger_clear(&ledger);
 	return trial;
 }
 
@@ -87,7 +104,8 @@ static void check_hrtimers(FILE *file, const struct source_ops *ops, const struc
 		if (strcmp(hrtimer_sources[i].backend, ops->name) != 0)
 			continue;
 		if (plain->works && !(plain->hrtimer && !strcmp(plain->hrtimer, name)))
-			trial = attempt(ops, target, (struct source_config){ .hrtimer = name });
+			trial = attempt(ops, target, (struct source_config){ .hrtimer = name },
+					false);
 		*trial.caveats = '\0';
 		print_line(file, "hrtimer", name, ops->name, &trial);
 	}
@@ -102,7 +120,8 @@ static void check_views(FILE *file, const struct target *target, const struct tr
 		for (size_t i = 0; backends[i] && !verdict.works; i++) {
 			struct trial trial =
 				trials[i].works && views[view].hooks ?
-					attempt(backends[i], target, views[view].config) :
+					attempt(backends[i], target, views[view].config,
+						views[view].probes) :
 					trials[i];
 
 			verdict.works = trial.works && !(views[view].needs & ~trial.measured);
@@ -115,6 +134,23 @@ static void check_views(FILE *file, const struct target *target, const struct tr
 	}
 }
 
+/* Beyond the views' own: kernel functions need fentry or kprobes, and tracepoints need tracefs. */
+static void check_kernel_probes(FILE *file, const struct trial *trials)
+{
+	struct trial functions = { .error = trials[0].error }, tracepoints = functions;
+	u64 id;
+
+	if (trials[0].works || trials[1].works) {
+		functions.works =
+			!machine_kprobes("use user functions and tracepoints", &functions.error) ||
+			(trials[0].hrtimer && !strcmp(trials[0].hrtimer, "fentry"));
+		tracepoints.works =
+			!tracepoint_find("sched", "sched_switch", &id, &tracepoints.error);
+	}
+	print_line(file, "probe", "kernel", NULL, &functions);
+	print_line(file, "probe", "tracepoint", NULL, &tracepoints);
+}
+
 int backends_check(FILE *file, struct error *error)
 {
 	char name[] = "procstat-check", *words[] = { name };
@@ -125,14 +161,16 @@ int backends_check(FILE *file, struct error *error)
 	bool any = false;
 
 	for (size_t i = 0; !result && backends[i]; i++) {
-		trials[i] = attempt(backends[i], &target, (struct source_config){ 0 });
+		trials[i] = attempt(backends[i], &target, (struct source_config){ 0 }, false);
 		any |= trials[i].works;
 		print_line(file, "backend", backends[i]->name, NULL, &trials[i]);
 	}
 	for (size_t i = 0; !result && backends[i]; i++)
 		check_hrtimers(file, backends[i], &target, &trials[i]);
-	if (!result)
+	if (!result) {
 		check_views(file, &target, trials);
+		check_kernel_probes(file, trials);
+	}
 	target_close(&target);
 	if (!result && !any)
 		return error_set(error, -ENOTSUP, "see the lines above", "no back end works here");

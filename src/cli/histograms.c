@@ -26,11 +26,8 @@ static bool read_time(const char **text, char ending, u64 *ns)
 
 static int read_scale(const char *text, struct linear_scale *scale, struct error *error)
 {
-	const char *rest = text;
+	const char *rest = strchr(text, '=') ? strchr(text, '=') + 1 : text;
 
-	if (strchr(text, '='))
-		return error_set(error, -EINVAL, EXAMPLE, "--lhist %s: this run has no stages",
-				 text);
 	if (!read_time(&rest, ',', &scale->min_ns) || !read_time(&rest, ',', &scale->max_ns) ||
 	    !read_time(&rest, '\0', &scale->step_ns))
 		return error_set(error, -EINVAL, EXAMPLE, "--lhist %s: not three times with units",
@@ -45,17 +42,42 @@ static int read_scale(const char *text, struct linear_scale *scale, struct error
 	return 0;
 }
 
+/* Which scale "STAGE=" means, or without that the one for all. Negative if there is no such stage.
+ */
+static int scale_index(const char *text, size_t steps, struct error *error)
+{
+	char *end;
+	unsigned long stage = strtoul(text, &end, 10);
+
+	if (!strchr(text, '='))
+		return 0;
+	if (!steps)
+		return error_set(error, -EINVAL, "add --chain, or leave STAGE= out",
+				 "--lhist %s: this run has no stages", text);
+	if (!strncmp(text, "total=", strlen("total=")))
+		return (int)stage_scale(STAGE_TOTAL);
+	if (*end != '=' || stage < 1 || stage >= steps)
+		return error_set(error, -EINVAL, "give a stage's number, or total",
+				 "--lhist %s: the chain's stages are 1 to %zu", text, steps - 1);
+	return (int)stage_scale((u32)stage);
+}
+
 int choose_histograms(struct options *options, struct error *error)
 {
 	const char *text;
 
 	vec_for_each(text, &options->lhists) {
-		if (read_scale(text, &options->scale, error))
+		int index = scale_index(text, options->steps.count, error);
+
+		if (index < 0 || read_scale(text, &options->scales[index], error))
 			return -EINVAL;
 	}
+	for (int index = 1; index < SCALES; index++)
+		if (!options->scales[index].step_ns)
+			options->scales[index] = options->scales[0];
 	if ((options->hist || options->lhists.count) && !options->syscalls &&
-	    !options->functions.count)
-		return error_set(error, -EINVAL, "add --syscalls or --func",
+	    !options->functions.count && !options->chain)
+		return error_set(error, -EINVAL, "add --syscalls, --func or --chain",
 				 "--%s has no latencies to draw", options->hist ? "hist" : "lhist");
 	return 0;
 }

@@ -5,7 +5,9 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "cli/chain.h"
 #include "cli/histograms.h"
+#include "symbols/spec.h"
 #include "cli/table.h"
 #include "util/duration.h"
 
@@ -76,6 +78,9 @@ static int set(struct options *options, const struct option_spec *spec, char *te
 	case OPTION_LIST:
 		return vec_push(place, text) ? error_no_memory(error) : 0;
 	default:
+		if (place == &options->chain && options->chain)
+			return error_set(error, -EINVAL, "run procstat once for each",
+					 "a run has one --chain");
 		*(const char **)place = text;
 		if (!spec->choices || is_choice(spec->choices, text))
 			return 0;
@@ -199,7 +204,9 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 		return result;
 	if (options->interval_ns < LEAST_INTERVAL_NS)
 		return error_set(error, -EINVAL, "give 10ms or more", "--interval is too short");
-	result = choose_histograms(options, error);
+	result = read_chain(options, error);
+	if (!result)
+		result = choose_histograms(options, error);
 	return result ? result : choose_target(options, error);
 }
 
@@ -211,4 +218,7 @@ void options_release(struct options *options)
 	vec_clear(&options->cgroups, NULL);
 	vec_clear(&options->lhists, NULL);
 	vec_clear(&options->functions, NULL);
+	vec_clear(&options->counts, NULL);
+	spec_release(&options->steps);
+	spec_release(&options->counted);
 }

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "account/latency.h"
+#include "account/chain.h"
 #include "target/target.h"
 
 enum action {
@@ -33,7 +33,11 @@ struct options {
 	bool list;
 	const char *return_probes;
 	struct vec functions;
-	struct linear_scale scale;
+	const char *chain;
+	struct vec counts;
+	struct vec steps; /* `chain` and `counts`, parsed */
+	struct vec counted;
+	struct linear_scale scales[SCALES];
 	bool verbose;
 	bool follow;
 	bool no_follow;

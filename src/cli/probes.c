@@ -55,11 +55,13 @@ int probes_plan(const struct options *options, const struct target *target, stru
 									       RETURNS_AUTO };
 	int result;
 
-	if (!options->functions.count)
+	if (!options->functions.count && !options->steps.count && !options->counted.count)
 		return 0;
 	result = open_scope(&scope, target, &plan->pids, error);
 	if (!result)
 		result = planner_add_functions(&planner, &options->functions, error);
+	if (!result)
+		result = planner_add_marks(&planner, &options->steps, &options->counted, error);
 	planner_release(&planner);
 	scope_release(&scope);
 	return result;

@@ -91,6 +91,29 @@ int ledger_blame(struct ledger *ledger, const struct process *waiter, const stru
 	return listed ? 0 : vec_push(&ledger->recent_blames, blame);
 }
 
+int ledger_hit(struct ledger *ledger, u32 id, struct hits more)
+{
+	struct hits *hits =
+		more.process ? map_need(&ledger->hits_by_thread, more.process->id,
+					(u64)more.count << 32 | id, &ledger->hits, sizeof(*hits)) :
+			       NULL;
+
+	if (!hits)
+		return -ENOMEM;
+	more.thread.comm.text[COMM_SIZE - 1] = '\0';
+	more.total = hits->total + more.recent;
+	more.recent += hits->recent;
+	*hits = more;
+	return 0;
+}
+
+int ledger_count(struct ledger *ledger, u64 subject)
+{
+	struct timing *timing = ledger_timing(ledger, subject);
+
+	return timing ? distribution_add_untimed(&timing->recent, 1) : -ENOMEM;
+}
+
 static u64 all_calls(const struct timing *timing)
 {
 	return distribution_calls(&timing->recent) + distribution_calls(&timing->earlier);
@@ -116,6 +139,7 @@ int ledger_turn(struct ledger *ledger)
 {
 	struct timing *timing;
 	struct blame *blame;
+	struct hits *hits;
 	struct row *row;
 
 	vec_for_each(row, &ledger->changed) {
@@ -126,6 +150,8 @@ int ledger_turn(struct ledger *ledger)
 	vec_for_each(blame, &ledger->recent_blames)
 		blame->recent_ns = 0;
 	ledger->recent_blames.count = 0;
+	vec_for_each(hits, &ledger->hits)
+		hits->recent = 0;
 	vec_for_each(timing, &ledger->timings) {
 		if (distribution_merge(&timing->earlier, &timing->recent))
 			return -ENOMEM;
@@ -152,6 +178,8 @@ void ledger_clear(struct ledger *ledger)
 	plan_release(&ledger->plan);
 	vec_clear(&ledger->recent_blames, NULL);
 	vec_clear(&ledger->blames, free);
+	vec_clear(&ledger->hits, free);
+	map_clear(&ledger->hits_by_thread, NULL);
 	map_clear(&ledger->timings_by_subject, NULL);
 	map_clear(&ledger->blames_by_pair, NULL);
 	map_clear(&ledger->processes_by_identity, free);

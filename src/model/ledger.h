@@ -4,6 +4,7 @@
 #define MODEL_LEDGER_H
 
 #include "account/blame.h"
+#include "account/chain.h"
 #include "account/cpu.h"
 #include "account/loss.h"
 #include "model/distribution.h"
@@ -58,6 +59,15 @@ struct blame {
 	u64 total_ns;
 };
 
+/* How often one thread hit one probe of --count. */
+struct hits {
+	const struct process *process;
+	struct thread thread;
+	u32 count; /* which of the plan's */
+	u64 recent;
+	u64 total;
+};
+
 /* The figures beyond on-CPU and wait time that the source measures. */
 enum measured {
 	MEASURED_HRTIMER = 1,
@@ -74,7 +84,7 @@ enum measured {
 struct ledger {
 	unsigned int measured;
 	bool threads; /* rows are per thread */
-	struct linear_scale scale;
+	struct linear_scale scales[SCALES];
 	struct probe_plan plan;
 	u64 lost[LOSSES];
 	struct vec watched; /* of struct process, in the order they joined */
@@ -83,11 +93,13 @@ struct ledger {
 	struct vec timings;
 	struct vec blames;
 	struct vec recent_blames;
+	struct vec hits;
 	struct map processes_by_identity;
 	struct map threads_by_id;
 	struct map rows_by_owner;
 	struct map timings_by_subject;
 	struct map blames_by_pair;
+	struct map hits_by_thread;
 	u64 last_id;
 };
 
@@ -107,6 +119,12 @@ int ledger_add(struct ledger *ledger, struct row *row, const struct cpu_counters
 /* Adds a share of a wait. @waiter may be the NULL of a failed call. Returns 0 or -ENOMEM. */
 int ledger_blame(struct ledger *ledger, const struct process *waiter, const struct holder *holder,
 		 u64 ns);
+
+/* Adds `recent` hits, of the thread that the source knows as @id. Returns 0 or -ENOMEM. */
+int ledger_hit(struct ledger *ledger, u32 id, struct hits more);
+
+/* Adds a call that has no length. Returns 0 or -ENOMEM. */
+int ledger_count(struct ledger *ledger, u64 subject);
 
 /* In the last interval: a function's calls that began and have no known end become untimed. */
 int ledger_give_up_calls(struct ledger *ledger);

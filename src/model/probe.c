@@ -38,7 +38,18 @@ int plan_add_probe(struct probe_plan *plan, struct probe probe)
 	if (!added)
 		return -ENOMEM;
 	*added = probe;
-	return 0;
+	added->name = probe.name ? plan_keep_text(plan, probe.name) : NULL;
+	added->group = probe.group ? plan_keep_text(plan, probe.group) : NULL;
+	return !added->name == !probe.name && !added->group == !probe.group ? 0 : -ENOMEM;
+}
+
+char *plan_keep_text(struct probe_plan *plan, const char *text)
+{
+	char *copy = vec_push_new(&plan->texts, strlen(text) + 1);
+
+	if (copy)
+		stpcpy(copy, text);
+	return copy;
 }
 
 void plan_say_progress(const struct probe_plan *plan, const char *doing)
@@ -97,4 +108,7 @@ void plan_release(struct probe_plan *plan)
 	vec_clear(&plan->probes, free);
 	vec_clear(&plan->functions, function_free);
 	vec_clear(&plan->pids, NULL);
+	vec_clear(&plan->steps, NULL);
+	vec_clear(&plan->counts, NULL);
+	vec_clear(&plan->texts, free);
 }

@@ -24,6 +24,7 @@ struct probed_file {
 enum probe_kind {
 	PROBE_USER,
 	PROBE_KERNEL,
+	PROBE_TRACEPOINT,
 };
 
 struct probe {
@@ -31,8 +32,9 @@ struct probe {
 	bool on_return;
 	const struct probed_file *file; /* for PROBE_USER */
 	u64 offset;
-	u64 semaphore;	  /* its offset, or 0 */
-	const char *name; /* for the others */
+	u64 semaphore;	   /* its offset, or 0 */
+	const char *name;  /* for the others. The plan keeps a copy */
+	const char *group; /* a tracepoint's, likewise; its `offset` is its id */
 	u64 cookie;
 };
 
@@ -54,6 +56,9 @@ struct probe_plan {
 	struct vec files;
 	struct vec probes;
 	struct vec functions;
+	struct vec steps;  /* the text of each step of the chain */
+	struct vec counts; /* and of each probe of --count */
+	struct vec texts;
 	struct vec pids; /* if not empty, no other process can become a member */
 };
 
@@ -61,6 +66,7 @@ struct probe_plan {
 const struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const char *path,
 					bool own);
 int plan_add_probe(struct probe_plan *plan, struct probe probe);
+char *plan_keep_text(struct probe_plan *plan, const char *text);
 
 /* Tells the user that a source is @doing something to the probes, if they are many. */
 void plan_say_progress(const struct probe_plan *plan, const char *doing);

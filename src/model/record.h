@@ -17,6 +17,7 @@ enum field_kind {
 	FIELD_LIST,   /* of texts */
 	FIELD_COUNTS, /* a number for each of a list of names */
 	FIELD_BUCKETS,
+	FIELD_NUMBERS, /* a list of them, kept as counts with no names */
 };
 
 struct field {

@@ -32,6 +32,7 @@ static void row_free(void *item)
 	for (size_t i = 0; i < TABLE_MAX_COLUMNS; i++)
 		free(row->cells[i].text);
 	free(row->powers.buckets);
+	free(row->caption);
 	free(row->linear.buckets);
 	free(row);
 }
@@ -95,7 +96,9 @@ static int keep_histogram(struct histogram *histogram, const struct value *value
 static int keep_histograms(const struct table *table, struct table_row *row,
 			   const struct record *record)
 {
-	if (table->powers && keep_histogram(&row->powers, record_get(record, "buckets"), true))
+	row->caption = strdup(record_text(record, table->layout->histograms));
+	if (!row->caption ||
+	    (table->powers && keep_histogram(&row->powers, record_get(record, "buckets"), true)))
 		return -ENOMEM;
 	return keep_histogram(&row->linear, record_get(record, "linear_buckets"), false);
 }

@@ -46,7 +46,7 @@ struct layout {
 	const char *rank_by[2];	 /* the rows with the greatest sum of these come first */
 	bool grouped;		 /* after ranking, order by the first column */
 	bool whole;		 /* every row is kept, and there is no row of sums */
-	bool histograms;	 /* its records have a distribution, which the first column names */
+	const char *histograms;	 /* if its records have a distribution, the field that names it */
 	struct column columns[TABLE_MAX_COLUMNS + 1]; /* up to one with no heading */
 };
 
@@ -65,6 +65,7 @@ struct table_row {
 	u64 rank;
 	size_t serial;
 	u64 depth;
+	char *caption;
 	struct histogram powers; /* of two; kept only if the table asks for them */
 	struct histogram linear;
 	struct table_cell cells[TABLE_MAX_COLUMNS];

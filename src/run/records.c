@@ -46,6 +46,7 @@ static const char *const loss_names[LOSSES] = {
 	[LOSS_EVENTS] = "events",   [LOSS_SWITCHES] = "switches", [LOSS_PROCESSES] = "processes",
 	[LOSS_THREADS] = "threads", [LOSS_ROWS] = "rows",	  [LOSS_HOOKS] = "hooks",
 	[LOSS_RECORDS] = "records", [LOSS_CALLS] = "calls",	  [LOSS_BLAME] = "blame",
+	[LOSS_HITS] = "hits",
 };
 
 static const struct {

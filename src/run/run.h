@@ -18,7 +18,7 @@ struct run {
 	u64 duration_ns; /* 0 for no limit */
 	bool quiet;
 	int signals;	       /* -1 */
-	struct ledger ledger;  /* its `threads`, `scale` and `plan` */
+	struct ledger ledger;  /* its `threads`, `scales` and `plan` */
 	struct source *source; /* after run_prepare() */
 
 	struct output output;

@@ -50,6 +50,14 @@ enum first_instruction code_first_instruction(const struct object *object, u64 a
 	return classify(code, object_read_code(object, address, code, sizeof(code)));
 }
 
+bool code_is_nop(const struct object *object, u64 address)
+{
+	u8 code[2] = { 0 };
+
+	object_read_code(object, address, code, sizeof(code));
+	return code[0] == 0x90 || (code[0] == 0x0f && code[1] == 0x1f);
+}
+
 /* The function, or a part that the compiler has moved out of its way. */
 struct piece {
 	u64 address;
@@ -79,7 +87,7 @@ static const struct piece *piece_of(const struct sweep *sweep, u64 address)
 	return NULL;
 }
 
-static void add_exit(struct sweep *sweep, const cs_insn *instruction, u64 condition)
+static void add_exit(struct sweep *sweep, const cs_insn *instruction, u64 condition, bool certain)
 {
 	struct exit_site *site;
 
@@ -91,10 +99,23 @@ static void add_exit(struct sweep *sweep, const cs_insn *instruction, u64 condit
 	if (site)
 		*site = (struct exit_site){
 			instruction->address,
-			condition | (instruction->id == X86_INS_RET ? 0 : HIT_TAIL_CALL)
+			condition | (instruction->id == X86_INS_RET ? 0 : HIT_TAIL_CALL), certain
 		};
 	else
 		sweep->failure = -ENOMEM;
+}
+
+static bool starts_function(const struct object *object, u64 address)
+{
+	static const char *const stubs[] = { ".plt", ".plt.sec", ".plt.got" };
+	const struct symbol *symbol = object_symbol_at(object, address);
+	GElf_Shdr section;
+
+	for (size_t i = 0; !symbol && i < ARRAY_SIZE(stubs); i++)
+		if (object_has_section(object, stubs[i], &section) &&
+		    address - section.sh_addr < section.sh_size)
+			return true;
+	return symbol && symbol->address == address && !strstr(symbol->name, ".cold");
 }
 
 static void on_direct_jump(struct sweep *sweep, const cs_insn *instruction, u64 target)
@@ -109,10 +130,11 @@ static void on_direct_jump(struct sweep *sweep, const cs_insn *instruction, u64 
 	if (piece_of(sweep, target))
 		sweep->failure |= vec_push(&sweep->targets, (void *)(uintptr_t)target);
 	else if (instruction->id == X86_INS_JMP)
-		add_exit(sweep, instruction, 0);
+		add_exit(sweep, instruction, 0, starts_function(sweep->object, target));
 	else if (last >> 4 == (opcode[0] == 0x0f ? 8 : 7))
 		add_exit(sweep, instruction,
-			 HIT_CONDITIONAL | (u64)(last & 0xf) << HIT_CONDITION_SHIFT);
+			 HIT_CONDITIONAL | (u64)(last & 0xf) << HIT_CONDITION_SHIFT,
+			 starts_function(sweep->object, target));
 }
 
 /* A switch jumps through a table, and stays in the function. Any other such jump is a tail call. */
@@ -123,7 +145,8 @@ static void on_indirect_jump(struct sweep *sweep, const cs_insn *instruction, co
 			     sweep->table_read && sweep->count - sweep->table_read <= TABLE_REACH;
 
 	if (!table && instruction->bytes[0] != 0x3e) /* notrack, which marks a switch */
-		add_exit(sweep, instruction, 0);
+		add_exit(sweep, instruction, 0,
+			 to->type == X86_OP_MEM && to->mem.base == X86_REG_RIP);
 }
 
 /* After growing its stack a Go function starts again, so its entry is probed past that check. */
@@ -153,7 +176,7 @@ static void on_instruction(struct sweep *sweep, const cs_insn *instruction)
 	    (second->mem.scale >= 4 || (second->mem.index != X86_REG_INVALID && second->size == 4)))
 		sweep->table_read = sweep->count;
 	if (instruction->id == X86_INS_RET)
-		add_exit(sweep, instruction, 0);
+		add_exit(sweep, instruction, 0, true);
 	else if (!cs_insn_group(sweep->capstone, instruction, X86_GRP_JUMP) || !x86->op_count)
 		return;
 	else if (first->type == X86_OP_IMM)
@@ -233,6 +256,14 @@ int code_find_exits(const struct object *object, u64 address, u64 size, bool go,
 enum first_instruction code_first_instruction(const struct object *object, u64 address)
 {
 	return FIRST_STEPPED;
+}
+
+bool code_is_nop(const struct object *object, u64 address)
+{
+	u8 code[4] = { 0 };
+
+	object_read_code(object, address, code, sizeof(code));
+	return !memcmp(code, "\x1f\x20\x03\xd5", sizeof(code));
 }
 
 int code_find_exits(const struct object *object, u64 address, u64 size, bool go,

@@ -13,9 +13,13 @@ enum first_instruction {
 
 enum first_instruction code_first_instruction(const struct object *object, u64 address);
 
+/* A USDT note that points at anything else is wrong. */
+bool code_is_nop(const struct object *object, u64 address);
+
 struct exit_site {
 	u64 address;
-	u64 flags; /* bits for the probe's cookie */
+	u64 flags;    /* bits for the probe's cookie */
+	bool certain; /* it leaves the function, whatever the stack is like */
 };
 
 /* All zeros is an empty one. */

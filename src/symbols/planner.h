@@ -51,6 +51,10 @@ int planner_cost_of(struct planner *planner, const struct approach *approach, u3
 /* functions.c: @patterns are those of --func. */
 int planner_add_functions(struct planner *planner, const struct vec *patterns, struct error *error);
 
+/* marks.c: both lists are of steps, as from spec_parse(). */
+int planner_add_marks(struct planner *planner, const struct vec *steps, const struct vec *counts,
+		      struct error *error);
+
 void planner_release(struct planner *planner);
 
 #endif

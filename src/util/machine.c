@@ -37,6 +37,15 @@ static const char *read_clock_device(char *name, size_t size)
 	return name;
 }
 
+int machine_kprobes(const char *remedy, struct error *error)
+{
+	if (access("/sys/bus/event_source/devices/kprobe", F_OK))
+		return error_set(error, -ENOENT, remedy, "the kernel has no kprobes");
+	if (machine_locked_down())
+		return error_set(error, -EPERM, remedy, "kernel lockdown forbids kprobes");
+	return machine_function_hooks(error);
+}
+
 int machine_local_timer(struct error *error)
 {
 	char name[64];

@@ -10,6 +10,9 @@
 /* Whether hooks on kernel functions fire. With ftrace switched off they attach and stay silent. */
 int machine_function_hooks(struct error *error);
 
+/* Whether there are kprobes. @remedy is for a kernel that has none. */
+int machine_kprobes(const char *remedy, struct error *error);
+
 /*
  * Whether the local_timer tracepoints bracket the timer interrupt. Under Hyper-V and Xen they
  * don't.

@@ -40,6 +40,14 @@ void fill_outcome(struct value *values, int wait_status)
 		values[0] = value_number(WEXITSTATUS(wait_status));
 }
 
+const struct timing *timing_of(const struct ledger *ledger, u64 subject)
+{
+	static const struct timing none;
+	const struct timing *timing = map_get(&ledger->timings_by_subject, subject, 0);
+
+	return timing ? timing : &none;
+}
+
 void fill_distribution(struct value *values, const struct distribution *distribution,
 		       struct linear_scale scale, struct bucket_room *room)
 {

@@ -40,6 +40,9 @@ void fill_who(struct value *values, const struct process *process, const char *c
 void fill_figures(struct value *values, const struct cpu_counters *counters, unsigned int measured);
 void fill_outcome(struct value *values, int wait_status);
 
+/* An empty one if the subject has had no call. */
+const struct timing *timing_of(const struct ledger *ledger, u64 subject);
+
 /* The ledger has turned before a total is made, so all is in `earlier` by then. */
 static inline const struct distribution *timing_over(const struct timing *timing, struct span span)
 {

@@ -44,14 +44,6 @@ static const struct field fields[] = {
 
 static const struct record_type type = { "func", fields, ARRAY_SIZE(fields) };
 
-static const struct timing *timing_of(const struct ledger *ledger, u64 subject)
-{
-	static const struct timing none;
-	const struct timing *timing = map_get(&ledger->timings_by_subject, subject, 0);
-
-	return timing ? timing : &none;
-}
-
 /* The own functions are called before the first interval, and never again. */
 static struct value probe_cost(const struct ledger *ledger, const struct function *function)
 {
@@ -102,7 +94,7 @@ static int tally(const struct view_context *context, struct span span)
 		record.values[COST] = probe_cost(ledger, function);
 		record.values[RETURN_PROBE] = value_number(function->return_probe);
 		record.values[TAIL_CALLS] = value_number(tail_calls);
-		fill_distribution(&record.values[DISTRIBUTION], calls, ledger->scale,
+		fill_distribution(&record.values[DISTRIBUTION], calls, ledger->scales[0],
 				  context->state);
 		context->sink->put(context->sink, &record);
 	}
@@ -251,7 +243,7 @@ static const struct layout layouts[] = {
 		},
 	}, {
 		.type = "func", .scope = SCOPE_TOTAL, .nonzero = "count", .title = "Time per call",
-		.rank_by = { "total_ns", "calls" }, .histograms = true,
+		.rank_by = { "total_ns", "calls" }, .histograms = "name",
 		.columns = {
 			NAME_COLUMN, { "MEAN", "mean_ns", COLUMN_LENGTH },
 			{ "STDEV", "stdev_ns", COLUMN_LENGTH }, { "MIN", "min_ns", COLUMN_LENGTH },

@@ -102,8 +102,8 @@ static void put_call(const struct view_context *context, struct span span, u64 s
 	record.values[RESTARTS] = value_number(sum->restarts);
 	record.values[ONCPU] = value_number(sums.oncpu_ns);
 	record.values[OFFCPU] = value_number(sums.total_ns - sums.oncpu_ns);
-	fill_distribution(&record.values[DISTRIBUTION], &sum->distribution, context->ledger->scale,
-			  &state->room);
+	fill_distribution(&record.values[DISTRIBUTION], &sum->distribution,
+			  context->ledger->scales[0], &state->room);
 	context->sink->put(context->sink, &record);
 	free(name);
 }
@@ -197,7 +197,7 @@ static const struct layout layouts[] = {
 		.columns = { CALL_COLUMNS, { "ERRNO", NULL, COLUMN_NOTE, errno_note } },
 	}, {
 		.type = "syscall", .scope = SCOPE_TOTAL, .title = "System calls",
-		.rank_by = { "oncpu_ns" }, .histograms = true, .columns = { CALL_COLUMNS },
+		.rank_by = { "oncpu_ns" }, .histograms = "name", .columns = { CALL_COLUMNS },
 	},
 	REMARKS("syscall_errors", SCOPE_TOTAL, "Failed system calls"),
 };

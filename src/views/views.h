@@ -9,6 +9,8 @@ extern const struct view cpu_view;
 extern const struct view spawn_view;
 extern const struct view syscall_view;
 extern const struct view func_view;
+extern const struct view chain_view;
+extern const struct view count_view;
 extern const struct view blame_view;
 extern const struct view tree_view;
 

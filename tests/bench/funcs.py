@@ -1,4 +1,4 @@
-"""What timing a function adds to each call. docs/performance.md has the method."""
+"""What timing a function or a chain adds to each call. docs/performance.md has the method."""
 import random
 import statistics
 import subprocess
@@ -17,14 +17,30 @@ uretprobe:{path}:{function} /@entered[tid]/ {{
     @total = sum($ns); @max = max($ns); @lengths = hist($ns); delete(@entered[tid]);
 }}
 """
+CHAIN = ["uprobe:{path}:{function}", "tracepoint:syscalls:sys_enter_getppid",
+         "tracepoint:syscalls:sys_exit_getppid", "uretprobe:{path}:{function}"]
+CHAIN_SCRIPT = """
+BEGIN {{ printf("ready\\n"); }}
+{0} {{ @first[tid] = nsecs; }}
+{1} /@first[tid]/ {{ @second[tid] = nsecs; }}
+{2} /@second[tid]/ {{ @third[tid] = nsecs; }}
+{3} /@third[tid]/ {{
+    $now = nsecs;
+    @stages[1] = hist(@second[tid] - @first[tid]); @stages[2] = hist(@third[tid] - @second[tid]);
+    @stages[3] = hist($now - @third[tid]); @stages[0] = hist($now - @first[tid]);
+    delete(@first[tid]); delete(@second[tid]); delete(@third[tid]);
+}}
+"""
 RATIOS = [("procstat, return probe", "empty pair, return probe", "at most 1.15"),
           ("procstat, exits", "empty pair, exits", "at most 1.15"),
-          ("procstat, return probe", "bpftrace", "under 1")]
+          ("procstat, return probe", "bpftrace", "under 1"),
+          ("procstat, chain", "bpftrace, chain", "under 1")]
 
 
 def tools_to_compare(path):
     procstat = [BUILD / "procstat", "--format", "json", "-f", FUNCTION, TARGET]
     floor = [BUILD / "bench/floor", BUILD / "bench/floor.bpf.o", "--uprobes", path, FUNCTION]
+    chain = [step.format(path=path, function="timed_operation") for step in CHAIN]
     return {
         "empty pair, return probe": ([*floor, "return"], 0),
         "procstat, return probe": ([*procstat, "--backend", "bpf"], 0),
@@ -33,6 +49,10 @@ def tools_to_compare(path):
         "procstat on ftrace": ([*procstat, "--backend", "ftrace"], 0),
         "bpftrace": ([*WITH_TRACEFS, "bpftrace", "-q", "-e",
                       SCRIPT.format(path=path, function=FUNCTION)], 0.5),
+        "procstat, chain": ([BUILD / "procstat", "--format", "json", "--backend", "bpf",
+                             "--chain", " -> ".join(chain), TARGET], 0),
+        "bpftrace, chain": ([*WITH_TRACEFS, "bpftrace", "-q", "-e", CHAIN_SCRIPT.format(*chain)],
+                            0.5),
     }
 
 
@@ -44,16 +64,17 @@ def whole_run_ms(backend):
 
 
 def compare_funcs(workload, directory, rounds):
-    def best():
-        return min(workload.time("function", CALLS) for _ in range(BURSTS))
+    def best(name):
+        what = "operation" if "chain" in name else "function"
+        return min(workload.time(what, CALLS) for _ in range(BURSTS))
 
     tools, results = tools_to_compare(directory / TARGET), defaultdict(list)
     shuffler = random.Random(1)
     for _ in range(rounds):
         for name in shuffler.sample(list(tools), len(tools)):
-            bare, tool = best(), Tool(*tools[name])
+            bare, tool = best(name), Tool(*tools[name])
             try:
-                results[name].append(best() - bare)
+                results[name].append(best(name) - bare)
             finally:
                 tool.stop()
     print("ns added to a call: median (quartiles)")

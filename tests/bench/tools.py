@@ -33,7 +33,7 @@ class Pingpong:
         self.process.stdout.readline()
 
     def time(self, what, count):
-        """Nanoseconds for one "switch", "paced" switch, "syscall" or "function"."""
+        """Nanoseconds for one "switch", "paced" switch, "syscall", "function" or "operation"."""
         print(what, count, file=self.process.stdin, flush=True)
         return float(self.process.stdout.readline())
 

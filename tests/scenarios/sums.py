@@ -5,6 +5,9 @@ from collections import Counter
 VIEWS = {
     "syscall": (("name", "abi"), ("calls", "errors", "restarts", "oncpu_ns", "offcpu_ns")),
     "func": (("symbol", "object"), ("calls", "untimed", "self_ns", "offcpu_ns")),
+    "stage": (("index",), ()),
+    "chain": ((), ("started", "completed", "abandoned")),
+    "count": (("probe", "proc_id", "tid"), ("hits",)),
     "blame": (("proc_id", "by_id", "by_pid"), ("wait_ns",)),
 }
 
@@ -32,3 +35,9 @@ def check_views(run):
             key = tuple(record[name] for name in keys)
             sums[record["scope"]].update({(key, name): n for name, n in figures.items() if n})
         assert sums["interval"] == sums["total"]
+    # Each chain record is followed by its stages, which have its count and add up to it.
+    stages = iter(run.all("stage"))
+    for chain in run.all("chain"):
+        own = [next(stages) for _ in chain["steps"][1:]]
+        assert {stage["count"] for stage in own} == {chain["completed"]}
+        assert sum(stage["total_ns"] for stage in own) == chain["total_ns"]

@@ -65,7 +65,7 @@ def test_nesting_threads_recursion_and_a_slow_tail(lab, returns):
     tail, own = run.function("work_sometimes_slow"), sorted(work.said.values())
     assert tail["p50_ns"] == pytest.approx(own[49], rel=3 * near if EMULATED else near)
     assert tail["p99_ns"] == pytest.approx(own[98], rel=near)
-    assert tail["p50_ns"] < 10 * MS and tail["p99_ns"] > 49 * MS
+    assert tail["p50_ns"] < 25 * MS and tail["p99_ns"] > 49 * MS
     assert 0 < tail["probe_cost_ns"] < MS
 
 

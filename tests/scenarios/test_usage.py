@@ -48,7 +48,7 @@ def assert_refused(result, status, cause):
     (["-o", "/", "x"], "Is a directory"),
     (["-o", "a.txt", "-o", "./a.txt", "x"], "given twice"),
     (["-o", "a.html", "x"], "cannot write that form"),
-    (["--hist", "x"], "--hist has no latencies to draw; add --syscalls"),
+    (["--hist", "x"], "--hist has no latencies to draw; add --syscalls, --func or --chain"),
     (["-s", "--lhist", "1,2,3", "x"], "not three times with units"),
     (["-s", "--lhist", "0,2ms", "x"], "not three times with units"),
     (["-s", "--lhist", "0,2ms,1ms,", "x"], "not three times with units"),

@@ -8,7 +8,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 CACHE = HERE.parents[1] / "build/vm"
 META_PACKAGES = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
-MODULES = ["virtio_pci", "9pnet_virtio", "9p", "overlay"]
+MODULES = ["virtio_pci", "9pnet_virtio", "9p", "overlay", "loop", "crc32c_generic", "ext4"]
 
 
 def output(*command, **options):
@@ -36,7 +36,7 @@ def download(series, work):
 
 
 def copy_modules(work, release, to):
-    """The modules that reach the host's files, numbered in the order that they load in."""
+    """The modules for the host's files and for an ext4 disk, numbered in the order that they load in."""
     output("depmod", "--basedir", work, release)
     plan = output("modprobe", "--dirname", work, "--set-version", release, "--show-depends",
                   "--all", *MODULES, text=True)
@@ -47,7 +47,7 @@ def copy_modules(work, release, to):
 
 def prepare(series):
     """Returns the kernel's image and its initramfs."""
-    home = CACHE / series
+    home = CACHE / "+".join([series, *MODULES])
     files = home / "initramfs"
     if not (home / "vmlinuz").exists():
         shutil.rmtree(home, ignore_errors=True)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * For each line "switch COUNT", "syscall COUNT" or "function COUNT" that it reads, makes that many
- * and prints the nanoseconds that one took. "paced COUNT" makes 200,000 switches a second. Pin it
- * to one CPU.
+ * For each line "WHAT COUNT" that it reads, makes that many and prints the nanoseconds that one
+ * took. WHAT is switch, syscall, function, operation (a function with a system call in it) or
+ * paced (switches, 200,000 a second). Pin it to one CPU.
  */
 #include <sys/syscall.h>
 
@@ -22,6 +22,11 @@ __asm__(".text\n"
 	"timed_function_exit: ret\n"
 	".size timed_function, . - timed_function\n");
 void timed_function(void);
+
+__attribute__((noinline)) void timed_operation(void)
+{
+	require(syscall(SYS_getppid) > 0, "getppid");
+}
 
 static void pass(int to, int from)
 {
@@ -59,6 +64,9 @@ int main(void)
 		else if (!strncmp(line, "paced", 5))
 			for (long i = 0; i < count; i += 2, spin_until(began + i * 5000))
 				pass(ping[1], pong[0]);
+		else if (!strncmp(line, "operation", 9))
+			for (long i = 0; i < count; i++)
+				timed_operation();
 		else if (!strncmp(line, "function", 8))
 			for (long i = 0; i < count; i++)
 				timed_function();

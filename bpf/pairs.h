@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* Moving blame and hits to the ledger. */
+#ifndef BPF_PAIRS_H
+#define BPF_PAIRS_H
+
+#include "bpf/core.h"
+
+/*
+ * Empties the bank that a cut has closed: into @ledger, unless that is NULL. 0 or a negative errno.
+ */
+int pairs_collect(const struct core *core, int bank, struct ledger *ledger);
+
+#endif

@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: MIT
+/* The probes of --chain and --count. */
+#include <fnmatch.h>
+#include <string.h>
+
+#include "account/chain.h"
+#include "symbols/planner.h"
+#include "symbols/spec.h"
+#include "symbols/tracepoints.h"
+#include "util/machine.h"
+#include "util/near.h"
+
+#define MAX_SITES 1000 /* of one probe */
+
+static bool same_text(const char *a, const char *b)
+{
+	return a == b || (a && b && !strcmp(a, b));
+}
+
+/* Two probes on one site fire in no set order, so the newest becomes part of an older one there. */
+static void merge_newest(struct probe_plan *plan)
+{
+	struct probe *newest = plan->probes.items[plan->probes.count - 1], *older;
+
+	vec_for_each(older, &plan->probes) {
+		if (older == newest || older->cookie >> 32 != newest->cookie >> 32 ||
+		    older->file != newest->file || older->offset != newest->offset ||
+		    older->on_return != newest->on_return || !same_text(older->name, newest->name))
+			continue;
+		older->cookie |= newest->cookie;
+		free(plan->probes.items[--plan->probes.count]);
+		return;
+	}
+}
+
+/* @object is NULL for a probe in the kernel. */
+static int add_mark(struct planner *planner, const struct object *object, u64 address,
+		    struct probe probe, struct error *error)
+{
+	size_t before = planner->plan->probes.count;
+
+	if (object ? planner_add_at(planner, object, address, probe) :
+		     plan_add_probe(planner->plan, probe))
+		return error_no_memory(error);
+	if (planner->plan->probes.count > before)
+		merge_newest(planner->plan);
+	return 0;
+}
+
+/* With no call to compare the stack with, only the exits that are certain will do. */
+static int add_return(struct planner *planner, const struct match *match,
+		      const struct approach *approach, u64 cookie, struct error *error)
+{
+	const struct exit_site *site;
+	bool left_out = false, tail_call = false;
+	int result = 0;
+
+	if (approach->return_probe)
+		return add_mark(planner, match->object, match->address,
+				(struct probe){ .on_return = true, .cookie = cookie }, error);
+	if (approach->untimed)
+		return error_set(
+			error, -ENOTSUP,
+			"end the step at another probe; --return-probes always may kill the target",
+			"cannot probe the return of %s safely: %s", match->name, approach->untimed);
+	vec_for_each(site, &approach->exits.sites) {
+		left_out |= !site->certain;
+		tail_call |= site->flags & HIT_TAIL_CALL;
+		if (!result && site->certain)
+			result = add_mark(planner, match->object, site->address,
+					  (struct probe){ .cookie = cookie | site->flags }, error);
+	}
+	if (left_out || tail_call)
+		notice("%s can end in a jump, %s", match->name,
+		       left_out ? "and a return by way of that may be missed" :
+				  "which is taken for its return");
+	return result;
+}
+
+static int add_user_function(struct planner *planner, const struct match *match, bool on_return,
+			     u64 cookie, struct error *error)
+{
+	struct approach approach;
+	int result = planner_approach(planner, match, &approach) ? error_no_memory(error) : 0;
+
+	if (!result && approach.unprobed)
+		result = error_set(error, -ENOTSUP, "probe a function that calls it",
+				   "cannot probe %s: %s", match->name, approach.untimed);
+	else if (!result && on_return)
+		result = add_return(planner, match, &approach, cookie, error);
+	else if (!result)
+		result = add_mark(planner, match->object, approach.exits.entry,
+				  (struct probe){ .cookie = cookie }, error);
+	vec_clear(&approach.exits.sites, free);
+	return result;
+}
+
+static int add_functions(struct planner *planner, const struct probe_spec *spec, u64 cookie,
+			 struct error *error)
+{
+	bool kernel = spec->kind == SPEC_KPROBE || spec->kind == SPEC_KRETPROBE;
+	bool on_return = spec->kind == SPEC_URETPROBE || spec->kind == SPEC_KRETPROBE;
+	int limit = kernel ? MAX_KERNEL_FUNCTIONS : MAX_SITES;
+	struct vec matches = { 0 };
+	const struct match *match;
+	int result = kernel ? machine_kprobes("use a tracepoint or a user probe", error) : 0;
+
+	if (!result)
+		result = match_functions(planner->scope, spec->name,
+					 kernel ? KERNEL_OBJECT : spec->path, &matches, error);
+	if (!result && matches.count > (size_t)limit)
+		result = error_set(error, -E2BIG, "narrow the pattern",
+				   "%.300s matches %zu functions, and the limit is %d", spec->text,
+				   matches.count, limit);
+	vec_for_each(match, &matches) {
+		if (!result && match->object)
+			result = add_user_function(planner, match, on_return, cookie, error);
+		else if (!result)
+			result = add_mark(planner, NULL, 0,
+					  (struct probe){ PROBE_KERNEL, on_return,
+							  .name = match->symbol, .cookie = cookie },
+					  error);
+	}
+	vec_clear(&matches, match_free);
+	return result;
+}
+
+struct usdt_search {
+	const struct probe_spec *spec;
+	u64 cookie;
+	struct near_names near;
+	size_t sites;
+};
+
+static int add_usdts_of(struct planner *planner, const struct object *object,
+			struct usdt_search *search, struct error *error)
+{
+	struct vec usdts = { 0 };
+	int result = object_read_usdts(object, &usdts) ? error_no_memory(error) : 0;
+	const struct usdt *usdt;
+
+	vec_for_each(usdt, &usdts) {
+		struct probe probe = { .cookie = search->cookie };
+		char name[NEAR_NAME_SIZE];
+
+		snprintf(name, sizeof(name), "%s:%s", usdt->provider, usdt->name);
+		near_offer(&search->near, name);
+		if (result || fnmatch(search->spec->group, usdt->provider, 0) ||
+		    fnmatch(search->spec->name, usdt->name, 0) ||
+		    !code_is_nop(object, usdt->address) ||
+		    (usdt->semaphore &&
+		     !object_offset(object, usdt->semaphore, false, &probe.semaphore)))
+			continue;
+		if (++search->sites > MAX_SITES)
+			result = error_set(error, -E2BIG, "narrow the pattern",
+					   "%.300s has more than the limit of %d sites",
+					   search->spec->text, MAX_SITES);
+		else
+			result = add_mark(planner, object, usdt->address, probe, error);
+	}
+	vec_clear(&usdts, free);
+	return result;
+}
+
+/* Without a path, it may be in the executable or in any library. */
+static int add_usdt(struct planner *planner, const struct probe_spec *spec, u64 cookie,
+		    struct error *error)
+{
+	char wanted[NEAR_NAME_SIZE], text[NEAR_TEXT_SIZE];
+	struct usdt_search search = { spec, cookie, { wanted } };
+	struct vec chosen = { 0 };
+	int result = scope_select(planner->scope, spec->path, &chosen, error);
+	const struct object *object;
+
+	snprintf(wanted, sizeof(wanted), "%s:%s", spec->group, spec->name);
+	vec_for_each(object, spec->path ? &chosen : &planner->scope->objects)
+		result = result ? result : add_usdts_of(planner, object, &search, error);
+	vec_clear(&chosen, NULL);
+	if (result || search.sites)
+		return result;
+	return error_set(error, -EINVAL, "--list shows those that there are",
+			 "%s has no USDT probe %s%s", spec->path ? spec->path : "the target",
+			 wanted, near_text(&search.near, text));
+}
+
+static int add_spec(struct planner *planner, const struct probe_spec *spec, u64 cookie,
+		    struct error *error)
+{
+	struct probe probe = { PROBE_TRACEPOINT, .name = spec->name, .group = spec->group,
+			       .cookie = cookie };
+	char instead[SUGGESTION_SIZE];
+	int result;
+
+	if (spec->kind == SPEC_USDT)
+		return add_usdt(planner, spec, cookie, error);
+	if (spec->kind == SPEC_TRACEPOINT) {
+		result = tracepoint_find(spec->group, spec->name, &probe.offset, error);
+		return result ? result : add_mark(planner, NULL, 0, probe, error);
+	}
+	result = add_functions(planner, spec, cookie, error);
+	if (result && (spec->kind == SPEC_KPROBE || spec->kind == SPEC_KRETPROBE) &&
+	    tracepoint_suggest(spec->name, spec->kind == SPEC_KRETPROBE, instead))
+		snprintf(error->remedy, sizeof(error->remedy), "try %s in its place", instead);
+	return result;
+}
+
+static const char *join_texts(struct probe_plan *plan, const struct vec *step)
+{
+	char text[MAX_ALTERNATIVES * (MAX_PROBE_SIZE + 16)], *end = text;
+	const struct probe_spec *spec;
+
+	*end = '\0';
+	vec_for_each(spec, step)
+		end = stpcpy(stpcpy(end, end == text ? "" : ","), spec->text);
+	return plan_keep_text(plan, text);
+}
+
+/* An alternative that does not exist here is left out. @what names the step for an error. */
+static int add_step(struct planner *planner, const struct vec *step, u64 cookie, struct vec *texts,
+		    const char *what, struct error *error)
+{
+	const char *text = join_texts(planner->plan, step);
+	struct error missing[MAX_ALTERNATIVES];
+	int results[MAX_ALTERNATIVES] = { 0 };
+	bool any = false;
+
+	if (!text || vec_push(texts, (void *)text))
+		return error_no_memory(error);
+	for (size_t i = 0; i < step->count; i++) {
+		results[i] = add_spec(planner, step->items[i], cookie, &missing[i]);
+		any |= !results[i];
+		if (results[i] == -ENOMEM || results[i] == -E2BIG) {
+			*error = missing[i];
+			return results[i] == -E2BIG ? -EINVAL : -ENOMEM;
+		}
+	}
+	if (!any)
+		return error_set(error, results[0], missing[0].remedy,
+				 "%s, %.150s, cannot be probed: %.300s", what, text,
+				 missing[0].cause);
+	for (size_t i = 0; i < step->count; i++)
+		if (results[i])
+			notice("%s goes without %s: %s", what,
+			       ((struct probe_spec *)step->items[i])->text, missing[i].cause);
+	return 0;
+}
+
+int planner_add_marks(struct planner *planner, const struct vec *steps, const struct vec *counts,
+		      struct error *error)
+{
+	int result = 0;
+
+	for (u32 i = 0; !result && i < steps->count; i++) {
+		char what[24];
+
+		snprintf(what, sizeof(what), "step %u", i + 1);
+		result = add_step(planner, steps->items[i], mark_step(i), &planner->plan->steps,
+				  what, error);
+	}
+	for (u32 i = 0; !result && i < counts->count; i++)
+		result = add_step(planner, counts->items[i], mark_count(i), &planner->plan->counts,
+				  "--count", error);
+	return result;
+}

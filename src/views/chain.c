@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: MIT
+/* The `chain` record, and after it a `stage` record for each pair of steps. */
+#include <string.h>
+
+#include "util/util.h"
+#include "views/fields.h"
+#include "views/views.h"
+
+#define TEXT_SIZE 400
+
+enum {
+	INDEX,
+	FROM,
+	TO,
+	STAGE_DISTRIBUTION
+};
+enum {
+	STARTED,
+	COMPLETED,
+	ABANDONED,
+	ABANDONED_AT,
+	STEPS,
+	CHAIN_DISTRIBUTION
+};
+enum {
+	LABEL,
+	CAPTION,
+	ENDS_AT,
+	ROW_DISTRIBUTION
+};
+
+static const struct field stage_fields[] = {
+	[INDEX] = { "index", FIELD_NUMBER },
+	[FROM] = { "from", FIELD_TEXT },
+	[TO] = { "to", FIELD_TEXT },
+	[STAGE_DISTRIBUTION] = DISTRIBUTION_FIELDS,
+};
+
+static const struct field chain_fields[] = {
+	[STARTED] = { "started", FIELD_NUMBER },
+	[COMPLETED] = { "completed", FIELD_NUMBER },
+	[ABANDONED] = { "abandoned", FIELD_NUMBER },
+	[ABANDONED_AT] = { "abandoned_at", FIELD_NUMBERS },
+	[STEPS] = { "steps", FIELD_LIST },
+	[CHAIN_DISTRIBUTION] = DISTRIBUTION_FIELDS,
+};
+
+static const struct field row_fields[] = {
+	[LABEL] = { "label", FIELD_TEXT },
+	[CAPTION] = { "caption", FIELD_TEXT },
+	[ENDS_AT] = { "ends_at", FIELD_TEXT },
+	[ROW_DISTRIBUTION] = DISTRIBUTION_FIELDS,
+};
+
+static const struct record_type stage_type = { "stage", stage_fields, ARRAY_SIZE(stage_fields) };
+static const struct record_type chain_type = { "chain", chain_fields, ARRAY_SIZE(chain_fields) };
+static const struct record_type row_type = { "stage_row", row_fields, ARRAY_SIZE(row_fields) };
+
+static const struct distribution *over(const struct view_context *context, u64 subject,
+				       struct span span)
+{
+	return timing_over(timing_of(context->ledger, subject), span);
+}
+
+static void put_chain(const struct view_context *context, struct span span)
+{
+	const struct distribution *whole = over(context, stage_subject(STAGE_TOTAL), span);
+	const struct vec *steps = &context->ledger->plan.steps;
+	struct record record = { &chain_type, .span = span };
+	u64 abandoned_at[MAX_STEPS] = { 0 }, abandoned = 0;
+
+	for (u32 step = 1; step < steps->count; step++)
+		abandoned += abandoned_at[step] =
+			distribution_calls(over(context, chain_subject(step), span));
+	record.values[STARTED] =
+		value_number(distribution_calls(over(context, chain_subject(0), span)));
+	record.values[COMPLETED] = value_number(distribution_calls(whole));
+	record.values[ABANDONED] = value_number(abandoned);
+	record.values[ABANDONED_AT] = value_counts(NULL, abandoned_at, steps->count);
+	record.values[STEPS] = value_list((const char *const *)steps->items, steps->count);
+	fill_distribution(&record.values[CHAIN_DISTRIBUTION], whole,
+			  context->ledger->scales[stage_scale(STAGE_TOTAL)], context->state);
+	context->sink->put(context->sink, &record);
+}
+
+static int tally(const struct view_context *context, struct span span)
+{
+	const struct vec *steps = &context->ledger->plan.steps;
+
+	put_chain(context, span);
+	for (u32 stage = 1; stage < steps->count; stage++) {
+		struct record record = {
+			.type = &stage_type,
+			.span = span,
+			.values = { value_number(stage), value_text(steps->items[stage - 1]),
+				    value_text(steps->items[stage]) },
+		};
+
+		fill_distribution(&record.values[STAGE_DISTRIBUTION],
+				  over(context, stage_subject(stage), span),
+				  context->ledger->scales[stage_scale(stage)], context->state);
+		context->sink->put(context->sink, &record);
+	}
+	return 0;
+}
+
+/* A row's span is the chains' whole time, which is what its share is of. */
+static void put_row(const struct digest_context *context, const struct record *record,
+		    const char *label, const char *caption, const char *ends_at)
+{
+	struct record row = {
+		.type = &row_type,
+		.span = { record->span.scope, *(u64 *)context->state },
+		.values = { value_text(label), value_text(caption), value_text(ends_at) },
+	};
+
+	for (size_t i = ROW_DISTRIBUTION; i < ARRAY_SIZE(row_fields); i++)
+		row.values[i] = *record_get(record, row_fields[i].name);
+	context->sink->put(context->sink, &row);
+}
+
+static void tell_counts(const struct digest_context *context, const struct record *chain)
+{
+	const struct value *abandoned_at = record_get(chain, "abandoned_at"),
+			   *steps = record_get(chain, "steps");
+	char text[TEXT_SIZE];
+
+	snprintf(text, sizeof(text),
+		 "Chains: %llu started at %.200s, %llu completed, %llu abandoned",
+		 record_number(chain, "started"), steps->number ? steps->texts[0] : "-",
+		 record_number(chain, "completed"), record_number(chain, "abandoned"));
+	put_remark(context, "chain_note", chain->span.scope, text);
+	for (size_t step = 0; step < abandoned_at->number && step < steps->number; step++) {
+		snprintf(text, sizeof(text), "%llu abandoned at step %zu, %s",
+			 abandoned_at->counts[step], step + 1, steps->texts[step]);
+		if (abandoned_at->counts[step])
+			put_remark(context, "chain_note", chain->span.scope, text);
+	}
+}
+
+static int make_rows(const struct digest_context *context, const struct record *record)
+{
+	char label[24], caption[TEXT_SIZE];
+
+	if (record_is(record, "chain")) {
+		*(u64 *)context->state = record_number(record, "total_ns");
+		put_row(context, record, "total", "End to end", "");
+		tell_counts(context, record);
+	} else if (record_is(record, "stage")) {
+		snprintf(label, sizeof(label), "%llu", record_number(record, "index"));
+		snprintf(caption, sizeof(caption), "Stage %s: %s -> %s", label,
+			 record_text(record, "from"), record_text(record, "to"));
+		put_row(context, record, label, caption, record_text(record, "to"));
+	}
+	return 0;
+}
+
+// clang-format off
+#define STAGE_COLUMNS \
+	{ "STAGE", "label", COLUMN_NOTE }, { "COUNT", "count", COLUMN_COUNT }, \
+	{ "SHARE%", "total_ns", COLUMN_PERCENT }, { "MEAN", "mean_ns", COLUMN_LENGTH }, \
+	{ "P50", "p50_ns", COLUMN_LENGTH }, { "P99", "p99_ns", COLUMN_LENGTH }, \
+	{ "MAX", "max_ns", COLUMN_LENGTH }, { "ENDS AT", "ends_at", COLUMN_TAIL }
+
+static const struct layout layouts[] = {
+	REMARKS("chain_note", SCOPE_INTERVAL, NULL),
+	{
+		.type = "stage_row", .scope = SCOPE_INTERVAL, .nonzero = "count", .whole = true,
+		.columns = { STAGE_COLUMNS },
+	},
+	REMARKS("chain_note", SCOPE_TOTAL, NULL),
+	{
+		.type = "stage_row", .scope = SCOPE_TOTAL, .nonzero = "count", .whole = true,
+		.title = "Stages", .histograms = "caption", .columns = { STAGE_COLUMNS },
+	},
+};
+// clang-format on
+
+static const struct digest digest = { sizeof(u64), make_rows };
+
+const struct view chain_view = {
+	.name = "chain",
+	.state_size = sizeof(struct bucket_room),
+	.tally = tally,
+	.layouts = layouts,
+	.layout_count = ARRAY_SIZE(layouts),
+	.digest = &digest,
+};
