@@ -6,7 +6,8 @@
 #include "tracefs/claim.h"
 #include "tracefs/tracker.h"
 
-/* An instance for members' records alone. An event can mean one thing here and another elsewhere.
+/*
+ * An instance for members' records alone. An event can mean one thing here and another elsewhere.
  */
 struct channel {
 	struct tracefs_instance *instance; /* NULL if the run has no use for it */

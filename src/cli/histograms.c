@@ -42,7 +42,8 @@ static int read_scale(const char *text, struct linear_scale *scale, struct error
 	return 0;
 }
 
-/* Which scale "STAGE=" means, or without that the one for all. Negative if there is no such stage.
+/*
+ * Which scale "STAGE=" means, or without that the one for all. Negative if there is no such stage.
  */
 static int scale_index(const char *text, size_t steps, struct error *error)
 {

@@ -1,8 +1,10 @@
 """A look at tracefs that mounts nothing for the rest of the machine."""
+import math
 import re
 import subprocess
 from pathlib import Path
 
+PAGE_ROOM = 4080
 SETTINGS = """current_tracer tracing_on trace_clock buffer_size_kb set_event set_event_pid
     set_ftrace_filter set_ftrace_notrace set_ftrace_pid set_graph_function set_graph_notrace
     tracing_thresh max_graph_depth trace_options tracing_cpumask dynamic_events
@@ -34,8 +36,9 @@ class Tracefs:
 
     def settings(self):
         found = {name: self.read(name) for name in SETTINGS}
-        # "7 (expanded: 1408)" is a buffer of 1408 kB that has not been allocated yet.
-        found["buffer_size_kb"] = re.findall(r"\d+", found["buffer_size_kb"])[-1]
+        # "7 (expanded: 1408)" is a buffer that has not been allocated yet. It comes in whole pages.
+        kb = int(re.findall(r"\d+", found["buffer_size_kb"])[-1])
+        found["buffer_size_kb"] = math.ceil(kb * 1024 / PAGE_ROOM) * PAGE_ROOM // 1024
         return {**found, "instances": self.instances(), "mounts": Path("/proc/mounts").read_text()}
 
     def close(self):
