@@ -169,9 +169,9 @@ enum subject_kind {
 #define SUBJECT_BITS 48
 #define OUTCOME_BITS 12
 
-RULE u64 subject_of(u32 kind, u32 number, u32 outcome)
+RULE u64 subject_of(u64 kind, u32 number, u32 outcome)
 {
-	return ((u64)kind << 32 | number) << OUTCOME_BITS | outcome;
+	return (kind * (1ULL << 32) | number) << OUTCOME_BITS | outcome;
 }
 
 RULE u32 subject_kind(u64 subject)

@@ -128,12 +128,13 @@ static int tally(const struct view_context *context, struct span span)
 	}
 	vec_sort(&timings, by_subject, NULL);
 	for (size_t i = 0; i < timings.count; i++) {
-		const struct timing *next = i + 1 < timings.count ? timings.items[i + 1] : NULL;
+		bool last = i + 1 == timings.count;
+		const struct timing *next = timings.items[i + !last];
 
 		timing = timings.items[i];
 		result |= add_outcome(&sum, context->state, subject_outcome(timing->subject),
 				      timing_over(timing, span));
-		if (next && !((next->subject ^ timing->subject) >> OUTCOME_BITS))
+		if (!last && !((next->subject ^ timing->subject) >> OUTCOME_BITS))
 			continue;
 		if (sum.calls && !result)
 			put_call(context, span, timing->subject, &sum);

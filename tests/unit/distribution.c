@@ -16,7 +16,7 @@ static u64 samples[SAMPLES];
 static size_t draw_samples(void)
 {
 	size_t count = 1 + random_below(SAMPLES);
-	double low = log(100) + (double)random_below(1000) / 1000 * log(HOUR_NS / 100);
+	double low = log(100) + (double)random_below(1000) / 1000 * log(HOUR_NS / 100.0);
 	double width = (log(HOUR_NS) - low) / (double)(1ULL << random_below(20));
 
 	for (size_t i = 0; i < count; i++)
@@ -55,9 +55,12 @@ static void assert_describes(const struct distribution *distribution, u64 *own, 
 	assert_near(~sums.not_min_ns, (double)own[0], extremes);
 	assert_near(sums.max_ns, (double)own[count - 1], extremes);
 	assert_near(latency_stdev(&sums), (double)sqrtl(squares / count), 1e-6);
-	for (unsigned int per_mille = 1; per_mille <= 1000; per_mille += 37)
-		assert_near(distribution_quantile(distribution, per_mille),
-			    (double)own[(count * per_mille + 999) / 1000 - 1], 0.03);
+	for (unsigned int per_mille = 1; per_mille <= 1000; per_mille += 37) {
+		size_t rank = (count * per_mille + 999) / 1000;
+
+		assert_near(distribution_quantile(distribution, per_mille), (double)own[rank - 1],
+			    0.03);
+	}
 }
 
 static void add_all(struct distribution *distribution, size_t from, size_t to,

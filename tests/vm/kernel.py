@@ -36,7 +36,7 @@ def download(series, work):
 
 
 def copy_modules(work, release, to):
-    """The modules for the host's files and for an ext4 disk, numbered in the order that they load in."""
+    """The modules for the host's files and for ext4, numbered in the order they load in."""
     output("depmod", "--basedir", work, release)
     plan = output("modprobe", "--dirname", work, "--set-version", release, "--show-depends",
                   "--all", *MODULES, text=True)
