@@ -14,14 +14,14 @@ PYTHON ?= /usr/bin/python3
 JOBS := -j$(shell nproc)
 PACKAGES := packaging/packages.sh
 
-LIBRARIES := libbpf libelf libtracefs libtraceevent jansson libseccomp libdw zlib capstone
+LIBRARIES := libbpf libelf libtracefs libtraceevent jansson libseccomp libdw zlib
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(if $(CI)$(WERROR),-Werror)
 # -iquote, because "bpf/" is this project's directory and <bpf/> is libbpf's.
 INCLUDES := -iquote . -iquote src
 HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) -isystem $(BUILD)/bpf $(WARNINGS) \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) capstone))
 LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
 
 BPF_ARCH ?= $(patsubst aarch64,arm64,$(patsubst x86_64,x86,$(shell uname -m)))

@@ -153,7 +153,8 @@ struct core_cpu {
 	u32 process;
 	u32 thread;	/* only if threads have clocks */
 	u32 writing[2]; /* how many hooks are in the middle of adding several things to each bank */
-	u32 unused[7];	/* a cache line each */
+	u32 timing;	/* a probe's hook is using this CPU's own parts */
+	u32 unused[6];	/* a cache line each */
 };
 
 /* The latest cut, in one word so that a hook never sees half of one. */

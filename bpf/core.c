@@ -173,6 +173,13 @@ static int attach(struct core *core)
 	return object->links.on_exit ? core_bpf__attach(object) : -errno;
 }
 
+static const struct probe_plan *plan_of(const struct source_config *config)
+{
+	static const struct probe_plan none;
+
+	return source_probes(config) ? &config->ledger->plan : &none;
+}
+
 static int choose_hooks(struct core *core, const struct source_config *config, struct error *error)
 {
 	struct btf *kernel = btf__load_vmlinux_btf();
@@ -183,7 +190,7 @@ static int choose_hooks(struct core *core, const struct source_config *config, s
 				 "the kernel has no BTF (/sys/kernel/btf/vmlinux)");
 	result = hrtimer_prepare(core, kernel, config->hrtimer, error);
 	if (!result)
-		result = attach_prepare(core, kernel, &config->ledger->plan, error);
+		result = attach_prepare(core, kernel, plan_of(config), error);
 	btf__free(kernel);
 	return result;
 }
@@ -213,13 +220,15 @@ static int load_and_attach(struct core *core, const struct source_config *config
 	if (result)
 		return explain("attach", result, error);
 	result = hrtimer_attach(core, config->hrtimer, error);
-	return result ? result : attach_probes(core, &config->ledger->plan, error);
+	return result ? result : attach_probes(core, plan_of(config), error);
 }
 
 /* Verifying takes most of the start-up, so one hrtimer source is loaded at a time. */
 int core_open(struct core *core, const struct source_config *config, struct error *error)
 {
-	int result = check_access(error);
+	int result = config->calls ?
+			     error_set(error, -ENOTSUP, "allow ftrace", "BPF draws no call tree") :
+			     check_access(error);
 
 	if (!result)
 		result = check_lockdown(config, error);

@@ -15,7 +15,8 @@ struct stack_key {
 };
 
 /*
- * Nothing says when a goroutine or a coroutine is gone, so the least recently used make room. A
+ * Goroutines' and kernel stacks, and the frames under any stack's top. Nothing says when they are
+ * gone, so the least recently used make room. A
  * call that loses its frame that way is untimed.
  */
 struct {
@@ -30,101 +31,150 @@ struct {
 	__type(value, struct frame);
 } frames SEC(".maps");
 
-static __always_inline void pop_frame(struct call_stack *stack, const struct stack_key *of)
+static __always_inline struct stack_key stack_key_of(const struct probe_hit *hit, u64 depth)
 {
-	struct stack_key key = { of->process, of->stack, stack->depth - 1 };
-	const struct frame *under = key.depth ? bpf_map_lookup_elem(&frames, &key) : NULL;
+	const struct task_struct *task = current_task();
 
+	return (struct stack_key){ process_key(task), frame_stack_id(hit, task->pid), depth };
+}
+
+static __always_inline void pop_frame(struct call_stack *stack, const struct probe_hit *hit)
+{
+	const struct frame *under = NULL;
+	struct stack_key key;
+
+	if (stack->depth > 1) {
+		key = stack_key_of(hit, stack->depth - 1);
+		under = bpf_map_lookup_elem(&frames, &key);
+	}
 	frame_pop(stack, under);
 	if (under)
 		bpf_map_delete_elem(&frames, &key);
 }
 
 /* Returns 1 if the top call is not over. */
-__noinline int give_up_top(struct call_stack *stack, struct stack_key *key,
-			   const struct probe_hit *hit, u32 entry)
+__noinline int give_up_top(struct call_stack *stack, const struct probe_hit *hit, u32 entry)
 {
-	if (!stack || !key || !hit || !frame_is_over(stack, hit, entry))
+	if (!stack || !hit || !frame_is_over(stack, hit, entry))
 		return 1;
 	latency_count(function_subject(stack->top.function));
-	pop_frame(stack, key);
+	pop_frame(stack, hit);
 	return 0;
 }
 
 struct unwinding {
 	struct call_stack *stack;
-	struct stack_key *key;
 	const struct probe_hit *hit;
 	u32 entry;
 };
 
 static long unwind_step(u32 unused, const struct unwinding *unwinding)
 {
-	return give_up_top(unwinding->stack, unwinding->key, unwinding->hit, unwinding->entry) != 0;
+	return give_up_top(unwinding->stack, unwinding->hit, unwinding->entry) != 0;
 }
 
-static __always_inline void unwind(struct call_stack *stack, struct stack_key *key,
-				   const struct probe_hit *hit, bool entry)
+static __always_inline void unwind(struct call_stack *stack, const struct probe_hit *hit,
+				   bool entry)
 {
-	struct unwinding unwinding = { stack, key, hit, entry };
-
 	if (unlikely(frame_is_over(stack, hit, entry)))
-		bpf_loop(MOST_POPS, unwind_step, &unwinding, 0);
+		bpf_loop(MOST_POPS, unwind_step, &(struct unwinding){ stack, hit, entry }, 0);
 }
 
-static __always_inline struct stack_key stack_key_of(const struct probe_hit *hit)
-{
-	const struct task_struct *task = current_task();
-
-	return (struct stack_key){ process_key(task), frame_stack_id(hit, task->pid) };
-}
-
-__noinline int enter_function(const struct probe_hit *hit, u64 clock_ns)
+/* The stack that a hit is on. @slot is its thread's, if it has one. */
+static __always_inline struct call_stack *stack_of(const struct probe_hit *hit, u32 slot)
 {
 	static const struct call_stack empty;
 	struct call_stack *stack;
 	struct stack_key key;
 
-	if (!hit)
-		return 0;
-	latency_count(entries_subject(hit_index(hit->cookie)));
-	if (hit->cookie & HIT_COUNT_ONLY)
-		return latency_count(function_subject(hit_index(hit->cookie)));
-	key = stack_key_of(hit);
+	if (likely(!(hit->cookie & (HIT_GO | HIT_KERNEL | HIT_OWN))))
+		return thread_stacks_at(slot);
+	key = stack_key_of(hit, 0);
 	stack = bpf_map_lookup_elem(&stacks, &key);
-	if (!stack && !bpf_map_update_elem(&stacks, &key, &empty, BPF_ANY))
+	if (!stack && hit->cookie & HIT_ENTER &&
+	    !bpf_map_update_elem(&stacks, &key, &empty, BPF_ANY))
 		stack = bpf_map_lookup_elem(&stacks, &key);
+	return stack;
+}
+
+/* In these, @own is as in a struct destination. */
+
+static __always_inline int enter_function(const struct probe_hit *hit, u32 slot, u64 clock_ns,
+					  u32 own)
+{
+	struct call_stack *stack = stack_of(hit, slot);
+	struct latency_part *entries;
+	struct frame frame;
+
 	if (!stack)
 		return 0;
-	unwind(stack, &key, hit, true);
-	key.depth = stack->depth;
-	if (key.depth)
-		bpf_map_update_elem(&frames, &key, &stack->top, BPF_ANY);
-	frame_push(stack, hit, clock_ns);
+	unwind(stack, hit, true);
+	if (hit->cookie & HIT_HELPER) {
+		frame_enter_helper(stack, hit);
+		return 0;
+	}
+	entries = own ? latency_own_part(entries_subject(hit_index(hit->cookie)), PART_UNTIMED) :
+			NULL;
+	if (likely(entries))
+		entries->count = ++entries->begun;
+	else
+		latency_count(entries_subject(hit_index(hit->cookie)));
+	if (hit->cookie & HIT_COUNT_ONLY)
+		return latency_count(function_subject(hit_index(hit->cookie)));
+	frame = frame_enter(stack, hit, clock_ns);
+	if (stack->depth) {
+		struct stack_key key = stack_key_of(hit, stack->depth);
+		struct frame under = stack->top;
+
+		bpf_map_update_elem(&frames, &key, &under, BPF_ANY);
+	}
+	frame_push(stack, &frame);
 	return 0;
 }
 
-__noinline int leave_function(const struct probe_hit *hit, u64 clock_ns)
+/* Returns 1 if the call under it ends too. */
+__noinline int end_top(struct call_stack *stack, const struct probe_hit *hit, u64 clock_ns, u32 own)
 {
-	struct call_stack *stack;
-	struct stack_key key;
+	bool ends_under;
 
-	if (!hit)
+	if (!stack || !hit)
 		return 0;
-	key = stack_key_of(hit);
-	stack = bpf_map_lookup_elem(&stacks, &key);
-	if (!stack)
-		return 0;
-	unwind(stack, &key, hit, false);
-	if (!frame_ends(stack, hit))
-		return 0;
-	latency_record((struct destination){ function_subject(stack->top.function), 0,
-					     &(u32){ open_bank() } },
+	ends_under = stack->top.ends_under;
+	latency_record((struct destination){ function_subject(stack->top.function), own },
 		       frame_sample(stack, hit->time, clock_ns));
 	if (hit->cookie & HIT_TAIL_CALL)
 		latency_count(tail_calls_subject(stack->top.function));
-	pop_frame(stack, &key);
+	pop_frame(stack, hit);
+	return ends_under && stack->depth;
+}
+
+static __always_inline int leave_function(const struct probe_hit *hit, u32 slot, u64 clock_ns,
+					  u32 own)
+{
+	struct call_stack *stack = stack_of(hit, slot);
+
+	if (!stack)
+		return 0;
+	unwind(stack, hit, false);
+	if (!frame_leave(stack, hit))
+		return 0;
+	for (int ended = 0; ended <= MAX_TAIL_CALLS && end_top(stack, hit, clock_ns, own); ended++)
+		;
 	return 0;
+}
+
+/* A hook can be preempted by another on its CPU. Only the first has the CPU's own parts. */
+static __always_inline void take_call(const struct probe_hit *hit, u32 slot, u64 clock_ns)
+{
+	struct core_cpu *cpu = config.few_functions ? cpus_at(bpf_get_smp_processor_id()) : NULL;
+	bool own = cpu && !__sync_lock_test_and_set(&cpu->timing, 1);
+
+	if (hit->cookie & HIT_ENTER)
+		enter_function(hit, slot, clock_ns, own);
+	if (hit_is(hit, HIT_LEAVE))
+		leave_function(hit, slot, clock_ns, own);
+	if (cpu && own)
+		WRITE_ONCE(cpu->timing, 0);
 }
 
 #endif

@@ -47,12 +47,12 @@ static __always_inline struct latency_part *latency_bank(int slot, u32 bank)
 	return cell ? &cell->bank[bank & CUT_BANK] : NULL;
 }
 
-/* For a hook that can be preempted. @key has no shard yet. */
+/* For a hook that can be preempted. @key has no shard yet; a chain's gets this CPU's if it can. */
 static __always_inline struct latency_part *latency_shared_part(u64 key, u32 bank)
 {
 	u32 shard = bpf_get_smp_processor_id() + 1;
-	bool own = config.few_functions && !(shard >> SHARD_BITS) &&
-		   subject_kind(latency_key_subject(key)) >= SUBJECT_FUNCTION;
+	bool own =
+		!(shard >> SHARD_BITS) && subject_kind(latency_key_subject(key)) >= SUBJECT_STAGE;
 	int slot = own ? latency_slot(key | shard) : SLOT_MISSING;
 	struct latency_part *part = latency_bank(slot < 0 ? latency_slot(key) : slot, bank);
 
@@ -84,37 +84,36 @@ __noinline int latency_count(u64 subject)
 	return 0;
 }
 
-/* For a hook that never runs twice at once on one CPU, and so needs no atomic operation. */
-static __always_inline bool latency_add_own(u64 subject, u32 index, u32 bucket,
-					    struct sample sample)
+/* For a hook that has this CPU's parts to itself, and so needs no atomic operation. May be NULL. */
+static __always_inline struct latency_part *latency_own_part(u64 subject, u32 index)
 {
 	u32 shard = bpf_get_smp_processor_id() + 1;
 	u64 key = latency_key(subject, index, shard);
 	int slot = (int)latency_home(key);
 	const u64 *held = latency_keys_at(slot);
-	struct latency_part *part;
 
 	if (unlikely(shard >> SHARD_BITS))
 		slot = SLOT_MISSING;
 	else if (unlikely(!held || *held != key))
 		slot = latency_slot(key);
-	part = latency_bank(slot, open_bank());
-	if (likely(part))
-		latency_add(part, bucket, sample, false);
-	return part;
+	return latency_bank(slot, open_bank());
 }
 
-/* Where a sample goes. Without `bank`, the hook never runs twice at once on one CPU. */
 struct destination {
 	u64 subject;
+	bool own; /* the hook has this CPU's parts to itself */
 	u32 scale;
-	const u32 *bank;
+	const u32 *bank; /* or NULL for the open one, which is the only choice with `own` */
 };
 
 static __always_inline void latency_add_to(struct destination to, u32 index, u32 bucket,
 					   struct sample sample)
 {
-	if (to.bank || unlikely(!latency_add_own(to.subject, index, bucket, sample)))
+	struct latency_part *part = to.own ? latency_own_part(to.subject, index) : NULL;
+
+	if (likely(part))
+		latency_add(part, bucket, sample, false);
+	else
 		latency_add_shared(latency_key(to.subject, index, SHARED_SHARD),
 				   (to.bank ? *to.bank : open_bank()) << BUCKET_BITS |
 					   bucket % PART_BUCKETS,

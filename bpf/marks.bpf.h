@@ -30,9 +30,9 @@ __noinline int record_stage(u32 slot, u64 stage, u32 bank)
 	const struct chain_times *times = chains_at(slot);
 
 	if (times && stage < MAX_STEPS)
-		latency_record(
-			(struct destination){ stage_subject(stage), stage_scale(stage), &bank },
-			(struct sample){ chain_stage_ns(times, config.steps, stage) });
+		latency_record((struct destination){ stage_subject(stage), false,
+						     stage_scale(stage), &bank },
+			       (struct sample){ chain_stage_ns(times, config.steps, stage) });
 	return 0;
 }
 

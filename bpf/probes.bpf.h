@@ -19,8 +19,6 @@ __noinline int take_hit(struct probe_hit *hit)
 {
 	struct running running = { SLOT_MISSING, SLOT_MISSING };
 	const struct thread_clock *clock;
-	u64 clock_ns;
-
 	if (!hit)
 		return 0;
 	if (!(hit->cookie & HIT_OWN)) {
@@ -30,11 +28,8 @@ __noinline int take_hit(struct probe_hit *hit)
 	}
 	clock = clock_at(running.thread);
 	hit->time = bpf_ktime_get_ns();
-	clock_ns = clock ? clock_read(clock, hit->time) : 0;
-	if (hit->cookie & HIT_ENTER)
-		enter_function(hit, clock_ns);
-	if (hit_is(hit, HIT_LEAVE))
-		leave_function(hit, clock_ns);
+	if (hit->cookie & (HIT_ENTER | HIT_LEAVE))
+		take_call(hit, running.thread, clock ? clock_read(clock, hit->time) : 0);
 	if (hit_is(hit, HIT_MARK))
 		take_mark(running.thread, hit);
 	return 0;

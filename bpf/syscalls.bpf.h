@@ -43,7 +43,7 @@ static __noinline int leave_member_call(const struct task_struct *task, const u6
 	if (!READ_ONCE(state.cut)) /* the run has not started */
 		return 0;
 	if (likely(end == CALL_TIMED)) {
-		latency_record((struct destination){ call_subject(&extra->call, result) },
+		latency_record((struct destination){ call_subject(&extra->call, result), true },
 			       call_sample(&extra->call, &extra->clock, now));
 	} else if (end == CALL_DENIED) {
 		extra->call.abi = syscall_abi(task);

@@ -34,7 +34,8 @@ SHARED_ARRAY(keys, u64)
 SHARED_ARRAY(processes, struct core_process)
 SHARED_ARRAY(threads, struct core_thread)
 SHARED_ARRAY(extras, struct core_extra)
-SHARED_ARRAY(cells, struct core_cell) /* after the table, an overflow cell for each CPU */
+SHARED_ARRAY(thread_stacks, struct call_stack) /* for --func, by thread slot */
+SHARED_ARRAY(cells, struct core_cell)	       /* after the table, an overflow cell for each CPU */
 SHARED_ARRAY(cpus, struct core_cpu)
 
 struct {

@@ -179,6 +179,7 @@ static __noinline int thread_add(const struct task_struct *task)
 	struct core_process *process = processes_at(process_slot);
 	struct core_thread *thread;
 	struct core_extra *extra;
+	struct call_stack *stack;
 
 	if (!is_member(process) || !process_get(process))
 		return SLOT_MISSING;
@@ -193,6 +194,9 @@ static __noinline int thread_add(const struct task_struct *task)
 	extra = config.clocks || config.blame ? extras_at(slot) : NULL;
 	if (extra)
 		*extra = (struct core_extra){ 0 };
+	stack = config.clocks ? thread_stacks_at(slot) : NULL;
+	if (stack)
+		stack->depth = 0;
 	thread->process = process_slot;
 	thread->owner = thread_owner(process, process_slot, slot);
 	thread->cpu = NO_CPU;

@@ -30,6 +30,9 @@ static void configure_latencies(struct core *core, const struct source_config *r
 	core->latency_slots = config->clocks ? slots : 0;
 	bpf_map__set_max_entries(object->maps.latency_keys, config->clocks ? slots : 1);
 	bpf_map__set_max_entries(object->maps.latencies, config->clocks ? slots : 1);
+	bpf_map__set_max_entries(
+		object->maps.thread_stacks,
+		functions && source_probes(run) ? core->regions[TABLE_THREADS].size : 1);
 	size_or_omit(object->maps.stacks, functions ? STACK_SLOTS : 1, source_probes(run));
 	size_or_omit(object->maps.frames, functions ? STACK_SLOTS : 1, source_probes(run));
 }

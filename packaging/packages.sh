@@ -51,6 +51,7 @@ needs() {
 		mount program mount
 		procps program sysctl
 		strace program strace
+		uftrace program uftrace
 		g++ program g++
 		golang-go program go
 		binutils program objcopy

@@ -33,6 +33,8 @@ static void choose_views(const struct options *options, const struct view **view
 		*views++ = &blame_view;
 	if (options->tree)
 		*views++ = &tree_view;
+	if (options->calls)
+		*views++ = &call_view;
 	*views = NULL;
 }
 
@@ -53,6 +55,7 @@ static int measure(struct run *run, const struct options *options, struct error 
 		.syscalls = options->syscalls,
 		.blame = options->blame,
 		.tree = options->tree,
+		.calls = options->calls ? &run->ledger.calls : NULL,
 		.hrtimer = strcmp(options->hrtimer, "auto") ? options->hrtimer : NULL,
 		.ledger = &run->ledger,
 		.deliver = run_deliver,
@@ -83,10 +86,9 @@ static int watch(struct target *target, const struct view *const *views, const s
 		.quiet = options->quiet,
 		.signals = -1,
 		.ledger.threads = options->threads,
-
 	};
 	struct error error;
-	int result = probes_plan(options, target, &run.ledger.plan, &error), status = EXIT_SUCCESS;
+	int result = probes_plan(options, target, &run.ledger, &error), status = EXIT_SUCCESS;
 	bool wrong_call = result == -EINVAL || result == -ENOEXEC;
 
 	memcpy(run.ledger.scales, options->scales, sizeof(options->scales));

@@ -2,7 +2,7 @@
 
 SANITIZE := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
-WORKLOADS += $(addprefix $(BUILD)/workloads/,funcs-fixed throw grow libshelf.so.1 shelve)
+WORKLOADS += $(addprefix $(BUILD)/workloads/,funcs-fixed shape-pg throw grow libshelf.so.1 shelve)
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZED := $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
@@ -32,6 +32,10 @@ $(BUILD)/workloads/%: tests/workloads/%.c tests/workloads/workload.h
 $(BUILD)/workloads/funcs-fixed: tests/workloads/funcs.c tests/workloads/workload.h
 	@mkdir -p $(@D)
 	@$(CC) $(HOST_FLAGS) -O2 -pthread -fno-pie -no-pie -o $@ $<
+
+$(BUILD)/workloads/shape $(BUILD)/workloads/shape-pg: tests/workloads/shape.c tests/workloads/workload.h
+	@mkdir -p $(@D)
+	@$(CC) $(HOST_FLAGS) -O0 -pthread $(if $(filter %-pg,$@),-pg) -o $@ $<
 
 $(BUILD)/workloads/%: tests/workloads/%.cc
 	@mkdir -p $(@D)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The call stacks of --func, moved by the rules of account/frames.h. */
+/* Members' call stacks, moved by the rules of account/frames.h, for --func and --calls. */
 #include "account/frames.h"
 
 #include <unistd.h>
@@ -11,79 +11,119 @@ struct stored_stack {
 	struct call_stack stack;
 	struct frame *under; /* by depth, from 1 */
 	u64 room;
+	struct call_path
+		path; /* the same calls, and kernel ones above them, if it is in the call tree */
+
+	bool goroutine;
 };
 
-static void stack_free(void *item)
+/* @time is as for path_close(). Nothing shows whether a goroutine is still there. */
+static void stack_free(const struct tracker *tracker, struct stored_stack *stored, u64 time)
 {
-	struct stored_stack *stored = item;
-
-	if (stored)
-		free(stored->under);
+	if (!stored)
+		return;
+	path_close(tracker->config->calls, &stored->path, stored->goroutine ? 0 : time);
+	free(stored->under);
 	free(stored);
 }
 
-static void pop(struct stored_stack *stored)
+static void pop(const struct tracker *tracker, struct stored_stack *stored, u64 time)
 {
 	frame_pop(&stored->stack,
 		  stored->stack.depth > 1 ? &stored->under[stored->stack.depth - 1] : NULL);
+	path_leave(tracker->config->calls, &stored->path, time);
 }
 
-static int unwind(struct ledger *ledger, struct stored_stack *stored, const struct probe_hit *hit,
-		  bool entry)
+static int unwind(const struct tracker *tracker, struct stored_stack *stored,
+		  const struct probe_hit *hit, bool entry)
 {
-	for (; frame_is_over(&stored->stack, hit, entry); pop(stored))
-		if (ledger_count(ledger, function_subject(stored->stack.top.function)))
+	path_leave_kernel(tracker->config->calls, &stored->path, 0, 0);
+	for (; frame_is_over(&stored->stack, hit, entry); pop(tracker, stored, 0))
+		if (ledger_count(tracker->config->ledger,
+				 function_subject(stored->stack.top.function)))
 			return -ENOMEM;
 	return 0;
 }
 
-static int enter(struct ledger *ledger, struct stored_stack *stored, const struct probe_hit *hit,
-		 u64 clock_ns)
+static int put_top_away(struct stored_stack *stored)
 {
-	if (ledger_count(ledger, entries_subject(hit_index(hit->cookie))))
-		return -ENOMEM;
-	if (hit->cookie & HIT_COUNT_ONLY)
-		return ledger_count(ledger, function_subject(hit_index(hit->cookie)));
-	if (unwind(ledger, stored, hit, true))
-		return -ENOMEM;
-	if (stored->stack.depth && stored->stack.depth >= stored->room) {
-		struct frame *under =
-			reallocarray(stored->under, 2 * stored->stack.depth + 8, sizeof(*under));
+	u64 depth = stored->stack.depth;
+
+	if (depth && depth >= stored->room) {
+		struct frame *under = reallocarray(stored->under, 2 * depth + 8, sizeof(*under));
 
 		if (!under)
 			return -ENOMEM;
 		stored->under = under;
-		stored->room = 2 * stored->stack.depth + 8;
+		stored->room = 2 * depth + 8;
 	}
-	if (stored->stack.depth)
-		stored->under[stored->stack.depth] = stored->stack.top;
-	frame_push(&stored->stack, hit, clock_ns);
+	if (depth)
+		stored->under[depth] = stored->stack.top;
 	return 0;
 }
 
-static int leave(struct ledger *ledger, struct stored_stack *stored, const struct probe_hit *hit,
-		 u64 clock_ns)
+static int enter(const struct tracker *tracker, struct stored_stack *stored,
+		 const struct probe_hit *hit, u64 clock_ns)
 {
-	struct timing *timing;
-	struct sample sample;
+	struct ledger *ledger = tracker->config->ledger;
+	const struct function *function = ledger->plan.functions.items[hit_index(hit->cookie)];
+	struct frame frame;
 
-	if (unwind(ledger, stored, hit, false))
+	if (unwind(tracker, stored, hit, true))
 		return -ENOMEM;
-	if (!frame_ends(&stored->stack, hit))
+	if (hit->cookie & HIT_HELPER) {
+		frame_enter_helper(&stored->stack, hit);
 		return 0;
-	timing = ledger_timing(ledger, function_subject(hit_index(hit->cookie)));
-	sample = frame_sample(&stored->stack, hit->time, clock_ns);
-	pop(stored);
-	if (hit->cookie & HIT_TAIL_CALL &&
-	    ledger_count(ledger, tail_calls_subject(hit_index(hit->cookie))))
+	}
+	if (ledger_count(ledger, entries_subject(hit_index(hit->cookie))))
 		return -ENOMEM;
-	return timing ? distribution_add(&timing->recent, sample, ledger->scales[0]) : -ENOMEM;
+	if (tracker->config->calls && function->callee.name &&
+	    path_enter(tracker->config->calls, &stored->path, &function->callee, hit->time))
+		return -ENOMEM;
+	if (hit->cookie & HIT_COUNT_ONLY) {
+		path_leave(tracker->config->calls, &stored->path, 0);
+		return ledger_count(ledger, function_subject(hit_index(hit->cookie)));
+	}
+	frame = frame_enter(&stored->stack, hit, clock_ns);
+	if (put_top_away(stored))
+		return -ENOMEM;
+	frame_push(&stored->stack, &frame);
+	return 0;
+}
+
+static int leave(const struct tracker *tracker, struct stored_stack *stored,
+		 const struct probe_hit *hit, u64 clock_ns)
+{
+	struct ledger *ledger = tracker->config->ledger;
+
+	if (unwind(tracker, stored, hit, false))
+		return -ENOMEM;
+	for (bool ends = frame_leave(&stored->stack, hit); ends; pop(tracker, stored, hit->time)) {
+		u32 function = stored->stack.top.function;
+		struct timing *timing = ledger_timing(ledger, function_subject(function));
+
+		ends = stored->stack.top.ends_under;
+		if (!timing ||
+		    distribution_add(&timing->recent,
+				     frame_sample(&stored->stack, hit->time, clock_ns),
+				     ledger->scales[0]) ||
+		    (hit->cookie & HIT_TAIL_CALL &&
+		     ledger_count(ledger, tail_calls_subject(function))))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static void drop_if_empty(struct tracker *tracker, const struct stored_stack *stored, u64 process,
+			  u64 id)
+{
+	if (!stored->stack.depth && !stored->path.depth)
+		stack_free(tracker, map_remove(&tracker->stacks, process, id), 0);
 }
 
 int frames_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit)
 {
 	const struct task *task = member_task(tracker, tid);
-	struct ledger *ledger = tracker->config->ledger;
 	u64 process = task ? task->group->who.birth : 0, id = frame_stack_id(hit, tid);
 	u64 clock_ns = task ? clock_read(&task->clock, hit->time) : 0;
 	struct stored_stack *stored;
@@ -96,21 +136,48 @@ int frames_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit)
 	stored = map_need(&tracker->stacks, process, id, NULL, sizeof(*stored));
 	if (!stored)
 		return -ENOMEM;
+	stored->goroutine = hit->cookie & HIT_GO;
 	if (hit->cookie & HIT_ENTER)
-		result = enter(ledger, stored, hit, clock_ns);
+		result = enter(tracker, stored, hit, clock_ns);
 	if (!result && hit_is(hit, HIT_LEAVE))
-		result = leave(ledger, stored, hit, clock_ns);
-	if (!stored->stack.depth)
-		stack_free(map_remove(&tracker->stacks, process, id));
+		result = leave(tracker, stored, hit, clock_ns);
+	drop_if_empty(tracker, stored, process, id);
 	return result;
 }
 
-void frames_forget_task(struct tracker *tracker, const struct task *task)
+int frames_take_kernel(struct tracker *tracker, u32 tid, const struct callee *callee, u32 depth,
+		       u64 time)
 {
-	stack_free(map_remove(&tracker->stacks, task->group->who.birth, task->tid));
+	const struct task *task = member_task(tracker, tid);
+	struct call_tree *calls = tracker->config->calls;
+	struct stored_stack *stored;
+	int result = 0;
+
+	if (!task || time < max_u64(tracker->started, tracker->calls_blind_until))
+		return 0;
+	stored = map_need(&tracker->stacks, task->group->who.birth, tid, NULL, sizeof(*stored));
+	if (!stored)
+		return -ENOMEM;
+	path_leave_kernel(calls, &stored->path, depth + !callee, 0);
+	/* A call whose callers were not seen has no place. */
+	if (callee && stored->path.in_kernel == depth)
+		result = path_enter(calls, &stored->path, callee, time);
+	else if (!callee)
+		path_leave_kernel(calls, &stored->path, depth, time);
+	drop_if_empty(tracker, stored, task->group->who.birth, tid);
+	return result;
 }
 
-void frames_forget(struct tracker *tracker)
+void frames_forget_task(struct tracker *tracker, const struct task *task, u64 time)
 {
-	map_clear(&tracker->stacks, stack_free);
+	stack_free(tracker, map_remove(&tracker->stacks, task->group->who.birth, task->tid), time);
+}
+
+void frames_forget(struct tracker *tracker, u64 time)
+{
+	struct stored_stack *stored;
+
+	map_for_each(stored, &tracker->stacks)
+		stack_free(tracker, stored, time);
+	map_clear(&tracker->stacks, NULL);
 }

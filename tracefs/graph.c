@@ -15,6 +15,15 @@
 #define NO_FILTER "#### all functions enabled ####"
 #define NO_EXCLUSION "#### no functions disabled ####"
 #define LEAST_TOP_KB 256
+#define TREE_ROLE "tree_"
+#ifdef __x86_64__
+#define SYSCALL_ENTRIES                                                           \
+	"__x64_sys_* __do_sys_*" /* one with no argument may only have the second \
+				  */
+#else
+#define SYSCALL_ENTRIES "__arm64_sys_*"
+#endif
+#define SYSCALL_MARK "_sys_"
 #define OTHER_TRACER "stop the other tracer, or use another hrtimer source"
 
 struct untouched {
@@ -30,15 +39,11 @@ static const struct untouched shared_settings[] = {
 };
 
 static const struct untouched top_settings[] = {
-	{ "current_tracer", "nop" },
-	{ "set_event", "" },
-	{ "set_ftrace_filter", NO_FILTER },
-	{ "set_ftrace_notrace", NO_EXCLUSION },
-	{ "set_ftrace_pid", "no pid" },
-	{ "set_ftrace_notrace_pid", "no pid" },
-	{ "function_profile_enabled", "0" },
-	{ "options/overwrite", "1" },
-	{ 0 },
+	{ "current_tracer", "nop" },	     { "set_event", "" },
+	{ "set_ftrace_filter", NO_FILTER },  { "set_ftrace_notrace", NO_EXCLUSION },
+	{ "set_ftrace_pid", "no pid" },	     { "set_ftrace_notrace_pid", "no pid" },
+	{ "function_profile_enabled", "0" }, { "options/overwrite", "1" },
+	{ "options/function-fork", "0" },    { 0 },
 };
 
 static int in_use(const char *what, struct error *error)
@@ -56,15 +61,22 @@ static int check_untouched(const struct claim *claim, const struct untouched *se
 	return 0;
 }
 
+/* Until its first use the buffer is tiny, and shows the size that it will take. */
+static long top_buffer_kb(void)
+{
+	char text[SETTING_SIZE];
+	const char *promised = strchr(setting_read(NULL, "buffer_size_kb", text), ':');
+
+	return strtol(promised ? promised + 1 : text, NULL, 10);
+}
+
 /*
  * Changing the tracer erases the buffer, so a trace that someone has left there is in the way too.
  */
 static int check_top_buffer(const struct claim *claim, const char *all_cpus, struct error *error)
 {
 	char text[SETTING_SIZE];
-	const char *promised = strchr(setting_read(NULL, "buffer_size_kb", text), ':');
-
-	if (strtol(promised ? promised + 1 : text, NULL, 10) < LEAST_TOP_KB)
+	if (top_buffer_kb() < LEAST_TOP_KB)
 		return in_use("buffer_size_kb", error);
 	if (!setting_is(NULL, "tracing_cpumask", all_cpus))
 		return in_use("tracing_cpumask", error);
@@ -95,18 +107,48 @@ static int trace_function(struct tracefs_instance *instance)
 	return result ? result : setting_write(instance, "current_tracer", TRACER);
 }
 
-static void marker_role(char *role, size_t size)
+/* "top_[tree_KB_]ON_CLOCK" */
+static void marker_role(char *role, size_t size, bool tree)
 {
-	char on[SETTING_SIZE], clocks[SETTING_SIZE];
+	char on[SETTING_SIZE], clocks[SETTING_SIZE], kept[48] = "";
 	const char *clock = strchr(setting_read(NULL, "trace_clock", clocks), '[');
 
 	clock = clock ? clock + 1 : "local";
-	snprintf(role, size, TOP_ROLE "%c_%.*s",
+	if (tree)
+		snprintf(kept, sizeof(kept), TREE_ROLE "%ld_", top_buffer_kb());
+	snprintf(role, size, TOP_ROLE "%s%c_%.*s", kept,
 		 *setting_read(NULL, "tracing_on", on) == '0' ? '0' : '1', (int)strcspn(clock, "]"),
 		 clock);
 }
 
-static int start_at_top(struct claim *claim, struct tracefs_instance *own, struct error *error)
+static int write_number(const char *file, u64 number)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%llu", number);
+	return setting_write(NULL, file, text);
+}
+
+/* The starting points come first, for they are how a sweep knows that the rest is procstat's. */
+static int trace_syscalls(const struct graph_tree *tree)
+{
+	static const char *const probe_calls[] = { "!__*_sys_uretprobe", "!__*_sys_uprobe" };
+	int result = setting_write(NULL, "set_graph_function", SYSCALL_ENTRIES);
+
+	/* Newer kernels' probes make system calls of their own. */
+	for (size_t i = 0; !result && i < ARRAY_SIZE(probe_calls); i++)
+		tracefs_instance_file_append(NULL, "set_graph_function", probe_calls[i]);
+	result = result ? result : write_number("buffer_size_kb", tree->kb);
+	result = result ? result : write_number("max_graph_depth", tree->depth);
+	result = result ? result : write_number("options/funcgraph-irqs", 0);
+	result = result ? result : write_number("options/function-fork", 1);
+	result = result ? result : write_number("set_ftrace_pid", tree->first_pid);
+	return result ? result : setting_write(NULL, "current_tracer", TRACER);
+}
+
+/* @tree is NULL for hrtimer_interrupt. */
+static int start_at_top(struct claim *claim, struct tracefs_instance *own,
+			const struct graph_tree *tree, struct error *error)
 {
 	char role[SETTING_SIZE], name[NAME_MAX], all_cpus[SETTING_SIZE];
 	struct tracefs_instance *marker;
@@ -117,11 +159,11 @@ static int start_at_top(struct claim *claim, struct tracefs_instance *own, struc
 					  error);
 	if (result)
 		return result;
-	marker_role(role, sizeof(role));
+	marker_role(role, sizeof(role), tree);
 	result = claim_instance(claim, role, 0, &marker, error);
 	if (result)
 		return result;
-	result = trace_function(NULL);
+	result = tree ? trace_syscalls(tree) : trace_function(NULL);
 	if (!result)
 		result = setting_write(NULL, "trace_clock", "mono");
 	if (!result)
@@ -134,33 +176,15 @@ static int start_at_top(struct claim *claim, struct tracefs_instance *own, struc
 				  setting_failure(TRACER, result, error);
 }
 
-static bool offers_tracer(struct tracefs_instance *instance)
-{
-	char tracers[SETTING_SIZE];
-
-	return strstr(setting_read(instance, "available_tracers", tracers), TRACER);
-}
-
-int graph_start(struct claim *claim, struct tracefs_instance *instance, struct error *error)
+static int take_top(struct claim *claim, struct tracefs_instance *own,
+		    const struct graph_tree *tree, struct error *error)
 {
 	int result;
 
-	if (!offers_tracer(NULL))
-		return error_set(error, -ENODEV, "use another hrtimer source",
-				 "the kernel has no " TRACER);
-	result = machine_function_hooks(error);
-	if (!result)
-		result = check_untouched(claim, shared_settings, error);
-	if (result)
-		return result;
-	if (offers_tracer(instance)) {
-		result = trace_function(instance);
-		return result ? setting_failure(TRACER, result, error) : 0;
-	}
 	claim->top_lock = lock_top(claim);
 	if (claim->top_lock < 0)
 		return in_use("another procstat", error);
-	result = start_at_top(claim, instance, error);
+	result = start_at_top(claim, own, tree, error);
 	if (result) {
 		close(claim->top_lock);
 		claim->top_lock = -1;
@@ -168,26 +192,97 @@ int graph_start(struct claim *claim, struct tracefs_instance *instance, struct e
 	return result;
 }
 
+static bool offers_tracer(struct tracefs_instance *instance)
+{
+	char tracers[SETTING_SIZE];
+
+	return strstr(setting_read(instance, "available_tracers", tracers), TRACER);
+}
+
+static int check_available(const struct claim *claim, struct error *error)
+{
+	int result;
+
+	if (!offers_tracer(NULL))
+		return error_set(error, -ENODEV, "use another hrtimer source",
+				 "the kernel has no " TRACER);
+	result = machine_function_hooks(error);
+	return result ? result : check_untouched(claim, shared_settings, error);
+}
+
+int graph_start(struct claim *claim, struct tracefs_instance *instance, struct error *error)
+{
+	int result = check_available(claim, error);
+
+	if (result || !offers_tracer(instance))
+		return result ? result : take_top(claim, instance, NULL, error);
+	result = trace_function(instance);
+	return result ? setting_failure(TRACER, result, error) : 0;
+}
+
+/* The shared settings would silently change what it sees. */
+static int check_no_instance_graphs(const struct claim *claim, struct error *error)
+{
+	DIR *instances = dir_open(claim->root, "instances");
+	const struct dirent *entry;
+	char tracer[SETTING_SIZE];
+	int result = 0;
+
+	while (!result && instances && (entry = readdir(instances)))
+		if (*entry->d_name != '.' &&
+		    file_read(dirfd(instances), tracer, sizeof(tracer), "%s/current_tracer",
+			      entry->d_name) > 0 &&
+		    strstr(tracer, TRACER))
+			result = in_use(entry->d_name, error);
+	if (instances)
+		closedir(instances);
+	return result;
+}
+
+int graph_start_tree(struct claim *claim, struct tracefs_instance *own, struct graph_tree tree,
+		     struct error *error)
+{
+	int result = check_available(claim, error);
+
+	if (!result)
+		result = check_no_instance_graphs(claim, error);
+	return result ? result : take_top(claim, own, &tree, error);
+}
+
+static int put_back_tree(u64 kb)
+{
+	int result = setting_write(NULL, "set_ftrace_pid", "\n");
+
+	result = result ? result : write_number("options/function-fork", 0);
+	result = result ? result : write_number("options/funcgraph-irqs", 1);
+	result = result ? result : write_number("max_graph_depth", 0);
+	return result ? result : write_number("buffer_size_kb", kb);
+}
+
 /* If someone has set up a tracer of their own since, the top level is theirs as it stands. */
 static int put_back(const char *saved)
 {
-	char filter[SETTING_SIZE], tracer[SETTING_SIZE];
+	bool tree = !strncmp(saved, TREE_ROLE, strlen(TREE_ROLE));
+	const char *filter_file = tree ? "set_graph_function" : "set_ftrace_filter";
+	char filter[SETTING_SIZE], tracer[SETTING_SIZE], *rest;
+	u64 kb = tree ? strtoull(saved + strlen(TREE_ROLE), &rest, 10) : 0;
 	int result;
 
+	saved = tree ? rest + (*rest != '\0') : saved;
 	/* Neither is ever empty, so that means that it could not be read. */
-	if (!*setting_read(NULL, "set_ftrace_filter", filter) ||
+	if (strlen(saved) <= 2 || !*setting_read(NULL, filter_file, filter) ||
 	    !*setting_read(NULL, "current_tracer", tracer))
 		return -EIO;
-	if (strcmp(filter, FUNCTION) != 0 ||
+	if ((tree ? !strstr(filter, SYSCALL_MARK) : strcmp(filter, FUNCTION) != 0) ||
 	    (strcmp(tracer, TRACER) != 0 && strcmp(tracer, "nop") != 0))
 		return 0;
 	result = setting_write(NULL, "current_tracer", "nop");
+	if (!result && tree)
+		result = put_back_tree(kb);
+	result = result ? result : setting_write(NULL, "trace_clock", saved + 2);
+	result = result ? result : write_number("tracing_on", *saved != '0');
 	/* The filter goes last: while it stands, a sweep that is cut short is taken up again. */
-	if (!result)
-		result = setting_write(NULL, "trace_clock", saved + 2);
-	if (!result)
-		result = setting_write(NULL, "tracing_on", *saved == '0' ? "0" : "1");
-	return result ? result : setting_write(NULL, "set_ftrace_filter", "\n");
+	return result ? result : setting_write(NULL, filter_file, "\n");
 }
 
 bool graph_restore_top(const struct claim *claim, const char *marker)
@@ -202,8 +297,7 @@ bool graph_restore_top(const struct claim *claim, const char *marker)
 	snprintf(path, sizeof(path), "instances/%s", marker);
 	/* If the marker has gone, another sweep held the lock first. */
 	done = faccessat(claim->root, path, F_OK, 0) ||
-	       (strlen(saved) > 2 && !put_back(saved) &&
-		!unlinkat(claim->root, path, AT_REMOVEDIR));
+	       (!put_back(saved) && !unlinkat(claim->root, path, AT_REMOVEDIR));
 	close(lock);
 	return done;
 }

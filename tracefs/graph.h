@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* function_graph on hrtimer_interrupt. This file alone touches the top level's settings. */
+/*
+ * function_graph, on hrtimer_interrupt or for a call tree. This file alone touches the top level's
+ * settings.
+ */
 #ifndef TRACEFS_GRAPH_H
 #define TRACEFS_GRAPH_H
 
+#include "account/types.h"
 #include "tracefs/claim.h"
 
 /* An empty instance with this role records, in its name, what the top level was set to. */
@@ -13,6 +17,19 @@
  * that, there; claim->top_lock then says so. -EBUSY means that another tracer is in the way.
  */
 int graph_start(struct claim *claim, struct tracefs_instance *instance, struct error *error);
+
+struct graph_tree {
+	u32 depth;
+	u32 first_pid; /* for the PID filter */
+	u64 kb;	       /* for each CPU */
+};
+
+/*
+ * Starts the tracer on system calls. Its depth and its starting points are settings of the whole
+ * machine, so this takes the top level on every kernel. @own is an instance that is as it was made.
+ */
+int graph_start_tree(struct claim *claim, struct tracefs_instance *own, struct graph_tree tree,
+		     struct error *error);
 
 /* Puts the top level back as the instance @marker records it, and removes that. */
 bool graph_restore_top(const struct claim *claim, const char *marker);

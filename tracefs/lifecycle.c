@@ -209,6 +209,7 @@ static int keep_only(struct tracker *tracker, struct task *task, u32 pid, u64 ti
 	struct group *group = task->group;
 
 	group->execer = NULL;
+	frames_forget_task(tracker, task, time);
 	for (struct task *other = LIST_FIRST(&group->tasks), *next; other; other = next) {
 		next = LIST_NEXT(other, siblings);
 		if (other != task && task_remove(tracker, other, time))

@@ -69,6 +69,7 @@ static int group_leave(struct tracker *tracker, struct group *group, u64 time)
 
 	LIST_FOREACH(task, &group->tasks, siblings) {
 		map_remove(&tracker->members, task->tid, 0);
+		frames_forget_task(tracker, task, time);
 		if (slices_suspend(tracker, task, time))
 			return -ENOMEM;
 	}

@@ -57,7 +57,7 @@ static int choose_hrtimer(struct tracing *tracing, struct tracker *tracker, stru
 	for (size_t i = 0; !tracing->hrtimer && i < ARRAY_SIZE(sources); i++) {
 		int result;
 
-		if (wanted && strcmp(wanted, sources[i].name) != 0)
+		if (wanted ? strcmp(wanted, sources[i].name) != 0 : tracing->graphing && !i)
 			continue;
 		result = sources[i].use(tracing, tracker, error);
 		if (!result)
@@ -93,6 +93,12 @@ static int enable_events(struct tracing *tracing, const struct tracker *tracker,
 	return result;
 }
 
+/* An empty PID filter would let everything through. The watchdog sleeps until the run is over. */
+static u32 first_filtered(const struct claim *claim, const struct tracker *tracker)
+{
+	return tracker->command_pid ? tracker->command_pid : (u32)claim->watchdog;
+}
+
 /* The kernel adds a listed task's children to an instance's filter as they are forked. */
 static int filter_members(struct tracefs_instance *instance, const struct claim *claim,
 			  const struct tracker *tracker, struct error *error)
@@ -100,11 +106,7 @@ static int filter_members(struct tracefs_instance *instance, const struct claim 
 	int result = setting_write(instance, "options/event-fork", "1");
 	char first[16];
 
-	/*
-	 * An empty filter would let everything through. The watchdog sleeps until the run is over.
-	 */
-	snprintf(first, sizeof(first), "%u",
-		 tracker->command_pid ? tracker->command_pid : (u32)claim->watchdog);
+	snprintf(first, sizeof(first), "%u", first_filtered(claim, tracker));
 	if (!result)
 		result = setting_write(instance, "set_event_pid", first);
 	return result ? setting_failure("a PID filter", result, error) : 0;
@@ -191,8 +193,26 @@ static int open_streams(struct tracing *tracing, u32 cpus, struct error *error)
 	return result ? setting_failure("the readers", result, error) : 0;
 }
 
+static int open_graph(struct tracing *tracing, struct tracker *tracker, u64 kb, struct error *error)
+{
+	struct graph_tree wanted = { tracker->config->calls->kernel_depth,
+				     first_filtered(&tracing->claim, tracker), CALL_BUFFERS * kb };
+	int result;
+
+	tracing->graphing =
+		!graph_start_tree(&tracing->claim, tracing->main, wanted, &tracing->no_graph);
+	tracker->syscall_leaves = !tracing->graphing;
+	if (!tracing->graphing)
+		return 0;
+	result = callees_read_names(tracker);
+	for (const struct event_spec *spec = callee_events; !result && spec->name; spec++)
+		result = decoder_add(&tracing->graph.decoder, spec);
+	return result ? setting_failure("function_graph", result, error) : 0;
+}
+
 int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error *error)
 {
+	const struct source_config *config = tracker->config;
 	u64 kb = min_u64(max_u64(ALL_BUFFERS_KB / tracker->cpu_count, LEAST_BUFFER_KB),
 			 MOST_BUFFER_KB);
 	int result = claim_open(&tracing->claim, tracker->config->target->proc, error);
@@ -200,17 +220,19 @@ int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error 
 	if (!result)
 		result = claim_instance(&tracing->claim, "main", kb, &tracing->main, error);
 	/* Before the probes, which show as events of the top level and so make it look taken. */
-	if (!result)
+	if (!result && config->calls && config->calls->kernel_depth)
+		result = open_graph(tracing, tracker, kb, error);
+	if (!result && !config->beside)
 		result = choose_hrtimer(tracing, tracker, error);
-	if (!result)
+	if (!result && !config->beside)
 		result = probe_arguments(tracing, tracker, error);
-	if (!result && tracker->config->syscalls)
+	if (!result && (config->syscalls || tracker->syscall_leaves))
 		result = open_channel(tracing, &tracing->calls, tracker, kb, error);
 	if (!result && source_probes(tracker->config))
 		result = open_channel(tracing, &tracing->probes, tracker, kb, error);
 	if (!result)
 		result = open_streams(tracing, tracker->cpu_count, error);
-	if (!result && tracker->config->syscalls)
+	if (!result && tracing->calls.instance)
 		result = enable_calls(tracing, error);
 	if (!result)
 		result = probes_attach(tracing, &tracker->config->ledger->plan, error);
@@ -223,21 +245,23 @@ void tracing_close(struct tracing *tracing)
 	decoder_release(&tracing->decoder);
 	decoder_release(&tracing->calls.decoder);
 	decoder_release(&tracing->probes.decoder);
+	decoder_release(&tracing->graph.decoder);
 	claim_close(&tracing->claim);
 }
 
-static void add_to_filter(struct tracefs_instance *instance, const struct vec *tids)
+static void add_to_filter(struct tracefs_instance *instance, const char *filter,
+			  const struct vec *tids)
 {
 	char *text = NULL;
 	size_t size;
-	FILE *list = instance && tids->count ? open_memstream(&text, &size) : NULL;
+	FILE *list = open_memstream(&text, &size);
 	const void *tid;
 
-	if (!list)
-		return;
-	vec_for_each(tid, tids)
-		fprintf(list, "%u ", (u32)(uintptr_t)tid);
-	if (fclose(list) || tracefs_instance_file_append(instance, "set_event_pid", text) < 0)
+	vec_for_each(tid, tids) {
+		if (list)
+			fprintf(list, "%u ", (u32)(uintptr_t)tid);
+	}
+	if (!list || fclose(list) || tracefs_instance_file_append(instance, filter, text) < 0)
 		notice("cannot add to ftrace's PID filter, so some arguments or calls are missed: %s",
 		       strerror(errno));
 	free(text);
@@ -245,10 +269,13 @@ static void add_to_filter(struct tracefs_instance *instance, const struct vec *t
 
 void tracing_add_members(const struct tracing *tracing, struct vec *tids)
 {
-	add_to_filter(tracing->members, tids);
-	if (tracing->channels_filtered) {
-		add_to_filter(tracing->calls.instance, tids);
-		add_to_filter(tracing->probes.instance, tids);
-	}
+	struct tracefs_instance *filtered[] = { tracing->members, tracing->calls.instance,
+						tracing->probes.instance };
+
+	for (size_t i = 0; tids->count && i < ARRAY_SIZE(filtered); i++)
+		if (filtered[i] && (!i || tracing->channels_filtered))
+			add_to_filter(filtered[i], "set_event_pid", tids);
+	if (tids->count && tracing->graphing)
+		add_to_filter(NULL, "set_ftrace_pid", tids);
 	tids->count = 0;
 }

@@ -22,6 +22,9 @@ struct tracing {
 	struct tracefs_instance *members; /* for members' arguments; may be NULL */
 	struct channel calls;		  /* system calls */
 	struct channel probes;
+	struct channel graph; /* the top level, if `graphing`: the call tree's kernel functions */
+	bool graphing;
+	struct error no_graph;	/* why not, if they are wanted */
 	bool channels_filtered; /* by PID */
 	const char *hrtimer;
 	struct error passed_over; /* why function_graph is not the hrtimer source, if it is not */

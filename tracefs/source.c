@@ -49,7 +49,7 @@ static const struct channel *channel_of(const struct tracing *tracing,
 					const struct trace_record *record)
 {
 	if (!record->instance)
-		return NULL;
+		return tracing->graphing ? &tracing->graph : NULL;
 	return record->instance == tracing->calls.instance  ? &tracing->calls :
 	       record->instance == tracing->probes.instance ? &tracing->probes :
 							      NULL;
@@ -66,8 +66,8 @@ static int on_record(void *context, const struct trace_record *record)
 			syscalls_named(&self->tracker, event.tid);
 		return 0;
 	}
-	/* A tracepoint of the user's may fire in the middle of a switch. */
-	if (channel == &self->tracing.probes)
+	/* A kernel function or a tracepoint of the user's may lie in the middle of a switch. */
+	if (channel && channel != &self->tracing.calls)
 		return event.format->spec.handle(&self->tracker, &event);
 	if (self->config.blame && self->tracker.cpus[record->cpu].tid != event.tid &&
 	    blame_observe(&self->tracker, &event, NULL))
@@ -85,7 +85,7 @@ static int on_gap(void *context, const struct trace_record *latest, u64 until)
 	int result = 0;
 
 	syscalls_gap(tracker, until);
-	frames_forget(tracker);
+	frames_forget(tracker, 0);
 	map_for_each(task, &tracker->members)
 		result |= marks_abandon(tracker, task);
 	if (!channel_of(&self->tracing, latest))
@@ -140,6 +140,10 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	/* A process whose last switch went unseen never ends, but must not keep the run going. */
 	source->alive = self->tracker.unexited;
 	self->config.ledger->lost[LOSS_RECORDS] = self->tracing.streams.lost - self->lost_before;
+	if (self->config.calls)
+		self->config.ledger->lost[LOSS_CALLS] = self->config.calls->lost;
+	if (last)
+		frames_forget(&self->tracker, cut);
 	return result ? result : failure(slices_cut(&self->tracker, cut), error);
 }
 
@@ -214,7 +218,12 @@ static void write_caveats(struct ftrace_source *self)
 	const char *passed_over = self->tracing.passed_over.cause;
 	bool wanted = config->args || config->failed || config->target->rule.name_count;
 
-	if (*passed_over)
+	if (self->tracker.syscall_leaves)
+		source_caveat(&self->source, "%.200s, so system calls are the call tree's leaves",
+			      self->tracing.no_graph.cause);
+	if (config->beside)
+		return;
+	if (*passed_over && !self->tracker.syscall_leaves)
 		source_caveat(&self->source, "%.200s, so hrtimer time is %s%s", passed_over,
 			      self->tracing.hrtimer ? "from " : "not measured",
 			      self->tracing.hrtimer ? self->tracing.hrtimer : "");

@@ -68,6 +68,9 @@ static int on_return(struct tracker *tracker, const struct trace_event *event)
 	task->native = false;
 	if (end == CALL_UNSEEN || time < tracker->started)
 		return 0;
+	if (tracker->syscall_leaves && end == CALL_TIMED &&
+	    callees_take_syscall(tracker, task, call_subject(call, 0), time))
+		return -ENOMEM;
 	timing = ledger_timing(ledger, call_subject(call, result));
 	if (!timing)
 		return -ENOMEM;

@@ -145,7 +145,7 @@ int task_remove(struct tracker *tracker, struct task *task, u64 time)
 		tracker->cpus[task->cpu].task = NULL;
 	unindex_task(tracker, task, task->tid);
 	unindex_task(tracker, task, group->who.tgid);
-	frames_forget_task(tracker, task);
+	frames_forget_task(tracker, task, time);
 	if (group->execer == task)
 		group->execer = NULL;
 	/*
@@ -171,7 +171,8 @@ static void group_free(void *item)
 
 void tasks_clear(struct tracker *tracker)
 {
-	frames_forget(tracker);
+	frames_forget(tracker, 0);
+	callees_clear(tracker);
 	map_clear(&tracker->groups, group_free);
 	map_clear(&tracker->tasks, NULL);
 	map_clear(&tracker->members, NULL);

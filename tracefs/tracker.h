@@ -92,7 +92,10 @@ struct tracker {
 	struct map tasks;
 	struct map members; /* the tasks of members: a short way to turn a bystander away */
 	struct map groups;
-	struct map stacks; /* of --func, by process and stack */
+	struct map stacks;  /* of --func, by process and stack */
+	struct map callees; /* kernel functions by address, and system calls by subject */
+	struct tep_handle *kernel_names;
+	bool syscall_leaves; /* they stand in for kernel functions in the call tree */
 	struct cpu *cpus;
 	u32 cpu_count;
 	u64 births;
@@ -166,8 +169,18 @@ void blame_gap(const struct tracker *tracker, u32 cpu);
 
 /* frames.c. The calls on a stack that is forgotten become untimed when the run ends. */
 int frames_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit);
-void frames_forget_task(struct tracker *tracker, const struct task *task);
-void frames_forget(struct tracker *tracker);
+/* An entry into @callee, or with NULL an exit, that has @depth kernel calls under it. */
+int frames_take_kernel(struct tracker *tracker, u32 tid, const struct callee *callee, u32 depth,
+		       u64 time);
+/* In the call tree they end at @time, or with 0 at the last that was heard of them. */
+void frames_forget_task(struct tracker *tracker, const struct task *task, u64 time);
+void frames_forget(struct tracker *tracker, u64 time);
+
+/* callees.c: the kernel's part of the call tree. */
+int callees_read_names(struct tracker *tracker);
+int callees_take_syscall(struct tracker *tracker, const struct task *task, u64 subject, u64 time);
+void callees_clear(struct tracker *tracker);
+extern const struct event_spec callee_events[];
 
 /* marks.c */
 int marks_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit);

@@ -21,7 +21,12 @@ struct frame {
 	u64 clock_ns; /* the thread's clock then */
 	u64 timed_ns; /* the stack's then */
 	u32 function;
-	u32 tail_calls; /* how many more may take its place at this position */
+	u32 running_as;	 /* the function whose exits end it: its own, or a helper that it has jumped
+			    to */
+	u8 tail_callers; /* how many calls under it are at its position */
+	bool awaits_return; /* a return probe will end it, whatever it jumps to */
+	bool jumping;	    /* it has made a tail call, whose entry comes next */
+	bool ends_under;    /* it is such a tail call, and its end is its caller's */
 };
 
 /* The source keeps the frames under the top one. */
@@ -46,40 +51,72 @@ RULE u64 frame_stack_id(const struct probe_hit *hit, u32 tid)
 	return hit->cookie & HIT_GO ? hit->goroutine | 1ULL << 62 : tid;
 }
 
+RULE bool frame_is_here(const struct call_stack *stack, const struct probe_hit *hit)
+{
+	return stack->depth && stack->top.position == frame_position(hit);
+}
+
 /* Before an entry or an exit: whether the top call has ended unseen. */
 RULE bool frame_is_over(const struct call_stack *stack, const struct probe_hit *hit, bool entry)
 {
-	u64 position = frame_position(hit);
-	bool same = stack->top.function == hit_index(hit->cookie);
+	const struct frame *top = &stack->top;
+	bool same = top->running_as == hit_index(hit->cookie);
 
-	if (!stack->depth || stack->top.position != position)
-		return stack->depth && stack->top.position < position;
-	return entry ? same || !stack->top.tail_calls : !same;
+	if (!frame_is_here(stack, hit))
+		return stack->depth && top->position < frame_position(hit);
+	if (top->awaits_return && hit->cookie & HIT_HELPER)
+		return false;
+	if (!entry)
+		return !same;
+	return !top->jumping &&
+	       (same || !top->awaits_return || top->tail_callers >= MAX_TAIL_CALLS);
 }
 
-/* The caller has put the old top away. */
-RULE void frame_push(struct call_stack *stack, const struct probe_hit *hit, u64 clock_ns)
+/* Takes a helper's entry, which makes no frame. */
+RULE void frame_enter_helper(struct call_stack *stack, const struct probe_hit *hit)
 {
-	u64 position = frame_position(hit);
-	u32 tail_calls = stack->depth && stack->top.position == position && stack->top.tail_calls ?
-				 stack->top.tail_calls - 1 :
-				 MAX_TAIL_CALLS;
+	if (!frame_is_here(stack, hit) || !stack->top.jumping)
+		return;
+	stack->top.jumping = false;
+	stack->top.running_as = hit_index(hit->cookie);
+}
 
-	/* Where exits are probed, a tail call ends its caller. */
-	stack->top = (struct frame){ position,
-				     hit->time,
-				     clock_ns,
-				     stack->timed_ns,
-				     hit_index(hit->cookie),
-				     hit->cookie & HIT_AWAITS_RETURN ? tail_calls : 0 };
+/*
+ * The frame for any other entry. The caller puts the old top away after this, and then pushes it.
+ */
+RULE struct frame frame_enter(struct call_stack *stack, const struct probe_hit *hit, u64 clock_ns)
+{
+	bool here = frame_is_here(stack, hit);
+	struct frame frame = {
+		.position = frame_position(hit),
+		.entered = hit->time,
+		.clock_ns = clock_ns,
+		.timed_ns = stack->timed_ns,
+		.function = hit_index(hit->cookie),
+		.running_as = hit_index(hit->cookie),
+		.tail_callers = here ? stack->top.tail_callers + 1 : 0,
+		.awaits_return = hit->cookie & HIT_AWAITS_RETURN,
+		.ends_under = here && stack->top.jumping,
+	};
+
+	stack->top.jumping &= !here;
+	return frame;
+}
+
+RULE void frame_push(struct call_stack *stack, const struct frame *frame)
+{
+	stack->top = *frame;
 	stack->depth++;
 }
 
-/* Once no call above it is left: whether an exit is the top call's. */
-RULE bool frame_ends(const struct call_stack *stack, const struct probe_hit *hit)
+/* Takes an exit, once no call above it is left. Returns whether the top call ends with it. */
+RULE bool frame_leave(struct call_stack *stack, const struct probe_hit *hit)
 {
-	return stack->depth && stack->top.position == frame_position(hit) &&
-	       stack->top.function == hit_index(hit->cookie);
+	if (!frame_is_here(stack, hit) || stack->top.running_as != hit_index(hit->cookie))
+		return false;
+	stack->top.jumping =
+		hit->cookie & HIT_CONTINUES && stack->top.tail_callers < MAX_TAIL_CALLS;
+	return !stack->top.jumping;
 }
 
 /* Times the top call, which the caller then pops. */
@@ -106,7 +143,7 @@ RULE u64 function_subject(u32 function)
 	return subject_of(SUBJECT_FUNCTION, function, 0);
 }
 
-/* Where exits are probed, these calls' times leave out the function that they jump to. */
+/* Calls that ended in a jump that could not be followed. Their times leave out what came after. */
 RULE u64 tail_calls_subject(u32 function)
 {
 	return subject_of(SUBJECT_TAIL_CALLS, function, 0);

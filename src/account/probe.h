@@ -25,6 +25,8 @@
 /* An exit or a mark only if the x86 condition in the next bits holds. */
 #define HIT_CONDITIONAL (1ULL << 42)
 #define HIT_CONDITION_SHIFT 43
+#define HIT_CONTINUES (1ULL << 47) /* a tail call to a function that has probes too */
+#define HIT_HELPER (1ULL << 48)	   /* of a function that only has them for that */
 
 #define GO_STACK_TOP 8 /* its offset in a goroutine */
 

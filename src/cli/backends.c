@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bpf/source.h"
+#include "model/pair.h"
 #include "procfs/source.h"
 #include "tracefs/source.h"
 
@@ -19,9 +20,15 @@ int backend_open(const char *name, const struct source_config *config, struct so
 	for (const struct source_ops *const *ops = backends; *ops; ops++) {
 		size_t used = strlen(refusals.cause);
 
-		if (!any && strcmp(name, (*ops)->name) != 0)
+		/*
+		 * ftrace is needed for a call tree anyway, and BPF beside it would only add its
+		 * cost.
+		 */
+		if (any ? config->calls && *ops != &ftrace_source : strcmp(name, (*ops)->name) != 0)
 			continue;
-		result = (*ops)->open(config, source, error);
+		result = config->calls && *ops == &bpf_source ?
+				 pair_open(*ops, &ftrace_source, config, source, error) :
+				 (*ops)->open(config, source, error);
 		if (!result && used)
 			notice("%s; using %s%s%s", refusals.cause, (*ops)->title,
 			       *(*source)->caveats ? ": " : "", (*source)->caveats);

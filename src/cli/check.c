@@ -31,6 +31,8 @@ static const struct {
 	{ "irq_handler", "ftrace" },
 };
 
+static struct call_tree no_calls;
+
 /* A view that has hooks of its own is tried with them. */
 static const struct {
 	const char *name;
@@ -47,6 +49,7 @@ static const struct {
 	{ "tree", MEASURED_SPAWNS },
 	{ "func", MEASURED_PROBES, true, .probes = true },
 	{ "chain", MEASURED_PROBES, true, .probes = true },
+	{ "call", MEASURED_CALLS, true, { .calls = &no_calls }, true },
 };
 
 static struct trial attempt(const struct source_ops *ops, const struct target *target,

@@ -13,6 +13,7 @@
 
 #define SEE_HELP "see procstat --help"
 #define MAX_OPTIONS 64
+#define MAX_KERNEL_DEPTH 50
 #define LONG_BASE 256 /* getopt_long() returns this plus the option's place in the table */
 #define LEAST_INTERVAL_NS (10 * NS_PER_MS)
 
@@ -31,9 +32,9 @@ static bool is_choice(const char *choices, const char *text)
 static int set_time(const struct option_spec *spec, const char *text, u64 *ns, struct error *error)
 {
 	uint64_t parsed;
-	int result = duration_parse(text, NS_PER_S, &parsed);
+	int result = duration_parse(text, spec->type == OPTION_TIME ? NS_PER_S : 0, &parsed);
 
-	if (result || !parsed)
+	if (result || (!parsed && spec->type == OPTION_TIME))
 		return error_set(error, -EINVAL, "write it like 250ms, 2s, 1m or 1h", "--%s %s: %s",
 				 spec->name, text,
 				 result == -ERANGE ? "longer than ten years" :
@@ -50,8 +51,8 @@ static int set_count(const struct option_spec *spec, const char *text, u64 *coun
 
 	*count = strtoull(text, &end, 10);
 	if (!isdigit((unsigned char)*text) || *end || *count > INT32_MAX)
-		return error_set(error, -EINVAL, "give a whole number, or 0 for no limit",
-				 "--%s %s: not a count", spec->name, text);
+		return error_set(error, -EINVAL, "give a whole number", "--%s %s: not a count",
+				 spec->name, text);
 	return 0;
 }
 
@@ -72,6 +73,7 @@ static int set(struct options *options, const struct option_spec *spec, char *te
 		options->action = (enum action)spec->place;
 		return 0;
 	case OPTION_TIME:
+	case OPTION_LENGTH:
 		return set_time(spec, text, place, error);
 	case OPTION_COUNT:
 		return set_count(spec, text, place, error);
@@ -204,6 +206,15 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 		return result;
 	if (options->interval_ns < LEAST_INTERVAL_NS)
 		return error_set(error, -EINVAL, "give 10ms or more", "--interval is too short");
+	if (!options->calls && (options->kernel_depth || options->min_ns || options->roots.count ||
+				options->hides.count))
+		return error_set(
+			error, -EINVAL, "add --calls",
+			"-K, --min-time, --root and --hide shape a call tree, and there is none");
+	if (options->kernel_depth > MAX_KERNEL_DEPTH)
+		return error_set(error, -EINVAL, "give 50 or less",
+				 "-K %llu: deeper than the kernel follows calls",
+				 options->kernel_depth);
 	result = read_chain(options, error);
 	if (!result)
 		result = choose_histograms(options, error);
@@ -219,6 +230,8 @@ void options_release(struct options *options)
 	vec_clear(&options->lhists, NULL);
 	vec_clear(&options->functions, NULL);
 	vec_clear(&options->counts, NULL);
+	vec_clear(&options->roots, NULL);
+	vec_clear(&options->hides, NULL);
 	spec_release(&options->steps);
 	spec_release(&options->counted);
 }

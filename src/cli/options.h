@@ -31,6 +31,11 @@ struct options {
 	bool tree;
 	bool hist;
 	bool list;
+	bool calls;
+	u64 kernel_depth;
+	u64 min_ns;
+	struct vec roots;
+	struct vec hides;
 	const char *return_probes;
 	struct vec functions;
 	const char *chain;

@@ -29,7 +29,7 @@ static const struct {
 	{ ".csv" },
 	{ ".prom" },
 	{ ".html" },
-	{ ".folded" },
+	{ ".folded", &folded_report },
 };
 
 static const struct report_ops *form_of(const struct options *options, const char *path)
@@ -108,7 +108,7 @@ static int add_output(struct vec *reports, struct report model, struct error *er
 	int result;
 
 	if (!model.ops)
-		return error_set(error, -EINVAL, "use .txt or .jsonl",
+		return error_set(error, -EINVAL, "use .txt, .jsonl or .folded",
 				 "-o %s: this release cannot write that form", model.destination);
 	result = add(reports, model, strcmp(model.destination, "-") ? -1 : STDOUT_FILENO, error);
 	if (result)
@@ -139,6 +139,9 @@ int outputs_open(struct vec *reports, const struct options *options,
 	vec_for_each(path, &options->outputs) {
 		model.ops = form_of(options, path);
 		model.destination = path;
+		if (model.ops == &folded_report && !options->calls)
+			return error_set(error, -EINVAL, "add --calls",
+					 "-o %s: this run has no call tree to fold", path);
 		result = add_output(reports, model, error);
 		if (result)
 			return result;

@@ -45,9 +45,54 @@ static int open_scope(struct scope *scope, const struct target *target, struct v
 	return failure ? error_no_memory(error) : result;
 }
 
-int probes_plan(const struct options *options, const struct target *target, struct probe_plan *plan,
+/* Parts @patterns into those of user functions and the globs of kernel ones. */
+static int part_patterns(const struct vec *patterns, struct vec *user, struct vec *kernel)
+{
+	char *pattern;
+
+	vec_for_each(pattern, patterns) {
+		const char *at = strchr(pattern, '@');
+		bool in_kernel = at && !strcmp(at + 1, KERNEL_OBJECT);
+		char *glob = in_kernel ? vec_push_new(kernel, strlen(pattern)) : NULL;
+
+		if (in_kernel ? !glob : vec_push(user, pattern))
+			return -ENOMEM;
+		if (glob)
+			memcpy(glob, pattern, (size_t)(at - pattern));
+	}
+	return 0;
+}
+
+static int plan_functions(const struct options *options, struct planner *planner,
+			  struct call_tree *calls, struct error *error)
+{
+	struct vec roots = { 0 }, hides = { 0 };
+	const char *pattern;
+	int result = 0;
+
+	*calls = (struct call_tree){ options->min_ns, (u32)options->kernel_depth,
+				     .rooted = options->roots.count };
+	if (part_patterns(&options->roots, &roots, &calls->kernel_roots) ||
+	    part_patterns(&options->hides, &hides, &calls->kernel_hides))
+		result = error_no_memory(error);
+	if (!result && calls->kernel_roots.count && !calls->kernel_depth)
+		result = error_set(error, -EINVAL, "add -K and a depth",
+				   "--root names a kernel function, and the tree has none");
+	if (!result)
+		result = planner_add_functions(planner, &options->functions, &roots, error);
+	vec_for_each(pattern, &roots)
+		result = result ? result : planner_flag_functions(planner, pattern, false, error);
+	vec_for_each(pattern, &hides)
+		result = result ? result : planner_flag_functions(planner, pattern, true, error);
+	vec_clear(&roots, NULL);
+	vec_clear(&hides, NULL);
+	return result;
+}
+
+int probes_plan(const struct options *options, const struct target *target, struct ledger *ledger,
 		struct error *error)
 {
+	struct probe_plan *plan = &ledger->plan;
 	struct scope scope;
 	struct planner planner = { &scope, plan,
 				   !strcmp(options->return_probes, "always") ? RETURNS_ALWAYS :
@@ -55,11 +100,13 @@ int probes_plan(const struct options *options, const struct target *target, stru
 									       RETURNS_AUTO };
 	int result;
 
-	if (!options->functions.count && !options->steps.count && !options->counted.count)
+	plan->for_calls_only =
+		!options->functions.count && !options->steps.count && !options->counted.count;
+	if (plan->for_calls_only && !options->calls)
 		return 0;
 	result = open_scope(&scope, target, &plan->pids, error);
-	if (!result)
-		result = planner_add_functions(&planner, &options->functions, error);
+	if (!result && (options->functions.count || options->calls))
+		result = plan_functions(options, &planner, &ledger->calls, error);
 	if (!result)
 		result = planner_add_marks(&planner, &options->steps, &options->counted, error);
 	planner_release(&planner);

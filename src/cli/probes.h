@@ -6,10 +6,10 @@
 #define CLI_PROBES_H
 
 #include "cli/options.h"
-#include "model/probe.h"
+#include "model/ledger.h"
 
-/* @plan is to be released after a failure too. */
-int probes_plan(const struct options *options, const struct target *target, struct probe_plan *plan,
+/* Fills the ledger's plan, and sets up its call tree. */
+int probes_plan(const struct options *options, const struct target *target, struct ledger *ledger,
 		struct error *error);
 
 /* --list */

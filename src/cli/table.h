@@ -9,6 +9,7 @@ enum option_type {
 	OPTION_FLAG,   /* sets a bool */
 	OPTION_ACTION, /* sets the action to `place` */
 	OPTION_TIME,   /* a u64, in nanoseconds */
+	OPTION_LENGTH, /* the same, but it needs a unit */
 	OPTION_COUNT,  /* a u64 */
 	OPTION_TEXT,
 	OPTION_CHOICE, /* text, out of `choices` */

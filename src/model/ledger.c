@@ -176,6 +176,7 @@ void ledger_clear(struct ledger *ledger)
 	vec_clear(&ledger->rows, free);
 	vec_clear(&ledger->timings, timing_free);
 	plan_release(&ledger->plan);
+	call_tree_clear(&ledger->calls);
 	vec_clear(&ledger->recent_blames, NULL);
 	vec_clear(&ledger->blames, free);
 	vec_clear(&ledger->hits, free);

@@ -78,6 +78,7 @@ enum measured {
 	MEASURED_SYSCALLS = 32,
 	MEASURED_BLAME = 64,
 	MEASURED_PROBES = 128,
+	MEASURED_CALLS = 256,
 	MEASURED_TRACED = MEASURED_IRQS | MEASURED_SWITCHES | MEASURED_SPAWNS, /* by any tracer */
 };
 
@@ -86,6 +87,7 @@ struct ledger {
 	bool threads; /* rows are per thread */
 	struct linear_scale scales[SCALES];
 	struct probe_plan plan;
+	struct call_tree calls;
 	u64 lost[LOSSES];
 	struct vec watched; /* of struct process, in the order they joined */
 	struct vec rows;

@@ -4,6 +4,7 @@
 #define MODEL_PROBE_H
 
 #include "account/probe.h"
+#include "model/call_tree.h"
 #include "util/error.h"
 #include "util/vec.h"
 
@@ -45,10 +46,12 @@ struct function {
 	const char *untimed; /* why none of its calls can be timed, or NULL */
 	bool unprobed;	     /* nor counted */
 	bool return_probe;
-	bool goroutines;    /* it runs on them, so a thread's clock says nothing about it */
-	bool own;	    /* it is procstat's, and stands for others' cost */
-	u32 cost;	    /* the function that stands for its own, or NO_FUNCTION */
-	void (*code)(void); /* of an own one */
+	bool goroutines;      /* it runs on them, so a thread's clock says nothing about it */
+	bool own;	      /* it is procstat's, and stands for others' cost */
+	bool helper;	      /* it is only probed to see the end of calls that jump to it */
+	u32 cost;	      /* the function that stands for its own, or NO_FUNCTION */
+	void (*code)(void);   /* of an own one */
+	struct callee callee; /* for the call tree; it has no name if it is no user function */
 };
 
 /* All zeros is an empty one. */
@@ -59,7 +62,8 @@ struct probe_plan {
 	struct vec steps;  /* the text of each step of the chain */
 	struct vec counts; /* and of each probe of --count */
 	struct vec texts;
-	struct vec pids; /* if not empty, no other process can become a member */
+	bool for_calls_only; /* no view but the call tree needs it */
+	struct vec pids;     /* if not empty, no other process can become a member */
 };
 
 /* Each of these returns NULL or -ENOMEM if memory or descriptors ran out. */

@@ -22,5 +22,5 @@ unsigned int source_traced(const struct source_config *config, bool hrtimer)
 	return MEASURED_TRACED | (hrtimer ? MEASURED_HRTIMER : 0) |
 	       (config->failed ? MEASURED_FAILURES : 0) |
 	       (config->syscalls ? MEASURED_SYSCALLS : 0) | (config->blame ? MEASURED_BLAME : 0) |
-	       (source_probes(config) ? MEASURED_PROBES : 0);
+	       (source_probes(config) ? MEASURED_PROBES : 0) | (config->calls ? MEASURED_CALLS : 0);
 }

@@ -16,8 +16,10 @@ struct source_config {
 	bool failed;
 	bool syscalls;
 	bool blame;
-	bool tree;	     /* no process may be missed, however short */
-	const char *hrtimer; /* the only hrtimer source to try, or NULL for the best */
+	bool tree;		 /* no process may be missed, however short */
+	struct call_tree *calls; /* where this source is to draw it, or NULL */
+	bool beside;		 /* another source gives all the rest */
+	const char *hrtimer;	 /* the only hrtimer source to try, or NULL for the best */
 	struct ledger *ledger;
 	void (*deliver)(void *context, const struct event *event);
 	void *context;
@@ -25,7 +27,8 @@ struct source_config {
 
 static inline bool source_probes(const struct source_config *config)
 {
-	return config->ledger->plan.probes.count;
+	return config->ledger->plan.probes.count &&
+	       (config->calls || !config->ledger->plan.for_calls_only);
 }
 
 struct source {

@@ -175,6 +175,7 @@ static int open_source(const struct source_config *config, struct source **sourc
 			    config->syscalls	  ? "--syscalls" :
 			    config->blame	  ? "--blame" :
 			    config->tree	  ? "--tree" :
+			    config->calls	  ? "--calls" :
 			    source_probes(config) ? "a probe" :
 						    NULL;
 	struct proc_source *self;

@@ -6,10 +6,10 @@
  */
 #include "symbols/code.h"
 
-#include <capstone.h>
 #include <string.h>
 
 #include "account/probe.h"
+#include "symbols/disassembler.h"
 
 #ifdef __x86_64__
 
@@ -67,6 +67,7 @@ struct piece {
 
 struct sweep {
 	const struct object *object;
+	const struct disassembler *tool;
 	csh capstone;
 	struct exits *exits;
 	bool go;
@@ -89,6 +90,8 @@ static const struct piece *piece_of(const struct sweep *sweep, u64 address)
 
 static void add_exit(struct sweep *sweep, const cs_insn *instruction, u64 condition, bool certain)
 {
+	const cs_x86_op *to = &instruction->detail->x86.operands[0];
+	bool jump = instruction->id != X86_INS_RET;
 	struct exit_site *site;
 
 	if (classify(instruction->bytes, instruction->size) == FIRST_REFUSED)
@@ -97,10 +100,10 @@ static void add_exit(struct sweep *sweep, const cs_insn *instruction, u64 condit
 		sweep->exits->doubt = "it has over 512 exits";
 	site = vec_push_new(&sweep->exits->sites, sizeof(*site));
 	if (site)
-		*site = (struct exit_site){
-			instruction->address,
-			condition | (instruction->id == X86_INS_RET ? 0 : HIT_TAIL_CALL), certain
-		};
+		*site = (struct exit_site){ instruction->address,
+					    condition | (jump ? HIT_TAIL_CALL : 0),
+					    jump && to->type == X86_OP_IMM ? (u64)to->imm : 0,
+					    certain };
 	else
 		sweep->failure = -ENOMEM;
 }
@@ -177,7 +180,8 @@ static void on_instruction(struct sweep *sweep, const cs_insn *instruction)
 		sweep->table_read = sweep->count;
 	if (instruction->id == X86_INS_RET)
 		add_exit(sweep, instruction, 0, true);
-	else if (!cs_insn_group(sweep->capstone, instruction, X86_GRP_JUMP) || !x86->op_count)
+	else if (!sweep->tool->in_group(sweep->capstone, instruction, X86_GRP_JUMP) ||
+		 !x86->op_count)
 		return;
 	else if (first->type == X86_OP_IMM)
 		on_direct_jump(sweep, instruction, (u64)first->imm);
@@ -202,7 +206,7 @@ static void sweep_piece(struct sweep *sweep, struct piece *piece, cs_insn *instr
 		sweep->exits->doubt = "its symbol reaches past the end of the file";
 	while (left && !sweep->failure && !sweep->exits->doubt) {
 		piece->starts[address - piece->address] = true;
-		if (cs_disasm_iter(sweep->capstone, &next, &left, &address, instruction))
+		if (sweep->tool->next(sweep->capstone, &next, &left, &address, instruction))
 			on_instruction(sweep, instruction);
 		else
 			sweep->exits->doubt =
@@ -227,14 +231,19 @@ static void check_targets(struct sweep *sweep)
 int code_find_exits(const struct object *object, u64 address, u64 size, bool go,
 		    struct exits *exits)
 {
-	struct sweep sweep = { object, 0, exits, go, { { address, size } }, 1 };
+	const struct disassembler *tool = disassembler_load();
+	struct sweep sweep = { object, tool, 0, exits, go, { { address, size } }, 1 };
 	cs_insn *instruction;
 
 	exits->entry = address;
-	if (cs_open(CS_ARCH_X86, CS_MODE_64, &sweep.capstone))
+	if (!tool) {
+		exits->doubt = "the disassembler, libcapstone, is not installed";
+		return 0;
+	}
+	if (tool->open(CS_ARCH_X86, CS_MODE_64, &sweep.capstone))
 		return -ENOMEM;
-	cs_option(sweep.capstone, CS_OPT_DETAIL, CS_OPT_ON);
-	instruction = cs_malloc(sweep.capstone);
+	tool->option(sweep.capstone, CS_OPT_DETAIL, CS_OPT_ON);
+	instruction = tool->allocate(sweep.capstone);
 	sweep.failure = instruction ? 0 : -ENOMEM;
 	for (size_t i = 0; i < sweep.piece_count && !sweep.failure && !exits->doubt; i++)
 		sweep_piece(&sweep, &sweep.pieces[i], instruction);
@@ -246,8 +255,8 @@ int code_find_exits(const struct object *object, u64 address, u64 size, bool go,
 		free(sweep.pieces[i].starts);
 	vec_clear(&sweep.targets, NULL);
 	if (instruction)
-		cs_free(instruction, 1);
-	cs_close(&sweep.capstone);
+		tool->release(instruction, 1);
+	tool->close(&sweep.capstone);
 	return sweep.failure;
 }
 

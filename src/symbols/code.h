@@ -19,6 +19,7 @@ bool code_is_nop(const struct object *object, u64 address);
 struct exit_site {
 	u64 address;
 	u64 flags;    /* bits for the probe's cookie */
+	u64 target;   /* of a direct jump */
 	bool certain; /* it leaves the function, whatever the stack is like */
 };
 

@@ -1,55 +1,25 @@
 // SPDX-License-Identifier: MIT
-/* The probes of --func. */
+/* The probes of --func and --calls. */
 #include <string.h>
 
 #include "symbols/planner.h"
 
 #define NARROW "narrow the pattern; --list shows what it matches"
+#define MOST_BY_DEFAULT 5000
+#define MOST_JUMPS 4
+#define MOST_HELPERS 1000
 
-static int add_user_probes(struct planner *planner, const struct match *match,
-			   const struct approach *approach, u64 cookie)
-{
-	struct probe entry = { .cookie = cookie | HIT_ENTER |
-					 (approach->untimed ? HIT_COUNT_ONLY : 0) };
-	const struct exit_site *site;
-	int result = 0;
-
-	if (approach->return_probe) {
-		entry.cookie |= HIT_AWAITS_RETURN;
-		result = planner_add_at(
-			planner, match->object, match->address,
-			(struct probe){ .on_return = true,
-					.cookie = cookie | HIT_LEAVE | HIT_RETURNED });
-	}
-	vec_for_each(site, &approach->exits.sites) {
-		/* Two probes on one instruction fire in no set order. */
-		if (site->address == approach->exits.entry)
-			entry.cookie |= HIT_LEAVE | site->flags;
-		else
-			result |= planner_add_at(
-				planner, match->object, site->address,
-				(struct probe){ .cookie = cookie | HIT_LEAVE | site->flags });
-	}
-	return result ? result :
-			planner_add_at(planner, match->object, approach->exits.entry, entry);
-}
-
-static int add_user(struct planner *planner, const struct match *match, struct function *function,
-		    u64 index)
-{
+/* A user function whose probes are still to be added. */
+struct pending {
+	struct object *object;
 	struct approach approach;
-	int result = planner_approach(planner, match, &approach);
+	u64 cookie;
+	u32 jumps; /* how many tail calls away it is from a function that was asked for */
+};
 
-	function->untimed = approach.untimed;
-	function->unprobed = approach.unprobed;
-	function->return_probe = approach.return_probe;
-	function->goroutines = approach.flags & HIT_GO;
-	if (!result && !approach.unprobed)
-		result = add_user_probes(planner, match, &approach, index | approach.flags);
-	if (!result && !approach.untimed)
-		result = planner_cost_of(planner, &approach, &function->cost);
-	vec_clear(&approach.exits.sites, free);
-	return result;
+static bool has_exits(const struct approach *approach)
+{
+	return !approach->untimed && !approach->return_probe;
 }
 
 static int add_kernel(struct planner *planner, struct function *function, u64 index)
@@ -65,7 +35,30 @@ static int add_kernel(struct planner *planner, struct function *function, u64 in
 	return plan_add_probe(planner->plan, probe);
 }
 
-static int add_function(struct planner *planner, struct match *match)
+static int add_user(struct planner *planner, const struct match *match, struct function *function,
+		    u64 index, u32 jumps)
+{
+	struct pending *pending = map_need(&planner->pending_by_address, (uintptr_t)match->object,
+					   match->address, &planner->pending, sizeof(*pending));
+	const struct approach *approach = pending ? &pending->approach : NULL;
+
+	if (!pending || planner_approach(planner, match, &pending->approach))
+		return -ENOMEM;
+	pending->object = match->object;
+	pending->cookie = index | approach->flags | (jumps ? HIT_HELPER : 0);
+	pending->jumps = jumps;
+	function->helper = jumps;
+	if (jumps)
+		return 0;
+	function->callee.name = function->name;
+	function->untimed = approach->untimed;
+	function->unprobed = approach->unprobed;
+	function->return_probe = approach->return_probe;
+	function->goroutines = approach->flags & HIT_GO;
+	return approach->untimed ? 0 : planner_cost_of(planner, approach, &function->cost);
+}
+
+static int add_function(struct planner *planner, const struct match *match, u32 jumps)
 {
 	u64 index = planner->plan->functions.count;
 	struct function *function = vec_push_new(&planner->plan->functions, sizeof(*function));
@@ -75,10 +68,91 @@ static int add_function(struct planner *planner, struct match *match)
 	*function = (struct function){ strdup(match->name), strdup(match->symbol),
 				       strdup(match->object ? match->object->path : KERNEL_OBJECT),
 				       .cost = NO_FUNCTION };
-	if (!function->name || !function->symbol || !function->object)
+	if (!function->name || !function->symbol || !function->object ||
+	    map_put(&planner->planned, (uintptr_t)match->object, match->address, function))
 		return -ENOMEM;
-	return match->object ? add_user(planner, match, function, index) :
+	return match->object ? add_user(planner, match, function, index, jumps) :
 			       add_kernel(planner, function, index);
+}
+
+/*
+ * Gives the function that a tail call goes to probes too, if it can, so that the call's end is
+ * seen.
+ */
+static int follow(struct planner *planner, const struct pending *from, struct exit_site *site)
+{
+	const struct symbol *symbol =
+		site->certain && site->target ? object_symbol_at(from->object, site->target) : NULL;
+	const struct pending *to =
+		map_get(&planner->pending_by_address, (uintptr_t)from->object, site->target);
+
+	if (symbol && !to && from->jumps < MOST_JUMPS && planner->helpers++ < MOST_HELPERS) {
+		struct match match = {
+			from->object, symbol->address,	    symbol->size,	 false,
+			true,	      (char *)symbol->name, (char *)symbol->name
+		};
+
+		if (add_function(planner, &match, from->jumps + 1))
+			return -ENOMEM;
+		to = map_get(&planner->pending_by_address, (uintptr_t)from->object, site->target);
+	}
+	if (symbol && to && has_exits(&to->approach) && to->approach.flags == from->approach.flags)
+		site->flags |= HIT_CONTINUES;
+	return 0;
+}
+
+static int add_user_probes(struct planner *planner, const struct pending *pending)
+{
+	const struct approach *approach = &pending->approach;
+	struct probe entry = { .cookie = pending->cookie | HIT_ENTER |
+					 (approach->untimed ? HIT_COUNT_ONLY : 0) };
+	struct exit_site *site;
+	int result = 0;
+
+	if (approach->unprobed || (pending->jumps && !has_exits(approach)))
+		return 0;
+	if (approach->return_probe) {
+		entry.cookie |= HIT_AWAITS_RETURN;
+		result = planner_add_at(
+			planner, pending->object, approach->exits.entry,
+			(struct probe){ .on_return = true,
+					.cookie = pending->cookie | HIT_LEAVE | HIT_RETURNED });
+	}
+	vec_for_each(site, &approach->exits.sites) {
+		result |= follow(planner, pending, site);
+		/* Two probes on one instruction fire in no set order. */
+		if (site->address == approach->exits.entry)
+			entry.cookie |= HIT_LEAVE | site->flags;
+		else
+			result |=
+				planner_add_at(planner, pending->object, site->address,
+					       (struct probe){ .cookie = pending->cookie |
+									 HIT_LEAVE | site->flags });
+	}
+	return result ? result :
+			planner_add_at(planner, pending->object, approach->exits.entry, entry);
+}
+
+static void pending_free(void *item)
+{
+	vec_clear(&((struct pending *)item)->approach.exits.sites, free);
+	free(item);
+}
+
+static int add_chosen(struct planner *planner, const struct vec *chosen)
+{
+	const struct pending *pending;
+	const struct match *match;
+	int result = 0;
+
+	vec_for_each(match, chosen)
+		result = result ? result : add_function(planner, match, 0);
+	/* The list grows meanwhile. */
+	vec_for_each(pending, &planner->pending)
+		result = result ? result : add_user_probes(planner, pending);
+	vec_clear(&planner->pending, pending_free);
+	map_clear(&planner->pending_by_address, NULL);
+	return result;
 }
 
 static bool has_kernel_function(const struct vec *chosen, const char *symbol)
@@ -140,22 +214,63 @@ static int warn(const struct probe_plan *plan, struct error *error)
 	return 0;
 }
 
-int planner_add_functions(struct planner *planner, const struct vec *patterns, struct error *error)
+/* The start-up code that the toolchain adds has no size, and the entry point is never called. */
+static int match_all(struct planner *planner, struct vec *matches, struct error *error)
+{
+	int result = match_pattern(planner->scope, "*", matches, error);
+	size_t kept = 0;
+
+	for (size_t i = 0; i < matches->count; i++) {
+		struct match *match = matches->items[i];
+
+		if (match->size && match->address != match->object->entry)
+			matches->items[kept++] = match;
+		else
+			match_free(match);
+	}
+	matches->count = kept;
+	return result;
+}
+
+int planner_add_functions(struct planner *planner, const struct vec *patterns,
+			  const struct vec *more, struct error *error)
 {
 	struct vec matches = { 0 }, chosen = { 0 };
+	int result = patterns->count ? 0 : match_all(planner, &matches, error);
 	const char *pattern;
-	struct match *match;
-	int result = 0;
 
 	vec_for_each(pattern, patterns)
 		result = result ? result : match_pattern(planner->scope, pattern, &matches, error);
+	vec_for_each(pattern, more)
+		result = result ? result : match_pattern(planner->scope, pattern, &matches, error);
 	if (!result)
 		result = choose(planner, &matches, &chosen, error);
-	vec_for_each(match, &chosen) {
-		if (!result && add_function(planner, match))
-			result = error_no_memory(error);
-	}
+	if (!patterns->count && chosen.count > MOST_BY_DEFAULT)
+		result = error_set(
+			error, -EINVAL, "choose some with -f",
+			"the executable has %zu functions, and more than %d would take too long to attach and detach",
+			chosen.count, MOST_BY_DEFAULT);
+	if (!result && add_chosen(planner, &chosen))
+		result = error_no_memory(error);
 	vec_clear(&chosen, NULL);
 	vec_clear(&matches, match_free);
 	return result ? result : warn(planner->plan, error);
+}
+
+int planner_flag_functions(struct planner *planner, const char *pattern, bool hidden,
+			   struct error *error)
+{
+	struct vec matches = { 0 };
+	int result = match_pattern(planner->scope, pattern, &matches, error);
+	const struct match *match;
+
+	vec_for_each(match, &matches) {
+		struct function *function =
+			map_get(&planner->planned, (uintptr_t)match->object, match->address);
+
+		if (function)
+			*(hidden ? &function->callee.hidden : &function->callee.root) = true;
+	}
+	vec_clear(&matches, match_free);
+	return result;
 }

@@ -21,6 +21,9 @@ struct planner {
 	enum return_probes returns;
 	struct map files;   /* struct probed_file, by object */
 	struct map planned; /* functions, by object and address */
+	struct vec pending; /* functions.c's, while it works */
+	struct map pending_by_address;
+	u32 helpers;
 	const char *hazard; /* what in the target a return probe would break; "" for nothing */
 	const struct probed_file *own_file;
 	u32 costs[2][2]; /* 1 + the index of the own function for each way of probing */
@@ -48,8 +51,19 @@ int planner_add_at(struct planner *planner, const struct object *object, u64 add
 /* cost.c: the own function that is probed in the same way, or NO_FUNCTION. */
 int planner_cost_of(struct planner *planner, const struct approach *approach, u32 *function);
 
-/* functions.c: @patterns are those of --func. */
-int planner_add_functions(struct planner *planner, const struct vec *patterns, struct error *error);
+/*
+ * functions.c. With no @patterns it takes all of the executable's. @more are patterns to add to
+ * either.
+ */
+int planner_add_functions(struct planner *planner, const struct vec *patterns,
+			  const struct vec *more, struct error *error);
+
+/*
+ * Makes roots of the call tree, or with @hidden hides from it, the functions that have been added
+ * and fit.
+ */
+int planner_flag_functions(struct planner *planner, const char *pattern, bool hidden,
+			   struct error *error);
 
 /* marks.c: both lists are of steps, as from spec_parse(). */
 int planner_add_marks(struct planner *planner, const struct vec *steps, const struct vec *counts,

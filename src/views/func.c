@@ -77,7 +77,7 @@ static int tally(const struct view_context *context, struct span span)
 		struct record record = { &type, .span = span };
 		struct latency_part sums;
 
-		if (function->own ||
+		if (function->own || function->helper ||
 		    (span.scope == SCOPE_INTERVAL && !distribution_calls(calls) && !tail_calls))
 			continue;
 		sums = distribution_sums(calls);
@@ -184,11 +184,10 @@ static void note_function(const struct digest_context *context, const struct rec
 		put_caveat(context, text);
 	}
 	if (record_number(record, "tail_calls")) {
-		snprintf(
-			text, sizeof(text),
-			SHOWN_NAME
-			": %llu timed only up to a tail call, without the function that it jumps to",
-			name, record_number(record, "tail_calls"));
+		snprintf(text, sizeof(text),
+			 SHOWN_NAME
+			 ": %llu timed only up to a tail call, which could not be followed",
+			 name, record_number(record, "tail_calls"));
 		put_caveat(context, text);
 	}
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The `syscall` record: one system call, over all of the target's threads. */
-#include <seccomp.h>
+
 #include <string.h>
 
+#include "model/syscall_name.h"
 #include "util/util.h"
 #include "views/fields.h"
 #include "views/views.h"
@@ -30,16 +31,6 @@ static const struct field fields[] = {
 };
 
 static const struct record_type type = { "syscall", fields, ARRAY_SIZE(fields) };
-
-static const struct abi {
-	const char *name;
-	u32 architecture;
-} x32 = { "x32", SCMP_ARCH_X32 }, abis[ABIS] = {
-	[ABI_X86_64] = { "x86_64", SCMP_ARCH_X86_64 },
-	[ABI_I386] = { "i386", SCMP_ARCH_X86 },
-	[ABI_ARM64] = { "aarch64", SCMP_ARCH_AARCH64 },
-	[ABI_ARM] = { "arm", SCMP_ARCH_ARM },
-};
 
 /* The ledger has a timing for each outcome of a call. This is their sum. */
 struct call_sum {
@@ -82,20 +73,13 @@ static int add_outcome(struct call_sum *sum, struct syscall_state *state, u32 ou
 static void put_call(const struct view_context *context, struct span span, u64 subject,
 		     const struct call_sum *sum)
 {
-	const struct abi *abi = &abis[subject_kind(subject) - SUBJECT_SYSCALL];
+	struct syscall_name call = syscall_name(subject);
 	struct latency_part sums = distribution_sums(&sum->distribution);
 	struct syscall_state *state = context->state;
 	struct record record = { &type, .span = span };
-	int number = (int)subject_number(subject);
-	char unknown[24], *name;
 
-	if (abi == &abis[ABI_X86_64] && (number & ~0xffff) == X32_BIT)
-		abi = &x32;
-	/* The library gives negative numbers meanings of its own. */
-	name = number < 0 ? NULL : seccomp_syscall_resolve_num_arch(abi->architecture, number);
-	snprintf(unknown, sizeof(unknown), "syscall_%d", number);
-	record.values[NAME] = value_text(name ? name : unknown);
-	record.values[ABI] = value_text(abi->name);
+	record.values[NAME] = value_text(call.name);
+	record.values[ABI] = value_text(call.abi);
 	record.values[CALLS] = value_number(sum->calls);
 	record.values[ERRORS] = value_number(sum->errors);
 	record.values[ERRNOS] = value_counts(state->errnos, state->counts, sum->errno_count);
@@ -105,7 +89,6 @@ static void put_call(const struct view_context *context, struct span span, u64 s
 	fill_distribution(&record.values[DISTRIBUTION], &sum->distribution,
 			  context->ledger->scales[0], &state->room);
 	context->sink->put(context->sink, &record);
-	free(name);
 }
 
 static int by_subject(const void *first, const void *second, void *unused)
@@ -148,7 +131,7 @@ static int tally(const struct view_context *context, struct span span)
 static void name_note(const struct record *record, char out[NOTE_SIZE])
 {
 	const char *abi = record_text(record, "abi");
-	bool usual = !strcmp(abi, abis[ABI_X86_64].name) || !strcmp(abi, abis[ABI_ARM64].name);
+	bool usual = syscall_abi_is_usual(abi);
 
 	snprintf(out, NOTE_SIZE, "%s%s%s", usual ? "" : abi, usual ? "" : ":",
 		 record_text(record, "name"));

@@ -11,6 +11,7 @@ extern const struct view syscall_view;
 extern const struct view func_view;
 extern const struct view chain_view;
 extern const struct view count_view;
+extern const struct view call_view;
 extern const struct view blame_view;
 extern const struct view tree_view;
 

@@ -8,6 +8,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+from calls import compare_calls
 from ftrace import compare_ftrace
 from funcs import compare_funcs
 from tools import BUILD, CPUS, ROOT, TARGET, WITH_TRACEFS, Pingpong, Tool, spread
@@ -109,7 +110,7 @@ def report(results, tools):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=21)
-    parser.add_argument("--only", choices=["bpf", "ftrace", "func"])
+    parser.add_argument("--only", choices=["bpf", "ftrace", "func", "calls"])
     options = parser.parse_args()
     rounds = options.rounds
     os.environ["PATH"] += ":/usr/sbin"
@@ -125,6 +126,9 @@ def main():
                 print(flush=True)
             if options.only in (None, "func"):
                 compare_funcs(workloads["target"], Path(directory), rounds)
+                print(flush=True)
+            if options.only in (None, "calls"):
+                compare_calls(Path(directory), max(rounds // 2, 2))
                 print(flush=True)
             if options.only in (None, "ftrace"):
                 compare_ftrace(workloads["target"], Path(directory), max(rounds // 2, 2))

@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		object_read_usdts(object, &usdts);
 		for (size_t nth = 0; nth < 8; nth++)
 			object_dynamic_text(object, DT_NEEDED, nth);
-		planner_add_functions(&planner, &patterns, &error);
+		planner_add_functions(&planner, &patterns, &(struct vec){ 0 }, &error);
 		planner_release(&planner);
 		plan_release(&plan);
 	}

@@ -139,9 +139,9 @@ class Workload:
         until = cpu_time_ns(self.pid) + ns
         wait_until(lambda: cpu_time_ns(self.pid) > until, "the workload to run")
 
-    def switch(self, count):
+    def repeat(self, what, count):
         """For pingpong."""
-        print("switch", count, file=self.process.stdin, flush=True)
+        print(what, count, file=self.process.stdin, flush=True)
         self.process.stdout.readline()
 
     def end(self):

@@ -41,3 +41,11 @@ def check_views(run):
         own = [next(stages) for _ in chain["steps"][1:]]
         assert {stage["count"] for stage in own} == {chain["completed"]}
         assert sum(stage["total_ns"] for stage in own) == chain["total_ns"]
+    nodes = {tuple(node["stack"]): node for node in run.all("call")}
+    within = Counter()
+    for node in run.all("call"):
+        assert len(node["stack"]) == 1 or tuple(node["stack"][:-1]) in nodes
+        assert 0 <= node["self_ns"] <= node["total_ns"]
+        within[tuple(node["stack"][:-1])] += node["total_ns"]
+        within[tuple(node["stack"])] += node["self_ns"] - node["total_ns"]
+    assert not any(ns for stack, ns in within.items() if stack)

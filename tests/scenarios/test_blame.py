@@ -48,7 +48,7 @@ def test_a_starved_task_blames_each_holder_for_the_time_it_ran(lab):
     work.go()
     before = kernel_figures(pair.pid)
     hog.go()
-    pair.switch(100_000)
+    pair.repeat("switch", 100_000)
     hog.expect("done")
     ran = kernel_figures(pair.pid).cpu_ns - before.cpu_ns
     assert len(shares(run.stop().check_sums(), work.pid)) >= 3

@@ -108,7 +108,7 @@ def test_an_overrun_is_counted_and_no_time_spans_it(ftrace_lab):
     sleeper.go()
     run.await_record("cpu", pid=sleeper.pid)
     suspend(run.pid)
-    flood.switch(1000)  # the page that the reader holds is not overwritten, so it is filled first
+    flood.repeat("switch", 1000)  # the page that the reader holds is not overwritten, so it is filled first
     sleeper.let_run(200 * MS)
     suspend(sleeper.pid)
     used = kernel_figures(sleeper.pid)
@@ -118,7 +118,7 @@ def test_an_overrun_is_counted_and_no_time_spans_it(ftrace_lab):
         newcomer = lab.workload("burn", "spin", 200, name=name, cpu=cpu)
     finally:
         os.sched_setaffinity(0, CPUS)
-    flood.switch(120_000)
+    flood.repeat("switch", 120_000)
     os.kill(run.pid, signal.SIGCONT)
     run.await_record("process", pid=leaver.pid)
     newcomer.work()

@@ -91,11 +91,24 @@ def test_every_shape_of_exit_in_workers_that_start_later(lab, program, returns):
     assert run.function("work_never")["mean_ns"] is None
     jumped = {func["name"]: func["tail_calls"] for func in run.all("func", scope="total")
               if func["tail_calls"]}
-    assert jumped == ({} if returns == "auto" else
-                      {"work_tail_call": 180, "work_indirect": 180, "work_maybe_tail": 90})
+    assert jumped == ({} if returns == "auto" else {"work_indirect": 180})
     if returns == "never":
         assert "may hold data" in run.function("work_with_data")["untimed_reason"]
         assert "work_with_data is only counted: it jumps into the middle" in run.errors
+
+
+@pytest.mark.host
+@BOTH_WAYS
+def test_a_call_lasts_through_its_tail_calls(lab, returns):
+    """Half of the calls are left by longjmp. Then their last function is called, at the same place
+    on the stack, and returns."""
+    work = lab.workload("funcs", "wrap")
+    run = lab.watch("-f", "work_wrapper", "--return-probes", returns, "-p", work.pid)
+    work.work()
+    assert run.stop().check_sums().call_counts() == {"work_wrapper": (10, 5)}
+    wrapper = run.function("work_wrapper")
+    assert wrapper["min_ns"] > 10 * MS and wrapper["self_ns"] == wrapper["total_ns"]
+    assert wrapper["tail_calls"] == 0
 
 
 @pytest.mark.parametrize("program, patterns, expected", [

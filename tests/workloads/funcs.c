@@ -141,6 +141,37 @@ PROBED long work_switch(long n)
 	}
 }
 
+/* Its time is all in a function that it reaches by two tail calls, and that others call too. */
+PROBED static void unnamed_last(long nap_us)
+{
+	if (nap_us < 0)
+		longjmp(escape, 1);
+	usleep((useconds_t)nap_us);
+	sink++;
+}
+
+PROBED static void unnamed_middle(long nap_us)
+{
+	unnamed_last(nap_us);
+}
+
+PROBED void work_wrapper(long nap_us)
+{
+	sink++;
+	unnamed_middle(nap_us);
+}
+
+static void wrap(void)
+{
+	for (int turn = 0; turn < 5; turn++) {
+		work_wrapper(10000);
+		if (!setjmp(escape))
+			work_wrapper(-1);
+		unnamed_middle(0);
+	}
+	sink++;
+}
+
 PROBED void work_empty(void)
 {
 }
@@ -216,10 +247,9 @@ static void writes(void)
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
-		{ "slow-tail", slow_tail }, { "nested", nested },
-		{ "recurse", recurse },	    { "leap", leap },
-		{ "shapes", shapes },	    { "late", late_workers },
-		{ "writes", writes },	    { 0 },
+		{ "slow-tail", slow_tail }, { "nested", nested }, { "recurse", recurse },
+		{ "leap", leap },	    { "shapes", shapes }, { "late", late_workers },
+		{ "writes", writes },	    { "wrap", wrap },	  { 0 },
 	};
 
 	say_and_wait("ready");

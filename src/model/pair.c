@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+#include "model/pair.h"
+
+struct pair {
+	struct source source;
+	struct source_ops ops;
+	struct source *first;
+	struct source *second;
+	struct ledger *ledger;
+	struct ledger
+		spare; /* the second's, of which only the losses are kept; it borrows the plan */
+};
+
+static struct pair *self_of(struct source *source)
+{
+	return container_of(source, struct pair, source);
+}
+
+static void ignore(void *context, const struct event *event)
+{
+}
+
+static int start(struct source *source, u64 *started, struct error *error)
+{
+	struct pair *self = self_of(source);
+	int result = self->second->ops->start(self->second, started, error);
+
+	result = result ? result : self->first->ops->start(self->first, started, error);
+	source->alive = self->first->alive;
+	return result;
+}
+
+static int poll_both(struct source *source, struct error *error)
+{
+	struct pair *self = self_of(source);
+	int result = self->second->ops->poll(self->second, error);
+
+	result = result ? result : self->first->ops->poll(self->first, error);
+	source->alive = self->first->alive;
+	return result;
+}
+
+static int snapshot(struct source *source, bool last, u64 *time, struct error *error)
+{
+	struct pair *self = self_of(source);
+	int result = self->first->ops->snapshot(self->first, last, time, error);
+	u64 unused;
+
+	result = result ? result : self->second->ops->snapshot(self->second, last, &unused, error);
+	self->ledger->lost[LOSS_RECORDS] += self->spare.lost[LOSS_RECORDS];
+	self->ledger->lost[LOSS_CALLS] += self->spare.lost[LOSS_CALLS];
+	source->alive = self->first->alive;
+	return result;
+}
+
+static void close_both(struct source *source)
+{
+	struct pair *self = self_of(source);
+
+	if (self->first)
+		self->first->ops->close(self->first);
+	if (self->second)
+		self->second->ops->close(self->second);
+	self->spare.plan = (struct probe_plan){ 0 };
+	ledger_clear(&self->spare);
+	free(self);
+}
+
+int pair_open(const struct source_ops *first, const struct source_ops *second,
+	      const struct source_config *config, struct source **source, struct error *error)
+{
+	struct pair *self = calloc(1, sizeof(*self));
+	struct source_config rest = *config;
+	int result;
+
+	if (!self)
+		return error_no_memory(error);
+	self->ops = (struct source_ops){ first->name, first->title, NULL,      start,
+					 poll_both,   snapshot,	    close_both };
+	self->ledger = config->ledger;
+	self->spare.plan = config->ledger->plan;
+	rest.calls = NULL;
+	result = first->open(&rest, &self->first, error);
+	if (!result)
+		result = second->open(
+			&(struct source_config){ config->target, .calls = config->calls,
+						 .beside = true, .ledger = &self->spare,
+						 .deliver = ignore },
+			&self->second, error);
+	if (result) {
+		close_both(&self->source);
+		return result;
+	}
+	self->source = *self->first;
+	self->source.ops = &self->ops;
+	self->source.poll_ns = self->second->poll_ns;
+	if (*self->second->caveats)
+		source_caveat(&self->source, "%s", self->second->caveats);
+	*source = &self->source;
+	return 0;
+}

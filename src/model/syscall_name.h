@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef MODEL_SYSCALL_NAME_H
+#define MODEL_SYSCALL_NAME_H
+
+#include "account/types.h"
+
+struct syscall_name {
+	char name[48]; /* "syscall_N" for a number that has none */
+	const char *abi;
+};
+
+/* @subject is from call_subject(). */
+struct syscall_name syscall_name(u64 subject);
+
+/* Whether @abi is that of a 64-bit program on its own kernel. */
+bool syscall_abi_is_usual(const char *abi);
+
+#endif

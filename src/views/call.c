@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The `call` record: a node of the call tree. Each follows its parent, the heaviest sibling first.
+ */
+#include "util/util.h"
+#include "views/fields.h"
+#include "views/views.h"
+
+#define LABEL_LENGTH 200
+
+enum {
+	STACK,
+	IN_KERNEL,
+	CALLS,
+	TOTAL,
+	SELF
+};
+
+static const struct field fields[] = {
+	[STACK] = { "stack", FIELD_LIST },    [IN_KERNEL] = { "in_kernel", FIELD_FLAG },
+	[CALLS] = { "calls", FIELD_NUMBER },  [TOTAL] = { "total_ns", FIELD_NUMBER },
+	[SELF] = { "self_ns", FIELD_NUMBER },
+};
+
+static const struct field row_fields[] = {
+	{ "name", FIELD_TEXT },	      { "depth", FIELD_NUMBER },   { "calls", FIELD_NUMBER },
+	{ "total_ns", FIELD_NUMBER }, { "self_ns", FIELD_NUMBER },
+};
+
+static const struct record_type type = { "call", fields, ARRAY_SIZE(fields) };
+static const struct record_type row_type = { "call_row", row_fields, ARRAY_SIZE(row_fields) };
+
+struct walk {
+	const char *names[MAX_CALL_DEPTH];
+	struct vec left[MAX_CALL_DEPTH + 1]; /* the children still to be put, at each depth */
+};
+
+static int lightest_first(const void *first, const void *second, void *unused)
+{
+	const struct call_node *a = *(void *const *)first, *b = *(void *const *)second;
+
+	return (a->total_ns > b->total_ns) - (a->total_ns < b->total_ns);
+}
+
+static struct vec sorted_children(const struct call_node *node)
+{
+	struct vec children = node->children;
+
+	vec_sort(&children, lightest_first, NULL);
+	return children;
+}
+
+static int tally(const struct view_context *context, struct span span)
+{
+	struct walk *walk = context->state;
+	size_t depth = 0;
+
+	walk->left[0] = span.scope == SCOPE_TOTAL ? sorted_children(&context->ledger->calls.top) :
+						    (struct vec){ 0 };
+	while (depth || walk->left[0].count) {
+		struct vec *left = &walk->left[depth];
+		const struct call_node *node, *child;
+		struct record record = { &type };
+
+		if (!left->count) {
+			depth--;
+			continue;
+		}
+		node = left->items[--left->count];
+		if (!node->calls)
+			continue;
+		walk->names[depth++] = node->callee->name;
+		walk->left[depth] = sorted_children(node);
+		record.values[STACK] = value_list(walk->names, depth);
+		record.values[IN_KERNEL] = value_number(node->callee->in_kernel);
+		record.values[CALLS] = value_number(node->calls);
+		record.values[TOTAL] = record.values[SELF] = value_number(node->total_ns);
+		vec_for_each(child, &node->children)
+			record.values[SELF].number -= child->total_ns;
+		context->sink->put(context->sink, &record);
+	}
+	return 0;
+}
+
+/* The siblings at one depth that have been seen, and the sums of those past --top. */
+struct level {
+	u64 seen;
+	u64 calls;
+	u64 total_ns;
+};
+
+struct rows {
+	struct level levels[MAX_CALL_DEPTH];
+	size_t depth; /* how many levels are in use */
+	bool any;
+};
+
+static void put_row(const struct digest_context *context, const char *name, size_t depth,
+		    struct level sums, struct value self)
+{
+	struct record row = {
+		.type = &row_type,
+		.span = { SCOPE_TOTAL },
+		.values = { value_text(name), value_number(depth), value_number(sums.calls),
+			    value_number(sums.total_ns), self },
+	};
+
+	context->sink->put(context->sink, &row);
+}
+
+static bool is_past_top(const struct digest_context *context, const struct level *level)
+{
+	return context->top && level->seen > context->top;
+}
+
+static void close_levels(const struct digest_context *context, size_t kept)
+{
+	struct rows *rows = context->state;
+
+	while (rows->depth > kept) {
+		struct level *level = &rows->levels[--rows->depth];
+		char name[LABEL_SIZE];
+
+		snprintf(name, sizeof(name), "(%llu more; --top 0 shows all)",
+			 excess(level->seen, context->top));
+		if (is_past_top(context, level))
+			put_row(context, name, rows->depth, *level, value_null());
+		*level = (struct level){ 0 };
+	}
+}
+
+static int make_rows(const struct digest_context *context, const struct record *record)
+{
+	const struct value *stack = record_get(record, "stack");
+	struct level own = { 0, record_number(record, "calls"), record_number(record, "total_ns") },
+		     *level;
+	struct rows *rows = context->state;
+	char name[LABEL_LENGTH + 8];
+
+	if (record_is(record, "end")) {
+		close_levels(context, 0);
+		if (!rows->any)
+			put_remark(context, "no_calls", SCOPE_TOTAL,
+				   "No call of the tree's functions was seen.");
+	}
+	if (!record_is(record, "call") || !stack->number ||
+	    stack->number > min_u64(rows->depth + 1, MAX_CALL_DEPTH))
+		return 0;
+	if (stack->number > rows->depth && rows->depth &&
+	    is_past_top(context, &rows->levels[rows->depth - 1]))
+		return 0;
+	close_levels(context, stack->number);
+	rows->any = true;
+	rows->depth = stack->number;
+	level = &rows->levels[rows->depth - 1];
+	level->seen++;
+	if (is_past_top(context, level)) {
+		level->calls += own.calls;
+		level->total_ns += own.total_ns;
+		return 0;
+	}
+	snprintf(name, sizeof(name), "%.*s%s", LABEL_LENGTH, stack->texts[rows->depth - 1],
+		 record_number(record, "in_kernel") ? " [k]" : "");
+	put_row(context, name, rows->depth - 1, own, *record_get(record, "self_ns"));
+	return 0;
+}
+
+// clang-format off
+static const struct layout layouts[] = {
+	{
+		.type = "call_row", .scope = SCOPE_TOTAL, .title = "Call tree", .whole = true,
+		.columns = {
+			{ "TOTAL", "total_ns", COLUMN_LENGTH }, { "SELF", "self_ns", COLUMN_LENGTH },
+			{ "CALLS", "calls", COLUMN_COUNT }, { "FUNCTION", "name", COLUMN_BRANCH },
+		},
+	},
+	REMARKS("no_calls", SCOPE_TOTAL, NULL),
+};
+// clang-format on
+
+static const struct digest digest = { sizeof(struct rows), make_rows };
+
+const struct view call_view = {
+	.name = "call",
+	.state_size = sizeof(struct walk),
+	.tally = tally,
+	.layouts = layouts,
+	.layout_count = ARRAY_SIZE(layouts),
+	.digest = &digest,
+};
