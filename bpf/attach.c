@@ -169,10 +169,10 @@ static int attach_file(struct core *core, const struct probe_plan *plan,
 		if (probe->file == file && probe->on_return == on_return)
 			result |= vec_push(&probes, probe);
 	}
-	if (!result && probes.count && (file->own || !plan->pids.count))
-		result = attach_uprobes(core, &probes, file->own ? (u32)getpid() : 0);
+	if (!result && probes.count && (file->kind == FILE_OWN || !plan->pids.count))
+		result = attach_uprobes(core, &probes, file->kind == FILE_OWN ? (u32)getpid() : 0);
 	vec_for_each(pid, &plan->pids) {
-		if (!result && probes.count && !file->own)
+		if (!result && probes.count && file->kind != FILE_OWN)
 			result = attach_uprobes(core, &probes, (u32)(uintptr_t)pid);
 		result = result == -ESRCH ? 0 : result;
 	}
@@ -222,7 +222,7 @@ int attach_probes(struct core *core, const struct probe_plan *plan, struct error
 
 	if (plan->probes.count)
 		machine_allow_more_files();
-	plan_say_progress(plan, "attaching");
+	plan_announce(plan, true);
 	vec_for_each(file, &plan->files) {
 		result = attach_file(core, plan, file, true);
 		if (!result)

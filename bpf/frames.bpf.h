@@ -109,10 +109,8 @@ static __always_inline int enter_function(const struct probe_hit *hit, u32 slot,
 	if (!stack)
 		return 0;
 	unwind(stack, hit, true);
-	if (hit->cookie & HIT_HELPER) {
-		frame_enter_helper(stack, hit);
+	if (frame_go_on(stack, hit))
 		return 0;
-	}
 	entries = own ? latency_own_part(entries_subject(hit_index(hit->cookie)), PART_UNTIMED) :
 			NULL;
 	if (likely(entries))
@@ -132,20 +130,22 @@ static __always_inline int enter_function(const struct probe_hit *hit, u32 slot,
 	return 0;
 }
 
-/* Returns 1 if the call under it ends too. */
-__noinline int end_top(struct call_stack *stack, const struct probe_hit *hit, u64 clock_ns, u32 own)
+/* Returns whether the call under it ends too. */
+static __always_inline bool end_top(struct call_stack *stack, const struct probe_hit *hit,
+				    u64 clock_ns, u32 own)
 {
-	bool ends_under;
-
-	if (!stack || !hit)
-		return 0;
-	ends_under = stack->top.ends_under;
+	bool ends_under = stack->top.ends_under;
 	latency_record((struct destination){ function_subject(stack->top.function), own },
 		       frame_sample(stack, hit->time, clock_ns));
 	if (hit->cookie & HIT_TAIL_CALL)
 		latency_count(tail_calls_subject(stack->top.function));
 	pop_frame(stack, hit);
 	return ends_under && stack->depth;
+}
+
+__noinline int end_tail_caller(struct call_stack *stack, const struct probe_hit *hit, u64 clock_ns)
+{
+	return stack && hit && end_top(stack, hit, clock_ns, false);
 }
 
 static __always_inline int leave_function(const struct probe_hit *hit, u32 slot, u64 clock_ns,
@@ -156,9 +156,10 @@ static __always_inline int leave_function(const struct probe_hit *hit, u32 slot,
 	if (!stack)
 		return 0;
 	unwind(stack, hit, false);
-	if (!frame_leave(stack, hit))
+	if (!frame_leave(stack, hit) || !end_top(stack, hit, clock_ns, own))
 		return 0;
-	for (int ended = 0; ended <= MAX_TAIL_CALLS && end_top(stack, hit, clock_ns, own); ended++)
+	for (int ended = 0; ended < MAX_TAIL_CALLS && end_tail_caller(stack, hit, clock_ns);
+	     ended++)
 		;
 	return 0;
 }

@@ -15,12 +15,10 @@ static __always_inline bool may_count(u64 cookie)
 				  maybe_member(task) && READ_ONCE(state.cut);
 }
 
-__noinline int take_hit(struct probe_hit *hit)
+static __always_inline int take_hit(struct probe_hit *hit)
 {
 	struct running running = { SLOT_MISSING, SLOT_MISSING };
 	const struct thread_clock *clock;
-	if (!hit)
-		return 0;
 	if (!(hit->cookie & HIT_OWN)) {
 		running = running_slots(current_task());
 		if (!is_member(processes_at(running.process)))
@@ -85,9 +83,10 @@ struct {
  * A call's fentry and fexit get one context, which lies on its stack and so serves as its position.
  * Passing through a map makes a number of it. No program runs twice at once on a CPU.
  */
-static __always_inline int on_trampoline(const void *context, u32 pair, bool entry)
+static __noinline int on_trampoline(const void *context, u32 pair, bool entry)
 {
-	struct probe_hit hit = { config.fentry_cookies[!entry][pair] & ~HIT_RETURNED };
+	struct probe_hit hit = { config.fentry_cookies[!entry][pair % FENTRY_PAIRS] &
+				 ~HIT_RETURNED };
 	volatile u64 *address =
 		may_count(hit.cookie) ?
 			bpf_map_lookup_elem(&addresses, &(u32){ 2 * pair + entry }) :

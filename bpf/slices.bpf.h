@@ -128,7 +128,6 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 {
 	u64 wait =
 		claim_wait(&thread->wait, since, task->sched_info.run_delay, open_wait(task), now);
-	struct thread_clock *clock = clock_at(slot);
 	struct core_cell *cell;
 
 	if (unlikely(thread->cpu != cpu_id)) {
@@ -142,10 +141,8 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 	cpu->cell = thread->cell;
 	cpu->process = thread->process;
 	cpu->task = thread_key(task);
-	if (clock) {
+	if (config.clocks)
 		cpu->thread = slot;
-		clock_start(clock, now);
-	}
 }
 
 /* A slice that is open for a task that is not running ended at a time nobody saw. */
@@ -168,6 +165,7 @@ __noinline int adopt_current(u64 now)
 	struct core_cpu *cpu = cpus_at(cpu_id);
 	int slot = thread_slot(task);
 	struct core_thread *thread = threads_at(slot);
+	struct thread_clock *clock = clock_at(slot);
 	const struct core_process *process;
 	u64 since;
 
@@ -183,6 +181,8 @@ __noinline int adopt_current(u64 now)
 	else
 		lose(LOSS_SWITCHES);
 	open_slice(cpu, cpu_id, slot, thread, task, since, now);
+	if (clock && !clock->since)
+		clock_start(clock, now);
 	return 1;
 }
 
@@ -198,12 +198,17 @@ static __always_inline struct running running_slots(const struct task_struct *ta
 {
 	const struct core_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
 	const struct core_thread *thread;
+	struct thread_clock *clock;
 	int slot;
 
 	if (likely(cpu && cpu->task == thread_key(task)))
 		return (struct running){ cpu->thread, cpu->process };
 	slot = thread_slot(task);
 	thread = threads_at(slot);
+	/* It has only just joined, or its switch-in went unseen. */
+	clock = clock_at(slot);
+	if (clock && !clock->since)
+		clock_start(clock, bpf_ktime_get_ns());
 	return (struct running){ slot, thread ? thread->process : SLOT_MISSING };
 }
 
@@ -239,8 +244,11 @@ static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id,
 	int slot = thread_slot(task);
 	struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
+	struct thread_clock *clock = clock_at(slot);
 
 	drop_stale_slice(cpu);
+	if (clock)
+		clock_start(clock, now);
 	if (thread && is_member(process))
 		open_slice(cpu, cpu_id, slot, thread, task, process->window.since, now);
 }

@@ -9,7 +9,7 @@
 /* The exec that makes a process a member counts as a call of its own, from that moment on. */
 static __noinline void enter_joining_exec(struct task_struct *task, u64 now)
 {
-	struct core_extra *extra = extras_at(thread_slot(task));
+	struct core_extra *extra = extras_at(running_slots(task).thread);
 
 	if (extra)
 		call_enter(&extra->call, syscall_abi(task),
@@ -17,8 +17,11 @@ static __noinline void enter_joining_exec(struct task_struct *task, u64 now)
 			   &extra->clock, now);
 }
 
-/* Functions of their own, so that a bystander's call does not save the registers that they use. */
-static __noinline int enter_member_call(const struct task_struct *task, u32 number)
+/*
+ * Inlined, unlike a switch's: with return thunks, a call costs a member more than it saves the
+ * rest.
+ */
+static __always_inline int enter_member_call(const struct task_struct *task, u32 number)
 {
 	struct core_extra *extra = extras_at(running_slots(task).thread);
 
@@ -28,7 +31,7 @@ static __noinline int enter_member_call(const struct task_struct *task, u32 numb
 	return 0;
 }
 
-static __noinline int leave_member_call(const struct task_struct *task, const u64 *args)
+static __always_inline int leave_member_call(const struct task_struct *task, const u64 *args)
 {
 	u64 now = bpf_ktime_get_ns();
 	struct running running = running_slots(task);

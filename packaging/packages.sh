@@ -47,6 +47,7 @@ needs() {
 	test) cat <<-END ;;
 		libcmocka-dev library cmocka
 		python3-pytest module pytest
+		python3-pytest-xdist module xdist
 		util-linux program setpriv
 		mount program mount
 		procps program sysctl

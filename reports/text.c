@@ -30,7 +30,7 @@ static const struct {
 	const char *meaning;
 } loss_meanings[] = {
 	{ "events", "log lines, missing from the spawn counts too; times are whole" },
-	{ "switches", "slices with only one end seen, whose time is left out" },
+	{ "switches", "switch(es) that the kernel did not show; part of a slice is left out" },
 	{ "processes", "processes without a row of their own" },
 	{ "threads", "times that a thread found no room in the tables" },
 	{ "rows", "times that a row found no room; its time is in the CPU totals" },

@@ -1,17 +1,25 @@
 // SPDX-License-Identifier: MIT
 #include "reports/text_histogram.h"
 
+#include <string.h>
+
 #include "reports/text_table.h"
 #include "util/duration.h"
 #include "util/text.h"
 
 #define BAR_WIDTH 40
+#define LONGEST_EXACT 7
 #define TITLE_SIZE ESCAPED_SIZE(256)
 
-/* A linear histogram's bounds are the user's own, and are not rounded. */
+/*
+ * A linear histogram's bounds are the user's own, and are not rounded. Its last is the longest
+ * call.
+ */
 static char *format_bound(char out[DURATION_SIZE], u64 ns, bool powers)
 {
-	return powers || !ns ? duration_format(out, ns) : duration_exact(out, ns);
+	return powers || !ns || strlen(duration_exact(out, ns)) > LONGEST_EXACT ?
+		       duration_format(out, ns) :
+		       out;
 }
 
 static void draw_bar(FILE *file, struct bucket bucket, u64 most, bool powers)
@@ -34,8 +42,9 @@ static void draw(const struct report *report, const char *name, const struct his
 
 	if (!histogram->count)
 		return;
-	fprintf(report->file, "\n%s%s%s\n", text_bold(report),
-		text_escape(title, sizeof(title), name), text_plain(report));
+	fprintf(report->file, "\n%s%s%s%s\n", text_bold(report),
+		text_escape(title, sizeof(title), name), powers ? "" : ", in equal steps",
+		text_plain(report));
 	for (size_t i = 0; i < histogram->count; i++)
 		most = max_u64(most, histogram->buckets[i].count);
 	for (size_t i = 0; i < histogram->count; i++) {

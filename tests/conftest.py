@@ -1,8 +1,14 @@
 """Chooses the tests that belong on this machine, and ends a run with one plain line of totals."""
+import fcntl
 import json
 import os
 
+import pytest
+
 BOOT = os.environ.get("PROCSTAT_GUEST")
+# Their tests count, and wait mostly for the kernel to detach, so two can run at once.
+UNTIMED_FILES = {"test_calls.py", "test_chain.py", "test_func.py", "test_symbols.py",
+                 "test_unit.py", "test_usage.py"}
 
 
 def belongs_here(item):
@@ -12,8 +18,21 @@ def belongs_here(item):
     return BOOT is None or (BOOT == "plain" and not item.get_closest_marker("host"))
 
 
+def runs_alone(item):
+    return bool(item.path.name not in UNTIMED_FILES or item.get_closest_marker("alone")
+                or "tracefs" in item.fixturenames)
+
+
 def pytest_collection_modifyitems(items):
-    items[:] = filter(belongs_here, items)
+    items[:] = sorted(filter(belongs_here, items), key=runs_alone)
+
+
+@pytest.fixture(autouse=True)
+def turn(request):
+    with open(__file__) as lock:
+        if not BOOT:
+            fcntl.flock(lock, fcntl.LOCK_EX if runs_alone(request.node) else fcntl.LOCK_SH)
+        yield
 
 
 def pytest_addoption(parser):
@@ -21,6 +40,8 @@ def pytest_addoption(parser):
 
 
 def pytest_unconfigure(config):
+    if hasattr(config, "workerinput"):
+        return
     stats = config.pluginmanager.get_plugin("terminalreporter").stats
     kinds = {"passed": ["passed"], "failed": ["failed", "error"], "skipped": ["skipped"]}
     outcomes = {name: [report.nodeid for kind in among for report in stats.get(kind, [])]

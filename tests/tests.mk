@@ -2,7 +2,7 @@
 
 SANITIZE := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
-WORKLOADS += $(addprefix $(BUILD)/workloads/,funcs-fixed shape-pg throw grow libshelf.so.1 shelve)
+WORKLOADS += $(addprefix $(BUILD)/workloads/,funcs-fixed fragile-2 fragile-3 shape-pg throw grow libshelf.so.1 shelve)
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZED := $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
@@ -37,6 +37,10 @@ $(BUILD)/workloads/shape $(BUILD)/workloads/shape-pg: tests/workloads/shape.c te
 	@mkdir -p $(@D)
 	@$(CC) $(HOST_FLAGS) -O0 -pthread $(if $(filter %-pg,$@),-pg) -o $@ $<
 
+$(BUILD)/workloads/fragile-%: tests/workloads/fragile.c tests/workloads/workload.h
+	@mkdir -p $(@D)
+	@$(CC) $(HOST_FLAGS) -O2 -DHAZARD=$* -o $@ $<
+
 $(BUILD)/workloads/%: tests/workloads/%.cc
 	@mkdir -p $(@D)
 	@$(CXX) $(WARNINGS) -O2 -o $@ $<
@@ -59,7 +63,7 @@ test-programs: all $(BUILD)/sanitized/procstat $(UNIT_TESTS) $(WORKLOADS)
 test:
 	@$(PACKAGES) install build test demo
 	@$(MAKE) $(JOBS) test-programs
-	@$(PYTEST) tests $(ARGS)
+	@$(PYTEST) tests -n 2 $(ARGS)
 
 # ARGS go to tests/vm/run.py: make test-vm ARGS='--kernel 6.1 --boot plain -k spinner'
 test-vm:

@@ -71,10 +71,8 @@ static int enter(const struct tracker *tracker, struct stored_stack *stored,
 
 	if (unwind(tracker, stored, hit, true))
 		return -ENOMEM;
-	if (hit->cookie & HIT_HELPER) {
-		frame_enter_helper(&stored->stack, hit);
+	if (frame_go_on(&stored->stack, hit))
 		return 0;
-	}
 	if (ledger_count(ledger, entries_subject(hit_index(hit->cookie))))
 		return -ENOMEM;
 	if (tracker->config->calls && function->callee.name &&

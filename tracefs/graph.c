@@ -17,9 +17,7 @@
 #define LEAST_TOP_KB 256
 #define TREE_ROLE "tree_"
 #ifdef __x86_64__
-#define SYSCALL_ENTRIES                                                           \
-	"__x64_sys_* __do_sys_*" /* one with no argument may only have the second \
-				  */
+#define SYSCALL_ENTRIES "__x64_sys_*"
 #else
 #define SYSCALL_ENTRIES "__arm64_sys_*"
 #endif
@@ -132,12 +130,16 @@ static int write_number(const char *file, u64 number)
 /* The starting points come first, for they are how a sweep knows that the rest is procstat's. */
 static int trace_syscalls(const struct graph_tree *tree)
 {
-	static const char *const probe_calls[] = { "!__*_sys_uretprobe", "!__*_sys_uprobe" };
+	/*
+	 * A call with no argument may only go by its inner name. Newer kernels' probes make calls
+	 * of their own.
+	 */
+	static const char *const changes[] = { "__do_sys_*", "!__*_sys_uretprobe",
+					       "!__*_sys_uprobe" };
 	int result = setting_write(NULL, "set_graph_function", SYSCALL_ENTRIES);
 
-	/* Newer kernels' probes make system calls of their own. */
-	for (size_t i = 0; !result && i < ARRAY_SIZE(probe_calls); i++)
-		tracefs_instance_file_append(NULL, "set_graph_function", probe_calls[i]);
+	for (size_t i = 0; !result && i < ARRAY_SIZE(changes); i++)
+		tracefs_instance_file_append(NULL, "set_graph_function", changes[i]);
 	result = result ? result : write_number("buffer_size_kb", tree->kb);
 	result = result ? result : write_number("max_graph_depth", tree->depth);
 	result = result ? result : write_number("options/funcgraph-irqs", 0);

@@ -32,7 +32,9 @@ enum {
 
 static int place_of(const struct probe *probe)
 {
-	return probe->kind == PROBE_KERNEL ? IN_KERNEL : probe->file->own ? IN_OWN : IN_USER;
+	return probe->kind == PROBE_KERNEL   ? IN_KERNEL :
+	       probe->file->kind == FILE_OWN ? IN_OWN :
+					       IN_USER;
 }
 
 static int on_hit(struct tracker *tracker, const struct trace_event *event)
@@ -124,7 +126,7 @@ int probes_attach(struct tracing *tracing, const struct probe_plan *plan, struct
 	const struct probe *probe;
 	int result = 0;
 
-	plan_say_progress(plan, "attaching");
+	plan_announce(plan, false);
 	vec_for_each(probe, &plan->probes) {
 		bool *seen;
 

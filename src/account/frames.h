@@ -72,13 +72,22 @@ RULE bool frame_is_over(const struct call_stack *stack, const struct probe_hit *
 	       (same || !top->awaits_return || top->tail_callers >= MAX_TAIL_CALLS);
 }
 
-/* Takes a helper's entry, which makes no frame. */
-RULE void frame_enter_helper(struct call_stack *stack, const struct probe_hit *hit)
+/*
+ * Takes an entry that is no call, and says whether this was one: a helper's, or a loop's to its
+ * start.
+ */
+RULE bool frame_go_on(struct call_stack *stack, const struct probe_hit *hit)
 {
-	if (!frame_is_here(stack, hit) || !stack->top.jumping)
-		return;
-	stack->top.jumping = false;
-	stack->top.running_as = hit_index(hit->cookie);
+	bool jumped = frame_is_here(stack, hit) && stack->top.jumping;
+
+	if (!(hit->cookie & HIT_HELPER) &&
+	    !(jumped && stack->top.running_as == hit_index(hit->cookie)))
+		return false;
+	if (jumped) {
+		stack->top.jumping = false;
+		stack->top.running_as = hit_index(hit->cookie);
+	}
+	return true;
 }
 
 /*

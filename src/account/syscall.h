@@ -67,6 +67,15 @@ RULE void call_enter(struct call_state *call, enum syscall_abi abi, u32 number,
 	*call = (struct call_state){ now, clock_read(clock, now), number, abi, PHASE_INSIDE };
 }
 
+/*
+ * On newer x86 kernels a user probe enters by the calls uretprobe and uprobe. No program makes
+ * them.
+ */
+RULE bool call_is_for_probe(const struct call_state *call, long result)
+{
+	return call->number - 335 < 2 && call->abi == ABI_X86_64 && result != -38; /* ENOSYS */
+}
+
 /* A call that began before @since, when its process last joined, is not the member's. */
 RULE enum call_end call_leave(struct call_state *call, long result, u64 since)
 {
@@ -74,7 +83,7 @@ RULE enum call_end call_leave(struct call_state *call, long result, u64 since)
 
 	call->phase = PHASE_OUTSIDE;
 	if (phase == PHASE_INSIDE)
-		return CALL_TIMED;
+		return call_is_for_probe(call, result) ? CALL_UNSEEN : CALL_TIMED;
 	return phase == PHASE_OUTSIDE && syscall_errno(result) ? CALL_DENIED : CALL_UNSEEN;
 }
 

@@ -12,7 +12,8 @@
 #define MANY_PROBES 500
 #define KERNEL_ENOTSUPP 524
 
-const struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const char *path, bool own)
+const struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const char *path,
+					enum file_kind kind)
 {
 	struct probed_file *file = vec_push_new(&plan->files, sizeof(*file));
 	struct stat status;
@@ -21,7 +22,7 @@ const struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const c
 		return NULL;
 	file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	file->path = strdup(path);
-	file->own = own;
+	file->kind = kind;
 	if (file->fd < 0 || !file->path || fstat(fd, &status))
 		return NULL;
 	snprintf(file->link, sizeof(file->link), "/proc/self/fd/%d", file->fd);
@@ -52,10 +53,17 @@ char *plan_keep_text(struct probe_plan *plan, const char *text)
 	return copy;
 }
 
-void plan_say_progress(const struct probe_plan *plan, const char *doing)
+void plan_announce(const struct probe_plan *plan, bool confined)
 {
+	const struct probed_file *file;
+
+	vec_for_each(file, &plan->files) {
+		if (file->kind == FILE_LIBRARY && !(confined && plan->pids.count))
+			notice("every process that uses %s pays for these probes; on BPF, --no-follow with -p or a command confines them",
+			       file->path);
+	}
 	if (plan->probes.count >= MANY_PROBES)
-		notice("%s %zu probes", doing, plan->probes.count);
+		notice("attaching %zu probes", plan->probes.count);
 }
 
 int probe_failure(const char *what, int code, struct error *error)

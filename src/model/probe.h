@@ -12,12 +12,18 @@
 #define MAX_KERNEL_FUNCTIONS 100
 #define NO_FUNCTION (~0U)
 
+enum file_kind {
+	FILE_PROGRAM,
+	FILE_LIBRARY,
+	FILE_OWN, /* procstat's executable */
+};
+
 /* A file with probes in it. It is held open, for its path may mean nothing here, or have gone. */
 struct probed_file {
 	int fd;
 	char link[32]; /* a path to it for the kernel */
 	char *path;    /* as the target sees it */
-	bool own;      /* procstat's executable */
+	enum file_kind kind;
 	void *mapping;
 	size_t size;
 };
@@ -68,12 +74,15 @@ struct probe_plan {
 
 /* Each of these returns NULL or -ENOMEM if memory or descriptors ran out. */
 const struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const char *path,
-					bool own);
+					enum file_kind kind);
 int plan_add_probe(struct probe_plan *plan, struct probe probe);
 char *plan_keep_text(struct probe_plan *plan, const char *text);
 
-/* Tells the user that a source is @doing something to the probes, if they are many. */
-void plan_say_progress(const struct probe_plan *plan, const char *doing);
+/*
+ * Says what a source is about to do, if that is slow or costs others. With @confined it keeps to
+ * `pids`.
+ */
+void plan_announce(const struct probe_plan *plan, bool confined);
 
 /* Fills @error for the kernel's refusal of a probe on @what, and returns @code. */
 int probe_failure(const char *what, int code, struct error *error);

@@ -14,6 +14,7 @@
 #ifdef __x86_64__
 
 #define LARGEST_FUNCTION (4U << 20)
+#define LARGEST_SEARCHED (256U << 20)
 #define MAX_EXITS 512
 #define MAX_PIECES 8
 #define GO_PROLOGUE 8	    /* instructions */
@@ -48,6 +49,39 @@ enum first_instruction code_first_instruction(const struct object *object, u64 a
 	u8 code[16];
 
 	return classify(code, object_read_code(object, address, code, sizeof(code)));
+}
+
+/*
+ * A move to rsp from an argument's register, or from memory that is not the function's own frame.
+ */
+static bool loads_stack_pointer(const u8 *code)
+{
+	u8 mode = code[2] >> 6, middle = code[2] >> 3 & 7, last = code[2] & 7;
+
+	if (code[0] == 0x48 && code[1] == 0x89)
+		return mode == 3 && last == 4 && (middle == 6 || middle == 7 || middle == 2);
+	return (code[0] == 0x48 || code[0] == 0x49) && (code[1] == 0x8b || code[1] == 0x87) &&
+	       middle == 4 && !(code[0] == 0x48 && last == 5 && mode);
+}
+
+bool code_may_switch_stacks(const struct object *object)
+{
+	GElf_Shdr text;
+	u8 code[1 << 16];
+	size_t size;
+
+	if (!object_has_section(object, ".text", &text) || text.sh_size > LARGEST_SEARCHED)
+		return true;
+	for (u64 at = 0; at + 3 <= text.sh_size; at += size - 2) {
+		size = object_read_code(object, text.sh_addr + at, code,
+					min_u64(sizeof(code), text.sh_size - at));
+		for (size_t i = 0; i + 3 <= size; i++)
+			if (loads_stack_pointer(code + i))
+				return true;
+		if (size < 3)
+			break;
+	}
+	return false;
 }
 
 bool code_is_nop(const struct object *object, u64 address)
@@ -118,7 +152,7 @@ static bool starts_function(const struct object *object, u64 address)
 		if (object_has_section(object, stubs[i], &section) &&
 		    address - section.sh_addr < section.sh_size)
 			return true;
-	return symbol && symbol->address == address && !strstr(symbol->name, ".cold");
+	return symbol && symbol->address == address && !symbol_is_cold(symbol->name);
 }
 
 static void on_direct_jump(struct sweep *sweep, const cs_insn *instruction, u64 target)
@@ -127,17 +161,18 @@ static void on_direct_jump(struct sweep *sweep, const cs_insn *instruction, u64 
 	const struct symbol *cold =
 		piece_of(sweep, target) ? NULL : object_symbol_at(sweep->object, target);
 	u8 last = opcode[0] == 0x0f ? opcode[1] : opcode[0];
+	bool conditional = last >> 4 == (opcode[0] == 0x0f ? 8 : 7),
+	     loops = target == sweep->exits->entry;
+	u64 flags = conditional ? HIT_CONDITIONAL | (u64)(last & 0xf) << HIT_CONDITION_SHIFT : 0;
 
-	if (cold && strstr(cold->name, ".cold") && sweep->piece_count < MAX_PIECES)
+	if (cold && symbol_is_cold(cold->name) && sweep->piece_count < MAX_PIECES)
 		sweep->pieces[sweep->piece_count++] = (struct piece){ cold->address, cold->size };
-	if (piece_of(sweep, target))
+	sweep->exits->loops |= loops;
+	if (piece_of(sweep, target) && !loops)
 		sweep->failure |= vec_push(&sweep->targets, (void *)(uintptr_t)target);
-	else if (instruction->id == X86_INS_JMP)
-		add_exit(sweep, instruction, 0, starts_function(sweep->object, target));
-	else if (last >> 4 == (opcode[0] == 0x0f ? 8 : 7))
-		add_exit(sweep, instruction,
-			 HIT_CONDITIONAL | (u64)(last & 0xf) << HIT_CONDITION_SHIFT,
-			 starts_function(sweep->object, target));
+	else if (conditional || instruction->id == X86_INS_JMP)
+		add_exit(sweep, instruction, flags | (loops ? HIT_CONTINUES : 0),
+			 !loops && starts_function(sweep->object, target));
 }
 
 /* A switch jumps through a table, and stays in the function. Any other such jump is a tail call. */
@@ -265,6 +300,11 @@ int code_find_exits(const struct object *object, u64 address, u64 size, bool go,
 enum first_instruction code_first_instruction(const struct object *object, u64 address)
 {
 	return FIRST_STEPPED;
+}
+
+bool code_may_switch_stacks(const struct object *object)
+{
+	return false;
 }
 
 bool code_is_nop(const struct object *object, u64 address)

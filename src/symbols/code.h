@@ -13,6 +13,9 @@ enum first_instruction {
 
 enum first_instruction code_first_instruction(const struct object *object, u64 address);
 
+/* Whether any bytes of its code read as a stack switch. It errs towards yes. */
+bool code_may_switch_stacks(const struct object *object);
+
 /* A USDT note that points at anything else is wrong. */
 bool code_is_nop(const struct object *object, u64 address);
 
@@ -27,6 +30,7 @@ struct exit_site {
 struct exits {
 	u64 entry;	   /* in Go, the instruction after the check for stack space */
 	struct vec sites;  /* of struct exit_site: returns and tail calls */
+	bool loops;	   /* it jumps back to its entry, which only a site can tell from a call */
 	const char *doubt; /* if set, why there are none */
 };
 

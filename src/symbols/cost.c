@@ -78,7 +78,7 @@ int planner_cost_of(struct planner *planner, const struct approach *approach, u3
 			  openat(planner->scope->proc, "self/exe", O_RDONLY | O_CLOEXEC);
 
 	if (own >= 0) {
-		planner->own_file = plan_add_file(planner->plan, own, "procstat", true);
+		planner->own_file = plan_add_file(planner->plan, own, "procstat", FILE_OWN);
 		close(own);
 	}
 	if (!*known && planner->own_file) {

@@ -64,6 +64,13 @@ static int add_return(struct planner *planner, const struct match *match,
 			"end the step at another probe; --return-probes always may kill the target",
 			"cannot probe the return of %s safely: %s", match->name, approach->untimed);
 	vec_for_each(site, &approach->exits.sites) {
+		if (site->flags & HIT_CONTINUES)
+			continue;
+		if (site->address == approach->exits.entry)
+			return error_set(
+				error, -ENOTSUP, "use uprobe in its place",
+				"%s ends at its first instruction, so it has no return to tell from its entry",
+				match->name);
 		left_out |= !site->certain;
 		tail_call |= site->flags & HIT_TAIL_CALL;
 		if (!result && site->certain)
@@ -103,6 +110,7 @@ static int add_functions(struct planner *planner, const struct probe_spec *spec,
 	int limit = kernel ? MAX_KERNEL_FUNCTIONS : MAX_SITES;
 	struct vec matches = { 0 };
 	const struct match *match;
+	size_t refused = 0;
 	int result = kernel ? machine_kprobes("use a tracepoint or a user probe", error) : 0;
 
 	if (!result)
@@ -120,6 +128,11 @@ static int add_functions(struct planner *planner, const struct probe_spec *spec,
 					  (struct probe){ PROBE_KERNEL, on_return,
 							  .name = match->symbol, .cookie = cookie },
 					  error);
+		/* Of a pattern's several functions, one that cannot be probed is left out. */
+		if (result == -ENOTSUP && ++refused < matches.count) {
+			notice("%s", error->cause);
+			result = 0;
+		}
 	}
 	vec_clear(&matches, match_free);
 	return result;

@@ -65,7 +65,7 @@ static struct match *consider(struct search *search, const char *name, const cha
 	struct match *match = NULL;
 
 	/* A cold part is jumped to, not called: a return probe there would overwrite a variable. */
-	if (strstr(name, ".cold"))
+	if (symbol_is_cold(name))
 		wanted = false;
 	else if (!wanted && !search->matches->count)
 		near_offer(&search->near, bare ? bare : name);
@@ -127,12 +127,14 @@ static int no_match(const struct search *search, const struct vec *objects, stru
 {
 	const struct object *first = objects->count ? objects->items[0] : NULL;
 	char near[NEAR_TEXT_SIZE];
+	const char *remedy =
+		"--list shows what can be probed; an inlined function cannot, and one in another file needs @PATH";
 
-	return error_set(error, -EINVAL,
-			 first && first->stripped ?
-				 "install its debug symbols; --list shows what it exports" :
-				 "--list shows what can be probed, and an inlined function cannot",
-			 "no function matches %s in %s%s%s", search->glob,
+	if (first && object_uses(first, (const char *[]){ search->glob, NULL }))
+		remedy = "it is imported, so add its library, as in malloc@libc";
+	else if (first && first->stripped)
+		remedy = "install its debug symbols, or for a function in another file add @PATH";
+	return error_set(error, -EINVAL, remedy, "no function matches %s in %s%s%s", search->glob,
 			 first ? first->path : "the kernel",
 			 !first		 ? "" :
 			 first->stripped ? ", which is stripped" :

@@ -74,6 +74,9 @@ bool object_same_build(const struct object *a, const struct object *b);
 int object_read_symbols(struct object *object, int proc);
 const struct symbol *object_symbol_at(const struct object *object, u64 address);
 
+/* Whether it names a part of a function that the compiler has moved away, such as f.cold.1. */
+bool symbol_is_cold(const char *name);
+
 /* Whether it calls, or as a program has within it, a function with one of @names, up to a NULL. */
 bool object_uses(const struct object *object, const char *const *names);
 

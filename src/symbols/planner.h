@@ -24,7 +24,9 @@ struct planner {
 	struct vec pending; /* functions.c's, while it works */
 	struct map pending_by_address;
 	u32 helpers;
-	const char *hazard; /* what in the target a return probe would break; "" for nothing */
+	size_t examined;      /* how many of the scope's objects have been, for these: */
+	bool hazardous;	      /* a return probe could break the target */
+	bool switches_stacks; /* even one on a function that calls nothing */
 	const struct probed_file *own_file;
 	u32 costs[2][2]; /* 1 + the index of the own function for each way of probing */
 };

@@ -146,6 +146,13 @@ const struct symbol *object_symbol_at(const struct object *object, u64 address)
 		       NULL;
 }
 
+bool symbol_is_cold(const char *name)
+{
+	const char *cold = strstr(name, ".cold");
+
+	return cold && !cold[strlen(".cold") + strspn(cold + strlen(".cold"), ".0123456789")];
+}
+
 static bool table_uses(const struct object *object, u32 type, bool own, const char *const *names)
 {
 	struct symbol_table table;

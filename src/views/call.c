@@ -2,11 +2,15 @@
 /*
  * The `call` record: a node of the call tree. Each follows its parent, the heaviest sibling first.
  */
+#include <string.h>
+
 #include "util/util.h"
 #include "views/fields.h"
+#include "views/names.h"
 #include "views/views.h"
 
-#define LABEL_LENGTH 200
+#define LABEL_LENGTH 52 /* what the figures and the mark of a kernel function leave of a line */
+#define SHORTEST_LABEL 24
 
 enum {
 	STACK,
@@ -159,8 +163,9 @@ static int make_rows(const struct digest_context *context, const struct record *
 		level->total_ns += own.total_ns;
 		return 0;
 	}
-	snprintf(name, sizeof(name), "%.*s%s", LABEL_LENGTH, stack->texts[rows->depth - 1],
-		 record_number(record, "in_kernel") ? " [k]" : "");
+	shorten_function(name, max_u64(excess(LABEL_LENGTH + 2, 2 * rows->depth), SHORTEST_LABEL),
+			 stack->texts[rows->depth - 1]);
+	stpcpy(name + strlen(name), record_number(record, "in_kernel") ? " [k]" : "");
 	put_row(context, name, rows->depth - 1, own, *record_get(record, "self_ns"));
 	return 0;
 }

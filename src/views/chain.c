@@ -4,9 +4,11 @@
 
 #include "util/util.h"
 #include "views/fields.h"
+#include "views/names.h"
 #include "views/views.h"
 
 #define TEXT_SIZE 400
+#define STEP_WIDTH 32
 
 enum {
 	INDEX,
@@ -140,7 +142,7 @@ static void tell_counts(const struct digest_context *context, const struct recor
 
 static int make_rows(const struct digest_context *context, const struct record *record)
 {
-	char label[24], caption[TEXT_SIZE];
+	char label[24], caption[TEXT_SIZE], step[STEP_WIDTH + 1];
 
 	if (record_is(record, "chain")) {
 		*(u64 *)context->state = record_number(record, "total_ns");
@@ -150,7 +152,8 @@ static int make_rows(const struct digest_context *context, const struct record *
 		snprintf(label, sizeof(label), "%llu", record_number(record, "index"));
 		snprintf(caption, sizeof(caption), "Stage %s: %s -> %s", label,
 			 record_text(record, "from"), record_text(record, "to"));
-		put_row(context, record, label, caption, record_text(record, "to"));
+		put_row(context, record, label, caption,
+			shorten_step(step, STEP_WIDTH, record_text(record, "to")));
 	}
 	return 0;
 }

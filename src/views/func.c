@@ -6,6 +6,7 @@
 #include "util/duration.h"
 #include "util/text.h"
 #include "views/fields.h"
+#include "views/names.h"
 #include "views/views.h"
 
 #define NAME_WIDTH 30
@@ -107,22 +108,12 @@ static bool is_mostly_cost(const struct record *record)
 	       record_number(record, "mean_ns") < 2 * record_number(record, "probe_cost_ns");
 }
 
-/* A long name loses its parameters first, and then its outer scopes. */
 static void name_note(const struct record *record, char out[NOTE_SIZE])
 {
-	const char *name = record_text(record, "name"), *mark = is_mostly_cost(record) ? " *" : "";
-	size_t length = strlen(name), room = NAME_WIDTH - strlen(mark), depth = 0;
-	const char *closing = length > room ? strrchr(name, ')') : NULL;
+	const char *mark = is_mostly_cost(record) ? " *" : "";
 
-	if (closing && !strchr(closing, '.'))
-		for (const char *at = closing; at > name && length == strlen(name); at--)
-			if (!(depth += (size_t)((*at == ')') - (*at == '('))))
-				length = (size_t)(at - name);
-	if (length > room)
-		snprintf(out, NOTE_SIZE, "+%.*s%s", (int)room - 1, name + length - (room - 1),
-			 mark);
-	else
-		snprintf(out, NOTE_SIZE, "%.*s%s", (int)length, name, mark);
+	shorten_function(out, NAME_WIDTH - strlen(mark), record_text(record, "name"));
+	stpcpy(out + strlen(out), mark);
 }
 
 static void offcpu_note(const struct record *record, char out[NOTE_SIZE])
@@ -206,7 +197,7 @@ static int write_notes(const struct digest_context *context, const struct record
 	if (context->top && notes->caveats > context->top)
 		put_remark(context, "func_note", SCOPE_TOTAL, text);
 	snprintf(text, sizeof(text),
-		 "* Mostly the probes' own cost, which adds about %s to each call's time.",
+		 "* Mostly the probes' own cost, which adds up to %s to each call's time.",
 		 duration_format(cost, notes->cost_ns));
 	if (notes->cost_ns)
 		put_remark(context, "func_note", SCOPE_TOTAL, text);

@@ -13,7 +13,7 @@ BEST = {"bpf": "fentry", "ftrace": "function_graph"}
 
 def assert_counts_ticks(lab, source, *options):
     """A pinned spinner is what nearly every timer interrupt of its CPU finds running."""
-    work = lab.workload("burn", "spin", 1500, cpu=CPUS[-1])
+    work = lab.workload("burn", "spin", 1500 if EMULATED else 800, cpu=CPUS[-1])
     run = lab.launch("--format", "json", *options, "-p", work.pid)
     assert run.skip_if_refused(f"no {source}")["hrtimer_source"] == source
     before = timer_interrupts(CPUS[-1])

@@ -75,12 +75,12 @@ def test_it_runs_on_into_the_kernel(bpf_lab, tracefs):
     assert tracefs.settings() == before and counts(run) == {"flush": 7, "nap": 2}
     kernel, folded = counts(run, kernel=True), (bpf_lab.dir / "run.folded").read_text()
     if not tracefs.has_function_graph():
-        assert kernel == {"flush;pwrite64": 7, "nap;clock_nanosleep": 2}
+        assert kernel == {"flush;pwrite64": 7, "flush;getppid": 7, "nap;clock_nanosleep": 2}
         assert "\nflush;pwrite64_[k] " in folded
         pytest.skip("no function_graph, so only system calls were the leaves")
     assert kernel["flush;__x64_sys_pwrite64;vfs_write;write_null"] == 7
-    assert {path.split(";")[1] for path in kernel} == {
-        "__x64_sys_pwrite64", "__x64_sys_clock_nanosleep"}
+    assert {path.split(";")[1].partition("_sys_")[2] for path in kernel} == {
+        "pwrite64", "getppid", "clock_nanosleep"}
     assert max(path.count(";") for path in kernel) == 3 and "rw_verify_area" not in folded
     assert "\nflush;__x64_sys_pwrite64_[k];vfs_write_[k] " in folded
 
@@ -123,6 +123,7 @@ def test_exceptions_and_goroutines(bpf_lab):
 
 
 @pytest.mark.host
+@pytest.mark.alone
 def test_forks_and_lost_events(bpf_lab):
     work = bpf_lab.workload("funcs", "late", "leap")
     run = bpf_lab.watch("--backend", "auto", "--calls", "-K", "1", "-p", work.pid)

@@ -65,6 +65,7 @@ def test_down_into_ext4_and_back(lab):
 
 @pytest.mark.host
 @pytest.mark.parametrize("mode, slow", [("slow-start", 1), ("slow-end", 3)])
+@pytest.mark.alone
 def test_a_delay_appears_in_its_stage_alone(lab, mode, slow):
     work = lab.workload("writer", mode, 40)
     run = lab.watch("--chain", BY_TRACEPOINTS, "--hist", "--lhist", f"{slow}=1ms,9ms,4ms",
@@ -135,6 +136,7 @@ def test_python_s_usdt_probes(lab):
 
 
 @pytest.mark.host
+@pytest.mark.alone
 def test_chains_that_straddle_a_cut_count_in_every_stage_or_none(bpf_lab):
     work = bpf_lab.workload("writer", "plain", 10**9).go()
     run = bpf_lab.watch("--chain", BY_TRACEPOINTS, "--count", "usdt:posix:write", "-i", "10ms",

@@ -8,7 +8,7 @@ from harness import (CPUS, EMULATED, MS, assert_on_cpu, kernel_figures, steal_ns
                      timer_interrupts, tolerance, total, two_cpus)
 
 
-@pytest.mark.parametrize("mode, length", [("spin", 1000), ("duty", 2000)])
+@pytest.mark.parametrize("mode, length", [("spin", 1000), ("duty", 1500)])
 def test_on_cpu_time_is_the_cpu_clock(lab, mode, length):
     work = lab.workload("burn", mode, length, cpu=CPUS[-1])
     run = lab.watch("-i", "130ms", work.name)

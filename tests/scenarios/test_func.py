@@ -7,13 +7,14 @@ import urllib.request
 
 import pytest
 
-from harness import EMULATED, MS, tolerance, total, wait_until
+from harness import CPUS, EMULATED, MS, tolerance, total, wait_until
 from test_nginx import start_nginx
 
 BOTH_WAYS = pytest.mark.parametrize("returns", ["auto", "never"])
 
 
 @pytest.mark.host
+@pytest.mark.alone
 def test_perl(lab):
     perl = lab.copy("/usr/bin/perl")
     run = lab.watch("-f", f"*rand*@{perl}", "-f", "perl_run", "-o", "-", "-o", "run.txt", "--",
@@ -43,6 +44,7 @@ def test_nginx_s_calls_are_its_requests_across_a_reload(lab):
 
 
 @BOTH_WAYS
+@pytest.mark.alone
 def test_nesting_threads_recursion_and_a_slow_tail(lab, returns):
     work = lab.workload("funcs", "nested", "recurse", "slow-tail")
     run = lab.watch("-f", "work_[io]*er", "-f", "work_recursive", "-f", "work_some*", "-i", "100ms",
@@ -82,7 +84,7 @@ def test_every_shape_of_exit_in_workers_that_start_later(lab, program, returns):
     counts = {name: count for name, count in run.finish().check_sums().call_counts().items()
               if count[0]}
     shapes = ["work_tail_call", "work_indirect", "work_switch", "work_alias", "work_maybe_tail",
-              "demo::parse", "demo::emit"]
+              "work_countdown", "demo::parse", "demo::emit"]
     assert counts == {**dict.fromkeys(shapes, (180, 180)), "work_callee": (450, 450),
                       "work_with_data": (180, 180 if returns == "auto" else 0),
                       "work_catcher": (20, 20), "work_leaper": (20, 10)}
@@ -129,6 +131,38 @@ def test_a_program_that_a_return_probe_would_kill(lab, program, patterns, expect
     if program == "grow":
         assert run.function("main.descend")["min_ns"] > 20 * MS
         assert run.function("main.descend")["offcpu_ns"] is None
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("program", ["fragile", "fragile-2", "fragile-3"],
+                         ids=["coroutines", "backtrace", "plug-ins"])
+def test_c_that_a_return_probe_could_harm(bpf_lab, program):
+    path = bpf_lab.copy(program)
+    traced = bpf_lab.launch("-f", "fragile_*", "-o", "run.jsonl", "--", path).finish()
+    assert traced.text == subprocess.check_output([path], text=True)
+    step = bpf_lab.saved("run.jsonl").function("fragile_step")
+    assert (step["calls"], step["return_probe"]) == (5, False)
+
+
+@pytest.mark.host
+def test_a_file_that_only_a_later_probe_names_is_examined_too(bpf_lab):
+    plain, go = bpf_lab.copy("many"), bpf_lab.copy("grow")
+    bpf_lab.launch("-f", f"many_000@{plain}", "--count", f"uretprobe:{go}:main.descend", "-o",
+                   "run.jsonl", "--", "taskset", "-c", CPUS[0], go).finish(3)
+    assert total(bpf_lab.saved("run.jsonl").all("count", scope="total"), "hits") == 4000
+
+
+@pytest.mark.host
+@pytest.mark.alone
+def test_a_command_s_first_calls_are_on_the_cpu_and_probes_make_none(lab):
+    lab.launch("-s", "-f", "many_00*", "-o", "run.jsonl", "--", lab.copy("many")).finish()
+    run = lab.saved("run.jsonl")
+    calls = run.all("syscall", scope="total")
+    assert not [call for call in calls if re.fullmatch(r"syscall_\d+|u(ret)?probe", call["name"])]
+    if not run.one("end")["lost"]["switches"]:
+        process = run.one("process")
+        assert total(calls + run.all("func", scope="total"), "offcpu_ns") <= (
+            process["wall_ns"] - process["oncpu_ns"] + 10_000)
 
 
 @pytest.mark.host

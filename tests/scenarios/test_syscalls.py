@@ -78,8 +78,8 @@ def test_percentiles_are_the_workload_s_own(lab):
         below += count
         assert edges[edges.index(low) + 1] == high
         assert sum(ns < high for ns in own) <= below <= sum(ns < high + slack for ns in own) + 2
-    powers, linear = re.findall(r"^nanosleep\n((?:.*\|.*\n)+)", (lab.dir / "run.txt").read_text(),
-                                re.M)
+    powers, linear = re.findall(r"^nanosleep(?:, in equal steps)?\n((?:.*\|.*\n)+)",
+                                (lab.dir / "run.txt").read_text(), re.M)
     for drawn in (powers, linear):
         assert sum(map(int, re.findall(r"(\d+) \|", drawn))) == len(own)
     assert re.search(r"2500us \.\. 4ms +\d+ \|#", linear) and "2.10ms .. 4.19ms" in powers
@@ -119,13 +119,17 @@ def test_only_a_member_s_calls_count_from_the_moment_it_joins(lab):
 @pytest.mark.host
 def test_no_call_is_paired_across_an_overrun(ftrace_lab):
     work = ftrace_lab.workload("calls", "flood", 1_000_000, cpu=CPUS[-1])
-    run = ftrace_lab.watch("-s", "-p", work.pid)
+    sleeper = ftrace_lab.workload("calls", "flood", 0)
+    run = ftrace_lab.watch("-s", "-p", f"{work.pid},{sleeper.pid}")
+    sleeper.measured_work()
     with run.suspended():
         kernel = work.measured_work()
+        sleeper.end()
     run.stop().check_sums()
     calls = summed(run, "getppid")
     assert run.one("end")["lost"]["records"] > 0
     assert 0 < calls["calls"] < 1_000_000 * work.said["threads"]
     assert {call["abi"] for call in run.all("syscall")} == {platform.machine()}
-    assert not run.all("syscall", name="futex")  # it spans the gap
-    assert run.one("process")["oncpu_ns"] > kernel.cpu_ns  # the main buffer lost nothing
+    # The sleeper's wait for its next line spans the gap.
+    assert all(read["max_ns"] < 100 * MS for read in run.all("syscall", name="read"))
+    assert run.one("process", pid=work.pid)["oncpu_ns"] > kernel.cpu_ns  # that buffer is whole

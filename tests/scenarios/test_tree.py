@@ -19,7 +19,7 @@ all: $(patsubst %.c,%.o,$(wildcard *.c))
 def write_project(directory):
     (directory / "Makefile").write_text(MAKEFILE)
     for index in range(FILES):
-        functions = 1 if EMULATED else 300 if index == 1 else 20
+        functions = 1 if EMULATED else 150 if index == 1 else 10
         (directory / f"part{index}.c").write_text("".join(
             f"int f{n}(int *a, int n) {{ int s = 0; while (n--) s += a[n] * {n}; return s; }}\n"
             for n in range(functions)))

@@ -198,15 +198,21 @@ void rust_v0(void)
 }
 
 #ifdef __x86_64__
-/* The first leaves by a conditional jump for an odd argument. The second has data in its code. */
+/*
+ * The first leaves by a conditional jump for an odd argument. The second has data in its code, and
+ * the third loops to its first instruction.
+ */
 __asm__(".text\n"
 	".type work_maybe_tail, @function\n"
 	"work_maybe_tail: test $1, %dil; jnz work_callee; ret\n"
 	".size work_maybe_tail, . - work_maybe_tail\n"
 	".type work_with_data, @function\n"
 	"work_with_data: jmp 1f; .byte 0xb8; 1: xor %eax, %eax; nop; nop; ret\n"
-	".size work_with_data, . - work_with_data\n");
-void work_maybe_tail(long n), work_with_data(void);
+	".size work_with_data, . - work_with_data\n"
+	".type work_countdown, @function\n"
+	"work_countdown: dec %rdi; jg work_countdown; ret\n"
+	".size work_countdown, . - work_countdown\n");
+void work_maybe_tail(long n), work_with_data(void), work_countdown(long n);
 #endif
 
 static void shapes(void)
@@ -221,6 +227,7 @@ static void shapes(void)
 #ifdef __x86_64__
 		work_maybe_tail(n);
 		work_with_data();
+		work_countdown(3);
 #endif
 	}
 }

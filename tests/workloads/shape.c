@@ -18,6 +18,7 @@ void checksum(void)
 void flush(void)
 {
 	require(pwrite(fd, "x", 1, 0) == 1, "pwrite");
+	getppid();
 }
 
 void parse(void)

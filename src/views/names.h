@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* Fitting long names into a column, by leaving out what says least. */
+#ifndef VIEWS_NAMES_H
+#define VIEWS_NAMES_H
+
+#include <stddef.h>
+
+/* These write at most @width bytes and a terminator, and return @out. */
+
+/* A demangled name loses its parameters and template arguments, and then its outer scopes. */
+char *shorten_function(char *out, size_t width, const char *name);
+
+/* A step of a chain loses its later alternatives, and then its kind, path and group. */
+char *shorten_step(char *out, size_t width, const char *step);
+
+#endif

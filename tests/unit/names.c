@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT
+#include "views/names.h"
+
+#include "unit.h"
+
+static void a_function_keeps_its_own_name(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "db::Impl::Put(int)", "db::Impl::Put(int)" },
+		{ "db::Impl::Write(char const*) [clone .isra.0]", "db::Impl::Write" },
+		{ "std::map<int, std::pair<a, b> >::at(int const&)", "std::map::at" },
+		{ "log::operator<<(log::Line&, char const*)", "log::operator<<" },
+		{ "example.org/shop.(*Till).Ring", "+rg/shop.(*Till).Ring" },
+	};
+	char out[22];
+
+	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)
+		assert_string_equal(shorten_function(out, sizeof(out) - 1, cases[i][0]),
+				    cases[i][1]);
+}
+
+static void a_step_keeps_its_probe_s_name(void **state)
+{
+	char out[33];
+
+	assert_string_equal(shorten_step(out, 32, "tracepoint:syscalls:sys_enter_clock_nanosleep"),
+			    "sys_enter_clock_nanosleep");
+	assert_string_equal(shorten_step(out, 32, "kprobe:ext4_write,kprobe:xfs_file_write"),
+			    "kprobe:ext4_write,...");
+	assert_string_equal(shorten_step(out, 32, "uprobe:/opt/shop/bin/server:db::Put(int, int)"),
+			    "db::Put");
+}
+
+UNIT_MAIN(cmocka_unit_test(a_function_keeps_its_own_name),
+	  cmocka_unit_test(a_step_keeps_its_probe_s_name))
