@@ -1,4 +1,5 @@
 """Starting and stopping the tools that are compared, and the workloads that they are timed on."""
+import contextlib
 import os
 import shutil
 import signal
@@ -67,5 +68,10 @@ class Tool:
         return number_after("VmHWM:", proc / "status") / 1024, kernel / 2**20
 
     def stop(self):
-        self.process.send_signal(signal.SIGINT)
-        self.output = self.process.communicate(timeout=120)[0]
+        for _ in range(20):  # bpftrace can miss a signal
+            self.process.send_signal(signal.SIGINT)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.output = self.process.communicate(timeout=3)[0]
+                return
+        self.process.kill()
+        raise SystemExit(f"bench: did not stop: {self.process.args}")
