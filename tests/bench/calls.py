@@ -26,7 +26,8 @@ def compare_calls(directory, rounds):
     for _ in range(rounds):
         for name, command in commands.items():
             results[name].append(timed([*everywhere, *command], directory))
-        lost += json.loads((directory / "run.jsonl").read_text().splitlines()[-1])["lost"]["records"]
+        end = json.loads((directory / "run.jsonl").read_text().splitlines()[-1])
+        lost += end["lost"]["records"]
     print("ns per call: median (quartiles)")
     for name, times in results.items():
         print(f"{name:<26}{spread(times, ''):>20}")

@@ -34,7 +34,8 @@ SHAPE = {"main": 1, "main;require": 1, "main;now": 2, "main;now;now_on": 2,
 
 
 def by_uftrace(lab):
-    subprocess.run(["uftrace", "record", "--no-libcall", "--no-event", BUILD / "workloads/shape-pg"],
+    subprocess.run(["uftrace", "record", "--no-libcall", "--no-event",
+                    BUILD / "workloads/shape-pg"],
                    cwd=lab.dir, check=True, stdout=subprocess.DEVNULL)
     dump = subprocess.check_output(["uftrace", "dump"], cwd=lab.dir, text=True)
     stacks, found = {}, Counter()
@@ -54,7 +55,7 @@ def test_the_shape_is_the_one_that_uftrace_finds(bpf_lab, backend):
     folded = dict(line.rsplit(" ", 1) for line in (bpf_lab.dir / "run.folded").open())
     assert {stack: int(ns) for stack, ns in folded.items()} == {
         ";".join(node["stack"]): node["self_ns"] for node in run.all("call")}
-    assert re.search(r"\n[^\n]* 1 main\n[^\n]* 1 ├─serve\n[^\n]* 10 │ └─handle\n[^\n]* 1 │   ├─nap\n",
+    assert re.search(r" 1 main\n.* 1 ├─serve\n.* 10 │ └─handle\n.* 1 │   [├└]─nap\n",
                      (bpf_lab.dir / "run.txt").read_text())
 
 

@@ -108,7 +108,8 @@ def test_an_overrun_is_counted_and_no_time_spans_it(ftrace_lab):
     sleeper.go()
     run.await_record("cpu", pid=sleeper.pid)
     suspend(run.pid)
-    flood.repeat("switch", 1000)  # the page that the reader holds is not overwritten, so it is filled first
+    # The page that the reader holds is not overwritten, so it is filled first.
+    flood.repeat("switch", 1000)
     sleeper.let_run(200 * MS)
     suspend(sleeper.pid)
     used = kernel_figures(sleeper.pid)
