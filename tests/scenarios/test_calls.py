@@ -55,8 +55,8 @@ def test_the_shape_is_the_one_that_uftrace_finds(bpf_lab, backend):
     folded = dict(line.rsplit(" ", 1) for line in (bpf_lab.dir / "run.folded").open())
     assert {stack: int(ns) for stack, ns in folded.items()} == {
         ";".join(node["stack"]): node["self_ns"] for node in run.all("call")}
-    assert re.search(r" 1 main\n.* 1 ├─serve\n.* 10 │ └─handle\n.* 1 │   [├└]─nap\n",
-                     (bpf_lab.dir / "run.txt").read_text())
+    assert re.search(r" 1 main\n(.*\n)*.* 1 [├└]─serve\n.* 10 [│ ] └─handle\n(.*\n)*"
+                     r".* 20 [│ ]   [│ ] └─checksum\n", (bpf_lab.dir / "run.txt").read_text())
 
 
 @pytest.mark.host
@@ -124,7 +124,6 @@ def test_exceptions_and_goroutines(bpf_lab):
 
 
 @pytest.mark.host
-@pytest.mark.alone
 def test_forks_and_lost_events(bpf_lab):
     work = bpf_lab.workload("funcs", "late", "leap")
     run = bpf_lab.watch("--backend", "auto", "--calls", "-K", "1", "-p", work.pid)
@@ -137,8 +136,9 @@ def test_forks_and_lost_events(bpf_lab):
     run = bpf_lab.watch("--backend", "auto", "--calls", "-K", "1", "-f", "timed_operation", "-p",
                         work.pid)
     with run.suspended():
-        work.repeat("operation", 400_000)
-    assert 0 < counts(run.stop().check_sums())["timed_operation"] <= 400_000
+        for what, count in (("operation", 1000), ("syscall", 600_000), ("operation", 1000)):
+            work.repeat(what, count)
+    assert 1000 <= counts(run.stop().check_sums())["timed_operation"] <= 2000
     assert run.one("end")["lost"]["records"] > 0
 
 

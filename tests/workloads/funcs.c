@@ -22,7 +22,7 @@ PROBED void work_sometimes_slow(int turn)
 	if (turn % 50 == 7)
 		usleep(50000);
 	else
-		spin_until(now() + MS);
+		spin_until(now() + 3 * MS);
 	sink++;
 }
 
