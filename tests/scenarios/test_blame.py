@@ -63,14 +63,15 @@ def test_a_wait_is_blamed_on_the_cpu_where_it_was_spent(lab):
     work = lab.workload("burn", "spin", 600_000, cpu=CPUS[0])
     run = lab.watch("-b", "-i", "1h", work.name)
     os.setpriority(os.PRIO_PROCESS, work.go().pid, 19)
-    for turn in range(6):
+    turns = 2 if EMULATED else 6
+    for _ in range(turns):
         os.sched_setaffinity(work.pid, {CPUS[0]})
         hogs[0].let_run(40 * MS)
         os.sched_setaffinity(work.pid, {CPUS[-1]})
         hogs[1].let_run(40 * MS)
     by_holder = shares(run.stop(), work.pid)
     waited = run.one("process")["wait_ns"]
-    assert all(by_holder[hog.pid] * waited > 6 * 25 * MS for hog in hogs)
+    assert all(by_holder[hog.pid] * waited > turns * 25 * MS for hog in hogs)
 
 
 @pytest.mark.host
