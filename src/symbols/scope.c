@@ -55,6 +55,19 @@ static int open_mapping(const struct scope *scope, int pid, u64 start, u64 end, 
 		       -1;
 }
 
+/* /proc gives paths from procstat's root, and a process in a chroot knows them from its own. */
+static char *within_root(const struct scope *scope, int pid, char *path)
+{
+	char link[32], root[PATH_MAX];
+	ssize_t length;
+
+	snprintf(link, sizeof(link), "%d/root", pid);
+	length = readlinkat(scope->proc, link, root, sizeof(root));
+	return length > 1 && !strncmp(path, root, (size_t)length) && path[length] == '/' ?
+		       path + length :
+		       path;
+}
+
 /* @line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
 static int add_mapping(struct scope *scope, int pid, char *line, const struct stat *program)
 {
@@ -68,6 +81,7 @@ static int add_mapping(struct scope *scope, int pid, char *line, const struct st
 
 	if (!path || rest[3] != 'x')
 		return 0;
+	path = within_root(scope, pid, path);
 	length = strcspn(path, "\n");
 	path[length] = '\0';
 	fd = open_mapping(scope, pid, start, end, path);

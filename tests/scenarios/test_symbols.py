@@ -69,6 +69,17 @@ def test_the_file_that_is_mapped_is_probed_wherever_it_is(lab):
     assert run.stop().call_counts() == {"shelf_private": (30, 30)}
 
 
+def test_a_target_in_a_chroot_names_its_files_from_there(bpf_lab):
+    inside = ('mkdir jail && mount -o bind,ro / jail && mount -t tmpfs none jail/mnt && '
+              'cp "$0" libshelf.so.1 jail/mnt && '
+              'LD_LIBRARY_PATH=/mnt exec chroot jail "/mnt/${0##*/}"')
+    work = shelve(bpf_lab, prefix=["unshare", "--mount", "sh", "-c", inside])
+    run = bpf_lab.watch("-f", "shelf_private@libshelf", "-p", work.pid)
+    work.work()
+    private = run.stop().function("shelf_private")
+    assert (private["calls"], private["object"]) == (30, "/mnt/libshelf.so.1")
+
+
 def strip(lab, link):
     """Returns the program, and its debug file."""
     path = lab.copy("funcs")
