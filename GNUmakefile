@@ -29,7 +29,8 @@ BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) $
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch) $(WARNINGS) -fdebug-prefix-map=$(CURDIR)=.
 
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
-SOURCES := $(filter-out $(BPF_SOURCES),$(wildcard src/*.c src/*/*.c bpf/*.c tracefs/*.c reports/*.c))
+SOURCES := $(filter-out $(BPF_SOURCES),$(wildcard src/*.c src/*/*.c bpf/*.c tracefs/*.c \
+	reports/*.c reports/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/bpf/%.skel.h)
 
@@ -52,6 +53,9 @@ $(BUILD)/obj/%.o: %.c | prerequisites $(SKELETONS)
 	@mkdir -p $(@D)
 	@echo "CC    $<"
 	@$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+PAGE_ASSETS := reports/html/page.css reports/html/page.js
+$(BUILD)/obj/reports/html/page.o $(BUILD)/sanitized/reports/html/page.o: $(PAGE_ASSETS)
 
 $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c | prerequisites
 	@mkdir -p $(@D)

@@ -1,24 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* Folded stacks for flame-graph tools: a line for each path, with its self time in nanoseconds. */
-#include <string.h>
-
 #include "model/call_tree.h"
 #include "reports/reports.h"
 #include "util/text.h"
-
-#define LONGEST_NAME 1024
 
 struct folded_state {
 	bool in_kernel[MAX_CALL_DEPTH]; /* along the latest path */
 };
 
-static void write_frame(FILE *file, const char *name, bool in_kernel)
+static const char *quote(char byte)
 {
-	char shown[ESCAPED_SIZE(LONGEST_NAME)];
-
-	for (const char *at = text_escape(shown, sizeof(shown), name); *at; at++)
-		fputc(*at == ';' ? ':' : *at, file);
-	fputs(in_kernel ? "_[k]" : "", file);
+	return byte == ';' ? ":" : NULL;
 }
 
 static int put(struct report *report, const struct record *record)
@@ -33,7 +25,8 @@ static int put(struct report *report, const struct record *record)
 		return 0;
 	for (size_t i = 0; i < stack->number; i++) {
 		fputs(i ? ";" : "", report->file);
-		write_frame(report->file, stack->texts[i], state->in_kernel[i]);
+		text_write(report->file, stack->texts[i], quote);
+		fputs(state->in_kernel[i] ? "_[k]" : "", report->file);
 	}
 	fprintf(report->file, " %llu\n", record_number(record, "self_ns"));
 	return 0;

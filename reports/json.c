@@ -2,11 +2,14 @@
 /* JSON Lines: every record as it is, an object a line. */
 #include <jansson.h>
 #include <string.h>
-#include <time.h>
 
+#include "reports/json.h"
 #include "reports/reports.h"
 #include "util/duration.h"
 #include "util/text.h"
+
+/* ASCII, so that a name cannot act on a terminal that the line is shown on. */
+#define STYLE (JSON_COMPACT | JSON_ENSURE_ASCII)
 
 static json_t *from_text(const char *text)
 {
@@ -16,16 +19,6 @@ static json_t *from_text(const char *text)
 
 	free(valid);
 	return string;
-}
-
-static json_t *from_time(u64 ns)
-{
-	time_t seconds = (time_t)(ns / NS_PER_S);
-	char date[32];
-	struct tm utc;
-
-	strftime(date, sizeof(date), "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &utc));
-	return json_sprintf("%s.%06lluZ", date, ns % NS_PER_S / NS_PER_US);
 }
 
 static json_t *from_several(enum field_kind kind, const struct value *value)
@@ -80,25 +73,33 @@ static json_t *from_value(enum field_kind kind, const struct value *value)
 	}
 }
 
+char *json_of_value(enum field_kind kind, const struct value *value)
+{
+	json_t *json = from_value(kind, value);
+	char *text = json_dumps(json, STYLE | JSON_ENCODE_ANY);
+
+	json_decref(json);
+	return text;
+}
+
 static int put(struct report *report, const struct record *record)
 {
 	const struct record_type *type = record->type;
-	json_t *object = json_pack("{ssso}", "type", type->name, "time", from_time(record->time));
+	char date[DATE_SIZE], *line;
+	json_t *object =
+		json_pack("{ssss}", "type", type->name, "time", date_format(date, record->time));
 	int failed = 0;
-	char *line;
 
 	if (record->span.scope != SCOPE_NONE)
 		failed = json_object_update_new(
-			object, json_pack("{sssI}", "scope",
-					  record->span.scope == SCOPE_TOTAL ? "total" : "interval",
+			object, json_pack("{sssI}", "scope", scope_name(record->span.scope),
 					  "span_ns", (json_int_t)record->span.ns));
 	for (size_t i = 0; i < type->field_count; i++)
 		if (record->values[i].state != VALUE_ABSENT)
 			failed |= json_object_set_new(
 				object, type->fields[i].name,
 				from_value(type->fields[i].kind, &record->values[i]));
-	/* ASCII, so that a name cannot act on a terminal that the line is shown on. */
-	line = failed ? NULL : json_dumps(object, JSON_COMPACT | JSON_ENSURE_ASCII);
+	line = failed ? NULL : json_dumps(object, STYLE);
 	json_decref(object);
 	if (!line)
 		return -ENOMEM;

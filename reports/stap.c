@@ -3,9 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "reports/phrases.h"
 #include "reports/reports.h"
-#include "util/duration.h"
-#include "util/error.h"
 #include "util/text.h"
 
 #define ROW_FORMAT "%-4s %-7s %-8s %-14s %-15s\n"
@@ -62,7 +61,7 @@ static void draw_row(FILE *file, const struct table_cell *cells, u64 span_ns)
 		number(timer, cells[HRTIMER].known,
 		       hrtimer_ns > span_ns / 100 ? percent(hrtimer_ns, span_ns) :
 						    hrtimer_ns / NS_PER_US),
-		text_escape(comm, sizeof(comm), cells[COMM].text));
+		text_escape(comm, sizeof(comm), cells[COMM].text ? cells[COMM].text : "-"));
 }
 
 static void draw_table(FILE *file, struct table *table)
@@ -89,15 +88,6 @@ static void draw_caller(FILE *file, const struct record *record)
 		number(pid, record_has(record, "pid"), record_number(record, "pid")));
 }
 
-/* The layout has no place for losses, and they must not go unsaid. */
-static void tell_losses(const struct value *lost)
-{
-	for (size_t i = 0; i < lost->number; i++)
-		if (lost->counts[i])
-			notice("lost %llu %s; the text summary explains what that leaves out",
-			       lost->counts[i], lost->texts[i]);
-}
-
 static int put(struct report *report, const struct record *record)
 {
 	struct stap_state *state = report->state;
@@ -112,7 +102,7 @@ static int put(struct report *report, const struct record *record)
 
 		draw_caller(report->file, record);
 		fprintf(report->file, "called %s syscall\n",
-			strcmp(call, "clone3") ? call : "clone");
+			text_escape(name, sizeof(name), strcmp(call, "clone3") ? call : "clone"));
 	} else if (record_is(record, "exec") && record_has(record, "matched")) {
 		draw_caller(report->file, record);
 		fprintf(report->file, "executed execve syscall for: %s\n",
@@ -121,7 +111,7 @@ static int put(struct report *report, const struct record *record)
 		draw_table(report->file, &state->table);
 	}
 	if (record_is(record, "end"))
-		tell_losses(record_get(record, "lost"));
+		notice_losses(record);
 	return table_add(&state->table, record);
 }
 

@@ -1,34 +1,20 @@
 // SPDX-License-Identifier: MIT
 #include "reports/text_histogram.h"
 
-#include <string.h>
-
+#include "reports/phrases.h"
 #include "reports/text_table.h"
-#include "util/duration.h"
 #include "util/text.h"
 
 #define BAR_WIDTH 40
-#define LONGEST_EXACT 7
 #define TITLE_SIZE ESCAPED_SIZE(256)
-
-/*
- * A linear histogram's bounds are the user's own, and are not rounded. Its last is the longest
- * call.
- */
-static char *format_bound(char out[DURATION_SIZE], u64 ns, bool powers)
-{
-	return powers || !ns || strlen(duration_exact(out, ns)) > LONGEST_EXACT ?
-		       duration_format(out, ns) :
-		       out;
-}
 
 static void draw_bar(FILE *file, struct bucket bucket, u64 most, bool powers)
 {
 	char low[DURATION_SIZE], high[DURATION_SIZE];
 	int length = (int)((double)bucket.count * BAR_WIDTH / (double)max_u64(most, 1));
 
-	fprintf(file, "%9s .. %-9s %11llu |", format_bound(low, bucket.low_ns, powers),
-		format_bound(high, bucket.high_ns, powers), bucket.count);
+	fprintf(file, "%9s .. %-9s %11llu |", phrase_bound(low, bucket.low_ns, powers),
+		phrase_bound(high, bucket.high_ns, powers), bucket.count);
 	for (int i = 0; i < length; i++)
 		fputc('#', file);
 	fputs(bucket.count && !length ? ".\n" : "\n", file);
@@ -38,7 +24,6 @@ static void draw(const struct report *report, const char *name, const struct his
 		 bool powers)
 {
 	char title[TITLE_SIZE];
-	u64 most = 0;
 
 	if (!histogram->count)
 		return;
@@ -46,18 +31,7 @@ static void draw(const struct report *report, const char *name, const struct his
 		text_escape(title, sizeof(title), name), powers ? "" : ", in equal steps",
 		text_plain(report));
 	for (size_t i = 0; i < histogram->count; i++)
-		most = max_u64(most, histogram->buckets[i].count);
-	for (size_t i = 0; i < histogram->count; i++) {
-		struct bucket bucket = histogram->buckets[i];
-
-		/* A run of empty buckets takes one line. */
-		if (i && histogram->buckets[i - 1].high_ns < bucket.low_ns)
-			draw_bar(
-				report->file,
-				(struct bucket){ histogram->buckets[i - 1].high_ns, bucket.low_ns },
-				most, powers);
-		draw_bar(report->file, bucket, most, powers);
-	}
+		draw_bar(report->file, histogram->buckets[i], histogram->most, powers);
 }
 
 void text_histograms_draw(const struct report *report, const struct table *table)

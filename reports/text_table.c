@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "util/duration.h"
+#include "reports/phrases.h"
 #include "util/text.h"
 
 #define CELL_SIZE ESCAPED_SIZE(512)
@@ -28,29 +28,6 @@ const char *text_plain(const struct report *report)
 	return report->colour ? "\033[0m" : "";
 }
 
-static void format_count(char out[CELL_SIZE], u64 count)
-{
-	const char *unit = "MGTPE";
-	double value = (double)count / 1e6;
-
-	for (; value >= 999.5; unit++)
-		value /= 1000;
-	if (count < 1000000)
-		snprintf(out, CELL_SIZE, "%llu", count);
-	else
-		snprintf(out, CELL_SIZE, "%.3g%c", value, *unit);
-}
-
-static void format_percent(char out[CELL_SIZE], u64 ns, u64 span_ns)
-{
-	double percent = 100.0 * (double)ns / (double)max_u64(span_ns, 1);
-
-	if (ns && percent < 0.05)
-		snprintf(out, CELL_SIZE, "<0.1");
-	else
-		snprintf(out, CELL_SIZE, "%.*f", ns && percent < 999.95, percent);
-}
-
 /* A row of sums has a label in place of its leading keys. */
 static const char *label_of(const struct grid *grid, const struct table_row *row)
 {
@@ -70,15 +47,7 @@ static const char *format_cell(char out[CELL_SIZE], const struct grid *grid,
 		return "-";
 	if (cell->text)
 		return text_escape(out, CELL_SIZE, cell->text);
-	if (style == COLUMN_ID)
-		snprintf(out, CELL_SIZE, "%llu", cell->number);
-	else if (style == COLUMN_COUNT)
-		format_count(out, cell->number);
-	else if (style == COLUMN_PERCENT)
-		format_percent(out, cell->number, grid->table->span_ns);
-	else
-		duration_format(out, cell->number);
-	return out;
+	return phrase_figure(out, style, cell->number, grid->table->span_ns);
 }
 
 static void widen(int *width, int needed)

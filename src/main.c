@@ -7,36 +7,15 @@
 #include "cli/backends.h"
 #include "cli/outputs.h"
 #include "cli/probes.h"
+#include "cli/replay.h"
+#include "cli/views.h"
 #include "run/run.h"
 #include "util/version.h"
-#include "views/views.h"
 
 enum {
 	EXIT_WRONG_CALL = 2,
 	EXIT_OWN_FAILURE = 125
 };
-
-static void choose_views(const struct options *options, const struct view **views)
-{
-	*views++ = &process_view;
-	*views++ = &cpu_view;
-	*views++ = &spawn_view;
-	if (options->syscalls)
-		*views++ = &syscall_view;
-	if (options->functions.count)
-		*views++ = &func_view;
-	if (options->chain)
-		*views++ = &chain_view;
-	if (options->counts.count)
-		*views++ = &count_view;
-	if (options->blame)
-		*views++ = &blame_view;
-	if (options->tree)
-		*views++ = &tree_view;
-	if (options->calls)
-		*views++ = &call_view;
-	*views = NULL;
-}
 
 /* With a command, every lower status could be taken for the command's. */
 static int failure_status(const struct options *options, bool wrong_call)
@@ -84,6 +63,8 @@ static int watch(struct target *target, const struct view *const *views, const s
 		.interval_ns = options->interval_ns,
 		.duration_ns = options->duration_ns,
 		.quiet = options->quiet,
+		.top = options->top,
+		.histograms = options->hist,
 		.signals = -1,
 		.ledger.threads = options->threads,
 	};
@@ -112,8 +93,8 @@ static int open_and_watch(struct options *options)
 
 	if (outputs_use_stap(options))
 		options->failed = options->target.seek_command = true;
-	choose_views(options, views);
-	result = outputs_open(&reports, options, views, &error);
+	views_choose(options, NULL, views);
+	result = outputs_open(&reports, options, views, NULL, &error);
 	if (!result)
 		result = target_open(&target, &options->target, &error);
 	if (result) {
@@ -180,6 +161,9 @@ int main(int argc, char **argv)
 		puts("procstat " PROCSTAT_VERSION);
 	} else if (options.action == ACTION_CHECK) {
 		status = check();
+	} else if (options.replay) {
+		wrong = replay_file(&options);
+		status = wrong ? failure_status(&options, wrong == -EINVAL) : EXIT_SUCCESS;
 	} else if (options.list) {
 		status = list(&options);
 	} else {

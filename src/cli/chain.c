@@ -1,54 +1,35 @@
 // SPDX-License-Identifier: MIT
 #include "cli/chain.h"
 
-#include <iconv.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "symbols/spec.h"
+#include "util/stream.h"
 
 /* One byte more than a file may have, to tell that it has more. */
 #define READ_SIZE (MAX_CHAIN_SIZE + 1)
 
-/*
- * Windows tools save in UTF-16 with a byte order mark. Returns the new size, or -1 if it is broken.
- */
-static ssize_t to_utf8(char *text, size_t size, char *out)
-{
-	size_t room = 2 * READ_SIZE;
-	iconv_t converter;
-	bool broken;
-
-	if (size < 2 || size == READ_SIZE ||
-	    (memcmp(text, "\xff\xfe", 2) != 0 && memcmp(text, "\xfe\xff", 2) != 0)) {
-		memcpy(out, text, size);
-		return (ssize_t)size;
-	}
-	converter = iconv_open("UTF-8", "UTF-16");
-	if (converter == (iconv_t)-1)
-		return -1;
-	broken = iconv(converter, &text, &size, &out, &room) == (size_t)-1;
-	iconv_close(converter);
-	return broken ? -1 : (ssize_t)(2 * READ_SIZE - room);
-}
-
 static int read_file(const char *path, struct vec *steps, struct error *error)
 {
-	char *text = malloc(3 * READ_SIZE);
-	FILE *file = text ? fopen(path, "re") : NULL;
+	char *text = malloc(READ_SIZE);
+	int fd = text ? open(path, O_RDONLY | O_CLOEXEC) : -1, result;
+	FILE *file = fd < 0 ? NULL : stream_open_text(fd);
 	size_t size = file ? fread(text, 1, READ_SIZE, file) : 0;
-	ssize_t converted = text ? to_utf8(text, size, text + READ_SIZE) : 0;
-	int result;
 
-	if (!file || ferror(file))
-		result = error_set(error, -EINVAL, "give @ and the path of a chain file",
-				   "cannot read %s: %s", path, strerror(errno));
-	else if (converted < 0)
+	if (file && !ferror(file))
+		result = spec_parse(text, size, path, steps, error);
+	else if (errno == EILSEQ)
 		result = error_set(error, -EINVAL, "save it as plain text in UTF-8",
 				   "%s begins as UTF-16, and is not", path);
 	else
-		result = spec_parse(text + READ_SIZE, (size_t)converted, path, steps, error);
+		result = error_set(error, -EINVAL, "give @ and the path of a chain file",
+				   "cannot read %s: %s", path, strerror(errno));
 	if (file)
 		fclose(file);
+	if (fd >= 0)
+		close(fd);
 	free(text);
 	return result;
 }

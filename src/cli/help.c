@@ -18,11 +18,13 @@ static const char head[] =
 	"  procstat --tree -- make -j2        where a build went\n"
 	"  procstat -f 'ngx_http_*' nginx     time functions\n"
 	"  procstat -d 1m -o run.jsonl nginx  save a minute as JSON Lines\n"
+	"  procstat --replay run.jsonl -o run.html    and make a page of it\n"
 	"\n"
 	"Usage: procstat [OPTIONS] NAME...\n"
 	"       procstat [OPTIONS] -p PID[,PID...]\n"
 	"       procstat [OPTIONS] --cgroup PATH\n"
 	"       procstat [OPTIONS] -- COMMAND [ARG...]\n"
+	"       procstat [OPTIONS] --replay FILE\n"
 	"       procstat --check\n"
 	"\n";
 
@@ -30,7 +32,8 @@ static const char tail[] =
 	"\n"
 	"TIME is like 250ms, 2s, 1m or 1h; for -i and -d a bare number is seconds.\n"
 	"Exit status: 0; 1 if it could not measure or write; 2 for a wrong call. With\n"
-	"COMMAND it is the command's, or 125 for a failure of procstat's own.\n";
+	"COMMAND it is the command's, or 125 for a failure of procstat's own.\n"
+	"man procstat has the rest.\n";
 
 static void print_option(FILE *file, const struct option_spec *spec)
 {
@@ -38,10 +41,14 @@ static void print_option(FILE *file, const struct option_spec *spec)
 
 	used += fprintf(file, "--%s %s", spec->name, spec->value ? spec->value : "");
 	used += fprintf(file, "%*s%s", used < HELP_COLUMN ? HELP_COLUMN - used : 1, "", spec->help);
-	if (spec->choices && (size_t)used + strlen(spec->choices) < PAGE_WIDTH)
-		fprintf(file, " %s", spec->choices);
-	else if (spec->choices)
-		fprintf(file, "\n%*s", PAGE_WIDTH, spec->choices);
+	for (const char *word = spec->choices; word && *word; word += strspn(word, " ")) {
+		int length = (int)strcspn(word, " ");
+
+		if (used + 1 + length > PAGE_WIDTH)
+			used = fprintf(file, "\n%*s", HELP_COLUMN - 1, "") - 1;
+		used += fprintf(file, " %.*s", length, word);
+		word += length;
+	}
 	fputc('\n', file);
 }
 

@@ -60,8 +60,15 @@ static int set(struct options *options, const struct option_spec *spec, char *te
 	       struct error *error)
 {
 	void *place = (char *)options + spec->place;
-	char remedy[128];
+	char remedy[192];
 
+	if (spec->choices && !is_choice(spec->choices, text)) {
+		snprintf(remedy, sizeof(remedy), "choose one of %s", spec->choices);
+		return error_set(error, -EINVAL, remedy, "--%s %s: not known", spec->name, text);
+	}
+	options->top_given |= place == &options->top;
+	if (!spec->draws)
+		options->measuring = spec->name;
 	switch (spec->type) {
 	case OPTION_FLAG:
 		*(bool *)place = true;
@@ -80,14 +87,12 @@ static int set(struct options *options, const struct option_spec *spec, char *te
 	case OPTION_LIST:
 		return vec_push(place, text) ? error_no_memory(error) : 0;
 	default:
-		if (place == &options->chain && options->chain)
+		if ((place == &options->chain || place == &options->replay) &&
+		    *(const char **)place)
 			return error_set(error, -EINVAL, "run procstat once for each",
-					 "a run has one --chain");
+					 "a run has one --%s", spec->name);
 		*(const char **)place = text;
-		if (!spec->choices || is_choice(spec->choices, text))
-			return 0;
-		snprintf(remedy, sizeof(remedy), "choose one of %s", spec->choices);
-		return error_set(error, -EINVAL, remedy, "--%s %s: not known", spec->name, text);
+		return 0;
 	}
 }
 
@@ -190,6 +195,18 @@ static int choose_target(struct options *options, struct error *error)
 	return 0;
 }
 
+static int check_replay(const struct options *options, struct error *error)
+{
+	if (options->measuring)
+		return error_set(error, -EINVAL, "leave it out; a replay shows all that was saved",
+				 "--%s is about measuring, which --replay does not do",
+				 options->measuring);
+	if (options->names.count || options->target.kind == TARGET_COMMAND)
+		return error_set(error, -EINVAL, "give it one file and nothing to watch",
+				 "--replay takes no target");
+	return 0;
+}
+
 int options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
 	int result;
@@ -204,6 +221,8 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 	result = read_options(options, argc, argv, error);
 	if (result || options->action != ACTION_RUN)
 		return result;
+	if (options->replay)
+		return check_replay(options, error);
 	if (options->interval_ns < LEAST_INTERVAL_NS)
 		return error_set(error, -EINVAL, "give 10ms or more", "--interval is too short");
 	if (!options->calls && (options->kernel_depth || options->min_ns || options->roots.count ||
@@ -224,6 +243,7 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 void options_release(struct options *options)
 {
 	vec_clear(&options->outputs, NULL);
+	vec_clear(&options->tables, NULL);
 	vec_clear(&options->names, NULL);
 	vec_clear(&options->pids, NULL);
 	vec_clear(&options->cgroups, NULL);

@@ -50,6 +50,10 @@ struct options {
 	const char *backend;
 	const char *hrtimer;
 	struct vec outputs;
+	struct vec tables;
+	const char *replay;
+	bool top_given;
+	const char *measuring; /* the name of an option that a replay cannot take */
 	struct vec names;
 	struct vec pids;
 	struct vec cgroups;

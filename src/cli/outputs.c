@@ -6,7 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/views.h"
 #include "reports/reports.h"
+#include "run/records.h"
+#include "util/file.h"
 #include "util/text.h"
 
 struct destination {
@@ -15,21 +18,18 @@ struct destination {
 	bool standard; /* standard output or standard error */
 	bool created;
 	bool committed;
+	const struct view *views[MAX_VIEWS];
 };
 
-static const struct report_ops *const forms[] = { &text_report, &json_report, &stap_report };
+static const struct report_ops *const forms[] = { &text_report, &json_report, &csv_report,
+						  &stap_report };
 
-/* An ending with no form is refused, so that what it means never changes under a script. */
 static const struct {
 	const char *ending;
 	const struct report_ops *form;
 } endings[] = {
-	{ ".txt", &text_report },
-	{ ".jsonl", &json_report },
-	{ ".csv" },
-	{ ".prom" },
-	{ ".html" },
-	{ ".folded", &folded_report },
+	{ ".txt", &text_report },  { ".jsonl", &json_report }, { ".csv", &csv_report },
+	{ ".prom", &prom_report }, { ".html", &html_report },  { ".folded", &folded_report },
 };
 
 static const struct report_ops *form_of(const struct options *options, const char *path)
@@ -72,91 +72,163 @@ static bool wants_colour(int fd)
 	return isatty(fd) && !(no_colour && *no_colour) && !(terminal && !strcmp(terminal, "dumb"));
 }
 
-/*
- * Adds a report like @model, on the file that it names or, if that is not negative, on @standard.
- */
-static int add(struct vec *reports, struct report model, int standard, struct error *error)
+/* A file that is published is known by its directory and its name, for it is replaced. */
+static int try_publishing(struct destination *destination)
 {
-	struct destination *destination = vec_push_new(reports, sizeof(*destination));
-	struct report *report;
-	int fd;
+	const char *path = destination->report.destination;
+	char directory[PATH_MAX];
+	int result = file_replace(path, NULL, 0);
+
+	snprintf(directory, sizeof(directory), "%.*s.", (int)(text_basename(path) - path), path);
+	return result ? result : stat(directory, &destination->status) ? -errno : 0;
+}
+
+/* A stream of its own, so that standard error gets whole tables and not single bytes. */
+static int open_stream(struct destination *destination, int standard)
+{
+	struct report *report = &destination->report;
+	int fd = standard >= 0 ? fcntl(standard, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) :
+				 open_path(destination, report->destination);
+
+	report->file = fd < 0 || fstat(fd, &destination->status) ? NULL : fdopen(fd, "w");
+	if (!report->file)
+		return -errno;
+	report->colour = wants_colour(fd);
+	return 0;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_same_place(const struct destination *a, const struct destination *b)
+{
+	if (!is_same_file(&a->status, &b->status))
+		return false;
+	if (a->report.ops->publish)
+		return !strcmp(text_basename(a->report.destination),
+			       text_basename(b->report.destination));
+	return S_ISREG(a->status.st_mode) || (a->standard && b->standard);
+}
+
+struct opening {
+	struct vec *reports;
+	const struct options *options;
+	const struct view *const *views;
+	const struct stat *input; /* of a replay, or NULL */
+	size_t csv_count;
+};
+
+/* The first --table is for the first CSV output, and so on. One alone is for all of them. */
+static int fit_form(struct opening *opening, struct destination *destination, struct error *error)
+{
+	struct options options = *opening->options;
+	struct report *report = &destination->report;
+	const struct vec *tables = &options.tables;
+	size_t at;
+
+	options.tree |=
+		report->ops == &html_report; /* which the `process` records are enough for */
+	views_choose(&options, opening->views, destination->views);
+	if (report->ops == &folded_report && !record_type_named(opening->views, "call"))
+		return error_set(error, -EINVAL,
+				 options.replay ? "save a run with --calls" : "add --calls",
+				 "-o %s: this run has no call tree to fold", report->destination);
+	if (report->ops != &csv_report)
+		return 0;
+	at = min_u64(opening->csv_count++, tables->count - 1);
+	return views_find_table(&options, opening->views, tables->count ? tables->items[at] : "cpu",
+				&report->table, error);
+}
+
+/* Adds a report on the file at @path or, if that is not negative, on @standard. */
+static int add(struct opening *opening, const struct report_ops *form, const char *path,
+	       int standard, struct error *error)
+{
+	struct destination *destination = vec_push_new(opening->reports, sizeof(*destination));
+	const struct options *options = opening->options;
+	int result;
 
 	if (!destination)
 		return error_no_memory(error);
-	report = &destination->report;
-	*report = model;
-	destination->standard = standard >= 0;
 	if (standard >= 0)
-		report->destination =
-			standard == STDOUT_FILENO ? "standard output" : "standard error";
-	/* A stream of its own, so that standard error gets whole tables and not single bytes. */
-	fd = standard >= 0 ? fcntl(standard, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) :
-			     open_path(destination, report->destination);
-	report->file = fd < 0 || fstat(fd, &destination->status) ? NULL : fdopen(fd, "w");
-	if (!report->file)
-		return error_set(error, -EINVAL,
-				 "give -o a file in a directory that you can write to",
-				 "cannot write to %s: %s", report->destination, strerror(errno));
-	report->colour = wants_colour(fd);
-	report->state = calloc(1, report->ops->state_size + 1);
-	return report->state ? 0 : error_no_memory(error);
-}
-
-static int add_output(struct vec *reports, struct report model, struct error *error)
-{
-	const struct destination *added, *earlier;
-	int result;
-
-	if (!model.ops)
-		return error_set(error, -EINVAL, "use .txt, .jsonl or .folded",
-				 "-o %s: this release cannot write that form", model.destination);
-	result = add(reports, model, strcmp(model.destination, "-") ? -1 : STDOUT_FILENO, error);
+		path = standard == STDOUT_FILENO ? "standard output" : "standard error";
+	destination->standard = standard >= 0;
+	destination->report = (struct report){
+		.ops = form,
+		.destination = path,
+		.views = destination->views,
+		.top = options->top,
+		.quiet = options->quiet,
+		.histograms = options->hist,
+		.replayed = options->replay,
+		.state = calloc(1, form->state_size + 1),
+	};
+	result = destination->report.state ? fit_form(opening, destination, error) :
+					     error_no_memory(error);
 	if (result)
 		return result;
-	added = reports->items[reports->count - 1];
-	vec_for_each(earlier, reports) {
-		if (earlier != added && earlier->status.st_dev == added->status.st_dev &&
-		    earlier->status.st_ino == added->status.st_ino &&
-		    (S_ISREG(added->status.st_mode) || (earlier->standard && added->standard)))
+	result = form->publish ? try_publishing(destination) : open_stream(destination, standard);
+	if (result)
+		return error_set(error, -EINVAL,
+				 "give -o a file in a directory that you can write to",
+				 "cannot write to %s: %s", path, strerror(-result));
+	if (opening->input && S_ISREG(destination->status.st_mode) &&
+	    is_same_file(opening->input, &destination->status))
+		return error_set(error, -EINVAL, "write to another file",
+				 "%s is the run that is being replayed", path);
+	return 0;
+}
+
+static int add_output(struct opening *opening, const char *path, struct error *error)
+{
+	const struct vec *reports = opening->reports;
+	int result = add(opening, form_of(opening->options, path), path,
+			 strcmp(path, "-") ? -1 : STDOUT_FILENO, error);
+
+	for (size_t i = 0; !result && i + 1 < reports->count; i++)
+		if (is_same_place(reports->items[i], reports->items[reports->count - 1]))
 			return error_set(error, -EINVAL, "give each output a place of its own",
-					 "-o %s: given twice", model.destination);
-	}
+					 "-o %s: given twice", path);
+	return result;
+}
+
+static int check_tables(const struct opening *opening, struct error *error)
+{
+	size_t tables = opening->options->tables.count;
+
+	if (tables && !opening->csv_count)
+		return error_set(error, -EINVAL, "add --format csv or -o FILE.csv",
+				 "--table says what CSV holds, and there is none");
+	if (tables > 1 && tables != opening->csv_count)
+		return error_set(error, -EINVAL,
+				 "give each --table an -o FILE.csv, in the same order",
+				 "a CSV file holds one type of record");
 	return 0;
 }
 
 int outputs_open(struct vec *reports, const struct options *options,
-		 const struct view *const *views, struct error *error)
+		 const struct view *const *views, const struct stat *input, struct error *error)
 {
-	struct report model = { .views = views,
-				.top = options->top,
-				.quiet = options->quiet,
-				.histograms = options->hist };
+	struct opening opening = { reports, options, views, input };
 	bool command = options->target.kind == TARGET_COMMAND, banner_shown = false;
 	const struct destination *destination;
 	const char *path;
 	int result = 0;
 
-	vec_for_each(path, &options->outputs) {
-		model.ops = form_of(options, path);
-		model.destination = path;
-		if (model.ops == &folded_report && !options->calls)
-			return error_set(error, -EINVAL, "add --calls",
-					 "-o %s: this run has no call tree to fold", path);
-		result = add_output(reports, model, error);
-		if (result)
-			return result;
-	}
-	if (!options->outputs.count) {
-		model.ops = form_of(options, "-");
-		result = add(reports, model,
+	vec_for_each(path, &options->outputs)
+		result = result ? result : add_output(&opening, path, error);
+	if (!options->outputs.count)
+		result = add(&opening, form_of(options, "-"), NULL,
 			     command && !options->format ? STDERR_FILENO : STDOUT_FILENO, error);
-	}
+	if (!result)
+		result = check_tables(&opening, error);
 	vec_for_each(destination, reports)
 		banner_shown |= destination->standard && destination->report.ops == &text_report;
-	if (result || command || (banner_shown && !options->quiet))
+	if (result || command || input || (banner_shown && !options->quiet))
 		return result;
-	model.ops = &banner_report;
-	return add(reports, model, STDERR_FILENO, error);
+	return add(&opening, &banner_report, NULL, STDERR_FILENO, error);
 }
 
 int outputs_commit(const struct vec *reports, struct error *error)

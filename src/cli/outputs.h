@@ -3,6 +3,8 @@
 #ifndef CLI_OUTPUTS_H
 #define CLI_OUTPUTS_H
 
+#include <sys/stat.h>
+
 #include "cli/options.h"
 #include "model/report.h"
 
@@ -11,10 +13,11 @@ bool outputs_use_stap(const struct options *options);
 
 /*
  * Appends a struct report for each output. Files keep their contents until outputs_commit(), so a
- * run that cannot start loses nothing. Returns 0, or -EINVAL for a path that will not do.
+ * run that cannot start loses nothing. Returns 0, or -EINVAL for a path that will not do,
+ * such as that of @input, which is the file of a replay or NULL.
  */
 int outputs_open(struct vec *reports, const struct options *options,
-		 const struct view *const *views, struct error *error);
+		 const struct view *const *views, const struct stat *input, struct error *error);
 
 /* Empties the files. */
 int outputs_commit(const struct vec *reports, struct error *error);

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The one table of options, which both the parser and the help read. */
+/* The one table of options, which the parser, the help and the shells' completion read. */
 #ifndef CLI_TABLE_H
 #define CLI_TABLE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum option_type {
@@ -24,6 +25,7 @@ struct option_spec {
 	const char *value;
 	const char *help;
 	const char *choices; /* with ", " between them */
+	bool draws;	     /* it does not change what is measured, so a replay takes it */
 };
 
 /* Ends with an entry that has no name. */

@@ -94,13 +94,11 @@ void distribution_clear(struct distribution *distribution)
 	*distribution = (struct distribution){ 0 };
 }
 
-/* The best guess at a length in a bucket of @part: its middle, or as near as the extremes allow. */
 static u64 length_in(const struct latency_part *part, u32 octave, u32 bucket)
 {
-	u64 low = bucket_low(octave, bucket),
-	    middle = low + (bucket_low(octave, bucket + 1) - low) / 2;
-
-	return min_u64(max_u64(middle, ~part->not_min_ns), part->max_ns);
+	return bucket_middle(
+		(struct bucket){ bucket_low(octave, bucket), bucket_low(octave, bucket + 1) },
+		~part->not_min_ns, part->max_ns);
 }
 
 struct latency_part latency_take(const struct latency_part *now, struct latency_part *seen,
@@ -173,7 +171,7 @@ u64 latency_stdev(const struct latency_part *sums)
 u64 distribution_quantile(const struct distribution *distribution, unsigned int per_mille)
 {
 	struct latency_part sums = distribution_sums(distribution);
-	u64 rank = (u64)(((u128)sums.count * per_mille + 999) / 1000);
+	u64 rank = quantile_rank(sums.count, per_mille);
 
 	for (u32 octave = 0; rank < sums.count && octave < OCTAVES; octave++) {
 		const struct latency_part *part = distribution->parts[octave];

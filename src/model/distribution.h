@@ -23,6 +23,19 @@ struct bucket {
 	u64 count;
 };
 
+/* The best guess at a length in a bucket: its middle, or as near as the extremes allow. */
+static inline u64 bucket_middle(struct bucket bucket, u64 min_ns, u64 max_ns)
+{
+	return min_u64(max_u64(bucket.low_ns + (bucket.high_ns - bucket.low_ns) / 2, min_ns),
+		       max_ns);
+}
+
+/* Which of @count calls, in order of length and from 1, is that quantile. */
+static inline u64 quantile_rank(u64 count, unsigned int per_mille)
+{
+	return (u64)(((unsigned __int128)count * per_mille + 999) / 1000);
+}
+
 /* These return 0 or -ENOMEM. */
 int distribution_add(struct distribution *distribution, struct sample sample,
 		     struct linear_scale scale);

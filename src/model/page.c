@@ -24,18 +24,21 @@ static void put_derived(struct sink *sink, struct record *record)
 	fill_tables(container_of(sink, struct page, sink), record);
 }
 
-static int add_view(struct page *page, const struct view *view, const struct report *report)
+static int add_view(struct page *page, const struct view *view)
 {
 	struct open_digest *open;
 
 	for (size_t i = 0; i < view->layout_count; i++) {
-		struct table *table = vec_push_new(&page->tables, sizeof(*table));
+		const struct layout *layout = &view->layouts[i];
+		struct table *table;
 
+		if (page->summary_only && layout->scope == SCOPE_INTERVAL)
+			continue;
+		table = vec_push_new(&page->tables, sizeof(*table));
 		if (!table)
 			return -ENOMEM;
-		table->layout = &view->layouts[i];
-		table->top = table->layout->whole ? 0 : report->top;
-		table->powers = report->histograms;
+		*table = (struct table){ layout, layout->whole ? 0 : page->top, page->powers,
+					 page->wide };
 	}
 	if (!view->digest)
 		return 0;
@@ -43,15 +46,15 @@ static int add_view(struct page *page, const struct view *view, const struct rep
 	if (!open)
 		return -ENOMEM;
 	open->digest = view->digest;
-	open->context = (struct digest_context){ &page->sink, report->top, open->state };
+	open->context = (struct digest_context){ &page->sink, page->top, page->wide, open->state };
 	return 0;
 }
 
-int page_open(struct page *page, const struct report *report)
+int page_open(struct page *page, const struct view *const *views)
 {
 	page->sink.put = put_derived;
-	for (const struct view *const *view = report->views; *view; view++)
-		if (add_view(page, *view, report))
+	for (; *views; views++)
+		if (add_view(page, *views))
 			return -ENOMEM;
 	return 0;
 }

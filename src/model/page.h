@@ -3,10 +3,14 @@
 #ifndef MODEL_PAGE_H
 #define MODEL_PAGE_H
 
-#include "model/report.h"
+#include "model/view.h"
 
-/* All zeros is an empty one. */
+/* Set the first four, and zero the rest. */
 struct page {
+	size_t top;
+	bool powers;
+	bool wide;
+	bool summary_only; /* it has no tables for the intervals */
 	struct sink sink;
 	struct vec tables; /* one for each layout of each view */
 	struct vec digests;
@@ -14,7 +18,7 @@ struct page {
 };
 
 /* These return 0 or -ENOMEM. */
-int page_open(struct page *page, const struct report *report);
+int page_open(struct page *page, const struct view *const *views);
 
 /* After an `interval` or the `end` record, the tables for that span are ready to be finished. */
 int page_add(struct page *page, const struct record *record);

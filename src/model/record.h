@@ -20,16 +20,25 @@ enum field_kind {
 	FIELD_NUMBERS, /* a list of them, kept as counts with no names */
 };
 
+/* How a field of a total comes from those of the intervals. */
+enum field_role {
+	ROLE_LATEST,
+	ROLE_KEY, /* with the other keys, it tells one record of a span from the next */
+	ROLE_SUM,
+};
+
 struct field {
 	const char *name; /* ends in the unit, if there is one */
 	enum field_kind kind;
+	enum field_role role;
 };
 
 struct record_type {
 	const char *name;
 	const struct field *fields;
 	size_t field_count;
-	bool log; /* part of the running log, which a summary-only run leaves out */
+	bool log;    /* part of the running log, which a summary-only run leaves out */
+	bool scoped; /* its records have a span */
 };
 
 enum value_state {
@@ -110,6 +119,12 @@ static inline struct value value_counts(const char *const *names, const u64 *cou
 static inline struct value value_buckets(const struct bucket *buckets, size_t count)
 {
 	return (struct value){ .state = VALUE_SET, .number = count, .buckets = buckets };
+}
+
+/* The name of a scope other than SCOPE_NONE. */
+static inline const char *scope_name(enum scope scope)
+{
+	return scope == SCOPE_TOTAL ? "total" : "interval";
 }
 
 bool record_is(const struct record *record, const char *type);

@@ -7,15 +7,18 @@
 
 struct report {
 	const struct report_ops *ops;
-	const char *destination; /* for messages */
-	FILE *file;
+	const char *destination;	 /* for messages */
+	FILE *file;			 /* NULL for a form that publishes */
 	const struct view *const *views; /* ends with NULL */
 	size_t top;
 	bool quiet; /* the run has a summary and no intervals */
 	bool colour;
-	bool histograms; /* by powers of two */
-	bool broken;	 /* a write failed, and it gets no more records */
-	void *state;	 /* state_size bytes, zero at first */
+	bool histograms;		 /* by powers of two */
+	bool replayed;			 /* the run is long over */
+	const struct record_type *table; /* for a form that holds one type */
+	bool stale;			 /* there is news to publish */
+	bool broken;			 /* a write failed, and it gets no more records */
+	void *state;			 /* state_size bytes, zero at first */
 };
 
 struct report_ops {
@@ -24,6 +27,11 @@ struct report_ops {
 	/* Returns 0 or -ENOMEM. Write errors are read from the file. */
 	int (*put)(struct report *report, const struct record *record);
 	void (*release)(struct report *report); /* what the state holds; may be NULL */
+	/*
+	 * If set, the form is no stream. This writes all of it, and the result takes the place of
+	 * the destination whenever a span has ended.
+	 */
+	void (*publish)(const struct report *report, FILE *file);
 };
 
 #endif

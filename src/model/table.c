@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/table.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "util/util.h"
@@ -48,24 +49,24 @@ static void row_add(const struct layout *layout, struct table_row *sum, const st
 	}
 }
 
-static int row_fill(const struct layout *layout, struct table_row *row, const struct record *record)
+static int row_fill(const struct table *table, struct table_row *row, const struct record *record)
 {
+	const struct layout *layout = table->layout;
+
 	for (size_t i = 0; i < ARRAY_SIZE(layout->rank_by) && layout->rank_by[i]; i++)
 		row->rank += record_number(record, layout->rank_by[i]);
 	for (size_t i = 0; layout->columns[i].heading; i++) {
 		const struct column *column = &layout->columns[i];
-		char note[NOTE_SIZE] = "";
-		struct value value = value_text(note);
+		bool noted = column->note && !(table->wide && column->field);
+		char note[NOTE_SIZE] = "", *text = NULL;
+		struct value value = noted ? value_text(note) : *record_get(record, column->field);
 
-		if (column->note)
+		if (noted)
 			column->note(record, note);
-		else
-			value = *record_get(record, column->field);
-		row->cells[i].known = value.state == VALUE_SET;
-		row->cells[i].number = value.number;
-		row->cells[i].text = value.text ? strdup(value.text) : NULL;
-		if (value.text && !row->cells[i].text)
+		if (value.text && asprintf(&text, "%s%s", value.text,
+					   column->mark && !noted ? column->mark(record) : "") < 0)
 			return -ENOMEM;
+		row->cells[i] = (struct table_cell){ value.state == VALUE_SET, value.number, text };
 	}
 	return 0;
 }
@@ -73,9 +74,11 @@ static int row_fill(const struct layout *layout, struct table_row *row, const st
 /* With @powers, buckets that lie between the same powers of two become one. */
 static int keep_histogram(struct histogram *histogram, const struct value *value, bool powers)
 {
+	struct bucket *last;
+
 	if (!value->number)
 		return 0;
-	histogram->buckets = calloc(value->number, sizeof(struct bucket));
+	last = histogram->buckets = calloc(2 * value->number, sizeof(struct bucket));
 	if (!histogram->buckets)
 		return -ENOMEM;
 	for (size_t i = 0; i < value->number; i++) {
@@ -85,11 +88,16 @@ static int keep_histogram(struct histogram *histogram, const struct value *value
 			bucket.low_ns = 1ULL << (63 - __builtin_clzll(bucket.low_ns));
 			bucket.high_ns = 2 * bucket.low_ns;
 		}
-		if (i && histogram->buckets[histogram->count - 1].low_ns == bucket.low_ns)
-			histogram->buckets[histogram->count - 1].count += bucket.count;
-		else
-			histogram->buckets[histogram->count++] = bucket;
+		if (i && last->high_ns < bucket.low_ns) {
+			last[1] = (struct bucket){ last->high_ns, bucket.low_ns };
+			last++;
+		}
+		last += i && last->low_ns != bucket.low_ns;
+		bucket.count += last->count;
+		*last = bucket;
+		histogram->most = max_u64(histogram->most, bucket.count);
 	}
+	histogram->count = (size_t)(last + 1 - histogram->buckets);
 	return 0;
 }
 
@@ -150,7 +158,7 @@ int table_add(struct table *table, const struct record *record)
 	if (!takes(table->layout, record))
 		return 0;
 	row = vec_push_new(&table->rows, sizeof(*row));
-	if (!row || row_fill(table->layout, row, record) ||
+	if (!row || row_fill(table, row, record) ||
 	    (table->layout->histograms && keep_histograms(table, row, record)))
 		return -ENOMEM;
 	row->depth = record_number(record, "depth");
@@ -177,7 +185,5 @@ void table_clear(struct table *table)
 {
 	vec_clear(&table->rows, row_free);
 	map_clear(&table->merged, NULL);
-	*table = (struct table){ .layout = table->layout,
-				 .top = table->top,
-				 .powers = table->powers };
+	*table = (struct table){ table->layout, table->top, table->powers, table->wide };
 }

@@ -30,7 +30,9 @@ struct column {
 	const char *heading;
 	const char *field;
 	enum column_style style;
-	void (*note)(const struct record *record, char out[NOTE_SIZE]); /* in place of a field */
+	/* In place of a field. A wide table takes the field, if there is one. */
+	void (*note)(const struct record *record, char out[NOTE_SIZE]);
+	const char *(*mark)(const struct record *record); /* follows the field in a wide table */
 };
 
 struct layout {
@@ -56,9 +58,11 @@ struct table_cell {
 	char *text;
 };
 
+/* Its buckets leave no gap: an empty one stands for each run of them. */
 struct histogram {
 	struct bucket *buckets;
 	size_t count;
+	u64 most; /* the greatest count of one */
 };
 
 struct table_row {
@@ -71,11 +75,12 @@ struct table_row {
 	struct table_cell cells[TABLE_MAX_COLUMNS];
 };
 
-/* Set layout, top and powers, and zero the rest. */
+/* Set the first four, and zero the rest. */
 struct table {
 	const struct layout *layout;
 	size_t top; /* rows to keep; 0 for all */
 	bool powers;
+	bool wide; /* it need not fit a terminal */
 	u64 span_ns;
 	struct vec rows;
 	struct table_row other; /* the sum of the rows that were not kept */

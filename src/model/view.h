@@ -6,7 +6,11 @@
 #include <stdio.h>
 
 #include "model/event.h"
+#include "model/metric.h"
 #include "model/table.h"
+
+#define MAX_VIEWS 16
+#define VIEW_MAX_TYPES 4
 
 struct view_context {
 	const struct ledger *ledger;
@@ -17,6 +21,7 @@ struct view_context {
 struct digest_context {
 	struct sink *sink; /* its records reach one report's tables, and no output */
 	size_t top;
+	bool wide;   /* names need not be shortened */
 	void *state; /* state_size bytes, zero at first */
 };
 
@@ -38,6 +43,8 @@ struct view {
 	void (*release)(void *state);
 
 	/* These work from records alone, so that a saved run can be drawn again. */
+	const struct record_type *types[VIEW_MAX_TYPES + 1]; /* those that it makes, up to NULL */
+	const struct metric *metrics;			     /* up to one with no name */
 	const struct layout *layouts;
 	size_t layout_count;
 	const struct digest *digest;

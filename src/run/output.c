@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "util/duration.h"
+#include "util/file.h"
 
 /* The other reports go on, so one full disk does not cost the user every copy of the run. */
 static void break_report(struct output *output, struct report *report, int cause)
@@ -22,17 +23,21 @@ static void break_report(struct output *output, struct report *report, int cause
 static void put(struct sink *sink, struct record *record)
 {
 	struct output *output = container_of(sink, struct output, sink);
+	bool framing = record_is(record, "start") || record_is(record, "interval") ||
+		       record_is(record, "end");
 	struct report *report;
 
-	if (output->quiet && record->type->log)
+	if (output->quiet && (record->type->log || record->span.scope == SCOPE_INTERVAL ||
+			      record_is(record, "interval")))
 		return;
-	record->time = output->date;
+	record->time = output->date - output->date % NS_PER_US; /* as exact as a saved run's */
 	vec_for_each(report, output->reports) {
 		if (report->broken)
 			continue;
+		report->stale |= framing;
 		if (report->ops->put(report, record))
 			break_report(output, report, ENOMEM);
-		else if (ferror(report->file))
+		else if (report->file && ferror(report->file))
 			break_report(output, report, errno);
 	}
 }
@@ -50,12 +55,34 @@ void output_set_time(struct output *output, u64 time)
 	output->date = clock_ns(CLOCK_REALTIME) - age;
 }
 
+static int publish(struct report *report)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *file = open_memstream(&text, &size);
+	int result;
+
+	if (!file)
+		return -ENOMEM;
+	report->ops->publish(report, file);
+	report->stale = false;
+	result = fclose(file) ? -ENOMEM : file_replace(report->destination, text, size);
+	free(text);
+	return result;
+}
+
 void output_flush(struct output *output)
 {
 	struct report *report;
 
 	vec_for_each(report, output->reports) {
-		if (!report->broken && fflush(report->file))
-			break_report(output, report, errno);
+		int result = 0;
+
+		if (!report->broken && report->file && fflush(report->file))
+			result = -errno;
+		else if (!report->broken && !report->file && report->stale)
+			result = publish(report);
+		if (result)
+			break_report(output, report, -result);
 	}
 }

@@ -5,6 +5,9 @@
 
 #include "run/run.h"
 
+/* One of those three, or a type of one of @views; NULL if there is none. */
+const struct record_type *record_type_named(const struct view *const *views, const char *name);
+
 void put_start(const struct run *run, struct sink *sink);
 
 /* Closes an interval or, with SCOPE_TOTAL, the run. @lost has LOSSES counts. */

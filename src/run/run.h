@@ -7,8 +7,6 @@
 #include "run/output.h"
 #include "target/target.h"
 
-#define MAX_VIEWS 16
-
 struct run {
 	/* The caller sets these, and zeroes the rest. */
 	struct target *target;
@@ -17,6 +15,8 @@ struct run {
 	u64 interval_ns;
 	u64 duration_ns; /* 0 for no limit */
 	bool quiet;
+	u64 top; /* these two are saved, for a replay to draw the same */
+	bool histograms;
 	int signals;	       /* -1 */
 	struct ledger ledger;  /* its `threads`, `scales` and `plan` */
 	struct source *source; /* after run_prepare() */

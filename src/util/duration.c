@@ -83,3 +83,31 @@ char *duration_words(char out[DURATION_SIZE], uint64_t ns)
 		 strcmp(unit->name, "m") ? unit->name : "min");
 	return out;
 }
+
+char *date_format(char out[DATE_SIZE], uint64_t ns)
+{
+	time_t seconds = (time_t)(ns / NS_PER_S);
+	struct tm utc;
+	size_t used = strftime(out, DATE_SIZE, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &utc));
+
+	snprintf(out + used, DATE_SIZE - used, ".%06lluZ", ns % NS_PER_S / NS_PER_US);
+	return out;
+}
+
+int date_parse(const char *text, uint64_t *ns)
+{
+	struct tm date = { 0 }, zone = { 0 };
+	uint64_t fraction = 0, unit = NS_PER_S;
+	time_t seconds;
+
+	text = strptime(text, "%Y-%m-%dT%H:%M:%S", &date);
+	if (text && *text == '.')
+		while (isdigit((unsigned char)*++text))
+			fraction += (uint64_t)(*text - '0') * (unit /= 10);
+	text = text ? strptime(text, "%z", &zone) : NULL;
+	seconds = timegm(&date) - zone.tm_gmtoff;
+	if (!text || *text || (uint64_t)seconds >= UINT64_MAX / NS_PER_S)
+		return -EINVAL;
+	*ns = (uint64_t)seconds * NS_PER_S + fraction;
+	return 0;
+}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading the kernel's small files and numbered directories. */
+/* Small files, and the kernel's numbered directories. */
 #ifndef UTIL_FILE_H
 #define UTIL_FILE_H
 
@@ -24,6 +24,12 @@ PRINTF_LIKE(2, 3) DIR *dir_open(int dir, const char *path, ...);
  * give.
  */
 int program_find(const char *program, const char *dirs, char path[PATH_MAX]);
+
+/*
+ * Puts a new file in the place of @path in one step, so that no reader sees a part of it. With
+ * @text as NULL it only tries whether it could. Returns 0 or a negative errno.
+ */
+int file_replace(const char *path, const char *text, size_t size);
 
 /* Mounts a file system nowhere: nobody else sees it, and it goes with the descriptor returned. */
 int mount_detached(const char *type);

@@ -71,6 +71,16 @@ void *map_need(struct map *map, uint64_t first, uint64_t second, struct vec *lis
 	return NULL;
 }
 
+/* FNV-1a, over the terminator too. */
+uint64_t map_key_of(uint64_t key, const char *text)
+{
+	key ^= 0xcbf29ce484222325ULL;
+	do
+		key = (key ^ (unsigned char)*text) * 0x100000001b3ULL;
+	while (*text++);
+	return key;
+}
+
 void *map_remove(struct map *map, uint64_t first, uint64_t second)
 {
 	void *value = map_get(map, first, second);

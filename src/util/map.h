@@ -35,6 +35,9 @@ int map_put(struct map *map, uint64_t first, uint64_t second, void *value);
  */
 void *map_need(struct map *map, uint64_t first, uint64_t second, struct vec *list, size_t size);
 
+/* A key that stands for @text, which goes on from @key. Two texts all but never share one. */
+uint64_t map_key_of(uint64_t key, const char *text);
+
 /* Returns the value that was removed, if any. */
 void *map_remove(struct map *map, uint64_t first, uint64_t second);
 

@@ -75,6 +75,51 @@ char *text_escape(char *out, size_t size, const char *text)
 	return copy(out, size, text, false);
 }
 
+/* The byte of 0x80 or above that @text begins by spelling as \xNN, or 0. */
+static char spelled_byte(const char *text)
+{
+	if (strncmp(text, "\\x", 2) != 0 || !text[2] || !strchr("89abcdef", text[2]) || !text[3] ||
+	    !strchr("0123456789abcdef", text[3]))
+		return 0;
+	return (char)strtoul((char[]){ text[2], text[3], 0 }, NULL, 16);
+}
+
+char *text_from_utf8(char *text)
+{
+	size_t size = strlen(text) + 1, used = 0;
+	char *raw = strstr(text, "\\x") ? calloc(2, size) : NULL;
+
+	if (!raw)
+		return text;
+	for (const char *at = text; *at; at += spelled_byte(at) ? 4 : 1)
+		raw[used++] = (char)(spelled_byte(at) ? spelled_byte(at) : *at);
+	if (!strcmp(text_to_utf8(raw + size, size, raw), text))
+		memcpy(text, raw, used + 1);
+	free(raw);
+	return text;
+}
+
+void text_write(FILE *file, const char *text, const char *(*quote)(char byte))
+{
+	while (*text) {
+		uint32_t code;
+		size_t length = decode(text, &code);
+		bool escape = !length || is_control(code);
+		char shown[ESCAPED_SIZE(1)] = "";
+
+		if (escape)
+			snprintf(shown, sizeof(shown), "\\x%02x", (unsigned char)*text);
+		else
+			memcpy(shown, text, length);
+		for (const char *at = shown; *at; at++) {
+			const char *quoted = quote ? quote(*at) : NULL;
+
+			fputs(quoted ? quoted : (char[]){ *at, 0 }, file);
+		}
+		text += escape ? 1 : length;
+	}
+}
+
 /* Steps over one character and returns its width. */
 static int advance(const char **text)
 {

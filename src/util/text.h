@@ -3,7 +3,7 @@
 #ifndef UTIL_TEXT_H
 #define UTIL_TEXT_H
 
-#include <stddef.h>
+#include <stdio.h>
 
 /* Room for any text of @size bytes after text_escape() or text_to_utf8(). */
 #define ESCAPED_SIZE(size) (4 * (size_t)(size) + 1)
@@ -13,6 +13,12 @@ char *text_to_utf8(char *out, size_t size, const char *text);
 
 /* The same, and for the bytes of every character that a terminal would act on. */
 char *text_escape(char *out, size_t size, const char *text);
+
+/* Undoes text_to_utf8() in place, if @text can have come from it. Returns @text. */
+char *text_from_utf8(char *text);
+
+/* Writes what text_escape() gives, of any length, and @quote(c) for each byte that has one. */
+void text_write(FILE *file, const char *text, const char *(*quote)(char byte));
 
 /* The terminal columns that escaped text takes up. */
 int text_width(const char *text);

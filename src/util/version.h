@@ -2,6 +2,6 @@
 #ifndef UTIL_VERSION_H
 #define UTIL_VERSION_H
 
-#define PROCSTAT_VERSION "0.1.0"
+#define PROCSTAT_VERSION "0.2.0"
 
 #endif

@@ -20,13 +20,13 @@ enum {
 
 static const struct field fields[] = {
 	[WHO] = WHO_FIELDS,
-	[BY_PID] = { "by_pid", FIELD_NUMBER },
-	[BY_ID] = { "by_id", FIELD_NUMBER },
+	[BY_PID] = KEY_FIELD("by_pid"),
+	[BY_ID] = KEY_FIELD("by_id"),
 	[BY_COMM] = { "by_comm", FIELD_TEXT },
-	[WAIT] = { "wait_ns", FIELD_NUMBER },
+	[WAIT] = SUM_FIELD("wait_ns"),
 };
 
-static const struct record_type type = { "blame", fields, ARRAY_SIZE(fields) };
+static const struct record_type type = { "blame", fields, ARRAY_SIZE(fields), .scoped = true };
 
 static int tally(const struct view_context *context, struct span span)
 {
@@ -183,9 +183,19 @@ static const struct layout layouts[] = {
 
 static const struct digest digest = { sizeof(struct digest_state), gather, forget };
 
+// clang-format off
+static const struct metric metrics[] = {
+	{ "blame_seconds_total", "blame", "wait_ns", "Time waiting for a CPU that by_comm held.",
+	  { COMM_LABEL, { "by_comm", "by_comm", LABEL_COMM } } },
+	{ 0 },
+};
+// clang-format on
+
 const struct view blame_view = {
 	.name = "blame",
 	.tally = tally,
+	.types = { &type },
+	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
 	.digest = &digest,

@@ -11,6 +11,7 @@
 
 #define LABEL_LENGTH 52 /* what the figures and the mark of a kernel function leave of a line */
 #define SHORTEST_LABEL 24
+#define WIDE_LENGTH 400
 
 enum {
 	STACK,
@@ -139,7 +140,7 @@ static int make_rows(const struct digest_context *context, const struct record *
 	struct level own = { 0, record_number(record, "calls"), record_number(record, "total_ns") },
 		     *level;
 	struct rows *rows = context->state;
-	char name[LABEL_LENGTH + 8];
+	char name[WIDE_LENGTH + 8];
 
 	if (record_is(record, "end")) {
 		close_levels(context, 0);
@@ -163,7 +164,10 @@ static int make_rows(const struct digest_context *context, const struct record *
 		level->total_ns += own.total_ns;
 		return 0;
 	}
-	shorten_function(name, max_u64(excess(LABEL_LENGTH + 2, 2 * rows->depth), SHORTEST_LABEL),
+	shorten_function(name,
+			 context->wide ?
+				 WIDE_LENGTH :
+				 max_u64(excess(LABEL_LENGTH + 2, 2 * rows->depth), SHORTEST_LABEL),
 			 stack->texts[rows->depth - 1]);
 	stpcpy(name + strlen(name), record_number(record, "in_kernel") ? " [k]" : "");
 	put_row(context, name, rows->depth - 1, own, *record_get(record, "self_ns"));
@@ -185,10 +189,22 @@ static const struct layout layouts[] = {
 
 static const struct digest digest = { sizeof(struct rows), make_rows };
 
+// clang-format off
+static const struct metric metrics[] = {
+	{ "tree_calls_total", "call", "calls",
+	  "Calls in the call tree.", { { "function", "stack" } } },
+	{ "tree_self_seconds_total", "call", "self_ns",
+	  "Time in the call tree, less callees'.", { { "function", "stack" } } },
+	{ 0 },
+};
+// clang-format on
+
 const struct view call_view = {
 	.name = "call",
 	.state_size = sizeof(struct walk),
 	.tally = tally,
+	.types = { &type },
+	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
 	.digest = &digest,

@@ -32,17 +32,17 @@ enum {
 };
 
 static const struct field stage_fields[] = {
-	[INDEX] = { "index", FIELD_NUMBER },
+	[INDEX] = KEY_FIELD("index"),
 	[FROM] = { "from", FIELD_TEXT },
 	[TO] = { "to", FIELD_TEXT },
 	[STAGE_DISTRIBUTION] = DISTRIBUTION_FIELDS,
 };
 
 static const struct field chain_fields[] = {
-	[STARTED] = { "started", FIELD_NUMBER },
-	[COMPLETED] = { "completed", FIELD_NUMBER },
-	[ABANDONED] = { "abandoned", FIELD_NUMBER },
-	[ABANDONED_AT] = { "abandoned_at", FIELD_NUMBERS },
+	[STARTED] = SUM_FIELD("started"),
+	[COMPLETED] = SUM_FIELD("completed"),
+	[ABANDONED] = SUM_FIELD("abandoned"),
+	[ABANDONED_AT] = { "abandoned_at", FIELD_NUMBERS, ROLE_SUM },
 	[STEPS] = { "steps", FIELD_LIST },
 	[CHAIN_DISTRIBUTION] = DISTRIBUTION_FIELDS,
 };
@@ -54,8 +54,10 @@ static const struct field row_fields[] = {
 	[ROW_DISTRIBUTION] = DISTRIBUTION_FIELDS,
 };
 
-static const struct record_type stage_type = { "stage", stage_fields, ARRAY_SIZE(stage_fields) };
-static const struct record_type chain_type = { "chain", chain_fields, ARRAY_SIZE(chain_fields) };
+static const struct record_type stage_type = { "stage", stage_fields, ARRAY_SIZE(stage_fields),
+					       .scoped = true };
+static const struct record_type chain_type = { "chain", chain_fields, ARRAY_SIZE(chain_fields),
+					       .scoped = true };
 static const struct record_type row_type = { "stage_row", row_fields, ARRAY_SIZE(row_fields) };
 
 static const struct distribution *over(const struct view_context *context, u64 subject,
@@ -153,7 +155,8 @@ static int make_rows(const struct digest_context *context, const struct record *
 		snprintf(caption, sizeof(caption), "Stage %s: %s -> %s", label,
 			 record_text(record, "from"), record_text(record, "to"));
 		put_row(context, record, label, caption,
-			shorten_step(step, STEP_WIDTH, record_text(record, "to")));
+			context->wide ? record_text(record, "to") :
+					shorten_step(step, STEP_WIDTH, record_text(record, "to")));
 	}
 	return 0;
 }
@@ -181,10 +184,23 @@ static const struct layout layouts[] = {
 
 static const struct digest digest = { sizeof(u64), make_rows };
 
+// clang-format off
+static const struct metric metrics[] = {
+	{ "chains_started_total", "chain", "started", "Chains that began." },
+	{ "chains_abandoned_total", "chain", "abandoned", "Chains that missed a step." },
+	{ "chain_duration_seconds", "chain", "buckets", "Completed chains, end to end." },
+	{ "stage_duration_seconds", "stage", "buckets", "Stages of completed chains.",
+	  { { "stage", "index" }, { "from", "from" }, { "to", "to" } } },
+	{ 0 },
+};
+// clang-format on
+
 const struct view chain_view = {
 	.name = "chain",
 	.state_size = sizeof(struct bucket_room),
 	.tally = tally,
+	.types = { &chain_type, &stage_type },
+	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
 	.digest = &digest,

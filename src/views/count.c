@@ -13,12 +13,12 @@ enum {
 };
 
 static const struct field fields[] = {
-	[PROBE] = { "probe", FIELD_TEXT }, [WHO] = WHO_FIELDS,
-	[TID] = { "tid", FIELD_NUMBER },   [THREAD_COMM] = { "thread_comm", FIELD_TEXT },
-	[HITS] = { "hits", FIELD_NUMBER },
+	[PROBE] = NAME_FIELD("probe"), [WHO] = WHO_FIELDS,
+	[TID] = KEY_FIELD("tid"),      [THREAD_COMM] = { "thread_comm", FIELD_TEXT },
+	[HITS] = SUM_FIELD("hits"),
 };
 
-static const struct record_type type = { "count", fields, ARRAY_SIZE(fields) };
+static const struct record_type type = { "count", fields, ARRAY_SIZE(fields), .scoped = true };
 
 static int tally(const struct view_context *context, struct span span)
 {
@@ -69,9 +69,19 @@ static const struct layout layouts[] = {
 
 static const struct digest digest = { sizeof(bool), say_if_none };
 
+// clang-format off
+static const struct metric metrics[] = {
+	{ "probe_hits_total", "count", "hits",
+	  "Hits of a probe.", { COMM_LABEL, { "probe", "probe" } } },
+	{ 0 },
+};
+// clang-format on
+
 const struct view count_view = {
 	.name = "count",
 	.tally = tally,
+	.types = { &type },
+	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
 	.digest = &digest,

@@ -13,12 +13,12 @@ enum {
 };
 
 static const struct field fields[] = {
-	[CPU] = { "cpu", FIELD_NUMBER }, [WHO] = WHO_FIELDS,
-	[TID] = { "tid", FIELD_NUMBER }, [THREAD_COMM] = { "thread_comm", FIELD_TEXT },
+	[CPU] = KEY_FIELD("cpu"),  [WHO] = WHO_FIELDS,
+	[TID] = KEY_FIELD("tid"),  [THREAD_COMM] = { "thread_comm", FIELD_TEXT },
 	[FIGURES] = FIGURE_FIELDS,
 };
 
-static const struct record_type type = { "cpu", fields, ARRAY_SIZE(fields) };
+static const struct record_type type = { "cpu", fields, ARRAY_SIZE(fields), .scoped = true };
 
 static int tally(const struct view_context *context, struct span span)
 {
@@ -87,9 +87,35 @@ static const struct layout layouts[] = {
 };
 // clang-format on
 
+// clang-format off
+#define CPU_LABELS COMM_LABEL, { "cpu", "cpu" }
+
+static const struct metric metrics[] = {
+	{ "oncpu_seconds_total", "cpu", "oncpu_ns",
+	  "Time from switch-in to switch-out.", { CPU_LABELS } },
+	{ "run_seconds_total", "cpu", "run_ns", "On-CPU time outside interrupts.", { CPU_LABELS } },
+	{ "wait_seconds_total", "cpu", "wait_ns",
+	  "Time runnable but not running.", { CPU_LABELS } },
+	{ "hrtimer_seconds_total", "cpu", "hrtimer_ns",
+	  "On-CPU time in hrtimer_interrupt.", { CPU_LABELS } },
+	{ "irq_seconds_total", "cpu", "irq_ns",
+	  "On-CPU time in device interrupts.", { CPU_LABELS } },
+	{ "softirq_seconds_total", "cpu", "softirq_ns",
+	  "On-CPU time in softirqs.", { CPU_LABELS } },
+	{ "hrtimer_interrupts_total", "cpu", "hrtimer_count",
+	  "Calls of hrtimer_interrupt.", { CPU_LABELS } },
+	{ "switches_total", "cpu", "switches", "Switch-outs.", { CPU_LABELS } },
+	{ "preemptions_total", "cpu", "preemptions",
+	  "Switch-outs while still runnable.", { CPU_LABELS } },
+	{ 0 },
+};
+// clang-format on
+
 const struct view cpu_view = {
 	.name = "cpu",
 	.tally = tally,
+	.types = { &type },
+	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
 };

@@ -6,25 +6,29 @@
 #include "model/view.h"
 
 // clang-format off
+#define KEY_FIELD(name) { name, FIELD_NUMBER, ROLE_KEY }
+#define NAME_FIELD(name) { name, FIELD_TEXT, ROLE_KEY }
+#define SUM_FIELD(name) { name, FIELD_NUMBER, ROLE_SUM }
+
 #define WHO_COUNT 3
-#define WHO_FIELDS { "pid", FIELD_NUMBER }, { "proc_id", FIELD_NUMBER }, { "comm", FIELD_TEXT }
+#define WHO_FIELDS KEY_FIELD("pid"), KEY_FIELD("proc_id"), { "comm", FIELD_TEXT }
+#define COMM_LABEL { "comm", "comm", LABEL_COMM }
 
 #define FIGURE_COUNT 9
 #define FIGURE_FIELDS \
-	{ "oncpu_ns", FIELD_NUMBER }, { "run_ns", FIELD_NUMBER }, { "wait_ns", FIELD_NUMBER }, \
-	{ "hrtimer_ns", FIELD_NUMBER }, { "irq_ns", FIELD_NUMBER }, { "softirq_ns", FIELD_NUMBER }, \
-	{ "hrtimer_count", FIELD_NUMBER }, { "switches", FIELD_NUMBER }, \
-	{ "preemptions", FIELD_NUMBER }
+	SUM_FIELD("oncpu_ns"), SUM_FIELD("run_ns"), SUM_FIELD("wait_ns"), SUM_FIELD("hrtimer_ns"), \
+	SUM_FIELD("irq_ns"), SUM_FIELD("softirq_ns"), SUM_FIELD("hrtimer_count"), \
+	SUM_FIELD("switches"), SUM_FIELD("preemptions")
 
 #define OUTCOME_COUNT 2
 #define OUTCOME_FIELDS { "status", FIELD_NUMBER }, { "signal", FIELD_NUMBER }
 
 #define DISTRIBUTION_FIELDS \
-	{ "count", FIELD_NUMBER }, { "total_ns", FIELD_NUMBER }, { "mean_ns", FIELD_NUMBER }, \
+	SUM_FIELD("count"), SUM_FIELD("total_ns"), { "mean_ns", FIELD_NUMBER }, \
 	{ "min_ns", FIELD_NUMBER }, { "max_ns", FIELD_NUMBER }, { "stdev_ns", FIELD_NUMBER }, \
 	{ "p50_ns", FIELD_NUMBER }, { "p90_ns", FIELD_NUMBER }, { "p99_ns", FIELD_NUMBER }, \
-	{ "p999_ns", FIELD_NUMBER }, { "buckets", FIELD_BUCKETS }, \
-	{ "linear_buckets", FIELD_BUCKETS }
+	{ "p999_ns", FIELD_NUMBER }, { "buckets", FIELD_BUCKETS, ROLE_SUM }, \
+	{ "linear_buckets", FIELD_BUCKETS, ROLE_SUM }
 
 #define INTERRUPT_COLUMNS \
 	{ "HRTIMER", "hrtimer_ns", COLUMN_TIME }, { "IRQ", "irq_ns", COLUMN_TIME }, \

@@ -30,20 +30,20 @@ enum {
 
 static const struct field fields[] = {
 	[NAME] = { "name", FIELD_TEXT },
-	[SYMBOL] = { "symbol", FIELD_TEXT },
-	[OBJECT] = { "object", FIELD_TEXT },
-	[CALLS] = { "calls", FIELD_NUMBER },
-	[UNTIMED] = { "untimed", FIELD_NUMBER },
+	[SYMBOL] = NAME_FIELD("symbol"),
+	[OBJECT] = NAME_FIELD("object"),
+	[CALLS] = SUM_FIELD("calls"),
+	[UNTIMED] = SUM_FIELD("untimed"),
 	[REASON] = { "untimed_reason", FIELD_TEXT },
-	[SELF] = { "self_ns", FIELD_NUMBER },
-	[OFFCPU] = { "offcpu_ns", FIELD_NUMBER },
+	[SELF] = SUM_FIELD("self_ns"),
+	[OFFCPU] = SUM_FIELD("offcpu_ns"),
 	[COST] = { "probe_cost_ns", FIELD_NUMBER },
 	[RETURN_PROBE] = { "return_probe", FIELD_FLAG },
-	[TAIL_CALLS] = { "tail_calls", FIELD_NUMBER },
+	[TAIL_CALLS] = SUM_FIELD("tail_calls"),
 	[DISTRIBUTION] = DISTRIBUTION_FIELDS,
 };
 
-static const struct record_type type = { "func", fields, ARRAY_SIZE(fields) };
+static const struct record_type type = { "func", fields, ARRAY_SIZE(fields), .scoped = true };
 
 /* The own functions are called before the first interval, and never again. */
 static struct value probe_cost(const struct ledger *ledger, const struct function *function)
@@ -108,9 +108,14 @@ static bool is_mostly_cost(const struct record *record)
 	       record_number(record, "mean_ns") < 2 * record_number(record, "probe_cost_ns");
 }
 
+static const char *cost_mark(const struct record *record)
+{
+	return is_mostly_cost(record) ? " *" : "";
+}
+
 static void name_note(const struct record *record, char out[NOTE_SIZE])
 {
-	const char *mark = is_mostly_cost(record) ? " *" : "";
+	const char *mark = cost_mark(record);
 
 	shorten_function(out, NAME_WIDTH - strlen(mark), record_text(record, "name"));
 	stpcpy(out + strlen(out), mark);
@@ -211,7 +216,7 @@ static int write_notes(const struct digest_context *context, const struct record
 }
 
 // clang-format off
-#define NAME_COLUMN { "FUNCTION", NULL, COLUMN_NAME, name_note }
+#define NAME_COLUMN { "FUNCTION", "name", COLUMN_NAME, name_note, cost_mark }
 #define SUM_COLUMNS \
 	{ "CALLS", "calls", COLUMN_COUNT }, { "TOTAL", "total_ns", COLUMN_LENGTH }, \
 	{ "SELF", "self_ns", COLUMN_TIME }
@@ -247,10 +252,26 @@ static const struct layout layouts[] = {
 
 static const struct digest digest = { sizeof(struct notes), write_notes };
 
+// clang-format off
+#define FUNC_LABELS { "function", "name" }, { "object", "object" }
+
+static const struct metric metrics[] = {
+	{ "function_calls_total", "func", "calls", "Calls, timed or not.", { FUNC_LABELS } },
+	{ "function_self_seconds_total", "func", "self_ns",
+	  "Time in calls, less timed callees'.", { FUNC_LABELS } },
+	{ "function_offcpu_seconds_total", "func", "offcpu_ns",
+	  "Time in calls, off a CPU.", { FUNC_LABELS } },
+	{ "function_duration_seconds", "func", "buckets", "Timed calls.", { FUNC_LABELS } },
+	{ 0 },
+};
+// clang-format on
+
 const struct view func_view = {
 	.name = "func",
 	.state_size = sizeof(struct bucket_room),
 	.tally = tally,
+	.types = { &type },
+	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
 	.digest = &digest,

@@ -120,6 +120,11 @@ static int point_to_blame(const struct digest_context *context, const struct rec
 	return 0;
 }
 
+static bool has_exited(const struct record *record)
+{
+	return record_get(record, "status")->state != VALUE_ABSENT || record_has(record, "signal");
+}
+
 // clang-format off
 static const struct layout layouts[] = {
 	{
@@ -136,11 +141,21 @@ static const struct layout layouts[] = {
 
 static const struct digest digest = { sizeof(struct hint_state), point_to_blame };
 
+// clang-format off
+static const struct metric metrics[] = {
+	{ "exits_total", "process", NULL, "Processes that exited, or were killed.",
+	  { COMM_LABEL, { "status", "status" }, { "signal", "signal" } }, has_exited },
+	{ 0 },
+};
+// clang-format on
+
 const struct view process_view = {
 	.name = "process",
 	.state_size = sizeof(struct process_state),
 	.event = on_event,
 	.release = release,
+	.types = { &type },
+	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
 	.digest = &digest,

@@ -61,10 +61,10 @@ static const struct field exec_fields[] = {
 static const struct field exit_fields[] = { [WHO] = WHO_FIELDS, [OUTCOME] = OUTCOME_FIELDS };
 
 static const struct field count_fields[] = {
-	[COUNT_SYSCALL] = { "syscall", FIELD_TEXT },
-	[COUNT_CALLS] = { "calls", FIELD_NUMBER },
-	[COUNT_THREADS] = { "threads", FIELD_NUMBER },
-	[COUNT_ERRORS] = { "errors", FIELD_NUMBER },
+	[COUNT_SYSCALL] = NAME_FIELD("syscall"),
+	[COUNT_CALLS] = SUM_FIELD("calls"),
+	[COUNT_THREADS] = SUM_FIELD("threads"),
+	[COUNT_ERRORS] = SUM_FIELD("errors"),
 };
 
 static const struct record_type log_types[] = {
@@ -74,7 +74,7 @@ static const struct record_type log_types[] = {
 };
 
 static const struct record_type count_type = { "spawn_count", count_fields,
-					       ARRAY_SIZE(count_fields) };
+					       ARRAY_SIZE(count_fields), .scoped = true };
 
 struct call_count {
 	u64 calls;
@@ -226,11 +226,39 @@ static const struct layout layout = {
 	},
 };
 
+static bool is_members(const struct record *record)
+{
+	return !record_number(record, "mention");
+}
+
+static bool has_failed(const struct record *record)
+{
+	return is_members(record) && record_has(record, "errno");
+}
+
+// clang-format off
+static const struct metric metrics[] = {
+	/* A summary-only run has the counts in place of the log. */
+	{ "spawn_calls_total", "spawn", NULL,
+	  "Fork and exec calls.", { { "syscall", "syscall" } } },
+	{ "spawn_calls_total", "exec", NULL, NULL, { { "syscall", "syscall" } }, is_members },
+	{ "spawn_calls_total", "spawn_count", "calls", NULL, { { "syscall", "syscall" } } },
+	{ "spawn_errors_total", "spawn", NULL,
+	  "Fork and exec calls that failed.", { { "syscall", "syscall" } }, has_failed },
+	{ "spawn_errors_total", "exec", NULL, NULL, { { "syscall", "syscall" } }, has_failed },
+	{ "spawn_errors_total", "spawn_count", "errors", NULL, { { "syscall", "syscall" } } },
+	{ 0 },
+};
+// clang-format on
+
 const struct view spawn_view = {
 	.name = "spawn",
 	.state_size = sizeof(struct spawn_state),
 	.event = on_event,
 	.tally = tally,
+	.types = { &log_types[EVENT_SPAWN], &log_types[EVENT_EXEC], &log_types[EVENT_EXIT],
+		   &count_type },
+	.metrics = metrics,
 	.layouts = &layout,
 	.layout_count = 1,
 	.describe = describe,

@@ -23,14 +23,18 @@ enum {
 };
 
 static const struct field fields[] = {
-	[NAME] = { "name", FIELD_TEXT },	[ABI] = { "abi", FIELD_TEXT },
-	[CALLS] = { "calls", FIELD_NUMBER },	[ERRORS] = { "errors", FIELD_NUMBER },
-	[ERRNOS] = { "errnos", FIELD_COUNTS },	[RESTARTS] = { "restarts", FIELD_NUMBER },
-	[ONCPU] = { "oncpu_ns", FIELD_NUMBER }, [OFFCPU] = { "offcpu_ns", FIELD_NUMBER },
+	[NAME] = NAME_FIELD("name"),
+	[ABI] = NAME_FIELD("abi"),
+	[CALLS] = SUM_FIELD("calls"),
+	[ERRORS] = SUM_FIELD("errors"),
+	[ERRNOS] = { "errnos", FIELD_COUNTS, ROLE_SUM },
+	[RESTARTS] = SUM_FIELD("restarts"),
+	[ONCPU] = SUM_FIELD("oncpu_ns"),
+	[OFFCPU] = SUM_FIELD("offcpu_ns"),
 	[DISTRIBUTION] = DISTRIBUTION_FIELDS,
 };
 
-static const struct record_type type = { "syscall", fields, ARRAY_SIZE(fields) };
+static const struct record_type type = { "syscall", fields, ARRAY_SIZE(fields), .scoped = true };
 
 /* The ledger has a timing for each outcome of a call. This is their sum. */
 struct call_sum {
@@ -189,10 +193,27 @@ static const struct layout layouts[] = {
 
 static const struct digest digest = { .put = list_errors };
 
+// clang-format off
+#define CALL_LABELS { "syscall", "name" }, { "abi", "abi" }
+
+static const struct metric metrics[] = {
+	{ "syscalls_total", "syscall", "calls", "System calls that returned.", { CALL_LABELS } },
+	{ "syscall_errors_total", "syscall", "errnos",
+	  "System calls that failed.", { CALL_LABELS, { "errno", "errnos" } } },
+	{ "syscall_oncpu_seconds_total", "syscall", "oncpu_ns",
+	  "On-CPU time in system calls.", { CALL_LABELS } },
+	{ "syscall_duration_seconds", "syscall", "buckets",
+	  "System calls, asleep or not.", { CALL_LABELS } },
+	{ 0 },
+};
+// clang-format on
+
 const struct view syscall_view = {
 	.name = "syscall",
 	.state_size = sizeof(struct syscall_state),
 	.tally = tally,
+	.types = { &type },
+	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
 	.digest = &digest,

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+/* CSV by RFC 4180: the records of one type, with a column for each of its fields. */
+#include <string.h>
+
+#include "reports/json.h"
+#include "reports/phrases.h"
+#include "reports/reports.h"
+#include "util/text.h"
+
+static const char *quote(char byte)
+{
+	return byte == '"' ? "\"\"" : NULL;
+}
+
+/*
+ * A spreadsheet runs what begins like a formula, quoted or not, unless an apostrophe comes first.
+ * An apostrophe gets one too, so that a program can always take the first away.
+ */
+static void write_text(FILE *file, const char *text)
+{
+	char first = text[strspn(text, " ")];
+	const char *mark = strpbrk(text, "\",; ") ? "\"" : "";
+
+	fprintf(file, "%s%s", mark, first && strchr("=+-@'", first) ? "'" : "");
+	text_write(file, text, quote);
+	fputs(mark, file);
+}
+
+static int write_value(FILE *file, enum field_kind kind, const struct value *value)
+{
+	char *json;
+
+	if (value->state != VALUE_SET)
+		return 0;
+	if (kind == FIELD_TEXT) {
+		write_text(file, value->text);
+		return 0;
+	}
+	json = json_of_value(kind, value);
+	if (!json)
+		return -ENOMEM;
+	write_text(file, json);
+	free(json);
+	return 0;
+}
+
+static void write_heading(FILE *file, const struct record_type *type)
+{
+	fputs(type->scoped ? "time,scope,span_ns" : "time", file);
+	for (size_t i = 0; i < type->field_count; i++)
+		fprintf(file, ",%s", type->fields[i].name);
+	fputs("\r\n", file);
+}
+
+static int put(struct report *report, const struct record *record)
+{
+	const struct record_type *type = report->table;
+	char date[DATE_SIZE];
+
+	if (record_is(record, "start"))
+		write_heading(report->file, type);
+	if (record_is(record, "end"))
+		notice_losses(record);
+	if (record->type != type)
+		return 0;
+	fputs(date_format(date, record->time), report->file);
+	if (type->scoped)
+		fprintf(report->file, ",%s,%llu", scope_name(record->span.scope), record->span.ns);
+	for (size_t i = 0; i < type->field_count; i++) {
+		fputc(',', report->file);
+		if (write_value(report->file, type->fields[i].kind, &record->values[i]))
+			return -ENOMEM;
+	}
+	fputs("\r\n", report->file);
+	return 0;
+}
+
+const struct report_ops csv_report = { .name = "csv", .put = put };

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: MIT
+/* One page that needs nothing else, written when the run ends. */
+#include "reports/html/parts.h"
+#include "reports/reports.h"
+#include "util/text.h"
+
+#define LEAST_TOP 500 /* a table scrolls, and is to be worth sorting */
+#define MAX_LOG_LINES 1000
+
+#define EMBED(name, path)                                                          \
+	extern const char name[];                                                  \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n" \
+		".popsection")
+
+EMBED(html_style, "reports/html/page.css");
+EMBED(html_script, "reports/html/page.js");
+
+struct html_state {
+	struct page page;
+	struct run_phrases run;
+	struct timeline timeline;
+	struct vec frames;
+	struct vec log;
+	u64 log_lines;
+};
+
+static const char *quote(char byte)
+{
+	static const char *const entities[128] = {
+		['<'] = "&lt;", ['>'] = "&gt;", ['&'] = "&amp;", ['"'] = "&quot;", ['\''] = "&#39;",
+	};
+
+	return byte & 0x80 ? NULL : entities[(unsigned char)byte];
+}
+
+void html_text(FILE *file, const char *text)
+{
+	text_write(file, text, quote);
+}
+
+static void draw_between(FILE *file, const char *before, const char *text, const char *after)
+{
+	fputs(before, file);
+	html_text(file, text);
+	fputs(after, file);
+}
+
+static void draw_head(FILE *file, const struct run_phrases *run, u64 span_ns)
+{
+	char time[DATE_SIZE], span[DURATION_SIZE];
+
+	fputs("<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
+	      "<meta name=viewport content='width=device-width'>\n"
+	      "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
+	      "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n",
+	      file);
+	draw_between(file, "<title>procstat: ", run->target, "</title>\n");
+	fprintf(file, "<style>\n%s</style>\n", html_style);
+	draw_between(file, "<h1><span>procstat</span> ", run->target, "</h1>\n");
+	fprintf(file, "<p class=legend>%s from ", duration_format(span, span_ns));
+	html_text(file, phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", run->started));
+	draw_between(file, " &middot; ", run->machine, " &middot; ");
+	html_text(file, run->backend);
+	fputs("</p>\n", file);
+}
+
+/* What the figures lack stands above them. */
+static void draw_gaps(FILE *file, const struct run_phrases *run, const struct record *end)
+{
+	const struct value *lost = record_get(end, "lost");
+	bool whole = !*run->unmeasured && !record_number(end, "cut_off");
+
+	if (record_number(end, "cut_off"))
+		fputs("<p class=gap>" CUT_OFF_PHRASE "</p>\n", file);
+	if (*run->unmeasured)
+		draw_between(file, "<p class=gap>Not measured: ", run->unmeasured, "</p>\n");
+	for (size_t i = 0; i < lost->number; i++) {
+		if (!lost->counts[i])
+			continue;
+		fprintf(file, "<p class=gap>Lost: %llu", lost->counts[i]);
+		draw_between(file, " ", phrase_loss(lost->texts[i]), "</p>\n");
+		whole = false;
+	}
+	if (whole)
+		fputs("<p class=legend>Lost: nothing</p>\n", file);
+}
+
+static void draw_log(FILE *file, const struct html_state *state)
+{
+	const char *line;
+
+	if (!state->log.count)
+		return;
+	fputs("<h2>Log</h2>\n", file);
+	if (state->log_lines > state->log.count)
+		fprintf(file, "<p class=legend>The first %zu lines of %llu.</p>\n",
+			state->log.count, state->log_lines);
+	fputs("<pre class=scroll>\n", file);
+	vec_for_each(line, &state->log)
+		draw_between(file, "", line, "\n");
+	fputs("</pre>\n", file);
+}
+
+static void draw_page(FILE *file, struct html_state *state, const struct record *end)
+{
+	struct table *table;
+	bool any = false;
+
+	draw_head(file, &state->run, record_number(end, "span_ns"));
+	draw_gaps(file, &state->run, end);
+	timeline_draw_totals(file, &state->timeline, record_number(end, "span_ns"));
+	timeline_draw(file, &state->timeline, state->run.started);
+	flame_draw(file, &state->frames);
+	vec_for_each(table, &state->page.tables) {
+		if (!table->rows.count)
+			continue;
+		table_finish(table);
+		html_table(file, table);
+		any = true;
+	}
+	if (!any && !record_number(end, "cut_off"))
+		fputs("<p>No process matched.</p>\n", file);
+	draw_log(file, state);
+	fprintf(file, "<script>\n%s</script>\n</html>\n", html_script);
+}
+
+static int keep_log_line(const struct report *report, const struct record *record)
+{
+	struct html_state *state = report->state;
+	char *line;
+
+	if (state->log_lines++ >= MAX_LOG_LINES)
+		return 0;
+	line = phrase_log_line(report->views, record);
+	if (line && !vec_push(&state->log, line))
+		return 0;
+	free(line);
+	return -ENOMEM;
+}
+
+static int put(struct report *report, const struct record *record)
+{
+	struct html_state *state = report->state;
+
+	if (record_is(record, "start")) {
+		phrase_run(&state->run, record);
+		state->page = (struct page){ report->top ? max_u64(report->top, LEAST_TOP) : 0,
+					     .powers = true, .wide = true, .summary_only = true };
+		if (page_open(&state->page, report->views))
+			return -ENOMEM;
+	}
+	if (page_add(&state->page, record) || timeline_add(&state->timeline, record) ||
+	    flame_add(&state->frames, record))
+		return -ENOMEM;
+	if (record_is(record, "end"))
+		draw_page(report->file, state, record);
+	return record->type->log ? keep_log_line(report, record) : 0;
+}
+
+static void release(struct report *report)
+{
+	struct html_state *state = report->state;
+
+	page_close(&state->page);
+	timeline_clear(&state->timeline);
+	vec_clear(&state->frames, free);
+	vec_clear(&state->log, free);
+}
+
+const struct report_ops html_report = {
+	.name = "html",
+	.state_size = sizeof(struct html_state),
+	.put = put,
+	.release = release,
+};

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT
+/* Tables and histograms. */
+#include "reports/html/parts.h"
+
+#define MAX_ROWS 10000 /* of a tree; a browser crawls beyond that */
+#define MAX_HISTOGRAMS 24
+
+static bool is_text(enum column_style style)
+{
+	return style > COLUMN_ID && style < COLUMN_LENGTH;
+}
+
+static void draw_cell(FILE *file, const struct table *table, const struct table_row *row, size_t at)
+{
+	enum column_style style = table->layout->columns[at].style;
+	const struct table_cell *cell = &row->cells[at];
+	char figure[DURATION_SIZE];
+
+	if (style == COLUMN_BRANCH)
+		fprintf(file, "<td class=branch style='--d:%llu'>", row->depth);
+	else if (is_text(style))
+		fputs(style == COLUMN_NOTE ? "<td class=note>" : "<td class=name>", file);
+	else if (!cell->known)
+		fputs("<td data-v=-1>", file);
+	else if (style == COLUMN_PERCENT)
+		fprintf(file, "<td data-v=%llu class=share style='--w:%.3f'>", cell->number,
+			(double)cell->number / (double)max_u64(table->span_ns, 1));
+	else
+		fprintf(file, "<td data-v=%llu>", cell->number);
+	html_text(file, !cell->known ? "-" :
+			cell->text   ? cell->text :
+				       phrase_figure(figure, style, cell->number, table->span_ns));
+}
+
+static void draw_sums(FILE *file, const struct table *table, const struct table_row *row,
+		      const char *label)
+{
+	fprintf(file, "<tr><td class=note>%s", label);
+	for (size_t at = 1; at < layout_width(table->layout); at++) {
+		if (table->layout->columns[at].style < COLUMN_TIME)
+			fputs("<td>", file);
+		else
+			draw_cell(file, table, row, at);
+	}
+	fputc('\n', file);
+}
+
+static void draw_grid(FILE *file, const struct table *table)
+{
+	const struct column *columns = table->layout->columns;
+	size_t width = layout_width(table->layout);
+	bool tree = columns[width - 1].style == COLUMN_BRANCH, sums = false;
+	char other[48];
+
+	fprintf(file, "<div class=scroll><table class=%s><thead><tr>", tree ? "tree" : "sortable");
+	for (size_t at = 0; at < width; at++) {
+		fprintf(file, "<th%s>%s", is_text(columns[at].style) ? " class=note" : "",
+			columns[at].heading);
+		sums |= columns[at].style >= COLUMN_TIME;
+	}
+	fputs("\n<tbody>\n", file);
+	for (size_t i = 0; i < table->rows.count && (i < MAX_ROWS || !table->layout->whole); i++) {
+		fputs("<tr>", file);
+		for (size_t at = 0; at < width; at++)
+			draw_cell(file, table, table->rows.items[i], at);
+		fputc('\n', file);
+	}
+	fputs("<tfoot>\n", file);
+	snprintf(other, sizeof(other), "%zu more", table->other_count);
+	if (table->other_count)
+		draw_sums(file, table, &table->other, other);
+	if (sums && table->rows.count > 1 && !table->layout->whole)
+		draw_sums(file, table, &table->all, "all");
+	fputs("</table></div>\n", file);
+	if (table->layout->whole && table->rows.count > MAX_ROWS)
+		fprintf(file,
+			"<p>These are the first %d rows of %zu. The text form has them all.</p>\n",
+			MAX_ROWS, table->rows.count);
+}
+
+static void draw_bar(FILE *file, struct bucket bucket, u64 most, bool powers)
+{
+	char low[DURATION_SIZE], high[DURATION_SIZE];
+
+	fprintf(file, "<tr><td>%s &ndash; %s<td>%llu<td><i%s style='--w:%.4f'></i>\n",
+		phrase_bound(low, bucket.low_ns, powers),
+		phrase_bound(high, bucket.high_ns, powers), bucket.count,
+		bucket.count ? "" : " hidden", (double)bucket.count / (double)max_u64(most, 1));
+}
+
+static void draw_histogram(FILE *file, const char *name, const struct histogram *histogram,
+			   bool powers)
+{
+	if (!histogram->count)
+		return;
+	fputs("<figure><figcaption>", file);
+	html_text(file, name);
+	fprintf(file, "%s</figcaption><table>\n", powers ? "" : ", in equal steps");
+	for (size_t i = 0; i < histogram->count; i++)
+		draw_bar(file, histogram->buckets[i], histogram->most, powers);
+	fputs("</table></figure>\n", file);
+}
+
+void html_table(FILE *file, const struct table *table)
+{
+	const struct table_row *row;
+
+	if (table->layout->title)
+		fprintf(file, "<h2>%s</h2>\n", table->layout->title);
+	if (table->layout->columns[0].style == COLUMN_PROSE) {
+		vec_for_each(row, &table->rows) {
+			fputs("<p>", file);
+			html_text(file, row->cells[0].text);
+			fputs("</p>\n", file);
+		}
+		return;
+	}
+	draw_grid(file, table);
+	if (!table->layout->histograms)
+		return;
+	fputs("<div class=histograms>\n", file);
+	for (size_t i = 0; i < table->rows.count && (i < MAX_HISTOGRAMS || !table->top); i++) {
+		row = table->rows.items[i];
+		draw_histogram(file, row->caption, &row->powers, true);
+		draw_histogram(file, row->caption, &row->linear, false);
+	}
+	fputs("</div>\n", file);
+}

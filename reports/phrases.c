@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: MIT
+#include "reports/phrases.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "util/error.h"
+#include "util/text.h"
+
+#define TARGET_WIDTH 60
+#define LONGEST_EXACT 7
+
+static const struct {
+	const char *cause;
+	const char *meaning;
+} loss_meanings[] = {
+	{ "events", "log lines, missing from the spawn counts too; times are whole" },
+	{ "switches", "switch(es) that the kernel did not show; part of a slice is left out" },
+	{ "processes", "processes without a row of their own" },
+	{ "threads", "times that a thread found no room in the tables" },
+	{ "rows", "times that a row found no room; its time is in the CPU totals" },
+	{ "hooks", "times that the kernel skipped a probe" },
+	{ "records", "trace records, and the time, calls and log lines that were in them" },
+	{ "calls", "calls that found no room in the tables" },
+	{ "blame", "shares of a wait that found no room in the tables" },
+	{ "hits", "hits that found no room in the tables" },
+};
+
+PRINTF_LIKE(2, 3) static void append(char phrase[PHRASE_SIZE], const char *format, ...)
+{
+	size_t used = strlen(phrase);
+	char raw[PHRASE_SIZE];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(raw, sizeof(raw), format, args);
+	va_end(args);
+	text_escape(phrase + used, PHRASE_SIZE - used, raw);
+}
+
+void phrase_run(struct run_phrases *phrases, const struct record *start)
+{
+	const char *kind = record_text(start, "target_kind");
+	const char *backend = record_text(start, "backend");
+	const struct value *unmeasured = record_get(start, "unmeasured");
+	bool hrtimer = record_has(start, "hrtimer_source");
+	u64 cpus = record_number(start, "cpus");
+	char target[PHRASE_SIZE - 16];
+	size_t fits = text_fit(text_escape(target, sizeof(target), record_text(start, "target")),
+			       TARGET_WIDTH);
+
+	*phrases = (struct run_phrases){ .started = start->time };
+	append(phrases->target, "%s%.*s%s",
+	       !strcmp(kind, "pid")    ? "PID " :
+	       !strcmp(kind, "cgroup") ? "cgroup " :
+					 "",
+	       (int)fits, target, target[fits] ? "..." : "");
+	append(phrases->backend, "%s (hrtimer %s%s)", strcmp(backend, "bpf") ? backend : "BPF",
+	       hrtimer ? "from " : "not measured",
+	       hrtimer ? record_text(start, "hrtimer_source") : "");
+	append(phrases->machine, "Linux %s, %llu CPU%s", record_text(start, "kernel"), cpus,
+	       plural(cpus, "s"));
+	for (size_t i = 0; i < unmeasured->number; i++)
+		append(phrases->unmeasured, "%s%s", i ? ", " : "", unmeasured->texts[i]);
+}
+
+char *phrase_time(char out[DATE_SIZE], const char *format, u64 ns)
+{
+	time_t seconds = (time_t)(ns / NS_PER_S);
+	struct tm local;
+
+	out[strftime(out, DATE_SIZE, format, localtime_r(&seconds, &local))] = '\0';
+	return out;
+}
+
+const char *phrase_loss(const char *cause)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(loss_meanings); i++)
+		if (!strcmp(loss_meanings[i].cause, cause))
+			return loss_meanings[i].meaning;
+	return cause;
+}
+
+void notice_losses(const struct record *end)
+{
+	const struct value *lost = record_get(end, "lost");
+
+	for (size_t i = 0; i < lost->number; i++)
+		if (lost->counts[i])
+			notice("lost %llu %s", lost->counts[i], phrase_loss(lost->texts[i]));
+}
+
+char *phrase_log_line(const struct view *const *views, const struct record *record)
+{
+	char *text = NULL, time[DATE_SIZE];
+	size_t size = 0;
+	FILE *line = open_memstream(&text, &size);
+
+	if (!line)
+		return NULL;
+	fprintf(line, "%s.%03llu ", phrase_time(time, "%H:%M:%S", record->time),
+		record->time % NS_PER_S / NS_PER_MS);
+	for (; *views; views++)
+		if ((*views)->describe)
+			(*views)->describe(record, line);
+	if (!fclose(line))
+		return text;
+	free(text);
+	return NULL;
+}
+
+static void format_count(char out[DURATION_SIZE], u64 count)
+{
+	const char *unit = "MGTPE";
+	double value = (double)count / 1e6;
+
+	for (; value >= 999.5; unit++)
+		value /= 1000;
+	if (count < 1000000)
+		snprintf(out, DURATION_SIZE, "%llu", count);
+	else
+		snprintf(out, DURATION_SIZE, "%.3g%c", value, *unit);
+}
+
+static void format_percent(char out[DURATION_SIZE], u64 ns, u64 span_ns)
+{
+	double percent = 100.0 * (double)ns / (double)max_u64(span_ns, 1);
+
+	if (ns && percent < 0.05)
+		snprintf(out, DURATION_SIZE, "<0.1");
+	else
+		snprintf(out, DURATION_SIZE, "%.*f", ns && percent < 999.95, percent);
+}
+
+char *phrase_figure(char out[DURATION_SIZE], enum column_style style, u64 number, u64 span_ns)
+{
+	if (style == COLUMN_ID)
+		snprintf(out, DURATION_SIZE, "%llu", number);
+	else if (style == COLUMN_COUNT)
+		format_count(out, number);
+	else if (style == COLUMN_PERCENT)
+		format_percent(out, number, span_ns);
+	else
+		duration_format(out, number);
+	return out;
+}
+
+/*
+ * A linear histogram's bounds are the user's own, and are not rounded. Its last is the longest
+ * call.
+ */
+char *phrase_bound(char out[DURATION_SIZE], u64 ns, bool powers)
+{
+	return powers || !ns || strlen(duration_exact(out, ns)) > LONGEST_EXACT ?
+		       duration_format(out, ns) :
+		       out;
+}

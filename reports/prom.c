@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: MIT
+/* Prometheus's text format, for node_exporter's textfile collector: sums since the run began. */
+#include <string.h>
+
+#include "reports/reports.h"
+#include "util/duration.h"
+#include "util/text.h"
+#include "util/util.h"
+
+#define PREFIX "procstat_"
+#define MAX_COMMS 100 /* for each name of a label */
+#define FIRST_BOUND 8 /* powers of two, in nanoseconds: 256 ns to 34 s */
+#define LAST_BOUND 35
+#define BOUNDS (LAST_BOUND - FIRST_BOUND + 1)
+#define NUMBER_SIZE 24
+
+struct series {
+	char *labels;
+	u64 sum;
+	u64 buckets[]; /* of a histogram: one for each bound, and one for the rest */
+};
+
+struct family {
+	const struct metric *metric;
+	struct vec series;
+};
+
+struct prom_state {
+	char *target; /* the label that every series has */
+	char *info;
+	u64 started;
+	u64 updated;
+	bool over;
+	struct vec families;
+	struct map families_by_name;
+	struct map series_by_labels;
+	struct map comms; /* for each name of a label, a map of the values that it has had */
+};
+
+/* Those of the run itself. The `end` record stands in for the intervals of a summary-only run. */
+static const struct metric own_metrics[] = {
+	{ "measured_seconds_total", "interval", "span_ns", "Time that the figures cover." },
+	{ "measured_seconds_total", "end", "span_ns" },
+	{ "lost_total", "interval", "lost", "What the figures lack.", { { "cause", "lost" } } },
+	{ "lost_total", "end", "lost", NULL, { { "cause", "lost" } } },
+	{ 0 },
+};
+
+static bool is_histogram(const struct metric *metric)
+{
+	return metric->field && !strcmp(metric->field, "buckets");
+}
+
+static const char *quote(char byte)
+{
+	return byte == '"' ? "\\\"" : byte == '\\' ? "\\\\" : NULL;
+}
+
+static void write_label(FILE *file, const char *name, const char *value)
+{
+	fprintf(file, ",%s=\"", name);
+	text_write(file, value, quote);
+	fputc('"', file);
+}
+
+/* Each CPU has kernel threads of its own, such as kworker/3:1, and here they are one. */
+static const char *bound_comm(struct prom_state *state, const struct label *label, const char *comm,
+			      char out[NUMBER_SIZE])
+{
+	struct map *seen =
+		map_need(&state->comms, map_key_of(0, label->name), 0, NULL, sizeof(*seen));
+	union comm name;
+	char *slash;
+
+	snprintf(out, COMM_SIZE, "%s", comm);
+	slash = strchr(out, '/');
+	if (slash && slash > out && strspn(slash + 1 + (slash[1] == 'u'), "0123456789"))
+		*slash = '\0';
+	name = comm_of(out);
+	if (seen && seen->count < MAX_COMMS)
+		map_put(seen, name.words[0], name.words[1], seen);
+	return seen && map_get(seen, name.words[0], name.words[1]) ? out : "(other)";
+}
+
+/* NULL if it has none. @item is for a label that names each of the metric's counts. */
+static const char *label_value(struct prom_state *state, const struct label *label,
+			       const struct record *record, size_t item, char out[NUMBER_SIZE])
+{
+	const struct value *value = record_get(record, label->field);
+
+	if (value->state != VALUE_SET)
+		return NULL;
+	if (value->texts)
+		return value->number ? value->texts[value->counts ? item : value->number - 1] :
+				       NULL;
+	if (value->text)
+		return label->kind == LABEL_COMM ? bound_comm(state, label, value->text, out) :
+						   value->text;
+	snprintf(out, NUMBER_SIZE, "%llu", value->number);
+	return out;
+}
+
+static char *join_labels(const struct label *labels, const char *const *values, size_t count)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *file = open_memstream(&text, &size);
+
+	for (size_t i = 0; file && i < count; i++)
+		if (values[i] && *values[i])
+			write_label(file, labels[i].name, values[i]);
+	if (file && !fclose(file))
+		return text;
+	free(text);
+	return NULL;
+}
+
+/* Series are told apart by their labels as written, for two names can be written alike. */
+static struct series *find_series(struct prom_state *state, const struct metric *metric,
+				  const struct record *record, size_t item)
+{
+	struct family *family = map_get(&state->families_by_name, map_key_of(0, metric->name), 0);
+	char room[METRIC_MAX_LABELS][NUMBER_SIZE], *labels;
+	const char *values[METRIC_MAX_LABELS] = { 0 };
+	size_t size = sizeof(struct series) + is_histogram(metric) * (BOUNDS + 1) * sizeof(u64);
+	struct series *series;
+
+	for (size_t i = 0; i < METRIC_MAX_LABELS && metric->labels[i].name; i++)
+		values[i] = label_value(state, &metric->labels[i], record, item, room[i]);
+	labels = join_labels(metric->labels, values, METRIC_MAX_LABELS);
+	series = labels ? map_need(&state->series_by_labels, (uintptr_t)family,
+				   map_key_of(0, labels), &family->series, size) :
+			  NULL;
+	if (series && !series->labels)
+		series->labels = labels;
+	else
+		free(labels);
+	return series;
+}
+
+static void add_buckets(struct series *series, const struct record *record)
+{
+	const struct value *buckets = record_get(record, "buckets");
+
+	series->sum += record_number(record, "total_ns");
+	for (size_t i = 0; i < buckets->number; i++) {
+		size_t bound = 0;
+
+		while (bound < BOUNDS &&
+		       buckets->buckets[i].high_ns > 1ULL << (FIRST_BOUND + bound))
+			bound++;
+		series->buckets[bound] += buckets->buckets[i].count;
+	}
+}
+
+static int add_record(struct prom_state *state, const struct metric *metric,
+		      const struct record *record)
+{
+	struct value value = metric->field ? *record_get(record, metric->field) : value_number(1);
+
+	for (size_t i = 0; value.state == VALUE_SET && i < (value.counts ? value.number : 1); i++) {
+		struct series *series = find_series(state, metric, record, i);
+
+		if (!series)
+			return -ENOMEM;
+		if (is_histogram(metric))
+			add_buckets(series, record);
+		else
+			series->sum += value.counts ? value.counts[i] : value.number;
+	}
+	return 0;
+}
+
+/* With the `start` record it lists the families, in the order of the views. */
+static int add_to_each(struct prom_state *state, const struct metric *metric,
+		       const struct record *record)
+{
+	for (; metric && metric->name; metric++) {
+		struct family *family;
+
+		if (record_is(record, metric->type) && (!metric->takes || metric->takes(record)) &&
+		    add_record(state, metric, record))
+			return -ENOMEM;
+		if (!metric->help || !record_is(record, "start"))
+			continue;
+		family = map_need(&state->families_by_name, map_key_of(0, metric->name), 0,
+				  &state->families, sizeof(*family));
+		if (!family)
+			return -ENOMEM;
+		family->metric = metric;
+	}
+	return 0;
+}
+
+static int remember_start(struct prom_state *state, const struct record *start)
+{
+	static const struct label labels[] = {
+		{ "target" }, { "version" }, { "backend" }, { "hrtimer_source" }, { "kernel" },
+	};
+	const char *values[ARRAY_SIZE(labels)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(labels); i++)
+		values[i] = record_get(start, labels[i].name)->text;
+	values[0] = values[0] && *values[0] ? values[0] : "-";
+	state->target = join_labels(labels, values, 1);
+	state->info = join_labels(labels + 1, values + 1, ARRAY_SIZE(labels) - 1);
+	state->started = start->time;
+	return state->target && state->info ? 0 : -ENOMEM;
+}
+
+static int put(struct report *report, const struct record *record)
+{
+	struct prom_state *state = report->state;
+	int result = record_is(record, "start") ? remember_start(state, record) : 0;
+
+	state->updated = record->time;
+	state->over = record_is(record, "end");
+	if (!report->quiet && (state->over || record->span.scope == SCOPE_TOTAL))
+		return 0;
+	for (const struct view *const *view = report->views; !result && *view; view++)
+		result = add_to_each(state, (*view)->metrics, record);
+	return result ? result : add_to_each(state, own_metrics, record);
+}
+
+static void write_heading(FILE *file, const char *name, const char *help, const char *type)
+{
+	fprintf(file, "# HELP " PREFIX "%s %s\n# TYPE " PREFIX "%s %s\n", name, help, name, type);
+}
+
+static void write_number(FILE *file, u64 number, bool ns)
+{
+	if (ns)
+		fprintf(file, "%llu.%09llu", number / NS_PER_S, number % NS_PER_S);
+	else
+		fprintf(file, "%llu", number);
+}
+
+/* Up to the closing brace. */
+static void write_series(FILE *file, const struct prom_state *state, const char *name,
+			 const char *suffix, const char *labels)
+{
+	fprintf(file, PREFIX "%s%s{%s%s", name, suffix, state->target + 1, labels);
+}
+
+static void write_sample(FILE *file, const struct prom_state *state, const char *name,
+			 const char *suffix, const struct series *series)
+{
+	write_series(file, state, name, suffix, series->labels);
+	fputs("} ", file);
+	write_number(file, series->sum, strstr(name, "_seconds") && strcmp(suffix, "_count") != 0);
+	fputc('\n', file);
+}
+
+static void write_histogram(FILE *file, const struct prom_state *state, const char *name,
+			    const struct series *series)
+{
+	u64 count = 0;
+
+	for (size_t bound = 0; bound <= BOUNDS; bound++) {
+		count += series->buckets[bound];
+		write_series(file, state, name, "_bucket", series->labels);
+		fputs(bound < BOUNDS ? ",le=\"" : ",le=\"+Inf", file);
+		if (bound < BOUNDS)
+			write_number(file, 1ULL << (FIRST_BOUND + bound), true);
+		fprintf(file, "\"} %llu\n", count);
+	}
+	write_sample(file, state, name, "_sum", series);
+	write_sample(file, state, name, "_count", &(struct series){ series->labels, count });
+}
+
+static void write_gauge(FILE *file, const struct prom_state *state, const char *name,
+			const char *help, char *labels, u64 value)
+{
+	write_heading(file, name, help, "gauge");
+	write_sample(file, state, name, "", &(struct series){ labels, value });
+}
+
+static void publish(const struct report *report, FILE *file)
+{
+	const struct prom_state *state = report->state;
+	const struct family *family;
+	const struct series *series;
+
+	write_gauge(file, state, "info", "How the target is measured.", state->info, 1);
+	write_gauge(file, state, "running", "1 until the run ends.", "", !state->over);
+	write_gauge(file, state, "start_time_seconds", "When the run began.", "", state->started);
+	write_gauge(file, state, "update_time_seconds",
+		    "When the figures were last brought up to date.", "", state->updated);
+	vec_for_each(family, &state->families) {
+		const struct metric *metric = family->metric;
+
+		if (family->series.count)
+			write_heading(file, metric->name, metric->help,
+				      is_histogram(metric) ? "histogram" : "counter");
+		vec_for_each(series, &family->series) {
+			if (is_histogram(metric))
+				write_histogram(file, state, metric->name, series);
+			else
+				write_sample(file, state, metric->name, "", series);
+		}
+	}
+}
+
+static void series_free(void *item)
+{
+	free(((struct series *)item)->labels);
+	free(item);
+}
+
+static void family_free(void *item)
+{
+	vec_clear(&((struct family *)item)->series, series_free);
+	free(item);
+}
+
+static void comms_free(void *item)
+{
+	map_clear(item, NULL);
+	free(item);
+}
+
+static void release(struct report *report)
+{
+	struct prom_state *state = report->state;
+
+	free(state->target);
+	free(state->info);
+	vec_clear(&state->families, family_free);
+	map_clear(&state->families_by_name, NULL);
+	map_clear(&state->series_by_labels, NULL);
+	map_clear(&state->comms, comms_free);
+}
+
+const struct report_ops prom_report = {
+	.name = "prom",
+	.state_size = sizeof(struct prom_state),
+	.put = put,
+	.release = release,
+	.publish = publish,
+};

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: MIT
+#include "replay/reader.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "run/records.h"
+#include "util/stream.h"
+
+#define LONGEST_LINE (16U << 20)
+#define BLANKS " \t\r\x1a"
+#define A_SAVED_RUN "give a file that procstat -o FILE.jsonl wrote"
+
+int reader_refuse(const struct reader *reader, struct error *error, const char *remedy,
+		  const char *cause, ...)
+{
+	char text[256];
+	va_list args;
+
+	va_start(args, cause);
+	vsnprintf(text, sizeof(text), cause, args);
+	va_end(args);
+	return error_set(error, -EINVAL, remedy, "%s, line %llu: %s", reader->name,
+			 reader->line_number, text);
+}
+
+static int refuse_copy(const struct reader *reader, struct error *error)
+{
+	return error_set(error, -EIO, "save it in a file, and give that",
+			 "cannot keep a copy of %s: %s", reader->name, strerror(errno));
+}
+
+int reader_rewind(struct reader *reader, struct error *error)
+{
+	if (!reader->text) {
+		reader->origin = lseek(reader->fd, 0, SEEK_CUR);
+		reader->copy = reader->origin < 0 ? tmpfile() : NULL;
+		if (reader->origin < 0 && !reader->copy)
+			return refuse_copy(reader, error);
+	} else if (reader->copy) {
+		if (fflush(reader->copy) || ferror(reader->copy))
+			return refuse_copy(reader, error);
+		fclose(reader->text);
+		rewind(reader->copy);
+		reader->text = reader->copy;
+		reader->copy = NULL;
+		reader->line_number = 0;
+		return 0;
+	} else {
+		fclose(reader->text);
+		lseek(reader->fd, reader->origin, SEEK_SET);
+	}
+	reader->line_number = 0;
+	reader->text = stream_open_text(reader->fd);
+	return reader->text ? 0 : error_no_memory(error);
+}
+
+static int make_room(struct reader *reader, struct error *error)
+{
+	size_t room = reader->room ? 2 * reader->room : BUFSIZ;
+	char *line;
+
+	if (room > LONGEST_LINE)
+		return reader_refuse(reader, error, A_SAVED_RUN, "longer than the limit of 16 MiB");
+	line = realloc(reader->line, room);
+	if (!line)
+		return error_no_memory(error);
+	reader->line = line;
+	reader->room = room;
+	return 0;
+}
+
+/* Unlike getline(), it gives up on a file that has no lines. A lone CR ends one too. */
+static int read_line(struct reader *reader, size_t *length, struct error *error)
+{
+	int byte = 0, result = 0;
+
+	reader->line_number++;
+	for (*length = 0; !result && byte != EOF && byte != '\n' && byte != '\r';) {
+		if (*length + 1 >= reader->room) {
+			result = make_room(reader, error);
+			continue;
+		}
+		byte = getc_unlocked(reader->text);
+		reader->line[(*length)++] = (char)byte;
+	}
+	if (result)
+		return result;
+	reader->line[--*length] = '\0';
+	reader->finished = byte != EOF;
+	if (byte == '\r' && (byte = getc_unlocked(reader->text)) != '\n')
+		ungetc(byte, reader->text);
+	if (ferror(reader->text))
+		return reader_refuse(reader, error, A_SAVED_RUN, "cannot be read: %s",
+				     errno == EILSEQ ? "broken UTF-16" : strerror(errno));
+	if (reader->copy)
+		fprintf(reader->copy, "%s\n", reader->line);
+	return 0;
+}
+
+/* After a crash a file can end in zeros, and an editor may have added a line's end to it. */
+static bool only_blanks_follow(struct reader *reader)
+{
+	int byte = 0;
+
+	for (u32 seen = 0; byte != EOF && seen < LONGEST_LINE; seen++)
+		if ((byte = getc_unlocked(reader->text)) > 0 && !strchr(BLANKS "\n", byte))
+			return false;
+	return byte == EOF;
+}
+
+static int refuse_syntax(const struct reader *reader, const json_error_t *fault,
+			 struct error *error)
+{
+	if (!strncmp(reader->line, "\x1f\x8b", 2))
+		return reader_refuse(reader, error, "pipe it from zcat to procstat --replay -",
+				     "this is compressed");
+	if (!strcmp(reader->line, "{") || !strcmp(reader->line, "["))
+		return reader_refuse(reader, error, "put each record on one line, as jq -c does",
+				     "this JSON is spread over several lines");
+	return reader_refuse(reader, error,
+			     reader->object ? "mend or delete that line" : A_SAVED_RUN,
+			     "not JSON (%s, at column %d)", fault->text, fault->column);
+}
+
+/* Returns as reader_next() does, with any line's JSON. */
+static int parse_line(struct reader *reader, struct error *error)
+{
+	json_error_t fault;
+	json_t *object;
+	size_t length;
+
+	do {
+		int result = read_line(reader, &length, error);
+
+		if (result)
+			return result;
+		while (length && !reader->line[length - 1])
+			length--;
+	} while (strspn(reader->line, BLANKS) == length && reader->finished);
+	if (strspn(reader->line, BLANKS) == length)
+		return 0;
+	object = json_loadb(reader->line, length, JSON_DECODE_ANY, &fault);
+	if (!object && reader->object && reader->line[strspn(reader->line, BLANKS)] == '{' &&
+	    (!reader->finished || (size_t)fault.position >= length) && only_blanks_follow(reader))
+		return 0;
+	if (!object)
+		return refuse_syntax(reader, &fault, error);
+	json_decref(reader->object);
+	reader->object = object;
+	return 1;
+}
+
+/* It comes before the rest of the record, which a newer schema may have changed. */
+static int check_schema(const struct reader *reader, struct error *error)
+{
+	double schema = json_number_value(json_object_get(reader->object, "schema"));
+
+	if (schema > SCHEMA_VERSION)
+		return reader_refuse(reader, error, "replay it with a newer procstat",
+				     "this run has schema %g, and this release reads up to %d",
+				     schema, SCHEMA_VERSION);
+	return schema >= 1 ? 0 :
+			     reader_refuse(reader, error, A_SAVED_RUN,
+					   "this start record names no schema");
+}
+
+int reader_next(struct reader *reader, struct error *error)
+{
+	const struct record_type *type = NULL;
+	int result;
+
+	while (!type) {
+		const char *name;
+
+		result = parse_line(reader, error);
+		if (result <= 0)
+			return result;
+		name = json_string_value(json_object_get(reader->object, "type"));
+		if (!name)
+			return reader_refuse(reader, error, A_SAVED_RUN,
+					     "not a record, for it has no \"type\"");
+		type = record_type_named(reader->views, name);
+	}
+	if (!strcmp(type->name, "start") && check_schema(reader, error))
+		return -EINVAL;
+	result = decode_record(&reader->decoded, type, reader->object);
+	if (result == -EINVAL)
+		return reader_refuse(reader, error, "mend or delete that line", "%s",
+				     reader->decoded.fault);
+	return result ? error_no_memory(error) : 1;
+}
+
+void reader_release(struct reader *reader)
+{
+	if (reader->text)
+		fclose(reader->text);
+	if (reader->copy)
+		fclose(reader->copy);
+	free(reader->line);
+	json_decref(reader->object);
+	decoded_clear(&reader->decoded);
+}

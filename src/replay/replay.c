@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+#include "replay/replay.h"
+
+#include "replay/totals.h"
+
+static void read_start(struct replay *replay, const struct record *start)
+{
+	const struct view **next = replay->views;
+
+	for (const struct view *const *view = replay->reader.views; *view; view++)
+		if (record_lists(start, "views", (*view)->name))
+			*next++ = *view;
+	replay->top = *record_get(start, "top");
+	replay->histograms = record_number(start, "hist");
+	replay->cut_off = true;
+}
+
+static int survey_record(struct replay *replay, const struct record *record, struct error *error)
+{
+	const struct reader *reader = &replay->reader;
+
+	if (!replay->last_line && !record_is(record, "start"))
+		return reader_refuse(reader, error, "give the whole file, from its first line",
+				     "a run begins with a start record, and not with %s",
+				     record->type->name);
+	if (replay->last_line && (record_is(record, "start") || !replay->cut_off))
+		return reader_refuse(reader, error, "give each run a file of its own",
+				     replay->cut_off ? "a second run begins" :
+						       "the run has already ended");
+	replay->last_line = reader->line_number;
+	if (record_is(record, "start"))
+		read_start(replay, record);
+	if (record_is(record, "interval")) {
+		replay->intervals++;
+		replay->last_interval_line = reader->line_number;
+	}
+	replay->quiet |= !replay->intervals &&
+			 (record->span.scope == SCOPE_TOTAL || record_is(record, "end"));
+	replay->cut_off &= !record_is(record, "end");
+	return 0;
+}
+
+int replay_survey(struct replay *replay, struct error *error)
+{
+	struct reader *reader = &replay->reader;
+	int result = reader_rewind(reader, error);
+
+	while (!result && (result = reader_next(reader, error)) > 0)
+		result = survey_record(replay, &reader->decoded.record, error);
+	if (!result && !replay->last_line)
+		return error_set(error, -EINVAL, "give a file that procstat -o FILE.jsonl wrote",
+				 "%s, line %llu: the file ends with no start record", reader->name,
+				 reader->line_number);
+	return result;
+}
+
+/* Half an interval would be wrong, and so would half a summary beside one that is made up. */
+static bool is_partial(const struct replay *replay, const struct record *record)
+{
+	if (record->span.scope == SCOPE_TOTAL)
+		return replay->cut_off && !replay->quiet;
+	return record->span.scope == SCOPE_INTERVAL &&
+	       replay->reader.line_number > replay->last_interval_line;
+}
+
+int replay_render(struct replay *replay, struct output *output, struct error *error)
+{
+	struct reader *reader = &replay->reader;
+	struct record *record = &reader->decoded.record;
+	struct totals totals = { reader->views };
+	int result = reader_rewind(reader, error);
+
+	while (!result && reader->line_number < replay->last_line &&
+	       (result = reader_next(reader, error)) > 0) {
+		result = 0;
+		if (is_partial(replay, record))
+			continue;
+		if (replay->cut_off && !(replay->quiet && record->span.scope) &&
+		    totals_add(&totals, record, reader->object))
+			result = error_no_memory(error);
+		output->date = record->time;
+		output->sink.put(&output->sink, record);
+	}
+	if (!result && totals.sums.count && totals_put(&totals, &output->sink))
+		result = error_no_memory(error);
+	totals_clear(&totals);
+	output_flush(output);
+	if (!result && replay->cut_off)
+		notice("%s is cut off after line %llu, with no end record; showing its %llu whole interval%s",
+		       reader->name, replay->last_line, replay->intervals,
+		       replay->intervals == 1 ? "" : "s");
+	return result;
+}
