@@ -1,7 +1,10 @@
 # make          build build/procstat; installs nothing
+# make install  put it under PREFIX (/usr/local), in DESTDIR if that is set; make uninstall undoes it
+# make deb      build a Debian package in build/
 # These run as root, and install what is missing:
 # make demo     watch a throw-away nginx under load
 # make test     unit and scenario tests
+# make test-integration  the packages, the docs' commands, and reports in the programs that read them
 # make test-vm  the scenarios on Debian's kernels in QEMU
 # make bench    overhead, beside bpftrace and the rest
 # make fuzz     the parsers under libFuzzer, for FUZZ_SECONDS each
@@ -16,6 +19,7 @@ PACKAGES := packaging/packages.sh
 
 LIBRARIES := libbpf libelf libtracefs libtraceevent jansson libseccomp libdw zlib
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+LDFLAGS ?= -Wl,-z,relro,-z,now
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(if $(CI)$(WERROR),-Werror)
 # -iquote, because "bpf/" is this project's directory and <bpf/> is libbpf's.
@@ -34,7 +38,7 @@ SOURCES := $(filter-out $(BPF_SOURCES),$(wildcard src/*.c src/*/*.c bpf/*.c trac
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/bpf/%.skel.h)
 
-.PHONY: all prerequisites demo lint format clean
+.PHONY: all prerequisites bpf-arm64 demo lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
@@ -67,18 +71,22 @@ $(BUILD)/bpf/%.skel.h: $(BUILD)/bpf/%.bpf.o
 	@$(BPFTOOL) gen object $(@:.skel.h=.linked.o) $<
 	@$(BPFTOOL) gen skeleton $(@:.skel.h=.linked.o) name $*_bpf >$@
 
+bpf-arm64:
+	@$(MAKE) BUILD=$(BUILD)/arm64 BPF_ARCH=arm64 $(SKELETONS:$(BUILD)/%=$(BUILD)/arm64/%)
+
 demo:
 	@$(PACKAGES) install build demo
 	@$(MAKE) $(JOBS) all
 	@tests/demo.sh
 
-C_FILES = $(shell find src bpf tracefs reports tests -name '*.[ch]' -o -name '*.cc')
+C_FILES = $(shell find src bpf tracefs reports packaging tests -name '*.[ch]' -o -name '*.cc')
 
 lint:
 	@$(PACKAGES) install build test lint
-	@$(MAKE) $(JOBS) WERROR=1 all
+	@$(MAKE) $(JOBS) WERROR=1 all bpf-arm64
 	@clang-format --dry-run -Werror $(C_FILES)
-	shellcheck .ci/run $(shell find packaging tests -name '*.sh')
+	shellcheck .ci/run $(shell find packaging tests -name '*.sh' -o -name '*.bash')
+	tsc --checkJs --allowJs --strict --noEmit --target es2020 --types '' reports/html/page.js
 	$(PYTHON) -m flake8 tests
 	@! gofmt -l tests | grep .
 	@$(MAKE) $(JOBS) -k $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
@@ -94,5 +102,5 @@ format:
 clean:
 	rm -rf $(BUILD)
 
-include tests/tests.mk
+include packaging/install.mk tests/tests.mk
 -include $(OBJECTS:.o=.d) $(SKELETONS:.skel.h=.bpf.d)

@@ -38,6 +38,9 @@ needs() {
 		libcapstone-dev library capstone
 		libiberty-dev present /usr/include/libiberty/demangle.h
 	END
+	deb) cat <<-END ;;
+		dpkg-dev program dpkg-shlibdeps
+	END
 	demo) cat <<-END ;;
 		wrk program wrk
 		libssl3 library_file libssl.so.3
@@ -59,12 +62,25 @@ needs() {
 		perl-base program perl
 		systemtap-sdt-dev present /usr/include/$("${CC:-cc}" -print-multiarch 2>/dev/null)/sys/sdt.h
 	END
+	integration) cat <<-END ;;
+		bash-completion present /usr/share/bash-completion/bash_completion
+		chromium program chromium
+		fonts-dejavu-core present /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
+		git program git
+		jq program jq
+		lintian program lintian
+		man-db program man
+		zsh program zsh
+		unpack:prometheus present $unpacked/usr/bin/promtool
+		unpack:prometheus-node-exporter present $unpacked/usr/bin/prometheus-node-exporter
+	END
 	vm) cat <<-END ;;
 		qemu-system-x86 program qemu-system-x86_64
 		busybox-static static /bin/busybox
 		cpio program cpio
 		kmod program depmod
 		e2fsprogs program mkfs.ext4
+		systemd program systemctl
 	END
 	bench) cat <<-END ;;
 		python3 module json
@@ -81,6 +97,7 @@ needs() {
 		clang-tidy program clang-tidy
 		shellcheck program shellcheck
 		flake8 module flake8
+		node-typescript program tsc
 	END
 	*)
 		echo "packages.sh: no group called $1" >&2

@@ -5,10 +5,13 @@ import os
 
 import pytest
 
+pytest_plugins = ["labs"]
+
 BOOT = os.environ.get("PROCSTAT_GUEST")
 # Their tests count, and wait mostly for the kernel to detach, so two can run at once.
 UNTIMED_FILES = {"test_calls.py", "test_chain.py", "test_func.py", "test_output.py",
-                 "test_spawn.py", "test_symbols.py", "test_unit.py", "test_usage.py"}
+                 "test_replay.py", "test_reports.py", "test_spawn.py", "test_symbols.py",
+                 "test_unit.py", "test_usage.py"}
 
 
 def belongs_here(item):

@@ -7,7 +7,7 @@ UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZED := $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
 
-.PHONY: test test-vm test-programs fuzz bench bench-programs
+.PHONY: test test-integration test-vm test-programs fuzz bench bench-programs
 
 $(BUILD)/sanitized/%.o: %.c | prerequisites $(SKELETONS)
 	@mkdir -p $(@D)
@@ -63,7 +63,12 @@ test-programs: all $(BUILD)/sanitized/procstat $(UNIT_TESTS) $(WORKLOADS)
 test:
 	@$(PACKAGES) install build test demo
 	@$(MAKE) $(JOBS) test-programs
-	@$(PYTEST) tests -n 2 $(ARGS)
+	@$(PYTEST) tests/unit tests/scenarios -n 2 $(ARGS)
+
+test-integration:
+	@$(PACKAGES) install build test demo deb integration
+	@$(MAKE) $(JOBS) all $(WORKLOADS)
+	@$(PYTEST) tests/integration $(ARGS)
 
 # ARGS go to tests/vm/run.py: make test-vm ARGS='--kernel 6.1 --boot plain -k spinner'
 test-vm:
@@ -72,12 +77,18 @@ test-vm:
 	@PYTHONDONTWRITEBYTECODE=1 $(PYTHON) tests/vm/run.py $(ARGS)
 
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
-FUZZED := $(wildcard src/symbols/*.c src/util/*.c) src/model/probe.c
+FUZZED := $(patsubst %.c,$(BUILD)/fuzzed/%.o,$(filter-out src/main.c,$(SOURCES)))
 FUZZ_SECONDS ?= 60
+RUN := tests/fixtures/schema-1.jsonl
 
-$(BUILD)/fuzz/%: tests/fuzz/%.c $(FUZZED) $(wildcard src/*/*.h)
+$(BUILD)/fuzzed/%.o: %.c | prerequisites $(SKELETONS)
 	@mkdir -p $(@D)
-	@$(CLANG) $(HOST_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $< $(FUZZED) $(LDLIBS)
+	@echo "FUZZ  $<"
+	@$(CLANG) $(HOST_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
+
+$(BUILD)/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(FUZZED)
+	@mkdir -p $(@D)
+	@$(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
 # What a fuzzer learns stays in build/fuzz, and so does any input that it fails on.
 fuzz:
@@ -86,6 +97,9 @@ fuzz:
 	@mkdir -p $(FUZZERS:=.corpus)
 	@cp $(addprefix $(BUILD)/workloads/,funcs throw libshelf.so.1 shelve) $(BUILD)/fuzz/elf.corpus
 	@printf 'usdt:/a:b:c # d\nk:e,t:f:g -> ur:"h"::i<j>(k)' >$(BUILD)/fuzz/chain.corpus/seed
+	@for type in $$(cut -d'"' -f4 $(RUN) | sort -u); do \
+		{ head -1 $(RUN); grep -m2 "^{.type.:.$$type\"" $(RUN); grep -m1 '^{.type.:.interval' $(RUN); } \
+		>$(BUILD)/fuzz/replay.corpus/$$type; done
 	@for fuzzer in $(FUZZERS); do $$fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
 		-close_fd_mask=2 -verbosity=0 -print_final_stats=1 -artifact_prefix=$$fuzzer- $$fuzzer.corpus || exit; done
 
@@ -103,4 +117,4 @@ bench:
 	@$(MAKE) $(JOBS) bench-programs
 	@PYTHONDONTWRITEBYTECODE=1 $(PYTHON) tests/bench/bench.py $(ARGS)
 
--include $(SANITIZED:.o=.d) $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/sanitized/tests/%.d)
+-include $(FUZZED:.o=.d) $(SANITIZED:.o=.d) $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/sanitized/tests/%.d)

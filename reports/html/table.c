@@ -3,6 +3,7 @@
 #include "reports/html/parts.h"
 
 #define MAX_ROWS 10000 /* of a tree; a browser crawls beyond that */
+#define OPEN_HISTOGRAMS 6
 #define MAX_HISTOGRAMS 24
 
 static bool is_text(enum column_style style)
@@ -101,6 +102,24 @@ static void draw_histogram(FILE *file, const char *name, const struct histogram 
 	fputs("</table></figure>\n", file);
 }
 
+static void draw_histograms(FILE *file, const struct table *table)
+{
+	size_t count = table->top ? min_u64(table->rows.count, MAX_HISTOGRAMS) : table->rows.count;
+
+	fputs("<div class=histograms>\n", file);
+	for (size_t i = 0; i < count; i++) {
+		const struct table_row *row = table->rows.items[i];
+
+		if (i == OPEN_HISTOGRAMS)
+			fprintf(file,
+				"</div><details><summary>%zu more</summary><div class=histograms>\n",
+				count - i);
+		draw_histogram(file, row->caption, &row->powers, true);
+		draw_histogram(file, row->caption, &row->linear, false);
+	}
+	fputs(count > OPEN_HISTOGRAMS ? "</div></details>\n" : "</div>\n", file);
+}
+
 void html_table(FILE *file, const struct table *table)
 {
 	const struct table_row *row;
@@ -116,13 +135,6 @@ void html_table(FILE *file, const struct table *table)
 		return;
 	}
 	draw_grid(file, table);
-	if (!table->layout->histograms)
-		return;
-	fputs("<div class=histograms>\n", file);
-	for (size_t i = 0; i < table->rows.count && (i < MAX_HISTOGRAMS || !table->top); i++) {
-		row = table->rows.items[i];
-		draw_histogram(file, row->caption, &row->powers, true);
-		draw_histogram(file, row->caption, &row->linear, false);
-	}
-	fputs("</div>\n", file);
+	if (table->layout->histograms)
+		draw_histograms(file, table);
 }

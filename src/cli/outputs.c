@@ -128,8 +128,8 @@ static int fit_form(struct opening *opening, struct destination *destination, st
 	const struct vec *tables = &options.tables;
 	size_t at;
 
-	options.tree |=
-		report->ops == &html_report; /* which the `process` records are enough for */
+	/* The `process` records of any run are enough for a tree. */
+	options.tree |= report->ops == &html_report;
 	views_choose(&options, opening->views, destination->views);
 	if (report->ops == &folded_report && !record_type_named(opening->views, "call"))
 		return error_set(error, -EINVAL,

@@ -48,8 +48,7 @@ int replay_file(struct options *options)
 	int result;
 
 	signal(SIGXFSZ, SIG_IGN);
-	/* With one output, a reader that has seen enough ends the replay quietly, as it ends cat.
-	 */
+	/* With one output, a reader that has seen enough ends the replay quietly, like cat. */
 	if (options->outputs.count > 1)
 		signal(SIGPIPE, SIG_IGN);
 	if (replay.reader.fd < 0 || fstat(replay.reader.fd, &input))

@@ -48,9 +48,7 @@ struct view {
 	const struct layout *layouts;
 	size_t layout_count;
 	const struct digest *digest;
-	/*
-	 * Writes a log record of its own as an unfinished, unescaped line; nothing for any other.
-	 */
+	/* Writes a log record of its own as an unfinished, unescaped line, and no other. */
 	void (*describe)(const struct record *record, FILE *line);
 };
 

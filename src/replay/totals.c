@@ -34,8 +34,7 @@ static u64 item_at(const json_t *array, size_t index)
 	return (u64)json_integer_value(json_array_get(array, index));
 }
 
-/* Both are in order. A linear histogram's last bucket ends at the longest call, wherever that is.
- */
+/* Both are in order. A linear histogram ends at the longest call, wherever that is. */
 static int add_buckets(json_t *sum, const struct value *more)
 {
 	int failed = 0;

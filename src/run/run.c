@@ -13,9 +13,7 @@
 #define NEVER (~0ULL)
 /* After a batch of events the source is left alone for this long, so a storm costs few wake-ups. */
 #define REST_NS (5 * NS_PER_MS)
-/*
- * How long a command that was sent a signal is still measured, so that its end is in the summary.
- */
+/* How long a command that was sent a signal is still measured, to get its end in the summary. */
 #define GRACE_NS NS_PER_S
 
 /* Times into the run. */

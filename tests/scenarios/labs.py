@@ -1,3 +1,4 @@
+"""The fixtures of the scenarios and the integration tests."""
 import os
 import shutil
 import subprocess

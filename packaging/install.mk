@@ -1,0 +1,50 @@
+# Installing, and the Debian package. GNUmakefile includes this.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+SHARE := $(PREFIX)/share
+DOCDIR := $(SHARE)/doc/procstat
+VERSION := $(shell sed -n 's/.*PROCSTAT_VERSION "\(.*\)"/\1/p' src/util/version.h)
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+ZSHDIR ?= $(SHARE)/zsh/site-functions
+
+# SOURCE:DESTINATION, for all but the program and the unit
+DATA := $(BUILD)/procstat.1:$(SHARE)/man/man1/procstat.1 \
+	$(BUILD)/completion.bash:$(SHARE)/bash-completion/completions/procstat \
+	$(BUILD)/completion.zsh:$(ZSHDIR)/_procstat \
+	$(foreach page,README.md $(wildcard docs/*),$(page):$(DOCDIR)/$(page))
+
+.PHONY: install uninstall deb
+
+all: $(BUILD)/procstat.1 $(BUILD)/completion.bash $(BUILD)/completion.zsh
+
+$(BUILD)/procstat.1: packaging/procstat.1.in packaging/manual.awk $(wildcard docs/*.md) src/util/version.h
+	@mkdir -p $(@D)
+	@awk -v version=$(VERSION) -f packaging/manual.awk $< >$@
+
+$(BUILD)/list-options: $(BUILD)/obj/packaging/list-options.o $(BUILD)/obj/src/cli/table.o
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+$(BUILD)/completion.%: packaging/completion.% $(BUILD)/list-options
+	@$(BUILD)/list-options $* >$@.options
+	@sed '/# From the option table:/r $@.options' $< >$@
+
+install: all
+	install -D $(BUILD)/procstat '$(DESTDIR)$(BINDIR)/procstat'
+	@for pair in $(DATA); do install -D -m 644 "$${pair%%:*}" '$(DESTDIR)'"$${pair#*:}" || exit; done
+	@sed 's|@BINDIR@|$(BINDIR)|' packaging/procstat@.service.in | \
+		install -D -m 644 /dev/stdin '$(DESTDIR)$(UNITDIR)/procstat@.service'
+
+uninstall:
+	rm -f '$(DESTDIR)$(BINDIR)/procstat' '$(DESTDIR)$(UNITDIR)/procstat@.service'
+	@for pair in $(DATA); do rm -f '$(DESTDIR)'"$${pair#*:}" || exit; done
+	@rmdir '$(DESTDIR)$(DOCDIR)/docs' '$(DESTDIR)$(DOCDIR)' 2>/dev/null || true
+
+deb: all
+	@$(PACKAGES) check deb
+	@rm -rf $(BUILD)/deb
+	@$(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/procstat PREFIX=/usr \
+		UNITDIR=/lib/systemd/system ZSHDIR=/usr/share/zsh/vendor-completions
+	@packaging/deb.sh $(BUILD)/deb $(VERSION)
+
+-include $(BUILD)/obj/packaging/list-options.d
