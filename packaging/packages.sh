@@ -55,6 +55,7 @@ needs() {
 		mount program mount
 		procps program sysctl
 		strace program strace
+		jq program jq
 		uftrace program uftrace
 		g++ program g++
 		golang-go program go
@@ -67,7 +68,6 @@ needs() {
 		chromium program chromium
 		fonts-dejavu-core present /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
 		git program git
-		jq program jq
 		lintian program lintian
 		man-db program man
 		zsh program zsh

@@ -9,9 +9,9 @@ pytest_plugins = ["labs"]
 
 BOOT = os.environ.get("PROCSTAT_GUEST")
 # Their tests count, and wait mostly for the kernel to detach, so two can run at once.
-UNTIMED_FILES = {"test_calls.py", "test_chain.py", "test_func.py", "test_output.py",
-                 "test_replay.py", "test_reports.py", "test_spawn.py", "test_symbols.py",
-                 "test_unit.py", "test_usage.py"}
+UNTIMED_FILES = {"test_calls.py", "test_chain.py", "test_docs.py", "test_func.py",
+                 "test_output.py", "test_replay.py", "test_reports.py", "test_rights.py",
+                 "test_spawn.py", "test_symbols.py", "test_unit.py", "test_usage.py"}
 
 
 def belongs_here(item):

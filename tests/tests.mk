@@ -2,7 +2,7 @@
 
 SANITIZE := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
-WORKLOADS += $(addprefix $(BUILD)/workloads/,funcs-fixed fragile-2 fragile-3 shape-pg throw grow libshelf.so.1 shelve)
+WORKLOADS += $(addprefix $(BUILD)/workloads/,funcs-fixed fragile-2 fragile-3 shape-pg throw db grow libshelf.so.1 shelve)
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZED := $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest

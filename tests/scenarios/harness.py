@@ -26,6 +26,10 @@ MS = 1_000_000
 FIGURES = ("oncpu_ns", "run_ns", "wait_ns", "hrtimer_ns", "irq_ns", "softirq_ns")
 COUNTS = ("hrtimer_count", "switches", "preemptions")
 NEW_PID_NAMESPACE = ["unshare", "--pid", "--fork", "--kill-child"]
+NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+FIXTURE = ROOT / "tests/fixtures/schema-1.jsonl"
+# Each fits the 15 bytes of a process's name.
+HOSTILE_NAMES = [b"<script>", b"=1+1", b"a\"b,'c\\", b"new\nline", b"\xff\x1b[2J"]
 
 two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 Kernel = namedtuple("Kernel", "cpu_ns wait_ns switches preemptions steal_ns")
@@ -233,6 +237,11 @@ class Run:
             pytest.skip(self.finish(1).errors.split(";")[0].replace("procstat: ", f"{what}: "))
         return self.await_record("start")
 
+    def skip_if_ended_for(self, lack):
+        status = self.process.wait(PATIENCE)
+        if status and not EMULATED and f"no {lack}" in self.finish(status).errors:
+            pytest.skip(f"this kernel has no {lack}")
+
     def skip_without_event_probes(self):
         """For a scenario about the arguments of a program that is gone in a moment."""
         if self.all("start", backend="ftrace"):
@@ -297,6 +306,12 @@ class Lab:
             return [*prefix, BUILD / "workloads/without-bpf", PROCSTAT, *args]
         return [*prefix, PROCSTAT, "--backend", self.backend, *args]
 
+    def as_nobody(self, *args, caps=()):
+        """With a copy of procstat, for the checkout may be closed to other users."""
+        held = ",".join(["-all", *(f"+{cap}" for cap in caps)])
+        return [*NOBODY, f"--inh-caps={held}", f"--ambient-caps={held}",
+                self.copy(PROCSTAT, "procstat"), *args]
+
     def start(self, command, **options):
         return Run(self.popen(command, stderr=subprocess.PIPE, **options))
 
@@ -317,6 +332,19 @@ class Lab:
         if "--fork" in prefix and run.process.poll() is None:
             run.pid = (children_of(run.pid) or [run.pid])[0]
         return run
+
+    def run_hostile_names(self, *args):
+        """A run in which each of HOSTILE_NAMES is a process, a function and part of a path."""
+        (self.dir / "<").mkdir()
+        programs = [self.copy("shape", os.fsdecode(name)) for name in HOSTILE_NAMES]
+        program = self.dir / "</script><img src=x onerror=\"document.title='run'\">"
+        renames = [f"--redefine-sym={old}={os.fsdecode(new)}" for old, new in
+                   zip(("parse", "checksum", "flush", "nap"), [b"</script>", *HOSTILE_NAMES[1:3],
+                                                               HOSTILE_NAMES[4]])]
+        subprocess.run(["objcopy", *renames, BUILD / "workloads/shape", program], check=True)
+        return self.launch("--args", "-b", "--tree", "--calls", "-f", f"*@{program}", *args, "--",
+                           "sh", "-c", 'for each; do "$each" 2; done', "-->", program, *programs,
+                           stdin=subprocess.DEVNULL).finish()
 
     def saved(self, name):
         return self.start(["cat", name]).finish()

@@ -7,7 +7,6 @@ import pytest
 from harness import (CPUS, EMULATED, MS, NEW_PID_NAMESPACE, PROCSTAT, assert_on_cpu,
                      timer_interrupts, total)
 
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 BEST = {"bpf": "fentry", "ftrace": "function_graph"}
 
 
@@ -87,17 +86,12 @@ def test_ftrace_refuses_inside_a_pid_namespace_and_auto_goes_on(ftrace_lab):
     assert len(auto.notices) == 1 and cause in auto.errors
 
 
-def as_nobody(lab, *args):
-    """The checkout may be closed to other users."""
-    return [*NOBODY, lab.copy(PROCSTAT, "procstat"), *args]
-
-
 @pytest.mark.parametrize("threads", [[], ["--threads"]])
 def test_a_user_with_no_privilege_gets_cpu_and_wait_time(proc_lab, threads):
     lab = proc_lab
     lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
     work = lab.workload("burn", "spin", 1000, cpu=CPUS[-1])
-    run = lab.start(as_nobody(lab, *threads, "--format", "json", "-i", "150ms", work.name))
+    run = lab.start(lab.as_nobody( *threads, "--format", "json", "-i", "150ms", work.name))
     start = run.await_record("start")
     kernel = work.measured_work()
     process = run.stop().check_sums().one("process")

@@ -16,6 +16,7 @@ BOOTS = {
     "integrity": {"arguments": "lockdown=integrity", "seconds": 180},
     "confidentiality": {"arguments": "lockdown=confidentiality", "seconds": 180},
     "plain-timer": {"arguments": "nolapic", "cpus": 1, "seconds": 180},
+    "systemd": {"seconds": 400},
 }
 NO_TESTS = 5  # pytest's status when -k leaves none for this boot
 

@@ -1,0 +1,113 @@
+"""The HTML report in headless Chromium, with no network."""
+import base64
+import json
+
+import pytest
+
+from harness import FIXTURE, PROCSTAT
+from test_reports import AS_TEXT
+
+CHROMIUM = ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-first-run",
+            "--disable-background-networking", "--disable-component-update",
+            "--window-size=1200,900", "--remote-debugging-pipe", "--user-data-dir=profile"]
+
+
+class Browser:
+    """Speaks the DevTools protocol, on the descriptors 3 and 4 that Chromium has for it."""
+
+    def __init__(self, lab, page):
+        self.process = lab.popen(["unshare", "--net", "timeout", 120, "sh", "-c",
+                                  'exec "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh",
+                                  *CHROMIUM])
+        self.events, self.session, self.unread = [], {}, b""
+        tab = self.call("Target.createTarget", url="about:blank")
+        self.session = self.call("Target.attachToTarget", flatten=True, **tab)
+        for domain in "Page", "Runtime", "Log", "Network":
+            self.call(f"{domain}.enable")
+        self.events.clear()
+        self.call("Page.navigate", url=(lab.dir / page).as_uri())
+        while not self.seen("Page.loadEventFired"):
+            self.events.append(self.receive())
+
+    def receive(self):
+        while b"\0" not in self.unread:
+            more = self.process.stdout.buffer.read1()
+            assert more, "Chromium ended"
+            self.unread += more
+        message, self.unread = self.unread.split(b"\0", 1)
+        return json.loads(message)
+
+    def call(self, method, **params):
+        print(json.dumps({"id": 1, "method": method, "params": params, **self.session}), end="\0",
+              file=self.process.stdin, flush=True)
+        while "id" not in (message := self.receive()):
+            self.events.append(message)
+        return message["result"]
+
+    def seen(self, method):
+        return [event["params"] for event in self.events if event["method"] == method]
+
+    def value(self, script):
+        result = self.call("Runtime.evaluate", expression=script, returnByValue=True)
+        assert "exceptionDetails" not in result
+        return result["result"].get("value")
+
+    def each(self, selector, expression):
+        return self.value(f"[...document.querySelectorAll('{selector}')].map(e => {expression})")
+
+    def assert_quiet(self):
+        """No error, no complaint of the content policy, and no request but for the page."""
+        assert not self.seen("Runtime.exceptionThrown") + self.seen("Log.entryAdded")
+        assert len([request for request in self.seen("Network.requestWillBeSent")
+                    if not request["request"]["url"].startswith("data:")]) == 1
+
+
+@pytest.fixture
+def page(bpf_lab):
+    bpf_lab.start([PROCSTAT, "--replay", FIXTURE, "-o", "run.html"]).finish()
+    browser = Browser(bpf_lab, "run.html")
+    yield browser
+    browser.assert_quiet()
+
+
+def test_it_draws_every_part(page):
+    assert "writer" in page.value("document.title")
+    for part in "svg", "table.sortable", "table.tree", ".flame button":
+        assert max(page.each(part, "e.offsetWidth ?? e.getBBox().width")) > 300
+    assert page.value("document.documentElement.scrollWidth <= innerWidth")
+    shot = base64.b64decode(page.call("Page.captureScreenshot")["data"])
+    assert shot.startswith(b"\x89PNG") and len(shot) > 30_000
+
+
+def test_a_table_sorts_by_value_both_ways(page):
+    page.value("""table = [...document.querySelectorAll('.sortable')].find(
+                      t => t.textContent.includes('pwrite64'));
+                  heading = [...table.rows[0].cells].find(c => c.textContent == 'CALLS')""")
+    calls = [page.value("""heading.click(); [...table.tBodies[0].rows].map(
+                               row => Number(row.cells[heading.cellIndex].textContent))""")
+             for _ in range(2)]
+    known = sorted(record["calls"] for record in map(json.loads, FIXTURE.open())
+                   if (record["type"], record.get("scope")) == ("syscall", "total"))
+    assert calls == [known[::-1], known]
+
+
+def test_a_tree_folds_and_the_flame_graph_zooms(page):
+    def shown():
+        return sum(page.each(".tree tr", "e.offsetHeight > 0"))
+    before = shown()
+    page.value("document.querySelector('[aria-expanded]').click()")
+    assert shown() < before
+    page.value("""frame = [...document.querySelectorAll('.flame button')].find(
+                      b => b.offsetWidth > 5 && b.offsetWidth < 600); frame.click()""")
+    page.value("document.getAnimations().forEach(a => a.finish())")
+    assert page.value("frame.offsetWidth") > 1000
+
+
+def test_hostile_names_are_shown_and_not_run(bpf_lab):
+    bpf_lab.run_hostile_names("-o", "run.html")
+    page = Browser(bpf_lab, "run.html")
+    assert set(page.each("td", "e.textContent")) >= {*AS_TEXT, "</script>"}
+    assert "</script>" in page.each(".flame button", "e.textContent")
+    assert page.value("[document.scripts.length, document.images.length]") == [1, 0]
+    assert page.value("document.title") != "run"
+    page.assert_quiet()

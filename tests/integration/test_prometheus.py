@@ -1,0 +1,77 @@
+"""The metrics in Debian's promtool, node_exporter and Prometheus, on loopback."""
+import json
+import re
+import subprocess
+from http.client import HTTPConnection
+from urllib.parse import urlencode
+
+from harness import BUILD, FIXTURE, PROCSTAT, ROOT, assert_on_cpu, wait_until
+from test_nginx import free_port
+
+TOOLS = BUILD / "root/usr/bin"
+PAGE = (ROOT / "docs/prometheus.md").read_text()
+
+
+def assert_promtool_accepts(path):
+    result = subprocess.run([TOOLS / "promtool", "check", "metrics"], stdin=path.open(),
+                            capture_output=True, text=True)
+    assert (result.returncode, result.stdout + result.stderr) == (0, "")
+
+
+def test_promtool_accepts_every_view_and_the_docs_name_each_metric(bpf_lab):
+    bpf_lab.start([PROCSTAT, "--replay", FIXTURE, "-o", "all.prom"]).finish()
+    bpf_lab.run_hostile_names("--failed", "-o", "hostile.prom")
+    names = set()
+    for path in bpf_lab.dir / "all.prom", bpf_lab.dir / "hostile.prom":
+        assert_promtool_accepts(path)
+        names |= set(re.findall(r"^# TYPE procstat_(\w+)", path.read_text(), re.M))
+    rows = re.findall(r"^\| (`[a-z].*?) \|", PAGE, re.M)
+    assert names == set(re.findall(r"`(\w+)`", " ".join(rows)))
+
+
+def start_prometheus(lab):
+    """Returns a function that asks it, and gives None until it is up."""
+    exporter, port = free_port(), free_port()
+    (lab.dir / "prometheus.yml").write_text(json.dumps({"scrape_configs": [{
+        "job_name": "node", "scrape_interval": "250ms",
+        "static_configs": [{"targets": [f"127.0.0.1:{exporter}"]}]}]}))
+    lab.start([TOOLS / "prometheus-node-exporter", f"--web.listen-address=127.0.0.1:{exporter}",
+               "--collector.disable-defaults", "--collector.textfile",
+               f"--collector.textfile.directory={lab.dir}"])
+    lab.start([TOOLS / "prometheus", f"--web.listen-address=127.0.0.1:{port}",
+               "--config.file=prometheus.yml", "--storage.tsdb.path=data"])
+
+    def query(text):
+        connection = HTTPConnection("127.0.0.1", port, timeout=30)
+        try:
+            connection.request("GET", "/api/v1/query?" + urlencode({"query": text}))
+        except ConnectionRefusedError:
+            return None
+        with connection.getresponse() as answer:
+            assert answer.status in (200, 503), answer.read()
+            if answer.status == 200:
+                return [float(each["value"][1]) for each in json.load(answer)["data"]["result"]]
+    return query
+
+
+def test_a_query_gives_the_workloads_cpu_time(bpf_lab):
+    query = start_prometheus(bpf_lab)
+    name = bpf_lab.new_name()
+    works = [bpf_lab.workload("burn", "spin", 600, name=name) for _ in range(2)]
+    run = bpf_lab.watch("-i", "100ms", "-sb", "-o", "-", "-o", "run.prom", name)
+    wait_until(lambda: query("procstat_running") == [1], "a first scrape")
+    kernel = []
+    for work in works:  # the first is gone before the second begins
+        kernel.append(work.measured_work())
+        work.end()
+    run.stop()
+    wait_until(lambda: query("procstat_running") == [0], "the last figures")
+
+    seconds, = query(f'sum(procstat_oncpu_seconds_total{{comm="{name}"}})')
+    assert_on_cpu(seconds * 1e9, sum(k.cpu_ns for k in kernel), sum(k.steal_ns for k in kernel))
+    assert query("node_textfile_scrape_error") == [0]
+    examples = re.findall(r"```promql\n(.*?)```", PAGE, re.S)
+    assert len(examples) >= 4
+    for example in examples:  # an alert is to be silent, though its figure exists
+        assert query(example.split(" > ")[0])
+        assert " > " not in example or query(example) == []

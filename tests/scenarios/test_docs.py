@@ -1,0 +1,87 @@
+"""Every command that the README, the docs, the man page and --help show is run."""
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from harness import FIXTURE, PROCSTAT, ROOT
+from test_nginx import start_nginx
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+IN_THE_KERNEL = re.compile("kprobe:|@kernel|-K ")
+
+
+def shown_in(text):
+    """A command in a block may go on over lines, in quotes or after a backslash."""
+    for block in re.findall(r"^```\n(.*?)^```", text, re.M | re.S):
+        yield from re.findall(r"^(?:\$ )?(?:sudo )?(procstat (?:'[^']*'|\\\n|[^\n'])+)", block, re.M)
+    yield from re.findall(r"`(procstat [^`]+)`", text)
+
+
+def commands():
+    manual = (ROOT / "packaging/procstat.1.in").read_text().replace("\\-", "-")
+    found = [command for page in PAGES for command in shown_in(page.read_text())]
+    found += re.findall(r"^\.B (procstat .*)", manual, re.M)
+    found += re.findall(r"^  (procstat .*?)  ", subprocess.check_output([PROCSTAT, "-h"], text=True),
+                        re.M)
+    found = {" ".join(command.replace("\\\n", "").split()) for command in found}
+    assert len(found) > 40
+    return [pytest.param(command, marks=() if IN_THE_KERNEL.search(command) else pytest.mark.host)
+            for command in sorted(found) if "[OPTIONS]" not in command]
+
+
+def stand_in(word, lab, request):
+    """Starts what a word of an example stands for, under a name of the test's own."""
+    if word == "nginx":
+        return start_nginx(lab)[0]
+    if word in ("db", "php-fpm", "4242") or word.endswith(".service"):
+        program = lab.copy("db")
+        pid = lab.popen([program]).pid
+        if word.endswith(".service"):
+            (request.getfixturevalue("cgroup") / "cgroup.procs").write_text(str(pid))
+            return request.getfixturevalue("cgroup")
+        return pid if word == "4242" else program.name
+    if word in ("./server", "./db_bench"):
+        lab.copy("shape" if word == "./server" else "db", word)
+    return word
+
+
+@pytest.mark.parametrize("command", commands())
+def test_a_documented_command_works(bpf_lab, request, command):
+    lab = bpf_lab
+    shutil.copy(FIXTURE, lab.dir / "run.jsonl")
+    (lab.dir / "Makefile").write_text("all: a b\na b:\n\t@sh -c :\n")
+    words = [stand_in(word, lab, request) for word in shlex.split(command.replace("-d 1m", ""))[1:]]
+    if not {"--", "--replay", "--check", "--list"} & set(words):
+        words[:0] = ["-d", "200ms"]
+    if "@libc" in command:
+        words[:0] = ["--no-follow"]  # or every process on the machine would take the trap
+    run = lab.start([PROCSTAT, *words], stdin=subprocess.DEVNULL)
+    if "kprobe:" in command or "@kernel" in command:
+        run.skip_if_ended_for("kprobes")
+    run.finish()
+    files = [lab.dir / name for flag, name in zip(words, words[1:]) if flag == "-o" and name != "-"]
+    assert all(file.stat().st_size for file in files)
+    assert files or re.search(r"Summary of |Scheduling stats|^backend +bpf +yes|posix:write",
+                              run.text + run.errors, re.M)
+
+
+@pytest.mark.host
+def test_the_jq_example_works(tmp_path):
+    shutil.copy(FIXTURE, tmp_path / "run.jsonl")
+    command, = re.findall("^jq .*", (ROOT / "docs/output.md").read_text(), re.M)
+    rows = subprocess.check_output(command, shell=True, cwd=tmp_path, text=True).splitlines()
+    assert len(rows) == 5 and any(re.fullmatch(r"184\twriter\t0\.\d+", row) for row in rows)
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall("^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

@@ -1,0 +1,103 @@
+"""A saved run gives what the live run gave. tests/fixtures holds a run of schema 1, for good."""
+import json
+import os
+import random
+import re
+import subprocess
+
+import pytest
+
+from harness import FIXTURE, PROCSTAT, total
+from test_usage import assert_refused
+
+pytestmark = pytest.mark.host
+SAVED = FIXTURE.read_bytes()
+LINES = SAVED.splitlines(keepends=True)
+PROMPT = "; Ctrl-C for the summary"
+
+
+def replay(data, *args):
+    result = subprocess.run([PROCSTAT, "--replay", "-", *map(str, args)], input=data, timeout=60,
+                            capture_output=True, env={**os.environ, "TZ": "UTC"})
+    result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
+    return result
+
+
+def records_of(data):
+    result = replay(data, "--format", "json")
+    assert result.returncode == 0, result.stderr
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def test_schema_1_still_reads_whole(tmp_path):
+    result = replay(SAVED, "-o", "-", "-o", tmp_path / "a.jsonl", "-o", tmp_path / "a.folded")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert result.stdout == FIXTURE.with_suffix(".txt").read_text().replace(PROMPT, "")
+    assert (tmp_path / "a.jsonl").read_bytes() == SAVED
+    assert (tmp_path / "a.folded").read_text() == FIXTURE.with_suffix(".folded").read_text()
+
+
+@pytest.mark.parametrize("options", [[], ["-q"]])
+def test_every_form_is_as_the_live_run_wrote_it_and_needs_no_privilege(bpf_lab, options):
+    lab, endings = bpf_lab, ["jsonl", "txt", "csv", "prom", "html", "folded"]
+    lab.run_hostile_names("-s", "--hist", "--top", 3, "-i", "20ms", *options,
+                          *(word for ending in endings for word in ("-o", f"live.{ending}")))
+    (lab.dir / "again").mkdir()
+    (lab.dir / "again").chmod(0o777)
+    outputs = (word for ending in endings for word in ("-o", f"again/run.{ending}"))
+    lab.start(lab.as_nobody("--replay", "live.jsonl", *outputs)).finish()
+    for ending in endings:
+        assert ((lab.dir / f"again/run.{ending}").read_text()
+                == (lab.dir / f"live.{ending}").read_text().replace(PROMPT, ""))
+
+
+@pytest.mark.parametrize("data", [
+    SAVED.replace(b"\n", b"\r\n"), b"\xef\xbb\xbf" + SAVED, b"\n" + SAVED.replace(b"\n", b"\n \n"),
+    SAVED.rstrip(), SAVED.replace(b',"time"', b',"later":{"a":[1.5,null]},"time"'),
+    SAVED.replace(b"\n", b'\n{"type":"later","time":"2030-01-01T00:00:00Z","pid":"x"}\n'),
+    b"".join(json.dumps(json.loads(line), sort_keys=True).encode() + b"\n" for line in LINES),
+], ids=["crlf", "bom", "blank", "no-last-newline", "new-field", "new-type", "rewritten"])
+def test_what_changes_nothing(data):
+    result = replay(data)
+    assert (result.returncode, result.stderr, result.stdout) == (0, "", replay(SAVED).stdout)
+
+
+def test_a_file_cut_anywhere_renders_its_whole_intervals(tmp_path):
+    for length in random.Random(8).sample(range(len(LINES[0]), len(SAVED) - 2), 25):
+        records = records_of(SAVED[:length])
+        kept = [json.loads(line) for line in SAVED[:length].split(b"\n")[:-1]]
+        ends = [at for at, record in enumerate(kept) if record["type"] in ("start", "interval")]
+        assert records[-1]["type"] == "end" and records[-1]["cut_off"]
+        for kind, field in ("cpu", "oncpu_ns"), ("syscall", "calls"), ("func", "total_ns"):
+            assert (total([r for r in records if (r["type"], r.get("scope")) == (kind, "total")], field)
+                    == total([r for r in kept[:ends[-1]] if r["type"] == kind], field))
+    result = replay(SAVED[:len(SAVED) // 2], "-o", "-", "-o", tmp_path / "a.html")
+    assert "Summary of writer" in result.stdout
+    assert all("cut off" in text.lower() for text in
+               (result.stdout, result.stderr, (tmp_path / "a.html").read_text()))
+
+
+@pytest.mark.parametrize("data, cause", [
+    (SAVED.replace(b'"schema":1', b'"schema":2'), "line 1: .*schema 2"),
+    (b"", "no start record"),
+    (b"PID COMM\n1 init\n", "line 1: "),
+    (b'{"name": "package.json"}\n', "line 1: "),
+    (b"".join(LINES[1:]), "line 1: "),
+    (b"".join([*LINES[:6], b"{oops\n", *LINES[6:]]), "line 7: "),
+    (SAVED.replace(b'"oncpu_ns":13308836', b'"oncpu_ns":"much"'), "line 4: .*oncpu_ns"),
+    (SAVED + SAVED, f"line {len(LINES) + 1}: "),
+    (LINES[0] + b"x" * (17 << 20), "line 2: .*16 MiB"),
+], ids=["newer", "empty", "text", "other-json", "headless", "broken", "mistyped", "two", "long"])
+def test_what_is_no_run_is_refused_and_loses_nothing(tmp_path, data, cause):
+    (tmp_path / "old.txt").write_text("old")
+    result = replay(data, "-o", tmp_path / "old.txt")
+    assert_refused(result, 2, "")
+    assert re.search(cause, result.stderr) and (tmp_path / "old.txt").read_text() == "old"
+
+
+def test_a_run_is_not_replayed_onto_itself(tmp_path):
+    (tmp_path / "run.jsonl").write_bytes(SAVED)
+    result = subprocess.run([PROCSTAT, "--replay", "run.jsonl", "-o", "./run.jsonl"], cwd=tmp_path,
+                            capture_output=True, text=True)
+    assert_refused(result, 2, "run.jsonl")
+    assert (tmp_path / "run.jsonl").read_bytes() == SAVED
