@@ -30,7 +30,7 @@ LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
 
 BPF_ARCH ?= $(patsubst aarch64,arm64,$(patsubst x86_64,x86,$(shell uname -m)))
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) $(INCLUDES) \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch) $(WARNINGS) -fdebug-prefix-map=$(CURDIR)=.
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch) $(WARNINGS) '-fdebug-prefix-map=$(CURDIR)=.'
 
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 SOURCES := $(filter-out $(BPF_SOURCES),$(wildcard src/*.c src/*/*.c bpf/*.c tracefs/*.c \

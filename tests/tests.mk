@@ -7,7 +7,7 @@ UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZED := $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
 
-.PHONY: test test-integration test-vm test-programs fuzz bench bench-programs
+.PHONY: test test-integration test-vm test-programs workloads fuzz bench bench-programs
 
 $(BUILD)/sanitized/%.o: %.c | prerequisites $(SKELETONS)
 	@mkdir -p $(@D)
@@ -47,7 +47,7 @@ $(BUILD)/workloads/%: tests/workloads/%.cc
 
 $(BUILD)/workloads/%: tests/workloads/%.go
 	@mkdir -p $(@D)
-	@GOCACHE=$(abspath $(BUILD))/go GOFLAGS=-buildvcs=false go build -o $@ $<
+	@GOCACHE='$(abspath $(BUILD))/go' GOFLAGS=-buildvcs=false go build -o $@ $<
 
 $(BUILD)/workloads/libshelf.so.1: $(addprefix tests/workloads/library/libshelf,.c .map)
 	@mkdir -p $(@D)
@@ -57,7 +57,9 @@ $(BUILD)/workloads/libshelf.so.1: $(addprefix tests/workloads/library/libshelf,.
 $(BUILD)/workloads/shelve: tests/workloads/library/shelve.c $(BUILD)/workloads/libshelf.so.1
 	@$(CC) $(HOST_FLAGS) -O2 -o $@ $^ -Wl,-z,now,-rpath='$$ORIGIN'
 
-test-programs: all $(BUILD)/sanitized/procstat $(UNIT_TESTS) $(WORKLOADS)
+workloads: $(WORKLOADS)
+
+test-programs: all workloads $(BUILD)/sanitized/procstat $(UNIT_TESTS)
 
 # ARGS go to pytest: make test ARGS='-k spinner'
 test:
@@ -67,13 +69,13 @@ test:
 
 test-integration:
 	@$(PACKAGES) install build test demo deb integration
-	@$(MAKE) $(JOBS) all $(WORKLOADS)
+	@$(MAKE) $(JOBS) all workloads
 	@$(PYTEST) tests/integration $(ARGS)
 
 # ARGS go to tests/vm/run.py: make test-vm ARGS='--kernel 6.1 --boot plain -k spinner'
 test-vm:
 	@$(PACKAGES) install build test demo vm
-	@$(MAKE) $(JOBS) all $(WORKLOADS)
+	@$(MAKE) $(JOBS) all workloads
 	@PYTHONDONTWRITEBYTECODE=1 $(PYTHON) tests/vm/run.py $(ARGS)
 
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
@@ -93,7 +95,7 @@ $(BUILD)/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(FUZZED)
 # What a fuzzer learns stays in build/fuzz, and so does any input that it fails on.
 fuzz:
 	@$(PACKAGES) install build test fuzz
-	@$(MAKE) $(JOBS) $(FUZZERS) $(WORKLOADS)
+	@$(MAKE) $(JOBS) $(FUZZERS) workloads
 	@mkdir -p $(FUZZERS:=.corpus)
 	@cp $(addprefix $(BUILD)/workloads/,funcs throw libshelf.so.1 shelve) $(BUILD)/fuzz/elf.corpus
 	@printf 'usdt:/a:b:c # d\nk:e,t:f:g -> ur:"h"::i<j>(k)' >$(BUILD)/fuzz/chain.corpus/seed
