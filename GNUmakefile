@@ -6,6 +6,7 @@
 # make test     unit and scenario tests
 # make test-integration  the packages, the docs' commands, and reports in the programs that read them
 # make test-vm  the scenarios on Debian's kernels in QEMU
+# make stress   overload at full size, and a ten-minute soak
 # make bench    overhead, beside bpftrace and the rest
 # make fuzz     the parsers under libFuzzer, for FUZZ_SECONDS each
 # make lint     formatting and static checks

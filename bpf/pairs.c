@@ -8,15 +8,17 @@
 static int add_pair(struct ledger *ledger, const struct pair_key *key,
 		    const struct pair_value *value)
 {
-	const struct process *member = ledger_process(ledger, key->member);
+	struct process *member = ledger_process(ledger, key->member);
 
 	if (!key->count)
 		return ledger_blame(ledger, member, &(struct holder){ key->other, value->comm },
 				    value->sum);
-	return ledger_hit(
-		ledger, key->other.tgid,
-		(struct hits){
-			member, { key->other.pid, value->comm }, (u32)key->count - 1, value->sum });
+	return ledger_add_hits(ledger,
+			       (struct hits){ member,
+					      { key->other.pid, value->comm, key->other.tgid },
+					      (u32)key->count - 1,
+					      value->sum,
+					      value->sum });
 }
 
 int pairs_collect(const struct core *core, int bank, struct ledger *ledger)

@@ -77,6 +77,7 @@ static int watch(struct target *target, const struct view *const *views, const s
 		result = measure(&run, options, &error);
 	if (result)
 		error_print(&error);
+	run_drain(&run);
 	if (target->command.pid)
 		status = run_finish_command(&run);
 	run_release(&run);

@@ -7,7 +7,7 @@ UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZED := $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
 
-.PHONY: test test-integration test-vm test-programs workloads fuzz bench bench-programs
+.PHONY: test stress test-integration test-vm test-programs workloads fuzz bench bench-programs
 
 $(BUILD)/sanitized/%.o: %.c | prerequisites $(SKELETONS)
 	@mkdir -p $(@D)
@@ -66,6 +66,11 @@ test:
 	@$(PACKAGES) install build test demo
 	@$(MAKE) $(JOBS) test-programs
 	@$(PYTEST) tests/unit tests/scenarios -n 2 $(ARGS)
+
+stress:
+	@$(PACKAGES) install build test
+	@$(MAKE) $(JOBS) all workloads
+	@PROCSTAT_STRESS=1 timeout 30m env $(PYTEST) -rP tests/scenarios/test_overload.py $(ARGS)
 
 test-integration:
 	@$(PACKAGES) install build test demo deb integration

@@ -56,7 +56,7 @@ int blame_settle(struct tracker *tracker, struct task *task, u64 time)
 		excess(time, max_u64(task->blamed, counted_since(tracker, task))), task->first_turn
 	};
 	struct ledger *ledger = tracker->config->ledger;
-	const struct process *waiter = task->group->process;
+	struct process *waiter = task->group->process;
 	const struct turn *turn;
 	int result;
 	u64 ns;

@@ -98,13 +98,10 @@ static int leave(const struct tracker *tracker, struct stored_stack *stored,
 		return -ENOMEM;
 	for (bool ends = frame_leave(&stored->stack, hit); ends; pop(tracker, stored, hit->time)) {
 		u32 function = stored->stack.top.function;
-		struct timing *timing = ledger_timing(ledger, function_subject(function));
 
 		ends = stored->stack.top.ends_under;
-		if (!timing ||
-		    distribution_add(&timing->recent,
-				     frame_sample(&stored->stack, hit->time, clock_ns),
-				     ledger->scales[0]) ||
+		if (ledger_time(ledger, function_subject(function),
+				frame_sample(&stored->stack, hit->time, clock_ns), 0) ||
 		    (hit->cookie & HIT_TAIL_CALL &&
 		     ledger_count(ledger, tail_calls_subject(function))))
 			return -ENOMEM;

@@ -6,15 +6,11 @@ static int record_chain(struct ledger *ledger, const struct chain_times *times)
 {
 	u32 steps = (u32)ledger->plan.steps.count;
 
-	for (u32 stage = 0; stage < steps; stage++) {
-		struct timing *timing = ledger_timing(ledger, stage_subject(stage));
-
-		if (!timing ||
-		    distribution_add(&timing->recent,
-				     (struct sample){ chain_stage_ns(times, steps, stage) },
-				     ledger->scales[stage_scale(stage)]))
+	for (u32 stage = 0; stage < steps; stage++)
+		if (ledger_time(ledger, stage_subject(stage),
+				(struct sample){ chain_stage_ns(times, steps, stage) },
+				stage_scale(stage)))
 			return -ENOMEM;
-	}
 	return 0;
 }
 
@@ -44,10 +40,11 @@ int marks_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit)
 	result = hit->time < tracker->calls_blind_until ? 0 : move_chain(ledger, task, hit);
 	for (u32 index = 0; index < ledger->plan.counts.count; index++)
 		if (hit_index(hit->cookie & mark_count(index)))
-			result |= ledger_hit(
-				ledger, tid,
-				(struct hits){
-					task->group->process, { tid, task->comm }, index, 1 });
+			result |= ledger_add_hits(ledger, (struct hits){ task->group->process,
+									 { tid, task->comm, tid },
+									 index,
+									 1,
+									 1 });
 	return result;
 }
 

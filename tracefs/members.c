@@ -52,7 +52,7 @@ int group_join(struct tracker *tracker, struct group *group, u64 time)
 	group->process = ledger_process(tracker->config->ledger, group->who);
 	if (!group->process)
 		return -ENOMEM;
-	group->member = true;
+	group->member = group->process->held = true;
 	group->since = time;
 	group->process->comm = group->comm;
 	LIST_FOREACH(task, &group->tasks, siblings) {

@@ -22,7 +22,9 @@ static int add(struct tracker *tracker, struct task *task, const struct cpu_coun
 		task->thread = ledger_thread(ledger, process, task->tid);
 		if (!task->thread)
 			return -ENOMEM;
-		*task->thread = (struct thread){ task->tid, task->comm };
+		task->thread->tid = task->tid;
+		task->thread->comm = task->comm;
+		task->thread->held = true;
 	}
 	if (!task->row || task->row->cpu != task->cpu)
 		task->row = ledger_row(ledger, process, task->thread, task->cpu);

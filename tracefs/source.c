@@ -140,8 +140,8 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	/* A process whose last switch went unseen never ends, but must not keep the run going. */
 	source->alive = self->tracker.unexited;
 	self->config.ledger->lost[LOSS_RECORDS] = self->tracing.streams.lost - self->lost_before;
-	if (self->config.calls)
-		self->config.ledger->lost[LOSS_CALLS] = self->config.calls->lost;
+	self->config.ledger->lost[LOSS_CALLS] =
+		self->tracker.calls_lost + (self->config.calls ? self->config.calls->lost : 0);
 	if (last)
 		frames_forget(&self->tracker, cut);
 	return result ? result : failure(slices_cut(&self->tracker, cut), error);

@@ -7,6 +7,8 @@
 
 #include "tracefs/tracker.h"
 
+#define MAX_SUBJECTS 8192 /* a target can make up any number of system calls */
+
 #ifdef __x86_64__
 #define OWN_ABI ABI_X86_64
 #define OTHER_ABI ABI_I386
@@ -49,7 +51,7 @@ static int on_return(struct tracker *tracker, const struct trace_event *event)
 	long result = (long)event_number(event, 1);
 	u64 time = event->record->time;
 	struct call_state *call;
-	struct timing *timing;
+	u64 subject;
 	enum call_end end;
 
 	if (!task || time < tracker->calls_blind_until)
@@ -71,13 +73,15 @@ static int on_return(struct tracker *tracker, const struct trace_event *event)
 	if (tracker->syscall_leaves && end == CALL_TIMED &&
 	    callees_take_syscall(tracker, task, call_subject(call, 0), time))
 		return -ENOMEM;
-	timing = ledger_timing(ledger, call_subject(call, result));
-	if (!timing)
-		return -ENOMEM;
+	subject = call_subject(call, result);
+	if (ledger->timings.count >= MAX_SUBJECTS + 3 * ledger->plan.functions.count &&
+	    !map_get(&ledger->timings_by_subject, subject, 0)) {
+		tracker->calls_lost++;
+		return 0;
+	}
 	return end == CALL_DENIED ?
-		       distribution_add_untimed(&timing->recent, 1) :
-		       distribution_add(&timing->recent, call_sample(call, &task->clock, time),
-					ledger->scales[0]);
+		       ledger_count(ledger, subject) :
+		       ledger_time(ledger, subject, call_sample(call, &task->clock, time), 0);
 }
 
 /* Any call may have ended in what was lost. The first record after it may lack its named event. */

@@ -99,14 +99,21 @@ void task_rename(struct task *task, union comm comm)
 		group->process->comm = comm;
 }
 
+static void leave_rows(struct task *task)
+{
+	if (task->thread)
+		task->thread->held = false;
+	task->row = NULL;
+	task->thread = NULL;
+}
+
 int task_take_id(struct tracker *tracker, struct task *task, u32 tid)
 {
 	if (task->tid == tid)
 		return 0;
 	unindex_task(tracker, task, task->tid);
 	task->tid = tid;
-	task->row = NULL;
-	task->thread = NULL;
+	leave_rows(task);
 	return index_task(tracker, task, tid);
 }
 
@@ -124,6 +131,7 @@ static int group_end(struct tracker *tracker, struct group *group, u64 time)
 
 	if (group->process) {
 		tracker->alive--;
+		group->process->held = false;
 		if (group->member)
 			group->process->window.until = excess(time, tracker->started);
 		if (group->process->watched)
@@ -153,6 +161,7 @@ int task_remove(struct tracker *tracker, struct task *task, u64 time)
 	 */
 	if (!result && group->execer && task->tid == group->who.tgid)
 		result = index_task(tracker, group->execer, task->tid);
+	leave_rows(task);
 	LIST_REMOVE(task, siblings);
 	task_free(task);
 	return LIST_EMPTY(&group->tasks) && group_end(tracker, group, time) ? -ENOMEM : result;

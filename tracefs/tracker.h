@@ -103,6 +103,7 @@ struct tracker {
 	u64 unexited;	       /* those of them that have not exited either */
 	u64 blind_until;       /* the end of the latest gap on any CPU */
 	u64 calls_blind_until; /* the same, among the records of system calls and probes too */
+	u64 calls_lost;	       /* system calls that found no room */
 	u64 clock_offset;
 	bool probing; /* event probes give execs' arguments */
 	int timer_irq;

@@ -93,6 +93,7 @@ static int open_stream(struct destination *destination, int standard)
 	report->file = fd < 0 || fstat(fd, &destination->status) ? NULL : fdopen(fd, "w");
 	if (!report->file)
 		return -errno;
+	report->opened = report->file;
 	report->colour = wants_colour(fd);
 	return 0;
 }

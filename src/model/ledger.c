@@ -14,16 +14,23 @@ struct process *ledger_process(struct ledger *ledger, struct identity who)
 	return process;
 }
 
-struct thread *ledger_thread(struct ledger *ledger, const struct process *process, u32 id)
+struct thread *ledger_thread(struct ledger *ledger, struct process *process, u32 id)
 {
-	return map_need(&ledger->threads_by_id, process->id, id, NULL, sizeof(struct thread));
+	struct thread *thread =
+		map_need(&ledger->threads_by_id, process->id, id, NULL, sizeof(*thread));
+
+	if (thread) {
+		thread->id = id;
+		thread->process = process;
+	}
+	return thread;
 }
 
 struct row *ledger_row(struct ledger *ledger, struct process *process, struct thread *thread,
 		       u32 cpu)
 {
-	uintptr_t owner = thread ? (uintptr_t)thread : (uintptr_t)process;
-	struct row *row = map_need(&ledger->rows_by_owner, owner, cpu, &ledger->rows, sizeof(*row));
+	struct row *row = map_need(&ledger->rows_by_owner, row_owner(process, thread), cpu,
+				   &ledger->rows, sizeof(*row));
 
 	if (!row)
 		return NULL;
@@ -66,45 +73,58 @@ int ledger_add(struct ledger *ledger, struct row *row, const struct cpu_counters
 	return vec_push(&ledger->changed, row);
 }
 
-int ledger_blame(struct ledger *ledger, const struct process *waiter, const struct holder *holder,
-		 u64 ns)
+int ledger_add_blame(struct ledger *ledger, struct blame more)
+{
+	struct blame *blame = more.waiter && more.holder ?
+				      map_need(&ledger->blames_by_pair, more.waiter->id,
+					       more.holder->id, &ledger->blames, sizeof(*blame)) :
+				      NULL;
+	bool news;
+
+	if (!blame)
+		return -ENOMEM;
+	news = more.recent_ns && !blame->recent_ns;
+	more.recent_ns += blame->recent_ns;
+	more.total_ns += blame->total_ns;
+	*blame = more;
+	return news ? vec_push(&ledger->recent_blames, blame) : 0;
+}
+
+int ledger_blame(struct ledger *ledger, struct process *waiter, const struct holder *holder, u64 ns)
 {
 	struct process *process;
-	struct blame *blame;
-	bool listed;
 
 	if (!ns)
 		return 0;
 	process = ledger_process(ledger, holder->who);
-	if (!waiter || !process)
-		return -ENOMEM;
-	if (!process->watched) {
+	if (process && !process->watched) {
 		process->comm = holder->comm;
 		process->comm.text[COMM_SIZE - 1] = '\0';
 	}
-	blame = map_need(&ledger->blames_by_pair, waiter->id, process->id, &ledger->blames,
-			 sizeof(*blame));
-	if (!blame)
-		return -ENOMEM;
-	listed = blame->recent_ns;
-	*blame = (struct blame){ waiter, process, blame->recent_ns + ns, blame->total_ns + ns };
-	return listed ? 0 : vec_push(&ledger->recent_blames, blame);
+	return ledger_add_blame(ledger, (struct blame){ waiter, process, ns, ns });
 }
 
-int ledger_hit(struct ledger *ledger, u32 id, struct hits more)
+int ledger_add_hits(struct ledger *ledger, struct hits more)
 {
-	struct hits *hits =
-		more.process ? map_need(&ledger->hits_by_thread, more.process->id,
-					(u64)more.count << 32 | id, &ledger->hits, sizeof(*hits)) :
-			       NULL;
+	struct hits *hits = more.process ? map_need(&ledger->hits_by_thread, more.process->id,
+						    hits_key(&more), &ledger->hits, sizeof(*hits)) :
+					   NULL;
 
 	if (!hits)
 		return -ENOMEM;
 	more.thread.comm.text[COMM_SIZE - 1] = '\0';
-	more.total = hits->total + more.recent;
+	more.thread.fate = hits->thread.fate;
+	more.total += hits->total;
 	more.recent += hits->recent;
 	*hits = more;
 	return 0;
+}
+
+int ledger_time(struct ledger *ledger, u64 subject, struct sample sample, u32 scale)
+{
+	struct timing *timing = ledger_timing(ledger, subject);
+
+	return timing ? distribution_add(&timing->recent, sample, ledger->scales[scale]) : -ENOMEM;
 }
 
 int ledger_count(struct ledger *ledger, u64 subject)
@@ -184,6 +204,7 @@ void ledger_clear(struct ledger *ledger)
 	map_clear(&ledger->timings_by_subject, NULL);
 	map_clear(&ledger->blames_by_pair, NULL);
 	map_clear(&ledger->processes_by_identity, free);
+	map_clear(&ledger->folding.heirs, free);
 	map_clear(&ledger->threads_by_id, free);
 	map_clear(&ledger->rows_by_owner, NULL);
 }

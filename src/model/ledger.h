@@ -16,6 +16,14 @@
 #define STATUS_UNKNOWN (-2) /* it exited, but the source cannot tell how */
 #define CPU_UNKNOWN (~0U)
 
+/* What model/fold.c has made of a process or a thread. */
+enum fate {
+	FATE_OPEN,
+	FATE_KEPT,
+	FATE_FOLDED, /* it is about to be freed */
+	FATE_HEIR,   /* it stands for the folded processes of one name */
+};
+
 struct process {
 	u64 id;
 	struct identity who;
@@ -27,11 +35,19 @@ struct process {
 	int wait_status;      /* as from waitpid(), or a STATUS_ value */
 	struct window window; /* from when it first joined to when it last left or ended */
 	struct cpu_counters total;
+	enum fate fate;
+	bool held;   /* a source keeps a pointer to it, though it may not be watched */
+	bool needed; /* as the parent of one that has not ended */
+	u64 folded;  /* how many members an heir stands for */
 };
 
 struct thread {
 	u32 tid; /* 0 outside procstat's PID namespace */
 	union comm comm;
+	u32 id; /* as the source knows it */
+	struct process *process;
+	enum fate fate;
+	bool held; /* a source keeps a pointer to it, or to a row of it */
 };
 
 /* A process's or a thread's time on one CPU. */
@@ -53,15 +69,15 @@ struct timing {
 
 /* How long one process waited for a CPU that another held. */
 struct blame {
-	const struct process *waiter;
-	const struct process *holder; /* the idle task and UNKNOWN_TGID have one each */
+	struct process *waiter;
+	struct process *holder; /* the idle task and UNKNOWN_TGID have one each */
 	u64 recent_ns;
 	u64 total_ns;
 };
 
 /* How often one thread hit one probe of --count. */
 struct hits {
-	const struct process *process;
+	struct process *process;
 	struct thread thread;
 	u32 count; /* which of the plan's */
 	u64 recent;
@@ -103,11 +119,26 @@ struct ledger {
 	struct map blames_by_pair;
 	struct map hits_by_thread;
 	u64 last_id;
+	struct {
+		u64 members, strangers, threads, hits; /* how many have exited */
+		size_t size;			       /* of the ledger, when it was last folded */
+		struct map heirs;		       /* by name */
+	} folding;
 };
+
+static inline uintptr_t row_owner(const struct process *process, const struct thread *thread)
+{
+	return thread ? (uintptr_t)thread : (uintptr_t)process;
+}
+
+static inline u64 hits_key(const struct hits *hits)
+{
+	return (u64)hits->count << 32 | hits->thread.id;
+}
 
 /* These find or add. They return NULL if memory ran out; the ledger owns what they return. */
 struct process *ledger_process(struct ledger *ledger, struct identity who);
-struct thread *ledger_thread(struct ledger *ledger, const struct process *process, u32 id);
+struct thread *ledger_thread(struct ledger *ledger, struct process *process, u32 id);
 struct row *ledger_row(struct ledger *ledger, struct process *process, struct thread *thread,
 		       u32 cpu);
 struct timing *ledger_timing(struct ledger *ledger, u64 subject);
@@ -119,11 +150,16 @@ int ledger_watch(struct ledger *ledger, struct process *process, u64 since);
 int ledger_add(struct ledger *ledger, struct row *row, const struct cpu_counters *gain);
 
 /* Adds a share of a wait. @waiter may be the NULL of a failed call. Returns 0 or -ENOMEM. */
-int ledger_blame(struct ledger *ledger, const struct process *waiter, const struct holder *holder,
+int ledger_blame(struct ledger *ledger, struct process *waiter, const struct holder *holder,
 		 u64 ns);
 
-/* Adds `recent` hits, of the thread that the source knows as @id. Returns 0 or -ENOMEM. */
-int ledger_hit(struct ledger *ledger, u32 id, struct hits more);
+/* These add the figures of @more, whose processes may be such NULLs too. They return 0 or -ENOMEM.
+ */
+int ledger_add_blame(struct ledger *ledger, struct blame more);
+int ledger_add_hits(struct ledger *ledger, struct hits more);
+
+/* Adds a call that has a length. Returns 0 or -ENOMEM. */
+int ledger_time(struct ledger *ledger, u64 subject, struct sample sample, u32 scale);
 
 /* Adds a call that has no length. Returns 0 or -ENOMEM. */
 int ledger_count(struct ledger *ledger, u64 subject);

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "model/pair.h"
 
+#include "model/fold.h"
+
 struct pair {
 	struct source source;
 	struct source_ops ops;
 	struct source *first;
 	struct source *second;
 	struct ledger *ledger;
-	struct ledger
-		spare; /* the second's, of which only the losses are kept; it borrows the plan */
+	/* The second's, of which only the losses are kept. It borrows the plan. */
+	struct ledger spare;
 };
 
 static struct pair *self_of(struct source *source)
@@ -16,8 +18,9 @@ static struct pair *self_of(struct source *source)
 	return container_of(source, struct pair, source);
 }
 
-static void ignore(void *context, const struct event *event)
+static void note_end(void *context, const struct event *event)
 {
+	event->process->ended |= event->kind == EVENT_ENDED;
 }
 
 static int start(struct source *source, u64 *started, struct error *error)
@@ -50,6 +53,8 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	self->ledger->lost[LOSS_RECORDS] += self->spare.lost[LOSS_RECORDS];
 	self->ledger->lost[LOSS_CALLS] += self->spare.lost[LOSS_CALLS];
 	source->alive = self->first->alive;
+	if (!result && fold_is_due(&self->spare) && fold_ledger(&self->spare))
+		return error_no_memory(error);
 	return result;
 }
 
@@ -85,7 +90,7 @@ int pair_open(const struct source_ops *first, const struct source_ops *second,
 		result = second->open(
 			&(struct source_config){ config->target, .calls = config->calls,
 						 .beside = true, .ledger = &self->spare,
-						 .deliver = ignore },
+						 .deliver = note_end },
 			&self->second, error);
 	if (result) {
 		close_both(&self->source);

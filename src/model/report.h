@@ -19,6 +19,7 @@ struct report {
 	bool stale;			 /* there is news to publish */
 	bool broken;			 /* a write failed, and it gets no more records */
 	void *state;			 /* state_size bytes, zero at first */
+	FILE *opened;			 /* `file`, or where that leads while a run spools it */
 };
 
 struct report_ops {

@@ -16,6 +16,7 @@ struct proc_source {
 	struct source source;
 	struct source_config config;
 	struct map members; /* of struct sampled, by PID */
+	struct vec leavers; /* of struct process: they are members no more, and have not ended */
 	u64 started;	    /* 0 before the start */
 	u64 polled_tick;    /* when the previous poll began, as processes' births are counted */
 };
@@ -54,7 +55,7 @@ static int add_member(struct proc_source *self, const struct proc_entry *entry, 
 }
 
 /* Samples a member. Returns 1 if it has ended or left, else 0, or -ENOMEM. */
-static int update(const struct proc_source *self, struct sampled *sampled, u64 time)
+static int update(struct proc_source *self, struct sampled *sampled, u64 time)
 {
 	struct process *process = sampled->process;
 	int proc = self->config.target->proc, pid = (int)process->who.pid;
@@ -64,7 +65,7 @@ static int update(const struct proc_source *self, struct sampled *sampled, u64 t
 
 	if (there && entry.alive && !sampled->listed) {
 		process->window.until = time;
-		return 1;
+		return vec_push(&self->leavers, process) ? -ENOMEM : 1;
 	}
 	if (there) {
 		process->comm = comm_of(entry.name);
@@ -79,6 +80,27 @@ static int update(const struct proc_source *self, struct sampled *sampled, u64 t
 	process->window.until = time;
 	self->config.deliver(self->config.context, &event);
 	return 1;
+}
+
+static void end_leavers(struct proc_source *self, u64 time)
+{
+	struct process *process;
+	size_t count = 0;
+
+	vec_for_each(process, &self->leavers) {
+		int pid = (int)process->who.pid;
+		struct proc_entry entry;
+
+		if (process->window.until == WINDOW_OPEN) /* it is back */
+			continue;
+		if (!proc_read(self->config.target->proc, pid, pid, &entry) &&
+		    entry.birth == process->who.birth)
+			self->leavers.items[count++] = process;
+		else
+			self->config.deliver(self->config.context,
+					     &(struct event){ EVENT_ENDED, time, process });
+	}
+	self->leavers.count = count;
 }
 
 static int update_all(struct proc_source *self, const struct vec *entries, u64 time)
@@ -107,6 +129,7 @@ static int update_all(struct proc_source *self, const struct vec *entries, u64 t
 		if (!result && !map_get(&self->members, (u64)entry->pid, 0))
 			result = add_member(self, entry, time);
 	}
+	end_leavers(self, time);
 	return result;
 }
 
@@ -163,6 +186,7 @@ static void close_source(struct source *source)
 	struct proc_source *self = self_of(source);
 
 	map_clear(&self->members, sampled_free);
+	vec_clear(&self->leavers, NULL);
 	free(self);
 }
 

@@ -168,7 +168,8 @@ int totals_add(struct totals *totals, const struct record *record, json_t *objec
 
 	if (record->span.scope == SCOPE_INTERVAL)
 		failed = !add_as(totals, record->type->name, record, object);
-	if (record_is(record, "cpu") && record_has(record, "proc_id"))
+	if (record_is(record, "cpu") && record_has(record, "proc_id") &&
+	    !record_has(record, "folded"))
 		failed |= !add_as(totals, "process", record, object);
 	if (record_is(record, "interval") || record_is(record, "start"))
 		failed = !add_as(totals, "end", record, object);

@@ -6,6 +6,8 @@
 #include "util/duration.h"
 #include "util/file.h"
 
+#define MAX_BACKLOG (8 << 20)
+
 /* The other reports go on, so one full disk does not cost the user every copy of the run. */
 static void break_report(struct output *output, struct report *report, int cause)
 {
@@ -75,8 +77,9 @@ void output_flush(struct output *output)
 {
 	struct report *report;
 
+	spools_pump(&output->spools);
 	vec_for_each(report, output->reports) {
-		int result = 0;
+		int result = report->broken ? 0 : -spools_failure(&output->spools, report->file);
 
 		if (!report->broken && report->file && fflush(report->file))
 			result = -errno;
@@ -85,4 +88,39 @@ void output_flush(struct output *output)
 		if (result)
 			break_report(output, report, -result);
 	}
+}
+
+void output_spool(struct output *output)
+{
+	struct report *report;
+
+	vec_for_each(report, output->reports) {
+		if (report->opened)
+			report->file =
+				spools_wrap(&output->spools, report->opened, report->destination);
+	}
+	notice_redirect(spools_wrap(&output->spools, stderr, "standard error"));
+}
+
+bool output_is_clogged(const struct output *output)
+{
+	return spools_backlog(&output->spools, NULL) > MAX_BACKLOG;
+}
+
+void output_unspool(struct output *output)
+{
+	const char *name;
+	size_t bytes = spools_backlog(&output->spools, &name);
+	struct report *report;
+
+	if (bytes) {
+		notice("nothing reads %s, and its last %zu bytes are lost; write to a file with -o",
+		       name, bytes);
+		spools_pump(&output->spools);
+		output->failed = true;
+	}
+	notice_redirect(NULL);
+	spools_close(&output->spools);
+	vec_for_each(report, output->reports)
+		report->file = report->opened;
 }

@@ -4,6 +4,7 @@
 #define RUN_OUTPUT_H
 
 #include "model/report.h"
+#include "run/spool.h"
 #include "util/error.h"
 
 struct output {
@@ -13,6 +14,7 @@ struct output {
 	u64 started; /* CLOCK_MONOTONIC at the run's start */
 	u64 date;    /* for the records that come next */
 	bool failed; /* some report is broken, and its error has been printed */
+	struct spools spools;
 };
 
 void output_init(struct output *output, const struct vec *reports, bool quiet);
@@ -21,5 +23,14 @@ void output_init(struct output *output, const struct vec *reports, bool quiet);
 void output_set_time(struct output *output, u64 time);
 
 void output_flush(struct output *output);
+
+/* From now on no report and no notice waits for its reader. */
+void output_spool(struct output *output);
+
+/* Whether so much is held back that no more should be made. */
+bool output_is_clogged(const struct output *output);
+
+/* Undoes output_spool(). If anything is still held back it is lost, and the output has failed. */
+void output_unspool(struct output *output);
 
 #endif

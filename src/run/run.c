@@ -7,6 +7,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "model/fold.h"
 #include "run/records.h"
 #include "util/duration.h"
 
@@ -15,12 +16,15 @@
 #define REST_NS (5 * NS_PER_MS)
 /* How long a command that was sent a signal is still measured, to get its end in the summary. */
 #define GRACE_NS NS_PER_S
+/* After the run: how long a reader may take nothing before it counts as stuck. */
+#define STUCK_MS 2000
 
 /* Times into the run. */
 struct schedule {
 	u64 cut;
 	u64 end;
 	u64 polled;
+	bool clogged; /* the outputs are, so the source is left to count what it loses */
 };
 
 int run_prepare(struct run *run, struct error *error)
@@ -32,6 +36,8 @@ int run_prepare(struct run *run, struct error *error)
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGCHLD);
+	if (run->target->command.pid) /* it is for the command, which may well live on */
+		sigaddset(&signals, SIGQUIT);
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* as under nohup */
 		sigaddset(&signals, SIGHUP);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
@@ -55,6 +61,8 @@ int run_prepare(struct run *run, struct error *error)
 
 void run_release(struct run *run)
 {
+	if (run->output.reports)
+		output_unspool(&run->output);
 	for (size_t i = 0; i < MAX_VIEWS && run->contexts[i].state; i++) {
 		if (run->views[i]->release)
 			run->views[i]->release(run->contexts[i].state);
@@ -100,7 +108,18 @@ static int end_interval(struct run *run, bool last, struct error *error)
 	}
 	if (!run->quiet)
 		tally(run, (struct span){ SCOPE_INTERVAL, run->last_cut - began }, lost);
-	return run->out_of_memory || ledger_turn(&run->ledger) ? error_no_memory(error) : 0;
+	if (run->out_of_memory || ledger_turn(&run->ledger) ||
+	    ((last || fold_is_due(&run->ledger)) && fold_ledger(&run->ledger)))
+		return error_no_memory(error);
+	return 0;
+}
+
+/* So that memory does not grow with the length of an interval. */
+static int fold_early(struct run *run, struct error *error)
+{
+	int result = run->source->ops->snapshot(run->source, false, &(u64){ 0 }, error);
+
+	return !result && fold_ledger(&run->ledger) ? error_no_memory(error) : result;
 }
 
 static void summarize(struct run *run)
@@ -127,8 +146,8 @@ static int take_signals(struct run *run)
 	while (read(run->signals, &signal, sizeof(signal)) == sizeof(signal)) {
 		if (signal.ssi_signo == SIGCHLD)
 			continue;
-		stops++;
-		if (!run->stop_signal)
+		stops += signal.ssi_signo != SIGQUIT;
+		if (stops && !run->stop_signal)
 			run->stop_signal = (int)signal.ssi_signo;
 		/* A terminal signals the command itself; kill(1) signals only procstat. */
 		if (command->pid && !command->ended && signal.ssi_code != SI_KERNEL &&
@@ -152,10 +171,16 @@ static bool await(const struct run *run, const struct schedule *schedule)
 	u64 now = elapsed(run), wake = min_u64(schedule->cut, schedule->end), ns;
 	u64 poll_due = source->poll_ns ? schedule->polled + source->poll_ns : NEVER;
 	bool resting = now < schedule->polled + REST_NS;
-	struct pollfd fds[] = { { run->signals, POLLIN }, { resting ? -1 : source->fd, POLLIN } };
+	struct pollfd fds[2 + MAX_SPOOLS] = {
+		{ run->signals, POLLIN },
+		{ resting || schedule->clogged ? -1 : source->fd, POLLIN },
+	};
 
-	ns = excess(min_u64(wake, resting ? schedule->polled + REST_NS : poll_due), now);
-	ppoll(fds, ARRAY_SIZE(fds),
+	ns = excess(schedule->clogged ?
+			    schedule->end :
+			    min_u64(wake, resting ? schedule->polled + REST_NS : poll_due),
+		    now);
+	ppoll(fds, 2 + spools_poll_on(&run->output.spools, fds + 2),
 	      &(struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) }, NULL);
 	return fds[1].revents || elapsed(run) >= min_u64(wake, poll_due);
 }
@@ -170,6 +195,24 @@ static bool is_over(const struct run *run)
 static u64 next_cut(const struct run *run)
 {
 	return (run->last_cut / run->interval_ns + 1) * run->interval_ns;
+}
+
+static int advance(struct run *run, struct schedule *schedule, bool poll_due, u64 now,
+		   struct error *error)
+{
+	int result = 0;
+
+	if (poll_due) {
+		result = run->source->ops->poll(run->source, error);
+		schedule->polled = elapsed(run);
+	}
+	if (result || is_over(run))
+		return result;
+	if (now < schedule->cut)
+		return fold_is_urgent(&run->ledger) ? fold_early(run, error) : 0;
+	result = end_interval(run, false, error);
+	schedule->cut = max_u64(next_cut(run), schedule->cut + run->interval_ns);
+	return result;
 }
 
 static int loop(struct run *run, struct error *error)
@@ -188,15 +231,10 @@ static int loop(struct run *run, struct error *error)
 					run->target->command.pid && !again ? now + GRACE_NS : 0);
 		if (now >= schedule.end || is_over(run))
 			break;
-		if (poll_due) {
-			result = run->source->ops->poll(run->source, error);
-			schedule.polled = elapsed(run);
-		}
-		if (!result && now >= schedule.cut && !is_over(run)) {
-			result = end_interval(run, false, error);
-			schedule.cut = max_u64(next_cut(run), schedule.cut + run->interval_ns);
-		}
+		if (!schedule.clogged)
+			result = advance(run, &schedule, poll_due, now, error);
 		output_flush(&run->output);
+		schedule.clogged = output_is_clogged(&run->output);
 	}
 	return result;
 }
@@ -210,6 +248,7 @@ int run_measure(struct run *run, struct error *error)
 	result = run->source->ops->start(run->source, &run->output.started, error);
 	if (result)
 		return result;
+	output_spool(&run->output);
 	output_set_time(&run->output, 0);
 	put_start(run, &run->output.sink);
 	output_flush(&run->output);
@@ -224,6 +263,27 @@ int run_measure(struct run *run, struct error *error)
 	if (!result)
 		summarize(run);
 	return !result && run->out_of_memory ? error_no_memory(error) : result;
+}
+
+void run_drain(struct run *run)
+{
+	struct pollfd fds[1 + MAX_SPOOLS] = { { run->signals, POLLIN } };
+	const struct spools *spools = &run->output.spools;
+	const char *name;
+	int patience = STUCK_MS;
+
+	while (spools_backlog(spools, &name)) {
+		int ready = poll(fds, 1 + spools_poll_on(spools, fds + 1), patience);
+
+		/* After Ctrl-C a person may be paging through it. Other signals want an end. */
+		if (take_signals(run) || (!ready && run->stop_signal && run->stop_signal != SIGINT))
+			break;
+		if (!ready) {
+			notice("waiting for %s to be read; a signal gives up on it", name);
+			patience = -1;
+		}
+		output_flush(&run->output);
+	}
 }
 
 int run_finish_command(struct run *run)

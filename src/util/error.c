@@ -8,6 +8,7 @@
 #include "util/text.h"
 
 static bool verbose;
+static FILE *redirected;
 
 int error_set(struct error *error, int code, const char *remedy, const char *cause, ...)
 {
@@ -33,9 +34,11 @@ void error_print(const struct error *error)
 PRINTF_LIKE(1, 0) static void say(const char *format, va_list args)
 {
 	char line[1024], shown[ESCAPED_SIZE(sizeof(line))];
+	FILE *file = redirected ? redirected : stderr;
 
 	vsnprintf(line, sizeof(line), format, args);
-	fprintf(stderr, "procstat: %s\n", text_escape(shown, sizeof(shown), line));
+	fprintf(file, "procstat: %s\n", text_escape(shown, sizeof(shown), line));
+	fflush(file);
 }
 
 void notice(const char *format, ...)
@@ -45,6 +48,11 @@ void notice(const char *format, ...)
 	va_start(args, format);
 	say(format, args);
 	va_end(args);
+}
+
+void notice_redirect(FILE *file)
+{
+	redirected = file;
 }
 
 void debug(const char *format, ...)

@@ -3,6 +3,8 @@
 #ifndef UTIL_ERROR_H
 #define UTIL_ERROR_H
 
+#include <stdio.h>
+
 #include <stdbool.h>
 
 #include "util/util.h"
@@ -25,5 +27,8 @@ PRINTF_LIKE(1, 2) void notice(const char *format, ...);
 /* A notice that only appears after debug_enable(). */
 PRINTF_LIKE(1, 2) void debug(const char *format, ...);
 void debug_enable(void);
+
+/* Sends all of those to @file, or with NULL to standard error again. */
+void notice_redirect(FILE *file);
 
 #endif

@@ -35,7 +35,8 @@ static int tally(const struct view_context *context, struct span span)
 
 	vec_for_each(blame, span.scope == SCOPE_TOTAL ? &ledger->blames : &ledger->recent_blames) {
 		const struct process *holder = blame->holder;
-		bool idle = !holder->who.tgid, unknown = holder->who.tgid == UNKNOWN_TGID;
+		bool idle = !holder->who.tgid && holder->fate != FATE_HEIR;
+		bool unknown = holder->who.tgid == UNKNOWN_TGID;
 		struct record record = { &type, .span = span };
 
 		fill_who(&record.values[WHO], blame->waiter, NULL);

@@ -9,13 +9,14 @@ enum {
 	WHO,
 	TID = WHO + WHO_COUNT,
 	THREAD_COMM,
-	FIGURES
+	FIGURES,
+	FOLDED = FIGURES + FIGURE_COUNT
 };
 
 static const struct field fields[] = {
 	[CPU] = KEY_FIELD("cpu"),  [WHO] = WHO_FIELDS,
 	[TID] = KEY_FIELD("tid"),  [THREAD_COMM] = { "thread_comm", FIELD_TEXT },
-	[FIGURES] = FIGURE_FIELDS,
+	[FIGURES] = FIGURE_FIELDS, [FOLDED] = { "folded", FIELD_NUMBER },
 };
 
 static const struct record_type type = { "cpu", fields, ARRAY_SIZE(fields), .scoped = true };
@@ -43,6 +44,8 @@ static int tally(const struct view_context *context, struct span span)
 				value_text(row->thread ? row->thread->comm.text : NULL);
 		}
 		fill_figures(&record.values[FIGURES], &figures, ledger->measured);
+		if (row->process && row->process->fate == FATE_HEIR)
+			record.values[FOLDED] = value_number(row->process->folded);
 		context->sink->put(context->sink, &record);
 	}
 	return 0;
@@ -70,6 +73,11 @@ static const struct layout layouts[] = {
 		.type = "cpu", .scope = SCOPE_INTERVAL, .with = "tid",
 		.rank_by = { "oncpu_ns", "wait_ns" }, .grouped = true,
 		.columns = { { "CPU", "cpu", COLUMN_ID }, THREAD_COLUMNS, INTERVAL_COLUMNS },
+	}, {
+		.type = "cpu", .scope = SCOPE_TOTAL, .with = "folded",
+		.title = "Exited processes past the first 10,000, by command",
+		.merge_by = { "proc_id" }, .rank_by = { "oncpu_ns", "wait_ns" },
+		.columns = { { "COMM", "comm", COLUMN_NAME }, { "RUNS", "folded", COLUMN_ID }, TIME_COLUMNS },
 	}, {
 		.type = "cpu", .scope = SCOPE_TOTAL, .with = "tid", .title = "Threads",
 		.merge_by = { "proc_id", "tid" }, .rank_by = { "oncpu_ns", "wait_ns" },

@@ -3,10 +3,18 @@
 
 #include <string.h>
 
+#include "model/fold.h"
 #include "util/text.h"
 #include "views/fields.h"
 
 #define COMMAND_TAIL 160 /* a build step's files come after its flags */
+#define MAX_RELATIVES 50000UL
+#define CROWD_ID (~0ULL) /* of the made-up parent of those that come after them */
+
+static u64 likeness(const struct kin *kin)
+{
+	return map_key_of(map_key_of(0, kin->comm.text), kin->outcome);
+}
 
 static char *command_tail(const struct value *argv)
 {
@@ -19,15 +27,36 @@ static char *command_tail(const struct value *argv)
 	return tail;
 }
 
+/* One stands for all that share a name and an outcome. */
+static int add_to_crowd(struct family *family, struct kin self)
+{
+	struct relative *crowd =
+		map_need(&family->by_id, CROWD_ID, 0, &family->relatives, sizeof(*crowd));
+	struct relative *like;
+
+	if (family->likes >= FOLD_NAMES && !map_get(&family->by_id, CROWD_ID, likeness(&self))) {
+		self.comm = comm_of("(other)");
+		*self.outcome = '\0';
+	}
+	like = map_need(&family->by_id, CROWD_ID, likeness(&self), &family->relatives,
+			sizeof(*like));
+	if (!crowd || !like)
+		return -ENOMEM;
+	if (!crowd->self.count)
+		crowd->self =
+			(struct kin){ comm_of("(folded)"), .count = 1, .start_ns = self.start_ns };
+	crowd->crowd = true;
+	family->likes += !like->self.count;
+	like->parent_id = CROWD_ID;
+	kin_add(&like->self, &self);
+	return 0;
+}
+
 int family_add(struct family *family, const struct record *process)
 {
-	struct relative *relative = map_need(&family->by_id, record_number(process, "proc_id"), 0,
-					     &family->relatives, sizeof(*relative));
-	u64 own_ns = record_number(process, "oncpu_ns");
-
-	if (!relative || relative->self.count)
-		return relative ? 0 : -ENOMEM;
-	relative->self = (struct kin){
+	u64 id = record_number(process, "proc_id"), own_ns = record_number(process, "oncpu_ns");
+	struct relative *relative;
+	struct kin self = {
 		.comm = comm_of(record_text(process, "comm")),
 		.pid = record_number(process, "pid"),
 		.count = 1,
@@ -38,13 +67,21 @@ int family_add(struct family *family, const struct record *process)
 		.most_ns = own_ns,
 		.total_ns = own_ns,
 	};
-	outcome_note(process, relative->self.outcome);
-	relative->parent_id = record_number(process, "parent_id");
 
-	if (!record_has(process, "argv"))
-		return 0;
-	relative->command = command_tail(record_get(process, "argv"));
-	return relative->command ? 0 : -ENOMEM;
+	outcome_note(process, self.outcome);
+	/* Parents, and what is still running, come last. The tree would fall apart without them. */
+	if (family->relatives.count >= (*self.outcome ? MAX_RELATIVES : 2 * MAX_RELATIVES) &&
+	    !map_get(&family->parents, id, 0))
+		return add_to_crowd(family, self);
+	relative = map_need(&family->by_id, id, 0, &family->relatives, sizeof(*relative));
+	if (!relative || relative->self.count)
+		return relative ? 0 : -ENOMEM;
+	relative->self = self;
+	relative->parent_id = record_number(process, "parent_id");
+	if (record_has(process, "argv") &&
+	    !(relative->command = command_tail(record_get(process, "argv"))))
+		return -ENOMEM;
+	return map_put(&family->parents, relative->parent_id, 0, family);
 }
 
 void kin_add(struct kin *sum, const struct kin *more)
@@ -92,20 +129,20 @@ static int fold(struct family *family, struct relative *relative)
 {
 	const struct kin *self = &relative->self;
 	struct kin *above = relative->parent ? relative->parent->kin : &family->root;
-	struct kin *command = map_need(&family->commands_by_name, self->comm.words[0],
-				       self->comm.words[1], &family->commands, sizeof(*command));
-	struct map *outcomes = map_need(&family->kin_by_place, (uintptr_t)above, (uintptr_t)command,
-					NULL, sizeof(*outcomes));
-	union comm outcome = comm_of(self->outcome);
+	struct kin *command;
 
-	if (!command || !outcomes)
-		return -ENOMEM;
-	relative->kin = map_need(outcomes, outcome.words[0], outcome.words[1], &above->children,
-				 sizeof(struct kin));
+	relative->kin = map_need(&family->kin_by_place, (uintptr_t)above, likeness(self),
+				 &above->children, sizeof(struct kin));
 	if (!relative->kin)
 		return -ENOMEM;
 	relative->kin->depth = relative->parent ? above->depth + 1 : 0;
 	kin_add(relative->kin, self);
+	if (relative->crowd)
+		return 0;
+	command = map_need(&family->commands_by_name, self->comm.words[0], self->comm.words[1],
+			   &family->commands, sizeof(*command));
+	if (!command)
+		return -ENOMEM;
 	kin_add(command, self);
 	/* Siblings come one after another. */
 	for (struct relative *up = relative->parent;
@@ -147,12 +184,6 @@ static void kin_free(void *item)
 	free(item);
 }
 
-static void outcomes_free(void *item)
-{
-	map_clear(item, kin_free);
-	free(item);
-}
-
 static void relative_free(void *item)
 {
 	free(((struct relative *)item)->command);
@@ -164,7 +195,8 @@ void family_clear(struct family *family)
 	vec_clear(&family->relatives, relative_free);
 	map_clear(&family->by_id, NULL);
 	vec_clear(&family->root.children, NULL);
-	map_clear(&family->kin_by_place, outcomes_free);
+	map_clear(&family->kin_by_place, kin_free);
+	map_clear(&family->parents, NULL);
 	vec_clear(&family->commands, free);
 	map_clear(&family->commands_by_name, NULL);
 }

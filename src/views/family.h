@@ -28,6 +28,7 @@ struct relative {
 	struct kin self; /* its children are not used */
 	u64 parent_id;
 	char *command;	  /* the end of its command line, or NULL */
+	bool crowd;	  /* no process, but the parent of those that found no room */
 	bool repeats;	  /* it or a descendant has two children of one name */
 	bool step;	  /* it is the topmost that has a command line and repeats nothing */
 	bool within_step; /* or is one */
@@ -41,7 +42,9 @@ struct relative {
 struct family {
 	struct vec relatives;
 	struct map by_id;
-	struct kin root; /* stands above those whose parent was no member */
+	struct map parents; /* the ids that they name as that */
+	size_t likes;	    /* children of the crowd */
+	struct kin root;    /* stands above those whose parent was no member */
 	struct map kin_by_place;
 	struct vec commands; /* of struct kin: all that have one name */
 	struct map commands_by_name;

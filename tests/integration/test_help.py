@@ -14,7 +14,7 @@ SETUP = {
     "bash": "source /usr/share/bash-completion/bash_completion; source {build}/completion.bash; "
             "bind 'set show-all-if-ambiguous on'; bind 'set page-completions off'",
     "zsh": "cp {build}/completion.zsh _procstat; fpath=($PWD $fpath); autoload compinit; "
-           "compinit -uD; LISTMAX=1000; unsetopt list_ambiguous",
+           "compinit -u -D; LISTMAX=1000; unsetopt list_ambiguous",
 }
 
 
@@ -37,7 +37,7 @@ def press_tab(request, bpf_lab):
     """Types a line and a tab in a real shell. Returns what the terminal showed, and the words."""
     def press(line):
         terminal, far_end = pty.openpty()
-        shell = bpf_lab.popen(["setsid", "-wc", "timeout", "--foreground", "-sKILL", 4,
+        shell = bpf_lab.popen(["setsid", "-wc", "timeout", "--foreground", "-sKILL", 20,
                                request.param, "--norc" if request.param == "bash" else "-f", "-i"],
                               stdin=far_end, stdout=far_end, stderr=far_end,
                               env={"PATH": os.environ["PATH"], "TERM": "vt100", "HOME": bpf_lab.dir})

@@ -147,21 +147,3 @@ def test_short_lived_children_add_up_to_wait4(lab):
     assert {child["parent_id"] for child in children} == {
         run.one("process", pid=work.pid)["proc_id"]}
     assert_on_cpu(total(children, "oncpu_ns"), work.said["children_ns"], steal_ns() - stolen, 0.03)
-
-
-@pytest.mark.host
-@pytest.mark.parametrize("threads", [[], ["--threads"]])
-def test_a_stopped_reader_loses_log_lines_but_no_time(bpf_lab, threads):
-    count = 12_000
-    work = bpf_lab.workload("storm", count, 100, cpu=CPUS[-1])
-    run = bpf_lab.watch(*threads, "-p", work.pid)
-    suspend(run.pid)
-    kernel = work.measured_work()
-    os.kill(run.pid, signal.SIGCONT)
-    lost = run.stop().check_sums().one("end")["lost"]
-    assert lost["events"] > 0 and lost["processes"] > 0
-    assert len(run.all("spawn")) + len(run.all("exit")) + lost["events"] == 2 * count
-    assert len(run.all("process")) + lost["processes"] == count + 1
-    measured = total(run.all("cpu", scope="total"), "oncpu_ns")
-    # wait4 misses the little that a child runs after it is reaped.
-    assert 0.97 < measured / (kernel.cpu_ns + work.said["children_ns"]) < 1.2

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* Keeping the ledger small in a long run: what has exited is added up by name, and forgotten. */
+#ifndef MODEL_FOLD_H
+#define MODEL_FOLD_H
+
+#include "model/ledger.h"
+
+/* So many exited members are kept as they are. So are as many threads, holders and rows of hits. */
+#define FOLD_KEPT 10000
+#define FOLD_NAMES 1000
+
+/* Whether it has grown enough to be worth folding, or so much that it cannot wait for a turn. */
+bool fold_is_due(const struct ledger *ledger);
+bool fold_is_urgent(const struct ledger *ledger);
+
+/* Only just after a snapshot, when no source has more to say of what ended. 0 or -ENOMEM. */
+int fold_ledger(struct ledger *ledger);
+
+#endif

@@ -1,0 +1,205 @@
+"""Whatever goes wrong around a run, it gives a right result or a clear message, and does no harm."""
+import fcntl
+import json
+import os
+import pty
+import random
+import re
+import signal
+import subprocess
+import termios
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import (CPUS, Run, assert_on_cpu, children_of, is_alive, status_of,
+                     suspend, wait_until)
+from test_overload import assert_storm_counts, assert_storm_time
+
+
+def launch_unread(lab, *args, **streams):
+    """Its standard output is a small pipe that nobody reads, once the first line is there."""
+    process = lab.popen(lab.command(*args), **{"stderr": subprocess.PIPE, **streams})
+    fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 4096)
+    assert process.stdout.buffer.peek(1)
+    return process
+
+
+def saved_count(path, kind):
+    return path.read_text().count(f'"type":"{kind}"') if path.exists() else 0
+
+
+@pytest.mark.host
+def test_a_blocked_pipe_holds_up_nothing_and_loses_nothing(bpf_lab):
+    work = bpf_lab.workload("storm", 300, 0)
+    process = launch_unread(bpf_lab, "--format", "json", "-i", "50ms", "-o", "-", "-o", "run.jsonl",
+                            "-p", work.pid)
+    work.work()
+    work.end()
+    wait_until(lambda: saved_count(bpf_lab.dir / "run.jsonl", "end"), "the other output's end")
+    assert any("waiting for standard output" in line for line in process.stderr)
+    assert not programs_of(process.pid)
+    run = Run(process).finish().check_sums()
+    assert run.text == (bpf_lab.dir / "run.jsonl").read_text() and len(run.all("process")) == 301
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("errors", [subprocess.PIPE, subprocess.STDOUT], ids=["apart", "as-one"])
+def test_sigterm_ends_a_run_whose_pipe_is_blocked(lab, errors):
+    work = lab.workload("storm", 300, 0)
+    process = launch_unread(lab, "-o", "-", "-o", "run.jsonl", "-p", work.pid, stderr=errors)
+    wait_until(lambda: saved_count(lab.dir / "run.jsonl", "start"), "the start")
+    work.work()
+    process.terminate()
+    assert process.wait(30) == 1 and len(lab.saved("run.jsonl").check_sums().all("exit")) == 300
+    assert not process.stderr or "nothing reads standard output" in process.stderr.read()
+
+
+@pytest.mark.host
+def test_a_stopped_terminal_does_not_outlast_the_duration(bpf_lab):
+    terminal, far_end = pty.openpty()
+    termios.tcflow(far_end, termios.TCOOFF)
+    process = bpf_lab.popen(bpf_lab.command("-d", "200ms", "-i", "10ms", "-o", "-", "-o", "run.jsonl",
+                                            bpf_lab.new_name()), stdout=far_end, stderr=far_end)
+    wait_until(lambda: saved_count(bpf_lab.dir / "run.jsonl", "end"), "the end")
+    assert not fcntl.fcntl(far_end, fcntl.F_GETFL) & os.O_NONBLOCK
+    termios.tcflow(far_end, termios.TCOON)
+    shown = b""
+    while b"Lost: " not in shown.partition(b"Summary of")[2]:
+        shown += os.read(terminal, 4096)
+    assert process.wait(30) == 0
+    os.close(terminal)
+    os.close(far_end)
+
+
+@pytest.mark.host
+def test_past_its_backlog_a_blocked_pipe_costs_log_lines_and_no_time(bpf_lab):
+    count = 25_000
+    work = bpf_lab.workload("storm", count, 50, cpu=CPUS[-1])
+    process = launch_unread(bpf_lab, "--format", "json", "-p", work.pid)
+    kernel = work.measured_work()
+    assert int(status_of(process.pid)["RssAnon"].split()[0]) < 40_000
+    run = Run(process)
+    run.await_record("exit")
+    assert assert_storm_counts(run.stop(), count)["events"]
+    assert_storm_time(run, work, kernel)
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("file", ["run.jsonl", "run.prom", "run.html"])
+def test_a_disk_that_fills_up_meanwhile(bpf_lab, file):
+    small = ["unshare", "--mount", "sh", "-c", 'mkdir d; mount -t tmpfs -o size=64k x d; exec "$@"', "-"]
+    work = bpf_lab.workload("storm", 100, 0)
+    run = bpf_lab.watch("-i", "50ms", "-o", "-", "-o", f"d/{file}", "-p", work.pid, prefix=small)
+    run.await_record("interval")
+    with run.suspended(), open(f"/proc/{run.pid}/cwd/d/filler", "wb", buffering=0) as filler:
+        filler.write(bytes(1 << 16))
+    work.work()
+    work.end()
+    run.finish(1).check_sums()
+    assert f"cannot write to d/{file}: No space left on device; " in run.errors
+
+
+def test_stopping_procstat_or_the_target_changes_no_figure(lab):
+    work = lab.workload("burn", "spin", 900, cpu=CPUS[-1])
+    run = lab.watch("-i", "50ms", "-p", work.pid)
+    with run.suspended():
+        suspend(work.pid)
+        os.kill(work.pid, signal.SIGCONT)
+        kernel = work.measured_work()
+    process = run.stop().check_sums().one("process")
+    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    assert all(row["oncpu_ns"] <= row["span_ns"] for row in run.all("cpu"))
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("backend, views", [("bpf", []), ("bpf", ["-f", "store", "-b"]),
+                                            ("ftrace", ["-f", "store", "-s"]), ("proc", ["-t"])])
+def test_a_low_limit_on_files_is_named_or_does_not_matter(bpf_lab, backend, views):
+    refusals = 0
+    for limit in range(4, 200):
+        work = bpf_lab.workload("writer", "slow-start", 2)
+        run = bpf_lab.launch("--backend", backend, "--format", "json", *views, "-i", "20ms", work.name,
+                             prefix=["prlimit", f"--nofile={limit}"])
+        run.until(lambda: run.lines or run.process.poll() is not None, "a start or a refusal")
+        if run.lines:
+            break
+        assert re.search("open files", run.finish(run.process.poll()).errors), limit
+        assert run.process.poll() in (1, 2)
+        refusals += 1
+    work.work()
+    assert refusals and run.stop().check_sums().one("process")["oncpu_ns"]
+    assert "-f" not in views or run.function("store")["calls"] == 4
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("views", [[], ["-f", "store", "-sb"]], ids=["plain", "probes"])
+def test_a_target_that_exits_during_the_attach(lab, views):
+    for delay in 0, 0.002, 0.005, 0.01, 0.03, 0.1, 0.2:
+        work = lab.workload("writer", "plain", 1)
+        run = lab.launch("--format", "json", *views, "-p", work.pid)
+        time.sleep(delay)
+        work.process.kill()
+        work.process.wait()
+        if run.process.wait(30):
+            assert re.search(r"(no such process|has exited).*; ", run.finish(2).errors), delay
+        else:
+            assert all(each["signal"] == 9 for each in run.finish().check_sums().all("process"))
+
+
+def programs_of(pid):
+    try:
+        return {number for info in Path(f"/proc/{pid}/fdinfo").iterdir()
+                for number in re.findall(r"prog_id:\s*(\d+)", info.read_text())}
+    except OSError:
+        return set()
+
+
+@pytest.mark.host
+def test_sigkill_at_any_moment_leaves_nothing(lab, tracefs):
+    before, moments = tracefs.settings(), random.Random(9)
+    program = lab.copy("writer")
+    for _ in range(8):
+        run = lab.launch("-s", "--args", "-f", "store", "--", program, "plain", 1)
+        time.sleep(moments.random() ** 2 * 0.5)
+        suspend(run.pid)
+        children, programs = children_of(run.pid), programs_of(run.pid)
+        run.process.kill()
+        run.process.stdin.close()  # a command that had begun runs to its end
+        wait_until(lambda: not any(map(is_alive, children)), "the children to end")
+        wait_until(lambda: not programs & {str(each["id"]) for each in json.loads(
+            subprocess.check_output(["/usr/sbin/bpftool", "-j", "prog"]))}, "the programs to go")
+        assert tracefs.settings() == before
+
+
+@pytest.mark.host
+def test_the_terminals_keys_reach_the_command_as_in_a_shell(lab):
+    terminal, far_end = pty.openpty()
+    shell = lab.popen(["setsid", "-wc", "timeout", "--foreground", "-sKILL", 60, "bash", "--norc",
+                       "-i"], stdin=far_end, stdout=far_end, stderr=far_end)
+    shown = b""
+
+    def type_until(keys, mark):
+        nonlocal shown
+        os.write(terminal, keys.encode())
+        while mark.encode() not in shown:
+            shown += os.read(terminal, 4096)
+        before, _, shown = shown.partition(mark.encode())
+        return before.decode()
+
+    (lab.dir / "job.pl").write_text("""$| = 1; $SIG{QUIT} = sub { print "quit\\n" };
+        print "pid $$ waits\\n"; print "got $_" while <STDIN>""")
+    command = " ".join(map(str, lab.command("-q", "--", "perl", "job.pl")))
+    os.close(far_end)
+    pid = int(type_until(command + "\n", " waits").split()[-1])
+    type_until("\x1a", "Stopped")
+    wait_until(lambda: status_of(pid)["State"][0] == "T", "the command to stop")
+    type_until("fg\n", "job.pl")
+    type_until("one\n", "got one")
+    type_until("\x1c", "quit")
+    type_until("two\n", "got two")
+    assert "SIGINT" in type_until("\x03", "Lost: ")
+    type_until("echo status $?; exit\n", "status 130")
+    shell.wait()
+    os.close(terminal)

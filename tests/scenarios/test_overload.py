@@ -1,0 +1,162 @@
+"""Under any load, what is counted and what is reported lost add up to the truth.
+
+`make stress` sets PROCSTAT_STRESS, for the full sizes and the soak.
+"""
+import os
+import re
+import time
+from collections import Counter
+
+import pytest
+
+from harness import CPUS, status_of, total
+
+pytestmark = pytest.mark.host
+FULL = "PROCSTAT_STRESS" in os.environ
+KEPT = 10_000
+GETPPID = "tracepoint:syscalls:sys_enter_getppid"
+SPIN_NS = 200_000  # of each in a crowd
+either_rows = pytest.mark.parametrize("threads", [[], ["--threads"]], ids=["processes", "threads"])
+
+
+def assert_storm_time(run, work, kernel):
+    """wait4 misses the little that a child runs after it is reaped."""
+    measured = total(run.all("cpu", scope="total"), "oncpu_ns")
+    truth = kernel.cpu_ns + work.said["children_ns"]
+    assert 0.97 * truth < measured < 1.2 * truth + kernel.steal_ns
+
+
+def assert_storm_counts(run, count):
+    lost = run.one("end")["lost"]
+    assert len(run.all("spawn")) + len(run.all("exit")) + lost["events"] == 2 * count
+    assert len(run.all("process")) + lost["processes"] == count + 1
+    return lost
+
+
+def by_scope(run, kind, field):
+    return {total(run.all(kind, scope=scope), field) for scope in ("interval", "total")}
+
+
+def test_short_lived_processes_are_all_counted_and_the_late_ones_folded(lab):
+    count = 100_000 if FULL else KEPT + 2000
+    work = lab.workload("storm", count, 100, cpu=CPUS[-1])
+    run = lab.watch("-i", "500ms", "-b", "--tree", "-o", "-", "-o", "run.txt", "-p", work.pid)
+    kernel = work.measured_work()
+    run.await_record("process", count=count // 2)
+    work.end()
+    lost = assert_storm_counts(run.finish(), count)
+    assert_storm_time(run, work, kernel)
+    assert by_scope(run, "cpu", "oncpu_ns") >= {total(run.all("process"), "oncpu_ns")}
+    assert len(by_scope(run, "cpu", "oncpu_ns")) == len(by_scope(run, "blame", "wait_ns")) == 1
+
+    rows = run.all("cpu", scope="total")
+    heirs = {(row["comm"], row["pid"], row["folded"]) for row in rows if "folded" in row}
+    own = {row["proc_id"] for row in rows if row["pid"]}
+    assert heirs == {(work.name, None, count + 1 - lost["processes"] - len(own))}
+    assert len(own) in (KEPT, KEPT + 1)  # the parent's end may come after the last cut
+    summary = (lab.dir / "run.txt").read_text().split("Summary of")[1]
+    assert re.search(rf"by command\nCOMM +RUNS .*\n{work.name} +{heirs.pop()[2]} ", summary)
+    assert re.search(rf"\nCOMMAND +RUNS .*\n{work.name} +{count + 1 - lost['processes']} ", summary)
+
+
+@either_rows
+def test_a_stopped_reader_loses_log_lines_but_no_time(bpf_lab, threads):
+    count = 100_000 if FULL else 12_000
+    work = bpf_lab.workload("storm", count, 100, cpu=CPUS[-1])
+    run = bpf_lab.watch(*threads, "-p", work.pid)
+    with run.suspended():
+        kernel = work.measured_work()
+    lost = assert_storm_counts(run.stop().check_sums(), count)
+    assert lost["events"] > 0 and lost["processes"] > 0
+    assert_storm_time(run, work, kernel)
+
+
+@pytest.mark.parametrize("kind, count", [("threads", 10_000 if FULL else 2000), ("processes", 1000)])
+def test_a_crowd_that_is_alive_at_once(lab, kind, count):
+    work = lab.workload("crowd", kind, count)
+    run = lab.watch("-t", "-i", "200ms", work.name)
+    assert run.one("start")["processes"] == (count + 1 if kind == "processes" else 1)
+    work.work()
+    work.end()
+    run.await_record("process", pid=work.pid)
+    run.stop().check_sums()
+    times = Counter()
+    for row in run.all("cpu", scope="total"):
+        times[row["tid"]] += row["oncpu_ns"]
+    lost = run.one("end")["lost"]
+    assert not any(lost[cause] for cause in lost if cause != "switches")
+    assert len(times) == count + 1
+    assert sum(ns < 0.97 * SPIN_NS for ns in times.values()) <= 1 + lost["switches"]
+
+
+def test_a_reused_pid_is_a_new_process(lab):
+    count = 5000 if FULL else 500
+    work = lab.workload("crowd", "reuse", count)
+    run = lab.watch("-t", "-i", "50ms", "-p", work.pid)
+    work.work()
+    work.end()
+    children = run.finish().check_sums().all("process", ppid=work.pid)
+    assert len({child["pid"] for child in children}) < count / 10
+    statuses = {child["proc_id"]: child["status"] for child in children}
+    assert [statuses[spawn["child_id"]] for spawn in run.all("spawn")] == [
+        serial % 256 for serial in range(count)]
+    assert sum(not child["switches"] for child in children) <= run.one("end")["lost"]["switches"]
+
+
+def test_made_up_system_calls_overflow_into_a_count(lab):
+    count = 20_000
+    work = lab.workload("crowd", "numbers", count)
+    run = lab.watch("-s", "-q", "-p", work.pid)
+    work.work()
+    lost = run.stop().one("end")["lost"]
+    failed = sum(call["errnos"].get("ENOSYS", 0) for call in run.all("syscall"))
+    assert lost["calls"] and not lost["records"]
+    assert count <= failed + lost["calls"] <= count + 2  # those of saying "done"
+
+
+def test_folding_keeps_every_hit_and_bounds_the_names(lab):
+    """In one long interval, so at full size the folding cannot wait for its end."""
+    count = 60_000 if FULL else KEPT + 2500
+    work = lab.workload("crowd", "churn", count // 25)
+    run = lab.watch("-t", "-i", "1h" if FULL else "300ms", "--count", GETPPID, "-p", work.pid)
+    for _ in range(25):
+        work.work()
+    run.stop()
+    lost = run.one("end")["lost"]
+    assert by_scope(run, "count", "hits") == {2 * count - lost["hits"]}
+    assert len(by_scope(run, "cpu", "oncpu_ns")) == len(by_scope(run, "cpu", "wait_ns")) == 1
+    rows = run.all("cpu", scope="total")
+    heirs = {row["comm"]: row["folded"] for row in rows if "folded" in row}
+    assert len(heirs) == 1001 and heirs["(other)"] and heirs["child-0"] > 1000
+    assert sum(heirs.values()) == pytest.approx(count - KEPT - lost["processes"], abs=1)
+    assert len({row["tid"] for row in rows}) <= KEPT + 3
+    assert {row["thread_comm"] for row in rows if not row["tid"]} == {"(exited)"}
+
+
+def test_memory_is_flat_under_churn(bpf_lab):
+    """Each back end watches the same churn. In the first half, what is kept whole fills up."""
+    work = bpf_lab.workload("crowd", "churn", 500)
+    views = ["-b", "-s", "--args", "--count", GETPPID, *(["--tree"] if FULL else [])]
+    forms = ["txt", "prom", *(["html"] if FULL else [])]
+    runs = {}
+    for backend in "bpf", "ftrace", "proc":
+        (bpf_lab.dir / f"{backend}.txt").symlink_to(os.devnull)
+        runs[backend] = bpf_lab.launch(
+            "--backend", backend, "-t", "-i", "200ms", *(views if backend != "proc" else []),
+            *(word for form in forms for word in ("-o", f"{backend}.{form}")), "-p", work.pid)
+        runs[backend].await_text("Ctrl-C")
+
+    def churn():
+        """Returns each run's greatest heap, in kB."""
+        peaks, rounds, until = Counter(), 0, time.monotonic() + 300 * FULL
+        while (rounds := rounds + 1) <= 36 or time.monotonic() < until:
+            work.work()
+            peaks |= {name: int(status_of(run.pid)["RssAnon"].split()[0])
+                      for name, run in runs.items()}
+        print(f"{(rounds - 1) * 500} processes and as many threads; heap, kB: {dict(peaks)}")
+        return peaks
+
+    first, second = churn(), churn()
+    for name, run in runs.items():
+        run.stop()
+        assert second[name] < 1.1 * first[name] + 1024, name
