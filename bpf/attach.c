@@ -220,8 +220,6 @@ int attach_probes(struct core *core, const struct probe_plan *plan, struct error
 	const struct probe *probe;
 	int result;
 
-	if (plan->probes.count)
-		machine_allow_more_files();
 	plan_announce(plan, true);
 	vec_for_each(file, &plan->files) {
 		result = attach_file(core, plan, file, true);

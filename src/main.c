@@ -10,6 +10,7 @@
 #include "cli/replay.h"
 #include "cli/views.h"
 #include "run/run.h"
+#include "util/machine.h"
 #include "util/version.h"
 
 enum {
@@ -46,7 +47,9 @@ static int measure(struct run *run, const struct options *options, struct error 
 		result = backend_open(options->backend, &config, &run->source, error);
 	if (result)
 		return result;
-	result = outputs_commit(run->reports, error);
+	result = machine_spare_files(error);
+	if (!result)
+		result = outputs_commit(run->reports, error);
 	if (!result)
 		result = run_measure(run, error);
 	run->source->ops->close(run->source);
@@ -84,6 +87,16 @@ static int watch(struct target *target, const struct view *const *views, const s
 	return result || run.output.failed ? failure_status(options, wrong_call) : status;
 }
 
+static int open_target(struct target *target, const struct options *options, struct error *error)
+{
+	int result = machine_spare_files(error);
+
+	if (!result)
+		result = target_open(target, &options->target, error);
+	machine_allow_more_files();
+	return result;
+}
+
 static int open_and_watch(struct options *options)
 {
 	struct target target = { .proc = -1, .cgroup = -1 };
@@ -97,7 +110,7 @@ static int open_and_watch(struct options *options)
 	views_choose(options, NULL, views);
 	result = outputs_open(&reports, options, views, NULL, &error);
 	if (!result)
-		result = target_open(&target, &options->target, &error);
+		result = open_target(&target, options, &error);
 	if (result) {
 		error_print(&error);
 		status = target.command.ended ? target.command.status :
@@ -113,7 +126,7 @@ static int list(const struct options *options)
 {
 	struct target target = { .proc = -1, .cgroup = -1 };
 	struct error error;
-	int result = target_open(&target, &options->target, &error);
+	int result = open_target(&target, options, &error);
 
 	if (!result)
 		result = probes_list(options, &target, stdout, &error);

@@ -201,7 +201,9 @@ int args_complete(const struct tracker *tracker, struct task *task)
 		size = (ssize_t)copy_command(tracker->config->target->command.argv, args,
 					     sizeof(args));
 	} else {
-		size = file_read(proc, args, sizeof(args), "%d/cmdline", pid);
+		size = proc_read(proc, pid, pid, &now) ?
+			       0 :
+			       (ssize_t)proc_read_args(proc, &now, args, sizeof(args));
 		/* The record is some milliseconds old, and by now this may be another program. */
 		if (size <= (ssize_t)text->args_size || proc_read(proc, pid, pid, &now) ||
 		    strcmp(now.name, task->comm.text) != 0)

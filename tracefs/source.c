@@ -246,7 +246,6 @@ static int open_source(const struct source_config *config, struct source **sourc
 	self = create(config);
 	if (!self)
 		return error_no_memory(error);
-	machine_allow_more_files(); /* there is one for each CPU of each instance */
 	result = tracing_open(&self->tracing, &self->tracker, error);
 	if (result) {
 		close_source(&self->source);

@@ -5,6 +5,7 @@
 
 #include "symbols/planner.h"
 #include "util/file.h"
+#include "util/machine.h"
 #include "util/text.h"
 
 #define SERVICE_DIRECTORIES "/usr/local/sbin:/usr/sbin:/sbin"
@@ -109,6 +110,9 @@ int probes_plan(const struct options *options, const struct target *target, stru
 		result = plan_functions(options, &planner, &ledger->calls, error);
 	if (!result)
 		result = planner_add_marks(&planner, &options->steps, &options->counted, error);
+	/* A library that was missed might be the one that makes return probes unsafe. */
+	if (machine_spare_files(error))
+		result = -EMFILE;
 	planner_release(&planner);
 	scope_release(&scope);
 	return result;
@@ -186,6 +190,8 @@ int probes_list(const struct options *options, const struct target *target, FILE
 	/* A stripped program may have USDT probes and no function. */
 	found = result || options->functions.count ? result :
 						     match_pattern(&scope, "*", &matches, error);
+	if (machine_spare_files(error))
+		found = result = -EMFILE;
 	if (!result && print_list(&scope, &matches, file))
 		found = error_no_memory(error);
 	vec_clear(&matches, match_free);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "symbols/scope.h"
+#include "target/proc.h"
 
 #ifdef __x86_64__
 #define IRELATIVE R_X86_64_IRELATIVE
@@ -81,24 +82,19 @@ static u64 ask_member(const struct scope *scope, const struct object *object,
 {
 	const struct object *user;
 	u64 answer = 0, word;
-	char path[32];
-	int memory;
 
-	snprintf(path, sizeof(path), "%d/mem", object->pid);
-	memory = object->pid ? openat(scope->proc, path, O_RDONLY | O_CLOEXEC) : -1;
-	if (memory < 0)
+	if (!object->pid)
 		return 0;
 	vec_for_each(user, &scope->objects) {
 		u64 slot =
 			!answer && user->pid == object->pid ? answer_slot(user, object, symbol) : 0;
 
 		if (slot &&
-		    pread(memory, &word, sizeof(word), (off_t)(load_bias(user) + slot)) ==
-			    sizeof(word) &&
+		    proc_read_memory(scope->proc, object->pid, load_bias(user) + slot, &word,
+				     sizeof(word)) == sizeof(word) &&
 		    is_answer(object, word - load_bias(object)))
 			answer = word - load_bias(object);
 	}
-	close(memory);
 	return answer;
 }
 

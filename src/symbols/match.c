@@ -3,13 +3,11 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <libiberty/demangle.h>
 #include <string.h>
 
+#include "symbols/demangle.h"
 #include "util/file.h"
 #include "util/near.h"
-
-#define LONGEST_DEMANGLED 2048 /* the demangler's time and stack grow fast with a name's length */
 
 struct search {
 	const char *glob;
@@ -24,14 +22,6 @@ void match_free(void *item)
 	free(match->name);
 	free(match->symbol);
 	free(match);
-}
-
-/* NULL for a name that is not mangled. */
-static char *demangle(const char *name, int options)
-{
-	return *name == '_' && strlen(name) <= LONGEST_DEMANGLED ?
-		       cplus_demangle(name, DMGL_AUTO | options) :
-		       NULL;
 }
 
 static bool fits(const struct search *search, const char *name)

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/openat2.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -15,6 +16,7 @@
 #endif
 
 #define MAX_SEGMENTS 4096
+#define MAX_TABLES_SIZE (1ULL << 30)
 
 int open_as_seen_by(int proc, int pid, const char *path)
 {
@@ -156,20 +158,62 @@ static bool is_library(const struct object *object, const GElf_Ehdr *file)
 	return true;
 }
 
-static const char *fault_of(const struct object *object, GElf_Ehdr *file)
+/* Asked before libelf, which sets memory aside for each section at once. */
+static const char *fault_in_header(int fd)
 {
+	Elf64_Ehdr file;
+
+	if (pread(fd, &file, sizeof(file), 0) != sizeof(file) ||
+	    memcmp(file.e_ident, ELFMAG, SELFMAG) != 0)
+		return "is not an ELF file";
+	if (file.e_machine != OWN_MACHINE || file.e_ident[EI_CLASS] != ELFCLASS64 ||
+	    file.e_ident[EI_DATA] != ELFDATA2LSB)
+		return "is not 64-bit code for this machine's architecture";
+	if (file.e_type != ET_EXEC && file.e_type != ET_DYN)
+		return "is neither an executable nor a shared library";
+	if ((file.e_shoff && !file.e_shnum) || file.e_phnum == PN_XNUM)
+		return "has more sections or segments than an ELF header can count";
+	return NULL;
+}
+
+/* libelf reads a table whole, and a sparse or compressed one costs its maker nothing. */
+static bool has_huge_tables(const struct object *object)
+{
+	GElf_Phdr segment;
+	GElf_Shdr header;
+	u64 size = 0;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
+		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_PROGBITS ||
+		    header.sh_type == SHT_NOBITS)
+			continue;
+		size += header.sh_flags & SHF_COMPRESSED && header.sh_type == SHT_STRTAB ?
+				MAX_TABLES_SIZE :
+				min_u64(header.sh_size, MAX_TABLES_SIZE);
+	}
+	for (int i = 0; segment_at(object, i, &segment); i++)
+		size += segment.p_type == PT_NOTE ? min_u64(segment.p_filesz, MAX_TABLES_SIZE) : 0;
+	return size >= MAX_TABLES_SIZE || (object_has_section(object, ".gnu_debuglink", &header) &&
+					   header.sh_size > 2UL * PATH_MAX);
+}
+
+static const char *begin_reading(struct object *object, GElf_Ehdr *file)
+{
+	const char *fault = fault_in_header(object->fd);
 	size_t segments, sections;
 
-	if (!object->elf || elf_kind(object->elf) != ELF_K_ELF || !gelf_getehdr(object->elf, file))
-		return "is not an ELF file";
-	if (file->e_machine != OWN_MACHINE || file->e_ident[EI_CLASS] != ELFCLASS64)
-		return "is not 64-bit code for this machine's architecture";
-	if (file->e_type != ET_EXEC && file->e_type != ET_DYN)
-		return "is neither an executable nor a shared library";
-	if (elf_getphdrnum(object->elf, &segments) || !segments ||
+	if (fault)
+		return fault;
+	elf_version(EV_CURRENT);
+	/* Read and not mapped, or whoever truncates the file would kill procstat. */
+	if (!fstat(object->fd, &object->status))
+		object->elf = elf_begin(object->fd, ELF_C_READ, NULL);
+	if (!object->elf || !gelf_getehdr(object->elf, file) ||
+	    elf_getphdrnum(object->elf, &segments) || !segments ||
 	    elf_getshdrnum(object->elf, &sections) || (file->e_shoff && !sections))
 		return "is a damaged or truncated ELF file";
-	return NULL;
+	return has_huge_tables(object) ? "has tables of symbols and notes past the limit of 1 GiB" :
+					 NULL;
 }
 
 int object_open(int fd, const char *path, struct object **opened, struct error *error)
@@ -185,11 +229,7 @@ int object_open(int fd, const char *path, struct object **opened, struct error *
 	}
 	object->fd = fd;
 	object->path = strdup(path);
-	elf_version(EV_CURRENT);
-	/* Read and not mapped, or whoever truncates the file would kill procstat. */
-	if (!fstat(fd, &object->status))
-		object->elf = elf_begin(fd, ELF_C_READ, NULL);
-	fault = object->path ? fault_of(object, &file) : "does not fit in memory";
+	fault = object->path ? begin_reading(object, &file) : "does not fit in memory";
 	if (fault) {
 		object_free(object);
 		return error_set(error, -ENOEXEC,

@@ -5,6 +5,7 @@
 #include "symbols/object.h"
 
 #define VERSION_HIDDEN 0x8000
+#define MAX_NAME_BYTES (256 << 20) /* any number of symbols can share one long name */
 #define MAX_VERSIONS 1024
 #define LONGEST_NAME 16384
 
@@ -64,6 +65,7 @@ static const char *hidden_version(const struct symbol_table *table, int index)
 
 static int add_functions(struct object *object, const struct symbol_table *table)
 {
+	u64 bytes = 0;
 	GElf_Sym raw;
 
 	for (int i = 1; gelf_getsym(table->symbols, i, &raw); i++) {
@@ -77,6 +79,12 @@ static int add_functions(struct object *object, const struct symbol_table *table
 		if (!length || raw.st_shndx == SHN_UNDEF ||
 		    !object_offset(object, raw.st_value, true, &offset))
 			continue;
+		bytes += length;
+		if (bytes > MAX_NAME_BYTES) {
+			notice("%s has over 256 MiB of function names; the rest are left out",
+			       object->path);
+			break;
+		}
 		symbol = vec_push_new(&object->symbols, sizeof(*symbol) + length + 1);
 		if (!symbol)
 			return -ENOMEM;

@@ -13,6 +13,7 @@
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU /* its inode number, fixed since Linux 3.8 */
 #define STATUS_SIZE 16384
 #define PF_EXITING 0x4
+#define PRESENT_OR_SWAPPED (3ULL << 62)
 
 /* A status file's line, after its label. */
 static const char *status_field(const char *status, const char *label)
@@ -67,6 +68,9 @@ int proc_read(int proc, int pid, int tid, struct proc_entry *entry)
 		THREADS = 20,
 		START = 22,
 		CPU = 39,
+		ARG_START = 48,
+		ARG_END = 49,
+		ENV_END = 51,
 		EXIT_CODE = 52
 	};
 	char stat[2048], *name, *end, *rest;
@@ -92,6 +96,9 @@ int proc_read(int proc, int pid, int tid, struct proc_entry *entry)
 		.cpu = (u32)fields[CPU],
 		.birth = fields[START],
 		.wait_status = (int)fields[EXIT_CODE],
+		.args_start = fields[ARG_START],
+		.args_end = fields[ARG_END],
+		.environment_end = fields[ENV_END],
 	};
 	snprintf(entry->name, sizeof(entry->name), "%.*s", (int)(end - name - 1), name + 1);
 	return 0;
@@ -142,39 +149,69 @@ bool proc_may_inspect(int proc, int pid)
 	       strtoul(ids, NULL, 10) == geteuid();
 }
 
-/* The path that the process was started from, which the kernel leaves past its environment. */
-static bool read_started_path(int proc, int pid, char path[PATH_MAX])
+static bool is_in_memory(int pagemap, u64 page)
 {
-	char stat[2048], *field;
-	ssize_t size = -1;
-	FILE *memory;
+	u64 entry = 0;
 
-	file_read(proc, stat, sizeof(stat), "%d/stat", pid);
-	field = strrchr(stat, ')');
-	for (int number = 2; field && number < 51; number++) /* to env_end */
-		field = strchr(field + 1, ' ');
-	memory = field ? file_open(proc, "%d/mem", pid) : NULL;
-	if (!memory)
-		return false;
-	size = pread(fileno(memory), path, PATH_MAX - 1, (off_t)strtoull(field, NULL, 10));
-	fclose(memory);
-	path[size > 0 ? size : 0] = '\0';
-	return *path;
+	return pread(pagemap, &entry, sizeof(entry), (off_t)(page * sizeof(entry))) > 0 &&
+	       entry & PRESENT_OR_SWAPPED;
+}
+
+/* How many of these bytes, from the first on, can be read without a file being asked for them. */
+static size_t bytes_at_hand(int proc, int pid, u64 address, size_t size)
+{
+	FILE *pagemap = file_open(proc, "%d/pagemap", pid);
+	u64 page_size = (u64)getpagesize(), page = address / page_size;
+
+	if (!pagemap) /* the kernel has none, or this user is not shown it */
+		return size;
+	while (page * page_size < address + size && is_in_memory(fileno(pagemap), page))
+		page++;
+	fclose(pagemap);
+	return min_u64(size, excess(page * page_size, address));
+}
+
+size_t proc_read_memory(int proc, int pid, u64 address, void *out, size_t size)
+{
+	FILE *memory = file_open(proc, "%d/mem", pid);
+	ssize_t got = memory ? pread(fileno(memory), out, bytes_at_hand(proc, pid, address, size),
+				     (off_t)address) :
+			       0;
+
+	if (memory)
+		fclose(memory);
+	return got > 0 ? (size_t)got : 0;
+}
+
+size_t proc_read_args(int proc, const struct proc_entry *entry, char *out, size_t size)
+{
+	size_t wanted = min_u64(excess(entry->args_end, entry->args_start), size - 1);
+	size_t at_hand = bytes_at_hand(proc, entry->pid, entry->args_start, wanted);
+	/* Where the addresses are hidden, procstat has no privilege and holds nothing. */
+	ssize_t got = file_read(proc, out, entry->args_end ? at_hand + 1 : size, "%d/cmdline",
+				entry->pid);
+
+	return got > 0 ? (size_t)got : 0;
 }
 
 bool proc_runs_file(int proc, int pid, const char *name)
 {
+	struct proc_entry entry;
 	char text[PATH_MAX];
-	ssize_t size;
+	size_t size;
 
-	if (read_started_path(proc, pid, text))
+	if (proc_read(proc, pid, pid, &entry))
+		return false;
+	/* The kernel leaves the path that a process was started from past its environment. */
+	text[proc_read_memory(proc, pid, entry.environment_end, text, sizeof(text) - 1)] = '\0';
+	if (*text)
 		return !strcmp(text_basename(text), name);
 	/* Without the right to read its memory: a script follows its interpreter and one option. */
-	size = file_read(proc, text, sizeof(text), "%d/cmdline", pid);
-	for (ssize_t at = 0, word = 0; at < size && word < 3; word++) {
+	size = proc_read_args(proc, &entry, text, sizeof(text));
+	for (size_t at = 0, word = 0; at < size && word < 3; word++) {
 		if (!strncmp(text_basename(text + at), name, COMM_SIZE - 1))
 			return !strcmp(text_basename(text + at), name);
-		at += (ssize_t)strlen(text + at) + 1;
+		at += strlen(text + at) + 1;
 	}
 	return false;
 }

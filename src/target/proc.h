@@ -18,6 +18,7 @@ struct proc_entry {
 	u64 birth;	 /* clock ticks since boot */
 	int wait_status; /* of a zombie */
 	char name[64];	 /* its comm; a kernel thread's can be longer */
+	u64 args_start, args_end, environment_end; /* in its memory; 0 if they are hidden */
 };
 
 /* Opens a /proc that shows procstat's own PID namespace. Returns it, or a negative errno. */
@@ -39,6 +40,13 @@ int proc_list(int proc, struct vec *entries);
 
 /* Whether this user is shown a process's private fields, such as its exit status. */
 bool proc_may_inspect(int proc, int pid);
+
+/*
+ * These return how many bytes they read. They stop at a page that a file would have to supply, for
+ * the process may have put that file where no answer comes from. The arguments get a terminator.
+ */
+size_t proc_read_memory(int proc, int pid, u64 address, void *out, size_t size);
+size_t proc_read_args(int proc, const struct proc_entry *entry, char *out, size_t size);
 
 /* Whether the executable or script that the process runs is called @name. */
 bool proc_runs_file(int proc, int pid, const char *name);

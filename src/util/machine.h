@@ -33,6 +33,12 @@ unsigned long long machine_clock_offset(void);
 /* Raises the limit on open files as far as it goes. A command has been forked by then. */
 void machine_allow_more_files(void);
 
+/*
+ * Whether a few more files can be opened. Much takes a file that it cannot open for one that has
+ * gone, so this is asked after each step that keeps files open.
+ */
+int machine_spare_files(struct error *error);
+
 bool machine_has_capability(int capability);
 
 /* Whether lockdown is at "confidentiality", where tracers may not read kernel memory. */

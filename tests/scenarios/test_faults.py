@@ -143,7 +143,7 @@ def test_a_target_that_exits_during_the_attach(lab, views):
         work.process.kill()
         work.process.wait()
         if run.process.wait(30):
-            assert re.search(r"(no such process|has exited).*; ", run.finish(2).errors), delay
+            assert re.search(r"(no such process|has exited|is not running).*; ", run.finish(2).errors), delay
         else:
             assert all(each["signal"] == 9 for each in run.finish().check_sums().all("process"))
 

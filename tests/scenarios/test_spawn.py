@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from harness import assert_on_cpu, cpu_time_ns, steal_ns, total
+
 x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has these calls")
 
 
@@ -37,6 +39,35 @@ def test_a_thread_that_the_kernel_made_has_no_call(lab):
     _, run = spawn(lab, ["kernel"])
     assert run.one("spawn")["syscall"] is None
     assert run.one("spawn")["thread"] is True
+
+
+def test_every_way_to_begin_and_end_has_its_row(lab):
+    ends = {"clone": 3, "clone3": 4, "execve": 0, "thread-exec": 0, "killed": -signal.SIGKILL,
+            "terminated": -signal.SIGTERM, "crashed": -signal.SIGILL, "thread-exit": 6, "sibling": 7,
+            "orphan": 8, "unreaped": 9}
+    work = lab.workload("spawn", *ends)
+    run = lab.watch("-t", "-p", work.pid)
+    work.work()
+    work.end()
+    lost = run.finish().check_sums().one("end")["lost"]
+    assert len(run.all("process")) == len(run.all("exit")) == len(ends) + 3
+    rows = [run.one("process", pid=work.said[way]) for way in ends]
+    assert [row["status"] if "status" in row else -row["signal"] for row in rows] == [*ends.values()]
+    assert sum(not row["oncpu_ns"] for row in rows) <= lost["switches"]
+    assert run.one("process", pid=work.said["sibling"])["ppid"] == work.pid
+
+
+@pytest.mark.alone
+def test_the_time_of_a_worker_that_the_kernel_made_is_its_processes(lab):
+    work = lab.workload("spawn", "worker")
+    run = lab.watch("-t", "-p", work.pid)
+    stolen = steal_ns()
+    work.work()
+    worker = run.await_record("spawn", syscall=None, thread=True)["child"]
+    kernel_ns = cpu_time_ns(worker)
+    rows = run.stop().check_sums().all("cpu", scope="total", pid=work.pid, tid=worker)
+    assert_on_cpu(total(rows, "oncpu_ns"), kernel_ns, steal_ns() - stolen, 0.03)
+    assert {row["thread_comm"] for row in rows} == {f"iou-wrk-{work.pid}"}
 
 
 def test_execs(lab):

@@ -2,7 +2,9 @@
 import os
 import re
 import shutil
+import struct
 import subprocess
+from string import ascii_uppercase, digits
 
 import pytest
 
@@ -140,10 +142,47 @@ def test_a_pattern_that_cannot_be_used(args, cause):
     (lambda data: b"", "is not an ELF file"),
     (lambda data: data[:18] + b"\x08\x00" + data[20:], "is not 64-bit code for this machine"),
     (lambda data: data[:16] + b"\x01\x00" + data[18:], "is neither an executable nor a shared"),
-], ids=["truncated", "empty", "foreign", "relocatable"])
+    (lambda data: data[:60] + b"\x00\x00" + data[62:], "has more sections or segments than"),
+], ids=["truncated", "empty", "foreign", "relocatable", "countless"])
 def test_a_broken_or_foreign_file(tmp_path, damage, cause):
     (tmp_path / "bad").write_bytes(damage((BUILD / "workloads/funcs").read_bytes()))
     assert_refused(call("-f", f"*@{tmp_path}/bad", "x"), 2, cause)
+
+
+def doubling_name(levels, head="", tail=""):
+    """Each parameter is a pair of the one before."""
+    def earlier(number):
+        return "S" + (str(number // 36).strip("0") + (digits + ascii_uppercase)[number % 36]) + "_"
+    pairs = "".join(f"S_I{earlier(level) * 2}E" for level in range(levels))
+    return f"_Z1f{head}1PIiiE{pairs}{tail}"
+
+
+@pytest.mark.parametrize("name", [doubling_name(60), doubling_name(60, "DpFv", "E")],
+                         ids=["long-result", "long-search"])
+def test_a_name_made_to_keep_the_demangler_busy_stays_mangled(tmp_path, name):
+    subprocess.run(["objcopy", f"--redefine-sym=parse={name}", BUILD / "workloads/shape",
+                    tmp_path / "bad"], check=True)
+    result = call("--list", "-f", f"*@{tmp_path}/bad", "x")
+    assert result.returncode == 0 and f"bad:{name}\n" in result.stdout
+
+
+def test_a_sparse_file_with_a_huge_table_is_refused(tmp_path):
+    data = bytearray((BUILD / "workloads/shape").read_bytes())
+    (start,), (count,) = struct.unpack_from("Q", data, 40), struct.unpack_from("H", data, 60)
+    table, = [at for at in range(start, start + 64 * count, 64) if data[at + 4:at + 8] == b"\2\0\0\0"]
+    struct.pack_into("Q", data, table + 32, 24 << 30)
+    (tmp_path / "bad").write_bytes(data)
+    os.truncate(tmp_path / "bad", 25 << 30)
+    assert_refused(call("-f", f"*@{tmp_path}/bad", "x"), 2, "past the limit of 1 GiB")
+
+
+def test_a_debug_file_that_is_a_fifo_is_not_opened(tmp_path):
+    (tmp_path / "bad.debug").touch()
+    subprocess.run(["objcopy", "-S", "--add-gnu-debuglink=bad.debug", BUILD / "workloads/shape",
+                    "bad"], check=True, cwd=tmp_path)
+    (tmp_path / "bad.debug").unlink()
+    os.mkfifo(tmp_path / "bad.debug")
+    assert_refused(call("-f", f"parse@{tmp_path}/bad", "x"), 2, "no function matches parse")
 
 
 def test_list(tmp_path):

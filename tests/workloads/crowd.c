@@ -103,7 +103,7 @@ static void churn(void)
 		for (long i = 0; i < count; i++, serial++) {
 			pid_t pid = fork();
 			pthread_t thread;
-			char name[24];
+			char name[32];
 
 			if (!pid) {
 				snprintf(name, sizeof(name), "child-%ld", serial % 2 ? serial : 0);

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -90,6 +91,26 @@ static long by_kernel(void)
 	return 0;
 }
 
+/* One of the kernel's workers does a long read for a ring. */
+static long by_worker(void)
+{
+	const size_t size = 32 << 20;
+	struct io_uring_params params = { 0 };
+	int ring = (int)syscall(SYS_io_uring_setup, 1, &params), both = PROT_READ | PROT_WRITE;
+	char *queue = mmap(NULL, 4096, both, MAP_SHARED, ring, IORING_OFF_SQ_RING);
+	struct io_uring_sqe *entry = mmap(NULL, 4096, both, MAP_SHARED, ring, IORING_OFF_SQES);
+	void *buffer = mmap(NULL, size, both, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	require(queue != MAP_FAILED && entry != MAP_FAILED, "io_uring");
+	*entry = (struct io_uring_sqe){ IORING_OP_READ, IOSQE_ASYNC,
+					.fd = open("/dev/urandom", O_RDONLY),
+					.addr = (size_t)buffer, .len = size };
+	*(unsigned int *)(queue + params.sq_off.tail) = 1;
+	require(syscall(SYS_io_uring_enter, ring, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0) == 1,
+		"io_uring_enter");
+	return 0;
+}
+
 static long by_execve(void)
 {
 	pid_t pid = fork();
@@ -145,6 +166,69 @@ static long by_terminated(void)
 	return exit_with(pid, 99);
 }
 
+static long by_crashed(void)
+{
+	pid_t pid = fork();
+
+	if (!pid) {
+		prctl(PR_SET_DUMPABLE, 0);
+		__builtin_trap();
+	}
+	return reap(pid);
+}
+
+static void *exit_all(void *unused)
+{
+	_exit(6);
+}
+
+static long by_thread_exit(void)
+{
+	pid_t pid = fork();
+	pthread_t thread;
+
+	if (!pid && !pthread_create(&thread, NULL, exit_all, NULL))
+		pause();
+	return exit_with(pid, 99);
+}
+
+/* A grandchild that becomes a child, by CLONE_PARENT or by outliving its parent. */
+static long by_grandchild(long flags, int status)
+{
+	pid_t pid;
+
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	pid = fork();
+	if (!pid && !syscall(SYS_clone, SIGCHLD | flags, 0, 0, 0, 0))
+		_exit(status);
+	exit_with(pid, 0);
+	return wait(NULL);
+}
+
+static long by_sibling(void)
+{
+	return by_grandchild(CLONE_PARENT, 7);
+}
+
+static long by_orphan(void)
+{
+	return by_grandchild(0, 8);
+}
+
+/* Nobody waits for it: the kernel reaps it before its last switch. */
+static long by_unreaped(void)
+{
+	pid_t pid;
+
+	signal(SIGCHLD, SIG_IGN);
+	pid = fork();
+	if (!pid)
+		_exit(9);
+	wait(NULL);
+	signal(SIGCHLD, SIG_DFL);
+	return pid;
+}
+
 static long by_failing(void)
 {
 	char path[] = "/nonexistent/program", word[] = "word", *argv[] = { path, word, NULL };
@@ -168,6 +252,9 @@ int main(int argc, char **argv)
 		{ "thread", by_thread },       { "kernel", by_kernel },
 		{ "execve", by_execve },       { "execveat", by_execveat },
 		{ "killed", by_killed },       { "thread-exec", by_thread_exec },
+		{ "crashed", by_crashed },     { "thread-exit", by_thread_exit },
+		{ "sibling", by_sibling },     { "orphan", by_orphan },
+		{ "unreaped", by_unreaped },   { "worker", by_worker },
 		{ "failing", by_failing },     { "terminated", by_terminated },
 	};
 

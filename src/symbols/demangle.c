@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+#include "symbols/demangle.h"
+
+#include <setjmp.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+
+#define LONGEST_MANGLED 2048 /* the demangler's time and stack grow fast with a name's length */
+/* A part can refer to earlier ones, so the work can double with every few bytes past these. */
+#define HARMLESS_LENGTH 100
+#define PATIENCE_US 200000
+#define MOST_TIMEOUTS 3
+
+static struct {
+	sigjmp_buf escape;
+	int timeouts;
+	size_t size;
+	char text[1 << 16];
+} work;
+
+static void append(const char *text, size_t size, void *unused)
+{
+	if (size >= sizeof(work.text) - work.size)
+		siglongjmp(work.escape, 1);
+	memcpy(work.text + work.size, text, size);
+	work.size += size;
+}
+
+static void on_timeout(int signal)
+{
+	work.timeouts++;
+	siglongjmp(work.escape, 1);
+}
+
+static void allow(long us)
+{
+	sigaction(SIGVTALRM,
+		  &(struct sigaction){ .sa_handler = on_timeout, .sa_flags = SA_NODEFER }, NULL);
+	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = us }, NULL);
+}
+
+/* Rust's older names are valid C++ ones too. */
+static bool spell_out(const char *name, int options)
+{
+	work.size = 0;
+	if (rust_demangle_callback(name, options, append, NULL))
+		return true;
+	work.size = 0;
+	return cplus_demangle_v3_callback(name, options, append, NULL);
+}
+
+char *demangle(const char *name, int options)
+{
+	const size_t length = *name == '_' ? strlen(name) : 0;
+	const bool timed = length > HARMLESS_LENGTH;
+	volatile bool done = false;
+
+	if (!length || length > LONGEST_MANGLED || (timed && work.timeouts >= MOST_TIMEOUTS))
+		return NULL;
+	if (!sigsetjmp(work.escape, 0)) {
+		if (timed)
+			allow(PATIENCE_US);
+		done = spell_out(name, options);
+	}
+	if (timed)
+		allow(0);
+	return done ? strndup(work.text, work.size) : NULL;
+}
