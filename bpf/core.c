@@ -35,6 +35,9 @@ static int libbpf_says(enum libbpf_print_level level, const char *format, va_lis
 
 static int explain(const char *step, int code, struct error *error)
 {
+	/* libbpf takes a test of the kernel that finds no descriptor for a missing feature. */
+	if (machine_spare_files(MANY_FILES, error))
+		return -EMFILE;
 	if (code == -EMFILE || code == -ENOMEM)
 		return error_set(error, code, "raise the limits on open files and memory",
 				 "cannot %s the BPF programs: %s", step, strerror(-code));

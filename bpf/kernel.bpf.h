@@ -97,6 +97,7 @@ struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
 	void *stack;
+	unsigned long stack_canary;
 	unsigned int flags;
 	int on_cpu;
 	struct sched_entity se;

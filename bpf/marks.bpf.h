@@ -73,8 +73,7 @@ SEC("tp_btf/sched_process_exit")
 int on_chain_exit(const u64 *args)
 {
 	const struct task_struct *task = current_task();
-	struct core_extra *extra =
-		maybe_member(task) ? extras_at(slot_find(TABLE_THREADS, thread_key(task))) : NULL;
+	struct core_extra *extra = maybe_member(task) ? extras_at(thread_known(task)) : NULL;
 
 	if (extra && extra->awaited) {
 		latency_count(chain_subject(extra->awaited));

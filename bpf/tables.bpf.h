@@ -74,10 +74,10 @@ static __always_inline u32 key_index(enum core_table table, u32 slot)
 /*
  * Global functions take plain numbers, and the verifier walks each once instead of at every call.
  */
-__noinline int region_find(u32 base, u32 size, u64 key)
+__noinline int region_find(u32 base, u32 size, u64 key, u64 salt)
 {
 	for (u32 attempt = 0; attempt < SLOT_PROBES; attempt++) {
-		u32 slot = slot_probe(key, attempt, size);
+		u32 slot = slot_probe(key ^ salt, attempt, size);
 		const u64 *held = keys_at(base + slot);
 
 		if (held && READ_ONCE(*held) == key)
@@ -87,10 +87,10 @@ __noinline int region_find(u32 base, u32 size, u64 key)
 }
 
 /* Two CPUs that claim one key try the same slots in the same order, so the later sees the first. */
-__noinline int region_claim(u32 base, u32 size, u64 key, u64 busy)
+__noinline int region_claim(u32 base, u32 size, u64 key, u64 salt, u64 busy)
 {
 	for (u32 attempt = 0; attempt < SLOT_PROBES; attempt++) {
-		u32 slot = slot_probe(key, attempt, size);
+		u32 slot = slot_probe(key ^ salt, attempt, size);
 		u64 *held = keys_at(base + slot), was;
 
 		if (!held)
@@ -104,15 +104,17 @@ __noinline int region_claim(u32 base, u32 size, u64 key, u64 busy)
 	return SLOT_MISSING;
 }
 
-static __always_inline int slot_find(enum core_table table, u64 key)
+/* @salt moves the place where the search for @key begins. */
+static __always_inline int slot_find(enum core_table table, u64 key, u64 salt)
 {
-	return region_find(config.regions[table].base, config.regions[table].size, key);
+	return region_find(config.regions[table].base, config.regions[table].size, key, salt);
 }
 
 /* With @busy as KEY_BUSY, nobody finds the slot until slot_set() publishes it. */
-static __always_inline int slot_claim(enum core_table table, u64 key, u64 busy)
+static __always_inline int slot_claim(enum core_table table, u64 key, u64 salt, u64 busy)
 {
-	return region_claim(config.regions[table].base, config.regions[table].size, key, busy);
+	return region_claim(config.regions[table].base, config.regions[table].size, key, salt,
+			    busy);
 }
 
 static __always_inline void slot_set(enum core_table table, u32 slot, u64 key)
@@ -165,9 +167,9 @@ __noinline int cell_for(u32 owner, u32 cpu)
 
 	if (owner == NO_OWNER)
 		return (int)overflow;
-	slot = slot_find(TABLE_CELLS, cell_key(owner, cpu));
+	slot = slot_find(TABLE_CELLS, cell_key(owner, cpu), 0);
 	if (slot < 0)
-		slot = slot_claim(TABLE_CELLS, cell_key(owner, cpu), 0);
+		slot = slot_claim(TABLE_CELLS, cell_key(owner, cpu), 0, 0);
 	if (slot >= 0)
 		return slot;
 	lose(LOSS_ROWS);

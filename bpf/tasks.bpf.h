@@ -25,6 +25,20 @@ static __always_inline u64 thread_key(const struct task_struct *task)
 	return key_of(task->tgid, (u64)task->stack >> 12);
 }
 
+/*
+ * One thread after another gets the same stack. Where their slots wait for the loader, they would
+ * soon fill all the places that one key can have. The canary is random, and lasts across an exec.
+ */
+static __always_inline u64 thread_salt(const struct task_struct *task)
+{
+	return config.threads && bpf_core_field_exists(task->stack_canary) ? task->stack_canary : 0;
+}
+
+static __always_inline int thread_known(const struct task_struct *task)
+{
+	return slot_find(TABLE_THREADS, thread_key(task), thread_salt(task));
+}
+
 struct upid_copy {
 	int nr;
 	u64 ns;
@@ -63,7 +77,7 @@ static __always_inline struct identity identity_of(const struct task_struct *tas
 /* The slot of @task's process, whether it is a member or only used to be one. */
 static __always_inline int process_find(const struct task_struct *task)
 {
-	return maybe_member(task) ? slot_find(TABLE_PROCESSES, process_key(task)) : SLOT_MISSING;
+	return maybe_member(task) ? slot_find(TABLE_PROCESSES, process_key(task), 0) : SLOT_MISSING;
 }
 
 static __always_inline bool is_member(const struct core_process *process)
@@ -129,7 +143,7 @@ static __noinline int process_add(const struct task_struct *task, u64 now)
 
 	if (!task->tgid || (u32)task->tgid == state.own_tgid || !task->signal->live.counter)
 		return SLOT_MISSING;
-	slot = slot_claim(TABLE_PROCESSES, key, KEY_BUSY);
+	slot = slot_claim(TABLE_PROCESSES, key, 0, KEY_BUSY);
 	process = processes_at(slot);
 	if (!process) {
 		if (slot == SLOT_MISSING)
@@ -183,7 +197,7 @@ static __noinline int thread_add(const struct task_struct *task)
 
 	if (!is_member(process) || !process_get(process))
 		return SLOT_MISSING;
-	slot = slot_claim(TABLE_THREADS, thread_key(task), KEY_BUSY);
+	slot = slot_claim(TABLE_THREADS, thread_key(task), thread_salt(task), KEY_BUSY);
 	thread = threads_at(slot);
 	if (!thread) {
 		lose(LOSS_THREADS);
@@ -209,13 +223,13 @@ static __noinline int thread_add(const struct task_struct *task)
 
 static __always_inline struct core_thread *thread_find(const struct task_struct *task)
 {
-	return threads_at(slot_find(TABLE_THREADS, thread_key(task)));
+	return threads_at(thread_known(task));
 }
 
 /* Threads are added when first seen, so a process of any size joins in one step. */
 static __always_inline int thread_slot(const struct task_struct *task)
 {
-	int slot = slot_find(TABLE_THREADS, thread_key(task));
+	int slot = thread_known(task);
 
 	return likely(slot >= 0) ? slot : thread_add(task);
 }
@@ -236,7 +250,7 @@ static __always_inline struct thread_clock *clock_at(u32 slot)
 /* After a thread's last switch. */
 static __noinline void thread_end(const struct task_struct *task)
 {
-	int slot = slot_find(TABLE_THREADS, thread_key(task));
+	int slot = thread_known(task);
 	struct core_thread *thread = threads_at(slot);
 	u32 process;
 

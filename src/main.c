@@ -47,7 +47,7 @@ static int measure(struct run *run, const struct options *options, struct error 
 		result = backend_open(options->backend, &config, &run->source, error);
 	if (result)
 		return result;
-	result = machine_spare_files(error);
+	result = machine_spare_files(FEW_FILES, error);
 	if (!result)
 		result = outputs_commit(run->reports, error);
 	if (!result)
@@ -89,7 +89,7 @@ static int watch(struct target *target, const struct view *const *views, const s
 
 static int open_target(struct target *target, const struct options *options, struct error *error)
 {
-	int result = machine_spare_files(error);
+	int result = machine_spare_files(FEW_FILES, error);
 
 	if (!result)
 		result = target_open(target, &options->target, error);

@@ -111,7 +111,7 @@ int probes_plan(const struct options *options, const struct target *target, stru
 	if (!result)
 		result = planner_add_marks(&planner, &options->steps, &options->counted, error);
 	/* A library that was missed might be the one that makes return probes unsafe. */
-	if (machine_spare_files(error))
+	if (machine_spare_files(FEW_FILES, error))
 		result = -EMFILE;
 	planner_release(&planner);
 	scope_release(&scope);
@@ -190,7 +190,7 @@ int probes_list(const struct options *options, const struct target *target, FILE
 	/* A stripped program may have USDT probes and no function. */
 	found = result || options->functions.count ? result :
 						     match_pattern(&scope, "*", &matches, error);
-	if (machine_spare_files(error))
+	if (machine_spare_files(FEW_FILES, error))
 		found = result = -EMFILE;
 	if (!result && print_list(&scope, &matches, file))
 		found = error_no_memory(error);

@@ -14,8 +14,6 @@
 #include "util/duration.h"
 #include "util/file.h"
 
-#define SPARE_FILES 8
-
 #define FIRST_TIME_NAMESPACE 0xeffffffaU /* its inode number */
 
 #define OTHER_SOURCE "use another hrtimer source"
@@ -122,13 +120,13 @@ void machine_allow_more_files(void)
 	setrlimit(RLIMIT_NOFILE, &files);
 }
 
-int machine_spare_files(struct error *error)
+int machine_spare_files(int wanted, struct error *error)
 {
-	int fds[SPARE_FILES], count = 0, cause;
+	int fds[MANY_FILES], count = 0, cause;
 
-	while (count < SPARE_FILES && (fds[count] = dup(STDERR_FILENO)) >= 0)
+	while (count < wanted && (fds[count] = dup(STDERR_FILENO)) >= 0)
 		count++;
-	cause = count < SPARE_FILES ? errno : 0;
+	cause = count < wanted ? errno : 0;
 	while (count)
 		close(fds[--count]);
 	return cause ? error_set(error, -cause, "raise the limit with ulimit -n",

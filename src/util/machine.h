@@ -33,11 +33,14 @@ unsigned long long machine_clock_offset(void);
 /* Raises the limit on open files as far as it goes. A command has been forked by then. */
 void machine_allow_more_files(void);
 
+#define FEW_FILES 8
+#define MANY_FILES 64
+
 /*
- * Whether a few more files can be opened. Much takes a file that it cannot open for one that has
- * gone, so this is asked after each step that keeps files open.
+ * Whether that many more files can be opened. Much takes a file that it cannot open for one that
+ * has gone, so this is asked after each step that keeps files open.
  */
-int machine_spare_files(struct error *error);
+int machine_spare_files(int wanted, struct error *error);
 
 bool machine_has_capability(int capability);
 

@@ -42,9 +42,7 @@ def test_short_lived_processes_are_all_counted_and_the_late_ones_folded(lab):
     work = lab.workload("storm", count, 100, cpu=CPUS[-1])
     run = lab.watch("-i", "500ms", "-b", "--tree", "-o", "-", "-o", "run.txt", "-p", work.pid)
     kernel = work.measured_work()
-    run.await_record("process", count=count // 2)
-    work.end()
-    lost = assert_storm_counts(run.finish(), count)
+    lost = assert_storm_counts(run.stop(), count)
     assert_storm_time(run, work, kernel)
     assert by_scope(run, "cpu", "oncpu_ns") >= {total(run.all("process"), "oncpu_ns")}
     assert len(by_scope(run, "cpu", "oncpu_ns")) == len(by_scope(run, "blame", "wait_ns")) == 1
@@ -53,7 +51,7 @@ def test_short_lived_processes_are_all_counted_and_the_late_ones_folded(lab):
     heirs = {(row["comm"], row["pid"], row["folded"]) for row in rows if "folded" in row}
     own = {row["proc_id"] for row in rows if row["pid"]}
     assert heirs == {(work.name, None, count + 1 - lost["processes"] - len(own))}
-    assert len(own) in (KEPT, KEPT + 1)  # the parent's end may come after the last cut
+    assert KEPT + 1 <= len(own) <= KEPT + 1 + lost["switches"]  # one may never be seen to end
     summary = (lab.dir / "run.txt").read_text().split("Summary of")[1]
     assert re.search(rf"by command\nCOMM +RUNS .*\n{work.name} +{heirs.pop()[2]} ", summary)
     assert re.search(rf"\nCOMMAND +RUNS .*\n{work.name} +{count + 1 - lost['processes']} ", summary)
@@ -87,6 +85,16 @@ def test_a_crowd_that_is_alive_at_once(lab, kind, count):
     assert not any(lost[cause] for cause in lost if cause != "switches")
     assert len(times) == count + 1
     assert sum(ns < 0.97 * SPIN_NS for ns in times.values()) <= 1 + lost["switches"]
+
+
+def test_threads_that_come_and_go_while_the_reader_is_stopped_keep_their_rows(bpf_lab):
+    work = bpf_lab.workload("crowd", "churn", 1000)
+    run = bpf_lab.watch("-t", "--no-follow", "-p", work.pid)
+    with run.suspended():
+        work.work()
+    assert not run.stop().check_sums().one("end")["lost"]["threads"]
+    threads = {spawn["child"] for spawn in run.all("spawn", thread=True)}
+    assert len(threads) == 1000 and threads <= {row["tid"] for row in run.all("cpu")}
 
 
 def test_a_reused_pid_is_a_new_process(lab):
