@@ -87,6 +87,7 @@ needs() {
 		bpftrace program bpftrace
 		libbpf-tools program cpudist
 		trace-cmd program trace-cmd
+		linux-perf program perf
 		procps program pgrep
 	END
 	fuzz) cat <<-END ;;

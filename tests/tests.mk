@@ -117,10 +117,10 @@ $(BUILD)/bench/%.bpf.o: tests/bench/%.bpf.c
 $(BUILD)/bench/floor: tests/bench/floor.c $(BUILD)/bench/floor.bpf.o $(OBJECTS)
 	@$(CC) $(HOST_FLAGS) -O2 -o $@ $< $(filter-out %/main.o,$(OBJECTS)) $(LDLIBS)
 
-bench-programs: all $(BUILD)/bench/floor $(WORKLOADS)
+bench-programs: all $(BUILD)/bench/floor workloads
 
 bench:
-	@$(PACKAGES) install build test bench
+	@$(PACKAGES) install build test demo bench
 	@$(MAKE) $(JOBS) bench-programs
 	@PYTHONDONTWRITEBYTECODE=1 $(PYTHON) tests/bench/bench.py $(ARGS)
 

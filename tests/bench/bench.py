@@ -11,28 +11,32 @@ from pathlib import Path
 from calls import compare_calls
 from ftrace import compare_ftrace
 from funcs import compare_funcs
+from nginx import compare_nginx
+from scale import compare_sizes
 from tools import BUILD, CPUS, ROOT, TARGET, WITH_TRACEFS, Pingpong, Tool, spread
 
 BURSTS = 12
 BURST_SIZE = {"switch": 2000, "syscall": 10000}
 CASES = [(what, who) for what in BURST_SIZE for who in ("target", "bystander")]
 RATIOS = [
-    ("procstat", ("switch", "target"), "bpftrace", 0.40),
-    ("procstat --syscalls", ("syscall", "target"), "syscount -L", 0.65),
+    ("procstat", ("switch", "target"), "bpftrace", 0.30),
+    ("procstat --syscalls", ("syscall", "target"), "syscount -L", 0.55),
     ("procstat --syscalls", ("syscall", "target"), "bpftrace, syscalls", 0.35),
 ]
 MARGINS = [
-    ("procstat", ("switch", "bystander"), "floor", 100),
+    ("procstat", ("switch", "bystander"), "floor", 50),
     ("procstat", ("syscall", "bystander"), None, 0),
     ("procstat --syscalls", ("syscall", "bystander"), "floor, syscall hooks", 30),
 ]
 
 
-def tools_to_compare(target_pid):
+def tools_to_compare(target, directory):
     """For each: its command, and the seconds that it still needs after its first line."""
     floor = [BUILD / "bench/floor", BUILD / "bench/floor.bpf.o"]
     procstat = [BUILD / "procstat", "--backend", "bpf", "--format", "json"]
     bpftrace = [*WITH_TRACEFS, "bpftrace", "-q"]
+    perf, pids = [*WITH_TRACEFS, "perf"], ["-p", ",".join(target.pids())]
+    say_so = ["--", "sh", "-c", "echo; exec cat"]  # perf runs this once it is attached
     return {
         "floor": ([*floor, "sched_switch", "irq_handler_entry", "irq_handler_exit",
                    "softirq_entry", "softirq_exit"], 0),
@@ -43,16 +47,20 @@ def tools_to_compare(target_pid):
         "bpftrace": ([*bpftrace, ROOT / "tests/bench/cpu.bt"], 0.3),
         "bpftrace, syscalls": ([*bpftrace, ROOT / "tests/bench/syscalls.bt"], 0.3),
         "cpudist -P": ([*WITH_TRACEFS, "cpudist", "-P"], 0),
-        "syscount -L": ([*WITH_TRACEFS, "syscount", "-L", "-p", target_pid], 0),
+        "syscount -L": ([*WITH_TRACEFS, "syscount", "-L", "-p", target.process.pid], 0),
+        "perf sched record": ([*perf, "sched", "record", "-N", "-o", directory / "perf.data", *pids,
+                               *say_so], 0),
+        "perf trace -s": ([*perf, "trace", "-s", *pids, *say_so], 0),
+        "strace -c": (["sh", "-c", 'exec "$@" 2>&1', "sh", "strace", "-c", *pids], 0.1),
     }
 
 
-def measure(workloads):
+def measure(workloads, shorter=1):
     """The best of several short bursts: noise only ever adds time."""
     bursts = defaultdict(list)
     for _ in range(BURSTS):
         for what, who in CASES:
-            bursts[what, who].append(workloads[who].time(what, BURST_SIZE[what]))
+            bursts[what, who].append(workloads[who].time(what, BURST_SIZE[what] // shorter))
     return {case: min(times) for case, times in bursts.items()}
 
 
@@ -65,7 +73,7 @@ def compare(workloads, tools, rounds):
         for name in shuffler.sample(list(tools), len(tools)):
             tool = Tool(*tools[name])
             try:
-                traced = measure(workloads)
+                traced = measure(workloads, 10 if name == "strace -c" else 1)
                 resident, kernel = tool.memory_mb()
             finally:
                 tool.stop()
@@ -110,7 +118,7 @@ def report(results, tools):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=21)
-    parser.add_argument("--only", choices=["bpf", "ftrace", "func", "calls"])
+    parser.add_argument("--only", choices=["bpf", "nginx", "scale", "func", "calls", "ftrace"])
     options = parser.parse_args()
     rounds = options.rounds
     os.environ["PATH"] += ":/usr/sbin"
@@ -121,8 +129,14 @@ def main():
                      "bystander": Pingpong(Path(directory), "bench-bystander")}
         try:
             if options.only in (None, "bpf"):
-                tools = tools_to_compare(workloads["target"].process.pid)
+                tools = tools_to_compare(workloads["target"], Path(directory))
                 report(compare(workloads, tools, rounds), tools)
+                print(flush=True)
+            if options.only in (None, "nginx"):
+                compare_nginx(Path(directory), rounds)
+                print(flush=True)
+            if options.only in (None, "scale"):
+                compare_sizes(Path(directory), max(rounds // 7, 1))
                 print(flush=True)
             if options.only in (None, "func"):
                 compare_funcs(workloads["target"], Path(directory), rounds)

@@ -33,6 +33,10 @@ class Pingpong:
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.process.stdout.readline()
 
+    def pids(self):
+        pid = self.process.pid
+        return [str(pid), *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
     def time(self, what, count):
         """Nanoseconds for one "switch", "paced" switch, "syscall", "function" or "operation"."""
         print(what, count, file=self.process.stdin, flush=True)
@@ -51,7 +55,8 @@ class Tool:
         self.process = subprocess.Popen(["stdbuf", "-oL", *map(str, command)],
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                         stderr=subprocess.DEVNULL)
-        if not self.process.stdout.readline():
+        self.first_line = self.process.stdout.readline()
+        if not self.first_line:
             raise SystemExit(f"bench: did not start: {' '.join(map(str, command))}")
         self.start_ms = (time.monotonic() - began) * 1000
         self.output = b""

@@ -17,7 +17,7 @@ BOOTS = {
     "confidentiality": {"arguments": "lockdown=confidentiality", "seconds": 180},
     "plain-timer": {"arguments": "nolapic", "cpus": 1, "seconds": 180},
     "systemd": {"seconds": 400},
-    "many-cpus": {"cpus": "2,maxcpus=255", "seconds": 400},
+    "many-cpus": {"arguments": "possible_cpus=256", "seconds": 400},
 }
 NO_TESTS = 5  # pytest's status when -k leaves none for this boot
 

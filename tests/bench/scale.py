@@ -1,0 +1,39 @@
+"""How procstat's own work grows with ten times the threads or processes."""
+import os
+import shutil
+import statistics
+import subprocess
+from itertools import chain
+from pathlib import Path
+
+from tools import BUILD, Tool
+
+CASES = {
+    "live threads": ("crowd", "threads {}", 1000),
+    "live processes": ("crowd", "processes {}", 100),
+    "short-lived processes": ("storm", "{} 0", 5000),
+}
+
+
+def cpu_ms(directory, backend, program, args):
+    """From its first line to its exit, with a row for each thread."""
+    work = subprocess.Popen([shutil.copy(BUILD / "workloads" / program, directory), *args.split()],
+                            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    work.stdout.readline()
+    tool = Tool(["sh", "-c", 'exec "$@" 2>&1', "sh", BUILD / "procstat", "--backend", backend, "-t",
+                 "--format", "json", "-o", os.devnull, "-p", work.pid])
+    assert any(b"Ctrl-C" in line for line in chain([tool.first_line], tool.process.stdout))
+    before_ns = int(Path(f"/proc/{tool.process.pid}/schedstat").read_text().split()[0])
+    work.communicate()
+    usage = os.wait4(tool.process.pid, 0)[2]
+    return (usage.ru_utime + usage.ru_stime) * 1e3 - before_ns / 1e6
+
+
+def compare_sizes(directory, rounds):
+    print(f"{'procstat, CPU ms':<36}{'once':>8}{'ten times':>12}{'ratio':>8}")
+    for backend in "bpf", "ftrace":
+        for name, (program, args, count) in CASES.items():
+            small, large = (statistics.median(cpu_ms(directory, backend, program, args.format(size))
+                                              for _ in range(rounds))
+                            for size in (count, 10 * count))
+            print(f"{f'{backend}, {count} {name}':<36}{small:>8.1f}{large:>12.1f}{large / small:>8.1f}")
