@@ -202,6 +202,7 @@ struct core_config {
 	struct linear_scale scales[SCALES];
 	u32 nested;	 /* procstat is inside a PID namespace */
 	u32 locked_down; /* memory can only be read through typed pointers */
+	u32 discovers;	 /* members are recognised as they use a CPU */
 	s32 timer_irq;	 /* the IRQ whose handler can stand for hrtimer_interrupt, or -1 */
 };
 

@@ -105,6 +105,9 @@ static void configure(struct core *core, const struct source_config *run)
 	config->args = run->args;
 	config->nested = run->target->nested;
 	config->locked_down = machine_locked_down();
+	config->discovers =
+		(rule->kind == TARGET_NAME && (config->nested || config->locked_down)) ||
+		(rule->kind == TARGET_CGROUP && config->nested);
 	core->object->bss->state.command_pid = (u32)run->target->command.pid;
 
 	bpf_program__set_autoload(core->object->progs.on_syscall_exit, run->failed);

@@ -153,10 +153,7 @@ static __noinline void discover_slowly(struct task_struct *task, bool is_current
  */
 static __always_inline void discover(struct task_struct *task, bool is_current)
 {
-	bool needed = (config.rule.kind == TARGET_NAME && (config.nested || config.locked_down)) ||
-		      (config.rule.kind == TARGET_CGROUP && config.nested);
-
-	if (needed && !maybe_member(task))
+	if (config.discovers && !maybe_member(task))
 		discover_slowly(task, is_current);
 }
 

@@ -52,7 +52,13 @@ RULE u64 max_u64(u64 a, u64 b)
 /* a - b, or 0 where b is the greater. */
 RULE u64 excess(u64 a, u64 b)
 {
-	return a > b ? a - b : 0;
+	if (__builtin_expect(a < b, 0))
+		return 0;
+#ifdef __bpf__
+	/* Or clang makes a saturating subtraction of it, which takes BPF two branches. */
+	__asm__ volatile("" : "+r"(a));
+#endif
+	return a - b;
 }
 
 #endif
