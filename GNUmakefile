@@ -4,7 +4,7 @@
 # These run as root, and install what is missing:
 # make demo     watch a throw-away nginx under load
 # make test     unit and scenario tests
-# make test-integration  the packages, the docs' commands, and reports in the programs that read them
+# make test-integration  the packages, the man page, completion, and reports in the programs that read them
 # make test-vm  the scenarios on Debian's kernels in QEMU
 # make stress   overload at full size, and a ten-minute soak
 # make bench    overhead, beside bpftrace and the rest

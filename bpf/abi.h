@@ -239,7 +239,7 @@ struct core_event {
 	u8 mention;
 	u8 name; /* 1 + the index of a name that the arguments contain, or 0 */
 	u8 truncated;
-	u8 unused;
+	u8 anonymous;
 };
 
 #endif

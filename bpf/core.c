@@ -12,6 +12,7 @@
 #include "bpf/hrtimer.h"
 #include "bpf/views.h"
 #include "target/target.h"
+#include "util/file.h"
 #include "util/machine.h"
 
 #define MAX_SLOTS 131072
@@ -36,7 +37,7 @@ static int libbpf_says(enum libbpf_print_level level, const char *format, va_lis
 static int explain(const char *step, int code, struct error *error)
 {
 	/* libbpf takes a test of the kernel that finds no descriptor for a missing feature. */
-	if (machine_spare_files(MANY_FILES, error))
+	if (files_spare(MANY_FILES, error))
 		return -EMFILE;
 	if (code == -EMFILE || code == -ENOMEM)
 		return error_set(error, code, "raise the limits on open files and memory",
@@ -64,10 +65,7 @@ static int check_access(struct error *error)
 	return 0;
 }
 
-/*
- * Lockdown takes away the helper that reads kernel memory, and libbpf then spoils the one for a
- * task's.
- */
+/* Lockdown takes away bpf_probe_read_kernel(), and libbpf then spoils the user variant too. */
 static int check_lockdown(const struct source_config *config, struct error *error)
 {
 	const char *need =

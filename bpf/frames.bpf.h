@@ -16,8 +16,7 @@ struct stack_key {
 
 /*
  * Goroutines' and kernel stacks, and the frames under any stack's top. Nothing says when they are
- * gone, so the least recently used make room. A
- * call that loses its frame that way is untimed.
+ * gone, so the least recently used make room. A call that loses its frame that way is untimed.
  */
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);

@@ -6,8 +6,6 @@
 #include "bpf/features.h"
 #include "util/machine.h"
 
-#define OTHER_SOURCE "use another hrtimer source"
-
 static int probe_fentry(const struct btf *kernel, struct error *error)
 {
 	return feature_fentry(kernel, "hrtimer_interrupt", OTHER_SOURCE, error);

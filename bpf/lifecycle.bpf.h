@@ -174,6 +174,8 @@ int on_exec(const u64 *args)
 			process->comm = before->comm;
 		bpf_task_storage_delete(&before_execs, task);
 	}
+	process = processes_at(process_find(task));
+	scratch->event.anonymous = process && process->anonymous;
 	read_path(scratch, program->exec);
 	read_new_args(task->mm->arg_start, task->mm->arg_end);
 	send_exec(scratch);

@@ -53,6 +53,7 @@ static void decode_exec(const struct bpf_source *self, const struct core_event *
 	event->kind = EVENT_EXEC;
 	event->path = raw->path_size ? text : NULL;
 	event->mention = raw->mention;
+	event->rowless = raw->anonymous;
 	event->name = raw->name ? self->config.target->rule.names[raw->name - 1] : NULL;
 	if (!self->config.args)
 		return;

@@ -124,7 +124,7 @@ static void format_count(char out[DURATION_SIZE], u64 count)
 
 static void format_percent(char out[DURATION_SIZE], u64 ns, u64 span_ns)
 {
-	double percent = 100.0 * (double)ns / (double)max_u64(span_ns, 1);
+	double percent = percent_of(ns, span_ns);
 
 	if (ns && percent < 0.05)
 		snprintf(out, DURATION_SIZE, "<0.1");

@@ -9,8 +9,8 @@
 #include "cli/probes.h"
 #include "cli/replay.h"
 #include "cli/views.h"
-#include "run/run.h"
-#include "util/machine.h"
+#include "run/ending.h"
+#include "util/file.h"
 #include "util/version.h"
 
 enum {
@@ -47,7 +47,7 @@ static int measure(struct run *run, const struct options *options, struct error 
 		result = backend_open(options->backend, &config, &run->source, error);
 	if (result)
 		return result;
-	result = machine_spare_files(FEW_FILES, error);
+	result = files_spare(FEW_FILES, error);
 	if (!result)
 		result = outputs_commit(run->reports, error);
 	if (!result)
@@ -72,7 +72,7 @@ static int watch(struct target *target, const struct view *const *views, const s
 		.ledger.threads = options->threads,
 	};
 	struct error error;
-	int result = probes_plan(options, target, &run.ledger, &error), status = EXIT_SUCCESS;
+	int result = probes_plan(options, target, &run.ledger, &error), status;
 	bool wrong_call = result == -EINVAL || result == -ENOEXEC;
 
 	memcpy(run.ledger.scales, options->scales, sizeof(options->scales));
@@ -80,20 +80,18 @@ static int watch(struct target *target, const struct view *const *views, const s
 		result = measure(&run, options, &error);
 	if (result)
 		error_print(&error);
-	run_drain(&run);
-	if (target->command.pid)
-		status = run_finish_command(&run);
+	status = run_finish(&run);
 	run_release(&run);
 	return result || run.output.failed ? failure_status(options, wrong_call) : status;
 }
 
 static int open_target(struct target *target, const struct options *options, struct error *error)
 {
-	int result = machine_spare_files(FEW_FILES, error);
+	int result = files_spare(FEW_FILES, error);
 
 	if (!result)
 		result = target_open(target, &options->target, error);
-	machine_allow_more_files();
+	files_allow_more();
 	return result;
 }
 

@@ -4,8 +4,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "util/file.h"
-
 #define COMMAND_SIZE 4000 /* the kernel takes a probe's or a filter's text in one page */
 #define PATTERN_LENGTH 24
 
@@ -98,7 +96,7 @@ static int define(const struct claim *claim, const struct exec_probe *probe)
 		append(&command, " p%d=+u%d($argv):u64", i, 8 * i);
 	for (int i = 0; i < probe->count; i++)
 		append(&command, " a%d=+0(+u%d($argv)):ustring", i, 8 * i);
-	return tracefs_instance_file_append(NULL, "dynamic_events", command.text) < 0 ? -errno : 0;
+	return dynamic_event_write(command.text);
 }
 
 int args_define(const struct claim *claim, struct error *error)

@@ -71,9 +71,7 @@ static bool sweep_probes(const struct claim *claim, bool mine)
 			continue;
 		removed = colon;
 		colon[-1] = '-';
-		/* Appended: opening this file to replace it would remove everyone's probes. */
-		clean &= tracefs_instance_file_append(NULL, "dynamic_events", colon - 1) >= 0 ||
-			 errno == ENOENT;
+		clean &= !dynamic_event_write(colon - 1) || errno == ENOENT;
 	}
 	free(probes);
 	return clean;
@@ -132,12 +130,11 @@ void claim_close(struct claim *claim)
  */
 static int set_size(struct tracefs_instance *instance, size_t kb)
 {
-	char before[SETTING_SIZE], after[SETTING_SIZE], size[24];
+	char before[SETTING_SIZE], after[SETTING_SIZE];
 	char *promised = strstr(setting_read(NULL, "buffer_size_kb", before), "expanded: ");
 	int result;
 
-	snprintf(size, sizeof(size), "%zu", kb);
-	result = setting_write(instance, "buffer_size_kb", size);
+	result = setting_write_number(instance, "buffer_size_kb", kb);
 	if (promised && !strchr(setting_read(NULL, "buffer_size_kb", after), '(')) {
 		promised[strcspn(promised, ")")] = '\0';
 		setting_write(NULL, "buffer_size_kb", strchr(promised, ' ') + 1);

@@ -11,9 +11,8 @@ struct stored_stack {
 	struct call_stack stack;
 	struct frame *under; /* by depth, from 1 */
 	u64 room;
-	struct call_path
-		path; /* the same calls, and kernel ones above them, if it is in the call tree */
-
+	/* The same calls, and kernel ones above them, if it is in the call tree. */
+	struct call_path path;
 	bool goroutine;
 };
 
@@ -132,6 +131,8 @@ int frames_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit)
 	if (!stored)
 		return -ENOMEM;
 	stored->goroutine = hit->cookie & HIT_GO;
+	if (task && id != tid)
+		task->group->other_stacks = true;
 	if (hit->cookie & HIT_ENTER)
 		result = enter(tracker, stored, hit, clock_ns);
 	if (!result && hit_is(hit, HIT_LEAVE))
@@ -166,6 +167,20 @@ int frames_take_kernel(struct tracker *tracker, u32 tid, const struct callee *ca
 void frames_forget_task(struct tracker *tracker, const struct task *task, u64 time)
 {
 	stack_free(tracker, map_remove(&tracker->stacks, task->group->who.birth, task->tid), time);
+}
+
+void frames_forget_group(struct tracker *tracker, const struct group *group)
+{
+	for (size_t at = 0; group->other_stacks && at < tracker->stacks.room;) {
+		struct map_entry entry = tracker->stacks.entries[at];
+
+		/* Removing an entry may move a later one into its place. */
+		if (entry.value && entry.key[0] == group->who.birth)
+			stack_free(tracker,
+				   map_remove(&tracker->stacks, entry.key[0], entry.key[1]), 0);
+		else
+			at++;
+	}
 }
 
 void frames_forget(struct tracker *tracker, u64 time)

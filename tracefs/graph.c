@@ -119,14 +119,6 @@ static void marker_role(char *role, size_t size, bool tree)
 		 clock);
 }
 
-static int write_number(const char *file, u64 number)
-{
-	char text[24];
-
-	snprintf(text, sizeof(text), "%llu", number);
-	return setting_write(NULL, file, text);
-}
-
 /* The starting points come first, for they are how a sweep knows that the rest is procstat's. */
 static int trace_syscalls(const struct graph_tree *tree)
 {
@@ -140,11 +132,11 @@ static int trace_syscalls(const struct graph_tree *tree)
 
 	for (size_t i = 0; !result && i < ARRAY_SIZE(changes); i++)
 		tracefs_instance_file_append(NULL, "set_graph_function", changes[i]);
-	result = result ? result : write_number("buffer_size_kb", tree->kb);
-	result = result ? result : write_number("max_graph_depth", tree->depth);
-	result = result ? result : write_number("options/funcgraph-irqs", 0);
-	result = result ? result : write_number("options/function-fork", 1);
-	result = result ? result : write_number("set_ftrace_pid", tree->first_pid);
+	result = result ? result : setting_write_number(NULL, "buffer_size_kb", tree->kb);
+	result = result ? result : setting_write_number(NULL, "max_graph_depth", tree->depth);
+	result = result ? result : setting_write_number(NULL, "options/funcgraph-irqs", 0);
+	result = result ? result : setting_write_number(NULL, "options/function-fork", 1);
+	result = result ? result : setting_write_number(NULL, "set_ftrace_pid", tree->first_pid);
 	return result ? result : setting_write(NULL, "current_tracer", TRACER);
 }
 
@@ -255,10 +247,10 @@ static int put_back_tree(u64 kb)
 {
 	int result = setting_write(NULL, "set_ftrace_pid", "\n");
 
-	result = result ? result : write_number("options/function-fork", 0);
-	result = result ? result : write_number("options/funcgraph-irqs", 1);
-	result = result ? result : write_number("max_graph_depth", 0);
-	return result ? result : write_number("buffer_size_kb", kb);
+	result = result ? result : setting_write_number(NULL, "options/function-fork", 0);
+	result = result ? result : setting_write_number(NULL, "options/funcgraph-irqs", 1);
+	result = result ? result : setting_write_number(NULL, "max_graph_depth", 0);
+	return result ? result : setting_write_number(NULL, "buffer_size_kb", kb);
 }
 
 /* If someone has set up a tracer of their own since, the top level is theirs as it stands. */
@@ -282,7 +274,7 @@ static int put_back(const char *saved)
 	if (!result && tree)
 		result = put_back_tree(kb);
 	result = result ? result : setting_write(NULL, "trace_clock", saved + 2);
-	result = result ? result : write_number("tracing_on", *saved != '0');
+	result = result ? result : setting_write_number(NULL, "tracing_on", *saved != '0');
 	/* The filter goes last: while it stands, a sweep that is cut short is taken up again. */
 	return result ? result : setting_write(NULL, filter_file, "\n");
 }

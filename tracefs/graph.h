@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * function_graph, on hrtimer_interrupt or for a call tree. This file alone touches the top level's
- * settings.
- */
+/* function_graph, on hrtimer_interrupt or for a call tree, and borrowing the top level for it. */
 #ifndef TRACEFS_GRAPH_H
 #define TRACEFS_GRAPH_H
 

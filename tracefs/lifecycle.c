@@ -7,6 +7,8 @@
 #include "tracefs/args.h"
 #include "util/text.h"
 
+#define MAX_CGROUPS 65536
+
 static void leave_call(struct task *task)
 {
 	task->call = CALL_NONE;
@@ -268,6 +270,8 @@ static int on_cgroup_move(struct tracker *tracker, const struct trace_event *eve
 		return -ENOMEM;
 	if (task->tid != task->group->who.tgid)
 		return 0;
+	if (tracker->cgroups.count > MAX_CGROUPS) /* most will have been removed */
+		map_clear(&tracker->cgroups, NULL);
 	if (!map_get(&tracker->cgroups, id, 0) &&
 	    cgroup_list(tracker->config->target->cgroup, NULL, &tracker->cgroups))
 		return -ENOMEM;

@@ -106,6 +106,21 @@ int setting_write(struct tracefs_instance *instance, const char *file, const cha
 	return tracefs_instance_file_write(instance, file, value) < 0 ? -errno : 0;
 }
 
+int setting_write_number(struct tracefs_instance *instance, const char *file,
+			 unsigned long long number)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%llu", number);
+	return setting_write(instance, file, text);
+}
+
+/* Appended: opening this file to replace it would remove everyone's probes. */
+int dynamic_event_write(const char *command)
+{
+	return tracefs_instance_file_append(NULL, "dynamic_events", command) < 0 ? -errno : 0;
+}
+
 int setting_failure(const char *what, int code, struct error *error)
 {
 	return error_set(

@@ -22,8 +22,11 @@ char *setting_read(struct tracefs_instance *instance, const char *file, char out
 
 bool setting_is(struct tracefs_instance *instance, const char *file, const char *value);
 
-/* Returns 0 or a negative errno. */
+/* These return 0 or a negative errno. */
 int setting_write(struct tracefs_instance *instance, const char *file, const char *value);
+int setting_write_number(struct tracefs_instance *instance, const char *file,
+			 unsigned long long number);
+int dynamic_event_write(const char *command);
 
 /* Fills @error for a failure to change @what, and returns @code. */
 int setting_failure(const char *what, int code, struct error *error);

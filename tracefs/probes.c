@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "tracefs/probes.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "util/machine.h"
@@ -91,7 +90,7 @@ static int define(const struct claim *claim, const struct probe *probe)
 	snprintf(command, sizeof(command), "%s:%s/%s %s cookie=\\%llu sp=%%sp cpu_flags=%s %s",
 		 kind, claim->name, event_names[place_of(probe)][probe->on_return], site,
 		 probe->cookie, FLAGS, go);
-	return tracefs_instance_file_append(NULL, "dynamic_events", command) < 0 ? -errno : 0;
+	return dynamic_event_write(command);
 }
 
 static int check_kernel(const struct claim *claim, const struct probe *probe, struct error *error)

@@ -104,11 +104,10 @@ static int filter_members(struct tracefs_instance *instance, const struct claim 
 			  const struct tracker *tracker, struct error *error)
 {
 	int result = setting_write(instance, "options/event-fork", "1");
-	char first[16];
 
-	snprintf(first, sizeof(first), "%u", first_filtered(claim, tracker));
 	if (!result)
-		result = setting_write(instance, "set_event_pid", first);
+		result = setting_write_number(instance, "set_event_pid",
+					      first_filtered(claim, tracker));
 	return result ? setting_failure("a PID filter", result, error) : 0;
 }
 
@@ -130,7 +129,6 @@ static int open_channel(struct tracing *tracing, struct channel *channel,
 	int result =
 		claim_instance(&tracing->claim, channel == &tracing->calls ? "calls" : "probes",
 			       CALL_BUFFERS * kb, &channel->instance, error);
-	char own[16];
 
 	if (result)
 		return result;
@@ -140,8 +138,7 @@ static int open_channel(struct tracing *tracing, struct channel *channel,
 		tracker->rule->kind == TARGET_PID || tracker->rule->kind == TARGET_COMMAND;
 	if (tracing->channels_filtered)
 		return filter_members(channel->instance, &tracing->claim, tracker, error);
-	snprintf(own, sizeof(own), "%d", getpid());
-	result = setting_write(channel->instance, "set_event_notrace_pid", own);
+	result = setting_write_number(channel->instance, "set_event_notrace_pid", (u64)getpid());
 	return result ? setting_failure("a PID filter", result, error) : 0;
 }
 

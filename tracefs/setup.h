@@ -6,9 +6,7 @@
 #include "tracefs/claim.h"
 #include "tracefs/tracker.h"
 
-/*
- * An instance for members' records alone. An event can mean one thing here and another elsewhere.
- */
+/* An instance with a decoder of its own: an event can mean one thing here and another elsewhere. */
 struct channel {
 	struct tracefs_instance *instance; /* NULL if the run has no use for it */
 	struct decoder decoder;

@@ -70,15 +70,15 @@ static int on_return(struct tracker *tracker, const struct trace_event *event)
 	task->native = false;
 	if (end == CALL_UNSEEN || time < tracker->started)
 		return 0;
-	if (tracker->syscall_leaves && end == CALL_TIMED &&
-	    callees_take_syscall(tracker, task, call_subject(call, 0), time))
-		return -ENOMEM;
 	subject = call_subject(call, result);
 	if (ledger->timings.count >= MAX_SUBJECTS + 3 * ledger->plan.functions.count &&
 	    !map_get(&ledger->timings_by_subject, subject, 0)) {
 		tracker->calls_lost++;
 		return 0;
 	}
+	if (tracker->syscall_leaves && end == CALL_TIMED &&
+	    callees_take_syscall(tracker, task, call_subject(call, 0), time))
+		return -ENOMEM;
 	return end == CALL_DENIED ?
 		       ledger_count(ledger, subject) :
 		       ledger_time(ledger, subject, call_sample(call, &task->clock, time), 0);

@@ -138,6 +138,7 @@ static int group_end(struct tracker *tracker, struct group *group, u64 time)
 			result = tracker_tell(tracker, group, &event,
 					      max_u64(time, tracker->started));
 	}
+	frames_forget_group(tracker, group);
 	if (map_get(&tracker->groups, group->who.tgid, 0) == group)
 		map_remove(&tracker->groups, group->who.tgid, 0);
 	free(group);

@@ -70,6 +70,7 @@ struct group {
 	bool member;
 	bool exited;
 	bool in_cgroup;
+	bool other_stacks;   /* it has had calls on stacks that are not named by a thread's id */
 	u64 since;	     /* when it last joined */
 	u32 live;	     /* tasks that are not exiting */
 	struct task *execer; /* a thread that may be about to take over the process's id */
@@ -109,7 +110,7 @@ struct tracker {
 	int timer_irq;
 	u32 command_pid;
 	struct map cgroups;   /* the ids in the target's subtree */
-	struct vec newcomers; /* the ids of tasks that joined other than by a fork */
+	struct vec newcomers; /* the ids of tasks to add to the PID filters */
 };
 
 static inline u64 tracker_now(const struct tracker *tracker)
@@ -175,6 +176,7 @@ int frames_take_kernel(struct tracker *tracker, u32 tid, const struct callee *ca
 		       u64 time);
 /* In the call tree they end at @time, or with 0 at the last that was heard of them. */
 void frames_forget_task(struct tracker *tracker, const struct task *task, u64 time);
+void frames_forget_group(struct tracker *tracker, const struct group *group);
 void frames_forget(struct tracker *tracker, u64 time);
 
 /* callees.c: the kernel's part of the call tree. */

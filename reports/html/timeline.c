@@ -140,7 +140,7 @@ static double edge(const struct chart *chart, const struct lane *lane, size_t co
 {
 	u64 ns = sum_of(lane->ns[column], layer == LAYER_WAIT ? layer : chart->first, layer + 1);
 
-	return 100.0 * (double)ns / (double)max_u64(chart->timeline->spans[column], 1);
+	return percent_of(ns, chart->timeline->spans[column]);
 }
 
 /* Raises the top to a round figure that has a round half. */

@@ -21,9 +21,9 @@ struct frame {
 	u64 clock_ns; /* the thread's clock then */
 	u64 timed_ns; /* the stack's then */
 	u32 function;
-	u32 running_as;	 /* the function whose exits end it: its own, or a helper that it has jumped
-			    to */
-	u8 tail_callers; /* how many calls under it are at its position */
+	/* The function whose exits end it: its own, or a helper that it has jumped to. */
+	u32 running_as;
+	u8 tail_callers;    /* how many calls under it are at its position */
 	bool awaits_return; /* a return probe will end it, whatever it jumps to */
 	bool jumping;	    /* it has made a tail call, whose entry comes next */
 	bool ends_under;    /* it is such a tail call, and its end is its caller's */

@@ -166,7 +166,6 @@ enum subject_kind {
 	SUBJECT_CHAIN,
 };
 
-#define SUBJECT_BITS 48
 #define OUTCOME_BITS 12
 
 RULE u64 subject_of(u64 kind, u32 number, u32 outcome)

@@ -49,6 +49,7 @@ static const struct {
 	{ "tree", MEASURED_SPAWNS },
 	{ "func", MEASURED_PROBES, true, .probes = true },
 	{ "chain", MEASURED_PROBES, true, .probes = true },
+	{ "count", MEASURED_PROBES, true, .probes = true },
 	{ "call", MEASURED_CALLS, true, { .calls = &no_calls }, true },
 };
 

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "cli/views.h"
+#include "model/framing.h"
 #include "reports/reports.h"
-#include "run/records.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -98,14 +98,9 @@ static int open_stream(struct destination *destination, int standard)
 	return 0;
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static bool is_same_place(const struct destination *a, const struct destination *b)
 {
-	if (!is_same_file(&a->status, &b->status))
+	if (!file_is_same(&a->status, &b->status))
 		return false;
 	if (a->report.ops->publish)
 		return !strcmp(text_basename(a->report.destination),
@@ -176,7 +171,7 @@ static int add(struct opening *opening, const struct report_ops *form, const cha
 				 "give -o a file in a directory that you can write to",
 				 "cannot write to %s: %s", path, strerror(-result));
 	if (opening->input && S_ISREG(destination->status.st_mode) &&
-	    is_same_file(opening->input, &destination->status))
+	    file_is_same(opening->input, &destination->status))
 		return error_set(error, -EINVAL, "write to another file",
 				 "%s is the run that is being replayed", path);
 	return 0;

@@ -13,8 +13,8 @@ bool outputs_use_stap(const struct options *options);
 
 /*
  * Appends a struct report for each output. Files keep their contents until outputs_commit(), so a
- * run that cannot start loses nothing. Returns 0, or -EINVAL for a path that will not do,
- * such as that of @input, which is the file of a replay or NULL.
+ * run that cannot start loses nothing. Returns 0, or -EINVAL for a path that will not do, such as
+ * that of @input, which is the file of a replay or NULL.
  */
 int outputs_open(struct vec *reports, const struct options *options,
 		 const struct view *const *views, const struct stat *input, struct error *error);

@@ -8,6 +8,12 @@
 #include "cli/options.h"
 #include "model/ledger.h"
 
+struct scope;
+
+/* Fills @pids, unless it is NULL, if the members that there are now are all that there can be. */
+int probes_open_scope(struct scope *scope, const struct target *target, struct vec *pids,
+		      struct error *error);
+
 /* Fills the ledger's plan, and sets up its call tree. */
 int probes_plan(const struct options *options, const struct target *target, struct ledger *ledger,
 		struct error *error);

@@ -12,8 +12,7 @@ enum option_type {
 	OPTION_TIME,   /* a u64, in nanoseconds */
 	OPTION_LENGTH, /* the same, but it needs a unit */
 	OPTION_COUNT,  /* a u64 */
-	OPTION_TEXT,
-	OPTION_CHOICE, /* text, out of `choices` */
+	OPTION_TEXT,   /* out of `choices`, if it has those */
 	OPTION_LIST,   /* appends to a struct vec */
 };
 

@@ -31,7 +31,8 @@ struct event {
 	const char *args; /* args_size bytes of terminated strings, or NULL */
 	size_t args_size;
 	bool truncated;
-	bool mention;	  /* the process is no member */
+	bool mention; /* the process is no member */
+	bool rowless; /* it is a member that found no room, and no EVENT_ENDED will come for it */
 	const char *name; /* a name of the target's that the arguments contain, or NULL */
 
 	int wait_status;

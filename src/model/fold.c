@@ -24,15 +24,15 @@ bool fold_is_urgent(const struct ledger *ledger)
 	return size_of(ledger) > ledger->folding.size + URGENT_GROWTH;
 }
 
-/* A reused id only puts the folding off. */
+/* A reused id only puts the folding off. Of one outside procstat's namespace nothing is known. */
 static bool has_exited(u32 id)
 {
-	return sched_getscheduler((pid_t)id) < 0 && errno == ESRCH;
+	return !id || (sched_getscheduler((pid_t)id) < 0 && errno == ESRCH);
 }
 
 static bool thread_has_exited(const struct process *process, const struct thread *thread)
 {
-	return thread->tid && (process->ended || has_exited(thread->tid));
+	return thread->id != EXITED_ID && (process->ended || has_exited(thread->tid));
 }
 
 /* Of something that has exited. */
@@ -62,11 +62,9 @@ static void judge_processes(struct ledger *ledger)
 		if (is_open(process) && process->ended)
 			process->fate = fate_of(&ledger->folding.members);
 	}
-	/* Nothing tells whether one outside procstat's namespace is there still. */
 	map_for_each(process, &ledger->processes_by_identity) {
 		if (is_open(process) && !process->watched && process->who.tgid &&
-		    process->who.tgid != UNKNOWN_TGID &&
-		    (!process->who.pid || has_exited(process->who.pid)))
+		    process->who.tgid != UNKNOWN_TGID && has_exited(process->who.pid))
 			process->fate = fate_of(&ledger->folding.strangers);
 	}
 }

@@ -153,8 +153,7 @@ int ledger_add(struct ledger *ledger, struct row *row, const struct cpu_counters
 int ledger_blame(struct ledger *ledger, struct process *waiter, const struct holder *holder,
 		 u64 ns);
 
-/* These add the figures of @more, whose processes may be such NULLs too. They return 0 or -ENOMEM.
- */
+/* These add @more, whose processes may be such NULLs too. They return 0 or -ENOMEM. */
 int ledger_add_blame(struct ledger *ledger, struct blame more);
 int ledger_add_hits(struct ledger *ledger, struct hits more);
 

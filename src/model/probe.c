@@ -26,7 +26,7 @@ const struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const c
 	if (file->fd < 0 || !file->path || fstat(fd, &status))
 		return NULL;
 	snprintf(file->link, sizeof(file->link), "/proc/self/fd/%d", file->fd);
-	/* The kernel only says that it cannot probe an instruction if someone has it mapped. */
+	/* The kernel refuses an instruction only while the file is mapped. */
 	file->mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 	file->size = file->mapping == MAP_FAILED ? 0 : (size_t)status.st_size;
 	return file;

@@ -56,7 +56,7 @@ struct value {
 	const struct bucket *buckets;
 };
 
-enum scope {
+enum span_scope {
 	SCOPE_NONE,
 	SCOPE_INTERVAL,
 	SCOPE_TOTAL,
@@ -64,7 +64,7 @@ enum scope {
 
 /* The stretch of time that a record's figures cover. */
 struct span {
-	enum scope scope;
+	enum span_scope scope;
 	u64 ns;
 };
 
@@ -121,8 +121,13 @@ static inline struct value value_buckets(const struct bucket *buckets, size_t co
 	return (struct value){ .state = VALUE_SET, .number = count, .buckets = buckets };
 }
 
+static inline double percent_of(u64 part, u64 whole)
+{
+	return 100.0 * (double)part / (double)max_u64(whole, 1);
+}
+
 /* The name of a scope other than SCOPE_NONE. */
-static inline const char *scope_name(enum scope scope)
+static inline const char *scope_name(enum span_scope scope)
 {
 	return scope == SCOPE_TOTAL ? "total" : "interval";
 }

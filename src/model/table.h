@@ -38,7 +38,7 @@ struct column {
 struct layout {
 	/* The records that it takes. */
 	const char *type;
-	enum scope scope;
+	enum span_scope scope;
 	const char *with;    /* if set, only those that have this field */
 	const char *without; /* if set, only those that do not */
 	const char *nonzero; /* if set, only those in which this field is not 0 */

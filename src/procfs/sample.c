@@ -47,8 +47,8 @@ static int sample_thread(struct sampled *sampled, struct map *before, int proc, 
 	if (!counted)
 		return 0;
 	if (!ledger->threads) {
-		gain.ns[CPU_RUN] =
-			0; /* the process's clock has it, with that of threads that are gone */
+		/* The process's clock has it, with that of threads that are gone. */
+		gain.ns[CPU_RUN] = 0;
 		return add(ledger, process, NULL, &gain);
 	}
 	thread = ledger_thread(ledger, process, (u32)tid);

@@ -9,8 +9,8 @@
 #include "util/duration.h"
 
 #define LEAST_POLL_NS (100 * NS_PER_MS)
-#define IDLE_RATIO \
-	20 /* on a machine with many processes, a poll waits this many times its length */
+/* On a machine with many processes, a poll waits this many times its length. */
+#define IDLE_RATIO 20
 
 struct proc_source {
 	struct source source;
@@ -34,11 +34,14 @@ static struct process *process_of(const struct proc_source *self, const struct p
 
 static int add_member(struct proc_source *self, const struct proc_entry *entry, u64 time)
 {
-	struct sampled *sampled = calloc(1, sizeof(*sampled));
+	struct process *process = process_of(self, entry);
 	int proc = self->config.target->proc;
 	struct proc_entry parent;
-	struct process *process = process_of(self, entry);
+	struct sampled *sampled;
 
+	if (process && process->ended) /* since it was listed */
+		return 0;
+	sampled = calloc(1, sizeof(*sampled));
 	if (!sampled || !process || map_put(&self->members, (u64)entry->pid, 0, sampled)) {
 		free(sampled);
 		return -ENOMEM;

@@ -121,7 +121,7 @@ static int read_span(struct decoded *decoded, const json_t *object)
 	const char *name = json_string_value(json_object_get(object, "scope"));
 	struct span *span = &decoded->record.span;
 
-	for (enum scope scope = SCOPE_INTERVAL; name && scope <= SCOPE_TOTAL; scope++)
+	for (enum span_scope scope = SCOPE_INTERVAL; name && scope <= SCOPE_TOTAL; scope++)
 		if (!strcmp(name, scope_name(scope)))
 			span->scope = scope;
 	if (!span->scope)

@@ -5,12 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "run/records.h"
+#include "model/framing.h"
 #include "util/stream.h"
 
 #define LONGEST_LINE (16U << 20)
 #define BLANKS " \t\r\x1a"
-#define A_SAVED_RUN "give a file that procstat -o FILE.jsonl wrote"
 
 int reader_refuse(const struct reader *reader, struct error *error, const char *remedy,
 		  const char *cause, ...)

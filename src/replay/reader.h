@@ -8,6 +8,8 @@
 #include "util/error.h"
 
 /* Set the first three, and zero the rest. */
+#define A_SAVED_RUN "give a file that procstat -o FILE.jsonl wrote"
+
 struct reader {
 	const char *name; /* for messages */
 	int fd;

@@ -48,7 +48,7 @@ int replay_survey(struct replay *replay, struct error *error)
 	while (!result && (result = reader_next(reader, error)) > 0)
 		result = survey_record(replay, &reader->decoded.record, error);
 	if (!result && !replay->last_line)
-		return error_set(error, -EINVAL, "give a file that procstat -o FILE.jsonl wrote",
+		return error_set(error, -EINVAL, A_SAVED_RUN,
 				 "%s, line %llu: the file ends with no start record", reader->name,
 				 reader->line_number);
 	return result;

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "run/records.h"
+#include "model/framing.h"
 
 struct sum {
 	const struct record_type *type;

@@ -1,71 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "run/records.h"
 
-#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "model/framing.h"
 #include "util/version.h"
-
-enum {
-	SCHEMA,
-	RELEASE,
-	BACKEND,
-	HRTIMER,
-	KERNEL,
-	CPUS,
-	TARGET,
-	KIND,
-	PROCESSES,
-	INTERVAL
-};
-enum {
-	VIEWS = INTERVAL + 1,
-	UNMEASURED,
-	TOP,
-	HIST
-};
-
-static const struct field start_fields[] = {
-	[SCHEMA] = { "schema", FIELD_NUMBER },
-	[RELEASE] = { "version", FIELD_TEXT },
-	[BACKEND] = { "backend", FIELD_TEXT },
-	[HRTIMER] = { "hrtimer_source", FIELD_TEXT },
-	[KERNEL] = { "kernel", FIELD_TEXT },
-	[CPUS] = { "cpus", FIELD_NUMBER },
-	[TARGET] = { "target", FIELD_TEXT },
-	[KIND] = { "target_kind", FIELD_TEXT },
-	[PROCESSES] = { "processes", FIELD_NUMBER },
-	[INTERVAL] = { "interval_ns", FIELD_NUMBER },
-	[VIEWS] = { "views", FIELD_LIST },
-	[UNMEASURED] = { "unmeasured", FIELD_LIST },
-	[TOP] = { "top", FIELD_NUMBER },
-	[HIST] = { "hist", FIELD_FLAG },
-};
-
-static const struct field close_fields[] = {
-	{ "span_ns", FIELD_NUMBER, ROLE_SUM },
-	{ "lost", FIELD_COUNTS, ROLE_SUM },
-	{ "cut_off", FIELD_FLAG }, /* only in an `end` that a replay had to make up */
-};
-
-static const struct record_type start_type = { "start", start_fields, ARRAY_SIZE(start_fields) };
-static const struct record_type interval_type = { "interval", close_fields,
-						  ARRAY_SIZE(close_fields) - 1 };
-static const struct record_type end_type = { "end", close_fields, ARRAY_SIZE(close_fields) };
-
-const struct record_type *record_type_named(const struct view *const *views, const char *name)
-{
-	static const struct record_type *const frames[] = { &start_type, &interval_type, &end_type,
-							    NULL };
-
-	for (const struct record_type *const *types = frames; types;
-	     types = *views ? (*views++)->types : NULL)
-		for (; *types; types++)
-			if (!strcmp((*types)->name, name))
-				return *types;
-	return NULL;
-}
 
 static const char *const loss_names[LOSSES] = {
 	[LOSS_EVENTS] = "events",   [LOSS_SWITCHES] = "switches", [LOSS_PROCESSES] = "processes",
@@ -103,20 +43,20 @@ void put_start(const struct run *run, struct sink *sink)
 	for (; run->views[count]; count++)
 		views[count] = run->views[count]->name;
 	uname(&system);
-	record.values[SCHEMA] = value_number(SCHEMA_VERSION);
-	record.values[RELEASE] = value_text(PROCSTAT_VERSION);
-	record.values[BACKEND] = value_text(run->source->ops->name);
-	record.values[HRTIMER] = value_text(run->source->hrtimer);
-	record.values[KERNEL] = value_text(system.release);
-	record.values[CPUS] = value_number((u64)sysconf(_SC_NPROCESSORS_ONLN));
-	record.values[TARGET] = value_text(run->target->typed);
-	record.values[KIND] = value_text(target_kind_name(run->target));
-	record.values[PROCESSES] = value_number(run->ledger.watched.count);
-	record.values[INTERVAL] = value_number(run->interval_ns);
-	record.values[VIEWS] = value_list(views, count);
-	record.values[UNMEASURED] = list_unmeasured(&run->ledger, unmeasured);
-	record.values[TOP] = value_number(run->top);
-	record.values[HIST] = value_number(run->histograms);
+	record.values[START_SCHEMA] = value_number(SCHEMA_VERSION);
+	record.values[START_RELEASE] = value_text(PROCSTAT_VERSION);
+	record.values[START_BACKEND] = value_text(run->source->ops->name);
+	record.values[START_HRTIMER] = value_text(run->source->hrtimer);
+	record.values[START_KERNEL] = value_text(system.release);
+	record.values[START_CPUS] = value_number((u64)sysconf(_SC_NPROCESSORS_ONLN));
+	record.values[START_TARGET] = value_text(run->target->typed);
+	record.values[START_KIND] = value_text(target_kind_name(run->target));
+	record.values[START_PROCESSES] = value_number(run->ledger.watched.count);
+	record.values[START_INTERVAL] = value_number(run->interval_ns);
+	record.values[START_VIEWS] = value_list(views, count);
+	record.values[START_UNMEASURED] = list_unmeasured(&run->ledger, unmeasured);
+	record.values[START_TOP] = value_number(run->top);
+	record.values[START_HIST] = value_number(run->histograms);
 	sink->put(sink, &record);
 }
 

@@ -2,12 +2,10 @@
 #include "run/run.h"
 
 #include <poll.h>
-#include <signal.h>
-#include <string.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "model/fold.h"
+#include "run/ending.h"
 #include "run/records.h"
 #include "util/duration.h"
 
@@ -16,8 +14,6 @@
 #define REST_NS (5 * NS_PER_MS)
 /* How long a command that was sent a signal is still measured, to get its end in the summary. */
 #define GRACE_NS NS_PER_S
-/* After the run: how long a reader may take nothing before it counts as stuck. */
-#define STUCK_MS 2000
 
 /* Times into the run. */
 struct schedule {
@@ -29,25 +25,6 @@ struct schedule {
 
 int run_prepare(struct run *run, struct error *error)
 {
-	struct sigaction hangup;
-	sigset_t signals;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGCHLD);
-	if (run->target->command.pid) /* it is for the command, which may well live on */
-		sigaddset(&signals, SIGQUIT);
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* as under nohup */
-		sigaddset(&signals, SIGHUP);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	run->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (run->signals < 0)
-		return error_set(error, -errno, "raise the limit on open files",
-				 "cannot wait for signals: %s", strerror(errno));
-
 	output_init(&run->output, run->reports, run->quiet);
 	for (size_t i = 0; run->views[i]; i++) {
 		void *state = calloc(1, run->views[i]->state_size + 1);
@@ -56,7 +33,7 @@ int run_prepare(struct run *run, struct error *error)
 			return error_no_memory(error);
 		run->contexts[i] = (struct view_context){ &run->ledger, &run->output.sink, state };
 	}
-	return 0;
+	return run_catch_signals(run, error);
 }
 
 void run_release(struct run *run)
@@ -136,29 +113,6 @@ static void summarize(struct run *run)
 	output_flush(&run->output);
 }
 
-/* Returns how many signals asked for a stop. */
-static int take_signals(struct run *run)
-{
-	struct command *command = &run->target->command;
-	struct signalfd_siginfo signal;
-	int stops = 0;
-
-	while (read(run->signals, &signal, sizeof(signal)) == sizeof(signal)) {
-		if (signal.ssi_signo == SIGCHLD)
-			continue;
-		stops += signal.ssi_signo != SIGQUIT;
-		if (stops && !run->stop_signal)
-			run->stop_signal = (int)signal.ssi_signo;
-		/* A terminal signals the command itself; kill(1) signals only procstat. */
-		if (command->pid && !command->ended && signal.ssi_code != SI_KERNEL &&
-		    (pid_t)signal.ssi_pid != command->pid)
-			kill(command->pid, (int)signal.ssi_signo);
-	}
-	if (command->pid)
-		command_poll(command);
-	return stops;
-}
-
 static u64 elapsed(const struct run *run)
 {
 	return excess(clock_ns(CLOCK_MONOTONIC), run->output.started);
@@ -225,7 +179,7 @@ static int loop(struct run *run, struct error *error)
 		bool poll_due = await(run, &schedule), again = run->stop_signal;
 		u64 now = elapsed(run);
 
-		if (take_signals(run))
+		if (run_take_signals(run))
 			schedule.end =
 				min_u64(schedule.end,
 					run->target->command.pid && !again ? now + GRACE_NS : 0);
@@ -263,46 +217,4 @@ int run_measure(struct run *run, struct error *error)
 	if (!result)
 		summarize(run);
 	return !result && run->out_of_memory ? error_no_memory(error) : result;
-}
-
-void run_drain(struct run *run)
-{
-	struct pollfd fds[1 + MAX_SPOOLS] = { { run->signals, POLLIN } };
-	const struct spools *spools = &run->output.spools;
-	const char *name;
-	int patience = STUCK_MS;
-
-	while (spools_backlog(spools, &name)) {
-		int ready = poll(fds, 1 + spools_poll_on(spools, fds + 1), patience);
-
-		/* After Ctrl-C a person may be paging through it. Other signals want an end. */
-		if (take_signals(run) || (!ready && run->stop_signal && run->stop_signal != SIGINT))
-			break;
-		if (!ready) {
-			notice("waiting for %s to be read; a signal gives up on it", name);
-			patience = -1;
-		}
-		output_flush(&run->output);
-	}
-}
-
-int run_finish_command(struct run *run)
-{
-	struct command *command = &run->target->command;
-	struct pollfd signals = { run->signals, POLLIN };
-
-	if (command->gate >= 0 && !command->ended)
-		return 0;
-	/* It may be cleaning up, or using the terminal: the prompt comes back when it is done. */
-	take_signals(run);
-	if (run->stop_signal && !command->ended) {
-		notice("waiting for the command (PID %d) to exit; signal again to leave it running",
-		       command->pid);
-		while (!command->ended && (poll(&signals, 1, -1) < 0 || !take_signals(run)))
-			;
-	}
-	if (command->ended)
-		return command->status;
-	notice("the command (PID %d) is left running", command->pid);
-	return run->stop_signal ? EXIT_SIGNAL_BASE + run->stop_signal : 0;
 }

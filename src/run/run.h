@@ -38,12 +38,6 @@ void run_deliver(void *context, const struct event *event);
 /* Measures until the run is over, and writes the summary. A broken report is in output.failed. */
 int run_measure(struct run *run, struct error *error);
 
-/* After the source is closed: lets slow readers have the rest. */
-void run_drain(struct run *run);
-
-/* Then sees the command off, and returns the exit status that it leaves. */
-int run_finish_command(struct run *run);
-
 void run_release(struct run *run);
 
 #endif

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "util/duration.h"
+#include "util/file.h"
 
 /*
  * O_NONBLOCK would be seen by the shell and the command, which share these descriptors. So a write
@@ -109,7 +110,7 @@ FILE *spools_wrap(struct spools *spools, FILE *file, const char *name)
 	if (fstat(fileno(file), &status) || S_ISREG(status.st_mode))
 		return file;
 	vec_for_each(spool, &spools->all) {
-		if (spool->status.st_dev == status.st_dev && spool->status.st_ino == status.st_ino)
+		if (file_is_same(&spool->status, &status))
 			return spool->file ? spool->file : file;
 	}
 	if (spools->all.count == MAX_SPOOLS || (!spools->all.count && !make_alarm(&spools->alarm)))

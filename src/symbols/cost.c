@@ -2,7 +2,6 @@
 /* Empty functions of procstat's own. Timed like the target's, they show what the probes add. */
 #include <fcntl.h>
 #include <link.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "symbols/planner.h"

@@ -4,12 +4,16 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
 
+#include "util/error.h"
+
 #define LONGEST_MANGLED 2048 /* the demangler's time and stack grow fast with a name's length */
-/* A part can refer to earlier ones, so the work can double with every few bytes past these. */
+/*
+ * A part can refer to earlier ones, so the work can double with every few bytes past these. A Rust
+ * name of any length can ask for a loop of any length.
+ */
 #define HARMLESS_LENGTH 100
 #define PATIENCE_US 200000
 #define MOST_TIMEOUTS 3
@@ -55,7 +59,7 @@ static bool spell_out(const char *name, int options)
 char *demangle(const char *name, int options)
 {
 	const size_t length = *name == '_' ? strlen(name) : 0;
-	const bool timed = length > HARMLESS_LENGTH;
+	const volatile bool timed = length > HARMLESS_LENGTH || !strncmp(name, "_R", 2);
 	volatile bool done = false;
 
 	if (!length || length > LONGEST_MANGLED || (timed && work.timeouts >= MOST_TIMEOUTS))
@@ -67,5 +71,7 @@ char *demangle(const char *name, int options)
 	}
 	if (timed)
 		allow(0);
+	if (timed && work.timeouts == MOST_TIMEOUTS)
+		notice("some names take too long to demangle; long names and Rust's now stay mangled");
 	return done ? strndup(work.text, work.size) : NULL;
 }

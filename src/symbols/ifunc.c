@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Which code an IFUNC stands for, found without running its resolver. */
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <link.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "symbols/scope.h"
 #include "target/proc.h"

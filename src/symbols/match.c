@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/match.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
 

@@ -37,11 +37,10 @@ struct object {
 	bool go;
 
 	/* Whoever finds the file sets these. */
-	bool program;  /* a member runs it */
-	int pid;       /* a member that has it mapped, or 0 */
-	u64 mapped_at; /* where that has some of its code, which starts at this offset in the file
-			*/
-	u64 mapped_offset;
+	bool program;	   /* a member runs it */
+	int pid;	   /* a member that has it mapped, or 0 */
+	u64 mapped_at;	   /* where that has some of its code */
+	u64 mapped_offset; /* where that code is in the file */
 
 	/* From object_read_symbols(). */
 	struct vec symbols; /* the functions, by address */

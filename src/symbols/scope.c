@@ -12,11 +12,6 @@
 
 #define DELETED " (deleted)"
 
-static bool is_file(const struct object *object, const struct stat *status)
-{
-	return object->status.st_dev == status->st_dev && object->status.st_ino == status->st_ino;
-}
-
 int scope_adopt(struct scope *scope, int fd, const char *path, struct object **object,
 		struct error *error)
 {
@@ -26,7 +21,7 @@ int scope_adopt(struct scope *scope, int fd, const char *path, struct object **o
 
 	fstat(fd, &status);
 	vec_for_each(known, &scope->objects) {
-		if (is_file(known, &status)) {
+		if (file_is_same(&known->status, &status)) {
 			*object = known;
 			close(fd);
 			return 0;
@@ -91,11 +86,11 @@ static int add_mapping(struct scope *scope, int pid, char *line, const struct st
 		path[length - strlen(DELETED)] = '\0';
 	fstat(fd, &status);
 	result = scope_adopt(scope, fd, path, &object, &error);
-	if (result && status.st_ino == program->st_ino)
+	if (result && file_is_same(&status, program))
 		scope->refusal = error;
 	if (result)
 		return result == -ENOMEM ? result : 0;
-	object->program |= is_file(object, program);
+	object->program |= file_is_same(&object->status, program);
 	if (!object->pid) {
 		object->pid = pid;
 		object->mapped_at = start;

@@ -6,11 +6,9 @@
 #include <limits.h>
 #include <pwd.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -129,7 +127,7 @@ void command_release(struct command *command)
 	command->gate = -1;
 }
 
-bool command_poll(struct command *command)
+void command_poll(struct command *command)
 {
 	siginfo_t end = { 0 };
 
@@ -139,7 +137,6 @@ bool command_poll(struct command *command)
 		command->status =
 			end.si_status + (end.si_code == CLD_EXITED ? 0 : EXIT_SIGNAL_BASE);
 	}
-	return command->ended;
 }
 
 void command_close(struct command *command)

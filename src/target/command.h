@@ -29,8 +29,8 @@ int command_prepare(struct command *command, char *const *argv, const char *user
 
 void command_release(struct command *command);
 
-/* Returns `ended`. A child that has ended stays a zombie, so /proc still has its last figures. */
-bool command_poll(struct command *command);
+/* Sets `ended`. A child that has ended stays a zombie, so /proc still has its last figures. */
+void command_poll(struct command *command);
 
 /* Ends a child that was never released, and reaps one that has ended. Any other is left running. */
 void command_close(struct command *command);

@@ -7,8 +7,9 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <sys/mount.h>
 #include <string.h>
+#include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -162,4 +163,28 @@ int program_find(const char *program, const char *dirs, char path[PATH_MAX])
 		if (!*dirs)
 			return verdict;
 	}
+}
+
+void files_allow_more(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files))
+		return;
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
+int files_spare(int wanted, struct error *error)
+{
+	int fds[MANY_FILES], count = 0, cause;
+
+	while (count < wanted && (fds[count] = dup(STDERR_FILENO)) >= 0)
+		count++;
+	cause = count < wanted ? errno : 0;
+	while (count)
+		close(fds[--count]);
+	return cause ? error_set(error, -cause, "raise the limit with ulimit -n",
+				 "too many open files") :
+		       0;
 }

@@ -6,7 +6,6 @@
 #include <linux/capability.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -15,8 +14,6 @@
 #include "util/file.h"
 
 #define FIRST_TIME_NAMESPACE 0xeffffffaU /* its inode number */
-
-#define OTHER_SOURCE "use another hrtimer source"
 
 int machine_function_hooks(struct error *error)
 {
@@ -108,30 +105,6 @@ unsigned long long machine_clock_offset(void)
 	file_read(AT_FDCWD, offsets, sizeof(offsets), "/proc/self/timens_offsets");
 	seconds = strtoll(offsets + strcspn(offsets, " "), &rest, 10);
 	return (unsigned long long)seconds * NS_PER_S + strtoull(rest, NULL, 10);
-}
-
-void machine_allow_more_files(void)
-{
-	struct rlimit files;
-
-	if (getrlimit(RLIMIT_NOFILE, &files))
-		return;
-	files.rlim_cur = files.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &files);
-}
-
-int machine_spare_files(int wanted, struct error *error)
-{
-	int fds[MANY_FILES], count = 0, cause;
-
-	while (count < wanted && (fds[count] = dup(STDERR_FILENO)) >= 0)
-		count++;
-	cause = count < wanted ? errno : 0;
-	while (count)
-		close(fds[--count]);
-	return cause ? error_set(error, -cause, "raise the limit with ulimit -n",
-				 "too many open files") :
-		       0;
 }
 
 bool machine_has_capability(int capability)

@@ -5,7 +5,9 @@
 
 #include "util/error.h"
 
-/* Each of these returns a negative errno, with @error filled, for "no". */
+#define OTHER_SOURCE "use another hrtimer source"
+
+/* Each of the first four returns a negative errno, with @error filled, for "no". */
 
 /* Whether hooks on kernel functions fire. With ftrace switched off they attach and stay silent. */
 int machine_function_hooks(struct error *error);
@@ -29,18 +31,6 @@ unsigned int machine_possible_cpus(void);
  * How far a time namespace puts this process's CLOCK_MONOTONIC ahead of the kernel's, modulo 2^64.
  */
 unsigned long long machine_clock_offset(void);
-
-/* Raises the limit on open files as far as it goes. A command has been forked by then. */
-void machine_allow_more_files(void);
-
-#define FEW_FILES 8
-#define MANY_FILES 64
-
-/*
- * Whether that many more files can be opened. Much takes a file that it cannot open for one that
- * has gone, so this is asked after each step that keeps files open.
- */
-int machine_spare_files(int wanted, struct error *error);
 
 bool machine_has_capability(int capability);
 

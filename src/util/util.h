@@ -4,7 +4,9 @@
 
 #include <stddef.h>
 
+#ifndef ARRAY_SIZE /* libiberty has the same */
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#endif
 #define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 

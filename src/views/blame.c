@@ -57,6 +57,7 @@ struct culprit {
 	char name[COMM_SIZE];
 	u64 pid;
 	u64 processes;
+	bool or_more; /* one of them has no PID, and may stand for many */
 	u64 ns;
 };
 
@@ -105,6 +106,7 @@ static int remember(struct digest_state *state, const struct record *record)
 	memcpy(culprit->name, name.text, COMM_SIZE);
 	culprit->pid = record_number(record, "by_pid");
 	culprit->processes++;
+	culprit->or_more |= !record_has(record, "by_pid");
 	culprit->ns += record_number(record, "wait_ns");
 	return 0;
 }
@@ -138,7 +140,8 @@ static void write_sentence(char text[SENTENCE_SIZE], struct waiter *waiter)
 			break;
 		end += sprintf(end, "%s %s", i ? "," : "", culprit->name);
 		if (culprit->processes > 1)
-			end += sprintf(end, "[%llu processes]", culprit->processes);
+			end += sprintf(end, "[%llu%s processes]", culprit->processes,
+				       culprit->or_more ? "+" : "");
 		else if (culprit->pid)
 			end += sprintf(end, "[%llu]", culprit->pid);
 		end += sprintf(end, " %.0f%%", percent_of(culprit->ns, waiter->ns));
@@ -148,7 +151,7 @@ static void write_sentence(char text[SENTENCE_SIZE], struct waiter *waiter)
 		sprintf(end, ", others %.0f%%", percent_of(rest, waiter->ns));
 }
 
-static void tell(const struct digest_context *context, enum scope scope)
+static void tell(const struct digest_context *context, enum span_scope scope)
 {
 	struct vec *waiters = &((struct digest_state *)context->state)->waiters;
 	char text[SENTENCE_SIZE];

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The `chain` record, and after it a `stage` record for each pair of steps. */
-#include <string.h>
 
 #include "util/util.h"
 #include "views/fields.h"

@@ -100,7 +100,7 @@ const char *errno_name(char out[ERRNO_NAME_SIZE], u32 number)
 	return out;
 }
 
-void put_remark(const struct digest_context *context, const char *name, enum scope scope,
+void put_remark(const struct digest_context *context, const char *name, enum span_scope scope,
 		const char *text)
 {
 	static const struct field field = { "text", FIELD_TEXT };

@@ -67,11 +67,6 @@ void fill_distribution(struct value *values, const struct distribution *distribu
 /* "nginx[9039]", from a record's comm and pid. Returns @out. */
 const char *process_label(char out[LABEL_SIZE], const struct record *record);
 
-static inline double percent_of(u64 part, u64 whole)
-{
-	return 100.0 * (double)part / (double)max_u64(whole, 1);
-}
-
 /* The list of the strings in an event's arguments. @argv has room for EXEC_ARGS_SIZE of them. */
 struct value split_args(const char **argv, const char *args, size_t size);
 
@@ -81,7 +76,7 @@ struct value split_args(const char **argv, const char *args, size_t size);
 const char *errno_name(char out[ERRNO_NAME_SIZE], u32 number);
 
 /* Gives the tables a sentence, as a record whose type has @name and one field, "text". */
-void put_remark(const struct digest_context *context, const char *name, enum scope scope,
+void put_remark(const struct digest_context *context, const char *name, enum span_scope scope,
 		const char *text);
 
 // clang-format off

@@ -4,7 +4,6 @@
 
 #include "account/frames.h"
 #include "util/duration.h"
-#include "util/text.h"
 #include "views/fields.h"
 #include "views/names.h"
 #include "views/views.h"

@@ -17,9 +17,7 @@ enum {
 	PARENT_ID,
 	START,
 	WALL,
-	OUTCOME
-};
-enum {
+	OUTCOME,
 	FIGURES = OUTCOME + OUTCOME_COUNT,
 	ARGV = FIGURES + FIGURE_COUNT
 };
@@ -86,7 +84,8 @@ static int on_event(const struct view_context *context, const struct event *even
 {
 	if (event->kind == EVENT_ENDED)
 		put_process(context, event);
-	if (event->kind == EVENT_EXEC && event->args && !event->error && !event->mention)
+	if (event->kind == EVENT_EXEC && event->args && !event->error && !event->mention &&
+	    !event->rowless)
 		return save_args(context->state, event);
 	return 0;
 }

@@ -57,6 +57,15 @@ def test_sigterm_ends_a_run_whose_pipe_is_blocked(lab, errors):
 
 
 @pytest.mark.host
+def test_a_last_notice_waits_for_a_pipe_that_the_command_has_filled(bpf_lab):
+    process = launch_unread(bpf_lab, "-d", "300ms", "-o", "run.jsonl", "--", "head", "-c1000000",
+                            "/dev/zero", stderr=subprocess.STDOUT)
+    wait_until(lambda: saved_count(bpf_lab.dir / "run.jsonl", "end"), "the end")
+    wait_until(lambda: not programs_of(process.pid), "the detaching")
+    assert "is left running" in process.stdout.read() and process.wait(30) == 0
+
+
+@pytest.mark.host
 def test_a_stopped_terminal_does_not_outlast_the_duration(bpf_lab):
     terminal, far_end = pty.openpty()
     termios.tcflow(far_end, termios.TCOOFF)

@@ -157,8 +157,9 @@ def doubling_name(levels, head="", tail=""):
     return f"_Z1f{head}1PIiiE{pairs}{tail}"
 
 
-@pytest.mark.parametrize("name", [doubling_name(60), doubling_name(60, "DpFv", "E")],
-                         ids=["long-result", "long-search"])
+@pytest.mark.parametrize("name", [doubling_name(60), doubling_name(60, "DpFv", "E"),
+                                  "_RNvC1a1bINvC1a1cFGZZZZZZZZZZ_EuE"],
+                         ids=["long-result", "long-search", "long-loop"])
 def test_a_name_made_to_keep_the_demangler_busy_stays_mangled(tmp_path, name):
     subprocess.run(["objcopy", f"--redefine-sym=parse={name}", BUILD / "workloads/shape",
                     tmp_path / "bad"], check=True)

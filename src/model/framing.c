@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: MIT
+#include "model/framing.h"
+
+#include <string.h>
+
+#include "util/util.h"
+
+static const struct field start_fields[] = {
+	[START_SCHEMA] = { "schema", FIELD_NUMBER },
+	[START_RELEASE] = { "version", FIELD_TEXT },
+	[START_BACKEND] = { "backend", FIELD_TEXT },
+	[START_HRTIMER] = { "hrtimer_source", FIELD_TEXT },
+	[START_KERNEL] = { "kernel", FIELD_TEXT },
+	[START_CPUS] = { "cpus", FIELD_NUMBER },
+	[START_TARGET] = { "target", FIELD_TEXT },
+	[START_KIND] = { "target_kind", FIELD_TEXT },
+	[START_PROCESSES] = { "processes", FIELD_NUMBER },
+	[START_INTERVAL] = { "interval_ns", FIELD_NUMBER },
+	[START_VIEWS] = { "views", FIELD_LIST },
+	[START_UNMEASURED] = { "unmeasured", FIELD_LIST },
+	[START_TOP] = { "top", FIELD_NUMBER },
+	[START_HIST] = { "hist", FIELD_FLAG },
+};
+
+static const struct field close_fields[] = {
+	{ "span_ns", FIELD_NUMBER, ROLE_SUM },
+	{ "lost", FIELD_COUNTS, ROLE_SUM },
+	{ "cut_off", FIELD_FLAG }, /* only in an `end` that a replay had to make up */
+};
+
+const struct record_type start_type = { "start", start_fields, ARRAY_SIZE(start_fields) };
+const struct record_type interval_type = { "interval", close_fields, ARRAY_SIZE(close_fields) - 1 };
+const struct record_type end_type = { "end", close_fields, ARRAY_SIZE(close_fields) };
+
+const struct record_type *record_type_named(const struct view *const *views, const char *name)
+{
+	static const struct record_type *const frames[] = { &start_type, &interval_type, &end_type,
+							    NULL };
+
+	for (const struct record_type *const *types = frames; types;
+	     types = *views ? (*views++)->types : NULL)
+		for (; *types; types++)
+			if (!strcmp((*types)->name, name))
+				return *types;
+	return NULL;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* The types of the records that frame a run: `start`, `interval` and `end`. */
+#ifndef MODEL_FRAMING_H
+#define MODEL_FRAMING_H
+
+#include "model/view.h"
+
+enum start_field {
+	START_SCHEMA,
+	START_RELEASE,
+	START_BACKEND,
+	START_HRTIMER,
+	START_KERNEL,
+	START_CPUS,
+	START_TARGET,
+	START_KIND,
+	START_PROCESSES,
+	START_INTERVAL,
+	START_VIEWS,
+	START_UNMEASURED,
+	START_TOP,
+	START_HIST,
+};
+
+extern const struct record_type start_type, interval_type, end_type;
+
+/* One of those three, or a type of one of @views; NULL if there is none. */
+const struct record_type *record_type_named(const struct view *const *views, const char *name);
+
+#endif
