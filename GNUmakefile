@@ -87,7 +87,7 @@ lint:
 	@$(MAKE) $(JOBS) WERROR=1 all bpf-arm64
 	@clang-format --dry-run -Werror $(C_FILES)
 	shellcheck .ci/run $(shell find packaging tests -name '*.sh' -o -name '*.bash')
-	tsc --checkJs --allowJs --strict --noEmit --target es2020 --types '' reports/html/page.js
+	tsc --checkJs --allowJs --strict --noEmit --target es2020 --typeRoots reports/html reports/html/page.js
 	$(PYTHON) -m flake8 tests
 	@! gofmt -l tests | grep .
 	@$(MAKE) $(JOBS) -k $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))

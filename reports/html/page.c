@@ -8,7 +8,7 @@
 #define MAX_LOG_LINES 1000
 
 #define EMBED(name, path)                                                          \
-	extern const char name[];                                                  \
+	extern const char(name)[];                                                 \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n" \
 		".popsection")
 

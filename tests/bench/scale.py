@@ -36,4 +36,5 @@ def compare_sizes(directory, rounds):
             small, large = (statistics.median(cpu_ms(directory, backend, program, args.format(size))
                                               for _ in range(rounds))
                             for size in (count, 10 * count))
-            print(f"{f'{backend}, {count} {name}':<36}{small:>8.1f}{large:>12.1f}{large / small:>8.1f}")
+            label = f"{backend}, {count} {name}"
+            print(f"{label:<36}{small:>8.1f}{large:>12.1f}{large / small:>8.1f}")

@@ -1,12 +1,12 @@
 """The man page and both completions offer what the option table holds."""
 import os
-import pty
 import re
 import subprocess
 
 import pytest
 
 from harness import BUILD, PROCSTAT
+from terminal import Terminal
 
 HELP = subprocess.check_output([PROCSTAT, "--help"], text=True)
 OPTIONS = set(re.findall(r"^ +(?:-\w, )?(--[a-z-]+)", HELP, re.M))
@@ -16,6 +16,8 @@ SETUP = {
     "zsh": "cp {build}/completion.zsh _procstat; fpath=($PWD $fpath); autoload compinit; "
            "compinit -u -D; LISTMAX=1000; unsetopt list_ambiguous",
 }
+STAND_IN = ("; stty cols 200 rows 200; PS1=ready$((1+1)); "
+            "procstat() { printf '%s\\n' \"$@\" >words; echo over$((1+1)); exit; }\n")
 
 
 def test_the_help_is_short_and_opens_with_examples():
@@ -28,7 +30,8 @@ def test_the_man_page_has_its_sections_and_every_option():
                             text=True, env={**os.environ, "MANWIDTH": "80", "LC_ALL": "C.UTF-8"})
     sections = dict(re.findall(r"^([A-Z ]+)\n((?: .*\n|\n)+)", result.stdout, re.M))
     assert result.stderr == "" and "`" not in result.stdout
-    assert all(len(sections[name]) > 500 for name in ("FIELDS", "OVERHEAD", "EXAMPLES", "EXIT STATUS"))
+    assert all(len(sections[name]) > 500
+               for name in ("FIELDS", "OVERHEAD", "EXAMPLES", "EXIT STATUS"))
     assert set(re.findall(r"^ {7}(?:-\w, )?(--[a-z-]+)", sections["OPTIONS"], re.M)) == OPTIONS
 
 
@@ -36,27 +39,12 @@ def test_the_man_page_has_its_sections_and_every_option():
 def press_tab(request, bpf_lab):
     """Types a line and a tab in a real shell. Returns what the terminal showed, and the words."""
     def press(line):
-        terminal, far_end = pty.openpty()
-        shell = bpf_lab.popen(["setsid", "-wc", "timeout", "--foreground", "-sKILL", 20,
-                               request.param, "--norc" if request.param == "bash" else "-f", "-i"],
-                              stdin=far_end, stdout=far_end, stderr=far_end,
-                              env={"PATH": os.environ["PATH"], "TERM": "vt100", "HOME": bpf_lab.dir})
-        os.close(far_end)
-        shown = b""
-
-        def type_until(keys, mark):
-            nonlocal shown
-            os.write(terminal, keys.encode())
-            while mark not in shown:
-                shown += os.read(terminal, 65536)
-        type_until(SETUP[request.param].format(build=BUILD) + "; stty cols 200 rows 200; "
-                   "procstat() { printf '%s\\n' \"$@\" >words; exit; }; PS1=ready$((1+1))\n", b"ready2")
-        shown = b""
-        with pytest.raises(OSError):  # the terminal closes
-            type_until(f"procstat {line}\t\n", b"never")
-        shell.wait()
-        os.close(terminal)
-        return shown.decode(), (bpf_lab.dir / "words").read_text().splitlines()
+        shell = request.param
+        terminal = Terminal(bpf_lab, shell, "--norc" if shell == "bash" else "-f", "-i")
+        terminal.type_until(SETUP[shell].format(build=BUILD) + STAND_IN, "ready2")
+        shown = terminal.type_until(f"procstat {line}\t\n", "over2")
+        terminal.close()
+        return shown, (bpf_lab.dir / "words").read_text().splitlines()
     return press
 
 

@@ -59,7 +59,8 @@ def test_install_and_uninstall(built, bpf_lab):
 
 
 def test_lintian_has_no_complaint(built):
-    assert run("lintian", "--allow-root", "--fail-on", "error,warning", built / "procstat.deb") == ""
+    assert run("lintian", "--allow-root", "--fail-on", "error,warning",
+               built / "procstat.deb") == ""
 
 
 def depended_on(field):

@@ -91,7 +91,7 @@ def test_a_user_with_no_privilege_gets_cpu_and_wait_time(proc_lab, threads):
     lab = proc_lab
     lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
     work = lab.workload("burn", "spin", 1000, cpu=CPUS[-1])
-    run = lab.start(lab.as_nobody( *threads, "--format", "json", "-i", "150ms", work.name))
+    run = lab.start(lab.as_nobody(*threads, "--format", "json", "-i", "150ms", work.name))
     start = run.await_record("start")
     kernel = work.measured_work()
     process = run.stop().check_sums().one("process")
@@ -123,7 +123,7 @@ def test_polling_follows_a_command_to_its_end(proc_lab):
     (["--format", "stap"], "which the stap form implies, needs more than /proc shows; run it as"),
 ])
 def test_what_cannot_be_given_is_refused(proc_lab, args, cause):
-    run = proc_lab.start(as_nobody(proc_lab, *args, proc_lab.new_name())).finish(1)
+    run = proc_lab.start(proc_lab.as_nobody(*args, proc_lab.new_name())).finish(1)
     assert len(run.notices) == 1 and cause in run.errors and not run.text
 
 
@@ -142,7 +142,7 @@ def test_check_says_what_works(proc_lab, tracefs):
     assert root["view", "spawn"] == "yes: on bpf"
     assert {root["view", name] for name in ("syscall", "blame", "func", "chain")} == {"yes: on bpf"}
     assert (root["hrtimer", "function_graph on ftrace"] == "yes") == tracefs.has_function_graph()
-    user = checked(proc_lab, as_nobody(proc_lab, "--check"))
+    user = checked(proc_lab, proc_lab.as_nobody("--check"))
     assert user.keys() == root.keys()
     assert [line for line, verdict in user.items() if verdict.startswith("yes")] == [
         ("backend", "proc"), ("view", "process")]

@@ -1,10 +1,9 @@
 """Times, against the kernel's own figures for the same run."""
 import os
-import signal
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, assert_on_cpu, kernel_figures, steal_ns, suspend,
+from harness import (CPUS, EMULATED, MS, assert_on_cpu, kernel_figures, steal_ns,
                      timer_interrupts, tolerance, total, two_cpus)
 
 

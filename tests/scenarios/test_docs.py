@@ -16,7 +16,8 @@ IN_THE_KERNEL = re.compile("kprobe:|@kernel|-K ")
 def shown_in(text):
     """A command in a block may go on over lines, in quotes or after a backslash."""
     for block in re.findall(r"^```\n(.*?)^```", text, re.M | re.S):
-        yield from re.findall(r"^(?:\$ )?(?:sudo )?(procstat (?:'[^']*'|\\\n|[^\n'])+)", block, re.M)
+        yield from re.findall(r"^(?:\$ )?(?:sudo )?(procstat (?:'[^']*'|\\\n|[^\n'])+)", block,
+                              re.M)
     yield from re.findall(r"`(procstat [^`]+)`", text)
 
 
@@ -24,7 +25,8 @@ def commands():
     manual = (ROOT / "packaging/procstat.1.in").read_text().replace("\\-", "-")
     found = [command for page in PAGES for command in shown_in(page.read_text())]
     found += re.findall(r"^\.B (procstat .*)", manual, re.M)
-    found += re.findall(r"^  (procstat .*?)  ", subprocess.check_output([PROCSTAT, "-h"], text=True),
+    found += re.findall(r"^  (procstat .*?)  ",
+                        subprocess.check_output([PROCSTAT, "-h"], text=True),
                         re.M)
     found = {" ".join(command.replace("\\\n", "").split()) for command in found}
     assert len(found) > 40

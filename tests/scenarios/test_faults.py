@@ -1,4 +1,4 @@
-"""Whatever goes wrong around a run, it gives a right result or a clear message, and does no harm."""
+"""Whatever goes wrong around a run, it does no harm, and gives a right result or a clear error."""
 import fcntl
 import json
 import os
@@ -15,6 +15,7 @@ import pytest
 
 from harness import (CPUS, Run, assert_on_cpu, children_of, is_alive, status_of,
                      suspend, wait_until)
+from terminal import Terminal
 from test_overload import assert_storm_counts, assert_storm_time
 
 
@@ -69,7 +70,8 @@ def test_a_last_notice_waits_for_a_pipe_that_the_command_has_filled(bpf_lab):
 def test_a_stopped_terminal_does_not_outlast_the_duration(bpf_lab):
     terminal, far_end = pty.openpty()
     termios.tcflow(far_end, termios.TCOOFF)
-    process = bpf_lab.popen(bpf_lab.command("-d", "200ms", "-i", "10ms", "-o", "-", "-o", "run.jsonl",
+    process = bpf_lab.popen(bpf_lab.command("-d", "200ms", "-i", "10ms", "-o", "-", "-o",
+                                            "run.jsonl",
                                             bpf_lab.new_name()), stdout=far_end, stderr=far_end)
     wait_until(lambda: saved_count(bpf_lab.dir / "run.jsonl", "end"), "the end")
     assert not fcntl.fcntl(far_end, fcntl.F_GETFL) & os.O_NONBLOCK
@@ -98,7 +100,8 @@ def test_past_its_backlog_a_blocked_pipe_costs_log_lines_and_no_time(bpf_lab):
 @pytest.mark.host
 @pytest.mark.parametrize("file", ["run.jsonl", "run.prom", "run.html"])
 def test_a_disk_that_fills_up_meanwhile(bpf_lab, file):
-    small = ["unshare", "--mount", "sh", "-c", 'mkdir d; mount -t tmpfs -o size=64k x d; exec "$@"', "-"]
+    small = ["unshare", "--mount", "sh", "-c", 'mkdir d; mount -t tmpfs -o size=64k x d; exec "$@"',
+             "-"]
     work = bpf_lab.workload("storm", 100, 0)
     run = bpf_lab.watch("-i", "50ms", "-o", "-", "-o", f"d/{file}", "-p", work.pid, prefix=small)
     run.await_record("interval")
@@ -129,7 +132,8 @@ def test_a_low_limit_on_files_is_named_or_does_not_matter(bpf_lab, backend, view
     refusals = 0
     for limit in range(4, 200):
         work = bpf_lab.workload("writer", "slow-start", 2)
-        run = bpf_lab.launch("--backend", backend, "--format", "json", *views, "-i", "20ms", work.name,
+        run = bpf_lab.launch("--backend", backend, "--format", "json", *views, "-i", "20ms",
+                             work.name,
                              prefix=["prlimit", f"--nofile={limit}"])
         run.until(lambda: run.lines or run.process.poll() is not None, "a start or a refusal")
         if run.lines:
@@ -152,7 +156,8 @@ def test_a_target_that_exits_during_the_attach(lab, views):
         work.process.kill()
         work.process.wait()
         if run.process.wait(30):
-            assert re.search(r"(no such process|has exited|is not running).*; ", run.finish(2).errors), delay
+            assert re.search(r"(no such process|has exited|is not running).*; ",
+                             run.finish(2).errors), delay
         else:
             assert all(each["signal"] == 9 for each in run.finish().check_sums().all("process"))
 
@@ -184,23 +189,11 @@ def test_sigkill_at_any_moment_leaves_nothing(lab, tracefs):
 
 @pytest.mark.host
 def test_the_terminals_keys_reach_the_command_as_in_a_shell(lab):
-    terminal, far_end = pty.openpty()
-    shell = lab.popen(["setsid", "-wc", "timeout", "--foreground", "-sKILL", 60, "bash", "--norc",
-                       "-i"], stdin=far_end, stdout=far_end, stderr=far_end)
-    shown = b""
-
-    def type_until(keys, mark):
-        nonlocal shown
-        os.write(terminal, keys.encode())
-        while mark.encode() not in shown:
-            shown += os.read(terminal, 4096)
-        before, _, shown = shown.partition(mark.encode())
-        return before.decode()
-
+    terminal = Terminal(lab, "bash", "--norc", "-i")
+    type_until = terminal.type_until
     (lab.dir / "job.pl").write_text("""$| = 1; $SIG{QUIT} = sub { print "quit\\n" };
         print "pid $$ waits\\n"; print "got $_" while <STDIN>""")
     command = " ".join(map(str, lab.command("-q", "--", "perl", "job.pl")))
-    os.close(far_end)
     pid = int(type_until(command + "\n", " waits").split()[-1])
     type_until("\x1a", "Stopped")
     wait_until(lambda: status_of(pid)["State"][0] == "T", "the command to stop")
@@ -210,5 +203,4 @@ def test_the_terminals_keys_reach_the_command_as_in_a_shell(lab):
     type_until("two\n", "got two")
     assert "SIGINT" in type_until("\x03", "Lost: ")
     type_until("echo status $?; exit\n", "status 130")
-    shell.wait()
-    os.close(terminal)
+    terminal.close()

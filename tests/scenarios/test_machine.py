@@ -13,7 +13,8 @@ SECOND_CPU = Path("/sys/devices/system/cpu/cpu1/online")
 
 
 def kernel_bytes():
-    sizes = re.findall(r"(?:VmallocUsed|Percpu|SUnreclaim): *(\d+)", Path("/proc/meminfo").read_text())
+    sizes = re.findall(r"(?:VmallocUsed|Percpu|SUnreclaim): *(\d+)",
+                       Path("/proc/meminfo").read_text())
     return 1024 * sum(map(int, sizes))
 
 

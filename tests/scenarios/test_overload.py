@@ -69,7 +69,8 @@ def test_a_stopped_reader_loses_log_lines_but_no_time(bpf_lab, threads):
     assert_storm_time(run, work, kernel)
 
 
-@pytest.mark.parametrize("kind, count", [("threads", 10_000 if FULL else 2000), ("processes", 1000)])
+@pytest.mark.parametrize("kind, count",
+                         [("threads", 10_000 if FULL else 2000), ("processes", 1000)])
 def test_a_crowd_that_is_alive_at_once(lab, kind, count):
     work = lab.workload("crowd", kind, count)
     run = lab.watch("-t", "-i", "200ms", work.name)

@@ -69,7 +69,8 @@ def test_a_file_cut_anywhere_renders_its_whole_intervals(tmp_path):
         ends = [at for at, record in enumerate(kept) if record["type"] in ("start", "interval")]
         assert records[-1]["type"] == "end" and records[-1]["cut_off"]
         for kind, field in ("cpu", "oncpu_ns"), ("syscall", "calls"), ("func", "total_ns"):
-            assert (total([r for r in records if (r["type"], r.get("scope")) == (kind, "total")], field)
+            assert (total([r for r in records if (r["type"], r.get("scope")) == (kind, "total")],
+                          field)
                     == total([r for r in kept[:ends[-1]] if r["type"] == kind], field))
     result = replay(SAVED[:len(SAVED) // 2], "-o", "-", "-o", tmp_path / "a.html")
     assert "Summary of writer" in result.stdout

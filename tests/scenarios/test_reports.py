@@ -68,7 +68,8 @@ def test_counters_outlive_workers_and_the_file_is_always_whole(bpf_lab):
     assert not any("pid" in label or "tid" in label for _, labels in last for label, _ in labels)
     for call in run.all("syscall", scope="total"):
         def metric(ending, **labels):
-            return sum_of(last, "syscall_duration_seconds_" + ending, syscall=call["name"], **labels)
+            return sum_of(last, "syscall_duration_seconds_" + ending, syscall=call["name"],
+                          **labels)
         assert metric("count") == metric("bucket", le="+Inf") == call["count"]
         assert metric("sum") * 10**9 == call["total_ns"]
         assert metric("bucket", le="0.000004096") == sum(

@@ -21,7 +21,8 @@ def start_systemd(lab):
     (units / "procstat@.service").write_text(
         (ROOT / "packaging/procstat@.service.in").read_text().replace("@BINDIR@", "/usr/local/bin"))
     init = lab.popen(["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "env",
-                      "container=test", f"SYSTEMD_UNIT_PATH={units}", "SYSTEMD_GENERATOR_PATH=/none",
+                      "container=test", f"SYSTEMD_UNIT_PATH={units}",
+                      "SYSTEMD_GENERATOR_PATH=/none",
                       "/lib/systemd/systemd", "--log-target=console"])
     wait_until(Path("/run/systemd/private").exists, "systemd")
     return children_of(init.pid)[0]
@@ -37,7 +38,8 @@ def test_the_unit_keeps_a_file_for_the_collector_with_two_capabilities(bpf_lab):
     Path(f"/etc/default/{unit}").write_text("OPTIONS=-i 500ms --syscalls --blame\n")
 
     def metrics():
-        text = subprocess.run([*inside, "setpriv", "--reuid=65534", "cat", collected / f"{unit}.prom"],
+        text = subprocess.run([*inside, "setpriv", "--reuid=65534", "cat",
+                               collected / f"{unit}.prom"],
                               capture_output=True, text=True).stdout
         return read_metrics(text) if text else {}
 
@@ -49,7 +51,8 @@ def test_the_unit_keeps_a_file_for_the_collector_with_two_capabilities(bpf_lab):
     kernel = work.measured_work()
     work.end()
     last = wait_until(lambda: sum_of(found := metrics(), "exits_total") and found, "the exit")
-    assert_on_cpu(float(sum_of(last, "oncpu_seconds_total", comm=work.name)) * 1e9, kernel.cpu_ns, 0)
+    assert_on_cpu(float(sum_of(last, "oncpu_seconds_total", comm=work.name)) * 1e9, kernel.cpu_ns,
+                  0)
     assert sum_of(last, "syscalls_total")
     subprocess.run([*inside, "systemctl", "stop", unit], check=True)
     assert not list(collected.iterdir())

@@ -43,7 +43,8 @@ def test_a_thread_that_the_kernel_made_has_no_call(lab):
 
 def test_every_way_to_begin_and_end_has_its_row(lab):
     ends = {"clone": 3, "clone3": 4, "execve": 0, "thread-exec": 0, "killed": -signal.SIGKILL,
-            "terminated": -signal.SIGTERM, "crashed": -signal.SIGILL, "thread-exit": 6, "sibling": 7,
+            "terminated": -signal.SIGTERM, "crashed": -signal.SIGILL, "thread-exit": 6,
+            "sibling": 7,
             "orphan": 8, "unreaped": 9}
     work = lab.workload("spawn", *ends)
     run = lab.watch("-t", "-p", work.pid)
@@ -52,7 +53,8 @@ def test_every_way_to_begin_and_end_has_its_row(lab):
     lost = run.finish().check_sums().one("end")["lost"]
     assert len(run.all("process")) == len(run.all("exit")) == len(ends) + 3
     rows = [run.one("process", pid=work.said[way]) for way in ends]
-    assert [row["status"] if "status" in row else -row["signal"] for row in rows] == [*ends.values()]
+    assert [row["status"] if "status" in row else -row["signal"]
+            for row in rows] == [*ends.values()]
     assert sum(not row["oncpu_ns"] for row in rows) <= lost["switches"]
     assert run.one("process", pid=work.said["sibling"])["ppid"] == work.pid
 

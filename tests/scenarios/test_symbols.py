@@ -170,7 +170,8 @@ def test_a_name_made_to_keep_the_demangler_busy_stays_mangled(tmp_path, name):
 def test_a_sparse_file_with_a_huge_table_is_refused(tmp_path):
     data = bytearray((BUILD / "workloads/shape").read_bytes())
     (start,), (count,) = struct.unpack_from("Q", data, 40), struct.unpack_from("H", data, 60)
-    table, = [at for at in range(start, start + 64 * count, 64) if data[at + 4:at + 8] == b"\2\0\0\0"]
+    table, = [at for at in range(start, start + 64 * count, 64) if data[at + 4:at + 8]
+              == b"\2\0\0\0"]
     struct.pack_into("Q", data, table + 32, 24 << 30)
     (tmp_path / "bad").write_bytes(data)
     os.truncate(tmp_path / "bad", 25 << 30)
