@@ -176,9 +176,9 @@ struct core_state {
 	u64 joined; /* processes */
 	u64 exited;
 	u64 ended;
-	u64 uncollected; /* slots that wait for the loader */
-	u64 orphans;	 /* slots ever marked KEY_ORPHAN */
-	u64 latencies;	 /* slots taken */
+	u64 uncollected[TABLE_THREADS + 1]; /* slots that wait for the loader */
+	u64 orphans;			    /* slots ever marked KEY_ORPHAN */
+	u64 latencies;			    /* slots taken */
 };
 
 /* A program is bound to one kernel function when it is loaded. Functions past these get kprobes. */

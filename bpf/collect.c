@@ -168,7 +168,7 @@ static int take_cells(const struct collector *collector, enum core_table table, 
 static void free_slot(const struct core *core, enum core_table table, u32 slot)
 {
 	__atomic_store_n(key_at(core, table, slot), KEY_FREE, __ATOMIC_RELEASE);
-	__atomic_fetch_sub(&core->state->uncollected, 1, __ATOMIC_RELAXED);
+	__atomic_fetch_sub(&core->state->uncollected[table], 1, __ATOMIC_RELAXED);
 }
 
 static int collect_thread(const struct collector *collector, u32 slot)

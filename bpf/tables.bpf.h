@@ -137,7 +137,7 @@ static __always_inline void slot_hand_over(enum core_table table, u32 slot)
 {
 	struct core_event *event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
 
-	count(&state.uncollected);
+	count(&state.uncollected[table]);
 	if (!event) {
 		slot_set(table, slot, KEY_ORPHAN);
 		count(&state.orphans);
@@ -154,9 +154,10 @@ static __always_inline void slot_hand_over(enum core_table table, u32 slot)
  * counted in the overflow cells and free their own slots, so the totals stay whole however long it
  * lasts.
  */
-static __always_inline bool loader_is_behind(void)
+static __always_inline bool loader_is_behind(enum core_table table)
 {
-	return READ_ONCE(state.uncollected) > config.regions[TABLE_PROCESSES].size / 4;
+	return READ_ONCE(state.uncollected[table]) >
+	       config.regions[table].size / 8 * (table == TABLE_THREADS ? 3 : 2);
 }
 
 /* The cell that @owner's time on @cpu goes to. */

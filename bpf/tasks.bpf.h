@@ -159,7 +159,7 @@ static __noinline int process_add(const struct task_struct *task, u64 now)
 	process->refs = 1;
 	process->exited = 0;
 	process->owned_threads = 0;
-	process->anonymous = loader_is_behind();
+	process->anonymous = loader_is_behind(TABLE_PROCESSES);
 	if (process->anonymous)
 		lose(LOSS_PROCESSES);
 	count(&state.joined);
@@ -178,7 +178,7 @@ static __always_inline u32 thread_owner(struct core_process *process, u32 proces
 		return NO_OWNER;
 	if (!config.threads)
 		return key_index(TABLE_PROCESSES, process_slot);
-	if (loader_is_behind()) {
+	if (loader_is_behind(TABLE_THREADS)) {
 		lose(LOSS_THREADS);
 		return key_index(TABLE_PROCESSES, process_slot);
 	}

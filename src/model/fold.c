@@ -3,6 +3,9 @@
 
 #include <sched.h>
 
+#define KEPT_PROCESSES \
+	10000 /* exited members, and as many exited holders; the cpu view says so too */
+#define KEPT_THREADS 20000 /* and as many rows of hits */
 #define DUE_GROWTH 4096
 #define URGENT_GROWTH 100000
 #define EXITED_ID (~0U) /* of the thread that stands for a process's exited ones */
@@ -36,9 +39,9 @@ static bool thread_has_exited(const struct process *process, const struct thread
 }
 
 /* Of something that has exited. */
-static enum fate fate_of(u64 *kept)
+static enum fate fate_of(u64 *exited, u64 kept)
 {
-	return ++*kept <= FOLD_KEPT ? FATE_KEPT : FATE_FOLDED;
+	return ++*exited <= kept ? FATE_KEPT : FATE_FOLDED;
 }
 
 static bool is_open(const struct process *process)
@@ -60,12 +63,12 @@ static void judge_processes(struct ledger *ledger)
 	}
 	vec_for_each(process, &ledger->watched) {
 		if (is_open(process) && process->ended)
-			process->fate = fate_of(&ledger->folding.members);
+			process->fate = fate_of(&ledger->folding.members, KEPT_PROCESSES);
 	}
 	map_for_each(process, &ledger->processes_by_identity) {
 		if (is_open(process) && !process->watched && process->who.tgid &&
 		    process->who.tgid != UNKNOWN_TGID && has_exited(process->who.pid))
-			process->fate = fate_of(&ledger->folding.strangers);
+			process->fate = fate_of(&ledger->folding.strangers, KEPT_PROCESSES);
 	}
 }
 
@@ -78,7 +81,7 @@ static void judge_threads(struct ledger *ledger)
 			thread->fate = FATE_FOLDED;
 		else if (thread->fate == FATE_OPEN && !thread->held &&
 			 thread_has_exited(thread->process, thread))
-			thread->fate = fate_of(&ledger->folding.threads);
+			thread->fate = fate_of(&ledger->folding.threads, KEPT_THREADS);
 	}
 }
 
@@ -167,7 +170,7 @@ static int fold_hits(struct ledger *ledger, void *item)
 
 	if (hits->thread.fate == FATE_OPEN && hits->process->fate != FATE_FOLDED &&
 	    thread_has_exited(hits->process, &hits->thread))
-		hits->thread.fate = fate_of(&ledger->folding.hits);
+		hits->thread.fate = fate_of(&ledger->folding.hits, KEPT_THREADS);
 	if (hits->thread.fate != FATE_FOLDED && hits->process->fate != FATE_FOLDED)
 		return 0;
 	more.process = heir_of(ledger, hits->process);

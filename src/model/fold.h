@@ -5,8 +5,6 @@
 
 #include "model/ledger.h"
 
-/* So many exited members are kept as they are. So are as many threads, holders and rows of hits. */
-#define FOLD_KEPT 10000
 #define FOLD_NAMES 1000
 
 /* Whether it has grown enough to be worth folding, or so much that it cannot wait for a turn. */

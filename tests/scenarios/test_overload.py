@@ -83,7 +83,7 @@ def test_a_crowd_that_is_alive_at_once(lab, kind, count):
     for row in run.all("cpu", scope="total"):
         times[row["tid"]] += row["oncpu_ns"]
     lost = run.one("end")["lost"]
-    assert not any(lost[cause] for cause in lost if cause != "switches")
+    assert {cause for cause in lost if lost[cause]} <= {"switches"}
     assert len(times) == count + 1
     assert sum(ns < 0.97 * SPIN_NS for ns in times.values()) <= 1 + lost["switches"]
 
@@ -138,7 +138,7 @@ def test_folding_keeps_every_hit_and_bounds_the_names(lab):
     heirs = {row["comm"]: row["folded"] for row in rows if "folded" in row}
     assert len(heirs) == 1001 and heirs["(other)"] and heirs["child-0"] > 1000
     assert sum(heirs.values()) == pytest.approx(count - KEPT - lost["processes"], abs=1)
-    assert len({row["tid"] for row in rows}) <= KEPT + 3
+    assert len({row["tid"] for row in rows}) <= 2 * KEPT + 3
     assert {row["thread_comm"] for row in rows if not row["tid"]} == {"(exited)"}
 
 
