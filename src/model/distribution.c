@@ -129,8 +129,10 @@ struct latency_part latency_take(const struct latency_part *now, struct latency_
 				~(gain.count == 1 ? mean :
 						    min_u64(length_in(now, index, first), mean));
 		if (now->max_ns == seen->max_ns)
-			gain.max_ns =
-				gain.count == 1 ? mean : max_u64(length_in(now, index, last), mean);
+			gain.max_ns = gain.count == 1 ?
+					      mean :
+					      max_u64(length_in(now, index, last),
+						      mean + !!(gain.total_ns % gain.count));
 	}
 	*seen = *now;
 	return gain;

@@ -23,9 +23,9 @@ def kill_everything(lab, name):
 
 
 def fail_to_start(lab, name):
-    """It runs out of files when nearly everything is in place."""
-    run = lab.launch("--backend", "ftrace", "--args", name, prefix=["prlimit", "--nofile=10"])
-    assert "Too many open files" in run.finish(1).errors
+    """It runs out of files once everything is in place."""
+    run = lab.launch("--backend", "ftrace", "--args", name, prefix=["prlimit", "--nofile=14"])
+    assert "too many open files" in run.finish(1).errors
 
 
 ENDINGS = {

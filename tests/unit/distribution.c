@@ -141,6 +141,21 @@ static void differences_describe_each_interval_and_add_up(void **state)
 	}
 }
 
+static void an_estimated_greatest_is_not_under_the_mean(void **state)
+{
+	static const u64 lengths[] = { 2950000, 3010000, 3007659, 3007660 };
+	struct latency_part now = { 0 }, seen = { 0 }, gain;
+	u32 octave = octave_of(lengths[0]);
+
+	for (size_t i = 0; i < 4; i++) {
+		latency_add(&now, bucket_of(lengths[i], octave), (struct sample){ lengths[i] },
+			    false);
+		if (i % 2)
+			gain = latency_take(&now, &seen, octave);
+	}
+	assert_int_equal(gain.max_ns, 3007660);
+}
+
 static void calls_of_months_overflow_nothing(void **state)
 {
 	struct distribution distribution = { 0 };
@@ -181,5 +196,6 @@ static void linear_counts_are_exact(void **state)
 UNIT_MAIN(cmocka_unit_test(buckets_tile_every_length),
 	  cmocka_unit_test(merged_halves_describe_the_whole),
 	  cmocka_unit_test(differences_describe_each_interval_and_add_up),
+	  cmocka_unit_test(an_estimated_greatest_is_not_under_the_mean),
 	  cmocka_unit_test(calls_of_months_overflow_nothing),
 	  cmocka_unit_test(linear_counts_are_exact))
