@@ -43,9 +43,8 @@ static int add_to_crowd(struct family *family, struct kin self)
 	if (!crowd || !like)
 		return -ENOMEM;
 	if (!crowd->self.count)
-		crowd->self =
-			(struct kin){ comm_of("(folded)"), .count = 1, .start_ns = self.start_ns };
-	crowd->crowd = true;
+		crowd->self = (struct kin){ comm_of("(folded)"), .count = 1,
+					    .start_ns = self.start_ns, .crowd = true };
 	family->likes += !like->self.count;
 	like->parent_id = CROWD_ID;
 	kin_add(&like->self, &self);
@@ -90,6 +89,7 @@ void kin_add(struct kin *sum, const struct kin *more)
 		sum->comm = more->comm;
 		memcpy(sum->outcome, more->outcome, sizeof(sum->outcome));
 		sum->pid = more->pid;
+		sum->crowd = more->crowd;
 		sum->start_ns = more->start_ns;
 	}
 	sum->count += more->count;
@@ -137,7 +137,7 @@ static int fold(struct family *family, struct relative *relative)
 		return -ENOMEM;
 	relative->kin->depth = relative->parent ? above->depth + 1 : 0;
 	kin_add(relative->kin, self);
-	if (relative->crowd)
+	if (self->crowd)
 		return 0;
 	command = map_need(&family->commands_by_name, self->comm.words[0], self->comm.words[1],
 			   &family->commands, sizeof(*command));

@@ -20,6 +20,7 @@ struct kin {
 	u64 most_ns;  /* the greatest own_ns of one */
 	u64 total_ns; /* with descendants */
 	u64 depth;
+	bool crowd; /* no process, but the parent of those that found no room */
 	const struct relative *last_parent; /* of the one that was added last */
 	struct vec children; /* of struct kin: those with one name and one outcome are one */
 };
@@ -28,7 +29,6 @@ struct relative {
 	struct kin self; /* its children are not used */
 	u64 parent_id;
 	char *command;	  /* the end of its command line, or NULL */
-	bool crowd;	  /* no process, but the parent of those that found no room */
 	bool repeats;	  /* it or a descendant has two children of one name */
 	bool step;	  /* it is the topmost that has a command line and repeats nothing */
 	bool within_step; /* or is one */

@@ -88,7 +88,7 @@ static int put_tree(const struct digest_context *context, struct kin *root, u64 
 		else
 			snprintf(name, sizeof(name), kin->pid ? "%s[%llu]" : "%s[-]",
 				 kin->comm.text, kin->pid);
-		put_kin(context, "branch", name, kin, all_ns);
+		put_kin(context, "branch", kin->crowd ? kin->comm.text : name, kin, all_ns);
 		result = stack_children(&stack, &rests, kin, context->top);
 	}
 	vec_clear(&stack, NULL);

@@ -96,6 +96,19 @@ def test_what_is_no_run_is_refused_and_loses_nothing(tmp_path, data, cause):
     assert re.search(cause, result.stderr) and (tmp_path / "old.txt").read_text() == "old"
 
 
+def test_a_tree_past_its_limit_keeps_its_root_and_every_run():
+    def process(number, name, parent):
+        return json.dumps({"type": "process", "time": "2026-01-01T00:00:00Z", "pid": number,
+                           "proc_id": number, "comm": name, "parent_id": parent, "status": 0,
+                           "start_ns": number, "oncpu_ns": 1_000_000}).encode() + b"\n"
+    children = [process(number, "cc", 1) for number in range(2, 53_002)]
+    text = replay(b"".join([LINES[0], *children, process(1, "make", None), LINES[-1]])).stdout
+    tree = text.split("Spawn tree")[1].split("Commands")[0].splitlines()[2:-1]
+    assert [row.split()[-1] for row in tree[::2]] == ["make[1]", "(folded)"]
+    assert tree[1].endswith("cc x50000") and tree[3].endswith("cc x3000")
+    assert re.search(r"^cc +53000 +0 +53\.0s ", text, re.M)
+
+
 def test_a_run_is_not_replayed_onto_itself(tmp_path):
     (tmp_path / "run.jsonl").write_bytes(SAVED)
     result = subprocess.run([PROCSTAT, "--replay", "run.jsonl", "-o", "./run.jsonl"], cwd=tmp_path,
