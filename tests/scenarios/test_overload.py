@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from harness import CPUS, status_of, total
+from harness import CPUS, status_of, total, wait_until
 
 pytestmark = pytest.mark.host
 FULL = "PROCSTAT_STRESS" in os.environ
@@ -152,8 +152,17 @@ def test_memory_is_flat_under_churn(bpf_lab):
         (bpf_lab.dir / f"{backend}.txt").symlink_to(os.devnull)
         runs[backend] = bpf_lab.launch(
             "--backend", backend, "-t", "-i", "200ms", *(views if backend != "proc" else []),
-            *(word for form in forms for word in ("-o", f"{backend}.{form}")), "-p", work.pid)
+            *(word for form in forms for word in ("-o", f"{backend}.{form}")),
+            *(["--follow", work.name] if backend == "proc" else ["-p", work.pid]))
         runs[backend].await_text("Ctrl-C")
+
+    # Polling sees few of the churn, so it gets its fill from crowds that wait to be seen.
+    for _ in range(24 * FULL):
+        crowd = bpf_lab.workload("crowd", "processes", 1000, name=work.name)
+        for _ in range(2):
+            written = (bpf_lab.dir / "proc.prom").stat().st_mtime_ns
+            wait_until(lambda: (bpf_lab.dir / "proc.prom").stat().st_mtime_ns > written, "a poll")
+        crowd.end()
 
     def churn():
         """Returns each run's greatest heap, in kB."""
