@@ -56,21 +56,29 @@ static __always_inline struct cpu_counters *step(struct core_cpu *cpu, enum cpu_
 	return charge(cpu->cell, cpu->process, from, to);
 }
 
-/* A step of the current task's slice that an interrupt, with a step of its own, may cut into. */
+/* False if an interrupt, with a step of its own, cut into this one. */
+static __always_inline bool try_step(struct core_cpu *cpu, u64 key, enum cpu_edge edge)
+{
+	u64 from, to;
+
+	if (READ_ONCE(cpu->task) != key)
+		return true;
+	from = READ_ONCE(cpu->mark);
+	to = cpu_step(from, edge, CPU_SOFTIRQ, bpf_ktime_get_ns());
+	if (__sync_val_compare_and_swap(&cpu->mark, from, to) != from)
+		return false;
+	charge(cpu->cell, cpu->process, from, to);
+	return true;
+}
+
+/* A step of the current task's slice, with interrupts on. */
 __noinline int step_interruptible(u32 edge)
 {
 	struct core_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
 	u64 key = thread_key(current_task());
 
-	for (int attempt = 0; cpu && attempt < 4 && READ_ONCE(cpu->task) == key; attempt++) {
-		u64 from = READ_ONCE(cpu->mark);
-		u64 to = cpu_step(from, edge, CPU_SOFTIRQ, bpf_ktime_get_ns());
-
-		if (__sync_val_compare_and_swap(&cpu->mark, from, to) == from) {
-			charge(cpu->cell, cpu->process, from, to);
-			break;
-		}
-	}
+	for (int attempt = 0; cpu && attempt < 4 && !try_step(cpu, key, edge); attempt++)
+		;
 	return 0;
 }
 
@@ -288,9 +296,16 @@ static __always_inline int on_interrupt(enum cpu_edge edge, enum cpu_context con
 	return maybe_member(task) ? step_in_interrupt(edge, context) : 0;
 }
 
+/* A busy server has one for each request, so the first attempt is made in line. */
 static __always_inline int on_softirq(enum cpu_edge edge)
 {
-	return maybe_member(current_task()) ? step_interruptible(edge) : 0;
+	const struct task_struct *task = current_task();
+	struct core_cpu *cpu;
+
+	if (!maybe_member(task))
+		return 0;
+	cpu = cpus_at(bpf_get_smp_processor_id());
+	return !cpu || likely(try_step(cpu, thread_key(task), edge)) ? 0 : step_interruptible(edge);
 }
 
 #endif

@@ -13,7 +13,8 @@ from ftrace import compare_ftrace
 from funcs import compare_funcs
 from nginx import compare_nginx
 from scale import compare_sizes
-from tools import BUILD, CPUS, ROOT, TARGET, WITH_TRACEFS, Pingpong, Tool, spread
+from tools import (BUILD, CPUS, DEFAULT_HOOKS, FLOOR, ROOT, TARGET, WITH_TRACEFS, Pingpong, Tool,
+                   spread)
 
 BURSTS = 12
 BURST_SIZE = {"switch": 2000, "syscall": 10000}
@@ -32,15 +33,13 @@ MARGINS = [
 
 def tools_to_compare(target, directory):
     """For each: its command, and the seconds that it still needs after its first line."""
-    floor = [BUILD / "bench/floor", BUILD / "bench/floor.bpf.o"]
     procstat = [BUILD / "procstat", "--backend", "bpf", "--format", "json"]
     bpftrace = [*WITH_TRACEFS, "bpftrace", "-q"]
     perf, pids = [*WITH_TRACEFS, "perf"], ["-p", ",".join(target.pids())]
     say_so = ["--", "sh", "-c", "echo; exec cat"]  # perf runs this once it is attached
     return {
-        "floor": ([*floor, "sched_switch", "irq_handler_entry", "irq_handler_exit",
-                   "softirq_entry", "softirq_exit"], 0),
-        "floor, syscall hooks": ([*floor, "sys_enter", "sys_exit"], 0),
+        "floor": ([*FLOOR, *DEFAULT_HOOKS], 0),
+        "floor, syscall hooks": ([*FLOOR, "sys_enter", "sys_exit"], 0),
         "procstat": ([*procstat, TARGET], 0),
         "procstat --syscalls": ([*procstat, "--syscalls", TARGET], 0),
         "procstat --blame": ([*procstat, "--blame", TARGET], 0),

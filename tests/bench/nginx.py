@@ -7,10 +7,11 @@ import subprocess
 import time
 from collections import defaultdict
 
-from tools import BUILD, CPUS, ROOT, TARGET, WITH_TRACEFS, Tool
+from tools import BUILD, CPUS, DEFAULT_HOOKS, FLOOR, ROOT, TARGET, WITH_TRACEFS, Tool
 
 TOOLS = {
     "nothing": ["sh", "-c", "echo; exec cat"],
+    "floor": [*FLOOR, *DEFAULT_HOOKS],
     "procstat": [BUILD / "procstat", "--backend", "bpf", TARGET],
     "bpftrace": [*WITH_TRACEFS, "bpftrace", "-q", ROOT / "tests/bench/cpu.bt"],
 }

@@ -12,6 +12,9 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 CPUS = sorted(os.sched_getaffinity(0))
 TARGET = "bench-target"
+FLOOR = [BUILD / "bench/floor", BUILD / "bench/floor.bpf.o"]
+DEFAULT_HOOKS = ["sched_switch", "irq_handler_entry", "irq_handler_exit", "softirq_entry",
+                 "softirq_exit"]
 # The other tools need tracefs in its usual place. Only they see this mount.
 WITH_TRACEFS = ["unshare", "--mount", "sh", "-c",
                 "mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing; "
