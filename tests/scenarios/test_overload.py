@@ -164,17 +164,18 @@ def test_memory_is_flat_under_churn(bpf_lab):
             wait_until(lambda: (bpf_lab.dir / "proc.prom").stat().st_mtime_ns > written, "a poll")
         crowd.end()
 
-    def churn():
+    def churn(least):
         """Returns each run's greatest heap, in kB."""
         peaks, rounds, until = Counter(), 0, time.monotonic() + 300 * FULL
-        while (rounds := rounds + 1) <= 36 or time.monotonic() < until:
+        while (rounds := rounds + 1) <= least or time.monotonic() < until:
             work.work()
             peaks |= {name: int(status_of(run.pid)["RssAnon"].split()[0])
                       for name, run in runs.items()}
         print(f"{(rounds - 1) * 500} processes and as many threads; heap, kB: {dict(peaks)}")
         return peaks
 
-    first, second = churn(), churn()
+    # The heap is at its greatest just before a fold, and those come some 4,000 processes apart.
+    first, second = churn(60), churn(30)
     for name, run in runs.items():
         run.stop()
         assert second[name] < 1.1 * first[name] + 1024, name
