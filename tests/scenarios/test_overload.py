@@ -174,8 +174,8 @@ def test_memory_is_flat_under_churn(bpf_lab):
         print(f"{(rounds - 1) * 500} processes and as many threads; heap, kB: {dict(peaks)}")
         return peaks
 
-    # The heap is at its greatest just before a fold, and those come some 4,000 processes apart.
-    first, second = churn(60), churn(30)
+    # The hash tables take their last doubling at some 35,000 processes.
+    first, second = churn(100), churn(30)
     for name, run in runs.items():
         run.stop()
         assert second[name] < 1.1 * first[name] + 1024, name
