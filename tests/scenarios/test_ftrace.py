@@ -25,7 +25,7 @@ def kill_everything(lab, name):
 def fail_to_start(lab, name):
     """It runs out of files once everything is in place."""
     run = lab.launch("--backend", "ftrace", "--args", name, prefix=["prlimit", "--nofile=14"])
-    assert "too many open files" in run.finish(1).errors
+    assert "too many open files" in run.finish(1).errors.lower()
 
 
 ENDINGS = {
