@@ -230,6 +230,15 @@ int on_migration(const u64 *args)
 	return 0;
 }
 
+/* The kernel marks a task as running only after on_turn(), and its CPU can stall in between. */
+static __always_inline bool is_switching_in(const struct task_struct *task, struct waiter waiter)
+{
+	const struct history *history = history_at(task->thread_info.cpu);
+
+	return history && history->head > 1 && history->current.who.tgid == (u32)task->tgid &&
+	       !waiter.extra->first_turn && waiter.extra->blamed.since == waiter.since;
+}
+
 /* Shares out the waits that are open at the cut. */
 SEC("iter/task")
 int visit_waiters(const struct bpf_iter__task *context)
@@ -241,7 +250,9 @@ int visit_waiters(const struct bpf_iter__task *context)
 	if (!task || task->flags & PF_EXITING || !is_waiting(task))
 		return 0;
 	waiter = waiter_of(task);
-	ns = waiter.extra ? claim_to_cut(task, &waiter.extra->blamed, waiter.since) : 0;
+	if (!waiter.extra || is_switching_in(task, waiter))
+		return 0;
+	ns = claim_to_cut(task, &waiter.extra->blamed, waiter.since);
 	if (!ns)
 		return 0;
 	share_wait(waiter.slot, task->thread_info.cpu, ns, 0);

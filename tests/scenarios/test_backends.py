@@ -106,8 +106,11 @@ def test_a_user_with_no_privilege_gets_cpu_and_wait_time(proc_lab, threads):
 
 def test_polling_follows_a_command_to_its_end(proc_lab):
     burn = proc_lab.copy("burn")
-    script = f"{burn} spin 1000 </dev/null >/dev/null; exec {burn} spin 500 </dev/null >/dev/null"
-    run = proc_lab.watch("-o", "-", "-o", "run.txt", "--", "sh", "-c", script).finish().check_sums()
+    script = f"{burn} spin 10 >/dev/null; exec {burn} spin 500 </dev/null >/dev/null"
+    run = proc_lab.watch("-i", "200ms", "-o", "-", "-o", "run.txt", "--", "sh", "-c", script)
+    run.until(lambda: any(row["proc_id"] != 1 for row in run.all("cpu")), "the child is seen")
+    run.process.stdin.close()
+    run.finish().check_sums()
     command, child = run.one("process", ppid=run.pid), run.one("process", parent_id=1)
     assert (command["proc_id"], command["status"], command["comm"]) == (1, 0, burn.name)
     assert command["oncpu_ns"] + command["wait_ns"] > 490 * MS and child["oncpu_ns"] > 0
