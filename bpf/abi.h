@@ -69,7 +69,8 @@ struct core_process {
 	u32 refs; /* one until it exits, and one for each thread in the table */
 	u32 exited;
 	s32 wait_status;
-	u32 owned_threads; /* how many of its threads were given cells of their own */
+	u32 threads;	   /* how many it has had in the table */
+	u32 owned_threads; /* how many of those were given cells of their own */
 	u32 anonymous;	   /* its time goes to the overflow cells */
 };
 

@@ -59,6 +59,9 @@ __noinline int hold_share(struct sharing *sharing, const struct holder *holder, 
 		release_share(sharing, held);
 	if (!held->ns)
 		held->holder = *holder;
+	/* The CPU went to the waiter just as its holder was being read. */
+	if (sharing->walk.alone && held->holder.who.tgid == sharing->walk.alone)
+		held->holder = (struct holder){ .who.tgid = UNKNOWN_TGID };
 	held->ns += ns;
 	return 0;
 }
@@ -105,7 +108,9 @@ __noinline int share_wait(u32 slot, u32 cpu, u64 ns, u64 now)
 		lose(LOSS_BLAME);
 		return 0;
 	}
-	sharing->walk = (struct blame_walk){ ns, extra->first_turn };
+	sharing->walk =
+		(struct blame_walk){ ns, extra->first_turn,
+				     .alone = process->threads == 1 ? process->who.tgid : 0 };
 	sharing->waiter = process->who;
 	sharing->cut = READ_ONCE(state.cut);
 	sharing->after_cut_ns = sharing->cut & CUT_OPEN ? excess(now, cut_time(sharing->cut)) : ns;
@@ -230,15 +235,6 @@ int on_migration(const u64 *args)
 	return 0;
 }
 
-/* The kernel marks a task as running only after on_turn(), and its CPU can stall in between. */
-static __always_inline bool is_switching_in(const struct task_struct *task, struct waiter waiter)
-{
-	const struct history *history = history_at(task->thread_info.cpu);
-
-	return history && history->head > 1 && history->current.who.tgid == (u32)task->tgid &&
-	       !waiter.extra->first_turn && waiter.extra->blamed.since == waiter.since;
-}
-
 /* Shares out the waits that are open at the cut. */
 SEC("iter/task")
 int visit_waiters(const struct bpf_iter__task *context)
@@ -250,9 +246,7 @@ int visit_waiters(const struct bpf_iter__task *context)
 	if (!task || task->flags & PF_EXITING || !is_waiting(task))
 		return 0;
 	waiter = waiter_of(task);
-	if (!waiter.extra || is_switching_in(task, waiter))
-		return 0;
-	ns = claim_to_cut(task, &waiter.extra->blamed, waiter.since);
+	ns = waiter.extra ? claim_to_cut(task, &waiter.extra->blamed, waiter.since) : 0;
 	if (!ns)
 		return 0;
 	share_wait(waiter.slot, task->thread_info.cpu, ns, 0);

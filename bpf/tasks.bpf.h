@@ -158,7 +158,7 @@ static __noinline int process_add(const struct task_struct *task, u64 now)
 	process->ended = 0;
 	process->refs = 1;
 	process->exited = 0;
-	process->owned_threads = 0;
+	process->threads = process->owned_threads = 0;
 	process->anonymous = loader_is_behind(TABLE_PROCESSES);
 	if (process->anonymous)
 		lose(LOSS_PROCESSES);
@@ -204,6 +204,8 @@ static __noinline int thread_add(const struct task_struct *task)
 		process_put(process_slot);
 		return SLOT_MISSING;
 	}
+	if (config.blame)
+		__sync_fetch_and_add(&process->threads, 1);
 	thread->wait = (struct wait_claim){ 0 };
 	extra = config.clocks || config.blame ? extras_at(slot) : NULL;
 	if (extra)

@@ -84,14 +84,18 @@ struct blame_walk {
 	u64 ns;
 	u64 first; /* the turn that it began in, or 0 if that is not known */
 	u64 next;  /* the turn that was last given a share */
+	u64 alone; /* the waiter's tgid if its process has had no other thread, or 0 */
 };
 
 /* The turn in which a wait began takes all that is left, which absorbs the skew between clocks. */
-RULE u64 blame_share(struct blame_walk *walk, u64 held_ns)
+RULE u64 blame_share(struct blame_walk *walk, const struct holder *holder, u64 held_ns)
 {
 	u64 share =
 		walk->first && walk->next <= walk->first ? walk->ns : min_u64(walk->ns, held_ns);
 
+	/* A walk from another CPU can meet turns that the waiter has had since it began. */
+	if (walk->alone && holder->who.tgid == walk->alone)
+		return 0;
 	walk->ns -= share;
 	return share;
 }
@@ -100,7 +104,8 @@ RULE u64 blame_share(struct blame_walk *walk, u64 held_ns)
 RULE u64 blame_begin(struct blame_walk *walk, const struct history *history, u64 now)
 {
 	walk->next = history->head;
-	return history->since ? blame_share(walk, excess(now, history->since)) : 0;
+	return history->since ? blame_share(walk, &history->current, excess(now, history->since)) :
+				0;
 }
 
 /* The next turn that has a share, or NULL. What is then left of the wait is nobody's known. */
@@ -111,7 +116,7 @@ RULE const struct turn *blame_next(struct blame_walk *walk, struct history *hist
 	if (!walk->ns || !walk->next || history->head - walk->next >= HISTORY_TURNS - 1)
 		return 0;
 	turn = history_turn(history, --walk->next);
-	*share = blame_share(walk, turn->ns);
+	*share = blame_share(walk, &turn->holder, turn->ns);
 	return turn;
 }
 
