@@ -232,7 +232,7 @@ class Run:
 
     def skip_if_refused(self, what):
         """For what a guest's kernel has, and the host's may not."""
-        self.until(lambda: self.lines or self.process.poll() is not None, "a start or a refusal")
+        wait_until(lambda: self.lines or self.process.poll() is not None, "a start or a refusal")
         if not self.lines and not EMULATED:
             pytest.skip(self.finish(1).errors.split(";")[0].replace("procstat: ", f"{what}: "))
         return self.await_record("start")

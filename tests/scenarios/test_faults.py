@@ -135,7 +135,7 @@ def test_a_low_limit_on_files_is_named_or_does_not_matter(bpf_lab, backend, view
         run = bpf_lab.launch("--backend", backend, "--format", "json", *views, "-i", "20ms",
                              work.name,
                              prefix=["prlimit", f"--nofile={limit}"])
-        run.until(lambda: run.lines or run.process.poll() is not None, "a start or a refusal")
+        wait_until(lambda: run.lines or run.process.poll() is not None, "a start or a refusal")
         if run.lines:
             break
         assert re.search("open files", run.finish(run.process.poll()).errors), limit
