@@ -30,6 +30,7 @@ struct core_region {
 
 #define KEY_FREE 0ULL
 #define KEY_BUSY (1ULL << 62)	/* a flag: the slot is being filled */
+#define KEY_REVOKED KEY_BUSY	/* still being filled, but for no key */
 #define KEY_ENDED (2ULL << 62)	/* waits for the loader, which an event will tell */
 #define KEY_ORPHAN (3ULL << 62) /* waits for the loader, but that event was lost */
 #define SLOT_PROBES 32

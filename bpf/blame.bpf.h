@@ -130,15 +130,19 @@ struct waiter {
 	u64 since;
 };
 
-static __always_inline struct waiter waiter_of(const struct task_struct *task)
+static __always_inline struct waiter waiter_at(int slot)
 {
-	int slot = maybe_member(task) ? thread_slot(task) : SLOT_MISSING;
 	const struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
 
 	if (!is_member(process))
 		return (struct waiter){ slot };
 	return (struct waiter){ slot, extras_at(slot), process->window.since };
+}
+
+static __always_inline struct waiter waiter_of(const struct task_struct *task)
+{
+	return waiter_at(maybe_member(task) ? thread_slot(task) : SLOT_MISSING);
 }
 
 /* Shares out all that @task has waited so far. Returns how much that was. */
@@ -235,7 +239,7 @@ int on_migration(const u64 *args)
 	return 0;
 }
 
-/* Shares out the waits that are open at the cut. */
+/* Shares out the waits that are open at the cut. visit_members() has added their threads. */
 SEC("iter/task")
 int visit_waiters(const struct bpf_iter__task *context)
 {
@@ -243,9 +247,9 @@ int visit_waiters(const struct bpf_iter__task *context)
 	struct waiter waiter;
 	u64 ns;
 
-	if (!task || task->flags & PF_EXITING || !is_waiting(task))
+	if (!task || task->flags & PF_EXITING || !maybe_member(task) || !is_waiting(task))
 		return 0;
-	waiter = waiter_of(task);
+	waiter = waiter_at(thread_known(task));
 	ns = waiter.extra ? claim_to_cut(task, &waiter.extra->blamed, waiter.since) : 0;
 	if (!ns)
 		return 0;

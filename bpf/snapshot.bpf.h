@@ -107,7 +107,9 @@ int visit_members(const struct bpf_iter__task *context)
 	if (!is_member(process))
 		return 0;
 	waiting = is_waiting(task);
-	thread = waiting && !(task->flags & PF_EXITING) ? thread_of(task) : thread_find(task);
+	thread = thread_find(task);
+	if (!thread && waiting && !(task->flags & PF_EXITING))
+		thread = threads_at(thread_add(task, false));
 	if (thread && waiting)
 		split_wait(task, thread, process->window.since);
 	if (task_in_execve(task))

@@ -110,7 +110,7 @@ static __always_inline int slot_find(enum core_table table, u64 key, u64 salt)
 	return region_find(config.regions[table].base, config.regions[table].size, key, salt);
 }
 
-/* With @busy as KEY_BUSY, nobody finds the slot until slot_set() publishes it. */
+/* With @busy as KEY_BUSY, nobody finds the slot until it is given its plain key. */
 static __always_inline int slot_claim(enum core_table table, u64 key, u64 salt, u64 busy)
 {
 	return region_claim(config.regions[table].base, config.regions[table].size, key, salt,
@@ -124,6 +124,25 @@ static __always_inline void slot_set(enum core_table table, u32 slot, u64 key)
 	/* An exchange, for its barrier: the slot's contents must be seen before its key. */
 	if (held)
 		__sync_lock_test_and_set(held, key);
+}
+
+/* Lets others find a busy slot. False if the claim was revoked: the caller then frees the slot. */
+static __always_inline bool slot_publish(enum core_table table, u32 slot, u64 key)
+{
+	u64 *held = keys_at(key_index(table, slot));
+
+	return held && __sync_val_compare_and_swap(held, key | KEY_BUSY, key) == (key | KEY_BUSY);
+}
+
+/* Keeps whoever is filling a slot for @key from publishing it. */
+static __always_inline void slot_revoke(enum core_table table, u64 key, u64 salt)
+{
+	/* The flag is in both, so the search goes where the plain key's does. */
+	int slot = slot_find(table, key | KEY_BUSY, salt ^ KEY_BUSY);
+	u64 *held = slot < 0 ? NULL : keys_at(key_index(table, slot));
+
+	if (held)
+		__sync_val_compare_and_swap(held, key | KEY_BUSY, KEY_REVOKED);
 }
 
 static __always_inline void send(struct core_event *event, u64 size)

@@ -186,40 +186,78 @@ static __always_inline u32 thread_owner(struct core_process *process, u32 proces
 	return key_index(TABLE_THREADS, slot);
 }
 
-/* Adds a member's thread that is not in the table. Returns its slot, or a negative number. */
-static __noinline int thread_add(const struct task_struct *task)
+static __always_inline void thread_fill(struct core_thread *thread, u32 slot,
+					const struct task_struct *task)
 {
-	int process_slot = task->exit_state ? SLOT_MISSING : process_find(task), slot;
-	struct core_process *process = processes_at(process_slot);
-	struct core_thread *thread;
-	struct core_extra *extra;
-	struct call_stack *stack;
+	struct core_extra *extra = config.clocks || config.blame ? extras_at(slot) : NULL;
+	struct call_stack *stack = config.clocks ? thread_stacks_at(slot) : NULL;
 
-	if (!is_member(process) || !process_get(process))
-		return SLOT_MISSING;
-	slot = slot_claim(TABLE_THREADS, thread_key(task), thread_salt(task), KEY_BUSY);
-	thread = threads_at(slot);
-	if (!thread) {
-		lose(LOSS_THREADS);
-		process_put(process_slot);
-		return SLOT_MISSING;
-	}
-	if (config.blame)
-		__sync_fetch_and_add(&process->threads, 1);
-	thread->wait = (struct wait_claim){ 0 };
-	extra = config.clocks || config.blame ? extras_at(slot) : NULL;
 	if (extra)
 		*extra = (struct core_extra){ 0 };
-	stack = config.clocks ? thread_stacks_at(slot) : NULL;
 	if (stack)
 		stack->depth = 0;
-	thread->process = process_slot;
-	thread->owner = thread_owner(process, process_slot, slot);
+	thread->wait = (struct wait_claim){ 0 };
 	thread->cpu = NO_CPU;
 	thread->tid = visible_id(task);
 	thread->global_tid = task->pid;
 	thread->comm = task_comm(task);
-	slot_set(TABLE_THREADS, slot, thread_key(task));
+}
+
+/*
+ * Two can try to add a thread at once, and the first may be preempted for as long as the thread
+ * runs. A hook cannot wait for that, so it @insists. The loader's program gives way.
+ */
+static __always_inline int thread_claim(const struct task_struct *task, bool insists)
+{
+	u64 key = thread_key(task), salt = thread_salt(task);
+	int slot = slot_claim(TABLE_THREADS, key, salt, KEY_BUSY);
+
+	if (likely(slot != SLOT_CONTESTED) || !insists)
+		return slot;
+	slot_revoke(TABLE_THREADS, key, salt);
+	return slot_claim(TABLE_THREADS, key, salt, KEY_BUSY);
+}
+
+/* Fills and publishes a slot, which takes over the caller's reference to the process. */
+static __always_inline int thread_enter(int slot, const struct task_struct *task,
+					struct core_process *process, u32 process_slot)
+{
+	struct core_thread *thread = threads_at(slot);
+
+	if (!thread)
+		return slot;
+	thread_fill(thread, slot, task);
+	thread->process = process_slot;
+	thread->owner = thread_owner(process, process_slot, slot);
+	__sync_fetch_and_add(&process->threads, 1);
+	/* If the caller was preempted, the thread may have been added since, and even have ended.
+	 */
+	if (thread_known(task) < 0 && !task->exit_state &&
+	    slot_publish(TABLE_THREADS, slot, thread_key(task)))
+		return slot;
+	__sync_fetch_and_add(&process->threads, -1);
+	if (thread->owner == key_index(TABLE_THREADS, slot))
+		__sync_fetch_and_add(&process->owned_threads, -1);
+	slot_set(TABLE_THREADS, slot, KEY_FREE);
+	return SLOT_CONTESTED;
+}
+
+/* Adds a member's thread that was not in the table. Returns its slot, or a negative number. */
+static __noinline int thread_add(const struct task_struct *task, bool insists)
+{
+	int process_slot = task->exit_state ? SLOT_MISSING : process_find(task), slot;
+	struct core_process *process = processes_at(process_slot);
+
+	if (!is_member(process) || !process_get(process))
+		return SLOT_MISSING;
+	slot = thread_enter(thread_claim(task, insists), task, process, process_slot);
+	if (slot >= 0)
+		return slot;
+	process_put(process_slot);
+	if (slot == SLOT_CONTESTED)
+		slot = thread_known(task);
+	if (slot < 0 && insists)
+		lose(LOSS_THREADS);
 	return slot;
 }
 
@@ -233,7 +271,7 @@ static __always_inline int thread_slot(const struct task_struct *task)
 {
 	int slot = thread_known(task);
 
-	return likely(slot >= 0) ? slot : thread_add(task);
+	return likely(slot >= 0) ? slot : thread_add(task, true);
 }
 
 static __always_inline struct core_thread *thread_of(const struct task_struct *task)
