@@ -230,8 +230,7 @@ static __always_inline int thread_enter(int slot, const struct task_struct *task
 	thread->process = process_slot;
 	thread->owner = thread_owner(process, process_slot, slot);
 	__sync_fetch_and_add(&process->threads, 1);
-	/* If the caller was preempted, the thread may have been added since, and even have ended.
-	 */
+	/* While the caller was preempted, the thread may have been added and even have ended. */
 	if (thread_known(task) < 0 && !task->exit_state &&
 	    slot_publish(TABLE_THREADS, slot, thread_key(task)))
 		return slot;

@@ -1,8 +1,10 @@
 """Running procstat and workloads, and reading the kernel's own figures."""
 import json
 import os
+import re
 import shutil
 import signal
+import statistics
 import subprocess
 import threading
 import time
@@ -47,11 +49,28 @@ def wait_until(condition, what):
     return result
 
 
+def task_clock_lag_ns():
+    """How far the clock that this CPU's tasks are charged by is behind real time."""
+    time.thread_time_ns()  # makes the scheduler note that clock as se.exec_start
+    now = time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)
+    noted = re.search(r"se\.exec_start +: +(\S+)", Path("/proc/thread-self/sched").read_text())
+    return now - int(noted[1].replace(".", ""))
+
+
 def steal_ns():
-    """Time that the hypervisor kept from all CPUs. A task holds its CPU meanwhile, but its CPU
-    clock stands still."""
-    ticks = int(Path("/proc/stat").read_text().split()[8])
-    return ticks * 1_000_000_000 // os.sysconf("SC_CLK_TCK")
+    """Grows by the time that the hypervisor keeps from all CPUs. A task holds its CPU meanwhile,
+    but its CPU clock stands still. /proc/stat has this only in steps of 10 ms, which is more than
+    most tolerances here."""
+    if EMULATED:
+        return 0
+    allowed, lag = os.sched_getaffinity(0), 0
+    try:
+        for cpu in CPUS:
+            os.sched_setaffinity(0, [cpu])
+            lag += statistics.median_low(task_clock_lag_ns() for _ in range(5))
+    finally:
+        os.sched_setaffinity(0, allowed)
+    return lag
 
 
 def status_of(pid):

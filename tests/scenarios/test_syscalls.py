@@ -53,7 +53,7 @@ def test_a_blocked_read_is_off_the_cpu_and_its_restart_no_error(lab):
     assert read["offcpu_ns"] == pytest.approx(work.said["blocked_ns"], rel=tolerance(0.02))
     assert read["oncpu_ns"] < tolerance(0.01) * read["total_ns"]
     assert busy["oncpu_ns"] == pytest.approx(work.said["busy_ns"], rel=tolerance(0.03), abs=(
-        kernel.steal_ns + run.one("end")["lost"]["switches"] * busy["total_ns"]))
+        max(kernel.steal_ns, 0) + run.one("end")["lost"]["switches"] * busy["total_ns"]))
     table = (lab.dir / "run.txt").read_text().split("System calls")[1]
     assert table.splitlines()[2].startswith("getrandom ") and "\nreadv " in table
 
