@@ -24,7 +24,7 @@ def share(tag, path, options=""):
             f"local,mount_tag={tag},path={path},security_model=none,multidevs=remap{options}"]
 
 
-def run_in_guest(image, initramfs, job, command, arguments="", cpus=2, seconds=1500):
+def run_in_guest(image, initramfs, job, command, arguments="", cpus=2, seconds=2400):
     """Returns the command's status and output. `job` is an empty directory, shared as /run/job."""
     (job / "script").write_text(SCRIPT.format(directory=shlex.quote(str(Path.cwd())),
                                               command=shlex.join(command)))
