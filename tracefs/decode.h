@@ -40,8 +40,7 @@ struct decoder {
 	const struct tep_format_field *tid;
 };
 
-/* Reads an event's format. Returns 0, -ENOENT if the kernel lacks it or a field, or another errno.
- */
+/* Reads an event's format. Fails with -ENOENT if the kernel lacks the event or a field. */
 int decoder_add(struct decoder *decoder, const struct event_spec *spec);
 
 /* Adds and switches on, in @instance, each event up to one that has no name. */

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "util/file.h"
 #include "util/machine.h"
 
 static int open_mounted(void)
@@ -55,15 +54,11 @@ int trace_mount(struct error *error)
 	int mounted, root;
 	char path[32];
 
-	/*
-	 * Asked first, and not found out by trying: unmounting that empty tracefs crashes Linux
-	 * 6.12.
-	 */
 	if (machine_locked_down())
 		return error_set(error, -EPERM, "boot without lockdown=confidentiality",
 				 "kernel lockdown empties tracefs");
 	mounted = open_mounted();
-	root = mounted >= 0 ? mounted : mount_detached("tracefs");
+	root = mounted >= 0 ? mounted : machine_private_tracefs();
 	if (root >= 0 && faccessat(root, "instances", W_OK, AT_EACCESS)) {
 		close(root);
 		root = -EPERM;

@@ -21,8 +21,7 @@ static int open_tracefs(void)
 		return root;
 	if (root >= 0)
 		close(root);
-	/* See trace_mount() for why lockdown is asked first. */
-	return machine_locked_down() ? -EPERM : mount_detached("tracefs");
+	return machine_private_tracefs();
 }
 
 /* Each line is "GROUP:EVENT". */

@@ -131,3 +131,9 @@ bool machine_locked_down(void)
 	file_read(AT_FDCWD, text, sizeof(text), "/proc/cmdline");
 	return strstr(text, "lockdown=confidentiality");
 }
+
+int machine_private_tracefs(void)
+{
+	/* Lockdown empties tracefs, and unmounting an empty one crashes Linux 6.12. */
+	return machine_locked_down() ? -EPERM : mount_detached("tracefs");
+}

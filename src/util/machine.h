@@ -37,4 +37,7 @@ bool machine_has_capability(int capability);
 /* Whether lockdown is at "confidentiality", where tracers may not read kernel memory. */
 bool machine_locked_down(void);
 
+/* A tracefs that nobody else sees: its root, or a negative errno. */
+int machine_private_tracefs(void);
+
 #endif
