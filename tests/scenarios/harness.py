@@ -25,6 +25,8 @@ EMULATED = "PROCSTAT_GUEST" in os.environ
 PATIENCE = 180 if EMULATED else 30
 CPUS = sorted(os.sched_getaffinity(0))
 MS = 1_000_000
+TICK_NS = 4 * MS
+FEW_HIDDEN_SWITCHES = 5
 FIGURES = ("oncpu_ns", "run_ns", "wait_ns", "hrtimer_ns", "irq_ns", "softirq_ns")
 COUNTS = ("hrtimer_count", "switches", "preemptions")
 NEW_PID_NAMESPACE = ["unshare", "--pid", "--fork", "--kill-child"]
@@ -122,9 +124,9 @@ def suspend(pid):
     wait_until(lambda: status_of(pid)["State"][0] == "T", "a stop")
 
 
-def assert_on_cpu(measured_ns, kernel_ns, stolen_ns, share=0.01):
+def assert_on_cpu(measured_ns, kernel_ns, stolen_ns, share=0.01, unseen_ns=0):
     slack = kernel_ns * tolerance(share)
-    assert kernel_ns - slack <= measured_ns <= kernel_ns + slack + stolen_ns
+    assert kernel_ns - slack - unseen_ns <= measured_ns <= kernel_ns + slack + stolen_ns
 
 
 def total(records, field):
@@ -267,6 +269,16 @@ class Run:
             self.await_text("using ftrace")
         if "without event probes" in self.errors:
             pytest.skip("this kernel has no event probes")
+
+    @property
+    def unseen_ns(self):
+        """The most time that the reported `switches` losses explain: a tick each. A kernel hides
+        only a few, so any more excuse nothing."""
+        return min(self.one("end")["lost"]["switches"], FEW_HIDDEN_SWITCHES) * TICK_NS
+
+    def assert_on_cpu(self, *figures):
+        """Counted time and reported loss add up to the kernel's figure."""
+        assert_on_cpu(*figures, unseen_ns=self.unseen_ns)
 
     def check_sums(self):
         """Whatever ran, intervals and processes add up to the totals exactly."""

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, NEW_PID_NAMESPACE, PROCSTAT, assert_on_cpu,
-                     timer_interrupts, total)
+from harness import (CPUS, EMULATED, MS, NEW_PID_NAMESPACE, PROCSTAT, steal_ns, timer_interrupts,
+                     total)
 
 BEST = {"bpf": "fentry", "ftrace": "function_graph"}
 
@@ -107,13 +107,16 @@ def test_a_user_with_no_privilege_gets_cpu_and_wait_time(proc_lab, threads):
 def test_polling_follows_a_command_to_its_end(proc_lab):
     burn = proc_lab.copy("burn")
     script = f"{burn} spin 10 >/dev/null; exec {burn} spin 500 </dev/null >/dev/null"
+    stolen = steal_ns()
     run = proc_lab.watch("-i", "200ms", "-o", "-", "-o", "run.txt", "--", "sh", "-c", script)
     run.until(lambda: any(row["proc_id"] != 1 for row in run.all("cpu")), "the child is seen")
     run.process.stdin.close()
     run.finish().check_sums()
     command, child = run.one("process", ppid=run.pid), run.one("process", parent_id=1)
     assert (command["proc_id"], command["status"], command["comm"]) == (1, 0, burn.name)
-    assert command["oncpu_ns"] + command["wait_ns"] > 490 * MS and child["oncpu_ns"] > 0
+    # It spins by the wall clock, and /proc leaves out what the hypervisor took.
+    assert command["oncpu_ns"] + command["wait_ns"] > 490 * MS - (steal_ns() - stolen)
+    assert child["oncpu_ns"] > 0
     assert "\nNot measured: hrtimer, irq, softirq, switches, spawns; " in (
         proc_lab.dir / "run.txt").read_text()
 
@@ -158,7 +161,7 @@ def test_under_lockdown_bpf_works(bpf_lab):
     run = bpf_lab.watch(name)
     kernel = work.measured_work()
     process = run.stop().check_sums().one("process")
-    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    run.assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert run.one("start")["hrtimer_source"] == "fentry" and process["hrtimer_count"] > 0
 
 

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, assert_on_cpu, kernel_figures, steal_ns,
-                     timer_interrupts, tolerance, total, two_cpus)
+from harness import (CPUS, EMULATED, MS, kernel_figures, steal_ns, timer_interrupts, tolerance,
+                     total, two_cpus)
 
 
 @pytest.mark.parametrize("mode, length", [("spin", 1000), ("duty", 1500)])
@@ -15,7 +15,7 @@ def test_on_cpu_time_is_the_cpu_clock(lab, mode, length):
     run.stop().check_sums()
     row = run.one("cpu", scope="total")
     assert (row["cpu"], row["pid"], row["comm"]) == (CPUS[-1], work.pid, work.name)
-    assert_on_cpu(row["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    run.assert_on_cpu(row["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert 0 < row["switches"] <= kernel.switches
     assert row["switches"] - row["preemptions"] == pytest.approx(
         kernel.switches - kernel.preemptions, abs=run.one("end")["lost"]["switches"])
@@ -30,7 +30,7 @@ def test_wait_beside_a_competitor(lab):
     process = run.one("process")
     assert kernel.wait_ns > 500 * MS
     assert process["wait_ns"] == pytest.approx(kernel.wait_ns, rel=tolerance(0.03))
-    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    run.assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert process["preemptions"] == pytest.approx(kernel.preemptions, rel=0.03)
 
 
@@ -39,11 +39,10 @@ def assert_fills_every_interval(run):
     spans = [interval["span_ns"] for interval in run.all("interval")]
     rows = run.all("cpu", scope="interval")
     assert [row["span_ns"] for row in rows] == spans
-    unseen = run.one("end")["lost"]["switches"] * 4 * MS
     for row in rows:
         assert row["oncpu_ns"] <= row["span_ns"] + 10_000
         assert row["oncpu_ns"] + row["wait_ns"] == pytest.approx(
-            row["span_ns"], abs=tolerance(0.01) * row["span_ns"] + unseen)
+            row["span_ns"], abs=tolerance(0.01) * row["span_ns"] + run.unseen_ns)
 
 
 def test_a_spinner_from_before_fills_every_interval(lab):
@@ -73,7 +72,7 @@ def test_time_goes_to_the_cpu_that_it_was_spent_on(lab):
     kernel = work.measured_work()
     rows = run.stop().check_sums().all("cpu", scope="total")
     assert sorted(row["cpu"] for row in rows) == CPUS[:len(rows)] and len(rows) > 1
-    assert_on_cpu(total(rows, "oncpu_ns"), kernel.cpu_ns, kernel.steal_ns)
+    run.assert_on_cpu(total(rows, "oncpu_ns"), kernel.cpu_ns, kernel.steal_ns)
     assert min(row["oncpu_ns"] for row in rows) > 0.3 * kernel.cpu_ns / len(rows)
 
 
@@ -105,7 +104,7 @@ def test_softirq_time_is_taken_out_of_run_time(lab):
     run = lab.watch("-i", "10ms" if not EMULATED else "100ms", work.name)
     kernel = work.measured_work()
     process = run.stop().check_sums().one("process")
-    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    run.assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert 0.05 < process["softirq_ns"] / process["oncpu_ns"] < 0.8
 
 
@@ -122,8 +121,8 @@ def test_renamed_threads_are_counted(lab):
     assert {(row["pid"], row["comm"]) for row in rows} == {(work.pid, work.name)}
     assert {row["tid"] for row in rows} == {work.pid, *(s["child"] for s in run.all("spawn"))}
     # wait4 also counts the process's start-up, from before the run.
-    assert_on_cpu(process["oncpu_ns"], (usage.ru_utime + usage.ru_stime) * 1e9,
-                  steal_ns() - stolen, 0.02 if not EMULATED else 0.2)
+    run.assert_on_cpu(process["oncpu_ns"], (usage.ru_utime + usage.ru_stime) * 1e9,
+                      steal_ns() - stolen, 0.02 if not EMULATED else 0.2)
 
 
 def test_a_process_outlives_its_main_thread(lab):
@@ -145,4 +144,5 @@ def test_short_lived_children_add_up_to_wait4(lab):
     assert len(children) == len({child["proc_id"] for child in children}) == 100
     assert {child["parent_id"] for child in children} == {
         run.one("process", pid=work.pid)["proc_id"]}
-    assert_on_cpu(total(children, "oncpu_ns"), work.said["children_ns"], steal_ns() - stolen, 0.03)
+    run.assert_on_cpu(total(children, "oncpu_ns"), work.said["children_ns"],
+                      steal_ns() - stolen, 0.03)

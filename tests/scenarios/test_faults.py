@@ -13,8 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CPUS, Run, assert_on_cpu, children_of, is_alive, status_of,
-                     suspend, wait_until)
+from harness import CPUS, Run, children_of, is_alive, status_of, suspend, wait_until
 from terminal import Terminal
 from test_overload import assert_storm_counts, assert_storm_time
 
@@ -121,7 +120,7 @@ def test_stopping_procstat_or_the_target_changes_no_figure(lab):
         os.kill(work.pid, signal.SIGCONT)
         kernel = work.measured_work()
     process = run.stop().check_sums().one("process")
-    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    run.assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert all(row["oncpu_ns"] <= row["span_ns"] for row in run.all("cpu"))
 
 

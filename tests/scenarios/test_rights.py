@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from harness import NOBODY, assert_on_cpu, total
+from harness import NOBODY, total
 
 BOTH = ("bpf", "perfmon")
 HAS_MULTI_UPROBES = tuple(map(int, os.uname().release.split(".")[:2])) >= (6, 6)
@@ -21,7 +21,7 @@ def test_two_capabilities_do_the_main_job_on_another_users_process(bpf_lab):
     kernel = work.measured_work()
     process = run.stop().check_sums().one("process")
     assert (start["backend"], start["unmeasured"]) == ("bpf", [])
-    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    run.assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert process["hrtimer_count"] > 0
 
 

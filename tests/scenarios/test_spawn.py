@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import assert_on_cpu, cpu_time_ns, steal_ns, total
+from harness import cpu_time_ns, steal_ns, total
 
 x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has these calls")
 
@@ -68,7 +68,7 @@ def test_the_time_of_a_worker_that_the_kernel_made_is_its_processes(lab):
     worker = run.await_record("spawn", syscall=None, thread=True)["child"]
     kernel_ns = cpu_time_ns(worker)
     rows = run.stop().check_sums().all("cpu", scope="total", pid=work.pid, tid=worker)
-    assert_on_cpu(total(rows, "oncpu_ns"), kernel_ns, steal_ns() - stolen, 0.03)
+    run.assert_on_cpu(total(rows, "oncpu_ns"), kernel_ns, steal_ns() - stolen, 0.03)
     assert {row["thread_comm"] for row in rows} == {f"iou-wrk-{work.pid}"}
 
 
