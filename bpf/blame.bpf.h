@@ -81,7 +81,7 @@ __noinline int share_next_turn(struct sharing *sharing)
 
 static long share_step(u32 unused, struct sharing **sharing)
 {
-	return share_next_turn(*sharing) != 0;
+	return stop_if(share_next_turn(*sharing));
 }
 
 /* The hooks have interrupts off and use the first. The loader's program can be cut into. */

@@ -69,7 +69,7 @@ struct unwinding {
 
 static long unwind_step(u32 unused, const struct unwinding *unwinding)
 {
-	return give_up_top(unwinding->stack, unwinding->hit, unwinding->entry) != 0;
+	return stop_if(give_up_top(unwinding->stack, unwinding->hit, unwinding->entry));
 }
 
 static __always_inline void unwind(struct call_stack *stack, const struct probe_hit *hit,

@@ -10,8 +10,10 @@
 
 #include "account/spawn.h"
 
+#ifndef likely /* libbpf has these from 1.6 on */
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
 #define READ_ONCE(place) (*(const volatile typeof(place) *)&(place))
 #define WRITE_ONCE(place, value) (*(volatile typeof(place) *)&(place) = (value))
 
@@ -96,7 +98,6 @@ struct thread_info {
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
-	void *stack;
 	unsigned long stack_canary;
 	unsigned int flags;
 	int on_cpu;
@@ -203,6 +204,28 @@ static __always_inline u64 regs_goroutine(const struct pt_regs *regs)
 	return regs->regs[28];
 }
 #endif
+
+/*
+ * The verifier allows no arithmetic on a pointer, but takes the result of a byte-order conversion
+ * for a plain number. On a little-endian machine this conversion compiles to nothing.
+ */
+static __always_inline u64 address_of(const void *pointer)
+{
+	u64 address = (u64)pointer;
+
+	__asm__("%0 = le64 %0" : "+r"(address));
+	return address;
+}
+
+/*
+ * What a bpf_loop() callback returns. The verifier must see that it is 0 or 1, and clang 18 and
+ * later drop the comparison if they can tell from a global function's body that it is.
+ */
+static __always_inline long stop_if(int condition)
+{
+	barrier_var(condition);
+	return condition != 0;
+}
 
 static __always_inline struct task_struct *current_task(void)
 {

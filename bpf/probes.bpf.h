@@ -72,31 +72,16 @@ int on_tracepoint(void *context)
 	return 1;
 }
 
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 2 * FENTRY_PAIRS);
-	__type(key, u32);
-	__type(value, u64);
-} addresses SEC(".maps");
-
-/*
- * A call's fentry and fexit get one context, which lies on its stack and so serves as its position.
- * Passing through a map makes a number of it. No program runs twice at once on a CPU.
- */
+/* A call's fentry and fexit get one context, which lies on its stack and so gives its position. */
 static __noinline int on_trampoline(const void *context, u32 pair, bool entry)
 {
-	struct probe_hit hit = { config.fentry_cookies[!entry][pair % FENTRY_PAIRS] &
-				 ~HIT_RETURNED };
-	volatile u64 *address =
-		may_count(hit.cookie) ?
-			bpf_map_lookup_elem(&addresses, &(u32){ 2 * pair + entry }) :
-			NULL;
+	struct probe_hit hit = {
+		.cookie = config.fentry_cookies[!entry][pair % FENTRY_PAIRS] & ~HIT_RETURNED,
+		.sp = address_of(context),
+	};
 
-	if (!address)
-		return 0;
-	*address = (u64)context;
-	hit.sp = *address;
-	take_hit(&hit);
+	if (may_count(hit.cookie))
+		take_hit(&hit);
 	return 0;
 }
 

@@ -69,7 +69,7 @@ static long search_step(u32 step, struct search *search)
 	if (!names)
 		return 0;
 	search->found = first_name_at(search->which, offset, names);
-	return search->found != 0;
+	return stop_if((int)search->found);
 }
 
 /* 1 + the index of a name that starts within @size bytes from @start of a scratch's text, or 0. */

@@ -19,14 +19,14 @@ static __always_inline u64 process_key(const struct task_struct *task)
 	return key_of(task->tgid, task->group_leader->start_time);
 }
 
-/* A thread's id changes when it execs. Its kernel stack is its own until its last switch. */
+/* A thread's id changes when it execs, but its task_struct, of over 1 KiB, stays where it is. */
 static __always_inline u64 thread_key(const struct task_struct *task)
 {
-	return key_of(task->tgid, (u64)task->stack >> 12);
+	return key_of(task->tgid, address_of(task) >> 10);
 }
 
 /*
- * One thread after another gets the same stack. Where their slots wait for the loader, they would
+ * One thread after another gets the same address. Where their slots wait for the loader, they would
  * soon fill all the places that one key can have. The canary is random, and lasts across an exec.
  */
 static __always_inline u64 thread_salt(const struct task_struct *task)

@@ -74,7 +74,8 @@ RULE u64 chain_stage_ns(const struct chain_times *times, u32 step_count, u32 sta
 	u32 to = stage == STAGE_TOTAL ? step_count - 1 : stage,
 	    from = stage == STAGE_TOTAL ? 0 : stage - 1;
 
-	return excess(times->at[to & (MAX_STEPS - 1)], times->at[from & (MAX_STEPS - 1)]);
+	return excess(times->at[masked_index(to, MAX_STEPS)],
+		      times->at[masked_index(from, MAX_STEPS)]);
 }
 
 RULE u64 stage_subject(u32 stage)

@@ -49,6 +49,18 @@ RULE u64 max_u64(u64 a, u64 b)
 	return a > b ? a : b;
 }
 
+/*
+ * @index modulo @size, which is a power of two. The BPF verifier needs to see the mask, which clang
+ * leaves out where it can prove by other means that the index is in range.
+ */
+RULE u32 masked_index(u32 index, u32 size)
+{
+#ifdef __bpf__
+	__asm__ volatile("" : "+r"(index));
+#endif
+	return index & (size - 1);
+}
+
 /* a - b, or 0 where b is the greater. */
 RULE u64 excess(u64 a, u64 b)
 {
