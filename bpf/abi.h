@@ -88,7 +88,8 @@ struct core_thread {
 	u32 cell;
 	u32 tid; /* in procstat's namespace; 0 outside it */
 	u32 global_tid;
-	u32 unused[2];
+	u32 arrivals; /* the kernel's count of its switch-ins, as of its latest slice */
+	u32 unused;
 	union comm comm;
 };
 
@@ -148,6 +149,16 @@ struct core_cell {
 	struct cpu_counters bank[2];
 };
 
+/* A hook that can be preempted takes one of these to use something that its CPU has one of. */
+enum core_lock {
+	LOCK_EXEC_SCRATCH,
+	LOCK_FAILED_SCRATCH,
+	LOCK_RENAME_SCRATCH,
+	LOCK_SYSCALL_PARTS,
+	LOCK_FUNCTION_PARTS,
+	LOCKS,
+};
+
 struct core_cpu {
 	u64 task; /* the key of the thread whose slice is open, or 0 */
 	u64 mark;
@@ -155,9 +166,11 @@ struct core_cpu {
 	u32 process;
 	u32 thread;	/* only if threads have clocks */
 	u32 writing[2]; /* how many hooks are in the middle of adding several things to each bank */
-	u32 timing;	/* a probe's hook is using this CPU's own parts */
-	u32 unused[6];	/* a cache line each */
+	u32 member_seen; /* a member was found running here, perhaps with no slice open */
+	u32 locks[LOCKS];
+	u32 unused;
 };
+_Static_assert(sizeof(struct core_cpu) == 64, "each CPU is to have a cache line of its own");
 
 /* The latest cut, in one word so that a hook never sees half of one. */
 #define CUT_BANK 1ULL /* the bank that time after it goes to */
@@ -167,15 +180,17 @@ struct core_cpu {
 struct core_state {
 	u64 cut;
 	u64 cut_sched_clock;
+	u64 sched_clock_lead; /* ktime minus the scheduler's clock, at the latest cut */
 	u64 own_namespace;
 	u32 own_level;
 	u32 own_tgid;
 	u32 command_pid; /* joins at its next exec */
 	u32 timer_irq_used;
-	u32 unused[6]; /* what hooks write stays off the line that every hook reads */
+	u32 unused[4]; /* what hooks write stays off the line that every hook reads */
 	u64 lost[LOSSES];
-	u64 spells; /* spells begun */
-	u64 joined; /* processes */
+	u64 unseen_ns;	   /* the most on-CPU time that the lost switches can have hidden */
+	u64 sleeper_moved; /* see sleepers.bpf.h */
+	u64 joined;	   /* processes */
 	u64 exited;
 	u64 ended;
 	u64 uncollected[TABLE_THREADS + 1]; /* slots that wait for the loader */
@@ -202,10 +217,13 @@ struct core_config {
 	u64 fentry_cookies[2][FENTRY_PAIRS]; /* on entry, and on return */
 	u32 latency_bits;		     /* the table has 1 << this many slots */
 	struct linear_scale scales[SCALES];
-	u32 nested;	 /* procstat is inside a PID namespace */
-	u32 locked_down; /* memory can only be read through typed pointers */
-	u32 discovers;	 /* members are recognised as they use a CPU */
-	s32 timer_irq;	 /* the IRQ whose handler can stand for hrtimer_interrupt, or -1 */
+	u32 tick_ns;
+	u32 perf_hooks;	       /* the hooks of bpf/preemption.h are attached through perf events */
+	u32 preemptible_hooks; /* they are not, and the kernel may preempt them */
+	u32 nested;	       /* procstat is inside a PID namespace */
+	u32 locked_down;       /* memory can only be read through typed pointers */
+	u32 discovers;	       /* members are recognised as they use a CPU */
+	s32 timer_irq;	       /* the IRQ whose handler can stand for hrtimer_interrupt, or -1 */
 };
 
 /* Buffers for a target's text. Each hook that can interrupt or preempt another has its own. */
@@ -223,6 +241,7 @@ enum core_event_kind {
 	CORE_EXIT,
 	CORE_PROCESS_ENDED,
 	CORE_THREAD_ENDED,
+	CORE_SLEEPER_MOVED, /* only wakes the loader */
 };
 
 /* An exec's path and then its arguments follow this, each with its terminator. */

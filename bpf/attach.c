@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -19,7 +20,7 @@ static struct bpf_program *trampoline_program(const struct core *core, u32 pair,
 	char name[16];
 
 	snprintf(name, sizeof(name), "%s_%u", on_return ? "leave" : "enter", pair);
-	return bpf_object__find_program_by_name(core->object->obj, name);
+	return core_program(core, name);
 }
 
 /* The program that is bound to a kernel probe, or NULL. */
@@ -41,6 +42,10 @@ static int prepare_kernel(struct core *core, const struct btf *kernel, const str
 	struct error refusal = { "fentry is for the first 16 kernel functions" }, second;
 	u32 pair = 0;
 
+	if (core->refused.trampolines) {
+		refusal = (struct error){ "the kernel cannot attach fentry programs" };
+		pair = FENTRY_PAIRS;
+	}
 	while (pair < FENTRY_PAIRS && core->trampolines[probe->on_return][pair])
 		pair++;
 	if (pair < FENTRY_PAIRS && !feature_fentry(kernel, probe->name, NEEDS_KPROBES, &refusal)) {
@@ -84,7 +89,7 @@ int attach_prepare(struct core *core, const struct btf *kernel, const struct pro
 			bpf_program__set_autoload(object->progs.on_tracepoint, true);
 		uprobes += probe->kind == PROBE_USER;
 	}
-	multi = uprobes && feature_uprobe_multi();
+	multi = uprobes && feature_uprobe_multi(plan->pids.count);
 	bpf_program__set_autoload(object->progs.on_probe_multi, multi);
 	bpf_program__set_expected_attach_type(object->progs.on_probe_multi, ATTACH_UPROBE_MULTI);
 	if (uprobes && !multi)
@@ -184,33 +189,41 @@ static int attach_kernel(struct core *core, const struct probe *probe)
 	LIBBPF_OPTS(bpf_kprobe_opts, options, .bpf_cookie = probe->cookie,
 		    .retprobe = probe->on_return);
 	const struct bpf_program *trampoline = trampoline_for(core, probe);
+	int result;
 
-	return keep_link(core, trampoline ?
-				       bpf_program__attach(trampoline) :
-				       bpf_program__attach_kprobe_opts(core->object->progs.on_probe,
+	if (!trampoline)
+		return keep_link(core, bpf_program__attach_kprobe_opts(core->object->progs.on_probe,
 								       probe->name, &options));
+	/* Before Linux 6.4, arm64 loads such a program and then cannot attach it. */
+	result = keep_link(core, bpf_program__attach(trampoline));
+	if (result && result != -EMFILE && result != -ENOMEM)
+		core->refused.trampolines = core->retry = true;
+	return result;
 }
 
-/* By its id, for libbpf would look for that in a tracefs that may not be mounted. */
-static int attach_tracepoint(struct core *core, const struct probe *probe)
+int attach_tracepoint(struct core *core, const struct bpf_program *program, u64 id, u64 cookie)
 {
 	struct perf_event_attr event = { .type = PERF_TYPE_TRACEPOINT,
 					 .size = sizeof(event),
-					 .config = probe->offset };
-	LIBBPF_OPTS(bpf_perf_event_opts, options, .bpf_cookie = probe->cookie);
+					 .config = id };
+	LIBBPF_OPTS(bpf_perf_event_opts, options, .bpf_cookie = cookie);
 	int fd = (int)syscall(SYS_perf_event_open, &event, -1, sched_getcpu(), -1,
-			      PERF_FLAG_FD_CLOEXEC),
-	    cause;
-	struct bpf_link *link = fd < 0 ? NULL :
-					 bpf_program__attach_perf_event_opts(
-						 core->object->progs.on_tracepoint, fd, &options);
+			      PERF_FLAG_FD_CLOEXEC);
+	struct bpf_link *link;
 
-	if (link)
-		return keep_link(core, link);
-	cause = errno;
-	if (fd >= 0)
+	if (fd < 0)
+		return -errno;
+	link = bpf_program__attach_perf_event_opts(program, fd, &options);
+	if (!link) {
+		int cause = errno;
+
 		close(fd);
-	return -cause;
+		return -cause;
+	}
+	/* The program runs on every CPU regardless. The event itself would only count on this one.
+	 */
+	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	return keep_link(core, link);
 }
 
 int attach_probes(struct core *core, const struct probe_plan *plan, struct error *error)
@@ -228,9 +241,10 @@ int attach_probes(struct core *core, const struct probe_plan *plan, struct error
 			return probe_failure(file->path, result, error);
 	}
 	vec_for_each(probe, &plan->probes) {
-		result = probe->kind == PROBE_KERNEL	 ? attach_kernel(core, probe) :
-			 probe->kind == PROBE_TRACEPOINT ? attach_tracepoint(core, probe) :
-							   0;
+		result = probe->kind == PROBE_KERNEL ? attach_kernel(core, probe) : 0;
+		if (probe->kind == PROBE_TRACEPOINT)
+			result = attach_tracepoint(core, core->object->progs.on_tracepoint,
+						   probe->offset, probe->cookie);
 		if (result)
 			return probe_failure(probe->name, result, error);
 	}

@@ -210,7 +210,8 @@ static __always_inline int on_woken(const u64 *args)
 	/* Its earlier waits are not the run's, but this one is, wherever it is moved to. */
 	if (waiter.extra && waiter.extra->blamed.since != waiter.since)
 		waiter.extra->blamed =
-			(struct wait_claim){ task->sched_info.run_delay, waiter.since };
+			(struct wait_claim){ task->sched_info.run_delay + open_wait(task),
+					     waiter.since };
 	return 0;
 }
 
@@ -232,9 +233,13 @@ int on_migration(const u64 *args)
 {
 	const struct task_struct *task = (const struct task_struct *)args[0];
 	struct waiter waiter = waiter_of(task);
+	bool waited;
 
-	if (waiter.extra &&
-	    (settle_blame(task, waiter, 0, bpf_ktime_get_ns()) || waiter.extra->first_turn))
+	if (!waiter.extra)
+		return 0;
+	/* A sleeper's run_delay can grow too: see sleepers.bpf.h. */
+	waited = task->__state == TASK_RUNNING && settle_blame(task, waiter, 0, bpf_ktime_get_ns());
+	if (waited || waiter.extra->first_turn)
 		begin_wait(waiter.extra, (u32)args[1]);
 	return 0;
 }

@@ -3,67 +3,22 @@
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
-#include <linux/capability.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "bpf/attach.h"
+#include "bpf/features.h"
 #include "bpf/hrtimer.h"
+#include "bpf/preemption.h"
+#include "bpf/refusal.h"
 #include "bpf/views.h"
 #include "target/target.h"
-#include "util/file.h"
 #include "util/machine.h"
 
 #define MAX_SLOTS 131072
 #define MAX_SEEDS PROCESS_SLOTS
 #define RING_SIZE (1U << 20)
-#define NEEDS "BPF needs Linux 5.17 or later, with BTF; -v shows the details"
-
-PRINTF_LIKE(2, 0)
-static int libbpf_says(enum libbpf_print_level level, const char *format, va_list args)
-{
-	char *text, *rest;
-
-	if (level == LIBBPF_DEBUG || vasprintf(&text, format, args) < 0)
-		return 0;
-	for (const char *line = strtok_r(text, "\n", &rest); line;
-	     line = strtok_r(NULL, "\n", &rest))
-		debug("%s", line);
-	free(text);
-	return 0;
-}
-
-static int explain(const char *step, int code, struct error *error)
-{
-	/* libbpf takes a test of the kernel that finds no descriptor for a missing feature. */
-	if (files_spare(MANY_FILES, error))
-		return -EMFILE;
-	if (code == -EMFILE || code == -ENOMEM)
-		return error_set(error, code, "raise the limits on open files and memory",
-				 "cannot %s the BPF programs: %s", step, strerror(-code));
-	return error_set(error, code, NEEDS, "cannot %s the BPF programs: %s", step,
-			 strerror(-code));
-}
-
-/* Finds the common reasons for a refusal before libbpf meets them halfway through a load. */
-static int check_access(struct error *error)
-{
-	int fd;
-
-	if (!machine_has_capability(CAP_SYS_ADMIN) &&
-	    !(machine_has_capability(CAP_BPF) && machine_has_capability(CAP_PERFMON)))
-		return error_set(error, -EPERM, "run it as root, or with CAP_BPF and CAP_PERFMON",
-				 "no permission to use BPF");
-	fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(u32), sizeof(u32), 1, NULL);
-	if (fd == -EMFILE || fd == -ENOMEM)
-		return explain("load", fd, error);
-	if (fd < 0)
-		return error_set(error, fd, "allow bpf(2) in this container or seccomp profile",
-				 "bpf(2) is refused (%s)", strerror(-fd));
-	close(fd);
-	return 0;
-}
 
 /* Lockdown takes away bpf_probe_read_kernel(), and libbpf then spoils the user variant too. */
 static int check_lockdown(const struct source_config *config, struct error *error)
@@ -101,6 +56,7 @@ static void configure(struct core *core, const struct source_config *run)
 	}
 	config->threads = run->ledger->threads;
 	config->args = run->args;
+	config->tick_ns = (u32)machine_tick_ns();
 	config->nested = run->target->nested;
 	config->locked_down = machine_locked_down();
 	config->discovers =
@@ -108,7 +64,7 @@ static void configure(struct core *core, const struct source_config *run)
 		(rule->kind == TARGET_CGROUP && config->nested);
 	core->object->bss->state.command_pid = (u32)run->target->command.pid;
 
-	bpf_program__set_autoload(core->object->progs.on_syscall_exit, run->failed);
+	bpf_program__set_autoload(core->object->progs.on_failure, run->failed);
 	bpf_program__set_autoload(core->object->progs.on_cgroup_move, rule->kind == TARGET_CGROUP);
 }
 
@@ -163,18 +119,46 @@ static int map_tables(struct core *core, bool threads)
 static int attach(struct core *core)
 {
 	struct core_bpf *object = core->object;
+	/*
+	 * What ends a process is live before anything that can add one, or it might never end. The
+	 * hooks of one tracepoint run in this order too, and --blame's needs a new task in the
+	 * tables.
+	 */
+	const struct {
+		const struct bpf_program *program;
+		struct bpf_link **link;
+	} first[] = {
+		{ object->progs.on_switch, &object->links.on_switch },
+		{ object->progs.on_exit, &object->links.on_exit },
+		{ object->progs.on_new_task, &object->links.on_new_task },
+	};
 	struct bpf_program *program;
+	int result;
 
 	bpf_object__for_each_program(program, object->obj)
 	{
 		if (hrtimer_owns(core, program))
 			bpf_program__set_autoattach(program, false);
 	}
-	/* What ends a process is live before anything that can add one, or it might never end. */
-	object->links.on_switch = bpf_program__attach(object->progs.on_switch);
-	if (object->links.on_switch)
-		object->links.on_exit = bpf_program__attach(object->progs.on_exit);
-	return object->links.on_exit ? core_bpf__attach(object) : -errno;
+	bpf_program__set_autoattach(object->progs.on_sleeper_woken, false);
+	for (size_t i = 0; i < ARRAY_SIZE(first); i++) {
+		*first[i].link = bpf_program__attach(first[i].program);
+		if (!*first[i].link)
+			return -errno;
+	}
+	result = core_bpf__attach(object);
+	return result ? result : preemption_attach(core);
+}
+
+int core_follow_sleepers(const struct core *core)
+{
+	struct core_bpf *object = core->object;
+
+	if (object->links.on_sleeper_woken || !READ_SHARED(core->state->sleeper_moved))
+		return 0;
+	debug("the kernel has moved a sleeping member, so wake-ups are hooked from now on");
+	object->links.on_sleeper_woken = bpf_program__attach(object->progs.on_sleeper_woken);
+	return object->links.on_sleeper_woken ? 0 : -errno;
 }
 
 static const struct probe_plan *plan_of(const struct source_config *config)
@@ -192,6 +176,10 @@ static int choose_hooks(struct core *core, const struct source_config *config, s
 	if (!kernel)
 		return error_set(error, -ENOENT, "use a kernel built with CONFIG_DEBUG_INFO_BTF",
 				 "the kernel has no BTF (/sys/kernel/btf/vmlinux)");
+	if (feature_delayed_dequeue(kernel)) {
+		bpf_program__set_autoload(core->object->progs.on_sleeper_moved, true);
+		bpf_program__set_autoload(core->object->progs.on_sleeper_woken, true);
+	}
 	result = hrtimer_prepare(core, kernel, config->hrtimer, error);
 	if (!result)
 		result = attach_prepare(core, kernel, plan_of(config), error);
@@ -206,23 +194,25 @@ static int load_and_attach(struct core *core, const struct source_config *config
 	core->cpu_count = machine_possible_cpus();
 	core->object = core_bpf__open();
 	if (!core->object)
-		return explain("open", -errno, error);
+		return refusal_explain("open", -errno, error);
 	configure(core, config);
 	views_configure(core, config);
 	size_maps(core, config);
 	result = choose_hooks(core, config, error);
 	if (result)
 		return result;
+	preemption_prepare(core);
+	refusal_listen();
 	result = core_bpf__load(core->object);
 	if (!result)
 		result = map_tables(core, config->ledger->threads);
 	if (!result)
 		result = core_run(core->object->progs.introduce, -1);
 	if (result)
-		return explain("load", result, error);
+		return refusal_explain("load", result, error);
 	result = attach(core);
 	if (result)
-		return explain("attach", result, error);
+		return refusal_explain("attach", result, error);
 	result = hrtimer_attach(core, config->hrtimer, error);
 	return result ? result : attach_probes(core, plan_of(config), error);
 }
@@ -232,20 +222,22 @@ int core_open(struct core *core, const struct source_config *config, struct erro
 {
 	int result = config->calls ?
 			     error_set(error, -ENOTSUP, "allow ftrace", "BPF draws no call tree") :
-			     check_access(error);
+			     refusal_foresee(error);
 
 	if (!result)
 		result = check_lockdown(config, error);
 	if (result)
 		return result;
-	libbpf_set_print(libbpf_says);
-	for (u32 refused = 0;;) {
+	refusal_listen();
+	for (;;) {
+		struct core_refusals refused;
+
 		result = load_and_attach(core, config, error);
-		if (core->hrtimers_refused <= refused)
+		if (!core->retry)
 			return result;
-		refused = core->hrtimers_refused;
+		refused = core->refused;
 		core_close(core);
-		*core = (struct core){ .hrtimers_refused = refused };
+		*core = (struct core){ .refused = refused };
 	}
 }
 
@@ -293,6 +285,10 @@ u64 core_skipped(const struct core *core)
 		struct bpf_prog_info info = { 0 };
 		u32 size = sizeof(info);
 
+		/* A thread's last switch does what these two would have done. */
+		if (program == core->object->progs.on_exit ||
+		    program == core->object->progs.on_task_free)
+			continue;
 		if (bpf_program__autoload(program) &&
 		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
 			skipped += info.recursion_misses;

@@ -4,14 +4,8 @@
 #define BPF_CORE_H
 
 #include "bpf/abi.h"
+#include "bpf/skeleton.h"
 #include "model/source.h"
-
-#ifdef __clang_analyzer__
-/* The analyzer takes it that no library function frees its argument. This one does. */
-struct bpf_object_skeleton;
-__attribute__((ownership_takes(malloc, 1))) void
-bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
-#endif
 
 #include "core.skel.h"
 
@@ -38,6 +32,15 @@ enum {
 	MAPPINGS
 };
 
+#define PERF_HOOKS 6 /* see bpf/preemption.h */
+
+/* What loaded but would not attach. The object is loaded again without it. */
+struct core_refusals {
+	u32 hrtimers;	  /* how many sources, from the best on */
+	bool trampolines; /* fentry and fexit, for the plan's kernel functions */
+	bool perf_hooks;
+};
+
 struct core {
 	struct core_bpf *object;
 	const char *hrtimer; /* the source that is attached, or NULL */
@@ -45,15 +48,17 @@ struct core {
 	struct vec links;				  /* of the plan's probes */
 	struct vec batches;				  /* descriptors of uprobe_multi links */
 	const struct probe *trampolines[2][FENTRY_PAIRS]; /* the probes that have fentry or fexit */
-	u32 hrtimers_refused; /* how many sources, from the best on, are not to be tried again */
-	u32 cpu_count;	      /* possible CPUs */
+	u64 perf_hook_ids[PERF_HOOKS];			  /* of their tracepoints */
+	struct core_refusals refused;
+	bool retry;    /* `refused` has grown since the object was loaded */
+	u32 cpu_count; /* possible CPUs */
 	struct core_region regions[TABLES];
 	struct core_state *state;
 	u64 *keys;
 	const struct core_process *processes;
 	const struct core_thread *threads; /* mapped only if threads have rows */
 	struct core_cell *cells;
-	const struct core_cpu *cpus;
+	struct core_cpu *cpus;
 	u32 latency_slots; /* 0 if no view has latencies */
 	const u64 *latency_keys;
 	const struct core_latency *latencies;
@@ -67,6 +72,14 @@ struct core {
 int core_open(struct core *core, const struct source_config *config, struct error *error);
 void core_close(struct core *core);
 
+static inline struct bpf_program *core_program(const struct core *core, const char *name)
+{
+	return bpf_object__find_program_by_name(core->object->obj, name);
+}
+
+/* Attaches the wake-up hook of bpf/sleepers.bpf.h if it has become needed. */
+int core_follow_sleepers(const struct core *core);
+
 /*
  * Runs a raw_tp program once: on @cpu, or here if that is negative. Returns 0 or a negative errno.
  */
@@ -75,7 +88,7 @@ int core_run(const struct bpf_program *program, int cpu);
 /* Runs an iterator over every task in procstat's PID namespace. Returns 0 or a negative errno. */
 int core_iterate(const struct bpf_link *iterator);
 
-/* How often the kernel has skipped a hook because it was already running on that CPU. */
+/* How often the kernel has skipped a hook whose work no other makes up for. */
 u64 core_skipped(const struct core *core);
 
 #define READ_SHARED(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)

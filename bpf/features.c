@@ -59,14 +59,36 @@ int uprobe_multi_attach(int program, const struct uprobe_batch *batch)
 	return link < 0 ? -errno : link;
 }
 
-/* Only a kernel that knows the request gets as far as finding that a directory is no file. */
-bool feature_uprobe_multi(void)
+bool feature_uprobe_multi(bool by_pid)
 {
-	int program = load_nothing(BPF_PROG_TYPE_KPROBE, ATTACH_UPROBE_MULTI, 0), link;
+	struct uprobe_batch directory = { "/", &(u64){ 0 }, .count = 1 };
+	int program = load_nothing(BPF_PROG_TYPE_KPROBE, ATTACH_UPROBE_MULTI, 0);
+	bool works;
 
 	if (program < 0)
 		return false;
-	link = uprobe_multi_attach(program, &(struct uprobe_batch){ "/", &(u64){ 0 }, .count = 1 });
+	/* Only a kernel that knows the request gets as far as finding that a directory is no file.
+	 */
+	works = uprobe_multi_attach(program, &directory) == -EBADF;
+	/*
+	 * At first a PID matched one thread and not its process. The kernel commit that mended
+	 * that, 46ba0e49b642, also refuses a negative PID before it looks at the path.
+	 */
+	directory.pid = (u32)-1;
+	if (works && by_pid)
+		works = uprobe_multi_attach(program, &directory) == -EINVAL;
 	close(program);
-	return link == -EBADF;
+	return works;
+}
+
+bool feature_delayed_dequeue(const struct btf *kernel)
+{
+	int id = btf__find_by_name_kind(kernel, "sched_entity", BTF_KIND_STRUCT);
+	const struct btf_type *entity = id < 0 ? NULL : btf__type_by_id(kernel, (u32)id);
+
+	for (int i = 0; entity && i < btf_vlen(entity); i++)
+		if (!strcmp(btf__name_by_offset(kernel, btf_members(entity)[i].name_off),
+			    "sched_delayed"))
+			return true;
+	return false;
 }

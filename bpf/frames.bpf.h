@@ -166,15 +166,15 @@ static __always_inline int leave_function(const struct probe_hit *hit, u32 slot,
 /* A hook can be preempted by another on its CPU. Only the first has the CPU's own parts. */
 static __always_inline void take_call(const struct probe_hit *hit, u32 slot, u64 clock_ns)
 {
-	struct core_cpu *cpu = config.few_functions ? cpus_at(bpf_get_smp_processor_id()) : NULL;
-	bool own = cpu && !__sync_lock_test_and_set(&cpu->timing, 1);
+	struct core_cpu *cpu = config.few_functions ? this_cpu() : NULL;
+	bool own = cpu_try_lock(cpu, LOCK_FUNCTION_PARTS);
 
 	if (hit->cookie & HIT_ENTER)
 		enter_function(hit, slot, clock_ns, own);
 	if (hit_is(hit, HIT_LEAVE))
 		leave_function(hit, slot, clock_ns, own);
-	if (cpu && own)
-		WRITE_ONCE(cpu->timing, 0);
+	if (own)
+		cpu_unlock(cpu, LOCK_FUNCTION_PARTS);
 }
 
 #endif

@@ -36,16 +36,11 @@ static const struct hooks {
 	{ "local_timer", probe_local_timer, "timer_entry", "timer_exit" },
 };
 
-static struct bpf_program *program_named(const struct core *core, const char *name)
-{
-	return bpf_object__find_program_by_name(core->object->obj, name);
-}
-
 bool hrtimer_owns(const struct core *core, const struct bpf_program *program)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
-		if (program == program_named(core, sources[i].entry) ||
-		    program == program_named(core, sources[i].exit))
+		if (program == core_program(core, sources[i].entry) ||
+		    program == core_program(core, sources[i].exit))
 			return true;
 	return false;
 }
@@ -58,7 +53,7 @@ int hrtimer_prepare(struct core *core, const struct btf *kernel, const char *wan
 
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
 		bool tried = wanted ? !strcmp(wanted, sources[i].name) :
-				      !any && i >= core->hrtimers_refused;
+				      !any && i >= core->refused.hrtimers;
 		int failure = tried ? sources[i].probe(kernel, error) : 0;
 
 		if (failure)
@@ -66,8 +61,8 @@ int hrtimer_prepare(struct core *core, const struct btf *kernel, const char *wan
 		if (failure && wanted)
 			result = failure;
 		any |= tried && !failure;
-		bpf_program__set_autoload(program_named(core, sources[i].entry), tried && !failure);
-		bpf_program__set_autoload(program_named(core, sources[i].exit), tried && !failure);
+		bpf_program__set_autoload(core_program(core, sources[i].entry), tried && !failure);
+		bpf_program__set_autoload(core_program(core, sources[i].exit), tried && !failure);
 	}
 
 	if (!wanted || !strcmp(wanted, "irq_handler"))
@@ -82,9 +77,9 @@ int hrtimer_prepare(struct core *core, const struct btf *kernel, const char *wan
 static int attach_pair(struct core *core, const struct hooks *source, struct error *error)
 {
 	/* The exit first, so that no entry is left without one. */
-	struct bpf_link *exit = bpf_program__attach(program_named(core, source->exit));
+	struct bpf_link *exit = bpf_program__attach(core_program(core, source->exit));
 	struct bpf_link *entry =
-		exit ? bpf_program__attach(program_named(core, source->entry)) : NULL;
+		exit ? bpf_program__attach(core_program(core, source->entry)) : NULL;
 	int cause = errno;
 
 	if (!entry) {
@@ -101,14 +96,15 @@ static int attach_pair(struct core *core, const struct hooks *source, struct err
 int hrtimer_attach(struct core *core, const char *wanted, struct error *error)
 {
 	for (u32 i = 0; i < ARRAY_SIZE(sources); i++) {
-		int result = bpf_program__autoload(program_named(core, sources[i].entry)) ?
+		int result = bpf_program__autoload(core_program(core, sources[i].entry)) ?
 				     attach_pair(core, &sources[i], error) :
 				     0;
 
 		if (!result)
 			continue;
 		debug("%s", error->cause);
-		core->hrtimers_refused = wanted ? 0 : i + 1;
+		core->refused.hrtimers = i + 1;
+		core->retry = !wanted;
 		return result;
 	}
 	if (!core->hrtimer && core->object->rodata->config.timer_irq >= 0) {

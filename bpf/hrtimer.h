@@ -12,10 +12,7 @@
 int hrtimer_prepare(struct core *core, const struct btf *kernel, const char *wanted,
 		    struct error *error);
 
-/*
- * Attaches it and sets core->hrtimer. If it fails and another could be tried, hrtimers_refused
- * rises.
- */
+/* Attaches it and sets core->hrtimer. A failure is noted in core->refused. */
 int hrtimer_attach(struct core *core, const char *wanted, struct error *error);
 
 /* Whether @program is left for hrtimer_attach(). */

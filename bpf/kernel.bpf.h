@@ -19,12 +19,31 @@
 
 #define TASK_RUNNING 0
 #define TASK_DEAD 0x80
+#define TASK_WAKING 0x200
 #define PF_EXITING 0x4
 #define PF_IO_WORKER 0x10
 #define PF_USER_WORKER 0x4000
 #define PF_KTHREAD 0x200000
 #define SIGNAL_GROUP_EXIT 0x4
-#define CLONE_THREAD 0x10000
+
+/*
+ * The two forms of a hook that bpf/preemption.h chooses between. @typed gets the tracepoint's
+ * arguments as `args`, and @through_perf its trace record as `record`. Returning 0 from the second
+ * would hide the event from every other user of perf.
+ */
+#define PREEMPTIBLE_HOOK(name, tracepoint, typed, through_perf) \
+	SEC("tp_btf/" #tracepoint)                              \
+	int name(const u64 *args)                               \
+	{                                                       \
+		typed;                                          \
+		return 0;                                       \
+	}                                                       \
+	SEC("?tracepoint")                                      \
+	int name##_perf(const void *record)                     \
+	{                                                       \
+		through_perf;                                   \
+		return 1;                                       \
+	}
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -55,7 +74,9 @@ struct sched_entity {
 };
 
 struct sched_info {
+	unsigned long pcount;
 	unsigned long long run_delay;
+	unsigned long long last_arrival;
 	unsigned long long last_queued;
 };
 
@@ -118,8 +139,12 @@ struct task_struct {
 	struct css_set *cgroups;
 };
 
-struct linux_binprm {
-	unsigned long exec;
+struct trace_event_raw_sys_enter {
+	long id;
+};
+
+struct trace_event_raw_sys_exit {
+	long ret;
 };
 
 struct bpf_iter__task {
@@ -134,6 +159,7 @@ struct pt_regs {
 struct pt_regs {
 	u64 regs[31];
 	u64 sp;
+	u64 pstate;
 	u64 orig_x0;
 	s32 syscallno;
 };
@@ -196,7 +222,7 @@ static __always_inline u64 syscall_arg(const struct pt_regs *regs, enum syscall_
 
 static __always_inline u64 regs_flags(const struct pt_regs *regs)
 {
-	return 0;
+	return regs->pstate;
 }
 
 static __always_inline u64 regs_goroutine(const struct pt_regs *regs)
@@ -232,11 +258,26 @@ static __always_inline struct task_struct *current_task(void)
 	return bpf_get_current_task_btf();
 }
 
+/* The registers that @task entered the kernel with. */
+static __always_inline const struct pt_regs *task_regs(struct task_struct *task)
+{
+	return (const struct pt_regs *)bpf_task_pt_regs(task);
+}
+
+static __always_inline long recorded_number(const struct trace_event_raw_sys_enter *record)
+{
+	return record->id;
+}
+
+static __always_inline long recorded_result(const struct trace_event_raw_sys_exit *record)
+{
+	return record->ret;
+}
+
 /* The call that @task, which is the current one, is making. */
 static __always_inline enum spawn_call task_call(struct task_struct *task)
 {
-	return spawn_call_of(syscall_abi(task),
-			     syscall_number((struct pt_regs *)bpf_task_pt_regs(task)));
+	return spawn_call_of(syscall_abi(task), syscall_number(task_regs(task)));
 }
 
 static __always_inline union comm task_comm(const struct task_struct *task)

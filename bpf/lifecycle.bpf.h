@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/*
- * The cold hooks: forks, renames, execs, cgroup moves and exits decide membership and feed the log.
- */
+/* The cold hooks: forks, renames, execs and cgroup moves decide membership and feed the log. */
 #ifndef BPF_LIFECYCLE_BPF_H
 #define BPF_LIFECYCLE_BPF_H
 
@@ -33,7 +31,7 @@ static __always_inline void event_begin(struct core_event *event, enum core_even
  * Applies a change to @task's process, and says whether it is a member afterwards. Slices are left
  * to the hooks that run with interrupts off: the window tells them which time counts.
  */
-static __noinline bool apply_change(const struct task_struct *task, enum member_change change,
+static __noinline bool apply_change(struct task_struct *task, enum member_change change,
 				    bool selected, u64 now)
 {
 	struct core_process *process = processes_at(process_find(task));
@@ -41,6 +39,9 @@ static __noinline bool apply_change(const struct task_struct *task, enum member_
 
 	if (is == was)
 		return is;
+	/* From inside a PID namespace, no cut can see where a task outside it is running. */
+	if (config.nested)
+		note_if_running(task);
 	if (!process)
 		return process_add(task, now) >= 0;
 	if (was) {
@@ -50,7 +51,6 @@ static __noinline bool apply_change(const struct task_struct *task, enum member_
 	step_interruptible(EDGE_NONE); /* what is left of its last spell */
 	WRITE_ONCE(process->window.since, now);
 	WRITE_ONCE(process->window.until, WINDOW_OPEN);
-	count(&state.spells);
 	return true;
 }
 
@@ -66,13 +66,16 @@ static __always_inline void thread_born(const struct task_struct *task)
 		thread->wait = (struct wait_claim){ 0, process->window.since };
 }
 
-/* This fires for threads that the kernel makes as well, which sched_process_fork does not. */
-SEC("tp_btf/task_newtask")
+/*
+ * The parent wakes each new task once, also a thread that the kernel makes for it, which
+ * sched_process_fork leaves out. Interrupts are off, so this hook is never preempted or skipped.
+ */
+SEC("tp_btf/sched_wakeup_new")
 int on_new_task(const u64 *args)
 {
 	struct task_struct *parent = current_task(), *child = (struct task_struct *)args[0];
 	bool member = is_member(processes_at(process_find(parent)));
-	bool thread = args[1] & CLONE_THREAD, child_member = thread && member;
+	bool thread = child->pid != child->tgid, child_member = thread && member;
 	u64 now = bpf_ktime_get_ns();
 	struct core_event event;
 	enum spawn_call call;
@@ -101,29 +104,61 @@ int on_new_task(const u64 *args)
 	return 0;
 }
 
+/*
+ * Takes this CPU's lock on a scratch buffer. Today's kernels skip a hook while another run of it is
+ * preempted on the CPU; one that lets it run gets the same counted loss here, and no garbled text.
+ */
+static __always_inline bool lock_scratch(enum core_lock lock)
+{
+	if (cpu_try_lock(this_cpu(), lock))
+		return true;
+	lose(LOSS_HOOKS);
+	return false;
+}
+
+/* At task_rename, which an exec fires while the task still has its old name. */
+static __always_inline void save_before_exec(void)
+{
+	struct task_struct *task = current_task();
+	struct before_exec *before;
+
+	if (!task_in_execve(task) ||
+	    (!config.rule.name_count && !maybe_member(task) && !state.command_pid))
+		return;
+	before = bpf_task_storage_get(&before_execs, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	if (before) {
+		before->comm = task_comm(task);
+		before->call = task_call(task);
+	}
+}
+
+SEC("?tracepoint")
+int on_exec_rename_perf(const void *unused)
+{
+	save_before_exec();
+	return 1;
+}
+
 SEC("tp_btf/task_rename")
 int on_rename(const u64 *args)
 {
-	struct task_struct *task = (struct task_struct *)args[0], *caller = current_task();
+	struct task_struct *task = (struct task_struct *)args[0];
 	union comm comm = {};
+	bool named;
 
-	if (task == caller && task_in_execve(task)) {
-		struct before_exec *before;
-
-		if (!config.rule.name_count && !maybe_member(task) && !state.command_pid)
-			return 0;
-		before = bpf_task_storage_get(&before_execs, caller, NULL,
-					      BPF_LOCAL_STORAGE_GET_F_CREATE);
-		if (before) {
-			before->comm = task_comm(task);
-			before->call = task_call(caller);
-		}
-	} else if (config.rule.kind == TARGET_NAME && !config.locked_down &&
-		   task->pid == task->tgid) {
-		bpf_probe_read_kernel_str(comm.text, sizeof(comm), (const void *)args[1]);
-		if (current_named(comm, SCRATCH_RENAME))
-			apply_change(task, CHANGE_RENAME, true, bpf_ktime_get_ns());
+	if (task_in_execve(current_task())) {
+		if (!config.perf_hooks)
+			save_before_exec();
+		return 0;
 	}
+	if (config.rule.kind != TARGET_NAME || config.locked_down || task->pid != task->tgid ||
+	    !lock_scratch(LOCK_RENAME_SCRATCH))
+		return 0;
+	bpf_probe_read_kernel_str(comm.text, sizeof(comm), (const void *)args[1]);
+	named = current_named(comm, SCRATCH_RENAME);
+	cpu_unlock(this_cpu(), LOCK_RENAME_SCRATCH);
+	if (named)
+		apply_change(task, CHANGE_RENAME, true, bpf_ktime_get_ns());
 	return 0;
 }
 
@@ -137,10 +172,8 @@ static __always_inline bool selected_by_exec(const struct task_struct *task)
 	return true;
 }
 
-SEC("tp_btf/sched_process_exec")
-int on_exec(const u64 *args)
+static __noinline void take_exec(void)
 {
-	const struct linux_binprm *program = (const struct linux_binprm *)args[2];
 	struct task_struct *task = current_task();
 	struct scratch *scratch = scratch_at(SCRATCH_EXEC);
 	struct core_process *process = processes_at(process_find(task));
@@ -159,7 +192,7 @@ int on_exec(const u64 *args)
 		thread->global_tid = task->pid;
 	}
 	if (!scratch || (!was && !is && !config.rule.name_count))
-		return 0;
+		return;
 
 	event_begin(&scratch->event, CORE_EXEC, task, now);
 	scratch->event.mention = !was && !is;
@@ -176,87 +209,82 @@ int on_exec(const u64 *args)
 	}
 	process = processes_at(process_find(task));
 	scratch->event.anonymous = process && process->anonymous;
-	read_path(scratch, program->exec);
+	read_path(scratch, task->mm->env_end); /* see file_has_name() */
 	read_new_args(task->mm->arg_start, task->mm->arg_end);
 	send_exec(scratch);
-	return 0;
 }
+
+static __always_inline void lock_and_take_exec(void)
+{
+	if (!lock_scratch(LOCK_EXEC_SCRATCH))
+		return;
+	take_exec();
+	cpu_unlock(this_cpu(), LOCK_EXEC_SCRATCH);
+}
+
+PREEMPTIBLE_HOOK(on_exec, sched_process_exec, lock_and_take_exec(), lock_and_take_exec())
 
 SEC("tp_btf/cgroup_attach_task")
 int on_cgroup_move(const u64 *args)
 {
-	const struct task_struct *task = (const struct task_struct *)args[2];
+	struct task_struct *task = (struct task_struct *)args[2];
 
 	apply_change(task, CHANGE_CGROUP, in_cgroup(task), bpf_ktime_get_ns());
 	return 0;
 }
 
-SEC("tp_btf/sched_process_exit")
-int on_exit(const u64 *args)
+static __always_inline void log_failure(struct task_struct *task, enum spawn_call call, int error,
+					bool member)
 {
-	const struct task_struct *task = current_task();
-	int slot = process_find(task);
-	struct core_process *process = processes_at(slot);
-	struct core_event event;
+	struct scratch *scratch = scratch_at(SCRATCH_FAILED);
+	const struct pt_regs *regs = task_regs(task);
+	enum syscall_abi abi = syscall_abi(task);
+	bool at = call == CALL_EXECVEAT;
 
-	if (!process)
-		return 0;
-	/* Its teardown is still to be counted, and it cannot be added once it has been reaped. */
-	thread_of(task);
-	if (!process_exit(process, task))
-		return 0;
-	if (is_member(process)) {
-		event_begin(&event, CORE_EXIT, task, bpf_ktime_get_ns());
-		event.value = process->wait_status;
-		process->comm = event.comm;
-		send(&event, sizeof(event));
-	}
-	process_put(slot);
-	return 0;
-}
-
-/* Loaded for --failed only: any syscall tracepoint slows every system call on the machine. */
-SEC("tp_btf/sys_exit")
-int on_syscall_exit(const u64 *args)
-{
-	const struct pt_regs *regs = (const struct pt_regs *)args[0];
-	int error = syscall_errno((long)args[1]);
-	struct task_struct *task;
-	struct scratch *scratch;
-	enum syscall_abi abi;
-	enum spawn_call call;
-	bool member, at;
-
-	if (!error)
-		return 0;
-	task = current_task();
-	abi = syscall_abi(task);
-	call = spawn_call_of(abi, syscall_number(regs));
-	scratch = call == CALL_NONE ? NULL : scratch_at(SCRATCH_FAILED);
 	if (!scratch)
-		return 0;
-	member = is_member(processes_at(process_find(task)));
-	if (!member && !(spawn_call_is_exec(call) && config.rule.name_count))
-		return 0;
-	/* The launcher's own attempts are not the command's. */
-	if (state.command_pid && visible_id(task) == state.command_pid)
-		return 0;
-
+		return;
 	event_begin(&scratch->event, CORE_SPAWN, task, bpf_ktime_get_ns());
 	scratch->event.call = call;
 	scratch->event.value = error;
 	if (spawn_call_is_fork(call)) {
 		send(&scratch->event, sizeof(scratch->event));
-		return 0;
+		return;
 	}
-	at = call == CALL_EXECVEAT;
 	scratch->event.kind = CORE_EXEC;
 	scratch->event.mention = !member;
 	read_path(scratch, at ? syscall_arg(regs, abi, 1) : syscall_arg(regs, abi, 0));
 	read_refused_args(at ? syscall_arg(regs, abi, 2) : syscall_arg(regs, abi, 1),
 			  abi_is_32_bit(abi) || syscall_number(regs) & X32_BIT);
 	send_exec(scratch);
-	return 0;
 }
+
+static __always_inline void take_failure(long result)
+{
+	int error = syscall_errno(result);
+	struct task_struct *task;
+	enum spawn_call call;
+	bool member;
+
+	if (!error)
+		return;
+	task = current_task();
+	call = task_call(task);
+	if (call == CALL_NONE)
+		return;
+	member = is_member(processes_at(process_find(task)));
+	if (!member && !(spawn_call_is_exec(call) && config.rule.name_count))
+		return;
+	/* The launcher's own attempts are not the command's. */
+	if (state.command_pid && visible_id(task) == state.command_pid)
+		return;
+	if (!lock_scratch(LOCK_FAILED_SCRATCH))
+		return;
+	log_failure(task, call, error, member);
+	cpu_unlock(this_cpu(), LOCK_FAILED_SCRATCH);
+}
+
+/* Loaded for --failed only: any syscall tracepoint slows every system call on the machine. */
+PREEMPTIBLE_HOOK(on_failure, sys_exit, take_failure((long)args[1]),
+		 take_failure(recorded_result(record)))
 
 #endif

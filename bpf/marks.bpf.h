@@ -12,7 +12,7 @@ SHARED_ARRAY(chains, struct chain_times) /* by thread slot */
 /* A hook can be preempted, by procstat too. The loader waits for it before reading its bank. */
 static __always_inline u32 *hold_bank(u32 *bank)
 {
-	struct core_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	struct core_cpu *cpu = this_cpu();
 
 	for (int attempt = 0; cpu && attempt < 2; attempt++) {
 		u32 *writing = &cpu->writing[ *bank = open_bank()];
@@ -69,8 +69,7 @@ __noinline int move_chain(u32 slot, u64 cookie, u64 now)
 }
 
 /* A thread that exits abandons its chain. */
-SEC("tp_btf/sched_process_exit")
-int on_chain_exit(const u64 *args)
+static __always_inline void abandon_chain(void)
 {
 	const struct task_struct *task = current_task();
 	struct core_extra *extra = maybe_member(task) ? extras_at(thread_known(task)) : NULL;
@@ -79,8 +78,9 @@ int on_chain_exit(const u64 *args)
 		latency_count(chain_subject(extra->awaited));
 		extra->awaited = 0;
 	}
-	return 0;
 }
+
+PREEMPTIBLE_HOOK(on_chain_exit, sched_process_exit, abandon_chain(), abandon_chain())
 
 __noinline int count_hit(u32 slot, u32 index)
 {

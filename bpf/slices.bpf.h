@@ -3,10 +3,8 @@
 #ifndef BPF_SLICES_BPF_H
 #define BPF_SLICES_BPF_H
 
+#include "bpf/exits.bpf.h"
 #include "bpf/select.bpf.h"
-
-/* A thread that was running when its process joined meets a timer tick within this long. */
-#define ADOPTION_NS 20000000ULL
 
 static __always_inline u64 cut_time(u64 cut)
 {
@@ -74,7 +72,7 @@ static __always_inline bool try_step(struct core_cpu *cpu, u64 key, enum cpu_edg
 /* A step of the current task's slice, with interrupts on. */
 __noinline int step_interruptible(u32 edge)
 {
-	struct core_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	struct core_cpu *cpu = this_cpu();
 	u64 key = thread_key(current_task());
 
 	for (int attempt = 0; cpu && attempt < 4 && !try_step(cpu, key, edge); attempt++)
@@ -145,6 +143,8 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 	cell = cells_at(thread->cell);
 	if (cell)
 		charge_wait(cell, wait, now);
+	/* The kernel counts a switch-in just after the tracepoint, and only if it ends a wait. */
+	thread->arrivals = task->sched_info.pcount + (task->sched_info.last_queued != 0);
 	cpu->mark = mark_open(now);
 	cpu->cell = thread->cell;
 	cpu->process = thread->process;
@@ -153,20 +153,52 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 		cpu->thread = slot;
 }
 
+/* Counts a slice of which one end is unknown. A timer tick would have shown any more of it. */
+static __always_inline void lose_switch(u64 gap_ns)
+{
+	lose(LOSS_SWITCHES);
+	__sync_fetch_and_add(&state.unseen_ns, min_u64(gap_ns, config.tick_ns));
+}
+
 /* A slice that is open for a task that is not running ended at a time nobody saw. */
-static __always_inline void drop_stale_slice(struct core_cpu *cpu)
+static __always_inline void drop_stale_slice(struct core_cpu *cpu, u64 now)
 {
 	if (unlikely(cpu->task)) {
-		lose(LOSS_SWITCHES);
+		lose_switch(excess(now, mark_time(cpu->mark)));
 		cpu->task = 0;
 	}
 }
 
 /*
- * Opens a slice for a member that is running without one. Either its process joined while it ran,
- * and it has run ever since, or its switch-in was not seen, and no time is made up for it.
+ * For the current task, which has the thread slot @slot and no open slice: since when it has been
+ * running as a member, by the kernel's record of its switch-in. Returns 0 if there is no record.
+ * With @switching the scheduler has just updated its clock.
  */
-__noinline int adopt_current(u64 now)
+__noinline u64 running_since(u32 slot, u64 now, u32 switching)
+{
+	const struct task_struct *task = current_task();
+	const struct core_thread *thread = threads_at(slot);
+	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
+	const struct core_cpu *cpu = this_cpu();
+	struct queue_clock clock = { now, task_sched_clock(task), 0, state.sched_clock_lead };
+	u64 cut = READ_ONCE(state.cut), earliest;
+
+	if (!cpu || !process || thread->arrivals == (u32)task->sched_info.pcount)
+		return 0;
+	/* A thread that ran before it joined may be on a CPU that has no tick. */
+	if (!switching)
+		clock.stale_ns = thread->wait.since == process->window.since ? config.tick_ns : now;
+	earliest = max_u64(process->window.since, mark_time(cpu->mark));
+	if (!(cut & CUT_OPEN))
+		earliest = max_u64(earliest, cut_time(cut));
+	return max_u64(earliest, queue_clock_time_of(&clock, task->sched_info.last_arrival));
+}
+
+/*
+ * Opens a slice for a member that is running without one: either its process joined while it ran,
+ * or the kernel hid its switch-in. Returns whether it now has one.
+ */
+__noinline int adopt_current(u64 now, u32 switching)
 {
 	const struct task_struct *task = current_task();
 	u32 cpu_id = bpf_get_smp_processor_id();
@@ -175,22 +207,25 @@ __noinline int adopt_current(u64 now)
 	struct core_thread *thread = threads_at(slot);
 	struct thread_clock *clock = clock_at(slot);
 	const struct core_process *process;
-	u64 since;
+	u64 began;
 
 	if (!cpu)
 		return 0;
-	drop_stale_slice(cpu);
+	drop_stale_slice(cpu, now);
 	process = thread ? processes_at(thread->process) : NULL;
 	if (!thread || !is_member(process))
 		return 0;
-	since = process->window.since;
-	if (thread->wait.since != since && excess(now, since) < ADOPTION_NS)
-		now = since;
-	else
-		lose(LOSS_SWITCHES);
-	open_slice(cpu, cpu_id, slot, thread, task, since, now);
+	began = running_since(slot, now, switching);
+	if (!began) {
+		lose_switch(excess(now, mark_time(cpu->mark)));
+		began = now;
+	} else if (thread->wait.since != process->window.since && began > process->window.since) {
+		/* Its first wait as a member cannot be told from its earlier ones. */
+		lose_switch(began - process->window.since);
+	}
+	open_slice(cpu, cpu_id, slot, thread, task, process->window.since, began);
 	if (clock && !clock->since)
-		clock_start(clock, now);
+		clock_start(clock, began);
 	return 1;
 }
 
@@ -204,7 +239,7 @@ struct running {
  */
 static __always_inline struct running running_slots(const struct task_struct *task)
 {
-	const struct core_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	const struct core_cpu *cpu = this_cpu();
 	const struct core_thread *thread;
 	struct thread_clock *clock;
 	int slot;
@@ -215,16 +250,20 @@ static __always_inline struct running running_slots(const struct task_struct *ta
 	thread = threads_at(slot);
 	/* It has only just joined, or its switch-in went unseen. */
 	clock = clock_at(slot);
-	if (clock && !clock->since)
-		clock_start(clock, bpf_ktime_get_ns());
+	if (clock && !clock->since) {
+		u64 now = bpf_ktime_get_ns(), began = running_since(slot, now, false);
+
+		clock_start(clock, began ? began : now);
+	}
 	return (struct running){ slot, thread ? thread->process : SLOT_MISSING };
 }
 
 /* With interrupts off: whether the current task has a slice open, after giving it one if due. */
 static __always_inline bool current_has_slice(const struct core_cpu *cpu,
-					      const struct task_struct *task, u64 now)
+					      const struct task_struct *task, u64 now,
+					      bool switching)
 {
-	return likely(cpu->task == thread_key(task)) || adopt_current(now);
+	return likely(cpu->task == thread_key(task)) || adopt_current(now, switching);
 }
 
 static __always_inline void switch_out(struct core_cpu *cpu, const struct task_struct *task,
@@ -232,7 +271,7 @@ static __always_inline void switch_out(struct core_cpu *cpu, const struct task_s
 {
 	u32 task_state = task->__state;
 
-	if (current_has_slice(cpu, task, now)) {
+	if (current_has_slice(cpu, task, now, true)) {
 		struct cpu_counters *counters = step(cpu, EDGE_NONE, CPU_RUN, now);
 		struct thread_clock *clock = clock_at(cpu->thread);
 
@@ -254,7 +293,7 @@ static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id,
 	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
 	struct thread_clock *clock = clock_at(slot);
 
-	drop_stale_slice(cpu);
+	drop_stale_slice(cpu, now);
 	if (clock)
 		clock_start(clock, now);
 	if (thread && is_member(process))
@@ -263,11 +302,11 @@ static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id,
 
 __noinline int step_in_interrupt(u32 edge, u32 context)
 {
-	struct core_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	struct core_cpu *cpu = this_cpu();
 	u64 now = bpf_ktime_get_ns();
 	struct cpu_counters *counters;
 
-	if (!cpu || !current_has_slice(cpu, current_task(), now))
+	if (!cpu || !current_has_slice(cpu, current_task(), now, false))
 		return 0;
 	counters = step(cpu, edge, context, now);
 	if (counters)
@@ -278,7 +317,7 @@ __noinline int step_in_interrupt(u32 edge, u32 context)
 /* The entry has given the task a slice, if it was due one. So this is quick to verify. */
 static __noinline int leave_interrupt(enum cpu_context context)
 {
-	struct core_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	struct core_cpu *cpu = this_cpu();
 
 	if (cpu && cpu->task == thread_key(current_task()))
 		step(cpu, EDGE_LEAVE, context, bpf_ktime_get_ns());
@@ -304,7 +343,7 @@ static __always_inline int on_softirq(enum cpu_edge edge)
 
 	if (!maybe_member(task))
 		return 0;
-	cpu = cpus_at(bpf_get_smp_processor_id());
+	cpu = this_cpu();
 	return !cpu || likely(try_step(cpu, thread_key(task), edge)) ? 0 : step_interruptible(edge);
 }
 

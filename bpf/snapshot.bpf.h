@@ -3,7 +3,7 @@
 #ifndef BPF_SNAPSHOT_BPF_H
 #define BPF_SNAPSHOT_BPF_H
 
-#include "bpf/slices.bpf.h"
+#include "bpf/sleepers.bpf.h"
 
 /* The PIDs, in procstat's namespace, of members that the loader found in /proc. */
 struct {
@@ -47,10 +47,12 @@ int add_seeds(const struct bpf_iter__task *context)
 SEC("raw_tp")
 int open_cut(const void *unused)
 {
-	u64 bank = ~state.cut & CUT_BANK;
+	u64 bank = ~state.cut & CUT_BANK, now;
 
 	state.cut_sched_clock = task_sched_clock(current_task());
-	WRITE_ONCE(state.cut, bpf_ktime_get_ns() << CUT_BITS | CUT_OPEN | bank);
+	now = bpf_ktime_get_ns();
+	state.sched_clock_lead = now - state.cut_sched_clock;
+	WRITE_ONCE(state.cut, now << CUT_BITS | CUT_OPEN | bank);
 	return 0;
 }
 
@@ -58,15 +60,16 @@ int open_cut(const void *unused)
 SEC("raw_tp")
 int split_slice(const void *unused)
 {
+	struct core_cpu *cpu = this_cpu();
+
+	if (cpu && cpu->task != thread_key(current_task()))
+		drop_stale_slice(cpu, bpf_ktime_get_ns());
 	return on_interrupt(EDGE_NONE, CPU_RUN);
 }
 
 static __always_inline bool is_waiting(struct task_struct *task)
 {
-	/* A task whose dequeue is delayed is on a queue, but asleep. */
-	if (bpf_core_field_exists(task->se.sched_delayed) && task->se.sched_delayed)
-		return false;
-	return task->sched_info.last_queued && !task_on_cpu(task);
+	return task->sched_info.last_queued && task->__state == TASK_RUNNING && !task_on_cpu(task);
 }
 
 /* What is not yet charged of the wait that was open at the cut. */
@@ -95,20 +98,33 @@ static __always_inline void split_wait(const struct task_struct *task, struct co
 		__sync_fetch_and_add(&bank_before(cell, state.cut)->wait_ns, ns);
 }
 
-/* Charges the waits that are open at the cut, and brings members' names up to date. */
+/*
+ * Charges the waits that are open at the cut, notes the CPUs that members are running on, and
+ * brings their names up to date.
+ */
 SEC("iter/task")
 int visit_members(const struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;
 	struct core_process *process = task ? processes_at(process_find(task)) : NULL;
 	struct core_thread *thread;
-	bool waiting;
+	bool waiting, moved;
 
+	if (!process)
+		return 0;
+	if (task->__state == TASK_DEAD && !task_on_cpu(task)) {
+		thread_end(task);
+		return 0;
+	}
 	if (!is_member(process))
 		return 0;
+	note_if_running(task);
 	waiting = is_waiting(task);
+	moved = is_moved_sleeper(task);
+	if (moved)
+		ask_for_wakeups();
 	thread = thread_find(task);
-	if (!thread && waiting && !(task->flags & PF_EXITING))
+	if (!thread && (waiting || moved) && !(task->flags & PF_EXITING))
 		thread = threads_at(thread_add(task, false));
 	if (thread && waiting)
 		split_wait(task, thread, process->window.since);

@@ -27,8 +27,7 @@ struct bpf_source {
 	struct ring_buffer *ring;
 	u64 budget; /* events left to read in this poll */
 	u64 final;  /* the time of the last cut, once it has been made */
-	u64 spells_seen;
-	u64 lost_before[LOSSES];
+	struct losses lost_before;
 };
 
 static struct bpf_source *self_of(struct source *source)
@@ -106,7 +105,7 @@ static int on_event(void *context, void *data, size_t size)
 					      raw->kind == CORE_THREAD_ENDED ? TABLE_THREADS :
 									       TABLE_PROCESSES,
 					      (u32)raw->value);
-	} else if (raw->time >= self->collector.started &&
+	} else if (raw->kind != CORE_SLEEPER_MOVED && raw->time >= self->collector.started &&
 		   (!self->final || raw->time < self->final)) {
 		result = deliver(self, raw);
 	}
@@ -131,19 +130,26 @@ static int poll_source(struct source *source, struct error *error)
 	u64 ended = READ_SHARED(self->core.state->ended);
 
 	source->alive = READ_SHARED(self->core.state->joined) - ended;
+	if (!result)
+		result = core_follow_sleepers(&self->core);
 	return failure(result ? result : collect_orphans(&self->collector), error);
 }
 
-/* Interrupts only the CPUs that a member may be running on: others may be idle, or isolated. */
-static int split_slices(struct bpf_source *self)
+/*
+ * Interrupts only the CPUs that may be running a member: others may be idle, or isolated. From
+ * inside a PID namespace, that is the only way to find the members outside it that are running at
+ * the start.
+ */
+static int split_slices(const struct bpf_source *self)
 {
 	const struct core *core = &self->core;
-	u64 spells = READ_SHARED(core->state->spells);
-	bool everywhere = !self->collector.started || spells != self->spells_seen;
+	const struct core_config *config = &core->object->rodata->config;
+	bool everywhere = !self->collector.started && config->nested && config->discovers;
 
-	self->spells_seen = spells;
 	for (u32 cpu = 0; cpu < core->cpu_count; cpu++) {
-		int result = everywhere || READ_SHARED(core->cpus[cpu].task) ?
+		struct core_cpu *held = &core->cpus[cpu];
+		bool seen = __atomic_exchange_n(&held->member_seen, false, __ATOMIC_ACQUIRE);
+		int result = everywhere || seen || READ_SHARED(held->task) ?
 				     core_run(core->object->progs.split_slice, (int)cpu) :
 				     0;
 
@@ -196,9 +202,11 @@ static int cut(struct bpf_source *self, u64 *time, u64 *monotonic)
 	result = core_run(core->object->progs.open_cut, -1);
 	*monotonic = clock_ns(CLOCK_MONOTONIC);
 	if (!result)
+		result = core_iterate(core->object->links.visit_members);
+	if (!result)
 		result = split_slices(self);
 	if (!result)
-		result = core_iterate(core->object->links.visit_members);
+		result = core_follow_sleepers(core);
 	if (!result && self->config.blame)
 		result = core_iterate(core->object->links.visit_waiters);
 	word = __atomic_and_fetch(&core->state->cut, ~CUT_OPEN, __ATOMIC_SEQ_CST);
@@ -206,28 +214,30 @@ static int cut(struct bpf_source *self, u64 *time, u64 *monotonic)
 	return result ? result : read_bank(self, !(word & CUT_BANK), *time);
 }
 
-static void read_losses(const struct bpf_source *self, u64 *lost)
+static struct losses read_losses(const struct core *core)
 {
+	struct losses lost = { .unseen_ns = READ_SHARED(core->state->unseen_ns) };
+
 	for (int loss = 0; loss < LOSSES; loss++)
-		lost[loss] = READ_SHARED(self->core.state->lost[loss]);
-	lost[LOSS_HOOKS] += core_skipped(&self->core);
+		lost.counts[loss] = READ_SHARED(core->state->lost[loss]);
+	lost.counts[LOSS_HOOKS] += core_skipped(core);
+	return lost;
 }
 
 static int snapshot(struct source *source, bool last, u64 *time, struct error *error)
 {
 	struct bpf_source *self = self_of(source);
 	const struct core_state *state = self->core.state;
-	u64 *lost = self->config.ledger->lost, at, monotonic, exited;
+	u64 at, monotonic, exited;
 	int result = last ? poll_source(source, error) : 0;
 
 	if (result)
 		return result;
 	result = cut(self, &at, &monotonic);
 	*time = at - self->collector.started;
-	read_losses(self, lost);
-	for (int loss = 0; loss < LOSSES; loss++)
-		lost[loss] -= self->lost_before[loss];
-	/* A process whose last switch went unseen never ends, but must not keep the run going. */
+	self->config.ledger->lost = losses_since(read_losses(&self->core), &self->lost_before);
+	/* A process that has exited must not keep the run going, however long its teardown takes.
+	 */
 	exited = READ_SHARED(state->exited);
 	source->alive = READ_SHARED(state->joined) - exited;
 	self->final = last ? at : 0;
@@ -275,9 +285,9 @@ static int start(struct source *source, u64 *started, struct error *error)
 		    result != -ENXIO)
 			return failure(result, error);
 	result = cut(self, &at, started);
-	read_losses(self, self->lost_before);
+	self->lost_before = read_losses(&self->core);
 	/* A process that found no room before the start is missing from the whole run. */
-	self->lost_before[LOSS_PROCESSES] = 0;
+	self->lost_before.counts[LOSS_PROCESSES] = 0;
 	source->alive = READ_SHARED(self->core.state->joined);
 	return failure(result, error);
 }

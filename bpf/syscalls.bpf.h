@@ -12,8 +12,7 @@ static __noinline void enter_joining_exec(struct task_struct *task, u64 now)
 	struct core_extra *extra = extras_at(running_slots(task).thread);
 
 	if (extra)
-		call_enter(&extra->call, syscall_abi(task),
-			   (u32)syscall_number((struct pt_regs *)bpf_task_pt_regs(task)),
+		call_enter(&extra->call, syscall_abi(task), (u32)syscall_number(task_regs(task)),
 			   &extra->clock, now);
 }
 
@@ -21,55 +20,62 @@ static __noinline void enter_joining_exec(struct task_struct *task, u64 now)
  * Inlined, unlike a switch's: with return thunks, a call costs a member more than it saves the
  * rest.
  */
-static __always_inline int enter_member_call(const struct task_struct *task, u32 number)
+static __always_inline void enter_call(long number)
 {
-	struct core_extra *extra = extras_at(running_slots(task).thread);
+	const struct task_struct *task = current_task();
+	struct core_extra *extra =
+		maybe_member(task) ? extras_at(running_slots(task).thread) : NULL;
 
 	if (extra)
-		call_enter(&extra->call, syscall_abi(task), number, &extra->clock,
+		call_enter(&extra->call, syscall_abi(task), (u32)number, &extra->clock,
 			   bpf_ktime_get_ns());
-	return 0;
 }
 
-static __always_inline int leave_member_call(const struct task_struct *task, const u64 *args)
+/* Only a hook that can be preempted needs a lock to have its CPU's parts to itself. */
+static __always_inline void record_call(const struct core_extra *extra, long result, u64 now)
+{
+	struct core_cpu *cpu = config.preemptible_hooks ? this_cpu() : NULL;
+	bool own = !config.preemptible_hooks || cpu_try_lock(cpu, LOCK_SYSCALL_PARTS);
+
+	latency_record((struct destination){ call_subject(&extra->call, result), own },
+		       call_sample(&extra->call, &extra->clock, now));
+	if (own)
+		cpu_unlock(cpu, LOCK_SYSCALL_PARTS);
+}
+
+static __always_inline void leave_member_call(struct task_struct *task, long result)
 {
 	u64 now = bpf_ktime_get_ns();
 	struct running running = running_slots(task);
 	const struct core_process *process = processes_at(running.process);
 	struct core_extra *extra = extras_at(running.thread);
-	long result = (long)args[1];
 	enum call_end end;
 
 	if (!extra || !is_member(process))
-		return 0;
+		return;
 	end = call_leave(&extra->call, result, process->window.since);
 	if (!READ_ONCE(state.cut)) /* the run has not started */
-		return 0;
+		return;
 	if (likely(end == CALL_TIMED)) {
-		latency_record((struct destination){ call_subject(&extra->call, result), true },
-			       call_sample(&extra->call, &extra->clock, now));
+		record_call(extra, result, now);
 	} else if (end == CALL_DENIED) {
 		extra->call.abi = syscall_abi(task);
-		extra->call.number = (u32)syscall_number((const struct pt_regs *)args[0]);
+		extra->call.number = (u32)syscall_number(task_regs(task));
 		latency_count(call_subject(&extra->call, result));
 	}
-	return 0;
 }
 
-SEC("tp_btf/sys_enter")
-int on_call_entry(const u64 *args)
+static __always_inline void leave_call(long result)
 {
-	const struct task_struct *task = current_task();
+	struct task_struct *task = current_task();
 
-	return maybe_member(task) ? enter_member_call(task, (u32)args[1]) : 0;
+	if (maybe_member(task))
+		leave_member_call(task, result);
 }
 
-SEC("tp_btf/sys_exit")
-int on_call_exit(const u64 *args)
-{
-	const struct task_struct *task = current_task();
-
-	return maybe_member(task) ? leave_member_call(task, args) : 0;
-}
+PREEMPTIBLE_HOOK(on_call_entry, sys_enter, enter_call((long)args[1]),
+		 enter_call(recorded_number(record)))
+PREEMPTIBLE_HOOK(on_call_exit, sys_exit, leave_call((long)args[1]),
+		 leave_call(recorded_result(record)))
 
 #endif

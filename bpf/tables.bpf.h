@@ -66,6 +66,24 @@ static __always_inline void lose(enum loss what)
 	count(&state.lost[what]);
 }
 
+static __always_inline struct core_cpu *this_cpu(void)
+{
+	return cpus_at(bpf_get_smp_processor_id());
+}
+
+/* False if a hook that was preempted on this CPU has the lock. A hook never changes CPUs. */
+static __always_inline bool cpu_try_lock(struct core_cpu *cpu, enum core_lock lock)
+{
+	return cpu && !__sync_lock_test_and_set(&cpu->locks[lock], 1);
+}
+
+static __always_inline void cpu_unlock(struct core_cpu *cpu, enum core_lock lock)
+{
+	__asm__ volatile("" ::: "memory");
+	if (cpu)
+		WRITE_ONCE(cpu->locks[lock], 0);
+}
+
 static __always_inline u32 key_index(enum core_table table, u32 slot)
 {
 	return config.regions[table].base + slot;

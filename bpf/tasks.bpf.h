@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* How processes and threads enter the tables and leave them. */
+/* How processes and threads enter the tables, and are found there. */
 #ifndef BPF_TASKS_BPF_H
 #define BPF_TASKS_BPF_H
 
@@ -163,7 +163,6 @@ static __noinline int process_add(const struct task_struct *task, u64 now)
 	if (process->anonymous)
 		lose(LOSS_PROCESSES);
 	count(&state.joined);
-	count(&state.spells);
 	__sync_fetch_and_add(filter_of(task->tgid), 1);
 	slot_set(TABLE_PROCESSES, slot, key);
 	/* It may have passed the exit hook on another CPU just now. */
@@ -197,6 +196,7 @@ static __always_inline void thread_fill(struct core_thread *thread, u32 slot,
 	if (stack)
 		stack->depth = 0;
 	thread->wait = (struct wait_claim){ 0 };
+	thread->arrivals = 0;
 	thread->cpu = NO_CPU;
 	thread->tid = visible_id(task);
 	thread->global_tid = task->pid;
@@ -286,22 +286,13 @@ static __always_inline struct thread_clock *clock_at(u32 slot)
 	return extra ? &extra->clock : NULL;
 }
 
-/* After a thread's last switch. */
-static __noinline void thread_end(const struct task_struct *task)
+/* Has the loader visit a member's CPU at the next cut, if the member is running. */
+static __always_inline void note_if_running(struct task_struct *task)
 {
-	int slot = thread_known(task);
-	struct core_thread *thread = threads_at(slot);
-	u32 process;
+	struct core_cpu *cpu = task_on_cpu(task) ? cpus_at(task->thread_info.cpu) : NULL;
 
-	if (!thread)
-		return;
-	process = thread->process;
-	thread->comm = task_comm(task);
-	if (thread->owner == key_index(TABLE_THREADS, slot))
-		slot_hand_over(TABLE_THREADS, slot);
-	else
-		slot_set(TABLE_THREADS, slot, KEY_FREE);
-	process_put(process);
+	if (cpu)
+		cpu->member_seen = true;
 }
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "reports/phrases.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 
 #define TARGET_WIDTH 60
 #define LONGEST_EXACT 7
+#define SLIGHT_PERCENT 1.0 /* of the on-CPU time: within the accuracy that is claimed for it */
 
 static const struct {
 	const char *cause;
@@ -73,7 +75,7 @@ char *phrase_time(char out[DATE_SIZE], const char *format, u64 ns)
 	return out;
 }
 
-const char *phrase_loss(const char *cause)
+static const char *loss_meaning(const char *cause)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(loss_meanings); i++)
 		if (!strcmp(loss_meanings[i].cause, cause))
@@ -81,13 +83,63 @@ const char *phrase_loss(const char *cause)
 	return cause;
 }
 
+static double unseen_percent(const struct record *close)
+{
+	return percent_of(record_number(close, "unseen_ns"), record_number(close, "oncpu_ns"));
+}
+
+/* Only lost switches have a known size, and not in runs that older releases saved. */
+static bool is_slight(const struct record *close, size_t index)
+{
+	return !strcmp(record_get(close, "lost")->texts[index], "switches") &&
+	       record_number(close, "oncpu_ns") && unseen_percent(close) < SLIGHT_PERCENT;
+}
+
+bool phrase_loss(char out[PHRASE_SIZE], const struct record *close, size_t index)
+{
+	const struct value *lost = record_get(close, "lost");
+
+	*out = '\0';
+	if (!lost->counts[index] || is_slight(close, index))
+		return false;
+	append(out, "%llu %s", lost->counts[index], loss_meaning(lost->texts[index]));
+	return true;
+}
+
+static bool phrase_slight_loss(char out[PHRASE_SIZE], const struct record *close)
+{
+	const struct value *lost = record_get(close, "lost");
+
+	*out = '\0';
+	for (size_t i = 0; i < lost->number; i++)
+		if (lost->counts[i] && is_slight(close, i))
+			append(out, "%llu hidden switch%s, at most %.2f%% of the on-CPU time",
+			       lost->counts[i], plural(lost->counts[i], "es"),
+			       fmax(ceil(unseen_percent(close) * 100) / 100, 0.01));
+	return *out;
+}
+
+bool phrase_loss_footnote(char out[PHRASE_SIZE], const struct record *close, bool others)
+{
+	char slight[PHRASE_SIZE];
+
+	*out = '\0';
+	if (phrase_slight_loss(slight, close))
+		append(out, others ? "Also lost: %s" : "Lost: nothing of note (%s)", slight);
+	else if (!others)
+		append(out, "Lost: nothing");
+	return *out;
+}
+
 void notice_losses(const struct record *end)
 {
-	const struct value *lost = record_get(end, "lost");
+	char phrase[PHRASE_SIZE];
 
-	for (size_t i = 0; i < lost->number; i++)
-		if (lost->counts[i])
-			notice("lost %llu %s", lost->counts[i], phrase_loss(lost->texts[i]));
+	for (size_t i = 0; i < record_get(end, "lost")->number; i++)
+		if (phrase_loss(phrase, end, i))
+			notice("lost %s", phrase);
+	if (phrase_slight_loss(phrase, end))
+		notice("a slight loss: %s", phrase);
 }
 
 char *phrase_log_line(const struct view *const *views, const struct record *record)

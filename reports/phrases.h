@@ -28,8 +28,17 @@ void phrase_run(struct run_phrases *phrases, const struct record *start);
 /* In local time, by a format of strftime(). Returns @out. */
 char *phrase_time(char out[DATE_SIZE], const char *format, u64 ns);
 
-/* What follows the count of a loss with that cause. */
-const char *phrase_loss(const char *cause);
+/*
+ * Puts the @index'th loss of an `interval` or `end` record in words, such as "3 hits that found no
+ * room". False if nothing of that kind was lost, or too little to matter.
+ */
+bool phrase_loss(char out[PHRASE_SIZE], const struct record *close, size_t index);
+
+/*
+ * The quiet line under a run's losses: that there were none, or the share of one that is too small
+ * to matter. @others says whether any line stands above it. False if there is nothing to say.
+ */
+bool phrase_loss_footnote(char out[PHRASE_SIZE], const struct record *close, bool others);
 
 /* For a form that has no place for them: tells an `end` record's losses on standard error. */
 void notice_losses(const struct record *end);

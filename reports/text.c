@@ -49,18 +49,19 @@ static int draw_log_line(const struct report *report, const struct record *recor
 	return 0;
 }
 
-static void draw_losses(FILE *file, const struct value *lost, bool say_if_none)
+/* Returns whether there were any. */
+static bool draw_losses(FILE *file, const struct record *close)
 {
-	for (size_t i = 0; i < lost->number; i++) {
-		if (!lost->counts[i])
+	char phrase[PHRASE_SIZE];
+	bool any = false;
+
+	for (size_t i = 0; i < record_get(close, "lost")->number; i++) {
+		if (!phrase_loss(phrase, close, i))
 			continue;
-		fprintf(file, "Lost: %llu ", lost->counts[i]);
-		text_write(file, phrase_loss(lost->texts[i]), NULL);
-		fputc('\n', file);
-		say_if_none = false;
+		fprintf(file, "Lost: %s\n", phrase);
+		any = true;
 	}
-	if (say_if_none)
-		fputs("Lost: nothing\n", file);
+	return any;
 }
 
 static void draw_title(const struct report *report, const struct table *table)
@@ -105,14 +106,15 @@ static void draw_interval(const struct report *report, const struct record *inte
 		duration_format(span, record_number(interval, "span_ns")));
 	if (!draw_tables(report, false))
 		fputs("(nothing ran)\n", report->file);
-	draw_losses(report->file, record_get(interval, "lost"), false);
+	draw_losses(report->file, interval);
 	fputc('\n', report->file);
 }
 
 static void draw_summary(const struct report *report, const struct record *end)
 {
 	const struct text_state *state = report->state;
-	char time[DATE_SIZE], span[DURATION_SIZE];
+	char time[DATE_SIZE], span[DURATION_SIZE], footnote[PHRASE_SIZE];
+	bool gaps;
 
 	fprintf(report->file, "%sSummary of %s%s\n%s from %s\n%s, %s\n", text_bold(report),
 		state->run.target, text_plain(report),
@@ -127,8 +129,10 @@ static void draw_summary(const struct report *report, const struct record *end)
 	if (*state->run.unmeasured)
 		fprintf(report->file, "Not measured: %s; procstat --check says why\n",
 			state->run.unmeasured);
-	draw_losses(report->file, record_get(end, "lost"),
-		    !strstr(state->run.unmeasured, "spawns"));
+	/* A back end that sees no spawns cannot tell that it lost nothing. */
+	gaps = draw_losses(report->file, end) || strstr(state->run.unmeasured, "spawns");
+	if (phrase_loss_footnote(footnote, end, gaps))
+		fprintf(report->file, "%s\n", footnote);
 }
 
 static int put(struct report *report, const struct record *record)

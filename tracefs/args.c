@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "util/machine.h"
+
 #define COMMAND_SIZE 4000 /* the kernel takes a probe's or a filter's text in one page */
 #define PATTERN_LENGTH 24
 
@@ -14,13 +16,19 @@
  */
 static const struct exec_probe {
 	const char *name;
-	const char *call;
+	bool at; /* it is on execveat, whose path and list come one argument later */
 	int count;
 } probes[] = {
-	{ "execve_2", "sys_enter_execve", 2 },	   { "execve_4", "sys_enter_execve", 4 },
-	{ "execve_6", "sys_enter_execve", 6 },	   { "execve_40", "sys_enter_execve", 40 },
-	{ "execveat_6", "sys_enter_execveat", 6 }, { "execveat_40", "sys_enter_execveat", 40 },
+	{ "execve_2", false, 2 },   { "execve_4", false, 4 },  { "execve_6", false, 6 },
+	{ "execve_40", false, 40 }, { "execveat_6", true, 6 }, { "execveat_40", true, 40 },
 };
+
+/* A system call's function gets the caller's registers. These fetch its first three arguments. */
+#ifdef __x86_64__
+static const char *const saved_arguments[] = { "+112($arg1)", "+104($arg1)", "+96($arg1)" };
+#else
+static const char *const saved_arguments[] = { "+0($arg1)", "+8($arg1)", "+16($arg1)" };
+#endif
 
 struct command_text {
 	char text[COMMAND_SIZE];
@@ -86,30 +94,37 @@ static int on_probe(struct tracker *tracker, const struct trace_event *event)
 	return 0;
 }
 
-static int define(const struct claim *claim, const struct exec_probe *probe)
+static int define(const struct claim *claim, const struct exec_probe *probe, bool kprobe)
 {
+	const char *call = probe->at ? "execveat" : "execve";
+	const char *path = kprobe ? saved_arguments[probe->at] : "$filename";
+	const char *list = kprobe ? saved_arguments[probe->at + 1] : "$argv";
 	struct command_text command = { 0 };
 
-	append(&command, "e:%s/%s syscalls.%s path=+0($filename):ustring", claim->name, probe->name,
-	       probe->call);
+	append(&command, "%c:%s/%s %s%s path=+0(%s):ustring", kprobe ? 'p' : 'e', claim->name,
+	       probe->name, kprobe ? SYSCALL_FUNCTION_PREFIX : "syscalls.sys_enter_", call, path);
 	for (int i = 0; i <= probe->count; i++)
-		append(&command, " p%d=+u%d($argv):u64", i, 8 * i);
+		append(&command, " p%d=+u%d(%s):u64", i, 8 * i, list);
 	for (int i = 0; i < probe->count; i++)
-		append(&command, " a%d=+0(+u%d($argv)):ustring", i, 8 * i);
+		append(&command, " a%d=+0(+u%d(%s)):ustring", i, 8 * i, list);
 	return dynamic_event_write(command.text);
 }
 
+/*
+ * kprobes come first. Event probes are newer (Linux 5.15), and on many kernels they fetch only the
+ * low byte of a `char *` field, which loses the path.
+ */
 int args_define(const struct claim *claim, struct error *error)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(probes); i++) {
-		int result = define(claim, &probes[i]);
+	struct error unused;
+	bool kprobes = !machine_kprobes("", &unused) && !define(claim, &probes[0], true);
+	int result = kprobes ? 0 : define(claim, &probes[0], false);
 
-		if (!i && (result == -EINVAL || result == -ENOENT))
-			return -ENOTSUP;
-		if (result)
-			return setting_failure("an event probe", result, error);
-	}
-	return 0;
+	if (result == -EINVAL || result == -ENOENT)
+		return -ENOTSUP;
+	for (size_t i = 1; !result && i < ARRAY_SIZE(probes); i++)
+		result = define(claim, &probes[i], kprobes);
+	return result ? setting_failure("a probe on exec", result, error) : 0;
 }
 
 /* A pattern that lets through at least what contains @name. The exact search comes later. */

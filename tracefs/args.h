@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * An exec's arguments: from event probes on the exec calls where the kernel has them, else /proc.
- */
+/* An exec's arguments: from probes on the exec calls where the kernel has any, else from /proc. */
 #ifndef TRACEFS_ARGS_H
 #define TRACEFS_ARGS_H
 

@@ -41,6 +41,17 @@ int blame_switch(struct tracker *tracker, const struct trace_event *event, u32 t
 	return find_holder(tracker, tid, comm, &history->current);
 }
 
+/* Ends the open turn if a record comes from another task than the last switch named. */
+int blame_notice_switch(struct tracker *tracker, const struct trace_event *event)
+{
+	const struct cpu *cpu = &tracker->cpus[event->record->cpu];
+
+	if (!cpu->history || cpu->tid == event->tid)
+		return 0;
+	return cpu->tid == NO_TID ? blame_observe(tracker, event, NULL) :
+				    blame_switch(tracker, event, event->tid, NULL);
+}
+
 void blame_wait_begins(const struct tracker *tracker, struct task *task, u64 time)
 {
 	struct history *history = tracker->cpus[task->cpu].history;

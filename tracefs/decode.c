@@ -68,6 +68,14 @@ int decoder_enable(struct decoder *decoder, struct tracefs_instance *instance,
 	return 0;
 }
 
+bool decoder_has_field(const struct decoder *decoder, const char *system, const char *name,
+		       const char *field)
+{
+	struct tep_event *event = tep_find_event_by_name(decoder->tep, system, name);
+
+	return event && tep_find_field(event, field);
+}
+
 bool decoder_read(const struct decoder *decoder, const struct trace_record *record,
 		  struct trace_event *event)
 {

@@ -47,6 +47,10 @@ int decoder_add(struct decoder *decoder, const struct event_spec *spec);
 int decoder_enable(struct decoder *decoder, struct tracefs_instance *instance,
 		   const struct event_spec *specs, struct error *error);
 
+/* For an event that has been added. */
+bool decoder_has_field(const struct decoder *decoder, const char *system, const char *name,
+		       const char *field);
+
 /* False for a record of an event that was not added. */
 bool decoder_read(const struct decoder *decoder, const struct trace_record *record,
 		  struct trace_event *event);

@@ -16,11 +16,7 @@
 #define NO_EXCLUSION "#### no functions disabled ####"
 #define LEAST_TOP_KB 256
 #define TREE_ROLE "tree_"
-#ifdef __x86_64__
-#define SYSCALL_ENTRIES "__x64_sys_*"
-#else
-#define SYSCALL_ENTRIES "__arm64_sys_*"
-#endif
+#define SYSCALL_ENTRIES SYSCALL_FUNCTION_PREFIX "*"
 #define SYSCALL_MARK "_sys_"
 #define OTHER_TRACER "stop the other tracer, or use another hrtimer source"
 

@@ -170,15 +170,18 @@ static struct task *acting_task(struct tracker *tracker, u32 tid)
 
 static int on_rename(struct tracker *tracker, const struct trace_event *event)
 {
-	/* Some kernels leave the id out; it is nearly always the caller's. */
-	struct task *task = acting_task(
-		tracker, event->format->fields[0] ? (u32)event_number(event, 0) : event->tid);
-	union comm comm = comm_of(event_text(event, 2));
+	bool has_id = event->format->fields[0];
+	struct task *task = acting_task(tracker, has_id ? (u32)event_number(event, 0) : event->tid);
+	union comm old_comm = comm_of(event_text(event, 1)), comm = comm_of(event_text(event, 2));
 	struct proc_entry entry = { 0 };
 
 	if (!task)
 		return -ENOMEM;
-	task->old_comm = comm_of(event_text(event, 1));
+	if (!has_id)
+		task = renamed_task(tracker, task, old_comm, comm, event->record->time);
+	if (!task)
+		return 0;
+	task->old_comm = old_comm;
 	if (spawn_call_is_exec(task->call)) {
 		task->comm = comm;
 		return 0;

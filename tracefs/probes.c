@@ -9,7 +9,7 @@
 #define FLAGS "%flags"
 #define GOROUTINE "%r14"
 #else
-#define FLAGS "\\0"
+#define FLAGS "%pstate"
 #define GOROUTINE "%x28"
 #endif
 

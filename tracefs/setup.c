@@ -14,7 +14,8 @@
 #define LEAST_BUFFER_KB 1024
 #define MOST_BUFFER_KB 8192
 #define MEMBERS_BUFFER_KB 512
-#define CALL_BUFFERS 4 /* times the main instance's size */
+#define FAST_SWITCHING 10000 /* switches in a second */
+#define CALL_BUFFERS 4	     /* times the main instance's size */
 
 static int use_graph(struct tracing *tracing, struct tracker *tracker, struct error *error)
 {
@@ -80,6 +81,7 @@ static int enable_events(struct tracing *tracing, const struct tracker *tracker,
 {
 	const struct event_spec *const sets[] = {
 		scheduler_events,
+		runtime_events,
 		exit_events,
 		lifecycle_events,
 		tracker->config->failed ? failure_events : NULL,
@@ -90,7 +92,25 @@ static int enable_events(struct tracing *tracing, const struct tracker *tracker,
 	for (size_t i = 0; !result && i < ARRAY_SIZE(sets); i++)
 		if (sets[i])
 			result = decoder_enable(&tracing->decoder, tracing->main, sets[i], error);
+	if (!result && !decoder_has_field(&tracing->decoder, "task", "task_rename", "pid"))
+		result = decoder_enable(&tracing->decoder, tracing->main, prctl_events, error);
 	return result;
+}
+
+void tracing_pace_runtimes(struct tracing *tracing, u64 switches, u64 time)
+{
+	bool fast = switches - tracing->runtimes.switches > FAST_SWITCHING;
+	bool second_over = time - tracing->runtimes.since >= NS_PER_S;
+
+	if (fast != tracing->runtimes.paused && (fast || second_over)) {
+		setting_write(tracing->main, "events/sched/sched_stat_runtime/enable",
+			      fast ? "0" : "1");
+		tracing->runtimes.paused = fast;
+	}
+	if (second_over) {
+		tracing->runtimes.since = time;
+		tracing->runtimes.switches = switches;
+	}
 }
 
 /* An empty PID filter would let everything through. The watchdog sleeps until the run is over. */

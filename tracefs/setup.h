@@ -24,6 +24,11 @@ struct tracing {
 	bool graphing;
 	struct error no_graph;	/* why not, if they are wanted */
 	bool channels_filtered; /* by PID */
+	struct {
+		u64 since;    /* the start of the current second */
+		u64 switches; /* the machine's count then */
+		bool paused;
+	} runtimes;
 	const char *hrtimer;
 	struct error passed_over; /* why function_graph is not the hrtimer source, if it is not */
 };
@@ -31,6 +36,12 @@ struct tracing {
 /* @tracing has its streams' functions set. It is to be closed after a failure too. */
 int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error *error);
 void tracing_close(struct tracing *tracing);
+
+/*
+ * sched_stat_runtime gives the time of a hidden switch-in, but takes two or three records for every
+ * switch. This pauses it while the machine switches fast, when a slice is too short to be missed.
+ */
+void tracing_pace_runtimes(struct tracing *tracing, u64 switches, u64 time);
 
 /* Empties the list of thread ids into the instances' PID filters. */
 void tracing_add_members(const struct tracing *tracing, struct vec *tids);

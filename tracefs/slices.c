@@ -43,12 +43,55 @@ static bool step(const struct tracker *tracker, struct cpu *cpu, enum cpu_edge e
 	return window_holds(window, time);
 }
 
+/* Counts a slice of which one end lies somewhere in @gap. A timer tick would have shown more. */
+static void lose_switch(const struct tracker *tracker, struct window gap)
+{
+	struct losses *lost = &tracker->config->ledger->lost;
+
+	if (gap.until < tracker->started)
+		return;
+	lost->counts[LOSS_SWITCHES]++;
+	lost->unseen_ns += min_u64(excess(gap.until, gap.since), tracker->tick_ns);
+}
+
+/*
+ * Charges the wait before a running task's hidden switch-in, and its time from then to its first
+ * record. If the switch's time is not known, the time between the two records goes to neither.
+ */
+static int settle_hidden(struct tracker *tracker, struct task *task)
+{
+	struct hidden_switch hidden = task->hidden;
+	struct window between = hidden.between, window = counted(tracker, task);
+	u64 began = min_u64(max_u64(hidden.at, between.since), between.until);
+	struct cpu_counters gain = { 0 };
+
+	task->hidden = (struct hidden_switch){ 0 };
+	if (!between.until)
+		return 0;
+	if (hidden.at) {
+		cpu_charge(&gain, mark_open(began), mark_open(between.until), window);
+		task->clock.ran_ns += between.until - began;
+	}
+	/* An interval that has ended since may have taken some of that time for a wait. */
+	if (!hidden.at || (hidden.ends_wait && hidden.at < task->since))
+		lose_switch(tracker,
+			    hidden.at ? (struct window){ hidden.at, task->since } : between);
+	if (hidden.ends_wait) {
+		gain.wait_ns = excess(began, max_u64(task->since, window.since));
+		if (blame_settle(tracker, task, began))
+			return -ENOMEM;
+	}
+	return add(tracker, task, &gain);
+}
+
 /* Charges the open slice or wait up to @time. */
 static int settle(struct tracker *tracker, struct task *task, u64 time)
 {
 	struct cpu_counters gain = { 0 };
 
 	if (task->state == TASK_RUNNING) {
+		if (settle_hidden(tracker, task))
+			return -ENOMEM;
 		step(tracker, &tracker->cpus[task->cpu], EDGE_NONE, CPU_RUN, time, &gain);
 	} else if (task->state != TASK_ASLEEP) {
 		gain.wait_ns = excess(time, max_u64(task->since, counted(tracker, task).since));
@@ -74,13 +117,9 @@ static void drop_slice(struct cpu *cpu)
 	if (cpu->task) {
 		cpu->task->state = TASK_ASLEEP;
 		cpu->task->clock.since = 0;
+		cpu->task->hidden = (struct hidden_switch){ 0 };
 	}
 	cpu->task = NULL;
-}
-
-static void lose_switch(const struct tracker *tracker, u64 time)
-{
-	tracker->config->ledger->lost[LOSS_SWITCHES] += time >= tracker->started;
 }
 
 static void open_slice(struct tracker *tracker, struct task *task, u32 cpu_id, u64 time)
@@ -88,7 +127,8 @@ static void open_slice(struct tracker *tracker, struct task *task, u32 cpu_id, u
 	struct cpu *cpu = &tracker->cpus[cpu_id];
 
 	if (task->state == TASK_RUNNING) {
-		lose_switch(tracker, time);
+		lose_switch(tracker,
+			    (struct window){ mark_time(tracker->cpus[task->cpu].mark), time });
 		drop_slice(&tracker->cpus[task->cpu]);
 	}
 	task->state = TASK_RUNNING;
@@ -116,29 +156,53 @@ int slices_suspend(struct tracker *tracker, struct task *task, u64 time)
 }
 
 /* Every record says who was running, which shows up the switches that the kernel did not record. */
-void slices_observe(struct tracker *tracker, const struct trace_event *event)
+int slices_observe(struct tracker *tracker, const struct trace_event *event)
 {
 	const struct trace_record *record = event->record;
 	struct cpu *cpu = &tracker->cpus[record->cpu];
-	bool knew = cpu->tid != NO_TID;
+	struct window between = { cpu->heard_at, record->time };
+	bool knew = cpu->tid != NO_TID, waited;
 	struct task *task;
 
+	cpu->heard_at = record->time;
 	if (cpu->tid == event->tid || record->time < cpu->blind_until)
-		return;
+		return 0;
 	cpu->tid = event->tid;
 	task = member_task(tracker, event->tid);
 	/* A thread that execs trades ids with the main thread, in the middle of a slice. */
 	if (task && cpu->task && task->group == cpu->task->group &&
 	    (task == cpu->task || task->group->execer))
-		return;
-	if (knew && (task || cpu->task))
-		lose_switch(tracker, record->time);
+		return 0;
+	if (knew && cpu->task)
+		lose_switch(tracker, between);
 	drop_slice(cpu);
-	if (task)
-		open_slice(tracker, task, record->cpu,
-			   !knew && task->state == TASK_RUNNABLE && task->cpu == record->cpu ?
-				   task->since :
-				   record->time);
+	if (!task)
+		return 0;
+	waited = task->state == TASK_WAITING;
+	open_slice(tracker, task, record->cpu,
+		   !knew && task->state == TASK_RUNNABLE && task->cpu == record->cpu ?
+			   task->since :
+			   record->time);
+	if (waited)
+		between.since = min_u64(max_u64(between.since, task->since), between.until);
+	task->hidden = knew ? (struct hidden_switch){ between, task->hidden.at, waited } :
+			      (struct hidden_switch){ 0 };
+	return task->hidden.at ? settle_hidden(tracker, task) : 0;
+}
+
+/*
+ * The scheduler reports how long a task has run since the last such report, or since its switch-in.
+ * So the first report after a hidden switch-in gives its time. It can come from another CPU.
+ */
+static int on_runtime(struct tracker *tracker, const struct trace_event *event)
+{
+	struct task *task = member_task(tracker, (u32)event_number(event, 0));
+
+	if (!task || task->hidden.at ||
+	    (task->state == TASK_RUNNING && !task->hidden.between.until))
+		return 0;
+	task->hidden.at = excess(event->record->time, event_number(event, 1));
+	return task->state == TASK_RUNNING ? settle_hidden(tracker, task) : 0;
 }
 
 static int switch_out(struct tracker *tracker, const struct trace_event *event, struct cpu *cpu)
@@ -149,6 +213,8 @@ static int switch_out(struct tracker *tracker, const struct trace_event *event, 
 	int result = 0;
 
 	if (task) {
+		if (settle_hidden(tracker, task))
+			return -ENOMEM;
 		if (step(tracker, cpu, EDGE_NONE, CPU_RUN, time, &gain))
 			cpu_count_switch(&gain, !state);
 		result = add(tracker, task, &gain);
@@ -173,8 +239,10 @@ static int switch_in(struct tracker *tracker, const struct trace_event *event, s
 		next->cpu = record->cpu;
 		result = settle(tracker, next, record->time);
 	}
-	if (next)
+	if (next) {
 		open_slice(tracker, next, record->cpu, record->time);
+		next->hidden = (struct hidden_switch){ 0 };
+	}
 	return result ? result : blame_switch(tracker, event, cpu->tid, event_text(event, 2));
 }
 
@@ -185,6 +253,7 @@ static int on_switch(struct tracker *tracker, const struct trace_event *event)
 	struct task *preempted = event_number(event, 1) & STATE_BITS ? NULL : cpu->task;
 	int result = blame_observe(tracker, event, event_text(event, 3));
 
+	tracker->switches++;
 	if (!result)
 		result = switch_out(tracker, event, cpu);
 	if (!result && record->time >= cpu->blind_until)
@@ -296,6 +365,11 @@ const struct event_spec scheduler_events[] = {
 	{ "irq", "irq_handler_entry", on_entry, CPU_IRQ, { "irq" } },
 	{ "irq", "softirq_exit", on_leaving, CPU_SOFTIRQ },
 	{ "irq", "softirq_entry", on_entry, CPU_SOFTIRQ },
+	{ 0 },
+};
+
+const struct event_spec runtime_events[] = {
+	{ "sched", "sched_stat_runtime", on_runtime, 0, { "pid", "runtime" }, true },
 	{ 0 },
 };
 

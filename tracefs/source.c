@@ -69,10 +69,8 @@ static int on_record(void *context, const struct trace_record *record)
 	/* A kernel function or a tracepoint of the user's may lie in the middle of a switch. */
 	if (channel && channel != &self->tracing.calls)
 		return event.format->spec.handle(&self->tracker, &event);
-	if (self->config.blame && self->tracker.cpus[record->cpu].tid != event.tid &&
-	    blame_observe(&self->tracker, &event, NULL))
+	if (blame_notice_switch(&self->tracker, &event) || slices_observe(&self->tracker, &event))
 		return -ENOMEM;
-	slices_observe(&self->tracker, &event);
 	return event.format->spec.handle(&self->tracker, &event);
 }
 
@@ -116,6 +114,7 @@ static int read_until(struct ftrace_source *self, u64 time, struct error *error)
 		return failure(result, error);
 	if (tracker->blind_until > self->scanned_after && time >= tracker->blind_until)
 		result = scan(self, time, error);
+	tracing_pace_runtimes(&self->tracing, tracker->switches, time);
 	tracing_add_members(&self->tracing, &tracker->newcomers);
 	self->source.alive = tracker->alive;
 	return result;
@@ -139,8 +138,9 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	*time = cut - self->tracker.started;
 	/* A process whose last switch went unseen never ends, but must not keep the run going. */
 	source->alive = self->tracker.unexited;
-	self->config.ledger->lost[LOSS_RECORDS] = self->tracing.streams.lost - self->lost_before;
-	self->config.ledger->lost[LOSS_CALLS] =
+	self->config.ledger->lost.counts[LOSS_RECORDS] =
+		self->tracing.streams.lost - self->lost_before;
+	self->config.ledger->lost.counts[LOSS_CALLS] =
 		self->tracker.calls_lost + (self->config.calls ? self->config.calls->lost : 0);
 	if (last)
 		frames_forget(&self->tracker, cut);
@@ -203,6 +203,7 @@ static struct ftrace_source *create(const struct source_config *config)
 		.rule = &config->target->rule,
 		.started = WINDOW_OPEN,
 		.clock_offset = machine_clock_offset(),
+		.tick_ns = machine_tick_ns(),
 		.cpus = cpus,
 		.cpu_count = cpu_count,
 		.timer_irq = -1,
@@ -230,7 +231,7 @@ static void write_caveats(struct ftrace_source *self)
 	if (wanted && !self->tracker.probing)
 		source_caveat(
 			&self->source,
-			"without event probes, the arguments of very short programs are missed");
+			"without kprobes or event probes, the arguments of very short programs are missed");
 }
 
 static int open_source(const struct source_config *config, struct source **source,

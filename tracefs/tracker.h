@@ -32,6 +32,13 @@ struct exec_text {
 	bool truncated;
 };
 
+/* A switch-in that the kernel did not record. All zeros means that there is none to settle. */
+struct hidden_switch {
+	struct window between; /* the last record before it on its CPU, and the task's first */
+	u64 at;		       /* its time, once sched_stat_runtime has shown that */
+	bool ends_wait;
+};
+
 struct task {
 	u32 tid;
 	struct group *group;
@@ -39,6 +46,7 @@ struct task {
 	union comm comm;
 	union comm old_comm;
 	enum spawn_call call; /* that it has entered */
+	bool naming_itself;   /* it has entered prctl(PR_SET_NAME) */
 	struct exec_text *exec;
 	int wait_status; /* that it asked to exit with */
 	bool exiting;
@@ -49,6 +57,7 @@ struct task {
 	enum task_state state;
 	u64 since; /* when its wait began, or how far that is charged */
 	u32 cpu;
+	struct hidden_switch hidden;
 	struct row *row;       /* the one that it used last */
 	struct thread *thread; /* if threads have rows */
 	struct thread_clock clock;
@@ -82,6 +91,7 @@ struct cpu {
 	u32 tid;	   /* what is running, or NO_TID */
 	struct task *task; /* the same, if it is a member */
 	u64 mark;
+	u64 heard_at;		 /* the time of its latest record */
 	u64 blind_until;	 /* the end of its latest gap */
 	struct history *history; /* with --blame */
 };
@@ -100,13 +110,15 @@ struct tracker {
 	struct cpu *cpus;
 	u32 cpu_count;
 	u64 births;
+	u64 switches; /* on the whole machine */
+	u64 tick_ns;
 	u64 alive;	       /* processes that have been members, and have not ended */
 	u64 unexited;	       /* those of them that have not exited either */
 	u64 blind_until;       /* the end of the latest gap on any CPU */
 	u64 calls_blind_until; /* the same, among the records of system calls and probes too */
 	u64 calls_lost;	       /* system calls that found no room */
 	u64 clock_offset;
-	bool probing; /* event probes give execs' arguments */
+	bool probing; /* kprobes or event probes give execs' arguments */
 	int timer_irq;
 	u32 command_pid;
 	struct map cgroups;   /* the ids in the target's subtree */
@@ -154,17 +166,19 @@ int members_bury(struct tracker *tracker, u64 time);
 int tracker_tell(struct tracker *tracker, struct group *group, struct event *event, u64 time);
 
 /* slices.c: members' time. */
-void slices_observe(struct tracker *tracker, const struct trace_event *event);
+int slices_observe(struct tracker *tracker, const struct trace_event *event);
 void slices_resume(struct tracker *tracker, struct task *task, u64 time);
 int slices_suspend(struct tracker *tracker, struct task *task, u64 time);
 int slices_cut(struct tracker *tracker, u64 time);
 void slices_gap(struct tracker *tracker, u32 cpu, u64 until);
-extern const struct event_spec scheduler_events[], local_timer_events[], graph_events[];
+extern const struct event_spec scheduler_events[], runtime_events[], local_timer_events[],
+	graph_events[];
 
 /* blame.c: who held the CPU. These do nothing without --blame. */
 int blame_observe(struct tracker *tracker, const struct trace_event *event, const char *comm);
 int blame_switch(struct tracker *tracker, const struct trace_event *event, u32 tid,
 		 const char *comm);
+int blame_notice_switch(struct tracker *tracker, const struct trace_event *event);
 void blame_wait_begins(const struct tracker *tracker, struct task *task, u64 time);
 int blame_settle(struct tracker *tracker, struct task *task, u64 time);
 void blame_gap(const struct tracker *tracker, u32 cpu);
@@ -194,6 +208,11 @@ void syscalls_named(const struct tracker *tracker, u32 tid);
 void syscalls_joining_exec(struct task *task, u64 time);
 void syscalls_gap(struct tracker *tracker, u64 until);
 extern const struct event_spec syscall_events[];
+
+/* renames.c */
+struct task *renamed_task(struct tracker *tracker, struct task *caller, union comm from,
+			  union comm to, u64 time);
+extern const struct event_spec prctl_events[];
 
 /* lifecycle.c and exits.c */
 extern const struct event_spec lifecycle_events[], failure_events[], cgroup_events[], exit_events[];

@@ -7,9 +7,10 @@
 #define LEAST_TOP 500 /* a table scrolls, and is to be worth sorting */
 #define MAX_LOG_LINES 1000
 
-#define EMBED(name, path)                                                          \
-	extern const char(name)[];                                                 \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n" \
+/* The compiler may take an array to be aligned, and on arm64 lld refuses one that is not. */
+#define EMBED(name, path)                                                                      \
+	extern const char(name)[];                                                             \
+	__asm__(".pushsection .rodata\n.balign 16\n" #name ": .incbin \"" path "\"\n.byte 0\n" \
 		".popsection")
 
 EMBED(html_style, "reports/html/page.css");
@@ -67,22 +68,21 @@ static void draw_head(FILE *file, const struct run_phrases *run, u64 span_ns)
 /* What the figures lack stands above them. */
 static void draw_gaps(FILE *file, const struct run_phrases *run, const struct record *end)
 {
-	const struct value *lost = record_get(end, "lost");
+	char phrase[PHRASE_SIZE];
 	bool whole = !*run->unmeasured && !record_number(end, "cut_off");
 
 	if (record_number(end, "cut_off"))
 		fputs("<p class=gap>" CUT_OFF_PHRASE "</p>\n", file);
 	if (*run->unmeasured)
 		draw_between(file, "<p class=gap>Not measured: ", run->unmeasured, "</p>\n");
-	for (size_t i = 0; i < lost->number; i++) {
-		if (!lost->counts[i])
+	for (size_t i = 0; i < record_get(end, "lost")->number; i++) {
+		if (!phrase_loss(phrase, end, i))
 			continue;
-		fprintf(file, "<p class=gap>Lost: %llu", lost->counts[i]);
-		draw_between(file, " ", phrase_loss(lost->texts[i]), "</p>\n");
+		draw_between(file, "<p class=gap>Lost: ", phrase, "</p>\n");
 		whole = false;
 	}
-	if (whole)
-		fputs("<p class=legend>Lost: nothing</p>\n", file);
+	if (phrase_loss_footnote(phrase, end, !whole))
+		draw_between(file, "<p class=legend>", phrase, "</p>\n");
 }
 
 static void draw_log(FILE *file, const struct html_state *state)

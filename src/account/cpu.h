@@ -105,6 +105,25 @@ RULE void cpu_count_switch(struct cpu_counters *counters, bool runnable)
 	counters->preemptions += runnable;
 }
 
+/* One reading of a run queue's clock, which the scheduler updates only now and then. */
+struct queue_clock {
+	u64 now;      /* the time of the reading */
+	u64 value;    /* what the clock said */
+	u64 stale_ns; /* how long ago it can have been updated, at most */
+	u64 lead;     /* time minus the clock, modulo 2^64, when the two were last read together */
+};
+
+/*
+ * The time at which a run queue's clock said @earlier. The two clocks drift apart, so the answer
+ * that `lead` gives is kept within what the reading itself allows.
+ */
+RULE u64 queue_clock_time_of(const struct queue_clock *clock, u64 earlier)
+{
+	u64 latest = excess(clock->now, excess(clock->value, earlier));
+
+	return min_u64(latest, max_u64(earlier + clock->lead, excess(latest, clock->stale_ns)));
+}
+
 /* A thread's own on-CPU time, which tells how much of a call was spent off the CPU. */
 struct thread_clock {
 	u64 ran_ns;

@@ -3,6 +3,8 @@
 #ifndef ACCOUNT_LOSS_H
 #define ACCOUNT_LOSS_H
 
+#include "account/types.h"
+
 enum loss {
 	LOSS_EVENTS,	/* log lines */
 	LOSS_SWITCHES,	/* slices with only one end seen */
@@ -16,5 +18,18 @@ enum loss {
 	LOSS_HITS,	/* of --count, likewise */
 	LOSSES,
 };
+
+struct losses {
+	u64 counts[LOSSES];
+	u64 unseen_ns; /* the most on-CPU time that the lost switches can have hidden */
+};
+
+RULE struct losses losses_since(struct losses now, const struct losses *before)
+{
+	for (int loss = 0; loss < LOSSES; loss++)
+		now.counts[loss] -= before->counts[loss];
+	now.unseen_ns -= before->unseen_ns;
+	return now;
+}
 
 #endif

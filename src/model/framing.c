@@ -23,13 +23,15 @@ static const struct field start_fields[] = {
 };
 
 static const struct field close_fields[] = {
-	{ "span_ns", FIELD_NUMBER, ROLE_SUM },
-	{ "lost", FIELD_COUNTS, ROLE_SUM },
-	{ "cut_off", FIELD_FLAG }, /* only in an `end` that a replay had to make up */
+	[CLOSE_SPAN] = { "span_ns", FIELD_NUMBER, ROLE_SUM },
+	[CLOSE_LOST] = { "lost", FIELD_COUNTS, ROLE_SUM },
+	[CLOSE_ONCPU] = { "oncpu_ns", FIELD_NUMBER, ROLE_SUM },
+	[CLOSE_UNSEEN] = { "unseen_ns", FIELD_NUMBER, ROLE_SUM },
+	[CLOSE_CUT_OFF] = { "cut_off", FIELD_FLAG },
 };
 
 const struct record_type start_type = { "start", start_fields, ARRAY_SIZE(start_fields) };
-const struct record_type interval_type = { "interval", close_fields, ARRAY_SIZE(close_fields) - 1 };
+const struct record_type interval_type = { "interval", close_fields, CLOSE_CUT_OFF };
 const struct record_type end_type = { "end", close_fields, ARRAY_SIZE(close_fields) };
 
 const struct record_type *record_type_named(const struct view *const *views, const char *name)

@@ -22,6 +22,14 @@ enum start_field {
 	START_HIST,
 };
 
+enum close_field {
+	CLOSE_SPAN,
+	CLOSE_LOST,
+	CLOSE_ONCPU,
+	CLOSE_UNSEEN,
+	CLOSE_CUT_OFF, /* only in an `end` that a replay had to make up */
+};
+
 extern const struct record_type start_type, interval_type, end_type;
 
 /* One of those three, or a type of one of @views; NULL if there is none. */

@@ -104,7 +104,7 @@ struct ledger {
 	struct linear_scale scales[SCALES];
 	struct probe_plan plan;
 	struct call_tree calls;
-	u64 lost[LOSSES];
+	struct losses lost;
 	struct vec watched; /* of struct process, in the order they joined */
 	struct vec rows;
 	struct vec changed; /* the rows that have grown in this interval */

@@ -50,8 +50,8 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	u64 unused;
 
 	result = result ? result : self->second->ops->snapshot(self->second, last, &unused, error);
-	self->ledger->lost[LOSS_RECORDS] += self->spare.lost[LOSS_RECORDS];
-	self->ledger->lost[LOSS_CALLS] += self->spare.lost[LOSS_CALLS];
+	self->ledger->lost.counts[LOSS_RECORDS] += self->spare.lost.counts[LOSS_RECORDS];
+	self->ledger->lost.counts[LOSS_CALLS] += self->spare.lost.counts[LOSS_CALLS];
 	source->alive = self->first->alive;
 	if (!result && fold_is_due(&self->spare) && fold_ledger(&self->spare))
 		return error_no_memory(error);

@@ -60,12 +60,27 @@ void put_start(const struct run *run, struct sink *sink)
 	sink->put(sink, &record);
 }
 
-void put_close(struct span span, const u64 *lost, struct sink *sink)
+static u64 target_oncpu_ns(const struct ledger *ledger, enum span_scope scope)
 {
-	struct record record = {
-		.type = span.scope == SCOPE_TOTAL ? &end_type : &interval_type,
-		.values = { value_number(span.ns), value_counts(loss_names, lost, LOSSES) },
-	};
+	const struct row *row;
+	u64 ns = 0;
 
+	vec_for_each(row, scope == SCOPE_TOTAL ? &ledger->rows : &ledger->changed) {
+		ns += cpu_oncpu_ns(&row->total);
+		if (scope == SCOPE_INTERVAL)
+			ns -= cpu_oncpu_ns(&row->reported);
+	}
+	return ns;
+}
+
+void put_close(const struct ledger *ledger, struct span span, const struct losses *lost,
+	       struct sink *sink)
+{
+	struct record record = { span.scope == SCOPE_TOTAL ? &end_type : &interval_type };
+
+	record.values[CLOSE_SPAN] = value_number(span.ns);
+	record.values[CLOSE_LOST] = value_counts(loss_names, lost->counts, LOSSES);
+	record.values[CLOSE_ONCPU] = value_number(target_oncpu_ns(ledger, span.scope));
+	record.values[CLOSE_UNSEEN] = value_number(lost->unseen_ns);
 	sink->put(sink, &record);
 }

@@ -7,7 +7,8 @@
 
 void put_start(const struct run *run, struct sink *sink);
 
-/* Closes an interval or, with SCOPE_TOTAL, the run. @lost has LOSSES counts. */
-void put_close(struct span span, const u64 *lost, struct sink *sink);
+/* Closes an interval or, with SCOPE_TOTAL, the run. */
+void put_close(const struct ledger *ledger, struct span span, const struct losses *lost,
+	       struct sink *sink);
 
 #endif

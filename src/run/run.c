@@ -61,30 +61,28 @@ void run_deliver(void *context, const struct event *event)
 	event->process->ended |= event->kind == EVENT_ENDED;
 }
 
-static void tally(struct run *run, struct span span, const u64 *lost)
+static void tally(struct run *run, struct span span, const struct losses *lost)
 {
 	output_set_time(&run->output, run->last_cut);
 	for (size_t i = 0; run->views[i]; i++)
 		if (run->views[i]->tally && run->views[i]->tally(&run->contexts[i], span))
 			run->out_of_memory = true;
-	put_close(span, lost, &run->output.sink);
+	put_close(&run->ledger, span, lost, &run->output.sink);
 }
 
 static int end_interval(struct run *run, bool last, struct error *error)
 {
-	u64 began = run->last_cut, lost[LOSSES];
+	u64 began = run->last_cut;
 	int result = run->source->ops->snapshot(run->source, last, &run->last_cut, error);
+	struct losses lost = losses_since(run->ledger.lost, &run->lost_reported);
 
 	if (result)
 		return result;
 	if (last && ledger_give_up_calls(&run->ledger))
 		return error_no_memory(error);
-	for (int loss = 0; loss < LOSSES; loss++) {
-		lost[loss] = run->ledger.lost[loss] - run->lost_reported[loss];
-		run->lost_reported[loss] = run->ledger.lost[loss];
-	}
+	run->lost_reported = run->ledger.lost;
 	if (!run->quiet)
-		tally(run, (struct span){ SCOPE_INTERVAL, run->last_cut - began }, lost);
+		tally(run, (struct span){ SCOPE_INTERVAL, run->last_cut - began }, &lost);
 	if (run->out_of_memory || ledger_turn(&run->ledger) ||
 	    ((last || fold_is_due(&run->ledger)) && fold_ledger(&run->ledger)))
 		return error_no_memory(error);
@@ -109,7 +107,7 @@ static void summarize(struct run *run)
 		if (!process->ended)
 			run_deliver(run, &event);
 	}
-	tally(run, (struct span){ SCOPE_TOTAL, run->last_cut }, run->ledger.lost);
+	tally(run, (struct span){ SCOPE_TOTAL, run->last_cut }, &run->ledger.lost);
 	output_flush(&run->output);
 }
 

@@ -26,7 +26,7 @@ struct run {
 	int stop_signal; /* the first that asked the run to stop */
 	u64 last_cut;
 	bool out_of_memory; /* a view was */
-	u64 lost_reported[LOSSES];
+	struct losses lost_reported;
 };
 
 /* Takes over the signals that end a run, so that from now on none can cut the clean-up short. */

@@ -107,6 +107,14 @@ unsigned long long machine_clock_offset(void)
 	return (unsigned long long)seconds * NS_PER_S + strtoull(rest, NULL, 10);
 }
 
+unsigned long long machine_tick_ns(void)
+{
+	struct timespec tick;
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	return (unsigned long long)tick.tv_nsec;
+}
+
 bool machine_has_capability(int capability)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };

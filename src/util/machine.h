@@ -5,6 +5,13 @@
 
 #include "util/error.h"
 
+/* What the names of the kernel's system call functions begin with. */
+#ifdef __x86_64__
+#define SYSCALL_FUNCTION_PREFIX "__x64_sys_"
+#else
+#define SYSCALL_FUNCTION_PREFIX "__arm64_sys_"
+#endif
+
 #define OTHER_SOURCE "use another hrtimer source"
 
 /* Each of the first four returns a negative errno, with @error filled, for "no". */
@@ -31,6 +38,9 @@ unsigned int machine_possible_cpus(void);
  * How far a time namespace puts this process's CLOCK_MONOTONIC ahead of the kernel's, modulo 2^64.
  */
 unsigned long long machine_clock_offset(void);
+
+/* The period of the timer tick. */
+unsigned long long machine_tick_ns(void);
 
 bool machine_has_capability(int capability);
 

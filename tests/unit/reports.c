@@ -44,7 +44,7 @@ static const char *draw(struct ledger *ledger, const struct report_ops *form, si
 	output_init(&output, &reports, false);
 	put_start(&run, &output.sink);
 	cpu_view.tally(&(struct view_context){ ledger, &output.sink }, span);
-	put_close(span, ledger->lost, &output.sink);
+	put_close(ledger, span, &ledger->lost, &output.sink);
 	if (form->release)
 		form->release(&report);
 	free(report.state);
@@ -74,7 +74,7 @@ static void stap_rounds_down_and_switches_units(void **state)
 
 static void the_rest_folds_into_one_row(void **state)
 {
-	struct ledger ledger = { ALL_MEASURED, .lost[LOSS_ROWS] = 2 };
+	struct ledger ledger = { ALL_MEASURED, .lost.counts[LOSS_ROWS] = 2 };
 
 	for (u32 pid = 1; pid <= 3000; pid++)
 		add(&ledger, 0, pid, "small", (struct cpu_counters){ { 100000 }, .switches = 1 });
