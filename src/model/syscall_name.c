@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "account/syscall.h"
+#include "util/util.h"
 
 static const struct abi {
 	const char *name;
@@ -18,19 +19,33 @@ static const struct abi {
 	[ABI_ARM] = { "arm", SCMP_ARCH_ARM },
 };
 
+/* Calls that Debian 12's libseccomp does not know. Since Linux 5.1 every ABI gives them one number.
+ */
+#define FIRST_NEW_CALL 457
+static const char *const new_calls[] = {
+	"statmount",	    "listmount",     "lsm_get_self_attr", "lsm_set_self_attr",
+	"lsm_list_modules", "mseal",	     "setxattrat",	  "getxattrat",
+	"listxattrat",	    "removexattrat", "open_tree_attr",	  "file_getattr",
+	"file_setattr",	    "listns",	     "rseq_slice_yield",  "fchroot",
+};
+
 struct syscall_name syscall_name(u64 subject)
 {
 	const struct abi *abi = &abis[subject_kind(subject) - SUBJECT_SYSCALL];
 	int number = (int)subject_number(subject);
 	struct syscall_name call;
 	char *name;
+	u32 new_call;
 
 	if (abi == &abis[ABI_X86_64] && (number & ~0xffff) == X32_BIT)
 		abi = &x32;
+	new_call = (u32)(abi == &x32 ? number & ~X32_BIT : number) - FIRST_NEW_CALL;
 	/* The library gives negative numbers meanings of its own. */
 	name = number < 0 ? NULL : seccomp_syscall_resolve_num_arch(abi->architecture, number);
 	if (name)
 		snprintf(call.name, sizeof(call.name), "%s", name);
+	else if (new_call < ARRAY_SIZE(new_calls))
+		snprintf(call.name, sizeof(call.name), "%s", new_calls[new_call]);
 	else
 		snprintf(call.name, sizeof(call.name), "syscall_%d", number);
 	free(name);

@@ -3,7 +3,11 @@
 #ifndef SYMBOLS_DEMANGLE_H
 #define SYMBOLS_DEMANGLE_H
 
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* where Red Hat's binutils-devel has it */
+#endif
 
 /* For the caller to free. NULL if it is not mangled, or takes too much to spell out. */
 char *demangle(const char *name, int options);

@@ -4,13 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/mount.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 PRINTF_LIKE(2, 0) static int open_formatted(int dir, const char *format, va_list args)
@@ -105,14 +106,15 @@ int file_replace(const char *path, const char *text, size_t size)
 	return result;
 }
 
+/* By syscall(), for glibc has wrappers for these only from 2.36 on. */
 int mount_detached(const char *type)
 {
-	int context = fsopen(type, FSOPEN_CLOEXEC), root = -1;
+	int context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC), root = -1;
 
 	if (context < 0)
 		return -errno;
-	if (!fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
-		root = fsmount(context, FSMOUNT_CLOEXEC, 0);
+	if (!syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+		root = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
 	if (root < 0)
 		root = -errno;
 	close(context);
