@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "symbols/planner.h"
+#include "symbols/uretprobe.h"
 #include "util/text.h"
 
 static const char *const unwinders[] = {
@@ -75,6 +76,10 @@ static bool wants_return_probe(struct planner *planner, const struct match *matc
 		return false;
 	if (planner->returns != RETURNS_AUTO)
 		return planner->returns == RETURNS_ALWAYS;
+	if (uretprobe_meets_seccomp()) {
+		debug("no return probes: on this kernel a seccomp filter could kill a process for one");
+		return false;
+	}
 	find_hazards(planner);
 	/* Any other process may have a library mapped, and it would get the probe too. */
 	if (match->object->library)

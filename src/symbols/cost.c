@@ -22,10 +22,13 @@ __asm__(".pushsection .text\n"
 
 #define EXIT_OFFSET 4
 
+/* The kernel emulates an adr, and steps over a mov. */
 __asm__(".pushsection .text\n"
 	".balign 4\n"
-	"cost_stepped_exits: cost_emulated_exits: mov x1, x0; ret\n"
-	"cost_stepped_return: cost_emulated_return: mov x1, x0; ret\n"
+	"cost_stepped_exits: mov x1, x0; ret\n"
+	"cost_stepped_return: mov x1, x0; ret\n"
+	"cost_emulated_exits: adr x1, .; ret\n"
+	"cost_emulated_return: adr x1, .; ret\n"
 	".popsection");
 
 #endif

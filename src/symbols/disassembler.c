@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#ifdef __x86_64__
+
 #include "symbols/disassembler.h"
 
 #include <dlfcn.h>
@@ -8,6 +10,13 @@
 
 const struct disassembler *disassembler_load(void)
 {
+#ifdef STATIC_BUILD
+	static const struct disassembler linked = {
+		cs_open, cs_option, cs_malloc, cs_disasm_iter, cs_insn_group, cs_free, cs_close,
+	};
+
+	return &linked;
+#else
 	static struct disassembler loaded;
 	void *library = loaded.close ? NULL : dlopen(LIBRARY(CS_API_MAJOR), RTLD_NOW);
 
@@ -19,4 +28,7 @@ const struct disassembler *disassembler_load(void)
 			dlsym(library, "cs_close"),
 		};
 	return loaded.close ? &loaded : NULL;
+#endif
 }
+
+#endif

@@ -96,6 +96,17 @@ static u64 ask_member(const struct scope *scope, const struct object *object,
 	return answer;
 }
 
+#ifdef STATIC_BUILD
+
+/* It has no library loaded to compare with. */
+static u64 ask_own_libraries(const struct scope *scope, const struct object *object,
+			     const struct symbol *symbol)
+{
+	return 0;
+}
+
+#else
+
 struct own_search {
 	const struct object *object;
 	const struct symbol *symbol;
@@ -126,13 +137,23 @@ static int ask_own_copy(struct dl_phdr_info *loaded, size_t size, void *context)
 	return same;
 }
 
+static u64 ask_own_libraries(const struct scope *scope, const struct object *object,
+			     const struct symbol *symbol)
+{
+	struct own_search search = { object, symbol, scope->proc };
+
+	dl_iterate_phdr(ask_own_copy, &search);
+	return search.answer;
+}
+
+#endif
+
 u64 scope_resolve_ifunc(const struct scope *scope, const struct object *object,
 			const struct symbol *symbol)
 {
-	struct own_search search = { object, symbol, scope->proc,
-				     ask_member(scope, object, symbol) };
+	u64 answer = ask_member(scope, object, symbol);
 
-	if (!search.answer)
-		dl_iterate_phdr(ask_own_copy, &search);
-	return is_answer(object, search.answer) ? search.answer : 0;
+	if (!answer)
+		answer = ask_own_libraries(scope, object, symbol);
+	return is_answer(object, answer) ? answer : 0;
 }

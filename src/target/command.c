@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <grp.h>
 #include <limits.h>
+#include <nss.h>
 #include <pwd.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -14,6 +15,12 @@
 
 #include "util/file.h"
 
+#ifdef STATIC_BUILD
+#define USER_LIST "/etc/passwd"
+#else
+#define USER_LIST "`getent passwd`"
+#endif
+
 /* What the child tells its parent before it waits. */
 struct readiness {
 	int user_errno;
@@ -22,10 +29,17 @@ struct readiness {
 
 static const struct passwd *find_user(const char *user)
 {
-	const struct passwd *account = getpwnam(user);
+	const struct passwd *account;
 	char *end;
 	unsigned long id = strtoul(user, &end, 10);
 
+#ifdef STATIC_BUILD
+	/* Any other source of users is a module of the machine's own glibc, and could crash this
+	 * one. */
+	__nss_configure_lookup("passwd", "files");
+	__nss_configure_lookup("initgroups", "files");
+#endif
+	account = getpwnam(user);
 	return account || *end || end == user || id > UINT_MAX ? account : getpwuid((uid_t)id);
 }
 
@@ -93,7 +107,7 @@ int command_prepare(struct command *command, char *const *argv, const char *user
 	int ends[2], cause;
 
 	if (user && !account)
-		return error_set(error, -EINVAL, "give a name or id that `getent passwd` lists",
+		return error_set(error, -EINVAL, "give a name or id that " USER_LIST " lists",
 				 "--user %s: no such user", user);
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
 		return error_set(error, -errno, "raise the limit on open files",

@@ -11,6 +11,13 @@
 #define NO_CONVERTER ((iconv_t)-1)
 #define LONGEST_CHARACTER 4
 
+/* glibc loads UTF-16 as a module. UCS-2, which lacks only the surrogate pairs, is built in. */
+#ifdef STATIC_BUILD
+#define WIDE_TEXT "UCS-2"
+#else
+#define WIDE_TEXT "UTF-16"
+#endif
+
 struct text_stream {
 	int fd;
 	iconv_t converter;
@@ -48,7 +55,8 @@ static bool read_mark(struct text_stream *self)
 	}
 	if (!starts(self, "\xff\xfe") && !starts(self, "\xfe\xff"))
 		return true;
-	self->converter = iconv_open("UTF-8", starts(self, "\xff") ? "UTF-16LE" : "UTF-16BE");
+	self->converter =
+		iconv_open("UTF-8", starts(self, "\xff") ? WIDE_TEXT "LE" : WIDE_TEXT "BE");
 	self->next += 2;
 	self->left -= 2;
 	return self->converter != NO_CONVERTER && fill(self);

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether this kernel's return probes are safe in a process that has a seccomp filter. */
+#ifndef SYMBOLS_URETPROBE_H
+#define SYMBOLS_URETPROBE_H
+
+#include <stdbool.h>
+
+/*
+ * From Linux 6.11 a return probe on x86-64 makes a system call. Until commit cf6cb56ef244 that call
+ * went through the process's seccomp filter, which would not know it and could kill the process.
+ */
+bool uretprobe_meets_seccomp(void);
+
+#endif
