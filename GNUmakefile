@@ -1,7 +1,10 @@
 # make          build build/procstat; installs nothing
+# make static   build build/static/procstat, one file that needs no library
 # make install  put it under PREFIX (/usr/local), in DESTDIR if that is set; make uninstall undoes it
 # make deb      build a Debian package in build/
+# ARCH=arm64 or ARCH=x86_64 cross-compiles, into build/ARCH; see docs/building.md.
 # These run as root, and install what is missing:
+# make sysroot  with ARCH: unpack the libraries to cross-compile against
 # make demo     watch a throw-away nginx under load
 # make test     unit and scenario tests
 # make test-integration  the packages, the man page, completion, and reports in the programs that read them
@@ -11,27 +14,62 @@
 # make fuzz     the parsers under libFuzzer, for FUZZ_SECONDS each
 # make lint     formatting and static checks
 
-BUILD := build
+arch_of = $(patsubst amd64,x86_64,$(patsubst aarch64,arm64,$(firstword $(subst -, ,$1))))
+OWN_ARCH := $(call arch_of,$(shell uname -m))
+ifeq ($(origin ARCH),command line)
+FOR_ARCH := $(call arch_of,$(ARCH))
+else
+FOR_ARCH := $(or $(call arch_of,$(shell $(CC) -dumpmachine 2>/dev/null)),$(OWN_ARCH))
+endif
+ifeq ($(filter x86_64 arm64,$(FOR_ARCH)),)
+$(error procstat runs on x86_64 and arm64, not on $(FOR_ARCH))
+endif
+TRIPLET := $(FOR_ARCH:arm64=aarch64)-linux-gnu
+CROSS := $(filter-out $(OWN_ARCH),$(FOR_ARCH))
+
+BUILD := build$(CROSS:%=/%)
 CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 PYTHON ?= /usr/bin/python3
+PKG_CONFIG ?= pkg-config
 JOBS := -j$(shell nproc)
 PACKAGES := packaging/packages.sh
 
+# NATIVE_CC builds the one program that the build itself runs.
+ifdef CROSS
+CC := $(if $(filter default,$(origin CC)),$(TRIPLET)-gcc,$(CC))
+CXX := $(if $(filter default,$(origin CXX)),$(TRIPLET)-g++,$(CXX))
+NATIVE_CC ?= cc
+SYSROOT ?= $(abspath $(wildcard $(BUILD)/sysroot))
+LIBRARY_PATHS := $(addprefix $(SYSROOT)/usr/,lib/$(TRIPLET) lib64 lib share)
+PKG_CONFIG_SEARCH := PKG_CONFIG_SYSROOT_DIR='$(SYSROOT)' \
+	PKG_CONFIG_LIBDIR='$(subst $() ,:,$(LIBRARY_PATHS:=/pkgconfig))'
+endif
+NATIVE_CC ?= $(CC)
+SYSROOT_FLAG := $(if $(SYSROOT),--sysroot=$(SYSROOT))
+pkg_config = $(shell $(PKG_CONFIG_SEARCH) $(PKG_CONFIG) $1 2>/dev/null)
+CHECK_PACKAGES = $(PKG_CONFIG_SEARCH) PKG_CONFIG='$(PKG_CONFIG)' CC='$(CC) $(SYSROOT_FLAG)' \
+	CLANG='$(CLANG)' BPFTOOL='$(BPFTOOL)' CROSS=$(CROSS) $(PACKAGES) check
+
 LIBRARIES := libbpf libelf libtracefs libtraceevent jansson libseccomp libdw zlib
+DISASSEMBLER := $(if $(filter x86_64,$(FOR_ARCH)),capstone)
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(if $(CI)$(WERROR),-Werror)
 # -iquote, because "bpf/" is this project's directory and <bpf/> is libbpf's.
 INCLUDES := -iquote . -iquote src
-HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) -isystem $(BUILD)/bpf $(WARNINGS) \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) capstone))
-LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
+LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(LIBRARIES) $(DISASSEMBLER)))
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS)
+HOST_FLAGS := $(LANGUAGE) $(SYSROOT_FLAG) -isystem $(BUILD)/bpf $(LIBRARY_FLAGS)
+LDLIBS := $(SYSROOT_FLAG) $(call pkg_config,--libs $(LIBRARIES)) -liberty -lm -pthread
 
-BPF_ARCH ?= $(patsubst aarch64,arm64,$(patsubst x86_64,x86,$(shell uname -m)))
-BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) $(INCLUDES) \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch) $(WARNINGS) '-fdebug-prefix-map=$(CURDIR)=.'
+# The BPF programs take only types from the system's headers, so this machine's serve for either.
+BPF_ARCH ?= $(FOR_ARCH:x86_64=x86)
+BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) $(INCLUDES) \
+	$(if $(SYSROOT),-idirafter $(SYSROOT)/usr/include) \
+	-idirafter /usr/include/$(OWN_ARCH:arm64=aarch64)-linux-gnu \
+	$(WARNINGS) '-fdebug-prefix-map=$(CURDIR)=.'
 
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 SOURCES := $(filter-out $(BPF_SOURCES),$(wildcard src/*.c src/*/*.c bpf/*.c tracefs/*.c \
@@ -39,7 +77,7 @@ SOURCES := $(filter-out $(BPF_SOURCES),$(wildcard src/*.c src/*/*.c bpf/*.c trac
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/bpf/%.skel.h)
 
-.PHONY: all prerequisites bpf-arm64 demo lint format clean
+.PHONY: all static sysroot prerequisites static-prerequisites bpf-arm64 demo lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
@@ -47,7 +85,7 @@ MAKEFLAGS += --no-print-directory
 all: $(BUILD)/procstat
 
 prerequisites:
-	@CC='$(CC)' CLANG='$(CLANG)' BPFTOOL='$(BPFTOOL)' $(PACKAGES) check build
+	@$(CHECK_PACKAGES) build
 
 $(BUILD)/procstat: $(OBJECTS)
 	@echo "LINK  $@"
@@ -58,6 +96,32 @@ $(BUILD)/obj/%.o: %.c | prerequisites $(SKELETONS)
 	@mkdir -p $(@D)
 	@echo "CC    $<"
 	@$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+# Only the few files that test STATIC_BUILD are compiled again.
+STATIC_SOURCES := $(shell grep -l STATIC_BUILD $(SOURCES))
+STATIC_OBJECTS := $(STATIC_SOURCES:%.c=$(BUILD)/static/obj/%.o)
+
+static: $(BUILD)/static/procstat
+
+static-prerequisites: prerequisites
+	@$(CHECK_PACKAGES) static
+
+$(BUILD)/static/obj/%.o: %.c | static-prerequisites $(SKELETONS)
+	@mkdir -p $(@D)
+	@echo "CC    $< (static)"
+	@$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) -DSTATIC_BUILD -MD -MP -c -o $@ $<
+
+# glibc warns of each function that could load a library. procstat keeps them from doing so.
+$(BUILD)/static/procstat: $(STATIC_OBJECTS) $(filter-out $(STATIC_SOURCES:%.c=$(BUILD)/obj/%.o),$(OBJECTS))
+	@echo "LINK  $@"
+	@out=$$($(CC) $(CFLAGS) $(LDFLAGS) $(SYSROOT_FLAG) -static -s -o $@ $^ \
+		$(call pkg_config,--static --libs $(LIBRARIES) $(DISASSEMBLER)) -liberty -lm -pthread 2>&1) || \
+		{ echo "$$out"; exit 1; }
+
+sysroot:
+	$(if $(CROSS),,$(error make sysroot is for another architecture, as with ARCH=arm64))
+	@CROSS=$(CROSS) $(PACKAGES) install cross
+	@packaging/debian.sh sysroot $(BUILD)/sysroot $(CROSS) $(SYSROOT_EXTRAS)
 
 PAGE_ASSETS := reports/html/page.css reports/html/page.js
 $(BUILD)/obj/reports/html/page.o $(BUILD)/sanitized/reports/html/page.o: $(PAGE_ASSETS)
@@ -104,4 +168,4 @@ clean:
 	rm -rf $(BUILD)
 
 include packaging/install.mk tests/tests.mk
--include $(OBJECTS:.o=.d) $(SKELETONS:.skel.h=.bpf.d)
+-include $(OBJECTS:.o=.d) $(STATIC_OBJECTS:.o=.d) $(SKELETONS:.skel.h=.bpf.d)

@@ -187,6 +187,17 @@ static int choose_hooks(struct core *core, const struct source_config *config, s
 	return result;
 }
 
+static void list_programs(const struct core *core)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, core->object->obj)
+	{
+		if (bpf_program__autoload(program))
+			debug("loaded the BPF program %s", bpf_program__name(program));
+	}
+}
+
 static int load_and_attach(struct core *core, const struct source_config *config,
 			   struct error *error)
 {
@@ -210,6 +221,7 @@ static int load_and_attach(struct core *core, const struct source_config *config
 		result = core_run(core->object->progs.introduce, -1);
 	if (result)
 		return refusal_explain("load", result, error);
+	list_programs(core);
 	result = attach(core);
 	if (result)
 		return refusal_explain("attach", result, error);

@@ -13,6 +13,8 @@
 #include "util/file.h"
 #include "util/machine.h"
 
+#define HELPER_LOOP 181 /* BPF_FUNC_loop, which kernel headers from before 5.17 lack */
+
 /* libbpf names a refused program only in its messages, and its callback takes no context. */
 static char refused_program[64];
 
@@ -41,7 +43,7 @@ void refusal_listen(void)
 /* bpf_loop() is the newest thing that the programs need. */
 static bool kernel_is_too_old(void)
 {
-	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_loop, NULL) == 0;
+	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, HELPER_LOOP, NULL) == 0;
 }
 
 int refusal_explain(const char *step, int code, struct error *error)

@@ -22,8 +22,9 @@ $(BUILD)/procstat.1: packaging/procstat.1.in packaging/manual.awk $(wildcard doc
 	@mkdir -p $(@D)
 	@awk -v version=$(VERSION) -f packaging/manual.awk $< >$@
 
-$(BUILD)/list-options: $(BUILD)/obj/packaging/list-options.o $(BUILD)/obj/src/cli/table.o
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+$(BUILD)/list-options: packaging/list-options.c src/cli/table.c $(wildcard src/cli/*.h) | prerequisites
+	@mkdir -p $(@D)
+	@$(NATIVE_CC) $(LANGUAGE) -o $@ $(filter %.c,$^)
 
 $(BUILD)/completion.%: packaging/completion.% $(BUILD)/list-options
 	@$(BUILD)/list-options $* >$@.options
@@ -46,5 +47,3 @@ deb: all
 	@$(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/procstat PREFIX=/usr \
 		UNITDIR=/lib/systemd/system ZSHDIR=/usr/share/zsh/vendor-completions
 	@packaging/deb.sh $(BUILD)/deb $(VERSION)
-
--include $(BUILD)/obj/packaging/list-options.d

@@ -1,42 +1,94 @@
 #!/bin/bash
-# The Debian packages that each make target needs.
+# The packages that each make target needs.
 #
-#   packages.sh check GROUP...     name what is missing, and fail if anything is
-#   packages.sh install GROUP...   install what is missing
+#   packages.sh check GROUP...     name what is missing or too old, and fail if anything is
+#   packages.sh install GROUP...   on Debian, install what is missing
+#   packages.sh list GROUP...      print Debian's names for all of it
 #
-# A package that would start a service is not installed, but unpacked under build/root.
+# A package that would start a service is not installed, but unpacked under build/root. CROSS names
+# the architecture that is being built for, if it is not this machine's.
 set -euo pipefail
 
 cd "$(dirname "$0")/.."
 unpacked=build/root
 PATH=$PATH:/usr/sbin:/sbin
+read -ra cc <<<"${CC:-cc}"
+read -ra clang <<<"${CLANG:-clang}"
+read -ra pkg_config <<<"${PKG_CONFIG:-pkg-config}"
+arch=${CROSS:-$(uname -m)}
+cross_prefix=${arch/arm64/aarch64}-linux-gnu
 
 program() { command -v "$1" >/dev/null; }
-library() { pkg-config --exists "$1" 2>/dev/null; }
+library() { "${pkg_config[@]}" --exists "$*" 2>/dev/null; }
 module() { "${PYTHON:-/usr/bin/python3}" -c "import $1" 2>/dev/null; }
 present() { [[ -e $1 ]]; }
 static() { [[ -e $1 ]] && ! ldd "$1" >/dev/null 2>&1; }
 library_file() { [[ $(ldconfig -p) == *"$1 "* ]]; }
+archive() { [[ $("${cc[@]}" "-print-file-name=$1" 2>/dev/null) == /* ]]; }
+clang_from() { (($("${clang[@]}" -dumpversion 2>/dev/null | cut -d. -f1) + 0 >= $1)); }
 
-# A line for each need: the package, how to look for it, and what to look for.
+# Whether the compiler finds any of these.
+header() {
+	local name
+	for name; do
+		"${cc[@]}" -E -include "$name" - </dev/null >/dev/null 2>&1 && return
+	done
+	return 1
+}
+
+# An archive that is only needed if libelf or libdw was built with that library.
+elfutils_archive() {
+	[[ " $("${pkg_config[@]}" --static --libs libdw 2>/dev/null) " != *" -l$1 "* ]] || archive "lib$1.a"
+}
+
+# A line for each need: the package, how to look for it, and what to look for. Where Fedora's name for
+# the package differs from Debian's, it follows a slash.
 needs() {
 	case $1 in
-	build) cat <<-END ;;
-		gcc program ${CC:-cc}
-		libc6-dev present /usr/include/stdio.h
-		clang program ${CLANG:-clang}
-		bpftool program ${BPFTOOL:-bpftool}
-		pkgconf program pkg-config
-		libbpf-dev library libbpf
-		libelf-dev library libelf
-		libtraceevent-dev library libtraceevent
-		libtracefs-dev library libtracefs
-		libjansson-dev library jansson
-		libseccomp-dev library libseccomp
-		libdw-dev library libdw
-		zlib1g-dev library zlib
-		libcapstone-dev library capstone
-		libiberty-dev present /usr/include/libiberty/demangle.h
+	build)
+		echo "gcc${CROSS:+-${cross_prefix/_/-}} program ${cc[0]}"
+		cat <<-END
+			clang clang_from 14
+			bpftool program ${BPFTOOL:-bpftool}
+			pkgconf/pkgconf-pkg-config program ${pkg_config[0]}
+		END
+		needs libraries
+		;;
+	libraries)
+		cat <<-END
+			libc6-dev/glibc-devel header stdio.h
+			libbpf-dev/libbpf-devel library libbpf >= 1.1
+			libelf-dev/elfutils-libelf-devel library libelf >= 0.175
+			libtraceevent-dev/libtraceevent-devel library libtraceevent >= 1.5
+			libtracefs-dev/libtracefs-devel library libtracefs >= 1.6
+			libjansson-dev/jansson-devel library jansson >= 2.8
+			libseccomp-dev/libseccomp-devel library libseccomp >= 2.5
+			libdw-dev/elfutils-devel library libdw >= 0.175
+			zlib1g-dev/zlib-devel library zlib
+			libiberty-dev/binutils-devel header libiberty/demangle.h demangle.h
+		END
+		[[ $arch != x86_64 ]] || echo "libcapstone-dev/capstone-devel library capstone >= 4"
+		;;
+	static)
+		cat <<-END
+			libc6-dev archive libc.a
+			libbpf-dev archive libbpf.a
+			libelf-dev archive libelf.a
+			libtraceevent-dev archive libtraceevent.a
+			libtracefs-dev archive libtracefs.a
+			libjansson-dev archive libjansson.a
+			libseccomp-dev archive libseccomp.a
+			libdw-dev archive libdw.a
+			zlib1g-dev archive libz.a
+			libbz2-dev elfutils_archive bz2
+			liblzma-dev elfutils_archive lzma
+			libzstd-dev elfutils_archive zstd
+		END
+		[[ $arch != x86_64 ]] || echo "libcapstone-dev archive libcapstone.a"
+		;;
+	cross) cat <<-END ;;
+		gcc-${cross_prefix/_/-} program $cross_prefix-gcc
+		mmdebstrap program mmdebstrap
 	END
 	deb) cat <<-END ;;
 		dpkg-dev program dpkg-shlibdeps
@@ -61,7 +113,7 @@ needs() {
 		golang-go program go
 		binutils program objcopy
 		perl-base program perl
-		systemtap-sdt-dev present /usr/include/$("${CC:-cc}" -print-multiarch 2>/dev/null)/sys/sdt.h
+		systemtap-sdt-dev header sys/sdt.h
 	END
 	integration) cat <<-END ;;
 		bash-completion present /usr/share/bash-completion/bash_completion
@@ -76,6 +128,9 @@ needs() {
 	END
 	vm) cat <<-END ;;
 		qemu-system-x86 program qemu-system-x86_64
+		qemu-system-arm program qemu-system-aarch64
+		g++-aarch64-linux-gnu program aarch64-linux-gnu-g++
+		mmdebstrap program mmdebstrap
 		busybox-static static /bin/busybox
 		cpio program cpio
 		kmod program depmod
@@ -88,10 +143,11 @@ needs() {
 		libbpf-tools program cpudist
 		trace-cmd program trace-cmd
 		linux-perf program perf
+		mmdebstrap program mmdebstrap
 		procps program pgrep
 	END
 	fuzz) cat <<-END ;;
-		libclang-rt-14-dev present $("${CLANG:-clang}" --print-resource-dir 2>/dev/null)/lib/linux
+		libclang-rt-dev present $("${clang[@]}" --print-resource-dir 2>/dev/null)/lib/linux
 	END
 	lint) cat <<-END ;;
 		clang-format program clang-format
@@ -107,13 +163,40 @@ needs() {
 	esac
 }
 
+# Prints the lines of what is missing.
 missing() {
-	local group package probe what
+	local group need
 	for group; do
-		needs "$group" | while read -r package probe what; do
-			"$probe" "$what" || echo "$package"
+		needs "$group" | while read -ra need; do
+			"${need[@]:1}" || echo "${need[*]}"
 		done
 	done
+}
+
+debian_names() { cut -d' ' -f1 | cut -d/ -f1 | awk '!seen[$0]++'; }
+
+explain() {
+	local probe name at_least version
+	while read -r _ probe name at_least version; do
+		if [[ $probe == library && $at_least ]] && library "$name"; then
+			echo "procstat needs $name $version or later, and this is $("${pkg_config[@]}" --modversion "$name")."
+		elif [[ $probe == clang_from ]] && program "${clang[0]}"; then
+			echo "procstat needs clang $name or later; CLANG=clang-$name picks another."
+		fi
+	done <<<"$lacking"
+	echo "procstat cannot be built without: ${wanted[*]}"
+	if [[ ${CROSS:-} ]]; then
+		echo "On Debian, this gets the compiler and the libraries: sudo make sysroot ARCH=$CROSS"
+		echo "Elsewhere, SYSROOT names a tree that has the libraries for $CROSS."
+		return
+	fi
+	echo "On Debian or Ubuntu: sudo apt-get install ${wanted[*]}"
+	if [[ $1 == static ]]; then
+		echo "Fedora and RHEL lack several of these static libraries: build in a Debian container."
+	else
+		echo "On Fedora or RHEL:   sudo dnf install $(cut -d' ' -f1 <<<"$lacking" | sed 's|.*/||' | xargs)"
+		echo "Where those are too old, run 'make static' on Debian 12 or later and copy the one file."
+	fi
 }
 
 unpack() {
@@ -128,12 +211,16 @@ unpack() {
 
 action=$1
 shift
-mapfile -t wanted < <(missing "$@")
-((${#wanted[@]})) || exit 0
+if [[ $action == list ]]; then
+	for group; do needs "$group"; done | debian_names
+	exit
+fi
+lacking=$(missing "$@")
+[[ $lacking ]] || exit 0
+mapfile -t wanted < <(debian_names <<<"$lacking")
 
 if [[ $action == check ]]; then
-	echo "procstat cannot be built without: ${wanted[*]}" >&2
-	echo "On Debian: sudo apt-get install ${wanted[*]}" >&2
+	explain "$1" >&2
 	exit 1
 fi
 if ((EUID)) || ! program apt-get; then

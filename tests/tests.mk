@@ -43,11 +43,11 @@ $(BUILD)/workloads/fragile-%: tests/workloads/fragile.c tests/workloads/workload
 
 $(BUILD)/workloads/%: tests/workloads/%.cc
 	@mkdir -p $(@D)
-	@$(CXX) $(WARNINGS) -O2 -o $@ $<
+	@$(CXX) $(SYSROOT_FLAG) $(WARNINGS) -O2 -o $@ $<
 
 $(BUILD)/workloads/%: tests/workloads/%.go
 	@mkdir -p $(@D)
-	@GOCACHE='$(abspath $(BUILD))/go' GOFLAGS=-buildvcs=false go build -o $@ $<
+	@GOCACHE='$(abspath build)/go' GOARCH=$(FOR_ARCH:x86_64=amd64) GOFLAGS=-buildvcs=false go build -o $@ $<
 
 $(BUILD)/workloads/libshelf.so.1: $(addprefix tests/workloads/library/libshelf,.c .map)
 	@mkdir -p $(@D)
