@@ -173,6 +173,9 @@ static int choose_hooks(struct core *core, const struct source_config *config, s
 	struct btf *kernel = btf__load_vmlinux_btf();
 	int result;
 
+	if (!kernel && access("/sys/kernel", F_OK))
+		return error_set(error, -ENOENT, "mount it: mount -t sysfs none /sys",
+				 "BPF needs /sys, which is not mounted");
 	if (!kernel)
 		return error_set(error, -ENOENT, "use a kernel built with CONFIG_DEBUG_INFO_BTF",
 				 "the kernel has no BTF (/sys/kernel/btf/vmlinux)");

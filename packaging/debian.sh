@@ -51,12 +51,12 @@ fetch_chroot() {
 }
 
 fetch_kernel() {
-	local lists=$directory/apt apt image release parts package
-	mkdir -p "$lists/partial"
-	source_line "$1" >"$lists/sources.list"
+	local work=$directory/apt apt image release parts package
+	mkdir -p "$work/lists/partial"
+	source_line "$1" >"$work/sources.list"
 	apt=(-qq -o "APT::Architecture=$2" -o "APT::Architectures::=$2" -o APT::Sandbox::User=root
-		-o "Dir::Etc::SourceList=$lists/sources.list" -o Dir::Etc::SourceParts=/dev/null
-		-o "Dir::State::Lists=$lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$lists")
+		-o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=/dev/null
+		-o "Dir::State::Lists=$work/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$work")
 	apt-get "${apt[@]}" update
 	depends() { apt-cache "${apt[@]}" depends "$1" | awk -v has="$2" '$1 == "Depends:" && index($2, has) { print $2 }'; }
 	image=$(depends "$3" linux-image- | sed -n 1p)
@@ -64,11 +64,11 @@ fetch_kernel() {
 	release=${image#linux-image-}
 	# A newer kernel's image and modules are packages of their own.
 	mapfile -t parts < <(depends "$image" "$release")
-	(cd "$lists" && apt-get "${apt[@]}" download "$image" "${parts[@]}")
-	for package in "$lists"/*.deb; do
+	(cd "$work" && apt-get "${apt[@]}" download "$image" "${parts[@]}")
+	for package in "$work"/*.deb; do
 		dpkg-deb --extract "$package" "$directory"
 	done
-	rm -r "$lists"
+	rm -r "$work"
 }
 
 action=$1 directory=$(realpath -m "$2") request="$1 ${*:3}"

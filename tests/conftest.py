@@ -8,33 +8,46 @@ import pytest
 pytest_plugins = ["labs"]
 
 BOOT = os.environ.get("PROCSTAT_GUEST")
-# Their tests count, and wait mostly for the kernel to detach, so two can run at once.
-UNTIMED_FILES = {"test_calls.py", "test_chain.py", "test_docs.py", "test_func.py",
-                 "test_output.py", "test_replay.py", "test_reports.py", "test_rights.py",
-                 "test_spawn.py", "test_symbols.py", "test_unit.py", "test_usage.py"}
+# Tests of one kind run side by side, but for the last kind.
+KINDS = ["ordinary", "flood", "alone"]
 
 
 def belongs_here(item):
     boot = item.get_closest_marker("boot")
+    if BOOT == "short":
+        return item.get_closest_marker("short")
     if boot:
         return BOOT in boot.args
     return BOOT is None or (BOOT == "plain" and not item.get_closest_marker("host"))
 
 
-def runs_alone(item):
-    return bool(item.path.name not in UNTIMED_FILES or item.get_closest_marker("alone")
-                or "tracefs" in item.fixturenames)
+def kind_of(item):
+    flood = item.get_closest_marker("flood")
+    if item.get_closest_marker("alone") or "tracefs" in item.fixturenames:
+        return "alone"
+    if flood and ("ftrace_lab" in item.fixturenames or "[ftrace" in item.name):
+        return "alone"
+    return "flood" if flood else "ordinary"
 
 
 def pytest_collection_modifyitems(items):
-    items[:] = sorted(filter(belongs_here, items), key=runs_alone)
+    items[:] = sorted(filter(belongs_here, items), key=lambda item: KINDS.index(kind_of(item)))
 
 
 @pytest.fixture(autouse=True)
-def turn(request):
-    with open(__file__) as lock:
-        if not BOOT:
-            fcntl.flock(lock, fcntl.LOCK_EX if runs_alone(request.node) else fcntl.LOCK_SH)
+def turn(request, tmp_path_factory):
+    """Waits until no test of another kind is running."""
+    if not hasattr(request.config, "workerinput"):
+        yield
+        return
+    locks, kind = tmp_path_factory.getbasetemp().parent, kind_of(request.node)
+    with open(locks / kind, "w") as own:
+        with open(locks / "gate", "w") as gate:
+            fcntl.flock(gate, fcntl.LOCK_EX)
+            for other in set(KINDS) - {kind}:
+                with open(locks / other, "w") as theirs:
+                    fcntl.flock(theirs, fcntl.LOCK_EX)
+            fcntl.flock(own, fcntl.LOCK_EX if kind == "alone" else fcntl.LOCK_SH)
         yield
 
 

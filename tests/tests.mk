@@ -2,7 +2,7 @@
 
 SANITIZE := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
-WORKLOADS += $(addprefix $(BUILD)/workloads/,funcs-fixed fragile-2 fragile-3 shape-pg throw db grow libshelf.so.1 shelve)
+WORKLOADS += $(addprefix $(BUILD)/workloads/,funcs-fixed funcs-hardened fragile-2 fragile-3 shape-pg throw db grow libshelf.so.1 shelve)
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZED := $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
@@ -41,6 +41,12 @@ $(BUILD)/workloads/fragile-%: tests/workloads/fragile.c tests/workloads/workload
 	@mkdir -p $(@D)
 	@$(CC) $(HOST_FLAGS) -O2 -DHAZARD=$* -o $@ $<
 
+# As a hardened distribution builds it: on arm64, its functions begin and end with hints.
+$(BUILD)/workloads/funcs-hardened: tests/workloads/funcs.c tests/workloads/workload.h
+	@mkdir -p $(@D)
+	@$(CC) $(HOST_FLAGS) -O2 -pthread -fstack-protector-strong -o $@ $< \
+		$(if $(filter arm64,$(FOR_ARCH)),-mbranch-protection=standard,-fcf-protection)
+
 $(BUILD)/workloads/%: tests/workloads/%.cc
 	@mkdir -p $(@D)
 	@$(CXX) $(SYSROOT_FLAG) $(WARNINGS) -O2 -o $@ $<
@@ -59,13 +65,13 @@ $(BUILD)/workloads/shelve: tests/workloads/library/shelve.c $(BUILD)/workloads/l
 
 workloads: $(WORKLOADS)
 
-test-programs: all workloads $(BUILD)/sanitized/procstat $(UNIT_TESTS)
+test-programs: all static workloads $(BUILD)/sanitized/procstat $(UNIT_TESTS)
 
 # ARGS go to pytest: make test ARGS='-k spinner'
 test:
-	@$(PACKAGES) install build test demo
+	@$(PACKAGES) install build static test demo
 	@$(MAKE) $(JOBS) test-programs
-	@$(PYTEST) tests/unit tests/scenarios -n 2 $(ARGS)
+	@$(PYTEST) tests/unit tests/scenarios -n 3 $(ARGS)
 
 stress:
 	@$(PACKAGES) install build test
@@ -79,8 +85,8 @@ test-integration:
 
 # ARGS go to tests/vm/run.py: make test-vm ARGS='--kernel 6.1 --boot plain -k spinner'
 test-vm:
-	@$(PACKAGES) install build test demo vm
-	@$(MAKE) $(JOBS) all workloads
+	@$(PACKAGES) install build static test demo vm
+	@$(MAKE) $(JOBS) all static workloads
 	@PYTHONDONTWRITEBYTECODE=1 $(PYTHON) tests/vm/run.py $(ARGS)
 
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))

@@ -57,6 +57,9 @@ int trace_mount(struct error *error)
 	if (machine_locked_down())
 		return error_set(error, -EPERM, "boot without lockdown=confidentiality",
 				 "kernel lockdown empties tracefs");
+	if (access("/proc/self/fd", F_OK))
+		return error_set(error, -ENOENT, "mount it: mount -t proc none /proc",
+				 "ftrace needs /proc, which is not mounted");
 	mounted = open_mounted();
 	root = mounted >= 0 ? mounted : machine_private_tracefs();
 	if (root >= 0 && faccessat(root, "instances", W_OK, AT_EACCESS)) {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, assert_on_cpu
 
 
 def run(*command, **options):
@@ -43,7 +43,7 @@ def assert_does_the_main_job(lab, *procstat):
     assert watch.await_record("start")["backend"] == "bpf"
     kernel = work.measured_work()
     process = watch.stop().check_sums().one("process")
-    watch.assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert process["hrtimer_count"]
 
 

@@ -5,7 +5,7 @@ import subprocess
 from http.client import HTTPConnection
 from urllib.parse import urlencode
 
-from harness import BUILD, FIXTURE, PROCSTAT, ROOT, wait_until
+from harness import BUILD, FIXTURE, PROCSTAT, ROOT, assert_on_cpu, wait_until
 from test_nginx import free_port
 
 TOOLS = BUILD / "root/usr/bin"
@@ -68,7 +68,7 @@ def test_a_query_gives_the_workloads_cpu_time(bpf_lab):
     wait_until(lambda: query("procstat_running") == [0], "the last figures")
 
     seconds, = query(f'sum(procstat_oncpu_seconds_total{{comm="{name}"}})')
-    run.assert_on_cpu(seconds * 1e9, sum(k.cpu_ns for k in kernel), sum(k.steal_ns for k in kernel))
+    assert_on_cpu(seconds * 1e9, sum(k.cpu_ns for k in kernel), sum(k.steal_ns for k in kernel))
     assert query("node_textfile_scrape_error") == [0]
     examples = re.findall(r"```promql\n(.*?)```", PAGE, re.S)
     assert len(examples) >= 4

@@ -1,6 +1,7 @@
 """Running procstat and workloads, and reading the kernel's own figures."""
 import json
 import os
+import platform
 import re
 import shutil
 import signal
@@ -15,18 +16,23 @@ from pathlib import Path
 
 import pytest
 
+from rights import skip_if_forbidden, skip_unless_allowed
 from sums import check_views
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / "build"
+BUILD = Path(os.environ.get("PROCSTAT_BUILD", ROOT / "build"))
 PROCSTAT = os.environ.get("PROCSTAT", str(BUILD / "procstat"))
+STATIC = Path(os.environ.get("PROCSTAT_STATIC", BUILD / "static/procstat"))
 # In a guest without hardware virtualisation counts are exact, but times are rough and all is slow.
 EMULATED = "PROCSTAT_GUEST" in os.environ
 PATIENCE = 180 if EMULATED else 30
-CPUS = sorted(os.sched_getaffinity(0))
+# A workload is pinned to the last of these. Tests that run side by side take turns at each end.
+CPUS = sorted(os.sched_getaffinity(0),
+              reverse=int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 2)
+X86 = platform.machine() == "x86_64"
+SYSCALL_FUNCTION = "__x64_sys_" if X86 else "__arm64_sys_"
+RELEASE = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
 MS = 1_000_000
-TICK_NS = 4 * MS
-FEW_HIDDEN_SWITCHES = 5
 FIGURES = ("oncpu_ns", "run_ns", "wait_ns", "hrtimer_ns", "irq_ns", "softirq_ns")
 COUNTS = ("hrtimer_count", "switches", "preemptions")
 NEW_PID_NAMESPACE = ["unshare", "--pid", "--fork", "--kill-child"]
@@ -124,9 +130,9 @@ def suspend(pid):
     wait_until(lambda: status_of(pid)["State"][0] == "T", "a stop")
 
 
-def assert_on_cpu(measured_ns, kernel_ns, stolen_ns, share=0.01, unseen_ns=0):
+def assert_on_cpu(measured_ns, kernel_ns, stolen_ns, share=0.01):
     slack = kernel_ns * tolerance(share)
-    assert kernel_ns - slack - unseen_ns <= measured_ns <= kernel_ns + slack + stolen_ns
+    assert kernel_ns - slack <= measured_ns <= kernel_ns + slack + stolen_ns
 
 
 def total(records, field):
@@ -224,6 +230,7 @@ class Run:
     def until(self, condition, what):
         def check():
             over = not any(reader.is_alive() for reader in self.readers)
+            skip_if_forbidden(PROCSTAT, self.errors)
             result = condition()
             assert result or not over, f"procstat ended before {what}: {self.errors}"
             return result
@@ -236,9 +243,11 @@ class Run:
         self.until(lambda: text in self.text + self.errors, repr(text))
 
     def finish(self, status=0):
-        assert self.process.wait(PATIENCE) == status, self.errors
+        actual = self.process.wait(PATIENCE)
         for reader in self.readers:
-            reader.join(PATIENCE)
+            reader.join(PATIENCE if actual == status else 1)
+        skip_if_forbidden(PROCSTAT, self.errors)
+        assert actual == status, self.errors
         return self
 
     def stop(self, how=signal.SIGINT, status=0):
@@ -267,18 +276,8 @@ class Run:
         """For a scenario about the arguments of a program that is gone in a moment."""
         if self.all("start", backend="ftrace"):
             self.await_text("using ftrace")
-        if "without event probes" in self.errors:
-            pytest.skip("this kernel has no event probes")
-
-    @property
-    def unseen_ns(self):
-        """The most time that the reported `switches` losses explain: a tick each. A kernel hides
-        only a few, so any more excuse nothing."""
-        return min(self.one("end")["lost"]["switches"], FEW_HIDDEN_SWITCHES) * TICK_NS
-
-    def assert_on_cpu(self, *figures):
-        """Counted time and reported loss add up to the kernel's figure."""
-        assert_on_cpu(*figures, unseen_ns=self.unseen_ns)
+        if "without kprobes or event probes" in self.errors:
+            pytest.skip("this kernel has neither kprobes nor event probes")
 
     def check_sums(self):
         """Whatever ran, intervals and processes add up to the totals exactly."""
@@ -314,6 +313,7 @@ class Lab:
         return ("w" + uuid.uuid4().hex)[:length]
 
     def popen(self, command, **options):
+        skip_unless_allowed(command)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **options}
         process = subprocess.Popen([str(word) for word in command], text=True, cwd=self.dir,
                                    process_group=0, **pipes)
@@ -359,7 +359,10 @@ class Lab:
     def watch(self, *args, prefix=()):
         """A run in JSON whose probes are live."""
         run = self.launch("--format", "json", *args, prefix=prefix)
-        assert run.await_record("start")["backend"] == self.backend or "--backend" in args
+        backend = run.await_record("start")["backend"]
+        if backend != self.backend and "--backend" not in args:
+            run.await_text("; using ")
+            pytest.fail(f"it runs on {backend}: {run.errors}")
         if "--fork" in prefix and run.process.poll() is None:
             run.pid = (children_of(run.pid) or [run.pid])[0]
         return run

@@ -1,6 +1,8 @@
 """The fixtures of the scenarios and the integration tests."""
+import contextlib
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -10,6 +12,7 @@ import pytest
 pytest.register_assert_rewrite("harness", "sums")
 
 from harness import Lab, wait_until  # noqa: E402
+from rights import skip_unless_allowed  # noqa: E402
 from tracefs import Tracefs  # noqa: E402
 
 
@@ -50,6 +53,7 @@ def proc_lab():
 def tracefs():
     if os.geteuid():
         pytest.skip("tracefs needs root: run sudo make test")
+    skip_unless_allowed(["unshare"])
     mount = Tracefs()
     yield mount
     mount.close()
@@ -58,13 +62,16 @@ def tracefs():
 @pytest.fixture
 def cgroup():
     """A new cgroup with one below it, called "inner"."""
-    mounts = subprocess.check_output(["findmnt", "-rn", "-t", "cgroup2", "-o", "TARGET"], text=True)
-    if not mounts or os.geteuid():
+    mounts = subprocess.run(["findmnt", "-rn", "-t", "cgroup2", "-o", "TARGET"], text=True,
+                            stdout=subprocess.PIPE).stdout
+    if not mounts or not os.access(mounts.split()[0], os.W_OK):
         pytest.skip("no cgroup v2 hierarchy to write to")
     path = Path(mounts.split()[0]) / f"procstat-test-{Lab.new_name()}"
     (path / "inner").mkdir(parents=True)
     yield path
-    (path / "cgroup.kill").write_text("1")
+    for pid in [*(path / "cgroup.procs").open(), *(path / "inner/cgroup.procs").open()]:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(int(pid), signal.SIGKILL)
     wait_until(lambda: "populated 0" in (path / "cgroup.events").read_text(), "an empty cgroup")
     (path / "inner").rmdir()
     path.rmdir()

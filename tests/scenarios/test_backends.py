@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, NEW_PID_NAMESPACE, PROCSTAT, steal_ns, timer_interrupts,
-                     total)
+from harness import (CPUS, EMULATED, MS, NEW_PID_NAMESPACE, PROCSTAT, assert_on_cpu, steal_ns,
+                     timer_interrupts, total)
 
 BEST = {"bpf": "fentry", "ftrace": "function_graph"}
 
@@ -161,7 +161,7 @@ def test_under_lockdown_bpf_works(bpf_lab):
     run = bpf_lab.watch(name)
     kernel = work.measured_work()
     process = run.stop().check_sums().one("process")
-    run.assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert run.one("start")["hrtimer_source"] == "fentry" and process["hrtimer_count"] > 0
 
 

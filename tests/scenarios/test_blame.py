@@ -17,6 +17,7 @@ def shares(run, pid):
     return {record["by_pid"]: record["wait_ns"] / waited for record in records}
 
 
+@pytest.mark.alone
 def test_the_hog_leads_though_another_preempts_far_more(lab):
     hog = lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
     pest = lab.workload("burn", "pester", 600_000, cpu=CPUS[-1]).go()
@@ -38,6 +39,7 @@ def test_the_hog_leads_though_another_preempts_far_more(lab):
 
 @pytest.mark.host
 @two_cpus
+@pytest.mark.alone
 def test_a_starved_task_blames_each_holder_for_the_time_it_ran(lab):
     """Its waits span intervals, and more switches than a history has turns."""
     pair, hog = lab.workload("pingpong", cpu=CPUS[-1]), lab.workload("burn", "spin", 400,
@@ -57,6 +59,7 @@ def test_a_starved_task_blames_each_holder_for_the_time_it_ran(lab):
 
 
 @two_cpus
+@pytest.mark.alone
 def test_a_wait_is_blamed_on_the_cpu_where_it_was_spent(lab):
     """It is moved from behind one hog to behind another while it waits."""
     hogs = [lab.workload("burn", "spin", 600_000, cpu=cpu).go() for cpu in (CPUS[0], CPUS[-1])]
@@ -75,6 +78,7 @@ def test_a_wait_is_blamed_on_the_cpu_where_it_was_spent(lab):
 
 
 @pytest.mark.host
+@pytest.mark.alone
 def test_a_long_wait_points_to_blame(bpf_lab):
     def summary():
         work = bpf_lab.workload("burn", "spin", 500, cpu=CPUS[-1])

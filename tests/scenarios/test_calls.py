@@ -124,6 +124,7 @@ def test_exceptions_and_goroutines(bpf_lab):
 
 
 @pytest.mark.host
+@pytest.mark.alone
 def test_forks_and_lost_events(bpf_lab):
     work = bpf_lab.workload("funcs", "late", "leap")
     run = bpf_lab.watch("--backend", "auto", "--calls", "-K", "1", "-p", work.pid)

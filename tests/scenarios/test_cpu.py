@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, kernel_figures, steal_ns, timer_interrupts, tolerance,
-                     total, two_cpus)
+from harness import (CPUS, EMULATED, MS, assert_on_cpu, kernel_figures, steal_ns, timer_interrupts,
+                     tolerance, total, two_cpus)
 
 
 @pytest.mark.parametrize("mode, length", [("spin", 1000), ("duty", 1500)])
@@ -15,12 +15,12 @@ def test_on_cpu_time_is_the_cpu_clock(lab, mode, length):
     run.stop().check_sums()
     row = run.one("cpu", scope="total")
     assert (row["cpu"], row["pid"], row["comm"]) == (CPUS[-1], work.pid, work.name)
-    run.assert_on_cpu(row["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    assert_on_cpu(row["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert 0 < row["switches"] <= kernel.switches
-    assert row["switches"] - row["preemptions"] == pytest.approx(
-        kernel.switches - kernel.preemptions, abs=run.one("end")["lost"]["switches"])
+    assert row["switches"] - row["preemptions"] == kernel.switches - kernel.preemptions
 
 
+@pytest.mark.short
 def test_wait_beside_a_competitor(lab):
     lab.workload("burn", "spin", 60_000, cpu=CPUS[-1]).go()
     work = lab.workload("burn", "spin", 1500, cpu=CPUS[-1])
@@ -30,7 +30,7 @@ def test_wait_beside_a_competitor(lab):
     process = run.one("process")
     assert kernel.wait_ns > 500 * MS
     assert process["wait_ns"] == pytest.approx(kernel.wait_ns, rel=tolerance(0.03))
-    run.assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert process["preemptions"] == pytest.approx(kernel.preemptions, rel=0.03)
 
 
@@ -42,7 +42,7 @@ def assert_fills_every_interval(run):
     for row in rows:
         assert row["oncpu_ns"] <= row["span_ns"] + 10_000
         assert row["oncpu_ns"] + row["wait_ns"] == pytest.approx(
-            row["span_ns"], abs=tolerance(0.01) * row["span_ns"] + run.unseen_ns)
+            row["span_ns"], abs=tolerance(0.01) * row["span_ns"])
 
 
 def test_a_spinner_from_before_fills_every_interval(lab):
@@ -55,6 +55,7 @@ def test_a_spinner_from_before_fills_every_interval(lab):
 
 
 @two_cpus
+@pytest.mark.alone
 def test_a_starved_task_shows_its_open_wait(lab):
     """It is kept off the CPU for far longer than an interval, from before the start."""
     lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
@@ -71,12 +72,13 @@ def test_time_goes_to_the_cpu_that_it_was_spent_on(lab):
     run = lab.watch("-i", "50ms", work.name)
     kernel = work.measured_work()
     rows = run.stop().check_sums().all("cpu", scope="total")
-    assert sorted(row["cpu"] for row in rows) == CPUS[:len(rows)] and len(rows) > 1
-    run.assert_on_cpu(total(rows, "oncpu_ns"), kernel.cpu_ns, kernel.steal_ns)
+    assert sorted(row["cpu"] for row in rows) == sorted(CPUS)[:len(rows)] and len(rows) > 1
+    assert_on_cpu(total(rows, "oncpu_ns"), kernel.cpu_ns, kernel.steal_ns)
     assert min(row["oncpu_ns"] for row in rows) > 0.3 * kernel.cpu_ns / len(rows)
 
 
 @two_cpus
+@pytest.mark.alone
 def test_hrtimer_time_goes_to_the_interrupted_process_alone(lab):
     name = lab.new_name()
     timed = lab.workload("burn", "timer", 1000, cpu=CPUS[-1], name=name)
@@ -99,12 +101,13 @@ def test_hrtimer_time_goes_to_the_interrupted_process_alone(lab):
     assert asleep["hrtimer_count"] == asleep["hrtimer_ns"] == asleep["oncpu_ns"] == 0
 
 
+@pytest.mark.flood
 def test_softirq_time_is_taken_out_of_run_time(lab):
     work = lab.workload("burn", "packets", 500, cpu=CPUS[-1])
     run = lab.watch("-i", "10ms" if not EMULATED else "100ms", work.name)
     kernel = work.measured_work()
     process = run.stop().check_sums().one("process")
-    run.assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert 0.05 < process["softirq_ns"] / process["oncpu_ns"] < 0.8
 
 
@@ -121,8 +124,8 @@ def test_renamed_threads_are_counted(lab):
     assert {(row["pid"], row["comm"]) for row in rows} == {(work.pid, work.name)}
     assert {row["tid"] for row in rows} == {work.pid, *(s["child"] for s in run.all("spawn"))}
     # wait4 also counts the process's start-up, from before the run.
-    run.assert_on_cpu(process["oncpu_ns"], (usage.ru_utime + usage.ru_stime) * 1e9,
-                      steal_ns() - stolen, 0.02 if not EMULATED else 0.2)
+    assert_on_cpu(process["oncpu_ns"], (usage.ru_utime + usage.ru_stime) * 1e9,
+                  steal_ns() - stolen, 0.02 if not EMULATED else 0.2)
 
 
 def test_a_process_outlives_its_main_thread(lab):
@@ -144,5 +147,5 @@ def test_short_lived_children_add_up_to_wait4(lab):
     assert len(children) == len({child["proc_id"] for child in children}) == 100
     assert {child["parent_id"] for child in children} == {
         run.one("process", pid=work.pid)["proc_id"]}
-    run.assert_on_cpu(total(children, "oncpu_ns"), work.said["children_ns"],
-                      steal_ns() - stolen, 0.03)
+    assert_on_cpu(total(children, "oncpu_ns"), work.said["children_ns"],
+                  steal_ns() - stolen, 0.03)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CPUS, Run, children_of, is_alive, status_of, suspend, wait_until
+from harness import CPUS, Run, assert_on_cpu, children_of, is_alive, status_of, suspend, wait_until
 from terminal import Terminal
 from test_overload import assert_storm_counts, assert_storm_time
 
@@ -84,6 +84,7 @@ def test_a_stopped_terminal_does_not_outlast_the_duration(bpf_lab):
 
 
 @pytest.mark.host
+@pytest.mark.flood
 def test_past_its_backlog_a_blocked_pipe_costs_log_lines_and_no_time(bpf_lab):
     count = 25_000
     work = bpf_lab.workload("storm", count, 50, cpu=CPUS[-1])
@@ -120,7 +121,7 @@ def test_stopping_procstat_or_the_target_changes_no_figure(lab):
         os.kill(work.pid, signal.SIGCONT)
         kernel = work.measured_work()
     process = run.stop().check_sums().one("process")
-    run.assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert all(row["oncpu_ns"] <= row["span_ns"] for row in run.all("cpu"))
 
 

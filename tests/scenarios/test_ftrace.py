@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, PROCSTAT, children_of, is_alive, kernel_figures,
+from harness import (CPUS, EMULATED, MS, PROCSTAT, RELEASE, children_of, is_alive, kernel_figures,
                      suspend, total, wait_until)
 
 
@@ -92,11 +92,12 @@ def test_another_tracer_keeps_its_settings(ftrace_lab, tracefs, file, theirs, us
         tracefs.write(file, usual)
         tracefs.write("trace", "")
     # An instance of its own is enough to keep clear of events, where the kernel allows one.
-    if not file.startswith("events") or os.uname().release.startswith("6.1."):
+    if not file.startswith("events") or RELEASE == (6, 1):
         assert run.one("start")["hrtimer_source"] == "local_timer"
         assert "another tracer is using ftrace" in run.errors
 
 
+@pytest.mark.alone
 def test_an_overrun_is_counted_and_no_time_spans_it(ftrace_lab):
     """A target sleeps through a gap that swallows the end of its last slice, a fork and an exit."""
     lab, name, cpu = ftrace_lab, ftrace_lab.new_name(), CPUS[-1]

@@ -7,14 +7,15 @@ import urllib.request
 
 import pytest
 
-from harness import CPUS, EMULATED, MS, tolerance, total, wait_until
+from harness import CPUS, EMULATED, MS, SYSCALL_FUNCTION, tolerance, total, wait_until
 from test_nginx import start_nginx
 
+PWRITE = f"{SYSCALL_FUNCTION}pwrite64"
 BOTH_WAYS = pytest.mark.parametrize("returns", ["auto", "never"])
 
 
 @pytest.mark.host
-@pytest.mark.alone
+@pytest.mark.flood
 def test_perl(lab):
     perl = lab.copy("/usr/bin/perl")
     run = lab.watch("-f", f"*rand*@{perl}", "-f", "perl_run", "-o", "-", "-o", "run.txt", "--",
@@ -72,8 +73,9 @@ def test_nesting_threads_recursion_and_a_slow_tail(lab, returns):
 
 
 @pytest.mark.host
-@BOTH_WAYS
-@pytest.mark.parametrize("program", ["funcs", "funcs-fixed"])
+@pytest.mark.parametrize("program, returns", [
+    ("funcs", "auto"), ("funcs", "never"), ("funcs-fixed", "auto"), ("funcs-fixed", "never"),
+    pytest.param("funcs-hardened", "never", marks=pytest.mark.short)])
 def test_every_shape_of_exit_in_workers_that_start_later(lab, program, returns):
     work = lab.workload(program, "late", "leap")
     bystander = lab.workload(program, "shapes", name=work.name)
@@ -96,7 +98,7 @@ def test_every_shape_of_exit_in_workers_that_start_later(lab, program, returns):
     assert jumped == ({} if returns == "auto" else {"work_indirect": 180})
     if returns == "never":
         assert "may hold data" in run.function("work_with_data")["untimed_reason"]
-        assert "work_with_data is only counted: it jumps into the middle" in run.errors
+        assert "work_with_data is only counted: it " in run.errors
 
 
 @pytest.mark.host
@@ -120,6 +122,7 @@ def test_a_call_lasts_through_its_tail_calls(lab, returns):
     ("grow", ["main.descend", "main.worker"], {
         "main.descend": (4000, 4000), "main.worker": (20, 20)}),
 ], ids=["c++", "go"])
+@pytest.mark.short
 def test_a_program_that_a_return_probe_would_kill(lab, program, patterns, expected):
     path = lab.copy(program)
     untraced = subprocess.run([path], stdout=subprocess.PIPE, text=True)
@@ -134,7 +137,8 @@ def test_a_program_that_a_return_probe_would_kill(lab, program, patterns, expect
 
 
 @pytest.mark.host
-@pytest.mark.parametrize("program", ["fragile", "fragile-2", "fragile-3"],
+@pytest.mark.parametrize("program", [pytest.param("fragile", marks=pytest.mark.short),
+                                     "fragile-2", "fragile-3"],
                          ids=["coroutines", "backtrace", "plug-ins"])
 def test_c_that_a_return_probe_could_harm(bpf_lab, program):
     path = bpf_lab.copy(program)
@@ -153,16 +157,14 @@ def test_a_file_that_only_a_later_probe_names_is_examined_too(bpf_lab):
 
 
 @pytest.mark.host
-@pytest.mark.alone
 def test_a_command_s_first_calls_are_on_the_cpu_and_probes_make_none(lab):
     lab.launch("-s", "-f", "many_00*", "-o", "run.jsonl", "--", lab.copy("many")).finish()
     run = lab.saved("run.jsonl")
     calls = run.all("syscall", scope="total")
     assert not [call for call in calls if re.fullmatch(r"syscall_\d+|u(ret)?probe", call["name"])]
-    if not run.one("end")["lost"]["switches"]:
-        process = run.one("process")
-        assert total(calls + run.all("func", scope="total"), "offcpu_ns") <= (
-            process["wall_ns"] - process["oncpu_ns"] + 10_000)
+    process = run.one("process")
+    assert total(calls + run.all("func", scope="total"), "offcpu_ns") <= (
+        process["wall_ns"] - process["oncpu_ns"] + 10_000)
 
 
 @pytest.mark.host
@@ -206,14 +208,15 @@ def watch_kernel(lab, work, *patterns):
     return run
 
 
+@pytest.mark.short
 def test_kernel_functions(lab):
     work, bystander = lab.workload("funcs", "writes", "nested"), lab.workload("funcs", "writes")
-    run = watch_kernel(lab, work, "__x64_sys_pwrite64", "write_null", "hrtimer_nanosleep")
+    run = watch_kernel(lab, work, PWRITE, "write_null", "hrtimer_nanosleep")
     bystander.work()
     work.work()
     assert run.stop().check_sums().call_counts() == {
-        "__x64_sys_pwrite64": (500, 500), "write_null": (500, 500), "hrtimer_nanosleep": (120, 120)}
-    call, inner = run.function("__x64_sys_pwrite64"), run.function("write_null")
+        PWRITE: (500, 500), "write_null": (500, 500), "hrtimer_nanosleep": (120, 120)}
+    call, inner = run.function(PWRITE), run.function("write_null")
     assert call["self_ns"] == call["total_ns"] - inner["total_ns"] > 0
     sleep = run.function("hrtimer_nanosleep")
     assert sleep["min_ns"] > 3 * MS and sleep["offcpu_ns"] > 0.7 * sleep["total_ns"]
@@ -221,7 +224,7 @@ def test_kernel_functions(lab):
 
 def test_kernel_functions_past_those_that_get_fentry(bpf_lab):
     work = bpf_lab.workload("funcs", "writes")
-    run = watch_kernel(bpf_lab, work, "__x64_sys_set[g-u]*", "write_null")
+    run = watch_kernel(bpf_lab, work, f"{SYSCALL_FUNCTION}set[g-u]*", "write_null")
     work.work()
     counts = run.stop().call_counts()
     assert len(counts) > 17 and counts["write_null"] == (500, 500)

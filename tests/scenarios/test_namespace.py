@@ -1,7 +1,7 @@
 """PIDs are as procstat's own namespace sees them, and the figures do not depend on it."""
 import pytest
 
-from harness import CPUS, MS, NEW_PID_NAMESPACE, Workload, children_of, status_of
+from harness import CPUS, MS, NEW_PID_NAMESPACE, Workload, assert_on_cpu, children_of, status_of
 
 WITH_PROC = [*NEW_PID_NAMESPACE, "--mount-proc"]
 
@@ -20,7 +20,7 @@ def test_the_target_in_a_namespace(lab):
     late.work()
     assert inner_pid(early.pid, -1) == 1
     process = run.stop().check_sums().one("process", pid=early.pid)
-    run.assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     spawn = by_pid.stop().one("spawn", pid=late.pid)
     assert by_pid.one("exit")["pid"] == spawn["child"] != late.said["clone"]
 
@@ -35,7 +35,7 @@ def test_procstat_in_a_namespace(bpf_lab, early):
     process = run.stop().check_sums().one("process")
     assert (process["pid"], process["ppid"], process["comm"]) == (None, None, name[:15])
     assert process["proc_id"] == run.one("cpu", scope="total", cpu=CPUS[-1])["proc_id"]
-    run.assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
 
 
 @pytest.mark.parametrize("own_proc", [True, False], ids=["own-proc", "outer-proc"])
@@ -64,6 +64,7 @@ def test_both_in_a_namespace(bpf_lab, own_proc, deeper):
 
 
 def test_a_command_in_procstats_namespace(bpf_lab):
-    run = bpf_lab.watch("--", "sh", "-c", "/bin/true; exit 4", prefix=WITH_PROC).finish(4)
+    run = bpf_lab.watch("--", "sh", "-c", "/bin/true & wait; echo $! >child; exit 4",
+                        prefix=WITH_PROC).finish(4)
     assert {(p["pid"], p["ppid"], p["comm"]) for p in run.all("process")} == {
-        (2, 1, "sh"), (3, 2, "true")}
+        (2, 1, "sh"), (int((bpf_lab.dir / "child").read_text()), 2, "true")}

@@ -4,7 +4,9 @@ import signal
 import socket
 import subprocess
 
-from harness import ROOT, children_of, total, wait_until
+import pytest
+
+from harness import EMULATED, ROOT, X86, children_of, total, wait_until
 
 
 def free_port():
@@ -26,6 +28,9 @@ def start_nginx(lab):
     return name, port, master
 
 
+@pytest.mark.skipif(EMULATED and not X86, reason="an arm64 guest has no nginx")
+@pytest.mark.flood
+@pytest.mark.short
 def test_a_reload_gives_a_row_for_every_worker(lab):
     name, port, master = start_nginx(lab)
     old = set(children_of(master))

@@ -11,7 +11,7 @@ import pytest
 
 from harness import CPUS, status_of, total, wait_until
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.flood]
 FULL = "PROCSTAT_STRESS" in os.environ
 KEPT = 10_000
 GETPPID = "tracepoint:syscalls:sys_enter_getppid"
@@ -51,7 +51,7 @@ def test_short_lived_processes_are_all_counted_and_the_late_ones_folded(lab):
     heirs = {(row["comm"], row["pid"], row["folded"]) for row in rows if "folded" in row}
     own = {row["proc_id"] for row in rows if row["pid"]}
     assert heirs == {(work.name, None, count + 1 - lost["processes"] - len(own))}
-    assert KEPT + 1 <= len(own) <= KEPT + 1 + lost["switches"]  # one may never be seen to end
+    assert len(own) == KEPT + 1
     summary = (lab.dir / "run.txt").read_text().split("Summary of")[1]
     assert re.search(rf"by command\nCOMM +RUNS .*\n{work.name} +{heirs.pop()[2]} ", summary)
     assert re.search(rf"\nCOMMAND +RUNS .*\n{work.name} +{count + 1 - lost['processes']} ", summary)
@@ -85,7 +85,7 @@ def test_a_crowd_that_is_alive_at_once(lab, kind, count):
     lost = run.one("end")["lost"]
     assert {cause for cause in lost if lost[cause]} <= {"switches"}
     assert len(times) == count + 1
-    assert sum(ns < 0.97 * SPIN_NS for ns in times.values()) <= 1 + lost["switches"]
+    assert sum(ns < 0.97 * SPIN_NS for ns in times.values()) <= 1
 
 
 def test_threads_that_come_and_go_while_the_reader_is_stopped_keep_their_rows(bpf_lab):
@@ -98,6 +98,7 @@ def test_threads_that_come_and_go_while_the_reader_is_stopped_keep_their_rows(bp
     assert len(threads) == 1000 and threads <= {row["tid"] for row in run.all("cpu")}
 
 
+@pytest.mark.alone
 def test_a_reused_pid_is_a_new_process(lab):
     count = 5000 if FULL else 500
     work = lab.workload("crowd", "reuse", count)
@@ -109,7 +110,7 @@ def test_a_reused_pid_is_a_new_process(lab):
     statuses = {child["proc_id"]: child["status"] for child in children}
     assert [statuses[spawn["child_id"]] for spawn in run.all("spawn")] == [
         serial % 256 for serial in range(count)]
-    assert sum(not child["switches"] for child in children) <= run.one("end")["lost"]["switches"]
+    assert all(child["switches"] for child in children)
 
 
 def test_made_up_system_calls_overflow_into_a_count(lab):

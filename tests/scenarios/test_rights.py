@@ -1,19 +1,16 @@
 """What each view needs of a user who is not root: the table in docs/backends.md."""
-import os
-
 import pytest
 
-from harness import NOBODY, total
+from harness import NOBODY, RELEASE, assert_on_cpu, total
 
 BOTH = ("bpf", "perfmon")
-HAS_MULTI_UPROBES = tuple(map(int, os.uname().release.split(".")[:2])) >= (6, 6)
+HAS_MULTI_UPROBES = RELEASE >= (6, 6)
 
 
 def watch(lab, *args, caps=BOTH):
     return lab.start(lab.as_nobody("--format", "json", *args, caps=caps))
 
 
-@pytest.mark.alone
 def test_two_capabilities_do_the_main_job_on_another_users_process(bpf_lab):
     work = bpf_lab.workload("burn", "spin", 500)
     run = watch(bpf_lab, work.name)
@@ -21,7 +18,7 @@ def test_two_capabilities_do_the_main_job_on_another_users_process(bpf_lab):
     kernel = work.measured_work()
     process = run.stop().check_sums().one("process")
     assert (start["backend"], start["unmeasured"]) == ("bpf", [])
-    run.assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert process["hrtimer_count"] > 0
 
 

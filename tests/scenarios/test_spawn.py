@@ -1,13 +1,12 @@
 """The log of forks, execs and exits."""
-import platform
 import signal
 import subprocess
 
 import pytest
 
-from harness import cpu_time_ns, steal_ns, total
+from harness import X86, assert_on_cpu, cpu_time_ns, steal_ns, total
 
-x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has these calls")
+x86 = pytest.mark.skipif(not X86, reason="only x86-64 has these calls")
 
 
 def spawn(lab, ways, *options):
@@ -50,16 +49,15 @@ def test_every_way_to_begin_and_end_has_its_row(lab):
     run = lab.watch("-t", "-p", work.pid)
     work.work()
     work.end()
-    lost = run.finish().check_sums().one("end")["lost"]
+    run.finish().check_sums()
     assert len(run.all("process")) == len(run.all("exit")) == len(ends) + 3
     rows = [run.one("process", pid=work.said[way]) for way in ends]
     assert [row["status"] if "status" in row else -row["signal"]
             for row in rows] == [*ends.values()]
-    assert sum(not row["oncpu_ns"] for row in rows) <= lost["switches"]
+    assert all(row["oncpu_ns"] for row in rows)
     assert run.one("process", pid=work.said["sibling"])["ppid"] == work.pid
 
 
-@pytest.mark.alone
 def test_the_time_of_a_worker_that_the_kernel_made_is_its_processes(lab):
     work = lab.workload("spawn", "worker")
     run = lab.watch("-t", "-p", work.pid)
@@ -68,7 +66,7 @@ def test_the_time_of_a_worker_that_the_kernel_made_is_its_processes(lab):
     worker = run.await_record("spawn", syscall=None, thread=True)["child"]
     kernel_ns = cpu_time_ns(worker)
     rows = run.stop().check_sums().all("cpu", scope="total", pid=work.pid, tid=worker)
-    run.assert_on_cpu(total(rows, "oncpu_ns"), kernel_ns, steal_ns() - stolen, 0.03)
+    assert_on_cpu(total(rows, "oncpu_ns"), kernel_ns, steal_ns() - stolen, 0.03)
     assert {row["thread_comm"] for row in rows} == {f"iou-wrk-{work.pid}"}
 
 
@@ -92,6 +90,7 @@ def test_a_death_by_signal(lab):
             assert "status" not in run.one(kind, pid=work.said[way])
 
 
+@pytest.mark.short
 def test_arguments_and_failures_are_logged_on_request(lab):
     _, run = spawn(lab, ["execve", "failing"], "--args", "--failed")
     run.skip_without_event_probes()

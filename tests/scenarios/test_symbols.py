@@ -19,6 +19,7 @@ def shelve(lab, **options):
     return lab.workload("shelve", **options)
 
 
+@pytest.mark.short
 def test_versions_and_ifuncs_of_a_library(lab):
     work = shelve(lab)
     run = lab.watch("-f", "shelf_fetch@libshelf", "-f", "shelf_count@shelf", "-f",
@@ -44,6 +45,13 @@ def test_a_command_s_libraries_are_found_before_it_runs(lab):
     assert [run.call_counts()[name] for name in ("strspn", "shelf_fetch", "puts")] == [
         (30, 30), (30, 30), (2, 2)]
     assert run.function("puts")["object"] == f"{lab.dir}/own/libc.so.6"
+
+
+def test_probes_that_are_confined_to_a_process_count_all_its_threads(bpf_lab):
+    work = bpf_lab.workload("writer", "plain", 50)
+    run = bpf_lab.watch("-f", "store", "--no-follow", "-p", work.pid)
+    work.work()
+    assert run.stop().call_counts() == {"store": (100, 100)}
 
 
 def test_without_following_the_probes_are_in_the_target_alone(bpf_lab):

@@ -14,6 +14,7 @@ def summed(run, name, **fields):
     return run.one("syscall", scope="total", name=name, **fields)
 
 
+@pytest.mark.flood
 def test_every_call_is_counted_once(lab):
     turns = 20_000 if EMULATED else 1_000_000
     work = lab.workload("calls", "flood", turns)
@@ -52,12 +53,13 @@ def test_a_blocked_read_is_off_the_cpu_and_its_restart_no_error(lab):
     assert [read[name] for name in ("calls", "restarts", "errors", "errnos")] == [2, 1, 0, {}]
     assert read["offcpu_ns"] == pytest.approx(work.said["blocked_ns"], rel=tolerance(0.02))
     assert read["oncpu_ns"] < tolerance(0.01) * read["total_ns"]
-    assert busy["oncpu_ns"] == pytest.approx(work.said["busy_ns"], rel=tolerance(0.03), abs=(
-        max(kernel.steal_ns, 0) + run.one("end")["lost"]["switches"] * busy["total_ns"]))
+    assert busy["oncpu_ns"] == pytest.approx(work.said["busy_ns"], rel=tolerance(0.03),
+                                             abs=max(kernel.steal_ns, 0))
     table = (lab.dir / "run.txt").read_text().split("System calls")[1]
     assert table.splitlines()[2].startswith("getrandom ") and "\nreadv " in table
 
 
+@pytest.mark.alone
 def test_percentiles_are_the_workload_s_own(lab):
     work = lab.workload("calls", "naps")
     run = lab.watch("-s", "--hist", "--lhist", "2500us,20ms,1500us", "-i", "100ms", "-o", "-",
@@ -117,6 +119,7 @@ def test_only_a_member_s_calls_count_from_the_moment_it_joins(lab):
 
 
 @pytest.mark.host
+@pytest.mark.flood
 def test_no_call_is_paired_across_an_overrun(ftrace_lab):
     work = ftrace_lab.workload("calls", "flood", 1_000_000, cpu=CPUS[-1])
     sleeper = ftrace_lab.workload("calls", "flood", 0)

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import CPUS, MS, children_of, wait_until
+from harness import CPUS, MS, assert_on_cpu, children_of, wait_until
 
 
 def pids(run):
@@ -56,7 +56,7 @@ def test_a_process_joins_when_it_takes_the_name(lab):
     kernel = work.measured_work()
     process = run.stop().check_sums().one("process")
     assert (process["pid"], process["comm"]) == (work.pid, name)
-    run.assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
 
 
 @pytest.mark.parametrize("follow", [False, True])
@@ -122,7 +122,7 @@ def test_a_cgroup(cgroup, lab):
     assert run.one("start")["processes"] == 2
     assert pids(run) == {early.pid, early.said["execve"], late.pid, leaver.pid}
     assert run.one("process", pid=leaver.pid)["oncpu_ns"] == 0
-    run.assert_on_cpu(run.one("process", pid=late.pid)["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
+    assert_on_cpu(run.one("process", pid=late.pid)["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
 
 
 def test_a_command_and_its_descendants(lab):

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from harness import BUILD, EMULATED, steal_ns, total
+from harness import BUILD, EMULATED, assert_on_cpu, steal_ns, total
 
 FILES = 2 if EMULATED else 12
 MAKEFILE = """\
@@ -34,8 +34,8 @@ def test_a_build_is_all_there(lab):
     assert Counter(process["comm"] for process in processes) == {
         "reap": 1, "make": 1, "cc": FILES, "cc1": FILES, "as": FILES, "false": 1}
     built = [process for process in processes if process["comm"] != "reap"]
-    run.assert_on_cpu(total(built, "oncpu_ns"), int((lab.dir / "usage").read_text()),
-                      steal_ns() - stolen, 0.03)
+    assert_on_cpu(total(built, "oncpu_ns"), int((lab.dir / "usage").read_text()),
+                  steal_ns() - stolen, 0.03)
 
     text = (lab.dir / "run.txt").read_text()
     assert " spawn " not in text

@@ -109,7 +109,23 @@ static void a_number_means_what_its_abi_says(void **state)
 	assert_int_equal(syscall_errno(-513), 0);
 }
 
-UNIT_MAIN(cmocka_unit_test(nested_time_goes_to_the_innermost),
+/* The run queue's clock is 1,000 behind, and said 5,000 at the switch-in. */
+static void a_switch_in_is_found_on_a_stale_clock(void **state)
+{
+	struct queue_clock clock = { .now = 9000, .value = 7000, .stale_ns = 4000, .lead = 1000 };
+
+	assert_int_equal(queue_clock_time_of(&clock, 5000), 6000);
+	/* If the clocks have drifted since they were compared, the reading bounds the error. */
+	clock.lead = 3000;
+	assert_int_equal(queue_clock_time_of(&clock, 5000), 7000);
+	clock.lead = (u64)-3000;
+	assert_int_equal(queue_clock_time_of(&clock, 5000), 3000);
+	clock = (struct queue_clock){ .now = 9000, .value = 8000, .lead = 500 };
+	assert_int_equal(queue_clock_time_of(&clock, 5000), 6000);
+}
+
+UNIT_MAIN(cmocka_unit_test(a_switch_in_is_found_on_a_stale_clock),
+	  cmocka_unit_test(nested_time_goes_to_the_innermost),
 	  cmocka_unit_test(a_missed_exit_ends_at_the_next_outer_edge),
 	  cmocka_unit_test(no_time_is_lost_or_doubled), cmocka_unit_test(membership),
 	  cmocka_unit_test(a_number_means_what_its_abi_says))

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "views/names.h"
 
+#include "account/syscall.h"
+#include "model/syscall_name.h"
 #include "unit.h"
 
 static void a_function_keeps_its_own_name(void **state)
@@ -31,5 +33,18 @@ static void a_step_keeps_its_probe_s_name(void **state)
 			    "db::Put");
 }
 
-UNIT_MAIN(cmocka_unit_test(a_function_keeps_its_own_name),
+static void the_newest_system_calls_have_names(void **state)
+{
+	for (int abi = 0; abi < ABIS; abi++) {
+		assert_string_equal(syscall_name(subject_of(SUBJECT_SYSCALL + abi, 457, 0)).name,
+				    "statmount");
+		assert_string_equal(syscall_name(subject_of(SUBJECT_SYSCALL + abi, 470, 0)).name,
+				    "listns");
+		assert_string_equal(syscall_name(subject_of(SUBJECT_SYSCALL + abi, 900, 0)).name,
+				    "syscall_900");
+	}
+}
+
+UNIT_MAIN(cmocka_unit_test(the_newest_system_calls_have_names),
+	  cmocka_unit_test(a_function_keeps_its_own_name),
 	  cmocka_unit_test(a_step_keeps_its_probe_s_name))

@@ -3,6 +3,7 @@
 #include <locale.h>
 #include <string.h>
 
+#include "reports/phrases.h"
 #include "reports/reports.h"
 #include "run/records.h"
 #include "unit.h"
@@ -135,7 +136,32 @@ static void any_table_fits_80_columns(void **state)
 	}
 }
 
-UNIT_MAIN(cmocka_unit_test(stap_rounds_down_and_switches_units),
+static char footnote[PHRASE_SIZE];
+
+static void put_footnote(struct sink *sink, const struct record *record)
+{
+	assert_true(phrase_loss_footnote(footnote, record, false));
+}
+
+static void a_slight_loss_is_a_footnote_with_its_share(void **state)
+{
+	const struct losses slight = { .counts[LOSS_SWITCHES] = 3, .unseen_ns = 2000000 };
+	struct ledger ledger = { ALL_MEASURED, .lost = slight };
+
+	add(&ledger, 0, 1, "busy", (struct cpu_counters){ { 800000000 } });
+	put_close(&ledger, (struct span){ SCOPE_TOTAL }, &slight, &(struct sink){ put_footnote });
+	assert_string_equal(
+		footnote,
+		"Lost: nothing of note (3 hidden switches, at most 0.25% of the on-CPU time)");
+	assert_null(strstr(draw(&ledger, &text_report, 0, "CPU"), "Lost"));
+
+	ledger = (struct ledger){ ALL_MEASURED, .lost = slight };
+	add(&ledger, 0, 1, "quiet", (struct cpu_counters){ { 100000000 } });
+	assert_non_null(strstr(draw(&ledger, &text_report, 0, "CPU"), "\nLost: 3 switch"));
+}
+
+UNIT_MAIN(cmocka_unit_test(a_slight_loss_is_a_footnote_with_its_share),
+	  cmocka_unit_test(stap_rounds_down_and_switches_units),
 	  cmocka_unit_test(the_rest_folds_into_one_row),
 	  cmocka_unit_test(what_is_not_measured_is_not_zero),
 	  cmocka_unit_test(any_table_fits_80_columns))

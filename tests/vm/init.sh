@@ -1,7 +1,7 @@
 #!/busybox sh
 # shellcheck shell=dash
-# A guest's first process. The host's files become its root, read-only under a layer in memory, and
-# the job's directory, the one place that it can write to for real, appears as /run/job.
+# A guest's first process. A tree of the host's becomes its root, read-only under a layer in memory.
+# The job's directory, the one place that it can write to for real, appears as /run/job.
 set -e
 /busybox mkdir -p /bin /lower /layer /guest
 /busybox --install /bin
@@ -27,7 +27,8 @@ devtmpfs /dev
 devpts /dev/pts
 tmpfs /run
 END
-mkdir /guest/run/job
+mkdir /guest/run/job /guest/run/project
+from_host project /guest/run/project ro,cache=loose
 from_host job /guest/run/job rw
 ip link set lo up
 exec switch_root /guest /bin/sh /run/job/script

@@ -6,65 +6,109 @@ import shutil
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+from builds import PYTHON_CACHE, build_for_arm64, build_with_other_compilers, compile_python
 from guest import GuestDied, run_in_guest
-from kernel import CACHE, META_PACKAGES, prepare
+from kernel import CACHE, ROOT, SOURCES, prepare, root_of, source_of
 
-# "plain" runs the whole suite. The others run the tests that are marked for them.
+# "plain" runs the whole suite, and the next two the short set. The others run the tests that are
+# marked for them.
 BOOTS = {
     "plain": {},
-    "integrity": {"arguments": "lockdown=integrity", "seconds": 180},
-    "confidentiality": {"arguments": "lockdown=confidentiality", "seconds": 180},
-    "plain-timer": {"arguments": "nolapic", "cpus": 1, "seconds": 180},
+    "short": {"seconds": 1200},
+    "other-compilers": {"seconds": 1200},
+    "integrity": {"arguments": "lockdown=integrity", "seconds": 300},
+    "confidentiality": {"arguments": "lockdown=confidentiality", "seconds": 300},
+    "plain-timer": {"arguments": "nolapic", "cpus": 1, "seconds": 300},
     "systemd": {"seconds": 400},
     "many-cpus": {"arguments": "possible_cpus=256", "seconds": 400},
 }
+# The longest come first, so that the two that run at a time end together.
+PLAN = [
+    ("newest", "plain"), ("6.1", "plain"), ("arm64", "short"),
+    ("newest", "other-compilers"), ("6.1", "other-compilers"),
+    ("6.12", "short"), ("6.1-rt", "short"), ("5.10", "short"),
+    ("newest", "systemd"), ("6.1", "systemd"),
+    ("newest", "confidentiality"), ("6.12", "confidentiality"), ("6.1", "confidentiality"),
+    ("newest", "integrity"), ("6.1", "integrity"), ("6.1", "plain-timer"), ("6.1", "many-cpus"),
+]
 NO_TESTS = 5  # pytest's status when -k leaves none for this boot
 
 
 def new_job(name):
     shutil.rmtree(CACHE / name, ignore_errors=True)
-    (CACHE / name).mkdir()
+    (CACHE / name).mkdir(parents=True)
     return CACHE / name
 
 
-def run_boot(series, kernel, boot, pytest_args):
+def settings_for(name, kernel, boot):
+    """The guest's environment. Makes the build that it runs, if that is not this machine's own."""
+    settings = {"PROCSTAT_GUEST": "short" if boot == "other-compilers" else boot,
+                "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1, "PYTHONDONTWRITEBYTECODE": 1,
+                "PYTHONPYCACHEPREFIX": PYTHON_CACHE / root_of(kernel.arch).relative_to("/")}
+    if kernel.arch == "arm64":
+        settings["PROCSTAT_BUILD"] = ROOT / "build/arm64"
+    elif boot == "other-compilers":
+        settings["PROCSTAT"] = settings["PROCSTAT_STATIC"] = build_with_other_compilers()
+    elif name == "5.10":
+        settings["PROCSTAT"] = ROOT / "build/static/procstat"
+    return [f"{variable}={value}" for variable, value in settings.items()]
+
+
+def run_boot(name, kernel, boot, pytest_args):
     """Returns the names of the tests by outcome."""
-    job, began = new_job(f"{series}-{boot}"), time.monotonic()
-    command = ["env", f"PROCSTAT_GUEST={boot}", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", sys.executable,
-               "-m", "pytest", "tests/scenarios", "--outcomes=/run/job/outcomes", *pytest_args]
+    command = ["env", *settings_for(name, kernel, boot), "python3", "-m", "pytest",
+               "tests/scenarios", "--outcomes=/run/job/outcomes", *pytest_args]
+    job, began = new_job(f"{name}-{boot}"), time.monotonic()
     outcomes = {"passed": [], "failed": [], "skipped": []}
     try:
-        status, output = run_in_guest(*kernel, job, command, **BOOTS[boot])
+        status, output = run_in_guest(kernel, job, command, **BOOTS[boot])
     except GuestDied as death:
         status, output = 1, str(death)
     if (job / "outcomes").exists():
         outcomes = json.loads((job / "outcomes").read_text())
     if status and not outcomes["failed"] and not (status == NO_TESTS and pytest_args):
         outcomes["failed"].append("the guest")
-    print(f"== Linux {series}, {boot}: {time.monotonic() - began:.0f} s\n{output}", flush=True)
+    print(f"== {name}, {boot}: {time.monotonic() - began:.0f} s\n{output}", flush=True)
     return outcomes
 
 
 def a_death_is_noticed(kernel):
     try:
-        run_in_guest(*kernel, new_job("crash"), ["sh", "-c", "echo c >/proc/sysrq-trigger"],
+        run_in_guest(kernel, new_job("crash"), ["sh", "-c", "echo c >/proc/sysrq-trigger"],
                      seconds=120)
     except GuestDied as death:
         return "Kernel panic" in str(death)
     return False
 
 
+def choose(kernels, boots):
+    """With both, every pair of them. With one, that part of the plan."""
+    if kernels and boots:
+        return [(name, boot) for boot in boots for name in kernels]
+    return [(name, boot) for name, boot in PLAN
+            if name in (kernels or [name]) and boot in (boots or [boot])]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--kernel", choices=META_PACKAGES, action="append")
+    parser.add_argument("--kernel", action="append",
+                        help=f"one of {', '.join(SOURCES)}; or SUITE:PACKAGE, with --boot")
     parser.add_argument("--boot", choices=BOOTS, action="append")
     options, pytest_args = parser.parse_known_args()
+    plan = choose(options.kernel, options.boot)
+    if not plan or not all(name in SOURCES or ":" in name for name, _ in plan):
+        parser.error("no such guest; --help lists the kernels")
     os.environ["PATH"] += ":/usr/sbin:/sbin"
-    kernels = {series: prepare(series) for series in options.kernel or META_PACKAGES}
+    names = list(dict.fromkeys(name for name, _ in plan))
+    compile_python(Path("/"))
+    if any(source_of(name).arch == "arm64" for name in names):
+        build_for_arm64()
     with ThreadPoolExecutor(2) as pool:
-        jobs = [pool.submit(run_boot, series, kernel, boot, pytest_args)
-                for boot in options.boot or BOOTS for series, kernel in kernels.items()]
+        kernels = dict(zip(names, pool.map(prepare, names)))
+        jobs = [pool.submit(run_boot, name, kernels[name], boot, pytest_args)
+                for name, boot in plan]
         noticed = pool.submit(a_death_is_noticed, next(iter(kernels.values())))
     outcomes = {name: [test for job in jobs for test in job.result()[name]]
                 for name in ("passed", "failed", "skipped")}

@@ -12,11 +12,20 @@
 #define HAZARD 1
 #endif
 
-#if HAZARD == 1 && defined(__x86_64__)
+#if HAZARD == 1
 
 /* Saves the stack pointer at @from, and returns on the stack at @to. */
+#ifdef __x86_64__
+#define SAVED_WORDS 2 /* below the return address */
 __asm__(".text\n"
 	"leave_for: push %rbx; push %rbp; mov %rsp, (%rdi); mov %rsi, %rsp; pop %rbp; pop %rbx; ret\n");
+#else
+#define SAVED_WORDS 1
+__asm__(".text\n"
+	".balign 4\n"
+	"leave_for: stp x29, x30, [sp, -16]!; mov x2, sp; str x2, [x0]; mov sp, x1\n"
+	"ldp x29, x30, [sp], 16; ret\n");
+#endif
 void leave_for(void **from, void *to);
 
 static void *main_stack, *side_stack, *side[4096] __attribute__((aligned(16)));
@@ -37,7 +46,7 @@ static void run_side(void)
 __attribute__((noinline)) int fragile_step(void)
 {
 	if (!side_stack) {
-		side[4090] = run_side;
+		side[4088 + SAVED_WORDS] = run_side;
 		side_stack = &side[4088];
 	}
 	leave_for(&main_stack, side_stack);

@@ -197,11 +197,11 @@ void rust_v0(void)
 	sink += 3;
 }
 
-#ifdef __x86_64__
 /*
  * The first leaves by a conditional jump for an odd argument. The second has data in its code, and
  * the third loops to its first instruction.
  */
+#ifdef __x86_64__
 __asm__(".text\n"
 	".type work_maybe_tail, @function\n"
 	"work_maybe_tail: test $1, %dil; jnz work_callee; ret\n"
@@ -212,8 +212,20 @@ __asm__(".text\n"
 	".type work_countdown, @function\n"
 	"work_countdown: dec %rdi; jg work_countdown; ret\n"
 	".size work_countdown, . - work_countdown\n");
-void work_maybe_tail(long n), work_with_data(void), work_countdown(long n);
+#else
+__asm__(".text\n"
+	".balign 4\n"
+	".type work_maybe_tail, %function\n"
+	"work_maybe_tail: tst x0, #1; b.ne work_callee; ret\n"
+	".size work_maybe_tail, . - work_maybe_tail\n"
+	".type work_with_data, %function\n"
+	"work_with_data: adr x0, 1f; ldr w0, [x0]; ret; 1: .word 0xd65f03c0\n"
+	".size work_with_data, . - work_with_data\n"
+	".type work_countdown, %function\n"
+	"work_countdown: sub x0, x0, #1; cbnz x0, work_countdown; ret\n"
+	".size work_countdown, . - work_countdown\n");
 #endif
+void work_maybe_tail(long n), work_with_data(void), work_countdown(long n);
 
 static void shapes(void)
 {
@@ -224,11 +236,9 @@ static void shapes(void)
 		work_empty();
 		rust_legacy();
 		rust_v0();
-#ifdef __x86_64__
 		work_maybe_tail(n);
 		work_with_data();
 		work_countdown(3);
-#endif
 	}
 }
 
