@@ -116,7 +116,7 @@ $(BUILD)/static/procstat: $(STATIC_OBJECTS) $(filter-out $(STATIC_SOURCES:%.c=$(
 	@echo "LINK  $@"
 	@out=$$($(CC) $(CFLAGS) $(LDFLAGS) $(SYSROOT_FLAG) -static -s -o $@ $^ \
 		$(call pkg_config,--static --libs $(LIBRARIES) $(DISASSEMBLER)) -liberty -lm -pthread 2>&1) || \
-		{ echo "$$out"; exit 1; }
+		{ echo "$$out" >&2; exit 1; }
 
 sysroot:
 	$(if $(CROSS),,$(error make sysroot is for another architecture, as with ARCH=arm64))

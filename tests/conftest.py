@@ -15,7 +15,8 @@ KINDS = ["ordinary", "flood", "alone"]
 def belongs_here(item):
     boot = item.get_closest_marker("boot")
     if BOOT == "short":
-        return item.get_closest_marker("short")
+        short = item.get_closest_marker("short")
+        return short and short.args in ((), (os.uname().machine,))
     if boot:
         return BOOT in boot.args
     return BOOT is None or (BOOT == "plain" and not item.get_closest_marker("host"))

@@ -14,7 +14,7 @@ from funcs import compare_funcs
 from nginx import compare_nginx
 from scale import compare_sizes
 from tools import (BUILD, CPUS, DEFAULT_HOOKS, FLOOR, ROOT, TARGET, WITH_TRACEFS, Pingpong, Tool,
-                   spread)
+                   newer_bpftrace, spread)
 
 BURSTS = 12
 BURST_SIZE = {"switch": 2000, "syscall": 10000}
@@ -23,6 +23,8 @@ RATIOS = [
     ("procstat", ("switch", "target"), "bpftrace", 0.30),
     ("procstat --syscalls", ("syscall", "target"), "syscount -L", 0.55),
     ("procstat --syscalls", ("syscall", "target"), "bpftrace, syscalls", 0.35),
+    ("procstat", ("switch", "target"), "bpftrace 13", 0.30),
+    ("procstat --syscalls", ("syscall", "target"), "bpftrace 13, syscalls", 0.35),
 ]
 MARGINS = [
     ("procstat", ("switch", "bystander"), "floor", 50),
@@ -37,7 +39,7 @@ def tools_to_compare(target, directory):
     bpftrace = [*WITH_TRACEFS, "bpftrace", "-q"]
     perf, pids = [*WITH_TRACEFS, "perf"], ["-p", ",".join(target.pids())]
     say_so = ["--", "sh", "-c", "echo; exec cat"]  # perf runs this once it is attached
-    return {
+    tools = {
         "floor": ([*FLOOR, *DEFAULT_HOOKS], 0),
         "floor, syscall hooks": ([*FLOOR, "sys_enter", "sys_exit"], 0),
         "procstat": ([*procstat, TARGET], 0),
@@ -52,6 +54,10 @@ def tools_to_compare(target, directory):
         "perf trace -s": ([*perf, "trace", "-s", *pids, *say_so], 0),
         "strace -c": (["sh", "-c", 'exec "$@" 2>&1', "sh", "strace", "-c", *pids], 0.1),
     }
+    if newer := newer_bpftrace():
+        tools["bpftrace 13"] = ([*newer, ROOT / "tests/bench/cpu.bt"], 0.3)
+        tools["bpftrace 13, syscalls"] = ([*newer, ROOT / "tests/bench/syscalls.bt"], 0.3)
+    return tools
 
 
 def measure(workloads, shorter=1):
@@ -106,6 +112,8 @@ def report(results, tools):
 
     print()
     for ours, case, theirs, goal in RATIOS:
+        if theirs not in tools:
+            continue
         print(f"{ours}, {case[1]}'s {case[0]}: {median(ours, case) / median(theirs, case):.2f} "
               f"of {theirs} (goal: at most {goal:.2f})")
     for ours, case, floor, goal in MARGINS:

@@ -22,6 +22,21 @@ WITH_TRACEFS = ["unshare", "--mount", "sh", "-c",
                 'exec "$@"', "sh"]
 
 
+def newer_bpftrace():
+    """The command for Debian 13's bpftrace, in a chroot under build/. None if it does not run."""
+    chroot = BUILD / "bench/trixie"
+    enter = ('mkdir -p "$0$1" && mount --bind "$1" "$0$1" && shift && '
+             'for d in proc sys dev; do mount --rbind /$d "$0/$d"; done && '
+             'unset LD_PRELOAD && exec chroot "$0" bpftrace -B line "$@"')
+    command = [*WITH_TRACEFS, "sh", "-c", enter, chroot, ROOT / "tests/bench", "-q"]
+    fetched = subprocess.run([ROOT / "packaging/debian.sh", "chroot", chroot, "trixie", "bpftrace"])
+    if fetched.returncode or subprocess.run([*command, "-e", "BEGIN { exit(); }"],
+                                            stdout=subprocess.DEVNULL).returncode:
+        print("Debian 13's bpftrace does not run here, and is left out.")
+        return None
+    return command
+
+
 def spread(values, sign="+"):
     low, middle, high = statistics.quantiles(values, n=4)
     return f"{middle:{sign}.0f} ({low:.0f}..{high:.0f})"

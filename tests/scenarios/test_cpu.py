@@ -20,7 +20,6 @@ def test_on_cpu_time_is_the_cpu_clock(lab, mode, length):
     assert row["switches"] - row["preemptions"] == kernel.switches - kernel.preemptions
 
 
-@pytest.mark.short
 def test_wait_beside_a_competitor(lab):
     lab.workload("burn", "spin", 60_000, cpu=CPUS[-1]).go()
     work = lab.workload("burn", "spin", 1500, cpu=CPUS[-1])

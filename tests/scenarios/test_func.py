@@ -75,7 +75,7 @@ def test_nesting_threads_recursion_and_a_slow_tail(lab, returns):
 @pytest.mark.host
 @pytest.mark.parametrize("program, returns", [
     ("funcs", "auto"), ("funcs", "never"), ("funcs-fixed", "auto"), ("funcs-fixed", "never"),
-    pytest.param("funcs-hardened", "never", marks=pytest.mark.short)])
+    pytest.param("funcs-hardened", "never", marks=pytest.mark.short("aarch64"))])
 def test_every_shape_of_exit_in_workers_that_start_later(lab, program, returns):
     work = lab.workload(program, "late", "leap")
     bystander = lab.workload(program, "shapes", name=work.name)
@@ -122,7 +122,7 @@ def test_a_call_lasts_through_its_tail_calls(lab, returns):
     ("grow", ["main.descend", "main.worker"], {
         "main.descend": (4000, 4000), "main.worker": (20, 20)}),
 ], ids=["c++", "go"])
-@pytest.mark.short
+@pytest.mark.short("aarch64")
 def test_a_program_that_a_return_probe_would_kill(lab, program, patterns, expected):
     path = lab.copy(program)
     untraced = subprocess.run([path], stdout=subprocess.PIPE, text=True)
@@ -137,7 +137,7 @@ def test_a_program_that_a_return_probe_would_kill(lab, program, patterns, expect
 
 
 @pytest.mark.host
-@pytest.mark.parametrize("program", [pytest.param("fragile", marks=pytest.mark.short),
+@pytest.mark.parametrize("program", [pytest.param("fragile", marks=pytest.mark.short("aarch64")),
                                      "fragile-2", "fragile-3"],
                          ids=["coroutines", "backtrace", "plug-ins"])
 def test_c_that_a_return_probe_could_harm(bpf_lab, program):
@@ -214,8 +214,10 @@ def test_kernel_functions(lab):
     run = watch_kernel(lab, work, PWRITE, "write_null", "hrtimer_nanosleep")
     bystander.work()
     work.work()
-    assert run.stop().check_sums().call_counts() == {
-        PWRITE: (500, 500), "write_null": (500, 500), "hrtimer_nanosleep": (120, 120)}
+    counts = run.stop().check_sums().call_counts()
+    assert (counts[PWRITE], counts["write_null"]) == ((500, 500), (500, 500))
+    # Two threads sleep. A preemptible kernel skips fentry for one while the other is in it.
+    assert 0 <= 120 - counts["hrtimer_nanosleep"][1] <= run.one("end")["lost"]["hooks"]
     call, inner = run.function(PWRITE), run.function("write_null")
     assert call["self_ns"] == call["total_ns"] - inner["total_ns"] > 0
     sleep = run.function("hrtimer_nanosleep")

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import EMULATED, ROOT, X86, children_of, total, wait_until
+from harness import ROOT, children_of, total, wait_until
 
 
 def free_port():
@@ -28,9 +28,8 @@ def start_nginx(lab):
     return name, port, master
 
 
-@pytest.mark.skipif(EMULATED and not X86, reason="an arm64 guest has no nginx")
 @pytest.mark.flood
-@pytest.mark.short
+@pytest.mark.short("x86_64")
 def test_a_reload_gives_a_row_for_every_worker(lab):
     name, port, master = start_nginx(lab)
     old = set(children_of(master))

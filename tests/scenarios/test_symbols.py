@@ -19,7 +19,7 @@ def shelve(lab, **options):
     return lab.workload("shelve", **options)
 
 
-@pytest.mark.short
+@pytest.mark.short("aarch64")
 def test_versions_and_ifuncs_of_a_library(lab):
     work = shelve(lab)
     run = lab.watch("-f", "shelf_fetch@libshelf", "-f", "shelf_count@shelf", "-f",

@@ -138,7 +138,7 @@ static void any_table_fits_80_columns(void **state)
 
 static char footnote[PHRASE_SIZE];
 
-static void put_footnote(struct sink *sink, const struct record *record)
+static void put_footnote(struct sink *sink, struct record *record)
 {
 	assert_true(phrase_loss_footnote(footnote, record, false));
 }
