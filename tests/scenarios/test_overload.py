@@ -2,6 +2,7 @@
 
 `make stress` sets PROCSTAT_STRESS, for the full sizes and the soak.
 """
+import operator
 import os
 import re
 import time
@@ -157,19 +158,27 @@ def test_memory_is_flat_under_churn(bpf_lab):
             *(["--follow", work.name] if backend == "proc" else ["-p", work.pid]))
         runs[backend].await_text("Ctrl-C")
 
+    def written():
+        return [(bpf_lab.dir / f"{backend}.prom").stat().st_mtime_ns for backend in runs]
+
+    def await_intervals(since):
+        wait_until(lambda: all(map(operator.gt, written(), since)), "an interval of each run")
+
+    wait_until(lambda: len(list(bpf_lab.dir.glob("*.prom"))) == len(runs), "the first files")
     # Polling sees few of the churn, so it gets its fill from crowds that wait to be seen.
     for _ in range(24 * FULL):
         crowd = bpf_lab.workload("crowd", "processes", 1000, name=work.name)
         for _ in range(2):
-            written = (bpf_lab.dir / "proc.prom").stat().st_mtime_ns
-            wait_until(lambda: (bpf_lab.dir / "proc.prom").stat().st_mtime_ns > written, "a poll")
+            await_intervals(written())
         crowd.end()
 
     def churn(least):
         """Returns each run's greatest heap, in kB."""
         peaks, rounds, until = Counter(), 0, time.monotonic() + 300 * FULL
         while (rounds := rounds + 1) <= least or time.monotonic() < until:
+            since = written()
             work.work()
+            await_intervals(since)  # a run that fell behind would lose some, and fill up later
             peaks |= {name: int(status_of(run.pid)["RssAnon"].split()[0])
                       for name, run in runs.items()}
         print(f"{(rounds - 1) * 500} processes and as many threads; heap, kB: {dict(peaks)}")
