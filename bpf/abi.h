@@ -201,6 +201,8 @@ struct core_state {
 /* A program is bound to one kernel function when it is loaded. Functions past these get kprobes. */
 #define FENTRY_PAIRS 16
 
+#define PROBED_SYSCALLS 512
+
 struct core_config {
 	struct member_rule rule;
 	u16 names_starting_with[256];
@@ -214,9 +216,11 @@ struct core_config {
 	u32 few_functions; /* so each CPU can have parts of its own for them */
 	u32 steps;
 	u32 counts;
-	u64 fentry_cookies[2][FENTRY_PAIRS]; /* on entry, and on return */
-	u32 latency_bits;		     /* the table has 1 << this many slots */
+	u64 fentry_cookies[2][FENTRY_PAIRS];	 /* on entry, and on return */
+	u64 syscall_cookies[2][PROBED_SYSCALLS]; /* the same, by number, for on_raw_syscall() */
+	u32 latency_bits;			 /* the table has 1 << this many slots */
 	struct linear_scale scales[SCALES];
+	u32 always_false; /* which the compiler cannot know */
 	u32 tick_ns;
 	u32 perf_hooks;	       /* the hooks of bpf/preemption.h are attached through perf events */
 	u32 preemptible_hooks; /* they are not, and the kernel may preempt them */

@@ -3,11 +3,14 @@
 
 #include <linux/perf_event.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "bpf/features.h"
+#include "model/syscall_name.h"
+#include "symbols/tracepoints.h"
 #include "util/machine.h"
 
 /* Without uprobe_multi each takes a tenth of a second to detach. */
@@ -65,6 +68,31 @@ static int prepare_kernel(struct core *core, const struct btf *kernel, const str
 			 probe->name, refusal.cause, second.cause);
 }
 
+/* Where on_raw_syscall() looks for a tracepoint's cookie, or NULL if that does not serve it. */
+static u64 *raw_syscall_cookie(const struct core *core, const struct probe *probe)
+{
+	struct core_config *config = &core->object->rodata->config;
+	bool leaving = !strncmp(probe->name, "sys_exit_", strlen("sys_exit_"));
+	int number;
+
+	if (!config->perf_hooks || strcmp(probe->group, "syscalls") != 0)
+		return NULL;
+	number = syscall_number_of(probe->name + strlen(leaving ? "sys_exit_" : "sys_enter_"));
+	return number >= 0 && number < PROBED_SYSCALLS ? &config->syscall_cookies[leaving][number] :
+							 NULL;
+}
+
+static void prepare_tracepoint(const struct core *core, const struct probe *probe)
+{
+	const struct core_bpf *object = core->object;
+	u64 *cookie = raw_syscall_cookie(core, probe);
+
+	if (cookie)
+		*cookie |= probe->cookie;
+	bpf_program__set_autoload(
+		cookie ? object->progs.on_raw_syscall : object->progs.on_tracepoint, true);
+}
+
 int attach_prepare(struct core *core, const struct btf *kernel, const struct probe_plan *plan,
 		   struct error *error)
 {
@@ -86,7 +114,7 @@ int attach_prepare(struct core *core, const struct btf *kernel, const struct pro
 			return error_set(error, -EPERM, "boot without lockdown=confidentiality",
 					 "kernel lockdown keeps BPF from following goroutines");
 		if (probe->kind == PROBE_TRACEPOINT)
-			bpf_program__set_autoload(object->progs.on_tracepoint, true);
+			prepare_tracepoint(core, probe);
 		uprobes += probe->kind == PROBE_USER;
 	}
 	multi = uprobes && feature_uprobe_multi(plan->pids.count);
@@ -226,6 +254,24 @@ int attach_tracepoint(struct core *core, const struct bpf_program *program, u64 
 	return keep_link(core, link);
 }
 
+static int attach_raw_syscalls(struct core *core, struct error *error)
+{
+	static const char *const events[] = { "sys_enter", "sys_exit" };
+	const struct bpf_program *program = core->object->progs.on_raw_syscall;
+
+	for (u64 leaving = 0; bpf_program__autoload(program) && leaving < 2; leaving++) {
+		u64 id;
+		int result = tracepoint_find("raw_syscalls", events[leaving], &id, error);
+
+		if (result)
+			return result;
+		result = attach_tracepoint(core, program, id, leaving);
+		if (result)
+			return probe_failure(events[leaving], result, error);
+	}
+	return 0;
+}
+
 int attach_probes(struct core *core, const struct probe_plan *plan, struct error *error)
 {
 	const struct probed_file *file;
@@ -242,13 +288,13 @@ int attach_probes(struct core *core, const struct probe_plan *plan, struct error
 	}
 	vec_for_each(probe, &plan->probes) {
 		result = probe->kind == PROBE_KERNEL ? attach_kernel(core, probe) : 0;
-		if (probe->kind == PROBE_TRACEPOINT)
+		if (probe->kind == PROBE_TRACEPOINT && !raw_syscall_cookie(core, probe))
 			result = attach_tracepoint(core, core->object->progs.on_tracepoint,
 						   probe->offset, probe->cookie);
 		if (result)
 			return probe_failure(probe->name, result, error);
 	}
-	return 0;
+	return attach_raw_syscalls(core, error);
 }
 
 static void link_free(void *link)

@@ -208,10 +208,15 @@ static __always_inline int on_woken(const u64 *args)
 	if (waiter.extra && !waiter.extra->first_turn)
 		begin_wait(waiter.extra, task->thread_info.cpu);
 	/* Its earlier waits are not the run's, but this one is, wherever it is moved to. */
-	if (waiter.extra && waiter.extra->blamed.since != waiter.since)
+	if (waiter.extra && waiter.extra->blamed.since != waiter.since) {
+		struct core_thread *thread = threads_at(waiter.slot);
+
 		waiter.extra->blamed =
 			(struct wait_claim){ task->sched_info.run_delay + open_wait(task),
 					     waiter.since };
+		if (thread && thread->wait.since != waiter.since)
+			thread->wait = waiter.extra->blamed;
+	}
 	return 0;
 }
 

@@ -212,10 +212,10 @@ static int load_and_attach(struct core *core, const struct source_config *config
 	configure(core, config);
 	views_configure(core, config);
 	size_maps(core, config);
+	preemption_prepare(core);
 	result = choose_hooks(core, config, error);
 	if (result)
 		return result;
-	preemption_prepare(core);
 	refusal_listen();
 	result = core_bpf__load(core->object);
 	if (!result)

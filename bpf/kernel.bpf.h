@@ -264,6 +264,7 @@ static __always_inline const struct pt_regs *task_regs(struct task_struct *task)
 	return (const struct pt_regs *)bpf_task_pt_regs(task);
 }
 
+/* A sys_exit record has the number in the same place. */
 static __always_inline long recorded_number(const struct trace_event_raw_sys_enter *record)
 {
 	return record->id;

@@ -33,11 +33,23 @@ static __always_inline int take_hit(struct probe_hit *hit)
 	return 0;
 }
 
+/*
+ * From Linux 6.13 a kprobe program gets one stack for each CPU. But on a uprobe it can be preempted
+ * by another run of itself, which then overwrites its variables. A program that contains a tail
+ * call keeps to the task's own stack, even if the call is never reached.
+ */
+static __always_inline void use_task_stack(struct pt_regs *regs)
+{
+	if (config.always_false)
+		bpf_tail_call(regs, NULL, 0);
+}
+
 static __always_inline int on_trap(struct pt_regs *regs)
 {
 	struct probe_hit hit = { bpf_get_attach_cookie(regs), 0, regs->sp, regs_flags(regs),
 				 regs_goroutine(regs) };
 
+	use_task_stack(regs);
 	if (!may_count(hit.cookie))
 		return 0;
 	if (!config.locked_down && hit.cookie & HIT_GO)
@@ -62,14 +74,35 @@ int on_probe_multi(struct pt_regs *regs)
 }
 
 /* Returning 0 would hide the event from every other user of perf. */
+static __always_inline int take_event(u64 cookie)
+{
+	struct probe_hit hit = { cookie };
+
+	if (cookie && may_count(cookie))
+		take_hit(&hit);
+	return 1;
+}
+
 SEC("tracepoint")
 int on_tracepoint(void *context)
 {
-	struct probe_hit hit = { bpf_get_attach_cookie(context) };
+	return take_event(bpf_get_attach_cookie(context));
+}
 
-	if (may_count(hit.cookie))
-		take_hit(&hit);
-	return 1;
+/*
+ * On raw_syscalls' two events, in place of those that bear a call's name: the kernel can preempt
+ * and skip a program on those even when it is attached through perf. Like them, it ignores 32-bit
+ * calls.
+ */
+SEC("?tracepoint")
+int on_raw_syscall(void *record)
+{
+	u64 leaving = bpf_get_attach_cookie(record), number = recorded_number(record);
+
+	if (number >= PROBED_SYSCALLS || abi_is_32_bit(syscall_abi(current_task())))
+		return 1;
+	return take_event(
+		config.syscall_cookies[leaving & 1][masked_index(number, PROBED_SYSCALLS)]);
 }
 
 /* A call's fentry and fexit get one context, which lies on its stack and so gives its position. */

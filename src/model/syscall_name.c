@@ -53,6 +53,16 @@ struct syscall_name syscall_name(u64 subject)
 	return call;
 }
 
+int syscall_number_of(const char *name)
+{
+	int number = seccomp_syscall_resolve_name(name);
+
+	/* The kernel's own name for stat, uname and a few more begins with "new". */
+	if (number < 0 && !strncmp(name, "new", strlen("new")))
+		number = seccomp_syscall_resolve_name(name + strlen("new"));
+	return number;
+}
+
 bool syscall_abi_is_usual(const char *abi)
 {
 	return !strcmp(abi, abis[ABI_X86_64].name) || !strcmp(abi, abis[ABI_ARM64].name);

@@ -37,7 +37,7 @@ static bool attach_uprobe(const struct bpf_program *program, const char *path, c
 {
 	u64 offset = offset_of(path, name);
 
-	if (!feature_uprobe_multi())
+	if (!feature_uprobe_multi(false))
 		return bpf_program__attach_uprobe(program, on_return, -1, path, offset);
 	return uprobe_multi_attach(bpf_program__fd(program),
 				   &(struct uprobe_batch){ path, &offset, .count = 1,
@@ -61,7 +61,7 @@ int main(int argc, char **argv)
 		object ? bpf_object__find_program_by_name(object, "probe") : NULL;
 	bool uprobes = argc == 6 && !strcmp(argv[2], "--uprobes");
 
-	if (probe && feature_uprobe_multi())
+	if (probe && feature_uprobe_multi(false))
 		bpf_program__set_expected_attach_type(probe, ATTACH_UPROBE_MULTI);
 	if (!probe || bpf_object__load(object) || (uprobes && !attach_pair(probe, argv + 3)))
 		return 1;

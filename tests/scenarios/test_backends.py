@@ -46,7 +46,8 @@ def test_hrtimer_from_an_irq_handler(lab):
 def test_with_ftrace_switched_off_no_silent_hook_is_used(lab):
     if not EMULATED:
         pytest.skip("it changes a sysctl, which is done in guests only")
-    subprocess.run(["sysctl", "-q", "kernel.ftrace_enabled=0"], check=True)
+    if subprocess.run(["sysctl", "-q", "kernel.ftrace_enabled=0"]).returncode:
+        pytest.skip("this kernel's ftrace cannot be switched off")
     try:
         assert_counts_ticks(lab, "local_timer")
     finally:

@@ -61,7 +61,7 @@ def test_every_view_counts_on_bpf_and_every_program_loads(bpf_lab, cgroup):
         return loaded_by(lab.start(command("-v", "-d", "1ms", *args)).finish())
 
     loaded |= load("--cgroup", cgroup, "--hrtimer", "kprobe", "-f", "write_null@kernel",
-                   "--chain", f"kprobe:{SYSCALL_FUNCTION}getppid -> kprobe:write_null")
+                   "--chain", f"kprobe:{SYSCALL_FUNCTION}getppid -> t:sched:sched_switch")
     # Hooks that are attached straight to their tracepoints, and the long way to match a name.
     loaded |= load("--backend", "bpf", "-s", "--failed", *["--hrtimer", "local_timer"] * X86,
                    lab.new_name(20),

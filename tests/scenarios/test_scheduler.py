@@ -16,11 +16,11 @@ ROUNDS = 100 if EMULATED else 300
 FILTER_SIZE = 1 << 17
 
 
-def beside_a_real_time_task(lab, launch):
+def beside_a_real_time_task(lab, launch, *views):
     """Checks what is always exact. Returns the run, and how many rounds each process made."""
     skip_unless_allowed(["chrt"])
     work = lab.workload("scheduling", "real-time", ROUNDS, cpu=CPUS[-1])
-    run = launch("-s", "-p", work.pid)
+    run = launch("-s", *views, "-p", work.pid)
     run.await_record("start")
     work.work()
     run.stop().check_sums()
@@ -39,7 +39,11 @@ def execs_and_calls_missed(run, rounds):
 @pytest.mark.short
 @pytest.mark.alone
 def test_every_count_is_exact_beside_a_real_time_task(lab):
-    run, rounds = beside_a_real_time_task(lab, lab.watch)
+    run, rounds = beside_a_real_time_task(
+        lab, lab.watch, "-f", "make_calls", "--chain",
+        "t:syscalls:sys_enter_getpgid -> t:syscalls:sys_exit_getpgid")
+    assert run.call_counts() == {"make_calls": (sum(rounds), sum(rounds))}
+    assert run.one("chain", scope="total")["completed"] == 20 * sum(rounds)
     assert execs_and_calls_missed(run, rounds) == (0, 0) and not run.one("end")["lost"]["hooks"]
 
 

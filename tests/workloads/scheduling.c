@@ -23,6 +23,12 @@ static void spin(void)
 	spin_until(now() + count * MS);
 }
 
+__attribute__((noinline)) void make_calls(void)
+{
+	for (int call = 0; call < CALLS_A_ROUND; call++)
+		getpgid(0);
+}
+
 /* Runs a child that exits with @status. Every few rounds the child execs first. */
 static void run_child(long round, const char *status)
 {
@@ -51,16 +57,14 @@ static void real_time(void)
 			"SCHED_FIFO");
 		for (long round = 0; round < count; round++) {
 			usleep(1000 + (useconds_t)(round % 89 * 11));
-			for (int call = 0; call < CALLS_A_ROUND; call++)
-				getpgid(0);
+			make_calls();
 			run_child(round, "7");
 		}
 		*over = true;
 		_exit(0);
 	}
 	for (; !*over; rounds++) {
-		for (int call = 0; call < CALLS_A_ROUND; call++)
-			getpgid(0);
+		make_calls();
 		run_child(rounds, "8");
 	}
 	waitpid(urgent, NULL, 0);
