@@ -14,6 +14,7 @@
 #include "bpf/refusal.h"
 #include "bpf/views.h"
 #include "target/target.h"
+#include "util/file.h"
 #include "util/machine.h"
 
 #define MAX_SLOTS 131072
@@ -173,6 +174,8 @@ static int choose_hooks(struct core *core, const struct source_config *config, s
 	struct btf *kernel = btf__load_vmlinux_btf();
 	int result;
 
+	if (!kernel && files_spare(MANY_FILES, error))
+		return -EMFILE;
 	if (!kernel && access("/sys/kernel", F_OK))
 		return error_set(error, -ENOENT, "mount it: mount -t sysfs none /sys",
 				 "BPF needs /sys, which is not mounted");

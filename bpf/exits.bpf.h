@@ -70,11 +70,14 @@ int on_exit(const void *unused)
 {
 	const struct task_struct *task = current_task();
 	int slot = process_find(task);
+	struct core_thread *thread;
 
 	if (slot < 0)
 		return 0;
-	/* Its teardown is still to be counted, and it cannot be added once it has been reaped. */
-	thread_of(task);
+	/* Its teardown is still to be counted, and once it is reaped no cut can add or name it. */
+	thread = thread_of(task);
+	if (thread)
+		thread->comm = task_comm(task);
 	note_exit(task, slot);
 	return 0;
 }

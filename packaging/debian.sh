@@ -58,7 +58,7 @@ fetch_kernel() {
 		-o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=/dev/null
 		-o "Dir::State::Lists=$work/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$work")
 	apt-get "${apt[@]}" update
-	depends() { apt-cache "${apt[@]}" depends "$1" | awk -v has="$2" '$1 == "Depends:" && index($2, has) { print $2 }'; }
+	depends() { apt-cache "${apt[@]}" depends "$1" | awk -v has="$2" '$1 == "Depends:" && $2 !~ /^</ && index($2, has) { print $2 }'; }
 	image=$(depends "$3" linux-image- | sed -n 1p)
 	image=${image:-$3}
 	release=${image#linux-image-}

@@ -1,12 +1,15 @@
 """Skips a test that needs what this machine does not allow, as in an ordinary container."""
 import functools
+import os
 import re
 import subprocess
 
 import pytest
 
 # Anything else that keeps a back end from working is a fault, and fails the tests.
-NOT_ALLOWED = re.compile("no permission|is refused|PID namespace|too old|no BTF|no tracefs|lockdown"
+# A guest allows everything that its kernel has.
+NOT_ALLOWED = re.compile("too old" if "PROCSTAT_GUEST" in os.environ else
+                         "too old|no permission|is refused|PID namespace|no BTF|no tracefs|lockdown"
                          "|tracefs is not mounted|tracefs cannot be written")
 # Helpers that the tests start workloads and procstat under, and a harmless trial of each.
 TRIALS = {

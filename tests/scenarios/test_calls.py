@@ -120,7 +120,9 @@ def test_exceptions_and_goroutines(bpf_lab):
     bottom = "main;shop::serve(shop::Till&, int)" + 100 * ";shop::descend(shop::Till&, int, int)"
     assert tree[bottom] == tree[f"{bottom};shop::Till::ring(int)"] == 9
     tree = counts(draw(bpf_lab, "-f", "main.*", program="grow", status=3))
-    assert tree["main.main.func1;main.worker" + 200 * ";main.descend"] == 20
+    # The name of the wrapper that a goroutine starts in depends on the release of Go.
+    wrapper, = (path for path in tree if re.fullmatch(r"main\.main\.(func|gowrap)1", path))
+    assert tree[f"{wrapper};main.worker" + 200 * ";main.descend"] == 20
 
 
 @pytest.mark.host

@@ -21,12 +21,14 @@ def test_perl(lab):
     run = lab.watch("-f", f"*rand*@{perl}", "-f", "perl_run", "-o", "-", "-o", "run.txt", "--",
                     perl, "-e", "for $i (0..100000) { $s = rand() }").finish().check_sums()
     counts = run.call_counts()
-    assert counts["Perl_pp_rand"] == counts["Perl_drand48_r"] == (100_001, 100_001)
-    assert counts["perl_run"] == (1, 1) and counts["Perl_pp_srand"] == (0, 0)
+    assert counts["Perl_drand48_r"] == (100_001, 100_001)
+    if b"Perl_pp_rand\0" in perl.read_bytes():  # Debian 13's perl no longer exports it
+        assert counts["Perl_pp_rand"] == (100_001, 100_001)
+    assert counts["perl_run"] == (1, 1) and counts["Perl_hv_rand_set"] == (0, 0)
     assert total(run.all("func", scope="total"), "self_ns") == pytest.approx(
         run.function("perl_run")["total_ns"], rel=0.01)
     text = (lab.dir / "run.txt").read_text()
-    assert re.search(r"^Never called: .*Perl_pp_srand", text, re.M)
+    assert re.search(r"^Never called: .*Perl_hv_rand_set", text, re.M)
     assert re.search(r"^Perl_drand48_r \* +100001 ", text, re.M) and "perl_run *" not in text
     assert "\n* Mostly the probes' own cost" in text
 
