@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from rights import skip_if_forbidden, skip_unless_allowed
+from rights import skip_if_forbidden, skip_unless_allowed, skip_without
 from sums import check_views
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -333,6 +333,8 @@ class Lab:
         return Workload(self.popen([*prefix, *pin, path, *args]), path.name, "--fork" in prefix)
 
     def command(self, *args, prefix=()):
+        if self.backend != "proc" and not {"--replay", "--list"} & set(args):
+            skip_without(PROCSTAT, self.backend)
         if self.backend == "ftrace":  # reached the way a user reaches it
             return [*prefix, BUILD / "workloads/without-bpf", PROCSTAT, *args]
         return [*prefix, PROCSTAT, "--backend", self.backend, *args]

@@ -37,6 +37,8 @@ def skip_without(procstat, backend):
 
 def skip_if_forbidden(procstat, errors):
     """For what a run has said on standard error."""
+    if "cannot read the kernel's tracepoints" in errors:
+        skip_without(procstat, "ftrace")
     for backend in ("bpf", "ftrace") if NOT_ALLOWED.search(errors) else ():
         if (cause := refusal(procstat, backend)) and cause in errors:
             pytest.skip(f"no {backend} here: {cause}")

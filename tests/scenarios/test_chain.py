@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from harness import EMULATED, MS, total
+from harness import EMULATED, MS, PROCSTAT, total
+from rights import skip_without
 from test_usage import assert_refused, call
 
 BY_TRACEPOINTS = ("usdt:posix:write -> tracepoint:syscalls:sys_enter_pwrite64\n"
@@ -154,6 +155,7 @@ def test_a_step_that_cannot_be_probed_is_named(bpf_lab):
     assert_refused(refusal("usdt:posix:write -> usdt:posix:wirte_end"), 125,
                    "step 2, usdt:posix:wirte_end, cannot be probed: the target has no USDT probe "
                    "posix:wirte_end (did you mean posix:write_end?)")
+    skip_without(PROCSTAT, "ftrace")
     assert_refused(refusal("tracepoint:sched:sched_swicth -> uprobe:store"), 125,
                    "no tracepoint sched:sched_swicth (did you mean sched:sched_switch?)")
     assert_refused(refusal("uprobe:store -> kretprobe:no_such_write_iter"), 125,

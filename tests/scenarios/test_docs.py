@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from harness import FIXTURE, PROCSTAT, ROOT
+from rights import skip_without
 from test_nginx import start_nginx
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -58,6 +59,8 @@ def test_a_documented_command_works(bpf_lab, request, command):
     words = [stand_in(word, lab, request) for word in shlex.split(command.replace("-d 1m", ""))[1:]]
     if not {"--", "--replay", "--check", "--list"} & set(words):
         words[:0] = ["-d", "200ms"]
+    if "--check" in words:
+        skip_without(PROCSTAT, "bpf")
     if "@libc" in command:
         words[:0] = ["--no-follow"]  # or every process on the machine would take the trap
     run = lab.start([PROCSTAT, *words], stdin=subprocess.DEVNULL)
