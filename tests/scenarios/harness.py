@@ -36,12 +36,15 @@ MS = 1_000_000
 FIGURES = ("oncpu_ns", "run_ns", "wait_ns", "hrtimer_ns", "irq_ns", "softirq_ns")
 COUNTS = ("hrtimer_count", "switches", "preemptions")
 NEW_PID_NAMESPACE = ["unshare", "--pid", "--fork", "--kill-child"]
+FIRST_PID_NAMESPACE = 0xeffffffc  # its inode number
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 FIXTURE = ROOT / "tests/fixtures/schema-1.jsonl"
 # Each fits the 15 bytes of a process's name.
 HOSTILE_NAMES = [b"<script>", b"=1+1", b"a\"b,'c\\", b"new\nline", b"\xff\x1b[2J"]
 
 two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
+host_pids = pytest.mark.skipif(os.stat("/proc/self/ns/pid").st_ino != FIRST_PID_NAMESPACE,
+                               reason="needs the PIDs of the outermost namespace")
 Kernel = namedtuple("Kernel", "cpu_ns wait_ns switches preemptions steal_ns")
 
 

@@ -11,6 +11,7 @@ from collections import Counter
 import pytest
 
 from harness import CPUS, status_of, total, wait_until
+from rights import skip_unless_allowed
 
 pytestmark = [pytest.mark.host, pytest.mark.flood]
 FULL = "PROCSTAT_STRESS" in os.environ
@@ -101,6 +102,7 @@ def test_threads_that_come_and_go_while_the_reader_is_stopped_keep_their_rows(bp
 
 @pytest.mark.alone
 def test_a_reused_pid_is_a_new_process(lab):
+    skip_unless_allowed(["unshare"])  # choosing a PID takes the same capability
     count = 5000 if FULL else 500
     work = lab.workload("crowd", "reuse", count)
     run = lab.watch("-t", "-i", "50ms", "-p", work.pid)

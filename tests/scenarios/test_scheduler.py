@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, CPUS, EMULATED, MS, assert_on_cpu, kernel_figures, status_of, total,
-                     two_cpus, wait_until)
+from harness import (BUILD, CPUS, EMULATED, MS, assert_on_cpu, host_pids, kernel_figures, status_of,
+                     total, two_cpus, wait_until)
 from rights import skip_unless_allowed
 
 ROUNDS = 100 if EMULATED else 300
@@ -85,7 +85,8 @@ def test_naming_another_thread_leaves_the_process_its_name(lab, spin_ms):
 @contextmanager
 def hidden(run, pid):
     """Makes procstat's hooks take a member for a bystander, as if the kernel hid its switches."""
-    symbols = subprocess.check_output(["readelf", "-sW", BUILD / "bpf/core.linked.o"], text=True)
+    symbols = subprocess.check_output(["readelf", "-sW", BUILD / "bpf/core.linked.o"], text=True,
+                                      stderr=subprocess.DEVNULL)
     offset = int(re.search(r": (\w+) .* filter$", symbols, re.M)[1], 16)
     mapped = re.findall(r"^(\w+)-(\w+) rw-s .*bpf-map", Path(f"/proc/{run.pid}/maps").read_text(),
                         re.M)
@@ -101,6 +102,7 @@ def hidden(run, pid):
 
 
 @two_cpus
+@host_pids
 @pytest.mark.alone
 def test_a_hidden_switch_in_is_recovered(bpf_lab):
     """The workload is a real-time task, so that its switch-in is the only one to be hidden."""
@@ -121,6 +123,7 @@ def test_a_hidden_switch_in_is_recovered(bpf_lab):
                   first.steal_ns + after.steal_ns - before.steal_ns)
 
 
+@host_pids
 @pytest.mark.parametrize("reaped", [True, False], ids=["reaped", "zombie"])
 def test_a_thread_whose_exit_and_last_switch_were_hidden_is_found(bpf_lab, reaped):
     work = bpf_lab.workload("scheduling", "spin", 1)
@@ -140,9 +143,9 @@ def test_a_thread_whose_exit_and_last_switch_were_hidden_is_found(bpf_lab, reape
 @two_cpus
 @pytest.mark.host
 def test_an_interval_interrupts_only_the_cpus_that_run_a_member(bpf_lab):
-    work = bpf_lab.workload("storm", 30, 10_000, cpu=CPUS[0])
-    run = bpf_lab.watch("-i", "20ms", "-p", work.pid,
-                        prefix=["strace", "-e", "trace=bpf", "-o", "calls.txt"])
+    work = bpf_lab.workload("storm", 60, 10_000, cpu=CPUS[0])
+    run = bpf_lab.watch("-i", "20ms", "-p", work.pid, prefix=[
+        "taskset", "-c", CPUS[-1], "strace", "-e", "bpf", "-o", "calls.txt"])
     work.work()
     work.end()
     run.finish()

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import X86, assert_on_cpu, cpu_time_ns, steal_ns, total
+from harness import X86, assert_on_cpu, cpu_time_ns, host_pids, steal_ns, total
 
 x86 = pytest.mark.skipif(not X86, reason="only x86-64 has these calls")
 
@@ -58,6 +58,7 @@ def test_every_way_to_begin_and_end_has_its_row(lab):
     assert run.one("process", pid=work.said["sibling"])["ppid"] == work.pid
 
 
+@host_pids
 def test_the_time_of_a_worker_that_the_kernel_made_is_its_processes(lab):
     work = lab.workload("spawn", "worker")
     run = lab.watch("-t", "-p", work.pid)
