@@ -172,6 +172,8 @@ struct core_cpu {
 };
 _Static_assert(sizeof(struct core_cpu) == 64, "each CPU is to have a cache line of its own");
 
+#define IRQ_CUT (-2) /* no interrupt has this number */
+
 /* The latest cut, in one word so that a hook never sees half of one. */
 #define CUT_BANK 1ULL /* the bank that time after it goes to */
 #define CUT_OPEN 2ULL /* the other bank has not been read yet */

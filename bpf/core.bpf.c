@@ -44,10 +44,18 @@ static __always_inline enum cpu_context irq_context(int irq)
 	return timer ? CPU_HRTIMER : CPU_IRQ;
 }
 
-SEC("tp_btf/irq_handler_entry")
+/*
+ * The loader also runs this on another CPU, with IRQ_CUT, to charge the open slice there up to the
+ * cut. A program of its own for that would add a tenth to the time that loading takes.
+ */
+SEC("raw_tp/irq_handler_entry")
 int on_irq_entry(const u64 *args)
 {
-	return on_interrupt(EDGE_ENTER, irq_context((int)args[0]));
+	int irq = (int)args[0];
+
+	if (unlikely(irq == IRQ_CUT))
+		check_slice();
+	return on_interrupt(irq == IRQ_CUT ? EDGE_NONE : EDGE_ENTER, irq_context(irq));
 }
 
 SEC("tp_btf/irq_handler_exit")

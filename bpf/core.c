@@ -272,7 +272,9 @@ void core_close(struct core *core)
 
 int core_run(const struct bpf_program *program, int cpu)
 {
-	LIBBPF_OPTS(bpf_test_run_opts, options, .flags = cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU,
+	const u64 argument = (u64)IRQ_CUT;
+	LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = &argument,
+		    .ctx_size_in = sizeof(argument), .flags = cpu < 0 ? 0 : BPF_F_TEST_RUN_ON_CPU,
 		    .cpu = cpu < 0 ? 0 : (u32)cpu);
 
 	return bpf_prog_test_run_opts(bpf_program__fd(program), &options);

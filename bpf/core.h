@@ -81,7 +81,8 @@ static inline struct bpf_program *core_program(const struct core *core, const ch
 int core_follow_sleepers(const struct core *core);
 
 /*
- * Runs a raw_tp program once: on @cpu, or here if that is negative. Returns 0 or a negative errno.
+ * Runs a raw_tp program once, with IRQ_CUT as its argument: on @cpu, or here if that is negative.
+ * Returns 0 or a negative errno.
  */
 int core_run(const struct bpf_program *program, int cpu);
 

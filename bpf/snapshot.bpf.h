@@ -56,15 +56,13 @@ int open_cut(const void *unused)
 	return 0;
 }
 
-/* Runs in an interrupt on another CPU, and charges the open slice there up to the cut. */
-SEC("raw_tp")
-int split_slice(const void *unused)
+/* On a CPU that the loader has interrupted: drops a slice whose task is no longer running there. */
+static __always_inline void check_slice(void)
 {
 	struct core_cpu *cpu = this_cpu();
 
 	if (cpu && cpu->task != thread_key(current_task()))
 		drop_stale_slice(cpu, bpf_ktime_get_ns());
-	return on_interrupt(EDGE_NONE, CPU_RUN);
 }
 
 static __always_inline bool is_waiting(struct task_struct *task)

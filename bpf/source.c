@@ -150,7 +150,7 @@ static int split_slices(const struct bpf_source *self)
 		struct core_cpu *held = &core->cpus[cpu];
 		bool seen = __atomic_exchange_n(&held->member_seen, false, __ATOMIC_ACQUIRE);
 		int result = everywhere || seen || READ_SHARED(held->task) ?
-				     core_run(core->object->progs.split_slice, (int)cpu) :
+				     core_run(core->object->progs.on_irq_entry, (int)cpu) :
 				     0;
 
 		if (result && result != -ENXIO) /* offline */

@@ -12,6 +12,7 @@
 #include "trial.skel.h"
 
 #define WAITER_PATIENCE_MS 1000
+#define PAUSE_US 100
 
 static void *await_doorbell(void *context)
 {
@@ -43,14 +44,16 @@ static int start_thread(pthread_t *thread, void *(*work)(void *), struct trial_b
 	return failure;
 }
 
-/* The waiter shares this thread's CPU and outranks it, so it is asleep by the time of the rename.
- */
+/* The waiter shares this thread's CPU and outranks it, so once it has armed the hook it sleeps. */
 static void *fire_hook(void *context)
 {
+	const struct trial_bpf *trial = context;
 	pthread_t waiter;
 
 	if (start_thread(&waiter, await_doorbell, context, true))
 		return NULL;
+	while (!__atomic_load_n(&trial->bss->armed, __ATOMIC_ACQUIRE))
+		usleep(PAUSE_US);
 	prctl(PR_SET_NAME, "preempt-trial");
 	pthread_join(waiter, NULL);
 	return context;
