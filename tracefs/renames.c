@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Which thread a task_rename record is about, on the kernels (6.14 to 6.18) that leave its id out.
+ * Which thread a task_rename record is about, on the kernels (6.17, 6.18) that leave its id out.
  * A thread names itself by exec or prctl(), and any thread of its process by writing to /proc.
  */
 #include <string.h>
