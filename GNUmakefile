@@ -122,6 +122,8 @@ sysroot:
 	$(if $(CROSS),,$(error make sysroot is for another architecture, as with ARCH=arm64))
 	@CROSS=$(CROSS) $(PACKAGES) install cross
 	@packaging/debian.sh sysroot $(BUILD)/sysroot $(CROSS) $(SYSROOT_EXTRAS)
+	@# So that whoever ran this with sudo can go on to build without it.
+	@$(if $(filter build/%,$(BUILD)),chown --reference=. build $(BUILD))
 
 PAGE_ASSETS := reports/html/page.css reports/html/page.js
 $(BUILD)/obj/reports/html/page.o $(BUILD)/sanitized/reports/html/page.o: $(PAGE_ASSETS)

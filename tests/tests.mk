@@ -24,25 +24,25 @@ $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized/all.a
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
 
-$(BUILD)/workloads/%: tests/workloads/%.c tests/workloads/workload.h
+$(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
 	@mkdir -p $(@D)
 	@echo "CC    $<"
 	@$(CC) $(HOST_FLAGS) -O2 -pthread -o $@ $<
 
-$(BUILD)/workloads/funcs-fixed: tests/workloads/funcs.c tests/workloads/workload.h
+$(BUILD)/workloads/funcs-fixed: tests/workloads/funcs.c $(wildcard tests/workloads/*.h)
 	@mkdir -p $(@D)
 	@$(CC) $(HOST_FLAGS) -O2 -pthread -fno-pie -no-pie -o $@ $<
 
-$(BUILD)/workloads/shape $(BUILD)/workloads/shape-pg: tests/workloads/shape.c tests/workloads/workload.h
+$(BUILD)/workloads/shape $(BUILD)/workloads/shape-pg: tests/workloads/shape.c $(wildcard tests/workloads/*.h)
 	@mkdir -p $(@D)
 	@$(CC) $(HOST_FLAGS) -O0 -pthread $(if $(filter %-pg,$@),-pg) -o $@ $<
 
-$(BUILD)/workloads/fragile-%: tests/workloads/fragile.c tests/workloads/workload.h
+$(BUILD)/workloads/fragile-%: tests/workloads/fragile.c $(wildcard tests/workloads/*.h)
 	@mkdir -p $(@D)
 	@$(CC) $(HOST_FLAGS) -O2 -DHAZARD=$* -o $@ $<
 
 # As a hardened distribution builds it: on arm64, its functions begin and end with hints.
-$(BUILD)/workloads/funcs-hardened: tests/workloads/funcs.c tests/workloads/workload.h
+$(BUILD)/workloads/funcs-hardened: tests/workloads/funcs.c $(wildcard tests/workloads/*.h)
 	@mkdir -p $(@D)
 	@$(CC) $(HOST_FLAGS) -O2 -pthread -fstack-protector-strong -o $@ $< \
 		$(if $(filter arm64,$(FOR_ARCH)),-mbranch-protection=standard,-fcf-protection)

@@ -150,6 +150,14 @@ def test_c_that_a_return_probe_could_harm(bpf_lab, program):
     assert (step["calls"], step["return_probe"]) == (5, False)
 
 
+@pytest.mark.short("x86_64")
+def test_a_seccomp_filter_does_not_kill_a_target_for_a_probe(bpf_lab):
+    work = bpf_lab.workload("funcs", "sandbox", "shapes")
+    run = bpf_lab.watch("-f", "work_switch", "-p", work.pid)
+    work.work()
+    assert work.end() == 0 and run.finish().call_counts() == {"work_switch": (60, 60)}
+
+
 @pytest.mark.host
 def test_a_file_that_only_a_later_probe_names_is_examined_too(bpf_lab):
     plain, go = bpf_lab.copy("many"), bpf_lab.copy("grow")

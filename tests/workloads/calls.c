@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* calls MODE [COUNT]: makes system calls of a known number, length and outcome. */
 #include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -11,7 +9,7 @@
 #include <sys/time.h>
 #include <sys/uio.h>
 
-#include "workload.h"
+#include "sandbox.h"
 
 #define MAX_THREADS 256
 #define NAPS 200
@@ -90,21 +88,6 @@ static void blocked(void)
 	printf("busy_ns %lld\n", now_on(CLOCK_THREAD_CPUTIME_ID) - cpu);
 }
 
-static void deny(int number)
-{
-	struct sock_filter filter[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-
-	require(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
-			!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-			       &(struct sock_fprog){ 4, filter }),
-		"seccomp");
-}
-
 static void odd(void)
 {
 #ifdef __x86_64__
@@ -123,7 +106,7 @@ static void odd(void)
 	syscall(SYS_chdir, "/dev/null");
 	syscall(SYS_chdir, "/dev/null");
 	syscall(SYS_chdir, "/");
-	deny(SYS_getsid);
+	filter_call(SYS_getsid, SECCOMP_RET_ERRNO | EACCES);
 	require(syscall(SYS_getsid, 0) < 0, "a denial");
 }
 

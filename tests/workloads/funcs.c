@@ -5,7 +5,7 @@
 #include <setjmp.h>
 #include <sys/wait.h>
 
-#include "workload.h"
+#include "sandbox.h"
 
 /* Kept whole, and called as written. */
 #ifdef __clang__
@@ -261,12 +261,20 @@ static void writes(void)
 		require(pwrite(fd, "x", 1, 0) == 1, "pwrite");
 }
 
+/* As a filter would that was written before x86-64 had the call uretprobe, number 335. */
+static void sandbox(void)
+{
+	filter_call(335, SECCOMP_RET_KILL_PROCESS);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
-		{ "slow-tail", slow_tail }, { "nested", nested }, { "recurse", recurse },
-		{ "leap", leap },	    { "shapes", shapes }, { "late", late_workers },
-		{ "writes", writes },	    { "wrap", wrap },	  { 0 },
+		{ "slow-tail", slow_tail }, { "nested", nested },
+		{ "recurse", recurse },	    { "leap", leap },
+		{ "shapes", shapes },	    { "late", late_workers },
+		{ "writes", writes },	    { "wrap", wrap },
+		{ "sandbox", sandbox },	    { 0 },
 	};
 
 	say_and_wait("ready");
