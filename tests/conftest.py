@@ -23,12 +23,9 @@ def belongs_here(item):
 
 
 def kind_of(item):
-    flood = item.get_closest_marker("flood")
     if item.get_closest_marker("alone") or "tracefs" in item.fixturenames:
         return "alone"
-    if flood and ("ftrace_lab" in item.fixturenames or "[ftrace" in item.name):
-        return "alone"
-    return "flood" if flood else "ordinary"
+    return "flood" if item.get_closest_marker("flood") else "ordinary"
 
 
 def pytest_collection_modifyitems(items):

@@ -71,12 +71,13 @@ test-programs: all static workloads $(BUILD)/sanitized/procstat $(UNIT_TESTS)
 test:
 	@$(PACKAGES) install build static test demo
 	@$(MAKE) $(JOBS) test-programs
-	@$(PYTEST) tests/unit tests/scenarios -n 3 $(ARGS)
+	@$(PYTEST) tests/unit tests/scenarios -n 4 $(ARGS)
 
 stress:
 	@$(PACKAGES) install build test
 	@$(MAKE) $(JOBS) all workloads
-	@PROCSTAT_STRESS=1 timeout 30m env $(PYTEST) -rP tests/scenarios/test_overload.py $(ARGS)
+	@PROCSTAT_STRESS=1 timeout 30m env $(PYTEST) -rP tests/scenarios/test_overload.py \
+		tests/integration/test_soak.py $(ARGS)
 
 test-integration:
 	@$(PACKAGES) install build test demo deb integration

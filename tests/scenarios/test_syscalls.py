@@ -14,7 +14,7 @@ def summed(run, name, **fields):
     return run.one("syscall", scope="total", name=name, **fields)
 
 
-@pytest.mark.flood
+@pytest.mark.alone
 def test_every_call_is_counted_once(lab):
     turns = 20_000 if EMULATED else 1_000_000
     work = lab.workload("calls", "flood", turns)
@@ -119,7 +119,7 @@ def test_only_a_member_s_calls_count_from_the_moment_it_joins(lab):
 
 
 @pytest.mark.host
-@pytest.mark.flood
+@pytest.mark.alone
 def test_no_call_is_paired_across_an_overrun(ftrace_lab):
     work = ftrace_lab.workload("calls", "flood", 1_000_000, cpu=CPUS[-1])
     sleeper = ftrace_lab.workload("calls", "flood", 0)
