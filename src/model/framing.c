@@ -22,17 +22,25 @@ static const struct field start_fields[] = {
 	[START_HIST] = { "hist", FIELD_FLAG },
 };
 
-static const struct field close_fields[] = {
-	[CLOSE_SPAN] = { "span_ns", FIELD_NUMBER, ROLE_SUM },
-	[CLOSE_LOST] = { "lost", FIELD_COUNTS, ROLE_SUM },
-	[CLOSE_ONCPU] = { "oncpu_ns", FIELD_NUMBER, ROLE_SUM },
-	[CLOSE_UNSEEN] = { "unseen_ns", FIELD_NUMBER, ROLE_SUM },
-	[CLOSE_CUT_OFF] = { "cut_off", FIELD_FLAG },
+static const struct field interval_fields[] = {
+	[INTERVAL_SPAN] = { "span_ns", FIELD_NUMBER, ROLE_SUM },
+	[INTERVAL_LOST] = { "lost", FIELD_COUNTS, ROLE_SUM },
+	[INTERVAL_ONCPU] = { "oncpu_ns", FIELD_NUMBER, ROLE_SUM },
+	[INTERVAL_UNSEEN] = { "unseen_ns", FIELD_NUMBER, ROLE_SUM },
+};
+
+static const struct field end_fields[] = {
+	[END_SPAN] = { "span_ns", FIELD_NUMBER, ROLE_SUM },
+	[END_LOST] = { "lost", FIELD_COUNTS, ROLE_SUM },
+	[END_CUT_OFF] = { "cut_off", FIELD_FLAG },
+	[END_ONCPU] = { "oncpu_ns", FIELD_NUMBER, ROLE_SUM },
+	[END_UNSEEN] = { "unseen_ns", FIELD_NUMBER, ROLE_SUM },
 };
 
 const struct record_type start_type = { "start", start_fields, ARRAY_SIZE(start_fields) };
-const struct record_type interval_type = { "interval", close_fields, CLOSE_CUT_OFF };
-const struct record_type end_type = { "end", close_fields, ARRAY_SIZE(close_fields) };
+const struct record_type interval_type = { "interval", interval_fields,
+					   ARRAY_SIZE(interval_fields) };
+const struct record_type end_type = { "end", end_fields, ARRAY_SIZE(end_fields) };
 
 const struct record_type *record_type_named(const struct view *const *views, const char *name)
 {

@@ -22,12 +22,20 @@ enum start_field {
 	START_HIST,
 };
 
-enum close_field {
-	CLOSE_SPAN,
-	CLOSE_LOST,
-	CLOSE_ONCPU,
-	CLOSE_UNSEEN,
-	CLOSE_CUT_OFF, /* only in an `end` that a replay had to make up */
+enum interval_field {
+	INTERVAL_SPAN,
+	INTERVAL_LOST,
+	INTERVAL_ONCPU,
+	INTERVAL_UNSEEN,
+};
+
+/* The order is that of the CSV columns, where a new one goes last. */
+enum end_field {
+	END_SPAN,
+	END_LOST,
+	END_CUT_OFF, /* only in an `end` that a replay had to make up */
+	END_ONCPU,
+	END_UNSEEN,
 };
 
 extern const struct record_type start_type, interval_type, end_type;

@@ -76,11 +76,14 @@ static u64 target_oncpu_ns(const struct ledger *ledger, enum span_scope scope)
 void put_close(const struct ledger *ledger, struct span span, const struct losses *lost,
 	       struct sink *sink)
 {
-	struct record record = { span.scope == SCOPE_TOTAL ? &end_type : &interval_type };
+	bool end = span.scope == SCOPE_TOTAL;
+	struct record record = { end ? &end_type : &interval_type };
 
-	record.values[CLOSE_SPAN] = value_number(span.ns);
-	record.values[CLOSE_LOST] = value_counts(loss_names, lost->counts, LOSSES);
-	record.values[CLOSE_ONCPU] = value_number(target_oncpu_ns(ledger, span.scope));
-	record.values[CLOSE_UNSEEN] = value_number(lost->unseen_ns);
+	record.values[end ? END_SPAN : INTERVAL_SPAN] = value_number(span.ns);
+	record.values[end ? END_LOST : INTERVAL_LOST] =
+		value_counts(loss_names, lost->counts, LOSSES);
+	record.values[end ? END_ONCPU : INTERVAL_ONCPU] =
+		value_number(target_oncpu_ns(ledger, span.scope));
+	record.values[end ? END_UNSEEN : INTERVAL_UNSEEN] = value_number(lost->unseen_ns);
 	sink->put(sink, &record);
 }

@@ -286,6 +286,8 @@ class Run:
         """Whatever ran, intervals and processes add up to the totals exactly."""
         assert [self.records[0]["type"], self.records[-1]["type"]] == ["start", "end"]
         assert total(self.all("interval"), "span_ns") == self.one("end")["span_ns"]
+        assert self.one("end")["oncpu_ns"] == total(self.all("interval"), "oncpu_ns") == total(
+            self.all("cpu", scope="total"), "oncpu_ns")
         for field in FIGURES + COUNTS:
             sums = {"interval": {}, "total": {}}
             for row in self.all("cpu"):

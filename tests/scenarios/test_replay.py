@@ -115,3 +115,12 @@ def test_a_run_is_not_replayed_onto_itself(tmp_path):
                             capture_output=True, text=True)
     assert_refused(result, 2, "run.jsonl")
     assert (tmp_path / "run.jsonl").read_bytes() == SAVED
+
+
+def test_released_csv_columns_keep_their_places():
+    released = dict(line.split() for line in FIXTURE.with_suffix(".columns").open())
+    for table, columns in released.items():
+        text = subprocess.check_output(
+            [PROCSTAT, "--replay", FIXTURE, "--format", "csv", "--table", table], text=True)
+        assert f"{text.splitlines()[0]},".startswith(f"{columns},"), table
+    assert {"cpu", "interval", "end"} < released.keys()
