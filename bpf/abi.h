@@ -144,6 +144,15 @@ struct pair_value {
 	union comm comm; /* the other's */
 };
 
+/* What one run of take_pairs() moves out of the closed bank. */
+#define PAIR_BATCH 512
+
+struct pair_batch {
+	u64 count;
+	struct pair_key keys[PAIR_BATCH];
+	struct pair_value values[PAIR_BATCH];
+};
+
 /* Time before a cut goes to one bank and time after it to the other. Both only grow. */
 struct core_cell {
 	struct cpu_counters bank[2];

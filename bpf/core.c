@@ -111,6 +111,7 @@ static int map_tables(struct core *core, bool threads)
 		core->threads = map_array(core, MAPPED_THREADS, object->maps.threads);
 	core->latency_keys = map_array(core, MAPPED_LATENCY_KEYS, object->maps.latency_keys);
 	core->latencies = map_array(core, MAPPED_LATENCIES, object->maps.latencies);
+	core->pair_batch = map_array(core, MAPPED_PAIR_BATCH, object->maps.pair_batches);
 	for (int which = 0; which < MAPPINGS; which++)
 		if (!core->mappings[which].address && (threads || which != MAPPED_THREADS))
 			return -ENOMEM;

@@ -29,6 +29,7 @@ enum {
 	MAPPED_CPUS,
 	MAPPED_LATENCY_KEYS,
 	MAPPED_LATENCIES,
+	MAPPED_PAIR_BATCH,
 	MAPPINGS
 };
 
@@ -62,6 +63,7 @@ struct core {
 	u32 latency_slots; /* 0 if no view has latencies */
 	const u64 *latency_keys;
 	const struct core_latency *latencies;
+	const struct pair_batch *pair_batch;
 	struct {
 		void *address;
 		size_t size;

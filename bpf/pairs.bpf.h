@@ -32,4 +32,40 @@ static __always_inline void pair_add(u64 bank, const struct pair_key *key,
 	value->comm = more->comm;
 }
 
+SHARED_ARRAY(pair_batches, struct pair_batch) /* only one */
+
+static long take_pair(void *map, const struct pair_key *key, const struct pair_value *value,
+		      struct pair_batch **into)
+{
+	struct pair_batch *batch = *into;
+	u32 at = masked_index(batch->count, PAIR_BATCH);
+
+	batch->keys[at] = *key;
+	batch->values[at] = *value;
+	bpf_map_delete_elem(map, key);
+	return stop_if(++batch->count == PAIR_BATCH);
+}
+
+/*
+ * The loader runs this instead of reading the map through bpf(2). During such a call the kernel
+ * skips every kprobe and perf program on that CPU, also while the caller is preempted.
+ */
+SEC("?raw_tp")
+int take_pairs(const void *unused)
+{
+	struct pair_batch *batch = pair_batches_at(0);
+
+	if (!batch)
+		return 0;
+	batch->count = 0;
+	if (state.cut & CUT_BANK) {
+		bpf_for_each_map_elem(&pairs_0, take_pair, &batch, 0);
+		/* Keeps the two calls apart: the verifier wants one map at each. */
+		barrier_var(batch);
+	} else {
+		bpf_for_each_map_elem(&pairs_1, take_pair, &batch, 0);
+	}
+	return 0;
+}
+
 #endif

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "bpf/pairs.h"
 
-#include <bpf/bpf.h>
-
-#define BATCH 512
-
 static int add_pair(struct ledger *ledger, const struct pair_key *key,
 		    const struct pair_value *value)
 {
@@ -21,24 +17,18 @@ static int add_pair(struct ledger *ledger, const struct pair_key *key,
 					      value->sum });
 }
 
-int pairs_collect(const struct core *core, int bank, struct ledger *ledger)
+int pairs_collect(const struct core *core, struct ledger *ledger)
 {
-	int map = bpf_map__fd(bank ? core->object->maps.pairs_1 : core->object->maps.pairs_0);
-	struct pair_value values[BATCH];
-	struct pair_key keys[BATCH];
-	u32 place = 0;
-	int result = 0;
+	const struct pair_batch *batch = core->pair_batch;
 
-	while (!result) {
-		u32 count = BATCH;
+	do {
+		int result = core_run(core->object->progs.take_pairs, -1);
 
-		result = bpf_map_lookup_and_delete_batch(map, &place, &place, keys, values, &count,
-							 NULL);
-		if (result && result != -ENOENT) /* which comes with the last batch */
+		if (result)
 			return result;
-		for (u32 i = 0; ledger && i < count; i++)
-			if (add_pair(ledger, &keys[i], &values[i]))
+		for (u64 i = 0; ledger && i < batch->count; i++)
+			if (add_pair(ledger, &batch->keys[i], &batch->values[i]))
 				return -ENOMEM;
-	}
+	} while (batch->count == PAIR_BATCH);
 	return 0;
 }

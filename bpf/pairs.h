@@ -8,6 +8,6 @@
 /*
  * Empties the bank that a cut has closed: into @ledger, unless that is NULL. 0 or a negative errno.
  */
-int pairs_collect(const struct core *core, int bank, struct ledger *ledger);
+int pairs_collect(const struct core *core, struct ledger *ledger);
 
 #endif

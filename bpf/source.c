@@ -178,7 +178,7 @@ static int read_bank(struct bpf_source *self, int bank, u64 time)
 	if (!result)
 		result = latency_collect(&self->latencies, &self->core, bank, ledger);
 	if (!result && (self->config.blame || ledger->plan.counts.count))
-		result = pairs_collect(&self->core, bank, counted ? ledger : NULL);
+		result = pairs_collect(&self->core, counted ? ledger : NULL);
 	return result;
 }
 

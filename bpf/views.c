@@ -64,6 +64,8 @@ static void configure_marks(const struct core *core, const struct source_config 
 	bpf_program__set_autoload(object->progs.on_chain_exit, plan->steps.count);
 	size_or_omit(object->maps.chains, plan->steps.count ? core->regions[TABLE_THREADS].size : 1,
 		     source_probes(run));
+	bpf_program__set_autoload(object->progs.take_pairs, run->blame || plan->counts.count);
+	bpf_map__set_max_entries(object->maps.pair_batches, 1);
 	size_or_omit(object->maps.pairs_0, pairs, run->blame || source_probes(run));
 	size_or_omit(object->maps.pairs_1, pairs, run->blame || source_probes(run));
 }
