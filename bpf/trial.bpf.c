@@ -13,7 +13,8 @@
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 u32 trial_cpu = 0;
-u32 armed = 0;
+u32 armed = 0; /* the first task to be renamed on that CPU, whichever it is, makes the trial */
+volatile u32 waiter_ready = 0;
 volatile u32 waiter_ran = 0;
 u32 preempted = 0;
 

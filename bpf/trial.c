@@ -20,6 +20,7 @@ static void *await_doorbell(void *context)
 	struct pollfd doorbell = { bpf_map__fd(trial->maps.doorbell), POLLIN };
 
 	trial->bss->armed = true;
+	trial->bss->waiter_ready = true;
 	poll(&doorbell, 1, WAITER_PATIENCE_MS);
 	trial->bss->waiter_ran = true;
 	return NULL;
@@ -52,7 +53,7 @@ static void *fire_hook(void *context)
 
 	if (start_thread(&waiter, await_doorbell, context, true))
 		return NULL;
-	while (!__atomic_load_n(&trial->bss->armed, __ATOMIC_ACQUIRE))
+	while (!__atomic_load_n(&trial->bss->waiter_ready, __ATOMIC_ACQUIRE))
 		usleep(PAUSE_US);
 	prctl(PR_SET_NAME, "preempt-trial");
 	pthread_join(waiter, NULL);

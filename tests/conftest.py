@@ -10,6 +10,8 @@ pytest_plugins = ["labs"]
 BOOT = os.environ.get("PROCSTAT_GUEST")
 # Tests of one kind run side by side, but for the last kind.
 KINDS = ["ordinary", "flood", "alone"]
+# A test that uses one of these runs alone. Beside others, its figure can be some milliseconds high.
+CPU_CLOCK_CHECKS = {"assert_on_cpu", "steal_ns"}
 
 
 def belongs_here(item):
@@ -23,7 +25,8 @@ def belongs_here(item):
 
 
 def kind_of(item):
-    if item.get_closest_marker("alone") or "tracefs" in item.fixturenames:
+    timed = CPU_CLOCK_CHECKS & set(item.function.__code__.co_names)
+    if timed or item.get_closest_marker("alone") or "tracefs" in item.fixturenames:
         return "alone"
     return "flood" if item.get_closest_marker("flood") else "ordinary"
 

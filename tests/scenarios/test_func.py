@@ -47,6 +47,7 @@ def test_nginx_s_calls_are_its_requests_across_a_reload(lab):
 
 
 @BOTH_WAYS
+@pytest.mark.alone
 def test_nesting_threads_recursion_and_a_slow_tail(lab, returns):
     work = lab.workload("funcs", "nested", "recurse", "slow-tail")
     run = lab.watch("-f", "work_[io]*er", "-f", "work_recursive", "-f", "work_some*", "-i", "100ms",
