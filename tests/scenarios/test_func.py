@@ -15,7 +15,7 @@ BOTH_WAYS = pytest.mark.parametrize("returns", ["auto", "never"])
 
 
 @pytest.mark.host
-@pytest.mark.flood
+@pytest.mark.alone
 def test_perl(lab):
     perl = lab.copy("/usr/bin/perl")
     run = lab.watch("-f", f"*rand*@{perl}", "-f", "perl_run", "-o", "-", "-o", "run.txt", "--",
