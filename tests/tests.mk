@@ -2,7 +2,7 @@
 
 SANITIZE := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
-WORKLOADS += $(addprefix $(BUILD)/workloads/,funcs-fixed funcs-hardened fragile-2 fragile-3 shape-pg throw db grow libshelf.so.1 shelve)
+WORKLOADS += $(addprefix $(BUILD)/workloads/,funcs-fixed funcs-hardened fragile-2 fragile-3 shape-pg throw db grow)
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZED := $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
@@ -55,13 +55,8 @@ $(BUILD)/workloads/%: tests/workloads/%.go
 	@mkdir -p $(@D)
 	@GOCACHE='$(abspath build)/go' GOARCH=$(FOR_ARCH:x86_64=amd64) GOFLAGS=-buildvcs=false go build -o $@ $<
 
-$(BUILD)/workloads/libshelf.so.1: $(addprefix tests/workloads/library/libshelf,.c .map)
-	@mkdir -p $(@D)
-	@$(CC) $(HOST_FLAGS) -O2 -fPIC -shared -o $@ $< \
-		-Wl,-soname=$(@F),-Bsymbolic,--build-id,--version-script=$(lastword $^)
-
-$(BUILD)/workloads/shelve: tests/workloads/library/shelve.c $(BUILD)/workloads/libshelf.so.1
-	@$(CC) $(HOST_FLAGS) -O2 -o $@ $^ -Wl,-z,now,-rpath='$$ORIGIN'
+# A family of workloads that needs rules of its own has a directory.
+include $(wildcard tests/workloads/*/rules.mk)
 
 workloads: $(WORKLOADS)
 

@@ -8,7 +8,7 @@
 #include "model/distribution.h"
 
 #define SCHEMA_VERSION 1
-#define RECORD_MAX_FIELDS 24
+#define RECORD_MAX_FIELDS 32
 
 enum field_kind {
 	FIELD_NUMBER,

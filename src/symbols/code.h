@@ -3,7 +3,7 @@
 #ifndef SYMBOLS_CODE_H
 #define SYMBOLS_CODE_H
 
-#include "symbols/object.h"
+#include "symbols/symtab.h"
 
 enum first_instruction {
 	FIRST_STEPPED,	/* the kernel runs it out of line, which takes a second trap */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "symbols/object.h"
+#include "symbols/symtab.h"
 #include "util/text.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"

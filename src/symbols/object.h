@@ -11,22 +11,6 @@
 #include "util/error.h"
 #include "util/vec.h"
 
-struct symbol {
-	u64 address;
-	u64 size;
-	bool ifunc; /* its address is that of a resolver, which picks the code at load time */
-	bool global;
-	const char *version; /* unless it is the default one */
-	char name[];
-};
-
-struct usdt {
-	u64 address;
-	u64 semaphore; /* 0 for none */
-	const char *provider;
-	const char *name;
-};
-
 struct object {
 	int fd;
 	Elf *elf;
@@ -68,22 +52,6 @@ bool object_has_section(const struct object *object, const char *name, GElf_Shdr
 const char *object_dynamic_text(const struct object *object, s64 tag, size_t nth);
 
 bool object_same_build(const struct object *a, const struct object *b);
-
-/* symtab.c. @proc is /proc, through which a member's own debug files are found. 0 or -ENOMEM. */
-int object_read_symbols(struct object *object, int proc);
-const struct symbol *object_symbol_at(const struct object *object, u64 address);
-
-/* Whether it names a part of a function that the compiler has moved away, such as f.cold.1. */
-bool symbol_is_cold(const char *name);
-
-/* Whether it calls, or as a program has within it, a function with one of @names, up to a NULL. */
-bool object_uses(const struct object *object, const char *const *names);
-
-/* debuginfo.c: its separate debug file, or NULL. */
-struct object *object_open_debug(const struct object *object, int proc);
-
-/* usdt.c: appends a struct usdt, for the caller to free, for each site. 0 or -ENOMEM. */
-int object_read_usdts(const struct object *object, struct vec *usdts);
 
 /*
  * Opens a file for reading, as the process @pid sees it; with 0, as procstat does. -1 on failure.

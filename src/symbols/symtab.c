@@ -2,7 +2,7 @@
 /* An object's functions, from .symtab, .dynsym and its debug file. */
 #include <string.h>
 
-#include "symbols/object.h"
+#include "symbols/symtab.h"
 
 #define VERSION_HIDDEN 0x8000
 #define MAX_NAME_BYTES (256 << 20) /* any number of symbols can share one long name */

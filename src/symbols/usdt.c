@@ -2,7 +2,7 @@
 /* USDT probes, from the notes that <sys/sdt.h> leaves. Their arguments are never read. */
 #include <string.h>
 
-#include "symbols/object.h"
+#include "symbols/symtab.h"
 
 #define NOTE_OWNER "stapsdt"
 #define NOTE_TYPE 3

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* The names in an executable or a library: its functions and its USDT probes. */
+#ifndef SYMBOLS_SYMTAB_H
+#define SYMBOLS_SYMTAB_H
+
+#include "symbols/object.h"
+
+struct symbol {
+	u64 address;
+	u64 size;
+	bool ifunc; /* its address is that of a resolver, which picks the code at load time */
+	bool global;
+	const char *version; /* unless it is the default one */
+	char name[];
+};
+
+struct usdt {
+	u64 address;
+	u64 semaphore; /* 0 for none */
+	const char *provider;
+	const char *name;
+};
+
+/* @proc is /proc, through which a member's own debug files are found. 0 or -ENOMEM. */
+int object_read_symbols(struct object *object, int proc);
+const struct symbol *object_symbol_at(const struct object *object, u64 address);
+
+/* Whether it names a part of a function that the compiler has moved away, such as f.cold.1. */
+bool symbol_is_cold(const char *name);
+
+/* Whether it calls, or as a program has within it, a function with one of @names, up to a NULL. */
+bool object_uses(const struct object *object, const char *const *names);
+
+/* debuginfo.c: its separate debug file, or NULL. */
+struct object *object_open_debug(const struct object *object, int proc);
+
+/* usdt.c: appends a struct usdt, for the caller to free, for each site. 0 or -ENOMEM. */
+int object_read_usdts(const struct object *object, struct vec *usdts);
+
+#endif
