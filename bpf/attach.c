@@ -201,10 +201,10 @@ static int attach_file(struct core *core, const struct probe_plan *plan,
 		if (probe->file == file && probe->on_return == on_return)
 			result |= vec_push(&probes, probe);
 	}
-	if (!result && probes.count && (file->kind == FILE_OWN || !plan->pids.count))
+	if (!result && probes.count && !file->confined)
 		result = attach_uprobes(core, &probes, file->kind == FILE_OWN ? (u32)getpid() : 0);
 	vec_for_each(pid, &plan->pids) {
-		if (!result && probes.count && file->kind != FILE_OWN)
+		if (!result && probes.count && file->confined)
 			result = attach_uprobes(core, &probes, (u32)(uintptr_t)pid);
 		result = result == -ESRCH ? 0 : result;
 	}
@@ -293,6 +293,8 @@ int attach_probes(struct core *core, const struct probe_plan *plan, struct error
 						   probe->offset, probe->cookie);
 		if (result)
 			return probe_failure(probe->name, result, error);
+		if (probe->kind == PROBE_KERNEL && !trampoline_for(core, probe))
+			plan_note_kprobe(plan, probe);
 	}
 	return attach_raw_syscalls(core, error);
 }

@@ -96,28 +96,12 @@ static __always_inline struct call_stack *stack_of(const struct probe_hit *hit, 
 	return stack;
 }
 
-/* In these, @own is as in a struct destination. */
-
-static __always_inline int enter_function(const struct probe_hit *hit, u32 slot, u64 clock_ns,
-					  u32 own)
+__noinline int push_frame(struct call_stack *stack, const struct probe_hit *hit, u64 clock_ns)
 {
-	struct call_stack *stack = stack_of(hit, slot);
-	struct latency_part *entries;
 	struct frame frame;
 
-	if (!stack)
+	if (!stack || !hit)
 		return 0;
-	unwind(stack, hit, true);
-	if (frame_go_on(stack, hit))
-		return 0;
-	entries = own ? latency_own_part(entries_subject(hit_index(hit->cookie)), PART_UNTIMED) :
-			NULL;
-	if (likely(entries))
-		entries->count = ++entries->begun;
-	else
-		latency_count(entries_subject(hit_index(hit->cookie)));
-	if (hit->cookie & HIT_COUNT_ONLY)
-		return latency_count(function_subject(hit_index(hit->cookie)));
 	frame = frame_enter(stack, hit, clock_ns);
 	if (stack->depth) {
 		struct stack_key key = stack_key_of(hit, stack->depth);
@@ -129,11 +113,43 @@ static __always_inline int enter_function(const struct probe_hit *hit, u32 slot,
 	return 0;
 }
 
+/* In these, @own is as in a struct destination. */
+
+static __always_inline int enter_function(struct call_stack *stack, const struct probe_hit *hit,
+					  u64 clock_ns, u32 own)
+{
+	struct latency_part *entries;
+
+	unwind(stack, hit, true);
+	if (frame_go_on(stack, hit))
+		return 0;
+	entries = own ? latency_own_part(entries_subject(hit_function(hit->cookie)), PART_UNTIMED) :
+			NULL;
+	if (likely(entries))
+		entries->count = ++entries->begun;
+	else
+		latency_count(entries_subject(hit_function(hit->cookie)));
+	if (hit->cookie & HIT_COUNT_ONLY)
+		return latency_count(function_subject(hit_function(hit->cookie)));
+	return push_frame(stack, hit, clock_ns);
+}
+
+__noinline int record_traps(const struct call_stack *stack)
+{
+	for (u32 kind = 0; stack && kind < TRAP_NONE; kind++)
+		if (frame_traps(stack, kind))
+			latency_count_many(function_traps_subject(stack->top.function, kind),
+					   frame_traps(stack, kind));
+	return 0;
+}
+
 /* Returns whether the call under it ends too. */
 static __always_inline bool end_top(struct call_stack *stack, const struct probe_hit *hit,
 				    u64 clock_ns, u32 own)
 {
 	bool ends_under = stack->top.ends_under;
+
+	record_traps(stack);
 	latency_record((struct destination){ function_subject(stack->top.function), own },
 		       frame_sample(stack, hit->time, clock_ns));
 	if (hit->cookie & HIT_TAIL_CALL)
@@ -142,39 +158,65 @@ static __always_inline bool end_top(struct call_stack *stack, const struct probe
 	return ends_under && stack->depth;
 }
 
-__noinline int end_tail_caller(struct call_stack *stack, const struct probe_hit *hit, u64 clock_ns)
+__noinline int end_top_shared(struct call_stack *stack, const struct probe_hit *hit, u64 clock_ns)
 {
 	return stack && hit && end_top(stack, hit, clock_ns, false);
 }
 
-static __always_inline int leave_function(const struct probe_hit *hit, u32 slot, u64 clock_ns,
-					  u32 own)
+/* Ends the top call, and each under it that jumped to the one above. */
+__noinline int end_calls(struct call_stack *stack, const struct probe_hit *hit, u64 clock_ns)
 {
-	struct call_stack *stack = stack_of(hit, slot);
-
-	if (!stack)
-		return 0;
-	unwind(stack, hit, false);
-	if (!frame_leave(stack, hit) || !end_top(stack, hit, clock_ns, own))
-		return 0;
-	for (int ended = 0; ended < MAX_TAIL_CALLS && end_tail_caller(stack, hit, clock_ns);
+	for (int ended = 0; ended <= MAX_TAIL_CALLS && end_top_shared(stack, hit, clock_ns);
 	     ended++)
 		;
 	return 0;
 }
 
-/* A hook can be preempted by another on its CPU. Only the first has the CPU's own parts. */
-static __always_inline void take_call(const struct probe_hit *hit, u32 slot, u64 clock_ns)
+static __always_inline void leave_function(struct call_stack *stack, const struct probe_hit *hit,
+					   u64 clock_ns, u32 own)
 {
-	struct core_cpu *cpu = config.few_functions ? this_cpu() : NULL;
-	bool own = cpu_try_lock(cpu, LOCK_FUNCTION_PARTS);
+	unwind(stack, hit, false);
+	if (frame_leave(stack, hit) && end_top(stack, hit, clock_ns, own))
+		end_calls(stack, hit, clock_ns);
+}
 
+static __always_inline void pass_return_site(struct call_stack *stack, struct probe_hit *hit,
+					     u64 clock_ns)
+{
+	u64 cookie = hit->cookie;
+
+	hit->cookie = frame_return_site_cookie();
+	unwind(stack, hit, false);
+	if (frame_leave(stack, hit))
+		end_calls(stack, hit, clock_ns);
+	hit->cookie = cookie;
+}
+
+/*
+ * Moves the stack of the thread in @slot, and returns its `ended_steps`. A hook can be preempted by
+ * another on its CPU. Only the first has the CPU's own parts.
+ */
+static __always_inline u64 take_call(struct probe_hit *hit, u32 slot, u64 clock_ns)
+{
+	struct call_stack *stack = hit_moves_stack(hit->cookie) ? stack_of(hit, slot) : NULL;
+	struct core_cpu *cpu;
+	bool own;
+
+	if (!stack)
+		return 0;
+	stack->ended_steps = 0;
+	if (hit->cookie & HIT_RETURN_SITE)
+		pass_return_site(stack, hit, clock_ns);
+	cpu = config.few_functions ? this_cpu() : NULL;
+	own = cpu_try_lock(cpu, LOCK_FUNCTION_PARTS);
 	if (hit->cookie & HIT_ENTER)
-		enter_function(hit, slot, clock_ns, own);
+		enter_function(stack, hit, clock_ns, own);
 	if (hit_is(hit, HIT_LEAVE))
-		leave_function(hit, slot, clock_ns, own);
+		leave_function(stack, hit, clock_ns, own);
 	if (own)
 		cpu_unlock(cpu, LOCK_FUNCTION_PARTS);
+	traps_count(&stack->traps, hit->cookie);
+	return stack->ended_steps;
 }
 
 #endif

@@ -47,12 +47,13 @@ static __always_inline struct latency_part *latency_bank(int slot, u32 bank)
 	return cell ? &cell->bank[bank & CUT_BANK] : NULL;
 }
 
-/* For a hook that can be preempted. @key has no shard yet; a chain's gets this CPU's if it can. */
+/* For a hook that can be preempted. @key has no shard yet; a busy one gets this CPU's if it can. */
 static __always_inline struct latency_part *latency_shared_part(u64 key, u32 bank)
 {
 	u32 shard = bpf_get_smp_processor_id() + 1;
-	bool own =
-		!(shard >> SHARD_BITS) && subject_kind(latency_key_subject(key)) >= SUBJECT_STAGE;
+	u32 kind = subject_kind(latency_key_subject(key));
+	bool own = !(shard >> SHARD_BITS) && kind >= SUBJECT_STAGE &&
+		   (kind != SUBJECT_FUNCTION_TRAPS || config.few_functions);
 	int slot = own ? latency_slot(key | shard) : SLOT_MISSING;
 	struct latency_part *part = latency_bank(slot < 0 ? latency_slot(key) : slot, bank);
 
@@ -71,17 +72,22 @@ __noinline int latency_add_shared(u64 key, u32 place, u64 ns, u64 oncpu_ns, u64 
 	return 0;
 }
 
-/* Adds a call that has no length. */
-__noinline int latency_count(u64 subject)
+/* Adds calls that have no length. */
+__noinline int latency_count_many(u64 subject, u64 calls)
 {
 	struct latency_part *part =
 		latency_shared_part(latency_key(subject, PART_UNTIMED, SHARED_SHARD), open_bank());
 
 	if (part) {
-		count(&part->begun);
-		count(&part->count);
+		__sync_fetch_and_add(&part->begun, calls);
+		__sync_fetch_and_add(&part->count, calls);
 	}
 	return 0;
+}
+
+static __always_inline int latency_count(u64 subject)
+{
+	return latency_count_many(subject, 1);
 }
 
 /* For a hook that has this CPU's parts to itself, and so needs no atomic operation. May be NULL. */

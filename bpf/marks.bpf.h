@@ -3,6 +3,7 @@
 #ifndef BPF_MARKS_BPF_H
 #define BPF_MARKS_BPF_H
 
+#include "account/frames.h"
 #include "bpf/latency.bpf.h"
 #include "bpf/pairs.bpf.h"
 #include "bpf/tasks.bpf.h"
@@ -66,6 +67,13 @@ __noinline int move_chain(u32 slot, u64 cookie, u64 now)
 		chain_start(&extra->awaited, times, now);
 	}
 	return 0;
+}
+
+/* @steps is a call stack's `ended_steps`. */
+static __always_inline void take_ended_steps(u32 slot, u64 steps, u64 now)
+{
+	for (int i = 0; i < MAX_ENDED_STEPS && steps; i++, steps >>= MAX_STEPS)
+		move_chain(slot, (u16)steps, now);
 }
 
 /* A thread that exits abandons its chain. */

@@ -19,6 +19,8 @@ static __always_inline int take_hit(struct probe_hit *hit)
 {
 	struct running running = { SLOT_MISSING, SLOT_MISSING };
 	const struct thread_clock *clock;
+	u64 steps;
+
 	if (!(hit->cookie & HIT_OWN)) {
 		running = running_slots(current_task());
 		if (!is_member(processes_at(running.process)))
@@ -26,10 +28,13 @@ static __always_inline int take_hit(struct probe_hit *hit)
 	}
 	clock = clock_at(running.thread);
 	hit->time = bpf_ktime_get_ns();
-	if (hit->cookie & (HIT_ENTER | HIT_LEAVE))
-		take_call(hit, running.thread, clock ? clock_read(clock, hit->time) : 0);
+	steps = take_call(hit, running.thread, clock ? clock_read(clock, hit->time) : 0);
+	if (config.steps && steps)
+		take_ended_steps(running.thread, steps, hit->time);
 	if (hit_is(hit, HIT_MARK))
 		take_mark(running.thread, hit);
+	if (hit_trap(hit->cookie) != TRAP_NONE)
+		latency_count(file_traps_subject(hit_file(hit->cookie), hit_trap(hit->cookie)));
 	return 0;
 }
 

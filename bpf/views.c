@@ -20,7 +20,7 @@ static void configure_latencies(struct core *core, const struct source_config *r
 	const struct core_bpf *object = core->object;
 	struct core_config *config = &object->rodata->config;
 	size_t functions = run->ledger->plan.functions.count;
-	u32 slots = slots_for(core->cpu_count * 2048 + functions * 8, LEAST_LATENCY_SLOTS,
+	u32 slots = slots_for(core->cpu_count * 2048 + functions * 10, LEAST_LATENCY_SLOTS,
 			      MOST_LATENCY_SLOTS);
 
 	config->clocks = run->syscalls || source_probes(run);

@@ -10,6 +10,7 @@
 
 #define TARGET_WIDTH 60
 #define LONGEST_EXACT 7
+#define DISTORTING_PERCENT 10.0
 #define SLIGHT_PERCENT 1.0 /* of the on-CPU time: within the accuracy that is claimed for it */
 
 static const struct {
@@ -131,6 +132,24 @@ bool phrase_loss_footnote(char out[PHRASE_SIZE], const struct record *close, boo
 	return *out;
 }
 
+bool phrase_overhead(char out[PHRASE_SIZE], const struct record *end, bool only_if_large)
+{
+	u64 oncpu_ns = record_number(end, "oncpu_ns");
+	u64 ns = min_u64(record_number(end, "overhead_ns"), oncpu_ns); /* it is an estimate */
+	bool large = percent_of(ns, oncpu_ns) >= DISTORTING_PERCENT;
+	char time[DURATION_SIZE];
+
+	*out = '\0';
+	if (!ns || (only_if_large && !large))
+		return false;
+	append(out, "Probes cost the target about %s, %.*f%% of its on-CPU time.",
+	       duration_format(time, ns), large ? 0 : 1, fmax(percent_of(ns, oncpu_ns), 0.1));
+	if (large)
+		append(out,
+		       " That distorts the times and their shares: leave out the probes that are hit most.");
+	return true;
+}
+
 void notice_losses(const struct record *end)
 {
 	char phrase[PHRASE_SIZE];
@@ -140,6 +159,8 @@ void notice_losses(const struct record *end)
 			notice("lost %s", phrase);
 	if (phrase_slight_loss(phrase, end))
 		notice("a slight loss: %s", phrase);
+	if (phrase_overhead(phrase, end, true))
+		notice("%s", phrase);
 }
 
 char *phrase_log_line(const struct view *const *views, const struct record *record)

@@ -40,6 +40,12 @@ bool phrase_loss(char out[PHRASE_SIZE], const struct record *close, size_t index
  */
 bool phrase_loss_footnote(char out[PHRASE_SIZE], const struct record *close, bool others);
 
+/*
+ * What user probes cost the target, from an `end` record. False if there were none. With
+ * @only_if_large, also false unless that is enough to mislead.
+ */
+bool phrase_overhead(char out[PHRASE_SIZE], const struct record *end, bool only_if_large);
+
 /* For a form that has no place for them: tells an `end` record's losses on standard error. */
 void notice_losses(const struct record *end);
 

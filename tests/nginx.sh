@@ -1,10 +1,10 @@
 #!/bin/bash
 # nginx.sh DIRECTORY PORT [NAME]: becomes a throw-away nginx with two workers, on loopback, with all
-# its files in DIRECTORY. It runs under NAME if that is given.
+# its files in DIRECTORY. It runs under NAME if that is given, from a copy of that name if there is one.
 set -euo pipefail
 
 dir=$1 port=$2 name=${3:-nginx}
-ln -s "$(cd "$(dirname "$0")/.." && pwd)/build/root/usr/sbin/nginx" "$dir/$name"
+[[ -e $dir/$name ]] || ln -s "$(cd "$(dirname "$0")/.." && pwd)/build/root/usr/sbin/nginx" "$dir/$name"
 cat >"$dir/nginx.conf" <<END
 daemon off;
 worker_processes 2;

@@ -2,7 +2,7 @@
 
 SANITIZE := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
-WORKLOADS += $(addprefix $(BUILD)/workloads/,funcs-fixed funcs-hardened fragile-2 fragile-3 shape-pg throw db grow)
+WORKLOADS += $(addprefix $(BUILD)/workloads/,funcs-fixed funcs-static funcs-hardened shape-pg throw db grow)
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZED := $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
@@ -33,13 +33,13 @@ $(BUILD)/workloads/funcs-fixed: tests/workloads/funcs.c $(wildcard tests/workloa
 	@mkdir -p $(@D)
 	@$(CC) $(HOST_FLAGS) -O2 -pthread -fno-pie -no-pie -o $@ $<
 
+$(BUILD)/workloads/funcs-static: tests/workloads/funcs.c $(wildcard tests/workloads/*.h)
+	@mkdir -p $(@D)
+	@$(CC) $(HOST_FLAGS) -O2 -pthread -static -o $@ $<
+
 $(BUILD)/workloads/shape $(BUILD)/workloads/shape-pg: tests/workloads/shape.c $(wildcard tests/workloads/*.h)
 	@mkdir -p $(@D)
 	@$(CC) $(HOST_FLAGS) -O0 -pthread $(if $(filter %-pg,$@),-pg) -o $@ $<
-
-$(BUILD)/workloads/fragile-%: tests/workloads/fragile.c $(wildcard tests/workloads/*.h)
-	@mkdir -p $(@D)
-	@$(CC) $(HOST_FLAGS) -O2 -DHAZARD=$* -o $@ $<
 
 # As a hardened distribution builds it: on arm64, its functions begin and end with hints.
 $(BUILD)/workloads/funcs-hardened: tests/workloads/funcs.c $(wildcard tests/workloads/*.h)

@@ -28,9 +28,13 @@ static void stack_free(const struct tracker *tracker, struct stored_stack *store
 
 static void pop(const struct tracker *tracker, struct stored_stack *stored, u64 time)
 {
+	const struct function *function =
+		tracker->config->ledger->plan.functions.items[stored->stack.top.function];
+
 	frame_pop(&stored->stack,
 		  stored->stack.depth > 1 ? &stored->under[stored->stack.depth - 1] : NULL);
-	path_leave(tracker->config->calls, &stored->path, time);
+	if (function->callee.name)
+		path_leave(tracker->config->calls, &stored->path, time);
 }
 
 static int unwind(const struct tracker *tracker, struct stored_stack *stored,
@@ -65,26 +69,41 @@ static int enter(const struct tracker *tracker, struct stored_stack *stored,
 		 const struct probe_hit *hit, u64 clock_ns)
 {
 	struct ledger *ledger = tracker->config->ledger;
-	const struct function *function = ledger->plan.functions.items[hit_index(hit->cookie)];
+	const struct function *function = ledger->plan.functions.items[hit_function(hit->cookie)];
 	struct frame frame;
 
 	if (unwind(tracker, stored, hit, true))
 		return -ENOMEM;
 	if (frame_go_on(&stored->stack, hit))
 		return 0;
-	if (ledger_count(ledger, entries_subject(hit_index(hit->cookie))))
+	if (ledger_count(ledger, entries_subject(hit_function(hit->cookie))))
 		return -ENOMEM;
 	if (tracker->config->calls && function->callee.name &&
 	    path_enter(tracker->config->calls, &stored->path, &function->callee, hit->time))
 		return -ENOMEM;
 	if (hit->cookie & HIT_COUNT_ONLY) {
 		path_leave(tracker->config->calls, &stored->path, 0);
-		return ledger_count(ledger, function_subject(hit_index(hit->cookie)));
+		return ledger_count(ledger, function_subject(hit_function(hit->cookie)));
 	}
 	frame = frame_enter(&stored->stack, hit, clock_ns);
 	if (put_top_away(stored))
 		return -ENOMEM;
 	frame_push(&stored->stack, &frame);
+	return 0;
+}
+
+static int count_traps(struct ledger *ledger, const struct call_stack *stack)
+{
+	for (u32 kind = 0; kind < TRAP_NONE; kind++) {
+		u64 traps = frame_traps(stack, kind);
+		struct timing *timing =
+			traps ? ledger_timing(ledger,
+					      function_traps_subject(stack->top.function, kind)) :
+				NULL;
+
+		if (traps && (!timing || distribution_add_untimed(&timing->recent, traps)))
+			return -ENOMEM;
+	}
 	return 0;
 }
 
@@ -99,7 +118,8 @@ static int leave(const struct tracker *tracker, struct stored_stack *stored,
 		u32 function = stored->stack.top.function;
 
 		ends = stored->stack.top.ends_under;
-		if (ledger_time(ledger, function_subject(function),
+		if (count_traps(ledger, &stored->stack) ||
+		    ledger_time(ledger, function_subject(function),
 				frame_sample(&stored->stack, hit->time, clock_ns), 0) ||
 		    (hit->cookie & HIT_TAIL_CALL &&
 		     ledger_count(ledger, tail_calls_subject(function))))
@@ -115,17 +135,45 @@ static void drop_if_empty(struct tracker *tracker, const struct stored_stack *st
 		stack_free(tracker, map_remove(&tracker->stacks, process, id), 0);
 }
 
+static int move_stack(struct tracker *tracker, struct stored_stack *stored, u32 tid,
+		      const struct probe_hit *hit, u64 clock_ns)
+{
+	struct probe_hit other = *hit;
+	int result = 0;
+
+	stored->stack.ended_steps = 0;
+	other.cookie = frame_return_site_cookie();
+	if (hit->cookie & HIT_RETURN_SITE)
+		result = leave(tracker, stored, &other, clock_ns);
+	if (!result && hit->cookie & HIT_ENTER)
+		result = enter(tracker, stored, hit, clock_ns);
+	if (!result && hit_is(hit, HIT_LEAVE))
+		result = leave(tracker, stored, hit, clock_ns);
+	traps_count(&stored->stack.traps, hit->cookie);
+	traps_count(&stored->path.traps, hit->cookie);
+	for (u64 steps = stored->stack.ended_steps; !result && steps; steps >>= MAX_STEPS) {
+		other.cookie = HIT_MARK | (u16)steps;
+		result = marks_take(tracker, tid, &other);
+	}
+	return result;
+}
+
 int frames_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit)
 {
 	const struct task *task = member_task(tracker, tid);
 	u64 process = task ? task->group->who.birth : 0, id = frame_stack_id(hit, tid);
-	u64 clock_ns = task ? clock_read(&task->clock, hit->time) : 0;
 	struct stored_stack *stored;
-	int result = 0;
+	int result;
 
 	if (hit->cookie & HIT_OWN ?
 		    tid != (u32)getpid() :
 		    !task || hit->time < max_u64(tracker->started, tracker->calls_blind_until))
+		return 0;
+	if (hit_trap(hit->cookie) != TRAP_NONE &&
+	    ledger_count(tracker->config->ledger,
+			 file_traps_subject(hit_file(hit->cookie), hit_trap(hit->cookie))))
+		return -ENOMEM;
+	if (!(hit->cookie & HIT_ENTER) && !map_get(&tracker->stacks, process, id))
 		return 0;
 	stored = map_need(&tracker->stacks, process, id, NULL, sizeof(*stored));
 	if (!stored)
@@ -133,10 +181,8 @@ int frames_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit)
 	stored->goroutine = hit->cookie & HIT_GO;
 	if (task && id != tid)
 		task->group->other_stacks = true;
-	if (hit->cookie & HIT_ENTER)
-		result = enter(tracker, stored, hit, clock_ns);
-	if (!result && hit_is(hit, HIT_LEAVE))
-		result = leave(tracker, stored, hit, clock_ns);
+	result = move_stack(tracker, stored, tid, hit,
+			    task ? clock_read(&task->clock, hit->time) : 0);
 	drop_if_empty(tracker, stored, process, id);
 	return result;
 }

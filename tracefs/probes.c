@@ -41,9 +41,11 @@ static int on_hit(struct tracker *tracker, const struct trace_event *event)
 	struct probe_hit hit = { event_number(event, 0), event->record->time,
 				 event_number(event, 1), event_number(event, 2),
 				 event_number(event, 3), event_number(event, 4) };
+	int result = 0;
 
-	return hit.cookie & HIT_MARK ? marks_take(tracker, event->tid, &hit) :
-				       frames_take(tracker, event->tid, &hit);
+	if (hit_moves_stack(hit.cookie))
+		result = frames_take(tracker, event->tid, &hit);
+	return result ? result : marks_take(tracker, event->tid, &hit);
 }
 
 static int on_tracepoint(struct tracker *tracker, const struct trace_event *event)
@@ -140,6 +142,8 @@ int probes_attach(struct tracing *tracing, const struct probe_plan *plan, struct
 		if (result)
 			return probe_failure(probe->file ? probe->file->path : probe->name, result,
 					     error);
+		if (probe->kind == PROBE_KERNEL)
+			plan_note_kprobe(plan, probe);
 	}
 	for (int place = 0; place < (int)ARRAY_SIZE(event_names); place++)
 		for (int on_return = 1; !result && on_return >= 0; on_return--)

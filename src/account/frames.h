@@ -3,6 +3,10 @@
  * The rules that pair a function's entries with its exits. A call is known by its function and by
  * where its return address lies, its position. Stacks grow down, so an event shows that every call
  * below its position is over, whether by an exception, a longjmp or an exit that was missed.
+ *
+ * A function that ends in a jump to code without probes, such as another file's, has no exit to
+ * show when the call is over. Its callers are probed for that: the call instruction begins the
+ * call, and the instruction after it, the return site, ends it.
  */
 #ifndef ACCOUNT_FRAMES_H
 #define ACCOUNT_FRAMES_H
@@ -14,24 +18,31 @@
 /* How many functions can have tail-called one another, and all still be timed. */
 #define MAX_TAIL_CALLS 8
 #define KERNEL_STACK_BITS 14
+#define MAX_ENDED_STEPS 4
 
 struct frame {
 	u64 position;
 	u64 entered;
-	u64 clock_ns; /* the thread's clock then */
-	u64 timed_ns; /* the stack's then */
+	u64 clock_ns;	    /* the thread's clock then */
+	u64 timed_ns;	    /* the stack's then */
+	struct traps traps; /* likewise */
 	u32 function;
 	/* The function whose exits end it: its own, or a helper that it has jumped to. */
 	u32 running_as;
-	u8 tail_callers;    /* how many calls under it are at its position */
-	bool awaits_return; /* a return probe will end it, whatever it jumps to */
-	bool jumping;	    /* it has made a tail call, whose entry comes next */
+	u16 steps; /* of the chain, that its end stands for */
+	bool step_only;
+	u8 tail_callers; /* how many calls under it are at its position */
+	bool has_return_site;
+	bool awaits_return; /* a return probe or site will end it, whatever it jumps to */
+	bool jumping;	    /* the entry that comes next is part of it */
 	bool ends_under;    /* it is such a tail call, and its end is its caller's */
 };
 
 /* The source keeps the frames under the top one. */
 struct call_stack {
 	u64 timed_ns; /* the time in finished calls, with nested ones counted once */
+	struct traps traps;
+	u64 ended_steps; /* the `steps` of the calls that this hit has ended, the first lowest */
 	u64 depth;
 	struct frame top;
 };
@@ -39,7 +50,7 @@ struct call_stack {
 /* A goroutine's stack moves when it grows, so there a position counts from the stack's top. */
 RULE u64 frame_position(const struct probe_hit *hit)
 {
-	return hit->sp - (hit->cookie & HIT_RETURNED ? RETURN_ADDRESS_SIZE : 0) -
+	return hit->sp - (hit->cookie & (HIT_RETURNED | HIT_CALL_SITE) ? RETURN_ADDRESS_SIZE : 0) -
 	       (hit->cookie & HIT_GO ? hit->go_stack_top : 0);
 }
 
@@ -56,36 +67,52 @@ RULE bool frame_is_here(const struct call_stack *stack, const struct probe_hit *
 	return stack->depth && stack->top.position == frame_position(hit);
 }
 
+/* The exit that a hit with HIT_RETURN_SITE is taken for, before anything else that it is. */
+RULE u64 frame_return_site_cookie(void)
+{
+	return HIT_LANDING | HIT_RETURN_SITE;
+}
+
+/* Whether an exit at the top call's position is that call's. */
+RULE bool frame_owns_exit(const struct frame *top, u64 cookie)
+{
+	if (cookie == frame_return_site_cookie())
+		return top->awaits_return;
+	return top->running_as == hit_function(cookie);
+}
+
 /* Before an entry or an exit: whether the top call has ended unseen. */
 RULE bool frame_is_over(const struct call_stack *stack, const struct probe_hit *hit, bool entry)
 {
 	const struct frame *top = &stack->top;
-	bool same = top->running_as == hit_index(hit->cookie);
 
 	if (!frame_is_here(stack, hit))
 		return stack->depth && top->position < frame_position(hit);
-	if (top->awaits_return && hit->cookie & HIT_HELPER)
-		return false;
+	/* Functions can share an exit, whose probes then all fire. */
 	if (!entry)
-		return !same;
-	return !top->jumping &&
-	       (same || !top->awaits_return || top->tail_callers >= MAX_TAIL_CALLS);
+		return hit->cookie & HIT_RETURNED && !frame_owns_exit(top, hit->cookie);
+	if (hit->cookie & HIT_CALL_SITE)
+		return true;
+	if (top->jumping || (top->awaits_return && hit->cookie & HIT_HELPER))
+		return false;
+	return !top->awaits_return || top->running_as == hit_function(hit->cookie) ||
+	       top->tail_callers >= MAX_TAIL_CALLS;
 }
 
 /*
- * Takes an entry that is no call, and says whether this was one: a helper's, or a loop's to its
- * start.
+ * Some entries begin no call: a helper's, a loop's back to the function's start, and the one that
+ * follows a call site. Takes such an entry and returns true, or else returns false.
  */
 RULE bool frame_go_on(struct call_stack *stack, const struct probe_hit *hit)
 {
 	bool jumped = frame_is_here(stack, hit) && stack->top.jumping;
 
 	if (!(hit->cookie & HIT_HELPER) &&
-	    !(jumped && stack->top.running_as == hit_index(hit->cookie)))
+	    !(jumped && stack->top.running_as == hit_function(hit->cookie)))
 		return false;
 	if (jumped) {
 		stack->top.jumping = false;
-		stack->top.running_as = hit_index(hit->cookie);
+		stack->top.running_as = hit_function(hit->cookie);
 	}
 	return true;
 }
@@ -101,9 +128,15 @@ RULE struct frame frame_enter(struct call_stack *stack, const struct probe_hit *
 		.entered = hit->time,
 		.clock_ns = clock_ns,
 		.timed_ns = stack->timed_ns,
-		.function = hit_index(hit->cookie),
-		.running_as = hit_index(hit->cookie),
+		.traps = stack->traps,
+		.function = hit_function(hit->cookie),
+		.running_as = hit_function(hit->cookie),
+		.steps = hit_index(hit->cookie) >> HIT_STEPS_SHIFT,
+		.step_only = hit->cookie & HIT_STEP_ONLY,
 		.tail_callers = here ? stack->top.tail_callers + 1 : 0,
+		.has_return_site = hit->cookie & HIT_CALL_SITE ||
+				   (here && stack->top.jumping && stack->top.has_return_site),
+		.jumping = hit->cookie & HIT_CALL_SITE,
 		.awaits_return = hit->cookie & HIT_AWAITS_RETURN,
 		.ends_under = here && stack->top.jumping,
 	};
@@ -121,11 +154,15 @@ RULE void frame_push(struct call_stack *stack, const struct frame *frame)
 /* Takes an exit, once no call above it is left. Returns whether the top call ends with it. */
 RULE bool frame_leave(struct call_stack *stack, const struct probe_hit *hit)
 {
-	if (!frame_is_here(stack, hit) || stack->top.running_as != hit_index(hit->cookie))
+	struct frame *top = &stack->top;
+
+	if (!frame_is_here(stack, hit) || !frame_owns_exit(top, hit->cookie))
 		return false;
-	stack->top.jumping =
-		hit->cookie & HIT_CONTINUES && stack->top.tail_callers < MAX_TAIL_CALLS;
-	return !stack->top.jumping;
+	top->jumping = hit->cookie & HIT_CONTINUES && top->tail_callers < MAX_TAIL_CALLS;
+	if (top->jumping)
+		return false;
+	top->awaits_return = hit->cookie & HIT_TAIL_CALL && top->has_return_site;
+	return !top->awaits_return;
 }
 
 /* Times the top call, which the caller then pops. */
@@ -133,10 +170,26 @@ RULE struct sample frame_sample(struct call_stack *stack, u64 now, u64 clock_ns)
 {
 	const struct frame *top = &stack->top;
 	u64 ns = excess(now, top->entered), nested = stack->timed_ns - top->timed_ns;
+	u64 ended = stack->ended_steps;
 
-	stack->timed_ns = top->timed_ns + ns;
+	if (!top->step_only)
+		stack->timed_ns = top->timed_ns + ns;
+	if (top->steps && !(ended >> 48))
+		stack->ended_steps |= (u64)top->steps << (ended >> 32 ? 48 :
+							  ended >> 16 ? 32 :
+							  ended	      ? 16 :
+									0);
 	return (struct sample){ ns, min_u64(ns, excess(clock_ns, top->clock_ns)),
 				excess(ns, nested) };
+}
+
+/*
+ * The traps whose cost is in the top call's time. A trap is counted after its hit has been taken,
+ * as most of its cost comes then: so these are the entry's and those within, but not the exit's.
+ */
+RULE u64 frame_traps(const struct call_stack *stack, u32 kind)
+{
+	return stack->traps.counts[kind] - stack->top.traps.counts[kind];
 }
 
 /* @under is the frame that was put away under the top one, or NULL if that is lost. */
@@ -162,6 +215,18 @@ RULE u64 tail_calls_subject(u32 function)
 RULE u64 entries_subject(u32 function)
 {
 	return subject_of(SUBJECT_ENTRIES, function, 0);
+}
+
+/* These two count traps of one kind as calls with no length. */
+
+RULE u64 function_traps_subject(u32 function, u32 kind)
+{
+	return subject_of(SUBJECT_FUNCTION_TRAPS, function, kind);
+}
+
+RULE u64 file_traps_subject(u32 file, u32 kind)
+{
+	return subject_of(SUBJECT_FILE_TRAPS, file, kind);
 }
 
 #endif

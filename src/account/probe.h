@@ -13,7 +13,12 @@
 #define condition_holds arm64_condition_holds
 #endif
 
-/* A cookie's low 32 bits are an index, such as a function's. */
+/*
+ * With HIT_ENTER or HIT_LEAVE, a cookie's low 16 bits are a function's index. An entry has in the
+ * next 16 a bit for each step of the chain that the function's return stands for.
+ */
+#define HIT_STEPS_SHIFT 16
+#define HIT_NO_FUNCTION 0xffffU
 #define HIT_ENTER (1ULL << 32)
 #define HIT_LEAVE (1ULL << 33)
 #define HIT_COUNT_ONLY (1ULL << 34)    /* an entry for which no exit will come */
@@ -27,8 +32,29 @@
 /* An exit or a mark only if the jump condition in the next bits holds. */
 #define HIT_CONDITIONAL (1ULL << 42)
 #define HIT_CONDITION_SHIFT 43
-#define HIT_CONTINUES (1ULL << 47) /* a tail call to a function that has probes too */
-#define HIT_HELPER (1ULL << 48)	   /* of a function that only has them for that */
+#define HIT_CONTINUES (1ULL << 47)   /* a tail call to a function that has probes too */
+#define HIT_HELPER (1ULL << 48)	     /* of a function that only has them for that */
+#define HIT_CALL_SITE (1ULL << 49)   /* an entry at the call instruction, in the caller */
+#define HIT_RETURN_SITE (1ULL << 50) /* on the instruction after such a call */
+#define HIT_STEP_ONLY (1ULL << 51)   /* an entry of a function that only a chain asks for */
+/* Where a longjmp or an exception arrives: an exit that is no call's, and ends none in time. */
+#define HIT_LANDING (HIT_LEAVE | HIT_RETURNED | HIT_NO_FUNCTION)
+#define HIT_TRAP_SHIFT 52 /* an enum trap_kind, in one probe of each user instruction */
+#define HIT_FILE_SHIFT 54 /* the index of that probe's file */
+#define MAX_PROBED_FILES 1024
+
+/* What the kernel does for a user probe, which settles what the probe costs. */
+enum trap_kind {
+	TRAP_EMULATED, /* it does what the instruction would have done */
+	TRAP_STEPPED,  /* it runs the instruction out of line, which takes a second trap */
+	TRAP_RETURN,   /* it takes a return probe's trap */
+	TRAP_NONE,
+};
+
+/* How many of each kind. */
+struct traps {
+	u64 counts[TRAP_NONE];
+};
 
 #define GO_STACK_TOP 8 /* its offset in a goroutine */
 
@@ -44,6 +70,42 @@ struct probe_hit {
 RULE u32 hit_index(u64 cookie)
 {
 	return (u32)cookie;
+}
+
+RULE u32 hit_function(u64 cookie)
+{
+	return cookie & HIT_NO_FUNCTION;
+}
+
+/* The bits of a cookie for the probe that stands for an instruction's trap. */
+RULE u64 hit_trap_bits(enum trap_kind kind, u64 file)
+{
+	return (u64)((kind + 1) & 3) << HIT_TRAP_SHIFT | file << HIT_FILE_SHIFT;
+}
+
+RULE u32 hit_trap(u64 cookie)
+{
+	return ((cookie >> HIT_TRAP_SHIFT) - 1) & 3;
+}
+
+RULE u32 hit_file(u64 cookie)
+{
+	return cookie >> HIT_FILE_SHIFT;
+}
+
+/* False for a kernel probe of a chain, which can fire in an interrupt and is part of no call. */
+RULE bool hit_moves_stack(u64 cookie)
+{
+	return cookie & (HIT_ENTER | HIT_LEAVE | HIT_RETURN_SITE | 3ULL << HIT_TRAP_SHIFT);
+}
+
+RULE void traps_count(struct traps *traps, u64 cookie)
+{
+	u32 kind = hit_trap(cookie);
+
+	traps->counts[TRAP_EMULATED] += kind == TRAP_EMULATED;
+	traps->counts[TRAP_STEPPED] += kind == TRAP_STEPPED;
+	traps->counts[TRAP_RETURN] += kind == TRAP_RETURN;
 }
 
 /* The bits of a cookie for a jump with that condition. */

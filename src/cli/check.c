@@ -66,8 +66,7 @@ static struct trial attempt(const struct source_ops *ops, const struct target *t
 	config.target = target;
 	config.ledger = &ledger;
 	/* A pair of probes on a function of procstat's own. */
-	if (probes &&
-	    planner_cost_of(&planner, &(struct approach){ .return_probe = true }, &unused))
+	if (probes && planner_cost_of(&planner, TRAP_EMULATED, false, &unused))
 		error_no_memory(&trial.error);
 	else
 		trial.works = !ops->open(&config, &source, &trial.error);

@@ -8,14 +8,13 @@
 
 #define SERVICE_DIRECTORIES "/usr/local/sbin:/usr/sbin:/sbin"
 
-static int add_program(struct scope *scope, const char *name)
+static void add_program(struct scope *scope, const char *name, char *const *arguments)
 {
 	char path[PATH_MAX];
 
-	if (program_find(name, getenv("PATH"), path) &&
-	    program_find(name, SERVICE_DIRECTORIES, path))
-		return 0;
-	return scope_add_program(scope, path);
+	if (!program_find(name, getenv("PATH"), path) ||
+	    !program_find(name, SERVICE_DIRECTORIES, path))
+		scope_add_command(scope, path, arguments);
 }
 
 int probes_open_scope(struct scope *scope, const struct target *target, struct vec *pids,
@@ -34,11 +33,11 @@ int probes_open_scope(struct scope *scope, const struct target *target, struct v
 		failure |= closed ? vec_push(pids, (void *)(uintptr_t)entry->pid) : 0;
 	}
 	if (rule->kind == TARGET_COMMAND) {
-		failure |= add_program(scope, target->command.argv[0]);
+		add_program(scope, target->command.argv[0], target->command.argv + 1);
 		failure |= closed ? vec_push(pids, (void *)(uintptr_t)target->command.pid) : 0;
 	}
 	for (u32 i = 0; rule->kind == TARGET_NAME && !members.count && i < rule->name_count; i++)
-		failure |= add_program(scope, rule->names[i]);
+		add_program(scope, rule->names[i], NULL);
 	vec_clear(&members, free);
 	return failure ? error_no_memory(error) : result;
 }
@@ -95,7 +94,8 @@ int probes_plan(const struct options *options, const struct target *target, stru
 	struct planner planner = { &scope, plan,
 				   !strcmp(options->return_probes, "always") ? RETURNS_ALWAYS :
 				   !strcmp(options->return_probes, "never")  ? RETURNS_NEVER :
-									       RETURNS_AUTO };
+									       RETURNS_AUTO,
+				   options->calls };
 	int result;
 
 	plan->for_calls_only =
@@ -107,7 +107,9 @@ int probes_plan(const struct options *options, const struct target *target, stru
 		result = plan_functions(options, &planner, &ledger->calls, error);
 	if (!result)
 		result = planner_add_marks(&planner, &options->steps, &options->counted, error);
-	/* A library that was missed might be the one that makes return probes unsafe. */
+	if (!result)
+		result = planner_finish(&planner, error);
+	/* A file that could not be opened was taken for one that is not there. */
 	if (files_spare(FEW_FILES, error))
 		result = -EMFILE;
 	planner_release(&planner);

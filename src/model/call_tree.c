@@ -42,7 +42,7 @@ int path_enter(struct call_tree *tree, struct call_path *path, const struct call
 	path->last = max_u64(path->last, time);
 	path->in_kernel += callee->in_kernel;
 	call = &path->calls[path->depth++];
-	*call = (struct open_call){ NULL, path->last, outer.hides || callee->hidden };
+	*call = (struct open_call){ NULL, path->last, outer.hides || callee->hidden, path->traps };
 	/* What the kernel does outside every user function is only kept if it is asked for. */
 	if (call->hides || !(outer.node || callee->root || (!tree->rooted && !callee->in_kernel)))
 		return 0;
@@ -62,6 +62,9 @@ void path_leave(const struct call_tree *tree, struct call_path *path, u64 time)
 		return;
 	call->node->calls++;
 	call->node->total_ns += path->last - call->entered;
+	for (u32 kind = 0; kind < TRAP_NONE; kind++)
+		call->node->traps.counts[kind] +=
+			path->traps.counts[kind] - call->traps.counts[kind];
 }
 
 void path_leave_kernel(const struct call_tree *tree, struct call_path *path, u32 depth, u64 time)

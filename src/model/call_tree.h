@@ -6,7 +6,7 @@
 #ifndef MODEL_CALL_TREE_H
 #define MODEL_CALL_TREE_H
 
-#include "account/types.h"
+#include "account/probe.h"
 #include "util/map.h"
 
 #define MAX_CALL_NODES 200000
@@ -25,6 +25,7 @@ struct call_node {
 	struct vec children;
 	u64 calls;
 	u64 total_ns;
+	struct traps traps; /* within those calls */
 };
 
 /* Set the first five, and zero the rest. */
@@ -42,7 +43,8 @@ struct call_tree {
 struct open_call {
 	struct call_node *node; /* NULL if it is not kept */
 	u64 entered;
-	bool hides; /* nor is anything within it */
+	bool hides;	    /* nor is anything within it */
+	struct traps traps; /* the path's, when it was entered */
 };
 
 /* The calls that are open on one stack. All zeros is an empty one. */
@@ -50,8 +52,9 @@ struct call_path {
 	struct open_call *calls;
 	u32 depth;
 	u32 room;
-	u32 in_kernel; /* how many of them, at the top */
-	u64 last;      /* the time of its latest event */
+	u32 in_kernel;	    /* how many of them, at the top */
+	u64 last;	    /* the time of its latest event */
+	struct traps traps; /* the source counts them */
 };
 
 /* Returns 0 or -ENOMEM. */

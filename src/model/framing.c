@@ -27,6 +27,7 @@ static const struct field interval_fields[] = {
 	[INTERVAL_LOST] = { "lost", FIELD_COUNTS, ROLE_SUM },
 	[INTERVAL_ONCPU] = { "oncpu_ns", FIELD_NUMBER, ROLE_SUM },
 	[INTERVAL_UNSEEN] = { "unseen_ns", FIELD_NUMBER, ROLE_SUM },
+	[INTERVAL_OVERHEAD] = { "overhead_ns", FIELD_NUMBER, ROLE_SUM },
 };
 
 static const struct field end_fields[] = {
@@ -35,6 +36,7 @@ static const struct field end_fields[] = {
 	[END_CUT_OFF] = { "cut_off", FIELD_FLAG },
 	[END_ONCPU] = { "oncpu_ns", FIELD_NUMBER, ROLE_SUM },
 	[END_UNSEEN] = { "unseen_ns", FIELD_NUMBER, ROLE_SUM },
+	[END_OVERHEAD] = { "overhead_ns", FIELD_NUMBER, ROLE_SUM },
 };
 
 const struct record_type start_type = { "start", start_fields, ARRAY_SIZE(start_fields) };

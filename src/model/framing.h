@@ -27,6 +27,7 @@ enum interval_field {
 	INTERVAL_LOST,
 	INTERVAL_ONCPU,
 	INTERVAL_UNSEEN,
+	INTERVAL_OVERHEAD,
 };
 
 /* The order is that of the CSV columns, where a new one goes last. */
@@ -36,6 +37,7 @@ enum end_field {
 	END_CUT_OFF, /* only in an `end` that a replay had to make up */
 	END_ONCPU,
 	END_UNSEEN,
+	END_OVERHEAD,
 };
 
 extern const struct record_type start_type, interval_type, end_type;

@@ -9,7 +9,7 @@ struct pair {
 	struct source *first;
 	struct source *second;
 	struct ledger *ledger;
-	/* The second's, of which only the losses are kept. It borrows the plan. */
+	/* The second's, of which the losses and traps are kept. It borrows the plan. */
 	struct ledger spare;
 };
 
@@ -43,6 +43,21 @@ static int poll_both(struct source *source, struct error *error)
 	return result;
 }
 
+/* When only the call tree needs the probes, only the second source has counted their traps. */
+static int take_timings(struct pair *self)
+{
+	struct timing *theirs;
+
+	vec_for_each(theirs, &self->spare.timings) {
+		struct timing *ours = ledger_timing(self->ledger, theirs->subject);
+
+		if (!ours || distribution_merge(&ours->recent, &theirs->recent))
+			return -ENOMEM;
+		distribution_clear(&theirs->recent);
+	}
+	return 0;
+}
+
 static int snapshot(struct source *source, bool last, u64 *time, struct error *error)
 {
 	struct pair *self = self_of(source);
@@ -53,6 +68,8 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	self->ledger->lost.counts[LOSS_RECORDS] += self->spare.lost.counts[LOSS_RECORDS];
 	self->ledger->lost.counts[LOSS_CALLS] += self->spare.lost.counts[LOSS_CALLS];
 	source->alive = self->first->alive;
+	if (!result && self->ledger->plan.for_calls_only && take_timings(self))
+		return error_no_memory(error);
 	if (!result && fold_is_due(&self->spare) && fold_ledger(&self->spare))
 		return error_no_memory(error);
 	return result;

@@ -8,12 +8,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/duration.h"
+
 #define EXERCISE_CALLS 200
 #define MANY_PROBES 500
 #define KERNEL_ENOTSUPP 524
 
-const struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const char *path,
-					enum file_kind kind)
+struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const char *path,
+				  enum file_kind kind)
 {
 	struct probed_file *file = vec_push_new(&plan->files, sizeof(*file));
 	struct stat status;
@@ -25,6 +27,8 @@ const struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const c
 	file->kind = kind;
 	if (file->fd < 0 || !file->path || fstat(fd, &status))
 		return NULL;
+	file->index = (u32)plan->files.count - 1;
+	file->inode = status.st_ino;
 	snprintf(file->link, sizeof(file->link), "/proc/self/fd/%d", file->fd);
 	/* The kernel refuses an instruction only while the file is mapped. */
 	file->mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
@@ -58,7 +62,10 @@ void plan_announce(const struct probe_plan *plan, bool confined)
 	const struct probed_file *file;
 
 	vec_for_each(file, &plan->files) {
-		if (file->kind == FILE_LIBRARY && !(confined && plan->pids.count))
+		if (confined && plan->pids.count && file->kind != FILE_OWN && !file->confined)
+			notice("every process that uses %s pays for these probes: the kernel confines a probe through the main thread, which this target can outlive",
+			       file->path);
+		else if (file->kind == FILE_LIBRARY && !(confined && plan->pids.count))
 			notice("every process that uses %s pays for these probes; on BPF, --no-follow with -p or a command confines them",
 			       file->path);
 	}
@@ -78,14 +85,57 @@ int probe_failure(const char *what, int code, struct error *error)
 		"cannot probe %s: %s", what, strerror(code == -KERNEL_ENOTSUPP ? ENOTSUP : -code));
 }
 
-void plan_exercise(const struct probe_plan *plan)
+static int by_value(const void *first, const void *second)
+{
+	u64 a = *(const u64 *)first, b = *(const u64 *)second;
+
+	return (a > b) - (a < b);
+}
+
+/* The median leaves out the calls that were interrupted. */
+static u64 median_call_ns(void (*code)(void))
+{
+	u64 times[EXERCISE_CALLS];
+
+	for (size_t call = 0; call < EXERCISE_CALLS; call++) {
+		u64 began = clock_ns(CLOCK_MONOTONIC);
+
+		code();
+		times[call] = clock_ns(CLOCK_MONOTONIC) - began;
+	}
+	qsort(times, EXERCISE_CALLS, sizeof(*times), by_value);
+	return times[EXERCISE_CALLS / 2];
+}
+
+void plan_exercise(struct probe_plan *plan)
 {
 	const struct function *function;
 
+	/* One with a return probe comes after the one that gives the cost of its entry. */
 	vec_for_each(function, &plan->functions) {
-		for (int call = 0; function->own && call < EXERCISE_CALLS; call++)
-			function->code();
+		enum trap_kind entry = function->traps[0], exit = function->traps[1];
+		u64 ns = function->own ? median_call_ns(function->code) : 0;
+
+		if (function->own)
+			plan->trap_ns[exit] =
+				entry == exit ? ns / 2 : excess(ns, plan->trap_ns[entry]);
 	}
+}
+
+u64 plan_cost_ns(const struct probe_plan *plan, const struct traps *traps)
+{
+	u64 ns = 0;
+
+	for (u32 kind = 0; kind < TRAP_NONE; kind++)
+		ns += traps->counts[kind] * plan->trap_ns[kind];
+	return ns;
+}
+
+void plan_note_kprobe(const struct probe_plan *plan, const struct probe *probe)
+{
+	if (probe->cookie & HIT_LEAVE)
+		((struct function *)plan->functions.items[hit_function(probe->cookie)])->kretprobe =
+			true;
 }
 
 static void file_free(void *item)

@@ -3,7 +3,7 @@
 #ifndef MODEL_PROBE_H
 #define MODEL_PROBE_H
 
-#include "account/probe.h"
+#include "account/chain.h"
 #include "model/call_tree.h"
 #include "util/error.h"
 #include "util/vec.h"
@@ -24,6 +24,11 @@ struct probed_file {
 	char link[32]; /* a path to it for the kernel */
 	char *path;    /* as the target sees it */
 	enum file_kind kind;
+	u32 index; /* among the plan's */
+	u64 inode;
+	bool loaded;   /* a member has had it mapped */
+	bool confined; /* the source may keep its probes to the plan's `pids` */
+	bool watched;  /* a member that loads it hits a probe */
 	void *mapping;
 	size_t size;
 };
@@ -49,15 +54,19 @@ struct function {
 	char *name; /* demangled */
 	char *symbol;
 	char *object;
-	const char *untimed; /* why none of its calls can be timed, or NULL */
-	bool unprobed;	     /* nor counted */
+	const struct probed_file *file; /* of a user function that has a row */
+	const char *untimed;		/* why none of its calls can be timed, or NULL */
+	bool unprobed;			/* nor counted */
 	bool return_probe;
-	bool goroutines;      /* it runs on them, so a thread's clock says nothing about it */
-	bool own;	      /* it is procstat's, and stands for others' cost */
-	bool helper;	      /* it is only probed to see the end of calls that jump to it */
-	u32 cost;	      /* the function that stands for its own, or NO_FUNCTION */
-	void (*code)(void);   /* of an own one */
-	struct callee callee; /* for the call tree; it has no name if it is no user function */
+	bool in_kernel;
+	bool kretprobe;		 /* the source sets it, for a kernel function that has no fexit */
+	bool goroutines;	 /* it runs on them, so a thread's clock says nothing about it */
+	bool own;		 /* it is procstat's, and stands for others' cost */
+	bool helper;		 /* it is only probed for a chain, or for calls that jump to it */
+	u32 cost;		 /* the function that stands for its own, or NO_FUNCTION */
+	void (*code)(void);	 /* of an own one */
+	enum trap_kind traps[2]; /* an own one's, on entry and on exit */
+	struct callee callee;	 /* for the call tree; it has no name if it is no user function */
 };
 
 /* All zeros is an empty one. */
@@ -68,13 +77,17 @@ struct probe_plan {
 	struct vec steps;  /* the text of each step of the chain */
 	struct vec counts; /* and of each probe of --count */
 	struct vec texts;
-	bool for_calls_only; /* no view but the call tree needs it */
-	struct vec pids;     /* if not empty, no other process can become a member */
+	enum trap_kind step_traps[MAX_STEPS]; /* one that each step takes, or TRAP_NONE */
+	u64 trap_ns[TRAP_NONE];		      /* what each kind costs, from plan_exercise() */
+	u64 mappings_read_to;	/* the id of the newest process whose mappings have been read */
+	bool has_return_probes; /* in user functions, and not proved safe */
+	bool for_calls_only;	/* no view but the call tree needs it */
+	struct vec pids;	/* if not empty, no other process can become a member */
 };
 
 /* Each of these returns NULL or -ENOMEM if memory or descriptors ran out. */
-const struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const char *path,
-					enum file_kind kind);
+struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const char *path,
+				  enum file_kind kind);
 int plan_add_probe(struct probe_plan *plan, struct probe probe);
 char *plan_keep_text(struct probe_plan *plan, const char *text);
 
@@ -87,8 +100,14 @@ void plan_announce(const struct probe_plan *plan, bool confined);
 /* Fills @error for the kernel's refusal of a probe on @what, and returns @code. */
 int probe_failure(const char *what, int code, struct error *error);
 
-/* Calls procstat's own probed functions, once a source has attached the probes. */
-void plan_exercise(const struct probe_plan *plan);
+/* Times procstat's own probed functions, once a source has attached the probes. */
+void plan_exercise(struct probe_plan *plan);
+
+/* What those traps cost the target. */
+u64 plan_cost_ns(const struct probe_plan *plan, const struct traps *traps);
+
+/* Tells the plan that @probe, a kernel one, is a kprobe or a kretprobe. */
+void plan_note_kprobe(const struct probe_plan *plan, const struct probe *probe);
 
 void plan_release(struct probe_plan *plan);
 

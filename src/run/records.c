@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "model/framing.h"
+#include "run/probing.h"
 #include "util/version.h"
 
 static const char *const loss_names[LOSSES] = {
@@ -85,5 +86,6 @@ void put_close(const struct ledger *ledger, struct span span, const struct losse
 	record.values[end ? END_ONCPU : INTERVAL_ONCPU] =
 		value_number(target_oncpu_ns(ledger, span.scope));
 	record.values[end ? END_UNSEEN : INTERVAL_UNSEEN] = value_number(lost->unseen_ns);
+	record.values[end ? END_OVERHEAD : INTERVAL_OVERHEAD] = probing_cost(ledger, span.scope);
 	sink->put(sink, &record);
 }

@@ -6,6 +6,7 @@
 
 #include "model/fold.h"
 #include "run/ending.h"
+#include "run/probing.h"
 #include "run/records.h"
 #include "util/duration.h"
 
@@ -58,6 +59,7 @@ void run_deliver(void *context, const struct event *event)
 	for (size_t i = 0; run->views[i]; i++)
 		if (run->views[i]->event && run->views[i]->event(&run->contexts[i], event))
 			run->out_of_memory = true;
+	probing_explain_exit(&run->ledger.plan, event);
 	event->process->ended |= event->kind == EVENT_ENDED;
 }
 
@@ -81,6 +83,7 @@ static int end_interval(struct run *run, bool last, struct error *error)
 	if (last && ledger_give_up_calls(&run->ledger))
 		return error_no_memory(error);
 	run->lost_reported = run->ledger.lost;
+	probing_note_loads(&run->ledger, run->target->proc);
 	if (!run->quiet)
 		tally(run, (struct span){ SCOPE_INTERVAL, run->last_cut - began }, &lost);
 	if (run->out_of_memory || ledger_turn(&run->ledger) ||
@@ -109,6 +112,7 @@ static void summarize(struct run *run)
 	}
 	tally(run, (struct span){ SCOPE_TOTAL, run->last_cut }, &run->ledger.lost);
 	output_flush(&run->output);
+	probing_report_unloaded(&run->ledger.plan);
 }
 
 static u64 elapsed(const struct run *run)
@@ -200,6 +204,7 @@ int run_measure(struct run *run, struct error *error)
 	result = run->source->ops->start(run->source, &run->output.started, error);
 	if (result)
 		return result;
+	probing_note_loads(&run->ledger, target->proc);
 	output_spool(&run->output);
 	output_set_time(&run->output, 0);
 	put_start(run, &run->output.sink);

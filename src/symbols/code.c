@@ -1,97 +1,146 @@
 // SPDX-License-Identifier: MIT
-/*
- * A probe in the middle of an instruction would corrupt the target, so any doubt about a
- * disassembly rejects it. Taking a jump for an exit by mistake is harmless: at run time an exit
- * only counts if the stack is as it was at the entry.
- */
 #include "symbols/code.h"
 
-#include "symbols/sweep.h"
+#include <string.h>
 
-#define LARGEST_FUNCTION (4U << 20)
+#include "symbols/relocations.h"
+
+#define BLOCK_SIZE (1U << 16)
 #define LARGEST_SEARCHED (256U << 20)
-#define WINDOW 4 /* the bytes that an architecture's tests read */
+#define STUB_ALIGNMENT 8
 
-#ifdef __x86_64__
-static const struct architecture *const own = &x86_64_code;
-#else
-static const struct architecture *const own = &arm64_code;
-#endif
+static const struct architecture *const own = OWN_ARCHITECTURE;
 
-enum first_instruction code_first_instruction(const struct object *object, u64 address)
+enum trap_kind code_trap_at(const struct object *object, u64 address)
 {
 	u8 code[LONGEST_INSTRUCTION];
 
-	return own->classify(code, object_read_code(object, address, code, sizeof(code)));
-}
-
-bool code_may_switch_stacks(const struct object *object)
-{
-	GElf_Shdr text;
-	u8 code[1 << 16];
-	size_t next;
-
-	if (!object_has_section(object, ".text", &text) || text.sh_size > LARGEST_SEARCHED)
-		return true;
-	for (u64 at = 0; at < text.sh_size; at += next) {
-		size_t size = object_read_code(object, text.sh_addr + at, code,
-					       min_u64(sizeof(code), text.sh_size - at));
-
-		for (next = 0; next + WINDOW <= size; next += own->alignment)
-			if (own->loads_stack_pointer(code + next))
-				return true;
-		if (!next)
-			break;
-	}
-	return false;
+	return own->trap_at(code, object_read_code(object, address, code, sizeof(code)));
 }
 
 bool code_is_nop(const struct object *object, u64 address)
 {
-	u8 code[WINDOW] = { 0 };
+	u8 code[LONGEST_INSTRUCTION] = { 0 };
 
 	object_read_code(object, address, code, sizeof(code));
 	return own->is_nop(code);
 }
 
-static void sweep_piece(struct sweep *sweep, struct piece *piece)
-{
-	u8 *code;
+struct call_search {
+	const struct object *object;
+	const struct map *callees;
+	size_t most;
+	struct vec *sites;
+	struct code_block caller; /* the function that was swept last */
+	struct sweep sweep;
+};
 
-	if (!piece->size || piece->size > LARGEST_FUNCTION) {
-		sweep->exits->doubt =
-			piece->size ? "it is over 4 MB long" : "its symbol has no size";
-		return;
-	}
-	code = malloc(piece->size);
-	piece->starts = calloc(piece->size, 1);
-	if (!code || !piece->starts)
-		sweep->failure = -ENOMEM;
-	else if (object_read_code(sweep->object, piece->address, code, piece->size) != piece->size)
-		sweep->exits->doubt = "its symbol reaches past the end of the file";
-	else
-		own->decode(sweep, piece, code);
-	free(code);
+static void forget_caller(struct call_search *search)
+{
+	vec_clear(&search->sweep.exits.sites, free);
+	sweep_release(&search->sweep);
 }
 
-int code_find_exits(const struct object *object, u64 address, u64 size, bool go,
-		    struct exits *exits)
+/* Bytes that read as a call may be part of another instruction, or data. A sweep tells. */
+static int check_call(struct call_search *search, const struct code_block *call, void *callee)
 {
-	struct sweep sweep = { .object = object,
-			       .exits = exits,
-			       .go = go,
-			       .pieces = { { address, size } },
-			       .piece_count = 1 };
+	const struct object *object = search->object;
+	struct code_block caller = function_around(object, call->address);
+	struct instruction instruction;
+	struct call_site *site;
+	u64 next;
 
-	exits->entry = address;
-	for (size_t i = 0; i < sweep.piece_count && !sweep.failure && !exits->doubt; i++)
-		sweep_piece(&sweep, &sweep.pieces[i]);
-	if (!sweep.failure)
-		sweep_check_targets(&sweep);
-	if (exits->doubt)
-		vec_clear(&exits->sites, free);
-	for (size_t i = 0; i < sweep.piece_count; i++)
-		free(sweep.pieces[i].starts);
-	vec_clear(&sweep.targets, NULL);
-	return sweep.failure;
+	/* On the caller's first instruction, the probe would race with the one on its entry. */
+	if (!caller.size || caller.address == call->address || own->decode(call, 0, &instruction))
+		return 0;
+	if (caller.address != search->caller.address) {
+		forget_caller(search);
+		search->caller = caller;
+		search->sweep = (struct sweep){ .object = object, .architecture = own };
+		if (sweep_function(&search->sweep, caller.address, caller.size))
+			return -ENOMEM;
+	}
+	next = call->address + instruction.size;
+	if (!sweep_found_instruction(&search->sweep, call->address) ||
+	    !sweep_found_instruction(&search->sweep, next) ||
+	    code_trap_at(object, next) == TRAP_NONE)
+		return 0;
+	site = vec_push_new(search->sites, sizeof(*site));
+	if (!site)
+		return -ENOMEM;
+	*site = (struct call_site){ call->address, next, callee };
+	return 0;
+}
+
+static int search_block(struct call_search *search, u64 address, u64 size)
+{
+	u8 code[BLOCK_SIZE + LONGEST_INSTRUCTION] = { 0 };
+	int result = 0;
+
+	object_read_code(search->object, address, code, size + LONGEST_INSTRUCTION);
+	for (u64 at = 0; !result && at < size && search->sites->count < search->most;
+	     at += own->alignment) {
+		struct code_block call = { address + at, LONGEST_INSTRUCTION, code + at };
+		u64 target = own->call_target(call.bytes, call.address);
+		void *callee = target ? map_get(search->callees, target, 0) : NULL;
+
+		if (callee)
+			result = check_call(search, &call, callee);
+	}
+	return result;
+}
+
+int code_find_calls(const struct object *object, const struct map *callees, size_t most,
+		    struct vec *sites)
+{
+	struct call_search search = { object, callees, most, sites };
+	u64 searched = 0;
+	GElf_Shdr header;
+	int result = 0;
+
+	for (Elf_Scn *section = NULL;
+	     callees->count &&
+	     (section = object_section(object, section, SHT_PROGBITS, &header));) {
+		for (u64 at = 0; !result && header.sh_flags & SHF_EXECINSTR &&
+				 at < header.sh_size && searched < LARGEST_SEARCHED;
+		     at += BLOCK_SIZE, searched += BLOCK_SIZE)
+			result = search_block(&search, header.sh_addr + at,
+					      min_u64(BLOCK_SIZE, header.sh_size - at));
+	}
+	forget_caller(&search);
+	return result;
+}
+
+static int add_stubs(const struct object *object, const char *plt, u64 slot, struct map *callees)
+{
+	GElf_Shdr header;
+
+	if (!object_has_section(object, plt, &header))
+		return 0;
+	for (u64 at = 0; at < min_u64(header.sh_size, 1U << 20); at += STUB_ALIGNMENT) {
+		u8 code[LONGEST_INSTRUCTION] = { 0 };
+		u64 address = header.sh_addr + at;
+
+		object_read_code(object, address, code, sizeof(code));
+		if (own->stub_slot(code, address) == slot && map_put(callees, address, 0, callees))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int code_add_callee(const struct object *object, const char *name, struct map *callees)
+{
+	u64 slot = relocation_slot(object, name, 0);
+	const struct symbol *symbol;
+
+	vec_for_each(symbol, &object->symbols) {
+		if (!strcmp(symbol->name, name) && map_put(callees, symbol->address, 0, callees))
+			return -ENOMEM;
+	}
+	if (slot &&
+	    (map_put(callees, slot, 0, callees) || add_stubs(object, ".plt", slot, callees) ||
+	     add_stubs(object, ".plt.sec", slot, callees) ||
+	     add_stubs(object, ".plt.got", slot, callees)))
+		return -ENOMEM;
+	return 0;
 }

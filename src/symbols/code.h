@@ -1,41 +1,33 @@
 /* SPDX-License-Identifier: MIT */
-/* What a function's machine code says about where it can be probed. */
+/* What a file's machine code says about where it can be probed. */
 #ifndef SYMBOLS_CODE_H
 #define SYMBOLS_CODE_H
 
-#include "symbols/symtab.h"
+#include "symbols/sweep.h"
+#include "util/map.h"
 
-enum first_instruction {
-	FIRST_STEPPED,	/* the kernel runs it out of line, which takes a second trap */
-	FIRST_EMULATED, /* the kernel does what it would have done */
-	FIRST_REFUSED,
-};
-
-enum first_instruction code_first_instruction(const struct object *object, u64 address);
-
-/* Whether any bytes of its code read as a stack switch. It errs towards yes. */
-bool code_may_switch_stacks(const struct object *object);
+/* How the kernel would run the instruction at @address. TRAP_NONE if it refuses to probe it. */
+enum trap_kind code_trap_at(const struct object *object, u64 address);
 
 /* A USDT note that points at anything else is wrong. */
 bool code_is_nop(const struct object *object, u64 address);
 
-struct exit_site {
+/* A call instruction. Both it and the instruction that it returns to can be probed. */
+struct call_site {
 	u64 address;
-	u64 flags;    /* bits for the probe's cookie */
-	u64 target;   /* of a direct jump */
-	bool certain; /* it leaves the function, whatever the stack is like */
+	u64 returns_to;
+	void *callee; /* the value that the search was given for it */
 };
 
-/* All zeros is an empty one. */
-struct exits {
-	u64 entry;	   /* in Go, the instruction after the check for stack space */
-	struct vec sites;  /* of struct exit_site: returns and tail calls */
-	bool loops;	   /* it jumps back to its entry, which only a site can tell from a call */
-	const char *doubt; /* if set, why there are none */
-};
+/*
+ * Appends a struct call_site, for the caller to free, for each direct call of one of @callees,
+ * up to @most in all. Their keys are (ADDRESS, 0), of a function or of a GOT slot. Returns 0 or
+ * -ENOMEM.
+ */
+int code_find_calls(const struct object *object, const struct map *callees, size_t most,
+		    struct vec *sites);
 
-/* @go says that it keeps to Go's conventions. Returns 0 or -ENOMEM; the caller frees the sites. */
-int code_find_exits(const struct object *object, u64 address, u64 size, bool go,
-		    struct exits *exits);
+/* Adds to @callees each address through which @object calls the function @name. 0 or -ENOMEM. */
+int code_add_callee(const struct object *object, const char *name, struct map *callees);
 
 #endif

@@ -6,13 +6,12 @@
  */
 #include <string.h>
 
-#include "account/probe.h"
-#include "symbols/sweep.h"
+#include "symbols/instruction.h"
+#include "util/util.h"
 
 #define WORD_SIZE 4
 #define NOP 0xd503201fU
-#define FRAME_POINTER 29
-#define STACK_POINTER 31
+#define BTI_C 0xd503245fU
 #define GOROUTINE 28
 #define CONDITION_LS 9
 #define CONDITION_ALWAYS 14 /* and 15 */
@@ -20,7 +19,8 @@
 enum kind {
 	OTHER,
 	JUMP,		  /* b */
-	CALL,		  /* bl, blr */
+	CALL,		  /* bl */
+	CALL_REGISTER,	  /* blr */
 	JUMP_ON_FLAGS,	  /* b.cond */
 	JUMP_ON_ZERO,	  /* cbz, cbnz */
 	JUMP_ON_BIT,	  /* tbz, tbnz */
@@ -32,6 +32,7 @@ enum kind {
 	PAGE_ADDRESS,  /* adrp */
 	LITERAL_LOAD,  /* of data that lies among the code */
 	INDEXING,      /* a load from, or the sum of, two registers */
+	FAULT,	       /* brk */
 	UNPROBEABLE,
 };
 
@@ -43,7 +44,7 @@ static const struct {
 } encodings[] = {
 	{ 0xfc000000, 0x14000000, JUMP },
 	{ 0xfc000000, 0x94000000, CALL },
-	{ 0xfffffc1f, 0xd63f0000, CALL },
+	{ 0xfffffc1f, 0xd63f0000, CALL_REGISTER },
 	{ 0xff000000, 0x54000000, JUMP_ON_FLAGS },
 	{ 0x7e000000, 0x34000000, JUMP_ON_ZERO },
 	{ 0x7e000000, 0x36000000, JUMP_ON_BIT },
@@ -62,7 +63,8 @@ static const struct {
 	{ 0xfffff01f, 0xd503201f, UNPROBEABLE }, /* any other hint */
 	{ 0xfff8f01f, 0xd500401f, UNPROBEABLE }, /* msr, of a constant */
 	{ 0xfff00000, 0xd5100000, UNPROBEABLE }, /* msr, of a register */
-	{ 0xff000000, 0xd4000000, UNPROBEABLE }, /* svc, brk */
+	{ 0xffe0001f, 0xd4200000, FAULT },
+	{ 0xff000000, 0xd4000000, UNPROBEABLE }, /* svc */
 	{ 0xfe000000, 0xd6000000, UNPROBEABLE }, /* any other branch to a register */
 	{ 0x3f000000, 0x08000000, UNPROBEABLE }, /* an exclusive or ordered load or store */
 	{ 0x3b200c00, 0x19000400, UNPROBEABLE }, /* a step of a memory copy or fill */
@@ -98,36 +100,29 @@ static u32 source_register(u32 word)
 static u64 target_of(u32 word, u64 address)
 {
 	enum kind kind = kind_of(word);
-	u32 width = kind == JUMP ? 26 : kind == JUMP_ON_BIT ? 14 : 19;
-	u64 words = (kind == JUMP ? word : word >> 5) & ((1U << width) - 1);
+	u32 width = kind == JUMP || kind == CALL ? 26 : kind == JUMP_ON_BIT ? 14 : 19;
+	u64 words = (width == 26 ? word : word >> 5) & ((1U << width) - 1);
 	u64 sign = 1ULL << (width - 1);
 
 	return address + ((words ^ sign) - sign) * WORD_SIZE +
 	       (kind == ADDRESS ? word >> 29 & 3 : 0);
 }
 
-static enum first_instruction classify(const u8 *code, size_t size)
+static enum trap_kind trap_at(const u8 *code, size_t size)
 {
 	switch (size < WORD_SIZE ? UNPROBEABLE : kind_of(word_at(code))) {
 	case OTHER:
 	case INDEXING:
-		return FIRST_STEPPED;
+		return TRAP_STEPPED;
 	case SIGNED_JUMP:
 	case SIGNED_RETURN:
 	case LITERAL_LOAD:
+	case FAULT:
 	case UNPROBEABLE:
-		return FIRST_REFUSED;
+		return TRAP_NONE;
 	default:
-		return FIRST_EMULATED;
+		return TRAP_EMULATED;
 	}
-}
-
-/* A move to sp from any register but the frame pointer. */
-static bool loads_stack_pointer(const u8 *code)
-{
-	u32 word = word_at(code), from = source_register(word);
-
-	return (word & 0xfffffc1f) == 0x9100001f && from != FRAME_POINTER && from != STACK_POINTER;
 }
 
 static bool is_nop(const u8 *code)
@@ -135,26 +130,29 @@ static bool is_nop(const u8 *code)
 	return word_at(code) == NOP;
 }
 
-/*
- * Sets `starts` for every word that is not data. Go and hand-written code keep constants inside a
- * function, and a breakpoint on one that reads as a return would change it.
- */
-static void find_instructions(const struct piece *piece, const u8 *code)
+static u64 call_target(const u8 *code, u64 address)
 {
-	for (u64 at = 0; at < piece->size; at += WORD_SIZE)
-		piece->starts[at] = true;
-	for (u64 at = 0; at < piece->size; at += WORD_SIZE) {
-		u32 word = word_at(code + at), size_code = word >> 30;
-		bool vector = word >> 26 & 1;
-		u64 data, size;
+	return kind_of(word_at(code)) == CALL ? target_of(word_at(code), address) : 0;
+}
 
-		if (!piece->starts[at] || kind_of(word) != LITERAL_LOAD)
-			continue;
-		data = target_of(word, at);
-		size = vector || size_code < 2 ? WORD_SIZE << size_code : WORD_SIZE;
-		for (u64 end = data + size; data < end && data < piece->size; data += WORD_SIZE)
-			piece->starts[data] = false;
-	}
+/* A stub is "adrp x16, PAGE; ldr x17, [x16, OFFSET]; ...", after a bti in a hardened build. */
+static u64 stub_slot(const u8 *code, u64 address)
+{
+	u64 at = word_at(code) == BTI_C ? WORD_SIZE : 0;
+	u32 page = word_at(code + at), load = word_at(code + at + WORD_SIZE);
+	u64 pages = target_of(page, 0) + (page >> 29 & 3);
+
+	if (kind_of(page) != PAGE_ADDRESS || (load & 0xffc003ff) != 0xf9400211)
+		return 0;
+	return ((((address + at) >> 12) + pages) << 12) + (load >> 10 & 0xfff) * sizeof(u64);
+}
+
+static u32 literal_size(u32 load)
+{
+	u32 size_code = load >> 30;
+	bool vector = load >> 26 & 1;
+
+	return vector || size_code < 2 ? WORD_SIZE << size_code : WORD_SIZE;
 }
 
 /*
@@ -176,77 +174,84 @@ static bool is_switch(const u8 *code, u64 at)
 	return false;
 }
 
-/* After growing its stack a Go function starts again, so its entry is probed past that check. */
-static void skip_go_prologue(struct sweep *sweep, const struct piece *piece, const u8 *code)
+static const char *find_go_entry(const struct code_block *function, u64 *entry)
 {
 	const u32 load_guard = 0xf9400000 | GO_STACK_GUARD / 8 << 10 | GOROUTINE << 5;
+	u64 end = min_u64(function->size, (u64)GO_PROLOGUE * WORD_SIZE);
 	bool has_guard = false;
 
-	for (u64 at = 0; at < piece->size && at < GO_PROLOGUE * WORD_SIZE; at += WORD_SIZE) {
-		u32 word = word_at(code + at);
+	for (u64 at = 0; at + WORD_SIZE <= end; at += WORD_SIZE) {
+		u32 word = word_at(function->bytes + at);
 
 		has_guard |= (word & ~31U) == load_guard;
 		if (has_guard && kind_of(word) == JUMP_ON_FLAGS && (word & 15) == CONDITION_LS) {
-			sweep->exits->entry = piece->address + at + WORD_SIZE;
-			return;
+			*entry = function->address + at + WORD_SIZE;
+			break;
 		}
 	}
+	return NULL;
 }
 
-static void on_branch(struct sweep *sweep, const u8 *code, u64 at, u64 address)
+static enum instruction_kind common_kind(u32 word)
 {
-	u32 word = word_at(code + at);
-	enum kind kind = kind_of(word);
-	struct branch branch = {
+	switch (kind_of(word)) {
+	case JUMP:
+	case JUMP_ON_FLAGS:
+	case JUMP_ON_ZERO:
+	case JUMP_ON_BIT:
+		return INSTRUCTION_JUMP;
+	case JUMP_TO_REGISTER:
+	case SIGNED_JUMP:
+		return INSTRUCTION_INDIRECT_JUMP;
+	case CALL:
+	case CALL_REGISTER:
+		return INSTRUCTION_CALL;
+	case RETURN:
+	case SIGNED_RETURN:
+		return INSTRUCTION_RETURN;
+	case FAULT:
+		return INSTRUCTION_FAULT;
+	default:
+		return !word || word == NOP ? INSTRUCTION_PADDING : INSTRUCTION_PLAIN;
+	}
+}
+
+static const char *decode(const struct code_block *block, u64 at, struct instruction *instruction)
+{
+	u64 address = block->address + at;
+	enum kind kind;
+	u32 word;
+
+	if ((address | block->address | block->size) % WORD_SIZE)
+		return "its symbol does not cover whole instructions";
+	word = word_at(block->bytes + at);
+	kind = kind_of(word);
+	*instruction = (struct instruction){
 		.address = address,
-		.probeable = classify(code + at, WORD_SIZE) != FIRST_REFUSED,
+		.size = WORD_SIZE,
+		.kind = common_kind(word),
+		.probeable = trap_at(block->bytes + at, WORD_SIZE) != TRAP_NONE,
 		.tests_register = kind == JUMP_ON_ZERO || kind == JUMP_ON_BIT,
+		.reads = kind == LITERAL_LOAD ? literal_size(word) : 0,
 	};
-
-	if (kind == RETURN || kind == SIGNED_RETURN) {
-		sweep_return(sweep, branch);
-	} else if (kind == JUMP_TO_REGISTER || kind == SIGNED_JUMP) {
-		if (!is_switch(code, at))
-			sweep_indirect_jump(sweep, branch, false);
-	} else if (kind == JUMP || kind == JUMP_ON_FLAGS || branch.tests_register) {
-		branch.target = target_of(word, address);
-		if (kind == JUMP_ON_FLAGS && (word & 15) < CONDITION_ALWAYS)
-			branch.condition = hit_condition(word & 15);
-		sweep_direct_jump(sweep, branch);
-	}
-}
-
-static void decode(struct sweep *sweep, const struct piece *piece, const u8 *code)
-{
-	bool points_inside = false, jumps_to_register = false;
-
-	if ((piece->address | piece->size) % WORD_SIZE) {
-		sweep->exits->doubt = "its symbol does not cover whole instructions";
-		return;
-	}
-	if (sweep->go && piece == sweep->pieces)
-		skip_go_prologue(sweep, piece, code);
-	find_instructions(piece, code);
-	for (u64 at = 0; at < piece->size && !sweep->failure && !sweep->exits->doubt;
-	     at += WORD_SIZE) {
-		u32 word = word_at(code + at);
-
-		if (!piece->starts[at])
-			continue;
-		on_branch(sweep, code, at, piece->address + at);
-		jumps_to_register |= kind_of(word) == JUMP_TO_REGISTER;
-		if (kind_of(word) == ADDRESS)
-			points_inside |= target_of(word, at) && target_of(word, at) < piece->size;
-	}
-	/* A switch takes the address of its first case, and Go that of a place to return to. */
-	if (points_inside && !jumps_to_register && !sweep->go)
-		sweep->exits->doubt = "it takes an address inside itself, so it may hold data";
+	if (instruction->kind == INSTRUCTION_JUMP || kind == CALL)
+		instruction->target = target_of(word, address);
+	if (kind == JUMP_ON_FLAGS && (word & 15) < CONDITION_ALWAYS)
+		instruction->condition = hit_condition(word & 15);
+	if (instruction->kind == INSTRUCTION_INDIRECT_JUMP && is_switch(block->bytes, at))
+		instruction->source = JUMP_FROM_TABLE;
+	if (kind == ADDRESS || kind == LITERAL_LOAD)
+		instruction->refers_to = target_of(word, address);
+	return NULL;
 }
 
 const struct architecture arm64_code = {
 	.alignment = WORD_SIZE,
-	.classify = classify,
-	.loads_stack_pointer = loads_stack_pointer,
-	.is_nop = is_nop,
+	.switch_takes_address = true,
+	.trap_at = trap_at,
 	.decode = decode,
+	.find_go_entry = find_go_entry,
+	.is_nop = is_nop,
+	.call_target = call_target,
+	.stub_slot = stub_slot,
 };

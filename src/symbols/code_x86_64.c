@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* x86-64 machine code, decoded by capstone. */
-#include "symbols/sweep.h"
+#include "symbols/instruction.h"
 
 #ifdef __x86_64__
 
 #include <string.h>
 
-#include "account/probe.h"
 #include "symbols/disassembler.h"
+
+#define VEX2 0xc5
+#define VEX3 0xc4
+#define EVEX 0x62
+#define NOTRACK 0x3e /* a prefix that marks a switch's jump */
 
 static bool is_among(u8 byte, const char *bytes)
 {
@@ -15,7 +19,7 @@ static bool is_among(u8 byte, const char *bytes)
 }
 
 /* The kernel refuses some prefixes and privileged instructions, and mistakes some AVX for jumps. */
-static enum first_instruction classify(const u8 *code, size_t size)
+static enum trap_kind trap_at(const u8 *code, size_t size)
 {
 	size_t at = 0;
 
@@ -25,24 +29,12 @@ static enum first_instruction classify(const u8 *code, size_t size)
 	    is_among(
 		    code[at],
 		    "\x26\x2e\x36\x3e\xf0\x62\xc4\xc5\x8e\xcc\xcd\xce\xcf\xf1\xf4\xfa\xfb\x6c\x6d\x6e\x6f\xe4\xe5\xe6\xe7\xec\xed\xee\xef"))
-		return FIRST_REFUSED;
+		return TRAP_NONE;
 	return code[at] >> 3 == 0x50 >> 3 || code[at] >> 4 == 7 ||
-			       is_among(code[at], "\x90\xe8\xe9\xeb") ?
-		       FIRST_EMULATED :
-		       FIRST_STEPPED;
-}
-
-/*
- * A move to rsp from an argument's register, or from memory that is not the function's own frame.
- */
-static bool loads_stack_pointer(const u8 *code)
-{
-	u8 mode = code[2] >> 6, middle = code[2] >> 3 & 7, last = code[2] & 7;
-
-	if (code[0] == 0x48 && code[1] == 0x89)
-		return mode == 3 && last == 4 && (middle == 6 || middle == 7 || middle == 2);
-	return (code[0] == 0x48 || code[0] == 0x49) && (code[1] == 0x8b || code[1] == 0x87) &&
-	       middle == 4 && !(code[0] == 0x48 && last == 5 && mode);
+			       is_among(code[at], "\x90\xe8\xe9\xeb") ||
+			       (code[at] == 0x0f && at + 1 < size && code[at + 1] >> 4 == 8) ?
+		       TRAP_EMULATED :
+		       TRAP_STEPPED;
 }
 
 static bool is_nop(const u8 *code)
@@ -50,127 +42,214 @@ static bool is_nop(const u8 *code)
 	return code[0] == 0x90 || (code[0] == 0x0f && code[1] == 0x1f);
 }
 
-struct decoding {
-	struct sweep *sweep;
-	const struct disassembler *tool;
-	csh capstone;
-	u64 count;	/* instructions so far */
-	u64 table_read; /* the count at the latest that may have read a jump table */
-	bool starts_go_function;
-	bool checks_stack;
-};
-
-static struct branch branch_of(const cs_insn *instruction)
+/* The address that the displacement at @code gives, in an instruction that ends with it. */
+static u64 relative_address(const u8 *code, u64 address)
 {
-	return (struct branch){
-		.address = instruction->address,
-		.probeable = classify(instruction->bytes, instruction->size) != FIRST_REFUSED,
-	};
+	s32 displacement;
+
+	memcpy(&displacement, code, sizeof(displacement));
+	return address + sizeof(displacement) + (u64)(s64)displacement;
 }
 
-static void on_direct_jump(struct sweep *sweep, const cs_insn *instruction, u64 target)
+static u64 call_target(const u8 *code, u64 address)
 {
-	const u8 *opcode = instruction->detail->x86.opcode;
-	u8 last = opcode[0] == 0x0f ? opcode[1] : opcode[0];
-	struct branch branch = branch_of(instruction);
-
-	branch.target = target;
-	if (last >> 4 == (opcode[0] == 0x0f ? 8 : 7))
-		branch.condition = hit_condition(last & 0xf);
-	else
-		branch.tests_register = instruction->id != X86_INS_JMP; /* loop, jrcxz */
-	sweep_direct_jump(sweep, branch);
+	if (code[0] == 0xe8)
+		return relative_address(code + 1, address + 1);
+	return code[0] == 0xff && code[1] == 0x15 ? relative_address(code + 2, address + 2) : 0;
 }
 
-/* A switch jumps through a table, and stays in the function. Any other such jump is a tail call. */
-static void on_indirect_jump(const struct decoding *self, const cs_insn *instruction,
-			     const cs_x86_op *to)
+static u64 stub_slot(const u8 *code, u64 address)
 {
-	bool table = to->type == X86_OP_MEM ?
-			     to->mem.index != X86_REG_INVALID :
-			     self->table_read && self->count - self->table_read <= TABLE_REACH;
+	size_t at = !memcmp(code, "\xf3\x0f\x1e\xfa", 4) ? 4 : 0; /* endbr64 */
 
-	if (!table && instruction->bytes[0] != 0x3e) /* notrack, which marks a switch */
-		sweep_indirect_jump(self->sweep, branch_of(instruction),
-				    to->type == X86_OP_MEM && to->mem.base == X86_REG_RIP);
+	at += code[at] == 0xf2; /* bnd */
+	return code[at] == 0xff && code[at + 1] == 0x25 ?
+		       relative_address(code + at + 2, address + at + 2) :
+		       0;
 }
 
-/* After growing its stack a Go function starts again, so its entry is probed past that check. */
-static void note_go_prologue(struct decoding *self, const cs_insn *instruction)
+/* The size of a ModRM byte together with the SIB byte and displacement that it asks for. */
+static u32 operand_size(const u8 *modrm)
 {
-	const cs_x86 *x86 = &instruction->detail->x86;
-	const cs_x86_op *second = &x86->operands[1];
-	bool memory = x86->op_count == 2 && second->type == X86_OP_MEM;
+	u8 mode = modrm[0] >> 6, base = modrm[0] & 7;
+	bool has_sib = base == 4;
 
-	if (self->count == 1 && memory && second->mem.segment == X86_REG_FS)
-		self->sweep->exits->doubt =
-			"it does not keep to the calling convention of Go 1.17 and later";
-	if (self->checks_stack && instruction->id == X86_INS_JBE)
-		self->sweep->exits->entry = instruction->address + instruction->size;
-	self->checks_stack = instruction->id == X86_INS_CMP && memory &&
-			     second->mem.base == X86_REG_R14 && second->mem.disp == GO_STACK_GUARD;
+	if (mode == 3)
+		return 1;
+	if (has_sib)
+		base = modrm[1] & 7;
+	return 1 + has_sib + (mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0);
 }
 
-static void on_instruction(struct decoding *self, const cs_insn *instruction)
+/*
+ * capstone 4 lacks many of the AVX-512 instructions in glibc's string functions. No instruction
+ * with a VEX or EVEX prefix is a jump, and the prefix settles its layout, so its size will do.
+ * Returns false for any other.
+ */
+static bool decode_vector(const u8 *code, struct instruction *instruction)
 {
-	const cs_x86 *x86 = &instruction->detail->x86;
-	const cs_x86_op *first = &x86->operands[0], *second = &x86->operands[1];
+	u32 prefix = code[0] == VEX2 ? 2 : code[0] == VEX3 ? 3 : code[0] == EVEX ? 4 : 0;
+	u8 map = code[0] == VEX2 ? 1 : code[1] & (code[0] == EVEX ? 0x07 : 0x1f);
+	const u8 *modrm = code + prefix + 1;
+	bool has_constant = map == 3 || (map == 1 && is_among(code[prefix],
+							      "\x70\x71\x72\x73\xc2\xc4\xc5\xc6"));
 
-	if (++self->count <= GO_PROLOGUE && self->starts_go_function)
-		note_go_prologue(self, instruction);
-	if (x86->op_count == 2 && second->type == X86_OP_MEM && instruction->id != X86_INS_LEA &&
-	    (second->mem.scale >= 4 || (second->mem.index != X86_REG_INVALID && second->size == 4)))
-		self->table_read = self->count;
-	if (instruction->id == X86_INS_RET)
-		sweep_return(self->sweep, branch_of(instruction));
-	else if (!self->tool->in_group(self->capstone, instruction, X86_GRP_JUMP) || !x86->op_count)
-		return;
-	else if (first->type == X86_OP_IMM)
-		on_direct_jump(self->sweep, instruction, (u64)first->imm);
-	else
-		on_indirect_jump(self, instruction, first);
-}
-
-static void decode(struct sweep *sweep, const struct piece *piece, const u8 *code)
-{
-	struct decoding self = { .sweep = sweep,
-				 .tool = disassembler_load(),
-				 .starts_go_function = sweep->go && piece == sweep->pieces };
-	uint64_t address = piece->address;
-	size_t left = piece->size;
-	cs_insn *instruction;
-
-	if (!self.tool) {
-		sweep->exits->doubt = "the disassembler, libcapstone, is not installed";
-		return;
+	if (!prefix || !is_among(map, code[0] == EVEX ? "\1\2\3\5\6" : "\1\2\3"))
+		return false;
+	if (map == 1 && code[prefix] == 0x77) { /* vzeroupper has no operand */
+		instruction->size = prefix + 1;
+		return true;
 	}
-	if (self.tool->open(CS_ARCH_X86, CS_MODE_64, &self.capstone)) {
-		sweep->failure = -ENOMEM;
-		return;
+	instruction->size = prefix + 1 + operand_size(modrm) + has_constant;
+	if ((*modrm & 0xc7) == 0x05) {
+		instruction->refers_to =
+			relative_address(modrm + 1, instruction->address + prefix + 2) +
+			has_constant;
+		instruction->reads = 1; /* at least */
 	}
-	self.tool->option(self.capstone, CS_OPT_DETAIL, CS_OPT_ON);
-	instruction = self.tool->allocate(self.capstone);
-	if (!instruction)
-		sweep->failure = -ENOMEM;
-	while (instruction && left && !sweep->failure && !sweep->exits->doubt) {
-		piece->starts[address - piece->address] = true;
-		if (self.tool->next(self.capstone, &code, &left, &address, instruction))
-			on_instruction(&self, instruction);
+	return true;
+}
+
+/* NULL if capstone does not know the instruction. */
+static const cs_insn *disassemble(const struct disassembler *tool, const struct code_block *block,
+				  u64 at)
+{
+	const u8 *code = block->bytes + at;
+	uint64_t address = block->address + at;
+	size_t left = block->size - at;
+
+	return tool->next(tool->handle, &code, &left, &address, tool->result) ? tool->result : NULL;
+}
+
+static void describe_jump(const cs_insn *decoded, struct instruction *instruction)
+{
+	const cs_x86 *x86 = &decoded->detail->x86;
+	const cs_x86_op *to = &x86->operands[0];
+	bool two_bytes = x86->opcode[0] == 0x0f;
+	u8 last = x86->opcode[two_bytes];
+
+	if (to->type == X86_OP_IMM) {
+		instruction->kind = INSTRUCTION_JUMP;
+		instruction->target = (u64)to->imm;
+		if (last >> 4 == (two_bytes ? 8 : 7))
+			instruction->condition = hit_condition(last & 0xf);
 		else
-			sweep->exits->doubt =
-				"it has an instruction that the disassembler does not know";
+			instruction->tests_register = decoded->id != X86_INS_JMP; /* loop, jrcxz */
+		return;
 	}
-	if (instruction)
-		self.tool->release(instruction, 1);
-	self.tool->close(&self.capstone);
+	instruction->kind = INSTRUCTION_INDIRECT_JUMP;
+	if (decoded->bytes[0] == NOTRACK ||
+	    (to->type == X86_OP_MEM && to->mem.index != X86_REG_INVALID))
+		instruction->source = JUMP_FROM_TABLE;
+	else if (to->type != X86_OP_MEM)
+		instruction->source = JUMP_FROM_REGISTER;
+	else if (to->mem.base == X86_REG_RIP)
+		instruction->source = JUMP_FROM_GOT;
+}
+
+static void describe_memory(const cs_insn *decoded, const cs_x86_op *operand,
+			    struct instruction *instruction)
+{
+	bool reads = decoded->id != X86_INS_LEA && decoded->id != X86_INS_NOP;
+
+	instruction->reads_table =
+		reads && (operand->mem.scale >= 4 ||
+			  (operand->mem.index != X86_REG_INVALID && operand->size == 4));
+	if (operand->mem.base == X86_REG_RIP) {
+		instruction->refers_to = decoded->address + decoded->size + (u64)operand->mem.disp;
+		instruction->reads = reads ? operand->size : 0;
+	}
+}
+
+static void describe(const struct disassembler *tool, const cs_insn *decoded,
+		     struct instruction *instruction)
+{
+	const cs_x86 *x86 = &decoded->detail->x86;
+
+	instruction->size = decoded->size;
+	instruction->probeable = trap_at(decoded->bytes, decoded->size) != TRAP_NONE;
+	for (u8 i = 0; i < x86->op_count; i++)
+		if (x86->operands[i].type == X86_OP_MEM)
+			describe_memory(decoded, &x86->operands[i], instruction);
+	switch (decoded->id) {
+	case X86_INS_RET:
+		instruction->kind = INSTRUCTION_RETURN;
+		break;
+	case X86_INS_CALL:
+		instruction->kind = INSTRUCTION_CALL;
+		instruction->target =
+			x86->operands[0].type == X86_OP_IMM ? (u64)x86->operands[0].imm : 0;
+		break;
+	case X86_INS_NOP:
+	case X86_INS_INT3:
+		instruction->kind = INSTRUCTION_PADDING;
+		break;
+	case X86_INS_UD2:
+	case X86_INS_HLT:
+		instruction->kind = INSTRUCTION_FAULT;
+		break;
+	default:
+		if (x86->op_count &&
+		    (tool->in_group(tool->handle, decoded, X86_GRP_JUMP) ||
+		     tool->in_group(tool->handle, decoded, X86_GRP_BRANCH_RELATIVE)))
+			describe_jump(decoded, instruction);
+	}
+}
+
+static const char *decode(const struct code_block *block, u64 at, struct instruction *instruction)
+{
+	const struct disassembler *tool = disassembler_load();
+	u8 code[LONGEST_INSTRUCTION] = { 0 };
+	const cs_insn *decoded;
+
+	*instruction = (struct instruction){ .address = block->address + at };
+	memcpy(code, block->bytes + at, min_u64(sizeof(code), block->size - at));
+	if (!tool)
+		return "the disassembler, libcapstone, is not installed";
+	if (decode_vector(code, instruction))
+		return NULL;
+	decoded = disassemble(tool, block, at);
+	if (!decoded)
+		return "it has an instruction that the disassembler does not know";
+	describe(tool, decoded, instruction);
+	return NULL;
+}
+
+static const char *find_go_entry(const struct code_block *function, u64 *entry)
+{
+	const struct disassembler *tool = disassembler_load();
+	bool checks_stack = false;
+	const cs_insn *decoded;
+	u64 at = 0;
+
+	for (int count = 0; tool && count < GO_PROLOGUE; count++, at += decoded->size) {
+		const cs_x86_op *second;
+		bool memory;
+
+		decoded = disassemble(tool, function, at);
+		if (!decoded)
+			break;
+		second = &decoded->detail->x86.operands[1];
+		memory = decoded->detail->x86.op_count == 2 && second->type == X86_OP_MEM;
+		if (!count && memory && second->mem.segment == X86_REG_FS)
+			return "it does not keep to the calling convention of Go 1.17 and later";
+		if (checks_stack && decoded->id == X86_INS_JBE)
+			*entry = decoded->address + decoded->size;
+		checks_stack = decoded->id == X86_INS_CMP && memory &&
+			       second->mem.base == X86_REG_R14 &&
+			       second->mem.disp == GO_STACK_GUARD;
+	}
+	return NULL;
 }
 
 const struct architecture x86_64_code = {
 	.alignment = 1,
-	.classify = classify,
-	.loads_stack_pointer = loads_stack_pointer,
-	.is_nop = is_nop,
+	.trap_at = trap_at,
 	.decode = decode,
+	.find_go_entry = find_go_entry,
+	.is_nop = is_nop,
+	.call_target = call_target,
+	.stub_slot = stub_slot,
 };
 
 #endif

@@ -10,22 +10,25 @@
 
 #define EXIT_OFFSET 3
 
-/* Each has its return at EXIT_OFFSET. The kernel emulates a push, and steps over a mov. */
+/*
+ * An exit probe goes at EXIT_OFFSET, and takes the same kind of trap as the entry's. The kernel
+ * emulates a push and a nop, and steps over a mov and a ret.
+ */
 __asm__(".pushsection .text\n"
 	"cost_stepped_exits: mov %rdi, %rax; ret\n"
 	"cost_stepped_return: mov %rdi, %rax; ret\n"
-	"cost_emulated_exits: push %rbp; pop %rbp; nop; ret\n"
-	"cost_emulated_return: push %rbp; pop %rbp; nop; ret\n"
+	"cost_emulated_exits: push %rbp; pop %rbp; nop; nop; ret\n"
+	"cost_emulated_return: push %rbp; pop %rbp; nop; nop; ret\n"
 	".popsection");
 
 #else
 
 #define EXIT_OFFSET 4
 
-/* The kernel emulates an adr, and steps over a mov. */
+/* The same. The kernel emulates an adr and a ret, and steps over a mov. */
 __asm__(".pushsection .text\n"
 	".balign 4\n"
-	"cost_stepped_exits: mov x1, x0; ret\n"
+	"cost_stepped_exits: mov x1, x0; mov x1, x0; ret\n"
 	"cost_stepped_return: mov x1, x0; ret\n"
 	"cost_emulated_exits: adr x1, .; ret\n"
 	"cost_emulated_return: adr x1, .; ret\n"
@@ -48,15 +51,26 @@ static int find_offset(struct dl_phdr_info *loaded, size_t size, void *context)
 	return 1;
 }
 
-static int add_own(struct planner *planner, void (*code)(void), bool return_probe)
+static int add_own(struct planner *planner, enum trap_kind first, bool return_probe)
 {
+	static void (*const codes[2][2])(void) = {
+		[TRAP_EMULATED] = { cost_emulated_exits, cost_emulated_return },
+		[TRAP_STEPPED] = { cost_stepped_exits, cost_stepped_return },
+	};
+	void (*code)(void) = codes[first][return_probe];
 	u64 cookie = planner->plan->functions.count | HIT_OWN;
-	struct function *function = vec_push_new(&planner->plan->functions, sizeof(*function));
 	struct probe probe = { PROBE_USER, false, planner->own_file, (uintptr_t)code };
+	struct function *function;
 
+	if (planner->costs[first][return_probe])
+		return 0;
+	function = vec_push_new(&planner->plan->functions, sizeof(*function));
 	if (!function)
 		return -ENOMEM;
-	*function = (struct function){ .own = true, .code = code };
+	*function = (struct function){ .own = true,
+				       .code = code,
+				       .traps = { first, return_probe ? TRAP_RETURN : first } };
+	planner->costs[first][return_probe] = (u32)planner->plan->functions.count;
 	dl_iterate_phdr(find_offset, &probe.offset);
 	probe.cookie = cookie | HIT_ENTER;
 	if (plan_add_probe(planner->plan, probe))
@@ -67,14 +81,8 @@ static int add_own(struct planner *planner, void (*code)(void), bool return_prob
 	return plan_add_probe(planner->plan, probe);
 }
 
-int planner_cost_of(struct planner *planner, const struct approach *approach, u32 *function)
+int planner_cost_of(struct planner *planner, enum trap_kind first, bool return_probe, u32 *function)
 {
-	static void (*const codes[2][2])(void) = {
-		{ cost_stepped_exits, cost_stepped_return },
-		{ cost_emulated_exits, cost_emulated_return },
-	};
-	bool emulated = approach->first == FIRST_EMULATED;
-	u32 *known = &planner->costs[emulated][approach->return_probe];
 	int own = planner->own_file ?
 			  -1 :
 			  openat(planner->scope->proc, "self/exe", O_RDONLY | O_CLOEXEC);
@@ -83,12 +91,11 @@ int planner_cost_of(struct planner *planner, const struct approach *approach, u3
 		planner->own_file = plan_add_file(planner->plan, own, "procstat", FILE_OWN);
 		close(own);
 	}
-	if (!*known && planner->own_file) {
-		if (add_own(planner, codes[emulated][approach->return_probe],
-			    approach->return_probe))
-			return -ENOMEM;
-		*known = (u32)planner->plan->functions.count;
-	}
-	*function = *known ? *known - 1 : NO_FUNCTION;
+	*function = NO_FUNCTION;
+	if (!planner->own_file)
+		return 0;
+	if (add_own(planner, first, false) || add_own(planner, first, return_probe))
+		return -ENOMEM;
+	*function = planner->costs[first][return_probe] - 1;
 	return 0;
 }

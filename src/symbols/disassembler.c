@@ -8,27 +8,29 @@
 #define TEXT_OF(number) #number
 #define LIBRARY(major) "libcapstone.so." TEXT_OF(major)
 
+#ifdef STATIC_BUILD
+#define load_library() ((void *)1)
+#define function_of(library, name) name
+#else
+#define load_library() dlopen(LIBRARY(CS_API_MAJOR), RTLD_NOW)
+#define function_of(library, name) ((typeof(name) *)dlsym(library, #name))
+#endif
+
 const struct disassembler *disassembler_load(void)
 {
-#ifdef STATIC_BUILD
-	static const struct disassembler linked = {
-		cs_open, cs_option, cs_malloc, cs_disasm_iter, cs_insn_group, cs_free, cs_close,
-	};
+	static struct disassembler tool;
+	void *library;
 
-	return &linked;
-#else
-	static struct disassembler loaded;
-	void *library = loaded.close ? NULL : dlopen(LIBRARY(CS_API_MAJOR), RTLD_NOW);
-
-	if (library)
-		loaded = (struct disassembler){
-			dlsym(library, "cs_open"),	 dlsym(library, "cs_option"),
-			dlsym(library, "cs_malloc"),	 dlsym(library, "cs_disasm_iter"),
-			dlsym(library, "cs_insn_group"), dlsym(library, "cs_free"),
-			dlsym(library, "cs_close"),
-		};
-	return loaded.close ? &loaded : NULL;
-#endif
+	if (tool.result)
+		return &tool;
+	library = load_library();
+	if (!library || function_of(library, cs_open)(CS_ARCH_X86, CS_MODE_64, &tool.handle))
+		return NULL;
+	function_of(library, cs_option)(tool.handle, CS_OPT_DETAIL, CS_OPT_ON);
+	tool.next = function_of(library, cs_disasm_iter);
+	tool.in_group = function_of(library, cs_insn_group);
+	tool.result = function_of(library, cs_malloc)(tool.handle);
+	return tool.result ? &tool : NULL;
 }
 
 #endif

@@ -7,16 +7,13 @@
 #include <capstone.h>
 
 struct disassembler {
-	typeof(cs_open) *open;
-	typeof(cs_option) *option;
-	typeof(cs_malloc) *allocate;
+	csh handle;
+	cs_insn *result; /* room for one instruction, with its details */
 	typeof(cs_disasm_iter) *next;
 	typeof(cs_insn_group) *in_group;
-	typeof(cs_free) *release;
-	typeof(cs_close) *close;
 };
 
-/* NULL if it is not installed. */
+/* The process's one disassembler, or NULL if capstone is not installed. */
 const struct disassembler *disassembler_load(void);
 
 #endif

@@ -4,63 +4,23 @@
 #include <link.h>
 #include <string.h>
 
+#include "symbols/relocations.h"
 #include "symbols/scope.h"
 #include "target/proc.h"
-
-#ifdef __x86_64__
-#define IRELATIVE R_X86_64_IRELATIVE
-#define JUMP_SLOT R_X86_64_JUMP_SLOT
-#define GLOB_DAT R_X86_64_GLOB_DAT
-#else
-#define IRELATIVE R_AARCH64_IRELATIVE
-#define JUMP_SLOT R_AARCH64_JUMP_SLOT
-#define GLOB_DAT R_AARCH64_GLOB_DAT
-#endif
-
-static bool names_symbol(const struct object *user, const GElf_Shdr *relocations,
-			 const GElf_Rela *entry, const char *name)
-{
-	Elf_Scn *table = elf_getscn(user->elf, relocations->sh_link);
-	const char *own;
-	GElf_Shdr header;
-	GElf_Sym symbol;
-
-	if (!gelf_getshdr(table, &header) ||
-	    !gelf_getsym(elf_getdata(table, NULL), (int)GELF_R_SYM(entry->r_info), &symbol))
-		return false;
-	own = elf_strptr(user->elf, header.sh_link, symbol.st_name);
-	return own && !strcmp(own, name);
-}
 
 /* The word of @user in which the loader leaves the resolver's answer, or 0. */
 static u64 answer_slot(const struct object *user, const struct object *object,
 		       const struct symbol *symbol)
 {
-	GElf_Shdr header;
-
-	for (Elf_Scn *section = NULL;
-	     (section = object_section(user, section, SHT_RELA, &header));) {
-		Elf_Data *data = elf_getdata(section, NULL);
-		GElf_Rela entry;
-
-		for (int i = 0; data && gelf_getrela(data, i, &entry); i++) {
-			u64 type = GELF_R_TYPE(entry.r_info);
-
-			if (type == IRELATIVE ?
-				    user == object && (u64)entry.r_addend == symbol->address :
-				    (type == JUMP_SLOT || type == GLOB_DAT) && !symbol->version &&
-					    names_symbol(user, &header, &entry, symbol->name))
-				return entry.r_offset;
-		}
-	}
-	return 0;
+	return relocation_slot(user, symbol->version ? NULL : symbol->name,
+			       user == object ? symbol->address : 0);
 }
 
 static u64 load_bias(const struct object *object)
 {
 	u64 address;
 
-	return object_address(object, object->mapped_offset, &address) ?
+	return object_address(object, object->mapped_offset, true, &address) ?
 		       object->mapped_at - address :
 		       0;
 }

@@ -1,129 +1,272 @@
 // SPDX-License-Identifier: MIT
 /*
- * What a program will have mapped, worked out as the kernel and the loader would, without running
- * it.
+ * The libraries that a program will have mapped, sought as glibc's or musl's loader would. Asking
+ * the loader would run code that the program chooses.
  */
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
+#ifdef __x86_64__
+#include <sys/platform/x86.h>
+#endif
+
+#include "symbols/launch.h"
 #include "symbols/scope.h"
 #include "util/file.h"
 #include "util/text.h"
 
 #define CACHE_SIZE (4U << 20)
-#define USUAL_DIRECTORIES "/lib64:/usr/lib64:/lib:/usr/lib"
-#define MAX_INTERPRETERS 4
+#define GLIBC_DIRECTORIES "/lib64:/usr/lib64:/lib:/usr/lib"
+#define MUSL_DIRECTORIES "/lib:/usr/local/lib:/usr/lib"
+#define HWCAPS "glibc-hwcaps/"
 #define MAX_OBJECTS 1024
 
-static struct object *try_file(struct scope *scope, const char *path, struct error *error)
-{
-	char real[PATH_MAX];
-	int fd = realpath(path, real) ? open_as_seen_by(scope->proc, 0, real) : -1;
-	struct object *object;
+#ifdef __x86_64__
+#define MUSL_PATH_FILE "/etc/ld-musl-x86_64.path"
+#else
+#define MUSL_PATH_FILE "/etc/ld-musl-aarch64.path"
+#endif
 
-	return fd < 0 || scope_adopt(scope, fd, real, &object, error) ? NULL : object;
+struct loading {
+	struct scope *scope;
+	struct launch launch;
+	const struct object *program;
+	size_t first; /* its place in the scope; what it loads comes after */
+	bool musl;
+};
+
+/*
+ * The subdirectories in which glibc looks for a build for this CPU, best first. The last is "".
+ * GLIBC_TUNABLES masks features here as it will in a command.
+ */
+static const char *const *hwcaps_directories(void)
+{
+	static const char *const all[] = { HWCAPS "x86-64-v4/", HWCAPS "x86-64-v3/",
+					   HWCAPS "x86-64-v2/", "", NULL };
+	int level = 0;
+
+#ifdef __x86_64__
+	bool v2 = CPU_FEATURE_ACTIVE(CMPXCHG16B) && CPU_FEATURE_ACTIVE(LAHF64_SAHF64) &&
+		  CPU_FEATURE_ACTIVE(POPCNT) && CPU_FEATURE_ACTIVE(SSE3) &&
+		  CPU_FEATURE_ACTIVE(SSSE3) && CPU_FEATURE_ACTIVE(SSE4_1) &&
+		  CPU_FEATURE_ACTIVE(SSE4_2);
+	bool v3 = v2 && CPU_FEATURE_ACTIVE(AVX) && CPU_FEATURE_ACTIVE(AVX2) &&
+		  CPU_FEATURE_ACTIVE(BMI1) && CPU_FEATURE_ACTIVE(BMI2) &&
+		  CPU_FEATURE_ACTIVE(F16C) && CPU_FEATURE_ACTIVE(FMA) &&
+		  CPU_FEATURE_ACTIVE(LZCNT) && CPU_FEATURE_ACTIVE(MOVBE);
+	bool v4 = v3 && CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) &&
+		  CPU_FEATURE_ACTIVE(AVX512CD) && CPU_FEATURE_ACTIVE(AVX512DQ) &&
+		  CPU_FEATURE_ACTIVE(AVX512VL);
+
+	level = v2 + v3 + v4;
+#endif
+	return all + 3 - level;
 }
 
-/* @directories has colons between them, and may be NULL. */
-static struct object *search(struct scope *scope, const char *directories,
-			     const struct object *user, const char *file)
+/* @pid is as for open_as_seen_by(). The object gets the path that symbolic links lead to. */
+static struct object *try_file(struct scope *scope, int pid, const char *path, struct error *error)
 {
+	int fd = open_as_seen_by(scope->proc, pid, path);
+	char link[32], real[PATH_MAX] = "";
+	struct object *object;
+
+	snprintf(link, sizeof(link), "self/fd/%d", fd);
+	if (fd < 0)
+		return NULL;
+	if (readlinkat(scope->proc, link, real, sizeof(real) - 1) > 0)
+		path = real;
+	return scope_adopt(scope, fd, path, &object, error) ? NULL : object;
+}
+
+/* @directory has @length bytes, and may begin with $ORIGIN, which is the directory of @user. */
+static struct object *search_directory(const struct loading *loading, const char *directory,
+				       int length, const struct object *user, const char *file)
+{
+	int origin = !strncmp(directory, "$ORIGIN", 7)	 ? 7 :
+		     !strncmp(directory, "${ORIGIN}", 9) ? 9 :
+							   0;
 	struct object *found = NULL;
 	struct error unused;
 
-	for (const char *at = directories; !found && at && *at; at += strspn(at, ":")) {
-		int length = (int)strcspn(at, ":");
-		int origin = !strncmp(at, "$ORIGIN", 7) ? 7 : !strncmp(at, "${ORIGIN}", 9) ? 9 : 0;
+	for (const char *const *hwcaps = hwcaps_directories(); !found && *hwcaps; hwcaps++) {
 		char path[PATH_MAX];
 
-		snprintf(path, sizeof(path), "%.*s%.*s/%s",
+		if (loading->musl && **hwcaps)
+			continue;
+		snprintf(path, sizeof(path), "%.*s%.*s/%s%s",
 			 origin ? (int)(text_basename(user->path) - user->path) : 0, user->path,
-			 length - origin, at + origin, file);
-		found = length ? try_file(scope, path, &unused) : NULL;
-		at += length;
+			 length - origin, directory + origin, *hwcaps, file);
+		found = try_file(loading->scope, 0, path, &unused);
 	}
 	return found;
 }
 
-/* Whatever its format, the loader's cache holds each library's path as a terminated string. */
-static struct object *search_cache(struct scope *scope, const char *name, bool exact)
+/* @directories has colons or line ends between them, and may be NULL. */
+static bool search(const struct loading *loading, const char *directories,
+		   const struct object *user, const char *file)
 {
-	char *cache = malloc(CACHE_SIZE);
-	ssize_t size = cache ? file_read(AT_FDCWD, cache, CACHE_SIZE, "/etc/ld.so.cache") : 0;
+	for (const char *at = directories; at && *at; at += strspn(at, ":\n")) {
+		int length = (int)strcspn(at, ":\n");
+
+		if (length && search_directory(loading, at, length, user, file))
+			return true;
+		at += length;
+	}
+	return false;
+}
+
+static bool is_for_level(const char *path, const char *hwcaps)
+{
+	return *hwcaps ? !!strstr(path, hwcaps) : !strstr(path, HWCAPS);
+}
+
+/* Whatever its format, the loader's cache holds each library's path as a terminated string. */
+static struct object *search_cache(struct scope *scope, int pid, const char *name, bool exact)
+{
+	int fd = open_as_seen_by(scope->proc, pid, "/etc/ld.so.cache");
+	char *cache = fd < 0 ? NULL : calloc(CACHE_SIZE, 1);
+	ssize_t size = cache ? read(fd, cache, CACHE_SIZE - 1) : 0;
 	struct object *found = NULL;
 	struct error unused;
 
-	for (ssize_t at = 0; !found && at < size; at += (ssize_t)strlen(cache + at) + 1) {
-		const char *file = text_basename(cache + at);
+	for (const char *const *hwcaps = hwcaps_directories(); *hwcaps; hwcaps++) {
+		for (ssize_t at = 0; !found && at < size; at += (ssize_t)strlen(cache + at) + 1) {
+			const char *path = cache + at, *file = text_basename(path);
 
-		if (cache[at] == '/' &&
-		    (exact ? !strcmp(file, name) : library_is_called(file, name)))
-			found = try_file(scope, cache + at, &unused);
+			if (*path == '/' && is_for_level(path, *hwcaps) &&
+			    (exact ? !strcmp(file, name) : library_is_called(file, name)))
+				found = try_file(scope, pid, path, &unused);
+		}
 	}
 	free(cache);
+	if (fd >= 0)
+		close(fd);
 	return found;
 }
 
 struct object *scope_add_library(struct scope *scope, const char *name)
 {
-	return search_cache(scope, name, false);
+	return search_cache(scope, scope->pid, name, false);
 }
 
-static void add_needed(struct scope *scope, const struct object *program, const struct object *user,
-		       const char *file)
+static void search_as_musl(const struct loading *loading, const struct object *user,
+			   const char *file)
+{
+	const struct object *const users[] = { user, loading->program };
+	char system[PATH_MAX];
+
+	if (library_is_libc(file) ||
+	    search(loading, loading->launch.library_path, loading->program, file))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(users); i++) {
+		const char *run_path = object_dynamic_text(users[i], DT_RUNPATH, 0);
+
+		if (search(loading,
+			   run_path ? run_path : object_dynamic_text(users[i], DT_RPATH, 0),
+			   users[i], file))
+			return;
+	}
+	search(loading,
+	       file_read(AT_FDCWD, system, sizeof(system), MUSL_PATH_FILE) < 0 ? MUSL_DIRECTORIES :
+										 system,
+	       user, file);
+}
+
+static void search_as_glibc(const struct loading *loading, const struct object *user,
+			    const char *file)
 {
 	const char *run_path = object_dynamic_text(user, DT_RUNPATH, 0);
+	const struct object *program = loading->program;
+
+	if (!run_path &&
+	    (search(loading, object_dynamic_text(user, DT_RPATH, 0), user, file) ||
+	     search(loading, object_dynamic_text(program, DT_RPATH, 0), program, file)))
+		return;
+	if (!search(loading, loading->launch.library_path, program, file) &&
+	    !search(loading, run_path, user, file) && !search_cache(loading->scope, 0, file, true))
+		search(loading, GLIBC_DIRECTORIES, user, file);
+}
+
+static void add_library(const struct loading *loading, const struct object *user, const char *file)
+{
+	const struct vec *objects = &loading->scope->objects;
 	struct error unused;
 
+	/* The loader takes a library that it has already, such as a preloaded one, by its soname.
+	 */
+	for (size_t at = loading->first; at < objects->count; at++) {
+		const char *soname = object_dynamic_text(objects->items[at], DT_SONAME, 0);
+
+		if (soname && !strcmp(soname, file))
+			return;
+	}
 	if (strchr(file, '/'))
-		try_file(scope, file, &unused);
-	else if ((run_path ||
-		  (!search(scope, object_dynamic_text(user, DT_RPATH, 0), user, file) &&
-		   !search(scope, object_dynamic_text(program, DT_RPATH, 0), program, file))) &&
-		 !search(scope, getenv("LD_LIBRARY_PATH"), program, file) &&
-		 !search(scope, run_path, user, file) && !search_cache(scope, file, true))
-		search(scope, USUAL_DIRECTORIES, user, file);
+		try_file(loading->scope, 0, file, &unused);
+	else if (loading->musl)
+		search_as_musl(loading, user, file);
+	else
+		search_as_glibc(loading, user, file);
 }
 
-/* Replaces a script's path with its interpreter's, looking through env(1). */
-static bool follow_script(const struct scope *scope, char path[PATH_MAX])
+/* @list has blanks or colons between the files, and may be NULL. */
+static void add_preloads(const struct loading *loading, const char *list)
 {
-	int fd = open_as_seen_by(scope->proc, 0, path);
-	char line[256] = "", *word, *rest;
-	bool script = fd >= 0 && read(fd, line, sizeof(line) - 1) > 2 && !strncmp(line, "#!", 2);
+	static const char *const separators = " \t\n:";
 
-	if (fd >= 0)
-		close(fd);
-	line[strcspn(line, "\n")] = '\0';
-	word = script ? strtok_r(line + 2, " \t", &rest) : NULL;
-	if (word && !strcmp(text_basename(word), "env"))
-		while ((word = strtok_r(NULL, " \t", &rest)) && (*word == '-' || strchr(word, '=')))
-			;
-	return word && !program_find(word, getenv("PATH"), path);
+	for (const char *at = list; at && *at; at += strspn(at, separators)) {
+		int length = (int)strcspn(at, separators);
+		char file[PATH_MAX];
+
+		snprintf(file, sizeof(file), "%.*s", length, at);
+		if (length)
+			add_library(loading, loading->program, file);
+		at += length;
+	}
 }
 
-int scope_add_program(struct scope *scope, const char *given)
+/* False for a static program, which has no loader. */
+static bool add_loader(struct loading *loading)
 {
-	size_t first = scope->objects.count;
-	struct object *program;
+	struct object *loader;
 	char path[PATH_MAX];
+	struct error unused;
 
-	snprintf(path, sizeof(path), "%s", given);
-	for (int i = 0; i < MAX_INTERPRETERS && follow_script(scope, path); i++)
-		;
-	program = try_file(scope, path, &scope->refusal);
+	if (!object_interpreter(loading->program, path))
+		return false;
+	loader = try_file(loading->scope, 0, path, &unused);
+	if (loader) {
+		loader->loader = true;
+		loading->musl = object_is_musl(loader);
+	}
+	return true;
+}
+
+void scope_add_command(struct scope *scope, const char *path, char *const *arguments)
+{
+	struct loading loading = { .scope = scope, .first = scope->objects.count };
+	char preloads[PATH_MAX];
+	struct object *program;
+
+	launch_resolve(&loading.launch, scope->proc, path, arguments);
+	program = try_file(scope, 0, loading.launch.program, &scope->refusal);
 	if (!program)
-		return 0;
+		return;
 	program->program = true;
-	for (size_t at = first; at < scope->objects.count && at < first + MAX_OBJECTS; at++) {
+	loading.program = program;
+	if (!add_loader(&loading))
+		return;
+	add_preloads(&loading, loading.launch.preload);
+	if (!loading.musl &&
+	    file_read(AT_FDCWD, preloads, sizeof(preloads), "/etc/ld.so.preload") > 0)
+		add_preloads(&loading, preloads);
+	for (size_t at = loading.first;
+	     at < scope->objects.count && at < loading.first + MAX_OBJECTS; at++) {
 		const struct object *user = scope->objects.items[at];
 		const char *file;
 
 		for (size_t nth = 0;
 		     nth < MAX_OBJECTS && (file = object_dynamic_text(user, DT_NEEDED, nth)); nth++)
-			add_needed(scope, program, user, file);
+			add_library(&loading, user, file);
 	}
-	return 0;
 }

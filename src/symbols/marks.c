@@ -7,55 +7,68 @@
 #include "symbols/planner.h"
 #include "symbols/spec.h"
 #include "symbols/tracepoints.h"
+#include "symbols/uretprobe.h"
 #include "util/machine.h"
 #include "util/near.h"
 
 #define MAX_SITES 1000 /* of one probe */
 
-static bool same_text(const char *a, const char *b)
-{
-	return a == b || (a && b && !strcmp(a, b));
-}
-
-/* Two probes on one site fire in no set order, so the newest becomes part of an older one there. */
-static void merge_newest(struct probe_plan *plan)
-{
-	struct probe *newest = plan->probes.items[plan->probes.count - 1], *older;
-
-	vec_for_each(older, &plan->probes) {
-		if (older == newest || older->cookie >> 32 != newest->cookie >> 32 ||
-		    older->file != newest->file || older->offset != newest->offset ||
-		    older->on_return != newest->on_return || !same_text(older->name, newest->name))
-			continue;
-		older->cookie |= newest->cookie;
-		free(plan->probes.items[--plan->probes.count]);
-		return;
-	}
-}
-
 /* @object is NULL for a probe in the kernel. */
 static int add_mark(struct planner *planner, const struct object *object, u64 address,
 		    struct probe probe, struct error *error)
 {
-	size_t before = planner->plan->probes.count;
+	return planner_add_mark(planner, object, address, probe) ? error_no_memory(error) : 0;
+}
 
-	if (object ? planner_add_at(planner, object, address, probe) :
-		     plan_add_probe(planner->plan, probe))
-		return error_no_memory(error);
-	if (planner->plan->probes.count > before)
-		merge_newest(planner->plan);
-	return 0;
+static bool only_returns(const struct exits *exits)
+{
+	const struct exit_site *site = exits->sites.count ? exits->sites.items[0] : NULL;
+
+	return site && site->address == exits->entry && !site->flags;
+}
+
+static bool can_end_in_jump(const struct exits *exits)
+{
+	const struct exit_site *site;
+
+	vec_for_each(site, &exits->sites) {
+		if (!(site->flags & HIT_CONTINUES) &&
+		    (site->flags & HIT_TAIL_CALL || !site->certain))
+			return true;
+	}
+	return false;
 }
 
 /* With no call to compare the stack with, only the exits that are certain will do. */
+static int add_exits(struct planner *planner, const struct match *match, const struct exits *exits,
+		     u64 cookie, struct error *error)
+{
+	const struct exit_site *site;
+	bool left_out = false;
+	int result = 0;
+
+	vec_for_each(site, &exits->sites) {
+		if (site->flags & HIT_CONTINUES)
+			continue;
+		left_out |= !site->certain;
+		if (!result && site->certain)
+			result = add_mark(planner, match->object, site->address,
+					  (struct probe){ .cookie = cookie | site->flags }, error);
+	}
+	if (left_out)
+		notice("%s can end in a jump, and a return by way of that may be missed",
+		       match->name);
+	return result;
+}
+
 static int add_return(struct planner *planner, const struct match *match,
 		      const struct approach *approach, u64 cookie, struct error *error)
 {
-	const struct exit_site *site;
-	bool left_out = false, tail_call = false;
-	int result = 0;
+	bool is_step = (u16)cookie, empty = only_returns(&approach->exits);
 
-	if (approach->return_probe)
+	/* A return probe is safe where the first instruction uses up the return address. */
+	if (approach->return_probe || (is_step && empty && planner->returns == RETURNS_AUTO &&
+				       !(approach->flags & HIT_GO) && !uretprobe_meets_seccomp()))
 		return add_mark(planner, match->object, match->address,
 				(struct probe){ .on_return = true, .cookie = cookie }, error);
 	if (approach->untimed)
@@ -63,32 +76,22 @@ static int add_return(struct planner *planner, const struct match *match,
 			error, -ENOTSUP,
 			"end the step at another probe; --return-probes always may kill the target",
 			"cannot probe the return of %s safely: %s", match->name, approach->untimed);
-	vec_for_each(site, &approach->exits.sites) {
-		if (site->flags & HIT_CONTINUES)
-			continue;
-		if (site->address == approach->exits.entry)
-			return error_set(
-				error, -ENOTSUP, "use uprobe in its place",
-				"%s ends at its first instruction, so it has no return to tell from its entry",
-				match->name);
-		left_out |= !site->certain;
-		tail_call |= site->flags & HIT_TAIL_CALL;
-		if (!result && site->certain)
-			result = add_mark(planner, match->object, site->address,
-					  (struct probe){ .cookie = cookie | site->flags }, error);
-	}
-	if (left_out || tail_call)
-		notice("%s can end in a jump, %s", match->name,
-		       left_out ? "and a return by way of that may be missed" :
-				  "which is taken for its return");
-	return result;
+	if (is_step && empty)
+		return error_set(
+			error, -ENOTSUP, "use uprobe in its place",
+			"%s ends at its first instruction, so it has no return to tell from its entry",
+			match->name);
+	if (is_step && planner->steps_need_frames && !(approach->flags & HIT_GO))
+		return planner_time_step(planner, match, cookie) ? error_no_memory(error) : 0;
+	return add_exits(planner, match, &approach->exits, cookie, error);
 }
 
 static int add_user_function(struct planner *planner, const struct match *match, bool on_return,
 			     u64 cookie, struct error *error)
 {
 	struct approach approach;
-	int result = planner_approach(planner, match, &approach) ? error_no_memory(error) : 0;
+	int result =
+		planner_approach(planner, match, false, &approach) ? error_no_memory(error) : 0;
 
 	if (!result && approach.unprobed)
 		result = error_set(error, -ENOTSUP, "probe a function that calls it",
@@ -258,11 +261,54 @@ static int add_step(struct planner *planner, const struct vec *step, u64 cookie,
 	return 0;
 }
 
+/* What cannot be probed is passed over here, and reported when its probes are added. */
+static bool returns_by_jump(const struct planner *planner, const struct probe_spec *spec)
+{
+	struct vec matches = { 0 };
+	const struct match *match;
+	struct error unused;
+	bool jumps = false;
+
+	if (spec->kind == SPEC_URETPROBE)
+		match_functions(planner->scope, spec->name, spec->path, &matches, &unused);
+	vec_for_each(match, &matches) {
+		struct approach approach;
+
+		if (jumps || !match->object || matches.count > MAX_SITES)
+			break;
+		jumps = !planner_approach(planner, match, false, &approach) &&
+			can_end_in_jump(&approach.exits);
+		vec_clear(&approach.exits.sites, free);
+	}
+	vec_clear(&matches, match_free);
+	return jumps;
+}
+
+/*
+ * A tail call comes before the function's return, so such a function's calls are followed as those
+ * of --func are. The other uretprobe steps then are too, which keeps returns at one instant in
+ * order.
+ */
+static bool steps_need_frames(const struct planner *planner, const struct vec *steps)
+{
+	const struct probe_spec *spec;
+	const struct vec *step;
+
+	vec_for_each(step, steps) {
+		vec_for_each(spec, step) {
+			if (returns_by_jump(planner, spec))
+				return true;
+		}
+	}
+	return false;
+}
+
 int planner_add_marks(struct planner *planner, const struct vec *steps, const struct vec *counts,
 		      struct error *error)
 {
 	int result = 0;
 
+	planner->steps_need_frames = steps_need_frames(planner, steps);
 	for (u32 i = 0; !result && i < steps->count; i++) {
 		char what[24];
 

@@ -61,7 +61,7 @@ bool object_offset(const struct object *object, u64 address, bool code, u64 *off
 	return false;
 }
 
-bool object_address(const struct object *object, u64 offset, u64 *address)
+bool object_address(const struct object *object, u64 offset, bool code, u64 *address)
 {
 	GElf_Phdr segment;
 
@@ -70,10 +70,22 @@ bool object_address(const struct object *object, u64 offset, u64 *address)
 		u64 first = segment.p_offset & ~(u64)(getpagesize() - 1);
 
 		*address = offset - segment.p_offset + segment.p_vaddr;
-		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && offset >= first &&
-		    offset < segment.p_offset + segment.p_filesz)
+		if (segment.p_type == PT_LOAD && !!(segment.p_flags & PF_X) == code &&
+		    offset >= first && offset < segment.p_offset + segment.p_filesz)
 			return true;
 	}
+	return false;
+}
+
+bool object_has_code_in(const struct object *object, u64 address, u64 size)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; segment_at(object, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+		    (address - segment.p_vaddr < segment.p_filesz ||
+		     segment.p_vaddr - address < size))
+			return true;
 	return false;
 }
 
@@ -95,19 +107,44 @@ Elf_Scn *object_section(const struct object *object, Elf_Scn *after, u32 type, G
 	return after;
 }
 
-bool object_has_section(const struct object *object, const char *name, GElf_Shdr *header)
+const char *object_section_name(const struct object *object, Elf_Scn *section, GElf_Shdr *header)
 {
+	const char *name = NULL;
 	size_t names;
 
-	if (elf_getshdrstrndx(object->elf, &names))
-		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
-		const char *own = gelf_getshdr(section, header) ?
-					  elf_strptr(object->elf, names, header->sh_name) :
-					  NULL;
+	if (!elf_getshdrstrndx(object->elf, &names) && gelf_getshdr(section, header))
+		name = elf_strptr(object->elf, names, header->sh_name);
+	return name ? name : "";
+}
 
-		if (own && !strcmp(own, name))
-			return true;
+Elf_Scn *object_section_named(const struct object *object, const char *name, GElf_Shdr *header)
+{
+	Elf_Scn *section = NULL;
+
+	while ((section = elf_nextscn(object->elf, section)))
+		if (!strcmp(object_section_name(object, section, header), name))
+			break;
+	return section;
+}
+
+bool object_has_section(const struct object *object, const char *name, GElf_Shdr *header)
+{
+	return object_section_named(object, name, header);
+}
+
+bool object_interpreter(const struct object *object, char path[PATH_MAX])
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; segment_at(object, i, &segment); i++) {
+		ssize_t size;
+
+		if (segment.p_type != PT_INTERP)
+			continue;
+		size = pread(object->fd, path, min_u64(segment.p_filesz, PATH_MAX - 1),
+			     (off_t)segment.p_offset);
+		path[size > 0 ? size : 0] = '\0';
+		return true;
 	}
 	return false;
 }
@@ -134,6 +171,24 @@ const char *object_dynamic_text(const struct object *object, s64 tag, size_t nth
 		       NULL;
 }
 
+u64 object_first_code(const struct object *object)
+{
+	u64 address = 0, offset;
+	GElf_Shdr header;
+	GElf_Dyn entry;
+
+	if (!object->library || object->loader)
+		address = object->entry;
+	else if (dynamic_entry(object, DT_INIT, 0, &header, &entry))
+		address = entry.d_un.d_ptr;
+	/* Some linkers leave this word zero, for the loader to fill in. */
+	else if (!object_section(object, NULL, SHT_INIT_ARRAY, &header) ||
+		 header.sh_size < sizeof(address) ||
+		 pread(object->fd, &address, sizeof(address), (off_t)header.sh_offset) < 0)
+		return 0;
+	return address && object_offset(object, address, true, &offset) ? address : 0;
+}
+
 bool object_same_build(const struct object *a, const struct object *b)
 {
 	const void *first, *second;
@@ -145,17 +200,15 @@ bool object_same_build(const struct object *a, const struct object *b)
 
 static bool is_library(const struct object *object, const GElf_Ehdr *file)
 {
-	GElf_Phdr segment;
+	char interpreter[PATH_MAX];
 	GElf_Shdr header;
 	GElf_Dyn flags;
 
 	if (file->e_type != ET_DYN ||
 	    (dynamic_entry(object, DT_FLAGS_1, 0, &header, &flags) && flags.d_un.d_val & DF_1_PIE))
 		return false;
-	for (int i = 0; segment_at(object, i, &segment); i++)
-		if (segment.p_type == PT_INTERP)
-			return object_dynamic_text(object, DT_SONAME, 0);
-	return true;
+	return !object_interpreter(object, interpreter) ||
+	       object_dynamic_text(object, DT_SONAME, 0);
 }
 
 /* Asked before libelf, which sets memory aside for each section at once. */
@@ -250,6 +303,9 @@ void object_free(void *item)
 	for (struct object *object = item, *debug; object; object = debug) {
 		debug = object->debug;
 		vec_clear(&object->symbols, free);
+		vec_clear(&object->unwind_ranges, free);
+		if (object->unwind_rules)
+			dwarf_cfi_end(object->unwind_rules);
 		elf_end(object->elf);
 		close(object->fd);
 		free(object->path);

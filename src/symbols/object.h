@@ -3,7 +3,9 @@
 #ifndef SYMBOLS_OBJECT_H
 #define SYMBOLS_OBJECT_H
 
+#include <elfutils/libdw.h>
 #include <gelf.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -22,6 +24,8 @@ struct object {
 
 	/* Whoever finds the file sets these. */
 	bool program;	   /* a member runs it */
+	bool loader;	   /* it is a program's interpreter, such as ld-linux.so */
+	int moved_in;	   /* a member that runs some of its code from other memory, or 0 */
 	int pid;	   /* a member that has it mapped, or 0 */
 	u64 mapped_at;	   /* where that has some of its code */
 	u64 mapped_offset; /* where that code is in the file */
@@ -31,6 +35,11 @@ struct object {
 	bool symbols_read;
 	bool stripped;
 	struct object *debug;
+
+	/* From unwind_read(). */
+	struct vec unwind_ranges;
+	Dwarf_CFI *unwind_rules;
+	bool unwind_read;
 };
 
 /* Takes over @fd, also if it fails: with -ENOEXEC for anything but this machine's own ELF. */
@@ -39,7 +48,12 @@ void object_free(void *object);
 
 /* Where an address lies in the file. With @code, only an executable segment counts. */
 bool object_offset(const struct object *object, u64 address, bool code, u64 *offset);
-bool object_address(const struct object *object, u64 offset, u64 *address);
+
+/* The reverse, for the offset that a mapping starts at. @code says whether that is executable. */
+bool object_address(const struct object *object, u64 offset, bool code, u64 *address);
+
+/* Whether any of those @size bytes lie in an executable segment. */
+bool object_has_code_in(const struct object *object, u64 address, u64 size);
 
 /* Reads up to @size bytes of code. Returns how many there were. */
 size_t object_read_code(const struct object *object, u64 address, u8 *code, size_t size);
@@ -47,6 +61,16 @@ size_t object_read_code(const struct object *object, u64 address, u8 *code, size
 /* The next section of @type after @after, which is NULL at first. */
 Elf_Scn *object_section(const struct object *object, Elf_Scn *after, u32 type, GElf_Shdr *header);
 bool object_has_section(const struct object *object, const char *name, GElf_Shdr *header);
+Elf_Scn *object_section_named(const struct object *object, const char *name, GElf_Shdr *header);
+
+/* Fills @header too. A section that cannot be read has the name "". */
+const char *object_section_name(const struct object *object, Elf_Scn *section, GElf_Shdr *header);
+
+/* The path of the loader that a program asks for. False if it asks for none. */
+bool object_interpreter(const struct object *object, char path[PATH_MAX]);
+
+/* The address of code that runs whenever the file is loaded, or 0 if none is known. */
+u64 object_first_code(const struct object *object);
 
 /* The @nth string with that tag in the dynamic section, such as a DT_NEEDED, or NULL. */
 const char *object_dynamic_text(const struct object *object, s64 tag, size_t nth);

@@ -8,22 +8,21 @@
 /* Set `proc`, and zero the rest. */
 struct scope {
 	int proc;
-	int pid; /* a member whose view of the file system is taken for the target's, or 0 */
+	int pid; /* a member's thread whose view of the file system is the target's, or 0 */
+	bool main_thread_gone; /* in some member */
 	struct vec objects;
 	struct error refusal; /* why a program is not among them, if one is not */
 };
 
-/* These return 0 or -ENOMEM. */
-
-/* Adds what a process has mapped. */
+/* running.c: adds what a process has mapped. Returns 0 or -ENOMEM. */
 int scope_add_process(struct scope *scope, int pid);
 
-/* Adds a program that is yet to run, or a script's interpreter, and the libraries that it needs. */
-int scope_add_program(struct scope *scope, const char *path);
+/* libraries.c: adds the program that a command line is going to run, and its libraries. */
+void scope_add_command(struct scope *scope, const char *path, char *const *arguments);
 
 /*
- * Appends the objects that @name stands for: a path, a library's short name, or for NULL the
- * programs.
+ * select.c: appends the objects that @name stands for: a path, a library's short name, or for NULL
+ * the programs.
  */
 int scope_select(struct scope *scope, const char *name, struct vec *objects, struct error *error);
 
@@ -36,13 +35,19 @@ int scope_adopt(struct scope *scope, int fd, const char *path, struct object **o
 /* Whether @file, such as "libc.so.6", goes by @name, such as "libc" or "c". */
 bool library_is_called(const char *file, const char *name);
 
+/* Whether @name is that of the C library or of a part of it, such as "libm" or "libm.so.6". */
+bool library_is_libc(const char *name);
+
+/* musl's loader is its C library too, all parts in one. */
+bool object_is_musl(const struct object *object);
+
 /* ifunc.c: the address of the code that an IFUNC stands for, or 0 if that cannot be found. */
 u64 scope_resolve_ifunc(const struct scope *scope, const struct object *object,
 			const struct symbol *symbol);
 
 /*
- * libraries.c: adds a library that the loader would find by that short name, and returns it or
- * NULL.
+ * libraries.c: adds the library that has that short name in the target's ld.so.cache, and returns
+ * it or NULL.
  */
 struct object *scope_add_library(struct scope *scope, const char *name);
 

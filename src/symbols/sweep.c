@@ -1,93 +1,400 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/sweep.h"
 
-#include "account/probe.h"
+#include <string.h>
+
+#include "symbols/unwind.h"
 
 #define MAX_EXITS 512
+#define LARGEST_FUNCTION (4U << 20)
+#define LARGEST_GUESSED 1024U
+#define X86_LOCK_PREFIX 0xf0
+
+enum byte_use {
+	USE_START = 1, /* of an instruction */
+	USE_INSIDE = 2,
+	USE_DATA = 4,
+};
+
+/* The first symbol at or after @address, or NULL. */
+static const struct symbol *symbol_from(const struct object *object, u64 address)
+{
+	size_t low = 0, high = object->symbols.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (((const struct symbol *)object->symbols.items[middle])->address < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < object->symbols.count ? object->symbols.items[low] : NULL;
+}
+
+const struct symbol *function_named_at(const struct object *object, u64 address)
+{
+	const struct symbol *symbol = symbol_from(object, address);
+
+	return symbol && symbol->address == address ? symbol : object_symbol_at(object, address);
+}
+
+struct code_block function_around(const struct object *object, u64 address)
+{
+	const struct symbol *symbol = object_symbol_at(object, address);
+	const struct unwind_range *range = unwind_range_at(object, address);
+
+	if (symbol)
+		return (struct code_block){ symbol->address, symbol->size };
+	return range ? (struct code_block){ range->address, range->size } :
+		       (struct code_block){ 0 };
+}
+
+bool is_in_plt(const struct object *object, u64 address)
+{
+	static const char *const stubs[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	GElf_Shdr section;
+
+	for (size_t i = 0; i < ARRAY_SIZE(stubs); i++)
+		if (object_has_section(object, stubs[i], &section) &&
+		    address - section.sh_addr < section.sh_size)
+			return true;
+	return false;
+}
+
+bool is_retpoline(const char *name)
+{
+	return strstr(name, "__x86_indirect_thunk") == name ||
+	       strstr(name, "__llvm_retpoline_") == name;
+}
 
 static const struct piece *piece_of(const struct sweep *sweep, u64 address)
 {
 	for (size_t i = 0; i < sweep->piece_count; i++)
-		if (address - sweep->pieces[i].address < sweep->pieces[i].size)
+		if (address - sweep->pieces[i].code.address < sweep->pieces[i].code.size)
 			return &sweep->pieces[i];
 	return NULL;
 }
 
-static void add_exit(struct sweep *sweep, struct branch branch, u64 flags, bool certain)
+static bool has_failed(const struct sweep *sweep)
 {
-	struct exit_site *site;
+	return sweep->failure || sweep->exits.doubt;
+}
 
-	if (!branch.probeable)
-		sweep->exits->doubt = "one of its exits is an instruction that cannot be probed";
-	if (sweep->exits->sites.count == MAX_EXITS)
-		sweep->exits->doubt = "it has over 512 exits";
-	site = vec_push_new(&sweep->exits->sites, sizeof(*site));
-	if (!site) {
+static void add_piece(struct sweep *sweep, struct code_block code)
+{
+	const struct unwind_range *range = unwind_range_at(sweep->object, code.address);
+	u8 *memory;
+
+	if (code.size > LARGEST_FUNCTION) {
+		sweep->exits.doubt = "it is over 4 MB long";
+		return;
+	}
+	memory = calloc(2, code.size);
+	if (!memory) {
 		sweep->failure = -ENOMEM;
 		return;
 	}
-	*site = (struct exit_site){ .address = branch.address,
-				    .flags = branch.condition | flags,
-				    .target = branch.target,
-				    .certain = certain };
+	code.bytes = memory + code.size;
+	sweep->pieces[sweep->piece_count++] = (struct piece){ code, memory };
+	sweep->has_hidden_code |= range && range->has_handlers;
+	if (object_read_code(sweep->object, code.address, memory + code.size, code.size) !=
+	    code.size)
+		sweep->exits.doubt = "its symbol reaches past the end of the file";
 }
 
-void sweep_return(struct sweep *sweep, struct branch branch)
+static void add_start(struct sweep *sweep, u64 address)
 {
-	add_exit(sweep, branch, 0, true);
+	if (vec_push(&sweep->starts, (void *)(uintptr_t)address))
+		sweep->failure = -ENOMEM;
 }
 
-static bool starts_function(const struct object *object, u64 address)
+static void add_site(struct sweep *sweep, struct vec *sites, struct exit_site site)
 {
-	static const char *const stubs[] = { ".plt", ".plt.sec", ".plt.got" };
-	const struct symbol *symbol = object_symbol_at(object, address);
-	GElf_Shdr section;
+	struct exit_site *added = vec_push_new(sites, sizeof(*added));
 
-	for (size_t i = 0; !symbol && i < ARRAY_SIZE(stubs); i++)
-		if (object_has_section(object, stubs[i], &section) &&
-		    address - section.sh_addr < section.sh_size)
-			return true;
-	return symbol && symbol->address == address && !symbol_is_cold(symbol->name);
+	if (added)
+		*added = site;
+	else
+		sweep->failure = -ENOMEM;
 }
 
-void sweep_direct_jump(struct sweep *sweep, struct branch branch)
+static void add_exit(struct sweep *sweep, const struct instruction *exit, u64 flags, bool certain)
 {
-	const struct symbol *cold = piece_of(sweep, branch.target) ?
-					    NULL :
-					    object_symbol_at(sweep->object, branch.target);
+	if (!exit->probeable)
+		sweep->exits.doubt = "one of its exits is an instruction that cannot be probed";
+	if (sweep->exits.sites.count >= MAX_EXITS)
+		sweep->exits.doubt = "it has over 512 exits";
+	add_site(sweep, &sweep->exits.sites,
+		 (struct exit_site){ .address = exit->address,
+				     .flags = exit->condition | flags,
+				     .target = exit->target,
+				     .certain = certain });
+}
 
-	if (cold && symbol_is_cold(cold->name) && sweep->piece_count < MAX_PIECES)
-		sweep->pieces[sweep->piece_count++] = (struct piece){ cold->address, cold->size };
-	if (branch.target == sweep->exits->entry) {
-		/* If such a jump is not taken after all, the function's next exit still ends the
-		 * call. */
-		sweep->exits->loops = true;
-		add_exit(sweep, branch, HIT_TAIL_CALL | HIT_CONTINUES, false);
-	} else if (piece_of(sweep, branch.target)) {
-		if (vec_push(&sweep->targets, (void *)(uintptr_t)branch.target))
-			sweep->failure = -ENOMEM;
-	} else if (branch.tests_register) {
-		sweep->exits->doubt = "it can leave by a jump that depends on a register";
+static void on_indirect_jump(struct sweep *sweep, const struct instruction *jump)
+{
+	if (jump->source == JUMP_FROM_GOT) {
+		add_exit(sweep, jump, HIT_TAIL_CALL, true);
+		return;
+	}
+	sweep->has_hidden_code = true;
+	if (unwind_has_frame(sweep->object, jump->address))
+		return;
+	if (jump->source != JUMP_FROM_TABLE)
+		add_exit(sweep, jump, HIT_TAIL_CALL, false);
+	else if (jump->probeable)
+		add_site(sweep, &sweep->switches,
+			 (struct exit_site){ jump->address, HIT_TAIL_CALL });
+}
+
+/* Whether a jump out of the known pieces goes to code that is the function's all the same. */
+static bool stays_in_function(const struct sweep *sweep, const struct instruction *jump,
+			      const struct symbol *symbol)
+{
+	if (symbol && symbol_is_cold(symbol->name))
+		return true;
+	if (symbol ? symbol->address == jump->target : is_in_plt(sweep->object, jump->target))
+		return false;
+	return sweep->takes_shared_code || unwind_has_frame(sweep->object, jump->address);
+}
+
+static void on_jump_out(struct sweep *sweep, struct instruction jump)
+{
+	const struct symbol *symbol = function_named_at(sweep->object, jump.target);
+	struct code_block code = function_around(sweep->object, jump.target);
+	bool stays = stays_in_function(sweep, &jump, symbol);
+
+	if (symbol && is_retpoline(symbol->name)) {
+		jump.target = 0;
+		on_indirect_jump(sweep, &jump);
+	} else if (stays && code.size && sweep->piece_count < MAX_PIECES) {
+		add_piece(sweep, code);
+		add_start(sweep, jump.target);
+	} else if (jump.tests_register) {
+		sweep->exits.doubt = "it can leave by a jump that depends on a register";
 	} else {
-		add_exit(sweep, branch, HIT_TAIL_CALL,
-			 starts_function(sweep->object, branch.target));
+		add_exit(sweep, &jump, HIT_TAIL_CALL, !stays);
 	}
 }
 
-void sweep_indirect_jump(struct sweep *sweep, struct branch branch, bool certain)
+static void on_direct_jump(struct sweep *sweep, const struct instruction *jump)
 {
-	add_exit(sweep, branch, HIT_TAIL_CALL, certain);
+	if (jump->target == sweep->exits.entry) {
+		/* If such a jump is not taken after all, the next exit still ends the call. */
+		sweep->exits.loops = true;
+		add_exit(sweep, jump, HIT_TAIL_CALL | HIT_CONTINUES, false);
+	} else if (piece_of(sweep, jump->target)) {
+		add_start(sweep, jump->target);
+	} else {
+		on_jump_out(sweep, *jump);
+	}
 }
 
-void sweep_check_targets(struct sweep *sweep)
+/* Go and hand-written code keep constants inside a function. */
+static void on_reference(struct sweep *sweep, const struct instruction *instruction)
 {
-	const void *target;
+	const struct piece *piece = piece_of(sweep, instruction->refers_to);
+	u64 at = piece ? instruction->refers_to - piece->code.address : 0;
 
-	vec_for_each(target, &sweep->targets) {
-		const struct piece *piece = piece_of(sweep, (uintptr_t)target);
+	if (!at)
+		return;
+	/* Where the unwind tables show a stack frame, it is a label, as for a computed goto. */
+	if (!instruction->reads && !unwind_has_frame(sweep->object, instruction->refers_to))
+		sweep->takes_own_address = true;
+	for (u64 end = min_u64(at + instruction->reads, piece->code.size); at < end; at++)
+		piece->uses[at] |= USE_DATA;
+}
 
-		if (!sweep->exits->doubt && !piece->starts[(uintptr_t)target - piece->address])
-			sweep->exits->doubt =
+/* Returns whether the next instruction can run after this one. */
+static bool on_instruction(struct sweep *sweep, const struct instruction *instruction)
+{
+	const struct code_block *own = &sweep->pieces[0].code;
+
+	if (instruction->refers_to)
+		on_reference(sweep, instruction);
+	switch (instruction->kind) {
+	case INSTRUCTION_RETURN:
+		add_exit(sweep, instruction, 0, true);
+		return false;
+	case INSTRUCTION_JUMP:
+		on_direct_jump(sweep, instruction);
+		return instruction->condition || instruction->tests_register;
+	case INSTRUCTION_INDIRECT_JUMP:
+		on_indirect_jump(sweep, instruction);
+		return false;
+	case INSTRUCTION_CALL:
+		if (instruction->target > own->address &&
+		    instruction->target < own->address + own->size) {
+			sweep->calls_inside = true;
+			add_start(sweep, instruction->target);
+		}
+		return true;
+	default:
+		return instruction->kind != INSTRUCTION_FAULT;
+	}
+}
+
+/*
+ * Decodes from @at until the flow of control leaves, or meets code that is already known. Returns
+ * whether that was more than padding.
+ */
+static bool decode_run(struct sweep *sweep, const struct piece *piece, u64 at)
+{
+	bool found = false, goes_on = true;
+	u64 since_table = TABLE_REACH;
+
+	while (goes_on && at < piece->code.size && !(piece->uses[at] & USE_START) &&
+	       !has_failed(sweep)) {
+		struct instruction instruction;
+
+		sweep->exits.doubt = sweep->architecture->decode(&piece->code, at, &instruction);
+		if (!sweep->exits.doubt && instruction.size > piece->code.size - at)
+			sweep->exits.doubt = "its last instruction reaches past its end";
+		if (sweep->exits.doubt)
+			break;
+		piece->uses[at] |= USE_START;
+		for (u32 i = 1; i < instruction.size; i++)
+			piece->uses[at + i] |= USE_INSIDE;
+		at += instruction.size;
+		if (instruction.source == JUMP_FROM_REGISTER && since_table < TABLE_REACH)
+			instruction.source = JUMP_FROM_TABLE;
+		since_table = instruction.reads_table ? 0 : since_table + 1;
+		found |= instruction.kind != INSTRUCTION_PADDING;
+		goes_on = on_instruction(sweep, &instruction) &&
+			  !(at < piece->code.size && piece->uses[at] & USE_DATA);
+	}
+	return found;
+}
+
+static void follow_jumps(struct sweep *sweep)
+{
+	while (sweep->starts.count && !has_failed(sweep)) {
+		u64 address = (uintptr_t)sweep->starts.items[--sweep->starts.count];
+		const struct piece *piece = piece_of(sweep, address);
+
+		decode_run(sweep, piece, address - piece->code.address);
+	}
+}
+
+/*
+ * gcc can move a switch's rare cases to a cold part that no direct jump leads to. Its unwind entry
+ * follows the function's, and it lies lower. Without a symbol to confirm that, it may be another
+ * function.
+ */
+static void add_cold_part(struct sweep *sweep, u64 function)
+{
+	const struct unwind_range *range = unwind_range_at(sweep->object, function);
+	u64 next = range && range->next < function ? range->next : 0;
+	const struct symbol *symbol = object_symbol_at(sweep->object, next);
+	struct code_block code = function_around(sweep->object, next);
+
+	if (next && code.size && !piece_of(sweep, next) && sweep->piece_count < MAX_PIECES &&
+	    !is_in_plt(sweep->object, next) &&
+	    (symbol ? symbol_is_cold(symbol->name) : sweep->takes_shared_code))
+		add_piece(sweep, code);
+}
+
+/* Takes the bytes that no jump leads to for code: the cases of a switch, or exception handlers. */
+static void decode_the_rest(struct sweep *sweep)
+{
+	for (size_t i = 0; i < sweep->piece_count; i++) {
+		const struct piece *piece = &sweep->pieces[i];
+
+		add_cold_part(sweep, piece->code.address);
+		for (u64 at = 0; at < piece->code.size && !has_failed(sweep); at++) {
+			if (piece->uses[at])
+				continue;
+			sweep->found_hidden_code |= decode_run(sweep, piece, at);
+			follow_jumps(sweep);
+		}
+	}
+	if (sweep->found_hidden_code && sweep->takes_own_address && !sweep->go &&
+	    !sweep->architecture->switch_takes_address)
+		sweep->exits.doubt = "it takes an address inside itself, so it may hold data";
+}
+
+/* glibc jumps over a lock prefix while a process has one thread. Any other overlap is suspect. */
+static void check_overlaps(struct sweep *sweep, const struct piece *piece)
+{
+	for (u64 at = 0; at < piece->code.size; at++) {
+		u8 use = piece->uses[at];
+		bool after_lock = at && piece->uses[at - 1] == USE_START &&
+				  piece->code.bytes[at - 1] == X86_LOCK_PREFIX;
+
+		if (use & USE_DATA && use != USE_DATA)
+			sweep->exits.doubt = "it reads its own code, so it may hold data";
+		else if (use == (USE_START | USE_INSIDE) && !after_lock)
+			sweep->exits.doubt =
 				"it jumps into the middle of an instruction, so it may hold data";
 	}
+}
+
+/* With no code for an indirect jump to lead to, each is a tail call, also one through a table. */
+static void settle_exits(struct sweep *sweep)
+{
+	struct exit_site *site;
+
+	vec_for_each(site, &sweep->switches) {
+		if (!sweep->found_hidden_code)
+			add_site(sweep, &sweep->exits.sites, *site);
+	}
+	vec_for_each(site, &sweep->exits.sites) {
+		if (!site->target && !sweep->found_hidden_code)
+			site->certain = true;
+		if (sweep->calls_inside) /* a return may be from that call */
+			site->certain = false;
+	}
+}
+
+/* Hand-written code may have no size. Only what jumps lead to is then known to be code. */
+static u64 guess_size(const struct object *object, u64 address)
+{
+	const struct symbol *next = symbol_from(object, address + 1);
+
+	return next ? min_u64(next->address - address, LARGEST_GUESSED) : LARGEST_GUESSED;
+}
+
+int sweep_function(struct sweep *sweep, u64 address, u64 size)
+{
+	const struct unwind_range *range = unwind_range_at(sweep->object, address);
+	bool guessed = !size && !range;
+
+	if (!size)
+		size = range ? range->address + range->size - address :
+			       guess_size(sweep->object, address);
+	sweep->exits.entry = address;
+	sweep->has_hidden_code = sweep->go; /* which returns there after a recover() */
+	add_piece(sweep, (struct code_block){ address, size });
+	if (sweep->go && !has_failed(sweep))
+		sweep->exits.doubt = sweep->architecture->find_go_entry(&sweep->pieces[0].code,
+									&sweep->exits.entry);
+	add_start(sweep, address);
+	follow_jumps(sweep);
+	if (guessed)
+		sweep->found_hidden_code = sweep->has_hidden_code;
+	else if (sweep->has_hidden_code && !has_failed(sweep))
+		decode_the_rest(sweep);
+	for (size_t i = 0; i < sweep->piece_count && !has_failed(sweep); i++)
+		check_overlaps(sweep, &sweep->pieces[i]);
+	settle_exits(sweep);
+	if (sweep->exits.doubt)
+		vec_clear(&sweep->exits.sites, free);
+	return sweep->failure;
+}
+
+bool sweep_found_instruction(const struct sweep *sweep, u64 address)
+{
+	const struct piece *piece = piece_of(sweep, address);
+
+	return piece && !has_failed(sweep) &&
+	       piece->uses[address - piece->code.address] == USE_START;
+}
+
+void sweep_release(struct sweep *sweep)
+{
+	while (sweep->piece_count)
+		free(sweep->pieces[--sweep->piece_count].uses);
+	vec_clear(&sweep->starts, NULL);
+	vec_clear(&sweep->switches, free);
 }

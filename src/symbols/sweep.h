@@ -1,65 +1,82 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The search for a function's exits. An architecture decodes the instructions and reports each
- * return and jump here, where it is decided which of them leave the function.
+ * The search for a function's exits. A probe on data, or in the middle of an instruction, would
+ * corrupt the target, so the search follows the flow of control from the function's first
+ * instruction, and any doubt about what it finds rejects the function. Taking a jump for an exit by
+ * mistake is harmless: at run time an exit only counts if the stack is as it was at the entry.
  */
 #ifndef SYMBOLS_SWEEP_H
 #define SYMBOLS_SWEEP_H
 
-#include "symbols/code.h"
+#include "symbols/instruction.h"
+#include "symbols/symtab.h"
 
-#define MAX_PIECES 8
-#define GO_PROLOGUE 8	    /* instructions */
-#define GO_STACK_GUARD 0x10 /* its offset in a goroutine */
-#define TABLE_REACH 6	    /* instructions from reading a jump table to the jump */
-#define LONGEST_INSTRUCTION 16
+#define MAX_PIECES 16
 
-/* The function, or a part that the compiler has moved out of its way. */
-struct piece {
+struct exit_site {
 	u64 address;
-	u64 size;
-	u8 *starts; /* a flag for each byte at which an instruction starts */
+	u64 flags;    /* bits for the probe's cookie */
+	u64 target;   /* of a direct jump */
+	bool certain; /* it leaves the function, whatever the stack is like */
 };
 
+/* All zeros is an empty one. */
+struct exits {
+	u64 entry;	   /* in Go, the instruction after the check for stack space */
+	struct vec sites;  /* of struct exit_site: returns and tail calls */
+	bool loops;	   /* it jumps back to its entry, which only a site can tell from a call */
+	const char *doubt; /* if set, why there are none */
+};
+
+/* The function's own code, or other code that it runs by jumping there. */
+struct piece {
+	struct code_block code;
+	u8 *uses; /* what each byte has turned out to be */
+};
+
+/* Set the first four, and zero the rest. */
 struct sweep {
 	const struct object *object;
-	struct exits *exits;
-	bool go;
+	const struct architecture *architecture;
+	bool go; /* the function keeps to Go's conventions */
+	/* Code that has no name of its own counts as the function's, though others may run it too.
+	 */
+	bool takes_shared_code;
+
+	struct exits exits;
 	struct piece pieces[MAX_PIECES];
 	size_t piece_count;
-	struct vec targets; /* of jumps within the pieces */
+	struct vec starts;    /* addresses that are still to be decoded from */
+	struct vec switches;  /* of struct exit_site: jumps that look like a switch's */
+	bool has_hidden_code; /* a switch or an exception may lead where no jump does */
+	bool found_hidden_code;
+	bool takes_own_address;
+	bool calls_inside;
 	int failure;
 };
 
-/* A return or a jump. */
-struct branch {
-	u64 address;
-	u64 target;    /* of a direct jump */
-	u64 condition; /* from hit_condition(), or 0 if it is always taken */
-	bool probeable;
-	bool tests_register; /* it is conditional, but not on the flags, which are all that a probe
-				reads */
-};
+/*
+ * Fills `exits` for the function at @address. With a @size of 0, the unwind tables or the next
+ * symbol give its extent. Returns 0 or -ENOMEM; the sweep is to be released either way.
+ */
+int sweep_function(struct sweep *sweep, u64 address, u64 size);
 
-struct architecture {
-	u32 alignment; /* of instructions */
-	enum first_instruction (*classify)(const u8 *code, size_t size);
-	/* These two read four bytes. */
-	bool (*loads_stack_pointer)(const u8 *code);
-	bool (*is_nop)(const u8 *code);
-	/* Decodes @code, which is all of @piece, and fills in the piece's `starts`. */
-	void (*decode)(struct sweep *sweep, const struct piece *piece, const u8 *code);
-};
+/* Whether a sweep that has no doubt found an instruction at @address. */
+bool sweep_found_instruction(const struct sweep *sweep, u64 address);
 
-extern const struct architecture x86_64_code, arm64_code;
+/* Frees all but the exits' sites, which are the caller's. */
+void sweep_release(struct sweep *sweep);
 
-void sweep_return(struct sweep *sweep, struct branch branch);
-void sweep_direct_jump(struct sweep *sweep, struct branch branch);
+/* The symbol that starts at @address, also one with no size, or else the one that holds it. */
+const struct symbol *function_named_at(const struct object *object, u64 address);
 
-/* For a jump through a register or memory that is no switch. @certain is as in an exit_site. */
-void sweep_indirect_jump(struct sweep *sweep, struct branch branch, bool certain);
+/* The code of the function that holds @address, by its symbol or the unwind tables; or size 0. */
+struct code_block function_around(const struct object *object, u64 address);
 
-/* After the last piece: doubts the function if a jump lands where no instruction starts. */
-void sweep_check_targets(struct sweep *sweep);
+/* Whether @address is in a PLT, the stubs through which a file calls other files' functions. */
+bool is_in_plt(const struct object *object, u64 address);
+
+/* Whether @name is a retpoline thunk's, which stands for an indirect jump or call. */
+bool is_retpoline(const char *name);
 
 #endif

@@ -18,13 +18,14 @@ enum {
 	IN_KERNEL,
 	CALLS,
 	TOTAL,
-	SELF
+	SELF,
+	OVERHEAD
 };
 
 static const struct field fields[] = {
 	[STACK] = { "stack", FIELD_LIST },    [IN_KERNEL] = { "in_kernel", FIELD_FLAG },
 	[CALLS] = { "calls", FIELD_NUMBER },  [TOTAL] = { "total_ns", FIELD_NUMBER },
-	[SELF] = { "self_ns", FIELD_NUMBER },
+	[SELF] = { "self_ns", FIELD_NUMBER }, [OVERHEAD] = { "overhead_ns", FIELD_NUMBER },
 };
 
 static const struct field row_fields[] = {
@@ -80,6 +81,9 @@ static int tally(const struct view_context *context, struct span span)
 		record.values[IN_KERNEL] = value_number(node->callee->in_kernel);
 		record.values[CALLS] = value_number(node->calls);
 		record.values[TOTAL] = record.values[SELF] = value_number(node->total_ns);
+		record.values[OVERHEAD] =
+			value_if(!node->callee->in_kernel,
+				 plan_cost_ns(&context->ledger->plan, &node->traps));
 		vec_for_each(child, &node->children)
 			record.values[SELF].number -= child->total_ns;
 		context->sink->put(context->sink, &record);
@@ -98,6 +102,7 @@ struct rows {
 	struct level levels[MAX_CALL_DEPTH];
 	size_t depth; /* how many levels are in use */
 	bool any;
+	bool any_marked;
 };
 
 static void put_row(const struct digest_context *context, const char *name, size_t depth,
@@ -145,8 +150,10 @@ static int make_rows(const struct digest_context *context, const struct record *
 	if (record_is(record, "end")) {
 		close_levels(context, 0);
 		if (!rows->any)
-			put_remark(context, "no_calls", SCOPE_TOTAL,
+			put_remark(context, "call_note", SCOPE_TOTAL,
 				   "No call of the tree's functions was seen.");
+		if (rows->any_marked)
+			put_remark(context, "call_note", SCOPE_TOTAL, OVERHEAD_NOTE);
 	}
 	if (!record_is(record, "call") || !stack->number ||
 	    stack->number > min_u64(rows->depth + 1, MAX_CALL_DEPTH))
@@ -170,6 +177,10 @@ static int make_rows(const struct digest_context *context, const struct record *
 				 max_u64(excess(LABEL_LENGTH + 2, 2 * rows->depth), SHORTEST_LABEL),
 			 stack->texts[rows->depth - 1]);
 	stpcpy(name + strlen(name), record_number(record, "in_kernel") ? " [k]" : "");
+	if (is_mostly_overhead(record)) {
+		stpcpy(name + strlen(name), " *");
+		rows->any_marked = true;
+	}
 	put_row(context, name, rows->depth - 1, own, *record_get(record, "self_ns"));
 	return 0;
 }
@@ -183,7 +194,7 @@ static const struct layout layouts[] = {
 			{ "CALLS", "calls", COLUMN_COUNT }, { "FUNCTION", "name", COLUMN_BRANCH },
 		},
 	},
-	REMARKS("no_calls", SCOPE_TOTAL, NULL),
+	REMARKS("call_note", SCOPE_TOTAL, NULL),
 };
 // clang-format on
 

@@ -13,7 +13,8 @@ enum {
 	INDEX,
 	FROM,
 	TO,
-	STAGE_DISTRIBUTION
+	STAGE_DISTRIBUTION,
+	STAGE_OVERHEAD = STAGE_DISTRIBUTION + DISTRIBUTION_COUNT
 };
 enum {
 	STARTED,
@@ -21,7 +22,8 @@ enum {
 	ABANDONED,
 	ABANDONED_AT,
 	STEPS,
-	CHAIN_DISTRIBUTION
+	CHAIN_DISTRIBUTION,
+	CHAIN_OVERHEAD = CHAIN_DISTRIBUTION + DISTRIBUTION_COUNT
 };
 enum {
 	LABEL,
@@ -35,6 +37,7 @@ static const struct field stage_fields[] = {
 	[FROM] = { "from", FIELD_TEXT },
 	[TO] = { "to", FIELD_TEXT },
 	[STAGE_DISTRIBUTION] = DISTRIBUTION_FIELDS,
+	[STAGE_OVERHEAD] = SUM_FIELD("overhead_ns"),
 };
 
 static const struct field chain_fields[] = {
@@ -44,6 +47,7 @@ static const struct field chain_fields[] = {
 	[ABANDONED_AT] = { "abandoned_at", FIELD_NUMBERS, ROLE_SUM },
 	[STEPS] = { "steps", FIELD_LIST },
 	[CHAIN_DISTRIBUTION] = DISTRIBUTION_FIELDS,
+	[CHAIN_OVERHEAD] = SUM_FIELD("overhead_ns"),
 };
 
 static const struct field row_fields[] = {
@@ -65,6 +69,24 @@ static const struct distribution *over(const struct view_context *context, u64 s
 	return timing_over(timing_of(context->ledger, subject), span);
 }
 
+/* A stage holds the cost of the probe that begins it. That of a kernel probe is not measured. */
+static struct value overhead(const struct view_context *context, u32 first, u32 last,
+			     struct span span)
+{
+	const struct probe_plan *plan = &context->ledger->plan;
+	u64 chains = distribution_calls(over(context, stage_subject(STAGE_TOTAL), span));
+	struct traps traps = { 0 };
+	bool any = false;
+
+	for (u32 step = first; step < last; step++) {
+		if (!plan->files.count || plan->step_traps[step] == TRAP_NONE)
+			continue;
+		traps.counts[plan->step_traps[step]] += chains;
+		any = true;
+	}
+	return value_if(any, plan_cost_ns(plan, &traps));
+}
+
 static void put_chain(const struct view_context *context, struct span span)
 {
 	const struct distribution *whole = over(context, stage_subject(STAGE_TOTAL), span);
@@ -81,6 +103,7 @@ static void put_chain(const struct view_context *context, struct span span)
 	record.values[ABANDONED] = value_number(abandoned);
 	record.values[ABANDONED_AT] = value_counts(NULL, abandoned_at, steps->count);
 	record.values[STEPS] = value_list((const char *const *)steps->items, steps->count);
+	record.values[CHAIN_OVERHEAD] = overhead(context, 0, (u32)steps->count - 1, span);
 	fill_distribution(&record.values[CHAIN_DISTRIBUTION], whole,
 			  context->ledger->scales[stage_scale(STAGE_TOTAL)], context->state);
 	context->sink->put(context->sink, &record);
@@ -99,6 +122,7 @@ static int tally(const struct view_context *context, struct span span)
 				    value_text(steps->items[stage]) },
 		};
 
+		record.values[STAGE_OVERHEAD] = overhead(context, stage - 1, stage, span);
 		fill_distribution(&record.values[STAGE_DISTRIBUTION],
 				  over(context, stage_subject(stage), span),
 				  context->ledger->scales[stage_scale(stage)], context->state);
@@ -107,16 +131,25 @@ static int tally(const struct view_context *context, struct span span)
 	return 0;
 }
 
-/* A row's span is the chains' whole time, which is what its share is of. */
+struct rows {
+	u64 whole_ns;	 /* the chains' time, which is what a row's share is of */
+	bool any_marked; /* in the summary */
+};
+
 static void put_row(const struct digest_context *context, const struct record *record,
 		    const char *label, const char *caption, const char *ends_at)
 {
+	struct rows *rows = context->state;
+	bool marked = is_mostly_overhead(record);
+	char shown[32];
 	struct record row = {
 		.type = &row_type,
-		.span = { record->span.scope, *(u64 *)context->state },
-		.values = { value_text(label), value_text(caption), value_text(ends_at) },
+		.span = { record->span.scope, rows->whole_ns },
+		.values = { value_text(shown), value_text(caption), value_text(ends_at) },
 	};
 
+	snprintf(shown, sizeof(shown), "%s%s", label, marked ? " *" : "");
+	rows->any_marked |= marked && record->span.scope == SCOPE_TOTAL;
 	for (size_t i = ROW_DISTRIBUTION; i < ARRAY_SIZE(row_fields); i++)
 		row.values[i] = *record_get(record, row_fields[i].name);
 	context->sink->put(context->sink, &row);
@@ -144,9 +177,12 @@ static void tell_counts(const struct digest_context *context, const struct recor
 static int make_rows(const struct digest_context *context, const struct record *record)
 {
 	char label[24], caption[TEXT_SIZE], step[STEP_WIDTH + 1];
+	struct rows *rows = context->state;
 
-	if (record_is(record, "chain")) {
-		*(u64 *)context->state = record_number(record, "total_ns");
+	if (record_is(record, "end") && rows->any_marked) {
+		put_remark(context, "stage_note", SCOPE_TOTAL, OVERHEAD_NOTE);
+	} else if (record_is(record, "chain")) {
+		rows->whole_ns = record_number(record, "total_ns");
 		put_row(context, record, "total", "End to end", "");
 		tell_counts(context, record);
 	} else if (record_is(record, "stage")) {
@@ -178,10 +214,11 @@ static const struct layout layouts[] = {
 		.type = "stage_row", .scope = SCOPE_TOTAL, .nonzero = "count", .whole = true,
 		.title = "Stages", .histograms = "caption", .columns = { STAGE_COLUMNS },
 	},
+	REMARKS("stage_note", SCOPE_TOTAL, NULL),
 };
 // clang-format on
 
-static const struct digest digest = { sizeof(u64), make_rows };
+static const struct digest digest = { sizeof(struct rows), make_rows };
 
 // clang-format off
 static const struct metric metrics[] = {

@@ -100,6 +100,11 @@ const char *errno_name(char out[ERRNO_NAME_SIZE], u32 number)
 	return out;
 }
 
+bool is_mostly_overhead(const struct record *record)
+{
+	return record_number(record, "overhead_ns") > record_number(record, "total_ns") / 2;
+}
+
 void put_remark(const struct digest_context *context, const char *name, enum span_scope scope,
 		const char *text)
 {

@@ -23,6 +23,7 @@
 #define OUTCOME_COUNT 2
 #define OUTCOME_FIELDS { "status", FIELD_NUMBER }, { "signal", FIELD_NUMBER }
 
+#define DISTRIBUTION_COUNT 12
 #define DISTRIBUTION_FIELDS \
 	SUM_FIELD("count"), SUM_FIELD("total_ns"), { "mean_ns", FIELD_NUMBER }, \
 	{ "min_ns", FIELD_NUMBER }, { "max_ns", FIELD_NUMBER }, { "stdev_ns", FIELD_NUMBER }, \
@@ -61,6 +62,11 @@ struct bucket_room {
 
 void fill_distribution(struct value *values, const struct distribution *distribution,
 		       struct linear_scale scale, struct bucket_room *room);
+
+/* Whether over half of a record's `total_ns` is its `overhead_ns`, the cost of probes. */
+bool is_mostly_overhead(const struct record *record);
+
+#define OVERHEAD_NOTE "* Mostly the probes' own cost."
 
 #define LABEL_SIZE 48
 

@@ -10,6 +10,7 @@
 
 #define NAME_WIDTH 30
 #define REMARK_SIZE 512
+#define MOST_UNLOADED 16
 #define SHOWN_NAME "%.100s"
 
 enum {
@@ -24,7 +25,9 @@ enum {
 	COST,
 	RETURN_PROBE,
 	TAIL_CALLS,
-	DISTRIBUTION
+	DISTRIBUTION,
+	OVERHEAD = DISTRIBUTION + DISTRIBUTION_COUNT,
+	LOADED
 };
 
 static const struct field fields[] = {
@@ -40,6 +43,8 @@ static const struct field fields[] = {
 	[RETURN_PROBE] = { "return_probe", FIELD_FLAG },
 	[TAIL_CALLS] = SUM_FIELD("tail_calls"),
 	[DISTRIBUTION] = DISTRIBUTION_FIELDS,
+	[OVERHEAD] = SUM_FIELD("overhead_ns"),
+	[LOADED] = { "loaded", FIELD_FLAG },
 };
 
 static const struct record_type type = { "func", fields, ARRAY_SIZE(fields), .scoped = true };
@@ -55,13 +60,28 @@ static struct value probe_cost(const struct ledger *ledger, const struct functio
 			distribution_quantile(empty_calls, 500));
 }
 
+static struct value overhead(const struct ledger *ledger, u32 index, struct span span)
+{
+	const struct function *function = ledger->plan.functions.items[index];
+	struct traps traps;
+
+	for (u32 kind = 0; kind < TRAP_NONE; kind++)
+		traps.counts[kind] = distribution_calls(
+			timing_over(timing_of(ledger, function_traps_subject(index, kind)), span));
+	return value_if(function->cost != NO_FUNCTION, plan_cost_ns(&ledger->plan, &traps));
+}
+
 static const char *reason_of(const struct function *function, u64 untimed)
 {
 	if (function->untimed || !untimed)
 		return function->untimed;
+	if (function->kretprobe)
+		return "no return was seen: still running, or more tasks were in it at once than its kretprobe has room for";
+	if (function->in_kernel)
+		return "no return was seen: still running, or the kernel skipped the probe";
 	return function->return_probe ?
 		       "no return was seen: still running, left by longjmp or exit, or nested over 64 deep" :
-		       "no exit was seen: still running, or left by an exception, longjmp or exit";
+		       "no exit was seen: still running, or left by an exception, longjmp, exit or a switch of stacks";
 }
 
 static int tally(const struct view_context *context, struct span span)
@@ -74,6 +94,7 @@ static int tally(const struct view_context *context, struct span span)
 			timing_over(timing_of(ledger, function_subject(index)), span);
 		u64 tail_calls = distribution_calls(
 			timing_over(timing_of(ledger, tail_calls_subject(index)), span));
+		const struct probed_file *file = function->file;
 		struct record record = { &type, .span = span };
 		struct latency_part sums;
 
@@ -94,6 +115,9 @@ static int tally(const struct view_context *context, struct span span)
 		record.values[COST] = probe_cost(ledger, function);
 		record.values[RETURN_PROBE] = value_number(function->return_probe);
 		record.values[TAIL_CALLS] = value_number(tail_calls);
+		record.values[OVERHEAD] = overhead(ledger, index, span);
+		record.values[LOADED] =
+			value_if(file && (file->loaded || file->watched), file && file->loaded);
 		fill_distribution(&record.values[DISTRIBUTION], calls, ledger->scales[0],
 				  context->state);
 		context->sink->put(context->sink, &record);
@@ -101,10 +125,12 @@ static int tally(const struct view_context *context, struct span span)
 	return 0;
 }
 
+/* Runs that were saved before there was `overhead_ns` have only the cost of a call's own probes. */
 static bool is_mostly_cost(const struct record *record)
 {
 	return record_has(record, "mean_ns") &&
-	       record_number(record, "mean_ns") < 2 * record_number(record, "probe_cost_ns");
+	       (is_mostly_overhead(record) ||
+		record_number(record, "mean_ns") < 2 * record_number(record, "probe_cost_ns"));
 }
 
 static const char *cost_mark(const struct record *record)
@@ -136,6 +162,9 @@ struct notes {
 	size_t uncalled_shown;
 	size_t caveats;
 	u64 cost_ns;
+	bool nested_cost;	     /* a function is marked for the probes within it */
+	u64 unloaded[MOST_UNLOADED]; /* keys of the files that have been named */
+	size_t unloaded_count;
 };
 
 static void put_caveat(const struct digest_context *context, const char *text)
@@ -146,6 +175,23 @@ static void put_caveat(const struct digest_context *context, const char *text)
 		put_remark(context, "func_note", SCOPE_TOTAL, text);
 }
 
+static void note_unloaded(const struct digest_context *context, const char *path)
+{
+	struct notes *notes = context->state;
+	u64 key = map_key_of(0, path);
+	char text[REMARK_SIZE];
+
+	for (size_t i = 0; i < notes->unloaded_count; i++)
+		if (notes->unloaded[i] == key)
+			return;
+	if (notes->unloaded_count == MOST_UNLOADED)
+		return;
+	notes->unloaded[notes->unloaded_count++] = key;
+	snprintf(text, sizeof(text),
+		 "Not loaded by the target, so none of its functions could run: %.400s", path);
+	put_remark(context, "func_note", SCOPE_TOTAL, text);
+}
+
 static void note_function(const struct digest_context *context, const struct record *record)
 {
 	struct notes *notes = context->state;
@@ -153,8 +199,16 @@ static void note_function(const struct digest_context *context, const struct rec
 	size_t used = strlen(notes->uncalled);
 	char text[REMARK_SIZE];
 
-	if (is_mostly_cost(record))
-		notes->cost_ns = max_u64(notes->cost_ns, record_number(record, "probe_cost_ns"));
+	if (record_has(record, "loaded") && !record_number(record, "loaded")) {
+		note_unloaded(context, record_text(record, "object"));
+		return;
+	}
+	if (is_mostly_cost(record)) {
+		u64 own_ns = record_number(record, "probe_cost_ns");
+
+		notes->cost_ns = max_u64(notes->cost_ns, own_ns);
+		notes->nested_cost |= record_number(record, "mean_ns") >= 2 * own_ns;
+	}
 	if (record_has(record, "calls") && !record_number(record, "calls")) {
 		/* With --top 0 there is a line for each, since they may be thousands. */
 		if (!context->top) {
@@ -201,8 +255,9 @@ static int write_notes(const struct digest_context *context, const struct record
 	if (context->top && notes->caveats > context->top)
 		put_remark(context, "func_note", SCOPE_TOTAL, text);
 	snprintf(text, sizeof(text),
-		 "* Mostly the probes' own cost, which adds up to %s to each call's time.",
-		 duration_format(cost, notes->cost_ns));
+		 "* Mostly the probes' own cost, which adds up to %s to each call's time%s.",
+		 duration_format(cost, notes->cost_ns),
+		 notes->nested_cost ? ", and more for each probed call within it" : "");
 	if (notes->cost_ns)
 		put_remark(context, "func_note", SCOPE_TOTAL, text);
 	if (notes->uncalled_count > notes->uncalled_shown)

@@ -34,6 +34,7 @@ BEGIN {{ printf("ready\\n"); }}
 RATIOS = [("procstat, return probe", "empty pair, return probe", "at most 1.15"),
           ("procstat, exits", "empty pair, exits", "at most 1.15"),
           ("procstat, return probe", "bpftrace", "under 1"),
+          ("procstat, exits", "bpftrace", "none, as bpftrace's return probe is unsafe"),
           ("procstat, chain", "bpftrace, chain", "under 1")]
 
 
@@ -43,9 +44,9 @@ def tools_to_compare(path):
     chain = [step.format(path=path, function="timed_operation") for step in CHAIN]
     return {
         "empty pair, return probe": ([*floor, "return"], 0),
-        "procstat, return probe": ([*procstat, "--backend", "bpf"], 0),
+        "procstat, return probe": ([*procstat, "--backend", "bpf", "--return-probes", "always"], 0),
         "empty pair, exits": ([*floor, "exit"], 0),
-        "procstat, exits": ([*procstat, "--backend", "bpf", "--return-probes", "never"], 0),
+        "procstat, exits": ([*procstat, "--backend", "bpf"], 0),
         "procstat on ftrace": ([*procstat, "--backend", "ftrace"], 0),
         "bpftrace": ([*WITH_TRACEFS, "bpftrace", "-q", "-e",
                       SCRIPT.format(path=path, function=FUNCTION)], 0.5),

@@ -38,6 +38,7 @@ COUNTS = ("hrtimer_count", "switches", "preemptions")
 NEW_PID_NAMESPACE = ["unshare", "--pid", "--fork", "--kill-child"]
 FIRST_PID_NAMESPACE = 0xeffffffc  # its inode number
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+URGENT = ["nice", "-n", "-20"]  # so that other work on the machine hardly keeps it waiting
 FIXTURE = ROOT / "tests/fixtures/schema-1.jsonl"
 # Each fits the 15 bytes of a process's name.
 HOSTILE_NAMES = [b"<script>", b"=1+1", b"a\"b,'c\\", b"new\nline", b"\xff\x1b[2J"]
@@ -288,6 +289,8 @@ class Run:
         assert total(self.all("interval"), "span_ns") == self.one("end")["span_ns"]
         assert self.one("end")["oncpu_ns"] == total(self.all("interval"), "oncpu_ns") == total(
             self.all("cpu", scope="total"), "oncpu_ns")
+        assert (self.one("end").get("overhead_ns") or 0) == sum(
+            interval.get("overhead_ns") or 0 for interval in self.all("interval"))
         for field in FIGURES + COUNTS:
             sums = {"interval": {}, "total": {}}
             for row in self.all("cpu"):

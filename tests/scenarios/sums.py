@@ -4,7 +4,7 @@ from collections import Counter
 # For each type of record: the fields that tell one from another, and those that add up.
 VIEWS = {
     "syscall": (("name", "abi"), ("calls", "errors", "restarts", "oncpu_ns", "offcpu_ns")),
-    "func": (("symbol", "object"), ("calls", "untimed", "self_ns", "offcpu_ns")),
+    "func": (("symbol", "object"), ("calls", "untimed", "self_ns", "offcpu_ns", "overhead_ns")),
     "stage": (("index",), ()),
     "chain": ((), ("started", "completed", "abandoned")),
     "count": (("probe", "proc_id", "tid"), ("hits",)),
@@ -27,7 +27,7 @@ def check_views(run):
     for kind, (keys, counters) in VIEWS.items():
         sums = {"interval": Counter(), "total": Counter()}
         for record in run.all(kind):
-            figures = {name: record[name] for name in counters} | record.get("errnos", {})
+            figures = {name: record.get(name) for name in counters} | record.get("errnos", {})
             if "buckets" in record:
                 check_distribution(record)
                 figures |= {low: count for low, _, count in record["buckets"]}

@@ -56,7 +56,18 @@ def test_the_shape_is_the_one_that_uftrace_finds(bpf_lab, backend):
     assert {stack: int(ns) for stack, ns in folded.items()} == {
         ";".join(node["stack"]): node["self_ns"] for node in run.all("call")}
     assert re.search(r" 1 main\n(.*\n)*.* 1 [├└]─serve\n.* 10 [│ ] └─handle\n(.*\n)*"
-                     r".* 20 [│ ]   [│ ] └─checksum\n", (bpf_lab.dir / "run.txt").read_text())
+                     r".* 20 [│ ]   [│ ] └─checksum\n",
+                     (bpf_lab.dir / "run.txt").read_text().replace(" *\n", "\n"))
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("returns", ["auto", "always"])
+def test_calls_after_a_longjmp_are_not_under_the_function_that_it_left(bpf_lab, returns):
+    bpf_lab.launch("--backend", "ftrace", "--calls", "--return-probes", returns, "-f", "work_re*",
+                   "-f", "work_leaper", "-o", "run.jsonl", "--", bpf_lab.copy("funcs"), "retry",
+                   stdin=subprocess.DEVNULL).finish()
+    assert counts(bpf_lab.saved("run.jsonl").check_sums()) == {
+        "work_retry": 1, "work_retry;work_leaper": 1, "work_retry;work_recover": 1}
 
 
 @pytest.mark.host

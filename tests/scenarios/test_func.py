@@ -2,16 +2,15 @@
 import os
 import re
 import signal
-import subprocess
 import urllib.request
 
 import pytest
 
-from harness import CPUS, EMULATED, MS, SYSCALL_FUNCTION, tolerance, total, wait_until
+from harness import CPUS, EMULATED, MS, SYSCALL_FUNCTION, URGENT, tolerance, total, wait_until
 from test_nginx import start_nginx
 
 PWRITE = f"{SYSCALL_FUNCTION}pwrite64"
-BOTH_WAYS = pytest.mark.parametrize("returns", ["auto", "never"])
+BOTH_WAYS = pytest.mark.parametrize("returns", ["auto", "always"])
 
 
 @pytest.mark.host
@@ -19,17 +18,17 @@ BOTH_WAYS = pytest.mark.parametrize("returns", ["auto", "never"])
 def test_perl(lab):
     perl = lab.copy("/usr/bin/perl")
     run = lab.watch("-f", f"*rand*@{perl}", "-f", "perl_run", "-o", "-", "-o", "run.txt", "--",
-                    perl, "-e", "for $i (0..100000) { $s = rand() }").finish().check_sums()
-    counts = run.call_counts()
-    assert counts["Perl_drand48_r"] == (100_001, 100_001)
+                    perl, "-e", "for $i (0..30000) { $s = rand() }", prefix=URGENT)
+    counts = run.finish().check_sums().call_counts()
+    assert counts["Perl_drand48_r"] == (30_001, 30_001)
     if b"Perl_pp_rand\0" in perl.read_bytes():  # Debian 13's perl no longer exports it
-        assert counts["Perl_pp_rand"] == (100_001, 100_001)
+        assert counts["Perl_pp_rand"] == (30_001, 30_001)
     assert counts["perl_run"] == (1, 1) and counts["Perl_hv_rand_set"] == (0, 0)
     assert total(run.all("func", scope="total"), "self_ns") == pytest.approx(
         run.function("perl_run")["total_ns"], rel=0.01)
     text = (lab.dir / "run.txt").read_text()
     assert re.search(r"^Never called: .*Perl_hv_rand_set", text, re.M)
-    assert re.search(r"^Perl_drand48_r \* +100001 ", text, re.M) and "perl_run *" not in text
+    assert re.search(r"^Perl_drand48_r \* +30001 ", text, re.M) and "perl_run *" in text
     assert "\n* Mostly the probes' own cost" in text
 
 
@@ -57,9 +56,9 @@ def test_nesting_threads_recursion_and_a_slow_tail(lab, returns):
     # The kernel places no return probe past 64 nested calls.
     assert counts == {"work_outer": (40, 40), "work_inner": (120, 120),
                       "work_sometimes_slow": (100, 100),
-                      "work_recursive": (100, 64 if returns == "auto" else 100)}
+                      "work_recursive": (100, 64 if returns == "always" else 100)}
     outer, inner, near = run.function("work_outer"), run.function("work_inner"), tolerance(0.03)
-    assert outer["return_probe"] == (returns == "auto")
+    assert outer["return_probe"] == (returns == "always")
     assert outer["total_ns"] == pytest.approx(work.said.pop("outer_ns"), rel=near)
     assert inner["total_ns"] == pytest.approx(work.said.pop("inner_ns"), rel=2 * near)
     assert outer["self_ns"] == outer["total_ns"] - inner["total_ns"] >= 40 * 2 * MS
@@ -76,8 +75,8 @@ def test_nesting_threads_recursion_and_a_slow_tail(lab, returns):
 
 @pytest.mark.host
 @pytest.mark.parametrize("program, returns", [
-    ("funcs", "auto"), ("funcs", "never"), ("funcs-fixed", "auto"), ("funcs-fixed", "never"),
-    pytest.param("funcs-hardened", "never", marks=pytest.mark.short("aarch64"))])
+    ("funcs", "always"), ("funcs", "never"), ("funcs-fixed", "auto"),
+    pytest.param("funcs-hardened", "auto", marks=pytest.mark.short("aarch64"))])
 def test_every_shape_of_exit_in_workers_that_start_later(lab, program, returns):
     work = lab.workload(program, "late", "leap")
     bystander = lab.workload(program, "shapes", name=work.name)
@@ -88,19 +87,13 @@ def test_every_shape_of_exit_in_workers_that_start_later(lab, program, returns):
     counts = {name: count for name, count in run.finish().check_sums().call_counts().items()
               if count[0]}
     shapes = ["work_tail_call", "work_indirect", "work_switch", "work_alias", "work_maybe_tail",
-              "work_countdown", "demo::parse", "demo::emit"]
+              "work_countdown", "work_with_data", "demo::parse", "demo::emit"]
     assert counts == {**dict.fromkeys(shapes, (180, 180)), "work_callee": (450, 450),
-                      "work_with_data": (180, 180 if returns == "auto" else 0),
                       "work_catcher": (20, 20), "work_leaper": (20, 10)}
     leaper = run.function("work_leaper")
     assert leaper["p90_ns"] < 20 * MS and "longjmp" in leaper["untimed_reason"]
     assert run.function("work_never")["mean_ns"] is None
-    jumped = {func["name"]: func["tail_calls"] for func in run.all("func", scope="total")
-              if func["tail_calls"]}
-    assert jumped == ({} if returns == "auto" else {"work_indirect": 180})
-    if returns == "never":
-        assert "may hold data" in run.function("work_with_data")["untimed_reason"]
-        assert "work_with_data is only counted: it " in run.errors
+    assert total(run.all("func", scope="total"), "tail_calls") == 0
 
 
 @pytest.mark.host
@@ -117,53 +110,46 @@ def test_a_call_lasts_through_its_tail_calls(lab, returns):
     assert wrapper["tail_calls"] == 0
 
 
-@pytest.mark.parametrize("program, patterns, expected", [
-    ("throw", ["shop::Till::ring(int)", "shop::descend", "_ZN4shop5serve*"], {
-        "shop::Till::ring(int)": (9, 6), "shop::descend(shop::Till&, int, int)": (900, 600),
-        "shop::serve(shop::Till&, int)": (9, 9)}),
-    ("grow", ["main.descend", "main.worker"], {
-        "main.descend": (4000, 4000), "main.worker": (20, 20)}),
-], ids=["c++", "go"])
 @pytest.mark.short("aarch64")
-def test_a_program_that_a_return_probe_would_kill(lab, program, patterns, expected):
-    path = lab.copy(program)
-    untraced = subprocess.run([path], stdout=subprocess.PIPE, text=True)
-    traced = lab.launch(*(word for pattern in patterns for word in ("-f", pattern)),
-                        "-o", "run.jsonl", "--", path).finish(3)
-    assert (untraced.returncode, untraced.stdout) == (3, traced.text)
-    run = lab.saved("run.jsonl").check_sums()
-    assert run.call_counts() == expected
-    if program == "grow":
-        assert run.function("main.descend")["min_ns"] > 20 * MS
-        assert run.function("main.descend")["offcpu_ns"] is None
-
-
 @pytest.mark.host
-@pytest.mark.parametrize("program", [pytest.param("fragile", marks=pytest.mark.short("aarch64")),
-                                     "fragile-2", "fragile-3"],
-                         ids=["coroutines", "backtrace", "plug-ins"])
-def test_c_that_a_return_probe_could_harm(bpf_lab, program):
-    path = bpf_lab.copy(program)
-    traced = bpf_lab.launch("-f", "fragile_*", "-o", "run.jsonl", "--", path).finish()
-    assert traced.text == subprocess.check_output([path], text=True)
-    step = bpf_lab.saved("run.jsonl").function("fragile_step")
-    assert (step["calls"], step["return_probe"]) == (5, False)
-
-
-@pytest.mark.short("x86_64")
-def test_a_seccomp_filter_does_not_kill_a_target_for_a_probe(bpf_lab):
-    work = bpf_lab.workload("funcs", "sandbox", "shapes")
-    run = bpf_lab.watch("-f", "work_switch", "-p", work.pid)
+def test_a_call_lasts_through_a_jump_to_another_file(lab):
+    """Only the call through a pointer has no return site to end it. A chain's steps are reached in
+    the order of the returns."""
+    work = lab.workload("funcs", "naps")
+    run = lab.watch("-f", "work_nap", "-f", "work_nap_wrapper", "--chain",
+                    "uprobe:work_nap_wrapper -> tracepoint:syscalls:sys_exit_clock_nanosleep"
+                    " -> uretprobe:work_nap -> uretprobe:work_nap_wrapper", "-p", work.pid)
     work.work()
-    assert work.end() == 0 and run.finish().call_counts() == {"work_switch": (60, 60)}
+    assert run.stop().check_sums().call_counts() == {"work_nap": (10, 10),
+                                                     "work_nap_wrapper": (4, 4)}
+    nap, wrapper = run.function("work_nap"), run.function("work_nap_wrapper")
+    assert (nap["tail_calls"], wrapper["tail_calls"]) == (1, 0)
+    assert sum(count for low, _, count in nap["buckets"] if low > 4.8 * MS) >= 9
+    assert wrapper["min_ns"] > 5 * MS and wrapper["self_ns"] <= wrapper["total_ns"] - 20 * MS
+    chain = run.one("chain", scope="total")
+    assert (chain["completed"], chain["abandoned"]) == (4, 0) and chain["min_ns"] > 5 * MS
 
 
 @pytest.mark.host
-def test_a_file_that_only_a_later_probe_names_is_examined_too(bpf_lab):
-    plain, go = bpf_lab.copy("many"), bpf_lab.copy("grow")
-    bpf_lab.launch("-f", f"many_000@{plain}", "--count", f"uretprobe:{go}:main.descend", "-o",
-                   "run.jsonl", "--", "taskset", "-c", CPUS[0], go).finish(3)
-    assert total(bpf_lab.saved("run.jsonl").all("count", scope="total"), "hits") == 4000
+@pytest.mark.alone
+def test_the_probes_cost_is_stated_and_marks_the_rows_that_it_fills(lab):
+    """Untraced, the tiny calls take some microseconds in all, so their time is the probes'."""
+    work = lab.workload("funcs", "distort", prefix=URGENT)
+    run = lab.watch("-f", "work_*tiny", "-f", "work_hot_spot", "-o", "-", "-o", "run.txt", "-p",
+                    work.pid, *(["--calls"] if lab.backend == "ftrace" else []))
+    work.work()
+    end = run.stop().check_sums().one("end")
+    assert 0.5 < end["overhead_ns"] / work.said["tiny_ns"] < 1.5
+    assert run.function("work_many_tiny")["overhead_ns"] == pytest.approx(end["overhead_ns"],
+                                                                          rel=0.01)
+    text = (lab.dir / "run.txt").read_text()
+    assert "work_many_tiny *" in text and "work_tiny *" in text and "work_hot_spot *" not in text
+    assert re.search(r"^Probes cost the target about \S+, \d+% of its on-CPU time. That distorts",
+                     text, re.M)
+    if lab.backend == "ftrace":
+        assert "└─work_tiny *\n" in text
+        assert run.one("call", stack=["work_many_tiny"])["overhead_ns"] == (
+            run.function("work_many_tiny")["overhead_ns"])
 
 
 @pytest.mark.host
@@ -175,13 +161,6 @@ def test_a_command_s_first_calls_are_on_the_cpu_and_probes_make_none(lab):
     process = run.one("process")
     assert total(calls + run.all("func", scope="total"), "offcpu_ns") <= (
         process["wall_ns"] - process["oncpu_ns"] + 10_000)
-
-
-@pytest.mark.host
-def test_the_choice_can_be_overridden(bpf_lab):
-    run = bpf_lab.launch("-f", "shop::descend", "--return-probes", "always", "--",
-                         bpf_lab.copy("throw"), prefix=["prlimit", "--core=0"])
-    assert "terminate called" in run.finish(128 + signal.SIGABRT).errors
 
 
 @pytest.mark.host
@@ -199,14 +178,14 @@ def test_a_thousand_functions(lab, tracefs):
     before = tracefs.settings()
     run = lab.watch("-f", "many_*", "--", lab.copy("many")).finish().check_sums()
     assert run.call_counts() == {f"many_{index:03}": (1, 1) for index in range(1000)}
-    assert "attaching 2002 probes" in run.errors and tracefs.settings() == before
+    assert re.search("attaching 200. probes", run.errors) and tracefs.settings() == before
 
 
 @pytest.mark.host
 def test_probes_go_after_sigkill(ftrace_lab, tracefs):
     before, work = tracefs.settings(), ftrace_lab.workload("funcs")
     run = ftrace_lab.watch("-f", "work_*", "-p", work.pid)
-    assert "user_return" in tracefs.read("dynamic_events")
+    assert "/user " in tracefs.read("dynamic_events")
     run.stop(signal.SIGKILL, -signal.SIGKILL)
     wait_until(lambda: tracefs.settings() == before, "the watchdog")
 
@@ -240,3 +219,12 @@ def test_kernel_functions_past_those_that_get_fentry(bpf_lab):
     work.work()
     counts = run.stop().call_counts()
     assert len(counts) > 17 and counts["write_null"] == (500, 500)
+
+
+def test_a_kretprobe_that_runs_out_of_room_is_named(bpf_lab):
+    work = bpf_lab.workload("funcs", "sleepers")
+    run = watch_kernel(bpf_lab, work, f"{SYSCALL_FUNCTION}set[g-u]*", "do_nanosleep")
+    work.work()
+    sleep = run.stop().function("do_nanosleep")
+    assert sleep["calls"] == 40
+    assert not sleep["untimed"] or "than its kretprobe has room for" in sleep["untimed_reason"]

@@ -1,50 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* The search for exits in arm64 code, on any machine. The words are as GNU as assembles them. */
-#include "account/probe.h"
-#include "symbols/sweep.h"
-#include "unit.h"
+#include "sweep.h"
 
-#define BASE 0x1000
 #define RET 0xd65f03c0
 #define NOP 0xd503201f
-
-static struct exits search(const u32 *words, size_t size, bool go)
-{
-	static const struct object no_symbols;
-	struct exits exits = { .entry = BASE };
-	u8 starts[64] = { 0 };
-	struct sweep sweep = { .object = &no_symbols,
-			       .exits = &exits,
-			       .go = go,
-			       .pieces = { { BASE, size, starts } },
-			       .piece_count = 1 };
-
-	arm64_code.decode(&sweep, sweep.pieces, (const u8 *)words);
-	sweep_check_targets(&sweep);
-	vec_clear(&sweep.targets, NULL);
-	assert_int_equal(sweep.failure, 0);
-	return exits;
-}
-
-#define SEARCH(go, ...) search((const u32[]){ __VA_ARGS__ }, sizeof((u32[]){ __VA_ARGS__ }), go)
+#define SEARCH(go, ...) \
+	search(&arm64_code, (const u32[]){ __VA_ARGS__ }, sizeof((u32[]){ __VA_ARGS__ }), go)
 
 /* @expected has a bit for each word that is an exit. */
 static void assert_exits(struct exits exits, u32 expected)
 {
-	const struct exit_site *site;
-	u32 found = 0;
-
-	assert_null(exits.doubt);
-	vec_for_each(site, &exits.sites)
-		found |= 1U << (site->address - BASE) / 4;
-	vec_clear(&exits.sites, free);
-	assert_int_equal(found, expected);
-}
-
-static void assert_doubted(struct exits exits)
-{
-	vec_clear(&exits.sites, free);
-	assert_non_null(exits.doubt);
+	assert_exits_at(exits, sizeof(u32), expected);
 }
 
 static void returns_and_tail_calls_are_exits(void **state)
@@ -86,8 +52,10 @@ static void a_loop_to_the_entry_is_no_new_call(void **state)
 static void data_that_reads_as_a_return_is_never_probed(void **state)
 {
 	assert_exits(SEARCH(false, 0x58000040 /* ldr x0, +8 */, RET, RET, RET), 0x2);
-	assert_exits(SEARCH(false, 0x18000040 /* ldr w0, +8 */, RET, RET, RET), 0xa);
-	assert_doubted(SEARCH(false, 0x10000040 /* adr x0, +8 */, RET, RET));
+	assert_exits(SEARCH(false, 0x18000040 /* ldr w0, +8 */, RET, RET, RET), 0x2);
+	assert_exits(SEARCH(false, 0x10000040 /* adr x0, +8 */, RET, RET), 0x2);
+	/* In Go, code that no jump leads to is searched too, but not the constants among it. */
+	assert_exits(SEARCH(true, 0x18000040 /* ldr w0, +8 */, RET, RET, RET), 0xa);
 	/* ldr w0, +8; b +4, which is that data */
 	assert_doubted(SEARCH(false, 0x18000040, 0x14000001, RET));
 }
@@ -103,25 +71,36 @@ static void a_go_function_begins_past_its_stack_check(void **state)
 	assert_exits(exits, 0x8);
 }
 
+static void calls_and_plt_stubs_are_read(void **state)
+{
+	/* bti c; adrp x16, +0x21000; ldr x17, [x16, #24] */
+	static const u32 stub[4] = { 0xd503245f, 0xb0000110, 0xf9400e11 };
+	static const u32 call[4] = { 0x97fffc00 /* bl -4096 */ };
+
+	assert_int_equal(arm64_code.stub_slot((const u8 *)stub, BASE + 0x640), BASE + 0x21018);
+	assert_int_equal(arm64_code.call_target((const u8 *)call, BASE), BASE - 4096);
+	assert_int_equal(arm64_code.call_target((const u8 *)stub, BASE), 0);
+}
+
 static void what_the_kernel_cannot_probe_is_known(void **state)
 {
 	static const struct {
 		u32 word;
-		enum first_instruction expected;
+		enum trap_kind expected;
 	} cases[] = {
-		{ 0xa9bf7bfd, FIRST_STEPPED },	/* stp x29, x30, [sp, #-16]! */
-		{ 0xd503233f, FIRST_STEPPED },	/* paciasp */
-		{ 0xd503245f, FIRST_STEPPED },	/* bti c */
-		{ 0xd53bd040, FIRST_STEPPED },	/* mrs x0, tpidr_el0 */
-		{ 0x90000000, FIRST_EMULATED }, /* adrp x0, 0 */
-		{ 0xd50323bf, FIRST_REFUSED },	/* autiasp */
-		{ 0xc85f7c01, FIRST_REFUSED },	/* ldxr x1, [x0] */
-		{ 0xd4000001, FIRST_REFUSED },	/* svc #0 */
-		{ 0x58000040, FIRST_REFUSED },	/* ldr x0, +8 */
+		{ 0xa9bf7bfd, TRAP_STEPPED },  /* stp x29, x30, [sp, #-16]! */
+		{ 0xd503233f, TRAP_STEPPED },  /* paciasp */
+		{ 0xd503245f, TRAP_STEPPED },  /* bti c */
+		{ 0xd53bd040, TRAP_STEPPED },  /* mrs x0, tpidr_el0 */
+		{ 0x90000000, TRAP_EMULATED }, /* adrp x0, 0 */
+		{ 0xd50323bf, TRAP_NONE },     /* autiasp */
+		{ 0xc85f7c01, TRAP_NONE },     /* ldxr x1, [x0] */
+		{ 0xd4000001, TRAP_NONE },     /* svc #0 */
+		{ 0x58000040, TRAP_NONE },     /* ldr x0, +8 */
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		assert_int_equal(arm64_code.classify((const u8 *)&cases[i].word, 4),
+		assert_int_equal(arm64_code.trap_at((const u8 *)&cases[i].word, 4),
 				 cases[i].expected);
 	assert_doubted(SEARCH(false, 0xd65f0bff /* retaa */));
 }
@@ -149,5 +128,6 @@ UNIT_MAIN(cmocka_unit_test(returns_and_tail_calls_are_exits), cmocka_unit_test(a
 	  cmocka_unit_test(a_loop_to_the_entry_is_no_new_call),
 	  cmocka_unit_test(data_that_reads_as_a_return_is_never_probed),
 	  cmocka_unit_test(a_go_function_begins_past_its_stack_check),
+	  cmocka_unit_test(calls_and_plt_stubs_are_read),
 	  cmocka_unit_test(what_the_kernel_cannot_probe_is_known),
 	  cmocka_unit_test(conditions_agree_with_comparisons))

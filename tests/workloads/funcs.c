@@ -172,6 +172,84 @@ static void wrap(void)
 	sink++;
 }
 
+/* Its time is all in another file's function, which it jumps to. */
+PROBED int work_nap(useconds_t us)
+{
+	return usleep(us);
+}
+
+PROBED int work_nap_wrapper(useconds_t us)
+{
+	sink++;
+	return work_nap(us);
+}
+
+/* Two calls stand side by side, one is sometimes jumped over, and one goes through a pointer. */
+static void naps(void)
+{
+	int (*volatile pointer)(useconds_t) = work_nap;
+	volatile int first = 0;
+
+	for (int turn = 0; turn < 4; turn++) {
+		work_nap(5000);
+		work_nap_wrapper(5000);
+		if (turn == first)
+			work_nap(5000);
+		sink++;
+	}
+	pointer(0);
+	sink++;
+}
+
+PROBED void work_recover(void)
+{
+	sink++;
+}
+
+/* It has no probes, and puts work_recover() deeper on the stack than work_leaper() was. */
+PROBED static void unnamed_handler(void)
+{
+	work_recover();
+	sink++;
+}
+
+PROBED void work_retry(void)
+{
+	if (setjmp(escape))
+		unnamed_handler();
+	else
+		work_leaper(1);
+}
+
+PROBED void work_tiny(void)
+{
+	sink++;
+}
+
+PROBED void work_many_tiny(void)
+{
+	for (int turn = 0; turn < 3000; turn++)
+		work_tiny();
+	sink++;
+}
+
+PROBED void work_hot_spot(void)
+{
+	long long end = now_on(CLOCK_THREAD_CPUTIME_ID) + 2 * MS;
+
+	while (now_on(CLOCK_THREAD_CPUTIME_ID) < end)
+		;
+}
+
+static void distort(void)
+{
+	long long began = now_on(CLOCK_THREAD_CPUTIME_ID);
+
+	work_many_tiny();
+	printf("tiny_ns %lld\n", now_on(CLOCK_THREAD_CPUTIME_ID) - began);
+	work_hot_spot();
+}
+
 PROBED void work_empty(void)
 {
 }
@@ -261,6 +339,26 @@ static void writes(void)
 		require(pwrite(fd, "x", 1, 0) == 1, "pwrite");
 }
 
+static void *sleep_long(void *barrier)
+{
+	pthread_barrier_wait(barrier);
+	usleep(500000);
+	return NULL;
+}
+
+/* More threads sleep at once than a kretprobe has room for on a small machine. */
+static void sleepers(void)
+{
+	pthread_barrier_t barrier;
+	pthread_t threads[40];
+
+	pthread_barrier_init(&barrier, NULL, 40);
+	for (int i = 0; i < 40; i++)
+		require(!pthread_create(&threads[i], NULL, sleep_long, &barrier), "pthread_create");
+	for (int i = 0; i < 40; i++)
+		pthread_join(threads[i], NULL);
+}
+
 /* As a filter would that was written before x86-64 had the call uretprobe, number 335. */
 static void sandbox(void)
 {
@@ -274,7 +372,9 @@ int main(int argc, char **argv)
 		{ "recurse", recurse },	    { "leap", leap },
 		{ "shapes", shapes },	    { "late", late_workers },
 		{ "writes", writes },	    { "wrap", wrap },
-		{ "sandbox", sandbox },	    { 0 },
+		{ "sandbox", sandbox },	    { "naps", naps },
+		{ "sleepers", sleepers },   { "retry", work_retry },
+		{ "distort", distort },	    { 0 },
 	};
 
 	say_and_wait("ready");

@@ -36,3 +36,8 @@ __attribute__((used)) static int (*choose_count(void))(int n)
 }
 
 int shelf_count(int n) __attribute__((ifunc("choose_count")));
+
+int shelf_never(void)
+{
+	return 0;
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+/* Probes in a function's callers, for the ends of calls that its own code does not show. */
+#include "symbols/planner.h"
+
+#define MOST_SITES_OF_ONE 32
+#define MOST_SITES 1000	   /* of one file, for each of the two purposes */
+#define MOST_SOUGHT 100000 /* calls that are looked at, to choose those from */
+
+static int add_call_site(struct planner *planner, const struct object *object,
+			 const struct call_site *site)
+{
+	u64 cookie = *(const u64 *)site->callee | HIT_CALL_SITE;
+
+	if (planner_add_at(planner, object, site->address, (struct probe){ .cookie = cookie }))
+		return -ENOMEM;
+	return planner_add_at(planner, object, site->returns_to,
+			      (struct probe){ .cookie = HIT_RETURN_SITE });
+}
+
+int planner_add_call_sites(struct planner *planner, const struct object *object,
+			   const struct map *callees)
+{
+	struct map counts = { 0 }; /* by callee */
+	struct vec sites = { 0 };
+	int result = code_find_calls(object, callees, MOST_SOUGHT, &sites);
+	const struct call_site *site;
+	size_t added = 0;
+
+	vec_for_each(site, &sites) {
+		u32 *count = map_need(&counts, (uintptr_t)site->callee, 0, NULL, sizeof(*count));
+
+		if (!count)
+			result = -ENOMEM;
+		if (!result && (*count)++ < MOST_SITES_OF_ONE && added++ < MOST_SITES)
+			result = add_call_site(planner, object, site);
+	}
+	map_clear(&counts, free);
+	vec_clear(&sites, free);
+	return result;
+}
+
+/*
+ * A longjmp or an exception leaves calls with no exit. Where the program goes on is a landing: the
+ * instruction after a call of one of these. A hit there shows that every call below is over.
+ */
+int planner_add_landings(struct planner *planner, const struct object *object)
+{
+	static const char *const names[] = { "setjmp",	    "_setjmp",	  "sigsetjmp",
+					     "__sigsetjmp", "getcontext", "__cxa_begin_catch" };
+	const struct probe landing = { .cookie = HIT_LANDING };
+	const struct call_site *site;
+	struct map callees = { 0 };
+	struct vec sites = { 0 };
+	int result = 0;
+
+	for (size_t i = 0; !result && i < ARRAY_SIZE(names); i++)
+		result = code_add_callee(object, names[i], &callees);
+	if (!result)
+		result = code_find_calls(object, &callees, MOST_SITES, &sites);
+	vec_for_each(site, &sites)
+		result = result ? result :
+				  planner_add_at(planner, object, site->returns_to, landing);
+	vec_clear(&sites, free);
+	map_clear(&callees, NULL);
+	return result;
+}

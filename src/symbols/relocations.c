@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: MIT
+#include "symbols/relocations.h"
+
+#include <string.h>
+
+#ifdef __x86_64__
+#define IRELATIVE R_X86_64_IRELATIVE
+#define JUMP_SLOT R_X86_64_JUMP_SLOT
+#define GLOB_DAT R_X86_64_GLOB_DAT
+#else
+#define IRELATIVE R_AARCH64_IRELATIVE
+#define JUMP_SLOT R_AARCH64_JUMP_SLOT
+#define GLOB_DAT R_AARCH64_GLOB_DAT
+#endif
+
+static bool names_symbol(const struct object *user, const GElf_Shdr *relocations,
+			 const GElf_Rela *entry, const char *name)
+{
+	Elf_Scn *table = elf_getscn(user->elf, relocations->sh_link);
+	const char *own;
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	if (!gelf_getshdr(table, &header) ||
+	    !gelf_getsym(elf_getdata(table, NULL), (int)GELF_R_SYM(entry->r_info), &symbol))
+		return false;
+	own = elf_strptr(user->elf, header.sh_link, symbol.st_name);
+	return own && !strcmp(own, name);
+}
+
+u64 relocation_slot(const struct object *user, const char *name, u64 resolver)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL;
+	     (section = object_section(user, section, SHT_RELA, &header));) {
+		Elf_Data *data = elf_getdata(section, NULL);
+		GElf_Rela entry;
+
+		for (int i = 0; data && gelf_getrela(data, i, &entry); i++) {
+			u64 type = GELF_R_TYPE(entry.r_info);
+
+			if (type == IRELATIVE && resolver && (u64)entry.r_addend == resolver)
+				return entry.r_offset;
+			if ((type == JUMP_SLOT || type == GLOB_DAT) && name &&
+			    names_symbol(user, &header, &entry, name))
+				return entry.r_offset;
+		}
+	}
+	return 0;
+}
+
+bool object_exports(const struct object *object, const char *name)
+{
+	GElf_Shdr header;
+	Elf_Scn *table = object_section(object, NULL, SHT_DYNSYM, &header);
+	Elf_Data *data = table ? elf_getdata(table, NULL) : NULL;
+	GElf_Sym symbol;
+
+	for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *own = symbol.st_shndx == SHN_UNDEF ?
+					  NULL :
+					  elf_strptr(object->elf, header.sh_link, symbol.st_name);
+
+		if (own && !strcmp(own, name))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: MIT
+/* The files whose code a running process has mapped. */
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "symbols/scope.h"
+#include "target/mappings.h"
+#include "util/file.h"
+
+#define DELETED " (deleted)"
+
+struct reading {
+	struct scope *scope;
+	int pid;
+	int tid; /* under which /proc shows its memory */
+	struct stat executable;
+	struct vec mappings;
+	struct object *own; /* the executable's */
+};
+
+/*
+ * map_files has the very file, also if it was replaced. It takes more privilege than the path does.
+ */
+static int open_mapping(const struct reading *reading, const struct mapping *mapping,
+			const char *path)
+{
+	int proc = reading->scope->proc;
+	struct stat status;
+	char link[64];
+
+	snprintf(link, sizeof(link), "%d/map_files/%llx-%llx", reading->tid, mapping->start,
+		 mapping->end);
+	if (fstatat(proc, link, &status, 0))
+		return open_as_seen_by(proc, reading->tid, path);
+	return S_ISREG(status.st_mode) ? openat(proc, link, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+}
+
+/* /proc gives paths from procstat's root, and a process in a chroot knows them from its own. */
+static char *within_root(const struct reading *reading, char *path)
+{
+	char link[32], root[PATH_MAX];
+	ssize_t length;
+
+	snprintf(link, sizeof(link), "%d/root", reading->tid);
+	length = readlinkat(reading->scope->proc, link, root, sizeof(root));
+	return length > 1 && !strncmp(path, root, (size_t)length) && path[length] == '/' ?
+		       path + length :
+		       path;
+}
+
+/* Gives NULL in @object for what is not an ELF file that can be probed. Returns 0 or -ENOMEM. */
+static int add_file(struct reading *reading, const struct mapping *mapping, struct object **object)
+{
+	char whole[PATH_MAX], *path;
+	struct stat status = { 0 };
+	struct error error;
+	size_t length;
+	int fd, result;
+
+	*object = NULL;
+	snprintf(whole, sizeof(whole), "%s", mapping->path);
+	path = within_root(reading, whole);
+	fd = *path == '/' ? open_mapping(reading, mapping, path) : -1;
+	if (fd < 0)
+		return 0;
+	length = strlen(path);
+	if (length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
+		path[length - strlen(DELETED)] = '\0';
+	fstat(fd, &status);
+	result = scope_adopt(reading->scope, fd, path, object, &error);
+	if (result && file_is_same(&status, &reading->executable))
+		reading->scope->refusal = error;
+	if (result) {
+		*object = NULL;
+		return result == -ENOMEM ? result : 0;
+	}
+	if (file_is_same(&status, &reading->executable))
+		reading->own = *object;
+	return 0;
+}
+
+/* A file's data follows its code. Gives the next mapping that holds no code, if it is a file's. */
+static const struct mapping *data_after(const struct vec *mappings, size_t at)
+{
+	while (++at < mappings->count) {
+		const struct mapping *mapping = mappings->items[at];
+
+		if (!mapping->executable)
+			return mapping->inode ? mapping : NULL;
+	}
+	return NULL;
+}
+
+/*
+ * The mapping at @at holds code, but no ELF file's. A JIT makes those too. It is a file's code that
+ * has been moved if it lies where the data after it says that the file's code belongs.
+ */
+static int note_moved_code(struct reading *reading, size_t at)
+{
+	const struct mapping *code = reading->mappings.items[at];
+	const struct mapping *data = data_after(&reading->mappings, at);
+	struct object *object = NULL;
+	u64 address;
+
+	if (*code->path == '[' && strstr(code->path, "[anon") != code->path) /* the vDSO */
+		return 0;
+	if (data && add_file(reading, data, &object))
+		return -ENOMEM;
+	if (!object || !object_address(object, data->offset, false, &address))
+		return 0;
+	if (object_has_code_in(object, address - (data->start - code->start),
+			       code->end - code->start))
+		object->moved_in = reading->pid;
+	return 0;
+}
+
+static int add_code(struct reading *reading, size_t at, struct vec *programs)
+{
+	const struct mapping *mapping = reading->mappings.items[at];
+	struct object *object;
+
+	if (add_file(reading, mapping, &object))
+		return -ENOMEM;
+	if (!object)
+		return note_moved_code(reading, at);
+	if (!object->pid) {
+		object->pid = reading->tid;
+		object->mapped_at = mapping->start;
+		object->mapped_offset = mapping->offset;
+	}
+	return object->library ? 0 : vec_push(programs, object);
+}
+
+int scope_add_process(struct scope *scope, int pid)
+{
+	struct reading reading = { scope, pid, mappings_live_thread(scope->proc, pid) };
+	int result = mappings_read(scope->proc, reading.tid, &reading.mappings);
+	struct vec programs = { 0 };
+	char link[32];
+
+	if (result == -EACCES)
+		error_set(&scope->refusal, -EACCES, "run it as root",
+			  "no permission to see what process %d has mapped", pid);
+	scope->main_thread_gone |= reading.tid != pid;
+	snprintf(link, sizeof(link), "%d/exe", reading.tid);
+	if (!result && !fstatat(scope->proc, link, &reading.executable, 0) && !scope->pid)
+		scope->pid = reading.tid;
+	for (size_t at = 0; !result && at < reading.mappings.count; at++)
+		if (((const struct mapping *)reading.mappings.items[at])->executable)
+			result = add_code(&reading, at, &programs);
+	/* After "ld.so PROGRAM", the executable is the loader. */
+	if (reading.own && reading.own->library && programs.count)
+		reading.own = programs.items[0];
+	if (reading.own)
+		reading.own->program = true;
+	vec_clear(&programs, NULL);
+	vec_clear(&reading.mappings, free);
+	return result == -ENOMEM ? result : 0;
+}

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+#include "symbols/unwind.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <string.h>
+
+#include "account/probe.h"
+
+#define LARGEST_TABLE (256U << 20)
+#define USUAL_ENCODING (DW_EH_PE_pcrel | DW_EH_PE_sdata4)
+
+#ifdef __x86_64__
+#define DWARF_STACK_POINTER 7
+#else
+#define DWARF_STACK_POINTER 31
+#endif
+
+struct table {
+	const unsigned char *identity; /* of the ELF file */
+	Elf_Data *data;
+	u64 address;
+};
+
+/*
+ * Whether the entries that use @cie give addresses as every compiler's small code model does. Of
+ * the letters in its augmentation that have data, R comes last.
+ */
+static bool has_usual_encoding(const Dwarf_CIE *cie)
+{
+	return strchr(cie->augmentation, 'R') && cie->augmentation_data_size &&
+	       cie->augmentation_data[cie->augmentation_data_size - 1] == USUAL_ENCODING;
+}
+
+/* libdw finds an entry's bytes, and leaves its two first words to the caller. */
+static int add_range(struct object *object, const struct table *table, const Dwarf_FDE *fde)
+{
+	struct {
+		s32 distance;
+		u32 size;
+	} head;
+	const struct vec *ranges = &object->unwind_ranges;
+	struct unwind_range *range,
+		*before = ranges->count ? ranges->items[ranges->count - 1] : NULL;
+	Dwarf_CFI_Entry common;
+	Dwarf_Off unused;
+
+	if (fde->end - fde->start < (ptrdiff_t)sizeof(head) ||
+	    dwarf_next_cfi(table->identity, table->data, true, fde->CIE_pointer, &unused,
+			   &common) ||
+	    !dwarf_cfi_cie_p(&common) || !has_usual_encoding(&common.cie))
+		return 0;
+	memcpy(&head, fde->start, sizeof(head));
+	range = vec_push_new(&object->unwind_ranges, sizeof(*range));
+	if (!range)
+		return -ENOMEM;
+	*range = (struct unwind_range){
+		.address = table->address + (u64)(fde->start - (const u8 *)table->data->d_buf) +
+			   (u64)(s64)head.distance,
+		.size = head.size,
+		.has_handlers = strchr(common.cie.augmentation, 'L'),
+	};
+	if (before)
+		before->next = range->address;
+	return 0;
+}
+
+static int by_address(const void *first, const void *second, void *unused)
+{
+	const struct unwind_range *a = *(void *const *)first, *b = *(void *const *)second;
+
+	return (a->address > b->address) - (a->address < b->address);
+}
+
+/* libelf reads a section whole. */
+static bool has_huge_table(const struct object *object)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
+		const char *name = object_section_name(object, section, &header);
+
+		if (!strncmp(name, ".eh_frame", strlen(".eh_frame")) &&
+		    header.sh_size > LARGEST_TABLE)
+			return true;
+	}
+	return false;
+}
+
+int unwind_read(struct object *object)
+{
+	struct table table = { (const unsigned char *)elf_getident(object->elf, NULL) };
+	Dwarf_CFI_Entry entry;
+	Elf_Scn *section;
+	GElf_Shdr header;
+	int result = 0;
+
+	if (object->unwind_read)
+		return 0;
+	object->unwind_read = true;
+	section = object_section_named(object, ".eh_frame", &header);
+	if (!section || has_huge_table(object))
+		return 0;
+	table.data = elf_rawdata(section, NULL);
+	table.address = header.sh_addr;
+	if (!table.data || !table.data->d_buf)
+		return 0;
+	for (Dwarf_Off at = 0, next;
+	     !result && !dwarf_next_cfi(table.identity, table.data, true, at, &next, &entry);
+	     at = next)
+		if (!dwarf_cfi_cie_p(&entry))
+			result = add_range(object, &table, &entry.fde);
+	vec_sort(&object->unwind_ranges, by_address, NULL);
+	object->unwind_rules = dwarf_getcfi_elf(object->elf);
+	return result;
+}
+
+const struct unwind_range *unwind_range_at(const struct object *object, u64 address)
+{
+	const struct unwind_range *before = NULL;
+	size_t low = 0, high = object->unwind_ranges.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct unwind_range *range = object->unwind_ranges.items[middle];
+
+		if (range->address <= address) {
+			before = range;
+			low = middle + 1;
+		} else {
+			high = middle;
+		}
+	}
+	return before && address - before->address < before->size ? before : NULL;
+}
+
+bool unwind_has_frame(const struct object *object, u64 address)
+{
+	Dwarf_Frame *rules;
+	bool has_frame;
+	Dwarf_Op *cfa;
+	size_t count;
+
+	if (!object->unwind_rules || dwarf_cfi_addrframe(object->unwind_rules, address, &rules))
+		return false;
+	/* With no frame, only the return address lies between the stack pointer and the caller. */
+	has_frame = !dwarf_frame_cfa(rules, &cfa, &count) && count &&
+		    (count > 1 || cfa->atom != DW_OP_bregx || cfa->number != DWARF_STACK_POINTER ||
+		     cfa->number2 != RETURN_ADDRESS_SIZE);
+	free(rules);
+	return has_frame;
+}

@@ -1,0 +1,90 @@
+"""Probing the code that really runs, however it was started and whichever copy was loaded."""
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from harness import BUILD, X86
+
+pytestmark = pytest.mark.host
+LIBRARY = "libshelf.so.1"
+
+
+def loader():
+    return re.search(r"/\S+/ld-linux\S+", open("/proc/self/maps").read())[0]
+
+
+def place_library(lab, directory):
+    (lab.dir / directory).mkdir(parents=True, exist_ok=True)
+    return shutil.copy(BUILD / "workloads" / LIBRARY, lab.dir / directory)
+
+
+def probed_copy(lab, *command, **environment):
+    lab.launch("-f", "shelf_private@libshelf", "-f", "main", "-o", "run.jsonl", "--", *command,
+               stdin=subprocess.DEVNULL, env={**os.environ, **environment}).finish()
+    run = lab.saved("run.jsonl")
+    assert run.call_counts() == {"shelf_private": (30, 30), "main": (1, 1)}
+    return run.function("shelf_private")["object"]
+
+
+@pytest.mark.parametrize("way", ["environment", "env", "loader", "hwcaps"])
+def test_the_copy_that_the_loader_chooses(bpf_lab, way):
+    program, usual = bpf_lab.copy("shelve"), place_library(bpf_lab, "")
+    other = place_library(bpf_lab, "glibc-hwcaps/x86-64-v2" if way == "hwcaps" else "other")
+    if way == "hwcaps":
+        chosen = other if other in subprocess.check_output(["ldd", program], text=True) else usual
+        assert probed_copy(bpf_lab, program) == chosen and (X86 or chosen == usual)
+    elif way == "environment":
+        assert probed_copy(bpf_lab, program, LD_PRELOAD=other) == other
+    elif way == "env":
+        assert probed_copy(bpf_lab, "nice", "-n", "1", "env", f"LD_PRELOAD={other}",
+                           program) == other
+    else:
+        assert probed_copy(bpf_lab, loader(), "--library-path", "other", program) == other
+
+
+def test_a_running_program_that_the_loader_started(bpf_lab):
+    work = bpf_lab.workload("funcs", "shapes", prefix=[loader()])
+    run = bpf_lab.watch("-f", "work_switch", "-p", work.pid)
+    work.work()
+    assert run.stop().call_counts() == {"work_switch": (60, 60)}
+
+
+def test_a_static_program_is_its_own_c_library(bpf_lab):
+    path = bpf_lab.copy("funcs-static")
+    bpf_lab.launch("-f", "usleep@libc", "-o", "run.jsonl", "--", path, "naps",
+                   stdin=subprocess.DEVNULL).finish()
+    usleep = bpf_lab.saved("run.jsonl").function("usleep")
+    assert (usleep["count"], usleep["object"]) == (10, str(path))
+
+
+def test_a_file_that_the_target_never_loads_is_told_from_a_function_that_it_never_calls(lab):
+    program, unused = lab.copy("shelve"), place_library(lab, "unused")
+    place_library(lab, "")
+    traced = lab.launch("-f", "shelf_never@libshelf", "-f", f"shelf_private@{unused}", "-o",
+                        "run.jsonl", "-o", "run.txt", "--", program, stdin=subprocess.DEVNULL)
+    assert f"no process of the target was seen to load {unused}," in traced.finish().errors
+    run, text = lab.saved("run.jsonl"), (lab.dir / "run.txt").read_text()
+    assert [run.function(name)["loaded"] for name in ("shelf_private", "shelf_never")] == [
+        False, True]
+    assert "Never called: shelf_never\n" in text
+    assert re.search(rf"^Not loaded by the target.*:\s+{unused}$", text, re.M)
+
+
+def test_a_library_that_takes_another_s_calls_is_named(bpf_lab):
+    program, usual = bpf_lab.copy("shelve"), place_library(bpf_lab, "")
+    other = bpf_lab.dir / "libother.so"
+    other.write_bytes(open(usual, "rb").read().replace(b"libshelf.so.1", b"libother.so.1"))
+    run = bpf_lab.launch("-f", "shelf_never@libshelf", "--", "env", f"LD_PRELOAD={other}", program,
+                         stdin=subprocess.DEVNULL).finish()
+    assert f"{other} has a shelf_never too, which may get the calls" in run.errors
+
+
+@pytest.mark.parametrize("mode, calls", [("exit-first", 20), ("exit-later", 20), ("exec", 40)])
+def test_a_process_that_outlives_its_main_thread(lab, mode, calls):
+    work = lab.workload("outlive", mode)
+    run = lab.watch("-f", "outlive_step", "--no-follow", "-p", work.pid)
+    work.work()
+    assert run.stop().call_counts() == {"outlive_step": (calls, calls)}
