@@ -110,6 +110,20 @@ static bool decode_vector(const u8 *code, struct instruction *instruction)
 	return true;
 }
 
+/*
+ * The size of a system instruction that is newer than capstone, such as rdpkru or those of the
+ * shadow stack in the unwinder, or 0. No instruction with one of these opcodes is a jump.
+ */
+static u32 system_instruction_size(const u8 *code)
+{
+	u32 at = is_among(code[0], "\x66\xf2\xf3");
+
+	at += code[at] >> 4 == 4; /* REX */
+	if (code[at] != 0x0f || !is_among(code[at + 1], "\x01\x1e\xae"))
+		return 0;
+	return at + 2 + operand_size(code + at + 2);
+}
+
 /* NULL if capstone does not know the instruction. */
 static const cs_insn *disassemble(const struct disassembler *tool, const struct code_block *block,
 				  u64 at)
@@ -209,10 +223,11 @@ static const char *decode(const struct code_block *block, u64 at, struct instruc
 	if (decode_vector(code, instruction))
 		return NULL;
 	decoded = disassemble(tool, block, at);
-	if (!decoded)
-		return "it has an instruction that the disassembler does not know";
-	describe(tool, decoded, instruction);
-	return NULL;
+	if (decoded)
+		describe(tool, decoded, instruction);
+	else
+		instruction->size = system_instruction_size(code);
+	return instruction->size ? NULL : "it has an instruction that the disassembler does not know";
 }
 
 static const char *find_go_entry(const struct code_block *function, u64 *entry)

@@ -188,7 +188,7 @@ static void note_unloaded(const struct digest_context *context, const char *path
 		return;
 	notes->unloaded[notes->unloaded_count++] = key;
 	snprintf(text, sizeof(text),
-		 "Not loaded by the target, so none of its functions could run: %.400s", path);
+		 "Not loaded by the target: %.400s", path);
 	put_remark(context, "func_note", SCOPE_TOTAL, text);
 }
 

@@ -39,13 +39,14 @@ SCRIPTS = {
 }
 
 
-def assert_unharmed(lab, command, patterns, environment=None):
+def assert_unharmed(lab, command, patterns):
     """Under -f on BPF, and under --calls, which is ftrace's."""
-    untraced = subprocess.run(command, capture_output=True, text=True, env=environment)
+    command = ["env", f"LD_LIBRARY_PATH={lab.dir}", *command]
+    untraced = subprocess.run(command, capture_output=True, text=True)
     assert untraced.returncode == 3 and untraced.stdout
     functions = [word for pattern in patterns for word in ("-f", pattern)]
     for view in (functions, ["--backend", "ftrace", "--calls", *functions]):
-        traced = lab.launch("-q", *view, "-o", "run.jsonl", "--", *command, env=environment)
+        traced = lab.launch("-q", *view, "-o", "run.jsonl", "--", *command)
         assert traced.finish(3).text == untraced.stdout
         run = lab.saved("run.jsonl")
         assert total(run.all("func", scope="total"), "count") > 20
@@ -57,13 +58,12 @@ def assert_unharmed(lab, command, patterns, environment=None):
     ("node", ["uv_*", "node::Environment::*", "v8::internal::Isolate::*", "*JsonParser*"])])
 def test_an_interpreter(bpf_lab, name, patterns):
     program = bpf_lab.copy(shutil.which(name, path="/usr/bin:/bin") or shutil.which(name))
-    environment = {**os.environ, "LD_LIBRARY_PATH": str(bpf_lab.dir)}
     needed = subprocess.check_output(["ldd", program], text=True)
     for library in re.findall(r"=> (\S+/lib(?:node|uv)\.so\S*)", needed):  # as Debian builds node
         copy = bpf_lab.copy(library, os.path.basename(library))
         patterns = [pattern if "@" in pattern or ("uv_" in pattern) != ("libuv" in library)
                     else f"{pattern}@{copy}" for pattern in patterns]
-    assert_unharmed(bpf_lab, [program, *SCRIPTS[name]], patterns, environment)
+    assert_unharmed(bpf_lab, [program, *SCRIPTS[name]], patterns)
 
 
 def test_the_c_and_c_plus_plus_libraries(bpf_lab):
@@ -72,8 +72,7 @@ def test_the_c_and_c_plus_plus_libraries(bpf_lab):
     for library in re.findall(r"=> (\S+/lib(?:c|gcc_s|stdc\+\+)\.so\S*)",
                               subprocess.check_output(["ldd", program], text=True)):
         bpf_lab.copy(library, os.path.basename(library))
-    assert_unharmed(bpf_lab, [program], ["*@libc", "_Unwind_*@libgcc_s", "__cxa_*@libstdc++"],
-                    {**os.environ, "LD_LIBRARY_PATH": str(bpf_lab.dir)})
+    assert_unharmed(bpf_lab, [program], ["*@libc", "_Unwind_*@libgcc_s", "__cxa_*@libstdc++"])
 
 
 @pytest.mark.parametrize("build", [

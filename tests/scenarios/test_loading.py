@@ -70,7 +70,7 @@ def test_a_file_that_the_target_never_loads_is_told_from_a_function_that_it_neve
     assert [run.function(name)["loaded"] for name in ("shelf_private", "shelf_never")] == [
         False, True]
     assert "Never called: shelf_never\n" in text
-    assert re.search(rf"^Not loaded by the target.*:\s+{unused}$", text, re.M)
+    assert re.search(rf"^Not loaded by the target:\s+{unused}$", text, re.M)
 
 
 def test_a_library_that_takes_another_s_calls_is_named(bpf_lab):

@@ -38,7 +38,7 @@ static void a_jump_through_a_table_is_a_switch_only_if_it_has_cases(void **state
 	assert_only_exit(SEARCH("\xff\x24\xfe\x90"), 0);
 }
 
-static void vector_instructions_are_stepped_over_whole(void **state)
+static void new_instructions_are_stepped_over_whole(void **state)
 {
 	/* kmovd eax, k3, whose last byte reads as a ret */
 	assert_only_exit(SEARCH("\xc5\xfb\x93\xc3\xc3"), 4);
@@ -48,6 +48,8 @@ static void vector_instructions_are_stepped_over_whole(void **state)
 	assert_only_exit(SEARCH("\xc5\xfd\x70\x84\x24\xc3\xc3\x00\x00\xc3\xc3"), 10);
 	/* vzeroupper */
 	assert_only_exit(SEARCH("\xc5\xf8\x77\xc3"), 3);
+	/* rdsspq rbx; incsspq rcx */
+	assert_only_exit(SEARCH("\xf3\x48\x0f\x1e\xcb\xf3\x48\x0f\xae\xe9\xc3"), 10);
 	assert_doubted(SEARCH("\x90\xc5\xfd\x70\x84"));
 }
 
@@ -63,7 +65,7 @@ static void plt_stubs_are_read(void **state)
 UNIT_MAIN(cmocka_unit_test(data_that_reads_as_a_return_is_never_probed),
 	  cmocka_unit_test(only_a_lock_prefix_may_be_jumped_over),
 	  cmocka_unit_test(a_jump_through_a_table_is_a_switch_only_if_it_has_cases),
-	  cmocka_unit_test(vector_instructions_are_stepped_over_whole),
+	  cmocka_unit_test(new_instructions_are_stepped_over_whole),
 	  cmocka_unit_test(plt_stubs_are_read))
 
 #else
