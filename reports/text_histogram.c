@@ -24,12 +24,13 @@ static void draw(const struct report *report, const char *name, const struct his
 		 bool powers)
 {
 	char title[TITLE_SIZE];
+	const char *rest;
 
 	if (!histogram->count)
 		return;
-	fprintf(report->file, "\n%s%s%s%s\n", text_bold(report),
-		text_escape(title, sizeof(title), name), powers ? "" : ", in equal steps",
-		text_plain(report));
+	rest = text_escape_some(title, sizeof(title), name);
+	fprintf(report->file, "\n%s%s%s%s%s\n", text_bold(report), title, *rest ? "+" : "",
+		powers ? "" : ", in equal steps", text_plain(report));
 	for (size_t i = 0; i < histogram->count; i++)
 		draw_bar(report->file, histogram->buckets[i], histogram->most, powers);
 }

@@ -6,7 +6,8 @@
 #include "reports/phrases.h"
 #include "util/text.h"
 
-#define CELL_SIZE ESCAPED_SIZE(512)
+#define CELL_BYTES 512 /* more than a line can show */
+#define CELL_SIZE ESCAPED_SIZE(CELL_BYTES)
 #define NARROWEST_NAME 8
 #define HANGING_INDENT 4
 #define DEEPEST_DRAWN 24 /* levels of a tree; deeper ones are numbered */
@@ -137,21 +138,20 @@ static void draw_cell(FILE *file, const char *text, int width, bool left, int *p
 static void draw_tail(FILE *file, const struct grid *grid, const char *raw)
 {
 	char text[CELL_SIZE];
-	int room = PAGE_WIDTH, over;
+	const char *kept = raw + excess(strlen(raw), CELL_BYTES - 3);
+	int room = PAGE_WIDTH;
 
 	for (size_t at = 0; at + 1 < grid->count; at++)
 		room -= grid->widths[at] + 1;
-	over = text_width(text_escape(text, sizeof(text), raw)) - room;
-	if (over > 0)
-		fprintf(file, "+%s", text + text_fit(text, over + 2));
+	text_escape(text, sizeof(text), text_character_start(raw, kept));
+	if (kept != raw || text_width(text) > room)
+		fprintf(file, "+%s", text_fit_end(text, room - 1));
 	else
 		fputs(text, file);
 }
 
 static void draw_branch(FILE *file, const struct table_row *row, const char *raw, u64 lines)
 {
-	char text[CELL_SIZE];
-
 	for (u64 level = 1; level <= row->depth && level <= DEEPEST_DRAWN; level++) {
 		bool goes_on = lines >> level & 1;
 
@@ -162,7 +162,7 @@ static void draw_branch(FILE *file, const struct table_row *row, const char *raw
 	}
 	if (row->depth > DEEPEST_DRAWN)
 		fprintf(file, "%llu: ", row->depth);
-	fputs(text_escape(text, sizeof(text), raw), file);
+	text_write(file, raw, NULL);
 }
 
 /*
@@ -213,9 +213,10 @@ static void draw_row(const struct report *report, const struct grid *grid,
 static void draw_sentence(FILE *file, const char *raw)
 {
 	char text[CELL_SIZE];
+	const char *rest = text_escape_some(text, sizeof(text), raw);
 	int used = 0;
 
-	for (char *phrase = text_escape(text, sizeof(text), raw), *next; phrase; phrase = next) {
+	for (char *phrase = text, *next; phrase; phrase = next) {
 		next = strstr(phrase, ", ");
 		if (next) {
 			next[1] = '\0';
@@ -230,7 +231,7 @@ static void draw_sentence(FILE *file, const char *raw)
 		fputs(phrase, file);
 		used += text_width(phrase);
 	}
-	fputc('\n', file);
+	fputs(*rest ? "...\n" : "\n", file);
 }
 
 static bool has_sums(const struct grid *grid)

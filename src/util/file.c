@@ -91,7 +91,7 @@ int file_replace(const char *path, const char *text, size_t size)
 	struct stat status;
 	int fd, result = 0;
 
-	if (snprintf(draft, sizeof(draft), "%s.procstat-new", path) >= (int)sizeof(draft))
+	if (snprintf(draft, sizeof(draft), "%s" FILE_DRAFT_SUFFIX, path) >= (int)sizeof(draft))
 		return -ENAMETOOLONG;
 	if (!lstat(path, &status) && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
 		return S_ISDIR(status.st_mode) ? -EISDIR : -EEXIST;

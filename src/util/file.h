@@ -28,6 +28,8 @@ PRINTF_LIKE(2, 3) DIR *dir_open(int dir, const char *path, ...);
  */
 int program_find(const char *program, const char *dirs, char path[PATH_MAX]);
 
+#define FILE_DRAFT_SUFFIX ".procstat-new" /* file_replace() writes to this name first */
+
 /*
  * Puts a new file in the place of @path in one step, so that no reader sees a part of it. With
  * @text as NULL it only tries whether it could. Returns 0 or a negative errno.

@@ -42,7 +42,8 @@ static bool is_control(uint32_t code)
 	       (code >= 0x2066 && code <= 0x2069);
 }
 
-static char *copy(char *out, size_t size, const char *text, bool keep_controls)
+/* Returns the part of @text that found no room. */
+static const char *copy(char *out, size_t size, const char *text, bool keep_controls)
 {
 	size_t used = 0;
 
@@ -62,15 +63,22 @@ static char *copy(char *out, size_t size, const char *text, bool keep_controls)
 		text += escape ? 1 : length;
 	}
 	out[used] = '\0';
-	return out;
+	return text;
 }
 
 char *text_to_utf8(char *out, size_t size, const char *text)
 {
-	return copy(out, size, text, true);
+	copy(out, size, text, true);
+	return out;
 }
 
 char *text_escape(char *out, size_t size, const char *text)
+{
+	copy(out, size, text, false);
+	return out;
+}
+
+const char *text_escape_some(char *out, size_t size, const char *text)
 {
 	return copy(out, size, text, false);
 }
@@ -147,6 +155,32 @@ size_t text_fit(const char *text, int width)
 	while (*next && (width -= advance(&next)) >= 0)
 		end = next;
 	return (size_t)(end - text);
+}
+
+const char *text_fit_end(const char *text, int width)
+{
+	for (int left = text_width(text); *text && left > width;)
+		left -= advance(&text);
+	return text;
+}
+
+const char *text_character_start(const char *text, const char *at)
+{
+	for (int back = 0; back < 3 && at > text && (*at & 0xc0) == 0x80; back++)
+		at--;
+	return at;
+}
+
+bool text_lists(const char *list, const char *word, size_t length)
+{
+	for (const char *at = list; *at; at += strspn(at, " ")) {
+		size_t listed = strcspn(at, " ");
+
+		if (listed == length && !strncasecmp(at, word, length))
+			return true;
+		at += listed;
+	}
+	return false;
 }
 
 const char *text_basename(const char *path)

@@ -3,6 +3,7 @@
 #ifndef UTIL_TEXT_H
 #define UTIL_TEXT_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /* Room for any text of @size bytes after text_escape() or text_to_utf8(). */
@@ -13,6 +14,9 @@ char *text_to_utf8(char *out, size_t size, const char *text);
 
 /* The same, and for the bytes of every character that a terminal would act on. */
 char *text_escape(char *out, size_t size, const char *text);
+
+/* As text_escape(), but returns the rest of @text that found no room, which may be empty. */
+const char *text_escape_some(char *out, size_t size, const char *text);
 
 /* Undoes text_to_utf8() in place, if @text can have come from it. Returns @text. */
 char *text_from_utf8(char *text);
@@ -25,6 +29,15 @@ int text_width(const char *text);
 
 /* The length in bytes of the longest start of escaped text that fits @width columns. */
 size_t text_fit(const char *text, int width);
+
+/* The longest end of escaped text that fits @width columns. */
+const char *text_fit_end(const char *text, int width);
+
+/* The first byte of the UTF-8 character of @text that @at points into. */
+const char *text_character_start(const char *text, const char *at);
+
+/* Whether the first @length bytes of @word are, in any case, among the spaced words of @list. */
+bool text_lists(const char *list, const char *word, size_t length);
 
 /* What follows the last slash. */
 const char *text_basename(const char *path);

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <jansson.h>
+#include <locale.h>
 #include <string.h>
 
 #include "unit.h"
+#include "util/bitset.h"
+#include "util/command_line.h"
 #include "util/duration.h"
 #include "util/map.h"
 #include "util/text.h"
@@ -103,7 +106,97 @@ static void a_map_agrees_with_an_array(void **state)
 	map_clear(&map, NULL);
 }
 
-UNIT_MAIN(cmocka_unit_test(durations_are_read_exactly),
+static void a_bitset_agrees_with_an_array(void **state)
+{
+	bool expected[5000] = { 0 };
+	struct bitset set = { 0 };
+
+	for (int round = 0; round < 10000; round++) {
+		uint64_t number = random_below(5000);
+
+		assert_int_equal(bitset_has(&set, number), expected[number]);
+		assert_int_equal(bitset_add(&set, number), 0);
+		expected[number] = true;
+	}
+	assert_false(bitset_has(&set, UINT64_MAX));
+	bitset_clear(&set);
+}
+
+#define LONG_PATH "/usr/lib/gcc/x86_64-linux-gnu/12/cc1"
+
+static void a_cut_step_keeps_its_program_and_its_last_words(void **state)
+{
+	static const struct {
+		const char *words[5];
+		bool truncated;
+		const char *line;
+	} cases[] = {
+		{ { "cc", "-c", "a.c" }, false, "cc -c a.c" },
+		{ { "cc", "-c", "a.c" }, true, "cc -c a.c ..." },
+		{ { "cc", "-DA_VERY_LONG_FLAG_INDEED=1", "-c", "a.c" }, false, "cc ... -c a.c" },
+		{ { "/my dir/cc", "-DA_VERY_LONG_FLAG=1", "a\n" }, false, "/my dir/cc ... a\\x0a" },
+		{ { LONG_PATH, "a.c" }, false, ".../cc1 a.c" },
+		{ { LONG_PATH, LONG_PATH }, false, ".../cc1 ...64-linux-gnu/12/cc1" },
+		{ { "a-name-that-is-wider-than-the-line", "x" },
+		  false,
+		  "a-name-that-is-wider-than-t..." },
+		{ { NULL }, false, "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		size_t count = 0;
+		char *line;
+
+		while (cases[i].words[count])
+			count++;
+		line = command_line_keep_end(cases[i].words, count, cases[i].truncated, 30);
+		assert_string_equal(line, cases[i].line);
+		free(line);
+	}
+}
+
+static void a_cut_target_keeps_its_program_and_its_first_words(void **state)
+{
+	char out[32];
+
+	assert_string_equal(command_line_keep_start(out, sizeof(out), "/bin/make -j2", 13),
+			    "/bin/make -j2");
+	assert_string_equal(command_line_keep_start(out, sizeof(out), "/bin/make -j2 all", 13),
+			    "/bin/make -j2...");
+	assert_string_equal(command_line_keep_start(out, sizeof(out), LONG_PATH " -O2 -c a.c", 14),
+			    ".../cc1 -O2 -c...");
+	assert_string_equal(command_line_keep_start(out, sizeof(out), LONG_PATH "/", 14),
+			    ".../cc1/");
+	/* The buffer can be full before the columns are. */
+	assert_string_equal(command_line_keep_start(out, 16, "echo 0123456789", 60),
+			    "echo 0123456...");
+}
+
+static void any_step_fits_its_columns(void **state)
+{
+	static const char *const pieces[] = { "/", "ab", " ", "\xff", "\xe6\x97\xa5", "\xcc\x81" };
+
+	setlocale(LC_CTYPE, "C.UTF-8");
+	for (int round = 0; round < 3000; round++) {
+		char words[3][128] = { "" }, *line;
+
+		for (int word = 0; word < 3; word++) {
+			char *end = words[word];
+
+			for (uint64_t left = random_below(30); left; left--)
+				end = stpcpy(end, pieces[random_below(ARRAY_SIZE(pieces))]);
+		}
+		line = command_line_keep_end((const char *[]){ words[0], words[1], words[2] },
+					     1 + random_below(3), round % 2, 40);
+		assert_in_range(text_width(line), 0, 40);
+		free(line);
+	}
+}
+
+UNIT_MAIN(cmocka_unit_test(a_bitset_agrees_with_an_array),
+	  cmocka_unit_test(a_cut_step_keeps_its_program_and_its_last_words),
+	  cmocka_unit_test(a_cut_target_keeps_its_program_and_its_first_words),
+	  cmocka_unit_test(any_step_fits_its_columns), cmocka_unit_test(durations_are_read_exactly),
 	  cmocka_unit_test(durations_are_short_and_have_a_unit), cmocka_unit_test(escaping),
 	  cmocka_unit_test(any_bytes_become_valid_text),
 	  cmocka_unit_test(a_map_agrees_with_an_array))

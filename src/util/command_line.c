@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+#include "util/command_line.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/text.h"
+
+#define CUT "..."
+#define CUT_WIDTH 3
+
+/* Frees @raw, which may be NULL. */
+static char *escape_and_free(char *raw)
+{
+	size_t size = raw ? ESCAPED_SIZE(strlen(raw)) : 0;
+	char *escaped = raw ? malloc(size) : NULL;
+
+	if (escaped)
+		text_escape(escaped, size, raw);
+	free(raw);
+	return escaped;
+}
+
+/* The last slash before the name that ends at @end, if "..." is shorter than what precedes it. */
+static const char *drop_directories(const char *path, const char *end)
+{
+	const char *slash;
+
+	while (end > path && end[-1] == '/')
+		end--;
+	slash = memrchr(path, '/', (size_t)(end - path));
+	return slash && slash - path > CUT_WIDTH ? slash : path;
+}
+
+/* @arguments is empty, or begins with a space. */
+static void write_end(FILE *file, const char *program, const char *arguments, int width)
+{
+	const char *name = program, *tail;
+
+	/* A program's directories may take up to half of a line that has to be cut. */
+	if (text_width(program) + text_width(arguments) > width && text_width(program) > width / 2)
+		name = drop_directories(program, program + strlen(program));
+	if (name != program)
+		width -= fprintf(file, CUT);
+	if (text_width(name) > width - (*arguments ? 1 + CUT_WIDTH : 0) &&
+	    text_width(name) + text_width(arguments) > width) {
+		fprintf(file, "%.*s" CUT, (int)text_fit(name, width - CUT_WIDTH), name);
+		return;
+	}
+	fputs(name, file);
+	width -= text_width(name);
+	if (text_width(arguments) <= width) {
+		fputs(arguments, file);
+		return;
+	}
+	tail = text_fit_end(arguments, width - 1 - CUT_WIDTH);
+	/* Begin at a whole word, unless the last one alone is too long. */
+	if (strchr(tail, ' '))
+		tail = strchr(tail, ' ');
+	fprintf(file, " " CUT "%s", tail);
+}
+
+char *command_line_keep_end(const char *const *words, size_t count, bool truncated, int width)
+{
+	char *program = escape_and_free(strdup(count ? words[0] : ""));
+	char *whole = escape_and_free(text_join(words, count)), *line = NULL;
+	size_t size;
+	FILE *file = program && whole ? open_memstream(&line, &size) : NULL;
+
+	if (file) {
+		write_end(file, program, whole + strlen(program),
+			  truncated ? width - 1 - CUT_WIDTH : width);
+		fputs(truncated ? " " CUT : "", file);
+	}
+	if (file && fclose(file)) {
+		free(line);
+		line = NULL;
+	}
+	free(program);
+	free(whole);
+	return line;
+}
+
+char *command_line_keep_start(char *out, size_t size, const char *line, int width)
+{
+	const char *end = strchrnul(line, ' '), *name = line;
+	size_t room = size - CUT_WIDTH, used = 0, fits;
+
+	if (text_escape_some(out, room, line) < end || text_fit(out, width) < strcspn(out, " "))
+		name = drop_directories(line, end);
+	if (name != line)
+		used = (size_t)(stpcpy(out, CUT) - out);
+	end = text_escape_some(out + used, room - used, name);
+	fits = text_fit(out, width);
+	if (*end || out[fits])
+		stpcpy(out + fits, CUT);
+	return out;
+}
