@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/forms.h"
+#include "cli/inputs.h"
 #include "cli/views.h"
 #include "model/framing.h"
 #include "reports/reports.h"
@@ -15,35 +17,12 @@
 struct destination {
 	struct report report; /* first, so that a list of these is a list of reports */
 	struct stat status;
-	bool standard; /* standard output or standard error */
+	bool standard;	/* standard output or standard error */
+	bool inherited; /* it is written through a descriptor that procstat was started with */
 	bool created;
 	bool committed;
 	const struct view *views[MAX_VIEWS];
 };
-
-static const struct report_ops *const forms[] = { &text_report, &json_report, &csv_report,
-						  &stap_report };
-
-static const struct {
-	const char *ending;
-	const struct report_ops *form;
-} endings[] = {
-	{ ".txt", &text_report },  { ".jsonl", &json_report }, { ".csv", &csv_report },
-	{ ".prom", &prom_report }, { ".html", &html_report },  { ".folded", &folded_report },
-};
-
-static const struct report_ops *form_of(const struct options *options, const char *path)
-{
-	const char *ending = strrchr(text_basename(path), '.');
-
-	for (size_t i = 0; ending && i < ARRAY_SIZE(endings); i++)
-		if (!strcasecmp(ending, endings[i].ending))
-			return endings[i].form;
-	for (size_t i = 0; options->format && i < ARRAY_SIZE(forms); i++)
-		if (!strcmp(options->format, forms[i]->name))
-			return forms[i];
-	return &text_report;
-}
 
 bool outputs_use_stap(const struct options *options)
 {
@@ -63,6 +42,58 @@ static int open_path(struct destination *destination, const char *path)
 
 	destination->created = fd >= 0;
 	return fd < 0 && errno == EEXIST ? open(path, flags | O_CREAT, 0666) : fd;
+}
+
+/* The status flags of @fd if procstat was started with it and it writes to @file, or else -1. */
+static int writer_flags(int fd, const struct stat *file)
+{
+	int flags = fcntl(fd, F_GETFL);
+	struct stat status;
+
+	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY || fcntl(fd, F_GETFD) & FD_CLOEXEC ||
+	    fstat(fd, &status) || !file_is_same(&status, file))
+		return -1;
+	return flags;
+}
+
+/* Whether @fd appends to @file, or has already written to it. */
+static bool adds_to(int fd, const struct stat *file)
+{
+	int flags = writer_flags(fd, file);
+
+	return flags >= 0 && (flags & O_APPEND || lseek(fd, 0, SEEK_CUR) > 0);
+}
+
+static int find_adding_descriptor(const struct stat *file)
+{
+	DIR *fds = opendir("/proc/self/fd");
+	int fd = 0;
+
+	while (fds && (fd = dir_next_number(fds)) && !adds_to(fd, file))
+		;
+	if (fds)
+		closedir(fds);
+	return fd ? fd : -1;
+}
+
+/*
+ * The inherited descriptor through which to write to @path, or -1. Opening /dev/stdout anew would
+ * give a second offset into a regular file, without O_APPEND, and fails for a socket.
+ */
+static int find_inherited(const char *path)
+{
+	struct stat file, name;
+	int fd = -1;
+
+	if (stat(path, &file) || (!S_ISREG(file.st_mode) && !S_ISSOCK(file.st_mode)))
+		return -1;
+	/* Others count only behind a link such as /dev/fd/3: one may be open just as a lock. */
+	if (!lstat(path, &name) && S_ISLNK(name.st_mode))
+		fd = find_adding_descriptor(&file);
+	for (int standard = STDOUT_FILENO; fd < 0 && standard <= STDERR_FILENO; standard++)
+		if (writer_flags(standard, &file) >= 0)
+			fd = standard;
+	return fd;
 }
 
 static bool wants_colour(int fd)
@@ -87,9 +118,11 @@ static int try_publishing(struct destination *destination)
 static int open_stream(struct destination *destination, int standard)
 {
 	struct report *report = &destination->report;
-	int fd = standard >= 0 ? fcntl(standard, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) :
-				 open_path(destination, report->destination);
+	int inherited = standard >= 0 ? standard : find_inherited(report->destination);
+	int fd = inherited >= 0 ? fcntl(inherited, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) :
+				  open_path(destination, report->destination);
 
+	destination->inherited = inherited >= 0;
 	report->file = fd < 0 || fstat(fd, &destination->status) ? NULL : fdopen(fd, "w");
 	if (!report->file)
 		return -errno;
@@ -138,6 +171,41 @@ static int fit_form(struct opening *opening, struct destination *destination, st
 				&report->table, error);
 }
 
+static int refuse_input(const char *path, const char *input, struct error *error)
+{
+	return input ? error_set(error, -EINVAL, "write to another file", "%s is %s", path, input) :
+		       0;
+}
+
+static bool is_regular(const char *path, struct stat *file)
+{
+	return !stat(path, file) && S_ISREG(file->st_mode);
+}
+
+static int spare_inputs(const struct opening *opening, const char *path, struct error *error)
+{
+	struct stat file;
+
+	if (!is_regular(path, &file))
+		return 0;
+	return refuse_input(path, input_of_options(opening->options, opening->input, path, &file),
+			    error);
+}
+
+/* A form that is published cannot be appended: it removes its draft, and renames over @path. */
+static int spare_from_rename(const struct opening *opening, const char *path, struct error *error)
+{
+	char draft[PATH_MAX];
+	struct stat file;
+
+	if (!lstat(path, &file) && (adds_to(STDOUT_FILENO, &file) || adds_to(STDERR_FILENO, &file)))
+		return error_set(error, -EINVAL, "give the metrics a file of their own",
+				 "%s would be replaced, and standard output or error appends to it",
+				 path);
+	snprintf(draft, sizeof(draft), "%s" FILE_DRAFT_SUFFIX, path);
+	return spare_inputs(opening, draft, error);
+}
+
 /* Adds a report on the file at @path or, if that is not negative, on @standard. */
 static int add(struct opening *opening, const struct report_ops *form, const char *path,
 	       int standard, struct error *error)
@@ -163,6 +231,10 @@ static int add(struct opening *opening, const struct report_ops *form, const cha
 	};
 	result = destination->report.state ? fit_form(opening, destination, error) :
 					     error_no_memory(error);
+	if (!result && standard < 0)
+		result = spare_inputs(opening, path, error);
+	if (!result && form->publish)
+		result = spare_from_rename(opening, path, error);
 	if (result)
 		return result;
 	result = form->publish ? try_publishing(destination) : open_stream(destination, standard);
@@ -170,10 +242,10 @@ static int add(struct opening *opening, const struct report_ops *form, const cha
 		return error_set(error, -EINVAL,
 				 "give -o a file in a directory that you can write to",
 				 "cannot write to %s: %s", path, strerror(-result));
+	/* Standard output can be that file too. */
 	if (opening->input && S_ISREG(destination->status.st_mode) &&
 	    file_is_same(opening->input, &destination->status))
-		return error_set(error, -EINVAL, "write to another file",
-				 "%s is the run that is being replayed", path);
+		return refuse_input(path, INPUT_REPLAYED, error);
 	return 0;
 }
 
@@ -220,11 +292,29 @@ int outputs_open(struct vec *reports, const struct options *options,
 			     command && !options->format ? STDERR_FILENO : STDOUT_FILENO, error);
 	if (!result)
 		result = check_tables(&opening, error);
+	if (!result)
+		forms_warn(options);
 	vec_for_each(destination, reports)
 		banner_shown |= destination->standard && destination->report.ops == &text_report;
 	if (result || command || input || (banner_shown && !options->quiet))
 		return result;
 	return add(&opening, &banner_report, NULL, STDERR_FILENO, error);
+}
+
+int outputs_spare_target(const struct vec *reports, const struct target *target,
+			 const struct probe_plan *plan, struct error *error)
+{
+	const struct destination *destination;
+
+	vec_for_each(destination, reports) {
+		const char *path = destination->report.destination;
+		struct stat file;
+
+		if (!destination->standard && is_regular(path, &file) &&
+		    refuse_input(path, input_of_target(target, plan, path, &file), error))
+			return -EINVAL;
+	}
+	return 0;
 }
 
 int outputs_commit(const struct vec *reports, struct error *error)
@@ -233,7 +323,7 @@ int outputs_commit(const struct vec *reports, struct error *error)
 
 	vec_for_each(destination, reports) {
 		destination->committed = true;
-		if (!destination->standard && S_ISREG(destination->status.st_mode) &&
+		if (!destination->inherited && S_ISREG(destination->status.st_mode) &&
 		    ftruncate(fileno(destination->report.file), 0))
 			return error_set(error, -errno, "choose another file",
 					 "cannot replace %s: %s", destination->report.destination,

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "cli/options.h"
+#include "model/probe.h"
 #include "model/report.h"
 
 /* Whether any output has the stap form, which changes what is measured. */
@@ -14,12 +15,16 @@ bool outputs_use_stap(const struct options *options);
 /*
  * Appends a struct report for each output. Files keep their contents until outputs_commit(), so a
  * run that cannot start loses nothing. Returns 0, or -EINVAL for a path that will not do, such as
- * that of @input, which is the file of a replay or NULL.
+ * that of an input of the run. @input is the file of a replay, or NULL.
  */
 int outputs_open(struct vec *reports, const struct options *options,
 		 const struct view *const *views, const struct stat *input, struct error *error);
 
-/* Empties the files. */
+/* Returns -EINVAL if an output is a file that @target runs or that @plan probes, and else 0. */
+int outputs_spare_target(const struct vec *reports, const struct target *target,
+			 const struct probe_plan *plan, struct error *error);
+
+/* Empties the files, except those that are written through an inherited descriptor. */
 int outputs_commit(const struct vec *reports, struct error *error);
 
 /* Closes them, and removes those that were created and never committed. False if a close failed. */

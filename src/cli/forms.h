@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Which form of output a file gets, from its name and --format. */
+#ifndef CLI_FORMS_H
+#define CLI_FORMS_H
+
+#include "cli/options.h"
+#include "model/report.h"
+
+const struct report_ops *form_of(const struct options *options, const char *path);
+
+/* Warns of each -o whose name promises another form than it gets, and of an unused --format. */
+void forms_warn(const struct options *options);
+
+#endif
