@@ -115,6 +115,11 @@ static int refuse_syntax(const struct reader *reader, const json_error_t *fault,
 	if (!strncmp(reader->line, "\x1f\x8b", 2))
 		return reader_refuse(reader, error, "pipe it from zcat to procstat --replay -",
 				     "this is compressed");
+	if (!reader->object &&
+	    (!strncmp(reader->line, "procstat: ", 10) || !strncmp(reader->line, "Summary of ", 11)))
+		return reader_refuse(reader, error,
+				     "save the next run with -o FILE.jsonl or --format json",
+				     "this is procstat's text, which cannot be replayed");
 	if (!strcmp(reader->line, "{") || !strcmp(reader->line, "["))
 		return reader_refuse(reader, error, "put each record on one line, as jq -c does",
 				     "this JSON is spread over several lines");

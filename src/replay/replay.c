@@ -15,6 +15,21 @@ static void read_start(struct replay *replay, const struct record *start)
 	replay->cut_off = true;
 }
 
+/* What the totals of a cut-off run need to know before they fold anything. */
+static void survey_owners(struct replay *replay, const struct record *record)
+{
+	static const char *const ids[] = { "proc_id", "parent_id", "child_id", "by_id" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
+		replay->last_id = max_u64(replay->last_id, record_number(record, ids[i]));
+	if (record->span.scope == SCOPE_INTERVAL && record_has(record, "tid"))
+		replay->thread_rows++;
+	if (record_is(record, "interval")) {
+		replay->most_thread_rows = max_u64(replay->most_thread_rows, replay->thread_rows);
+		replay->thread_rows = 0;
+	}
+}
+
 static int survey_record(struct replay *replay, const struct record *record, struct error *error)
 {
 	const struct reader *reader = &replay->reader;
@@ -34,6 +49,7 @@ static int survey_record(struct replay *replay, const struct record *record, str
 		replay->intervals++;
 		replay->last_interval_line = reader->line_number;
 	}
+	survey_owners(replay, record);
 	replay->quiet |= !replay->intervals &&
 			 (record->span.scope == SCOPE_TOTAL || record_is(record, "end"));
 	replay->cut_off &= !record_is(record, "end");
@@ -67,14 +83,16 @@ int replay_render(struct replay *replay, struct output *output, struct error *er
 {
 	struct reader *reader = &replay->reader;
 	struct record *record = &reader->decoded.record;
-	struct totals totals = { reader->views };
+	struct totals totals = { .views = reader->views };
 	int result = reader_rewind(reader, error);
 
+	owners_init(&totals.owners, replay->last_id, replay->most_thread_rows);
 	while (!result && reader->line_number < replay->last_line &&
 	       (result = reader_next(reader, error)) > 0) {
 		result = 0;
 		if (is_partial(replay, record))
 			continue;
+		totals.intervals_over = reader->line_number > replay->last_interval_line;
 		if (replay->cut_off && !(replay->quiet && record->span.scope) &&
 		    totals_add(&totals, record, reader->object))
 			result = error_no_memory(error);

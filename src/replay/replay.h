@@ -22,6 +22,9 @@ struct replay {
 	u64 intervals;
 	u64 last_line;		/* of a record; the file may be growing */
 	u64 last_interval_line; /* of an `interval` record */
+	u64 last_id;		/* the greatest proc_id */
+	u64 thread_rows;	/* in the interval that is being read */
+	u64 most_thread_rows;	/* in any one interval */
 };
 
 /* These return 0, or a negative errno with @error filled: -EINVAL if the file is at fault. */

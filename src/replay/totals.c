@@ -1,254 +1,175 @@
 // SPDX-License-Identifier: MIT
 #include "replay/totals.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "model/framing.h"
+#include "replay/sum.h"
 
-struct sum {
-	const struct record_type *type;
-	json_t *object;
-	long double squares; /* of a distribution's lengths */
-};
+/* Compacting reads every sum, so it waits for this many folded processes, and more if many sums. */
+#define COMPACT_BATCH 2048
 
-static u64 number_at(const json_t *object, const char *name)
+/* Adds @record to the sum of @type that has its keys. Returns that, or NULL if memory ran out. */
+static struct sum *add_as(struct totals *totals, const struct record_type *type,
+			  const struct record *record, json_t *object)
 {
-	const json_t *json = json_object_get(object, name);
+	u64 key = sum_key(type, record);
+	struct sum *sum = map_get(&totals->sums_by_key, (uintptr_t)type, key);
 
-	return json_is_integer(json) ? (u64)json_integer_value(json) : (u64)json_number_value(json);
-}
-
-static json_t *new_number(u64 number)
-{
-	return json_integer((json_int_t)min_u64(number, INT64_MAX));
-}
-
-static int add_at(json_t *object, const char *name, u64 more)
-{
-	return json_object_set_new(object, name, new_number(number_at(object, name) + more));
-}
-
-static u64 item_at(const json_t *array, size_t index)
-{
-	return (u64)json_integer_value(json_array_get(array, index));
-}
-
-/* Both are in order. A linear histogram ends at the longest call, wherever that is. */
-static int add_buckets(json_t *sum, const struct value *more)
-{
-	int failed = 0;
-
-	for (size_t i = 0, at = 0; i < more->number && !failed; i++) {
-		struct bucket bucket = more->buckets[i];
-		json_t *old;
-
-		while ((old = json_array_get(sum, at)) && item_at(old, 0) < bucket.low_ns)
-			at++;
-		if (old && item_at(old, 0) == bucket.low_ns) {
-			bucket.high_ns = max_u64(bucket.high_ns, item_at(old, 1));
-			bucket.count += item_at(old, 2);
-			json_array_remove(sum, at);
+	if (!sum) {
+		sum = sum_new(type, key);
+		if (!sum || vec_push(&totals->sums, sum)) {
+			free(sum);
+			return NULL;
 		}
-		failed = json_array_insert_new(sum, at,
-					       json_pack("[ooo]", new_number(bucket.low_ns),
-							 new_number(bucket.high_ns),
-							 new_number(bucket.count)));
+		if (map_put(&totals->sums_by_key, (uintptr_t)type, key, sum))
+			return NULL;
 	}
-	return failed;
+	return sum_add(sum, record, object) ? NULL : sum;
 }
 
-static int add_value(json_t *object, const struct field *field, const struct value *value)
+static int add_row(struct totals *totals, const struct record *saved, json_t *object)
 {
-	json_t *sum = json_object_get(object, field->name);
-	int failed = 0;
+	struct record row = *saved;
 
-	if (field->kind == FIELD_NUMBER)
-		return add_at(object, field->name, value->number);
-	if (!json_is_array(sum) && !json_is_object(sum)) {
-		sum = field->kind == FIELD_COUNTS ? json_object() : json_array();
-		failed = json_object_set_new(object, field->name, sum);
-	}
-	if (field->kind == FIELD_BUCKETS)
-		return failed || add_buckets(sum, value);
-	for (size_t i = 0; i < value->number && !failed; i++) {
-		if (field->kind == FIELD_COUNTS)
-			failed = add_at(sum, value->texts[i], value->counts[i]);
-		else if (i < json_array_size(sum))
-			failed = json_array_set_new(sum, i,
-						    new_number(item_at(sum, i) + value->counts[i]));
-		else
-			failed = json_array_append_new(sum, new_number(value->counts[i]));
-	}
-	return failed;
+	if (owners_assign(&totals->owners, &row) || !add_as(totals, row.type, &row, object))
+		return -ENOMEM;
+	return 0;
 }
 
-/* Its keys are the fields of that name in @record, which need not be of @type. */
-static struct sum *find_sum(struct totals *totals, const struct record_type *type,
-			    const struct record *record)
+/* A process that is still running at the cut gets a `process` record from its `cpu` rows. */
+static int add_to_process(struct totals *totals, const struct record *row)
 {
-	char number[24];
-	struct sum *sum;
-	u64 key = 0;
-
-	for (size_t i = 0; i < type->field_count; i++) {
-		const struct value *value = record_get(record, type->fields[i].name);
-
-		snprintf(number, sizeof(number), "%llu", value->number);
-		if (type->fields[i].role == ROLE_KEY)
-			key = map_key_of(key, value->text		? value->text :
-					      value->state == VALUE_SET ? number :
-									  "");
-	}
-	sum = map_need(&totals->sums_by_key, (uintptr_t)type, key, &totals->sums, sizeof(*sum));
-	if (sum && !sum->object)
-		*sum = (struct sum){ type, json_object() };
-	return sum && sum->object ? sum : NULL;
+	if (!record_has(row, "proc_id") || record_has(row, "folded") ||
+	    bitset_has(&totals->ended, record_number(row, "proc_id")))
+		return 0;
+	return add_as(totals, record_type_named(totals->views, "process"), row, NULL) ? 0 : -ENOMEM;
 }
 
-/* The extremes, and what the deviation is worked out from. */
-static int add_spread(struct sum *sum, const struct record *record, u64 least, u64 most)
+static bool is_ended_process(const struct totals *totals, const struct sum *sum)
 {
-	long double count = record_number(record, "count"),
-		    total = record_number(record, "total_ns"),
-		    stdev = record_number(record, "stdev_ns");
-
-	if (count) {
-		sum->squares += count * stdev * stdev + total * total / count;
-		least = min_u64(least, record_number(record, "min_ns"));
-		most = max_u64(most, record_number(record, "max_ns"));
-	}
-	return json_object_set_new(sum->object, "min_ns", new_number(least)) ||
-	       json_object_set_new(sum->object, "max_ns", new_number(most));
+	return !sum->type->scoped && sum->type != &end_type &&
+	       bitset_has(&totals->ended, sum_number(sum, "proc_id"));
 }
 
-/* Adds the fields that @record shares with the type called @name. */
-static struct sum *add_as(struct totals *totals, const char *name, const struct record *record,
-			  json_t *object)
+static bool is_folded_row(const struct totals *totals, const struct sum *sum)
 {
-	const struct record_type *type = record_type_named(totals->views, name);
-	struct sum *sum = find_sum(totals, type, record);
-	u64 least, most;
-	int failed = 0;
-
-	if (!sum)
-		return NULL;
-	least = number_at(sum->object, "count") ? number_at(sum->object, "min_ns") : ~0ULL;
-	most = number_at(sum->object, "max_ns");
-	for (size_t i = 0; i < type->field_count; i++) {
-		const struct field *field = &type->fields[i];
-		const struct value *value = record_get(record, field->name);
-
-		if (value->state == VALUE_SET && field->role == ROLE_SUM)
-			failed |= add_value(sum->object, field, value);
-		else if (value->state == VALUE_SET ||
-			 (value->state == VALUE_NULL && !json_object_get(sum->object, field->name)))
-			failed |= json_object_set(sum->object, field->name,
-						  json_object_get(object, field->name));
-	}
-	if (record_has(record, "buckets"))
-		failed |= add_spread(sum, record, least, most);
-	return failed ? NULL : sum;
+	return sum->type->scoped &&
+	       (owners_is_folded(&totals->owners, sum_number(sum, "proc_id")) ||
+		owners_is_folded(&totals->owners, sum_number(sum, "by_id")));
 }
 
-/* Whether failed calls were logged is not saved, so their count is null until there is one. */
-static int count_spawn(struct totals *totals, const struct record *record, json_t *object)
+static int move_row(struct totals *totals, const struct sum *sum)
 {
-	const struct sum *sum = add_as(totals, "spawn_count", record, object);
+	struct decoded decoded = { 0 };
+	int result = sum_read(sum, &decoded);
+
+	if (!result)
+		result = add_row(totals, &decoded.record, NULL);
+	decoded_clear(&decoded);
+	return result;
+}
+
+/* Moves the rows of folded processes to their groups, and frees the sums that are of no more use.
+ */
+static int compact(struct totals *totals)
+{
+	struct vec *sums = &totals->sums;
+	size_t count = sums->count, kept = 0;
+	int result = 0;
+
+	/* Moving a row can append one, which stays. */
+	for (size_t at = 0; at < sums->count; at++) {
+		struct sum *sum = sums->items[at];
+		bool moves = at < count && is_folded_row(totals, sum);
+
+		if (!moves && !is_ended_process(totals, sum)) {
+			sums->items[kept++] = sum;
+			continue;
+		}
+		map_remove(&totals->sums_by_key, (uintptr_t)sum->type, sum->key);
+		if (moves && move_row(totals, sum))
+			result = -ENOMEM;
+		sum_free(sum);
+	}
+	sums->count = kept;
+	owners_note_moved(&totals->owners);
+	return result;
+}
+
+static int end_process(struct totals *totals, const struct record *process)
+{
+	if (bitset_add(&totals->ended, record_number(process, "proc_id")))
+		return -ENOMEM;
+	/* The totals end before this process did, so no group is to count it. */
+	if (totals->intervals_over)
+		return 0;
+	if (owners_note_exit(&totals->owners, process))
+		return -ENOMEM;
+	if (totals->owners.moving.count > COMPACT_BATCH + totals->sums.count / 16)
+		return compact(totals);
+	return 0;
+}
+
+static void count_one(struct sum *sum, const char *name, bool counts)
+{
+	sum_set(sum, name, sum_number(sum, name) + counts);
+}
+
+/* Whether failed calls were logged is not saved, so they have no count until there is one. */
+static int count_spawn(struct totals *totals, const struct record *record)
+{
+	struct sum *sum =
+		add_as(totals, record_type_named(totals->views, "spawn_count"), record, NULL);
 	bool failed = record_has(record, "errno");
 
-	return !sum || add_at(sum->object, "calls", 1) ||
-	       add_at(sum->object, "threads", !failed && record_number(record, "thread")) ||
-	       (failed && add_at(sum->object, "errors", 1));
+	if (!sum)
+		return -ENOMEM;
+	count_one(sum, "calls", true);
+	count_one(sum, "threads", !failed && record_number(record, "thread"));
+	if (failed)
+		count_one(sum, "errors", true);
+	return 0;
 }
 
 int totals_add(struct totals *totals, const struct record *record, json_t *object)
 {
-	bool failed = false;
-
+	if (record_is(record, "cpu") && add_to_process(totals, record))
+		return -ENOMEM;
 	if (record->span.scope == SCOPE_INTERVAL)
-		failed = !add_as(totals, record->type->name, record, object);
-	if (record_is(record, "cpu") && record_has(record, "proc_id") &&
-	    !record_has(record, "folded"))
-		failed |= !add_as(totals, "process", record, object);
+		return add_row(totals, record, object);
 	if (record_is(record, "interval") || record_is(record, "start"))
-		failed = !add_as(totals, "end", record, object);
+		return add_as(totals, &end_type, record, object) ? 0 : -ENOMEM;
 	if (record_is(record, "process"))
-		failed = map_put(&totals->ended, record_number(record, "proc_id"), 0, totals);
+		return end_process(totals, record);
 	if (record_is(record, "spawn") ||
 	    (record_is(record, "exec") && !record_number(record, "mention")))
-		failed = count_spawn(totals, record, object);
-	return failed ? -ENOMEM : 0;
+		return count_spawn(totals, record);
+	return 0;
 }
 
-static void set(struct record *record, const char *name, u64 number)
+static int put_sum(const struct totals *totals, struct sum *sum, u64 span_ns, struct sink *sink)
 {
-	for (size_t i = 0; i < record->type->field_count; i++)
-		if (!strcmp(record->type->fields[i].name, name))
-			record->values[i] = value_if(record_number(record, "count"), number);
-}
-
-static u64 quantile(const struct record *record, unsigned int per_mille)
-{
-	const struct value *buckets = record_get(record, "buckets");
-	u64 count = record_number(record, "count"), most = record_number(record, "max_ns");
-	u64 rank = quantile_rank(count, per_mille);
-
-	for (size_t i = 0; rank < count && i < buckets->number; i++) {
-		if (rank <= buckets->buckets[i].count)
-			return bucket_middle(buckets->buckets[i], record_number(record, "min_ns"),
-					     most);
-		rank -= buckets->buckets[i].count;
-	}
-	return most;
-}
-
-static void finish_distribution(struct record *record, long double squares)
-{
-	u64 count = max_u64(record_number(record, "count"), 1),
-	    total = record_number(record, "total_ns");
-	long double mean = (long double)total / count;
-
-	set(record, "min_ns", record_number(record, "min_ns"));
-	set(record, "max_ns", record_number(record, "max_ns"));
-	set(record, "mean_ns", (total + count / 2) / count);
-	set(record, "stdev_ns",
-	    (u64)fminl(roundl(sqrtl(fmaxl(squares / count - mean * mean, 0))), INT64_MAX));
-	set(record, "p50_ns", quantile(record, 500));
-	set(record, "p90_ns", quantile(record, 900));
-	set(record, "p99_ns", quantile(record, 990));
-	set(record, "p999_ns", quantile(record, 999));
-}
-
-static int put_sum(const struct sum *sum, u64 span_ns, struct sink *sink)
-{
+	u64 id = sum_number(sum, "proc_id");
 	struct decoded decoded = { 0 };
-	/* The sink dates it. */
-	int failed = json_object_update_new(sum->object,
-					    json_pack("{sssssosb}", "time", "1970-01-01T00:00:00Z",
-						      "scope", "total", "span_ns",
-						      new_number(span_ns), "cut_off", true)) ||
-		     decode_record(&decoded, sum->type, sum->object);
+	int result;
 
-	if (!failed && record_has(&decoded.record, "buckets"))
-		finish_distribution(&decoded.record, sum->squares);
-	if (!failed)
+	if (owners_is_group(&totals->owners, id))
+		sum_set(sum, "folded", owners_group_size(&totals->owners, id));
+	result = sum_read(sum, &decoded);
+	if (sum->type->scoped)
+		decoded.record.span = (struct span){ .scope = SCOPE_TOTAL, .ns = span_ns };
+	if (!result)
 		sink->put(sink, &decoded.record);
 	decoded_clear(&decoded);
-	return failed ? -ENOMEM : 0;
+	return result;
 }
 
-static int put_all(struct totals *totals, const struct record_type *type, u64 span_ns,
+static int put_all(const struct totals *totals, const struct record_type *type, u64 span_ns,
 		   struct sink *sink)
 {
-	const struct sum *sum;
+	struct sum *sum;
 
 	vec_for_each(sum, &totals->sums) {
-		if (sum->type != type ||
-		    (!type->scoped &&
-		     map_get(&totals->ended, number_at(sum->object, "proc_id"), 0)))
-			continue;
-		if (put_sum(sum, span_ns, sink))
+		if (sum->type == type && put_sum(totals, sum, span_ns, sink))
 			return -ENOMEM;
 	}
 	return 0;
@@ -256,25 +177,24 @@ static int put_all(struct totals *totals, const struct record_type *type, u64 sp
 
 int totals_put(struct totals *totals, struct sink *sink)
 {
-	const struct sum *end = totals->sums.items[0]; /* which the `start` record began */
-	u64 span_ns = number_at(end->object, "span_ns");
-	int result = 0;
+	struct sum *end = totals->sums.items[0]; /* which the `start` record began */
+	u64 span_ns = sum_number(end, "span_ns");
 
+	if (compact(totals))
+		return -ENOMEM;
 	for (const struct view *const *view = totals->views; *view; view++)
 		for (const struct record_type *const *type = (*view)->types; *type; type++)
-			result |= put_all(totals, *type, span_ns, sink);
-	return result ? result : put_sum(end, span_ns, sink);
-}
-
-static void sum_free(void *item)
-{
-	json_decref(((struct sum *)item)->object);
-	free(item);
+			if (put_all(totals, *type, span_ns, sink))
+				return -ENOMEM;
+	sum_set(end, "span_ns", span_ns); /* it is absent if there was no interval */
+	sum_set(end, "cut_off", true);
+	return put_sum(totals, end, span_ns, sink);
 }
 
 void totals_clear(struct totals *totals)
 {
 	vec_clear(&totals->sums, sum_free);
 	map_clear(&totals->sums_by_key, NULL);
-	map_clear(&totals->ended, NULL);
+	bitset_clear(&totals->ended);
+	owners_clear(&totals->owners);
 }

@@ -5,13 +5,16 @@
 
 #include "model/view.h"
 #include "replay/decode.h"
+#include "replay/owners.h"
 
-/* Set `views`, and zero the rest. */
+/* Set `views`, zero the rest, and call owners_init(). */
 struct totals {
 	const struct view *const *views;
+	bool intervals_over; /* set it once the last whole interval has been added */
+	struct owners owners;
 	struct vec sums;
 	struct map sums_by_key;
-	struct map ended; /* the ids of the processes that have their record */
+	struct bitset ended; /* the ids of the processes that have their record */
 };
 
 /* These return 0 or -ENOMEM. */

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from harness import FIXTURE, PROCSTAT, total
+from made_up import save, summary_of
 from test_usage import assert_refused
 
 pytestmark = pytest.mark.host
@@ -107,6 +108,27 @@ def test_a_tree_past_its_limit_keeps_its_root_and_every_run():
     assert [row.split()[-1] for row in tree[::2]] == ["make[1]", "(folded)"]
     assert tree[1].endswith("cc x50000") and tree[3].endswith("cc x3000")
     assert re.search(r"^cc +53000 +0 +53\.0s ", text, re.M)
+
+
+def test_a_long_run_that_is_cut_off_is_folded_and_still_adds_up(tmp_path):
+    def process(number):
+        return {"type": "process", "pid": number, "proc_id": number, "comm": "cc", "status": 0}
+
+    def row(number, ns, **fields):
+        return {"type": "cpu", "scope": "interval", "span_ns": 9, "cpu": 0, "pid": number,
+                "proc_id": number, "comm": "cc", "oncpu_ns": ns, **fields}
+    close = {"type": "interval", "span_ns": 9, "lost": {}}
+    save(tmp_path / "run.jsonl", [
+        row(10_001, 1, comm="sh"), row(10_004, 2), row(10_005, 4), close,
+        *map(process, range(1, 10_004)), row(10_000, 8), row(10_001, 16), row(10_002, 32),
+        row(20_000, 64, pid=None, folded=1),  # the live run had folded process 10,003
+        close, process(10_004)])
+    records = summary_of(tmp_path / "run.jsonl")
+    assert {(r["pid"], r["proc_id"], r["comm"], r.get("folded")): r["oncpu_ns"]
+            for r in records["cpu"]} == {
+        (10_000, 10_000, "cc", None): 8, (10_004, 10_004, "cc", None): 2,
+        (10_005, 10_005, "cc", None): 4, (None, 20_001, "cc", 3): 1 + 16 + 32 + 64}
+    assert [r["proc_id"] for r in records["process"]] == list(range(1, 10_006))
 
 
 def test_a_run_is_not_replayed_onto_itself(tmp_path):
