@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "util/command_line.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -49,15 +50,14 @@ void phrase_run(struct run_phrases *phrases, const struct record *start)
 	bool hrtimer = record_has(start, "hrtimer_source");
 	u64 cpus = record_number(start, "cpus");
 	char target[PHRASE_SIZE - 16];
-	size_t fits = text_fit(text_escape(target, sizeof(target), record_text(start, "target")),
-			       TARGET_WIDTH);
 
+	command_line_keep_start(target, sizeof(target), record_text(start, "target"), TARGET_WIDTH);
 	*phrases = (struct run_phrases){ .started = start->time };
-	append(phrases->target, "%s%.*s%s",
+	append(phrases->target, "%s%s",
 	       !strcmp(kind, "pid")    ? "PID " :
 	       !strcmp(kind, "cgroup") ? "cgroup " :
 					 "",
-	       (int)fits, target, target[fits] ? "..." : "");
+	       target);
 	append(phrases->backend, "%s (hrtimer %s%s)", strcmp(backend, "bpf") ? backend : "BPF",
 	       hrtimer ? "from " : "not measured",
 	       hrtimer ? record_text(start, "hrtimer_source") : "");

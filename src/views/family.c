@@ -4,27 +4,15 @@
 #include <string.h>
 
 #include "model/fold.h"
-#include "util/text.h"
+#include "util/command_line.h"
 #include "views/fields.h"
 
-#define COMMAND_TAIL 160 /* a build step's files come after its flags */
 #define MAX_RELATIVES 50000UL
 #define CROWD_ID (~0ULL) /* of the made-up parent of those that come after them */
 
 static u64 likeness(const struct kin *kin)
 {
 	return map_key_of(map_key_of(0, kin->comm.text), kin->outcome);
-}
-
-static char *command_tail(const struct value *argv)
-{
-	char *whole = text_join(argv->texts, argv->number), *tail;
-
-	if (!whole)
-		return NULL;
-	tail = strdup(whole + excess(strlen(whole), COMMAND_TAIL));
-	free(whole);
-	return tail;
 }
 
 /* One stands for all that share a name and an outcome. */
@@ -51,8 +39,9 @@ static int add_to_crowd(struct family *family, struct kin self)
 	return 0;
 }
 
-int family_add(struct family *family, const struct record *process)
+int family_add(struct family *family, const struct record *process, int command_width)
 {
+	const struct value *argv = record_get(process, "argv");
 	u64 id = record_number(process, "proc_id"), own_ns = record_number(process, "oncpu_ns");
 	struct relative *relative;
 	struct kin self = {
@@ -77,9 +66,13 @@ int family_add(struct family *family, const struct record *process)
 		return relative ? 0 : -ENOMEM;
 	relative->self = self;
 	relative->parent_id = record_number(process, "parent_id");
-	if (record_has(process, "argv") &&
-	    !(relative->command = command_tail(record_get(process, "argv"))))
-		return -ENOMEM;
+	if (argv->state == VALUE_SET) {
+		relative->command = command_line_keep_end(argv->texts, argv->number,
+							  record_number(process, "argv_truncated"),
+							  command_width);
+		if (!relative->command)
+			return -ENOMEM;
+	}
 	return map_put(&family->parents, relative->parent_id, 0, family);
 }
 

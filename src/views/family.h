@@ -28,7 +28,7 @@ struct kin {
 struct relative {
 	struct kin self; /* its children are not used */
 	u64 parent_id;
-	char *command;	  /* the end of its command line, or NULL */
+	char *command;	  /* its command line, cut to fit, or NULL */
 	bool repeats;	  /* it or a descendant has two children of one name */
 	bool step;	  /* it is the topmost that has a command line and repeats nothing */
 	bool within_step; /* or is one */
@@ -51,7 +51,7 @@ struct family {
 };
 
 /* These return 0 or -ENOMEM. */
-int family_add(struct family *family, const struct record *process);
+int family_add(struct family *family, const struct record *process, int command_width);
 
 /* Fills in `root`, `commands` and the steps, once every process has been added. */
 int family_settle(struct family *family);

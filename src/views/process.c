@@ -19,7 +19,8 @@ enum {
 	WALL,
 	OUTCOME,
 	FIGURES = OUTCOME + OUTCOME_COUNT,
-	ARGV = FIGURES + FIGURE_COUNT
+	ARGV = FIGURES + FIGURE_COUNT,
+	TRUNCATED
 };
 
 static const struct field fields[] = {
@@ -31,12 +32,14 @@ static const struct field fields[] = {
 	[OUTCOME] = OUTCOME_FIELDS,
 	[FIGURES] = FIGURE_FIELDS,
 	[ARGV] = { "argv", FIELD_LIST },
+	[TRUNCATED] = { "argv_truncated", FIELD_FLAG },
 };
 
 static const struct record_type type = { "process", fields, ARRAY_SIZE(fields) };
 
 struct saved_args {
 	size_t size;
+	bool truncated;
 	char text[];
 };
 
@@ -55,6 +58,7 @@ static int save_args(struct process_state *state, const struct event *event)
 		return -ENOMEM;
 	}
 	args->size = event->args_size;
+	args->truncated = event->truncated;
 	memcpy(args->text, event->args, args->size);
 	return 0;
 }
@@ -76,6 +80,8 @@ static void put_process(const struct view_context *context, const struct event *
 	fill_figures(&record.values[FIGURES], &process->total, context->ledger->measured);
 	if (args && args->size)
 		record.values[ARGV] = split_args(state->argv, args->text, args->size);
+	if (args && args->size && args->truncated)
+		record.values[TRUNCATED] = value_number(true);
 	context->sink->put(context->sink, &record);
 	free(args);
 }

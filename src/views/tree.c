@@ -5,6 +5,9 @@
 #include "views/fields.h"
 #include "views/views.h"
 
+#define STEP_WIDTH 59 /* what three times leave of 80 columns */
+#define WIDE_STEP_WIDTH 160
+
 static const struct field fields[] = {
 	{ "name", FIELD_TEXT },	      { "outcome", FIELD_TEXT },  { "depth", FIELD_NUMBER },
 	{ "count", FIELD_NUMBER },    { "failed", FIELD_NUMBER }, { "start_ns", FIELD_NUMBER },
@@ -104,7 +107,7 @@ static int gather(const struct digest_context *context, const struct record *rec
 	u64 all_ns = 0;
 
 	if (record_is(record, "process"))
-		return family_add(family, record);
+		return family_add(family, record, context->wide ? WIDE_STEP_WIDTH : STEP_WIDTH);
 	if (!record_is(record, "end"))
 		return 0;
 	if (family_settle(family))

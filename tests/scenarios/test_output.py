@@ -142,3 +142,18 @@ def test_a_full_disk_is_an_error_and_spares_the_other_outputs(bpf_lab):
 def test_a_closed_pipe_ends_the_run(bpf_lab):
     run = bpf_lab.launch_into_closed_pipe(bpf_lab.new_name())
     assert "cannot write to standard output: Broken pipe" in run.finish(1).errors
+
+
+@pytest.mark.host
+def test_a_cut_command_line_keeps_its_program(lab):
+    (lab.dir / ("d" * 200)).mkdir()
+    program = lab.copy("/bin/true", "d" * 200 + "/compiler")
+    flags = [f"-Dflag{number}" for number in range(2500)]
+    for words, end in (flags[:50], "main.c"), (flags, "..."):  # the second is past 16 KiB
+        lab.launch("-q", "--args", "--tree", "-o", "run.txt", "-o", "run.html", "--", program,
+                   *words, "main.c").finish()
+        text, page = ((lab.dir / name).read_text() for name in ("run.txt", "run.html"))
+        for report in text, page:
+            assert re.search(r"[ >]\.\.\./compiler -Dflag0 [^\n<]*\.\.\.[\n<]", report)
+            assert re.search(rf"[ >]\.\.\./compiler \.\.\. -Dflag.* {re.escape(end)}\n", report)
+        assert max(map(len, text.split("\nSteps\n")[1].splitlines()[:2])) <= 80
