@@ -65,6 +65,7 @@ needs() {
 			libseccomp-dev/libseccomp-devel library libseccomp >= 2.5
 			libdw-dev/elfutils-devel library libdw >= 0.175
 			zlib1g-dev/zlib-devel library zlib
+			liblzma-dev/xz-devel library liblzma
 			libiberty-dev/binutils-devel header libiberty/demangle.h demangle.h
 		END
 		[[ $arch != x86_64 ]] || echo "libcapstone-dev/capstone-devel library capstone >= 4"
@@ -81,7 +82,7 @@ needs() {
 			libdw-dev archive libdw.a
 			zlib1g-dev archive libz.a
 			libbz2-dev elfutils_archive bz2
-			liblzma-dev elfutils_archive lzma
+			liblzma-dev archive liblzma.a
 			libzstd-dev elfutils_archive zstd
 		END
 		[[ $arch != x86_64 ]] || echo "libcapstone-dev archive libcapstone.a"
@@ -112,6 +113,7 @@ needs() {
 		g++ program g++
 		golang-go program go
 		binutils program objcopy
+		xz-utils program xz
 		perl-base program perl
 		systemtap-sdt-dev header sys/sdt.h
 	END
@@ -122,6 +124,9 @@ needs() {
 		git program git
 		lintian program lintian
 		man-db program man
+		musl-tools program musl-gcc
+		nodejs program node
+		rustc program rustc
 		zsh program zsh
 		unpack:prometheus present $unpacked/usr/bin/promtool
 		unpack:prometheus-node-exporter present $unpacked/usr/bin/prometheus-node-exporter

@@ -3,87 +3,70 @@
 #include <string.h>
 
 #include "cli/probes.h"
-#include "symbols/match.h"
+#include "symbols/listing.h"
 #include "util/file.h"
-#include "util/text.h"
-
-/* Takes over @line, which asprintf() has made with that result. */
-static int add_line(struct vec *lines, int length, char *line)
-{
-	char *shown = length < 0 ? NULL : vec_push_new(lines, ESCAPED_SIZE(length));
-
-	if (shown)
-		text_escape(shown, ESCAPED_SIZE(length), line);
-	if (length >= 0)
-		free(line);
-	return shown ? 0 : -ENOMEM;
-}
-
-static int list_usdts(const struct object *object, struct vec *lines)
-{
-	struct vec usdts = { 0 };
-	const struct usdt *usdt;
-	int result = object_read_usdts(object, &usdts);
-
-	vec_for_each(usdt, &usdts) {
-		char *line;
-		int length =
-			asprintf(&line, "usdt:%s:%s:%s", object->path, usdt->provider, usdt->name);
-
-		result |= add_line(lines, length, line);
-	}
-	vec_clear(&usdts, free);
-	return result;
-}
 
 static int by_text(const void *first, const void *second, void *unused)
 {
 	return strcmp(*(char *const *)first, *(char *const *)second);
 }
 
-static int print_list(const struct scope *scope, const struct vec *matches, FILE *file)
+static void print_lines(struct vec *lines, FILE *file)
+{
+	vec_sort(lines, by_text, NULL);
+	for (size_t i = 0; i < lines->count; i++)
+		if (!i || strcmp(lines->items[i], lines->items[i - 1]) != 0)
+			fprintf(file, "%s\n", (char *)lines->items[i]);
+}
+
+/* With -f, the USDT probes are those of the programs and of the files that the patterns name. */
+static int add_usdts(const struct scope *scope, bool of_all, struct vec *lines)
 {
 	const struct object *object;
-	const struct match *match;
-	struct vec lines = { 0 };
-	int result = 0;
 
-	vec_for_each(match, matches) {
-		char *line;
-		int length = match->object ? asprintf(&line, "uprobe:%s:%s", match->object->path,
-						      match->name) :
-					     asprintf(&line, "kprobe:%s", match->name);
-
-		result |= add_line(&lines, length, line);
+	vec_for_each(object, &scope->objects) {
+		if ((of_all || object->program || object->symbols_read) &&
+		    listing_add_usdts(object, lines))
+			return -ENOMEM;
 	}
-	vec_for_each(object, &scope->objects)
-		result |= object->program || object->symbols_read ? list_usdts(object, &lines) : 0;
-	vec_sort(&lines, by_text, NULL);
-	for (size_t i = 0; !result && i < lines.count; i++)
-		if (!i || strcmp(lines.items[i], lines.items[i - 1]) != 0)
-			fprintf(file, "%s\n", (char *)lines.items[i]);
-	vec_clear(&lines, free);
+	return 0;
+}
+
+static int gather(struct scope *scope, const struct vec *patterns, struct vec *lines,
+		  struct error *error)
+{
+	struct vec matches = { 0 };
+	int result = patterns->count ? 0 : match_pattern(scope, "*", &matches, error);
+	bool no_functions = result == -EINVAL;
+	const char *pattern;
+
+	vec_for_each(pattern, patterns)
+		result = result ? result : match_pattern(scope, pattern, &matches, error);
+	if ((!result || no_functions) && (listing_add_functions(scope, &matches, lines) ||
+					  add_usdts(scope, !patterns->count, lines))) {
+		result = error_no_memory(error);
+	} else if (no_functions && lines->count) {
+		notice("only USDT probes are listed: %s", error->cause);
+		result = 0;
+	}
+	vec_clear(&matches, match_free);
 	return result;
 }
 
 int probes_list(const struct options *options, const struct target *target, FILE *file,
 		struct error *error)
 {
-	struct vec matches = { 0 };
-	const char *pattern;
+	struct vec lines = { 0 };
 	struct scope scope;
-	int result = probes_open_scope(&scope, target, NULL, error), found;
+	int result = probes_open_scope(&scope, target, NULL, error);
 
-	vec_for_each(pattern, &options->functions)
-		result = result ? result : match_pattern(&scope, pattern, &matches, error);
-	/* A stripped program may have USDT probes and no function. */
-	found = result || options->functions.count ? result :
-						     match_pattern(&scope, "*", &matches, error);
+	if (!result)
+		result = gather(&scope, &options->functions, &lines, error);
 	if (files_spare(FEW_FILES, error))
-		found = result = -EMFILE;
-	if (!result && print_list(&scope, &matches, file))
-		found = error_no_memory(error);
-	vec_clear(&matches, match_free);
+		result = -EMFILE;
+	if (!result)
+		print_lines(&lines, file);
+	vec_clear(&lines, free);
 	scope_release(&scope);
-	return found;
+	return result;
 }

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Finding a separate debug file where gdb would: by build id, and then by debug link. */
+/*
+ * Finding a stripped file's symbols where gdb would: in a debug file, by build id and then by debug
+ * link, or in the file's own MiniDebugInfo.
+ */
 #include <elfutils/libdwelf.h>
 #include <limits.h>
+#include <lzma.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -12,6 +17,8 @@
 #define DEBUG_ROOT "/usr/lib/debug"
 #define LONGEST_BUILD_ID 64
 #define LARGEST_SUMMED (1ULL << 32)
+#define LARGEST_MINIDEBUG (256U << 20) /* packed or unpacked */
+#define XZ_MEMORY (128U << 20)	       /* xz -9 needs 65 MiB to unpack */
 
 static bool has_checksum(const struct object *object, u32 wanted)
 {
@@ -82,4 +89,58 @@ struct object *object_open_debug(const struct object *object, int proc)
 		debug = try_path(object, proc, path, &checksum);
 	}
 	return debug;
+}
+
+/* Unpacks the xz stream in @section into @fd. Returns NULL, or why it could not. */
+static const char *unpack(const struct object *object, const GElf_Shdr *section, int fd)
+{
+	lzma_stream stream = LZMA_STREAM_INIT;
+	lzma_ret status = lzma_stream_decoder(&stream, XZ_MEMORY, 0);
+	const char *fault = NULL;
+	u8 in[1 << 16], out[1 << 16];
+
+	while (status == LZMA_OK && !fault) {
+		size_t size;
+
+		if (!stream.avail_in) {
+			ssize_t got = pread(object->fd, in,
+					    min_u64(sizeof(in), section->sh_size - stream.total_in),
+					    (off_t)(section->sh_offset + stream.total_in));
+
+			stream.next_in = in;
+			stream.avail_in = got > 0 ? (size_t)got : 0;
+		}
+		stream.next_out = out;
+		stream.avail_out = sizeof(out);
+		status = lzma_code(&stream, LZMA_RUN);
+		size = sizeof(out) - stream.avail_out;
+		if (stream.total_out > LARGEST_MINIDEBUG || section->sh_size > LARGEST_MINIDEBUG ||
+		    status == LZMA_MEMLIMIT_ERROR)
+			fault = "it is past the limit of 256 MiB, or needs over 128 MiB to unpack";
+		else if (write(fd, out, size) != (ssize_t)size)
+			fault = "there is no room to unpack it";
+	}
+	lzma_end(&stream);
+	return fault || status == LZMA_STREAM_END ? fault : "it is damaged";
+}
+
+struct object *object_open_minidebug(const struct object *object)
+{
+	struct object *debug;
+	struct error unused;
+	GElf_Shdr section;
+	const char *fault;
+	int fd;
+
+	if (!object_has_section(object, ".gnu_debugdata", &section))
+		return NULL;
+	fd = memfd_create("minidebuginfo", MFD_CLOEXEC);
+	fault = fd < 0 ? strerror(errno) : unpack(object, &section, fd);
+	if (!fault && !object_open(fd, object->path, &debug, &unused))
+		return debug;
+	if (fault && fd >= 0)
+		close(fd);
+	notice("the MiniDebugInfo of %s is not used: %s", object->path,
+	       fault ? fault : "it holds no ELF file for this machine");
+	return NULL;
 }

@@ -22,7 +22,7 @@ static struct {
 	sigjmp_buf escape;
 	int timeouts;
 	size_t size;
-	char text[1 << 16];
+	char text[DEMANGLED_SIZE];
 } work;
 
 static void append(const char *text, size_t size, void *unused)

@@ -9,6 +9,8 @@
 #include <demangle.h> /* where Red Hat's binutils-devel has it */
 #endif
 
+#define DEMANGLED_SIZE (1 << 16) /* no result is longer, with its terminator */
+
 /* For the caller to free. NULL if it is not mangled, or takes too much to spell out. */
 char *demangle(const char *name, int options);
 

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/match.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
-#include "symbols/demangle.h"
+#include "symbols/spec.h"
 #include "util/file.h"
 #include "util/near.h"
 
 struct search {
-	const char *glob;
-	struct vec *matches;
+	struct pattern pattern;
+	struct vec found;
+	enum fit best;
 	struct near_names near;
 };
 
@@ -23,52 +23,31 @@ void match_free(void *item)
 	free(match);
 }
 
-static bool fits(const struct search *search, const char *name)
+/* Adds a match if the function fits, and returns it. Sets @result if memory runs out. */
+static struct match *consider(struct search *search, struct function_names names, int *result)
 {
-	return name && (!strcmp(search->glob, name) || !fnmatch(search->glob, name, 0));
-}
-
-/* A copy that the optimizer has specialised, such as f.isra.0, goes by the name in the source. */
-static bool fits_as_clone(const struct search *search, const char *name)
-{
-	static const char *const endings[] = { ".isra.", ".constprop.", ".lto_priv.", ".llvm." };
-	const char *dot = strchr(name, '.');
-	char source[256];
-
-	for (size_t i = 0; dot && !strstr(dot, ".part.") && i < ARRAY_SIZE(endings); i++)
-		if (!strncmp(dot, endings[i], strlen(endings[i])))
-			return snprintf(source, sizeof(source), "%.*s", (int)(dot - name), name) <
-				       (int)sizeof(source) &&
-			       fits(search, source);
-	return false;
-}
-
-/* Adds a match if @name fits, and returns it. Sets @result if memory runs out. */
-static struct match *consider(struct search *search, const char *name, const char *version,
-			      int *result)
-{
-	char *bare = demangle(name, 0),
-	     *full = bare ? demangle(name, DMGL_PARAMS | DMGL_ANSI) : NULL;
-	bool wanted = fits(search, name) || fits(search, bare) || fits(search, full) ||
-		      fits_as_clone(search, name);
 	struct match *match = NULL;
+	enum fit fit;
 
 	/* A cold part is jumped to, not called: a return probe there would overwrite a variable. */
-	if (symbol_is_cold(name))
-		wanted = false;
-	else if (!wanted && !search->matches->count)
-		near_offer(&search->near, bare ? bare : name);
-	if (wanted)
-		match = vec_push_new(search->matches, sizeof(*match));
-	if (match && asprintf(&match->symbol, "%s%s%s", name, version ? "@" : "",
-			      version ? version : "") < 0)
-		match->symbol = NULL;
-	if (match && match->symbol)
-		match->name = strdup(full ? full : match->symbol);
-	if (wanted && (!match || !match->name))
+	if (symbol_is_cold(names.name))
+		return NULL;
+	*result = function_names_fill(&names);
+	fit = *result ? FIT_NONE : pattern_fit(&search->pattern, &names);
+	if (fit)
+		match = vec_push_new(&search->found, sizeof(*match));
+	else if (!search->found.count)
+		near_offer(&search->near, names.bare ? names.bare : names.name);
+	if (match)
+		*match = (struct match){ .name = strdup(names.shown),
+					 .symbol = strdup(names.versioned),
+					 .entry = names.symbol,
+					 .fit = fit };
+	if (fit && (!match || !match->name || !match->symbol))
 		*result = -ENOMEM;
-	free(bare);
-	free(full);
+	if (fit > search->best)
+		search->best = fit;
+	function_names_release(&names);
 	return match;
 }
 
@@ -78,8 +57,10 @@ static int search_object(struct search *search, const struct scope *scope, struc
 	const struct symbol *symbol, *code;
 
 	vec_for_each(symbol, &object->symbols) {
-		struct match *match =
-			result ? NULL : consider(search, symbol->name, symbol->version, &result);
+		struct function_names names = { .name = symbol->name,
+						.symbol = symbol,
+						.go = object->go };
+		struct match *match = result ? NULL : consider(search, names, &result);
 		u64 address;
 
 		if (!match)
@@ -106,7 +87,7 @@ static int search_kernel(struct search *search, int proc)
 	while (!result && symbols && fgets(line, sizeof(line), symbols))
 		if (sscanf(line, "%*s %c %511s", &type, name) == 2 && strchr("tTwW", type) &&
 		    strncmp(name, "__pfx_", 6) != 0)
-			consider(search, name, NULL, &result);
+			consider(search, (struct function_names){ .name = name }, &result);
 	if (symbols)
 		fclose(symbols);
 	return result;
@@ -115,15 +96,16 @@ static int search_kernel(struct search *search, int proc)
 static int no_match(const struct search *search, const struct vec *objects, struct error *error)
 {
 	const struct object *first = objects->count ? objects->items[0] : NULL;
+	const char *glob = search->pattern.text;
 	char near[NEAR_TEXT_SIZE];
 	const char *remedy =
 		"--list shows what can be probed; an inlined function cannot, and one in another file needs @PATH";
 
-	if (first && object_uses(first, (const char *[]){ search->glob, NULL }))
+	if (first && object_uses(first, (const char *[]){ glob, NULL }))
 		remedy = "it is imported, so add its library, as in malloc@libc";
-	else if (first && first->stripped)
+	else if (first && first->stripped && !(first->go && first->symbols.count))
 		remedy = "install its debug symbols, or for a function in another file add @PATH";
-	return error_set(error, -EINVAL, remedy, "no function matches %s in %s%s%s", search->glob,
+	return error_set(error, -EINVAL, remedy, "no function matches %s in %s%s%s", glob,
 			 first ? first->path : "the kernel",
 			 !first		 ? "" :
 			 first->stripped ? ", which is stripped" :
@@ -131,45 +113,110 @@ static int no_match(const struct search *search, const struct vec *objects, stru
 			 near_text(&search->near, near));
 }
 
-int match_functions(struct scope *scope, const char *glob, const char *name, struct vec *matches,
-		    struct error *error)
+/* @listed is as for pattern_least_fit(). */
+static int find(struct scope *scope, const char *glob, const char *name, bool listed,
+		struct vec *matches, struct error *error)
 {
-	struct vec objects = { 0 }, found = { 0 };
-	struct search search = { glob, &found, { glob } };
+	struct search search = { .near.wanted = glob };
+	struct vec objects = { 0 };
 	bool kernel = name && !strcmp(name, KERNEL_OBJECT);
-	int result = kernel ? 0 : scope_select(scope, name, &objects, error), failure = 0;
+	int result = kernel ? 0 : scope_select(scope, name, &objects, error);
+	int failure = pattern_init(&search.pattern, glob);
 	struct object *object;
 	struct match *match;
+	enum fit least;
 
-	if (kernel)
+	if (kernel && !failure)
 		failure = search_kernel(&search, scope->proc);
 	vec_for_each(object, &objects)
-		failure |= search_object(&search, scope, object);
-	if (!result && !found.count)
+		failure = failure ? failure : search_object(&search, scope, object);
+	if (!result && !search.found.count)
 		result = no_match(&search, &objects, error);
-	vec_for_each(match, &found) {
-		failure = failure ? failure : vec_push(matches, match);
-		if (failure)
+	least = pattern_least_fit(&search.pattern, search.best, listed);
+	vec_for_each(match, &search.found) {
+		if (!failure && match->fit >= least)
+			failure = vec_push(matches, match);
+		if (failure || match->fit < least)
 			match_free(match);
 	}
 	vec_clear(&objects, NULL);
-	vec_clear(&found, NULL);
+	vec_clear(&search.found, NULL);
+	pattern_release(&search.pattern);
 	return failure ? error_no_memory(error) : result;
+}
+
+int match_functions(struct scope *scope, const char *glob, const char *name, struct vec *matches,
+		    struct error *error)
+{
+	bool listed = name && (strchr(name, '/') || !strcmp(name, KERNEL_OBJECT));
+
+	return find(scope, glob, name, listed, matches, error);
+}
+
+static int match_spec(struct scope *scope, const struct probe_spec *spec, struct vec *matches,
+		      struct error *error)
+{
+	bool kernel = spec->kind == SPEC_KPROBE || spec->kind == SPEC_KRETPROBE;
+
+	if (spec->kind == SPEC_USDT || spec->kind == SPEC_TRACEPOINT)
+		return error_set(
+			error, -EINVAL,
+			"count it with --count, or time from it to another probe with --chain",
+			"%.300s is a point in the code, not a function", spec->text);
+	return match_functions(scope, spec->name, kernel ? KERNEL_OBJECT : spec->path, matches,
+			       error);
+}
+
+static int match_probe(struct scope *scope, const char *text, struct vec *matches,
+		       struct error *error)
+{
+	struct vec steps = { 0 };
+	int result = spec_parse(text, strlen(text), "--func", &steps, error);
+	const struct vec *step = !result && steps.count == 1 ? steps.items[0] : NULL;
+
+	if (step && step->count == 1)
+		result = match_spec(scope, step->items[0], matches, error);
+	else if (!result)
+		result = error_set(error, -EINVAL, "give -f once for each",
+				   "--func '%.300s': more than one probe", text);
+	spec_release(&steps);
+	return result;
+}
+
+/* @at is the "@" before the object, or NULL. */
+static int match_split(struct scope *scope, const char *pattern, const char *at,
+		       struct vec *matches, struct error *error)
+{
+	char *glob = at ? strndup(pattern, (size_t)(at - pattern)) : strdup(pattern);
+	int result = glob ? find(scope, glob, at ? at + 1 : NULL, false, matches, error) :
+			    error_no_memory(error);
+
+	free(glob);
+	return result;
+}
+
+/* The second "@" of GLOB@QUALIFIER@OBJECT, given the first. NULL if it has no such form. */
+static const char *after_qualifier(const char *at)
+{
+	at += strspn(at, "@");
+	at += strcspn(at, "@/");
+	return *at == '@' && at[1] ? at : NULL;
 }
 
 int match_pattern(struct scope *scope, const char *pattern, struct vec *matches,
 		  struct error *error)
 {
 	const char *at = strchr(pattern, '@');
-	char *glob;
 	int result;
 
+	if (spec_is_probe(pattern))
+		return match_probe(scope, pattern, matches, error);
 	if (!*pattern || at == pattern || (at && !at[1]))
 		return error_set(error, -EINVAL, "write it like 'ngx_http_*' or malloc@libc",
 				 "--func '%s': not GLOB or GLOB@OBJECT", pattern);
-	glob = strndup(pattern, strcspn(pattern, "@"));
-	result = glob ? match_functions(scope, glob, at ? at + 1 : NULL, matches, error) :
-			error_no_memory(error);
-	free(glob);
+	/* An object's own name can have an "@" too, so that reading is tried first. */
+	result = match_split(scope, pattern, at, matches, error);
+	if (result == -EINVAL && at && after_qualifier(at))
+		result = match_split(scope, pattern, after_qualifier(at), matches, error);
 	return result;
 }

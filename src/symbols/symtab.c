@@ -1,19 +1,25 @@
 // SPDX-License-Identifier: MIT
-/* An object's functions, from .symtab, .dynsym and its debug file. */
+/* An object's functions, from .symtab, .dynsym, its debug file or MiniDebugInfo, and Go's table. */
 #include <string.h>
 
+#include "symbols/gotable.h"
 #include "symbols/symtab.h"
 
 #define VERSION_HIDDEN 0x8000
 #define MAX_NAME_BYTES (256 << 20) /* any number of symbols can share one long name */
 #define MAX_VERSIONS 1024
-#define LONGEST_NAME 16384
 
 struct symbol_table {
 	const struct object *object;
 	GElf_Shdr header;
 	Elf_Data *symbols;
 	Elf_Data *versions;
+};
+
+/* An object whose functions are being added from one source. */
+struct reading {
+	struct object *object;
+	u64 name_bytes;
 };
 
 static bool table_open(struct symbol_table *table, const struct object *object, u32 type)
@@ -37,8 +43,8 @@ static const char *name_of(const struct symbol_table *table, const GElf_Sym *sym
 	return name && strnlen(name, LONGEST_NAME) < LONGEST_NAME ? name : "";
 }
 
-/* The name of a symbol's version, unless that is the default one. */
-static const char *hidden_version(const struct symbol_table *table, int index)
+/* The name of a symbol's version, or NULL. Sets @hidden unless that is the default one. */
+static const char *version_of(const struct symbol_table *table, int index, bool *hidden)
 {
 	GElf_Versym version = 0;
 	GElf_Verdaux name;
@@ -48,8 +54,9 @@ static const char *hidden_version(const struct symbol_table *table, int index)
 	Elf_Data *data;
 
 	if (!table->versions || !gelf_getversym(table->versions, index, &version) ||
-	    !(version & VERSION_HIDDEN))
+	    version <= VER_NDX_GLOBAL)
 		return NULL;
+	*hidden = version & VERSION_HIDDEN;
 	section = object_section(table->object, NULL, SHT_GNU_verdef, &header);
 	data = section ? elf_getdata(section, NULL) : NULL;
 	for (u32 at = 0, count = 0;
@@ -63,13 +70,40 @@ static const char *hidden_version(const struct symbol_table *table, int index)
 	return NULL;
 }
 
+/* Adds a symbol with room for a name of @length bytes. -E2BIG once the names take too much. */
+static int add_symbol(struct reading *reading, size_t length, struct symbol **symbol)
+{
+	reading->name_bytes += length;
+	if (reading->name_bytes > MAX_NAME_BYTES) {
+		notice("%s has over 256 MiB of function names; the rest are left out",
+		       reading->object->path);
+		return -E2BIG;
+	}
+	*symbol = vec_push_new(&reading->object->symbols, sizeof(**symbol) + length + 1);
+	return *symbol ? 0 : -ENOMEM;
+}
+
+/* In .symtab a version is the @ending of the name: "@@" for the default, and "@" for another. */
+static void set_version(struct symbol *symbol, const struct symbol_table *table, int index,
+			const char *ending)
+{
+	bool hidden = *ending && ending[1] != '@';
+	const char *version =
+		*ending ? ending + (hidden ? 1 : 2) : version_of(table, index, &hidden);
+
+	if (hidden)
+		symbol->version = version;
+	else
+		symbol->default_version = version;
+}
+
 static int add_functions(struct object *object, const struct symbol_table *table)
 {
-	u64 bytes = 0;
+	struct reading reading = { .object = object };
 	GElf_Sym raw;
 
 	for (int i = 1; gelf_getsym(table->symbols, i, &raw); i++) {
-		int type = GELF_ST_TYPE(raw.st_info);
+		int type = GELF_ST_TYPE(raw.st_info), result;
 		const char *name =
 			type == STT_FUNC || type == STT_GNU_IFUNC ? name_of(table, &raw) : "";
 		size_t length = object->go ? strlen(name) : strcspn(name, "@");
@@ -79,27 +113,52 @@ static int add_functions(struct object *object, const struct symbol_table *table
 		if (!length || raw.st_shndx == SHN_UNDEF ||
 		    !object_offset(object, raw.st_value, true, &offset))
 			continue;
-		bytes += length;
-		if (bytes > MAX_NAME_BYTES) {
-			notice("%s has over 256 MiB of function names; the rest are left out",
-			       object->path);
-			break;
-		}
-		symbol = vec_push_new(&object->symbols, sizeof(*symbol) + length + 1);
-		if (!symbol)
-			return -ENOMEM;
-		/*
-		 * In .symtab a version is part of the name: "@@" for the default, and "@" for
-		 * another.
-		 */
-		*symbol = (struct symbol){ raw.st_value, raw.st_size, type == STT_GNU_IFUNC,
-					   GELF_ST_BIND(raw.st_info) != STB_LOCAL,
-					   name[length] && name[length + 1] != '@' ?
-						   name + length + 1 :
-						   hidden_version(table, i) };
+		result = add_symbol(&reading, length, &symbol);
+		if (result)
+			return result == -E2BIG ? 0 : result;
+		*symbol = (struct symbol){ .address = raw.st_value,
+					   .size = raw.st_size,
+					   .ifunc = type == STT_GNU_IFUNC,
+					   .global = GELF_ST_BIND(raw.st_info) != STB_LOCAL };
+		set_version(symbol, table, i, name + length);
 		memcpy(symbol->name, name, length);
 	}
 	return 0;
+}
+
+static int add_go_function(void *context, const struct go_function *function)
+{
+	struct reading *reading = context;
+	const char *ending = function->abi0 ? GO_ABI0 : "";
+	struct symbol *symbol;
+	u64 offset;
+	int result;
+
+	if (!*function->name || !object_offset(reading->object, function->address, true, &offset))
+		return 0;
+	result = add_symbol(reading, strlen(function->name) + strlen(ending), &symbol);
+	if (result)
+		return result;
+	*symbol = (struct symbol){ .address = function->address,
+				   .size = function->size,
+				   .global = true };
+	stpcpy(stpcpy(symbol->name, function->name), ending);
+	return 0;
+}
+
+/* A Go program can have a symbol table that names only its C functions. */
+static int add_go_functions(struct object *object)
+{
+	struct reading reading = { .object = object };
+	const struct symbol *symbol;
+	int result;
+
+	vec_for_each(symbol, &object->symbols) {
+		if (!strcmp(symbol->name, "runtime.main"))
+			return 0;
+	}
+	result = go_table_read(object, add_go_function, &reading);
+	return result == -E2BIG ? 0 : result;
 }
 
 /* Of several names for one address, the one that a programmer would use comes first. */
@@ -113,7 +172,8 @@ static int by_address(const void *first, const void *second, void *unused)
 	order = order ? order : (int)strspn(a->name, "_") - (int)strspn(b->name, "_");
 	order = order ? order : b->global - a->global;
 	order = order ? order : (int)strlen(a->name) - (int)strlen(b->name);
-	return order ? order : strcmp(a->name, b->name);
+	order = order ? order : strcmp(a->name, b->name);
+	return order ? order : !a->default_version - !b->default_version;
 }
 
 int object_read_symbols(struct object *object, int proc)
@@ -128,10 +188,15 @@ int object_read_symbols(struct object *object, int proc)
 		result = add_functions(object, &table);
 	if (!table_open(&table, object, SHT_SYMTAB)) {
 		object->debug = object_open_debug(object, proc);
-		object->stripped = !table_open(&table, object->debug, SHT_SYMTAB);
+		object->stripped = !object->debug;
+		if (object->stripped)
+			object->debug = object_open_minidebug(object);
+		table_open(&table, object->debug, SHT_SYMTAB);
 	}
-	if (!result && !object->stripped)
+	if (!result && table.symbols)
 		result = add_functions(object, &table);
+	if (!result && object->go)
+		result = add_go_functions(object);
 	vec_sort(&object->symbols, by_address, NULL);
 	return result;
 }

@@ -5,12 +5,15 @@
 
 #include "symbols/object.h"
 
+#define GO_ABI0 ".abi0" /* ends the name of a Go function that assembly can call */
+
 struct symbol {
 	u64 address;
 	u64 size;
 	bool ifunc; /* its address is that of a resolver, which picks the code at load time */
 	bool global;
 	const char *version; /* unless it is the default one */
+	const char *default_version;
 	char name[];
 };
 
@@ -33,6 +36,9 @@ bool object_uses(const struct object *object, const char *const *names);
 
 /* debuginfo.c: its separate debug file, or NULL. */
 struct object *object_open_debug(const struct object *object, int proc);
+
+/* debuginfo.c: the file that it carries as MiniDebugInfo, or NULL. */
+struct object *object_open_minidebug(const struct object *object);
 
 /* usdt.c: appends a struct usdt, for the caller to free, for each site. 0 or -ENOMEM. */
 int object_read_usdts(const struct object *object, struct vec *usdts);

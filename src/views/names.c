@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "views/names.h"
 
-#include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "util/name.h"
 
 #define BARE_SIZE 512
 
@@ -18,27 +20,20 @@ static char *keep_end(char *out, size_t width, const char *text)
 	return out;
 }
 
-/* Go's receivers, as in pkg.(*T).f, and operators such as << are not brackets. */
+/* Rust's <T as Trait>::f becomes T::f. */
 static void strip_brackets(char bare[BARE_SIZE], const char *name)
 {
-	const char *clone = strstr(name, " [clone "), *end = clone ? clone : name + strlen(name);
-	size_t used = 0, depth = 0;
+	struct rust_method method;
+	char *copy = strdup(name), *clone = copy ? strstr(copy, " [clone ") : NULL;
 
-	for (const char *at = name; at < end && used + 1 < BARE_SIZE; at++) {
-		bool literal =
-			!depth &&
-			((used && bare[used - 1] == '.') ||
-			 (used >= 8 && (!memcmp(bare + used - 8, "operator", 8) ||
-					(used >= 9 && !memcmp(bare + used - 9, "operator<", 9)))));
-
-		if (!literal && (*at == '(' || *at == '<'))
-			depth++;
-		else if (depth)
-			depth -= *at == ')' || *at == '>';
-		else
-			bare[used++] = *at;
-	}
-	bare[used] = '\0';
+	if (clone)
+		*clone = '\0';
+	if (copy && name_split_rust_method(name, &method))
+		sprintf(copy, "%.*s%s", method.type_length, method.type, method.rest);
+	if (copy)
+		name_drop_arguments(copy);
+	snprintf(bare, BARE_SIZE, "%s", copy ? copy : name);
+	free(copy);
 }
 
 char *shorten_function(char *out, size_t width, const char *name)

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* The function table that Go's runtime keeps for tracebacks, and which stripping leaves in place.
+ */
+#ifndef SYMBOLS_GOTABLE_H
+#define SYMBOLS_GOTABLE_H
+
+#include "symbols/object.h"
+
+#define LONGEST_NAME 16384 /* a function with a longer name, from any table, is left out */
+
+struct go_function {
+	u64 address;
+	u64 size;	  /* 0 if the table does not say */
+	bool abi0;	  /* it may be entered without the goroutine in its register */
+	const char *name; /* empty if it is too long */
+};
+
+/*
+ * Calls @add for each function, until it returns other than 0. Returns that, 0 or -ENOMEM. A table
+ * that is missing, damaged or from before Go 1.18 gives a notice and no functions.
+ */
+int go_table_read(const struct object *object,
+		  int (*add)(void *context, const struct go_function *function), void *context);
+
+#endif

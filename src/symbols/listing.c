@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A function is listed by the plainest text that no other function of its file answers to. Which
+ * functions answer to a text that is some function's exact name is decided by pattern_least_fit().
+ */
+#include "symbols/listing.h"
+
+#include <string.h>
+
+#include "symbols/spec.h"
+#include "symbols/spelling.h"
+#include "util/map.h"
+
+/* The functions that answer to one text. */
+struct meaning {
+	u64 function; /* the first */
+	bool several;
+};
+
+struct listing {
+	struct scope *scope;
+	struct map meanings; /* by object and text */
+	struct map indexed;  /* the objects whose functions are in `meanings` */
+	struct map listed;   /* by object, and by function and name */
+};
+
+/* A kernel probe is attached by name, so there the name is all that tells functions apart. */
+static u64 identity_of(const struct function_names *names)
+{
+	return names->symbol ? names->symbol->address : map_key_of(0, names->name);
+}
+
+static u64 key_of(const char *name, const char *qualifier)
+{
+	u64 key = map_key_of(0, name);
+
+	return qualifier ? map_key_of(map_key_of(key, "@"), qualifier) : key;
+}
+
+static int add_meaning(struct listing *listing, const struct object *object, u64 key, u64 function)
+{
+	struct meaning *meaning = map_get(&listing->meanings, (uintptr_t)object, key);
+
+	if (!meaning) {
+		meaning = map_need(&listing->meanings, (uintptr_t)object, key, NULL,
+				   sizeof(*meaning));
+		if (!meaning)
+			return -ENOMEM;
+		meaning->function = function;
+	}
+	if (meaning->function != function)
+		meaning->several = true;
+	return 0;
+}
+
+static int index_function(struct listing *listing, const struct object *object, const char *name,
+			  const struct symbol *symbol)
+{
+	struct function_names names = { .name = name, .symbol = symbol };
+	int result = function_names_fill(&names);
+	u64 keys[PRIMARY_SPELLINGS + 5];
+	char qualifier[QUALIFIER_SIZE];
+	size_t count = 0;
+
+	if (!result) {
+		function_qualifier(&names, qualifier);
+		keys[count++] = key_of(names.shown, NULL);
+		keys[count++] = key_of(names.shown, qualifier);
+		keys[count++] = key_of(name, qualifier);
+		for (size_t i = 0; i < PRIMARY_SPELLINGS; i++)
+			if (names.primary[i])
+				keys[count++] = key_of(names.primary[i], NULL);
+	}
+	/* A constructor also answers to its version, which is not its qualifier. */
+	if (!result && symbol && symbol->default_version) {
+		keys[count++] = key_of(names.shown, symbol->default_version);
+		keys[count++] = key_of(name, symbol->default_version);
+	}
+	for (size_t i = 0; !result && i < count; i++)
+		result = add_meaning(listing, object, keys[i], identity_of(&names));
+	function_names_release(&names);
+	return result;
+}
+
+static int index_kernel(struct listing *listing)
+{
+	struct vec all = { 0 };
+	const struct match *match;
+	struct error error;
+	int result = match_functions(listing->scope, "*", KERNEL_OBJECT, &all, &error);
+
+	vec_for_each(match, &all)
+		result = result ? result : index_function(listing, NULL, match->symbol, NULL);
+	vec_clear(&all, match_free);
+	return result ? -ENOMEM : 0;
+}
+
+static int index_object(struct listing *listing, const struct object *object)
+{
+	const struct symbol *symbol;
+
+	if (map_get(&listing->indexed, (uintptr_t)object, 0))
+		return 0;
+	if (map_put(&listing->indexed, (uintptr_t)object, 0, listing))
+		return -ENOMEM;
+	if (!object)
+		return index_kernel(listing);
+	vec_for_each(symbol, &object->symbols) {
+		if (!symbol_is_cold(symbol->name) &&
+		    index_function(listing, object, symbol->name, symbol))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static bool is_ambiguous(const struct listing *listing, const struct object *object,
+			 const char *name, const char *qualifier)
+{
+	const struct meaning *meaning =
+		map_get(&listing->meanings, (uintptr_t)object, key_of(name, qualifier));
+
+	return meaning && meaning->several;
+}
+
+/* Takes over @line, which is NULL if memory ran out. */
+static int add_line(struct vec *lines, char *line)
+{
+	if (line && !vec_push(lines, line))
+		return 0;
+	free(line);
+	return -ENOMEM;
+}
+
+/* @name with the qualifier that it needs, if any, for the caller to free. */
+static char *qualify(const struct listing *listing, const struct object *object,
+		     const struct function_names *names, const char *name)
+{
+	char qualifier[QUALIFIER_SIZE], *text;
+
+	if (!is_ambiguous(listing, object, name, NULL))
+		return strdup(name);
+	function_qualifier(names, qualifier);
+	if (names->symbol && is_ambiguous(listing, object, name, qualifier))
+		snprintf(qualifier, sizeof(qualifier), "0x%llx", names->symbol->address);
+	return asprintf(&text, "%s@%s", name, qualifier) < 0 ? NULL : text;
+}
+
+/* A name that is too long for a probe gives way to the symbol, and that to the address. */
+static int add_function(const struct listing *listing, const struct object *object,
+			const struct function_names *names, struct vec *lines)
+{
+	struct probe_parts parts = { .kind = object ? SPEC_UPROBE : SPEC_KPROBE,
+				     .path = object ? object->path : NULL };
+	char *name = qualify(listing, object, names, names->shown), address[32];
+	int result;
+
+	parts.name = name;
+	if (name && !spec_fits(&parts)) {
+		free(name);
+		parts.name = name = qualify(listing, object, names, names->name);
+	}
+	if (name && !spec_fits(&parts) && names->symbol) {
+		snprintf(address, sizeof(address), "*@0x%llx", names->symbol->address);
+		parts.name = address;
+	}
+	result = name ? add_line(lines, spec_format(&parts)) : -ENOMEM;
+	free(name);
+	return result;
+}
+
+static int add_match(struct listing *listing, const struct match *match, struct vec *lines)
+{
+	struct function_names names = { .name = match->entry ? match->entry->name : match->symbol,
+					.symbol = match->entry };
+	u64 key = map_key_of(map_key_of(identity_of(&names), "@"), match->name);
+	int result;
+
+	if (map_get(&listing->listed, (uintptr_t)match->object, key))
+		return 0;
+	if (map_put(&listing->listed, (uintptr_t)match->object, key, listing) ||
+	    index_object(listing, match->object))
+		return -ENOMEM;
+	result = function_names_fill(&names);
+	if (!result)
+		result = add_function(listing, match->object, &names, lines);
+	function_names_release(&names);
+	return result;
+}
+
+int listing_add_functions(struct scope *scope, const struct vec *matches, struct vec *lines)
+{
+	struct listing listing = { .scope = scope };
+	const struct match *match;
+	int result = 0;
+
+	vec_for_each(match, matches)
+		result = result ? result : add_match(&listing, match, lines);
+	map_clear(&listing.meanings, free);
+	map_clear(&listing.indexed, NULL);
+	map_clear(&listing.listed, NULL);
+	return result;
+}
+
+/* A USDT probe's provider and name are always globs. This gives one that matches only @text. */
+static char *glob_of(const char *text)
+{
+	char *glob = calloc(2 * strlen(text) + 1, 1), *out = glob;
+
+	for (; glob && *text; text++) {
+		if (strchr("*?[\\", *text))
+			*out++ = '\\';
+		*out++ = *text;
+	}
+	return glob;
+}
+
+int listing_add_usdts(const struct object *object, struct vec *lines)
+{
+	struct vec usdts = { 0 };
+	const struct usdt *usdt;
+	int result = object_read_usdts(object, &usdts);
+
+	vec_for_each(usdt, &usdts) {
+		char *provider = glob_of(usdt->provider), *name = glob_of(usdt->name);
+		struct probe_parts parts = {
+			.kind = SPEC_USDT, .path = object->path, .group = provider, .name = name
+		};
+
+		if (!result)
+			result = provider && name ? add_line(lines, spec_format(&parts)) : -ENOMEM;
+		free(provider);
+		free(name);
+	}
+	vec_clear(&usdts, free);
+	return result;
+}

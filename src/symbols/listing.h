@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* The lines of --list. Each is a probe that, when it is read back, means one function. */
+#ifndef SYMBOLS_LISTING_H
+#define SYMBOLS_LISTING_H
+
+#include "symbols/match.h"
+
+/* These append lines, for the caller to free, that are safe to print. They return 0 or -ENOMEM. */
+
+/* A line for each of @matches. Aliases that have the same name share one. */
+int listing_add_functions(struct scope *scope, const struct vec *matches, struct vec *lines);
+
+/* A line for each site, so a probe with several sites gives the same line several times. */
+int listing_add_usdts(const struct object *object, struct vec *lines);
+
+#endif

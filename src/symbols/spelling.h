@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/* The ways in which a function's name can be written. docs/names.md has examples of each. */
+#ifndef SYMBOLS_SPELLING_H
+#define SYMBOLS_SPELLING_H
+
+#include "symbols/symtab.h"
+
+#define PRIMARY_SPELLINGS 4
+#define QUALIFIER_SIZE 256
+#define QUALIFIER_EXACT "exact"
+
+/* The spellings that the symbol and the demangler give. */
+struct function_names {
+	const char *name;	     /* the symbol, without a version */
+	const struct symbol *symbol; /* NULL for a function of the kernel */
+	bool go;		     /* it is in a Go program */
+	char *with_version;    /* NAME@VERSION; NULL if it has no version but the default one */
+	const char *versioned; /* that, or else `name` */
+	char *bare;	       /* demangled without parameters; NULL if it is not mangled */
+	char *full;	       /* demangled with them; likewise */
+	char *original;	       /* of an optimizer's copy, the symbol that it was copied from */
+	const char *shown;     /* what reports call it */
+	const char *primary[PRIMARY_SPELLINGS]; /* `name`, `bare`, `full` and `original` */
+};
+
+/* Set the first three fields and zero the rest. Returns 0 or -ENOMEM; release it either way. */
+int function_names_fill(struct function_names *names);
+void function_names_release(struct function_names *names);
+
+/*
+ * Writes what may follow "NAME@" to tell the function from others of its name: its version, its
+ * kind of constructor or destructor, its Rust hash, or else QUALIFIER_EXACT. Returns @out.
+ */
+char *function_qualifier(const struct function_names *names, char out[QUALIFIER_SIZE]);
+
+enum spelling_kind {
+	SPELLING_GUESS,	 /* it leaves out so much that it only counts if nothing else matches */
+	SPELLING_SHARED, /* a wrapper has it too, so it yields to a function of just that name */
+	SPELLING_SOURCE, /* it is how the source code names the function */
+};
+
+typedef void spelling_visitor(void *context, const char *spelling, enum spelling_kind kind);
+
+/* Calls @visit for each spelling beyond the primary ones. Some may come twice. */
+void function_spellings(const struct function_names *names, spelling_visitor *visit, void *context);
+
+#endif
