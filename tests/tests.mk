@@ -76,7 +76,7 @@ stress:
 
 test-integration:
 	@$(PACKAGES) install build test demo deb integration
-	@$(MAKE) $(JOBS) all workloads
+	@$(MAKE) $(JOBS) all workloads $(BUILD)/unit/listing
 	@$(PYTEST) tests/integration $(ARGS)
 
 # ARGS go to tests/vm/run.py: make test-vm ARGS='--kernel 6.1 --boot plain -k spinner'
@@ -104,7 +104,8 @@ fuzz:
 	@$(PACKAGES) install build test fuzz
 	@$(MAKE) $(JOBS) $(FUZZERS) workloads
 	@mkdir -p $(FUZZERS:=.corpus)
-	@cp $(addprefix $(BUILD)/workloads/,funcs throw libshelf.so.1 shelve) $(BUILD)/fuzz/elf.corpus
+	@cp $(addprefix $(BUILD)/workloads/,funcs throw libshelf.so.1 shelve spelled spelled-mini \
+		go-table) $(BUILD)/fuzz/elf.corpus
 	@printf 'usdt:/a:b:c # d\nk:e,t:f:g -> ur:"h"::i<j>(k)' >$(BUILD)/fuzz/chain.corpus/seed
 	@for type in $$(cut -d'"' -f4 $(RUN) | sort -u); do \
 		{ head -1 $(RUN); grep -m2 "^{.type.:.$$type\"" $(RUN); grep -m1 '^{.type.:.interval' $(RUN); } \

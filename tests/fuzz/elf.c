@@ -4,12 +4,26 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "symbols/listing.h"
 #include "symbols/planner.h"
+
+/* "?*" matches every symbol, and unlike "*" it has each of its other spellings made too. */
+static void list(struct scope *scope, const struct object *object)
+{
+	struct vec matches = { 0 }, lines = { 0 };
+	struct error error;
+
+	if (!match_pattern(scope, "?*", &matches, &error))
+		listing_add_functions(scope, &matches, &lines);
+	listing_add_usdts(object, &lines);
+	vec_clear(&matches, match_free);
+	vec_clear(&lines, free);
+}
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct scope scope = { open("/proc", O_RDONLY | O_DIRECTORY) };
-	struct vec patterns = { (void *[]){ "*" }, 1 }, usdts = { 0 };
+	struct vec patterns = { (void *[]){ "*" }, 1 };
 	int fd = memfd_create("input", 0);
 	struct object *object;
 	struct error error;
@@ -22,14 +36,13 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 		object->program = true;
 		object->pid = getpid();
-		object_read_usdts(object, &usdts);
+		list(&scope, object);
 		for (size_t nth = 0; nth < 8; nth++)
 			object_dynamic_text(object, DT_NEEDED, nth);
 		planner_add_functions(&planner, &patterns, &(struct vec){ 0 }, &error);
 		planner_release(&planner);
 		plan_release(&plan);
 	}
-	vec_clear(&usdts, free);
 	scope_release(&scope);
 	close(scope.proc);
 	return 0;

@@ -12,6 +12,10 @@ static void a_function_keeps_its_own_name(void **state)
 		{ "db::Impl::Write(char const*) [clone .isra.0]", "db::Impl::Write" },
 		{ "std::map<int, std::pair<a, b> >::at(int const&)", "std::map::at" },
 		{ "log::operator<<(log::Line&, char const*)", "log::operator<<" },
+		{ "<db::Till as core::fmt::Debug>::fmt", "db::Till::fmt" },
+		{ "db::weigh::<fn(u8, u16) -> u32>", "db::weigh" },
+		{ "(anonymous namespace)::helper(int)", "helper" },
+		{ "db::Compare::operator()(int, int)", "+:Compare::operator()" },
 		{ "example.org/shop.(*Till).Ring", "+rg/shop.(*Till).Ring" },
 	};
 	char out[22];

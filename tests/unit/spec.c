@@ -88,6 +88,84 @@ static void names_keep_what_is_quoted_or_bracketed(void **state)
 	assert_string_equal(parse("u:\"/a:b #c\":f"), "uprobe:/a:b #c:f;");
 }
 
+static void cxx_names_need_no_quotes(void **state)
+{
+	static const char *const names[] = {
+		"a::name[abi:cxx11]()",	      "main::{lambda(int)#1}::operator()(int) const",
+		"a::operator->() const",      "a::operator,(int)",
+		"bool operator< <int>(a, b)", "operator<<(a&, int)",
+		"main.Map[int,string]",	      "f::<fn(u8) -> u8>::{closure#0}",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		char text[256], wanted[256];
+
+		snprintf(text, sizeof(text), "u:%s,k:a->u:%s # [c]", names[i], names[i]);
+		snprintf(wanted, sizeof(wanted), "uprobe:%s,kprobe:a;uprobe:%s;", names[i],
+			 names[i]);
+		assert_string_equal(parse(text), wanted);
+	}
+	assert_string_equal(parse("u:operator->u:operator,u:f[* -> u:g[ab]"),
+			    "uprobe:operator;uprobe:operator,uprobe:f[*;uprobe:g[ab];");
+}
+
+static void assert_written_as(const char *path, const char *name, const char *wanted)
+{
+	char *text = spec_format(
+		&(struct probe_parts){ .kind = SPEC_UPROBE, .path = path, .name = name });
+
+	assert_string_equal(text, wanted);
+	free(text);
+}
+
+static void a_probe_is_written_with_the_quotes_that_it_needs(void **state)
+{
+	assert_written_as("/a b/c", "f(int, char*)", "uprobe:/a b/c:f(int, char*)");
+	assert_written_as("/a:b,c", "f", "uprobe:\"/a:b,c\":f");
+	assert_written_as("/plan u", "f", "uprobe:\"/plan u\":f");
+	assert_written_as("/a", "type:.eq.T", "uprobe:/a:\"type:.eq.T\"");
+	assert_written_as("/a\n", "\"\\x41\xff", "uprobe:\"/a\\x0a\":\"\\x22\\x5cx41\\xff\"");
+}
+
+static char *random_part(char *out)
+{
+	static const char *const pieces[] = { "a",    " ",	  ":", ",",	  "-",	">", "<",
+					      "(",    ")",	  "[", "]",	  "{",	"}", "#",
+					      "\"",   "\\",	  "x", "41",	  "\t", "u", "\n",
+					      "\xff", "\xc2\xa0", "@", "operator" };
+	char *end = out;
+
+	for (size_t count = 1 + random_below(6); count; count--)
+		end = stpcpy(end, one_of(pieces, ARRAY_SIZE(pieces)));
+	return out;
+}
+
+static void any_probe_that_is_written_reads_back(void **state)
+{
+	for (int round = 0; round < 4000; round++) {
+		char path[64], name[64], chain[1024];
+		struct probe_parts parts = { .kind = SPEC_UPROBE,
+					     .path = random_part(path),
+					     .name = random_part(name) };
+		char *text = spec_format(&parts);
+		struct vec steps = { 0 };
+		const struct vec *step;
+		struct error error;
+
+		snprintf(chain, sizeof(chain), "%s\n%s", text, text);
+		assert_int_equal(spec_parse(chain, strlen(chain), "f", &steps, &error), 0);
+		assert_int_equal(steps.count, 2);
+		vec_for_each(step, &steps) {
+			const struct probe_spec *spec = step->items[0];
+
+			assert_string_equal(spec->path, path);
+			assert_string_equal(spec->name, name);
+		}
+		spec_release(&steps);
+		free(text);
+	}
+}
+
 static void an_error_gives_line_and_column(void **state)
 {
 	static const char *const cases[][2] = {
@@ -124,4 +202,7 @@ static void limits_are_refused(void **state)
 
 UNIT_MAIN(cmocka_unit_test(stray_space_changes_nothing),
 	  cmocka_unit_test(names_keep_what_is_quoted_or_bracketed),
+	  cmocka_unit_test(cxx_names_need_no_quotes),
+	  cmocka_unit_test(a_probe_is_written_with_the_quotes_that_it_needs),
+	  cmocka_unit_test(any_probe_that_is_written_reads_back),
 	  cmocka_unit_test(an_error_gives_line_and_column), cmocka_unit_test(limits_are_refused))
