@@ -421,7 +421,8 @@ static bool reads_back(const char *text, const struct probe_parts *parts)
 				 .origin = "",
 				 .error = &unused };
 	struct vec step = { 0 };
-	const struct probe_spec *spec = read_probe(&parser, &step) ? NULL : step.items[0];
+	const struct probe_spec *spec =
+		!read_probe(&parser, &step) && step.count ? step.items[0] : NULL;
 	bool same = spec && parser.at == parser.end && same_part(spec->path, parts->path) &&
 		    same_part(spec->group, parts->group) && same_part(spec->name, parts->name);
 

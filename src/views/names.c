@@ -46,17 +46,42 @@ char *shorten_function(char *out, size_t width, const char *name)
 	return keep_end(out, width, bare);
 }
 
+/* Returns the end of a step's first probe, and sets @name to the start of that probe's last part.
+ */
+static const char *first_probe(const char *step, const char **name)
+{
+	const char *at = *name = step;
+
+	while (*at && *at != ',') {
+		size_t length = name_operator_length(step, at, NULL);
+		const char *group_end = strchr("(<[{", *at) ? name_group_end(at) : NULL;
+
+		if (length)
+			at += length;
+		else if (group_end)
+			at = group_end;
+		else if (at[0] == ':' && at[1] == ':')
+			at += 2;
+		else if (*at++ == ':')
+			*name = at;
+	}
+	return at;
+}
+
 char *shorten_step(char *out, size_t width, const char *step)
 {
-	char first[BARE_SIZE], *name = first;
+	char bare[BARE_SIZE], text[2 * BARE_SIZE], *whole;
+	const char *name, *end, *more;
 
 	if (strlen(step) <= width)
 		return keep_end(out, width, step);
-	strip_brackets(first, step);
-	if (strchr(first, ',') && strchr(first, ',') + 4 < first + BARE_SIZE)
-		stpcpy(strchr(first, ','), ",...");
-	for (char *at = first; strlen(first) > width && *at; at++)
-		if (*at == ':' && at[1] != ':' && at > first && at[-1] != ':')
-			name = at + 1;
-	return keep_end(out, width, name);
+	end = first_probe(step, &name);
+	more = *end ? ",..." : "";
+	whole = strndup(name, (size_t)(end - name));
+	strip_brackets(bare, whole ? whole : name);
+	free(whole);
+	if (snprintf(text, sizeof(text), "%.*s%s%s", (int)(name - step), step, bare, more) >
+	    (int)width)
+		snprintf(text, sizeof(text), "%s%s", bare, more);
+	return keep_end(out, width, text);
 }

@@ -35,6 +35,13 @@ static void a_step_keeps_its_probe_s_name(void **state)
 			    "kprobe:ext4_write,...");
 	assert_string_equal(shorten_step(out, 32, "uprobe:/opt/shop/bin/server:db::Put(int, int)"),
 			    "db::Put");
+	assert_string_equal(
+		shorten_step(out, 32, "uprobe:/opt/bin/server:db::name[abi:cxx11](a, b)"),
+		"db::name[abi:cxx11]");
+	assert_string_equal(
+		shorten_step(out, 32,
+			     "uprobe:/opt/bin/server:<db::Till as db::Ring>::ring,kprobe:f"),
+		"db::Till::ring,...");
 }
 
 static void the_newest_system_calls_have_names(void **state)
