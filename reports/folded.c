@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Folded stacks for flame-graph tools: a line for each path, with its self time in nanoseconds. */
 #include "model/call_tree.h"
+#include "reports/phrases.h"
 #include "reports/reports.h"
 #include "util/text.h"
 
@@ -18,6 +19,8 @@ static int put(struct report *report, const struct record *record)
 	const struct value *stack = record_get(record, "stack");
 	struct folded_state *state = report->state;
 
+	if (record_is(record, "end"))
+		notice_overhead(record);
 	if (!record_is(record, "call") || !stack->number || stack->number > MAX_CALL_DEPTH)
 		return 0;
 	state->in_kernel[stack->number - 1] = record_number(record, "in_kernel");

@@ -132,22 +132,32 @@ bool phrase_loss_footnote(char out[PHRASE_SIZE], const struct record *close, boo
 	return *out;
 }
 
-bool phrase_overhead(char out[PHRASE_SIZE], const struct record *end, bool only_if_large)
+bool overhead_distorts(const struct record *end)
+{
+	return percent_of(record_number(end, "overhead_ns"), record_number(end, "oncpu_ns")) >=
+	       DISTORTING_PERCENT;
+}
+
+bool phrase_overhead(char out[PHRASE_SIZE], const struct record *end)
 {
 	u64 oncpu_ns = record_number(end, "oncpu_ns");
 	u64 ns = min_u64(record_number(end, "overhead_ns"), oncpu_ns); /* it is an estimate */
-	bool large = percent_of(ns, oncpu_ns) >= DISTORTING_PERCENT;
 	char time[DURATION_SIZE];
 
 	*out = '\0';
-	if (!ns || (only_if_large && !large))
-		return false;
-	append(out, "Probes cost the target about %s, %.*f%% of its on-CPU time.",
-	       duration_format(time, ns), large ? 0 : 1, fmax(percent_of(ns, oncpu_ns), 0.1));
-	if (large)
-		append(out,
-		       " That distorts the times and their shares: leave out the probes that are hit most.");
-	return true;
+	if (ns)
+		append(out, "Probes cost the target about %s, %.*f%% of its on-CPU time.",
+		       duration_format(time, ns), !overhead_distorts(end),
+		       fmax(percent_of(ns, oncpu_ns), 0.1));
+	return ns;
+}
+
+void notice_overhead(const struct record *end)
+{
+	char phrase[PHRASE_SIZE];
+
+	if (overhead_distorts(end) && phrase_overhead(phrase, end))
+		notice("%s " DISTORTED_PHRASE, phrase);
 }
 
 void notice_losses(const struct record *end)
@@ -159,8 +169,7 @@ void notice_losses(const struct record *end)
 			notice("lost %s", phrase);
 	if (phrase_slight_loss(phrase, end))
 		notice("a slight loss: %s", phrase);
-	if (phrase_overhead(phrase, end, true))
-		notice("%s", phrase);
+	notice_overhead(end);
 }
 
 char *phrase_log_line(const struct view *const *views, const struct record *record)

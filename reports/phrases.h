@@ -8,6 +8,7 @@
 
 #define PHRASE_SIZE 320
 #define CUT_OFF_PHRASE "The saved run is cut off. This covers what it has, up to its last interval."
+#define DISTORTED_PHRASE "That distorts the times and their shares: leave out the busiest probes."
 
 /* From the `start` record. They are escaped for a terminal. */
 struct run_phrases {
@@ -40,11 +41,14 @@ bool phrase_loss(char out[PHRASE_SIZE], const struct record *close, size_t index
  */
 bool phrase_loss_footnote(char out[PHRASE_SIZE], const struct record *close, bool others);
 
-/*
- * What user probes cost the target, from an `end` record. False if there were none. With
- * @only_if_large, also false unless that is enough to mislead.
- */
-bool phrase_overhead(char out[PHRASE_SIZE], const struct record *end, bool only_if_large);
+/* What user probes cost the target, from an `end` record. False if there were none. */
+bool phrase_overhead(char out[PHRASE_SIZE], const struct record *end);
+
+/* Whether that cost is enough to mislead, so that DISTORTED_PHRASE should follow. */
+bool overhead_distorts(const struct record *end);
+
+/* For a form that has no place for it: says so on standard error if the cost does distort. */
+void notice_overhead(const struct record *end);
 
 /* For a form that has no place for them: tells an `end` record's losses on standard error. */
 void notice_losses(const struct record *end);

@@ -126,6 +126,9 @@ static void draw_summary(const struct report *report, const struct record *end)
 	if (!draw_tables(report, true) && !record_number(end, "cut_off"))
 		fputs("\nNo process matched.\n", report->file);
 	fputc('\n', report->file);
+	if (phrase_overhead(footnote, end))
+		fprintf(report->file, "%s\n%s", footnote,
+			overhead_distorts(end) ? DISTORTED_PHRASE "\n" : "");
 	if (*state->run.unmeasured)
 		fprintf(report->file, "Not measured: %s; procstat --check says why\n",
 			state->run.unmeasured);

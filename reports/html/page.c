@@ -73,6 +73,10 @@ static void draw_gaps(FILE *file, const struct run_phrases *run, const struct re
 
 	if (record_number(end, "cut_off"))
 		fputs("<p class=gap>" CUT_OFF_PHRASE "</p>\n", file);
+	if (phrase_overhead(phrase, end) && overhead_distorts(end))
+		draw_between(file, "<p class=gap>", phrase, " " DISTORTED_PHRASE "</p>\n");
+	else if (*phrase)
+		draw_between(file, "<p class=legend>", phrase, "</p>\n");
 	if (*run->unmeasured)
 		draw_between(file, "<p class=gap>Not measured: ", run->unmeasured, "</p>\n");
 	for (size_t i = 0; i < record_get(end, "lost")->number; i++) {

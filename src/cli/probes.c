@@ -42,20 +42,29 @@ int probes_open_scope(struct scope *scope, const struct target *target, struct v
 	return failure ? error_no_memory(error) : result;
 }
 
+/* The glob of a pattern for kernel functions, which runs up to any "@"; else NULL. */
+static const char *kernel_glob(const char *pattern)
+{
+	const char *at = strchr(pattern, '@');
+
+	if (!strncmp(pattern, "kprobe:", strlen("kprobe:"))) /* as --list writes it */
+		return pattern + strlen("kprobe:");
+	return at && !strcmp(at + 1, KERNEL_OBJECT) ? pattern : NULL;
+}
+
 /* Parts @patterns into those of user functions and the globs of kernel ones. */
 static int part_patterns(const struct vec *patterns, struct vec *user, struct vec *kernel)
 {
 	char *pattern;
 
 	vec_for_each(pattern, patterns) {
-		const char *at = strchr(pattern, '@');
-		bool in_kernel = at && !strcmp(at + 1, KERNEL_OBJECT);
-		char *glob = in_kernel ? vec_push_new(kernel, strlen(pattern)) : NULL;
+		const char *glob = kernel_glob(pattern);
+		char *copy = glob ? vec_push_new(kernel, strlen(glob) + 1) : NULL;
 
-		if (in_kernel ? !glob : vec_push(user, pattern))
+		if (glob ? !copy : vec_push(user, pattern))
 			return -ENOMEM;
-		if (glob)
-			memcpy(glob, pattern, (size_t)(at - pattern));
+		if (copy)
+			memcpy(copy, glob, strcspn(glob, "@"));
 	}
 	return 0;
 }

@@ -43,7 +43,7 @@ int planner_approach(const struct planner *planner, const struct match *match, b
 		     struct approach *approach)
 {
 	const struct object *object = match->object;
-	bool go = object->go && strchr(match->symbol, '.') && !strstr(match->symbol, ".abi0");
+	bool go = object->go && strchr(match->symbol, '.') && !strstr(match->symbol, GO_ABI0);
 
 	*approach = (struct approach){ .exits.entry = match->address, .flags = go ? HIT_GO : 0 };
 	if (match->resolved && find_exits(match, go, pairs_exits, &approach->exits))

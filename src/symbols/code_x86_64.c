@@ -227,7 +227,8 @@ static const char *decode(const struct code_block *block, u64 at, struct instruc
 		describe(tool, decoded, instruction);
 	else
 		instruction->size = system_instruction_size(code);
-	return instruction->size ? NULL : "it has an instruction that the disassembler does not know";
+	return instruction->size ? NULL :
+				   "it has an instruction that the disassembler does not know";
 }
 
 static const char *find_go_entry(const struct code_block *function, u64 *entry)

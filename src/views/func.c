@@ -187,8 +187,7 @@ static void note_unloaded(const struct digest_context *context, const char *path
 	if (notes->unloaded_count == MOST_UNLOADED)
 		return;
 	notes->unloaded[notes->unloaded_count++] = key;
-	snprintf(text, sizeof(text),
-		 "Not loaded by the target: %.400s", path);
+	snprintf(text, sizeof(text), "Not loaded by the target: %.400s", path);
 	put_remark(context, "func_note", SCOPE_TOTAL, text);
 }
 

@@ -32,7 +32,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		abort();
 	if (!scope_adopt(&scope, fd, "/input", &object, &error)) {
 		struct probe_plan plan = { 0 };
-		struct planner planner = { &scope, &plan, size % 2 ? RETURNS_NEVER : RETURNS_AUTO };
+		struct planner planner = { &scope, &plan, size % 2 ? RETURNS_ALWAYS : RETURNS_AUTO,
+					   true };
 
 		object->program = true;
 		object->pid = getpid();
@@ -40,6 +41,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		for (size_t nth = 0; nth < 8; nth++)
 			object_dynamic_text(object, DT_NEEDED, nth);
 		planner_add_functions(&planner, &patterns, &(struct vec){ 0 }, &error);
+		planner_finish(&planner, &error);
+		object_first_code(object);
 		planner_release(&planner);
 		plan_release(&plan);
 	}

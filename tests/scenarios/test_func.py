@@ -144,7 +144,7 @@ def test_the_probes_cost_is_stated_and_marks_the_rows_that_it_fills(lab):
                                                                           rel=0.01)
     text = (lab.dir / "run.txt").read_text()
     assert "work_many_tiny *" in text and "work_tiny *" in text and "work_hot_spot *" not in text
-    assert re.search(r"^Probes cost the target about \S+, \d+% of its on-CPU time. That distorts",
+    assert re.search(r"^Probes cost the target about \S+, \d+% of its on-CPU time.\nThat distorts",
                      text, re.M)
     if lab.backend == "ftrace":
         assert "└─work_tiny *\n" in text
