@@ -38,7 +38,7 @@ const struct option_spec option_table[] = {
 	{ "min-time", 0, OPTION_LENGTH, AT(min_ns), "TIME", "leave out shorter calls" },
 	{ "root", 0, OPTION_LIST, AT(roots), "GLOB[@OBJ]", "draw only what lies under these" },
 	{ "hide", 0, OPTION_LIST, AT(hides), "GLOB[@OBJ]", "leave out these, and what lies under them" },
-	{ "return-probes", 0, OPTION_TEXT, AT(return_probes), "WHEN", "for returns, in place of exits:",
+	{ "return-probes", 0, OPTION_TEXT, AT(return_probes), "WHEN", "cheaper than exits, but can kill:",
 	  "auto, always, never" },
 	{ "list", 0, OPTION_FLAG, AT(list), NULL, "list the target's functions and USDT probes" },
 	{ "hist", 0, OPTION_FLAG, AT(hist), NULL, "draw latencies by powers of two",

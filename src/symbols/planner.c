@@ -188,6 +188,9 @@ int planner_finish(struct planner *planner, struct error *error)
 			error, -EINVAL, "narrow the patterns",
 			"the probes are in more than the limit of %d files or %u functions",
 			MAX_PROBED_FILES, HIT_NO_FUNCTION - 5);
+	if (planner->scope->debugged && planner->files.count)
+		notice("process %d is being traced; a debugger's breakpoint on a probed instruction does not fire, and can kill it later",
+		       planner->scope->debugged);
 	if (!result)
 		result = survey(plan, &instructions);
 	if (!result)

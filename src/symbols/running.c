@@ -132,6 +132,14 @@ static int add_code(struct reading *reading, size_t at, struct vec *programs)
 	return object->library ? 0 : vec_push(programs, object);
 }
 
+static bool has_tracer(int proc, int tid)
+{
+	char status[1024];
+
+	return file_read(proc, status, sizeof(status), "%d/status", tid) > 0 &&
+	       !strstr(status, "\nTracerPid:\t0\n");
+}
+
 int scope_add_process(struct scope *scope, int pid)
 {
 	struct reading reading = { scope, pid, mappings_live_thread(scope->proc, pid) };
@@ -142,6 +150,8 @@ int scope_add_process(struct scope *scope, int pid)
 	if (result == -EACCES)
 		error_set(&scope->refusal, -EACCES, "run it as root",
 			  "no permission to see what process %d has mapped", pid);
+	if (has_tracer(scope->proc, reading.tid))
+		scope->debugged = pid;
 	scope->main_thread_gone |= reading.tid != pid;
 	snprintf(link, sizeof(link), "%d/exe", reading.tid);
 	if (!result && !fstatat(scope->proc, link, &reading.executable, 0) && !scope->pid)

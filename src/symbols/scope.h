@@ -8,7 +8,8 @@
 /* Set `proc`, and zero the rest. */
 struct scope {
 	int proc;
-	int pid; /* a member's thread whose view of the file system is the target's, or 0 */
+	int pid;      /* a member's thread whose view of the file system is the target's, or 0 */
+	int debugged; /* a member that is being traced by ptrace, or 0 */
 	bool main_thread_gone; /* in some member */
 	struct vec objects;
 	struct error refusal; /* why a program is not among them, if one is not */

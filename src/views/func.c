@@ -11,7 +11,7 @@
 #define NAME_WIDTH 30
 #define REMARK_SIZE 512
 #define MOST_UNLOADED 16
-#define SHOWN_NAME "%.100s"
+#define NOTE_NAME_WIDTH 100
 
 enum {
 	NAME,
@@ -194,10 +194,10 @@ static void note_unloaded(const struct digest_context *context, const char *path
 static void note_function(const struct digest_context *context, const struct record *record)
 {
 	struct notes *notes = context->state;
-	const char *name = record_text(record, "name");
 	size_t used = strlen(notes->uncalled);
-	char text[REMARK_SIZE];
+	char text[REMARK_SIZE], name[NOTE_NAME_WIDTH + 1];
 
+	shorten_function(name, NOTE_NAME_WIDTH, record_text(record, "name"));
 	if (record_has(record, "loaded") && !record_number(record, "loaded")) {
 		note_unloaded(context, record_text(record, "object"));
 		return;
@@ -211,11 +211,11 @@ static void note_function(const struct digest_context *context, const struct rec
 	if (record_has(record, "calls") && !record_number(record, "calls")) {
 		/* With --top 0 there is a line for each, since they may be thousands. */
 		if (!context->top) {
-			snprintf(text, sizeof(text), "Never called: " SHOWN_NAME, name);
+			snprintf(text, sizeof(text), "Never called: %s", name);
 			put_remark(context, "func_note", SCOPE_TOTAL, text);
 		} else if (notes->uncalled_count++ < context->top &&
-			   used + strnlen(name, 100) < REMARK_SIZE - 100) {
-			snprintf(notes->uncalled + used, REMARK_SIZE - used, "%s" SHOWN_NAME,
+			   used + strlen(name) < REMARK_SIZE - NOTE_NAME_WIDTH) {
+			snprintf(notes->uncalled + used, REMARK_SIZE - used, "%s%s",
 				 used ? ", " : "", name);
 			notes->uncalled_shown++;
 		}
@@ -223,19 +223,18 @@ static void note_function(const struct digest_context *context, const struct rec
 	if (record_has(record, "untimed_reason") &&
 	    (record_number(record, "calls") || !record_has(record, "calls"))) {
 		if (record_has(record, "calls"))
-			snprintf(text, sizeof(text), SHOWN_NAME ": %llu untimed, as %s", name,
+			snprintf(text, sizeof(text), "%s: %llu untimed, as %s", name,
 				 record_number(record, "untimed"),
 				 record_text(record, "untimed_reason"));
 		else
-			snprintf(text, sizeof(text), SHOWN_NAME ": not probed, as %s", name,
+			snprintf(text, sizeof(text), "%s: not probed, as %s", name,
 				 record_text(record, "untimed_reason"));
 		put_caveat(context, text);
 	}
 	if (record_number(record, "tail_calls")) {
 		snprintf(text, sizeof(text),
-			 SHOWN_NAME
-			 ": %llu timed only up to a tail call, which could not be followed",
-			 name, record_number(record, "tail_calls"));
+			 "%s: %llu timed only up to a tail call, which could not be followed", name,
+			 record_number(record, "tail_calls"));
 		put_caveat(context, text);
 	}
 }

@@ -80,3 +80,10 @@ def test_a_death_of_copied_breakpoints_is_explained(lab):
     assert work.go().end() == -signal.SIGTRAP
     assert f"{work.name}[{work.pid}] died of SIGTRAP while probed: a program that copies" in (
         run.finish().errors)
+
+
+@pytest.mark.host
+def test_a_target_under_a_debugger_is_warned_of(bpf_lab):
+    work = bpf_lab.workload("funcs", prefix=["strace", "-D", "-o", "/dev/null"])
+    run = bpf_lab.watch("-f", "work_switch", "-p", work.pid).stop()
+    assert f"process {work.pid} is being traced; a debugger's breakpoint" in run.errors
