@@ -66,6 +66,7 @@ struct core_process {
 	struct identity parent;
 	union comm comm;
 	u64 joined; /* when its first spell began */
+	u64 earlier_ns; /* the length, within the run, of the spells before the latest */
 	u64 ended;
 	u32 refs; /* one until it exits, and one for each thread in the table */
 	u32 exited;
@@ -197,7 +198,9 @@ struct core_state {
 	u32 own_tgid;
 	u32 command_pid; /* joins at its next exec */
 	u32 timer_irq_used;
-	u32 unused[4]; /* what hooks write stays off the line that every hook reads */
+	u64 started;   /* the time of the first cut, or 0 before it */
+	u64 unused;
+	/* What hooks often write stays off the cache line above, which every hook reads. */
 	u64 lost[LOSSES];
 	u64 unseen_ns;	   /* the most on-CPU time that the lost switches can have hidden */
 	u64 sleeper_moved; /* see sleepers.bpf.h */

@@ -40,6 +40,9 @@ static struct process *sync_process(const struct collector *collector,
 
 	if (!process || ledger_watch(ledger, process, excess(held->joined, collector->started)))
 		return NULL;
+	/* The process can have left and come back any number of times since the last reading. */
+	process->earlier_ns = READ_SHARED(held->earlier_ns);
+	process->window.since = excess(READ_SHARED(held->window.since), collector->started);
 	if (!process->parent)
 		process->parent = ledger_process(ledger, held->parent);
 	process->comm = held->comm;

@@ -27,6 +27,18 @@ static __always_inline void event_begin(struct core_event *event, enum core_even
 	event->comm = task_comm(task->group_leader);
 }
 
+/* Begins a new spell for a process that had left the target. */
+static __always_inline void rejoin(struct core_process *process, u64 now)
+{
+	struct window last = process->window;
+	u64 started = READ_ONCE(state.started);
+
+	WRITE_ONCE(process->window.since, now);
+	if (started)
+		process->earlier_ns += excess(last.until, max_u64(last.since, started));
+	WRITE_ONCE(process->window.until, WINDOW_OPEN);
+}
+
 /*
  * Applies a change to @task's process, and says whether it is a member afterwards. Slices are left
  * to the hooks that run with interrupts off: the window tells them which time counts.
@@ -49,8 +61,7 @@ static __noinline bool apply_change(struct task_struct *task, enum member_change
 		return false;
 	}
 	step_interruptible(EDGE_NONE); /* what is left of its last spell */
-	WRITE_ONCE(process->window.since, now);
-	WRITE_ONCE(process->window.until, WINDOW_OPEN);
+	rejoin(process, now);
 	return true;
 }
 

@@ -201,6 +201,8 @@ static int cut(struct bpf_source *self, u64 *time, u64 *monotonic)
 	clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	result = core_run(core->object->progs.open_cut, -1);
 	*monotonic = clock_ns(CLOCK_MONOTONIC);
+	if (!core->state->started)
+		core->state->started = core->state->cut >> CUT_BITS;
 	if (!result)
 		result = core_iterate(core->object->links.visit_members);
 	if (!result)

@@ -155,6 +155,7 @@ static __noinline int process_add(const struct task_struct *task, u64 now)
 	process->parent = identity_of(task->real_parent);
 	process->comm = task_comm(task->group_leader);
 	process->joined = now;
+	process->earlier_ns = 0;
 	process->ended = 0;
 	process->refs = 1;
 	process->exited = 0;

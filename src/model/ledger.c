@@ -50,13 +50,21 @@ struct timing *ledger_timing(struct ledger *ledger, u64 subject)
 	return timing;
 }
 
+u64 process_wall_ns(const struct process *process, u64 time)
+{
+	return process->earlier_ns +
+	       excess(min_u64(process->window.until, time), process->window.since);
+}
+
 int ledger_watch(struct ledger *ledger, struct process *process, u64 since)
 {
-	process->window.until = WINDOW_OPEN;
+	if (process->watched)
+		process->earlier_ns = process_wall_ns(process, since);
+	process->window = (struct window){ .since = since, .until = WINDOW_OPEN };
 	if (process->watched)
 		return 0;
 	process->watched = process->member = true;
-	process->window.since = since;
+	process->joined = since;
 	return vec_push(&ledger->watched, process);
 }
 

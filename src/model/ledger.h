@@ -33,7 +33,9 @@ struct process {
 	bool watched;	      /* it is in the ledger's list of members, with a window */
 	bool ended;	      /* its figures are final and have been reported */
 	int wait_status;      /* as from waitpid(), or a STATUS_ value */
-	struct window window; /* from when it first joined to when it last left or ended */
+	u64 joined;	      /* when it first became a member */
+	struct window window; /* its latest period as a member */
+	u64 earlier_ns;	      /* the length of the periods before that one */
 	struct cpu_counters total;
 	enum fate fate;
 	bool held;   /* a source keeps a pointer to it, though it may not be watched */
@@ -143,8 +145,11 @@ struct row *ledger_row(struct ledger *ledger, struct process *process, struct th
 		       u32 cpu);
 struct timing *ledger_timing(struct ledger *ledger, u64 subject);
 
-/* Notes that @process is a member, first as of @since. Returns 0 or -ENOMEM. */
+/* Notes that @process has joined the target, or come back, at @since. Returns 0 or -ENOMEM. */
 int ledger_watch(struct ledger *ledger, struct process *process, u64 since);
+
+/* How long @process has been a member by @time, without the time that it spent outside. */
+u64 process_wall_ns(const struct process *process, u64 time);
 
 /* Adds @gain to @row, which may be the NULL of a failed ledger_row(). Returns 0 or -ENOMEM. */
 int ledger_add(struct ledger *ledger, struct row *row, const struct cpu_counters *gain);

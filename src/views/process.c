@@ -64,14 +64,13 @@ static void put_process(const struct view_context *context, const struct event *
 	const struct process *process = event->process, *parent = process->parent;
 	struct process_state *state = context->state;
 	struct saved_args *args = map_remove(&state->args, process->id, 0);
-	u64 until = min_u64(process->window.until, event->time);
 	struct record record = { &type };
 
 	fill_who(&record.values[WHO], process, NULL);
 	record.values[PPID] = value_id(parent ? parent->who.pid : 0);
 	record.values[PARENT_ID] = value_id(parent && parent->member ? parent->id : 0);
-	record.values[START] = value_number(process->window.since);
-	record.values[WALL] = value_number(excess(until, process->window.since));
+	record.values[START] = value_number(process->joined);
+	record.values[WALL] = value_number(process_wall_ns(process, event->time));
 	fill_outcome(&record.values[OUTCOME], process->wait_status);
 	fill_figures(&record.values[FIGURES], &process->total, context->ledger->measured);
 	if (args && args->size)
