@@ -190,7 +190,7 @@ static int on_rename(struct tracker *tracker, const struct trace_event *event)
 	if (task->tid != task->group->who.tgid)
 		return 0;
 	entry.pid = (int)task->tid;
-	memcpy(entry.name, comm.text, COMM_SIZE);
+	entry.comm = comm;
 	return group_change(tracker, task->group, CHANGE_RENAME,
 			    target_names(tracker->config->target, &entry), event->record->time);
 }

@@ -91,7 +91,7 @@ static int read_threads(struct tracker *tracker, struct group *group, u64 time)
 		if (proc_read(proc, pid, tid, &entry) || entry.exiting ||
 		    (task && task->group != group))
 			continue;
-		task = task ? task : task_add_listed(tracker, group, (u32)tid, entry.name);
+		task = task ? task : task_add_listed(tracker, group, (u32)tid, entry.comm);
 		if (!task) {
 			result = -ENOMEM;
 			break;
@@ -147,7 +147,7 @@ static int take_in(struct tracker *tracker, const struct proc_entry *entry, u64 
 		group = group_add(tracker, (u32)entry->pid, parent);
 		if (!group)
 			return -ENOMEM;
-		group->comm = comm_of(entry->name);
+		group->comm = entry->comm;
 	}
 	group->in_cgroup = entry->selected && tracker->rule->kind == TARGET_CGROUP;
 	if (read_threads(tracker, group, time))

@@ -51,9 +51,9 @@ struct task *task_add(struct tracker *tracker, struct group *group, u32 tid, uni
 
 /* For one that /proc shows. The record of its birth may still be unread. */
 struct task *task_add_listed(struct tracker *tracker, struct group *group, u32 tid,
-			     const char *name)
+			     union comm comm)
 {
-	struct task *task = task_add(tracker, group, tid, comm_of(name));
+	struct task *task = task_add(tracker, group, tid, comm);
 
 	if (task)
 		task->read_at = tracker_now(tracker);
@@ -79,10 +79,10 @@ struct task *task_need(struct tracker *tracker, u32 tid)
 				  (struct identity){ 0, (u32)leader.ppid, (u32)leader.ppid });
 		if (!group)
 			return NULL;
-		group->comm = comm_of(leader.name);
+		group->comm = leader.comm;
 	}
 	proc_read(proc, tgid, (int)tid, &thread);
-	return task_add_listed(tracker, group, tid, thread.name);
+	return task_add_listed(tracker, group, tid, thread.comm);
 }
 
 void task_rename(struct task *task, union comm comm)

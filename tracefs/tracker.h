@@ -148,7 +148,7 @@ struct task *task_find(const struct tracker *tracker, u32 tid);
 struct task *task_need(struct tracker *tracker, u32 tid); /* asks /proc about an unknown one */
 struct task *task_add(struct tracker *tracker, struct group *group, u32 tid, union comm comm);
 struct task *task_add_listed(struct tracker *tracker, struct group *group, u32 tid,
-			     const char *name);
+			     union comm comm);
 int task_take_id(struct tracker *tracker, struct task *task, u32 tid);
 int task_remove(struct tracker *tracker, struct task *task, u64 time);
 void task_rename(struct task *task, union comm comm);

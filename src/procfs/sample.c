@@ -56,7 +56,7 @@ static int sample_thread(struct sampled *sampled, struct map *before, int proc, 
 		return -ENOMEM;
 	thread->tid = (u32)tid;
 	if (!proc_read(proc, (int)process->who.pid, tid, &entry))
-		thread->comm = comm_of(entry.name);
+		thread->comm = entry.comm;
 	return add(ledger, process, thread, &gain);
 }
 

@@ -47,7 +47,7 @@ static int add_member(struct proc_source *self, const struct proc_entry *entry, 
 		return -ENOMEM;
 	}
 	*sampled = (struct sampled){ .process = process, .listed = true };
-	process->comm = comm_of(entry->name);
+	process->comm = entry->comm;
 	if (!proc_read(proc, entry->ppid, entry->ppid, &parent))
 		process->parent = process_of(self, &parent);
 	if (ledger_watch(self->config.ledger, process, time))
@@ -71,7 +71,7 @@ static int update(struct proc_source *self, struct sampled *sampled, u64 time)
 		return vec_push(&self->leavers, process) ? -ENOMEM : 1;
 	}
 	if (there) {
-		process->comm = comm_of(entry.name);
+		process->comm = entry.comm;
 		if (sample(sampled, proc, self->config.ledger, true))
 			return -ENOMEM;
 		if (entry.alive)

@@ -2,6 +2,7 @@
 #include "target/proc.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,6 +14,7 @@
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU /* its inode number, fixed since Linux 3.8 */
 #define STATUS_SIZE 16384
 #define PF_EXITING 0x4
+#define PF_KTHREAD 0x200000
 #define PRESENT_OR_SWAPPED (3ULL << 62)
 
 /* A status file's line, after its label. */
@@ -58,6 +60,20 @@ bool proc_nested(int proc)
 	       namespace.st_ino != INITIAL_PID_NAMESPACE;
 }
 
+/*
+ * /proc shows a kernel thread's name uncut. To a pool's worker it adds the work that it is doing or
+ * did last: kworker/0:2+events, kworker/0:2-events. The dash in kworker/R-nfsiod is the name's own.
+ */
+union comm proc_kernel_comm(const char *name)
+{
+	union comm comm = comm_of(name);
+	size_t length = strcspn(comm.text, "-+");
+
+	if (!fnmatch("kworker/[u0-9]*", comm.text, 0))
+		memset(comm.text + length, 0, COMM_SIZE - length);
+	return comm;
+}
+
 int proc_read(int proc, int pid, int tid, struct proc_entry *entry)
 {
 	/* As proc(5) numbers them. */
@@ -92,6 +108,8 @@ int proc_read(int proc, int pid, int tid, struct proc_entry *entry)
 		.ppid = (int)fields[PPID],
 		.alive = !strchr("ZX", end[2]) || (pid == tid && fields[THREADS] > 1),
 		.exiting = fields[FLAGS] & PF_EXITING,
+		.threads = (u32)fields[THREADS],
+		.in_kernel = fields[FLAGS] & PF_KTHREAD,
 		.state = end[2],
 		.cpu = (u32)fields[CPU],
 		.birth = fields[START],
@@ -101,6 +119,7 @@ int proc_read(int proc, int pid, int tid, struct proc_entry *entry)
 		.environment_end = fields[ENV_END],
 	};
 	snprintf(entry->name, sizeof(entry->name), "%.*s", (int)(end - name - 1), name + 1);
+	entry->comm = entry->in_kernel ? proc_kernel_comm(entry->name) : comm_of(entry->name);
 	return 0;
 }
 

@@ -17,7 +17,10 @@ struct proc_entry {
 	u32 cpu;	 /* where it last ran */
 	u64 birth;	 /* clock ticks since boot */
 	int wait_status; /* of a zombie */
-	char name[64];	 /* its comm; a kernel thread's can be longer */
+	u32 threads;	 /* in its process */
+	bool in_kernel;	 /* it is a kernel thread */
+	union comm comm; /* as a tracer sees it, and as procstat prints it */
+	char name[64];	 /* as ps shows it, which for a kernel thread can be more than the comm */
 	u64 args_start, args_end, environment_end; /* in its memory; 0 if they are hidden */
 };
 
@@ -29,6 +32,9 @@ bool proc_nested(int proc);
 
 /* Reads the thread @tid of the process @pid. Returns 0 or a negative errno. */
 int proc_read(int proc, int pid, int tid, struct proc_entry *entry);
+
+/* The comm of the kernel thread that /proc calls @name. */
+union comm proc_kernel_comm(const char *name);
 
 /* The process that a thread belongs to, or a negative errno. */
 int proc_tgid(int proc, int tid);

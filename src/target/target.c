@@ -32,6 +32,46 @@ static int add_name(struct member_rule *rule, const char *name, struct error *er
 	return 0;
 }
 
+/* The byte that @text begins by spelling as \xNN, or 0. */
+static unsigned char spelled_byte(const char *text)
+{
+	if (strncmp(text, "\\x", 2) != 0 || !isxdigit((unsigned char)text[2]) ||
+	    !isxdigit((unsigned char)text[3]))
+		return 0;
+	return (unsigned char)strtoul((char[]){ text[2], text[3], '\0' }, NULL, 16);
+}
+
+/*
+ * Reports write control characters and bytes that are not UTF-8 as \xNN. A dash at the start can be
+ * spelled so too, or the name would be taken for an option. @out has room for @typed.
+ */
+static void unescape_name(char *out, const char *typed)
+{
+	for (const char *at = typed; *at; out++) {
+		unsigned char byte = spelled_byte(at);
+
+		if ((byte && byte < ' ') || byte > '~' || (byte == '-' && at == typed)) {
+			*out = (char)byte;
+			at += strlen("\\xNN");
+		} else {
+			*out = *at++;
+		}
+	}
+	*out = '\0';
+}
+
+/* Reports leave a backslash as it is, so a name with \xNN in it can mean either of two. */
+static int add_typed_name(struct member_rule *rule, const char *typed, struct error *error)
+{
+	int result = add_name(rule, typed, error);
+	char bytes[NAME_SIZE];
+
+	if (result)
+		return result;
+	unescape_name(bytes, typed);
+	return strcmp(bytes, typed) != 0 ? add_name(rule, bytes, error) : 0;
+}
+
 static int add_pid(struct target *target, int pid, struct error *error)
 {
 	int tgid = proc_tgid(target->proc, pid);
@@ -104,7 +144,7 @@ int target_open(struct target *target, const struct target_spec *spec, struct er
 	}
 	for (size_t i = 0; !result && i < spec->word_count; i++)
 		result = spec->kind == TARGET_NAME ?
-				 add_name(&target->rule, spec->words[i], error) :
+				 add_typed_name(&target->rule, spec->words[i], error) :
 				 add_pids(target, spec->words[i], error);
 	return result;
 }
@@ -132,15 +172,30 @@ const char *target_kind_name(const struct target *target)
 	return names[target->rule.kind];
 }
 
+/* A worker keeps the name that ps gave it, whatever work it has gone on to since. */
+static bool names_kernel_thread(const char *name, const struct proc_entry *entry)
+{
+	union comm comm = proc_kernel_comm(name);
+	bool had_work = strcmp(comm.text, comm_of(name).text) != 0;
+
+	return !strcmp(entry->name, name) || (had_work && !strcmp(entry->comm.text, comm.text));
+}
+
 bool target_names(const struct target *target, const struct proc_entry *entry)
 {
 	const struct member_rule *rule = &target->rule;
-	u32 names = member_names_of(rule, comm_of(entry->name));
+	u32 names = member_names_of(rule, entry->comm);
 
-	for (u32 i = 0; rule->kind == TARGET_NAME && i < rule->name_count; i++)
-		if (!strcmp(entry->name, rule->names[i]) ||
-		    (names & (1U << i) && proc_runs_file(target->proc, entry->pid, rule->names[i])))
+	if (names & ~rule->long_names)
+		return true;
+	for (u32 i = 0; rule->kind == TARGET_NAME && i < rule->name_count; i++) {
+		const char *name = rule->names[i];
+
+		if (entry->in_kernel && names_kernel_thread(name, entry))
 			return true;
+		if (names & (1U << i) && proc_runs_file(target->proc, entry->pid, name))
+			return true;
+	}
 	return false;
 }
 
