@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+#include "target/script.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "util/text.h"
+#include "util/util.h"
+
+#define VERSION "*([-0-9.])"
+
+/* All but the title are extended shell patterns. Any but the first may be NULL. */
+struct interpreter {
+	const char *comm;
+	const char *with_value;	 /* options whose value is the next argument */
+	const char *inline_code; /* options that give the program itself, so there is no script */
+	const char *subcommand;	 /* a word that can stand before the script */
+	const char *title;	 /* if the comm does not say what the interpreter is */
+};
+
+#define NODE_OPTIONS                                                                  \
+	.with_value = "@(-r|-C|--require|--import|--loader|--conditions|--env-file)", \
+	.inline_code = "@(-e|-p|-pe|--eval|--print)"
+
+static const struct interpreter interpreters[] = {
+	{ .comm = "@(python|pypy)" VERSION, .with_value = "-[WX]", .inline_code = "-*([a-zA-Z])c" },
+	{ .comm = "node?(js)", NODE_OPTIONS },
+	{ .comm = "?(node-)MainThread", NODE_OPTIONS, .title = "node" },
+	{ .comm = "@(deno|bun)", .inline_code = "@(-e|eval)", .subcommand = "run" },
+	{ .comm = "java",
+	  .with_value = "@(-cp|-classpath|-p|--class-path|--module-path|--add-+([a-z]))" },
+	{ .comm = "?(a|ba|da|k|mk|z|c|tc|fi)sh",
+	  .with_value = "-*([a-z])[oO]",
+	  .inline_code = "-*([a-z])c*([a-z])" },
+	{ .comm = "@(perl|ruby)" VERSION, .with_value = "-[Ir]", .inline_code = "-*([a-z])[eE]" },
+	{ .comm = "php" VERSION, .with_value = "-[cd]", .inline_code = "-r" },
+	{ .comm = "lua?(jit)" VERSION, .with_value = "-l", .inline_code = "-e" },
+	{ .comm = "dotnet", .subcommand = "exec" },
+	{ .comm = "@(tclsh|wish|expect|guile|julia|mono|pwsh|?([gm])awk)" VERSION },
+};
+
+static bool matches(const char *pattern, const char *word)
+{
+	return pattern && !fnmatch(pattern, word, FNM_EXTMATCH);
+}
+
+const struct interpreter *interpreter_named(const char *comm)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(interpreters); i++)
+		if (matches(interpreters[i].comm, comm))
+			return &interpreters[i];
+	return NULL;
+}
+
+const char *interpreter_title(const struct interpreter *interpreter, const char *comm)
+{
+	return interpreter->title ? interpreter->title : comm;
+}
+
+/* The patterns are for short options. fnmatch() takes time and stack by a word's length. */
+static bool is_option(const char *pattern, const char *word)
+{
+	return strlen(word) < 32 && matches(pattern, word);
+}
+
+/* java's -jar and python's -m need no rule, since their value is the first word that is no option. */
+const char *script_in(const struct interpreter *interpreter, const char *args, size_t size)
+{
+	bool is_value = false;
+
+	for (size_t at = strlen(args) + 1; at < size; at += strlen(args + at) + 1) {
+		const char *word = args + at;
+
+		if (is_value)
+			is_value = false;
+		else if (is_option(interpreter->inline_code, word) || !strcmp(word, "-"))
+			return NULL;
+		else if (is_option(interpreter->with_value, word))
+			is_value = true;
+		else if (*word != '-' && !is_option(interpreter->subcommand, word))
+			return word;
+	}
+	return NULL;
+}
+
+bool script_is_called(const char *path, const char *name)
+{
+	const char *file = text_basename(path);
+	size_t length = strlen(name);
+
+	if (!length || strncmp(file, name, length) != 0)
+		return false;
+	return !file[length] || file + length == strrchr(file, '.');
+}
