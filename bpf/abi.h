@@ -65,7 +65,7 @@ struct core_process {
 	struct identity who;
 	struct identity parent;
 	union comm comm;
-	u64 joined; /* when its first spell began */
+	u64 joined;	/* when its first spell began */
 	u64 earlier_ns; /* the length, within the run, of the spells before the latest */
 	u64 ended;
 	u32 refs; /* one until it exits, and one for each thread in the table */
@@ -199,7 +199,7 @@ struct core_state {
 	u32 command_pid; /* joins at its next exec */
 	u32 timer_irq_used;
 	u64 started;   /* the time of the first cut, or 0 before it */
-	u64 unused;
+	u64 cgroup_id; /* of the cgroup that was last made at the target's path */
 	/* What hooks often write stays off the cache line above, which every hook reads. */
 	u64 lost[LOSSES];
 	u64 unseen_ns;	   /* the most on-CPU time that the lost switches can have hidden */
@@ -217,8 +217,17 @@ struct core_state {
 
 #define PROBED_SYSCALLS 512
 
+/* As in target/cgroup.h. A path that does not fit is one that tracepoints cut too. */
+struct core_cgroup {
+	u64 top_id;
+	u32 depth;
+	u32 length;
+	char path[TRACED_PATH_SIZE];
+};
+
 struct core_config {
 	struct member_rule rule;
+	struct core_cgroup cgroup;
 	u16 names_starting_with[256];
 	u8 name_lengths[MAX_NAMES];
 	struct core_region regions[TABLES];
@@ -260,6 +269,7 @@ enum core_event_kind {
 	CORE_PROCESS_ENDED,
 	CORE_THREAD_ENDED,
 	CORE_SLEEPER_MOVED, /* only wakes the loader */
+	CORE_CGROUP_MADE,   /* likewise: it may be the target, which the hook could not tell */
 };
 
 /* An exec's path and then its arguments follow this, each with its terminator. */

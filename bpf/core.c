@@ -38,6 +38,23 @@ static int check_lockdown(const struct source_config *config, struct error *erro
 			 "kernel lockdown keeps BPF from reading the memory needed for %s", need);
 }
 
+static void configure_cgroup(const struct core *core, const struct target *target)
+{
+	struct core_cgroup *cgroup = &core->object->rodata->config.cgroup;
+	const struct cgroup_path *path = &target->cgroup_path;
+	bool wanted = target->rule.kind == TARGET_CGROUP;
+
+	cgroup->top_id = path->top_id;
+	cgroup->depth = path->depth;
+	cgroup->length = (u32)strlen(path->text);
+	memcpy(cgroup->path, path->text, sizeof(cgroup->path));
+	if (wanted)
+		core->object->bss->state.cgroup_id = cgroup_id_at(target->cgroup, path->text);
+	bpf_program__set_autoload(core->object->progs.on_cgroup_made, wanted);
+	bpf_program__set_autoload(core->object->progs.on_cgroup_move, wanted);
+	bpf_program__set_autoload(core->object->progs.add_cgroup_members, wanted);
+}
+
 static void configure(struct core *core, const struct source_config *run)
 {
 	struct core_config *config = &core->object->rodata->config;
@@ -66,7 +83,7 @@ static void configure(struct core *core, const struct source_config *run)
 	core->object->bss->state.command_pid = (u32)run->target->command.pid;
 
 	bpf_program__set_autoload(core->object->progs.on_failure, run->failed);
-	bpf_program__set_autoload(core->object->progs.on_cgroup_move, rule->kind == TARGET_CGROUP);
+	configure_cgroup(core, run->target);
 }
 
 static void size_maps(struct core *core, const struct source_config *run)

@@ -4,6 +4,7 @@
 #define BPF_LIFECYCLE_BPF_H
 
 #include "bpf/args.bpf.h"
+#include "bpf/cgroup.bpf.h"
 #include "bpf/syscalls.bpf.h"
 
 /* What an exec has overwritten by the time its tracepoint fires. */

@@ -129,7 +129,7 @@ static __noinline bool in_cgroup(const struct task_struct *task)
 		return false;
 	level = &task->group_leader->cgroups->dfl_cgrp->self;
 	for (int depth = 0; level && depth < MAX_CGROUP_DEPTH; depth++) {
-		if (level->cgroup->kn->id == config.rule.cgroup_id)
+		if (level->cgroup->kn->id == state.cgroup_id)
 			return true;
 		level = level->parent;
 	}

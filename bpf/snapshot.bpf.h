@@ -3,6 +3,7 @@
 #ifndef BPF_SNAPSHOT_BPF_H
 #define BPF_SNAPSHOT_BPF_H
 
+#include "bpf/lifecycle.bpf.h"
 #include "bpf/sleepers.bpf.h"
 
 /* The PIDs, in procstat's namespace, of members that the loader found in /proc. */
@@ -40,6 +41,17 @@ int add_seeds(const struct bpf_iter__task *context)
 	pid = visible_id(task);
 	if (bpf_map_lookup_elem(&seeds, &pid) && process_find(task) < 0)
 		process_add(task, bpf_ktime_get_ns());
+	return 0;
+}
+
+/* For a cgroup that the loader found at the target's path, after processes may have entered it. */
+SEC("iter/task")
+int add_cgroup_members(const struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+
+	if (task && task->pid == task->tgid && in_cgroup(task))
+		apply_change(task, CHANGE_CGROUP, true, bpf_ktime_get_ns());
 	return 0;
 }
 

@@ -105,7 +105,8 @@ static int on_event(void *context, void *data, size_t size)
 					      raw->kind == CORE_THREAD_ENDED ? TABLE_THREADS :
 									       TABLE_PROCESSES,
 					      (u32)raw->value);
-	} else if (raw->kind != CORE_SLEEPER_MOVED && raw->time >= self->collector.started &&
+	} else if (raw->kind != CORE_SLEEPER_MOVED && raw->kind != CORE_CGROUP_MADE &&
+		   raw->time >= self->collector.started &&
 		   (!self->final || raw->time < self->final)) {
 		result = deliver(self, raw);
 	}
@@ -123,6 +124,25 @@ static int drain(struct bpf_source *self)
 	return result >= 0 || result == ENOUGH ? 0 : result;
 }
 
+/*
+ * Takes up a new cgroup at the target's path that bpf/cgroup.bpf.h has not: one that was made
+ * before the hook was attached, or whose path it could not read. If the hook writes meanwhile, it
+ * is right.
+ */
+static int follow_cgroup(const struct bpf_source *self)
+{
+	const struct target *target = self->config.target;
+	u64 *shared = &self->core.state->cgroup_id, known, id;
+
+	if (target->rule.kind != TARGET_CGROUP)
+		return 0;
+	known = READ_SHARED(*shared);
+	id = cgroup_id_at(target->cgroup, target->cgroup_path.text);
+	if (!id || id == known || !__sync_bool_compare_and_swap(shared, known, id))
+		return 0;
+	return core_iterate(self->core.object->links.add_cgroup_members);
+}
+
 static int poll_source(struct source *source, struct error *error)
 {
 	struct bpf_source *self = self_of(source);
@@ -132,6 +152,8 @@ static int poll_source(struct source *source, struct error *error)
 	source->alive = READ_SHARED(self->core.state->joined) - ended;
 	if (!result)
 		result = core_follow_sleepers(&self->core);
+	if (!result)
+		result = follow_cgroup(self);
 	return failure(result ? result : collect_orphans(&self->collector), error);
 }
 
@@ -274,11 +296,16 @@ static int seed_round(struct bpf_source *self, struct error *error)
 static int start(struct source *source, u64 *started, struct error *error)
 {
 	struct bpf_source *self = self_of(source);
-	int result = 1;
+	int result = follow_cgroup(self);
 	u64 at;
 
-	for (int round = 0; result > 0 && round < MAX_SEED_ROUNDS; round++)
+	if (result)
+		return failure(result, error);
+	for (int round = 0; round < MAX_SEED_ROUNDS; round++) {
 		result = seed_round(self, error);
+		if (result <= 0)
+			break;
+	}
 	if (result < 0)
 		return result;
 	/* A CPU that is never switched would have no history. ENXIO is from one that is offline. */
@@ -335,6 +362,9 @@ static int open_source(const struct source_config *config, struct source **sourc
 	if (self->core.object->rodata->config.locked_down)
 		source_caveat(&self->source,
 			      "kernel lockdown hides the paths and arguments of execs");
+	if (self->core.object->rodata->config.locked_down && config->target->cgroup_path.depth)
+		source_caveat(&self->source,
+			      "if the cgroup is made again, its first milliseconds are missed");
 	config->ledger->measured = source_traced(config, self->core.hrtimer);
 	*source = &self->source;
 	return 0;

@@ -3,11 +3,8 @@
 #include <linux/sched.h>
 #include <string.h>
 
-#include "target/cgroup.h"
 #include "tracefs/args.h"
 #include "util/text.h"
-
-#define MAX_CGROUPS 65536
 
 static void leave_call(struct task *task)
 {
@@ -26,6 +23,7 @@ static int on_call(struct tracker *tracker, const struct trace_event *event)
 	if (!task)
 		return -ENOMEM;
 	task->call = event->format->spec.variant;
+	task->populated.any = false;
 	if (spawn_call_is_exec(task->call) && task->tid != task->group->who.tgid)
 		task->group->execer = task;
 	/* Newer kernels record the path, which is all that is left of an exec that fails. */
@@ -91,27 +89,47 @@ static enum spawn_call fork_call(const struct task *parent, u64 flags)
 	return flags ? CALL_CLONE : CALL_FORK;
 }
 
-static int is_listed_in_cgroup(const struct tracker *tracker, u32 pid, bool *listed)
+static void lose_process(const struct tracker *tracker, u64 time)
 {
-	struct map pids = { 0 };
-	int result = cgroup_list(tracker->config->target->cgroup, &pids, NULL);
-
-	*listed = map_get(&pids, pid, 0);
-	map_clear(&pids, NULL);
-	return result;
+	if (time >= tracker->started)
+		tracker->config->ledger->lost.counts[LOSS_PROCESSES]++;
 }
 
-static struct task *new_process(struct tracker *tracker, const struct group *parent, u32 pid,
-				union comm comm, u64 flags)
+/* Settles where a process is, if its record left that open. What stays open is a counted loss. */
+static int place(struct tracker *tracker, struct group *group, enum cgroup_side side,
+		 bool was_member, u64 time)
 {
-	struct group *group =
-		group_add(tracker, pid, flags & CLONE_PARENT ? parent->parent : parent->who);
+	group->cgroup = side;
+	group->looked_up_at = 0;
+	if (side != CGROUP_UNKNOWN)
+		return 0;
+	if (cgroups_find_process(&tracker->cgroups, group->who.tgid, time, &group->cgroup))
+		return -ENOMEM;
+	if (group->cgroup != CGROUP_UNKNOWN)
+		group->looked_up_at = tracker_now(tracker);
+	else if (!was_member || !tracker->rule->follow)
+		lose_process(tracker, time);
+	return 0;
+}
 
-	if (!group)
-		return NULL;
-	group->in_cgroup = parent->in_cgroup;
-	if (tracker->rule->kind == TARGET_CGROUP && flags & CLONE_INTO_CGROUP &&
-	    is_listed_in_cgroup(tracker, pid, &group->in_cgroup))
+/* No record says where CLONE_INTO_CGROUP puts a child, unless that cgroup was empty until then. */
+static enum cgroup_side birthplace(const struct tracker *tracker, const struct task *parent,
+				   u64 flags)
+{
+	if (tracker->rule->kind != TARGET_CGROUP || !(flags & CLONE_INTO_CGROUP))
+		return parent->group->cgroup;
+	return parent->populated.any ? parent->populated.side : CGROUP_UNKNOWN;
+}
+
+static struct task *new_process(struct tracker *tracker, const struct task *parent, u32 pid,
+				union comm comm, u64 flags, u64 time)
+{
+	const struct group *above = parent->group;
+	struct group *group =
+		group_add(tracker, pid, flags & CLONE_PARENT ? above->parent : above->who);
+
+	if (!group ||
+	    place(tracker, group, birthplace(tracker, parent, flags), above->member, time))
 		return NULL;
 	return task_add(tracker, group, pid, comm);
 }
@@ -140,14 +158,16 @@ static int on_new_task(struct tracker *tracker, const struct trace_event *event)
 	spawn.thread = flags & CLONE_THREAD;
 	spawn.call = fork_call(parent, flags);
 	if (!child)
-		child = spawn.thread ? task_add(tracker, group, spawn.child_pid, comm) :
-				       new_process(tracker, group, spawn.child_pid, comm, flags);
+		child = spawn.thread ?
+				task_add(tracker, group, spawn.child_pid, comm) :
+				new_process(tracker, parent, spawn.child_pid, comm, flags, time);
+	parent->populated.any = false;
 	if (!child)
 		return -ENOMEM;
 	if (!spawn.thread && !child->group->member &&
 	    member_after(tracker->rule, CHANGE_FORK, group->member,
 			 member_child_named(tracker->rule, comm, group->member) ||
-				 child->group->in_cgroup) &&
+				 child->group->cgroup == CGROUP_INSIDE) &&
 	    group_join(tracker, child->group, time))
 		return -ENOMEM;
 	/* Its parent may not be in the PID filters yet. */
@@ -261,26 +281,74 @@ static int on_exec(struct tracker *tracker, const struct trace_event *event)
 	return result;
 }
 
+/* The fields that the specs of the cgroup events name. */
+enum {
+	HIERARCHY, /* 0 for cgroup v2 */
+	CGROUP_ID,
+	CGROUP_PATH,
+	MOVED_PID,
+	IS_POPULATED = MOVED_PID,
+};
+
+static enum cgroup_side side_of_event(struct tracker *tracker, const struct trace_event *event)
+{
+	return cgroups_place(&tracker->cgroups, event_number(event, CGROUP_ID),
+			     event_text(event, CGROUP_PATH));
+}
+
 static int on_cgroup_move(struct tracker *tracker, const struct trace_event *event)
 {
-	u64 id = event_number(event, 2);
+	u64 time = event->record->time;
+	struct group *group;
 	struct task *task;
+	bool unplaced;
 
-	if (event_number(event, 1)) /* a v1 hierarchy */
+	if (event_number(event, HIERARCHY))
 		return 0;
-	task = task_need(tracker, (u32)event_number(event, 0));
+	task = task_need(tracker, (u32)event_number(event, MOVED_PID));
 	if (!task)
 		return -ENOMEM;
-	if (task->tid != task->group->who.tgid)
+	group = task->group;
+	if (task->tid != group->who.tgid)
 		return 0;
-	if (tracker->cgroups.count > MAX_CGROUPS) /* most will have been removed */
-		map_clear(&tracker->cgroups, NULL);
-	if (!map_get(&tracker->cgroups, id, 0) &&
-	    cgroup_list(tracker->config->target->cgroup, NULL, &tracker->cgroups))
+	/* A look-up that came after this move did not show where the process was before it. */
+	unplaced = time < group->looked_up_at && !group->process;
+	if (place(tracker, group, side_of_event(tracker, event), group->member, time))
 		return -ENOMEM;
-	task->group->in_cgroup = map_get(&tracker->cgroups, id, 0);
-	return group_change(tracker, task->group, CHANGE_CGROUP, task->group->in_cgroup,
-			    event->record->time);
+	if (unplaced && group->cgroup == CGROUP_OUTSIDE)
+		lose_process(tracker, time);
+	return group_change(tracker, group, CHANGE_CGROUP, group->cgroup == CGROUP_INSIDE, time);
+}
+
+/* In a fork, this comes before the record of the new task: first its cgroup, then the ancestors. */
+static int on_cgroup_populated(struct tracker *tracker, const struct trace_event *event)
+{
+	struct task *task = task_find(tracker, event->tid);
+	enum cgroup_side side;
+
+	if (event_number(event, HIERARCHY) || !event_number(event, IS_POPULATED))
+		return 0;
+	side = side_of_event(tracker, event);
+	if (task && task->call == CALL_CLONE3 && !task->populated.any) {
+		task->populated.any = true;
+		task->populated.side = side;
+	}
+	return 0;
+}
+
+static int on_cgroup_made(struct tracker *tracker, const struct trace_event *event)
+{
+	if (event_number(event, HIERARCHY))
+		return 0;
+	return cgroups_made(&tracker->cgroups, event_number(event, CGROUP_ID),
+			    event_text(event, CGROUP_PATH));
+}
+
+static int on_cgroup_removed(struct tracker *tracker, const struct trace_event *event)
+{
+	if (!event_number(event, HIERARCHY))
+		cgroups_removed(&tracker->cgroups, event_number(event, CGROUP_ID));
+	return 0;
 }
 
 const struct event_spec lifecycle_events[] = {
@@ -307,6 +375,18 @@ const struct event_spec failure_events[] = {
 };
 
 const struct event_spec cgroup_events[] = {
-	{ "cgroup", "cgroup_attach_task", on_cgroup_move, 0, { "pid", "dst_root", "dst_id" } },
+	{ "cgroup", "cgroup_rmdir", on_cgroup_removed, 0, { "root", "id" } },
+	{ "cgroup", "cgroup_mkdir", on_cgroup_made, 0, { "root", "id", "path" } },
+	{ "cgroup",
+	  "cgroup_notify_populated",
+	  on_cgroup_populated,
+	  0,
+	  { "root", "id", "path", "val" },
+	  true },
+	{ "cgroup",
+	  "cgroup_attach_task",
+	  on_cgroup_move,
+	  0,
+	  { "dst_root", "dst_id", "dst_path", "pid" } },
 	{ 0 },
 };

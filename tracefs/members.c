@@ -149,7 +149,8 @@ static int take_in(struct tracker *tracker, const struct proc_entry *entry, u64 
 			return -ENOMEM;
 		group->comm = entry->comm;
 	}
-	group->in_cgroup = entry->selected && tracker->rule->kind == TARGET_CGROUP;
+	group->cgroup = entry->selected && tracker->rule->kind == TARGET_CGROUP ? CGROUP_INSIDE :
+										  CGROUP_OUTSIDE;
 	if (read_threads(tracker, group, time))
 		return -ENOMEM;
 	if (LIST_EMPTY(&group->tasks)) /* it was exiting */

@@ -253,6 +253,9 @@ int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error 
 		result = enable_calls(tracing, error);
 	if (!result)
 		result = probes_attach(tracing, &tracker->config->ledger->plan, error);
+	if (!result && tracker->rule->kind == TARGET_CGROUP &&
+	    cgroups_open(&tracker->cgroups, config->target, tracker->cpu_count))
+		result = error_no_memory(error);
 	return result ? result : enable_events(tracing, tracker, error);
 }
 

@@ -175,7 +175,7 @@ static void close_source(struct source *source)
 
 	tracing_close(&self->tracing);
 	tasks_clear(&self->tracker);
-	map_clear(&self->tracker.cgroups, NULL);
+	cgroups_close(&self->tracker.cgroups);
 	vec_clear(&self->tracker.newcomers, NULL);
 	free(self->tracker.cpus[0].history);
 	free(self->tracker.cpus);

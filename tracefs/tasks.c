@@ -50,8 +50,7 @@ struct task *task_add(struct tracker *tracker, struct group *group, u32 tid, uni
 }
 
 /* For one that /proc shows. The record of its birth may still be unread. */
-struct task *task_add_listed(struct tracker *tracker, struct group *group, u32 tid,
-			     union comm comm)
+struct task *task_add_listed(struct tracker *tracker, struct group *group, u32 tid, union comm comm)
 {
 	struct task *task = task_add(tracker, group, tid, comm);
 

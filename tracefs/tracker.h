@@ -11,6 +11,7 @@
 
 #include "model/source.h"
 #include "target/target.h"
+#include "tracefs/cgroups.h"
 #include "tracefs/decode.h"
 #include "util/duration.h"
 
@@ -47,6 +48,10 @@ struct task {
 	union comm old_comm;
 	enum spawn_call call; /* that it has entered */
 	bool naming_itself;   /* it has entered prctl(PR_SET_NAME) */
+	struct {
+		bool any;
+		enum cgroup_side side; /* of the first, which is where the process went */
+	} populated; /* the empty cgroups that its current call has put a process into */
 	struct exec_text *exec;
 	int wait_status; /* that it asked to exit with */
 	bool exiting;
@@ -78,7 +83,8 @@ struct group {
 	struct process *process; /* once it has been a member */
 	bool member;
 	bool exited;
-	bool in_cgroup;
+	enum cgroup_side cgroup;
+	u64 looked_up_at;    /* when procstat found that out, if no record had said; else 0 */
 	bool other_stacks;   /* it has had calls on stacks that are not named by a thread's id */
 	u64 since;	     /* when it last joined */
 	u32 live;	     /* tasks that are not exiting */
@@ -121,7 +127,7 @@ struct tracker {
 	bool probing; /* kprobes or event probes give execs' arguments */
 	int timer_irq;
 	u32 command_pid;
-	struct map cgroups;   /* the ids in the target's subtree */
+	struct cgroups cgroups;
 	struct vec newcomers; /* the ids of tasks to add to the PID filters */
 };
 

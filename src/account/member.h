@@ -6,7 +6,8 @@
 #include "account/types.h"
 
 #define MAX_NAMES 16
-#define NAME_SIZE 256 /* a file name's limit, and its terminator */
+#define NAME_SIZE 256	      /* a file name's limit, and its terminator */
+#define TRACED_PATH_SIZE 1024 /* the kernel's tracepoints cut a cgroup's path to fit this */
 
 enum target_kind {
 	TARGET_NAME,
@@ -18,7 +19,6 @@ enum target_kind {
 struct member_rule {
 	u32 kind; /* enum target_kind */
 	u32 follow;
-	u64 cgroup_id;
 	/*
 	 * The names select processes for TARGET_NAME. They are sought in execs' arguments for any.
 	 */

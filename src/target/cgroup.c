@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/magic.h>
 #include <mntent.h>
 #include <stdlib.h>
@@ -15,6 +14,7 @@
 #include "util/file.h"
 
 #define REMEDY "give a path as it stands after \"0::\" in /proc/PID/cgroup"
+#define REMEDY_IF_MISSING REMEDY ", and start the unit first if it is stopped"
 
 /* -EMEDIUMTYPE for a directory of some other file system. */
 static int open_v2(const char *root, const char *path)
@@ -48,11 +48,10 @@ static int open_below_mounts(const char *path)
 	return dir;
 }
 
-int cgroup_open(const char *path, u64 *id, struct error *error)
+static int open_typed(const char *path, struct error *error)
 {
 	int direct = open_v2("", path);
 	int dir = direct >= 0 || !*path ? direct : open_below_mounts(path);
-	struct stat status;
 	char type[32];
 
 	if (dir == -ENODEV)
@@ -62,15 +61,88 @@ int cgroup_open(const char *path, u64 *id, struct error *error)
 		return error_set(error, direct, REMEDY, "--cgroup %s: not a cgroup v2 directory",
 				 path);
 	if (dir < 0)
-		return error_set(error, direct, REMEDY, "--cgroup %s: %s", path, strerror(-direct));
+		return error_set(error, direct, direct == -ENOENT ? REMEDY_IF_MISSING : REMEDY,
+				 "--cgroup %s: %s", path, strerror(-direct));
 	file_read(dir, type, sizeof(type), "cgroup.type");
-	if (!strcmp(type, "threaded\n") || fstat(dir, &status)) {
+	if (!strcmp(type, "threaded\n")) {
 		close(dir);
 		return error_set(error, -EINVAL,
 				 "give the domain cgroup above it, and add --threads",
 				 "--cgroup %s: it holds threads, not processes", path);
 	}
-	*id = status.st_ino;
+	return dir;
+}
+
+/* A path that openat() takes, for one that is "" or starts with a slash. */
+static const char *relative(const char *path)
+{
+	return *path ? path + 1 : ".";
+}
+
+u64 cgroup_id_at(int top, const char *path)
+{
+	struct stat status;
+
+	return fstatat(top, relative(path), &status, 0) ? 0 : status.st_ino;
+}
+
+static bool is_subdirectory(const struct dirent *entry)
+{
+	return entry->d_type == DT_DIR && strcmp(entry->d_name, ".") != 0 &&
+	       strcmp(entry->d_name, "..") != 0;
+}
+
+/* Puts in front of @path the name that @parent has for the cgroup @id. False if that fails. */
+static bool prepend_name(struct cgroup_path *path, int parent, u64 id)
+{
+	DIR *dir = dir_open(parent, ".");
+	const struct dirent *entry;
+	char longer[PATH_MAX];
+	bool done = false;
+
+	if (!dir)
+		return false;
+	while (!done && (entry = readdir(dir)))
+		done = is_subdirectory(entry) && entry->d_ino == id &&
+		       snprintf(longer, sizeof(longer), "/%s%s", entry->d_name, path->text) <
+			       PATH_MAX;
+	closedir(dir);
+	if (done) {
+		memcpy(path->text, longer, strlen(longer) + 1);
+		path->depth++;
+	}
+	return done;
+}
+
+static int open_parent(int dir)
+{
+	int parent = openat(dir, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct stat own, above;
+
+	if (parent < 0 ||
+	    (!fstat(dir, &own) && !fstat(parent, &above) && own.st_dev == above.st_dev))
+		return parent;
+	close(parent);
+	return -1;
+}
+
+/* The names come from the directories, since what was typed can have links and dots in it. */
+int cgroup_open(const char *typed, struct cgroup_path *path, struct error *error)
+{
+	int dir = open_typed(typed, error), parent;
+
+	if (dir < 0)
+		return dir;
+	*path = (struct cgroup_path){ .top_id = cgroup_id_at(dir, "") };
+	while ((parent = open_parent(dir)) >= 0 && prepend_name(path, parent, path->top_id)) {
+		close(dir);
+		dir = parent;
+		path->top_id = cgroup_id_at(dir, "");
+	}
+	if (parent >= 0)
+		close(parent);
+	/* Every cgroup but the root has this file. */
+	path->top_is_root = faccessat(dir, "cgroup.type", F_OK, 0) != 0;
 	return dir;
 }
 
@@ -89,7 +161,7 @@ static int list_own(int cgroup, struct map *pids)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the hierarchy, and each level holds a descriptor
-int cgroup_list(int cgroup, struct map *pids, struct map *ids)
+static int list_subtree(int cgroup, struct map *pids, struct map *ids)
 {
 	int result = pids ? list_own(cgroup, pids) : 0;
 	DIR *dir = dir_open(cgroup, ".");
@@ -101,16 +173,52 @@ int cgroup_list(int cgroup, struct map *pids, struct map *ids)
 	while (!result && dir && (entry = readdir(dir))) {
 		DIR *child;
 
-		if (entry->d_type != DT_DIR || !strcmp(entry->d_name, ".") ||
-		    !strcmp(entry->d_name, ".."))
+		if (!is_subdirectory(entry))
 			continue;
 		child = dir_open(cgroup, "%s", entry->d_name);
 		if (child) {
-			result = cgroup_list(dirfd(child), pids, ids);
+			result = list_subtree(dirfd(child), pids, ids);
 			closedir(child);
 		}
 	}
 	if (dir)
 		closedir(dir);
 	return result;
+}
+
+int cgroup_list(int top, const char *path, struct map *pids, struct map *ids)
+{
+	int cgroup = openat(top, relative(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC), result;
+
+	if (cgroup < 0)
+		return 0;
+	result = list_subtree(cgroup, pids, ids);
+	close(cgroup);
+	return result;
+}
+
+/* Whether @path is @ancestor, or lies below it. */
+static bool is_within(const char *path, const char *ancestor)
+{
+	size_t length = strlen(ancestor);
+
+	return !strncmp(path, ancestor, length) && (!path[length] || path[length] == '/');
+}
+
+enum cgroup_side cgroup_side_of(const char *traced, const char *top, const char *path)
+{
+	size_t length = strlen(traced);
+	bool cut = length == TRACED_PATH_SIZE - 1;
+	char whole[TRACED_PATH_SIZE + PATH_MAX];
+
+	if (!top) {
+		for (const char *at = traced; *at; at = strchrnul(at + 1, '/'))
+			if (is_within(at, path))
+				return CGROUP_UNKNOWN;
+		return cut ? CGROUP_UNKNOWN : CGROUP_OUTSIDE;
+	}
+	snprintf(whole, sizeof(whole), "%s%s", top, path);
+	if (cut && !strncmp(traced, whole, length))
+		return CGROUP_UNKNOWN;
+	return is_within(traced, whole) ? CGROUP_INSIDE : CGROUP_OUTSIDE;
 }

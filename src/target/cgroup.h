@@ -1,22 +1,51 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding a cgroup and the processes below it. */
+/*
+ * Finding a cgroup and the processes below it. systemd removes a unit's cgroup when the unit stops,
+ * and makes one with a new id when it starts. So a target is a path, and not a directory or an id.
+ */
 #ifndef TARGET_CGROUP_H
 #define TARGET_CGROUP_H
 
-#include "account/types.h"
+#include <limits.h>
+
+#include "account/member.h"
 #include "util/error.h"
 #include "util/map.h"
 
-/*
- * Opens a cgroup v2 directory, given by its path or as /proc/PID/cgroup shows it, and gives its id.
- * Returns the descriptor, or a negative errno.
- */
-int cgroup_open(const char *path, u64 *id, struct error *error);
+/* The way to a cgroup from the top: the highest cgroup above it that its mount shows. */
+struct cgroup_path {
+	u64 top_id;
+	bool top_is_root;    /* it is not, in a cgroup namespace or a bind mount of a subtree */
+	u32 depth;	     /* the number of names in the text */
+	char text[PATH_MAX]; /* such as "/system.slice/nginx.service", or "" for the top itself */
+};
 
 /*
- * Adds a key (PID, 0) to @pids for each process in the subtree, and (id, 0) to @ids for each
- * cgroup. Either may be NULL. Returns 0 or -ENOMEM.
+ * Finds a cgroup v2 directory, given by its path or as /proc/PID/cgroup shows it. Returns a
+ * descriptor of the top, for the caller to close, or a negative errno.
  */
-int cgroup_list(int cgroup, struct map *pids, struct map *ids);
+int cgroup_open(const char *typed, struct cgroup_path *path, struct error *error);
+
+/* The id of the cgroup that is now at @path below @top, or 0. @path is "" or starts with '/'. */
+u64 cgroup_id_at(int top, const char *path);
+
+/*
+ * Adds a key (PID, 0) to @pids for each process in the subtree at @path, and (id, 0) to @ids for
+ * each cgroup. Either may be NULL. A cgroup that is not there has none. Returns 0 or -ENOMEM.
+ */
+int cgroup_list(int top, const char *path, struct map *pids, struct map *ids);
+
+/* Where something is, in relation to the target's subtree. */
+enum cgroup_side {
+	CGROUP_OUTSIDE,
+	CGROUP_INSIDE,
+	CGROUP_UNKNOWN,
+};
+
+/*
+ * Places the cgroup that a tracepoint calls @traced, which is a path from the hierarchy's root.
+ * @top is the top's own such path ("" for the root), or NULL if that is not known.
+ */
+enum cgroup_side cgroup_side_of(const char *traced, const char *top, const char *path);
 
 #endif

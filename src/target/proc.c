@@ -60,6 +60,11 @@ bool proc_nested(int proc)
 	       namespace.st_ino != INITIAL_PID_NAMESPACE;
 }
 
+bool proc_is_pool_worker(const char *name)
+{
+	return !fnmatch("kworker/[u0-9]*", name, 0);
+}
+
 /*
  * /proc shows a kernel thread's name uncut. To a pool's worker it adds the work that it is doing or
  * did last: kworker/0:2+events, kworker/0:2-events. The dash in kworker/R-nfsiod is the name's own.
@@ -69,7 +74,7 @@ union comm proc_kernel_comm(const char *name)
 	union comm comm = comm_of(name);
 	size_t length = strcspn(comm.text, "-+");
 
-	if (!fnmatch("kworker/[u0-9]*", comm.text, 0))
+	if (proc_is_pool_worker(name))
 		memset(comm.text + length, 0, COMM_SIZE - length);
 	return comm;
 }

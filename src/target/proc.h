@@ -33,6 +33,9 @@ bool proc_nested(int proc);
 /* Reads the thread @tid of the process @pid. Returns 0 or a negative errno. */
 int proc_read(int proc, int pid, int tid, struct proc_entry *entry);
 
+/* Whether a kernel thread of this name serves a pool of workqueues, as kworker/0:2 does. */
+bool proc_is_pool_worker(const char *name);
+
 /* The comm of the kernel thread that /proc calls @name. */
 union comm proc_kernel_comm(const char *name);
 

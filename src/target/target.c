@@ -7,7 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "target/cgroup.h"
 #include "util/text.h"
 
 #define STRING(macro) QUOTE(macro)
@@ -139,7 +138,7 @@ int target_open(struct target *target, const struct target_spec *spec, struct er
 	if (spec->kind == TARGET_COMMAND)
 		return open_command(target, spec, error);
 	if (spec->kind == TARGET_CGROUP) {
-		target->cgroup = cgroup_open(spec->words[0], &target->rule.cgroup_id, error);
+		target->cgroup = cgroup_open(spec->words[0], &target->cgroup_path, error);
 		return target->cgroup < 0 ? -EINVAL : 0;
 	}
 	for (size_t i = 0; !result && i < spec->word_count; i++)
@@ -175,10 +174,11 @@ const char *target_kind_name(const struct target *target)
 /* A worker keeps the name that ps gave it, whatever work it has gone on to since. */
 static bool names_kernel_thread(const char *name, const struct proc_entry *entry)
 {
-	union comm comm = proc_kernel_comm(name);
-	bool had_work = strcmp(comm.text, comm_of(name).text) != 0;
+	size_t length = strlen(entry->comm.text);
 
-	return !strcmp(entry->name, name) || (had_work && !strcmp(entry->comm.text, comm.text));
+	if (proc_is_pool_worker(entry->comm.text) && !strncmp(name, entry->comm.text, length))
+		return name[length] == '-' || name[length] == '+';
+	return !strcmp(entry->name, name);
 }
 
 bool target_names(const struct target *target, const struct proc_entry *entry)
@@ -248,7 +248,8 @@ int target_scan(const struct target *target, const struct map *known, struct vec
 		return 0;
 	result = proc_list(target->proc, &scan.entries);
 	if (!result && target->cgroup >= 0)
-		result = cgroup_list(target->cgroup, &scan.in_cgroup, NULL);
+		result = cgroup_list(target->cgroup, target->cgroup_path.text, &scan.in_cgroup,
+				     NULL);
 	/* Once PIDs have wrapped, a child can come before its parent. */
 	while (!result && before != scan.picked.count) {
 		before = scan.picked.count;

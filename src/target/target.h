@@ -4,6 +4,7 @@
 #define TARGET_TARGET_H
 
 #include "account/member.h"
+#include "target/cgroup.h"
 #include "target/command.h"
 #include "target/proc.h"
 #include "util/map.h"
@@ -23,7 +24,8 @@ struct target {
 	char *typed;
 	int proc;
 	bool nested; /* procstat is inside a PID namespace */
-	int cgroup;
+	int cgroup;  /* the top of cgroup_path, or -1 */
+	struct cgroup_path cgroup_path;
 	struct map pids; /* keys (PID, birth) */
 	struct command command;
 };

@@ -33,6 +33,12 @@ def lab(request):
     yield from make_lab(request.param)
 
 
+@pytest.fixture(params=["bpf", "ftrace", "proc"])
+def any_lab(request):
+    """For a scenario that /proc must pass too."""
+    yield from make_lab(request.param)
+
+
 @pytest.fixture
 def bpf_lab():
     """For what only BPF does, and for what no back end has a part in."""
@@ -69,9 +75,10 @@ def cgroup():
     path = Path(mounts.split()[0]) / f"procstat-test-{Lab.new_name()}"
     (path / "inner").mkdir(parents=True)
     yield path
-    for pid in [*(path / "cgroup.procs").open(), *(path / "inner/cgroup.procs").open()]:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(int(pid), signal.SIGKILL)
+    for procs in path.rglob("cgroup.procs"):
+        for pid in procs.read_text().split():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(int(pid), signal.SIGKILL)
     wait_until(lambda: "populated 0" in (path / "cgroup.events").read_text(), "an empty cgroup")
-    (path / "inner").rmdir()
-    path.rmdir()
+    for directory, _, _ in os.walk(path, topdown=False):
+        os.rmdir(directory)

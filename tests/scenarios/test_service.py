@@ -1,4 +1,5 @@
 """procstat@.service under a real systemd, which takes a guest of its own."""
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -9,50 +10,93 @@ from readers import read_metrics, sum_of
 
 pytestmark = pytest.mark.boot("systemd")
 CAP_PERFMON, CAP_BPF = 38, 39
+UNITS, COLLECTED = Path("/run/units"), Path("/var/lib/prometheus/node-exporter")
 
 
-def start_systemd(lab):
-    """With procstat's unit and no other. Returns its PID."""
-    units = Path("/run/units")
-    units.mkdir()
-    for stub in "default", "sysinit", "basic", "shutdown":
-        (units / f"{stub}.target").write_text("[Unit]\nDefaultDependencies=no\n")
-    lab.copy(str(ROOT / "build/procstat"), "/usr/local/bin/procstat")
-    (units / "procstat@.service").write_text(
-        (ROOT / "packaging/procstat@.service.in").read_text().replace("@BINDIR@", "/usr/local/bin"))
-    init = lab.popen(["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "env",
-                      "container=test", f"SYSTEMD_UNIT_PATH={units}",
-                      "SYSTEMD_GENERATOR_PATH=/none",
-                      "/lib/systemd/systemd", "--log-target=console"])
-    wait_until(Path("/run/systemd/private").exists, "systemd")
-    return children_of(init.pid)[0]
+class Systemd:
+    """With procstat's unit and no other."""
+
+    def __init__(self, lab):
+        for directory in UNITS, Path("/run/systemd"):  # an earlier test's
+            shutil.rmtree(directory, ignore_errors=True)
+        UNITS.mkdir()
+        COLLECTED.mkdir(parents=True, exist_ok=True)
+        for stub in "default", "sysinit", "basic", "shutdown":
+            (UNITS / f"{stub}.target").write_text("[Unit]\nDefaultDependencies=no\n")
+        lab.copy(str(ROOT / "build/procstat"), "/usr/local/bin/procstat")
+        unit = (ROOT / "packaging/procstat@.service.in").read_text()
+        (UNITS / "procstat@.service").write_text(unit.replace("@BINDIR@", "/usr/local/bin"))
+        init = lab.popen(["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "env",
+                          "container=test", f"SYSTEMD_UNIT_PATH={UNITS}",
+                          "SYSTEMD_GENERATOR_PATH=/none",
+                          "/lib/systemd/systemd", "--log-target=console"])
+        wait_until(Path("/run/systemd/private").exists, "systemd")
+        self.pid = children_of(init.pid)[0]
+        self.inside = ["nsenter", "--target", str(self.pid), "--pid", "--mount"]
+
+    def control(self, *args, check=True):
+        return subprocess.run([*self.inside, "systemctl", *args], check=check, text=True,
+                              stdout=subprocess.PIPE).stdout.strip()
+
+    def metrics(self, unit):
+        """As the collector reads them."""
+        text = subprocess.run([*self.inside, "setpriv", "--reuid=65534", "cat",
+                               COLLECTED / f"{unit}.prom"], capture_output=True, text=True).stdout
+        return read_metrics(text) if text else {}
+
+    def await_metrics(self, unit, name, least=1, **labels):
+        def reached():
+            found = self.metrics(unit)
+            return sum_of(found, name, **labels) >= least and found
+        return wait_until(reached, f"{name} to reach {least}")
 
 
 def test_the_unit_keeps_a_file_for_the_collector_with_two_capabilities(bpf_lab):
-    systemd = start_systemd(bpf_lab)
-    inside = ["nsenter", "--target", str(systemd), "--pid", "--mount"]
-    work = bpf_lab.workload("burn", "spin", 1500, prefix=inside)
+    systemd = Systemd(bpf_lab)
+    work = bpf_lab.workload("burn", "spin", 1500, prefix=systemd.inside)
     work.pid, = children_of(work.pid)
-    unit, collected = f"procstat@{work.name}", Path("/var/lib/prometheus/node-exporter")
-    collected.mkdir(parents=True, exist_ok=True)
+    unit = f"procstat@{work.name}"
     Path(f"/etc/default/{unit}").write_text("OPTIONS=-i 500ms --syscalls --blame\n")
-
-    def metrics():
-        text = subprocess.run([*inside, "setpriv", "--reuid=65534", "cat",
-                               collected / f"{unit}.prom"],
-                              capture_output=True, text=True).stdout
-        return read_metrics(text) if text else {}
-
-    subprocess.run([*inside, "systemctl", "start", unit], check=True)
-    assert sum_of(wait_until(metrics, "the first file"), "info", backend="bpf") == 1
-    status = status_of(*children_of(systemd, "procstat"))
+    systemd.control("start", unit)
+    assert sum_of(systemd.await_metrics(unit, "info"), "info", backend="bpf") == 1
+    status = status_of(*children_of(systemd.pid, "procstat"))
     assert int(status["CapEff"], 16) == 1 << CAP_BPF | 1 << CAP_PERFMON
     assert not status["Uid"].startswith("0\t")
     kernel = work.measured_work()
     work.end()
-    last = wait_until(lambda: sum_of(found := metrics(), "exits_total") and found, "the exit")
+    last = systemd.await_metrics(unit, "exits_total")
     assert_on_cpu(float(sum_of(last, "oncpu_seconds_total", comm=work.name)) * 1e9, kernel.cpu_ns,
                   0)
     assert sum_of(last, "syscalls_total")
-    subprocess.run([*inside, "systemctl", "stop", unit], check=True)
-    assert not list(collected.iterdir())
+    systemd.control("stop", unit)
+    assert not list(COLLECTED.iterdir())
+
+
+def test_the_unit_waits_for_a_service_and_counts_on_across_its_restarts(bpf_lab):
+    systemd = Systemd(bpf_lab)
+    setup, daemon = bpf_lab.copy("/bin/true"), bpf_lab.copy("/bin/sleep")
+    (UNITS / "shop.service").write_text(
+        f"[Service]\nType=exec\nExecStartPre={setup}\nExecStart={daemon} 600\n")
+    unit, cgroup = "procstat@shop", Path("/sys/fs/cgroup/system.slice/shop.service")
+    Path(f"/etc/default/{unit}").write_text(
+        "TARGET=--cgroup system.slice/shop.service\nOPTIONS=-i 500ms\n")
+    (UNITS / f"{unit}.service.d").mkdir()
+    (UNITS / f"{unit}.service.d/soon.conf").write_text(
+        "[Unit]\nStartLimitIntervalSec=0\n[Service]\nRestartSec=1s\n")
+    systemd.control("start", unit, check=False)
+    assert not systemd.metrics(unit)
+    systemd.control("start", "shop")
+    first = systemd.await_metrics(unit, "info")
+    ids = {cgroup.stat().st_ino}
+    for verbs in ["restart"], ["stop", "start"]:
+        for verb in verbs:
+            systemd.control(verb, "shop")
+        ids.add(cgroup.stat().st_ino)
+    systemd.control("stop", "shop")
+    assert len(ids) == 3
+    last = systemd.await_metrics(unit, "exits_total", 3, comm=daemon.name)
+    assert sum_of(last, "exits_total", comm=setup.name, status="0") == 2
+    assert sum_of(last, "oncpu_seconds_total", comm=daemon.name) > 0
+    assert sum_of(last, "start_time_seconds") == sum_of(first, "start_time_seconds")
+    assert sum_of(last, "lost_total", cause="processes") == 0
+    systemd.control("stop", unit)

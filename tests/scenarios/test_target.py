@@ -2,10 +2,13 @@
 import os
 import re
 import signal
+import time
+from datetime import datetime
+from pathlib import Path
 
 import pytest
 
-from harness import CPUS, MS, assert_on_cpu, children_of, wait_until
+from harness import CPUS, MS, PROCSTAT, assert_on_cpu, children_of, wait_until
 
 
 def pids(run):
@@ -25,6 +28,57 @@ def test_no_match_yet_suggests_and_waits(lab):
     assert process["start_ns"] > 0 and process["wall_ns"] > 100 * MS
     assert run.stop().check_sums().one("start")["processes"] == 0
     assert run.one("exec", mention=False)["path"] == str(lab.dir / name)
+
+
+@pytest.mark.host
+def test_a_script_of_the_name_is_offered_without_its_arguments(proc_lab):
+    name = proc_lab.new_name()
+    script = proc_lab.dir / "script"
+    script.write_text("#!/usr/bin/env sh\necho ready; read end\n")
+    script.chmod(0o755)
+    first, second = sorted(proc_lab.workload(str(script), "--token=secret", name=each).pid
+                           for each in (name, f"{name}.sh"))
+    proc_lab.workload(str(script), name)
+    assert (f"no process named {name} yet (a script or jar of that name runs in sh[{first}], "
+            f"sh[{second}]: use -p {first},{second}); waiting for one\n"
+            ) in proc_lab.launch("-d", "1ms", name).finish().errors
+
+
+@pytest.mark.host
+def test_a_thread_of_the_name_is_offered(proc_lab):
+    name = proc_lab.new_name()
+    work = proc_lab.workload("/usr/bin/python3", "-ISc", f"""if True:
+        import os, _thread
+        def name_itself():
+            with open("/proc/thread-self/comm", "w") as comm:
+                comm.write("{name}")
+            os.write(1, b"ready\\n")
+            os.read(0, 1)
+        _thread.start_new_thread(name_itself, ())
+        os.read(0, 1)""")
+    assert (f"(a thread of that name runs in {work.name}[{work.pid}]: use -p {work.pid} --threads)"
+            in proc_lab.launch("-d", "1ms", name).finish().errors)
+
+
+@pytest.mark.host
+def test_an_escaped_name_can_be_typed_back(any_lab):
+    stem = any_lab.new_name(6)
+    name, printed = os.fsdecode(stem.encode() + b"\n\xff"), stem + r"\x0a\xff"
+    early = any_lab.workload("burn", "spin", 0, name=name)
+    run = any_lab.watch("-o", "-", "-o", "report.txt", printed)
+    late = any_lab.workload("burn", "spin", 0, name=name)
+    assert pids(run.stop()) == {early.pid, late.pid}
+    assert re.search(rf"{late.pid} +{re.escape(printed)} ", (any_lab.dir / "report.txt").read_text())
+
+
+@pytest.mark.boot("plain")
+def test_kernel_threads_go_by_the_names_that_are_printed(any_lab):
+    names = {pid: Path(f"/proc/{pid}/comm").read_text()[:-1] for pid in children_of(2)}
+    worker = next(pid for pid in names if re.match(r"kworker/\d+:\d+H?-", names[pid]))
+    long = next(pid for pid in names if len(names[pid]) > 15 and "kworker" not in names[pid])
+    printed = {worker: names[worker].split("-")[0], long: names[long][:15]}
+    run = any_lab.watch(*printed.values()).stop()
+    assert {pid: run.one("process", pid=pid)["comm"] for pid in printed} == printed
 
 
 @pytest.mark.parametrize("script", [False, True], ids=["program", "script"])
@@ -84,6 +138,30 @@ def test_a_process_that_comes_back_is_the_same_one(lab):
     assert run.await_record("process")["status"] == 3
     run.stop().check_sums()
     assert [e["proc_id"] for e in run.all("exec")] == [run.one("process")["proc_id"]] * 2
+
+
+@pytest.mark.host
+def test_wall_time_leaves_out_the_time_outside_the_target(cgroup, any_lab):
+    work = any_lab.workload("burn", "spin", 0)
+    (cgroup / "inner/cgroup.procs").write_text(str(work.pid))
+    run = any_lab.watch("-i", "20ms", "-o", "-", "-o", "run.jsonl", "--cgroup", cgroup / "inner")
+
+    def stay_in(where):
+        """Returns a time for which procstat has certainly known it to be there."""
+        (where / "cgroup.procs").write_text(str(work.pid))
+        moved = time.time()
+
+        def since_the_move():
+            return [interval["span_ns"] for interval in run.all("interval")
+                    if datetime.fromisoformat(interval["time"]).timestamp() > moved][2:]
+        return sum(run.until(since_the_move, "three intervals"))
+
+    stays = [stay_in(where) for where in [cgroup / "inner", cgroup] * 2 + [cgroup / "inner"]]
+    process = run.stop().check_sums().one("process")
+    assert sum(stays[::2]) <= process["wall_ns"] <= run.one("end")["span_ns"] - sum(stays[1::2])
+    assert process["start_ns"] == 0
+    replay = any_lab.start([PROCSTAT, "--replay", "run.jsonl", "--format", "json"]).finish()
+    assert replay.one("process") == process
 
 
 @pytest.mark.parametrize("follow", [False, True])

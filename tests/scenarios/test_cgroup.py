@@ -1,0 +1,110 @@
+"""--cgroup follows its path, and misses no process for being short-lived."""
+from collections import Counter
+
+import pytest
+
+from harness import MS, total, wait_until
+
+JOBS = 5
+
+
+def move(work, where):
+    (where / "cgroup.procs").write_text(str(work.pid))
+
+
+def remove(*cgroups):
+    for cgroup in cgroups:
+        wait_until(lambda: "populated 0" in (cgroup / "cgroup.events").read_text(), "emptiness")
+        cgroup.rmdir()
+
+
+def statuses(run):
+    """How many members exited with each. The jobs of one kind have a status of their own."""
+    return Counter(process["status"] for process in run.all("process") if process.get("status"))
+
+
+def in_namespace_of(lab, cgroup):
+    """Runs a command as in a container: the root of its ./cgroups is `cgroup`."""
+    (lab.dir / "cgroups").mkdir()
+    return ["sh", "-c", 'echo 0 >"$0/cgroup.procs" && exec "$@"', cgroup,
+            "unshare", "--cgroup", "--mount",
+            "sh", "-c", 'mount -t cgroup2 none cgroups && exec "$@"', "sh"]
+
+
+@pytest.mark.parametrize("contained", [False, pytest.param(True, marks=pytest.mark.host)],
+                         ids=["plain", "namespace"])
+def test_a_cgroup_that_is_made_again_counts_from_its_first_instant(cgroup, lab, contained):
+    unit = cgroup / "inner/unit"
+    lookalikes = [cgroup / "inner/unit2", cgroup / "other/unit", cgroup / "other/inner/unit"]
+    unit.mkdir()
+    old = lab.workload("burn", "spin", 0)
+    move(old, unit)
+    jobs = lab.workload("jobs", JOBS, f"born={unit}", f"moved={unit}/job",
+                        *(f"born={each}" for each in lookalikes))
+    if contained:
+        run = lab.watch("--cgroup", "cgroups/inner/unit", prefix=in_namespace_of(lab, cgroup))
+    else:
+        run = lab.watch("--cgroup", f"{cgroup}/inner/../inner//unit/")
+    with run.suspended():  # so that procstat finds nothing by looking for it
+        old.end()
+        remove(unit, unit.parent)
+        for each in unit, *lookalikes:
+            each.mkdir(parents=True)
+        jobs.work()
+    run.stop().check_sums()
+    assert statuses(run) == {1: JOBS, 2: JOBS}
+    assert run.one("process", pid=old.pid)["status"] == 0
+    assert total(run.all("process", status=1), "oncpu_ns") > JOBS * MS / 2
+    assert run.one("end")["lost"]["processes"] == 0
+
+
+def assert_finds_a_new_cgroup(cgroup, lab):
+    """For a back end that finds it a moment after it is made."""
+    work = lab.workload("burn", "spin", 0)
+    run = lab.watch("-i", "50ms", "--cgroup", cgroup / "inner")
+    with run.suspended():
+        remove(cgroup / "inner", cgroup)
+        (cgroup / "inner").mkdir(parents=True)
+        move(work, cgroup / "inner")
+    run.await_record("interval", len(run.all("interval")) + 3)
+    work.work()
+    assert run.stop().check_sums().one("process", pid=work.pid)["oncpu_ns"] > 0
+    return run
+
+
+@pytest.mark.host
+def test_polling_finds_a_cgroup_that_is_made_again(cgroup, proc_lab):
+    assert_finds_a_new_cgroup(cgroup, proc_lab)
+
+
+@pytest.mark.boot("confidentiality")
+def test_lockdown_does_not_hide_a_cgroup_that_is_made_again(cgroup, bpf_lab):
+    assert "first milliseconds are missed" in assert_finds_a_new_cgroup(cgroup, bpf_lab).errors
+
+
+def run_jobs_in_busy_cgroups(cgroup, lab, prefix=()):
+    """No trace record names the cgroup that a child is cloned into, if that has a process."""
+    target = cgroup / "inner"
+    jobs = lab.workload("jobs", JOBS, f"born={target}", f"moved={target}/job", f"born={cgroup}",
+                        f"moved={cgroup}/job")
+    move(jobs, target)
+    run = lab.watch("--cgroup", target, prefix=prefix)
+    with run.suspended():  # they are all gone before procstat hears of them
+        jobs.work()
+    return run.stop().check_sums()
+
+
+def test_short_lived_processes_of_a_busy_cgroup_are_counted(cgroup, lab):
+    run = run_jobs_in_busy_cgroups(cgroup, lab)
+    if run.one("end")["lost"]["processes"] and "perf_event" in open("/proc/self/cgroup").read():
+        pytest.skip("the perf_event controller is on cgroup v1")
+    assert statuses(run) == {1: JOBS, 2: JOBS}
+    assert len(run.all("process")) == 1 + 3 * JOBS  # the last kind are members until they move
+    assert run.one("end")["lost"]["processes"] == 0
+
+
+@pytest.mark.host
+def test_without_perf_events_ftrace_reports_those_that_it_cannot_place(cgroup, ftrace_lab):
+    run = run_jobs_in_busy_cgroups(cgroup, ftrace_lab, [ftrace_lab.copy("without-perf")])
+    assert statuses(run) == {2: JOBS}
+    assert run.one("end")["lost"]["processes"] == 2 * JOBS
