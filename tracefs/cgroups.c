@@ -6,6 +6,7 @@
 #include "util/file.h"
 
 #define INITIAL_CGROUP_NAMESPACE 0xEFFFFFFBU /* its inode number, fixed since Linux 4.6 */
+#define ROOT_CGROUP_ID 1
 
 static int list(const struct cgroups *cgroups, struct map *pids, struct map *ids)
 {
@@ -105,6 +106,10 @@ static int side_in_lists(const struct cgroups *cgroups, u32 pid, enum cgroup_sid
 	return result;
 }
 
+/*
+ * Until some controller is first enabled, which systemd does at boot, perf samples the root cgroup
+ * for every task. So that answer does not show a process to be outside.
+ */
 static int side_at_exit(struct cgroups *cgroups, u64 id, enum cgroup_side *side)
 {
 	/* The record of the cgroup's making may have been lost, or be still unread. */
@@ -112,7 +117,7 @@ static int side_at_exit(struct cgroups *cgroups, u64 id, enum cgroup_side *side)
 		return -ENOMEM;
 	if (map_get(&cgroups->ids, id, 0))
 		*side = CGROUP_INSIDE;
-	else if (cgroups->top_known)
+	else if (cgroups->top_known && id != ROOT_CGROUP_ID)
 		*side = CGROUP_OUTSIDE;
 	return 0;
 }

@@ -18,8 +18,10 @@ static int add_name(struct member_rule *rule, const char *name, struct error *er
 	u32 index = rule->name_count;
 
 	if (index == MAX_NAMES)
-		return error_set(error, -EINVAL, "watch them with --cgroup, or in several runs",
-				 "more than " STRING(MAX_NAMES) " names");
+		return error_set(
+			error, -EINVAL,
+			"watch them with --cgroup, or in several runs (a name with \\xNN counts twice)",
+			"more than " STRING(MAX_NAMES) " names");
 	if (!length || length >= NAME_SIZE)
 		return error_set(error, -EINVAL, "give a name as `ps -e` shows it",
 				 "a process name has 1 to %d bytes, not %zu", NAME_SIZE - 1,

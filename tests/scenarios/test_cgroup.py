@@ -1,9 +1,10 @@
 """--cgroup follows its path, and misses no process for being short-lived."""
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
-from harness import MS, total, wait_until
+from harness import BUILD, EMULATED, MS, total, wait_until
 
 JOBS = 5
 
@@ -91,13 +92,26 @@ def run_jobs_in_busy_cgroups(cgroup, lab, prefix=()):
     run = lab.watch("--cgroup", target, prefix=prefix)
     with run.suspended():  # they are all gone before procstat hears of them
         jobs.work()
-    return run.stop().check_sums()
+    run.stop().check_sums()
+    jobs.end()
+    return run
+
+
+def assert_reports_the_cloned_as_lost(run):
+    assert statuses(run) == {2: JOBS}
+    assert run.one("end")["lost"]["processes"] == 2 * JOBS
 
 
 def test_short_lived_processes_of_a_busy_cgroup_are_counted(cgroup, lab):
+    hierarchies = Path("/proc/self/cgroup").read_text()
+    controllers = cgroup.parent / "cgroup.subtree_control"
+    unused = hierarchies.count("\n") == 1 and not controllers.read_text().strip()
+    if lab.backend == "ftrace" and (unused or "perf_event" in hierarchies):
+        if not EMULATED:
+            pytest.skip("perf events cannot tell this machine's v2 cgroups apart")
+        assert_reports_the_cloned_as_lost(run_jobs_in_busy_cgroups(cgroup, lab))
+        controllers.write_text("+pids")
     run = run_jobs_in_busy_cgroups(cgroup, lab)
-    if run.one("end")["lost"]["processes"] and "perf_event" in open("/proc/self/cgroup").read():
-        pytest.skip("the perf_event controller is on cgroup v1")
     assert statuses(run) == {1: JOBS, 2: JOBS}
     assert len(run.all("process")) == 1 + 3 * JOBS  # the last kind are members until they move
     assert run.one("end")["lost"]["processes"] == 0
@@ -105,6 +119,5 @@ def test_short_lived_processes_of_a_busy_cgroup_are_counted(cgroup, lab):
 
 @pytest.mark.host
 def test_without_perf_events_ftrace_reports_those_that_it_cannot_place(cgroup, ftrace_lab):
-    run = run_jobs_in_busy_cgroups(cgroup, ftrace_lab, [ftrace_lab.copy("without-perf")])
-    assert statuses(run) == {2: JOBS}
-    assert run.one("end")["lost"]["processes"] == 2 * JOBS
+    without_perf = [BUILD / "workloads/without-perf"]
+    assert_reports_the_cloned_as_lost(run_jobs_in_busy_cgroups(cgroup, ftrace_lab, without_perf))

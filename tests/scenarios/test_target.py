@@ -68,7 +68,8 @@ def test_an_escaped_name_can_be_typed_back(any_lab):
     run = any_lab.watch("-o", "-", "-o", "report.txt", printed)
     late = any_lab.workload("burn", "spin", 0, name=name)
     assert pids(run.stop()) == {early.pid, late.pid}
-    assert re.search(rf"{late.pid} +{re.escape(printed)} ", (any_lab.dir / "report.txt").read_text())
+    report = (any_lab.dir / "report.txt").read_text()
+    assert re.search(rf"{late.pid} +{re.escape(printed)} ", report)
 
 
 @pytest.mark.boot("plain")
