@@ -29,6 +29,7 @@ int cgroups_open(struct cgroups *cgroups, const struct target *target, u32 cpu_c
 void cgroups_close(struct cgroups *cgroups)
 {
 	map_clear(&cgroups->ids, NULL);
+	map_clear(&cgroups->unplaced, NULL);
 	exit_cgroups_close(&cgroups->exits);
 }
 
@@ -66,14 +67,17 @@ enum cgroup_side cgroups_place(struct cgroups *cgroups, u64 id, const char *path
 
 int cgroups_made(struct cgroups *cgroups, u64 id, const char *path)
 {
-	if (cgroups_place(cgroups, id, path) != CGROUP_INSIDE)
+	enum cgroup_side side = cgroups_place(cgroups, id, path);
+
+	if (side == CGROUP_OUTSIDE)
 		return 0;
-	return map_put(&cgroups->ids, id, 0, cgroups);
+	return map_put(side == CGROUP_INSIDE ? &cgroups->ids : &cgroups->unplaced, id, 0, cgroups);
 }
 
 void cgroups_removed(struct cgroups *cgroups, u64 id)
 {
 	map_remove(&cgroups->ids, id, 0);
+	map_remove(&cgroups->unplaced, id, 0);
 }
 
 /* /proc/PID/cgroup still answers for a process that is exiting, or is a zombie. */
@@ -117,7 +121,7 @@ static int side_at_exit(struct cgroups *cgroups, u64 id, enum cgroup_side *side)
 		return -ENOMEM;
 	if (map_get(&cgroups->ids, id, 0))
 		*side = CGROUP_INSIDE;
-	else if (cgroups->top_known && id != ROOT_CGROUP_ID)
+	else if (id != ROOT_CGROUP_ID && !map_get(&cgroups->unplaced, id, 0))
 		*side = CGROUP_OUTSIDE;
 	return 0;
 }

@@ -16,6 +16,7 @@ struct cgroups {
 	bool top_known;
 	bool proc_paths_whole; /* /proc/PID/cgroup's paths start at the root, as records' do */
 	struct map ids;	       /* of the cgroups in the subtree */
+	struct map unplaced; /* the ids of new cgroups whose records did not show where they are */
 	struct exit_cgroups exits;
 };
 

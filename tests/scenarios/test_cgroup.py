@@ -59,6 +59,18 @@ def test_a_cgroup_that_is_made_again_counts_from_its_first_instant(cgroup, lab, 
     assert run.one("end")["lost"]["processes"] == 0
 
 
+@pytest.mark.host
+def test_ftrace_reports_what_a_cut_path_hides(cgroup, ftrace_lab):
+    target = cgroup.joinpath(*["long" * 60] * 5)
+    target.mkdir(parents=True)
+    jobs = ftrace_lab.workload("jobs", JOBS, f"born={target}", f"moved={target}/job")
+    run = ftrace_lab.watch("--cgroup", target)
+    with run.suspended():
+        jobs.work()
+    assert statuses(run.stop()) == {1: JOBS}
+    assert run.one("end")["lost"]["processes"] == JOBS
+
+
 def assert_finds_a_new_cgroup(cgroup, lab):
     """For a back end that finds it a moment after it is made."""
     work = lab.workload("burn", "spin", 0)
