@@ -40,8 +40,8 @@ def test_a_cgroup_that_is_made_again_counts_from_its_first_instant(cgroup, lab, 
     unit.mkdir()
     old = lab.workload("burn", "spin", 0)
     move(old, unit)
-    jobs = lab.workload("jobs", JOBS, f"born={unit}", f"moved={unit}/job",
-                        *(f"born={each}" for each in lookalikes))
+    jobs = lab.workload("jobs", JOBS, f"alone={unit}", f"moved={unit}/job",
+                        *(f"alone={each}" for each in lookalikes))
     if contained:
         run = lab.watch("--cgroup", "cgroups/inner/unit", prefix=in_namespace_of(lab, cgroup))
     else:
@@ -63,7 +63,7 @@ def test_a_cgroup_that_is_made_again_counts_from_its_first_instant(cgroup, lab, 
 def test_ftrace_reports_what_a_cut_path_hides(cgroup, ftrace_lab):
     target = cgroup.joinpath(*["long" * 60] * 5)
     target.mkdir(parents=True)
-    jobs = ftrace_lab.workload("jobs", JOBS, f"born={target}", f"moved={target}/job")
+    jobs = ftrace_lab.workload("jobs", JOBS, f"alone={target}", f"moved={target}/job")
     run = ftrace_lab.watch("--cgroup", target)
     with run.suspended():
         jobs.work()

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
  * jobs COUNT WAY=CGROUP...: for each pair, runs COUNT children of 1 ms, one after another. They
- * exit with the pair's number, from 1. With the way "born" they are cloned into CGROUP. With
- * "moved" each moves itself there, and CGROUP exists only for as long as that child does.
+ * exit with the pair's number, from 1. The ways are:
+ *   born   each is cloned into CGROUP
+ *   alone  the same, once CGROUP is empty
+ *   moved  each moves itself there, and CGROUP exists only for as long as that child does
  */
 #include <fcntl.h>
 #include <linux/sched.h>
@@ -20,6 +22,21 @@ static void work_and_exit(int status)
 	while (now_on(CLOCK_PROCESS_CPUTIME_ID) < end)
 		;
 	_exit(status);
+}
+
+/* On newer kernels a child that has been reaped stays in its cgroup until its last switch. */
+static void await_empty(const char *path)
+{
+	int cgroup = open(path, O_RDONLY | O_DIRECTORY);
+	int events = openat(cgroup, "cgroup.events", O_RDONLY);
+	char text[64] = "";
+
+	while (!strstr(text, "populated 0")) {
+		usleep(100);
+		require(pread(events, text, sizeof(text) - 1, 0) > 0, path);
+	}
+	close(events);
+	close(cgroup);
 }
 
 static void run_born(const char *path, int status)
@@ -60,10 +77,12 @@ int main(int argc, char **argv)
 
 		require(path != NULL, argv[pair]);
 		for (long i = 0; i < number(argv[1]); i++) {
-			if (!strncmp(argv[pair], "born=", strlen("born=")))
-				run_born(path + 1, pair - 1);
-			else
+			if (!strncmp(argv[pair], "alone=", strlen("alone=")))
+				await_empty(path + 1);
+			if (!strncmp(argv[pair], "moved=", strlen("moved=")))
 				run_moved(path + 1, pair - 1);
+			else
+				run_born(path + 1, pair - 1);
 		}
 	}
 	say_and_wait("done");
