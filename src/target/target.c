@@ -7,7 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "target/cgroup.h"
 #include "util/text.h"
 
 #define STRING(macro) QUOTE(macro)
@@ -19,8 +18,10 @@ static int add_name(struct member_rule *rule, const char *name, struct error *er
 	u32 index = rule->name_count;
 
 	if (index == MAX_NAMES)
-		return error_set(error, -EINVAL, "watch them with --cgroup, or in several runs",
-				 "more than " STRING(MAX_NAMES) " names");
+		return error_set(
+			error, -EINVAL,
+			"watch them with --cgroup, or in several runs (a name with \\xNN counts twice)",
+			"more than " STRING(MAX_NAMES) " names");
 	if (!length || length >= NAME_SIZE)
 		return error_set(error, -EINVAL, "give a name as `ps -e` shows it",
 				 "a process name has 1 to %d bytes, not %zu", NAME_SIZE - 1,
@@ -30,6 +31,46 @@ static int add_name(struct member_rule *rule, const char *name, struct error *er
 	rule->long_names |= (u32)(length >= COMM_SIZE) << index;
 	rule->name_count++;
 	return 0;
+}
+
+/* The byte that @text begins by spelling as \xNN, or 0. */
+static unsigned char spelled_byte(const char *text)
+{
+	if (strncmp(text, "\\x", 2) != 0 || !isxdigit((unsigned char)text[2]) ||
+	    !isxdigit((unsigned char)text[3]))
+		return 0;
+	return (unsigned char)strtoul((char[]){ text[2], text[3], '\0' }, NULL, 16);
+}
+
+/*
+ * Reports write control characters and bytes that are not UTF-8 as \xNN. A dash at the start can be
+ * spelled so too, or the name would be taken for an option. @out has room for @typed.
+ */
+static void unescape_name(char *out, const char *typed)
+{
+	for (const char *at = typed; *at; out++) {
+		unsigned char byte = spelled_byte(at);
+
+		if ((byte && byte < ' ') || byte > '~' || (byte == '-' && at == typed)) {
+			*out = (char)byte;
+			at += strlen("\\xNN");
+		} else {
+			*out = *at++;
+		}
+	}
+	*out = '\0';
+}
+
+/* Reports leave a backslash as it is, so a name with \xNN in it can mean either of two. */
+static int add_typed_name(struct member_rule *rule, const char *typed, struct error *error)
+{
+	int result = add_name(rule, typed, error);
+	char bytes[NAME_SIZE];
+
+	if (result)
+		return result;
+	unescape_name(bytes, typed);
+	return strcmp(bytes, typed) != 0 ? add_name(rule, bytes, error) : 0;
 }
 
 static int add_pid(struct target *target, int pid, struct error *error)
@@ -99,12 +140,12 @@ int target_open(struct target *target, const struct target_spec *spec, struct er
 	if (spec->kind == TARGET_COMMAND)
 		return open_command(target, spec, error);
 	if (spec->kind == TARGET_CGROUP) {
-		target->cgroup = cgroup_open(spec->words[0], &target->rule.cgroup_id, error);
+		target->cgroup = cgroup_open(spec->words[0], &target->cgroup_path, error);
 		return target->cgroup < 0 ? -EINVAL : 0;
 	}
 	for (size_t i = 0; !result && i < spec->word_count; i++)
 		result = spec->kind == TARGET_NAME ?
-				 add_name(&target->rule, spec->words[i], error) :
+				 add_typed_name(&target->rule, spec->words[i], error) :
 				 add_pids(target, spec->words[i], error);
 	return result;
 }
@@ -132,15 +173,31 @@ const char *target_kind_name(const struct target *target)
 	return names[target->rule.kind];
 }
 
+/* A worker keeps the name that ps gave it, whatever work it has gone on to since. */
+static bool names_kernel_thread(const char *name, const struct proc_entry *entry)
+{
+	size_t length = strlen(entry->comm.text);
+
+	if (proc_is_pool_worker(entry->comm.text) && !strncmp(name, entry->comm.text, length))
+		return name[length] == '-' || name[length] == '+';
+	return !strcmp(entry->name, name);
+}
+
 bool target_names(const struct target *target, const struct proc_entry *entry)
 {
 	const struct member_rule *rule = &target->rule;
-	u32 names = member_names_of(rule, comm_of(entry->name));
+	u32 names = member_names_of(rule, entry->comm);
 
-	for (u32 i = 0; rule->kind == TARGET_NAME && i < rule->name_count; i++)
-		if (!strcmp(entry->name, rule->names[i]) ||
-		    (names & (1U << i) && proc_runs_file(target->proc, entry->pid, rule->names[i])))
+	if (names & ~rule->long_names)
+		return true;
+	for (u32 i = 0; rule->kind == TARGET_NAME && i < rule->name_count; i++) {
+		const char *name = rule->names[i];
+
+		if (entry->in_kernel && names_kernel_thread(name, entry))
 			return true;
+		if (names & (1U << i) && proc_runs_file(target->proc, entry->pid, name))
+			return true;
+	}
 	return false;
 }
 
@@ -193,7 +250,8 @@ int target_scan(const struct target *target, const struct map *known, struct vec
 		return 0;
 	result = proc_list(target->proc, &scan.entries);
 	if (!result && target->cgroup >= 0)
-		result = cgroup_list(target->cgroup, &scan.in_cgroup, NULL);
+		result = cgroup_list(target->cgroup, target->cgroup_path.text, &scan.in_cgroup,
+				     NULL);
 	/* Once PIDs have wrapped, a child can come before its parent. */
 	while (!result && before != scan.picked.count) {
 		before = scan.picked.count;
