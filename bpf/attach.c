@@ -11,6 +11,7 @@
 #include "bpf/features.h"
 #include "model/syscall_name.h"
 #include "symbols/tracepoints.h"
+#include "target/mappings.h"
 #include "util/machine.h"
 
 /* Without uprobe_multi each takes a tenth of a second to detach. */
@@ -131,14 +132,19 @@ int attach_prepare(struct core *core, const struct btf *kernel, const struct pro
 	return 0;
 }
 
-static int keep_link(struct core *core, struct bpf_link *link)
+static int keep_link(struct attachments *attached, struct bpf_link *link)
 {
 	if (!link)
 		return -errno;
-	if (!vec_push(&core->links, link))
+	if (!vec_push(&attached->links, link))
 		return 0;
 	bpf_link__destroy(link);
 	return -ENOMEM;
+}
+
+static struct attachments *attachments_of(struct core *core, const struct probe *probe)
+{
+	return probe->file->confined ? &core->confined : &core->attached;
 }
 
 static int attach_batch(struct core *core, const struct vec *probes, u32 pid)
@@ -162,7 +168,7 @@ static int attach_batch(struct core *core, const struct vec *probes, u32 pid)
 	}
 	link = uprobe_multi_attach(bpf_program__fd(core->object->progs.on_probe_multi), &batch);
 	free(words);
-	if (link < 0 || !vec_push(&core->batches, (void *)(intptr_t)link))
+	if (link < 0 || !vec_push(&attachments_of(core, first)->batches, (void *)(intptr_t)link))
 		return link < 0 ? link : 0;
 	close(link);
 	return -ENOMEM;
@@ -181,10 +187,11 @@ static int attach_uprobes(struct core *core, const struct vec *probes, u32 pid)
 			    .bpf_cookie = probe->cookie, .retprobe = probe->on_return);
 
 		if (!result)
-			result = keep_link(core, bpf_program__attach_uprobe_opts(
-							 core->object->progs.on_probe,
-							 pid ? (int)pid : -1, probe->file->link,
-							 probe->offset, &options));
+			result =
+				keep_link(attachments_of(core, probe),
+					  bpf_program__attach_uprobe_opts(
+						  core->object->progs.on_probe, pid ? (int)pid : -1,
+						  probe->file->link, probe->offset, &options));
 	}
 	return result;
 }
@@ -192,6 +199,7 @@ static int attach_uprobes(struct core *core, const struct vec *probes, u32 pid)
 static int attach_file(struct core *core, const struct probe_plan *plan,
 		       const struct probed_file *file, bool on_return)
 {
+	bool confined = file->confined && !core->widened;
 	struct vec probes = { 0 };
 	struct probe *probe;
 	const void *pid;
@@ -201,10 +209,10 @@ static int attach_file(struct core *core, const struct probe_plan *plan,
 		if (probe->file == file && probe->on_return == on_return)
 			result |= vec_push(&probes, probe);
 	}
-	if (!result && probes.count && !file->confined)
+	if (!result && probes.count && !confined)
 		result = attach_uprobes(core, &probes, file->kind == FILE_OWN ? (u32)getpid() : 0);
 	vec_for_each(pid, &plan->pids) {
-		if (!result && probes.count && file->confined)
+		if (!result && probes.count && confined)
 			result = attach_uprobes(core, &probes, (u32)(uintptr_t)pid);
 		result = result == -ESRCH ? 0 : result;
 	}
@@ -220,10 +228,11 @@ static int attach_kernel(struct core *core, const struct probe *probe)
 	int result;
 
 	if (!trampoline)
-		return keep_link(core, bpf_program__attach_kprobe_opts(core->object->progs.on_probe,
-								       probe->name, &options));
+		return keep_link(&core->attached,
+				 bpf_program__attach_kprobe_opts(core->object->progs.on_probe,
+								 probe->name, &options));
 	/* Before Linux 6.4, arm64 loads such a program and then cannot attach it. */
-	result = keep_link(core, bpf_program__attach(trampoline));
+	result = keep_link(&core->attached, bpf_program__attach(trampoline));
 	if (result && result != -EMFILE && result != -ENOMEM)
 		core->refused.trampolines = core->retry = true;
 	return result;
@@ -251,7 +260,7 @@ int attach_tracepoint(struct core *core, const struct bpf_program *program, u64 
 	/* The program runs on every CPU regardless. The event itself would only count on this one.
 	 */
 	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
-	return keep_link(core, link);
+	return keep_link(&core->attached, link);
 }
 
 static int attach_raw_syscalls(struct core *core, struct error *error)
@@ -272,20 +281,34 @@ static int attach_raw_syscalls(struct core *core, struct error *error)
 	return 0;
 }
 
-int attach_probes(struct core *core, const struct probe_plan *plan, struct error *error)
+static int attach_files(struct core *core, const struct probe_plan *plan, bool only_confined,
+			struct error *error)
 {
 	const struct probed_file *file;
-	const struct probe *probe;
-	int result;
 
-	plan_announce(plan, true);
 	vec_for_each(file, &plan->files) {
+		int result;
+
+		if (only_confined && !file->confined)
+			continue;
 		result = attach_file(core, plan, file, true);
 		if (!result)
 			result = attach_file(core, plan, file, false);
 		if (result)
 			return probe_failure(file->path, result, error);
 	}
+	return 0;
+}
+
+int attach_probes(struct core *core, const struct probe_plan *plan, struct error *error)
+{
+	const struct probe *probe;
+	int result;
+
+	plan_announce(plan, true);
+	result = attach_files(core, plan, false, error);
+	if (result)
+		return result;
 	vec_for_each(probe, &plan->probes) {
 		result = probe->kind == PROBE_KERNEL ? attach_kernel(core, probe) : 0;
 		if (probe->kind == PROBE_TRACEPOINT && !raw_syscall_cookie(core, probe))
@@ -309,10 +332,49 @@ static void batch_free(void *link)
 	close((int)(intptr_t)link);
 }
 
+static void detach(struct attachments *attached)
+{
+	if (attached->links.count > SLOW_TO_DETACH)
+		notice("detaching %zu probes", attached->links.count);
+	vec_clear(&attached->links, link_free);
+	vec_clear(&attached->batches, batch_free);
+}
+
+static bool has_lost_main_thread(const struct probe_plan *plan, int proc)
+{
+	const void *item;
+
+	vec_for_each(item, &plan->pids) {
+		int pid = (int)(uintptr_t)item;
+
+		if (mappings_live_thread(proc, pid) != pid)
+			return true;
+	}
+	return false;
+}
+
+int attach_again_if_lost(struct core *core, const struct probe_plan *plan, int proc,
+			 bool thread_execed, struct error *error)
+{
+	bool gone;
+
+	/* A uprobe_multi link outlasts the main thread's exit, but not an exec by another thread.
+	 */
+	if (core->widened ||
+	    !(core->confined.links.count || (thread_execed && core->confined.batches.count)))
+		return 0;
+	gone = has_lost_main_thread(plan, proc);
+	if (!gone && !thread_execed)
+		return 0;
+	notice("the target has lost its main thread, and with it the probes that were confined to it; calls were missed until now%s",
+	       gone ? ", and from now on every process pays for those probes" : "");
+	detach(&core->confined);
+	core->widened = gone;
+	return attach_files(core, plan, true, error);
+}
+
 void attach_close(struct core *core)
 {
-	if (core->links.count > SLOW_TO_DETACH)
-		notice("detaching %zu probes", core->links.count);
-	vec_clear(&core->links, link_free);
-	vec_clear(&core->batches, batch_free);
+	detach(&core->attached);
+	detach(&core->confined);
 }

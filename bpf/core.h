@@ -42,12 +42,18 @@ struct core_refusals {
 	bool perf_hooks;
 };
 
+struct attachments {
+	struct vec links;
+	struct vec batches; /* descriptors of uprobe_multi links */
+};
+
 struct core {
 	struct core_bpf *object;
 	const char *hrtimer; /* the source that is attached, or NULL */
 	struct bpf_link *hrtimer_links[2];
-	struct vec links;				  /* of the plan's probes */
-	struct vec batches;				  /* descriptors of uprobe_multi links */
+	struct attachments attached; /* the plan's probes, but for the next */
+	struct attachments confined; /* the user probes that are confined to processes */
+	bool widened;		     /* those have been attached again, for every process */
 	const struct probe *trampolines[2][FENTRY_PAIRS]; /* the probes that have fentry or fexit */
 	u64 perf_hook_ids[PERF_HOOKS];			  /* of their tracepoints */
 	struct core_refusals refused;

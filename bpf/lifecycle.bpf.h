@@ -191,6 +191,8 @@ static __noinline void take_exec(void)
 	struct core_process *process = processes_at(process_find(task));
 	struct core_thread *thread = process ? thread_find(task) : NULL;
 	bool was = is_member(process), is;
+	bool by_thread =
+		thread && thread->global_tid != (u32)task->pid; /* it has the process's id now */
 	u64 now = bpf_ktime_get_ns();
 	const struct before_exec *before;
 
@@ -208,6 +210,7 @@ static __noinline void take_exec(void)
 
 	event_begin(&scratch->event, CORE_EXEC, task, now);
 	scratch->event.mention = !was && !is;
+	scratch->event.thread = by_thread;
 	scratch->event.call = CALL_EXECVE;
 	before = bpf_task_storage_get(&before_execs, task, NULL, 0);
 	if (before) {

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bpf/attach.h"
 #include "bpf/collect.h"
 #include "bpf/latency.h"
 #include "bpf/pairs.h"
@@ -25,8 +26,9 @@ struct bpf_source {
 	struct collector collector;
 	struct latency_reader latencies;
 	struct ring_buffer *ring;
-	u64 budget; /* events left to read in this poll */
-	u64 final;  /* the time of the last cut, once it has been made */
+	u64 budget;	    /* events left to read in this poll */
+	u64 final;	    /* the time of the last cut, once it has been made */
+	bool thread_execed; /* since the probes were last checked */
 	struct losses lost_before;
 };
 
@@ -76,7 +78,7 @@ static int deliver(const struct bpf_source *self, const struct core_event *raw)
 		.call = raw->call,
 		.error = raw->kind == CORE_EXIT ? 0 : raw->value,
 		.wait_status = raw->value,
-		.thread = raw->thread,
+		.thread = raw->kind == CORE_SPAWN && raw->thread,
 		.child_pid = raw->child.pid,
 		.child = raw->child_member ? ledger_process(ledger, raw->child) : NULL,
 	};
@@ -108,6 +110,7 @@ static int on_event(void *context, void *data, size_t size)
 	} else if (raw->kind != CORE_SLEEPER_MOVED && raw->kind != CORE_CGROUP_MADE &&
 		   raw->time >= self->collector.started &&
 		   (!self->final || raw->time < self->final)) {
+		self->thread_execed |= raw->kind == CORE_EXEC && raw->thread;
 		result = deliver(self, raw);
 	}
 	return result || --self->budget ? result : ENOUGH;
@@ -143,6 +146,15 @@ static int follow_cgroup(const struct bpf_source *self)
 	return core_iterate(self->core.object->links.add_cgroup_members);
 }
 
+static int check_probes(struct bpf_source *self, struct error *error)
+{
+	bool thread_execed = self->thread_execed;
+
+	self->thread_execed = false;
+	return attach_again_if_lost(&self->core, &self->config.ledger->plan,
+				    self->config.target->proc, thread_execed, error);
+}
+
 static int poll_source(struct source *source, struct error *error)
 {
 	struct bpf_source *self = self_of(source);
@@ -154,7 +166,8 @@ static int poll_source(struct source *source, struct error *error)
 		result = core_follow_sleepers(&self->core);
 	if (!result)
 		result = follow_cgroup(self);
-	return failure(result ? result : collect_orphans(&self->collector), error);
+	result = failure(result ? result : collect_orphans(&self->collector), error);
+	return result ? result : check_probes(self, error);
 }
 
 /*

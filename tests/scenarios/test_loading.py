@@ -88,3 +88,17 @@ def test_a_process_that_outlives_its_main_thread(lab, mode, calls):
     run = lab.watch("-f", "outlive_step", "--no-follow", "-p", work.pid)
     work.work()
     assert run.stop().call_counts() == {"outlive_step": (calls, calls)}
+
+
+@pytest.mark.short("x86_64")
+@pytest.mark.parametrize("mode", ["exit-later", "exec"])
+def test_probes_that_are_confined_to_a_main_thread_come_back_after_it(bpf_lab, mode):
+    """Those in a library are confined whatever the program could do. It says "done" in the end."""
+    libc = re.search(r"/\S+/libc\.so\.6", open("/proc/self/maps").read())[0]
+    bpf_lab.copy(libc, "libc.so.6")
+    work = bpf_lab.workload("outlive", mode, prefix=["env", f"LD_LIBRARY_PATH={bpf_lab.dir}"])
+    run = bpf_lab.watch("--count", "uprobe:libc:exit", "--no-follow", "-i", "100ms", "-p", work.pid)
+    work.work()
+    run.await_record("interval", count=len(run.all("interval")) + 3)
+    assert work.end() == 0 and run.finish().one("count", scope="total")["hits"] == 1
+    assert mode != "exec" or "calls were missed until now" in run.errors

@@ -119,4 +119,4 @@ def test_hostile_names_stay_text_in_every_form(bpf_lab):
 
     page = Page(texts["run.html"])
     assert page.count("script") == 1 and not page.count("img") and not page.references
-    assert {cell for row in page.rows for cell in row} >= {*AS_TEXT, *functions}
+    assert {cell.removesuffix(" *") for row in page.rows for cell in row} >= {*AS_TEXT, *functions}
