@@ -6,6 +6,8 @@ WORKLOADS += $(addprefix $(BUILD)/workloads/,funcs-fixed funcs-static funcs-hard
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZED := $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
+# Hands out one test at a time. In batches, tests that run alone would stall the others.
+IN_ORDER := --dist loadgroup
 
 .PHONY: test stress test-integration test-vm test-programs workloads fuzz bench bench-programs
 
@@ -66,7 +68,7 @@ test-programs: all static workloads $(BUILD)/sanitized/procstat $(UNIT_TESTS)
 test:
 	@$(PACKAGES) install build static test demo
 	@$(MAKE) $(JOBS) test-programs
-	@$(PYTEST) tests/unit tests/scenarios -n 4 $(ARGS)
+	@$(PYTEST) tests/unit tests/scenarios -n 8 $(IN_ORDER) $(ARGS)
 
 stress:
 	@$(PACKAGES) install build test
@@ -77,7 +79,7 @@ stress:
 test-integration:
 	@$(PACKAGES) install build test demo deb integration
 	@$(MAKE) $(JOBS) all workloads $(BUILD)/unit/listing
-	@$(PYTEST) tests/integration $(ARGS)
+	@$(PYTEST) tests/integration -n 3 $(IN_ORDER) $(ARGS)
 
 # ARGS go to tests/vm/run.py: make test-vm ARGS='--kernel 6.1 --boot plain -k spinner'
 test-vm:

@@ -38,7 +38,7 @@ COUNTS = ("hrtimer_count", "switches", "preemptions")
 NEW_PID_NAMESPACE = ["unshare", "--pid", "--fork", "--kill-child"]
 FIRST_PID_NAMESPACE = 0xeffffffc  # its inode number
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-URGENT = ["nice", "-n", "-20"]  # so that other work on the machine hardly keeps it waiting
+URGENT = ["nice", "-n", "-10"]  # so that other work on the machine seldom keeps it waiting
 FIXTURE = ROOT / "tests/fixtures/schema-1.jsonl"
 # Each fits the 15 bytes of a process's name.
 HOSTILE_NAMES = [b"<script>", b"=1+1", b"a\"b,'c\\", b"new\nline", b"\xff\x1b[2J"]

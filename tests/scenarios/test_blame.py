@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import CPUS, EMULATED, MS, kernel_figures, tolerance, total, two_cpus
+from harness import CPUS, EMULATED, MS, URGENT, kernel_figures, tolerance, total, two_cpus
 
 
 def shares(run, pid):
@@ -19,9 +19,10 @@ def shares(run, pid):
 
 @pytest.mark.alone
 def test_the_hog_leads_though_another_preempts_far_more(lab):
-    hog = lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
-    pest = lab.workload("burn", "pester", 600_000, cpu=CPUS[-1]).go()
-    work = lab.workload("burn", "spin", 1500, cpu=CPUS[-1])
+    """The three outweigh whatever else wants that CPU."""
+    hog = lab.workload("burn", "spin", 600_000, cpu=CPUS[-1], prefix=URGENT).go()
+    pest = lab.workload("burn", "pester", 600_000, cpu=CPUS[-1], prefix=URGENT).go()
+    work = lab.workload("burn", "spin", 1500, cpu=CPUS[-1], prefix=URGENT)
     run = lab.watch("-b", "-i", "250ms" if EMULATED else "10ms", "-o", "-", "-o", "run.txt",
                     work.name)
     kernel = work.measured_work()

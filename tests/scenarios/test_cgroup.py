@@ -130,6 +130,8 @@ def test_short_lived_processes_of_a_busy_cgroup_are_counted(cgroup, lab):
 
 
 @pytest.mark.host
+@pytest.mark.alone
 def test_without_perf_events_ftrace_reports_those_that_it_cannot_place(cgroup, ftrace_lab):
+    """The count would include other tests' children, which it cannot place either."""
     without_perf = [BUILD / "workloads/without-perf"]
     assert_reports_the_cloned_as_lost(run_jobs_in_busy_cgroups(cgroup, ftrace_lab, without_perf))

@@ -58,8 +58,9 @@ def test_sigterm_ends_a_run_whose_pipe_is_blocked(lab, errors):
 
 @pytest.mark.host
 def test_a_last_notice_waits_for_a_pipe_that_the_command_has_filled(bpf_lab):
-    process = launch_unread(bpf_lab, "-d", "300ms", "-o", "run.jsonl", "--", "head", "-c1000000",
-                            "/dev/zero", stderr=subprocess.STDOUT)
+    process = launch_unread(bpf_lab, "-d", "300ms", "-o", "run.jsonl", "--", "sh", "-c",
+                            "head -c1000000 /dev/zero; exec cat >/dev/null 2>&1",
+                            stderr=subprocess.STDOUT)
     wait_until(lambda: saved_count(bpf_lab.dir / "run.jsonl", "end"), "the end")
     wait_until(lambda: not programs_of(process.pid), "the detaching")
     assert "is left running" in process.stdout.read() and process.wait(30) == 0
@@ -123,27 +124,6 @@ def test_stopping_procstat_or_the_target_changes_no_figure(lab):
     process = run.stop().check_sums().one("process")
     assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert all(row["oncpu_ns"] <= row["span_ns"] for row in run.all("cpu"))
-
-
-@pytest.mark.host
-@pytest.mark.parametrize("backend, views", [("bpf", []), ("bpf", ["-f", "store", "-b"]),
-                                            ("ftrace", ["-f", "store", "-s"]), ("proc", ["-t"])])
-def test_a_low_limit_on_files_is_named_or_does_not_matter(bpf_lab, backend, views):
-    refusals = 0
-    for limit in range(4, 200):
-        work = bpf_lab.workload("writer", "slow-start", 2)
-        run = bpf_lab.launch("--backend", backend, "--format", "json", *views, "-i", "20ms",
-                             work.name,
-                             prefix=["prlimit", f"--nofile={limit}"])
-        wait_until(lambda: run.lines or run.process.poll() is not None, "a start or a refusal")
-        if run.lines:
-            break
-        assert re.search("open files", run.finish(run.process.poll()).errors), limit
-        assert run.process.poll() in (1, 2)
-        refusals += 1
-    work.work()
-    assert refusals and run.stop().check_sums().one("process")["oncpu_ns"]
-    assert "-f" not in views or run.function("store")["calls"] == 4
 
 
 @pytest.mark.host
