@@ -79,7 +79,7 @@ stress:
 test-integration:
 	@$(PACKAGES) install build test demo deb integration
 	@$(MAKE) $(JOBS) all workloads $(BUILD)/unit/listing
-	@$(PYTEST) tests/integration -n 3 $(IN_ORDER) $(ARGS)
+	@$(PYTEST) tests/integration -n 3 --dist loadfile $(ARGS)
 
 # ARGS go to tests/vm/run.py: make test-vm ARGS='--kernel 6.1 --boot plain -k spinner'
 test-vm:

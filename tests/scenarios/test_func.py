@@ -6,7 +6,7 @@ import urllib.request
 
 import pytest
 
-from harness import CPUS, EMULATED, MS, SYSCALL_FUNCTION, URGENT, tolerance, total, wait_until
+from harness import EMULATED, MS, SYSCALL_FUNCTION, URGENT, tolerance, total, wait_until
 from test_nginx import start_nginx
 
 PWRITE = f"{SYSCALL_FUNCTION}pwrite64"
