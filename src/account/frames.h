@@ -174,7 +174,8 @@ RULE struct sample frame_sample(struct call_stack *stack, u64 now, u64 clock_ns)
 
 	if (!top->step_only)
 		stack->timed_ns = top->timed_ns + ns;
-	if (top->steps && !(ended >> 48))
+	/* A call that one hit begins and ends shows no return, and would race with a step there. */
+	if (top->steps && now != top->entered && !(ended >> 48))
 		stack->ended_steps |= (u64)top->steps << (ended >> 32 ? 48 :
 							  ended >> 16 ? 32 :
 							  ended	      ? 16 :

@@ -59,6 +59,7 @@ struct function {
 	bool unprobed;			/* nor counted */
 	bool return_probe;
 	bool in_kernel;
+	bool ends_step;		 /* its return is a step of the chain */
 	bool kretprobe;		 /* the source sets it, for a kernel function that has no fexit */
 	bool goroutines;	 /* it runs on them, so a thread's clock says nothing about it */
 	bool own;		 /* it is procstat's, and stands for others' cost */

@@ -89,7 +89,7 @@ void probing_explain_exit(const struct probe_plan *plan, const struct event *eve
 	const char *cause = NULL;
 
 	if (signal == SIGTRAP && plan->files.count)
-		cause = "a program that copies its code, as to huge pages, copies the probes' breakpoints too and dies of them; turn that off (node's --use-largepages), or probe nothing in that file";
+		cause = "a program that copies its code, as to huge pages, copies the probes' breakpoints too and dies of them; if this one does, turn that off (node's --use-largepages), or probe nothing in that file";
 	else if (crashed && plan->has_return_probes)
 		cause = "a return probe can cause that; run it without --return-probes always";
 	if (event->kind == EVENT_EXIT && cause && explained++ < MOST_EXPLAINED)
@@ -102,8 +102,10 @@ void probing_report_unloaded(const struct probe_plan *plan)
 	const struct probed_file *file;
 
 	vec_for_each(file, &plan->files) {
-		if (file->watched && !file->loaded)
-			notice("no process of the target was seen to load %s, so its probes show nothing; /proc/PID/maps lists the files that a process runs",
-			       file->path);
+		if (!file->loaded)
+			notice("no process of the target was seen to load %s, %s; /proc/PID/maps lists the files that a process runs",
+			       file->path,
+			       file->watched ? "so its probes show nothing" :
+					       "though a brief load of this file would be missed");
 	}
 }

@@ -51,12 +51,13 @@ int planner_add_landings(struct planner *planner, const struct object *object)
 	const struct call_site *site;
 	struct map callees = { 0 };
 	struct vec sites = { 0 };
+	size_t most = planner->draws_tree ? MOST_SITES : MOST_SITES_OF_ONE;
 	int result = 0;
 
 	for (size_t i = 0; !result && i < ARRAY_SIZE(names); i++)
 		result = code_add_callee(object, names[i], &callees);
 	if (!result)
-		result = code_find_calls(object, &callees, MOST_SITES, &sites);
+		result = code_find_calls(object, &callees, most, &sites);
 	vec_for_each(site, &sites)
 		result = result ? result :
 				  planner_add_at(planner, object, site->returns_to, landing);

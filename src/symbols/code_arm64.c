@@ -174,6 +174,29 @@ static bool is_switch(const u8 *code, u64 at)
 	return false;
 }
 
+/*
+ * Whether the `adr` at @at gives the first case of a switch, to which an offset from a table
+ * elsewhere is then added. A load through it would show that it gives data.
+ */
+static bool is_switch_base(const struct code_block *block, u64 at)
+{
+	u32 base = destination_register(word_at(block->bytes + at));
+	u64 end = min_u64(block->size, at + (u64)(TABLE_REACH + 1) * WORD_SIZE);
+	bool added = false;
+
+	for (at += WORD_SIZE; at < end; at += WORD_SIZE) {
+		u32 word = word_at(block->bytes + at);
+		bool loads_or_stores = (word & 0x0a000000) == 0x08000000;
+
+		if (source_register(word) == base && loads_or_stores)
+			return false;
+		if (kind_of(word) == JUMP_TO_REGISTER)
+			return added;
+		added |= source_register(word) == base && kind_of(word) == INDEXING;
+	}
+	return false;
+}
+
 static const char *find_go_entry(const struct code_block *function, u64 *entry)
 {
 	const u32 load_guard = 0xf9400000 | GO_STACK_GUARD / 8 << 10 | GOROUTINE << 5;
@@ -240,14 +263,13 @@ static const char *decode(const struct code_block *block, u64 at, struct instruc
 		instruction->condition = hit_condition(word & 15);
 	if (instruction->kind == INSTRUCTION_INDIRECT_JUMP && is_switch(block->bytes, at))
 		instruction->source = JUMP_FROM_TABLE;
-	if (kind == ADDRESS || kind == LITERAL_LOAD)
+	if (kind == LITERAL_LOAD || (kind == ADDRESS && !is_switch_base(block, at)))
 		instruction->refers_to = target_of(word, address);
 	return NULL;
 }
 
 const struct architecture arm64_code = {
 	.alignment = WORD_SIZE,
-	.switch_takes_address = true,
 	.trap_at = trap_at,
 	.decode = decode,
 	.find_go_entry = find_go_entry,

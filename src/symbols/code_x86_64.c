@@ -18,7 +18,10 @@ static bool is_among(u8 byte, const char *bytes)
 	return byte && strchr(bytes, byte);
 }
 
-/* The kernel refuses some prefixes and privileged instructions, and mistakes some AVX for jumps. */
+/*
+ * The kernel refuses some prefixes and privileged instructions, and mistakes some AVX for jumps. A
+ * pushf that it steps over would save the trap flag, for a later popf to die of.
+ */
 static enum trap_kind trap_at(const u8 *code, size_t size)
 {
 	size_t at = 0;
@@ -28,7 +31,7 @@ static enum trap_kind trap_at(const u8 *code, size_t size)
 	if (at == size ||
 	    is_among(
 		    code[at],
-		    "\x26\x2e\x36\x3e\xf0\x62\xc4\xc5\x8e\xcc\xcd\xce\xcf\xf1\xf4\xfa\xfb\x6c\x6d\x6e\x6f\xe4\xe5\xe6\xe7\xec\xed\xee\xef"))
+		    "\x26\x2e\x36\x3e\xf0\x62\xc4\xc5\x8e\x9c\xcc\xcd\xce\xcf\xf1\xf4\xfa\xfb\x6c\x6d\x6e\x6f\xe4\xe5\xe6\xe7\xec\xed\xee\xef"))
 		return TRAP_NONE;
 	return code[at] >> 3 == 0x50 >> 3 || code[at] >> 4 == 7 ||
 			       is_among(code[at], "\x90\xe8\xe9\xeb") ||

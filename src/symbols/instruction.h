@@ -47,14 +47,14 @@ struct instruction {
 	bool tests_register; /* a jump that tests anything else; a probe reads only the flags */
 	enum jump_source source;
 	bool reads_table; /* it may be reading a jump table */
-	u64 refers_to;	  /* an address that it gives relative to its own, or 0 */
+	u64 refers_to;	  /* an address that it gives relative to its own, unless that is a switch's
+			     base; or 0 */
 	u32 reads;	  /* how many bytes it reads there; 0 if it only takes the address */
 };
 
 /* A function that returns a string gives NULL, or else the reason why the code is in doubt. */
 struct architecture {
-	u32 alignment;		   /* of instructions */
-	bool switch_takes_address; /* compilers make a switch take the address of its first case */
+	u32 alignment; /* of instructions */
 	/* How the kernel would run the instruction at @code after a probe's trap. */
 	enum trap_kind (*trap_at)(const u8 *code, size_t size);
 	/* Decodes the instruction that is @at bytes into @block. */

@@ -15,9 +15,9 @@
 static bool is_wrapper(const char *path)
 {
 	static const char *const names[] = {
-		"env",	   "nice",    "ionice", "chrt",	     "taskset",	  "numactl",
-		"timeout", "time",    "nohup",	"setsid",    "stdbuf",	  "setpriv",
-		"prlimit", "setarch", "ld.so",	"ld-linux*", "ld-musl-*", "ld-2.*.so",
+		"env",	   "nice",  "ionice",	 "chrt",      "taskset",   "numactl",
+		"timeout", "time",  "nohup",	 "setsid",    "stdbuf",	   "setpriv",
+		"prlimit", "ld.so", "ld-linux*", "ld-musl-*", "ld-2.*.so",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
@@ -34,10 +34,13 @@ static const char *after(const char *word, const char *start)
 /* Takes a wrapper's arguments up to its program. Returns those after that, or NULL if none is. */
 static char *const *follow_wrapper(struct launch *launch, char *const *words)
 {
+	bool is_env = !strcmp(text_basename(launch->program), "env");
 	const char *search = getenv("PATH");
 	char path[PATH_MAX];
 
 	for (; *words; words++) {
+		if (is_env && (after(*words, "-C") || after(*words, "--chdir")))
+			return NULL; /* relative paths would mean other files from there on */
 		if (!strcmp(*words, "--preload") && words[1])
 			launch->preload = *++words;
 		else if (!strcmp(*words, "--library-path") && words[1])

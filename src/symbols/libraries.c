@@ -245,9 +245,11 @@ static bool add_loader(struct loading *loading)
 void scope_add_command(struct scope *scope, const char *path, char *const *arguments)
 {
 	struct loading loading = { .scope = scope, .first = scope->objects.count };
+	const char *tunables = getenv("GLIBC_TUNABLES");
 	char preloads[PATH_MAX];
 	struct object *program;
 
+	scope->shadow_stack |= tunables && strstr(tunables, "SHSTK");
 	launch_resolve(&loading.launch, scope->proc, path, arguments);
 	program = try_file(scope, 0, loading.launch.program, &scope->refusal);
 	if (!program)

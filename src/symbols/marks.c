@@ -44,20 +44,22 @@ static int add_exits(struct planner *planner, const struct match *match, const s
 		     u64 cookie, struct error *error)
 {
 	const struct exit_site *site;
-	bool left_out = false;
+	bool left_out = false, tail_call = false;
 	int result = 0;
 
 	vec_for_each(site, &exits->sites) {
 		if (site->flags & HIT_CONTINUES)
 			continue;
 		left_out |= !site->certain;
+		tail_call |= site->flags & HIT_TAIL_CALL;
 		if (!result && site->certain)
 			result = add_mark(planner, match->object, site->address,
 					  (struct probe){ .cookie = cookie | site->flags }, error);
 	}
-	if (left_out)
-		notice("%s can end in a jump, and a return by way of that may be missed",
-		       match->name);
+	if (left_out || (tail_call && (u16)cookie))
+		notice("%s can end in a jump, %s", match->name,
+		       left_out ? "and a return by way of that may be missed" :
+				  "which is taken for its return");
 	return result;
 }
 

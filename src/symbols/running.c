@@ -9,6 +9,7 @@
 #include "util/file.h"
 
 #define DELETED " (deleted)"
+#define STATUS_SIZE 16384
 
 struct reading {
 	struct scope *scope;
@@ -86,7 +87,8 @@ static const struct mapping *data_after(const struct vec *mappings, size_t at)
 	while (++at < mappings->count) {
 		const struct mapping *mapping = mappings->items[at];
 
-		if (!mapping->executable)
+		if (!mapping->executable &&
+		    mapping->readable) /* a gap between segments is neither */
 			return mapping->inode ? mapping : NULL;
 	}
 	return NULL;
@@ -132,12 +134,17 @@ static int add_code(struct reading *reading, size_t at, struct vec *programs)
 	return object->library ? 0 : vec_push(programs, object);
 }
 
-static bool has_tracer(int proc, int tid)
+static void note_status(const struct reading *reading)
 {
-	char status[1024];
+	struct scope *scope = reading->scope;
+	char status[STATUS_SIZE];
 
-	return file_read(proc, status, sizeof(status), "%d/status", tid) > 0 &&
-	       !strstr(status, "\nTracerPid:\t0\n");
+	if (file_read(scope->proc, status, sizeof(status), "%d/status", reading->tid) <= 0)
+		return;
+	if (!strstr(status, "\nTracerPid:\t0\n"))
+		scope->debugged = reading->pid;
+	if (strstr(status, "\nx86_Thread_features:\tshstk"))
+		scope->shadow_stack = true;
 }
 
 int scope_add_process(struct scope *scope, int pid)
@@ -150,8 +157,7 @@ int scope_add_process(struct scope *scope, int pid)
 	if (result == -EACCES)
 		error_set(&scope->refusal, -EACCES, "run it as root",
 			  "no permission to see what process %d has mapped", pid);
-	if (has_tracer(scope->proc, reading.tid))
-		scope->debugged = pid;
+	note_status(&reading);
 	scope->main_thread_gone |= reading.tid != pid;
 	snprintf(link, sizeof(link), "%d/exe", reading.tid);
 	if (!result && !fstatat(scope->proc, link, &reading.executable, 0) && !scope->pid)

@@ -10,6 +10,7 @@ struct scope {
 	int proc;
 	int pid;      /* a member's thread whose view of the file system is the target's, or 0 */
 	int debugged; /* a member that is being traced by ptrace, or 0 */
+	bool shadow_stack;     /* a member has one, or its command asks glibc for one */
 	bool main_thread_gone; /* in some member */
 	struct vec objects;
 	struct error refusal; /* why a program is not among them, if one is not */

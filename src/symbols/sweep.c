@@ -8,6 +8,7 @@
 #define MAX_EXITS 512
 #define LARGEST_FUNCTION (4U << 20)
 #define LARGEST_GUESSED 1024U
+#define LONGEST_PADDING 15
 #define X86_LOCK_PREFIX 0xf0
 
 enum byte_use {
@@ -138,14 +139,16 @@ static void on_indirect_jump(struct sweep *sweep, const struct instruction *jump
 		add_exit(sweep, jump, HIT_TAIL_CALL, true);
 		return;
 	}
-	sweep->has_hidden_code = true;
-	if (unwind_has_frame(sweep->object, jump->address))
-		return;
-	if (jump->source != JUMP_FROM_TABLE)
+	if (unwind_has_frame(sweep->object, jump->address)) {
+		sweep->has_hidden_code = true;
+	} else if (jump->source == JUMP_FROM_TABLE) {
+		sweep->has_hidden_code = true;
+		if (jump->probeable)
+			add_site(sweep, &sweep->switches,
+				 (struct exit_site){ jump->address, HIT_TAIL_CALL });
+	} else {
 		add_exit(sweep, jump, HIT_TAIL_CALL, false);
-	else if (jump->probeable)
-		add_site(sweep, &sweep->switches,
-			 (struct exit_site){ jump->address, HIT_TAIL_CALL });
+	}
 }
 
 /* Whether a jump out of the known pieces goes to code that is the function's all the same. */
@@ -169,6 +172,8 @@ static void on_jump_out(struct sweep *sweep, struct instruction jump)
 		jump.target = 0;
 		on_indirect_jump(sweep, &jump);
 	} else if (stays && code.size && sweep->piece_count < MAX_PIECES) {
+		sweep->exits.shared |= !(symbol && symbol_is_cold(symbol->name)) &&
+				       !unwind_has_frame(sweep->object, jump.address);
 		add_piece(sweep, code);
 		add_start(sweep, jump.target);
 	} else if (jump.tests_register) {
@@ -199,9 +204,10 @@ static void on_reference(struct sweep *sweep, const struct instruction *instruct
 
 	if (!at)
 		return;
-	/* Where the unwind tables show a stack frame, it is a label, as for a computed goto. */
-	if (!instruction->reads && !unwind_has_frame(sweep->object, instruction->refers_to))
-		sweep->takes_own_address = true;
+	/* Where the unwind tables show a stack frame, an address is a label, as for a computed
+	 * goto. */
+	if (instruction->reads || !unwind_has_frame(sweep->object, instruction->refers_to))
+		sweep->may_hold_data = true;
 	for (u64 end = min_u64(at + instruction->reads, piece->code.size); at < end; at++)
 		piece->uses[at] |= USE_DATA;
 }
@@ -309,9 +315,17 @@ static void decode_the_rest(struct sweep *sweep)
 			follow_jumps(sweep);
 		}
 	}
-	if (sweep->found_hidden_code && sweep->takes_own_address && !sweep->go &&
-	    !sweep->architecture->switch_takes_address)
-		sweep->exits.doubt = "it takes an address inside itself, so it may hold data";
+	/* Go's compiler reads each of its constants whole, so those are all known. */
+	if (sweep->found_hidden_code && sweep->may_hold_data && !sweep->go)
+		sweep->exits.doubt = "it refers to an address inside itself, so it may hold data";
+}
+
+/* Whether more bytes in a row than padding takes were never reached. */
+static bool has_unreached_bytes(const struct piece *piece)
+{
+	static const u8 unreached[LONGEST_PADDING + 1];
+
+	return memmem(piece->uses, piece->code.size, unreached, sizeof(unreached));
 }
 
 /* glibc jumps over a lock prefix while a process has one thread. Any other overlap is suspect. */
@@ -375,8 +389,10 @@ int sweep_function(struct sweep *sweep, u64 address, u64 size)
 		sweep->found_hidden_code = sweep->has_hidden_code;
 	else if (sweep->has_hidden_code && !has_failed(sweep))
 		decode_the_rest(sweep);
-	for (size_t i = 0; i < sweep->piece_count && !has_failed(sweep); i++)
+	for (size_t i = 0; i < sweep->piece_count && !has_failed(sweep); i++) {
 		check_overlaps(sweep, &sweep->pieces[i]);
+		sweep->found_hidden_code |= has_unreached_bytes(&sweep->pieces[i]);
+	}
 	settle_exits(sweep);
 	if (sweep->exits.doubt)
 		vec_clear(&sweep->exits.sites, free);

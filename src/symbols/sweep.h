@@ -25,6 +25,7 @@ struct exits {
 	u64 entry;	   /* in Go, the instruction after the check for stack space */
 	struct vec sites;  /* of struct exit_site: returns and tail calls */
 	bool loops;	   /* it jumps back to its entry, which only a site can tell from a call */
+	bool shared;	   /* some lie in code that may be called without passing this entry */
 	const char *doubt; /* if set, why there are none */
 };
 
@@ -50,7 +51,7 @@ struct sweep {
 	struct vec switches;  /* of struct exit_site: jumps that look like a switch's */
 	bool has_hidden_code; /* a switch or an exception may lead where no jump does */
 	bool found_hidden_code;
-	bool takes_own_address;
+	bool may_hold_data;
 	bool calls_inside;
 	int failure;
 };

@@ -111,12 +111,15 @@ int planner_time_function(struct planner *planner, const struct match *match)
 int planner_time_step(struct planner *planner, const struct match *match, u64 cookie)
 {
 	struct timed *timed = timed_at(planner, match->object, match->address);
+	struct function *function;
 
 	if (!timed)
 		timed = add_unlisted(planner, match, HIT_STEP_ONLY);
 	if (!timed)
 		return -ENOMEM;
 	timed->steps |= (u16)cookie;
+	function = planner->plan->functions.items[hit_function(timed->cookie)];
+	function->ends_step = true;
 	return 0;
 }
 
@@ -211,20 +214,23 @@ static int add_callers_in(struct planner *planner, const struct object *object)
 {
 	struct map callees = { 0 };
 	struct timed *timed;
-	bool any = false;
+	bool any = false, shared = false;
 	int result = 0;
 
 	vec_for_each(timed, &planner->timed) {
 		if (timed->object != object || !timed->entry_cookie)
 			continue;
 		any = true;
+		shared |= timed->approach.exits.shared;
 		if (!result && timed->jumps_away && !timed->jumps && !(timed->cookie & HIT_GO))
 			result = map_put(&callees, timed->address, 0, &timed->entry_cookie);
 	}
-	if (!result)
+	/* Some kernels emulate a probed call without its push to the shadow stack. */
+	if (!result && !planner->scope->shadow_stack)
 		result = planner_add_call_sites(planner, object, &callees);
-	/* A call that waits for its return site must not be ended by a later pass of that site. */
-	if (!result && any && (planner->draws_tree || callees.count))
+	/* A call that was left must not be ended by a later pass of its return site or shared exit.
+	 */
+	if (!result && any && (planner->draws_tree || callees.count || shared))
 		result = planner_add_landings(planner, object);
 	map_clear(&callees, NULL);
 	return result;

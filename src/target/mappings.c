@@ -41,6 +41,7 @@ static int add_mapping(char *line, struct vec *mappings)
 	mapping->end = strtoull(dash + 1, NULL, 16);
 	mapping->offset = strtoull(offset, NULL, 16);
 	mapping->inode = strtoull(inode, NULL, 10);
+	mapping->readable = permissions[0] == 'r';
 	mapping->executable = permissions[2] == 'x';
 	memcpy(mapping->path, path, length);
 	return 0;

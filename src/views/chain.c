@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The `chain` record, and after it a `stage` record for each pair of steps. */
 
+#include "account/frames.h"
 #include "util/util.h"
 #include "views/fields.h"
 #include "views/names.h"
@@ -23,7 +24,8 @@ enum {
 	ABANDONED_AT,
 	STEPS,
 	CHAIN_DISTRIBUTION,
-	CHAIN_OVERHEAD = CHAIN_DISTRIBUTION + DISTRIBUTION_COUNT
+	CHAIN_OVERHEAD = CHAIN_DISTRIBUTION + DISTRIBUTION_COUNT,
+	TAIL_CALLS
 };
 enum {
 	LABEL,
@@ -48,6 +50,7 @@ static const struct field chain_fields[] = {
 	[STEPS] = { "steps", FIELD_LIST },
 	[CHAIN_DISTRIBUTION] = DISTRIBUTION_FIELDS,
 	[CHAIN_OVERHEAD] = SUM_FIELD("overhead_ns"),
+	[TAIL_CALLS] = SUM_FIELD("tail_calls"),
 };
 
 static const struct field row_fields[] = {
@@ -87,6 +90,18 @@ static struct value overhead(const struct view_context *context, u32 first, u32 
 	return value_if(any, plan_cost_ns(plan, &traps));
 }
 
+/* Calls of the functions of uretprobe steps that ended in a jump which was not followed. */
+static u64 tail_calls(const struct view_context *context, struct span span)
+{
+	const struct vec *functions = &context->ledger->plan.functions;
+	u64 calls = 0;
+
+	for (u32 index = 0; index < functions->count; index++)
+		if (((const struct function *)functions->items[index])->ends_step)
+			calls += distribution_calls(over(context, tail_calls_subject(index), span));
+	return calls;
+}
+
 static void put_chain(const struct view_context *context, struct span span)
 {
 	const struct distribution *whole = over(context, stage_subject(STAGE_TOTAL), span);
@@ -104,6 +119,7 @@ static void put_chain(const struct view_context *context, struct span span)
 	record.values[ABANDONED_AT] = value_counts(NULL, abandoned_at, steps->count);
 	record.values[STEPS] = value_list((const char *const *)steps->items, steps->count);
 	record.values[CHAIN_OVERHEAD] = overhead(context, 0, (u32)steps->count - 1, span);
+	record.values[TAIL_CALLS] = value_number(tail_calls(context, span));
 	fill_distribution(&record.values[CHAIN_DISTRIBUTION], whole,
 			  context->ledger->scales[stage_scale(STAGE_TOTAL)], context->state);
 	context->sink->put(context->sink, &record);
@@ -172,6 +188,12 @@ static void tell_counts(const struct digest_context *context, const struct recor
 		if (abandoned_at->counts[step])
 			put_remark(context, "chain_note", chain->span.scope, text);
 	}
+	snprintf(
+		text, sizeof(text),
+		"%llu calls of a uretprobe step ended in a tail call that could not be followed, so that step came early or never",
+		record_number(chain, "tail_calls"));
+	if (record_number(chain, "tail_calls"))
+		put_remark(context, "chain_note", chain->span.scope, text);
 }
 
 static int make_rows(const struct digest_context *context, const struct record *record)

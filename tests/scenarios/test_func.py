@@ -128,6 +128,7 @@ def test_a_call_lasts_through_a_jump_to_another_file(lab):
     assert wrapper["min_ns"] > 5 * MS and wrapper["self_ns"] <= wrapper["total_ns"] - 20 * MS
     chain = run.one("chain", scope="total")
     assert (chain["completed"], chain["abandoned"]) == (4, 0) and chain["min_ns"] > 5 * MS
+    assert chain["tail_calls"] == 1
 
 
 @pytest.mark.host

@@ -56,6 +56,8 @@ static void data_that_reads_as_a_return_is_never_probed(void **state)
 	assert_exits(SEARCH(false, 0x10000040 /* adr x0, +8 */, RET, RET), 0x2);
 	/* In Go, code that no jump leads to is searched too, but not the constants among it. */
 	assert_exits(SEARCH(true, 0x18000040 /* ldr w0, +8 */, RET, RET, RET), 0xa);
+	/* adr x2, +16; ldrsw x1, [x2, x0, lsl #2]; add x1, x2, x1; br x1; then its table */
+	assert_doubted(SEARCH(false, 0x10000082, 0xb8a07841, 0x8b010041, 0xd61f0020, RET));
 	/* ldr w0, +8; b +4, which is that data */
 	assert_doubted(SEARCH(false, 0x18000040, 0x14000001, RET));
 }

@@ -19,6 +19,9 @@ static void data_that_reads_as_a_return_is_never_probed(void **state)
 	assert_only_exit(SEARCH("\x48\x8d\x05\x01\x00\x00\x00\xc3\xc3"), 7);
 	/* lea rax, [rip+3]; jmp [rax+rdi*8]; .byte 0xc3, which may be a table or a case */
 	assert_doubted(SEARCH("\x48\x8d\x05\x03\x00\x00\x00\xff\x24\xf8\xc3"));
+	/* vmovdqu ymm0, [rip+2]; jmp rdi; then its constant. With a switch, that may be cases. */
+	assert_only_exit(SEARCH("\xc5\xfe\x6f\x05\x02\x00\x00\x00\xff\xe7\xc3\xc3\xc3"), 8);
+	assert_doubted(SEARCH("\xc5\xfe\x6f\x05\x03\x00\x00\x00\xff\x24\xfe\xc3\xc3\xc3"));
 	/* mov al, [rip+0], which is the ret that follows */
 	assert_doubted(SEARCH("\xeb\x06\x8a\x05\x00\x00\x00\x00\x74\xf8\xc3"));
 }
