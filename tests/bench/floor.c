@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "bpf/features.h"
-#include "symbols/object.h"
+#include "symbols/symtab.h"
 
 static u64 offset_of(const char *path, const char *name)
 {
