@@ -65,8 +65,8 @@ static int prepare_kernel(struct core *core, const struct btf *kernel, const str
 	bpf_program__set_autoload(core->object->progs.on_probe, true);
 	if (!machine_kprobes(NEEDS_KPROBES, &second))
 		return 0;
-	return error_set(error, -ENOTSUP, NEEDS_KPROBES, "cannot probe %s: %.200s, and %.200s",
-			 probe->name, refusal.cause, second.cause);
+	return error_set(error, -ENOTSUP, NEEDS_KPROBES, "cannot probe %s: %s, and %s", probe->name,
+			 refusal.cause, second.cause);
 }
 
 /* Where on_raw_syscall() looks for a tracepoint's cookie, or NULL if that does not serve it. */

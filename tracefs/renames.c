@@ -28,7 +28,8 @@ enum likelihood {
 	CONFIRMED,
 };
 
-/* /proc is read some milliseconds after the rename, when the thread may be gone or renamed again.
+/*
+ * /proc is read some milliseconds after the rename, when the thread may be gone or renamed again.
  */
 static enum likelihood likelihood_of(const struct tracker *tracker, const struct task *task,
 				     const struct task *caller, union comm from, union comm to,

@@ -3,9 +3,6 @@
 
 #include <sched.h>
 
-#define KEPT_PROCESSES \
-	10000 /* exited members, and as many exited holders; the cpu view says so too */
-#define KEPT_THREADS 20000 /* and as many rows of hits */
 #define DUE_GROWTH 4096
 #define URGENT_GROWTH 100000
 #define EXITED_ID (~0U) /* of the thread that stands for a process's exited ones */

@@ -5,7 +5,10 @@
 
 #include "model/ledger.h"
 
-#define FOLD_NAMES 1000
+/* How many keep rows of their own after they have exited. The cpu view's titles repeat these. */
+#define KEPT_PROCESSES 10000 /* members, and as many holders */
+#define KEPT_THREADS 20000   /* and as many rows of hits */
+#define FOLD_NAMES 1000	     /* past which the rest are added up as "(other)" */
 
 /* Whether it has grown enough to be worth folding, or so much that it cannot wait for a turn. */
 bool fold_is_due(const struct ledger *ledger);

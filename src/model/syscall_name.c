@@ -19,7 +19,8 @@ static const struct abi {
 	[ABI_ARM] = { "arm", SCMP_ARCH_ARM },
 };
 
-/* Calls that Debian 12's libseccomp does not know. Since Linux 5.1 every ABI gives them one number.
+/*
+ * Calls that Debian 12's libseccomp does not know. Since Linux 5.1 every ABI gives them one number.
  */
 #define FIRST_NEW_CALL 457
 static const char *const new_calls[] = {

@@ -4,8 +4,6 @@
 #include "model/fold.h"
 #include "replay/decode.h"
 
-#define OWN_ROW_PROCESSES 10000 /* exited members, and as many holders */
-#define OWN_ROW_THREADS 20000
 #define MAX_GROUPS (FOLD_NAMES + 1)
 
 struct group {
@@ -31,7 +29,7 @@ void owners_init(struct owners *owners, u64 last_saved_id, u64 live_threads)
 {
 	*owners = (struct owners){
 		.last_saved_id = min_u64(last_saved_id, INT64_MAX - MAX_GROUPS),
-		.thread_limit = OWN_ROW_THREADS + live_threads,
+		.thread_limit = KEPT_THREADS + live_threads,
 	};
 }
 
@@ -80,7 +78,7 @@ int owners_note_exit(struct owners *owners, const struct record *process)
 
 	if (!id)
 		return 0;
-	if (++owners->exited <= OWN_ROW_PROCESSES)
+	if (++owners->exited <= KEPT_PROCESSES)
 		return bitset_add(&owners->members, id);
 	group = group_named(owners, record_text(process, "comm"));
 	if (!group || bitset_add(&owners->folded, id))
@@ -154,7 +152,7 @@ static int assign_holder(struct owners *owners, struct record *row)
 		return give_to_group(owners, row, &holder_fields);
 	if (bitset_has(&owners->members, id) || map_get(&owners->holders, id, 0))
 		return 0;
-	if (owners->holders.count < OWN_ROW_PROCESSES)
+	if (owners->holders.count < KEPT_PROCESSES)
 		return map_put(&owners->holders, id, 0, owners);
 	return give_to_group(owners, row, &holder_fields);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Which processes and threads keep rows of their own in the totals of a cut-off run. The limits are
- * those of model/fold.c. A saved run does not say when a thread or a non-member exited, so of those
+ * those of model/fold.h. A saved run does not say when a thread or a non-member exited, so of those
  * it is the first to appear that are kept.
  */
 #ifndef REPLAY_OWNERS_H

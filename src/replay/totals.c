@@ -68,8 +68,7 @@ static int move_row(struct totals *totals, const struct sum *sum)
 	return result;
 }
 
-/* Moves the rows of folded processes to their groups, and frees the sums that are of no more use.
- */
+/* Moves the rows of folded processes to their groups, and frees the sums of ended processes. */
 static int compact(struct totals *totals)
 {
 	struct vec *sums = &totals->sums;

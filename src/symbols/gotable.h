@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The function table that Go's runtime keeps for tracebacks, and which stripping leaves in place.
+/*
+ * The function table that Go's runtime keeps for tracebacks, and which stripping leaves in place.
  */
 #ifndef SYMBOLS_GOTABLE_H
 #define SYMBOLS_GOTABLE_H

@@ -10,6 +10,7 @@
 #include "symbols/uretprobe.h"
 #include "util/machine.h"
 #include "util/near.h"
+#include "util/text.h"
 
 #define MAX_SITES 1000 /* of one probe */
 
@@ -123,7 +124,7 @@ static int add_functions(struct planner *planner, const struct probe_spec *spec,
 					 kernel ? KERNEL_OBJECT : spec->path, &matches, error);
 	if (!result && matches.count > (size_t)limit)
 		result = error_set(error, -E2BIG, "narrow the pattern",
-				   "%.300s matches %zu functions, and the limit is %d", spec->text,
+				   "%s matches %zu functions, and the limit is %d", spec->text,
 				   matches.count, limit);
 	vec_for_each(match, &matches) {
 		if (!result && match->object)
@@ -171,7 +172,7 @@ static int add_usdts_of(struct planner *planner, const struct object *object,
 			continue;
 		if (++search->sites > MAX_SITES)
 			result = error_set(error, -E2BIG, "narrow the pattern",
-					   "%.300s has more than the limit of %d sites",
+					   "%s has more than the limit of %d sites",
 					   search->spec->text, MAX_SITES);
 		else
 			result = add_mark(planner, object, usdt->address, probe, error);
@@ -240,6 +241,7 @@ static int add_step(struct planner *planner, const struct vec *step, u64 cookie,
 	const char *text = join_texts(planner->plan, step);
 	struct error missing[MAX_ALTERNATIVES];
 	int results[MAX_ALTERNATIVES] = { 0 };
+	char shown[150]; /* so that the cause keeps its room */
 	bool any = false;
 
 	if (!text || vec_push(texts, (void *)text))
@@ -254,8 +256,8 @@ static int add_step(struct planner *planner, const struct vec *step, u64 cookie,
 	}
 	if (!any)
 		return error_set(error, results[0], missing[0].remedy,
-				 "%s, %.150s, cannot be probed: %.300s", what, text,
-				 missing[0].cause);
+				 "%s, %s, cannot be probed: %s", what,
+				 text_format(shown, sizeof(shown), "%s", text), missing[0].cause);
 	for (size_t i = 0; i < step->count; i++)
 		if (results[i])
 			notice("%s goes without %s: %s", what,

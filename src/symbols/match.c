@@ -162,7 +162,7 @@ static int match_spec(struct scope *scope, const struct probe_spec *spec, struct
 		return error_set(
 			error, -EINVAL,
 			"count it with --count, or time from it to another probe with --chain",
-			"%.300s is a point in the code, not a function", spec->text);
+			"%s is a point in the code, not a function", spec->text);
 	return match_functions(scope, spec->name, kernel ? KERNEL_OBJECT : spec->path, matches,
 			       error);
 }
@@ -178,7 +178,7 @@ static int match_probe(struct scope *scope, const char *text, struct vec *matche
 		result = match_spec(scope, step->items[0], matches, error);
 	else if (!result)
 		result = error_set(error, -EINVAL, "give -f once for each",
-				   "--func '%.300s': more than one probe", text);
+				   "--func '%s': more than one probe", text);
 	spec_release(&steps);
 	return result;
 }

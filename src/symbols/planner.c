@@ -17,7 +17,7 @@ static int refuse_moved_code(const struct object *object, struct error *error)
 	return error_set(
 		error, -ENOTSUP,
 		"restart it without that, as with node's --use-largepages=off, or use views that need no probe in this file",
-		"cannot probe %.300s: process %d has moved its code out of the file, as to huge pages, so probes would miss it and could kill a new process",
+		"cannot probe %s: process %d has moved its code out of the file, as to huge pages, so probes would miss it and could kill a new process",
 		object->path, object->moved_in);
 }
 

@@ -73,7 +73,8 @@ void planner_release(struct planner *planner);
 int planner_approach(const struct planner *planner, const struct match *match, bool pairs_exits,
 		     struct approach *approach);
 
-/* timing.c: adds a function to the plan. One in user space gets its probes from the last of these.
+/*
+ * timing.c: adds a function to the plan. One in user space gets its probes from the last of these.
  */
 int planner_time_function(struct planner *planner, const struct match *match);
 int planner_time_step(struct planner *planner, const struct match *match, u64 cookie);

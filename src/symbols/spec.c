@@ -245,7 +245,7 @@ static int interpret(const struct parser *parser, const char *began, struct prob
 	char cause[128], *end;
 	size_t kind = kind_named(parts[0]), least;
 
-	snprintf(cause, sizeof(cause), "%.40s is no kind of probe", parts[0]);
+	text_format(cause, sizeof(cause), "%s is no kind of probe", parts[0]);
 	if (kind == ARRAY_SIZE(kinds))
 		return fail(parser, began, *parts[0] ? "begin a probe with " KINDS : EXAMPLE,
 			    *parts[0] ? cause : "a probe is missing");

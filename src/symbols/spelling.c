@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Every edit here works in place and only shortens a name, so one size of buffer serves them all.
+/*
+ * Every edit here works in place and only shortens a name, so one size of buffer serves them all.
  */
 #include "symbols/spelling.h"
 
@@ -68,7 +69,8 @@ static bool is_part(const char *symbol)
 	return strstr(symbol, ".part.");
 }
 
-/* The length of the symbol that @symbol is a copy of, such as f for f.isra.0. 0 if it is no copy.
+/*
+ * The length of the symbol that @symbol is a copy of, such as f for f.isra.0. 0 if it is no copy.
  */
 static size_t original_length(const char *symbol)
 {

@@ -63,7 +63,8 @@ static bool is_option(const char *pattern, const char *word)
 	return strlen(word) < 32 && matches(pattern, word);
 }
 
-/* java's -jar and python's -m need no rule, since their value is the first word that is no option.
+/*
+ * java's -jar and python's -m need no rule, since their value is the first word that is no option.
  */
 const char *script_in(const struct interpreter *interpreter, const char *args, size_t size)
 {

@@ -34,7 +34,8 @@ size_t name_operator_length(const char *start, const char *at, const char *end)
 	return 0;
 }
 
-/* An operator's name, an arrow and a comparison in parentheses have < and > that are no brackets.
+/*
+ * An operator's name, an arrow and a comparison in parentheses have < and > that are no brackets.
  */
 static const char *angle_group_end(const char *open)
 {

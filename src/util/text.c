@@ -171,6 +171,35 @@ const char *text_character_start(const char *text, const char *at)
 	return at;
 }
 
+char *text_vformat(char *out, size_t size, const char *format, va_list args)
+{
+	size_t half = (size - sizeof("...")) / 2 - 2;
+	va_list again;
+	char *whole;
+	int length;
+
+	va_copy(again, args);
+	length = vsnprintf(out, size, format, args);
+	if (length >= (int)size && vasprintf(&whole, format, again) == length) {
+		snprintf(out, size, "%.*s...%s",
+			 (int)(text_character_start(whole, whole + half) - whole), whole,
+			 text_character_start(whole, whole + length - half));
+		free(whole);
+	}
+	va_end(again);
+	return out;
+}
+
+char *text_format(char *out, size_t size, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	text_vformat(out, size, format, args);
+	va_end(args);
+	return out;
+}
+
 bool text_lists(const char *list, const char *word, size_t length)
 {
 	for (const char *at = list; *at; at += strspn(at, " ")) {

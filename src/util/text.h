@@ -3,8 +3,11 @@
 #ifndef UTIL_TEXT_H
 #define UTIL_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
+
+#include "util/util.h"
 
 /* Room for any text of @size bytes after text_escape() or text_to_utf8(). */
 #define ESCAPED_SIZE(size) (4 * (size_t)(size) + 1)
@@ -35,6 +38,13 @@ const char *text_fit_end(const char *text, int width);
 
 /* The first byte of the UTF-8 character of @text that @at points into. */
 const char *text_character_start(const char *text, const char *at);
+
+/*
+ * As snprintf(), but text that is too long has "..." in place of its middle. A message's reason
+ * comes after the target's text, so the end must stay. Returns @out.
+ */
+PRINTF_LIKE(3, 4) char *text_format(char *out, size_t size, const char *format, ...);
+PRINTF_LIKE(3, 0) char *text_vformat(char *out, size_t size, const char *format, va_list args);
 
 /* Whether the first @length bytes of @word are, in any case, among the spaced words of @list. */
 bool text_lists(const char *list, const char *word, size_t length);

@@ -2,7 +2,7 @@
 /* The `chain` record, and after it a `stage` record for each pair of steps. */
 
 #include "account/frames.h"
-#include "util/util.h"
+#include "util/text.h"
 #include "views/fields.h"
 #include "views/names.h"
 #include "views/views.h"
@@ -177,14 +177,14 @@ static void tell_counts(const struct digest_context *context, const struct recor
 			   *steps = record_get(chain, "steps");
 	char text[TEXT_SIZE];
 
-	snprintf(text, sizeof(text),
-		 "Chains: %llu started at %.200s, %llu completed, %llu abandoned",
-		 record_number(chain, "started"), steps->number ? steps->texts[0] : "-",
-		 record_number(chain, "completed"), record_number(chain, "abandoned"));
+	text_format(text, sizeof(text),
+		    "Chains: %llu started at %s, %llu completed, %llu abandoned",
+		    record_number(chain, "started"), steps->number ? steps->texts[0] : "-",
+		    record_number(chain, "completed"), record_number(chain, "abandoned"));
 	put_remark(context, "chain_note", chain->span.scope, text);
 	for (size_t step = 0; step < abandoned_at->number && step < steps->number; step++) {
-		snprintf(text, sizeof(text), "%llu abandoned at step %zu, %s",
-			 abandoned_at->counts[step], step + 1, steps->texts[step]);
+		text_format(text, sizeof(text), "%llu abandoned at step %zu, %s",
+			    abandoned_at->counts[step], step + 1, steps->texts[step]);
 		if (abandoned_at->counts[step])
 			put_remark(context, "chain_note", chain->span.scope, text);
 	}

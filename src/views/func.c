@@ -4,6 +4,7 @@
 
 #include "account/frames.h"
 #include "util/duration.h"
+#include "util/text.h"
 #include "views/fields.h"
 #include "views/names.h"
 #include "views/views.h"
@@ -187,7 +188,7 @@ static void note_unloaded(const struct digest_context *context, const char *path
 	if (notes->unloaded_count == MOST_UNLOADED)
 		return;
 	notes->unloaded[notes->unloaded_count++] = key;
-	snprintf(text, sizeof(text), "Not loaded by the target: %.400s", path);
+	text_format(text, sizeof(text), "Not loaded by the target: %s", path);
 	put_remark(context, "func_note", SCOPE_TOTAL, text);
 }
 

@@ -46,7 +46,8 @@ char *shorten_function(char *out, size_t width, const char *name)
 	return keep_end(out, width, bare);
 }
 
-/* Returns the end of a step's first probe, and sets @name to the start of that probe's last part.
+/*
+ * Returns the end of a step's first probe, and sets @name to the start of that probe's last part.
  */
 static const char *first_probe(const char *step, const char **name)
 {

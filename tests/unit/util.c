@@ -193,7 +193,20 @@ static void any_step_fits_its_columns(void **state)
 	}
 }
 
-UNIT_MAIN(cmocka_unit_test(a_bitset_agrees_with_an_array),
+static void long_text_loses_its_middle_at_whole_characters(void **state)
+{
+	char out[24];
+
+	assert_string_equal(text_format(out, sizeof(out), "%s: gone", "/a/short/path.txt"),
+			    "/a/short/path.txt: gone");
+	assert_string_equal(text_format(out, sizeof(out), "%s: gone", "/a/longer/path.txt"),
+			    "/a/longe...xt: gone");
+	assert_string_equal(text_format(out, sizeof(out), "%s: gone", "日本語日本語日本語"),
+			    "日本...語: gone");
+}
+
+UNIT_MAIN(cmocka_unit_test(long_text_loses_its_middle_at_whole_characters),
+	  cmocka_unit_test(a_bitset_agrees_with_an_array),
 	  cmocka_unit_test(a_cut_step_keeps_its_program_and_its_last_words),
 	  cmocka_unit_test(a_cut_target_keeps_its_program_and_its_first_words),
 	  cmocka_unit_test(any_step_fits_its_columns), cmocka_unit_test(durations_are_read_exactly),
