@@ -8,6 +8,7 @@
 #define BLOCK_SIZE (1U << 16)
 #define LARGEST_SEARCHED (256U << 20)
 #define STUB_ALIGNMENT 8
+#define LONGEST_WRAPPER 4096
 
 static const struct architecture *const own = OWN_ARCHITECTURE;
 
@@ -24,6 +25,20 @@ bool code_is_nop(const struct object *object, u64 address)
 
 	object_read_code(object, address, code, sizeof(code));
 	return own->is_nop(code);
+}
+
+bool code_goes_to(const struct object *object, u64 address, u64 size, u64 callee)
+{
+	u8 code[LONGEST_WRAPPER];
+	struct code_block block = { .address = address, .bytes = code };
+	struct instruction instruction;
+
+	block.size = object_read_code(object, address, code, min_u64(size, sizeof(code)));
+	for (u64 at = 0; at < block.size && !own->decode(&block, at, &instruction);
+	     at += instruction.size)
+		if (instruction.target == callee)
+			return true;
+	return false;
 }
 
 struct call_search {

@@ -12,6 +12,9 @@ enum trap_kind code_trap_at(const struct object *object, u64 address);
 /* A USDT note that points at anything else is wrong. */
 bool code_is_nop(const struct object *object, u64 address);
 
+/* Whether the short function at @address, of @size bytes, calls or jumps to @callee directly. */
+bool code_goes_to(const struct object *object, u64 address, u64 size, u64 callee);
+
 /* A call instruction. Both it and the instruction that it returns to can be probed. */
 struct call_site {
 	u64 address;

@@ -14,9 +14,7 @@
 #define MAGIC_1_20 0xfffffff1
 #define LARGEST_SECTION (512U << 20)
 #define MAX_FUNCTIONS (4U << 20)
-#define MAX_SIZE_STEPS                                                            \
-	(1U << 28) /* any number of functions can share one long table of offsets \
-		    */
+#define MAX_SIZE_STEPS (1U << 28) /* many functions can share one long table of offsets */
 #define MODULE_TEXT_OFFSET (22 * sizeof(u64))
 #define FLAG_ASSEMBLY 4
 
@@ -261,7 +259,7 @@ static int note_callee(const struct table *table, const struct entry *entry, str
 	/* Instances of a generic function can share a name, and assembly calls none of them. */
 	if (entry->tail.flags & FLAG_ASSEMBLY || strchr(entry->function.name, '['))
 		return 0;
-	/* A few functions count as wrappers themselves. Such a one comes before its own wrapper. */
+	/* Go marks a few real functions as wrappers. Of two with one name, the first is real. */
 	if (entry->tail.id == table->wrapper_id && map_get(callees, key, 0))
 		return 0;
 	return map_put(callees, key, 0, (void *)entry->function.name);

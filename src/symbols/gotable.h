@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * The function table that Go's runtime keeps for tracebacks, and which stripping leaves in place.
- */
+/* The function table that Go's runtime keeps for tracebacks. Stripping leaves it in place. */
 #ifndef SYMBOLS_GOTABLE_H
 #define SYMBOLS_GOTABLE_H
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * A function is listed by the plainest text that no other function of its file answers to. Which
- * functions answer to a text that is some function's exact name is decided by pattern_least_fit().
+ * A function is listed by its name, with a qualifier if that name matches another function too. To
+ * tell, each file gets an index of the spellings that pattern.c matches without wildcards.
  */
 #include "symbols/listing.h"
 
@@ -30,10 +30,14 @@ static u64 identity_of(const struct function_names *names)
 	return names->symbol ? names->symbol->address : map_key_of(0, names->name);
 }
 
+/* Blanks are left out, as a pattern may leave them out. */
 static u64 key_of(const char *name, const char *qualifier)
 {
-	u64 key = map_key_of(0, name);
+	u64 key = 0;
 
+	for (; *name; name++)
+		if (*name != ' ')
+			key = map_key_of(key, (char[]){ *name, '\0' });
 	return qualifier ? map_key_of(map_key_of(key, "@"), qualifier) : key;
 }
 
@@ -53,10 +57,29 @@ static int add_meaning(struct listing *listing, const struct object *object, u64
 	return 0;
 }
 
+struct indexing {
+	struct listing *listing;
+	const struct object *object;
+	u64 function;
+	int result;
+};
+
+static void index_spelling(void *context, const char *spelling, enum spelling_kind kind)
+{
+	struct indexing *indexing = context;
+
+	if (kind != SPELLING_GUESS && !indexing->result)
+		indexing->result = add_meaning(indexing->listing, indexing->object,
+					       key_of(spelling, NULL), indexing->function);
+}
+
 static int index_function(struct listing *listing, const struct object *object, const char *name,
 			  const struct symbol *symbol)
 {
-	struct function_names names = { .name = name, .symbol = symbol };
+	struct function_names names = { .name = name,
+					.symbol = symbol,
+					.go = object && object->go };
+	struct indexing indexing = { listing, object, identity_of(&names) };
 	int result = function_names_fill(&names);
 	u64 keys[PRIMARY_SPELLINGS + 5];
 	char qualifier[QUALIFIER_SIZE];
@@ -77,9 +100,11 @@ static int index_function(struct listing *listing, const struct object *object, 
 		keys[count++] = key_of(name, symbol->default_version);
 	}
 	for (size_t i = 0; !result && i < count; i++)
-		result = add_meaning(listing, object, keys[i], identity_of(&names));
+		result = add_meaning(listing, object, keys[i], indexing.function);
+	if (!result)
+		function_spellings(&names, index_spelling, &indexing);
 	function_names_release(&names);
-	return result;
+	return result ? result : indexing.result;
 }
 
 static int index_kernel(struct listing *listing)
@@ -106,8 +131,7 @@ static int index_object(struct listing *listing, const struct object *object)
 	if (!object)
 		return index_kernel(listing);
 	vec_for_each(symbol, &object->symbols) {
-		if (!symbol_is_cold(symbol->name) &&
-		    index_function(listing, object, symbol->name, symbol))
+		if (!symbol->cold && index_function(listing, object, symbol->name, symbol))
 			return -ENOMEM;
 	}
 	return 0;

@@ -108,6 +108,37 @@ static int add_user_function(struct planner *planner, const struct match *match,
 	return result;
 }
 
+/* A function's aliases come one after another. */
+static size_t count_functions(const struct vec *matches)
+{
+	const struct match *match, *last = NULL;
+	size_t count = 0;
+
+	vec_for_each(match, matches) {
+		count += !last || !match->object || match->object != last->object ||
+			 match->address != last->address;
+		last = match;
+	}
+	return count;
+}
+
+/*
+ * Whether @match is a wrapper that goes on to another of @matches, so that one call would hit both.
+ * A wrapper into which the function was inlined does not, and needs its probe.
+ */
+static bool is_wrapper(const struct match *match, const struct vec *matches)
+{
+	const struct match *other;
+
+	vec_for_each(other, matches) {
+		if (other->object == match->object && other->address != match->address &&
+		    function_may_wrap(match->symbol, other->symbol, match->object->go) &&
+		    code_goes_to(match->object, match->address, match->size, other->address))
+			return true;
+	}
+	return false;
+}
+
 static int add_functions(struct planner *planner, const struct probe_spec *spec, u64 cookie,
 			 struct error *error)
 {
@@ -116,18 +147,20 @@ static int add_functions(struct planner *planner, const struct probe_spec *spec,
 	int limit = kernel ? MAX_KERNEL_FUNCTIONS : MAX_SITES;
 	struct vec matches = { 0 };
 	const struct match *match;
-	size_t refused = 0;
+	size_t left_out = 0;
 	int result = kernel ? machine_kprobes("use a tracepoint or a user probe", error) : 0;
 
 	if (!result)
 		result = match_functions(planner->scope, spec->name,
 					 kernel ? KERNEL_OBJECT : spec->path, &matches, error);
-	if (!result && matches.count > (size_t)limit)
+	if (!result && count_functions(&matches) > (size_t)limit)
 		result = error_set(error, -E2BIG, "narrow the pattern",
 				   "%s matches %zu functions, and the limit is %d", spec->text,
-				   matches.count, limit);
+				   count_functions(&matches), limit);
 	vec_for_each(match, &matches) {
-		if (!result && match->object)
+		if (!result && match->object && is_wrapper(match, &matches))
+			left_out++;
+		else if (!result && match->object)
 			result = add_user_function(planner, match, on_return, cookie, error);
 		else if (!result)
 			result = add_mark(planner, NULL, 0,
@@ -135,7 +168,7 @@ static int add_functions(struct planner *planner, const struct probe_spec *spec,
 							  .name = match->symbol, .cookie = cookie },
 					  error);
 		/* Of a pattern's several functions, one that cannot be probed is left out. */
-		if (result == -ENOTSUP && ++refused < matches.count) {
+		if (result == -ENOTSUP && ++left_out < matches.count) {
 			notice("%s", error->cause);
 			result = 0;
 		}
@@ -271,14 +304,15 @@ static bool returns_by_jump(const struct planner *planner, const struct probe_sp
 	struct vec matches = { 0 };
 	const struct match *match;
 	struct error unused;
-	bool jumps = false;
+	bool jumps = false, too_many;
 
 	if (spec->kind == SPEC_URETPROBE)
 		match_functions(planner->scope, spec->name, spec->path, &matches, &unused);
+	too_many = count_functions(&matches) > MAX_SITES;
 	vec_for_each(match, &matches) {
 		struct approach approach;
 
-		if (jumps || !match->object || matches.count > MAX_SITES)
+		if (jumps || !match->object || too_many)
 			break;
 		jumps = !planner_approach(planner, match, false, &approach) &&
 			can_end_in_jump(&approach.exits);

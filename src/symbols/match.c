@@ -30,7 +30,7 @@ static struct match *consider(struct search *search, struct function_names names
 	enum fit fit;
 
 	/* A cold part is jumped to, not called: a return probe there would overwrite a variable. */
-	if (symbol_is_cold(names.name))
+	if (names.symbol ? names.symbol->cold : symbol_is_cold(names.name))
 		return NULL;
 	*result = function_names_fill(&names);
 	fit = *result ? FIT_NONE : pattern_fit(&search->pattern, &names);
@@ -113,9 +113,8 @@ static int no_match(const struct search *search, const struct vec *objects, stru
 			 near_text(&search->near, near));
 }
 
-/* @listed is as for pattern_least_fit(). */
-static int find(struct scope *scope, const char *glob, const char *name, bool listed,
-		struct vec *matches, struct error *error)
+int match_functions(struct scope *scope, const char *glob, const char *name, struct vec *matches,
+		    struct error *error)
 {
 	struct search search = { .near.wanted = glob };
 	struct vec objects = { 0 };
@@ -132,7 +131,7 @@ static int find(struct scope *scope, const char *glob, const char *name, bool li
 		failure = failure ? failure : search_object(&search, scope, object);
 	if (!result && !search.found.count)
 		result = no_match(&search, &objects, error);
-	least = pattern_least_fit(&search.pattern, search.best, listed);
+	least = pattern_least_fit(&search.pattern, search.best);
 	vec_for_each(match, &search.found) {
 		if (!failure && match->fit >= least)
 			failure = vec_push(matches, match);
@@ -143,14 +142,6 @@ static int find(struct scope *scope, const char *glob, const char *name, bool li
 	vec_clear(&search.found, NULL);
 	pattern_release(&search.pattern);
 	return failure ? error_no_memory(error) : result;
-}
-
-int match_functions(struct scope *scope, const char *glob, const char *name, struct vec *matches,
-		    struct error *error)
-{
-	bool listed = name && (strchr(name, '/') || !strcmp(name, KERNEL_OBJECT));
-
-	return find(scope, glob, name, listed, matches, error);
 }
 
 static int match_spec(struct scope *scope, const struct probe_spec *spec, struct vec *matches,
@@ -188,7 +179,7 @@ static int match_split(struct scope *scope, const char *pattern, const char *at,
 		       struct vec *matches, struct error *error)
 {
 	char *glob = at ? strndup(pattern, (size_t)(at - pattern)) : strdup(pattern);
-	int result = glob ? find(scope, glob, at ? at + 1 : NULL, false, matches, error) :
+	int result = glob ? match_functions(scope, glob, at ? at + 1 : NULL, matches, error) :
 			    error_no_memory(error);
 
 	free(glob);
@@ -207,6 +198,7 @@ int match_pattern(struct scope *scope, const char *pattern, struct vec *matches,
 		  struct error *error)
 {
 	const char *at = strchr(pattern, '@');
+	struct error unused;
 	int result;
 
 	if (spec_is_probe(pattern))
@@ -218,5 +210,8 @@ int match_pattern(struct scope *scope, const char *pattern, struct vec *matches,
 	result = match_split(scope, pattern, at, matches, error);
 	if (result == -EINVAL && at && after_qualifier(at))
 		result = match_split(scope, pattern, after_qualifier(at), matches, error);
+	/* What names no object may be a qualifier. If it is none, the first error stands. */
+	if (result == -EINVAL && at && !match_split(scope, pattern, NULL, matches, &unused))
+		return 0;
 	return result;
 }

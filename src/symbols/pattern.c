@@ -6,8 +6,11 @@
 
 #include "util/name.h"
 
+#define GLOB_SIZE 4096
+
 struct trial {
 	const char *glob;
+	bool go;
 	enum fit fit;
 };
 
@@ -24,7 +27,7 @@ static char *longest_word(const char *glob)
 			longest = at + 1 - length;
 		}
 	}
-	/* Rust's <T as Trait> may be spelled <impl Trait for T>. */
+	/* A short word may be the "as" of Rust's <T as Trait>, which <impl Trait for T> lacks. */
 	return strndup(longest, most > strlen("as") ? most : 0);
 }
 
@@ -73,22 +76,48 @@ static bool same_but_for_blanks(const char *a, const char *b)
 	}
 }
 
+/* Writes @glob with the star of a receiver (*T) escaped, and with @brackets those of a [T] too. */
+static char *escape_go(char out[GLOB_SIZE], const char *glob, bool brackets)
+{
+	char *end = out;
+
+	for (const char *at = glob; *at && end < out + GLOB_SIZE - 2; at++) {
+		bool receiver = at - glob >= 2 && !strncmp(at - 2, ".(*", 3) && name_is_word(at[1]);
+
+		if (receiver || (brackets && *at == '[' && at > glob && name_is_word(at[-1])))
+			*end++ = '\\';
+		*end++ = *at;
+	}
+	*end = '\0';
+	return out;
+}
+
+static bool wildcards_match(const struct trial *trial, const char *spelling)
+{
+	char glob[GLOB_SIZE];
+
+	if (!trial->go || !strpbrk(trial->glob, "(["))
+		return !fnmatch(trial->glob, spelling, 0);
+	return !fnmatch(escape_go(glob, trial->glob, false), spelling, 0) ||
+	       !fnmatch(escape_go(glob, trial->glob, true), spelling, 0);
+}
+
 static void try_spelling(void *context, const char *spelling, enum spelling_kind kind)
 {
 	struct trial *trial = context;
-	enum fit by_wildcards = kind == SPELLING_GUESS ? FIT_GUESS : FIT_LOOSE;
-	enum fit by_text = kind == SPELLING_SOURCE ? FIT_SOURCE : by_wildcards;
+	enum fit by_wildcards = kind == SPELLING_SOURCE ? FIT_LOOSE : FIT_GUESS;
+	enum fit by_text = kind == SPELLING_GUESS ? FIT_GUESS : FIT_SOURCE;
 
 	if (trial->fit < by_text && same_but_for_blanks(trial->glob, spelling))
 		trial->fit = by_text;
-	else if (trial->fit < by_wildcards && !fnmatch(trial->glob, spelling, 0))
+	else if (trial->fit < by_wildcards && wildcards_match(trial, spelling))
 		trial->fit = by_wildcards;
 }
 
 static enum fit fit_of(const struct pattern *pattern, const char *glob,
 		       const struct function_names *names)
 {
-	struct trial trial = { .glob = glob };
+	struct trial trial = { .glob = glob, .go = names->go };
 	bool has_word = false;
 
 	if (!strcmp(glob, names->shown) || !strcmp(glob, names->name))
@@ -101,8 +130,9 @@ static enum fit fit_of(const struct pattern *pattern, const char *glob,
 		has_word = true;
 		if (!strcmp(glob, spelling))
 			return FIT_PRIMARY;
-		if (!trial.fit && !fnmatch(glob, spelling, 0))
-			trial.fit = FIT_LOOSE;
+		if (trial.fit < FIT_LOOSE && wildcards_match(&trial, spelling))
+			trial.fit = spelling == names->full && names->has_return_type ? FIT_GUESS :
+											FIT_LOOSE;
 	}
 	/* The other spellings take long to make, and could not improve on a fit to "*". */
 	if (!has_word || !strcmp(glob, "*"))
@@ -112,8 +142,7 @@ static enum fit fit_of(const struct pattern *pattern, const char *glob,
 	    glob == (pattern->name ? pattern->name : pattern->text)) {
 		trial.glob = pattern->unwrapped;
 		function_spellings(names, try_spelling, &trial);
-		/* A trait's method fits too, so this is for a symbol that never has the <T> form.
-		 */
+		/* T::f also fits a trait's method, which <T>::f does not mean. */
 		return trial.fit ? FIT_GUESS : FIT_NONE;
 	}
 	return trial.fit;
@@ -122,7 +151,7 @@ static enum fit fit_of(const struct pattern *pattern, const char *glob,
 static bool has_qualifier(const struct function_names *names, const char *wanted)
 {
 	const struct symbol *symbol = names->symbol;
-	char own[QUALIFIER_SIZE];
+	char own[QUALIFIER_SIZE], *end;
 
 	if (!strcmp(wanted, function_qualifier(names, own)))
 		return true;
@@ -130,29 +159,30 @@ static bool has_qualifier(const struct function_names *names, const char *wanted
 		return false;
 	if (symbol->default_version && !strcmp(wanted + (*wanted == '@'), symbol->default_version))
 		return true;
-	snprintf(own, sizeof(own), "0x%llx", symbol->address);
-	return !strcmp(wanted, own);
+	return !strncmp(wanted, "0x", 2) && strtoull(wanted, &end, 16) == symbol->address && !*end;
 }
 
 enum fit pattern_fit(const struct pattern *pattern, const struct function_names *names)
 {
 	/* A Go symbol can have an "@" of its own. */
 	enum fit whole = fit_of(pattern, pattern->text, names), fit;
+	bool own_name;
 
 	if (!pattern->name || whole == FIT_EXACT)
 		return whole;
 	fit = fit_of(pattern, pattern->name, names);
-	if (fit <= whole || (fit != FIT_EXACT && !strcmp(pattern->qualifier, QUALIFIER_EXACT)))
+	own_name = fit == FIT_EXACT || (fit == FIT_PRIMARY && !names->original);
+	if (fit <= whole || (!own_name && !strcmp(pattern->qualifier, QUALIFIER_EXACT)))
 		return whole;
 	return has_qualifier(names, pattern->qualifier) ? fit : whole;
 }
 
-enum fit pattern_least_fit(const struct pattern *pattern, enum fit best, bool listed)
+enum fit pattern_least_fit(const struct pattern *pattern, enum fit best)
 {
 	if (best == FIT_EXACT && pattern->qualifier)
 		return FIT_EXACT;
 	if (best == FIT_EXACT)
-		return listed ? FIT_PRIMARY : FIT_SOURCE;
+		return FIT_SOURCE;
 	/* The * of f(char*) is a pointer, but that of operator* may well be a wildcard. */
 	if (best >= FIT_SOURCE && strchr(pattern->text, '('))
 		return FIT_SOURCE;

@@ -9,7 +9,7 @@
 enum fit {
 	FIT_NONE,
 	FIT_GUESS,   /* by a SPELLING_GUESS */
-	FIT_LOOSE,   /* by wildcards, or by a SPELLING_SHARED */
+	FIT_LOOSE,   /* by wildcards */
 	FIT_SOURCE,  /* the text is a SPELLING_SOURCE */
 	FIT_PRIMARY, /* the text is a primary spelling */
 	FIT_EXACT,   /* the text is the function's symbol, or what reports call it */
@@ -29,10 +29,7 @@ void pattern_release(struct pattern *pattern);
 
 enum fit pattern_fit(const struct pattern *pattern, const struct function_names *names);
 
-/*
- * The worst fit that still counts, when @best is the best among all functions. @listed says that
- * the text came in a probe of the form that --list prints.
- */
-enum fit pattern_least_fit(const struct pattern *pattern, enum fit best, bool listed);
+/* The worst fit that still counts, when @best is the best among all functions. */
+enum fit pattern_least_fit(const struct pattern *pattern, enum fit best);
 
 #endif

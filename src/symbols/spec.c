@@ -358,8 +358,7 @@ static size_t length_of(const struct probe_parts *parts)
 
 bool spec_fits(const struct probe_parts *parts)
 {
-	/* The parser wants room for a terminator, and for a blank or a quote after the last part.
-	 */
+	/* The parser needs room for a terminator, and a blank or a quote after the last part. */
 	return length_of(parts) + 4 < MAX_PROBE_SIZE;
 }
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/*
- * Every edit here works in place and only shortens a name, so one size of buffer serves them all.
- */
+/* Each edit here shortens a name in place, so one size of buffer serves them all. */
 #include "symbols/spelling.h"
 
 #include <string.h>
@@ -69,9 +67,7 @@ static bool is_part(const char *symbol)
 	return strstr(symbol, ".part.");
 }
 
-/*
- * The length of the symbol that @symbol is a copy of, such as f for f.isra.0. 0 if it is no copy.
- */
+/* For an optimizer's copy, such as f.isra.0, the length of the original symbol. Otherwise 0. */
 static size_t original_length(const char *symbol)
 {
 	static const char *const endings[] = {
@@ -199,7 +195,8 @@ static void offer_cxx(const struct visitor *visitor, const struct function_names
 	char name[SPELLING_SIZE], parameters[SPELLING_SIZE];
 	bool changed;
 
-	offer(visitor, drop_implicit(copy(name, names->full)), SPELLING_SOURCE);
+	offer(visitor, drop_implicit(copy(name, names->full)),
+	      names->has_return_type ? SPELLING_RETURN_TYPE : SPELLING_SOURCE);
 	copy(name, names->bare);
 	copy(parameters, signature && starts_with(signature, name) ? signature + strlen(name) : "");
 	free(signature);
@@ -212,6 +209,38 @@ static void offer_cxx(const struct visitor *visitor, const struct function_names
 	changed = drop_version_namespaces(name);
 	if (drop_version_namespaces(parameters) || changed)
 		offer_cxx_templates(visitor, name, parameters, SPELLING_GUESS);
+}
+
+/*
+ * A thunk adjusts `this` for a virtual method, and its symbol is the method's with offsets put in
+ * after the "_Z". Returns what follows those, or NULL if @symbol is no thunk's.
+ */
+static const char *thunk_target(const char *symbol)
+{
+	bool covariant = starts_with(symbol, "_ZTc");
+	const char *at;
+
+	if (!starts_with(symbol, "_ZT"))
+		return NULL;
+	at = symbol + strlen("_ZT") + covariant;
+	for (int offsets = 1 + covariant; offsets; offsets--) {
+		if (*at != 'h' && *at != 'v')
+			return NULL;
+		at += 1 + strspn(at + 1, DIGITS "n_");
+	}
+	return at;
+}
+
+/* A thunk has its method's names, as the compiler may have copied the method into it. */
+static void offer_thunk(const struct visitor *visitor, const char *target)
+{
+	char symbol[SPELLING_SIZE];
+	struct function_names method = { .name = symbol };
+
+	snprintf(symbol, sizeof(symbol), "_Z%s", target);
+	if (!function_names_fill(&method) && method.full)
+		offer_cxx(visitor, &method);
+	function_names_release(&method);
 }
 
 /* Rust */
@@ -320,26 +349,42 @@ static void offer_go_packages(const struct visitor *visitor, const char *name)
 	size_t path_length;
 
 	replace(copy(text, name), "%2e", NULL, ".");
-	offer(visitor, text, SPELLING_SHARED);
+	offer(visitor, text, SPELLING_SOURCE);
 	path_length = strcspn(text, "[(");
 	for (size_t i = 0; i < path_length; i++)
 		if (text[i] == '/')
 			offer(visitor, text + i + 1, SPELLING_GUESS);
 }
 
-/* Offers pkg.(*T).f, and pkg.T.f. */
+/* Turns pkg.(*T).f into pkg.T.f. */
+static bool drop_pointer_receiver(char *name)
+{
+	char *open = strstr(name, ".(*");
+	const char *end = open ? name_group_end(open + 1) : NULL;
+
+	if (!end)
+		return false;
+	memmove(name + (end - name) - 1, end, strlen(end) + 1);
+	memmove(open + 1, open + 3, strlen(open + 3) + 1);
+	return true;
+}
+
 static void offer_go_receivers(const struct visitor *visitor, const char *name)
 {
 	char text[SPELLING_SIZE];
-	char *open = strstr(copy(text, name), ".(*");
-	const char *end = open ? name_group_end(open + 1) : NULL;
 
 	offer_go_packages(visitor, name);
-	if (!end)
-		return;
-	memmove(text + (end - text) - 1, end, strlen(end) + 1);
-	memmove(open + 1, open + 3, strlen(open + 3) + 1);
-	offer_go_packages(visitor, text);
+	if (drop_pointer_receiver(copy(text, name)))
+		offer_go_packages(visitor, text);
+}
+
+static char *drop_abi(char *name)
+{
+	char *ending = strrchr(name, '.');
+
+	if (ending && (!strcmp(ending, GO_ABI0) || !strcmp(ending, ".abiinternal")))
+		*ending = '\0';
+	return name;
 }
 
 /* Turns f[go.shape.int] into f[int]. Go 1.18 and 1.19 number the arguments, as in int_0. */
@@ -358,11 +403,8 @@ static void offer_go(const struct visitor *visitor, const char *symbol)
 {
 	char name[SPELLING_SIZE], text[SPELLING_SIZE];
 	const char *open, *end;
-	char *ending = strrchr(copy(name, symbol), '.');
 
-	if (ending && (!strcmp(ending, GO_ABI0) || !strcmp(ending, ".abiinternal")))
-		*ending = '\0';
-	offer_go_receivers(visitor, name);
+	offer_go_receivers(visitor, drop_abi(copy(name, symbol)));
 	open = strchr(name, '[');
 	end = open ? name_group_end(open) : NULL;
 	if (!end)
@@ -376,6 +418,30 @@ static void offer_go(const struct visitor *visitor, const char *symbol)
 	offer_go_receivers(visitor, text);
 }
 
+/* Writes pkg.(*T[int]).f.abi0 as pkg.T.f. */
+static char *go_source_name(char out[SPELLING_SIZE], const char *symbol)
+{
+	char *open = strchr(drop_abi(copy(out, symbol)), '[');
+	const char *end = open ? name_group_end(open) : NULL;
+
+	if (end)
+		memmove(open, end, strlen(end) + 1);
+	drop_pointer_receiver(out);
+	return out;
+}
+
+bool function_may_wrap(const char *wrapper, const char *function, bool go)
+{
+	char own[SPELLING_SIZE], other[SPELLING_SIZE];
+	const char *target = thunk_target(wrapper);
+
+	if (target)
+		return starts_with(function, "_Z") && !strcmp(function + strlen("_Z"), target);
+	/* An instance for a shape of types has the function's own code. */
+	return go && !strstr(wrapper, "go.shape.") &&
+	       !strcmp(go_source_name(own, wrapper), go_source_name(other, function));
+}
+
 void function_spellings(const struct function_names *names, spelling_visitor *visit, void *context)
 {
 	const struct visitor visitor = { visit, context };
@@ -386,6 +452,8 @@ void function_spellings(const struct function_names *names, spelling_visitor *vi
 		return;
 	else if (starts_with(names->name, "_R") || rust_hash(names->name))
 		offer_rust(&visitor, names);
+	else if (thunk_target(names->name))
+		offer_thunk(&visitor, thunk_target(names->name));
 	else
 		offer_cxx(&visitor, names);
 }
@@ -436,8 +504,9 @@ int function_names_fill(struct function_names *names)
 	names->full = names->bare ? demangle(names->name, DMGL_PARAMS | DMGL_ANSI) : NULL;
 	names->original = length ? strndup(names->name, length) : NULL;
 	names->shown = names->full ? names->full : names->versioned;
+	names->has_return_type = names->full && !starts_with(names->full, names->bare);
 	names->primary[0] = names->name;
-	names->primary[1] = names->bare;
+	names->primary[1] = is_part(names->name) ? NULL : names->bare; /* it has lost the .part */
 	names->primary[2] = names->full;
 	names->primary[3] = names->original;
 	return length && !names->original ? -ENOMEM : 0;

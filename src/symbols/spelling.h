@@ -20,6 +20,7 @@ struct function_names {
 	char *full;	       /* demangled with them; likewise */
 	char *original;	       /* of an optimizer's copy, the symbol that it was copied from */
 	const char *shown;     /* what reports call it */
+	bool has_return_type;  /* `full` begins with one, as a C++ template's does */
 	const char *primary[PRIMARY_SPELLINGS]; /* `name`, `bare`, `full` and `original` */
 };
 
@@ -34,14 +35,20 @@ void function_names_release(struct function_names *names);
 char *function_qualifier(const struct function_names *names, char out[QUALIFIER_SIZE]);
 
 enum spelling_kind {
-	SPELLING_GUESS,	 /* it leaves out so much that it only counts if nothing else matches */
-	SPELLING_SHARED, /* a wrapper has it too, so it yields to a function of just that name */
-	SPELLING_SOURCE, /* it is how the source code names the function */
+	SPELLING_GUESS, /* it leaves out so much that it only counts if nothing else matches */
+	SPELLING_RETURN_TYPE, /* a guess for wildcards, which might match only its return type */
+	SPELLING_SOURCE,      /* it is how the source code names the function */
 };
 
 typedef void spelling_visitor(void *context, const char *spelling, enum spelling_kind kind);
 
 /* Calls @visit for each spelling beyond the primary ones. Some may come twice. */
 void function_spellings(const struct function_names *names, spelling_visitor *visit, void *context);
+
+/*
+ * Whether the compiler may have made @wrapper to call @function: it is a C++ thunk to that, or the
+ * two are Go functions with one name in the source.
+ */
+bool function_may_wrap(const char *wrapper, const char *function, bool go);
 
 #endif

@@ -155,7 +155,7 @@ static void on_indirect_jump(struct sweep *sweep, const struct instruction *jump
 static bool stays_in_function(const struct sweep *sweep, const struct instruction *jump,
 			      const struct symbol *symbol)
 {
-	if (symbol && symbol_is_cold(symbol->name))
+	if (symbol && symbol->cold)
 		return true;
 	if (symbol ? symbol->address == jump->target : is_in_plt(sweep->object, jump->target))
 		return false;
@@ -172,8 +172,8 @@ static void on_jump_out(struct sweep *sweep, struct instruction jump)
 		jump.target = 0;
 		on_indirect_jump(sweep, &jump);
 	} else if (stays && code.size && sweep->piece_count < MAX_PIECES) {
-		sweep->exits.shared |= !(symbol && symbol_is_cold(symbol->name)) &&
-				       !unwind_has_frame(sweep->object, jump.address);
+		sweep->exits.shared |=
+			!(symbol && symbol->cold) && !unwind_has_frame(sweep->object, jump.address);
 		add_piece(sweep, code);
 		add_start(sweep, jump.target);
 	} else if (jump.tests_register) {
@@ -296,8 +296,7 @@ static void add_cold_part(struct sweep *sweep, u64 function)
 	struct code_block code = function_around(sweep->object, next);
 
 	if (next && code.size && !piece_of(sweep, next) && sweep->piece_count < MAX_PIECES &&
-	    !is_in_plt(sweep->object, next) &&
-	    (symbol ? symbol_is_cold(symbol->name) : sweep->takes_shared_code))
+	    !is_in_plt(sweep->object, next) && (symbol ? symbol->cold : sweep->takes_shared_code))
 		add_piece(sweep, code);
 }
 

@@ -40,8 +40,7 @@ struct sweep {
 	const struct object *object;
 	const struct architecture *architecture;
 	bool go; /* the function keeps to Go's conventions */
-	/* Code that has no name of its own counts as the function's, though others may run it too.
-	 */
+	/* Code with no name of its own counts as the function's, though others may run it. */
 	bool takes_shared_code;
 
 	struct exits exits;

@@ -122,6 +122,8 @@ static int add_functions(struct object *object, const struct symbol_table *table
 					   .global = GELF_ST_BIND(raw.st_info) != STB_LOCAL };
 		set_version(symbol, table, i, name + length);
 		memcpy(symbol->name, name, length);
+		/* Go's main.cold is a function of the package main. */
+		symbol->cold = symbol_is_cold(symbol->name) && !(object->go && symbol->global);
 	}
 	return 0;
 }

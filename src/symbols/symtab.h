@@ -12,6 +12,7 @@ struct symbol {
 	u64 size;
 	bool ifunc; /* its address is that of a resolver, which picks the code at load time */
 	bool global;
+	bool cold;	     /* see symbol_is_cold() */
 	const char *version; /* unless it is the default one */
 	const char *default_version;
 	char name[];

@@ -34,9 +34,7 @@ size_t name_operator_length(const char *start, const char *at, const char *end)
 	return 0;
 }
 
-/*
- * An operator's name, an arrow and a comparison in parentheses have < and > that are no brackets.
- */
+/* The < and > in an operator's name, in an arrow and within parentheses are no brackets. */
 static const char *angle_group_end(const char *open)
 {
 	size_t depth = 0, parentheses = 0;
@@ -46,7 +44,7 @@ static const char *angle_group_end(const char *open)
 
 		if (skipped)
 			at += skipped - 1;
-		else if (at[0] == '-' && at[1] == '>')
+		else if (!strncmp(at, "->", 2) || !strncmp(at, ".> ", 3)) /* Rust's legacy arrow */
 			at++;
 		else if (*at == '(')
 			parentheses++;
@@ -79,7 +77,13 @@ const char *name_group_end(const char *open)
 /* The function that a lambda is in may have a qualifier, as in f() const::{lambda()#1}. */
 static const char *skip_inner_qualifier(const char *at)
 {
-	return strncmp(at, " const::", strlen(" const::")) ? at : at + strlen(" const");
+	static const char *const qualifiers[] = { " const", " volatile", " &&", " &" };
+	const char *end = at;
+
+	for (size_t i = 0; i < ARRAY_SIZE(qualifiers); i++)
+		if (!strncmp(end, qualifiers[i], strlen(qualifiers[i])))
+			end += strlen(qualifiers[i]);
+	return strncmp(end, "::", 2) ? at : end;
 }
 
 void name_drop_arguments(char *name)

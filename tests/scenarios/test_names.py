@@ -83,6 +83,20 @@ def test_a_stripped_go_program(lab):
         ("main.Server.Served", 20, 20)]
 
 
+@pytest.mark.parametrize("program, names", [
+    ("spelled", ["Both::jumped_to", "Both::copied"]),
+    ("spelled-go", ["main.Scale.Gross", "main.Scale.Net", "main.(*Stack[int]).Push", "main.cold"]),
+    ("spelled-go-stripped", ["main.Scale.Gross", "main.Scale.Net", "main.Stack.Push", "main.cold"]),
+])
+def test_a_call_through_a_wrapper_counts_once(bpf_lab, program, names):
+    bpf_lab.copy("libspelled.so", "libspelled.so")
+    bpf_lab.launch(*(word for name in names for word in ("--count", f"uprobe:{name}")), "-o",
+                   "run.jsonl", "--", bpf_lab.copy(program), stdin=subprocess.DEVNULL).finish()
+    counts = bpf_lab.saved("run.jsonl").all("count", scope="total")
+    assert [sum(count["hits"] for count in counts if count["probe"] == f"uprobe:{name}")
+            for name in names] == [20] * len(names)
+
+
 def assert_passed_over(path, notice):
     result = call("-f", f"*step*@{path}", "x")
     assert result.returncode == 2 and notice in result.stderr

@@ -19,6 +19,7 @@ static void add_function(struct object *object, const char *name)
 
 	symbol->address = 'a' + object->symbols.count - 1;
 	memcpy(symbol->name, name, length);
+	symbol->cold = symbol_is_cold(name);
 	if (name[length] && name[length + 1] == '@')
 		symbol->default_version = name + length + 2;
 	else if (name[length])
@@ -79,7 +80,9 @@ static void c_names(void **state)
 		{ "u:get@V2", "e" },
 		{ "get@@V2@/bin/p", "e" },
 		{ "twin@0x68@/bin/p", "h" },
+		{ "u:twin@0x0000000000000068", "h" },
 		{ "u:twin@0x69", "" },
+		{ "f@exact", "a" },
 		{ NULL },
 	};
 
@@ -119,7 +122,9 @@ static void cxx_names(void **state)
 		{ "shop::Till::sum(int*)", "bd" },
 		{ "shop::Till::sum(int *)", "bd" },
 		{ "shop::Till::sum(i*)", "bcd" },
-		{ "uprobe:/bin/p:shop::Till::sum(int*)", "b" },
+		{ "uprobe:/bin/p:shop::Till::sum(int*)", "bd" },
+		{ "uprobe:/bin/p:shop::Till::sum(int*)@exact", "b" },
+		{ "shop::Till::sum@exact", "bc" },
 		{ "shop::Till::weigh", "e" },
 		{ "shop::Till::weigh(int)", "e" },
 		{ "shop::Till::weigh<int>(int)", "e" },
@@ -137,6 +142,33 @@ static void cxx_names(void **state)
 		{ "shop::operator<<", "o" },
 		{ "std::string::append(std::string const&)", "p" },
 		{ "std::basic_string::append", "p" },
+		{ NULL },
+	};
+
+	check(symbols, examples, false);
+}
+
+static void cxx_thunks_parts_and_return_types(void **state)
+{
+	static const char *const symbols[] = {
+		"_ZN1C1gEv",		    /* a: C::g() */
+		"_ZThn8_N1C1gEv",	    /* b: a non-virtual thunk to it */
+		"_ZTv0_n24_N1C1gEv",	    /* c: a virtual one */
+		"_ZTch0_h8_N1C1gEv",	    /* d: a covariant one */
+		"_ZN1C1gEv.part.0",	    /* e */
+		"_Z4pickIiEN1C4ItemET_",    /* f: C::Item pick<int>(int) */
+		"_ZZNKR1C1hEvENKUlvE_clEv", /* g: a lambda in C::h() const & */
+		NULL,
+	};
+	static const struct example examples[] = {
+		{ "C::g", "abcd" },
+		{ "C::g()", "abcd" },
+		{ "C::g()@exact", "a" },
+		{ "C::*", "abcdeg" },
+		{ "C::h::*", "g" },
+		{ "pick", "f" },
+		{ "C::Item pick<int>(int)", "f" },
+		{ "C::Item *", "f" },
 		{ NULL },
 	};
 
@@ -213,26 +245,32 @@ static void rust_names(void **state)
 static void go_names(void **state)
 {
 	static const char *const symbols[] = {
-		"main.(*Server).Serve",		     /* a */
-		"main.Server.Size",		     /* b */
-		"main.(*Server).Size",		     /* c: the wrapper of b */
-		"main.(*WebServer).Serve",	     /* d */
-		"main.First[go.shape.int]",	     /* e */
-		"main.(*Box[go.shape.[]int_0]).Put", /* f */
-		"net/http.(*Client).Do",	     /* g */
-		"gopkg.in/yaml%2ev3.Marshal",	     /* h */
-		"errors.New",			     /* i */
-		"example.org/errors.New",	     /* j */
-		"runtime.nanotime1.abi0",	     /* k */
-		"runtime.args",			     /* l */
-		"runtime.args.abi0",		     /* m: the wrapper of l */
+		"main.(*Server).Serve",		      /* a */
+		"main.Server.Size",		      /* b */
+		"main.(*Server).Size",		      /* c: the wrapper of b */
+		"main.(*WebServer).Serve",	      /* d */
+		"main.First[go.shape.int]",	      /* e */
+		"main.(*Box[go.shape.[]int_0]).Put",  /* f */
+		"net/http.(*Client).Do",	      /* g */
+		"gopkg.in/yaml%2ev3.Marshal",	      /* h */
+		"errors.New",			      /* i */
+		"example.org/errors.New",	      /* j */
+		"runtime.nanotime1.abi0",	      /* k */
+		"runtime.args",			      /* l */
+		"runtime.args.abi0",		      /* m: the wrapper of l */
+		"main.(*Stack[go.shape.int_0]).Push", /* n */
+		"main.(*Stack[int]).Push",	      /* o: the wrapper of n */
 		NULL,
 	};
 	static const struct example examples[] = {
 		{ "main.Server.*", "abc" },
 		{ "main.Server.Serve", "a" },
 		{ "main.(*Server).Serve", "a" },
-		{ "main.Server.Size", "b" },
+		{ "main.Server.Size", "bc" },
+		{ "main.Server.Size@exact", "b" },
+		{ "main.(*Server).*", "ac" },
+		{ "main.(*Stack[int]).Push", "no" },
+		{ "main.(*Stack[int]).*", "no" },
 		{ "main.First", "e" },
 		{ "main.First[...]", "e" },
 		{ "main.First[go.shape.int]", "e" },
@@ -246,12 +284,12 @@ static void go_names(void **state)
 		{ "gopkg.in/yaml.v3.Marshal", "h" },
 		{ "errors.*", "i" },
 		{ "runtime.nanotime1", "k" },
-		{ "runtime.args", "l" },
+		{ "runtime.args", "lm" },
 		{ NULL },
 	};
 
 	check(symbols, examples, true);
 }
 
-UNIT_MAIN(cmocka_unit_test(c_names), cmocka_unit_test(cxx_names), cmocka_unit_test(rust_names),
-	  cmocka_unit_test(go_names))
+UNIT_MAIN(cmocka_unit_test(cxx_thunks_parts_and_return_types), cmocka_unit_test(c_names),
+	  cmocka_unit_test(cxx_names), cmocka_unit_test(rust_names), cmocka_unit_test(go_names))

@@ -89,10 +89,36 @@ KEPT int stack(Square<Square<Square<Square<int>>>> *)
 }
 } // namespace shop
 
+// A call through the second base goes to a thunk, which jumps to the method or is a copy of it.
+struct First {
+	virtual ~First() = default;
+};
+
+struct Second {
+	virtual int jumped_to() = 0;
+	virtual int copied() = 0;
+};
+
+struct Both : First, Second {
+	int calls = 0;
+
+	KEPT int jumped_to() override
+	{
+		return ++calls;
+	}
+
+	int copied() override
+	{
+		return ++calls;
+	}
+};
+
 int main()
 {
 	using namespace shop;
 	int value = 1, *pointer = &value;
+	Both both;
+	Second *volatile second = &both;
 	auto twice = [](int number) KEPT { return 2 * number; };
 
 	for (int i = 0; i < 20; i++) {
@@ -102,6 +128,8 @@ int main()
 		*till << (till->sum(pointer) + till->sum(&pointer) + (*till)[i] + (*till)->total);
 		value = (*till, i) + till->weigh(i) + till->weigh('a') + 2_kg + stack(nullptr);
 		value = twice(i) + scale(i) + scale_copy(i) + call_left(i) + call_right(i);
+		second->jumped_to();
+		second->copied();
 		spelled_tick();
 		delete till;
 	}
