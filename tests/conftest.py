@@ -2,6 +2,7 @@
 import fcntl
 import json
 import os
+import signal
 
 import pytest
 
@@ -11,7 +12,7 @@ BOOT = os.environ.get("PROCSTAT_GUEST")
 # Tests of one kind run side by side, but for the last kind.
 KINDS = ["ordinary", "flood", "alone"]
 # A test that uses one of these runs alone. Beside others, its figure can be some milliseconds high.
-CPU_CLOCK_CHECKS = {"assert_on_cpu", "steal_ns"}
+CPU_CLOCK_CHECKS = {"assert_on_cpu", "steal_ns", "assert_fills_every_interval"}
 
 
 def belongs_here(item):
@@ -50,6 +51,11 @@ def turn(request, tmp_path_factory):
                     fcntl.flock(theirs, fcntl.LOCK_EX)
             fcntl.flock(own, fcntl.LOCK_EX if kind == "alone" else fcntl.LOCK_SH)
         yield
+
+
+def pytest_configure():
+    # Under nohup procstat would ignore SIGHUP too, and the tests end runs with it.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_addoption(parser):

@@ -106,7 +106,8 @@ def test_a_tree_folds_and_the_flame_graph_zooms(page):
 def test_hostile_names_are_shown_and_not_run(bpf_lab):
     bpf_lab.run_hostile_names("-o", "run.html")
     page = Browser(bpf_lab, "run.html")
-    assert set(page.each("td", "e.textContent")) >= {*AS_TEXT, "</script>"}
+    cells = {cell.removesuffix(" *") for cell in page.each("td", "e.textContent")}
+    assert cells >= {*AS_TEXT, "</script>"}
     assert "</script>" in page.each(".flame button", "e.textContent")
     assert page.value("[document.scripts.length, document.images.length]") == [1, 0]
     assert page.value("document.title") != "run"
