@@ -257,7 +257,8 @@ int attach_tracepoint(struct core *core, const struct bpf_program *program, u64 
 		close(fd);
 		return -cause;
 	}
-	/* The program runs on every CPU regardless. The event itself would only count on this one.
+	/*
+	 * The program runs on every CPU regardless. The event itself would only count on this one.
 	 */
 	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 	return keep_link(&core->attached, link);
@@ -358,7 +359,8 @@ int attach_again_if_lost(struct core *core, const struct probe_plan *plan, int p
 {
 	bool gone;
 
-	/* A uprobe_multi link outlasts the main thread's exit, but not an exec by another thread.
+	/*
+	 * A uprobe_multi link outlasts the main thread's exit, but not an exec by another thread.
 	 */
 	if (core->widened ||
 	    !(core->confined.links.count || (thread_execed && core->confined.batches.count)))

@@ -67,7 +67,8 @@ bool feature_uprobe_multi(bool by_pid)
 
 	if (program < 0)
 		return false;
-	/* Only a kernel that knows the request gets as far as finding that a directory is no file.
+	/*
+	 * Only a kernel that knows the request gets as far as finding that a directory is no file.
 	 */
 	works = uprobe_multi_attach(program, &directory) == -EBADF;
 	/*

@@ -128,9 +128,9 @@ static int drain(struct bpf_source *self)
 }
 
 /*
- * Takes up a new cgroup at the target's path that bpf/cgroup.bpf.h has not: one that was made
- * before the hook was attached, or whose path it could not read. If the hook writes meanwhile, it
- * is right.
+ * Finds a new cgroup at the target's path that the hook in bpf/cgroup.bpf.h missed, because the
+ * hook was not attached yet or could not read the path. An id that the hook writes meanwhile is
+ * kept.
  */
 static int follow_cgroup(const struct bpf_source *self)
 {
@@ -273,8 +273,7 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	result = cut(self, &at, &monotonic);
 	*time = at - self->collector.started;
 	self->config.ledger->lost = losses_since(read_losses(&self->core), &self->lost_before);
-	/* A process that has exited must not keep the run going, however long its teardown takes.
-	 */
+	/* A process that has exited must not keep the run going during its teardown. */
 	exited = READ_SHARED(state->exited);
 	source->alive = READ_SHARED(state->joined) - exited;
 	self->final = last ? at : 0;

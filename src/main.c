@@ -73,11 +73,8 @@ static int watch(struct target *target, const struct view *const *views, const s
 	};
 	struct error error;
 	int result = probes_plan(options, target, &run.ledger, &error), status;
-	bool wrong_call;
+	bool wrong_call = result == -EINVAL || result == -ENOEXEC;
 
-	if (!result)
-		result = outputs_spare_target(reports, target, &run.ledger.plan, &error);
-	wrong_call = result == -EINVAL || result == -ENOEXEC;
 	memcpy(run.ledger.scales, options->scales, sizeof(options->scales));
 	if (!result)
 		result = measure(&run, options, &error);

@@ -12,7 +12,7 @@
 /* All zeros is one that can be closed. */
 struct cgroups {
 	const struct target *target;
-	char top[TRACED_PATH_SIZE]; /* the path that records give for the top of the target's */
+	char top[TRACED_PATH_SIZE]; /* the path, in records, of target/cgroup.h's top */
 	bool top_known;
 	bool proc_paths_whole; /* /proc/PID/cgroup's paths start at the root, as records' do */
 	struct map ids;	       /* of the cgroups in the subtree */

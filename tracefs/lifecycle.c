@@ -95,19 +95,29 @@ static void lose_process(const struct tracker *tracker, u64 time)
 		tracker->config->ledger->lost.counts[LOSS_PROCESSES]++;
 }
 
+/* Asks where a process is now, or where it exited. With no answer, @group stays as it is. */
+static int look_up(struct tracker *tracker, struct group *group, u64 time)
+{
+	enum cgroup_side side;
+
+	if (cgroups_find_process(&tracker->cgroups, group->who.tgid, time, &side))
+		return -ENOMEM;
+	if (side != CGROUP_UNKNOWN) {
+		group->cgroup = side;
+		group->looked_up_at = tracker_now(tracker);
+	}
+	return 0;
+}
+
 /* Settles where a process is, if its record left that open. What stays open is a counted loss. */
 static int place(struct tracker *tracker, struct group *group, enum cgroup_side side,
 		 bool was_member, u64 time)
 {
 	group->cgroup = side;
 	group->looked_up_at = 0;
-	if (side != CGROUP_UNKNOWN)
-		return 0;
-	if (cgroups_find_process(&tracker->cgroups, group->who.tgid, time, &group->cgroup))
+	if (side == CGROUP_UNKNOWN && look_up(tracker, group, time))
 		return -ENOMEM;
-	if (group->cgroup != CGROUP_UNKNOWN)
-		group->looked_up_at = tracker_now(tracker);
-	else if (!was_member || !tracker->rule->follow)
+	if (group->cgroup == CGROUP_UNKNOWN && (!was_member || !tracker->rule->follow))
 		lose_process(tracker, time);
 	return 0;
 }
@@ -130,6 +140,10 @@ static struct task *new_process(struct tracker *tracker, const struct task *pare
 
 	if (!group ||
 	    place(tracker, group, birthplace(tracker, parent, flags), above->member, time))
+		return NULL;
+	/* The parent was looked up after this fork, and may have moved in between. */
+	if (!(flags & CLONE_INTO_CGROUP) && time < above->looked_up_at &&
+	    look_up(tracker, group, time))
 		return NULL;
 	return task_add(tracker, group, pid, comm);
 }

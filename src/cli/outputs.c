@@ -177,18 +177,13 @@ static int refuse_input(const char *path, const char *input, struct error *error
 		       0;
 }
 
-static bool is_regular(const char *path, struct stat *file)
-{
-	return !stat(path, file) && S_ISREG(file->st_mode);
-}
-
 static int spare_inputs(const struct opening *opening, const char *path, struct error *error)
 {
 	struct stat file;
 
-	if (!is_regular(path, &file))
+	if (stat(path, &file) || !S_ISREG(file.st_mode))
 		return 0;
-	return refuse_input(path, input_of_options(opening->options, opening->input, path, &file),
+	return refuse_input(path, input_of_run(opening->options, opening->input, path, &file),
 			    error);
 }
 
@@ -198,7 +193,7 @@ static int spare_from_rename(const struct opening *opening, const char *path, st
 	char draft[PATH_MAX];
 	struct stat file;
 
-	if (!lstat(path, &file) && (adds_to(STDOUT_FILENO, &file) || adds_to(STDERR_FILENO, &file)))
+	if (!stat(path, &file) && (adds_to(STDOUT_FILENO, &file) || adds_to(STDERR_FILENO, &file)))
 		return error_set(error, -EINVAL, "give the metrics a file of their own",
 				 "%s would be replaced, and standard output or error appends to it",
 				 path);
@@ -231,7 +226,8 @@ static int add(struct opening *opening, const struct report_ops *form, const cha
 	};
 	result = destination->report.state ? fit_form(opening, destination, error) :
 					     error_no_memory(error);
-	if (!result && standard < 0)
+	/* A file that is only added to loses nothing. */
+	if (!result && standard < 0 && (form->publish || find_inherited(path) < 0))
 		result = spare_inputs(opening, path, error);
 	if (!result && form->publish)
 		result = spare_from_rename(opening, path, error);
@@ -299,22 +295,6 @@ int outputs_open(struct vec *reports, const struct options *options,
 	if (result || command || input || (banner_shown && !options->quiet))
 		return result;
 	return add(&opening, &banner_report, NULL, STDERR_FILENO, error);
-}
-
-int outputs_spare_target(const struct vec *reports, const struct target *target,
-			 const struct probe_plan *plan, struct error *error)
-{
-	const struct destination *destination;
-
-	vec_for_each(destination, reports) {
-		const char *path = destination->report.destination;
-		struct stat file;
-
-		if (!destination->standard && is_regular(path, &file) &&
-		    refuse_input(path, input_of_target(target, plan, path, &file), error))
-			return -EINVAL;
-	}
-	return 0;
 }
 
 int outputs_commit(const struct vec *reports, struct error *error)

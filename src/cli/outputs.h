@@ -20,10 +20,6 @@ bool outputs_use_stap(const struct options *options);
 int outputs_open(struct vec *reports, const struct options *options,
 		 const struct view *const *views, const struct stat *input, struct error *error);
 
-/* Returns -EINVAL if an output is a file that @target runs or that @plan probes, and else 0. */
-int outputs_spare_target(const struct vec *reports, const struct target *target,
-			 const struct probe_plan *plan, struct error *error);
-
 /* Empties the files, except those that are written through an inherited descriptor. */
 int outputs_commit(const struct vec *reports, struct error *error);
 

@@ -13,7 +13,8 @@
 static bool wants_return_probe(const struct planner *planner, const struct match *match,
 			       const struct exits *exits)
 {
-	/* The kernel jumps to a program's entry point, with argc where a return address would be.
+	/*
+	 * The kernel jumps to a program's entry point, with argc where a return address would be.
 	 */
 	return planner->returns == RETURNS_ALWAYS && match->address != match->object->entry &&
 	       !exits->loops;

@@ -84,6 +84,7 @@ void launch_resolve(struct launch *launch, int proc, const char *path, char *con
 	snprintf(launch->program, sizeof(launch->program), "%s", path);
 	while (arguments && is_wrapper(launch->program))
 		arguments = follow_wrapper(launch, arguments);
+	launch->arguments = arguments;
 	for (int i = 0; i < MAX_INTERPRETERS && follow_script(proc, launch->program); i++)
 		;
 }

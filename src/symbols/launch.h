@@ -7,6 +7,7 @@
 
 struct launch {
 	char program[PATH_MAX];
+	char *const *arguments; /* those after the last wrapper's; NULL if they are not known */
 	/* As the program will have them. Either may be NULL. */
 	const char *preload;
 	const char *library_path;

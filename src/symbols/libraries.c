@@ -193,7 +193,8 @@ static void add_library(const struct loading *loading, const struct object *user
 	const struct vec *objects = &loading->scope->objects;
 	struct error unused;
 
-	/* The loader takes a library that it has already, such as a preloaded one, by its soname.
+	/*
+	 * The loader takes a library that it has already, such as a preloaded one, by its soname.
 	 */
 	for (size_t at = loading->first; at < objects->count; at++) {
 		const char *soname = object_dynamic_text(objects->items[at], DT_SONAME, 0);

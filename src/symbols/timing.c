@@ -161,7 +161,8 @@ static int add_exit_probes(struct planner *planner, struct timed *timed)
 		if (follow(planner, timed, site))
 			return -ENOMEM;
 		probe.cookie = timed->cookie | HIT_LEAVE | site->flags;
-		/* Two probes on one instruction fire in no set order, so the entry's is this too.
+		/*
+		 * Two probes on one instruction fire in no set order, so the entry's is this too.
 		 */
 		if (site->address == timed->approach.exits.entry)
 			continue;
@@ -228,7 +229,8 @@ static int add_callers_in(struct planner *planner, const struct object *object)
 	/* Some kernels emulate a probed call without its push to the shadow stack. */
 	if (!result && !planner->scope->shadow_stack)
 		result = planner_add_call_sites(planner, object, &callees);
-	/* A call that was left must not be ended by a later pass of its return site or shared exit.
+	/*
+	 * A call that was left must not be ended by a later pass of its return site or shared exit.
 	 */
 	if (!result && any && (planner->draws_tree || callees.count || shared))
 		result = planner_add_landings(planner, object);

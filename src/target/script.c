@@ -30,13 +30,14 @@ static const struct interpreter interpreters[] = {
 	{ .comm = "java",
 	  .with_value = "@(-cp|-classpath|-p|--class-path|--module-path|--add-+([a-z]))" },
 	{ .comm = "?(a|ba|da|k|mk|z|c|tc|fi)sh",
-	  .with_value = "-*([a-z])[oO]",
+	  .with_value = "[-+]*([a-z])[oO]",
 	  .inline_code = "-*([a-z])c*([a-z])" },
 	{ .comm = "@(perl|ruby)" VERSION, .with_value = "-[Ir]", .inline_code = "-*([a-z])[eE]" },
 	{ .comm = "php" VERSION, .with_value = "-[cd]", .inline_code = "-r" },
 	{ .comm = "lua?(jit)" VERSION, .with_value = "-l", .inline_code = "-e" },
 	{ .comm = "dotnet", .subcommand = "exec" },
-	{ .comm = "@(tclsh|wish|expect|guile|julia|mono|pwsh|?([gm])awk)" VERSION },
+	{ .comm = "@(tclsh|wish|expect|guile|julia|mono|pwsh|Rscript|escript)" VERSION },
+	{ .comm = "?([gm])awk", .with_value = "-[vF]" },
 };
 
 static bool matches(const char *pattern, const char *word)
@@ -63,24 +64,47 @@ static bool is_option(const char *pattern, const char *word)
 	return strlen(word) < 32 && matches(pattern, word);
 }
 
-/*
- * java's -jar and python's -m need no rule, since their value is the first word that is no option.
- */
+enum word_role {
+	WORD_OTHER,
+	WORD_BEFORE_VALUE,
+	WORD_SCRIPT,
+	WORD_NO_SCRIPT, /* the code is in the arguments, or on standard input */
+};
+
+/* java's -jar and python's -m need no rule: their value is the first word that is no option. */
+static enum word_role role_of(const struct interpreter *interpreter, const char *word,
+			      enum word_role previous)
+{
+	if (previous == WORD_BEFORE_VALUE)
+		return WORD_OTHER;
+	if (is_option(interpreter->inline_code, word) || !strcmp(word, "-"))
+		return WORD_NO_SCRIPT;
+	if (is_option(interpreter->with_value, word))
+		return WORD_BEFORE_VALUE;
+	if (*word == '-' || *word == '+' || is_option(interpreter->subcommand, word))
+		return WORD_OTHER;
+	return WORD_SCRIPT;
+}
+
 const char *script_in(const struct interpreter *interpreter, const char *args, size_t size)
 {
-	bool is_value = false;
+	enum word_role role = WORD_OTHER;
 
-	for (size_t at = strlen(args) + 1; at < size; at += strlen(args + at) + 1) {
-		const char *word = args + at;
+	for (size_t at = strlen(args) + 1; at < size && role != WORD_NO_SCRIPT;
+	     at += strlen(args + at) + 1) {
+		role = role_of(interpreter, args + at, role);
+		if (role == WORD_SCRIPT)
+			return args + at;
+	}
+	return NULL;
+}
 
-		if (is_value)
-			is_value = false;
-		else if (is_option(interpreter->inline_code, word) || !strcmp(word, "-"))
-			return NULL;
-		else if (is_option(interpreter->with_value, word))
-			is_value = true;
-		else if (*word != '-' && !is_option(interpreter->subcommand, word))
-			return word;
+const char *script_among(const struct interpreter *interpreter, char *const *arguments)
+{
+	for (enum word_role role = WORD_OTHER; *arguments && role != WORD_NO_SCRIPT; arguments++) {
+		role = role_of(interpreter, *arguments, role);
+		if (role == WORD_SCRIPT)
+			return *arguments;
 	}
 	return NULL;
 }

@@ -5,7 +5,7 @@
 #include "views/fields.h"
 #include "views/views.h"
 
-#define STEP_WIDTH 59 /* what three times leave of 80 columns */
+#define STEP_WIDTH 59 /* 80 columns, less the three time columns */
 #define WIDE_STEP_WIDTH 160
 
 static const struct field fields[] = {

@@ -130,6 +130,19 @@ def test_short_lived_processes_of_a_busy_cgroup_are_counted(cgroup, lab):
 
 
 @pytest.mark.host
+@pytest.mark.parametrize("born_inside", [True, False])
+def test_a_child_stays_in_the_cgroup_that_its_parent_has_left(cgroup, lab, born_inside):
+    target = cgroup / "inner"
+    born, moved = (target, cgroup) if born_inside else (cgroup, target)
+    move(lab.workload("burn", "spin", 0), born)  # so that no record says where the parent is born
+    work = lab.workload("leaver", born, moved)
+    run = lab.watch("--cgroup", target)
+    with run.suspended():
+        work.work()
+    assert len(run.stop().all("process", pid=work.said["left"])) == born_inside
+
+
+@pytest.mark.host
 @pytest.mark.alone
 def test_without_perf_events_ftrace_reports_those_that_it_cannot_place(cgroup, ftrace_lab):
     """The count would include other tests' children, which it cannot place either."""

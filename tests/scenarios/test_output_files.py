@@ -41,12 +41,17 @@ def test_no_input_is_overwritten(tmp_path, monkeypatch):
         ("bin/prog", ["--", "./soft"], OWN),
         ("hard.prom", ["--", "./hard.prom"], OWN),
         ("script", ["--", "./script"], OWN),
-        ("bin/prog", ["--", "./outer"], "the command's interpreter"),
-        ("bin/prog", ["--", "nice", "prog"], NAMED),
+        ("bin/prog", ["--", "./outer"], "a program or library"),
+        ("script", ["--", "sh", "-c", "cd bin && ../script"], "a script"),
+        ("script", ["script"], "a script"),
         ("bare", ["--", "sh", "-c", ":;./bare>/dev/null"], NAMED),
         ("job.txt", ["--", "sh", "-e", "job.txt"], NAMED),
-        ("job.txt", ["--", "timeout", "5", "python3.11", "-u", "./job.txt"], NAMED),
-        ("app.py", ["--", "python3", "-W", "ignore", "app.py"], NAMED),
+        ("job.txt", ["--", "timeout", "5", "python3", "-u", "./job.txt"], NAMED),
+        ("job.txt", ["--", "python3", "-W", "ignore", "job.txt"], NAMED),
+        ("job.txt", ["--", "bash", "+x", "-euo", "pipefail", "job.txt"], NAMED),
+        ("job.txt", ["--", "perl", "-MData::Dumper", "-I", "lib", "job.txt"], NAMED),
+        ("job.txt", ["--", "awk", "-v", "a=1", "-f", "job.txt"], NAMED),
+        ("app.py", ["--", "python3", "-m", "app"], NAMED),
         ("lib.zip", ["--", "java", "-cp", "a.jar:lib.zip", "Main"], NAMED),
         ("chain.prom", ["--chain", "@chain.prom", "name"], "the chain file"),
         ("run.prom", ["--replay", "run.prom"], "the run that is being replayed"),
@@ -69,24 +74,17 @@ def test_the_code_of_the_target_is_not_overwritten(proc_lab):
     private = ["env", f"LD_LIBRARY_PATH={proc_lab.dir}"]
     work = proc_lab.workload("burn", "spin", 1, prefix=private)
     before = copy.read_bytes()
-    for args, prefix, status, cause in [
-        (["-p", work.pid], [], 2, "a program or library of the target"),
-        (["--", "true"], private, 125, "a program or library of the target"),
-        (["-f", f"puts@{copy}", "--", "true"], [], 125, "a file that is being probed"),
-    ]:
-        run = proc_lab.launch("-d", "10ms", "-o", copy.name, *args, prefix=prefix).finish(status)
-        assert f"libc.so.6 is {cause}; " in run.errors and copy.read_bytes() == before
+    run = proc_lab.launch("-d", "10ms", "-o", copy.name, "-p", work.pid).finish(2)
+    assert "libc.so.6 is a program or library; " in run.errors and copy.read_bytes() == before
 
 
 def test_a_command_may_name_a_report_or_a_file_that_it_does_not_run(proc_lab):
     for command in (["ls", "old"], ["sh", "-c", "test -e old", "sh", "old"],
-                    ["echo", "bash", "old"]):
+                    ["nice", "echo", "bash", "old"]):
         (proc_lab.dir / "old").write_text("an earlier report\n")
+        (proc_lab.dir / "old").chmod(0o755)
         proc_lab.launch("-q", "-o", "old", "--", *command).finish()
         assert (proc_lab.dir / "old").read_text().startswith("Summary of ")
-    other = proc_lab.copy("/bin/true", "other")
-    proc_lab.launch("-q", "-o", other, "--", "true").finish()
-    assert other.read_text().startswith("Summary of true")
 
 
 def test_a_log_keeps_what_it_has(tmp_path):
