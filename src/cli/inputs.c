@@ -151,8 +151,7 @@ const char *input_of_run(const struct options *options, const struct stat *repla
 		return "the chain file";
 	if (options->target.kind == TARGET_COMMAND && options->target.word_count)
 		input = input_of_command(&options->target, path, file);
-	/* Any process may be running these. The kernel protects a program, but no library or
-	 * script. */
+	/* The kernel protects a running program from writes, but not a library or a script. */
 	if (!input && begins_with(path, ELFMAG))
 		return "a program or library";
 	return !input && begins_with(path, "#!") ? "a script" : input;

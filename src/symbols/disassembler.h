@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* capstone, for x86-64 code. It is loaded on first use: linking the shared library would add 4 MB
- * to every run, and most never need it. */
+/*
+ * capstone, for x86-64 code. It is loaded on first use: linking the shared library would add 4 MB
+ * to every run, and most never need it.
+ */
 #ifndef SYMBOLS_DISASSEMBLER_H
 #define SYMBOLS_DISASSEMBLER_H
 

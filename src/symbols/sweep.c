@@ -204,8 +204,10 @@ static void on_reference(struct sweep *sweep, const struct instruction *instruct
 
 	if (!at)
 		return;
-	/* Where the unwind tables show a stack frame, an address is a label, as for a computed
-	 * goto. */
+	/*
+	 * Where the unwind tables show a stack frame, an address is a label, as for a computed
+	 * goto.
+	 */
 	if (instruction->reads || !unwind_has_frame(sweep->object, instruction->refers_to))
 		sweep->may_hold_data = true;
 	for (u64 end = min_u64(at + instruction->reads, piece->code.size); at < end; at++)

@@ -34,8 +34,10 @@ static const struct passwd *find_user(const char *user)
 	unsigned long id = strtoul(user, &end, 10);
 
 #ifdef STATIC_BUILD
-	/* Any other source of users is a module of the machine's own glibc, and could crash this
-	 * one. */
+	/*
+	 * Any other source of users is a module of the machine's own glibc, and could crash this
+	 * one.
+	 */
 	__nss_configure_lookup("passwd", "files");
 	__nss_configure_lookup("initgroups", "files");
 #endif

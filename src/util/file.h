@@ -12,8 +12,10 @@
 #include "util/error.h"
 #include "util/util.h"
 
-/* In the first three the path is a format, and relative to the directory @dir, which may be
- * AT_FDCWD. */
+/*
+ * In the first three the path is a format, and relative to the directory @dir, which may be
+ * AT_FDCWD.
+ */
 
 /* Reads up to @size - 1 bytes and terminates them. Returns their count, or a negative errno. */
 PRINTF_LIKE(4, 5) ssize_t file_read(int dir, char *out, size_t size, const char *path, ...);

@@ -11,8 +11,10 @@ static struct cpu cpus[2];
 static struct tracker tracker;
 static struct task *member;
 
-/* The member waits on CPU 0 from time 1,000. The last record from that CPU is the hider's, at
- * 2,000. */
+/*
+ * The member waits on CPU 0 from time 1,000. The last record from that CPU is the hider's, at
+ * 2,000.
+ */
 static int set_up(void **state)
 {
 	static const struct source_config config = { .ledger = &ledger };
