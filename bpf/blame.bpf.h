@@ -257,7 +257,7 @@ int visit_waiters(const struct bpf_iter__task *context)
 	struct waiter waiter;
 	u64 ns;
 
-	if (!task || task->flags & PF_EXITING || !maybe_member(task) || !is_waiting(task))
+	if (!task || !maybe_member(task) || !is_waiting(task))
 		return 0;
 	waiter = waiter_at(thread_known(task));
 	ns = waiter.extra ? claim_to_cut(task, &waiter.extra->blamed, waiter.since) : 0;

@@ -69,6 +69,20 @@ def test_a_sleeper_that_is_moved_is_not_waiting(lab):
         run.one("process")["wait_ns"], rel=0.01)
 
 
+@two_cpus
+@pytest.mark.alone
+def test_the_wait_of_an_exiting_thread_is_blamed_in_each_interval(lab):
+    skip_unless_allowed(["chrt"])
+    work = lab.workload("scheduling", "preempted-exit", 400, cpu=CPUS[-1])
+    run = lab.watch("-b", "-i", "50ms", "-p", work.pid)
+    work.work()
+    assert run.stop().one("process")["wait_ns"] > 200 * MS
+    for interval in run.all("interval"):
+        waited, blamed = (total(run.all(kind, scope="interval", time=interval["time"]), "wait_ns")
+                          for kind in ("cpu", "blame"))
+        assert blamed == pytest.approx(waited, abs=10 * MS)
+
+
 @pytest.mark.short
 @pytest.mark.parametrize("spin_ms", [0, 100], ids=["gone-at-once", "lasting"])
 def test_naming_another_thread_leaves_the_process_its_name(lab, spin_ms):

@@ -1,4 +1,6 @@
 """The log of forks, execs and exits."""
+import ctypes
+import os
 import signal
 import subprocess
 
@@ -129,11 +131,17 @@ def test_an_exec_that_mentions_the_name(lab):
     assert not run.all("process") and not run.all("exit") and not run.all("spawn_count")
 
 
+def exec_with_clean_list(*words):
+    """A probe reads past a list's end, and what Python's heap has there can overfill its record."""
+    argv = (ctypes.c_char_p * 64)(*map(os.fsencode, words))
+    subprocess.run("false", preexec_fn=lambda: ctypes.CDLL(None).execv(argv[0], argv), check=True)
+
+
 def test_a_mention_by_a_program_that_is_gone_at_once(lab):
     name = lab.new_name()
     run = lab.watch(name)
     run.skip_without_event_probes()
-    subprocess.run(["/bin/true", *"abcdefghijkl", name])
+    exec_with_clean_list("/bin/true", *"abcdefghijkl", name)
     # Here the list is followed by an environment that no trace record could hold.
     subprocess.run(["env", "/bin/true", name], env={"BIG": "x" * 4000, "PATH": "/usr/bin"})
     subprocess.run(["env", "/bin/true"], env={"NOT_AN_ARGUMENT": name, "PATH": "/usr/bin"})

@@ -2,6 +2,7 @@
 /* scheduling MODE [COUNT]: makes the scheduler do what trips tracers up. It works for each line. */
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/mman.h>
@@ -116,6 +117,28 @@ static void moved_sleeper(void)
 	pthread_join(napper, NULL);
 }
 
+/* Closing files of its own gives even a kernel that does not preempt a place to switch at. */
+static void *end_when_told(void *told)
+{
+	require(!unshare(CLONE_FILES), "unshare");
+	sem_wait(told);
+	return NULL;
+}
+
+/* A thread wakes the one that joins it early in its exit, and then waits COUNT ms behind it. */
+static void preempted_exit(void)
+{
+	pthread_t ending;
+	sem_t told;
+
+	sem_init(&told, 0, 0);
+	require(!pthread_create(&ending, NULL, end_when_told, &told), "pthread_create");
+	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }), "SCHED_FIFO");
+	sem_post(&told);
+	pthread_join(ending, NULL);
+	spin();
+}
+
 static void *await_name(void *barrier)
 {
 	pthread_barrier_wait(barrier);
@@ -147,6 +170,7 @@ int main(int argc, char **argv)
 		{ "spin", spin },
 		{ "real-time", real_time },
 		{ "moved-sleeper", moved_sleeper },
+		{ "preempted-exit", preempted_exit },
 		{ "name-threads", name_threads },
 		{ 0 },
 	};
