@@ -35,13 +35,16 @@ RATIOS = [("procstat, return probe", "empty pair, return probe", "at most 1.15")
           ("procstat, exits", "empty pair, exits", "at most 1.15"),
           ("procstat, return probe", "bpftrace", "under 1"),
           ("procstat, exits", "bpftrace", "none, as bpftrace's return probe is unsafe"),
-          ("procstat, chain", "bpftrace, chain", "under 1")]
+          ("chain, return probe", "bpftrace, chain", "under 1"),
+          ("chain, exits", "bpftrace, chain", "none, as bpftrace's return probe is unsafe")]
 
 
 def tools_to_compare(path):
     procstat = [BUILD / "procstat", "--format", "json", "-f", FUNCTION, TARGET]
     floor = [BUILD / "bench/floor", BUILD / "bench/floor.bpf.o", "--uprobes", path, FUNCTION]
     chain = [step.format(path=path, function="timed_operation") for step in CHAIN]
+    chained = [BUILD / "procstat", "--format", "json", "--backend", "bpf",
+               "--chain", " -> ".join(chain), TARGET]
     return {
         "empty pair, return probe": ([*floor, "return"], 0),
         "procstat, return probe": ([*procstat, "--backend", "bpf", "--return-probes", "always"], 0),
@@ -50,8 +53,8 @@ def tools_to_compare(path):
         "procstat on ftrace": ([*procstat, "--backend", "ftrace"], 0),
         "bpftrace": ([*WITH_TRACEFS, "bpftrace", "-q", "-e",
                       SCRIPT.format(path=path, function=FUNCTION)], 0.5),
-        "procstat, chain": ([BUILD / "procstat", "--format", "json", "--backend", "bpf",
-                             "--chain", " -> ".join(chain), TARGET], 0),
+        "chain, return probe": ([*chained, "--return-probes", "always"], 0),
+        "chain, exits": (chained, 0),
         "bpftrace, chain": ([*WITH_TRACEFS, "bpftrace", "-q", "-e", CHAIN_SCRIPT.format(*chain)],
                             0.5),
     }
