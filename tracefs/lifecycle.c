@@ -158,10 +158,10 @@ static int on_new_task(struct tracker *tracker, const struct trace_event *event)
 
 	/*
 	 * Unless /proc showed this one before its record was read, the id's last owner ended
-	 * unseen.
+	 * unseen, or has been reaped and is still to make its last switch.
 	 */
 	if (child && child->read_at < time) {
-		if (task_remove(tracker, child, time))
+		if (slices_end_early(tracker, child, time) || task_remove(tracker, child, time))
 			return -ENOMEM;
 		child = NULL;
 	}
@@ -178,6 +178,7 @@ static int on_new_task(struct tracker *tracker, const struct trace_event *event)
 	parent->populated.any = false;
 	if (!child)
 		return -ENOMEM;
+	child->born_at = child->read_at ? 0 : time;
 	if (!spawn.thread && !child->group->member &&
 	    member_after(tracker->rule, CHANGE_FORK, group->member,
 			 member_child_named(tracker->rule, comm, group->member) ||

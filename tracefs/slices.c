@@ -205,26 +205,47 @@ static int on_runtime(struct tracker *tracker, const struct trace_event *event)
 	return task->state == TASK_RUNNING ? settle_hidden(tracker, task) : 0;
 }
 
+static int close_slice(struct tracker *tracker, struct cpu *cpu, bool preempted, u64 time)
+{
+	struct task *task = cpu->task;
+	struct cpu_counters gain = { 0 };
+
+	if (settle_hidden(tracker, task))
+		return -ENOMEM;
+	if (step(tracker, cpu, EDGE_NONE, CPU_RUN, time, &gain))
+		cpu_count_switch(&gain, preempted);
+	clock_stop(&task->clock, time);
+	drop_slice(cpu);
+	return add(tracker, task, &gain);
+}
+
+int slices_end_early(struct tracker *tracker, struct task *task, u64 time)
+{
+	return task->exiting && task->state == TASK_RUNNING ?
+		       close_slice(tracker, &tracker->cpus[task->cpu], false, time) :
+		       0;
+}
+
+/*
+ * A task can be reaped, and its id given to another, before its last switch. That switch is not the
+ * new owner's if the new owner is running elsewhere, or has not begun to exit.
+ */
+static bool may_have_died(const struct tracker *tracker, const struct task *task)
+{
+	return task->born_at <= tracker->blind_until ||
+	       (task->exiting && task->state != TASK_RUNNING);
+}
+
 static int switch_out(struct tracker *tracker, const struct trace_event *event, struct cpu *cpu)
 {
 	u64 time = event->record->time, state = event_number(event, 1) & STATE_BITS;
 	struct task *task = cpu->task;
-	struct cpu_counters gain = { 0 };
-	int result = 0;
+	int result = task ? close_slice(tracker, cpu, !state, time) : 0;
 
-	if (task) {
-		if (settle_hidden(tracker, task))
-			return -ENOMEM;
-		if (step(tracker, cpu, EDGE_NONE, CPU_RUN, time, &gain))
-			cpu_count_switch(&gain, !state);
-		result = add(tracker, task, &gain);
-		clock_stop(&task->clock, time);
-		drop_slice(cpu);
-	}
 	if (result || !(state & STATE_DEAD))
 		return result;
 	task = task ? task : task_find(tracker, event->tid);
-	return task ? task_remove(tracker, task, time) : 0;
+	return task && may_have_died(tracker, task) ? task_remove(tracker, task, time) : 0;
 }
 
 static int switch_in(struct tracker *tracker, const struct trace_event *event, struct cpu *cpu)

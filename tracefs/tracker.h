@@ -55,6 +55,7 @@ struct task {
 	struct exec_text *exec;
 	int wait_status; /* that it asked to exit with */
 	bool exiting;
+	u64 born_at; /* if it came from a record, that record's time */
 	u64 read_at; /* if it came from /proc and not from a record, when */
 	u64 gone_by; /* if not 0, a time by which /proc no longer had it */
 
@@ -175,6 +176,8 @@ int tracker_tell(struct tracker *tracker, struct group *group, struct event *eve
 int slices_observe(struct tracker *tracker, const struct trace_event *event);
 void slices_resume(struct tracker *tracker, struct task *task, u64 time);
 int slices_suspend(struct tracker *tracker, struct task *task, u64 time);
+/* Counts the last slice of an exiting task now, as its id has gone to another. */
+int slices_end_early(struct tracker *tracker, struct task *task, u64 time);
 int slices_cut(struct tracker *tracker, u64 time);
 void slices_gap(struct tracker *tracker, u32 cpu, u64 until);
 extern const struct event_spec scheduler_events[], runtime_events[], local_timer_events[],

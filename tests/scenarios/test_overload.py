@@ -69,6 +69,7 @@ def test_a_stopped_reader_loses_log_lines_but_no_time(bpf_lab, threads):
     assert_storm_time(run, work, kernel)
 
 
+@pytest.mark.alone  # the crowd starves procstat, and other floods would then overrun its buffers
 @pytest.mark.parametrize("kind, count",
                          [("threads", 10_000 if FULL else 2000), ("processes", 1000)])
 def test_a_crowd_that_is_alive_at_once(lab, kind, count):

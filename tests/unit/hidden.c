@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A switch-in that ftrace has no record of, on made-up records. */
+/* Switches that ftrace has no record of, or gives to the wrong task, on made-up records. */
 #include "tracefs/tracker.h"
 #include "unit.h"
 
@@ -104,8 +104,45 @@ static void what_an_interval_took_for_a_wait_is_a_loss(void **state)
 	assert_totals_at(9000, 6000, 2000, 500);
 }
 
+static void a_dead_task_with_its_id_switches_out(u64 time)
+{
+	const struct tep_format_field next = { .offset = 0, .size = 8 },
+				      prev_state = { .offset = 8, .size = 8 };
+	const u64 data[] = { 0, 0x10 };
+	struct trace_record record = { .time = time,
+				       .data = (const u8 *)data,
+				       .size = sizeof(data) };
+	struct event_format format = { .fields = { &next, &prev_state } };
+	struct trace_event event = { &record, &format, .tid = MEMBER };
+
+	member_is_heard(time);
+	assert_int_equal(scheduler_events->handle(&tracker, &event), 0);
+}
+
+static void the_last_switch_of_an_earlier_owner_of_its_id_does_not_end_it(void **state)
+{
+	member->born_at = 1000;
+	a_dead_task_with_its_id_switches_out(5000);
+	assert_ptr_equal(task_find(&tracker, MEMBER), member);
+	member->exiting = true;
+	a_dead_task_with_its_id_switches_out(6000);
+	assert_null(task_find(&tracker, MEMBER));
+}
+
+static void a_task_that_loses_its_id_while_it_runs_keeps_its_last_slice(void **state)
+{
+	runtime_is_reported(1, 4000, 1500);
+	member_is_heard(5000);
+	member->exiting = true;
+	assert_int_equal(slices_end_early(&tracker, member, 6000), 0);
+	assert_totals_at(9000, 3500, 1500, 0);
+	assert_null(cpus[0].task);
+}
+
 #define SCENARIO(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 UNIT_MAIN(SCENARIO(the_first_runtime_gives_its_time), SCENARIO(another_cpu_can_report_it_first),
 	  SCENARIO(without_a_runtime_the_gap_is_a_loss_of_known_size),
-	  SCENARIO(what_an_interval_took_for_a_wait_is_a_loss))
+	  SCENARIO(what_an_interval_took_for_a_wait_is_a_loss),
+	  SCENARIO(the_last_switch_of_an_earlier_owner_of_its_id_does_not_end_it),
+	  SCENARIO(a_task_that_loses_its_id_while_it_runs_keeps_its_last_slice))
