@@ -1,4 +1,8 @@
-"""--cgroup follows its path, and misses no process for being short-lived."""
+"""--cgroup follows its path, and misses no process for being short-lived.
+
+ftrace counts as lost any process on the machine that it cannot place in a cgroup. So the tests that
+make or count such losses run alone.
+"""
 from collections import Counter
 from pathlib import Path
 
@@ -34,6 +38,7 @@ def in_namespace_of(lab, cgroup):
 
 @pytest.mark.parametrize("contained", [False, pytest.param(True, marks=pytest.mark.host)],
                          ids=["plain", "namespace"])
+@pytest.mark.alone
 def test_a_cgroup_that_is_made_again_counts_from_its_first_instant(cgroup, lab, contained):
     unit = cgroup / "inner/unit"
     lookalikes = [cgroup / "inner/unit2", cgroup / "other/unit", cgroup / "other/inner/unit"]
@@ -60,6 +65,7 @@ def test_a_cgroup_that_is_made_again_counts_from_its_first_instant(cgroup, lab, 
 
 
 @pytest.mark.host
+@pytest.mark.alone
 def test_ftrace_reports_what_a_cut_path_hides(cgroup, ftrace_lab):
     target = cgroup.joinpath(*["long" * 60] * 5)
     target.mkdir(parents=True)
@@ -114,6 +120,7 @@ def assert_reports_the_cloned_as_lost(run):
     assert run.one("end")["lost"]["processes"] == 2 * JOBS
 
 
+@pytest.mark.alone
 def test_short_lived_processes_of_a_busy_cgroup_are_counted(cgroup, lab):
     hierarchies = Path("/proc/self/cgroup").read_text()
     controllers = cgroup.parent / "cgroup.subtree_control"
@@ -131,6 +138,7 @@ def test_short_lived_processes_of_a_busy_cgroup_are_counted(cgroup, lab):
 
 @pytest.mark.host
 @pytest.mark.parametrize("born_inside", [True, False])
+@pytest.mark.alone
 def test_a_child_stays_in_the_cgroup_that_its_parent_has_left(cgroup, lab, born_inside):
     target = cgroup / "inner"
     born, moved = (target, cgroup) if born_inside else (cgroup, target)
