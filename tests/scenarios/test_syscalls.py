@@ -16,9 +16,10 @@ def summed(run, name, **fields):
 
 @pytest.mark.alone
 def test_every_call_is_counted_once(lab):
-    turns = 20_000 if EMULATED else 1_000_000
-    work = lab.workload("calls", "flood", turns)
-    run = lab.watch("-s", "-i", "100ms" if EMULATED else "10ms", work.name)
+    """The flood pauses for three intervals, so that even a quick one spans more than one."""
+    turns, interval_ms = (20_000, 100) if EMULATED else (1_000_000, 10)
+    work = lab.workload("calls", "flood", turns, 3 * interval_ms)
+    run = lab.watch("-s", "-i", f"{interval_ms}ms", work.name)
     work.work()
     run.stop().check_sums()
     calls = turns * work.said["threads"]
