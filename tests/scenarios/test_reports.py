@@ -25,12 +25,14 @@ def read_csv(path):
 def as_cell(value):
     if value is None:
         return ""
-    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+    if isinstance(value, str):  # text that begins like a formula gets an apostrophe
+        return re.sub(r"^(?= *[=+\-@'])", "'", value)
+    return json.dumps(value, separators=(",", ":"))
 
 
 def test_each_csv_holds_one_type_of_record_in_full(bpf_lab):
     tables = ["cpu", "process", "spawn", "syscall", "func", "chain", "stage", "count", "blame"]
-    work = bpf_lab.workload("writer", "slow-start", 40)
+    work = bpf_lab.workload("writer", "slow-start", 40, name="=" + bpf_lab.new_name())
     run = bpf_lab.watch("-i", "100ms", "-sb", "-f", "store", "--count", "usdt:posix:write",
                         "--chain", "usdt:posix:write -> usdt:posix:write_end", "-o", "-",
                         *(f for t in tables for f in ("-o", f"{t}.csv", "--table", t)), work.name)
