@@ -112,8 +112,8 @@ def test_hostile_names_stay_text_in_every_form(bpf_lab):
 
     def column(file, name):
         return {row[name] for row in read_csv(bpf_lab.dir / file)}
-    assert column("process.csv", "comm") >= {re.sub("^=", "'=", name) for name in AS_TEXT}
-    assert column("func.csv", "name") >= {re.sub("^=", "'=", name) for name in functions}
+    assert column("process.csv", "comm") >= {as_cell(name) for name in AS_TEXT}
+    assert column("func.csv", "name") >= {as_cell(name) for name in functions}
 
     metrics = read_metrics(texts["run.prom"])
     assert all(sum_of(metrics, "oncpu_seconds_total", comm=name) for name in AS_TEXT)
