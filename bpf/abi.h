@@ -98,9 +98,9 @@ struct core_thread {
 struct core_extra {
 	struct thread_clock clock;
 	struct call_state call;
-	struct wait_claim blamed;
-	u64 first_turn; /* of its open wait, or 0 */
-	u32 awaited;	/* the next step of its chain, or 0 */
+	u64 unblamed_ns[2]; /* by bank: wait that is charged to a cell, but to no holder yet */
+	u64 first_turn;	    /* of its open wait, or 0 */
+	u32 awaited;	    /* the next step of its chain, or 0 */
 	u32 unused;
 };
 

@@ -92,28 +92,42 @@ struct {
 	__type(value, struct sharing);
 } sharings SEC(".maps");
 
-/* Shares out the last @ns of a wait on @cpu. With @now as 0, it all lies before the open cut. */
-__noinline int share_wait(u32 slot, u32 cpu, u64 ns, u64 now)
+static __always_inline u64 take_unblamed(struct core_extra *extra, u64 bank)
+{
+	u64 *ns = &extra->unblamed_ns[bank & CUT_BANK];
+
+	return READ_ONCE(*ns) ? __sync_lock_test_and_set(ns, 0) : 0;
+}
+
+/*
+ * Shares out, over the history of @cpu, the wait that has been charged to the thread in @slot and
+ * to no holder yet. The loader's program passes 0 as @now. Returns whether there was such a wait.
+ */
+__noinline int share_wait(u32 slot, u32 cpu, u64 now)
 {
 	const struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
 	struct sharing *sharing = bpf_map_lookup_elem(&sharings, &(u32){ !now });
 	struct holder unknown = { .who.tgid = UNKNOWN_TGID };
-	const struct core_extra *extra = extras_at(slot);
 	const struct history *history = history_at(cpu);
+	struct core_extra *extra = extras_at(slot);
+	u64 ns;
 
-	if (!ns || !process || !sharing || !extra || !history)
+	if (!process || !sharing || !extra || !history)
+		return 0;
+	sharing->cut = READ_ONCE(state.cut);
+	sharing->after_cut_ns = take_unblamed(extra, sharing->cut);
+	ns = sharing->after_cut_ns + take_unblamed(extra, ~sharing->cut);
+	if (!ns)
 		return 0;
 	if (process->anonymous) {
 		lose(LOSS_BLAME);
-		return 0;
+		return 1;
 	}
 	sharing->walk =
 		(struct blame_walk){ ns, extra->first_turn,
 				     .alone = process->threads == 1 ? process->who.tgid : 0 };
 	sharing->waiter = process->who;
-	sharing->cut = READ_ONCE(state.cut);
-	sharing->after_cut_ns = sharing->cut & CUT_OPEN ? excess(now, cut_time(sharing->cut)) : ns;
 	sharing->cpu = cpu;
 	hold_share(sharing, &history->current,
 		   blame_begin(&sharing->walk, history, now ? now : bpf_ktime_get_ns()));
@@ -121,7 +135,7 @@ __noinline int share_wait(u32 slot, u32 cpu, u64 ns, u64 now)
 	hold_share(sharing, &unknown, sharing->walk.ns);
 	for (int i = 0; i < HELD_BACK; i++)
 		release_share(sharing, &sharing->held[i]);
-	return 0;
+	return 1;
 }
 
 struct waiter {
@@ -145,15 +159,23 @@ static __always_inline struct waiter waiter_of(const struct task_struct *task)
 	return waiter_at(maybe_member(task) ? thread_slot(task) : SLOT_MISSING);
 }
 
-/* Shares out all that @task has waited so far. Returns how much that was. */
-static __always_inline u64 settle_blame(const struct task_struct *task, struct waiter waiter,
-					u64 open, u64 now)
+/* Charges a thread's wait so far to its cell on @cpu. The arguments are claim_wait()'s. */
+__noinline int charge_waiter(u32 slot, u32 cpu, u64 finished, u64 open, u64 now)
 {
-	u64 ns = claim_wait(&waiter.extra->blamed, waiter.since, task->sched_info.run_delay, open,
-			    now);
+	struct core_thread *thread = threads_at(slot);
+	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
+	struct core_cell *cell;
+	u64 ns;
 
-	share_wait(waiter.slot, task->thread_info.cpu, ns, now);
-	return ns;
+	if (!thread || !process)
+		return 0;
+	ns = claim_wait(&thread->wait, process->window.since, finished, open, now);
+	if (!ns)
+		return 0;
+	cell = cells_at(thread->cpu == cpu ? thread->cell : (u32)cell_for(thread->owner, cpu));
+	if (cell)
+		charge_wait(slot, cell, ns, now);
+	return 0;
 }
 
 static __always_inline void begin_wait(struct core_extra *extra, u32 cpu)
@@ -171,31 +193,48 @@ static __always_inline struct holder holder_of(const struct task_struct *task)
 	return (struct holder){ identity_of(task), task_comm(task->group_leader) };
 }
 
+/*
+ * Shares out the wait before a switch-in that the kernel hid. The history still names the task that
+ * held the CPU before that switch.
+ */
+static __always_inline void settle_hidden_wait(const struct task_struct *task, struct waiter waiter,
+					       u32 cpu, u64 now)
+{
+	const struct core_thread *thread = threads_at(waiter.slot);
+
+	if (thread && thread->wait.since == waiter.since)
+		charge_waiter(waiter.slot, cpu, task->sched_info.run_delay, 0, now);
+	share_wait(waiter.slot, cpu, now);
+}
+
+/* Runs before on_switch(), which frees the slot of a thread that leaves its CPU for good. */
 SEC("tp_btf/sched_switch")
 int on_turn(const u64 *args)
 {
 	const struct task_struct *prev = (const struct task_struct *)args[1];
 	const struct task_struct *next = (const struct task_struct *)args[2];
+	struct waiter leaving = waiter_of(prev), arriving = waiter_of(next);
 	u32 cpu = bpf_get_smp_processor_id();
 	struct history *history = history_at(cpu);
-	struct waiter waiter = waiter_of(next);
 	u64 now = bpf_ktime_get_ns();
 
 	if (!history)
 		return 0;
+	if (leaving.extra)
+		settle_hidden_wait(prev, leaving, cpu, now);
 	history->current = holder_of(prev);
-	if (waiter.extra) {
-		settle_blame(next, waiter, open_wait(next), now);
-		waiter.extra->first_turn = 0;
+	if (arriving.extra) {
+		charge_waiter(arriving.slot, cpu, next->sched_info.run_delay, open_wait(next), now);
+		share_wait(arriving.slot, cpu, now);
+		arriving.extra->first_turn = 0;
 	}
 	history_close(history, now);
 	history->current = holder_of(next);
-	waiter = waiter_of(prev);
-	if (!waiter.extra)
+	if (!leaving.extra)
 		return 0;
-	waiter.extra->first_turn = 0;
+	leaving.extra->first_turn = 0;
 	if ((u8)args[0] || prev->__state == TASK_RUNNING)
-		begin_wait(waiter.extra, cpu);
+		begin_wait(leaving.extra, cpu);
 	return 0;
 }
 
@@ -203,20 +242,17 @@ static __always_inline int on_woken(const u64 *args)
 {
 	const struct task_struct *task = (const struct task_struct *)args[0];
 	struct waiter waiter = waiter_of(task);
+	struct core_thread *thread = threads_at(waiter.slot);
 
+	if (!waiter.extra || !thread)
+		return 0;
 	/* A task can be woken while it is still in a queue. */
-	if (waiter.extra && !waiter.extra->first_turn)
+	if (!waiter.extra->first_turn)
 		begin_wait(waiter.extra, task->thread_info.cpu);
 	/* Its earlier waits are not the run's, but this one is, wherever it is moved to. */
-	if (waiter.extra && waiter.extra->blamed.since != waiter.since) {
-		struct core_thread *thread = threads_at(waiter.slot);
-
-		waiter.extra->blamed =
-			(struct wait_claim){ task->sched_info.run_delay + open_wait(task),
-					     waiter.since };
-		if (thread && thread->wait.since != waiter.since)
-			thread->wait = waiter.extra->blamed;
-	}
+	if (thread->wait.since != waiter.since)
+		thread->wait = (struct wait_claim){ task->sched_info.run_delay + open_wait(task),
+						    waiter.since };
 	return 0;
 }
 
@@ -238,33 +274,32 @@ int on_migration(const u64 *args)
 {
 	const struct task_struct *task = (const struct task_struct *)args[0];
 	struct waiter waiter = waiter_of(task);
-	bool waited;
+	u32 destination = (u32)args[1];
+	u64 now;
 
 	if (!waiter.extra)
 		return 0;
+	now = bpf_ktime_get_ns();
 	/* A sleeper's run_delay can grow too: see sleepers.bpf.h. */
-	waited = task->__state == TASK_RUNNING && settle_blame(task, waiter, 0, bpf_ktime_get_ns());
-	if (waited || waiter.extra->first_turn)
-		begin_wait(waiter.extra, (u32)args[1]);
+	if (task->__state == TASK_RUNNING)
+		charge_waiter(waiter.slot, destination, task->sched_info.run_delay, 0, now);
+	if (share_wait(waiter.slot, task->thread_info.cpu, now) || waiter.extra->first_turn)
+		begin_wait(waiter.extra, destination);
 	return 0;
 }
 
-/* Shares out the waits that are open at the cut. visit_members() has added their threads. */
+/* Shares out the waits that have been charged at the cut. */
 SEC("iter/task")
 int visit_waiters(const struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;
 	struct waiter waiter;
-	u64 ns;
 
-	if (!task || !maybe_member(task) || !is_waiting(task))
+	if (!task || !maybe_member(task))
 		return 0;
 	waiter = waiter_at(thread_known(task));
-	ns = waiter.extra ? claim_to_cut(task, &waiter.extra->blamed, waiter.since) : 0;
-	if (!ns)
-		return 0;
-	share_wait(waiter.slot, task->thread_info.cpu, ns, 0);
-	begin_wait(waiter.extra, task->thread_info.cpu);
+	if (share_wait(waiter.slot, task->thread_info.cpu, 0) && waiter.extra && is_waiting(task))
+		begin_wait(waiter.extra, task->thread_info.cpu);
 	return 0;
 }
 

@@ -140,13 +140,14 @@ static int attach(struct core *core)
 	struct core_bpf *object = core->object;
 	/*
 	 * What ends a process is live before anything that can add one, or it might never end. The
-	 * hooks of one tracepoint run in this order too, and --blame's needs a new task in the
-	 * tables.
+	 * hooks of one tracepoint run in this order too: --blame must see a switch before a dead
+	 * thread's slot is freed, and a new task after it has entered the tables.
 	 */
 	const struct {
 		const struct bpf_program *program;
 		struct bpf_link **link;
 	} first[] = {
+		{ object->progs.on_turn, &object->links.on_turn },
 		{ object->progs.on_switch, &object->links.on_switch },
 		{ object->progs.on_exit, &object->links.on_exit },
 		{ object->progs.on_new_task, &object->links.on_new_task },
@@ -161,6 +162,8 @@ static int attach(struct core *core)
 	}
 	bpf_program__set_autoattach(object->progs.on_sleeper_woken, false);
 	for (size_t i = 0; i < ARRAY_SIZE(first); i++) {
+		if (!bpf_program__autoload(first[i].program))
+			continue;
 		*first[i].link = bpf_program__attach(first[i].program);
 		if (!*first[i].link)
 			return -errno;

@@ -58,16 +58,10 @@ int on_sleeper_woken(const u64 *args)
 	int slot = maybe_member(task) && !task_on_cpu(task) ? thread_known(task) : SLOT_MISSING;
 	struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
-	struct core_extra *extra = config.blame ? extras_at(slot) : NULL;
-	u64 total;
 
-	if (!process)
-		return 0;
-	total = task->sched_info.run_delay + open_wait(task);
-	if (extra)
-		extra->blamed.seen =
-			min_u64(total, extra->blamed.seen + excess(total, thread->wait.seen));
-	thread->wait = (struct wait_claim){ total, process->window.since };
+	if (process)
+		thread->wait = (struct wait_claim){ task->sched_info.run_delay + open_wait(task),
+						    process->window.since };
 	return 0;
 }
 

@@ -105,18 +105,35 @@ static __always_inline u64 claim_wait(struct wait_claim *claim, u64 since, u64 f
 	return 0;
 }
 
-/* Charges a wait that ended at @now. */
-static __always_inline void charge_wait(struct core_cell *cell, u64 ns, u64 now)
+/*
+ * Adds a wait to one bank of a cell, from any CPU. --blame shares out exactly what is added here,
+ * and measures no wait of its own, so a thread's shares add up to its wait in every interval.
+ */
+static __always_inline void add_wait(u32 slot, struct core_cell *cell, u64 bank, u64 ns)
+{
+	struct core_extra *extra = config.blame ? extras_at(slot) : NULL;
+
+	__sync_fetch_and_add(&cell->bank[bank & CUT_BANK].wait_ns, ns);
+	if (extra)
+		__sync_fetch_and_add(&extra->unblamed_ns[bank & CUT_BANK], ns);
+}
+
+/* Charges a wait of the thread in @slot that ended at @now. */
+static __always_inline void charge_wait(u32 slot, struct core_cell *cell, u64 ns, u64 now)
 {
 	u64 cut = READ_ONCE(state.cut);
 
 	if (unlikely(cut & CUT_OPEN)) {
 		u64 before = excess(ns, excess(now, cut_time(cut)));
 
-		__sync_fetch_and_add(&bank_before(cell, cut)->wait_ns, before);
+		add_wait(slot, cell, ~cut, before);
 		ns -= before;
 	}
-	bank_after(cell, cut)->wait_ns += ns;
+	/* Without --blame, only the cell's own CPU writes to this bank. */
+	if (!config.blame)
+		bank_after(cell, cut)->wait_ns += ns;
+	else if (ns)
+		add_wait(slot, cell, cut, ns);
 }
 
 /* At a switch-in, the kernel adds this to run_delay just after the tracepoint. */
@@ -142,7 +159,7 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 	}
 	cell = cells_at(thread->cell);
 	if (cell)
-		charge_wait(cell, wait, now);
+		charge_wait(slot, cell, wait, now);
 	/* The kernel counts a switch-in just after the tracepoint, and only if it ends a wait. */
 	thread->arrivals = task->sched_info.pcount + (task->sched_info.last_queued != 0);
 	cpu->mark = mark_open(now);

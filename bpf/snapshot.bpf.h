@@ -97,15 +97,15 @@ static __always_inline u64 claim_to_cut(const struct task_struct *task, struct w
 			  cut_time(state.cut));
 }
 
-static __always_inline void split_wait(const struct task_struct *task, struct core_thread *thread,
-				       u64 since)
+static __always_inline void split_wait(const struct task_struct *task, u32 slot,
+				       struct core_thread *thread, u64 since)
 {
 	u64 ns = claim_to_cut(task, &thread->wait, since);
 	struct core_cell *cell =
 		ns ? cells_at(cell_for(thread->owner, task->thread_info.cpu)) : NULL;
 
 	if (cell)
-		__sync_fetch_and_add(&bank_before(cell, state.cut)->wait_ns, ns);
+		add_wait(slot, cell, ~state.cut, ns);
 }
 
 /*
@@ -119,6 +119,7 @@ int visit_members(const struct bpf_iter__task *context)
 	struct core_process *process = task ? processes_at(process_find(task)) : NULL;
 	struct core_thread *thread;
 	bool waiting, moved;
+	int slot;
 
 	if (!process)
 		return 0;
@@ -133,11 +134,12 @@ int visit_members(const struct bpf_iter__task *context)
 	moved = is_moved_sleeper(task);
 	if (moved)
 		ask_for_wakeups();
-	thread = thread_find(task);
-	if (!thread && (waiting || moved) && !(task->flags & PF_EXITING))
-		thread = threads_at(thread_add(task, false));
+	slot = thread_known(task);
+	if (slot < 0 && (waiting || moved) && !(task->flags & PF_EXITING))
+		slot = thread_add(task, false);
+	thread = threads_at(slot);
 	if (thread && waiting)
-		split_wait(task, thread, process->window.since);
+		split_wait(task, slot, thread, process->window.since);
 	if (task_in_execve(task))
 		return 0;
 	if (thread)

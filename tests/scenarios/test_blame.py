@@ -82,6 +82,19 @@ def test_a_wait_is_blamed_on_the_cpu_where_it_was_spent(lab):
 
 @pytest.mark.host
 @pytest.mark.alone
+def test_shares_add_up_exactly_though_the_run_begins_and_ends_amid_switches(bpf_lab):
+    """Waits begin and end while procstat reads the first and the last interval's end."""
+    work = bpf_lab.workload("pingpong", cpu=CPUS[-1])
+    print("switch", 10**9, file=work.process.stdin, flush=True)
+    for _ in range(4):
+        run = bpf_lab.launch("--format", "json", "-b", "-i", "10ms", "-d", "30ms", "-p", work.pid)
+        for process in run.finish().check_sums().all("process"):
+            blamed = run.all("blame", scope="total", proc_id=process["proc_id"])
+            assert total(blamed, "wait_ns") == process["wait_ns"] > 0
+
+
+@pytest.mark.host
+@pytest.mark.alone
 def test_a_long_wait_points_to_blame(bpf_lab):
     def summary():
         work = bpf_lab.workload("burn", "spin", 500, cpu=CPUS[-1])
