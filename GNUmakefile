@@ -71,11 +71,11 @@ BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) 
 	-idirafter /usr/include/$(OWN_ARCH:arm64=aarch64)-linux-gnu \
 	$(WARNINGS) '-fdebug-prefix-map=$(CURDIR)=.'
 
-BPF_SOURCES := $(wildcard bpf/*.bpf.c)
-SOURCES := $(filter-out $(BPF_SOURCES),$(wildcard src/*.c src/*/*.c bpf/*.c tracefs/*.c \
-	reports/*.c reports/*/*.c))
+BPF_SOURCES := $(wildcard bpf/kernel/*.bpf.c)
+SOURCES := $(filter-out $(BPF_SOURCES),$(wildcard src/*.c src/*/*.c bpf/*/*.c tracefs/*.c \
+	tracefs/*/*.c reports/*.c reports/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
-SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/bpf/%.skel.h)
+SKELETONS := $(BPF_SOURCES:bpf/kernel/%.bpf.c=$(BUILD)/bpf/%.skel.h)
 
 .PHONY: all static sysroot prerequisites static-prerequisites bpf-arm64 demo lint format clean
 .DELETE_ON_ERROR:
@@ -128,7 +128,7 @@ sysroot:
 PAGE_ASSETS := reports/html/page.css reports/html/page.js
 $(BUILD)/obj/reports/html/page.o $(BUILD)/sanitized/reports/html/page.o: $(PAGE_ASSETS)
 
-$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c | prerequisites
+$(BUILD)/bpf/%.bpf.o: bpf/kernel/%.bpf.c | prerequisites
 	@mkdir -p $(@D)
 	@echo "BPF   $<"
 	@$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<

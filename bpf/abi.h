@@ -36,7 +36,7 @@ struct core_region {
 #define SLOT_PROBES 32
 
 /* The slot that a key tries at its nth attempt. */
-RULE u32 slot_probe(u64 key, u32 attempt, u32 size)
+BPF_HOST_INLINE u32 slot_probe(u64 key, u32 attempt, u32 size)
 {
 	return ((u32)((key * 0x9e3779b97f4a7c15ULL) >> 40) + attempt * (attempt + 1) / 2) &
 	       (size - 1);
@@ -45,17 +45,17 @@ RULE u32 slot_probe(u64 key, u32 attempt, u32 size)
 /* A cell's owner is the index of a process's or a thread's key. */
 #define NO_OWNER (~0U)
 
-RULE u64 cell_key(u32 owner, u32 cpu)
+BPF_HOST_INLINE u64 cell_key(u32 owner, u32 cpu)
 {
 	return ((u64)owner + 1) << 32 | cpu;
 }
 
-RULE u32 cell_key_owner(u64 key)
+BPF_HOST_INLINE u32 cell_key_owner(u64 key)
 {
 	return (u32)(key >> 32) - 1;
 }
 
-RULE u32 cell_key_cpu(u64 key)
+BPF_HOST_INLINE u32 cell_key_cpu(u64 key)
 {
 	return (u32)key;
 }
@@ -98,7 +98,7 @@ struct core_thread {
 struct core_extra {
 	struct thread_clock clock;
 	struct call_state call;
-	u64 unblamed_ns[2]; /* by bank: wait that is charged to a cell, but to no holder yet */
+	u64 unblamed_ns[2]; /* by buffer: wait that is charged to a cell, but to no holder yet */
 	u64 first_turn;	    /* of its open wait, or 0 */
 	u32 awaited;	    /* the next step of its chain, or 0 */
 	u32 unused;
@@ -109,24 +109,24 @@ struct core_extra {
  * and the shard, which is 1 + the CPU or 0. These are never freed.
  */
 struct core_latency {
-	struct latency_part bank[2];
+	struct latency_part buffer[2];
 };
 
 #define SHARD_BITS 9
 #define PART_BITS 7
 #define SHARED_SHARD 0
 
-RULE u64 latency_key(u64 subject, u32 part, u32 shard)
+BPF_HOST_INLINE u64 latency_key(u64 subject, u32 part, u32 shard)
 {
 	return (subject << PART_BITS | part) << SHARD_BITS | shard;
 }
 
-RULE u64 latency_key_subject(u64 key)
+BPF_HOST_INLINE u64 latency_key_subject(u64 key)
 {
 	return key >> (PART_BITS + SHARD_BITS);
 }
 
-RULE u32 latency_key_part(u64 key)
+BPF_HOST_INLINE u32 latency_key_part(u64 key)
 {
 	return (key >> SHARD_BITS) & ((1U << PART_BITS) - 1);
 }
@@ -145,7 +145,7 @@ struct pair_value {
 	union comm comm; /* the other's */
 };
 
-/* What one run of take_pairs() moves out of the closed bank. */
+/* What one run of take_pairs() moves out of the closed buffer. */
 #define PAIR_BATCH 512
 
 struct pair_batch {
@@ -154,9 +154,9 @@ struct pair_batch {
 	struct pair_value values[PAIR_BATCH];
 };
 
-/* Time before a cut goes to one bank and time after it to the other. Both only grow. */
+/* Time before a boundary goes to one buffer and time after it to the other. Both only grow. */
 struct core_cell {
-	struct cpu_counters bank[2];
+	struct cpu_counters buffer[2];
 };
 
 /* A hook that can be preempted takes one of these to use something that its CPU has one of. */
@@ -171,34 +171,35 @@ enum core_lock {
 
 struct core_cpu {
 	u64 task; /* the key of the thread whose slice is open, or 0 */
-	u64 mark;
+	u64 slice;
 	u32 cell;
 	u32 process;
-	u32 thread;	/* only if threads have clocks */
-	u32 writing[2]; /* how many hooks are in the middle of adding several things to each bank */
+	u32 thread;	 /* only if threads have clocks */
+	u32 writing[2];	 /* how many hooks are in the middle of adding several things to each buffer
+			  */
 	u32 member_seen; /* a member was found running here, perhaps with no slice open */
 	u32 locks[LOCKS];
 	u32 unused;
 };
 _Static_assert(sizeof(struct core_cpu) == 64, "each CPU is to have a cache line of its own");
 
-#define IRQ_CUT (-2) /* no interrupt has this number */
+#define IRQ_BOUNDARY (-2) /* no interrupt has this number */
 
-/* The latest cut, in one word so that a hook never sees half of one. */
-#define CUT_BANK 1ULL /* the bank that time after it goes to */
-#define CUT_OPEN 2ULL /* the other bank has not been read yet */
-#define CUT_BITS 2
+/* The latest boundary, in one word so that a hook never sees half of one. */
+#define BOUNDARY_BUFFER 1ULL /* the buffer that time after it goes to */
+#define BOUNDARY_OPEN 2ULL   /* the other buffer has not been read yet */
+#define BOUNDARY_BITS 2
 
 struct core_state {
-	u64 cut;
-	u64 cut_sched_clock;
-	u64 sched_clock_lead; /* ktime minus the scheduler's clock, at the latest cut */
+	u64 boundary;
+	u64 boundary_sched_clock;
+	u64 sched_clock_lead; /* ktime minus the scheduler's clock, at the latest boundary */
 	u64 own_namespace;
 	u32 own_level;
 	u32 own_tgid;
 	u32 command_pid; /* joins at its next exec */
 	u32 timer_irq_used;
-	u64 started;   /* the time of the first cut, or 0 before it */
+	u64 started;   /* the time of the first boundary, or 0 before it */
 	u64 cgroup_id; /* of the cgroup that was last made at the target's path */
 	/* What hooks often write stays off the cache line above, which every hook reads. */
 	u64 lost[LOSSES];
@@ -245,7 +246,7 @@ struct core_config {
 	struct linear_scale scales[SCALES];
 	u32 always_false; /* which the compiler cannot know */
 	u32 tick_ns;
-	u32 perf_hooks;	       /* the hooks of bpf/preemption.h are attached through perf events */
+	u32 perf_hooks; /* the hooks of bpf/host/preemption.h are attached through perf events */
 	u32 preemptible_hooks; /* they are not, and the kernel may preempt them */
 	u32 nested;	       /* procstat is inside a PID namespace */
 	u32 locked_down;       /* memory can only be read through typed pointers */

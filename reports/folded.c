@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Folded stacks for flame-graph tools: a line for each path, with its self time in nanoseconds. */
-#include "model/call_tree.h"
+#include "stats/call_tree.h"
 #include "reports/phrases.h"
 #include "reports/reports.h"
 #include "util/text.h"

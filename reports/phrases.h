@@ -3,7 +3,7 @@
 #ifndef REPORTS_PHRASES_H
 #define REPORTS_PHRASES_H
 
-#include "model/view.h"
+#include "records/view.h"
 #include "util/duration.h"
 
 #define PHRASE_SIZE 320

@@ -2,7 +2,7 @@
 #ifndef REPORTS_REPORTS_H
 #define REPORTS_REPORTS_H
 
-#include "model/report.h"
+#include "records/report.h"
 
 extern const struct report_ops text_report;
 extern const struct report_ops json_report;

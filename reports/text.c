@@ -2,7 +2,7 @@
 /* Text for a person: a banner, the log, a table each interval, and the summary. */
 #include <string.h>
 
-#include "model/page.h"
+#include "records/page.h"
 #include "reports/phrases.h"
 #include "reports/reports.h"
 #include "reports/text_histogram.h"

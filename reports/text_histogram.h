@@ -3,7 +3,7 @@
 #ifndef REPORTS_TEXT_HISTOGRAM_H
 #define REPORTS_TEXT_HISTOGRAM_H
 
-#include "model/report.h"
+#include "records/report.h"
 
 /* Draws the histograms that the rows of a finished table have kept, if any. */
 void text_histograms_draw(const struct report *report, const struct table *table);

@@ -138,7 +138,7 @@ static void draw_cell(FILE *file, const char *text, int width, bool left, int *p
 static void draw_tail(FILE *file, const struct grid *grid, const char *raw)
 {
 	char text[CELL_SIZE];
-	const char *kept = raw + excess(strlen(raw), CELL_BYTES - 3);
+	const char *kept = raw + sat_sub(strlen(raw), CELL_BYTES - 3);
 	int room = PAGE_WIDTH;
 
 	for (size_t at = 0; at + 1 < grid->count; at++)

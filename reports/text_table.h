@@ -3,7 +3,7 @@
 #ifndef REPORTS_TEXT_TABLE_H
 #define REPORTS_TEXT_TABLE_H
 
-#include "model/report.h"
+#include "records/report.h"
 
 #define PAGE_WIDTH 80
 

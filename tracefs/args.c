@@ -94,14 +94,14 @@ static int on_probe(struct tracker *tracker, const struct trace_event *event)
 	return 0;
 }
 
-static int define(const struct claim *claim, const struct exec_probe *probe, bool kprobe)
+static int define(const struct session *session, const struct exec_probe *probe, bool kprobe)
 {
 	const char *call = probe->at ? "execveat" : "execve";
 	const char *path = kprobe ? saved_arguments[probe->at] : "$filename";
 	const char *list = kprobe ? saved_arguments[probe->at + 1] : "$argv";
 	struct command_text command = { 0 };
 
-	append(&command, "%c:%s/%s %s%s path=+0(%s):ustring", kprobe ? 'p' : 'e', claim->name,
+	append(&command, "%c:%s/%s %s%s path=+0(%s):ustring", kprobe ? 'p' : 'e', session->name,
 	       probe->name, kprobe ? SYSCALL_FUNCTION_PREFIX : "syscalls.sys_enter_", call, path);
 	for (int i = 0; i <= probe->count; i++)
 		append(&command, " p%d=+u%d(%s):u64", i, 8 * i, list);
@@ -114,16 +114,16 @@ static int define(const struct claim *claim, const struct exec_probe *probe, boo
  * kprobes come first. Event probes are newer (Linux 5.15), and on many kernels they fetch only the
  * low byte of a `char *` field, which loses the path.
  */
-int args_define(const struct claim *claim, struct error *error)
+int args_define(const struct session *session, struct error *error)
 {
 	struct error unused;
-	bool kprobes = !machine_kprobes("", &unused) && !define(claim, &probes[0], true);
-	int result = kprobes ? 0 : define(claim, &probes[0], false);
+	bool kprobes = !machine_kprobes("", &unused) && !define(session, &probes[0], true);
+	int result = kprobes ? 0 : define(session, &probes[0], false);
 
 	if (result == -EINVAL || result == -ENOENT)
 		return -ENOTSUP;
 	for (size_t i = 1; !result && i < ARRAY_SIZE(probes); i++)
-		result = define(claim, &probes[i], kprobes);
+		result = define(session, &probes[i], kprobes);
 	return result ? setting_failure("a probe on exec", result, error) : 0;
 }
 
@@ -160,21 +160,21 @@ static void write_filter(struct command_text *filter, const struct member_rule *
 			       pattern_of(rule->names[name], PATTERN_LENGTH, pattern));
 }
 
-int args_probe(const struct claim *claim, struct decoder *decoder, const struct member_rule *rule,
-	       struct tracefs_instance *everyone, struct tracefs_instance *members,
-	       struct error *error)
+int args_probe(const struct session *session, struct decoder *decoder,
+	       const struct member_rule *rule, struct tracefs_instance *everyone,
+	       struct tracefs_instance *members, struct error *error)
 {
 	int result = 0;
 
 	for (const struct exec_probe *probe = probes;
 	     !result && probe < probes + ARRAY_SIZE(probes); probe++) {
 		const struct event_spec specs[] = {
-			{ claim->name, probe->name, on_probe, 0, { "path" } }, { 0 }
+			{ session->name, probe->name, on_probe, 0, { "path" } }, { 0 }
 		};
 		struct command_text filter = { 0 };
 		char file[SETTING_SIZE];
 
-		snprintf(file, sizeof(file), "events/%s/%s/filter", claim->name, probe->name);
+		snprintf(file, sizeof(file), "events/%s/%s/filter", session->name, probe->name);
 		write_filter(&filter, rule, probe->count, members);
 		if (rule->name_count)
 			result = setting_write(everyone, file, filter.text);

@@ -3,19 +3,19 @@
 #ifndef TRACEFS_ARGS_H
 #define TRACEFS_ARGS_H
 
-#include "tracefs/claim.h"
+#include "tracefs/session.h"
 #include "tracefs/tracker.h"
 
 /* Defines the probes. -ENOTSUP, with @error untouched, means that the kernel has no such thing. */
-int args_define(const struct claim *claim, struct error *error);
+int args_define(const struct session *session, struct error *error);
 
 /*
  * Switches them on. @everyone, the main instance, gets the execs that mention a name; @members,
  * if not NULL, gets every exec of the tasks that its PID filter lets through.
  */
-int args_probe(const struct claim *claim, struct decoder *decoder, const struct member_rule *rule,
-	       struct tracefs_instance *everyone, struct tracefs_instance *members,
-	       struct error *error);
+int args_probe(const struct session *session, struct decoder *decoder,
+	       const struct member_rule *rule, struct tracefs_instance *everyone,
+	       struct tracefs_instance *members, struct error *error);
 
 /* The text of the exec that @task is making; empty at first. NULL if memory ran out. */
 struct exec_text *args_text(struct task *task);

@@ -64,7 +64,7 @@ int blame_settle(struct tracker *tracker, struct task *task, u64 time)
 {
 	struct history *history = tracker->cpus[task->cpu].history;
 	struct blame_walk walk = {
-		excess(time, max_u64(task->blamed, counted_since(tracker, task))), task->first_turn
+		sat_sub(time, max_u64(task->blamed, counted_since(tracker, task))), task->first_turn
 	};
 	struct ledger *ledger = tracker->config->ledger;
 	struct process *waiter = task->group->process;

@@ -2,7 +2,7 @@
 /* The kernel's part of the call tree: functions from function_graph, or else system calls. */
 #include <string.h>
 
-#include "model/syscall_name.h"
+#include "stats/syscall_name.h"
 #include "tracefs/tracker.h"
 #include "util/file.h"
 

@@ -152,7 +152,7 @@ static int move_stack(struct tracker *tracker, struct stored_stack *stored, u32 
 	traps_count(&stored->stack.traps, hit->cookie);
 	traps_count(&stored->path.traps, hit->cookie);
 	for (u64 steps = stored->stack.ended_steps; !result && steps; steps >>= MAX_STEPS) {
-		other.cookie = HIT_MARK | (u16)steps;
+		other.cookie = HIT_POINT | (u16)steps;
 		result = marks_take(tracker, tid, &other);
 	}
 	return result;

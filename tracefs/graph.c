@@ -45,11 +45,11 @@ static int in_use(const char *what, struct error *error)
 	return error_set(error, -EBUSY, OTHER_TRACER, "another tracer is using ftrace (%s)", what);
 }
 
-static int check_untouched(const struct claim *claim, const struct untouched *settings,
+static int check_untouched(const struct session *session, const struct untouched *settings,
 			   struct error *error)
 {
 	for (; settings->file; settings++)
-		if (!faccessat(claim->root, settings->file, F_OK, 0) &&
+		if (!faccessat(session->root, settings->file, F_OK, 0) &&
 		    !setting_is(NULL, settings->file, settings->value))
 			return in_use(settings->file, error);
 	return 0;
@@ -67,7 +67,8 @@ static long top_buffer_kb(void)
 /*
  * Changing the tracer erases the buffer, so a trace that someone has left there is in the way too.
  */
-static int check_top_buffer(const struct claim *claim, const char *all_cpus, struct error *error)
+static int check_top_buffer(const struct session *session, const char *all_cpus,
+			    struct error *error)
 {
 	char text[SETTING_SIZE];
 	if (top_buffer_kb() < LEAST_TOP_KB)
@@ -75,16 +76,16 @@ static int check_top_buffer(const struct claim *claim, const char *all_cpus, str
 	if (!setting_is(NULL, "tracing_cpumask", all_cpus))
 		return in_use("tracing_cpumask", error);
 	for (int cpu = 0;
-	     file_read(claim->root, text, sizeof(text), "per_cpu/cpu%d/stats", cpu) > 0; cpu++)
+	     file_read(session->root, text, sizeof(text), "per_cpu/cpu%d/stats", cpu) > 0; cpu++)
 		if (strncmp(text, "entries: 0\n", strlen("entries: 0\n")) != 0)
 			return in_use("its buffer holds a trace", error);
 	return 0;
 }
 
 /* One run at a time uses or restores the top level. The lock goes with its holder. */
-static int lock_top(const struct claim *claim)
+static int lock_top(const struct session *session)
 {
-	int lock = openat(claim->root, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int lock = openat(session->root, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB)) {
 		close(lock);
@@ -137,20 +138,20 @@ static int trace_syscalls(const struct graph_tree *tree)
 }
 
 /* @tree is NULL for hrtimer_interrupt. */
-static int start_at_top(struct claim *claim, struct tracefs_instance *own,
+static int start_at_top(struct session *session, struct tracefs_instance *own,
 			const struct graph_tree *tree, struct error *error)
 {
 	char role[SETTING_SIZE], name[NAME_MAX], all_cpus[SETTING_SIZE];
 	struct tracefs_instance *marker;
-	int result = check_untouched(claim, top_settings, error);
+	int result = check_untouched(session, top_settings, error);
 
 	if (!result)
-		result = check_top_buffer(claim, setting_read(own, "tracing_cpumask", all_cpus),
+		result = check_top_buffer(session, setting_read(own, "tracing_cpumask", all_cpus),
 					  error);
 	if (result)
 		return result;
 	marker_role(role, sizeof(role), tree);
-	result = claim_instance(claim, role, 0, &marker, error);
+	result = session_instance(session, role, 0, &marker, error);
 	if (result)
 		return result;
 	result = tree ? trace_syscalls(tree) : trace_function(NULL);
@@ -160,24 +161,24 @@ static int start_at_top(struct claim *claim, struct tracefs_instance *own,
 		result = setting_write(NULL, "tracing_on", "1");
 	if (!result)
 		return 0;
-	snprintf(name, sizeof(name), "%s_%s", claim->name, role);
-	graph_restore_top(claim, name);
+	snprintf(name, sizeof(name), "%s_%s", session->name, role);
+	graph_restore_top(session, name);
 	return result == -EBUSY ? in_use("trace_pipe is open", error) :
 				  setting_failure(TRACER, result, error);
 }
 
-static int take_top(struct claim *claim, struct tracefs_instance *own,
+static int take_top(struct session *session, struct tracefs_instance *own,
 		    const struct graph_tree *tree, struct error *error)
 {
 	int result;
 
-	claim->top_lock = lock_top(claim);
-	if (claim->top_lock < 0)
+	session->top_lock = lock_top(session);
+	if (session->top_lock < 0)
 		return in_use("another procstat", error);
-	result = start_at_top(claim, own, tree, error);
+	result = start_at_top(session, own, tree, error);
 	if (result) {
-		close(claim->top_lock);
-		claim->top_lock = -1;
+		close(session->top_lock);
+		session->top_lock = -1;
 	}
 	return result;
 }
@@ -189,7 +190,7 @@ static bool offers_tracer(struct tracefs_instance *instance)
 	return strstr(setting_read(instance, "available_tracers", tracers), TRACER);
 }
 
-static int check_available(const struct claim *claim, struct error *error)
+static int check_available(const struct session *session, struct error *error)
 {
 	int result;
 
@@ -197,23 +198,23 @@ static int check_available(const struct claim *claim, struct error *error)
 		return error_set(error, -ENODEV, "use another hrtimer source",
 				 "the kernel has no " TRACER);
 	result = machine_function_hooks(error);
-	return result ? result : check_untouched(claim, shared_settings, error);
+	return result ? result : check_untouched(session, shared_settings, error);
 }
 
-int graph_start(struct claim *claim, struct tracefs_instance *instance, struct error *error)
+int graph_start(struct session *session, struct tracefs_instance *instance, struct error *error)
 {
-	int result = check_available(claim, error);
+	int result = check_available(session, error);
 
 	if (result || !offers_tracer(instance))
-		return result ? result : take_top(claim, instance, NULL, error);
+		return result ? result : take_top(session, instance, NULL, error);
 	result = trace_function(instance);
 	return result ? setting_failure(TRACER, result, error) : 0;
 }
 
 /* The shared settings would silently change what it sees. */
-static int check_no_instance_graphs(const struct claim *claim, struct error *error)
+static int check_no_instance_graphs(const struct session *session, struct error *error)
 {
-	DIR *instances = dir_open(claim->root, "instances");
+	DIR *instances = dir_open(session->root, "instances");
 	const struct dirent *entry;
 	char tracer[SETTING_SIZE];
 	int result = 0;
@@ -229,14 +230,14 @@ static int check_no_instance_graphs(const struct claim *claim, struct error *err
 	return result;
 }
 
-int graph_start_tree(struct claim *claim, struct tracefs_instance *own, struct graph_tree tree,
+int graph_start_tree(struct session *session, struct tracefs_instance *own, struct graph_tree tree,
 		     struct error *error)
 {
-	int result = check_available(claim, error);
+	int result = check_available(session, error);
 
 	if (!result)
-		result = check_no_instance_graphs(claim, error);
-	return result ? result : take_top(claim, own, &tree, error);
+		result = check_no_instance_graphs(session, error);
+	return result ? result : take_top(session, own, &tree, error);
 }
 
 static int put_back_tree(u64 kb)
@@ -275,10 +276,10 @@ static int put_back(const char *saved)
 	return result ? result : setting_write(NULL, filter_file, "\n");
 }
 
-bool graph_restore_top(const struct claim *claim, const char *marker)
+bool graph_restore_top(const struct session *session, const char *marker)
 {
 	const char *saved = strstr(marker, TOP_ROLE) + strlen(TOP_ROLE);
-	int lock = claim->top_lock >= 0 ? dup(claim->top_lock) : lock_top(claim);
+	int lock = session->top_lock >= 0 ? dup(session->top_lock) : lock_top(session);
 	char path[PATH_MAX];
 	bool done;
 
@@ -286,8 +287,8 @@ bool graph_restore_top(const struct claim *claim, const char *marker)
 		return false;
 	snprintf(path, sizeof(path), "instances/%s", marker);
 	/* If the marker has gone, another sweep held the lock first. */
-	done = faccessat(claim->root, path, F_OK, 0) ||
-	       (!put_back(saved) && !unlinkat(claim->root, path, AT_REMOVEDIR));
+	done = faccessat(session->root, path, F_OK, 0) ||
+	       (!put_back(saved) && !unlinkat(session->root, path, AT_REMOVEDIR));
 	close(lock);
 	return done;
 }

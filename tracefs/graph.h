@@ -4,16 +4,16 @@
 #define TRACEFS_GRAPH_H
 
 #include "account/types.h"
-#include "tracefs/claim.h"
+#include "tracefs/session.h"
 
 /* An empty instance with this role records, in its name, what the top level was set to. */
 #define TOP_ROLE "top_"
 
 /*
  * Starts the tracer in @instance or, if the kernel only has it at the top level and nobody is using
- * that, there; claim->top_lock then says so. -EBUSY means that another tracer is in the way.
+ * that, there; session->top_lock then says so. -EBUSY means that another tracer is in the way.
  */
-int graph_start(struct claim *claim, struct tracefs_instance *instance, struct error *error);
+int graph_start(struct session *session, struct tracefs_instance *instance, struct error *error);
 
 struct graph_tree {
 	u32 depth;
@@ -25,10 +25,10 @@ struct graph_tree {
  * Starts the tracer on system calls. Its depth and its starting points are settings of the whole
  * machine, so this takes the top level on every kernel. @own is an instance that is as it was made.
  */
-int graph_start_tree(struct claim *claim, struct tracefs_instance *own, struct graph_tree tree,
+int graph_start_tree(struct session *session, struct tracefs_instance *own, struct graph_tree tree,
 		     struct error *error);
 
 /* Puts the top level back as the instance @marker records it, and removes that. */
-bool graph_restore_top(const struct claim *claim, const char *marker);
+bool graph_restore_top(const struct session *session, const char *marker);
 
 #endif

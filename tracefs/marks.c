@@ -35,11 +35,11 @@ int marks_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit)
 	struct task *task = member_task(tracker, tid);
 	int result;
 
-	if (!task || !hit_is(hit, HIT_MARK) || hit->time < tracker->started)
+	if (!task || !hit_is(hit, HIT_POINT) || hit->time < tracker->started)
 		return 0;
 	result = hit->time < tracker->calls_blind_until ? 0 : move_chain(ledger, task, hit);
 	for (u32 index = 0; index < ledger->plan.counts.count; index++)
-		if (hit_index(hit->cookie & mark_count(index)))
+		if (hit_index(hit->cookie & point_count(index)))
 			result |= ledger_add_hits(ledger, (struct hits){ task->group->process,
 									 { tid, task->comm, tid },
 									 index,

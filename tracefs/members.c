@@ -40,7 +40,7 @@ static int list(struct tracker *tracker, const struct group *group)
 	if (tracker->started == WINDOW_OPEN)
 		return 0;
 	return ledger_watch(tracker->config->ledger, group->process,
-			    excess(group->since, tracker->started));
+			    sat_sub(group->since, tracker->started));
 }
 
 int group_join(struct tracker *tracker, struct group *group, u64 time)
@@ -74,7 +74,7 @@ static int group_leave(struct tracker *tracker, struct group *group, u64 time)
 			return -ENOMEM;
 	}
 	group->member = false;
-	group->process->window.until = excess(time, tracker->started);
+	group->process->window.until = sat_sub(time, tracker->started);
 	return 0;
 }
 

@@ -75,7 +75,7 @@ static int enable_tracepoints(struct tracing *tracing, const struct probe_plan *
 	return result;
 }
 
-static int define(const struct claim *claim, const struct probe *probe)
+static int define(const struct session *session, const struct probe *probe)
 {
 	const char *kind = !probe->on_return	       ? "p" :
 			   probe->kind == PROBE_KERNEL ? KERNEL_RETURNS :
@@ -90,16 +90,17 @@ static int define(const struct claim *claim, const struct probe *probe)
 	if (probe->cookie & HIT_GO)
 		snprintf(go, sizeof(go), "g=%s top=+%d(%s)", GOROUTINE, GO_STACK_TOP, GOROUTINE);
 	snprintf(command, sizeof(command), "%s:%s/%s %s cookie=\\%llu sp=%%sp cpu_flags=%s %s",
-		 kind, claim->name, event_names[place_of(probe)][probe->on_return], site,
+		 kind, session->name, event_names[place_of(probe)][probe->on_return], site,
 		 probe->cookie, FLAGS, go);
 	return dynamic_event_write(command);
 }
 
-static int check_kernel(const struct claim *claim, const struct probe *probe, struct error *error)
+static int check_kernel(const struct session *session, const struct probe *probe,
+			struct error *error)
 {
 	bool kernel = probe->kind == PROBE_KERNEL;
 
-	if (faccessat(claim->root, kernel ? "kprobe_events" : "uprobe_events", F_OK, 0))
+	if (faccessat(session->root, kernel ? "kprobe_events" : "uprobe_events", F_OK, 0))
 		return error_set(error, -ENOTSUP, "use a kernel that has them",
 				 "ftrace has no %s here", kernel ? "kprobes" : "uprobes");
 	return kernel ? machine_function_hooks(error) : 0;
@@ -108,7 +109,7 @@ static int check_kernel(const struct claim *claim, const struct probe *probe, st
 static int enable(struct tracing *tracing, int place, bool on_return, struct error *error)
 {
 	const struct event_spec specs[] = {
-		{ tracing->claim.name,
+		{ tracing->session.name,
 		  event_names[place][on_return],
 		  on_hit,
 		  0,
@@ -134,11 +135,11 @@ int probes_attach(struct tracing *tracing, const struct probe_plan *plan, struct
 		if (probe->kind == PROBE_TRACEPOINT)
 			continue;
 		seen = &used[place_of(probe)][probe->on_return];
-		result = *seen ? 0 : check_kernel(&tracing->claim, probe, error);
+		result = *seen ? 0 : check_kernel(&tracing->session, probe, error);
 		if (result)
 			return result;
 		*seen = true;
-		result = define(&tracing->claim, probe);
+		result = define(&tracing->session, probe);
 		if (result)
 			return probe_failure(probe->file ? probe->file->path : probe->name, result,
 					     error);

@@ -19,7 +19,7 @@
 
 static int use_graph(struct tracing *tracing, struct tracker *tracker, struct error *error)
 {
-	int result = graph_start(&tracing->claim, tracing->main, error);
+	int result = graph_start(&tracing->session, tracing->main, error);
 
 	for (const struct event_spec *spec = graph_events; !result && spec->name; spec++)
 		if ((result = decoder_add(&tracing->decoder, spec)))
@@ -114,29 +114,30 @@ void tracing_pace_runtimes(struct tracing *tracing, u64 switches, u64 time)
 }
 
 /* An empty PID filter would let everything through. The watchdog sleeps until the run is over. */
-static u32 first_filtered(const struct claim *claim, const struct tracker *tracker)
+static u32 first_filtered(const struct session *session, const struct tracker *tracker)
 {
-	return tracker->command_pid ? tracker->command_pid : (u32)claim->watchdog;
+	return tracker->command_pid ? tracker->command_pid : (u32)session->watchdog;
 }
 
 /* The kernel adds a listed task's children to an instance's filter as they are forked. */
-static int filter_members(struct tracefs_instance *instance, const struct claim *claim,
+static int filter_members(struct tracefs_instance *instance, const struct session *session,
 			  const struct tracker *tracker, struct error *error)
 {
 	int result = setting_write(instance, "options/event-fork", "1");
 
 	if (!result)
 		result = setting_write_number(instance, "set_event_pid",
-					      first_filtered(claim, tracker));
+					      first_filtered(session, tracker));
 	return result ? setting_failure("a PID filter", result, error) : 0;
 }
 
 static int open_members(struct tracing *tracing, const struct tracker *tracker, struct error *error)
 {
-	int result = claim_instance(&tracing->claim, "members", MEMBERS_BUFFER_KB,
-				    &tracing->members, error);
+	int result = session_instance(&tracing->session, "members", MEMBERS_BUFFER_KB,
+				      &tracing->members, error);
 
-	return result ? result : filter_members(tracing->members, &tracing->claim, tracker, error);
+	return result ? result :
+			filter_members(tracing->members, &tracing->session, tracker, error);
 }
 
 /*
@@ -147,8 +148,8 @@ static int open_channel(struct tracing *tracing, struct channel *channel,
 			const struct tracker *tracker, u64 kb, struct error *error)
 {
 	int result =
-		claim_instance(&tracing->claim, channel == &tracing->calls ? "calls" : "probes",
-			       CALL_BUFFERS * kb, &channel->instance, error);
+		session_instance(&tracing->session, channel == &tracing->calls ? "calls" : "probes",
+				 CALL_BUFFERS * kb, &channel->instance, error);
 
 	if (result)
 		return result;
@@ -157,7 +158,7 @@ static int open_channel(struct tracing *tracing, struct channel *channel,
 	tracing->channels_filtered =
 		tracker->rule->kind == TARGET_PID || tracker->rule->kind == TARGET_COMMAND;
 	if (tracing->channels_filtered)
-		return filter_members(channel->instance, &tracing->claim, tracker, error);
+		return filter_members(channel->instance, &tracing->session, tracker, error);
 	result = setting_write_number(channel->instance, "set_event_notrace_pid", (u64)getpid());
 	return result ? setting_failure("a PID filter", result, error) : 0;
 }
@@ -182,8 +183,9 @@ static int enable_calls(struct tracing *tracing, struct error *error)
 static int probe_arguments(struct tracing *tracing, struct tracker *tracker, struct error *error)
 {
 	bool of_members = tracker->config->args || tracker->config->failed;
-	int result = of_members || tracker->rule->name_count ? args_define(&tracing->claim, error) :
-							       -ENOTSUP;
+	int result = of_members || tracker->rule->name_count ?
+			     args_define(&tracing->session, error) :
+			     -ENOTSUP;
 
 	if (result)
 		return result == -ENOTSUP ? 0 : result;
@@ -191,8 +193,8 @@ static int probe_arguments(struct tracing *tracing, struct tracker *tracker, str
 	if (of_members)
 		result = open_members(tracing, tracker, error);
 	return result ? result :
-			args_probe(&tracing->claim, &tracing->decoder, tracker->rule, tracing->main,
-				   tracing->members, error);
+			args_probe(&tracing->session, &tracing->decoder, tracker->rule,
+				   tracing->main, tracing->members, error);
 }
 
 static int open_streams(struct tracing *tracing, u32 cpus, struct error *error)
@@ -205,7 +207,7 @@ static int open_streams(struct tracing *tracing, u32 cpus, struct error *error)
 		result = streams_add(&tracing->streams, tracing->calls.instance, cpus);
 	if (!result && tracing->probes.instance)
 		result = streams_add(&tracing->streams, tracing->probes.instance, cpus);
-	if (!result && tracing->claim.top_lock >= 0)
+	if (!result && tracing->session.top_lock >= 0)
 		result = streams_add(&tracing->streams, NULL, cpus);
 	return result ? setting_failure("the readers", result, error) : 0;
 }
@@ -213,11 +215,12 @@ static int open_streams(struct tracing *tracing, u32 cpus, struct error *error)
 static int open_graph(struct tracing *tracing, struct tracker *tracker, u64 kb, struct error *error)
 {
 	struct graph_tree wanted = { tracker->config->calls->kernel_depth,
-				     first_filtered(&tracing->claim, tracker), CALL_BUFFERS * kb };
+				     first_filtered(&tracing->session, tracker),
+				     CALL_BUFFERS * kb };
 	int result;
 
 	tracing->graphing =
-		!graph_start_tree(&tracing->claim, tracing->main, wanted, &tracing->no_graph);
+		!graph_start_tree(&tracing->session, tracing->main, wanted, &tracing->no_graph);
 	tracker->syscall_leaves = !tracing->graphing;
 	if (!tracing->graphing)
 		return 0;
@@ -232,10 +235,10 @@ int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error 
 	const struct source_config *config = tracker->config;
 	u64 kb = min_u64(max_u64(ALL_BUFFERS_KB / tracker->cpu_count, LEAST_BUFFER_KB),
 			 MOST_BUFFER_KB);
-	int result = claim_open(&tracing->claim, tracker->config->target->proc, error);
+	int result = session_open(&tracing->session, tracker->config->target->proc, error);
 
 	if (!result)
-		result = claim_instance(&tracing->claim, "main", kb, &tracing->main, error);
+		result = session_instance(&tracing->session, "main", kb, &tracing->main, error);
 	/* Before the probes, which show as events of the top level and so make it look taken. */
 	if (!result && config->calls && config->calls->kernel_depth)
 		result = open_graph(tracing, tracker, kb, error);
@@ -266,7 +269,7 @@ void tracing_close(struct tracing *tracing)
 	decoder_release(&tracing->calls.decoder);
 	decoder_release(&tracing->probes.decoder);
 	decoder_release(&tracing->graph.decoder);
-	claim_close(&tracing->claim);
+	session_close(&tracing->session);
 }
 
 static void add_to_filter(struct tracefs_instance *instance, const char *filter,

@@ -3,7 +3,7 @@
 #ifndef TRACEFS_SETUP_H
 #define TRACEFS_SETUP_H
 
-#include "tracefs/claim.h"
+#include "tracefs/session.h"
 #include "tracefs/tracker.h"
 
 /* An instance with a decoder of its own: an event can mean one thing here and another elsewhere. */
@@ -13,7 +13,7 @@ struct channel {
 };
 
 struct tracing {
-	struct claim claim;
+	struct session session;
 	struct decoder decoder;
 	struct streams streams;
 	struct tracefs_instance *main;

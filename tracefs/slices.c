@@ -36,10 +36,10 @@ static bool step(const struct tracker *tracker, struct cpu *cpu, enum cpu_edge e
 		 enum cpu_context context, u64 time, struct cpu_counters *gain)
 {
 	struct window window = counted(tracker, cpu->task);
-	u64 from = cpu->mark;
+	u64 from = cpu->slice;
 
-	cpu->mark = cpu_step(from, edge, context, time);
-	cpu_charge(gain, from, cpu->mark, window);
+	cpu->slice = cpu_step(from, edge, context, time);
+	cpu_charge(gain, from, cpu->slice, window);
 	return window_holds(window, time);
 }
 
@@ -51,7 +51,7 @@ static void lose_switch(const struct tracker *tracker, struct window gap)
 	if (gap.until < tracker->started)
 		return;
 	lost->counts[LOSS_SWITCHES]++;
-	lost->unseen_ns += min_u64(excess(gap.until, gap.since), tracker->tick_ns);
+	lost->unseen_ns += min_u64(sat_sub(gap.until, gap.since), tracker->tick_ns);
 }
 
 /*
@@ -69,7 +69,7 @@ static int settle_hidden(struct tracker *tracker, struct task *task)
 	if (!between.until)
 		return 0;
 	if (hidden.at) {
-		cpu_charge(&gain, mark_open(began), mark_open(between.until), window);
+		cpu_charge(&gain, slice_open(began), slice_open(between.until), window);
 		task->clock.ran_ns += between.until - began;
 	}
 	/* An interval that has ended since may have taken some of that time for a wait. */
@@ -77,7 +77,7 @@ static int settle_hidden(struct tracker *tracker, struct task *task)
 		lose_switch(tracker,
 			    hidden.at ? (struct window){ hidden.at, task->since } : between);
 	if (hidden.ends_wait) {
-		gain.wait_ns = excess(began, max_u64(task->since, window.since));
+		gain.wait_ns = sat_sub(began, max_u64(task->since, window.since));
 		if (blame_settle(tracker, task, began))
 			return -ENOMEM;
 	}
@@ -94,7 +94,7 @@ static int settle(struct tracker *tracker, struct task *task, u64 time)
 			return -ENOMEM;
 		step(tracker, &tracker->cpus[task->cpu], EDGE_NONE, CPU_RUN, time, &gain);
 	} else if (task->state != TASK_ASLEEP) {
-		gain.wait_ns = excess(time, max_u64(task->since, counted(tracker, task).since));
+		gain.wait_ns = sat_sub(time, max_u64(task->since, counted(tracker, task).since));
 		task->since = max_u64(task->since, time);
 		if (blame_settle(tracker, task, time))
 			return -ENOMEM;
@@ -128,13 +128,13 @@ static void open_slice(struct tracker *tracker, struct task *task, u32 cpu_id, u
 
 	if (task->state == TASK_RUNNING) {
 		lose_switch(tracker,
-			    (struct window){ mark_time(tracker->cpus[task->cpu].mark), time });
+			    (struct window){ slice_time(tracker->cpus[task->cpu].slice), time });
 		drop_slice(&tracker->cpus[task->cpu]);
 	}
 	task->state = TASK_RUNNING;
 	task->cpu = cpu_id;
 	cpu->task = task;
-	cpu->mark = mark_open(time);
+	cpu->slice = slice_open(time);
 	clock_start(&task->clock, time);
 }
 
@@ -201,7 +201,7 @@ static int on_runtime(struct tracker *tracker, const struct trace_event *event)
 	if (!task || task->hidden.at ||
 	    (task->state == TASK_RUNNING && !task->hidden.between.until))
 		return 0;
-	task->hidden.at = excess(event->record->time, event_number(event, 1));
+	task->hidden.at = sat_sub(event->record->time, event_number(event, 1));
 	return task->state == TASK_RUNNING ? settle_hidden(tracker, task) : 0;
 }
 
@@ -336,7 +336,7 @@ static int on_leaving(struct tracker *tracker, const struct trace_event *event)
 	return on_edge(tracker, event, EDGE_LEAVE);
 }
 
-int slices_cut(struct tracker *tracker, u64 time)
+int slices_end_interval(struct tracker *tracker, u64 time)
 {
 	struct task *task;
 	int result = 0;

@@ -130,12 +130,12 @@ static int poll_source(struct source *source, struct error *error)
 static int snapshot(struct source *source, bool last, u64 *time, struct error *error)
 {
 	struct ftrace_source *self = self_of(source);
-	u64 cut = tracker_now(&self->tracker);
+	u64 boundary = tracker_now(&self->tracker);
 	int result;
 
 	usleep(IN_FLIGHT_US);
-	result = read_until(self, cut, error);
-	*time = cut - self->tracker.started;
+	result = read_until(self, boundary, error);
+	*time = boundary - self->tracker.started;
 	/* A process whose last switch went unseen never ends, but must not keep the run going. */
 	source->alive = self->tracker.unexited;
 	self->config.ledger->lost.counts[LOSS_RECORDS] =
@@ -143,8 +143,8 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	self->config.ledger->lost.counts[LOSS_CALLS] =
 		self->tracker.calls_lost + (self->config.calls ? self->config.calls->lost : 0);
 	if (last)
-		frames_forget(&self->tracker, cut);
-	return result ? result : failure(slices_cut(&self->tracker, cut), error);
+		frames_forget(&self->tracker, boundary);
+	return result ? result : failure(slices_end_interval(&self->tracker, boundary), error);
 }
 
 static int start(struct source *source, u64 *started, struct error *error)

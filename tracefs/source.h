@@ -2,7 +2,7 @@
 #ifndef TRACEFS_SOURCE_H
 #define TRACEFS_SOURCE_H
 
-#include "model/source.h"
+#include "source/source.h"
 
 extern const struct source_ops ftrace_source;
 

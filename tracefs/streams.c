@@ -81,7 +81,7 @@ static void count_overrun(struct streams *streams, struct stream *stream)
 	snprintf(file, sizeof(file), "per_cpu/cpu%u/stats", stream->next.cpu);
 	line = strstr(setting_read(stream->next.instance, file, stats), "\noverrun:");
 	overrun = line ? strtoull(strchr(line, ':') + 1, NULL, 10) : stream->overrun + 1;
-	streams->lost += excess(overrun, stream->overrun);
+	streams->lost += sat_sub(overrun, stream->overrun);
 	stream->overrun = overrun;
 }
 

@@ -132,7 +132,7 @@ static int group_end(struct tracker *tracker, struct group *group, u64 time)
 		tracker->alive--;
 		group->process->held = false;
 		if (group->member)
-			group->process->window.until = excess(time, tracker->started);
+			group->process->window.until = sat_sub(time, tracker->started);
 		if (group->process->watched)
 			result = tracker_tell(tracker, group, &event,
 					      max_u64(time, tracker->started));

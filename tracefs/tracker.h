@@ -9,7 +9,7 @@
 
 #include <sys/queue.h>
 
-#include "model/source.h"
+#include "source/source.h"
 #include "target/target.h"
 #include "tracefs/cgroups.h"
 #include "tracefs/decode.h"
@@ -97,7 +97,7 @@ struct group {
 struct cpu {
 	u32 tid;	   /* what is running, or NO_TID */
 	struct task *task; /* the same, if it is a member */
-	u64 mark;
+	u64 slice;
 	u64 heard_at;		 /* the time of its latest record */
 	u64 blind_until;	 /* the end of its latest gap */
 	struct history *history; /* with --blame */
@@ -178,7 +178,7 @@ void slices_resume(struct tracker *tracker, struct task *task, u64 time);
 int slices_suspend(struct tracker *tracker, struct task *task, u64 time);
 /* Counts the last slice of an exiting task now, as its id has gone to another. */
 int slices_end_early(struct tracker *tracker, struct task *task, u64 time);
-int slices_cut(struct tracker *tracker, u64 time);
+int slices_end_interval(struct tracker *tracker, u64 time);
 void slices_gap(struct tracker *tracker, u32 cpu, u64 until);
 extern const struct event_spec scheduler_events[], runtime_events[], local_timer_events[],
 	graph_events[];

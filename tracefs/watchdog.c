@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tracefs/claim.h"
+#include "tracefs/session.h"
 
 /* A dying process closes its files one by one, and an instance is busy until the last has gone. */
 #define ATTEMPTS 100
@@ -25,7 +25,7 @@ static void keep_only(int first, int second, int third)
 	closefrom(highest + 1);
 }
 
-static bool watch(const struct claim *claim, int lifeline)
+static bool watch(const struct session *session, int lifeline)
 {
 	sigset_t all;
 	char dismissed;
@@ -34,16 +34,16 @@ static bool watch(const struct claim *claim, int lifeline)
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	setsid(); /* out of reach of a SIGKILL for procstat's process group */
 	prctl(PR_SET_NAME, "tracefs-guard");
-	keep_only(claim->root, claim->proc, lifeline);
+	keep_only(session->root, session->proc, lifeline);
 	if (read(lifeline, &dismissed, 1) == 1)
 		return true;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++, usleep(PAUSE_US))
-		if (claim_sweep(claim, true))
+		if (session_sweep(session, true))
 			return true;
 	return false;
 }
 
-int watchdog_start(struct claim *claim)
+int watchdog_start(struct session *session)
 {
 	int ends[2], cause;
 	pid_t child;
@@ -53,24 +53,24 @@ int watchdog_start(struct claim *claim)
 	child = fork();
 	cause = errno;
 	if (!child)
-		_exit(!watch(claim, ends[0]));
+		_exit(!watch(session, ends[0]));
 	close(ends[0]);
-	claim->lifeline = ends[1];
-	claim->watchdog = child > 0 ? child : 0;
+	session->lifeline = ends[1];
+	session->watchdog = child > 0 ? child : 0;
 	return child > 0 ? 0 : -cause;
 }
 
-bool watchdog_stop(struct claim *claim, bool clean)
+bool watchdog_stop(struct session *session, bool clean)
 {
 	int status = 0;
 
-	if (claim->lifeline < 0)
+	if (session->lifeline < 0)
 		return clean;
-	if (clean && claim->watchdog && write(claim->lifeline, "", 1) < 0)
+	if (clean && session->watchdog && write(session->lifeline, "", 1) < 0)
 		debug("the watchdog had gone");
-	close(claim->lifeline);
-	for (int waited = 0; claim->watchdog && waited <= LAST_WAIT_US; waited += PAUSE_US) {
-		if (waitpid(claim->watchdog, &status, clean ? 0 : WNOHANG))
+	close(session->lifeline);
+	for (int waited = 0; session->watchdog && waited <= LAST_WAIT_US; waited += PAUSE_US) {
+		if (waitpid(session->watchdog, &status, clean ? 0 : WNOHANG))
 			return clean || !status;
 		usleep(PAUSE_US);
 	}

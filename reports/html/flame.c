@@ -2,7 +2,7 @@
 /* The call tree as a flame graph, with its roots at the top. */
 #include <string.h>
 
-#include "model/call_tree.h"
+#include "stats/call_tree.h"
 #include "reports/html/parts.h"
 
 #define NARROWEST 0.0001 /* of the whole */

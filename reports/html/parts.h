@@ -3,7 +3,7 @@
 #ifndef REPORTS_HTML_PARTS_H
 #define REPORTS_HTML_PARTS_H
 
-#include "model/page.h"
+#include "records/page.h"
 #include "reports/phrases.h"
 
 /* The only way that a run's text reaches the page. It is safe in an element or an attribute. */

@@ -72,7 +72,7 @@ static void add_figures(u64 ns[LAYERS], const struct record *record)
 		u64 part = record_number(record, layers[layer].field);
 
 		ns[layer] += part;
-		rest = layer == LAYER_WAIT ? rest : excess(rest, part);
+		rest = layer == LAYER_WAIT ? rest : sat_sub(rest, part);
 	}
 	ns[LAYER_RUN] += rest;
 }

@@ -36,21 +36,21 @@ struct history {
 	struct turn turns[HISTORY_TURNS];
 };
 
-RULE bool same_holder(const struct holder *a, const struct holder *b)
+BPF_HOST_INLINE bool same_holder(const struct holder *a, const struct holder *b)
 {
 	return a->who.tgid == b->who.tgid && a->who.birth == b->who.birth;
 }
 
-RULE struct turn *history_turn(struct history *history, u64 index)
+BPF_HOST_INLINE struct turn *history_turn(struct history *history, u64 index)
 {
 	return &history->turns[index & (HISTORY_TURNS - 1)];
 }
 
 /* Ends the open turn. The caller then sets the next one's holder. */
-RULE void history_close(struct history *history, u64 now)
+BPF_HOST_INLINE void history_close(struct history *history, u64 now)
 {
 	const struct holder *holder = &history->current;
-	u64 ns = history->since ? excess(now, history->since) : 0, head = history->head;
+	u64 ns = history->since ? sat_sub(now, history->since) : 0, head = history->head;
 	struct turn *turn;
 
 	history->since = now;
@@ -69,7 +69,7 @@ RULE void history_close(struct history *history, u64 now)
 }
 
 /* Notes that a member waits from now on. Returns the turn that its wait begins in. */
-RULE u64 history_seal(struct history *history)
+BPF_HOST_INLINE u64 history_seal(struct history *history)
 {
 	u64 head = history->head;
 	bool continues =
@@ -88,7 +88,7 @@ struct blame_walk {
 };
 
 /* The turn in which a wait began takes all that is left, which absorbs the skew between clocks. */
-RULE u64 blame_share(struct blame_walk *walk, const struct holder *holder, u64 held_ns)
+BPF_HOST_INLINE u64 blame_share(struct blame_walk *walk, const struct holder *holder, u64 held_ns)
 {
 	u64 share =
 		walk->first && walk->next <= walk->first ? walk->ns : min_u64(walk->ns, held_ns);
@@ -101,15 +101,16 @@ RULE u64 blame_share(struct blame_walk *walk, const struct holder *holder, u64 h
 }
 
 /* Begins a walk, and returns the share of the open turn's holder. */
-RULE u64 blame_begin(struct blame_walk *walk, const struct history *history, u64 now)
+BPF_HOST_INLINE u64 blame_begin(struct blame_walk *walk, const struct history *history, u64 now)
 {
 	walk->next = history->head;
-	return history->since ? blame_share(walk, &history->current, excess(now, history->since)) :
+	return history->since ? blame_share(walk, &history->current, sat_sub(now, history->since)) :
 				0;
 }
 
 /* The next turn that has a share, or NULL. What is then left of the wait is nobody's known. */
-RULE const struct turn *blame_next(struct blame_walk *walk, struct history *history, u64 *share)
+BPF_HOST_INLINE const struct turn *blame_next(struct blame_walk *walk, struct history *history,
+					      u64 *share)
 {
 	const struct turn *turn;
 

@@ -15,20 +15,20 @@
 /* Scale 0 is for system calls and functions. */
 #define SCALES (1 + MAX_STEPS)
 
-RULE u32 stage_scale(u32 stage)
+BPF_HOST_INLINE u32 stage_scale(u32 stage)
 {
 	return 1 + stage;
 }
 
-/* With HIT_MARK, a cookie's index has a bit for each step and each count that the probe serves. */
-RULE u64 mark_step(u32 step)
+/* With HIT_POINT, a cookie's index has a bit for each step and each count that the probe serves. */
+BPF_HOST_INLINE u64 point_step(u32 step)
 {
-	return HIT_MARK | 1ULL << step;
+	return HIT_POINT | 1ULL << step;
 }
 
-RULE u64 mark_count(u32 count)
+BPF_HOST_INLINE u64 point_count(u32 count)
 {
-	return HIT_MARK | 1ULL << (MAX_STEPS + count);
+	return HIT_POINT | 1ULL << (MAX_STEPS + count);
 }
 
 struct chain_times {
@@ -45,8 +45,8 @@ struct chain_move {
  * @awaited is the thread's next step, or 0 outside a chain. A step that the chain has passed is
  * ignored, unless it is the first; one that lies ahead shows that a step was skipped.
  */
-RULE struct chain_move chain_advance(u32 *awaited, struct chain_times *times, u32 step_count,
-				     u64 cookie, u64 now)
+BPF_HOST_INLINE struct chain_move chain_advance(u32 *awaited, struct chain_times *times,
+						u32 step_count, u64 cookie, u64 now)
 {
 	u32 steps = hit_index(cookie) & ((1U << MAX_STEPS) - 1), step = *awaited & (MAX_STEPS - 1);
 	struct chain_move move = { 0, false, steps & 1 };
@@ -63,28 +63,28 @@ RULE struct chain_move chain_advance(u32 *awaited, struct chain_times *times, u3
 	return move;
 }
 
-RULE void chain_start(u32 *awaited, struct chain_times *times, u64 now)
+BPF_HOST_INLINE void chain_start(u32 *awaited, struct chain_times *times, u64 now)
 {
 	times->at[0] = now;
 	*awaited = 1;
 }
 
-RULE u64 chain_stage_ns(const struct chain_times *times, u32 step_count, u32 stage)
+BPF_HOST_INLINE u64 chain_stage_ns(const struct chain_times *times, u32 step_count, u32 stage)
 {
 	u32 to = stage == STAGE_TOTAL ? step_count - 1 : stage,
 	    from = stage == STAGE_TOTAL ? 0 : stage - 1;
 
-	return excess(times->at[masked_index(to, MAX_STEPS)],
-		      times->at[masked_index(from, MAX_STEPS)]);
+	return sat_sub(times->at[masked_index(to, MAX_STEPS)],
+		       times->at[masked_index(from, MAX_STEPS)]);
 }
 
-RULE u64 stage_subject(u32 stage)
+BPF_HOST_INLINE u64 stage_subject(u32 stage)
 {
 	return subject_of(SUBJECT_STAGE, stage, 0);
 }
 
 /* For step 0, which no chain can be abandoned at, this counts those that were started. */
-RULE u64 chain_subject(u32 abandoned_at)
+BPF_HOST_INLINE u64 chain_subject(u32 abandoned_at)
 {
 	return subject_of(SUBJECT_CHAIN, abandoned_at, 0);
 }

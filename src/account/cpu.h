@@ -30,36 +30,36 @@ enum cpu_edge {
 };
 
 /*
- * An open slice is one word, its mark: the time it is charged up to, above a bit for each context
+ * An open slice is one word, its slice: the time it is charged up to, above a bit for each context
  * that it is inside. One word, because an interrupt can strike in the middle of a softirq's step,
  * and a single compare-and-swap then settles which of the two charges the time.
  */
-#define MARK_BITS (CPU_CONTEXTS - 1)
-#define MARK_INSIDE ((1ULL << MARK_BITS) - 1)
+#define SLICE_BITS (CPU_CONTEXTS - 1)
+#define SLICE_INSIDE ((1ULL << SLICE_BITS) - 1)
 
-RULE u64 mark_open(u64 now)
+BPF_HOST_INLINE u64 slice_open(u64 now)
 {
-	return now << MARK_BITS;
+	return now << SLICE_BITS;
 }
 
-RULE u64 mark_time(u64 mark)
+BPF_HOST_INLINE u64 slice_time(u64 slice)
 {
-	return mark >> MARK_BITS;
+	return slice >> SLICE_BITS;
 }
 
 /*
- * The mark after an edge of @context. Any edge shows that the contexts which nest inside that one
+ * The slice after an edge of @context. Any edge shows that the contexts which nest inside that one
  * are over, so an exit that was never seen spoils one interrupt and not the whole slice.
  */
-RULE u64 cpu_step(u64 mark, enum cpu_edge edge, enum cpu_context context, u64 now)
+BPF_HOST_INLINE u64 cpu_step(u64 slice, enum cpu_edge edge, enum cpu_context context, u64 now)
 {
-	u64 inside = mark & MARK_INSIDE, bit = (1ULL << context) >> 1;
+	u64 inside = slice & SLICE_INSIDE, bit = (1ULL << context) >> 1;
 
 	if (edge != EDGE_NONE)
 		inside &= bit - 1;
 	if (edge == EDGE_ENTER)
 		inside |= bit;
-	return mark_open(max_u64(now, mark_time(mark))) | inside;
+	return slice_open(max_u64(now, slice_time(slice))) | inside;
 }
 
 /* The span of time in which something is counted. */
@@ -70,18 +70,19 @@ struct window {
 
 #define WINDOW_OPEN (~0ULL)
 
-RULE bool window_holds(struct window window, u64 time)
+BPF_HOST_INLINE bool window_holds(struct window window, u64 time)
 {
 	return time >= window.since && time < window.until;
 }
 
 /* Charges the part of a step that lies within @window to the innermost context of @from. */
-RULE void cpu_charge(struct cpu_counters *counters, u64 from, u64 to, struct window window)
+BPF_HOST_INLINE void cpu_charge(struct cpu_counters *counters, u64 from, u64 to,
+				struct window window)
 {
-	u64 ns = excess(min_u64(mark_time(to), window.until),
-			max_u64(mark_time(from), window.since));
+	u64 ns = sat_sub(min_u64(slice_time(to), window.until),
+			 max_u64(slice_time(from), window.since));
 
-	if (!(from & MARK_INSIDE))
+	if (!(from & SLICE_INSIDE))
 		counters->ns[CPU_RUN] += ns;
 	else if (from & (1 << (CPU_HRTIMER - 1)))
 		counters->ns[CPU_HRTIMER] += ns;
@@ -91,15 +92,15 @@ RULE void cpu_charge(struct cpu_counters *counters, u64 from, u64 to, struct win
 		counters->ns[CPU_SOFTIRQ] += ns;
 }
 
-RULE void cpu_count_edge(struct cpu_counters *counters, enum cpu_edge edge,
-			 enum cpu_context context)
+BPF_HOST_INLINE void cpu_count_edge(struct cpu_counters *counters, enum cpu_edge edge,
+				    enum cpu_context context)
 {
 	if (edge == EDGE_ENTER && context == CPU_HRTIMER)
 		counters->hrtimer_count++;
 }
 
 /* A switch-out is a preemption if the task could have gone on running. */
-RULE void cpu_count_switch(struct cpu_counters *counters, bool runnable)
+BPF_HOST_INLINE void cpu_count_switch(struct cpu_counters *counters, bool runnable)
 {
 	counters->switches++;
 	counters->preemptions += runnable;
@@ -117,11 +118,11 @@ struct queue_clock {
  * The time at which a run queue's clock said @earlier. The two clocks drift apart, so the answer
  * that `lead` gives is kept within what the reading itself allows.
  */
-RULE u64 queue_clock_time_of(const struct queue_clock *clock, u64 earlier)
+BPF_HOST_INLINE u64 queue_clock_time_of(const struct queue_clock *clock, u64 earlier)
 {
-	u64 latest = excess(clock->now, excess(clock->value, earlier));
+	u64 latest = sat_sub(clock->now, sat_sub(clock->value, earlier));
 
-	return min_u64(latest, max_u64(earlier + clock->lead, excess(latest, clock->stale_ns)));
+	return min_u64(latest, max_u64(earlier + clock->lead, sat_sub(latest, clock->stale_ns)));
 }
 
 /* A thread's own on-CPU time, which tells how much of a call was spent off the CPU. */
@@ -130,35 +131,35 @@ struct thread_clock {
 	u64 since; /* when its open slice began, or 0 */
 };
 
-RULE u64 clock_read(const struct thread_clock *clock, u64 now)
+BPF_HOST_INLINE u64 clock_read(const struct thread_clock *clock, u64 now)
 {
-	return clock->ran_ns + (clock->since ? excess(now, clock->since) : 0);
+	return clock->ran_ns + (clock->since ? sat_sub(now, clock->since) : 0);
 }
 
 /* A slice that was still open ended unseen, and is left out. */
-RULE void clock_start(struct thread_clock *clock, u64 now)
+BPF_HOST_INLINE void clock_start(struct thread_clock *clock, u64 now)
 {
 	clock->since = now;
 }
 
-RULE void clock_stop(struct thread_clock *clock, u64 now)
+BPF_HOST_INLINE void clock_stop(struct thread_clock *clock, u64 now)
 {
 	*clock = (struct thread_clock){ clock_read(clock, now), 0 };
 }
 
-RULE u64 cpu_oncpu_ns(const struct cpu_counters *counters)
+BPF_HOST_INLINE u64 cpu_oncpu_ns(const struct cpu_counters *counters)
 {
 	return counters->ns[CPU_RUN] + counters->ns[CPU_SOFTIRQ] + counters->ns[CPU_IRQ] +
 	       counters->ns[CPU_HRTIMER];
 }
 
-RULE bool cpu_counters_empty(const struct cpu_counters *counters)
+BPF_HOST_INLINE bool cpu_counters_empty(const struct cpu_counters *counters)
 {
 	return !(cpu_oncpu_ns(counters) | counters->wait_ns | counters->hrtimer_count |
 		 counters->switches);
 }
 
-RULE void cpu_counters_add(struct cpu_counters *sum, const struct cpu_counters *more)
+BPF_HOST_INLINE void cpu_counters_add(struct cpu_counters *sum, const struct cpu_counters *more)
 {
 	for (int context = 0; context < CPU_CONTEXTS; context++)
 		sum->ns[context] += more->ns[context];
@@ -169,7 +170,8 @@ RULE void cpu_counters_add(struct cpu_counters *sum, const struct cpu_counters *
 }
 
 /* What @now has gained since @seen, which then catches up with it. */
-RULE struct cpu_counters cpu_counters_take(struct cpu_counters now, struct cpu_counters *seen)
+BPF_HOST_INLINE struct cpu_counters cpu_counters_take(struct cpu_counters now,
+						      struct cpu_counters *seen)
 {
 	struct cpu_counters gain = now;
 

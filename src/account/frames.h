@@ -48,33 +48,33 @@ struct call_stack {
 };
 
 /* A goroutine's stack moves when it grows, so there a position counts from the stack's top. */
-RULE u64 frame_position(const struct probe_hit *hit)
+BPF_HOST_INLINE u64 frame_position(const struct probe_hit *hit)
 {
 	return hit->sp - (hit->cookie & (HIT_RETURNED | HIT_CALL_SITE) ? RETURN_ADDRESS_SIZE : 0) -
 	       (hit->cookie & HIT_GO ? hit->go_stack_top : 0);
 }
 
 /* Which of a process's stacks a hit is on. An interrupt has a kernel stack of its own. */
-RULE u64 frame_stack_id(const struct probe_hit *hit, u32 tid)
+BPF_HOST_INLINE u64 frame_stack_id(const struct probe_hit *hit, u32 tid)
 {
 	if (hit->cookie & HIT_KERNEL)
 		return frame_position(hit) >> KERNEL_STACK_BITS | 1ULL << 63;
 	return hit->cookie & HIT_GO ? hit->goroutine | 1ULL << 62 : tid;
 }
 
-RULE bool frame_is_here(const struct call_stack *stack, const struct probe_hit *hit)
+BPF_HOST_INLINE bool frame_is_here(const struct call_stack *stack, const struct probe_hit *hit)
 {
 	return stack->depth && stack->top.position == frame_position(hit);
 }
 
 /* The exit that a hit with HIT_RETURN_SITE is taken for, before anything else that it is. */
-RULE u64 frame_return_site_cookie(void)
+BPF_HOST_INLINE u64 frame_return_site_cookie(void)
 {
 	return HIT_LANDING | HIT_RETURN_SITE;
 }
 
 /* Whether an exit at the top call's position is that call's. */
-RULE bool frame_owns_exit(const struct frame *top, u64 cookie)
+BPF_HOST_INLINE bool frame_owns_exit(const struct frame *top, u64 cookie)
 {
 	if (cookie == frame_return_site_cookie())
 		return top->awaits_return;
@@ -82,7 +82,8 @@ RULE bool frame_owns_exit(const struct frame *top, u64 cookie)
 }
 
 /* Before an entry or an exit: whether the top call has ended unseen. */
-RULE bool frame_is_over(const struct call_stack *stack, const struct probe_hit *hit, bool entry)
+BPF_HOST_INLINE bool frame_is_over(const struct call_stack *stack, const struct probe_hit *hit,
+				   bool entry)
 {
 	const struct frame *top = &stack->top;
 
@@ -103,7 +104,7 @@ RULE bool frame_is_over(const struct call_stack *stack, const struct probe_hit *
  * Some entries begin no call: a helper's, a loop's back to the function's start, and the one that
  * follows a call site. Takes such an entry and returns true, or else returns false.
  */
-RULE bool frame_go_on(struct call_stack *stack, const struct probe_hit *hit)
+BPF_HOST_INLINE bool frame_go_on(struct call_stack *stack, const struct probe_hit *hit)
 {
 	bool jumped = frame_is_here(stack, hit) && stack->top.jumping;
 
@@ -120,7 +121,8 @@ RULE bool frame_go_on(struct call_stack *stack, const struct probe_hit *hit)
 /*
  * The frame for any other entry. The caller puts the old top away after this, and then pushes it.
  */
-RULE struct frame frame_enter(struct call_stack *stack, const struct probe_hit *hit, u64 clock_ns)
+BPF_HOST_INLINE struct frame frame_enter(struct call_stack *stack, const struct probe_hit *hit,
+					 u64 clock_ns)
 {
 	bool here = frame_is_here(stack, hit);
 	struct frame frame = {
@@ -145,14 +147,14 @@ RULE struct frame frame_enter(struct call_stack *stack, const struct probe_hit *
 	return frame;
 }
 
-RULE void frame_push(struct call_stack *stack, const struct frame *frame)
+BPF_HOST_INLINE void frame_push(struct call_stack *stack, const struct frame *frame)
 {
 	stack->top = *frame;
 	stack->depth++;
 }
 
 /* Takes an exit, once no call above it is left. Returns whether the top call ends with it. */
-RULE bool frame_leave(struct call_stack *stack, const struct probe_hit *hit)
+BPF_HOST_INLINE bool frame_leave(struct call_stack *stack, const struct probe_hit *hit)
 {
 	struct frame *top = &stack->top;
 
@@ -166,10 +168,10 @@ RULE bool frame_leave(struct call_stack *stack, const struct probe_hit *hit)
 }
 
 /* Times the top call, which the caller then pops. */
-RULE struct sample frame_sample(struct call_stack *stack, u64 now, u64 clock_ns)
+BPF_HOST_INLINE struct sample frame_sample(struct call_stack *stack, u64 now, u64 clock_ns)
 {
 	const struct frame *top = &stack->top;
-	u64 ns = excess(now, top->entered), nested = stack->timed_ns - top->timed_ns;
+	u64 ns = sat_sub(now, top->entered), nested = stack->timed_ns - top->timed_ns;
 	u64 ended = stack->ended_steps;
 
 	if (!top->step_only)
@@ -180,52 +182,52 @@ RULE struct sample frame_sample(struct call_stack *stack, u64 now, u64 clock_ns)
 							  ended >> 16 ? 32 :
 							  ended	      ? 16 :
 									0);
-	return (struct sample){ ns, min_u64(ns, excess(clock_ns, top->clock_ns)),
-				excess(ns, nested) };
+	return (struct sample){ ns, min_u64(ns, sat_sub(clock_ns, top->clock_ns)),
+				sat_sub(ns, nested) };
 }
 
 /*
  * The traps whose cost is in the top call's time. A trap is counted after its hit has been taken,
  * as most of its cost comes then: so these are the entry's and those within, but not the exit's.
  */
-RULE u64 frame_traps(const struct call_stack *stack, u32 kind)
+BPF_HOST_INLINE u64 frame_traps(const struct call_stack *stack, u32 kind)
 {
 	return stack->traps.counts[kind] - stack->top.traps.counts[kind];
 }
 
 /* @under is the frame that was put away under the top one, or NULL if that is lost. */
-RULE void frame_pop(struct call_stack *stack, const struct frame *under)
+BPF_HOST_INLINE void frame_pop(struct call_stack *stack, const struct frame *under)
 {
 	stack->depth = under ? stack->depth - 1 : 0;
 	if (under)
 		stack->top = *under;
 }
 
-RULE u64 function_subject(u32 function)
+BPF_HOST_INLINE u64 function_subject(u32 function)
 {
 	return subject_of(SUBJECT_FUNCTION, function, 0);
 }
 
 /* Calls that ended in a jump that could not be followed. Their times leave out what came after. */
-RULE u64 tail_calls_subject(u32 function)
+BPF_HOST_INLINE u64 tail_calls_subject(u32 function)
 {
 	return subject_of(SUBJECT_TAIL_CALLS, function, 0);
 }
 
 /* Entries are counted too, which shows at the end how many calls were never heard of again. */
-RULE u64 entries_subject(u32 function)
+BPF_HOST_INLINE u64 entries_subject(u32 function)
 {
 	return subject_of(SUBJECT_ENTRIES, function, 0);
 }
 
 /* These two count traps of one kind as calls with no length. */
 
-RULE u64 function_traps_subject(u32 function, u32 kind)
+BPF_HOST_INLINE u64 function_traps_subject(u32 function, u32 kind)
 {
 	return subject_of(SUBJECT_FUNCTION_TRAPS, function, kind);
 }
 
-RULE u64 file_traps_subject(u32 file, u32 kind)
+BPF_HOST_INLINE u64 file_traps_subject(u32 file, u32 kind)
 {
 	return subject_of(SUBJECT_FILE_TRAPS, file, kind);
 }

@@ -49,7 +49,7 @@ struct linear_scale {
  * BPF cannot count leading zeros. Without branches, the verifier has one path to walk. This is
  * right for octaves up to twice @widest.
  */
-RULE u32 octave_by_halving(u64 ns, u64 widest)
+BPF_HOST_INLINE u32 octave_by_halving(u64 ns, u64 widest)
 {
 	u64 rest = ns << 1 >> (1 + BUCKET_BITS), octave = 0;
 
@@ -67,7 +67,7 @@ RULE u32 octave_by_halving(u64 ns, u64 widest)
 	return (u32)(octave + rest);
 }
 
-RULE u32 octave_of(u64 ns)
+BPF_HOST_INLINE u32 octave_of(u64 ns)
 {
 #ifdef __bpf__
 	return ns >> (BUCKET_BITS + 8) ? octave_by_halving(ns, 32) : octave_by_halving(ns, 4);
@@ -76,28 +76,28 @@ RULE u32 octave_of(u64 ns)
 #endif
 }
 
-RULE u32 octave_shift(u32 octave)
+BPF_HOST_INLINE u32 octave_shift(u32 octave)
 {
 	return octave ? octave - 1 : 0;
 }
 
-RULE u32 bucket_of(u64 ns, u32 octave)
+BPF_HOST_INLINE u32 bucket_of(u64 ns, u32 octave)
 {
 	return (ns >> octave_shift(octave)) & (PART_BUCKETS - 1);
 }
 
 /* The least length in a bucket. Bucket PART_BUCKETS is where the octave ends. */
-RULE u64 bucket_low(u32 octave, u32 bucket)
+BPF_HOST_INLINE u64 bucket_low(u32 octave, u32 bucket)
 {
 	return (u64)(bucket + (octave ? PART_BUCKETS : 0)) << octave_shift(octave);
 }
 
-RULE u64 linear_steps(struct linear_scale scale)
+BPF_HOST_INLINE u64 linear_steps(struct linear_scale scale)
 {
 	return (scale.max_ns - scale.min_ns + scale.step_ns - 1) / scale.step_ns;
 }
 
-RULE u32 linear_bucket_of(struct linear_scale scale, u64 ns)
+BPF_HOST_INLINE u32 linear_bucket_of(struct linear_scale scale, u64 ns)
 {
 	if (ns < scale.min_ns)
 		return 0;
@@ -107,14 +107,14 @@ RULE u32 linear_bucket_of(struct linear_scale scale, u64 ns)
 
 /* In these, @shared says that another CPU or task may be writing the same part. */
 
-RULE u64 counter_add(u64 *counter, u64 amount, bool shared)
+BPF_HOST_INLINE u64 counter_add(u64 *counter, u64 amount, bool shared)
 {
 	if (shared)
 		return __sync_fetch_and_add(counter, amount) + amount;
 	return *counter += amount;
 }
 
-RULE void counter_raise(u64 *counter, u64 value, bool shared)
+BPF_HOST_INLINE void counter_raise(u64 *counter, u64 value, bool shared)
 {
 	u64 was = *counter;
 
@@ -125,7 +125,7 @@ RULE void counter_raise(u64 *counter, u64 value, bool shared)
 		was = __sync_val_compare_and_swap(counter, was, value) == was ? value : *counter;
 }
 
-RULE void squares_add(u64 squares[2], u64 ns, bool shared)
+BPF_HOST_INLINE void squares_add(u64 squares[2], u64 ns, bool shared)
 {
 	u64 low = ns * ns, high = 0;
 
@@ -140,7 +140,8 @@ RULE void squares_add(u64 squares[2], u64 ns, bool shared)
 }
 
 /* Adds a sample to @bucket of the part that it belongs in. */
-RULE void latency_add(struct latency_part *part, u32 bucket, struct sample sample, bool shared)
+BPF_HOST_INLINE void latency_add(struct latency_part *part, u32 bucket, struct sample sample,
+				 bool shared)
 {
 	counter_add(&part->begun, 1, shared);
 	__asm__ volatile("" ::: "memory");
@@ -170,22 +171,22 @@ enum subject_kind {
 
 #define OUTCOME_BITS 12
 
-RULE u64 subject_of(u64 kind, u32 number, u32 outcome)
+BPF_HOST_INLINE u64 subject_of(u64 kind, u32 number, u32 outcome)
 {
 	return (kind * (1ULL << 32) | number) << OUTCOME_BITS | outcome;
 }
 
-RULE u32 subject_kind(u64 subject)
+BPF_HOST_INLINE u32 subject_kind(u64 subject)
 {
 	return (u32)(subject >> (32 + OUTCOME_BITS));
 }
 
-RULE u32 subject_number(u64 subject)
+BPF_HOST_INLINE u32 subject_number(u64 subject)
 {
 	return (u32)(subject >> OUTCOME_BITS);
 }
 
-RULE u32 subject_outcome(u64 subject)
+BPF_HOST_INLINE u32 subject_outcome(u64 subject)
 {
 	return subject & ((1U << OUTCOME_BITS) - 1);
 }

@@ -24,7 +24,7 @@ struct losses {
 	u64 unseen_ns; /* the most on-CPU time that the lost switches can have hidden */
 };
 
-RULE struct losses losses_since(struct losses now, const struct losses *before)
+BPF_HOST_INLINE struct losses losses_since(struct losses now, const struct losses *before)
 {
 	for (int loss = 0; loss < LOSSES; loss++)
 		now.counts[loss] -= before->counts[loss];

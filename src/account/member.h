@@ -31,7 +31,7 @@ struct member_rule {
 /*
  * A bit for each name that a process called @comm may have. A long one needs its file's name too.
  */
-RULE u32 member_names_of(const volatile struct member_rule *rule, union comm comm)
+BPF_HOST_INLINE u32 member_names_of(const volatile struct member_rule *rule, union comm comm)
 {
 	u32 names = 0;
 
@@ -45,8 +45,8 @@ RULE u32 member_names_of(const volatile struct member_rule *rule, union comm com
 }
 
 /* Whether a new child has a name. It runs its parent's file, which settles a long one. */
-RULE bool member_child_named(const volatile struct member_rule *rule, union comm comm,
-			     bool parent_member)
+BPF_HOST_INLINE bool member_child_named(const volatile struct member_rule *rule, union comm comm,
+					bool parent_member)
 {
 	return member_names_of(rule, comm) & (parent_member ? ~0U : ~rule->long_names);
 }
@@ -62,8 +62,8 @@ enum member_change {
  * Whether a process is a member after @change. @member says whether it was before (for a fork:
  * whether its parent is), and @selected whether the target now picks it in its own right.
  */
-RULE bool member_after(const volatile struct member_rule *rule, enum member_change change,
-		       bool member, bool selected)
+BPF_HOST_INLINE bool member_after(const volatile struct member_rule *rule,
+				  enum member_change change, bool member, bool selected)
 {
 	bool can_leave = change == CHANGE_FORK ||
 			 (change == CHANGE_EXEC && rule->kind == TARGET_NAME) ||

@@ -28,7 +28,7 @@
 #define HIT_KERNEL (1ULL << 38)
 #define HIT_OWN (1ULL << 39) /* in procstat itself, to measure the probes' cost */
 #define HIT_TAIL_CALL (1ULL << 40)
-#define HIT_MARK (1ULL << 41) /* for a chain or a count */
+#define HIT_POINT (1ULL << 41) /* for a chain or a count */
 /* An exit or a mark only if the jump condition in the next bits holds. */
 #define HIT_CONDITIONAL (1ULL << 42)
 #define HIT_CONDITION_SHIFT 43
@@ -67,39 +67,39 @@ struct probe_hit {
 	u64 go_stack_top;
 };
 
-RULE u32 hit_index(u64 cookie)
+BPF_HOST_INLINE u32 hit_index(u64 cookie)
 {
 	return (u32)cookie;
 }
 
-RULE u32 hit_function(u64 cookie)
+BPF_HOST_INLINE u32 hit_function(u64 cookie)
 {
 	return cookie & HIT_NO_FUNCTION;
 }
 
 /* The bits of a cookie for the probe that stands for an instruction's trap. */
-RULE u64 hit_trap_bits(enum trap_kind kind, u64 file)
+BPF_HOST_INLINE u64 hit_trap_bits(enum trap_kind kind, u64 file)
 {
 	return (u64)((kind + 1) & 3) << HIT_TRAP_SHIFT | file << HIT_FILE_SHIFT;
 }
 
-RULE u32 hit_trap(u64 cookie)
+BPF_HOST_INLINE u32 hit_trap(u64 cookie)
 {
 	return ((cookie >> HIT_TRAP_SHIFT) - 1) & 3;
 }
 
-RULE u32 hit_file(u64 cookie)
+BPF_HOST_INLINE u32 hit_file(u64 cookie)
 {
 	return cookie >> HIT_FILE_SHIFT;
 }
 
 /* False for a kernel probe of a chain, which can fire in an interrupt and is part of no call. */
-RULE bool hit_moves_stack(u64 cookie)
+BPF_HOST_INLINE bool hit_moves_stack(u64 cookie)
 {
 	return cookie & (HIT_ENTER | HIT_LEAVE | HIT_RETURN_SITE | 3ULL << HIT_TRAP_SHIFT);
 }
 
-RULE void traps_count(struct traps *traps, u64 cookie)
+BPF_HOST_INLINE void traps_count(struct traps *traps, u64 cookie)
 {
 	u32 kind = hit_trap(cookie);
 
@@ -109,7 +109,7 @@ RULE void traps_count(struct traps *traps, u64 cookie)
 }
 
 /* The bits of a cookie for a jump with that condition. */
-RULE u64 hit_condition(u32 condition)
+BPF_HOST_INLINE u64 hit_condition(u32 condition)
 {
 	return HIT_CONDITIONAL | (u64)condition << HIT_CONDITION_SHIFT;
 }
@@ -118,7 +118,7 @@ RULE u64 hit_condition(u32 condition)
  * In these two, @condition is the four bits of a conditional jump that say when it is taken. An odd
  * one is the opposite of the one before.
  */
-RULE bool x86_condition_holds(u32 condition, u64 flags)
+BPF_HOST_INLINE bool x86_condition_holds(u32 condition, u64 flags)
 {
 	u64 carry = flags & 1, parity = flags >> 2 & 1, zero = flags >> 6 & 1;
 	u64 sign = flags >> 7 & 1, overflow = flags >> 11 & 1, less = sign ^ overflow;
@@ -128,7 +128,7 @@ RULE bool x86_condition_holds(u32 condition, u64 flags)
 	return (truths >> (condition >> 1 & 7) ^ condition) & 1;
 }
 
-RULE bool arm64_condition_holds(u32 condition, u64 flags)
+BPF_HOST_INLINE bool arm64_condition_holds(u32 condition, u64 flags)
 {
 	u64 sign = flags >> 31 & 1, zero = flags >> 30 & 1, carry = flags >> 29 & 1;
 	u64 overflow = flags >> 28 & 1, not_less = sign ^ overflow ^ 1;
@@ -138,8 +138,8 @@ RULE bool arm64_condition_holds(u32 condition, u64 flags)
 	return (truths >> (condition >> 1 & 7) ^ condition) & 1;
 }
 
-/* Whether it is a @role, which is HIT_LEAVE or HIT_MARK, this time. */
-RULE bool hit_is(const struct probe_hit *hit, u64 role)
+/* Whether it is a @role, which is HIT_LEAVE or HIT_POINT, this time. */
+BPF_HOST_INLINE bool hit_is(const struct probe_hit *hit, u64 role)
 {
 	return hit->cookie & role &&
 	       (!(hit->cookie & HIT_CONDITIONAL) ||

@@ -21,7 +21,7 @@ enum spawn_call {
 #define EXEC_ARGS_SIZE 16384
 #define EXEC_SEARCH_SIZE (256 * 1024)
 
-RULE enum spawn_call spawn_call_x86_64(long number)
+BPF_HOST_INLINE enum spawn_call spawn_call_x86_64(long number)
 {
 	switch (number & ~X32_BIT) {
 	case 56:
@@ -42,7 +42,7 @@ RULE enum spawn_call spawn_call_x86_64(long number)
 }
 
 /* i386 and 32-bit Arm share their oldest numbers. */
-RULE enum spawn_call spawn_call_32(long number, long execveat)
+BPF_HOST_INLINE enum spawn_call spawn_call_32(long number, long execveat)
 {
 	switch (number) {
 	case 2:
@@ -58,7 +58,7 @@ RULE enum spawn_call spawn_call_32(long number, long execveat)
 	}
 }
 
-RULE enum spawn_call spawn_call_arm64(long number)
+BPF_HOST_INLINE enum spawn_call spawn_call_arm64(long number)
 {
 	switch (number) {
 	case 220:
@@ -72,7 +72,7 @@ RULE enum spawn_call spawn_call_arm64(long number)
 	}
 }
 
-RULE enum spawn_call spawn_call_of(enum syscall_abi abi, long number)
+BPF_HOST_INLINE enum spawn_call spawn_call_of(enum syscall_abi abi, long number)
 {
 	if ((number & ~X32_BIT) == 435) /* new calls have one number everywhere */
 		return CALL_CLONE3;
@@ -83,12 +83,12 @@ RULE enum spawn_call spawn_call_of(enum syscall_abi abi, long number)
 	return spawn_call_32(number, abi == ABI_I386 ? 358 : 387);
 }
 
-RULE bool spawn_call_is_exec(enum spawn_call call)
+BPF_HOST_INLINE bool spawn_call_is_exec(enum spawn_call call)
 {
 	return call == CALL_EXECVE || call == CALL_EXECVEAT;
 }
 
-RULE bool spawn_call_is_fork(enum spawn_call call)
+BPF_HOST_INLINE bool spawn_call_is_fork(enum spawn_call call)
 {
 	return call >= CALL_FORK && call <= CALL_CLONE3;
 }

@@ -17,25 +17,25 @@ enum syscall_abi {
 #define X32_BIT 0x40000000
 #define MAX_ERRNO 4095
 
-RULE bool abi_is_32_bit(enum syscall_abi abi)
+BPF_HOST_INLINE bool abi_is_32_bit(enum syscall_abi abi)
 {
 	return abi == ABI_I386 || abi == ABI_ARM;
 }
 
 /* The errno or the restart code in a call's result, or 0. */
-RULE u32 syscall_outcome(long result)
+BPF_HOST_INLINE u32 syscall_outcome(long result)
 {
 	return result < 0 && result >= -MAX_ERRNO ? (u32)-result : 0;
 }
 
 /* ERESTARTSYS, ERESTARTNOINTR, ERESTARTNOHAND and ERESTART_RESTARTBLOCK: no program sees them. */
-RULE bool outcome_is_restart(u32 outcome)
+BPF_HOST_INLINE bool outcome_is_restart(u32 outcome)
 {
 	return (outcome >= 512 && outcome <= 514) || outcome == 516;
 }
 
 /* The errno that a call failed with, or 0. */
-RULE int syscall_errno(long result)
+BPF_HOST_INLINE int syscall_errno(long result)
 {
 	return outcome_is_restart(syscall_outcome(result)) ? 0 : (int)syscall_outcome(result);
 }
@@ -61,8 +61,8 @@ enum call_end {
 	CALL_DENIED, /* a seccomp filter's refusal, which has an exit and no entry */
 };
 
-RULE void call_enter(struct call_state *call, enum syscall_abi abi, u32 number,
-		     const struct thread_clock *clock, u64 now)
+BPF_HOST_INLINE void call_enter(struct call_state *call, enum syscall_abi abi, u32 number,
+				const struct thread_clock *clock, u64 now)
 {
 	*call = (struct call_state){ now, clock_read(clock, now), number, abi, PHASE_INSIDE };
 }
@@ -71,13 +71,13 @@ RULE void call_enter(struct call_state *call, enum syscall_abi abi, u32 number,
  * On newer x86 kernels a user probe enters by the calls uretprobe and uprobe. No program makes
  * them.
  */
-RULE bool call_is_for_probe(const struct call_state *call, long result)
+BPF_HOST_INLINE bool call_is_for_probe(const struct call_state *call, long result)
 {
 	return call->number - 335 < 2 && call->abi == ABI_X86_64 && result != -38; /* ENOSYS */
 }
 
 /* A call that began before @since, when its process last joined, is not the member's. */
-RULE enum call_end call_leave(struct call_state *call, long result, u64 since)
+BPF_HOST_INLINE enum call_end call_leave(struct call_state *call, long result, u64 since)
 {
 	enum call_phase phase = call->entered < since ? PHASE_UNKNOWN : call->phase;
 
@@ -87,15 +87,15 @@ RULE enum call_end call_leave(struct call_state *call, long result, u64 since)
 	return phase == PHASE_OUTSIDE && syscall_errno(result) ? CALL_DENIED : CALL_UNSEEN;
 }
 
-RULE struct sample call_sample(const struct call_state *call, const struct thread_clock *clock,
-			       u64 now)
+BPF_HOST_INLINE struct sample call_sample(const struct call_state *call,
+					  const struct thread_clock *clock, u64 now)
 {
-	u64 ns = excess(now, call->entered);
+	u64 ns = sat_sub(now, call->entered);
 
-	return (struct sample){ ns, min_u64(ns, excess(clock_read(clock, now), call->clock_ns)) };
+	return (struct sample){ ns, min_u64(ns, sat_sub(clock_read(clock, now), call->clock_ns)) };
 }
 
-RULE u64 call_subject(const struct call_state *call, long result)
+BPF_HOST_INLINE u64 call_subject(const struct call_state *call, long result)
 {
 	return subject_of(SUBJECT_SYSCALL + call->abi, call->number,
 			  syscall_outcome(abi_is_32_bit(call->abi) ? (int)result : result));

@@ -13,7 +13,7 @@ typedef __u64 u64;
 typedef __s32 s32;
 typedef __s64 s64;
 
-#define RULE static inline __attribute__((always_inline, unused))
+#define BPF_HOST_INLINE static inline __attribute__((always_inline, unused))
 
 /* A task's name as the kernel stores it: at most 15 bytes, padded with zeros. */
 #define COMM_SIZE 16
@@ -23,7 +23,7 @@ union comm {
 };
 
 /* @name, which may be NULL, cut to a comm's length. */
-RULE union comm comm_of(const char *name)
+BPF_HOST_INLINE union comm comm_of(const char *name)
 {
 	union comm comm = { 0 };
 
@@ -39,12 +39,12 @@ struct identity {
 	u32 pid;   /* in procstat's namespace; 0 outside it */
 };
 
-RULE u64 min_u64(u64 a, u64 b)
+BPF_HOST_INLINE u64 min_u64(u64 a, u64 b)
 {
 	return a < b ? a : b;
 }
 
-RULE u64 max_u64(u64 a, u64 b)
+BPF_HOST_INLINE u64 max_u64(u64 a, u64 b)
 {
 	return a > b ? a : b;
 }
@@ -53,7 +53,7 @@ RULE u64 max_u64(u64 a, u64 b)
  * @index modulo @size, which is a power of two. The BPF verifier needs to see the mask, which clang
  * leaves out where it can prove by other means that the index is in range.
  */
-RULE u32 masked_index(u32 index, u32 size)
+BPF_HOST_INLINE u32 masked_index(u32 index, u32 size)
 {
 #ifdef __bpf__
 	__asm__ volatile("" : "+r"(index));
@@ -62,7 +62,7 @@ RULE u32 masked_index(u32 index, u32 size)
 }
 
 /* a - b, or 0 where b is the greater. */
-RULE u64 excess(u64 a, u64 b)
+BPF_HOST_INLINE u64 sat_sub(u64 a, u64 b)
 {
 	if (__builtin_expect(a < b, 0))
 		return 0;

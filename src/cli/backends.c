@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "bpf/source.h"
-#include "model/pair.h"
+#include "bpf/host/source.h"
+#include "source/composite.h"
 #include "procfs/source.h"
 #include "tracefs/source.h"
 
@@ -27,7 +27,7 @@ int backend_open(const char *name, const struct source_config *config, struct so
 		if (any ? config->calls && *ops != &ftrace_source : strcmp(name, (*ops)->name) != 0)
 			continue;
 		result = config->calls && *ops == &bpf_source ?
-				 pair_open(*ops, &ftrace_source, config, source, error) :
+				 composite_open(*ops, &ftrace_source, config, source, error) :
 				 (*ops)->open(config, source, error);
 		if (!result && used)
 			notice("%s; using %s%s%s", refusals.cause, (*ops)->title,

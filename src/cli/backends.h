@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "model/source.h"
+#include "source/source.h"
 
 /* Best first, up to NULL. */
 extern const struct source_ops *const backends[];

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "symbols/spec.h"
+#include "symbols/chain_syntax.h"
 #include "util/stream.h"
 
 /* One byte more than a file may have, to tell that it has more. */

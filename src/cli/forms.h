@@ -4,7 +4,7 @@
 #define CLI_FORMS_H
 
 #include "cli/options.h"
-#include "model/report.h"
+#include "records/report.h"
 
 const struct report_ops *form_of(const struct options *options, const char *path);
 

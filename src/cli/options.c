@@ -7,7 +7,7 @@
 
 #include "cli/chain.h"
 #include "cli/histograms.h"
-#include "symbols/spec.h"
+#include "symbols/chain_syntax.h"
 #include "cli/table.h"
 #include "util/duration.h"
 

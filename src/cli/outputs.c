@@ -9,7 +9,7 @@
 #include "cli/forms.h"
 #include "cli/inputs.h"
 #include "cli/views.h"
-#include "model/framing.h"
+#include "records/framing.h"
 #include "reports/reports.h"
 #include "util/file.h"
 #include "util/text.h"

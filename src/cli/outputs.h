@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "cli/options.h"
-#include "model/probe.h"
-#include "model/report.h"
+#include "source/plan.h"
+#include "records/report.h"
 
 /* Whether any output has the stap form, which changes what is measured. */
 bool outputs_use_stap(const struct options *options);

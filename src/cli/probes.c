@@ -115,7 +115,7 @@ int probes_plan(const struct options *options, const struct target *target, stru
 	if (!result && (options->functions.count || options->calls))
 		result = plan_functions(options, &planner, &ledger->calls, error);
 	if (!result)
-		result = planner_add_marks(&planner, &options->steps, &options->counted, error);
+		result = planner_add_points(&planner, &options->steps, &options->counted, error);
 	if (!result)
 		result = planner_finish(&planner, error);
 	/* A file that could not be opened was taken for one that is not there. */

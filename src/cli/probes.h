@@ -6,7 +6,7 @@
 #define CLI_PROBES_H
 
 #include "cli/options.h"
-#include "model/ledger.h"
+#include "stats/ledger.h"
 
 struct scope;
 

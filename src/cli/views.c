@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/views.h"
 
-#include "model/framing.h"
+#include "records/framing.h"
 #include "views/views.h"
 
 const struct view *const all_views[] = {

@@ -4,7 +4,7 @@
 #define CLI_VIEWS_H
 
 #include "cli/options.h"
-#include "model/view.h"
+#include "records/view.h"
 
 /* In the order that their records and tables come, up to NULL. */
 extern const struct view *const all_views[];

@@ -3,7 +3,7 @@
 #ifndef PROCFS_SAMPLE_H
 #define PROCFS_SAMPLE_H
 
-#include "model/ledger.h"
+#include "stats/ledger.h"
 
 struct sampled {
 	struct process *process;

@@ -2,7 +2,7 @@
 #ifndef PROCFS_SOURCE_H
 #define PROCFS_SOURCE_H
 
-#include "model/source.h"
+#include "source/source.h"
 
 extern const struct source_ops proc_source;
 

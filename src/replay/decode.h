@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "model/record.h"
+#include "records/record.h"
 #include "util/vec.h"
 
 struct decoded {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "replay/owners.h"
 
-#include "model/fold.h"
+#include "stats/compact.h"
 #include "replay/decode.h"
 
-#define MAX_GROUPS (FOLD_NAMES + 1)
+#define MAX_GROUPS (MAX_EXITED_GROUPS + 1)
 
 struct group {
 	u64 id;
@@ -62,7 +62,7 @@ static struct group *group_named(struct owners *owners, const char *comm)
 	union comm name = comm_of(comm);
 	struct group *group;
 
-	if (by_name->count >= FOLD_NAMES && !map_get(by_name, name.words[0], name.words[1]))
+	if (by_name->count >= MAX_EXITED_GROUPS && !map_get(by_name, name.words[0], name.words[1]))
 		name = comm_of("(other)");
 	group = map_need(by_name, name.words[0], name.words[1], &owners->groups, sizeof(*group));
 	if (group && !group->id)

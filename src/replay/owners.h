@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Which processes and threads keep rows of their own in the totals of a cut-off run. The limits are
- * those of model/fold.h. A saved run does not say when a thread or a non-member exited, so of those
- * it is the first to appear that are kept.
+ * those of stats/compact.h. A saved run does not say when a thread or a non-member exited, so of
+ * those it is the first to appear that are kept.
  */
 #ifndef REPLAY_OWNERS_H
 #define REPLAY_OWNERS_H
 
-#include "model/record.h"
+#include "records/record.h"
 #include "util/bitset.h"
 
 struct owners {

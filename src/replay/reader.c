@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "model/framing.h"
+#include "records/framing.h"
 #include "util/stream.h"
 
 #define LONGEST_LINE (16U << 20)

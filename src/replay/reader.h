@@ -3,7 +3,7 @@
 #ifndef REPLAY_READER_H
 #define REPLAY_READER_H
 
-#include "model/view.h"
+#include "records/view.h"
 #include "replay/decode.h"
 #include "util/error.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "replay/totals.h"
 
-#include "model/framing.h"
+#include "records/framing.h"
 #include "replay/sum.h"
 
 /* Compacting reads every sum, so it waits for this many folded processes, and more if many sums. */

@@ -3,7 +3,7 @@
 #ifndef REPLAY_TOTALS_H
 #define REPLAY_TOTALS_H
 
-#include "model/view.h"
+#include "records/view.h"
 #include "replay/decode.h"
 #include "replay/owners.h"
 

@@ -3,7 +3,7 @@
 #ifndef RUN_OUTPUT_H
 #define RUN_OUTPUT_H
 
-#include "model/report.h"
+#include "records/report.h"
 #include "run/spool.h"
 #include "util/error.h"
 

@@ -3,8 +3,8 @@
 #ifndef RUN_PROBING_H
 #define RUN_PROBING_H
 
-#include "model/event.h"
-#include "model/record.h"
+#include "source/event.h"
+#include "records/record.h"
 
 /* Sets `loaded` for each probed file that a member has hit a probe in, or has mapped now. */
 void probing_note_loads(struct ledger *ledger, int proc);

@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "model/framing.h"
+#include "records/framing.h"
 #include "run/probing.h"
 #include "util/version.h"
 

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "model/fold.h"
+#include "stats/compact.h"
 #include "run/ending.h"
 #include "run/probing.h"
 #include "run/records.h"
@@ -18,7 +18,7 @@
 
 /* Times into the run. */
 struct schedule {
-	u64 cut;
+	u64 boundary;
 	u64 end;
 	u64 polled;
 	bool clogged; /* the outputs are, so the source is left to count what it loses */
@@ -63,19 +63,20 @@ void run_deliver(void *context, const struct event *event)
 	event->process->ended |= event->kind == EVENT_ENDED;
 }
 
-static void tally(struct run *run, struct span span, const struct losses *lost)
+static void put_records(struct run *run, struct span span, const struct losses *lost)
 {
-	output_set_time(&run->output, run->last_cut);
+	output_set_time(&run->output, run->last_boundary);
 	for (size_t i = 0; run->views[i]; i++)
-		if (run->views[i]->tally && run->views[i]->tally(&run->contexts[i], span))
+		if (run->views[i]->put_records &&
+		    run->views[i]->put_records(&run->contexts[i], span))
 			run->out_of_memory = true;
 	put_close(&run->ledger, span, lost, &run->output.sink);
 }
 
 static int end_interval(struct run *run, bool last, struct error *error)
 {
-	u64 began = run->last_cut;
-	int result = run->source->ops->snapshot(run->source, last, &run->last_cut, error);
+	u64 began = run->last_boundary;
+	int result = run->source->ops->snapshot(run->source, last, &run->last_boundary, error);
 	struct losses lost = losses_since(run->ledger.lost, &run->lost_reported);
 
 	if (result)
@@ -85,24 +86,25 @@ static int end_interval(struct run *run, bool last, struct error *error)
 	run->lost_reported = run->ledger.lost;
 	probing_note_loads(&run->ledger, run->target->proc);
 	if (!run->quiet)
-		tally(run, (struct span){ SCOPE_INTERVAL, run->last_cut - began }, &lost);
-	if (run->out_of_memory || ledger_turn(&run->ledger) ||
-	    ((last || fold_is_due(&run->ledger)) && fold_ledger(&run->ledger)))
+		put_records(run, (struct span){ SCOPE_INTERVAL, run->last_boundary - began },
+			    &lost);
+	if (run->out_of_memory || ledger_rotate(&run->ledger) ||
+	    ((last || compaction_is_due(&run->ledger)) && ledger_compact(&run->ledger)))
 		return error_no_memory(error);
 	return 0;
 }
 
 /* So that memory does not grow with the length of an interval. */
-static int fold_early(struct run *run, struct error *error)
+static int compact_early(struct run *run, struct error *error)
 {
 	int result = run->source->ops->snapshot(run->source, false, &(u64){ 0 }, error);
 
-	return !result && fold_ledger(&run->ledger) ? error_no_memory(error) : result;
+	return !result && ledger_compact(&run->ledger) ? error_no_memory(error) : result;
 }
 
 static void summarize(struct run *run)
 {
-	struct event event = { .kind = EVENT_ENDED, .time = run->last_cut };
+	struct event event = { .kind = EVENT_ENDED, .time = run->last_boundary };
 	struct process *process;
 
 	vec_for_each(process, &run->ledger.watched) {
@@ -110,21 +112,21 @@ static void summarize(struct run *run)
 		if (!process->ended)
 			run_deliver(run, &event);
 	}
-	tally(run, (struct span){ SCOPE_TOTAL, run->last_cut }, &run->ledger.lost);
+	put_records(run, (struct span){ SCOPE_TOTAL, run->last_boundary }, &run->ledger.lost);
 	output_flush(&run->output);
 	probing_report_unloaded(&run->ledger.plan);
 }
 
 static u64 elapsed(const struct run *run)
 {
-	return excess(clock_ns(CLOCK_MONOTONIC), run->output.started);
+	return sat_sub(clock_ns(CLOCK_MONOTONIC), run->output.started);
 }
 
 /* Sleeps until something is due. Returns whether that includes polling the source. */
 static bool await(const struct run *run, const struct schedule *schedule)
 {
 	const struct source *source = run->source;
-	u64 now = elapsed(run), wake = min_u64(schedule->cut, schedule->end), ns;
+	u64 now = elapsed(run), wake = min_u64(schedule->boundary, schedule->end), ns;
 	u64 poll_due = source->poll_ns ? schedule->polled + source->poll_ns : NEVER;
 	bool resting = now < schedule->polled + REST_NS;
 	struct pollfd fds[2 + MAX_SPOOLS] = {
@@ -132,10 +134,10 @@ static bool await(const struct run *run, const struct schedule *schedule)
 		{ resting || schedule->clogged ? -1 : source->fd, POLLIN },
 	};
 
-	ns = excess(schedule->clogged ?
-			    schedule->end :
-			    min_u64(wake, resting ? schedule->polled + REST_NS : poll_due),
-		    now);
+	ns = sat_sub(schedule->clogged ?
+			     schedule->end :
+			     min_u64(wake, resting ? schedule->polled + REST_NS : poll_due),
+		     now);
 	ppoll(fds, 2 + spools_poll_on(&run->output.spools, fds + 2),
 	      &(struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) }, NULL);
 	return fds[1].revents || elapsed(run) >= min_u64(wake, poll_due);
@@ -148,9 +150,9 @@ static bool is_over(const struct run *run)
 }
 
 /* Cuts keep to multiples of the interval. After a stall the missed ones are not made up for. */
-static u64 next_cut(const struct run *run)
+static u64 next_boundary(const struct run *run)
 {
-	return (run->last_cut / run->interval_ns + 1) * run->interval_ns;
+	return (run->last_boundary / run->interval_ns + 1) * run->interval_ns;
 }
 
 static int advance(struct run *run, struct schedule *schedule, bool poll_due, u64 now,
@@ -164,10 +166,10 @@ static int advance(struct run *run, struct schedule *schedule, bool poll_due, u6
 	}
 	if (result || is_over(run))
 		return result;
-	if (now < schedule->cut)
-		return fold_is_urgent(&run->ledger) ? fold_early(run, error) : 0;
+	if (now < schedule->boundary)
+		return compaction_is_urgent(&run->ledger) ? compact_early(run, error) : 0;
 	result = end_interval(run, false, error);
-	schedule->cut = max_u64(next_cut(run), schedule->cut + run->interval_ns);
+	schedule->boundary = max_u64(next_boundary(run), schedule->boundary + run->interval_ns);
 	return result;
 }
 

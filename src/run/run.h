@@ -3,7 +3,7 @@
 #ifndef RUN_RUN_H
 #define RUN_RUN_H
 
-#include "model/source.h"
+#include "source/source.h"
 #include "run/output.h"
 #include "target/target.h"
 
@@ -24,7 +24,7 @@ struct run {
 	struct output output;
 	struct view_context contexts[MAX_VIEWS];
 	int stop_signal; /* the first that asked the run to stop */
-	u64 last_cut;
+	u64 last_boundary;
 	bool out_of_memory; /* a view was */
 	struct losses lost_reported;
 };

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#include "symbols/spec.h"
+#include "symbols/chain_syntax.h"
 #include "symbols/spelling.h"
 #include "util/map.h"
 

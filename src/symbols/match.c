@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "symbols/spec.h"
+#include "symbols/chain_syntax.h"
 #include "util/file.h"
 #include "util/near.h"
 

@@ -134,7 +134,7 @@ static void settle_instructions(struct probe_plan *plan, struct map *instruction
 static void note_step_traps(struct probe_plan *plan, const struct probe *probe)
 {
 	u32 index = hit_index(probe->cookie);
-	u32 steps = probe->cookie & HIT_MARK ? index : index >> HIT_STEPS_SHIFT;
+	u32 steps = probe->cookie & HIT_POINT ? index : index >> HIT_STEPS_SHIFT;
 
 	for (u32 step = 0; step < MAX_STEPS; step++)
 		if (steps & 1U << step)

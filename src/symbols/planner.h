@@ -3,7 +3,7 @@
 #ifndef SYMBOLS_PLANNER_H
 #define SYMBOLS_PLANNER_H
 
-#include "model/probe.h"
+#include "source/plan.h"
 #include "symbols/code.h"
 #include "symbols/match.h"
 #include "util/map.h"
@@ -57,8 +57,8 @@ int planner_flag_functions(struct planner *planner, const char *pattern, bool hi
 			   struct error *error);
 
 /* marks.c: both lists are of steps, as from spec_parse(). */
-int planner_add_marks(struct planner *planner, const struct vec *steps, const struct vec *counts,
-		      struct error *error);
+int planner_add_points(struct planner *planner, const struct vec *steps, const struct vec *counts,
+		       struct error *error);
 
 /* planner.c: completes the plan, once all functions and marks have been added. */
 int planner_finish(struct planner *planner, struct error *error);

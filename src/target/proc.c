@@ -192,7 +192,7 @@ static size_t bytes_at_hand(int proc, int pid, u64 address, size_t size)
 	while (page * page_size < address + size && is_in_memory(fileno(pagemap), page))
 		page++;
 	fclose(pagemap);
-	return min_u64(size, excess(page * page_size, address));
+	return min_u64(size, sat_sub(page * page_size, address));
 }
 
 size_t proc_read_memory(int proc, int pid, u64 address, void *out, size_t size)
@@ -209,7 +209,7 @@ size_t proc_read_memory(int proc, int pid, u64 address, void *out, size_t size)
 
 size_t proc_read_args(int proc, const struct proc_entry *entry, char *out, size_t size)
 {
-	size_t wanted = min_u64(excess(entry->args_end, entry->args_start), size - 1);
+	size_t wanted = min_u64(sat_sub(entry->args_end, entry->args_start), size - 1);
 	size_t at_hand = bytes_at_hand(proc, entry->pid, entry->args_start, wanted);
 	/* Where the addresses are hidden, procstat has no privilege and holds nothing. */
 	ssize_t got = file_read(proc, out, entry->args_end ? at_hand + 1 : size, "%d/cmdline",

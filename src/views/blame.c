@@ -28,7 +28,7 @@ static const struct field fields[] = {
 
 static const struct record_type type = { "blame", fields, ARRAY_SIZE(fields), .scoped = true };
 
-static int tally(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct span span)
 {
 	const struct ledger *ledger = context->ledger;
 	const struct blame *blame;
@@ -77,20 +77,20 @@ static void waiter_free(void *item)
 	free(waiter);
 }
 
-struct digest_state {
+struct presenter_state {
 	struct vec waiters;
 	struct map by_id;
 };
 
 static void forget(void *context)
 {
-	struct digest_state *state = context;
+	struct presenter_state *state = context;
 
 	vec_clear(&state->waiters, waiter_free);
 	map_clear(&state->by_id, NULL);
 }
 
-static int remember(struct digest_state *state, const struct record *record)
+static int remember(struct presenter_state *state, const struct record *record)
 {
 	struct waiter *waiter = map_need(&state->by_id, record_number(record, "proc_id"), 0,
 					 &state->waiters, sizeof(*waiter));
@@ -151,9 +151,9 @@ static void write_sentence(char text[SENTENCE_SIZE], struct waiter *waiter)
 		sprintf(end, ", others %.0f%%", percent_of(rest, waiter->ns));
 }
 
-static void tell(const struct digest_context *context, enum span_scope scope)
+static void tell(const struct presenter_context *context, enum span_scope scope)
 {
-	struct vec *waiters = &((struct digest_state *)context->state)->waiters;
+	struct vec *waiters = &((struct presenter_state *)context->state)->waiters;
 	char text[SENTENCE_SIZE];
 
 	vec_sort(waiters, longest_wait, NULL);
@@ -171,7 +171,7 @@ static void tell(const struct digest_context *context, enum span_scope scope)
 	forget(context->state);
 }
 
-static int gather(const struct digest_context *context, const struct record *record)
+static int gather(const struct presenter_context *context, const struct record *record)
 {
 	if (record_is(record, "interval"))
 		tell(context, SCOPE_INTERVAL);
@@ -185,7 +185,7 @@ static const struct layout layouts[] = {
 	REMARKS("waiter", SCOPE_TOTAL, "Who held the CPU"),
 };
 
-static const struct digest digest = { sizeof(struct digest_state), gather, forget };
+static const struct presenter presenter = { sizeof(struct presenter_state), gather, forget };
 
 // clang-format off
 static const struct metric metrics[] = {
@@ -197,10 +197,10 @@ static const struct metric metrics[] = {
 
 const struct view blame_view = {
 	.name = "blame",
-	.tally = tally,
+	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.digest = &digest,
+	.presenter = &presenter,
 };

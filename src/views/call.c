@@ -56,7 +56,7 @@ static struct vec sorted_children(const struct call_node *node)
 	return children;
 }
 
-static int tally(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct span span)
 {
 	struct walk *walk = context->state;
 	size_t depth = 0;
@@ -105,7 +105,7 @@ struct rows {
 	bool any_marked;
 };
 
-static void put_row(const struct digest_context *context, const char *name, size_t depth,
+static void put_row(const struct presenter_context *context, const char *name, size_t depth,
 		    struct level sums, struct value self)
 {
 	struct record row = {
@@ -118,12 +118,12 @@ static void put_row(const struct digest_context *context, const char *name, size
 	context->sink->put(context->sink, &row);
 }
 
-static bool is_past_top(const struct digest_context *context, const struct level *level)
+static bool is_past_top(const struct presenter_context *context, const struct level *level)
 {
 	return context->top && level->seen > context->top;
 }
 
-static void close_levels(const struct digest_context *context, size_t kept)
+static void close_levels(const struct presenter_context *context, size_t kept)
 {
 	struct rows *rows = context->state;
 
@@ -132,14 +132,14 @@ static void close_levels(const struct digest_context *context, size_t kept)
 		char name[LABEL_SIZE];
 
 		snprintf(name, sizeof(name), "(%llu more; --top 0 shows all)",
-			 excess(level->seen, context->top));
+			 sat_sub(level->seen, context->top));
 		if (is_past_top(context, level))
 			put_row(context, name, rows->depth, *level, value_null());
 		*level = (struct level){ 0 };
 	}
 }
 
-static int make_rows(const struct digest_context *context, const struct record *record)
+static int make_rows(const struct presenter_context *context, const struct record *record)
 {
 	const struct value *stack = record_get(record, "stack");
 	struct level own = { 0, record_number(record, "calls"), record_number(record, "total_ns") },
@@ -171,11 +171,11 @@ static int make_rows(const struct digest_context *context, const struct record *
 		level->total_ns += own.total_ns;
 		return 0;
 	}
-	shorten_function(name,
-			 context->wide ?
-				 WIDE_LENGTH :
-				 max_u64(excess(LABEL_LENGTH + 2, 2 * rows->depth), SHORTEST_LABEL),
-			 stack->texts[rows->depth - 1]);
+	shorten_function(
+		name,
+		context->wide ? WIDE_LENGTH :
+				max_u64(sat_sub(LABEL_LENGTH + 2, 2 * rows->depth), SHORTEST_LABEL),
+		stack->texts[rows->depth - 1]);
 	stpcpy(name + strlen(name), record_number(record, "in_kernel") ? " [k]" : "");
 	if (is_mostly_overhead(record)) {
 		stpcpy(name + strlen(name), " *");
@@ -198,7 +198,7 @@ static const struct layout layouts[] = {
 };
 // clang-format on
 
-static const struct digest digest = { sizeof(struct rows), make_rows };
+static const struct presenter presenter = { sizeof(struct rows), make_rows };
 
 // clang-format off
 static const struct metric metrics[] = {
@@ -213,10 +213,10 @@ static const struct metric metrics[] = {
 const struct view call_view = {
 	.name = "call",
 	.state_size = sizeof(struct walk),
-	.tally = tally,
+	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.digest = &digest,
+	.presenter = &presenter,
 };

@@ -69,7 +69,7 @@ static const struct record_type row_type = { "stage_row", row_fields, ARRAY_SIZE
 static const struct distribution *over(const struct view_context *context, u64 subject,
 				       struct span span)
 {
-	return timing_over(timing_of(context->ledger, subject), span);
+	return timing_over(timing_of(context->ledger, subject), span.scope == SCOPE_TOTAL);
 }
 
 /* A stage holds the cost of the probe that begins it. That of a kernel probe is not measured. */
@@ -125,7 +125,7 @@ static void put_chain(const struct view_context *context, struct span span)
 	context->sink->put(context->sink, &record);
 }
 
-static int tally(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct span span)
 {
 	const struct vec *steps = &context->ledger->plan.steps;
 
@@ -152,7 +152,7 @@ struct rows {
 	bool any_marked; /* in the summary */
 };
 
-static void put_row(const struct digest_context *context, const struct record *record,
+static void put_row(const struct presenter_context *context, const struct record *record,
 		    const char *label, const char *caption, const char *ends_at)
 {
 	struct rows *rows = context->state;
@@ -171,7 +171,7 @@ static void put_row(const struct digest_context *context, const struct record *r
 	context->sink->put(context->sink, &row);
 }
 
-static void tell_counts(const struct digest_context *context, const struct record *chain)
+static void tell_counts(const struct presenter_context *context, const struct record *chain)
 {
 	const struct value *abandoned_at = record_get(chain, "abandoned_at"),
 			   *steps = record_get(chain, "steps");
@@ -196,7 +196,7 @@ static void tell_counts(const struct digest_context *context, const struct recor
 		put_remark(context, "chain_note", chain->span.scope, text);
 }
 
-static int make_rows(const struct digest_context *context, const struct record *record)
+static int make_rows(const struct presenter_context *context, const struct record *record)
 {
 	char label[24], caption[TEXT_SIZE], step[STEP_WIDTH + 1];
 	struct rows *rows = context->state;
@@ -240,7 +240,7 @@ static const struct layout layouts[] = {
 };
 // clang-format on
 
-static const struct digest digest = { sizeof(struct rows), make_rows };
+static const struct presenter presenter = { sizeof(struct rows), make_rows };
 
 // clang-format off
 static const struct metric metrics[] = {
@@ -256,10 +256,10 @@ static const struct metric metrics[] = {
 const struct view chain_view = {
 	.name = "chain",
 	.state_size = sizeof(struct bucket_room),
-	.tally = tally,
+	.put_records = put_records,
 	.types = { &chain_type, &stage_type },
 	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.digest = &digest,
+	.presenter = &presenter,
 };

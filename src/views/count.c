@@ -20,7 +20,7 @@ static const struct field fields[] = {
 
 static const struct record_type type = { "count", fields, ARRAY_SIZE(fields), .scoped = true };
 
-static int tally(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct span span)
 {
 	const struct ledger *ledger = context->ledger;
 	const struct hits *hits;
@@ -41,7 +41,7 @@ static int tally(const struct view_context *context, struct span span)
 	return 0;
 }
 
-static int say_if_none(const struct digest_context *context, const struct record *record)
+static int say_if_none(const struct presenter_context *context, const struct record *record)
 {
 	bool *any = context->state;
 
@@ -67,7 +67,7 @@ static const struct layout layouts[] = {
 };
 // clang-format on
 
-static const struct digest digest = { sizeof(bool), say_if_none };
+static const struct presenter presenter = { sizeof(bool), say_if_none };
 
 // clang-format off
 static const struct metric metrics[] = {
@@ -79,10 +79,10 @@ static const struct metric metrics[] = {
 
 const struct view count_view = {
 	.name = "count",
-	.tally = tally,
+	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.digest = &digest,
+	.presenter = &presenter,
 };

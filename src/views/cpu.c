@@ -21,7 +21,7 @@ static const struct field fields[] = {
 
 static const struct record_type type = { "cpu", fields, ARRAY_SIZE(fields), .scoped = true };
 
-static int tally(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct span span)
 {
 	const struct ledger *ledger = context->ledger;
 	const struct vec *rows = span.scope == SCOPE_TOTAL ? &ledger->rows : &ledger->changed;
@@ -121,7 +121,7 @@ static const struct metric metrics[] = {
 
 const struct view cpu_view = {
 	.name = "cpu",
-	.tally = tally,
+	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,
 	.layouts = layouts,

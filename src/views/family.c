@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "model/fold.h"
+#include "stats/compact.h"
 #include "util/command_line.h"
 #include "views/fields.h"
 
@@ -22,7 +22,8 @@ static int add_to_crowd(struct family *family, struct kin self)
 		map_need(&family->by_id, CROWD_ID, 0, &family->relatives, sizeof(*crowd));
 	struct relative *like;
 
-	if (family->likes >= FOLD_NAMES && !map_get(&family->by_id, CROWD_ID, likeness(&self))) {
+	if (family->likes >= MAX_EXITED_GROUPS &&
+	    !map_get(&family->by_id, CROWD_ID, likeness(&self))) {
 		self.comm = comm_of("(other)");
 		*self.outcome = '\0';
 	}

@@ -3,7 +3,7 @@
 #ifndef VIEWS_FAMILY_H
 #define VIEWS_FAMILY_H
 
-#include "model/table.h"
+#include "records/table.h"
 
 struct relative;
 

@@ -40,14 +40,6 @@ void fill_outcome(struct value *values, int wait_status)
 		values[0] = value_number(WEXITSTATUS(wait_status));
 }
 
-const struct timing *timing_of(const struct ledger *ledger, u64 subject)
-{
-	static const struct timing none;
-	const struct timing *timing = map_get(&ledger->timings_by_subject, subject, 0);
-
-	return timing ? timing : &none;
-}
-
 void fill_distribution(struct value *values, const struct distribution *distribution,
 		       struct linear_scale scale, struct bucket_room *room)
 {
@@ -105,7 +97,7 @@ bool is_mostly_overhead(const struct record *record)
 	return record_number(record, "overhead_ns") > record_number(record, "total_ns") / 2;
 }
 
-void put_remark(const struct digest_context *context, const char *name, enum span_scope scope,
+void put_remark(const struct presenter_context *context, const char *name, enum span_scope scope,
 		const char *text)
 {
 	static const struct field field = { "text", FIELD_TEXT };

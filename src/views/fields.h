@@ -3,7 +3,7 @@
 #ifndef VIEWS_FIELDS_H
 #define VIEWS_FIELDS_H
 
-#include "model/view.h"
+#include "records/view.h"
 
 // clang-format off
 #define KEY_FIELD(name) { name, FIELD_NUMBER, ROLE_KEY }
@@ -45,15 +45,6 @@ void fill_who(struct value *values, const struct process *process, const char *c
 void fill_figures(struct value *values, const struct cpu_counters *counters, unsigned int measured);
 void fill_outcome(struct value *values, int wait_status);
 
-/* An empty one if the subject has had no call. */
-const struct timing *timing_of(const struct ledger *ledger, u64 subject);
-
-/* The ledger has turned before a total is made, so all is in `earlier` by then. */
-static inline const struct distribution *timing_over(const struct timing *timing, struct span span)
-{
-	return span.scope == SCOPE_TOTAL ? &timing->earlier : &timing->recent;
-}
-
 /* Where the values of fill_distribution() keep their buckets. */
 struct bucket_room {
 	struct bucket buckets[MAX_BUCKETS];
@@ -82,7 +73,7 @@ struct value split_args(const char **argv, const char *args, size_t size);
 const char *errno_name(char out[ERRNO_NAME_SIZE], u32 number);
 
 /* Gives the tables a sentence, as a record whose type has @name and one field, "text". */
-void put_remark(const struct digest_context *context, const char *name, enum span_scope scope,
+void put_remark(const struct presenter_context *context, const char *name, enum span_scope scope,
 		const char *text);
 
 // clang-format off

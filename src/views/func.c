@@ -68,7 +68,8 @@ static struct value overhead(const struct ledger *ledger, u32 index, struct span
 
 	for (u32 kind = 0; kind < TRAP_NONE; kind++)
 		traps.counts[kind] = distribution_calls(
-			timing_over(timing_of(ledger, function_traps_subject(index, kind)), span));
+			timing_over(timing_of(ledger, function_traps_subject(index, kind)),
+				    span.scope == SCOPE_TOTAL));
 	return value_if(function->cost != NO_FUNCTION, plan_cost_ns(&ledger->plan, &traps));
 }
 
@@ -85,16 +86,16 @@ static const char *reason_of(const struct function *function, u64 untimed)
 		       "no exit was seen: still running, or left by an exception, longjmp, exit or a switch of stacks";
 }
 
-static int tally(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct span span)
 {
 	const struct ledger *ledger = context->ledger;
 
 	for (u32 index = 0; index < ledger->plan.functions.count; index++) {
 		const struct function *function = ledger->plan.functions.items[index];
-		const struct distribution *calls =
-			timing_over(timing_of(ledger, function_subject(index)), span);
-		u64 tail_calls = distribution_calls(
-			timing_over(timing_of(ledger, tail_calls_subject(index)), span));
+		const struct distribution *calls = timing_over(
+			timing_of(ledger, function_subject(index)), span.scope == SCOPE_TOTAL);
+		u64 tail_calls = distribution_calls(timing_over(
+			timing_of(ledger, tail_calls_subject(index)), span.scope == SCOPE_TOTAL));
 		const struct probed_file *file = function->file;
 		struct record record = { &type, .span = span };
 		struct latency_part sums;
@@ -168,7 +169,7 @@ struct notes {
 	size_t unloaded_count;
 };
 
-static void put_caveat(const struct digest_context *context, const char *text)
+static void put_caveat(const struct presenter_context *context, const char *text)
 {
 	struct notes *notes = context->state;
 
@@ -176,7 +177,7 @@ static void put_caveat(const struct digest_context *context, const char *text)
 		put_remark(context, "func_note", SCOPE_TOTAL, text);
 }
 
-static void note_unloaded(const struct digest_context *context, const char *path)
+static void note_unloaded(const struct presenter_context *context, const char *path)
 {
 	struct notes *notes = context->state;
 	u64 key = map_key_of(0, path);
@@ -192,7 +193,7 @@ static void note_unloaded(const struct digest_context *context, const char *path
 	put_remark(context, "func_note", SCOPE_TOTAL, text);
 }
 
-static void note_function(const struct digest_context *context, const struct record *record)
+static void note_function(const struct presenter_context *context, const struct record *record)
 {
 	struct notes *notes = context->state;
 	size_t used = strlen(notes->uncalled);
@@ -240,7 +241,7 @@ static void note_function(const struct digest_context *context, const struct rec
 	}
 }
 
-static int write_notes(const struct digest_context *context, const struct record *record)
+static int write_notes(const struct presenter_context *context, const struct record *record)
 {
 	const struct notes *notes = context->state;
 	char text[2 * REMARK_SIZE], cost[DURATION_SIZE], more[64] = "";
@@ -250,7 +251,7 @@ static int write_notes(const struct digest_context *context, const struct record
 	if (!record_is(record, "end"))
 		return 0;
 	snprintf(text, sizeof(text), "and %llu more such notes; --top 0 shows all",
-		 excess(notes->caveats, context->top));
+		 sat_sub(notes->caveats, context->top));
 	if (context->top && notes->caveats > context->top)
 		put_remark(context, "func_note", SCOPE_TOTAL, text);
 	snprintf(text, sizeof(text),
@@ -303,7 +304,7 @@ static const struct layout layouts[] = {
 };
 // clang-format on
 
-static const struct digest digest = { sizeof(struct notes), write_notes };
+static const struct presenter presenter = { sizeof(struct notes), write_notes };
 
 // clang-format off
 #define FUNC_LABELS { "function", "name" }, { "object", "object" }
@@ -322,10 +323,10 @@ static const struct metric metrics[] = {
 const struct view func_view = {
 	.name = "func",
 	.state_size = sizeof(struct bucket_room),
-	.tally = tally,
+	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.digest = &digest,
+	.presenter = &presenter,
 };

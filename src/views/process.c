@@ -105,7 +105,7 @@ struct hint_state {
 	u64 wait_ns;
 };
 
-static int point_to_blame(const struct digest_context *context, const struct record *record)
+static int point_to_blame(const struct presenter_context *context, const struct record *record)
 {
 	struct hint_state *state = context->state;
 	char length[DURATION_SIZE], text[96];
@@ -143,7 +143,7 @@ static const struct layout layouts[] = {
 };
 // clang-format on
 
-static const struct digest digest = { sizeof(struct hint_state), point_to_blame };
+static const struct presenter presenter = { sizeof(struct hint_state), point_to_blame };
 
 // clang-format off
 static const struct metric metrics[] = {
@@ -162,5 +162,5 @@ const struct view process_view = {
 	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.digest = &digest,
+	.presenter = &presenter,
 };

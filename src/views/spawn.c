@@ -138,7 +138,7 @@ static int on_event(const struct view_context *context, const struct event *even
 	return 0;
 }
 
-static int tally(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct span span)
 {
 	const struct spawn_state *state = context->state;
 
@@ -255,7 +255,7 @@ const struct view spawn_view = {
 	.name = "spawn",
 	.state_size = sizeof(struct spawn_state),
 	.event = on_event,
-	.tally = tally,
+	.put_records = put_records,
 	.types = { &log_types[EVENT_SPAWN], &log_types[EVENT_EXEC], &log_types[EVENT_EXIT],
 		   &count_type },
 	.metrics = metrics,

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "model/syscall_name.h"
+#include "stats/syscall_name.h"
 #include "util/util.h"
 #include "views/fields.h"
 #include "views/views.h"
@@ -102,7 +102,7 @@ static int by_subject(const void *first, const void *second, void *unused)
 	return (a->subject > b->subject) - (a->subject < b->subject);
 }
 
-static int tally(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct span span)
 {
 	struct call_sum sum = { 0 };
 	struct vec timings = { 0 };
@@ -120,7 +120,7 @@ static int tally(const struct view_context *context, struct span span)
 
 		timing = timings.items[i];
 		result |= add_outcome(&sum, context->state, subject_outcome(timing->subject),
-				      timing_over(timing, span));
+				      timing_over(timing, span.scope == SCOPE_TOTAL));
 		if (!last && !((next->subject ^ timing->subject) >> OUTCOME_BITS))
 			continue;
 		if (sum.calls && !result)
@@ -152,7 +152,7 @@ static void errno_note(const struct record *record, char out[NOTE_SIZE])
 		snprintf(out, NOTE_SIZE, "%s", errnos->number ? errnos->texts[0] : "");
 }
 
-static int list_errors(const struct digest_context *context, const struct record *record)
+static int list_errors(const struct presenter_context *context, const struct record *record)
 {
 	const struct value *errnos;
 	char text[REMARK_SIZE];
@@ -191,7 +191,7 @@ static const struct layout layouts[] = {
 };
 // clang-format on
 
-static const struct digest digest = { .put = list_errors };
+static const struct presenter presenter = { .put = list_errors };
 
 // clang-format off
 #define CALL_LABELS { "syscall", "name" }, { "abi", "abi" }
@@ -211,10 +211,10 @@ static const struct metric metrics[] = {
 const struct view syscall_view = {
 	.name = "syscall",
 	.state_size = sizeof(struct syscall_state),
-	.tally = tally,
+	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.digest = &digest,
+	.presenter = &presenter,
 };

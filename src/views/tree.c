@@ -16,7 +16,7 @@ static const struct field fields[] = {
 };
 
 /* The span is the whole tree's CPU time, which is what percentages are of. */
-static void put_kin(const struct digest_context *context, const char *table, const char *name,
+static void put_kin(const struct presenter_context *context, const char *table, const char *name,
 		    const struct kin *kin, u64 all_ns)
 {
 	struct record_type type = { table, fields, ARRAY_SIZE(fields) };
@@ -77,7 +77,7 @@ static int stack_children(struct vec *stack, struct vec *rests, struct kin *pare
 	return result;
 }
 
-static int put_tree(const struct digest_context *context, struct kin *root, u64 all_ns)
+static int put_tree(const struct presenter_context *context, struct kin *root, u64 all_ns)
 {
 	struct vec stack = { 0 }, rests = { 0 };
 	int result = stack_children(&stack, &rests, root, context->top);
@@ -99,7 +99,7 @@ static int put_tree(const struct digest_context *context, struct kin *root, u64 
 	return result;
 }
 
-static int gather(const struct digest_context *context, const struct record *record)
+static int gather(const struct presenter_context *context, const struct record *record)
 {
 	struct family *family = context->state;
 	const struct relative *relative;
@@ -156,11 +156,11 @@ static const struct layout layouts[] = {
 };
 // clang-format on
 
-static const struct digest digest = { sizeof(struct family), gather, release };
+static const struct presenter presenter = { sizeof(struct family), gather, release };
 
 const struct view tree_view = {
 	.name = "tree",
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.digest = &digest,
+	.presenter = &presenter,
 };

@@ -2,7 +2,7 @@
 #ifndef VIEWS_VIEWS_H
 #define VIEWS_VIEWS_H
 
-#include "model/view.h"
+#include "records/view.h"
 
 extern const struct view process_view;
 extern const struct view cpu_view;

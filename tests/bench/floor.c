@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bpf/features.h"
+#include "bpf/host/features.h"
 #include "symbols/symtab.h"
 
 static u64 offset_of(const char *path, const char *name)

@@ -6,28 +6,28 @@
 
 static const struct window always = { 0, WINDOW_OPEN };
 
-static void step(struct cpu_counters *counters, u64 *mark, enum cpu_edge edge,
+static void step(struct cpu_counters *counters, u64 *slice, enum cpu_edge edge,
 		 enum cpu_context context, u64 now)
 {
-	u64 to = cpu_step(*mark, edge, context, now);
+	u64 to = cpu_step(*slice, edge, context, now);
 
-	cpu_charge(counters, *mark, to, always);
+	cpu_charge(counters, *slice, to, always);
 	cpu_count_edge(counters, edge, context);
-	*mark = to;
+	*slice = to;
 }
 
 static void nested_time_goes_to_the_innermost(void **state)
 {
 	struct cpu_counters counters = { 0 };
-	u64 mark = mark_open(100);
+	u64 slice = slice_open(100);
 
-	step(&counters, &mark, EDGE_ENTER, CPU_SOFTIRQ, 110);
-	step(&counters, &mark, EDGE_ENTER, CPU_IRQ, 130);
-	step(&counters, &mark, EDGE_ENTER, CPU_HRTIMER, 134);
-	step(&counters, &mark, EDGE_LEAVE, CPU_HRTIMER, 141);
-	step(&counters, &mark, EDGE_LEAVE, CPU_IRQ, 142);
-	step(&counters, &mark, EDGE_LEAVE, CPU_SOFTIRQ, 150);
-	step(&counters, &mark, EDGE_NONE, CPU_RUN, 200);
+	step(&counters, &slice, EDGE_ENTER, CPU_SOFTIRQ, 110);
+	step(&counters, &slice, EDGE_ENTER, CPU_IRQ, 130);
+	step(&counters, &slice, EDGE_ENTER, CPU_HRTIMER, 134);
+	step(&counters, &slice, EDGE_LEAVE, CPU_HRTIMER, 141);
+	step(&counters, &slice, EDGE_LEAVE, CPU_IRQ, 142);
+	step(&counters, &slice, EDGE_LEAVE, CPU_SOFTIRQ, 150);
+	step(&counters, &slice, EDGE_NONE, CPU_RUN, 200);
 	assert_int_equal(counters.ns[CPU_RUN], 60);
 	assert_int_equal(counters.ns[CPU_SOFTIRQ], 28);
 	assert_int_equal(counters.ns[CPU_IRQ], 5);
@@ -38,13 +38,14 @@ static void nested_time_goes_to_the_innermost(void **state)
 static void a_missed_exit_ends_at_the_next_outer_edge(void **state)
 {
 	struct cpu_counters counters = { 0 };
-	u64 mark = mark_open(0);
+	u64 slice = slice_open(0);
 
-	step(&counters, &mark, EDGE_ENTER, CPU_HRTIMER, 10);
-	step(&counters, &mark, EDGE_ENTER, CPU_SOFTIRQ, 12);
-	step(&counters, &mark, EDGE_LEAVE, CPU_SOFTIRQ, 15);
-	step(&counters, &mark, EDGE_LEAVE, CPU_IRQ, 20); /* and one with no entry changes nothing */
-	step(&counters, &mark, EDGE_NONE, CPU_RUN, 1000);
+	step(&counters, &slice, EDGE_ENTER, CPU_HRTIMER, 10);
+	step(&counters, &slice, EDGE_ENTER, CPU_SOFTIRQ, 12);
+	step(&counters, &slice, EDGE_LEAVE, CPU_SOFTIRQ, 15);
+	step(&counters, &slice, EDGE_LEAVE, CPU_IRQ,
+	     20); /* and one with no entry changes nothing */
+	step(&counters, &slice, EDGE_NONE, CPU_RUN, 1000);
 	assert_int_equal(counters.ns[CPU_HRTIMER], 2);
 	assert_int_equal(counters.ns[CPU_SOFTIRQ], 3);
 	assert_int_equal(counters.ns[CPU_RUN], 995);
@@ -55,19 +56,19 @@ static void no_time_is_lost_or_doubled(void **state)
 {
 	for (int round = 0; round < 200; round++) {
 		struct cpu_counters whole = { 0 }, parts = { 0 }, before = { 0 };
-		u64 mark = mark_open(1000), now = 1000, cut = 1000 + random_below(3000);
+		u64 slice = slice_open(1000), now = 1000, cut = 1000 + random_below(3000);
 
 		for (int i = 0; i < 200; i++) {
 			u64 to;
 
 			now += random_below(50) - 5;
-			to = cpu_step(mark, random_below(3), 1 + random_below(3), now);
-			cpu_charge(&whole, mark, to, always);
-			cpu_charge(&before, mark, to, (struct window){ 0, cut });
-			cpu_charge(&parts, mark, to, (struct window){ cut, WINDOW_OPEN });
-			mark = to;
+			to = cpu_step(slice, random_below(3), 1 + random_below(3), now);
+			cpu_charge(&whole, slice, to, always);
+			cpu_charge(&before, slice, to, (struct window){ 0, cut });
+			cpu_charge(&parts, slice, to, (struct window){ cut, WINDOW_OPEN });
+			slice = to;
 		}
-		assert_int_equal(cpu_oncpu_ns(&whole), mark_time(mark) - 1000);
+		assert_int_equal(cpu_oncpu_ns(&whole), slice_time(slice) - 1000);
 		assert_int_equal(cpu_oncpu_ns(&before), cut - 1000);
 		cpu_counters_add(&parts, &before);
 		assert_memory_equal(&parts, &whole, sizeof(whole));

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "model/distribution.h"
+#include "stats/distribution.h"
 #include "unit.h"
 
 #define SAMPLES 2000

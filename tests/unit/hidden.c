@@ -67,7 +67,7 @@ static void assert_totals_at(u64 time, u64 oncpu_ns, u64 wait_ns, u64 unseen_ns)
 {
 	const struct cpu_counters *total = &member->group->process->total;
 
-	assert_int_equal(slices_cut(&tracker, time), 0);
+	assert_int_equal(slices_end_interval(&tracker, time), 0);
 	assert_int_equal(cpu_oncpu_ns(total), oncpu_ns);
 	assert_int_equal(total->wait_ns, wait_ns);
 	assert_int_equal(ledger.lost.unseen_ns, unseen_ns);

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "symbols/spec.h"
+#include "symbols/chain_syntax.h"
 #include "unit.h"
 #include "util/map.h"
 #include "util/text.h"

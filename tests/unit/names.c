@@ -2,7 +2,7 @@
 #include "views/names.h"
 
 #include "account/syscall.h"
-#include "model/syscall_name.h"
+#include "stats/syscall_name.h"
 #include "unit.h"
 
 static void a_function_keeps_its_own_name(void **state)

@@ -44,7 +44,7 @@ static const char *draw(struct ledger *ledger, const struct report_ops *form, si
 	report.state = calloc(1, form->state_size + 1);
 	output_init(&output, &reports, false);
 	put_start(&run, &output.sink);
-	cpu_view.tally(&(struct view_context){ ledger, &output.sink }, span);
+	cpu_view.put_records(&(struct view_context){ ledger, &output.sink }, span);
 	put_close(ledger, span, &ledger->lost, &output.sink);
 	if (form->release)
 		form->release(&report);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "model/ledger.h"
+#include "stats/ledger.h"
 #include "target/script.h"
 #include "unit.h"
 

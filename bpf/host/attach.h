@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Attaching a plan's probes to the core object, each by the best means that the kernel has. */
+#ifndef BPF_HOST_ATTACH_H
+#define BPF_HOST_ATTACH_H
+
+#include "bpf/host/core.h"
+
+/* Before the object is loaded: leaves in it the programs that the plan needs. */
+int attach_prepare(struct core *core, const struct btf *kernel, const struct probe_plan *plan,
+		   struct error *error);
+
+int attach_probes(struct core *core, const struct probe_plan *plan, struct error *error);
+
+/* Attaches by the tracepoint's @id, for libbpf would look in a tracefs that may not be mounted. */
+int attach_tracepoint(struct core *core, const struct bpf_program *program, u64 id, u64 cookie);
+
+/*
+ * Attaches the confined probes again if the kernel has lost a process that they are confined to.
+ * @thread_execed says that a thread other than a member's main one has made an exec.
+ */
+int attach_again_if_lost(struct core *core, const struct probe_plan *plan, int proc,
+			 bool thread_execed, struct error *error);
+
+void attach_close(struct core *core);
+
+#endif

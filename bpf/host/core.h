@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: MIT */
+/* The core BPF object, loaded and attached, with its tables mapped into this process. */
+#ifndef BPF_HOST_CORE_H
+#define BPF_HOST_CORE_H
+
+#include "bpf/abi.h"
+#include "bpf/host/skeleton.h"
+#include "source/source.h"
+
+#include "core.skel.h"
+
+#define PROCESS_SLOTS 16384
+/* Beyond half full, a search for a free slot can fail. */
+#define MAX_PROCESSES (PROCESS_SLOTS / 2)
+
+/* A table's size: a power of two, from @least up to @most, that is @wanted if it can be. */
+static inline u32 slots_for(u64 wanted, u32 least, u32 most)
+{
+	while (least < most && least < wanted)
+		least *= 2;
+	return least;
+}
+
+enum {
+	MAPPED_KEYS,
+	MAPPED_PROCESSES,
+	MAPPED_THREADS,
+	MAPPED_CELLS,
+	MAPPED_CPUS,
+	MAPPED_LATENCY_KEYS,
+	MAPPED_LATENCIES,
+	MAPPED_PAIR_BATCH,
+	MAPPINGS
+};
+
+#define PERF_HOOKS 6 /* see bpf/host/preemption.h */
+
+/* What loaded but would not attach. The object is loaded again without it. */
+struct core_refusals {
+	u32 hrtimers;	  /* how many sources, from the best on */
+	bool trampolines; /* fentry and fexit, for the plan's kernel functions */
+	bool perf_hooks;
+};
+
+struct attachments {
+	struct vec links;
+	struct vec batches; /* descriptors of uprobe_multi links */
+};
+
+struct core {
+	struct core_bpf *object;
+	const char *hrtimer; /* the source that is attached, or NULL */
+	struct bpf_link *hrtimer_links[2];
+	struct attachments attached; /* the plan's probes, but for the next */
+	struct attachments confined; /* the user probes that are confined to processes */
+	bool widened;		     /* those have been attached again, for every process */
+	const struct probe *trampolines[2][FENTRY_PAIRS]; /* the probes that have fentry or fexit */
+	u64 perf_hook_ids[PERF_HOOKS];			  /* of their tracepoints */
+	struct core_refusals refused;
+	bool retry;    /* `refused` has grown since the object was loaded */
+	u32 cpu_count; /* possible CPUs */
+	struct core_region regions[TABLES];
+	struct core_state *state;
+	u64 *keys;
+	const struct core_process *processes;
+	const struct core_thread *threads; /* mapped only if threads have rows */
+	struct core_cell *cells;
+	struct core_cpu *cpus;
+	u32 latency_slots; /* 0 if no view has latencies */
+	const u64 *latency_keys;
+	const struct core_latency *latencies;
+	const struct pair_batch *pair_batch;
+	struct {
+		void *address;
+		size_t size;
+	} mappings[MAPPINGS];
+};
+
+/* @core is all zeros. It is to be closed after a failure too. */
+int core_open(struct core *core, const struct source_config *config, struct error *error);
+void core_close(struct core *core);
+
+static inline struct bpf_program *core_program(const struct core *core, const char *name)
+{
+	return bpf_object__find_program_by_name(core->object->obj, name);
+}
+
+/* Attaches the wake-up hook of bpf/kernel/sleepers.bpf.h if it has become needed. */
+int core_follow_sleepers(const struct core *core);
+
+/*
+ * Runs a raw_tp program once, with IRQ_BOUNDARY as its argument: on @cpu, or here if that is
+ * negative. Returns 0 or a negative errno.
+ */
+int core_run(const struct bpf_program *program, int cpu);
+
+/* Runs an iterator over every task in procstat's PID namespace. Returns 0 or a negative errno. */
+int core_iterate(const struct bpf_link *iterator);
+
+/* How often the kernel has skipped a hook whose work no other makes up for. */
+u64 core_skipped(const struct core *core);
+
+#define READ_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+
+#endif

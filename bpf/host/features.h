@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Asking the kernel which kinds of hook it takes. A load that fails takes the whole object with it.
+ */
+#ifndef BPF_HOST_FEATURES_H
+#define BPF_HOST_FEATURES_H
+
+#include <bpf/btf.h>
+
+#include "account/types.h"
+#include "util/error.h"
+
+/* libbpf 1.1 and its kernel headers are older than this. */
+#define ATTACH_UPROBE_MULTI 48
+
+/* Returns a negative errno for "no", and gives @error that @remedy. */
+int feature_fentry(const struct btf *kernel, const char *function, const char *remedy,
+		   struct error *error);
+
+/* With @by_pid, it also has to be able to confine probes to all the threads of one process. */
+bool feature_uprobe_multi(bool by_pid);
+
+/* Whether a sleeping task can stay on a run queue. See bpf/kernel/sleepers.bpf.h. */
+bool feature_delayed_dequeue(const struct btf *kernel);
+
+struct uprobe_batch {
+	const char *path;
+	const u64 *offsets;
+	const u64 *semaphores;
+	const u64 *cookies;
+	u32 count;
+	u32 pid; /* 0 for every process */
+	bool on_return;
+};
+
+/* Returns a link's descriptor, or a negative errno. */
+int uprobe_multi_attach(int program, const struct uprobe_batch *batch);
+
+#endif

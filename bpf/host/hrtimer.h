@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* Choosing how the core object sees hrtimer_interrupt. */
+#ifndef BPF_HOST_HRTIMER_H
+#define BPF_HOST_HRTIMER_H
+
+#include "bpf/host/core.h"
+
+/*
+ * Before the object is loaded: leaves in it the programs of the best source that may work. With
+ * @wanted set, only that source is tried and its failure is an error, here and in hrtimer_attach().
+ */
+int hrtimer_prepare(struct core *core, const struct btf *kernel, const char *wanted,
+		    struct error *error);
+
+/* Attaches it and sets core->hrtimer. A failure is noted in core->refused. */
+int hrtimer_attach(struct core *core, const char *wanted, struct error *error);
+
+/* Whether @program is left for hrtimer_attach(). */
+bool hrtimer_owns(const struct core *core, const struct bpf_program *program);
+
+#endif

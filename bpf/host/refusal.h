@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Says why the kernel did not take the BPF programs. */
+#ifndef BPF_HOST_REFUSAL_H
+#define BPF_HOST_REFUSAL_H
+
+#include "util/error.h"
+
+/* Finds the common reasons for a refusal before libbpf meets them halfway through a load. */
+int refusal_foresee(struct error *error);
+
+/* Sends libbpf's messages to debug(), and from now on keeps what they say of a refused program. */
+void refusal_listen(void);
+
+/* Fills @error for libbpf's failure, @code, at a @step such as "load". Returns a negative errno. */
+int refusal_explain(const char *step, int code, struct error *error);
+
+#endif

@@ -1,0 +1,396 @@
+// SPDX-License-Identifier: MIT
+/* The BPF source: seeding the core object, cutting intervals, and reading its events. */
+#include "bpf/host/source.h"
+
+#include <bpf/bpf.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bpf/host/attach.h"
+#include "bpf/host/collect.h"
+#include "bpf/host/latency.h"
+#include "bpf/host/pairs.h"
+#include "target/target.h"
+#include "util/duration.h"
+
+/* Members can fork while they are being seeded, so /proc is read until it shows nobody new. */
+#define MAX_SEED_ROUNDS 8
+#define MOST_PAUSES 1000
+#define PAUSE_US 100
+#define ENOUGH (-EINTR) /* stops the ring buffer's reader */
+
+struct bpf_source {
+	struct source source;
+	struct source_config config;
+	struct core core;
+	struct collector collector;
+	struct latency_reader latencies;
+	struct ring_buffer *ring;
+	u64 budget;	    /* events left to read in this poll */
+	u64 final;	    /* the time of the last boundary, once it has been made */
+	bool thread_execed; /* since the probes were last checked */
+	struct losses lost_before;
+};
+
+static struct bpf_source *self_of(struct source *source)
+{
+	return container_of(source, struct bpf_source, source);
+}
+
+static int failure(int code, struct error *error)
+{
+	if (code == -ENOMEM)
+		return error_no_memory(error);
+	return code ? error_set(error, code, "check the limit on open files, and try again",
+				"cannot read the BPF tables: %s", strerror(-code)) :
+		      0;
+}
+
+static void decode_exec(const struct bpf_source *self, const struct core_event *raw,
+			struct event *event, char *args)
+{
+	const char *text = (const char *)(raw + 1);
+
+	event->kind = EVENT_EXEC;
+	event->path = raw->path_size ? text : NULL;
+	event->mention = raw->mention;
+	event->rowless = raw->anonymous;
+	event->name = raw->name ? self->config.target->rule.names[raw->name - 1] : NULL;
+	if (!self->config.args)
+		return;
+	/* Arguments that were cut short have no terminator. */
+	memcpy(args, text + raw->path_size, raw->args_size);
+	args[raw->args_size] = '\0';
+	event->args = args;
+	event->args_size = raw->args_size;
+	event->truncated = raw->truncated;
+}
+
+static int deliver(const struct bpf_source *self, const struct core_event *raw)
+{
+	struct ledger *ledger = self->config.ledger;
+	char args[EXEC_PATH_SIZE + EXEC_ARGS_SIZE + 1];
+	union comm comm = raw->comm;
+	struct event event = {
+		.time = raw->time - self->collector.started,
+		.process = ledger_process(ledger, raw->who),
+		.comm = comm.text,
+		.call = raw->call,
+		.error = raw->kind == CORE_EXIT ? 0 : raw->value,
+		.wait_status = raw->value,
+		.thread = raw->kind == CORE_SPAWN && raw->thread,
+		.child_pid = raw->child.pid,
+		.child = raw->child_member ? ledger_process(ledger, raw->child) : NULL,
+	};
+
+	if (!event.process || (raw->child_member && !event.child))
+		return -ENOMEM;
+	comm.text[COMM_SIZE - 1] = '\0';
+	event.process->member |= !raw->mention;
+	if (raw->kind == CORE_EXEC)
+		decode_exec(self, raw, &event, args);
+	else
+		event.kind = raw->kind == CORE_EXIT ? EVENT_EXIT : EVENT_SPAWN;
+	self->config.deliver(self->config.context, &event);
+	return 0;
+}
+
+static int on_event(void *context, void *data, size_t size)
+{
+	struct bpf_source *self = context;
+	const struct core_event *raw = data;
+	int result = 0;
+
+	if (raw->kind == CORE_PROCESS_ENDED || raw->kind == CORE_THREAD_ENDED) {
+		if (!self->final)
+			result = collect_slot(&self->collector,
+					      raw->kind == CORE_THREAD_ENDED ? TABLE_THREADS :
+									       TABLE_PROCESSES,
+					      (u32)raw->value);
+	} else if (raw->kind != CORE_SLEEPER_MOVED && raw->kind != CORE_CGROUP_MADE &&
+		   raw->time >= self->collector.started &&
+		   (!self->final || raw->time < self->final)) {
+		self->thread_execed |= raw->kind == CORE_EXEC && raw->thread;
+		result = deliver(self, raw);
+	}
+	return result || --self->budget ? result : ENOUGH;
+}
+
+/* Reads one ring's worth at most, so that a storm cannot keep tables and signals waiting. */
+static int drain(struct bpf_source *self)
+{
+	int result;
+
+	self->budget =
+		bpf_map__max_entries(self->core.object->maps.events) / sizeof(struct core_event);
+	result = ring_buffer__consume(self->ring);
+	return result >= 0 || result == ENOUGH ? 0 : result;
+}
+
+/*
+ * Finds a new cgroup at the target's path that the hook in bpf/kernel/cgroup.bpf.h missed, because
+ * the hook was not attached yet or could not read the path. An id that the hook writes meanwhile is
+ * kept.
+ */
+static int follow_cgroup(const struct bpf_source *self)
+{
+	const struct target *target = self->config.target;
+	u64 *shared = &self->core.state->cgroup_id, known, id;
+
+	if (target->rule.kind != TARGET_CGROUP)
+		return 0;
+	known = READ_ACQUIRE(*shared);
+	id = cgroup_id_at(target->cgroup, target->cgroup_path.text);
+	if (!id || id == known || !__sync_bool_compare_and_swap(shared, known, id))
+		return 0;
+	return core_iterate(self->core.object->links.add_cgroup_members);
+}
+
+static int check_probes(struct bpf_source *self, struct error *error)
+{
+	bool thread_execed = self->thread_execed;
+
+	self->thread_execed = false;
+	return attach_again_if_lost(&self->core, &self->config.ledger->plan,
+				    self->config.target->proc, thread_execed, error);
+}
+
+static int poll_source(struct source *source, struct error *error)
+{
+	struct bpf_source *self = self_of(source);
+	int result = drain(self);
+	u64 ended = READ_ACQUIRE(self->core.state->ended);
+
+	source->alive = READ_ACQUIRE(self->core.state->joined) - ended;
+	if (!result)
+		result = core_follow_sleepers(&self->core);
+	if (!result)
+		result = follow_cgroup(self);
+	result = failure(result ? result : collect_orphans(&self->collector), error);
+	return result ? result : check_probes(self, error);
+}
+
+/*
+ * Interrupts only the CPUs that may be running a member: others may be idle, or isolated. From
+ * inside a PID namespace, that is the only way to find the members outside it that are running at
+ * the start.
+ */
+static int split_slices(const struct bpf_source *self)
+{
+	const struct core *core = &self->core;
+	const struct core_config *config = &core->object->rodata->config;
+	bool everywhere = !self->collector.started && config->nested && config->discovers;
+
+	for (u32 cpu = 0; cpu < core->cpu_count; cpu++) {
+		struct core_cpu *held = &core->cpus[cpu];
+		bool seen = __atomic_exchange_n(&held->member_seen, false, __ATOMIC_ACQUIRE);
+		int result = everywhere || seen || READ_ACQUIRE(held->task) ?
+				     core_run(core->object->progs.on_irq_entry, (int)cpu) :
+				     0;
+
+		if (result && result != -ENXIO) /* offline */
+			return result;
+	}
+	return 0;
+}
+
+static void await_writers(const struct core *core, int buffer)
+{
+	int pauses = 0;
+
+	for (u32 cpu = 0; cpu < core->cpu_count; cpu++)
+		while (READ_ACQUIRE(core->cpus[cpu].writing[buffer]) && pauses++ < MOST_PAUSES)
+			usleep(PAUSE_US);
+}
+
+static int read_buffer(struct bpf_source *self, int buffer, u64 time)
+{
+	struct ledger *ledger = self->config.ledger;
+	bool counted = self->collector.started;
+	int result = collect_buffer(&self->collector, buffer, time);
+
+	await_writers(&self->core, buffer);
+	if (!result)
+		result = latency_collect(&self->latencies, &self->core, buffer, ledger);
+	if (!result && (self->config.blame || ledger->plan.counts.count))
+		result = pairs_collect(&self->core, counted ? ledger : NULL);
+	return result;
+}
+
+/* Makes a boundary and reads the buffer before it. Gives the boundary's time, and CLOCK_MONOTONIC's
+ * then. */
+static int boundary(struct bpf_source *self, u64 *time, u64 *monotonic)
+{
+	const struct core *core = &self->core;
+	/*
+	 * The buffer that is about to be used again may hold a sample that came late to the last
+	 * boundary.
+	 */
+	int result =
+		latency_collect(&self->latencies, core, !(core->state->boundary & BOUNDARY_BUFFER),
+				self->config.ledger);
+	u64 word;
+
+	if (result)
+		return result;
+	/*
+	 * Reading this clock makes the scheduler refresh its own, which open waits are measured on.
+	 */
+	clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	result = core_run(core->object->progs.open_boundary, -1);
+	*monotonic = clock_ns(CLOCK_MONOTONIC);
+	if (!core->state->started)
+		core->state->started = core->state->boundary >> BOUNDARY_BITS;
+	if (!result)
+		result = core_iterate(core->object->links.visit_members);
+	if (!result)
+		result = split_slices(self);
+	if (!result)
+		result = core_follow_sleepers(core);
+	if (!result && self->config.blame)
+		result = core_iterate(core->object->links.visit_waiters);
+	word = __atomic_and_fetch(&core->state->boundary, ~BOUNDARY_OPEN, __ATOMIC_SEQ_CST);
+	*time = word >> BOUNDARY_BITS;
+	return result ? result : read_buffer(self, !(word & BOUNDARY_BUFFER), *time);
+}
+
+static struct losses read_losses(const struct core *core)
+{
+	struct losses lost = { .unseen_ns = READ_ACQUIRE(core->state->unseen_ns) };
+
+	for (int loss = 0; loss < LOSSES; loss++)
+		lost.counts[loss] = READ_ACQUIRE(core->state->lost[loss]);
+	lost.counts[LOSS_HOOKS] += core_skipped(core);
+	return lost;
+}
+
+static int snapshot(struct source *source, bool last, u64 *time, struct error *error)
+{
+	struct bpf_source *self = self_of(source);
+	const struct core_state *state = self->core.state;
+	u64 at, monotonic, exited;
+	int result = last ? poll_source(source, error) : 0;
+
+	if (result)
+		return result;
+	result = boundary(self, &at, &monotonic);
+	*time = at - self->collector.started;
+	self->config.ledger->lost = losses_since(read_losses(&self->core), &self->lost_before);
+	/* A process that has exited must not keep the run going during its teardown. */
+	exited = READ_ACQUIRE(state->exited);
+	source->alive = READ_ACQUIRE(state->joined) - exited;
+	self->final = last ? at : 0;
+	return failure(result || !last ? result : drain(self), error);
+}
+
+/* Returns how many members were new. */
+static int seed_round(struct bpf_source *self, struct error *error)
+{
+	int seeds = bpf_map__fd(self->core.object->maps.seeds), added = 0;
+	struct vec members = { 0 };
+	const struct proc_entry *entry;
+	int result = target_scan(self->config.target, NULL, &members, error);
+
+	vec_for_each(entry, &members) {
+		int refusal = bpf_map_update_elem(seeds, &entry->pid, &(u8){ 1 }, BPF_NOEXIST);
+
+		added += !refusal;
+		if (refusal && refusal != -EEXIST && !result)
+			result = failure(refusal, error);
+	}
+	if (members.count > MAX_PROCESSES)
+		result = error_set(error, -E2BIG, "choose a smaller target",
+				   "the target has %zu processes, and the limit is %d",
+				   members.count, MAX_PROCESSES);
+	vec_clear(&members, free);
+	if (!result && added)
+		result = failure(core_iterate(self->core.object->links.add_seeds), error);
+	return result ? result : added;
+}
+
+static int start(struct source *source, u64 *started, struct error *error)
+{
+	struct bpf_source *self = self_of(source);
+	int result = follow_cgroup(self);
+	u64 at;
+
+	if (result)
+		return failure(result, error);
+	for (int round = 0; round < MAX_SEED_ROUNDS; round++) {
+		result = seed_round(self, error);
+		if (result <= 0)
+			break;
+	}
+	if (result < 0)
+		return result;
+	/* A CPU that is never switched would have no history. ENXIO is from one that is offline. */
+	for (u32 cpu = 0; self->config.blame && cpu < self->core.cpu_count; cpu++)
+		if ((result = core_run(self->core.object->progs.open_history, (int)cpu)) &&
+		    result != -ENXIO)
+			return failure(result, error);
+	result = boundary(self, &at, started);
+	self->lost_before = read_losses(&self->core);
+	/* A process that found no room before the start is missing from the whole run. */
+	self->lost_before.counts[LOSS_PROCESSES] = 0;
+	source->alive = READ_ACQUIRE(self->core.state->joined);
+	return failure(result, error);
+}
+
+static void close_source(struct source *source)
+{
+	struct bpf_source *self = self_of(source);
+
+	ring_buffer__free(self->ring);
+	collector_release(&self->collector);
+	latency_reader_release(&self->latencies);
+	core_close(&self->core);
+	free(self);
+}
+
+static int open_source(const struct source_config *config, struct source **source,
+		       struct error *error)
+{
+	struct bpf_source *self = calloc(1, sizeof(*self));
+	int result;
+
+	if (!self)
+		return error_no_memory(error);
+	self->config = *config;
+	result = core_open(&self->core, config, error);
+	if (!result)
+		result = failure(collector_init(&self->collector, &self->core, &self->config),
+				 error);
+	if (!result) {
+		self->ring = ring_buffer__new(bpf_map__fd(self->core.object->maps.events), on_event,
+					      self, NULL);
+		result = self->ring ? 0 : failure(-errno, error);
+	}
+	if (result) {
+		close_source(&self->source);
+		return result;
+	}
+	self->source = (struct source){
+		.ops = &bpf_source,
+		.hrtimer = self->core.hrtimer,
+		.fd = ring_buffer__epoll_fd(self->ring),
+	};
+	if (self->core.object->rodata->config.locked_down)
+		source_caveat(&self->source,
+			      "kernel lockdown hides the paths and arguments of execs");
+	if (self->core.object->rodata->config.locked_down && config->target->cgroup_path.depth)
+		source_caveat(&self->source,
+			      "if the cgroup is made again, its first milliseconds are missed");
+	config->ledger->measured = source_traced(config, self->core.hrtimer);
+	*source = &self->source;
+	return 0;
+}
+
+const struct source_ops bpf_source = {
+	.name = "bpf",
+	.title = "BPF",
+	.open = open_source,
+	.start = start,
+	.poll = poll_source,
+	.snapshot = snapshot,
+	.close = close_source,
+};

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* The core object: who is a member, their time on and waiting for each CPU, and the other views. */
+#include "bpf/kernel/blame.bpf.h"
+#include "bpf/kernel/lifecycle.bpf.h"
+#include "bpf/kernel/probes.bpf.h"
+#include "bpf/kernel/slices.bpf.h"
+#include "bpf/kernel/snapshot.bpf.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+/* A function of its own, so that a bystander's switch does not save the registers that it uses. */
+static __noinline int switch_members(const u64 *args)
+{
+	const struct task_struct *prev = (const struct task_struct *)args[1];
+	const struct task_struct *next = (const struct task_struct *)args[2];
+	u32 cpu_id = bpf_get_smp_processor_id();
+	struct core_cpu *cpu = cpus_at(cpu_id);
+	u64 now = bpf_ktime_get_ns();
+
+	if (!cpu)
+		return 0;
+	if (maybe_member(prev))
+		switch_out(cpu, prev, (u8)args[0], now);
+	if (maybe_member(next))
+		switch_in(cpu, cpu_id, next, now);
+	return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch(const u64 *args)
+{
+	struct task_struct *prev = (struct task_struct *)args[1];
+	struct task_struct *next = (struct task_struct *)args[2];
+
+	discover(prev, true);
+	discover(next, false);
+	return *filter_of(prev->tgid) | *filter_of(next->tgid) ? switch_members(args) : 0;
+}
+
+static __always_inline enum cpu_context irq_context(int irq)
+{
+	bool timer = config.timer_irq >= 0 && irq == config.timer_irq && state.timer_irq_used;
+
+	return timer ? CPU_HRTIMER : CPU_IRQ;
+}
+
+/*
+ * The loader also runs this on another CPU, with IRQ_BOUNDARY, to charge the open slice there up to
+ * the boundary. A program of its own for that would add a tenth to the time that loading takes.
+ */
+SEC("raw_tp/irq_handler_entry")
+int on_irq_entry(const u64 *args)
+{
+	int irq = (int)args[0];
+
+	if (unlikely(irq == IRQ_BOUNDARY))
+		check_slice();
+	return on_interrupt(irq == IRQ_BOUNDARY ? EDGE_NONE : EDGE_ENTER, irq_context(irq));
+}
+
+SEC("tp_btf/irq_handler_exit")
+int on_irq_exit(const u64 *args)
+{
+	return on_interrupt(EDGE_LEAVE, irq_context((int)args[0]));
+}
+
+SEC("tp_btf/softirq_entry")
+int on_soft_entry(const void *unused)
+{
+	return on_softirq(EDGE_ENTER);
+}
+
+SEC("tp_btf/softirq_exit")
+int on_soft_exit(const void *unused)
+{
+	return on_softirq(EDGE_LEAVE);
+}
+
+/* The loader attaches one of these pairs. */
+#define HRTIMER_HOOKS(name, entry_section, exit_section)      \
+	SEC(entry_section)                                    \
+	int name##_entry(const void *unused)                  \
+	{                                                     \
+		return on_interrupt(EDGE_ENTER, CPU_HRTIMER); \
+	}                                                     \
+	SEC(exit_section)                                     \
+	int name##_exit(const void *unused)                   \
+	{                                                     \
+		return on_interrupt(EDGE_LEAVE, CPU_HRTIMER); \
+	}
+
+HRTIMER_HOOKS(fentry, "fentry/hrtimer_interrupt", "fexit/hrtimer_interrupt")
+HRTIMER_HOOKS(kprobe, "kprobe/hrtimer_interrupt", "kretprobe/hrtimer_interrupt")
+HRTIMER_HOOKS(timer, "tp_btf/local_timer_entry", "tp_btf/local_timer_exit")

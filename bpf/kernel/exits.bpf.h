@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * How a process's exit is logged, and how threads leave the tables. The kernel can skip the exit
+ * hook, and some kernels hide a switch, so each step is made up for by a later one:
+ *
+ *   the exit hook          logs the exit;
+ *   the last switch        frees the thread's slot, and logs an exit that is not logged yet;
+ *   the task being freed   does both if that switch was hidden, as does a boundary that finds a
+ * zombie.
+ */
+#ifndef BPF_KERNEL_EXITS_BPF_H
+#define BPF_KERNEL_EXITS_BPF_H
+
+#include "bpf/kernel/tasks.bpf.h"
+
+/* Logs the exit of the process in @slot, and drops the reference that it held while it lived. */
+__noinline int log_exit(u32 slot)
+{
+	const struct core_process *process = processes_at(slot);
+
+	if (process && is_member(process)) {
+		struct core_event event = {
+			.kind = CORE_EXIT,
+			.time = bpf_ktime_get_ns(),
+			.who = process->who,
+			.comm = process->comm,
+			.value = process->wait_status,
+		};
+
+		send(&event, sizeof(event));
+	}
+	return process_put(slot);
+}
+
+/* Does nothing while @task's process has a live thread, or if its exit has been noted. */
+static __always_inline void note_exit(const struct task_struct *task, int slot)
+{
+	struct core_process *process = processes_at(slot);
+
+	if (!process || !process_exit(process, task))
+		return;
+	if (is_member(process))
+		process->comm = task_comm(task->group_leader);
+	log_exit(slot);
+}
+
+/* For a thread that will never run again. */
+static __noinline void thread_end(const struct task_struct *task)
+{
+	int slot = thread_known(task);
+	struct core_thread *thread = threads_at(slot);
+	u64 *key = thread ? keys_at(key_index(TABLE_THREADS, slot)) : NULL;
+	u32 process;
+
+	note_exit(task, thread ? (int)thread->process : process_find(task));
+	/* A boundary and the task's freeing can both get here. */
+	if (!thread || !key ||
+	    __sync_val_compare_and_swap(key, thread_key(task), KEY_REVOKED) != thread_key(task))
+		return;
+	process = thread->process;
+	thread->comm = task_comm(task);
+	if (thread->owner == key_index(TABLE_THREADS, slot))
+		slot_hand_over(TABLE_THREADS, slot);
+	else
+		slot_set(TABLE_THREADS, slot, KEY_FREE);
+	process_put(process);
+}
+
+SEC("tp_btf/sched_process_exit")
+int on_exit(const void *unused)
+{
+	const struct task_struct *task = current_task();
+	int slot = process_find(task);
+	struct core_thread *thread;
+
+	if (slot < 0)
+		return 0;
+	/* Its teardown is still to be counted, and once it is reaped no boundary can add or name
+	 * it. */
+	thread = thread_of(task);
+	if (thread)
+		thread->comm = task_comm(task);
+	note_exit(task, slot);
+	return 0;
+}
+
+/* This fires some milliseconds after a task has been reaped and has left its CPU. */
+SEC("tp_btf/sched_process_free")
+int on_task_free(const u64 *args)
+{
+	const struct task_struct *task = (const struct task_struct *)args[0];
+
+	if (maybe_member(task))
+		thread_end(task);
+	return 0;
+}
+
+#endif

@@ -1,0 +1,308 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The kernel fields that the programs read. libbpf finds their real offsets at load time. */
+#ifndef BPF_KERNEL_KERNEL_BPF_H
+#define BPF_KERNEL_KERNEL_BPF_H
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "account/spawn.h"
+
+#ifndef likely /* libbpf has these from 1.6 on */
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
+#define READ_ONCE(place) (*(const volatile typeof(place) *)&(place))
+#define WRITE_ONCE(place, value) (*(volatile typeof(place) *)&(place) = (value))
+
+#define TASK_RUNNING 0
+#define TASK_DEAD 0x80
+#define TASK_WAKING 0x200
+#define PF_EXITING 0x4
+#define PF_IO_WORKER 0x10
+#define PF_USER_WORKER 0x4000
+#define PF_KTHREAD 0x200000
+#define SIGNAL_GROUP_EXIT 0x4
+
+/*
+ * The two forms of a hook that bpf/host/preemption.h chooses between. @typed gets the tracepoint's
+ * arguments as `args`, and @through_perf its trace record as `record`. Returning 0 from the second
+ * would hide the event from every other user of perf.
+ */
+#define PREEMPTIBLE_HOOK(name, tracepoint, typed, through_perf) \
+	SEC("tp_btf/" #tracepoint)                              \
+	int name(const u64 *args)                               \
+	{                                                       \
+		typed;                                          \
+		return 0;                                       \
+	}                                                       \
+	SEC("?tracepoint")                                      \
+	int name##_perf(const void *record)                     \
+	{                                                       \
+		through_perf;                                   \
+		return 1;                                       \
+	}
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+typedef struct {
+	int counter;
+} atomic_t;
+
+struct upid {
+	int nr;
+};
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
+};
+
+struct rq {
+	u64 clock;
+};
+
+struct cfs_rq {
+	struct rq *rq;
+};
+
+struct sched_entity {
+	struct cfs_rq *cfs_rq;
+	unsigned char sched_delayed;
+};
+
+struct sched_info {
+	unsigned long pcount;
+	unsigned long long run_delay;
+	unsigned long long last_arrival;
+	unsigned long long last_queued;
+};
+
+struct signal_struct {
+	atomic_t live;
+	int group_exit_code;
+	unsigned int flags;
+};
+
+struct mm_struct {
+	unsigned long arg_start;
+	unsigned long arg_end;
+	unsigned long env_end;
+};
+
+struct kernfs_node {
+	u64 id;
+};
+
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+	struct cgroup_subsys_state *parent;
+};
+
+struct cgroup {
+	struct cgroup_subsys_state self;
+	struct kernfs_node *kn;
+};
+
+struct css_set {
+	struct cgroup *dfl_cgrp;
+};
+
+struct thread_info {
+	unsigned long flags;
+	u32 status;
+	u32 cpu;
+};
+
+struct task_struct {
+	struct thread_info thread_info;
+	unsigned int __state;
+	unsigned long stack_canary;
+	unsigned int flags;
+	int on_cpu;
+	struct sched_entity se;
+	struct sched_info sched_info;
+	struct mm_struct *mm;
+	int exit_state;
+	int exit_code;
+	unsigned int in_execve : 1;
+	int pid;
+	int tgid;
+	struct task_struct *real_parent;
+	struct task_struct *group_leader;
+	struct pid *thread_pid;
+	u64 start_time;
+	char comm[COMM_SIZE];
+	struct signal_struct *signal;
+	struct css_set *cgroups;
+};
+
+struct trace_event_raw_sys_enter {
+	long id;
+};
+
+struct trace_event_raw_sys_exit {
+	long ret;
+};
+
+struct bpf_iter__task {
+	struct task_struct *task;
+};
+
+#if defined(__TARGET_ARCH_x86)
+struct pt_regs {
+	unsigned long r14, bx, cx, dx, si, di, orig_ax, flags, sp;
+};
+#elif defined(__TARGET_ARCH_arm64)
+struct pt_regs {
+	u64 regs[31];
+	u64 sp;
+	u64 pstate;
+	u64 orig_x0;
+	s32 syscallno;
+};
+#else
+#error "procstat knows the system calls of x86-64 and arm64 only"
+#endif
+
+#pragma clang attribute pop
+
+#if defined(__TARGET_ARCH_x86)
+#define TS_COMPAT 0x2
+
+static __always_inline enum syscall_abi syscall_abi(const struct task_struct *task)
+{
+	return task->thread_info.status & TS_COMPAT ? ABI_I386 : ABI_X86_64;
+}
+
+static __always_inline long syscall_number(const struct pt_regs *regs)
+{
+	return (int)regs->orig_ax;
+}
+
+/* One of the first three arguments of a call that failed, and so left its registers alone. */
+static __always_inline u64 syscall_arg(const struct pt_regs *regs, enum syscall_abi abi, int index)
+{
+	u64 compat[] = { (u32)regs->bx, (u32)regs->cx, (u32)regs->dx };
+	u64 native[] = { regs->di, regs->si, regs->dx };
+
+	return abi == ABI_I386 ? compat[index] : native[index];
+}
+
+static __always_inline u64 regs_flags(const struct pt_regs *regs)
+{
+	return regs->flags;
+}
+
+static __always_inline u64 regs_goroutine(const struct pt_regs *regs)
+{
+	return regs->r14;
+}
+#else
+#define TIF_32BIT (1UL << 22)
+
+static __always_inline enum syscall_abi syscall_abi(const struct task_struct *task)
+{
+	return task->thread_info.flags & TIF_32BIT ? ABI_ARM : ABI_ARM64;
+}
+
+static __always_inline long syscall_number(const struct pt_regs *regs)
+{
+	return regs->syscallno;
+}
+
+static __always_inline u64 syscall_arg(const struct pt_regs *regs, enum syscall_abi abi, int index)
+{
+	u64 args[] = { regs->orig_x0, regs->regs[1], regs->regs[2] };
+
+	return abi == ABI_ARM ? (u32)args[index] : args[index];
+}
+
+static __always_inline u64 regs_flags(const struct pt_regs *regs)
+{
+	return regs->pstate;
+}
+
+static __always_inline u64 regs_goroutine(const struct pt_regs *regs)
+{
+	return regs->regs[28];
+}
+#endif
+
+/*
+ * The verifier allows no arithmetic on a pointer, but takes the result of a byte-order conversion
+ * for a plain number. On a little-endian machine this conversion compiles to nothing.
+ */
+static __always_inline u64 address_of(const void *pointer)
+{
+	u64 address = (u64)pointer;
+
+	__asm__("%0 = le64 %0" : "+r"(address));
+	return address;
+}
+
+/*
+ * What a bpf_loop() callback returns. The verifier must see that it is 0 or 1, and clang 18 and
+ * later drop the comparison if they can tell from a global function's body that it is.
+ */
+static __always_inline long stop_if(int condition)
+{
+	barrier_var(condition);
+	return condition != 0;
+}
+
+static __always_inline struct task_struct *current_task(void)
+{
+	return bpf_get_current_task_btf();
+}
+
+/* The registers that @task entered the kernel with. */
+static __always_inline const struct pt_regs *task_regs(struct task_struct *task)
+{
+	return (const struct pt_regs *)bpf_task_pt_regs(task);
+}
+
+/* A sys_exit record has the number in the same place. */
+static __always_inline long recorded_number(const struct trace_event_raw_sys_enter *record)
+{
+	return record->id;
+}
+
+static __always_inline long recorded_result(const struct trace_event_raw_sys_exit *record)
+{
+	return record->ret;
+}
+
+/* The call that @task, which is the current one, is making. */
+static __always_inline enum spawn_call task_call(struct task_struct *task)
+{
+	return spawn_call_of(syscall_abi(task), syscall_number(task_regs(task)));
+}
+
+static __always_inline union comm task_comm(const struct task_struct *task)
+{
+	const u64 *words = (const u64 *)task->comm;
+
+	return (union comm){ .words = { words[0], words[1] } };
+}
+
+static __always_inline bool task_in_execve(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD(task, in_execve);
+}
+
+/* The field's size differs between kernels, which the bitfield macro allows for. */
+static __always_inline bool task_on_cpu(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD(task, on_cpu);
+}
+
+/* The clock that sched_info is on, as the task's run queue last read it. It is not ktime. */
+static __always_inline u64 task_sched_clock(const struct task_struct *task)
+{
+	return task->se.cfs_rq->rq->clock;
+}
+
+#endif

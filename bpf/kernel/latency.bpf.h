@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The table of distributions that every view of latencies adds its samples to. */
+#ifndef BPF_KERNEL_LATENCY_BPF_H
+#define BPF_KERNEL_LATENCY_BPF_H
+
+#include "bpf/kernel/tables.bpf.h"
+
+MAPPED_ARRAY(latency_keys, u64)
+MAPPED_ARRAY(latencies, struct core_latency)
+
+static __always_inline u32 latency_home(u64 key)
+{
+	return (u32)((key * 0x9e3779b97f4a7c15ULL) >> (64 - config.latency_bits));
+}
+
+/* A CPU gets parts of its own while the table is under half full. The rest is for shared ones. */
+__noinline int latency_slot(u64 key)
+{
+	u32 size = 1U << config.latency_bits, slot = latency_home(key);
+	bool own = key & ((1U << SHARD_BITS) - 1);
+
+	for (u32 attempt = 1; attempt <= SLOT_PROBES; slot = (slot + attempt++) & (size - 1)) {
+		u64 *held = latency_keys_at(slot), was;
+
+		if (!held)
+			break;
+		was = READ_ONCE(*held);
+		if (!was && own && READ_ONCE(state.latencies) >= size / 2)
+			break;
+		if (!was && !(was = __sync_val_compare_and_swap(held, 0, key)))
+			count(&state.latencies);
+		if (!was || was == key)
+			return (int)slot;
+	}
+	return SLOT_MISSING;
+}
+
+static __always_inline u32 open_buffer(void)
+{
+	return READ_ONCE(state.boundary) & BOUNDARY_BUFFER;
+}
+
+static __always_inline struct latency_part *latency_buffer(int slot, u32 buffer)
+{
+	struct core_latency *cell = latencies_at(slot);
+
+	return cell ? &cell->buffer[buffer & BOUNDARY_BUFFER] : NULL;
+}
+
+/* For a hook that can be preempted. @key has no shard yet; a busy one gets this CPU's if it can. */
+static __always_inline struct latency_part *latency_shared_part(u64 key, u32 buffer)
+{
+	u32 shard = bpf_get_smp_processor_id() + 1;
+	u32 kind = subject_kind(latency_key_subject(key));
+	bool own = !(shard >> SHARD_BITS) && kind >= SUBJECT_STAGE &&
+		   (kind != SUBJECT_FUNCTION_TRAPS || config.few_functions);
+	int slot = own ? latency_slot(key | shard) : SLOT_MISSING;
+	struct latency_part *part = latency_buffer(slot < 0 ? latency_slot(key) : slot, buffer);
+
+	if (!part)
+		lose(LOSS_CALLS);
+	return part;
+}
+
+/* A function takes five arguments at most, so the buffer lies above the bucket. */
+__noinline int latency_add_shared(u64 key, u32 place, u64 ns, u64 oncpu_ns, u64 self_ns)
+{
+	struct latency_part *part = latency_shared_part(key, place >> BUCKET_BITS);
+
+	if (part)
+		latency_add(part, place, (struct sample){ ns, oncpu_ns, self_ns }, true);
+	return 0;
+}
+
+/* Adds calls that have no length. */
+__noinline int latency_count_many(u64 subject, u64 calls)
+{
+	struct latency_part *part = latency_shared_part(
+		latency_key(subject, PART_UNTIMED, SHARED_SHARD), open_buffer());
+
+	if (part) {
+		__sync_fetch_and_add(&part->begun, calls);
+		__sync_fetch_and_add(&part->count, calls);
+	}
+	return 0;
+}
+
+static __always_inline int latency_count(u64 subject)
+{
+	return latency_count_many(subject, 1);
+}
+
+/* For a hook that has this CPU's parts to itself, and so needs no atomic operation. May be NULL. */
+static __always_inline struct latency_part *latency_own_part(u64 subject, u32 index)
+{
+	u32 shard = bpf_get_smp_processor_id() + 1;
+	u64 key = latency_key(subject, index, shard);
+	int slot = (int)latency_home(key);
+	const u64 *held = latency_keys_at(slot);
+
+	if (unlikely(shard >> SHARD_BITS))
+		slot = SLOT_MISSING;
+	else if (unlikely(!held || *held != key))
+		slot = latency_slot(key);
+	return latency_buffer(slot, open_buffer());
+}
+
+struct destination {
+	u64 subject;
+	bool own; /* the hook has this CPU's parts to itself */
+	u32 scale;
+	const u32 *buffer; /* or NULL for the open one, which is the only choice with `own` */
+};
+
+static __always_inline void latency_add_to(struct destination to, u32 index, u32 bucket,
+					   struct sample sample)
+{
+	struct latency_part *part = to.own ? latency_own_part(to.subject, index) : NULL;
+
+	if (likely(part))
+		latency_add(part, bucket, sample, false);
+	else
+		latency_add_shared(latency_key(to.subject, index, SHARED_SHARD),
+				   (to.buffer ? *to.buffer : open_buffer()) << BUCKET_BITS |
+					   bucket % PART_BUCKETS,
+				   sample.ns, sample.oncpu_ns, sample.self_ns);
+}
+
+static __always_inline void latency_record(struct destination to, struct sample sample)
+{
+	/* Field by field: clang would copy the whole of it from its initial value. */
+	const volatile struct linear_scale *given = &config.scales[to.scale];
+	struct linear_scale scale = { given->min_ns, given->max_ns, given->step_ns };
+	u32 octave = octave_of(sample.ns), bucket;
+
+	latency_add_to(to, octave, bucket_of(sample.ns, octave), sample);
+	if (!scale.step_ns)
+		return;
+	bucket = linear_bucket_of(scale, sample.ns);
+	latency_add_to(to, PART_LINEAR + bucket / PART_BUCKETS, bucket, sample);
+}
+
+#endif

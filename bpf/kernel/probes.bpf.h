@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The programs behind every probe of a plan. A hit's cookie says what to do with it. */
+#ifndef BPF_KERNEL_PROBES_BPF_H
+#define BPF_KERNEL_PROBES_BPF_H
+
+#include "bpf/kernel/frames.bpf.h"
+#include "bpf/kernel/marks.bpf.h"
+#include "bpf/kernel/slices.bpf.h"
+
+static __always_inline bool may_count(u64 cookie)
+{
+	const struct task_struct *task = current_task();
+
+	return cookie & HIT_OWN ? (u32)task->tgid == state.own_tgid :
+				  maybe_member(task) && READ_ONCE(state.boundary);
+}
+
+static __always_inline int take_hit(struct probe_hit *hit)
+{
+	struct running running = { SLOT_MISSING, SLOT_MISSING };
+	const struct thread_clock *clock;
+	u64 steps;
+
+	if (!(hit->cookie & HIT_OWN)) {
+		running = running_slots(current_task());
+		if (!is_member(processes_at(running.process)))
+			return 0;
+	}
+	clock = clock_at(running.thread);
+	hit->time = bpf_ktime_get_ns();
+	steps = take_call(hit, running.thread, clock ? clock_read(clock, hit->time) : 0);
+	if (config.steps && steps)
+		take_ended_steps(running.thread, steps, hit->time);
+	if (hit_is(hit, HIT_POINT))
+		take_mark(running.thread, hit);
+	if (hit_trap(hit->cookie) != TRAP_NONE)
+		latency_count(file_traps_subject(hit_file(hit->cookie), hit_trap(hit->cookie)));
+	return 0;
+}
+
+/*
+ * From Linux 6.13 a kprobe program gets one stack for each CPU. But on a uprobe it can be preempted
+ * by another run of itself, which then overwrites its variables. A program that contains a tail
+ * call keeps to the task's own stack, even if the call is never reached.
+ */
+static __always_inline void use_task_stack(struct pt_regs *regs)
+{
+	if (config.always_false)
+		bpf_tail_call(regs, NULL, 0);
+}
+
+static __always_inline int on_trap(struct pt_regs *regs)
+{
+	struct probe_hit hit = { bpf_get_attach_cookie(regs), 0, regs->sp, regs_flags(regs),
+				 regs_goroutine(regs) };
+
+	use_task_stack(regs);
+	if (!may_count(hit.cookie))
+		return 0;
+	if (!config.locked_down && hit.cookie & HIT_GO)
+		bpf_probe_read_user(&hit.go_stack_top, sizeof(u64),
+				    (const void *)(hit.goroutine + GO_STACK_TOP));
+	take_hit(&hit);
+	return 0;
+}
+
+/* For kprobes, and for uprobes that are attached one at a time. */
+SEC("kprobe")
+int on_probe(struct pt_regs *regs)
+{
+	return on_trap(regs);
+}
+
+/* The loader gives this one the attach type of uprobe_multi. */
+SEC("kprobe")
+int on_probe_multi(struct pt_regs *regs)
+{
+	return on_trap(regs);
+}
+
+/* Returning 0 would hide the event from every other user of perf. */
+static __always_inline int take_event(u64 cookie)
+{
+	struct probe_hit hit = { cookie };
+
+	if (cookie && may_count(cookie))
+		take_hit(&hit);
+	return 1;
+}
+
+SEC("tracepoint")
+int on_tracepoint(void *context)
+{
+	return take_event(bpf_get_attach_cookie(context));
+}
+
+/*
+ * On raw_syscalls' two events, in place of those that bear a call's name: the kernel can preempt
+ * and skip a program on those even when it is attached through perf. Like them, it ignores 32-bit
+ * calls.
+ */
+SEC("?tracepoint")
+int on_raw_syscall(void *record)
+{
+	u64 leaving = bpf_get_attach_cookie(record), number = recorded_number(record);
+
+	if (number >= PROBED_SYSCALLS || abi_is_32_bit(syscall_abi(current_task())))
+		return 1;
+	return take_event(
+		config.syscall_cookies[leaving & 1][masked_index(number, PROBED_SYSCALLS)]);
+}
+
+/* A call's fentry and fexit get one context, which lies on its stack and so gives its position. */
+static __noinline int on_trampoline(const void *context, u32 pair, bool entry)
+{
+	struct probe_hit hit = {
+		.cookie = config.fentry_cookies[!entry][pair % FENTRY_PAIRS] & ~HIT_RETURNED,
+		.sp = address_of(context),
+	};
+
+	if (may_count(hit.cookie))
+		take_hit(&hit);
+	return 0;
+}
+
+#define FENTRY_PAIR(pair)                                   \
+	SEC("?fentry")                                      \
+	int enter_##pair(const void *context)               \
+	{                                                   \
+		return on_trampoline(context, pair, true);  \
+	}                                                   \
+	SEC("?fexit")                                       \
+	int leave_##pair(const void *context)               \
+	{                                                   \
+		return on_trampoline(context, pair, false); \
+	}
+
+// clang-format off
+FENTRY_PAIR(0) FENTRY_PAIR(1) FENTRY_PAIR(2) FENTRY_PAIR(3)
+FENTRY_PAIR(4) FENTRY_PAIR(5) FENTRY_PAIR(6) FENTRY_PAIR(7)
+FENTRY_PAIR(8) FENTRY_PAIR(9) FENTRY_PAIR(10) FENTRY_PAIR(11)
+FENTRY_PAIR(12) FENTRY_PAIR(13) FENTRY_PAIR(14) FENTRY_PAIR(15)
+// clang-format on
+
+#endif

@@ -1,0 +1,368 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The hot path: opening, charging and closing members' slices, and their waits. */
+#ifndef BPF_KERNEL_SLICES_BPF_H
+#define BPF_KERNEL_SLICES_BPF_H
+
+#include "bpf/kernel/exits.bpf.h"
+#include "bpf/kernel/select.bpf.h"
+
+static __always_inline u64 boundary_time(u64 boundary)
+{
+	return boundary >> BOUNDARY_BITS;
+}
+
+static __always_inline struct cpu_counters *buffer_after(struct core_cell *cell, u64 boundary)
+{
+	return &cell->buffer[boundary & BOUNDARY_BUFFER];
+}
+
+static __always_inline struct cpu_counters *buffer_before(struct core_cell *cell, u64 boundary)
+{
+	return &cell->buffer[~boundary & BOUNDARY_BUFFER];
+}
+
+/* Charges a step. Returns the counters for what happened at its end, if that is to be counted. */
+static __always_inline struct cpu_counters *charge(u32 cell_slot, u32 process_slot, u64 from,
+						   u64 to)
+{
+	const struct core_process *process = processes_at(process_slot);
+	struct core_cell *cell = cells_at(cell_slot);
+	u64 boundary = READ_ONCE(state.boundary);
+	struct window window;
+
+	if (!process || !cell)
+		return NULL;
+	window = process->window;
+	if (unlikely(boundary & BOUNDARY_OPEN)) {
+		struct window before = { window.since,
+					 min_u64(window.until, boundary_time(boundary)) };
+
+		if (slice_time(from) < before.until)
+			cpu_charge(buffer_before(cell, boundary), from, to, before);
+		window.since = max_u64(window.since, boundary_time(boundary));
+	}
+	cpu_charge(buffer_after(cell, boundary), from, to, window);
+	return window.until == WINDOW_OPEN ? buffer_after(cell, boundary) : NULL;
+}
+
+/* A step with interrupts off. */
+static __always_inline struct cpu_counters *step(struct core_cpu *cpu, enum cpu_edge edge,
+						 enum cpu_context context, u64 now)
+{
+	u64 from = cpu->slice, to = cpu_step(from, edge, context, now);
+
+	cpu->slice = to;
+	return charge(cpu->cell, cpu->process, from, to);
+}
+
+/* False if an interrupt, with a step of its own, cut into this one. */
+static __always_inline bool try_step(struct core_cpu *cpu, u64 key, enum cpu_edge edge)
+{
+	u64 from, to;
+
+	if (READ_ONCE(cpu->task) != key)
+		return true;
+	from = READ_ONCE(cpu->slice);
+	to = cpu_step(from, edge, CPU_SOFTIRQ, bpf_ktime_get_ns());
+	if (__sync_val_compare_and_swap(&cpu->slice, from, to) != from)
+		return false;
+	charge(cpu->cell, cpu->process, from, to);
+	return true;
+}
+
+/* A step of the current task's slice, with interrupts on. */
+__noinline int step_interruptible(u32 edge)
+{
+	struct core_cpu *cpu = this_cpu();
+	u64 key = thread_key(current_task());
+
+	for (int attempt = 0; cpu && attempt < 4 && !try_step(cpu, key, edge); attempt++)
+		;
+	return 0;
+}
+
+/*
+ * How much of a thread's wait has not been charged yet, given the kernel's total of its finished
+ * waits and the length, at @now, of the one that is open. A snapshot and a switch can both ask at
+ * once; the wait goes to one of them.
+ */
+static __always_inline u64 claim_wait(struct wait_claim *claim, u64 since, u64 finished, u64 open,
+				      u64 now)
+{
+	u64 total = finished + open;
+
+	if (unlikely(claim->since != since)) {
+		claim->seen = total - min_u64(open, sat_sub(now, since));
+		claim->since = since;
+	}
+	for (int attempt = 0; attempt < 2; attempt++) {
+		u64 seen = READ_ONCE(claim->seen);
+
+		if (total <= seen)
+			break;
+		if (__sync_val_compare_and_swap(&claim->seen, seen, total) == seen)
+			return total - seen;
+	}
+	return 0;
+}
+
+/*
+ * Adds a wait to one buffer of a cell, from any CPU. --blame shares out exactly what is added here,
+ * and measures no wait of its own, so a thread's shares add up to its wait in every interval.
+ */
+static __always_inline void add_wait(u32 slot, struct core_cell *cell, u64 buffer, u64 ns)
+{
+	struct core_extra *extra = config.blame ? extras_at(slot) : NULL;
+
+	__sync_fetch_and_add(&cell->buffer[buffer & BOUNDARY_BUFFER].wait_ns, ns);
+	if (extra)
+		__sync_fetch_and_add(&extra->unblamed_ns[buffer & BOUNDARY_BUFFER], ns);
+}
+
+/* Charges a wait of the thread in @slot that ended at @now. */
+static __always_inline void charge_wait(u32 slot, struct core_cell *cell, u64 ns, u64 now)
+{
+	u64 boundary = READ_ONCE(state.boundary);
+
+	if (unlikely(boundary & BOUNDARY_OPEN)) {
+		u64 before = sat_sub(ns, sat_sub(now, boundary_time(boundary)));
+
+		add_wait(slot, cell, ~boundary, before);
+		ns -= before;
+	}
+	/* Without --blame, only the cell's own CPU writes to this buffer. */
+	if (!config.blame)
+		buffer_after(cell, boundary)->wait_ns += ns;
+	else if (ns)
+		add_wait(slot, cell, boundary, ns);
+}
+
+/* At a switch-in, the kernel adds this to run_delay just after the tracepoint. */
+static __always_inline u64 open_wait(const struct task_struct *task)
+{
+	u64 queued = task->sched_info.last_queued;
+
+	return queued ? sat_sub(task_sched_clock(task), queued) : 0;
+}
+
+/* Opens a slice at @now, and charges the wait that led to it. */
+static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slot,
+				       struct core_thread *thread, const struct task_struct *task,
+				       u64 since, u64 now)
+{
+	u64 wait =
+		claim_wait(&thread->wait, since, task->sched_info.run_delay, open_wait(task), now);
+	struct core_cell *cell;
+
+	if (unlikely(thread->cpu != cpu_id)) {
+		thread->cell = cell_for(thread->owner, cpu_id);
+		thread->cpu = cpu_id;
+	}
+	cell = cells_at(thread->cell);
+	if (cell)
+		charge_wait(slot, cell, wait, now);
+	/* The kernel counts a switch-in just after the tracepoint, and only if it ends a wait. */
+	thread->arrivals = task->sched_info.pcount + (task->sched_info.last_queued != 0);
+	cpu->slice = slice_open(now);
+	cpu->cell = thread->cell;
+	cpu->process = thread->process;
+	cpu->task = thread_key(task);
+	if (config.clocks)
+		cpu->thread = slot;
+}
+
+/* Counts a slice of which one end is unknown. A timer tick would have shown any more of it. */
+static __always_inline void lose_switch(u64 gap_ns)
+{
+	lose(LOSS_SWITCHES);
+	__sync_fetch_and_add(&state.unseen_ns, min_u64(gap_ns, config.tick_ns));
+}
+
+/* A slice that is open for a task that is not running ended at a time nobody saw. */
+static __always_inline void drop_stale_slice(struct core_cpu *cpu, u64 now)
+{
+	if (unlikely(cpu->task)) {
+		lose_switch(sat_sub(now, slice_time(cpu->slice)));
+		cpu->task = 0;
+	}
+}
+
+/*
+ * For the current task, which has the thread slot @slot and no open slice: since when it has been
+ * running as a member, by the kernel's record of its switch-in. Returns 0 if there is no record.
+ * With @switching the scheduler has just updated its clock.
+ */
+__noinline u64 running_since(u32 slot, u64 now, u32 switching)
+{
+	const struct task_struct *task = current_task();
+	const struct core_thread *thread = threads_at(slot);
+	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
+	const struct core_cpu *cpu = this_cpu();
+	struct queue_clock clock = { now, task_sched_clock(task), 0, state.sched_clock_lead };
+	u64 boundary = READ_ONCE(state.boundary), earliest;
+
+	if (!cpu || !process || thread->arrivals == (u32)task->sched_info.pcount)
+		return 0;
+	/* A thread that ran before it joined may be on a CPU that has no tick. */
+	if (!switching)
+		clock.stale_ns = thread->wait.since == process->window.since ? config.tick_ns : now;
+	earliest = max_u64(process->window.since, slice_time(cpu->slice));
+	if (!(boundary & BOUNDARY_OPEN))
+		earliest = max_u64(earliest, boundary_time(boundary));
+	return max_u64(earliest, queue_clock_time_of(&clock, task->sched_info.last_arrival));
+}
+
+/*
+ * Opens a slice for a member that is running without one: either its process joined while it ran,
+ * or the kernel hid its switch-in. Returns whether it now has one.
+ */
+__noinline int adopt_current(u64 now, u32 switching)
+{
+	const struct task_struct *task = current_task();
+	u32 cpu_id = bpf_get_smp_processor_id();
+	struct core_cpu *cpu = cpus_at(cpu_id);
+	int slot = thread_slot(task);
+	struct core_thread *thread = threads_at(slot);
+	struct thread_clock *clock = clock_at(slot);
+	const struct core_process *process;
+	u64 began;
+
+	if (!cpu)
+		return 0;
+	drop_stale_slice(cpu, now);
+	process = thread ? processes_at(thread->process) : NULL;
+	if (!thread || !is_member(process))
+		return 0;
+	began = running_since(slot, now, switching);
+	if (!began) {
+		lose_switch(sat_sub(now, slice_time(cpu->slice)));
+		began = now;
+	} else if (thread->wait.since != process->window.since && began > process->window.since) {
+		/* Its first wait as a member cannot be told from its earlier ones. */
+		lose_switch(began - process->window.since);
+	}
+	open_slice(cpu, cpu_id, slot, thread, task, process->window.since, began);
+	if (clock && !clock->since)
+		clock_start(clock, began);
+	return 1;
+}
+
+struct running {
+	u32 thread;
+	u32 process;
+};
+
+/*
+ * If threads have clocks: the slots of a task that is running, which its CPU nearly always knows.
+ */
+static __always_inline struct running running_slots(const struct task_struct *task)
+{
+	const struct core_cpu *cpu = this_cpu();
+	const struct core_thread *thread;
+	struct thread_clock *clock;
+	int slot;
+
+	if (likely(cpu && cpu->task == thread_key(task)))
+		return (struct running){ cpu->thread, cpu->process };
+	slot = thread_slot(task);
+	thread = threads_at(slot);
+	/* It has only just joined, or its switch-in went unseen. */
+	clock = clock_at(slot);
+	if (clock && !clock->since) {
+		u64 now = bpf_ktime_get_ns(), began = running_since(slot, now, false);
+
+		clock_start(clock, began ? began : now);
+	}
+	return (struct running){ slot, thread ? thread->process : SLOT_MISSING };
+}
+
+/* With interrupts off: whether the current task has a slice open, after giving it one if due. */
+static __always_inline bool current_has_slice(const struct core_cpu *cpu,
+					      const struct task_struct *task, u64 now,
+					      bool switching)
+{
+	return likely(cpu->task == thread_key(task)) || adopt_current(now, switching);
+}
+
+static __always_inline void switch_out(struct core_cpu *cpu, const struct task_struct *task,
+				       bool preempted, u64 now)
+{
+	u32 task_state = task->__state;
+
+	if (current_has_slice(cpu, task, now, true)) {
+		struct cpu_counters *counters = step(cpu, EDGE_NONE, CPU_RUN, now);
+		struct thread_clock *clock = clock_at(cpu->thread);
+
+		if (clock)
+			clock_stop(clock, now);
+		if (counters)
+			cpu_count_switch(counters, preempted || task_state == TASK_RUNNING);
+		cpu->task = 0;
+	}
+	if (unlikely(task_state == TASK_DEAD))
+		thread_end(task);
+}
+
+static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id,
+				      const struct task_struct *task, u64 now)
+{
+	int slot = thread_slot(task);
+	struct core_thread *thread = threads_at(slot);
+	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
+	struct thread_clock *clock = clock_at(slot);
+
+	drop_stale_slice(cpu, now);
+	if (clock)
+		clock_start(clock, now);
+	if (thread && is_member(process))
+		open_slice(cpu, cpu_id, slot, thread, task, process->window.since, now);
+}
+
+__noinline int step_in_interrupt(u32 edge, u32 context)
+{
+	struct core_cpu *cpu = this_cpu();
+	u64 now = bpf_ktime_get_ns();
+	struct cpu_counters *counters;
+
+	if (!cpu || !current_has_slice(cpu, current_task(), now, false))
+		return 0;
+	counters = step(cpu, edge, context, now);
+	if (counters)
+		cpu_count_edge(counters, edge, context);
+	return 0;
+}
+
+/* The entry has given the task a slice, if it was due one. So this is quick to verify. */
+static __noinline int leave_interrupt(enum cpu_context context)
+{
+	struct core_cpu *cpu = this_cpu();
+
+	if (cpu && cpu->task == thread_key(current_task()))
+		step(cpu, EDGE_LEAVE, context, bpf_ktime_get_ns());
+	return 0;
+}
+
+/* An edge of a hardware interrupt, or with EDGE_NONE anything else that has interrupts off. */
+static __always_inline int on_interrupt(enum cpu_edge edge, enum cpu_context context)
+{
+	struct task_struct *task = current_task();
+
+	if (edge == EDGE_LEAVE)
+		return maybe_member(task) ? leave_interrupt(context) : 0;
+	discover(task, true);
+	return maybe_member(task) ? step_in_interrupt(edge, context) : 0;
+}
+
+/* A busy server has one for each request, so the first attempt is made in line. */
+static __always_inline int on_softirq(enum cpu_edge edge)
+{
+	const struct task_struct *task = current_task();
+	struct core_cpu *cpu;
+
+	if (!maybe_member(task))
+		return 0;
+	cpu = this_cpu();
+	return !cpu || likely(try_step(cpu, thread_key(task), edge)) ? 0 : step_interruptible(edge);
+}
+
+#endif

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The programs that the loader runs itself: to seed the tables, and to end an interval. */
+#ifndef BPF_KERNEL_SNAPSHOT_BPF_H
+#define BPF_KERNEL_SNAPSHOT_BPF_H
+
+#include "bpf/kernel/lifecycle.bpf.h"
+#include "bpf/kernel/sleepers.bpf.h"
+
+/* The PIDs, in procstat's namespace, of members that the loader found in /proc. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, u32);
+	__type(value, u8);
+} seeds SEC(".maps");
+
+/* Runs first: who and where procstat is, which no file tells it from inside a namespace. */
+SEC("raw_tp")
+int introduce(const void *unused)
+{
+	const struct task_struct *task = current_task();
+	struct upid_copy upid = {};
+
+	state.own_tgid = task->tgid;
+	if (config.nested) {
+		state.own_level = task->thread_pid->level;
+		read_upid(&upid, BPF_CORE_READ(task, thread_pid), state.own_level);
+		state.own_namespace = upid.ns;
+	}
+	return 0;
+}
+
+SEC("iter/task")
+int add_seeds(const struct bpf_iter__task *context)
+{
+	const struct task_struct *task = context->task;
+	u32 pid;
+
+	if (!task || task->pid != task->tgid)
+		return 0;
+	pid = visible_id(task);
+	if (bpf_map_lookup_elem(&seeds, &pid) && process_find(task) < 0)
+		process_add(task, bpf_ktime_get_ns());
+	return 0;
+}
+
+/* For a cgroup that the loader found at the target's path, after processes may have entered it. */
+SEC("iter/task")
+int add_cgroup_members(const struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+
+	if (task && task->pid == task->tgid && in_cgroup(task))
+		apply_change(task, CHANGE_CGROUP, true, bpf_ktime_get_ns());
+	return 0;
+}
+
+/* Ends the interval, at one instant for every CPU. */
+SEC("raw_tp")
+int open_boundary(const void *unused)
+{
+	u64 buffer = ~state.boundary & BOUNDARY_BUFFER, now;
+
+	state.boundary_sched_clock = task_sched_clock(current_task());
+	now = bpf_ktime_get_ns();
+	state.sched_clock_lead = now - state.boundary_sched_clock;
+	WRITE_ONCE(state.boundary, now << BOUNDARY_BITS | BOUNDARY_OPEN | buffer);
+	return 0;
+}
+
+/* On a CPU that the loader has interrupted: drops a slice whose task is no longer running there. */
+static __always_inline void check_slice(void)
+{
+	struct core_cpu *cpu = this_cpu();
+
+	if (cpu && cpu->task != thread_key(current_task()))
+		drop_stale_slice(cpu, bpf_ktime_get_ns());
+}
+
+static __always_inline bool is_waiting(struct task_struct *task)
+{
+	return task->sched_info.last_queued && task->__state == TASK_RUNNING && !task_on_cpu(task);
+}
+
+/* What is not yet charged of the wait that was open at the boundary. */
+static __always_inline u64 claim_to_cut(const struct task_struct *task, struct wait_claim *claim,
+					u64 since)
+{
+	u64 queued = READ_ONCE(task->sched_info.last_queued);
+	u64 finished = READ_ONCE(task->sched_info.run_delay);
+
+	/* If the wait has moved on meanwhile, its switch-in does the splitting. */
+	if (!queued || queued > state.boundary_sched_clock ||
+	    queued != READ_ONCE(task->sched_info.last_queued))
+		return 0;
+	return claim_wait(claim, since, finished, state.boundary_sched_clock - queued,
+			  boundary_time(state.boundary));
+}
+
+static __always_inline void split_wait(const struct task_struct *task, u32 slot,
+				       struct core_thread *thread, u64 since)
+{
+	u64 ns = claim_to_cut(task, &thread->wait, since);
+	struct core_cell *cell =
+		ns ? cells_at(cell_for(thread->owner, task->thread_info.cpu)) : NULL;
+
+	if (cell)
+		add_wait(slot, cell, ~state.boundary, ns);
+}
+
+/*
+ * Charges the waits that are open at the boundary, notes the CPUs that members are running on, and
+ * brings their names up to date.
+ */
+SEC("iter/task")
+int visit_members(const struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	struct core_process *process = task ? processes_at(process_find(task)) : NULL;
+	struct core_thread *thread;
+	bool waiting, moved;
+	int slot;
+
+	if (!process)
+		return 0;
+	if (task->__state == TASK_DEAD && !task_on_cpu(task)) {
+		thread_end(task);
+		return 0;
+	}
+	if (!is_member(process))
+		return 0;
+	note_if_running(task);
+	waiting = is_waiting(task);
+	moved = is_moved_sleeper(task);
+	if (moved)
+		ask_for_wakeups();
+	slot = thread_known(task);
+	if (slot < 0 && (waiting || moved) && !(task->flags & PF_EXITING))
+		slot = thread_add(task, false);
+	thread = threads_at(slot);
+	if (thread && waiting)
+		split_wait(task, slot, thread, process->window.since);
+	if (task_in_execve(task))
+		return 0;
+	if (thread)
+		thread->comm = task_comm(task);
+	if (task->pid == task->tgid)
+		process->comm = task_comm(task);
+	return 0;
+}
+
+#endif

@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The core object's memory, and finding and claiming slots in it. */
+#ifndef BPF_KERNEL_TABLES_BPF_H
+#define BPF_KERNEL_TABLES_BPF_H
+
+#include "bpf/abi.h"
+#include "bpf/kernel/kernel.bpf.h"
+
+const volatile struct core_config config = {};
+struct core_state state __attribute__((aligned(64))) = {};
+
+/*
+ * The one test that a bystander pays: how many processes in the table have a PID with these low
+ * bits. A count and not a flag, because a PID can be reused before its last owner's last switch.
+ */
+#define FILTER_SIZE (1 << 17)
+u32 filter[FILTER_SIZE] = {};
+
+/* The loader sizes these for the machine. */
+#define MAPPED_ARRAY(name, element)                                  \
+	struct {                                                     \
+		__uint(type, BPF_MAP_TYPE_ARRAY);                    \
+		__uint(map_flags, BPF_F_MMAPABLE);                   \
+		__type(key, u32);                                    \
+		__type(value, element);                              \
+	} name SEC(".maps");                                         \
+                                                                     \
+	static __always_inline typeof(element) *name##_at(u32 index) \
+	{                                                            \
+		return bpf_map_lookup_elem(&(name), &index);         \
+	}
+
+MAPPED_ARRAY(keys, u64)
+MAPPED_ARRAY(processes, struct core_process)
+MAPPED_ARRAY(threads, struct core_thread)
+MAPPED_ARRAY(extras, struct core_extra)
+MAPPED_ARRAY(thread_stacks, struct call_stack) /* for --func, by thread slot */
+MAPPED_ARRAY(cells, struct core_cell)	       /* after the table, an overflow cell for each CPU */
+MAPPED_ARRAY(cpus, struct core_cpu)
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} events SEC(".maps");
+
+/* Negative, so that no array holds them. */
+#define SLOT_MISSING (-1)
+#define SLOT_CONTESTED (-2) /* another CPU got there first */
+
+static __always_inline u32 *filter_of(u32 tgid)
+{
+	return &filter[tgid & (FILTER_SIZE - 1)];
+}
+
+static __always_inline bool maybe_member(const struct task_struct *task)
+{
+	return *filter_of(task->tgid);
+}
+
+static __always_inline void count(u64 *counter)
+{
+	__sync_fetch_and_add(counter, 1);
+}
+
+static __always_inline void lose(enum loss what)
+{
+	count(&state.lost[what]);
+}
+
+static __always_inline struct core_cpu *this_cpu(void)
+{
+	return cpus_at(bpf_get_smp_processor_id());
+}
+
+/* False if a hook that was preempted on this CPU has the lock. A hook never changes CPUs. */
+static __always_inline bool cpu_try_lock(struct core_cpu *cpu, enum core_lock lock)
+{
+	return cpu && !__sync_lock_test_and_set(&cpu->locks[lock], 1);
+}
+
+static __always_inline void cpu_unlock(struct core_cpu *cpu, enum core_lock lock)
+{
+	__asm__ volatile("" ::: "memory");
+	if (cpu)
+		WRITE_ONCE(cpu->locks[lock], 0);
+}
+
+static __always_inline u32 key_index(enum core_table table, u32 slot)
+{
+	return config.regions[table].base + slot;
+}
+
+/*
+ * Global functions take plain numbers, and the verifier walks each once instead of at every call.
+ */
+__noinline int region_find(u32 base, u32 size, u64 key, u64 salt)
+{
+	for (u32 attempt = 0; attempt < SLOT_PROBES; attempt++) {
+		u32 slot = slot_probe(key ^ salt, attempt, size);
+		const u64 *held = keys_at(base + slot);
+
+		if (held && READ_ONCE(*held) == key)
+			return (int)slot;
+	}
+	return SLOT_MISSING;
+}
+
+/* Two CPUs that claim one key try the same slots in the same order, so the later sees the first. */
+__noinline int region_reserve(u32 base, u32 size, u64 key, u64 salt, u64 busy)
+{
+	for (u32 attempt = 0; attempt < SLOT_PROBES; attempt++) {
+		u32 slot = slot_probe(key ^ salt, attempt, size);
+		u64 *held = keys_at(base + slot), was;
+
+		if (!held)
+			break;
+		was = __sync_val_compare_and_swap(held, KEY_FREE, key | busy);
+		if (was == KEY_FREE)
+			return (int)slot;
+		if ((was & ~KEY_BUSY) == key)
+			return busy ? SLOT_CONTESTED : (int)slot;
+	}
+	return SLOT_MISSING;
+}
+
+/* @salt moves the place where the search for @key begins. */
+static __always_inline int slot_find(enum core_table table, u64 key, u64 salt)
+{
+	return region_find(config.regions[table].base, config.regions[table].size, key, salt);
+}
+
+/* With @busy as KEY_BUSY, nobody finds the slot until it is given its plain key. */
+static __always_inline int slot_reserve(enum core_table table, u64 key, u64 salt, u64 busy)
+{
+	return region_reserve(config.regions[table].base, config.regions[table].size, key, salt,
+			      busy);
+}
+
+static __always_inline void slot_set(enum core_table table, u32 slot, u64 key)
+{
+	u64 *held = keys_at(key_index(table, slot));
+
+	/* An exchange, for its barrier: the slot's contents must be seen before its key. */
+	if (held)
+		__sync_lock_test_and_set(held, key);
+}
+
+/* Lets others find a busy slot. False if the claim was revoked: the caller then frees the slot. */
+static __always_inline bool slot_publish(enum core_table table, u32 slot, u64 key)
+{
+	u64 *held = keys_at(key_index(table, slot));
+
+	return held && __sync_val_compare_and_swap(held, key | KEY_BUSY, key) == (key | KEY_BUSY);
+}
+
+/* Keeps whoever is filling a slot for @key from publishing it. */
+static __always_inline void slot_revoke(enum core_table table, u64 key, u64 salt)
+{
+	/* The flag is in both, so the search goes where the plain key's does. */
+	int slot = slot_find(table, key | KEY_BUSY, salt ^ KEY_BUSY);
+	u64 *held = slot < 0 ? NULL : keys_at(key_index(table, slot));
+
+	if (held)
+		__sync_val_compare_and_swap(held, key | KEY_BUSY, KEY_REVOKED);
+}
+
+static __always_inline void send(struct core_event *event, u64 size)
+{
+	if (bpf_ringbuf_output(&events, event, size, 0))
+		lose(LOSS_EVENTS);
+}
+
+/* Passes a finished slot to the loader, which takes its counters and frees it. */
+static __always_inline void slot_hand_over(enum core_table table, u32 slot)
+{
+	struct core_event *event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
+
+	count(&state.uncollected[table]);
+	if (!event) {
+		slot_set(table, slot, KEY_ORPHAN);
+		count(&state.orphans);
+		return;
+	}
+	slot_set(table, slot, KEY_ENDED);
+	event->kind = table == TABLE_THREADS ? CORE_THREAD_ENDED : CORE_PROCESS_ENDED;
+	event->value = (s32)slot;
+	bpf_ringbuf_submit(event, 0);
+}
+
+/*
+ * While the loader is stopped or slow, finished slots pile up. Past this many, newcomers are
+ * counted in the overflow cells and free their own slots, so the totals stay whole however long it
+ * lasts.
+ */
+static __always_inline bool loader_is_behind(enum core_table table)
+{
+	return READ_ONCE(state.uncollected[table]) >
+	       config.regions[table].size / 8 * (table == TABLE_THREADS ? 3 : 2);
+}
+
+/* The cell that @owner's time on @cpu goes to. */
+__noinline int cell_for(u32 owner, u32 cpu)
+{
+	u32 overflow = config.regions[TABLE_CELLS].size + cpu;
+	int slot;
+
+	if (owner == NO_OWNER)
+		return (int)overflow;
+	slot = slot_find(TABLE_CELLS, cell_key(owner, cpu), 0);
+	if (slot < 0)
+		slot = slot_reserve(TABLE_CELLS, cell_key(owner, cpu), 0, 0);
+	if (slot >= 0)
+		return slot;
+	lose(LOSS_ROWS);
+	return (int)overflow;
+}
+
+#endif

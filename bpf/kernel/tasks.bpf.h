@@ -1,0 +1,299 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* How processes and threads enter the tables, and are found there. */
+#ifndef BPF_KERNEL_TASKS_BPF_H
+#define BPF_KERNEL_TASKS_BPF_H
+
+#include "bpf/kernel/tables.bpf.h"
+
+#define KEY_LOW_BITS 40
+#define NO_CPU (~0U)
+
+static __always_inline u64 key_of(u32 tgid, u64 unique)
+{
+	return (u64)tgid << KEY_LOW_BITS | (unique & ((1ULL << KEY_LOW_BITS) - 1));
+}
+
+/* A thread that execs takes over its leader's start time, so this holds for a process's life. */
+static __always_inline u64 process_key(const struct task_struct *task)
+{
+	return key_of(task->tgid, task->group_leader->start_time);
+}
+
+/* A thread's id changes when it execs, but its task_struct, of over 1 KiB, stays where it is. */
+static __always_inline u64 thread_key(const struct task_struct *task)
+{
+	return key_of(task->tgid, address_of(task) >> 10);
+}
+
+/*
+ * One thread after another gets the same address. Where their slots wait for the loader, they would
+ * soon fill all the places that one key can have. The canary is random, and lasts across an exec.
+ */
+static __always_inline u64 thread_salt(const struct task_struct *task)
+{
+	return config.threads && bpf_core_field_exists(task->stack_canary) ? task->stack_canary : 0;
+}
+
+static __always_inline int thread_known(const struct task_struct *task)
+{
+	return slot_find(TABLE_THREADS, thread_key(task), thread_salt(task));
+}
+
+struct upid_copy {
+	int nr;
+	u64 ns;
+};
+
+static __always_inline long read_upid(struct upid_copy *out, const struct pid *pid, u32 level)
+{
+	const char *numbers = (const char *)pid + bpf_core_field_offset(struct pid, numbers);
+
+	return bpf_probe_read_kernel(out, sizeof(*out), numbers + level * sizeof(*out));
+}
+
+/* A thread's id as procstat's PID namespace sees it, or 0 outside that. */
+static __noinline u32 visible_id(const struct task_struct *task)
+{
+	struct upid_copy upid;
+	const struct pid *pid;
+
+	if (!config.nested)
+		return task->pid;
+	pid = BPF_CORE_READ(task, thread_pid);
+	if (BPF_CORE_READ(pid, level) < state.own_level || read_upid(&upid, pid, state.own_level))
+		return 0;
+	return upid.ns == state.own_namespace ? upid.nr : 0;
+}
+
+static __always_inline struct identity identity_of(const struct task_struct *task)
+{
+	return (struct identity){
+		.birth = task->group_leader->start_time,
+		.tgid = task->tgid,
+		.pid = config.nested ? visible_id(task->group_leader) : task->tgid,
+	};
+}
+
+/* The slot of @task's process, whether it is a member or only used to be one. */
+static __always_inline int process_find(const struct task_struct *task)
+{
+	return maybe_member(task) ? slot_find(TABLE_PROCESSES, process_key(task), 0) : SLOT_MISSING;
+}
+
+static __always_inline bool is_member(const struct core_process *process)
+{
+	return process && process->window.until == WINDOW_OPEN;
+}
+
+/* Drops a reference. The last one goes after the last switch of the last thread. */
+__noinline int process_put(u32 slot)
+{
+	struct core_process *process = processes_at(slot);
+
+	if (!process || __sync_fetch_and_add(&process->refs, -1) != 1)
+		return 0;
+	process->ended = bpf_ktime_get_ns();
+	__sync_fetch_and_add(filter_of(process->who.tgid), -1);
+	count(&state.ended);
+	if (process->anonymous)
+		slot_set(TABLE_PROCESSES, slot, KEY_FREE);
+	else
+		slot_hand_over(TABLE_PROCESSES, slot);
+	return 0;
+}
+
+static __always_inline bool process_get(struct core_process *process)
+{
+	for (int attempt = 0; attempt < 8; attempt++) {
+		u32 refs = READ_ONCE(process->refs);
+
+		if (!refs)
+			break;
+		if (__sync_val_compare_and_swap(&process->refs, refs, refs + 1) == refs)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Notes the exit of a process with no live thread. Several threads can each see that they were the
+ * last; this is true for one, which owes a process_put().
+ */
+static __always_inline bool process_exit(struct core_process *process,
+					 const struct task_struct *task)
+{
+	const struct signal_struct *signal = task->signal;
+
+	if (signal->live.counter)
+		return false;
+	process->wait_status = signal->flags & SIGNAL_GROUP_EXIT ? signal->group_exit_code :
+								   task->group_leader->exit_code;
+	if (__sync_lock_test_and_set(&process->exited, 1))
+		return false;
+	count(&state.exited);
+	return true;
+}
+
+/* Makes a member of a process that is not in the table. Returns its slot, or a negative number. */
+static __noinline int process_add(const struct task_struct *task, u64 now)
+{
+	u64 key = process_key(task);
+	struct core_process *process;
+	int slot;
+
+	if (!task->tgid || (u32)task->tgid == state.own_tgid || !task->signal->live.counter)
+		return SLOT_MISSING;
+	slot = slot_reserve(TABLE_PROCESSES, key, 0, KEY_BUSY);
+	process = processes_at(slot);
+	if (!process) {
+		if (slot == SLOT_MISSING)
+			lose(LOSS_PROCESSES);
+		return SLOT_MISSING;
+	}
+	process->window = (struct window){ now, WINDOW_OPEN };
+	process->who = identity_of(task);
+	process->parent = identity_of(task->real_parent);
+	process->comm = task_comm(task->group_leader);
+	process->joined = now;
+	process->earlier_ns = 0;
+	process->ended = 0;
+	process->refs = 1;
+	process->exited = 0;
+	process->threads = process->owned_threads = 0;
+	process->anonymous = loader_is_behind(TABLE_PROCESSES);
+	if (process->anonymous)
+		lose(LOSS_PROCESSES);
+	count(&state.joined);
+	__sync_fetch_and_add(filter_of(task->tgid), 1);
+	slot_set(TABLE_PROCESSES, slot, key);
+	/* It may have passed the exit hook on another CPU just now. */
+	if (process_exit(process, task))
+		process_put(slot);
+	return slot;
+}
+
+static __always_inline u32 thread_owner(struct core_process *process, u32 process_slot, u32 slot)
+{
+	if (process->anonymous)
+		return NO_OWNER;
+	if (!config.threads)
+		return key_index(TABLE_PROCESSES, process_slot);
+	if (loader_is_behind(TABLE_THREADS)) {
+		lose(LOSS_THREADS);
+		return key_index(TABLE_PROCESSES, process_slot);
+	}
+	__sync_fetch_and_add(&process->owned_threads, 1);
+	return key_index(TABLE_THREADS, slot);
+}
+
+static __always_inline void thread_fill(struct core_thread *thread, u32 slot,
+					const struct task_struct *task)
+{
+	struct core_extra *extra = config.clocks || config.blame ? extras_at(slot) : NULL;
+	struct call_stack *stack = config.clocks ? thread_stacks_at(slot) : NULL;
+
+	if (extra)
+		*extra = (struct core_extra){ 0 };
+	if (stack)
+		stack->depth = 0;
+	thread->wait = (struct wait_claim){ 0 };
+	thread->arrivals = 0;
+	thread->cpu = NO_CPU;
+	thread->tid = visible_id(task);
+	thread->global_tid = task->pid;
+	thread->comm = task_comm(task);
+}
+
+/*
+ * Two can try to add a thread at once, and the first may be preempted for as long as the thread
+ * runs. A hook cannot wait for that, so it @insists. The loader's program gives way.
+ */
+static __always_inline int thread_reserve(const struct task_struct *task, bool insists)
+{
+	u64 key = thread_key(task), salt = thread_salt(task);
+	int slot = slot_reserve(TABLE_THREADS, key, salt, KEY_BUSY);
+
+	if (likely(slot != SLOT_CONTESTED) || !insists)
+		return slot;
+	slot_revoke(TABLE_THREADS, key, salt);
+	return slot_reserve(TABLE_THREADS, key, salt, KEY_BUSY);
+}
+
+/* Fills and publishes a slot, which takes over the caller's reference to the process. */
+static __always_inline int thread_enter(int slot, const struct task_struct *task,
+					struct core_process *process, u32 process_slot)
+{
+	struct core_thread *thread = threads_at(slot);
+
+	if (!thread)
+		return slot;
+	thread_fill(thread, slot, task);
+	thread->process = process_slot;
+	thread->owner = thread_owner(process, process_slot, slot);
+	__sync_fetch_and_add(&process->threads, 1);
+	/* While the caller was preempted, the thread may have been added and even have ended. */
+	if (thread_known(task) < 0 && !task->exit_state &&
+	    slot_publish(TABLE_THREADS, slot, thread_key(task)))
+		return slot;
+	__sync_fetch_and_add(&process->threads, -1);
+	if (thread->owner == key_index(TABLE_THREADS, slot))
+		__sync_fetch_and_add(&process->owned_threads, -1);
+	slot_set(TABLE_THREADS, slot, KEY_FREE);
+	return SLOT_CONTESTED;
+}
+
+/* Adds a member's thread that was not in the table. Returns its slot, or a negative number. */
+static __noinline int thread_add(const struct task_struct *task, bool insists)
+{
+	int process_slot = task->exit_state ? SLOT_MISSING : process_find(task), slot;
+	struct core_process *process = processes_at(process_slot);
+
+	if (!is_member(process) || !process_get(process))
+		return SLOT_MISSING;
+	slot = thread_enter(thread_reserve(task, insists), task, process, process_slot);
+	if (slot >= 0)
+		return slot;
+	process_put(process_slot);
+	if (slot == SLOT_CONTESTED)
+		slot = thread_known(task);
+	if (slot < 0 && insists)
+		lose(LOSS_THREADS);
+	return slot;
+}
+
+static __always_inline struct core_thread *thread_find(const struct task_struct *task)
+{
+	return threads_at(thread_known(task));
+}
+
+/* Threads are added when first seen, so a process of any size joins in one step. */
+static __always_inline int thread_slot(const struct task_struct *task)
+{
+	int slot = thread_known(task);
+
+	return likely(slot >= 0) ? slot : thread_add(task, true);
+}
+
+static __always_inline struct core_thread *thread_of(const struct task_struct *task)
+{
+	return threads_at(thread_slot(task));
+}
+
+/* NULL unless a view needs threads' clocks. */
+static __always_inline struct thread_clock *clock_at(u32 slot)
+{
+	struct core_extra *extra = config.clocks ? extras_at(slot) : NULL;
+
+	return extra ? &extra->clock : NULL;
+}
+
+/* Has the loader visit a member's CPU at the next boundary, if the member is running. */
+static __always_inline void note_if_running(struct task_struct *task)
+{
+	struct core_cpu *cpu = task_on_cpu(task) ? cpus_at(task->thread_info.cpu) : NULL;
+
+	if (cpu)
+		cpu->member_seen = true;
+}
+
+#endif

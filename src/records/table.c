@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: MIT
+#include "records/table.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "util/util.h"
+
+/* Rows beyond the top are folded in batches, so a table's memory does not grow with a long run. */
+#define FOLD_BATCH 1024
+
+size_t layout_width(const struct layout *layout)
+{
+	size_t width = 0;
+
+	while (layout->columns[width].heading)
+		width++;
+	return width;
+}
+
+static bool takes(const struct layout *layout, const struct record *record)
+{
+	return record_is(record, layout->type) && record->span.scope == layout->scope &&
+	       (!layout->with || record_get(record, layout->with)->state != VALUE_ABSENT) &&
+	       (!layout->nonzero || record_number(record, layout->nonzero)) &&
+	       (!layout->without || record_get(record, layout->without)->state == VALUE_ABSENT);
+}
+
+static void row_free(void *item)
+{
+	struct table_row *row = item;
+
+	for (size_t i = 0; i < TABLE_MAX_COLUMNS; i++)
+		free(row->cells[i].text);
+	free(row->powers.buckets);
+	free(row->caption);
+	free(row->linear.buckets);
+	free(row);
+}
+
+static void row_add(const struct layout *layout, struct table_row *sum, const struct table_row *row)
+{
+	sum->rank += row->rank;
+	for (size_t i = 0; layout->columns[i].heading; i++) {
+		if (layout->columns[i].style < COLUMN_TIME)
+			continue;
+		sum->cells[i].known |= row->cells[i].known;
+		sum->cells[i].number += row->cells[i].number;
+	}
+}
+
+static int row_fill(const struct table *table, struct table_row *row, const struct record *record)
+{
+	const struct layout *layout = table->layout;
+
+	for (size_t i = 0; i < ARRAY_SIZE(layout->rank_by) && layout->rank_by[i]; i++)
+		row->rank += record_number(record, layout->rank_by[i]);
+	for (size_t i = 0; layout->columns[i].heading; i++) {
+		const struct column *column = &layout->columns[i];
+		bool noted = column->note && !(table->wide && column->field);
+		char note[NOTE_SIZE] = "", *text = NULL;
+		struct value value = noted ? value_text(note) : *record_get(record, column->field);
+
+		if (noted)
+			column->note(record, note);
+		if (value.text && asprintf(&text, "%s%s", value.text,
+					   column->mark && !noted ? column->mark(record) : "") < 0)
+			return -ENOMEM;
+		row->cells[i] = (struct table_cell){ value.state == VALUE_SET, value.number, text };
+	}
+	return 0;
+}
+
+/* With @powers, buckets that lie between the same powers of two become one. */
+static int keep_histogram(struct histogram *histogram, const struct value *value, bool powers)
+{
+	struct bucket *last;
+
+	if (!value->number)
+		return 0;
+	last = histogram->buckets = calloc(2 * value->number, sizeof(struct bucket));
+	if (!histogram->buckets)
+		return -ENOMEM;
+	for (size_t i = 0; i < value->number; i++) {
+		struct bucket bucket = value->buckets[i];
+
+		if (powers && bucket.low_ns) {
+			bucket.low_ns = 1ULL << (63 - __builtin_clzll(bucket.low_ns));
+			bucket.high_ns = 2 * bucket.low_ns;
+		}
+		if (i && last->high_ns < bucket.low_ns) {
+			last[1] = (struct bucket){ last->high_ns, bucket.low_ns };
+			last++;
+		}
+		last += i && last->low_ns != bucket.low_ns;
+		bucket.count += last->count;
+		*last = bucket;
+		histogram->most = max_u64(histogram->most, bucket.count);
+	}
+	histogram->count = (size_t)(last + 1 - histogram->buckets);
+	return 0;
+}
+
+static int keep_histograms(const struct table *table, struct table_row *row,
+			   const struct record *record)
+{
+	row->caption = strdup(record_text(record, table->layout->histograms));
+	if (!row->caption ||
+	    (table->powers && keep_histogram(&row->powers, record_get(record, "buckets"), true)))
+		return -ENOMEM;
+	return keep_histogram(&row->linear, record_get(record, "linear_buckets"), false);
+}
+
+static int compare_rows(const void *first, const void *second, void *grouped)
+{
+	const struct table_row *a = *(void *const *)first, *b = *(void *const *)second;
+
+	if (*(bool *)grouped && a->cells[0].number != b->cells[0].number)
+		return a->cells[0].number < b->cells[0].number ? -1 : 1;
+	if (a->rank != b->rank)
+		return a->rank > b->rank ? -1 : 1;
+	return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+static void fold(struct table *table)
+{
+	bool grouped = false;
+
+	vec_sort(&table->rows, compare_rows, &grouped);
+	while (table->top && table->rows.count > table->top) {
+		struct table_row *row = table->rows.items[--table->rows.count];
+
+		row_add(table->layout, &table->other, row);
+		table->other_count++;
+		row_free(row);
+	}
+}
+
+/* Merges the newest row into an older one with the same keys, if there is one. */
+static int merge(struct table *table, struct table_row *row, const struct record *record)
+{
+	const char *const *by = table->layout->merge_by;
+	u64 first = record_number(record, by[0]);
+	u64 second = by[1] ? record_number(record, by[1]) : 0;
+	struct table_row *older = map_get(&table->merged, first, second);
+
+	if (!older)
+		return map_put(&table->merged, first, second, row);
+	row_add(table->layout, older, row);
+	row_free(table->rows.items[--table->rows.count]);
+	return 0;
+}
+
+int table_add(struct table *table, const struct record *record)
+{
+	struct table_row *row;
+
+	if (!takes(table->layout, record))
+		return 0;
+	row = vec_push_new(&table->rows, sizeof(*row));
+	if (!row || row_fill(table, row, record) ||
+	    (table->layout->histograms && keep_histograms(table, row, record)))
+		return -ENOMEM;
+	row->depth = record_number(record, "depth");
+	row->serial = table->all.serial++;
+	table->span_ns = record->span.ns;
+	row_add(table->layout, &table->all, row);
+	if (table->layout->merge_by[0])
+		return merge(table, row, record);
+	if (table->top && table->rows.count >= 2 * table->top + FOLD_BATCH)
+		fold(table);
+	return 0;
+}
+
+void table_finish(struct table *table)
+{
+	bool grouped = table->layout->grouped;
+
+	map_clear(&table->merged, NULL);
+	fold(table);
+	vec_sort(&table->rows, compare_rows, &grouped);
+}
+
+void table_clear(struct table *table)
+{
+	vec_clear(&table->rows, row_free);
+	map_clear(&table->merged, NULL);
+	*table = (struct table){ table->layout, table->top, table->powers, table->wide };
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: MIT */
+/* The probes that a run needs, and the functions that they time. A source attaches them. */
+#ifndef SOURCE_PLAN_H
+#define SOURCE_PLAN_H
+
+#include "account/chain.h"
+#include "stats/call_tree.h"
+#include "util/error.h"
+#include "util/vec.h"
+
+#define MAX_FUNCTIONS 10000
+#define MAX_KERNEL_FUNCTIONS 100
+#define NO_FUNCTION (~0U)
+
+enum file_kind {
+	FILE_PROGRAM,
+	FILE_LIBRARY,
+	FILE_OWN, /* procstat's executable */
+};
+
+/* A file with probes in it. It is held open, for its path may mean nothing here, or have gone. */
+struct probed_file {
+	int fd;
+	char link[32]; /* a path to it for the kernel */
+	char *path;    /* as the target sees it */
+	enum file_kind kind;
+	u32 index; /* among the plan's */
+	u64 inode;
+	bool loaded;   /* a member has had it mapped */
+	bool confined; /* the source may keep its probes to the plan's `pids` */
+	bool watched;  /* a member that loads it hits a probe */
+	void *mapping;
+	size_t size;
+};
+
+enum probe_kind {
+	PROBE_USER,
+	PROBE_KERNEL,
+	PROBE_TRACEPOINT,
+};
+
+struct probe {
+	enum probe_kind kind;
+	bool on_return;
+	const struct probed_file *file; /* for PROBE_USER */
+	u64 offset;
+	u64 semaphore;	   /* its offset, or 0 */
+	const char *name;  /* for the others. The plan keeps a copy */
+	const char *group; /* a tracepoint's, likewise; its `offset` is its id */
+	u64 cookie;
+};
+
+struct function {
+	char *name; /* demangled */
+	char *symbol;
+	char *object;
+	const struct probed_file *file; /* of a user function that has a row */
+	const char *untimed;		/* why none of its calls can be timed, or NULL */
+	bool unprobed;			/* nor counted */
+	bool return_probe;
+	bool in_kernel;
+	bool ends_step;		 /* its return is a step of the chain */
+	bool kretprobe;		 /* the source sets it, for a kernel function that has no fexit */
+	bool goroutines;	 /* it runs on them, so a thread's clock says nothing about it */
+	bool own;		 /* it is procstat's, and stands for others' cost */
+	bool helper;		 /* it is only probed for a chain, or for calls that jump to it */
+	u32 cost;		 /* the function that stands for its own, or NO_FUNCTION */
+	void (*code)(void);	 /* of an own one */
+	enum trap_kind traps[2]; /* an own one's, on entry and on exit */
+	struct callee callee;	 /* for the call tree; it has no name if it is no user function */
+};
+
+/* All zeros is an empty one. */
+struct probe_plan {
+	struct vec files;
+	struct vec probes;
+	struct vec functions;
+	struct vec steps;  /* the text of each step of the chain */
+	struct vec counts; /* and of each probe of --count */
+	struct vec texts;
+	enum trap_kind step_traps[MAX_STEPS]; /* one that each step takes, or TRAP_NONE */
+	u64 trap_ns[TRAP_NONE];		      /* what each kind costs, from plan_exercise() */
+	u64 mappings_read_to;	/* the id of the newest process whose mappings have been read */
+	bool has_return_probes; /* in user functions, and not proved safe */
+	bool for_calls_only;	/* no view but the call tree needs it */
+	struct vec pids;	/* if not empty, no other process can become a member */
+};
+
+/* Each of these returns NULL or -ENOMEM if memory or descriptors ran out. */
+struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const char *path,
+				  enum file_kind kind);
+int plan_add_probe(struct probe_plan *plan, struct probe probe);
+char *plan_keep_text(struct probe_plan *plan, const char *text);
+
+/*
+ * Says what a source is about to do, if that is slow or costs others. With @confined it keeps to
+ * `pids`.
+ */
+void plan_announce(const struct probe_plan *plan, bool confined);
+
+/* Fills @error for the kernel's refusal of a probe on @what, and returns @code. */
+int probe_failure(const char *what, int code, struct error *error);
+
+/* Times procstat's own probed functions, once a source has attached the probes. */
+void plan_exercise(struct probe_plan *plan);
+
+/* What those traps cost the target. */
+u64 plan_cost_ns(const struct probe_plan *plan, const struct traps *traps);
+
+/* Tells the plan that @probe, a kernel one, is a kprobe or a kretprobe. */
+void plan_note_kprobe(const struct probe_plan *plan, const struct probe *probe);
+
+void plan_release(struct probe_plan *plan);
+
+#endif

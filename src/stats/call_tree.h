@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Calls merged by their path. A call is added when it ends, and no call ends before those within it
+ * or goes unadded when one of those was added, so children never come to more than their parent.
+ */
+#ifndef STATS_CALL_TREE_H
+#define STATS_CALL_TREE_H
+
+#include "account/probe.h"
+#include "util/map.h"
+
+#define MAX_CALL_NODES 200000
+#define MAX_CALL_DEPTH 1024
+
+/* A function. Its address is its identity, and it outlasts the tree's use. */
+struct callee {
+	const char *name;
+	bool in_kernel;
+	bool root;
+	bool hidden;
+};
+
+struct call_node {
+	const struct callee *callee;
+	struct vec children;
+	u64 calls;
+	u64 total_ns;
+	struct traps traps; /* within those calls */
+};
+
+/* Set the first five, and zero the rest. */
+struct call_tree {
+	u64 min_ns;
+	u32 kernel_depth;
+	struct vec kernel_roots; /* globs */
+	struct vec kernel_hides;
+	bool rooted; /* only what lies under a root is kept */
+	struct call_node top;
+	struct map by_place;
+	u64 lost; /* calls past the limits */
+};
+
+struct open_call {
+	struct call_node *node; /* NULL if it is not kept */
+	u64 entered;
+	bool hides;	    /* nor is anything within it */
+	struct traps traps; /* the path's, when it was entered */
+};
+
+/* The calls that are open on one stack. All zeros is an empty one. */
+struct call_path {
+	struct open_call *calls;
+	u32 depth;
+	u32 room;
+	u32 in_kernel;	    /* how many of them, at the top */
+	u64 last;	    /* the time of its latest event */
+	struct traps traps; /* the source counts them */
+};
+
+/* Returns 0 or -ENOMEM. */
+int path_enter(struct call_tree *tree, struct call_path *path, const struct callee *callee,
+	       u64 time);
+
+/* Ends the top call. With @time as 0 its end was not seen, and it lasted until the latest event. */
+void path_leave(const struct call_tree *tree, struct call_path *path, u64 time);
+
+/* Ends kernel calls, as for path_leave(), until @depth of them are left. */
+void path_leave_kernel(const struct call_tree *tree, struct call_path *path, u32 depth, u64 time);
+
+/* Ends every call, likewise, and leaves it empty. */
+void path_close(const struct call_tree *tree, struct call_path *path, u64 time);
+
+struct callee call_tree_kernel_callee(const struct call_tree *tree, const char *name);
+
+void call_tree_clear(struct call_tree *tree);
+
+#endif

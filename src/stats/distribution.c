@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: MIT
+#include "stats/distribution.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+typedef unsigned __int128 u128;
+
+static struct latency_part *part_at(struct distribution *distribution, u32 index)
+{
+	if (!distribution->parts[index])
+		distribution->parts[index] = calloc(1, sizeof(struct latency_part));
+	return distribution->parts[index];
+}
+
+static int add_to(struct distribution *distribution, u32 index, u32 bucket, struct sample sample)
+{
+	struct latency_part *part = part_at(distribution, index);
+
+	if (!part)
+		return -ENOMEM;
+	latency_add(part, bucket, sample, false);
+	return 0;
+}
+
+int distribution_add(struct distribution *distribution, struct sample sample,
+		     struct linear_scale scale)
+{
+	u32 octave = octave_of(sample.ns), bucket;
+	int result = add_to(distribution, octave, bucket_of(sample.ns, octave), sample);
+
+	if (result || !scale.step_ns)
+		return result;
+	bucket = linear_bucket_of(scale, sample.ns);
+	return add_to(distribution, PART_LINEAR + bucket / PART_BUCKETS, bucket, sample);
+}
+
+int distribution_add_untimed(struct distribution *distribution, u64 calls)
+{
+	struct latency_part *part = part_at(distribution, PART_UNTIMED);
+
+	if (!part)
+		return -ENOMEM;
+	part->count += calls;
+	return 0;
+}
+
+static u128 squares_of(const struct latency_part *part)
+{
+	return (u128)part->squares[1] << 64 | part->squares[0];
+}
+
+static void set_squares(struct latency_part *part, u128 squares)
+{
+	part->squares[0] = (u64)squares;
+	part->squares[1] = (u64)(squares >> 64);
+}
+
+static void part_merge(struct latency_part *sum, const struct latency_part *more)
+{
+	sum->begun = sum->count += more->count;
+	sum->total_ns += more->total_ns;
+	sum->oncpu_ns += more->oncpu_ns;
+	sum->self_ns += more->self_ns;
+	set_squares(sum, squares_of(sum) + squares_of(more));
+	sum->not_min_ns = max_u64(sum->not_min_ns, more->not_min_ns);
+	sum->max_ns = max_u64(sum->max_ns, more->max_ns);
+	for (u32 bucket = 0; bucket < PART_BUCKETS; bucket++)
+		sum->buckets[bucket] += more->buckets[bucket];
+}
+
+int distribution_add_part(struct distribution *distribution, u32 index,
+			  const struct latency_part *part)
+{
+	if (!part_at(distribution, index))
+		return -ENOMEM;
+	part_merge(distribution->parts[index], part);
+	return 0;
+}
+
+int distribution_merge(struct distribution *sum, const struct distribution *more)
+{
+	for (u32 index = 0; index < PARTS; index++)
+		if (more->parts[index] && distribution_add_part(sum, index, more->parts[index]))
+			return -ENOMEM;
+	return 0;
+}
+
+void distribution_clear(struct distribution *distribution)
+{
+	for (u32 index = 0; index < PARTS; index++)
+		free(distribution->parts[index]);
+	*distribution = (struct distribution){ 0 };
+}
+
+static u64 length_in(const struct latency_part *part, u32 octave, u32 bucket)
+{
+	return bucket_middle(
+		(struct bucket){ bucket_low(octave, bucket), bucket_low(octave, bucket + 1) },
+		~part->not_min_ns, part->max_ns);
+}
+
+struct latency_part latency_take(const struct latency_part *now, struct latency_part *seen,
+				 u32 index)
+{
+	struct latency_part gain = *now;
+	u32 first = PART_BUCKETS, last = 0;
+
+	gain.begun = gain.count -= seen->count;
+	gain.total_ns -= seen->total_ns;
+	gain.oncpu_ns -= seen->oncpu_ns;
+	gain.self_ns -= seen->self_ns;
+	set_squares(&gain, squares_of(now) - squares_of(seen));
+	for (u32 bucket = 0; bucket < PART_BUCKETS; bucket++) {
+		gain.buckets[bucket] -= seen->buckets[bucket];
+		first = gain.buckets[bucket] && bucket < first ? bucket : first;
+		last = gain.buckets[bucket] ? bucket : last;
+	}
+	/*
+	 * An extreme that has not moved belongs to an earlier interval. The estimate that replaces
+	 * it lies within the true ones, so those of a total stay exact.
+	 */
+	if (index < OCTAVES && gain.count) {
+		u64 mean = gain.total_ns / gain.count;
+
+		if (now->not_min_ns == seen->not_min_ns)
+			gain.not_min_ns =
+				~(gain.count == 1 ? mean :
+						    min_u64(length_in(now, index, first), mean));
+		if (now->max_ns == seen->max_ns)
+			gain.max_ns = gain.count == 1 ?
+					      mean :
+					      max_u64(length_in(now, index, last),
+						      mean + !!(gain.total_ns % gain.count));
+	}
+	*seen = *now;
+	return gain;
+}
+
+struct latency_part distribution_sums(const struct distribution *distribution)
+{
+	struct latency_part sums = { 0 };
+
+	for (u32 octave = 0; octave < OCTAVES; octave++)
+		if (distribution->parts[octave])
+			part_merge(&sums, distribution->parts[octave]);
+	return sums;
+}
+
+u64 distribution_untimed(const struct distribution *distribution)
+{
+	return distribution->parts[PART_UNTIMED] ? distribution->parts[PART_UNTIMED]->count : 0;
+}
+
+u64 distribution_calls(const struct distribution *distribution)
+{
+	u64 calls = 0;
+
+	for (u32 index = 0; index <= PART_UNTIMED; index++)
+		calls += distribution->parts[index] ? distribution->parts[index]->count : 0;
+	return calls;
+}
+
+u64 latency_stdev(const struct latency_part *sums)
+{
+	/* In integers, for the two terms are nearly equal when long calls vary little. */
+	u128 spread = squares_of(sums) - (u128)sums->total_ns * sums->total_ns / sums->count;
+
+	return (u64)llround(sqrt((double)spread / (double)sums->count));
+}
+
+u64 distribution_quantile(const struct distribution *distribution, unsigned int per_mille)
+{
+	struct latency_part sums = distribution_sums(distribution);
+	u64 rank = quantile_rank(sums.count, per_mille);
+
+	for (u32 octave = 0; rank < sums.count && octave < OCTAVES; octave++) {
+		const struct latency_part *part = distribution->parts[octave];
+
+		for (u32 bucket = 0; part && bucket < PART_BUCKETS; bucket++) {
+			if (rank <= part->buckets[bucket])
+				return length_in(part, octave, bucket);
+			rank -= part->buckets[bucket];
+		}
+	}
+	return sums.max_ns;
+}
+
+size_t distribution_buckets(const struct distribution *distribution, struct bucket out[MAX_BUCKETS])
+{
+	size_t count = 0;
+
+	for (u32 octave = 0; octave < OCTAVES; octave++) {
+		const struct latency_part *part = distribution->parts[octave];
+
+		for (u32 at = 0; part && at < PART_BUCKETS; at++)
+			if (part->buckets[at])
+				out[count++] = (struct bucket){ bucket_low(octave, at),
+								bucket_low(octave, at + 1),
+								part->buckets[at] };
+	}
+	return count;
+}
+
+size_t distribution_linear(const struct distribution *distribution, struct linear_scale scale,
+			   struct bucket out[MAX_BUCKETS])
+{
+	u64 steps = linear_steps(scale), low = 0;
+	size_t count = 0;
+
+	for (u64 at = 0; at <= steps + 1; at++) {
+		const struct latency_part *part =
+			distribution->parts[PART_LINEAR + at / PART_BUCKETS];
+		u64 high = at > steps ? max_u64(distribution_sums(distribution).max_ns, low) + 1 :
+					min_u64(scale.min_ns + at * scale.step_ns, scale.max_ns);
+
+		if (part && part->buckets[at % PART_BUCKETS])
+			out[count++] =
+				(struct bucket){ low, high, part->buckets[at % PART_BUCKETS] };
+		low = high;
+	}
+	return count;
+}

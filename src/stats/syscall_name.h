@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef STATS_SYSCALL_NAME_H
+#define STATS_SYSCALL_NAME_H
+
+#include "account/types.h"
+
+struct syscall_name {
+	char name[48]; /* "syscall_N" for a number that has none */
+	const char *abi;
+};
+
+/* @subject is from call_subject(). */
+struct syscall_name syscall_name(u64 subject);
+
+/* Whether @abi is that of a 64-bit program on its own kernel. */
+bool syscall_abi_is_usual(const char *abi);
+
+/* For a call of this machine's own ABI, by its tracepoint's name for it. Negative if unknown. */
+int syscall_number_of(const char *name);
+
+#endif
