@@ -131,27 +131,29 @@ BPF_HOST_INLINE u32 latency_key_part(u64 key)
 	return (key >> SHARD_BITS) & ((1U << PART_BITS) - 1);
 }
 
-/*
- * A sum that is kept for one interval: a wait that was spent behind a holder, or a thread's hits.
- */
-struct pair_key {
-	struct identity member;
-	struct identity other; /* of a thread, the birth is 0 */
-	u64 count;	       /* 0 for blame, or 1 + the index of a probe of --count */
+/* The kernel's form of a struct aggregate_key. An identity of all zeros is the idle task's. */
+struct sum_key {
+	struct identity process;
+	struct identity peer;
+	u32 thread_id; /* as in struct thread; 0 if the sum is not for one thread */
+	u32 tid;
+	u32 dimension;
+	u16 view;
+	u16 has_peer;
 };
 
-struct pair_value {
+struct sum_value {
 	u64 sum;
-	union comm comm; /* the other's */
+	union comm comm; /* the peer's name, or else the thread's */
 };
 
-/* What one run of take_pairs() moves out of the closed buffer. */
-#define PAIR_BATCH 512
+/* What one run of take_sums() moves out of the closed buffer. */
+#define SUM_BATCH 512
 
-struct pair_batch {
+struct sum_batch {
 	u64 count;
-	struct pair_key keys[PAIR_BATCH];
-	struct pair_value values[PAIR_BATCH];
+	struct sum_key keys[SUM_BATCH];
+	struct sum_value values[SUM_BATCH];
 };
 
 /* Time before a boundary goes to one buffer and time after it to the other. Both only grow. */

@@ -22,9 +22,12 @@ $(BUILD)/procstat.1: packaging/procstat.1.in packaging/manual.awk $(wildcard doc
 	@mkdir -p $(@D)
 	@awk -v version=$(VERSION) -f packaging/manual.awk $< >$@
 
-$(BUILD)/list-options: packaging/list-options.c src/cli/table.c $(wildcard src/cli/*.h) | prerequisites
+# It reads the views' descriptors and calls none of their functions. So what those call is left
+# unresolved, and a cross build needs no library for this machine.
+$(BUILD)/list-options: packaging/list-options.c src/cli/table.c src/cli/views.c \
+		$(wildcard src/views/*.c src/*/*.h) | prerequisites
 	@mkdir -p $(@D)
-	@$(NATIVE_CC) $(LANGUAGE) -o $@ $(filter %.c,$^)
+	@$(NATIVE_CC) $(LANGUAGE) -fno-pie -no-pie -Wl,--unresolved-symbols=ignore-all -o $@ $(filter %.c,$^)
 
 $(BUILD)/completion.%: packaging/completion.% $(BUILD)/list-options
 	@$(BUILD)/list-options $* >$@.options

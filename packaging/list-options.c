@@ -48,7 +48,7 @@ int main(int argc, char **argv)
 		argc > 1 && !strcmp(argv[1], "zsh") ? write_for_zsh : write_for_bash;
 	char name[64];
 
-	for (const struct option_spec *spec = option_table; spec->name; spec++) {
+	for (const struct option_spec *spec = option_table(); spec->name; spec++) {
 		snprintf(name, sizeof(name), "--%s", spec->name);
 		write_option(spec, name);
 		if (spec->letter)

@@ -60,7 +60,7 @@ static int put(struct report *report, const struct record *record)
 	if (record_is(record, "start"))
 		write_heading(report->file, type);
 	if (record_is(record, "end"))
-		notice_losses(record);
+		notice_losses(report->views, record);
 	if (record->type != type)
 		return 0;
 	fputs(date_format(date, record->time), report->file);

@@ -14,10 +14,8 @@
 #define DISTORTING_PERCENT 10.0
 #define SLIGHT_PERCENT 1.0 /* of the on-CPU time: within the accuracy that is claimed for it */
 
-static const struct {
-	const char *cause;
-	const char *meaning;
-} loss_meanings[] = {
+/* Each view describes its own loss. */
+static const struct loss_spec core_losses[] = {
 	{ "events", "log lines, missing from the spawn counts too; times are whole" },
 	{ "switches", "switch(es) that the kernel did not show; part of a slice is left out" },
 	{ "processes", "processes without a row of their own" },
@@ -26,8 +24,7 @@ static const struct {
 	{ "hooks", "times that the kernel skipped a probe" },
 	{ "records", "trace records, and the time, calls and log lines that were in them" },
 	{ "calls", "calls that found no room in the tables" },
-	{ "blame", "shares of a wait that found no room in the tables" },
-	{ "hits", "hits that found no room in the tables" },
+
 };
 
 PRINTF_LIKE(2, 3) static void append(char phrase[PHRASE_SIZE], const char *format, ...)
@@ -76,11 +73,14 @@ char *phrase_time(char out[DATE_SIZE], const char *format, u64 ns)
 	return out;
 }
 
-static const char *loss_meaning(const char *cause)
+static const char *loss_meaning(const struct view *const *views, const char *cause)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(loss_meanings); i++)
-		if (!strcmp(loss_meanings[i].cause, cause))
-			return loss_meanings[i].meaning;
+	for (; *views; views++)
+		if ((*views)->loss.name && !strcmp((*views)->loss.name, cause))
+			return (*views)->loss.meaning;
+	for (size_t i = 0; i < ARRAY_SIZE(core_losses); i++)
+		if (!strcmp(core_losses[i].name, cause))
+			return core_losses[i].meaning;
 	return cause;
 }
 
@@ -96,14 +96,15 @@ static bool is_slight(const struct record *close, size_t index)
 	       record_number(close, "oncpu_ns") && unseen_percent(close) < SLIGHT_PERCENT;
 }
 
-bool phrase_loss(char out[PHRASE_SIZE], const struct record *close, size_t index)
+bool phrase_loss(char out[PHRASE_SIZE], const struct view *const *views, const struct record *close,
+		 size_t index)
 {
 	const struct value *lost = record_get(close, "lost");
 
 	*out = '\0';
 	if (!lost->counts[index] || is_slight(close, index))
 		return false;
-	append(out, "%llu %s", lost->counts[index], loss_meaning(lost->texts[index]));
+	append(out, "%llu %s", lost->counts[index], loss_meaning(views, lost->texts[index]));
 	return true;
 }
 
@@ -160,12 +161,12 @@ void notice_overhead(const struct record *end)
 		notice("%s " DISTORTED_PHRASE, phrase);
 }
 
-void notice_losses(const struct record *end)
+void notice_losses(const struct view *const *views, const struct record *end)
 {
 	char phrase[PHRASE_SIZE];
 
 	for (size_t i = 0; i < record_get(end, "lost")->number; i++)
-		if (phrase_loss(phrase, end, i))
+		if (phrase_loss(phrase, views, end, i))
 			notice("lost %s", phrase);
 	if (phrase_slight_loss(phrase, end))
 		notice("a slight loss: %s", phrase);

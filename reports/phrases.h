@@ -33,7 +33,8 @@ char *phrase_time(char out[DATE_SIZE], const char *format, u64 ns);
  * Puts the @index'th loss of an `interval` or `end` record in words, such as "3 hits that found no
  * room". False if nothing of that kind was lost, or too little to matter.
  */
-bool phrase_loss(char out[PHRASE_SIZE], const struct record *close, size_t index);
+bool phrase_loss(char out[PHRASE_SIZE], const struct view *const *views, const struct record *close,
+		 size_t index);
 
 /*
  * The quiet line under a run's losses: that there were none, or the share of one that is too small
@@ -51,7 +52,7 @@ bool overhead_distorts(const struct record *end);
 void notice_overhead(const struct record *end);
 
 /* For a form that has no place for them: tells an `end` record's losses on standard error. */
-void notice_losses(const struct record *end);
+void notice_losses(const struct view *const *views, const struct record *end);
 
 /* Unescaped and unfinished, for the caller to free. NULL if memory ran out. */
 char *phrase_log_line(const struct view *const *views, const struct record *record);

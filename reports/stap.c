@@ -111,7 +111,7 @@ static int put(struct report *report, const struct record *record)
 		draw_table(report->file, &state->table);
 	}
 	if (record_is(record, "end"))
-		notice_losses(record);
+		notice_losses(report->views, record);
 	return table_add(&state->table, record);
 }
 

@@ -50,15 +50,15 @@ static int draw_log_line(const struct report *report, const struct record *recor
 }
 
 /* Returns whether there were any. */
-static bool draw_losses(FILE *file, const struct record *close)
+static bool draw_losses(const struct report *report, const struct record *close)
 {
 	char phrase[PHRASE_SIZE];
 	bool any = false;
 
 	for (size_t i = 0; i < record_get(close, "lost")->number; i++) {
-		if (!phrase_loss(phrase, close, i))
+		if (!phrase_loss(phrase, report->views, close, i))
 			continue;
-		fprintf(file, "Lost: %s\n", phrase);
+		fprintf(report->file, "Lost: %s\n", phrase);
 		any = true;
 	}
 	return any;
@@ -106,7 +106,7 @@ static void draw_interval(const struct report *report, const struct record *inte
 		duration_format(span, record_number(interval, "span_ns")));
 	if (!draw_tables(report, false))
 		fputs("(nothing ran)\n", report->file);
-	draw_losses(report->file, interval);
+	draw_losses(report, interval);
 	fputc('\n', report->file);
 }
 
@@ -133,7 +133,7 @@ static void draw_summary(const struct report *report, const struct record *end)
 		fprintf(report->file, "Not measured: %s; procstat --check says why\n",
 			state->run.unmeasured);
 	/* A back end that sees no spawns cannot tell that it lost nothing. */
-	gaps = draw_losses(report->file, end) || strstr(state->run.unmeasured, "spawns");
+	gaps = draw_losses(report, end) || strstr(state->run.unmeasured, "spawns");
 	if (phrase_loss_footnote(footnote, end, gaps))
 		fprintf(report->file, "%s\n", footnote);
 }

@@ -5,7 +5,10 @@
 #include <unistd.h>
 
 #include "cli/backends.h"
+#include "cli/check.h"
+#include "cli/help.h"
 #include "cli/outputs.h"
+#include "cli/parse.h"
 #include "cli/probes.h"
 #include "cli/replay.h"
 #include "cli/views.h"
@@ -28,23 +31,11 @@ static int failure_status(const struct options *options, bool wrong_call)
 
 static int measure(struct run *run, const struct options *options, struct error *error)
 {
-	struct source_config config = {
-		.target = run->target,
-		.args = options->args,
-		.failed = options->failed,
-		.syscalls = options->syscalls,
-		.blame = options->blame,
-		.tree = options->tree,
-		.calls = options->calls ? &run->ledger.calls : NULL,
-		.hrtimer = strcmp(options->hrtimer, "auto") ? options->hrtimer : NULL,
-		.ledger = &run->ledger,
-		.deliver = run_deliver,
-		.context = run,
-	};
 	int result = run_prepare(run, error);
 
 	if (!result)
-		result = backend_open(options->backend, &config, &run->source, error);
+		result = backend_open(options->backend, run->config, &run->results, &run->source,
+				      error);
 	if (result)
 		return result;
 	result = files_spare(FEW_FILES, error);
@@ -57,11 +48,13 @@ static int measure(struct run *run, const struct options *options, struct error 
 }
 
 static int watch(struct target *target, const struct view *const *views, const struct vec *reports,
-		 const struct options *options)
+		 struct options *options)
 {
 	struct run run = {
+		.config = &options->config,
 		.target = target,
 		.views = views,
+		.all_views = all_views,
 		.reports = reports,
 		.interval_ns = options->interval_ns,
 		.duration_ns = options->duration_ns,
@@ -69,13 +62,15 @@ static int watch(struct target *target, const struct view *const *views, const s
 		.top = options->top,
 		.histograms = options->hist,
 		.signals = -1,
-		.ledger.threads = options->threads,
+
 	};
 	struct error error;
-	int result = probes_plan(options, target, &run.ledger, &error), status;
-	bool wrong_call = result == -EINVAL || result == -ENOEXEC;
+	int result, status;
+	bool wrong_call;
 
-	memcpy(run.ledger.scales, options->scales, sizeof(options->scales));
+	options->config.target = target;
+	result = probes_plan(options, &error);
+	wrong_call = result == -EINVAL || result == -ENOEXEC;
 	if (!result)
 		result = measure(&run, options, &error);
 	if (result)
@@ -104,8 +99,8 @@ static int open_and_watch(struct options *options)
 	int result, status;
 
 	if (outputs_use_stap(options))
-		options->failed = options->target.seek_command = true;
-	views_choose(options, NULL, views);
+		options->config.failed = options->target.seek_command = true;
+	views_choose(options->config.views, NULL, views);
 	result = outputs_open(&reports, options, views, NULL, &error);
 	if (!result)
 		result = open_target(&target, options, &error);
@@ -168,7 +163,7 @@ int main(int argc, char **argv)
 		error_print(&error);
 		status = EXIT_WRONG_CALL;
 	} else if (options.action == ACTION_HELP) {
-		options_print_help(stdout);
+		help_print(stdout);
 	} else if (options.action == ACTION_VERSION) {
 		puts("procstat " PROCSTAT_VERSION);
 	} else if (options.action == ACTION_CHECK) {

@@ -60,13 +60,24 @@ void blame_wait_begins(const struct tracker *tracker, struct task *task, u64 tim
 	task->first_turn = history ? history_seal(history) : 0;
 }
 
+static int add_share(struct ledger *ledger, struct process *waiter, const struct holder *holder,
+		     u64 ns)
+{
+	struct aggregate_key key = { .process = waiter };
+
+	if (!ns)
+		return 0;
+	key.peer = ledger_peer(ledger, holder->who, holder->comm);
+	return key.peer ? aggregate_add(&ledger->aggregates[VIEW_BLAME], key, &ns, 1) : -ENOMEM;
+}
+
 int blame_settle(struct tracker *tracker, struct task *task, u64 time)
 {
 	struct history *history = tracker->cpus[task->cpu].history;
 	struct blame_walk walk = {
 		sat_sub(time, max_u64(task->blamed, counted_since(tracker, task))), task->first_turn
 	};
-	struct ledger *ledger = tracker->config->ledger;
+	struct ledger *ledger = tracker->ledger;
 	struct process *waiter = task->group->process;
 	const struct turn *turn;
 	int result;
@@ -74,11 +85,11 @@ int blame_settle(struct tracker *tracker, struct task *task, u64 time)
 
 	if (!history)
 		return 0;
-	result = ledger_blame(ledger, waiter, &history->current, blame_begin(&walk, history, time));
+	result = add_share(ledger, waiter, &history->current, blame_begin(&walk, history, time));
 	while (!result && (turn = blame_next(&walk, history, &ns)))
-		result = ledger_blame(ledger, waiter, &turn->holder, ns);
+		result = add_share(ledger, waiter, &turn->holder, ns);
 	blame_wait_begins(tracker, task, max_u64(time, task->blamed));
-	return result ? result : ledger_blame(ledger, waiter, &unknown, walk.ns);
+	return result ? result : add_share(ledger, waiter, &unknown, walk.ns);
 }
 
 /* Whoever held the CPU in a gap is not known, and no wait reaches back across one. */

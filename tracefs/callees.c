@@ -24,7 +24,7 @@ static const struct callee *add_callee(struct tracker *tracker, u64 kind, u64 ke
 	if (!named)
 		return NULL;
 	stpcpy(named->name, name);
-	named->callee = call_tree_kernel_callee(tracker->config->calls, named->name);
+	named->callee = call_tree_kernel_callee(tracker->calls, named->name);
 	return &named->callee;
 }
 

@@ -79,7 +79,8 @@ int group_exit(struct tracker *tracker, struct task *task, u64 time)
 	if (!group->member)
 		return 0;
 	doom(group, task->wait_status);
-	event.wait_status = group->process->wait_status = group->wait_status;
+	process_exit(group->process, group->wait_status);
+	event.wait_status = group->wait_status;
 	return tracker_tell(tracker, group, &event, time);
 }
 

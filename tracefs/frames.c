@@ -21,7 +21,7 @@ static void stack_free(const struct tracker *tracker, struct stored_stack *store
 {
 	if (!stored)
 		return;
-	path_close(tracker->config->calls, &stored->path, stored->goroutine ? 0 : time);
+	path_close(tracker->calls, &stored->path, stored->goroutine ? 0 : time);
 	free(stored->under);
 	free(stored);
 }
@@ -29,21 +29,20 @@ static void stack_free(const struct tracker *tracker, struct stored_stack *store
 static void pop(const struct tracker *tracker, struct stored_stack *stored, u64 time)
 {
 	const struct function *function =
-		tracker->config->ledger->plan.functions.items[stored->stack.top.function];
+		tracker->config->plan.functions.items[stored->stack.top.function];
 
 	frame_pop(&stored->stack,
 		  stored->stack.depth > 1 ? &stored->under[stored->stack.depth - 1] : NULL);
 	if (function->callee.name)
-		path_leave(tracker->config->calls, &stored->path, time);
+		path_leave(tracker->calls, &stored->path, time);
 }
 
 static int unwind(const struct tracker *tracker, struct stored_stack *stored,
 		  const struct probe_hit *hit, bool entry)
 {
-	path_leave_kernel(tracker->config->calls, &stored->path, 0, 0);
+	path_leave_kernel(tracker->calls, &stored->path, 0, 0);
 	for (; frame_is_over(&stored->stack, hit, entry); pop(tracker, stored, 0))
-		if (ledger_count(tracker->config->ledger,
-				 function_subject(stored->stack.top.function)))
+		if (ledger_count(tracker->ledger, function_subject(stored->stack.top.function), 1))
 			return -ENOMEM;
 	return 0;
 }
@@ -68,22 +67,23 @@ static int put_top_away(struct stored_stack *stored)
 static int enter(const struct tracker *tracker, struct stored_stack *stored,
 		 const struct probe_hit *hit, u64 clock_ns)
 {
-	struct ledger *ledger = tracker->config->ledger;
-	const struct function *function = ledger->plan.functions.items[hit_function(hit->cookie)];
+	struct ledger *ledger = tracker->ledger;
+	const struct function *function =
+		tracker->config->plan.functions.items[hit_function(hit->cookie)];
 	struct frame frame;
 
 	if (unwind(tracker, stored, hit, true))
 		return -ENOMEM;
 	if (frame_go_on(&stored->stack, hit))
 		return 0;
-	if (ledger_count(ledger, entries_subject(hit_function(hit->cookie))))
+	if (ledger_count(ledger, entries_subject(hit_function(hit->cookie)), 1))
 		return -ENOMEM;
-	if (tracker->config->calls && function->callee.name &&
-	    path_enter(tracker->config->calls, &stored->path, &function->callee, hit->time))
+	if (tracker->calls && function->callee.name &&
+	    path_enter(tracker->calls, &stored->path, &function->callee, hit->time))
 		return -ENOMEM;
 	if (hit->cookie & HIT_COUNT_ONLY) {
-		path_leave(tracker->config->calls, &stored->path, 0);
-		return ledger_count(ledger, function_subject(hit_function(hit->cookie)));
+		path_leave(tracker->calls, &stored->path, 0);
+		return ledger_count(ledger, function_subject(hit_function(hit->cookie)), 1);
 	}
 	frame = frame_enter(&stored->stack, hit, clock_ns);
 	if (put_top_away(stored))
@@ -96,12 +96,9 @@ static int count_traps(struct ledger *ledger, const struct call_stack *stack)
 {
 	for (u32 kind = 0; kind < TRAP_NONE; kind++) {
 		u64 traps = frame_traps(stack, kind);
-		struct timing *timing =
-			traps ? ledger_timing(ledger,
-					      function_traps_subject(stack->top.function, kind)) :
-				NULL;
 
-		if (traps && (!timing || distribution_add_untimed(&timing->recent, traps)))
+		if (traps &&
+		    ledger_count(ledger, function_traps_subject(stack->top.function, kind), traps))
 			return -ENOMEM;
 	}
 	return 0;
@@ -110,7 +107,7 @@ static int count_traps(struct ledger *ledger, const struct call_stack *stack)
 static int leave(const struct tracker *tracker, struct stored_stack *stored,
 		 const struct probe_hit *hit, u64 clock_ns)
 {
-	struct ledger *ledger = tracker->config->ledger;
+	struct ledger *ledger = tracker->ledger;
 
 	if (unwind(tracker, stored, hit, false))
 		return -ENOMEM;
@@ -120,9 +117,10 @@ static int leave(const struct tracker *tracker, struct stored_stack *stored,
 		ends = stored->stack.top.ends_under;
 		if (count_traps(ledger, &stored->stack) ||
 		    ledger_time(ledger, function_subject(function),
-				frame_sample(&stored->stack, hit->time, clock_ns), 0) ||
+				frame_sample(&stored->stack, hit->time, clock_ns),
+				tracker->config->scales[0]) ||
 		    (hit->cookie & HIT_TAIL_CALL &&
-		     ledger_count(ledger, tail_calls_subject(function))))
+		     ledger_count(ledger, tail_calls_subject(function), 1)))
 			return -ENOMEM;
 	}
 	return 0;
@@ -170,8 +168,8 @@ int frames_take(struct tracker *tracker, u32 tid, const struct probe_hit *hit)
 		    !task || hit->time < max_u64(tracker->started, tracker->calls_blind_until))
 		return 0;
 	if (hit_trap(hit->cookie) != TRAP_NONE &&
-	    ledger_count(tracker->config->ledger,
-			 file_traps_subject(hit_file(hit->cookie), hit_trap(hit->cookie))))
+	    ledger_count(tracker->ledger,
+			 file_traps_subject(hit_file(hit->cookie), hit_trap(hit->cookie)), 1))
 		return -ENOMEM;
 	if (!(hit->cookie & HIT_ENTER) && !map_get(&tracker->stacks, process, id))
 		return 0;
@@ -191,7 +189,7 @@ int frames_take_kernel(struct tracker *tracker, u32 tid, const struct callee *ca
 		       u64 time)
 {
 	const struct task *task = member_task(tracker, tid);
-	struct call_tree *calls = tracker->config->calls;
+	struct call_tree *calls = tracker->calls;
 	struct stored_stack *stored;
 	int result = 0;
 

@@ -92,7 +92,7 @@ static enum spawn_call fork_call(const struct task *parent, u64 flags)
 static void lose_process(const struct tracker *tracker, u64 time)
 {
 	if (time >= tracker->started)
-		tracker->config->ledger->lost.counts[LOSS_PROCESSES]++;
+		tracker->ledger->lost.counts[LOSS_PROCESSES]++;
 }
 
 /* Asks where a process is now, or where it exited. With no answer, @group stays as it is. */
@@ -262,7 +262,7 @@ static int keep_only(struct tracker *tracker, struct task *task, u32 pid, u64 ti
 
 static int on_exec(struct tracker *tracker, const struct trace_event *event)
 {
-	const struct source_config *config = tracker->config;
+	const struct config *config = tracker->config;
 	struct task *task = task_find(tracker, (u32)event_number(event, 1));
 	struct event exec = { .path = event_text(event, 0) };
 	u64 time = event->record->time;

@@ -10,12 +10,12 @@ int tracker_tell(struct tracker *tracker, struct group *group, struct event *eve
 	if (time < tracker->started)
 		return 0;
 	event->time = time - tracker->started;
-	event->process = ledger_process(tracker->config->ledger, group->who);
+	event->process = process_need(&tracker->ledger->processes, group->who);
 	if (!event->comm)
 		event->comm = group->comm.text;
 	if (!event->process)
 		return -ENOMEM;
-	tracker->config->deliver(tracker->config->context, event);
+	results_deliver(tracker->results, event);
 	return 0;
 }
 
@@ -30,7 +30,7 @@ static int find_parent(struct tracker *tracker, struct group *group)
 			return -ENOMEM;
 		group->parent = parent->group->who;
 	}
-	group->process->parent = ledger_process(tracker->config->ledger, group->parent);
+	group->process->parent = process_need(&tracker->ledger->processes, group->parent);
 	return group->process->parent ? 0 : -ENOMEM;
 }
 
@@ -39,7 +39,7 @@ static int list(struct tracker *tracker, const struct group *group)
 {
 	if (tracker->started == WINDOW_OPEN)
 		return 0;
-	return ledger_watch(tracker->config->ledger, group->process,
+	return process_join(&tracker->ledger->processes, group->process,
 			    sat_sub(group->since, tracker->started));
 }
 
@@ -49,10 +49,11 @@ int group_join(struct tracker *tracker, struct group *group, u64 time)
 
 	tracker->alive += !group->process;
 	tracker->unexited += !group->process;
-	group->process = ledger_process(tracker->config->ledger, group->who);
+	group->process = process_need(&tracker->ledger->processes, group->who);
 	if (!group->process)
 		return -ENOMEM;
-	group->member = group->process->held = true;
+	group->member = true;
+	process_pin(group->process, true);
 	group->since = time;
 	group->process->comm = group->comm;
 	LIST_FOREACH(task, &group->tasks, siblings) {
@@ -74,7 +75,7 @@ static int group_leave(struct tracker *tracker, struct group *group, u64 time)
 			return -ENOMEM;
 	}
 	group->member = false;
-	group->process->window.until = sat_sub(time, tracker->started);
+	process_leave(group->process, sat_sub(time, tracker->started));
 	return 0;
 }
 

@@ -50,8 +50,7 @@ static int on_hit(struct tracker *tracker, const struct trace_event *event)
 
 static int on_tracepoint(struct tracker *tracker, const struct trace_event *event)
 {
-	const struct probe *probe =
-		tracker->config->ledger->plan.probes.items[event->format->spec.variant];
+	const struct probe *probe = tracker->config->plan.probes.items[event->format->spec.variant];
 
 	return marks_take(tracker, event->tid,
 			  &(struct probe_hit){ probe->cookie, event->record->time });
@@ -122,7 +121,8 @@ static int enable(struct tracing *tracing, int place, bool on_return, struct err
 						specs, error);
 }
 
-int probes_attach(struct tracing *tracing, const struct probe_plan *plan, struct error *error)
+int probes_attach(struct tracing *tracing, const struct probe_plan *plan,
+		  struct probe_results *results, struct error *error)
 {
 	bool used[ARRAY_SIZE(event_names)][2] = { 0 };
 	const struct probe *probe;
@@ -143,8 +143,9 @@ int probes_attach(struct tracing *tracing, const struct probe_plan *plan, struct
 		if (result)
 			return probe_failure(probe->file ? probe->file->path : probe->name, result,
 					     error);
-		if (probe->kind == PROBE_KERNEL)
-			plan_note_kprobe(plan, probe);
+		if (probe->kind == PROBE_KERNEL && probe->cookie & HIT_LEAVE &&
+		    bitset_add(&results->kretprobes, hit_function(probe->cookie)))
+			return error_no_memory(error);
 	}
 	for (int place = 0; place < (int)ARRAY_SIZE(event_names); place++)
 		for (int on_return = 1; !result && on_return >= 0; on_return--)

@@ -9,6 +9,7 @@
 #include "tracefs/setup.h"
 
 /* Defines them and switches them on: procstat's own in the main instance, the rest in `probes`. */
-int probes_attach(struct tracing *tracing, const struct probe_plan *plan, struct error *error);
+int probes_attach(struct tracing *tracing, const struct probe_plan *plan,
+		  struct probe_results *results, struct error *error);
 
 #endif

@@ -214,7 +214,7 @@ static int open_streams(struct tracing *tracing, u32 cpus, struct error *error)
 
 static int open_graph(struct tracing *tracing, struct tracker *tracker, u64 kb, struct error *error)
 {
-	struct graph_tree wanted = { tracker->config->calls->kernel_depth,
+	struct graph_tree wanted = { tracker->config->plan.call_filter.kernel_depth,
 				     first_filtered(&tracing->session, tracker),
 				     CALL_BUFFERS * kb };
 	int result;
@@ -232,7 +232,7 @@ static int open_graph(struct tracing *tracing, struct tracker *tracker, u64 kb, 
 
 int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error *error)
 {
-	const struct source_config *config = tracker->config;
+	const struct config *config = tracker->config;
 	u64 kb = min_u64(max_u64(ALL_BUFFERS_KB / tracker->cpu_count, LEAST_BUFFER_KB),
 			 MOST_BUFFER_KB);
 	int result = session_open(&tracing->session, tracker->config->target->proc, error);
@@ -240,22 +240,22 @@ int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error 
 	if (!result)
 		result = session_instance(&tracing->session, "main", kb, &tracing->main, error);
 	/* Before the probes, which show as events of the top level and so make it look taken. */
-	if (!result && config->calls && config->calls->kernel_depth)
+	if (!result && tracker->calls && config->plan.call_filter.kernel_depth)
 		result = open_graph(tracing, tracker, kb, error);
-	if (!result && !config->beside)
+	if (!result && !config->secondary)
 		result = choose_hrtimer(tracing, tracker, error);
-	if (!result && !config->beside)
+	if (!result && !config->secondary)
 		result = probe_arguments(tracing, tracker, error);
-	if (!result && (config->syscalls || tracker->syscall_leaves))
+	if (!result && (config_has_view(config, VIEW_SYSCALL) || tracker->syscall_leaves))
 		result = open_channel(tracing, &tracing->calls, tracker, kb, error);
-	if (!result && source_probes(tracker->config))
+	if (!result && config_has_probes(tracker->config))
 		result = open_channel(tracing, &tracing->probes, tracker, kb, error);
 	if (!result)
 		result = open_streams(tracing, tracker->cpu_count, error);
 	if (!result && tracing->calls.instance)
 		result = enable_calls(tracing, error);
 	if (!result)
-		result = probes_attach(tracing, &tracker->config->ledger->plan, error);
+		result = probes_attach(tracing, &config->plan, &tracker->ledger->probes, error);
 	if (!result && tracker->rule->kind == TARGET_CGROUP &&
 	    cgroups_open(&tracker->cgroups, config->target, tracker->cpu_count))
 		result = error_no_memory(error);

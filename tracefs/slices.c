@@ -13,22 +13,14 @@ static struct window counted(const struct tracker *tracker, const struct task *t
 
 static int add(struct tracker *tracker, struct task *task, const struct cpu_counters *gain)
 {
-	struct ledger *ledger = tracker->config->ledger;
-	struct process *process = task->group->process;
+	bool by_thread = tracker->config->threads;
 
 	if (cpu_counters_empty(gain))
 		return 0;
-	if (ledger->threads && !task->thread) {
-		task->thread = ledger_thread(ledger, process, task->tid);
-		if (!task->thread)
-			return -ENOMEM;
-		task->thread->tid = task->tid;
-		task->thread->comm = task->comm;
-		task->thread->held = true;
-	}
-	if (!task->row || task->row->cpu != task->cpu)
-		task->row = ledger_row(ledger, process, task->thread, task->cpu);
-	return ledger_add(ledger, task->row, gain);
+	if (by_thread && !task_need_thread(tracker, task))
+		return -ENOMEM;
+	return ledger_add_cpu(tracker->ledger, task->group->process,
+			      by_thread ? task->thread : NULL, task->cpu, gain);
 }
 
 /* Takes the open slice a step further. Returns whether what happens at @time is to be counted. */
@@ -46,7 +38,7 @@ static bool step(const struct tracker *tracker, struct cpu *cpu, enum cpu_edge e
 /* Counts a slice of which one end lies somewhere in @gap. A timer tick would have shown more. */
 static void lose_switch(const struct tracker *tracker, struct window gap)
 {
-	struct losses *lost = &tracker->config->ledger->lost;
+	struct losses *lost = &tracker->ledger->lost;
 
 	if (gap.until < tracker->started)
 		return;

@@ -21,7 +21,7 @@
 
 struct ftrace_source {
 	struct source source;
-	struct source_config config;
+
 	struct tracker tracker;
 	struct tracing tracing;
 	u64 scanned_after; /* the end of the latest gap that /proc has been read for */
@@ -138,10 +138,8 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	*time = boundary - self->tracker.started;
 	/* A process whose last switch went unseen never ends, but must not keep the run going. */
 	source->alive = self->tracker.unexited;
-	self->config.ledger->lost.counts[LOSS_RECORDS] =
+	self->tracker.ledger->lost.counts[LOSS_RECORDS] =
 		self->tracing.streams.lost - self->lost_before;
-	self->config.ledger->lost.counts[LOSS_CALLS] =
-		self->tracker.calls_lost + (self->config.calls ? self->config.calls->lost : 0);
 	if (last)
 		frames_forget(&self->tracker, boundary);
 	return result ? result : failure(slices_end_interval(&self->tracker, boundary), error);
@@ -182,14 +180,15 @@ static void close_source(struct source *source)
 	free(self);
 }
 
-static struct ftrace_source *create(const struct source_config *config)
+static struct ftrace_source *create(const struct config *config, const struct results *results)
 {
 	struct ftrace_source *self = calloc(1, sizeof(*self));
 	u32 cpu_count = machine_possible_cpus();
 	struct cpu *cpus = calloc(cpu_count, sizeof(*cpus));
-	struct history *histories = config->blame ? calloc(cpu_count, sizeof(*histories)) : NULL;
+	struct history *histories =
+		config_has_view(config, VIEW_BLAME) ? calloc(cpu_count, sizeof(*histories)) : NULL;
 
-	if (!self || !cpus || (config->blame && !histories)) {
+	if (!self || !cpus || (config_has_view(config, VIEW_BLAME) && !histories)) {
 		free(self);
 		free(cpus);
 		free(histories);
@@ -197,9 +196,16 @@ static struct ftrace_source *create(const struct source_config *config)
 	}
 	for (u32 cpu = 0; cpu < cpu_count; cpu++)
 		cpus[cpu] = (struct cpu){ NO_TID, .history = histories ? &histories[cpu] : NULL };
-	self->config = *config;
+	results->ledger->calls.filter = &config->plan.call_filter;
+	results->ledger->calls.lost = &results->ledger->lost.counts[LOSS_CALLS];
+	/* A target can make up any number of system calls. */
+	aggregate_limit(&results->ledger->aggregates[VIEW_SYSCALL], 8192,
+			&results->ledger->lost.counts[LOSS_CALLS]);
 	self->tracker = (struct tracker){
-		.config = &self->config,
+		.config = config,
+		.results = results,
+		.ledger = results->ledger,
+		.calls = config->needs & NEEDS_CALL_PATHS ? &results->ledger->calls : NULL,
 		.rule = &config->target->rule,
 		.started = WINDOW_OPEN,
 		.clock_offset = machine_clock_offset(),
@@ -215,14 +221,14 @@ static struct ftrace_source *create(const struct source_config *config)
 
 static void write_caveats(struct ftrace_source *self)
 {
-	const struct source_config *config = &self->config;
+	const struct config *config = self->tracker.config;
 	const char *passed_over = self->tracing.passed_over.cause;
 	bool wanted = config->args || config->failed || config->target->rule.name_count;
 
 	if (self->tracker.syscall_leaves)
 		source_caveat(&self->source, "%.200s, so system calls are the call tree's leaves",
 			      self->tracing.no_graph.cause);
-	if (config->beside)
+	if (config->secondary)
 		return;
 	if (*passed_over && !self->tracker.syscall_leaves)
 		source_caveat(&self->source, "%.200s, so hrtimer time is %s%s", passed_over,
@@ -234,8 +240,8 @@ static void write_caveats(struct ftrace_source *self)
 			"without kprobes or event probes, the arguments of very short programs are missed");
 }
 
-static int open_source(const struct source_config *config, struct source **source,
-		       struct error *error)
+static int open_source(const struct config *config, const struct results *results,
+		       struct source **source, struct error *error)
 {
 	struct ftrace_source *self;
 	int result;
@@ -244,7 +250,7 @@ static int open_source(const struct source_config *config, struct source **sourc
 		return error_set(error, -ENOTSUP,
 				 "run procstat outside the container, or allow BPF",
 				 "ftrace's process ids cannot be mapped into this PID namespace");
-	self = create(config);
+	self = create(config, results);
 	if (!self)
 		return error_no_memory(error);
 	result = tracing_open(&self->tracing, &self->tracker, error);
@@ -253,10 +259,12 @@ static int open_source(const struct source_config *config, struct source **sourc
 		return result;
 	}
 	self->source = (struct source){ &ftrace_source, self->tracing.hrtimer, -1,
-					config->syscalls || source_probes(config) ? CALLS_POLL_NS :
-										    POLL_NS };
+					config_has_view(config, VIEW_SYSCALL) ||
+							config_has_probes(config) ?
+						CALLS_POLL_NS :
+						POLL_NS };
 	write_caveats(self);
-	config->ledger->measured = source_traced(config, self->tracing.hrtimer);
+	results->ledger->measured = source_traced(config, self->tracing.hrtimer);
 	*source = &self->source;
 	return 0;
 }

@@ -7,8 +7,6 @@
 
 #include "tracefs/tracker.h"
 
-#define MAX_SUBJECTS 8192 /* a target can make up any number of system calls */
-
 #ifdef __x86_64__
 #define OWN_ABI ABI_X86_64
 #define OTHER_ABI ABI_I386
@@ -47,7 +45,7 @@ void syscalls_joining_exec(struct task *task, u64 time)
 static int on_return(struct tracker *tracker, const struct trace_event *event)
 {
 	struct task *task = member_task(tracker, event->tid);
-	struct ledger *ledger = tracker->config->ledger;
+	struct ledger *ledger = tracker->ledger;
 	long result = (long)event_number(event, 1);
 	u64 time = event->record->time;
 	struct call_state *call;
@@ -71,17 +69,13 @@ static int on_return(struct tracker *tracker, const struct trace_event *event)
 	if (end == CALL_UNSEEN || time < tracker->started)
 		return 0;
 	subject = call_subject(call, result);
-	if (ledger->timings.count >= MAX_SUBJECTS + 3 * ledger->plan.functions.count &&
-	    !map_get(&ledger->timings_by_subject, subject, 0)) {
-		tracker->calls_lost++;
-		return 0;
-	}
 	if (tracker->syscall_leaves && end == CALL_TIMED &&
 	    callees_take_syscall(tracker, task, call_subject(call, 0), time))
 		return -ENOMEM;
 	return end == CALL_DENIED ?
-		       ledger_count(ledger, subject) :
-		       ledger_time(ledger, subject, call_sample(call, &task->clock, time), 0);
+		       ledger_count(ledger, subject, 1) :
+		       ledger_time(ledger, subject, call_sample(call, &task->clock, time),
+				   tracker->config->scales[0]);
 }
 
 /* Any call may have ended in what was lost. The first record after it may lack its named event. */

@@ -98,11 +98,23 @@ void task_rename(struct task *task, union comm comm)
 		group->process->comm = comm;
 }
 
+struct thread *task_need_thread(const struct tracker *tracker, struct task *task)
+{
+	if (task->thread)
+		return task->thread;
+	task->thread = thread_need(&tracker->ledger->processes, task->group->process, task->tid);
+	if (task->thread) {
+		task->thread->tid = task->tid;
+		task->thread->comm = task->comm;
+		thread_pin(task->thread, true);
+	}
+	return task->thread;
+}
+
 static void leave_rows(struct task *task)
 {
 	if (task->thread)
-		task->thread->held = false;
-	task->row = NULL;
+		thread_pin(task->thread, false);
 	task->thread = NULL;
 }
 
@@ -130,10 +142,10 @@ static int group_end(struct tracker *tracker, struct group *group, u64 time)
 
 	if (group->process) {
 		tracker->alive--;
-		group->process->held = false;
+		process_pin(group->process, false);
 		if (group->member)
-			group->process->window.until = sat_sub(time, tracker->started);
-		if (group->process->watched)
+			process_leave(group->process, sat_sub(time, tracker->started));
+		if (group->process->life == LIFE_LISTED)
 			result = tracker_tell(tracker, group, &event,
 					      max_u64(time, tracker->started));
 	}

@@ -9,6 +9,7 @@
 
 #include <sys/queue.h>
 
+#include "account/blame.h"
 #include "source/source.h"
 #include "target/target.h"
 #include "tracefs/cgroups.h"
@@ -64,7 +65,7 @@ struct task {
 	u64 since; /* when its wait began, or how far that is charged */
 	u32 cpu;
 	struct hidden_switch hidden;
-	struct row *row;       /* the one that it used last */
+
 	struct thread *thread; /* if threads have rows */
 	struct thread_clock clock;
 	struct call_state syscall;
@@ -104,7 +105,10 @@ struct cpu {
 };
 
 struct tracker {
-	const struct source_config *config;
+	const struct config *config;
+	const struct results *results;
+	struct ledger *ledger;
+	struct call_tree *calls; /* NULL unless this source draws it */
 	const struct member_rule *rule;
 	u64 started; /* WINDOW_OPEN until the run starts */
 	struct map tasks;
@@ -123,7 +127,6 @@ struct tracker {
 	u64 unexited;	       /* those of them that have not exited either */
 	u64 blind_until;       /* the end of the latest gap on any CPU */
 	u64 calls_blind_until; /* the same, among the records of system calls and probes too */
-	u64 calls_lost;	       /* system calls that found no room */
 	u64 clock_offset;
 	bool probing; /* kprobes or event probes give execs' arguments */
 	int timer_irq;
@@ -158,6 +161,7 @@ struct task *task_add_listed(struct tracker *tracker, struct group *group, u32 t
 			     union comm comm);
 int task_take_id(struct tracker *tracker, struct task *task, u32 tid);
 int task_remove(struct tracker *tracker, struct task *task, u64 time);
+struct thread *task_need_thread(const struct tracker *tracker, struct task *task);
 void task_rename(struct task *task, union comm comm);
 struct group *group_add(struct tracker *tracker, u32 tgid, struct identity parent);
 void tasks_clear(struct tracker *tracker);

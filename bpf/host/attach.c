@@ -301,7 +301,8 @@ static int attach_files(struct core *core, const struct probe_plan *plan, bool o
 	return 0;
 }
 
-int attach_probes(struct core *core, const struct probe_plan *plan, struct error *error)
+int attach_probes(struct core *core, const struct probe_plan *plan, struct probe_results *results,
+		  struct error *error)
 {
 	const struct probe *probe;
 	int result;
@@ -317,8 +318,10 @@ int attach_probes(struct core *core, const struct probe_plan *plan, struct error
 						   probe->offset, probe->cookie);
 		if (result)
 			return probe_failure(probe->name, result, error);
-		if (probe->kind == PROBE_KERNEL && !trampoline_for(core, probe))
-			plan_note_kprobe(plan, probe);
+		if (probe->kind == PROBE_KERNEL && !trampoline_for(core, probe) &&
+		    probe->cookie & HIT_LEAVE &&
+		    bitset_add(&results->kretprobes, hit_function(probe->cookie)))
+			return error_no_memory(error);
 	}
 	return attach_raw_syscalls(core, error);
 }

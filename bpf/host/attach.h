@@ -9,7 +9,8 @@
 int attach_prepare(struct core *core, const struct btf *kernel, const struct probe_plan *plan,
 		   struct error *error);
 
-int attach_probes(struct core *core, const struct probe_plan *plan, struct error *error);
+int attach_probes(struct core *core, const struct probe_plan *plan, struct probe_results *results,
+		  struct error *error);
 
 /* Attaches by the tracepoint's @id, for libbpf would look in a tracefs that may not be mounted. */
 int attach_tracepoint(struct core *core, const struct bpf_program *program, u64 id, u64 cookie);

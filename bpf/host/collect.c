@@ -1,22 +1,29 @@
 // SPDX-License-Identifier: MIT
 #include "bpf/host/collect.h"
 
-int collector_init(struct collector *collector, struct core *core,
-		   const struct source_config *config)
+#include <unistd.h>
+
+#define PAUSE_US 100
+#define MOST_PAUSES 1000 /* in waiting for the hooks that write to a buffer */
+#define PART_ATTEMPTS 200
+
+int collector_init(struct collector *collector)
 {
-	*collector = (struct collector){
-		.core = core,
-		.config = config,
-		.seen = calloc(core->regions[TABLE_CELLS].size + core->cpu_count,
-			       sizeof(struct core_cell)),
-		.threads_collected = calloc(core->regions[TABLE_PROCESSES].size, sizeof(u32)),
-	};
-	return collector->seen && collector->threads_collected ? 0 : -ENOMEM;
+	const struct core *core = collector->core;
+
+	collector->seen_cells =
+		calloc(core->regions[TABLE_CELLS].size + core->cpu_count, sizeof(struct core_cell));
+	collector->seen_parts = calloc(core->latency_slots + 1, sizeof(struct core_latency));
+	collector->threads_collected = calloc(core->regions[TABLE_PROCESSES].size, sizeof(u32));
+	return collector->seen_cells && collector->seen_parts && collector->threads_collected ?
+		       0 :
+		       -ENOMEM;
 }
 
 void collector_release(struct collector *collector)
 {
-	free(collector->seen);
+	free(collector->seen_cells);
+	free(collector->seen_parts);
 	free(collector->threads_collected);
 }
 
@@ -30,64 +37,65 @@ static bool is_finished(u64 key)
 	return key == KEY_ENDED || key == KEY_ORPHAN;
 }
 
-/* Brings the ledger's entry for a process up to date, and returns it. */
+/* Brings the ledger's process up to date with its slot. Returns it, or NULL if memory ran out. */
 static struct process *sync_process(const struct collector *collector,
 				    const struct core_process *held)
 {
-	struct ledger *ledger = collector->config->ledger;
-	struct process *process = ledger_process(ledger, held->who);
+	struct process_table *table = &collector->results->ledger->processes;
+	struct process *process = process_need(table, held->who);
 	u64 left = READ_ACQUIRE(held->window.until), ended = READ_ACQUIRE(held->ended);
+	u64 started = collector->started;
 
-	if (!process || ledger_watch(ledger, process, sat_sub(held->joined, collector->started)))
+	if (!process || process_join(table, process, sat_sub(held->joined, started)))
 		return NULL;
 	/* The process can have left and come back any number of times since the last reading. */
-	process->earlier_ns = READ_ACQUIRE(held->earlier_ns);
-	process->window.since = sat_sub(READ_ACQUIRE(held->window.since), collector->started);
-	if (!process->parent)
-		process->parent = ledger_process(ledger, held->parent);
-	process->comm = held->comm;
-	process->comm.text[COMM_SIZE - 1] = '\0';
+	process_set_periods(
+		process, READ_ACQUIRE(held->earlier_ns),
+		(struct window){ sat_sub(READ_ACQUIRE(held->window.since), started), WINDOW_OPEN });
 	if (left != WINDOW_OPEN || ended)
-		process->window.until =
-			sat_sub(left != WINDOW_OPEN ? left : ended, collector->started);
+		process_leave(process, sat_sub(left != WINDOW_OPEN ? left : ended, started));
 	if (left == WINDOW_OPEN && READ_ACQUIRE(held->exited))
-		process->wait_status = held->wait_status;
+		process_exit(process, held->wait_status);
+	if (!process->parent)
+		process->parent = process_need(table, held->parent);
+	comm_copy(&process->comm, held->comm);
 	return process;
 }
 
-static struct row *row_of(const struct collector *collector, u32 owner, u32 cpu)
+static int add_cpu(const struct collector *collector, u32 owner, u32 cpu,
+		   const struct cpu_counters *gain)
 {
 	const struct core *core = collector->core;
-	struct ledger *ledger = collector->config->ledger;
+	struct ledger *ledger = collector->results->ledger;
 	u32 first_thread = core->regions[TABLE_THREADS].base;
 	const struct core_thread *held;
+	struct thread *thread = NULL;
 	struct process *process;
-	struct thread *thread;
 
 	if (owner == NO_OWNER)
-		return ledger_row(ledger, NULL, NULL, cpu);
+		return ledger_add_cpu(ledger, NULL, NULL, cpu, gain);
 	held = owner >= first_thread ? &core->threads[owner - first_thread] : NULL;
 	process = sync_process(collector, &core->processes[held ? held->process : owner]);
-	if (!process || !held)
-		return process ? ledger_row(ledger, process, NULL, cpu) : NULL;
-	thread = ledger_thread(ledger, process, held->global_tid);
-	if (!thread)
-		return NULL;
-	thread->tid = held->tid;
-	thread->comm = held->comm;
-	thread->comm.text[COMM_SIZE - 1] = '\0';
-	return ledger_row(ledger, process, thread, cpu);
+	if (!process)
+		return -ENOMEM;
+	if (held) {
+		thread = thread_need(&ledger->processes, process, held->global_tid);
+		if (!thread)
+			return -ENOMEM;
+		thread->tid = held->tid;
+		comm_copy(&thread->comm, held->comm);
+	}
+	return ledger_add_cpu(ledger, process, thread, cpu, gain);
 }
 
 static int take_cell(const struct collector *collector, u32 slot, int buffer, u64 key, bool counted)
 {
 	struct cpu_counters gain = cpu_counters_take(collector->core->cells[slot].buffer[buffer],
-						     &collector->seen[slot].buffer[buffer]);
+						     &collector->seen_cells[slot].buffer[buffer]);
 
 	if (!counted || cpu_counters_empty(&gain))
 		return 0;
-	return ledger_add(collector->config->ledger,
-			  row_of(collector, cell_key_owner(key), cell_key_cpu(key)), &gain);
+	return add_cpu(collector, cell_key_owner(key), cell_key_cpu(key), &gain);
 }
 
 static bool ended_before_start(const struct collector *collector, const struct core_process *held)
@@ -118,6 +126,89 @@ static int sync_processes(const struct collector *collector, u64 time)
 	return 0;
 }
 
+static void await_writers(const struct core *core, int buffer)
+{
+	int pauses = 0;
+
+	for (u32 cpu = 0; cpu < core->cpu_count; cpu++)
+		while (READ_ACQUIRE(core->cpus[cpu].writing[buffer]) && pauses++ < MOST_PAUSES)
+			usleep(PAUSE_US);
+}
+
+/* A hook that chose the buffer just before the boundary may still be adding its sample. */
+static bool read_whole(const struct latency_part *part, struct latency_part *copy)
+{
+	for (int attempt = 0; attempt < PART_ATTEMPTS; attempt++, usleep(PAUSE_US)) {
+		u64 count = READ_ACQUIRE(part->count);
+
+		*copy = *part;
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+		if (READ_ACQUIRE(part->begun) == count)
+			return true;
+	}
+	return false;
+}
+
+int collect_latencies(const struct collector *collector, int buffer)
+{
+	const struct core *core = collector->core;
+
+	for (u32 slot = 0; slot < core->latency_slots; slot++) {
+		const struct latency_part *part = &core->latencies[slot].buffer[buffer];
+		struct latency_part *seen = &collector->seen_parts[slot].buffer[buffer], now, gain;
+		u64 key = READ_ACQUIRE(core->latency_keys[slot]);
+		struct distribution *latencies;
+
+		/* A part that cannot be read now is left for a later interval. */
+		if (!key || READ_ACQUIRE(part->begun) == seen->count || !read_whole(part, &now))
+			continue;
+		gain = latency_take(&now, seen, latency_key_part(key));
+		latencies = ledger_latencies(collector->results->ledger, latency_key_subject(key));
+		if (!latencies || distribution_add_part(latencies, latency_key_part(key), &gain))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int add_sum(const struct collector *collector, const struct sum_key *raw,
+		   const struct sum_value *value)
+{
+	struct ledger *ledger = collector->results->ledger;
+	struct aggregate_key key = { .process = process_need(&ledger->processes, raw->process),
+				     .dimension = raw->dimension };
+
+	if (!key.process)
+		return -ENOMEM;
+	if (raw->has_peer) {
+		key.peer = ledger_peer(ledger, raw->peer, value->comm);
+		if (!key.peer)
+			return -ENOMEM;
+	}
+	if (raw->thread_id) {
+		key.thread = thread_need(&ledger->processes, key.process, raw->thread_id);
+		if (!key.thread)
+			return -ENOMEM;
+		key.thread->tid = raw->tid;
+		/* If threads have rows, their cells have just given a newer name. */
+		if (!raw->has_peer && (!collector->config->threads || !*key.thread->comm.text))
+			comm_copy(&key.thread->comm, value->comm);
+	}
+	return aggregate_add(&ledger->aggregates[raw->view], key, &value->sum, 1);
+}
+
+static int collect_sums(const struct collector *collector, bool counted)
+{
+	const struct sum_batch *batch = collector->core->sum_batch;
+	int result;
+
+	do {
+		result = core_run(collector->core->object->progs.take_sums, -1);
+		for (u64 i = 0; !result && counted && i < batch->count; i++)
+			result = add_sum(collector, &batch->keys[i], &batch->values[i]);
+	} while (!result && batch->count == SUM_BATCH);
+	return result;
+}
+
 int collect_buffer(struct collector *collector, int buffer, u64 time)
 {
 	const struct core *core = collector->core;
@@ -135,10 +226,15 @@ int collect_buffer(struct collector *collector, int buffer, u64 time)
 		if (key != KEY_FREE || slot >= size)
 			result = take_cell(collector, slot, buffer, key, counted);
 	}
-	return result;
+	if (result)
+		return result;
+	await_writers(core, buffer);
+	result = collect_latencies(collector, buffer);
+	return !result && collector->config->needs & NEEDS_SUMS ? collect_sums(collector, counted) :
+								  result;
 }
 
-/* Two CPUs can each claim a cell for one key, so every place where one could be is looked at. */
+/* Two CPUs can each reserve a cell for one key, so every place where one could be is looked at. */
 static int free_cells(const struct collector *collector, u64 key)
 {
 	const struct core *core = collector->core;
@@ -152,7 +248,7 @@ static int free_cells(const struct collector *collector, u64 key)
 		if (take_cell(collector, slot, 0, key, true) ||
 		    take_cell(collector, slot, 1, key, true))
 			return -ENOMEM;
-		core->cells[slot] = collector->seen[slot] = (struct core_cell){ 0 };
+		core->cells[slot] = collector->seen_cells[slot] = (struct core_cell){ 0 };
 		__atomic_store_n(held, KEY_FREE, __ATOMIC_RELEASE);
 	}
 	return 0;
@@ -211,7 +307,7 @@ static int collect_process(const struct collector *collector, u32 slot)
 		event.process = sync_process(collector, held);
 		if (!event.process)
 			return -ENOMEM;
-		collector->config->deliver(collector->config->context, &event);
+		results_deliver(collector->results, &event);
 	}
 	free_slot(collector->core, TABLE_PROCESSES, slot);
 	return 0;

@@ -1,29 +1,34 @@
 /* SPDX-License-Identifier: MIT */
-/* Moving counters from the kernel's tables to the ledger, and freeing finished slots. */
+/* Moves what the hooks have counted to the ledger, and frees the slots of tasks that have ended. */
 #ifndef BPF_HOST_COLLECT_H
 #define BPF_HOST_COLLECT_H
 
 #include "bpf/host/core.h"
 
+/* Set the first three, and zero the rest. */
 struct collector {
 	struct core *core;
-	const struct source_config *config;
-	u64 started;		/* the kernel's clock at the start; 0 before it */
-	struct core_cell *seen; /* each cell as it was last read */
-	u32 *threads_collected; /* by process slot */
+	const struct config *config;
+	const struct results *results;
+	u64 started;			 /* the kernel's clock at the start; 0 before it */
+	struct core_cell *seen_cells;	 /* each cell as it was last read */
+	struct core_latency *seen_parts; /* each part of a distribution, likewise */
+	u32 *threads_collected;		 /* by process slot */
 	u64 orphans_seen;
 };
 
-/* These return 0 or -ENOMEM. */
-int collector_init(struct collector *collector, struct core *core,
-		   const struct source_config *config);
+/* These return 0 or a negative errno. */
+int collector_init(struct collector *collector);
 void collector_release(struct collector *collector);
 
 /*
- * Reads the buffer that a boundary at @time has closed. The first call starts the run, and counts
- * nothing.
+ * Reads the buffer that a boundary at @time has closed. The first call starts the run, and throws
+ * away what came before it.
  */
 int collect_buffer(struct collector *collector, int buffer, u64 time);
+
+/* Takes the samples that reached the closed @buffer after it was read. */
+int collect_latencies(const struct collector *collector, int buffer);
 
 /* Takes all that is left in a finished process's or thread's slot. Not while a boundary is open. */
 int collect_slot(struct collector *collector, enum core_table table, u32 slot);

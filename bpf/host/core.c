@@ -22,7 +22,7 @@
 #define RING_SIZE (1U << 20)
 
 /* Lockdown takes away bpf_probe_read_kernel(), and libbpf then spoils the user variant too. */
-static int check_lockdown(const struct source_config *config, struct error *error)
+static int check_lockdown(const struct config *config, struct error *error)
 {
 	const char *need =
 		config->target->nested ? "working inside a PID namespace" :
@@ -55,13 +55,13 @@ static void configure_cgroup(const struct core *core, const struct target *targe
 	bpf_program__set_autoload(core->object->progs.add_cgroup_members, wanted);
 }
 
-static void configure(struct core *core, const struct source_config *run)
+static void configure(struct core *core, const struct config *run)
 {
 	struct core_config *config = &core->object->rodata->config;
 	const struct member_rule *rule = &run->target->rule;
 	u32 threads = slots_for(core->cpu_count * 2048, 2 * PROCESS_SLOTS, MAX_SLOTS);
-	u32 cells = slots_for(core->cpu_count * 1024,
-			      (run->ledger->threads ? 2 : 1) * PROCESS_SLOTS, MAX_SLOTS);
+	u32 cells = slots_for(core->cpu_count * 1024, (run->threads ? 2 : 1) * PROCESS_SLOTS,
+			      MAX_SLOTS);
 
 	core->regions[TABLE_PROCESSES] = (struct core_region){ 0, PROCESS_SLOTS };
 	core->regions[TABLE_THREADS] = (struct core_region){ PROCESS_SLOTS, threads };
@@ -72,7 +72,7 @@ static void configure(struct core *core, const struct source_config *run)
 		config->names_starting_with[(u8)rule->names[i][0]] |= (u16)(1U << i);
 		config->name_lengths[i] = (u8)strlen(rule->names[i]);
 	}
-	config->threads = run->ledger->threads;
+	config->threads = run->threads;
 	config->args = run->args;
 	config->tick_ns = (u32)machine_tick_ns();
 	config->nested = run->target->nested;
@@ -86,7 +86,7 @@ static void configure(struct core *core, const struct source_config *run)
 	configure_cgroup(core, run->target);
 }
 
-static void size_maps(struct core *core, const struct source_config *run)
+static void size_maps(struct core *core, const struct config *run)
 {
 	const struct core_region *cells = &core->regions[TABLE_CELLS];
 	const struct core_bpf *object = core->object;
@@ -128,7 +128,7 @@ static int map_tables(struct core *core, bool threads)
 		core->threads = map_array(core, MAPPED_THREADS, object->maps.threads);
 	core->latency_keys = map_array(core, MAPPED_LATENCY_KEYS, object->maps.latency_keys);
 	core->latencies = map_array(core, MAPPED_LATENCIES, object->maps.latencies);
-	core->pair_batch = map_array(core, MAPPED_PAIR_BATCH, object->maps.pair_batches);
+	core->sum_batch = map_array(core, MAPPED_SUM_BATCH, object->maps.sum_batches);
 	for (int which = 0; which < MAPPINGS; which++)
 		if (!core->mappings[which].address && (threads || which != MAPPED_THREADS))
 			return -ENOMEM;
@@ -183,14 +183,14 @@ int core_follow_sleepers(const struct core *core)
 	return object->links.on_sleeper_woken ? 0 : -errno;
 }
 
-static const struct probe_plan *plan_of(const struct source_config *config)
+static const struct probe_plan *plan_of(const struct config *config)
 {
 	static const struct probe_plan none;
 
-	return source_probes(config) ? &config->ledger->plan : &none;
+	return config_has_probes(config) ? &config->plan : &none;
 }
 
-static int choose_hooks(struct core *core, const struct source_config *config, struct error *error)
+static int choose_hooks(struct core *core, const struct config *config, struct error *error)
 {
 	struct btf *kernel = btf__load_vmlinux_btf();
 	int result;
@@ -225,8 +225,8 @@ static void list_programs(const struct core *core)
 	}
 }
 
-static int load_and_attach(struct core *core, const struct source_config *config,
-			   struct error *error)
+static int load_and_attach(struct core *core, const struct config *config,
+			   struct probe_results *probes, struct error *error)
 {
 	int result;
 	core->cpu_count = machine_possible_cpus();
@@ -243,7 +243,7 @@ static int load_and_attach(struct core *core, const struct source_config *config
 	refusal_listen();
 	result = core_bpf__load(core->object);
 	if (!result)
-		result = map_tables(core, config->ledger->threads);
+		result = map_tables(core, config->threads);
 	if (!result)
 		result = core_run(core->object->progs.introduce, -1);
 	if (result)
@@ -253,13 +253,14 @@ static int load_and_attach(struct core *core, const struct source_config *config
 	if (result)
 		return refusal_explain("attach", result, error);
 	result = hrtimer_attach(core, config->hrtimer, error);
-	return result ? result : attach_probes(core, plan_of(config), error);
+	return result ? result : attach_probes(core, plan_of(config), probes, error);
 }
 
 /* Verifying takes most of the start-up, so one hrtimer source is loaded at a time. */
-int core_open(struct core *core, const struct source_config *config, struct error *error)
+int core_open(struct core *core, const struct config *config, struct probe_results *probes,
+	      struct error *error)
 {
-	int result = config->calls ?
+	int result = config->needs & NEEDS_CALL_PATHS ?
 			     error_set(error, -ENOTSUP, "allow ftrace", "BPF draws no call tree") :
 			     refusal_foresee(error);
 
@@ -271,7 +272,7 @@ int core_open(struct core *core, const struct source_config *config, struct erro
 	for (;;) {
 		struct core_refusals refused;
 
-		result = load_and_attach(core, config, error);
+		result = load_and_attach(core, config, probes, error);
 		if (!core->retry)
 			return result;
 		refused = core->refused;

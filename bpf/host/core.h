@@ -29,7 +29,7 @@ enum {
 	MAPPED_CPUS,
 	MAPPED_LATENCY_KEYS,
 	MAPPED_LATENCIES,
-	MAPPED_PAIR_BATCH,
+	MAPPED_SUM_BATCH,
 	MAPPINGS
 };
 
@@ -69,7 +69,7 @@ struct core {
 	u32 latency_slots; /* 0 if no view has latencies */
 	const u64 *latency_keys;
 	const struct core_latency *latencies;
-	const struct pair_batch *pair_batch;
+	const struct sum_batch *sum_batch;
 	struct {
 		void *address;
 		size_t size;
@@ -77,7 +77,8 @@ struct core {
 };
 
 /* @core is all zeros. It is to be closed after a failure too. */
-int core_open(struct core *core, const struct source_config *config, struct error *error);
+int core_open(struct core *core, const struct config *config, struct probe_results *probes,
+	      struct error *error);
 void core_close(struct core *core);
 
 static inline struct bpf_program *core_program(const struct core *core, const char *name)

@@ -8,23 +8,21 @@
 
 #include "bpf/host/attach.h"
 #include "bpf/host/collect.h"
-#include "bpf/host/latency.h"
-#include "bpf/host/pairs.h"
+
 #include "target/target.h"
 #include "util/duration.h"
 
 /* Members can fork while they are being seeded, so /proc is read until it shows nobody new. */
 #define MAX_SEED_ROUNDS 8
-#define MOST_PAUSES 1000
-#define PAUSE_US 100
 #define ENOUGH (-EINTR) /* stops the ring buffer's reader */
 
 struct bpf_source {
 	struct source source;
-	struct source_config config;
+	const struct config *config;
+	const struct results *results;
 	struct core core;
 	struct collector collector;
-	struct latency_reader latencies;
+
 	struct ring_buffer *ring;
 	u64 budget;	    /* events left to read in this poll */
 	u64 final;	    /* the time of the last boundary, once it has been made */
@@ -55,8 +53,8 @@ static void decode_exec(const struct bpf_source *self, const struct core_event *
 	event->path = raw->path_size ? text : NULL;
 	event->mention = raw->mention;
 	event->rowless = raw->anonymous;
-	event->name = raw->name ? self->config.target->rule.names[raw->name - 1] : NULL;
-	if (!self->config.args)
+	event->name = raw->name ? self->config->target->rule.names[raw->name - 1] : NULL;
+	if (!self->config->args)
 		return;
 	/* Arguments that were cut short have no terminator. */
 	memcpy(args, text + raw->path_size, raw->args_size);
@@ -68,30 +66,31 @@ static void decode_exec(const struct bpf_source *self, const struct core_event *
 
 static int deliver(const struct bpf_source *self, const struct core_event *raw)
 {
-	struct ledger *ledger = self->config.ledger;
+	struct process_table *table = &self->results->ledger->processes;
 	char args[EXEC_PATH_SIZE + EXEC_ARGS_SIZE + 1];
 	union comm comm = raw->comm;
 	struct event event = {
 		.time = raw->time - self->collector.started,
-		.process = ledger_process(ledger, raw->who),
+		.process = process_need(table, raw->who),
 		.comm = comm.text,
 		.call = raw->call,
 		.error = raw->kind == CORE_EXIT ? 0 : raw->value,
 		.wait_status = raw->value,
 		.thread = raw->kind == CORE_SPAWN && raw->thread,
 		.child_pid = raw->child.pid,
-		.child = raw->child_member ? ledger_process(ledger, raw->child) : NULL,
+		.child = raw->child_member ? process_need(table, raw->child) : NULL,
 	};
 
 	if (!event.process || (raw->child_member && !event.child))
 		return -ENOMEM;
 	comm.text[COMM_SIZE - 1] = '\0';
-	event.process->member |= !raw->mention;
+	if (!raw->mention)
+		process_announce(event.process);
 	if (raw->kind == CORE_EXEC)
 		decode_exec(self, raw, &event, args);
 	else
 		event.kind = raw->kind == CORE_EXIT ? EVENT_EXIT : EVENT_SPAWN;
-	self->config.deliver(self->config.context, &event);
+	results_deliver(self->results, &event);
 	return 0;
 }
 
@@ -134,7 +133,7 @@ static int drain(struct bpf_source *self)
  */
 static int follow_cgroup(const struct bpf_source *self)
 {
-	const struct target *target = self->config.target;
+	const struct target *target = self->config->target;
 	u64 *shared = &self->core.state->cgroup_id, known, id;
 
 	if (target->rule.kind != TARGET_CGROUP)
@@ -151,8 +150,8 @@ static int check_probes(struct bpf_source *self, struct error *error)
 	bool thread_execed = self->thread_execed;
 
 	self->thread_execed = false;
-	return attach_again_if_lost(&self->core, &self->config.ledger->plan,
-				    self->config.target->proc, thread_execed, error);
+	return attach_again_if_lost(&self->core, &self->config->plan, self->config->target->proc,
+				    thread_execed, error);
 }
 
 static int poll_source(struct source *source, struct error *error)
@@ -194,29 +193,6 @@ static int split_slices(const struct bpf_source *self)
 	return 0;
 }
 
-static void await_writers(const struct core *core, int buffer)
-{
-	int pauses = 0;
-
-	for (u32 cpu = 0; cpu < core->cpu_count; cpu++)
-		while (READ_ACQUIRE(core->cpus[cpu].writing[buffer]) && pauses++ < MOST_PAUSES)
-			usleep(PAUSE_US);
-}
-
-static int read_buffer(struct bpf_source *self, int buffer, u64 time)
-{
-	struct ledger *ledger = self->config.ledger;
-	bool counted = self->collector.started;
-	int result = collect_buffer(&self->collector, buffer, time);
-
-	await_writers(&self->core, buffer);
-	if (!result)
-		result = latency_collect(&self->latencies, &self->core, buffer, ledger);
-	if (!result && (self->config.blame || ledger->plan.counts.count))
-		result = pairs_collect(&self->core, counted ? ledger : NULL);
-	return result;
-}
-
 /* Makes a boundary and reads the buffer before it. Gives the boundary's time, and CLOCK_MONOTONIC's
  * then. */
 static int boundary(struct bpf_source *self, u64 *time, u64 *monotonic)
@@ -227,8 +203,7 @@ static int boundary(struct bpf_source *self, u64 *time, u64 *monotonic)
 	 * boundary.
 	 */
 	int result =
-		latency_collect(&self->latencies, core, !(core->state->boundary & BOUNDARY_BUFFER),
-				self->config.ledger);
+		collect_latencies(&self->collector, !(core->state->boundary & BOUNDARY_BUFFER));
 	u64 word;
 
 	if (result)
@@ -247,11 +222,11 @@ static int boundary(struct bpf_source *self, u64 *time, u64 *monotonic)
 		result = split_slices(self);
 	if (!result)
 		result = core_follow_sleepers(core);
-	if (!result && self->config.blame)
+	if (!result && config_has_view(self->config, VIEW_BLAME))
 		result = core_iterate(core->object->links.visit_waiters);
 	word = __atomic_and_fetch(&core->state->boundary, ~BOUNDARY_OPEN, __ATOMIC_SEQ_CST);
 	*time = word >> BOUNDARY_BITS;
-	return result ? result : read_buffer(self, !(word & BOUNDARY_BUFFER), *time);
+	return result ? result : collect_buffer(&self->collector, !(word & BOUNDARY_BUFFER), *time);
 }
 
 static struct losses read_losses(const struct core *core)
@@ -275,7 +250,7 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 		return result;
 	result = boundary(self, &at, &monotonic);
 	*time = at - self->collector.started;
-	self->config.ledger->lost = losses_since(read_losses(&self->core), &self->lost_before);
+	self->results->ledger->lost = losses_since(read_losses(&self->core), &self->lost_before);
 	/* A process that has exited must not keep the run going during its teardown. */
 	exited = READ_ACQUIRE(state->exited);
 	source->alive = READ_ACQUIRE(state->joined) - exited;
@@ -289,7 +264,7 @@ static int seed_round(struct bpf_source *self, struct error *error)
 	int seeds = bpf_map__fd(self->core.object->maps.seeds), added = 0;
 	struct vec members = { 0 };
 	const struct proc_entry *entry;
-	int result = target_scan(self->config.target, NULL, &members, error);
+	int result = target_scan(self->config->target, NULL, &members, error);
 
 	vec_for_each(entry, &members) {
 		int refusal = bpf_map_update_elem(seeds, &entry->pid, &(u8){ 1 }, BPF_NOEXIST);
@@ -324,7 +299,8 @@ static int start(struct source *source, u64 *started, struct error *error)
 	if (result < 0)
 		return result;
 	/* A CPU that is never switched would have no history. ENXIO is from one that is offline. */
-	for (u32 cpu = 0; self->config.blame && cpu < self->core.cpu_count; cpu++)
+	for (u32 cpu = 0; config_has_view(self->config, VIEW_BLAME) && cpu < self->core.cpu_count;
+	     cpu++)
 		if ((result = core_run(self->core.object->progs.open_history, (int)cpu)) &&
 		    result != -ENXIO)
 			return failure(result, error);
@@ -342,24 +318,26 @@ static void close_source(struct source *source)
 
 	ring_buffer__free(self->ring);
 	collector_release(&self->collector);
-	latency_reader_release(&self->latencies);
+
 	core_close(&self->core);
 	free(self);
 }
 
-static int open_source(const struct source_config *config, struct source **source,
-		       struct error *error)
+static int open_source(const struct config *config, const struct results *results,
+		       struct source **source, struct error *error)
 {
 	struct bpf_source *self = calloc(1, sizeof(*self));
 	int result;
 
 	if (!self)
 		return error_no_memory(error);
-	self->config = *config;
-	result = core_open(&self->core, config, error);
+	self->config = config;
+	self->results = results;
+	self->collector =
+		(struct collector){ .core = &self->core, .config = config, .results = results };
+	result = core_open(&self->core, config, &results->ledger->probes, error);
 	if (!result)
-		result = failure(collector_init(&self->collector, &self->core, &self->config),
-				 error);
+		result = failure(collector_init(&self->collector), error);
 	if (!result) {
 		self->ring = ring_buffer__new(bpf_map__fd(self->core.object->maps.events), on_event,
 					      self, NULL);
@@ -380,7 +358,7 @@ static int open_source(const struct source_config *config, struct source **sourc
 	if (self->core.object->rodata->config.locked_down && config->target->cgroup_path.depth)
 		source_caveat(&self->source,
 			      "if the cgroup is made again, its first milliseconds are missed");
-	config->ledger->measured = source_traced(config, self->core.hrtimer);
+	results->ledger->measured = source_traced(config, self->core.hrtimer);
 	*source = &self->source;
 	return 0;
 }

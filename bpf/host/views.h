@@ -6,6 +6,6 @@
 #include "bpf/host/core.h"
 
 /* A view that is off loads no program, and its maps have one entry or are not made. */
-void views_configure(struct core *core, const struct source_config *run);
+void views_configure(struct core *core, const struct config *run);
 
 #endif

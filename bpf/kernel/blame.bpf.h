@@ -3,7 +3,7 @@
 #ifndef BPF_KERNEL_BLAME_BPF_H
 #define BPF_KERNEL_BLAME_BPF_H
 
-#include "bpf/kernel/pairs.bpf.h"
+#include "bpf/kernel/sums.bpf.h"
 #include "bpf/kernel/snapshot.bpf.h"
 
 struct {
@@ -32,20 +32,23 @@ static __always_inline struct history *history_at(u32 cpu)
 
 __noinline int release_share(struct sharing *sharing, struct turn *turn)
 {
-	struct pair_value share;
-	struct pair_key key;
+	struct sum_value share;
+	struct sum_key key;
 
 	if (!sharing || !turn || !turn->ns)
 		return 0;
-	key = (struct pair_key){ sharing->waiter, turn->holder.who };
-	share = (struct pair_value){ min_u64(turn->ns, sharing->after_boundary_ns),
-				     turn->holder.comm };
+	key = (struct sum_key){ .process = sharing->waiter,
+				.peer = turn->holder.who,
+				.view = VIEW_BLAME,
+				.has_peer = true };
+	share = (struct sum_value){ min_u64(turn->ns, sharing->after_boundary_ns),
+				    turn->holder.comm };
 	sharing->after_boundary_ns -= share.sum;
 	if (share.sum)
-		pair_add(sharing->boundary & BOUNDARY_BUFFER, &key, &share);
+		sum_add(sharing->boundary & BOUNDARY_BUFFER, &key, &share);
 	share.sum = turn->ns - share.sum;
 	if (share.sum)
-		pair_add(~sharing->boundary & BOUNDARY_BUFFER, &key, &share);
+		sum_add(~sharing->boundary & BOUNDARY_BUFFER, &key, &share);
 	turn->ns = 0;
 	return 0;
 }
@@ -123,7 +126,7 @@ __noinline int share_wait(u32 slot, u32 cpu, u64 now)
 	if (!ns)
 		return 0;
 	if (process->anonymous) {
-		lose(LOSS_BLAME);
+		lose(view_loss(VIEW_BLAME));
 		return 1;
 	}
 	sharing->walk =

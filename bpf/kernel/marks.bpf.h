@@ -5,7 +5,7 @@
 
 #include "account/frames.h"
 #include "bpf/kernel/latency.bpf.h"
-#include "bpf/kernel/pairs.bpf.h"
+#include "bpf/kernel/sums.bpf.h"
 #include "bpf/kernel/tasks.bpf.h"
 
 MAPPED_ARRAY(chains, struct chain_times) /* by thread slot */
@@ -94,15 +94,18 @@ __noinline int count_hit(u32 slot, u32 index)
 {
 	const struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
-	struct pair_value hit = { 1, task_comm(current_task()) };
+	struct sum_value hit = { 1, task_comm(current_task()) };
 	u32 buffer = 0, *writing = process ? hold_buffer(&buffer) : NULL;
 
 	if (!writing)
 		return 0;
-	pair_add(buffer,
-		 &(struct pair_key){
-			 process->who, { 0, thread->global_tid, thread->tid }, index + 1 },
-		 &hit);
+	sum_add(buffer,
+		&(struct sum_key){ .process = process->who,
+				   .thread_id = thread->global_tid,
+				   .tid = thread->tid,
+				   .dimension = index,
+				   .view = VIEW_COUNT },
+		&hit);
 	__sync_fetch_and_add(writing, -1);
 	return 0;
 }

@@ -61,9 +61,11 @@ static __always_inline void count(u64 *counter)
 	__sync_fetch_and_add(counter, 1);
 }
 
-static __always_inline void lose(enum loss what)
+static __always_inline void lose(u64 loss)
 {
-	count(&state.lost[what]);
+	barrier_var(loss);
+	if (loss < LOSSES)
+		count(&state.lost[loss]);
 }
 
 static __always_inline struct core_cpu *this_cpu(void)

@@ -66,7 +66,8 @@ static void draw_head(FILE *file, const struct run_phrases *run, u64 span_ns)
 }
 
 /* What the figures lack stands above them. */
-static void draw_gaps(FILE *file, const struct run_phrases *run, const struct record *end)
+static void draw_gaps(FILE *file, const struct view *const *views, const struct run_phrases *run,
+		      const struct record *end)
 {
 	char phrase[PHRASE_SIZE];
 	bool whole = !*run->unmeasured && !record_number(end, "cut_off");
@@ -80,7 +81,7 @@ static void draw_gaps(FILE *file, const struct run_phrases *run, const struct re
 	if (*run->unmeasured)
 		draw_between(file, "<p class=gap>Not measured: ", run->unmeasured, "</p>\n");
 	for (size_t i = 0; i < record_get(end, "lost")->number; i++) {
-		if (!phrase_loss(phrase, end, i))
+		if (!phrase_loss(phrase, views, end, i))
 			continue;
 		draw_between(file, "<p class=gap>Lost: ", phrase, "</p>\n");
 		whole = false;
@@ -105,13 +106,14 @@ static void draw_log(FILE *file, const struct html_state *state)
 	fputs("</pre>\n", file);
 }
 
-static void draw_page(FILE *file, struct html_state *state, const struct record *end)
+static void draw_page(FILE *file, const struct view *const *views, struct html_state *state,
+		      const struct record *end)
 {
 	struct table *table;
 	bool any = false;
 
 	draw_head(file, &state->run, record_number(end, "span_ns"));
-	draw_gaps(file, &state->run, end);
+	draw_gaps(file, views, &state->run, end);
 	timeline_draw_totals(file, &state->timeline, record_number(end, "span_ns"));
 	timeline_draw(file, &state->timeline, state->run.started);
 	flame_draw(file, &state->frames);
@@ -157,7 +159,7 @@ static int put(struct report *report, const struct record *record)
 	    flame_add(&state->frames, record))
 		return -ENOMEM;
 	if (record_is(record, "end"))
-		draw_page(report->file, state, record);
+		draw_page(report->file, report->views, state, record);
 	return record->type->log ? keep_log_line(report, record) : 0;
 }
 

@@ -17,8 +17,6 @@ struct holder {
 	union comm comm;
 };
 
-#define UNKNOWN_TGID (~0U) /* stands for whoever held it before the history begins */
-
 struct turn {
 	struct holder holder;
 	u64 ns;

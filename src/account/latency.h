@@ -6,7 +6,7 @@
 #ifndef ACCOUNT_LATENCY_H
 #define ACCOUNT_LATENCY_H
 
-#include "account/types.h"
+#include "account/views.h"
 
 #define BUCKET_BITS 5
 #define PART_BUCKETS (1U << BUCKET_BITS)
@@ -179,6 +179,16 @@ BPF_HOST_INLINE u64 subject_of(u64 kind, u32 number, u32 outcome)
 BPF_HOST_INLINE u32 subject_kind(u64 subject)
 {
 	return (u32)(subject >> (32 + OUTCOME_BITS));
+}
+
+/* The view whose aggregate holds a subject. */
+BPF_HOST_INLINE enum view_id subject_view(u64 subject)
+{
+	if (subject_kind(subject) < SUBJECT_FUNCTION)
+		return VIEW_SYSCALL;
+	return subject_kind(subject) < SUBJECT_STAGE || subject_kind(subject) > SUBJECT_CHAIN ?
+		       VIEW_FUNC :
+		       VIEW_CHAIN;
 }
 
 BPF_HOST_INLINE u32 subject_number(u64 subject)

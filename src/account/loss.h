@@ -3,7 +3,7 @@
 #ifndef ACCOUNT_LOSS_H
 #define ACCOUNT_LOSS_H
 
-#include "account/types.h"
+#include "account/views.h"
 
 enum loss {
 	LOSS_EVENTS,	/* log lines */
@@ -14,10 +14,15 @@ enum loss {
 	LOSS_HOOKS,	/* times that the kernel skipped a hook */
 	LOSS_RECORDS,	/* trace records that were overwritten unread */
 	LOSS_CALLS,	/* calls that found no room in the tables */
-	LOSS_BLAME,	/* shares of a wait that found no room */
-	LOSS_HITS,	/* of --count, likewise */
-	LOSSES,
+	CORE_LOSSES,
+	LOSSES = CORE_LOSSES + VIEWS,
 };
+
+/* Each view has one more, for its figures that found no room. Its descriptor names it. */
+BPF_HOST_INLINE u32 view_loss(enum view_id view)
+{
+	return CORE_LOSSES + view;
+}
 
 struct losses {
 	u64 counts[LOSSES];

@@ -39,6 +39,8 @@ struct identity {
 	u32 pid;   /* in procstat's namespace; 0 outside it */
 };
 
+#define UNKNOWN_TGID (~0U) /* stands for a process that could not be identified */
+
 BPF_HOST_INLINE u64 min_u64(u64 a, u64 b)
 {
 	return a < b ? a : b;

@@ -10,10 +10,10 @@
 
 const struct source_ops *const backends[] = { &bpf_source, &ftrace_source, &proc_source, NULL };
 
-int backend_open(const char *name, const struct source_config *config, struct source **source,
-		 struct error *error)
+int backend_open(const char *name, const struct config *config, const struct results *results,
+		 struct source **source, struct error *error)
 {
-	bool any = !strcmp(name, "auto");
+	bool any = !strcmp(name, "auto"), calls = config->needs & NEEDS_CALL_PATHS;
 	struct error refusals = { 0 };
 	int result = 0;
 
@@ -24,11 +24,12 @@ int backend_open(const char *name, const struct source_config *config, struct so
 		 * ftrace is needed for a call tree anyway, and BPF beside it would only add its
 		 * cost.
 		 */
-		if (any ? config->calls && *ops != &ftrace_source : strcmp(name, (*ops)->name) != 0)
+		if (any ? calls && *ops != &ftrace_source : strcmp(name, (*ops)->name) != 0)
 			continue;
-		result = config->calls && *ops == &bpf_source ?
-				 composite_open(*ops, &ftrace_source, config, source, error) :
-				 (*ops)->open(config, source, error);
+		result = calls && *ops == &bpf_source ?
+				 composite_open(*ops, &ftrace_source, config, results, source,
+						error) :
+				 (*ops)->open(config, results, source, error);
 		if (!result && used)
 			notice("%s; using %s%s%s", refusals.cause, (*ops)->title,
 			       *(*source)->caveats ? ": " : "", (*source)->caveats);

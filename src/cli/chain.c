@@ -38,10 +38,10 @@ static int read_counts(struct options *options, struct error *error)
 {
 	const char *text;
 
-	if (options->counts.count > MAX_COUNTS)
+	if (options->config.settings.counts.count > MAX_COUNTS)
 		return error_set(error, -EINVAL, "join some with commas",
 				 "--count is given more than the limit of %d times", MAX_COUNTS);
-	vec_for_each(text, &options->counts) {
+	vec_for_each(text, &options->config.settings.counts) {
 		size_t before = options->counted.count;
 		int result = spec_parse(text, strlen(text), "--count", &options->counted, error);
 
@@ -56,7 +56,7 @@ static int read_counts(struct options *options, struct error *error)
 
 int read_chain(struct options *options, struct error *error)
 {
-	const char *chain = options->chain;
+	const char *chain = options->config.settings.steps;
 	int result = !chain ? 0 :
 		     *chain == '@' ?
 			      read_file(chain + 1, &options->steps, error) :

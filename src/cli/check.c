@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* --check asks the kernel by trying: each line is a source that was really opened, or refused. */
+#include "cli/check.h"
+
 #include <string.h>
 
 #include "cli/backends.h"
+#include "cli/views.h"
 #include "symbols/planner.h"
 #include "symbols/tracepoints.h"
 #include "target/target.h"
@@ -31,54 +33,29 @@ static const struct {
 	{ "irq_handler", "ftrace" },
 };
 
-static struct call_tree no_calls;
-
-/* A view that has hooks of its own is tried with them. */
-static const struct {
-	const char *name;
-	unsigned int needs;
-	bool hooks;
-	struct source_config config;
-	bool probes;
-} views[] = {
-	{ "process", 0 },
-	{ "cpu", MEASURED_TRACED },
-	{ "spawn", MEASURED_SPAWNS },
-	{ "syscall", MEASURED_SYSCALLS, true, { .syscalls = true } },
-	{ "blame", MEASURED_BLAME, true, { .blame = true } },
-	{ "tree", MEASURED_SPAWNS },
-	{ "func", MEASURED_PROBES, true, .probes = true },
-	{ "chain", MEASURED_PROBES, true, .probes = true },
-	{ "count", MEASURED_PROBES, true, .probes = true },
-	{ "call", MEASURED_CALLS, true, { .calls = &no_calls }, true },
-};
-
-static struct trial attempt(const struct source_ops *ops, const struct target *target,
-			    struct source_config config, bool probes)
+static struct trial attempt(const struct source_ops *ops, struct config config)
 {
 	struct ledger ledger = { 0 };
-	struct scope scope = { target->proc };
-	struct planner planner = { &scope, &ledger.plan };
-	u32 unused;
+	struct results results = { .ledger = &ledger };
+	struct scope scope = { config.target->proc };
+	struct planner planner = { &scope, &config.plan };
 	struct trial trial = { 0 };
 	struct source *source;
 
-	config.target = target;
-	config.ledger = &ledger;
-	/* A pair of probes on a function of procstat's own. */
-	if (probes && planner_cost_of(&planner, TRAP_EMULATED, false, &unused))
+	/* Probes are tried on a function of procstat's own. */
+	if (config.needs & (NEEDS_PROBES | NEEDS_CALL_PATHS) &&
+	    planner_cost_of(&planner, TRAP_EMULATED, false, &(u32){ 0 }))
 		error_no_memory(&trial.error);
 	else
-		trial.works = !ops->open(&config, &source, &trial.error);
-	if (!trial.works) {
-		ledger_clear(&ledger);
-		return trial;
+		trial.works = !ops->open(&config, &results, &source, &trial.error);
+	if (trial.works) {
+		trial.measured = ledger.measured;
+		trial.hrtimer = source->hrtimer;
+		memcpy(trial.caveats, source->caveats, sizeof(trial.caveats));
+		ops->close(source);
 	}
-	trial.measured = ledger.measured;
-	trial.hrtimer = source->hrtimer;
-	memcpy(trial.caveats, source->caveats, sizeof(trial.caveats));
-	ops->close(source);
 	ledger_clear(&ledger);
+	plan_release(&config.plan);
 	return trial;
 }
 
@@ -107,34 +84,33 @@ static void check_hrtimers(FILE *file, const struct source_ops *ops, const struc
 		if (strcmp(hrtimer_sources[i].backend, ops->name) != 0)
 			continue;
 		if (plain->works && !(plain->hrtimer && !strcmp(plain->hrtimer, name)))
-			trial = attempt(ops, target, (struct source_config){ .hrtimer = name },
-					false);
+			trial = attempt(ops, (struct config){ .target = target, .hrtimer = name });
 		*trial.caveats = '\0';
 		print_line(file, "hrtimer", name, ops->name, &trial);
 	}
 }
 
 /* A view works if some back end gives all that it needs. If none does, the best one says why. */
-static void check_views(FILE *file, const struct target *target, const struct trial *trials)
+static void check_view(FILE *file, const struct target *target, enum view_id id,
+		       const struct trial *trials)
 {
-	for (size_t view = 0; view < ARRAY_SIZE(views); view++) {
-		struct trial verdict = { 0 };
+	struct config config = { .target = target };
+	struct trial verdict = { 0 };
 
-		for (size_t i = 0; backends[i] && !verdict.works; i++) {
-			struct trial trial =
-				trials[i].works && views[view].hooks ?
-					attempt(backends[i], target, views[view].config,
-						views[view].probes) :
-					trials[i];
+	views_turn_on(&config, id);
+	for (size_t i = 0; backends[i] && !verdict.works; i++) {
+		/* A view that needs more than any run has is tried with its own hooks. */
+		struct trial trial = trials[i].works && config.needs & ~NEEDS_TRACER ?
+					     attempt(backends[i], config) :
+					     trials[i];
 
-			verdict.works = trial.works && !(views[view].needs & ~trial.measured);
-			if (!i)
-				verdict.error = trial.error;
-			snprintf(verdict.caveats, sizeof(verdict.caveats), "on %s",
-				 backends[i]->name);
-		}
-		print_line(file, "view", views[view].name, NULL, &verdict);
+		verdict.works = trial.works && (!(config.needs & NEEDS_TRACER) ||
+						trial.measured & MEASURED_TRACED);
+		if (!i)
+			verdict.error = trial.error;
+		snprintf(verdict.caveats, sizeof(verdict.caveats), "on %s", backends[i]->name);
 	}
+	print_line(file, "view", all_views[id]->name, NULL, &verdict);
 }
 
 /* Beyond the views' own: kernel functions need fentry or kprobes, and tracepoints need tracefs. */
@@ -159,21 +135,23 @@ int backends_check(FILE *file, struct error *error)
 	char name[] = "procstat-check", *words[] = { name };
 	struct target_spec spec = { TARGET_NAME, words, 1 };
 	struct trial trials[MAX_BACKENDS] = { 0 };
+	enum view_id ids[VIEWS];
 	struct target target;
 	int result = target_open(&target, &spec, error);
 	bool any = false;
 
 	for (size_t i = 0; !result && backends[i]; i++) {
-		trials[i] = attempt(backends[i], &target, (struct source_config){ 0 }, false);
+		trials[i] = attempt(backends[i], (struct config){ .target = &target });
 		any |= trials[i].works;
 		print_line(file, "backend", backends[i]->name, NULL, &trials[i]);
 	}
 	for (size_t i = 0; !result && backends[i]; i++)
 		check_hrtimers(file, backends[i], &target, &trials[i]);
-	if (!result) {
-		check_views(file, &target, trials);
+	views_for_help(ids);
+	for (int i = 0; !result && i < VIEWS; i++)
+		check_view(file, &target, ids[i], trials);
+	if (!result)
 		check_kernel_probes(file, trials);
-	}
 	target_close(&target);
 	if (!result && !any)
 		return error_set(error, -ENOTSUP, "see the lines above", "no back end works here");

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <string.h>
 
-#include "cli/options.h"
+#include "cli/help.h"
 #include "cli/table.h"
 
 #define HELP_COLUMN 24
@@ -52,10 +52,10 @@ static void print_option(FILE *file, const struct option_spec *spec)
 	fputc('\n', file);
 }
 
-void options_print_help(FILE *file)
+void help_print(FILE *file)
 {
 	fputs(head, file);
-	for (const struct option_spec *spec = option_table; spec->name; spec++)
+	for (const struct option_spec *spec = option_table(); spec->name; spec++)
 		print_option(file, spec);
 	fputs(tail, file);
 }

@@ -70,14 +70,13 @@ int choose_histograms(struct options *options, struct error *error)
 	vec_for_each(text, &options->lhists) {
 		int index = scale_index(text, options->steps.count, error);
 
-		if (index < 0 || read_scale(text, &options->scales[index], error))
+		if (index < 0 || read_scale(text, &options->config.scales[index], error))
 			return -EINVAL;
 	}
 	for (int index = 1; index < SCALES; index++)
-		if (!options->scales[index].step_ns)
-			options->scales[index] = options->scales[0];
-	if ((options->hist || options->lhists.count) && !options->syscalls &&
-	    !options->functions.count && !options->chain)
+		if (!options->config.scales[index].step_ns)
+			options->config.scales[index] = options->config.scales[0];
+	if ((options->hist || options->lhists.count) && !(options->config.needs & NEEDS_LATENCIES))
 		return error_set(error, -EINVAL, "add --syscalls, --func or --chain",
 				 "--%s has no latencies to draw", options->hist ? "hist" : "lhist");
 	return 0;

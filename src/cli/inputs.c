@@ -147,7 +147,8 @@ const char *input_of_run(const struct options *options, const struct stat *repla
 
 	if (replayed && file_is_same(file, replayed))
 		return INPUT_REPLAYED;
-	if (options->chain && *options->chain == '@' && is_at(file, options->chain + 1))
+	if (options->config.settings.steps && *options->config.settings.steps == '@' &&
+	    is_at(file, options->config.settings.steps + 1))
 		return "the chain file";
 	if (options->target.kind == TARGET_COMMAND && options->target.word_count)
 		input = input_of_command(&options->target, path, file);

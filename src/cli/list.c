@@ -61,7 +61,7 @@ int probes_list(const struct options *options, const struct target *target, FILE
 	int result = probes_open_scope(&scope, target, NULL, error);
 
 	if (!result)
-		result = gather(&scope, &options->functions, &lines, error);
+		result = gather(&scope, &options->config.settings.functions, &lines, error);
 	if (files_spare(FEW_FILES, error))
 		result = -EMFILE;
 	if (!result)

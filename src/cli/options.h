@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The command line. */
+/* The command line, once it has been read. cli/parse.h fills it in. */
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include <stdio.h>
-
-#include "account/chain.h"
+#include "source/config.h"
 #include "target/target.h"
 
 enum action {
@@ -19,30 +17,16 @@ enum action {
 struct options {
 	enum action action;
 	struct target_spec target;
+	struct config config; /* its target and its plan are filled in later */
 	u64 interval_ns;
 	u64 duration_ns;
 	u64 top;
 	bool quiet;
-	bool threads;
-	bool args;
-	bool failed;
-	bool syscalls;
-	bool blame;
-	bool tree;
 	bool hist;
 	bool list;
-	bool calls;
-	u64 kernel_depth;
-	u64 min_ns;
-	struct vec roots;
-	struct vec hides;
 	const char *return_probes;
-	struct vec functions;
-	const char *chain;
-	struct vec counts;
-	struct vec steps; /* `chain` and `counts`, parsed */
+	struct vec steps; /* the settings `steps` and `counts`, parsed */
 	struct vec counted;
-	struct linear_scale scales[SCALES];
 	bool verbose;
 	bool follow;
 	bool no_follow;
@@ -53,16 +37,11 @@ struct options {
 	struct vec tables;
 	const char *replay;
 	bool top_given;
-	const char *measuring; /* the name of an option that a replay cannot take */
+	const char *measuring; /* the name of an option that was given and that a replay refuses */
 	struct vec names;
 	struct vec pids;
 	struct vec cgroups;
 	struct vec lhists;
 };
-
-/* Returns 0, or -EINVAL for a wrong call. The options are to be released either way. */
-int options_parse(struct options *options, int argc, char **argv, struct error *error);
-void options_release(struct options *options);
-void options_print_help(FILE *file);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "cli/forms.h"
 #include "cli/inputs.h"
+#include "cli/table.h"
 #include "cli/views.h"
 #include "records/framing.h"
 #include "reports/reports.h"
@@ -149,26 +150,47 @@ struct opening {
 	size_t csv_count;
 };
 
-/* The first --table is for the first CSV output, and so on. One alone is for all of them. */
+/* Finds the type of record that --table names. Returns 0, or -EINVAL if the run has none such. */
+static int find_table(const struct opening *opening, const char *name,
+		      const struct record_type **type, struct error *error)
+{
+	const struct options *options = opening->options;
+	const struct view *view = view_with_type(name);
+	char remedy[64] = "";
+
+	*type = record_type_named(opening->views, name);
+	if (view && view->options)
+		snprintf(remedy, sizeof(remedy), "%s --%s",
+			 options->replay ? "save a run with" : "add", view->options->name);
+	if (!*type)
+		return error_set(error, -EINVAL, remedy, "--table %s: this run has no such records",
+				 name);
+	if (options->quiet && ((*type)->log || *type == &interval_type))
+		return error_set(error, -EINVAL, "leave --summary out of the run",
+				 "--table %s: a summary has no such records", name);
+	return 0;
+}
+
+/* The first --table is for the first CSV output, and so on. A single one is for all of them. */
 static int fit_form(struct opening *opening, struct destination *destination, struct error *error)
 {
-	struct options options = *opening->options;
+	const struct options *options = opening->options;
 	struct report *report = &destination->report;
-	const struct vec *tables = &options.tables;
+	const struct vec *tables = &options->tables;
 	size_t at;
 
-	/* The `process` records of any run are enough for a tree. */
-	options.tree |= report->ops == &html_report;
-	views_choose(&options, opening->views, destination->views);
+	/* A page always has the spawn tree, which needs only the `process` records. */
+	views_choose(report->ops == &html_report ? view_bit(VIEW_TREE) : 0, opening->views,
+		     destination->views);
 	if (report->ops == &folded_report && !record_type_named(opening->views, "call"))
 		return error_set(error, -EINVAL,
-				 options.replay ? "save a run with --calls" : "add --calls",
+				 options->replay ? "save a run with --calls" : "add --calls",
 				 "-o %s: this run has no call tree to fold", report->destination);
 	if (report->ops != &csv_report)
 		return 0;
 	at = min_u64(opening->csv_count++, tables->count - 1);
-	return views_find_table(&options, opening->views, tables->count ? tables->items[at] : "cpu",
-				&report->table, error);
+	return find_table(opening, tables->count ? tables->items[at] : DEFAULT_TABLE,
+			  &report->table, error);
 }
 
 static int refuse_input(const char *path, const char *input, struct error *error)

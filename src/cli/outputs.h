@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "cli/options.h"
-#include "source/plan.h"
+
 #include "records/report.h"
 
 /* Whether any output has the stap form, which changes what is measured. */

@@ -69,23 +69,25 @@ static int part_patterns(const struct vec *patterns, struct vec *user, struct ve
 	return 0;
 }
 
-static int plan_functions(const struct options *options, struct planner *planner,
-			  struct call_tree *calls, struct error *error)
+static int plan_functions(const struct view_settings *settings, struct planner *planner,
+			  struct error *error)
 {
+	struct call_filter *calls = &planner->plan->call_filter;
 	struct vec roots = { 0 }, hides = { 0 };
 	const char *pattern;
 	int result = 0;
 
-	*calls = (struct call_tree){ options->min_ns, (u32)options->kernel_depth,
-				     .rooted = options->roots.count };
-	if (part_patterns(&options->roots, &roots, &calls->kernel_roots) ||
-	    part_patterns(&options->hides, &hides, &calls->kernel_hides))
+	*calls = (struct call_filter){ .min_ns = settings->min_ns,
+				       .kernel_depth = (u32)settings->kernel_depth,
+				       .rooted = settings->roots.count };
+	if (part_patterns(&settings->roots, &roots, &calls->kernel_roots) ||
+	    part_patterns(&settings->hides, &hides, &calls->kernel_hides))
 		result = error_no_memory(error);
 	if (!result && calls->kernel_roots.count && !calls->kernel_depth)
 		result = error_set(error, -EINVAL, "add -K and a depth",
 				   "--root names a kernel function, and the tree has none");
 	if (!result)
-		result = planner_add_functions(planner, &options->functions, &roots, error);
+		result = planner_add_functions(planner, &settings->functions, &roots, error);
 	vec_for_each(pattern, &roots)
 		result = result ? result : planner_flag_functions(planner, pattern, false, error);
 	vec_for_each(pattern, &hides)
@@ -95,25 +97,24 @@ static int plan_functions(const struct options *options, struct planner *planner
 	return result;
 }
 
-int probes_plan(const struct options *options, const struct target *target, struct ledger *ledger,
-		struct error *error)
+int probes_plan(struct options *options, struct error *error)
 {
-	struct probe_plan *plan = &ledger->plan;
+	struct config *config = &options->config;
+	struct probe_plan *plan = &config->plan;
+	bool calls = config_has_view(config, VIEW_CALL);
 	struct scope scope;
 	struct planner planner = { &scope, plan,
 				   !strcmp(options->return_probes, "always") ? RETURNS_ALWAYS :
 				   !strcmp(options->return_probes, "never")  ? RETURNS_NEVER :
 									       RETURNS_AUTO,
-				   options->calls };
+				   calls };
 	int result;
 
-	plan->for_calls_only =
-		!options->functions.count && !options->steps.count && !options->counted.count;
-	if (plan->for_calls_only && !options->calls)
+	if (!(config->needs & (NEEDS_PROBES | NEEDS_CALL_PATHS)))
 		return 0;
-	result = probes_open_scope(&scope, target, &plan->pids, error);
-	if (!result && (options->functions.count || options->calls))
-		result = plan_functions(options, &planner, &ledger->calls, error);
+	result = probes_open_scope(&scope, config->target, &plan->pids, error);
+	if (!result && (config_has_view(config, VIEW_FUNC) || calls))
+		result = plan_functions(&config->settings, &planner, error);
 	if (!result)
 		result = planner_add_points(&planner, &options->steps, &options->counted, error);
 	if (!result)

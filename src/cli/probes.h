@@ -5,8 +5,9 @@
 #ifndef CLI_PROBES_H
 #define CLI_PROBES_H
 
+#include <stdio.h>
+
 #include "cli/options.h"
-#include "stats/ledger.h"
 
 struct scope;
 
@@ -14,9 +15,8 @@ struct scope;
 int probes_open_scope(struct scope *scope, const struct target *target, struct vec *pids,
 		      struct error *error);
 
-/* Fills the ledger's plan, and sets up its call tree. */
-int probes_plan(const struct options *options, const struct target *target, struct ledger *ledger,
-		struct error *error);
+/* Fills the plan in options->config, whose target is open. */
+int probes_plan(struct options *options, struct error *error);
 
 /* --list */
 int probes_list(const struct options *options, const struct target *target, FILE *file,

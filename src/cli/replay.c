@@ -23,7 +23,7 @@ static int draw(struct replay *replay, struct options *options, const struct sta
 		options->top = min_u64(replay->top.number, INT32_MAX);
 	options->hist |= replay->histograms;
 	options->quiet |= replay->quiet;
-	views_choose(options, replay->views, views);
+	views_choose(options->config.views, replay->views, views);
 	output_init(&output, &reports, options->quiet);
 	result = outputs_open(&reports, options, views, input, error);
 	if (!result)

@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "cli/table.h"
 
+#include <assert.h>
+#include <stdio.h>
+#include <string.h>
+
 #include "cli/options.h"
+#include "cli/views.h"
 
 #define AT(member) offsetof(struct options, member)
 
+static char record_names[512]; /* the choices of --table */
+
 // clang-format off
-const struct option_spec option_table[] = {
+static const struct option_spec before_views[] = {
 	{ "pid", 'p', OPTION_LIST, AT(pids), "PID,...", "watch these processes" },
 	{ "cgroup", 0, OPTION_LIST, AT(cgroups), "PATH", "watch a cgroup v2 subtree" },
 	{ "follow", 0, OPTION_FLAG, AT(follow), NULL,
@@ -18,26 +25,15 @@ const struct option_spec option_table[] = {
 	{ "duration", 'd', OPTION_TIME, AT(duration_ns), "TIME", "stop after this long" },
 	{ "summary", 'q', OPTION_FLAG, AT(quiet), NULL, "print the summary only",
 	  .draws = true },
-	{ "threads", 't', OPTION_FLAG, AT(threads), NULL, "a row per thread, not per process" },
+	{ "threads", 't', OPTION_FLAG, AT(config.threads), NULL, "a row per thread, not per process" },
 	{ "top", 0, OPTION_COUNT, AT(top), "N", "rows per text table (default 20, 0 for all)",
 	  .draws = true },
-	{ "args", 0, OPTION_FLAG, AT(args), NULL, "log command lines (they can hold secrets)" },
-	{ "failed", 0, OPTION_FLAG, AT(failed), NULL,
+	{ "args", 0, OPTION_FLAG, AT(config.args), NULL, "log command lines (they can hold secrets)" },
+	{ "failed", 0, OPTION_FLAG, AT(config.failed), NULL,
 	  "log failed forks and execs (slows all syscalls)" },
-	{ "syscalls", 's', OPTION_FLAG, AT(syscalls), NULL,
-	  "count and time system calls (slows all syscalls)" },
-	{ "blame", 'b', OPTION_FLAG, AT(blame), NULL, "say who held the CPU while the target waited" },
-	{ "tree", 0, OPTION_FLAG, AT(tree), NULL, "sum up as a spawn tree, and by command",
-	  .draws = true },
-	{ "func", 'f', OPTION_LIST, AT(functions), "GLOB[@OBJ]",
-	  "time functions, of a file, a library or the kernel" },
-	{ "chain", 0, OPTION_TEXT, AT(chain), "'A -> B'", "split a latency into stages; or @FILE" },
-	{ "count", 0, OPTION_LIST, AT(counts), "PROBE", "count a probe's hits per thread" },
-	{ "calls", 0, OPTION_FLAG, AT(calls), NULL, "draw a call tree, of -f's functions or of all" },
-	{ "kernel-depth", 'K', OPTION_COUNT, AT(kernel_depth), "N", "go on into the kernel, N calls deep" },
-	{ "min-time", 0, OPTION_LENGTH, AT(min_ns), "TIME", "leave out shorter calls" },
-	{ "root", 0, OPTION_LIST, AT(roots), "GLOB[@OBJ]", "draw only what lies under these" },
-	{ "hide", 0, OPTION_LIST, AT(hides), "GLOB[@OBJ]", "leave out these, and what lies under them" },
+};
+
+static const struct option_spec after_views[] = {
 	{ "return-probes", 0, OPTION_TEXT, AT(return_probes), "WHEN", "cheaper than exits, but can kill:",
 	  "auto, always, never" },
 	{ "list", 0, OPTION_FLAG, AT(list), NULL, "list the target's functions and USDT probes" },
@@ -49,9 +45,9 @@ const struct option_spec option_table[] = {
 	{ "output", 'o', OPTION_LIST, AT(outputs), "FILE",
 	  "write here: .txt .jsonl .csv .prom .html .folded or -", .draws = true },
 	{ "table", 0, OPTION_LIST, AT(tables), "TYPE", "the records that CSV holds (default cpu):",
-	  "cpu, process, spawn, exec, exit, spawn_count, syscall, func, chain, stage, count, blame, "
-	  "call, start, interval, end", .draws = true },
-	{ "replay", 0, OPTION_TEXT, AT(replay), "FILE", "draw a saved .jsonl run again", .draws = true },
+	  record_names, .draws = true },
+	{ "replay", 0, OPTION_TEXT, AT(replay), "FILE", "draw a saved .jsonl run again",
+	  .draws = true, .once = true },
 	{ "backend", 0, OPTION_TEXT, AT(backend), "NAME", "how to measure:",
 	  "auto, bpf, ftrace, proc" },
 	{ "hrtimer", 0, OPTION_TEXT, AT(hrtimer), "SOURCE", "where hrtimer time comes from:",
@@ -61,6 +57,54 @@ const struct option_spec option_table[] = {
 	  .draws = true },
 	{ "help", 'h', OPTION_ACTION, ACTION_HELP, NULL, "print this help" },
 	{ "version", 'V', OPTION_ACTION, ACTION_VERSION, NULL, "print the version" },
-	{ 0 },
 };
 // clang-format on
+
+static void append(struct option_spec *table, size_t *count, struct option_spec spec)
+{
+	assert(*count + 1 < MAX_OPTIONS);
+	table[(*count)++] = spec;
+}
+
+static void list_record_names(void)
+{
+	FILE *names = fmemopen(record_names, sizeof(record_names), "w");
+
+	if (!names)
+		return;
+	fputs(DEFAULT_TABLE, names);
+	for (const struct view *const *view = all_views; *view; view++)
+		for (const struct record_type *const *type = (*view)->types; *type; type++)
+			if (strcmp((*type)->name, DEFAULT_TABLE) != 0)
+				fprintf(names, ", %s", (*type)->name);
+	fputs(", start, interval, end", names);
+	fclose(names);
+}
+
+const struct option_spec *option_table(void)
+{
+	static struct option_spec table[MAX_OPTIONS];
+	enum view_id ids[VIEWS];
+	size_t count = 0;
+
+	if (table[0].name)
+		return table;
+	list_record_names();
+	views_for_help(ids);
+	for (size_t i = 0; i < ARRAY_SIZE(before_views); i++)
+		append(table, &count, before_views[i]);
+	for (int i = 0; i < VIEWS; i++) {
+		const struct option_spec *first = all_views[ids[i]]->options;
+
+		for (const struct option_spec *own = first; own && own->name; own++) {
+			struct option_spec spec = *own;
+
+			spec.place += AT(config.settings);
+			spec.views = own == first ? view_bit(ids[i]) : 0;
+			append(table, &count, spec);
+		}
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(after_views); i++)
+		append(table, &count, after_views[i]);
+	return table;
+}

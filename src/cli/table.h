@@ -3,31 +3,15 @@
 #ifndef CLI_TABLE_H
 #define CLI_TABLE_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "util/option_spec.h"
 
-enum option_type {
-	OPTION_FLAG,   /* sets a bool */
-	OPTION_ACTION, /* sets the action to `place` */
-	OPTION_TIME,   /* a u64, in nanoseconds */
-	OPTION_LENGTH, /* the same, but it needs a unit */
-	OPTION_COUNT,  /* a u64 */
-	OPTION_TEXT,   /* out of `choices`, if it has those */
-	OPTION_LIST,   /* appends to a struct vec */
-};
+#define MAX_OPTIONS 64
+#define DEFAULT_TABLE "cpu"
 
-struct option_spec {
-	const char *name;
-	char letter;
-	enum option_type type;
-	size_t place; /* the offset in struct options */
-	const char *value;
-	const char *help;
-	const char *choices; /* with ", " between them */
-	bool draws;	     /* it does not change what is measured, so a replay takes it */
-};
-
-/* Ends with an entry that has no name. */
-extern const struct option_spec option_table[];
+/*
+ * The general options and the views' own, in the order of the help, up to an entry with no name.
+ * Each `place` is an offset in struct options.
+ */
+const struct option_spec *option_table(void);
 
 #endif

@@ -1,20 +1,23 @@
 /* SPDX-License-Identifier: MIT */
-/* Choosing the views. */
+/* Looks up views in the registry. */
 #ifndef CLI_VIEWS_H
 #define CLI_VIEWS_H
 
-#include "cli/options.h"
 #include "records/view.h"
 
-/* In the order that their records and tables come, up to NULL. */
-extern const struct view *const all_views[];
+/* Indexed by enum view_id, and ended by NULL. */
+extern const struct view *const all_views[MAX_VIEWS];
 
-/* Lists in @views those of @saved, which may be NULL, and those that the options ask for. */
-void views_choose(const struct options *options, const struct view *const *saved,
-		  const struct view *views[MAX_VIEWS]);
+/* Lists the views in the order that --help and --check show them: those with probes come last. */
+void views_for_help(enum view_id ids[VIEWS]);
 
-/* Finds the type of record that --table names. Returns 0, or -EINVAL if the run has none such. */
-int views_find_table(const struct options *options, const struct view *const *views,
-		     const char *name, const struct record_type **type, struct error *error);
+/* Turns on @view in @config, with what it needs. */
+void views_turn_on(struct config *config, enum view_id view);
+
+/* Lists in @views those in the set @wanted and those in the list @saved, which may be NULL. */
+void views_choose(u32 wanted, const struct view *const *saved, const struct view *views[MAX_VIEWS]);
+
+/* The view that makes the records called @name, or NULL. */
+const struct view *view_with_type(const char *name);
 
 #endif

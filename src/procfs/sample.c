@@ -15,14 +15,6 @@ static struct cpu_counters gain_over(struct cpu_counters *seen, struct cpu_count
 	return cpu_counters_take(now, seen);
 }
 
-static int add(struct ledger *ledger, struct process *process, struct thread *thread,
-	       const struct cpu_counters *gain)
-{
-	if (cpu_counters_empty(gain))
-		return 0;
-	return ledger_add(ledger, ledger_row(ledger, process, thread, CPU_UNKNOWN), gain);
-}
-
 /* Moves the thread's readings from @before to the process's table. */
 static int sample_thread(struct sampled *sampled, struct map *before, int proc, int tid,
 			 struct ledger *ledger, bool counted)
@@ -46,18 +38,18 @@ static int sample_thread(struct sampled *sampled, struct map *before, int proc, 
 	gain = gain_over(seen, now);
 	if (!counted)
 		return 0;
-	if (!ledger->threads) {
+	if (!sampled->by_thread) {
 		/* The process's clock has it, with that of threads that are gone. */
 		gain.ns[CPU_RUN] = 0;
-		return add(ledger, process, NULL, &gain);
+		return ledger_add_cpu(ledger, process, NULL, CPU_UNKNOWN, &gain);
 	}
-	thread = ledger_thread(ledger, process, (u32)tid);
+	thread = thread_need(&ledger->processes, process, (u32)tid);
 	if (!thread)
 		return -ENOMEM;
 	thread->tid = (u32)tid;
 	if (!proc_read(proc, (int)process->who.pid, tid, &entry))
 		thread->comm = entry.comm;
-	return add(ledger, process, thread, &gain);
+	return ledger_add_cpu(ledger, process, thread, CPU_UNKNOWN, &gain);
 }
 
 /* Any user may read any process's CPU clock, a zombie's too. */
@@ -66,11 +58,11 @@ static int sample_clock(struct sampled *sampled, struct ledger *ledger, bool cou
 	struct cpu_counters now = { 0 }, gain;
 	clockid_t clock;
 
-	if (ledger->threads || clock_getcpuclockid((pid_t)sampled->process->who.pid, &clock))
+	if (sampled->by_thread || clock_getcpuclockid((pid_t)sampled->process->who.pid, &clock))
 		return 0;
 	now.ns[CPU_RUN] = max_u64(clock_ns(clock), sampled->seen.ns[CPU_RUN]);
 	gain = cpu_counters_take(now, &sampled->seen);
-	return counted ? add(ledger, sampled->process, NULL, &gain) : 0;
+	return counted ? ledger_add_cpu(ledger, sampled->process, NULL, CPU_UNKNOWN, &gain) : 0;
 }
 
 int sample(struct sampled *sampled, int proc, struct ledger *ledger, bool counted)

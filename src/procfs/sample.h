@@ -9,6 +9,7 @@ struct sampled {
 	struct process *process;
 	struct cpu_counters seen; /* its CPU clock */
 	struct map threads;	  /* by id, each one's counters as last read */
+	bool by_thread;		  /* its threads have rows */
 	bool listed;		  /* the latest scan found it */
 };
 

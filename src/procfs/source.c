@@ -14,7 +14,8 @@
 
 struct proc_source {
 	struct source source;
-	struct source_config config;
+	const struct config *config;
+	const struct results *results;
 	struct map members; /* of struct sampled, by PID */
 	struct vec leavers; /* of struct process: they are members no more, and have not ended */
 	u64 started;	    /* 0 before the start */
@@ -28,32 +29,34 @@ static struct proc_source *self_of(struct source *source)
 
 static struct process *process_of(const struct proc_source *self, const struct proc_entry *entry)
 {
-	return ledger_process(self->config.ledger,
-			      (struct identity){ entry->birth, (u32)entry->pid, (u32)entry->pid });
+	return process_need(&self->results->ledger->processes,
+			    (struct identity){ entry->birth, (u32)entry->pid, (u32)entry->pid });
 }
 
 static int add_member(struct proc_source *self, const struct proc_entry *entry, u64 time)
 {
 	struct process *process = process_of(self, entry);
-	int proc = self->config.target->proc;
+	int proc = self->config->target->proc;
 	struct proc_entry parent;
 	struct sampled *sampled;
 
-	if (process && process->ended) /* since it was listed */
+	if (process && process->life == LIFE_ENDED) /* since it was listed */
 		return 0;
 	sampled = calloc(1, sizeof(*sampled));
 	if (!sampled || !process || map_put(&self->members, (u64)entry->pid, 0, sampled)) {
 		free(sampled);
 		return -ENOMEM;
 	}
-	*sampled = (struct sampled){ .process = process, .listed = true };
+	*sampled = (struct sampled){ .process = process,
+				     .by_thread = self->config->threads,
+				     .listed = true };
 	process->comm = entry->comm;
 	if (!proc_read(proc, entry->ppid, entry->ppid, &parent))
 		process->parent = process_of(self, &parent);
-	if (ledger_watch(self->config.ledger, process, time))
+	if (process_join(&self->results->ledger->processes, process, time))
 		return -ENOMEM;
 	/* All of a newborn's time belongs to the run. An older one's counts from now. */
-	return sample(sampled, proc, self->config.ledger,
+	return sample(sampled, proc, self->results->ledger,
 		      self->started && entry->birth >= self->polled_tick);
 }
 
@@ -61,27 +64,27 @@ static int add_member(struct proc_source *self, const struct proc_entry *entry, 
 static int update(struct proc_source *self, struct sampled *sampled, u64 time)
 {
 	struct process *process = sampled->process;
-	int proc = self->config.target->proc, pid = (int)process->who.pid;
+	int proc = self->config->target->proc, pid = (int)process->who.pid;
 	struct event event = { EVENT_ENDED, time, process };
 	struct proc_entry entry;
 	bool there = !proc_read(proc, pid, pid, &entry) && entry.birth == process->who.birth;
 
 	if (there && entry.alive && !sampled->listed) {
-		process->window.until = time;
+		process_leave(process, time);
 		return vec_push(&self->leavers, process) ? -ENOMEM : 1;
 	}
 	if (there) {
 		process->comm = entry.comm;
-		if (sample(sampled, proc, self->config.ledger, true))
+		if (sample(sampled, proc, self->results->ledger, true))
 			return -ENOMEM;
 		if (entry.alive)
 			return 0;
 	}
 	/* The kernel shows a zombie's status to its owner, and 0 to anyone else. */
-	process->wait_status =
-		there && proc_may_inspect(proc, pid) ? entry.wait_status : STATUS_UNKNOWN;
-	process->window.until = time;
-	self->config.deliver(self->config.context, &event);
+	process_exit(process,
+		     there && proc_may_inspect(proc, pid) ? entry.wait_status : STATUS_UNKNOWN);
+	process_leave(process, time);
+	results_deliver(self->results, &event);
 	return 1;
 }
 
@@ -96,12 +99,12 @@ static void end_leavers(struct proc_source *self, u64 time)
 
 		if (process->window.until == WINDOW_OPEN) /* it is back */
 			continue;
-		if (!proc_read(self->config.target->proc, pid, pid, &entry) &&
+		if (!proc_read(self->config->target->proc, pid, pid, &entry) &&
 		    entry.birth == process->who.birth)
 			self->leavers.items[count++] = process;
 		else
-			self->config.deliver(self->config.context,
-					     &(struct event){ EVENT_ENDED, time, process });
+			results_deliver(self->results,
+					&(struct event){ EVENT_ENDED, time, process });
 	}
 	self->leavers.count = count;
 }
@@ -123,7 +126,8 @@ static int update_all(struct proc_source *self, const struct vec *entries, u64 t
 	map_for_each(sampled, &self->members) {
 		int verdict = update(self, sampled, time);
 
-		result |= verdict > 0 ? vec_push(&over, sampled) : verdict;
+		if (verdict < 0 || (verdict && vec_push(&over, sampled)))
+			result = -ENOMEM;
 	}
 	vec_for_each(sampled, &over)
 		map_remove(&self->members, sampled->process->who.pid, 0);
@@ -141,7 +145,7 @@ static int poll_at(struct proc_source *self, u64 *time, struct error *error)
 	u64 tick = clock_ns(CLOCK_BOOTTIME) / (NS_PER_S / (u64)sysconf(_SC_CLK_TCK));
 	u64 began = clock_ns(CLOCK_MONOTONIC);
 	struct vec entries = { 0 };
-	int result = target_scan(self->config.target, &self->members, &entries, error);
+	int result = target_scan(self->config->target, &self->members, &entries, error);
 	u64 now = clock_ns(CLOCK_MONOTONIC);
 
 	*time = self->started ? now - self->started : 0;
@@ -170,7 +174,7 @@ static int poll_source(struct source *source, struct error *error)
 static int start(struct source *source, u64 *started, struct error *error)
 {
 	struct proc_source *self = self_of(source);
-	const struct target *target = self->config.target;
+	const struct target *target = self->config->target;
 	struct proc_entry command;
 	int result = poll_source(source, error);
 
@@ -193,36 +197,32 @@ static void close_source(struct source *source)
 	free(self);
 }
 
-static int open_source(const struct source_config *config, struct source **source,
-		       struct error *error)
+static int open_source(const struct config *config, const struct results *results,
+		       struct source **source, struct error *error)
 {
-	const char *asked = config->args	  ? "--args" :
-			    config->failed	  ? "--failed, which the stap form implies," :
-			    config->hrtimer	  ? "--hrtimer" :
-			    config->syscalls	  ? "--syscalls" :
-			    config->blame	  ? "--blame" :
-			    config->tree	  ? "--tree" :
-			    config->calls	  ? "--calls" :
-			    source_probes(config) ? "a probe" :
-						    NULL;
+	const char *asked = config->args    ? "args" :
+			    config->failed  ? "failed, which the stap form implies," :
+			    config->hrtimer ? "hrtimer" :
+					      config->tracer_option;
 	struct proc_source *self;
 
 	if (asked)
 		return error_set(error, -ENOTSUP,
 				 "run it as root on BPF or ftrace, or leave that out",
-				 "%s needs more than /proc shows", asked);
+				 "--%s needs more than /proc shows", asked);
 	if (faccessat(config->target->proc, "self/schedstat", R_OK, 0))
 		return error_set(error, -ENOTSUP, "use a kernel built with CONFIG_SCHED_INFO",
 				 "/proc has no schedstat files");
 	self = calloc(1, sizeof(*self));
 	if (!self)
 		return error_no_memory(error);
-	self->config = *config;
+	self->config = config;
+	self->results = results;
 	self->source = (struct source){ &proc_source, NULL, -1, LEAST_POLL_NS };
 	source_caveat(&self->source,
 		      "polling gives on-CPU and wait time only, and misses short-lived "
 		      "processes; for the rest, run as root on BPF or ftrace");
-	config->ledger->measured = 0;
+
 	*source = &self->source;
 	return 0;
 }

@@ -1,54 +1,75 @@
 /* SPDX-License-Identifier: MIT */
-/* One subject of a run: the records that it makes, and how they are laid out for a reader. */
+/*
+ * The descriptor of a view: one subject of a run, such as CPU time or system calls. The command
+ * line, the run loop and the reports know a view only through this.
+ */
 #ifndef RECORDS_VIEW_H
 #define RECORDS_VIEW_H
 
 #include <stdio.h>
 
-#include "source/event.h"
 #include "records/metric.h"
 #include "records/table.h"
+#include "source/source.h"
+#include "util/option_spec.h"
 
-#define MAX_VIEWS 16
+#define MAX_VIEWS (VIEWS + 1) /* room for a list of views and its NULL */
 #define VIEW_MAX_TYPES 4
 
+/* For the `place` of a view's option. */
+#define SETTING(member) offsetof(struct view_settings, member)
+
 struct view_context {
+	const struct config *config;
 	const struct ledger *ledger;
 	struct sink *sink;
 	void *state; /* state_size bytes, zero at first */
 };
 
 struct presenter_context {
-	struct sink *sink; /* its records reach one report's tables, and no output */
+	struct sink *sink; /* leads to one report's tables, and to no saved output */
 	size_t top;
 	bool wide;   /* names need not be shortened */
 	void *state; /* state_size bytes, zero at first */
 };
 
-/* Works a run's records into others that only exist to be shown, such as the rows of a tree. */
+/* Turns a run's records into rows that exist only to be shown, such as those of a tree. */
 struct presenter {
 	size_t state_size;
-	/* It sees every record. Returns 0 or -ENOMEM. */
+	/* Is given every record. Returns 0 or -ENOMEM. */
 	int (*put)(const struct presenter_context *context, const struct record *record);
 	void (*release)(void *state); /* may be NULL */
 };
 
-/* Any pointer may be NULL. The functions that return an int give 0 or -ENOMEM. */
+/* One kind of thing that can go missing from a run. */
+struct loss_spec {
+	const char *name;    /* its key in the `lost` field */
+	const char *meaning; /* follows the count in a sentence */
+};
+
+/* Any pointer may be NULL. A function that returns an int gives 0 or -ENOMEM, unless noted. */
 struct view {
 	const char *name;
+	/* Up to one with no name. The first turns the view on; a view with none is always on. */
+	const struct option_spec *options;
+	/* Checks those options, whether the view is on or not. Returns 0 or -EINVAL. */
+	int (*check)(const struct config *config, struct error *error);
+	unsigned int needs;    /* enum need */
+	struct loss_spec loss; /* what view_loss() counts for this view */
+
 	size_t state_size;
 	int (*event)(const struct view_context *context, const struct event *event);
 	/* Makes the records of the interval that has just ended, or of the whole run. */
 	int (*put_records)(const struct view_context *context, struct span span);
 	void (*release)(void *state);
 
-	/* These work from records alone, so that a saved run can be drawn again. */
+	/* The rest work from records alone, so that a saved run can be drawn again. */
 	const struct record_type *types[VIEW_MAX_TYPES + 1]; /* those that it makes, up to NULL */
 	const struct metric *metrics;			     /* up to one with no name */
 	const struct layout *layouts;
 	size_t layout_count;
 	const struct presenter *presenter;
-	/* Writes a log record of its own as an unfinished, unescaped line, and no other. */
+	/* If @record is one of this view's log records, writes it unescaped, with no newline. */
 	void (*describe)(const struct record *record, FILE *line);
 };
 

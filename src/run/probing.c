@@ -7,76 +7,97 @@
 
 #include "account/frames.h"
 #include "target/mappings.h"
+#include "target/target.h"
 
 #define MOST_EXPLAINED 5
 
 static struct traps traps_in(const struct ledger *ledger, const struct probed_file *file,
-			     enum span_scope scope)
+			     bool total)
 {
-	struct traps traps = { 0 };
+	struct traps traps;
 
-	for (u32 kind = 0; kind < TRAP_NONE; kind++) {
-		const struct timing *timing = map_get(&ledger->timings_by_subject,
-						      file_traps_subject(file->index, kind), 0);
-
-		if (timing)
-			traps.counts[kind] = distribution_calls(
-				scope == SCOPE_TOTAL ? &timing->earlier : &timing->recent);
-	}
+	for (u32 kind = 0; kind < TRAP_NONE; kind++)
+		traps.counts[kind] =
+			ledger_calls(ledger, file_traps_subject(file->index, kind), total);
 	return traps;
 }
 
-static void note_mappings(const struct probe_plan *plan, int proc, int pid)
+static int note_mappings(const struct config *config, struct bitset *loaded, int pid)
 {
+	int proc = config->target->proc, result = 0;
 	struct vec mappings = { 0 };
 	const struct mapping *mapping;
-	struct probed_file *file;
+	const struct probed_file *file;
 
 	mappings_read(proc, mappings_live_thread(proc, pid), &mappings);
 	vec_for_each(mapping, &mappings) {
-		vec_for_each(file, &plan->files)
-			file->loaded |= mapping->executable && mapping->inode == file->inode;
+		vec_for_each(file, &config->plan.files) {
+			if (!result && mapping->executable && mapping->inode == file->inode)
+				result = bitset_add(loaded, file->index);
+		}
 	}
 	vec_clear(&mappings, free);
+	return result;
 }
 
-void probing_note_loads(struct ledger *ledger, int proc)
+int probing_note_loads(const struct config *config, struct ledger *ledger)
 {
 	static const struct traps none;
-	struct probe_plan *plan = &ledger->plan;
+	struct probe_results *known = &ledger->probes;
+	u64 read_to = known->mappings_read_to;
+	const struct probed_file *file;
 	const struct process *process;
-	struct probed_file *file;
 	bool all_loaded = true;
-	u64 newest = plan->mappings_read_to;
 
-	vec_for_each(file, &plan->files) {
-		struct traps traps = traps_in(ledger, file, SCOPE_INTERVAL);
+	vec_for_each(file, &config->plan.files) {
+		struct traps traps = traps_in(ledger, file, false);
 
-		file->loaded |= file->kind == FILE_OWN || memcmp(&traps, &none, sizeof(none)) != 0;
-		all_loaded &= file->loaded;
+		if ((file->loaded || file->kind == FILE_OWN ||
+		     memcmp(&traps, &none, sizeof(none)) != 0) &&
+		    bitset_add(&known->loaded_files, file->index))
+			return -ENOMEM;
+		all_loaded &= bitset_has(&known->loaded_files, file->index);
 	}
 	/* A process can join with the file loaded already. What it loads later hits a probe. */
-	vec_for_each(process, &ledger->watched) {
-		if (all_loaded || process->id <= plan->mappings_read_to)
+	vec_for_each(process, &ledger->processes.members) {
+		if (all_loaded || process->id <= read_to)
 			continue;
-		newest = max_u64(newest, process->id);
-		if (!process->ended && process->who.pid)
-			note_mappings(plan, proc, (int)process->who.pid);
+		known->mappings_read_to = max_u64(known->mappings_read_to, process->id);
+		if (process->life != LIFE_ENDED && process->who.pid &&
+		    note_mappings(config, &known->loaded_files, (int)process->who.pid))
+			return -ENOMEM;
 	}
-	plan->mappings_read_to = newest;
+	return 0;
 }
 
-struct value probing_cost(const struct ledger *ledger, enum span_scope scope)
+static u64 calls_so_far(const struct ledger *ledger, u64 subject)
+{
+	return ledger_calls(ledger, subject, true) + ledger_calls(ledger, subject, false);
+}
+
+int probing_give_up_calls(const struct probe_plan *plan, struct ledger *ledger)
+{
+	for (u32 function = 0; function < plan->functions.count; function++) {
+		u64 open = sat_sub(calls_so_far(ledger, entries_subject(function)),
+				   calls_so_far(ledger, function_subject(function)));
+
+		if (open && ledger_count(ledger, function_subject(function), open))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+struct value probing_cost(const struct probe_plan *plan, const struct ledger *ledger, bool total)
 {
 	const struct probed_file *file;
 	u64 ns = 0;
 
-	vec_for_each(file, &ledger->plan.files) {
-		struct traps traps = traps_in(ledger, file, scope);
+	vec_for_each(file, &plan->files) {
+		struct traps traps = traps_in(ledger, file, total);
 
-		ns += plan_cost_ns(&ledger->plan, &traps);
+		ns += ledger_cost_ns(ledger, &traps);
 	}
-	return value_if(ledger->plan.files.count, ns);
+	return value_if(plan->files.count, ns);
 }
 
 void probing_explain_exit(const struct probe_plan *plan, const struct event *event)
@@ -97,12 +118,12 @@ void probing_explain_exit(const struct probe_plan *plan, const struct event *eve
 		       event->process->who.pid, sigabbrev_np(signal), cause);
 }
 
-void probing_report_unloaded(const struct probe_plan *plan)
+void probing_report_unloaded(const struct probe_plan *plan, const struct ledger *ledger)
 {
 	const struct probed_file *file;
 
 	vec_for_each(file, &plan->files) {
-		if (!file->loaded)
+		if (!bitset_has(&ledger->probes.loaded_files, file->index))
 			notice("no process of the target was seen to load %s, %s; /proc/PID/maps lists the files that a process runs",
 			       file->path,
 			       file->watched ? "so its probes show nothing" :

@@ -8,11 +8,10 @@
 #include "run/probing.h"
 #include "util/version.h"
 
-static const char *const loss_names[LOSSES] = {
+static const char *const core_losses[CORE_LOSSES] = {
 	[LOSS_EVENTS] = "events",   [LOSS_SWITCHES] = "switches", [LOSS_PROCESSES] = "processes",
 	[LOSS_THREADS] = "threads", [LOSS_ROWS] = "rows",	  [LOSS_HOOKS] = "hooks",
-	[LOSS_RECORDS] = "records", [LOSS_CALLS] = "calls",	  [LOSS_BLAME] = "blame",
-	[LOSS_HITS] = "hits",
+	[LOSS_RECORDS] = "records", [LOSS_CALLS] = "calls",
 };
 
 static const struct {
@@ -52,7 +51,7 @@ void put_start(const struct run *run, struct sink *sink)
 	record.values[START_CPUS] = value_number((u64)sysconf(_SC_NPROCESSORS_ONLN));
 	record.values[START_TARGET] = value_text(run->target->typed);
 	record.values[START_KIND] = value_text(target_kind_name(run->target));
-	record.values[START_PROCESSES] = value_number(run->ledger.watched.count);
+	record.values[START_PROCESSES] = value_number(run->ledger.processes.members.count);
 	record.values[START_INTERVAL] = value_number(run->interval_ns);
 	record.values[START_VIEWS] = value_list(views, count);
 	record.values[START_UNMEASURED] = list_unmeasured(&run->ledger, unmeasured);
@@ -61,31 +60,39 @@ void put_start(const struct run *run, struct sink *sink)
 	sink->put(sink, &record);
 }
 
-static u64 target_oncpu_ns(const struct ledger *ledger, enum span_scope scope)
+static u64 target_oncpu_ns(const struct ledger *ledger, bool total)
 {
-	const struct row *row;
+	const struct aggregate_entry *entry;
 	u64 ns = 0;
 
-	vec_for_each(row, scope == SCOPE_TOTAL ? &ledger->rows : &ledger->changed) {
-		ns += cpu_oncpu_ns(&row->total);
-		if (scope == SCOPE_INTERVAL)
-			ns -= cpu_oncpu_ns(&row->reported);
-	}
+	vec_for_each(entry, aggregate_entries(&ledger->aggregates[VIEW_CPU], total))
+		ns += cpu_oncpu_ns(entry_cpu(entry, total));
 	return ns;
 }
 
-void put_close(const struct ledger *ledger, struct span span, const struct losses *lost,
+void put_close(const struct run *run, struct span span, const struct losses *lost,
 	       struct sink *sink)
 {
 	bool end = span.scope == SCOPE_TOTAL;
 	struct record record = { end ? &end_type : &interval_type };
+	const char *names[LOSSES];
+	u64 counts[LOSSES];
+	size_t count = 0;
 
+	/* The losses of views that are off are listed too, so that every run has the same keys. */
+	for (u32 loss = 0; loss < LOSSES; loss++) {
+		names[count] = loss < CORE_LOSSES ? core_losses[loss] :
+						    run->all_views[loss - CORE_LOSSES]->loss.name;
+		counts[count] = lost->counts[loss];
+		if (names[count])
+			count++;
+	}
 	record.values[end ? END_SPAN : INTERVAL_SPAN] = value_number(span.ns);
-	record.values[end ? END_LOST : INTERVAL_LOST] =
-		value_counts(loss_names, lost->counts, LOSSES);
+	record.values[end ? END_LOST : INTERVAL_LOST] = value_counts(names, counts, count);
 	record.values[end ? END_ONCPU : INTERVAL_ONCPU] =
-		value_number(target_oncpu_ns(ledger, span.scope));
+		value_number(target_oncpu_ns(&run->ledger, end));
 	record.values[end ? END_UNSEEN : INTERVAL_UNSEEN] = value_number(lost->unseen_ns);
-	record.values[end ? END_OVERHEAD : INTERVAL_OVERHEAD] = probing_cost(ledger, span.scope);
+	record.values[end ? END_OVERHEAD : INTERVAL_OVERHEAD] =
+		probing_cost(&run->config->plan, &run->ledger, end);
 	sink->put(sink, &record);
 }

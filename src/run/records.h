@@ -8,7 +8,7 @@
 void put_start(const struct run *run, struct sink *sink);
 
 /* Closes an interval or, with SCOPE_TOTAL, the run. */
-void put_close(const struct ledger *ledger, struct span span, const struct losses *lost,
+void put_close(const struct run *run, struct span span, const struct losses *lost,
 	       struct sink *sink);
 
 #endif

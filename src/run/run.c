@@ -24,15 +24,31 @@ struct schedule {
 	bool clogged; /* the outputs are, so the source is left to count what it loses */
 };
 
+static void on_event(void *context, const struct event *event)
+{
+	struct run *run = context;
+
+	output_set_time(&run->output, event->time);
+	for (size_t i = 0; run->views[i]; i++)
+		if (run->views[i]->event && run->views[i]->event(&run->contexts[i], event))
+			run->out_of_memory = true;
+	probing_explain_exit(&run->config->plan, event);
+}
+
 int run_prepare(struct run *run, struct error *error)
 {
+	run->results =
+		(struct results){ .ledger = &run->ledger, .on_event = on_event, .context = run };
 	output_init(&run->output, run->reports, run->quiet);
 	for (size_t i = 0; run->views[i]; i++) {
 		void *state = calloc(1, run->views[i]->state_size + 1);
 
 		if (!state)
 			return error_no_memory(error);
-		run->contexts[i] = (struct view_context){ &run->ledger, &run->output.sink, state };
+		run->contexts[i] = (struct view_context){ .config = run->config,
+							  .ledger = &run->ledger,
+							  .sink = &run->output.sink,
+							  .state = state };
 	}
 	return run_catch_signals(run, error);
 }
@@ -51,18 +67,6 @@ void run_release(struct run *run)
 		close(run->signals);
 }
 
-void run_deliver(void *context, const struct event *event)
-{
-	struct run *run = context;
-
-	output_set_time(&run->output, event->time);
-	for (size_t i = 0; run->views[i]; i++)
-		if (run->views[i]->event && run->views[i]->event(&run->contexts[i], event))
-			run->out_of_memory = true;
-	probing_explain_exit(&run->ledger.plan, event);
-	event->process->ended |= event->kind == EVENT_ENDED;
-}
-
 static void put_records(struct run *run, struct span span, const struct losses *lost)
 {
 	output_set_time(&run->output, run->last_boundary);
@@ -70,7 +74,7 @@ static void put_records(struct run *run, struct span span, const struct losses *
 		if (run->views[i]->put_records &&
 		    run->views[i]->put_records(&run->contexts[i], span))
 			run->out_of_memory = true;
-	put_close(&run->ledger, span, lost, &run->output.sink);
+	put_close(run, span, lost, &run->output.sink);
 }
 
 static int end_interval(struct run *run, bool last, struct error *error)
@@ -81,10 +85,11 @@ static int end_interval(struct run *run, bool last, struct error *error)
 
 	if (result)
 		return result;
-	if (last && ledger_give_up_calls(&run->ledger))
+	if (last && probing_give_up_calls(&run->config->plan, &run->ledger))
 		return error_no_memory(error);
 	run->lost_reported = run->ledger.lost;
-	probing_note_loads(&run->ledger, run->target->proc);
+	if (probing_note_loads(run->config, &run->ledger))
+		return error_no_memory(error);
 	if (!run->quiet)
 		put_records(run, (struct span){ SCOPE_INTERVAL, run->last_boundary - began },
 			    &lost);
@@ -107,14 +112,14 @@ static void summarize(struct run *run)
 	struct event event = { .kind = EVENT_ENDED, .time = run->last_boundary };
 	struct process *process;
 
-	vec_for_each(process, &run->ledger.watched) {
+	vec_for_each(process, &run->ledger.processes.members) {
 		event.process = process;
-		if (!process->ended)
-			run_deliver(run, &event);
+		if (process->life != LIFE_ENDED)
+			results_deliver(&run->results, &event);
 	}
 	put_records(run, (struct span){ SCOPE_TOTAL, run->last_boundary }, &run->ledger.lost);
 	output_flush(&run->output);
-	probing_report_unloaded(&run->ledger.plan);
+	probing_report_unloaded(&run->config->plan, &run->ledger);
 }
 
 static u64 elapsed(const struct run *run)
@@ -202,18 +207,19 @@ int run_measure(struct run *run, struct error *error)
 	struct target *target = run->target;
 	int result;
 
-	plan_exercise(&run->ledger.plan);
+	plan_exercise(&run->config->plan, run->ledger.probes.trap_ns);
 	result = run->source->ops->start(run->source, &run->output.started, error);
 	if (result)
 		return result;
-	probing_note_loads(&run->ledger, target->proc);
+	if (probing_note_loads(run->config, &run->ledger))
+		return error_no_memory(error);
 	output_spool(&run->output);
 	output_set_time(&run->output, 0);
 	put_start(run, &run->output.sink);
 	output_flush(&run->output);
 	if (!is_over(run) && target->command.pid)
 		command_release(&target->command);
-	else if (!is_over(run) && !run->ledger.watched.count)
+	else if (!is_over(run) && !run->ledger.processes.members.count)
 		target_say_waiting(target);
 
 	result = loop(run, error);

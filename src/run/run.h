@@ -9,8 +9,11 @@
 
 struct run {
 	/* The caller sets these, and zeroes the rest. */
-	struct target *target;
-	const struct view *const *views; /* ends with NULL */
+	const struct config *config;
+	struct target
+		*target; /* the same as config->target; the run starts and reaps its command */
+	const struct view *const *views;     /* those that are on, up to NULL */
+	const struct view *const *all_views; /* by enum view_id */
 	const struct vec *reports;
 	u64 interval_ns;
 	u64 duration_ns; /* 0 for no limit */
@@ -18,9 +21,10 @@ struct run {
 	u64 top; /* these two are saved, for a replay to draw the same */
 	bool histograms;
 	int signals;	       /* -1 */
-	struct ledger ledger;  /* its `threads`, `scales` and `plan` */
 	struct source *source; /* after run_prepare() */
 
+	struct ledger ledger;
+	struct results results;
 	struct output output;
 	struct view_context contexts[MAX_VIEWS];
 	int stop_signal; /* the first that asked the run to stop */
@@ -31,9 +35,6 @@ struct run {
 
 /* Takes over the signals that end a run, so that from now on none can cut the clean-up short. */
 int run_prepare(struct run *run, struct error *error);
-
-/* A source's way to deliver events; @context is the run. */
-void run_deliver(void *context, const struct event *event);
 
 /* Measures until the run is over, and writes the summary. A broken report is in output.failed. */
 int run_measure(struct run *run, struct error *error);

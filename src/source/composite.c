@@ -6,11 +6,14 @@
 struct composite {
 	struct source source;
 	struct source_ops ops;
-	struct source *first;
-	struct source *second;
+	struct source *primary;
+	struct source *secondary;
+	struct config primary_config;
+	struct config secondary_config;
 	struct ledger *ledger;
-	/* The second's, of which the losses and traps are kept. It borrows the plan. */
+	/* The secondary source counts everything again, so it gets a ledger of its own. */
 	struct ledger spare;
+	struct results spare_results;
 };
 
 static struct composite *self_of(struct source *source)
@@ -18,106 +21,108 @@ static struct composite *self_of(struct source *source)
 	return container_of(source, struct composite, source);
 }
 
-static void note_end(void *context, const struct event *event)
-{
-	event->process->ended |= event->kind == EVENT_ENDED;
-}
-
 static int start(struct source *source, u64 *started, struct error *error)
 {
 	struct composite *self = self_of(source);
-	int result = self->second->ops->start(self->second, started, error);
+	int result = self->secondary->ops->start(self->secondary, started, error);
 
-	result = result ? result : self->first->ops->start(self->first, started, error);
-	source->alive = self->first->alive;
+	if (!result)
+		result = self->primary->ops->start(self->primary, started, error);
+	source->alive = self->primary->alive;
 	return result;
 }
 
 static int poll_both(struct source *source, struct error *error)
 {
 	struct composite *self = self_of(source);
-	int result = self->second->ops->poll(self->second, error);
+	int result = self->secondary->ops->poll(self->secondary, error);
 
-	result = result ? result : self->first->ops->poll(self->first, error);
-	source->alive = self->first->alive;
+	if (!result)
+		result = self->primary->ops->poll(self->primary, error);
+	source->alive = self->primary->alive;
 	return result;
 }
 
-/* When only the call tree needs the probes, only the second source has counted their traps. */
-static int take_timings(struct composite *self)
+/* Moves what only the secondary source knows to the run's ledger. Returns 0 or -ENOMEM. */
+static int take_from_spare(struct composite *self, bool last)
 {
-	struct timing *theirs;
+	struct ledger *ledger = self->ledger, *spare = &self->spare;
 
-	vec_for_each(theirs, &self->spare.timings) {
-		struct timing *ours = ledger_timing(self->ledger, theirs->subject);
-
-		if (!ours || distribution_merge(&ours->recent, &theirs->recent))
-			return -ENOMEM;
-		distribution_clear(&theirs->recent);
+	ledger->lost.counts[LOSS_RECORDS] += spare->lost.counts[LOSS_RECORDS];
+	ledger->lost.counts[LOSS_CALLS] += spare->lost.counts[LOSS_CALLS];
+	if (last) {
+		ledger->calls = spare->calls;
+		spare->calls = (struct call_tree){ 0 };
 	}
-	return 0;
+	/* If the primary source has no probes, their traps have only been counted here. */
+	if (!config_has_probes(&self->primary_config) &&
+	    aggregate_merge(&ledger->aggregates[VIEW_FUNC], &spare->aggregates[VIEW_FUNC]))
+		return -ENOMEM;
+	if (ledger_rotate(spare))
+		return -ENOMEM;
+	return compaction_is_due(spare) ? ledger_compact(spare) : 0;
 }
 
 static int snapshot(struct source *source, bool last, u64 *time, struct error *error)
 {
 	struct composite *self = self_of(source);
-	int result = self->first->ops->snapshot(self->first, last, time, error);
-	u64 unused;
+	int result = self->primary->ops->snapshot(self->primary, last, time, error);
 
-	result = result ? result : self->second->ops->snapshot(self->second, last, &unused, error);
-	self->ledger->lost.counts[LOSS_RECORDS] += self->spare.lost.counts[LOSS_RECORDS];
-	self->ledger->lost.counts[LOSS_CALLS] += self->spare.lost.counts[LOSS_CALLS];
-	source->alive = self->first->alive;
-	if (!result && self->ledger->plan.for_calls_only && take_timings(self))
-		return error_no_memory(error);
-	if (!result && compaction_is_due(&self->spare) && ledger_compact(&self->spare))
-		return error_no_memory(error);
-	return result;
+	if (!result)
+		result = self->secondary->ops->snapshot(self->secondary, last, &(u64){ 0 }, error);
+	source->alive = self->primary->alive;
+	return !result && take_from_spare(self, last) ? error_no_memory(error) : result;
 }
 
 static void close_both(struct source *source)
 {
 	struct composite *self = self_of(source);
 
-	if (self->first)
-		self->first->ops->close(self->first);
-	if (self->second)
-		self->second->ops->close(self->second);
-	self->spare.plan = (struct probe_plan){ 0 };
+	if (self->primary)
+		self->primary->ops->close(self->primary);
+	if (self->secondary)
+		self->secondary->ops->close(self->secondary);
 	ledger_clear(&self->spare);
 	free(self);
 }
 
-int composite_open(const struct source_ops *first, const struct source_ops *second,
-		   const struct source_config *config, struct source **source, struct error *error)
+int composite_open(const struct source_ops *primary, const struct source_ops *secondary,
+		   const struct config *config, const struct results *results,
+		   struct source **source, struct error *error)
 {
 	struct composite *self = calloc(1, sizeof(*self));
-	struct source_config rest = *config;
 	int result;
 
 	if (!self)
 		return error_no_memory(error);
-	self->ops = (struct source_ops){ first->name, first->title, NULL,      start,
-					 poll_both,   snapshot,	    close_both };
-	self->ledger = config->ledger;
-	self->spare.plan = config->ledger->plan;
-	rest.calls = NULL;
-	result = first->open(&rest, &self->first, error);
+	self->ops = (struct source_ops){ .name = primary->name,
+					 .title = primary->title,
+					 .start = start,
+					 .poll = poll_both,
+					 .snapshot = snapshot,
+					 .close = close_both };
+	self->ledger = results->ledger;
+	self->spare_results.ledger = &self->spare;
+	self->primary_config = *config;
+	self->primary_config.needs &= ~NEEDS_CALL_PATHS;
+	self->secondary_config = (struct config){ .target = config->target,
+						  .views = view_bit(VIEW_CALL),
+						  .needs = NEEDS_CALL_PATHS,
+						  .secondary = true,
+						  .plan = config->plan };
+	result = primary->open(&self->primary_config, results, &self->primary, error);
 	if (!result)
-		result = second->open(
-			&(struct source_config){ config->target, .calls = config->calls,
-						 .beside = true, .ledger = &self->spare,
-						 .deliver = note_end },
-			&self->second, error);
+		result = secondary->open(&self->secondary_config, &self->spare_results,
+					 &self->secondary, error);
 	if (result) {
 		close_both(&self->source);
 		return result;
 	}
-	self->source = *self->first;
+	self->source = *self->primary;
 	self->source.ops = &self->ops;
-	self->source.poll_ns = self->second->poll_ns;
-	if (*self->second->caveats)
-		source_caveat(&self->source, "%s", self->second->caveats);
+	self->source.poll_ns = self->secondary->poll_ns;
+	if (*self->secondary->caveats)
+		source_caveat(&self->source, "%s", self->secondary->caveats);
 	*source = &self->source;
 	return 0;
 }

@@ -6,7 +6,7 @@
 #define SOURCE_EVENT_H
 
 #include "account/spawn.h"
-#include "stats/ledger.h"
+#include "stats/process.h"
 
 enum event_kind {
 	EVENT_SPAWN,

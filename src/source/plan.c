@@ -107,7 +107,7 @@ static u64 median_call_ns(void (*code)(void))
 	return times[EXERCISE_CALLS / 2];
 }
 
-void plan_exercise(struct probe_plan *plan)
+void plan_exercise(const struct probe_plan *plan, u64 trap_ns[TRAP_NONE])
 {
 	const struct function *function;
 
@@ -117,25 +117,8 @@ void plan_exercise(struct probe_plan *plan)
 		u64 ns = function->own ? median_call_ns(function->code) : 0;
 
 		if (function->own)
-			plan->trap_ns[exit] =
-				entry == exit ? ns / 2 : sat_sub(ns, plan->trap_ns[entry]);
+			trap_ns[exit] = entry == exit ? ns / 2 : sat_sub(ns, trap_ns[entry]);
 	}
-}
-
-u64 plan_cost_ns(const struct probe_plan *plan, const struct traps *traps)
-{
-	u64 ns = 0;
-
-	for (u32 kind = 0; kind < TRAP_NONE; kind++)
-		ns += traps->counts[kind] * plan->trap_ns[kind];
-	return ns;
-}
-
-void plan_note_kprobe(const struct probe_plan *plan, const struct probe *probe)
-{
-	if (probe->cookie & HIT_LEAVE)
-		((struct function *)plan->functions.items[hit_function(probe->cookie)])->kretprobe =
-			true;
 }
 
 static void file_free(void *item)
@@ -169,4 +152,6 @@ void plan_release(struct probe_plan *plan)
 	vec_clear(&plan->steps, NULL);
 	vec_clear(&plan->counts, NULL);
 	vec_clear(&plan->texts, free);
+	vec_clear(&plan->call_filter.kernel_roots, free);
+	vec_clear(&plan->call_filter.kernel_hides, free);
 }

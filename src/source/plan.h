@@ -26,7 +26,7 @@ struct probed_file {
 	enum file_kind kind;
 	u32 index; /* among the plan's */
 	u64 inode;
-	bool loaded;   /* a member has had it mapped */
+	bool loaded;   /* a member had it mapped when the plan was made */
 	bool confined; /* the source may keep its probes to the plan's `pids` */
 	bool watched;  /* a member that loads it hits a probe */
 	void *mapping;
@@ -60,7 +60,6 @@ struct function {
 	bool return_probe;
 	bool in_kernel;
 	bool ends_step;		 /* its return is a step of the chain */
-	bool kretprobe;		 /* the source sets it, for a kernel function that has no fexit */
 	bool goroutines;	 /* it runs on them, so a thread's clock says nothing about it */
 	bool own;		 /* it is procstat's, and stands for others' cost */
 	bool helper;		 /* it is only probed for a chain, or for calls that jump to it */
@@ -79,11 +78,9 @@ struct probe_plan {
 	struct vec counts; /* and of each probe of --count */
 	struct vec texts;
 	enum trap_kind step_traps[MAX_STEPS]; /* one that each step takes, or TRAP_NONE */
-	u64 trap_ns[TRAP_NONE];		      /* what each kind costs, from plan_exercise() */
-	u64 mappings_read_to;	/* the id of the newest process whose mappings have been read */
-	bool has_return_probes; /* in user functions, and not proved safe */
-	bool for_calls_only;	/* no view but the call tree needs it */
-	struct vec pids;	/* if not empty, no other process can become a member */
+	bool has_return_probes;		      /* in user functions, and not proved safe */
+	struct call_filter call_filter;
+	struct vec pids; /* if not empty, no other process can become a member */
 };
 
 /* Each of these returns NULL or -ENOMEM if memory or descriptors ran out. */
@@ -101,14 +98,11 @@ void plan_announce(const struct probe_plan *plan, bool confined);
 /* Fills @error for the kernel's refusal of a probe on @what, and returns @code. */
 int probe_failure(const char *what, int code, struct error *error);
 
-/* Times procstat's own probed functions, once a source has attached the probes. */
-void plan_exercise(struct probe_plan *plan);
-
-/* What those traps cost the target. */
-u64 plan_cost_ns(const struct probe_plan *plan, const struct traps *traps);
-
-/* Tells the plan that @probe, a kernel one, is a kprobe or a kretprobe. */
-void plan_note_kprobe(const struct probe_plan *plan, const struct probe *probe);
+/*
+ * Once a source has attached the probes: calls procstat's own probed functions, and fills @trap_ns
+ * with what each kind of trap costs.
+ */
+void plan_exercise(const struct probe_plan *plan, u64 trap_ns[TRAP_NONE]);
 
 void plan_release(struct probe_plan *plan);
 

@@ -17,10 +17,16 @@ void source_caveat(struct source *source, const char *format, ...)
 	va_end(args);
 }
 
-unsigned int source_traced(const struct source_config *config, bool hrtimer)
+unsigned int source_traced(const struct config *config, bool hrtimer)
 {
 	return MEASURED_TRACED | (hrtimer ? MEASURED_HRTIMER : 0) |
-	       (config->failed ? MEASURED_FAILURES : 0) |
-	       (config->syscalls ? MEASURED_SYSCALLS : 0) | (config->blame ? MEASURED_BLAME : 0) |
-	       (source_probes(config) ? MEASURED_PROBES : 0) | (config->calls ? MEASURED_CALLS : 0);
+	       (config->failed ? MEASURED_FAILURES : 0);
+}
+
+void results_deliver(const struct results *results, const struct event *event)
+{
+	if (results->on_event)
+		results->on_event(results->context, event);
+	if (event->kind == EVENT_ENDED)
+		process_end(event->process);
 }

@@ -11,7 +11,7 @@ static int place(struct call_tree *tree, struct call_node *parent, const struct 
 	if (call->node)
 		return 0;
 	if (tree->by_place.count >= MAX_CALL_NODES || depth >= MAX_CALL_DEPTH) {
-		tree->lost++;
+		++*tree->lost;
 		call->hides = true;
 		return 0;
 	}
@@ -20,6 +20,7 @@ static int place(struct call_tree *tree, struct call_node *parent, const struct 
 	if (!call->node)
 		return -ENOMEM;
 	call->node->callee = callee;
+	call->node->depth = parent->depth + 1;
 	return 0;
 }
 
@@ -44,7 +45,8 @@ int path_enter(struct call_tree *tree, struct call_path *path, const struct call
 	call = &path->calls[path->depth++];
 	*call = (struct open_call){ NULL, path->last, outer.hides || callee->hidden, path->traps };
 	/* What the kernel does outside every user function is only kept if it is asked for. */
-	if (call->hides || !(outer.node || callee->root || (!tree->rooted && !callee->in_kernel)))
+	if (call->hides ||
+	    !(outer.node || callee->root || (!tree->filter->rooted && !callee->in_kernel)))
 		return 0;
 	return place(tree, outer.node ? outer.node : &tree->top, callee, path->depth - 1, call);
 }
@@ -58,7 +60,7 @@ void path_leave(const struct call_tree *tree, struct call_path *path, u64 time)
 	call = &path->calls[--path->depth];
 	path->in_kernel -= path->in_kernel != 0;
 	path->last = max_u64(path->last, time);
-	if (!call->node || path->last - call->entered < tree->min_ns)
+	if (!call->node || path->last - call->entered < tree->filter->min_ns)
 		return;
 	call->node->calls++;
 	call->node->total_ns += path->last - call->entered;
@@ -94,8 +96,8 @@ static bool fits_any(const struct vec *globs, const char *name)
 
 struct callee call_tree_kernel_callee(const struct call_tree *tree, const char *name)
 {
-	return (struct callee){ name, true, fits_any(&tree->kernel_roots, name),
-				fits_any(&tree->kernel_hides, name) };
+	return (struct callee){ name, true, fits_any(&tree->filter->kernel_roots, name),
+				fits_any(&tree->filter->kernel_hides, name) };
 }
 
 static void node_free(void *item)
@@ -106,8 +108,7 @@ static void node_free(void *item)
 
 void call_tree_clear(struct call_tree *tree)
 {
-	vec_clear(&tree->kernel_roots, free);
-	vec_clear(&tree->kernel_hides, free);
+
 	vec_clear(&tree->top.children, NULL);
 	map_clear(&tree->by_place, node_free);
 }

@@ -22,22 +22,28 @@ struct callee {
 
 struct call_node {
 	const struct callee *callee;
+	u32 depth; /* 1 for a root */
 	struct vec children;
 	u64 calls;
 	u64 total_ns;
 	struct traps traps; /* within those calls */
 };
 
-/* Set the first five, and zero the rest. */
-struct call_tree {
+/* Which calls the tree keeps. */
+struct call_filter {
 	u64 min_ns;
 	u32 kernel_depth;
 	struct vec kernel_roots; /* globs */
 	struct vec kernel_hides;
 	bool rooted; /* only what lies under a root is kept */
+};
+
+/* Set the first two before adding a call, and zero the rest. */
+struct call_tree {
+	const struct call_filter *filter;
+	u64 *lost; /* counts the calls past the limits */
 	struct call_node top;
 	struct map by_place;
-	u64 lost; /* calls past the limits */
 };
 
 struct open_call {

@@ -1,20 +1,28 @@
 /* SPDX-License-Identifier: MIT */
-/* Keeping the ledger small in a long run: what has exited is added up by name, and forgotten. */
+/*
+ * Keeps the ledger small in a long run. Past the limits below, the figures of a process that has
+ * exited are added to an exited group for its name, and the process is freed.
+ */
 #ifndef STATS_COMPACT_H
 #define STATS_COMPACT_H
 
 #include "stats/ledger.h"
 
-/* How many keep rows of their own after they have exited. The cpu view's titles repeat these. */
-#define KEPT_PROCESSES 10000   /* members, and as many holders */
-#define KEPT_THREADS 20000     /* and as many rows of hits */
-#define MAX_EXITED_GROUPS 1000 /* past which the rest are added up as "(other)" */
+/* How many keep their own figures after they exit. The cpu view's titles repeat these numbers. */
+#define KEPT_PROCESSES 10000 /* members, and as many non-members */
+#define KEPT_THREADS 20000
+#define MAX_EXITED_GROUPS 1000 /* any further names share the group "(other)" */
 
-/* Whether it has grown enough to be worth folding, or so much that it cannot wait for a turn. */
+/* Whether the ledger has grown enough for compaction to be worth its cost. */
 bool compaction_is_due(const struct ledger *ledger);
+
+/* Whether it has grown so much that compaction cannot wait for the interval to end. */
 bool compaction_is_urgent(const struct ledger *ledger);
 
-/* Only just after a snapshot, when no source has more to say of what ended. 0 or -ENOMEM. */
+/*
+ * Call this only just after a snapshot, when the source has nothing more to add for the processes
+ * that have ended. Returns 0 or -ENOMEM.
+ */
 int ledger_compact(struct ledger *ledger);
 
 #endif

@@ -30,23 +30,23 @@ static const struct record_type type = { "blame", fields, ARRAY_SIZE(fields), .s
 
 static int put_records(const struct view_context *context, struct span span)
 {
-	const struct ledger *ledger = context->ledger;
-	const struct blame *blame;
+	const struct aggregate *shares = &context->ledger->aggregates[VIEW_BLAME];
+	bool total = span.scope == SCOPE_TOTAL;
+	const struct aggregate_entry *entry;
 
-	vec_for_each(blame, span.scope == SCOPE_TOTAL ? &ledger->blames : &ledger->recent_blames) {
-		const struct process *holder = blame->holder;
-		bool idle = !holder->who.tgid && holder->fate != FATE_HEIR;
+	vec_for_each(entry, aggregate_entries(shares, total)) {
+		const struct process *holder = entry->key.peer;
+		bool idle = !holder->who.tgid && holder->retention != RETENTION_A_GROUP;
 		bool unknown = holder->who.tgid == UNKNOWN_TGID;
 		struct record record = { &type, .span = span };
 
-		fill_who(&record.values[WHO], blame->waiter, NULL);
+		fill_who(&record.values[WHO], entry->key.process, NULL);
 		record.values[BY_PID] = value_if(idle || holder->who.pid, holder->who.pid);
 		record.values[BY_ID] = value_if(!idle && !unknown, holder->id);
 		record.values[BY_COMM] = value_text(idle    ? "(idle)" :
 						    unknown ? "(unknown)" :
 							      holder->comm.text);
-		record.values[WAIT] = value_number(span.scope == SCOPE_TOTAL ? blame->total_ns :
-									       blame->recent_ns);
+		record.values[WAIT] = value_number(*entry_sums(entry, total));
 		context->sink->put(context->sink, &record);
 	}
 	return 0;
@@ -193,10 +193,18 @@ static const struct metric metrics[] = {
 	  { COMM_LABEL, { "by_comm", "by_comm", LABEL_COMM } } },
 	{ 0 },
 };
+
+static const struct option_spec options[] = {
+	{ "blame", 'b', OPTION_VIEW, .help = "say who held the CPU while the target waited" },
+	{ 0 },
+};
 // clang-format on
 
 const struct view blame_view = {
 	.name = "blame",
+	.options = options,
+	.needs = NEEDS_TRACER | NEEDS_WAKEUPS | NEEDS_SUMS,
+	.loss = { "blame", "shares of a wait that found no room in the tables" },
 	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,

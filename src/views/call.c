@@ -12,6 +12,7 @@
 #define LABEL_LENGTH 52 /* what the figures and the mark of a kernel function leave of a line */
 #define SHORTEST_LABEL 24
 #define WIDE_LENGTH 400
+#define MAX_KERNEL_DEPTH 50
 
 enum {
 	STACK,
@@ -36,11 +37,6 @@ static const struct field row_fields[] = {
 static const struct record_type type = { "call", fields, ARRAY_SIZE(fields) };
 static const struct record_type row_type = { "call_row", row_fields, ARRAY_SIZE(row_fields) };
 
-struct walk {
-	const char *names[MAX_CALL_DEPTH];
-	struct vec left[MAX_CALL_DEPTH + 1]; /* the children still to be put, at each depth */
-};
-
 static int lightest_first(const void *first, const void *second, void *unused)
 {
 	const struct call_node *a = *(void *const *)first, *b = *(void *const *)second;
@@ -48,47 +44,56 @@ static int lightest_first(const void *first, const void *second, void *unused)
 	return (a->total_ns > b->total_ns) - (a->total_ns < b->total_ns);
 }
 
-static struct vec sorted_children(const struct call_node *node)
+/* @names is the path from the root down to @node, which is @depth long. */
+static void put_node(const struct view_context *context, const struct call_node *node,
+		     const char *const *names, size_t depth)
 {
-	struct vec children = node->children;
+	struct record record = { &type };
+	const struct call_node *child;
 
-	vec_sort(&children, lightest_first, NULL);
-	return children;
+	record.values[STACK] = value_list(names, depth);
+	record.values[IN_KERNEL] = value_number(node->callee->in_kernel);
+	record.values[CALLS] = value_number(node->calls);
+	record.values[TOTAL] = record.values[SELF] = value_number(node->total_ns);
+	record.values[OVERHEAD] =
+		value_if(!node->callee->in_kernel, ledger_cost_ns(context->ledger, &node->traps));
+	vec_for_each(child, &node->children)
+		record.values[SELF].number -= child->total_ns;
+	context->sink->put(context->sink, &record);
+}
+
+/* Pushes the children that were called, so that the heaviest comes off the stack first. */
+static int push_children(struct vec *stack, const struct call_node *node)
+{
+	size_t before = stack->count;
+	struct call_node *child;
+
+	vec_for_each(child, &node->children) {
+		if (child->calls && vec_push(stack, child))
+			return -ENOMEM;
+	}
+	if (stack->count > before)
+		vec_sort(&(struct vec){ stack->items + before, stack->count - before },
+			 lightest_first, NULL);
+	return 0;
 }
 
 static int put_records(const struct view_context *context, struct span span)
 {
-	struct walk *walk = context->state;
-	size_t depth = 0;
+	const char *names[MAX_CALL_DEPTH];
+	struct vec stack = { 0 };
+	int result =
+		span.scope == SCOPE_TOTAL ? push_children(&stack, &context->ledger->calls.top) : 0;
 
-	walk->left[0] = span.scope == SCOPE_TOTAL ? sorted_children(&context->ledger->calls.top) :
-						    (struct vec){ 0 };
-	while (depth || walk->left[0].count) {
-		struct vec *left = &walk->left[depth];
-		const struct call_node *node, *child;
-		struct record record = { &type };
+	while (!result && stack.count) {
+		const struct call_node *node = stack.items[--stack.count];
 
-		if (!left->count) {
-			depth--;
-			continue;
-		}
-		node = left->items[--left->count];
-		if (!node->calls)
-			continue;
-		walk->names[depth++] = node->callee->name;
-		walk->left[depth] = sorted_children(node);
-		record.values[STACK] = value_list(walk->names, depth);
-		record.values[IN_KERNEL] = value_number(node->callee->in_kernel);
-		record.values[CALLS] = value_number(node->calls);
-		record.values[TOTAL] = record.values[SELF] = value_number(node->total_ns);
-		record.values[OVERHEAD] =
-			value_if(!node->callee->in_kernel,
-				 plan_cost_ns(&context->ledger->plan, &node->traps));
-		vec_for_each(child, &node->children)
-			record.values[SELF].number -= child->total_ns;
-		context->sink->put(context->sink, &record);
+		names[node->depth - 1] = node->callee->name;
+		put_node(context, node, names, node->depth);
+		result = push_children(&stack, node);
 	}
-	return 0;
+	vec_clear(&stack, NULL);
+	return result;
 }
 
 /* The siblings at one depth that have been seen, and the sums of those past --top. */
@@ -208,11 +213,41 @@ static const struct metric metrics[] = {
 	  "Time in the call tree, less callees'.", { { "function", "stack" } } },
 	{ 0 },
 };
+
+static const struct option_spec options[] = {
+	{ "calls", 0, OPTION_VIEW, .help = "draw a call tree, of -f's functions or of all" },
+	{ "kernel-depth", 'K', OPTION_COUNT, SETTING(kernel_depth), "N",
+	  "go on into the kernel, N calls deep" },
+	{ "min-time", 0, OPTION_LENGTH, SETTING(min_ns), "TIME", "leave out shorter calls" },
+	{ "root", 0, OPTION_LIST, SETTING(roots), "GLOB[@OBJ]", "draw only what lies under these" },
+	{ "hide", 0, OPTION_LIST, SETTING(hides), "GLOB[@OBJ]",
+	  "leave out these, and what lies under them" },
+	{ 0 },
+};
 // clang-format on
+
+static int check(const struct config *config, struct error *error)
+{
+	const struct view_settings *given = &config->settings;
+
+	if (!config_has_view(config, VIEW_CALL) &&
+	    (given->kernel_depth || given->min_ns || given->roots.count || given->hides.count))
+		return error_set(
+			error, -EINVAL, "add --calls",
+			"-K, --min-time, --root and --hide shape a call tree, and there is none");
+	if (given->kernel_depth > MAX_KERNEL_DEPTH)
+		return error_set(error, -EINVAL, "give 50 or less",
+				 "-K %llu: deeper than the kernel follows calls",
+				 given->kernel_depth);
+	return 0;
+}
 
 const struct view call_view = {
 	.name = "call",
-	.state_size = sizeof(struct walk),
+	.options = options,
+	.check = check,
+	.needs = NEEDS_TRACER | NEEDS_CALL_PATHS,
+
 	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,

@@ -69,14 +69,14 @@ static const struct record_type row_type = { "stage_row", row_fields, ARRAY_SIZE
 static const struct distribution *over(const struct view_context *context, u64 subject,
 				       struct span span)
 {
-	return timing_over(timing_of(context->ledger, subject), span.scope == SCOPE_TOTAL);
+	return ledger_read(context->ledger, subject, span.scope == SCOPE_TOTAL);
 }
 
 /* A stage holds the cost of the probe that begins it. That of a kernel probe is not measured. */
 static struct value overhead(const struct view_context *context, u32 first, u32 last,
 			     struct span span)
 {
-	const struct probe_plan *plan = &context->ledger->plan;
+	const struct probe_plan *plan = &context->config->plan;
 	u64 chains = distribution_calls(over(context, stage_subject(STAGE_TOTAL), span));
 	struct traps traps = { 0 };
 	bool any = false;
@@ -87,13 +87,13 @@ static struct value overhead(const struct view_context *context, u32 first, u32 
 		traps.counts[plan->step_traps[step]] += chains;
 		any = true;
 	}
-	return value_if(any, plan_cost_ns(plan, &traps));
+	return value_if(any, ledger_cost_ns(context->ledger, &traps));
 }
 
 /* Calls of the functions of uretprobe steps that ended in a jump which was not followed. */
 static u64 tail_calls(const struct view_context *context, struct span span)
 {
-	const struct vec *functions = &context->ledger->plan.functions;
+	const struct vec *functions = &context->config->plan.functions;
 	u64 calls = 0;
 
 	for (u32 index = 0; index < functions->count; index++)
@@ -105,7 +105,7 @@ static u64 tail_calls(const struct view_context *context, struct span span)
 static void put_chain(const struct view_context *context, struct span span)
 {
 	const struct distribution *whole = over(context, stage_subject(STAGE_TOTAL), span);
-	const struct vec *steps = &context->ledger->plan.steps;
+	const struct vec *steps = &context->config->plan.steps;
 	struct record record = { &chain_type, .span = span };
 	u64 abandoned_at[MAX_STEPS] = { 0 }, abandoned = 0;
 
@@ -121,13 +121,13 @@ static void put_chain(const struct view_context *context, struct span span)
 	record.values[CHAIN_OVERHEAD] = overhead(context, 0, (u32)steps->count - 1, span);
 	record.values[TAIL_CALLS] = value_number(tail_calls(context, span));
 	fill_distribution(&record.values[CHAIN_DISTRIBUTION], whole,
-			  context->ledger->scales[stage_scale(STAGE_TOTAL)], context->state);
+			  context->config->scales[stage_scale(STAGE_TOTAL)], context->state);
 	context->sink->put(context->sink, &record);
 }
 
 static int put_records(const struct view_context *context, struct span span)
 {
-	const struct vec *steps = &context->ledger->plan.steps;
+	const struct vec *steps = &context->config->plan.steps;
 
 	put_chain(context, span);
 	for (u32 stage = 1; stage < steps->count; stage++) {
@@ -141,7 +141,7 @@ static int put_records(const struct view_context *context, struct span span)
 		record.values[STAGE_OVERHEAD] = overhead(context, stage - 1, stage, span);
 		fill_distribution(&record.values[STAGE_DISTRIBUTION],
 				  over(context, stage_subject(stage), span),
-				  context->ledger->scales[stage_scale(stage)], context->state);
+				  context->config->scales[stage_scale(stage)], context->state);
 		context->sink->put(context->sink, &record);
 	}
 	return 0;
@@ -251,10 +251,18 @@ static const struct metric metrics[] = {
 	  { { "stage", "index" }, { "from", "from" }, { "to", "to" } } },
 	{ 0 },
 };
+
+static const struct option_spec options[] = {
+	{ "chain", 0, OPTION_TEXT, SETTING(steps), "'A -> B'",
+	  "split a latency into stages; or @FILE", .once = true },
+	{ 0 },
+};
 // clang-format on
 
 const struct view chain_view = {
 	.name = "chain",
+	.options = options,
+	.needs = NEEDS_TRACER | NEEDS_PROBES | NEEDS_LATENCIES,
 	.state_size = sizeof(struct bucket_room),
 	.put_records = put_records,
 	.types = { &chain_type, &stage_type },

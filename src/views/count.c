@@ -22,20 +22,20 @@ static const struct record_type type = { "count", fields, ARRAY_SIZE(fields), .s
 
 static int put_records(const struct view_context *context, struct span span)
 {
-	const struct ledger *ledger = context->ledger;
-	const struct hits *hits;
+	const struct aggregate *hits = &context->ledger->aggregates[VIEW_COUNT];
+	bool total = span.scope == SCOPE_TOTAL;
+	const struct aggregate_entry *entry;
 
-	vec_for_each(hits, &ledger->hits) {
+	vec_for_each(entry, aggregate_entries(hits, total)) {
+		const struct aggregate_key *key = &entry->key;
 		struct record record = { &type, .span = span };
 
-		if (span.scope == SCOPE_INTERVAL && !hits->recent)
-			continue;
-		record.values[PROBE] = value_text(ledger->plan.counts.items[hits->count]);
-		fill_who(&record.values[WHO], hits->process, NULL);
-		record.values[TID] = value_id(hits->thread.tid);
-		record.values[THREAD_COMM] = value_text(hits->thread.comm.text);
-		record.values[HITS] =
-			value_number(span.scope == SCOPE_TOTAL ? hits->total : hits->recent);
+		record.values[PROBE] =
+			value_text(context->config->plan.counts.items[key->dimension]);
+		fill_who(&record.values[WHO], key->process, NULL);
+		record.values[TID] = value_id(key->thread->tid);
+		record.values[THREAD_COMM] = value_text(key->thread->comm.text);
+		record.values[HITS] = value_number(*entry_sums(entry, total));
 		context->sink->put(context->sink, &record);
 	}
 	return 0;
@@ -75,10 +75,18 @@ static const struct metric metrics[] = {
 	  "Hits of a probe.", { COMM_LABEL, { "probe", "probe" } } },
 	{ 0 },
 };
+
+static const struct option_spec options[] = {
+	{ "count", 0, OPTION_LIST, SETTING(counts), "PROBE", "count a probe's hits per thread" },
+	{ 0 },
+};
 // clang-format on
 
 const struct view count_view = {
 	.name = "count",
+	.options = options,
+	.needs = NEEDS_TRACER | NEEDS_PROBES | NEEDS_SUMS,
+	.loss = { "hits", "hits that found no room in the tables" },
 	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,

@@ -24,28 +24,24 @@ static const struct record_type type = { "cpu", fields, ARRAY_SIZE(fields), .sco
 static int put_records(const struct view_context *context, struct span span)
 {
 	const struct ledger *ledger = context->ledger;
-	const struct vec *rows = span.scope == SCOPE_TOTAL ? &ledger->rows : &ledger->changed;
-	const struct row *row;
+	bool total = span.scope == SCOPE_TOTAL;
+	const struct aggregate_entry *entry;
 
-	vec_for_each(row, rows) {
-		struct cpu_counters from = { 0 }, figures;
+	vec_for_each(entry, aggregate_entries(&ledger->aggregates[VIEW_CPU], total)) {
+		const struct process *process = entry->key.process;
+		const struct thread *thread = entry->key.thread;
 		struct record record = { &type, .span = span };
 
-		if (span.scope == SCOPE_INTERVAL)
-			from = row->reported;
-		figures = cpu_counters_take(row->total, &from);
-		if (cpu_counters_empty(&figures))
-			continue;
-		record.values[CPU] = value_if(row->cpu != CPU_UNKNOWN, row->cpu);
-		fill_who(&record.values[WHO], row->process, NULL);
-		if (ledger->threads) {
-			record.values[TID] = value_id(row->thread ? row->thread->tid : 0);
-			record.values[THREAD_COMM] =
-				value_text(row->thread ? row->thread->comm.text : NULL);
+		record.values[CPU] =
+			value_if(entry->key.dimension != CPU_UNKNOWN, entry->key.dimension);
+		fill_who(&record.values[WHO], process, NULL);
+		if (context->config->threads) {
+			record.values[TID] = value_id(thread ? thread->tid : 0);
+			record.values[THREAD_COMM] = value_text(thread ? thread->comm.text : NULL);
 		}
-		fill_figures(&record.values[FIGURES], &figures, ledger->measured);
-		if (row->process && row->process->fate == FATE_HEIR)
-			record.values[FOLDED] = value_number(row->process->folded);
+		fill_figures(&record.values[FIGURES], entry_cpu(entry, total), ledger->measured);
+		if (process && process->retention == RETENTION_A_GROUP)
+			record.values[FOLDED] = value_number(process->group_size);
 		context->sink->put(context->sink, &record);
 	}
 	return 0;
@@ -93,9 +89,7 @@ static const struct layout layouts[] = {
 		},
 	},
 };
-// clang-format on
 
-// clang-format off
 #define CPU_LABELS COMM_LABEL, { "cpu", "cpu" }
 
 static const struct metric metrics[] = {
@@ -121,6 +115,7 @@ static const struct metric metrics[] = {
 
 const struct view cpu_view = {
 	.name = "cpu",
+	.needs = NEEDS_TRACER,
 	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,

@@ -53,31 +53,30 @@ static const struct record_type type = { "func", fields, ARRAY_SIZE(fields), .sc
 /* The own functions are called before the first interval, and never again. */
 static struct value probe_cost(const struct ledger *ledger, const struct function *function)
 {
-	const struct timing *timing = timing_of(ledger, function_subject(function->cost));
+	u64 subject = function_subject(function->cost);
 	const struct distribution *empty_calls =
-		distribution_calls(&timing->earlier) ? &timing->earlier : &timing->recent;
+		ledger_read(ledger, subject, ledger_calls(ledger, subject, true) != 0);
 
 	return value_if(distribution_sums(empty_calls).count,
 			distribution_quantile(empty_calls, 500));
 }
 
-static struct value overhead(const struct ledger *ledger, u32 index, struct span span)
+static u64 overhead_ns(const struct ledger *ledger, u32 index, bool total)
 {
-	const struct function *function = ledger->plan.functions.items[index];
 	struct traps traps;
 
 	for (u32 kind = 0; kind < TRAP_NONE; kind++)
-		traps.counts[kind] = distribution_calls(
-			timing_over(timing_of(ledger, function_traps_subject(index, kind)),
-				    span.scope == SCOPE_TOTAL));
-	return value_if(function->cost != NO_FUNCTION, plan_cost_ns(&ledger->plan, &traps));
+		traps.counts[kind] =
+			ledger_calls(ledger, function_traps_subject(index, kind), total);
+	return ledger_cost_ns(ledger, &traps);
 }
 
-static const char *reason_of(const struct function *function, u64 untimed)
+/* Why some of a function's calls have no length, or NULL if all have one. */
+static const char *reason_of(const struct function *function, u64 untimed, bool kretprobe)
 {
 	if (function->untimed || !untimed)
 		return function->untimed;
-	if (function->kretprobe)
+	if (kretprobe)
 		return "no return was seen: still running, or more tasks were in it at once than its kretprobe has room for";
 	if (function->in_kernel)
 		return "no return was seen: still running, or the kernel skipped the probe";
@@ -89,14 +88,16 @@ static const char *reason_of(const struct function *function, u64 untimed)
 static int put_records(const struct view_context *context, struct span span)
 {
 	const struct ledger *ledger = context->ledger;
+	const struct vec *functions = &context->config->plan.functions;
+	bool total = span.scope == SCOPE_TOTAL;
 
-	for (u32 index = 0; index < ledger->plan.functions.count; index++) {
-		const struct function *function = ledger->plan.functions.items[index];
-		const struct distribution *calls = timing_over(
-			timing_of(ledger, function_subject(index)), span.scope == SCOPE_TOTAL);
-		u64 tail_calls = distribution_calls(timing_over(
-			timing_of(ledger, tail_calls_subject(index)), span.scope == SCOPE_TOTAL));
+	for (u32 index = 0; index < functions->count; index++) {
+		const struct function *function = functions->items[index];
+		const struct distribution *calls =
+			ledger_read(ledger, function_subject(index), total);
+		u64 tail_calls = ledger_calls(ledger, tail_calls_subject(index), total);
 		const struct probed_file *file = function->file;
+		bool loaded = file && bitset_has(&ledger->probes.loaded_files, file->index);
 		struct record record = { &type, .span = span };
 		struct latency_part sums;
 
@@ -110,17 +111,18 @@ static int put_records(const struct view_context *context, struct span span)
 		record.values[CALLS] = value_if(!function->unprobed, distribution_calls(calls));
 		record.values[UNTIMED] = value_if(!function->unprobed, distribution_untimed(calls));
 		record.values[REASON] =
-			value_text(reason_of(function, distribution_untimed(calls)));
+			value_text(reason_of(function, distribution_untimed(calls),
+					     bitset_has(&ledger->probes.kretprobes, index)));
 		record.values[SELF] = value_if(!function->untimed, sums.self_ns);
 		record.values[OFFCPU] = value_if(!function->untimed && !function->goroutines,
 						 sums.total_ns - sums.oncpu_ns);
 		record.values[COST] = probe_cost(ledger, function);
 		record.values[RETURN_PROBE] = value_number(function->return_probe);
 		record.values[TAIL_CALLS] = value_number(tail_calls);
-		record.values[OVERHEAD] = overhead(ledger, index, span);
-		record.values[LOADED] =
-			value_if(file && (file->loaded || file->watched), file && file->loaded);
-		fill_distribution(&record.values[DISTRIBUTION], calls, ledger->scales[0],
+		record.values[OVERHEAD] =
+			value_if(function->cost != NO_FUNCTION, overhead_ns(ledger, index, total));
+		record.values[LOADED] = value_if(loaded || (file && file->watched), loaded);
+		fill_distribution(&record.values[DISTRIBUTION], calls, context->config->scales[0],
 				  context->state);
 		context->sink->put(context->sink, &record);
 	}
@@ -318,10 +320,18 @@ static const struct metric metrics[] = {
 	{ "function_duration_seconds", "func", "buckets", "Timed calls.", { FUNC_LABELS } },
 	{ 0 },
 };
+
+static const struct option_spec options[] = {
+	{ "func", 'f', OPTION_LIST, SETTING(functions), "GLOB[@OBJ]",
+	  "time functions, of a file, a library or the kernel" },
+	{ 0 },
+};
 // clang-format on
 
 const struct view func_view = {
 	.name = "func",
+	.options = options,
+	.needs = NEEDS_TRACER | NEEDS_PROBES | NEEDS_LATENCIES,
 	.state_size = sizeof(struct bucket_room),
 	.put_records = put_records,
 	.types = { &type },

@@ -72,7 +72,8 @@ static void put_process(const struct view_context *context, const struct event *
 
 	fill_who(&record.values[WHO], process, NULL);
 	record.values[PPID] = value_id(parent ? parent->who.pid : 0);
-	record.values[PARENT_ID] = value_id(parent && parent->member ? parent->id : 0);
+	record.values[PARENT_ID] =
+		value_id(parent && parent->life != LIFE_NON_MEMBER ? parent->id : 0);
 	record.values[START] = value_number(process->joined);
 	record.values[WALL] = value_number(process_wall_ns(process, event->time));
 	fill_outcome(&record.values[OUTCOME], process->wait_status);

@@ -253,6 +253,7 @@ static const struct metric metrics[] = {
 
 const struct view spawn_view = {
 	.name = "spawn",
+	.needs = NEEDS_TRACER,
 	.state_size = sizeof(struct spawn_state),
 	.event = on_event,
 	.put_records = put_records,

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "account/syscall.h"
 #include "stats/syscall_name.h"
 #include "util/util.h"
 #include "views/fields.h"
@@ -36,7 +37,7 @@ static const struct field fields[] = {
 
 static const struct record_type type = { "syscall", fields, ARRAY_SIZE(fields), .scoped = true };
 
-/* The ledger has a timing for each outcome of a call. This is their sum. */
+/* The ledger has a distribution for each outcome of a call. This is their sum. */
 struct call_sum {
 	struct distribution distribution;
 	u64 calls;
@@ -91,44 +92,50 @@ static void put_call(const struct view_context *context, struct span span, u64 s
 	record.values[ONCPU] = value_number(sums.oncpu_ns);
 	record.values[OFFCPU] = value_number(sums.total_ns - sums.oncpu_ns);
 	fill_distribution(&record.values[DISTRIBUTION], &sum->distribution,
-			  context->ledger->scales[0], &state->room);
+			  context->config->scales[0], &state->room);
 	context->sink->put(context->sink, &record);
+}
+
+static u64 subject_at(const struct vec *entries, size_t at)
+{
+	return ((const struct aggregate_entry *)entries->items[at])->key.dimension;
 }
 
 static int by_subject(const void *first, const void *second, void *unused)
 {
-	const struct timing *a = *(void *const *)first, *b = *(void *const *)second;
+	const struct aggregate_entry *a = *(void *const *)first, *b = *(void *const *)second;
 
-	return (a->subject > b->subject) - (a->subject < b->subject);
+	return (a->key.dimension > b->key.dimension) - (a->key.dimension < b->key.dimension);
 }
 
+/* Sorted by subject, the outcomes of one system call come together. */
 static int put_records(const struct view_context *context, struct span span)
 {
+	bool total = span.scope == SCOPE_TOTAL;
+	struct aggregate_entry *entry;
 	struct call_sum sum = { 0 };
-	struct vec timings = { 0 };
-	struct timing *timing;
+	struct vec sorted = { 0 };
 	int result = 0;
 
-	vec_for_each(timing, &context->ledger->timings) {
-		if (subject_kind(timing->subject) < SUBJECT_SYSCALL + ABIS)
-			result |= vec_push(&timings, timing);
+	vec_for_each(entry, aggregate_entries(&context->ledger->aggregates[VIEW_SYSCALL], total)) {
+		if (vec_push(&sorted, entry))
+			result = -ENOMEM;
 	}
-	vec_sort(&timings, by_subject, NULL);
-	for (size_t i = 0; i < timings.count; i++) {
-		bool last = i + 1 == timings.count;
-		const struct timing *next = timings.items[i + !last];
+	vec_sort(&sorted, by_subject, NULL);
+	for (size_t at = 0; !result && at < sorted.count; at++) {
+		u64 subject = subject_at(&sorted, at);
 
-		timing = timings.items[i];
-		result |= add_outcome(&sum, context->state, subject_outcome(timing->subject),
-				      timing_over(timing, span.scope == SCOPE_TOTAL));
-		if (!last && !((next->subject ^ timing->subject) >> OUTCOME_BITS))
+		result = add_outcome(&sum, context->state, subject_outcome(subject),
+				     entry_distribution(sorted.items[at], total));
+		if (!result && at + 1 < sorted.count &&
+		    !((subject_at(&sorted, at + 1) ^ subject) >> OUTCOME_BITS))
 			continue;
 		if (sum.calls && !result)
-			put_call(context, span, timing->subject, &sum);
+			put_call(context, span, subject, &sum);
 		distribution_clear(&sum.distribution);
 		sum = (struct call_sum){ 0 };
 	}
-	vec_clear(&timings, NULL);
+	vec_clear(&sorted, NULL);
 	return result;
 }
 
@@ -206,10 +213,17 @@ static const struct metric metrics[] = {
 	  "System calls, asleep or not.", { CALL_LABELS } },
 	{ 0 },
 };
+
+static const struct option_spec options[] = {
+	{ "syscalls", 's', OPTION_VIEW, .help = "count and time system calls (slows all syscalls)" },
+	{ 0 },
+};
 // clang-format on
 
 const struct view syscall_view = {
 	.name = "syscall",
+	.options = options,
+	.needs = NEEDS_TRACER | NEEDS_LATENCIES,
 	.state_size = sizeof(struct syscall_state),
 	.put_records = put_records,
 	.types = { &type },

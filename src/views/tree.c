@@ -158,8 +158,17 @@ static const struct layout layouts[] = {
 
 static const struct presenter presenter = { sizeof(struct family), gather, release };
 
+// clang-format off
+static const struct option_spec options[] = {
+	{ "tree", 0, OPTION_VIEW, .help = "sum up as a spawn tree, and by command", .draws = true },
+	{ 0 },
+};
+// clang-format on
+
 const struct view tree_view = {
 	.name = "tree",
+	.options = options,
+	.needs = NEEDS_TRACER,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
 	.presenter = &presenter,

@@ -17,17 +17,21 @@ static struct task *member;
  */
 static int set_up(void **state)
 {
-	static const struct source_config config = { .ledger = &ledger };
+	static const struct config config;
+	static const struct results results = { .ledger = &ledger };
 	struct group *group;
 
 	ledger = (struct ledger){ 0 };
 	cpus[0] = (struct cpu){ .tid = HIDER, .heard_at = 2000 };
 	cpus[1] = (struct cpu){ 0 };
-	tracker = (struct tracker){
-		.config = &config, .cpus = cpus, .cpu_count = 2, .tick_ns = 4000
-	};
+	tracker = (struct tracker){ .config = &config,
+				    .results = &results,
+				    .ledger = &ledger,
+				    .cpus = cpus,
+				    .cpu_count = 2,
+				    .tick_ns = 4000 };
 	group = group_add(&tracker, MEMBER, (struct identity){ 0 });
-	group->process = ledger_process(&ledger, group->who);
+	group->process = process_need(&ledger.processes, group->who);
 	group->member = true;
 	member = task_add(&tracker, group, MEMBER, comm_of("member"));
 	member->state = TASK_WAITING;

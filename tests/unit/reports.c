@@ -3,6 +3,7 @@
 #include <locale.h>
 #include <string.h>
 
+#include "cli/views.h"
 #include "reports/phrases.h"
 #include "reports/reports.h"
 #include "run/records.h"
@@ -14,17 +15,20 @@
 #define ALL_MEASURED (MEASURED_HRTIMER | MEASURED_IRQS | MEASURED_SWITCHES)
 
 static const struct view *const views[] = { &cpu_view, NULL };
+static struct config config;
 
 static void add(struct ledger *ledger, u32 cpu, u32 pid, const char *comm,
 		struct cpu_counters figures)
 {
-	struct process *process = ledger_process(ledger, (struct identity){ 1, pid, pid });
-	struct thread *thread = ledger->threads ? ledger_thread(ledger, process, pid) : NULL;
+	struct process *process =
+		process_need(&ledger->processes, (struct identity){ 1, pid, pid });
+	struct thread *thread =
+		config.threads ? thread_need(&ledger->processes, process, pid) : NULL;
 
 	snprintf(process->comm.text, COMM_SIZE, "%s", comm);
 	if (thread)
-		*thread = (struct thread){ pid, process->comm };
-	assert_int_equal(ledger_add(ledger, ledger_row(ledger, process, thread, cpu), &figures), 0);
+		*thread = (struct thread){ .tid = pid, .comm = process->comm };
+	assert_int_equal(ledger_add_cpu(ledger, process, thread, cpu, &figures), 0);
 }
 
 /* Draws one interval of a second, clears the ledger, and returns the text from @from on. */
@@ -37,15 +41,17 @@ static const char *draw(struct ledger *ledger, const struct report_ops *form, si
 	struct span span = { SCOPE_INTERVAL, NS_PER_S };
 	struct target target = { .typed = "target" };
 	struct source source = { &ops };
-	struct run run = { &target, views, .source = &source };
+	struct run run = {
+		&config, &target, views, all_views, .ledger = *ledger, .source = &source
+	};
 	struct vec reports = { (void *[]){ &report }, 1 };
 	struct output output;
 
 	report.state = calloc(1, form->state_size + 1);
 	output_init(&output, &reports, false);
 	put_start(&run, &output.sink);
-	cpu_view.put_records(&(struct view_context){ ledger, &output.sink }, span);
-	put_close(ledger, span, &ledger->lost, &output.sink);
+	cpu_view.put_records(&(struct view_context){ &config, ledger, &output.sink }, span);
+	put_close(&run, span, &ledger->lost, &output.sink);
 	if (form->release)
 		form->release(&report);
 	free(report.state);
@@ -113,10 +119,11 @@ static void any_table_fits_80_columns(void **state)
 
 	setlocale(LC_CTYPE, "C.UTF-8");
 	for (int round = 0; round < 300; round++) {
-		struct ledger ledger = { ALL_MEASURED, .threads = round % 2 };
+		struct ledger ledger = { ALL_MEASURED };
 		char *lines, *rest;
 		int width = 0;
 
+		config.threads = round % 2;
 		for (u32 row = 0; row < 5; row++) {
 			struct cpu_counters figures = { .switches = 1ULL << random_below(40) };
 
@@ -134,6 +141,7 @@ static void any_table_fits_80_columns(void **state)
 		assert_in_range(width, 60, 80);
 		free(lines);
 	}
+	config.threads = false;
 }
 
 static char footnote[PHRASE_SIZE];
@@ -149,7 +157,9 @@ static void a_slight_loss_is_a_footnote_with_its_share(void **state)
 	struct ledger ledger = { ALL_MEASURED, .lost = slight };
 
 	add(&ledger, 0, 1, "busy", (struct cpu_counters){ { 800000000 } });
-	put_close(&ledger, (struct span){ SCOPE_TOTAL }, &slight, &(struct sink){ put_footnote });
+
+	put_close(&(struct run){ &config, .all_views = all_views, .ledger = ledger },
+		  (struct span){ SCOPE_INTERVAL }, &slight, &(struct sink){ put_footnote });
 	assert_string_equal(
 		footnote,
 		"Lost: nothing of note (3 hidden switches, at most 0.25% of the on-CPU time)");

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "stats/ledger.h"
+#include "stats/process.h"
 #include "target/script.h"
 #include "unit.h"
 
@@ -144,19 +144,19 @@ static void a_script_is_found_among_its_interpreter_s_options(void **state)
 
 static void wall_time_is_the_sum_of_the_periods_as_a_member(void **state)
 {
-	struct ledger ledger = { 0 };
-	struct process *process = ledger_process(&ledger, (struct identity){ 1, 1, 1 });
+	struct process_table table = { 0 };
+	struct process *process = process_need(&table, (struct identity){ 1, 1, 1 });
 
-	assert_int_equal(ledger_watch(&ledger, process, 10), 0);
-	process->window.until = 13;
+	assert_int_equal(process_join(&table, process, 10), 0);
+	process_leave(process, 13);
 	assert_int_equal(process_wall_ns(process, 50), 3);
-	assert_int_equal(ledger_watch(&ledger, process, 100), 0);
-	process->window.until = 120;
-	assert_int_equal(ledger_watch(&ledger, process, 1000), 0);
+	assert_int_equal(process_join(&table, process, 100), 0);
+	process_leave(process, 120);
+	assert_int_equal(process_join(&table, process, 1000), 0);
 	assert_int_equal(process_wall_ns(process, 900), 23);
 	assert_int_equal(process_wall_ns(process, 1400), 423);
 	assert_int_equal(process->joined, 10);
-	ledger_clear(&ledger);
+	process_table_clear(&table);
 }
 
 UNIT_MAIN(cmocka_unit_test(a_traced_path_is_placed_by_whole_names),

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cli/options.h"
+#include "cli/parse.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -7,13 +7,12 @@
 
 #include "cli/chain.h"
 #include "cli/histograms.h"
-#include "symbols/chain_syntax.h"
 #include "cli/table.h"
+#include "cli/views.h"
+#include "symbols/chain_syntax.h"
 #include "util/duration.h"
 
 #define SEE_HELP "see procstat --help"
-#define MAX_OPTIONS 64
-#define MAX_KERNEL_DEPTH 50
 #define LONG_BASE 256 /* getopt_long() returns this plus the option's place in the table */
 #define LEAST_INTERVAL_NS (10 * NS_PER_MS)
 
@@ -69,7 +68,10 @@ static int set(struct options *options, const struct option_spec *spec, char *te
 	options->top_given |= place == &options->top;
 	if (!spec->draws)
 		options->measuring = spec->name;
+	options->config.views |= spec->views;
 	switch (spec->type) {
+	case OPTION_VIEW:
+		return 0;
 	case OPTION_FLAG:
 		*(bool *)place = true;
 		/* Of these two the later one wins. */
@@ -87,8 +89,7 @@ static int set(struct options *options, const struct option_spec *spec, char *te
 	case OPTION_LIST:
 		return vec_push(place, text) ? error_no_memory(error) : 0;
 	default:
-		if ((place == &options->chain || place == &options->replay) &&
-		    *(const char **)place)
+		if (spec->once && *(const char **)place)
 			return error_set(error, -EINVAL, "run procstat once for each",
 					 "a run has one --%s", spec->name);
 		*(const char **)place = text;
@@ -99,10 +100,10 @@ static int set(struct options *options, const struct option_spec *spec, char *te
 /* getopt_long() takes abbreviations, which a later option could make ambiguous. Here none is. */
 static const struct option_spec *find(int code, const char *word)
 {
-	for (const struct option_spec *spec = option_table; spec->name; spec++) {
+	for (const struct option_spec *spec = option_table(); spec->name; spec++) {
 		if (code == spec->letter)
 			return spec;
-		if (code == LONG_BASE + (spec - option_table) &&
+		if (code == LONG_BASE + (spec - option_table()) &&
 		    strcspn(word + 2, "=") == strlen(spec->name))
 			return spec;
 	}
@@ -131,8 +132,8 @@ static int read_options(struct options *options, int argc, char **argv, struct e
 	char shorts[2 * MAX_OPTIONS] = "-:", *end = shorts + 2;
 	int result = 0;
 
-	for (int i = 0; option_table[i].name; i++) {
-		const struct option_spec *spec = &option_table[i];
+	for (int i = 0; option_table()[i].name; i++) {
+		const struct option_spec *spec = &option_table()[i];
 
 		longs[i] = (struct option){ spec->name, spec->value != NULL, NULL, LONG_BASE + i };
 		if (spec->letter)
@@ -207,6 +208,17 @@ static int check_replay(const struct options *options, struct error *error)
 	return 0;
 }
 
+static int turn_on_views(struct config *config, struct error *error)
+{
+	for (enum view_id id = 0; id < VIEWS; id++) {
+		if (config_has_view(config, id) || !all_views[id]->options)
+			views_turn_on(config, id);
+		if (all_views[id]->check && all_views[id]->check(config, error))
+			return -EINVAL;
+	}
+	return 0;
+}
+
 int options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
 	int result;
@@ -225,16 +237,11 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 		return check_replay(options, error);
 	if (options->interval_ns < LEAST_INTERVAL_NS)
 		return error_set(error, -EINVAL, "give 10ms or more", "--interval is too short");
-	if (!options->calls && (options->kernel_depth || options->min_ns || options->roots.count ||
-				options->hides.count))
-		return error_set(
-			error, -EINVAL, "add --calls",
-			"-K, --min-time, --root and --hide shape a call tree, and there is none");
-	if (options->kernel_depth > MAX_KERNEL_DEPTH)
-		return error_set(error, -EINVAL, "give 50 or less",
-				 "-K %llu: deeper than the kernel follows calls",
-				 options->kernel_depth);
-	result = read_chain(options, error);
+	if (strcmp(options->hrtimer, "auto") != 0)
+		options->config.hrtimer = options->hrtimer;
+	result = turn_on_views(&options->config, error);
+	if (!result)
+		result = read_chain(options, error);
 	if (!result)
 		result = choose_histograms(options, error);
 	return result ? result : choose_target(options, error);
@@ -242,16 +249,11 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 
 void options_release(struct options *options)
 {
-	vec_clear(&options->outputs, NULL);
-	vec_clear(&options->tables, NULL);
+	for (const struct option_spec *spec = option_table(); spec->name; spec++)
+		if (spec->type == OPTION_LIST)
+			vec_clear((struct vec *)((char *)options + spec->place), NULL);
 	vec_clear(&options->names, NULL);
-	vec_clear(&options->pids, NULL);
-	vec_clear(&options->cgroups, NULL);
-	vec_clear(&options->lhists, NULL);
-	vec_clear(&options->functions, NULL);
-	vec_clear(&options->counts, NULL);
-	vec_clear(&options->roots, NULL);
-	vec_clear(&options->hides, NULL);
+	plan_release(&options->config.plan);
 	spec_release(&options->steps);
 	spec_release(&options->counted);
 }

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The registry of views. Every layer, BPF included, knows a view by its number here. */
+#ifndef ACCOUNT_VIEWS_H
+#define ACCOUNT_VIEWS_H
+
+#include "account/types.h"
+
+/* In the order that their records and tables come. src/views/NAME.c defines NAME_view. */
+#define FOR_EACH_VIEW(DO)    \
+	DO(PROCESS, process) \
+	DO(CPU, cpu)         \
+	DO(SPAWN, spawn)     \
+	DO(SYSCALL, syscall) \
+	DO(FUNC, func)       \
+	DO(CHAIN, chain)     \
+	DO(COUNT, count)     \
+	DO(BLAME, blame)     \
+	DO(TREE, tree)       \
+	DO(CALL, call)
+
+#define VIEW_ID(ID, name) VIEW_##ID,
+enum view_id {
+	FOR_EACH_VIEW(VIEW_ID) VIEWS
+};
+
+_Static_assert(VIEWS <= 32, "a set of views is a u32");
+
+BPF_HOST_INLINE u32 view_bit(enum view_id view)
+{
+	return 1U << view;
+}
+
+#endif

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/* What a run is asked to measure. It is fixed before a source opens, and is only read after. */
+#ifndef SOURCE_CONFIG_H
+#define SOURCE_CONFIG_H
+
+#include "account/views.h"
+#include "source/plan.h"
+
+/* What a view needs from the source. */
+enum need {
+	NEEDS_TRACER = 1,    /* switches, interrupts and spawns, which /proc does not show */
+	NEEDS_WAKEUPS = 2,   /* the thread state machine must also be fed wake-ups and migrations */
+	NEEDS_SUMS = 4,	     /* it adds up sums whose keys come and go */
+	NEEDS_LATENCIES = 8, /* it times calls, so --hist and --lhist apply to it */
+	NEEDS_PROBES = 16,   /* the plan's probes */
+	NEEDS_CALL_PATHS = 32, /* those probes' hits in order, which only ftrace gives */
+};
+
+/* The values of the views' options, as typed. The strings are argv's. */
+struct view_settings {
+	struct vec functions;
+	const char *steps;
+	struct vec counts;
+	u64 kernel_depth;
+	u64 min_ns;
+	struct vec roots;
+	struct vec hides;
+};
+
+struct config {
+	const struct target *target;
+	u32 views;		   /* view_bit() of each view that is on */
+	u32 needs;		   /* the needs of those views */
+	const char *tracer_option; /* the name of an option that was given and needs a tracer */
+	struct view_settings settings;
+	bool threads; /* rows are per thread */
+	bool args;
+	bool failed;
+	bool secondary;	     /* this source only draws the call tree, beside another */
+	const char *hrtimer; /* the only hrtimer source to try, or NULL for the best */
+	struct linear_scale scales[SCALES];
+	struct probe_plan plan;
+};
+
+static inline bool config_has_view(const struct config *config, enum view_id view)
+{
+	return config->views & view_bit(view);
+}
+
+/* Whether a source with this configuration is to attach the plan's probes. */
+static inline bool config_has_probes(const struct config *config)
+{
+	return config->plan.probes.count && config->needs & (NEEDS_PROBES | NEEDS_CALL_PATHS);
+}
+
+#endif

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+#include "stats/process.h"
+
+struct process *process_need(struct process_table *table, struct identity who)
+{
+	struct process *process =
+		map_need(&table->by_identity, who.tgid, who.birth, NULL, sizeof(*process));
+
+	if (process && !process->id) {
+		process->id = ++table->last_id;
+		process->who = who;
+		process->wait_status = STATUS_RUNNING;
+	}
+	return process;
+}
+
+struct thread *thread_need(struct process_table *table, struct process *process, u32 id)
+{
+	struct thread *thread = map_need(&table->threads, process->id, id, NULL, sizeof(*thread));
+
+	if (thread) {
+		thread->id = id;
+		thread->process = process;
+	}
+	return thread;
+}
+
+void comm_copy(union comm *to, union comm from)
+{
+	*to = from;
+	to->text[COMM_SIZE - 1] = '\0';
+}
+
+void process_announce(struct process *process)
+{
+	if (process->life == LIFE_NON_MEMBER)
+		process->life = LIFE_ANNOUNCED;
+}
+
+int process_join(struct process_table *table, struct process *process, u64 time)
+{
+	process_set_periods(process, process_wall_ns(process, time),
+			    (struct window){ time, WINDOW_OPEN });
+	if (process->life >= LIFE_LISTED)
+		return 0;
+	process->life = LIFE_LISTED;
+	process->joined = time;
+	return vec_push(&table->members, process);
+}
+
+void process_leave(struct process *process, u64 time)
+{
+	process->window.until = time;
+}
+
+void process_set_periods(struct process *process, u64 earlier_ns, struct window latest)
+{
+	process->earlier_ns = earlier_ns;
+	process->window = latest;
+}
+
+void process_exit(struct process *process, int wait_status)
+{
+	process->wait_status = wait_status;
+}
+
+void process_end(struct process *process)
+{
+	process->life = LIFE_ENDED;
+}
+
+void process_pin(struct process *process, bool pinned)
+{
+	process->pinned = pinned;
+}
+
+void thread_pin(struct thread *thread, bool pinned)
+{
+	thread->pinned = pinned;
+}
+
+u64 process_wall_ns(const struct process *process, u64 time)
+{
+	return process->earlier_ns +
+	       sat_sub(min_u64(process->window.until, time), process->window.since);
+}
+
+void process_table_clear(struct process_table *table)
+{
+	vec_clear(&table->members, NULL);
+	map_clear(&table->by_identity, free);
+	map_clear(&table->threads, free);
+}
