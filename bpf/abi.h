@@ -3,13 +3,12 @@
 #ifndef BPF_ABI_H
 #define BPF_ABI_H
 
-#include "account/blame.h"
-#include "account/chain.h"
 #include "account/cpu.h"
 #include "account/frames.h"
 #include "account/loss.h"
 #include "account/member.h"
 #include "account/spawn.h"
+#include "account/thread.h"
 
 /*
  * Processes, threads and cells live in arrays, so that a hook can remember an index from one event
@@ -76,33 +75,18 @@ struct core_process {
 	u32 anonymous;	   /* its time goes to the overflow cells */
 };
 
-struct wait_claim {
-	u64 seen;  /* how much of the kernel's run_delay is charged */
-	u64 since; /* the start of the spell that this belongs to */
-};
-
 struct core_thread {
-	struct wait_claim wait;
-	u32 process;
+	struct thread_sched sched;
+	u16 process;  /* its slot */
+	u16 cell_cpu; /* the CPU that it last ran on */
+	u32 cell;     /* its cell for that CPU */
 	u32 owner;
-	u32 cpu; /* where it last ran, and its cell there */
-	u32 cell;
 	u32 tid; /* in procstat's namespace; 0 outside it */
 	u32 global_tid;
 	u32 arrivals; /* the kernel's count of its switch-ins, as of its latest slice */
-	u32 unused;
 	union comm comm;
 };
-
-/* What the optional views keep for a thread, in the slot of the same number. */
-struct core_extra {
-	struct thread_clock clock;
-	struct call_state call;
-	u64 unblamed_ns[2]; /* by buffer: wait that is charged to a cell, but to no holder yet */
-	u64 first_turn;	    /* of its open wait, or 0 */
-	u32 awaited;	    /* the next step of its chain, or 0 */
-	u32 unused;
-};
+_Static_assert(sizeof(struct core_thread) == 64, "a switch is to touch one cache line of it");
 
 /*
  * A part of a distribution, for one CPU or shared by all. Its key is the subject, the part's index
@@ -176,7 +160,7 @@ struct core_cpu {
 	u64 slice;
 	u32 cell;
 	u32 process;
-	u32 thread;	 /* only if threads have clocks */
+	u32 thread;
 	u32 writing[2];	 /* how many hooks are in the middle of adding several things to each buffer
 			  */
 	u32 member_seen; /* a member was found running here, perhaps with no slice open */
@@ -206,7 +190,7 @@ struct core_state {
 	/* What hooks often write stays off the cache line above, which every hook reads. */
 	u64 lost[LOSSES];
 	u64 unseen_ns;	   /* the most on-CPU time that the lost switches can have hidden */
-	u64 sleeper_moved; /* see sleepers.bpf.h */
+	u64 sleeper_moved; /* see wakeups.bpf.h */
 	u64 joined;	   /* processes */
 	u64 exited;
 	u64 ended;
@@ -237,8 +221,8 @@ struct core_config {
 	u32 threads;
 	u32 args;
 	u32 clocks; /* threads have them */
-	u32 syscalls;
-	u32 blame;
+	u32 views;
+	u32 wakeups;	   /* a view has NEEDS_WAKEUPS */
 	u32 few_functions; /* so each CPU can have parts of its own for them */
 	u32 steps;
 	u32 counts;

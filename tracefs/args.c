@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "tracefs/tasks.h"
 #include "util/machine.h"
 
 #define COMMAND_SIZE 4000 /* the kernel takes a probe's or a filter's text in one page */

@@ -3,7 +3,7 @@
 #ifndef TRACEFS_ARGS_H
 #define TRACEFS_ARGS_H
 
-#include "tracefs/session.h"
+#include "tracefs/instances.h"
 #include "tracefs/tracker.h"
 
 /* Defines the probes. -ENOTSUP, with @error untouched, means that the kernel has no such thing. */

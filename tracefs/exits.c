@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/*
- * How a process ended. No record holds its status, so that is put together from calls and signals.
- */
+#include "tracefs/exits.h"
+
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "tracefs/tracker.h"
+#include "tracefs/frames.h"
+#include "tracefs/tasks.h"
 
 #define SIGNAL_QUEUED 0 /* signal_generate's result */
 
@@ -21,7 +21,7 @@ static bool kills_by_default(int signal)
 }
 
 /* As in the kernel, the first cause stands. */
-static void doom(struct group *group, int wait_status)
+static void set_status(struct group *group, int wait_status)
 {
 	if (group->wait_status == STATUS_UNKNOWN)
 		group->wait_status = wait_status;
@@ -33,7 +33,7 @@ static int on_exit_call(struct tracker *tracker, const struct trace_event *event
 	int wait_status = W_EXITCODE((int)(event_number(event, 0) & 0xff), 0);
 
 	if (task && event->format->spec.variant)
-		doom(task->group, wait_status);
+		set_status(task->group, wait_status);
 	else if (task)
 		task->wait_status = wait_status;
 	return 0;
@@ -58,19 +58,20 @@ static int on_signal_taken(struct tracker *tracker, const struct trace_event *ev
 	int signal = (int)event_number(event, 0);
 
 	if (task && event_number(event, 1) == (uintptr_t)SIG_DFL && kills_by_default(signal))
-		doom(task->group, signal == SIGKILL && task->group->last_signal ?
-					  task->group->last_signal :
-					  signal);
+		set_status(task->group, signal == SIGKILL && task->group->last_signal ?
+						task->group->last_signal :
+						signal);
 	return 0;
 }
 
-int group_exit(struct tracker *tracker, struct task *task, u64 time)
+/* Logs the process's exit if @task was the last that was not exiting. */
+static int group_exit(struct tracker *tracker, struct task *task, u64 time)
 {
 	struct group *group = task->group;
 	struct event event = { .kind = EVENT_EXIT };
 
 	task->exiting = true;
-	if (marks_abandon(tracker, task))
+	if (views_notify(tracker, on_exiting, task))
 		return -ENOMEM;
 	if (--group->live || group->exited || !group->process)
 		return 0;
@@ -78,10 +79,48 @@ int group_exit(struct tracker *tracker, struct task *task, u64 time)
 	tracker->unexited--;
 	if (!group->member)
 		return 0;
-	doom(group, task->wait_status);
+	set_status(group, task->wait_status);
 	process_exit(group->process, group->wait_status);
 	event.wait_status = group->wait_status;
 	return tracker_tell(tracker, group, &event, time);
+}
+
+/* A process ends with its last task's last switch. */
+static int group_end(struct tracker *tracker, struct group *group, u64 time)
+{
+	struct event event = { .kind = EVENT_ENDED };
+	int result = 0;
+
+	if (group->process) {
+		tracker->alive--;
+		process_pin(group->process, false);
+		if (group->member)
+			process_leave(group->process, sat_sub(time, tracker->started));
+		if (group->process->life == LIFE_LISTED)
+			result = tracker_tell(tracker, group, &event,
+					      max_u64(time, tracker->started));
+	}
+	frames_forget_group(tracker, group);
+	if (map_get(&tracker->groups, group->who.tgid, 0) == group)
+		map_remove(&tracker->groups, group->who.tgid, 0);
+	free(group);
+	return result;
+}
+
+int task_end(struct tracker *tracker, struct task *task, u64 time)
+{
+	struct group *group = task->group;
+	bool main_thread = task->tid == group->who.tgid;
+	int result = task->exiting ? 0 : group_exit(tracker, task, time);
+
+	frames_forget_task(tracker, task, time);
+	if (group->execer == task)
+		group->execer = NULL;
+	task_delete(tracker, task);
+	/* A thread that execs has the main thread's id for a while before any record says so. */
+	if (!result && group->execer && main_thread)
+		result = task_index(tracker, group->execer, group->who.tgid);
+	return LIST_EMPTY(&group->tasks) && group_end(tracker, group, time) ? -ENOMEM : result;
 }
 
 static int on_task_exit(struct tracker *tracker, const struct trace_event *event)

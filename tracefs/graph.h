@@ -4,7 +4,7 @@
 #define TRACEFS_GRAPH_H
 
 #include "account/types.h"
-#include "tracefs/session.h"
+#include "tracefs/instances.h"
 
 /* An empty instance with this role records, in its name, what the top level was set to. */
 #define TOP_ROLE "top_"

@@ -1,9 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* Forks, renames, execs and cgroup moves: they decide membership, and feed the log. */
+#include "tracefs/lifecycle.h"
+
 #include <linux/sched.h>
 #include <string.h>
 
 #include "tracefs/args.h"
+#include "tracefs/exits.h"
+#include "tracefs/frames.h"
+#include "tracefs/members.h"
+#include "tracefs/placement.h"
+#include "tracefs/renames.h"
+#include "tracefs/slices.h"
+#include "tracefs/tasks.h"
 #include "util/text.h"
 
 static void leave_call(struct task *task)
@@ -89,48 +97,6 @@ static enum spawn_call fork_call(const struct task *parent, u64 flags)
 	return flags ? CALL_CLONE : CALL_FORK;
 }
 
-static void lose_process(const struct tracker *tracker, u64 time)
-{
-	if (time >= tracker->started)
-		tracker->ledger->lost.counts[LOSS_PROCESSES]++;
-}
-
-/* Asks where a process is now, or where it exited. With no answer, @group stays as it is. */
-static int look_up(struct tracker *tracker, struct group *group, u64 time)
-{
-	enum cgroup_side side;
-
-	if (cgroups_find_process(&tracker->cgroups, group->who.tgid, time, &side))
-		return -ENOMEM;
-	if (side != CGROUP_UNKNOWN) {
-		group->cgroup = side;
-		group->looked_up_at = tracker_now(tracker);
-	}
-	return 0;
-}
-
-/* Settles where a process is, if its record left that open. What stays open is a counted loss. */
-static int place(struct tracker *tracker, struct group *group, enum cgroup_side side,
-		 bool was_member, u64 time)
-{
-	group->cgroup = side;
-	group->looked_up_at = 0;
-	if (side == CGROUP_UNKNOWN && look_up(tracker, group, time))
-		return -ENOMEM;
-	if (group->cgroup == CGROUP_UNKNOWN && (!was_member || !tracker->rule->follow))
-		lose_process(tracker, time);
-	return 0;
-}
-
-/* No record says where CLONE_INTO_CGROUP puts a child, unless that cgroup was empty until then. */
-static enum cgroup_side birthplace(const struct tracker *tracker, const struct task *parent,
-				   u64 flags)
-{
-	if (tracker->rule->kind != TARGET_CGROUP || !(flags & CLONE_INTO_CGROUP))
-		return parent->group->cgroup;
-	return parent->populated.any ? parent->populated.side : CGROUP_UNKNOWN;
-}
-
 static struct task *new_process(struct tracker *tracker, const struct task *parent, u32 pid,
 				union comm comm, u64 flags, u64 time)
 {
@@ -138,12 +104,7 @@ static struct task *new_process(struct tracker *tracker, const struct task *pare
 	struct group *group =
 		group_add(tracker, pid, flags & CLONE_PARENT ? above->parent : above->who);
 
-	if (!group ||
-	    place(tracker, group, birthplace(tracker, parent, flags), above->member, time))
-		return NULL;
-	/* The parent was looked up after this fork, and may have moved in between. */
-	if (!(flags & CLONE_INTO_CGROUP) && time < above->looked_up_at &&
-	    look_up(tracker, group, time))
+	if (!group || placement_of_child(tracker, parent, group, flags, time))
 		return NULL;
 	return task_add(tracker, group, pid, comm);
 }
@@ -161,7 +122,9 @@ static int on_new_task(struct tracker *tracker, const struct trace_event *event)
 	 * unseen, or has been reaped and is still to make its last switch.
 	 */
 	if (child && child->read_at < time) {
-		if (slices_end_early(tracker, child, time) || task_remove(tracker, child, time))
+		if ((child->exiting && child->running_on &&
+		     slices_switch_out(tracker, child, false, time)) ||
+		    task_end(tracker, child, time))
 			return -ENOMEM;
 		child = NULL;
 	}
@@ -252,7 +215,7 @@ static int keep_only(struct tracker *tracker, struct task *task, u32 pid, u64 ti
 	frames_forget_task(tracker, task, time);
 	for (struct task *other = LIST_FIRST(&group->tasks), *next; other; other = next) {
 		next = LIST_NEXT(other, siblings);
-		if (other != task && task_remove(tracker, other, time))
+		if (other != task && task_end(tracker, other, time))
 			return -ENOMEM;
 	}
 	group->wait_status = STATUS_UNKNOWN;
@@ -276,8 +239,8 @@ static int on_exec(struct tracker *tracker, const struct trace_event *event)
 	if (group_change(tracker, task->group, CHANGE_EXEC,
 			 selected_by_exec(tracker, task, exec.path ? exec.path : ""), time))
 		return -ENOMEM;
-	if (!was && task->group->member)
-		syscalls_joining_exec(task, time);
+	if (!was && task->group->member && views_notify(tracker, on_joining_exec, task, time))
+		return -ENOMEM;
 	task_rename(task, task->comm);
 	if (was && !task->group->member)
 		task->group->process->comm = task->old_comm;
@@ -294,76 +257,6 @@ static int on_exec(struct tracker *tracker, const struct trace_event *event)
 		tracker->command_pid = 0;
 	leave_call(task);
 	return result;
-}
-
-/* The fields that the specs of the cgroup events name. */
-enum {
-	HIERARCHY, /* 0 for cgroup v2 */
-	CGROUP_ID,
-	CGROUP_PATH,
-	MOVED_PID,
-	IS_POPULATED = MOVED_PID,
-};
-
-static enum cgroup_side side_of_event(struct tracker *tracker, const struct trace_event *event)
-{
-	return cgroups_place(&tracker->cgroups, event_number(event, CGROUP_ID),
-			     event_text(event, CGROUP_PATH));
-}
-
-static int on_cgroup_move(struct tracker *tracker, const struct trace_event *event)
-{
-	u64 time = event->record->time;
-	struct group *group;
-	struct task *task;
-	bool unplaced;
-
-	if (event_number(event, HIERARCHY))
-		return 0;
-	task = task_need(tracker, (u32)event_number(event, MOVED_PID));
-	if (!task)
-		return -ENOMEM;
-	group = task->group;
-	if (task->tid != group->who.tgid)
-		return 0;
-	/* A look-up that came after this move did not show where the process was before it. */
-	unplaced = time < group->looked_up_at && !group->process;
-	if (place(tracker, group, side_of_event(tracker, event), group->member, time))
-		return -ENOMEM;
-	if (unplaced && group->cgroup == CGROUP_OUTSIDE)
-		lose_process(tracker, time);
-	return group_change(tracker, group, CHANGE_CGROUP, group->cgroup == CGROUP_INSIDE, time);
-}
-
-/* In a fork, this comes before the record of the new task: first its cgroup, then the ancestors. */
-static int on_cgroup_populated(struct tracker *tracker, const struct trace_event *event)
-{
-	struct task *task = task_find(tracker, event->tid);
-	enum cgroup_side side;
-
-	if (event_number(event, HIERARCHY) || !event_number(event, IS_POPULATED))
-		return 0;
-	side = side_of_event(tracker, event);
-	if (task && task->call == CALL_CLONE3 && !task->populated.any) {
-		task->populated.any = true;
-		task->populated.side = side;
-	}
-	return 0;
-}
-
-static int on_cgroup_made(struct tracker *tracker, const struct trace_event *event)
-{
-	if (event_number(event, HIERARCHY))
-		return 0;
-	return cgroups_made(&tracker->cgroups, event_number(event, CGROUP_ID),
-			    event_text(event, CGROUP_PATH));
-}
-
-static int on_cgroup_removed(struct tracker *tracker, const struct trace_event *event)
-{
-	if (!event_number(event, HIERARCHY))
-		cgroups_removed(&tracker->cgroups, event_number(event, CGROUP_ID));
-	return 0;
 }
 
 const struct event_spec lifecycle_events[] = {
@@ -386,22 +279,5 @@ const struct event_spec failure_events[] = {
 	{ "syscalls", "sys_exit_vfork", on_return, CALL_VFORK, { "ret" }, true },
 	{ "syscalls", "sys_exit_clone", on_return, CALL_CLONE, { "ret" } },
 	{ "syscalls", "sys_exit_clone3", on_return, CALL_CLONE3, { "ret" }, true },
-	{ 0 },
-};
-
-const struct event_spec cgroup_events[] = {
-	{ "cgroup", "cgroup_rmdir", on_cgroup_removed, 0, { "root", "id" } },
-	{ "cgroup", "cgroup_mkdir", on_cgroup_made, 0, { "root", "id", "path" } },
-	{ "cgroup",
-	  "cgroup_notify_populated",
-	  on_cgroup_populated,
-	  0,
-	  { "root", "id", "path", "val" },
-	  true },
-	{ "cgroup",
-	  "cgroup_attach_task",
-	  on_cgroup_move,
-	  0,
-	  { "dst_root", "dst_id", "dst_path", "pid" } },
 	{ 0 },
 };

@@ -1,23 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Processes joining and leaving the target, and squaring the tables with /proc. */
+#include "tracefs/members.h"
+
 #include <unistd.h>
 
-#include "tracefs/tracker.h"
+#include "tracefs/exits.h"
+#include "tracefs/frames.h"
+#include "tracefs/slices.h"
+#include "tracefs/tasks.h"
 #include "util/file.h"
-
-int tracker_tell(struct tracker *tracker, struct group *group, struct event *event, u64 time)
-{
-	if (time < tracker->started)
-		return 0;
-	event->time = time - tracker->started;
-	event->process = process_need(&tracker->ledger->processes, group->who);
-	if (!event->comm)
-		event->comm = group->comm.text;
-	if (!event->process)
-		return -ENOMEM;
-	results_deliver(tracker->results, event);
-	return 0;
-}
 
 static int find_parent(struct tracker *tracker, struct group *group)
 {
@@ -57,9 +47,9 @@ int group_join(struct tracker *tracker, struct group *group, u64 time)
 	group->since = time;
 	group->process->comm = group->comm;
 	LIST_FOREACH(task, &group->tasks, siblings) {
-		if (map_put(&tracker->members, task->tid, 0, task))
+		if (map_put(&tracker->members, task->tid, 0, task) ||
+		    slices_follow(tracker, task, time))
 			return -ENOMEM;
-		slices_resume(tracker, task, time);
 	}
 	return find_parent(tracker, group) ? -ENOMEM : list(tracker, group);
 }
@@ -71,11 +61,22 @@ static int group_leave(struct tracker *tracker, struct group *group, u64 time)
 	LIST_FOREACH(task, &group->tasks, siblings) {
 		map_remove(&tracker->members, task->tid, 0);
 		frames_forget_task(tracker, task, time);
-		if (slices_suspend(tracker, task, time))
+		if (slices_unfollow(tracker, task, time))
 			return -ENOMEM;
 	}
 	group->member = false;
 	process_leave(group->process, sat_sub(time, tracker->started));
+	return 0;
+}
+
+/* /proc shows a thread that is running and one that is waiting alike. Its next record tells. */
+static int note_runnable(struct tracker *tracker, struct task *task, u32 cpu, u64 time)
+{
+	if (task->running_on || task->sched.state == THREAD_RUNNABLE || cpu >= tracker->cpu_count)
+		return 0;
+	if (slices_feed(tracker, task, ON_WAKEUP, cpu, time))
+		return -ENOMEM;
+	task->unconfirmed = task->sched.state == THREAD_RUNNABLE;
 	return 0;
 }
 
@@ -85,7 +86,7 @@ static int read_threads(struct tracker *tracker, struct group *group, u64 time)
 	int proc = tracker->config->target->proc, pid = (int)group->who.tgid, tid, result = 0;
 	DIR *threads = dir_open(proc, "%d/task", pid);
 
-	while (threads && (tid = dir_next_number(threads))) {
+	while (!result && threads && (tid = dir_next_number(threads))) {
 		struct task *task = task_find(tracker, (u32)tid);
 		struct proc_entry entry;
 
@@ -93,18 +94,9 @@ static int read_threads(struct tracker *tracker, struct group *group, u64 time)
 		    (task && task->group != group))
 			continue;
 		task = task ? task : task_add_listed(tracker, group, (u32)tid, entry.comm);
-		if (!task) {
-			result = -ENOMEM;
-			break;
-		}
-		slices_resume(tracker, task, time);
-		if (task->state == TASK_ASLEEP && entry.state == 'R' &&
-		    entry.cpu < tracker->cpu_count) {
-			task->state = TASK_RUNNABLE;
-			task->since = task->blamed = time;
-			task->first_turn = 0;
-			task->cpu = entry.cpu;
-		}
+		result = task ? slices_follow(tracker, task, time) : -ENOMEM;
+		if (!result && entry.state == 'R')
+			result = note_runnable(tracker, task, entry.cpu, time);
 	}
 	if (threads)
 		closedir(threads);
@@ -160,7 +152,7 @@ static int take_in(struct tracker *tracker, const struct proc_entry *entry, u64 
 }
 
 /* Marks the tasks that /proc does not have. Their last records may be unread yet, or lost. */
-static void mark_gone(const struct tracker *tracker, u64 time)
+static void note_gone(const struct tracker *tracker, u64 time)
 {
 	struct proc_entry entry;
 	struct task *task;
@@ -173,7 +165,7 @@ static void mark_gone(const struct tracker *tracker, u64 time)
 	}
 }
 
-int members_bury(struct tracker *tracker, u64 time)
+int members_end_gone(struct tracker *tracker, u64 time)
 {
 	struct vec gone = { 0 };
 	struct task *task;
@@ -183,10 +175,13 @@ int members_bury(struct tracker *tracker, u64 time)
 		if (!task->gone_by || task->gone_by > time)
 			continue;
 		task->gone_by = 0; /* it can be in the table under two ids */
-		result |= vec_push(&gone, task);
+		if (vec_push(&gone, task))
+			result = -ENOMEM;
 	}
-	vec_for_each(task, &gone)
-		result |= task_remove(tracker, task, time);
+	vec_for_each(task, &gone) {
+		if (task_end(tracker, task, time))
+			result = -ENOMEM;
+	}
 	vec_clear(&gone, NULL);
 	return result;
 }
@@ -217,13 +212,15 @@ int members_scan(struct tracker *tracker, u64 time, struct error *error)
 	struct group *group;
 	int result = 0;
 
-	map_for_each(group, &tracker->groups)
-		result |= group->member ? map_put(&known, group->who.tgid, 0, group) : 0;
-	result = result ? error_no_memory(error) :
-			  target_scan(tracker->config->target, &known, &entries, error);
+	map_for_each(group, &tracker->groups) {
+		if (group->member && map_put(&known, group->who.tgid, 0, group))
+			result = error_no_memory(error);
+	}
+	if (!result)
+		result = target_scan(tracker->config->target, &known, &entries, error);
 	if (!result && take_all_in(tracker, &entries, time))
 		result = error_no_memory(error);
-	mark_gone(tracker, tracker_now(tracker));
+	note_gone(tracker, tracker_now(tracker));
 	vec_clear(&entries, free);
 	map_clear(&known, NULL);
 	return result;
@@ -232,10 +229,11 @@ int members_scan(struct tracker *tracker, u64 time, struct error *error)
 int members_start(struct tracker *tracker, u64 time)
 {
 	const struct group *group;
-	int result = 0;
 
 	tracker->started = time;
-	map_for_each(group, &tracker->groups)
-		result |= group->member ? list(tracker, group) : 0;
-	return result;
+	map_for_each(group, &tracker->groups) {
+		if (group->member && list(tracker, group))
+			return -ENOMEM;
+	}
+	return 0;
 }

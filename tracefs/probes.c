@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "tracefs/hits.h"
 #include "util/machine.h"
 
 #ifdef __x86_64__
@@ -38,25 +39,25 @@ static int place_of(const struct probe *probe)
 
 static int on_hit(struct tracker *tracker, const struct trace_event *event)
 {
-	struct probe_hit hit = { event_number(event, 0), event->record->time,
-				 event_number(event, 1), event_number(event, 2),
-				 event_number(event, 3), event_number(event, 4) };
-	int result = 0;
+	struct probe_hit hit = { .cookie = event_number(event, 0),
+				 .time = event->record->time,
+				 .sp = event_number(event, 1),
+				 .flags = event_number(event, 2),
+				 .goroutine = event_number(event, 3),
+				 .go_stack_top = event_number(event, 4) };
 
-	if (hit_moves_stack(hit.cookie))
-		result = frames_take(tracker, event->tid, &hit);
-	return result ? result : marks_take(tracker, event->tid, &hit);
+	return hits_take(tracker, event->tid, &hit);
 }
 
 static int on_tracepoint(struct tracker *tracker, const struct trace_event *event)
 {
 	const struct probe *probe = tracker->config->plan.probes.items[event->format->spec.variant];
 
-	return marks_take(tracker, event->tid,
-			  &(struct probe_hit){ probe->cookie, event->record->time });
+	return hits_take(tracker, event->tid,
+			 &(struct probe_hit){ probe->cookie, event->record->time });
 }
 
-static int enable_tracepoints(struct tracing *tracing, const struct probe_plan *plan,
+static int enable_tracepoints(struct channel *channel, const struct probe_plan *plan,
 			      struct error *error)
 {
 	int result = 0;
@@ -68,8 +69,7 @@ static int enable_tracepoints(struct tracing *tracing, const struct probe_plan *
 		};
 
 		if (probe->kind == PROBE_TRACEPOINT)
-			result = decoder_enable(&tracing->probes.decoder, tracing->probes.instance,
-						specs, error);
+			result = decoder_enable(&channel->decoder, channel->instance, specs, error);
 	}
 	return result;
 }
@@ -105,7 +105,8 @@ static int check_kernel(const struct session *session, const struct probe *probe
 	return kernel ? machine_function_hooks(error) : 0;
 }
 
-static int enable(struct tracing *tracing, int place, bool on_return, struct error *error)
+static int enable(struct tracing *tracing, struct channel *channel, int place, bool on_return,
+		  struct error *error)
 {
 	const struct event_spec specs[] = {
 		{ tracing->session.name,
@@ -117,17 +118,19 @@ static int enable(struct tracing *tracing, int place, bool on_return, struct err
 	};
 
 	return place == IN_OWN ? decoder_enable(&tracing->decoder, tracing->main, specs, error) :
-				 decoder_enable(&tracing->probes.decoder, tracing->probes.instance,
-						specs, error);
+				 decoder_enable(&channel->decoder, channel->instance, specs, error);
 }
 
-int probes_attach(struct tracing *tracing, const struct probe_plan *plan,
-		  struct probe_results *results, struct error *error)
+int probes_attach(struct tracing *tracing, const struct tracker *tracker, struct error *error)
 {
+	const struct probe_plan *plan = &tracker->config->plan;
 	bool used[ARRAY_SIZE(event_names)][2] = { 0 };
 	const struct probe *probe;
-	int result = 0;
+	struct channel *channel;
+	int result = tracing_open_channel(tracing, tracker, "probes", &channel, error);
 
+	if (result)
+		return result;
 	plan_announce(plan, false);
 	vec_for_each(probe, &plan->probes) {
 		bool *seen;
@@ -144,12 +147,13 @@ int probes_attach(struct tracing *tracing, const struct probe_plan *plan,
 			return probe_failure(probe->file ? probe->file->path : probe->name, result,
 					     error);
 		if (probe->kind == PROBE_KERNEL && probe->cookie & HIT_LEAVE &&
-		    bitset_add(&results->kretprobes, hit_function(probe->cookie)))
+		    bitset_add(&tracker->ledger->probes.kretprobes, hit_function(probe->cookie)))
 			return error_no_memory(error);
 	}
 	for (int place = 0; place < (int)ARRAY_SIZE(event_names); place++)
 		for (int on_return = 1; !result && on_return >= 0; on_return--)
-			result = used[place][on_return] ? enable(tracing, place, on_return, error) :
-							  0;
-	return result ? result : enable_tracepoints(tracing, plan, error);
+			result = used[place][on_return] ?
+					 enable(tracing, channel, place, on_return, error) :
+					 0;
+	return result ? result : enable_tracepoints(channel, plan, error);
 }

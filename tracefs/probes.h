@@ -6,10 +6,9 @@
 #ifndef TRACEFS_PROBES_H
 #define TRACEFS_PROBES_H
 
-#include "tracefs/setup.h"
+#include "tracefs/tracing.h"
 
-/* Defines them and switches them on: procstat's own in the main instance, the rest in `probes`. */
-int probes_attach(struct tracing *tracing, const struct probe_plan *plan,
-		  struct probe_results *results, struct error *error);
+/* Defines them and switches them on: procstat's own in the main instance, the rest in a channel. */
+int probes_attach(struct tracing *tracing, const struct tracker *tracker, struct error *error);
 
 #endif

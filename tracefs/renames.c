@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
-/*
- * Which thread a task_rename record is about, on the kernels (6.17, 6.18) that leave its id out.
- * A thread names itself by exec or prctl(), and any thread of its process by writing to /proc.
- */
+#include "tracefs/renames.h"
+
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "tracefs/tracker.h"
+#include "tracefs/tasks.h"
 
 static int on_prctl(struct tracker *tracker, const struct trace_event *event)
 {
@@ -50,7 +48,6 @@ static enum likelihood likelihood_of(const struct tracker *tracker, const struct
 	return task == caller ? POSSIBLE_CALLER : POSSIBLE;
 }
 
-/* Returns NULL if no known thread fits. Of equally likely ones it takes the newest. */
 struct task *renamed_task(struct tracker *tracker, struct task *caller, union comm from,
 			  union comm to, u64 time)
 {

@@ -2,11 +2,16 @@
 #include "tracefs/setup.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "tracefs/args.h"
+#include "tracefs/exits.h"
 #include "tracefs/graph.h"
+#include "tracefs/lifecycle.h"
+#include "tracefs/placement.h"
 #include "tracefs/probes.h"
+#include "tracefs/renames.h"
+#include "tracefs/scheduler.h"
+#include "tracefs/session.h"
 #include "util/machine.h"
 
 /* At 200,000 switches a second on one CPU, 8 MB lasts a third of a second. */
@@ -14,8 +19,7 @@
 #define LEAST_BUFFER_KB 1024
 #define MOST_BUFFER_KB 8192
 #define MEMBERS_BUFFER_KB 512
-#define FAST_SWITCHING 10000 /* switches in a second */
-#define CALL_BUFFERS 4	     /* times the main instance's size */
+#define CHANNEL_BUFFERS 4 /* times the main instance's size */
 
 static int use_graph(struct tracing *tracing, struct tracker *tracker, struct error *error)
 {
@@ -54,25 +58,32 @@ static int choose_hrtimer(struct tracing *tracing, struct tracker *tracker, stru
 		{ "irq_handler", use_irq_handler },
 	};
 	const char *wanted = tracker->config->hrtimer;
+	struct source *source = tracing->source;
+	struct error no_graph = { 0 };
 
-	for (size_t i = 0; !tracing->hrtimer && i < ARRAY_SIZE(sources); i++) {
+	for (size_t i = 0; !source->hrtimer && i < ARRAY_SIZE(sources); i++) {
 		int result;
 
-		if (wanted ? strcmp(wanted, sources[i].name) != 0 : tracing->graphing && !i)
+		if (wanted ? strcmp(wanted, sources[i].name) != 0 : tracing->graph && !i)
 			continue;
 		result = sources[i].use(tracing, tracker, error);
 		if (!result)
-			tracing->hrtimer = sources[i].name;
+			source->hrtimer = sources[i].name;
 		else if (wanted)
 			return result;
 		else if (!i)
-			tracing->passed_over = *error;
+			no_graph = *error;
 		else
 			debug("no hrtimer from %s: %s", sources[i].name, error->cause);
 	}
-	if (wanted && !tracing->hrtimer)
+	if (wanted && !source->hrtimer)
 		return error_set(error, -EINVAL, "use another hrtimer source",
 				 "ftrace has no hrtimer source called %s", wanted);
+	/* A caveat that is there already says why function_graph cannot be had. */
+	if (*no_graph.cause && !*source->caveats)
+		source_caveat(source, "%.200s, so hrtimer time is %s%s", no_graph.cause,
+			      source->hrtimer ? "from " : "not measured",
+			      source->hrtimer ? source->hrtimer : "");
 	return 0;
 }
 
@@ -97,96 +108,26 @@ static int enable_events(struct tracing *tracing, const struct tracker *tracker,
 	return result;
 }
 
-void tracing_pace_runtimes(struct tracing *tracing, u64 switches, u64 time)
-{
-	bool fast = switches - tracing->runtimes.switches > FAST_SWITCHING;
-	bool second_over = time - tracing->runtimes.since >= NS_PER_S;
-
-	if (fast != tracing->runtimes.paused && (fast || second_over)) {
-		setting_write(tracing->main, "events/sched/sched_stat_runtime/enable",
-			      fast ? "0" : "1");
-		tracing->runtimes.paused = fast;
-	}
-	if (second_over) {
-		tracing->runtimes.since = time;
-		tracing->runtimes.switches = switches;
-	}
-}
-
-/* An empty PID filter would let everything through. The watchdog sleeps until the run is over. */
-static u32 first_filtered(const struct session *session, const struct tracker *tracker)
-{
-	return tracker->command_pid ? tracker->command_pid : (u32)session->watchdog;
-}
-
-/* The kernel adds a listed task's children to an instance's filter as they are forked. */
-static int filter_members(struct tracefs_instance *instance, const struct session *session,
-			  const struct tracker *tracker, struct error *error)
-{
-	int result = setting_write(instance, "options/event-fork", "1");
-
-	if (!result)
-		result = setting_write_number(instance, "set_event_pid",
-					      first_filtered(session, tracker));
-	return result ? setting_failure("a PID filter", result, error) : 0;
-}
-
 static int open_members(struct tracing *tracing, const struct tracker *tracker, struct error *error)
 {
 	int result = session_instance(&tracing->session, "members", MEMBERS_BUFFER_KB,
 				      &tracing->members, error);
 
-	return result ? result :
-			filter_members(tracing->members, &tracing->session, tracker, error);
-}
-
-/*
- * A PID filter is exact only if members come by fork alone. One that joins by its name or its
- * cgroup would be added some milliseconds late, so then every process's hits are recorded.
- */
-static int open_channel(struct tracing *tracing, struct channel *channel,
-			const struct tracker *tracker, u64 kb, struct error *error)
-{
-	int result =
-		session_instance(&tracing->session, channel == &tracing->calls ? "calls" : "probes",
-				 CALL_BUFFERS * kb, &channel->instance, error);
-
-	if (result)
-		return result;
-	/* Newer kernels would copy the strings and buffers that calls point to. */
-	setting_write(channel->instance, "syscall_user_buf_size", "0");
-	tracing->channels_filtered =
-		tracker->rule->kind == TARGET_PID || tracker->rule->kind == TARGET_COMMAND;
-	if (tracing->channels_filtered)
-		return filter_members(channel->instance, &tracing->session, tracker, error);
-	result = setting_write_number(channel->instance, "set_event_notrace_pid", (u64)getpid());
-	return result ? setting_failure("a PID filter", result, error) : 0;
-}
-
-/* The named events go first, so that no native call is ever recorded without one. */
-static int enable_calls(struct tracing *tracing, struct error *error)
-{
-	char **names = tracefs_system_events(NULL, "syscalls"), file[SETTING_SIZE];
-	int result = names ? 0 : -ENOENT;
-
-	for (char **name = names; !result && *name; name++) {
-		snprintf(file, sizeof(file), "events/syscalls/%s/enable", *name);
-		if (!strncmp(*name, "sys_enter_", strlen("sys_enter_")))
-			result = setting_write(tracing->calls.instance, file, "1");
-	}
-	tracefs_list_free(names);
-	return result ? setting_failure("the system call events", result, error) :
-			decoder_enable(&tracing->calls.decoder, tracing->calls.instance,
-				       syscall_events, error);
+	return result ? result : tracing_filter_members(tracing, tracker, tracing->members, error);
 }
 
 static int probe_arguments(struct tracing *tracing, struct tracker *tracker, struct error *error)
 {
 	bool of_members = tracker->config->args || tracker->config->failed;
-	int result = of_members || tracker->rule->name_count ?
-			     args_define(&tracing->session, error) :
-			     -ENOTSUP;
+	int result;
 
+	if (!of_members && !tracker->rule->name_count)
+		return 0;
+	result = args_define(&tracing->session, error);
+	if (result == -ENOTSUP)
+		source_caveat(
+			tracing->source,
+			"without kprobes or event probes, the arguments of very short programs are missed");
 	if (result)
 		return result == -ENOTSUP ? 0 : result;
 	tracker->probing = true;
@@ -197,37 +138,34 @@ static int probe_arguments(struct tracing *tracing, struct tracker *tracker, str
 				   tracing->main, tracing->members, error);
 }
 
+/* While the top level is being read, its tracer cannot be changed. So this comes after that. */
 static int open_streams(struct tracing *tracing, u32 cpus, struct error *error)
 {
 	int result = streams_add(&tracing->streams, tracing->main, cpus);
 
 	if (!result && tracing->members)
 		result = streams_add(&tracing->streams, tracing->members, cpus);
-	if (!result && tracing->calls.instance)
-		result = streams_add(&tracing->streams, tracing->calls.instance, cpus);
-	if (!result && tracing->probes.instance)
-		result = streams_add(&tracing->streams, tracing->probes.instance, cpus);
 	if (!result && tracing->session.top_lock >= 0)
 		result = streams_add(&tracing->streams, NULL, cpus);
 	return result ? setting_failure("the readers", result, error) : 0;
 }
 
-static int open_graph(struct tracing *tracing, struct tracker *tracker, u64 kb, struct error *error)
+static int prepare_views(struct tracing *tracing, struct tracker *tracker, struct error *error)
 {
-	struct graph_tree wanted = { tracker->config->plan.call_filter.kernel_depth,
-				     first_filtered(&tracing->session, tracker),
-				     CALL_BUFFERS * kb };
-	int result;
+#define LIST_TRACE_VIEW(ID, name) [VIEW_##ID] = &name##_trace_view,
+	static const struct trace_view *const registry[VIEWS] = { FOR_EACH_TRACE_VIEW(
+		LIST_TRACE_VIEW) };
+	int result = 0;
 
-	tracing->graphing =
-		!graph_start_tree(&tracing->session, tracing->main, wanted, &tracing->no_graph);
-	tracker->syscall_leaves = !tracing->graphing;
-	if (!tracing->graphing)
-		return 0;
-	result = callees_read_names(tracker);
-	for (const struct event_spec *spec = callee_events; !result && spec->name; spec++)
-		result = decoder_add(&tracing->graph.decoder, spec);
-	return result ? setting_failure("function_graph", result, error) : 0;
+	for (enum view_id id = 0; !result && id < VIEWS; id++) {
+		if (!registry[id] || !config_has_view(tracker->config, id))
+			continue;
+		if (tracker_add_view(tracker, id, registry[id]))
+			return error_no_memory(error);
+		if (registry[id]->prepare)
+			result = registry[id]->prepare(tracing, tracker, error);
+	}
+	return result;
 }
 
 int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error *error)
@@ -235,27 +173,24 @@ int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error 
 	const struct config *config = tracker->config;
 	u64 kb = min_u64(max_u64(ALL_BUFFERS_KB / tracker->cpu_count, LEAST_BUFFER_KB),
 			 MOST_BUFFER_KB);
-	int result = session_open(&tracing->session, tracker->config->target->proc, error);
+	int result = session_open(&tracing->session, config->target->proc, error);
 
+	tracing->channel_kb = CHANNEL_BUFFERS * kb;
 	if (!result)
 		result = session_instance(&tracing->session, "main", kb, &tracing->main, error);
-	/* Before the probes, which show as events of the top level and so make it look taken. */
-	if (!result && tracker->calls && config->plan.call_filter.kernel_depth)
-		result = open_graph(tracing, tracker, kb, error);
+	if (!result)
+		result = prepare_views(tracing, tracker, error);
 	if (!result && !config->secondary)
 		result = choose_hrtimer(tracing, tracker, error);
 	if (!result && !config->secondary)
 		result = probe_arguments(tracing, tracker, error);
-	if (!result && (config_has_view(config, VIEW_SYSCALL) || tracker->syscall_leaves))
-		result = open_channel(tracing, &tracing->calls, tracker, kb, error);
-	if (!result && config_has_probes(tracker->config))
-		result = open_channel(tracing, &tracing->probes, tracker, kb, error);
 	if (!result)
 		result = open_streams(tracing, tracker->cpu_count, error);
-	if (!result && tracing->calls.instance)
-		result = enable_calls(tracing, error);
-	if (!result)
-		result = probes_attach(tracing, &config->plan, &tracker->ledger->probes, error);
+	for (u32 i = 0; !result && i < tracker->view_count; i++)
+		if (tracker->views[i]->enable)
+			result = tracker->views[i]->enable(tracing, tracker, error);
+	if (!result && config_has_probes(config))
+		result = probes_attach(tracing, tracker, error);
 	if (!result && tracker->rule->kind == TARGET_CGROUP &&
 	    cgroups_open(&tracker->cgroups, config->target, tracker->cpu_count))
 		result = error_no_memory(error);
@@ -264,41 +199,12 @@ int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error 
 
 void tracing_close(struct tracing *tracing)
 {
+	struct channel *channel;
+
 	streams_close(&tracing->streams);
 	decoder_release(&tracing->decoder);
-	decoder_release(&tracing->calls.decoder);
-	decoder_release(&tracing->probes.decoder);
-	decoder_release(&tracing->graph.decoder);
+	vec_for_each(channel, &tracing->channels)
+		decoder_release(&channel->decoder);
+	vec_clear(&tracing->channels, free);
 	session_close(&tracing->session);
-}
-
-static void add_to_filter(struct tracefs_instance *instance, const char *filter,
-			  const struct vec *tids)
-{
-	char *text = NULL;
-	size_t size;
-	FILE *list = open_memstream(&text, &size);
-	const void *tid;
-
-	vec_for_each(tid, tids) {
-		if (list)
-			fprintf(list, "%u ", (u32)(uintptr_t)tid);
-	}
-	if (!list || fclose(list) || tracefs_instance_file_append(instance, filter, text) < 0)
-		notice("cannot add to ftrace's PID filter, so some arguments or calls are missed: %s",
-		       strerror(errno));
-	free(text);
-}
-
-void tracing_add_members(const struct tracing *tracing, struct vec *tids)
-{
-	struct tracefs_instance *filtered[] = { tracing->members, tracing->calls.instance,
-						tracing->probes.instance };
-
-	for (size_t i = 0; tids->count && i < ARRAY_SIZE(filtered); i++)
-		if (filtered[i] && (!i || tracing->channels_filtered))
-			add_to_filter(filtered[i], "set_event_pid", tids);
-	if (tids->count && tracing->graphing)
-		add_to_filter(NULL, "set_ftrace_pid", tids);
-	tids->count = 0;
 }

@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: MIT
-/* The ftrace source: reading the trace in time, and cutting it into intervals. */
 #include "tracefs/source.h"
 
 #include <string.h>
-
 #include <unistd.h>
 
+#include "tracefs/frames.h"
+#include "tracefs/members.h"
 #include "tracefs/setup.h"
-#include "util/duration.h"
+#include "tracefs/slices.h"
+#include "tracefs/tasks.h"
 #include "util/machine.h"
 
 #define POLL_NS (20 * NS_PER_MS)
-#define CALLS_POLL_NS (5 * NS_PER_MS)
+#define CHANNEL_POLL_NS (5 * NS_PER_MS)
 /*
  * A record is stamped a moment before it can be read. Newer ones than this wait for the next read.
  */
@@ -25,7 +26,7 @@ struct ftrace_source {
 	struct tracker tracker;
 	struct tracing tracing;
 	u64 scanned_after; /* the end of the latest gap that /proc has been read for */
-	u64 bury_at;	   /* if not 0, when the tasks that /proc lacked can have no more records */
+	u64 gone_by;	   /* if not 0, when the tasks that /proc lacked can have no more records */
 	u64 lost_before;
 };
 
@@ -48,11 +49,13 @@ static int failure(int code, struct error *error)
 static const struct channel *channel_of(const struct tracing *tracing,
 					const struct trace_record *record)
 {
-	if (!record->instance)
-		return tracing->graphing ? &tracing->graph : NULL;
-	return record->instance == tracing->calls.instance  ? &tracing->calls :
-	       record->instance == tracing->probes.instance ? &tracing->probes :
-							      NULL;
+	const struct channel *channel;
+
+	vec_for_each(channel, &tracing->channels) {
+		if (channel->instance == record->instance)
+			return channel;
+	}
+	return NULL;
 }
 
 static int on_record(void *context, const struct trace_record *record)
@@ -62,33 +65,29 @@ static int on_record(void *context, const struct trace_record *record)
 	struct trace_event event;
 
 	if (!decoder_read(channel ? &channel->decoder : &self->tracing.decoder, record, &event)) {
-		if (channel == &self->tracing.calls)
-			syscalls_named(&self->tracker, event.tid);
+		if (channel && channel->on_other_event)
+			channel->on_other_event(&self->tracker, event.tid);
 		return 0;
 	}
-	/* A kernel function or a tracepoint of the user's may lie in the middle of a switch. */
-	if (channel && channel != &self->tracing.calls)
-		return event.format->spec.handle(&self->tracker, &event);
-	if (blame_notice_switch(&self->tracker, &event) || slices_observe(&self->tracker, &event))
+	if ((!channel || channel->shows_running) &&
+	    slices_observe(&self->tracker, record->cpu, event.tid, record->time))
 		return -ENOMEM;
 	return event.format->spec.handle(&self->tracker, &event);
 }
 
-/* Whichever buffer it is in, no call or chain is followed across a gap. */
+/* Whichever buffer a gap is in, no call is followed across it. */
 static int on_gap(void *context, const struct trace_record *latest, u64 until)
 {
 	struct ftrace_source *self = context;
 	struct tracker *tracker = &self->tracker;
-	struct task *task;
-	int result = 0;
+	bool scheduler = !channel_of(&self->tracing, latest);
 
-	syscalls_gap(tracker, until);
+	/* The first record after the gap is left out too: it may need one from just before it. */
+	tracker->calls_blind_until = max_u64(tracker->calls_blind_until, until + 1);
 	frames_forget(tracker, 0);
-	map_for_each(task, &tracker->members)
-		result |= marks_abandon(tracker, task);
-	if (!channel_of(&self->tracing, latest))
-		slices_gap(tracker, latest->cpu, until);
-	return result;
+	if (views_notify(tracker, on_gap, latest->cpu, scheduler))
+		return -ENOMEM;
+	return scheduler ? slices_gap(tracker, latest->cpu, until) : 0;
 }
 
 static int scan(struct ftrace_source *self, u64 time, struct error *error)
@@ -96,7 +95,7 @@ static int scan(struct ftrace_source *self, u64 time, struct error *error)
 	int result = members_scan(&self->tracker, time, error);
 
 	self->scanned_after = self->tracker.blind_until;
-	self->bury_at = tracker_now(&self->tracker);
+	self->gone_by = tracker_now(&self->tracker);
 	return result;
 }
 
@@ -106,9 +105,9 @@ static int read_until(struct ftrace_source *self, u64 time, struct error *error)
 	struct tracker *tracker = &self->tracker;
 	int result = streams_read(&self->tracing.streams, time);
 
-	if (!result && self->bury_at && time > self->bury_at) {
-		self->bury_at = 0;
-		result = members_bury(tracker, time);
+	if (!result && self->gone_by && time > self->gone_by) {
+		self->gone_by = 0;
+		result = members_end_gone(tracker, time);
 	}
 	if (result)
 		return failure(result, error);
@@ -172,72 +171,10 @@ static void close_source(struct source *source)
 	struct ftrace_source *self = self_of(source);
 
 	tracing_close(&self->tracing);
+	frames_forget(&self->tracker, 0);
 	tasks_clear(&self->tracker);
-	cgroups_close(&self->tracker.cgroups);
-	vec_clear(&self->tracker.newcomers, NULL);
-	free(self->tracker.cpus[0].history);
-	free(self->tracker.cpus);
+	tracker_release(&self->tracker);
 	free(self);
-}
-
-static struct ftrace_source *create(const struct config *config, const struct results *results)
-{
-	struct ftrace_source *self = calloc(1, sizeof(*self));
-	u32 cpu_count = machine_possible_cpus();
-	struct cpu *cpus = calloc(cpu_count, sizeof(*cpus));
-	struct history *histories =
-		config_has_view(config, VIEW_BLAME) ? calloc(cpu_count, sizeof(*histories)) : NULL;
-
-	if (!self || !cpus || (config_has_view(config, VIEW_BLAME) && !histories)) {
-		free(self);
-		free(cpus);
-		free(histories);
-		return NULL;
-	}
-	for (u32 cpu = 0; cpu < cpu_count; cpu++)
-		cpus[cpu] = (struct cpu){ NO_TID, .history = histories ? &histories[cpu] : NULL };
-	results->ledger->calls.filter = &config->plan.call_filter;
-	results->ledger->calls.lost = &results->ledger->lost.counts[LOSS_CALLS];
-	/* A target can make up any number of system calls. */
-	aggregate_limit(&results->ledger->aggregates[VIEW_SYSCALL], 8192,
-			&results->ledger->lost.counts[LOSS_CALLS]);
-	self->tracker = (struct tracker){
-		.config = config,
-		.results = results,
-		.ledger = results->ledger,
-		.calls = config->needs & NEEDS_CALL_PATHS ? &results->ledger->calls : NULL,
-		.rule = &config->target->rule,
-		.started = WINDOW_OPEN,
-		.clock_offset = machine_clock_offset(),
-		.tick_ns = machine_tick_ns(),
-		.cpus = cpus,
-		.cpu_count = cpu_count,
-		.timer_irq = -1,
-		.command_pid = (u32)config->target->command.pid,
-	};
-	self->tracing.streams = (struct streams){ on_record, on_gap, self };
-	return self;
-}
-
-static void write_caveats(struct ftrace_source *self)
-{
-	const struct config *config = self->tracker.config;
-	const char *passed_over = self->tracing.passed_over.cause;
-	bool wanted = config->args || config->failed || config->target->rule.name_count;
-
-	if (self->tracker.syscall_leaves)
-		source_caveat(&self->source, "%.200s, so system calls are the call tree's leaves",
-			      self->tracing.no_graph.cause);
-	if (config->secondary)
-		return;
-	if (*passed_over && !self->tracker.syscall_leaves)
-		source_caveat(&self->source, "%.200s, so hrtimer time is %s%s", passed_over,
-			      self->tracing.hrtimer ? "from " : "not measured",
-			      self->tracing.hrtimer ? self->tracing.hrtimer : "");
-	if (wanted && !self->tracker.probing)
-		source_caveat(
-			&self->source,
-			"without kprobes or event probes, the arguments of very short programs are missed");
 }
 
 static int open_source(const struct config *config, const struct results *results,
@@ -250,21 +187,24 @@ static int open_source(const struct config *config, const struct results *result
 		return error_set(error, -ENOTSUP,
 				 "run procstat outside the container, or allow BPF",
 				 "ftrace's process ids cannot be mapped into this PID namespace");
-	self = create(config, results);
+	self = calloc(1, sizeof(*self));
 	if (!self)
 		return error_no_memory(error);
+	if (tracker_init(&self->tracker, config, results, machine_possible_cpus())) {
+		free(self);
+		return error_no_memory(error);
+	}
+	self->source = (struct source){ .ops = &ftrace_source, .fd = -1 };
+	self->tracing.source = &self->source;
+	self->tracing.streams =
+		(struct streams){ .on_record = on_record, .on_gap = on_gap, .context = self };
 	result = tracing_open(&self->tracing, &self->tracker, error);
 	if (result) {
 		close_source(&self->source);
 		return result;
 	}
-	self->source = (struct source){ &ftrace_source, self->tracing.hrtimer, -1,
-					config_has_view(config, VIEW_SYSCALL) ||
-							config_has_probes(config) ?
-						CALLS_POLL_NS :
-						POLL_NS };
-	write_caveats(self);
-	results->ledger->measured = source_traced(config, self->tracing.hrtimer);
+	self->source.poll_ns = self->tracing.channels.count ? CHANNEL_POLL_NS : POLL_NS;
+	results->ledger->measured = source_traced(config, self->source.hrtimer);
 	*source = &self->source;
 	return 0;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The tables of tasks and processes. */
-#include "tracefs/tracker.h"
+#include "tracefs/tasks.h"
 
 struct task *task_find(const struct tracker *tracker, u32 tid)
 {
@@ -21,7 +20,7 @@ struct group *group_add(struct tracker *tracker, u32 tgid, struct identity paren
 	return group;
 }
 
-static int index_task(struct tracker *tracker, struct task *task, u32 tid)
+int task_index(struct tracker *tracker, struct task *task, u32 tid)
 {
 	if (map_put(&tracker->tasks, tid, 0, task))
 		return -ENOMEM;
@@ -38,18 +37,20 @@ static void unindex_task(struct tracker *tracker, const struct task *task, u32 t
 
 struct task *task_add(struct tracker *tracker, struct group *group, u32 tid, union comm comm)
 {
-	struct task *task = calloc(1, sizeof(*task));
+	struct task *task = calloc(1, tracker->task_size);
 
 	if (!task)
 		return NULL;
-	*task = (struct task){ tid, group, .old_comm = comm, .wait_status = STATUS_UNKNOWN };
+	*task = (struct task){
+		.tid = tid, .group = group, .old_comm = comm, .wait_status = STATUS_UNKNOWN
+	};
 	LIST_INSERT_HEAD(&group->tasks, task, siblings);
 	group->live++;
+	group->tasks_added++;
 	task_rename(task, comm);
-	return index_task(tracker, task, tid) ? NULL : task;
+	return task_index(tracker, task, tid) ? NULL : task;
 }
 
-/* For one that /proc shows. The record of its birth may still be unread. */
 struct task *task_add_listed(struct tracker *tracker, struct group *group, u32 tid, union comm comm)
 {
 	struct task *task = task_add(tracker, group, tid, comm);
@@ -111,7 +112,7 @@ struct thread *task_need_thread(const struct tracker *tracker, struct task *task
 	return task->thread;
 }
 
-static void leave_rows(struct task *task)
+static void release_thread(struct task *task)
 {
 	if (task->thread)
 		thread_pin(task->thread, false);
@@ -124,8 +125,8 @@ int task_take_id(struct tracker *tracker, struct task *task, u32 tid)
 		return 0;
 	unindex_task(tracker, task, task->tid);
 	task->tid = tid;
-	leave_rows(task);
-	return index_task(tracker, task, tid);
+	release_thread(task);
+	return task_index(tracker, task, tid);
 }
 
 static void task_free(struct task *task)
@@ -134,49 +135,15 @@ static void task_free(struct task *task)
 	free(task);
 }
 
-/* A process ends with its last task's last switch. */
-static int group_end(struct tracker *tracker, struct group *group, u64 time)
+void task_delete(struct tracker *tracker, struct task *task)
 {
-	struct event event = { .kind = EVENT_ENDED };
-	int result = 0;
-
-	if (group->process) {
-		tracker->alive--;
-		process_pin(group->process, false);
-		if (group->member)
-			process_leave(group->process, sat_sub(time, tracker->started));
-		if (group->process->life == LIFE_LISTED)
-			result = tracker_tell(tracker, group, &event,
-					      max_u64(time, tracker->started));
-	}
-	frames_forget_group(tracker, group);
-	if (map_get(&tracker->groups, group->who.tgid, 0) == group)
-		map_remove(&tracker->groups, group->who.tgid, 0);
-	free(group);
-	return result;
-}
-
-int task_remove(struct tracker *tracker, struct task *task, u64 time)
-{
-	struct group *group = task->group;
-	int result = task->exiting ? 0 : group_exit(tracker, task, time);
-
-	if (task->state == TASK_RUNNING && tracker->cpus[task->cpu].task == task)
-		tracker->cpus[task->cpu].task = NULL;
+	if (task->running_on)
+		task->running_on->task = NULL;
 	unindex_task(tracker, task, task->tid);
-	unindex_task(tracker, task, group->who.tgid);
-	frames_forget_task(tracker, task, time);
-	if (group->execer == task)
-		group->execer = NULL;
-	/*
-	 * A thread that execs goes by the main thread's id for a while before any record says so.
-	 */
-	if (!result && group->execer && task->tid == group->who.tgid)
-		result = index_task(tracker, group->execer, task->tid);
-	leave_rows(task);
+	unindex_task(tracker, task, task->group->who.tgid);
+	release_thread(task);
 	LIST_REMOVE(task, siblings);
 	task_free(task);
-	return LIST_EMPTY(&group->tasks) && group_end(tracker, group, time) ? -ENOMEM : result;
 }
 
 static void group_free(void *item)
@@ -192,8 +159,7 @@ static void group_free(void *item)
 
 void tasks_clear(struct tracker *tracker)
 {
-	frames_forget(tracker, 0);
-	callees_clear(tracker);
+
 	map_clear(&tracker->groups, group_free);
 	map_clear(&tracker->tasks, NULL);
 	map_clear(&tracker->members, NULL);

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* A process that outlives procstat just long enough to put tracefs back. */
+#include "tracefs/watchdog.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tracefs/session.h"
+#include "tracefs/cleanup.h"
 
 /* A dying process closes its files one by one, and an instance is busy until the last has gone. */
 #define ATTEMPTS 100
@@ -38,7 +39,7 @@ static bool watch(const struct session *session, int lifeline)
 	if (read(lifeline, &dismissed, 1) == 1)
 		return true;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++, usleep(PAUSE_US))
-		if (session_sweep(session, true))
+		if (session_clean_up(session, true))
 			return true;
 	return false;
 }

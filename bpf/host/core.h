@@ -5,11 +5,13 @@
 
 #include "bpf/abi.h"
 #include "bpf/host/skeleton.h"
+#include "bpf/views/view.h"
 #include "source/source.h"
 
 #include "core.skel.h"
 
 #define PROCESS_SLOTS 16384
+_Static_assert(PROCESS_SLOTS <= 65536, "struct core_thread keeps a process slot in a u16");
 /* Beyond half full, a search for a free slot can fail. */
 #define MAX_PROCESSES (PROCESS_SLOTS / 2)
 
@@ -33,7 +35,11 @@ enum {
 	MAPPINGS
 };
 
-#define PERF_HOOKS 6 /* see bpf/host/preemption.h */
+struct listed_program {
+	const struct view_program *spec;
+	struct bpf_program *program;
+	u64 tracepoint; /* its id, if the hook is attached through a perf event */
+};
 
 /* What loaded but would not attach. The object is loaded again without it. */
 struct core_refusals {
@@ -55,7 +61,7 @@ struct core {
 	struct attachments confined; /* the user probes that are confined to processes */
 	bool widened;		     /* those have been attached again, for every process */
 	const struct probe *trampolines[2][FENTRY_PAIRS]; /* the probes that have fentry or fexit */
-	u64 perf_hook_ids[PERF_HOOKS];			  /* of their tracepoints */
+	struct vec programs;				  /* of struct listed_program */
 	struct core_refusals refused;
 	bool retry;    /* `refused` has grown since the object was loaded */
 	u32 cpu_count; /* possible CPUs */
@@ -76,17 +82,18 @@ struct core {
 	} mappings[MAPPINGS];
 };
 
-/* @core is all zeros. It is to be closed after a failure too. */
-int core_open(struct core *core, const struct config *config, struct probe_results *probes,
-	      struct error *error);
-void core_close(struct core *core);
-
 static inline struct bpf_program *core_program(const struct core *core, const char *name)
 {
 	return bpf_object__find_program_by_name(core->object->obj, name);
 }
 
-/* Attaches the wake-up hook of bpf/kernel/sleepers.bpf.h if it has become needed. */
+/* Adds a program to core->programs. Returns 0 or -ENOMEM. */
+int core_list_program(struct core *core, const struct view_program *spec);
+
+/* Where the skeleton keeps @program's link. */
+struct bpf_link **core_link(const struct core *core, const struct bpf_program *program);
+
+/* Attaches the wake-up hook of bpf/kernel/wakeups.bpf.h if it has become needed. */
 int core_follow_sleepers(const struct core *core);
 
 /*

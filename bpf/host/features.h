@@ -20,7 +20,7 @@ int feature_fentry(const struct btf *kernel, const char *function, const char *r
 /* With @by_pid, it also has to be able to confine probes to all the threads of one process. */
 bool feature_uprobe_multi(bool by_pid);
 
-/* Whether a sleeping task can stay on a run queue. See bpf/kernel/sleepers.bpf.h. */
+/* Whether a sleeping task can stay on a run queue. See bpf/kernel/wakeups.bpf.h. */
 bool feature_delayed_dequeue(const struct btf *kernel);
 
 struct uprobe_batch {

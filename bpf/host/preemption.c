@@ -1,32 +1,31 @@
 // SPDX-License-Identifier: MIT
 #include "bpf/host/preemption.h"
 
+#include <stdio.h>
+
 #include "bpf/host/attach.h"
 #include "bpf/host/trial.h"
 #include "symbols/tracepoints.h"
 
-static const struct hook {
-	const char *typed;
-	const char *through_perf;
-	const char *group;
-	const char *event;
-} hooks[PERF_HOOKS] = {
-	{ "on_rename", "on_exec_rename_perf", "task", "task_rename" },
-	{ "on_exec", "on_exec_perf", "sched", "sched_process_exec" },
-	{ "on_failure", "on_failure_perf", "raw_syscalls", "sys_exit" },
-	{ "on_call_exit", "on_call_exit_perf", "raw_syscalls", "sys_exit" },
-	{ "on_call_entry", "on_call_entry_perf", "raw_syscalls", "sys_enter" },
-	{ "on_chain_exit", "on_chain_exit_perf", "sched", "sched_process_exit" },
-};
-
-static bool find_tracepoints(struct core *core)
+/* The other form of a PREEMPTIBLE_HOOK. */
+static struct bpf_program *perf_form(const struct core *core, const struct listed_program *listed)
 {
-	for (size_t i = 0; i < PERF_HOOKS; i++) {
-		struct error error;
+	char name[64];
 
-		if (bpf_program__autoload(core_program(core, hooks[i].typed)) &&
-		    tracepoint_find(hooks[i].group, hooks[i].event, &core->perf_hook_ids[i],
-				    &error)) {
+	snprintf(name, sizeof(name), "%s_perf", listed->spec->name);
+	return core_program(core, name);
+}
+
+static bool find_tracepoints(const struct core *core)
+{
+	struct listed_program *listed;
+	struct error error;
+
+	vec_for_each(listed, &core->programs) {
+		const struct view_program *spec = listed->spec;
+
+		if (spec->event && bpf_program__autoload(listed->program) &&
+		    tracepoint_find(spec->group, spec->event, &listed->tracepoint, &error)) {
 			debug("%s", error.cause);
 			return false;
 		}
@@ -37,6 +36,7 @@ static bool find_tracepoints(struct core *core)
 void preemption_prepare(struct core *core)
 {
 	struct core_config *config = &core->object->rodata->config;
+	const struct listed_program *listed;
 
 	if (!trial_hooks_preemptible())
 		return;
@@ -46,27 +46,29 @@ void preemption_prepare(struct core *core)
 	      config->perf_hooks ? "so they go through perf events" : "and then skips others");
 	if (!config->perf_hooks)
 		return;
-	for (size_t i = 0; i < PERF_HOOKS; i++) {
-		bpf_program__set_autoload(core_program(core, hooks[i].through_perf),
-					  core->perf_hook_ids[i]);
-		bpf_program__set_autoload(core_program(core, hooks[i].typed), false);
+	vec_for_each(listed, &core->programs) {
+		if (!listed->tracepoint)
+			continue;
+		bpf_program__set_autoload(perf_form(core, listed), true);
+		bpf_program__set_autoload(listed->program, false);
 	}
-	/* A perf event's record does not lead to the task, which a rename to a NAME needs. */
+	/* Matching a rename against a NAME needs the task, which a perf event's record lacks. */
 	bpf_program__set_autoload(core->object->progs.on_rename, config->rule.kind == TARGET_NAME);
 }
 
 int preemption_attach(struct core *core)
 {
-	for (size_t i = 0; i < PERF_HOOKS; i++) {
-		const struct bpf_program *program = core_program(core, hooks[i].through_perf);
-		int result = bpf_program__autoload(program) ?
-				     attach_tracepoint(core, program, core->perf_hook_ids[i], 0) :
-				     0;
+	const struct listed_program *listed;
+	int result = 0;
 
-		if (result) {
-			core->refused.perf_hooks = core->retry = true;
-			return result;
-		}
+	if (!core->object->rodata->config.perf_hooks)
+		return 0;
+	vec_for_each(listed, &core->programs) {
+		if (!result && listed->tracepoint)
+			result = attach_tracepoint(core, perf_form(core, listed),
+						   listed->tracepoint, 0);
 	}
-	return 0;
+	if (result)
+		core->refused.perf_hooks = core->retry = true;
+	return result;
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* The BPF source: seeding the core object, cutting intervals, and reading its events. */
 #include "bpf/host/source.h"
 
 #include <bpf/bpf.h>
@@ -8,6 +7,8 @@
 
 #include "bpf/host/attach.h"
 #include "bpf/host/collect.h"
+#include "bpf/host/load.h"
+#include "bpf/host/views.h"
 
 #include "target/target.h"
 #include "util/duration.h"
@@ -187,7 +188,7 @@ static int split_slices(const struct bpf_source *self)
 				     core_run(core->object->progs.on_irq_entry, (int)cpu) :
 				     0;
 
-		if (result && result != -ENXIO) /* offline */
+		if (result)
 			return result;
 	}
 	return 0;
@@ -195,7 +196,7 @@ static int split_slices(const struct bpf_source *self)
 
 /* Makes a boundary and reads the buffer before it. Gives the boundary's time, and CLOCK_MONOTONIC's
  * then. */
-static int boundary(struct bpf_source *self, u64 *time, u64 *monotonic)
+static int end_interval(struct bpf_source *self, u64 *time, u64 *monotonic)
 {
 	const struct core *core = &self->core;
 	/*
@@ -222,8 +223,8 @@ static int boundary(struct bpf_source *self, u64 *time, u64 *monotonic)
 		result = split_slices(self);
 	if (!result)
 		result = core_follow_sleepers(core);
-	if (!result && config_has_view(self->config, VIEW_BLAME))
-		result = core_iterate(core->object->links.visit_waiters);
+	if (!result)
+		result = views_run(core, PROGRAM_AT_BOUNDARY);
 	word = __atomic_and_fetch(&core->state->boundary, ~BOUNDARY_OPEN, __ATOMIC_SEQ_CST);
 	*time = word >> BOUNDARY_BITS;
 	return result ? result : collect_buffer(&self->collector, !(word & BOUNDARY_BUFFER), *time);
@@ -248,7 +249,7 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 
 	if (result)
 		return result;
-	result = boundary(self, &at, &monotonic);
+	result = end_interval(self, &at, &monotonic);
 	*time = at - self->collector.started;
 	self->results->ledger->lost = losses_since(read_losses(&self->core), &self->lost_before);
 	/* A process that has exited must not keep the run going during its teardown. */
@@ -298,13 +299,10 @@ static int start(struct source *source, u64 *started, struct error *error)
 	}
 	if (result < 0)
 		return result;
-	/* A CPU that is never switched would have no history. ENXIO is from one that is offline. */
-	for (u32 cpu = 0; config_has_view(self->config, VIEW_BLAME) && cpu < self->core.cpu_count;
-	     cpu++)
-		if ((result = core_run(self->core.object->progs.open_history, (int)cpu)) &&
-		    result != -ENXIO)
-			return failure(result, error);
-	result = boundary(self, &at, started);
+	result = views_run(&self->core, PROGRAM_AT_START);
+	if (result)
+		return failure(result, error);
+	result = end_interval(self, &at, started);
 	self->lost_before = read_losses(&self->core);
 	/* A process that found no room before the start is missing from the whole run. */
 	self->lost_before.counts[LOSS_PROCESSES] = 0;

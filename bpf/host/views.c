@@ -6,8 +6,16 @@
 #define LEAST_LATENCY_SLOTS 8192
 #define MOST_LATENCY_SLOTS 32768
 #define FEW_FUNCTIONS 256
-#define PAIRS 32768
+#define SUM_SLOTS 32768
 #define STACK_SLOTS 32768
+
+/* The registry of the views that have BPF programs or maps of their own. */
+extern const struct bpf_view syscall_bpf_view, chain_bpf_view, blame_bpf_view;
+static const struct bpf_view *const registry[VIEWS] = {
+	[VIEW_SYSCALL] = &syscall_bpf_view,
+	[VIEW_CHAIN] = &chain_bpf_view,
+	[VIEW_BLAME] = &blame_bpf_view,
+};
 
 static void size_or_omit(struct bpf_map *map, u32 entries, bool wanted)
 {
@@ -15,77 +23,93 @@ static void size_or_omit(struct bpf_map *map, u32 entries, bool wanted)
 	bpf_map__set_autocreate(map, wanted);
 }
 
+/* The table of distributions, and the threads' clocks, serve every view that times calls. */
 static void configure_latencies(struct core *core, const struct config *run)
 {
 	const struct core_bpf *object = core->object;
 	struct core_config *config = &object->rodata->config;
-	size_t functions = run->plan.functions.count;
-	u32 slots = slots_for(core->cpu_count * 2048 + functions * 10, LEAST_LATENCY_SLOTS,
-			      MOST_LATENCY_SLOTS);
+	u32 slots = slots_for(core->cpu_count * 2048 + run->plan.functions.count * 10,
+			      LEAST_LATENCY_SLOTS, MOST_LATENCY_SLOTS);
 
-	config->clocks = config_has_view(run, VIEW_SYSCALL) || config_has_probes(run);
+	config->clocks = run->needs & NEEDS_LATENCIES || config_has_probes(run);
 	memcpy(config->scales, run->scales, sizeof(config->scales));
 	config->latency_bits = (u32)__builtin_ctz(slots);
-	config->few_functions = functions <= FEW_FUNCTIONS;
 	core->latency_slots = config->clocks ? slots : 0;
 	bpf_map__set_max_entries(object->maps.latency_keys, config->clocks ? slots : 1);
 	bpf_map__set_max_entries(object->maps.latencies, config->clocks ? slots : 1);
-	bpf_map__set_max_entries(
-		object->maps.thread_stacks,
-		functions && config_has_probes(run) ? core->regions[TABLE_THREADS].size : 1);
-	size_or_omit(object->maps.stacks, functions ? STACK_SLOTS : 1, config_has_probes(run));
-	size_or_omit(object->maps.frames, functions ? STACK_SLOTS : 1, config_has_probes(run));
+	size_or_omit(object->maps.clocks, core->regions[TABLE_THREADS].size, config->clocks);
 }
 
-static void configure_blame(const struct core *core, bool wanted)
-{
-	const struct core_bpf *object = core->object;
-	struct bpf_program *const programs[] = {
-		object->progs.on_turn,	       object->progs.on_wakeup,
-		object->progs.on_first_wakeup, object->progs.on_migration,
-		object->progs.visit_waiters,   object->progs.open_history,
-	};
-
-	object->rodata->config.blame = wanted;
-	size_or_omit(object->maps.histories, core->cpu_count, wanted);
-
-	for (size_t i = 0; i < ARRAY_SIZE(programs); i++)
-		bpf_program__set_autoload(programs[i], wanted);
-}
-
-static void configure_marks(const struct core *core, const struct config *run)
-{
-	const struct probe_plan *plan = &run->plan;
-	const struct core_bpf *object = core->object;
-	u32 pairs = config_has_view(run, VIEW_BLAME) || plan->counts.count ? PAIRS : 1;
-
-	object->rodata->config.steps = (u32)plan->steps.count;
-	object->rodata->config.counts = (u32)plan->counts.count;
-	bpf_program__set_autoload(object->progs.on_chain_exit, plan->steps.count);
-	size_or_omit(object->maps.chains, plan->steps.count ? core->regions[TABLE_THREADS].size : 1,
-		     config_has_probes(run));
-	bpf_program__set_autoload(object->progs.take_sums,
-				  config_has_view(run, VIEW_BLAME) || plan->counts.count);
-	bpf_map__set_max_entries(object->maps.sum_batches, 1);
-	size_or_omit(object->maps.sums_0, pairs,
-		     config_has_view(run, VIEW_BLAME) || config_has_probes(run));
-	size_or_omit(object->maps.sums_1, pairs,
-		     config_has_view(run, VIEW_BLAME) || config_has_probes(run));
-}
-
-void views_configure(struct core *core, const struct config *run)
+static void configure_probes(const struct core *core, const struct config *run)
 {
 	const struct core_bpf *object = core->object;
 	struct core_config *config = &object->rodata->config;
+	bool probes = config_has_probes(run), functions = probes && run->plan.functions.count;
 
+	config->few_functions = run->plan.functions.count <= FEW_FUNCTIONS;
+	config->steps = (u32)run->plan.steps.count;
+	config->counts = (u32)run->plan.counts.count;
+	size_or_omit(object->maps.thread_stacks, functions ? core->regions[TABLE_THREADS].size : 1,
+		     config->clocks);
+	size_or_omit(object->maps.stacks, functions ? STACK_SLOTS : 1, probes);
+	size_or_omit(object->maps.frames, functions ? STACK_SLOTS : 1, probes);
+}
+
+static void configure_sums(const struct core_bpf *object, bool wanted)
+{
+	bpf_program__set_autoload(object->progs.take_sums, wanted);
+	bpf_map__set_max_entries(object->maps.sum_batches, 1);
+	size_or_omit(object->maps.sums_0, SUM_SLOTS, wanted);
+	size_or_omit(object->maps.sums_1, SUM_SLOTS, wanted);
+}
+
+static int configure_view(struct core *core, const struct bpf_view *view, bool wanted)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(view->maps) && view->maps[i].name; i++) {
+		struct bpf_map *map =
+			bpf_object__find_map_by_name(core->object->obj, view->maps[i].name);
+		const u32 sizes[] = { [MAP_AS_DECLARED] = bpf_map__max_entries(map),
+				      [MAP_PER_THREAD] = core->regions[TABLE_THREADS].size,
+				      [MAP_PER_CPU] = core->cpu_count };
+
+		size_or_omit(map, sizes[view->maps[i].size], wanted);
+	}
+	for (const struct view_program *spec = view->programs; spec->name; spec++) {
+		bpf_program__set_autoload(core_program(core, spec->name), wanted);
+		if (wanted && core_list_program(core, spec))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int views_configure(struct core *core, const struct config *run)
+{
+	struct core_config *config = &core->object->rodata->config;
+
+	config->views = run->views;
+	config->wakeups = run->needs & NEEDS_WAKEUPS;
 	configure_latencies(core, run);
-	configure_blame(core, config_has_view(run, VIEW_BLAME));
-	configure_marks(core, run);
-	config->syscalls = config_has_view(run, VIEW_SYSCALL);
-	bpf_program__set_autoload(object->progs.on_call_entry, config_has_view(run, VIEW_SYSCALL));
-	bpf_program__set_autoload(object->progs.on_call_exit, config_has_view(run, VIEW_SYSCALL));
-	bpf_map__set_max_entries(object->maps.extras,
-				 config->clocks || config_has_view(run, VIEW_BLAME) ?
-					 core->regions[TABLE_THREADS].size :
-					 1);
+	configure_probes(core, run);
+	configure_sums(core->object, run->needs & NEEDS_SUMS);
+	for (enum view_id id = 0; id < VIEWS; id++)
+		if (registry[id] && configure_view(core, registry[id], config_has_view(run, id)))
+			return -ENOMEM;
+	return 0;
+}
+
+int views_run(const struct core *core, enum program_role role)
+{
+	const struct listed_program *listed;
+	int result = 0;
+
+	vec_for_each(listed, &core->programs) {
+		if (result || listed->spec->role != role)
+			continue;
+		if (role == PROGRAM_AT_BOUNDARY)
+			result = core_iterate(*core_link(core, listed->program));
+		for (u32 cpu = 0; role == PROGRAM_AT_START && !result && cpu < core->cpu_count;
+		     cpu++)
+			result = core_run(listed->program, (int)cpu);
+	}
+	return result;
 }

@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* Fitting the core object to the views of a run, before it is loaded. */
+/* Fits the core object to the views of a run. */
 #ifndef BPF_HOST_VIEWS_H
 #define BPF_HOST_VIEWS_H
 
 #include "bpf/host/core.h"
 
-/* A view that is off loads no program, and its maps have one entry or are not made. */
-void views_configure(struct core *core, const struct config *run);
+/*
+ * Before the object is loaded: keeps the programs and maps that the views need, and lists their
+ * programs in core->programs. Returns 0 or -ENOMEM.
+ */
+int views_configure(struct core *core, const struct config *run);
+
+/* Runs the views' programs for PROGRAM_AT_START or PROGRAM_AT_BOUNDARY. 0 or a negative errno. */
+int views_run(const struct core *core, enum program_role role);
 
 #endif

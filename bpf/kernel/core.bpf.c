@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* The core object: who is a member, their time on and waiting for each CPU, and the other views. */
-#include "bpf/kernel/blame.bpf.h"
 #include "bpf/kernel/lifecycle.bpf.h"
 #include "bpf/kernel/probes.bpf.h"
 #include "bpf/kernel/slices.bpf.h"
 #include "bpf/kernel/snapshot.bpf.h"
+
+/* The registry of the views that have programs of their own. */
+#include "bpf/views/blame_hooks.bpf.h"
+#include "bpf/views/chain_hooks.bpf.h"
+#include "bpf/views/syscall_hooks.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -20,7 +24,7 @@ static __noinline int switch_members(const u64 *args)
 	if (!cpu)
 		return 0;
 	if (maybe_member(prev))
-		switch_out(cpu, prev, (u8)args[0], now);
+		switch_out(cpu, cpu_id, prev, (u8)args[0], now);
 	if (maybe_member(next))
 		switch_in(cpu, cpu_id, next, now);
 	return 0;

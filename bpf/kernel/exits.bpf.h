@@ -77,7 +77,7 @@ int on_exit(const void *unused)
 		return 0;
 	/* Its teardown is still to be counted, and once it is reaped no boundary can add or name
 	 * it. */
-	thread = thread_of(task);
+	thread = threads_at(thread_slot(task));
 	if (thread)
 		thread->comm = task_comm(task);
 	note_exit(task, slot);

@@ -243,16 +243,6 @@ static __always_inline u64 address_of(const void *pointer)
 	return address;
 }
 
-/*
- * What a bpf_loop() callback returns. The verifier must see that it is 0 or 1, and clang 18 and
- * later drop the comparison if they can tell from a global function's body that it is.
- */
-static __always_inline long stop_if(int condition)
-{
-	barrier_var(condition);
-	return condition != 0;
-}
-
 static __always_inline struct task_struct *current_task(void)
 {
 	return bpf_get_current_task_btf();

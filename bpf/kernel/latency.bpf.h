@@ -3,6 +3,7 @@
 #ifndef BPF_KERNEL_LATENCY_BPF_H
 #define BPF_KERNEL_LATENCY_BPF_H
 
+#include "account/tally.h"
 #include "bpf/kernel/tables.bpf.h"
 
 MAPPED_ARRAY(latency_keys, u64)
@@ -73,7 +74,7 @@ __noinline int latency_add_shared(u64 key, u32 place, u64 ns, u64 oncpu_ns, u64 
 }
 
 /* Adds calls that have no length. */
-__noinline int latency_count_many(u64 subject, u64 calls)
+__noinline int latency_count(u64 subject, u64 calls)
 {
 	struct latency_part *part = latency_shared_part(
 		latency_key(subject, PART_UNTIMED, SHARED_SHARD), open_buffer());
@@ -83,11 +84,6 @@ __noinline int latency_count_many(u64 subject, u64 calls)
 		__sync_fetch_and_add(&part->count, calls);
 	}
 	return 0;
-}
-
-static __always_inline int latency_count(u64 subject)
-{
-	return latency_count_many(subject, 1);
 }
 
 /* For a hook that has this CPU's parts to itself, and so needs no atomic operation. May be NULL. */
@@ -105,17 +101,10 @@ static __always_inline struct latency_part *latency_own_part(u64 subject, u32 in
 	return latency_buffer(slot, open_buffer());
 }
 
-struct destination {
-	u64 subject;
-	bool own; /* the hook has this CPU's parts to itself */
-	u32 scale;
-	const u32 *buffer; /* or NULL for the open one, which is the only choice with `own` */
-};
-
 static __always_inline void latency_add_to(struct destination to, u32 index, u32 bucket,
 					   struct sample sample)
 {
-	struct latency_part *part = to.own ? latency_own_part(to.subject, index) : NULL;
+	struct latency_part *part = to.exclusive ? latency_own_part(to.subject, index) : NULL;
 
 	if (likely(part))
 		latency_add(part, bucket, sample, false);
@@ -126,7 +115,7 @@ static __always_inline void latency_add_to(struct destination to, u32 index, u32
 				   sample.ns, sample.oncpu_ns, sample.self_ns);
 }
 
-static __always_inline void latency_record(struct destination to, struct sample sample)
+BACK_END void tally_time(struct tally *tally, struct destination to, struct sample sample)
 {
 	/* Field by field: clang would copy the whole of it from its initial value. */
 	const volatile struct linear_scale *given = &config.scales[to.scale];
@@ -138,6 +127,40 @@ static __always_inline void latency_record(struct destination to, struct sample 
 		return;
 	bucket = linear_bucket_of(scale, sample.ns);
 	latency_add_to(to, PART_LINEAR + bucket / PART_BUCKETS, bucket, sample);
+}
+
+BACK_END void tally_count(struct tally *tally, struct destination to, u64 calls)
+{
+	struct latency_part *part =
+		to.exclusive ? latency_own_part(to.subject, PART_UNTIMED) : NULL;
+
+	if (likely(part))
+		part->count = part->begun += calls;
+	else
+		latency_count(to.subject, calls);
+}
+
+/* A hook can be preempted, even by procstat. The loader waits for it before reading its buffer. */
+BACK_END void tally_begin(struct tally_batch *batch)
+{
+	struct core_cpu *cpu = this_cpu();
+
+	for (int attempt = 0; cpu && attempt < 2; attempt++) {
+		u32 buffer = open_buffer();
+
+		batch->buffer = buffer;
+		batch->writers = &cpu->writing[buffer];
+		__sync_fetch_and_add(batch->writers, 1);
+		if (buffer == open_buffer() || attempt)
+			return;
+		__sync_fetch_and_add(batch->writers, -1);
+	}
+}
+
+BACK_END void tally_end(const struct tally_batch *batch)
+{
+	if (batch->writers)
+		__sync_fetch_and_add(batch->writers, -1);
 }
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "bpf/kernel/args.bpf.h"
 #include "bpf/kernel/cgroup.bpf.h"
-#include "bpf/kernel/syscalls.bpf.h"
+#include "bpf/kernel/slices.bpf.h"
 
 /* What an exec has overwritten by the time its tracepoint fires. */
 struct before_exec {
@@ -67,18 +67,6 @@ static __noinline bool apply_change(struct task_struct *task, enum member_change
 }
 
 /*
- * A new thread has not run or waited yet, so all that the kernel counts for it is ours to charge.
- */
-static __always_inline void thread_born(const struct task_struct *task)
-{
-	struct core_thread *thread = thread_of(task);
-	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
-
-	if (process)
-		thread->wait = (struct wait_claim){ 0, process->window.since };
-}
-
-/*
  * The parent wakes each new task once, also a thread that the kernel makes for it, which
  * sched_process_fork leaves out. Interrupts are off, so this hook is never preempted or skipped.
  */
@@ -97,7 +85,7 @@ int on_new_task(const u64 *args)
 					    in_cgroup(child)))
 		child_member = process_add(child, now) >= 0;
 	if (child_member)
-		thread_born(child);
+		feed_wakeup(thread_slot(child), child, true);
 	if (!member)
 		return 0;
 
@@ -145,7 +133,7 @@ static __always_inline void save_before_exec(void)
 }
 
 SEC("?tracepoint")
-int on_exec_rename_perf(const void *unused)
+int on_rename_perf(const void *unused)
 {
 	save_before_exec();
 	return 1;
@@ -184,6 +172,12 @@ static __always_inline bool selected_by_exec(const struct task_struct *task)
 	return true;
 }
 
+/* A function of its own, because take_exec() has no stack to spare. */
+static __noinline void tell_joining_exec(const struct task_struct *task, u64 now)
+{
+	views_on_joining_exec(running_slots(task).thread, now);
+}
+
 static __noinline void take_exec(void)
 {
 	struct task_struct *task = current_task();
@@ -197,8 +191,8 @@ static __noinline void take_exec(void)
 	const struct before_exec *before;
 
 	is = apply_change(task, CHANGE_EXEC, selected_by_exec(task), now);
-	if (config.syscalls && is && !was)
-		enter_joining_exec(task, now);
+	if (config.clocks && is && !was)
+		tell_joining_exec(task, now);
 	if (is && process)
 		process->comm = task_comm(task);
 	if (is && thread) {

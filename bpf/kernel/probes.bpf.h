@@ -3,8 +3,8 @@
 #ifndef BPF_KERNEL_PROBES_BPF_H
 #define BPF_KERNEL_PROBES_BPF_H
 
+#include "account/call_stack.h"
 #include "bpf/kernel/frames.bpf.h"
-#include "bpf/kernel/marks.bpf.h"
 #include "bpf/kernel/slices.bpf.h"
 
 static __always_inline bool may_count(u64 cookie)
@@ -13,6 +13,26 @@ static __always_inline bool may_count(u64 cookie)
 
 	return cookie & HIT_OWN ? (u32)task->tgid == state.own_tgid :
 				  maybe_member(task) && READ_ONCE(state.boundary);
+}
+
+/*
+ * Moves the stack of the thread in @slot, and returns its `ended_steps`. Another hook on this CPU
+ * can preempt this one, and only the one that holds the lock has the CPU's parts to itself.
+ */
+static __always_inline u64 take_call(struct probe_hit *hit, u32 slot, u64 clock_ns)
+{
+	struct call_stack *stack = hit_moves_stack(hit->cookie) ? stack_of(hit, slot) : NULL;
+	struct core_cpu *cpu = config.few_functions ? this_cpu() : NULL;
+	bool exclusive;
+	u64 steps;
+
+	if (!stack)
+		return 0;
+	exclusive = cpu_try_lock(cpu, LOCK_FUNCTION_PARTS);
+	steps = stack_take_hit(stack, hit, clock_ns, exclusive);
+	if (exclusive)
+		cpu_unlock(cpu, LOCK_FUNCTION_PARTS);
+	return steps;
 }
 
 static __always_inline int take_hit(struct probe_hit *hit)
@@ -29,12 +49,12 @@ static __always_inline int take_hit(struct probe_hit *hit)
 	clock = clock_at(running.thread);
 	hit->time = bpf_ktime_get_ns();
 	steps = take_call(hit, running.thread, clock ? clock_read(clock, hit->time) : 0);
-	if (config.steps && steps)
-		take_ended_steps(running.thread, steps, hit->time);
+	for (int i = 0; config.steps && i < MAX_ENDED_STEPS && steps; i++, steps >>= MAX_STEPS)
+		views_on_point(running.thread, HIT_POINT | (u16)steps, hit->time);
 	if (hit_is(hit, HIT_POINT))
-		take_mark(running.thread, hit);
+		views_on_point(running.thread, hit->cookie, hit->time);
 	if (hit_trap(hit->cookie) != TRAP_NONE)
-		latency_count(file_traps_subject(hit_file(hit->cookie), hit_trap(hit->cookie)));
+		latency_count(file_traps_subject(hit_file(hit->cookie), hit_trap(hit->cookie)), 1);
 	return 0;
 }
 

@@ -1,25 +1,11 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The hot path: opening, charging and closing members' slices, and their waits. */
+/* The hot path: opening, charging and closing members' slices. */
 #ifndef BPF_KERNEL_SLICES_BPF_H
 #define BPF_KERNEL_SLICES_BPF_H
 
 #include "bpf/kernel/exits.bpf.h"
 #include "bpf/kernel/select.bpf.h"
-
-static __always_inline u64 boundary_time(u64 boundary)
-{
-	return boundary >> BOUNDARY_BITS;
-}
-
-static __always_inline struct cpu_counters *buffer_after(struct core_cell *cell, u64 boundary)
-{
-	return &cell->buffer[boundary & BOUNDARY_BUFFER];
-}
-
-static __always_inline struct cpu_counters *buffer_before(struct core_cell *cell, u64 boundary)
-{
-	return &cell->buffer[~boundary & BOUNDARY_BUFFER];
-}
+#include "bpf/kernel/waits.bpf.h"
 
 /* Charges a step. Returns the counters for what happened at its end, if that is to be counted. */
 static __always_inline struct cpu_counters *charge(u32 cell_slot, u32 process_slot, u64 from,
@@ -81,82 +67,23 @@ __noinline int step_interruptible(u32 edge)
 	return 0;
 }
 
-/*
- * How much of a thread's wait has not been charged yet, given the kernel's total of its finished
- * waits and the length, at @now, of the one that is open. A snapshot and a switch can both ask at
- * once; the wait goes to one of them.
- */
-static __always_inline u64 claim_wait(struct wait_claim *claim, u64 since, u64 finished, u64 open,
-				      u64 now)
-{
-	u64 total = finished + open;
-
-	if (unlikely(claim->since != since)) {
-		claim->seen = total - min_u64(open, sat_sub(now, since));
-		claim->since = since;
-	}
-	for (int attempt = 0; attempt < 2; attempt++) {
-		u64 seen = READ_ONCE(claim->seen);
-
-		if (total <= seen)
-			break;
-		if (__sync_val_compare_and_swap(&claim->seen, seen, total) == seen)
-			return total - seen;
-	}
-	return 0;
-}
-
-/*
- * Adds a wait to one buffer of a cell, from any CPU. --blame shares out exactly what is added here,
- * and measures no wait of its own, so a thread's shares add up to its wait in every interval.
- */
-static __always_inline void add_wait(u32 slot, struct core_cell *cell, u64 buffer, u64 ns)
-{
-	struct core_extra *extra = config.blame ? extras_at(slot) : NULL;
-
-	__sync_fetch_and_add(&cell->buffer[buffer & BOUNDARY_BUFFER].wait_ns, ns);
-	if (extra)
-		__sync_fetch_and_add(&extra->unblamed_ns[buffer & BOUNDARY_BUFFER], ns);
-}
-
-/* Charges a wait of the thread in @slot that ended at @now. */
-static __always_inline void charge_wait(u32 slot, struct core_cell *cell, u64 ns, u64 now)
-{
-	u64 boundary = READ_ONCE(state.boundary);
-
-	if (unlikely(boundary & BOUNDARY_OPEN)) {
-		u64 before = sat_sub(ns, sat_sub(now, boundary_time(boundary)));
-
-		add_wait(slot, cell, ~boundary, before);
-		ns -= before;
-	}
-	/* Without --blame, only the cell's own CPU writes to this buffer. */
-	if (!config.blame)
-		buffer_after(cell, boundary)->wait_ns += ns;
-	else if (ns)
-		add_wait(slot, cell, boundary, ns);
-}
-
-/* At a switch-in, the kernel adds this to run_delay just after the tracepoint. */
-static __always_inline u64 open_wait(const struct task_struct *task)
-{
-	u64 queued = task->sched_info.last_queued;
-
-	return queued ? sat_sub(task_sched_clock(task), queued) : 0;
-}
-
 /* Opens a slice at @now, and charges the wait that led to it. */
 static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slot,
 				       struct core_thread *thread, const struct task_struct *task,
 				       u64 since, u64 now)
 {
-	u64 wait =
-		claim_wait(&thread->wait, since, task->sched_info.run_delay, open_wait(task), now);
+	u64 wait = feed(slot, thread,
+			(struct sched_event){ .kind = ON_SWITCH_IN,
+					      .cpu = cpu_id,
+					      .time = now,
+					      .counted_since = since,
+					      .run_delay = task->sched_info.run_delay,
+					      .open_wait = open_wait(task) });
 	struct core_cell *cell;
 
-	if (unlikely(thread->cpu != cpu_id)) {
+	if (unlikely(thread->cell_cpu != cpu_id)) {
 		thread->cell = cell_for(thread->owner, cpu_id);
-		thread->cpu = cpu_id;
+		thread->cell_cpu = cpu_id;
 	}
 	cell = cells_at(thread->cell);
 	if (cell)
@@ -167,8 +94,7 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 	cpu->cell = thread->cell;
 	cpu->process = thread->process;
 	cpu->task = thread_key(task);
-	if (config.clocks)
-		cpu->thread = slot;
+	cpu->thread = slot;
 }
 
 /* Counts a slice of which one end is unknown. A timer tick would have shown any more of it. */
@@ -196,16 +122,17 @@ __noinline u64 running_since(u32 slot, u64 now, u32 switching)
 {
 	const struct task_struct *task = current_task();
 	const struct core_thread *thread = threads_at(slot);
-	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
+	const struct core_process *process = process_of(thread);
 	const struct core_cpu *cpu = this_cpu();
 	struct queue_clock clock = { now, task_sched_clock(task), 0, state.sched_clock_lead };
 	u64 boundary = READ_ONCE(state.boundary), earliest;
 
-	if (!cpu || !process || thread->arrivals == (u32)task->sched_info.pcount)
+	if (!cpu || !thread || !process || thread->arrivals == (u32)task->sched_info.pcount)
 		return 0;
 	/* A thread that ran before it joined may be on a CPU that has no tick. */
 	if (!switching)
-		clock.stale_ns = thread->wait.since == process->window.since ? config.tick_ns : now;
+		clock.stale_ns =
+			thread->sched.counted_since == process->window.since ? config.tick_ns : now;
 	earliest = max_u64(process->window.since, slice_time(cpu->slice));
 	if (!(boundary & BOUNDARY_OPEN))
 		earliest = max_u64(earliest, boundary_time(boundary));
@@ -230,14 +157,15 @@ __noinline int adopt_current(u64 now, u32 switching)
 	if (!cpu)
 		return 0;
 	drop_stale_slice(cpu, now);
-	process = thread ? processes_at(thread->process) : NULL;
+	process = process_of(thread);
 	if (!thread || !is_member(process))
 		return 0;
 	began = running_since(slot, now, switching);
 	if (!began) {
 		lose_switch(sat_sub(now, slice_time(cpu->slice)));
 		began = now;
-	} else if (thread->wait.since != process->window.since && began > process->window.since) {
+	} else if (thread->sched.counted_since != process->window.since &&
+		   began > process->window.since) {
 		/* Its first wait as a member cannot be told from its earlier ones. */
 		lose_switch(began - process->window.since);
 	}
@@ -252,9 +180,7 @@ struct running {
 	u32 process;
 };
 
-/*
- * If threads have clocks: the slots of a task that is running, which its CPU nearly always knows.
- */
+/* The slots of the current task. Its CPU nearly always knows them, which saves a look-up. */
 static __always_inline struct running running_slots(const struct task_struct *task)
 {
 	const struct core_cpu *cpu = this_cpu();
@@ -284,19 +210,26 @@ static __always_inline bool current_has_slice(const struct core_cpu *cpu,
 	return likely(cpu->task == thread_key(task)) || adopt_current(now, switching);
 }
 
-static __always_inline void switch_out(struct core_cpu *cpu, const struct task_struct *task,
-				       bool preempted, u64 now)
+static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id,
+				       const struct task_struct *task, bool preempted, u64 now)
 {
 	u32 task_state = task->__state;
 
 	if (current_has_slice(cpu, task, now, true)) {
 		struct cpu_counters *counters = step(cpu, EDGE_NONE, CPU_RUN, now);
+		struct core_thread *thread = threads_at(cpu->thread);
 		struct thread_clock *clock = clock_at(cpu->thread);
+		bool runnable = preempted || task_state == TASK_RUNNING;
 
+		if (thread)
+			feed(cpu->thread, thread,
+			     (struct sched_event){ .kind = runnable ? ON_PREEMPTION : ON_SLEEP,
+						   .cpu = cpu_id,
+						   .time = now });
 		if (clock)
 			clock_stop(clock, now);
 		if (counters)
-			cpu_count_switch(counters, preempted || task_state == TASK_RUNNING);
+			cpu_count_switch(counters, runnable);
 		cpu->task = 0;
 	}
 	if (unlikely(task_state == TASK_DEAD))
@@ -308,7 +241,7 @@ static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id,
 {
 	int slot = thread_slot(task);
 	struct core_thread *thread = threads_at(slot);
-	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
+	const struct core_process *process = process_of(thread);
 	struct thread_clock *clock = clock_at(slot);
 
 	drop_stale_slice(cpu, now);

@@ -4,7 +4,7 @@
 #define BPF_KERNEL_SNAPSHOT_BPF_H
 
 #include "bpf/kernel/lifecycle.bpf.h"
-#include "bpf/kernel/sleepers.bpf.h"
+#include "bpf/kernel/wakeups.bpf.h"
 
 /* The PIDs, in procstat's namespace, of members that the loader found in /proc. */
 struct {
@@ -82,28 +82,27 @@ static __always_inline bool is_waiting(struct task_struct *task)
 	return task->sched_info.last_queued && task->__state == TASK_RUNNING && !task_on_cpu(task);
 }
 
-/* What is not yet charged of the wait that was open at the boundary. */
-static __always_inline u64 claim_to_cut(const struct task_struct *task, struct wait_claim *claim,
-					u64 since)
-{
-	u64 queued = READ_ONCE(task->sched_info.last_queued);
-	u64 finished = READ_ONCE(task->sched_info.run_delay);
-
-	/* If the wait has moved on meanwhile, its switch-in does the splitting. */
-	if (!queued || queued > state.boundary_sched_clock ||
-	    queued != READ_ONCE(task->sched_info.last_queued))
-		return 0;
-	return claim_wait(claim, since, finished, state.boundary_sched_clock - queued,
-			  boundary_time(state.boundary));
-}
-
+/* Charges the part of a queued thread's wait that lies before the boundary. */
 static __always_inline void split_wait(const struct task_struct *task, u32 slot,
 				       struct core_thread *thread, u64 since)
 {
-	u64 ns = claim_to_cut(task, &thread->wait, since);
-	struct core_cell *cell =
-		ns ? cells_at(cell_for(thread->owner, task->thread_info.cpu)) : NULL;
+	u64 queued = READ_ONCE(task->sched_info.last_queued);
+	u64 run_delay = READ_ONCE(task->sched_info.run_delay);
+	struct core_cell *cell;
+	u64 ns;
 
+	/* If the wait has ended meanwhile, its switch-in does the splitting. */
+	if (!queued || queued > state.boundary_sched_clock ||
+	    queued != READ_ONCE(task->sched_info.last_queued))
+		return;
+	ns = feed(slot, thread,
+		  (struct sched_event){ .kind = ON_CHECKPOINT,
+					.cpu = task->thread_info.cpu,
+					.time = boundary_time(state.boundary),
+					.counted_since = since,
+					.run_delay = run_delay,
+					.open_wait = state.boundary_sched_clock - queued });
+	cell = ns ? cells_at(cell_for(thread->owner, task->thread_info.cpu)) : NULL;
 	if (cell)
 		add_wait(slot, cell, ~state.boundary, ns);
 }

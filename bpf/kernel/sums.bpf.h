@@ -15,6 +15,7 @@ struct sum_map {
 static __always_inline void sum_add(u64 buffer, const struct sum_key *key,
 				    const struct sum_value *more)
 {
+	enum view_id view = key->view; /* read while the compiler still knows it */
 	void *map = buffer ? (void *)&sums_1 : (void *)&sums_0;
 	struct sum_value *value = bpf_map_lookup_elem(map, key);
 
@@ -22,7 +23,7 @@ static __always_inline void sum_add(u64 buffer, const struct sum_key *key,
 		return;
 	value = value ? value : bpf_map_lookup_elem(map, key);
 	if (!value) {
-		lose(view_loss(key->view));
+		lose(view_loss(view));
 		return;
 	}
 	__sync_fetch_and_add(&value->sum, more->sum);

@@ -16,11 +16,11 @@ struct core_state state __attribute__((aligned(64))) = {};
 #define FILTER_SIZE (1 << 17)
 u32 filter[FILTER_SIZE] = {};
 
-/* The loader sizes these for the machine. */
-#define MAPPED_ARRAY(name, element)                                  \
+/* Declares an array and NAME_at(), which returns NULL past its end. The loader sets its size. */
+#define ARRAY_WITH_FLAGS(name, element, flags)                       \
 	struct {                                                     \
 		__uint(type, BPF_MAP_TYPE_ARRAY);                    \
-		__uint(map_flags, BPF_F_MMAPABLE);                   \
+		__uint(map_flags, flags);                            \
 		__type(key, u32);                                    \
 		__type(value, element);                              \
 	} name SEC(".maps");                                         \
@@ -30,12 +30,15 @@ u32 filter[FILTER_SIZE] = {};
 		return bpf_map_lookup_elem(&(name), &index);         \
 	}
 
+#define ARRAY(name, element) ARRAY_WITH_FLAGS(name, element, 0)
+#define MAPPED_ARRAY(name, element) ARRAY_WITH_FLAGS(name, element, BPF_F_MMAPABLE)
+
 MAPPED_ARRAY(keys, u64)
 MAPPED_ARRAY(processes, struct core_process)
 MAPPED_ARRAY(threads, struct core_thread)
-MAPPED_ARRAY(extras, struct core_extra)
-MAPPED_ARRAY(thread_stacks, struct call_stack) /* for --func, by thread slot */
-MAPPED_ARRAY(cells, struct core_cell)	       /* after the table, an overflow cell for each CPU */
+ARRAY(clocks, struct thread_clock) /* these two are by thread slot */
+ARRAY(thread_stacks, struct call_stack)
+MAPPED_ARRAY(cells, struct core_cell) /* after the table, an overflow cell for each CPU */
 MAPPED_ARRAY(cpus, struct core_cpu)
 
 struct {
@@ -56,16 +59,45 @@ static __always_inline bool maybe_member(const struct task_struct *task)
 	return *filter_of(task->tgid);
 }
 
+static __always_inline bool view_is_on(enum view_id view)
+{
+	return config.views & view_bit(view);
+}
+
+static __always_inline struct core_process *process_of(const struct core_thread *thread)
+{
+	return thread ? processes_at(thread->process) : NULL;
+}
+
+/* NULL unless a view needs the threads' clocks. */
+static __always_inline struct thread_clock *clock_at(u32 slot)
+{
+	return config.clocks ? clocks_at(slot) : NULL;
+}
+
+static __always_inline u64 boundary_time(u64 boundary)
+{
+	return boundary >> BOUNDARY_BITS;
+}
+
+static __always_inline struct cpu_counters *buffer_after(struct core_cell *cell, u64 boundary)
+{
+	return &cell->buffer[boundary & BOUNDARY_BUFFER];
+}
+
+static __always_inline struct cpu_counters *buffer_before(struct core_cell *cell, u64 boundary)
+{
+	return &cell->buffer[~boundary & BOUNDARY_BUFFER];
+}
+
 static __always_inline void count(u64 *counter)
 {
 	__sync_fetch_and_add(counter, 1);
 }
 
-static __always_inline void lose(u64 loss)
+static __always_inline void lose(u32 loss)
 {
-	barrier_var(loss);
-	if (loss < LOSSES)
-		count(&state.lost[loss]);
+	count(&state.lost[loss]);
 }
 
 static __always_inline struct core_cpu *this_cpu(void)

@@ -4,9 +4,10 @@
 #define BPF_KERNEL_TASKS_BPF_H
 
 #include "bpf/kernel/tables.bpf.h"
+#include "bpf/views/consumers.bpf.h"
 
 #define KEY_LOW_BITS 40
-#define NO_CPU (~0U)
+#define NO_CPU 0xffff
 
 static __always_inline u64 key_of(u32 tgid, u64 unique)
 {
@@ -189,16 +190,17 @@ static __always_inline u32 thread_owner(struct core_process *process, u32 proces
 static __always_inline void thread_fill(struct core_thread *thread, u32 slot,
 					const struct task_struct *task)
 {
-	struct core_extra *extra = config.clocks || config.blame ? extras_at(slot) : NULL;
+	struct thread_clock *clock = clock_at(slot);
 	struct call_stack *stack = config.clocks ? thread_stacks_at(slot) : NULL;
 
-	if (extra)
-		*extra = (struct core_extra){ 0 };
+	views_on_new_thread(slot);
+	if (clock)
+		*clock = (struct thread_clock){ 0 };
 	if (stack)
 		stack->depth = 0;
-	thread->wait = (struct wait_claim){ 0 };
+	thread->sched = (struct thread_sched){ 0 };
 	thread->arrivals = 0;
-	thread->cpu = NO_CPU;
+	thread->cell_cpu = NO_CPU;
 	thread->tid = visible_id(task);
 	thread->global_tid = task->pid;
 	thread->comm = task_comm(task);
@@ -274,17 +276,12 @@ static __always_inline int thread_slot(const struct task_struct *task)
 	return likely(slot >= 0) ? slot : thread_add(task, true);
 }
 
-static __always_inline struct core_thread *thread_of(const struct task_struct *task)
+/* The same, but negative unless @task's process is a member now. */
+static __always_inline int member_slot(const struct task_struct *task)
 {
-	return threads_at(thread_slot(task));
-}
+	int slot = maybe_member(task) ? thread_slot(task) : SLOT_MISSING;
 
-/* NULL unless a view needs threads' clocks. */
-static __always_inline struct thread_clock *clock_at(u32 slot)
-{
-	struct core_extra *extra = config.clocks ? extras_at(slot) : NULL;
-
-	return extra ? &extra->clock : NULL;
+	return is_member(process_of(threads_at(slot))) ? slot : SLOT_MISSING;
 }
 
 /* Has the loader visit a member's CPU at the next boundary, if the member is running. */

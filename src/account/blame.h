@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * The rules that share a wait out among those who held the CPU. Each CPU has a history of turns,
- * and a wait is laid back over it from its newest end, so the shares always add up to the wait.
+ * The rules that share a wait out among the processes that held the CPU meanwhile. Each CPU has a
+ * history of holdings. A wait is matched against that history from the newest holding backwards,
+ * until all of it has been shared out, so the shares always add up to the wait.
  */
 #ifndef ACCOUNT_BLAME_H
 #define ACCOUNT_BLAME_H
 
 #include "account/types.h"
 
-#define HISTORY_TURNS 4096 /* a power of two */
+#define HISTORY_SIZE 4096 /* a power of two */
 #define MERGE_REACH 4
 
 /* A process that held a CPU. The idle task's identity is all zeros. */
@@ -17,88 +18,111 @@ struct holder {
 	union comm comm;
 };
 
-struct turn {
+/* A stretch of time for which one process held a CPU. */
+struct holding {
 	struct holder holder;
 	u64 ns;
 };
 
 /*
- * Until a member begins to wait, the order of turns does not matter, and a holder's are merged. Two
- * others can then trade the CPU any number of times in two entries.
+ * The order of holdings matters only across the start of a wait. Otherwise a new holding is merged
+ * into a recent one of the same process, so two processes that trade a CPU fill only two entries.
  */
 struct history {
-	u64 head;  /* how many turns there have been */
-	u64 seal;  /* turns before this one take no more time, unless they are the newest */
-	u64 since; /* when the open turn began, or 0 */
+	u64 head;  /* how many holdings there have been */
+	u64 seal;  /* nothing is merged into a holding before this one, unless it is the newest */
+	u64 since; /* when the open holding began, or 0 if that is not known */
 	struct holder current;
-	struct turn turns[HISTORY_TURNS];
+	struct holding holdings[HISTORY_SIZE];
 };
+
+BPF_HOST_INLINE struct holder unknown_holder(void)
+{
+	return (struct holder){ .who.tgid = UNKNOWN_TGID };
+}
 
 BPF_HOST_INLINE bool same_holder(const struct holder *a, const struct holder *b)
 {
 	return a->who.tgid == b->who.tgid && a->who.birth == b->who.birth;
 }
 
-BPF_HOST_INLINE struct turn *history_turn(struct history *history, u64 index)
+BPF_HOST_INLINE struct holding *history_at(struct history *history, u64 index)
 {
-	return &history->turns[index & (HISTORY_TURNS - 1)];
+	return &history->holdings[index & (HISTORY_SIZE - 1)];
 }
 
-/* Ends the open turn. The caller then sets the next one's holder. */
+/* Ends the open holding. The caller then sets `current` to the next holder. */
 BPF_HOST_INLINE void history_close(struct history *history, u64 now)
 {
 	const struct holder *holder = &history->current;
 	u64 ns = history->since ? sat_sub(now, history->since) : 0, head = history->head;
-	struct turn *turn;
 
 	history->since = now;
 	for (u64 back = 1; back <= MERGE_REACH && back <= head; back++) {
-		turn = history_turn(history, head - back);
+		struct holding *holding = history_at(history, head - back);
+
 		if (back > 1 && head - back < history->seal)
 			break;
-		if (same_holder(&turn->holder, holder)) {
-			turn->holder.comm = holder->comm;
-			turn->ns += ns;
+		if (same_holder(&holding->holder, holder)) {
+			holding->holder.comm = holder->comm;
+			holding->ns += ns;
 			return;
 		}
 	}
-	*history_turn(history, head) = (struct turn){ *holder, ns };
+	*history_at(history, head) = (struct holding){ *holder, ns };
 	history->head = head + 1;
 }
 
-/* Notes that a member waits from now on. Returns the turn that its wait begins in. */
+/* Notes that a member waits for this CPU from now on. Returns the holding that it begins in. */
 BPF_HOST_INLINE u64 history_seal(struct history *history)
 {
 	u64 head = history->head;
 	bool continues =
-		head && same_holder(&history_turn(history, head - 1)->holder, &history->current);
+		head && same_holder(&history_at(history, head - 1)->holder, &history->current);
 
 	history->seal = head - continues;
 	return head - continues;
 }
 
-/* What is left of a wait that is being shared out. */
+/* A wait that is being shared out. */
 struct blame_walk {
-	u64 ns;
-	u64 first; /* the turn that it began in, or 0 if that is not known */
-	u64 next;  /* the turn that was last given a share */
-	u64 alone; /* the waiter's tgid if its process has had no other thread, or 0 */
+	u64 ns;	    /* what is left of it */
+	u64 first;  /* the holding that it began in, or 0 if that is not known */
+	u64 next;   /* the holding that was looked at last */
+	u64 exempt; /* the tgid of a process that gets no share, or 0 */
 };
 
-/* The turn in which a wait began takes all that is left, which absorbs the skew between clocks. */
+/*
+ * Starts a walk for a wait of @waiter, which has had @thread_count threads. A process of one thread
+ * cannot have waited for itself. The history can still say so, if the wait is shared out after the
+ * thread has run again.
+ */
+BPF_HOST_INLINE struct blame_walk blame_walk_of(u64 ns, u64 first, struct identity waiter,
+						u32 thread_count)
+{
+	return (struct blame_walk){ .ns = ns,
+				    .first = first,
+				    .exempt = thread_count == 1 ? waiter.tgid : 0 };
+}
+
+BPF_HOST_INLINE bool blame_exempts(const struct blame_walk *walk, const struct holder *holder)
+{
+	return walk->exempt && holder->who.tgid == walk->exempt;
+}
+
+/* The holding in which a wait began takes all that is left, which absorbs any skew of clocks. */
 BPF_HOST_INLINE u64 blame_share(struct blame_walk *walk, const struct holder *holder, u64 held_ns)
 {
 	u64 share =
 		walk->first && walk->next <= walk->first ? walk->ns : min_u64(walk->ns, held_ns);
 
-	/* A walk from another CPU can meet turns that the waiter has had since it began. */
-	if (walk->alone && holder->who.tgid == walk->alone)
+	if (blame_exempts(walk, holder))
 		return 0;
 	walk->ns -= share;
 	return share;
 }
 
-/* Begins a walk, and returns the share of the open turn's holder. */
+/* Returns the share of the CPU's current holder. Call it before blame_next(). */
 BPF_HOST_INLINE u64 blame_begin(struct blame_walk *walk, const struct history *history, u64 now)
 {
 	walk->next = history->head;
@@ -106,17 +130,20 @@ BPF_HOST_INLINE u64 blame_begin(struct blame_walk *walk, const struct history *h
 				0;
 }
 
-/* The next turn that has a share, or NULL. What is then left of the wait is nobody's known. */
-BPF_HOST_INLINE const struct turn *blame_next(struct blame_walk *walk, struct history *history,
-					      u64 *share)
+/*
+ * Returns the next older holding and sets @share, or returns NULL at the end. Whatever is then left
+ * of the wait belongs to unknown_holder().
+ */
+BPF_HOST_INLINE const struct holding *blame_next(struct blame_walk *walk, struct history *history,
+						 u64 *share)
 {
-	const struct turn *turn;
+	const struct holding *holding;
 
-	if (!walk->ns || !walk->next || history->head - walk->next >= HISTORY_TURNS - 1)
+	if (!walk->ns || !walk->next || history->head - walk->next >= HISTORY_SIZE - 1)
 		return 0;
-	turn = history_turn(history, --walk->next);
-	*share = blame_share(walk, &turn->holder, turn->ns);
-	return turn;
+	holding = history_at(history, --walk->next);
+	*share = blame_share(walk, &holding->holder, holding->ns);
+	return holding;
 }
 
 #endif

@@ -1,81 +1,17 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The rules that follow one thread through the steps of a chain. Steps count from 0 here. */
+/* The state machine that follows one thread through the steps of a chain. Steps count from 0. */
 #ifndef ACCOUNT_CHAIN_H
 #define ACCOUNT_CHAIN_H
 
-#include "account/latency.h"
 #include "account/probe.h"
+#include "account/tally.h"
 
-#define MAX_STEPS 16
-#define MAX_COUNTS 16
-
-/* Stage N lies between steps N - 1 and N. */
+/* Stage N lies between steps N - 1 and N. Stage 0 is the whole chain. */
 #define STAGE_TOTAL 0
-
-/* Scale 0 is for system calls and functions. */
-#define SCALES (1 + MAX_STEPS)
 
 BPF_HOST_INLINE u32 stage_scale(u32 stage)
 {
 	return 1 + stage;
-}
-
-/* With HIT_POINT, a cookie's index has a bit for each step and each count that the probe serves. */
-BPF_HOST_INLINE u64 point_step(u32 step)
-{
-	return HIT_POINT | 1ULL << step;
-}
-
-BPF_HOST_INLINE u64 point_count(u32 count)
-{
-	return HIT_POINT | 1ULL << (MAX_STEPS + count);
-}
-
-struct chain_times {
-	u64 at[MAX_STEPS];
-};
-
-struct chain_move {
-	u32 abandoned_at; /* the step that never came, or 0 */
-	bool completed;
-	bool started; /* the caller does that with chain_start(), once it has read the times */
-};
-
-/*
- * @awaited is the thread's next step, or 0 outside a chain. A step that the chain has passed is
- * ignored, unless it is the first; one that lies ahead shows that a step was skipped.
- */
-BPF_HOST_INLINE struct chain_move chain_advance(u32 *awaited, struct chain_times *times,
-						u32 step_count, u64 cookie, u64 now)
-{
-	u32 steps = hit_index(cookie) & ((1U << MAX_STEPS) - 1), step = *awaited & (MAX_STEPS - 1);
-	struct chain_move move = { 0, false, steps & 1 };
-
-	if (step && steps >> step & 1) {
-		times->at[step] = now;
-		move.completed = step + 1 >= step_count;
-		move.started &= move.completed;
-		*awaited = move.completed ? 0 : step + 1;
-	} else if (step && (move.started || steps >> step)) {
-		move.abandoned_at = step;
-		*awaited = 0;
-	}
-	return move;
-}
-
-BPF_HOST_INLINE void chain_start(u32 *awaited, struct chain_times *times, u64 now)
-{
-	times->at[0] = now;
-	*awaited = 1;
-}
-
-BPF_HOST_INLINE u64 chain_stage_ns(const struct chain_times *times, u32 step_count, u32 stage)
-{
-	u32 to = stage == STAGE_TOTAL ? step_count - 1 : stage,
-	    from = stage == STAGE_TOTAL ? 0 : stage - 1;
-
-	return sat_sub(times->at[masked_index(to, MAX_STEPS)],
-		       times->at[masked_index(from, MAX_STEPS)]);
 }
 
 BPF_HOST_INLINE u64 stage_subject(u32 stage)
@@ -83,10 +19,83 @@ BPF_HOST_INLINE u64 stage_subject(u32 stage)
 	return subject_of(SUBJECT_STAGE, stage, 0);
 }
 
-/* For step 0, which no chain can be abandoned at, this counts those that were started. */
+/* Counts the chains that were abandoned at a step. None can be at step 0, which counts starts. */
 BPF_HOST_INLINE u64 chain_subject(u32 abandoned_at)
 {
 	return subject_of(SUBJECT_CHAIN, abandoned_at, 0);
+}
+
+/* One for each thread. All zeros is outside a chain. */
+struct chain_state {
+	struct tally *tally;
+	u64 awaited; /* the next step, or 0 outside a chain */
+	u64 times[MAX_STEPS];
+};
+
+SUBPROGRAM int chain_time_stage(const struct chain_state *chain, u32 step_count, u64 stage,
+				u32 buffer)
+{
+	u32 to = stage == STAGE_TOTAL ? step_count - 1 : stage;
+	u32 from = stage == STAGE_TOTAL ? 0 : stage - 1;
+
+	if (!chain || stage >= MAX_STEPS)
+		return 0;
+	tally_time(chain->tally,
+		   (struct destination){ .subject = stage_subject(stage),
+					 .scale = stage_scale(stage),
+					 .buffer = &buffer },
+		   (struct sample){ sat_sub(chain->times[masked_index(to, MAX_STEPS)],
+					    chain->times[masked_index(from, MAX_STEPS)]) });
+	return 0;
+}
+
+/* The stages go in one batch, so that they all have the same count in every interval. */
+SUBPROGRAM int chain_complete(const struct chain_state *chain, u32 step_count)
+{
+	struct tally_batch batch = { 0 };
+
+	tally_begin(&batch);
+	for (u32 stage = 0; stage < MAX_STEPS && stage < step_count; stage++)
+		chain_time_stage(chain, step_count, stage, batch.buffer);
+	tally_end(&batch);
+	return 0;
+}
+
+/* Gives up the open chain, if there is one: a step was skipped, or the thread is exiting. */
+BPF_HOST_INLINE void chain_abandon(struct chain_state *chain)
+{
+	if (chain->awaited)
+		tally_count(chain->tally, (struct destination){ chain_subject(chain->awaited) }, 1);
+	chain->awaited = 0;
+}
+
+/*
+ * Takes a hit of a point probe, which can stand for several steps. A step that the chain has passed
+ * is ignored, unless it is the first. A step that lies further ahead shows that one was skipped.
+ */
+SUBPROGRAM int chain_take_hit(struct chain_state *chain, u32 step_count, u64 cookie, u64 now)
+{
+	u32 steps = hit_index(cookie) & ((1U << MAX_STEPS) - 1), step;
+
+	if (!chain)
+		return 0;
+	step = masked_index(chain->awaited, MAX_STEPS);
+	if (step && steps >> step & 1) {
+		chain->times[step] = now;
+		chain->awaited = step + 1;
+		if (step + 1 < step_count)
+			return 0;
+		chain->awaited = 0;
+		chain_complete(chain, step_count);
+	} else if (steps & 1 || steps >> step) {
+		chain_abandon(chain);
+	}
+	if (steps & 1) {
+		tally_count(chain->tally, (struct destination){ chain_subject(0) }, 1);
+		chain->times[0] = now;
+		chain->awaited = 1;
+	}
+	return 0;
 }
 
 #endif

@@ -12,8 +12,8 @@
 #define ACCOUNT_FRAMES_H
 
 #include "account/cpu.h"
-#include "account/latency.h"
 #include "account/probe.h"
+#include "account/tally.h"
 
 /* How many functions can have tail-called one another, and all still be timed. */
 #define MAX_TAIL_CALLS 8
@@ -38,14 +38,26 @@ struct frame {
 	bool ends_under;    /* it is such a tail call, and its end is its caller's */
 };
 
-/* The source keeps the frames under the top one. */
+/* The back end keeps the frames under the top one, with the functions below. */
 struct call_stack {
+	struct tally *tally;
 	u64 timed_ns; /* the time in finished calls, with nested ones counted once */
 	struct traps traps;
 	u64 ended_steps; /* the `steps` of the calls that this hit has ended, the first lowest */
 	u64 depth;
 	struct frame top;
 };
+
+BACK_END void frames_save_top(struct call_stack *stack, const struct probe_hit *hit);
+
+/* Calls frame_pop() with the frame that was saved last. Without @timed, the end was not seen. */
+BACK_END void frames_pop(struct call_stack *stack, const struct probe_hit *hit, bool timed);
+
+/* Says that @hit begins a call. With HIT_COUNT_ONLY, no frame is pushed for it. */
+BACK_END void frames_note_entry(struct call_stack *stack, const struct probe_hit *hit);
+
+/* Calls @step until it returns 1. */
+BACK_END void frames_repeat(long (*step)(u32 index, void *context), void *context);
 
 /* A goroutine's stack moves when it grows, so there a position counts from the stack's top. */
 BPF_HOST_INLINE u64 frame_position(const struct probe_hit *hit)

@@ -43,6 +43,23 @@
 #define HIT_FILE_SHIFT 54 /* the index of that probe's file */
 #define MAX_PROBED_FILES 1024
 
+/* With HIT_POINT, a cookie's low 32 bits say which steps and which counts the probe serves. */
+#define MAX_STEPS 16
+#define MAX_COUNTS 16
+
+/* Of linear histograms: one for system calls and functions, and one for each stage. */
+#define SCALES (1 + MAX_STEPS)
+
+BPF_HOST_INLINE u64 point_step(u32 step)
+{
+	return HIT_POINT | 1ULL << step;
+}
+
+BPF_HOST_INLINE u64 point_count(u32 count)
+{
+	return HIT_POINT | 1ULL << (MAX_STEPS + count);
+}
+
 /* What the kernel does for a user probe, which settles what the probe costs. */
 enum trap_kind {
 	TRAP_EMULATED, /* it does what the instruction would have done */

@@ -15,6 +15,19 @@ typedef __s64 s64;
 
 #define BPF_HOST_INLINE static inline __attribute__((always_inline, unused))
 
+/*
+ * In BPF a SUBPROGRAM is a global function, which the verifier checks once and not at each call. It
+ * takes at most five arguments, must test its pointers for NULL, and returns an int.
+ * BACK_END declares a function that the rules call, and that BPF and the host each define.
+ */
+#ifdef __bpf__
+#define SUBPROGRAM __attribute__((noinline))
+#define BACK_END BPF_HOST_INLINE
+#else
+#define SUBPROGRAM static inline
+#define BACK_END extern
+#endif
+
 /* A task's name as the kernel stores it: at most 15 bytes, padded with zeros. */
 #define COMM_SIZE 16
 union comm {
@@ -61,6 +74,16 @@ BPF_HOST_INLINE u32 masked_index(u32 index, u32 size)
 	__asm__ volatile("" : "+r"(index));
 #endif
 	return index & (size - 1);
+}
+
+/*
+ * What a bpf_loop() callback returns. The verifier must see that it is 0 or 1, and clang 18 and
+ * later drop the comparison if they can tell from a global function's body that it is.
+ */
+BPF_HOST_INLINE long stop_if(int condition)
+{
+	__asm__ volatile("" : "+r"(condition));
+	return condition != 0;
 }
 
 /* a - b, or 0 where b is the greater. */

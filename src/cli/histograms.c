@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "account/chain.h"
 #include "util/duration.h"
 
 #define EXAMPLE "write it like 0,2ms,50us"

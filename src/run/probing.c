@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "account/frames.h"
+#include "stats/tally.h"
 #include "target/mappings.h"
 #include "target/target.h"
 
@@ -77,14 +78,17 @@ static u64 calls_so_far(const struct ledger *ledger, u64 subject)
 
 int probing_give_up_calls(const struct probe_plan *plan, struct ledger *ledger)
 {
+	struct tally tally = { .ledger = ledger };
+
 	for (u32 function = 0; function < plan->functions.count; function++) {
 		u64 open = sat_sub(calls_so_far(ledger, entries_subject(function)),
 				   calls_so_far(ledger, function_subject(function)));
 
-		if (open && ledger_count(ledger, function_subject(function), open))
-			return -ENOMEM;
+		if (open)
+			tally_count(&tally, (struct destination){ function_subject(function) },
+				    open);
 	}
-	return 0;
+	return tally.error;
 }
 
 struct value probing_cost(const struct probe_plan *plan, const struct ledger *ledger, bool total)

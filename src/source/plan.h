@@ -3,7 +3,7 @@
 #ifndef SOURCE_PLAN_H
 #define SOURCE_PLAN_H
 
-#include "account/chain.h"
+#include "account/latency.h"
 #include "stats/call_tree.h"
 #include "util/error.h"
 #include "util/vec.h"

@@ -29,20 +29,6 @@ struct distribution *ledger_latencies(struct ledger *ledger, u64 subject)
 				      (struct aggregate_key){ .dimension = subject });
 }
 
-int ledger_time(struct ledger *ledger, u64 subject, struct sample sample, struct linear_scale scale)
-{
-	struct distribution *latencies = ledger_latencies(ledger, subject);
-
-	return latencies ? distribution_add(latencies, sample, scale) : -ENOMEM;
-}
-
-int ledger_count(struct ledger *ledger, u64 subject, u64 calls)
-{
-	struct distribution *latencies = ledger_latencies(ledger, subject);
-
-	return latencies ? distribution_add_untimed(latencies, calls) : -ENOMEM;
-}
-
 const struct distribution *ledger_read(const struct ledger *ledger, u64 subject, bool total)
 {
 	static const struct distribution empty;

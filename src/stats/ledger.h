@@ -70,11 +70,6 @@ struct process *ledger_peer(struct ledger *ledger, struct identity who, union co
 /* The open interval's distribution of a subject, to add to. NULL if memory ran out. */
 struct distribution *ledger_latencies(struct ledger *ledger, u64 subject);
 
-/* These two add one call that has a length, or @calls that have none. They return 0 or -ENOMEM. */
-int ledger_time(struct ledger *ledger, u64 subject, struct sample sample,
-		struct linear_scale scale);
-int ledger_count(struct ledger *ledger, u64 subject, u64 calls);
-
 /* A subject's calls in the open interval, or with @total in all those before. Never NULL. */
 const struct distribution *ledger_read(const struct ledger *ledger, u64 subject, bool total);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The `chain` record, and after it a `stage` record for each pair of steps. */
 
+#include "account/chain.h"
 #include "account/frames.h"
 #include "util/text.h"
 #include "views/fields.h"

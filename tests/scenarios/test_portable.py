@@ -54,7 +54,7 @@ def test_every_view_counts_on_bpf_and_every_program_loads(bpf_lab, cgroup):
     lab = bpf_lab
     loaded = loaded_by(assert_counts_every_view(lab, "-v", prefix=NO_REAL_TIME))
     if not EMULATED:
-        assert {"on_call_exit_perf", "on_probe_multi" if RELEASE >= (6, 6) else "on_probe"} < loaded
+        assert {"syscall_exit_perf", "on_probe_multi" if RELEASE >= (6, 6) else "on_probe"} < loaded
         return  # the rest need fentry and kprobes
 
     def load(*args, command=lab.command):
@@ -70,9 +70,9 @@ def test_every_view_counts_on_bpf_and_every_program_loads(bpf_lab, cgroup):
                               (BUILD / "bpf/core.skel.h").read_text()))
     # The pairs for fentry differ only in their number.
     left_out = {name for name in programs if re.fullmatch(r"(enter|leave)_[1-9]\d?", name)}
-    left_out |= {"on_chain_exit"} if RELEASE >= (7, 0) else set()  # root gets its other form
+    left_out |= {"chain_exit"} if RELEASE >= (7, 0) else set()  # root gets its other form
     left_out |= {"on_probe_multi" if RELEASE < (6, 6) else "on_probe"}  # they have one body
-    left_out |= {"on_sleeper_moved", "on_sleeper_woken"} if RELEASE < (6, 12) else set()
+    left_out |= {"on_sleeper_moved"} if RELEASE < (6, 12) else set()
     left_out |= set() if X86 else {"timer_entry", "timer_exit"}
     assert programs - left_out - loaded == set()
 

@@ -40,13 +40,13 @@ static void begin(struct waiter *waiter)
 static u64 settle(const struct waiter *waiter, u64 shares[HOLDERS])
 {
 	struct blame_walk walk = { now - waiter->since, waiter->first };
-	const struct turn *turn;
+	const struct holding *holding;
 	u64 ns;
 
 	memset(shares, 0, HOLDERS * sizeof(*shares));
 	shares[history.current.who.tgid] = blame_begin(&walk, &history, now);
-	while ((turn = blame_next(&walk, &history, &ns)))
-		shares[turn->holder.who.tgid] += ns;
+	while ((holding = blame_next(&walk, &history, &ns)))
+		shares[holding->holder.who.tgid] += ns;
 	return walk.ns;
 }
 
@@ -84,7 +84,7 @@ static void a_few_holders_never_fill_the_history(void **state)
 	u64 shares[HOLDERS];
 
 	begin(&waiters[0]);
-	for (u32 step = 0; step < 10 * HISTORY_TURNS; step++, pass(5))
+	for (u32 step = 0; step < 10 * HISTORY_SIZE; step++, pass(5))
 		switch_to(step % MERGE_REACH);
 	assert_int_equal(settle(&waiters[0], shares), 0);
 	assert_memory_equal(shares, waiters[0].truth, sizeof(shares));
@@ -95,10 +95,10 @@ static void what_the_history_has_lost_is_laid_on_nobody(void **state)
 	u64 shares[HOLDERS], unknown;
 
 	begin(&waiters[0]);
-	for (u32 step = 0; step < 2 * HISTORY_TURNS; step++, pass(5))
+	for (u32 step = 0; step < 2 * HISTORY_SIZE; step++, pass(5))
 		switch_to(step % HOLDERS);
 	unknown = settle(&waiters[0], shares);
-	assert_in_range(unknown, 5 * HISTORY_TURNS - 10, 5 * HISTORY_TURNS + 10);
+	assert_in_range(unknown, 5 * HISTORY_SIZE - 10, 5 * HISTORY_SIZE + 10);
 	for (int holder = 0; holder < HOLDERS; holder++)
 		unknown += shares[holder];
 	assert_int_equal(unknown, now - waiters[0].since);

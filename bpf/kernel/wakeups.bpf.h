@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * Keeps a sleep from being counted as a wait. From Linux 6.12 a task that goes to sleep can stay on
- * its run queue for a while ("delayed dequeue"). If the kernel moves it to another CPU meanwhile,
- * it sets sched_info.last_queued, and the whole sleep ends up in run_delay.
+ * The wake-up hook. It costs every process on the machine, so the loader attaches it only for a
+ * view that needs wake-ups, or once it has become necessary to keep a sleep from counting as a
+ * wait.
  *
- * Only the time of the wake-up can put that right, and a wake-up hook costs every process on the
- * machine. So the loader attaches on_sleeper_woken() once a member has been moved in this way.
+ * From Linux 6.12, a task that goes to sleep can stay on its run queue for a while ("delayed
+ * dequeue"). If the kernel moves it to another CPU meanwhile, it sets sched_info.last_queued, and
+ * the whole sleep ends up in run_delay. Only a wake-up fed to the state machine puts that right.
  */
-#ifndef BPF_KERNEL_SLEEPERS_BPF_H
-#define BPF_KERNEL_SLEEPERS_BPF_H
+#ifndef BPF_KERNEL_WAKEUPS_BPF_H
+#define BPF_KERNEL_WAKEUPS_BPF_H
 
-#include "bpf/kernel/slices.bpf.h"
+#include "bpf/kernel/waits.bpf.h"
 
 static __always_inline bool kernel_delays_dequeues(void)
 {
@@ -50,18 +51,13 @@ int on_sleeper_moved(const u64 *args)
 	return 0;
 }
 
-/* A thread that is woken has slept since its last slice, so nothing before now is a wait. */
 SEC("?tp_btf/sched_wakeup")
-int on_sleeper_woken(const u64 *args)
+int on_wakeup(const u64 *args)
 {
 	struct task_struct *task = (struct task_struct *)args[0];
-	int slot = maybe_member(task) && !task_on_cpu(task) ? thread_known(task) : SLOT_MISSING;
-	struct core_thread *thread = threads_at(slot);
-	const struct core_process *process = thread ? processes_at(thread->process) : NULL;
 
-	if (process)
-		thread->wait = (struct wait_claim){ task->sched_info.run_delay + open_wait(task),
-						    process->window.since };
+	if (maybe_member(task) && !task_on_cpu(task))
+		feed_wakeup(config.wakeups ? member_slot(task) : thread_known(task), task, false);
 	return 0;
 }
 

@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: MIT
+#include "bpf/host/load.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "bpf/host/attach.h"
+#include "bpf/host/features.h"
+#include "bpf/host/hrtimer.h"
+#include "bpf/host/preemption.h"
+#include "bpf/host/refusal.h"
+#include "bpf/host/views.h"
+#include "target/target.h"
+#include "util/file.h"
+#include "util/machine.h"
+
+#define MAX_SLOTS 131072
+#define MAX_SEEDS PROCESS_SLOTS
+#define RING_SIZE (1U << 20)
+
+/* The core's own programs that need more than libbpf's automatic attachment. */
+static const struct view_program core_programs[] = {
+	/* What ends a process is attached before anything that can add one, or it might never end.
+	 */
+	{ "on_switch", PROGRAM_EARLY_HOOK },
+	{ "on_exit", PROGRAM_EARLY_HOOK },
+	{ "on_rename", PROGRAM_HOOK, "task", "task_rename" },
+	{ "on_exec", PROGRAM_HOOK, "sched", "sched_process_exec" },
+	{ "on_failure", PROGRAM_HOOK, "raw_syscalls", "sys_exit" },
+};
+
+/* Lockdown takes away bpf_probe_read_kernel(), and libbpf then spoils the user variant too. */
+static int check_lockdown(const struct config *config, struct error *error)
+{
+	const char *need =
+		config->target->nested ? "working inside a PID namespace" :
+		config->target->rule.long_names && config->target->rule.kind == TARGET_NAME ?
+					 "a NAME of over 15 bytes" :
+		config->args   ? "--args" :
+		config->failed ? "--failed, which the stap form implies" :
+				 NULL;
+
+	if (!need || !machine_locked_down())
+		return 0;
+	return error_set(error, -EPERM, "do without that, or boot without lockdown=confidentiality",
+			 "kernel lockdown keeps BPF from reading the memory needed for %s", need);
+}
+
+static void configure_cgroup(const struct core *core, const struct target *target)
+{
+	struct core_cgroup *cgroup = &core->object->rodata->config.cgroup;
+	const struct cgroup_path *path = &target->cgroup_path;
+	bool wanted = target->rule.kind == TARGET_CGROUP;
+
+	cgroup->top_id = path->top_id;
+	cgroup->depth = path->depth;
+	cgroup->length = (u32)strlen(path->text);
+	memcpy(cgroup->path, path->text, sizeof(cgroup->path));
+	if (wanted)
+		core->object->bss->state.cgroup_id = cgroup_id_at(target->cgroup, path->text);
+	bpf_program__set_autoload(core->object->progs.on_cgroup_made, wanted);
+	bpf_program__set_autoload(core->object->progs.on_cgroup_move, wanted);
+	bpf_program__set_autoload(core->object->progs.add_cgroup_members, wanted);
+}
+
+static void configure(struct core *core, const struct config *run)
+{
+	struct core_config *config = &core->object->rodata->config;
+	const struct member_rule *rule = &run->target->rule;
+	u32 threads = slots_for(core->cpu_count * 2048, 2 * PROCESS_SLOTS, MAX_SLOTS);
+	u32 cells = slots_for(core->cpu_count * 1024, (run->threads ? 2 : 1) * PROCESS_SLOTS,
+			      MAX_SLOTS);
+
+	core->regions[TABLE_PROCESSES] = (struct core_region){ 0, PROCESS_SLOTS };
+	core->regions[TABLE_THREADS] = (struct core_region){ PROCESS_SLOTS, threads };
+	core->regions[TABLE_CELLS] = (struct core_region){ PROCESS_SLOTS + threads, cells };
+	memcpy(config->regions, core->regions, sizeof(core->regions));
+	config->rule = *rule;
+	for (u32 i = 0; i < rule->name_count; i++) {
+		config->names_starting_with[(u8)rule->names[i][0]] |= (u16)(1U << i);
+		config->name_lengths[i] = (u8)strlen(rule->names[i]);
+	}
+	config->threads = run->threads;
+	config->args = run->args;
+	config->tick_ns = (u32)machine_tick_ns();
+	config->nested = run->target->nested;
+	config->locked_down = machine_locked_down();
+	config->discovers =
+		(rule->kind == TARGET_NAME && (config->nested || config->locked_down)) ||
+		(rule->kind == TARGET_CGROUP && config->nested);
+	core->object->bss->state.command_pid = (u32)run->target->command.pid;
+
+	bpf_program__set_autoload(core->object->progs.on_failure, run->failed);
+	configure_cgroup(core, run->target);
+}
+
+static void size_maps(struct core *core, const struct config *run)
+{
+	const struct core_region *cells = &core->regions[TABLE_CELLS];
+	const struct core_bpf *object = core->object;
+
+	bpf_map__set_max_entries(object->maps.keys, cells->base + cells->size);
+	bpf_map__set_max_entries(object->maps.processes, PROCESS_SLOTS);
+	bpf_map__set_max_entries(object->maps.threads, core->regions[TABLE_THREADS].size);
+	bpf_map__set_max_entries(object->maps.cells, cells->size + core->cpu_count);
+	bpf_map__set_max_entries(object->maps.cpus, core->cpu_count);
+	bpf_map__set_max_entries(object->maps.seeds, MAX_SEEDS);
+	bpf_map__set_max_entries(object->maps.events, run->args ? 4 * RING_SIZE : RING_SIZE);
+	bpf_map__set_max_entries(object->maps.scratches, run->target->rule.long_names ? SCRATCHES :
+							 run->failed ? SCRATCH_FAILED + 1 :
+								       SCRATCH_EXEC + 1);
+}
+
+static void *map_array(struct core *core, int which, const struct bpf_map *map)
+{
+	size_t size = (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map);
+	void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+	if (address == MAP_FAILED)
+		return NULL;
+	core->mappings[which].address = address;
+	core->mappings[which].size = size;
+	return address;
+}
+
+static int map_tables(struct core *core, bool threads)
+{
+	const struct core_bpf *object = core->object;
+
+	core->state = &object->bss->state;
+	core->keys = map_array(core, MAPPED_KEYS, object->maps.keys);
+	core->processes = map_array(core, MAPPED_PROCESSES, object->maps.processes);
+	core->cells = map_array(core, MAPPED_CELLS, object->maps.cells);
+	core->cpus = map_array(core, MAPPED_CPUS, object->maps.cpus);
+	if (threads)
+		core->threads = map_array(core, MAPPED_THREADS, object->maps.threads);
+	core->latency_keys = map_array(core, MAPPED_LATENCY_KEYS, object->maps.latency_keys);
+	core->latencies = map_array(core, MAPPED_LATENCIES, object->maps.latencies);
+	core->sum_batch = map_array(core, MAPPED_SUM_BATCH, object->maps.sum_batches);
+	for (int which = 0; which < MAPPINGS; which++)
+		if (!core->mappings[which].address && (threads || which != MAPPED_THREADS))
+			return -ENOMEM;
+	return 0;
+}
+
+/* The hooks on one tracepoint run in the order they were attached. The views' are listed first. */
+static int attach(struct core *core)
+{
+	const struct listed_program *listed;
+	struct bpf_program *program;
+	int result;
+
+	bpf_object__for_each_program(program, core->object->obj)
+	{
+		if (hrtimer_owns(core, program))
+			bpf_program__set_autoattach(program, false);
+	}
+	vec_for_each(listed, &core->programs) {
+		struct bpf_link **link = core_link(core, listed->program);
+
+		if (listed->spec->role != PROGRAM_EARLY_HOOK)
+			continue;
+		*link = bpf_program__attach(listed->program);
+		if (!*link)
+			return -errno;
+	}
+	result = core_bpf__attach(core->object);
+	return result ? result : preemption_attach(core);
+}
+
+static const struct probe_plan *plan_of(const struct config *config)
+{
+	static const struct probe_plan none;
+
+	return config_has_probes(config) ? &config->plan : &none;
+}
+
+static int choose_hooks(struct core *core, const struct config *config, struct error *error)
+{
+	struct btf *kernel = btf__load_vmlinux_btf();
+	bool wakeups = config->needs & NEEDS_WAKEUPS, delays;
+	int result;
+
+	if (!kernel && files_spare(MANY_FILES, error))
+		return -EMFILE;
+	if (!kernel && access("/sys/kernel", F_OK))
+		return error_set(error, -ENOENT, "mount it: mount -t sysfs none /sys",
+				 "BPF needs /sys, which is not mounted");
+	if (!kernel)
+		return error_set(error, -ENOENT, "use a kernel built with CONFIG_DEBUG_INFO_BTF",
+				 "the kernel has no BTF (/sys/kernel/btf/vmlinux)");
+	delays = feature_delayed_dequeue(kernel);
+	bpf_program__set_autoload(core->object->progs.on_sleeper_moved, delays && !wakeups);
+	bpf_program__set_autoload(core->object->progs.on_wakeup, delays || wakeups);
+	bpf_program__set_autoattach(core->object->progs.on_wakeup, wakeups);
+	result = hrtimer_prepare(core, kernel, config->hrtimer, error);
+	if (!result)
+		result = attach_prepare(core, kernel, plan_of(config), error);
+	btf__free(kernel);
+	return result;
+}
+
+static void list_programs(const struct core *core)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, core->object->obj)
+	{
+		struct bpf_prog_info info = { 0 };
+		u32 size = sizeof(info);
+
+		if (bpf_program__autoload(program) &&
+		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
+			debug("loaded the BPF program %s; the verifier processed %u instructions",
+			      bpf_program__name(program), info.verified_insns);
+	}
+}
+
+static int load_and_attach(struct core *core, const struct config *config,
+			   struct probe_results *probes, struct error *error)
+{
+	int result;
+
+	core->cpu_count = machine_possible_cpus();
+	core->object = core_bpf__open();
+	if (!core->object)
+		return refusal_explain("open", -errno, error);
+	configure(core, config);
+	result = views_configure(core, config);
+	for (size_t i = 0; !result && i < ARRAY_SIZE(core_programs); i++)
+		result = core_list_program(core, &core_programs[i]);
+	if (result)
+		return error_no_memory(error);
+	size_maps(core, config);
+	preemption_prepare(core);
+	result = choose_hooks(core, config, error);
+	if (result)
+		return result;
+	refusal_listen();
+	result = core_bpf__load(core->object);
+	if (!result)
+		result = map_tables(core, config->threads);
+	if (!result)
+		result = core_run(core->object->progs.introduce, -1);
+	if (result)
+		return refusal_explain("load", result, error);
+	list_programs(core);
+	result = attach(core);
+	if (result)
+		return refusal_explain("attach", result, error);
+	result = hrtimer_attach(core, config->hrtimer, error);
+	return result ? result : attach_probes(core, plan_of(config), probes, error);
+}
+
+/* Verifying takes most of the start-up, so one hrtimer source is loaded at a time. */
+int core_open(struct core *core, const struct config *config, struct probe_results *probes,
+	      struct error *error)
+{
+	int result = config->needs & NEEDS_CALL_PATHS ?
+			     error_set(error, -ENOTSUP, "allow ftrace", "BPF draws no call tree") :
+			     refusal_foresee(error);
+
+	if (!result)
+		result = check_lockdown(config, error);
+	if (result)
+		return result;
+	refusal_listen();
+	for (;;) {
+		struct core_refusals refused;
+
+		result = load_and_attach(core, config, probes, error);
+		if (!core->retry)
+			return result;
+		refused = core->refused;
+		core_close(core);
+		*core = (struct core){ .refused = refused };
+	}
+}
+
+void core_close(struct core *core)
+{
+	attach_close(core);
+	vec_clear(&core->programs, free);
+	for (size_t i = 0; i < ARRAY_SIZE(core->hrtimer_links); i++)
+		bpf_link__destroy(core->hrtimer_links[i]);
+	for (size_t i = 0; i < MAPPINGS; i++)
+		if (core->mappings[i].address)
+			munmap(core->mappings[i].address, core->mappings[i].size);
+	core_bpf__destroy(core->object);
+}

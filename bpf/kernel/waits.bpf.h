@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Feeds the thread state machine from the kernel's sched_info, tells the views of its transitions,
+ * and charges the waits that they carry.
+ */
+#ifndef BPF_KERNEL_WAITS_BPF_H
+#define BPF_KERNEL_WAITS_BPF_H
+
+#include "bpf/kernel/tasks.bpf.h"
+
+/* How long a queued task has waited. At a switch-in, run_delay gets this after the tracepoint. */
+static __always_inline u64 open_wait(const struct task_struct *task)
+{
+	u64 queued = task->sched_info.last_queued;
+
+	return queued ? sat_sub(task_sched_clock(task), queued) : 0;
+}
+
+/* Returns the wait that the event hands out, which the caller must pass to charge_wait(). */
+static __always_inline u64 feed(u32 slot, struct core_thread *thread, struct sched_event event)
+{
+	struct transition transition;
+
+	event.has_sched_info = true;
+	if (!thread_advance(&thread->sched, &event, &transition))
+		return 0;
+	views_on_transition(slot, &transition);
+	return transition.wait_ns;
+}
+
+/* Adds to one buffer of a cell, from any CPU. */
+static __always_inline void add_wait(u32 slot, struct core_cell *cell, u64 buffer, u64 ns)
+{
+	__sync_fetch_and_add(&cell->buffer[buffer & BOUNDARY_BUFFER].wait_ns, ns);
+	views_on_wait(slot, buffer, ns);
+}
+
+/* Charges a wait that ended at @now, and splits it if it spans a boundary that is still open. */
+static __always_inline void charge_wait(u32 slot, struct core_cell *cell, u64 ns, u64 now)
+{
+	u64 boundary = READ_ONCE(state.boundary);
+
+	if (unlikely(boundary & BOUNDARY_OPEN)) {
+		u64 before = sat_sub(ns, sat_sub(now, boundary_time(boundary)));
+
+		add_wait(slot, cell, ~boundary, before);
+		ns -= before;
+	}
+	/* Unless migrations are fed, only the cell's own CPU writes to the open buffer. */
+	if (!config.wakeups)
+		buffer_after(cell, boundary)->wait_ns += ns;
+	else if (ns)
+		add_wait(slot, cell, boundary, ns);
+}
+
+/* Whether a thread has been fed a wake-up or a switch-in since its process last joined. */
+static __always_inline bool has_wait_cursor(const struct core_thread *thread)
+{
+	const struct core_process *process = process_of(thread);
+
+	return thread && process && thread->sched.counted_since == process->window.since;
+}
+
+/* For a hook under the thread's run-queue lock. The wait goes to the thread's cell on event.cpu. */
+static __always_inline void feed_queued(u32 slot, struct sched_event event)
+{
+	struct core_thread *thread = threads_at(slot);
+	const struct core_process *process = process_of(thread);
+	struct core_cell *cell;
+	u64 ns;
+
+	if (!thread || !process)
+		return;
+	event.counted_since = process->window.since;
+	ns = feed(slot, thread, event);
+	if (!ns)
+		return;
+	cell = cells_at(thread->cell_cpu == event.cpu ? thread->cell :
+							(u32)cell_for(thread->owner, event.cpu));
+	if (cell)
+		charge_wait(slot, cell, ns, event.time);
+}
+
+/* These two are for the programs of a view that has NEEDS_WAKEUPS. */
+
+__noinline int feed_checkpoint(u32 slot, u32 cpu, u64 run_delay, u64 open, u64 now)
+{
+	feed_queued(slot, (struct sched_event){ .kind = ON_CHECKPOINT,
+						.cpu = cpu,
+						.time = now,
+						.run_delay = run_delay,
+						.open_wait = open });
+	return 0;
+}
+
+/*
+ * At sched_migrate_task a queued task has left its old queue, so run_delay has its wait there. A
+ * sleeper's run_delay can grow too, and is no wait: see bpf/kernel/wakeups.bpf.h.
+ */
+static __always_inline void feed_migration(u32 slot, const struct task_struct *task, u32 cpu,
+					   u64 now)
+{
+	if (task->__state == TASK_RUNNING)
+		feed_queued(slot, (struct sched_event){ .kind = ON_MIGRATION,
+							.cpu = cpu,
+							.time = now,
+							.run_delay = task->sched_info.run_delay });
+}
+
+/* For a task that is on no CPU. With @is_new, what its slot says is of an earlier task. */
+static __always_inline void feed_wakeup(int slot, const struct task_struct *task, bool is_new)
+{
+	struct core_thread *thread = threads_at(slot);
+	const struct core_process *process = process_of(thread);
+
+	if (!thread || !process)
+		return;
+	/* If the state says that it is running, its switch-out was hidden. */
+	if (is_new || thread->sched.state == THREAD_RUNNING)
+		feed(slot, thread, (struct sched_event){ .kind = ON_LOSS });
+	feed(slot, thread,
+	     (struct sched_event){ .kind = ON_WAKEUP,
+				   .cpu = task->thread_info.cpu,
+				   .counted_since = process->window.since,
+				   .run_delay = is_new ? 0 : task->sched_info.run_delay,
+				   .open_wait = is_new ? 0 : open_wait(task) });
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The state of --chain, which account/chain.h moves. */
+#ifndef BPF_VIEWS_CHAIN_BPF_H
+#define BPF_VIEWS_CHAIN_BPF_H
+
+#include "account/chain.h"
+#include "bpf/kernel/latency.bpf.h"
+
+ARRAY(chain_threads, struct chain_state)
+
+static __always_inline void chain_on_new_thread(u32 slot)
+{
+	struct chain_state *chain = chain_threads_at(slot);
+
+	if (chain)
+		chain->awaited = 0;
+}
+
+static __always_inline void chain_on_point(u32 slot, u64 cookie, u64 now)
+{
+	chain_take_hit(chain_threads_at(slot), config.steps, cookie, now);
+}
+
+#endif

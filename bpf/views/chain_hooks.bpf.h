@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The one program of --chain: a thread that exits abandons its chain. */
+#ifndef BPF_VIEWS_CHAIN_HOOKS_BPF_H
+#define BPF_VIEWS_CHAIN_HOOKS_BPF_H
+
+#include "bpf/kernel/tasks.bpf.h"
+
+static __always_inline void abandon_chain(void)
+{
+	const struct task_struct *task = current_task();
+	struct chain_state *chain =
+		maybe_member(task) ? chain_threads_at(thread_known(task)) : NULL;
+
+	if (chain)
+		chain_abandon(chain);
+}
+
+PREEMPTIBLE_HOOK(chain_exit, sched_process_exit, abandon_chain(), abandon_chain())
+
+#endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* --count: each hit adds one to a sum for its thread and its probe. */
+#ifndef BPF_VIEWS_COUNT_BPF_H
+#define BPF_VIEWS_COUNT_BPF_H
+
+#include "bpf/kernel/latency.bpf.h"
+#include "bpf/kernel/sums.bpf.h"
+
+__noinline int count_hit(u32 slot, u32 index)
+{
+	const struct core_thread *thread = threads_at(slot);
+	const struct core_process *process = process_of(thread);
+	struct sum_value hit = { 1, task_comm(current_task()) };
+	struct tally_batch batch = { 0 };
+
+	/* Linux 6.1 verifies a global function even if nothing can call it, and its maps are gone.
+	 */
+	if (!view_is_on(VIEW_COUNT) || !thread || !process)
+		return 0;
+	tally_begin(&batch);
+	sum_add(batch.buffer,
+		&(struct sum_key){ .process = process->who,
+				   .thread_id = thread->global_tid,
+				   .tid = thread->tid,
+				   .dimension = index,
+				   .view = VIEW_COUNT },
+		&hit);
+	tally_end(&batch);
+	return 0;
+}
+
+__noinline int count_on_point(u32 slot, u64 cookie)
+{
+	for (u32 index = 0; index < MAX_COUNTS && index < config.counts; index++)
+		if (hit_index(cookie & point_count(index)))
+			count_hit(slot, index);
+	return 0;
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* Tells the loader which programs and maps of the core object belong to one view. */
+#ifndef BPF_VIEWS_VIEW_H
+#define BPF_VIEWS_VIEW_H
+
+enum program_role {
+	PROGRAM_HOOK,
+	PROGRAM_EARLY_HOOK,  /* runs before the core's hooks on the same tracepoint */
+	PROGRAM_AT_START,    /* a raw_tp program that runs once on each CPU */
+	PROGRAM_AT_BOUNDARY, /* a task iterator that runs after the open waits have been charged */
+};
+
+struct view_program {
+	const char *name;
+	enum program_role role;
+	/* For a PREEMPTIBLE_HOOK: its tracepoint, as tracefs names it. */
+	const char *group;
+	const char *event;
+};
+
+enum map_size {
+	MAP_AS_DECLARED,
+	MAP_PER_THREAD, /* an entry for each thread slot */
+	MAP_PER_CPU,
+};
+
+/* While the view is off, its programs are not loaded and its maps are not made. */
+struct bpf_view {
+	const struct view_program *programs; /* up to one with no name */
+	struct view_map {
+		const char *name;
+		enum map_size size;
+	} maps[4];
+};
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * How the rules for calls and chains hand over what they measure. BPF defines these functions in
+ * bpf/kernel/latency.bpf.h, where they write to its tables, and the host in stats/tally.c, where
+ * they write to the ledger.
+ */
+#ifndef ACCOUNT_TALLY_H
+#define ACCOUNT_TALLY_H
+
+#include "account/latency.h"
+
+struct tally; /* the host's state; BPF ignores it */
+
+struct destination {
+	u64 subject;
+	u32 scale;	/* the index of its linear histogram's scale */
+	bool exclusive; /* no other hook can be writing this CPU's parts, so no atomics are needed
+			 */
+	const u32 *buffer; /* that of a batch, or NULL for the open one; not with `exclusive` */
+};
+
+/* Samples that must all land in the same interval. */
+struct tally_batch {
+	u32 buffer;
+	u32 *writers;
+};
+
+/* Adds one call that has a length. */
+BACK_END void tally_time(struct tally *tally, struct destination to, struct sample sample);
+
+/* Adds @calls that have no length. */
+BACK_END void tally_count(struct tally *tally, struct destination to, u64 calls);
+
+BACK_END void tally_begin(struct tally_batch *batch);
+BACK_END void tally_end(const struct tally_batch *batch);
+
+#endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * How tasks and processes end. No trace record holds a process's exit status, so it is put together
+ * from the exit calls and the signals.
+ */
+#ifndef TRACEFS_EXITS_H
+#define TRACEFS_EXITS_H
+
+#include "tracefs/tracker.h"
+
+/* @task will never run again. If it was its process's last, that ends too. 0 or -ENOMEM. */
+int task_end(struct tracker *tracker, struct task *task, u64 time);
+
+extern const struct event_spec exit_events[];
+
+#endif

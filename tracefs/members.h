@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* Processes joining and leaving the target, and checking the tracker against /proc. */
+#ifndef TRACEFS_MEMBERS_H
+#define TRACEFS_MEMBERS_H
+
+#include "tracefs/tracker.h"
+
+/* These return 0 or -ENOMEM, unless they take an error. */
+
+int group_join(struct tracker *tracker, struct group *group, u64 time);
+
+/* Applies the membership rule after a change. @selected is as for member_after(). */
+int group_change(struct tracker *tracker, struct group *group, enum member_change change,
+		 bool selected, u64 time);
+
+/* Adds the members that /proc shows, and notes which of the known tasks it no longer has. */
+int members_scan(struct tracker *tracker, u64 time, struct error *error);
+
+/* Ends the tasks that a scan before @time found to be gone. */
+int members_end_gone(struct tracker *tracker, u64 time);
+
+/* Starts the run at @time. */
+int members_start(struct tracker *tracker, u64 time);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Keeps track of which processes are inside a cgroup target, from the cgroup trace events. */
+#ifndef TRACEFS_PLACEMENT_H
+#define TRACEFS_PLACEMENT_H
+
+#include "tracefs/tracker.h"
+
+/* Sets where @child is, which @parent has just forked with these clone @flags. 0 or -ENOMEM. */
+int placement_of_child(struct tracker *tracker, const struct task *parent, struct group *child,
+		       u64 flags, u64 time);
+
+extern const struct event_spec cgroup_events[];
+
+#endif

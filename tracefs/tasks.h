@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Finds and adds the tracker's tasks and thread groups. tracefs/exits.h removes them. */
+#ifndef TRACEFS_TASKS_H
+#define TRACEFS_TASKS_H
+
+#include "tracefs/tracker.h"
+
+struct task *task_find(const struct tracker *tracker, u32 tid);
+
+/* These return NULL if memory ran out. */
+struct group *group_add(struct tracker *tracker, u32 tgid, struct identity parent);
+struct task *task_add(struct tracker *tracker, struct group *group, u32 tid, union comm comm);
+
+/* Adds a task that /proc shows. The trace record of its birth may still be unread. */
+struct task *task_add_listed(struct tracker *tracker, struct group *group, u32 tid,
+			     union comm comm);
+
+/* Finds a task, or adds it from what /proc says. */
+struct task *task_need(struct tracker *tracker, u32 tid);
+
+/* The ledger's thread for a member's task. */
+struct thread *task_need_thread(const struct tracker *tracker, struct task *task);
+
+void task_rename(struct task *task, union comm comm);
+
+/* Lets @task be found under @tid as well. Returns 0 or -ENOMEM. */
+int task_index(struct tracker *tracker, struct task *task, u32 tid);
+
+/* Gives @task the id of its main thread, as an exec does. Returns 0 or -ENOMEM. */
+int task_take_id(struct tracker *tracker, struct task *task, u32 tid);
+
+/* Takes @task out of every table, and frees it. */
+void task_delete(struct tracker *tracker, struct task *task);
+
+void tasks_clear(struct tracker *tracker);
+
+#endif

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/* The trace buffers of a run, their decoders and their PID filters. tracefs/setup.h fills them. */
+#ifndef TRACEFS_TRACING_H
+#define TRACEFS_TRACING_H
+
+#include "tracefs/instances.h"
+#include "tracefs/tracker.h"
+
+/* An instance with a decoder of its own: an event can mean one thing here and another elsewhere. */
+struct channel {
+	struct tracefs_instance *instance; /* NULL for the top level */
+	struct decoder decoder;
+	/* None of its records lies inside a switch, so each one shows which task has the CPU. */
+	bool shows_running;
+	void (*on_other_event)(struct tracker *tracker,
+			       u32 tid); /* not in the decoder; may be NULL */
+};
+
+struct tracing {
+	struct source *source; /* for its caveats */
+	struct session session;
+	struct streams streams;
+	struct decoder decoder; /* for the next two */
+	struct tracefs_instance *main;
+	struct tracefs_instance *members; /* for members' arguments; may be NULL */
+	struct vec channels;
+	struct channel *graph;	/* the top level, if it traces the kernel for the call tree */
+	u64 channel_kb;		/* the size of a channel's buffer for each CPU */
+	bool channels_filtered; /* by PID */
+	struct {
+		u64 since;    /* the start of the current second */
+		u64 switches; /* the machine's count then */
+		bool paused;
+	} runtimes;
+};
+
+/* A PID to start a filter with, since an empty filter would let everything through. */
+u32 tracing_first_pid(const struct tracing *tracing, const struct tracker *tracker);
+
+/* These return 0, or a negative errno with @error filled. */
+
+/* Limits @instance to the members, and to the tasks that they fork. */
+int tracing_filter_members(const struct tracing *tracing, const struct tracker *tracker,
+			   struct tracefs_instance *instance, struct error *error);
+
+/* Makes an instance for a busy kind of event, with @role in its name, and starts reading it. */
+int tracing_open_channel(struct tracing *tracing, const struct tracker *tracker, const char *role,
+			 struct channel **channel, struct error *error);
+
+/* Moves the thread ids in @tids into every PID filter. */
+void tracing_add_members(const struct tracing *tracing, struct vec *tids);
+
+/*
+ * sched_stat_runtime gives the time of a hidden switch-in, but takes two or three records for every
+ * switch. This pauses it while the machine switches fast, when a slice is too short to be missed.
+ */
+void tracing_pace_runtimes(struct tracing *tracing, u64 switches, u64 time);
+
+#endif

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: MIT
+#include "tracefs/tracker.h"
+
+#include "util/machine.h"
+
+int tracker_init(struct tracker *tracker, const struct config *config,
+		 const struct results *results, u32 cpu_count)
+{
+	struct ledger *ledger = results->ledger;
+
+	*tracker = (struct tracker){
+		.config = config,
+		.results = results,
+		.ledger = ledger,
+		.tally = { .ledger = ledger, .scales = config->scales },
+		.rule = &config->target->rule,
+		.started = WINDOW_OPEN,
+		.clock_offset = machine_clock_offset(),
+		.tick_ns = machine_tick_ns(),
+		.cpus = calloc(cpu_count, sizeof(struct cpu)),
+		.cpu_count = cpu_count,
+		.timer_irq = -1,
+		.command_pid = (u32)config->target->command.pid,
+		.task_size = sizeof(struct task),
+	};
+	if (!tracker->cpus)
+		return -ENOMEM;
+	for (u32 cpu = 0; cpu < cpu_count; cpu++)
+		tracker->cpus[cpu].tid = NO_TID;
+	return 0;
+}
+
+int tracker_add_view(struct tracker *tracker, enum view_id id, const struct trace_view *view)
+{
+	if (tracker->slots[id].view)
+		return 0;
+	tracker->slots[id].state = calloc(1, view->state_size + 1);
+	if (!tracker->slots[id].state)
+		return -ENOMEM;
+	tracker->slots[id].view = tracker->views[tracker->view_count++] = view;
+	tracker->slots[id].task_offset = tracker->task_size;
+	tracker->task_size += (view->task_size + sizeof(u64) - 1) / sizeof(u64) * sizeof(u64);
+	return 0;
+}
+
+int tracker_tell(struct tracker *tracker, struct group *group, struct event *event, u64 time)
+{
+	if (time < tracker->started)
+		return 0;
+	event->time = time - tracker->started;
+	event->process = process_need(&tracker->ledger->processes, group->who);
+	if (!event->comm)
+		event->comm = group->comm.text;
+	if (!event->process)
+		return -ENOMEM;
+	results_deliver(tracker->results, event);
+	return 0;
+}
+
+void tracker_release(struct tracker *tracker)
+{
+	for (int id = 0; id < VIEWS; id++) {
+		if (tracker->slots[id].view && tracker->slots[id].view->release)
+			tracker->slots[id].view->release(tracker->slots[id].state);
+		free(tracker->slots[id].state);
+	}
+	cgroups_close(&tracker->cgroups);
+	vec_clear(&tracker->newcomers, NULL);
+	free(tracker->cpus);
+}

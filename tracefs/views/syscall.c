@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+/*
+ * --syscalls on ftrace, by the rules of account/syscall.h. The raw_syscalls events have every call,
+ * but not its ABI. The events that are named after a call leave out 32-bit calls, so whether one of
+ * those was recorded too tells the ABI.
+ */
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "tracefs/tracing.h"
+
+#define MAX_SUBJECTS 8192 /* a target can make up any number of system calls */
+
+#ifdef __x86_64__
+#define OWN_ABI ABI_X86_64
+#define OTHER_ABI ABI_I386
+#else
+#define OWN_ABI ABI_ARM64
+#define OTHER_ABI ABI_ARM
+#endif
+
+struct syscall_task {
+	struct call_state call;
+	bool native; /* a named event has shown that the open call is of the kernel's own ABI */
+};
+
+static struct syscall_task *state_of(const struct tracker *tracker, struct task *task)
+{
+	return task_state(tracker, task, VIEW_SYSCALL);
+}
+
+static int on_entry(struct tracker *tracker, const struct trace_event *event)
+{
+	struct task *task = member_task(tracker, event->tid);
+	u64 time = event->record->time;
+	struct call_state *call;
+
+	if (!task || time < tracker->calls_blind_until)
+		return 0;
+	call = &state_of(tracker, task)->call;
+	/* Until the exit settles it, the ABI is taken to be that of the task's last call. */
+	call_enter(call, call->abi == OTHER_ABI ? OTHER_ABI : OWN_ABI, (u32)event_number(event, 0),
+		   &task->clock, time);
+	return 0;
+}
+
+static void on_named_event(struct tracker *tracker, u32 tid)
+{
+	struct task *task = member_task(tracker, tid);
+
+	if (task)
+		state_of(tracker, task)->native = true;
+}
+
+static int on_joining_exec(struct tracker *tracker, struct task *task, u64 time)
+{
+	call_enter(&state_of(tracker, task)->call, OWN_ABI,
+		   task->call == CALL_EXECVEAT ? SYS_execveat : SYS_execve, &task->clock, time);
+	state_of(tracker, task)->native = true;
+	return 0;
+}
+
+static int on_return(struct tracker *tracker, const struct trace_event *event)
+{
+	struct task *task = member_task(tracker, event->tid);
+	long result = (long)event_number(event, 1);
+	u64 time = event->record->time;
+	struct call_state *call;
+	struct destination to;
+	enum call_end end;
+
+	if (!task || time < tracker->calls_blind_until)
+		return 0;
+	call = &state_of(tracker, task)->call;
+	end = call_leave(call, result, task->group->since);
+	if (end == CALL_DENIED)
+		call->number = (u32)event_number(event, 0);
+	/* An x32 call has no named event either, and nor has a call that the kernel lacks. */
+	if (state_of(tracker, task)->native || (end == CALL_TIMED && call->number & X32_BIT))
+		call->abi = OWN_ABI;
+	else if (end == CALL_TIMED && result != -ENOSYS)
+		call->abi = OTHER_ABI;
+	state_of(tracker, task)->native = false;
+	if (end == CALL_UNSEEN || time < tracker->started)
+		return 0;
+	to = (struct destination){ call_subject(call, result) };
+	if (end == CALL_DENIED)
+		tally_count(&tracker->tally, to, 1);
+	else
+		tally_time(&tracker->tally, to, call_sample(call, &task->clock, time));
+	if (end == CALL_TIMED &&
+	    views_notify(tracker, on_syscall, task, call_subject(call, 0), call->entered, time))
+		return -ENOMEM;
+	return tracker->tally.error;
+}
+
+/* Any call may have ended in the lost records. */
+static int on_gap(struct tracker *tracker, u32 cpu, bool scheduler)
+{
+	struct task *task;
+
+	map_for_each(task, &tracker->members)
+		state_of(tracker, task)->call.phase = PHASE_UNKNOWN;
+	return 0;
+}
+
+static int enable_named_events(struct tracefs_instance *instance)
+{
+	char **names = tracefs_system_events(NULL, "syscalls"), file[SETTING_SIZE];
+	int result = names ? 0 : -ENOENT;
+
+	for (char **name = names; !result && *name; name++) {
+		snprintf(file, sizeof(file), "events/syscalls/%s/enable", *name);
+		if (!strncmp(*name, "sys_enter_", strlen("sys_enter_")))
+			result = setting_write(instance, file, "1");
+	}
+	tracefs_list_free(names);
+	return result;
+}
+
+static int enable(struct tracing *tracing, struct tracker *tracker, struct error *error)
+{
+	static const struct event_spec events[] = {
+		{ "raw_syscalls", "sys_exit", on_return, 0, { "id", "ret" } },
+		{ "raw_syscalls", "sys_enter", on_entry, 0, { "id" } },
+		{ 0 },
+	};
+	struct channel *channel;
+	int result = tracing_open_channel(tracing, tracker, "calls", &channel, error);
+
+	if (result)
+		return result;
+	channel->shows_running = true;
+	channel->on_other_event = on_named_event;
+	aggregate_limit(&tracker->ledger->aggregates[VIEW_SYSCALL], MAX_SUBJECTS,
+			&tracker->ledger->lost.counts[LOSS_CALLS]);
+	/* The named events go first, so that no native call is ever recorded without one. */
+	result = enable_named_events(channel->instance);
+	return result ? setting_failure("the system call events", result, error) :
+			decoder_enable(&channel->decoder, channel->instance, events, error);
+}
+
+const struct trace_view syscall_trace_view = {
+	.task_size = sizeof(struct syscall_task),
+	.enable = enable,
+	.on_gap = on_gap,
+	.on_joining_exec = on_joining_exec,
+};

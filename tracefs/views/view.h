@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* The descriptor of a view's part in the ftrace source: its state, and what it is told of. */
+#ifndef TRACEFS_VIEWS_VIEW_H
+#define TRACEFS_VIEWS_VIEW_H
+
+#include "account/probe.h"
+#include "account/thread.h"
+#include "util/error.h"
+
+struct tracker;
+struct tracing;
+struct task;
+
+/* Any function may be NULL. Each returns 0, or a negative errno; only -ENOMEM without @error. */
+struct trace_view {
+	size_t state_size; /* see view_state() and task_state() */
+	size_t task_size;
+
+	/* The first runs before anything else is set up in tracefs, and the second after. */
+	int (*prepare)(struct tracing *tracing, struct tracker *tracker, struct error *error);
+	int (*enable)(struct tracing *tracing, struct tracker *tracker, struct error *error);
+	void (*release)(void *state);
+
+	/*
+	 * Any task, member or not, is seen running. @switched says that it has just taken the CPU
+	 * from a known task. @comm is its name in the trace record, or NULL.
+	 */
+	int (*on_running)(struct tracker *tracker, u32 cpu, u32 tid, const char *comm, u64 time,
+			  bool switched);
+	/* Trace records were lost. With @scheduler, they may include switches on @cpu. */
+	int (*on_gap)(struct tracker *tracker, u32 cpu, bool scheduler);
+	int (*on_exiting)(struct tracker *tracker, struct task *task);
+
+	/* The rest are about members only. */
+	int (*on_transition)(struct tracker *tracker, struct task *task,
+			     const struct transition *transition);
+	/* The task is in an exec that has just made its process a member. */
+	int (*on_joining_exec)(struct tracker *tracker, struct task *task, u64 time);
+	int (*on_point)(struct tracker *tracker, struct task *task, u64 cookie, u64 time);
+	/* A system call has returned, if the syscall view's part is on. */
+	int (*on_syscall)(struct tracker *tracker, struct task *task, u64 subject, u64 entered,
+			  u64 time);
+};
+
+/* The registry of the views that have a part here: NAME_trace_view is in tracefs/views/NAME.c. */
+#define FOR_EACH_TRACE_VIEW(DO) \
+	DO(SYSCALL, syscall) DO(CHAIN, chain) DO(COUNT, count) DO(BLAME, blame) DO(CALL, call)
+
+#define DECLARE_TRACE_VIEW(ID, name) extern const struct trace_view name##_trace_view;
+FOR_EACH_TRACE_VIEW(DECLARE_TRACE_VIEW)
+
+#endif
