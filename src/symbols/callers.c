@@ -2,9 +2,9 @@
 /* Probes in a function's callers, for the ends of calls that its own code does not show. */
 #include "symbols/planner.h"
 
-#define MOST_SITES_OF_ONE 32
-#define MOST_SITES 1000	   /* of one file, for each of the two purposes */
-#define MOST_SOUGHT 100000 /* calls that are looked at, to choose those from */
+#define MAX_SITES_PER_CALLEE 32
+#define MAX_SITES 1000	      /* of one file, for each of the two purposes */
+#define MAX_CANDIDATES 100000 /* calls that are looked at, to choose those from */
 
 static int add_call_site(struct planner *planner, const struct object *object,
 			 const struct call_site *site)
@@ -22,7 +22,7 @@ int planner_add_call_sites(struct planner *planner, const struct object *object,
 {
 	struct map counts = { 0 }; /* by callee */
 	struct vec sites = { 0 };
-	int result = code_find_calls(object, callees, MOST_SOUGHT, &sites);
+	int result = code_find_calls(object, callees, MAX_CANDIDATES, &sites);
 	const struct call_site *site;
 	size_t added = 0;
 
@@ -31,7 +31,7 @@ int planner_add_call_sites(struct planner *planner, const struct object *object,
 
 		if (!count)
 			result = -ENOMEM;
-		if (!result && (*count)++ < MOST_SITES_OF_ONE && added++ < MOST_SITES)
+		if (!result && (*count)++ < MAX_SITES_PER_CALLEE && added++ < MAX_SITES)
 			result = add_call_site(planner, object, site);
 	}
 	map_clear(&counts, free);
@@ -51,7 +51,7 @@ int planner_add_landings(struct planner *planner, const struct object *object)
 	const struct call_site *site;
 	struct map callees = { 0 };
 	struct vec sites = { 0 };
-	size_t most = planner->draws_tree ? MOST_SITES : MOST_SITES_OF_ONE;
+	size_t most = planner->draws_tree ? MAX_SITES : MAX_SITES_PER_CALLEE;
 	int result = 0;
 
 	for (size_t i = 0; !result && i < ARRAY_SIZE(names); i++)

@@ -113,7 +113,7 @@ static void skip_space(struct parser *parser)
 struct part_reader {
 	char *out;
 	char *limit;
-	char *solid;	       /* just past the last byte that is no blank */
+	char *trimmed_end;     /* just past the last byte that is no blank */
 	int brackets;	       /* how many ( and < are open */
 	const char *group_end; /* of the [...] or {...} that was last entered, or NULL */
 	bool quoted;
@@ -190,7 +190,7 @@ static int read_part(struct parser *parser, struct part_reader *reader)
 	const char *began = parser->at;
 	char *first = reader->out;
 
-	for (reader->solid = first; !ends_part(parser, reader);) {
+	for (reader->trimmed_end = first; !ends_part(parser, reader);) {
 		size_t blank = reader->quoted ? 0 : blank_length(parser),
 		       length = token_length(parser);
 		char byte = *parser->at;
@@ -211,9 +211,10 @@ static int read_part(struct parser *parser, struct part_reader *reader)
 		} else if (reader->quoted && escaped_byte(parser)) {
 			length = strlen("\\xNN");
 			*reader->out++ = escaped_byte(parser);
-			reader->solid = reader->out;
+			reader->trimmed_end = reader->out;
 		} else {
-			reader->solid = reader->out = mempcpy(reader->out, parser->at, length);
+			reader->trimmed_end = reader->out =
+				mempcpy(reader->out, parser->at, length);
 			if (!reader->quoted)
 				note_brackets(parser, reader);
 		}
@@ -223,8 +224,8 @@ static int read_part(struct parser *parser, struct part_reader *reader)
 		return fail(parser, began,
 			    "close it, or put a name with a stray bracket in double quotes",
 			    "a quote or a bracket is left open");
-	*reader->solid = '\0';
-	reader->out = reader->solid + 1;
+	*reader->trimmed_end = '\0';
+	reader->out = reader->trimmed_end + 1;
 	return 0;
 }
 
@@ -304,13 +305,13 @@ int spec_parse(const char *text, size_t size, const char *origin, struct vec *st
 {
 	struct parser parser = { text, text, text + size, origin, error };
 	struct vec *step = NULL;
-	bool promised = false; /* a separator has been read, so a probe must follow */
+	bool needs_probe = false; /* a separator has been read, so a probe must follow */
 
 	if (size > MAX_CHAIN_SIZE)
 		return error_set(error, -EINVAL, "check that it is the right file",
 				 "%s is longer than the limit of 64 KiB", origin);
 	parser.start = parser.at += starts(&parser, "\xef\xbb\xbf");
-	for (skip_space(&parser); parser.at < parser.end || promised; skip_space(&parser)) {
+	for (skip_space(&parser); parser.at < parser.end || needs_probe; skip_space(&parser)) {
 		int result;
 
 		if (!step && steps->count == MAX_STEPS)
@@ -321,7 +322,7 @@ int spec_parse(const char *text, size_t size, const char *origin, struct vec *st
 		if (result)
 			return result;
 		skip_space(&parser);
-		promised = starts(&parser, ",") || starts(&parser, "->");
+		needs_probe = starts(&parser, ",") || starts(&parser, "->");
 		step = starts(&parser, ",") ? step : NULL;
 		parser.at += starts(&parser, ",") + starts(&parser, "->");
 	}
@@ -339,7 +340,7 @@ void spec_release(struct vec *steps)
 	vec_clear(steps, step_free);
 }
 
-bool spec_is_probe(const char *text)
+bool is_probe_spec(const char *text)
 {
 	const char *start = text + strspn(text, " \t"), *colon = strchr(start, ':');
 	char kind[16];
@@ -356,7 +357,7 @@ static size_t length_of(const struct probe_parts *parts)
 	       (parts->group ? 1 + strlen(parts->group) : 0) + 1 + strlen(parts->name);
 }
 
-bool spec_fits(const struct probe_parts *parts)
+bool probe_spec_fits(const struct probe_parts *parts)
 {
 	/* The parser needs room for a terminator, and a blank or a quote after the last part. */
 	return length_of(parts) + 4 < MAX_PROBE_SIZE;
@@ -429,7 +430,7 @@ static bool reads_back(const char *text, const struct probe_parts *parts)
 	return same;
 }
 
-char *spec_format(const struct probe_parts *parts)
+char *probe_spec_format(const struct probe_parts *parts)
 {
 	static const struct {
 		bool path;

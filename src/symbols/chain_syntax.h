@@ -38,7 +38,7 @@ int spec_parse(const char *text, size_t size, const char *origin, struct vec *st
 void spec_release(struct vec *steps);
 
 /* Whether @text begins as a probe does, with its kind and one colon. */
-bool spec_is_probe(const char *text);
+bool is_probe_spec(const char *text);
 
 /* A probe that is to be written. The fields are as in struct probe_spec. */
 struct probe_parts {
@@ -49,12 +49,12 @@ struct probe_parts {
 };
 
 /* Whether the probe is short enough for spec_parse(). */
-bool spec_fits(const struct probe_parts *parts);
+bool probe_spec_fits(const struct probe_parts *parts);
 
 /*
  * The text that spec_parse() reads back as @parts, with quotes only where they are needed. It is
  * safe to print, and the caller frees it. NULL if memory ran out.
  */
-char *spec_format(const struct probe_parts *parts);
+char *probe_spec_format(const struct probe_parts *parts);
 
 #endif

@@ -10,13 +10,13 @@
 #define STUB_ALIGNMENT 8
 #define LONGEST_WRAPPER 4096
 
-static const struct architecture *const own = OWN_ARCHITECTURE;
+static const struct architecture *const arch = OWN_ARCHITECTURE;
 
 enum trap_kind code_trap_at(const struct object *object, u64 address)
 {
 	u8 code[LONGEST_INSTRUCTION];
 
-	return own->trap_at(code, object_read_code(object, address, code, sizeof(code)));
+	return arch->trap_at(code, object_read_code(object, address, code, sizeof(code)));
 }
 
 bool code_is_nop(const struct object *object, u64 address)
@@ -24,7 +24,7 @@ bool code_is_nop(const struct object *object, u64 address)
 	u8 code[LONGEST_INSTRUCTION] = { 0 };
 
 	object_read_code(object, address, code, sizeof(code));
-	return own->is_nop(code);
+	return arch->is_nop(code);
 }
 
 bool code_goes_to(const struct object *object, u64 address, u64 size, u64 callee)
@@ -34,7 +34,7 @@ bool code_goes_to(const struct object *object, u64 address, u64 size, u64 callee
 	struct instruction instruction;
 
 	block.size = object_read_code(object, address, code, min_u64(size, sizeof(code)));
-	for (u64 at = 0; at < block.size && !own->decode(&block, at, &instruction);
+	for (u64 at = 0; at < block.size && !arch->decode(&block, at, &instruction);
 	     at += instruction.size)
 		if (instruction.target == callee)
 			return true;
@@ -66,12 +66,12 @@ static int check_call(struct call_search *search, const struct code_block *call,
 	u64 next;
 
 	/* On the caller's first instruction, the probe would race with the one on its entry. */
-	if (!caller.size || caller.address == call->address || own->decode(call, 0, &instruction))
+	if (!caller.size || caller.address == call->address || arch->decode(call, 0, &instruction))
 		return 0;
 	if (caller.address != search->caller.address) {
 		forget_caller(search);
 		search->caller = caller;
-		search->sweep = (struct sweep){ .object = object, .architecture = own };
+		search->sweep = (struct sweep){ .object = object, .architecture = arch };
 		if (sweep_function(&search->sweep, caller.address, caller.size))
 			return -ENOMEM;
 	}
@@ -94,9 +94,9 @@ static int search_block(struct call_search *search, u64 address, u64 size)
 
 	object_read_code(search->object, address, code, size + LONGEST_INSTRUCTION);
 	for (u64 at = 0; !result && at < size && search->sites->count < search->most;
-	     at += own->alignment) {
+	     at += arch->alignment) {
 		struct code_block call = { address + at, LONGEST_INSTRUCTION, code + at };
-		u64 target = own->call_target(call.bytes, call.address);
+		u64 target = arch->call_target(call.bytes, call.address);
 		void *callee = target ? map_get(search->callees, target, 0) : NULL;
 
 		if (callee)
@@ -137,7 +137,7 @@ static int add_stubs(const struct object *object, const char *plt, u64 slot, str
 		u64 address = header.sh_addr + at;
 
 		object_read_code(object, address, code, sizeof(code));
-		if (own->stub_slot(code, address) == slot && map_put(callees, address, 0, callees))
+		if (arch->stub_slot(code, address) == slot && map_put(callees, address, 0, callees))
 			return -ENOMEM;
 	}
 	return 0;

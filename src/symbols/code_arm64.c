@@ -165,7 +165,7 @@ static bool is_switch(const u8 *code, u64 at)
 
 	if (through == 16 || through == 17)
 		return false;
-	for (u64 back = 1; back <= TABLE_REACH && back * WORD_SIZE <= at; back++) {
+	for (u64 back = 1; back <= JUMP_TABLE_WINDOW && back * WORD_SIZE <= at; back++) {
 		u32 earlier = word_at(code + at - back * WORD_SIZE);
 
 		if (destination_register(earlier) == through && kind_of(earlier) == INDEXING)
@@ -181,7 +181,7 @@ static bool is_switch(const u8 *code, u64 at)
 static bool is_switch_base(const struct code_block *block, u64 at)
 {
 	u32 base = destination_register(word_at(block->bytes + at));
-	u64 end = min_u64(block->size, at + (u64)(TABLE_REACH + 1) * WORD_SIZE);
+	u64 end = min_u64(block->size, at + (u64)(JUMP_TABLE_WINDOW + 1) * WORD_SIZE);
 	bool added = false;
 
 	for (at += WORD_SIZE; at < end; at += WORD_SIZE) {

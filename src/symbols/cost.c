@@ -51,26 +51,27 @@ static int find_offset(struct dl_phdr_info *loaded, size_t size, void *context)
 	return 1;
 }
 
-static int add_own(struct planner *planner, enum trap_kind first, bool return_probe)
+static int add_own(struct planner *planner, enum trap_kind entry_trap, bool return_probe)
 {
 	static void (*const codes[2][2])(void) = {
 		[TRAP_EMULATED] = { cost_emulated_exits, cost_emulated_return },
 		[TRAP_STEPPED] = { cost_stepped_exits, cost_stepped_return },
 	};
-	void (*code)(void) = codes[first][return_probe];
+	void (*code)(void) = codes[entry_trap][return_probe];
 	u64 cookie = planner->plan->functions.count | HIT_OWN;
 	struct probe probe = { PROBE_USER, false, planner->own_file, (uintptr_t)code };
 	struct function *function;
 
-	if (planner->costs[first][return_probe])
+	if (planner->costs[entry_trap][return_probe])
 		return 0;
 	function = vec_push_new(&planner->plan->functions, sizeof(*function));
 	if (!function)
 		return -ENOMEM;
 	*function = (struct function){ .own = true,
 				       .code = code,
-				       .traps = { first, return_probe ? TRAP_RETURN : first } };
-	planner->costs[first][return_probe] = (u32)planner->plan->functions.count;
+				       .traps = { entry_trap,
+						  return_probe ? TRAP_RETURN : entry_trap } };
+	planner->costs[entry_trap][return_probe] = (u32)planner->plan->functions.count;
 	dl_iterate_phdr(find_offset, &probe.offset);
 	probe.cookie = cookie | HIT_ENTER;
 	if (plan_add_probe(planner->plan, probe))
@@ -81,7 +82,8 @@ static int add_own(struct planner *planner, enum trap_kind first, bool return_pr
 	return plan_add_probe(planner->plan, probe);
 }
 
-int planner_cost_of(struct planner *planner, enum trap_kind first, bool return_probe, u32 *function)
+int planner_cost_of(struct planner *planner, enum trap_kind entry_trap, bool return_probe,
+		    u32 *function)
 {
 	int own = planner->own_file ?
 			  -1 :
@@ -94,8 +96,8 @@ int planner_cost_of(struct planner *planner, enum trap_kind first, bool return_p
 	*function = NO_FUNCTION;
 	if (!planner->own_file)
 		return 0;
-	if (add_own(planner, first, false) || add_own(planner, first, return_probe))
+	if (add_own(planner, entry_trap, false) || add_own(planner, entry_trap, return_probe))
 		return -ENOMEM;
-	*function = planner->costs[first][return_probe] - 1;
+	*function = planner->costs[entry_trap][return_probe] - 1;
 	return 0;
 }

@@ -96,10 +96,10 @@ static const char *unpack(const struct object *object, const GElf_Shdr *section,
 {
 	lzma_stream stream = LZMA_STREAM_INIT;
 	lzma_ret status = lzma_stream_decoder(&stream, XZ_MEMORY, 0);
-	const char *fault = NULL;
+	const char *problem = NULL;
 	u8 in[1 << 16], out[1 << 16];
 
-	while (status == LZMA_OK && !fault) {
+	while (status == LZMA_OK && !problem) {
 		size_t size;
 
 		if (!stream.avail_in) {
@@ -116,12 +116,13 @@ static const char *unpack(const struct object *object, const GElf_Shdr *section,
 		size = sizeof(out) - stream.avail_out;
 		if (stream.total_out > LARGEST_MINIDEBUG || section->sh_size > LARGEST_MINIDEBUG ||
 		    status == LZMA_MEMLIMIT_ERROR)
-			fault = "it is past the limit of 256 MiB, or needs over 128 MiB to unpack";
+			problem =
+				"it is past the limit of 256 MiB, or needs over 128 MiB to unpack";
 		else if (write(fd, out, size) != (ssize_t)size)
-			fault = "there is no room to unpack it";
+			problem = "there is no room to unpack it";
 	}
 	lzma_end(&stream);
-	return fault || status == LZMA_STREAM_END ? fault : "it is damaged";
+	return problem || status == LZMA_STREAM_END ? problem : "it is damaged";
 }
 
 struct object *object_open_minidebug(const struct object *object)
@@ -129,18 +130,18 @@ struct object *object_open_minidebug(const struct object *object)
 	struct object *debug;
 	struct error unused;
 	GElf_Shdr section;
-	const char *fault;
+	const char *problem;
 	int fd;
 
 	if (!object_has_section(object, ".gnu_debugdata", &section))
 		return NULL;
 	fd = memfd_create("minidebuginfo", MFD_CLOEXEC);
-	fault = fd < 0 ? strerror(errno) : unpack(object, &section, fd);
-	if (!fault && !object_open(fd, object->path, &debug, &unused))
+	problem = fd < 0 ? strerror(errno) : unpack(object, &section, fd);
+	if (!problem && !object_open(fd, object->path, &debug, &unused))
 		return debug;
-	if (fault && fd >= 0)
+	if (problem && fd >= 0)
 		close(fd);
 	notice("the MiniDebugInfo of %s is not used: %s", object->path,
-	       fault ? fault : "it holds no ELF file for this machine");
+	       problem ? problem : "it holds no ELF file for this machine");
 	return NULL;
 }

@@ -15,8 +15,8 @@
  * name of any length can ask for a loop of any length.
  */
 #define HARMLESS_LENGTH 100
-#define PATIENCE_US 200000
-#define MOST_TIMEOUTS 3
+#define TIME_LIMIT_US 200000
+#define MAX_TIMEOUTS 3
 
 static struct {
 	sigjmp_buf escape;
@@ -39,7 +39,7 @@ static void on_timeout(int signal)
 	siglongjmp(work.escape, 1);
 }
 
-static void allow(long us)
+static void set_cpu_timer(long us)
 {
 	sigaction(SIGVTALRM,
 		  &(struct sigaction){ .sa_handler = on_timeout, .sa_flags = SA_NODEFER }, NULL);
@@ -47,7 +47,7 @@ static void allow(long us)
 }
 
 /* Rust's older names are valid C++ ones too. */
-static bool spell_out(const char *name, int options)
+static bool run_demanglers(const char *name, int options)
 {
 	work.size = 0;
 	if (rust_demangle_callback(name, options, append, NULL))
@@ -62,16 +62,16 @@ char *demangle(const char *name, int options)
 	const volatile bool timed = length > HARMLESS_LENGTH || !strncmp(name, "_R", 2);
 	volatile bool done = false;
 
-	if (!length || length > LONGEST_MANGLED || (timed && work.timeouts >= MOST_TIMEOUTS))
+	if (!length || length > LONGEST_MANGLED || (timed && work.timeouts >= MAX_TIMEOUTS))
 		return NULL;
 	if (!sigsetjmp(work.escape, 0)) {
 		if (timed)
-			allow(PATIENCE_US);
-		done = spell_out(name, options);
+			set_cpu_timer(TIME_LIMIT_US);
+		done = run_demanglers(name, options);
 	}
 	if (timed)
-		allow(0);
-	if (timed && work.timeouts == MOST_TIMEOUTS)
+		set_cpu_timer(0);
+	if (timed && work.timeouts == MAX_TIMEOUTS)
 		notice("some names take too long to demangle; long names and Rust's now stay mangled");
 	return done ? strndup(work.text, work.size) : NULL;
 }

@@ -6,7 +6,7 @@
 #include "symbols/relocations.h"
 
 #define NARROW "narrow the pattern; --list shows what it matches"
-#define MOST_BY_DEFAULT 5000
+#define MAX_BY_DEFAULT 5000
 #define FEW_FUNCTIONS 16
 
 static bool has_function(const struct vec *chosen, const struct object *object, const char *symbol)
@@ -49,7 +49,7 @@ static int choose(struct planner *planner, const struct vec *matches, struct vec
 }
 
 /* The summary says which and why. This is so that nobody waits for it to find out. */
-static int warn(const struct probe_plan *plan, struct error *error)
+static int warn_of_untimed(const struct probe_plan *plan, struct error *error)
 {
 	const struct function *function, *first = NULL;
 	bool any_probed = false;
@@ -121,11 +121,11 @@ int planner_add_functions(struct planner *planner, const struct vec *patterns,
 		result = result ? result : match_pattern(planner->scope, pattern, &matches, error);
 	if (!result)
 		result = choose(planner, &matches, &chosen, error);
-	if (!patterns->count && chosen.count > MOST_BY_DEFAULT)
+	if (!patterns->count && chosen.count > MAX_BY_DEFAULT)
 		result = error_set(
 			error, -EINVAL, "choose some with -f",
 			"the executable has %zu functions, and more than %d would take too long to attach and detach",
-			chosen.count, MOST_BY_DEFAULT);
+			chosen.count, MAX_BY_DEFAULT);
 	vec_for_each(match, &chosen) {
 		if (!result && planner_time_function(planner, match))
 			result = error_no_memory(error);
@@ -134,7 +134,7 @@ int planner_add_functions(struct planner *planner, const struct vec *patterns,
 	}
 	vec_clear(&chosen, NULL);
 	vec_clear(&matches, match_free);
-	return result ? result : warn(planner->plan, error);
+	return result ? result : warn_of_untimed(planner->plan, error);
 }
 
 int planner_flag_functions(struct planner *planner, const char *pattern, bool hidden,

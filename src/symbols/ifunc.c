@@ -9,11 +9,11 @@
 #include "target/proc.h"
 
 /* The word of @user in which the loader leaves the resolver's answer, or 0. */
-static u64 answer_slot(const struct object *user, const struct object *object,
-		       const struct symbol *symbol)
+static u64 resolved_slot(const struct object *importer, const struct object *object,
+			 const struct symbol *symbol)
 {
-	return relocation_slot(user, symbol->version ? NULL : symbol->name,
-			       user == object ? symbol->address : 0);
+	return relocation_slot(importer, symbol->version ? NULL : symbol->name,
+			       importer == object ? symbol->address : 0);
 }
 
 static u64 load_bias(const struct object *object)
@@ -26,7 +26,7 @@ static u64 load_bias(const struct object *object)
 }
 
 /* A slot that is bound lazily points into the PLT until its first call. */
-static bool is_answer(const struct object *object, u64 address)
+static bool is_resolved(const struct object *object, u64 address)
 {
 	GElf_Shdr plt;
 	u64 offset;
@@ -35,32 +35,33 @@ static bool is_answer(const struct object *object, u64 address)
 	       !(object_has_section(object, ".plt", &plt) && address - plt.sh_addr < plt.sh_size);
 }
 
-static u64 ask_member(const struct scope *scope, const struct object *object,
-		      const struct symbol *symbol)
+static u64 resolve_in_member(const struct scope *scope, const struct object *object,
+			     const struct symbol *symbol)
 {
-	const struct object *user;
-	u64 answer = 0, word;
+	const struct object *importer;
+	u64 resolved = 0, word;
 
 	if (!object->pid)
 		return 0;
-	vec_for_each(user, &scope->objects) {
-		u64 slot =
-			!answer && user->pid == object->pid ? answer_slot(user, object, symbol) : 0;
+	vec_for_each(importer, &scope->objects) {
+		u64 slot = !resolved && importer->pid == object->pid ?
+				   resolved_slot(importer, object, symbol) :
+				   0;
 
 		if (slot &&
-		    proc_read_memory(scope->proc, object->pid, load_bias(user) + slot, &word,
+		    proc_read_memory(scope->proc, object->pid, load_bias(importer) + slot, &word,
 				     sizeof(word)) == sizeof(word) &&
-		    is_answer(object, word - load_bias(object)))
-			answer = word - load_bias(object);
+		    is_resolved(object, word - load_bias(object)))
+			resolved = word - load_bias(object);
 	}
-	return answer;
+	return resolved;
 }
 
 #ifdef STATIC_BUILD
 
 /* It has no library loaded to compare with. */
-static u64 ask_own_libraries(const struct scope *scope, const struct object *object,
-			     const struct symbol *symbol)
+static u64 resolve_in_own_libraries(const struct scope *scope, const struct object *object,
+				    const struct symbol *symbol)
 {
 	return 0;
 }
@@ -71,11 +72,11 @@ struct own_search {
 	const struct object *object;
 	const struct symbol *symbol;
 	int proc;
-	u64 answer;
+	u64 resolved;
 };
 
 /* The same build, loaded in procstat on the same CPU, has made the same choice. */
-static int ask_own_copy(struct dl_phdr_info *loaded, size_t size, void *context)
+static int resolve_in_own_copy(struct dl_phdr_info *loaded, size_t size, void *context)
 {
 	struct own_search *search = context;
 	const struct symbol *symbol = search->symbol;
@@ -93,17 +94,17 @@ static int ask_own_copy(struct dl_phdr_info *loaded, size_t size, void *context)
 	code = !same	       ? NULL :
 	       symbol->version ? dlvsym(RTLD_DEFAULT, symbol->name, symbol->version) :
 				 dlsym(RTLD_DEFAULT, symbol->name);
-	search->answer = code ? (uintptr_t)code - loaded->dlpi_addr : 0;
+	search->resolved = code ? (uintptr_t)code - loaded->dlpi_addr : 0;
 	return same;
 }
 
-static u64 ask_own_libraries(const struct scope *scope, const struct object *object,
-			     const struct symbol *symbol)
+static u64 resolve_in_own_libraries(const struct scope *scope, const struct object *object,
+				    const struct symbol *symbol)
 {
 	struct own_search search = { object, symbol, scope->proc };
 
-	dl_iterate_phdr(ask_own_copy, &search);
-	return search.answer;
+	dl_iterate_phdr(resolve_in_own_copy, &search);
+	return search.resolved;
 }
 
 #endif
@@ -111,9 +112,9 @@ static u64 ask_own_libraries(const struct scope *scope, const struct object *obj
 u64 scope_resolve_ifunc(const struct scope *scope, const struct object *object,
 			const struct symbol *symbol)
 {
-	u64 answer = ask_member(scope, object, symbol);
+	u64 resolved = resolve_in_member(scope, object, symbol);
 
-	if (!answer)
-		answer = ask_own_libraries(scope, object, symbol);
-	return is_answer(object, answer) ? answer : 0;
+	if (!resolved)
+		resolved = resolve_in_own_libraries(scope, object, symbol);
+	return is_resolved(object, resolved) ? resolved : 0;
 }

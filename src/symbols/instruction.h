@@ -10,7 +10,7 @@
 #define LONGEST_INSTRUCTION 16
 #define GO_PROLOGUE 8	    /* instructions */
 #define GO_STACK_GUARD 0x10 /* its offset in a goroutine */
-#define TABLE_REACH 6	    /* instructions from reading a jump table to the jump */
+#define JUMP_TABLE_WINDOW 6 /* instructions from reading a jump table to the jump */
 
 /* A copy of some of a file's code. */
 struct code_block {

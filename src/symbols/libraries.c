@@ -81,7 +81,7 @@ static struct object *try_file(struct scope *scope, int pid, const char *path, s
 
 /* @directory has @length bytes, and may begin with $ORIGIN, which is the directory of @user. */
 static struct object *search_directory(const struct loading *loading, const char *directory,
-				       int length, const struct object *user, const char *file)
+				       int length, const struct object *importer, const char *file)
 {
 	int origin = !strncmp(directory, "$ORIGIN", 7)	 ? 7 :
 		     !strncmp(directory, "${ORIGIN}", 9) ? 9 :
@@ -95,8 +95,8 @@ static struct object *search_directory(const struct loading *loading, const char
 		if (loading->musl && **hwcaps)
 			continue;
 		snprintf(path, sizeof(path), "%.*s%.*s/%s%s",
-			 origin ? (int)(text_basename(user->path) - user->path) : 0, user->path,
-			 length - origin, directory + origin, *hwcaps, file);
+			 origin ? (int)(text_basename(importer->path) - importer->path) : 0,
+			 importer->path, length - origin, directory + origin, *hwcaps, file);
 		found = try_file(loading->scope, 0, path, &unused);
 	}
 	return found;
@@ -104,12 +104,12 @@ static struct object *search_directory(const struct loading *loading, const char
 
 /* @directories has colons or line ends between them, and may be NULL. */
 static bool search(const struct loading *loading, const char *directories,
-		   const struct object *user, const char *file)
+		   const struct object *importer, const char *file)
 {
 	for (const char *at = directories; at && *at; at += strspn(at, ":\n")) {
 		int length = (int)strcspn(at, ":\n");
 
-		if (length && search_directory(loading, at, length, user, file))
+		if (length && search_directory(loading, at, length, importer, file))
 			return true;
 		at += length;
 	}
@@ -150,45 +150,47 @@ struct object *scope_add_library(struct scope *scope, const char *name)
 	return search_cache(scope, scope->pid, name, false);
 }
 
-static void search_as_musl(const struct loading *loading, const struct object *user,
+static void search_as_musl(const struct loading *loading, const struct object *importer,
 			   const char *file)
 {
-	const struct object *const users[] = { user, loading->program };
+	const struct object *const importers[] = { importer, loading->program };
 	char system[PATH_MAX];
 
 	if (library_is_libc(file) ||
 	    search(loading, loading->launch.library_path, loading->program, file))
 		return;
-	for (size_t i = 0; i < ARRAY_SIZE(users); i++) {
-		const char *run_path = object_dynamic_text(users[i], DT_RUNPATH, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(importers); i++) {
+		const char *run_path = object_dynamic_text(importers[i], DT_RUNPATH, 0);
 
 		if (search(loading,
-			   run_path ? run_path : object_dynamic_text(users[i], DT_RPATH, 0),
-			   users[i], file))
+			   run_path ? run_path : object_dynamic_text(importers[i], DT_RPATH, 0),
+			   importers[i], file))
 			return;
 	}
 	search(loading,
 	       file_read(AT_FDCWD, system, sizeof(system), MUSL_PATH_FILE) < 0 ? MUSL_DIRECTORIES :
 										 system,
-	       user, file);
+	       importer, file);
 }
 
-static void search_as_glibc(const struct loading *loading, const struct object *user,
+static void search_as_glibc(const struct loading *loading, const struct object *importer,
 			    const char *file)
 {
-	const char *run_path = object_dynamic_text(user, DT_RUNPATH, 0);
+	const char *run_path = object_dynamic_text(importer, DT_RUNPATH, 0);
 	const struct object *program = loading->program;
 
 	if (!run_path &&
-	    (search(loading, object_dynamic_text(user, DT_RPATH, 0), user, file) ||
+	    (search(loading, object_dynamic_text(importer, DT_RPATH, 0), importer, file) ||
 	     search(loading, object_dynamic_text(program, DT_RPATH, 0), program, file)))
 		return;
 	if (!search(loading, loading->launch.library_path, program, file) &&
-	    !search(loading, run_path, user, file) && !search_cache(loading->scope, 0, file, true))
-		search(loading, GLIBC_DIRECTORIES, user, file);
+	    !search(loading, run_path, importer, file) &&
+	    !search_cache(loading->scope, 0, file, true))
+		search(loading, GLIBC_DIRECTORIES, importer, file);
 }
 
-static void add_library(const struct loading *loading, const struct object *user, const char *file)
+static void add_library(const struct loading *loading, const struct object *importer,
+			const char *file)
 {
 	const struct vec *objects = &loading->scope->objects;
 	struct error unused;
@@ -205,9 +207,9 @@ static void add_library(const struct loading *loading, const struct object *user
 	if (strchr(file, '/'))
 		try_file(loading->scope, 0, file, &unused);
 	else if (loading->musl)
-		search_as_musl(loading, user, file);
+		search_as_musl(loading, importer, file);
 	else
-		search_as_glibc(loading, user, file);
+		search_as_glibc(loading, importer, file);
 }
 
 /* @list has blanks or colons between the files, and may be NULL. */
@@ -265,11 +267,12 @@ void scope_add_command(struct scope *scope, const char *path, char *const *argum
 		add_preloads(&loading, preloads);
 	for (size_t at = loading.first;
 	     at < scope->objects.count && at < loading.first + MAX_OBJECTS; at++) {
-		const struct object *user = scope->objects.items[at];
+		const struct object *importer = scope->objects.items[at];
 		const char *file;
 
 		for (size_t nth = 0;
-		     nth < MAX_OBJECTS && (file = object_dynamic_text(user, DT_NEEDED, nth)); nth++)
-			add_library(&loading, user, file);
+		     nth < MAX_OBJECTS && (file = object_dynamic_text(importer, DT_NEEDED, nth));
+		     nth++)
+			add_library(&loading, importer, file);
 	}
 }

@@ -179,15 +179,15 @@ static int add_function(const struct listing *listing, const struct object *obje
 	int result;
 
 	parts.name = name;
-	if (name && !spec_fits(&parts)) {
+	if (name && !probe_spec_fits(&parts)) {
 		free(name);
 		parts.name = name = qualify(listing, object, names, names->name);
 	}
-	if (name && !spec_fits(&parts) && names->symbol) {
+	if (name && !probe_spec_fits(&parts) && names->symbol) {
 		snprintf(address, sizeof(address), "*@0x%llx", names->symbol->address);
 		parts.name = address;
 	}
-	result = name ? add_line(lines, spec_format(&parts)) : -ENOMEM;
+	result = name ? add_line(lines, probe_spec_format(&parts)) : -ENOMEM;
 	free(name);
 	return result;
 }
@@ -251,7 +251,8 @@ int listing_add_usdts(const struct object *object, struct vec *lines)
 		};
 
 		if (!result)
-			result = provider && name ? add_line(lines, spec_format(&parts)) : -ENOMEM;
+			result = provider && name ? add_line(lines, probe_spec_format(&parts)) :
+						    -ENOMEM;
 		free(provider);
 		free(name);
 	}

@@ -201,7 +201,7 @@ int match_pattern(struct scope *scope, const char *pattern, struct vec *matches,
 	struct error unused;
 	int result;
 
-	if (spec_is_probe(pattern))
+	if (is_probe_spec(pattern))
 		return match_probe(scope, pattern, matches, error);
 	if (!*pattern || at == pattern || (at && !at[1]))
 		return error_set(error, -EINVAL, "write it like 'ngx_http_*' or malloc@libc",

@@ -212,7 +212,7 @@ static bool is_library(const struct object *object, const GElf_Ehdr *file)
 }
 
 /* Asked before libelf, which sets memory aside for each section at once. */
-static const char *fault_in_header(int fd)
+static const char *header_problem(int fd)
 {
 	Elf64_Ehdr file;
 
@@ -252,11 +252,11 @@ static bool has_huge_tables(const struct object *object)
 
 static const char *begin_reading(struct object *object, GElf_Ehdr *file)
 {
-	const char *fault = fault_in_header(object->fd);
+	const char *problem = header_problem(object->fd);
 	size_t segments, sections;
 
-	if (fault)
-		return fault;
+	if (problem)
+		return problem;
 	elf_version(EV_CURRENT);
 	/* Read and not mapped, or whoever truncates the file would kill procstat. */
 	if (!fstat(object->fd, &object->status))
@@ -272,7 +272,7 @@ static const char *begin_reading(struct object *object, GElf_Ehdr *file)
 int object_open(int fd, const char *path, struct object **opened, struct error *error)
 {
 	struct object *object = calloc(1, sizeof(*object));
-	const char *fault;
+	const char *problem;
 	GElf_Shdr header;
 	GElf_Ehdr file;
 
@@ -282,12 +282,12 @@ int object_open(int fd, const char *path, struct object **opened, struct error *
 	}
 	object->fd = fd;
 	object->path = strdup(path);
-	fault = object->path ? begin_reading(object, &file) : "does not fit in memory";
-	if (fault) {
+	problem = object->path ? begin_reading(object, &file) : "does not fit in memory";
+	if (problem) {
 		object_free(object);
 		return error_set(error, -ENOEXEC,
 				 "name the executable or library that the target runs", "%s %s",
-				 path, fault);
+				 path, problem);
 	}
 	object->entry = file.e_entry;
 	object->library = is_library(object, &file);

@@ -53,27 +53,27 @@ static bool can_confine(const struct planner *planner, const struct object *obje
 	return object->library || !object_uses(object, threads) || !object_uses(object, ends);
 }
 
-static struct instruction_probes *neighbours_of(struct map *instructions, const struct probe *probe)
+static struct instruction_probes *probes_at(struct map *instructions, const struct probe *probe)
 {
 	return map_need(instructions, (uintptr_t)probe->file, probe->offset * 2 + probe->on_return,
 			NULL, sizeof(struct instruction_probes));
 }
 
-static bool is_target_s(const struct probe *probe)
+static bool is_in_target_file(const struct probe *probe)
 {
 	return probe->kind == PROBE_USER && probe->file->kind != FILE_OWN;
 }
 
-static int survey(const struct probe_plan *plan, struct map *instructions)
+static int group_by_instruction(const struct probe_plan *plan, struct map *instructions)
 {
 	const struct probe *probe;
 
 	vec_for_each(probe, &plan->probes) {
 		struct instruction_probes *others;
 
-		if (!is_target_s(probe))
+		if (!is_in_target_file(probe))
 			continue;
-		others = neighbours_of(instructions, probe);
+		others = probes_at(instructions, probe);
 		if (!others)
 			return -ENOMEM;
 		others->count++;
@@ -85,7 +85,7 @@ static int survey(const struct probe_plan *plan, struct map *instructions)
 }
 
 /* Whether another probe on its instruction does all that it would. */
-static bool is_needless(const struct probe *probe, const struct instruction_probes *others)
+static bool is_redundant(const struct probe *probe, const struct instruction_probes *others)
 {
 	if (probe->cookie == HIT_LANDING)
 		return others->moves_stack;
@@ -105,16 +105,16 @@ static enum trap_kind trap_of(const struct probe *probe)
  * The probes on an instruction fire in no set order, so each of them stands for a return site
  * there. They share one trap, which the first is charged with.
  */
-static void settle_instructions(struct probe_plan *plan, struct map *instructions)
+static void merge_by_instruction(struct probe_plan *plan, struct map *instructions)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < plan->probes.count; i++) {
 		struct probe *probe = plan->probes.items[i];
 		struct instruction_probes *others =
-			is_target_s(probe) ? neighbours_of(instructions, probe) : NULL;
+			is_in_target_file(probe) ? probes_at(instructions, probe) : NULL;
 
-		if (others && is_needless(probe, others)) {
+		if (others && is_redundant(probe, others)) {
 			others->count--;
 			free(probe);
 			continue;
@@ -154,7 +154,7 @@ static int measure_traps(struct planner *planner)
 		plan->step_traps[step] = TRAP_NONE;
 	vec_for_each(probe, &plan->probes) {
 		used[hit_trap(probe->cookie)] = true;
-		if (is_target_s(probe))
+		if (is_in_target_file(probe))
 			note_step_traps(plan, probe);
 	}
 	for (u32 kind = 0; !result && kind < TRAP_NONE; kind++)
@@ -192,9 +192,9 @@ int planner_finish(struct planner *planner, struct error *error)
 		notice("process %d is being traced; a debugger's breakpoint on a probed instruction does not fire, and can kill it later",
 		       planner->scope->debugged);
 	if (!result)
-		result = survey(plan, &instructions);
+		result = group_by_instruction(plan, &instructions);
 	if (!result)
-		settle_instructions(plan, &instructions);
+		merge_by_instruction(plan, &instructions);
 	map_clear(&instructions, free);
 	return result || measure_traps(planner) ? error_no_memory(error) : 0;
 }

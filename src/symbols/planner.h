@@ -31,12 +31,12 @@ struct planner {
 };
 
 /* Where one function is probed. */
-struct approach {
+struct probe_strategy {
 	u64 flags; /* for every probe's cookie */
 	bool return_probe;
 	bool unprobed;
-	const char *untimed;  /* why it has no exits, or no probes at all */
-	enum trap_kind first; /* that of the probe on its entry */
+	const char *untimed;	   /* why it has no exits, or no probes at all */
+	enum trap_kind entry_trap; /* that of the probe on its entry */
 	struct exits exits;
 };
 
@@ -70,8 +70,8 @@ void planner_release(struct planner *planner);
  * approach.c. With @pairs_exits, each exit will be paired with an entry, so the exits may lie in
  * code that other functions run too. The caller frees the exits' sites.
  */
-int planner_approach(const struct planner *planner, const struct match *match, bool pairs_exits,
-		     struct approach *approach);
+int planner_choose_strategy(const struct planner *planner, const struct match *match,
+			    bool pairs_exits, struct probe_strategy *strategy);
 
 /*
  * timing.c: adds a function to the plan. One in user space gets its probes from the last of these.
@@ -94,11 +94,11 @@ int planner_add_at(struct planner *planner, const struct object *object, u64 add
 		   struct probe probe);
 
 /* The same for a probe of a chain or a count. @object is NULL for one in the kernel. */
-int planner_add_mark(struct planner *planner, const struct object *object, u64 address,
-		     struct probe probe);
+int planner_add_point(struct planner *planner, const struct object *object, u64 address,
+		      struct probe probe);
 
 /* cost.c: the own function with that first trap and way of ending, or NO_FUNCTION. */
-int planner_cost_of(struct planner *planner, enum trap_kind first, bool return_probe,
+int planner_cost_of(struct planner *planner, enum trap_kind entry_trap, bool return_probe,
 		    u32 *function);
 
 #endif

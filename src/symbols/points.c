@@ -15,10 +15,10 @@
 #define MAX_SITES 1000 /* of one probe */
 
 /* @object is NULL for a probe in the kernel. */
-static int add_mark(struct planner *planner, const struct object *object, u64 address,
-		    struct probe probe, struct error *error)
+static int add_point(struct planner *planner, const struct object *object, u64 address,
+		     struct probe probe, struct error *error)
 {
-	return planner_add_mark(planner, object, address, probe) ? error_no_memory(error) : 0;
+	return planner_add_point(planner, object, address, probe) ? error_no_memory(error) : 0;
 }
 
 static bool only_returns(const struct exits *exits)
@@ -54,8 +54,8 @@ static int add_exits(struct planner *planner, const struct match *match, const s
 		left_out |= !site->certain;
 		tail_call |= site->flags & HIT_TAIL_CALL;
 		if (!result && site->certain)
-			result = add_mark(planner, match->object, site->address,
-					  (struct probe){ .cookie = cookie | site->flags }, error);
+			result = add_point(planner, match->object, site->address,
+					   (struct probe){ .cookie = cookie | site->flags }, error);
 	}
 	if (left_out || (tail_call && (u16)cookie))
 		notice("%s can end in a jump, %s", match->name,
@@ -65,46 +65,47 @@ static int add_exits(struct planner *planner, const struct match *match, const s
 }
 
 static int add_return(struct planner *planner, const struct match *match,
-		      const struct approach *approach, u64 cookie, struct error *error)
+		      const struct probe_strategy *strategy, u64 cookie, struct error *error)
 {
-	bool is_step = (u16)cookie, empty = only_returns(&approach->exits);
+	bool is_step = (u16)cookie, empty = only_returns(&strategy->exits);
 
 	/* A return probe is safe where the first instruction uses up the return address. */
-	if (approach->return_probe || (is_step && empty && planner->returns == RETURNS_AUTO &&
-				       !(approach->flags & HIT_GO) && !uretprobe_meets_seccomp()))
-		return add_mark(planner, match->object, match->address,
-				(struct probe){ .on_return = true, .cookie = cookie }, error);
-	if (approach->untimed)
+	if (strategy->return_probe || (is_step && empty && planner->returns == RETURNS_AUTO &&
+				       !(strategy->flags & HIT_GO) && !uretprobe_hits_seccomp()))
+		return add_point(planner, match->object, match->address,
+				 (struct probe){ .on_return = true, .cookie = cookie }, error);
+	if (strategy->untimed)
 		return error_set(
 			error, -ENOTSUP,
 			"end the step at another probe; --return-probes always may kill the target",
-			"cannot probe the return of %s safely: %s", match->name, approach->untimed);
+			"cannot probe the return of %s safely: %s", match->name, strategy->untimed);
 	if (is_step && empty)
 		return error_set(
 			error, -ENOTSUP, "use uprobe in its place",
 			"%s ends at its first instruction, so it has no return to tell from its entry",
 			match->name);
-	if (is_step && planner->steps_need_frames && !(approach->flags & HIT_GO))
+	if (is_step && planner->steps_need_frames && !(strategy->flags & HIT_GO))
 		return planner_time_step(planner, match, cookie) ? error_no_memory(error) : 0;
-	return add_exits(planner, match, &approach->exits, cookie, error);
+	return add_exits(planner, match, &strategy->exits, cookie, error);
 }
 
 static int add_user_function(struct planner *planner, const struct match *match, bool on_return,
 			     u64 cookie, struct error *error)
 {
-	struct approach approach;
-	int result =
-		planner_approach(planner, match, false, &approach) ? error_no_memory(error) : 0;
+	struct probe_strategy strategy;
+	int result = planner_choose_strategy(planner, match, false, &strategy) ?
+			     error_no_memory(error) :
+			     0;
 
-	if (!result && approach.unprobed)
+	if (!result && strategy.unprobed)
 		result = error_set(error, -ENOTSUP, "probe a function that calls it",
-				   "cannot probe %s: %s", match->name, approach.untimed);
+				   "cannot probe %s: %s", match->name, strategy.untimed);
 	else if (!result && on_return)
-		result = add_return(planner, match, &approach, cookie, error);
+		result = add_return(planner, match, &strategy, cookie, error);
 	else if (!result)
-		result = add_mark(planner, match->object, approach.exits.entry,
-				  (struct probe){ .cookie = cookie }, error);
-	vec_clear(&approach.exits.sites, free);
+		result = add_point(planner, match->object, strategy.exits.entry,
+				   (struct probe){ .cookie = cookie }, error);
+	vec_clear(&strategy.exits.sites, free);
 	return result;
 }
 
@@ -163,7 +164,8 @@ static int add_functions(struct planner *planner, const struct probe_spec *spec,
 		else if (!result && match->object)
 			result = add_user_function(planner, match, on_return, cookie, error);
 		else if (!result)
-			result = add_mark(planner, NULL, 0,
+			result =
+				add_point(planner, NULL, 0,
 					  (struct probe){ PROBE_KERNEL, on_return,
 							  .name = match->symbol, .cookie = cookie },
 					  error);
@@ -208,7 +210,7 @@ static int add_usdts_of(struct planner *planner, const struct object *object,
 					   "%s has more than the limit of %d sites",
 					   search->spec->text, MAX_SITES);
 		else
-			result = add_mark(planner, object, usdt->address, probe, error);
+			result = add_point(planner, object, usdt->address, probe, error);
 	}
 	vec_clear(&usdts, free);
 	return result;
@@ -247,7 +249,7 @@ static int add_spec(struct planner *planner, const struct probe_spec *spec, u64 
 		return add_usdt(planner, spec, cookie, error);
 	if (spec->kind == SPEC_TRACEPOINT) {
 		result = tracepoint_find(spec->group, spec->name, &probe.offset, error);
-		return result ? result : add_mark(planner, NULL, 0, probe, error);
+		return result ? result : add_point(planner, NULL, 0, probe, error);
 	}
 	result = add_functions(planner, spec, cookie, error);
 	if (result && (spec->kind == SPEC_KPROBE || spec->kind == SPEC_KRETPROBE) &&
@@ -256,22 +258,22 @@ static int add_spec(struct planner *planner, const struct probe_spec *spec, u64 
 	return result;
 }
 
-static const char *join_texts(struct probe_plan *plan, const struct vec *step)
+static const char *join_texts(struct probe_plan *plan, const struct vec *specs)
 {
 	char text[MAX_ALTERNATIVES * (MAX_PROBE_SIZE + 16)], *end = text;
 	const struct probe_spec *spec;
 
 	*end = '\0';
-	vec_for_each(spec, step)
+	vec_for_each(spec, specs)
 		end = stpcpy(stpcpy(end, end == text ? "" : ","), spec->text);
 	return plan_keep_text(plan, text);
 }
 
 /* An alternative that does not exist here is left out. @what names the step for an error. */
-static int add_step(struct planner *planner, const struct vec *step, u64 cookie, struct vec *texts,
-		    const char *what, struct error *error)
+static int add_alternatives(struct planner *planner, const struct vec *specs, u64 cookie,
+			    struct vec *texts, const char *what, struct error *error)
 {
-	const char *text = join_texts(planner->plan, step);
+	const char *text = join_texts(planner->plan, specs);
 	struct error missing[MAX_ALTERNATIVES];
 	int results[MAX_ALTERNATIVES] = { 0 };
 	char shown[150]; /* so that the cause keeps its room */
@@ -279,8 +281,8 @@ static int add_step(struct planner *planner, const struct vec *step, u64 cookie,
 
 	if (!text || vec_push(texts, (void *)text))
 		return error_no_memory(error);
-	for (size_t i = 0; i < step->count; i++) {
-		results[i] = add_spec(planner, step->items[i], cookie, &missing[i]);
+	for (size_t i = 0; i < specs->count; i++) {
+		results[i] = add_spec(planner, specs->items[i], cookie, &missing[i]);
 		any |= !results[i];
 		if (results[i] == -ENOMEM || results[i] == -E2BIG) {
 			*error = missing[i];
@@ -291,10 +293,10 @@ static int add_step(struct planner *planner, const struct vec *step, u64 cookie,
 		return error_set(error, results[0], missing[0].remedy,
 				 "%s, %s, cannot be probed: %s", what,
 				 text_format(shown, sizeof(shown), "%s", text), missing[0].cause);
-	for (size_t i = 0; i < step->count; i++)
+	for (size_t i = 0; i < specs->count; i++)
 		if (results[i])
 			notice("%s goes without %s: %s", what,
-			       ((struct probe_spec *)step->items[i])->text, missing[i].cause);
+			       ((struct probe_spec *)specs->items[i])->text, missing[i].cause);
 	return 0;
 }
 
@@ -310,13 +312,13 @@ static bool returns_by_jump(const struct planner *planner, const struct probe_sp
 		match_functions(planner->scope, spec->name, spec->path, &matches, &unused);
 	too_many = count_functions(&matches) > MAX_SITES;
 	vec_for_each(match, &matches) {
-		struct approach approach;
+		struct probe_strategy strategy;
 
 		if (jumps || !match->object || too_many)
 			break;
-		jumps = !planner_approach(planner, match, false, &approach) &&
-			can_end_in_jump(&approach.exits);
-		vec_clear(&approach.exits.sites, free);
+		jumps = !planner_choose_strategy(planner, match, false, &strategy) &&
+			can_end_in_jump(&strategy.exits);
+		vec_clear(&strategy.exits.sites, free);
 	}
 	vec_clear(&matches, match_free);
 	return jumps;
@@ -351,11 +353,11 @@ int planner_add_points(struct planner *planner, const struct vec *steps, const s
 		char what[24];
 
 		snprintf(what, sizeof(what), "step %u", i + 1);
-		result = add_step(planner, steps->items[i], point_step(i), &planner->plan->steps,
-				  what, error);
+		result = add_alternatives(planner, steps->items[i], point_step(i),
+					  &planner->plan->steps, what, error);
 	}
 	for (u32 i = 0; !result && i < counts->count; i++)
-		result = add_step(planner, counts->items[i], point_count(i), &planner->plan->counts,
-				  "--count", error);
+		result = add_alternatives(planner, counts->items[i], point_count(i),
+					  &planner->plan->counts, "--count", error);
 	return result;
 }

@@ -13,10 +13,10 @@
 #define GLOB_DAT R_AARCH64_GLOB_DAT
 #endif
 
-static bool names_symbol(const struct object *user, const GElf_Shdr *relocations,
+static bool names_symbol(const struct object *importer, const GElf_Shdr *relocations,
 			 const GElf_Rela *entry, const char *name)
 {
-	Elf_Scn *table = elf_getscn(user->elf, relocations->sh_link);
+	Elf_Scn *table = elf_getscn(importer->elf, relocations->sh_link);
 	const char *own;
 	GElf_Shdr header;
 	GElf_Sym symbol;
@@ -24,16 +24,16 @@ static bool names_symbol(const struct object *user, const GElf_Shdr *relocations
 	if (!gelf_getshdr(table, &header) ||
 	    !gelf_getsym(elf_getdata(table, NULL), (int)GELF_R_SYM(entry->r_info), &symbol))
 		return false;
-	own = elf_strptr(user->elf, header.sh_link, symbol.st_name);
+	own = elf_strptr(importer->elf, header.sh_link, symbol.st_name);
 	return own && !strcmp(own, name);
 }
 
-u64 relocation_slot(const struct object *user, const char *name, u64 resolver)
+u64 relocation_slot(const struct object *importer, const char *name, u64 resolver)
 {
 	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL;
-	     (section = object_section(user, section, SHT_RELA, &header));) {
+	     (section = object_section(importer, section, SHT_RELA, &header));) {
 		Elf_Data *data = elf_getdata(section, NULL);
 		GElf_Rela entry;
 
@@ -43,7 +43,7 @@ u64 relocation_slot(const struct object *user, const char *name, u64 resolver)
 			if (type == IRELATIVE && resolver && (u64)entry.r_addend == resolver)
 				return entry.r_offset;
 			if ((type == JUMP_SLOT || type == GLOB_DAT) && name &&
-			    names_symbol(user, &header, &entry, name))
+			    names_symbol(importer, &header, &entry, name))
 				return entry.r_offset;
 		}
 	}

@@ -9,7 +9,7 @@
  * The GOT slot of @user that gets the address of the function @name, or the answer of its own IFUNC
  * @resolver. Either may be NULL or 0. Returns 0 if there is no such slot.
  */
-u64 relocation_slot(const struct object *user, const char *name, u64 resolver);
+u64 relocation_slot(const struct object *importer, const char *name, u64 resolver);
 
 /* Whether other files can be bound to a function of @object with that name. */
 bool object_exports(const struct object *object, const char *name);

@@ -47,8 +47,8 @@ static void merge_newest(struct probe_plan *plan)
 	}
 }
 
-int planner_add_mark(struct planner *planner, const struct object *object, u64 address,
-		     struct probe probe)
+int planner_add_point(struct planner *planner, const struct object *object, u64 address,
+		      struct probe probe)
 {
 	size_t before = planner->plan->probes.count;
 

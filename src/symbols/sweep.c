@@ -79,7 +79,7 @@ static const struct piece *piece_of(const struct sweep *sweep, u64 address)
 
 static bool has_failed(const struct sweep *sweep)
 {
-	return sweep->failure || sweep->exits.doubt;
+	return sweep->failure || sweep->exits.rejection;
 }
 
 static void add_piece(struct sweep *sweep, struct code_block code)
@@ -88,7 +88,7 @@ static void add_piece(struct sweep *sweep, struct code_block code)
 	u8 *memory;
 
 	if (code.size > LARGEST_FUNCTION) {
-		sweep->exits.doubt = "it is over 4 MB long";
+		sweep->exits.rejection = "it is over 4 MB long";
 		return;
 	}
 	memory = calloc(2, code.size);
@@ -101,7 +101,7 @@ static void add_piece(struct sweep *sweep, struct code_block code)
 	sweep->has_hidden_code |= range && range->has_handlers;
 	if (object_read_code(sweep->object, code.address, memory + code.size, code.size) !=
 	    code.size)
-		sweep->exits.doubt = "its symbol reaches past the end of the file";
+		sweep->exits.rejection = "its symbol reaches past the end of the file";
 }
 
 static void add_start(struct sweep *sweep, u64 address)
@@ -123,9 +123,9 @@ static void add_site(struct sweep *sweep, struct vec *sites, struct exit_site si
 static void add_exit(struct sweep *sweep, const struct instruction *exit, u64 flags, bool certain)
 {
 	if (!exit->probeable)
-		sweep->exits.doubt = "one of its exits is an instruction that cannot be probed";
+		sweep->exits.rejection = "one of its exits is an instruction that cannot be probed";
 	if (sweep->exits.sites.count >= MAX_EXITS)
-		sweep->exits.doubt = "it has over 512 exits";
+		sweep->exits.rejection = "it has over 512 exits";
 	add_site(sweep, &sweep->exits.sites,
 		 (struct exit_site){ .address = exit->address,
 				     .flags = exit->condition | flags,
@@ -177,7 +177,7 @@ static void on_jump_out(struct sweep *sweep, struct instruction jump)
 		add_piece(sweep, code);
 		add_start(sweep, jump.target);
 	} else if (jump.tests_register) {
-		sweep->exits.doubt = "it can leave by a jump that depends on a register";
+		sweep->exits.rejection = "it can leave by a jump that depends on a register";
 	} else {
 		add_exit(sweep, &jump, HIT_TAIL_CALL, !stays);
 	}
@@ -250,22 +250,23 @@ static bool on_instruction(struct sweep *sweep, const struct instruction *instru
 static bool decode_run(struct sweep *sweep, const struct piece *piece, u64 at)
 {
 	bool found = false, goes_on = true;
-	u64 since_table = TABLE_REACH;
+	u64 since_table = JUMP_TABLE_WINDOW;
 
 	while (goes_on && at < piece->code.size && !(piece->uses[at] & USE_START) &&
 	       !has_failed(sweep)) {
 		struct instruction instruction;
 
-		sweep->exits.doubt = sweep->architecture->decode(&piece->code, at, &instruction);
-		if (!sweep->exits.doubt && instruction.size > piece->code.size - at)
-			sweep->exits.doubt = "its last instruction reaches past its end";
-		if (sweep->exits.doubt)
+		sweep->exits.rejection =
+			sweep->architecture->decode(&piece->code, at, &instruction);
+		if (!sweep->exits.rejection && instruction.size > piece->code.size - at)
+			sweep->exits.rejection = "its last instruction reaches past its end";
+		if (sweep->exits.rejection)
 			break;
 		piece->uses[at] |= USE_START;
 		for (u32 i = 1; i < instruction.size; i++)
 			piece->uses[at + i] |= USE_INSIDE;
 		at += instruction.size;
-		if (instruction.source == JUMP_FROM_REGISTER && since_table < TABLE_REACH)
+		if (instruction.source == JUMP_FROM_REGISTER && since_table < JUMP_TABLE_WINDOW)
 			instruction.source = JUMP_FROM_TABLE;
 		since_table = instruction.reads_table ? 0 : since_table + 1;
 		found |= instruction.kind != INSTRUCTION_PADDING;
@@ -318,7 +319,8 @@ static void decode_the_rest(struct sweep *sweep)
 	}
 	/* Go's compiler reads each of its constants whole, so those are all known. */
 	if (sweep->found_hidden_code && sweep->may_hold_data && !sweep->go)
-		sweep->exits.doubt = "it refers to an address inside itself, so it may hold data";
+		sweep->exits.rejection =
+			"it refers to an address inside itself, so it may hold data";
 }
 
 /* Whether more bytes in a row than padding takes were never reached. */
@@ -338,15 +340,15 @@ static void check_overlaps(struct sweep *sweep, const struct piece *piece)
 				  piece->code.bytes[at - 1] == X86_LOCK_PREFIX;
 
 		if (use & USE_DATA && use != USE_DATA)
-			sweep->exits.doubt = "it reads its own code, so it may hold data";
+			sweep->exits.rejection = "it reads its own code, so it may hold data";
 		else if (use == (USE_START | USE_INSIDE) && !after_lock)
-			sweep->exits.doubt =
+			sweep->exits.rejection =
 				"it jumps into the middle of an instruction, so it may hold data";
 	}
 }
 
 /* With no code for an indirect jump to lead to, each is a tail call, also one through a table. */
-static void settle_exits(struct sweep *sweep)
+static void finish_exits(struct sweep *sweep)
 {
 	struct exit_site *site;
 
@@ -382,8 +384,8 @@ int sweep_function(struct sweep *sweep, u64 address, u64 size)
 	sweep->has_hidden_code = sweep->go; /* which returns there after a recover() */
 	add_piece(sweep, (struct code_block){ address, size });
 	if (sweep->go && !has_failed(sweep))
-		sweep->exits.doubt = sweep->architecture->find_go_entry(&sweep->pieces[0].code,
-									&sweep->exits.entry);
+		sweep->exits.rejection = sweep->architecture->find_go_entry(&sweep->pieces[0].code,
+									    &sweep->exits.entry);
 	add_start(sweep, address);
 	follow_jumps(sweep);
 	if (guessed)
@@ -394,8 +396,8 @@ int sweep_function(struct sweep *sweep, u64 address, u64 size)
 		check_overlaps(sweep, &sweep->pieces[i]);
 		sweep->found_hidden_code |= has_unreached_bytes(&sweep->pieces[i]);
 	}
-	settle_exits(sweep);
-	if (sweep->exits.doubt)
+	finish_exits(sweep);
+	if (sweep->exits.rejection)
 		vec_clear(&sweep->exits.sites, free);
 	return sweep->failure;
 }

@@ -22,11 +22,11 @@ struct exit_site {
 
 /* All zeros is an empty one. */
 struct exits {
-	u64 entry;	   /* in Go, the instruction after the check for stack space */
-	struct vec sites;  /* of struct exit_site: returns and tail calls */
-	bool loops;	   /* it jumps back to its entry, which only a site can tell from a call */
-	bool shared;	   /* some lie in code that may be called without passing this entry */
-	const char *doubt; /* if set, why there are none */
+	u64 entry;	  /* in Go, the instruction after the check for stack space */
+	struct vec sites; /* of struct exit_site: returns and tail calls */
+	bool loops;	  /* it jumps back to its entry, which only a site can tell from a call */
+	bool shared;	  /* some lie in code that may be called without passing this entry */
+	const char *rejection; /* if set, why there are none */
 };
 
 /* The function's own code, or other code that it runs by jumping there. */

@@ -4,14 +4,14 @@
 
 #include "symbols/planner.h"
 
-#define MOST_JUMPS 4
-#define MOST_HELPERS 1000
+#define MAX_JUMPS 4
+#define MAX_HELPERS 1000
 
 /* A user function whose probes are still to be added. */
 struct timed {
 	struct object *object;
 	u64 address;
-	struct approach approach;
+	struct probe_strategy strategy;
 	u64 cookie; /* of its exits */
 	u64 entry_cookie;
 	u16 steps;	 /* of the chain, that its return stands for */
@@ -19,9 +19,9 @@ struct timed {
 	bool jumps_away; /* a call of it can go on in code that has no probes */
 };
 
-static bool has_exits(const struct approach *approach)
+static bool has_exits(const struct probe_strategy *strategy)
 {
-	return !approach->untimed && !approach->return_probe;
+	return !strategy->untimed && !strategy->return_probe;
 }
 
 static struct timed *timed_at(const struct planner *planner, const struct object *object,
@@ -61,11 +61,11 @@ static struct timed *add_timed(struct planner *planner, const struct match *matc
 	struct timed *timed = map_need(&planner->timed_by_address, (uintptr_t)match->object,
 				       match->address, &planner->timed, sizeof(*timed));
 
-	if (!timed || planner_approach(planner, match, true, &timed->approach))
+	if (!timed || planner_choose_strategy(planner, match, true, &timed->strategy))
 		return NULL;
 	timed->object = match->object;
 	timed->address = match->address;
-	timed->cookie = (planner->plan->functions.count - 1) | timed->approach.flags | flags;
+	timed->cookie = (planner->plan->functions.count - 1) | timed->strategy.flags | flags;
 	return timed;
 }
 
@@ -83,7 +83,7 @@ static struct timed *add_unlisted(struct planner *planner, const struct match *m
 int planner_time_function(struct planner *planner, const struct match *match)
 {
 	struct function *function = add_function(planner, match);
-	const struct approach *approach;
+	const struct probe_strategy *strategy;
 	const struct timed *timed;
 
 	if (!function ||
@@ -94,18 +94,18 @@ int planner_time_function(struct planner *planner, const struct match *match)
 	timed = add_timed(planner, match, 0);
 	if (!timed)
 		return -ENOMEM;
-	approach = &timed->approach;
+	strategy = &timed->strategy;
 	function->callee.name = function->name;
 	function->file = planner_file_of(planner, match->object);
 	if (!function->file)
 		return -ENOMEM;
-	function->untimed = approach->untimed;
-	function->unprobed = approach->unprobed;
-	function->return_probe = approach->return_probe;
-	function->goroutines = approach->flags & HIT_GO;
-	return approach->untimed ? 0 :
-				   planner_cost_of(planner, approach->first, approach->return_probe,
-						   &function->cost);
+	function->untimed = strategy->untimed;
+	function->unprobed = strategy->unprobed;
+	function->return_probe = strategy->return_probe;
+	function->goroutines = strategy->flags & HIT_GO;
+	return strategy->untimed ? 0 :
+				   planner_cost_of(planner, strategy->entry_trap,
+						   strategy->return_probe, &function->cost);
 }
 
 int planner_time_step(struct planner *planner, const struct match *match, u64 cookie)
@@ -124,7 +124,8 @@ int planner_time_step(struct planner *planner, const struct match *match, u64 co
 }
 
 /* Gives the function that a tail call goes to probes too, if it can, so that its end is seen. */
-static int follow(struct planner *planner, const struct timed *from, struct exit_site *site)
+static int follow_tail_call(struct planner *planner, const struct timed *from,
+			    struct exit_site *site)
 {
 	const struct symbol *symbol = site->certain && site->target ?
 					      function_named_at(from->object, site->target) :
@@ -133,7 +134,7 @@ static int follow(struct planner *planner, const struct timed *from, struct exit
 
 	if (!symbol || symbol->address != site->target)
 		return 0;
-	if (!to && from->jumps < MOST_JUMPS && planner->helpers++ < MOST_HELPERS) {
+	if (!to && from->jumps < MAX_JUMPS && planner->helpers++ < MAX_HELPERS) {
 		struct match match = { .object = from->object,
 				       .address = symbol->address,
 				       .size = symbol->size,
@@ -146,7 +147,7 @@ static int follow(struct planner *planner, const struct timed *from, struct exit
 			return -ENOMEM;
 		to->jumps = from->jumps + 1;
 	}
-	if (to && has_exits(&to->approach) && to->approach.flags == from->approach.flags)
+	if (to && has_exits(&to->strategy) && to->strategy.flags == from->strategy.flags)
 		site->flags |= HIT_CONTINUES;
 	return 0;
 }
@@ -155,16 +156,16 @@ static int add_exit_probes(struct planner *planner, struct timed *timed)
 {
 	struct exit_site *site;
 
-	vec_for_each(site, &timed->approach.exits.sites) {
+	vec_for_each(site, &timed->strategy.exits.sites) {
 		struct probe probe = { 0 };
 
-		if (follow(planner, timed, site))
+		if (follow_tail_call(planner, timed, site))
 			return -ENOMEM;
 		probe.cookie = timed->cookie | HIT_LEAVE | site->flags;
 		/*
 		 * Two probes on one instruction fire in no set order, so the entry's is this too.
 		 */
-		if (site->address == timed->approach.exits.entry)
+		if (site->address == timed->strategy.exits.entry)
 			continue;
 		if (planner_add_at(planner, timed->object, site->address, probe))
 			return -ENOMEM;
@@ -174,26 +175,26 @@ static int add_exit_probes(struct planner *planner, struct timed *timed)
 
 static int add_probes(struct planner *planner, struct timed *timed)
 {
-	const struct approach *approach = &timed->approach;
+	const struct probe_strategy *strategy = &timed->strategy;
 	const struct exit_site *site;
 	struct probe probe = { .on_return = true,
 			       .cookie = timed->cookie | HIT_LEAVE | HIT_RETURNED };
 
-	if (approach->unprobed || (timed->jumps && !has_exits(approach)))
+	if (strategy->unprobed || (timed->jumps && !has_exits(strategy)))
 		return 0;
-	if (approach->return_probe ?
-		    planner_add_at(planner, timed->object, approach->exits.entry, probe) :
+	if (strategy->return_probe ?
+		    planner_add_at(planner, timed->object, strategy->exits.entry, probe) :
 		    add_exit_probes(planner, timed))
 		return -ENOMEM;
 	timed->entry_cookie = timed->cookie | HIT_ENTER | (u64)timed->steps << HIT_STEPS_SHIFT |
-			      (approach->untimed ? HIT_COUNT_ONLY : 0) |
-			      (approach->return_probe ? HIT_AWAITS_RETURN : 0);
+			      (strategy->untimed ? HIT_COUNT_ONLY : 0) |
+			      (strategy->return_probe ? HIT_AWAITS_RETURN : 0);
 	probe = (struct probe){ .cookie = timed->entry_cookie };
-	vec_for_each(site, &approach->exits.sites) {
-		if (site->address == approach->exits.entry)
+	vec_for_each(site, &strategy->exits.sites) {
+		if (site->address == strategy->exits.entry)
 			probe.cookie |= HIT_LEAVE | site->flags;
 	}
-	return planner_add_at(planner, timed->object, approach->exits.entry, probe);
+	return planner_add_at(planner, timed->object, strategy->exits.entry, probe);
 }
 
 /* Whether one of its tail calls is not followed, or is followed to a function that jumps away. */
@@ -201,7 +202,7 @@ static bool can_jump_away(const struct planner *planner, const struct timed *tim
 {
 	const struct exit_site *site;
 
-	vec_for_each(site, &timed->approach.exits.sites) {
+	vec_for_each(site, &timed->strategy.exits.sites) {
 		const struct timed *to = timed_at(planner, timed->object, site->target);
 
 		if (site->flags & HIT_CONTINUES ? to && to->jumps_away :
@@ -222,7 +223,7 @@ static int add_callers_in(struct planner *planner, const struct object *object)
 		if (timed->object != object || !timed->entry_cookie)
 			continue;
 		any = true;
-		shared |= timed->approach.exits.shared;
+		shared |= timed->strategy.exits.shared;
 		if (!result && timed->jumps_away && !timed->jumps && !(timed->cookie & HIT_GO))
 			result = map_put(&callees, timed->address, 0, &timed->entry_cookie);
 	}
@@ -247,7 +248,7 @@ int planner_add_timing_probes(struct planner *planner)
 	/* The list grows meanwhile. */
 	vec_for_each(timed, &planner->timed)
 		result = result ? result : add_probes(planner, timed);
-	for (int round = 0; round <= MOST_JUMPS; round++)
+	for (int round = 0; round <= MAX_JUMPS; round++)
 		vec_for_each(timed, &planner->timed)
 			timed->jumps_away = can_jump_away(planner, timed);
 	vec_for_each(object, &planner->scope->objects)
@@ -257,7 +258,7 @@ int planner_add_timing_probes(struct planner *planner)
 
 static void timed_free(void *item)
 {
-	vec_clear(&((struct timed *)item)->approach.exits.sites, free);
+	vec_clear(&((struct timed *)item)->strategy.exits.sites, free);
 	free(item);
 }
 

@@ -43,7 +43,7 @@ static bool filter_sees_call(void)
 	return call_fails_with(EDOM);
 }
 
-bool uretprobe_meets_seccomp(void)
+bool uretprobe_hits_seccomp(void)
 {
 	static int status = -1;
 	pid_t child;
@@ -61,7 +61,7 @@ bool uretprobe_meets_seccomp(void)
 
 #else
 
-bool uretprobe_meets_seccomp(void)
+bool uretprobe_hits_seccomp(void)
 {
 	return false;
 }

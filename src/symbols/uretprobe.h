@@ -9,6 +9,6 @@
  * From Linux 6.11 a return probe on x86-64 makes a system call. Until commit cf6cb56ef244 that call
  * went through the process's seccomp filter, which would not know it and could kill the process.
  */
-bool uretprobe_meets_seccomp(void);
+bool uretprobe_hits_seccomp(void);
 
 #endif

@@ -208,17 +208,17 @@ static bool is_within(const char *path, const char *ancestor)
 enum cgroup_side cgroup_side_of(const char *traced, const char *top, const char *path)
 {
 	size_t length = strlen(traced);
-	bool cut = length == TRACED_PATH_SIZE - 1;
+	bool truncated = length == TRACED_PATH_SIZE - 1;
 	char whole[TRACED_PATH_SIZE + PATH_MAX];
 
 	if (!top) {
 		for (const char *at = traced; *at; at = strchrnul(at + 1, '/'))
 			if (is_within(at, path))
 				return CGROUP_UNKNOWN;
-		return cut ? CGROUP_UNKNOWN : CGROUP_OUTSIDE;
+		return truncated ? CGROUP_UNKNOWN : CGROUP_OUTSIDE;
 	}
 	snprintf(whole, sizeof(whole), "%s%s", top, path);
-	if (cut && !strncmp(traced, whole, length))
+	if (truncated && !strncmp(traced, whole, length))
 		return CGROUP_UNKNOWN;
 	return is_within(traced, whole) ? CGROUP_INSIDE : CGROUP_OUTSIDE;
 }

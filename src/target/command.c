@@ -45,7 +45,7 @@ static const struct passwd *find_user(const char *user)
 	return account || *end || end == user || id > UINT_MAX ? account : getpwuid((uid_t)id);
 }
 
-static int become(const struct passwd *account)
+static int switch_user(const struct passwd *account)
 {
 	if (account->pw_uid != geteuid() && (initgroups(account->pw_name, account->pw_gid) ||
 					     setgid(account->pw_gid) || setuid(account->pw_uid)))
@@ -68,7 +68,7 @@ static int explain(const char *program, int cause, struct error *error)
 /* Returns an exit status if it does not exec. */
 static int child_main(int gate, char *const *argv, const struct passwd *account)
 {
-	struct readiness readiness = { .user_errno = account ? become(account) : 0 };
+	struct readiness readiness = { .user_errno = account ? switch_user(account) : 0 };
 	struct error error;
 	char path[PATH_MAX], go;
 	int status;

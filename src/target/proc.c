@@ -182,7 +182,7 @@ static bool is_in_memory(int pagemap, u64 page)
 }
 
 /* How many of these bytes, from the first on, can be read without a file being asked for them. */
-static size_t bytes_at_hand(int proc, int pid, u64 address, size_t size)
+static size_t bytes_in_memory(int proc, int pid, u64 address, size_t size)
 {
 	FILE *pagemap = file_open(proc, "%d/pagemap", pid);
 	u64 page_size = (u64)getpagesize(), page = address / page_size;
@@ -198,7 +198,7 @@ static size_t bytes_at_hand(int proc, int pid, u64 address, size_t size)
 size_t proc_read_memory(int proc, int pid, u64 address, void *out, size_t size)
 {
 	FILE *memory = file_open(proc, "%d/mem", pid);
-	ssize_t got = memory ? pread(fileno(memory), out, bytes_at_hand(proc, pid, address, size),
+	ssize_t got = memory ? pread(fileno(memory), out, bytes_in_memory(proc, pid, address, size),
 				     (off_t)address) :
 			       0;
 
@@ -210,9 +210,9 @@ size_t proc_read_memory(int proc, int pid, u64 address, void *out, size_t size)
 size_t proc_read_args(int proc, const struct proc_entry *entry, char *out, size_t size)
 {
 	size_t wanted = min_u64(sat_sub(entry->args_end, entry->args_start), size - 1);
-	size_t at_hand = bytes_at_hand(proc, entry->pid, entry->args_start, wanted);
+	size_t in_memory = bytes_in_memory(proc, entry->pid, entry->args_start, wanted);
 	/* Where the addresses are hidden, procstat has no privilege and holds nothing. */
-	ssize_t got = file_read(proc, out, entry->args_end ? at_hand + 1 : size, "%d/cmdline",
+	ssize_t got = file_read(proc, out, entry->args_end ? in_memory + 1 : size, "%d/cmdline",
 				entry->pid);
 
 	return got > 0 ? (size_t)got : 0;

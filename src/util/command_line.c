@@ -6,8 +6,8 @@
 
 #include "util/text.h"
 
-#define CUT "..."
-#define CUT_WIDTH 3
+#define ELLIPSIS "..."
+#define ELLIPSIS_WIDTH 3
 
 /* Frees @raw, which may be NULL. */
 static char *escape_and_free(char *raw)
@@ -29,7 +29,7 @@ static const char *drop_directories(const char *path, const char *end)
 	while (end > path && end[-1] == '/')
 		end--;
 	slash = memrchr(path, '/', (size_t)(end - path));
-	return slash && slash - path > CUT_WIDTH ? slash : path;
+	return slash && slash - path > ELLIPSIS_WIDTH ? slash : path;
 }
 
 /* @arguments is empty, or begins with a space. */
@@ -41,10 +41,10 @@ static void write_end(FILE *file, const char *program, const char *arguments, in
 	if (text_width(program) + text_width(arguments) > width && text_width(program) > width / 2)
 		name = drop_directories(program, program + strlen(program));
 	if (name != program)
-		width -= fprintf(file, CUT);
-	if (text_width(name) > width - (*arguments ? 1 + CUT_WIDTH : 0) &&
+		width -= fprintf(file, ELLIPSIS);
+	if (text_width(name) > width - (*arguments ? 1 + ELLIPSIS_WIDTH : 0) &&
 	    text_width(name) + text_width(arguments) > width) {
-		fprintf(file, "%.*s" CUT, (int)text_fit(name, width - CUT_WIDTH), name);
+		fprintf(file, "%.*s" ELLIPSIS, (int)text_fit(name, width - ELLIPSIS_WIDTH), name);
 		return;
 	}
 	fputs(name, file);
@@ -53,11 +53,11 @@ static void write_end(FILE *file, const char *program, const char *arguments, in
 		fputs(arguments, file);
 		return;
 	}
-	tail = text_fit_end(arguments, width - 1 - CUT_WIDTH);
+	tail = text_fit_end(arguments, width - 1 - ELLIPSIS_WIDTH);
 	/* Begin at a whole word, unless the last one alone is too long. */
 	if (strchr(tail, ' '))
 		tail = strchr(tail, ' ');
-	fprintf(file, " " CUT "%s", tail);
+	fprintf(file, " " ELLIPSIS "%s", tail);
 }
 
 char *command_line_keep_end(const char *const *words, size_t count, bool truncated, int width)
@@ -69,8 +69,8 @@ char *command_line_keep_end(const char *const *words, size_t count, bool truncat
 
 	if (file) {
 		write_end(file, program, whole + strlen(program),
-			  truncated ? width - 1 - CUT_WIDTH : width);
-		fputs(truncated ? " " CUT : "", file);
+			  truncated ? width - 1 - ELLIPSIS_WIDTH : width);
+		fputs(truncated ? " " ELLIPSIS : "", file);
 	}
 	if (file && fclose(file)) {
 		free(line);
@@ -84,15 +84,15 @@ char *command_line_keep_end(const char *const *words, size_t count, bool truncat
 char *command_line_keep_start(char *out, size_t size, const char *line, int width)
 {
 	const char *end = strchrnul(line, ' '), *name = line;
-	size_t room = size - CUT_WIDTH, used = 0, fits;
+	size_t room = size - ELLIPSIS_WIDTH, used = 0, fits;
 
 	if (text_escape_some(out, room, line) < end || text_fit(out, width) < strcspn(out, " "))
 		name = drop_directories(line, end);
 	if (name != line)
-		used = (size_t)(stpcpy(out, CUT) - out);
+		used = (size_t)(stpcpy(out, ELLIPSIS) - out);
 	end = text_escape_some(out + used, room - used, name);
 	fits = text_fit(out, width);
 	if (*end || out[fits])
-		stpcpy(out + fits, CUT);
+		stpcpy(out + fits, ELLIPSIS);
 	return out;
 }

@@ -40,12 +40,12 @@ static bool fill(struct text_stream *self)
 	return got >= 0;
 }
 
-static bool starts(const struct text_stream *self, const char *mark)
+static bool starts(const struct text_stream *self, const char *bytes)
 {
-	return self->left >= strlen(mark) && !memcmp(self->next, mark, strlen(mark));
+	return self->left >= strlen(bytes) && !memcmp(self->next, bytes, strlen(bytes));
 }
 
-static bool read_mark(struct text_stream *self)
+static bool read_bom(struct text_stream *self)
 {
 	self->begun = true;
 	if (starts(self, "\xef\xbb\xbf")) {
@@ -67,7 +67,7 @@ static ssize_t read_text(void *cookie, char *out, size_t size)
 	struct text_stream *self = cookie;
 	size_t room = size;
 
-	if (!fill(self) || (!self->begun && !read_mark(self)))
+	if (!fill(self) || (!self->begun && !read_bom(self)))
 		return -1;
 	if (self->converter == NO_CONVERTER) {
 		size = size < self->left ? size : self->left;

@@ -8,7 +8,7 @@
 static void write_and_read_back(const char *name)
 {
 	struct probe_parts parts = { .kind = SPEC_UPROBE, .path = name, .name = name };
-	char *text = *name && spec_fits(&parts) ? spec_format(&parts) : NULL;
+	char *text = *name && probe_spec_fits(&parts) ? probe_spec_format(&parts) : NULL;
 	const struct probe_spec *spec;
 	struct vec steps = { 0 };
 	struct error error;

@@ -37,7 +37,7 @@ static void a_conditional_tail_call_has_its_condition(void **state)
 	assert_int_equal(jump->target, BASE - 4096);
 	assert_int_equal(jump->flags, HIT_TAIL_CALL | hit_condition(1));
 	assert_exits(exits, 0x3);
-	assert_doubted(SEARCH(false, 0xb5008000 /* cbnz x0, +4096 */, RET));
+	assert_rejected(SEARCH(false, 0xb5008000 /* cbnz x0, +4096 */, RET));
 }
 
 static void a_loop_to_the_entry_is_no_new_call(void **state)
@@ -57,9 +57,9 @@ static void data_that_reads_as_a_return_is_never_probed(void **state)
 	/* In Go, code that no jump leads to is searched too, but not the constants among it. */
 	assert_exits(SEARCH(true, 0x18000040 /* ldr w0, +8 */, RET, RET, RET), 0xa);
 	/* adr x2, +16; ldrsw x1, [x2, x0, lsl #2]; add x1, x2, x1; br x1; then its table */
-	assert_doubted(SEARCH(false, 0x10000082, 0xb8a07841, 0x8b010041, 0xd61f0020, RET));
+	assert_rejected(SEARCH(false, 0x10000082, 0xb8a07841, 0x8b010041, 0xd61f0020, RET));
 	/* ldr w0, +8; b +4, which is that data */
-	assert_doubted(SEARCH(false, 0x18000040, 0x14000001, RET));
+	assert_rejected(SEARCH(false, 0x18000040, 0x14000001, RET));
 }
 
 static void a_go_function_begins_past_its_stack_check(void **state)
@@ -104,7 +104,7 @@ static void what_the_kernel_cannot_probe_is_known(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		assert_int_equal(arm64_code.trap_at((const u8 *)&cases[i].word, 4),
 				 cases[i].expected);
-	assert_doubted(SEARCH(false, 0xd65f0bff /* retaa */));
+	assert_rejected(SEARCH(false, 0xd65f0bff /* retaa */));
 }
 
 /* The flags after `cmp a, b` must make each condition agree with C's comparison. */

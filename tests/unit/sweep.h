@@ -54,17 +54,17 @@ static inline void assert_exits_at(struct exits exits, u64 unit, u64 expected)
 	const struct exit_site *site;
 	u64 found = 0;
 
-	assert_null(exits.doubt);
+	assert_null(exits.rejection);
 	vec_for_each(site, &exits.sites)
 		found |= 1ULL << (site->address - BASE) / unit;
 	vec_clear(&exits.sites, free);
 	assert_int_equal(found, expected);
 }
 
-static inline void assert_doubted(struct exits exits)
+static inline void assert_rejected(struct exits exits)
 {
 	assert_int_equal(exits.sites.count, 0);
-	assert_non_null(exits.doubt);
+	assert_non_null(exits.rejection);
 }
 
 #endif

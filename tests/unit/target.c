@@ -30,16 +30,16 @@ static void a_traced_path_is_placed_by_whole_names(void **state)
 				 cases[i].side);
 }
 
-static void a_cut_path_settles_only_what_it_shows(void **state)
+static void a_truncated_path_settles_only_what_it_shows(void **state)
 {
-	char cut[TRACED_PATH_SIZE] = "/a/", whole[TRACED_PATH_SIZE + 8];
+	char truncated[TRACED_PATH_SIZE] = "/a/", whole[TRACED_PATH_SIZE + 8];
 
-	memset(cut + 3, 'b', sizeof(cut) - 4);
-	snprintf(whole, sizeof(whole), "%s/c", cut);
-	assert_int_equal(cgroup_side_of(cut, "", "/a"), CGROUP_INSIDE);
-	assert_int_equal(cgroup_side_of(cut, "", "/b"), CGROUP_OUTSIDE);
-	assert_int_equal(cgroup_side_of(cut, "", cut), CGROUP_UNKNOWN);
-	assert_int_equal(cgroup_side_of(cut, "", whole), CGROUP_UNKNOWN);
+	memset(truncated + 3, 'b', sizeof(truncated) - 4);
+	snprintf(whole, sizeof(whole), "%s/c", truncated);
+	assert_int_equal(cgroup_side_of(truncated, "", "/a"), CGROUP_INSIDE);
+	assert_int_equal(cgroup_side_of(truncated, "", "/b"), CGROUP_OUTSIDE);
+	assert_int_equal(cgroup_side_of(truncated, "", truncated), CGROUP_UNKNOWN);
+	assert_int_equal(cgroup_side_of(truncated, "", whole), CGROUP_UNKNOWN);
 }
 
 static bool picks(const char *typed, const char *name, bool in_kernel)
@@ -160,7 +160,7 @@ static void wall_time_is_the_sum_of_the_periods_as_a_member(void **state)
 }
 
 UNIT_MAIN(cmocka_unit_test(a_traced_path_is_placed_by_whole_names),
-	  cmocka_unit_test(a_cut_path_settles_only_what_it_shows),
+	  cmocka_unit_test(a_truncated_path_settles_only_what_it_shows),
 	  cmocka_unit_test(a_kernel_thread_goes_by_its_comm_and_by_its_name_in_ps),
 	  cmocka_unit_test(an_escaped_name_means_its_bytes_and_itself),
 	  cmocka_unit_test(a_script_is_found_among_its_interpreter_s_options),

@@ -124,7 +124,7 @@ static void a_bitset_agrees_with_an_array(void **state)
 
 #define LONG_PATH "/usr/lib/gcc/x86_64-linux-gnu/12/cc1"
 
-static void a_cut_step_keeps_its_program_and_its_last_words(void **state)
+static void a_shortened_step_keeps_its_program_and_its_last_words(void **state)
 {
 	static const struct {
 		const char *words[5];
@@ -155,7 +155,7 @@ static void a_cut_step_keeps_its_program_and_its_last_words(void **state)
 	}
 }
 
-static void a_cut_target_keeps_its_program_and_its_first_words(void **state)
+static void a_shortened_target_keeps_its_program_and_its_first_words(void **state)
 {
 	char out[32];
 
@@ -207,8 +207,8 @@ static void long_text_loses_its_middle_at_whole_characters(void **state)
 
 UNIT_MAIN(cmocka_unit_test(long_text_loses_its_middle_at_whole_characters),
 	  cmocka_unit_test(a_bitset_agrees_with_an_array),
-	  cmocka_unit_test(a_cut_step_keeps_its_program_and_its_last_words),
-	  cmocka_unit_test(a_cut_target_keeps_its_program_and_its_first_words),
+	  cmocka_unit_test(a_shortened_step_keeps_its_program_and_its_last_words),
+	  cmocka_unit_test(a_shortened_target_keeps_its_program_and_its_first_words),
 	  cmocka_unit_test(any_step_fits_its_columns), cmocka_unit_test(durations_are_read_exactly),
 	  cmocka_unit_test(durations_are_short_and_have_a_unit), cmocka_unit_test(escaping),
 	  cmocka_unit_test(any_bytes_become_valid_text),

@@ -18,12 +18,12 @@ static void data_that_reads_as_a_return_is_never_probed(void **state)
 	/* lea rax, [rip+1]; ret; .byte 0xc3 */
 	assert_only_exit(SEARCH("\x48\x8d\x05\x01\x00\x00\x00\xc3\xc3"), 7);
 	/* lea rax, [rip+3]; jmp [rax+rdi*8]; .byte 0xc3, which may be a table or a case */
-	assert_doubted(SEARCH("\x48\x8d\x05\x03\x00\x00\x00\xff\x24\xf8\xc3"));
+	assert_rejected(SEARCH("\x48\x8d\x05\x03\x00\x00\x00\xff\x24\xf8\xc3"));
 	/* vmovdqu ymm0, [rip+2]; jmp rdi; then its constant. With a switch, that may be cases. */
 	assert_only_exit(SEARCH("\xc5\xfe\x6f\x05\x02\x00\x00\x00\xff\xe7\xc3\xc3\xc3"), 8);
-	assert_doubted(SEARCH("\xc5\xfe\x6f\x05\x03\x00\x00\x00\xff\x24\xfe\xc3\xc3\xc3"));
+	assert_rejected(SEARCH("\xc5\xfe\x6f\x05\x03\x00\x00\x00\xff\x24\xfe\xc3\xc3\xc3"));
 	/* mov al, [rip+0], which is the ret that follows */
-	assert_doubted(SEARCH("\xeb\x06\x8a\x05\x00\x00\x00\x00\x74\xf8\xc3"));
+	assert_rejected(SEARCH("\xeb\x06\x8a\x05\x00\x00\x00\x00\x74\xf8\xc3"));
 }
 
 static void only_a_lock_prefix_may_be_jumped_over(void **state)
@@ -31,7 +31,7 @@ static void only_a_lock_prefix_may_be_jumped_over(void **state)
 	/* je +1; lock cmpxchg [rdi], ecx; ret */
 	assert_only_exit(SEARCH("\x74\x01\xf0\x0f\xb1\x0f\xc3"), 6);
 	/* je +1; mov al, 0xc3; ret */
-	assert_doubted(SEARCH("\x74\x01\xb0\xc3\xc3"));
+	assert_rejected(SEARCH("\x74\x01\xb0\xc3\xc3"));
 }
 
 static void a_jump_through_a_table_is_a_switch_only_if_it_has_cases(void **state)
@@ -53,7 +53,7 @@ static void new_instructions_are_stepped_over_whole(void **state)
 	assert_only_exit(SEARCH("\xc5\xf8\x77\xc3"), 3);
 	/* rdsspq rbx; incsspq rcx */
 	assert_only_exit(SEARCH("\xf3\x48\x0f\x1e\xcb\xf3\x48\x0f\xae\xe9\xc3"), 10);
-	assert_doubted(SEARCH("\x90\xc5\xfd\x70\x84"));
+	assert_rejected(SEARCH("\x90\xc5\xfd\x70\x84"));
 }
 
 static void plt_stubs_are_read(void **state)

@@ -111,7 +111,7 @@ static void cxx_names_need_no_quotes(void **state)
 
 static void assert_written_as(const char *path, const char *name, const char *wanted)
 {
-	char *text = spec_format(
+	char *text = probe_spec_format(
 		&(struct probe_parts){ .kind = SPEC_UPROBE, .path = path, .name = name });
 
 	assert_string_equal(text, wanted);
@@ -147,7 +147,7 @@ static void any_probe_that_is_written_reads_back(void **state)
 		struct probe_parts parts = { .kind = SPEC_UPROBE,
 					     .path = random_part(path),
 					     .name = random_part(name) };
-		char *text = spec_format(&parts);
+		char *text = probe_spec_format(&parts);
 		struct vec steps = { 0 };
 		const struct vec *step;
 		struct error error;

@@ -29,7 +29,7 @@ static int find_exits(const struct match *match, bool go, bool pairs_exits, stru
 	int result = unwind_read(match->object);
 
 	if (is_retpoline(match->symbol)) {
-		exits->doubt =
+		exits->rejection =
 			"it is a retpoline, which stands for a jump and has no end of its own";
 		return result;
 	}
@@ -40,35 +40,37 @@ static int find_exits(const struct match *match, bool go, bool pairs_exits, stru
 	return result;
 }
 
-int planner_approach(const struct planner *planner, const struct match *match, bool pairs_exits,
-		     struct approach *approach)
+int planner_choose_strategy(const struct planner *planner, const struct match *match,
+			    bool pairs_exits, struct probe_strategy *strategy)
 {
 	const struct object *object = match->object;
 	bool go = object->go && strchr(match->symbol, '.') && !strstr(match->symbol, GO_ABI0);
 
-	*approach = (struct approach){ .exits.entry = match->address, .flags = go ? HIT_GO : 0 };
-	if (match->resolved && find_exits(match, go, pairs_exits, &approach->exits))
+	*strategy =
+		(struct probe_strategy){ .exits.entry = match->address, .flags = go ? HIT_GO : 0 };
+	if (match->resolved && find_exits(match, go, pairs_exits, &strategy->exits))
 		return -ENOMEM;
 	/* The doubt may lie in code that the function only jumps to. */
-	if (approach->exits.doubt && pairs_exits && find_exits(match, go, false, &approach->exits))
+	if (strategy->exits.rejection && pairs_exits &&
+	    find_exits(match, go, false, &strategy->exits))
 		return -ENOMEM;
-	approach->return_probe =
-		match->resolved && wants_return_probe(planner, match, &approach->exits);
-	if (approach->return_probe) {
-		vec_clear(&approach->exits.sites, free);
-		approach->exits = (struct exits){ match->address };
+	strategy->return_probe =
+		match->resolved && wants_return_probe(planner, match, &strategy->exits);
+	if (strategy->return_probe) {
+		vec_clear(&strategy->exits.sites, free);
+		strategy->exits = (struct exits){ match->address };
 	}
-	approach->untimed = approach->exits.doubt;
-	approach->first = code_trap_at(object, approach->exits.entry);
-	approach->unprobed = !match->resolved || approach->first == TRAP_NONE;
-	if (approach->unprobed)
-		approach->untimed =
+	strategy->untimed = strategy->exits.rejection;
+	strategy->entry_trap = code_trap_at(object, strategy->exits.entry);
+	strategy->unprobed = !match->resolved || strategy->entry_trap == TRAP_NONE;
+	if (strategy->unprobed)
+		strategy->untimed =
 			match->resolved ?
 				"it begins with an instruction that the kernel cannot probe" :
 				"it is an IFUNC whose code is only known in a running process that has called it";
 	debug("%s: %s", match->name,
-	      approach->untimed	     ? approach->untimed :
-	      approach->return_probe ? "using a return probe, as asked" :
+	      strategy->untimed	     ? strategy->untimed :
+	      strategy->return_probe ? "using a return probe, as asked" :
 				       "probing its exits");
 	return 0;
 }
