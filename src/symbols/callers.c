@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Probes in a function's callers, for the ends of calls that its own code does not show. */
-#include "symbols/planner.h"
+#include "symbols/callers.h"
+
+#include "symbols/code.h"
 
 #define MAX_SITES_PER_CALLEE 32
 #define MAX_SITES 1000	      /* of one file, for each of the two purposes */
@@ -39,10 +40,6 @@ int planner_add_call_sites(struct planner *planner, const struct object *object,
 	return result;
 }
 
-/*
- * A longjmp or an exception leaves calls with no exit. Where the program goes on is a landing: the
- * instruction after a call of one of these. A hit there shows that every call below is over.
- */
 int planner_add_landings(struct planner *planner, const struct object *object)
 {
 	static const char *const names[] = { "setjmp",	    "_setjmp",	  "sigsetjmp",

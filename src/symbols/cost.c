@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Empty functions of procstat's own. Timed like the target's, they show what the probes add. */
+#include "symbols/cost.h"
+
 #include <fcntl.h>
 #include <link.h>
 #include <unistd.h>
-
-#include "symbols/planner.h"
 
 #ifdef __x86_64__
 

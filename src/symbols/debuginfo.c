@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
-/*
- * Finding a stripped file's symbols where gdb would: in a debug file, by build id and then by debug
- * link, or in the file's own MiniDebugInfo.
- */
+#include "symbols/debuginfo.h"
+
 #include <elfutils/libdwelf.h>
 #include <limits.h>
 #include <lzma.h>
@@ -11,7 +9,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "symbols/symtab.h"
 #include "util/text.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Choosing the functions of --func and --calls. */
+#include "symbols/functions.h"
+
 #include <string.h>
 
-#include "symbols/planner.h"
 #include "symbols/relocations.h"
+#include "symbols/timing.h"
 
 #define NARROW "narrow the pattern; --list shows what it matches"
 #define MAX_BY_DEFAULT 5000

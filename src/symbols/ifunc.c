@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Which code an IFUNC stands for, found without running its resolver. */
+#include "symbols/ifunc.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <string.h>
 
 #include "symbols/relocations.h"
-#include "symbols/scope.h"
 #include "target/proc.h"
 
 /* The word of @user in which the loader leaves the resolver's answer, or 0. */

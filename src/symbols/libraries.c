@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
-/*
- * The libraries that a program will have mapped, sought as glibc's or musl's loader would. Asking
- * the loader would run code that the program chooses.
- */
+#include "symbols/libraries.h"
+
+#include <ctype.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,7 +11,6 @@
 #endif
 
 #include "symbols/launch.h"
-#include "symbols/scope.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -35,6 +33,38 @@ struct loading {
 	size_t first; /* its place in the scope; what it loads comes after */
 	bool musl;
 };
+
+bool library_is_called(const char *file, const char *name)
+{
+	size_t length = strlen(name);
+
+	if (strncmp(file, name, length) != 0 && !strncmp(file, "lib", 3))
+		file += 3;
+	if (strncmp(file, name, length) != 0)
+		return false;
+	file += length;
+	return !*file || !strncmp(file, ".so", 3) ||
+	       ((*file == '-' || *file == '.') && isdigit((unsigned char)file[1]));
+}
+
+bool library_is_libc(const char *name)
+{
+	static const char *const parts[] = { "libc",  "libm",  "libpthread",
+					     "librt", "libdl", "libutil" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (library_is_called(parts[i], name) || library_is_called(name, parts[i]))
+			return true;
+	return strstr(name, "libc.musl-") == name;
+}
+
+bool object_is_musl(const struct object *object)
+{
+	const char *file = text_basename(object->path);
+
+	/* Most systems have ld-musl-ARCH.so.1 as a link to libc.so. glibc's libc.so is a script. */
+	return strstr(file, "ld-musl-") == file || !strcmp(file, "libc.so");
+}
 
 /*
  * The subdirectories in which glibc looks for a build for this CPU, best first. The last is "".

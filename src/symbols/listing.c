@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "symbols/chain_syntax.h"
-#include "symbols/spelling.h"
+#include "symbols/usdt.h"
 #include "util/map.h"
 
 /* The functions that answer to one text. */

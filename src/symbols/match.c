@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "symbols/chain_syntax.h"
+#include "symbols/ifunc.h"
+#include "symbols/select.h"
 #include "util/file.h"
 #include "util/near.h"
 

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Completing a plan: what depends on all the probes that share a file or an instruction. */
+#include "symbols/planner.h"
+
 #include <unistd.h>
 
-#include "symbols/planner.h"
+#include "symbols/code.h"
+#include "symbols/timing.h"
 
 /* The probes on one instruction. */
 struct instruction_probes {

@@ -1,24 +1,57 @@
 // SPDX-License-Identifier: MIT
-/* The probes of --chain and --count. */
+#include "symbols/points.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
 #include "account/chain.h"
-#include "symbols/planner.h"
 #include "symbols/chain_syntax.h"
+#include "symbols/code.h"
+#include "symbols/select.h"
+#include "symbols/strategy.h"
+#include "symbols/timing.h"
 #include "symbols/tracepoints.h"
 #include "symbols/uretprobe.h"
+#include "symbols/usdt.h"
 #include "util/machine.h"
 #include "util/near.h"
 #include "util/text.h"
 
 #define MAX_SITES 1000 /* of one probe */
 
-/* @object is NULL for a probe in the kernel. */
+static bool same_text(const char *a, const char *b)
+{
+	return a == b || (a && b && !strcmp(a, b));
+}
+
+/* Two probes on one site fire in no set order, so the newest becomes part of an older one there. */
+static void merge_newest(struct probe_plan *plan)
+{
+	struct probe *newest = plan->probes.items[plan->probes.count - 1], *older;
+
+	vec_for_each(older, &plan->probes) {
+		if (older == newest || older->cookie >> 32 != newest->cookie >> 32 ||
+		    older->file != newest->file || older->offset != newest->offset ||
+		    older->on_return != newest->on_return || !same_text(older->name, newest->name))
+			continue;
+		older->cookie |= newest->cookie;
+		free(plan->probes.items[--plan->probes.count]);
+		return;
+	}
+}
+
+/* Adds a point probe at @address in @object, or in the kernel if @object is NULL. */
 static int add_point(struct planner *planner, const struct object *object, u64 address,
 		     struct probe probe, struct error *error)
 {
-	return planner_add_point(planner, object, address, probe) ? error_no_memory(error) : 0;
+	size_t before = planner->plan->probes.count;
+
+	if (object ? planner_add_at(planner, object, address, probe) :
+		     plan_add_probe(planner->plan, probe))
+		return error_no_memory(error);
+	if (planner->plan->probes.count > before)
+		merge_newest(planner->plan);
+	return 0;
 }
 
 static bool only_returns(const struct exits *exits)

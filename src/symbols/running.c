@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* The files whose code a running process has mapped. */
+#include "symbols/running.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "symbols/scope.h"
 #include "target/mappings.h"
 #include "util/file.h"
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Which files the OBJECT of a probe stands for. */
+#include "symbols/select.h"
+
 #include <string.h>
 
-#include "symbols/scope.h"
+#include "symbols/libraries.h"
 #include "util/text.h"
 
 static bool has_libc_inside(const struct scope *scope, struct object *object)

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: MIT
-/*
- * How a function's returns are seen. A return probe replaces the return address on the stack, and
- * any code that reads or moves that address then goes wrong: an exception, a backtrace, a garbage
- * collector, a switch of stacks. A signal handler can run such code inside any function, so no
- * search for it could be complete. The function's exits are probed instead.
- */
+#include "symbols/strategy.h"
+
 #include <string.h>
 
-#include "symbols/planner.h"
+#include "symbols/code.h"
 #include "symbols/unwind.h"
 
 static bool wants_return_probe(const struct planner *planner, const struct match *match,

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* An object's functions, from .symtab, .dynsym, its debug file or MiniDebugInfo, and Go's table. */
+#include "symbols/symtab.h"
+
 #include <string.h>
 
+#include "symbols/debuginfo.h"
 #include "symbols/gotable.h"
-#include "symbols/symtab.h"
 
 #define VERSION_HIDDEN 0x8000
 #define MAX_NAME_BYTES (256 << 20) /* any number of symbols can share one long name */

@@ -18,13 +18,6 @@ struct symbol {
 	char name[];
 };
 
-struct usdt {
-	u64 address;
-	u64 semaphore; /* 0 for none */
-	const char *provider;
-	const char *name;
-};
-
 /* @proc is /proc, through which a member's own debug files are found. 0 or -ENOMEM. */
 int object_read_symbols(struct object *object, int proc);
 const struct symbol *object_symbol_at(const struct object *object, u64 address);
@@ -34,14 +27,5 @@ bool symbol_is_cold(const char *name);
 
 /* Whether it calls, or as a program has within it, a function with one of @names, up to a NULL. */
 bool object_uses(const struct object *object, const char *const *names);
-
-/* debuginfo.c: its separate debug file, or NULL. */
-struct object *object_open_debug(const struct object *object, int proc);
-
-/* debuginfo.c: the file that it carries as MiniDebugInfo, or NULL. */
-struct object *object_open_minidebug(const struct object *object);
-
-/* usdt.c: appends a struct usdt, for the caller to free, for each site. 0 or -ENOMEM. */
-int object_read_usdts(const struct object *object, struct vec *usdts);
 
 #endif

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* The probes that pair a function's entries with its exits, by the rules of account/frames.h. */
+#include "symbols/timing.h"
+
 #include <string.h>
 
-#include "symbols/planner.h"
+#include "symbols/callers.h"
+#include "symbols/cost.h"
+#include "symbols/strategy.h"
 
 #define MAX_JUMPS 4
 #define MAX_HELPERS 1000

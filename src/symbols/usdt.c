@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* USDT probes, from the notes that <sys/sdt.h> leaves. Their arguments are never read. */
-#include <string.h>
+#include "symbols/usdt.h"
 
-#include "symbols/symtab.h"
+#include <string.h>
 
 #define NOTE_OWNER "stapsdt"
 #define NOTE_TYPE 3

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Finding the libraries that a program will load, by the search rules of glibc's or musl's dynamic
+ * loader. The loader itself is not asked, because that would run code that the program chooses.
+ */
+#ifndef SYMBOLS_LIBRARIES_H
+#define SYMBOLS_LIBRARIES_H
+
+#include "symbols/scope.h"
+
+/* Adds to @scope the program that a command line is going to run, and its libraries. */
+void scope_add_command(struct scope *scope, const char *path, char *const *arguments);
+
+/*
+ * Adds the library with the short name @name from the target's ld.so.cache. NULL if there is none.
+ */
+struct object *scope_add_library(struct scope *scope, const char *name);
+
+/* Whether @name, such as "libc" or "c", is a short name for @file, such as "libc.so.6". */
+bool library_is_called(const char *file, const char *name);
+
+/* Whether @name is that of the C library or of a part of it, such as "libm" or "libm.so.6". */
+bool library_is_libc(const char *name);
+
+/* Whether @object is musl's dynamic loader, which is also its whole C library. */
+bool object_is_musl(const struct object *object);
+
+#endif
