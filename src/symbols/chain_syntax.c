@@ -163,12 +163,7 @@ static size_t token_length(const struct parser *parser)
 /* The byte that the \xNN at the parser's place stands for, or 0 if there is none. */
 static char escaped_byte(const struct parser *parser)
 {
-	const char *at = parser->at;
-
-	if (!starts(parser, "\\x") || parser->end - at < 4 || !isxdigit((unsigned char)at[2]) ||
-	    !isxdigit((unsigned char)at[3]))
-		return 0;
-	return (char)strtoul((char[]){ at[2], at[3], 0 }, NULL, 16);
+	return (char)(parser->end - parser->at < 4 ? 0 : text_escaped_byte(parser->at));
 }
 
 static void note_brackets(const struct parser *parser, struct part_reader *reader)
@@ -407,11 +402,6 @@ static char *write_probe(const struct probe_parts *parts, bool quote_path, bool 
 	return NULL;
 }
 
-static bool same_part(const char *a, const char *b)
-{
-	return a && b ? !strcmp(a, b) : a == b;
-}
-
 static bool reads_back(const char *text, const struct probe_parts *parts)
 {
 	struct error unused;
@@ -423,8 +413,8 @@ static bool reads_back(const char *text, const struct probe_parts *parts)
 	struct vec step = { 0 };
 	const struct probe_spec *spec =
 		!read_probe(&parser, &step) && step.count ? step.items[0] : NULL;
-	bool same = spec && parser.at == parser.end && same_part(spec->path, parts->path) &&
-		    same_part(spec->group, parts->group) && same_part(spec->name, parts->name);
+	bool same = spec && parser.at == parser.end && text_same(spec->path, parts->path) &&
+		    text_same(spec->group, parts->group) && text_same(spec->name, parts->name);
 
 	vec_clear(&step, free);
 	return same;

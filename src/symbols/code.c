@@ -62,8 +62,7 @@ static int check_call(struct call_search *search, const struct code_block *call,
 	const struct object *object = search->object;
 	struct code_block caller = function_around(object, call->address);
 	struct instruction instruction;
-	struct call_site *site;
-	u64 next;
+	struct call_site site = { .address = call->address, .callee = callee };
 
 	/* On the caller's first instruction, the probe would race with the one on its entry. */
 	if (!caller.size || caller.address == call->address || arch->decode(call, 0, &instruction))
@@ -75,16 +74,12 @@ static int check_call(struct call_search *search, const struct code_block *call,
 		if (sweep_function(&search->sweep, caller.address, caller.size))
 			return -ENOMEM;
 	}
-	next = call->address + instruction.size;
-	if (!sweep_found_instruction(&search->sweep, call->address) ||
-	    !sweep_found_instruction(&search->sweep, next) ||
-	    code_trap_at(object, next) == TRAP_NONE)
+	site.returns_to = call->address + instruction.size;
+	if (!sweep_found_instruction(&search->sweep, site.address) ||
+	    !sweep_found_instruction(&search->sweep, site.returns_to) ||
+	    code_trap_at(object, site.returns_to) == TRAP_NONE)
 		return 0;
-	site = vec_push_new(search->sites, sizeof(*site));
-	if (!site)
-		return -ENOMEM;
-	*site = (struct call_site){ call->address, next, callee };
-	return 0;
+	return vec_push_copy(search->sites, &site, sizeof(site));
 }
 
 static int search_block(struct call_search *search, u64 address, u64 size)
@@ -130,7 +125,7 @@ static int add_stubs(const struct object *object, const char *plt, u64 slot, str
 {
 	GElf_Shdr header;
 
-	if (!object_has_section(object, plt, &header))
+	if (!object_find_section(object, plt, &header))
 		return 0;
 	for (u64 at = 0; at < min_u64(header.sh_size, 1U << 20); at += STUB_ALIGNMENT) {
 		u8 code[LONGEST_INSTRUCTION] = { 0 };

@@ -130,7 +130,7 @@ struct object *object_open_minidebug(const struct object *object)
 	const char *problem;
 	int fd;
 
-	if (!object_has_section(object, ".gnu_debugdata", &section))
+	if (!object_find_section(object, ".gnu_debugdata", &section))
 		return NULL;
 	fd = memfd_create("minidebuginfo", MFD_CLOEXEC);
 	problem = fd < 0 ? strerror(errno) : unpack(object, &section, fd);

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "symbols/relocations.h"
 #include "symbols/timing.h"
 
 #define NARROW "narrow the pattern; --list shows what it matches"

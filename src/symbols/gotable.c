@@ -109,7 +109,7 @@ static int search_section(struct table *table, const char *name)
 {
 	GElf_Shdr section;
 
-	if (!object_has_section(table->object, name, &section) || !section.sh_size ||
+	if (!object_find_section(table->object, name, &section) || !section.sh_size ||
 	    section.sh_size > min_u64(LARGEST_SECTION, (u64)table->object->status.st_size))
 		return 0;
 	free(table->section);
@@ -158,7 +158,7 @@ static u64 find_text(const struct table *table)
 	u64 text = pointer_at(object, table->address + offsetof(struct header, text));
 	GElf_Shdr module;
 
-	if (!text && object_has_section(object, ".go.module", &module) &&
+	if (!text && object_find_section(object, ".go.module", &module) &&
 	    pointer_at(object, module.sh_addr) == table->address)
 		return pointer_at(object, module.sh_addr + MODULE_TEXT_OFFSET);
 	return text;

@@ -32,7 +32,7 @@ static bool is_resolved(const struct object *object, u64 address)
 	u64 offset;
 
 	return address && object_offset(object, address, true, &offset) &&
-	       !(object_has_section(object, ".plt", &plt) && address - plt.sh_addr < plt.sh_size);
+	       !(object_find_section(object, ".plt", &plt) && address - plt.sh_addr < plt.sh_size);
 }
 
 static u64 resolve_in_member(const struct scope *scope, const struct object *object,

@@ -71,7 +71,6 @@ static int search_object(struct search *search, const struct scope *scope, struc
 					  symbol->address;
 		code = symbol->ifunc ? object_symbol_at(object, address) : symbol;
 		match->object = object;
-		match->ifunc = symbol->ifunc;
 		match->resolved = address || !symbol->ifunc;
 		match->address = match->resolved ? address : symbol->address;
 		match->size = code && code->address == address ? code->size : 0;

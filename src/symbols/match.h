@@ -12,7 +12,6 @@ struct match {
 	struct object *object; /* NULL for the kernel */
 	u64 address;
 	u64 size;
-	bool ifunc;
 	bool resolved; /* false for an IFUNC whose code was not found */
 	char *name;    /* demangled */
 	char *symbol;

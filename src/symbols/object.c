@@ -3,7 +3,6 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/openat2.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -117,7 +116,7 @@ const char *object_section_name(const struct object *object, Elf_Scn *section, G
 	return name ? name : "";
 }
 
-Elf_Scn *object_section_named(const struct object *object, const char *name, GElf_Shdr *header)
+Elf_Scn *object_find_section(const struct object *object, const char *name, GElf_Shdr *header)
 {
 	Elf_Scn *section = NULL;
 
@@ -125,11 +124,6 @@ Elf_Scn *object_section_named(const struct object *object, const char *name, GEl
 		if (!strcmp(object_section_name(object, section, header), name))
 			break;
 	return section;
-}
-
-bool object_has_section(const struct object *object, const char *name, GElf_Shdr *header)
-{
-	return object_section_named(object, name, header);
 }
 
 bool object_interpreter(const struct object *object, char path[PATH_MAX])
@@ -189,6 +183,21 @@ u64 object_first_code(const struct object *object)
 	return address && object_offset(object, address, true, &offset) ? address : 0;
 }
 
+size_t count_up_to(const struct vec *sorted, u64 address)
+{
+	size_t low = 0, high = sorted->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (*(const u64 *)sorted->items[middle] <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 bool object_same_build(const struct object *a, const struct object *b)
 {
 	const void *first, *second;
@@ -246,7 +255,7 @@ static bool has_huge_tables(const struct object *object)
 	}
 	for (int i = 0; segment_at(object, i, &segment); i++)
 		size += segment.p_type == PT_NOTE ? min_u64(segment.p_filesz, MAX_TABLES_SIZE) : 0;
-	return size >= MAX_TABLES_SIZE || (object_has_section(object, ".gnu_debuglink", &header) &&
+	return size >= MAX_TABLES_SIZE || (object_find_section(object, ".gnu_debuglink", &header) &&
 					   header.sh_size > 2UL * PATH_MAX);
 }
 
@@ -291,9 +300,9 @@ int object_open(int fd, const char *path, struct object **opened, struct error *
 	}
 	object->entry = file.e_entry;
 	object->library = is_library(object, &file);
-	object->go = object_has_section(object, ".go.buildinfo", &header) ||
-		     object_has_section(object, ".gopclntab", &header) ||
-		     object_has_section(object, ".note.go.buildid", &header);
+	object->go = object_find_section(object, ".go.buildinfo", &header) ||
+		     object_find_section(object, ".gopclntab", &header) ||
+		     object_find_section(object, ".note.go.buildid", &header);
 	*opened = object;
 	return 0;
 }

@@ -60,8 +60,7 @@ size_t object_read_code(const struct object *object, u64 address, u8 *code, size
 
 /* The next section of @type after @after, which is NULL at first. */
 Elf_Scn *object_section(const struct object *object, Elf_Scn *after, u32 type, GElf_Shdr *header);
-bool object_has_section(const struct object *object, const char *name, GElf_Shdr *header);
-Elf_Scn *object_section_named(const struct object *object, const char *name, GElf_Shdr *header);
+Elf_Scn *object_find_section(const struct object *object, const char *name, GElf_Shdr *header);
 
 /* Fills @header too. A section that cannot be read has the name "". */
 const char *object_section_name(const struct object *object, Elf_Scn *section, GElf_Shdr *header);
@@ -75,6 +74,13 @@ u64 object_first_code(const struct object *object);
 /* The @nth string with that tag in the dynamic section, such as a DT_NEEDED, or NULL. */
 const char *object_dynamic_text(const struct object *object, s64 tag, size_t nth);
 
+/*
+ * Binary search in an object's `symbols` or `unwind_ranges`, whose items begin with their address.
+ * Returns how many of the items start at or before @address.
+ */
+size_t count_up_to(const struct vec *sorted, u64 address);
+
+/* Whether both files have a build id, and it is the same. */
 bool object_same_build(const struct object *a, const struct object *b);
 
 /*

@@ -19,11 +19,6 @@
 
 #define MAX_SITES 1000 /* of one probe */
 
-static bool same_text(const char *a, const char *b)
-{
-	return a == b || (a && b && !strcmp(a, b));
-}
-
 /* Two probes on one site fire in no set order, so the newest becomes part of an older one there. */
 static void merge_newest(struct probe_plan *plan)
 {
@@ -32,7 +27,7 @@ static void merge_newest(struct probe_plan *plan)
 	vec_for_each(older, &plan->probes) {
 		if (older == newest || older->cookie >> 32 != newest->cookie >> 32 ||
 		    older->file != newest->file || older->offset != newest->offset ||
-		    older->on_return != newest->on_return || !same_text(older->name, newest->name))
+		    older->on_return != newest->on_return || !text_same(older->name, newest->name))
 			continue;
 		older->cookie |= newest->cookie;
 		free(plan->probes.items[--plan->probes.count]);
@@ -126,9 +121,7 @@ static int add_user_function(struct planner *planner, const struct match *match,
 			     u64 cookie, struct error *error)
 {
 	struct probe_strategy strategy;
-	int result = planner_choose_strategy(planner, match, false, &strategy) ?
-			     error_no_memory(error) :
-			     0;
+	int result = strategy_choose(planner, match, false, &strategy) ? error_no_memory(error) : 0;
 
 	if (!result && strategy.unprobed)
 		result = error_set(error, -ENOTSUP, "probe a function that calls it",
@@ -349,7 +342,7 @@ static bool returns_by_jump(const struct planner *planner, const struct probe_sp
 
 		if (jumps || !match->object || too_many)
 			break;
-		jumps = !planner_choose_strategy(planner, match, false, &strategy) &&
+		jumps = !strategy_choose(planner, match, false, &strategy) &&
 			can_end_in_jump(&strategy.exits);
 		vec_clear(&strategy.exits.sites, free);
 	}

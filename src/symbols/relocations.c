@@ -49,21 +49,3 @@ u64 relocation_slot(const struct object *importer, const char *name, u64 resolve
 	}
 	return 0;
 }
-
-bool object_exports(const struct object *object, const char *name)
-{
-	GElf_Shdr header;
-	Elf_Scn *table = object_section(object, NULL, SHT_DYNSYM, &header);
-	Elf_Data *data = table ? elf_getdata(table, NULL) : NULL;
-	GElf_Sym symbol;
-
-	for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
-		const char *own = symbol.st_shndx == SHN_UNDEF ?
-					  NULL :
-					  elf_strptr(object->elf, header.sh_link, symbol.st_name);
-
-		if (own && !strcmp(own, name))
-			return true;
-	}
-	return false;
-}

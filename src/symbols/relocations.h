@@ -11,7 +11,4 @@
  */
 u64 relocation_slot(const struct object *importer, const char *name, u64 resolver);
 
-/* Whether other files can be bound to a function of @object with that name. */
-bool object_exports(const struct object *object, const char *name);
-
 #endif

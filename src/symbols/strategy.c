@@ -6,16 +6,6 @@
 #include "symbols/code.h"
 #include "symbols/unwind.h"
 
-static bool wants_return_probe(const struct planner *planner, const struct match *match,
-			       const struct exits *exits)
-{
-	/*
-	 * The kernel jumps to a program's entry point, with argc where a return address would be.
-	 */
-	return planner->returns == RETURNS_ALWAYS && match->address != match->object->entry &&
-	       !exits->loops;
-}
-
 static int find_exits(const struct match *match, bool go, bool pairs_exits, struct exits *exits)
 {
 	struct sweep sweep = { .object = match->object,
@@ -36,8 +26,8 @@ static int find_exits(const struct match *match, bool go, bool pairs_exits, stru
 	return result;
 }
 
-int planner_choose_strategy(const struct planner *planner, const struct match *match,
-			    bool pairs_exits, struct probe_strategy *strategy)
+int strategy_choose(const struct planner *planner, const struct match *match, bool pairs_exits,
+		    struct probe_strategy *strategy)
 {
 	const struct object *object = match->object;
 	bool go = object->go && strchr(match->symbol, '.') && !strstr(match->symbol, GO_ABI0);
@@ -50,8 +40,9 @@ int planner_choose_strategy(const struct planner *planner, const struct match *m
 	if (strategy->exits.rejection && pairs_exits &&
 	    find_exits(match, go, false, &strategy->exits))
 		return -ENOMEM;
-	strategy->return_probe =
-		match->resolved && wants_return_probe(planner, match, &strategy->exits);
+	/* The kernel jumps to a program's entry point, with argc in place of a return address. */
+	strategy->return_probe = match->resolved && planner->returns == RETURNS_ALWAYS &&
+				 match->address != object->entry && !strategy->exits.loops;
 	if (strategy->return_probe) {
 		vec_clear(&strategy->exits.sites, free);
 		strategy->exits = (struct exits){ match->address };

@@ -29,7 +29,7 @@ struct probe_strategy {
  * entry at run time; the exits may then lie in code that other functions run too. The caller frees
  * `exits.sites`. Returns 0 or -ENOMEM.
  */
-int planner_choose_strategy(const struct planner *planner, const struct match *match,
-			    bool pairs_exits, struct probe_strategy *strategy);
+int strategy_choose(const struct planner *planner, const struct match *match, bool pairs_exits,
+		    struct probe_strategy *strategy);
 
 #endif

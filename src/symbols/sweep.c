@@ -20,17 +20,9 @@ enum byte_use {
 /* The first symbol at or after @address, or NULL. */
 static const struct symbol *symbol_from(const struct object *object, u64 address)
 {
-	size_t low = 0, high = object->symbols.count;
+	size_t at = address ? count_up_to(&object->symbols, address - 1) : 0;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (((const struct symbol *)object->symbols.items[middle])->address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < object->symbols.count ? object->symbols.items[low] : NULL;
+	return at < object->symbols.count ? object->symbols.items[at] : NULL;
 }
 
 const struct symbol *function_named_at(const struct object *object, u64 address)
@@ -51,13 +43,14 @@ struct code_block function_around(const struct object *object, u64 address)
 		       (struct code_block){ 0 };
 }
 
-bool is_in_plt(const struct object *object, u64 address)
+/* Whether @address is in a PLT, the stubs through which a file calls other files' functions. */
+static bool is_in_plt(const struct object *object, u64 address)
 {
 	static const char *const stubs[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 	GElf_Shdr section;
 
 	for (size_t i = 0; i < ARRAY_SIZE(stubs); i++)
-		if (object_has_section(object, stubs[i], &section) &&
+		if (object_find_section(object, stubs[i], &section) &&
 		    address - section.sh_addr < section.sh_size)
 			return true;
 	return false;
@@ -112,11 +105,7 @@ static void add_start(struct sweep *sweep, u64 address)
 
 static void add_site(struct sweep *sweep, struct vec *sites, struct exit_site site)
 {
-	struct exit_site *added = vec_push_new(sites, sizeof(*added));
-
-	if (added)
-		*added = site;
-	else
+	if (vec_push_copy(sites, &site, sizeof(site)))
 		sweep->failure = -ENOMEM;
 }
 

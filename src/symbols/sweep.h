@@ -73,9 +73,6 @@ const struct symbol *function_named_at(const struct object *object, u64 address)
 /* The code of the function that holds @address, by its symbol or the unwind tables; or size 0. */
 struct code_block function_around(const struct object *object, u64 address);
 
-/* Whether @address is in a PLT, the stubs through which a file calls other files' functions. */
-bool is_in_plt(const struct object *object, u64 address);
-
 /* Whether @name is a retpoline thunk's, which stands for an indirect jump or call. */
 bool is_retpoline(const char *name);
 

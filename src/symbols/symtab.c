@@ -11,6 +11,10 @@
 #define MAX_NAME_BYTES (256 << 20) /* any number of symbols can share one long name */
 #define MAX_VERSIONS 1024
 
+/* Which symbols table_has() looks at. */
+#define DEFINED 1
+#define IMPORTED 2
+
 struct symbol_table {
 	const struct object *object;
 	GElf_Shdr header;
@@ -207,20 +211,10 @@ int object_read_symbols(struct object *object, int proc)
 
 const struct symbol *object_symbol_at(const struct object *object, u64 address)
 {
-	size_t low = 0, high = object->symbols.count;
-	struct symbol *const *symbols = (struct symbol *const *)object->symbols.items;
+	size_t count = count_up_to(&object->symbols, address);
+	const struct symbol *last = count ? object->symbols.items[count - 1] : NULL;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols[middle]->address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address - symbols[low - 1]->address < symbols[low - 1]->size ?
-		       symbols[low - 1] :
-		       NULL;
+	return last && address - last->address < last->size ? last : NULL;
 }
 
 bool symbol_is_cold(const char *name)
@@ -230,7 +224,7 @@ bool symbol_is_cold(const char *name)
 	return cold && !cold[strlen(".cold") + strspn(cold + strlen(".cold"), ".0123456789")];
 }
 
-static bool table_uses(const struct object *object, u32 type, bool own, const char *const *names)
+static bool table_has(const struct object *object, u32 type, int which, const char *const *names)
 {
 	struct symbol_table table;
 	GElf_Sym raw;
@@ -238,7 +232,8 @@ static bool table_uses(const struct object *object, u32 type, bool own, const ch
 	if (!table_open(&table, object, type))
 		return false;
 	for (int i = 1; gelf_getsym(table.symbols, i, &raw); i++) {
-		const char *name = own || raw.st_shndx == SHN_UNDEF ? name_of(&table, &raw) : "";
+		int kind = raw.st_shndx == SHN_UNDEF ? IMPORTED : DEFINED;
+		const char *name = which & kind ? name_of(&table, &raw) : "";
 
 		for (const char *const *wanted = names; *name && *wanted; wanted++)
 			if (!strcmp(name, *wanted))
@@ -249,8 +244,15 @@ static bool table_uses(const struct object *object, u32 type, bool own, const ch
 
 bool object_uses(const struct object *object, const char *const *names)
 {
+	const struct object *full = object->debug ? object->debug : object;
+
 	if (object->library)
-		return table_uses(object, SHT_DYNSYM, false, names);
-	return table_uses(object, SHT_DYNSYM, true, names) ||
-	       table_uses(object->debug ? object->debug : object, SHT_SYMTAB, true, names);
+		return table_has(object, SHT_DYNSYM, IMPORTED, names);
+	return table_has(object, SHT_DYNSYM, DEFINED | IMPORTED, names) ||
+	       table_has(full, SHT_SYMTAB, DEFINED | IMPORTED, names);
+}
+
+bool object_exports(const struct object *object, const char *name)
+{
+	return table_has(object, SHT_DYNSYM, DEFINED, (const char *[]){ name, NULL });
 }

@@ -8,7 +8,7 @@
 #define GO_ABI0 ".abi0" /* ends the name of a Go function that assembly can call */
 
 struct symbol {
-	u64 address;
+	u64 address; /* it comes first, for count_up_to() */
 	u64 size;
 	bool ifunc; /* its address is that of a resolver, which picks the code at load time */
 	bool global;
@@ -27,5 +27,8 @@ bool symbol_is_cold(const char *name);
 
 /* Whether it calls, or as a program has within it, a function with one of @names, up to a NULL. */
 bool object_uses(const struct object *object, const char *const *names);
+
+/* Whether @object defines @name in its dynamic symbol table, so other files can bind to it. */
+bool object_exports(const struct object *object, const char *name);
 
 #endif

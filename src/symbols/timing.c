@@ -64,7 +64,7 @@ static struct timed *add_timed(struct planner *planner, const struct match *matc
 	struct timed *timed = map_need(&planner->timed_by_address, (uintptr_t)match->object,
 				       match->address, &planner->timed, sizeof(*timed));
 
-	if (!timed || planner_choose_strategy(planner, match, true, &timed->strategy))
+	if (!timed || strategy_choose(planner, match, true, &timed->strategy))
 		return NULL;
 	timed->object = match->object;
 	timed->address = match->address;
@@ -168,9 +168,8 @@ static int add_exit_probes(struct planner *planner, struct timed *timed)
 		/*
 		 * Two probes on one instruction fire in no set order, so the entry's is this too.
 		 */
-		if (site->address == timed->strategy.exits.entry)
-			continue;
-		if (planner_add_at(planner, timed->object, site->address, probe))
+		if (site->address != timed->strategy.exits.entry &&
+		    planner_add_at(planner, timed->object, site->address, probe))
 			return -ENOMEM;
 	}
 	return 0;

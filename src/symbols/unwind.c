@@ -98,7 +98,7 @@ int unwind_read(struct object *object)
 	if (object->unwind_read)
 		return 0;
 	object->unwind_read = true;
-	section = object_section_named(object, ".eh_frame", &header);
+	section = object_find_section(object, ".eh_frame", &header);
 	if (!section || has_huge_table(object))
 		return 0;
 	table.data = elf_rawdata(section, NULL);
@@ -117,21 +117,10 @@ int unwind_read(struct object *object)
 
 const struct unwind_range *unwind_range_at(const struct object *object, u64 address)
 {
-	const struct unwind_range *before = NULL;
-	size_t low = 0, high = object->unwind_ranges.count;
+	size_t count = count_up_to(&object->unwind_ranges, address);
+	const struct unwind_range *last = count ? object->unwind_ranges.items[count - 1] : NULL;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct unwind_range *range = object->unwind_ranges.items[middle];
-
-		if (range->address <= address) {
-			before = range;
-			low = middle + 1;
-		} else {
-			high = middle;
-		}
-	}
-	return before && address - before->address < before->size ? before : NULL;
+	return last && address - last->address < last->size ? last : NULL;
 }
 
 bool unwind_has_frame(const struct object *object, u64 address)

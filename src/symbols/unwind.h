@@ -10,7 +10,7 @@
 
 /* A function, or a part of one that the compiler has moved away. */
 struct unwind_range {
-	u64 address;
+	u64 address; /* it comes first, for count_up_to() */
 	u64 size;
 	bool has_handlers; /* an exception can enter it where no jump does */
 	u64 next;	   /* the address of the range that follows it in the table, or 0 */

@@ -17,24 +17,21 @@ static int add_note(const struct object *object, const char *note, size_t size, 
 {
 	const char *provider = note + sizeof(struct note_addresses), *end = note + size, *name;
 	struct note_addresses addresses;
-	struct usdt *usdt;
+	struct usdt usdt = { .provider = provider };
 	GElf_Shdr base;
-	u64 shift;
+	u64 shift = 0;
 
 	name = size > sizeof(addresses) ? memchr(provider, '\0', (size_t)(end - provider)) : NULL;
 	if (!name++ || !memchr(name, '\0', (size_t)(end - name)))
 		return 0;
 	memcpy(&addresses, note, sizeof(addresses));
 	/* Prelinking moves sections, and leaves notes as they were. */
-	shift = object_has_section(object, ".stapsdt.base", &base) ? base.sh_addr - addresses.base :
-								     0;
-	usdt = vec_push_new(usdts, sizeof(*usdt));
-	if (!usdt)
-		return -ENOMEM;
-	*usdt = (struct usdt){ addresses.site + shift,
-			       addresses.semaphore ? addresses.semaphore + shift : 0, provider,
-			       name };
-	return 0;
+	if (object_find_section(object, ".stapsdt.base", &base))
+		shift = base.sh_addr - addresses.base;
+	usdt.name = name;
+	usdt.address = addresses.site + shift;
+	usdt.semaphore = addresses.semaphore ? addresses.semaphore + shift : 0;
+	return vec_push_copy(usdts, &usdt, sizeof(usdt));
 }
 
 int object_read_usdts(const struct object *object, struct vec *usdts)

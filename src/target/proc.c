@@ -144,19 +144,14 @@ int proc_list(int proc, struct vec *entries)
 	if (!dir)
 		return -errno;
 	while (!result && (pid = dir_next_number(dir))) {
-		struct proc_entry entry, *copy;
+		struct proc_entry entry;
 		int failure = proc_read(proc, pid, pid, &entry);
 
 		/* Other failures mean that it has gone, or is hidden from this user. */
 		if (failure == -EMFILE || failure == -ENFILE || failure == -ENOMEM)
 			result = failure;
-		if (failure || !entry.alive)
-			continue;
-		copy = vec_push_new(entries, sizeof(*copy));
-		if (copy)
-			*copy = entry;
-		else
-			result = -ENOMEM;
+		else if (!failure && entry.alive)
+			result = vec_push_copy(entries, &entry, sizeof(entry));
 	}
 	closedir(dir);
 	return result;

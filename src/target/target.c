@@ -9,9 +9,6 @@
 
 #include "util/text.h"
 
-#define STRING(macro) QUOTE(macro)
-#define QUOTE(text) #text
-
 static int add_name(struct member_rule *rule, const char *name, struct error *error)
 {
 	size_t length = strlen(name);
@@ -21,7 +18,7 @@ static int add_name(struct member_rule *rule, const char *name, struct error *er
 		return error_set(
 			error, -EINVAL,
 			"watch them with --cgroup, or in several runs (a name with \\xNN counts twice)",
-			"more than " STRING(MAX_NAMES) " names");
+			"more than %d names", MAX_NAMES);
 	if (!length || length >= NAME_SIZE)
 		return error_set(error, -EINVAL, "give a name as `ps -e` shows it",
 				 "a process name has 1 to %d bytes, not %zu", NAME_SIZE - 1,
@@ -33,15 +30,6 @@ static int add_name(struct member_rule *rule, const char *name, struct error *er
 	return 0;
 }
 
-/* The byte that @text begins by spelling as \xNN, or 0. */
-static unsigned char spelled_byte(const char *text)
-{
-	if (strncmp(text, "\\x", 2) != 0 || !isxdigit((unsigned char)text[2]) ||
-	    !isxdigit((unsigned char)text[3]))
-		return 0;
-	return (unsigned char)strtoul((char[]){ text[2], text[3], '\0' }, NULL, 16);
-}
-
 /*
  * Reports write control characters and bytes that are not UTF-8 as \xNN. A dash at the start can be
  * spelled so too, or the name would be taken for an option. @out has room for @typed.
@@ -49,7 +37,7 @@ static unsigned char spelled_byte(const char *text)
 static void unescape_name(char *out, const char *typed)
 {
 	for (const char *at = typed; *at; out++) {
-		unsigned char byte = spelled_byte(at);
+		unsigned char byte = text_escaped_byte(at);
 
 		if ((byte && byte < ' ') || byte > '~' || (byte == '-' && at == typed)) {
 			*out = (char)byte;

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "util/text.h"
 
-#include <stdbool.h>
+#include <ctype.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -83,13 +82,20 @@ const char *text_escape_some(char *out, size_t size, const char *text)
 	return copy(out, size, text, false);
 }
 
-/* The byte of 0x80 or above that @text begins by spelling as \xNN, or 0. */
-static char spelled_byte(const char *text)
+unsigned char text_escaped_byte(const char *text)
 {
-	if (strncmp(text, "\\x", 2) != 0 || !text[2] || !strchr("89abcdef", text[2]) || !text[3] ||
-	    !strchr("0123456789abcdef", text[3]))
+	if (strncmp(text, "\\x", 2) != 0 || !isxdigit((unsigned char)text[2]) ||
+	    !isxdigit((unsigned char)text[3]))
 		return 0;
-	return (char)strtoul((char[]){ text[2], text[3], 0 }, NULL, 16);
+	return (unsigned char)strtoul((char[]){ text[2], text[3], '\0' }, NULL, 16);
+}
+
+/* The same for only what text_to_utf8() writes: a byte of 0x80 or above, in lower case. */
+static char high_byte(const char *text)
+{
+	unsigned char byte = text_escaped_byte(text);
+
+	return (char)(byte >= 0x80 && strspn(text + 2, "0123456789abcdef") >= 2 ? byte : 0);
 }
 
 char *text_from_utf8(char *text)
@@ -99,8 +105,8 @@ char *text_from_utf8(char *text)
 
 	if (!raw)
 		return text;
-	for (const char *at = text; *at; at += spelled_byte(at) ? 4 : 1)
-		raw[used++] = (char)(spelled_byte(at) ? spelled_byte(at) : *at);
+	for (const char *at = text; *at; at += high_byte(at) ? 4 : 1)
+		raw[used++] = (char)(high_byte(at) ? high_byte(at) : *at);
 	if (!strcmp(text_to_utf8(raw + size, size, raw), text))
 		memcpy(text, raw, used + 1);
 	free(raw);
@@ -110,21 +116,14 @@ char *text_from_utf8(char *text)
 void text_write(FILE *file, const char *text, const char *(*quote)(char byte))
 {
 	while (*text) {
-		uint32_t code;
-		size_t length = decode(text, &code);
-		bool escape = !length || is_control(code);
-		char shown[ESCAPED_SIZE(1)] = "";
+		char shown[256];
 
-		if (escape)
-			snprintf(shown, sizeof(shown), "\\x%02x", (unsigned char)*text);
-		else
-			memcpy(shown, text, length);
+		text = text_escape_some(shown, sizeof(shown), text);
 		for (const char *at = shown; *at; at++) {
 			const char *quoted = quote ? quote(*at) : NULL;
 
 			fputs(quoted ? quoted : (char[]){ *at, 0 }, file);
 		}
-		text += escape ? 1 : length;
 	}
 }
 
@@ -210,6 +209,11 @@ bool text_lists(const char *list, const char *word, size_t length)
 		at += listed;
 	}
 	return false;
+}
+
+bool text_same(const char *a, const char *b)
+{
+	return a && b ? !strcmp(a, b) : a == b;
 }
 
 const char *text_basename(const char *path)

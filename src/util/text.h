@@ -49,6 +49,12 @@ PRINTF_LIKE(3, 0) char *text_vformat(char *out, size_t size, const char *format,
 /* Whether the first @length bytes of @word are, in any case, among the spaced words of @list. */
 bool text_lists(const char *list, const char *word, size_t length);
 
+/* Whether two strings are equal. Either may be NULL, which equals only NULL. */
+bool text_same(const char *a, const char *b);
+
+/* If @text begins with \xNN, returns that byte; otherwise 0. It reads at most four bytes. */
+unsigned char text_escaped_byte(const char *text);
+
 /* What follows the last slash. */
 const char *text_basename(const char *path);
 

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct vec {
 	void **items;
@@ -41,6 +42,16 @@ static inline void *vec_push_new(struct vec *vec, size_t size)
 		return NULL;
 	}
 	return item;
+}
+
+/* Appends a copy of the @size bytes at @value. Returns 0 or -ENOMEM. */
+static inline int vec_push_copy(struct vec *vec, const void *value, size_t size)
+{
+	void *item = vec_push_new(vec, size);
+
+	if (item)
+		memcpy(item, value, size);
+	return item ? 0 : -ENOMEM;
 }
 
 /* Empties the list, calling @release (which may be NULL) on each item. */
