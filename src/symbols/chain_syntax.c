@@ -283,7 +283,7 @@ static int read_probe(struct parser *parser, struct vec *step)
 	if (step->count > MAX_ALTERNATIVES)
 		return fail(parser, began, "use a glob",
 			    "a step has more than the limit of 16 alternatives");
-	reader = (struct part_reader){ spec->parts, spec->parts + MAX_PROBE_SIZE };
+	reader = (struct part_reader){ .out = spec->parts, .limit = spec->parts + MAX_PROBE_SIZE };
 	do {
 		parser->at += count != 0;
 		parts[count++] = reader.out;
@@ -298,7 +298,9 @@ static int read_probe(struct parser *parser, struct vec *step)
 int spec_parse(const char *text, size_t size, const char *origin, struct vec *steps,
 	       struct error *error)
 {
-	struct parser parser = { text, text, text + size, origin, error };
+	struct parser parser = {
+		.start = text, .at = text, .end = text + size, .origin = origin, .error = error
+	};
 	struct vec *step = NULL;
 	bool needs_probe = false; /* a separator has been read, so a probe must follow */
 
@@ -404,12 +406,7 @@ static char *write_probe(const struct probe_parts *parts, bool quote_path, bool 
 
 static bool reads_back(const char *text, const struct probe_parts *parts)
 {
-	struct error unused;
-	struct parser parser = { .start = text,
-				 .at = text,
-				 .end = text + strlen(text),
-				 .origin = "",
-				 .error = &unused };
+	struct parser parser = { .start = text, .at = text, .end = strchr(text, 0), .origin = "" };
 	struct vec step = { 0 };
 	const struct probe_spec *spec =
 		!read_probe(&parser, &step) && step.count ? step.items[0] : NULL;

@@ -103,7 +103,9 @@ static int search_block(struct call_search *search, u64 address, u64 size)
 int code_find_calls(const struct object *object, const struct map *callees, size_t most,
 		    struct vec *sites)
 {
-	struct call_search search = { object, callees, most, sites };
+	struct call_search search = {
+		.object = object, .callees = callees, .most = most, .sites = sites
+	};
 	u64 searched = 0;
 	GElf_Shdr header;
 	int result = 0;

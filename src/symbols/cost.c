@@ -58,7 +58,7 @@ static int add_own(struct planner *planner, enum trap_kind entry_trap, bool retu
 	};
 	void (*code)(void) = codes[entry_trap][return_probe];
 	u64 cookie = planner->plan->functions.count | HIT_OWN;
-	struct probe probe = { PROBE_USER, false, planner->own_file, (uintptr_t)code };
+	struct probe probe = { .kind = PROBE_USER, .file = planner->own_file };
 	struct function *function;
 
 	if (planner->costs[entry_trap][return_probe])
@@ -71,6 +71,7 @@ static int add_own(struct planner *planner, enum trap_kind entry_trap, bool retu
 				       .traps = { entry_trap,
 						  return_probe ? TRAP_RETURN : entry_trap } };
 	planner->costs[entry_trap][return_probe] = (u32)planner->plan->functions.count;
+	probe.offset = (uintptr_t)code;
 	dl_iterate_phdr(find_offset, &probe.offset);
 	probe.cookie = cookie | HIT_ENTER;
 	if (plan_add_probe(planner->plan, probe))

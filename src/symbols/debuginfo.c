@@ -40,10 +40,9 @@ static struct object *try_path(const struct object *object, int proc, const char
 	for (int pid = object->pid, tries = pid ? 2 : 1; tries--; pid = 0) {
 		int fd = open_as_seen_by(proc, pid, path);
 		struct object *debug;
-		struct error unused;
 		GElf_Shdr header;
 
-		if (fd < 0 || object_open(fd, path, &debug, &unused))
+		if (fd < 0 || object_open(fd, path, &debug, NULL))
 			continue;
 		if (object_section(debug, NULL, SHT_SYMTAB, &header) &&
 		    (has_id ? object_same_build(object, debug) :
@@ -125,7 +124,6 @@ static const char *unpack(const struct object *object, const GElf_Shdr *section,
 struct object *object_open_minidebug(const struct object *object)
 {
 	struct object *debug;
-	struct error unused;
 	GElf_Shdr section;
 	const char *problem;
 	int fd;
@@ -134,7 +132,7 @@ struct object *object_open_minidebug(const struct object *object)
 		return NULL;
 	fd = memfd_create("minidebuginfo", MFD_CLOEXEC);
 	problem = fd < 0 ? strerror(errno) : unpack(object, &section, fd);
-	if (!problem && !object_open(fd, object->path, &debug, &unused))
+	if (!problem && !object_open(fd, object->path, &debug, NULL))
 		return debug;
 	if (problem && fd >= 0)
 		close(fd);

@@ -57,16 +57,8 @@ static u64 resolve_in_member(const struct scope *scope, const struct object *obj
 	return resolved;
 }
 
-#ifdef STATIC_BUILD
-
-/* It has no library loaded to compare with. */
-static u64 resolve_in_own_libraries(const struct scope *scope, const struct object *object,
-				    const struct symbol *symbol)
-{
-	return 0;
-}
-
-#else
+/* A static build has no library loaded to compare with. */
+#ifndef STATIC_BUILD
 
 struct own_search {
 	const struct object *object;
@@ -83,11 +75,10 @@ static int resolve_in_own_copy(struct dl_phdr_info *loaded, size_t size, void *c
 	int fd = *loaded->dlpi_name == '/' ? open_as_seen_by(search->proc, 0, loaded->dlpi_name) :
 					     -1;
 	struct object *own;
-	struct error unused;
 	void *code;
 	bool same;
 
-	if (fd < 0 || object_open(fd, loaded->dlpi_name, &own, &unused))
+	if (fd < 0 || object_open(fd, loaded->dlpi_name, &own, NULL))
 		return 0;
 	same = object_same_build(search->object, own);
 	object_free(own);
@@ -98,15 +89,6 @@ static int resolve_in_own_copy(struct dl_phdr_info *loaded, size_t size, void *c
 	return same;
 }
 
-static u64 resolve_in_own_libraries(const struct scope *scope, const struct object *object,
-				    const struct symbol *symbol)
-{
-	struct own_search search = { object, symbol, scope->proc };
-
-	dl_iterate_phdr(resolve_in_own_copy, &search);
-	return search.resolved;
-}
-
 #endif
 
 u64 scope_resolve_ifunc(const struct scope *scope, const struct object *object,
@@ -114,7 +96,11 @@ u64 scope_resolve_ifunc(const struct scope *scope, const struct object *object,
 {
 	u64 resolved = resolve_in_member(scope, object, symbol);
 
-	if (!resolved)
-		resolved = resolve_in_own_libraries(scope, object, symbol);
+#ifndef STATIC_BUILD
+	struct own_search search = { .object = object, .symbol = symbol, .proc = scope->proc };
+
+	if (!resolved && dl_iterate_phdr(resolve_in_own_copy, &search))
+		resolved = search.resolved;
+#endif
 	return is_resolved(object, resolved) ? resolved : 0;
 }

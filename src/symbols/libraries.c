@@ -6,10 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#ifdef __x86_64__
-#include <sys/platform/x86.h>
-#endif
-
 #include "symbols/launch.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -21,6 +17,7 @@
 #define MAX_OBJECTS 1024
 
 #ifdef __x86_64__
+#include <sys/platform/x86.h>
 #define MUSL_PATH_FILE "/etc/ld-musl-x86_64.path"
 #else
 #define MUSL_PATH_FILE "/etc/ld-musl-aarch64.path"
@@ -117,7 +114,6 @@ static struct object *search_directory(const struct loading *loading, const char
 		     !strncmp(directory, "${ORIGIN}", 9) ? 9 :
 							   0;
 	struct object *found = NULL;
-	struct error unused;
 
 	for (const char *const *hwcaps = hwcaps_directories(); !found && *hwcaps; hwcaps++) {
 		char path[PATH_MAX];
@@ -127,7 +123,7 @@ static struct object *search_directory(const struct loading *loading, const char
 		snprintf(path, sizeof(path), "%.*s%.*s/%s%s",
 			 origin ? (int)(text_basename(importer->path) - importer->path) : 0,
 			 importer->path, length - origin, directory + origin, *hwcaps, file);
-		found = try_file(loading->scope, 0, path, &unused);
+		found = try_file(loading->scope, 0, path, NULL);
 	}
 	return found;
 }
@@ -158,7 +154,6 @@ static struct object *search_cache(struct scope *scope, int pid, const char *nam
 	char *cache = fd < 0 ? NULL : calloc(CACHE_SIZE, 1);
 	ssize_t size = cache ? read(fd, cache, CACHE_SIZE - 1) : 0;
 	struct object *found = NULL;
-	struct error unused;
 
 	for (const char *const *hwcaps = hwcaps_directories(); *hwcaps; hwcaps++) {
 		for (ssize_t at = 0; !found && at < size; at += (ssize_t)strlen(cache + at) + 1) {
@@ -166,7 +161,7 @@ static struct object *search_cache(struct scope *scope, int pid, const char *nam
 
 			if (*path == '/' && is_for_level(path, *hwcaps) &&
 			    (exact ? !strcmp(file, name) : library_is_called(file, name)))
-				found = try_file(scope, pid, path, &unused);
+				found = try_file(scope, pid, path, NULL);
 		}
 	}
 	free(cache);
@@ -223,7 +218,6 @@ static void add_library(const struct loading *loading, const struct object *impo
 			const char *file)
 {
 	const struct vec *objects = &loading->scope->objects;
-	struct error unused;
 
 	/*
 	 * The loader takes a library that it has already, such as a preloaded one, by its soname.
@@ -235,7 +229,7 @@ static void add_library(const struct loading *loading, const struct object *impo
 			return;
 	}
 	if (strchr(file, '/'))
-		try_file(loading->scope, 0, file, &unused);
+		try_file(loading->scope, 0, file, NULL);
 	else if (loading->musl)
 		search_as_musl(loading, importer, file);
 	else
@@ -263,11 +257,10 @@ static bool add_loader(struct loading *loading)
 {
 	struct object *loader;
 	char path[PATH_MAX];
-	struct error unused;
 
 	if (!object_interpreter(loading->program, path))
 		return false;
-	loader = try_file(loading->scope, 0, path, &unused);
+	loader = try_file(loading->scope, 0, path, NULL);
 	if (loader) {
 		loader->loader = true;
 		loading->musl = object_is_musl(loader);

@@ -19,7 +19,7 @@
 
 int open_as_seen_by(int proc, int pid, const char *path)
 {
-	struct open_how how = { O_PATH | O_CLOEXEC, 0, RESOLVE_IN_ROOT };
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
 	int root = -1, found, fd = -1;
 	struct stat status;
 	char link[32];

@@ -171,6 +171,7 @@ static int add_functions(struct planner *planner, const struct probe_spec *spec,
 {
 	bool kernel = spec->kind == SPEC_KPROBE || spec->kind == SPEC_KRETPROBE;
 	bool on_return = spec->kind == SPEC_URETPROBE || spec->kind == SPEC_KRETPROBE;
+	struct probe probe = { .kind = PROBE_KERNEL, .on_return = on_return, .cookie = cookie };
 	int limit = kernel ? MAX_KERNEL_FUNCTIONS : MAX_SITES;
 	struct vec matches = { 0 };
 	const struct match *match;
@@ -185,16 +186,13 @@ static int add_functions(struct planner *planner, const struct probe_spec *spec,
 				   "%s matches %zu functions, and the limit is %d", spec->text,
 				   count_functions(&matches), limit);
 	vec_for_each(match, &matches) {
+		probe.name = match->symbol;
 		if (!result && match->object && is_wrapper(match, &matches))
 			left_out++;
 		else if (!result && match->object)
 			result = add_user_function(planner, match, on_return, cookie, error);
 		else if (!result)
-			result =
-				add_point(planner, NULL, 0,
-					  (struct probe){ PROBE_KERNEL, on_return,
-							  .name = match->symbol, .cookie = cookie },
-					  error);
+			result = add_point(planner, NULL, 0, probe, error);
 		/* Of a pattern's several functions, one that cannot be probed is left out. */
 		if (result == -ENOTSUP && ++left_out < matches.count) {
 			notice("%s", error->cause);
@@ -247,7 +245,7 @@ static int add_usdt(struct planner *planner, const struct probe_spec *spec, u64 
 		    struct error *error)
 {
 	char wanted[NEAR_NAME_SIZE], text[NEAR_TEXT_SIZE];
-	struct usdt_search search = { spec, cookie, { wanted } };
+	struct usdt_search search = { .spec = spec, .cookie = cookie, .near.wanted = wanted };
 	struct vec chosen = { 0 };
 	int result = scope_select(planner->scope, spec->path, &chosen, error);
 	const struct object *object;
@@ -266,8 +264,9 @@ static int add_usdt(struct planner *planner, const struct probe_spec *spec, u64 
 static int add_spec(struct planner *planner, const struct probe_spec *spec, u64 cookie,
 		    struct error *error)
 {
-	struct probe probe = { PROBE_TRACEPOINT, .name = spec->name, .group = spec->group,
-			       .cookie = cookie };
+	struct probe probe = {
+		.kind = PROBE_TRACEPOINT, .name = spec->name, .group = spec->group, .cookie = cookie
+	};
 	char instead[SUGGESTION_SIZE];
 	int result;
 

@@ -149,7 +149,9 @@ static void note_status(const struct reading *reading)
 
 int scope_add_process(struct scope *scope, int pid)
 {
-	struct reading reading = { scope, pid, mappings_live_thread(scope->proc, pid) };
+	struct reading reading = { .scope = scope,
+				   .pid = pid,
+				   .tid = mappings_live_thread(scope->proc, pid) };
 	int result = mappings_read(scope->proc, reading.tid, &reading.mappings);
 	struct vec programs = { 0 };
 	char link[32];

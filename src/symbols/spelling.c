@@ -444,7 +444,7 @@ bool function_may_wrap(const char *wrapper, const char *function, bool go)
 
 void function_spellings(const struct function_names *names, spelling_visitor *visit, void *context)
 {
-	const struct visitor visitor = { visit, context };
+	const struct visitor visitor = { .visit = visit, .context = context };
 
 	if (!names->full && names->go)
 		offer_go(&visitor, names->name);

@@ -45,7 +45,7 @@ int strategy_choose(const struct planner *planner, const struct match *match, bo
 				 match->address != object->entry && !strategy->exits.loops;
 	if (strategy->return_probe) {
 		vec_clear(&strategy->exits.sites, free);
-		strategy->exits = (struct exits){ match->address };
+		strategy->exits = (struct exits){ .entry = match->address };
 	}
 	strategy->untimed = strategy->exits.rejection;
 	strategy->entry_trap = code_trap_at(object, strategy->exits.entry);

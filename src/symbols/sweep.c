@@ -38,8 +38,8 @@ struct code_block function_around(const struct object *object, u64 address)
 	const struct unwind_range *range = unwind_range_at(object, address);
 
 	if (symbol)
-		return (struct code_block){ symbol->address, symbol->size };
-	return range ? (struct code_block){ range->address, range->size } :
+		return (struct code_block){ .address = symbol->address, .size = symbol->size };
+	return range ? (struct code_block){ .address = range->address, .size = range->size } :
 		       (struct code_block){ 0 };
 }
 
@@ -90,7 +90,7 @@ static void add_piece(struct sweep *sweep, struct code_block code)
 		return;
 	}
 	code.bytes = memory + code.size;
-	sweep->pieces[sweep->piece_count++] = (struct piece){ code, memory };
+	sweep->pieces[sweep->piece_count++] = (struct piece){ .code = code, .uses = memory };
 	sweep->has_hidden_code |= range && range->has_handlers;
 	if (object_read_code(sweep->object, code.address, memory + code.size, code.size) !=
 	    code.size)
@@ -124,17 +124,16 @@ static void add_exit(struct sweep *sweep, const struct instruction *exit, u64 fl
 
 static void on_indirect_jump(struct sweep *sweep, const struct instruction *jump)
 {
+	struct exit_site site = { .address = jump->address, .flags = HIT_TAIL_CALL };
+
 	if (jump->source == JUMP_FROM_GOT) {
 		add_exit(sweep, jump, HIT_TAIL_CALL, true);
-		return;
-	}
-	if (unwind_has_frame(sweep->object, jump->address)) {
+	} else if (unwind_has_frame(sweep->object, jump->address)) {
 		sweep->has_hidden_code = true;
 	} else if (jump->source == JUMP_FROM_TABLE) {
 		sweep->has_hidden_code = true;
 		if (jump->probeable)
-			add_site(sweep, &sweep->switches,
-				 (struct exit_site){ jump->address, HIT_TAIL_CALL });
+			add_site(sweep, &sweep->switches, site);
 	} else {
 		add_exit(sweep, jump, HIT_TAIL_CALL, false);
 	}
@@ -371,7 +370,7 @@ int sweep_function(struct sweep *sweep, u64 address, u64 size)
 			       guess_size(sweep->object, address);
 	sweep->exits.entry = address;
 	sweep->has_hidden_code = sweep->go; /* which returns there after a recover() */
-	add_piece(sweep, (struct code_block){ address, size });
+	add_piece(sweep, (struct code_block){ .address = address, .size = size });
 	if (sweep->go && !has_failed(sweep))
 		sweep->exits.rejection = sweep->architecture->find_go_entry(&sweep->pieces[0].code,
 									    &sweep->exits.entry);

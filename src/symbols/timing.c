@@ -35,10 +35,10 @@ static struct timed *timed_at(const struct planner *planner, const struct object
 
 static int add_kernel_probes(struct planner *planner, struct function *function, u64 index)
 {
-	struct probe probe = { PROBE_KERNEL, true, .name = function->symbol,
-			       .cookie = index | HIT_KERNEL | HIT_LEAVE | HIT_RETURNED };
+	struct probe probe = { .kind = PROBE_KERNEL, .on_return = true, .name = function->symbol };
 
 	function->return_probe = function->in_kernel = true;
+	probe.cookie = index | HIT_KERNEL | HIT_LEAVE | HIT_RETURNED;
 	if (plan_add_probe(planner->plan, probe))
 		return -ENOMEM;
 	probe.on_return = false;
@@ -52,9 +52,10 @@ static struct function *add_function(struct planner *planner, const struct match
 
 	if (!function)
 		return NULL;
-	*function = (struct function){ strdup(match->name), strdup(match->symbol),
-				       strdup(match->object ? match->object->path : KERNEL_OBJECT),
-				       .cost = NO_FUNCTION };
+	function->name = strdup(match->name);
+	function->symbol = strdup(match->symbol);
+	function->object = strdup(match->object ? match->object->path : KERNEL_OBJECT);
+	function->cost = NO_FUNCTION;
 	return function->name && function->symbol && function->object ? function : NULL;
 }
 

@@ -45,7 +45,7 @@ static bool next_line(FILE *list, char line[LINE_SIZE])
 
 static int not_found(const char *wanted, struct error *error)
 {
-	struct near_names near = { wanted };
+	struct near_names near = { .wanted = wanted };
 	char line[LINE_SIZE], text[NEAR_TEXT_SIZE];
 	FILE *list = open_list();
 

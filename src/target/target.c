@@ -117,7 +117,8 @@ int target_open(struct target *target, const struct target_spec *spec, struct er
 {
 	int result = 0;
 
-	*target = (struct target){ .rule = { spec->kind, spec->follow }, .cgroup = -1 };
+	*target = (struct target){ .rule = { .kind = spec->kind, .follow = spec->follow },
+				   .cgroup = -1 };
 	target->proc = proc_open(error);
 	if (target->proc < 0)
 		return -ENOENT;
@@ -230,7 +231,7 @@ static int pick(struct scan *scan, struct vec *members)
 int target_scan(const struct target *target, const struct map *known, struct vec *members,
 		struct error *error)
 {
-	struct scan scan = { target, known ? *known : (struct map){ 0 } };
+	struct scan scan = { .target = target, .known = known ? *known : (struct map){ 0 } };
 	size_t before = SIZE_MAX;
 	int result;
 

@@ -13,6 +13,8 @@ int error_set(struct error *error, int code, const char *remedy, const char *cau
 {
 	va_list args;
 
+	if (!error)
+		return code;
 	va_start(args, cause);
 	text_vformat(error->cause, sizeof(error->cause), cause, args);
 	va_end(args);

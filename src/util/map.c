@@ -52,7 +52,7 @@ int map_put(struct map *map, uint64_t first, uint64_t second, void *value)
 		return -ENOMEM;
 	entry = locate(map, first, second);
 	map->count += !entry->value;
-	*entry = (struct map_entry){ { first, second }, value };
+	*entry = (struct map_entry){ .key = { first, second }, .value = value };
 	return 0;
 }
 

@@ -101,7 +101,7 @@ FILE *stream_open_text(int fd)
 
 	if (!self)
 		return NULL;
-	*self = (struct text_stream){ fd, NO_CONVERTER, .next = self->raw };
+	*self = (struct text_stream){ .fd = fd, .converter = NO_CONVERTER, .next = self->raw };
 	file = fopencookie(self, "r", functions);
 	if (!file)
 		free(self);
