@@ -9,7 +9,7 @@
 static const struct report_ops *const formats[] = { &text_report, &json_report, &csv_report,
 						    &stap_report };
 
-/* These choose the form, whatever --format says. */
+/* File name endings that choose the form, whatever --format says. */
 static const struct {
 	const char *ending;
 	const struct report_ops *form;
@@ -18,7 +18,7 @@ static const struct {
 	{ ".prom", &prom_report }, { ".html", &html_report },  { ".folded", &folded_report },
 };
 
-/* These choose nothing, but a reader would expect something of them. */
+/* Endings that choose no form, but suggest some content. They get a warning if that is wrong. */
 static const struct lookalike {
 	const char *endings;	       /* with spaces between them */
 	const struct report_ops *form; /* the one that meets the expectation, if any does */

@@ -8,7 +8,7 @@
 
 const struct report_ops *form_of(const struct options *options, const char *path);
 
-/* Warns of each -o whose name promises another form than it gets, and of an unused --format. */
+/* Warns of each -o whose name suggests a form that it does not get, and of an unused --format. */
 void forms_warn(const struct options *options);
 
 #endif

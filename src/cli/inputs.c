@@ -12,7 +12,7 @@
 #include "util/text.h"
 
 #define ZIP_MAGIC "PK\3\4" /* a jar is a zip file */
-/* What stands around a path in `sh -c` code, in an option's value, or in a class path. */
+/* The characters that can delimit a path in `sh -c` code, an option's value or a class path. */
 #define SEPARATORS " \t\n;&|()<>'\"`=:,"
 
 /* A list for text_lists(). */
@@ -34,7 +34,10 @@ static bool is_open_as(const struct stat *file, int fd)
 	return !fstat(fd, &status) && file_is_same(file, &status);
 }
 
-/* Every directory counts: with --user, or past a broken script, execvp() goes on to later ones. */
+/*
+ * Whether the command @name could run @file. Every directory in PATH is checked, not just the first
+ * with a match: with --user, or after a broken script, execvp() goes on to later ones.
+ */
 static bool is_on_path(const struct stat *file, const char *name)
 {
 	const char *dirs = getenv("PATH");
@@ -69,7 +72,7 @@ static bool has_code_ending(const char *path)
 	return dot && text_lists(CODE_ENDINGS, dot + 1, strlen(dot + 1));
 }
 
-/* Whether @file is what an interpreter is told to run. That may stand behind a wrapper. */
+/* Whether @file is the script that the command's interpreter runs, perhaps through a wrapper. */
 static bool is_script_of(const struct target_spec *command, const char *path,
 			 const struct stat *file)
 {
@@ -90,8 +93,8 @@ static bool is_script_of(const struct target_spec *command, const char *path,
 }
 
 /*
- * Whether @text names @file as code. Another file that a command names may be the report itself,
- * for the command to read as it grows.
+ * Whether the @length bytes at @text name @file, and it looks like code. Other files that a command
+ * names are not protected: one may be the report itself, for the command to read as it grows.
  */
 static bool names_code(const struct stat *file, const char *text, size_t length)
 {

@@ -19,7 +19,7 @@ static void print_lines(struct vec *lines, FILE *file)
 			fprintf(file, "%s\n", (char *)lines->items[i]);
 }
 
-/* With -f, the USDT probes are those of the programs and of the files that the patterns name. */
+/* Adds the USDT probes of all files, or without @of_all, of the programs and the files -f names. */
 static int add_usdts(const struct scope *scope, bool of_all, struct vec *lines)
 {
 	const struct object *object;

@@ -4,8 +4,8 @@
 #include "symbols/code.h"
 
 #define MAX_SITES_PER_CALLEE 32
-#define MAX_SITES 1000	      /* of one file, for each of the two purposes */
-#define MAX_CANDIDATES 100000 /* calls that are looked at, to choose those from */
+#define MAX_SITES 1000	      /* call sites in one file, and also landings in one file */
+#define MAX_CANDIDATES 100000 /* calls that are examined, to choose the sites from */
 
 static int add_call_site(struct planner *planner, const struct object *object,
 			 const struct call_site *site)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Steps are parted by "->" or by a line's end, alternatives by a comma, and a probe's parts by a
- * colon. None of those counts inside quotes or brackets, and "::" and a C++ operator are part of a
- * name. Inside quotes, \xNN stands for any byte.
+ * Steps are separated by "->" or a line end, alternatives by a comma, and a probe's parts by a
+ * colon. None of those is a separator inside quotes or brackets, and "::" and a C++ operator are
+ * part of a name. Inside quotes, \xNN stands for any byte.
  */
 #include "symbols/chain_syntax.h"
 
@@ -42,6 +42,7 @@ struct parser {
 	struct error *error;
 };
 
+/* The length of @text if the input continues with it, or else 0. */
 static size_t starts(const struct parser *parser, const char *text)
 {
 	size_t length = 0;
@@ -53,8 +54,8 @@ static size_t starts(const struct parser *parser, const char *text)
 }
 
 /*
- * Also what an editor or a web page leaves unseen: a byte order mark, and no-break and zero-width
- * spaces.
+ * The length of the blank at the parser's position, or 0. Blanks include the invisible characters
+ * that editors and web pages leave: a byte order mark, and no-break and zero-width spaces.
  */
 static size_t blank_length(const struct parser *parser)
 {
@@ -113,7 +114,7 @@ static void skip_space(struct parser *parser)
 struct part_reader {
 	char *out;
 	char *limit;
-	char *trimmed_end;     /* just past the last byte that is no blank */
+	char *trimmed_end;     /* just past the last byte that is not a blank */
 	int brackets;	       /* how many ( and < are open */
 	const char *group_end; /* of the [...] or {...} that was last entered, or NULL */
 	bool quoted;
@@ -131,7 +132,10 @@ static bool ends_part(const struct parser *parser, const struct part_reader *rea
 		(*parser->at == ':' && !starts(parser, "::")));
 }
 
-/* A glob may leave [ or { open, so one only counts as a bracket if the line goes on to close it. */
+/*
+ * Returns what follows the bracket that closes the [ or { at the parser's position, or NULL. A glob
+ * may leave one open, so it only counts as a bracket if it is closed on the same line.
+ */
 static const char *find_group_end(const struct parser *parser)
 {
 	int open = (unsigned char)*parser->at, close = open == '[' ? ']' : '}', depth = 0;
@@ -145,7 +149,10 @@ static const char *find_group_end(const struct parser *parser)
 	return NULL;
 }
 
-/* How many bytes are to be copied as one, whatever they would mean alone. */
+/*
+ * How many bytes to copy as one token. The bytes of "::" and of a C++ operator's name must not be
+ * read as separators or brackets.
+ */
 static size_t token_length(const struct parser *parser)
 {
 	size_t length = name_operator_length(parser->start, parser->at, parser->end);
@@ -153,7 +160,7 @@ static size_t token_length(const struct parser *parser)
 
 	if (!length)
 		return starts(parser, "::") ? 2 : 1;
-	/* In "u:operator->u:f" and "u:operator,u:f", a C function is called operator. */
+	/* In "u:operator->u:f" and "u:operator,u:f", "operator" is a C function's name. */
 	if (strchr(",-", parser->at[strlen("operator")]) && after < parser->end &&
 	    isalpha((unsigned char)*after))
 		return 1;
@@ -224,7 +231,7 @@ static int read_part(struct parser *parser, struct part_reader *reader)
 	return 0;
 }
 
-/* One past the last if it is none. */
+/* The index in kinds[] for a full or short name, or ARRAY_SIZE(kinds) if it is unknown. */
 static size_t kind_named(const char *name)
 {
 	size_t kind = 0;
@@ -235,6 +242,7 @@ static size_t kind_named(const char *name)
 	return kind;
 }
 
+/* Checks the @count @parts of one probe, and fills @spec from them. */
 static int interpret(const struct parser *parser, const char *began, struct probe_spec *spec,
 		     char *const *parts, size_t count, bool second_quoted)
 {
@@ -374,7 +382,7 @@ static void write_part(FILE *file, const char *part, bool quoted)
 		text_write(file, part, NULL);
 		return;
 	}
-	/* A backslash that is the name's own must not be read as the start of an escape. */
+	/* A backslash in the name itself must not be read back as the start of an escape. */
 	while (rest) {
 		text_write(file, strsep(&rest, "\\"), escape_in_quotes);
 		if (rest)

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Probes and chains as people write them. */
+/*
+ * Parsing and writing probe specs, such as "uprobe:/bin/sh:main", and chains of them. A chain is a
+ * list of steps, and a step is a list of alternative probes. Other options that take a probe read
+ * it as a chain of one step.
+ */
 #ifndef SYMBOLS_CHAIN_SYNTAX_H
 #define SYMBOLS_CHAIN_SYNTAX_H
 
@@ -21,26 +25,27 @@ enum spec_kind {
 
 struct probe_spec {
 	enum spec_kind kind;
-	const char *path;  /* NULL if it was left out */
+	const char *path;  /* NULL if the spec has no path */
 	const char *group; /* a USDT probe's provider, or a tracepoint's group */
 	const char *name;
-	char text[MAX_PROBE_SIZE + 16]; /* spelled in full, with no stray space */
-	char parts[MAX_PROBE_SIZE + 4];
+	char text[MAX_PROBE_SIZE + 16]; /* the spec with its kind in full, and no stray space */
+	char parts[MAX_PROBE_SIZE + 4]; /* storage for `path`, `group` and `name` */
 };
 
 /*
- * Appends a struct vec of struct probe_spec for each step. @origin, such as a file's name, begins
- * any error. Returns 0, -EINVAL or -ENOMEM; the steps are to be released either way.
+ * Parses @text, and appends to @steps a struct vec of struct probe_spec for each step. @origin,
+ * such as a file's name, begins any error message. Returns 0, -EINVAL or -ENOMEM. Call
+ * spec_release() in every case.
  */
 int spec_parse(const char *text, size_t size, const char *origin, struct vec *steps,
 	       struct error *error);
 
 void spec_release(struct vec *steps);
 
-/* Whether @text begins as a probe does, with its kind and one colon. */
+/* Whether @text begins like a probe spec: a kind of probe, and then a single colon. */
 bool is_probe_spec(const char *text);
 
-/* A probe that is to be written. The fields are as in struct probe_spec. */
+/* The input of probe_spec_format(). The fields are as in struct probe_spec. */
 struct probe_parts {
 	enum spec_kind kind;
 	const char *path;
@@ -52,8 +57,8 @@ struct probe_parts {
 bool probe_spec_fits(const struct probe_parts *parts);
 
 /*
- * The text that spec_parse() reads back as @parts, with quotes only where they are needed. It is
- * safe to print, and the caller frees it. NULL if memory ran out.
+ * Returns the text that spec_parse() reads back as @parts, with quotes only where they are needed.
+ * It is safe to print, and the caller frees it. NULL if memory ran out.
  */
 char *probe_spec_format(const struct probe_parts *parts);
 

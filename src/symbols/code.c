@@ -56,7 +56,10 @@ static void forget_caller(struct call_search *search)
 	sweep_release(&search->sweep);
 }
 
-/* Bytes that read as a call may be part of another instruction, or data. A sweep tells. */
+/*
+ * Adds a site for @call if it is a real instruction and can be probed. Bytes that look like a call
+ * may be data or part of another instruction, so the function around them is swept to find out.
+ */
 static int check_call(struct call_search *search, const struct code_block *call, void *callee)
 {
 	const struct object *object = search->object;
@@ -64,7 +67,7 @@ static int check_call(struct call_search *search, const struct code_block *call,
 	struct instruction instruction;
 	struct call_site site = { .address = call->address, .callee = callee };
 
-	/* On the caller's first instruction, the probe would race with the one on its entry. */
+	/* A probe on the caller's first instruction would race with the caller's entry probe. */
 	if (!caller.size || caller.address == call->address || arch->decode(call, 0, &instruction))
 		return 0;
 	if (caller.address != search->caller.address) {

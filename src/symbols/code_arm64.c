@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * arm64 machine code. Every instruction is one word and only a few kinds matter here, so they are
- * told apart by their fixed bits. A disassembler would also reject each extension newer than
- * itself.
+ * Decoding arm64 machine code. Every instruction is one word and only a few kinds matter here, so
+ * they are told apart by their fixed bits. A disassembler would have the further drawback of
+ * rejecting every extension that is newer than itself.
  */
 #include <string.h>
 
@@ -26,7 +26,7 @@ enum kind {
 	JUMP_ON_BIT,	  /* tbz, tbnz */
 	JUMP_TO_REGISTER, /* br */
 	RETURN,
-	SIGNED_JUMP,   /* braa and its kin, which check a pointer's signature */
+	SIGNED_JUMP,   /* braa and its variants, which check a pointer's signature */
 	SIGNED_RETURN, /* retaa, retab */
 	ADDRESS,       /* adr */
 	PAGE_ADDRESS,  /* adrp */
@@ -36,7 +36,7 @@ enum kind {
 	UNPROBEABLE,
 };
 
-/* The first row that fits counts. */
+/* An instruction's kind is that of the first row that matches. */
 static const struct {
 	u32 mask;
 	u32 bits;
@@ -59,7 +59,7 @@ static const struct {
 	{ 0xff000000, 0x8b000000, INDEXING }, /* add x, x, x */
 	{ 0xffffffff, NOP, OTHER },
 	{ 0xffffff3f, 0xd503241f, OTHER },	 /* bti */
-	{ 0xffffff9f, 0xd503231f, OTHER },	 /* paciasp and its kin */
+	{ 0xffffff9f, 0xd503231f, OTHER },	 /* paciasp and its variants */
 	{ 0xfffff01f, 0xd503201f, UNPROBEABLE }, /* any other hint */
 	{ 0xfff8f01f, 0xd500401f, UNPROBEABLE }, /* msr, of a constant */
 	{ 0xfff00000, 0xd5100000, UNPROBEABLE }, /* msr, of a register */
@@ -96,7 +96,7 @@ static u32 source_register(u32 word)
 	return word >> 5 & 31;
 }
 
-/* The address that an instruction at @address gives relative to itself. */
+/* The PC-relative address in @word, for an instruction at @address. */
 static u64 target_of(u32 word, u64 address)
 {
 	enum kind kind = kind_of(word);
@@ -175,8 +175,9 @@ static bool is_switch(const u8 *code, u64 at)
 }
 
 /*
- * Whether the `adr` at @at gives the first case of a switch, to which an offset from a table
- * elsewhere is then added. A load through it would show that it gives data.
+ * Whether the `adr` at @at takes the address of a switch's first case, to which an offset from a
+ * table elsewhere is then added. A load or store through the register shows that it is the address
+ * of data instead.
  */
 static bool is_switch_base(const struct code_block *block, u64 at)
 {

@@ -19,8 +19,9 @@ static bool is_among(u8 byte, const char *bytes)
 }
 
 /*
- * The kernel refuses some prefixes and privileged instructions, and mistakes some AVX for jumps. A
- * pushf that it steps over would save the trap flag, for a later popf to die of.
+ * The kernel refuses to probe some prefixes and privileged instructions, and mistakes some AVX
+ * instructions for jumps. pushf is excluded too: single-stepping it would save the trap flag, and a
+ * later popf would then kill the process.
  */
 static enum trap_kind trap_at(const u8 *code, size_t size)
 {
@@ -45,7 +46,7 @@ static bool is_nop(const u8 *code)
 	return code[0] == 0x90 || (code[0] == 0x0f && code[1] == 0x1f);
 }
 
-/* The address that the displacement at @code gives, in an instruction that ends with it. */
+/* The target of the 32-bit displacement at @code and @address, which ends its instruction. */
 static u64 relative_address(const u8 *code, u64 address)
 {
 	s32 displacement;
@@ -85,9 +86,9 @@ static u32 operand_size(const u8 *modrm)
 }
 
 /*
- * capstone 4 lacks many of the AVX-512 instructions in glibc's string functions. No instruction
- * with a VEX or EVEX prefix is a jump, and the prefix settles its layout, so its size will do.
- * Returns false for any other.
+ * Decodes an instruction with a VEX or EVEX prefix, and returns false for any other. capstone 4
+ * lacks many of the AVX-512 instructions in glibc's string functions. No such instruction is a
+ * jump, so little but its size is needed, and the prefix determines that.
  */
 static bool decode_vector(const u8 *code, struct instruction *instruction)
 {

@@ -10,8 +10,8 @@
 #define EXIT_OFFSET 3
 
 /*
- * An exit probe goes at EXIT_OFFSET, and takes the same kind of trap as the entry's. The kernel
- * emulates a push and a nop, and steps over a mov and a ret.
+ * An exit probe goes at EXIT_OFFSET, and takes the same kind of trap as the entry probe. The kernel
+ * emulates a push and a nop, and single-steps a mov and a ret.
  */
 __asm__(".pushsection .text\n"
 	"cost_stepped_exits: mov %rdi, %rax; ret\n"
@@ -24,7 +24,7 @@ __asm__(".pushsection .text\n"
 
 #define EXIT_OFFSET 4
 
-/* The same. The kernel emulates an adr and a ret, and steps over a mov. */
+/* As for x86-64. Here the kernel emulates an adr and a ret, and single-steps a mov. */
 __asm__(".pushsection .text\n"
 	".balign 4\n"
 	"cost_stepped_exits: mov x1, x0; mov x1, x0; ret\n"
@@ -38,7 +38,10 @@ __asm__(".pushsection .text\n"
 __attribute__((visibility("hidden"))) void cost_stepped_exits(void), cost_stepped_return(void),
 	cost_emulated_exits(void), cost_emulated_return(void);
 
-/* Turns an address in the executable, which is the first object listed, into its offset there. */
+/*
+ * A callback for dl_iterate_phdr(), which lists procstat's executable first. It converts the
+ * address in @context to an offset in that file.
+ */
 static int find_offset(struct dl_phdr_info *loaded, size_t size, void *context)
 {
 	u64 *place = context, address = *place - loaded->dlpi_addr;

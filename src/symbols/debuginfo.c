@@ -30,7 +30,11 @@ static bool has_checksum(const struct object *object, u32 wanted)
 	return sum == wanted;
 }
 
-/* A file from another build would put probes in the middle of instructions. */
+/*
+ * Opens @path if it is the debug file of @object: first as a member sees that path, and then as
+ * procstat does. The build id must match, or without one the @checksum, because symbols from
+ * another build would put probes in the middle of instructions.
+ */
 static struct object *try_path(const struct object *object, int proc, const char *path,
 			       const u32 *checksum)
 {

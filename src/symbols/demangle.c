@@ -11,8 +11,9 @@
 
 #define LONGEST_MANGLED 2048 /* the demangler's time and stack grow fast with a name's length */
 /*
- * A part can refer to earlier ones, so the work can double with every few bytes past these. A Rust
- * name of any length can ask for a loop of any length.
+ * A C++ name up to this length is demangled without a timer. Parts of a name can refer to earlier
+ * parts, so past it the work can double with every few bytes. A Rust name always gets the timer,
+ * because even a short one can ask for a loop of any length.
  */
 #define HARMLESS_LENGTH 100
 #define TIME_LIMIT_US 200000
@@ -46,7 +47,7 @@ static void set_cpu_timer(long us)
 	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = us }, NULL);
 }
 
-/* Rust's older names are valid C++ ones too. */
+/* Rust is tried first, because its legacy names are also valid C++ ones. */
 static bool run_demanglers(const char *name, int options)
 {
 	work.size = 0;

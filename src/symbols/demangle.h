@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* C++ and Rust names, from a file that may have been made to keep a demangler busy for ever. */
+/*
+ * Demangling C++ and Rust names within limits of time and size, because a crafted name can keep a
+ * demangler busy for ever.
+ */
 #ifndef SYMBOLS_DEMANGLE_H
 #define SYMBOLS_DEMANGLE_H
 
@@ -11,7 +14,10 @@
 
 #define DEMANGLED_SIZE (1 << 16) /* no result is longer, with its terminator */
 
-/* For the caller to free. NULL if it is not mangled, or takes too much to spell out. */
+/*
+ * Returns the demangled @name, for the caller to free. @options are libiberty's DMGL_ flags. NULL
+ * if the name is not mangled, or if demangling it passes a limit.
+ */
 char *demangle(const char *name, int options);
 
 #endif

@@ -15,7 +15,7 @@ struct disassembler {
 	typeof(cs_insn_group) *in_group;
 };
 
-/* The process's one disassembler, or NULL if capstone is not installed. */
+/* Returns procstat's single, shared disassembler, or NULL if capstone is not installed. */
 const struct disassembler *disassembler_load(void);
 
 #endif

@@ -20,7 +20,7 @@ static bool has_function(const struct vec *chosen, const struct object *object, 
 	return false;
 }
 
-/* Keeps the first name of each function. */
+/* Appends @matches to @chosen, keeping only the first name of a function that has several. */
 static int choose(struct planner *planner, const struct vec *matches, struct vec *chosen,
 		  struct error *error)
 {
@@ -48,7 +48,10 @@ static int choose(struct planner *planner, const struct vec *matches, struct vec
 	return 0;
 }
 
-/* The summary says which and why. This is so that nobody waits for it to find out. */
+/*
+ * Warns at the start if some functions cannot be timed, so that the user need not wait for the
+ * summary, which lists them all. Fails if none can be probed at all.
+ */
 static int warn_of_untimed(const struct probe_plan *plan, struct error *error)
 {
 	const struct function *function, *first = NULL;
@@ -70,7 +73,7 @@ static int warn_of_untimed(const struct probe_plan *plan, struct error *error)
 	return 0;
 }
 
-/* A library such as jemalloc takes the calls of a function by having one of the same name. */
+/* A library such as jemalloc intercepts a function's calls by exporting the same name. */
 static void warn_of_interposer(const struct scope *scope, const struct vec *chosen,
 			       const struct match *match)
 {
@@ -89,7 +92,10 @@ static void warn_of_interposer(const struct scope *scope, const struct vec *chos
 	}
 }
 
-/* The start-up code that the toolchain adds has no size, and the entry point is never called. */
+/*
+ * Matches all of the executable's functions, except the toolchain's start-up code, which has no
+ * size, and the entry point, which is never called.
+ */
 static int match_all(struct planner *planner, struct vec *matches, struct error *error)
 {
 	int result = match_pattern(planner->scope, "*", matches, error);

@@ -14,7 +14,7 @@
 #define MAGIC_1_20 0xfffffff1
 #define LARGEST_SECTION (512U << 20)
 #define MAX_FUNCTIONS (4U << 20)
-#define MAX_SIZE_STEPS (1U << 28) /* many functions can share one long table of offsets */
+#define MAX_SIZE_STEPS (1U << 28) /* limits work: functions can share one long list */
 #define MODULE_TEXT_OFFSET (22 * sizeof(u64))
 #define FLAG_ASSEMBLY 4
 
@@ -42,7 +42,7 @@ struct header {
 	u64 functions_offset;
 };
 
-/* The functions begin with one of these for each, in order, and one for the end of the last. */
+/* The function table starts with one of these per function, in order, and one for the end. */
 struct index_entry {
 	u32 start; /* from the start of the text */
 	u32 record_offset;
@@ -59,7 +59,7 @@ struct record {
 
 /* This follows a record, from Go 1.20 on after a line number. */
 struct record_tail {
-	u8 id; /* what is special about the function. The highest one is that of wrappers */
+	u8 id; /* Go's funcID. The highest value in the table is the one for wrappers */
 	u8 flags;
 };
 
@@ -79,7 +79,7 @@ struct entry {
 	struct go_function function;
 	struct record_tail tail;
 	u32 stack_values_offset;
-	u64 room; /* up to the next function */
+	u64 room; /* bytes from its start to the next function */
 };
 
 static bool table_get(const struct table *table, u64 offset, void *out, size_t size)
@@ -104,7 +104,7 @@ static bool has_header(struct table *table)
 	       header->functions_offset < table->size;
 }
 
-/* Returns 1 if the section has the table, 0 if it has not, or -ENOMEM. */
+/* Looks for the table in the section @name. Returns 1 if found, 0 if not, or -ENOMEM. */
 static int search_section(struct table *table, const char *name)
 {
 	GElf_Shdr section;
@@ -129,7 +129,10 @@ static int search_section(struct table *table, const char *name)
 	return 0;
 }
 
-/* A position-independent file may have a pointer's value only in its relocation. 0 if unknown. */
+/*
+ * Returns the pointer stored at @address, or 0 if it is unknown. In a position-independent file the
+ * value may be only in a relocation.
+ */
 static u64 pointer_at(const struct object *object, u64 address)
 {
 	u64 offset, value = 0;
@@ -214,8 +217,9 @@ static bool read_varint(const struct table *table, u64 *at, u64 *value)
 }
 
 /*
- * The room up to the next function includes padding. The list of stack depths covers just the code:
- * it has pairs of a change and a length, up to a change of 0.
+ * Returns the function's size, or 0 if it is unknown. The distance to the next function includes
+ * padding, but the list of stack depths covers just the code. That list has pairs of a change in
+ * depth and a length of code, and ends at a change of 0.
  */
 static u64 size_of(struct table *table, const struct entry *entry)
 {
@@ -251,7 +255,7 @@ static bool check_entries(struct table *table)
 	return true;
 }
 
-/* Notes, by name, the function that a wrapper of the same name would call. */
+/* Records @entry in @callees by name, if a wrapper with the same name would call it. */
 static int note_callee(const struct table *table, const struct entry *entry, struct map *callees)
 {
 	u64 key = map_key_of(0, entry->function.name);
@@ -266,9 +270,10 @@ static int note_callee(const struct table *table, const struct entry *entry, str
 }
 
 /*
- * The table does not give a function's ABI. ABI0 is that of assembly, of cgo's stubs, and of the
- * wrappers through which assembly calls Go. The runtime's few ABIInternal functions in assembly
- * cannot be told from the rest. A name with no package is never taken for a Go function's.
+ * Whether @entry uses Go's ABI0. The table does not say, so this infers it: ABI0 is used by
+ * assembly, by cgo's stubs, and by the wrappers through which assembly calls Go. The runtime's few
+ * ABIInternal functions in assembly cannot be told from the rest. Assembly whose name has no
+ * package is never treated as Go code, so it needs no ABI0 suffix.
  */
 static bool is_abi0(const struct table *table, const struct entry *entry, const struct map *callees)
 {

@@ -3,12 +3,11 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <string.h>
 
 #include "symbols/relocations.h"
 #include "target/proc.h"
 
-/* The word of @user in which the loader leaves the resolver's answer, or 0. */
+/* The address of the GOT slot in @importer where the loader stores the resolver's result, or 0. */
 static u64 resolved_slot(const struct object *importer, const struct object *object,
 			 const struct symbol *symbol)
 {
@@ -25,7 +24,9 @@ static u64 load_bias(const struct object *object)
 		       0;
 }
 
-/* A slot that is bound lazily points into the PLT until its first call. */
+/*
+ * Whether @address is an implementation. A lazily bound slot points into the PLT until first used.
+ */
 static bool is_resolved(const struct object *object, u64 address)
 {
 	GElf_Shdr plt;
@@ -35,6 +36,9 @@ static bool is_resolved(const struct object *object, u64 address)
 	       !(object_find_section(object, ".plt", &plt) && address - plt.sh_addr < plt.sh_size);
 }
 
+/*
+ * Reads the resolver's result from a GOT slot in the memory of a running member. 0 if none has it.
+ */
 static u64 resolve_in_member(const struct scope *scope, const struct object *object,
 			     const struct symbol *symbol)
 {
@@ -67,7 +71,11 @@ struct own_search {
 	u64 resolved;
 };
 
-/* The same build, loaded in procstat on the same CPU, has made the same choice. */
+/*
+ * If procstat has loaded the same build of the library, its resolver has run on the same CPU and
+ * made the same choice. This is a callback for dl_iterate_phdr(), and returns nonzero at that
+ * library.
+ */
 static int resolve_in_own_copy(struct dl_phdr_info *loaded, size_t size, void *context)
 {
 	struct own_search *search = context;

@@ -8,9 +8,9 @@
 #include "account/probe.h"
 
 #define LONGEST_INSTRUCTION 16
-#define GO_PROLOGUE 8	    /* instructions */
-#define GO_STACK_GUARD 0x10 /* its offset in a goroutine */
-#define JUMP_TABLE_WINDOW 6 /* instructions from reading a jump table to the jump */
+#define GO_PROLOGUE 8	    /* how many instructions are searched for the stack check */
+#define GO_STACK_GUARD 0x10 /* the offset of stackguard0 in Go's struct g */
+#define JUMP_TABLE_WINDOW 6 /* most instructions from reading a jump table to the jump */
 
 /* A copy of some of a file's code. */
 struct code_block {
@@ -44,15 +44,17 @@ struct instruction {
 	bool probeable;
 	u64 target;	     /* of a direct jump or call */
 	u64 condition;	     /* of a jump that tests the flags, from hit_condition() */
-	bool tests_register; /* a jump that tests anything else; a probe reads only the flags */
+	bool tests_register; /* a jump that tests a register; a probe can read only the flags */
 	enum jump_source source;
 	bool reads_table; /* it may be reading a jump table */
-	u64 refers_to;	  /* an address that it gives relative to its own, unless that is a switch's
-			     base; or 0 */
+	u64 refers_to;	  /* a PC-relative address that it uses, other than a switch's base; or 0 */
 	u32 reads;	  /* how many bytes it reads there; 0 if it only takes the address */
 };
 
-/* A function that returns a string gives NULL, or else the reason why the code is in doubt. */
+/*
+ * One architecture's decoder. The functions that return a string return NULL on success, or else
+ * the reason why the code is not safe to probe.
+ */
 struct architecture {
 	u32 alignment; /* of instructions */
 	/* How the kernel would run the instruction at @code after a probe's trap. */
@@ -61,16 +63,17 @@ struct architecture {
 	const char *(*decode)(const struct code_block *block, u64 at,
 			      struct instruction *instruction);
 	/*
-	 * A Go function starts again after it has grown its stack, so its calls are counted past
-	 * the check for stack space. Sets @entry if @function has such a check.
+	 * A Go function restarts from its top after it has grown its stack, so its entry probe must
+	 * come after the check for stack space. If @function has that check, sets @entry to the
+	 * instruction after it.
 	 */
 	const char *(*find_go_entry)(const struct code_block *function, u64 *entry);
 
-	/* These read LONGEST_INSTRUCTION bytes, which need not be an instruction. */
+	/* These three read LONGEST_INSTRUCTION bytes at @code, which may be any bytes. */
 	bool (*is_nop)(const u8 *code);
-	/* The function that a call at @address would go to, or the GOT slot that it reads, or 0. */
+	/* If @code is a call at @address, its target or the GOT slot that it reads; else 0. */
 	u64 (*call_target)(const u8 *code, u64 address);
-	/* The GOT slot that a PLT stub at @address would jump through, or 0. */
+	/* If @code is a PLT stub at @address, the GOT slot that it jumps through; else 0. */
 	u64 (*stub_slot)(const u8 *code, u64 address);
 };
 

@@ -11,7 +11,7 @@
 
 #define MAX_INTERPRETERS 4
 
-/* Programs that set something up and then run the rest of their arguments. */
+/* Whether @path is a program that sets something up and then runs the rest of its arguments. */
 static bool is_wrapper(const char *path)
 {
 	static const char *const names[] = {
@@ -26,12 +26,16 @@ static bool is_wrapper(const char *path)
 	return false;
 }
 
+/* The rest of @word if it begins with @start, or else NULL. */
 static const char *after(const char *word, const char *start)
 {
 	return !strncmp(word, start, strlen(start)) ? word + strlen(start) : NULL;
 }
 
-/* Takes a wrapper's arguments up to its program. Returns those after that, or NULL if none is. */
+/*
+ * Reads a wrapper's arguments up to the program that it runs, which becomes `launch->program`.
+ * Returns the arguments after that program, or NULL if no program is found.
+ */
 static char *const *follow_wrapper(struct launch *launch, char *const *words)
 {
 	bool is_env = !strcmp(text_basename(launch->program), "env");
@@ -60,7 +64,10 @@ static char *const *follow_wrapper(struct launch *launch, char *const *words)
 	return words + 1;
 }
 
-/* Replaces a script's path with its interpreter's, looking through env(1). */
+/*
+ * Replaces a script's @path with its interpreter's, looking through env(1). False if it is not a
+ * script, or if the interpreter is not found.
+ */
 static bool follow_script(int proc, char path[PATH_MAX])
 {
 	int fd = open_as_seen_by(proc, 0, path);

@@ -7,15 +7,16 @@
 
 struct launch {
 	char program[PATH_MAX];
-	char *const *arguments; /* those after the last wrapper's; NULL if they are not known */
-	/* As the program will have them. Either may be NULL. */
+	char *const *arguments; /* the program's own arguments; NULL if they are not known */
+	/* LD_PRELOAD and LD_LIBRARY_PATH as the program will get them. Either may be NULL. */
 	const char *preload;
 	const char *library_path;
 };
 
 /*
- * @path is the command's own file, and @arguments those after its name, or NULL. The program is a
- * script's interpreter, or what a wrapper such as env, taskset or the loader is told to run.
+ * Fills @launch for the command whose file is @path. @arguments are those after the command's name,
+ * or NULL. For a script, the program is its interpreter. For a wrapper such as env, taskset or the
+ * dynamic loader, it is what the wrapper is told to run.
  */
 void launch_resolve(struct launch *launch, int proc, const char *path, char *const *arguments);
 

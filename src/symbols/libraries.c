@@ -27,7 +27,7 @@ struct loading {
 	struct scope *scope;
 	struct launch launch;
 	const struct object *program;
-	size_t first; /* its place in the scope; what it loads comes after */
+	size_t first; /* the program's index in the scope; its libraries come after it */
 	bool musl;
 };
 
@@ -59,13 +59,13 @@ bool object_is_musl(const struct object *object)
 {
 	const char *file = text_basename(object->path);
 
-	/* Most systems have ld-musl-ARCH.so.1 as a link to libc.so. glibc's libc.so is a script. */
+	/* Most systems link ld-musl-ARCH.so.1 to libc.so. glibc's libc.so is a linker script. */
 	return strstr(file, "ld-musl-") == file || !strcmp(file, "libc.so");
 }
 
 /*
- * The subdirectories in which glibc looks for a build for this CPU, best first. The last is "".
- * GLIBC_TUNABLES masks features here as it will in a command.
+ * The subdirectories in which glibc looks for a build for this CPU, best first, ending with "" and
+ * NULL. GLIBC_TUNABLES masks CPU features for procstat just as it will for the command.
  */
 static const char *const *hwcaps_directories(void)
 {
@@ -91,7 +91,10 @@ static const char *const *hwcaps_directories(void)
 	return all + 3 - level;
 }
 
-/* @pid is as for open_as_seen_by(). The object gets the path that symbolic links lead to. */
+/*
+ * Adds the file at @path to the scope and returns it, or NULL. @pid is as for open_as_seen_by().
+ * The object's path has symbolic links resolved.
+ */
 static struct object *try_file(struct scope *scope, int pid, const char *path, struct error *error)
 {
 	int fd = open_as_seen_by(scope->proc, pid, path);
@@ -106,7 +109,7 @@ static struct object *try_file(struct scope *scope, int pid, const char *path, s
 	return scope_adopt(scope, fd, path, &object, error) ? NULL : object;
 }
 
-/* @directory has @length bytes, and may begin with $ORIGIN, which is the directory of @user. */
+/* @directory has @length bytes, and may begin with $ORIGIN, the directory of @importer. */
 static struct object *search_directory(const struct loading *loading, const char *directory,
 				       int length, const struct object *importer, const char *file)
 {
@@ -128,7 +131,10 @@ static struct object *search_directory(const struct loading *loading, const char
 	return found;
 }
 
-/* @directories has colons or line ends between them, and may be NULL. */
+/*
+ * Adds @file from the first of @directories that has it, and returns whether one did. The list is
+ * separated by colons or line ends, and may be NULL.
+ */
 static bool search(const struct loading *loading, const char *directories,
 		   const struct object *importer, const char *file)
 {
@@ -147,7 +153,11 @@ static bool is_for_level(const char *path, const char *hwcaps)
 	return *hwcaps ? !!strstr(path, hwcaps) : !strstr(path, HWCAPS);
 }
 
-/* Whatever its format, the loader's cache holds each library's path as a terminated string. */
+/*
+ * Adds and returns the library @name from ld.so.cache, or NULL. Unless @exact, it is a short name.
+ * Every format of the cache holds each path as a terminated string, so the file is just scanned for
+ * those.
+ */
 static struct object *search_cache(struct scope *scope, int pid, const char *name, bool exact)
 {
 	int fd = open_as_seen_by(scope->proc, pid, "/etc/ld.so.cache");
@@ -219,9 +229,7 @@ static void add_library(const struct loading *loading, const struct object *impo
 {
 	const struct vec *objects = &loading->scope->objects;
 
-	/*
-	 * The loader takes a library that it has already, such as a preloaded one, by its soname.
-	 */
+	/* The loader reuses a loaded library, such as a preloaded one, if the soname matches. */
 	for (size_t at = loading->first; at < objects->count; at++) {
 		const char *soname = object_dynamic_text(objects->items[at], DT_SONAME, 0);
 
@@ -252,7 +260,7 @@ static void add_preloads(const struct loading *loading, const char *list)
 	}
 }
 
-/* False for a static program, which has no loader. */
+/* Adds the program's dynamic loader. False for a static program, which has none. */
 static bool add_loader(struct loading *loading)
 {
 	struct object *loader;

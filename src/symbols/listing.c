@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * A function is listed by its name, with a qualifier if that name matches another function too. To
- * tell, each file gets an index of the spellings that pattern.c matches without wildcards.
+ * A function is listed by its name, with a qualifier if that name would match another function too.
+ * To detect that, each file gets an index of the spellings that pattern.c matches without
+ * wildcards.
  */
 #include "symbols/listing.h"
 
@@ -11,17 +12,17 @@
 #include "symbols/usdt.h"
 #include "util/map.h"
 
-/* The functions that answer to one text. */
+/* The functions that one spelling matches. */
 struct meaning {
-	u64 function; /* the first */
+	u64 function; /* identity_of() the first one */
 	bool several;
 };
 
 struct listing {
 	struct scope *scope;
-	struct map meanings; /* by object and text */
+	struct map meanings; /* struct meaning, by object and key_of() the spelling */
 	struct map indexed;  /* the objects whose functions are in `meanings` */
-	struct map listed;   /* by object, and by function and name */
+	struct map listed;   /* what has a line already, by object, and by function and name */
 };
 
 /* A kernel probe is attached by name, so there the name is all that tells functions apart. */
@@ -30,7 +31,7 @@ static u64 identity_of(const struct function_names *names)
 	return names->symbol ? names->symbol->address : map_key_of(0, names->name);
 }
 
-/* Blanks are left out, as a pattern may leave them out. */
+/* The map key for NAME or NAME@QUALIFIER. It ignores blanks, as a pattern may omit them. */
 static u64 key_of(const char *name, const char *qualifier)
 {
 	u64 key = 0;
@@ -94,7 +95,7 @@ static int index_function(struct listing *listing, const struct object *object, 
 			if (names.primary[i])
 				keys[count++] = key_of(names.primary[i], NULL);
 	}
-	/* A constructor also answers to its version, which is not its qualifier. */
+	/* A constructor's qualifier is its variant, but NAME@VERSION matches it too. */
 	if (!result && symbol && symbol->default_version) {
 		keys[count++] = key_of(names.shown, symbol->default_version);
 		keys[count++] = key_of(name, symbol->default_version);
@@ -155,7 +156,7 @@ static int add_line(struct vec *lines, char *line)
 	return -ENOMEM;
 }
 
-/* @name with the qualifier that it needs, if any, for the caller to free. */
+/* Returns @name, with a qualifier if it needs one, for the caller to free. NULL for no memory. */
 static char *qualify(const struct listing *listing, const struct object *object,
 		     const struct function_names *names, const char *name)
 {
@@ -169,7 +170,7 @@ static char *qualify(const struct listing *listing, const struct object *object,
 	return asprintf(&text, "%s@%s", name, qualifier) < 0 ? NULL : text;
 }
 
-/* A name that is too long for a probe gives way to the symbol, and that to the address. */
+/* If the demangled name is too long for a probe spec, uses the symbol, or else the address. */
 static int add_function(const struct listing *listing, const struct object *object,
 			const struct function_names *names, struct vec *lines)
 {
@@ -225,7 +226,7 @@ int listing_add_functions(struct scope *scope, const struct vec *matches, struct
 	return result;
 }
 
-/* A USDT probe's provider and name are always globs. This gives one that matches only @text. */
+/* Escapes @text to a glob that matches only it, as a USDT provider and name are always globs. */
 static char *glob_of(const char *text)
 {
 	char *glob = calloc(2 * strlen(text) + 1, 1), *out = glob;

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* The lines of --list. Each is a probe that, when it is read back, means one function. */
+/* The lines of --list. Each is a probe spec that selects just one function or USDT probe. */
 #ifndef SYMBOLS_LISTING_H
 #define SYMBOLS_LISTING_H
 
 #include "symbols/match.h"
 
-/* These append lines, for the caller to free, that are safe to print. They return 0 or -ENOMEM. */
+/*
+ * These append to @lines strings that are safe to print, for the caller to free. They return 0 or
+ * -ENOMEM.
+ */
 
 /* A line for each of @matches. Aliases that have the same name share one. */
 int listing_add_functions(struct scope *scope, const struct vec *matches, struct vec *lines);

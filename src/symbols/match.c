@@ -25,7 +25,7 @@ void match_free(void *item)
 	free(match);
 }
 
-/* Adds a match if the function fits, and returns it. Sets @result if memory runs out. */
+/* Adds and returns a match if the function fits, else NULL. Sets @result to 0 or -ENOMEM. */
 static struct match *consider(struct search *search, struct function_names names, int *result)
 {
 	struct match *match = NULL;
@@ -78,7 +78,7 @@ static int search_object(struct search *search, const struct scope *scope, struc
 	return result;
 }
 
-/* Each line is "ADDRESS TYPE NAME", and then a module's name. */
+/* Each line of /proc/kallsyms is "ADDRESS TYPE NAME", and then the module's name, if any. */
 static int search_kernel(struct search *search, int proc)
 {
 	FILE *symbols = file_open(proc, "kallsyms");
@@ -175,7 +175,7 @@ static int match_probe(struct scope *scope, const char *text, struct vec *matche
 	return result;
 }
 
-/* @at is the "@" before the object, or NULL. */
+/* Matches @pattern as GLOB@OBJECT, split at @at. If @at is NULL, all of it is the glob. */
 static int match_split(struct scope *scope, const char *pattern, const char *at,
 		       struct vec *matches, struct error *error)
 {
@@ -207,11 +207,11 @@ int match_pattern(struct scope *scope, const char *pattern, struct vec *matches,
 	if (!*pattern || at == pattern || (at && !at[1]))
 		return error_set(error, -EINVAL, "write it like 'ngx_http_*' or malloc@libc",
 				 "--func '%s': not GLOB or GLOB@OBJECT", pattern);
-	/* An object's own name can have an "@" too, so that reading is tried first. */
+	/* An object's name can contain "@" too, so GLOB@OBJECT is tried first. */
 	result = match_split(scope, pattern, at, matches, error);
 	if (result == -EINVAL && at && after_qualifier(at))
 		result = match_split(scope, pattern, after_qualifier(at), matches, error);
-	/* What names no object may be a qualifier. If it is none, the first error stands. */
+	/* Last, try GLOB@QUALIFIER with no object. If that fails too, report the earlier error. */
 	if (result == -EINVAL && at && !match_split(scope, pattern, NULL, matches, &unused))
 		return 0;
 	return result;

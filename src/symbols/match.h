@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding the functions that a pattern means. */
+/* Finding the functions that match a pattern, in the target's files or in the kernel. */
 #ifndef SYMBOLS_MATCH_H
 #define SYMBOLS_MATCH_H
 
@@ -20,9 +20,9 @@ struct match {
 };
 
 /*
- * Appends a struct match for each name that fits @glob in @object, which is as for scope_select()
- * or KERNEL_OBJECT. A function can come under several names, its usual one first. -EINVAL if none
- * does. docs/names.md says what fits.
+ * Appends to @matches a struct match for each name in @object that matches @glob, by the rules in
+ * docs/names.md. @object is KERNEL_OBJECT, or a name as for scope_select(). A function with several
+ * names can appear once for each, its usual name first. Returns -EINVAL if nothing matches.
  */
 int match_functions(struct scope *scope, const char *glob, const char *object, struct vec *matches,
 		    struct error *error);

@@ -29,7 +29,7 @@ int open_as_seen_by(int proc, int pid, const char *path)
 		root = openat(proc, link, O_PATH | O_CLOEXEC);
 	found = pid ? (int)syscall(SYS_openat2, root, path, &how, sizeof(how)) :
 		      open(path, O_PATH | O_CLOEXEC);
-	/* Opening a device or a FIFO can have effects, or never end. */
+	/* Reopen only a regular file: opening a device or a FIFO can have effects, or block. */
 	snprintf(link, sizeof(link), "self/fd/%d", found);
 	if (found >= 0 && !fstat(found, &status) && S_ISREG(status.st_mode))
 		fd = openat(proc, link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -220,7 +220,10 @@ static bool is_library(const struct object *object, const GElf_Ehdr *file)
 	       object_dynamic_text(object, DT_SONAME, 0);
 }
 
-/* Asked before libelf, which sets memory aside for each section at once. */
+/*
+ * Returns what is wrong with the ELF header, or NULL. This runs before libelf sees the file,
+ * because libelf allocates memory for all sections at once.
+ */
 static const char *header_problem(int fd)
 {
 	Elf64_Ehdr file;
@@ -238,7 +241,7 @@ static const char *header_problem(int fd)
 	return NULL;
 }
 
-/* libelf reads a table whole, and a sparse or compressed one costs its maker nothing. */
+/* libelf reads a table into memory whole, and a sparse or compressed file can hold a huge one. */
 static bool has_huge_tables(const struct object *object)
 {
 	GElf_Phdr segment;
@@ -259,6 +262,7 @@ static bool has_huge_tables(const struct object *object)
 					   header.sh_size > 2UL * PATH_MAX);
 }
 
+/* Checks the file and opens it with libelf. Returns what is wrong with it, or NULL. */
 static const char *begin_reading(struct object *object, GElf_Ehdr *file)
 {
 	const char *problem = header_problem(object->fd);
@@ -267,7 +271,7 @@ static const char *begin_reading(struct object *object, GElf_Ehdr *file)
 	if (problem)
 		return problem;
 	elf_version(EV_CURRENT);
-	/* Read and not mapped, or whoever truncates the file would kill procstat. */
+	/* The file is read, not mapped, or truncating it would kill procstat with SIGBUS. */
 	if (!fstat(object->fd, &object->status))
 		object->elf = elf_begin(object->fd, ELF_C_READ, NULL);
 	if (!object->elf || !gelf_getehdr(object->elf, file) ||

@@ -14,7 +14,10 @@ struct trial {
 	enum fit fit;
 };
 
-/* The longest identifier that any match must contain. A character class may hide the later ones. */
+/*
+ * Returns a copy of the longest identifier that any match of @glob must contain. The search stops
+ * at a character class, an escape or a qualifier, as what follows may not be literal.
+ */
 static char *longest_word(const char *glob)
 {
 	const char *end = glob + strcspn(glob, "[\\@"), *longest = glob;
@@ -61,7 +64,7 @@ void pattern_release(struct pattern *pattern)
 	free(pattern->word);
 }
 
-/* A blank only matters between two words, so f(char *,int) is f(char*, int). */
+/* Compares two names. A blank only matters between words, so f(char *,int) is f(char*, int). */
 static bool same_but_for_blanks(const char *a, const char *b)
 {
 	for (char last = '\0';; last = *a++, b++) {
@@ -76,7 +79,10 @@ static bool same_but_for_blanks(const char *a, const char *b)
 	}
 }
 
-/* Writes @glob with the star of a receiver (*T) escaped, and with @brackets those of a [T] too. */
+/*
+ * Copies @glob to @out, escaping the star of a Go receiver (*T). With @brackets it also escapes the
+ * [ of type arguments, as in f[T].
+ */
 static char *escape_go(char out[GLOB_SIZE], const char *glob, bool brackets)
 {
 	char *end = out;
@@ -134,7 +140,7 @@ static enum fit fit_of(const struct pattern *pattern, const char *glob,
 			trial.fit = spelling == names->full && names->has_return_type ? FIT_GUESS :
 											FIT_LOOSE;
 	}
-	/* The other spellings take long to make, and could not improve on a fit to "*". */
+	/* The other spellings are slow to make, and could not improve on a match of "*". */
 	if (!has_word || !strcmp(glob, "*"))
 		return trial.fit;
 	function_spellings(names, try_spelling, &trial);
@@ -164,7 +170,7 @@ static bool has_qualifier(const struct function_names *names, const char *wanted
 
 enum fit pattern_fit(const struct pattern *pattern, const struct function_names *names)
 {
-	/* A Go symbol can have an "@" of its own. */
+	/* The whole text is tried as a name first, because a Go symbol can contain "@". */
 	enum fit whole = fit_of(pattern, pattern->text, names), fit;
 	bool own_name;
 

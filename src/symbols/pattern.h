@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* How well a function fits what the user wrote: GLOB or GLOB@QUALIFIER. */
+/* How well a function's names fit a pattern, which is GLOB or GLOB@QUALIFIER. */
 #ifndef SYMBOLS_PATTERN_H
 #define SYMBOLS_PATTERN_H
 
@@ -8,11 +8,11 @@
 /* From worst to best. */
 enum fit {
 	FIT_NONE,
-	FIT_GUESS,   /* by a SPELLING_GUESS */
-	FIT_LOOSE,   /* by wildcards */
-	FIT_SOURCE,  /* the text is a SPELLING_SOURCE */
-	FIT_PRIMARY, /* the text is a primary spelling */
-	FIT_EXACT,   /* the text is the function's symbol, or what reports call it */
+	FIT_GUESS,   /* only a guessed spelling matches; see enum spelling_kind */
+	FIT_LOOSE,   /* the pattern matches by its wildcards */
+	FIT_SOURCE,  /* the pattern equals a SPELLING_SOURCE */
+	FIT_PRIMARY, /* the pattern equals a primary spelling */
+	FIT_EXACT,   /* the pattern equals the function's symbol, or its name in reports */
 };
 
 struct pattern {
@@ -20,7 +20,7 @@ struct pattern {
 	char *name;	       /* the text before the qualifier; NULL if it has none */
 	const char *qualifier; /* without its "@" */
 	char *unwrapped;       /* for Rust's <T>::f, T::f; otherwise NULL */
-	char *word;	       /* a function fits only if a primary spelling contains this */
+	char *word;	       /* a quick filter: a primary spelling must contain this to fit */
 };
 
 /* @text stays the caller's. Returns 0 or -ENOMEM; release it either way. */
@@ -29,7 +29,7 @@ void pattern_release(struct pattern *pattern);
 
 enum fit pattern_fit(const struct pattern *pattern, const struct function_names *names);
 
-/* The worst fit that still counts, when @best is the best among all functions. */
+/* The worst fit that still counts as a match, when @best is the best fit of any function. */
 enum fit pattern_least_fit(const struct pattern *pattern, enum fit best);
 
 #endif

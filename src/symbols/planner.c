@@ -11,7 +11,7 @@
 struct instruction_probes {
 	bool moves_stack; /* one of them is an entry or an exit */
 	bool return_site;
-	bool has_trap;
+	bool has_trap; /* one of them has been chosen to count the trap */
 	u32 count;
 };
 
@@ -24,7 +24,10 @@ static int refuse_moved_code(const struct object *object, struct error *error)
 		object->path, object->moved_in);
 }
 
-/* Unless a member has the file mapped already, a probe on its first code shows when one does. */
+/*
+ * If no member has the file mapped yet, probes code that runs when it is loaded, so that the source
+ * learns when a member does.
+ */
 static int watch_loading(struct planner *planner, const struct object *object,
 			 struct probed_file *file)
 {
@@ -40,9 +43,10 @@ static int watch_loading(struct planner *planner, const struct object *object,
 }
 
 /*
- * The kernel confines a probe to a process through its main thread, and loses the process when that
- * thread exits or another thread execs. An executable that could do either is not confined. A
- * library is all the same, as it may be in every process; the source then attaches it again.
+ * Whether the file's probes can be limited to the plan's `pids`. The kernel ties such a probe to a
+ * process's main thread, and loses the process when that thread exits or another thread execs. So
+ * an executable that could do either is not confined. A library is confined regardless, as it may
+ * be in every process on the machine; the source then attaches its probes again.
  */
 static bool can_confine(const struct planner *planner, const struct object *object)
 {
@@ -87,7 +91,7 @@ static int group_by_instruction(const struct probe_plan *plan, struct map *instr
 	return 0;
 }
 
-/* Whether another probe on its instruction does all that it would. */
+/* Whether another probe on the same instruction already does all that @probe would. */
 static bool is_redundant(const struct probe *probe, const struct instruction_probes *others)
 {
 	if (probe->cookie == HIT_LANDING)
@@ -105,8 +109,8 @@ static enum trap_kind trap_of(const struct probe *probe)
 }
 
 /*
- * The probes on an instruction fire in no set order, so each of them stands for a return site
- * there. They share one trap, which the first is charged with.
+ * Drops redundant probes. The probes on one instruction fire in no set order, so if it is a return
+ * site, each of them gets that flag. They also share one trap, which only the first of them counts.
  */
 static void merge_by_instruction(struct probe_plan *plan, struct map *instructions)
 {
@@ -134,6 +138,7 @@ static void merge_by_instruction(struct probe_plan *plan, struct map *instructio
 	plan->probes.count = kept;
 }
 
+/* Records the kind of trap that @probe takes, for each step of the chain that it serves. */
 static void note_step_traps(struct probe_plan *plan, const struct probe *probe)
 {
 	u32 index = hit_index(probe->cookie);
@@ -144,7 +149,7 @@ static void note_step_traps(struct probe_plan *plan, const struct probe *probe)
 			plan->step_traps[step] = trap_of(probe);
 }
 
-/* Adds an own function for each kind of trap that the plan has, so that its cost is measured. */
+/* Adds a cost function (see cost.h) for each kind of trap that the plan's probes take. */
 static int measure_traps(struct planner *planner)
 {
 	struct probe_plan *plan = planner->plan;

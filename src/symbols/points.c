@@ -19,7 +19,10 @@
 
 #define MAX_SITES 1000 /* of one probe */
 
-/* Two probes on one site fire in no set order, so the newest becomes part of an older one there. */
+/*
+ * Merges the plan's newest probe into an older one on the same site that has the same flags, if
+ * there is one. Two probes there would fire in no set order.
+ */
 static void merge_newest(struct probe_plan *plan)
 {
 	struct probe *newest = plan->probes.items[plan->probes.count - 1], *older;
@@ -49,6 +52,7 @@ static int add_point(struct planner *planner, const struct object *object, u64 a
 	return 0;
 }
 
+/* Whether the function's first instruction is a return. */
 static bool only_returns(const struct exits *exits)
 {
 	const struct exit_site *site = exits->sites.count ? exits->sites.items[0] : NULL;
@@ -68,7 +72,10 @@ static bool can_end_in_jump(const struct exits *exits)
 	return false;
 }
 
-/* With no call to compare the stack with, only the exits that are certain will do. */
+/*
+ * Puts point probes on a function's exits. There is no entry probe to compare the stack with, so
+ * only the exits that are certain can be used.
+ */
 static int add_exits(struct planner *planner, const struct match *match, const struct exits *exits,
 		     u64 cookie, struct error *error)
 {
@@ -92,12 +99,13 @@ static int add_exits(struct planner *planner, const struct match *match, const s
 	return result;
 }
 
+/* Probes the return of @match, for a uretprobe spec. The low 16 bits of @cookie are its steps. */
 static int add_return(struct planner *planner, const struct match *match,
 		      const struct probe_strategy *strategy, u64 cookie, struct error *error)
 {
 	bool is_step = (u16)cookie, empty = only_returns(&strategy->exits);
 
-	/* A return probe is safe where the first instruction uses up the return address. */
+	/* A return probe is safe if the first instruction is the return: no code can see it. */
 	if (strategy->return_probe || (is_step && empty && planner->returns == RETURNS_AUTO &&
 				       !(strategy->flags & HIT_GO) && !uretprobe_hits_seccomp()))
 		return add_point(planner, match->object, match->address,
@@ -135,7 +143,7 @@ static int add_user_function(struct planner *planner, const struct match *match,
 	return result;
 }
 
-/* A function's aliases come one after another. */
+/* Counts the distinct functions in @matches, where a function's aliases are adjacent. */
 static size_t count_functions(const struct vec *matches)
 {
 	const struct match *match, *last = NULL;
@@ -150,8 +158,9 @@ static size_t count_functions(const struct vec *matches)
 }
 
 /*
- * Whether @match is a wrapper that goes on to another of @matches, so that one call would hit both.
- * A wrapper into which the function was inlined does not, and needs its probe.
+ * Whether @match is a wrapper that calls or jumps to another of @matches, so that one call would
+ * hit both probes. A wrapper into which the function was inlined does neither, and needs its own
+ * probe.
  */
 static bool is_wrapper(const struct match *match, const struct vec *matches)
 {
@@ -193,7 +202,7 @@ static int add_functions(struct planner *planner, const struct probe_spec *spec,
 			result = add_user_function(planner, match, on_return, cookie, error);
 		else if (!result)
 			result = add_point(planner, NULL, 0, probe, error);
-		/* Of a pattern's several functions, one that cannot be probed is left out. */
+		/* A function that cannot be probed is skipped, unless all the others were too. */
 		if (result == -ENOTSUP && ++left_out < matches.count) {
 			notice("%s", error->cause);
 			result = 0;
@@ -240,7 +249,7 @@ static int add_usdts_of(struct planner *planner, const struct object *object,
 	return result;
 }
 
-/* Without a path, it may be in the executable or in any library. */
+/* A spec without a path matches in the executable and in every library. */
 static int add_usdt(struct planner *planner, const struct probe_spec *spec, u64 cookie,
 		    struct error *error)
 {
@@ -294,7 +303,11 @@ static const char *join_texts(struct probe_plan *plan, const struct vec *specs)
 	return plan_keep_text(plan, text);
 }
 
-/* An alternative that does not exist here is left out. @what names the step for an error. */
+/*
+ * Adds the alternative probes of one step or one --count, and appends their text to @texts. One
+ * that cannot be probed here is skipped with a notice, unless that is true of all. @what names the
+ * step or option in messages.
+ */
 static int add_alternatives(struct planner *planner, const struct vec *specs, u64 cookie,
 			    struct vec *texts, const char *what, struct error *error)
 {
@@ -325,7 +338,10 @@ static int add_alternatives(struct planner *planner, const struct vec *specs, u6
 	return 0;
 }
 
-/* What cannot be probed is passed over here, and reported when its probes are added. */
+/*
+ * Whether @spec is a uretprobe on a function that can end in a tail call. Errors are ignored here,
+ * and reported when its probes are added.
+ */
 static bool returns_by_jump(const struct planner *planner, const struct probe_spec *spec)
 {
 	struct vec matches = { 0 };
@@ -350,9 +366,9 @@ static bool returns_by_jump(const struct planner *planner, const struct probe_sp
 }
 
 /*
- * A tail call comes before the function's return, so such a function's calls are followed as those
- * of --func are. The other uretprobe steps then are too, which keeps returns at one instant in
- * order.
+ * Whether uretprobe steps need their functions' calls tracked, as those of --func are. That is so
+ * if one such function can end in a tail call, because the jump comes before the real return. All
+ * uretprobe steps are then tracked, which keeps simultaneous returns in order.
  */
 static bool steps_need_frames(const struct planner *planner, const struct vec *steps)
 {

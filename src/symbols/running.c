@@ -14,14 +14,15 @@
 struct reading {
 	struct scope *scope;
 	int pid;
-	int tid; /* under which /proc shows its memory */
+	int tid; /* the thread under which /proc shows its memory */
 	struct stat executable;
 	struct vec mappings;
-	struct object *own; /* the executable's */
+	struct object *own; /* the object for its executable */
 };
 
 /*
- * map_files has the very file, also if it was replaced. It takes more privilege than the path does.
+ * Opens a mapping's file. /proc/PID/map_files gives the very file that is mapped, even if it has
+ * since been replaced, but needs more privilege. @path is the fallback.
  */
 static int open_mapping(const struct reading *reading, const struct mapping *mapping,
 			const char *path)
@@ -37,7 +38,7 @@ static int open_mapping(const struct reading *reading, const struct mapping *map
 	return S_ISREG(status.st_mode) ? openat(proc, link, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
 }
 
-/* /proc gives paths from procstat's root, and a process in a chroot knows them from its own. */
+/* Returns @path as the process sees it. /proc shows it from procstat's root, even for a chroot. */
 static char *within_root(const struct reading *reading, char *path)
 {
 	char link[32], root[PATH_MAX];
@@ -50,7 +51,10 @@ static char *within_root(const struct reading *reading, char *path)
 		       path;
 }
 
-/* Gives NULL in @object for what is not an ELF file that can be probed. Returns 0 or -ENOMEM. */
+/*
+ * Adds the mapping's file to the scope. Sets @object to it, or to NULL if it is not an ELF file
+ * that can be probed. Returns 0 or -ENOMEM.
+ */
 static int add_file(struct reading *reading, const struct mapping *mapping, struct object **object)
 {
 	char whole[PATH_MAX], *path;
@@ -81,7 +85,10 @@ static int add_file(struct reading *reading, const struct mapping *mapping, stru
 	return 0;
 }
 
-/* A file's data follows its code. Gives the next mapping that holds no code, if it is a file's. */
+/*
+ * A file's data follows its code. Returns the first data mapping after index @at if a file backs
+ * it, or else NULL.
+ */
 static const struct mapping *data_after(const struct vec *mappings, size_t at)
 {
 	while (++at < mappings->count) {
@@ -95,8 +102,9 @@ static const struct mapping *data_after(const struct vec *mappings, size_t at)
 }
 
 /*
- * The mapping at @at holds code, but no ELF file's. A JIT makes those too. It is a file's code that
- * has been moved if it lies where the data after it says that the file's code belongs.
+ * Detects code that a process has moved out of its file, as to huge pages. The mapping at @at is
+ * executable but belongs to no ELF file, which is also true of a JIT's code. It is moved code if it
+ * lies where the file's code belongs, judging by the data mapping after it.
  */
 static int note_moved_code(struct reading *reading, size_t at)
 {

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The files that the target runs, or is going to. */
+/*
+ * A scope is the set of executables and libraries that the target runs, or is going to run. Names
+ * are looked up in it. running.h and libraries.h fill it.
+ */
 #ifndef SYMBOLS_SCOPE_H
 #define SYMBOLS_SCOPE_H
 
@@ -7,13 +10,13 @@
 
 /* Set `proc`, and zero the rest. */
 struct scope {
-	int proc;
+	int proc;     /* an open /proc */
 	int pid;      /* a member's thread whose view of the file system is the target's, or 0 */
 	int debugged; /* a member that is being traced by ptrace, or 0 */
-	bool shadow_stack;     /* a member has one, or its command asks glibc for one */
-	bool main_thread_gone; /* in some member */
+	bool shadow_stack;     /* a member has a shadow stack, or the command asks glibc for one */
+	bool main_thread_gone; /* some member's main thread has exited */
 	struct vec objects;
-	struct error refusal; /* why a program is not among them, if one is not */
+	struct error refusal; /* why a program could not be added; its cause is "" otherwise */
 };
 
 /*

@@ -6,6 +6,7 @@
 #include "symbols/libraries.h"
 #include "util/text.h"
 
+/* Whether @object is a program with the C library statically linked in. */
 static bool has_libc_inside(const struct scope *scope, struct object *object)
 {
 	char interpreter[PATH_MAX];
@@ -36,7 +37,10 @@ static bool is_called(const struct scope *scope, struct object *object, const ch
 	       (soname && library_is_called(soname, name));
 }
 
-/* The target's view of a path comes before procstat's, which differs if it is in a container. */
+/*
+ * Adds the file at @path. The target's view of the path is tried before procstat's, as the two
+ * differ if the target is in a container.
+ */
 static int add_path(struct scope *scope, const char *path, struct object **object,
 		    struct error *error)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Each edit here shortens a name in place, so one size of buffer serves them all. */
+/* Every edit in this file shortens a name in place, so one buffer size is enough for all. */
 #include "symbols/spelling.h"
 
 #include <string.h>
@@ -59,15 +59,15 @@ static bool replace(char *text, const char *start, const char *end, const char *
 	return at != text;
 }
 
-/* Optimizers' copies */
+/* Clones made by the optimizer */
 
-/* A function's .part is called by the function itself, so it is no copy of it. */
+/* f.part.N is a piece of f that f itself calls, so it does not count as a clone of f. */
 static bool is_part(const char *symbol)
 {
 	return strstr(symbol, ".part.");
 }
 
-/* For an optimizer's copy, such as f.isra.0, the length of the original symbol. Otherwise 0. */
+/* For a clone, such as f.isra.0, the length of the original symbol. Otherwise 0. */
 static size_t original_length(const char *symbol)
 {
 	static const char *const endings[] = {
@@ -104,7 +104,7 @@ static bool use_string_typedef(char *name)
 		       NULL, "std::string");
 }
 
-/* Whether a namespace is named as libraries name their inline ones: v2, lts_20230802, abi_v3_1. */
+/* Whether @word looks like a library's inline namespace: v2, lts_20230802, abi_v3_1. */
 static bool is_version(const char *word, size_t length)
 {
 	size_t stem = length;
@@ -119,7 +119,10 @@ static bool is_version(const char *word, size_t length)
 	       (stem == 1 || word[stem - 2] == '_');
 }
 
-/* A symbol does not say which of its namespaces are inline. The outermost is taken not to be. */
+/*
+ * Removes the namespaces that is_version() accepts, and returns whether there were any. This is a
+ * guess, as a symbol does not say which namespaces are inline. The outermost always stays.
+ */
 static bool drop_version_namespaces(char *name)
 {
 	const char *at = name;
@@ -140,7 +143,7 @@ static bool drop_version_namespaces(char *name)
 	return out != at;
 }
 
-/* Turns Box<int>::put<char> into Box<int>::put. */
+/* Turns Box<int>::put<char> into Box<int>::put. Returns whether it changed @name. */
 static bool drop_last_arguments(char *name)
 {
 	for (const char *at = name; at && *at;) {
@@ -231,7 +234,7 @@ static const char *thunk_target(const char *symbol)
 	return at;
 }
 
-/* A thunk has its method's names, as the compiler may have copied the method into it. */
+/* A thunk gets its method's spellings, because the compiler may have inlined the method into it. */
 static void offer_thunk(const struct visitor *visitor, const char *target)
 {
 	char symbol[SPELLING_SIZE];
@@ -298,7 +301,10 @@ static void write_as_type(char out[SPELLING_SIZE], const struct rust_method *met
 
 static void offer_rust_trait(const struct visitor *visitor, const struct rust_method *method)
 {
-	/* Or core::* would take in every method that the program writes for a standard trait. */
+	/*
+	 * A standard trait's path is only a guess. Otherwise core::* would match every method that
+	 * the program implements for a standard trait.
+	 */
 	bool standard = starts_with(method->trait, "core::") ||
 			starts_with(method->trait, "std::") ||
 			starts_with(method->trait, "alloc::");
@@ -437,7 +443,7 @@ bool function_may_wrap(const char *wrapper, const char *function, bool go)
 
 	if (target)
 		return starts_with(function, "_Z") && !strcmp(function + strlen("_Z"), target);
-	/* An instance for a shape of types has the function's own code. */
+	/* A generic function's go.shape instance holds the real code, so it is not a wrapper. */
 	return go && !strstr(wrapper, "go.shape.") &&
 	       !strcmp(go_source_name(own, wrapper), go_source_name(other, function));
 }
@@ -458,7 +464,9 @@ void function_spellings(const struct function_names *names, spelling_visitor *vi
 		offer_cxx(&visitor, names);
 }
 
-/* The compiler makes up to three functions of one constructor or destructor. */
+/*
+ * The compiler emits up to three variants of a constructor or destructor. NULL for other symbols.
+ */
 static const char *variant_of(const char *symbol)
 {
 	enum gnu_v3_ctor_kinds constructor = is_gnu_v3_mangled_ctor(symbol);
@@ -506,7 +514,7 @@ int function_names_fill(struct function_names *names)
 	names->shown = names->full ? names->full : names->versioned;
 	names->has_return_type = names->full && !starts_with(names->full, names->bare);
 	names->primary[0] = names->name;
-	names->primary[1] = is_part(names->name) ? NULL : names->bare; /* it has lost the .part */
+	names->primary[1] = is_part(names->name) ? NULL : names->bare; /* `bare` lacks the .part */
 	names->primary[2] = names->full;
 	names->primary[3] = names->original;
 	return length && !names->original ? -ENOMEM : 0;

@@ -9,18 +9,18 @@
 #define QUALIFIER_SIZE 256
 #define QUALIFIER_EXACT "exact"
 
-/* The spellings that the symbol and the demangler give. */
+/* A function's primary spellings: those that come straight from its symbol and the demangler. */
 struct function_names {
 	const char *name;	     /* the symbol, without a version */
 	const struct symbol *symbol; /* NULL for a function of the kernel */
 	bool go;		     /* it is in a Go program */
 	char *with_version;    /* NAME@VERSION; NULL if it has no version but the default one */
-	const char *versioned; /* that, or else `name` */
+	const char *versioned; /* `with_version`, or `name` if that is NULL */
 	char *bare;	       /* demangled without parameters; NULL if it is not mangled */
-	char *full;	       /* demangled with them; likewise */
-	char *original;	       /* of an optimizer's copy, the symbol that it was copied from */
+	char *full;	       /* demangled with parameters; NULL if it is not mangled */
+	char *original;	       /* for a compiler's clone such as f.isra.0, "f"; else NULL */
 	const char *shown;     /* what reports call it */
-	bool has_return_type;  /* `full` begins with one, as a C++ template's does */
+	bool has_return_type;  /* `full` begins with a return type, as a C++ template's does */
 	const char *primary[PRIMARY_SPELLINGS]; /* `name`, `bare`, `full` and `original` */
 };
 
@@ -35,8 +35,8 @@ void function_names_release(struct function_names *names);
 char *function_qualifier(const struct function_names *names, char out[QUALIFIER_SIZE]);
 
 enum spelling_kind {
-	SPELLING_GUESS, /* it leaves out so much that it only counts if nothing else matches */
-	SPELLING_RETURN_TYPE, /* a guess for wildcards, which might match only its return type */
+	SPELLING_GUESS,	      /* so much is left out that it counts only if nothing else matches */
+	SPELLING_RETURN_TYPE, /* with a return type; a match by wildcards is only a guess */
 	SPELLING_SOURCE,      /* it is how the source code names the function */
 };
 
@@ -46,8 +46,8 @@ typedef void spelling_visitor(void *context, const char *spelling, enum spelling
 void function_spellings(const struct function_names *names, spelling_visitor *visit, void *context);
 
 /*
- * Whether the compiler may have made @wrapper to call @function: it is a C++ thunk to that, or the
- * two are Go functions with one name in the source.
+ * Whether the symbol @wrapper may be a compiler's wrapper for the symbol @function: either it is a
+ * C++ thunk to it, or both are Go functions with the same name in the source.
  */
 bool function_may_wrap(const char *wrapper, const char *function, bool go);
 

@@ -36,7 +36,7 @@ int strategy_choose(const struct planner *planner, const struct match *match, bo
 		(struct probe_strategy){ .exits.entry = match->address, .flags = go ? HIT_GO : 0 };
 	if (match->resolved && find_exits(match, go, pairs_exits, &strategy->exits))
 		return -ENOMEM;
-	/* The doubt may lie in code that the function only jumps to. */
+	/* The cause may be in shared code that the function jumps to, so try without that code. */
 	if (strategy->exits.rejection && pairs_exits &&
 	    find_exits(match, go, false, &strategy->exits))
 		return -ENOMEM;

@@ -139,7 +139,7 @@ static void on_indirect_jump(struct sweep *sweep, const struct instruction *jump
 	}
 }
 
-/* Whether a jump out of the known pieces goes to code that is the function's all the same. */
+/* Whether a jump out of the known pieces still goes to code that belongs to the function. */
 static bool stays_in_function(const struct sweep *sweep, const struct instruction *jump,
 			      const struct symbol *symbol)
 {
@@ -174,7 +174,7 @@ static void on_jump_out(struct sweep *sweep, struct instruction jump)
 static void on_direct_jump(struct sweep *sweep, const struct instruction *jump)
 {
 	if (jump->target == sweep->exits.entry) {
-		/* If such a jump is not taken after all, the next exit still ends the call. */
+		/* If the jump turns out not to be taken, the next exit still ends the call. */
 		sweep->exits.loops = true;
 		add_exit(sweep, jump, HIT_TAIL_CALL | HIT_CONTINUES, false);
 	} else if (piece_of(sweep, jump->target)) {
@@ -184,7 +184,9 @@ static void on_direct_jump(struct sweep *sweep, const struct instruction *jump)
 	}
 }
 
-/* Go and hand-written code keep constants inside a function. */
+/*
+ * Handles a reference to the function's own bytes. Go and hand-written code keep constants there.
+ */
 static void on_reference(struct sweep *sweep, const struct instruction *instruction)
 {
 	const struct piece *piece = piece_of(sweep, instruction->refers_to);
@@ -193,8 +195,8 @@ static void on_reference(struct sweep *sweep, const struct instruction *instruct
 	if (!at)
 		return;
 	/*
-	 * Where the unwind tables show a stack frame, an address is a label, as for a computed
-	 * goto.
+	 * An address that is only taken, and at which the unwind tables show a stack frame, is a
+	 * label, as for a computed goto. Any other may be that of data.
 	 */
 	if (instruction->reads || !unwind_has_frame(sweep->object, instruction->refers_to))
 		sweep->may_hold_data = true;
@@ -232,8 +234,8 @@ static bool on_instruction(struct sweep *sweep, const struct instruction *instru
 }
 
 /*
- * Decodes from @at until the flow of control leaves, or meets code that is already known. Returns
- * whether that was more than padding.
+ * Decodes from @at until the flow of control leaves, or reaches code that is already decoded.
+ * Returns whether it found anything but padding.
  */
 static bool decode_run(struct sweep *sweep, const struct piece *piece, u64 at)
 {
@@ -275,9 +277,9 @@ static void follow_jumps(struct sweep *sweep)
 }
 
 /*
- * gcc can move a switch's rare cases to a cold part that no direct jump leads to. Its unwind entry
- * follows the function's, and it lies lower. Without a symbol to confirm that, it may be another
- * function.
+ * gcc can move a switch's rare cases to a cold part that no direct jump leads to. That part's
+ * unwind entry follows the function's, and its address is lower. Unless a symbol confirms that it
+ * is a cold part, it may be another function.
  */
 static void add_cold_part(struct sweep *sweep, u64 function)
 {
@@ -291,7 +293,7 @@ static void add_cold_part(struct sweep *sweep, u64 function)
 		add_piece(sweep, code);
 }
 
-/* Takes the bytes that no jump leads to for code: the cases of a switch, or exception handlers. */
+/* Decodes the bytes that no direct jump leads to: the cases of a switch, or exception handlers. */
 static void decode_the_rest(struct sweep *sweep)
 {
 	for (size_t i = 0; i < sweep->piece_count; i++) {
@@ -305,13 +307,13 @@ static void decode_the_rest(struct sweep *sweep)
 			follow_jumps(sweep);
 		}
 	}
-	/* Go's compiler reads each of its constants whole, so those are all known. */
+	/* Go code reads each of its constants whole, so all of its data is already known. */
 	if (sweep->found_hidden_code && sweep->may_hold_data && !sweep->go)
 		sweep->exits.rejection =
 			"it refers to an address inside itself, so it may hold data";
 }
 
-/* Whether more bytes in a row than padding takes were never reached. */
+/* Whether the piece has a run of unreached bytes that is too long to be padding. */
 static bool has_unreached_bytes(const struct piece *piece)
 {
 	static const u8 unreached[LONGEST_PADDING + 1];
@@ -319,7 +321,10 @@ static bool has_unreached_bytes(const struct piece *piece)
 	return memmem(piece->uses, piece->code.size, unreached, sizeof(unreached));
 }
 
-/* glibc jumps over a lock prefix while a process has one thread. Any other overlap is suspect. */
+/*
+ * Rejects the function if instructions overlap each other or data. The one exception is a jump over
+ * a lock prefix, which glibc makes while a process has one thread.
+ */
 static void check_overlaps(struct sweep *sweep, const struct piece *piece)
 {
 	for (u64 at = 0; at < piece->code.size; at++) {
@@ -335,7 +340,10 @@ static void check_overlaps(struct sweep *sweep, const struct piece *piece)
 	}
 }
 
-/* With no code for an indirect jump to lead to, each is a tail call, also one through a table. */
+/*
+ * If the function has no code that only an indirect jump could reach, then every indirect jump is a
+ * tail call, even one through a table.
+ */
 static void finish_exits(struct sweep *sweep)
 {
 	struct exit_site *site;
@@ -347,12 +355,16 @@ static void finish_exits(struct sweep *sweep)
 	vec_for_each(site, &sweep->exits.sites) {
 		if (!site->target && !sweep->found_hidden_code)
 			site->certain = true;
-		if (sweep->calls_inside) /* a return may be from that call */
+		/* It calls into its own body, so a return may end only that call. */
+		if (sweep->calls_inside)
 			site->certain = false;
 	}
 }
 
-/* Hand-written code may have no size. Only what jumps lead to is then known to be code. */
+/*
+ * Bounds a function that has no size, as hand-written code may not. Within that bound, only what
+ * jumps lead to is known to be code.
+ */
 static u64 guess_size(const struct object *object, u64 address)
 {
 	const struct symbol *next = symbol_from(object, address + 1);
@@ -369,7 +381,7 @@ int sweep_function(struct sweep *sweep, u64 address, u64 size)
 		size = range ? range->address + range->size - address :
 			       guess_size(sweep->object, address);
 	sweep->exits.entry = address;
-	sweep->has_hidden_code = sweep->go; /* which returns there after a recover() */
+	sweep->has_hidden_code = sweep->go; /* Go resumes in such code after recover() */
 	add_piece(sweep, (struct code_block){ .address = address, .size = size });
 	if (sweep->go && !has_failed(sweep))
 		sweep->exits.rejection = sweep->architecture->find_go_entry(&sweep->pieces[0].code,

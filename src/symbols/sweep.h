@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The search for a function's exits. A probe on data, or in the middle of an instruction, would
- * corrupt the target, so the search follows the flow of control from the function's first
- * instruction, and any doubt about what it finds rejects the function. Taking a jump for an exit by
- * mistake is harmless: at run time an exit only counts if the stack is as it was at the entry.
+ * A sweep is the search for a function's exits: its returns and tail calls.
+ *
+ * A probe on data, or in the middle of an instruction, would corrupt the target. So the sweep
+ * follows the flow of control from the function's first instruction, and rejects the function if
+ * anything that it finds is in doubt. Mistaking a jump for an exit is harmless: at run time an exit
+ * only counts if the stack is as it was at the entry.
  */
 #ifndef SYMBOLS_SWEEP_H
 #define SYMBOLS_SWEEP_H
@@ -17,42 +19,44 @@ struct exit_site {
 	u64 address;
 	u64 flags;    /* bits for the probe's cookie */
 	u64 target;   /* of a direct jump */
-	bool certain; /* it leaves the function, whatever the stack is like */
+	bool certain; /* it is known to leave the function, without a check of the stack */
 };
 
-/* All zeros is an empty one. */
+/* The result of a sweep. All zeros is an empty one. */
 struct exits {
-	u64 entry;	  /* in Go, the instruction after the check for stack space */
+	u64 entry;	  /* where the entry probe goes; in Go, after the check for stack space */
 	struct vec sites; /* of struct exit_site: returns and tail calls */
-	bool loops;	  /* it jumps back to its entry, which only a site can tell from a call */
-	bool shared;	  /* some lie in code that may be called without passing this entry */
-	const char *rejection; /* if set, why there are none */
+	/* It jumps back to its entry; only a probe on the jump tells that from a call. */
+	bool loops;
+	bool shared;	       /* some exits are in code that can run without passing this entry */
+	const char *rejection; /* why the function was rejected, and so has no sites; or NULL */
 };
 
-/* The function's own code, or other code that it runs by jumping there. */
+/* A contiguous range of code: the function's own, or other code that it jumps to. */
 struct piece {
 	struct code_block code;
-	u8 *uses; /* what each byte has turned out to be */
+	u8 *uses; /* for each byte, what it has turned out to be (enum byte_use) */
 };
 
-/* Set the first four, and zero the rest. */
+/* Set the first four fields, and zero the rest. */
 struct sweep {
 	const struct object *object;
 	const struct architecture *architecture;
 	bool go; /* the function keeps to Go's conventions */
-	/* Code with no name of its own counts as the function's, though others may run it. */
+	/* A jump to code with no symbol of its own is followed, though others may run that code. */
 	bool takes_shared_code;
 
 	struct exits exits;
 	struct piece pieces[MAX_PIECES];
 	size_t piece_count;
-	struct vec starts;    /* addresses that are still to be decoded from */
-	struct vec switches;  /* of struct exit_site: jumps that look like a switch's */
-	bool has_hidden_code; /* a switch or an exception may lead where no jump does */
-	bool found_hidden_code;
-	bool may_hold_data;
-	bool calls_inside;
-	int failure;
+	struct vec starts;   /* addresses that are still to be decoded from */
+	struct vec switches; /* of struct exit_site: jumps that look like a switch's */
+	/* A switch or an exception may lead to code that no direct jump does. */
+	bool has_hidden_code;
+	bool found_hidden_code; /* such code exists, or cannot be ruled out */
+	bool may_hold_data;	/* it refers to its own bytes, and not just as labels */
+	bool calls_inside;	/* it calls an address inside itself */
+	int failure;		/* 0 or -ENOMEM */
 };
 
 /*
@@ -61,16 +65,19 @@ struct sweep {
  */
 int sweep_function(struct sweep *sweep, u64 address, u64 size);
 
-/* Whether a sweep that has no doubt found an instruction at @address. */
+/* Whether the sweep accepted its function and found an instruction that starts at @address. */
 bool sweep_found_instruction(const struct sweep *sweep, u64 address);
 
 /* Frees all but the exits' sites, which are the caller's. */
 void sweep_release(struct sweep *sweep);
 
-/* The symbol that starts at @address, also one with no size, or else the one that holds it. */
+/* The symbol that starts at @address, even one of size 0; else the one that holds it; or NULL. */
 const struct symbol *function_named_at(const struct object *object, u64 address);
 
-/* The code of the function that holds @address, by its symbol or the unwind tables; or size 0. */
+/*
+ * The address and size of the function that holds @address, from its symbol or the unwind tables.
+ * The size is 0 if neither has it.
+ */
 struct code_block function_around(const struct object *object, u64 address);
 
 /* Whether @name is a retpoline thunk's, which stands for an indirect jump or call. */

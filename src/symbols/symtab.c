@@ -76,7 +76,7 @@ static const char *version_of(const struct symbol_table *table, int index, bool 
 	return NULL;
 }
 
-/* Adds a symbol with room for a name of @length bytes. -E2BIG once the names take too much. */
+/* Adds a symbol with room for a name of @length bytes. -E2BIG once names pass MAX_NAME_BYTES. */
 static int add_symbol(struct reading *reading, size_t length, struct symbol **symbol)
 {
 	reading->name_bytes += length;
@@ -89,7 +89,7 @@ static int add_symbol(struct reading *reading, size_t length, struct symbol **sy
 	return *symbol ? 0 : -ENOMEM;
 }
 
-/* In .symtab a version is the @ending of the name: "@@" for the default, and "@" for another. */
+/* In .symtab the version is the @ending of the name: "@@V" if it is the default, else "@V". */
 static void set_version(struct symbol *symbol, const struct symbol_table *table, int index,
 			const char *ending)
 {
@@ -128,7 +128,7 @@ static int add_functions(struct object *object, const struct symbol_table *table
 					   .global = GELF_ST_BIND(raw.st_info) != STB_LOCAL };
 		set_version(symbol, table, i, name + length);
 		memcpy(symbol->name, name, length);
-		/* Go's main.cold is a function of the package main. */
+		/* In Go, main.cold is an ordinary function of the package main. */
 		symbol->cold = symbol_is_cold(symbol->name) && !(object->go && symbol->global);
 	}
 	return 0;
@@ -154,7 +154,10 @@ static int add_go_function(void *context, const struct go_function *function)
 	return 0;
 }
 
-/* A Go program can have a symbol table that names only its C functions. */
+/*
+ * Adds the functions of Go's own table, unless the symbol table has them. A Go program's symbol
+ * table may be missing, or name only its C functions.
+ */
 static int add_go_functions(struct object *object)
 {
 	struct reading reading = { .object = object };

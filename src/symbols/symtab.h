@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The names in an executable or a library: its functions and its USDT probes. */
+/* The function symbols of an executable or a library. */
 #ifndef SYMBOLS_SYMTAB_H
 #define SYMBOLS_SYMTAB_H
 
@@ -13,19 +13,29 @@ struct symbol {
 	bool ifunc; /* its address is that of a resolver, which picks the code at load time */
 	bool global;
 	bool cold;	     /* see symbol_is_cold() */
-	const char *version; /* unless it is the default one */
+	const char *version; /* its version if that is not the default one, or NULL */
 	const char *default_version;
 	char name[];
 };
 
-/* @proc is /proc, through which a member's own debug files are found. 0 or -ENOMEM. */
+/*
+ * Fills the object's `symbols`, on the first call only. @proc is an open /proc, through which debug
+ * files are found in a member's own root directory. Returns 0 or -ENOMEM.
+ */
 int object_read_symbols(struct object *object, int proc);
+
+/* The symbol whose code holds @address, or NULL. */
 const struct symbol *object_symbol_at(const struct object *object, u64 address);
 
-/* Whether it names a part of a function that the compiler has moved away, such as f.cold.1. */
+/*
+ * Whether @name is that of a part of a function that the compiler has moved away, as f.cold.1 is.
+ */
 bool symbol_is_cold(const char *name);
 
-/* Whether it calls, or as a program has within it, a function with one of @names, up to a NULL. */
+/*
+ * Whether @object imports one of @names, a list that ends with NULL. For a program, defining one
+ * counts too, as it may be statically linked.
+ */
 bool object_uses(const struct object *object, const char *const *names);
 
 /* Whether @object defines @name in its dynamic symbol table, so other files can bind to it. */

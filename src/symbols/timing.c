@@ -17,9 +17,9 @@ struct timed {
 	struct probe_strategy strategy;
 	u64 cookie; /* of its exits */
 	u64 entry_cookie;
-	u16 steps;	 /* of the chain, that its return stands for */
+	u16 steps;	 /* a bit for each step of the chain that its return counts as */
 	u32 jumps;	 /* how many tail calls away it is from a function that was asked for */
-	bool jumps_away; /* a call of it can go on in code that has no probes */
+	bool jumps_away; /* a call of it can continue, by tail calls, in code that has no probes */
 };
 
 static bool has_exits(const struct probe_strategy *strategy)
@@ -59,7 +59,7 @@ static struct function *add_function(struct planner *planner, const struct match
 	return function->name && function->symbol && function->object ? function : NULL;
 }
 
-/* For the function that was added last. @flags are for its cookies. */
+/* Chooses the strategy for the plan's newest function. @flags go into its cookies. */
 static struct timed *add_timed(struct planner *planner, const struct match *match, u64 flags)
 {
 	struct timed *timed = map_need(&planner->timed_by_address, (uintptr_t)match->object,
@@ -127,7 +127,10 @@ int planner_time_step(struct planner *planner, const struct match *match, u64 co
 	return 0;
 }
 
-/* Gives the function that a tail call goes to probes too, if it can, so that its end is seen. */
+/*
+ * If a tail call goes to a function whose exits can be probed, probes that one too and flags @site
+ * with HIT_CONTINUES, so that the real end of the call is seen.
+ */
 static int follow_tail_call(struct planner *planner, const struct timed *from,
 			    struct exit_site *site)
 {
@@ -167,7 +170,8 @@ static int add_exit_probes(struct planner *planner, struct timed *timed)
 			return -ENOMEM;
 		probe.cookie = timed->cookie | HIT_LEAVE | site->flags;
 		/*
-		 * Two probes on one instruction fire in no set order, so the entry's is this too.
+		 * An exit on the entry instruction gets no probe of its own, as the two would fire
+		 * in no set order. add_probes() makes the entry probe serve for both.
 		 */
 		if (site->address != timed->strategy.exits.entry &&
 		    planner_add_at(planner, timed->object, site->address, probe))
@@ -234,7 +238,8 @@ static int add_callers_in(struct planner *planner, const struct object *object)
 	if (!result && !planner->scope->shadow_stack)
 		result = planner_add_call_sites(planner, object, &callees);
 	/*
-	 * A call that was left must not be ended by a later pass of its return site or shared exit.
+	 * Without landings, a call that longjmp() or an exception abandoned could be ended wrongly,
+	 * when the thread later passes its return site or a shared exit.
 	 */
 	if (!result && any && (planner->draws_tree || callees.count || shared))
 		result = planner_add_landings(planner, object);
@@ -248,7 +253,7 @@ int planner_add_timing_probes(struct planner *planner)
 	struct timed *timed;
 	int result = 0;
 
-	/* The list grows meanwhile. */
+	/* The list grows during this walk, as tail calls are followed. */
 	vec_for_each(timed, &planner->timed)
 		result = result ? result : add_probes(planner, timed);
 	for (int round = 0; round <= MAX_JUMPS; round++)

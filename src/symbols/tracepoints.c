@@ -24,7 +24,7 @@ static int open_tracefs(void)
 	return machine_private_tracefs();
 }
 
-/* Each line is "GROUP:EVENT". */
+/* Opens the list of tracepoints, in which each line is "GROUP:EVENT". NULL on failure. */
 static FILE *open_list(void)
 {
 	int root = open_tracefs();
@@ -67,7 +67,7 @@ int tracepoint_find(const char *group, const char *event, u64 *id, struct error 
 				 "run it as root, on a kernel that is not locked down",
 				 "cannot read the kernel's tracepoints: %s", strerror(-root));
 	snprintf(wanted, sizeof(wanted), "%s:%s", group, event);
-	/* The group called ftrace holds the tracers' own records. */
+	/* The group called ftrace holds the tracers' own trace records, not tracepoints. */
 	if (!strpbrk(wanted, "/.") && strcmp(group, "ftrace") != 0)
 		file_read(root, number, sizeof(number), "events/%s/%s/id", group, event);
 	close(root);
@@ -75,7 +75,7 @@ int tracepoint_find(const char *group, const char *event, u64 *id, struct error 
 	return *id ? 0 : not_found(wanted, error);
 }
 
-/* The system call that a function is likely to serve. */
+/* Guesses the name of the system call that a kernel function serves. */
 static void call_of(const char *function, char call[LINE_SIZE / 2])
 {
 	static const char *const starts[] = { "__x64_sys_", "__arm64_sys_", "__do_sys_", "do_sys_",

@@ -8,10 +8,16 @@
 
 #define SUGGESTION_SIZE 160
 
-/* Gives its id. Returns -EINVAL, with near names, if the kernel has no such thing. */
+/*
+ * Sets @id to the tracepoint's id. Returns -EINVAL, with similar names in @error, if the kernel has
+ * no such tracepoint, and -EPERM if tracefs cannot be read.
+ */
 int tracepoint_find(const char *group, const char *event, u64 *id, struct error *error);
 
-/* Whether a tracepoint marks much the same moment as a kernel function's entry or return. */
+/*
+ * Looks for a tracepoint that fires at about the same moment as the entry or return of the kernel's
+ * @function. If there is one, writes its spec to @probe and returns true.
+ */
 bool tracepoint_suggest(const char *function, bool on_return, char probe[SUGGESTION_SIZE]);
 
 #endif

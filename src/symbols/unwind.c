@@ -17,14 +17,15 @@
 #endif
 
 struct table {
-	const unsigned char *identity; /* of the ELF file */
+	const unsigned char *identity; /* the ELF header's e_ident */
 	Elf_Data *data;
 	u64 address;
 };
 
 /*
- * Whether the entries that use @cie give addresses as every compiler's small code model does. Of
- * the letters in its augmentation that have data, R comes last.
+ * Whether the FDEs that use @cie encode addresses as every compiler's small code model does. The
+ * encoding is the data of the augmentation letter R, which comes last of the letters that have
+ * data.
  */
 static bool has_usual_encoding(const Dwarf_CIE *cie)
 {
@@ -32,7 +33,7 @@ static bool has_usual_encoding(const Dwarf_CIE *cie)
 	       cie->augmentation_data[cie->augmentation_data_size - 1] == USUAL_ENCODING;
 }
 
-/* libdw finds an entry's bytes, and leaves its two first words to the caller. */
+/* libdw only locates an FDE's bytes. Its first two words, the start and size, are decoded here. */
 static int add_range(struct object *object, const struct table *table, const Dwarf_FDE *fde)
 {
 	struct {
@@ -72,7 +73,7 @@ static int by_address(const void *first, const void *second, void *unused)
 	return (a->address > b->address) - (a->address < b->address);
 }
 
-/* libelf reads a section whole. */
+/* libelf reads a section into memory whole, so a huge one is not used. */
 static bool has_huge_table(const struct object *object)
 {
 	GElf_Shdr header;

@@ -12,7 +12,7 @@
 struct unwind_range {
 	u64 address; /* it comes first, for count_up_to() */
 	u64 size;
-	bool has_handlers; /* an exception can enter it where no jump does */
+	bool has_handlers; /* it has exception handlers, which no jump leads to */
 	u64 next;	   /* the address of the range that follows it in the table, or 0 */
 };
 
@@ -22,7 +22,7 @@ int unwind_read(struct object *object);
 /* The range that holds @address, or NULL. */
 const struct unwind_range *unwind_range_at(const struct object *object, u64 address);
 
-/* Whether the tables show a stack frame at @address. A jump from there is no tail call. */
+/* Whether the tables show a stack frame at @address. A jump from there is not a tail call. */
 bool unwind_has_frame(const struct object *object, u64 address);
 
 #endif

@@ -16,7 +16,7 @@
 #define CALL_URETPROBE 335
 #define FIRST_RELEASE "6.11"
 
-/* The kernel sends this to a process that makes the call from anywhere but a return probe. */
+/* The kernel sends SIGILL to a process that makes the call from anywhere but a return probe. */
 static void on_illegal_call(int signal)
 {
 }
@@ -26,7 +26,7 @@ static bool call_fails_with(int error)
 	return syscall(CALL_URETPROBE) < 0 && errno == error;
 }
 
-/* For a process of its own, since a filter cannot be taken off again. */
+/* Run this in a child process, because a seccomp filter cannot be removed. */
 static bool filter_sees_call(void)
 {
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
@@ -50,7 +50,7 @@ bool uretprobe_hits_seccomp(void)
 
 	if (status >= 0)
 		return status;
-	/* A fork that sends no SIGCHLD, so that its status is kept even if that is ignored. */
+	/* A fork with no exit signal, so the child's status is kept even if SIGCHLD is ignored. */
 	child = (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, 0);
 	if (!child)
 		_exit(filter_sees_call());

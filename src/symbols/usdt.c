@@ -6,7 +6,7 @@
 #define NOTE_OWNER "stapsdt"
 #define NOTE_TYPE 3
 
-/* The provider's name and the probe's follow these. */
+/* The start of a note. The provider's name and the probe's name follow it. */
 struct note_addresses {
 	u64 site;
 	u64 base;
@@ -25,7 +25,7 @@ static int add_note(const struct object *object, const char *note, size_t size, 
 	if (!name++ || !memchr(name, '\0', (size_t)(end - name)))
 		return 0;
 	memcpy(&addresses, note, sizeof(addresses));
-	/* Prelinking moves sections, and leaves notes as they were. */
+	/* Prelinking moves sections without updating the notes, so apply the same shift. */
 	if (object_find_section(object, ".stapsdt.base", &base))
 		shift = base.sh_addr - addresses.base;
 	usdt.name = name;

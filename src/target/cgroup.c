@@ -16,7 +16,7 @@
 #define REMEDY "give a path as it stands after \"0::\" in /proc/PID/cgroup"
 #define REMEDY_IF_MISSING REMEDY ", and start the unit first if it is stopped"
 
-/* -EMEDIUMTYPE for a directory of some other file system. */
+/* Opens a cgroup v2 directory. Returns -EMEDIUMTYPE if it is on another kind of file system. */
 static int open_v2(const char *root, const char *path)
 {
 	char whole[PATH_MAX];
@@ -73,7 +73,7 @@ static int open_typed(const char *path, struct error *error)
 	return dir;
 }
 
-/* A path that openat() takes, for one that is "" or starts with a slash. */
+/* Converts a path that is "" or starts with a slash to a relative one for openat(). */
 static const char *relative(const char *path)
 {
 	return *path ? path + 1 : ".";
@@ -126,7 +126,7 @@ static int open_parent(int dir)
 	return -1;
 }
 
-/* The names come from the directories, since what was typed can have links and dots in it. */
+/* The path is rebuilt by walking up the directories, as @typed can contain links and dots. */
 int cgroup_open(const char *typed, struct cgroup_path *path, struct error *error)
 {
 	int dir = open_typed(typed, error), parent;
@@ -146,7 +146,7 @@ int cgroup_open(const char *typed, struct cgroup_path *path, struct error *error
 	return dir;
 }
 
-/* A cgroup that goes away meanwhile has no processes. */
+/* Adds the processes directly in @cgroup. One that is removed meanwhile counts as empty. */
 static int list_own(int cgroup, struct map *pids)
 {
 	FILE *file = file_open(cgroup, "cgroup.procs");

@@ -12,17 +12,17 @@
 #include "util/error.h"
 #include "util/map.h"
 
-/* The way to a cgroup from the top: the highest cgroup above it that its mount shows. */
+/* A cgroup's path from "the top", which is its highest ancestor that the mount shows. */
 struct cgroup_path {
 	u64 top_id;
-	bool top_is_root;    /* it is not, in a cgroup namespace or a bind mount of a subtree */
+	bool top_is_root;    /* false in a cgroup namespace or a bind mount of a subtree */
 	u32 depth;	     /* the number of names in the text */
 	char text[PATH_MAX]; /* such as "/system.slice/nginx.service", or "" for the top itself */
 };
 
 /*
- * Finds a cgroup v2 directory, given by its path or as /proc/PID/cgroup shows it. Returns a
- * descriptor of the top, for the caller to close, or a negative errno.
+ * Finds a cgroup v2 directory, given by its path or as /proc/PID/cgroup shows it, and fills @path.
+ * Returns a descriptor of the top, for the caller to close, or a negative errno.
  */
 int cgroup_open(const char *typed, struct cgroup_path *path, struct error *error);
 
@@ -35,7 +35,7 @@ u64 cgroup_id_at(int top, const char *path);
  */
 int cgroup_list(int top, const char *path, struct map *pids, struct map *ids);
 
-/* Where something is, in relation to the target's subtree. */
+/* Whether a cgroup is in the target's subtree. */
 enum cgroup_side {
 	CGROUP_OUTSIDE,
 	CGROUP_INSIDE,
@@ -43,8 +43,9 @@ enum cgroup_side {
 };
 
 /*
- * Places the cgroup that a tracepoint calls @traced, which is a path from the hierarchy's root.
- * @top is the top's own such path ("" for the root), or NULL if that is not known.
+ * Whether the cgroup that a tracepoint calls @traced is in the subtree at @path below the top.
+ * @traced is a path from the hierarchy's root, which the kernel may have truncated. @top is the
+ * top's path from that root ("" for the root itself), or NULL if that is not known.
  */
 enum cgroup_side cgroup_side_of(const char *traced, const char *top, const char *path);
 

@@ -35,8 +35,8 @@ static const struct passwd *find_user(const char *user)
 
 #ifdef STATIC_BUILD
 	/*
-	 * Any other source of users is a module of the machine's own glibc, and could crash this
-	 * one.
+	 * Use only the files. Any other NSS source would load a module of the machine's own glibc,
+	 * which could crash the glibc that is linked in.
 	 */
 	__nss_configure_lookup("passwd", "files");
 	__nss_configure_lookup("initgroups", "files");
@@ -56,6 +56,7 @@ static int switch_user(const struct passwd *account)
 	return 0;
 }
 
+/* Fills @error for a failure to run @program, and returns the exit status that a shell would. */
 static int explain(const char *program, int cause, struct error *error)
 {
 	error_set(error, -cause,
@@ -73,7 +74,9 @@ static int child_main(int gate, char *const *argv, const struct passwd *account)
 	char path[PATH_MAX], go;
 	int status;
 
-	/* So that a mistyped command is refused before anything is attached. */
+	/*
+	 * Look for the program now, so that a mistyped one is refused before anything is attached.
+	 */
 	readiness.program_errno = program_find(argv[0], getenv("PATH"), path);
 	/* End of file means that procstat has given up, or died. */
 	if (send(gate, &readiness, sizeof(readiness), MSG_NOSIGNAL) < 0 || read(gate, &go, 1) != 1)

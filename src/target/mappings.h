@@ -17,14 +17,14 @@ struct mapping {
 };
 
 /*
- * The id under which /proc shows the memory, root and executable of the process @pid. That is
- * another thread's once the main thread has exited.
+ * The thread id under which /proc shows the memory, root and executable of the process @pid. That
+ * is @pid until the main thread exits, and then the id of another thread.
  */
 int mappings_live_thread(int proc, int pid);
 
 /*
- * Appends a struct mapping, for the caller to free, for each of the thread's, in the order of their
- * addresses. Returns 0 or a negative errno.
+ * Appends a struct mapping, for the caller to free, for each mapping of the thread @tid, in order
+ * of address. Returns 0 or a negative errno.
  */
 int mappings_read(int proc, int tid, struct vec *mappings);
 

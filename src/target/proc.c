@@ -17,7 +17,7 @@
 #define PF_KTHREAD 0x200000
 #define PRESENT_OR_SWAPPED (3ULL << 62)
 
-/* A status file's line, after its label. */
+/* The text after @label in a /proc/PID/status file, or "" if it has no such label. */
 static const char *status_field(const char *status, const char *label)
 {
 	const char *line = strstr(status, label);
@@ -25,7 +25,10 @@ static const char *status_field(const char *status, const char *label)
 	return line ? line + strlen(label) : "";
 }
 
-/* An outer namespace's /proc lists two ids for procstat, and an inner one's has no "self". */
+/*
+ * Whether this /proc is that of procstat's own PID namespace. An outer namespace's lists more than
+ * one id for procstat, and an inner one's has no "self".
+ */
 static bool shows_own_namespace(int proc)
 {
 	char status[STATUS_SIZE];
@@ -66,8 +69,9 @@ bool proc_is_pool_worker(const char *name)
 }
 
 /*
- * /proc shows a kernel thread's name uncut. To a pool's worker it adds the work that it is doing or
- * did last: kworker/0:2+events, kworker/0:2-events. The dash in kworker/R-nfsiod is the name's own.
+ * /proc shows a kernel thread's name untruncated. For a pool's worker it appends the work that it
+ * is doing or did last, as in kworker/0:2+events and kworker/0:2-events, and that is removed here.
+ * The dash in kworker/R-nfsiod is part of the name.
  */
 union comm proc_kernel_comm(const char *name)
 {
@@ -176,7 +180,10 @@ static bool is_in_memory(int pagemap, u64 page)
 	       entry & PRESENT_OR_SWAPPED;
 }
 
-/* How many of these bytes, from the first on, can be read without a file being asked for them. */
+/*
+ * How many of the @size bytes at @address come before the first page that is neither present nor
+ * swapped, and so might have to be read from a file.
+ */
 static size_t bytes_in_memory(int proc, int pid, u64 address, size_t size)
 {
 	FILE *pagemap = file_open(proc, "%d/pagemap", pid);
@@ -206,7 +213,10 @@ size_t proc_read_args(int proc, const struct proc_entry *entry, char *out, size_
 {
 	size_t wanted = min_u64(sat_sub(entry->args_end, entry->args_start), size - 1);
 	size_t in_memory = bytes_in_memory(proc, entry->pid, entry->args_start, wanted);
-	/* Where the addresses are hidden, procstat has no privilege and holds nothing. */
+	/*
+	 * If the addresses are hidden, procstat is unprivileged and holds nothing that a blocked
+	 * read could keep in use, so the check is skipped.
+	 */
 	ssize_t got = file_read(proc, out, entry->args_end ? in_memory + 1 : size, "%d/cmdline",
 				entry->pid);
 
@@ -221,11 +231,14 @@ bool proc_runs_file(int proc, int pid, const char *name)
 
 	if (proc_read(proc, pid, pid, &entry))
 		return false;
-	/* The kernel leaves the path that a process was started from past its environment. */
+	/* The kernel stores the path that was given to exec just after the environment. */
 	text[proc_read_memory(proc, pid, entry.environment_end, text, sizeof(text) - 1)] = '\0';
 	if (*text)
 		return !strcmp(text_basename(text), name);
-	/* Without the right to read its memory: a script follows its interpreter and one option. */
+	/*
+	 * If its memory cannot be read, use the arguments. A script's path is among the first
+	 * three, after its interpreter and at most one option.
+	 */
 	size = proc_read_args(proc, &entry, text, sizeof(text));
 	for (size_t at = 0, word = 0; at < size && word < 3; word++) {
 		if (!strncmp(text_basename(text + at), name, COMM_SIZE - 1))

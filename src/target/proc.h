@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading processes from /proc. */
+/* Reading processes from /proc. In these functions, @proc is the descriptor from proc_open(). */
 #ifndef TARGET_PROC_H
 #define TARGET_PROC_H
 
@@ -10,12 +10,12 @@
 struct proc_entry {
 	int pid;
 	int ppid;
-	bool alive;	 /* not a zombie, unless other threads outlive a main thread that is one */
+	bool alive;	 /* not a zombie, or a zombie main thread whose other threads still run */
 	bool exiting;	 /* the thread has begun to exit */
-	bool selected;	 /* for target_scan(): the target picks it in its own right */
+	bool selected;	 /* set by target_scan(): the target matches it, not just an ancestor */
 	char state;	 /* as ps shows it */
 	u32 cpu;	 /* where it last ran */
-	u64 birth;	 /* clock ticks since boot */
+	u64 birth;	 /* its start time, in clock ticks since boot */
 	int wait_status; /* of a zombie */
 	u32 threads;	 /* in its process */
 	bool in_kernel;	 /* it is a kernel thread */
@@ -51,8 +51,9 @@ int proc_list(int proc, struct vec *entries);
 bool proc_may_inspect(int proc, int pid);
 
 /*
- * These return how many bytes they read. They stop at a page that a file would have to supply, for
- * the process may have put that file where no answer comes from. The arguments get a terminator.
+ * These read a process's memory and its arguments, and return how many bytes they read. They stop
+ * at a page that would have to be read from a file, because the process may have put that file on a
+ * file system that never answers. proc_read_args() adds a terminator.
  */
 size_t proc_read_memory(int proc, int pid, u64 address, void *out, size_t size);
 size_t proc_read_args(int proc, const struct proc_entry *entry, char *out, size_t size);

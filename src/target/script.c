@@ -9,13 +9,13 @@
 
 #define VERSION "*([-0-9.])"
 
-/* All but the title are extended shell patterns. Any but the first may be NULL. */
+/* All fields but `title` are extended shell patterns. Any but `comm` may be NULL. */
 struct interpreter {
 	const char *comm;
 	const char *with_value;	 /* options whose value is the next argument */
 	const char *inline_code; /* options that give the program itself, so there is no script */
 	const char *subcommand;	 /* a word that can stand before the script */
-	const char *title;	 /* if the comm does not say what the interpreter is */
+	const char *title;	 /* its name in messages, if the comm does not say what it is */
 };
 
 #define NODE_OPTIONS                                                                  \
@@ -58,7 +58,7 @@ const char *interpreter_title(const struct interpreter *interpreter, const char 
 	return interpreter->title ? interpreter->title : comm;
 }
 
-/* The patterns are for short options. fnmatch() takes time and stack by a word's length. */
+/* Options are short, so long words are skipped: fnmatch()'s time and stack grow with length. */
 static bool is_option(const char *pattern, const char *word)
 {
 	return strlen(word) < 32 && matches(pattern, word);
@@ -71,7 +71,7 @@ enum word_role {
 	WORD_NO_SCRIPT, /* the code is in the arguments, or on standard input */
 };
 
-/* java's -jar and python's -m need no rule: their value is the first word that is no option. */
+/* java's -jar and python's -m need no rule: their value is the first word that is not an option. */
 static enum word_role role_of(const struct interpreter *interpreter, const char *word,
 			      enum word_role previous)
 {

@@ -8,7 +8,7 @@
 
 struct interpreter;
 
-/* The interpreter that a process called @comm is, or NULL if it is no known one. */
+/* The interpreter whose process is called @comm, or NULL if it is not a known one. */
 const struct interpreter *interpreter_named(const char *comm);
 
 /* What to call the interpreter whose process is called @comm. */
@@ -20,7 +20,7 @@ const char *interpreter_title(const struct interpreter *interpreter, const char 
  */
 const char *script_in(const struct interpreter *interpreter, const char *args, size_t size);
 
-/* The same among the @arguments after the interpreter's name, which end with NULL. */
+/* The same for @arguments, which are those after the interpreter's name and end with NULL. */
 const char *script_among(const struct interpreter *interpreter, char *const *arguments);
 
 /* Whether the file at @path is called @name, with or without its extension. */

@@ -13,7 +13,7 @@
 #define MAX_OFFERS 8
 #define ARGS_SIZE 131072 /* a class path can be long, and the jar comes after it */
 #define HINT_SIZE 512
-/* The run has begun, and its source is not read during the search. */
+/* A time limit, because the run has begun and its source is not read during the search. */
 #define THREAD_SEARCH_NS (200 * NS_PER_MS)
 
 /* Processes that the user may have meant, though they have another name. */
@@ -34,7 +34,7 @@ static void offer(struct offers *offers, const char *title, int pid)
 	snprintf(offers->pids + pids, sizeof(offers->pids) - pids, "%s%d", pids ? "," : "", pid);
 }
 
-/* Returns whether there was anything to offer. */
+/* Writes the hint that lists @offers. Returns false, and writes nothing, if there are none. */
 static bool write_offers(const struct offers *offers, const char *what, const char *options,
 			 char hint[HINT_SIZE])
 {
@@ -100,7 +100,9 @@ static bool has_named_thread(const struct target *target, int pid, u64 deadline)
 	return found;
 }
 
-/* --threads prints threads' names, but a NAME is that of a main thread. */
+/*
+ * The user may have given a thread's name, as --threads prints it, but NAME matches main threads.
+ */
 static bool hint_at_threads(const struct target *target, const struct vec *entries,
 			    char hint[HINT_SIZE])
 {
@@ -116,7 +118,7 @@ static bool hint_at_threads(const struct target *target, const struct vec *entri
 	return write_offers(&offers, "a thread", " --threads", hint);
 }
 
-/* Without a program's directory, or the + that ends a name that a table has cut. */
+/* @name without a program's directory, or the + that a table puts on a truncated name. */
 static union comm sought_part(const char *name)
 {
 	union comm part = comm_of(*name == '/' || *name == '.' ? text_basename(name) : name);

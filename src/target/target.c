@@ -31,8 +31,9 @@ static int add_name(struct member_rule *rule, const char *name, struct error *er
 }
 
 /*
- * Reports write control characters and bytes that are not UTF-8 as \xNN. A dash at the start can be
- * spelled so too, or the name would be taken for an option. @out has room for @typed.
+ * Undoes the \xNN that reports write for control characters and for bytes that are not UTF-8. A
+ * leading dash may be escaped too, since it would otherwise be taken for an option. @out is at
+ * least as large as @typed.
  */
 static void unescape_name(char *out, const char *typed)
 {
@@ -49,7 +50,7 @@ static void unescape_name(char *out, const char *typed)
 	*out = '\0';
 }
 
-/* Reports leave a backslash as it is, so a name with \xNN in it can mean either of two. */
+/* Reports do not escape a backslash, so \xNN may be literal or an escape. Both names are added. */
 static int add_typed_name(struct member_rule *rule, const char *typed, struct error *error)
 {
 	int result = add_name(rule, typed, error);
@@ -162,7 +163,10 @@ const char *target_kind_name(const struct target *target)
 	return names[target->rule.kind];
 }
 
-/* A worker keeps the name that ps gave it, whatever work it has gone on to since. */
+/*
+ * Whether @name is this kernel thread's. A name copied from ps, such as kworker/0:2-events, still
+ * matches after the worker has gone on to other work.
+ */
 static bool names_kernel_thread(const char *name, const struct proc_entry *entry)
 {
 	size_t length = strlen(entry->comm.text);
@@ -201,7 +205,7 @@ struct scan {
 static bool is_member(const struct scan *scan, struct proc_entry *entry)
 {
 	const struct target *target = scan->target;
-	/* Whatever can make a member leave may have happened since it was seen. */
+	/* Assume that the change that can end membership has happened since it was last seen. */
 	enum member_change since = target->rule.kind == TARGET_CGROUP ? CHANGE_CGROUP : CHANGE_EXEC;
 
 	entry->selected = map_get(&target->pids, (u64)entry->pid, entry->birth) ||

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Who is watched: the rule for newcomers, and the members that are running now. */
+/* The target: the rule that decides which processes are members, and finding those running now. */
 #ifndef TARGET_TARGET_H
 #define TARGET_TARGET_H
 
@@ -21,16 +21,19 @@ struct target_spec {
 
 struct target {
 	struct member_rule rule;
-	char *typed;
+	char *typed; /* the user's words, joined by spaces */
 	int proc;
 	bool nested; /* procstat is inside a PID namespace */
-	int cgroup;  /* the top of cgroup_path, or -1 */
+	int cgroup;  /* a descriptor of the top of `cgroup_path`, or -1 */
 	struct cgroup_path cgroup_path;
-	struct map pids; /* keys (PID, birth) */
+	struct map pids; /* the processes given with -p, as keys (PID, start time) */
 	struct command command;
 };
 
-/* Checks the target; -EINVAL is the user's mistake. It is to be closed after a failure too. */
+/*
+ * Checks @spec and fills @target. -EINVAL means a mistake by the user. Call target_close() after a
+ * failure too.
+ */
 int target_open(struct target *target, const struct target_spec *spec, struct error *error);
 void target_close(struct target *target);
 
@@ -40,13 +43,13 @@ const char *target_kind_name(const struct target *target);
 bool target_names(const struct target *target, const struct proc_entry *entry);
 
 /*
- * Appends a struct proc_entry, for the caller to free, for each member that /proc shows. @known, if
- * not NULL, has a key (PID, 0) for each that was a member when last seen.
+ * Appends to @members a struct proc_entry, for the caller to free, for each member that /proc
+ * shows. @known, if not NULL, has a key (PID, 0) for each process that was a member when last seen.
  */
 int target_scan(const struct target *target, const struct map *known, struct vec *members,
 		struct error *error);
 
-/* Says that nothing matches yet, with the names of processes that nearly do. */
+/* Prints a notice that no process matches yet, with hints at what the user may have meant. */
 void target_say_waiting(const struct target *target);
 
 #endif

@@ -21,7 +21,10 @@ static char *escape_and_free(char *raw)
 	return escaped;
 }
 
-/* The last slash before the name that ends at @end, if "..." is shorter than what precedes it. */
+/*
+ * Returns @path from the last slash before the name that ends at @end. Returns all of @path if
+ * "..." would be no shorter than the directories that it replaces.
+ */
 static const char *drop_directories(const char *path, const char *end)
 {
 	const char *slash;
@@ -37,7 +40,7 @@ static void write_end(FILE *file, const char *program, const char *arguments, in
 {
 	const char *name = program, *tail;
 
-	/* A program's directories may take up to half of a line that has to be cut. */
+	/* If the line must be shortened, a program's path may take up to half of it. */
 	if (text_width(program) + text_width(arguments) > width && text_width(program) > width / 2)
 		name = drop_directories(program, program + strlen(program));
 	if (name != program)

@@ -10,8 +10,9 @@
 #include <stddef.h>
 
 /*
- * Keeps the last arguments, as a build step's files come after its flags. @truncated says that
- * @words already lack their end. For the caller to free; NULL if memory ran out.
+ * Keeps the last arguments, because a build step's files come after its flags. @truncated says that
+ * the end of @words is already missing. The caller frees the result, which is NULL if memory ran
+ * out.
  */
 char *command_line_keep_end(const char *const *words, size_t count, bool truncated, int width);
 

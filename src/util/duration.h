@@ -13,7 +13,7 @@
 #define DURATION_SIZE 24
 #define DATE_SIZE 40
 
-/* 0 if there is no such clock. */
+/* The time on @clock, or 0 if there is no such clock. */
 uint64_t clock_ns(clockid_t clock);
 
 /*

@@ -82,7 +82,7 @@ static bool write_and_close(int fd, const char *text, size_t size)
 	return !close(fd) && done >= 0;
 }
 
-/* The draft has one name, so that killed runs cannot pile them up. No link is followed. */
+/* The draft's name is fixed, so killed runs cannot pile up drafts. No symbolic link is followed. */
 int file_replace(const char *path, const char *text, size_t size)
 {
 	char draft[PATH_MAX];
@@ -104,7 +104,7 @@ int file_replace(const char *path, const char *text, size_t size)
 	return result;
 }
 
-/* By syscall(), for glibc has wrappers for these only from 2.36 on. */
+/* This uses syscall(), because glibc has wrappers for these calls only from 2.36 on. */
 int mount_detached(const char *type)
 {
 	int context = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC), root = -1;

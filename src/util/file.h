@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Small files, and the kernel's numbered directories. */
+/* Helpers for small files, numbered directories such as /proc's, and the limit on open files. */
 #ifndef UTIL_FILE_H
 #define UTIL_FILE_H
 
@@ -12,10 +12,7 @@
 #include "util/error.h"
 #include "util/util.h"
 
-/*
- * In the first three the path is a format, and relative to the directory @dir, which may be
- * AT_FDCWD.
- */
+/* In the next three, @path is a format, and is relative to @dir, which may be AT_FDCWD. */
 
 /* Reads up to @size - 1 bytes and terminates them. Returns their count, or a negative errno. */
 PRINTF_LIKE(4, 5) ssize_t file_read(int dir, char *out, size_t size, const char *path, ...);
@@ -25,16 +22,16 @@ PRINTF_LIKE(2, 3) FILE *file_open(int dir, const char *path, ...);
 PRINTF_LIKE(2, 3) DIR *dir_open(int dir, const char *path, ...);
 
 /*
- * Searches @dirs, which may be NULL, as execvp() does PATH. Returns 0, or the errno that it would
- * give.
+ * Finds @program in @dirs as execvp() does in PATH, and writes its @path. NULL means the default
+ * directories. Returns 0, or the positive errno that execvp() would give.
  */
 int program_find(const char *program, const char *dirs, char path[PATH_MAX]);
 
 #define FILE_DRAFT_SUFFIX ".procstat-new" /* file_replace() writes to this name first */
 
 /*
- * Puts a new file in the place of @path in one step, so that no reader sees a part of it. With
- * @text as NULL it only tries whether it could. Returns 0 or a negative errno.
+ * Replaces @path atomically, so that no reader sees a partial file. If @text is NULL, it only
+ * checks that it could. Returns 0 or a negative errno.
  */
 int file_replace(const char *path, const char *text, size_t size);
 
@@ -43,21 +40,27 @@ static inline bool file_is_same(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* Mounts a file system nowhere: nobody else sees it, and it goes with the descriptor returned. */
+/*
+ * Mounts a file system without attaching it anywhere, so nobody else sees it. Returns a descriptor
+ * of its root, whose closing unmounts it, or a negative errno.
+ */
 int mount_detached(const char *type);
 
 /* The next entry whose name is a positive number, or 0 at the end. */
 int dir_next_number(DIR *dir);
 
-/* Raises the limit on open files as far as it goes. A command has been forked by then. */
+/*
+ * Raises the soft limit on open files to the hard one. Fork a command first, or it inherits that.
+ */
 void files_allow_more(void);
 
 #define FEW_FILES 8
 #define MANY_FILES 64
 
 /*
- * Whether that many more files can be opened. Many callers treat a failed open as a file that has
- * gone, so this is asked after each step that keeps files open.
+ * Returns 0 if @wanted more files, at most MANY_FILES, can be opened, or else a negative errno.
+ * Many callers treat a failed open as a file that has gone, so call this after each step that keeps
+ * files open.
  */
 int files_spare(int wanted, struct error *error);
 

@@ -97,7 +97,8 @@ unsigned long long machine_clock_offset(void)
 	struct stat own;
 
 	/*
-	 * The file is of the namespace for children, which before Linux 6.2 an exec does not enter.
+	 * timens_offsets describes the namespace for this process's children. Before Linux 6.2 an
+	 * exec does not enter that one, so first check that procstat is in a time namespace itself.
 	 */
 	if (stat("/proc/self/ns/time", &own) || own.st_ino == FIRST_TIME_NAMESPACE)
 		return 0;

@@ -14,7 +14,7 @@
 
 #define OTHER_SOURCE "use another hrtimer source"
 
-/* Each of the first four returns a negative errno, with @error filled, for "no". */
+/* The next four return a negative errno, and fill @error, if the answer is no. */
 
 /* Whether hooks on kernel functions fire. With ftrace switched off they attach and stay silent. */
 int machine_function_hooks(struct error *error);
@@ -22,10 +22,7 @@ int machine_function_hooks(struct error *error);
 /* Whether there are kprobes. @remedy is for a kernel that has none. */
 int machine_kprobes(const char *remedy, struct error *error);
 
-/*
- * Whether the local_timer tracepoints bracket the timer interrupt. Under Hyper-V and Xen they
- * don't.
- */
+/* Whether the local_timer tracepoints bracket the timer interrupt. Not so under Hyper-V or Xen. */
 int machine_local_timer(struct error *error);
 
 /* The number of the IRQ whose handler is the timer interrupt, as on arm64. */
@@ -34,9 +31,7 @@ int machine_timer_irq(struct error *error);
 /* One more than the highest number that a CPU can ever have here. */
 unsigned int machine_possible_cpus(void);
 
-/*
- * How far a time namespace puts this process's CLOCK_MONOTONIC ahead of the kernel's, modulo 2^64.
- */
+/* How far a time namespace puts procstat's CLOCK_MONOTONIC ahead of the kernel's, modulo 2^64. */
 unsigned long long machine_clock_offset(void);
 
 /* The period of the timer tick. */
@@ -47,7 +42,7 @@ bool machine_has_capability(int capability);
 /* Whether lockdown is at "confidentiality", where tracers may not read kernel memory. */
 bool machine_locked_down(void);
 
-/* A tracefs that nobody else sees: its root, or a negative errno. */
+/* Mounts a tracefs that nobody else sees. Returns a descriptor of its root, or a negative errno. */
 int machine_private_tracefs(void);
 
 #endif

@@ -88,9 +88,7 @@ void *map_remove(struct map *map, uint64_t first, uint64_t second)
 
 	if (!value)
 		return NULL;
-	/*
-	 * Entries that were pushed past the hole move back into it, so a search never stops short.
-	 */
+	/* Move back the entries that were pushed past the hole, so that no search stops early. */
 	hole = (size_t)(locate(map, first, second) - map->entries);
 	for (size_t at = (hole + 1) & mask; map->entries[at].value; at = (at + 1) & mask) {
 		const struct map_entry *entry = &map->entries[at];

@@ -35,7 +35,10 @@ int map_put(struct map *map, uint64_t first, uint64_t second, void *value);
  */
 void *map_need(struct map *map, uint64_t first, uint64_t second, struct vec *list, size_t size);
 
-/* A key that stands for @text, which goes on from @key. Two texts all but never share one. */
+/*
+ * Hashes @text to a key. @key is 0, or an earlier result to combine it with. Collisions are rare
+ * enough to ignore.
+ */
 uint64_t map_key_of(uint64_t key, const char *text);
 
 /* Returns the value that was removed, if any. */

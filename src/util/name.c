@@ -17,7 +17,7 @@ bool name_is_word(char byte)
 
 size_t name_operator_length(const char *start, const char *at, const char *end)
 {
-	/* A longer one comes before any that it begins with. */
+	/* An operator comes before any other that is a prefix of it. */
 	static const char *const operators[] = { "<=>", "<<=", ">>=", "->*", "<<", ">>", "<=",
 						 ">=",	"->",  "()",  "[]",  "<",  ">",	 "," };
 	char text[LONGEST_OPERATOR + 1] = "";
@@ -34,7 +34,7 @@ size_t name_operator_length(const char *start, const char *at, const char *end)
 	return 0;
 }
 
-/* The < and > in an operator's name, in an arrow and within parentheses are no brackets. */
+/* The < and > in an operator's name, in an arrow or within parentheses are not brackets. */
 static const char *angle_group_end(const char *open)
 {
 	size_t depth = 0, parentheses = 0;
@@ -74,7 +74,7 @@ const char *name_group_end(const char *open)
 	return NULL;
 }
 
-/* The function that a lambda is in may have a qualifier, as in f() const::{lambda()#1}. */
+/* Skips the qualifier of a lambda's enclosing function, as in f() const::{lambda()#1}. */
 static const char *skip_inner_qualifier(const char *at)
 {
 	static const char *const qualifiers[] = { " const", " volatile", " &&", " &" };
@@ -105,7 +105,10 @@ void name_drop_arguments(char *name)
 			at += kept;
 			continue;
 		}
-		/* As in f::<u8>, a::(anonymous namespace)::f and operator<< <int>. */
+		/*
+		 * Drop the "::" or blank too: f::<u8>, a::(anonymous namespace)::f, operator<<
+		 * <int>.
+		 */
 		if (after_scope)
 			out -= 2;
 		else if (out > name && out[-1] == ' ')

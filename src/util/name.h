@@ -10,8 +10,9 @@
 bool name_is_word(char byte);
 
 /*
- * The length of an operator's name at @at, such as "operator<<", if its symbol could be taken for a
- * bracket or a separator. Otherwise 0. The text runs from @start to @end or to a terminator.
+ * If a C++ operator's name starts at @at, and its symbol could be taken for a bracket or a
+ * separator, as in "operator<<", returns its length. Otherwise 0. The text runs from @start to
+ * @end, or to its terminator if @end is NULL.
  */
 size_t name_operator_length(const char *start, const char *at, const char *end);
 

@@ -13,7 +13,7 @@ static unsigned int least(unsigned int a, unsigned int b)
 	return a < b ? a : b;
 }
 
-/* Ignoring case. Swapping two neighbours is one edit. */
+/* The edit distance, ignoring case. Swapping two adjacent characters is one edit. */
 static unsigned int edit_distance(const char *a, unsigned int a_size, const char *b,
 				  unsigned int b_size)
 {

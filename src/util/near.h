@@ -9,7 +9,7 @@
 #define NEAR_NAME_SIZE 64
 #define NEAR_TEXT_SIZE (NEAR_COUNT * (NEAR_NAME_SIZE + 2) + 20)
 
-/* Set `wanted`, and zero the rest. It may change between offers. */
+/* Set `wanted`, and zero the rest. `wanted` may change between calls of near_offer(). */
 struct near_names {
 	const char *wanted;
 	size_t count;
@@ -17,6 +17,7 @@ struct near_names {
 	unsigned int distances[NEAR_COUNT];
 };
 
+/* Keeps @name if it is among the NEAR_COUNT closest to `wanted` so far, and close enough. */
 void near_offer(struct near_names *near, const char *name);
 
 /* " (did you mean a, b?)", or "" if none was near. Returns @out. */

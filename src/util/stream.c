@@ -27,7 +27,7 @@ struct text_stream {
 	char raw[BUFSIZ];
 };
 
-/* Has a whole character ready, unless the file ends first. */
+/* Reads until a whole character is buffered or the file ends. False on a read error. */
 static bool fill(struct text_stream *self)
 {
 	ssize_t got = 1;

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading a text file as people save it. */
+/* Reading a text file as editors save it: in UTF-8 or UTF-16, perhaps with a byte order mark. */
 #ifndef UTIL_STREAM_H
 #define UTIL_STREAM_H
 
 #include <stdio.h>
 
 /*
- * Reads @fd from where it is, as UTF-8 with no byte order mark. A file that begins with UTF-16's
- * mark is converted, and a read fails with EILSEQ where it is broken. Closing the stream leaves
- * @fd open. Returns NULL if memory ran out.
+ * Returns a stream that reads @fd from its current position, as UTF-8 with no byte order mark. A
+ * file that begins with UTF-16's byte order mark is converted, and a read fails with EILSEQ where
+ * it is invalid. Closing the stream leaves @fd open. Returns NULL if memory ran out.
  */
 FILE *stream_open_text(int fd);
 

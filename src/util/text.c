@@ -41,7 +41,7 @@ static bool is_control(uint32_t code)
 	       (code >= 0x2066 && code <= 0x2069);
 }
 
-/* Returns the part of @text that found no room. */
+/* Copies @text to @out with escapes. Returns the rest of @text that did not fit. */
 static const char *copy(char *out, size_t size, const char *text, bool keep_controls)
 {
 	size_t used = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Making a target's bytes safe to show. */
+/* String helpers, mostly for making a target's bytes safe to show and fitting them to a width. */
 #ifndef UTIL_TEXT_H
 #define UTIL_TEXT_H
 
@@ -15,7 +15,7 @@
 /* Copies @text to @out, with \xNN for each byte that is not part of valid UTF-8. Returns @out. */
 char *text_to_utf8(char *out, size_t size, const char *text);
 
-/* The same, and for the bytes of every character that a terminal would act on. */
+/* The same, but it also escapes the bytes of every character that a terminal would act on. */
 char *text_escape(char *out, size_t size, const char *text);
 
 /* As text_escape(), but returns the rest of @text that found no room, which may be empty. */
@@ -24,16 +24,19 @@ const char *text_escape_some(char *out, size_t size, const char *text);
 /* Undoes text_to_utf8() in place, if @text can have come from it. Returns @text. */
 char *text_from_utf8(char *text);
 
-/* Writes what text_escape() gives, of any length, and @quote(c) for each byte that has one. */
+/*
+ * Writes @text to @file, escaped as by text_escape(). If @quote is not NULL, each byte of the
+ * result for which it returns a string is replaced by that string.
+ */
 void text_write(FILE *file, const char *text, const char *(*quote)(char byte));
 
 /* The terminal columns that escaped text takes up. */
 int text_width(const char *text);
 
-/* The length in bytes of the longest start of escaped text that fits @width columns. */
+/* The length in bytes of the longest prefix of escaped text that fits @width columns. */
 size_t text_fit(const char *text, int width);
 
-/* The longest end of escaped text that fits @width columns. */
+/* The longest suffix of escaped text that fits @width columns. */
 const char *text_fit_end(const char *text, int width);
 
 /* The first byte of the UTF-8 character of @text that @at points into. */
@@ -46,7 +49,7 @@ const char *text_character_start(const char *text, const char *at);
 PRINTF_LIKE(3, 4) char *text_format(char *out, size_t size, const char *format, ...);
 PRINTF_LIKE(3, 0) char *text_vformat(char *out, size_t size, const char *format, va_list args);
 
-/* Whether the first @length bytes of @word are, in any case, among the spaced words of @list. */
+/* Whether the space-separated @list has the first @length bytes of @word, ignoring case. */
 bool text_lists(const char *list, const char *word, size_t length);
 
 /* Whether two strings are equal. Either may be NULL, which equals only NULL. */

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Small macros that every part of procstat uses. */
 #ifndef UTIL_UTIL_H
 #define UTIL_UTIL_H
 

@@ -63,7 +63,7 @@ static inline void vec_clear(struct vec *vec, void (*release)(void *))
 	*vec = (struct vec){ 0 };
 }
 
-/* @compare is given pointers to the items' places, as by qsort_r(). */
+/* As with qsort_r(), @compare gets pointers to the list's elements, which are pointers too. */
 static inline void vec_sort(struct vec *vec, int (*compare)(const void *, const void *, void *),
 			    void *context)
 {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* procstat's version number. */
 #ifndef UTIL_VERSION_H
 #define UTIL_VERSION_H
 
