@@ -24,9 +24,7 @@ static u64 load_bias(const struct object *object)
 		       0;
 }
 
-/*
- * Whether @address is an implementation. A lazily bound slot points into the PLT until first used.
- */
+/* Whether @address is an implementation, and not the PLT stub of a slot that is not yet bound. */
 static bool is_resolved(const struct object *object, u64 address)
 {
 	GElf_Shdr plt;
@@ -36,9 +34,7 @@ static bool is_resolved(const struct object *object, u64 address)
 	       !(object_find_section(object, ".plt", &plt) && address - plt.sh_addr < plt.sh_size);
 }
 
-/*
- * Reads the resolver's result from a GOT slot in the memory of a running member. 0 if none has it.
- */
+/* Reads the resolver's result from a GOT slot in a running member. 0 if no slot has it. */
 static u64 resolve_in_member(const struct scope *scope, const struct object *object,
 			     const struct symbol *symbol)
 {

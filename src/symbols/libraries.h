@@ -11,9 +11,7 @@
 /* Adds to @scope the program that a command line is going to run, and its libraries. */
 void scope_add_command(struct scope *scope, const char *path, char *const *arguments);
 
-/*
- * Adds the library with the short name @name from the target's ld.so.cache. NULL if there is none.
- */
+/* Adds and returns the library with the short name @name in the target's ld.so.cache, or NULL. */
 struct object *scope_add_library(struct scope *scope, const char *name);
 
 /* Whether @name, such as "libc" or "c", is a short name for @file, such as "libc.so.6". */

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The planner turns names into a plan of probes, chosen so that none can harm a process that hits
- * it. This header brings in all that its user needs:
- *
- * Fill a scope (running.h, libraries.h), add functions (functions.h) and point probes (points.h),
- * and call planner_finish(). The planner's own parts include planner_state.h and never this header.
+ * it. Its user fills a scope (running.h, libraries.h), adds functions (functions.h) and point
+ * probes (points.h), and calls planner_finish(). This header includes all of those. The planner's
+ * own parts include planner_state.h instead.
  */
 #ifndef SYMBOLS_PLANNER_H
 #define SYMBOLS_PLANNER_H

@@ -464,9 +464,7 @@ void function_spellings(const struct function_names *names, spelling_visitor *vi
 		offer_cxx(&visitor, names);
 }
 
-/*
- * The compiler emits up to three variants of a constructor or destructor. NULL for other symbols.
- */
+/* Which of a constructor's or destructor's up to three variants @symbol is, or NULL. */
 static const char *variant_of(const char *symbol)
 {
 	enum gnu_v3_ctor_kinds constructor = is_gnu_v3_mangled_ctor(symbol);

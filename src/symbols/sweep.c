@@ -184,9 +184,7 @@ static void on_direct_jump(struct sweep *sweep, const struct instruction *jump)
 	}
 }
 
-/*
- * Handles a reference to the function's own bytes. Go and hand-written code keep constants there.
- */
+/* Notes a reference into the function itself, where Go and hand-written code keep constants. */
 static void on_reference(struct sweep *sweep, const struct instruction *instruction)
 {
 	const struct piece *piece = piece_of(sweep, instruction->refers_to);

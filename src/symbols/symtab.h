@@ -27,9 +27,7 @@ int object_read_symbols(struct object *object, int proc);
 /* The symbol whose code holds @address, or NULL. */
 const struct symbol *object_symbol_at(const struct object *object, u64 address);
 
-/*
- * Whether @name is that of a part of a function that the compiler has moved away, as f.cold.1 is.
- */
+/* Whether @name is a part of a function that the compiler has moved away, such as f.cold.1. */
 bool symbol_is_cold(const char *name);
 
 /*

@@ -74,9 +74,7 @@ static int child_main(int gate, char *const *argv, const struct passwd *account)
 	char path[PATH_MAX], go;
 	int status;
 
-	/*
-	 * Look for the program now, so that a mistyped one is refused before anything is attached.
-	 */
+	/* Look it up now, so that a mistyped command is refused before anything is attached. */
 	readiness.program_errno = program_find(argv[0], getenv("PATH"), path);
 	/* End of file means that procstat has given up, or died. */
 	if (send(gate, &readiness, sizeof(readiness), MSG_NOSIGNAL) < 0 || read(gate, &go, 1) != 1)

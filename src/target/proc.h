@@ -42,9 +42,7 @@ union comm proc_kernel_comm(const char *name);
 /* The process that a thread belongs to, or a negative errno. */
 int proc_tgid(int proc, int tid);
 
-/*
- * Appends an entry for every live process, for the caller to free. Returns 0 or a negative errno.
- */
+/* Appends an entry for each live process, for the caller to free. Returns 0 or -errno. */
 int proc_list(int proc, struct vec *entries);
 
 /* Whether this user is shown a process's private fields, such as its exit status. */

@@ -100,9 +100,7 @@ static bool has_named_thread(const struct target *target, int pid, u64 deadline)
 	return found;
 }
 
-/*
- * The user may have given a thread's name, as --threads prints it, but NAME matches main threads.
- */
+/* NAME matches only main threads, but the user may have copied another's from --threads. */
 static bool hint_at_threads(const struct target *target, const struct vec *entries,
 			    char hint[HINT_SIZE])
 {

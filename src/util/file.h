@@ -49,9 +49,7 @@ int mount_detached(const char *type);
 /* The next entry whose name is a positive number, or 0 at the end. */
 int dir_next_number(DIR *dir);
 
-/*
- * Raises the soft limit on open files to the hard one. Fork a command first, or it inherits that.
- */
+/* Raises the soft limit on open files to the hard one. Call it only after forking a command. */
 void files_allow_more(void);
 
 #define FEW_FILES 8
