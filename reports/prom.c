@@ -2,6 +2,7 @@
 /* Prometheus's text format, for node_exporter's textfile collector: sums since the run began. */
 #include <string.h>
 
+#include "records/aggregator.h"
 #include "reports/reports.h"
 #include "util/duration.h"
 #include "util/text.h"
@@ -14,15 +15,26 @@
 #define BOUNDS (LAST_BOUND - FIRST_BOUND + 1)
 #define NUMBER_SIZE 24
 
-struct series {
-	char *labels;
-	u64 sum;
-	u64 buckets[]; /* of a histogram: one for each bound, and one for the rest */
+enum {
+	LABELS, /* as written, because two different names can be escaped to the same text */
+	VALUE,
+	HISTOGRAM /* a count for each bound, and one for what lies above the last */
 };
 
-struct family {
+/* Each record is turned into records of this type, and a time series is their sum. */
+static const struct field series_fields[] = {
+	[LABELS] = NAME_FIELD("labels"),
+	[VALUE] = { "value", FIELD_NUMBER, ROLE_COUNTER },
+	[HISTOGRAM] = { "histogram", FIELD_NUMBERS, ROLE_SUM },
+};
+
+static const struct record_type series_type = { "series", series_fields,
+						ARRAY_SIZE(series_fields) };
+
+/* A metric family, in Prometheus's terms: all time series that have one name. */
+struct metric_family {
 	const struct metric *metric;
-	struct vec series;
+	struct aggregator series;
 };
 
 struct prom_state {
@@ -33,7 +45,6 @@ struct prom_state {
 	bool over;
 	struct vec families;
 	struct map families_by_name;
-	struct map series_by_labels;
 	struct map comms; /* for each name of a label, a map of the values that it has had */
 };
 
@@ -115,58 +126,54 @@ static char *join_labels(const struct label *labels, const char *const *values, 
 	return NULL;
 }
 
-/* Series are told apart by their labels as written, for two names can be written alike. */
-static struct series *find_series(struct prom_state *state, const struct metric *metric,
-				  const struct record *record, size_t item)
+/* Labels @sample from @record, and adds it to the time series that has those labels. */
+static int add_sample(struct prom_state *state, const struct metric *metric,
+		      const struct record *record, size_t item, struct record *sample)
 {
-	struct family *family = map_get(&state->families_by_name, map_key_of(0, metric->name), 0);
+	struct metric_family *family =
+		map_get(&state->families_by_name, map_key_of(0, metric->name), 0);
 	char room[METRIC_MAX_LABELS][NUMBER_SIZE], *labels;
 	const char *values[METRIC_MAX_LABELS] = { 0 };
-	size_t size = sizeof(struct series) + is_histogram(metric) * (BOUNDS + 1) * sizeof(u64);
-	struct series *series;
+	int result;
 
 	for (size_t i = 0; i < METRIC_MAX_LABELS && metric->labels[i].name; i++)
 		values[i] = label_value(state, &metric->labels[i], record, item, room[i]);
 	labels = join_labels(metric->labels, values, METRIC_MAX_LABELS);
-	series = labels ? map_need(&state->series_by_labels, (uintptr_t)family,
-				   map_key_of(0, labels), &family->series, size) :
-			  NULL;
-	if (series && !series->labels)
-		series->labels = labels;
-	else
-		free(labels);
-	return series;
+	sample->values[LABELS] = value_text(labels);
+	result = labels ? aggregator_add(&family->series, sample) : -ENOMEM;
+	free(labels);
+	return result;
 }
 
-static void add_buckets(struct series *series, const struct record *record)
+/* Regroups a distribution's buckets by the bounds that are published. @counts starts as zeros. */
+static struct value regroup(const struct value *buckets, u64 counts[BOUNDS + 1])
 {
-	const struct value *buckets = record_get(record, "buckets");
-
-	series->sum += record_number(record, "total_ns");
 	for (size_t i = 0; i < buckets->number; i++) {
 		size_t bound = 0;
 
 		while (bound < BOUNDS &&
 		       buckets->buckets[i].high_ns > 1ULL << (FIRST_BOUND + bound))
 			bound++;
-		series->buckets[bound] += buckets->buckets[i].count;
+		counts[bound] += buckets->buckets[i].count;
 	}
+	return value_counts(NULL, counts, BOUNDS + 1);
 }
 
 static int add_record(struct prom_state *state, const struct metric *metric,
 		      const struct record *record)
 {
 	struct value value = metric->field ? *record_get(record, metric->field) : value_number(1);
+	struct record sample = { .type = &series_type };
+	u64 counts[BOUNDS + 1] = { 0 };
 
+	if (value.state == VALUE_SET && is_histogram(metric)) {
+		sample.values[HISTOGRAM] = regroup(&value, counts);
+		value = value_number(record_number(record, "total_ns"));
+	}
 	for (size_t i = 0; value.state == VALUE_SET && i < (value.counts ? value.number : 1); i++) {
-		struct series *series = find_series(state, metric, record, i);
-
-		if (!series)
+		sample.values[VALUE] = value_number(value.counts ? value.counts[i] : value.number);
+		if (add_sample(state, metric, record, i, &sample))
 			return -ENOMEM;
-		if (is_histogram(metric))
-			add_buckets(series, record);
-		else
-			series->sum += value.counts ? value.counts[i] : value.number;
 	}
 	return 0;
 }
@@ -176,7 +183,7 @@ static int add_to_each(struct prom_state *state, const struct metric *metric,
 		       const struct record *record)
 {
 	for (; metric && metric->name; metric++) {
-		struct family *family;
+		struct metric_family *family;
 
 		if (record_is(record, metric->type) && (!metric->takes || metric->takes(record)) &&
 		    add_record(state, metric, record))
@@ -212,11 +219,15 @@ static int put(struct report *report, const struct record *record)
 {
 	struct prom_state *state = report->state;
 	int result = record_is(record, "start") ? remember_start(state, record) : 0;
+	struct record tally;
 
 	state->updated = record->time;
 	state->over = record_is(record, "end");
 	if (!report->quiet && (state->over || record->span.scope == SCOPE_TOTAL))
 		return 0;
+	/* The metrics count a log record through what it adds to the summary. */
+	if (record_tally(record, &tally))
+		record = &tally;
 	for (const struct view *const *view = report->views; !result && *view; view++)
 		result = add_to_each(state, (*view)->metrics, record);
 	return result ? result : add_to_each(state, own_metrics, record);
@@ -243,43 +254,44 @@ static void write_series(FILE *file, const struct prom_state *state, const char 
 }
 
 static void write_sample(FILE *file, const struct prom_state *state, const char *name,
-			 const char *suffix, const struct series *series)
+			 const char *suffix, const char *labels, u64 number)
 {
-	write_series(file, state, name, suffix, series->labels);
+	write_series(file, state, name, suffix, labels);
 	fputs("} ", file);
-	write_number(file, series->sum, strstr(name, "_seconds") && strcmp(suffix, "_count") != 0);
+	write_number(file, number, strstr(name, "_seconds") && strcmp(suffix, "_count") != 0);
 	fputc('\n', file);
 }
 
 static void write_histogram(FILE *file, const struct prom_state *state, const char *name,
-			    const struct series *series)
+			    const struct value *series)
 {
+	const char *labels = series[LABELS].text;
 	u64 count = 0;
 
 	for (size_t bound = 0; bound <= BOUNDS; bound++) {
-		count += series->buckets[bound];
-		write_series(file, state, name, "_bucket", series->labels);
+		count += series[HISTOGRAM].counts[bound];
+		write_series(file, state, name, "_bucket", labels);
 		fputs(bound < BOUNDS ? ",le=\"" : ",le=\"+Inf", file);
 		if (bound < BOUNDS)
 			write_number(file, 1ULL << (FIRST_BOUND + bound), true);
 		fprintf(file, "\"} %llu\n", count);
 	}
-	write_sample(file, state, name, "_sum", series);
-	write_sample(file, state, name, "_count", &(struct series){ series->labels, count });
+	write_sample(file, state, name, "_sum", labels, series[VALUE].number);
+	write_sample(file, state, name, "_count", labels, count);
 }
 
 static void write_gauge(FILE *file, const struct prom_state *state, const char *name,
-			const char *help, char *labels, u64 value)
+			const char *help, const char *labels, u64 value)
 {
 	write_heading(file, name, help, "gauge");
-	write_sample(file, state, name, "", &(struct series){ labels, value });
+	write_sample(file, state, name, "", labels, value);
 }
 
 static void publish(const struct report *report, FILE *file)
 {
 	const struct prom_state *state = report->state;
-	const struct family *family;
-	const struct series *series;
+	const struct metric_family *family;
+	struct record series;
 
 	write_gauge(file, state, "info", "How the target is measured.", state->info, 1);
 	write_gauge(file, state, "running", "1 until the run ends.", "", !state->over);
@@ -289,27 +301,23 @@ static void publish(const struct report *report, FILE *file)
 	vec_for_each(family, &state->families) {
 		const struct metric *metric = family->metric;
 
-		if (family->series.count)
+		if (family->series.sums.count)
 			write_heading(file, metric->name, metric->help,
 				      is_histogram(metric) ? "histogram" : "counter");
-		vec_for_each(series, &family->series) {
+		for (size_t at = 0; aggregator_next(&family->series, &series_type, &at, &series);) {
 			if (is_histogram(metric))
-				write_histogram(file, state, metric->name, series);
+				write_histogram(file, state, metric->name, series.values);
 			else
-				write_sample(file, state, metric->name, "", series);
+				write_sample(file, state, metric->name, "",
+					     series.values[LABELS].text,
+					     series.values[VALUE].number);
 		}
 	}
 }
 
-static void series_free(void *item)
-{
-	free(((struct series *)item)->labels);
-	free(item);
-}
-
 static void family_free(void *item)
 {
-	vec_clear(&((struct family *)item)->series, series_free);
+	aggregator_clear(&((struct metric_family *)item)->series);
 	free(item);
 }
 
@@ -327,7 +335,6 @@ static void release(struct report *report)
 	free(state->info);
 	vec_clear(&state->families, family_free);
 	map_clear(&state->families_by_name, NULL);
-	map_clear(&state->series_by_labels, NULL);
 	map_clear(&state->comms, comms_free);
 }
 

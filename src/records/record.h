@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "stats/distribution.h"
+#include "util/util.h"
 
 #define SCHEMA_VERSION 1
 #define RECORD_MAX_FIELDS 32
@@ -20,11 +21,20 @@ enum field_kind {
 	FIELD_NUMBERS, /* a list of them, kept as counts with no names */
 };
 
-/* How a field of a total comes from those of the intervals. */
+/* What a field means when records are added up; see records/aggregator.h. */
 enum field_role {
-	ROLE_LATEST,
-	ROLE_KEY, /* with the other keys, it tells one record of a span from the next */
-	ROLE_SUM,
+	ROLE_LATEST,  /* the last value that was set */
+	ROLE_KEY,     /* records are added together only if they agree in all of their keys */
+	ROLE_SUM,     /* numbers, counts or buckets that add up, to at most INT64_MAX */
+	ROLE_COUNTER, /* a number that adds up and wraps round, as a Prometheus counter may */
+	ROLE_MIN,
+	ROLE_MAX,
+	ROLE_SAMPLES, /* a distribution's count: a sum, and the first of DISTRIBUTION_FIELDS */
+	ROLE_DERIVED, /* worked out again from the other fields of the distribution */
+	/* The rest hold a proc_id. A replay needs to know them to compact exited processes. */
+	ROLE_MEMBER,	    /* a key: the member that the record is about; see PROCESS_FIELDS */
+	ROLE_OTHER_PROCESS, /* a key: a second process, member or not; see PROCESS_FIELDS */
+	ROLE_LINK,	    /* like ROLE_LATEST: a reference to a process, such as the parent */
 };
 
 struct field {
@@ -33,12 +43,30 @@ struct field {
 	enum field_role role;
 };
 
+// clang-format off
+#define KEY_FIELD(name) { name, FIELD_NUMBER, ROLE_KEY }
+#define NAME_FIELD(name) { name, FIELD_TEXT, ROLE_KEY }
+#define SUM_FIELD(name) { name, FIELD_NUMBER, ROLE_SUM }
+#define LINK_FIELD(name) { name, FIELD_NUMBER, ROLE_LINK }
+
+/* The three fields that name a process. A replay relies on their being in this order. */
+#define PROCESS_FIELDS(pid, id, comm, role) \
+	KEY_FIELD(pid), { id, FIELD_NUMBER, role }, { comm, FIELD_TEXT }
+
+/* How many fields a list of initialisers has, as a constant. */
+#define COUNT_FIELDS(...) (sizeof((struct field[]){ __VA_ARGS__ }) / sizeof(struct field))
+// clang-format on
+
+struct record;
+
 struct record_type {
 	const char *name;
 	const struct field *fields;
 	size_t field_count;
 	bool log;    /* part of the running log, which a summary-only run leaves out */
 	bool scoped; /* its records have a span */
+	/* For log records that the summary counts; else NULL. See record_tally(). */
+	bool (*tally)(const struct record *record, struct record *out);
 };
 
 enum value_state {
@@ -132,10 +160,28 @@ static inline const char *scope_name(enum span_scope scope)
 	return scope == SCOPE_TOTAL ? "total" : "interval";
 }
 
+/* Whether a field with @role is the id in the middle of PROCESS_FIELDS. */
+static inline bool role_names_process(enum field_role role)
+{
+	return role == ROLE_MEMBER || role == ROLE_OTHER_PROCESS;
+}
+
+/*
+ * Fills @out with what a log record adds to the summary: an `exec` record gives a `spawn_count`
+ * record with one call. Returns false if it adds nothing. @out borrows the strings of @record.
+ */
+static inline bool record_tally(const struct record *record, struct record *out)
+{
+	return record->type->tally && record->type->tally(record, out);
+}
+
 bool record_is(const struct record *record, const char *type);
 
 /* The value of the field with that name; an absent one if the type has no such field. */
 const struct value *record_get(const struct record *record, const char *name);
+
+/* Sets the field called @name. Does nothing if the record's type has no such field. */
+void record_set(struct record *record, const char *name, struct value value);
 
 bool record_has(const struct record *record, const char *name);
 

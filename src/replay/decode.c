@@ -88,7 +88,8 @@ static int read_counts(struct decoded *decoded, json_t *json, struct value *valu
 	return json_is_object(json) ? 0 : -EINVAL;
 }
 
-int decode_value(struct decoded *decoded, enum field_kind kind, json_t *json, struct value *value)
+static int decode_value(struct decoded *decoded, enum field_kind kind, json_t *json,
+			struct value *value)
 {
 	value->state = !json ? VALUE_ABSENT : json_is_null(json) ? VALUE_NULL : VALUE_SET;
 	if (value->state != VALUE_SET)
@@ -157,20 +158,4 @@ int decode_record(struct decoded *decoded, const struct record_type *type, json_
 void decoded_clear(struct decoded *decoded)
 {
 	vec_clear(&decoded->blocks, free);
-}
-
-int field_index(const struct record_type *type, const char *name)
-{
-	for (size_t i = 0; i < type->field_count; i++)
-		if (!strcmp(type->fields[i].name, name))
-			return (int)i;
-	return -1;
-}
-
-void field_set(struct record *record, const char *name, struct value value)
-{
-	int at = field_index(record->type, name);
-
-	if (at >= 0)
-		record->values[at] = value;
 }

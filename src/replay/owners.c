@@ -2,28 +2,15 @@
 #include "replay/owners.h"
 
 #include "stats/compact.h"
-#include "replay/decode.h"
 
-#define MAX_GROUPS (MAX_EXITED_GROUPS + 1)
+#define MAX_GROUPS (MAX_EXITED_GROUPS + 1) /* with "(other)" */
 
 struct group {
 	u64 id;
 	union comm name;
 	u64 members;
-	u64 saved_members; /* by the live run's count, if it had to fold within an interval */
+	u64 saved_members; /* the count in the file, if the live run compacted within an interval */
 };
-
-/* The fields that name one process of a row. */
-struct who_fields {
-	const char *pid;
-	const char *id;
-	const char *comm;
-};
-
-static const struct who_fields member_fields = { .pid = "pid", .id = "proc_id", .comm = "comm" };
-static const struct who_fields holder_fields = { .pid = "by_pid",
-						 .id = "by_id",
-						 .comm = "by_comm" };
 
 void owners_init(struct owners *owners, u64 last_saved_id, u64 live_threads)
 {
@@ -33,29 +20,33 @@ void owners_init(struct owners *owners, u64 last_saved_id, u64 live_threads)
 	};
 }
 
-bool owners_is_folded(const struct owners *owners, u64 id)
+bool owners_any_compacted(const struct owners *owners, const struct record *row)
 {
-	return bitset_has(&owners->folded, id);
+	for (size_t i = 0; i < row->type->field_count; i++)
+		if (role_names_process(row->type->fields[i].role) &&
+		    bitset_has(&owners->compacted, row->values[i].number))
+			return true;
+	return false;
 }
 
-bool owners_is_group(const struct owners *owners, u64 id)
+/* Returns NULL if @id is not that of an exited group. */
+static const struct group *group_with_id(const struct owners *owners, u64 id)
 {
-	return id > owners->last_saved_id && id - owners->last_saved_id <= owners->groups.count;
-}
-
-static struct group *group_with_id(const struct owners *owners, u64 id)
-{
+	if (id <= owners->last_saved_id || id - owners->last_saved_id > owners->groups.count)
+		return NULL;
 	return owners->groups.items[id - owners->last_saved_id - 1];
 }
 
-u64 owners_group_size(const struct owners *owners, u64 id)
+void owners_fill_folded(const struct owners *owners, struct record *row)
 {
-	const struct group *group = group_with_id(owners, id);
+	const struct group *group = group_with_id(owners, record_number(row, "proc_id"));
 
-	return group->members ? group->members : group->saved_members;
+	if (group)
+		record_set(row, "folded",
+			   value_number(group->members ? group->members : group->saved_members));
 }
 
-/* NULL if memory ran out. */
+/* Finds or creates the exited group for @comm. Returns NULL if memory ran out. */
 static struct group *group_named(struct owners *owners, const char *comm)
 {
 	struct map *by_name = &owners->groups_by_name;
@@ -81,37 +72,42 @@ int owners_note_exit(struct owners *owners, const struct record *process)
 	if (++owners->exited <= KEPT_PROCESSES)
 		return bitset_add(&owners->members, id);
 	group = group_named(owners, record_text(process, "comm"));
-	if (!group || bitset_add(&owners->folded, id))
+	if (!group || bitset_add(&owners->compacted, id))
 		return -ENOMEM;
 	group->members++;
 	return map_put(&owners->moving, id, 0, group);
 }
 
-/* An exec can have changed the name since a row was made. The process's last one counts. */
-static int give_to_group(struct owners *owners, struct record *row, const struct who_fields *who)
+/*
+ * Replaces a process in @row by its exited group. @id points at the process's id, which is between
+ * its PID and its name. An exec may have changed the name since the row was written, so the group
+ * that was chosen at the process's exit is used if there is one.
+ */
+static int give_to_group(struct owners *owners, const struct record *row, struct value *id)
 {
-	struct group *group = map_get(&owners->moving, record_number(row, who->id), 0);
+	struct value *pid = id - 1, *comm = id + 1;
+	struct group *group = map_get(&owners->moving, id->number, 0);
 
 	if (!group)
-		group = group_named(owners, record_text(row, who->comm));
+		group = group_named(owners, comm->text ? comm->text : "-");
 	if (!group)
 		return -ENOMEM;
 	group->saved_members = max_u64(group->saved_members, record_number(row, "folded"));
-	field_set(row, who->pid, value_null());
-	field_set(row, who->id, value_number(group->id));
-	field_set(row, who->comm, value_text(group->name.text));
+	*pid = value_null();
+	*id = value_number(group->id);
+	*comm = value_text(group->name.text);
 	return 0;
 }
 
 static void merge_thread(struct record *row, const char *name)
 {
-	field_set(row, "tid", value_null());
-	field_set(row, "thread_comm", value_text(name));
+	record_set(row, "tid", value_null());
+	record_set(row, "thread_comm", value_text(name));
 }
 
 /*
- * Room comes free when a process is folded. A thread that was refused earlier must not take it, or
- * its row would show only a part of its time.
+ * Compacting a process makes room for other threads. A thread that was refused a row earlier must
+ * not get one then, because that row would show only a part of its time.
  */
 static int assign_thread(struct owners *owners, struct record *row, u64 id)
 {
@@ -119,49 +115,54 @@ static int assign_thread(struct owners *owners, struct record *row, u64 id)
 
 	if (!tid || tid == record_number(row, "pid") || map_get(&owners->threads, id, tid))
 		return 0;
-	if (owners->threads.count < owners->thread_limit && !bitset_has(&owners->crowded, id))
+	if (owners->threads.count < owners->thread_limit &&
+	    !bitset_has(&owners->out_of_threads, id))
 		return map_put(&owners->threads, id, tid, owners);
 	merge_thread(row, "(other)");
-	return bitset_add(&owners->crowded, id);
+	return bitset_add(&owners->out_of_threads, id);
 }
 
-static int assign_member(struct owners *owners, struct record *row)
+static int assign_member(struct owners *owners, struct record *row, struct value *id_field)
 {
-	u64 id = record_number(row, "proc_id");
+	u64 id = id_field->number;
 
-	if (!id || owners_is_group(owners, id))
-		return 0;
-	/* A group of the live run's joins the one of its name here. */
-	if (record_has(row, "folded") && bitset_add(&owners->folded, id))
+	/* An exited group that the live run made joins the group of the same name here. */
+	if (record_has(row, "folded") && bitset_add(&owners->compacted, id))
 		return -ENOMEM;
-	if (!owners_is_folded(owners, id))
+	if (!bitset_has(&owners->compacted, id))
 		return bitset_add(&owners->members, id) ? -ENOMEM : assign_thread(owners, row, id);
 	map_remove(&owners->threads, id, record_number(row, "tid"));
 	if (record_get(row, "tid")->state != VALUE_ABSENT)
 		merge_thread(row, "(exited)");
-	return give_to_group(owners, row, &member_fields);
+	return give_to_group(owners, row, id_field);
 }
 
-static int assign_holder(struct owners *owners, struct record *row)
+static int assign_other(struct owners *owners, struct record *row, struct value *id_field)
 {
-	u64 id = record_number(row, "by_id");
+	u64 id = id_field->number;
 
-	if (!id || owners_is_group(owners, id))
+	if (bitset_has(&owners->compacted, id))
+		return give_to_group(owners, row, id_field);
+	if (bitset_has(&owners->members, id) || map_get(&owners->non_members, id, 0))
 		return 0;
-	if (owners_is_folded(owners, id))
-		return give_to_group(owners, row, &holder_fields);
-	if (bitset_has(&owners->members, id) || map_get(&owners->holders, id, 0))
-		return 0;
-	if (owners->holders.count < KEPT_PROCESSES)
-		return map_put(&owners->holders, id, 0, owners);
-	return give_to_group(owners, row, &holder_fields);
+	if (owners->non_members.count < KEPT_PROCESSES)
+		return map_put(&owners->non_members, id, 0, owners);
+	return give_to_group(owners, row, id_field);
 }
 
 int owners_assign(struct owners *owners, struct record *row)
 {
-	int result = assign_member(owners, row);
+	for (size_t i = 0; i < row->type->field_count; i++) {
+		enum field_role role = row->type->fields[i].role;
+		struct value *id = &row->values[i];
 
-	return result ? result : assign_holder(owners, row);
+		if (!role_names_process(role) || !id->number || group_with_id(owners, id->number))
+			continue;
+		if (role == ROLE_MEMBER ? assign_member(owners, row, id) :
+					  assign_other(owners, row, id))
+			return -ENOMEM;
+	}
+	return 0;
 }
 
 void owners_note_moved(struct owners *owners)
@@ -172,10 +173,10 @@ void owners_note_moved(struct owners *owners)
 void owners_clear(struct owners *owners)
 {
 	bitset_clear(&owners->members);
-	bitset_clear(&owners->folded);
-	bitset_clear(&owners->crowded);
+	bitset_clear(&owners->compacted);
+	bitset_clear(&owners->out_of_threads);
 	map_clear(&owners->threads, NULL);
-	map_clear(&owners->holders, NULL);
+	map_clear(&owners->non_members, NULL);
 	vec_clear(&owners->groups, free);
 	map_clear(&owners->groups_by_name, NULL);
 	map_clear(&owners->moving, NULL);

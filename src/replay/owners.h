@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Which processes and threads keep rows of their own in the totals of a cut-off run. The limits are
- * those of stats/compact.h. A saved run does not say when a thread or a non-member exited, so of
- * those it is the first to appear that are kept.
+ * Decides which processes and threads keep rows of their own in the totals of a cut-off run, and
+ * which are compacted into an exited group. The limits are those of stats/compact.h. A saved run
+ * does not say when a thread or a non-member exited, so of those the first to appear are kept.
  */
 #ifndef REPLAY_OWNERS_H
 #define REPLAY_OWNERS_H
@@ -10,36 +10,40 @@
 #include "records/record.h"
 #include "util/bitset.h"
 
+/* The sets hold proc_ids. */
 struct owners {
-	u64 last_saved_id; /* the ids of the groups come after it */
+	u64 last_saved_id; /* the greatest in the file; exited groups get the ids after it */
 	u64 thread_limit;
-	u64 exited;
+	u64 exited; /* how many members have exited */
 	struct bitset members;
-	struct bitset folded;
-	struct bitset crowded; /* processes of which a thread was refused a row */
-	struct map threads;    /* those with rows, by proc_id and tid */
-	struct map holders;    /* non-members with rows */
-	struct vec groups;     /* each stands for the folded processes of one name */
+	struct bitset compacted;
+	struct bitset out_of_threads; /* processes with a thread that was refused a row */
+	struct map threads;	      /* the threads that have rows, by proc_id and tid */
+	struct map non_members;	      /* the non-members that have rows, by proc_id */
+	struct vec groups;	      /* the exited groups, in the order of their ids */
 	struct map groups_by_name;
 	struct map moving; /* by proc_id, the group of each process whose rows have yet to move */
 };
 
-/* @live_threads is the room that threads get beyond the limit on exited ones. */
+/* @live_threads is how many threads may have rows on top of the limit on exited threads. */
 void owners_init(struct owners *owners, u64 last_saved_id, u64 live_threads);
 
-/* Takes in a `process` record, and folds that process if it is past the limit. 0 or -ENOMEM. */
+/* Takes a `process` record. Past the limit, that process is compacted. Returns 0 or -ENOMEM. */
 int owners_note_exit(struct owners *owners, const struct record *process);
 
-/* Rewrites the ids and names in @row to those that it is added up under. 0 or -ENOMEM. */
+/*
+ * Rewrites the ids and names in @row to those that it is to be added up under: an exited group's
+ * for a compacted process, and "(other)" for a thread past the limit. Returns 0 or -ENOMEM.
+ */
 int owners_assign(struct owners *owners, struct record *row);
 
-bool owners_is_folded(const struct owners *owners, u64 id);
-bool owners_is_group(const struct owners *owners, u64 id);
+/* Whether @row names a process that has been compacted, and so must be assigned again. */
+bool owners_any_compacted(const struct owners *owners, const struct record *row);
 
-/* How many members the group with @id stands for. */
-u64 owners_group_size(const struct owners *owners, u64 id);
+/* If @row belongs to an exited group, sets its field `folded` to the group's number of members. */
+void owners_fill_folded(const struct owners *owners, struct record *row);
 
-/* Says that every row of a folded process has been assigned again. */
+/* Call this when all rows of the compacted processes have been assigned again. */
 void owners_note_moved(struct owners *owners);
 
 void owners_clear(struct owners *owners);

@@ -18,10 +18,12 @@ static void read_start(struct replay *replay, const struct record *start)
 /* What the totals of a cut-off run need to know before they fold anything. */
 static void survey_owners(struct replay *replay, const struct record *record)
 {
-	static const char *const ids[] = { "proc_id", "parent_id", "child_id", "by_id" };
+	for (size_t i = 0; i < record->type->field_count; i++) {
+		enum field_role role = record->type->fields[i].role;
 
-	for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
-		replay->last_id = max_u64(replay->last_id, record_number(record, ids[i]));
+		if (role == ROLE_LINK || role_names_process(role))
+			replay->last_id = max_u64(replay->last_id, record->values[i].number);
+	}
 	if (record->span.scope == SCOPE_INTERVAL && record_has(record, "tid"))
 		replay->thread_rows++;
 	if (record_is(record, "interval")) {
@@ -94,12 +96,12 @@ int replay_render(struct replay *replay, struct output *output, struct error *er
 			continue;
 		totals.intervals_over = reader->line_number > replay->last_interval_line;
 		if (replay->cut_off && !(replay->quiet && record->span.scope) &&
-		    totals_add(&totals, record, reader->object))
+		    totals_add(&totals, record))
 			result = error_no_memory(error);
 		output->date = record->time;
 		output->sink.put(&output->sink, record);
 	}
-	if (!result && totals.sums.count && totals_put(&totals, &output->sink))
+	if (!result && totals_put(&totals, &output->sink))
 		result = error_no_memory(error);
 	totals_clear(&totals);
 	output_flush(output);

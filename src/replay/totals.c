@@ -2,94 +2,50 @@
 #include "replay/totals.h"
 
 #include "records/framing.h"
-#include "replay/sum.h"
 
-/* Compacting reads every sum, so it waits for this many folded processes, and more if many sums. */
+/*
+ * Compaction reads every sum, so it waits until this many processes are due for it, and for more
+ * when there are many sums.
+ */
 #define COMPACT_BATCH 2048
 
-/* Adds @record to the sum of @type that has its keys. Returns that, or NULL if memory ran out. */
-static struct sum *add_as(struct totals *totals, const struct record_type *type,
-			  const struct record *record, json_t *object)
+/* Adds @record as if it were of @type, which takes the fields that have the same names. */
+static int add_as(struct totals *totals, const struct record_type *type,
+		  const struct record *record)
 {
-	u64 key = sum_key(type, record);
-	struct sum *sum = map_get(&totals->sums_by_key, (uintptr_t)type, key);
+	struct record converted = { .type = type };
 
-	if (!sum) {
-		sum = sum_new(type, key);
-		if (!sum || vec_push(&totals->sums, sum)) {
-			free(sum);
-			return NULL;
-		}
-		if (map_put(&totals->sums_by_key, (uintptr_t)type, key, sum))
-			return NULL;
-	}
-	return sum_add(sum, record, object) ? NULL : sum;
+	for (size_t i = 0; i < type->field_count; i++)
+		converted.values[i] = *record_get(record, type->fields[i].name);
+	return aggregator_add(&totals->sums, &converted);
 }
 
-static int add_row(struct totals *totals, const struct record *saved, json_t *object)
-{
-	struct record row = *saved;
-
-	if (owners_assign(&totals->owners, &row) || !add_as(totals, row.type, &row, object))
-		return -ENOMEM;
-	return 0;
-}
-
-/* A process that is still running at the cut gets a `process` record from its `cpu` rows. */
+/* A process that is still running when the file ends gets a `process` record from its `cpu` rows.
+ */
 static int add_to_process(struct totals *totals, const struct record *row)
 {
 	if (!record_has(row, "proc_id") || record_has(row, "folded") ||
 	    bitset_has(&totals->ended, record_number(row, "proc_id")))
 		return 0;
-	return add_as(totals, record_type_named(totals->views, "process"), row, NULL) ? 0 : -ENOMEM;
+	return add_as(totals, record_type_named(totals->views, "process"), row);
 }
 
-static bool is_ended_process(const struct totals *totals, const struct sum *sum)
+/* Drops a rebuilt `process` record once the real one has been read, and moves compacted rows. */
+static int decide(void *context, struct record *sum)
 {
-	return !sum->type->scoped && sum->type != &end_type &&
-	       bitset_has(&totals->ended, sum_number(sum, "proc_id"));
+	struct totals *totals = context;
+
+	if (record_is(sum, "process") && bitset_has(&totals->ended, record_number(sum, "proc_id")))
+		return SWEEP_DROP;
+	if (!sum->type->scoped || !owners_any_compacted(&totals->owners, sum))
+		return SWEEP_KEEP;
+	return owners_assign(&totals->owners, sum) ? -ENOMEM : SWEEP_MOVE;
 }
 
-static bool is_folded_row(const struct totals *totals, const struct sum *sum)
-{
-	return sum->type->scoped &&
-	       (owners_is_folded(&totals->owners, sum_number(sum, "proc_id")) ||
-		owners_is_folded(&totals->owners, sum_number(sum, "by_id")));
-}
-
-static int move_row(struct totals *totals, const struct sum *sum)
-{
-	struct decoded decoded = { 0 };
-	int result = sum_read(sum, &decoded);
-
-	if (!result)
-		result = add_row(totals, &decoded.record, NULL);
-	decoded_clear(&decoded);
-	return result;
-}
-
-/* Moves the rows of folded processes to their groups, and frees the sums of ended processes. */
 static int compact(struct totals *totals)
 {
-	struct vec *sums = &totals->sums;
-	size_t count = sums->count, kept = 0;
-	int result = 0;
+	int result = aggregator_sweep(&totals->sums, decide, totals);
 
-	/* Moving a row can append one, which stays. */
-	for (size_t at = 0; at < sums->count; at++) {
-		struct sum *sum = sums->items[at];
-		bool moves = at < count && is_folded_row(totals, sum);
-
-		if (!moves && !is_ended_process(totals, sum)) {
-			sums->items[kept++] = sum;
-			continue;
-		}
-		map_remove(&totals->sums_by_key, (uintptr_t)sum->type, sum->key);
-		if (moves && move_row(totals, sum))
-			result = -ENOMEM;
-		sum_free(sum);
-	}
-	sums->count = kept;
 	owners_note_moved(&totals->owners);
 	return result;
 }
@@ -98,102 +54,64 @@ static int end_process(struct totals *totals, const struct record *process)
 {
 	if (bitset_add(&totals->ended, record_number(process, "proc_id")))
 		return -ENOMEM;
-	/* The totals end before this process did, so no group is to count it. */
+	/* This process exited after the last whole interval, so no exited group may count it. */
 	if (totals->intervals_over)
 		return 0;
 	if (owners_note_exit(&totals->owners, process))
 		return -ENOMEM;
-	if (totals->owners.moving.count > COMPACT_BATCH + totals->sums.count / 16)
+	if (totals->owners.moving.count > COMPACT_BATCH + totals->sums.sums.count / 16)
 		return compact(totals);
 	return 0;
 }
 
-static void count_one(struct sum *sum, const char *name, bool counts)
+int totals_add(struct totals *totals, const struct record *record)
 {
-	sum_set(sum, name, sum_number(sum, name) + counts);
-}
+	struct record row = *record;
 
-/* Whether failed calls were logged is not saved, so they have no count until there is one. */
-static int count_spawn(struct totals *totals, const struct record *record)
-{
-	struct sum *sum =
-		add_as(totals, record_type_named(totals->views, "spawn_count"), record, NULL);
-	bool failed = record_has(record, "errno");
-
-	if (!sum)
-		return -ENOMEM;
-	count_one(sum, "calls", true);
-	count_one(sum, "threads", !failed && record_number(record, "thread"));
-	if (failed)
-		count_one(sum, "errors", true);
-	return 0;
-}
-
-int totals_add(struct totals *totals, const struct record *record, json_t *object)
-{
 	if (record_is(record, "cpu") && add_to_process(totals, record))
 		return -ENOMEM;
-	if (record->span.scope == SCOPE_INTERVAL)
-		return add_row(totals, record, object);
 	if (record_is(record, "interval") || record_is(record, "start"))
-		return add_as(totals, &end_type, record, object) ? 0 : -ENOMEM;
+		return add_as(totals, &end_type, record);
 	if (record_is(record, "process"))
 		return end_process(totals, record);
-	if (record_is(record, "spawn") ||
-	    (record_is(record, "exec") && !record_number(record, "mention")))
-		return count_spawn(totals, record);
-	return 0;
+	if (record->span.scope != SCOPE_INTERVAL && !record_tally(record, &row))
+		return 0;
+	return owners_assign(&totals->owners, &row) ? -ENOMEM : aggregator_add(&totals->sums, &row);
 }
 
-static int put_sum(const struct totals *totals, struct sum *sum, u64 span_ns, struct sink *sink)
+static void put_sums(const struct totals *totals, const struct record_type *type, u64 span_ns,
+		     struct sink *sink)
 {
-	u64 id = sum_number(sum, "proc_id");
-	struct decoded decoded = { 0 };
-	int result;
+	struct record sum;
 
-	if (owners_is_group(&totals->owners, id))
-		sum_set(sum, "folded", owners_group_size(&totals->owners, id));
-	result = sum_read(sum, &decoded);
-	if (sum->type->scoped)
-		decoded.record.span = (struct span){ .scope = SCOPE_TOTAL, .ns = span_ns };
-	if (!result)
-		sink->put(sink, &decoded.record);
-	decoded_clear(&decoded);
-	return result;
-}
-
-static int put_all(const struct totals *totals, const struct record_type *type, u64 span_ns,
-		   struct sink *sink)
-{
-	struct sum *sum;
-
-	vec_for_each(sum, &totals->sums) {
-		if (sum->type == type && put_sum(totals, sum, span_ns, sink))
-			return -ENOMEM;
+	for (size_t cursor = 0; aggregator_next(&totals->sums, type, &cursor, &sum);) {
+		owners_fill_folded(&totals->owners, &sum);
+		if (type->scoped)
+			sum.span = (struct span){ .scope = SCOPE_TOTAL, .ns = span_ns };
+		sink->put(sink, &sum);
 	}
-	return 0;
 }
 
 int totals_put(struct totals *totals, struct sink *sink)
 {
-	struct sum *end = totals->sums.items[0]; /* which the `start` record began */
-	u64 span_ns = sum_number(end, "span_ns");
+	struct record end = { .type = &end_type };
 
 	if (compact(totals))
 		return -ENOMEM;
+	if (!aggregator_find(&totals->sums, &end))
+		return 0;
+	end.values[END_SPAN].state = VALUE_SET; /* to 0, if there was no interval */
+	end.values[END_CUT_OFF] = value_number(true);
 	for (const struct view *const *view = totals->views; *view; view++)
 		for (const struct record_type *const *type = (*view)->types; *type; type++)
-			if (put_all(totals, *type, span_ns, sink))
-				return -ENOMEM;
-	sum_set(end, "span_ns", span_ns); /* it is absent if there was no interval */
-	sum_set(end, "cut_off", true);
-	return put_sum(totals, end, span_ns, sink);
+			put_sums(totals, *type, end.values[END_SPAN].number, sink);
+	sink->put(sink, &end);
+	return 0;
 }
 
 void totals_clear(struct totals *totals)
 {
-	vec_clear(&totals->sums, sum_free);
-	map_clear(&totals->sums_by_key, NULL);
+	aggregator_clear(&totals->sums);
 	bitset_clear(&totals->ended);
 	owners_clear(&totals->owners);
 }

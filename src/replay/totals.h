@@ -1,28 +1,28 @@
 /* SPDX-License-Identifier: MIT */
-/* Making up the summary that a cut-off run lacks, by the roles of its records' fields. */
+/* Rebuilds the summary that a cut-off run lacks, by adding up the records of its intervals. */
 #ifndef REPLAY_TOTALS_H
 #define REPLAY_TOTALS_H
 
+#include "records/aggregator.h"
 #include "records/view.h"
-#include "replay/decode.h"
 #include "replay/owners.h"
 
-/* Set `views`, zero the rest, and call owners_init(). */
+/* To begin, set `views`, zero the rest, and call owners_init() on `owners`. */
 struct totals {
 	const struct view *const *views;
-	bool intervals_over; /* set it once the last whole interval has been added */
+	bool intervals_over; /* the caller sets this once the last whole interval has been added */
 	struct owners owners;
-	struct vec sums;
-	struct map sums_by_key;
-	struct bitset ended; /* the ids of the processes that have their record */
+	struct aggregator sums;
+	struct bitset ended; /* the ids of the processes whose `process` record has been added */
 };
 
-/* These return 0 or -ENOMEM. */
+/* Takes the next record of the run, which must not be a total. Returns 0 or -ENOMEM. */
+int totals_add(struct totals *totals, const struct record *record);
 
-/* Takes in any record but a total. @object is what it was decoded from. */
-int totals_add(struct totals *totals, const struct record *record, json_t *object);
-
-/* Puts a `process` record for each that has none, the totals, and the `end` record. */
+/*
+ * Writes to @sink a `process` record for each process that has none, the totals, and an `end`
+ * record. Writes nothing if no `start` record was added. Returns 0 or -ENOMEM.
+ */
 int totals_put(struct totals *totals, struct sink *sink);
 
 void totals_clear(struct totals *totals);

@@ -94,11 +94,23 @@ void distribution_clear(struct distribution *distribution)
 	*distribution = (struct distribution){ 0 };
 }
 
+/* The best guess at a duration in a bucket: its middle, or as near as the extremes allow. */
+static u64 bucket_middle(struct bucket bucket, u64 min_ns, u64 max_ns)
+{
+	return min_u64(max_u64(bucket.low_ns + (bucket.high_ns - bucket.low_ns) / 2, min_ns),
+		       max_ns);
+}
+
+static struct bucket bucket_at(const struct latency_part *part, u32 octave, u32 index)
+{
+	return (struct bucket){ .low_ns = bucket_low(octave, index),
+				.high_ns = bucket_low(octave, index + 1),
+				.count = part->buckets[index] };
+}
+
 static u64 length_in(const struct latency_part *part, u32 octave, u32 bucket)
 {
-	return bucket_middle(
-		(struct bucket){ bucket_low(octave, bucket), bucket_low(octave, bucket + 1) },
-		~part->not_min_ns, part->max_ns);
+	return bucket_middle(bucket_at(part, octave, bucket), ~part->not_min_ns, part->max_ns);
 }
 
 struct latency_part latency_take(const struct latency_part *now, struct latency_part *seen,
@@ -162,7 +174,8 @@ u64 distribution_calls(const struct distribution *distribution)
 	return calls;
 }
 
-u64 latency_stdev(const struct latency_part *sums)
+/* The population standard deviation. @sums must count at least one call. */
+static u64 latency_stdev(const struct latency_part *sums)
 {
 	/* In integers, for the two terms are nearly equal when long calls vary little. */
 	u128 spread = squares_of(sums) - (u128)sums->total_ns * sums->total_ns / sums->count;
@@ -170,37 +183,57 @@ u64 latency_stdev(const struct latency_part *sums)
 	return (u64)llround(sqrt((double)spread / (double)sums->count));
 }
 
-u64 distribution_quantile(const struct distribution *distribution, unsigned int per_mille)
+struct latency_summary distribution_summary(const struct distribution *distribution,
+					    struct bucket room[MAX_BUCKETS])
 {
 	struct latency_part sums = distribution_sums(distribution);
-	u64 rank = quantile_rank(sums.count, per_mille);
-
-	for (u32 octave = 0; rank < sums.count && octave < OCTAVES; octave++) {
-		const struct latency_part *part = distribution->parts[octave];
-
-		for (u32 bucket = 0; part && bucket < PART_BUCKETS; bucket++) {
-			if (rank <= part->buckets[bucket])
-				return length_in(part, octave, bucket);
-			rank -= part->buckets[bucket];
-		}
-	}
-	return sums.max_ns;
-}
-
-size_t distribution_buckets(const struct distribution *distribution, struct bucket out[MAX_BUCKETS])
-{
-	size_t count = 0;
+	struct latency_summary summary = {
+		.count = sums.count,
+		.total_ns = sums.total_ns,
+		.min_ns = ~sums.not_min_ns,
+		.max_ns = sums.max_ns,
+		.stdev_ns = sums.count ? latency_stdev(&sums) : 0,
+		.buckets = room,
+		.live = distribution,
+	};
 
 	for (u32 octave = 0; octave < OCTAVES; octave++) {
 		const struct latency_part *part = distribution->parts[octave];
 
 		for (u32 at = 0; part && at < PART_BUCKETS; at++)
 			if (part->buckets[at])
-				out[count++] = (struct bucket){ bucket_low(octave, at),
-								bucket_low(octave, at + 1),
-								part->buckets[at] };
+				room[summary.bucket_count++] = bucket_at(part, octave, at);
 	}
-	return count;
+	return summary;
+}
+
+u64 latency_quantile(const struct latency_summary *summary, unsigned int per_mille)
+{
+	/* The position of the wanted call in order of duration, counted from 1. */
+	u64 rank = (u64)(((u128)summary->count * per_mille + 999) / 1000);
+
+	for (size_t i = 0; rank < summary->count && i < summary->bucket_count; i++) {
+		struct bucket bucket = summary->buckets[i];
+		const struct latency_part *part;
+
+		if (rank > bucket.count) {
+			rank -= bucket.count;
+			continue;
+		}
+		if (!summary->live)
+			return bucket_middle(bucket, summary->min_ns, summary->max_ns);
+		part = summary->live->parts[octave_of(bucket.low_ns)];
+		return bucket_middle(bucket, ~part->not_min_ns, part->max_ns);
+	}
+	return summary->max_ns;
+}
+
+u64 distribution_quantile(const struct distribution *distribution, unsigned int per_mille)
+{
+	struct bucket room[MAX_BUCKETS];
+	struct latency_summary summary = distribution_summary(distribution, room);
+
+	return latency_quantile(&summary, per_mille);
 }
 
 size_t distribution_linear(const struct distribution *distribution, struct linear_scale scale,

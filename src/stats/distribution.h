@@ -23,18 +23,19 @@ struct bucket {
 	u64 count;
 };
 
-/* The best guess at a length in a bucket: its middle, or as near as the extremes allow. */
-static inline u64 bucket_middle(struct bucket bucket, u64 min_ns, u64 max_ns)
-{
-	return min_u64(max_u64(bucket.low_ns + (bucket.high_ns - bucket.low_ns) / 2, min_ns),
-		       max_ns);
-}
-
-/* Which of @count calls, in order of length and from 1, is that quantile. */
-static inline u64 quantile_rank(u64 count, unsigned int per_mille)
-{
-	return (u64)(((unsigned __int128)count * per_mille + 999) / 1000);
-}
+/* What a record says of a distribution, whether that is live or was added up from records. */
+struct latency_summary {
+	u64 count;
+	u64 total_ns;
+	u64 min_ns;
+	u64 max_ns;
+	u64 stdev_ns;
+	const struct bucket *buckets; /* in ascending order */
+	size_t bucket_count;
+	/* NULL unless it is live. Then each octave has its own extremes, which refine a quantile.
+	 */
+	const struct distribution *live;
+};
 
 /* These return 0 or -ENOMEM. */
 int distribution_add(struct distribution *distribution, struct sample sample,
@@ -55,17 +56,15 @@ struct latency_part distribution_sums(const struct distribution *distribution);
 u64 distribution_untimed(const struct distribution *distribution);
 u64 distribution_calls(const struct distribution *distribution); /* timed or not */
 
-/* Of a whole population, from sums that have a count. */
-u64 latency_stdev(const struct latency_part *sums);
+/* Summarises the timed calls. The buckets that are not empty are written to @room. */
+struct latency_summary distribution_summary(const struct distribution *distribution,
+					    struct bucket room[MAX_BUCKETS]);
 
-/*
- * The length that @per_mille thousandths of the calls did not exceed. There is at least one call.
- */
+/* These estimate the duration that @per_mille thousandths of the calls did not exceed. */
+u64 latency_quantile(const struct latency_summary *summary, unsigned int per_mille);
 u64 distribution_quantile(const struct distribution *distribution, unsigned int per_mille);
 
-/* These write the buckets that are not empty, in order, and return how many those are. */
-size_t distribution_buckets(const struct distribution *distribution,
-			    struct bucket out[MAX_BUCKETS]);
+/* Writes the linear histogram's non-empty buckets to @out, in order, and returns their number. */
 size_t distribution_linear(const struct distribution *distribution, struct linear_scale scale,
 			   struct bucket out[MAX_BUCKETS]);
 

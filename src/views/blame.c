@@ -20,9 +20,7 @@ enum {
 
 static const struct field fields[] = {
 	[WHO] = WHO_FIELDS,
-	[BY_PID] = KEY_FIELD("by_pid"),
-	[BY_ID] = KEY_FIELD("by_id"),
-	[BY_COMM] = { "by_comm", FIELD_TEXT },
+	[BY_PID] = PROCESS_FIELDS("by_pid", "by_id", "by_comm", ROLE_OTHER_PROCESS),
 	[WAIT] = SUM_FIELD("wait_ns"),
 };
 

@@ -43,23 +43,12 @@ void fill_outcome(struct value *values, int wait_status)
 void fill_distribution(struct value *values, const struct distribution *distribution,
 		       struct linear_scale scale, struct bucket_room *room)
 {
-	static const unsigned int quantiles[] = { 500, 900, 990, 999 };
-	struct latency_part sums = distribution_sums(distribution);
-	bool any = sums.count;
+	struct latency_summary summary = distribution_summary(distribution, room->buckets);
 
-	values[0] = value_number(sums.count);
-	values[1] = value_number(sums.total_ns);
-	values[2] = value_if(any, any ? (sums.total_ns + sums.count / 2) / sums.count : 0);
-	values[3] = value_if(any, ~sums.not_min_ns);
-	values[4] = value_if(any, sums.max_ns);
-	values[5] = value_if(any, any ? latency_stdev(&sums) : 0);
-	for (size_t i = 0; i < ARRAY_SIZE(quantiles); i++)
-		values[6 + i] = value_if(any, distribution_quantile(distribution, quantiles[i]));
-	values[10] =
-		value_buckets(room->buckets, distribution_buckets(distribution, room->buckets));
+	fill_latency(values, &summary);
 	if (scale.step_ns)
-		values[11] = value_buckets(room->linear,
-					   distribution_linear(distribution, scale, room->linear));
+		values[LATENCY_LINEAR] = value_buckets(
+			room->linear, distribution_linear(distribution, scale, room->linear));
 }
 
 const char *process_label(char out[LABEL_SIZE], const struct record *record)

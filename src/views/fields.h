@@ -3,15 +3,12 @@
 #ifndef VIEWS_FIELDS_H
 #define VIEWS_FIELDS_H
 
+#include "records/latency.h"
 #include "records/view.h"
 
 // clang-format off
-#define KEY_FIELD(name) { name, FIELD_NUMBER, ROLE_KEY }
-#define NAME_FIELD(name) { name, FIELD_TEXT, ROLE_KEY }
-#define SUM_FIELD(name) { name, FIELD_NUMBER, ROLE_SUM }
-
 #define WHO_COUNT 3
-#define WHO_FIELDS KEY_FIELD("pid"), KEY_FIELD("proc_id"), { "comm", FIELD_TEXT }
+#define WHO_FIELDS PROCESS_FIELDS("pid", "proc_id", "comm", ROLE_MEMBER)
 #define COMM_LABEL { "comm", "comm", LABEL_COMM }
 
 #define FIGURE_COUNT 9
@@ -22,14 +19,6 @@
 
 #define OUTCOME_COUNT 2
 #define OUTCOME_FIELDS { "status", FIELD_NUMBER }, { "signal", FIELD_NUMBER }
-
-#define DISTRIBUTION_COUNT 12
-#define DISTRIBUTION_FIELDS \
-	SUM_FIELD("count"), SUM_FIELD("total_ns"), { "mean_ns", FIELD_NUMBER }, \
-	{ "min_ns", FIELD_NUMBER }, { "max_ns", FIELD_NUMBER }, { "stdev_ns", FIELD_NUMBER }, \
-	{ "p50_ns", FIELD_NUMBER }, { "p90_ns", FIELD_NUMBER }, { "p99_ns", FIELD_NUMBER }, \
-	{ "p999_ns", FIELD_NUMBER }, { "buckets", FIELD_BUCKETS, ROLE_SUM }, \
-	{ "linear_buckets", FIELD_BUCKETS, ROLE_SUM }
 
 #define INTERRUPT_COLUMNS \
 	{ "HRTIMER", "hrtimer_ns", COLUMN_TIME }, { "IRQ", "irq_ns", COLUMN_TIME }, \

@@ -26,7 +26,7 @@ enum {
 static const struct field fields[] = {
 	[WHO] = WHO_FIELDS,
 	[PPID] = { "ppid", FIELD_NUMBER },
-	[PARENT_ID] = { "parent_id", FIELD_NUMBER },
+	[PARENT_ID] = LINK_FIELD("parent_id"),
 	[START] = { "start_ns", FIELD_NUMBER },
 	[WALL] = { "wall_ns", FIELD_NUMBER },
 	[OUTCOME] = OUTCOME_FIELDS,

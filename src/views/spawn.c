@@ -2,7 +2,7 @@
 /* The log's `spawn`, `exec` and `exit` records, and the `spawn_count` records that add them up. */
 #include <string.h>
 
-#include "util/util.h"
+#include "records/aggregator.h"
 #include "views/fields.h"
 #include "views/views.h"
 
@@ -43,7 +43,7 @@ static const struct field spawn_fields[] = {
 	[SYSCALL] = { "syscall", FIELD_TEXT },
 	[ERRNO] = { "errno", FIELD_TEXT },
 	[CHILD] = { "child", FIELD_NUMBER },
-	[CHILD_ID] = { "child_id", FIELD_NUMBER },
+	[CHILD_ID] = LINK_FIELD("child_id"),
 	[THREAD] = { "thread", FIELD_FLAG },
 };
 
@@ -67,23 +67,35 @@ static const struct field count_fields[] = {
 	[COUNT_ERRORS] = SUM_FIELD("errors"),
 };
 
-static const struct record_type log_types[] = {
-	[EVENT_SPAWN] = { "spawn", spawn_fields, ARRAY_SIZE(spawn_fields), true },
-	[EVENT_EXEC] = { "exec", exec_fields, ARRAY_SIZE(exec_fields), true },
-	[EVENT_EXIT] = { "exit", exit_fields, ARRAY_SIZE(exit_fields), true },
-};
-
 static const struct record_type count_type = { "spawn_count", count_fields,
 					       ARRAY_SIZE(count_fields), .scoped = true };
 
-struct call_count {
-	u64 calls;
-	u64 threads;
-	u64 errors;
+/*
+ * The one rule that counts spawn and exec calls, for the live run, a replay and Prometheus. A saved
+ * run does not say whether --failed was given, so `errors` is absent until a call has failed.
+ */
+static bool tally_call(const struct record *call, struct record *count)
+{
+	bool failed = record_has(call, "errno");
+
+	*count = (struct record){ .type = &count_type };
+	count->values[COUNT_SYSCALL] = call->values[SYSCALL];
+	count->values[COUNT_CALLS] = value_number(1);
+	count->values[COUNT_THREADS] = value_number(!failed && record_number(call, "thread"));
+	if (failed)
+		count->values[COUNT_ERRORS] = value_number(1);
+	return !record_number(call, "mention"); /* a mention is a call by a non-member */
+}
+
+static const struct record_type log_types[] = {
+	[EVENT_SPAWN] = { "spawn", spawn_fields, ARRAY_SIZE(spawn_fields), true,
+			  .tally = tally_call },
+	[EVENT_EXEC] = { "exec", exec_fields, ARRAY_SIZE(exec_fields), true, .tally = tally_call },
+	[EVENT_EXIT] = { "exit", exit_fields, ARRAY_SIZE(exit_fields), true },
 };
 
 struct spawn_state {
-	struct call_count counts[SPAWN_CALLS];
+	struct aggregator counts;
 	const char *argv[EXEC_ARGS_SIZE];
 	char errno_name[ERRNO_NAME_SIZE];
 };
@@ -103,8 +115,6 @@ static void fill_exec(struct value *values, const struct event *event, const cha
 
 static void fill_call(struct value *values, const struct event *event, struct spawn_state *state)
 {
-	struct call_count *count = &state->counts[event->call];
-
 	values[SYSCALL] = value_text(call_names[event->call]);
 	if (event->error)
 		values[ERRNO] = value_text(errno_name(state->errno_name, (u32)event->error));
@@ -115,16 +125,12 @@ static void fill_call(struct value *values, const struct event *event, struct sp
 		values[CHILD_ID] = value_id(event->child ? event->child->id : 0);
 		values[THREAD] = value_number(event->thread);
 	}
-	if (event->mention)
-		return;
-	count->calls++;
-	count->threads += event->thread && !event->error;
-	count->errors += event->error != 0;
 }
 
 static int on_event(const struct view_context *context, const struct event *event)
 {
-	struct record record = { 0 };
+	struct spawn_state *state = context->state;
+	struct record record = { 0 }, count;
 
 	if (event->kind == EVENT_ENDED)
 		return 0;
@@ -133,9 +139,9 @@ static int on_event(const struct view_context *context, const struct event *even
 	if (event->kind == EVENT_EXIT)
 		fill_outcome(&record.values[OUTCOME], event->wait_status);
 	else
-		fill_call(record.values, event, context->state);
+		fill_call(record.values, event, state);
 	context->sink->put(context->sink, &record);
-	return 0;
+	return record_tally(&record, &count) ? aggregator_add(&state->counts, &count) : 0;
 }
 
 static int put_records(const struct view_context *context, struct span span)
@@ -143,19 +149,22 @@ static int put_records(const struct view_context *context, struct span span)
 	const struct spawn_state *state = context->state;
 
 	for (int call = 0; span.scope == SCOPE_TOTAL && call < SPAWN_CALLS; call++) {
-		const struct call_count *count = &state->counts[call];
-		struct record record = { &count_type, .span = span };
+		struct record count = { .type = &count_type };
 
-		if (!count->calls)
+		count.values[COUNT_SYSCALL] = value_text(call_names[call]);
+		if (!aggregator_find(&state->counts, &count))
 			continue;
-		record.values[COUNT_SYSCALL] = value_text(call_names[call]);
-		record.values[COUNT_CALLS] = value_number(count->calls);
-		record.values[COUNT_THREADS] = value_number(count->threads);
-		record.values[COUNT_ERRORS] =
-			value_if(context->ledger->measured & MEASURED_FAILURES, count->errors);
-		context->sink->put(context->sink, &record);
+		count.span = span;
+		count.values[COUNT_ERRORS] = value_if(context->ledger->measured & MEASURED_FAILURES,
+						      count.values[COUNT_ERRORS].number);
+		context->sink->put(context->sink, &count);
 	}
 	return 0;
+}
+
+static void release(void *state)
+{
+	aggregator_clear(&((struct spawn_state *)state)->counts);
 }
 
 static void describe_exec(const struct record *record, FILE *line)
@@ -226,27 +235,12 @@ static const struct layout layout = {
 	},
 };
 
-static bool is_members(const struct record *record)
-{
-	return !record_number(record, "mention");
-}
-
-static bool has_failed(const struct record *record)
-{
-	return is_members(record) && record_has(record, "errno");
-}
-
 // clang-format off
 static const struct metric metrics[] = {
-	/* A summary-only run has the counts in place of the log. */
-	{ "spawn_calls_total", "spawn", NULL,
+	{ "spawn_calls_total", "spawn_count", "calls",
 	  "Fork and exec calls.", { { "syscall", "syscall" } } },
-	{ "spawn_calls_total", "exec", NULL, NULL, { { "syscall", "syscall" } }, is_members },
-	{ "spawn_calls_total", "spawn_count", "calls", NULL, { { "syscall", "syscall" } } },
-	{ "spawn_errors_total", "spawn", NULL,
-	  "Fork and exec calls that failed.", { { "syscall", "syscall" } }, has_failed },
-	{ "spawn_errors_total", "exec", NULL, NULL, { { "syscall", "syscall" } }, has_failed },
-	{ "spawn_errors_total", "spawn_count", "errors", NULL, { { "syscall", "syscall" } } },
+	{ "spawn_errors_total", "spawn_count", "errors",
+	  "Fork and exec calls that failed.", { { "syscall", "syscall" } } },
 	{ 0 },
 };
 // clang-format on
@@ -257,6 +251,7 @@ const struct view spawn_view = {
 	.state_size = sizeof(struct spawn_state),
 	.event = on_event,
 	.put_records = put_records,
+	.release = release,
 	.types = { &log_types[EVENT_SPAWN], &log_types[EVENT_EXEC], &log_types[EVENT_EXIT],
 		   &count_type },
 	.metrics = metrics,

@@ -40,6 +40,7 @@ static void assert_near(u64 got, double wanted, double share)
 static void assert_describes(const struct distribution *distribution, u64 *own, size_t count,
 			     double extremes)
 {
+	static struct bucket room[MAX_BUCKETS];
 	struct latency_part sums = distribution_sums(distribution);
 	long double squares = 0;
 	u64 total = 0;
@@ -54,7 +55,8 @@ static void assert_describes(const struct distribution *distribution, u64 *own, 
 	assert_int_equal(sums.oncpu_ns, count);
 	assert_near(~sums.not_min_ns, (double)own[0], extremes);
 	assert_near(sums.max_ns, (double)own[count - 1], extremes);
-	assert_near(latency_stdev(&sums), (double)sqrtl(squares / count), 1e-6);
+	assert_near(distribution_summary(distribution, room).stdev_ns,
+		    (double)sqrtl(squares / count), 1e-6);
 	for (unsigned int per_mille = 1; per_mille <= 1000; per_mille += 37) {
 		size_t rank = (count * per_mille + 999) / 1000;
 

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Adds records up. An aggregator keeps one sum for each record type and each combination of values
+ * in that type's key fields, and combines the other fields as their roles say (enum field_role).
+ * A field of a sum is set if it was set in any record, else null if it was null in any.
+ */
+#ifndef RECORDS_AGGREGATOR_H
+#define RECORDS_AGGREGATOR_H
+
+#include "records/record.h"
+#include "util/map.h"
+
+/* All zeros is an empty aggregator. */
+struct aggregator {
+	struct vec sums; /* in the order in which their keys first appeared */
+	struct map by_key;
+};
+
+/* Adds @record to the sum with its type and keys, copying what it needs. Returns 0 or -ENOMEM. */
+int aggregator_add(struct aggregator *aggregator, const struct record *record);
+
+/*
+ * The next two functions give a sum as a record with no time and no span. Its strings and lists
+ * belong to the aggregator, and are valid until that is next changed.
+ */
+
+/* Replaces @record by the sum that has its type and keys. Returns false if there is none. */
+bool aggregator_find(const struct aggregator *aggregator, struct record *record);
+
+/* Iterates over the sums of @type. Start with *@cursor at 0. Returns false after the last one. */
+bool aggregator_next(const struct aggregator *aggregator, const struct record_type *type,
+		     size_t *cursor, struct record *out);
+
+enum sweep_action {
+	SWEEP_KEEP,
+	SWEEP_DROP,
+	SWEEP_MOVE, /* the callback has changed the keys: add the sum to the one with those keys */
+};
+
+/*
+ * Calls @decide on each sum. It returns an enum sweep_action, or -ENOMEM, which keeps that sum.
+ * Returns 0 or -ENOMEM.
+ */
+int aggregator_sweep(struct aggregator *aggregator,
+		     int (*decide)(void *context, struct record *sum), void *context);
+
+/* Frees all sums, which leaves the aggregator empty. */
+void aggregator_clear(struct aggregator *aggregator);
+
+#endif

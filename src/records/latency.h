@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* The fields that describe a latency distribution. A record type has them at most once. */
+#ifndef RECORDS_LATENCY_H
+#define RECORDS_LATENCY_H
+
+#include "records/record.h"
+
+/* The position of each of DISTRIBUTION_FIELDS, counted from the first. */
+enum latency_field {
+	LATENCY_COUNT,
+	LATENCY_TOTAL,
+	LATENCY_MEAN,
+	LATENCY_MIN,
+	LATENCY_MAX,
+	LATENCY_STDEV,
+	LATENCY_P50, /* and the other three percentiles */
+	LATENCY_BUCKETS = LATENCY_P50 + 4,
+	LATENCY_LINEAR,
+};
+
+// clang-format off
+#define DERIVED_FIELD(name) { name, FIELD_NUMBER, ROLE_DERIVED }
+#define DISTRIBUTION_FIELDS \
+	{ "count", FIELD_NUMBER, ROLE_SAMPLES }, SUM_FIELD("total_ns"), DERIVED_FIELD("mean_ns"), \
+	{ "min_ns", FIELD_NUMBER, ROLE_MIN }, { "max_ns", FIELD_NUMBER, ROLE_MAX }, \
+	DERIVED_FIELD("stdev_ns"), DERIVED_FIELD("p50_ns"), DERIVED_FIELD("p90_ns"), \
+	DERIVED_FIELD("p99_ns"), DERIVED_FIELD("p999_ns"), { "buckets", FIELD_BUCKETS, ROLE_SUM }, \
+	{ "linear_buckets", FIELD_BUCKETS, ROLE_SUM }
+#define DISTRIBUTION_COUNT COUNT_FIELDS(DISTRIBUTION_FIELDS)
+// clang-format on
+
+_Static_assert(DISTRIBUTION_COUNT == LATENCY_LINEAR + 1, "enum latency_field is out of step");
+
+/*
+ * Fills all of DISTRIBUTION_FIELDS but the linear buckets, starting at @values. The mean, extremes,
+ * deviation and percentiles of an empty distribution are null.
+ */
+static inline void fill_latency(struct value *values, const struct latency_summary *summary)
+{
+	static const unsigned int per_mille[] = { 500, 900, 990, 999 };
+	u64 count = summary->count;
+
+	values[LATENCY_COUNT] = value_number(count);
+	values[LATENCY_TOTAL] = value_number(summary->total_ns);
+	values[LATENCY_MEAN] = value_if(count, count ? (summary->total_ns + count / 2) / count : 0);
+	values[LATENCY_MIN] = value_if(count, summary->min_ns);
+	values[LATENCY_MAX] = value_if(count, summary->max_ns);
+	values[LATENCY_STDEV] = value_if(count, summary->stdev_ns);
+	for (size_t i = 0; i < ARRAY_SIZE(per_mille); i++)
+		values[LATENCY_P50 + i] = value_if(count, latency_quantile(summary, per_mille[i]));
+	values[LATENCY_BUCKETS] = value_buckets(summary->buckets, summary->bucket_count);
+}
+
+#endif
