@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* The call tree as a flame graph, with its roots at the top. */
+#include "reports/html/flame.h"
+
 #include <string.h>
 
+#include "reports/html/escape.h"
+#include "reports/phrases.h"
 #include "stats/call_tree.h"
-#include "reports/html/parts.h"
 
 #define NARROWEST 0.0001 /* of the whole */
 #define MAX_DRAWN 20000
@@ -40,15 +42,14 @@ static void draw_frame(FILE *file, const struct frame *frame, double left, doubl
 {
 	char total[DURATION_SIZE], self[DURATION_SIZE];
 
-	fprintf(file, "<button%s style='--x:%.7f;--w:%.7f;--d:%zu;--h:%u' title='",
+	fprintf(file, "<button%s style='--x:%.7f;--w:%.7f;--d:%zu;--h:%u'",
 		frame->in_kernel ? " class=kernel" : "", left, width, frame->depth,
 		(unsigned int)(map_key_of(0, frame->name) % 37));
-	html_text(file, frame->name);
-	fprintf(file, "\n%s (%.2f%%), %s self, %llu call%s'>",
+	html_text(file, " title='", frame->name, "\n");
+	fprintf(file, "%s (%.2f%%), %s self, %llu call%s'>",
 		duration_format(total, frame->total_ns), 100 * width,
 		duration_format(self, frame->self_ns), frame->calls, plural(frame->calls, "s"));
-	html_text(file, frame->name);
-	fputs("</button>\n", file);
+	html_text(file, "", frame->name, "</button>\n");
 }
 
 /* How many frames are at least @least_ns long, and how deep they go. */

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* One page that needs nothing else, written when the run ends. */
-#include "reports/html/parts.h"
+#include "records/page.h"
+#include "reports/html/escape.h"
+#include "reports/html/flame.h"
+#include "reports/html/table.h"
+#include "reports/html/timeline.h"
+#include "reports/phrases.h"
 #include "reports/reports.h"
-#include "util/text.h"
 
 #define LEAST_TOP 500 /* a table scrolls, and is to be worth sorting */
 #define MAX_LOG_LINES 1000
@@ -25,27 +29,6 @@ struct html_state {
 	u64 log_lines;
 };
 
-static const char *quote(char byte)
-{
-	static const char *const entities[128] = {
-		['<'] = "&lt;", ['>'] = "&gt;", ['&'] = "&amp;", ['"'] = "&quot;", ['\''] = "&#39;",
-	};
-
-	return byte & 0x80 ? NULL : entities[(unsigned char)byte];
-}
-
-void html_text(FILE *file, const char *text)
-{
-	text_write(file, text, quote);
-}
-
-static void draw_between(FILE *file, const char *before, const char *text, const char *after)
-{
-	fputs(before, file);
-	html_text(file, text);
-	fputs(after, file);
-}
-
 static void draw_head(FILE *file, const struct run_phrases *run, u64 span_ns)
 {
 	char time[DATE_SIZE], span[DURATION_SIZE];
@@ -55,14 +38,13 @@ static void draw_head(FILE *file, const struct run_phrases *run, u64 span_ns)
 	      "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
 	      "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n",
 	      file);
-	draw_between(file, "<title>procstat: ", run->target, "</title>\n");
+	html_text(file, "<title>procstat: ", run->target, "</title>\n");
 	fprintf(file, "<style>\n%s</style>\n", html_style);
-	draw_between(file, "<h1><span>procstat</span> ", run->target, "</h1>\n");
+	html_text(file, "<h1><span>procstat</span> ", run->target, "</h1>\n");
 	fprintf(file, "<p class=legend>%s from ", duration_format(span, span_ns));
-	html_text(file, phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", run->started));
-	draw_between(file, " &middot; ", run->machine, " &middot; ");
-	html_text(file, run->backend);
-	fputs("</p>\n", file);
+	html_text(file, "", phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", run->started), "");
+	html_text(file, " &middot; ", run->machine, "");
+	html_text(file, " &middot; ", run->backend, "</p>\n");
 }
 
 /* What the figures lack stands above them. */
@@ -75,19 +57,19 @@ static void draw_gaps(FILE *file, const struct view *const *views, const struct 
 	if (record_number(end, "cut_off"))
 		fputs("<p class=gap>" CUT_OFF_PHRASE "</p>\n", file);
 	if (phrase_overhead(phrase, end) && overhead_distorts(end))
-		draw_between(file, "<p class=gap>", phrase, " " DISTORTED_PHRASE "</p>\n");
+		html_text(file, "<p class=gap>", phrase, " " DISTORTED_PHRASE "</p>\n");
 	else if (*phrase)
-		draw_between(file, "<p class=legend>", phrase, "</p>\n");
+		html_text(file, "<p class=legend>", phrase, "</p>\n");
 	if (*run->unmeasured)
-		draw_between(file, "<p class=gap>Not measured: ", run->unmeasured, "</p>\n");
+		html_text(file, "<p class=gap>Not measured: ", run->unmeasured, "</p>\n");
 	for (size_t i = 0; i < record_get(end, "lost")->number; i++) {
 		if (!phrase_loss(phrase, views, end, i))
 			continue;
-		draw_between(file, "<p class=gap>Lost: ", phrase, "</p>\n");
+		html_text(file, "<p class=gap>Lost: ", phrase, "</p>\n");
 		whole = false;
 	}
 	if (phrase_loss_footnote(phrase, end, !whole))
-		draw_between(file, "<p class=legend>", phrase, "</p>\n");
+		html_text(file, "<p class=legend>", phrase, "</p>\n");
 }
 
 static void draw_log(FILE *file, const struct html_state *state)
@@ -102,7 +84,7 @@ static void draw_log(FILE *file, const struct html_state *state)
 			state->log.count, state->log_lines);
 	fputs("<pre class=scroll>\n", file);
 	vec_for_each(line, &state->log)
-		draw_between(file, "", line, "\n");
+		html_text(file, "", line, "\n");
 	fputs("</pre>\n", file);
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Tables and histograms. */
-#include "reports/html/parts.h"
+#include "reports/html/table.h"
+
+#include "reports/html/escape.h"
+#include "reports/phrases.h"
 
 #define MAX_ROWS 10000 /* of a tree; a browser crawls beyond that */
 #define OPEN_HISTOGRAMS 6
@@ -15,6 +17,7 @@ static void draw_cell(FILE *file, const struct table *table, const struct table_
 {
 	enum column_style style = table->layout->columns[at].style;
 	const struct table_cell *cell = &row->cells[at];
+	const char *text = cell->known ? cell->text : "-";
 	char figure[DURATION_SIZE];
 
 	if (style == COLUMN_BRANCH)
@@ -28,9 +31,8 @@ static void draw_cell(FILE *file, const struct table *table, const struct table_
 			(double)cell->number / (double)max_u64(table->span_ns, 1));
 	else
 		fprintf(file, "<td data-v=%llu>", cell->number);
-	html_text(file, !cell->known ? "-" :
-			cell->text   ? cell->text :
-				       phrase_figure(figure, style, cell->number, table->span_ns));
+	html_text(file, "",
+		  text ? text : phrase_figure(figure, style, cell->number, table->span_ns), "");
 }
 
 static void draw_sums(FILE *file, const struct table *table, const struct table_row *row,
@@ -94,9 +96,8 @@ static void draw_histogram(FILE *file, const char *name, const struct histogram 
 {
 	if (!histogram->count)
 		return;
-	fputs("<figure><figcaption>", file);
-	html_text(file, name);
-	fprintf(file, "%s</figcaption><table>\n", powers ? "" : ", in equal steps");
+	html_text(file, "<figure><figcaption>", name, powers ? "" : ", in equal steps");
+	fputs("</figcaption><table>\n", file);
 	for (size_t i = 0; i < histogram->count; i++)
 		draw_bar(file, histogram->buckets[i], histogram->most, powers);
 	fputs("</table></figure>\n", file);
@@ -127,11 +128,8 @@ void html_table(FILE *file, const struct table *table)
 	if (table->layout->title)
 		fprintf(file, "<h2>%s</h2>\n", table->layout->title);
 	if (table->layout->columns[0].style == COLUMN_PROSE) {
-		vec_for_each(row, &table->rows) {
-			fputs("<p>", file);
-			html_text(file, row->cells[0].text);
-			fputs("</p>\n", file);
-		}
+		vec_for_each(row, &table->rows)
+			html_text(file, "<p>", row->cells[0].text, "</p>\n");
 		return;
 	}
 	draw_grid(file, table);

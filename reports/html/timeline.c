@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Charts of run, wait and interrupt time, for all CPUs and for each. */
+#include "reports/html/timeline.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "reports/html/parts.h"
+#include "reports/html/escape.h"
+#include "reports/phrases.h"
 
 #define MAX_LANES 4096
 #define FEW_LANES 4 /* more than these get small charts */
@@ -117,8 +119,9 @@ static void draw_tile(FILE *file, const char *kind, const char *name, bool known
 
 	fprintf(file, "<div class='tile %s'><span>%s</span><b>%s</b><span>", kind, name,
 		known ? duration_format(length, ns) : "-");
-	html_text(file, known ? phrase_figure(share, COLUMN_PERCENT, ns, span_ns) : "not measured");
-	fprintf(file, "%s</span></div>\n", known ? "% of a CPU" : "");
+	html_text(file, "",
+		  known ? phrase_figure(share, COLUMN_PERCENT, ns, span_ns) : "not measured",
+		  known ? "% of a CPU</span></div>\n" : "</span></div>\n");
 }
 
 void timeline_draw_totals(FILE *file, const struct timeline *timeline, u64 span_ns)
