@@ -6,7 +6,6 @@
 #include "reports/reports.h"
 #include "util/duration.h"
 #include "util/text.h"
-#include "util/util.h"
 
 #define PREFIX "procstat_"
 #define MAX_COMMS 100 /* for each name of a label */
@@ -14,6 +13,8 @@
 #define LAST_BOUND 35
 #define BOUNDS (LAST_BOUND - FIRST_BOUND + 1)
 #define NUMBER_SIZE 24
+
+_Static_assert(COMM_SIZE <= NUMBER_SIZE, "a label's buffer holds a number or a comm");
 
 enum {
 	LABELS, /* as written, because two different names can be escaped to the same text */
@@ -28,8 +29,7 @@ static const struct field series_fields[] = {
 	[HISTOGRAM] = { "histogram", FIELD_NUMBERS, ROLE_SUM },
 };
 
-static const struct record_type series_type = { "series", series_fields,
-						ARRAY_SIZE(series_fields) };
+static const struct record_type series_type = RECORD_TYPE("series", series_fields);
 
 /* A metric family, in Prometheus's terms: all time series that have one name. */
 struct metric_family {

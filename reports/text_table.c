@@ -12,6 +12,8 @@
 #define HANGING_INDENT 4
 #define DEEPEST_DRAWN 24 /* levels of a tree; deeper ones are numbered */
 
+_Static_assert(DEEPEST_DRAWN < 64, "each drawn level has a bit in a u64");
+
 struct grid {
 	const struct table *table;
 	const struct column *columns;

@@ -13,12 +13,15 @@
 #define ABOVE 8.0
 #define BELOW 20.0
 
+_Static_assert(TIMELINE_COLUMNS % 2 == 0, "columns are merged in pairs");
+
 static const struct {
 	const char *name;
 	const char *field;
 } layers[LAYERS] = {
-	{ "run", "run_ns" },	     { "softirq", "softirq_ns" }, { "irq", "irq_ns" },
-	{ "hrtimer", "hrtimer_ns" }, { "wait", "wait_ns" },
+	[LAYER_RUN] = { "run", "run_ns" },    [LAYER_SOFTIRQ] = { "softirq", "softirq_ns" },
+	[LAYER_IRQ] = { "irq", "irq_ns" },    [LAYER_HRTIMER] = { "hrtimer", "hrtimer_ns" },
+	[LAYER_WAIT] = { "wait", "wait_ns" },
 };
 
 struct chart {

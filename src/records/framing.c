@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "util/util.h"
-
 static const struct field start_fields[] = {
 	[START_SCHEMA] = { "schema", FIELD_NUMBER },
 	[START_RELEASE] = { "version", FIELD_TEXT },
@@ -39,10 +37,9 @@ static const struct field end_fields[] = {
 	[END_OVERHEAD] = { "overhead_ns", FIELD_NUMBER, ROLE_SUM },
 };
 
-const struct record_type start_type = { "start", start_fields, ARRAY_SIZE(start_fields) };
-const struct record_type interval_type = { "interval", interval_fields,
-					   ARRAY_SIZE(interval_fields) };
-const struct record_type end_type = { "end", end_fields, ARRAY_SIZE(end_fields) };
+const struct record_type start_type = RECORD_TYPE("start", start_fields);
+const struct record_type interval_type = RECORD_TYPE("interval", interval_fields);
+const struct record_type end_type = RECORD_TYPE("end", end_fields);
 
 const struct record_type *record_type_named(const struct view *const *views, const char *name)
 {

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "records/page.h"
 
-#include "util/util.h"
-
 struct open_presenter {
 	const struct presenter *presenter;
 	struct presenter_context context;

@@ -19,6 +19,7 @@ enum field_kind {
 	FIELD_COUNTS, /* a number for each of a list of names */
 	FIELD_BUCKETS,
 	FIELD_NUMBERS, /* a list of them, kept as counts with no names */
+	FIELD_KINDS
 };
 
 /* What a field means when records are added up; see records/aggregator.h. */
@@ -68,6 +69,19 @@ struct record_type {
 	/* For log records that the summary counts; else NULL. See record_tally(). */
 	bool (*tally)(const struct record *record, struct record *out);
 };
+
+// clang-format off
+/*
+ * Initialises a struct record_type from its name, its array of fields, and designated initialisers
+ * for the rest. It fails to compile if a record has no room for so many fields.
+ */
+#define RECORD_TYPE(type_name, field_array, ...) { \
+	.name = (type_name), .fields = (field_array), \
+	.field_count = ARRAY_SIZE(field_array) + 0 * sizeof(struct { \
+		_Static_assert(ARRAY_SIZE(field_array) <= RECORD_MAX_FIELDS, "too many fields"); \
+		char unused; \
+	}), __VA_ARGS__ }
+// clang-format on
 
 enum value_state {
 	VALUE_ABSENT, /* the field does not apply */
@@ -141,7 +155,9 @@ static inline struct value value_list(const char *const *texts, size_t count)
 
 static inline struct value value_counts(const char *const *names, const u64 *counts, size_t count)
 {
-	return (struct value){ VALUE_SET, count, NULL, names, counts };
+	return (struct value){
+		.state = VALUE_SET, .number = count, .texts = names, .counts = counts
+	};
 }
 
 static inline struct value value_buckets(const struct bucket *buckets, size_t count)

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "util/util.h"
-
 /* Rows beyond the top are folded in batches, so a table's memory does not grow with a long run. */
 #define FOLD_BATCH 1024
 
@@ -13,7 +11,7 @@ size_t layout_width(const struct layout *layout)
 {
 	size_t width = 0;
 
-	while (layout->columns[width].heading)
+	while (width < TABLE_MAX_COLUMNS && layout->columns[width].heading)
 		width++;
 	return width;
 }
@@ -41,7 +39,7 @@ static void row_free(void *item)
 static void row_add(const struct layout *layout, struct table_row *sum, const struct table_row *row)
 {
 	sum->rank += row->rank;
-	for (size_t i = 0; layout->columns[i].heading; i++) {
+	for (size_t i = 0, width = layout_width(layout); i < width; i++) {
 		if (layout->columns[i].style < COLUMN_TIME)
 			continue;
 		sum->cells[i].known |= row->cells[i].known;
@@ -55,7 +53,7 @@ static int row_fill(const struct table *table, struct table_row *row, const stru
 
 	for (size_t i = 0; i < ARRAY_SIZE(layout->rank_by) && layout->rank_by[i]; i++)
 		row->rank += record_number(record, layout->rank_by[i]);
-	for (size_t i = 0; layout->columns[i].heading; i++) {
+	for (size_t i = 0, width = layout_width(layout); i < width; i++) {
 		const struct column *column = &layout->columns[i];
 		bool noted = column->note && !(table->wide && column->field);
 		char note[NOTE_SIZE] = "", *text = NULL;

@@ -49,7 +49,7 @@ struct layout {
 	bool grouped;		 /* after ranking, order by the first column */
 	bool whole;		 /* every row is kept, and there is no row of sums */
 	const char *histograms;	 /* if its records have a distribution, the field that names it */
-	struct column columns[TABLE_MAX_COLUMNS + 1]; /* up to one with no heading */
+	struct column columns[TABLE_MAX_COLUMNS]; /* the unused ones have no heading */
 };
 
 struct table_cell {

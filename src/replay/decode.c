@@ -16,6 +16,8 @@ static const char *const kind_names[] = {
 	[FIELD_NUMBERS] = "a list of counts",
 };
 
+_Static_assert(ARRAY_SIZE(kind_names) == FIELD_KINDS, "a kind of field has no name");
+
 /* A tool that keeps numbers as doubles may write a whole one as 1e+16. */
 static int read_number(const json_t *json, u64 *number)
 {

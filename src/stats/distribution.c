@@ -7,6 +7,10 @@
 
 typedef unsigned __int128 u128;
 
+/* A linear histogram has a bucket for each step, one below them and one above. */
+_Static_assert(MAX_LINEAR_STEPS + 2 <= LINEAR_PARTS * PART_BUCKETS && LINEAR_PARTS <= OCTAVES,
+	       "a linear histogram must fit its parts, and an array of MAX_BUCKETS");
+
 static struct latency_part *part_at(struct distribution *distribution, u32 index)
 {
 	if (!distribution->parts[index])

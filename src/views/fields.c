@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "util/util.h"
-
 void fill_who(struct value *values, const struct process *process, const char *comm)
 {
 	values[0] = value_id(process ? process->who.pid : 0);
@@ -89,9 +87,11 @@ bool is_mostly_overhead(const struct record *record)
 void put_remark(const struct presenter_context *context, const char *name, enum span_scope scope,
 		const char *text)
 {
-	static const struct field field = { "text", FIELD_TEXT };
-	struct record_type type = { name, &field, 1 };
-	struct record record = { &type, .span = { scope }, .values = { value_text(text) } };
+	static const struct field fields[] = { { "text", FIELD_TEXT } };
+	struct record_type type = RECORD_TYPE(name, fields);
+	struct record record = { .type = &type,
+				 .span.scope = scope,
+				 .values = { value_text(text) } };
 
 	context->sink->put(context->sink, &record);
 }

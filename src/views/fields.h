@@ -7,17 +7,17 @@
 #include "records/view.h"
 
 // clang-format off
-#define WHO_COUNT 3
+#define WHO_COUNT COUNT_FIELDS(WHO_FIELDS)
 #define WHO_FIELDS PROCESS_FIELDS("pid", "proc_id", "comm", ROLE_MEMBER)
 #define COMM_LABEL { "comm", "comm", LABEL_COMM }
 
-#define FIGURE_COUNT 9
+#define FIGURE_COUNT COUNT_FIELDS(FIGURE_FIELDS)
 #define FIGURE_FIELDS \
 	SUM_FIELD("oncpu_ns"), SUM_FIELD("run_ns"), SUM_FIELD("wait_ns"), SUM_FIELD("hrtimer_ns"), \
 	SUM_FIELD("irq_ns"), SUM_FIELD("softirq_ns"), SUM_FIELD("hrtimer_count"), \
 	SUM_FIELD("switches"), SUM_FIELD("preemptions")
 
-#define OUTCOME_COUNT 2
+#define OUTCOME_COUNT COUNT_FIELDS(OUTCOME_FIELDS)
 #define OUTCOME_FIELDS { "status", FIELD_NUMBER }, { "signal", FIELD_NUMBER }
 
 #define INTERRUPT_COLUMNS \

@@ -6,31 +6,29 @@
 #include "views/fields.h"
 #include "views/views.h"
 
-static const char *const call_names[SPAWN_CALLS] = {
+static const char *const call_names[] = {
 	[CALL_FORK] = "fork",	  [CALL_VFORK] = "vfork",   [CALL_CLONE] = "clone",
 	[CALL_CLONE3] = "clone3", [CALL_EXECVE] = "execve", [CALL_EXECVEAT] = "execveat",
 };
 
+_Static_assert(ARRAY_SIZE(call_names) == SPAWN_CALLS, "a spawn call has no name");
+
+/* The positions of the fields. The three types of log record begin alike. */
 enum {
 	WHO,
-	SYSCALL = WHO + WHO_COUNT,
-	ERRNO
-};
-enum {
-	CHILD = ERRNO + 1,
+	OUTCOME = WHO + WHO_COUNT, /* in `exit` */
+	SYSCALL = WHO + WHO_COUNT, /* in `spawn` and `exec` */
+	ERRNO,
+	CHILD, /* from here, in `spawn` */
 	CHILD_ID,
-	THREAD
-};
-enum {
-	PATH = ERRNO + 1,
+	THREAD,
+	PATH = ERRNO + 1, /* from here, in `exec` */
 	ARGV,
 	TRUNCATED,
 	MENTION,
 	MATCHED
 };
-enum {
-	OUTCOME = WHO + WHO_COUNT
-};
+
 enum {
 	COUNT_SYSCALL,
 	COUNT_CALLS,
@@ -67,8 +65,8 @@ static const struct field count_fields[] = {
 	[COUNT_ERRORS] = SUM_FIELD("errors"),
 };
 
-static const struct record_type count_type = { "spawn_count", count_fields,
-					       ARRAY_SIZE(count_fields), .scoped = true };
+static const struct record_type count_type =
+	RECORD_TYPE("spawn_count", count_fields, .scoped = true);
 
 /*
  * The one rule that counts spawn and exec calls, for the live run, a replay and Prometheus. A saved
@@ -87,11 +85,11 @@ static bool tally_call(const struct record *call, struct record *count)
 	return !record_number(call, "mention"); /* a mention is a call by a non-member */
 }
 
+/* By enum event_kind. A kind that is not listed here is not logged. */
 static const struct record_type log_types[] = {
-	[EVENT_SPAWN] = { "spawn", spawn_fields, ARRAY_SIZE(spawn_fields), true,
-			  .tally = tally_call },
-	[EVENT_EXEC] = { "exec", exec_fields, ARRAY_SIZE(exec_fields), true, .tally = tally_call },
-	[EVENT_EXIT] = { "exit", exit_fields, ARRAY_SIZE(exit_fields), true },
+	[EVENT_SPAWN] = RECORD_TYPE("spawn", spawn_fields, .log = true, .tally = tally_call),
+	[EVENT_EXEC] = RECORD_TYPE("exec", exec_fields, .log = true, .tally = tally_call),
+	[EVENT_EXIT] = RECORD_TYPE("exit", exit_fields, .log = true),
 };
 
 struct spawn_state {
@@ -132,7 +130,7 @@ static int on_event(const struct view_context *context, const struct event *even
 	struct spawn_state *state = context->state;
 	struct record record = { 0 }, count;
 
-	if (event->kind == EVENT_ENDED)
+	if (event->kind >= ARRAY_SIZE(log_types) || !log_types[event->kind].name)
 		return 0;
 	record.type = &log_types[event->kind];
 	fill_who(&record.values[WHO], event->process, event->comm);

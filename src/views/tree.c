@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The spawn tree. It has no record of its own: all of it comes from the `process` records. */
-#include "util/util.h"
 #include "views/family.h"
 #include "views/fields.h"
 #include "views/views.h"
@@ -19,7 +18,7 @@ static const struct field fields[] = {
 static void put_kin(const struct presenter_context *context, const char *table, const char *name,
 		    const struct kin *kin, u64 all_ns)
 {
-	struct record_type type = { table, fields, ARRAY_SIZE(fields) };
+	struct record_type type = RECORD_TYPE(table, fields);
 	struct record record = {
 		.type = &type,
 		.span = { SCOPE_TOTAL, all_ns },

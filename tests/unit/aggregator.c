@@ -28,7 +28,7 @@ static const struct field fields[] = {
 	[DISTRIBUTION] = DISTRIBUTION_FIELDS,
 };
 
-static const struct record_type type = { "test", fields, ARRAY_SIZE(fields) };
+static const struct record_type type = RECORD_TYPE("test", fields);
 static const struct linear_scale scale = { .min_ns = 1000, .max_ns = 50000, .step_ns = 1000 };
 static const char *const names[] = { "a", "b", "c", "d" };
 
