@@ -21,33 +21,26 @@ static json_t *from_text(const char *text)
 	return string;
 }
 
+static json_t *from_item(enum field_kind kind, const struct value *value, size_t i)
+{
+	if (kind == FIELD_LIST)
+		return from_text(value->texts[i]);
+	if (kind != FIELD_BUCKETS)
+		return json_integer((json_int_t)value->counts[i]);
+	return json_pack("[III]", (json_int_t)value->buckets[i].low_ns,
+			 (json_int_t)value->buckets[i].high_ns,
+			 (json_int_t)value->buckets[i].count);
+}
+
 static json_t *from_several(enum field_kind kind, const struct value *value)
 {
 	json_t *all = kind == FIELD_COUNTS ? json_object() : json_array();
 
 	for (size_t i = 0; i < value->number; i++) {
-		json_t *item = kind == FIELD_LIST ? from_text(value->texts[i]) :
-						    json_integer((json_int_t)value->counts[i]);
+		json_t *item = from_item(kind, value, i);
 
 		if (kind == FIELD_COUNTS ? json_object_set_new(all, value->texts[i], item) :
 					   json_array_append_new(all, item)) {
-			json_decref(all);
-			return NULL;
-		}
-	}
-	return all;
-}
-
-static json_t *from_buckets(const struct value *value)
-{
-	json_t *all = json_array();
-
-	for (size_t i = 0; i < value->number; i++) {
-		const struct bucket *bucket = &value->buckets[i];
-
-		if (json_array_append_new(all, json_pack("[III]", (json_int_t)bucket->low_ns,
-							 (json_int_t)bucket->high_ns,
-							 (json_int_t)bucket->count))) {
 			json_decref(all);
 			return NULL;
 		}
@@ -66,8 +59,6 @@ static json_t *from_value(enum field_kind kind, const struct value *value)
 		return json_boolean(value->number);
 	case FIELD_TEXT:
 		return from_text(value->text);
-	case FIELD_BUCKETS:
-		return from_buckets(value);
 	default:
 		return from_several(kind, value);
 	}
@@ -94,9 +85,9 @@ static int put(struct report *report, const struct record *record)
 		failed = json_object_update_new(
 			object, json_pack("{sssI}", "scope", scope_name(record->span.scope),
 					  "span_ns", (json_int_t)record->span.ns));
-	for (size_t i = 0; i < type->field_count; i++)
+	for (size_t i = 0; !failed && i < type->field_count; i++)
 		if (record->values[i].state != VALUE_ABSENT)
-			failed |= json_object_set_new(
+			failed = json_object_set_new(
 				object, type->fields[i].name,
 				from_value(type->fields[i].kind, &record->values[i]));
 	line = failed ? NULL : json_dumps(object, STYLE);

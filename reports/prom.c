@@ -31,21 +31,16 @@ static const struct field series_fields[] = {
 
 static const struct record_type series_type = RECORD_TYPE("series", series_fields);
 
-/* A metric family, in Prometheus's terms: all time series that have one name. */
-struct metric_family {
-	const struct metric *metric;
-	struct aggregator series;
-};
-
 struct prom_state {
 	char *target; /* the label that every series has */
 	char *info;
 	u64 started;
 	u64 updated;
 	bool over;
-	struct vec families;
-	struct map families_by_name;
-	struct map comms; /* for each name of a label, a map of the values that it has had */
+	struct map series; /* by a metric's name, a struct aggregator of its time series */
+	/* By a label's name, how many comms it has had; by its name and a comm, that it had that
+	 * one. */
+	struct map comms;
 };
 
 /* Those of the run itself. The `end` record stands in for the intervals of a summary-only run. */
@@ -67,30 +62,25 @@ static const char *quote(char byte)
 	return byte == '"' ? "\\\"" : byte == '\\' ? "\\\\" : NULL;
 }
 
-static void write_label(FILE *file, const char *name, const char *value)
-{
-	fprintf(file, ",%s=\"", name);
-	text_write(file, value, quote);
-	fputc('"', file);
-}
-
 /* Each CPU has kernel threads of its own, such as kworker/3:1, and here they are one. */
 static const char *bound_comm(struct prom_state *state, const struct label *label, const char *comm,
 			      char out[NUMBER_SIZE])
 {
-	struct map *seen =
-		map_need(&state->comms, map_key_of(0, label->name), 0, NULL, sizeof(*seen));
-	union comm name;
+	u64 key = map_key_of(0, label->name);
+	size_t *count = map_need(&state->comms, key, 0, NULL, sizeof(*count));
 	char *slash;
 
 	snprintf(out, COMM_SIZE, "%s", comm);
 	slash = strchr(out, '/');
 	if (slash && slash > out && strspn(slash + 1 + (slash[1] == 'u'), "0123456789"))
 		*slash = '\0';
-	name = comm_of(out);
-	if (seen && seen->count < MAX_COMMS)
-		map_put(seen, name.words[0], name.words[1], seen);
-	return seen && map_get(seen, name.words[0], name.words[1]) ? out : "(other)";
+	if (map_get(&state->comms, key, map_key_of(0, out)))
+		return out;
+	if (!count || *count == MAX_COMMS ||
+	    !map_need(&state->comms, key, map_key_of(0, out), NULL, 1))
+		return "(other)";
+	++*count;
+	return out;
 }
 
 /* NULL if it has none. @item is for a label that names each of the metric's counts. */
@@ -117,9 +107,13 @@ static char *join_labels(const struct label *labels, const char *const *values, 
 	size_t size = 0;
 	FILE *file = open_memstream(&text, &size);
 
-	for (size_t i = 0; file && i < count; i++)
-		if (values[i] && *values[i])
-			write_label(file, labels[i].name, values[i]);
+	for (size_t i = 0; file && i < count; i++) {
+		if (!values[i] || !*values[i])
+			continue;
+		fprintf(file, ",%s=\"", labels[i].name);
+		text_write(file, values[i], quote);
+		fputc('"', file);
+	}
 	if (file && !fclose(file))
 		return text;
 	free(text);
@@ -130,8 +124,8 @@ static char *join_labels(const struct label *labels, const char *const *values, 
 static int add_sample(struct prom_state *state, const struct metric *metric,
 		      const struct record *record, size_t item, struct record *sample)
 {
-	struct metric_family *family =
-		map_get(&state->families_by_name, map_key_of(0, metric->name), 0);
+	struct aggregator *series =
+		map_need(&state->series, map_key_of(0, metric->name), 0, NULL, sizeof(*series));
 	char room[METRIC_MAX_LABELS][NUMBER_SIZE], *labels;
 	const char *values[METRIC_MAX_LABELS] = { 0 };
 	int result;
@@ -140,7 +134,7 @@ static int add_sample(struct prom_state *state, const struct metric *metric,
 		values[i] = label_value(state, &metric->labels[i], record, item, room[i]);
 	labels = join_labels(metric->labels, values, METRIC_MAX_LABELS);
 	sample->values[LABELS] = value_text(labels);
-	result = labels ? aggregator_add(&family->series, sample) : -ENOMEM;
+	result = series && labels ? aggregator_add(series, sample) : -ENOMEM;
 	free(labels);
 	return result;
 }
@@ -178,24 +172,13 @@ static int add_record(struct prom_state *state, const struct metric *metric,
 	return 0;
 }
 
-/* With the `start` record it lists the families, in the order of the views. */
 static int add_to_each(struct prom_state *state, const struct metric *metric,
 		       const struct record *record)
 {
-	for (; metric && metric->name; metric++) {
-		struct metric_family *family;
-
+	for (; metric && metric->name; metric++)
 		if (record_is(record, metric->type) && (!metric->takes || metric->takes(record)) &&
 		    add_record(state, metric, record))
 			return -ENOMEM;
-		if (!metric->help || !record_is(record, "start"))
-			continue;
-		family = map_need(&state->families_by_name, map_key_of(0, metric->name), 0,
-				  &state->families, sizeof(*family));
-		if (!family)
-			return -ENOMEM;
-		family->metric = metric;
-	}
 	return 0;
 }
 
@@ -287,43 +270,44 @@ static void write_gauge(FILE *file, const struct prom_state *state, const char *
 	write_sample(file, state, name, "", labels, value);
 }
 
+static void write_metrics(FILE *file, const struct prom_state *state, const struct metric *metric)
+{
+	for (; metric && metric->name; metric++) {
+		const struct aggregator *all =
+			map_get(&state->series, map_key_of(0, metric->name), 0);
+		struct record one;
+
+		if (!all || !metric->help)
+			continue;
+		write_heading(file, metric->name, metric->help,
+			      is_histogram(metric) ? "histogram" : "counter");
+		for (size_t cursor = 0; aggregator_next(all, &series_type, &cursor, &one);) {
+			if (is_histogram(metric))
+				write_histogram(file, state, metric->name, one.values);
+			else
+				write_sample(file, state, metric->name, "", one.values[LABELS].text,
+					     one.values[VALUE].number);
+		}
+	}
+}
+
 static void publish(const struct report *report, FILE *file)
 {
 	const struct prom_state *state = report->state;
-	const struct metric_family *family;
-	struct record series;
 
 	write_gauge(file, state, "info", "How the target is measured.", state->info, 1);
 	write_gauge(file, state, "running", "1 until the run ends.", "", !state->over);
 	write_gauge(file, state, "start_time_seconds", "When the run began.", "", state->started);
 	write_gauge(file, state, "update_time_seconds",
 		    "When the figures were last brought up to date.", "", state->updated);
-	vec_for_each(family, &state->families) {
-		const struct metric *metric = family->metric;
-
-		if (family->series.sums.count)
-			write_heading(file, metric->name, metric->help,
-				      is_histogram(metric) ? "histogram" : "counter");
-		for (size_t at = 0; aggregator_next(&family->series, &series_type, &at, &series);) {
-			if (is_histogram(metric))
-				write_histogram(file, state, metric->name, series.values);
-			else
-				write_sample(file, state, metric->name, "",
-					     series.values[LABELS].text,
-					     series.values[VALUE].number);
-		}
-	}
+	for (const struct view *const *view = report->views; *view; view++)
+		write_metrics(file, state, (*view)->metrics);
+	write_metrics(file, state, own_metrics);
 }
 
-static void family_free(void *item)
+static void series_free(void *item)
 {
-	aggregator_clear(&((struct metric_family *)item)->series);
-	free(item);
-}
-
-static void comms_free(void *item)
-{
-	map_clear(item, NULL);
+	aggregator_clear(item);
 	free(item);
 }
 
@@ -333,9 +317,8 @@ static void release(struct report *report)
 
 	free(state->target);
 	free(state->info);
-	vec_clear(&state->families, family_free);
-	map_clear(&state->families_by_name, NULL);
-	map_clear(&state->comms, comms_free);
+	map_clear(&state->series, series_free);
+	map_clear(&state->comms, free);
 }
 
 const struct report_ops prom_report = {

@@ -5,7 +5,6 @@
 #include "records/page.h"
 #include "reports/phrases.h"
 #include "reports/reports.h"
-#include "reports/text_histogram.h"
 #include "reports/text_table.h"
 #include "util/text.h"
 
@@ -89,7 +88,6 @@ static int draw_tables(const struct report *report, bool summary)
 		if (table->layout->title)
 			draw_title(report, table);
 		text_table_draw(report, table);
-		text_histograms_draw(report, table);
 		table_clear(table);
 		drawn++;
 	}

@@ -10,6 +10,7 @@
 #define CELL_SIZE ESCAPED_SIZE(CELL_BYTES)
 #define NARROWEST_NAME 8
 #define HANGING_INDENT 4
+#define BAR_WIDTH 40
 #define DEEPEST_DRAWN 24 /* levels of a tree; deeper ones are numbered */
 
 _Static_assert(DEEPEST_DRAWN < 64, "each drawn level has a bit in a u64");
@@ -236,12 +237,31 @@ static void draw_sentence(FILE *file, const char *raw)
 	fputs(*rest ? "...\n" : "\n", file);
 }
 
-static bool has_sums(const struct grid *grid)
+static void draw_bar(FILE *file, struct bucket bucket, u64 most, bool powers)
 {
-	for (size_t at = 0; at < grid->count; at++)
-		if (grid->columns[at].style >= COLUMN_TIME)
-			return true;
-	return false;
+	char low[DURATION_SIZE], high[DURATION_SIZE];
+	int length = (int)((double)bucket.count * BAR_WIDTH / (double)max_u64(most, 1));
+
+	fprintf(file, "%9s .. %-9s %11llu |", phrase_bound(low, bucket.low_ns, powers),
+		phrase_bound(high, bucket.high_ns, powers), bucket.count);
+	for (int i = 0; i < length; i++)
+		fputc('#', file);
+	fputs(bucket.count && !length ? ".\n" : "\n", file);
+}
+
+static void draw_histogram(const struct report *report, const char *name,
+			   const struct histogram *histogram, bool powers)
+{
+	char title[ESCAPED_SIZE(256)];
+	const char *rest;
+
+	if (!histogram->count)
+		return;
+	rest = text_escape_some(title, sizeof(title), name);
+	fprintf(report->file, "\n%s%s%s%s%s\n", text_bold(report), title, *rest ? "+" : "",
+		powers ? "" : ", in equal steps", text_plain(report));
+	for (size_t i = 0; i < histogram->count; i++)
+		draw_bar(report->file, histogram->buckets[i], histogram->most, powers);
 }
 
 void text_table_draw(const struct report *report, const struct table *table)
@@ -261,10 +281,13 @@ void text_table_draw(const struct report *report, const struct table *table)
 		lines = lines_at(&table->rows, at, lines);
 		draw_row(report, &grid, table->rows.items[at], lines);
 	}
-	if (!has_sums(&grid))
-		return;
-	if (table->other_count)
+	if (layout_has_sums(table->layout) && table->other_count)
 		draw_row(report, &grid, &table->other, 0);
-	if (table->rows.count + table->other_count > 1 && !table->layout->whole)
+	if (layout_has_sums(table->layout) && table->rows.count + table->other_count > 1 &&
+	    !table->layout->whole)
 		draw_row(report, &grid, &table->all, 0);
+	vec_for_each(row, &table->rows) {
+		draw_histogram(report, row->caption, &row->powers, true);
+		draw_histogram(report, row->caption, &row->linear, false);
+	}
 }

@@ -52,15 +52,13 @@ static void draw_grid(FILE *file, const struct table *table)
 {
 	const struct column *columns = table->layout->columns;
 	size_t width = layout_width(table->layout);
-	bool tree = columns[width - 1].style == COLUMN_BRANCH, sums = false;
+	bool tree = columns[width - 1].style == COLUMN_BRANCH;
 	char other[48];
 
 	fprintf(file, "<div class=scroll><table class=%s><thead><tr>", tree ? "tree" : "sortable");
-	for (size_t at = 0; at < width; at++) {
+	for (size_t at = 0; at < width; at++)
 		fprintf(file, "<th%s>%s", is_text(columns[at].style) ? " class=note" : "",
 			columns[at].heading);
-		sums |= columns[at].style >= COLUMN_TIME;
-	}
 	fputs("\n<tbody>\n", file);
 	for (size_t i = 0; i < table->rows.count && (i < MAX_ROWS || !table->layout->whole); i++) {
 		fputs("<tr>", file);
@@ -72,7 +70,7 @@ static void draw_grid(FILE *file, const struct table *table)
 	snprintf(other, sizeof(other), "%zu more", table->other_count);
 	if (table->other_count)
 		draw_sums(file, table, &table->other, other);
-	if (sums && table->rows.count > 1 && !table->layout->whole)
+	if (layout_has_sums(table->layout) && table->rows.count > 1 && !table->layout->whole)
 		draw_sums(file, table, &table->all, "all");
 	fputs("</table></div>\n", file);
 	if (table->layout->whole && table->rows.count > MAX_ROWS)

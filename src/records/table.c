@@ -16,6 +16,14 @@ size_t layout_width(const struct layout *layout)
 	return width;
 }
 
+bool layout_has_sums(const struct layout *layout)
+{
+	for (size_t i = 0; i < TABLE_MAX_COLUMNS; i++)
+		if (layout->columns[i].style >= COLUMN_TIME)
+			return true;
+	return false;
+}
+
 static bool takes(const struct layout *layout, const struct record *record)
 {
 	return record_is(record, layout->type) && record->span.scope == layout->scope &&

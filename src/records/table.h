@@ -89,7 +89,11 @@ struct table {
 	struct map merged;
 };
 
+/* The number of columns. */
 size_t layout_width(const struct layout *layout);
+
+/* Whether any of its columns adds up. */
+bool layout_has_sums(const struct layout *layout);
 
 /* Adds @record if the layout takes it. Returns 0 or -ENOMEM. */
 int table_add(struct table *table, const struct record *record);

@@ -138,7 +138,7 @@ int decode_record(struct decoded *decoded, const struct record_type *type, json_
 	const char *date = json_string_value(json_object_get(object, "time"));
 	uint64_t time;
 
-	decoded_clear(decoded);
+	vec_clear(&decoded->blocks, free);
 	decoded->record = (struct record){ type };
 	if (!date || date_parse(date, &time))
 		return refuse(decoded, "time", "a date by RFC 3339");
@@ -155,9 +155,4 @@ int decode_record(struct decoded *decoded, const struct record_type *type, json_
 				       result;
 	}
 	return type->scoped ? read_span(decoded, object) : 0;
-}
-
-void decoded_clear(struct decoded *decoded)
-{
-	vec_clear(&decoded->blocks, free);
 }

@@ -20,6 +20,4 @@ struct decoded {
  */
 int decode_record(struct decoded *decoded, const struct record_type *type, json_t *object);
 
-void decoded_clear(struct decoded *decoded);
-
 #endif

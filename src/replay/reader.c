@@ -204,5 +204,5 @@ void reader_release(struct reader *reader)
 		fclose(reader->copy);
 	free(reader->line);
 	json_decref(reader->object);
-	decoded_clear(&reader->decoded);
+	vec_clear(&reader->decoded.blocks, free);
 }

@@ -105,16 +105,11 @@ static u64 bucket_middle(struct bucket bucket, u64 min_ns, u64 max_ns)
 		       max_ns);
 }
 
-static struct bucket bucket_at(const struct latency_part *part, u32 octave, u32 index)
+static struct bucket bucket_at(u32 octave, u32 index, u64 count)
 {
 	return (struct bucket){ .low_ns = bucket_low(octave, index),
 				.high_ns = bucket_low(octave, index + 1),
-				.count = part->buckets[index] };
-}
-
-static u64 length_in(const struct latency_part *part, u32 octave, u32 bucket)
-{
-	return bucket_middle(bucket_at(part, octave, bucket), ~part->not_min_ns, part->max_ns);
+				.count = count };
 }
 
 struct latency_part latency_take(const struct latency_part *now, struct latency_part *seen,
@@ -138,17 +133,16 @@ struct latency_part latency_take(const struct latency_part *now, struct latency_
 	 * it lies within the true ones, so those of a total stay exact.
 	 */
 	if (index < OCTAVES && gain.count) {
-		u64 mean = gain.total_ns / gain.count;
+		u64 mean = gain.total_ns / gain.count,
+		    mean_up = mean + !!(gain.total_ns % gain.count);
+		u64 least =
+			bucket_middle(bucket_at(index, first, 0), ~now->not_min_ns, now->max_ns);
+		u64 most = bucket_middle(bucket_at(index, last, 0), ~now->not_min_ns, now->max_ns);
 
 		if (now->not_min_ns == seen->not_min_ns)
-			gain.not_min_ns =
-				~(gain.count == 1 ? mean :
-						    min_u64(length_in(now, index, first), mean));
+			gain.not_min_ns = ~(gain.count == 1 ? mean : min_u64(least, mean));
 		if (now->max_ns == seen->max_ns)
-			gain.max_ns = gain.count == 1 ?
-					      mean :
-					      max_u64(length_in(now, index, last),
-						      mean + !!(gain.total_ns % gain.count));
+			gain.max_ns = gain.count == 1 ? mean : max_u64(most, mean_up);
 	}
 	*seen = *now;
 	return gain;
@@ -206,7 +200,8 @@ struct latency_summary distribution_summary(const struct distribution *distribut
 
 		for (u32 at = 0; part && at < PART_BUCKETS; at++)
 			if (part->buckets[at])
-				room[summary.bucket_count++] = bucket_at(part, octave, at);
+				room[summary.bucket_count++] =
+					bucket_at(octave, at, part->buckets[at]);
 	}
 	return summary;
 }
@@ -253,8 +248,9 @@ size_t distribution_linear(const struct distribution *distribution, struct linea
 					min_u64(scale.min_ns + at * scale.step_ns, scale.max_ns);
 
 		if (part && part->buckets[at % PART_BUCKETS])
-			out[count++] =
-				(struct bucket){ low, high, part->buckets[at % PART_BUCKETS] };
+			out[count++] = (struct bucket){ .low_ns = low,
+							.high_ns = high,
+							.count = part->buckets[at % PART_BUCKETS] };
 		low = high;
 	}
 	return count;
