@@ -19,11 +19,11 @@ static const char *quote(char byte)
 static void write_text(FILE *file, const char *text)
 {
 	char first = text[strspn(text, " ")];
-	const char *mark = strpbrk(text, "\",; ") ? "\"" : "";
+	const char *quotes = strpbrk(text, "\",; ") ? "\"" : "";
 
-	fprintf(file, "%s%s", mark, first && strchr("=+-@'", first) ? "'" : "");
+	fprintf(file, "%s%s", quotes, first && strchr("=+-@'", first) ? "'" : "");
 	text_write(file, text, quote);
-	fputs(mark, file);
+	fputs(quotes, file);
 }
 
 static int write_value(FILE *file, enum field_kind kind, const struct value *value)

@@ -63,7 +63,7 @@ static const char *quote(char byte)
 }
 
 /* Each CPU has kernel threads of its own, such as kworker/3:1, and here they are one. */
-static const char *bound_comm(struct prom_state *state, const struct label *label, const char *comm,
+static const char *limit_comm(struct prom_state *state, const struct label *label, const char *comm,
 			      char out[NUMBER_SIZE])
 {
 	u64 key = map_key_of(0, label->name);
@@ -95,7 +95,7 @@ static const char *label_value(struct prom_state *state, const struct label *lab
 		return value->number ? value->texts[value->counts ? item : value->number - 1] :
 				       NULL;
 	if (value->text)
-		return label->kind == LABEL_COMM ? bound_comm(state, label, value->text, out) :
+		return label->kind == LABEL_COMM ? limit_comm(state, label, value->text, out) :
 						   value->text;
 	snprintf(out, NUMBER_SIZE, "%llu", value->number);
 	return out;

@@ -122,12 +122,12 @@ static void fit_columns(struct grid *grid)
 /* Spaces are only written once something follows them, so no line ends in one. */
 static void draw_cell(FILE *file, const char *text, int width, bool left, int *pending)
 {
-	bool cut = text_width(text) > width;
-	int length = (int)text_fit(text, width - cut);
+	bool shortened = text_width(text) > width;
+	int length = (int)text_fit(text, width - shortened);
 	char shown[CELL_SIZE + 1];
 	int padding;
 
-	snprintf(shown, sizeof(shown), "%.*s%s", length, text, cut ? "+" : "");
+	snprintf(shown, sizeof(shown), "%.*s%s", length, text, shortened ? "+" : "");
 	padding = width - text_width(shown);
 	*pending += left ? 0 : padding;
 	if (*shown) {

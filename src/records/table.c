@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Rows beyond the top are folded in batches, so a table's memory does not grow with a long run. */
-#define FOLD_BATCH 1024
+#define TRUNCATE_BATCH 1024
 
 size_t layout_width(const struct layout *layout)
 {
@@ -69,8 +69,9 @@ static int row_fill(const struct table *table, struct table_row *row, const stru
 
 		if (noted)
 			column->note(record, note);
-		if (value.text && asprintf(&text, "%s%s", value.text,
-					   column->mark && !noted ? column->mark(record) : "") < 0)
+		if (value.text &&
+		    asprintf(&text, "%s%s", value.text,
+			     column->suffix && !noted ? column->suffix(record) : "") < 0)
 			return -ENOMEM;
 		row->cells[i] = (struct table_cell){ value.state == VALUE_SET, value.number, text };
 	}
@@ -128,7 +129,7 @@ static int compare_rows(const void *first, const void *second, void *grouped)
 	return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-static void fold(struct table *table)
+static void truncate_rows(struct table *table)
 {
 	bool grouped = false;
 
@@ -173,8 +174,8 @@ int table_add(struct table *table, const struct record *record)
 	row_add(table->layout, &table->all, row);
 	if (table->layout->merge_by[0])
 		return merge(table, row, record);
-	if (table->top && table->rows.count >= 2 * table->top + FOLD_BATCH)
-		fold(table);
+	if (table->top && table->rows.count >= 2 * table->top + TRUNCATE_BATCH)
+		truncate_rows(table);
 	return 0;
 }
 
@@ -183,7 +184,7 @@ void table_finish(struct table *table)
 	bool grouped = table->layout->grouped;
 
 	map_clear(&table->merged, NULL);
-	fold(table);
+	truncate_rows(table);
 	vec_sort(&table->rows, compare_rows, &grouped);
 }
 

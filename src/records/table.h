@@ -32,7 +32,7 @@ struct column {
 	enum column_style style;
 	/* In place of a field. A wide table takes the field, if there is one. */
 	void (*note)(const struct record *record, char out[NOTE_SIZE]);
-	const char *(*mark)(const struct record *record); /* follows the field in a wide table */
+	const char *(*suffix)(const struct record *record); /* follows the field in a wide table */
 };
 
 struct layout {

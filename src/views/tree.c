@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The spawn tree. It has no record of its own: all of it comes from the `process` records. */
-#include "views/family.h"
+#include "views/process_tree.h"
 #include "views/fields.h"
 #include "views/views.h"
 
@@ -15,18 +15,18 @@ static const struct field fields[] = {
 };
 
 /* The span is the whole tree's CPU time, which is what percentages are of. */
-static void put_kin(const struct presenter_context *context, const char *table, const char *name,
-		    const struct kin *kin, u64 all_ns)
+static void put_node(const struct presenter_context *context, const char *table, const char *name,
+		     const struct tree_node *node, u64 all_ns)
 {
 	struct record_type type = RECORD_TYPE(table, fields);
 	struct record record = {
 		.type = &type,
 		.span = { SCOPE_TOTAL, all_ns },
-		.values = { value_text(name), value_text(kin->outcome), value_number(kin->depth),
-			    value_number(kin->count), value_number(kin->failed),
-			    value_number(kin->start_ns), value_number(kin->wall_ns),
-			    value_number(kin->own_ns), value_number(kin->most_ns),
-			    value_number(kin->total_ns) },
+		.values = { value_text(name), value_text(node->outcome), value_number(node->depth),
+			    value_number(node->count), value_number(node->failed),
+			    value_number(node->start_ns), value_number(node->wall_ns),
+			    value_number(node->own_ns), value_number(node->most_ns),
+			    value_number(node->total_ns) },
 	};
 
 	context->sink->put(context->sink, &record);
@@ -34,14 +34,14 @@ static void put_kin(const struct presenter_context *context, const char *table, 
 
 static int heaviest_first(const void *first, const void *second, void *unused)
 {
-	const struct kin *a = *(void *const *)first, *b = *(void *const *)second;
+	const struct tree_node *a = *(void *const *)first, *b = *(void *const *)second;
 
 	return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
 }
 
 static int earliest_first(const void *first, const void *second, void *unused)
 {
-	const struct kin *a = *(void *const *)first, *b = *(void *const *)second;
+	const struct tree_node *a = *(void *const *)first, *b = *(void *const *)second;
 
 	if (a->start_ns != b->start_ns)
 		return a->start_ns < b->start_ns ? -1 : 1;
@@ -52,20 +52,21 @@ static int earliest_first(const void *first, const void *second, void *unused)
  * Stacks the heaviest children so that they come off in the order they began, and then the rest as
  * one.
  */
-static int stack_children(struct vec *stack, struct vec *rests, struct kin *parent, size_t top)
+static int stack_children(struct vec *stack, struct vec *rests, struct tree_node *parent,
+			  size_t top)
 {
 	struct vec shown = parent->children;
 	int result = 0;
 
 	vec_sort(&shown, heaviest_first, NULL);
 	if (top && shown.count > top + 1) {
-		struct kin *rest = vec_push_new(rests, sizeof(*rest));
+		struct tree_node *rest = vec_push_new(rests, sizeof(*rest));
 
 		if (!rest)
 			return -ENOMEM;
-		rest->depth = ((struct kin *)shown.items[0])->depth;
+		rest->depth = ((struct tree_node *)shown.items[0])->depth;
 		while (shown.count > top)
-			kin_add(rest, shown.items[--shown.count]);
+			tree_node_add(rest, shown.items[--shown.count]);
 		rest->comm = comm_of("(other)");
 		snprintf(rest->outcome, sizeof(rest->outcome), "%s", "");
 		result = vec_push(stack, rest);
@@ -76,22 +77,22 @@ static int stack_children(struct vec *stack, struct vec *rests, struct kin *pare
 	return result;
 }
 
-static int put_tree(const struct presenter_context *context, struct kin *root, u64 all_ns)
+static int put_tree(const struct presenter_context *context, struct tree_node *root, u64 all_ns)
 {
 	struct vec stack = { 0 }, rests = { 0 };
 	int result = stack_children(&stack, &rests, root, context->top);
 
 	while (!result && stack.count) {
-		struct kin *kin = stack.items[--stack.count];
+		struct tree_node *node = stack.items[--stack.count];
 		char name[LABEL_SIZE];
 
-		if (kin->count > 1)
-			snprintf(name, sizeof(name), "%s x%llu", kin->comm.text, kin->count);
+		if (node->count > 1)
+			snprintf(name, sizeof(name), "%s x%llu", node->comm.text, node->count);
 		else
-			snprintf(name, sizeof(name), kin->pid ? "%s[%llu]" : "%s[-]",
-				 kin->comm.text, kin->pid);
-		put_kin(context, "branch", kin->crowd ? kin->comm.text : name, kin, all_ns);
-		result = stack_children(&stack, &rests, kin, context->top);
+			snprintf(name, sizeof(name), node->pid ? "%s[%llu]" : "%s[-]",
+				 node->comm.text, node->pid);
+		put_node(context, "branch", node->overflow ? node->comm.text : name, node, all_ns);
+		result = stack_children(&stack, &rests, node, context->top);
 	}
 	vec_clear(&stack, NULL);
 	vec_clear(&rests, free);
@@ -100,31 +101,31 @@ static int put_tree(const struct presenter_context *context, struct kin *root, u
 
 static int gather(const struct presenter_context *context, const struct record *record)
 {
-	struct family *family = context->state;
-	const struct relative *relative;
-	const struct kin *command;
+	struct process_tree *tree = context->state;
+	const struct tree_process *process;
+	const struct tree_node *command;
 	u64 all_ns = 0;
 
 	if (record_is(record, "process"))
-		return family_add(family, record, context->wide ? WIDE_STEP_WIDTH : STEP_WIDTH);
+		return process_tree_add(tree, record, context->wide ? WIDE_STEP_WIDTH : STEP_WIDTH);
 	if (!record_is(record, "end"))
 		return 0;
-	if (family_settle(family))
+	if (process_tree_finish(tree))
 		return -ENOMEM;
-	vec_for_each(command, &family->commands)
+	vec_for_each(command, &tree->commands)
 		all_ns += command->own_ns;
-	vec_for_each(command, &family->commands)
-		put_kin(context, "command", command->comm.text, command, all_ns);
-	vec_for_each(relative, &family->relatives) {
-		if (relative->step)
-			put_kin(context, "step", relative->command, &relative->self, all_ns);
+	vec_for_each(command, &tree->commands)
+		put_node(context, "command", command->comm.text, command, all_ns);
+	vec_for_each(process, &tree->processes) {
+		if (process->step)
+			put_node(context, "step", process->command, &process->self, all_ns);
 	}
-	return put_tree(context, &family->root, all_ns);
+	return put_tree(context, &tree->root, all_ns);
 }
 
 static void release(void *state)
 {
-	family_clear(state);
+	process_tree_clear(state);
 }
 
 // clang-format off
@@ -155,7 +156,7 @@ static const struct layout layouts[] = {
 };
 // clang-format on
 
-static const struct presenter presenter = { sizeof(struct family), gather, release };
+static const struct presenter presenter = { sizeof(struct process_tree), gather, release };
 
 // clang-format off
 static const struct option_spec options[] = {

@@ -79,7 +79,7 @@ static void stap_rounds_down_and_switches_units(void **state)
 			    "\n");
 }
 
-static void the_rest_folds_into_one_row(void **state)
+static void truncated_rows_are_summed_in_one(void **state)
 {
 	struct ledger ledger = { ALL_MEASURED, .lost.counts[LOSS_ROWS] = 2 };
 
@@ -172,6 +172,6 @@ static void a_slight_loss_is_a_footnote_with_its_share(void **state)
 
 UNIT_MAIN(cmocka_unit_test(a_slight_loss_is_a_footnote_with_its_share),
 	  cmocka_unit_test(stap_rounds_down_and_switches_units),
-	  cmocka_unit_test(the_rest_folds_into_one_row),
+	  cmocka_unit_test(truncated_rows_are_summed_in_one),
 	  cmocka_unit_test(what_is_not_measured_is_not_zero),
 	  cmocka_unit_test(any_table_fits_80_columns))
