@@ -28,18 +28,14 @@ static void write_text(FILE *file, const char *text)
 
 static int write_value(FILE *file, enum field_kind kind, const struct value *value)
 {
-	char *json;
+	char *json = NULL;
 
-	if (value->state != VALUE_SET)
-		return 0;
-	if (kind == FIELD_TEXT) {
-		write_text(file, value->text);
-		return 0;
+	if (kind != FIELD_TEXT) {
+		json = json_of_value(kind, value);
+		if (!json)
+			return -ENOMEM;
 	}
-	json = json_of_value(kind, value);
-	if (!json)
-		return -ENOMEM;
-	write_text(file, json);
+	write_text(file, json ? json : value->text);
 	free(json);
 	return 0;
 }
@@ -68,7 +64,8 @@ static int put(struct report *report, const struct record *record)
 		fprintf(report->file, ",%s,%llu", scope_name(record->span.scope), record->span.ns);
 	for (size_t i = 0; i < type->field_count; i++) {
 		fputc(',', report->file);
-		if (write_value(report->file, type->fields[i].kind, &record->values[i]))
+		if (record->values[i].state == VALUE_SET &&
+		    write_value(report->file, type->fields[i].kind, &record->values[i]))
 			return -ENOMEM;
 	}
 	fputs("\r\n", report->file);

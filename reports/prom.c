@@ -221,12 +221,9 @@ static void write_heading(FILE *file, const char *name, const char *help, const 
 	fprintf(file, "# HELP " PREFIX "%s %s\n# TYPE " PREFIX "%s %s\n", name, help, name, type);
 }
 
-static void write_number(FILE *file, u64 number, bool ns)
+static void write_seconds(FILE *file, u64 ns)
 {
-	if (ns)
-		fprintf(file, "%llu.%09llu", number / NS_PER_S, number % NS_PER_S);
-	else
-		fprintf(file, "%llu", number);
+	fprintf(file, "%llu.%09llu", ns / NS_PER_S, ns % NS_PER_S);
 }
 
 /* Up to the closing brace. */
@@ -241,7 +238,10 @@ static void write_sample(FILE *file, const struct prom_state *state, const char 
 {
 	write_series(file, state, name, suffix, labels);
 	fputs("} ", file);
-	write_number(file, number, strstr(name, "_seconds") && strcmp(suffix, "_count") != 0);
+	if (strstr(name, "_seconds") && strcmp(suffix, "_count") != 0)
+		write_seconds(file, number);
+	else
+		fprintf(file, "%llu", number);
 	fputc('\n', file);
 }
 
@@ -256,7 +256,7 @@ static void write_histogram(FILE *file, const struct prom_state *state, const ch
 		write_series(file, state, name, "_bucket", labels);
 		fputs(bound < BOUNDS ? ",le=\"" : ",le=\"+Inf", file);
 		if (bound < BOUNDS)
-			write_number(file, 1ULL << (FIRST_BOUND + bound), true);
+			write_seconds(file, 1ULL << (FIRST_BOUND + bound));
 		fprintf(file, "\"} %llu\n", count);
 	}
 	write_sample(file, state, name, "_sum", labels, series[VALUE].number);

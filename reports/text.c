@@ -147,7 +147,7 @@ static int put(struct report *report, const struct record *record)
 				  record_lists(record, "views", "tree");
 		if (!report->quiet)
 			draw_banner(report, record);
-		state->page = (struct page){ report->top, report->histograms };
+		state->page = (struct page){ .top = report->top, .powers = report->histograms };
 		if (page_open(&state->page, report->views))
 			return -ENOMEM;
 	}

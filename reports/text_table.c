@@ -22,16 +22,6 @@ struct grid {
 	int widths[TABLE_MAX_COLUMNS];
 };
 
-const char *text_bold(const struct report *report)
-{
-	return report->colour ? "\033[1m" : "";
-}
-
-const char *text_plain(const struct report *report)
-{
-	return report->colour ? "\033[0m" : "";
-}
-
 /* A row of sums has a label in place of its leading keys. */
 static const char *label_of(const struct grid *grid, const struct table_row *row)
 {
@@ -266,7 +256,9 @@ static void draw_histogram(const struct report *report, const char *name,
 
 void text_table_draw(const struct report *report, const struct table *table)
 {
-	struct grid grid = { table, table->layout->columns, layout_width(table->layout) };
+	struct grid grid = { .table = table,
+			     .columns = table->layout->columns,
+			     .count = layout_width(table->layout) };
 	const struct table_row *row;
 	u64 lines = 0;
 

@@ -7,9 +7,9 @@
 
 #define PAGE_WIDTH 80
 
-/* These are empty unless the report has colour. */
-const char *text_bold(const struct report *report);
-const char *text_plain(const struct report *report);
+/* The escape sequences that begin and end bold text. They are empty if the report has no colour. */
+#define text_bold(report) ((report)->colour ? "\033[1m" : "")
+#define text_plain(report) ((report)->colour ? "\033[0m" : "")
 
 /* Draws a finished table. */
 void text_table_draw(const struct report *report, const struct table *table);

@@ -31,9 +31,11 @@ int flame_add(struct vec *frames, const struct record *record)
 	frame = vec_push_new(frames, sizeof(*frame) + size);
 	if (!frame)
 		return -ENOMEM;
-	*frame = (struct frame){ stack->number - 1, record_number(record, "in_kernel"),
-				 record_number(record, "calls"), record_number(record, "total_ns"),
-				 record_number(record, "self_ns") };
+	*frame = (struct frame){ .depth = stack->number - 1,
+				 .in_kernel = record_number(record, "in_kernel"),
+				 .calls = record_number(record, "calls"),
+				 .total_ns = record_number(record, "total_ns"),
+				 .self_ns = record_number(record, "self_ns") };
 	memcpy(frame->name, stack->texts[stack->number - 1], size);
 	return 0;
 }

@@ -132,8 +132,11 @@ static int put(struct report *report, const struct record *record)
 
 	if (record_is(record, "start")) {
 		phrase_run(&state->run, record);
-		state->page = (struct page){ report->top ? max_u64(report->top, LEAST_TOP) : 0,
-					     .powers = true, .wide = true, .summary_only = true };
+		state->page =
+			(struct page){ .top = report->top ? max_u64(report->top, LEAST_TOP) : 0,
+				       .powers = true,
+				       .wide = true,
+				       .summary_only = true };
 		if (page_open(&state->page, report->views))
 			return -ENOMEM;
 	}

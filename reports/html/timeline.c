@@ -280,10 +280,11 @@ static void draw_lanes(struct chart chart, struct vec *lanes)
 
 void timeline_draw(FILE *file, struct timeline *timeline, u64 started)
 {
-	struct chart model = { file, timeline, started, .end = LAYERS }, chart;
+	struct chart model = { .file = file, .timeline = timeline, .started = started }, chart;
 
 	if (!timeline->intervals || !timeline->measured[LAYER_WAIT])
 		return;
+	model.end = LAYERS;
 	model.columns = ((timeline->intervals - 1) >> timeline->halvings) + 1;
 	/* A sliver of an interval at the end would be too thin to see, and could set the scale. */
 	if (model.columns > 1 && timeline->spans[model.columns - 1] < timeline->spans[0] / 20)

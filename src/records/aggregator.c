@@ -80,19 +80,6 @@ static void add_buckets(struct list *list, const struct value *more)
 	}
 }
 
-/* Appends a count of 0, and a copy of @text unless that is NULL. */
-static int list_append(struct list *list, const char *text)
-{
-	char *copy = text ? vec_push_new(&list->texts, strlen(text) + 1) : NULL;
-
-	if (text && !copy)
-		return -ENOMEM;
-	if (copy)
-		stpcpy(copy, text);
-	((u64 *)list->items)[list->count++] = 0;
-	return 0;
-}
-
 /* Named counts are matched by their names, and other items by their positions. */
 static int add_items(struct list *list, const struct value *more)
 {
@@ -112,8 +99,13 @@ static int add_items(struct list *list, const struct value *more)
 				*position = list->count + 1;
 			at = *position - 1;
 		}
-		if (at == list->count && list_append(list, text))
-			return -ENOMEM;
+		if (at == list->count) {
+			if (text && !vec_push_new(&list->texts, strlen(text) + 1))
+				return -ENOMEM;
+			if (text)
+				stpcpy(list->texts.items[at], text);
+			counts[list->count++] = 0;
+		}
 		if (more->counts)
 			counts[at] = add_capped(counts[at], more->counts[i]);
 	}
@@ -226,7 +218,7 @@ int aggregator_add(struct aggregator *aggregator, const struct record *record)
 
 static struct value cell_value(const struct cell *cell, enum field_kind kind)
 {
-	const char *const *texts;
+	const struct list *list = cell->list;
 
 	if (cell->state != VALUE_SET)
 		return (struct value){ .state = cell->state };
@@ -235,10 +227,9 @@ static struct value cell_value(const struct cell *cell, enum field_kind kind)
 	if (kind == FIELD_TEXT)
 		return value_text(cell->text);
 	if (kind == FIELD_BUCKETS)
-		return value_buckets(cell->list->items, cell->list->count);
-	texts = (const char *const *)cell->list->texts.items;
-	return value_counts(texts, kind == FIELD_LIST ? NULL : cell->list->items,
-			    cell->list->count);
+		return value_buckets(list->items, list->count);
+	return value_counts((const char *const *)list->texts.items,
+			    kind == FIELD_LIST ? NULL : list->items, list->count);
 }
 
 /* Works out the ROLE_DERIVED fields of a distribution whose other fields have been added up. */

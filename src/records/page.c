@@ -9,12 +9,8 @@ struct open_presenter {
 
 static void fill_tables(struct page *page, const struct record *record)
 {
-	struct table *table;
-
-	vec_for_each(table, &page->tables) {
-		if (!page->failure)
-			page->failure = table_add(table, record);
-	}
+	for (size_t i = 0; !page->failure && i < page->tables.count; i++)
+		page->failure = table_add(page->tables.items[i], record);
 }
 
 static void put_derived(struct sink *sink, struct record *record)
@@ -35,8 +31,10 @@ static int add_view(struct page *page, const struct view *view)
 		table = vec_push_new(&page->tables, sizeof(*table));
 		if (!table)
 			return -ENOMEM;
-		*table = (struct table){ layout, layout->whole ? 0 : page->top, page->powers,
-					 page->wide };
+		*table = (struct table){ .layout = layout,
+					 .top = layout->whole ? 0 : page->top,
+					 .powers = page->powers,
+					 .wide = page->wide };
 	}
 	if (!view->presenter)
 		return 0;
@@ -44,8 +42,9 @@ static int add_view(struct page *page, const struct view *view)
 	if (!open)
 		return -ENOMEM;
 	open->presenter = view->presenter;
-	open->context =
-		(struct presenter_context){ &page->sink, page->top, page->wide, open->state };
+	open->context = (struct presenter_context){
+		.sink = &page->sink, .top = page->top, .wide = page->wide, .state = open->state
+	};
 	return 0;
 }
 

@@ -8,29 +8,22 @@ bool record_is(const struct record *record, const char *type)
 	return !strcmp(record->type->name, type);
 }
 
-/* Returns -1 if the record's type has no field called @name. */
-static int field_index(const struct record *record, const char *name)
-{
-	for (size_t i = 0; i < record->type->field_count; i++)
-		if (!strcmp(record->type->fields[i].name, name))
-			return (int)i;
-	return -1;
-}
+static const struct value absent;
 
 const struct value *record_get(const struct record *record, const char *name)
 {
-	static const struct value absent;
-	int at = field_index(record, name);
-
-	return at < 0 ? &absent : &record->values[at];
+	for (size_t i = 0; i < record->type->field_count; i++)
+		if (!strcmp(record->type->fields[i].name, name))
+			return &record->values[i];
+	return &absent;
 }
 
 void record_set(struct record *record, const char *name, struct value value)
 {
-	int at = field_index(record, name);
+	const struct value *old = record_get(record, name);
 
-	if (at >= 0)
-		record->values[at] = value;
+	if (old != &absent)
+		record->values[old - record->values] = value;
 }
 
 bool record_has(const struct record *record, const char *name)

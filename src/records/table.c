@@ -73,7 +73,9 @@ static int row_fill(const struct table *table, struct table_row *row, const stru
 		    asprintf(&text, "%s%s", value.text,
 			     column->suffix && !noted ? column->suffix(record) : "") < 0)
 			return -ENOMEM;
-		row->cells[i] = (struct table_cell){ value.state == VALUE_SET, value.number, text };
+		row->cells[i] = (struct table_cell){ .known = value.state == VALUE_SET,
+						     .number = value.number,
+						     .text = text };
 	}
 	return 0;
 }
@@ -96,7 +98,8 @@ static int keep_histogram(struct histogram *histogram, const struct value *value
 			bucket.high_ns = 2 * bucket.low_ns;
 		}
 		if (i && last->high_ns < bucket.low_ns) {
-			last[1] = (struct bucket){ last->high_ns, bucket.low_ns };
+			last[1] = (struct bucket){ .low_ns = last->high_ns,
+						   .high_ns = bucket.low_ns };
 			last++;
 		}
 		last += i && last->low_ns != bucket.low_ns;
@@ -192,5 +195,8 @@ void table_clear(struct table *table)
 {
 	vec_clear(&table->rows, row_free);
 	map_clear(&table->merged, NULL);
-	*table = (struct table){ table->layout, table->top, table->powers, table->wide };
+	*table = (struct table){ .layout = table->layout,
+				 .top = table->top,
+				 .powers = table->powers,
+				 .wide = table->wide };
 }

@@ -139,20 +139,19 @@ int decode_record(struct decoded *decoded, const struct record_type *type, json_
 	uint64_t time;
 
 	vec_clear(&decoded->blocks, free);
-	decoded->record = (struct record){ type };
+	decoded->record = (struct record){ .type = type };
 	if (!date || date_parse(date, &time))
 		return refuse(decoded, "time", "a date by RFC 3339");
 	decoded->record.time = time;
 	for (size_t i = 0; i < type->field_count; i++) {
 		const struct field *field = &type->fields[i];
-		int result =
-			decode_value(decoded, field->kind, json_object_get(object, field->name),
-				     &decoded->record.values[i]);
+		json_t *json = json_object_get(object, field->name);
+		int result = decode_value(decoded, field->kind, json, &decoded->record.values[i]);
 
+		if (result == -EINVAL)
+			return refuse(decoded, field->name, kind_names[field->kind]);
 		if (result)
-			return result == -EINVAL ?
-				       refuse(decoded, field->name, kind_names[field->kind]) :
-				       result;
+			return result;
 	}
 	return type->scoped ? read_span(decoded, object) : 0;
 }

@@ -165,11 +165,6 @@ int owners_assign(struct owners *owners, struct record *row)
 	return 0;
 }
 
-void owners_note_moved(struct owners *owners)
-{
-	map_clear(&owners->moving, NULL);
-}
-
 void owners_clear(struct owners *owners)
 {
 	bitset_clear(&owners->members);

@@ -22,7 +22,11 @@ struct owners {
 	struct map non_members;	      /* the non-members that have rows, by proc_id */
 	struct vec groups;	      /* the exited groups, in the order of their ids */
 	struct map groups_by_name;
-	struct map moving; /* by proc_id, the group of each process whose rows have yet to move */
+	/*
+	 * By proc_id, the group of each compacted process whose rows have yet to move. The caller
+	 * empties this when it has assigned all such rows again.
+	 */
+	struct map moving;
 };
 
 /* @live_threads is how many threads may have rows on top of the limit on exited threads. */
@@ -42,9 +46,6 @@ bool owners_any_compacted(const struct owners *owners, const struct record *row)
 
 /* If @row belongs to an exited group, sets its field `folded` to the group's number of members. */
 void owners_fill_folded(const struct owners *owners, struct record *row);
-
-/* Call this when all rows of the compacted processes have been assigned again. */
-void owners_note_moved(struct owners *owners);
 
 void owners_clear(struct owners *owners);
 

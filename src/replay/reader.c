@@ -32,6 +32,7 @@ static int refuse_copy(const struct reader *reader, struct error *error)
 
 int reader_rewind(struct reader *reader, struct error *error)
 {
+	reader->line_number = 0;
 	if (!reader->text) {
 		reader->origin = lseek(reader->fd, 0, SEEK_CUR);
 		reader->copy = reader->origin < 0 ? tmpfile() : NULL;
@@ -44,13 +45,11 @@ int reader_rewind(struct reader *reader, struct error *error)
 		rewind(reader->copy);
 		reader->text = reader->copy;
 		reader->copy = NULL;
-		reader->line_number = 0;
 		return 0;
 	} else {
 		fclose(reader->text);
 		lseek(reader->fd, reader->origin, SEEK_SET);
 	}
-	reader->line_number = 0;
 	reader->text = stream_open_text(reader->fd);
 	return reader->text ? 0 : error_no_memory(error);
 }

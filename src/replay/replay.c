@@ -26,10 +26,6 @@ static void survey_owners(struct replay *replay, const struct record *record)
 	}
 	if (record->span.scope == SCOPE_INTERVAL && record_has(record, "tid"))
 		replay->thread_rows++;
-	if (record_is(record, "interval")) {
-		replay->most_thread_rows = max_u64(replay->most_thread_rows, replay->thread_rows);
-		replay->thread_rows = 0;
-	}
 }
 
 static int survey_record(struct replay *replay, const struct record *record, struct error *error)
@@ -50,6 +46,8 @@ static int survey_record(struct replay *replay, const struct record *record, str
 	if (record_is(record, "interval")) {
 		replay->intervals++;
 		replay->last_interval_line = reader->line_number;
+		replay->most_thread_rows = max_u64(replay->most_thread_rows, replay->thread_rows);
+		replay->thread_rows = 0;
 	}
 	survey_owners(replay, record);
 	replay->quiet |= !replay->intervals &&

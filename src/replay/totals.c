@@ -46,7 +46,7 @@ static int compact(struct totals *totals)
 {
 	int result = aggregator_sweep(&totals->sums, decide, totals);
 
-	owners_note_moved(&totals->owners);
+	map_clear(&totals->owners.moving, NULL);
 	return result;
 }
 

@@ -25,18 +25,17 @@ static void break_report(struct output *output, struct report *report, int cause
 static void put(struct sink *sink, struct record *record)
 {
 	struct output *output = container_of(sink, struct output, sink);
-	bool framing = record_is(record, "start") || record_is(record, "interval") ||
-		       record_is(record, "end");
+	bool interval = record_is(record, "interval");
 	struct report *report;
 
-	if (output->quiet && (record->type->log || record->span.scope == SCOPE_INTERVAL ||
-			      record_is(record, "interval")))
+	if (output->quiet &&
+	    (record->type->log || record->span.scope == SCOPE_INTERVAL || interval))
 		return;
 	record->time = output->date - output->date % NS_PER_US; /* as exact as a saved run's */
 	vec_for_each(report, output->reports) {
 		if (report->broken)
 			continue;
-		report->stale |= framing;
+		report->stale |= interval || record_is(record, "start") || record_is(record, "end");
 		if (report->ops->put(report, record))
 			break_report(output, report, ENOMEM);
 		else if (report->file && ferror(report->file))

@@ -118,7 +118,8 @@ FILE *spools_wrap(struct spools *spools, FILE *file, const char *name)
 	spool = vec_push_new(&spools->all, sizeof(*spool));
 	if (!spool)
 		return file;
-	*spool = (struct spool){ spools, name, .fd = fileno(file), .status = status };
+	*spool =
+		(struct spool){ .set = spools, .name = name, .fd = fileno(file), .status = status };
 	spool->file = fopencookie(spool, "w", (cookie_io_functions_t){ .write = take });
 	return spool->file ? spool->file : file;
 }

@@ -32,8 +32,10 @@ static int add_to_overflow(struct process_tree *tree, struct tree_node self)
 	if (!overflow || !group)
 		return -ENOMEM;
 	if (!overflow->self.count)
-		overflow->self = (struct tree_node){ comm_of("(folded)"), .count = 1,
-						     .start_ns = self.start_ns, .overflow = true };
+		overflow->self = (struct tree_node){ .comm = comm_of("(folded)"),
+						     .count = 1,
+						     .start_ns = self.start_ns,
+						     .overflow = true };
 	tree->overflow_groups += !group->self.count;
 	group->parent_id = OVERFLOW_ID;
 	tree_node_add(&group->self, &self);
@@ -99,23 +101,23 @@ void tree_node_add(struct tree_node *sum, const struct tree_node *more)
 static int order_by_descent(const struct process_tree *tree, struct vec *order)
 {
 	struct tree_process *process;
-	int result = 0;
 
 	vec_for_each(process, &tree->processes) {
 		process->parent = map_get(&tree->by_id, process->parent_id, 0);
-		if (!process->parent) {
-			result |= vec_push(order, process);
-			continue;
+		if (process->parent) {
+			process->next_sibling = process->parent->first_child;
+			process->parent->first_child = process;
+		} else if (vec_push(order, process)) {
+			return -ENOMEM;
 		}
-		process->next_sibling = process->parent->first_child;
-		process->parent->first_child = process;
 	}
-	vec_for_each(process, order) {
-		for (struct tree_process *child = process->first_child; child;
-		     child = child->next_sibling)
-			result |= vec_push(order, child);
+	for (size_t at = 0; at < order->count; at++) {
+		process = order->items[at];
+		for (process = process->first_child; process; process = process->next_sibling)
+			if (vec_push(order, process))
+				return -ENOMEM;
 	}
-	return result;
+	return 0;
 }
 
 /* Children of group siblings are siblings too. */
@@ -153,15 +155,12 @@ int process_tree_finish(struct process_tree *tree)
 	int result = order_by_descent(tree, &order);
 
 	for (size_t at = order.count; at--;) {
-		struct tree_process *parent;
-
 		process = order.items[at];
-		parent = process->parent;
-		if (parent)
-			parent->self.total_ns += process->self.total_ns;
+		if (process->parent)
+			process->parent->self.total_ns += process->self.total_ns;
 	}
-	vec_for_each(process, &order)
-		result = result ? result : merge_siblings(tree, process);
+	for (size_t at = 0; !result && at < order.count; at++)
+		result = merge_siblings(tree, order.items[at]);
 	vec_for_each(process, &order) {
 		bool within = process->parent && process->parent->within_step;
 
@@ -184,8 +183,10 @@ static void process_free(void *item)
 	free(item);
 }
 
-void process_tree_clear(struct process_tree *tree)
+void process_tree_clear(void *state)
 {
+	struct process_tree *tree = state;
+
 	vec_clear(&tree->processes, process_free);
 	map_clear(&tree->by_id, NULL);
 	vec_clear(&tree->root.children, NULL);

@@ -57,6 +57,8 @@ int process_tree_add(struct process_tree *tree, const struct record *process, in
 int process_tree_finish(struct process_tree *tree);
 
 void tree_node_add(struct tree_node *sum, const struct tree_node *more);
-void process_tree_clear(struct process_tree *tree);
+
+/* Frees what a struct process_tree holds. */
+void process_tree_clear(void *state);
 
 #endif

@@ -21,7 +21,7 @@ static void put_node(const struct presenter_context *context, const char *table,
 	struct record_type type = RECORD_TYPE(table, fields);
 	struct record record = {
 		.type = &type,
-		.span = { SCOPE_TOTAL, all_ns },
+		.span = { .scope = SCOPE_TOTAL, .ns = all_ns },
 		.values = { value_text(name), value_text(node->outcome), value_number(node->depth),
 			    value_number(node->count), value_number(node->failed),
 			    value_number(node->start_ns), value_number(node->wall_ns),
@@ -56,25 +56,24 @@ static int stack_children(struct vec *stack, struct vec *rests, struct tree_node
 			  size_t top)
 {
 	struct vec shown = parent->children;
-	int result = 0;
 
 	vec_sort(&shown, heaviest_first, NULL);
 	if (top && shown.count > top + 1) {
 		struct tree_node *rest = vec_push_new(rests, sizeof(*rest));
 
-		if (!rest)
+		if (!rest || vec_push(stack, rest))
 			return -ENOMEM;
 		rest->depth = ((struct tree_node *)shown.items[0])->depth;
 		while (shown.count > top)
 			tree_node_add(rest, shown.items[--shown.count]);
 		rest->comm = comm_of("(other)");
-		snprintf(rest->outcome, sizeof(rest->outcome), "%s", "");
-		result = vec_push(stack, rest);
+		*rest->outcome = '\0';
 	}
 	vec_sort(&shown, earliest_first, NULL);
 	while (shown.count)
-		result |= vec_push(stack, shown.items[--shown.count]);
-	return result;
+		if (vec_push(stack, shown.items[--shown.count]))
+			return -ENOMEM;
+	return 0;
 }
 
 static int put_tree(const struct presenter_context *context, struct tree_node *root, u64 all_ns)
@@ -123,11 +122,6 @@ static int gather(const struct presenter_context *context, const struct record *
 	return put_tree(context, &tree->root, all_ns);
 }
 
-static void release(void *state)
-{
-	process_tree_clear(state);
-}
-
 // clang-format off
 static const struct layout layouts[] = {
 	{
@@ -156,7 +150,9 @@ static const struct layout layouts[] = {
 };
 // clang-format on
 
-static const struct presenter presenter = { sizeof(struct process_tree), gather, release };
+static const struct presenter presenter = { .state_size = sizeof(struct process_tree),
+					    .put = gather,
+					    .release = process_tree_clear };
 
 // clang-format off
 static const struct option_spec options[] = {
