@@ -13,8 +13,9 @@ static const char *quote(char byte)
 }
 
 /*
- * A spreadsheet runs what begins like a formula, quoted or not, unless an apostrophe comes first.
- * An apostrophe gets one too, so that a program can always take the first away.
+ * A spreadsheet evaluates a cell that begins like a formula, even in quotes, so such text gets an
+ * apostrophe in front. So does text that begins with an apostrophe, which lets a program always
+ * strip one leading apostrophe.
  */
 static void write_text(FILE *file, const char *text)
 {

@@ -6,7 +6,7 @@
 #include "util/text.h"
 
 struct folded_state {
-	bool in_kernel[MAX_CALL_DEPTH]; /* along the latest path */
+	bool in_kernel[MAX_CALL_DEPTH]; /* for each frame of the latest stack */
 };
 
 static const char *quote(char byte)

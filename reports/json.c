@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* JSON Lines: every record as it is, an object a line. */
+/* The JSON Lines report: each record, unchanged, as one object on one line. */
 #include <jansson.h>
 #include <string.h>
 
@@ -8,7 +8,7 @@
 #include "util/duration.h"
 #include "util/text.h"
 
-/* ASCII, so that a name cannot act on a terminal that the line is shown on. */
+/* Only ASCII is written, so that a name cannot send control codes to a terminal. */
 #define STYLE (JSON_COMPACT | JSON_ENSURE_ASCII)
 
 static json_t *from_text(const char *text)

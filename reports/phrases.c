@@ -12,7 +12,7 @@
 #define TARGET_WIDTH 60
 #define LONGEST_EXACT 7
 #define DISTORTING_PERCENT 10.0
-#define SLIGHT_PERCENT 1.0 /* of the on-CPU time: within the accuracy that is claimed for it */
+#define SLIGHT_PERCENT 1.0 /* a loss below this share of on-CPU time is within its accuracy */
 
 /* Each view describes its own loss. */
 static const struct loss_spec core_losses[] = {
@@ -89,7 +89,10 @@ static double unseen_percent(const struct record *close)
 	return percent_of(record_number(close, "unseen_ns"), record_number(close, "oncpu_ns"));
 }
 
-/* Only lost switches have a known size, and not in runs that older releases saved. */
+/*
+ * Whether the @index'th loss is too small to matter. That can only be known of lost switches, and
+ * not in runs saved by older releases, which lack `oncpu_ns` here.
+ */
 static bool is_slight(const struct record *close, size_t index)
 {
 	return !strcmp(record_get(close, "lost")->texts[index], "switches") &&
@@ -229,8 +232,8 @@ char *phrase_figure(char out[DURATION_SIZE], enum column_style style, u64 number
 }
 
 /*
- * A linear histogram's bounds are the user's own, and are not rounded. Its last is the longest
- * call.
+ * A linear histogram's bounds are the user's own, so they are shown exactly if that is short
+ * enough. Its last bound is the longest call, which seldom is.
  */
 char *phrase_bound(char out[DURATION_SIZE], u64 ns, bool powers)
 {

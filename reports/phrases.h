@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The words that several forms use to tell a person about a run. */
+/* Wording and number formats that several reports share. */
 #ifndef REPORTS_PHRASES_H
 #define REPORTS_PHRASES_H
 
@@ -10,7 +10,7 @@
 #define CUT_OFF_PHRASE "The saved run is cut off. This covers what it has, up to its last interval."
 #define DISTORTED_PHRASE "That distorts the times and their shares: leave out the busiest probes."
 
-/* From the `start` record. They are escaped for a terminal. */
+/* Descriptions of the run, made from the `start` record and escaped for a terminal. */
 struct run_phrases {
 	char target[PHRASE_SIZE];
 	char backend[PHRASE_SIZE];
@@ -26,7 +26,7 @@ static inline const char *plural(u64 count, const char *ending)
 
 void phrase_run(struct run_phrases *phrases, const struct record *start);
 
-/* In local time, by a format of strftime(). Returns @out. */
+/* Formats the date @ns in local time, with a strftime() @format. Returns @out. */
 char *phrase_time(char out[DATE_SIZE], const char *format, u64 ns);
 
 /*
@@ -37,30 +37,34 @@ bool phrase_loss(char out[PHRASE_SIZE], const struct view *const *views, const s
 		 size_t index);
 
 /*
- * The quiet line under a run's losses: that there were none, or the share of one that is too small
- * to matter. @others says whether any line stands above it. False if there is nothing to say.
+ * Writes the last line about a run's losses: that nothing was lost, or the size of a loss too small
+ * to matter. @others says whether a loss or gap was already shown. Returns false if there is
+ * nothing to say.
  */
 bool phrase_loss_footnote(char out[PHRASE_SIZE], const struct record *close, bool others);
 
-/* What user probes cost the target, from an `end` record. False if there were none. */
+/* Writes what user-space probes cost the target. Returns false, with @out empty, if nothing. */
 bool phrase_overhead(char out[PHRASE_SIZE], const struct record *end);
 
 /* Whether that cost is enough to mislead, so that DISTORTED_PHRASE should follow. */
 bool overhead_distorts(const struct record *end);
 
-/* For a form that has no place for it: says so on standard error if the cost does distort. */
+/* For a form with no place for remarks: warns on standard error if that cost distorts the run. */
 void notice_overhead(const struct record *end);
 
-/* For a form that has no place for them: tells an `end` record's losses on standard error. */
+/* For a form with no place for remarks: prints the losses and that warning on standard error. */
 void notice_losses(const struct view *const *views, const struct record *end);
 
-/* Unescaped and unfinished, for the caller to free. NULL if memory ran out. */
+/*
+ * Returns a log record as a line of text, unescaped and with no newline, which the caller frees.
+ * Returns NULL if memory ran out.
+ */
 char *phrase_log_line(const struct view *const *views, const struct record *record);
 
-/* A number of a table, with its unit. Returns @out. */
+/* Formats a table's number in its column's @style. A percentage is of @span_ns. Returns @out. */
 char *phrase_figure(char out[DURATION_SIZE], enum column_style style, u64 number, u64 span_ns);
 
-/* A bound of a histogram's bucket. Returns @out. */
+/* Formats a bound of a histogram's bucket. @powers is false for a linear one. Returns @out. */
 char *phrase_bound(char out[DURATION_SIZE], u64 ns, bool powers);
 
 #endif

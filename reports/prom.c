@@ -8,8 +8,8 @@
 #include "util/text.h"
 
 #define PREFIX "procstat_"
-#define MAX_COMMS 100 /* for each name of a label */
-#define FIRST_BOUND 8 /* powers of two, in nanoseconds: 256 ns to 34 s */
+#define MAX_COMMS 100 /* distinct values for one label name; the rest become "(other)" */
+#define FIRST_BOUND 8 /* histogram bounds are 2^8 to 2^35 ns: 256 ns to 34 s */
 #define LAST_BOUND 35
 #define BOUNDS (LAST_BOUND - FIRST_BOUND + 1)
 #define NUMBER_SIZE 24
@@ -33,17 +33,16 @@ static const struct record_type series_type = RECORD_TYPE("series", series_field
 
 struct prom_state {
 	char *target; /* the label that every series has */
-	char *info;
+	char *info;   /* the labels of procstat_info */
 	u64 started;
 	u64 updated;
 	bool over;
 	struct map series; /* by a metric's name, a struct aggregator of its time series */
-	/* By a label's name, how many comms it has had; by its name and a comm, that it had that
-	 * one. */
+	/* Has a key (label name, comm) for each value in use. (label name, 0) counts them. */
 	struct map comms;
 };
 
-/* Those of the run itself. The `end` record stands in for the intervals of a summary-only run. */
+/* Metrics of the run itself. A summary-only run has no intervals, so it uses the `end` record. */
 static const struct metric own_metrics[] = {
 	{ "measured_seconds_total", "interval", "span_ns", "Time that the figures cover." },
 	{ "measured_seconds_total", "end", "span_ns" },
@@ -62,7 +61,10 @@ static const char *quote(char byte)
 	return byte == '"' ? "\\\"" : byte == '\\' ? "\\\\" : NULL;
 }
 
-/* Each CPU has kernel threads of its own, such as kworker/3:1, and here they are one. */
+/*
+ * Returns the label value for @comm, keeping the number of values within MAX_COMMS. Per-CPU kernel
+ * threads share one value: kworker/3:1 becomes kworker.
+ */
 static const char *limit_comm(struct prom_state *state, const struct label *label, const char *comm,
 			      char out[NUMBER_SIZE])
 {
@@ -83,7 +85,7 @@ static const char *limit_comm(struct prom_state *state, const struct label *labe
 	return out;
 }
 
-/* NULL if it has none. @item is for a label that names each of the metric's counts. */
+/* Returns NULL if @record has no value for @label. @item picks one of a field's named counts. */
 static const char *label_value(struct prom_state *state, const struct label *label,
 			       const struct record *record, size_t item, char out[NUMBER_SIZE])
 {
@@ -101,6 +103,7 @@ static const char *label_value(struct prom_state *state, const struct label *lab
 	return out;
 }
 
+/* Returns ,name="value" for each value that is not empty, malloc'd. NULL if memory ran out. */
 static char *join_labels(const struct label *labels, const char *const *values, size_t count)
 {
 	char *text = NULL;
@@ -226,7 +229,7 @@ static void write_seconds(FILE *file, u64 ns)
 	fprintf(file, "%llu.%09llu", ns / NS_PER_S, ns % NS_PER_S);
 }
 
-/* Up to the closing brace. */
+/* Writes a series' name and labels, without the closing brace. */
 static void write_series(FILE *file, const struct prom_state *state, const char *name,
 			 const char *suffix, const char *labels)
 {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* The output formats. Each is a struct report_ops, defined in a file of this directory. */
 #ifndef REPORTS_REPORTS_H
 #define REPORTS_REPORTS_H
 
@@ -12,7 +13,7 @@ extern const struct report_ops csv_report;
 extern const struct report_ops prom_report;
 extern const struct report_ops html_report;
 
-/* The text report's first line and nothing more, for standard error beside the other forms. */
+/* Only the text report's first line. It goes to standard error when the output is another form. */
 extern const struct report_ops banner_report;
 
 #endif

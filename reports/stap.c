@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The layout of the SystemTap script that procstat replaces. Scripts parse it: change no space. */
+/*
+ * The output format of the SystemTap script that procstat replaces. Other scripts parse it, so even
+ * its spaces must not change.
+ */
 #include <limits.h>
 #include <string.h>
 

@@ -48,7 +48,7 @@ static int draw_log_line(const struct report *report, const struct record *recor
 	return 0;
 }
 
-/* Returns whether there were any. */
+/* Writes a line for each loss in an `interval` or `end` record. Returns whether it wrote any. */
 static bool draw_losses(const struct report *report, const struct record *close)
 {
 	char phrase[PHRASE_SIZE];
@@ -142,7 +142,7 @@ static int put(struct report *report, const struct record *record)
 
 	if (record_is(record, "start")) {
 		phrase_run(&state->run, record);
-		/* A command's own output and its tree would drown in its log. */
+		/* With --tree, the log would bury a command's own output and the tree. */
 		state->hide_log = !strcmp(record_text(record, "target_kind"), "command") &&
 				  record_lists(record, "views", "tree");
 		if (!report->quiet)

@@ -22,7 +22,7 @@ struct grid {
 	int widths[TABLE_MAX_COLUMNS];
 };
 
-/* A row of sums has a label in place of its leading keys. */
+/* The label that a row of sums shows in place of its first columns. NULL for any other row. */
 static const char *label_of(const struct grid *grid, const struct table_row *row)
 {
 	return row == &grid->table->all ? "all" : row == &grid->table->other ? "other" : NULL;
@@ -58,7 +58,7 @@ static void fit_row(struct grid *grid, const struct table_row *row)
 		widen(&grid->widths[at], text_width(format_cell(cell, grid, row, at)));
 }
 
-/* The width that a column usually needs. Keeping to it lines one table up with the next. */
+/* The width that a column usually needs. Padding to it keeps successive tables aligned. */
 static int usual_width(const struct grid *grid, size_t at)
 {
 	switch (grid->columns[at].style) {
@@ -109,7 +109,7 @@ static void fit_columns(struct grid *grid)
 	}
 }
 
-/* Spaces are only written once something follows them, so no line ends in one. */
+/* @pending counts spaces that are written only when text follows, so no line ends in a space. */
 static void draw_cell(FILE *file, const char *text, int width, bool left, int *pending)
 {
 	bool shortened = text_width(text) > width;
@@ -143,6 +143,7 @@ static void draw_tail(FILE *file, const struct grid *grid, const char *raw)
 		fputs(text, file);
 }
 
+/* Draws a name in a tree, after the lines that lead to it. @lines is from lines_at(). */
 static void draw_branch(FILE *file, const struct table_row *row, const char *raw, u64 lines)
 {
 	for (u64 level = 1; level <= row->depth && level <= DEEPEST_DRAWN; level++) {
@@ -159,7 +160,8 @@ static void draw_branch(FILE *file, const struct table_row *row, const char *raw
 }
 
 /*
- * A bit for each level of a tree at which a later sibling follows, given those of the row before.
+ * Returns a mask with a bit for each level of the tree whose vertical line continues below row @at,
+ * because another sibling follows. @lines is the mask of the row before.
  */
 static u64 lines_at(const struct vec *rows, size_t at, u64 lines)
 {
@@ -202,7 +204,7 @@ static void draw_row(const struct report *report, const struct grid *grid,
 	fprintf(report->file, "%s\n", row ? "" : text_plain(report));
 }
 
-/* Lines are broken after a comma. */
+/* Draws a sentence, wrapped after commas to fit the page. */
 static void draw_sentence(FILE *file, const char *raw)
 {
 	char text[CELL_SIZE];

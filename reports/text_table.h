@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Drawing a table in 80 columns of text. */
+/* Draws tables and histograms as text, 80 columns wide. */
 #ifndef REPORTS_TEXT_TABLE_H
 #define REPORTS_TEXT_TABLE_H
 
@@ -11,7 +11,7 @@
 #define text_bold(report) ((report)->colour ? "\033[1m" : "")
 #define text_plain(report) ((report)->colour ? "\033[0m" : "")
 
-/* Draws a finished table. */
+/* Draws @table and the histograms that its rows have kept. Call table_finish() first. */
 void text_table_draw(const struct report *report, const struct table *table);
 
 #endif

@@ -7,8 +7,8 @@
 #include "reports/phrases.h"
 #include "stats/call_tree.h"
 
-#define NARROWEST 0.0001 /* of the whole */
-#define MAX_DRAWN 20000
+#define NARROWEST 0.0001 /* frames under this share of the total time are left out */
+#define MAX_DRAWN 20000	 /* that share is doubled until no more frames than this remain */
 
 struct frame {
 	size_t depth;
@@ -54,7 +54,7 @@ static void draw_frame(FILE *file, const struct frame *frame, double left, doubl
 	html_text(file, "", frame->name, "</button>\n");
 }
 
-/* How many frames are at least @least_ns long, and how deep they go. */
+/* Counts the frames that are at least @least_ns long, and sets @levels to how deep they go. */
 static size_t count_frames(const struct vec *frames, double least_ns, size_t *levels)
 {
 	const struct frame *frame;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* One page that needs nothing else, written when the run ends. */
+/*
+ * The HTML report: one self-contained page, written when the run ends. All of it is drawn here; its
+ * script only sorts tables, collapses trees and zooms the flame graph.
+ */
 #include "records/page.h"
 #include "reports/html/escape.h"
 #include "reports/html/flame.h"
@@ -8,10 +11,13 @@
 #include "reports/phrases.h"
 #include "reports/reports.h"
 
-#define LEAST_TOP 500 /* a table scrolls, and is to be worth sorting */
+#define LEAST_TOP 500 /* rows kept despite --top, as tables here scroll and can be sorted */
 #define MAX_LOG_LINES 1000
 
-/* The compiler may take an array to be aligned, and on arm64 lld refuses one that is not. */
+/*
+ * Embeds a file as a string. It is aligned because the compiler may assume that an array is, and on
+ * arm64 lld then refuses to link one that is not.
+ */
 #define EMBED(name, path)                                                                      \
 	extern const char(name)[];                                                             \
 	__asm__(".pushsection .rodata\n.balign 16\n" #name ": .incbin \"" path "\"\n.byte 0\n" \
@@ -47,7 +53,7 @@ static void draw_head(FILE *file, const struct run_phrases *run, u64 span_ns)
 	html_text(file, " &middot; ", run->backend, "</p>\n");
 }
 
-/* What the figures lack stands above them. */
+/* Draws the warnings above the figures: a cut-off run, probe overhead, and what is missing. */
 static void draw_gaps(FILE *file, const struct view *const *views, const struct run_phrases *run,
 		      const struct record *end)
 {

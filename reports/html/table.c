@@ -4,7 +4,7 @@
 #include "reports/html/escape.h"
 #include "reports/phrases.h"
 
-#define MAX_ROWS 10000 /* of a tree; a browser crawls beyond that */
+#define MAX_ROWS 10000 /* for tables that --top does not truncate; more slow a browser down */
 #define OPEN_HISTOGRAMS 6
 #define MAX_HISTOGRAMS 24
 

@@ -32,7 +32,7 @@ struct chart {
 	double xs[TIMELINE_COLUMNS + 1];
 	double width;
 	double height;
-	enum layer first; /* it shows the layers from here to before `end` */
+	enum layer first; /* the layers shown are from `first` up to, and not including, `end` */
 	enum layer end;
 	double top; /* the percentage at the top of its scale */
 };
@@ -140,7 +140,7 @@ void timeline_draw_totals(FILE *file, const struct timeline *timeline, u64 span_
 	fputs("</div>\n", file);
 }
 
-/* The height that a layer's upper edge has, in percent. Waits are not stacked on the rest. */
+/* The height of a layer's upper edge, in percent. The wait layer is not stacked on the others. */
 static double edge(const struct chart *chart, const struct lane *lane, size_t column,
 		   enum layer layer)
 {
@@ -149,7 +149,7 @@ static double edge(const struct chart *chart, const struct lane *lane, size_t co
 	return percent_of(ns, chart->timeline->spans[column]);
 }
 
-/* Raises the top to a round figure that has a round half. */
+/* Raises the top of the scale to fit @lane. The top and its half, both labelled, are round. */
 static void fit(struct chart *chart, const struct lane *lane)
 {
 	double most = 0.001, unit;
@@ -208,6 +208,7 @@ static bool is_shown(const struct timeline *timeline, enum layer layer)
 	return layer == LAYER_RUN || timeline->measured[layer];
 }
 
+/* Draws an invisible rectangle over each column, with a tooltip that gives its figures. */
 static void draw_tips(const struct chart *chart, const struct lane *lane)
 {
 	const struct timeline *timeline = chart->timeline;
@@ -243,7 +244,7 @@ static void draw_chart(struct chart *chart, const struct lane *lane, const char 
 		"<figure><figcaption>%s</figcaption><svg role=img aria-label='%s' viewBox='0 0 %g %g'>",
 		title, title, chart->width, chart->height);
 	draw_axes(chart);
-	/* From the top of the stack, for each layer is filled down to the axis. */
+	/* Each layer is filled down to the axis, so the top one must be drawn first. */
 	for (enum layer layer = LAYER_WAIT; layer-- > chart->first;)
 		draw_layer(chart, lane, layer);
 	if (chart->end == LAYERS)
@@ -260,7 +261,7 @@ static int by_cpu(const void *first, const void *second, void *unused)
 	return (a->cpu > b->cpu) - (a->cpu < b->cpu);
 }
 
-/* They share a scale, so that they can be compared by eye. */
+/* Draws a chart for each CPU. They share a scale, so that they can be compared by eye. */
 static void draw_lanes(struct chart chart, struct vec *lanes)
 {
 	bool small = lanes->count > FEW_LANES;

@@ -30,11 +30,11 @@ enum interval_field {
 	INTERVAL_OVERHEAD,
 };
 
-/* The order is that of the CSV columns, where a new one goes last. */
+/* This is also the order of the CSV columns, which must not move: add new fields at the end. */
 enum end_field {
 	END_SPAN,
 	END_LOST,
-	END_CUT_OFF, /* only in an `end` that a replay had to make up */
+	END_CUT_OFF, /* set only in the `end` record that a replay makes for a cut-off run */
 	END_ONCPU,
 	END_UNSEEN,
 	END_OVERHEAD,
@@ -42,7 +42,7 @@ enum end_field {
 
 extern const struct record_type start_type, interval_type, end_type;
 
-/* One of those three, or a type of one of @views; NULL if there is none. */
+/* Finds a type by name among those three and the types of @views. NULL if there is none. */
 const struct record_type *record_type_named(const struct view *const *views, const char *name);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A view's figures as time series, each of which adds up one field of its records. */
+/* How a view declares its Prometheus metrics. A metric adds up one field of one type of record. */
 #ifndef RECORDS_METRIC_H
 #define RECORDS_METRIC_H
 
@@ -8,25 +8,28 @@
 #define METRIC_MAX_LABELS 3
 
 enum label_kind {
-	LABEL_PLAIN, /* the options or the kernel bound its values */
-	LABEL_COMM,  /* a process's name, of which there can be any number */
+	LABEL_PLAIN, /* it has few values, as the options or the kernel limit them */
+	LABEL_COMM,  /* a process's name; there can be any number, so the report limits them */
 };
 
-/* Of a list, its value is the last item. Of the metric's own counts, it is each one's name. */
+/*
+ * A label takes its value from a field of the record. If that field is a list, the value is its
+ * last item. If it is the metric's own field of named counts, each count is labelled with its name.
+ */
 struct label {
 	const char *name;
 	const char *field;
 	enum label_kind kind;
 };
 
-/* Several with one name, listed together, add to the same series. */
+/* Entries that have the same name add to the same time series. Only one of them has `help`. */
 struct metric {
-	const char *name; /* with "_seconds" in it, it counts nanoseconds */
-	const char *type;
+	const char *name;  /* if it contains "_seconds", the field is in nanoseconds */
+	const char *type;  /* of the records */
 	const char *field; /* "buckets" makes a histogram, and NULL counts the records */
 	const char *help;
 	struct label labels[METRIC_MAX_LABELS];
-	bool (*takes)(const struct record *record); /* may be NULL */
+	bool (*takes)(const struct record *record); /* if set, only records that pass are added */
 };
 
 #endif

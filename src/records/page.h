@@ -1,26 +1,29 @@
 /* SPDX-License-Identifier: MIT */
-/* All the tables that a report shows a reader, filled from a run's records. */
+/* A page is the set of tables that one report shows. It fills them from the run's records. */
 #ifndef RECORDS_PAGE_H
 #define RECORDS_PAGE_H
 
 #include "records/view.h"
 
-/* Set the first four, and zero the rest. */
+/* Set the first four members, and zero the rest. The first three are as in struct table. */
 struct page {
 	size_t top;
 	bool powers;
 	bool wide;
-	bool summary_only; /* it has no tables for the intervals */
-	struct sink sink;
+	bool summary_only; /* leave out the tables of the intervals */
+	struct sink sink;  /* takes the rows that the presenters make */
 	struct vec tables; /* one for each layout of each view */
 	struct vec presenters;
-	int failure;
+	int failure; /* 0, or -ENOMEM once a row could not be added */
 };
 
-/* These return 0 or -ENOMEM. */
+/* Creates the tables and presenters of @views, which ends with NULL. Returns 0 or -ENOMEM. */
 int page_open(struct page *page, const struct view *const *views);
 
-/* After an `interval` or the `end` record, the tables for that span are ready to be finished. */
+/*
+ * Offers @record to every table and presenter. After an `interval` or `end` record, the tables for
+ * that span are complete and ready for table_finish(). Returns 0 or -ENOMEM.
+ */
 int page_add(struct page *page, const struct record *record);
 
 void page_close(struct page *page);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The generic records that views make and reports draw. A record owns none of its strings. */
+/*
+ * A record is one line of output data: a type, and a value for each of the type's fields. Views
+ * make records and reports write them out. A record does not own the strings and lists in it.
+ */
 #ifndef RECORDS_RECORD_H
 #define RECORDS_RECORD_H
 
@@ -14,11 +17,11 @@
 enum field_kind {
 	FIELD_NUMBER,
 	FIELD_FLAG,
-	FIELD_TEXT,   /* any bytes */
-	FIELD_LIST,   /* of texts */
-	FIELD_COUNTS, /* a number for each of a list of names */
-	FIELD_BUCKETS,
-	FIELD_NUMBERS, /* a list of them, kept as counts with no names */
+	FIELD_TEXT,    /* any bytes */
+	FIELD_LIST,    /* of texts */
+	FIELD_COUNTS,  /* a number for each of a list of names */
+	FIELD_BUCKETS, /* a histogram */
+	FIELD_NUMBERS, /* a list of numbers, stored like FIELD_COUNTS without the names */
 	FIELD_KINDS
 };
 
@@ -91,7 +94,7 @@ enum value_state {
 
 struct value {
 	enum value_state state;
-	u64 number; /* also a flag, and how many texts, counts or buckets there are */
+	u64 number; /* a number, a flag, or how many texts, counts or buckets there are */
 	const char *text;
 	const char *const *texts;
 	const u64 *counts;
@@ -117,7 +120,7 @@ struct record {
 	struct value values[RECORD_MAX_FIELDS]; /* in the order of the type's fields */
 };
 
-/* Where records go. */
+/* A receiver of records. */
 struct sink {
 	void (*put)(struct sink *sink, struct record *record);
 };
@@ -137,7 +140,7 @@ static inline struct value value_if(bool known, u64 number)
 	return known ? value_number(number) : value_null();
 }
 
-/* Null for the 0 that stands for an id outside procstat's PID namespace. */
+/* An id of 0 becomes null. For a PID, it means one outside procstat's PID namespace. */
 static inline struct value value_id(u64 id)
 {
 	return value_if(id, id);
@@ -193,18 +196,19 @@ static inline bool record_tally(const struct record *record, struct record *out)
 
 bool record_is(const struct record *record, const char *type);
 
-/* The value of the field with that name; an absent one if the type has no such field. */
+/* The value of the field called @name. Never NULL: it is absent if the type has no such field. */
 const struct value *record_get(const struct record *record, const char *name);
 
 /* Sets the field called @name. Does nothing if the record's type has no such field. */
 void record_set(struct record *record, const char *name, struct value value);
 
+/* Whether the field is set, that is, neither absent nor null. */
 bool record_has(const struct record *record, const char *name);
 
 /* A field's number, or 0 if it has none. */
 u64 record_number(const struct record *record, const char *name);
 
-/* Whether @list, a field of texts, has @text in it. */
+/* Whether the FIELD_LIST field called @list contains @text. */
 bool record_lists(const struct record *record, const char *list, const char *text);
 
 /* A field's text, or "-" if it has none. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One form of output. It is given every record of a run, from `start` to `end`. */
+/* A report writes a run in one output format. It gets every record, from `start` to `end`. */
 #ifndef RECORDS_REPORT_H
 #define RECORDS_REPORT_H
 
@@ -7,30 +7,31 @@
 
 struct report {
 	const struct report_ops *ops;
-	const char *destination;	 /* for messages */
-	FILE *file;			 /* NULL for a form that publishes */
+	const char *destination; /* its name in messages, and the path that publish() replaces */
+	FILE *file;		 /* NULL for a form that has publish() */
 	const struct view *const *views; /* ends with NULL */
-	size_t top;
-	bool quiet; /* the run has a summary and no intervals */
+	size_t top;			 /* --top: the rows that a table keeps; 0 for all */
+	bool quiet;			 /* the run has a summary and no intervals */
 	bool colour;
-	bool histograms;		 /* by powers of two */
-	bool replayed;			 /* the run is long over */
-	const struct record_type *table; /* for a form that holds one type */
-	bool stale;			 /* there is news to publish */
+	bool histograms;		 /* --hist: draw histograms by powers of two */
+	bool replayed;			 /* the records come from a saved run */
+	const struct record_type *table; /* the one type of record that a CSV file holds */
+	bool stale;			 /* publish() is due */
 	bool broken;			 /* a write failed, and it gets no more records */
 	void *state;			 /* state_size bytes, zero at first */
-	FILE *opened;			 /* `file`, or where that leads while a run spools it */
+	FILE *opened; /* the real stream; during a run `file` may be a spool for it */
 };
 
 struct report_ops {
 	const char *name;
 	size_t state_size;
-	/* Returns 0 or -ENOMEM. Write errors are read from the file. */
+	/* Returns 0 or -ENOMEM. The caller finds write errors with ferror(). */
 	int (*put)(struct report *report, const struct record *record);
-	void (*release)(struct report *report); /* what the state holds; may be NULL */
+	void (*release)(struct report *report); /* frees what the state holds; may be NULL */
 	/*
-	 * If set, the form is no stream. This writes all of it, and the result takes the place of
-	 * the destination whenever a span has ended.
+	 * Set for a form that is a snapshot and not a stream. It writes the whole snapshot to
+	 * @file, which then replaces the destination. That happens at the start of the run, after
+	 * each interval and at the end.
 	 */
 	void (*publish)(const struct report *report, FILE *file);
 };

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Rows beyond the top are folded in batches, so a table's memory does not grow with a long run. */
+/* Rows past --top are truncated in batches as they arrive, so a long run takes no more memory. */
 #define TRUNCATE_BATCH 1024
 
 size_t layout_width(const struct layout *layout)
@@ -80,7 +80,7 @@ static int row_fill(const struct table *table, struct table_row *row, const stru
 	return 0;
 }
 
-/* With @powers, buckets that lie between the same powers of two become one. */
+/* Copies the buckets of @value. With @powers, those between the same powers of two are merged. */
 static int keep_histogram(struct histogram *histogram, const struct value *value, bool powers)
 {
 	struct bucket *last;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Tables made from records by a layout. They hold numbers; how to draw them is a report's affair.
+ * Builds tables from records, as a view's layout describes them. A table holds raw numbers and
+ * text; each report decides how to draw them.
  */
 #ifndef RECORDS_TABLE_H
 #define RECORDS_TABLE_H
@@ -15,12 +16,12 @@
 enum column_style {
 	COLUMN_ID,
 	COLUMN_NAME,
-	COLUMN_NOTE,   /* a word, which is never cut */
-	COLUMN_TAIL,   /* text that takes the rest of the line, and whose end matters most */
+	COLUMN_NOTE,   /* a word, which is never shortened */
+	COLUMN_TAIL,   /* text for the rest of the line; if too long, it loses its start */
 	COLUMN_BRANCH, /* a name in a tree, as deep as the record's "depth" says */
 	COLUMN_PROSE,  /* a sentence; the only column of its table */
-	COLUMN_LENGTH, /* a time that makes no sense to add up */
-	/* The rest add up. */
+	COLUMN_LENGTH, /* a duration that makes no sense to add up, such as a mean */
+	/* The styles from here on are added up in the rows "other" and "all". */
 	COLUMN_TIME,
 	COLUMN_PERCENT, /* a time, as a share of the table's span */
 	COLUMN_COUNT,
@@ -30,17 +31,18 @@ struct column {
 	const char *heading;
 	const char *field;
 	enum column_style style;
-	/* In place of a field. A wide table takes the field, if there is one. */
+	/* If set, makes the cell's text. A wide table prefers `field`, if that is set too. */
 	void (*note)(const struct record *record, char out[NOTE_SIZE]);
-	const char *(*suffix)(const struct record *record); /* follows the field in a wide table */
+	/* If set, gives text to append to the field's. It is not appended to a note. */
+	const char *(*suffix)(const struct record *record);
 };
 
 struct layout {
-	/* The records that it takes. */
+	/* Which records become rows. */
 	const char *type;
 	enum span_scope scope;
 	const char *with;    /* if set, only those that have this field */
-	const char *without; /* if set, only those that do not */
+	const char *without; /* if set, only those that lack this field */
 	const char *nonzero; /* if set, only those in which this field is not 0 */
 
 	const char *title;	 /* for a table of the summary */
@@ -48,7 +50,7 @@ struct layout {
 	const char *rank_by[2];	 /* the rows with the greatest sum of these come first */
 	bool grouped;		 /* after ranking, order by the first column */
 	bool whole;		 /* every row is kept, and there is no row of sums */
-	const char *histograms;	 /* if its records have a distribution, the field that names it */
+	const char *histograms;	 /* if rows have histograms, the field with their caption */
 	struct column columns[TABLE_MAX_COLUMNS]; /* the unused ones have no heading */
 };
 
@@ -58,35 +60,35 @@ struct table_cell {
 	char *text;
 };
 
-/* Its buckets leave no gap: an empty one stands for each run of them. */
+/* The buckets are contiguous: each gap in the data is filled with one empty bucket. */
 struct histogram {
 	struct bucket *buckets;
 	size_t count;
-	u64 most; /* the greatest count of one */
+	u64 most; /* the count of the fullest bucket */
 };
 
 struct table_row {
 	u64 rank;
-	size_t serial;
-	u64 depth;
-	char *caption;
-	struct histogram powers; /* of two; kept only if the table asks for them */
+	size_t serial;		 /* the order of arrival, which breaks ties in rank */
+	u64 depth;		 /* in a tree */
+	char *caption;		 /* of the histograms */
+	struct histogram powers; /* by powers of two; empty unless the table has `powers` set */
 	struct histogram linear;
 	struct table_cell cells[TABLE_MAX_COLUMNS];
 };
 
-/* Set the first four, and zero the rest. */
+/* Set the first four members, and zero the rest. */
 struct table {
 	const struct layout *layout;
-	size_t top; /* rows to keep; 0 for all */
-	bool powers;
-	bool wide; /* it need not fit a terminal */
+	size_t top;  /* rows to keep; 0 for all */
+	bool powers; /* keep each row's histogram by powers of two */
+	bool wide;   /* the table need not fit a terminal */
 	u64 span_ns;
 	struct vec rows;
-	struct table_row other; /* the sum of the rows that were not kept */
+	struct table_row other; /* the sum of the rows that were truncated */
 	size_t other_count;
-	struct table_row all;
-	struct map merged;
+	struct table_row all; /* the sum of all rows */
+	struct map merged;    /* the rows, by the values of the layout's `merge_by` fields */
 };
 
 /* The number of columns. */
@@ -98,10 +100,10 @@ bool layout_has_sums(const struct layout *layout);
 /* Adds @record if the layout takes it. Returns 0 or -ENOMEM. */
 int table_add(struct table *table, const struct record *record);
 
-/* Puts the rows in order and folds those past the top. Nothing is added after this. */
+/* Sorts the rows, and truncates them to `top`. Add no more rows until table_clear(). */
 void table_finish(struct table *table);
 
-/* Empties it for another round. */
+/* Frees the rows. The table can then be filled again. */
 void table_clear(struct table *table);
 
 #endif

@@ -29,7 +29,10 @@ static int read_number(const json_t *json, u64 *number)
 	return json_is_integer(json) || (double)*number == real ? 0 : -EINVAL;
 }
 
-/* Bytes that were spelled out come back, so that a name is cut and laid out as it was live. */
+/*
+ * Invalid UTF-8 was saved as \xNN. This restores the bytes, so that a name is shortened and laid
+ * out as it was in the live run.
+ */
 static int read_text(struct decoded *decoded, const json_t *json, const char **text)
 {
 	char *copy;

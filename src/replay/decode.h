@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From a line's JSON to a record. */
+/* Turns the JSON object on one line of a saved run into a record. */
 #ifndef REPLAY_DECODE_H
 #define REPLAY_DECODE_H
 
@@ -10,13 +10,13 @@
 
 struct decoded {
 	struct record record;
-	struct vec blocks; /* what its values point to, beside the JSON */
-	char fault[160];   /* after -EINVAL */
+	struct vec blocks; /* allocations that the values point to; the owner frees them */
+	char fault[160];   /* after -EINVAL, what is wrong with the record */
 };
 
 /*
- * Fills @decoded, which is zero or has been used, for a record of @type. It lasts as long as
- * @object. Returns 0, -EINVAL or -ENOMEM.
+ * Fills @decoded, which is zeroed or was filled before, with a record of @type. The record points
+ * into @object, which must outlive it. Returns 0, -EINVAL or -ENOMEM.
  */
 int decode_record(struct decoded *decoded, const struct record_type *type, json_t *object);
 

@@ -69,7 +69,7 @@ static int make_room(struct reader *reader, struct error *error)
 	return 0;
 }
 
-/* Unlike getline(), it gives up on a file that has no lines. A lone CR ends one too. */
+/* Unlike getline(), this refuses a line past LONGEST_LINE, and takes a lone CR as a line's end. */
 static int read_line(struct reader *reader, size_t *length, struct error *error)
 {
 	int byte = 0, result = 0;
@@ -97,7 +97,10 @@ static int read_line(struct reader *reader, size_t *length, struct error *error)
 	return 0;
 }
 
-/* After a crash a file can end in zeros, and an editor may have added a line's end to it. */
+/*
+ * Whether the rest of the file is blanks and zeros. A file can end in zeros after a crash, and an
+ * editor may have added a newline after a half-written last line.
+ */
 static bool only_blanks_follow(struct reader *reader)
 {
 	int byte = 0;
@@ -127,7 +130,7 @@ static int refuse_syntax(const struct reader *reader, const json_error_t *fault,
 			     "not JSON (%s, at column %d)", fault->text, fault->column);
 }
 
-/* Returns as reader_next() does, with any line's JSON. */
+/* Parses the next line that is not blank into `object`. Returns what reader_next() does. */
 static int parse_line(struct reader *reader, struct error *error)
 {
 	json_error_t fault;
@@ -155,7 +158,7 @@ static int parse_line(struct reader *reader, struct error *error)
 	return 1;
 }
 
-/* It comes before the rest of the record, which a newer schema may have changed. */
+/* This is checked before the `start` record is decoded, as a newer schema may have changed it. */
 static int check_schema(const struct reader *reader, struct error *error)
 {
 	double schema = json_number_value(json_object_get(reader->object, "schema"));

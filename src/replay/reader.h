@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading a saved run's records, twice over. */
+/* Reads the records of a saved run. It can read them a second time, even from a pipe. */
 #ifndef REPLAY_READER_H
 #define REPLAY_READER_H
 
@@ -7,28 +7,29 @@
 #include "replay/decode.h"
 #include "util/error.h"
 
-/* Set the first three, and zero the rest. */
+/* The remedy for input that is not a saved run. */
 #define A_SAVED_RUN "give a file that procstat -o FILE.jsonl wrote"
 
+/* Set the first three members, and zero the rest. */
 struct reader {
 	const char *name; /* for messages */
 	int fd;
-	const struct view *const *views; /* whose types it knows */
+	const struct view *const *views; /* records of other views' types are skipped */
 
 	FILE *text;
-	FILE *copy; /* of a pipe, for the second time */
-	off_t origin;
+	FILE *copy;   /* if `fd` cannot seek, a temporary copy for the second pass */
+	off_t origin; /* where `fd` was at first; negative if it cannot seek */
 	char *line;
 	size_t room;
 	u64 line_number;
-	bool finished; /* the line has its end */
+	bool finished; /* the line ended in a newline, and not at the end of the file */
 	json_t *object;
 	struct decoded decoded;
 };
 
-/* These return a negative errno with @error filled: -EINVAL if the file is at fault. */
+/* On failure these fill @error and return a negative errno: -EINVAL if the file is at fault. */
 
-/* Goes to the first line. */
+/* Goes to the first line. Call it before each pass. */
 int reader_rewind(struct reader *reader, struct error *error);
 
 /*
@@ -37,12 +38,12 @@ int reader_rewind(struct reader *reader, struct error *error);
  */
 int reader_next(struct reader *reader, struct error *error);
 
-/* Says that the latest line is at fault. */
+/* Fills @error with a complaint about the line that was read last, and returns -EINVAL. */
 PRINTF_LIKE(4, 5)
 int reader_refuse(const struct reader *reader, struct error *error, const char *remedy,
 		  const char *cause, ...);
 
-/* It leaves `fd` open. */
+/* Frees what the reader holds, but leaves `fd` open. */
 void reader_release(struct reader *reader);
 
 #endif

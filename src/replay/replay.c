@@ -15,7 +15,7 @@ static void read_start(struct replay *replay, const struct record *start)
 	replay->cut_off = true;
 }
 
-/* What the totals of a cut-off run need to know before they fold anything. */
+/* Gathers what owners_init() needs to know, in case the run turns out to be cut off. */
 static void survey_owners(struct replay *replay, const struct record *record)
 {
 	for (size_t i = 0; i < record->type->field_count; i++) {
@@ -70,7 +70,11 @@ int replay_survey(struct replay *replay, struct error *error)
 	return result;
 }
 
-/* Half an interval would be wrong, and so would half a summary beside one that is made up. */
+/*
+ * Whether @record is part of an interval or a summary that was not saved in full. Such records are
+ * skipped: half an interval would be wrong, and half a summary would duplicate the rebuilt one. A
+ * summary-only run has no intervals to rebuild from, so it keeps what it has.
+ */
 static bool is_partial(const struct replay *replay, const struct record *record)
 {
 	if (record->span.scope == SCOPE_TOTAL)

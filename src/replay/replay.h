@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Giving a saved run's records to the reports again. The whole file is checked first, so that one
- * which is refused has replaced no output.
+ * Feeds the records of a saved run to the reports. A first pass checks the whole file, so that no
+ * output file has been overwritten if it is refused.
  */
 #ifndef REPLAY_REPLAY_H
 #define REPLAY_REPLAY_H
@@ -9,7 +9,7 @@
 #include "replay/reader.h"
 #include "run/output.h"
 
-/* Set the reader as it asks, and zero the rest. */
+/* Initialise `reader` as replay/reader.h says, and zero the rest. */
 struct replay {
 	struct reader reader;
 
@@ -20,14 +20,17 @@ struct replay {
 	bool quiet;
 	bool cut_off;
 	u64 intervals;
-	u64 last_line;		/* of a record; the file may be growing */
-	u64 last_interval_line; /* of an `interval` record */
+	u64 last_line;		/* of the last record; the file may grow between the passes */
+	u64 last_interval_line; /* of the last `interval` record */
 	u64 last_id;		/* the greatest proc_id */
-	u64 thread_rows;	/* in the interval that is being read */
-	u64 most_thread_rows;	/* in any one interval */
+	u64 thread_rows;	/* records with a tid, in the interval that is being read */
+	u64 most_thread_rows;	/* the most of those in any one interval */
 };
 
-/* These return 0, or a negative errno with @error filled: -EINVAL if the file is at fault. */
+/*
+ * The first pass, which checks the file, and the second, which writes the reports. They return 0,
+ * or a negative errno with @error filled: -EINVAL if the file is at fault.
+ */
 int replay_survey(struct replay *replay, struct error *error);
 int replay_render(struct replay *replay, struct output *output, struct error *error);
 

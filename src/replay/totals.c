@@ -20,8 +20,7 @@ static int add_as(struct totals *totals, const struct record_type *type,
 	return aggregator_add(&totals->sums, &converted);
 }
 
-/* A process that is still running when the file ends gets a `process` record from its `cpu` rows.
- */
+/* A process still running when the file ends gets a `process` record made of its `cpu` rows. */
 static int add_to_process(struct totals *totals, const struct record *row)
 {
 	if (!record_has(row, "proc_id") || record_has(row, "folded") ||

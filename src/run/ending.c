@@ -16,9 +16,10 @@ int run_catch_signals(struct run *run, struct error *error)
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGCHLD);
-	if (run->target->command.pid) /* it is for the command, which may well live on */
+	if (run->target->command.pid) /* SIGQUIT is only forwarded: the command may survive it */
 		sigaddset(&signals, SIGQUIT);
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* as under nohup */
+	/* If SIGHUP is ignored, as under nohup, it stays so. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
 		sigaddset(&signals, SIGHUP);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	signal(SIGPIPE, SIG_IGN);
@@ -52,7 +53,7 @@ int run_take_signals(struct run *run)
 	return stops;
 }
 
-/* Waits for a signal or a reader, and serves the readers. False if the time ran out. */
+/* Waits up to @ms for a signal or a ready reader, then flushes. Returns false on a timeout. */
 static bool await(struct run *run, int ms)
 {
 	struct pollfd fds[1 + MAX_SPOOLS] = { { run->signals, POLLIN } };
@@ -62,7 +63,7 @@ static bool await(struct run *run, int ms)
 	return ready;
 }
 
-/* False if it gave up. */
+/* Waits until the spools are empty. Returns false if a signal made it give up. */
 static bool drain(struct run *run)
 {
 	int patience = STUCK_MS;
@@ -71,7 +72,10 @@ static bool drain(struct run *run)
 	while (spools_backlog(&run->output.spools, &name)) {
 		bool stuck = !await(run, patience);
 
-		/* After Ctrl-C a person may be paging through it. Other signals want an end. */
+		/*
+		 * After Ctrl-C a person may be reading the output in a pager, so keep waiting. If
+		 * another signal ended the run, give up on a stuck reader.
+		 */
 		if (run_take_signals(run) ||
 		    (stuck && run->stop_signal && run->stop_signal != SIGINT))
 			return false;
@@ -89,7 +93,7 @@ static int finish_command(struct run *run)
 
 	if (!command->pid || (command->gate >= 0 && !command->ended))
 		return 0;
-	/* It may be cleaning up, or using the terminal: the prompt comes back when it is done. */
+	/* The command may be cleaning up or using the terminal, so do not exit before it does. */
 	run_take_signals(run);
 	if (run->stop_signal && !command->ended) {
 		notice("waiting for the command (PID %d) to exit; signal again to leave it running",
@@ -108,7 +112,7 @@ int run_finish(struct run *run)
 	bool drained;
 	int status;
 
-	if (run->signals < 0) /* it never began */
+	if (run->signals < 0) /* the run never began */
 		return 0;
 	drained = drain(run);
 	status = finish_command(run);

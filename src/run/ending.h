@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* The signals that end a run, and what is waited for after it. */
+/* Handles the signals that end a run, and then waits for slow readers and for the command. */
 #ifndef RUN_ENDING_H
 #define RUN_ENDING_H
 
 #include "run/run.h"
 
+/* Blocks the signals and opens a signalfd for them. Returns 0, or a negative errno with @error. */
 int run_catch_signals(struct run *run, struct error *error);
 
-/* Passes signals on to the command, and returns how many asked for a stop. */
+/* Reads pending signals and forwards them to the command. Returns how many ask the run to stop. */
 int run_take_signals(struct run *run);
 
 /*
- * After the source is closed: lets slow readers have the rest, and sees the command off. Returns
- * the exit status that the command leaves, or 0.
+ * Call this after the source is closed. It waits until slow readers have taken all output and, if a
+ * signal ended the run, until the command exits. Returns the command's exit status if it has one,
+ * 128 plus the signal's number if a signal ended the run and left the command running, or else 0.
  */
 int run_finish(struct run *run);
 

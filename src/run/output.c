@@ -8,7 +8,7 @@
 
 #define MAX_BACKLOG (8 << 20)
 
-/* The other reports go on, so one full disk does not cost the user every copy of the run. */
+/* Gives up on one report. The others go on, so a full disk does not lose every copy of the run. */
 static void break_report(struct output *output, struct report *report, int cause)
 {
 	struct error error;
@@ -31,7 +31,8 @@ static void put(struct sink *sink, struct record *record)
 	if (output->quiet &&
 	    (record->type->log || record->span.scope == SCOPE_INTERVAL || interval))
 		return;
-	record->time = output->date - output->date % NS_PER_US; /* as exact as a saved run's */
+	/* A saved run has microseconds, and its replay must give the same output. */
+	record->time = output->date - output->date % NS_PER_US;
 	vec_for_each(report, output->reports) {
 		if (report->broken)
 			continue;

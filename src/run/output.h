@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Dating records and handing them to every report. */
+/* The sink at the end of the data's path: it dates each record and hands it to every report. */
 #ifndef RUN_OUTPUT_H
 #define RUN_OUTPUT_H
 
@@ -10,27 +10,28 @@
 struct output {
 	struct sink sink;
 	const struct vec *reports;
-	bool quiet;
+	bool quiet;  /* summary only: log and interval records are dropped */
 	u64 started; /* CLOCK_MONOTONIC at the run's start */
-	u64 date;    /* for the records that come next */
+	u64 date;    /* wall-clock time for the records that come next */
 	bool failed; /* some report is broken, and its error has been printed */
 	struct spools spools;
 };
 
 void output_init(struct output *output, const struct vec *reports, bool quiet);
 
-/* Dates the records that come next: they are about @time into the run. */
+/* Sets the date of the records that come next. @time is in nanoseconds since the run began. */
 void output_set_time(struct output *output, u64 time);
 
+/* Flushes every stream, and publishes the snapshots that are due. */
 void output_flush(struct output *output);
 
-/* From now on no report and no notice waits for its reader. */
+/* Routes reports and notices through spools, so that writing never blocks on a slow reader. */
 void output_spool(struct output *output);
 
-/* Whether so much is held back that no more should be made. */
+/* Whether the spools hold so much that the run should stop producing records. */
 bool output_is_clogged(const struct output *output);
 
-/* Undoes output_spool(). If anything is still held back it is lost, and the output has failed. */
+/* Undoes output_spool(). Anything that the spools still hold is lost, and sets `failed`. */
 void output_unspool(struct output *output);
 
 #endif

@@ -9,8 +9,8 @@
 #include "util/file.h"
 
 /*
- * O_NONBLOCK would be seen by the shell and the command, which share these descriptors. So a write
- * that has to wait is cut short by a signal.
+ * O_NONBLOCK cannot be used: it would also affect the shell and the command, which share these open
+ * files. Instead, a timer's signal interrupts any write that blocks.
  */
 #define ALARM_SIGNAL SIGURG
 #define LONGEST_WRITE_NS (2 * NS_PER_MS)
@@ -21,9 +21,9 @@ struct spool {
 	FILE *file;
 	int fd;
 	struct stat status;
-	int failure;
+	int failure; /* a positive errno, or 0 */
 	char *data;
-	size_t sent, size, room;
+	size_t sent, size, room; /* the bytes from `sent` to `size` have yet to be written */
 };
 
 static void on_alarm(int signal)
@@ -64,6 +64,7 @@ static void pump(struct spool *spool)
 		spool->sent = spool->size = 0;
 }
 
+/* Returns 0 or a positive ENOMEM. */
 static int make_room(struct spool *spool, size_t more)
 {
 	size_t room = 2 * (spool->size - spool->sent + more);
@@ -84,6 +85,7 @@ static int make_room(struct spool *spool, size_t more)
 	return 0;
 }
 
+/* The write function of the spool's stream, for fopencookie(). */
 static ssize_t take(void *cookie, const char *data, size_t size)
 {
 	struct spool *spool = cookie;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Holding back what a pipe or a terminal will not take yet, so that no reader can stop the run. */
+/* A spool buffers what a pipe or terminal cannot take yet, so that no reader can block the run. */
 #ifndef RUN_SPOOL_H
 #define RUN_SPOOL_H
 
@@ -16,28 +16,29 @@
 /* All zeros is an empty set. */
 struct spools {
 	struct vec all;
-	timer_t alarm;
+	timer_t alarm; /* interrupts a write that blocks */
 };
 
 /*
- * A stream that never waits, and leads to where @file does. Those for one pipe or terminal are one
- * stream. It is @file itself for a regular file, or if no other can be made. @name is kept.
+ * Returns a stream that writes to the same place as @file, but never blocks. Files that are the
+ * same pipe or terminal share one stream. Returns @file itself if it is a regular file, or if no
+ * spool can be made. @name is for messages, and is not copied.
  */
 FILE *spools_wrap(struct spools *spools, FILE *file, const char *name);
 
-/* Writes what the readers will take now. */
+/* Writes as much as the readers will take now. */
 void spools_pump(struct spools *spools);
 
-/* Bytes held back, in all. @name, unless NULL, is set to that of a stream that has some. */
+/* Returns the bytes held by all spools. @name, unless NULL, gets the name of one that has some. */
 size_t spools_backlog(const struct spools *spools, const char **name);
 
-/* Fills in up to MAX_SPOOLS of @fds with what to wait for, and returns how many. */
+/* Fills an entry of @fds for each spool that holds data. Returns how many, at most MAX_SPOOLS. */
 size_t spools_poll_on(const struct spools *spools, struct pollfd *fds);
 
-/* The errno with which writing to @file, one of spools_wrap()'s, has failed; else 0. */
+/* Returns the errno of a failed write to @file, a stream from spools_wrap(), or else 0. */
 int spools_failure(const struct spools *spools, const FILE *file);
 
-/* Drops whatever is still held back. */
+/* Closes the spools, and drops whatever they still hold. */
 void spools_close(struct spools *spools);
 
 #endif

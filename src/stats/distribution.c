@@ -129,8 +129,9 @@ struct latency_part latency_take(const struct latency_part *now, struct latency_
 		last = gain.buckets[bucket] ? bucket : last;
 	}
 	/*
-	 * An extreme that has not moved belongs to an earlier interval. The estimate that replaces
-	 * it lies within the true ones, so those of a total stay exact.
+	 * If the minimum or maximum has not changed, it dates from an earlier interval, and this
+	 * interval's is estimated from the buckets. The estimate lies between the true extremes, so
+	 * the extremes of the whole run stay exact.
 	 */
 	if (index < OCTAVES && gain.count) {
 		u64 mean = gain.total_ns / gain.count,
@@ -175,7 +176,7 @@ u64 distribution_calls(const struct distribution *distribution)
 /* The population standard deviation. @sums must count at least one call. */
 static u64 latency_stdev(const struct latency_part *sums)
 {
-	/* In integers, for the two terms are nearly equal when long calls vary little. */
+	/* Subtract in integers: the two terms are nearly equal when long calls vary little. */
 	u128 spread = squares_of(sums) - (u128)sums->total_ns * sums->total_ns / sums->count;
 
 	return (u64)llround(sqrt((double)spread / (double)sums->count));

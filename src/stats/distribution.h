@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * How long some calls took. Its memory depends on the range of their lengths, not on their number.
+ * A latency distribution: how long a set of calls took. Its memory depends on the range of their
+ * durations, and not on their number. account/latency.h defines its parts and buckets.
  */
 #ifndef STATS_DISTRIBUTION_H
 #define STATS_DISTRIBUTION_H
@@ -11,12 +12,12 @@
 
 #define MAX_BUCKETS (OCTAVES * PART_BUCKETS)
 
-/* All zeros is an empty one. */
+/* All zeros is an empty distribution. */
 struct distribution {
 	struct latency_part *parts[PARTS];
 };
 
-/* The lengths from low_ns up to, and not including, high_ns. */
+/* Counts the durations from low_ns up to, and not including, high_ns. */
 struct bucket {
 	u64 low_ns;
 	u64 high_ns;
@@ -32,8 +33,7 @@ struct latency_summary {
 	u64 stdev_ns;
 	const struct bucket *buckets; /* in ascending order */
 	size_t bucket_count;
-	/* NULL unless it is live. Then each octave has its own extremes, which refine a quantile.
-	 */
+	/* NULL for a sum of records. Otherwise its octaves' own extremes refine the quantiles. */
 	const struct distribution *live;
 };
 
@@ -47,11 +47,11 @@ int distribution_merge(struct distribution *sum, const struct distribution *more
 
 void distribution_clear(struct distribution *distribution);
 
-/* What the part with that index has gained since @seen, which then catches up with it. */
+/* Returns what part number @index has gained between @seen and @now, and copies @now to @seen. */
 struct latency_part latency_take(const struct latency_part *now, struct latency_part *seen,
 				 u32 index);
 
-/* The sums over all timed calls. Its buckets mean nothing. */
+/* The count, sums and extremes of all timed calls. Ignore the buckets of the result. */
 struct latency_part distribution_sums(const struct distribution *distribution);
 u64 distribution_untimed(const struct distribution *distribution);
 u64 distribution_calls(const struct distribution *distribution); /* timed or not */

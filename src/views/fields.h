@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Runs of fields that several record types have. Each function fills its run, from @values on. */
+/*
+ * What several views share: groups of fields and columns, and helpers for their text. Each fill_*()
+ * function fills one group of fields, and @values points at the first of them.
+ */
 #ifndef VIEWS_FIELDS_H
 #define VIEWS_FIELDS_H
 
@@ -29,12 +32,12 @@
 	{ "WAIT", "wait_ns", COLUMN_TIME }, INTERRUPT_COLUMNS
 // clang-format on
 
-/* @process is NULL for the overflow row. @comm is NULL for the process's present name. */
+/* @process is NULL for the overflow row. If @comm is NULL, the process's current name is used. */
 void fill_who(struct value *values, const struct process *process, const char *comm);
 void fill_figures(struct value *values, const struct cpu_counters *counters, unsigned int measured);
 void fill_outcome(struct value *values, int wait_status);
 
-/* Where the values of fill_distribution() keep their buckets. */
+/* Storage for the buckets of fill_distribution(). It must last as long as the record. */
 struct bucket_room {
 	struct bucket buckets[MAX_BUCKETS];
 	struct bucket linear[MAX_BUCKETS];
@@ -53,7 +56,7 @@ bool is_mostly_overhead(const struct record *record);
 /* "nginx[9039]", from a record's comm and pid. Returns @out. */
 const char *process_label(char out[LABEL_SIZE], const struct record *record);
 
-/* The list of the strings in an event's arguments. @argv has room for EXEC_ARGS_SIZE of them. */
+/* Splits NUL-terminated @args into a list value. @argv needs room for EXEC_ARGS_SIZE pointers. */
 struct value split_args(const char **argv, const char *args, size_t size);
 
 #define ERRNO_NAME_SIZE 24
@@ -61,7 +64,7 @@ struct value split_args(const char **argv, const char *args, size_t size);
 /* "ENOENT", or "errno_N" for one that has no name. Returns @out. */
 const char *errno_name(char out[ERRNO_NAME_SIZE], u32 number);
 
-/* Gives the tables a sentence, as a record whose type has @name and one field, "text". */
+/* Adds a sentence to the report. It is shown by the REMARKS() layout with this @name and @scope. */
 void put_remark(const struct presenter_context *context, const char *name, enum span_scope scope,
 		const char *text);
 
@@ -72,7 +75,7 @@ void put_remark(const struct presenter_context *context, const char *name, enum 
 }
 // clang-format on
 
-/* "0", "SIGKILL", "?" for an end of unknown kind, or "" if the record shows none. */
+/* Writes how a process ended: "0", "SIGKILL", "?" if that is unknown, or "" if it has not. */
 void outcome_note(const struct record *record, char out[NOTE_SIZE]);
 
 #endif

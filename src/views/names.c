@@ -20,7 +20,7 @@ static char *keep_end(char *out, size_t width, const char *text)
 	return out;
 }
 
-/* Rust's <T as Trait>::f becomes T::f. */
+/* Drops parameters, template arguments and GCC's " [clone ...]". Rust's <T as Trait>::f is T::f. */
 static void strip_brackets(char bare[BARE_SIZE], const char *name)
 {
 	struct rust_method method;
@@ -47,7 +47,8 @@ char *shorten_function(char *out, size_t width, const char *name)
 }
 
 /*
- * Returns the end of a step's first probe, and sets @name to the start of that probe's last part.
+ * A step is a list of probes such as kind:path:name, with commas between them. Returns the end of
+ * the first probe, and points @name at what follows its last single colon.
  */
 static const char *first_probe(const char *step, const char **name)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Fitting long names into a column, by leaving out what says least. */
+/* Shortens long names to fit a column, by leaving out their least informative parts. */
 #ifndef VIEWS_NAMES_H
 #define VIEWS_NAMES_H
 

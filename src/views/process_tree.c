@@ -7,15 +7,16 @@
 #include "util/command_line.h"
 #include "views/fields.h"
 
+/* Processes past this limit are added up under a made-up parent, which has OVERFLOW_ID. */
 #define MAX_PROCESSES 50000UL
-#define OVERFLOW_ID (~0ULL) /* of the made-up parent of those that come after them */
+#define OVERFLOW_ID (~0ULL)
 
 static u64 sibling_key(const struct tree_node *node)
 {
 	return map_key_of(map_key_of(0, node->comm.text), node->outcome);
 }
 
-/* One stands for all that share a name and an outcome. */
+/* Adds a process that is past the limit to the group with its name and outcome. */
 static int add_to_overflow(struct process_tree *tree, struct tree_node self)
 {
 	struct tree_process *overflow =
@@ -60,7 +61,11 @@ int process_tree_add(struct process_tree *tree, const struct record *record, int
 	};
 
 	outcome_note(record, self.outcome);
-	/* Parents, and what is still running, come last. The tree would fall apart without them. */
+	/*
+	 * The records of parents and of processes that are still running come last, and the tree
+	 * would fall apart without them. So known parents are always kept, and running processes
+	 * have a higher limit.
+	 */
 	if (tree->processes.count >= (*self.outcome ? MAX_PROCESSES : 2 * MAX_PROCESSES) &&
 	    !map_get(&tree->parents, id, 0))
 		return add_to_overflow(tree, self);
@@ -97,7 +102,7 @@ void tree_node_add(struct tree_node *sum, const struct tree_node *more)
 	sum->total_ns += more->total_ns;
 }
 
-/* Lists everyone after their parent. A chain of forks can be too long to recurse over. */
+/* Lists the processes breadth first, as a chain of forks can be too long for recursion. */
 static int order_by_descent(const struct process_tree *tree, struct vec *order)
 {
 	struct tree_process *process;
@@ -120,7 +125,10 @@ static int order_by_descent(const struct process_tree *tree, struct vec *order)
 	return 0;
 }
 
-/* Children of group siblings are siblings too. */
+/*
+ * Adds @process to the node for its name and outcome, and to the sum for its command. The children
+ * of merged siblings count as siblings too.
+ */
 static int merge_siblings(struct process_tree *tree, struct tree_process *process)
 {
 	const struct tree_node *self = &process->self;
@@ -140,7 +148,7 @@ static int merge_siblings(struct process_tree *tree, struct tree_process *proces
 	if (!command)
 		return -ENOMEM;
 	tree_node_add(command, self);
-	/* Siblings come one after another. */
+	/* Siblings are visited in a row, so the same parent twice has repeated this command. */
 	for (struct tree_process *up = process->parent;
 	     command->last_parent == process->parent && up && !up->repeats; up = up->parent)
 		up->repeats = true;

@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* A run's `process` records, linked by descent and added up. */
+/*
+ * Links a run's `process` records into a tree by parent, and adds them up in three ways: siblings
+ * with the same name and outcome, all processes with the same name, and steps.
+ *
+ * In a build, a step is one compiler run with its children. In general it is the topmost process
+ * that has a command line, and in whose subtree no process has two children of the same name.
+ */
 #ifndef VIEWS_PROCESS_TREE_H
 #define VIEWS_PROCESS_TREE_H
 
@@ -7,53 +13,54 @@
 
 struct tree_process;
 
-/* Processes that are shown as one. */
+/* The sum of one or more processes, shown as one row. */
 struct tree_node {
 	union comm comm;
 	char outcome[NOTE_SIZE];
-	u64 pid; /* of one of them */
+	u64 pid; /* of the first that was added */
 	u64 count;
 	u64 failed;
 	u64 start_ns; /* the earliest */
 	u64 wall_ns;
-	u64 own_ns;
-	u64 most_ns;  /* the greatest own_ns of one */
-	u64 total_ns; /* with descendants */
+	u64 own_ns;   /* on-CPU time */
+	u64 most_ns;  /* the greatest own_ns of a single process */
+	u64 total_ns; /* on-CPU time, descendants included */
 	u64 depth;
-	bool overflow; /* no process, but the parent of those that found no room */
-	const struct tree_process *last_parent; /* of the one that was added last */
-	struct vec children; /* of struct tree_node: those with one name and one outcome are one */
+	bool overflow; /* this is the made-up parent of the processes past the limit */
+	const struct tree_process *last_parent; /* the parent of the process added last */
+	struct vec children; /* of struct tree_node, one for each name and outcome */
 };
 
+/* One process, or past the limit all those with the same name and outcome. */
 struct tree_process {
-	struct tree_node self; /* its children are not used */
+	struct tree_node self; /* its own figures; `children` is not used */
 	u64 parent_id;
-	char *command;	  /* its command line, cut to fit, or NULL */
-	bool repeats;	  /* it or a descendant has two children of one name */
-	bool step;	  /* it is the topmost that has a command line and repeats nothing */
-	bool within_step; /* or is one */
+	char *command;	  /* its command line, shortened to fit, or NULL */
+	bool repeats;	  /* it or a descendant has two children of the same name */
+	bool step;	  /* it is a step, as defined above */
+	bool within_step; /* it is a step, or a descendant of one */
 	struct tree_process *parent;
 	struct tree_process *first_child;
 	struct tree_process *next_sibling;
-	struct tree_node *node;
+	struct tree_node *node; /* the node that it and similar siblings are merged into */
 };
 
-/* All zeros is an empty one. */
+/* All zeros is an empty tree. */
 struct process_tree {
 	struct vec processes;
 	struct map by_id;
-	struct map parents;	/* the ids that they name as that */
-	size_t overflow_groups; /* children of the overflow */
-	struct tree_node root;	/* stands above those whose parent was no member */
-	struct map nodes;
-	struct vec commands; /* of struct tree_node: all that have one name */
+	struct map parents;	/* the set of ids that some process has as its parent_id */
+	size_t overflow_groups; /* how many children the overflow node has */
+	struct tree_node root;	/* its children are the processes whose parent is not a member */
+	struct map nodes;	/* by the parent node, and the name and outcome */
+	struct vec commands;	/* of struct tree_node, one for each name */
 	struct map commands_by_name;
 };
 
-/* These return 0 or -ENOMEM. */
+/* Adds a `process` record, with its command line shortened to @command_width. 0 or -ENOMEM. */
 int process_tree_add(struct process_tree *tree, const struct record *process, int command_width);
 
-/* Fills in `root`, `commands` and the steps, once every process has been added. */
+/* Fills in `root`, `commands` and the steps, after the last process is added. 0 or -ENOMEM. */
 int process_tree_finish(struct process_tree *tree);
 
 void tree_node_add(struct tree_node *sum, const struct tree_node *more);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The spawn tree. It has no record of its own: all of it comes from the `process` records. */
+/*
+ * The tree view: the tables "Spawn tree", "Commands" and "Steps". It saves no records of its own;
+ * its presenter builds all three from the `process` records.
+ */
 #include "views/process_tree.h"
 #include "views/fields.h"
 #include "views/views.h"
@@ -14,7 +17,7 @@ static const struct field fields[] = {
 	{ "total_ns", FIELD_NUMBER },
 };
 
-/* The span is the whole tree's CPU time, which is what percentages are of. */
+/* Adds a row to @table. Its span is @all_ns, the whole tree's CPU time, so shares are of that. */
 static void put_node(const struct presenter_context *context, const char *table, const char *name,
 		     const struct tree_node *node, u64 all_ns)
 {
@@ -49,8 +52,8 @@ static int earliest_first(const void *first, const void *second, void *unused)
 }
 
 /*
- * Stacks the heaviest children so that they come off in the order they began, and then the rest as
- * one.
+ * Pushes the @top children with the most CPU time, so that they are popped in the order in which
+ * they started. The other children are summed in one node, which is popped last; @rests owns it.
  */
 static int stack_children(struct vec *stack, struct vec *rests, struct tree_node *parent,
 			  size_t top)

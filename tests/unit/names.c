@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Shortening the names of functions and chain steps, and naming system calls. */
 #include "views/names.h"
 
 #include "account/syscall.h"
