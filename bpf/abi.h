@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* What the core BPF object and its loader share. docs/design.md describes the protocol. */
-#ifndef BPF_ABI_H
-#define BPF_ABI_H
+#pragma once
 
 #include "account/cpu.h"
 #include "account/frames.h"
@@ -277,5 +276,3 @@ struct core_event {
 	u8 truncated;
 	u8 anonymous;
 };
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Wording and number formats that several reports share. */
-#ifndef REPORTS_PHRASES_H
-#define REPORTS_PHRASES_H
+#pragma once
 
 #include "records/view.h"
 #include "util/duration.h"
@@ -66,5 +65,3 @@ char *phrase_figure(char out[DURATION_SIZE], enum column_style style, u64 number
 
 /* Formats a bound of a histogram's bucket. @powers is false for a linear one. Returns @out. */
 char *phrase_bound(char out[DURATION_SIZE], u64 ns, bool powers);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The output formats. Each is a struct report_ops, defined in a file of this directory. */
-#ifndef REPORTS_REPORTS_H
-#define REPORTS_REPORTS_H
+#pragma once
 
 #include "records/report.h"
 
@@ -15,5 +14,3 @@ extern const struct report_ops html_report;
 
 /* Only the text report's first line. It goes to standard error when the output is another form. */
 extern const struct report_ops banner_report;
-
-#endif

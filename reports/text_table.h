@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Draws tables and histograms as text, 80 columns wide. */
-#ifndef REPORTS_TEXT_TABLE_H
-#define REPORTS_TEXT_TABLE_H
+#pragma once
 
 #include "records/report.h"
 
@@ -13,5 +12,3 @@
 
 /* Draws @table and the histograms that its rows have kept. Call table_finish() first. */
 void text_table_draw(const struct report *report, const struct table *table);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* An exec's arguments: from probes on the exec calls where the kernel has any, else from /proc. */
-#ifndef TRACEFS_ARGS_H
-#define TRACEFS_ARGS_H
+#pragma once
 
 #include "tracefs/instances.h"
 #include "tracefs/tracker.h"
@@ -25,5 +24,3 @@ int args_complete(const struct tracker *tracker, struct task *task);
 
 /* The name of the target's that the arguments contain, or NULL. */
 const char *args_search(const struct member_rule *rule, const struct exec_text *text);
-
-#endif

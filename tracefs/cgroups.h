@@ -3,8 +3,7 @@
  * Whether a cgroup or a process is in the target's subtree. A record is read some milliseconds
  * after it was written, when either may be gone.
  */
-#ifndef TRACEFS_CGROUPS_H
-#define TRACEFS_CGROUPS_H
+#pragma once
 
 #include "target/target.h"
 #include "tracefs/exit_cgroups.h"
@@ -33,5 +32,3 @@ void cgroups_removed(struct cgroups *cgroups, u64 id);
 
 /* Places a process that no record does: by where it is now, or where it exited after @since. */
 int cgroups_find_process(struct cgroups *cgroups, u32 pid, u64 since, enum cgroup_side *side);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* From a binary record to its handler and its fields, by the kernel's own format files. */
-#ifndef TRACEFS_DECODE_H
-#define TRACEFS_DECODE_H
+#pragma once
 
 #include "tracefs/streams.h"
 
@@ -71,5 +70,3 @@ static inline const char *event_text(const struct trace_event *event, int index)
 {
 	return field_text(event->record, event->format->fields[index]);
 }
-
-#endif

@@ -3,8 +3,7 @@
  * The cgroup that each task on the machine exited in. No trace record has it, and /proc forgets it
  * when the process is reaped, but a perf event on sched_process_exit can sample it.
  */
-#ifndef TRACEFS_EXIT_CGROUPS_H
-#define TRACEFS_EXIT_CGROUPS_H
+#pragma once
 
 #include "account/types.h"
 #include "util/vec.h"
@@ -20,5 +19,3 @@ void exit_cgroups_close(struct exit_cgroups *exits);
 
 /* The id of the cgroup of the first task with the id @tid to exit after @since, or 0. */
 u64 exit_cgroups_find(const struct exit_cgroups *exits, u32 tid, u64 since);
-
-#endif

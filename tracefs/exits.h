@@ -3,8 +3,7 @@
  * How tasks and processes end. No trace record holds a process's exit status, so it is put together
  * from the exit calls and the signals.
  */
-#ifndef TRACEFS_EXITS_H
-#define TRACEFS_EXITS_H
+#pragma once
 
 #include "tracefs/tracker.h"
 
@@ -12,5 +11,3 @@
 int task_end(struct tracker *tracker, struct task *task, u64 time);
 
 extern const struct event_spec exit_events[];
-
-#endif

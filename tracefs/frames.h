@@ -3,8 +3,7 @@
  * Stores the call stacks that account/call_stack.h moves. If the run draws a call tree, each stack
  * also has its path in that tree.
  */
-#ifndef TRACEFS_FRAMES_H
-#define TRACEFS_FRAMES_H
+#pragma once
 
 #include "account/frames.h"
 #include "tracefs/tracker.h"
@@ -34,5 +33,3 @@ void frames_drop_if_empty(struct tracker *tracker, const struct task *task, u64 
 void frames_forget_task(struct tracker *tracker, const struct task *task, u64 time);
 void frames_forget_group(struct tracker *tracker, const struct group *group);
 void frames_forget(struct tracker *tracker, u64 time);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* function_graph, on hrtimer_interrupt or for a call tree, and borrowing the top level for it. */
-#ifndef TRACEFS_GRAPH_H
-#define TRACEFS_GRAPH_H
+#pragma once
 
 #include "account/types.h"
 #include "tracefs/instances.h"
@@ -30,5 +29,3 @@ int graph_start_tree(struct session *session, struct tracefs_instance *own, stru
 
 /* Puts the top level back as the instance @marker records it, and removes that. */
 bool graph_restore_top(const struct session *session, const char *marker);
-
-#endif

@@ -3,8 +3,7 @@
  * What a run makes in tracefs outlives the process that made it. So a run is a session, whose
  * instances and probes all carry that process's PID and start time in their names.
  */
-#ifndef TRACEFS_INSTANCES_H
-#define TRACEFS_INSTANCES_H
+#pragma once
 
 #include "tracefs/mount.h"
 #include "util/vec.h"
@@ -27,5 +26,3 @@ struct session {
  */
 int session_instance(struct session *session, const char *role, size_t kb,
 		     struct tracefs_instance **instance, struct error *error);
-
-#endif

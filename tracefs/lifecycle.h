@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* The trace events of forks, renames and execs. They decide membership, and feed the log. */
-#ifndef TRACEFS_LIFECYCLE_H
-#define TRACEFS_LIFECYCLE_H
+#pragma once
 
 #include "tracefs/decode.h"
 
 extern const struct event_spec lifecycle_events[];
 extern const struct event_spec failure_events[]; /* for --failed */
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Processes joining and leaving the target, and checking the tracker against /proc. */
-#ifndef TRACEFS_MEMBERS_H
-#define TRACEFS_MEMBERS_H
+#pragma once
 
 #include "tracefs/tracker.h"
 
@@ -21,5 +20,3 @@ int members_end_gone(struct tracker *tracker, u64 time);
 
 /* Starts the run at @time. */
 int members_start(struct tracker *tracker, u64 time);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Reaching tracefs, and reading and writing its settings. */
-#ifndef TRACEFS_MOUNT_H
-#define TRACEFS_MOUNT_H
+#pragma once
 
 #include <tracefs.h>
 
@@ -30,5 +29,3 @@ int dynamic_event_write(const char *command);
 
 /* Fills @error for a failure to change @what, and returns @code. */
 int setting_failure(const char *what, int code, struct error *error);
-
-#endif

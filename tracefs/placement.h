@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Keeps track of which processes are inside a cgroup target, from the cgroup trace events. */
-#ifndef TRACEFS_PLACEMENT_H
-#define TRACEFS_PLACEMENT_H
+#pragma once
 
 #include "tracefs/tracker.h"
 
@@ -10,5 +9,3 @@ int placement_of_child(struct tracker *tracker, const struct task *parent, struc
 		       u64 flags, u64 time);
 
 extern const struct event_spec cgroup_events[];
-
-#endif

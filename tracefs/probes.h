@@ -3,12 +3,9 @@
  * A plan's probes as dynamic events. Probes of one kind share an event, and a field holds the
  * cookie.
  */
-#ifndef TRACEFS_PROBES_H
-#define TRACEFS_PROBES_H
+#pragma once
 
 #include "tracefs/tracing.h"
 
 /* Defines them and switches them on: procstat's own in the main instance, the rest in a channel. */
 int probes_attach(struct tracing *tracing, const struct tracker *tracker, struct error *error);
-
-#endif

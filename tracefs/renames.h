@@ -3,8 +3,7 @@
  * Works out which thread a task_rename record is about, on the kernels (6.17, 6.18) that leave out
  * its id. A thread names itself by exec or prctl(), and any thread of its process through /proc.
  */
-#ifndef TRACEFS_RENAMES_H
-#define TRACEFS_RENAMES_H
+#pragma once
 
 #include "tracefs/tracker.h"
 
@@ -13,5 +12,3 @@ struct task *renamed_task(struct tracker *tracker, struct task *caller, union co
 			  union comm to, u64 time);
 
 extern const struct event_spec prctl_events[];
-
-#endif

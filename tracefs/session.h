@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Opens and closes a run's session in tracefs. */
-#ifndef TRACEFS_SESSION_H
-#define TRACEFS_SESSION_H
+#pragma once
 
 #include "tracefs/instances.h"
 
@@ -10,5 +9,3 @@ int session_open(struct session *session, int proc, struct error *error);
 
 /* Puts everything back. Every file of the session's instances must have been closed. */
 void session_close(struct session *session);
-
-#endif

@@ -3,8 +3,7 @@
  * Follows who runs on each CPU. It charges members' slices by the rules of account/cpu.h, and feeds
  * the thread state machine. Every function that returns an int returns 0 or -ENOMEM.
  */
-#ifndef TRACEFS_SLICES_H
-#define TRACEFS_SLICES_H
+#pragma once
 
 #include "tracefs/tracker.h"
 
@@ -40,5 +39,3 @@ int slices_end_interval(struct tracker *tracker, u64 time);
 
 /* Some of @cpu's trace records from before @until were lost. */
 int slices_gap(struct tracker *tracker, u32 cpu, u64 until);
-
-#endif

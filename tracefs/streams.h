@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Reading the per-CPU buffers of several instances as one sequence, in order of time. */
-#ifndef TRACEFS_STREAMS_H
-#define TRACEFS_STREAMS_H
+#pragma once
 
 #include "account/types.h"
 #include "tracefs/mount.h"
@@ -34,5 +33,3 @@ int streams_add(struct streams *streams, struct tracefs_instance *instance, u32 
 int streams_read(struct streams *streams, u64 time);
 
 void streams_close(struct streams *streams);
-
-#endif

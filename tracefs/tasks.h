@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Finds and adds the tracker's tasks and thread groups. tracefs/exits.h removes them. */
-#ifndef TRACEFS_TASKS_H
-#define TRACEFS_TASKS_H
+#pragma once
 
 #include "tracefs/tracker.h"
 
@@ -33,5 +32,3 @@ int task_take_id(struct tracker *tracker, struct task *task, u32 tid);
 void task_delete(struct tracker *tracker, struct task *task);
 
 void tasks_clear(struct tracker *tracker);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The trace buffers of a run, their decoders and their PID filters. tracefs/setup.h fills them. */
-#ifndef TRACEFS_TRACING_H
-#define TRACEFS_TRACING_H
+#pragma once
 
 #include "tracefs/instances.h"
 #include "tracefs/tracker.h"
@@ -55,5 +54,3 @@ void tracing_add_members(const struct tracing *tracing, struct vec *tids);
  * switch. This pauses it while the machine switches fast, when a slice is too short to be missed.
  */
 void tracing_pace_runtimes(struct tracing *tracing, u64 switches, u64 time);
-
-#endif

@@ -4,8 +4,7 @@
  * born or execs during the run is kept here, member or not. Times are the trace's, on
  * CLOCK_MONOTONIC.
  */
-#ifndef TRACEFS_TRACKER_H
-#define TRACEFS_TRACKER_H
+#pragma once
 
 #include <sys/queue.h>
 
@@ -176,5 +175,3 @@ int tracker_tell(struct tracker *tracker, struct group *group, struct event *eve
 
 /* Its tasks and its stacks must have been cleared. */
 void tracker_release(struct tracker *tracker);
-
-#endif

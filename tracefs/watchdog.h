@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A process that outlives procstat just long enough to put tracefs back. */
-#ifndef TRACEFS_WATCHDOG_H
-#define TRACEFS_WATCHDOG_H
+#pragma once
 
 #include "tracefs/instances.h"
 
@@ -13,5 +12,3 @@ int watchdog_start(struct session *session);
  * this process has run out. Returns whether all is clean afterwards.
  */
 bool watchdog_stop(struct session *session, bool clean);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Attaching a plan's probes to the core object, each by the best means that the kernel has. */
-#ifndef BPF_HOST_ATTACH_H
-#define BPF_HOST_ATTACH_H
+#pragma once
 
 #include "bpf/host/core.h"
 
@@ -23,5 +22,3 @@ int attach_again_if_lost(struct core *core, const struct probe_plan *plan, int p
 			 bool thread_execed, struct error *error);
 
 void attach_close(struct core *core);
-
-#endif

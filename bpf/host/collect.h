@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Moves what the hooks have counted to the ledger, and frees the slots of tasks that have ended. */
-#ifndef BPF_HOST_COLLECT_H
-#define BPF_HOST_COLLECT_H
+#pragma once
 
 #include "bpf/host/core.h"
 
@@ -35,5 +34,3 @@ int collect_slot(struct collector *collector, enum core_table table, u32 slot);
 
 /* The same for every finished slot whose event was lost. */
 int collect_orphans(struct collector *collector);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The core BPF object, loaded and attached, with its tables mapped into this process. */
-#ifndef BPF_HOST_CORE_H
-#define BPF_HOST_CORE_H
+#pragma once
 
 #include "bpf/abi.h"
 #include "bpf/host/skeleton.h"
@@ -109,5 +108,3 @@ int core_iterate(const struct bpf_link *iterator);
 u64 core_skipped(const struct core *core);
 
 #define READ_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
-
-#endif

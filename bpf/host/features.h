@@ -2,8 +2,7 @@
 /*
  * Asking the kernel which kinds of hook it takes. A load that fails takes the whole object with it.
  */
-#ifndef BPF_HOST_FEATURES_H
-#define BPF_HOST_FEATURES_H
+#pragma once
 
 #include <bpf/btf.h>
 
@@ -35,5 +34,3 @@ struct uprobe_batch {
 
 /* Returns a link's descriptor, or a negative errno. */
 int uprobe_multi_attach(int program, const struct uprobe_batch *batch);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Choosing how the core object sees hrtimer_interrupt. */
-#ifndef BPF_HOST_HRTIMER_H
-#define BPF_HOST_HRTIMER_H
+#pragma once
 
 #include "bpf/host/core.h"
 
@@ -17,5 +16,3 @@ int hrtimer_attach(struct core *core, const char *wanted, struct error *error);
 
 /* Whether @program is left for hrtimer_attach(). */
 bool hrtimer_owns(const struct core *core, const struct bpf_program *program);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Configures the core object for a run, loads it and attaches it. */
-#ifndef BPF_HOST_LOAD_H
-#define BPF_HOST_LOAD_H
+#pragma once
 
 #include "bpf/host/core.h"
 
@@ -9,5 +8,3 @@
 int core_open(struct core *core, const struct config *config, struct probe_results *probes,
 	      struct error *error);
 void core_close(struct core *core);
-
-#endif

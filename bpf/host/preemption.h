@@ -5,8 +5,7 @@
  * for every other task on that CPU. A program that is attached through a perf event is never
  * preempted. That form costs more and needs tracefs, so it is used only where it is needed.
  */
-#ifndef BPF_HOST_PREEMPTION_H
-#define BPF_HOST_PREEMPTION_H
+#pragma once
 
 #include "bpf/host/core.h"
 
@@ -15,5 +14,3 @@ void preemption_prepare(struct core *core);
 
 /* Attaches those that go through perf events. A failure is noted in core->refused. */
 int preemption_attach(struct core *core);
-
-#endif

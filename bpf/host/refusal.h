@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Says why the kernel did not take the BPF programs. */
-#ifndef BPF_HOST_REFUSAL_H
-#define BPF_HOST_REFUSAL_H
+#pragma once
 
 #include "util/error.h"
 
@@ -13,5 +12,3 @@ void refusal_listen(void);
 
 /* Fills @error for libbpf's failure, @code, at a @step such as "load". Returns a negative errno. */
 int refusal_explain(const char *step, int code, struct error *error);
-
-#endif

@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* To be included before a skeleton that bpftool has generated. */
-#ifndef BPF_HOST_SKELETON_H
-#define BPF_HOST_SKELETON_H
+#pragma once
 
 #ifdef __clang_analyzer__
 /* The analyzer takes it that no library function frees its argument. This one does. */
 struct bpf_object_skeleton;
 __attribute__((ownership_takes(malloc, 1))) void
 bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
-#endif
-
 #endif

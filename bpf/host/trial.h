@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Finds out whether the kernel preempts a BPF program on a tracepoint, by trying to make it. */
-#ifndef BPF_HOST_TRIAL_H
-#define BPF_HOST_TRIAL_H
+#pragma once
 
 #include <stdbool.h>
 
 /* Also true if the trial cannot be made. It needs the right to start a real-time thread. */
 bool trial_hooks_preemptible(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Fits the core object to the views of a run. */
-#ifndef BPF_HOST_VIEWS_H
-#define BPF_HOST_VIEWS_H
+#pragma once
 
 #include "bpf/host/core.h"
 
@@ -13,5 +12,3 @@ int views_configure(struct core *core, const struct config *run);
 
 /* Runs the views' programs for PROGRAM_AT_START or PROGRAM_AT_BOUNDARY. 0 or a negative errno. */
 int views_run(const struct core *core, enum program_role role);
-
-#endif

@@ -3,8 +3,7 @@
  * An exec's path and arguments. The search for names runs here, so that a bystander's arguments
  * never leave the kernel.
  */
-#ifndef BPF_KERNEL_ARGS_BPF_H
-#define BPF_KERNEL_ARGS_BPF_H
+#pragma once
 
 #include "bpf/kernel/select.bpf.h"
 
@@ -118,5 +117,3 @@ static __always_inline void send_exec(struct scratch *scratch)
 	if (size <= TEXT_SIZE && (!scratch->event.mention || scratch->event.name))
 		send(&scratch->event, sizeof(scratch->event) + size);
 }
-
-#endif

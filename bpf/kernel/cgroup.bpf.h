@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* Following the target's cgroup by its path, when it is removed and made again with a new id. */
-#ifndef BPF_KERNEL_CGROUP_BPF_H
-#define BPF_KERNEL_CGROUP_BPF_H
+#pragma once
 
 #include "bpf/kernel/select.bpf.h"
 
@@ -67,5 +66,3 @@ int on_cgroup_made(const u64 *args)
 	}
 	return 0;
 }
-
-#endif

@@ -8,8 +8,7 @@
  *   the task being freed   does both if that switch was hidden, as does a boundary that finds a
  * zombie.
  */
-#ifndef BPF_KERNEL_EXITS_BPF_H
-#define BPF_KERNEL_EXITS_BPF_H
+#pragma once
 
 #include "bpf/kernel/tasks.bpf.h"
 
@@ -94,5 +93,3 @@ int on_task_free(const u64 *args)
 		thread_end(task);
 	return 0;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* Stores the call stacks that account/call_stack.h moves. */
-#ifndef BPF_KERNEL_FRAMES_BPF_H
-#define BPF_KERNEL_FRAMES_BPF_H
+#pragma once
 
 #include "bpf/kernel/latency.bpf.h"
 #include "bpf/kernel/tasks.bpf.h"
@@ -85,5 +84,3 @@ static __always_inline struct call_stack *stack_of(const struct probe_hit *hit, 
 		stack = bpf_map_lookup_elem(&stacks, &key);
 	return stack;
 }
-
-#endif

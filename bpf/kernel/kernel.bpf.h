@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The kernel fields that the programs read. libbpf finds their real offsets at load time. */
-#ifndef BPF_KERNEL_KERNEL_BPF_H
-#define BPF_KERNEL_KERNEL_BPF_H
+#pragma once
 
 #include <linux/bpf.h>
 
@@ -294,5 +293,3 @@ static __always_inline u64 task_sched_clock(const struct task_struct *task)
 {
 	return task->se.cfs_rq->rq->clock;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The table of distributions that every view of latencies adds its samples to. */
-#ifndef BPF_KERNEL_LATENCY_BPF_H
-#define BPF_KERNEL_LATENCY_BPF_H
+#pragma once
 
 #include "account/tally.h"
 #include "bpf/kernel/tables.bpf.h"
@@ -162,5 +161,3 @@ BACK_END void tally_end(const struct tally_batch *batch)
 	if (batch->writers)
 		__sync_fetch_and_add(batch->writers, -1);
 }
-
-#endif

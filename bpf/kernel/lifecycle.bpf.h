@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The cold hooks: forks, renames, execs and cgroup moves decide membership and feed the log. */
-#ifndef BPF_KERNEL_LIFECYCLE_BPF_H
-#define BPF_KERNEL_LIFECYCLE_BPF_H
+#pragma once
 
 #include "bpf/kernel/args.bpf.h"
 #include "bpf/kernel/cgroup.bpf.h"
@@ -295,5 +294,3 @@ static __always_inline void take_failure(long result)
 /* Loaded for --failed only: any syscall tracepoint slows every system call on the machine. */
 PREEMPTIBLE_HOOK(on_failure, sys_exit, take_failure((long)args[1]),
 		 take_failure(recorded_result(record)))
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The programs behind every probe of a plan. A hit's cookie says what to do with it. */
-#ifndef BPF_KERNEL_PROBES_BPF_H
-#define BPF_KERNEL_PROBES_BPF_H
+#pragma once
 
 #include "account/call_stack.h"
 #include "bpf/kernel/frames.bpf.h"
@@ -161,5 +160,3 @@ FENTRY_PAIR(4) FENTRY_PAIR(5) FENTRY_PAIR(6) FENTRY_PAIR(7)
 FENTRY_PAIR(8) FENTRY_PAIR(9) FENTRY_PAIR(10) FENTRY_PAIR(11)
 FENTRY_PAIR(12) FENTRY_PAIR(13) FENTRY_PAIR(14) FENTRY_PAIR(15)
 // clang-format on
-
-#endif

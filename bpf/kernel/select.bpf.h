@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* Whether the target picks a process by its name or its cgroup, and seeking names in text. */
-#ifndef BPF_KERNEL_SELECT_BPF_H
-#define BPF_KERNEL_SELECT_BPF_H
+#pragma once
 
 #include "bpf/kernel/tasks.bpf.h"
 
@@ -156,5 +155,3 @@ static __always_inline void discover(struct task_struct *task, bool is_current)
 	if (config.discovers && !maybe_member(task))
 		discover_slowly(task, is_current);
 }
-
-#endif

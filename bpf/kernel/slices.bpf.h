@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The hot path: opening, charging and closing members' slices. */
-#ifndef BPF_KERNEL_SLICES_BPF_H
-#define BPF_KERNEL_SLICES_BPF_H
+#pragma once
 
 #include "bpf/kernel/exits.bpf.h"
 #include "bpf/kernel/select.bpf.h"
@@ -297,5 +296,3 @@ static __always_inline int on_softirq(enum cpu_edge edge)
 	cpu = this_cpu();
 	return !cpu || likely(try_step(cpu, thread_key(task), edge)) ? 0 : step_interruptible(edge);
 }
-
-#endif

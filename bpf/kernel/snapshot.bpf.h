@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The programs that the loader runs itself: to seed the tables, and to end an interval. */
-#ifndef BPF_KERNEL_SNAPSHOT_BPF_H
-#define BPF_KERNEL_SNAPSHOT_BPF_H
+#pragma once
 
 #include "bpf/kernel/lifecycle.bpf.h"
 #include "bpf/kernel/wakeups.bpf.h"
@@ -147,5 +146,3 @@ int visit_members(const struct bpf_iter__task *context)
 		process->comm = task_comm(task);
 	return 0;
 }
-
-#endif

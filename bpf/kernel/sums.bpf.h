@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* Sums whose keys come and go. The loader empties a buffer once a boundary has closed it. */
-#ifndef BPF_KERNEL_SUMS_BPF_H
-#define BPF_KERNEL_SUMS_BPF_H
+#pragma once
 
 #include "bpf/kernel/tables.bpf.h"
 
@@ -65,5 +64,3 @@ int take_sums(const void *unused)
 	}
 	return 0;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The core object's memory, and finding and claiming slots in it. */
-#ifndef BPF_KERNEL_TABLES_BPF_H
-#define BPF_KERNEL_TABLES_BPF_H
+#pragma once
 
 #include "bpf/abi.h"
 #include "bpf/kernel/kernel.bpf.h"
@@ -247,5 +246,3 @@ __noinline int cell_for(u32 owner, u32 cpu)
 	lose(LOSS_ROWS);
 	return (int)overflow;
 }
-
-#endif

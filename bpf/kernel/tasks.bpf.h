@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* How processes and threads enter the tables, and are found there. */
-#ifndef BPF_KERNEL_TASKS_BPF_H
-#define BPF_KERNEL_TASKS_BPF_H
+#pragma once
 
 #include "bpf/kernel/tables.bpf.h"
 #include "bpf/views/consumers.bpf.h"
@@ -292,5 +291,3 @@ static __always_inline void note_if_running(struct task_struct *task)
 	if (cpu)
 		cpu->member_seen = true;
 }
-
-#endif

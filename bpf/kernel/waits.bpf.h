@@ -3,8 +3,7 @@
  * Feeds the thread state machine from the kernel's sched_info, tells the views of its transitions,
  * and charges the waits that they carry.
  */
-#ifndef BPF_KERNEL_WAITS_BPF_H
-#define BPF_KERNEL_WAITS_BPF_H
+#pragma once
 
 #include "bpf/kernel/tasks.bpf.h"
 
@@ -125,5 +124,3 @@ static __always_inline void feed_wakeup(int slot, const struct task_struct *task
 				   .run_delay = is_new ? 0 : task->sched_info.run_delay,
 				   .open_wait = is_new ? 0 : open_wait(task) });
 }
-
-#endif

@@ -8,8 +8,7 @@
  * dequeue"). If the kernel moves it to another CPU meanwhile, it sets sched_info.last_queued, and
  * the whole sleep ends up in run_delay. Only a wake-up fed to the state machine puts that right.
  */
-#ifndef BPF_KERNEL_WAKEUPS_BPF_H
-#define BPF_KERNEL_WAKEUPS_BPF_H
+#pragma once
 
 #include "bpf/kernel/waits.bpf.h"
 
@@ -60,5 +59,3 @@ int on_wakeup(const u64 *args)
 		feed_wakeup(config.wakeups ? member_slot(task) : thread_known(task), task, false);
 	return 0;
 }
-
-#endif

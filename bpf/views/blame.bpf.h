@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The state of --blame, and how it follows the thread state machine. */
-#ifndef BPF_VIEWS_BLAME_BPF_H
-#define BPF_VIEWS_BLAME_BPF_H
+#pragma once
 
 #include "account/blame.h"
 #include "bpf/kernel/tables.bpf.h"
@@ -49,5 +48,3 @@ static __always_inline void blame_on_wait(u32 slot, u64 buffer, u64 ns)
 	if (thread)
 		__sync_fetch_and_add(&thread->unblamed_ns[buffer & BOUNDARY_BUFFER], ns);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The programs of --blame: they keep each CPU's history, and share members' waits out over it. */
-#ifndef BPF_VIEWS_BLAME_HOOKS_BPF_H
-#define BPF_VIEWS_BLAME_HOOKS_BPF_H
+#pragma once
 
 #include "bpf/kernel/snapshot.bpf.h"
 
@@ -212,5 +211,3 @@ int blame_start(const void *unused)
 	}
 	return 0;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The state of --chain, which account/chain.h moves. */
-#ifndef BPF_VIEWS_CHAIN_BPF_H
-#define BPF_VIEWS_CHAIN_BPF_H
+#pragma once
 
 #include "account/chain.h"
 #include "bpf/kernel/latency.bpf.h"
@@ -20,5 +19,3 @@ static __always_inline void chain_on_point(u32 slot, u64 cookie, u64 now)
 {
 	chain_take_hit(chain_threads_at(slot), config.steps, cookie, now);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The one program of --chain: a thread that exits abandons its chain. */
-#ifndef BPF_VIEWS_CHAIN_HOOKS_BPF_H
-#define BPF_VIEWS_CHAIN_HOOKS_BPF_H
+#pragma once
 
 #include "bpf/kernel/tasks.bpf.h"
 
@@ -16,5 +15,3 @@ static __always_inline void abandon_chain(void)
 }
 
 PREEMPTIBLE_HOOK(chain_exit, sched_process_exit, abandon_chain(), abandon_chain())
-
-#endif

@@ -4,8 +4,7 @@
  * these consumers, and NAME_hooks.bpf.h has any programs of its own. view_is_on() is a constant
  * when a program is loaded, so the verifier removes the branch of a view that is off.
  */
-#ifndef BPF_VIEWS_CONSUMERS_BPF_H
-#define BPF_VIEWS_CONSUMERS_BPF_H
+#pragma once
 
 #include "bpf/views/blame.bpf.h"
 #include "bpf/views/chain.bpf.h"
@@ -53,5 +52,3 @@ static __always_inline void views_on_point(u32 slot, u64 cookie, u64 now)
 	if (view_is_on(VIEW_COUNT))
 		count_on_point(slot, cookie);
 }
-
-#endif

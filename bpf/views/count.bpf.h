@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* --count: each hit adds one to a sum for its thread and its probe. */
-#ifndef BPF_VIEWS_COUNT_BPF_H
-#define BPF_VIEWS_COUNT_BPF_H
+#pragma once
 
 #include "bpf/kernel/latency.bpf.h"
 #include "bpf/kernel/sums.bpf.h"
@@ -36,5 +35,3 @@ __noinline int count_on_point(u32 slot, u64 cookie)
 			count_hit(slot, index);
 	return 0;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The state of --syscalls: the call that each thread is in. */
-#ifndef BPF_VIEWS_SYSCALL_BPF_H
-#define BPF_VIEWS_SYSCALL_BPF_H
+#pragma once
 
 #include "bpf/kernel/tables.bpf.h"
 
@@ -29,5 +28,3 @@ static __always_inline void syscall_on_joining_exec(u32 slot, u64 now)
 {
 	syscall_enter(slot, syscall_number(task_regs(current_task())), now);
 }
-
-#endif

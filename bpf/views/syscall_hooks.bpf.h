@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The programs of --syscalls, on every system call's entry and exit. */
-#ifndef BPF_VIEWS_SYSCALL_HOOKS_BPF_H
-#define BPF_VIEWS_SYSCALL_HOOKS_BPF_H
+#pragma once
 
 #include "bpf/kernel/slices.bpf.h"
 
@@ -66,5 +65,3 @@ PREEMPTIBLE_HOOK(syscall_entry, sys_enter, enter_call((long)args[1]),
 		 enter_call(recorded_number(record)))
 PREEMPTIBLE_HOOK(syscall_exit, sys_exit, leave_call((long)args[1]),
 		 leave_call(recorded_result(record)))
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Tells the loader which programs and maps of the core object belong to one view. */
-#ifndef BPF_VIEWS_VIEW_H
-#define BPF_VIEWS_VIEW_H
+#pragma once
 
 enum program_role {
 	PROGRAM_HOOK,
@@ -32,5 +31,3 @@ struct bpf_view {
 		enum map_size size;
 	} maps[4];
 };
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Escaping for HTML. All text that comes from a run must reach the page through html_text(). */
-#ifndef REPORTS_HTML_ESCAPE_H
-#define REPORTS_HTML_ESCAPE_H
+#pragma once
 
 #include "util/text.h"
 
@@ -22,5 +21,3 @@ static inline void html_text(FILE *file, const char *before, const char *text, c
 	text_write(file, text, html_entity);
 	fputs(after, file);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Draws the call tree on the HTML page as a flame graph, with its roots at the top. */
-#ifndef REPORTS_HTML_FLAME_H
-#define REPORTS_HTML_FLAME_H
+#pragma once
 
 #include "records/report.h"
 
@@ -12,5 +11,3 @@
 int flame_add(struct vec *frames, const struct record *record);
 
 void flame_draw(FILE *file, const struct vec *frames);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Draws the HTML page's charts of run, wait and interrupt time, for all CPUs and for each. */
-#ifndef REPORTS_HTML_TIMELINE_H
-#define REPORTS_HTML_TIMELINE_H
+#pragma once
 
 #include "records/report.h"
 
@@ -47,5 +46,3 @@ void timeline_draw_totals(FILE *file, const struct timeline *timeline, u64 span_
 void timeline_draw(FILE *file, struct timeline *timeline, u64 started);
 
 void timeline_clear(struct timeline *timeline);
-
-#endif

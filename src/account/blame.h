@@ -4,8 +4,7 @@
  * history of holdings. A wait is matched against that history from the newest holding backwards,
  * until all of it has been shared out, so the shares always add up to the wait.
  */
-#ifndef ACCOUNT_BLAME_H
-#define ACCOUNT_BLAME_H
+#pragma once
 
 #include "account/types.h"
 
@@ -145,5 +144,3 @@ BPF_HOST_INLINE const struct holding *blame_next(struct blame_walk *walk, struct
 	*share = blame_share(walk, &holding->holder, holding->ns);
 	return holding;
 }
-
-#endif

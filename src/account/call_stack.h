@@ -3,8 +3,7 @@
  * The state machine that moves a call stack on a probe's hit, by the rules of account/frames.h, and
  * tallies the calls that end. A back end only has to store the frames.
  */
-#ifndef ACCOUNT_CALL_STACK_H
-#define ACCOUNT_CALL_STACK_H
+#pragma once
 
 #include "account/frames.h"
 
@@ -141,5 +140,3 @@ BPF_HOST_INLINE u64 stack_take_hit(struct call_stack *stack, struct probe_hit *h
 	traps_count(&stack->traps, hit->cookie);
 	return stack->ended_steps;
 }
-
-#endif

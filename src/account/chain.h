@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The state machine that follows one thread through the steps of a chain. Steps count from 0. */
-#ifndef ACCOUNT_CHAIN_H
-#define ACCOUNT_CHAIN_H
+#pragma once
 
 #include "account/probe.h"
 #include "account/tally.h"
@@ -97,5 +96,3 @@ SUBPROGRAM int chain_take_hit(struct chain_state *chain, u32 step_count, u64 coo
 	}
 	return 0;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The rules that turn context switches and interrupts into a task's time on one CPU. */
-#ifndef ACCOUNT_CPU_H
-#define ACCOUNT_CPU_H
+#pragma once
 
 #include "account/types.h"
 
@@ -184,5 +183,3 @@ BPF_HOST_INLINE struct cpu_counters cpu_counters_take(struct cpu_counters now,
 	*seen = now;
 	return gain;
 }
-
-#endif

@@ -8,8 +8,7 @@
  * show when the call is over. Its callers are probed for that: the call instruction begins the
  * call, and the instruction after it, the return site, ends it.
  */
-#ifndef ACCOUNT_FRAMES_H
-#define ACCOUNT_FRAMES_H
+#pragma once
 
 #include "account/cpu.h"
 #include "account/probe.h"
@@ -243,5 +242,3 @@ BPF_HOST_INLINE u64 file_traps_subject(u32 file, u32 kind)
 {
 	return subject_of(SUBJECT_FILE_TRAPS, file, kind);
 }
-
-#endif

@@ -3,8 +3,7 @@
  * The rules that sort timed calls into buckets. A distribution is kept in parts, each of which
  * exists once it is used: an octave of 32 equal buckets, or 32 buckets of a linear histogram.
  */
-#ifndef ACCOUNT_LATENCY_H
-#define ACCOUNT_LATENCY_H
+#pragma once
 
 #include "account/views.h"
 
@@ -200,5 +199,3 @@ BPF_HOST_INLINE u32 subject_outcome(u64 subject)
 {
 	return subject & ((1U << OUTCOME_BITS) - 1);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* Everything that can go missing from a run. docs/output.md says what each means to a user. */
-#ifndef ACCOUNT_LOSS_H
-#define ACCOUNT_LOSS_H
+#pragma once
 
 #include "account/views.h"
 
@@ -36,5 +35,3 @@ BPF_HOST_INLINE struct losses losses_since(struct losses now, const struct losse
 	now.unseen_ns -= before->unseen_ns;
 	return now;
 }
-
-#endif

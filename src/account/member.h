@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The rules that say which processes are members of the target. */
-#ifndef ACCOUNT_MEMBER_H
-#define ACCOUNT_MEMBER_H
+#pragma once
 
 #include "account/types.h"
 
@@ -71,5 +70,3 @@ BPF_HOST_INLINE bool member_after(const volatile struct member_rule *rule,
 
 	return selected || (member && (rule->follow || !can_leave));
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* What a probe says when it is hit. Its cookie, fixed when it is attached, says what that means. */
-#ifndef ACCOUNT_PROBE_H
-#define ACCOUNT_PROBE_H
+#pragma once
 
 #include "account/types.h"
 
@@ -162,5 +161,3 @@ BPF_HOST_INLINE bool hit_is(const struct probe_hit *hit, u64 role)
 	       (!(hit->cookie & HIT_CONDITIONAL) ||
 		condition_holds((u32)(hit->cookie >> HIT_CONDITION_SHIFT), hit->flags));
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The rules that name the system call behind a new task or a new program. */
-#ifndef ACCOUNT_SPAWN_H
-#define ACCOUNT_SPAWN_H
+#pragma once
 
 #include "account/syscall.h"
 
@@ -92,5 +91,3 @@ BPF_HOST_INLINE bool spawn_call_is_fork(enum spawn_call call)
 {
 	return call >= CALL_FORK && call <= CALL_CLONE3;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The rules that pair a thread's system call entries with their exits. */
-#ifndef ACCOUNT_SYSCALL_H
-#define ACCOUNT_SYSCALL_H
+#pragma once
 
 #include "account/cpu.h"
 #include "account/latency.h"
@@ -100,5 +99,3 @@ BPF_HOST_INLINE u64 call_subject(const struct call_state *call, long result)
 	return subject_of(SUBJECT_SYSCALL + call->abi, call->number,
 			  syscall_outcome(abi_is_32_bit(call->abi) ? (int)result : result));
 }
-
-#endif

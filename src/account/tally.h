@@ -4,8 +4,7 @@
  * bpf/kernel/latency.bpf.h, where they write to its tables, and the host in stats/tally.c, where
  * they write to the ledger.
  */
-#ifndef ACCOUNT_TALLY_H
-#define ACCOUNT_TALLY_H
+#pragma once
 
 #include "account/latency.h"
 
@@ -33,5 +32,3 @@ BACK_END void tally_count(struct tally *tally, struct destination to, u64 calls)
 
 BACK_END void tally_begin(struct tally_batch *batch);
 BACK_END void tally_end(const struct tally_batch *batch);
-
-#endif

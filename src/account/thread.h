@@ -14,8 +14,7 @@
  * A thread is UNKNOWN until its first event, and again after events have been lost. BPF feeds no
  * wake-ups unless a view needs them, so there a thread can go from SLEEPING straight to RUNNING.
  */
-#ifndef ACCOUNT_THREAD_H
-#define ACCOUNT_THREAD_H
+#pragma once
 
 #include "account/types.h"
 
@@ -165,5 +164,3 @@ BPF_HOST_INLINE bool thread_advance(struct thread_sched *thread, const struct sc
 	thread->cpu = event->cpu;
 	return true;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* What the accounting rules need in order to compile for both BPF and the host. */
-#ifndef ACCOUNT_TYPES_H
-#define ACCOUNT_TYPES_H
+#pragma once
 
 #include <linux/types.h>
 #include <stdbool.h>
@@ -97,5 +96,3 @@ BPF_HOST_INLINE u64 sat_sub(u64 a, u64 b)
 #endif
 	return a - b;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The registry of views. Every layer, BPF included, knows a view by its number here. */
-#ifndef ACCOUNT_VIEWS_H
-#define ACCOUNT_VIEWS_H
+#pragma once
 
 #include "account/types.h"
 
@@ -29,5 +28,3 @@ BPF_HOST_INLINE u32 view_bit(enum view_id view)
 {
 	return 1U << view;
 }
-
-#endif

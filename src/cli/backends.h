@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Chooses and opens a source. */
-#ifndef CLI_BACKENDS_H
-#define CLI_BACKENDS_H
+#pragma once
 
 #include "source/source.h"
 
@@ -13,5 +12,3 @@ extern const struct source_ops *const backends[];
  */
 int backend_open(const char *name, const struct config *config, const struct results *results,
 		 struct source **source, struct error *error);
-
-#endif

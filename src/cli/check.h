@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* --check asks the kernel by trying: each line reports a source that was opened or refused. */
-#ifndef CLI_CHECK_H
-#define CLI_CHECK_H
+#pragma once
 
 #include <stdio.h>
 
@@ -9,5 +8,3 @@
 
 /* Prints a line for each back end, hrtimer source and view. Fails if no back end works. */
 int backends_check(FILE *file, struct error *error);
-
-#endif

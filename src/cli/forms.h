@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Which form of output a file gets, from its name and --format. */
-#ifndef CLI_FORMS_H
-#define CLI_FORMS_H
+#pragma once
 
 #include "cli/options.h"
 #include "records/report.h"
@@ -10,5 +9,3 @@ const struct report_ops *form_of(const struct options *options, const char *path
 
 /* Warns of each -o whose name suggests a form that it does not get, and of an unused --format. */
 void forms_warn(const struct options *options);
-
-#endif

@@ -1,10 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The text of --help. */
-#ifndef CLI_HELP_H
-#define CLI_HELP_H
+#pragma once
 
 #include <stdio.h>
 
 void help_print(FILE *file);
-
-#endif

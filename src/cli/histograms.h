@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Reading --hist and --lhist. */
-#ifndef CLI_HISTOGRAMS_H
-#define CLI_HISTOGRAMS_H
+#pragma once
 
 #include "cli/options.h"
 
 /* Sets the scale, once all options have been read. Returns 0 or -EINVAL. */
 int choose_histograms(struct options *options, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The files that no output may replace: the run's inputs, and any program or script. */
-#ifndef CLI_INPUTS_H
-#define CLI_INPUTS_H
+#pragma once
 
 #include <sys/stat.h>
 
@@ -15,5 +14,3 @@
  */
 const char *input_of_run(const struct options *options, const struct stat *replayed,
 			 const char *path, const struct stat *file);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The command line, once it has been read. cli/parse.h fills it in. */
-#ifndef CLI_OPTIONS_H
-#define CLI_OPTIONS_H
+#pragma once
 
 #include "source/config.h"
 #include "target/target.h"
@@ -43,5 +42,3 @@ struct options {
 	struct vec cgroups;
 	struct vec lhists;
 };
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Choosing the reports and opening their files. */
-#ifndef CLI_OUTPUTS_H
-#define CLI_OUTPUTS_H
+#pragma once
 
 #include <sys/stat.h>
 
@@ -25,5 +24,3 @@ int outputs_commit(const struct vec *reports, struct error *error);
 
 /* Closes them, and removes those that were created and never committed. False if a close failed. */
 bool outputs_close(struct vec *reports);
-
-#endif

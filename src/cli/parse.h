@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Reads the command line, and checks that its options fit together. */
-#ifndef CLI_PARSE_H
-#define CLI_PARSE_H
+#pragma once
 
 #include "cli/options.h"
 
 /* Returns 0, or -EINVAL for a wrong call. The caller releases the options either way. */
 int options_parse(struct options *options, int argc, char **argv, struct error *error);
 void options_release(struct options *options);
-
-#endif

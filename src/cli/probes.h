@@ -2,8 +2,7 @@
 /*
  * The options that name probes, resolved against the target's files. -EINVAL is the user's mistake.
  */
-#ifndef CLI_PROBES_H
-#define CLI_PROBES_H
+#pragma once
 
 #include <stdio.h>
 
@@ -21,5 +20,3 @@ int probes_plan(struct options *options, struct error *error);
 /* --list */
 int probes_list(const struct options *options, const struct target *target, FILE *file,
 		struct error *error);
-
-#endif

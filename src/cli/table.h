@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The one table of options, which the parser, the help and the shells' completion read. */
-#ifndef CLI_TABLE_H
-#define CLI_TABLE_H
+#pragma once
 
 #include "util/option_spec.h"
 
@@ -13,5 +12,3 @@
  * Each `place` is an offset in struct options.
  */
 const struct option_spec *option_table(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Looks up views in the registry. */
-#ifndef CLI_VIEWS_H
-#define CLI_VIEWS_H
+#pragma once
 
 #include "records/view.h"
 
@@ -19,5 +18,3 @@ void views_choose(u32 wanted, const struct view *const *saved, const struct view
 
 /* The view that makes the records called @name, or NULL. */
 const struct view *view_with_type(const char *name);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Reading one process's CPU and wait time from /proc, and adding what is new to the ledger. */
-#ifndef PROCFS_SAMPLE_H
-#define PROCFS_SAMPLE_H
+#pragma once
 
 #include "stats/ledger.h"
 
@@ -17,5 +16,3 @@ struct sampled {
 int sample(struct sampled *sampled, int proc, struct ledger *ledger, bool counted);
 
 void sampled_free(void *sampled);
-
-#endif

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef PROCFS_SOURCE_H
-#define PROCFS_SOURCE_H
+#pragma once
 
 #include "source/source.h"
 
 extern const struct source_ops proc_source;
-
-#endif

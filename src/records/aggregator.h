@@ -4,8 +4,7 @@
  * in that type's key fields, and combines the other fields as their roles say (enum field_role).
  * A field of a sum is set if it was set in any record, else null if it was null in any.
  */
-#ifndef RECORDS_AGGREGATOR_H
-#define RECORDS_AGGREGATOR_H
+#pragma once
 
 #include "records/record.h"
 #include "util/map.h"
@@ -46,5 +45,3 @@ int aggregator_sweep(struct aggregator *aggregator,
 
 /* Frees all sums, which leaves the aggregator empty. */
 void aggregator_clear(struct aggregator *aggregator);
-
-#endif

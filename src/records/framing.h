@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The types of the records that frame a run: `start`, `interval` and `end`. */
-#ifndef RECORDS_FRAMING_H
-#define RECORDS_FRAMING_H
+#pragma once
 
 #include "records/view.h"
 
@@ -44,5 +43,3 @@ extern const struct record_type start_type, interval_type, end_type;
 
 /* Finds a type by name among those three and the types of @views. NULL if there is none. */
 const struct record_type *record_type_named(const struct view *const *views, const char *name);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The fields that describe a latency distribution. A record type has them at most once. */
-#ifndef RECORDS_LATENCY_H
-#define RECORDS_LATENCY_H
+#pragma once
 
 #include "records/record.h"
 
@@ -50,5 +49,3 @@ static inline void fill_latency(struct value *values, const struct latency_summa
 		values[LATENCY_P50 + i] = value_if(count, latency_quantile(summary, per_mille[i]));
 	values[LATENCY_BUCKETS] = value_buckets(summary->buckets, summary->bucket_count);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* How a view declares its Prometheus metrics. A metric adds up one field of one type of record. */
-#ifndef RECORDS_METRIC_H
-#define RECORDS_METRIC_H
+#pragma once
 
 #include "records/record.h"
 
@@ -31,5 +30,3 @@ struct metric {
 	struct label labels[METRIC_MAX_LABELS];
 	bool (*takes)(const struct record *record); /* if set, only records that pass are added */
 };
-
-#endif

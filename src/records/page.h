@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A page is the set of tables that one report shows. It fills them from the run's records. */
-#ifndef RECORDS_PAGE_H
-#define RECORDS_PAGE_H
+#pragma once
 
 #include "records/view.h"
 
@@ -27,5 +26,3 @@ int page_open(struct page *page, const struct view *const *views);
 int page_add(struct page *page, const struct record *record);
 
 void page_close(struct page *page);
-
-#endif

@@ -3,8 +3,7 @@
  * A record is one line of output data: a type, and a value for each of the type's fields. Views
  * make records and reports write them out. A record does not own the strings and lists in it.
  */
-#ifndef RECORDS_RECORD_H
-#define RECORDS_RECORD_H
+#pragma once
 
 #include <stddef.h>
 
@@ -213,5 +212,3 @@ bool record_lists(const struct record *record, const char *list, const char *tex
 
 /* A field's text, or "-" if it has none. */
 const char *record_text(const struct record *record, const char *name);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A report writes a run in one output format. It gets every record, from `start` to `end`. */
-#ifndef RECORDS_REPORT_H
-#define RECORDS_REPORT_H
+#pragma once
 
 #include "records/view.h"
 
@@ -35,5 +34,3 @@ struct report_ops {
 	 */
 	void (*publish)(const struct report *report, FILE *file);
 };
-
-#endif

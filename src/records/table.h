@@ -3,8 +3,7 @@
  * Builds tables from records, as a view's layout describes them. A table holds raw numbers and
  * text; each report decides how to draw them.
  */
-#ifndef RECORDS_TABLE_H
-#define RECORDS_TABLE_H
+#pragma once
 
 #include "records/record.h"
 #include "util/map.h"
@@ -105,5 +104,3 @@ void table_finish(struct table *table);
 
 /* Frees the rows. The table can then be filled again. */
 void table_clear(struct table *table);
-
-#endif

@@ -3,8 +3,7 @@
  * The descriptor of a view: one subject of a run, such as CPU time or system calls. The command
  * line, the run loop and the reports know a view only through this.
  */
-#ifndef RECORDS_VIEW_H
-#define RECORDS_VIEW_H
+#pragma once
 
 #include <stdio.h>
 
@@ -72,5 +71,3 @@ struct view {
 	/* If @record is one of this view's log records, writes it unescaped, with no newline. */
 	void (*describe)(const struct record *record, FILE *line);
 };
-
-#endif

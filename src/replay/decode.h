@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Turns the JSON object on one line of a saved run into a record. */
-#ifndef REPLAY_DECODE_H
-#define REPLAY_DECODE_H
+#pragma once
 
 #include <jansson.h>
 
@@ -19,5 +18,3 @@ struct decoded {
  * into @object, which must outlive it. Returns 0, -EINVAL or -ENOMEM.
  */
 int decode_record(struct decoded *decoded, const struct record_type *type, json_t *object);
-
-#endif

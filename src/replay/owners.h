@@ -4,8 +4,7 @@
  * which are compacted into an exited group. The limits are those of stats/compact.h. A saved run
  * does not say when a thread or a non-member exited, so of those the first to appear are kept.
  */
-#ifndef REPLAY_OWNERS_H
-#define REPLAY_OWNERS_H
+#pragma once
 
 #include "records/record.h"
 #include "util/bitset.h"
@@ -48,5 +47,3 @@ bool owners_any_compacted(const struct owners *owners, const struct record *row)
 void owners_fill_folded(const struct owners *owners, struct record *row);
 
 void owners_clear(struct owners *owners);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Reads the records of a saved run. It can read them a second time, even from a pipe. */
-#ifndef REPLAY_READER_H
-#define REPLAY_READER_H
+#pragma once
 
 #include "records/view.h"
 #include "replay/decode.h"
@@ -45,5 +44,3 @@ int reader_refuse(const struct reader *reader, struct error *error, const char *
 
 /* Frees what the reader holds, but leaves `fd` open. */
 void reader_release(struct reader *reader);
-
-#endif

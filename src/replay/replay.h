@@ -3,8 +3,7 @@
  * Feeds the records of a saved run to the reports. A first pass checks the whole file, so that no
  * output file has been overwritten if it is refused.
  */
-#ifndef REPLAY_REPLAY_H
-#define REPLAY_REPLAY_H
+#pragma once
 
 #include "replay/reader.h"
 #include "run/output.h"
@@ -33,5 +32,3 @@ struct replay {
  */
 int replay_survey(struct replay *replay, struct error *error);
 int replay_render(struct replay *replay, struct output *output, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Rebuilds the summary that a cut-off run lacks, by adding up the records of its intervals. */
-#ifndef REPLAY_TOTALS_H
-#define REPLAY_TOTALS_H
+#pragma once
 
 #include "records/aggregator.h"
 #include "records/view.h"
@@ -26,5 +25,3 @@ int totals_add(struct totals *totals, const struct record *record);
 int totals_put(struct totals *totals, struct sink *sink);
 
 void totals_clear(struct totals *totals);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Handles the signals that end a run, and then waits for slow readers and for the command. */
-#ifndef RUN_ENDING_H
-#define RUN_ENDING_H
+#pragma once
 
 #include "run/run.h"
 
@@ -17,5 +16,3 @@ int run_take_signals(struct run *run);
  * 128 plus the signal's number if a signal ended the run and left the command running, or else 0.
  */
 int run_finish(struct run *run);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The sink at the end of the data's path: it dates each record and hands it to every report. */
-#ifndef RUN_OUTPUT_H
-#define RUN_OUTPUT_H
+#pragma once
 
 #include "records/report.h"
 #include "run/spool.h"
@@ -33,5 +32,3 @@ bool output_is_clogged(const struct output *output);
 
 /* Undoes output_spool(). Anything that the spools still hold is lost, and sets `failed`. */
 void output_unspool(struct output *output);
-
-#endif

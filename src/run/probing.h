@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What a run learns about its user probes: which files the target loads, and what they cost it. */
-#ifndef RUN_PROBING_H
-#define RUN_PROBING_H
+#pragma once
 
 #include "records/record.h"
 #include "source/source.h"
@@ -22,5 +21,3 @@ void probing_explain_exit(const struct probe_plan *plan, const struct event *eve
 
 /* At the end, names the files that no member loaded. */
 void probing_report_unloaded(const struct probe_plan *plan, const struct ledger *ledger);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Making a live run's `start`, `interval` and `end` records. */
-#ifndef RUN_RECORDS_H
-#define RUN_RECORDS_H
+#pragma once
 
 #include "run/run.h"
 
@@ -10,5 +9,3 @@ void put_start(const struct run *run, struct sink *sink);
 /* Closes an interval or, with SCOPE_TOTAL, the run. */
 void put_close(const struct run *run, struct span span, const struct losses *lost,
 	       struct sink *sink);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* One run: it waits for signals, the interval timer and the source, and drives the views. */
-#ifndef RUN_RUN_H
-#define RUN_RUN_H
+#pragma once
 
 #include "source/source.h"
 #include "run/output.h"
@@ -40,5 +39,3 @@ int run_prepare(struct run *run, struct error *error);
 int run_measure(struct run *run, struct error *error);
 
 void run_release(struct run *run);
-
-#endif

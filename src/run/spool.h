@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A spool buffers what a pipe or terminal cannot take yet, so that no reader can block the run. */
-#ifndef RUN_SPOOL_H
-#define RUN_SPOOL_H
+#pragma once
 
 #include <poll.h>
 #include <signal.h>
@@ -40,5 +39,3 @@ int spools_failure(const struct spools *spools, const FILE *file);
 
 /* Closes the spools, and drops whatever they still hold. */
 void spools_close(struct spools *spools);
-
-#endif

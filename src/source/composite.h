@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Runs two sources as one: the secondary draws the call tree, and the primary gives the rest. */
-#ifndef SOURCE_COMPOSITE_H
-#define SOURCE_COMPOSITE_H
+#pragma once
 
 #include "source/source.h"
 
@@ -9,5 +8,3 @@
 int composite_open(const struct source_ops *primary, const struct source_ops *secondary,
 		   const struct config *config, const struct results *results,
 		   struct source **source, struct error *error);
-
-#endif

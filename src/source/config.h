@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What a run is asked to measure. It is fixed before a source opens, and is only read after. */
-#ifndef SOURCE_CONFIG_H
-#define SOURCE_CONFIG_H
+#pragma once
 
 #include "account/views.h"
 #include "source/plan.h"
@@ -52,5 +51,3 @@ static inline bool config_has_probes(const struct config *config)
 {
 	return config->plan.probes.count && config->needs & (NEEDS_PROBES | NEEDS_CALL_PATHS);
 }
-
-#endif

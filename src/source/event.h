@@ -2,8 +2,7 @@
 /*
  * Something that a source saw happen. Its strings last only as long as the call that delivers it.
  */
-#ifndef SOURCE_EVENT_H
-#define SOURCE_EVENT_H
+#pragma once
 
 #include "account/spawn.h"
 #include "stats/process.h"
@@ -37,5 +36,3 @@ struct event {
 
 	int wait_status;
 };
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The probes that a run needs, and the functions that they time. A source attaches them. */
-#ifndef SOURCE_PLAN_H
-#define SOURCE_PLAN_H
+#pragma once
 
 #include "account/latency.h"
 #include "stats/call_tree.h"
@@ -105,5 +104,3 @@ int probe_failure(const char *what, int code, struct error *error);
 void plan_exercise(const struct probe_plan *plan, u64 trap_ns[TRAP_NONE]);
 
 void plan_release(struct probe_plan *plan);
-
-#endif

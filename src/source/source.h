@@ -3,8 +3,7 @@
  * The interface of a back end. A source observes the kernel as a configuration says, and puts what
  * it finds in the ledger and in events. It knows nothing of records or output.
  */
-#ifndef SOURCE_SOURCE_H
-#define SOURCE_SOURCE_H
+#pragma once
 
 #include "source/config.h"
 #include "source/event.h"
@@ -58,5 +57,3 @@ struct source_ops {
 	int (*snapshot)(struct source *source, bool last, u64 *time, struct error *error);
 	void (*close)(struct source *source);
 };
-
-#endif

@@ -4,8 +4,7 @@
  * a distribution, and keeps each twice: for the open interval, and for all the intervals before.
  * So the intervals of a run add up to its totals exactly.
  */
-#ifndef STATS_AGGREGATE_H
-#define STATS_AGGREGATE_H
+#pragma once
 
 #include "stats/distribution.h"
 #include "stats/process.h"
@@ -81,5 +80,3 @@ static inline const struct distribution *entry_distribution(const struct aggrega
 {
 	return (const struct distribution *)entry->values + total;
 }
-
-#endif

@@ -3,8 +3,7 @@
  * Calls merged by their path. A call is added when it ends, and no call ends before those within it
  * or goes unadded when one of those was added, so children never come to more than their parent.
  */
-#ifndef STATS_CALL_TREE_H
-#define STATS_CALL_TREE_H
+#pragma once
 
 #include "account/probe.h"
 #include "util/map.h"
@@ -79,5 +78,3 @@ void path_close(const struct call_tree *tree, struct call_path *path, u64 time);
 struct callee call_tree_kernel_callee(const struct call_tree *tree, const char *name);
 
 void call_tree_clear(struct call_tree *tree);
-
-#endif

@@ -3,8 +3,7 @@
  * Keeps the ledger small in a long run. Past the limits below, the figures of a process that has
  * exited are added to an exited group for its name, and the process is freed.
  */
-#ifndef STATS_COMPACT_H
-#define STATS_COMPACT_H
+#pragma once
 
 #include "stats/ledger.h"
 
@@ -24,5 +23,3 @@ bool compaction_is_urgent(const struct ledger *ledger);
  * that have ended. Returns 0 or -ENOMEM.
  */
 int ledger_compact(struct ledger *ledger);
-
-#endif

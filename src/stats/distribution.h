@@ -3,8 +3,7 @@
  * A latency distribution: how long a set of calls took. Its memory depends on the range of their
  * durations, and not on their number. account/latency.h defines its parts and buckets.
  */
-#ifndef STATS_DISTRIBUTION_H
-#define STATS_DISTRIBUTION_H
+#pragma once
 
 #include <stddef.h>
 
@@ -67,5 +66,3 @@ u64 distribution_quantile(const struct distribution *distribution, unsigned int 
 /* Writes the linear histogram's non-empty buckets to @out, in order, and returns their number. */
 size_t distribution_linear(const struct distribution *distribution, struct linear_scale scale,
 			   struct bucket out[MAX_BUCKETS]);
-
-#endif

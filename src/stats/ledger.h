@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* All that a run has counted so far. The source writes it, and the views only read it. */
-#ifndef STATS_LEDGER_H
-#define STATS_LEDGER_H
+#pragma once
 
 #include "account/loss.h"
 #include "stats/aggregate.h"
@@ -83,5 +82,3 @@ u64 ledger_cost_ns(const struct ledger *ledger, const struct traps *traps);
 int ledger_rotate(struct ledger *ledger);
 
 void ledger_clear(struct ledger *ledger);
-
-#endif

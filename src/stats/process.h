@@ -4,8 +4,7 @@
  * sources and the run loop report what happened through the functions below, and only read the
  * fields. Times count from the start of the run.
  */
-#ifndef STATS_PROCESS_H
-#define STATS_PROCESS_H
+#pragma once
 
 #include "account/cpu.h"
 #include "util/map.h"
@@ -97,5 +96,3 @@ void thread_pin(struct thread *thread, bool pinned);
 u64 process_wall_ns(const struct process *process, u64 time);
 
 void process_table_clear(struct process_table *table);
-
-#endif

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef STATS_SYSCALL_NAME_H
-#define STATS_SYSCALL_NAME_H
+#pragma once
 
 #include "account/types.h"
 
@@ -17,5 +16,3 @@ bool syscall_abi_is_usual(const char *abi);
 
 /* For a call of this machine's own ABI, by its tracepoint's name for it. Negative if unknown. */
 int syscall_number_of(const char *name);
-
-#endif

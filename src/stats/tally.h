@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The host's side of account/tally.h: what the rules measure goes straight into the ledger. */
-#ifndef STATS_TALLY_H
-#define STATS_TALLY_H
+#pragma once
 
 #include "account/tally.h"
 #include "stats/ledger.h"
@@ -11,5 +10,3 @@ struct tally {
 	const struct linear_scale *scales;
 	int error; /* the rules return none, so -ENOMEM is kept here for their caller */
 };
-
-#endif

@@ -3,8 +3,7 @@
  * Probes in a function's callers. They show the end of a call that leaves by a jump to unprobed
  * code, by longjmp() or by an exception. Both functions return 0 or -ENOMEM.
  */
-#ifndef SYMBOLS_CALLERS_H
-#define SYMBOLS_CALLERS_H
+#pragma once
 
 #include "symbols/planner_state.h"
 
@@ -22,5 +21,3 @@ int planner_add_call_sites(struct planner *planner, const struct object *object,
  * __cxa_begin_catch() and the like. A hit there shows that every deeper call is over.
  */
 int planner_add_landings(struct planner *planner, const struct object *object);
-
-#endif

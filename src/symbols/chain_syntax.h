@@ -4,8 +4,7 @@
  * list of steps, and a step is a list of alternative probes. Other options that take a probe read
  * it as a chain of one step.
  */
-#ifndef SYMBOLS_CHAIN_SYNTAX_H
-#define SYMBOLS_CHAIN_SYNTAX_H
+#pragma once
 
 #include "util/error.h"
 #include "util/vec.h"
@@ -61,5 +60,3 @@ bool probe_spec_fits(const struct probe_parts *parts);
  * It is safe to print, and the caller frees it. NULL if memory ran out.
  */
 char *probe_spec_format(const struct probe_parts *parts);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Questions about a file's machine code: where it can be probed, and where it calls a function. */
-#ifndef SYMBOLS_CODE_H
-#define SYMBOLS_CODE_H
+#pragma once
 
 #include "symbols/sweep.h"
 #include "util/map.h"
@@ -35,5 +34,3 @@ int code_find_calls(const struct object *object, const struct map *callees, size
  * definition, its GOT slot and its PLT stubs. Returns 0 or -ENOMEM.
  */
 int code_add_callee(const struct object *object, const char *name, struct map *callees);
-
-#endif

@@ -3,8 +3,7 @@
  * Measuring what probes cost. procstat has a few empty functions of its own, the cost functions. It
  * probes and times them like the target's, so all of their time is the probes' overhead.
  */
-#ifndef SYMBOLS_COST_H
-#define SYMBOLS_COST_H
+#pragma once
 
 #include "symbols/planner_state.h"
 
@@ -15,5 +14,3 @@
  */
 int planner_cost_of(struct planner *planner, enum trap_kind entry_trap, bool return_probe,
 		    u32 *function);
-
-#endif

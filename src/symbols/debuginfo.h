@@ -3,8 +3,7 @@
  * Finding a stripped file's symbols where gdb would: in a debug file, by build id and then by debug
  * link, or in the file's own MiniDebugInfo.
  */
-#ifndef SYMBOLS_DEBUGINFO_H
-#define SYMBOLS_DEBUGINFO_H
+#pragma once
 
 #include "symbols/object.h"
 
@@ -13,5 +12,3 @@ struct object *object_open_debug(const struct object *object, int proc);
 
 /* Opens the ELF file that @object holds as MiniDebugInfo. NULL if it has no usable one. */
 struct object *object_open_minidebug(const struct object *object);
-
-#endif

@@ -3,8 +3,7 @@
  * Demangling C++ and Rust names within limits of time and size, because a crafted name can keep a
  * demangler busy for ever.
  */
-#ifndef SYMBOLS_DEMANGLE_H
-#define SYMBOLS_DEMANGLE_H
+#pragma once
 
 #if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
@@ -19,5 +18,3 @@
  * if the name is not mangled, or if demangling it passes a limit.
  */
 char *demangle(const char *name, int options);
-
-#endif

@@ -3,8 +3,7 @@
  * capstone, for x86-64 code. It is loaded on first use: linking the shared library would add 4 MB
  * to every run, and most never need it.
  */
-#ifndef SYMBOLS_DISASSEMBLER_H
-#define SYMBOLS_DISASSEMBLER_H
+#pragma once
 
 #include <capstone.h>
 
@@ -17,5 +16,3 @@ struct disassembler {
 
 /* Returns procstat's single, shared disassembler, or NULL if capstone is not installed. */
 const struct disassembler *disassembler_load(void);
-
-#endif

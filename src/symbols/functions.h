@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Choosing the functions that --func and --calls time. */
-#ifndef SYMBOLS_FUNCTIONS_H
-#define SYMBOLS_FUNCTIONS_H
+#pragma once
 
 #include "symbols/planner_state.h"
 
@@ -18,5 +17,3 @@ int planner_add_functions(struct planner *planner, const struct vec *patterns,
  */
 int planner_flag_functions(struct planner *planner, const char *pattern, bool hidden,
 			   struct error *error);
-
-#endif

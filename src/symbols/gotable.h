@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The function table that Go's runtime keeps for tracebacks. Stripping leaves it in place. */
-#ifndef SYMBOLS_GOTABLE_H
-#define SYMBOLS_GOTABLE_H
+#pragma once
 
 #include "symbols/object.h"
 
@@ -21,5 +20,3 @@ struct go_function {
  */
 int go_table_read(const struct object *object,
 		  int (*add)(void *context, const struct go_function *function), void *context);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Machine instructions, in the terms that x86-64 and arm64 have in common. */
-#ifndef SYMBOLS_INSTRUCTION_H
-#define SYMBOLS_INSTRUCTION_H
+#pragma once
 
 #include <stddef.h>
 
@@ -83,6 +82,4 @@ extern const struct architecture x86_64_code, arm64_code;
 #define OWN_ARCHITECTURE (&x86_64_code)
 #else
 #define OWN_ARCHITECTURE (&arm64_code)
-#endif
-
 #endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Which program a command line is going to run, worked out without running anything. */
-#ifndef SYMBOLS_LAUNCH_H
-#define SYMBOLS_LAUNCH_H
+#pragma once
 
 #include <limits.h>
 
@@ -19,5 +18,3 @@ struct launch {
  * dynamic loader, it is what the wrapper is told to run.
  */
 void launch_resolve(struct launch *launch, int proc, const char *path, char *const *arguments);
-
-#endif

@@ -3,8 +3,7 @@
  * Finding the libraries that a program will load, by the search rules of glibc's or musl's dynamic
  * loader. The loader itself is not asked, because that would run code that the program chooses.
  */
-#ifndef SYMBOLS_LIBRARIES_H
-#define SYMBOLS_LIBRARIES_H
+#pragma once
 
 #include "symbols/scope.h"
 
@@ -22,5 +21,3 @@ bool library_is_libc(const char *name);
 
 /* Whether @object is musl's dynamic loader, which is also its whole C library. */
 bool object_is_musl(const struct object *object);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The lines of --list. Each is a probe spec that selects just one function or USDT probe. */
-#ifndef SYMBOLS_LISTING_H
-#define SYMBOLS_LISTING_H
+#pragma once
 
 #include "symbols/match.h"
 
@@ -15,5 +14,3 @@ int listing_add_functions(struct scope *scope, const struct vec *matches, struct
 
 /* A line for each site, so a probe with several sites gives the same line several times. */
 int listing_add_usdts(const struct object *object, struct vec *lines);
-
-#endif

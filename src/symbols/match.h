@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Finding the functions that match a pattern, in the target's files or in the kernel. */
-#ifndef SYMBOLS_MATCH_H
-#define SYMBOLS_MATCH_H
+#pragma once
 
 #include "symbols/pattern.h"
 #include "symbols/scope.h"
@@ -32,5 +31,3 @@ int match_pattern(struct scope *scope, const char *pattern, struct vec *matches,
 		  struct error *error);
 
 void match_free(void *match);
-
-#endif

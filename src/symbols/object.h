@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* An open ELF executable or library. Nothing in it is trusted, and none of it is ever run. */
-#ifndef SYMBOLS_OBJECT_H
-#define SYMBOLS_OBJECT_H
+#pragma once
 
 #include <elfutils/libdw.h>
 #include <gelf.h>
@@ -99,5 +98,3 @@ bool object_same_build(const struct object *a, const struct object *b);
  * procstat's own if @pid is 0. @proc is an open /proc. Returns -1 and sets errno on failure.
  */
 int open_as_seen_by(int proc, int pid, const char *path);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* How well a function's names fit a pattern, which is GLOB or GLOB@QUALIFIER. */
-#ifndef SYMBOLS_PATTERN_H
-#define SYMBOLS_PATTERN_H
+#pragma once
 
 #include "symbols/spelling.h"
 
@@ -31,5 +30,3 @@ enum fit pattern_fit(const struct pattern *pattern, const struct function_names 
 
 /* The worst fit that still counts as a match, when @best is the best fit of any function. */
 enum fit pattern_least_fit(const struct pattern *pattern, enum fit best);
-
-#endif

@@ -5,8 +5,7 @@
  * probes (points.h), and calls planner_finish(). This header includes all of those. The planner's
  * own parts include planner_state.h instead.
  */
-#ifndef SYMBOLS_PLANNER_H
-#define SYMBOLS_PLANNER_H
+#pragma once
 
 #include "symbols/cost.h"
 #include "symbols/functions.h"
@@ -20,5 +19,3 @@ int planner_finish(struct planner *planner, struct error *error);
 
 /* Frees the planner's own state. The plan and the scope stay the caller's. */
 void planner_release(struct planner *planner);
-
-#endif

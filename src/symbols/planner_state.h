@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The state that all parts of the planner share, and adding a user probe to its plan. */
-#ifndef SYMBOLS_PLANNER_STATE_H
-#define SYMBOLS_PLANNER_STATE_H
+#pragma once
 
 #include "source/plan.h"
 #include "symbols/scope.h"
@@ -39,5 +38,3 @@ struct probed_file *planner_file_of(struct planner *planner, const struct object
  */
 int planner_add_at(struct planner *planner, const struct object *object, u64 address,
 		   struct probe probe);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Dynamic relocations: how the loader binds one file's calls to another file's functions. */
-#ifndef SYMBOLS_RELOCATIONS_H
-#define SYMBOLS_RELOCATIONS_H
+#pragma once
 
 #include "symbols/object.h"
 
@@ -11,5 +10,3 @@
  * Returns 0 if there is no such slot.
  */
 u64 relocation_slot(const struct object *importer, const char *name, u64 resolver);
-
-#endif

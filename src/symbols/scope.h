@@ -3,8 +3,7 @@
  * A scope is the set of executables and libraries that the target runs, or is going to run. Names
  * are looked up in it. running.h and libraries.h fill it.
  */
-#ifndef SYMBOLS_SCOPE_H
-#define SYMBOLS_SCOPE_H
+#pragma once
 
 #include "symbols/symtab.h"
 
@@ -27,5 +26,3 @@ int scope_adopt(struct scope *scope, int fd, const char *path, struct object **o
 		struct error *error);
 
 void scope_release(struct scope *scope);
-
-#endif

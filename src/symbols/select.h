@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Which files the OBJECT part of a pattern or a probe means. */
-#ifndef SYMBOLS_SELECT_H
-#define SYMBOLS_SELECT_H
+#pragma once
 
 #include "symbols/scope.h"
 
@@ -10,5 +9,3 @@
  * the target's programs. A file that is not yet in @scope is opened and added to it.
  */
 int scope_select(struct scope *scope, const char *name, struct vec *objects, struct error *error);
-
-#endif

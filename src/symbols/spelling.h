@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The ways in which a function's name can be written. docs/names.md has examples of each. */
-#ifndef SYMBOLS_SPELLING_H
-#define SYMBOLS_SPELLING_H
+#pragma once
 
 #include "symbols/symtab.h"
 
@@ -50,5 +49,3 @@ void function_spellings(const struct function_names *names, spelling_visitor *vi
  * C++ thunk to it, or both are Go functions with the same name in the source.
  */
 bool function_may_wrap(const char *wrapper, const char *function, bool go);
-
-#endif

@@ -8,8 +8,7 @@
  * signal handler can run such code inside any function, so no search for it could be complete. By
  * default the function's exit instructions are therefore probed instead.
  */
-#ifndef SYMBOLS_STRATEGY_H
-#define SYMBOLS_STRATEGY_H
+#pragma once
 
 #include "symbols/match.h"
 #include "symbols/planner_state.h"
@@ -31,5 +30,3 @@ struct probe_strategy {
  */
 int strategy_choose(const struct planner *planner, const struct match *match, bool pairs_exits,
 		    struct probe_strategy *strategy);
-
-#endif

@@ -7,8 +7,7 @@
  * anything that it finds is in doubt. Mistaking a jump for an exit is harmless: at run time an exit
  * only counts if the stack is as it was at the entry.
  */
-#ifndef SYMBOLS_SWEEP_H
-#define SYMBOLS_SWEEP_H
+#pragma once
 
 #include "symbols/instruction.h"
 #include "symbols/symtab.h"
@@ -82,5 +81,3 @@ struct code_block function_around(const struct object *object, u64 address);
 
 /* Whether @name is a retpoline thunk's, which stands for an indirect jump or call. */
 bool is_retpoline(const char *name);
-
-#endif

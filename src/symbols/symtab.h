@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The function symbols of an executable or a library. */
-#ifndef SYMBOLS_SYMTAB_H
-#define SYMBOLS_SYMTAB_H
+#pragma once
 
 #include "symbols/object.h"
 
@@ -38,5 +37,3 @@ bool object_uses(const struct object *object, const char *const *names);
 
 /* Whether @object defines @name in its dynamic symbol table, so other files can bind to it. */
 bool object_exports(const struct object *object, const char *name);
-
-#endif

@@ -3,8 +3,7 @@
  * The probes that time a function's calls, by pairing each entry with an exit under the rules of
  * account/frames.h. The functions that return an int return 0 or -ENOMEM.
  */
-#ifndef SYMBOLS_TIMING_H
-#define SYMBOLS_TIMING_H
+#pragma once
 
 #include "symbols/match.h"
 #include "symbols/planner_state.h"
@@ -21,5 +20,3 @@ int planner_time_step(struct planner *planner, const struct match *match, u64 co
 /* Adds the probes of all the user functions that were given to the two functions above. */
 int planner_add_timing_probes(struct planner *planner);
 void planner_release_timing(struct planner *planner);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The kernel's tracepoints, as tracefs lists them. */
-#ifndef SYMBOLS_TRACEPOINTS_H
-#define SYMBOLS_TRACEPOINTS_H
+#pragma once
 
 #include "account/types.h"
 #include "util/error.h"
@@ -19,5 +18,3 @@ int tracepoint_find(const char *group, const char *event, u64 *id, struct error 
  * @function. If there is one, writes its spec to @probe and returns true.
  */
 bool tracepoint_suggest(const char *function, bool on_return, char probe[SUGGESTION_SIZE]);
-
-#endif

@@ -3,8 +3,7 @@
  * What a file's unwind tables (.eh_frame) say about its code. They survive stripping, so they give
  * the extent of functions that have no symbol.
  */
-#ifndef SYMBOLS_UNWIND_H
-#define SYMBOLS_UNWIND_H
+#pragma once
 
 #include "symbols/object.h"
 
@@ -24,5 +23,3 @@ const struct unwind_range *unwind_range_at(const struct object *object, u64 addr
 
 /* Whether the tables show a stack frame at @address. A jump from there is not a tail call. */
 bool unwind_has_frame(const struct object *object, u64 address);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Whether this kernel's return probes are safe in a process that has a seccomp filter. */
-#ifndef SYMBOLS_URETPROBE_H
-#define SYMBOLS_URETPROBE_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -11,5 +10,3 @@
  * through the process's seccomp filter, which would not know it and could kill the process.
  */
 bool uretprobe_hits_seccomp(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A file's USDT probes, from the notes that <sys/sdt.h> leaves. Their arguments are never read. */
-#ifndef SYMBOLS_USDT_H
-#define SYMBOLS_USDT_H
+#pragma once
 
 #include "symbols/object.h"
 
@@ -15,5 +14,3 @@ struct usdt {
 
 /* Appends a struct usdt, for the caller to free, for each site. Returns 0 or -ENOMEM. */
 int object_read_usdts(const struct object *object, struct vec *usdts);
-
-#endif

@@ -3,8 +3,7 @@
  * Finding a cgroup and the processes below it. systemd removes a unit's cgroup when the unit stops,
  * and makes one with a new id when it starts. So a target is a path, and not a directory or an id.
  */
-#ifndef TARGET_CGROUP_H
-#define TARGET_CGROUP_H
+#pragma once
 
 #include <limits.h>
 
@@ -48,5 +47,3 @@ enum cgroup_side {
  * top's path from that root ("" for the root itself), or NULL if that is not known.
  */
 enum cgroup_side cgroup_side_of(const char *traced, const char *top, const char *path);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Launching COMMAND: a child that waits until the probes are live, and then execs. */
-#ifndef TARGET_COMMAND_H
-#define TARGET_COMMAND_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -38,5 +37,3 @@ void command_poll(struct command *command);
 
 /* Ends a child that was never released, and reaps one that has ended. Any other is left running. */
 void command_close(struct command *command);
-
-#endif

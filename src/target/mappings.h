@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A process's memory mappings, from /proc. */
-#ifndef TARGET_MAPPINGS_H
-#define TARGET_MAPPINGS_H
+#pragma once
 
 #include "account/types.h"
 #include "util/vec.h"
@@ -27,5 +26,3 @@ int mappings_live_thread(int proc, int pid);
  * of address. Returns 0 or a negative errno.
  */
 int mappings_read(int proc, int tid, struct vec *mappings);
-
-#endif

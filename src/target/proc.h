@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Reading processes from /proc. In these functions, @proc is the descriptor from proc_open(). */
-#ifndef TARGET_PROC_H
-#define TARGET_PROC_H
+#pragma once
 
 #include "account/types.h"
 #include "util/error.h"
@@ -58,5 +57,3 @@ size_t proc_read_args(int proc, const struct proc_entry *entry, char *out, size_
 
 /* Whether the executable or script that the process runs is called @name. */
 bool proc_runs_file(int proc, int pid, const char *name);
-
-#endif

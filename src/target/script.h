@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Telling from an interpreter's command line which script or jar it runs. */
-#ifndef TARGET_SCRIPT_H
-#define TARGET_SCRIPT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,5 +24,3 @@ const char *script_among(const struct interpreter *interpreter, char *const *arg
 
 /* Whether the file at @path is called @name, with or without its extension. */
 bool script_is_called(const char *path, const char *name);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The target: the rule that decides which processes are members, and finding those running now. */
-#ifndef TARGET_TARGET_H
-#define TARGET_TARGET_H
+#pragma once
 
 #include "account/member.h"
 #include "target/cgroup.h"
@@ -51,5 +50,3 @@ int target_scan(const struct target *target, const struct map *known, struct vec
 
 /* Prints a notice that no process matches yet, with hints at what the user may have meant. */
 void target_say_waiting(const struct target *target);
-
-#endif

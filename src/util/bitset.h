@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A set of integers that takes about a bit for each where they are dense. All zeros is empty. */
-#ifndef UTIL_BITSET_H
-#define UTIL_BITSET_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -36,5 +35,3 @@ static inline void bitset_clear(struct bitset *set)
 {
 	map_clear(&set->pages, free);
 }
-
-#endif

@@ -3,8 +3,7 @@
  * Fitting a command line into a number of columns. The result is escaped for a terminal, keeps the
  * program's name before all else, and has "..." wherever something is left out.
  */
-#ifndef UTIL_COMMAND_LINE_H
-#define UTIL_COMMAND_LINE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -21,5 +20,3 @@ char *command_line_keep_end(const char *const *words, size_t count, bool truncat
  * at the first space. The closing "..." comes on top of @width. @size is at least 16. Returns @out.
  */
 char *command_line_keep_start(char *out, size_t size, const char *line, int width);
-
-#endif

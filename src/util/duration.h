@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Reading clocks, and reading and writing lengths of time. */
-#ifndef UTIL_DURATION_H
-#define UTIL_DURATION_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -36,5 +35,3 @@ int date_parse(const char *text, uint64_t *ns);
 
 /* For prose: a setting as a person would write it, such as "5 s" or "250 ms". Returns @out. */
 char *duration_words(char out[DURATION_SIZE], uint64_t ns);
-
-#endif

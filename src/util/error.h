@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What procstat says on standard error: errors, notices and diagnostics, each a single line. */
-#ifndef UTIL_ERROR_H
-#define UTIL_ERROR_H
+#pragma once
 
 #include <stdio.h>
 
@@ -33,5 +32,3 @@ void debug_enable(void);
 
 /* Sends errors, notices and diagnostics to @file, or with NULL to standard error again. */
 void notice_redirect(FILE *file);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Helpers for small files, numbered directories such as /proc's, and the limit on open files. */
-#ifndef UTIL_FILE_H
-#define UTIL_FILE_H
+#pragma once
 
 #include <dirent.h>
 #include <limits.h>
@@ -61,5 +60,3 @@ void files_allow_more(void);
  * files open.
  */
 int files_spare(int wanted, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Facts about the running kernel that decide what can be measured on it. */
-#ifndef UTIL_MACHINE_H
-#define UTIL_MACHINE_H
+#pragma once
 
 #include "util/error.h"
 
@@ -44,5 +43,3 @@ bool machine_locked_down(void);
 
 /* Mounts a tracefs that nobody else sees. Returns a descriptor of its root, or a negative errno. */
 int machine_private_tracefs(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A hash table from a pair of integers to a pointer. All zeros is an empty one. */
-#ifndef UTIL_MAP_H
-#define UTIL_MAP_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -46,5 +45,3 @@ void *map_remove(struct map *map, uint64_t first, uint64_t second);
 
 /* Empties the map, calling @release (which may be NULL) on each value. */
 void map_clear(struct map *map, void (*release)(void *));
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The syntax of demangled C++ and Rust names, and of Go's. */
-#ifndef UTIL_NAME_H
-#define UTIL_NAME_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,5 +32,3 @@ struct rust_method {
 
 /* Splits <T>::f, <T as Trait>::f, m::<impl T>::f and m::<impl Trait for T>::f. False for others. */
 bool name_split_rust_method(const char *name, struct rust_method *method);
-
-#endif

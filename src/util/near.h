@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Picking, for an error message, the names that someone may have meant. */
-#ifndef UTIL_NEAR_H
-#define UTIL_NEAR_H
+#pragma once
 
 #include <stddef.h>
 
@@ -22,5 +21,3 @@ void near_offer(struct near_names *near, const char *name);
 
 /* " (did you mean a, b?)", or "" if none was near. Returns @out. */
 char *near_text(const struct near_names *near, char out[NEAR_TEXT_SIZE]);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Describes one command-line option, for the parser, the help and the shells' completion. */
-#ifndef UTIL_OPTION_SPEC_H
-#define UTIL_OPTION_SPEC_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,5 +28,3 @@ struct option_spec {
 	bool once;	     /* it is an error to give it twice */
 	unsigned int views;  /* the views that it turns on; cli/table.c fills this in */
 };
-
-#endif

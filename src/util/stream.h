@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Reading a text file as editors save it: in UTF-8 or UTF-16, perhaps with a byte order mark. */
-#ifndef UTIL_STREAM_H
-#define UTIL_STREAM_H
+#pragma once
 
 #include <stdio.h>
 
@@ -11,5 +10,3 @@
  * it is invalid. Closing the stream leaves @fd open. Returns NULL if memory ran out.
  */
 FILE *stream_open_text(int fd);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* String helpers, mostly for making a target's bytes safe to show and fitting them to a width. */
-#ifndef UTIL_TEXT_H
-#define UTIL_TEXT_H
+#pragma once
 
 #include <stdarg.h>
 #include <stdbool.h>
@@ -63,5 +62,3 @@ const char *text_basename(const char *path);
 
 /* @count words with a space between them, for the caller to free. NULL if memory ran out. */
 char *text_join(const char *const *words, size_t count);
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Small macros that every part of procstat uses. */
-#ifndef UTIL_UTIL_H
-#define UTIL_UTIL_H
+#pragma once
 
 #include <stddef.h>
 
@@ -10,5 +9,3 @@
 #endif
 #define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
-
-#endif

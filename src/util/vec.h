@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A growing list of pointers. All zeros is an empty one. */
-#ifndef UTIL_VEC_H
-#define UTIL_VEC_H
+#pragma once
 
 #include <errno.h>
 #include <stdlib.h>
@@ -70,5 +69,3 @@ static inline void vec_sort(struct vec *vec, int (*compare)(const void *, const 
 	if (vec->count)
 		qsort_r(vec->items, vec->count, sizeof(*vec->items), compare, context);
 }
-
-#endif

@@ -3,8 +3,7 @@
  * What several views share: groups of fields and columns, and helpers for their text. Each fill_*()
  * function fills one group of fields, and @values points at the first of them.
  */
-#ifndef VIEWS_FIELDS_H
-#define VIEWS_FIELDS_H
+#pragma once
 
 #include "records/latency.h"
 #include "records/view.h"
@@ -77,5 +76,3 @@ void put_remark(const struct presenter_context *context, const char *name, enum 
 
 /* Writes how a process ended: "0", "SIGKILL", "?" if that is unknown, or "" if it has not. */
 void outcome_note(const struct record *record, char out[NOTE_SIZE]);
-
-#endif

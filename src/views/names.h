@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Shortens long names to fit a column, by leaving out their least informative parts. */
-#ifndef VIEWS_NAMES_H
-#define VIEWS_NAMES_H
+#pragma once
 
 #include <stddef.h>
 
@@ -12,5 +11,3 @@ char *shorten_function(char *out, size_t width, const char *name);
 
 /* A step of a chain loses its later alternatives, and then its kind, path and group. */
 char *shorten_step(char *out, size_t width, const char *step);
-
-#endif

@@ -6,8 +6,7 @@
  * In a build, a step is one compiler run with its children. In general it is the topmost process
  * that has a command line, and in whose subtree no process has two children of the same name.
  */
-#ifndef VIEWS_PROCESS_TREE_H
-#define VIEWS_PROCESS_TREE_H
+#pragma once
 
 #include "records/table.h"
 
@@ -67,5 +66,3 @@ void tree_node_add(struct tree_node *sum, const struct tree_node *more);
 
 /* Frees what a struct process_tree holds. */
 void process_tree_clear(void *state);
-
-#endif

@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* The descriptors of all the views, as account/views.h lists them. */
-#ifndef VIEWS_VIEWS_H
-#define VIEWS_VIEWS_H
+#pragma once
 
 #include "records/view.h"
 
 #define DECLARE_VIEW(ID, name) extern const struct view name##_view;
 FOR_EACH_VIEW(DECLARE_VIEW)
-
-#endif

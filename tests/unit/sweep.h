@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Running the search for exits over a few bytes of code, which are given a file of their own. */
-#ifndef TESTS_SWEEP_H
-#define TESTS_SWEEP_H
+#pragma once
 
 #include <string.h>
 #include <sys/mman.h>
@@ -66,5 +65,3 @@ static inline void assert_rejected(struct exits exits)
 	assert_int_equal(exits.sites.count, 0);
 	assert_non_null(exits.rejection);
 }
-
-#endif

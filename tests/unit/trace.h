@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A made-up machine for the ftrace tracker: its trace records are written by the test. */
-#ifndef TESTS_UNIT_TRACE_H
-#define TESTS_UNIT_TRACE_H
+#pragma once
 
 #include <string.h>
 
@@ -151,5 +150,3 @@ static inline u64 waited_behind(const struct process *waiter, u32 holder)
 	}
 	return ns;
 }
-
-#endif

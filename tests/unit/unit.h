@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef TESTS_UNIT_H
-#define TESTS_UNIT_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -25,5 +24,3 @@ static inline uint64_t random_below(uint64_t limit)
 	seed = seed * 6364136223846793005ULL + 1442695040888963407ULL;
 	return (seed >> 24) % limit;
 }
-
-#endif

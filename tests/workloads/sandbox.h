@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef TESTS_SANDBOX_H
-#define TESTS_SANDBOX_H
+#pragma once
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -24,5 +23,3 @@ static inline void filter_call(unsigned int number, unsigned int action)
 			!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter),
 		"seccomp");
 }
-
-#endif

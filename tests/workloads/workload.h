@@ -3,8 +3,7 @@
  * A workload says "ready", waits for a line, works, says "done", and waits for end of file. While
  * it waits the kernel's counters for it stand still, so a test can read them on both sides.
  */
-#ifndef TESTS_WORKLOAD_H
-#define TESTS_WORKLOAD_H
+#pragma once
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,5 +69,3 @@ static inline void say_and_wait(const char *word)
 		got = getchar();
 	while (got != '\n' && got != EOF);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The descriptor of a view's part in the ftrace source: its state, and what it is told of. */
-#ifndef TRACEFS_VIEWS_VIEW_H
-#define TRACEFS_VIEWS_VIEW_H
+#pragma once
 
 #include "account/probe.h"
 #include "account/thread.h"
@@ -48,5 +47,3 @@ struct trace_view {
 
 #define DECLARE_TRACE_VIEW(ID, name) extern const struct trace_view name##_trace_view;
 FOR_EACH_TRACE_VIEW(DECLARE_TRACE_VIEW)
-
-#endif
