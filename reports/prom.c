@@ -205,15 +205,15 @@ static int put(struct report *report, const struct record *record)
 {
 	struct prom_state *state = report->state;
 	int result = record_is(record, "start") ? remember_start(state, record) : 0;
-	struct record tally;
+	struct record summary;
 
 	state->updated = record->time;
 	state->over = record_is(record, "end");
 	if (!report->quiet && (state->over || record->span.scope == SCOPE_TOTAL))
 		return 0;
 	/* The metrics count a log record through what it adds to the summary. */
-	if (record_tally(record, &tally))
-		record = &tally;
+	if (record_for_summary(record, &summary))
+		record = &summary;
 	for (const struct view *const *view = report->views; !result && *view; view++)
 		result = add_to_each(state, (*view)->metrics, record);
 	return result ? result : add_to_each(state, own_metrics, record);

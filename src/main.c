@@ -13,6 +13,7 @@
 #include "cli/replay.h"
 #include "cli/views.h"
 #include "run/ending.h"
+#include "run/run.h"
 #include "util/file.h"
 #include "util/version.h"
 

@@ -254,6 +254,6 @@ void options_release(struct options *options)
 			vec_clear((struct vec *)((char *)options + spec->place), NULL);
 	vec_clear(&options->names, NULL);
 	plan_release(&options->config.plan);
-	spec_release(&options->steps);
-	spec_release(&options->counted);
+	chain_release(&options->steps);
+	chain_release(&options->counted);
 }

@@ -298,8 +298,8 @@ static void sum_free(void *item)
 	free(sum);
 }
 
-int aggregator_sweep(struct aggregator *aggregator,
-		     int (*decide)(void *context, struct record *sum), void *context)
+int aggregator_revise(struct aggregator *aggregator,
+		      int (*decide)(void *context, struct record *sum), void *context)
 {
 	struct vec *sums = &aggregator->sums;
 	size_t count = sums->count, kept = 0;
@@ -312,15 +312,15 @@ int aggregator_sweep(struct aggregator *aggregator,
 		int action;
 
 		sum_read(sum, &record);
-		action = at < count ? decide(context, &record) : SWEEP_KEEP;
+		action = at < count ? decide(context, &record) : REVISION_KEEP;
 		if (action < 0)
 			result = action;
-		if (action < 0 || action == SWEEP_KEEP) {
+		if (action < 0 || action == REVISION_KEEP) {
 			sums->items[kept++] = sum;
 			continue;
 		}
 		map_remove(&aggregator->by_key, (uintptr_t)sum->type, sum->key);
-		if (action == SWEEP_MOVE && aggregator_add(aggregator, &record))
+		if (action == REVISION_MOVE && aggregator_add(aggregator, &record))
 			result = -ENOMEM;
 		sum_free(sum);
 	}

@@ -30,18 +30,19 @@ bool aggregator_find(const struct aggregator *aggregator, struct record *record)
 bool aggregator_next(const struct aggregator *aggregator, const struct record_type *type,
 		     size_t *cursor, struct record *out);
 
-enum sweep_action {
-	SWEEP_KEEP,
-	SWEEP_DROP,
-	SWEEP_MOVE, /* the callback has changed the keys: add the sum to the one with those keys */
+enum revision {
+	REVISION_KEEP,
+	REVISION_DROP,
+	REVISION_MOVE, /* the callback has changed the keys: add the sum to the one with those keys
+			*/
 };
 
 /*
- * Calls @decide on each sum. It returns an enum sweep_action, or -ENOMEM, which keeps that sum.
+ * Calls @decide on each sum. It returns an enum revision, or -ENOMEM, which keeps that sum.
  * Returns 0 or -ENOMEM.
  */
-int aggregator_sweep(struct aggregator *aggregator,
-		     int (*decide)(void *context, struct record *sum), void *context);
+int aggregator_revise(struct aggregator *aggregator,
+		      int (*decide)(void *context, struct record *sum), void *context);
 
 /* Frees all sums, which leaves the aggregator empty. */
 void aggregator_clear(struct aggregator *aggregator);

@@ -68,8 +68,8 @@ struct record_type {
 	size_t field_count;
 	bool log;    /* part of the running log, which a summary-only run leaves out */
 	bool scoped; /* its records have a span */
-	/* For log records that the summary counts; else NULL. See record_tally(). */
-	bool (*tally)(const struct record *record, struct record *out);
+	/* For log records that the summary counts; else NULL. See record_for_summary(). */
+	bool (*for_summary)(const struct record *record, struct record *out);
 };
 
 // clang-format off
@@ -188,9 +188,9 @@ static inline bool role_names_process(enum field_role role)
  * Fills @out with what a log record adds to the summary: an `exec` record gives a `spawn_count`
  * record with one call. Returns false if it adds nothing. @out borrows the strings of @record.
  */
-static inline bool record_tally(const struct record *record, struct record *out)
+static inline bool record_for_summary(const struct record *record, struct record *out)
 {
-	return record->type->tally && record->type->tally(record, out);
+	return record->type->for_summary && record->type->for_summary(record, out);
 }
 
 bool record_is(const struct record *record, const char *type);

@@ -35,15 +35,15 @@ static int decide(void *context, struct record *sum)
 	struct totals *totals = context;
 
 	if (record_is(sum, "process") && bitset_has(&totals->ended, record_number(sum, "proc_id")))
-		return SWEEP_DROP;
+		return REVISION_DROP;
 	if (!sum->type->scoped || !owners_any_compacted(&totals->owners, sum))
-		return SWEEP_KEEP;
-	return owners_assign(&totals->owners, sum) ? -ENOMEM : SWEEP_MOVE;
+		return REVISION_KEEP;
+	return owners_assign(&totals->owners, sum) ? -ENOMEM : REVISION_MOVE;
 }
 
 static int compact(struct totals *totals)
 {
-	int result = aggregator_sweep(&totals->sums, decide, totals);
+	int result = aggregator_revise(&totals->sums, decide, totals);
 
 	map_clear(&totals->owners.moving, NULL);
 	return result;
@@ -73,7 +73,7 @@ int totals_add(struct totals *totals, const struct record *record)
 		return add_as(totals, &end_type, record);
 	if (record_is(record, "process"))
 		return end_process(totals, record);
-	if (record->span.scope != SCOPE_INTERVAL && !record_tally(record, &row))
+	if (record->span.scope != SCOPE_INTERVAL && !record_for_summary(record, &row))
 		return 0;
 	return owners_assign(&totals->owners, &row) ? -ENOMEM : aggregator_add(&totals->sums, &row);
 }

@@ -2,7 +2,7 @@
 /* Handles the signals that end a run, and then waits for slow readers and for the command. */
 #pragma once
 
-#include "run/run.h"
+#include "run/state.h"
 
 /* Blocks the signals and opens a signalfd for them. Returns 0, or a negative errno with @error. */
 int run_catch_signals(struct run *run, struct error *error);

@@ -2,7 +2,7 @@
 /* Making a live run's `start`, `interval` and `end` records. */
 #pragma once
 
-#include "run/run.h"
+#include "run/state.h"
 
 void put_start(const struct run *run, struct sink *sink);
 

@@ -303,8 +303,8 @@ static int read_probe(struct parser *parser, struct vec *step)
 	return interpret(parser, began, spec, parts, count, second_quoted);
 }
 
-int spec_parse(const char *text, size_t size, const char *origin, struct vec *steps,
-	       struct error *error)
+int chain_parse(const char *text, size_t size, const char *origin, struct vec *steps,
+		struct error *error)
 {
 	struct parser parser = {
 		.start = text, .at = text, .end = text + size, .origin = origin, .error = error
@@ -340,7 +340,7 @@ static void step_free(void *step)
 	free(step);
 }
 
-void spec_release(struct vec *steps)
+void chain_release(struct vec *steps)
 {
 	vec_clear(steps, step_free);
 }

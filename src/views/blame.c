@@ -24,7 +24,7 @@ static const struct field fields[] = {
 	[WAIT] = SUM_FIELD("wait_ns"),
 };
 
-static const struct record_type type = { "blame", fields, ARRAY_SIZE(fields), .scoped = true };
+static const struct record_type type = RECORD_TYPE("blame", fields, .scoped = true);
 
 static int put_records(const struct view_context *context, struct span span)
 {

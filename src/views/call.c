@@ -34,8 +34,8 @@ static const struct field row_fields[] = {
 	{ "total_ns", FIELD_NUMBER }, { "self_ns", FIELD_NUMBER },
 };
 
-static const struct record_type type = { "call", fields, ARRAY_SIZE(fields) };
-static const struct record_type row_type = { "call_row", row_fields, ARRAY_SIZE(row_fields) };
+static const struct record_type type = RECORD_TYPE("call", fields);
+static const struct record_type row_type = RECORD_TYPE("call_row", row_fields);
 
 static int lightest_first(const void *first, const void *second, void *unused)
 {

@@ -61,11 +61,9 @@ static const struct field row_fields[] = {
 	[ROW_DISTRIBUTION] = DISTRIBUTION_FIELDS,
 };
 
-static const struct record_type stage_type = { "stage", stage_fields, ARRAY_SIZE(stage_fields),
-					       .scoped = true };
-static const struct record_type chain_type = { "chain", chain_fields, ARRAY_SIZE(chain_fields),
-					       .scoped = true };
-static const struct record_type row_type = { "stage_row", row_fields, ARRAY_SIZE(row_fields) };
+static const struct record_type stage_type = RECORD_TYPE("stage", stage_fields, .scoped = true);
+static const struct record_type chain_type = RECORD_TYPE("chain", chain_fields, .scoped = true);
+static const struct record_type row_type = RECORD_TYPE("stage_row", row_fields);
 
 static const struct distribution *over(const struct view_context *context, u64 subject,
 				       struct span span)

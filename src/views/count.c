@@ -18,7 +18,7 @@ static const struct field fields[] = {
 	[HITS] = SUM_FIELD("hits"),
 };
 
-static const struct record_type type = { "count", fields, ARRAY_SIZE(fields), .scoped = true };
+static const struct record_type type = RECORD_TYPE("count", fields, .scoped = true);
 
 static int put_records(const struct view_context *context, struct span span)
 {

@@ -19,7 +19,7 @@ static const struct field fields[] = {
 	[FIGURES] = FIGURE_FIELDS, [FOLDED] = { "folded", FIELD_NUMBER },
 };
 
-static const struct record_type type = { "cpu", fields, ARRAY_SIZE(fields), .scoped = true };
+static const struct record_type type = RECORD_TYPE("cpu", fields, .scoped = true);
 
 static int put_records(const struct view_context *context, struct span span)
 {

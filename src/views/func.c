@@ -48,7 +48,7 @@ static const struct field fields[] = {
 	[LOADED] = { "loaded", FIELD_FLAG },
 };
 
-static const struct record_type type = { "func", fields, ARRAY_SIZE(fields), .scoped = true };
+static const struct record_type type = RECORD_TYPE("func", fields, .scoped = true);
 
 /* The own functions are called before the first interval, and never again. */
 static struct value probe_cost(const struct ledger *ledger, const struct function *function)

@@ -35,7 +35,7 @@ static const struct field fields[] = {
 	[TRUNCATED] = { "argv_truncated", FIELD_FLAG },
 };
 
-static const struct record_type type = { "process", fields, ARRAY_SIZE(fields) };
+static const struct record_type type = RECORD_TYPE("process", fields);
 
 struct saved_args {
 	size_t size;

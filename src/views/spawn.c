@@ -72,7 +72,7 @@ static const struct record_type count_type =
  * The one rule that counts spawn and exec calls, for the live run, a replay and Prometheus. A saved
  * run does not say whether --failed was given, so `errors` is absent until a call has failed.
  */
-static bool tally_call(const struct record *call, struct record *count)
+static bool count_call(const struct record *call, struct record *count)
 {
 	bool failed = record_has(call, "errno");
 
@@ -87,8 +87,8 @@ static bool tally_call(const struct record *call, struct record *count)
 
 /* By enum event_kind. A kind that is not listed here is not logged. */
 static const struct record_type log_types[] = {
-	[EVENT_SPAWN] = RECORD_TYPE("spawn", spawn_fields, .log = true, .tally = tally_call),
-	[EVENT_EXEC] = RECORD_TYPE("exec", exec_fields, .log = true, .tally = tally_call),
+	[EVENT_SPAWN] = RECORD_TYPE("spawn", spawn_fields, .log = true, .for_summary = count_call),
+	[EVENT_EXEC] = RECORD_TYPE("exec", exec_fields, .log = true, .for_summary = count_call),
 	[EVENT_EXIT] = RECORD_TYPE("exit", exit_fields, .log = true),
 };
 
@@ -139,7 +139,7 @@ static int on_event(const struct view_context *context, const struct event *even
 	else
 		fill_call(record.values, event, state);
 	context->sink->put(context->sink, &record);
-	return record_tally(&record, &count) ? aggregator_add(&state->counts, &count) : 0;
+	return record_for_summary(&record, &count) ? aggregator_add(&state->counts, &count) : 0;
 }
 
 static int put_records(const struct view_context *context, struct span span)

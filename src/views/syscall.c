@@ -35,7 +35,7 @@ static const struct field fields[] = {
 	[DISTRIBUTION] = DISTRIBUTION_FIELDS,
 };
 
-static const struct record_type type = { "syscall", fields, ARRAY_SIZE(fields), .scoped = true };
+static const struct record_type type = RECORD_TYPE("syscall", fields, .scoped = true);
 
 /* The ledger has a distribution for each outcome of a call. This is their sum. */
 struct call_sum {

@@ -179,9 +179,9 @@ static int decide(void *context, struct record *sum)
 	u64 *key = &sum->values[KEY].number;
 
 	if (*key < 2)
-		return *key ? SWEEP_DROP : SWEEP_KEEP;
+		return *key ? REVISION_DROP : REVISION_KEEP;
 	*key = *key % 2 * 1001;
-	return SWEEP_MOVE;
+	return REVISION_MOVE;
 }
 
 static void a_sweep_loses_only_what_it_drops(void **state)
@@ -190,7 +190,7 @@ static void a_sweep_loses_only_what_it_drops(void **state)
 
 	for (u64 key = 0; key < 1000; key++)
 		add(&aggregator, value_number(key), "name", value_number(1));
-	assert_int_equal(aggregator_sweep(&aggregator, decide, NULL), 0);
+	assert_int_equal(aggregator_revise(&aggregator, decide, NULL), 0);
 	assert_int_equal(aggregator.sums.count, 2);
 	assert_int_equal(aggregator.by_key.count, 2);
 	assert_int_equal(find(&aggregator, value_number(0)).values[CALLS].number, 500);

@@ -20,7 +20,7 @@ static const char *parse(const char *text)
 	char *end = out;
 
 	*end = '\0';
-	if (spec_parse(text, strlen(text), "f", &steps, &error))
+	if (chain_parse(text, strlen(text), "f", &steps, &error))
 		stpcpy(out, error.cause);
 	else
 		vec_for_each(step, &steps) {
@@ -28,7 +28,7 @@ static const char *parse(const char *text)
 				end = stpcpy(stpcpy(end, spec->text), ",");
 			end[-1] = ';';
 		}
-	spec_release(&steps);
+	chain_release(&steps);
 	return out;
 }
 
@@ -153,7 +153,7 @@ static void any_probe_that_is_written_reads_back(void **state)
 		struct error error;
 
 		snprintf(chain, sizeof(chain), "%s\n%s", text, text);
-		assert_int_equal(spec_parse(chain, strlen(chain), "f", &steps, &error), 0);
+		assert_int_equal(chain_parse(chain, strlen(chain), "f", &steps, &error), 0);
 		assert_int_equal(steps.count, 2);
 		vec_for_each(step, &steps) {
 			const struct probe_spec *spec = step->items[0];
@@ -161,7 +161,7 @@ static void any_probe_that_is_written_reads_back(void **state)
 			assert_string_equal(spec->path, path);
 			assert_string_equal(spec->name, name);
 		}
-		spec_release(&steps);
+		chain_release(&steps);
 		free(text);
 	}
 }

@@ -68,12 +68,12 @@ static u64 read_back(struct scope *scope, const char *line)
 	char *chain;
 
 	assert_true(asprintf(&chain, "%s -> %s", line, line) > 0);
-	assert_int_equal(spec_parse(chain, strlen(chain), "chain", &steps, &error), 0);
+	assert_int_equal(chain_parse(chain, strlen(chain), "chain", &steps, &error), 0);
 	assert_int_equal(steps.count, 2);
 	followed = ((struct vec *)steps.items[0])->items[0];
 	last = ((struct vec *)steps.items[1])->items[0];
 	assert_string_equal(followed->text, last->text);
-	spec_release(&steps);
+	chain_release(&steps);
 	free(chain);
 	match_pattern(scope, line, &matches, &error);
 	return only_function(&matches, line);
