@@ -128,13 +128,13 @@ sysroot:
 PAGE_ASSETS := reports/html/page.css reports/html/page.js
 $(BUILD)/obj/reports/html/page.o $(BUILD)/sanitized/reports/html/page.o: $(PAGE_ASSETS)
 
-$(BUILD)/bpf/%.bpf.o: bpf/kernel/%.bpf.c | prerequisites
+$(BUILD)/bpf/kernel/%.bpf.o: bpf/kernel/%.bpf.c | prerequisites
 	@mkdir -p $(@D)
 	@echo "BPF   $<"
 	@$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<
 
 # Linking the one object drops its DWARF and keeps its BTF.
-$(BUILD)/bpf/%.skel.h: $(BUILD)/bpf/%.bpf.o
+$(BUILD)/bpf/%.skel.h: $(BUILD)/bpf/kernel/%.bpf.o
 	@$(BPFTOOL) gen object $(@:.skel.h=.linked.o) $<
 	@$(BPFTOOL) gen skeleton $(@:.skel.h=.linked.o) name $*_bpf >$@
 
@@ -170,4 +170,4 @@ clean:
 	rm -rf $(BUILD)
 
 include packaging/install.mk tests/tests.mk
--include $(OBJECTS:.o=.d) $(STATIC_OBJECTS:.o=.d) $(SKELETONS:.skel.h=.bpf.d)
+-include $(OBJECTS:.o=.d) $(STATIC_OBJECTS:.o=.d) $(BPF_SOURCES:%.c=$(BUILD)/%.d)
