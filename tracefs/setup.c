@@ -189,7 +189,7 @@ int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error 
 	for (u32 i = 0; !result && i < tracker->view_count; i++)
 		if (tracker->views[i]->enable)
 			result = tracker->views[i]->enable(tracing, tracker, error);
-	if (!result && config_has_probes(config))
+	if (!result && config->plan.probes.count)
 		result = probes_attach(tracing, tracker, error);
 	if (!result && tracker->rule->kind == TARGET_CGROUP &&
 	    cgroups_open(&tracker->cgroups, config->target, tracker->cpu_count))

@@ -206,8 +206,8 @@ static int attach_file(struct core *core, const struct probe_plan *plan,
 	int result = 0;
 
 	vec_for_each(probe, &plan->probes) {
-		if (probe->file == file && probe->on_return == on_return)
-			result |= vec_push(&probes, probe);
+		if (!result && probe->file == file && probe->on_return == on_return)
+			result = vec_push(&probes, probe);
 	}
 	if (!result && probes.count && !confined)
 		result = attach_uprobes(core, &probes, file->kind == FILE_OWN ? (u32)getpid() : 0);

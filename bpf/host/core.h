@@ -22,18 +22,6 @@ static inline u32 slots_for(u64 wanted, u32 least, u32 most)
 	return least;
 }
 
-enum {
-	MAPPED_KEYS,
-	MAPPED_PROCESSES,
-	MAPPED_THREADS,
-	MAPPED_CELLS,
-	MAPPED_CPUS,
-	MAPPED_LATENCY_KEYS,
-	MAPPED_LATENCIES,
-	MAPPED_SUM_BATCH,
-	MAPPINGS
-};
-
 struct listed_program {
 	const struct view_program *spec;
 	struct bpf_program *program;
@@ -54,8 +42,7 @@ struct attachments {
 
 struct core {
 	struct core_bpf *object;
-	const char *hrtimer; /* the source that is attached, or NULL */
-	struct bpf_link *hrtimer_links[2];
+	const char *hrtimer;	     /* the source that is attached, or NULL */
 	struct attachments attached; /* the plan's probes, but for the next */
 	struct attachments confined; /* the user probes that are confined to processes */
 	bool widened;		     /* those have been attached again, for every process */
@@ -75,10 +62,7 @@ struct core {
 	const u64 *latency_keys;
 	const struct core_latency *latencies;
 	const struct sum_batch *sum_batch;
-	struct {
-		void *address;
-		size_t size;
-	} mappings[MAPPINGS];
+	struct vec mappings; /* of struct iovec: the tables above */
 };
 
 static inline struct bpf_program *core_program(const struct core *core, const char *name)

@@ -28,22 +28,12 @@ static int probe_local_timer(const struct btf *kernel, struct error *error)
 static const struct hooks {
 	const char *name;
 	int (*probe)(const struct btf *kernel, struct error *error);
-	const char *entry;
-	const char *exit;
+	const char *programs[2]; /* the exit comes first, so that no entry is left without one */
 } sources[] = {
-	{ "fentry", probe_fentry, "fentry_entry", "fentry_exit" },
-	{ "kprobe", probe_kprobe, "kprobe_entry", "kprobe_exit" },
-	{ "local_timer", probe_local_timer, "timer_entry", "timer_exit" },
+	{ "fentry", probe_fentry, { "fentry_exit", "fentry_entry" } },
+	{ "kprobe", probe_kprobe, { "kprobe_exit", "kprobe_entry" } },
+	{ "local_timer", probe_local_timer, { "timer_exit", "timer_entry" } },
 };
-
-bool hrtimer_owns(const struct core *core, const struct bpf_program *program)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
-		if (program == core_program(core, sources[i].entry) ||
-		    program == core_program(core, sources[i].exit))
-			return true;
-	return false;
-}
 
 int hrtimer_prepare(struct core *core, const struct btf *kernel, const char *wanted,
 		    struct error *error)
@@ -61,8 +51,12 @@ int hrtimer_prepare(struct core *core, const struct btf *kernel, const char *wan
 		if (failure && wanted)
 			result = failure;
 		any |= tried && !failure;
-		bpf_program__set_autoload(core_program(core, sources[i].entry), tried && !failure);
-		bpf_program__set_autoload(core_program(core, sources[i].exit), tried && !failure);
+		for (int end = 0; end < 2; end++) {
+			struct bpf_program *program = core_program(core, sources[i].programs[end]);
+
+			bpf_program__set_autoload(program, tried && !failure);
+			bpf_program__set_autoattach(program, false);
+		}
 	}
 
 	if (!wanted || !strcmp(wanted, "irq_handler"))
@@ -74,38 +68,30 @@ int hrtimer_prepare(struct core *core, const struct btf *kernel, const char *wan
 	return result || any || !wanted || irq >= 0 ? result : irq;
 }
 
-static int attach_pair(struct core *core, const struct hooks *source, struct error *error)
+static int refuse(struct core *core, u32 source, const char *wanted, int cause, struct error *error)
 {
-	/* The exit first, so that no entry is left without one. */
-	struct bpf_link *exit = bpf_program__attach(core_program(core, source->exit));
-	struct bpf_link *entry =
-		exit ? bpf_program__attach(core_program(core, source->entry)) : NULL;
-	int cause = errno;
-
-	if (!entry) {
-		bpf_link__destroy(exit);
-		return error_set(error, -cause, OTHER_SOURCE, "cannot attach %s to the timer: %s",
-				 source->name, strerror(cause));
-	}
-	core->hrtimer_links[0] = entry;
-	core->hrtimer_links[1] = exit;
-	core->hrtimer = source->name;
-	return 0;
+	error_set(error, -cause, OTHER_SOURCE, "cannot attach %s to the timer: %s",
+		  sources[source].name, strerror(cause));
+	debug("%s", error->cause);
+	core->refused.hrtimers = source + 1;
+	core->retry = !wanted;
+	return -cause;
 }
 
 int hrtimer_attach(struct core *core, const char *wanted, struct error *error)
 {
 	for (u32 i = 0; i < ARRAY_SIZE(sources); i++) {
-		int result = bpf_program__autoload(core_program(core, sources[i].entry)) ?
-				     attach_pair(core, &sources[i], error) :
-				     0;
+		for (int end = 0; end < 2; end++) {
+			struct bpf_program *program = core_program(core, sources[i].programs[end]);
+			struct bpf_link **link = core_link(core, program);
 
-		if (!result)
-			continue;
-		debug("%s", error->cause);
-		core->refused.hrtimers = i + 1;
-		core->retry = !wanted;
-		return result;
+			if (!bpf_program__autoload(program))
+				continue;
+			*link = bpf_program__attach(program);
+			if (!*link)
+				return refuse(core, i, wanted, errno, error);
+			core->hrtimer = sources[i].name;
+		}
 	}
 	if (!core->hrtimer && core->object->rodata->config.timer_irq >= 0) {
 		core->state->timer_irq_used = true;

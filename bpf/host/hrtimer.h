@@ -13,6 +13,3 @@ int hrtimer_prepare(struct core *core, const struct btf *kernel, const char *wan
 
 /* Attaches it and sets core->hrtimer. A failure is noted in core->refused. */
 int hrtimer_attach(struct core *core, const char *wanted, struct error *error);
-
-/* Whether @program is left for hrtimer_attach(). */
-bool hrtimer_owns(const struct core *core, const struct bpf_program *program);

@@ -5,6 +5,7 @@
 #include <bpf/btf.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "bpf/host/attach.h"
@@ -18,7 +19,6 @@
 #include "util/machine.h"
 
 #define MAX_SLOTS 131072
-#define MAX_SEEDS PROCESS_SLOTS
 #define RING_SIZE (1U << 20)
 
 /* The core's own programs that need more than libbpf's automatic attachment. */
@@ -107,57 +107,53 @@ static void size_maps(struct core *core, const struct config *run)
 	bpf_map__set_max_entries(object->maps.threads, core->regions[TABLE_THREADS].size);
 	bpf_map__set_max_entries(object->maps.cells, cells->size + core->cpu_count);
 	bpf_map__set_max_entries(object->maps.cpus, core->cpu_count);
-	bpf_map__set_max_entries(object->maps.seeds, MAX_SEEDS);
+	bpf_map__set_max_entries(object->maps.seeds, PROCESS_SLOTS);
 	bpf_map__set_max_entries(object->maps.events, run->args ? 4 * RING_SIZE : RING_SIZE);
 	bpf_map__set_max_entries(object->maps.scratches, run->target->rule.long_names ? SCRATCHES :
 							 run->failed ? SCRATCH_FAILED + 1 :
 								       SCRATCH_EXEC + 1);
 }
 
-static void *map_array(struct core *core, int which, const struct bpf_map *map)
+/* Sets *@failure if it returns NULL. */
+static void *map_array(struct core *core, const struct bpf_map *map, int *failure)
 {
 	size_t size = (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map);
-	void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+	struct iovec *mapping = vec_push_new(&core->mappings, sizeof(*mapping));
+	void *address = mapping ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
+				       bpf_map__fd(map), 0) :
+				  MAP_FAILED;
 
-	if (address == MAP_FAILED)
+	if (address == MAP_FAILED) {
+		*failure = -ENOMEM;
 		return NULL;
-	core->mappings[which].address = address;
-	core->mappings[which].size = size;
+	}
+	*mapping = (struct iovec){ address, size };
 	return address;
 }
 
 static int map_tables(struct core *core, bool threads)
 {
 	const struct core_bpf *object = core->object;
+	int result = 0;
 
 	core->state = &object->bss->state;
-	core->keys = map_array(core, MAPPED_KEYS, object->maps.keys);
-	core->processes = map_array(core, MAPPED_PROCESSES, object->maps.processes);
-	core->cells = map_array(core, MAPPED_CELLS, object->maps.cells);
-	core->cpus = map_array(core, MAPPED_CPUS, object->maps.cpus);
-	if (threads)
-		core->threads = map_array(core, MAPPED_THREADS, object->maps.threads);
-	core->latency_keys = map_array(core, MAPPED_LATENCY_KEYS, object->maps.latency_keys);
-	core->latencies = map_array(core, MAPPED_LATENCIES, object->maps.latencies);
-	core->sum_batch = map_array(core, MAPPED_SUM_BATCH, object->maps.sum_batches);
-	for (int which = 0; which < MAPPINGS; which++)
-		if (!core->mappings[which].address && (threads || which != MAPPED_THREADS))
-			return -ENOMEM;
-	return 0;
+	core->keys = map_array(core, object->maps.keys, &result);
+	core->processes = map_array(core, object->maps.processes, &result);
+	core->cells = map_array(core, object->maps.cells, &result);
+	core->cpus = map_array(core, object->maps.cpus, &result);
+	core->threads = threads ? map_array(core, object->maps.threads, &result) : NULL;
+	core->latency_keys = map_array(core, object->maps.latency_keys, &result);
+	core->latencies = map_array(core, object->maps.latencies, &result);
+	core->sum_batch = map_array(core, object->maps.sum_batches, &result);
+	return result;
 }
 
 /* The hooks on one tracepoint run in the order they were attached. The views' are listed first. */
 static int attach(struct core *core)
 {
 	const struct listed_program *listed;
-	struct bpf_program *program;
 	int result;
 
-	bpf_object__for_each_program(program, core->object->obj)
-	{
-		if (hrtimer_owns(core, program))
-			bpf_program__set_autoattach(program, false);
-	}
 	vec_for_each(listed, &core->programs) {
 		struct bpf_link **link = core_link(core, listed->program);
 
@@ -169,13 +165,6 @@ static int attach(struct core *core)
 	}
 	result = core_bpf__attach(core->object);
 	return result ? result : preemption_attach(core);
-}
-
-static const struct probe_plan *plan_of(const struct config *config)
-{
-	static const struct probe_plan none;
-
-	return config_has_probes(config) ? &config->plan : &none;
 }
 
 static int choose_hooks(struct core *core, const struct config *config, struct error *error)
@@ -198,7 +187,7 @@ static int choose_hooks(struct core *core, const struct config *config, struct e
 	bpf_program__set_autoattach(core->object->progs.on_wakeup, wakeups);
 	result = hrtimer_prepare(core, kernel, config->hrtimer, error);
 	if (!result)
-		result = attach_prepare(core, kernel, plan_of(config), error);
+		result = attach_prepare(core, kernel, &config->plan, error);
 	btf__free(kernel);
 	return result;
 }
@@ -252,7 +241,7 @@ static int load_and_attach(struct core *core, const struct config *config,
 	if (result)
 		return refusal_explain("attach", result, error);
 	result = hrtimer_attach(core, config->hrtimer, error);
-	return result ? result : attach_probes(core, plan_of(config), probes, error);
+	return result ? result : attach_probes(core, &config->plan, probes, error);
 }
 
 /* Verifying takes most of the start-up, so one hrtimer source is loaded at a time. */
@@ -282,12 +271,13 @@ int core_open(struct core *core, const struct config *config, struct probe_resul
 
 void core_close(struct core *core)
 {
+	const struct iovec *mapping;
+
 	attach_close(core);
 	vec_clear(&core->programs, free);
-	for (size_t i = 0; i < ARRAY_SIZE(core->hrtimer_links); i++)
-		bpf_link__destroy(core->hrtimer_links[i]);
-	for (size_t i = 0; i < MAPPINGS; i++)
-		if (core->mappings[i].address)
-			munmap(core->mappings[i].address, core->mappings[i].size);
+
+	vec_for_each(mapping, &core->mappings)
+		munmap(mapping->iov_base, mapping->iov_len);
+	vec_clear(&core->mappings, free);
 	core_bpf__destroy(core->object);
 }

@@ -146,15 +146,6 @@ static int follow_cgroup(const struct bpf_source *self)
 	return core_iterate(self->core.object->links.add_cgroup_members);
 }
 
-static int check_probes(struct bpf_source *self, struct error *error)
-{
-	bool thread_execed = self->thread_execed;
-
-	self->thread_execed = false;
-	return attach_again_if_lost(&self->core, &self->config->plan, self->config->target->proc,
-				    thread_execed, error);
-}
-
 static int poll_source(struct source *source, struct error *error)
 {
 	struct bpf_source *self = self_of(source);
@@ -167,7 +158,12 @@ static int poll_source(struct source *source, struct error *error)
 	if (!result)
 		result = follow_cgroup(self);
 	result = failure(result ? result : collect_orphans(&self->collector), error);
-	return result ? result : check_probes(self, error);
+	if (!result)
+		result = attach_again_if_lost(&self->core, &self->config->plan,
+					      self->config->target->proc, self->thread_execed,
+					      error);
+	self->thread_execed = false;
+	return result;
 }
 
 /*

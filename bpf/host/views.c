@@ -31,7 +31,7 @@ static void configure_latencies(struct core *core, const struct config *run)
 	u32 slots = slots_for(core->cpu_count * 2048 + run->plan.functions.count * 10,
 			      LEAST_LATENCY_SLOTS, MOST_LATENCY_SLOTS);
 
-	config->clocks = run->needs & NEEDS_LATENCIES || config_has_probes(run);
+	config->clocks = run->needs & NEEDS_LATENCIES || run->plan.probes.count;
 	memcpy(config->scales, run->scales, sizeof(config->scales));
 	config->latency_bits = (u32)__builtin_ctz(slots);
 	core->latency_slots = config->clocks ? slots : 0;
@@ -44,7 +44,7 @@ static void configure_probes(const struct core *core, const struct config *run)
 {
 	const struct core_bpf *object = core->object;
 	struct core_config *config = &object->rodata->config;
-	bool probes = config_has_probes(run), functions = probes && run->plan.functions.count;
+	bool probes = run->plan.probes.count, functions = run->plan.functions.count;
 
 	config->few_functions = run->plan.functions.count <= FEW_FUNCTIONS;
 	config->steps = (u32)run->plan.steps.count;

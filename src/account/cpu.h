@@ -158,28 +158,23 @@ BPF_HOST_INLINE bool cpu_counters_empty(const struct cpu_counters *counters)
 		 counters->switches);
 }
 
+/* Every member is a u64, so the counters can be walked as an array. */
+#define CPU_COUNTERS (sizeof(struct cpu_counters) / sizeof(u64))
+
 BPF_HOST_INLINE void cpu_counters_add(struct cpu_counters *sum, const struct cpu_counters *more)
 {
-	for (int context = 0; context < CPU_CONTEXTS; context++)
-		sum->ns[context] += more->ns[context];
-	sum->wait_ns += more->wait_ns;
-	sum->hrtimer_count += more->hrtimer_count;
-	sum->switches += more->switches;
-	sum->preemptions += more->preemptions;
+	for (u32 i = 0; i < CPU_COUNTERS; i++)
+		((u64 *)sum)[i] += ((const u64 *)more)[i];
 }
 
-/* What @now has gained since @seen, which then catches up with it. */
+/* Returns what @now has gained over @seen, and brings @seen up to date. */
 BPF_HOST_INLINE struct cpu_counters cpu_counters_take(struct cpu_counters now,
 						      struct cpu_counters *seen)
 {
 	struct cpu_counters gain = now;
 
-	for (int context = 0; context < CPU_CONTEXTS; context++)
-		gain.ns[context] -= seen->ns[context];
-	gain.wait_ns -= seen->wait_ns;
-	gain.hrtimer_count -= seen->hrtimer_count;
-	gain.switches -= seen->switches;
-	gain.preemptions -= seen->preemptions;
+	for (u32 i = 0; i < CPU_COUNTERS; i++)
+		((u64 *)&gain)[i] -= ((const u64 *)seen)[i];
 	*seen = now;
 	return gain;
 }

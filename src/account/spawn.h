@@ -20,66 +20,32 @@ enum spawn_call {
 #define EXEC_ARGS_SIZE 16384
 #define EXEC_SEARCH_SIZE (256 * 1024)
 
-BPF_HOST_INLINE enum spawn_call spawn_call_x86_64(long number)
+/* Names the call with @number, given one ABI's number for each. That of a missing call is -1. */
+BPF_HOST_INLINE enum spawn_call spawn_call_among(long number, long fork, long vfork, long clone,
+						 long execve, long execveat)
 {
-	switch (number & ~X32_BIT) {
-	case 56:
-		return CALL_CLONE;
-	case 57:
-		return CALL_FORK;
-	case 58:
-		return CALL_VFORK;
-	case 59:
-	case 520:
-		return CALL_EXECVE;
-	case 322:
-	case 545:
-		return CALL_EXECVEAT;
-	default:
+	if (number < 0)
 		return CALL_NONE;
-	}
-}
-
-/* i386 and 32-bit Arm share their oldest numbers. */
-BPF_HOST_INLINE enum spawn_call spawn_call_32(long number, long execveat)
-{
-	switch (number) {
-	case 2:
-		return CALL_FORK;
-	case 11:
-		return CALL_EXECVE;
-	case 120:
-		return CALL_CLONE;
-	case 190:
-		return CALL_VFORK;
-	default:
-		return number == execveat ? CALL_EXECVEAT : CALL_NONE;
-	}
-}
-
-BPF_HOST_INLINE enum spawn_call spawn_call_arm64(long number)
-{
-	switch (number) {
-	case 220:
-		return CALL_CLONE;
-	case 221:
-		return CALL_EXECVE;
-	case 281:
-		return CALL_EXECVEAT;
-	default:
-		return CALL_NONE;
-	}
+	if (number == fork || number == vfork)
+		return number == fork ? CALL_FORK : CALL_VFORK;
+	if (number == execve || number == execveat)
+		return number == execve ? CALL_EXECVE : CALL_EXECVEAT;
+	return number == clone ? CALL_CLONE : CALL_NONE;
 }
 
 BPF_HOST_INLINE enum spawn_call spawn_call_of(enum syscall_abi abi, long number)
 {
-	if ((number & ~X32_BIT) == 435) /* new calls have one number everywhere */
+	long plain = number & ~X32_BIT;
+
+	if (plain == 435) /* newer calls have one number in every ABI */
 		return CALL_CLONE3;
+	if (abi == ABI_X86_64 && plain >= 512) /* x32 has exec calls of its own */
+		return spawn_call_among(plain, -1, -1, -1, 520, 545);
 	if (abi == ABI_X86_64)
-		return spawn_call_x86_64(number);
+		return spawn_call_among(plain, 57, 58, 56, 59, 322);
 	if (abi == ABI_ARM64)
-		return spawn_call_arm64(number);
-	return spawn_call_32(number, abi == ABI_I386 ? 358 : 387);
+		return spawn_call_among(number, -1, -1, 220, 221, 281);
+	return spawn_call_among(number, 2, 190, 120, 11, abi == ABI_I386 ? 358 : 387);
 }
 
 BPF_HOST_INLINE bool spawn_call_is_exec(enum spawn_call call)

@@ -25,21 +25,23 @@ int probes_open_scope(struct scope *scope, const struct target *target, struct v
 		pids && !rule->follow && (rule->kind == TARGET_PID || rule->kind == TARGET_COMMAND);
 	const struct proc_entry *entry;
 	struct vec members = { 0 };
-	int result = target_scan(target, NULL, &members, error), failure = 0;
+	int result = target_scan(target, NULL, &members, error);
 
-	*scope = (struct scope){ target->proc };
+	*scope = (struct scope){ .proc = target->proc };
 	vec_for_each(entry, &members) {
-		failure |= scope_add_process(scope, entry->pid);
-		failure |= closed ? vec_push(pids, (void *)(uintptr_t)entry->pid) : 0;
+		if (scope_add_process(scope, entry->pid) ||
+		    (closed && vec_push(pids, (void *)(uintptr_t)entry->pid)))
+			result = error_no_memory(error);
 	}
 	if (rule->kind == TARGET_COMMAND) {
 		add_program(scope, target->command.argv[0], target->command.argv + 1);
-		failure |= closed ? vec_push(pids, (void *)(uintptr_t)target->command.pid) : 0;
+		if (closed && vec_push(pids, (void *)(uintptr_t)target->command.pid))
+			result = error_no_memory(error);
 	}
 	for (u32 i = 0; rule->kind == TARGET_NAME && !members.count && i < rule->name_count; i++)
 		add_program(scope, rule->names[i], NULL);
 	vec_clear(&members, free);
-	return failure ? error_no_memory(error) : result;
+	return result;
 }
 
 /* The glob of a pattern for kernel functions, which runs up to any "@"; else NULL. */

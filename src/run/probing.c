@@ -12,17 +12,6 @@
 
 #define MOST_EXPLAINED 5
 
-static struct traps traps_in(const struct ledger *ledger, const struct probed_file *file,
-			     bool total)
-{
-	struct traps traps;
-
-	for (u32 kind = 0; kind < TRAP_NONE; kind++)
-		traps.counts[kind] =
-			ledger_calls(ledger, file_traps_subject(file->index, kind), total);
-	return traps;
-}
-
 static int note_mappings(const struct config *config, struct bitset *loaded, int pid)
 {
 	int proc = config->target->proc, result = 0;
@@ -51,7 +40,8 @@ int probing_note_loads(const struct config *config, struct ledger *ledger)
 	bool all_loaded = true;
 
 	vec_for_each(file, &config->plan.files) {
-		struct traps traps = traps_in(ledger, file, false);
+		struct traps traps =
+			ledger_traps(ledger, file_traps_subject(file->index, 0), false);
 
 		if ((file->loaded || file->kind == FILE_OWN ||
 		     memcmp(&traps, &none, sizeof(none)) != 0) &&
@@ -96,11 +86,9 @@ struct value probing_cost(const struct probe_plan *plan, const struct ledger *le
 	const struct probed_file *file;
 	u64 ns = 0;
 
-	vec_for_each(file, &plan->files) {
-		struct traps traps = traps_in(ledger, file, total);
-
-		ns += ledger_cost_ns(ledger, &traps);
-	}
+	vec_for_each(file, &plan->files)
+		ns += ledger_cost_ns(
+			ledger, ledger_traps(ledger, file_traps_subject(file->index, 0), total));
 	return value_if(plan->files.count, ns);
 }
 

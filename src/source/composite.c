@@ -55,7 +55,7 @@ static int take_from_spare(struct composite *self, bool last)
 		spare->calls = (struct call_tree){ 0 };
 	}
 	/* If the primary source has no probes, their traps have only been counted here. */
-	if (!config_has_probes(&self->primary_config) &&
+	if (!self->primary_config.plan.probes.count &&
 	    aggregate_merge(&ledger->aggregates[VIEW_FUNC], &spare->aggregates[VIEW_FUNC]))
 		return -ENOMEM;
 	if (ledger_rotate(spare))
@@ -105,6 +105,8 @@ int composite_open(const struct source_ops *primary, const struct source_ops *se
 	self->spare_results.ledger = &self->spare;
 	self->primary_config = *config;
 	self->primary_config.needs &= ~NEEDS_CALL_PATHS;
+	if (!(config->needs & NEEDS_PROBES))
+		self->primary_config.plan = (struct probe_plan){ 0 };
 	self->secondary_config = (struct config){ .target = config->target,
 						  .views = view_bit(VIEW_CALL),
 						  .needs = NEEDS_CALL_PATHS,

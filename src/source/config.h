@@ -45,9 +45,3 @@ static inline bool config_has_view(const struct config *config, enum view_id vie
 {
 	return config->views & view_bit(view);
 }
-
-/* Whether a source with this configuration is to attach the plan's probes. */
-static inline bool config_has_probes(const struct config *config)
-{
-	return config->plan.probes.count && config->needs & (NEEDS_PROBES | NEEDS_CALL_PATHS);
-}

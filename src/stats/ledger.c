@@ -10,8 +10,7 @@ int ledger_add_cpu(struct ledger *ledger, struct process *process, struct thread
 		return 0;
 	if (process)
 		cpu_counters_add(&process->total, gain);
-	return aggregate_add(&ledger->aggregates[VIEW_CPU], key, (const u64 *)gain,
-			     sizeof(*gain) / sizeof(u64));
+	return aggregate_add(&ledger->aggregates[VIEW_CPU], key, (const u64 *)gain, CPU_COUNTERS);
 }
 
 struct process *ledger_peer(struct ledger *ledger, struct identity who, union comm comm)
@@ -44,12 +43,21 @@ u64 ledger_calls(const struct ledger *ledger, u64 subject, bool total)
 	return distribution_calls(ledger_read(ledger, subject, total));
 }
 
-u64 ledger_cost_ns(const struct ledger *ledger, const struct traps *traps)
+struct traps ledger_traps(const struct ledger *ledger, u64 subject, bool total)
+{
+	struct traps traps;
+
+	for (u32 kind = 0; kind < TRAP_NONE; kind++)
+		traps.counts[kind] = ledger_calls(ledger, subject + kind, total);
+	return traps;
+}
+
+u64 ledger_cost_ns(const struct ledger *ledger, struct traps traps)
 {
 	u64 ns = 0;
 
 	for (u32 kind = 0; kind < TRAP_NONE; kind++)
-		ns += traps->counts[kind] * ledger->probes.trap_ns[kind];
+		ns += traps.counts[kind] * ledger->probes.trap_ns[kind];
 	return ns;
 }
 

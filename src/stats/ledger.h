@@ -75,8 +75,11 @@ const struct distribution *ledger_read(const struct ledger *ledger, u64 subject,
 /* How many calls that distribution has, timed or not. */
 u64 ledger_calls(const struct ledger *ledger, u64 subject, bool total);
 
+/* The traps that are counted under @subject and the next ones, a subject for each kind. */
+struct traps ledger_traps(const struct ledger *ledger, u64 subject, bool total);
+
 /* What @traps cost the target. */
-u64 ledger_cost_ns(const struct ledger *ledger, const struct traps *traps);
+u64 ledger_cost_ns(const struct ledger *ledger, struct traps traps);
 
 /* Opens the next interval, once every view has read the last. Returns 0 or -ENOMEM. */
 int ledger_rotate(struct ledger *ledger);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "util/duration.h"
-#include "util/util.h"
 #include "views/fields.h"
 #include "views/views.h"
 
@@ -51,18 +50,18 @@ static int put_records(const struct view_context *context, struct span span)
 }
 
 /* Holders of one name are told together: a build has hundreds, and each of them holds little. */
-struct culprit {
+struct named_holder {
+	u64 ns;
 	char name[COMM_SIZE];
 	u64 pid;
 	u64 processes;
 	bool or_more; /* one of them has no PID, and may stand for many */
-	u64 ns;
 };
 
 struct waiter {
-	char label[LABEL_SIZE];
 	u64 ns;
-	struct vec culprits;
+	char label[LABEL_SIZE];
+	struct vec holders;
 	struct map by_name;
 };
 
@@ -70,7 +69,7 @@ static void waiter_free(void *item)
 {
 	struct waiter *waiter = item;
 
-	vec_clear(&waiter->culprits, free);
+	vec_clear(&waiter->holders, free);
 	map_clear(&waiter->by_name, NULL);
 	free(waiter);
 }
@@ -93,34 +92,29 @@ static int remember(struct presenter_state *state, const struct record *record)
 	struct waiter *waiter = map_need(&state->by_id, record_number(record, "proc_id"), 0,
 					 &state->waiters, sizeof(*waiter));
 	union comm name = comm_of(record_text(record, "by_comm"));
-	struct culprit *culprit = waiter ? map_need(&waiter->by_name, name.words[0], name.words[1],
-						    &waiter->culprits, sizeof(*culprit)) :
-					   NULL;
+	struct named_holder *holder =
+		waiter ? map_need(&waiter->by_name, name.words[0], name.words[1], &waiter->holders,
+				  sizeof(*holder)) :
+			 NULL;
 
-	if (!culprit)
+	if (!holder)
 		return -ENOMEM;
 	process_label(waiter->label, record);
 	waiter->ns += record_number(record, "wait_ns");
-	memcpy(culprit->name, name.text, COMM_SIZE);
-	culprit->pid = record_number(record, "by_pid");
-	culprit->processes++;
-	culprit->or_more |= !record_has(record, "by_pid");
-	culprit->ns += record_number(record, "wait_ns");
+	memcpy(holder->name, name.text, COMM_SIZE);
+	holder->pid = record_number(record, "by_pid");
+	holder->processes++;
+	holder->or_more |= !record_has(record, "by_pid");
+	holder->ns += record_number(record, "wait_ns");
 	return 0;
 }
 
-static int longest_wait(const void *first, const void *second, void *unused)
+/* For waiters and for holders, which both begin with their time. */
+static int longest_first(const void *first, const void *second, void *unused)
 {
-	const struct waiter *a = *(void *const *)first, *b = *(void *const *)second;
+	u64 a = **(const u64 *const *)first, b = **(const u64 *const *)second;
 
-	return (a->ns < b->ns) - (a->ns > b->ns);
-}
-
-static int longest_hold(const void *first, const void *second, void *unused)
-{
-	const struct culprit *a = *(void *const *)first, *b = *(void *const *)second;
-
-	return (a->ns < b->ns) - (a->ns > b->ns);
+	return (a < b) - (a > b);
 }
 
 static void write_sentence(char text[SENTENCE_SIZE], struct waiter *waiter)
@@ -128,22 +122,22 @@ static void write_sentence(char text[SENTENCE_SIZE], struct waiter *waiter)
 	char length[DURATION_SIZE], *end = text;
 	u64 rest = waiter->ns, least = max_u64(waiter->ns / 100, 1);
 
-	vec_sort(&waiter->culprits, longest_hold, NULL);
+	vec_sort(&waiter->holders, longest_first, NULL);
 	end += sprintf(end, "%s waited %s behind", waiter->label,
 		       duration_format(length, waiter->ns));
-	for (size_t i = 0; i < waiter->culprits.count && i < MOST_HOLDERS; i++) {
-		const struct culprit *culprit = waiter->culprits.items[i];
+	for (size_t i = 0; i < waiter->holders.count && i < MOST_HOLDERS; i++) {
+		const struct named_holder *holder = waiter->holders.items[i];
 
-		if (i && culprit->ns < least)
+		if (i && holder->ns < least)
 			break;
-		end += sprintf(end, "%s %s", i ? "," : "", culprit->name);
-		if (culprit->processes > 1)
-			end += sprintf(end, "[%llu%s processes]", culprit->processes,
-				       culprit->or_more ? "+" : "");
-		else if (culprit->pid)
-			end += sprintf(end, "[%llu]", culprit->pid);
-		end += sprintf(end, " %.0f%%", percent_of(culprit->ns, waiter->ns));
-		rest -= culprit->ns;
+		end += sprintf(end, "%s %s", i ? "," : "", holder->name);
+		if (holder->processes > 1)
+			end += sprintf(end, "[%llu%s processes]", holder->processes,
+				       holder->or_more ? "+" : "");
+		else if (holder->pid)
+			end += sprintf(end, "[%llu]", holder->pid);
+		end += sprintf(end, " %.0f%%", percent_of(holder->ns, waiter->ns));
+		rest -= holder->ns;
 	}
 	if (rest >= least)
 		sprintf(end, ", others %.0f%%", percent_of(rest, waiter->ns));
@@ -154,7 +148,7 @@ static void tell(const struct presenter_context *context, enum span_scope scope)
 	struct vec *waiters = &((struct presenter_state *)context->state)->waiters;
 	char text[SENTENCE_SIZE];
 
-	vec_sort(waiters, longest_wait, NULL);
+	vec_sort(waiters, longest_first, NULL);
 	for (size_t i = 0; i < waiters->count; i++) {
 		if (context->top && i == context->top) {
 			snprintf(text, sizeof(text),

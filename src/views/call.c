@@ -4,7 +4,6 @@
  */
 #include <string.h>
 
-#include "util/util.h"
 #include "views/fields.h"
 #include "views/names.h"
 #include "views/views.h"
@@ -56,7 +55,7 @@ static void put_node(const struct view_context *context, const struct call_node 
 	record.values[CALLS] = value_number(node->calls);
 	record.values[TOTAL] = record.values[SELF] = value_number(node->total_ns);
 	record.values[OVERHEAD] =
-		value_if(!node->callee->in_kernel, ledger_cost_ns(context->ledger, &node->traps));
+		value_if(!node->callee->in_kernel, ledger_cost_ns(context->ledger, node->traps));
 	vec_for_each(child, &node->children)
 		record.values[SELF].number -= child->total_ns;
 	context->sink->put(context->sink, &record);

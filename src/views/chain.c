@@ -86,7 +86,7 @@ static struct value overhead(const struct view_context *context, u32 first, u32 
 		traps.counts[plan->step_traps[step]] += chains;
 		any = true;
 	}
-	return value_if(any, ledger_cost_ns(context->ledger, &traps));
+	return value_if(any, ledger_cost_ns(context->ledger, traps));
 }
 
 /* Calls of the functions of uretprobe steps that ended in a jump which was not followed. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The `count` record: how often one thread hit one probe. */
-#include "util/util.h"
 #include "views/fields.h"
 #include "views/views.h"
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The `cpu` record: a process's or a thread's time on one CPU. */
-#include "util/util.h"
 #include "views/fields.h"
 #include "views/views.h"
 

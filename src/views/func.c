@@ -61,16 +61,6 @@ static struct value probe_cost(const struct ledger *ledger, const struct functio
 			distribution_quantile(empty_calls, 500));
 }
 
-static u64 overhead_ns(const struct ledger *ledger, u32 index, bool total)
-{
-	struct traps traps;
-
-	for (u32 kind = 0; kind < TRAP_NONE; kind++)
-		traps.counts[kind] =
-			ledger_calls(ledger, function_traps_subject(index, kind), total);
-	return ledger_cost_ns(ledger, &traps);
-}
-
 /* Why some of a function's calls have no length, or NULL if all have one. */
 static const char *reason_of(const struct function *function, u64 untimed, bool kretprobe)
 {
@@ -96,6 +86,7 @@ static int put_records(const struct view_context *context, struct span span)
 		const struct distribution *calls =
 			ledger_read(ledger, function_subject(index), total);
 		u64 tail_calls = ledger_calls(ledger, tail_calls_subject(index), total);
+		struct traps traps = ledger_traps(ledger, function_traps_subject(index, 0), total);
 		const struct probed_file *file = function->file;
 		bool loaded = file && bitset_has(&ledger->probes.loaded_files, file->index);
 		struct record record = { &type, .span = span };
@@ -120,7 +111,7 @@ static int put_records(const struct view_context *context, struct span span)
 		record.values[RETURN_PROBE] = value_number(function->return_probe);
 		record.values[TAIL_CALLS] = value_number(tail_calls);
 		record.values[OVERHEAD] =
-			value_if(function->cost != NO_FUNCTION, overhead_ns(ledger, index, total));
+			value_if(function->cost != NO_FUNCTION, ledger_cost_ns(ledger, traps));
 		record.values[LOADED] = value_if(loaded || (file && file->watched), loaded);
 		fill_distribution(&record.values[DISTRIBUTION], calls, context->config->scales[0],
 				  context->state);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "util/duration.h"
-#include "util/util.h"
 #include "views/fields.h"
 #include "views/views.h"
 

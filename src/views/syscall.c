@@ -5,7 +5,6 @@
 
 #include "account/syscall.h"
 #include "stats/syscall_name.h"
-#include "util/util.h"
 #include "views/fields.h"
 #include "views/views.h"
 
