@@ -161,40 +161,28 @@ static int list_own(int cgroup, struct map *pids)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the hierarchy, and each level holds a descriptor
-static int list_subtree(int cgroup, struct map *pids, struct map *ids)
+static int list_subtree(int parent, const char *name, struct map *pids, struct map *ids)
 {
-	int result = pids ? list_own(cgroup, pids) : 0;
-	DIR *dir = dir_open(cgroup, ".");
+	DIR *dir = dir_open(parent, "%s", name);
 	const struct dirent *entry;
 	struct stat status;
+	int result;
 
-	if (!result && ids && !fstat(cgroup, &status))
+	if (!dir)
+		return 0;
+	result = pids ? list_own(dirfd(dir), pids) : 0;
+	if (!result && ids && !fstat(dirfd(dir), &status))
 		result = map_put(ids, status.st_ino, 0, ids);
-	while (!result && dir && (entry = readdir(dir))) {
-		DIR *child;
-
-		if (!is_subdirectory(entry))
-			continue;
-		child = dir_open(cgroup, "%s", entry->d_name);
-		if (child) {
-			result = list_subtree(dirfd(child), pids, ids);
-			closedir(child);
-		}
-	}
-	if (dir)
-		closedir(dir);
+	while (!result && (entry = readdir(dir)))
+		if (is_subdirectory(entry))
+			result = list_subtree(dirfd(dir), entry->d_name, pids, ids);
+	closedir(dir);
 	return result;
 }
 
 int cgroup_list(int top, const char *path, struct map *pids, struct map *ids)
 {
-	int cgroup = openat(top, relative(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC), result;
-
-	if (cgroup < 0)
-		return 0;
-	result = list_subtree(cgroup, pids, ids);
-	close(cgroup);
-	return result;
+	return list_subtree(top, relative(path), pids, ids);
 }
 
 /* Whether @path is @ancestor, or lies below it. */

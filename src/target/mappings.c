@@ -21,29 +21,18 @@ int mappings_live_thread(int proc, int pid)
 	return tid ? tid : pid;
 }
 
-static char *skip_word(char *text)
-{
-	text += strcspn(text, " ");
-	return text + strspn(text, " ");
-}
-
 /* @line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
-static int add_mapping(char *line, struct vec *mappings)
+static int add_mapping(const char *line, struct vec *mappings)
 {
-	char *permissions = skip_word(line), *offset = skip_word(permissions);
-	char *inode = skip_word(skip_word(offset)), *path = skip_word(inode), *dash;
-	size_t length = strcspn(path, "\n");
-	struct mapping *mapping = vec_push_new(mappings, sizeof(*mapping) + length + 1);
+	struct mapping *mapping = vec_push_new(mappings, sizeof(*mapping) + strlen(line) + 1);
+	char permissions[5] = "";
 
 	if (!mapping)
 		return -ENOMEM;
-	mapping->start = strtoull(line, &dash, 16);
-	mapping->end = strtoull(dash + 1, NULL, 16);
-	mapping->offset = strtoull(offset, NULL, 16);
-	mapping->inode = strtoull(inode, NULL, 10);
+	sscanf(line, "%llx-%llx %4s %llx %*s %llu %[^\n]", &mapping->start, &mapping->end,
+	       permissions, &mapping->offset, &mapping->inode, mapping->path);
 	mapping->readable = permissions[0] == 'r';
 	mapping->executable = permissions[2] == 'x';
-	memcpy(mapping->path, path, length);
 	return 0;
 }
 

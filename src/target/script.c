@@ -2,6 +2,7 @@
 #include "target/script.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/text.h"
@@ -64,49 +65,35 @@ static bool is_option(const char *pattern, const char *word)
 	return strlen(word) < 32 && matches(pattern, word);
 }
 
-enum word_role {
-	WORD_OTHER,
-	WORD_BEFORE_VALUE,
-	WORD_SCRIPT,
-	WORD_NO_SCRIPT, /* the code is in the arguments, or on standard input */
-};
-
 /* java's -jar and python's -m need no rule: their value is the first word that is not an option. */
-static enum word_role role_of(const struct interpreter *interpreter, const char *word,
-			      enum word_role previous)
+const char *script_among(const struct interpreter *interpreter, char *const *arguments)
 {
-	if (previous == WORD_BEFORE_VALUE)
-		return WORD_OTHER;
-	if (is_option(interpreter->inline_code, word) || !strcmp(word, "-"))
-		return WORD_NO_SCRIPT;
-	if (is_option(interpreter->with_value, word))
-		return WORD_BEFORE_VALUE;
-	if (*word == '-' || *word == '+' || is_option(interpreter->subcommand, word))
-		return WORD_OTHER;
-	return WORD_SCRIPT;
+	for (; *arguments; arguments++) {
+		const char *word = *arguments;
+
+		/* The code is in the arguments, or on standard input. */
+		if (is_option(interpreter->inline_code, word) || !strcmp(word, "-"))
+			return NULL;
+		if (is_option(interpreter->with_value, word) && arguments[1])
+			arguments++;
+		else if (*word != '-' && *word != '+' && !is_option(interpreter->subcommand, word))
+			return word;
+	}
+	return NULL;
 }
 
 const char *script_in(const struct interpreter *interpreter, const char *args, size_t size)
 {
-	enum word_role role = WORD_OTHER;
+	char **words = calloc(size + 1, sizeof(*words));
+	const char *script;
 
-	for (size_t at = strlen(args) + 1; at < size && role != WORD_NO_SCRIPT;
-	     at += strlen(args + at) + 1) {
-		role = role_of(interpreter, args + at, role);
-		if (role == WORD_SCRIPT)
-			return args + at;
-	}
-	return NULL;
-}
-
-const char *script_among(const struct interpreter *interpreter, char *const *arguments)
-{
-	for (enum word_role role = WORD_OTHER; *arguments && role != WORD_NO_SCRIPT; arguments++) {
-		role = role_of(interpreter, *arguments, role);
-		if (role == WORD_SCRIPT)
-			return *arguments;
-	}
-	return NULL;
+	if (!words)
+		return NULL;
+	for (size_t at = strlen(args) + 1, count = 0; at < size; at += strlen(args + at) + 1)
+		words[count++] = (char *)args + at;
+	script = script_among(interpreter, words);
+	free(words);
+	return script;
 }
 
 bool script_is_called(const char *path, const char *name)
