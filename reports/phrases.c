@@ -189,10 +189,7 @@ char *phrase_log_line(const struct view *const *views, const struct record *reco
 	for (; *views; views++)
 		if ((*views)->describe)
 			(*views)->describe(record, line);
-	if (!fclose(line))
-		return text;
-	free(text);
-	return NULL;
+	return text_close(line, &text);
 }
 
 static void format_count(char out[DURATION_SIZE], u64 count)

@@ -117,10 +117,7 @@ static char *join_labels(const struct label *labels, const char *const *values, 
 		text_write(file, values[i], quote);
 		fputc('"', file);
 	}
-	if (file && !fclose(file))
-		return text;
-	free(text);
-	return NULL;
+	return file ? text_close(file, &text) : NULL;
 }
 
 /* Labels @sample from @record, and adds it to the time series that has those labels. */

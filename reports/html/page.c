@@ -121,15 +121,10 @@ static void draw_page(FILE *file, const struct view *const *views, struct html_s
 static int keep_log_line(const struct report *report, const struct record *record)
 {
 	struct html_state *state = report->state;
-	char *line;
 
 	if (state->log_lines++ >= MAX_LOG_LINES)
 		return 0;
-	line = phrase_log_line(report->views, record);
-	if (line && !vec_push(&state->log, line))
-		return 0;
-	free(line);
-	return -ENOMEM;
+	return vec_adopt(&state->log, phrase_log_line(report->views, record));
 }
 
 static int put(struct report *report, const struct record *record)

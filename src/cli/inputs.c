@@ -62,7 +62,7 @@ static bool begins_with(const char *path, const char *magic)
 	char start[8];
 
 	file_read(AT_FDCWD, start, sizeof(start), "%s", path);
-	return !strncmp(start, magic, strlen(magic));
+	return text_starts(start, magic);
 }
 
 static bool has_code_ending(const char *path)

@@ -100,10 +100,8 @@ static int add_items(struct list *list, const struct value *more)
 			at = *position - 1;
 		}
 		if (at == list->count) {
-			if (text && !vec_push_new(&list->texts, strlen(text) + 1))
+			if (text && vec_adopt(&list->texts, strdup(text)))
 				return -ENOMEM;
-			if (text)
-				stpcpy(list->texts.items[at], text);
 			counts[list->count++] = 0;
 		}
 		if (more->counts)

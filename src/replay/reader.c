@@ -7,6 +7,7 @@
 
 #include "records/framing.h"
 #include "util/stream.h"
+#include "util/text.h"
 
 #define LONGEST_LINE (16U << 20)
 #define BLANKS " \t\r\x1a"
@@ -114,11 +115,11 @@ static bool only_blanks_follow(struct reader *reader)
 static int refuse_syntax(const struct reader *reader, const json_error_t *fault,
 			 struct error *error)
 {
-	if (!strncmp(reader->line, "\x1f\x8b", 2))
+	if (text_starts(reader->line, "\x1f\x8b"))
 		return reader_refuse(reader, error, "pipe it from zcat to procstat --replay -",
 				     "this is compressed");
 	if (!reader->object &&
-	    (!strncmp(reader->line, "procstat: ", 10) || !strncmp(reader->line, "Summary of ", 11)))
+	    (text_starts(reader->line, "procstat: ") || text_starts(reader->line, "Summary of ")))
 		return reader_refuse(reader, error,
 				     "save the next run with -o FILE.jsonl or --format json",
 				     "this is procstat's text, which cannot be replayed");

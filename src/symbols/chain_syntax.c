@@ -406,10 +406,7 @@ static char *write_probe(const struct probe_parts *parts, bool quote_path, bool 
 	if (parts->group)
 		write_part(file, parts->group, quote_name);
 	write_part(file, parts->name, quote_name);
-	if (!fclose(file))
-		return text;
-	free(text);
-	return NULL;
+	return text_close(file, &text);
 }
 
 static bool reads_back(const char *text, const struct probe_parts *parts)

@@ -33,14 +33,12 @@ struct loading {
 
 bool library_is_called(const char *file, const char *name)
 {
-	size_t length = strlen(name);
-
-	if (strncmp(file, name, length) != 0 && !strncmp(file, "lib", 3))
+	if (!text_starts(file, name) && text_starts(file, "lib"))
 		file += 3;
-	if (strncmp(file, name, length) != 0)
+	if (!text_starts(file, name))
 		return false;
-	file += length;
-	return !*file || !strncmp(file, ".so", 3) ||
+	file += strlen(name);
+	return !*file || text_starts(file, ".so") ||
 	       ((*file == '-' || *file == '.') && isdigit((unsigned char)file[1]));
 }
 
@@ -52,7 +50,7 @@ bool library_is_libc(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		if (library_is_called(parts[i], name) || library_is_called(name, parts[i]))
 			return true;
-	return strstr(name, "libc.musl-") == name;
+	return text_starts(name, "libc.musl-");
 }
 
 bool object_is_musl(const struct object *object)
@@ -60,7 +58,7 @@ bool object_is_musl(const struct object *object)
 	const char *file = text_basename(object->path);
 
 	/* Most systems link ld-musl-ARCH.so.1 to libc.so. glibc's libc.so is a linker script. */
-	return strstr(file, "ld-musl-") == file || !strcmp(file, "libc.so");
+	return text_starts(file, "ld-musl-") || !strcmp(file, "libc.so");
 }
 
 /*

@@ -11,6 +11,7 @@
 #include "symbols/chain_syntax.h"
 #include "symbols/usdt.h"
 #include "util/map.h"
+#include "util/text.h"
 
 /* The functions that one spelling matches. */
 struct meaning {
@@ -147,27 +148,18 @@ static bool is_ambiguous(const struct listing *listing, const struct object *obj
 	return meaning && meaning->several;
 }
 
-/* Takes over @line, which is NULL if memory ran out. */
-static int add_line(struct vec *lines, char *line)
-{
-	if (line && !vec_push(lines, line))
-		return 0;
-	free(line);
-	return -ENOMEM;
-}
-
 /* Returns @name, with a qualifier if it needs one, for the caller to free. NULL for no memory. */
 static char *qualify(const struct listing *listing, const struct object *object,
 		     const struct function_names *names, const char *name)
 {
-	char qualifier[QUALIFIER_SIZE], *text;
+	char qualifier[QUALIFIER_SIZE];
 
 	if (!is_ambiguous(listing, object, name, NULL))
 		return strdup(name);
 	function_qualifier(names, qualifier);
 	if (names->symbol && is_ambiguous(listing, object, name, qualifier))
 		snprintf(qualifier, sizeof(qualifier), "0x%llx", names->symbol->address);
-	return asprintf(&text, "%s@%s", name, qualifier) < 0 ? NULL : text;
+	return text_new("%s@%s", name, qualifier);
 }
 
 /* If the demangled name is too long for a probe spec, uses the symbol, or else the address. */
@@ -188,7 +180,7 @@ static int add_function(const struct listing *listing, const struct object *obje
 		snprintf(address, sizeof(address), "*@0x%llx", names->symbol->address);
 		parts.name = address;
 	}
-	result = name ? add_line(lines, probe_spec_format(&parts)) : -ENOMEM;
+	result = name ? vec_adopt(lines, probe_spec_format(&parts)) : -ENOMEM;
 	free(name);
 	return result;
 }
@@ -252,7 +244,7 @@ int listing_add_usdts(const struct object *object, struct vec *lines)
 		};
 
 		if (!result)
-			result = provider && name ? add_line(lines, probe_spec_format(&parts)) :
+			result = provider && name ? vec_adopt(lines, probe_spec_format(&parts)) :
 						    -ENOMEM;
 		free(provider);
 		free(name);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "util/name.h"
+#include "util/text.h"
 
 #define GLOB_SIZE 4096
 
@@ -48,13 +49,10 @@ int pattern_init(struct pattern *pattern, const char *text)
 	}
 	if (!name || !pattern->word)
 		return -ENOMEM;
-	if (*name == '<' && name_split_rust_method(name, &method) && !method.trait &&
-	    asprintf(&pattern->unwrapped, "%.*s%s", method.type_length, method.type, method.rest) <
-		    0) {
-		pattern->unwrapped = NULL;
-		return -ENOMEM;
-	}
-	return 0;
+	if (*name != '<' || !name_split_rust_method(name, &method) || method.trait)
+		return 0;
+	pattern->unwrapped = text_new("%.*s%s", method.type_length, method.type, method.rest);
+	return pattern->unwrapped ? 0 : -ENOMEM;
 }
 
 void pattern_release(struct pattern *pattern)

@@ -6,6 +6,7 @@
 
 #include "symbols/demangle.h"
 #include "util/name.h"
+#include "util/text.h"
 
 #define SPELLING_SIZE DEMANGLED_SIZE
 #define DIGITS "0123456789"
@@ -20,11 +21,6 @@ struct visitor {
 static void offer(const struct visitor *visitor, const char *spelling, enum spelling_kind kind)
 {
 	visitor->visit(visitor->context, spelling, kind);
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
 }
 
 static char *copy(char out[SPELLING_SIZE], const char *text)
@@ -77,7 +73,7 @@ static size_t original_length(const char *symbol)
 	const char *dot = strchr(symbol, '.');
 
 	for (size_t i = 0; dot && !is_part(dot) && i < ARRAY_SIZE(endings); i++)
-		if (starts_with(dot, endings[i]))
+		if (text_starts(dot, endings[i]))
 			return (size_t)(dot - symbol);
 	return 0;
 }
@@ -113,7 +109,7 @@ static bool is_version(const char *word, size_t length)
 		stem--;
 	if (!stem || strcspn(word + stem, DIGITS) >= length - stem)
 		return false;
-	if (stem == 3 && starts_with(word, "lts"))
+	if (stem == 3 && text_starts(word, "lts"))
 		return true;
 	return (word[stem - 1] == 'v' || word[stem - 1] == 'V') &&
 	       (stem == 1 || word[stem - 2] == '_');
@@ -131,10 +127,10 @@ static bool drop_version_namespaces(char *name)
 	while (*at) {
 		size_t length = 0;
 
-		if (starts_with(at, "::"))
+		if (text_starts(at, "::"))
 			while (name_is_word(at[2 + length]))
 				length++;
-		if (length && starts_with(at + 2 + length, "::") && is_version(at + 2, length))
+		if (length && text_starts(at + 2 + length, "::") && is_version(at + 2, length))
 			at += 2 + length;
 		else
 			*out++ = *at++;
@@ -201,7 +197,7 @@ static void offer_cxx(const struct visitor *visitor, const struct function_names
 	offer(visitor, drop_implicit(copy(name, names->full)),
 	      names->has_return_type ? SPELLING_RETURN_TYPE : SPELLING_SOURCE);
 	copy(name, names->bare);
-	copy(parameters, signature && starts_with(signature, name) ? signature + strlen(name) : "");
+	copy(parameters, signature && text_starts(signature, name) ? signature + strlen(name) : "");
 	free(signature);
 	offer_cxx_templates(visitor, name, parameters, SPELLING_SOURCE);
 	offer_cxx_templates(visitor, drop_implicit(name), drop_implicit(parameters),
@@ -220,10 +216,10 @@ static void offer_cxx(const struct visitor *visitor, const struct function_names
  */
 static const char *thunk_target(const char *symbol)
 {
-	bool covariant = starts_with(symbol, "_ZTc");
+	bool covariant = text_starts(symbol, "_ZTc");
 	const char *at;
 
-	if (!starts_with(symbol, "_ZT"))
+	if (!text_starts(symbol, "_ZT"))
 		return NULL;
 	at = symbol + strlen("_ZT") + covariant;
 	for (int offsets = 1 + covariant; offsets; offsets--) {
@@ -266,7 +262,7 @@ static void offer_with_and_without_crate(const struct visitor *visitor, const ch
 	offer(visitor, path, kind);
 	while (name_is_word(*after))
 		after++;
-	if (starts_with(after, "::"))
+	if (text_starts(after, "::"))
 		offer(visitor, after + 2, SPELLING_GUESS);
 }
 
@@ -293,7 +289,7 @@ static void write_as_type(char out[SPELLING_SIZE], const struct rust_method *met
 	int skipped = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(method->type + skipped, prefixes[i]))
+		if (text_starts(method->type + skipped, prefixes[i]))
 			skipped += (int)strlen(prefixes[i]);
 	snprintf(out, SPELLING_SIZE, "%.*s%s", method->type_length - skipped,
 		 method->type + skipped, method->rest);
@@ -305,9 +301,9 @@ static void offer_rust_trait(const struct visitor *visitor, const struct rust_me
 	 * A standard trait's path is only a guess. Otherwise core::* would match every method that
 	 * the program implements for a standard trait.
 	 */
-	bool standard = starts_with(method->trait, "core::") ||
-			starts_with(method->trait, "std::") ||
-			starts_with(method->trait, "alloc::");
+	bool standard = text_starts(method->trait, "core::") ||
+			text_starts(method->trait, "std::") ||
+			text_starts(method->trait, "alloc::");
 	char text[SPELLING_SIZE];
 
 	snprintf(text, sizeof(text), "%.*s%s", method->trait_length, method->trait, method->rest);
@@ -442,7 +438,7 @@ bool function_may_wrap(const char *wrapper, const char *function, bool go)
 	const char *target = thunk_target(wrapper);
 
 	if (target)
-		return starts_with(function, "_Z") && !strcmp(function + strlen("_Z"), target);
+		return text_starts(function, "_Z") && !strcmp(function + strlen("_Z"), target);
 	/* A generic function's go.shape instance holds the real code, so it is not a wrapper. */
 	return go && !strstr(wrapper, "go.shape.") &&
 	       !strcmp(go_source_name(own, wrapper), go_source_name(other, function));
@@ -456,7 +452,7 @@ void function_spellings(const struct function_names *names, spelling_visitor *vi
 		offer_go(&visitor, names->name);
 	else if (!names->full || is_part(names->name))
 		return;
-	else if (starts_with(names->name, "_R") || rust_hash(names->name))
+	else if (text_starts(names->name, "_R") || rust_hash(names->name))
 		offer_rust(&visitor, names);
 	else if (thunk_target(names->name))
 		offer_thunk(&visitor, thunk_target(names->name));
@@ -501,16 +497,15 @@ int function_names_fill(struct function_names *names)
 	const char *version = names->symbol ? names->symbol->version : NULL;
 	size_t length = original_length(names->name);
 
-	if (version && asprintf(&names->with_version, "%s@%s", names->name, version) < 0) {
-		names->with_version = NULL;
-		return -ENOMEM;
-	}
+	names->with_version = version ? text_new("%s@%s", names->name, version) : NULL;
 	names->versioned = version ? names->with_version : names->name;
+	if (!names->versioned)
+		return -ENOMEM;
 	names->bare = demangle(names->name, 0);
 	names->full = names->bare ? demangle(names->name, DMGL_PARAMS | DMGL_ANSI) : NULL;
 	names->original = length ? strndup(names->name, length) : NULL;
 	names->shown = names->full ? names->full : names->versioned;
-	names->has_return_type = names->full && !starts_with(names->full, names->bare);
+	names->has_return_type = names->full && !text_starts(names->full, names->bare);
 	names->primary[0] = names->name;
 	names->primary[1] = is_part(names->name) ? NULL : names->bare; /* `bare` lacks the .part */
 	names->primary[2] = names->full;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "symbols/unwind.h"
+#include "util/text.h"
 
 #define MAX_EXITS 512
 #define LARGEST_FUNCTION (4U << 20)
@@ -58,8 +59,7 @@ static bool is_in_plt(const struct object *object, u64 address)
 
 bool is_retpoline(const char *name)
 {
-	return strstr(name, "__x86_indirect_thunk") == name ||
-	       strstr(name, "__llvm_retpoline_") == name;
+	return text_starts(name, "__x86_indirect_thunk") || text_starts(name, "__llvm_retpoline_");
 }
 
 static const struct piece *piece_of(const struct sweep *sweep, u64 address)

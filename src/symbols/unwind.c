@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "account/probe.h"
+#include "util/text.h"
 
 #define LARGEST_TABLE (256U << 20)
 #define USUAL_ENCODING (DW_EH_PE_pcrel | DW_EH_PE_sdata4)
@@ -81,8 +82,7 @@ static bool has_huge_table(const struct object *object)
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
 		const char *name = object_section_name(object, section, &header);
 
-		if (!strncmp(name, ".eh_frame", strlen(".eh_frame")) &&
-		    header.sh_size > LARGEST_TABLE)
+		if (text_starts(name, ".eh_frame") && header.sh_size > LARGEST_TABLE)
 			return true;
 	}
 	return false;

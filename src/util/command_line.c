@@ -74,10 +74,7 @@ char *command_line_keep_end(const char *const *words, size_t count, bool truncat
 		write_end(file, program, whole + strlen(program),
 			  truncated ? width - 1 - ELLIPSIS_WIDTH : width);
 		fputs(truncated ? " " ELLIPSIS : "", file);
-	}
-	if (file && fclose(file)) {
-		free(line);
-		line = NULL;
+		line = text_close(file, &line);
 	}
 	free(program);
 	free(whole);

@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "util/near.h"
 
-#include <ctype.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define FAR UINT_MAX
-
-static unsigned int least(unsigned int a, unsigned int b)
-{
-	return a < b ? a : b;
-}
 
 /* The edit distance, ignoring case. Swapping two adjacent characters is one edit. */
 static unsigned int edit_distance(const char *a, unsigned int a_size, const char *b,
@@ -23,13 +19,14 @@ static unsigned int edit_distance(const char *a, unsigned int a_size, const char
 		for (unsigned int j = 0; j <= b_size; j++) {
 			unsigned int best = i + j;
 
-			if (i && j)
-				best = least(least(cost[i - 1][j], cost[i][j - 1]) + 1,
-					     cost[i - 1][j - 1] +
-						     (tolower((unsigned char)a[i - 1]) !=
-						      tolower((unsigned char)b[j - 1])));
+			if (i && j) {
+				bool differ = strncasecmp(&a[i - 1], &b[j - 1], 1) != 0;
+
+				best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+				best = MIN(best, cost[i - 1][j - 1] + differ);
+			}
 			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-				best = least(best, cost[i - 2][j - 2] + 1);
+				best = MIN(best, cost[i - 2][j - 2] + 1);
 			cost[i][j] = best;
 		}
 	}
@@ -40,7 +37,7 @@ static unsigned int distance(const char *wanted, const char *name)
 {
 	unsigned int a_size = strnlen(wanted, NEAR_NAME_SIZE - 1),
 		     b_size = strnlen(name, NEAR_NAME_SIZE - 1);
-	unsigned int shorter = least(a_size, b_size), apart = a_size + b_size - 2 * shorter,
+	unsigned int shorter = MIN(a_size, b_size), apart = a_size + b_size - 2 * shorter,
 		     allowed = 1 + (shorter > 5);
 	unsigned int edits = apart <= allowed ? edit_distance(wanted, a_size, name, b_size) : FAR;
 

@@ -199,6 +199,26 @@ char *text_format(char *out, size_t size, const char *format, ...)
 	return out;
 }
 
+char *text_new(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		text = NULL;
+	va_end(args);
+	return text;
+}
+
+char *text_close(FILE *file, char **text)
+{
+	if (!fclose(file))
+		return *text;
+	free(*text);
+	return NULL;
+}
+
 bool text_lists(const char *list, const char *word, size_t length)
 {
 	for (const char *at = list; *at; at += strspn(at, " ")) {

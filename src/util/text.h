@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "util/util.h"
 
@@ -47,6 +48,17 @@ const char *text_character_start(const char *text, const char *at);
  */
 PRINTF_LIKE(3, 4) char *text_format(char *out, size_t size, const char *format, ...);
 PRINTF_LIKE(3, 0) char *text_vformat(char *out, size_t size, const char *format, va_list args);
+
+/* Formats a new string, for the caller to free. NULL if memory ran out. */
+PRINTF_LIKE(1, 2) char *text_new(const char *format, ...);
+
+/* Closes @file, which open_memstream() made for @text, and returns the string in the same way. */
+char *text_close(FILE *file, char **text);
+
+static inline bool text_starts(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
 
 /* Whether the space-separated @list has the first @length bytes of @word, ignoring case. */
 bool text_lists(const char *list, const char *word, size_t length);

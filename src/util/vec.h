@@ -31,16 +31,21 @@ static inline int vec_push(struct vec *vec, void *item)
 	return 0;
 }
 
+/* Appends @item, from malloc(). Returns -ENOMEM if it is NULL, or frees it if there is no room. */
+static inline int vec_adopt(struct vec *vec, void *item)
+{
+	if (item && !vec_push(vec, item))
+		return 0;
+	free(item);
+	return -ENOMEM;
+}
+
 /* Appends a new block of @size zero bytes and returns it, or NULL if memory ran out. */
 static inline void *vec_push_new(struct vec *vec, size_t size)
 {
 	void *item = calloc(1, size);
 
-	if (item && vec_push(vec, item)) {
-		free(item);
-		return NULL;
-	}
-	return item;
+	return vec_adopt(vec, item) ? NULL : item;
 }
 
 /* Appends a copy of the @size bytes at @value. Returns 0 or -ENOMEM. */
