@@ -70,6 +70,30 @@ static const struct {
 	{ 0x3b200c00, 0x19000400, UNPROBEABLE }, /* a step of a memory copy or fill */
 };
 
+/* How the kernel runs each kind after a probe's trap, and what a sweep takes it for. */
+static const struct {
+	enum trap_kind trap;
+	enum instruction_kind common;
+} traits[] = {
+	[OTHER] = { TRAP_STEPPED, INSTRUCTION_PLAIN },
+	[JUMP] = { TRAP_EMULATED, INSTRUCTION_JUMP },
+	[CALL] = { TRAP_EMULATED, INSTRUCTION_CALL },
+	[CALL_REGISTER] = { TRAP_EMULATED, INSTRUCTION_CALL },
+	[JUMP_ON_FLAGS] = { TRAP_EMULATED, INSTRUCTION_JUMP },
+	[JUMP_ON_ZERO] = { TRAP_EMULATED, INSTRUCTION_JUMP },
+	[JUMP_ON_BIT] = { TRAP_EMULATED, INSTRUCTION_JUMP },
+	[JUMP_TO_REGISTER] = { TRAP_EMULATED, INSTRUCTION_INDIRECT_JUMP },
+	[RETURN] = { TRAP_EMULATED, INSTRUCTION_RETURN },
+	[SIGNED_JUMP] = { TRAP_NONE, INSTRUCTION_INDIRECT_JUMP },
+	[SIGNED_RETURN] = { TRAP_NONE, INSTRUCTION_RETURN },
+	[ADDRESS] = { TRAP_EMULATED, INSTRUCTION_PLAIN },
+	[PAGE_ADDRESS] = { TRAP_EMULATED, INSTRUCTION_PLAIN },
+	[LITERAL_LOAD] = { TRAP_NONE, INSTRUCTION_PLAIN },
+	[INDEXING] = { TRAP_STEPPED, INSTRUCTION_PLAIN },
+	[FAULT] = { TRAP_NONE, INSTRUCTION_FAULT },
+	[UNPROBEABLE] = { TRAP_NONE, INSTRUCTION_PLAIN },
+};
+
 static u32 word_at(const u8 *code)
 {
 	u32 word;
@@ -110,19 +134,7 @@ static u64 target_of(u32 word, u64 address)
 
 static enum trap_kind trap_at(const u8 *code, size_t size)
 {
-	switch (size < WORD_SIZE ? UNPROBEABLE : kind_of(word_at(code))) {
-	case OTHER:
-	case INDEXING:
-		return TRAP_STEPPED;
-	case SIGNED_JUMP:
-	case SIGNED_RETURN:
-	case LITERAL_LOAD:
-	case FAULT:
-	case UNPROBEABLE:
-		return TRAP_NONE;
-	default:
-		return TRAP_EMULATED;
-	}
+	return size < WORD_SIZE ? TRAP_NONE : traits[kind_of(word_at(code))].trap;
 }
 
 static bool is_nop(const u8 *code)
@@ -216,30 +228,6 @@ static const char *find_go_entry(const struct code_block *function, u64 *entry)
 	return NULL;
 }
 
-static enum instruction_kind common_kind(u32 word)
-{
-	switch (kind_of(word)) {
-	case JUMP:
-	case JUMP_ON_FLAGS:
-	case JUMP_ON_ZERO:
-	case JUMP_ON_BIT:
-		return INSTRUCTION_JUMP;
-	case JUMP_TO_REGISTER:
-	case SIGNED_JUMP:
-		return INSTRUCTION_INDIRECT_JUMP;
-	case CALL:
-	case CALL_REGISTER:
-		return INSTRUCTION_CALL;
-	case RETURN:
-	case SIGNED_RETURN:
-		return INSTRUCTION_RETURN;
-	case FAULT:
-		return INSTRUCTION_FAULT;
-	default:
-		return !word || word == NOP ? INSTRUCTION_PADDING : INSTRUCTION_PLAIN;
-	}
-}
-
 static const char *decode(const struct code_block *block, u64 at, struct instruction *instruction)
 {
 	u64 address = block->address + at;
@@ -253,8 +241,8 @@ static const char *decode(const struct code_block *block, u64 at, struct instruc
 	*instruction = (struct instruction){
 		.address = address,
 		.size = WORD_SIZE,
-		.kind = common_kind(word),
-		.probeable = trap_at(block->bytes + at, WORD_SIZE) != TRAP_NONE,
+		.kind = !word || word == NOP ? INSTRUCTION_PADDING : traits[kind].common,
+		.probeable = traits[kind].trap != TRAP_NONE,
 		.tests_register = kind == JUMP_ON_ZERO || kind == JUMP_ON_BIT,
 		.reads = kind == LITERAL_LOAD ? literal_size(word) : 0,
 	};
