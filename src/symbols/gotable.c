@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "symbols/instruction.h"
+#include "symbols/relocations.h"
 #include "util/map.h"
 
 #define MAGIC_1_18 0xfffffff0
@@ -17,14 +19,7 @@
 #define MAX_SIZE_STEPS (1U << 28) /* limits work: functions can share one long list */
 #define MODULE_TEXT_OFFSET (22 * sizeof(u64))
 #define FLAG_ASSEMBLY 4
-
-#ifdef __x86_64__
-#define RELATIVE_RELOCATION R_X86_64_RELATIVE
-#define INSTRUCTION_UNIT 1
-#else
-#define RELATIVE_RELOCATION R_AARCH64_RELATIVE
-#define INSTRUCTION_UNIT 4
-#endif
+#define INSTRUCTION_UNIT (OWN_ARCHITECTURE->alignment)
 
 /* The offsets count from the header's start. */
 struct header {
@@ -129,41 +124,16 @@ static int search_section(struct table *table, const char *name)
 	return 0;
 }
 
-/*
- * Returns the pointer stored at @address, or 0 if it is unknown. In a position-independent file the
- * value may be only in a relocation.
- */
-static u64 pointer_at(const struct object *object, u64 address)
-{
-	u64 offset, value = 0;
-	GElf_Shdr header;
-	GElf_Rela entry;
-
-	for (Elf_Scn *section = NULL;
-	     (section = object_section(object, section, SHT_RELA, &header));) {
-		Elf_Data *data = elf_getdata(section, NULL);
-
-		for (int i = 0; data && gelf_getrela(data, i, &entry); i++)
-			if (entry.r_offset == address &&
-			    GELF_R_TYPE(entry.r_info) == RELATIVE_RELOCATION)
-				return (u64)entry.r_addend;
-	}
-	if (!object_offset(object, address, false, &offset) ||
-	    pread(object->fd, &value, sizeof(value), (off_t)offset) != sizeof(value))
-		return 0;
-	return value;
-}
-
 /* Where Go's code begins. That is not the start of .text if a C linker has linked the file. */
 static u64 find_text(const struct table *table)
 {
 	const struct object *object = table->object;
-	u64 text = pointer_at(object, table->address + offsetof(struct header, text));
+	u64 text = relocated_pointer(object, table->address + offsetof(struct header, text));
 	GElf_Shdr module;
 
 	if (!text && object_find_section(object, ".go.module", &module) &&
-	    pointer_at(object, module.sh_addr) == table->address)
-		return pointer_at(object, module.sh_addr + MODULE_TEXT_OFFSET);
+	    relocated_pointer(object, module.sh_addr) == table->address)
+		return relocated_pointer(object, module.sh_addr + MODULE_TEXT_OFFSET);
 	return text;
 }
 

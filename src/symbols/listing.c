@@ -43,36 +43,51 @@ static u64 key_of(const char *name, const char *qualifier)
 	return qualifier ? map_key_of(map_key_of(key, "@"), qualifier) : key;
 }
 
-static int add_meaning(struct listing *listing, const struct object *object, u64 key, u64 function)
-{
-	struct meaning *meaning = map_get(&listing->meanings, (uintptr_t)object, key);
-
-	if (!meaning) {
-		meaning = map_need(&listing->meanings, (uintptr_t)object, key, NULL,
-				   sizeof(*meaning));
-		if (!meaning)
-			return -ENOMEM;
-		meaning->function = function;
-	}
-	if (meaning->function != function)
-		meaning->several = true;
-	return 0;
-}
-
+/* One function whose spellings are being added to `meanings`. */
 struct indexing {
-	struct listing *listing;
+	struct map *meanings;
 	const struct object *object;
 	u64 function;
 	int result;
 };
 
-static void index_spelling(void *context, const char *spelling, enum spelling_kind kind)
+static void add_meaning(struct indexing *indexing, const char *name, const char *qualifier)
 {
-	struct indexing *indexing = context;
+	size_t before = indexing->meanings->count;
+	struct meaning *meaning = map_need(indexing->meanings, (uintptr_t)indexing->object,
+					   key_of(name, qualifier), NULL, sizeof(*meaning));
 
-	if (kind != SPELLING_GUESS && !indexing->result)
-		indexing->result = add_meaning(indexing->listing, indexing->object,
-					       key_of(spelling, NULL), indexing->function);
+	if (!meaning)
+		indexing->result = -ENOMEM;
+	else if (indexing->meanings->count > before)
+		meaning->function = indexing->function;
+	else if (meaning->function != indexing->function)
+		meaning->several = true;
+}
+
+static void index_spelling(void *indexing, const char *spelling, enum spelling_kind kind)
+{
+	if (kind != SPELLING_GUESS)
+		add_meaning(indexing, spelling, NULL);
+}
+
+static void index_names(struct indexing *indexing, const struct function_names *names)
+{
+	char qualifier[QUALIFIER_SIZE];
+
+	function_qualifier(names, qualifier);
+	add_meaning(indexing, names->shown, NULL);
+	add_meaning(indexing, names->shown, qualifier);
+	add_meaning(indexing, names->name, qualifier);
+	for (size_t i = 0; i < PRIMARY_SPELLINGS; i++)
+		if (names->primary[i])
+			add_meaning(indexing, names->primary[i], NULL);
+	/* A constructor's qualifier is its variant, but NAME@VERSION matches it too. */
+	if (names->symbol && names->symbol->default_version) {
+		add_meaning(indexing, names->shown, names->symbol->default_version);
+		add_meaning(indexing, names->name, names->symbol->default_version);
+	}
+	function_spellings(names, index_spelling, indexing);
 }
 
 static int index_function(struct listing *listing, const struct object *object, const char *name,
@@ -81,32 +96,15 @@ static int index_function(struct listing *listing, const struct object *object, 
 	struct function_names names = { .name = name,
 					.symbol = symbol,
 					.go = object && object->go };
-	struct indexing indexing = { listing, object, identity_of(&names) };
-	int result = function_names_fill(&names);
-	u64 keys[PRIMARY_SPELLINGS + 5];
-	char qualifier[QUALIFIER_SIZE];
-	size_t count = 0;
+	struct indexing indexing = { .meanings = &listing->meanings,
+				     .object = object,
+				     .function = identity_of(&names) };
 
-	if (!result) {
-		function_qualifier(&names, qualifier);
-		keys[count++] = key_of(names.shown, NULL);
-		keys[count++] = key_of(names.shown, qualifier);
-		keys[count++] = key_of(name, qualifier);
-		for (size_t i = 0; i < PRIMARY_SPELLINGS; i++)
-			if (names.primary[i])
-				keys[count++] = key_of(names.primary[i], NULL);
-	}
-	/* A constructor's qualifier is its variant, but NAME@VERSION matches it too. */
-	if (!result && symbol && symbol->default_version) {
-		keys[count++] = key_of(names.shown, symbol->default_version);
-		keys[count++] = key_of(name, symbol->default_version);
-	}
-	for (size_t i = 0; !result && i < count; i++)
-		result = add_meaning(listing, object, keys[i], indexing.function);
-	if (!result)
-		function_spellings(&names, index_spelling, &indexing);
+	indexing.result = function_names_fill(&names);
+	if (!indexing.result)
+		index_names(&indexing, &names);
 	function_names_release(&names);
-	return result ? result : indexing.result;
+	return indexing.result;
 }
 
 static int index_kernel(struct listing *listing)

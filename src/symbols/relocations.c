@@ -2,15 +2,12 @@
 #include "symbols/relocations.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #ifdef __x86_64__
-#define IRELATIVE R_X86_64_IRELATIVE
-#define JUMP_SLOT R_X86_64_JUMP_SLOT
-#define GLOB_DAT R_X86_64_GLOB_DAT
+#define OWN_TYPE(name) R_X86_64_##name
 #else
-#define IRELATIVE R_AARCH64_IRELATIVE
-#define JUMP_SLOT R_AARCH64_JUMP_SLOT
-#define GLOB_DAT R_AARCH64_GLOB_DAT
+#define OWN_TYPE(name) R_AARCH64_##name
 #endif
 
 static bool names_symbol(const struct object *importer, const GElf_Shdr *relocations,
@@ -40,12 +37,34 @@ u64 relocation_slot(const struct object *importer, const char *name, u64 resolve
 		for (int i = 0; data && gelf_getrela(data, i, &entry); i++) {
 			u64 type = GELF_R_TYPE(entry.r_info);
 
-			if (type == IRELATIVE && resolver && (u64)entry.r_addend == resolver)
+			if (type == OWN_TYPE(IRELATIVE) && resolver &&
+			    (u64)entry.r_addend == resolver)
 				return entry.r_offset;
-			if ((type == JUMP_SLOT || type == GLOB_DAT) && name &&
+			if ((type == OWN_TYPE(JUMP_SLOT) || type == OWN_TYPE(GLOB_DAT)) && name &&
 			    names_symbol(importer, &header, &entry, name))
 				return entry.r_offset;
 		}
 	}
 	return 0;
+}
+
+u64 relocated_pointer(const struct object *object, u64 address)
+{
+	u64 offset, value = 0;
+	GElf_Shdr header;
+	GElf_Rela entry;
+
+	for (Elf_Scn *section = NULL;
+	     (section = object_section(object, section, SHT_RELA, &header));) {
+		Elf_Data *data = elf_getdata(section, NULL);
+
+		for (int i = 0; data && gelf_getrela(data, i, &entry); i++)
+			if (entry.r_offset == address &&
+			    GELF_R_TYPE(entry.r_info) == OWN_TYPE(RELATIVE))
+				return (u64)entry.r_addend;
+	}
+	if (!object_offset(object, address, false, &offset) ||
+	    pread(object->fd, &value, sizeof(value), (off_t)offset) != sizeof(value))
+		return 0;
+	return value;
 }

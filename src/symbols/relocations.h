@@ -10,3 +10,9 @@
  * Returns 0 if there is no such slot.
  */
 u64 relocation_slot(const struct object *importer, const char *name, u64 resolver);
+
+/*
+ * Returns the pointer stored at @address, or 0 if it is unknown. In a position-independent file the
+ * value may be only in a relocation.
+ */
+u64 relocated_pointer(const struct object *object, u64 address);

@@ -58,8 +58,9 @@ static char *within_root(const struct reading *reading, char *path)
 static int add_file(struct reading *reading, const struct mapping *mapping, struct object **object)
 {
 	char whole[PATH_MAX], *path;
-	struct stat status = { 0 };
+	struct stat status;
 	struct error error;
+	bool is_executable;
 	size_t length;
 	int fd, result;
 
@@ -72,17 +73,13 @@ static int add_file(struct reading *reading, const struct mapping *mapping, stru
 	length = strlen(path);
 	if (length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
 		path[length - strlen(DELETED)] = '\0';
-	fstat(fd, &status);
+	is_executable = !fstat(fd, &status) && file_is_same(&status, &reading->executable);
 	result = scope_adopt(reading->scope, fd, path, object, &error);
-	if (result && file_is_same(&status, &reading->executable))
+	if (is_executable && result)
 		reading->scope->refusal = error;
-	if (result) {
-		*object = NULL;
-		return result == -ENOMEM ? result : 0;
-	}
-	if (file_is_same(&status, &reading->executable))
+	else if (is_executable)
 		reading->own = *object;
-	return 0;
+	return result == -ENOMEM ? result : 0;
 }
 
 /*

@@ -24,6 +24,7 @@ int scope_adopt(struct scope *scope, int fd, const char *path, struct object **o
 	if (result || !vec_push(&scope->objects, *object))
 		return result;
 	object_free(*object);
+	*object = NULL;
 	return error_no_memory(error);
 }
 
