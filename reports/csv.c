@@ -2,7 +2,6 @@
 /* CSV by RFC 4180: the records of one type, with a column for each of its fields. */
 #include <string.h>
 
-#include "reports/json.h"
 #include "reports/phrases.h"
 #include "reports/reports.h"
 #include "util/text.h"
@@ -29,13 +28,10 @@ static void write_text(FILE *file, const char *text)
 
 static int write_value(FILE *file, enum field_kind kind, const struct value *value)
 {
-	char *json = NULL;
+	char *json = kind == FIELD_TEXT ? NULL : json_of_value(kind, value);
 
-	if (kind != FIELD_TEXT) {
-		json = json_of_value(kind, value);
-		if (!json)
-			return -ENOMEM;
-	}
+	if (kind != FIELD_TEXT && !json)
+		return -ENOMEM;
 	write_text(file, json ? json : value->text);
 	free(json);
 	return 0;

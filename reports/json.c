@@ -3,7 +3,6 @@
 #include <jansson.h>
 #include <string.h>
 
-#include "reports/json.h"
 #include "reports/reports.h"
 #include "util/duration.h"
 #include "util/text.h"

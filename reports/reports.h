@@ -14,3 +14,9 @@ extern const struct report_ops html_report;
 
 /* Only the text report's first line. It goes to standard error when the output is another form. */
 extern const struct report_ops banner_report;
+
+/*
+ * Returns @value as JSON text, which the caller frees, or NULL if memory ran out. CSV uses this for
+ * all cells but text.
+ */
+char *json_of_value(enum field_kind kind, const struct value *value);

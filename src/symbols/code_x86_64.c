@@ -4,14 +4,53 @@
 
 #ifdef __x86_64__
 
+#include <capstone.h>
+#include <dlfcn.h>
 #include <string.h>
-
-#include "symbols/disassembler.h"
 
 #define VEX2 0xc5
 #define VEX3 0xc4
 #define EVEX 0x62
 #define NOTRACK 0x3e /* a prefix that marks a switch's jump */
+
+#define TEXT_OF(number) #number
+#define LIBRARY(major) "libcapstone.so." TEXT_OF(major)
+
+#ifdef STATIC_BUILD
+#define load_library() ((void *)1)
+#define function_of(library, name) name
+#else
+#define load_library() dlopen(LIBRARY(CS_API_MAJOR), RTLD_NOW)
+#define function_of(library, name) ((typeof(name) *)dlsym(library, #name))
+#endif
+
+struct disassembler {
+	csh handle;
+	cs_insn *result; /* room for one instruction, with its details */
+	typeof(cs_disasm_iter) *next;
+	typeof(cs_insn_group) *in_group;
+};
+
+/*
+ * Returns the one disassembler, or NULL if capstone is not installed. It is loaded on first use:
+ * linking the shared library would add 4 MB to every run, and most never need it.
+ */
+static const struct disassembler *disassembler_load(void)
+{
+	static struct disassembler tool;
+	void *library;
+
+	if (tool.result)
+		return &tool;
+	library = load_library();
+	if (!library || function_of(library, cs_open)(CS_ARCH_X86, CS_MODE_64, &tool.handle))
+		return NULL;
+	function_of(library, cs_option)(tool.handle, CS_OPT_DETAIL, CS_OPT_ON);
+	tool.next = function_of(library, cs_disasm_iter);
+	tool.in_group = function_of(library, cs_insn_group);
+	tool.result = function_of(library, cs_malloc)(tool.handle);
+	return tool.result ? &tool : NULL;
+}
 
 static bool is_among(u8 byte, const char *bytes)
 {

@@ -11,7 +11,6 @@
 #include "symbols/strategy.h"
 #include "symbols/timing.h"
 #include "symbols/tracepoints.h"
-#include "symbols/uretprobe.h"
 #include "symbols/usdt.h"
 #include "util/machine.h"
 #include "util/near.h"
@@ -106,8 +105,9 @@ static int add_return(struct planner *planner, const struct match *match,
 	bool is_step = (u16)cookie, empty = only_returns(&strategy->exits);
 
 	/* A return probe is safe if the first instruction is the return: no code can see it. */
-	if (strategy->return_probe || (is_step && empty && planner->returns == RETURNS_AUTO &&
-				       !(strategy->flags & HIT_GO) && !uretprobe_hits_seccomp()))
+	if (strategy->return_probe ||
+	    (is_step && empty && planner->returns == RETURNS_AUTO && !(strategy->flags & HIT_GO) &&
+	     !machine_uretprobe_hits_seccomp()))
 		return add_point(planner, match->object, match->address,
 				 (struct probe){ .on_return = true, .cookie = cookie }, error);
 	if (strategy->untimed)

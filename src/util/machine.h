@@ -43,3 +43,10 @@ bool machine_locked_down(void);
 
 /* Mounts a tracefs that nobody else sees. Returns a descriptor of its root, or a negative errno. */
 int machine_private_tracefs(void);
+
+/*
+ * True if return probes are subject to seccomp filters, or if that cannot be ruled out. From Linux
+ * 6.11 a return probe on x86-64 makes a system call. Until commit cf6cb56ef244 that call went
+ * through the process's seccomp filter, which would not know it and could kill the process.
+ */
+bool machine_uretprobe_hits_seccomp(void);
