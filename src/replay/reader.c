@@ -55,38 +55,25 @@ int reader_rewind(struct reader *reader, struct error *error)
 	return reader->text ? 0 : error_no_memory(error);
 }
 
-static int make_room(struct reader *reader, struct error *error)
-{
-	size_t room = reader->room ? 2 * reader->room : BUFSIZ;
-	char *line;
-
-	if (room > LONGEST_LINE)
-		return reader_refuse(reader, error, A_SAVED_RUN, "longer than the limit of 16 MiB");
-	line = realloc(reader->line, room);
-	if (!line)
-		return error_no_memory(error);
-	reader->line = line;
-	reader->room = room;
-	return 0;
-}
-
 /* Unlike getline(), this refuses a line past LONGEST_LINE, and takes a lone CR as a line's end. */
 static int read_line(struct reader *reader, size_t *length, struct error *error)
 {
-	int byte = 0, result = 0;
+	int byte;
 
+	*length = 0;
+	/* Only the pages that a line reaches take up memory. */
+	if (!reader->line)
+		reader->line = malloc(LONGEST_LINE);
+	if (!reader->line)
+		return error_no_memory(error);
 	reader->line_number++;
-	for (*length = 0; !result && byte != EOF && byte != '\n' && byte != '\r';) {
-		if (*length + 1 >= reader->room) {
-			result = make_room(reader, error);
-			continue;
-		}
-		byte = getc_unlocked(reader->text);
+	while ((byte = getc_unlocked(reader->text)) != EOF && byte != '\n' && byte != '\r') {
 		reader->line[(*length)++] = (char)byte;
+		if (*length + 1 >= LONGEST_LINE)
+			return reader_refuse(reader, error, A_SAVED_RUN,
+					     "longer than the limit of 16 MiB");
 	}
-	if (result)
-		return result;
-	reader->line[--*length] = '\0';
+	reader->line[*length] = '\0';
 	reader->finished = byte != EOF;
 	if (byte == '\r' && (byte = getc_unlocked(reader->text)) != '\n')
 		ungetc(byte, reader->text);

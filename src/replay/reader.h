@@ -19,7 +19,6 @@ struct reader {
 	FILE *copy;   /* if `fd` cannot seek, a temporary copy for the second pass */
 	off_t origin; /* where `fd` was at first; negative if it cannot seek */
 	char *line;
-	size_t room;
 	u64 line_number;
 	bool finished; /* the line ended in a newline, and not at the end of the file */
 	json_t *object;
