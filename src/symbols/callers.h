@@ -9,8 +9,7 @@
 
 /*
  * Probes the direct calls of @callees in @object, and the instructions that they return to.
- * @callees has keys as for code_find_calls(), and each value points to that function's entry
- * cookie.
+ * The keys of @callees are (ADDRESS, 0), and each value points to that function's entry cookie.
  */
 int planner_add_call_sites(struct planner *planner, const struct object *object,
 			   const struct map *callees);
