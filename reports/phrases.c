@@ -24,7 +24,6 @@ static const struct loss_spec core_losses[] = {
 	{ "hooks", "times that the kernel skipped a probe" },
 	{ "records", "trace records, and the time, calls and log lines that were in them" },
 	{ "calls", "calls that found no room in the tables" },
-
 };
 
 PRINTF_LIKE(2, 3) static void append(char phrase[PHRASE_SIZE], const char *format, ...)

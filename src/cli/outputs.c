@@ -20,8 +20,7 @@ struct destination {
 	struct stat status;
 	bool standard;	/* standard output or standard error */
 	bool inherited; /* it is written through a descriptor that procstat was started with */
-	bool created;
-	bool committed;
+	bool tentative; /* procstat created it, and removes it unless the run starts */
 	const struct view *views[MAX_VIEWS];
 };
 
@@ -41,7 +40,7 @@ static int open_path(struct destination *destination, const char *path)
 	int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY,
 	    fd = open(path, flags | O_CREAT | O_EXCL, 0666);
 
-	destination->created = fd >= 0;
+	destination->tentative = fd >= 0;
 	return fd < 0 && errno == EEXIST ? open(path, flags | O_CREAT, 0666) : fd;
 }
 
@@ -324,7 +323,7 @@ int outputs_commit(const struct vec *reports, struct error *error)
 	struct destination *destination;
 
 	vec_for_each(destination, reports) {
-		destination->committed = true;
+		destination->tentative = false;
 		if (!destination->inherited && S_ISREG(destination->status.st_mode) &&
 		    ftruncate(fileno(destination->report.file), 0))
 			return error_set(error, -errno, "choose another file",
@@ -350,7 +349,7 @@ bool outputs_close(struct vec *reports)
 			       report->destination, strerror(errno));
 			closed = false;
 		}
-		if (destination->created && !destination->committed)
+		if (destination->tentative)
 			unlink(report->destination);
 	}
 	vec_clear(reports, free);

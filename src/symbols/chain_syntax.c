@@ -95,7 +95,6 @@ static int fail(const struct parser *parser, const char *where, const char *reme
 /* Skips blanks, comments and line ends. */
 static void skip_space(struct parser *parser)
 {
-
 	while (parser->at < parser->end) {
 		size_t blank = blank_length(parser);
 
