@@ -5,7 +5,6 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 #include <limits.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "account/types.h"

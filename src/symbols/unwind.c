@@ -2,7 +2,6 @@
 #include "symbols/unwind.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <string.h>
 
 #include "account/probe.h"

@@ -2,7 +2,6 @@
 /* Reading clocks, and reading and writing lengths of time. */
 #pragma once
 
-#include <stddef.h>
 #include <stdint.h>
 #include <time.h>
 
