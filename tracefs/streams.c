@@ -10,6 +10,7 @@ struct stream {
 	struct tracefs_cpu *reader;
 	struct kbuffer *decoder;
 	int fd;
+	int stats_fd;
 	u64 overrun;
 	struct trace_record next; /* its data is NULL when the page is used up */
 	u8 page[];
@@ -25,6 +26,8 @@ static void stream_free(void *item)
 		kbuffer_free(stream->decoder);
 	if (stream->fd >= 0)
 		close(stream->fd);
+	if (stream->stats_fd >= 0)
+		close(stream->stats_fd);
 	free(stream);
 }
 
@@ -49,9 +52,14 @@ int streams_add(struct streams *streams, struct tracefs_instance *instance, u32 
 		snprintf(file, sizeof(file), "per_cpu/cpu%u/trace_pipe_raw", cpu);
 		stream->next.instance = instance;
 		stream->next.cpu = cpu;
+		stream->stats_fd = -1;
 		stream->fd = tracefs_instance_file_open(instance, file,
 							O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 		if (stream->fd < 0)
+			return -errno;
+		snprintf(file, sizeof(file), "per_cpu/cpu%u/stats", cpu);
+		stream->stats_fd = tracefs_instance_file_open(instance, file, O_RDONLY | O_CLOEXEC);
+		if (stream->stats_fd < 0)
 			return -errno;
 		stream->reader = tracefs_cpu_alloc_fd(stream->fd, (int)size, true);
 		stream->decoder =
@@ -68,27 +76,37 @@ void streams_close(struct streams *streams)
 	vec_clear(&streams->heap, NULL);
 }
 
-/*
- * A page says that records before it were lost, but only has room to say how many if it is not
- * full.
- */
+/* A page flags that records before it were lost, but a full one has no room to say how many. */
 static void count_overrun(struct streams *streams, struct stream *stream)
 {
-	char file[64], stats[SETTING_SIZE];
-	const char *line;
-	u64 overrun;
-
-	snprintf(file, sizeof(file), "per_cpu/cpu%u/stats", stream->next.cpu);
-	line = strstr(setting_read(stream->next.instance, file, stats), "\noverrun:");
-	overrun = line ? strtoull(strchr(line, ':') + 1, NULL, 10) : stream->overrun + 1;
+	char stats[SETTING_SIZE] = "";
+	const char *line = pread(stream->stats_fd, stats, sizeof(stats) - 1, 0) > 0 ?
+				   strstr(stats, "\noverrun:") :
+				   NULL;
+	u64 overrun = line ? strtoull(strchr(line, ':') + 1, NULL, 10) : stream->overrun + 1;
 	streams->lost += sat_sub(overrun, stream->overrun);
 	stream->overrun = overrun;
 }
 
-/* Moves to the first record of the next page, if the kernel has one. */
-static int turn_page(struct streams *streams, struct stream *stream)
+/*
+ * Reading an empty buffer can lose records, and no overrun is reported. The kernel's
+ * rb_get_reader_page() checks that the reader's page is used up, and then that the writer has left
+ * that page. If the writer fills the page between the two checks, the new records are discarded.
+ * So a buffer is read only when it has entries. poll() would tell that too, but it makes the next
+ * record raise an interrupt on the traced CPU, which under PREEMPT_RT preempts the target.
+ */
+static bool is_empty(const struct stream *stream)
 {
-	while (!stream->next.data) {
+	static const char none[] = "entries: 0\n";
+	char stats[sizeof(none)] = "";
+
+	return pread(stream->stats_fd, stats, sizeof(stats) - 1, 0) > 0 && !strcmp(stats, none);
+}
+
+/* Moves to the first record of the next page, if the kernel has one. */
+static int next_page(struct streams *streams, struct stream *stream)
+{
+	while (!stream->next.data && !is_empty(stream)) {
 		int size = tracefs_cpu_read(stream->reader, stream->page, true);
 
 		/* ENODEV: the CPU has never been online. */
@@ -134,7 +152,7 @@ static int fill_heap(struct streams *streams)
 
 	heap->count = 0;
 	vec_for_each(stream, &streams->all) {
-		int result = turn_page(streams, stream);
+		int result = next_page(streams, stream);
 
 		if (!result && stream->next.data)
 			result = vec_push(heap, stream);
@@ -158,7 +176,7 @@ int streams_read(struct streams *streams, u64 time)
 		result = streams->on_record(streams->context, &stream->next);
 		stream->next.data = kbuffer_next_event(stream->decoder, &stream->next.time);
 		if (!result && !stream->next.data)
-			result = turn_page(streams, stream);
+			result = next_page(streams, stream);
 		if (!stream->next.data)
 			heap->items[0] = heap->items[--heap->count];
 		sift_down(heap, 0);
