@@ -3,38 +3,27 @@
 
 #include <string.h>
 
+/* The order of the fields is that of the CSV columns, which must not move: a new one goes last. */
 static const struct field start_fields[] = {
-	[START_SCHEMA] = { "schema", FIELD_NUMBER },
-	[START_RELEASE] = { "version", FIELD_TEXT },
-	[START_BACKEND] = { "backend", FIELD_TEXT },
-	[START_HRTIMER] = { "hrtimer_source", FIELD_TEXT },
-	[START_KERNEL] = { "kernel", FIELD_TEXT },
-	[START_CPUS] = { "cpus", FIELD_NUMBER },
-	[START_TARGET] = { "target", FIELD_TEXT },
-	[START_KIND] = { "target_kind", FIELD_TEXT },
-	[START_PROCESSES] = { "processes", FIELD_NUMBER },
-	[START_INTERVAL] = { "interval_ns", FIELD_NUMBER },
-	[START_VIEWS] = { "views", FIELD_LIST },
-	[START_UNMEASURED] = { "unmeasured", FIELD_LIST },
-	[START_TOP] = { "top", FIELD_NUMBER },
-	[START_HIST] = { "hist", FIELD_FLAG },
+	{ "schema", FIELD_NUMBER },    { "version", FIELD_TEXT },
+	{ "backend", FIELD_TEXT },     { "hrtimer_source", FIELD_TEXT },
+	{ "kernel", FIELD_TEXT },      { "cpus", FIELD_NUMBER },
+	{ "target", FIELD_TEXT },      { "target_kind", FIELD_TEXT },
+	{ "processes", FIELD_NUMBER }, { "interval_ns", FIELD_NUMBER },
+	{ "views", FIELD_LIST },       { "unmeasured", FIELD_LIST },
+	{ "top", FIELD_NUMBER },       { "hist", FIELD_FLAG },
 };
 
 static const struct field interval_fields[] = {
-	[INTERVAL_SPAN] = { "span_ns", FIELD_NUMBER, ROLE_SUM },
-	[INTERVAL_LOST] = { "lost", FIELD_COUNTS, ROLE_SUM },
-	[INTERVAL_ONCPU] = { "oncpu_ns", FIELD_NUMBER, ROLE_SUM },
-	[INTERVAL_UNSEEN] = { "unseen_ns", FIELD_NUMBER, ROLE_SUM },
-	[INTERVAL_OVERHEAD] = { "overhead_ns", FIELD_NUMBER, ROLE_SUM },
+	SUM_FIELD("span_ns"),	{ "lost", FIELD_COUNTS, ROLE_SUM }, SUM_FIELD("oncpu_ns"),
+	SUM_FIELD("unseen_ns"), SUM_FIELD("overhead_ns"),
 };
 
 static const struct field end_fields[] = {
-	[END_SPAN] = { "span_ns", FIELD_NUMBER, ROLE_SUM },
-	[END_LOST] = { "lost", FIELD_COUNTS, ROLE_SUM },
-	[END_CUT_OFF] = { "cut_off", FIELD_FLAG },
-	[END_ONCPU] = { "oncpu_ns", FIELD_NUMBER, ROLE_SUM },
-	[END_UNSEEN] = { "unseen_ns", FIELD_NUMBER, ROLE_SUM },
-	[END_OVERHEAD] = { "overhead_ns", FIELD_NUMBER, ROLE_SUM },
+	SUM_FIELD("span_ns"),	   { "lost", FIELD_COUNTS, ROLE_SUM },
+	{ "cut_off", FIELD_FLAG }, /* set only by a replay of a cut-off run */
+	SUM_FIELD("oncpu_ns"),	   SUM_FIELD("unseen_ns"),
+	SUM_FIELD("overhead_ns"),
 };
 
 const struct record_type start_type = RECORD_TYPE("start", start_fields);

@@ -15,6 +15,7 @@ enum latency_field {
 	LATENCY_P50, /* and the other three percentiles */
 	LATENCY_BUCKETS = LATENCY_P50 + 4,
 	LATENCY_LINEAR,
+	DISTRIBUTION_COUNT,
 };
 
 // clang-format off
@@ -25,10 +26,11 @@ enum latency_field {
 	DERIVED_FIELD("stdev_ns"), DERIVED_FIELD("p50_ns"), DERIVED_FIELD("p90_ns"), \
 	DERIVED_FIELD("p99_ns"), DERIVED_FIELD("p999_ns"), { "buckets", FIELD_BUCKETS, ROLE_SUM }, \
 	{ "linear_buckets", FIELD_BUCKETS, ROLE_SUM }
-#define DISTRIBUTION_COUNT COUNT_FIELDS(DISTRIBUTION_FIELDS)
 // clang-format on
 
-_Static_assert(DISTRIBUTION_COUNT == LATENCY_LINEAR + 1, "enum latency_field is out of step");
+_Static_assert(sizeof((struct field[]){ DISTRIBUTION_FIELDS }) ==
+		       DISTRIBUTION_COUNT * sizeof(struct field),
+	       "enum latency_field is out of step");
 
 /*
  * Fills all of DISTRIBUTION_FIELDS but the linear buckets, starting at @values. The mean, extremes,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "records/record.h"
 
+#include <assert.h>
 #include <string.h>
 
 bool record_is(const struct record *record, const char *type)
@@ -18,12 +19,12 @@ const struct value *record_get(const struct record *record, const char *name)
 	return &absent;
 }
 
-void record_set(struct record *record, const char *name, struct value value)
+struct value *record_field(struct record *record, const char *name)
 {
-	const struct value *old = record_get(record, name);
+	const struct value *value = record_get(record, name);
 
-	if (old != &absent)
-		record->values[old - record->values] = value;
+	assert(value != &absent);
+	return &record->values[value - record->values];
 }
 
 bool record_has(const struct record *record, const char *name)

@@ -55,9 +55,6 @@ struct field {
 /* The three fields that name a process. A replay relies on their being in this order. */
 #define PROCESS_FIELDS(pid, id, comm, role) \
 	KEY_FIELD(pid), { id, FIELD_NUMBER, role }, { comm, FIELD_TEXT }
-
-/* How many fields a list of initialisers has, as a constant. */
-#define COUNT_FIELDS(...) (sizeof((struct field[]){ __VA_ARGS__ }) / sizeof(struct field))
 // clang-format on
 
 struct record;
@@ -198,8 +195,13 @@ bool record_is(const struct record *record, const char *type);
 /* The value of the field called @name. Never NULL: it is absent if the type has no such field. */
 const struct value *record_get(const struct record *record, const char *name);
 
-/* Sets the field called @name. Does nothing if the record's type has no such field. */
-void record_set(struct record *record, const char *name, struct value value);
+/* The same for writing. The record's type must have the field. */
+struct value *record_field(struct record *record, const char *name);
+
+static inline void record_set(struct record *record, const char *name, struct value value)
+{
+	*record_field(record, name) = value;
+}
 
 /* Whether the field is set, that is, neither absent nor null. */
 bool record_has(const struct record *record, const char *name);

@@ -41,7 +41,7 @@ void owners_fill_folded(const struct owners *owners, struct record *row)
 {
 	const struct group *group = group_with_id(owners, record_number(row, "proc_id"));
 
-	if (group)
+	if (group && record_is(row, "cpu"))
 		record_set(row, "folded",
 			   value_number(group->members ? group->members : group->saved_members));
 }

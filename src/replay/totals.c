@@ -99,11 +99,11 @@ int totals_put(struct totals *totals, struct sink *sink)
 		return -ENOMEM;
 	if (!aggregator_find(&totals->sums, &end))
 		return 0;
-	end.values[END_SPAN].state = VALUE_SET; /* to 0, if there was no interval */
-	end.values[END_CUT_OFF] = value_number(true);
+	record_field(&end, "span_ns")->state = VALUE_SET; /* to 0, if there was no interval */
+	record_set(&end, "cut_off", value_number(true));
 	for (const struct view *const *view = totals->views; *view; view++)
 		for (const struct record_type *const *type = (*view)->types; *type; type++)
-			put_sums(totals, *type, end.values[END_SPAN].number, sink);
+			put_sums(totals, *type, record_number(&end, "span_ns"), sink);
 	sink->put(sink, &end);
 	return 0;
 }

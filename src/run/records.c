@@ -43,20 +43,20 @@ void put_start(const struct run *run, struct sink *sink)
 	for (; run->views[count]; count++)
 		views[count] = run->views[count]->name;
 	uname(&system);
-	record.values[START_SCHEMA] = value_number(SCHEMA_VERSION);
-	record.values[START_RELEASE] = value_text(PROCSTAT_VERSION);
-	record.values[START_BACKEND] = value_text(run->source->ops->name);
-	record.values[START_HRTIMER] = value_text(run->source->hrtimer);
-	record.values[START_KERNEL] = value_text(system.release);
-	record.values[START_CPUS] = value_number((u64)sysconf(_SC_NPROCESSORS_ONLN));
-	record.values[START_TARGET] = value_text(run->target->typed);
-	record.values[START_KIND] = value_text(target_kind_name(run->target));
-	record.values[START_PROCESSES] = value_number(run->ledger.processes.members.count);
-	record.values[START_INTERVAL] = value_number(run->interval_ns);
-	record.values[START_VIEWS] = value_list(views, count);
-	record.values[START_UNMEASURED] = list_unmeasured(&run->ledger, unmeasured);
-	record.values[START_TOP] = value_number(run->top);
-	record.values[START_HIST] = value_number(run->histograms);
+	record_set(&record, "schema", value_number(SCHEMA_VERSION));
+	record_set(&record, "version", value_text(PROCSTAT_VERSION));
+	record_set(&record, "backend", value_text(run->source->ops->name));
+	record_set(&record, "hrtimer_source", value_text(run->source->hrtimer));
+	record_set(&record, "kernel", value_text(system.release));
+	record_set(&record, "cpus", value_number((u64)sysconf(_SC_NPROCESSORS_ONLN)));
+	record_set(&record, "target", value_text(run->target->typed));
+	record_set(&record, "target_kind", value_text(target_kind_name(run->target)));
+	record_set(&record, "processes", value_number(run->ledger.processes.members.count));
+	record_set(&record, "interval_ns", value_number(run->interval_ns));
+	record_set(&record, "views", value_list(views, count));
+	record_set(&record, "unmeasured", list_unmeasured(&run->ledger, unmeasured));
+	record_set(&record, "top", value_number(run->top));
+	record_set(&record, "hist", value_number(run->histograms));
 	sink->put(sink, &record);
 }
 
@@ -87,12 +87,10 @@ void put_close(const struct run *run, struct span span, const struct losses *los
 		if (names[count])
 			count++;
 	}
-	record.values[end ? END_SPAN : INTERVAL_SPAN] = value_number(span.ns);
-	record.values[end ? END_LOST : INTERVAL_LOST] = value_counts(names, counts, count);
-	record.values[end ? END_ONCPU : INTERVAL_ONCPU] =
-		value_number(target_oncpu_ns(&run->ledger, end));
-	record.values[end ? END_UNSEEN : INTERVAL_UNSEEN] = value_number(lost->unseen_ns);
-	record.values[end ? END_OVERHEAD : INTERVAL_OVERHEAD] =
-		probing_cost(&run->config->plan, &run->ledger, end);
+	record_set(&record, "span_ns", value_number(span.ns));
+	record_set(&record, "lost", value_counts(names, counts, count));
+	record_set(&record, "oncpu_ns", value_number(target_oncpu_ns(&run->ledger, end)));
+	record_set(&record, "unseen_ns", value_number(lost->unseen_ns));
+	record_set(&record, "overhead_ns", probing_cost(&run->config->plan, &run->ledger, end));
 	sink->put(sink, &record);
 }

@@ -9,18 +9,10 @@
 #define SENTENCE_SIZE 512
 #define MOST_HOLDERS 5 /* in a sentence */
 
-enum {
-	WHO,
-	BY_PID = WHO + WHO_COUNT,
-	BY_ID,
-	BY_COMM,
-	WAIT
-};
-
 static const struct field fields[] = {
-	[WHO] = WHO_FIELDS,
-	[BY_PID] = PROCESS_FIELDS("by_pid", "by_id", "by_comm", ROLE_OTHER_PROCESS),
-	[WAIT] = SUM_FIELD("wait_ns"),
+	WHO_FIELDS,
+	PROCESS_FIELDS("by_pid", "by_id", "by_comm", ROLE_OTHER_PROCESS),
+	SUM_FIELD("wait_ns"),
 };
 
 static const struct record_type type = RECORD_TYPE("blame", fields, .scoped = true);
@@ -37,13 +29,14 @@ static int put_records(const struct view_context *context, struct span span)
 		bool unknown = holder->who.tgid == UNKNOWN_TGID;
 		struct record record = { &type, .span = span };
 
-		fill_who(&record.values[WHO], entry->key.process, NULL);
-		record.values[BY_PID] = value_if(idle || holder->who.pid, holder->who.pid);
-		record.values[BY_ID] = value_if(!idle && !unknown, holder->id);
-		record.values[BY_COMM] = value_text(idle    ? "(idle)" :
-						    unknown ? "(unknown)" :
-							      holder->comm.text);
-		record.values[WAIT] = value_number(*entry_sums(entry, total));
+		fill_who(&record, entry->key.process, NULL);
+		record_set(&record, "by_pid", value_if(idle || holder->who.pid, holder->who.pid));
+		record_set(&record, "by_id", value_if(!idle && !unknown, holder->id));
+		record_set(&record, "by_comm",
+			   value_text(idle    ? "(idle)" :
+				      unknown ? "(unknown)" :
+						holder->comm.text));
+		record_set(&record, "wait_ns", value_number(*entry_sums(entry, total)));
 		context->sink->put(context->sink, &record);
 	}
 	return 0;

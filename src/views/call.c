@@ -13,19 +13,9 @@
 #define WIDE_LENGTH 400
 #define MAX_KERNEL_DEPTH 50
 
-enum {
-	STACK,
-	IN_KERNEL,
-	CALLS,
-	TOTAL,
-	SELF,
-	OVERHEAD
-};
-
 static const struct field fields[] = {
-	[STACK] = { "stack", FIELD_LIST },    [IN_KERNEL] = { "in_kernel", FIELD_FLAG },
-	[CALLS] = { "calls", FIELD_NUMBER },  [TOTAL] = { "total_ns", FIELD_NUMBER },
-	[SELF] = { "self_ns", FIELD_NUMBER }, [OVERHEAD] = { "overhead_ns", FIELD_NUMBER },
+	{ "stack", FIELD_LIST },      { "in_kernel", FIELD_FLAG }, { "calls", FIELD_NUMBER },
+	{ "total_ns", FIELD_NUMBER }, { "self_ns", FIELD_NUMBER }, { "overhead_ns", FIELD_NUMBER },
 };
 
 static const struct field row_fields[] = {
@@ -48,16 +38,19 @@ static void put_node(const struct view_context *context, const struct call_node 
 		     const char *const *names, size_t depth)
 {
 	struct record record = { &type };
+	u64 self_ns = node->total_ns;
 	const struct call_node *child;
 
-	record.values[STACK] = value_list(names, depth);
-	record.values[IN_KERNEL] = value_number(node->callee->in_kernel);
-	record.values[CALLS] = value_number(node->calls);
-	record.values[TOTAL] = record.values[SELF] = value_number(node->total_ns);
-	record.values[OVERHEAD] =
-		value_if(!node->callee->in_kernel, ledger_cost_ns(context->ledger, node->traps));
+	record_set(&record, "stack", value_list(names, depth));
+	record_set(&record, "in_kernel", value_number(node->callee->in_kernel));
+	record_set(&record, "calls", value_number(node->calls));
+	record_set(&record, "total_ns", value_number(node->total_ns));
+	record_set(
+		&record, "overhead_ns",
+		value_if(!node->callee->in_kernel, ledger_cost_ns(context->ledger, node->traps)));
 	vec_for_each(child, &node->children)
-		record.values[SELF].number -= child->total_ns;
+		self_ns -= child->total_ns;
+	record_set(&record, "self_ns", value_number(self_ns));
 	context->sink->put(context->sink, &record);
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The `chain` record, and after it a `stage` record for each pair of steps. */
 
+#include <string.h>
+
 #include "account/chain.h"
 #include "account/frames.h"
 #include "util/text.h"
@@ -11,54 +13,23 @@
 #define TEXT_SIZE 400
 #define STEP_WIDTH 32
 
-enum {
-	INDEX,
-	FROM,
-	TO,
-	STAGE_DISTRIBUTION,
-	STAGE_OVERHEAD = STAGE_DISTRIBUTION + DISTRIBUTION_COUNT
-};
-enum {
-	STARTED,
-	COMPLETED,
-	ABANDONED,
-	ABANDONED_AT,
-	STEPS,
-	CHAIN_DISTRIBUTION,
-	CHAIN_OVERHEAD = CHAIN_DISTRIBUTION + DISTRIBUTION_COUNT,
-	TAIL_CALLS
-};
-enum {
-	LABEL,
-	CAPTION,
-	ENDS_AT,
-	ROW_DISTRIBUTION
-};
-
 static const struct field stage_fields[] = {
-	[INDEX] = KEY_FIELD("index"),
-	[FROM] = { "from", FIELD_TEXT },
-	[TO] = { "to", FIELD_TEXT },
-	[STAGE_DISTRIBUTION] = DISTRIBUTION_FIELDS,
-	[STAGE_OVERHEAD] = SUM_FIELD("overhead_ns"),
+	KEY_FIELD("index"),  { "from", FIELD_TEXT },   { "to", FIELD_TEXT },
+	DISTRIBUTION_FIELDS, SUM_FIELD("overhead_ns"),
 };
 
 static const struct field chain_fields[] = {
-	[STARTED] = SUM_FIELD("started"),
-	[COMPLETED] = SUM_FIELD("completed"),
-	[ABANDONED] = SUM_FIELD("abandoned"),
-	[ABANDONED_AT] = { "abandoned_at", FIELD_NUMBERS, ROLE_SUM },
-	[STEPS] = { "steps", FIELD_LIST },
-	[CHAIN_DISTRIBUTION] = DISTRIBUTION_FIELDS,
-	[CHAIN_OVERHEAD] = SUM_FIELD("overhead_ns"),
-	[TAIL_CALLS] = SUM_FIELD("tail_calls"),
+	SUM_FIELD("started"),	  SUM_FIELD("completed"),
+	SUM_FIELD("abandoned"),	  { "abandoned_at", FIELD_NUMBERS, ROLE_SUM },
+	{ "steps", FIELD_LIST },  DISTRIBUTION_FIELDS,
+	SUM_FIELD("overhead_ns"), SUM_FIELD("tail_calls"),
 };
 
 static const struct field row_fields[] = {
-	[LABEL] = { "label", FIELD_TEXT },
-	[CAPTION] = { "caption", FIELD_TEXT },
-	[ENDS_AT] = { "ends_at", FIELD_TEXT },
-	[ROW_DISTRIBUTION] = DISTRIBUTION_FIELDS,
+	{ "label", FIELD_TEXT },
+	{ "caption", FIELD_TEXT },
+	{ "ends_at", FIELD_TEXT },
+	DISTRIBUTION_FIELDS,
 };
 
 static const struct record_type stage_type = RECORD_TYPE("stage", stage_fields, .scoped = true);
@@ -111,16 +82,16 @@ static void put_chain(const struct view_context *context, struct span span)
 	for (u32 step = 1; step < steps->count; step++)
 		abandoned += abandoned_at[step] =
 			distribution_calls(over(context, chain_subject(step), span));
-	record.values[STARTED] =
-		value_number(distribution_calls(over(context, chain_subject(0), span)));
-	record.values[COMPLETED] = value_number(distribution_calls(whole));
-	record.values[ABANDONED] = value_number(abandoned);
-	record.values[ABANDONED_AT] = value_counts(NULL, abandoned_at, steps->count);
-	record.values[STEPS] = value_list((const char *const *)steps->items, steps->count);
-	record.values[CHAIN_OVERHEAD] = overhead(context, 0, (u32)steps->count - 1, span);
-	record.values[TAIL_CALLS] = value_number(tail_calls(context, span));
-	fill_distribution(&record.values[CHAIN_DISTRIBUTION], whole,
-			  context->config->scales[stage_scale(STAGE_TOTAL)], context->state);
+	record_set(&record, "started",
+		   value_number(distribution_calls(over(context, chain_subject(0), span))));
+	record_set(&record, "completed", value_number(distribution_calls(whole)));
+	record_set(&record, "abandoned", value_number(abandoned));
+	record_set(&record, "abandoned_at", value_counts(NULL, abandoned_at, steps->count));
+	record_set(&record, "steps", value_list((const char *const *)steps->items, steps->count));
+	record_set(&record, "overhead_ns", overhead(context, 0, (u32)steps->count - 1, span));
+	record_set(&record, "tail_calls", value_number(tail_calls(context, span)));
+	fill_distribution(&record, whole, context->config->scales[stage_scale(STAGE_TOTAL)],
+			  context->state);
 	context->sink->put(context->sink, &record);
 }
 
@@ -137,9 +108,8 @@ static int put_records(const struct view_context *context, struct span span)
 				    value_text(steps->items[stage]) },
 		};
 
-		record.values[STAGE_OVERHEAD] = overhead(context, stage - 1, stage, span);
-		fill_distribution(&record.values[STAGE_DISTRIBUTION],
-				  over(context, stage_subject(stage), span),
+		record_set(&record, "overhead_ns", overhead(context, stage - 1, stage, span));
+		fill_distribution(&record, over(context, stage_subject(stage), span),
 				  context->config->scales[stage_scale(stage)], context->state);
 		context->sink->put(context->sink, &record);
 	}
@@ -165,8 +135,8 @@ static void put_row(const struct presenter_context *context, const struct record
 
 	snprintf(shown, sizeof(shown), "%s%s", label, marked ? " *" : "");
 	rows->any_marked |= marked && record->span.scope == SCOPE_TOTAL;
-	for (size_t i = ROW_DISTRIBUTION; i < ARRAY_SIZE(row_fields); i++)
-		row.values[i] = *record_get(record, row_fields[i].name);
+	memcpy(record_field(&row, "count"), record_get(record, "count"),
+	       DISTRIBUTION_COUNT * sizeof(struct value));
 	context->sink->put(context->sink, &row);
 }
 

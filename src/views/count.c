@@ -3,18 +3,9 @@
 #include "views/fields.h"
 #include "views/views.h"
 
-enum {
-	PROBE,
-	WHO,
-	TID = WHO + WHO_COUNT,
-	THREAD_COMM,
-	HITS
-};
-
 static const struct field fields[] = {
-	[PROBE] = NAME_FIELD("probe"), [WHO] = WHO_FIELDS,
-	[TID] = KEY_FIELD("tid"),      [THREAD_COMM] = { "thread_comm", FIELD_TEXT },
-	[HITS] = SUM_FIELD("hits"),
+	NAME_FIELD("probe"),	       WHO_FIELDS,	  KEY_FIELD("tid"),
+	{ "thread_comm", FIELD_TEXT }, SUM_FIELD("hits"),
 };
 
 static const struct record_type type = RECORD_TYPE("count", fields, .scoped = true);
@@ -29,12 +20,12 @@ static int put_records(const struct view_context *context, struct span span)
 		const struct aggregate_key *key = &entry->key;
 		struct record record = { &type, .span = span };
 
-		record.values[PROBE] =
-			value_text(context->config->plan.counts.items[key->dimension]);
-		fill_who(&record.values[WHO], key->process, NULL);
-		record.values[TID] = value_id(key->thread->tid);
-		record.values[THREAD_COMM] = value_text(key->thread->comm.text);
-		record.values[HITS] = value_number(*entry_sums(entry, total));
+		record_set(&record, "probe",
+			   value_text(context->config->plan.counts.items[key->dimension]));
+		fill_who(&record, key->process, NULL);
+		record_set(&record, "tid", value_id(key->thread->tid));
+		record_set(&record, "thread_comm", value_text(key->thread->comm.text));
+		record_set(&record, "hits", value_number(*entry_sums(entry, total)));
 		context->sink->put(context->sink, &record);
 	}
 	return 0;

@@ -3,19 +3,10 @@
 #include "views/fields.h"
 #include "views/views.h"
 
-enum {
-	CPU,
-	WHO,
-	TID = WHO + WHO_COUNT,
-	THREAD_COMM,
-	FIGURES,
-	FOLDED = FIGURES + FIGURE_COUNT
-};
-
 static const struct field fields[] = {
-	[CPU] = KEY_FIELD("cpu"),  [WHO] = WHO_FIELDS,
-	[TID] = KEY_FIELD("tid"),  [THREAD_COMM] = { "thread_comm", FIELD_TEXT },
-	[FIGURES] = FIGURE_FIELDS, [FOLDED] = { "folded", FIELD_NUMBER },
+	KEY_FIELD("cpu"), WHO_FIELDS,
+	KEY_FIELD("tid"), { "thread_comm", FIELD_TEXT },
+	FIGURE_FIELDS,	  { "folded", FIELD_NUMBER },
 };
 
 static const struct record_type type = RECORD_TYPE("cpu", fields, .scoped = true);
@@ -31,16 +22,17 @@ static int put_records(const struct view_context *context, struct span span)
 		const struct thread *thread = entry->key.thread;
 		struct record record = { &type, .span = span };
 
-		record.values[CPU] =
-			value_if(entry->key.dimension != CPU_UNKNOWN, entry->key.dimension);
-		fill_who(&record.values[WHO], process, NULL);
+		record_set(&record, "cpu",
+			   value_if(entry->key.dimension != CPU_UNKNOWN, entry->key.dimension));
+		fill_who(&record, process, NULL);
 		if (context->config->threads) {
-			record.values[TID] = value_id(thread ? thread->tid : 0);
-			record.values[THREAD_COMM] = value_text(thread ? thread->comm.text : NULL);
+			record_set(&record, "tid", value_id(thread ? thread->tid : 0));
+			record_set(&record, "thread_comm",
+				   value_text(thread ? thread->comm.text : NULL));
 		}
-		fill_figures(&record.values[FIGURES], entry_cpu(entry, total), ledger->measured);
+		fill_figures(&record, entry_cpu(entry, total), ledger->measured);
 		if (process && process->retention == RETENTION_A_GROUP)
-			record.values[FOLDED] = value_number(process->group_size);
+			record_set(&record, "folded", value_number(process->group_size));
 		context->sink->put(context->sink, &record);
 	}
 	return 0;

@@ -4,49 +4,54 @@
 #include <string.h>
 #include <sys/wait.h>
 
-void fill_who(struct value *values, const struct process *process, const char *comm)
+void fill_who(struct record *record, const struct process *process, const char *comm)
 {
-	values[0] = value_id(process ? process->who.pid : 0);
-	values[1] = value_id(process ? process->id : 0);
-	values[2] = value_text(comm ? comm : process ? process->comm.text : "(overflow)");
+	record_set(record, "pid", value_id(process ? process->who.pid : 0));
+	record_set(record, "proc_id", value_id(process ? process->id : 0));
+	record_set(record, "comm",
+		   value_text(comm    ? comm :
+			      process ? process->comm.text :
+					"(overflow)"));
 }
 
-void fill_figures(struct value *values, const struct cpu_counters *counters, unsigned int measured)
+void fill_figures(struct record *record, const struct cpu_counters *counters, unsigned int measured)
 {
 	bool hrtimer = measured & MEASURED_HRTIMER, irqs = measured & MEASURED_IRQS;
 
-	values[0] = value_number(cpu_oncpu_ns(counters));
-	values[1] = value_if(hrtimer && irqs, counters->ns[CPU_RUN]);
-	values[2] = value_number(counters->wait_ns);
-	values[3] = value_if(hrtimer, counters->ns[CPU_HRTIMER]);
-	values[4] = value_if(irqs, counters->ns[CPU_IRQ]);
-	values[5] = value_if(irqs, counters->ns[CPU_SOFTIRQ]);
-	values[6] = value_if(hrtimer, counters->hrtimer_count);
-	values[7] = value_if(measured & MEASURED_SWITCHES, counters->switches);
-	values[8] = value_if(measured & MEASURED_SWITCHES, counters->preemptions);
+	record_set(record, "oncpu_ns", value_number(cpu_oncpu_ns(counters)));
+	record_set(record, "run_ns", value_if(hrtimer && irqs, counters->ns[CPU_RUN]));
+	record_set(record, "wait_ns", value_number(counters->wait_ns));
+	record_set(record, "hrtimer_ns", value_if(hrtimer, counters->ns[CPU_HRTIMER]));
+	record_set(record, "irq_ns", value_if(irqs, counters->ns[CPU_IRQ]));
+	record_set(record, "softirq_ns", value_if(irqs, counters->ns[CPU_SOFTIRQ]));
+	record_set(record, "hrtimer_count", value_if(hrtimer, counters->hrtimer_count));
+	record_set(record, "switches", value_if(measured & MEASURED_SWITCHES, counters->switches));
+	record_set(record, "preemptions",
+		   value_if(measured & MEASURED_SWITCHES, counters->preemptions));
 }
 
-void fill_outcome(struct value *values, int wait_status)
+void fill_outcome(struct record *record, int wait_status)
 {
 	if (wait_status == STATUS_RUNNING)
 		return;
 	if (wait_status == STATUS_UNKNOWN)
-		values[0] = value_null();
+		record_set(record, "status", value_null());
 	else if (WIFSIGNALED(wait_status))
-		values[1] = value_number(WTERMSIG(wait_status));
+		record_set(record, "signal", value_number(WTERMSIG(wait_status)));
 	else
-		values[0] = value_number(WEXITSTATUS(wait_status));
+		record_set(record, "status", value_number(WEXITSTATUS(wait_status)));
 }
 
-void fill_distribution(struct value *values, const struct distribution *distribution,
+void fill_distribution(struct record *record, const struct distribution *distribution,
 		       struct linear_scale scale, struct bucket_room *room)
 {
 	struct latency_summary summary = distribution_summary(distribution, room->buckets);
 
-	fill_latency(values, &summary);
+	fill_latency(record_field(record, "count"), &summary);
 	if (scale.step_ns)
-		values[LATENCY_LINEAR] = value_buckets(
-			room->linear, distribution_linear(distribution, scale, room->linear));
+		record_set(record, "linear_buckets",
+			   value_buckets(room->linear,
+					 distribution_linear(distribution, scale, room->linear)));
 }
 
 const char *process_label(char out[LABEL_SIZE], const struct record *record)

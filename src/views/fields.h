@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What several views share: groups of fields and columns, and helpers for their text. Each fill_*()
- * function fills one group of fields, and @values points at the first of them.
+ * function fills one group of fields.
  */
 #pragma once
 
@@ -9,17 +9,14 @@
 #include "records/view.h"
 
 // clang-format off
-#define WHO_COUNT COUNT_FIELDS(WHO_FIELDS)
 #define WHO_FIELDS PROCESS_FIELDS("pid", "proc_id", "comm", ROLE_MEMBER)
 #define COMM_LABEL { "comm", "comm", LABEL_COMM }
 
-#define FIGURE_COUNT COUNT_FIELDS(FIGURE_FIELDS)
 #define FIGURE_FIELDS \
 	SUM_FIELD("oncpu_ns"), SUM_FIELD("run_ns"), SUM_FIELD("wait_ns"), SUM_FIELD("hrtimer_ns"), \
 	SUM_FIELD("irq_ns"), SUM_FIELD("softirq_ns"), SUM_FIELD("hrtimer_count"), \
 	SUM_FIELD("switches"), SUM_FIELD("preemptions")
 
-#define OUTCOME_COUNT COUNT_FIELDS(OUTCOME_FIELDS)
 #define OUTCOME_FIELDS { "status", FIELD_NUMBER }, { "signal", FIELD_NUMBER }
 
 #define INTERRUPT_COLUMNS \
@@ -32,9 +29,10 @@
 // clang-format on
 
 /* @process is NULL for the overflow row. If @comm is NULL, the process's current name is used. */
-void fill_who(struct value *values, const struct process *process, const char *comm);
-void fill_figures(struct value *values, const struct cpu_counters *counters, unsigned int measured);
-void fill_outcome(struct value *values, int wait_status);
+void fill_who(struct record *record, const struct process *process, const char *comm);
+void fill_figures(struct record *record, const struct cpu_counters *counters,
+		  unsigned int measured);
+void fill_outcome(struct record *record, int wait_status);
 
 /* Storage for the buckets of fill_distribution(). It must last as long as the record. */
 struct bucket_room {
@@ -42,7 +40,7 @@ struct bucket_room {
 	struct bucket linear[MAX_BUCKETS];
 };
 
-void fill_distribution(struct value *values, const struct distribution *distribution,
+void fill_distribution(struct record *record, const struct distribution *distribution,
 		       struct linear_scale scale, struct bucket_room *room);
 
 /* Whether over half of a record's `total_ns` is its `overhead_ns`, the cost of probes. */

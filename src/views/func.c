@@ -14,38 +14,21 @@
 #define MOST_UNLOADED 16
 #define NOTE_NAME_WIDTH 100
 
-enum {
-	NAME,
-	SYMBOL,
-	OBJECT,
-	CALLS,
-	UNTIMED,
-	REASON,
-	SELF,
-	OFFCPU,
-	COST,
-	RETURN_PROBE,
-	TAIL_CALLS,
-	DISTRIBUTION,
-	OVERHEAD = DISTRIBUTION + DISTRIBUTION_COUNT,
-	LOADED
-};
-
 static const struct field fields[] = {
-	[NAME] = { "name", FIELD_TEXT },
-	[SYMBOL] = NAME_FIELD("symbol"),
-	[OBJECT] = NAME_FIELD("object"),
-	[CALLS] = SUM_FIELD("calls"),
-	[UNTIMED] = SUM_FIELD("untimed"),
-	[REASON] = { "untimed_reason", FIELD_TEXT },
-	[SELF] = SUM_FIELD("self_ns"),
-	[OFFCPU] = SUM_FIELD("offcpu_ns"),
-	[COST] = { "probe_cost_ns", FIELD_NUMBER },
-	[RETURN_PROBE] = { "return_probe", FIELD_FLAG },
-	[TAIL_CALLS] = SUM_FIELD("tail_calls"),
-	[DISTRIBUTION] = DISTRIBUTION_FIELDS,
-	[OVERHEAD] = SUM_FIELD("overhead_ns"),
-	[LOADED] = { "loaded", FIELD_FLAG },
+	{ "name", FIELD_TEXT },
+	NAME_FIELD("symbol"),
+	NAME_FIELD("object"),
+	SUM_FIELD("calls"),
+	SUM_FIELD("untimed"),
+	{ "untimed_reason", FIELD_TEXT },
+	SUM_FIELD("self_ns"),
+	SUM_FIELD("offcpu_ns"),
+	{ "probe_cost_ns", FIELD_NUMBER },
+	{ "return_probe", FIELD_FLAG },
+	SUM_FIELD("tail_calls"),
+	DISTRIBUTION_FIELDS,
+	SUM_FIELD("overhead_ns"),
+	{ "loaded", FIELD_FLAG },
 };
 
 static const struct record_type type = RECORD_TYPE("func", fields, .scoped = true);
@@ -96,25 +79,27 @@ static int put_records(const struct view_context *context, struct span span)
 		    (span.scope == SCOPE_INTERVAL && !distribution_calls(calls) && !tail_calls))
 			continue;
 		sums = distribution_sums(calls);
-		record.values[NAME] = value_text(function->name);
-		record.values[SYMBOL] = value_text(function->symbol);
-		record.values[OBJECT] = value_text(function->object);
-		record.values[CALLS] = value_if(!function->unprobed, distribution_calls(calls));
-		record.values[UNTIMED] = value_if(!function->unprobed, distribution_untimed(calls));
-		record.values[REASON] =
-			value_text(reason_of(function, distribution_untimed(calls),
-					     bitset_has(&ledger->probes.kretprobes, index)));
-		record.values[SELF] = value_if(!function->untimed, sums.self_ns);
-		record.values[OFFCPU] = value_if(!function->untimed && !function->goroutines,
-						 sums.total_ns - sums.oncpu_ns);
-		record.values[COST] = probe_cost(ledger, function);
-		record.values[RETURN_PROBE] = value_number(function->return_probe);
-		record.values[TAIL_CALLS] = value_number(tail_calls);
-		record.values[OVERHEAD] =
-			value_if(function->cost != NO_FUNCTION, ledger_cost_ns(ledger, traps));
-		record.values[LOADED] = value_if(loaded || (file && file->watched), loaded);
-		fill_distribution(&record.values[DISTRIBUTION], calls, context->config->scales[0],
-				  context->state);
+		record_set(&record, "name", value_text(function->name));
+		record_set(&record, "symbol", value_text(function->symbol));
+		record_set(&record, "object", value_text(function->object));
+		record_set(&record, "calls",
+			   value_if(!function->unprobed, distribution_calls(calls)));
+		record_set(&record, "untimed",
+			   value_if(!function->unprobed, distribution_untimed(calls)));
+		record_set(&record, "untimed_reason",
+			   value_text(reason_of(function, distribution_untimed(calls),
+						bitset_has(&ledger->probes.kretprobes, index))));
+		record_set(&record, "self_ns", value_if(!function->untimed, sums.self_ns));
+		record_set(&record, "offcpu_ns",
+			   value_if(!function->untimed && !function->goroutines,
+				    sums.total_ns - sums.oncpu_ns));
+		record_set(&record, "probe_cost_ns", probe_cost(ledger, function));
+		record_set(&record, "return_probe", value_number(function->return_probe));
+		record_set(&record, "tail_calls", value_number(tail_calls));
+		record_set(&record, "overhead_ns",
+			   value_if(function->cost != NO_FUNCTION, ledger_cost_ns(ledger, traps)));
+		record_set(&record, "loaded", value_if(loaded || (file && file->watched), loaded));
+		fill_distribution(&record, calls, context->config->scales[0], context->state);
 		context->sink->put(context->sink, &record);
 	}
 	return 0;

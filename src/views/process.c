@@ -10,28 +10,16 @@
 #define LONG_WAIT_NS (100 * NS_PER_MS)
 #define LONG_WAIT_PARTS 20
 
-enum {
-	WHO,
-	PPID = WHO + WHO_COUNT,
-	PARENT_ID,
-	START,
-	WALL,
-	OUTCOME,
-	FIGURES = OUTCOME + OUTCOME_COUNT,
-	ARGV = FIGURES + FIGURE_COUNT,
-	TRUNCATED
-};
-
 static const struct field fields[] = {
-	[WHO] = WHO_FIELDS,
-	[PPID] = { "ppid", FIELD_NUMBER },
-	[PARENT_ID] = LINK_FIELD("parent_id"),
-	[START] = { "start_ns", FIELD_NUMBER },
-	[WALL] = { "wall_ns", FIELD_NUMBER },
-	[OUTCOME] = OUTCOME_FIELDS,
-	[FIGURES] = FIGURE_FIELDS,
-	[ARGV] = { "argv", FIELD_LIST },
-	[TRUNCATED] = { "argv_truncated", FIELD_FLAG },
+	WHO_FIELDS,
+	{ "ppid", FIELD_NUMBER },
+	LINK_FIELD("parent_id"),
+	{ "start_ns", FIELD_NUMBER },
+	{ "wall_ns", FIELD_NUMBER },
+	OUTCOME_FIELDS,
+	FIGURE_FIELDS,
+	{ "argv", FIELD_LIST },
+	{ "argv_truncated", FIELD_FLAG },
 };
 
 static const struct record_type type = RECORD_TYPE("process", fields);
@@ -69,18 +57,18 @@ static void put_process(const struct view_context *context, const struct event *
 	struct saved_args *args = map_remove(&state->args, process->id, 0);
 	struct record record = { &type };
 
-	fill_who(&record.values[WHO], process, NULL);
-	record.values[PPID] = value_id(parent ? parent->who.pid : 0);
-	record.values[PARENT_ID] =
-		value_id(parent && parent->life != LIFE_NON_MEMBER ? parent->id : 0);
-	record.values[START] = value_number(process->joined);
-	record.values[WALL] = value_number(process_wall_ns(process, event->time));
-	fill_outcome(&record.values[OUTCOME], process->wait_status);
-	fill_figures(&record.values[FIGURES], &process->total, context->ledger->measured);
+	fill_who(&record, process, NULL);
+	record_set(&record, "ppid", value_id(parent ? parent->who.pid : 0));
+	record_set(&record, "parent_id",
+		   value_id(parent && parent->life != LIFE_NON_MEMBER ? parent->id : 0));
+	record_set(&record, "start_ns", value_number(process->joined));
+	record_set(&record, "wall_ns", value_number(process_wall_ns(process, event->time)));
+	fill_outcome(&record, process->wait_status);
+	fill_figures(&record, &process->total, context->ledger->measured);
 	if (args && args->size)
-		record.values[ARGV] = split_args(state->argv, args->text, args->size);
+		record_set(&record, "argv", split_args(state->argv, args->text, args->size));
 	if (args && args->size && args->truncated)
-		record.values[TRUNCATED] = value_number(true);
+		record_set(&record, "argv_truncated", value_number(true));
 	context->sink->put(context->sink, &record);
 	free(args);
 }

@@ -13,56 +13,36 @@ static const char *const call_names[] = {
 
 _Static_assert(ARRAY_SIZE(call_names) == SPAWN_CALLS, "a spawn call has no name");
 
-/* The positions of the fields. The three types of log record begin alike. */
-enum {
-	WHO,
-	OUTCOME = WHO + WHO_COUNT, /* in `exit` */
-	SYSCALL = WHO + WHO_COUNT, /* in `spawn` and `exec` */
-	ERRNO,
-	CHILD, /* from here, in `spawn` */
-	CHILD_ID,
-	THREAD,
-	PATH = ERRNO + 1, /* from here, in `exec` */
-	ARGV,
-	TRUNCATED,
-	MENTION,
-	MATCHED
-};
-
-enum {
-	COUNT_SYSCALL,
-	COUNT_CALLS,
-	COUNT_THREADS,
-	COUNT_ERRORS
-};
-
 static const struct field spawn_fields[] = {
-	[WHO] = WHO_FIELDS,
-	[SYSCALL] = { "syscall", FIELD_TEXT },
-	[ERRNO] = { "errno", FIELD_TEXT },
-	[CHILD] = { "child", FIELD_NUMBER },
-	[CHILD_ID] = LINK_FIELD("child_id"),
-	[THREAD] = { "thread", FIELD_FLAG },
+	WHO_FIELDS,
+	{ "syscall", FIELD_TEXT },
+	{ "errno", FIELD_TEXT },
+	{ "child", FIELD_NUMBER },
+	LINK_FIELD("child_id"),
+	{ "thread", FIELD_FLAG },
 };
 
 static const struct field exec_fields[] = {
-	[WHO] = WHO_FIELDS,
-	[SYSCALL] = { "syscall", FIELD_TEXT },
-	[ERRNO] = { "errno", FIELD_TEXT },
-	[PATH] = { "path", FIELD_TEXT },
-	[ARGV] = { "argv", FIELD_LIST },
-	[TRUNCATED] = { "argv_truncated", FIELD_FLAG },
-	[MENTION] = { "mention", FIELD_FLAG },
-	[MATCHED] = { "matched", FIELD_TEXT },
+	WHO_FIELDS,
+	{ "syscall", FIELD_TEXT },
+	{ "errno", FIELD_TEXT },
+	{ "path", FIELD_TEXT },
+	{ "argv", FIELD_LIST },
+	{ "argv_truncated", FIELD_FLAG },
+	{ "mention", FIELD_FLAG },
+	{ "matched", FIELD_TEXT },
 };
 
-static const struct field exit_fields[] = { [WHO] = WHO_FIELDS, [OUTCOME] = OUTCOME_FIELDS };
+static const struct field exit_fields[] = {
+	WHO_FIELDS,
+	OUTCOME_FIELDS,
+};
 
 static const struct field count_fields[] = {
-	[COUNT_SYSCALL] = NAME_FIELD("syscall"),
-	[COUNT_CALLS] = SUM_FIELD("calls"),
-	[COUNT_THREADS] = SUM_FIELD("threads"),
-	[COUNT_ERRORS] = SUM_FIELD("errors"),
+	NAME_FIELD("syscall"),
+	SUM_FIELD("calls"),
+	SUM_FIELD("threads"),
+	SUM_FIELD("errors"),
 };
 
 static const struct record_type count_type =
@@ -77,11 +57,11 @@ static bool count_call(const struct record *call, struct record *count)
 	bool failed = record_has(call, "errno");
 
 	*count = (struct record){ .type = &count_type };
-	count->values[COUNT_SYSCALL] = call->values[SYSCALL];
-	count->values[COUNT_CALLS] = value_number(1);
-	count->values[COUNT_THREADS] = value_number(!failed && record_number(call, "thread"));
+	record_set(count, "syscall", *record_get(call, "syscall"));
+	record_set(count, "calls", value_number(1));
+	record_set(count, "threads", value_number(!failed && record_number(call, "thread")));
 	if (failed)
-		count->values[COUNT_ERRORS] = value_number(1);
+		record_set(count, "errors", value_number(1));
 	return !record_number(call, "mention"); /* a mention is a call by a non-member */
 }
 
@@ -98,30 +78,31 @@ struct spawn_state {
 	char errno_name[ERRNO_NAME_SIZE];
 };
 
-static void fill_exec(struct value *values, const struct event *event, const char **argv)
+static void fill_exec(struct record *record, const struct event *event, const char **argv)
 {
-	values[PATH] = value_text(event->path);
-	values[MENTION] = value_number(event->mention);
+	record_set(record, "path", value_text(event->path));
+	record_set(record, "mention", value_number(event->mention));
 	if (event->name)
-		values[MATCHED] = value_text(event->name);
+		record_set(record, "matched", value_text(event->name));
 	if (!event->args)
 		return;
-	values[ARGV] = split_args(argv, event->args, event->args_size);
+	record_set(record, "argv", split_args(argv, event->args, event->args_size));
 	if (event->truncated)
-		values[TRUNCATED] = value_number(true);
+		record_set(record, "argv_truncated", value_number(true));
 }
 
-static void fill_call(struct value *values, const struct event *event, struct spawn_state *state)
+static void fill_call(struct record *record, const struct event *event, struct spawn_state *state)
 {
-	values[SYSCALL] = value_text(call_names[event->call]);
+	record_set(record, "syscall", value_text(call_names[event->call]));
 	if (event->error)
-		values[ERRNO] = value_text(errno_name(state->errno_name, (u32)event->error));
+		record_set(record, "errno",
+			   value_text(errno_name(state->errno_name, (u32)event->error)));
 	if (event->kind == EVENT_EXEC) {
-		fill_exec(values, event, state->argv);
+		fill_exec(record, event, state->argv);
 	} else {
-		values[CHILD] = value_id(event->child_pid);
-		values[CHILD_ID] = value_id(event->child ? event->child->id : 0);
-		values[THREAD] = value_number(event->thread);
+		record_set(record, "child", value_id(event->child_pid));
+		record_set(record, "child_id", value_id(event->child ? event->child->id : 0));
+		record_set(record, "thread", value_number(event->thread));
 	}
 }
 
@@ -133,11 +114,11 @@ static int on_event(const struct view_context *context, const struct event *even
 	if (event->kind >= ARRAY_SIZE(log_types) || !log_types[event->kind].name)
 		return 0;
 	record.type = &log_types[event->kind];
-	fill_who(&record.values[WHO], event->process, event->comm);
+	fill_who(&record, event->process, event->comm);
 	if (event->kind == EVENT_EXIT)
-		fill_outcome(&record.values[OUTCOME], event->wait_status);
+		fill_outcome(&record, event->wait_status);
 	else
-		fill_call(record.values, event, state);
+		fill_call(&record, event, state);
 	context->sink->put(context->sink, &record);
 	return record_for_summary(&record, &count) ? aggregator_add(&state->counts, &count) : 0;
 }
@@ -149,12 +130,13 @@ static int put_records(const struct view_context *context, struct span span)
 	for (int call = 0; span.scope == SCOPE_TOTAL && call < SPAWN_CALLS; call++) {
 		struct record count = { .type = &count_type };
 
-		count.values[COUNT_SYSCALL] = value_text(call_names[call]);
+		record_set(&count, "syscall", value_text(call_names[call]));
 		if (!aggregator_find(&state->counts, &count))
 			continue;
 		count.span = span;
-		count.values[COUNT_ERRORS] = value_if(context->ledger->measured & MEASURED_FAILURES,
-						      count.values[COUNT_ERRORS].number);
+		record_set(&count, "errors",
+			   value_if(context->ledger->measured & MEASURED_FAILURES,
+				    record_number(&count, "errors")));
 		context->sink->put(context->sink, &count);
 	}
 	return 0;

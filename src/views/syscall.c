@@ -10,28 +10,16 @@
 
 #define REMARK_SIZE 512
 
-enum {
-	NAME,
-	ABI,
-	CALLS,
-	ERRORS,
-	ERRNOS,
-	RESTARTS,
-	ONCPU,
-	OFFCPU,
-	DISTRIBUTION
-};
-
 static const struct field fields[] = {
-	[NAME] = NAME_FIELD("name"),
-	[ABI] = NAME_FIELD("abi"),
-	[CALLS] = SUM_FIELD("calls"),
-	[ERRORS] = SUM_FIELD("errors"),
-	[ERRNOS] = { "errnos", FIELD_COUNTS, ROLE_SUM },
-	[RESTARTS] = SUM_FIELD("restarts"),
-	[ONCPU] = SUM_FIELD("oncpu_ns"),
-	[OFFCPU] = SUM_FIELD("offcpu_ns"),
-	[DISTRIBUTION] = DISTRIBUTION_FIELDS,
+	NAME_FIELD("name"),
+	NAME_FIELD("abi"),
+	SUM_FIELD("calls"),
+	SUM_FIELD("errors"),
+	{ "errnos", FIELD_COUNTS, ROLE_SUM },
+	SUM_FIELD("restarts"),
+	SUM_FIELD("oncpu_ns"),
+	SUM_FIELD("offcpu_ns"),
+	DISTRIBUTION_FIELDS,
 };
 
 static const struct record_type type = RECORD_TYPE("syscall", fields, .scoped = true);
@@ -82,16 +70,15 @@ static void put_call(const struct view_context *context, struct span span, u64 s
 	struct syscall_state *state = context->state;
 	struct record record = { &type, .span = span };
 
-	record.values[NAME] = value_text(call.name);
-	record.values[ABI] = value_text(call.abi);
-	record.values[CALLS] = value_number(sum->calls);
-	record.values[ERRORS] = value_number(sum->errors);
-	record.values[ERRNOS] = value_counts(state->errnos, state->counts, sum->errno_count);
-	record.values[RESTARTS] = value_number(sum->restarts);
-	record.values[ONCPU] = value_number(sums.oncpu_ns);
-	record.values[OFFCPU] = value_number(sums.total_ns - sums.oncpu_ns);
-	fill_distribution(&record.values[DISTRIBUTION], &sum->distribution,
-			  context->config->scales[0], &state->room);
+	record_set(&record, "name", value_text(call.name));
+	record_set(&record, "abi", value_text(call.abi));
+	record_set(&record, "calls", value_number(sum->calls));
+	record_set(&record, "errors", value_number(sum->errors));
+	record_set(&record, "errnos", value_counts(state->errnos, state->counts, sum->errno_count));
+	record_set(&record, "restarts", value_number(sum->restarts));
+	record_set(&record, "oncpu_ns", value_number(sums.oncpu_ns));
+	record_set(&record, "offcpu_ns", value_number(sums.total_ns - sums.oncpu_ns));
+	fill_distribution(&record, &sum->distribution, context->config->scales[0], &state->room);
 	context->sink->put(context->sink, &record);
 }
 
