@@ -254,13 +254,6 @@ static void draw_chart(struct chart *chart, const struct lane *lane, const char 
 	fputs("</svg></figure>\n", chart->file);
 }
 
-static int by_cpu(const void *first, const void *second, void *unused)
-{
-	const struct lane *a = *(void *const *)first, *b = *(void *const *)second;
-
-	return (a->cpu > b->cpu) - (a->cpu < b->cpu);
-}
-
 /* Draws a chart for each CPU. They share a scale, so that they can be compared by eye. */
 static void draw_lanes(struct chart chart, struct vec *lanes)
 {
@@ -268,7 +261,7 @@ static void draw_lanes(struct chart chart, struct vec *lanes)
 	const struct lane *lane;
 	char title[32];
 
-	vec_sort(lanes, by_cpu, NULL);
+	vec_sort_by(lanes, struct lane, cpu, vec_ascending);
 	vec_for_each(lane, lanes)
 		fit(&chart, lane);
 	fprintf(chart.file, "<div class='charts%s'>\n", small ? " small" : "");

@@ -36,12 +36,12 @@ static int add_view(struct page *page, const struct view *view)
 					 .powers = page->powers,
 					 .wide = page->wide };
 	}
-	if (!view->presenter)
+	if (!view->presenter.put)
 		return 0;
-	open = vec_push_new(&page->presenters, sizeof(*open) + view->presenter->state_size);
+	open = vec_push_new(&page->presenters, sizeof(*open) + view->presenter.state_size);
 	if (!open)
 		return -ENOMEM;
-	open->presenter = view->presenter;
+	open->presenter = &view->presenter;
 	open->context = (struct presenter_context){
 		.sink = &page->sink, .top = page->top, .wide = page->wide, .state = open->state
 	};

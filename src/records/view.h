@@ -67,7 +67,7 @@ struct view {
 	const struct metric *metrics;			     /* up to one with no name */
 	const struct layout *layouts;
 	size_t layout_count;
-	const struct presenter *presenter;
+	struct presenter presenter; /* its `put` is NULL if the view has none */
 	/* If @record is one of this view's log records, writes it unescaped, with no newline. */
 	void (*describe)(const struct record *record, FILE *line);
 };

@@ -66,13 +66,6 @@ static int add_range(struct object *object, const struct table *table, const Dwa
 	return 0;
 }
 
-static int by_address(const void *first, const void *second, void *unused)
-{
-	const struct unwind_range *a = *(void *const *)first, *b = *(void *const *)second;
-
-	return (a->address > b->address) - (a->address < b->address);
-}
-
 /* libelf reads a section into memory whole, so a huge one is not used. */
 static bool has_huge_table(const struct object *object)
 {
@@ -110,7 +103,7 @@ int unwind_read(struct object *object)
 	     at = next)
 		if (!dwarf_cfi_cie_p(&entry))
 			result = add_range(object, &table, &entry.fde);
-	vec_sort(&object->unwind_ranges, by_address, NULL);
+	vec_sort_by(&object->unwind_ranges, struct unwind_range, address, vec_ascending);
 	object->unwind_rules = dwarf_getcfi_elf(object->elf);
 	return result;
 }

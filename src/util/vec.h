@@ -3,6 +3,8 @@
 #pragma once
 
 #include <errno.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,3 +76,20 @@ static inline void vec_sort(struct vec *vec, int (*compare)(const void *, const 
 	if (vec->count)
 		qsort_r(vec->items, vec->count, sizeof(*vec->items), compare, context);
 }
+
+static inline int vec_ascending(const void *first, const void *second, void *offset)
+{
+	uint64_t a = *(const uint64_t *)(*(char *const *)first + *(size_t *)offset);
+	uint64_t b = *(const uint64_t *)(*(char *const *)second + *(size_t *)offset);
+
+	return (a > b) - (a < b);
+}
+
+static inline int vec_descending(const void *first, const void *second, void *offset)
+{
+	return vec_ascending(second, first, offset);
+}
+
+/* Sorts items of a @type by a 64-bit unsigned @member. @order is one of the two functions above. */
+#define vec_sort_by(vec, type, member, order) \
+	vec_sort(vec, order, &(size_t){ offsetof(type, member) })

@@ -102,20 +102,12 @@ static int remember(struct presenter_state *state, const struct record *record)
 	return 0;
 }
 
-/* For waiters and for holders, which both begin with their time. */
-static int longest_first(const void *first, const void *second, void *unused)
-{
-	u64 a = **(const u64 *const *)first, b = **(const u64 *const *)second;
-
-	return (a < b) - (a > b);
-}
-
 static void write_sentence(char text[SENTENCE_SIZE], struct waiter *waiter)
 {
 	char length[DURATION_SIZE], *end = text;
 	u64 rest = waiter->ns, least = max_u64(waiter->ns / 100, 1);
 
-	vec_sort(&waiter->holders, longest_first, NULL);
+	vec_sort_by(&waiter->holders, struct named_holder, ns, vec_descending);
 	end += sprintf(end, "%s waited %s behind", waiter->label,
 		       duration_format(length, waiter->ns));
 	for (size_t i = 0; i < waiter->holders.count && i < MOST_HOLDERS; i++) {
@@ -141,7 +133,7 @@ static void tell(const struct presenter_context *context, enum span_scope scope)
 	struct vec *waiters = &((struct presenter_state *)context->state)->waiters;
 	char text[SENTENCE_SIZE];
 
-	vec_sort(waiters, longest_first, NULL);
+	vec_sort_by(waiters, struct waiter, ns, vec_descending);
 	for (size_t i = 0; i < waiters->count; i++) {
 		if (context->top && i == context->top) {
 			snprintf(text, sizeof(text),
@@ -170,8 +162,6 @@ static const struct layout layouts[] = {
 	REMARKS("waiter", SCOPE_TOTAL, "Who held the CPU"),
 };
 
-static const struct presenter presenter = { sizeof(struct presenter_state), gather, forget };
-
 // clang-format off
 static const struct metric metrics[] = {
 	{ "blame_seconds_total", "blame", "wait_ns", "Time waiting for a CPU that by_comm held.",
@@ -195,5 +185,5 @@ const struct view blame_view = {
 	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.presenter = &presenter,
+	.presenter = { sizeof(struct presenter_state), gather, forget },
 };

@@ -26,13 +26,6 @@ static const struct field row_fields[] = {
 static const struct record_type type = RECORD_TYPE("call", fields);
 static const struct record_type row_type = RECORD_TYPE("call_row", row_fields);
 
-static int lightest_first(const void *first, const void *second, void *unused)
-{
-	const struct call_node *a = *(void *const *)first, *b = *(void *const *)second;
-
-	return (a->total_ns > b->total_ns) - (a->total_ns < b->total_ns);
-}
-
 /* @names is the path from the root down to @node, which is @depth long. */
 static void put_node(const struct view_context *context, const struct call_node *node,
 		     const char *const *names, size_t depth)
@@ -65,8 +58,8 @@ static int push_children(struct vec *stack, const struct call_node *node)
 			return -ENOMEM;
 	}
 	if (stack->count > before)
-		vec_sort(&(struct vec){ stack->items + before, stack->count - before },
-			 lightest_first, NULL);
+		vec_sort_by((&(struct vec){ stack->items + before, stack->count - before }),
+			    struct call_node, total_ns, vec_ascending);
 	return 0;
 }
 
@@ -193,11 +186,7 @@ static const struct layout layouts[] = {
 	},
 	REMARKS("call_note", SCOPE_TOTAL, NULL),
 };
-// clang-format on
 
-static const struct presenter presenter = { sizeof(struct rows), make_rows };
-
-// clang-format off
 static const struct metric metrics[] = {
 	{ "tree_calls_total", "call", "calls",
 	  "Calls in the call tree.", { { "function", "stack" } } },
@@ -245,5 +234,5 @@ const struct view call_view = {
 	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.presenter = &presenter,
+	.presenter = { sizeof(struct rows), make_rows },
 };

@@ -207,11 +207,7 @@ static const struct layout layouts[] = {
 	},
 	REMARKS("stage_note", SCOPE_TOTAL, NULL),
 };
-// clang-format on
 
-static const struct presenter presenter = { sizeof(struct rows), make_rows };
-
-// clang-format off
 static const struct metric metrics[] = {
 	{ "chains_started_total", "chain", "started", "Chains that began." },
 	{ "chains_abandoned_total", "chain", "abandoned", "Chains that missed a step." },
@@ -238,5 +234,5 @@ const struct view chain_view = {
 	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.presenter = &presenter,
+	.presenter = { sizeof(struct rows), make_rows },
 };

@@ -55,11 +55,7 @@ static const struct layout layouts[] = {
 	},
 	REMARKS("no_hits", SCOPE_TOTAL, NULL),
 };
-// clang-format on
 
-static const struct presenter presenter = { sizeof(bool), say_if_none };
-
-// clang-format off
 static const struct metric metrics[] = {
 	{ "probe_hits_total", "count", "hits",
 	  "Hits of a probe.", { COMM_LABEL, { "probe", "probe" } } },
@@ -82,5 +78,5 @@ const struct view count_view = {
 	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.presenter = &presenter,
+	.presenter = { sizeof(bool), say_if_none },
 };

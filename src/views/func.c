@@ -280,11 +280,7 @@ static const struct layout layouts[] = {
 	},
 	REMARKS("func_note", SCOPE_TOTAL, NULL),
 };
-// clang-format on
 
-static const struct presenter presenter = { sizeof(struct notes), write_notes };
-
-// clang-format off
 #define FUNC_LABELS { "function", "name" }, { "object", "object" }
 
 static const struct metric metrics[] = {
@@ -314,5 +310,5 @@ const struct view func_view = {
 	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.presenter = &presenter,
+	.presenter = { sizeof(struct notes), write_notes },
 };

@@ -129,11 +129,7 @@ static const struct layout layouts[] = {
 	},
 	REMARKS("hint", SCOPE_TOTAL, NULL),
 };
-// clang-format on
 
-static const struct presenter presenter = { sizeof(struct hint_state), point_to_blame };
-
-// clang-format off
 static const struct metric metrics[] = {
 	{ "exits_total", "process", NULL, "Processes that exited, or were killed.",
 	  { COMM_LABEL, { "status", "status" }, { "signal", "signal" } }, has_exited },
@@ -150,5 +146,5 @@ const struct view process_view = {
 	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.presenter = &presenter,
+	.presenter = { sizeof(struct hint_state), point_to_blame },
 };

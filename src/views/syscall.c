@@ -87,13 +87,6 @@ static u64 subject_at(const struct vec *entries, size_t at)
 	return ((const struct aggregate_entry *)entries->items[at])->key.dimension;
 }
 
-static int by_subject(const void *first, const void *second, void *unused)
-{
-	const struct aggregate_entry *a = *(void *const *)first, *b = *(void *const *)second;
-
-	return (a->key.dimension > b->key.dimension) - (a->key.dimension < b->key.dimension);
-}
-
 /* Sorted by subject, the outcomes of one system call come together. */
 static int put_records(const struct view_context *context, struct span span)
 {
@@ -107,7 +100,7 @@ static int put_records(const struct view_context *context, struct span span)
 		if (vec_push(&sorted, entry))
 			result = -ENOMEM;
 	}
-	vec_sort(&sorted, by_subject, NULL);
+	vec_sort_by(&sorted, struct aggregate_entry, key.dimension, vec_ascending);
 	for (size_t at = 0; !result && at < sorted.count; at++) {
 		u64 subject = subject_at(&sorted, at);
 
@@ -182,11 +175,7 @@ static const struct layout layouts[] = {
 	},
 	REMARKS("syscall_errors", SCOPE_TOTAL, "Failed system calls"),
 };
-// clang-format on
 
-static const struct presenter presenter = { .put = list_errors };
-
-// clang-format off
 #define CALL_LABELS { "syscall", "name" }, { "abi", "abi" }
 
 static const struct metric metrics[] = {
@@ -216,5 +205,5 @@ const struct view syscall_view = {
 	.metrics = metrics,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.presenter = &presenter,
+	.presenter = { .put = list_errors },
 };

@@ -35,13 +35,6 @@ static void put_node(const struct presenter_context *context, const char *table,
 	context->sink->put(context->sink, &record);
 }
 
-static int heaviest_first(const void *first, const void *second, void *unused)
-{
-	const struct tree_node *a = *(void *const *)first, *b = *(void *const *)second;
-
-	return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
-}
-
 static int earliest_first(const void *first, const void *second, void *unused)
 {
 	const struct tree_node *a = *(void *const *)first, *b = *(void *const *)second;
@@ -60,7 +53,7 @@ static int stack_children(struct vec *stack, struct vec *rests, struct tree_node
 {
 	struct vec shown = parent->children;
 
-	vec_sort(&shown, heaviest_first, NULL);
+	vec_sort_by(&shown, struct tree_node, total_ns, vec_descending);
 	if (top && shown.count > top + 1) {
 		struct tree_node *rest = vec_push_new(rests, sizeof(*rest));
 
@@ -151,13 +144,7 @@ static const struct layout layouts[] = {
 		},
 	},
 };
-// clang-format on
 
-static const struct presenter presenter = { .state_size = sizeof(struct process_tree),
-					    .put = gather,
-					    .release = process_tree_clear };
-
-// clang-format off
 static const struct option_spec options[] = {
 	{ "tree", 0, OPTION_VIEW, .help = "sum up as a spawn tree, and by command", .draws = true },
 	{ 0 },
@@ -170,5 +157,7 @@ const struct view tree_view = {
 	.needs = NEEDS_TRACER,
 	.layouts = layouts,
 	.layout_count = ARRAY_SIZE(layouts),
-	.presenter = &presenter,
+	.presenter = { .state_size = sizeof(struct process_tree),
+		       .put = gather,
+		       .release = process_tree_clear },
 };
