@@ -37,23 +37,25 @@ def by_scope(run, kind, field):
     return {total(run.all(kind, scope=scope), field) for scope in ("interval", "total")}
 
 
-def test_short_lived_processes_are_all_counted_and_the_late_ones_folded(lab):
+def test_short_lived_processes_are_all_counted_and_the_late_ones_compacted(lab):
     count = 100_000 if FULL else KEPT + 2000
     work = lab.workload("storm", count, 100, cpu=CPUS[-1])
-    run = lab.watch("-i", "500ms", "-b", "--tree", "-o", "-", "-o", "run.txt", "-p", work.pid)
+    run = lab.watch("-i", "500ms", "-b", "--tree", "--count", "t:sched:sched_process_exit",
+                    "-o", "-", "-o", "run.txt", "-p", work.pid)
     kernel = work.measured_work()
     lost = assert_storm_counts(run.stop(), count)
     assert_storm_time(run, work, kernel)
     assert by_scope(run, "cpu", "oncpu_ns") >= {total(run.all("process"), "oncpu_ns")}
     assert len(by_scope(run, "cpu", "oncpu_ns")) == len(by_scope(run, "blame", "wait_ns")) == 1
+    assert by_scope(run, "count", "hits") == {count - lost["hits"]}
 
     rows = run.all("cpu", scope="total")
-    heirs = {(row["comm"], row["pid"], row["folded"]) for row in rows if "folded" in row}
+    groups = {(row["comm"], row["pid"], row["folded"]) for row in rows if "folded" in row}
     own = {row["proc_id"] for row in rows if row["pid"]}
-    assert heirs == {(work.name, None, count + 1 - lost["processes"] - len(own))}
+    assert groups == {(work.name, None, count + 1 - lost["processes"] - len(own))}
     assert len(own) == KEPT + 1
     summary = (lab.dir / "run.txt").read_text().split("Summary of")[1]
-    assert re.search(rf"by command\nCOMM +RUNS .*\n{work.name} +{heirs.pop()[2]} ", summary)
+    assert re.search(rf"by command\nCOMM +RUNS .*\n{work.name} +{groups.pop()[2]} ", summary)
     assert re.search(rf"\nCOMMAND +RUNS .*\n{work.name} +{count + 1 - lost['processes']} ", summary)
 
 
@@ -127,11 +129,11 @@ def test_made_up_system_calls_overflow_into_a_count(lab):
     assert count <= failed + lost["calls"] <= count + 2  # those of saying "done"
 
 
-def test_folding_keeps_every_hit_and_bounds_the_names(lab):
-    """In one long interval, so at full size the folding cannot wait for its end."""
-    count = 60_000 if FULL else KEPT + 2500
+@pytest.mark.skipif(not FULL, reason="make stress runs it; tests/unit/ledger.c covers the rules")
+def test_compaction_within_an_interval_keeps_every_hit_and_bounds_the_names(lab):
+    count = 60_000
     work = lab.workload("crowd", "churn", count // 25)
-    run = lab.watch("-t", "-i", "1h" if FULL else "300ms", "--count", GETPPID, "-p", work.pid)
+    run = lab.watch("-t", "-i", "1h", "--count", GETPPID, "-p", work.pid)
     for _ in range(25):
         work.work()
     run.stop()
@@ -139,8 +141,8 @@ def test_folding_keeps_every_hit_and_bounds_the_names(lab):
     assert by_scope(run, "count", "hits") == {2 * count - lost["hits"]}
     assert len(by_scope(run, "cpu", "oncpu_ns")) == len(by_scope(run, "cpu", "wait_ns")) == 1
     rows = run.all("cpu", scope="total")
-    heirs = {row["comm"]: row["folded"] for row in rows if "folded" in row}
-    assert len(heirs) == 1001 and heirs["(other)"] and heirs["child-0"] > 1000
-    assert sum(heirs.values()) == pytest.approx(count - KEPT - lost["processes"], abs=1)
+    groups = {row["comm"]: row["folded"] for row in rows if "folded" in row}
+    assert len(groups) == 1001 and groups["(other)"] and groups["child-0"] > 1000
+    assert sum(groups.values()) == pytest.approx(count - KEPT - lost["processes"], abs=1)
     assert len({row["tid"] for row in rows}) <= 2 * KEPT + 3
     assert {row["thread_comm"] for row in rows if not row["tid"]} == {"(exited)"}

@@ -9,6 +9,7 @@ from harness import (BUILD, EMULATED, FIXTURE, PROCSTAT, RELEASE, STATIC, SYSCAL
                      assert_on_cpu, total)
 from rights import refusal, skip_without
 
+VERIFIER_BUDGET = 100_000
 WRITES = 200
 PWRITE = "tracepoint:syscalls:sys_enter_pwrite64"
 EVERY_VIEW = ["-t", "-s", "-b", "--tree", "--args", "--failed", "-f", "store", "--count", PWRITE,
@@ -75,6 +76,16 @@ def test_every_view_counts_on_bpf_and_every_program_loads(bpf_lab, cgroup):
     left_out |= {"on_sleeper_moved"} if RELEASE < (6, 12) else set()
     left_out |= set() if X86 else {"timer_entry", "timer_exit"}
     assert programs - left_out - loaded == set()
+
+
+@pytest.mark.short
+def test_the_default_view_stays_within_the_verifiers_budget(bpf_lab):
+    """docs/performance.md states the budget, and what each kernel takes."""
+    run = bpf_lab.start(bpf_lab.command("-v", "-d", "1ms", bpf_lab.new_name())).finish()
+    counts = dict(re.findall(r"program (\w+); the verifier processed (\d+)", run.errors))
+    print("verifier:", sum(map(int, counts.values())))
+    assert int(counts["on_switch"]) > 0
+    assert sum(map(int, counts.values())) <= VERIFIER_BUDGET
 
 
 @pytest.mark.short
