@@ -11,8 +11,9 @@
 
 /*
  * Processes, threads and cells live in arrays, so that a hook can remember an index from one event
- * to the next and the loader can read them without a system call. One array of keys, with a region
- * for each, says which slots are taken and by whom.
+ * to the next and the loader can read them without a system call. A cell holds the counters of one
+ * process or thread on one CPU. One array of keys, with a region for each table, says which slots
+ * are taken and by whom.
  */
 enum core_table {
 	TABLE_PROCESSES,
@@ -28,9 +29,9 @@ struct core_region {
 
 #define KEY_FREE 0ULL
 #define KEY_BUSY (1ULL << 62)	/* a flag: the slot is being filled */
-#define KEY_REVOKED KEY_BUSY	/* still being filled, but for no key */
-#define KEY_ENDED (2ULL << 62)	/* waits for the loader, which an event will tell */
-#define KEY_ORPHAN (3ULL << 62) /* waits for the loader, but that event was lost */
+#define KEY_REVOKED KEY_BUSY	/* still being filled, but its reservation is cancelled */
+#define KEY_ENDED (2ULL << 62)	/* finished; an event tells the loader to collect it */
+#define KEY_ORPHAN (3ULL << 62) /* finished, but that event was lost */
 #define SLOT_PROBES 32
 
 /* The slot that a key tries at its nth attempt. */
@@ -59,24 +60,24 @@ BPF_HOST_INLINE u32 cell_key_cpu(u64 key)
 }
 
 struct core_process {
-	struct window window; /* its latest spell as a member */
+	struct window window; /* its latest membership period */
 	struct identity who;
 	struct identity parent;
 	union comm comm;
-	u64 joined;	/* when its first spell began */
-	u64 earlier_ns; /* the length, within the run, of the spells before the latest */
+	u64 joined;	/* when its first period began */
+	u64 earlier_ns; /* the length, within the run, of the periods before the latest */
 	u64 ended;
 	u32 refs; /* one until it exits, and one for each thread in the table */
 	u32 exited;
 	s32 wait_status;
-	u32 threads;	   /* how many it has had in the table */
+	u32 threads;	   /* how many threads it has had in the table */
 	u32 owned_threads; /* how many of those were given cells of their own */
-	u32 anonymous;	   /* its time goes to the overflow cells */
+	u32 anonymous;	   /* it gets no row: its time goes to the overflow cells */
 };
 
 struct core_thread {
 	struct thread_sched sched;
-	u16 process;  /* its slot */
+	u16 process;  /* its process's slot */
 	u16 cell_cpu; /* the CPU that it last ran on */
 	u32 cell;     /* its cell for that CPU */
 	u32 owner;
@@ -89,7 +90,7 @@ _Static_assert(sizeof(struct core_thread) == 64, "a switch is to touch one cache
 
 /*
  * A part of a distribution, for one CPU or shared by all. Its key is the subject, the part's index
- * and the shard, which is 1 + the CPU or 0. These are never freed.
+ * and the shard, which is 1 + the CPU or 0. Parts are never freed.
  */
 struct core_latency {
 	struct latency_part buffer[2];
@@ -144,7 +145,7 @@ struct core_cell {
 	struct cpu_counters buffer[2];
 };
 
-/* A hook that can be preempted takes one of these to use something that its CPU has one of. */
+/* Locks on per-CPU resources, for the hooks that can be preempted. */
 enum core_lock {
 	LOCK_EXEC_SCRATCH,
 	LOCK_FAILED_SCRATCH,
@@ -160,8 +161,7 @@ struct core_cpu {
 	u32 cell;
 	u32 process;
 	u32 thread;
-	u32 writing[2];	 /* how many hooks are in the middle of adding several things to each buffer
-			  */
+	u32 writing[2];	 /* by buffer: how many hooks are in the middle of a batch */
 	u32 member_seen; /* a member was found running here, perhaps with no slice open */
 	u32 locks[LOCKS];
 	u32 unused;
@@ -171,8 +171,8 @@ _Static_assert(sizeof(struct core_cpu) == 64, "each CPU is to have a cache line 
 #define IRQ_BOUNDARY (-2) /* no interrupt has this number */
 
 /* The latest boundary, in one word so that a hook never sees half of one. */
-#define BOUNDARY_BUFFER 1ULL /* the buffer that time after it goes to */
-#define BOUNDARY_OPEN 2ULL   /* the other buffer has not been read yet */
+#define BOUNDARY_BUFFER 1ULL /* the buffer that time after the boundary goes to */
+#define BOUNDARY_OPEN 2ULL   /* the other buffer is still being charged */
 #define BOUNDARY_BITS 2
 
 struct core_state {
@@ -182,11 +182,11 @@ struct core_state {
 	u64 own_namespace;
 	u32 own_level;
 	u32 own_tgid;
-	u32 command_pid; /* joins at its next exec */
+	u32 command_pid; /* this process joins the target at its next exec */
 	u32 timer_irq_used;
 	u64 started;   /* the time of the first boundary, or 0 before it */
 	u64 cgroup_id; /* of the cgroup that was last made at the target's path */
-	/* What hooks often write stays off the cache line above, which every hook reads. */
+	/* Hooks often write the fields below, so they avoid the cache line that all hooks read. */
 	u64 lost[LOSSES];
 	u64 unseen_ns;	   /* the most on-CPU time that the lost switches can have hidden */
 	u64 sleeper_moved; /* see wakeups.bpf.h */
@@ -194,16 +194,19 @@ struct core_state {
 	u64 exited;
 	u64 ended;
 	u64 uncollected[TABLE_THREADS + 1]; /* slots that wait for the loader */
-	u64 orphans;			    /* slots ever marked KEY_ORPHAN */
+	u64 orphans;			    /* slots ever set to KEY_ORPHAN */
 	u64 latencies;			    /* slots taken */
 };
 
-/* A program is bound to one kernel function when it is loaded. Functions past these get kprobes. */
+/*
+ * An fentry or fexit program is bound to one kernel function when it is loaded. The object has this
+ * many of each, and any further functions get kprobes.
+ */
 #define FENTRY_PAIRS 16
 
 #define PROBED_SYSCALLS 512
 
-/* As in target/cgroup.h. A path that does not fit is one that tracepoints cut too. */
+/* The target's cgroup, as in target/cgroup.h. Tracepoints truncate a path to the same size. */
 struct core_cgroup {
 	u64 top_id;
 	u32 depth;
@@ -219,27 +222,27 @@ struct core_config {
 	struct core_region regions[TABLES];
 	u32 threads;
 	u32 args;
-	u32 clocks; /* threads have them */
+	u32 clocks; /* threads have on-CPU clocks */
 	u32 views;
 	u32 wakeups;	   /* a view has NEEDS_WAKEUPS */
-	u32 few_functions; /* so each CPU can have parts of its own for them */
+	u32 few_functions; /* few enough for each CPU to have its own parts for them */
 	u32 steps;
 	u32 counts;
 	u64 fentry_cookies[2][FENTRY_PAIRS];	 /* on entry, and on return */
 	u64 syscall_cookies[2][PROBED_SYSCALLS]; /* the same, by number, for on_raw_syscall() */
 	u32 latency_bits;			 /* the table has 1 << this many slots */
 	struct linear_scale scales[SCALES];
-	u32 always_false; /* which the compiler cannot know */
+	u32 always_false; /* a false value that the compiler cannot see */
 	u32 tick_ns;
 	u32 perf_hooks; /* the hooks of bpf/host/preemption.h are attached through perf events */
-	u32 preemptible_hooks; /* they are not, and the kernel may preempt them */
+	u32 preemptible_hooks; /* those hooks are attached directly, and can be preempted */
 	u32 nested;	       /* procstat is inside a PID namespace */
 	u32 locked_down;       /* memory can only be read through typed pointers */
 	u32 discovers;	       /* members are recognised as they use a CPU */
 	s32 timer_irq;	       /* the IRQ whose handler can stand for hrtimer_interrupt, or -1 */
 };
 
-/* Buffers for a target's text. Each hook that can interrupt or preempt another has its own. */
+/* Scratch space for paths and arguments. Hooks that can interrupt each other have one each. */
 enum core_scratch {
 	SCRATCH_EXEC,
 	SCRATCH_FAILED,
@@ -255,14 +258,14 @@ enum core_event_kind {
 	CORE_PROCESS_ENDED,
 	CORE_THREAD_ENDED,
 	CORE_SLEEPER_MOVED, /* only wakes the loader */
-	CORE_CGROUP_MADE,   /* likewise: it may be the target, which the hook could not tell */
+	CORE_CGROUP_MADE,   /* likewise: a new cgroup may be the target, but the hook cannot tell */
 };
 
 /* An exec's path and then its arguments follow this, each with its terminator. */
 struct core_event {
 	u64 time;
 	struct identity who;
-	struct identity child; /* of a thread, only the pid is set */
+	struct identity child; /* for a new thread, only the pid is set */
 	union comm comm;
 	s32 value; /* errno, wait status or slot */
 	u16 path_size;

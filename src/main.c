@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The entry point: reads the command line, then runs, replays, lists or checks. */
 #include <fcntl.h>
 #include <locale.h>
 #include <string.h>
@@ -141,7 +142,7 @@ static int check(void)
 	return EXIT_FAILURE;
 }
 
-/* Were one of these closed, the next file opened would take its number and receive the notices. */
+/* If one of these were closed, the next file opened would take its number and get its output. */
 static void hold_standard_descriptors(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

@@ -11,13 +11,13 @@
 #define PATTERN_LENGTH 24
 
 /*
- * A probe cannot stop at the list's end, where the environment often follows, and a record that
- * outgrows a page is dropped. So shorter probes stand by. One that reads N arguments is safe for a
- * list of N - 1 or more.
+ * A probe cannot stop at the end of argv, where the environment often follows, and a trace record
+ * that outgrows a page is dropped. So there are shorter probes as a fallback. A probe that reads N
+ * arguments is safe for a list of N - 1 or more.
  */
 static const struct exec_probe {
 	const char *name;
-	bool at; /* it is on execveat, whose path and list come one argument later */
+	bool at; /* on execveat, whose path and list come one argument later */
 	int count;
 } probes[] = {
 	{ "execve_2", false, 2 },   { "execve_4", false, 4 },  { "execve_6", false, 6 },
@@ -36,7 +36,7 @@ struct command_text {
 	size_t used;
 };
 
-/* Adds all of a piece, or nothing if it does not fit. */
+/* Appends the whole formatted text, or nothing if it does not fit. */
 PRINTF_LIKE(2, 3) static void append(struct command_text *command, const char *format, ...)
 {
 	size_t room = sizeof(command->text) - command->used;
@@ -79,7 +79,7 @@ static int on_probe(struct tracker *tracker, const struct trace_event *event)
 		return -ENOMEM;
 	if (path)
 		snprintf(text->path, sizeof(text->path), "%s", path);
-	/* The probes of a call write the same first arguments, in any order. */
+	/* All the probes on one call record the same first arguments, and fire in any order. */
 	for (; field_number(event->record, nth_field(event, 'p', index)); index++) {
 		const char *arg = field_text(event->record, nth_field(event, 'a', index));
 
@@ -128,7 +128,7 @@ int args_define(const struct session *session, struct error *error)
 	return result ? setting_failure("a probe on exec", result, error) : 0;
 }
 
-/* A pattern that lets through at least what contains @name. The exact search comes later. */
+/* A glob that matches at least every text that contains @name. The exact search comes later. */
 static const char *pattern_of(const char *name, size_t limit, char out[PATTERN_LENGTH + 1])
 {
 	size_t length = strnlen(name, limit);
@@ -218,7 +218,7 @@ int args_complete(const struct tracker *tracker, struct task *task)
 		size = proc_read(proc, pid, pid, &now) ?
 			       0 :
 			       (ssize_t)proc_read_args(proc, &now, args, sizeof(args));
-		/* The record is some milliseconds old, and by now this may be another program. */
+		/* The exec was milliseconds ago, so /proc may show a later program by now. */
 		if (size <= (ssize_t)text->args_size || proc_read(proc, pid, pid, &now) ||
 		    strcmp(now.name, task->comm.text) != 0)
 			return 0;

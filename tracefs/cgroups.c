@@ -34,8 +34,9 @@ void cgroups_close(struct cgroups *cgroups)
 }
 
 /*
- * In a cgroup namespace no file names the cgroups above the top. A record does, if the end of its
- * path leads from the top to the cgroup with its id.
+ * Learns the full path of the top cgroup, which no file gives inside a cgroup namespace. A trace
+ * record has a cgroup's id and its full path. If a suffix of that path leads from the top to the
+ * cgroup with that id, the rest is the top's path.
  */
 static void learn_top(struct cgroups *cgroups, u64 id, const char *path)
 {
@@ -116,7 +117,7 @@ static int side_in_lists(const struct cgroups *cgroups, u32 pid, enum cgroup_sid
  */
 static int side_at_exit(struct cgroups *cgroups, u64 id, enum cgroup_side *side)
 {
-	/* The record of the cgroup's making may have been lost, or be still unread. */
+	/* The cgroup's mkdir record may have been lost, or be still unread. */
 	if (!map_get(&cgroups->ids, id, 0) && list(cgroups, NULL, &cgroups->ids))
 		return -ENOMEM;
 	if (map_get(&cgroups->ids, id, 0))

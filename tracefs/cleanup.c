@@ -9,7 +9,7 @@
 #include "tracefs/graph.h"
 #include "util/file.h"
 
-/* Whether @name is of something that is to be removed. */
+/* Whether @name belongs to a session whose process has gone or, with @mine, to this session. */
 static bool is_ownerless(const struct session *session, const char *name, bool mine)
 {
 	struct proc_entry owner;

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Removes from tracefs what belongs to no living process. The run itself does so as it ends, its
- * watchdog if it is killed, and failing both, the next run.
+ * Removes from tracefs the instances and probes that belong to no living process. A run does this
+ * as it ends. If the run is killed its watchdog does it, and failing both, the next run does.
  */
 #pragma once
 
 #include "tracefs/instances.h"
 
-/* With @mine, it removes this session's things too. Returns whether all of them went. */
+/* With @mine, this session's are removed too. Returns whether every removal succeeded. */
 bool session_clean_up(const struct session *session, bool mine);

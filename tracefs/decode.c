@@ -11,7 +11,9 @@ static int parse(struct decoder *decoder, struct event_format *format)
 
 	if (!text)
 		return errno == EMFILE || errno == ENOMEM ? -errno : -ENOENT;
-	/* A "print fmt" that is too new for the library fails, and leaves the fields in order. */
+	/*
+	 * Parsing fails on a "print fmt" that is too new for the library, but the fields are good.
+	 */
 	tep_parse_format(decoder->tep, &format->parsed, text, (unsigned long)size, spec->system);
 	free(text);
 	if (!format->parsed)
@@ -95,8 +97,8 @@ void decoder_release(struct decoder *decoder)
 }
 
 /*
- * The records are this machine's own, so no bytes are swapped: this runs millions of times a
- * second.
+ * This runs millions of times a second. The trace records are this machine's own, so it swaps no
+ * bytes.
  */
 u64 field_number(const struct trace_record *record, const struct tep_format_field *field)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From a binary record to its handler and its fields, by the kernel's own format files. */
+/* Finds a binary trace record's handler and fields, from the kernel's own format files. */
 #pragma once
 
 #include "tracefs/streams.h"
@@ -31,7 +31,7 @@ struct trace_event {
 	u32 tid; /* the task that was running */
 };
 
-/* All zeros is an empty one. */
+/* All zeros is an empty decoder. */
 struct decoder {
 	struct tep_handle *tep;
 	struct vec formats; /* by event id, with gaps */
@@ -42,15 +42,15 @@ struct decoder {
 /* Reads an event's format. Fails with -ENOENT if the kernel lacks the event or a field. */
 int decoder_add(struct decoder *decoder, const struct event_spec *spec);
 
-/* Adds and switches on, in @instance, each event up to one that has no name. */
+/* Adds each event of @specs, which ends with an unnamed entry, and enables it in @instance. */
 int decoder_enable(struct decoder *decoder, struct tracefs_instance *instance,
 		   const struct event_spec *specs, struct error *error);
 
-/* For an event that has been added. */
+/* Whether an event that has been added has @field. */
 bool decoder_has_field(const struct decoder *decoder, const char *system, const char *name,
 		       const char *field);
 
-/* False for a record of an event that was not added. */
+/* Fills @event. Returns false for a trace record of an event that was not added. */
 bool decoder_read(const struct decoder *decoder, const struct trace_record *record,
 		  struct trace_event *event);
 
@@ -60,7 +60,7 @@ void decoder_release(struct decoder *decoder);
 u64 field_number(const struct trace_record *record, const struct tep_format_field *field);
 const char *field_text(const struct trace_record *record, const struct tep_format_field *field);
 
-/* The fields that the event's spec names, by their place there. */
+/* The fields that the event's spec names, by their index in the spec. */
 static inline u64 event_number(const struct trace_event *event, int index)
 {
 	return field_number(event->record, event->format->fields[index]);

@@ -55,7 +55,7 @@ static void *open_ring(u64 tracepoint, u32 cpu)
 	if (event < 0)
 		return NULL;
 	ring = mmap(NULL, mapping_size(), PROT_READ, MAP_SHARED, event, 0);
-	close(event); /* the mapping keeps it */
+	close(event); /* the mapping keeps the event alive */
 	return ring == MAP_FAILED ? NULL : ring;
 }
 
@@ -93,7 +93,7 @@ static u64 head_of(const struct perf_event_mmap_page *ring)
 	return __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
 }
 
-/* Copies the sample that ends at @end. False if it is none, or the kernel has overwritten it. */
+/* Copies the sample that ends at @end. False if that is no sample, or has been overwritten. */
 static bool read_sample(const struct perf_event_mmap_page *ring, u64 end,
 			struct exit_sample *sample)
 {

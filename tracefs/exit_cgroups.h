@@ -8,7 +8,7 @@
 #include "account/types.h"
 #include "util/vec.h"
 
-/* All zeros is one that knows of no exit. */
+/* All zeros is valid, and knows of no exit. */
 struct exit_cgroups {
 	struct vec rings; /* of struct perf_event_mmap_page: each CPU's latest exits */
 };

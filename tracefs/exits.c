@@ -64,7 +64,7 @@ static int on_signal_taken(struct tracker *tracker, const struct trace_event *ev
 	return 0;
 }
 
-/* Logs the process's exit if @task was the last that was not exiting. */
+/* Notes that @task is exiting, and logs its process's exit if no other task is live. */
 static int group_exit(struct tracker *tracker, struct task *task, u64 time)
 {
 	struct group *group = task->group;

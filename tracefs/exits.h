@@ -7,7 +7,7 @@
 
 #include "tracefs/tracker.h"
 
-/* @task will never run again. If it was its process's last, that ends too. 0 or -ENOMEM. */
+/* Ends @task, which will never run again, and its process if it was the last. 0 or -ENOMEM. */
 int task_end(struct tracker *tracker, struct task *task, u64 time);
 
 extern const struct event_spec exit_events[];

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Stores the call stacks that account/call_stack.h moves. If the run draws a call tree, each stack
- * also has its path in that tree.
+ * Stores the call stacks for the state machine in account/call_stack.h. If the run draws a call
+ * tree, each stack also has its path in that tree.
  */
 #pragma once
 
 #include "account/frames.h"
 #include "tracefs/tracker.h"
 
-/* It exists only while it has a call on it. */
+/* A stack is stored only while it has a call on it. */
 struct stored_stack {
 	struct call_stack stack;
 	struct tracker *tracker;
@@ -21,14 +21,14 @@ struct stored_stack {
 /* @id is from frame_stack_id(), and @task is NULL for procstat itself. */
 struct stored_stack *frames_find(const struct tracker *tracker, const struct task *task, u64 id);
 
-/* The same, but it adds a stack that is missing. NULL if memory ran out. */
+/* Like frames_find(), but adds the stack if it is missing. NULL if memory ran out. */
 struct stored_stack *frames_need(struct tracker *tracker, const struct task *task, u64 id);
 
 void frames_drop_if_empty(struct tracker *tracker, const struct task *task, u64 id);
 
 /*
- * These forget stacks. Their calls become untimed when the run ends. In the call tree they end at
- * @time, or with 0 at the last event on their stack.
+ * These forget stacks. Their open calls are counted as untimed when the run ends. In the call tree
+ * those calls end at @time or, if that is 0, at the last event on their stack.
  */
 void frames_forget_task(struct tracker *tracker, const struct task *task, u64 time);
 void frames_forget_group(struct tracker *tracker, const struct group *group);

@@ -25,7 +25,7 @@ struct untouched {
 	const char *value;
 };
 
-/* Any of these hides the function from every instance, and says nothing. */
+/* Any other value of these settings silently hides the function from every instance. */
 static const struct untouched shared_settings[] = {
 	{ "set_graph_function", NO_FILTER }, { "set_graph_notrace", NO_EXCLUSION },
 	{ "tracing_thresh", "0" },	     { "max_graph_depth", "0" },
@@ -64,9 +64,7 @@ static long top_buffer_kb(void)
 	return strtol(promised ? promised + 1 : text, NULL, 10);
 }
 
-/*
- * Changing the tracer erases the buffer, so a trace that someone has left there is in the way too.
- */
+/* Changing the tracer erases the buffer, so someone's leftover trace also counts as in use. */
 static int check_top_buffer(const struct session *session, const char *all_cpus,
 			    struct error *error)
 {
@@ -82,7 +80,7 @@ static int check_top_buffer(const struct session *session, const char *all_cpus,
 	return 0;
 }
 
-/* One run at a time uses or restores the top level. The lock goes with its holder. */
+/* One run at a time uses or restores the top level. The lock is released if that run dies. */
 static int lock_top(const struct session *session)
 {
 	int lock = openat(session->root, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -116,12 +114,12 @@ static void marker_role(char *role, size_t size, bool tree)
 		 clock);
 }
 
-/* The starting points come first, for they are how a sweep knows that the rest is procstat's. */
+/* set_graph_function is written first: it tells a clean-up that the other settings are ours. */
 static int trace_syscalls(const struct graph_tree *tree)
 {
 	/*
-	 * A call with no argument may only go by its inner name. Newer kernels' probes make calls
-	 * of their own.
+	 * A system call with no argument may be listed only under its inner name, __do_sys_*. On
+	 * newer kernels, uprobes make system calls of their own, which are left out.
 	 */
 	static const char *const changes[] = { "__do_sys_*", "!__*_sys_uretprobe",
 					       "!__*_sys_uprobe" };
@@ -211,7 +209,7 @@ int graph_start(struct session *session, struct tracefs_instance *instance, stru
 	return result ? setting_failure(TRACER, result, error) : 0;
 }
 
-/* The shared settings would silently change what it sees. */
+/* Fails if an instance runs function_graph: the shared settings would silently alter its trace. */
 static int check_no_instance_graphs(const struct session *session, struct error *error)
 {
 	DIR *instances = dir_open(session->root, "instances");
@@ -250,7 +248,7 @@ static int put_back_tree(u64 kb)
 	return result ? result : setting_write_number(NULL, "buffer_size_kb", kb);
 }
 
-/* If someone has set up a tracer of their own since, the top level is theirs as it stands. */
+/* Restores the top level, unless someone has since set up a tracer of their own there. */
 static int put_back(const char *saved)
 {
 	bool tree = !strncmp(saved, TREE_ROLE, strlen(TREE_ROLE));
@@ -260,7 +258,7 @@ static int put_back(const char *saved)
 	int result;
 
 	saved = tree ? rest + (*rest != '\0') : saved;
-	/* Neither is ever empty, so that means that it could not be read. */
+	/* Neither file is ever empty, so an empty text means that the read failed. */
 	if (strlen(saved) <= 2 || !*setting_read(NULL, filter_file, filter) ||
 	    !*setting_read(NULL, "current_tracer", tracer))
 		return -EIO;
@@ -272,7 +270,7 @@ static int put_back(const char *saved)
 		result = put_back_tree(kb);
 	result = result ? result : setting_write(NULL, "trace_clock", saved + 2);
 	result = result ? result : setting_write_number(NULL, "tracing_on", *saved != '0');
-	/* The filter goes last: while it stands, a sweep that is cut short is taken up again. */
+	/* The filter goes last: while it is set, the next clean-up resumes an interrupted one. */
 	return result ? result : setting_write(NULL, filter_file, "\n");
 }
 
@@ -286,7 +284,7 @@ bool graph_restore_top(const struct session *session, const char *marker)
 	if (lock < 0)
 		return false;
 	snprintf(path, sizeof(path), "instances/%s", marker);
-	/* If the marker has gone, another sweep held the lock first. */
+	/* If the marker has gone, another clean-up held the lock first. */
 	done = faccessat(session->root, path, F_OK, 0) ||
 	       (!put_back(saved) && !unlinkat(session->root, path, AT_REMOVEDIR));
 	close(lock);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* function_graph, on hrtimer_interrupt or for a call tree, and borrowing the top level for it. */
+/*
+ * Runs the function_graph tracer, on hrtimer_interrupt or for a call tree. Where needed, it borrows
+ * the top level of tracefs and restores it afterwards.
+ */
 #pragma once
 
 #include "account/types.h"
@@ -9,8 +12,9 @@
 #define TOP_ROLE "top_"
 
 /*
- * Starts the tracer in @instance or, if the kernel only has it at the top level and nobody is using
- * that, there; session->top_lock then says so. -EBUSY means that another tracer is in the way.
+ * Starts the tracer in @instance. If the kernel offers it only at the top level and nobody is using
+ * that, starts it there and holds session->top_lock. -EBUSY means that another tracer is in the
+ * way.
  */
 int graph_start(struct session *session, struct tracefs_instance *instance, struct error *error);
 
@@ -22,10 +26,11 @@ struct graph_tree {
 
 /*
  * Starts the tracer on system calls. Its depth and its starting points are settings of the whole
- * machine, so this takes the top level on every kernel. @own is an instance that is as it was made.
+ * machine, so this takes the top level on every kernel. @own is an instance whose tracing_cpumask
+ * is still the default.
  */
 int graph_start_tree(struct session *session, struct tracefs_instance *own, struct graph_tree tree,
 		     struct error *error);
 
-/* Puts the top level back as the instance @marker records it, and removes that. */
+/* Restores the top level as the instance @marker records it, and removes @marker. True if done. */
 bool graph_restore_top(const struct session *session, const char *marker);

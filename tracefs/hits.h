@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a probe's hit does: it moves a call stack, or it is a point that the views are told of. */
+/* Handles a probe's hit: updates a call stack, and tells the views of a point probe. */
 #pragma once
 
 #include "tracefs/tracker.h"

@@ -5,8 +5,9 @@
 #include <string.h>
 
 /*
- * The top level's buffer stays tiny until its first use. On Linux 6.1 sizing any instance counts as
- * that use, which would leave the next tracer with 7 kB. It gets the size that it was promised.
+ * The top level's buffer stays tiny until its first use. On Linux 6.1, sizing any instance counts
+ * as that use, which would leave the next tracer with 7 kB. So in that case the top level is set to
+ * the size that it would have expanded to.
  */
 static int set_size(struct tracefs_instance *instance, size_t kb)
 {
@@ -38,7 +39,7 @@ int session_instance(struct session *session, const char *role, size_t kb,
 	}
 	if (!kb)
 		return 0;
-	/* Options are copied from the top level. Without this one an overrun leaves no mark. */
+	/* Options are copied from the top level. Without overwrite, an overrun is not reported. */
 	result = setting_write(*instance, "options/overwrite", "1");
 	if (!result)
 		result = setting_write(*instance, "trace_clock", "mono");

@@ -13,16 +13,16 @@
 struct session {
 	int root;
 	int proc;
-	char name[48]; /* the start of its instances' names, and the group of its event probes */
+	char name[48]; /* the prefix of its instances, and the group of its probes */
 	struct vec instances;
-	int top_lock; /* held while it uses the top level, else -1 */
+	int top_lock; /* held while the run uses the top level, else -1 */
 	int lifeline; /* the watchdog acts when this closes */
 	pid_t watchdog;
 };
 
 /*
- * Makes an instance on CLOCK_MONOTONIC, with @kb for each CPU. With 0 it is only a name. The
- * session owns it.
+ * Makes an instance on CLOCK_MONOTONIC, with @kb for each CPU. With @kb as 0 it is not set up, and
+ * serves only for its name. The session owns the instance.
  */
 int session_instance(struct session *session, const char *role, size_t kb,
 		     struct tracefs_instance **instance, struct error *error);

@@ -44,7 +44,7 @@ static int on_call(struct tracker *tracker, const struct trace_event *event)
 	return 0;
 }
 
-/* Logs an exec of a member's, or one that mentions a name. */
+/* Logs a member's exec, or a non-member's that mentions one of the target's names. */
 static int tell_exec(struct tracker *tracker, struct task *task, struct event *event, u64 time)
 {
 	const struct exec_text *text = task->exec;
@@ -91,7 +91,7 @@ static enum spawn_call fork_call(const struct task *parent, u64 flags)
 		return CALL_NONE;
 	if (spawn_call_is_fork(parent->call))
 		return parent->call;
-	/* A 32-bit program's calls leave no record. Its flags tell all but clone3 from clone. */
+	/* A 32-bit program's calls are not traced. The flags tell them apart, except for clone3. */
 	if (flags == (CLONE_VFORK | CLONE_VM))
 		return CALL_VFORK;
 	return flags ? CALL_CLONE : CALL_FORK;
@@ -118,8 +118,9 @@ static int on_new_task(struct tracker *tracker, const struct trace_event *event)
 	struct group *group;
 
 	/*
-	 * Unless /proc showed this one before its record was read, the id's last owner ended
-	 * unseen, or has been reaped and is still to make its last switch.
+	 * The id is already known. Either /proc showed the new task before this record was read, or
+	 * the id's previous owner is still in the table: it ended unseen, or has been reaped and is
+	 * yet to make its last switch.
 	 */
 	if (child && child->read_at < time) {
 		if ((child->exiting && child->running_on &&
@@ -148,7 +149,7 @@ static int on_new_task(struct tracker *tracker, const struct trace_event *event)
 				 child->group->cgroup == CGROUP_INSIDE) &&
 	    group_join(tracker, child->group, time))
 		return -ENOMEM;
-	/* Its parent may not be in the PID filters yet. */
+	/* The child's parent may not be in the PID filters yet. */
 	if (tracker->started == WINDOW_OPEN && child->group->member &&
 	    vec_push(&tracker->newcomers, (void *)(uintptr_t)child->tid))
 		return -ENOMEM;
@@ -158,7 +159,7 @@ static int on_new_task(struct tracker *tracker, const struct trace_event *event)
 	return group->member ? tracker_tell(tracker, group, &spawn, time) : 0;
 }
 
-/* The task behind an id, which for a moment of an exec is not the one that the table has. */
+/* The task that is using @tid. Briefly in a thread's exec, that is not the one in the table. */
 static struct task *acting_task(struct tracker *tracker, u32 tid)
 {
 	struct task *task = task_need(tracker, tid);
@@ -206,7 +207,7 @@ static bool selected_by_exec(const struct tracker *tracker, const struct task *t
 	return task->tid == tracker->command_pid;
 }
 
-/* An exec leaves one thread, under the process's id, and undoes what killing the others began. */
+/* An exec leaves one thread, under the process's id. The others' deaths set no exit status. */
 static int keep_only(struct tracker *tracker, struct task *task, u32 pid, u64 time)
 {
 	struct group *group = task->group;
@@ -247,7 +248,7 @@ static int on_exec(struct tracker *tracker, const struct trace_event *event)
 	exec.mention = !was && !task->group->member;
 	exec.comm = task->old_comm.text;
 	exec.call = task->call == CALL_EXECVEAT ? CALL_EXECVEAT : CALL_EXECVE;
-	/* Where probes have looked, an exec that they passed over mentions nothing. */
+	/* With probes on, an exec that their filter rejected is known to mention no name. */
 	if (((config->args && !exec.mention) ||
 	     (tracker->rule->name_count && (!tracker->probing || task->exec))) &&
 	    args_complete(tracker, task))

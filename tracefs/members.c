@@ -24,7 +24,7 @@ static int find_parent(struct tracker *tracker, struct group *group)
 	return group->process->parent ? 0 : -ENOMEM;
 }
 
-/* Before the start nothing is listed, for it may end before then. */
+/* Lists a member in the ledger, but not before the run starts: it may have ended by then. */
 static int list(struct tracker *tracker, const struct group *group)
 {
 	if (tracker->started == WINDOW_OPEN)
@@ -69,7 +69,7 @@ static int group_leave(struct tracker *tracker, struct group *group, u64 time)
 	return 0;
 }
 
-/* /proc shows a thread that is running and one that is waiting alike. Its next record tells. */
+/* /proc shows both running and waiting threads as R. The next trace record tells which. */
 static int note_runnable(struct tracker *tracker, struct task *task, u32 cpu, u64 time)
 {
 	if (task->running_on || task->sched.state == THREAD_RUNNABLE || cpu >= tracker->cpu_count)
@@ -146,12 +146,12 @@ static int take_in(struct tracker *tracker, const struct proc_entry *entry, u64 
 										  CGROUP_OUTSIDE;
 	if (read_threads(tracker, group, time))
 		return -ENOMEM;
-	if (LIST_EMPTY(&group->tasks)) /* it was exiting */
+	if (LIST_EMPTY(&group->tasks)) /* the process was exiting */
 		free(map_remove(&tracker->groups, (u64)entry->pid, 0));
 	return 0;
 }
 
-/* Marks the tasks that /proc does not have. Their last records may be unread yet, or lost. */
+/* Notes the tasks that /proc no longer has. Their last trace records may be unread, or lost. */
 static void note_gone(const struct tracker *tracker, u64 time)
 {
 	struct proc_entry entry;
@@ -174,7 +174,7 @@ int members_end_gone(struct tracker *tracker, u64 time)
 	map_for_each(task, &tracker->tasks) {
 		if (!task->gone_by || task->gone_by > time)
 			continue;
-		task->gone_by = 0; /* it can be in the table under two ids */
+		task->gone_by = 0; /* a task can be in the table under two ids */
 		if (vec_push(&gone, task))
 			result = -ENOMEM;
 	}
@@ -186,7 +186,7 @@ int members_end_gone(struct tracker *tracker, u64 time)
 	return result;
 }
 
-/* All are in the table before any joins, so that a member's parent is not made up as a stranger. */
+/* Adds every process before any joins, so that a member's parent is not added as a non-member. */
 static int take_all_in(struct tracker *tracker, const struct vec *entries, u64 time)
 {
 	const struct proc_entry *entry;

@@ -14,9 +14,9 @@
  */
 int trace_mount(struct error *error);
 
-/* In these, a NULL @instance is the top level. */
+/* Below, a NULL @instance is the top level. */
 
-/* A file's contents less the last newline, cut to fit; "" if it cannot be read. Returns @out. */
+/* A file's contents less the last newline, truncated; "" if it cannot be read. Returns @out. */
 char *setting_read(struct tracefs_instance *instance, const char *file, char out[SETTING_SIZE]);
 
 bool setting_is(struct tracefs_instance *instance, const char *file, const char *value);

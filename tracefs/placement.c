@@ -12,7 +12,7 @@ static void lose_process(const struct tracker *tracker, u64 time)
 		tracker->ledger->lost.counts[LOSS_PROCESSES]++;
 }
 
-/* Asks where a process is now, or where it exited. With no answer, @group stays as it is. */
+/* Looks up the cgroup that a process is in, or exited in. With no answer, @group is unchanged. */
 static int look_up(struct tracker *tracker, struct group *group, u64 time)
 {
 	enum cgroup_side side;
@@ -26,7 +26,7 @@ static int look_up(struct tracker *tracker, struct group *group, u64 time)
 	return 0;
 }
 
-/* Settles where a process is, if its record left that open. What stays open is a counted loss. */
+/* Sets a process's side, and looks it up if it is unknown. If it stays unknown, counts a loss. */
 static int place(struct tracker *tracker, struct group *group, enum cgroup_side side,
 		 bool was_member, u64 time)
 {
@@ -98,7 +98,10 @@ static int on_cgroup_move(struct tracker *tracker, const struct trace_event *eve
 	return group_change(tracker, group, CHANGE_CGROUP, group->cgroup == CGROUP_INSIDE, time);
 }
 
-/* In a fork, this comes before the record of the new task: first its cgroup, then the ancestors. */
+/*
+ * In a fork, this comes before the record of the new task: first for its cgroup, then for the
+ * ancestors.
+ */
 static int on_cgroup_populated(struct tracker *tracker, const struct trace_event *event)
 {
 	struct task *task = task_find(tracker, event->tid);

@@ -4,7 +4,7 @@
 
 #include "tracefs/tracker.h"
 
-/* Sets where @child is, which @parent has just forked with these clone @flags. 0 or -ENOMEM. */
+/* Decides if @child, just cloned by @parent with @flags, is in the cgroup. 0 or -ENOMEM. */
 int placement_of_child(struct tracker *tracker, const struct task *parent, struct group *child,
 		       u64 flags, u64 time);
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A plan's probes as dynamic events. Probes of one kind share an event, and a field holds the
- * cookie.
+ * Sets up a plan's probes as dynamic events. Probes of one kind share an event, and a field holds
+ * the cookie.
  */
 #pragma once
 
 #include "tracefs/tracing.h"
 
-/* Defines them and switches them on: procstat's own in the main instance, the rest in a channel. */
+/* Defines and enables the probes: procstat's own in the main instance, the rest in a channel. */
 int probes_attach(struct tracing *tracing, const struct tracker *tracker, struct error *error);

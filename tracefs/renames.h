@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Works out which thread a task_rename record is about, on the kernels (6.17, 6.18) that leave out
- * its id. A thread names itself by exec or prctl(), and any thread of its process through /proc.
+ * its id. A thread can rename itself by exec or prctl(), and can rename any thread of its process
+ * through /proc.
  */
 #pragma once
 
 #include "tracefs/tracker.h"
 
-/* Returns NULL if no known thread fits. Of equally likely ones, it takes the newest. */
+/* Returns the likeliest thread, the newest in a tie, or NULL if no known thread fits. */
 struct task *renamed_task(struct tracker *tracker, struct task *caller, union comm from,
 			  union comm to, u64 time);
 

@@ -74,7 +74,7 @@ static int on_switch(struct tracker *tracker, const struct trace_event *event)
 		return -ENOMEM;
 	if (switch_out(tracker, event, state) || (sees && switch_in(tracker, event)))
 		return -ENOMEM;
-	/* Last, so that the views know whom it waits behind. */
+	/* This comes last, so that the views already know which task took the CPU. */
 	return preempted ?
 		       slices_feed(tracker, preempted, ON_PREEMPTION, record->cpu, record->time) :
 		       0;
@@ -89,7 +89,7 @@ static int on_queueing(struct tracker *tracker, const struct trace_event *event)
 
 	if (!task || task->running_on || cpu >= tracker->cpu_count)
 		return 0;
-	/* It has run and slept, unseen, since /proc showed it as runnable. */
+	/* The task has run and slept, unseen, since /proc showed it as runnable. */
 	if (kind == ON_WAKEUP && task->unconfirmed && slices_feed(tracker, task, ON_LOSS, cpu, 0))
 		return -ENOMEM;
 	return slices_feed(tracker, task, kind, cpu, event->record->time);
@@ -149,7 +149,7 @@ const struct event_spec local_timer_events[] = {
 	{ 0 },
 };
 
-/* Their calltime and rettime fields ignore trace_clock, so the records' own times are used. */
+/* These events' calltime and rettime ignore trace_clock, so the records' timestamps are used. */
 const struct event_spec graph_events[] = {
 	{ "ftrace", "funcgraph_entry", on_entry, CPU_HRTIMER },
 	{ "ftrace", "funcgraph_exit", on_leaving, CPU_HRTIMER },

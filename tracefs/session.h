@@ -7,5 +7,5 @@
 /* The caller closes it after a failure too. */
 int session_open(struct session *session, int proc, struct error *error);
 
-/* Puts everything back. Every file of the session's instances must have been closed. */
+/* Restores tracefs. Every file of the session's instances must have been closed. */
 void session_close(struct session *session);

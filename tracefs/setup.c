@@ -79,7 +79,7 @@ static int choose_hrtimer(struct tracing *tracing, struct tracker *tracker, stru
 	if (wanted && !source->hrtimer)
 		return error_set(error, -EINVAL, "use another hrtimer source",
 				 "ftrace has no hrtimer source called %s", wanted);
-	/* A caveat that is there already says why function_graph cannot be had. */
+	/* If there is a caveat already, it says why function_graph is not available. */
 	if (*no_graph.cause && !*source->caveats)
 		source_caveat(source, "%.200s, so hrtimer time is %s%s", no_graph.cause,
 			      source->hrtimer ? "from " : "not measured",
@@ -138,7 +138,7 @@ static int probe_arguments(struct tracing *tracing, struct tracker *tracker, str
 				   tracing->main, tracing->members, error);
 }
 
-/* While the top level is being read, its tracer cannot be changed. So this comes after that. */
+/* Call this after choosing the tracer, which cannot change while the top level is being read. */
 static int open_streams(struct tracing *tracing, u32 cpus, struct error *error)
 {
 	int result = streams_add(&tracing->streams, tracing->main, cpus);

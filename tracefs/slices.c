@@ -59,7 +59,7 @@ static u32 cpu_of(const struct tracker *tracker, const struct task *running)
 	return (u32)(running->running_on - tracker->cpus);
 }
 
-/* Moves an open slice on to @time. Returns whether something that happens then is counted. */
+/* Advances an open slice to @time. Returns whether an event at that time is counted. */
 static bool step(const struct tracker *tracker, struct cpu *cpu, enum cpu_edge edge,
 		 enum cpu_context context, u64 time, struct cpu_counters *gain)
 {
@@ -71,7 +71,7 @@ static bool step(const struct tracker *tracker, struct cpu *cpu, enum cpu_edge e
 	return window_holds(window, time);
 }
 
-/* Counts a switch that lies somewhere in @gap. A timer tick would have shown a longer slice. */
+/* Counts a missed switch within @gap. It hides a tick at most: a timer would have shown more. */
 static void lose_switch(const struct tracker *tracker, struct window gap)
 {
 	struct losses *lost = &tracker->ledger->lost;
@@ -99,7 +99,7 @@ static int drop_slice(struct tracker *tracker, struct task *task)
 	return lose_track(tracker, task);
 }
 
-/* Gives @task a slice. The caller feeds its switch-in, now or once the time of that is known. */
+/* Gives @task a slice. The caller feeds its switch-in, now or once its time is known. */
 static int open_slice(struct tracker *tracker, struct task *task, u32 cpu_id, u64 time)
 {
 	struct cpu *cpu = &tracker->cpus[cpu_id];
@@ -146,7 +146,7 @@ static int settle_hidden(struct tracker *tracker, struct task *task)
 	} else {
 		lose_switch(tracker, between);
 	}
-	/* An interval that has ended since the switch has taken some of its running for a wait. */
+	/* If an interval has ended since the switch, it counted some running time as a wait. */
 	if (hidden.at && task->sched.state == THREAD_RUNNABLE &&
 	    hidden.at < task->sched.wait_cursor)
 		lose_switch(tracker, (struct window){ hidden.at, task->sched.wait_cursor });
@@ -195,7 +195,7 @@ int slices_interrupt(struct tracker *tracker, u32 cpu, enum cpu_edge edge, enum 
 	return charge(tracker, task, cpu, &gain);
 }
 
-/* @task is the first that the trace shows on @cpu, so nothing says when it began to run. */
+/* @task is the first task that the trace shows on @cpu, so nothing says when it began to run. */
 static int found_running(struct tracker *tracker, struct task *task, u32 cpu, u64 time)
 {
 	/* If /proc showed it on this CPU, it has been running since then. */
@@ -247,8 +247,9 @@ int slices_observe(struct tracker *tracker, u32 cpu_id, u32 tid, u64 time)
 }
 
 /*
- * A report covers the time since the last one, or since the switch-in. So the first report after a
- * hidden switch-in gives its time. It can come from another CPU, before the task's first record.
+ * A sched_stat_runtime record covers the time since the previous one, or since the switch-in. So
+ * the first one after a hidden switch-in gives the time of that switch. It can come from another
+ * CPU, before the task's own first record.
  */
 int slices_take_runtime(struct tracker *tracker, struct task *task, u64 ns, u64 time)
 {

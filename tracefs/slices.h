@@ -9,7 +9,7 @@
 
 /*
  * Call this for each trace record, before its handler. A record names the task that was running,
- * which shows up the switches that the kernel did not record.
+ * which reveals the switches that the kernel did not record.
  */
 int slices_observe(struct tracker *tracker, u32 cpu, u32 tid, u64 time);
 

@@ -13,9 +13,7 @@
 
 #define POLL_NS (20 * NS_PER_MS)
 #define CHANNEL_POLL_NS (5 * NS_PER_MS)
-/*
- * A record is stamped a moment before it can be read. Newer ones than this wait for the next read.
- */
+/* A trace record is stamped just before it can be read, so newer ones wait for the next read. */
 #define IN_FLIGHT_US 200
 /* Long enough for a timer tick to show what each busy CPU is running. */
 #define WARM_UP_US 11000
@@ -26,7 +24,8 @@ struct ftrace_source {
 	struct tracker tracker;
 	struct tracing tracing;
 	u64 scanned_after; /* the end of the latest gap that /proc has been read for */
-	u64 gone_by;	   /* if not 0, when the tasks that /proc lacked can have no more records */
+	/* If not 0, the time after which tasks missing from /proc can be ended. */
+	u64 gone_by;
 	u64 lost_before;
 };
 
@@ -45,7 +44,7 @@ static int failure(int code, struct error *error)
 		      0;
 }
 
-/* NULL for the main instance, and for the others that its decoder reads. */
+/* A trace record's channel, or NULL if the main decoder reads its instance. */
 static const struct channel *channel_of(const struct tracing *tracing,
 					const struct trace_record *record)
 {
@@ -99,7 +98,7 @@ static int scan(struct ftrace_source *self, u64 time, struct error *error)
 	return result;
 }
 
-/* Takes in every record from before @time, and makes up from /proc for those that were lost. */
+/* Handles every trace record from before @time, and rescans /proc if any were lost. */
 static int read_until(struct ftrace_source *self, u64 time, struct error *error)
 {
 	struct tracker *tracker = &self->tracker;
@@ -148,7 +147,7 @@ static int start(struct source *source, u64 *started, struct error *error)
 {
 	struct ftrace_source *self = self_of(source);
 	struct tracker *tracker = &self->tracker;
-	/* What the trace holds so far comes first, so that /proc is the later word. */
+	/* What the trace holds so far comes first, so that /proc's newer state wins. */
 	int result = poll_source(source, error);
 	u64 time;
 

@@ -18,7 +18,7 @@ struct trace_record {
 struct streams {
 	/* Each returns 0, or a negative errno that stops the reading. */
 	int (*on_record)(void *context, const struct trace_record *record);
-	/* Some of a buffer's records, from its latest one up to @until, were overwritten unread. */
+	/* A buffer's records after @latest and up to @until were partly overwritten unread. */
 	int (*on_gap)(void *context, const struct trace_record *latest, u64 until);
 	void *context;
 	struct vec all;

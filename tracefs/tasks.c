@@ -69,7 +69,7 @@ struct task *task_need(struct tracker *tracker, u32 tid)
 
 	if (task)
 		return task;
-	/* One that has gone already is taken for a process of its own. */
+	/* A task that has gone already is treated as a process of its own. */
 	tgid = proc_tgid(proc, (int)tid);
 	tgid = tgid > 0 ? tgid : (int)tid;
 	group = map_get(&tracker->groups, (u64)tgid, 0);

@@ -6,7 +6,7 @@
 
 #define FAST_SWITCHING 10000 /* switches in a second */
 
-/* The watchdog will do, as it sleeps until the run is over. */
+/* Without a command, the watchdog's PID serves: it sleeps until the run is over. */
 u32 tracing_first_pid(const struct tracing *tracing, const struct tracker *tracker)
 {
 	return tracker->command_pid ? tracker->command_pid : (u32)tracing->session.watchdog;
@@ -24,7 +24,7 @@ int tracing_filter_members(const struct tracing *tracing, const struct tracker *
 }
 
 /*
- * A PID filter is exact only if members come by fork alone. One that joins by its name or its
+ * A PID filter is exact only if members come by fork alone. A process that joins by its name or its
  * cgroup would be added some milliseconds late, so for those targets every process is recorded.
  */
 int tracing_open_channel(struct tracing *tracing, const struct tracker *tracker, const char *role,

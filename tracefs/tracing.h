@@ -1,25 +1,26 @@
 /* SPDX-License-Identifier: MIT */
-/* The trace buffers of a run, their decoders and their PID filters. tracefs/setup.h fills them. */
+/* A run's trace buffers, their decoders and their PID filters. tracefs/setup.h sets them up. */
 #pragma once
 
 #include "tracefs/instances.h"
 #include "tracefs/tracker.h"
 
-/* An instance with a decoder of its own: an event can mean one thing here and another elsewhere. */
+/* An instance with its own decoder, as an event can need a different handler in each instance. */
 struct channel {
 	struct tracefs_instance *instance; /* NULL for the top level */
 	struct decoder decoder;
-	/* None of its records lies inside a switch, so each one shows which task has the CPU. */
+	/* No record here lies inside a context switch, so each shows which task has the CPU. */
 	bool shows_running;
 	void (*on_other_event)(struct tracker *tracker,
-			       u32 tid); /* not in the decoder; may be NULL */
+			       /* Handles the events that the decoder lacks; may be NULL. */
+			       u32 tid);
 };
 
 struct tracing {
 	struct source *source; /* for its caveats */
 	struct session session;
 	struct streams streams;
-	struct decoder decoder; /* for the next two */
+	struct decoder decoder; /* for `main` and `members` */
 	struct tracefs_instance *main;
 	struct tracefs_instance *members; /* for members' arguments; may be NULL */
 	struct vec channels;
@@ -28,7 +29,7 @@ struct tracing {
 	bool channels_filtered; /* by PID */
 	struct {
 		u64 since;    /* the start of the current second */
-		u64 switches; /* the machine's count then */
+		u64 switches; /* the machine's count of switches at that time */
 		bool paused;
 	} runtimes;
 };
@@ -51,6 +52,7 @@ void tracing_add_members(const struct tracing *tracing, struct vec *tids);
 
 /*
  * sched_stat_runtime gives the time of a hidden switch-in, but takes two or three records for every
- * switch. This pauses it while the machine switches fast, when a slice is too short to be missed.
+ * switch. This pauses the event while the machine switches fast, when slices are so short that a
+ * hidden one matters little.
  */
 void tracing_pace_runtimes(struct tracing *tracing, u64 switches, u64 time);

@@ -18,7 +18,10 @@
 
 #define NO_TID (~0U)
 
-/* A failed exec has no other trace of its path, and a successful one none of its arguments. */
+/*
+ * The path and arguments of an exec in progress. No later trace record has a failed exec's path, or
+ * any exec's arguments.
+ */
 struct exec_text {
 	char path[EXEC_PATH_SIZE];
 	char args[EXEC_ARGS_SIZE + 1];
@@ -29,7 +32,7 @@ struct exec_text {
 
 /* A switch-in that the kernel did not record. All zeros means that there is none to settle. */
 struct hidden_switch {
-	struct window between; /* the last record before it on its CPU, and the task's first */
+	struct window between; /* from its CPU's previous record to the task's first */
 	u64 at;		       /* its time, once sched_stat_runtime has shown that */
 };
 
@@ -39,14 +42,14 @@ struct task {
 	LIST_ENTRY(task) siblings;
 	union comm comm;
 	union comm old_comm;
-	enum spawn_call call; /* that it has entered */
+	enum spawn_call call; /* the fork or exec call that the task is in */
 	bool naming_itself;   /* it has entered prctl(PR_SET_NAME) */
 	struct {
 		bool any;
-		enum cgroup_side side; /* of the first, which is where the process went */
+		enum cgroup_side side; /* of the first one, which the process went into */
 	} populated; /* the empty cgroups that its current call has put a process into */
 	struct exec_text *exec;
-	int wait_status; /* that it asked to exit with */
+	int wait_status; /* the status that it passed to exit() */
 	bool exiting;
 	u64 born_at; /* if it came from a record, that record's time */
 	u64 read_at; /* if it came from /proc and not from a record, when */
@@ -54,12 +57,12 @@ struct task {
 
 	/* For members only. */
 	struct thread_sched sched;
-	bool unconfirmed; /* /proc showed it as runnable, and no record has said if it runs or waits
-			   */
+	/* /proc showed the task as runnable, and no record has said whether it runs or waits. */
+	bool unconfirmed;
 	struct cpu *running_on; /* the CPU that it has a slice open on, or NULL */
 	struct hidden_switch hidden;
 	u64 carried_wait_ns;   /* its wait for the CPUs that it has been moved from */
-	struct thread *thread; /* the ledger's, once it has needed one */
+	struct thread *thread; /* the ledger's thread, once one has been needed */
 	struct thread_clock clock;
 	/* The views' state for the task follows. */
 };
@@ -74,19 +77,19 @@ struct group {
 	bool member;
 	bool exited;
 	enum cgroup_side cgroup;
-	u64 looked_up_at;  /* when procstat found that out, if no record had said; else 0 */
+	u64 looked_up_at;  /* when `cgroup` was looked up; 0 if it came from a record */
 	bool other_stacks; /* it has had calls on stacks that are not named by a thread's id */
 	u64 since;	   /* when it last joined */
 	u32 tasks_added;
 	u32 live;	     /* tasks that are not exiting */
 	struct task *execer; /* a thread that may be about to take over the process's id */
-	int wait_status;     /* that of the whole group, once one is set */
-	int last_signal;     /* the latest that would kill it by default */
+	int wait_status;     /* the whole group's, once one is set */
+	int last_signal;     /* the latest signal sent whose default action kills */
 };
 
 struct cpu {
 	u32 tid;	   /* what is running, or NO_TID */
-	struct task *task; /* the same, if it is a member */
+	struct task *task; /* that task, if it is a member */
 	u64 slice;
 	u64 heard_at;	 /* the time of its latest record */
 	u64 blind_until; /* the end of its latest gap */
@@ -97,11 +100,11 @@ struct tracker {
 	const struct results *results;
 	struct ledger *ledger;
 	struct tally tally;
-	struct call_tree *calls; /* NULL unless this source draws it */
+	struct call_tree *calls; /* NULL unless this source builds the call tree */
 	const struct member_rule *rule;
 	u64 started; /* WINDOW_OPEN until the run starts */
 	struct map tasks;
-	struct map members; /* the tasks of members: a short way to turn a bystander away */
+	struct map members; /* members' tasks only, so that a non-member is rejected quickly */
 	struct map groups;
 	struct map stacks; /* of --func, by process and stack */
 	struct cpu *cpus;
@@ -112,7 +115,7 @@ struct tracker {
 	u64 alive;	       /* processes that have been members, and have not ended */
 	u64 unexited;	       /* those of them that have not exited either */
 	u64 blind_until;       /* the end of the latest gap on any CPU */
-	u64 calls_blind_until; /* the same, among the records of system calls and probes too */
+	u64 calls_blind_until; /* the same, including gaps in the channels' records */
 	u64 clock_offset;
 	bool probing; /* kprobes or event probes give execs' arguments */
 	int timer_irq;
@@ -120,7 +123,7 @@ struct tracker {
 	struct cgroups cgroups;
 	struct vec newcomers; /* the ids of tasks to add to the PID filters */
 
-	const struct trace_view *views[VIEWS]; /* those that are on */
+	const struct trace_view *views[VIEWS]; /* the views that are on */
 	u32 view_count;
 	struct {
 		const struct trace_view *view;
@@ -140,13 +143,13 @@ static inline struct task *member_task(const struct tracker *tracker, u32 tid)
 	return tid ? map_get(&tracker->members, tid, 0) : NULL;
 }
 
-/* A view's own state, of its state_size. It is zero at first. */
+/* A view's own state, of the view's state_size. It starts as zeros. */
 static inline void *view_state(const struct tracker *tracker, enum view_id view)
 {
 	return tracker->slots[view].state;
 }
 
-/* The same for one task, of the view's task_size. */
+/* A view's state for one task, of the view's task_size. */
 static inline void *task_state(const struct tracker *tracker, struct task *task, enum view_id view)
 {
 	return (char *)task + tracker->slots[view].task_offset;
@@ -173,5 +176,5 @@ int tracker_add_view(struct tracker *tracker, enum view_id id, const struct trac
 /* Completes @event, which is about @group at @time, and delivers it if the run has started. */
 int tracker_tell(struct tracker *tracker, struct group *group, struct event *event, u64 time);
 
-/* Its tasks and its stacks must have been cleared. */
+/* The tracker's tasks and stacks must have been cleared first. */
 void tracker_release(struct tracker *tracker);

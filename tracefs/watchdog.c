@@ -14,7 +14,7 @@
 #define PAUSE_US 100000
 #define LAST_WAIT_US 2000000
 
-/* It holds nothing of the user's open: a reader of procstat's pipe sees the end at once. */
+/* Closes all other descriptors, so that a reader of procstat's pipe sees end-of-file at once. */
 static void keep_only(int first, int second, int third)
 {
 	int highest = first > second ? first : second;

@@ -14,7 +14,7 @@
 #include "target/mappings.h"
 #include "util/machine.h"
 
-/* Without uprobe_multi each takes a tenth of a second to detach. */
+/* Without uprobe_multi, each uprobe takes a tenth of a second to detach. */
 #define MOST_SINGLE_UPROBES 200
 #define SLOW_TO_DETACH 20
 #define NEEDS_KPROBES "use a kernel with fentry or kprobes, or probe a user function"
@@ -37,8 +37,9 @@ static struct bpf_program *trampoline_for(const struct core *core, const struct 
 }
 
 /*
- * fexit comes first: a kretprobe misses returns while many tasks sleep in its function. A plan
- * begins with its functions, so the two probes of one are always of the same sort.
+ * fexit is preferred, because a kretprobe misses returns while many tasks sleep in its function. A
+ * plan lists its functions' probes first, so a function's entry and return probes always get the
+ * same mechanism.
  */
 static int prepare_kernel(struct core *core, const struct btf *kernel, const struct probe *probe,
 			  struct error *error)
@@ -69,7 +70,7 @@ static int prepare_kernel(struct core *core, const struct btf *kernel, const str
 			 refusal.cause, second.cause);
 }
 
-/* Where on_raw_syscall() looks for a tracepoint's cookie, or NULL if that does not serve it. */
+/* Where on_raw_syscall() looks for a tracepoint's cookie, or NULL if it does not handle @probe. */
 static u64 *raw_syscall_cookie(const struct core *core, const struct probe *probe)
 {
 	struct core_config *config = &core->object->rodata->config;
@@ -174,7 +175,7 @@ static int attach_batch(struct core *core, const struct vec *probes, u32 pid)
 	return -ENOMEM;
 }
 
-/* @probes are of one file, and all on entry or all on return. */
+/* @probes are in one file, and all on entry or all on return. */
 static int attach_uprobes(struct core *core, const struct vec *probes, u32 pid)
 {
 	const struct probe *probe;
@@ -258,7 +259,8 @@ int attach_tracepoint(struct core *core, const struct bpf_program *program, u64 
 		return -cause;
 	}
 	/*
-	 * The program runs on every CPU regardless. The event itself would only count on this one.
+	 * The program runs on every CPU even with the perf event disabled. Enabled, the event would
+	 * only add the cost of counting on this CPU.
 	 */
 	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 	return keep_link(&core->attached, link);

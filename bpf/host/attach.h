@@ -4,14 +4,14 @@
 
 #include "bpf/host/core.h"
 
-/* Before the object is loaded: leaves in it the programs that the plan needs. */
+/* Before the object is loaded: selects the programs that the plan needs. */
 int attach_prepare(struct core *core, const struct btf *kernel, const struct probe_plan *plan,
 		   struct error *error);
 
 int attach_probes(struct core *core, const struct probe_plan *plan, struct probe_results *results,
 		  struct error *error);
 
-/* Attaches by the tracepoint's @id, for libbpf would look in a tracefs that may not be mounted. */
+/* Attaches by the tracepoint's @id, because libbpf would need a tracefs that may not be mounted. */
 int attach_tracepoint(struct core *core, const struct bpf_program *program, u64 id, u64 cookie);
 
 /*

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #define PAUSE_US 100
-#define MOST_PAUSES 1000 /* in waiting for the hooks that write to a buffer */
+#define MOST_PAUSES 1000 /* while waiting for the hooks that write to a buffer */
 #define PART_ATTEMPTS 200
 
 int collector_init(struct collector *collector)
@@ -135,7 +135,10 @@ static void await_writers(const struct core *core, int buffer)
 			usleep(PAUSE_US);
 }
 
-/* A hook that chose the buffer just before the boundary may still be adding its sample. */
+/*
+ * Copies @part, or returns false if it never holds still. A hook that chose the buffer just before
+ * the boundary may still be adding its sample.
+ */
 static bool read_whole(const struct latency_part *part, struct latency_part *copy)
 {
 	for (int attempt = 0; attempt < PART_ATTEMPTS; attempt++, usleep(PAUSE_US)) {
@@ -234,7 +237,7 @@ int collect_buffer(struct collector *collector, int buffer, u64 time)
 								  result;
 }
 
-/* Two CPUs can each reserve a cell for one key, so every place where one could be is looked at. */
+/* Two CPUs can each reserve a cell for one key, so this checks every slot that the key can use. */
 static int free_cells(const struct collector *collector, u64 key)
 {
 	const struct core *core = collector->core;

@@ -4,7 +4,7 @@
 
 #include "bpf/host/core.h"
 
-/* Set the first three, and zero the rest. */
+/* Set the first three fields, and zero the rest. */
 struct collector {
 	struct core *core;
 	const struct config *config;
@@ -29,7 +29,7 @@ int collect_buffer(struct collector *collector, int buffer, u64 time);
 /* Takes the samples that reached the closed @buffer after it was read. */
 int collect_latencies(const struct collector *collector, int buffer);
 
-/* Takes all that is left in a finished process's or thread's slot. Not while a boundary is open. */
+/* Collects and frees a finished process's or thread's slot. No boundary may be open. */
 int collect_slot(struct collector *collector, enum core_table table, u32 slot);
 
 /* The same for every finished slot whose event was lost. */

@@ -14,7 +14,7 @@ _Static_assert(PROCESS_SLOTS <= 65536, "struct core_thread keeps a process slot 
 /* Beyond half full, a search for a free slot can fail. */
 #define MAX_PROCESSES (PROCESS_SLOTS / 2)
 
-/* A table's size: a power of two, from @least up to @most, that is @wanted if it can be. */
+/* Returns @wanted rounded up to a power of two, and clamped between @least and @most. */
 static inline u32 slots_for(u64 wanted, u32 least, u32 most)
 {
 	while (least < most && least < wanted)
@@ -25,12 +25,12 @@ static inline u32 slots_for(u64 wanted, u32 least, u32 most)
 struct listed_program {
 	const struct view_program *spec;
 	struct bpf_program *program;
-	u64 tracepoint; /* its id, if the hook is attached through a perf event */
+	u64 tracepoint; /* the tracepoint's id, if the hook is attached through a perf event */
 };
 
-/* What loaded but would not attach. The object is loaded again without it. */
+/* The hooks that loaded but would not attach. The object is loaded again without them. */
 struct core_refusals {
-	u32 hrtimers;	  /* how many sources, from the best on */
+	u32 hrtimers;	  /* how many hrtimer sources to skip, from the best on */
 	bool trampolines; /* fentry and fexit, for the plan's kernel functions */
 	bool perf_hooks;
 };
@@ -42,10 +42,10 @@ struct attachments {
 
 struct core {
 	struct core_bpf *object;
-	const char *hrtimer;	     /* the source that is attached, or NULL */
-	struct attachments attached; /* the plan's probes, but for the next */
+	const char *hrtimer;	     /* the attached hrtimer source, or NULL */
+	struct attachments attached; /* the plan's probes, except the confined ones */
 	struct attachments confined; /* the user probes that are confined to processes */
-	bool widened;		     /* those have been attached again, for every process */
+	bool widened;		     /* the confined probes now cover every process */
 	const struct probe *trampolines[2][FENTRY_PAIRS]; /* the probes that have fentry or fexit */
 	struct vec programs;				  /* of struct listed_program */
 	struct core_refusals refused;
@@ -88,7 +88,7 @@ int core_run(const struct bpf_program *program, int cpu);
 /* Runs an iterator over every task in procstat's PID namespace. Returns 0 or a negative errno. */
 int core_iterate(const struct bpf_link *iterator);
 
-/* How often the kernel has skipped a hook whose work no other makes up for. */
+/* How often the kernel has skipped a hook whose work no other hook makes up for. */
 u64 core_skipped(const struct core *core);
 
 #define READ_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)

@@ -67,13 +67,11 @@ bool feature_uprobe_multi(bool by_pid)
 
 	if (program < 0)
 		return false;
-	/*
-	 * Only a kernel that knows the request gets as far as finding that a directory is no file.
-	 */
+	/* Only a kernel that has uprobe_multi gets as far as refusing a directory as the path. */
 	works = uprobe_multi_attach(program, &directory) == -EBADF;
 	/*
-	 * At first a PID matched one thread and not its process. The kernel commit that mended
-	 * that, 46ba0e49b642, also refuses a negative PID before it looks at the path.
+	 * In early kernels a PID matched one thread and not its process. The fix, kernel commit
+	 * 46ba0e49b642, also refuses a negative PID before it looks at the path.
 	 */
 	directory.pid = (u32)-1;
 	if (works && by_pid)

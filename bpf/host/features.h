@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Asking the kernel which kinds of hook it takes. A load that fails takes the whole object with it.
+ * Asks the kernel which kinds of hook it accepts. This must be known before loading, because one
+ * refused program fails the whole object.
  */
 #pragma once
 
@@ -12,11 +13,11 @@
 /* libbpf 1.1 and its kernel headers are older than this. */
 #define ATTACH_UPROBE_MULTI 48
 
-/* Returns a negative errno for "no", and gives @error that @remedy. */
+/* Returns 0 if @function can have fentry programs. Else fills @error, and gives it @remedy. */
 int feature_fentry(const struct btf *kernel, const char *function, const char *remedy,
 		   struct error *error);
 
-/* With @by_pid, it also has to be able to confine probes to all the threads of one process. */
+/* Whether uprobe_multi works. With @by_pid, it must also confine probes to a whole process. */
 bool feature_uprobe_multi(bool by_pid);
 
 /* Whether a sleeping task can stay on a run queue. See bpf/kernel/wakeups.bpf.h. */

@@ -23,7 +23,9 @@
 
 /* The core's own programs that need more than libbpf's automatic attachment. */
 static const struct view_program core_programs[] = {
-	/* What ends a process is attached before anything that can add one, or it might never end.
+	/*
+	 * The hooks that end a process are attached before any that can add one. Otherwise a
+	 * process could be added and never end.
 	 */
 	{ "on_switch", PROGRAM_EARLY_HOOK },
 	{ "on_exit", PROGRAM_EARLY_HOOK },
@@ -32,7 +34,7 @@ static const struct view_program core_programs[] = {
 	{ "on_failure", PROGRAM_HOOK, "raw_syscalls", "sys_exit" },
 };
 
-/* Lockdown takes away bpf_probe_read_kernel(), and libbpf then spoils the user variant too. */
+/* Lockdown takes away bpf_probe_read_kernel(), and libbpf then breaks the user variant too. */
 static int check_lockdown(const struct config *config, struct error *error)
 {
 	const char *need =
@@ -148,7 +150,10 @@ static int map_tables(struct core *core, bool threads)
 	return result;
 }
 
-/* The hooks on one tracepoint run in the order they were attached. The views' are listed first. */
+/*
+ * The hooks on one tracepoint run in the order that they were attached. core->programs lists the
+ * views' programs first, so their early hooks run before the core's.
+ */
 static int attach(struct core *core)
 {
 	const struct listed_program *listed;

@@ -7,7 +7,7 @@
 #include "bpf/host/trial.h"
 #include "symbols/tracepoints.h"
 
-/* The other form of a PREEMPTIBLE_HOOK. */
+/* The perf-event form of a PREEMPTIBLE_HOOK. */
 static struct bpf_program *perf_form(const struct core *core, const struct listed_program *listed)
 {
 	char name[64];

@@ -12,5 +12,5 @@
 /* Before the object is loaded, and after the views have chosen their hooks: picks their form. */
 void preemption_prepare(struct core *core);
 
-/* Attaches those that go through perf events. A failure is noted in core->refused. */
+/* Attaches the hooks that go through perf events. A failure is noted in core->refused. */
 int preemption_attach(struct core *core);

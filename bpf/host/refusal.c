@@ -48,7 +48,9 @@ static bool kernel_is_too_old(void)
 
 int refusal_explain(const char *step, int code, struct error *error)
 {
-	/* libbpf takes a test of the kernel that finds no descriptor for a missing feature. */
+	/*
+	 * If a feature probe runs out of descriptors, libbpf concludes that the feature is missing.
+	 */
 	if (files_spare(MANY_FILES, error))
 		return -EMFILE;
 	if (code == -EMFILE || code == -ENOMEM)

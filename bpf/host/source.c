@@ -27,7 +27,7 @@ struct bpf_source {
 	struct ring_buffer *ring;
 	u64 budget;	    /* events left to read in this poll */
 	u64 final;	    /* the time of the last boundary, once it has been made */
-	bool thread_execed; /* since the probes were last checked */
+	bool thread_execed; /* a non-main thread has exec'd since the probes were last checked */
 	struct losses lost_before;
 };
 
@@ -57,7 +57,7 @@ static void decode_exec(const struct bpf_source *self, const struct core_event *
 	event->name = raw->name ? self->config->target->rule.names[raw->name - 1] : NULL;
 	if (!self->config->args)
 		return;
-	/* Arguments that were cut short have no terminator. */
+	/* Arguments that were truncated have no terminator. */
 	memcpy(args, text + raw->path_size, raw->args_size);
 	args[raw->args_size] = '\0';
 	event->args = args;
@@ -167,9 +167,9 @@ static int poll_source(struct source *source, struct error *error)
 }
 
 /*
- * Interrupts only the CPUs that may be running a member: others may be idle, or isolated. From
- * inside a PID namespace, that is the only way to find the members outside it that are running at
- * the start.
+ * Interrupts only the CPUs that may be running a member: others may be idle, or isolated. The first
+ * boundary inside a PID namespace interrupts every CPU, which is the only way to find the running
+ * members outside the namespace.
  */
 static int split_slices(const struct bpf_source *self)
 {
@@ -190,8 +190,10 @@ static int split_slices(const struct bpf_source *self)
 	return 0;
 }
 
-/* Makes a boundary and reads the buffer before it. Gives the boundary's time, and CLOCK_MONOTONIC's
- * then. */
+/*
+ * Makes a boundary, and reads the buffer that it closes. Sets @time to the boundary's time on the
+ * kernel's clock, and @monotonic to the same instant on procstat's CLOCK_MONOTONIC.
+ */
 static int end_interval(struct bpf_source *self, u64 *time, u64 *monotonic)
 {
 	const struct core *core = &self->core;
@@ -206,7 +208,8 @@ static int end_interval(struct bpf_source *self, u64 *time, u64 *monotonic)
 	if (result)
 		return result;
 	/*
-	 * Reading this clock makes the scheduler refresh its own, which open waits are measured on.
+	 * Reading this clock makes the scheduler update its own clock, which open waits are
+	 * measured on.
 	 */
 	clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	result = core_run(core->object->progs.open_boundary, -1);

@@ -4,5 +4,5 @@
 
 #include <stdbool.h>
 
-/* Also true if the trial cannot be made. It needs the right to start a real-time thread. */
+/* Also true if the trial cannot run. The trial needs the right to start a real-time thread. */
 bool trial_hooks_preemptible(void);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Fits the core object to the views of a run. */
+/* Configures the core object for the views of a run. */
 #pragma once
 
 #include "bpf/host/core.h"

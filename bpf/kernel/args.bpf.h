@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * An exec's path and arguments. The search for names runs here, so that a bystander's arguments
- * never leave the kernel.
+ * Reads an exec's path and arguments. The search for names runs here, so that a non-member's
+ * arguments never leave the kernel unless they contain one.
  */
 #pragma once
 
 #include "bpf/kernel/select.bpf.h"
 
-/* Pieces overlap by a name's length, so that no name is missed for lying across two. */
+/* Arguments are read in pieces that overlap by a name's length, so no name is split between two. */
 #define PIECE_STEP (EXEC_ARGS_SIZE - NAME_SIZE)
 #define MAX_REFUSED_ARGS 4096
 
@@ -20,7 +20,7 @@ static __always_inline void read_path(struct scratch *scratch, u64 address)
 	scratch->event.path_size = size > 0 ? size : 0;
 }
 
-/* Copies as much of [@start, @end) as fits to just after the path. Returns its size. */
+/* Copies as much of [@start, @end) as fits to just after the path. Returns the size copied. */
 __noinline int read_piece(u64 start, u64 end)
 {
 	struct scratch *scratch = scratch_at(SCRATCH_EXEC);
@@ -92,7 +92,7 @@ static long read_refused_arg(u32 index, struct refused_args *args)
 	return size == EXEC_PATH_SIZE;
 }
 
-/* After a failed exec they are still a list of pointers, to pages that may not be in memory. */
+/* After a failed exec the arguments are still a list of pointers, to pages that may be absent. */
 __noinline int read_refused_args(u64 list, u64 narrow)
 {
 	struct refused_args args = { scratch_at(SCRATCH_FAILED), list, narrow };

@@ -13,12 +13,13 @@ struct cgroup___rooted {
 } __attribute__((preserve_access_index));
 
 /*
- * The kernel makes cgroups one at a time, under cgroup_mutex, so one buffer serves every CPU. Its
- * second half shows the verifier that a comparison can start anywhere in the first.
+ * The kernel makes cgroups one at a time, under cgroup_mutex, so one buffer serves every CPU. The
+ * second half is padding, which lets the verifier accept a comparison that starts anywhere in the
+ * first.
  */
 char new_cgroup_path[2 * TRACED_PATH_SIZE] = {};
 
-/* Whether @cgroup is on cgroup v2, and as far below the top of the target's path as the target. */
+/* Whether @cgroup is on cgroup v2, and at the target's depth below the top of the target's path. */
 static __always_inline bool is_at_target_depth(const struct cgroup *cgroup)
 {
 	const struct cgroup_subsys_state *level = &cgroup->self;
@@ -59,7 +60,7 @@ int on_cgroup_made(const u64 *args)
 	if (size <= 0 || size >= TRACED_PATH_SIZE) {
 		struct core_event event = { .kind = CORE_CGROUP_MADE };
 
-		/* The path is hidden or cut. If the ring is full, the loader is awake already. */
+		/* The path is hidden or truncated. A full ring has woken the loader already. */
 		bpf_ringbuf_output(&events, &event, sizeof(event), 0);
 	} else if (ends_in_target_path(size - 1)) {
 		WRITE_ONCE(state.cgroup_id, cgroup->kn->id);

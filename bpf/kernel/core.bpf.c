@@ -12,7 +12,7 @@
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-/* A function of its own, so that a bystander's switch does not save the registers that it uses. */
+/* Not inlined, so that a switch between non-members does not save the registers that this uses. */
 static __noinline int switch_members(const u64 *args)
 {
 	const struct task_struct *prev = (const struct task_struct *)args[1];
@@ -50,7 +50,7 @@ static __always_inline enum cpu_context irq_context(int irq)
 
 /*
  * The loader also runs this on another CPU, with IRQ_BOUNDARY, to charge the open slice there up to
- * the boundary. A program of its own for that would add a tenth to the time that loading takes.
+ * the boundary. A separate program for that would make loading a tenth slower.
  */
 SEC("raw_tp/irq_handler_entry")
 int on_irq_entry(const u64 *args)

@@ -5,8 +5,8 @@
  *
  *   the exit hook          logs the exit;
  *   the last switch        frees the thread's slot, and logs an exit that is not logged yet;
- *   the task being freed   does both if that switch was hidden, as does a boundary that finds a
- * zombie.
+ *   the task being freed   does both if that switch was hidden;
+ *   a boundary             does the same for a zombie that it finds.
  */
 #pragma once
 
@@ -31,7 +31,7 @@ __noinline int log_exit(u32 slot)
 	return process_put(slot);
 }
 
-/* Does nothing while @task's process has a live thread, or if its exit has been noted. */
+/* Logs the exit of @task's process, unless it has a live thread or its exit has been noted. */
 static __always_inline void note_exit(const struct task_struct *task, int slot)
 {
 	struct core_process *process = processes_at(slot);
@@ -43,7 +43,7 @@ static __always_inline void note_exit(const struct task_struct *task, int slot)
 	log_exit(slot);
 }
 
-/* For a thread that will never run again. */
+/* Releases the slot of a thread that will never run again, and logs any exit not yet logged. */
 static __noinline void thread_end(const struct task_struct *task)
 {
 	int slot = thread_known(task);
@@ -74,8 +74,10 @@ int on_exit(const void *unused)
 
 	if (slot < 0)
 		return 0;
-	/* Its teardown is still to be counted, and once it is reaped no boundary can add or name
-	 * it. */
+	/*
+	 * The thread's teardown is still to be counted. Add and name the thread now, because a
+	 * boundary cannot do so once it has been reaped.
+	 */
 	thread = threads_at(thread_slot(task));
 	if (thread)
 		thread->comm = task_comm(task);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Stores the call stacks that account/call_stack.h moves. */
+/* Stores the call stacks for the state machine in account/call_stack.h. */
 #pragma once
 
 #include "bpf/kernel/latency.bpf.h"
@@ -10,13 +10,13 @@
 struct stack_key {
 	u64 process;
 	u64 stack;
-	u64 depth; /* of a saved frame; 0 for the stack itself */
+	u64 depth; /* a saved frame's depth; 0 for the stack itself */
 };
 
 /*
- * These two hold goroutines' stacks and kernel stacks, and the frames under the top of any stack.
- * No event says when those are gone, so the least recently used make room. A call that loses its
- * frame in that way is untimed.
+ * `stacks` holds goroutines' stacks and kernel stacks, and `frames` the frames under the top of any
+ * stack. No event says when those are gone, so the least recently used are evicted. A call whose
+ * frame is evicted is untimed.
  */
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);

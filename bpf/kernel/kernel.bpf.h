@@ -26,9 +26,9 @@
 #define SIGNAL_GROUP_EXIT 0x4
 
 /*
- * The two forms of a hook that bpf/host/preemption.h chooses between. @typed gets the tracepoint's
- * arguments as `args`, and @through_perf its trace record as `record`. Returning 0 from the second
- * would hide the event from every other user of perf.
+ * Defines the two forms of a hook that bpf/host/preemption.h chooses between. @typed gets the
+ * tracepoint's arguments as `args`, and @through_perf its trace record as `record`. Returning 0
+ * from the second would hide the event from every other user of perf.
  */
 #define PREEMPTIBLE_HOOK(name, tracepoint, typed, through_perf) \
 	SEC("tp_btf/" #tracepoint)                              \
@@ -253,7 +253,7 @@ static __always_inline const struct pt_regs *task_regs(struct task_struct *task)
 	return (const struct pt_regs *)bpf_task_pt_regs(task);
 }
 
-/* A sys_exit record has the number in the same place. */
+/* Also works on a sys_exit trace record, which has the number in the same place. */
 static __always_inline long recorded_number(const struct trace_event_raw_sys_enter *record)
 {
 	return record->id;
@@ -288,7 +288,7 @@ static __always_inline bool task_on_cpu(struct task_struct *task)
 	return BPF_CORE_READ_BITFIELD(task, on_cpu);
 }
 
-/* The clock that sched_info is on, as the task's run queue last read it. It is not ktime. */
+/* The clock that sched_info uses, as the task's run queue last updated it. It is not ktime. */
 static __always_inline u64 task_sched_clock(const struct task_struct *task)
 {
 	return task->se.cfs_rq->rq->clock;

@@ -13,7 +13,10 @@ static __always_inline u32 latency_home(u64 key)
 	return (u32)((key * 0x9e3779b97f4a7c15ULL) >> (64 - config.latency_bits));
 }
 
-/* A CPU gets parts of its own while the table is under half full. The rest is for shared ones. */
+/*
+ * Finds or adds the slot for @key, or returns SLOT_MISSING. Per-CPU parts are added only while the
+ * table is under half full, which keeps the rest for shared parts.
+ */
 __noinline int latency_slot(u64 key)
 {
 	u32 size = 1U << config.latency_bits, slot = latency_home(key);
@@ -47,7 +50,10 @@ static __always_inline struct latency_part *latency_buffer(int slot, u32 buffer)
 	return cell ? &cell->buffer[buffer & BOUNDARY_BUFFER] : NULL;
 }
 
-/* For a hook that can be preempted. @key has no shard yet; a busy one gets this CPU's if it can. */
+/*
+ * Returns a part to update with atomic operations, or NULL after counting a loss. @key has no shard
+ * yet. The busy kinds of subject get this CPU's shard if there is room.
+ */
 static __always_inline struct latency_part *latency_shared_part(u64 key, u32 buffer)
 {
 	u32 shard = bpf_get_smp_processor_id() + 1;
@@ -62,7 +68,7 @@ static __always_inline struct latency_part *latency_shared_part(u64 key, u32 buf
 	return part;
 }
 
-/* A function takes five arguments at most, so the buffer lies above the bucket. */
+/* A BPF function takes at most five arguments, so @place packs the buffer above the bucket. */
 __noinline int latency_add_shared(u64 key, u32 place, u64 ns, u64 oncpu_ns, u64 self_ns)
 {
 	struct latency_part *part = latency_shared_part(key, place >> BUCKET_BITS);
@@ -72,7 +78,7 @@ __noinline int latency_add_shared(u64 key, u32 place, u64 ns, u64 oncpu_ns, u64 
 	return 0;
 }
 
-/* Adds calls that have no length. */
+/* Adds untimed calls. */
 __noinline int latency_count(u64 subject, u64 calls)
 {
 	struct latency_part *part = latency_shared_part(
@@ -85,7 +91,7 @@ __noinline int latency_count(u64 subject, u64 calls)
 	return 0;
 }
 
-/* For a hook that has this CPU's parts to itself, and so needs no atomic operation. May be NULL. */
+/* Returns this CPU's own part, or NULL. The caller has exclusive use of it, so needs no atomics. */
 static __always_inline struct latency_part *latency_own_part(u64 subject, u32 index)
 {
 	u32 shard = bpf_get_smp_processor_id() + 1;
@@ -116,7 +122,9 @@ static __always_inline void latency_add_to(struct destination to, u32 index, u32
 
 BACK_END void tally_time(struct tally *tally, struct destination to, struct sample sample)
 {
-	/* Field by field: clang would copy the whole of it from its initial value. */
+	/*
+	 * Read field by field: clang would take a copy of the whole struct from its initial value.
+	 */
 	const volatile struct linear_scale *given = &config.scales[to.scale];
 	struct linear_scale scale = { given->min_ns, given->max_ns, given->step_ns };
 	u32 octave = octave_of(sample.ns), bucket;
@@ -139,7 +147,10 @@ BACK_END void tally_count(struct tally *tally, struct destination to, u64 calls)
 		latency_count(to.subject, calls);
 }
 
-/* A hook can be preempted, even by procstat. The loader waits for it before reading its buffer. */
+/*
+ * A hook can be preempted in the middle of a batch, even by procstat. So it registers as a writer
+ * of the buffer, and the loader waits for the writers before reading.
+ */
 BACK_END void tally_begin(struct tally_batch *batch)
 {
 	struct core_cpu *cpu = this_cpu();

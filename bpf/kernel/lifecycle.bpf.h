@@ -27,7 +27,7 @@ static __always_inline void event_begin(struct core_event *event, enum core_even
 	event->comm = task_comm(task->group_leader);
 }
 
-/* Begins a new spell for a process that had left the target. */
+/* Begins a new membership period for a process that had left the target. */
 static __always_inline void rejoin(struct core_process *process, u64 now)
 {
 	struct window last = process->window;
@@ -40,8 +40,9 @@ static __always_inline void rejoin(struct core_process *process, u64 now)
 }
 
 /*
- * Applies a change to @task's process, and says whether it is a member afterwards. Slices are left
- * to the hooks that run with interrupts off: the window tells them which time counts.
+ * Applies a change to @task's process, and returns whether it is a member afterwards. Slices are
+ * left to the hooks that run with interrupts off: the process's window tells them which time
+ * counts.
  */
 static __noinline bool apply_change(struct task_struct *task, enum member_change change,
 				    bool selected, u64 now)
@@ -60,14 +61,15 @@ static __noinline bool apply_change(struct task_struct *task, enum member_change
 		process->window.until = now;
 		return false;
 	}
-	step_interruptible(EDGE_NONE); /* what is left of its last spell */
+	step_interruptible(EDGE_NONE); /* charges the rest of its last membership period */
 	rejoin(process, now);
 	return true;
 }
 
 /*
- * The parent wakes each new task once, also a thread that the kernel makes for it, which
- * sched_process_fork leaves out. Interrupts are off, so this hook is never preempted or skipped.
+ * The parent wakes each new task exactly once. That includes the threads that the kernel makes for
+ * it, which sched_process_fork leaves out. Interrupts are off, so this hook is never preempted or
+ * skipped.
  */
 SEC("tp_btf/sched_wakeup_new")
 int on_new_task(const u64 *args)
@@ -104,8 +106,9 @@ int on_new_task(const u64 *args)
 }
 
 /*
- * Takes this CPU's lock on a scratch buffer. Today's kernels skip a hook while another run of it is
- * preempted on the CPU; one that lets it run gets the same counted loss here, and no garbled text.
+ * Takes this CPU's lock on a scratch buffer, or counts a loss and returns false. Today's kernels
+ * skip a hook while another run of it is preempted on the CPU. On a kernel that ran it anyway, the
+ * lock would give the same counted loss instead of garbled text.
  */
 static __always_inline bool lock_scratch(enum core_lock lock)
 {
@@ -115,7 +118,7 @@ static __always_inline bool lock_scratch(enum core_lock lock)
 	return false;
 }
 
-/* At task_rename, which an exec fires while the task still has its old name. */
+/* Called at task_rename, which an exec fires while the task still has its old name. */
 static __always_inline void save_before_exec(void)
 {
 	struct task_struct *task = current_task();
@@ -171,7 +174,7 @@ static __always_inline bool selected_by_exec(const struct task_struct *task)
 	return true;
 }
 
-/* A function of its own, because take_exec() has no stack to spare. */
+/* Not inlined, because take_exec() has no stack to spare. */
 static __noinline void tell_joining_exec(const struct task_struct *task, u64 now)
 {
 	views_on_joining_exec(running_slots(task).thread, now);
@@ -185,7 +188,8 @@ static __noinline void take_exec(void)
 	struct core_thread *thread = process ? thread_find(task) : NULL;
 	bool was = is_member(process), is;
 	bool by_thread =
-		thread && thread->global_tid != (u32)task->pid; /* it has the process's id now */
+		/* The exec gave it the process's id. */
+		thread && thread->global_tid != (u32)task->pid;
 	u64 now = bpf_ktime_get_ns();
 	const struct before_exec *before;
 

@@ -15,8 +15,9 @@ static __always_inline bool may_count(u64 cookie)
 }
 
 /*
- * Moves the stack of the thread in @slot, and returns its `ended_steps`. Another hook on this CPU
- * can preempt this one, and only the one that holds the lock has the CPU's parts to itself.
+ * Applies @hit to the stack of the thread in @slot, and returns its `ended_steps`. Another hook on
+ * this CPU can preempt this one, and only the one that holds the lock has the CPU's parts to
+ * itself.
  */
 static __always_inline u64 take_call(struct probe_hit *hit, u32 slot, u64 clock_ns)
 {
@@ -114,9 +115,9 @@ int on_tracepoint(void *context)
 }
 
 /*
- * On raw_syscalls' two events, in place of those that bear a call's name: the kernel can preempt
- * and skip a program on those even when it is attached through perf. Like them, it ignores 32-bit
- * calls.
+ * Attached to raw_syscalls' two events, in place of the per-call tracepoints such as
+ * sys_enter_read. The kernel can preempt and skip a program on those, even when it is attached
+ * through perf. Like them, this ignores 32-bit calls.
  */
 SEC("?tracepoint")
 int on_raw_syscall(void *record)
@@ -129,7 +130,10 @@ int on_raw_syscall(void *record)
 		config.syscall_cookies[leaving & 1][masked_index(number, PROBED_SYSCALLS)]);
 }
 
-/* A call's fentry and fexit get one context, which lies on its stack and so gives its position. */
+/*
+ * A call's fentry and fexit get the same context pointer. It points into the call's stack, and so
+ * gives the call's position.
+ */
 static __noinline int on_trampoline(const void *context, u32 pair, bool entry)
 {
 	struct probe_hit hit = {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Whether the target picks a process by its name or its cgroup, and seeking names in text. */
+/* Tests whether the target selects a process by name or by cgroup, and searches text for names. */
 #pragma once
 
 #include "bpf/kernel/tasks.bpf.h"
@@ -9,7 +9,7 @@
 
 struct scratch {
 	struct core_event event;
-	char text[TEXT_SIZE + NAME_SIZE]; /* the tail lets a comparison start anywhere */
+	char text[TEXT_SIZE + NAME_SIZE]; /* padded, so a comparison can start anywhere */
 };
 
 struct {
@@ -23,7 +23,7 @@ static __always_inline struct scratch *scratch_at(u32 which)
 	return bpf_map_lookup_elem(&scratches, &which);
 }
 
-/* The length of the name with that index if a scratch's text has it at @offset, else 0. */
+/* If name number @index is at @offset in scratch buffer @which, returns its length. Else 0. */
 __noinline int name_at(u32 which, u64 offset, u64 index)
 {
 	const struct scratch *scratch = scratch_at(which);
@@ -41,7 +41,7 @@ __noinline int name_at(u32 which, u64 offset, u64 index)
 	return 0;
 }
 
-/* 1 + the index of the first of @names that stands at @offset, or 0. */
+/* Returns 1 + the index of the first name in the bit set @names that is at @offset, or 0. */
 __noinline int first_name_at(u32 which, u64 offset, u32 names)
 {
 	for (u32 i = 0; i < MAX_NAMES && i < config.rule.name_count; i++)
@@ -71,7 +71,7 @@ static long search_step(u32 step, struct search *search)
 	return stop_if((int)search->found);
 }
 
-/* 1 + the index of a name that starts within @size bytes from @start of a scratch's text, or 0. */
+/* Returns 1 + the index of a name that starts in the @size bytes from @start, or 0 for none. */
 __noinline int search_names(u32 which, u32 start, u32 size)
 {
 	struct search search = { scratch_at(which), which, start, 0 };
@@ -111,7 +111,7 @@ __noinline int names_of(u64 first_word, u64 second_word)
 				    (union comm){ .words = { first_word, second_word } });
 }
 
-/* Whether the current process is picked under the name @comm. */
+/* Whether the target selects the current process, given that its name is @comm. */
 static __always_inline bool current_named(union comm comm, enum core_scratch which)
 {
 	u32 names = names_of(comm.words[0], comm.words[1]);
@@ -146,8 +146,8 @@ static __noinline void discover_slowly(struct task_struct *task, bool is_current
 }
 
 /*
- * From inside a PID namespace nothing can list the processes outside it, and under lockdown the
- * name that a process is taking cannot be read. Only there are members recognised as they use a
+ * From inside a PID namespace nothing can list the processes outside it, and under lockdown the new
+ * name in a rename cannot be read. In those two cases only, a member is discovered when it uses a
  * CPU.
  */
 static __always_inline void discover(struct task_struct *task, bool is_current)

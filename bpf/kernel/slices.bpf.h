@@ -6,7 +6,10 @@
 #include "bpf/kernel/select.bpf.h"
 #include "bpf/kernel/waits.bpf.h"
 
-/* Charges a step. Returns the counters for what happened at its end, if that is to be counted. */
+/*
+ * Charges the time between the slice states @from and @to. Returns the counters for the event that
+ * ends this step, or NULL if the event is not to be counted.
+ */
 static __always_inline struct cpu_counters *charge(u32 cell_slot, u32 process_slot, u64 from,
 						   u64 to)
 {
@@ -30,7 +33,7 @@ static __always_inline struct cpu_counters *charge(u32 cell_slot, u32 process_sl
 	return window.until == WINDOW_OPEN ? buffer_after(cell, boundary) : NULL;
 }
 
-/* A step with interrupts off. */
+/* Advances the open slice to @now, and returns as charge() does. Interrupts must be off. */
 static __always_inline struct cpu_counters *step(struct core_cpu *cpu, enum cpu_edge edge,
 						 enum cpu_context context, u64 now)
 {
@@ -40,7 +43,7 @@ static __always_inline struct cpu_counters *step(struct core_cpu *cpu, enum cpu_
 	return charge(cpu->cell, cpu->process, from, to);
 }
 
-/* False if an interrupt, with a step of its own, cut into this one. */
+/* Returns false if an interrupt advanced the slice meanwhile, so that the step must be retried. */
 static __always_inline bool try_step(struct core_cpu *cpu, u64 key, enum cpu_edge edge)
 {
 	u64 from, to;
@@ -55,7 +58,7 @@ static __always_inline bool try_step(struct core_cpu *cpu, u64 key, enum cpu_edg
 	return true;
 }
 
-/* A step of the current task's slice, with interrupts on. */
+/* Advances the current task's slice, with interrupts on. */
 __noinline int step_interruptible(u32 edge)
 {
 	struct core_cpu *cpu = this_cpu();
@@ -96,14 +99,17 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 	cpu->thread = slot;
 }
 
-/* Counts a slice of which one end is unknown. A timer tick would have shown any more of it. */
+/*
+ * Counts a missed switch. It can hide at most one tick of on-CPU time, because a timer interrupt
+ * would have shown a longer slice.
+ */
 static __always_inline void lose_switch(u64 gap_ns)
 {
 	lose(LOSS_SWITCHES);
 	__sync_fetch_and_add(&state.unseen_ns, min_u64(gap_ns, config.tick_ns));
 }
 
-/* A slice that is open for a task that is not running ended at a time nobody saw. */
+/* Drops a slice that is still open for a task that has left the CPU: its switch-out was missed. */
 static __always_inline void drop_stale_slice(struct core_cpu *cpu, u64 now)
 {
 	if (unlikely(cpu->task)) {
@@ -113,9 +119,9 @@ static __always_inline void drop_stale_slice(struct core_cpu *cpu, u64 now)
 }
 
 /*
- * For the current task, which has the thread slot @slot and no open slice: since when it has been
- * running as a member, by the kernel's record of its switch-in. Returns 0 if there is no record.
- * With @switching the scheduler has just updated its clock.
+ * Returns the time since which the current task has been running as a member, from the kernel's
+ * record of its switch-in, or 0 if there is no record. The task has the thread slot @slot and no
+ * open slice. @switching says that the scheduler has just updated its clock.
  */
 __noinline u64 running_since(u32 slot, u64 now, u32 switching)
 {
@@ -191,7 +197,7 @@ static __always_inline struct running running_slots(const struct task_struct *ta
 		return (struct running){ cpu->thread, cpu->process };
 	slot = thread_slot(task);
 	thread = threads_at(slot);
-	/* It has only just joined, or its switch-in went unseen. */
+	/* The task has only just joined, or its switch-in went unseen. */
 	clock = clock_at(slot);
 	if (clock && !clock->since) {
 		u64 now = bpf_ktime_get_ns(), began = running_since(slot, now, false);
@@ -201,7 +207,7 @@ static __always_inline struct running running_slots(const struct task_struct *ta
 	return (struct running){ slot, thread ? thread->process : SLOT_MISSING };
 }
 
-/* With interrupts off: whether the current task has a slice open, after giving it one if due. */
+/* Whether the current task has an open slice. Opens one if it should. Interrupts must be off. */
 static __always_inline bool current_has_slice(const struct core_cpu *cpu,
 					      const struct task_struct *task, u64 now,
 					      bool switching)
@@ -264,7 +270,7 @@ __noinline int step_in_interrupt(u32 edge, u32 context)
 	return 0;
 }
 
-/* The entry has given the task a slice, if it was due one. So this is quick to verify. */
+/* The interrupt's entry has opened any missing slice. Leaving that out here shortens verifying. */
 static __noinline int leave_interrupt(enum cpu_context context)
 {
 	struct core_cpu *cpu = this_cpu();
@@ -274,7 +280,7 @@ static __noinline int leave_interrupt(enum cpu_context context)
 	return 0;
 }
 
-/* An edge of a hardware interrupt, or with EDGE_NONE anything else that has interrupts off. */
+/* Handles an edge of a hardware interrupt, or with EDGE_NONE only charges. Interrupts are off. */
 static __always_inline int on_interrupt(enum cpu_edge edge, enum cpu_context context)
 {
 	struct task_struct *task = current_task();
@@ -285,7 +291,7 @@ static __always_inline int on_interrupt(enum cpu_edge edge, enum cpu_context con
 	return maybe_member(task) ? step_in_interrupt(edge, context) : 0;
 }
 
-/* A busy server has one for each request, so the first attempt is made in line. */
+/* A busy server takes a softirq for each request, so the first attempt is inlined. */
 static __always_inline int on_softirq(enum cpu_edge edge)
 {
 	const struct task_struct *task = current_task();

@@ -13,7 +13,7 @@ struct {
 	__type(value, u8);
 } seeds SEC(".maps");
 
-/* Runs first: who and where procstat is, which no file tells it from inside a namespace. */
+/* Runs first, to find procstat's global PID and namespace. No file gives them in a container. */
 SEC("raw_tp")
 int introduce(const void *unused)
 {
@@ -43,7 +43,7 @@ int add_seeds(const struct bpf_iter__task *context)
 	return 0;
 }
 
-/* For a cgroup that the loader found at the target's path, after processes may have entered it. */
+/* Adds the processes that are already in a cgroup that the loader found at the target's path. */
 SEC("iter/task")
 int add_cgroup_members(const struct bpf_iter__task *context)
 {

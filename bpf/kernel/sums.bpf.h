@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Sums whose keys come and go. The loader empties a buffer once a boundary has closed it. */
+/* Hash maps of sums with short-lived keys. The loader empties the one that a boundary closes. */
 #pragma once
 
 #include "bpf/kernel/tables.bpf.h"
 
-/* They are allocated up front, since hooks add to them under the run-queue lock. */
+/* The maps are preallocated, because hooks add to them under the run-queue lock. */
 struct sum_map {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__type(key, struct sum_key);
@@ -29,7 +29,7 @@ static __always_inline void sum_add(u64 buffer, const struct sum_key *key,
 	value->comm = more->comm;
 }
 
-MAPPED_ARRAY(sum_batches, struct sum_batch) /* only one */
+MAPPED_ARRAY(sum_batches, struct sum_batch) /* has one element */
 
 static long take_sum(void *map, const struct sum_key *key, const struct sum_value *value,
 		     struct sum_batch **into)

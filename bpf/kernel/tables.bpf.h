@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The core object's memory, and finding and claiming slots in it. */
+/* The core object's memory, and finding and reserving slots in it. */
 #pragma once
 
 #include "bpf/abi.h"
@@ -9,8 +9,9 @@ const volatile struct core_config config = {};
 struct core_state state __attribute__((aligned(64))) = {};
 
 /*
- * The one test that a bystander pays: how many processes in the table have a PID with these low
- * bits. A count and not a flag, because a PID can be reused before its last owner's last switch.
+ * The only test that a non-member pays for. Each entry counts the processes in the table whose PID
+ * has these low bits. It is a count and not a flag, because a PID can be reused before its previous
+ * owner's last switch.
  */
 #define FILTER_SIZE (1 << 17)
 u32 filter[FILTER_SIZE] = {};
@@ -44,7 +45,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } events SEC(".maps");
 
-/* Negative, so that no array holds them. */
+/* These are negative, so NAME_at() returns NULL for them. */
 #define SLOT_MISSING (-1)
 #define SLOT_CONTESTED (-2) /* another CPU got there first */
 
@@ -104,7 +105,7 @@ static __always_inline struct core_cpu *this_cpu(void)
 	return cpus_at(bpf_get_smp_processor_id());
 }
 
-/* False if a hook that was preempted on this CPU has the lock. A hook never changes CPUs. */
+/* Returns false if a preempted hook on this CPU holds the lock. A hook never changes CPUs. */
 static __always_inline bool cpu_try_lock(struct core_cpu *cpu, enum core_lock lock)
 {
 	return cpu && !__sync_lock_test_and_set(&cpu->locks[lock], 1);
@@ -123,7 +124,8 @@ static __always_inline u32 key_index(enum core_table table, u32 slot)
 }
 
 /*
- * Global functions take plain numbers, and the verifier walks each once instead of at every call.
+ * This and the next are global functions, which the verifier walks once instead of at every call.
+ * That is why they take plain numbers.
  */
 __noinline int region_find(u32 base, u32 size, u64 key, u64 salt)
 {
@@ -137,7 +139,7 @@ __noinline int region_find(u32 base, u32 size, u64 key, u64 salt)
 	return SLOT_MISSING;
 }
 
-/* Two CPUs that claim one key try the same slots in the same order, so the later sees the first. */
+/* Two CPUs that reserve one key try the same slots in order, so the second finds the first's. */
 __noinline int region_reserve(u32 base, u32 size, u64 key, u64 salt, u64 busy)
 {
 	for (u32 attempt = 0; attempt < SLOT_PROBES; attempt++) {
@@ -177,7 +179,7 @@ static __always_inline void slot_set(enum core_table table, u32 slot, u64 key)
 		__sync_lock_test_and_set(held, key);
 }
 
-/* Lets others find a busy slot. False if the claim was revoked: the caller then frees the slot. */
+/* Makes a busy slot visible. False if its reservation was revoked: the caller then frees it. */
 static __always_inline bool slot_publish(enum core_table table, u32 slot, u64 key)
 {
 	u64 *held = keys_at(key_index(table, slot));
@@ -185,10 +187,10 @@ static __always_inline bool slot_publish(enum core_table table, u32 slot, u64 ke
 	return held && __sync_val_compare_and_swap(held, key | KEY_BUSY, key) == (key | KEY_BUSY);
 }
 
-/* Keeps whoever is filling a slot for @key from publishing it. */
+/* Revokes another task's reservation for @key, so that its slot_publish() fails. */
 static __always_inline void slot_revoke(enum core_table table, u64 key, u64 salt)
 {
-	/* The flag is in both, so the search goes where the plain key's does. */
+	/* KEY_BUSY cancels out of key ^ salt, so this tries the same slots as the plain key. */
 	int slot = slot_find(table, key | KEY_BUSY, salt ^ KEY_BUSY);
 	u64 *held = slot < 0 ? NULL : keys_at(key_index(table, slot));
 
@@ -220,9 +222,9 @@ static __always_inline void slot_hand_over(enum core_table table, u32 slot)
 }
 
 /*
- * While the loader is stopped or slow, finished slots pile up. Past this many, newcomers are
- * counted in the overflow cells and free their own slots, so the totals stay whole however long it
- * lasts.
+ * While the loader is stopped or slow, finished slots pile up. Past this threshold a new process is
+ * counted in the overflow cells and a new thread in its process's cells, and each frees its own
+ * slot. So the totals stay complete however long the delay lasts.
  */
 static __always_inline bool loader_is_behind(enum core_table table)
 {

@@ -13,7 +13,7 @@ static __always_inline u64 key_of(u32 tgid, u64 unique)
 	return (u64)tgid << KEY_LOW_BITS | (unique & ((1ULL << KEY_LOW_BITS) - 1));
 }
 
-/* A thread that execs takes over its leader's start time, so this holds for a process's life. */
+/* A thread that execs takes over its leader's start time, so the key never changes. */
 static __always_inline u64 process_key(const struct task_struct *task)
 {
 	return key_of(task->tgid, task->group_leader->start_time);
@@ -26,8 +26,9 @@ static __always_inline u64 thread_key(const struct task_struct *task)
 }
 
 /*
- * One thread after another gets the same address. Where their slots wait for the loader, they would
- * soon fill all the places that one key can have. The canary is random, and lasts across an exec.
+ * Successive threads often get the same task_struct address, and so the same key. While their slots
+ * wait for the loader, they would soon fill every slot that one key can use. The stack canary
+ * spreads them out: it is random, and lasts across an exec.
  */
 static __always_inline u64 thread_salt(const struct task_struct *task)
 {
@@ -116,8 +117,8 @@ static __always_inline bool process_get(struct core_process *process)
 }
 
 /*
- * Notes the exit of a process with no live thread. Several threads can each see that they were the
- * last; this is true for one, which owes a process_put().
+ * Notes the exit of a process that has no live thread. Several threads can each see that they were
+ * the last. This returns true to only one of them, which must then call process_put().
  */
 static __always_inline bool process_exit(struct core_process *process,
 					 const struct task_struct *task)
@@ -166,7 +167,7 @@ static __noinline int process_add(const struct task_struct *task, u64 now)
 	count(&state.joined);
 	__sync_fetch_and_add(filter_of(task->tgid), 1);
 	slot_set(TABLE_PROCESSES, slot, key);
-	/* It may have passed the exit hook on another CPU just now. */
+	/* The process may have passed the exit hook on another CPU just now. */
 	if (process_exit(process, task))
 		process_put(slot);
 	return slot;
@@ -206,8 +207,9 @@ static __always_inline void thread_fill(struct core_thread *thread, u32 slot,
 }
 
 /*
- * Two can try to add a thread at once, and the first may be preempted for as long as the thread
- * runs. A hook cannot wait for that, so it @insists. The loader's program gives way.
+ * Two programs can try to add the same thread at once, and the first may stay preempted for as long
+ * as the thread runs. A hook cannot block, so it passes @insists, which revokes the other
+ * reservation and takes a new slot. The loader's program gives way instead.
  */
 static __always_inline int thread_reserve(const struct task_struct *task, bool insists)
 {
@@ -275,7 +277,7 @@ static __always_inline int thread_slot(const struct task_struct *task)
 	return likely(slot >= 0) ? slot : thread_add(task, true);
 }
 
-/* The same, but negative unless @task's process is a member now. */
+/* Like thread_slot(), but negative unless @task's process is a member now. */
 static __always_inline int member_slot(const struct task_struct *task)
 {
 	int slot = maybe_member(task) ? thread_slot(task) : SLOT_MISSING;
@@ -283,7 +285,7 @@ static __always_inline int member_slot(const struct task_struct *task)
 	return is_member(process_of(threads_at(slot))) ? slot : SLOT_MISSING;
 }
 
-/* Has the loader visit a member's CPU at the next boundary, if the member is running. */
+/* If @task is running, asks the loader to interrupt its CPU at the next boundary. */
 static __always_inline void note_if_running(struct task_struct *task)
 {
 	struct core_cpu *cpu = task_on_cpu(task) ? cpus_at(task->thread_info.cpu) : NULL;

@@ -13,7 +13,7 @@
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 u32 trial_cpu = 0;
-u32 armed = 0; /* the first task to be renamed on that CPU, whichever it is, makes the trial */
+u32 armed = 0; /* if set, the next rename of any task on that CPU runs the trial */
 volatile u32 waiter_ready = 0;
 volatile u32 waiter_ran = 0;
 u32 preempted = 0;

@@ -7,7 +7,7 @@
 
 #include "bpf/kernel/tasks.bpf.h"
 
-/* How long a queued task has waited. At a switch-in, run_delay gets this after the tracepoint. */
+/* How long a queued task has waited. A switch-in adds this to run_delay after the tracepoint. */
 static __always_inline u64 open_wait(const struct task_struct *task)
 {
 	u64 queued = task->sched_info.last_queued;
@@ -15,7 +15,7 @@ static __always_inline u64 open_wait(const struct task_struct *task)
 	return queued ? sat_sub(task_sched_clock(task), queued) : 0;
 }
 
-/* Returns the wait that the event hands out, which the caller must pass to charge_wait(). */
+/* Feeds @event to the state machine. Returns the wait that it yields, for the caller to charge. */
 static __always_inline u64 feed(u32 slot, struct core_thread *thread, struct sched_event event)
 {
 	struct transition transition;
@@ -60,7 +60,7 @@ static __always_inline bool has_wait_cursor(const struct core_thread *thread)
 	return thread && process && thread->sched.counted_since == process->window.since;
 }
 
-/* For a hook under the thread's run-queue lock. The wait goes to the thread's cell on event.cpu. */
+/* Feeds @event and charges its wait to the thread's cell on event.cpu. Needs the run-queue lock. */
 static __always_inline void feed_queued(u32 slot, struct sched_event event)
 {
 	struct core_thread *thread = threads_at(slot);
@@ -80,7 +80,7 @@ static __always_inline void feed_queued(u32 slot, struct sched_event event)
 		charge_wait(slot, cell, ns, event.time);
 }
 
-/* These two are for the programs of a view that has NEEDS_WAKEUPS. */
+/* The next two functions are for the programs of a view that has NEEDS_WAKEUPS. */
 
 __noinline int feed_checkpoint(u32 slot, u32 cpu, u64 run_delay, u64 open, u64 now)
 {
@@ -106,7 +106,10 @@ static __always_inline void feed_migration(u32 slot, const struct task_struct *t
 							.run_delay = task->sched_info.run_delay });
 }
 
-/* For a task that is on no CPU. With @is_new, what its slot says is of an earlier task. */
+/*
+ * Feeds the wake-up of a task that is not on a CPU. @is_new says that the task has just been
+ * created, so any state in its slot is left over from an earlier task.
+ */
 static __always_inline void feed_wakeup(int slot, const struct task_struct *task, bool is_new)
 {
 	struct core_thread *thread = threads_at(slot);
@@ -114,7 +117,7 @@ static __always_inline void feed_wakeup(int slot, const struct task_struct *task
 
 	if (!thread || !process)
 		return;
-	/* If the state says that it is running, its switch-out was hidden. */
+	/* If the state says that the thread is running, its switch-out was hidden. */
 	if (is_new || thread->sched.state == THREAD_RUNNING)
 		feed(slot, thread, (struct sched_event){ .kind = ON_LOSS });
 	feed(slot, thread,

@@ -7,7 +7,7 @@
 
 struct blame_thread {
 	u64 unblamed_ns[2]; /* by buffer: wait that is in a cell, but is not shared out yet */
-	u64 first_holding;  /* the one that its latest wait began in, or 0 */
+	u64 first_holding;  /* the holding that its latest wait began in, or 0 */
 };
 
 ARRAY(blame_threads, struct blame_thread)

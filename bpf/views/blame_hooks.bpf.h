@@ -17,7 +17,7 @@ struct sharing {
 	struct holding pending[PENDING_SHARES];
 };
 
-/* The hooks have interrupts off, and use the first. The loader's program can be interrupted. */
+/* The hooks have interrupts off and use entry 0. The loader's program is interruptible: entry 1. */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 2);
@@ -59,7 +59,7 @@ __noinline int add_share(struct sharing *sharing, const struct holder *holder, u
 		flush_share(sharing, pending);
 	if (!pending->ns)
 		pending->holder = *holder;
-	/* The CPU went to the waiter just as its holder was being read. */
+	/* The waiter got the CPU just as the current holder was being read. */
 	if (blame_exempts(&sharing->walk, &pending->holder))
 		pending->holder = unknown_holder();
 	pending->ns += ns;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The state of --chain, which account/chain.h moves. */
+/* The per-thread state of --chain, for the state machine in account/chain.h. */
 #pragma once
 
 #include "account/chain.h"

@@ -11,7 +11,7 @@
 #include "bpf/views/count.bpf.h"
 #include "bpf/views/syscall.bpf.h"
 
-/* In these, @slot is a thread's. */
+/* Below, @slot is a thread's slot. */
 
 /* The slot has been given to another thread. */
 static __always_inline void views_on_new_thread(u32 slot)

@@ -12,7 +12,9 @@ __noinline int count_hit(u32 slot, u32 index)
 	struct sum_value hit = { 1, task_comm(current_task()) };
 	struct tally_batch batch = { 0 };
 
-	/* Linux 6.1 verifies a global function even if nothing can call it, and its maps are gone.
+	/*
+	 * Linux 6.1 verifies a global function even if nothing can call it. With the view off, the
+	 * sum maps may not exist, so this test must make the rest dead code.
 	 */
 	if (!view_is_on(VIEW_COUNT) || !thread || !process)
 		return 0;

@@ -24,12 +24,13 @@ struct holding {
 };
 
 /*
- * The order of holdings matters only across the start of a wait. Otherwise a new holding is merged
- * into a recent one of the same process, so two processes that trade a CPU fill only two entries.
+ * One CPU's holdings, in a ring. Their order matters only across the start of a wait. Otherwise a
+ * new holding is merged into a recent one of the same process, so two processes that alternate on a
+ * CPU fill only two entries.
  */
 struct history {
 	u64 head;  /* how many holdings there have been */
-	u64 seal;  /* nothing is merged into a holding before this one, unless it is the newest */
+	u64 seal;  /* the oldest holding to merge into; the newest is always allowed */
 	u64 since; /* when the open holding began, or 0 if that is not known */
 	struct holder current;
 	struct holding holdings[HISTORY_SIZE];
@@ -72,7 +73,10 @@ BPF_HOST_INLINE void history_close(struct history *history, u64 now)
 	history->head = head + 1;
 }
 
-/* Notes that a member waits for this CPU from now on. Returns the holding that it begins in. */
+/*
+ * Notes that a member starts to wait for this CPU, so that later holdings are not merged into
+ * earlier ones. Returns the index of the holding that the wait begins in.
+ */
 BPF_HOST_INLINE u64 history_seal(struct history *history)
 {
 	u64 head = history->head;
@@ -85,8 +89,8 @@ BPF_HOST_INLINE u64 history_seal(struct history *history)
 
 /* A wait that is being shared out. */
 struct blame_walk {
-	u64 ns;	    /* what is left of it */
-	u64 first;  /* the holding that it began in, or 0 if that is not known */
+	u64 ns;	    /* the part that is not shared out yet */
+	u64 first;  /* the holding that the wait began in, or 0 if that is not known */
 	u64 next;   /* the holding that was looked at last */
 	u64 exempt; /* the tgid of a process that gets no share, or 0 */
 };
@@ -109,7 +113,10 @@ BPF_HOST_INLINE bool blame_exempts(const struct blame_walk *walk, const struct h
 	return walk->exempt && holder->who.tgid == walk->exempt;
 }
 
-/* The holding in which a wait began takes all that is left, which absorbs any skew of clocks. */
+/*
+ * Takes @holder's share off the walk, and returns it. The holding in which the wait began takes all
+ * that is left, which absorbs any skew between the clocks.
+ */
 BPF_HOST_INLINE u64 blame_share(struct blame_walk *walk, const struct holder *holder, u64 held_ns)
 {
 	u64 share =

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * The state machine that moves a call stack on a probe's hit, by the rules of account/frames.h, and
- * tallies the calls that end. A back end only has to store the frames.
+ * The state machine that updates a call stack at each probe hit, by the rules of account/frames.h,
+ * and tallies the calls that end. A back end only has to store the frames.
  */
 #pragma once
 
 #include "account/frames.h"
 
-/* Ends the top call as untimed, if @hit shows that it is over. Returns 1 if it is not over. */
+/* If @hit shows that the top call has ended, counts it as untimed and returns 0. Else returns 1. */
 SUBPROGRAM int stack_drop_top(struct call_stack *stack, const struct probe_hit *hit, u32 entry)
 {
 	if (!stack || !hit || !frame_is_over(stack, hit, entry))
@@ -50,7 +50,7 @@ SUBPROGRAM int stack_push(struct call_stack *stack, const struct probe_hit *hit,
 	return 0;
 }
 
-/* In these, @clock_ns is the thread's on-CPU time, and @exclusive is as in struct destination. */
+/* Below, @clock_ns is the thread's on-CPU time, and @exclusive is as in struct destination. */
 
 BPF_HOST_INLINE void stack_enter(struct call_stack *stack, const struct probe_hit *hit,
 				 u64 clock_ns, bool exclusive)
@@ -114,8 +114,8 @@ SUBPROGRAM int stack_end_calls(struct call_stack *stack, const struct probe_hit 
 }
 
 /*
- * Takes a hit, which can be a return site, an entry and an exit all at once. Returns the stack's
- * `ended_steps`. @hit is changed meanwhile, and put back.
+ * Applies @hit, which can be a return site, an entry and an exit all at once. Returns the stack's
+ * `ended_steps`. @hit's cookie is changed during the call, and restored.
  */
 BPF_HOST_INLINE u64 stack_take_hit(struct call_stack *stack, struct probe_hit *hit, u64 clock_ns,
 				   bool exclusive)

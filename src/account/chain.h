@@ -18,13 +18,16 @@ BPF_HOST_INLINE u64 stage_subject(u32 stage)
 	return subject_of(SUBJECT_STAGE, stage, 0);
 }
 
-/* Counts the chains that were abandoned at a step. None can be at step 0, which counts starts. */
+/*
+ * The subject that counts the chains abandoned while they awaited the step @abandoned_at. No chain
+ * awaits step 0, so that subject counts the chains that were started.
+ */
 BPF_HOST_INLINE u64 chain_subject(u32 abandoned_at)
 {
 	return subject_of(SUBJECT_CHAIN, abandoned_at, 0);
 }
 
-/* One for each thread. All zeros is outside a chain. */
+/* A thread's progress through the chain. All zeros means that it is outside a chain. */
 struct chain_state {
 	struct tally *tally;
 	u64 awaited; /* the next step, or 0 outside a chain */
@@ -69,8 +72,9 @@ BPF_HOST_INLINE void chain_abandon(struct chain_state *chain)
 }
 
 /*
- * Takes a hit of a point probe, which can stand for several steps. A step that the chain has passed
- * is ignored, unless it is the first. A step that lies further ahead shows that one was skipped.
+ * Applies a hit of a point probe, which can stand for several steps. A step that the chain has
+ * already passed is ignored, except that the first step restarts the chain. A step beyond the
+ * awaited one shows that a step was skipped, and the chain is abandoned.
  */
 SUBPROGRAM int chain_take_hit(struct chain_state *chain, u32 step_count, u64 cookie, u64 now)
 {

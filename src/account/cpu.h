@@ -4,7 +4,7 @@
 
 #include "account/types.h"
 
-/* What a CPU is doing while a task holds it. Each can only nest inside those before it. */
+/* What a CPU is doing while a task holds it. A context can nest only inside earlier ones. */
 enum cpu_context {
 	CPU_RUN,
 	CPU_SOFTIRQ,
@@ -29,9 +29,10 @@ enum cpu_edge {
 };
 
 /*
- * An open slice is one word, its slice: the time it is charged up to, above a bit for each context
- * that it is inside. One word, because an interrupt can strike in the middle of a softirq's step,
- * and a single compare-and-swap then settles which of the two charges the time.
+ * The slice state is one word: the time that an open slice has been charged up to, above a bit for
+ * each context that the CPU is inside. A step advances it to a later time. An interrupt can arrive
+ * in the middle of a softirq's step, and with one word a single compare-and-swap settles which of
+ * the two charges the time.
  */
 #define SLICE_BITS (CPU_CONTEXTS - 1)
 #define SLICE_INSIDE ((1ULL << SLICE_BITS) - 1)
@@ -47,8 +48,8 @@ BPF_HOST_INLINE u64 slice_time(u64 slice)
 }
 
 /*
- * The slice after an edge of @context. Any edge shows that the contexts which nest inside that one
- * are over, so an exit that was never seen spoils one interrupt and not the whole slice.
+ * Returns the slice state after an edge of @context. Any edge shows that the contexts which nest
+ * inside @context have ended, so a missed exit spoils one interrupt and not the whole slice.
  */
 BPF_HOST_INLINE u64 cpu_step(u64 slice, enum cpu_edge edge, enum cpu_context context, u64 now)
 {
@@ -74,7 +75,10 @@ BPF_HOST_INLINE bool window_holds(struct window window, u64 time)
 	return time >= window.since && time < window.until;
 }
 
-/* Charges the part of a step that lies within @window to the innermost context of @from. */
+/*
+ * Charges the time between the slice states @from and @to, as far as it lies within @window, to the
+ * innermost context of @from.
+ */
 BPF_HOST_INLINE void cpu_charge(struct cpu_counters *counters, u64 from, u64 to,
 				struct window window)
 {
@@ -109,13 +113,13 @@ BPF_HOST_INLINE void cpu_count_switch(struct cpu_counters *counters, bool runnab
 struct queue_clock {
 	u64 now;      /* the time of the reading */
 	u64 value;    /* what the clock said */
-	u64 stale_ns; /* how long ago it can have been updated, at most */
+	u64 stale_ns; /* the longest that the clock can have gone without an update */
 	u64 lead;     /* time minus the clock, modulo 2^64, when the two were last read together */
 };
 
 /*
- * The time at which a run queue's clock said @earlier. The two clocks drift apart, so the answer
- * that `lead` gives is kept within what the reading itself allows.
+ * Converts @earlier, a past value of a run queue's clock, to the time base of `now`. The two clocks
+ * drift apart, so the answer that `lead` gives is clamped to the range that this reading allows.
  */
 BPF_HOST_INLINE u64 queue_clock_time_of(const struct queue_clock *clock, u64 earlier)
 {
@@ -135,7 +139,7 @@ BPF_HOST_INLINE u64 clock_read(const struct thread_clock *clock, u64 now)
 	return clock->ran_ns + (clock->since ? sat_sub(now, clock->since) : 0);
 }
 
-/* A slice that was still open ended unseen, and is left out. */
+/* If a slice is still open, its end was missed, and its time is left out. */
 BPF_HOST_INLINE void clock_start(struct thread_clock *clock, u64 now)
 {
 	clock->since = now;
@@ -158,7 +162,7 @@ BPF_HOST_INLINE bool cpu_counters_empty(const struct cpu_counters *counters)
 		 counters->switches);
 }
 
-/* Every member is a u64, so the counters can be walked as an array. */
+/* Every field is a u64, so the counters can be walked as an array. */
 #define CPU_COUNTERS (sizeof(struct cpu_counters) / sizeof(u64))
 
 BPF_HOST_INLINE void cpu_counters_add(struct cpu_counters *sum, const struct cpu_counters *more)

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * The rules that pair a function's entries with its exits. A call is known by its function and by
- * where its return address lies, its position. Stacks grow down, so an event shows that every call
- * below its position is over, whether by an exception, a longjmp or an exit that was missed.
+ * The rules that match a function's entries with its exits. A call is identified by its function
+ * and its position, which is the stack address of its return address. Stacks grow down, so a hit
+ * shows that every call at a lower position has ended, whether by an exception, a longjmp or an
+ * exit that was missed.
  *
  * A function that ends in a jump to code without probes, such as another file's, has no exit to
- * show when the call is over. Its callers are probed for that: the call instruction begins the
- * call, and the instruction after it, the return site, ends it.
+ * show when the call is over. Its callers are probed instead: the call instruction begins the call,
+ * and the instruction after it, the return site, ends it.
  */
 #pragma once
 
@@ -22,37 +23,37 @@
 struct frame {
 	u64 position;
 	u64 entered;
-	u64 clock_ns;	    /* the thread's clock then */
-	u64 timed_ns;	    /* the stack's then */
-	struct traps traps; /* likewise */
+	u64 clock_ns;	    /* the thread's clock at entry */
+	u64 timed_ns;	    /* the stack's `timed_ns` at entry */
+	struct traps traps; /* the stack's `traps` at entry */
 	u32 function;
-	/* The function whose exits end it: its own, or a helper that it has jumped to. */
+	/* The function whose exits end this call: its own, or a helper that it has jumped to. */
 	u32 running_as;
-	u16 steps; /* of the chain, that its end stands for */
+	u16 steps; /* a bit for each step that this call's return stands for */
 	bool step_only;
-	u8 tail_callers; /* how many calls under it are at its position */
+	u8 tail_callers; /* how many calls under this one share its position */
 	bool has_return_site;
-	bool awaits_return; /* a return probe or site will end it, whatever it jumps to */
-	bool jumping;	    /* the entry that comes next is part of it */
-	bool ends_under;    /* it is such a tail call, and its end is its caller's */
+	bool awaits_return; /* a return probe or return site ends it, wherever it jumps */
+	bool jumping;	    /* the next entry is part of this call */
+	bool ends_under;    /* it was entered by such a jump, so its caller ends with it */
 };
 
-/* The back end keeps the frames under the top one, with the functions below. */
+/* The back end stores the frames under the top one, through the BACK_END functions below. */
 struct call_stack {
 	struct tally *tally;
 	u64 timed_ns; /* the time in finished calls, with nested ones counted once */
 	struct traps traps;
-	u64 ended_steps; /* the `steps` of the calls that this hit has ended, the first lowest */
+	u64 ended_steps; /* the `steps` of each call that this hit ended, from the low bits up */
 	u64 depth;
 	struct frame top;
 };
 
 BACK_END void frames_save_top(struct call_stack *stack, const struct probe_hit *hit);
 
-/* Calls frame_pop() with the frame that was saved last. Without @timed, the end was not seen. */
+/* Calls frame_pop() with the frame saved last. @timed is false if the call's end was not seen. */
 BACK_END void frames_pop(struct call_stack *stack, const struct probe_hit *hit, bool timed);
 
-/* Says that @hit begins a call. With HIT_COUNT_ONLY, no frame is pushed for it. */
+/* Tells the back end that @hit begins a call. With HIT_COUNT_ONLY, no frame is pushed for it. */
 BACK_END void frames_note_entry(struct call_stack *stack, const struct probe_hit *hit);
 
 /* Calls @step until it returns 1. */
@@ -78,7 +79,7 @@ BPF_HOST_INLINE bool frame_is_here(const struct call_stack *stack, const struct 
 	return stack->depth && stack->top.position == frame_position(hit);
 }
 
-/* The exit that a hit with HIT_RETURN_SITE is taken for, before anything else that it is. */
+/* A hit with HIT_RETURN_SITE is first handled as an exit with this cookie, and then as itself. */
 BPF_HOST_INLINE u64 frame_return_site_cookie(void)
 {
 	return HIT_LANDING | HIT_RETURN_SITE;
@@ -92,7 +93,7 @@ BPF_HOST_INLINE bool frame_owns_exit(const struct frame *top, u64 cookie)
 	return top->running_as == hit_function(cookie);
 }
 
-/* Before an entry or an exit: whether the top call has ended unseen. */
+/* Whether @hit, which is an @entry or else an exit, shows that the top call has ended unseen. */
 BPF_HOST_INLINE bool frame_is_over(const struct call_stack *stack, const struct probe_hit *hit,
 				   bool entry)
 {
@@ -112,8 +113,9 @@ BPF_HOST_INLINE bool frame_is_over(const struct call_stack *stack, const struct 
 }
 
 /*
- * Some entries begin no call: a helper's, a loop's back to the function's start, and the one that
- * follows a call site. Takes such an entry and returns true, or else returns false.
+ * Three kinds of entry continue the top call and begin no new one: a helper's entry, a loop's jump
+ * back to the function's start, and the entry that follows a probed call site. If @hit is one of
+ * these, applies it and returns true.
  */
 BPF_HOST_INLINE bool frame_go_on(struct call_stack *stack, const struct probe_hit *hit)
 {
@@ -130,7 +132,8 @@ BPF_HOST_INLINE bool frame_go_on(struct call_stack *stack, const struct probe_hi
 }
 
 /*
- * The frame for any other entry. The caller puts the old top away after this, and then pushes it.
+ * Returns the frame for an entry that begins a call. The caller then saves the old top frame, and
+ * pushes the new one.
  */
 BPF_HOST_INLINE struct frame frame_enter(struct call_stack *stack, const struct probe_hit *hit,
 					 u64 clock_ns)
@@ -164,7 +167,7 @@ BPF_HOST_INLINE void frame_push(struct call_stack *stack, const struct frame *fr
 	stack->depth++;
 }
 
-/* Takes an exit, once no call above it is left. Returns whether the top call ends with it. */
+/* Applies an exit, after the stack has been unwound to it. Returns whether the top call ends. */
 BPF_HOST_INLINE bool frame_leave(struct call_stack *stack, const struct probe_hit *hit)
 {
 	struct frame *top = &stack->top;
@@ -187,7 +190,10 @@ BPF_HOST_INLINE struct sample frame_sample(struct call_stack *stack, u64 now, u6
 
 	if (!top->step_only)
 		stack->timed_ns = top->timed_ns + ns;
-	/* A call that one hit begins and ends shows no return, and would race with a step there. */
+	/*
+	 * A call that begins and ends in a single hit has no distinct return. Its step is left out,
+	 * because it would race with a step at the entry.
+	 */
 	if (top->steps && now != top->entered && !(ended >> 48))
 		stack->ended_steps |= (u64)top->steps << (ended >> 32 ? 48 :
 							  ended >> 16 ? 32 :
@@ -198,15 +204,16 @@ BPF_HOST_INLINE struct sample frame_sample(struct call_stack *stack, u64 now, u6
 }
 
 /*
- * The traps whose cost is in the top call's time. A trap is counted after its hit has been taken,
- * as most of its cost comes then: so these are the entry's and those within, but not the exit's.
+ * The number of traps of one kind whose cost is in the top call's time. A trap is counted after its
+ * hit has been handled, because most of its cost comes then. So this includes the entry's trap and
+ * those within the call, but not the exit's.
  */
 BPF_HOST_INLINE u64 frame_traps(const struct call_stack *stack, u32 kind)
 {
 	return stack->traps.counts[kind] - stack->top.traps.counts[kind];
 }
 
-/* @under is the frame that was put away under the top one, or NULL if that is lost. */
+/* @under is the frame that was saved under the top one, or NULL if that is lost. */
 BPF_HOST_INLINE void frame_pop(struct call_stack *stack, const struct frame *under)
 {
 	stack->depth = under ? stack->depth - 1 : 0;
@@ -225,13 +232,13 @@ BPF_HOST_INLINE u64 tail_calls_subject(u32 function)
 	return subject_of(SUBJECT_TAIL_CALLS, function, 0);
 }
 
-/* Entries are counted too, which shows at the end how many calls were never heard of again. */
+/* Counts entries, so that the end of the run can tell how many calls were never seen to end. */
 BPF_HOST_INLINE u64 entries_subject(u32 function)
 {
 	return subject_of(SUBJECT_ENTRIES, function, 0);
 }
 
-/* These two count traps of one kind as calls with no length. */
+/* These two subjects count the traps of one kind, as untimed calls. */
 
 BPF_HOST_INLINE u64 function_traps_subject(u32 function, u32 kind)
 {

@@ -26,18 +26,18 @@ struct sample {
 };
 
 struct latency_part {
-	u64 begun; /* it differs from `count` while a sample is half added */
+	u64 begun; /* differs from `count` while a sample is half added */
 	u64 count;
 	u64 total_ns;
 	u64 oncpu_ns;
 	u64 self_ns;
-	u64 squares[2]; /* their sum's low word and high word */
+	u64 squares[2]; /* the sum of squares: its low word, then its high word */
 	u64 not_min_ns; /* complemented, so that zero stands for no sample */
 	u64 max_ns;
 	u64 buckets[PART_BUCKETS];
 };
 
-/* Bucket 0 is for what lies below min_ns, and the one after the last step for max_ns and above. */
+/* Bucket 0 holds samples below min_ns. The one after the last step holds max_ns and above. */
 struct linear_scale {
 	u64 min_ns;
 	u64 max_ns;
@@ -45,8 +45,8 @@ struct linear_scale {
 };
 
 /*
- * BPF cannot count leading zeros. Without branches, the verifier has one path to walk. This is
- * right for octaves up to twice @widest.
+ * BPF cannot count leading zeros, so this does a binary search. It has no branches, which leaves
+ * the verifier one path to walk. The result is right for octaves up to twice @widest.
  */
 BPF_HOST_INLINE u32 octave_by_halving(u64 ns, u64 widest)
 {
@@ -104,7 +104,7 @@ BPF_HOST_INLINE u32 linear_bucket_of(struct linear_scale scale, u64 ns)
 	       (u32)(ns < scale.max_ns ? (ns - scale.min_ns) / scale.step_ns : linear_steps(scale));
 }
 
-/* In these, @shared says that another CPU or task may be writing the same part. */
+/* Below, @shared says that another CPU or task may be writing the same part. */
 
 BPF_HOST_INLINE u64 counter_add(u64 *counter, u64 amount, bool shared)
 {
@@ -119,7 +119,7 @@ BPF_HOST_INLINE void counter_raise(u64 *counter, u64 value, bool shared)
 
 	if (!shared && was < value)
 		*counter = value;
-	/* Only a greater value can spoil an attempt, so each is less likely to be needed. */
+	/* An attempt fails only if the counter has just grown, so retries soon become unlikely. */
 	for (int attempt = 0; shared && was < value && attempt < 4; attempt++)
 		was = __sync_val_compare_and_swap(counter, was, value) == was ? value : *counter;
 }
@@ -156,7 +156,7 @@ BPF_HOST_INLINE void latency_add(struct latency_part *part, u32 bucket, struct s
 	counter_add(&part->count, 1, shared);
 }
 
-/* What a distribution is of, in 48 bits: a kind, a number within that kind, and an outcome. */
+/* A subject says in 48 bits what a distribution measures: a kind, a number and an outcome. */
 enum subject_kind {
 	SUBJECT_SYSCALL = 1, /* plus an enum syscall_abi */
 	SUBJECT_FUNCTION = 8,

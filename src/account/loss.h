@@ -17,7 +17,7 @@ enum loss {
 	LOSSES = CORE_LOSSES + VIEWS,
 };
 
-/* Each view has one more, for its figures that found no room. Its descriptor names it. */
+/* Each view has its own loss, for figures that found no room. Its descriptor names the loss. */
 BPF_HOST_INLINE u32 view_loss(enum view_id view)
 {
 	return CORE_LOSSES + view;

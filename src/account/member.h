@@ -6,7 +6,7 @@
 
 #define MAX_NAMES 16
 #define NAME_SIZE 256	      /* a file name's limit, and its terminator */
-#define TRACED_PATH_SIZE 1024 /* the kernel's tracepoints cut a cgroup's path to fit this */
+#define TRACED_PATH_SIZE 1024 /* the kernel's tracepoints truncate a cgroup's path to this */
 
 enum target_kind {
 	TARGET_NAME,
@@ -19,7 +19,8 @@ struct member_rule {
 	u32 kind; /* enum target_kind */
 	u32 follow;
 	/*
-	 * The names select processes for TARGET_NAME. They are sought in execs' arguments for any.
+	 * With TARGET_NAME the names select processes. With any kind of target they are searched
+	 * for in the arguments of execs.
 	 */
 	u32 name_count;
 	u32 long_names; /* a bit for each name that a comm cannot hold whole */
@@ -28,7 +29,8 @@ struct member_rule {
 };
 
 /*
- * A bit for each name that a process called @comm may have. A long one needs its file's name too.
+ * Returns a bit for each name that matches @comm. A long name matches only on its first 15 bytes,
+ * so the caller must also check the name of the process's file.
  */
 BPF_HOST_INLINE u32 member_names_of(const volatile struct member_rule *rule, union comm comm)
 {
@@ -43,7 +45,10 @@ BPF_HOST_INLINE u32 member_names_of(const volatile struct member_rule *rule, uni
 	return names;
 }
 
-/* Whether a new child has a name. It runs its parent's file, which settles a long one. */
+/*
+ * Whether a new child has one of the names. The child runs its parent's file, so a long name
+ * matches only if the parent is a member.
+ */
 BPF_HOST_INLINE bool member_child_named(const volatile struct member_rule *rule, union comm comm,
 					bool parent_member)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* What a probe says when it is hit. Its cookie, fixed when it is attached, says what that means. */
+/* A probe's hit, and the cookie that says what the hit means. A cookie is fixed at attach time. */
 #pragma once
 
 #include "account/types.h"
@@ -13,8 +13,8 @@
 #endif
 
 /*
- * With HIT_ENTER or HIT_LEAVE, a cookie's low 16 bits are a function's index. An entry has in the
- * next 16 a bit for each step of the chain that the function's return stands for.
+ * With HIT_ENTER or HIT_LEAVE, a cookie's low 16 bits are a function's index. In an entry's cookie,
+ * the next 16 have a bit for each step that the function's return stands for.
  */
 #define HIT_STEPS_SHIFT 16
 #define HIT_NO_FUNCTION 0xffffU
@@ -27,16 +27,16 @@
 #define HIT_KERNEL (1ULL << 38)
 #define HIT_OWN (1ULL << 39) /* in procstat itself, to measure the probes' cost */
 #define HIT_TAIL_CALL (1ULL << 40)
-#define HIT_POINT (1ULL << 41) /* for a chain or a count */
-/* An exit or a mark only if the jump condition in the next bits holds. */
+#define HIT_POINT (1ULL << 41) /* a point probe: a step, or a probe of --count */
+/* The hit is an exit or a point only if the jump condition in the next bits holds. */
 #define HIT_CONDITIONAL (1ULL << 42)
 #define HIT_CONDITION_SHIFT 43
 #define HIT_CONTINUES (1ULL << 47)   /* a tail call to a function that has probes too */
-#define HIT_HELPER (1ULL << 48)	     /* of a function that only has them for that */
+#define HIT_HELPER (1ULL << 48)	     /* in a function that is probed only to follow such calls */
 #define HIT_CALL_SITE (1ULL << 49)   /* an entry at the call instruction, in the caller */
 #define HIT_RETURN_SITE (1ULL << 50) /* on the instruction after such a call */
-#define HIT_STEP_ONLY (1ULL << 51)   /* an entry of a function that only a chain asks for */
-/* Where a longjmp or an exception arrives: an exit that is no call's, and ends none in time. */
+#define HIT_STEP_ONLY (1ULL << 51)   /* an entry of a function that is probed only as a step */
+/* Where a longjmp or an exception lands. This exit is no function's: it only unwinds the stack. */
 #define HIT_LANDING (HIT_LEAVE | HIT_RETURNED | HIT_NO_FUNCTION)
 #define HIT_TRAP_SHIFT 52 /* an enum trap_kind, in one probe of each user instruction */
 #define HIT_FILE_SHIFT 54 /* the index of that probe's file */
@@ -46,7 +46,7 @@
 #define MAX_STEPS 16
 #define MAX_COUNTS 16
 
-/* Of linear histograms: one for system calls and functions, and one for each stage. */
+/* The number of linear scales: one for system calls and functions, and one for each stage. */
 #define SCALES (1 + MAX_STEPS)
 
 BPF_HOST_INLINE u64 point_step(u32 step)
@@ -61,18 +61,18 @@ BPF_HOST_INLINE u64 point_count(u32 count)
 
 /* What the kernel does for a user probe, which settles what the probe costs. */
 enum trap_kind {
-	TRAP_EMULATED, /* it does what the instruction would have done */
-	TRAP_STEPPED,  /* it runs the instruction out of line, which takes a second trap */
-	TRAP_RETURN,   /* it takes a return probe's trap */
+	TRAP_EMULATED, /* the kernel emulates the instruction */
+	TRAP_STEPPED,  /* the instruction is single-stepped out of line: a second trap */
+	TRAP_RETURN,   /* the trap of a return probe */
 	TRAP_NONE,
 };
 
-/* How many of each kind. */
+/* A count of traps for each kind. */
 struct traps {
 	u64 counts[TRAP_NONE];
 };
 
-#define GO_STACK_TOP 8 /* its offset in a goroutine */
+#define GO_STACK_TOP 8 /* the offset of stack.hi in Go's goroutine structure */
 
 struct probe_hit {
 	u64 cookie;
@@ -109,7 +109,10 @@ BPF_HOST_INLINE u32 hit_file(u64 cookie)
 	return cookie >> HIT_FILE_SHIFT;
 }
 
-/* False for a kernel probe of a chain, which can fire in an interrupt and is part of no call. */
+/*
+ * Whether a hit affects a call stack. A kernel point probe does not: it can fire in an interrupt,
+ * and is part of no call.
+ */
 BPF_HOST_INLINE bool hit_moves_stack(u64 cookie)
 {
 	return cookie & (HIT_ENTER | HIT_LEAVE | HIT_RETURN_SITE | 3ULL << HIT_TRAP_SHIFT);
@@ -131,8 +134,8 @@ BPF_HOST_INLINE u64 hit_condition(u32 condition)
 }
 
 /*
- * In these two, @condition is the four bits of a conditional jump that say when it is taken. An odd
- * one is the opposite of the one before.
+ * In the next two functions, @condition is the four bits of a conditional jump that say when it is
+ * taken. An odd condition is the opposite of the even one before it.
  */
 BPF_HOST_INLINE bool x86_condition_holds(u32 condition, u64 flags)
 {
@@ -154,7 +157,7 @@ BPF_HOST_INLINE bool arm64_condition_holds(u32 condition, u64 flags)
 	return (truths >> (condition >> 1 & 7) ^ condition) & 1;
 }
 
-/* Whether it is a @role, which is HIT_LEAVE or HIT_POINT, this time. */
+/* Whether @hit acts as @role (HIT_LEAVE or HIT_POINT), given any condition in its cookie. */
 BPF_HOST_INLINE bool hit_is(const struct probe_hit *hit, u64 role)
 {
 	return hit->cookie & role &&

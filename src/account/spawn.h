@@ -15,12 +15,15 @@ enum spawn_call {
 	SPAWN_CALLS,
 };
 
-/* Past these sizes an exec's path and arguments are cut short, and no name is sought. */
+/* Past these sizes an exec's path and arguments are truncated, and the search for names stops. */
 #define EXEC_PATH_SIZE 4096
 #define EXEC_ARGS_SIZE 16384
 #define EXEC_SEARCH_SIZE (256 * 1024)
 
-/* Names the call with @number, given one ABI's number for each. That of a missing call is -1. */
+/*
+ * Names the call with @number, given one ABI's number for each. Pass -1 for a call that the ABI
+ * lacks.
+ */
 BPF_HOST_INLINE enum spawn_call spawn_call_among(long number, long fork, long vfork, long clone,
 						 long execve, long execveat)
 {

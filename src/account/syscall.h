@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The rules that pair a thread's system call entries with their exits. */
+/* The rules that match a thread's system call entries with their exits. */
 #pragma once
 
 #include "account/cpu.h"
@@ -40,7 +40,7 @@ BPF_HOST_INLINE int syscall_errno(long result)
 }
 
 enum call_phase {
-	PHASE_UNKNOWN, /* it may be in a call that began unseen, as a fork's child is */
+	PHASE_UNKNOWN, /* the thread may be in a call that began unseen, as a fork's child is */
 	PHASE_OUTSIDE,
 	PHASE_INSIDE,
 };
@@ -48,7 +48,7 @@ enum call_phase {
 /* The number and the ABI are saved at entry, for execve and sigreturn change them. */
 struct call_state {
 	u64 entered;
-	u64 clock_ns; /* the thread's clock then */
+	u64 clock_ns; /* the thread's clock at entry */
 	u32 number;
 	u16 abi;
 	u16 phase;
@@ -67,15 +67,15 @@ BPF_HOST_INLINE void call_enter(struct call_state *call, enum syscall_abi abi, u
 }
 
 /*
- * On newer x86 kernels a user probe enters by the calls uretprobe and uprobe. No program makes
- * them.
+ * On newer x86 kernels a user probe enters the kernel by the system calls uretprobe and uprobe. The
+ * target did not make those calls, so they are not counted.
  */
 BPF_HOST_INLINE bool call_is_for_probe(const struct call_state *call, long result)
 {
 	return call->number - 335 < 2 && call->abi == ABI_X86_64 && result != -38; /* ENOSYS */
 }
 
-/* A call that began before @since, when its process last joined, is not the member's. */
+/* Applies an exit. A call that began before @since, when its process last joined, is unseen. */
 BPF_HOST_INLINE enum call_end call_leave(struct call_state *call, long result, u64 since)
 {
 	enum call_phase phase = call->entered < since ? PHASE_UNKNOWN : call->phase;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * How the rules for calls and chains hand over what they measure. BPF defines these functions in
+ * How the rules for calls and steps hand over what they measure. BPF defines these functions in
  * bpf/kernel/latency.bpf.h, where they write to its tables, and the host in stats/tally.c, where
  * they write to the ledger.
  */
@@ -12,10 +12,11 @@ struct tally; /* the host's state; BPF ignores it */
 
 struct destination {
 	u64 subject;
-	u32 scale;	/* the index of its linear histogram's scale */
-	bool exclusive; /* no other hook can be writing this CPU's parts, so no atomics are needed
-			 */
-	const u32 *buffer; /* that of a batch, or NULL for the open one; not with `exclusive` */
+	u32 scale; /* the index of its linear histogram's scale */
+	/* No other hook can be writing this CPU's parts, so no atomics are needed. */
+	bool exclusive;
+	/* A batch's buffer, or NULL for the open one; must be NULL with `exclusive`. */
+	const u32 *buffer;
 };
 
 /* Samples that must all land in the same interval. */
@@ -24,10 +25,10 @@ struct tally_batch {
 	u32 *writers;
 };
 
-/* Adds one call that has a length. */
+/* Adds one timed call. */
 BACK_END void tally_time(struct tally *tally, struct destination to, struct sample sample);
 
-/* Adds @calls that have no length. */
+/* Adds @calls untimed calls. */
 BACK_END void tally_count(struct tally *tally, struct destination to, u64 calls);
 
 BACK_END void tally_begin(struct tally_batch *batch);

@@ -29,9 +29,9 @@ enum sched_kind {
 	ON_WAKEUP,
 	ON_MIGRATION,
 	ON_SWITCH_IN,
-	ON_PREEMPTION, /* a switch-out while it could have gone on running */
+	ON_PREEMPTION, /* a switch-out while the thread is still runnable */
 	ON_SLEEP,      /* any other switch-out */
-	ON_CHECKPOINT, /* nothing has happened, but its wait so far is wanted */
+	ON_CHECKPOINT, /* no change of state: the caller wants the wait so far */
 	ON_LOSS,       /* events of this thread may have been missed */
 };
 
@@ -39,19 +39,19 @@ struct sched_event {
 	enum sched_kind kind;
 	u32 cpu; /* the CPU that the thread is on, or is queued for, afterwards */
 	u64 time;
-	u64 counted_since; /* its time before this is not the run's */
+	u64 counted_since; /* the thread's time before this is not counted */
 	/*
 	 * A back end that can read the kernel's sched_info passes it here, and the wait is then
 	 * right even if wake-ups are not fed. Without it, a wait is the time between the events.
 	 */
 	bool has_sched_info;
 	u64 run_delay; /* the total length of the waits that the kernel has finished counting */
-	u64 open_wait; /* the length of the one that it has not */
+	u64 open_wait; /* the length so far of the current wait, which run_delay lacks */
 };
 
 /* All zeros is a thread of which nothing is known. */
 struct thread_sched {
-	/* How far its wait has been handed out: a total from sched_info, or else a time. */
+	/* How much wait has been handed out: a total from sched_info, or without that a time. */
 	u64 wait_cursor;
 	u64 counted_since; /* with sched_info: the membership period that the cursor belongs to */
 	u32 state;	   /* enum thread_state */
@@ -63,8 +63,8 @@ struct transition {
 	enum thread_state to; /* the same as `from` after a checkpoint or a migration */
 	u64 time;
 	u32 cpu;
-	u64 wait_ns;  /* wait that ends at `time`, and that no earlier transition has had */
-	u32 wait_cpu; /* the CPU that it was spent waiting for */
+	u64 wait_ns;  /* the wait up to `time` that no earlier transition has carried */
+	u32 wait_cpu; /* the CPU that the thread waited for */
 };
 
 /*
@@ -76,7 +76,7 @@ BPF_HOST_INLINE u64 take_wait_by_sched_info(struct thread_sched *thread,
 {
 	u64 total = event->run_delay + event->open_wait;
 
-	/* Of a new member's waits, only the part of the open one since it joined is the run's. */
+	/* For a new member, count only the part of the open wait since it joined. */
 	if (__builtin_expect(thread->counted_since != event->counted_since, 0)) {
 		thread->wait_cursor = total - min_u64(event->open_wait,
 						      sat_sub(event->time, event->counted_since));
@@ -125,8 +125,7 @@ BPF_HOST_INLINE bool thread_advance(struct thread_sched *thread, const struct sc
 				    .wait_cpu = event->cpu };
 	switch (event->kind) {
 	case ON_WAKEUP:
-		/* A thread can be woken before it has gone to sleep, or while it is still queued.
-		 */
+		/* A thread can be woken before it has slept, or while it is still queued. */
 		if (out->from == THREAD_RUNNING || out->from == THREAD_RUNNABLE)
 			return false;
 		start_wait(thread, event);
@@ -142,8 +141,7 @@ BPF_HOST_INLINE bool thread_advance(struct thread_sched *thread, const struct sc
 		out->to = THREAD_RUNNING;
 		break;
 	case ON_PREEMPTION:
-		/* sched_info stands still while a thread runs, so its cursor is in place already.
-		 */
+		/* sched_info stands still while a thread runs, so the cursor is right. */
 		if (!event->has_sched_info)
 			start_wait(thread, event);
 		out->to = THREAD_RUNNABLE;
@@ -152,7 +150,7 @@ BPF_HOST_INLINE bool thread_advance(struct thread_sched *thread, const struct sc
 		out->to = THREAD_SLEEPING;
 		break;
 	case ON_CHECKPOINT:
-		/* It writes only the cursor, since it can race with the other events. */
+		/* A checkpoint can race with other events, so it writes only the cursor. */
 		out->wait_ns = take_wait(thread, event);
 		out->to = out->from;
 		return true;

@@ -34,7 +34,7 @@ union comm {
 	u64 words[2];
 };
 
-/* @name, which may be NULL, cut to a comm's length. */
+/* @name, which may be NULL, truncated to a comm's length. */
 BPF_HOST_INLINE union comm comm_of(const char *name)
 {
 	union comm comm = { 0 };
@@ -76,8 +76,9 @@ BPF_HOST_INLINE u32 masked_index(u32 index, u32 size)
 }
 
 /*
- * What a bpf_loop() callback returns. The verifier must see that it is 0 or 1, and clang 18 and
- * later drop the comparison if they can tell from a global function's body that it is.
+ * Makes the return value of a bpf_loop() callback. The verifier must see that the value is 0 or 1.
+ * Without the barrier, clang 18 and later drop the comparison when a global function's body proves
+ * that, although the verifier does not look inside the function.
  */
 BPF_HOST_INLINE long stop_if(int condition)
 {
@@ -91,7 +92,7 @@ BPF_HOST_INLINE u64 sat_sub(u64 a, u64 b)
 	if (__builtin_expect(a < b, 0))
 		return 0;
 #ifdef __bpf__
-	/* Or clang makes a saturating subtraction of it, which takes BPF two branches. */
+	/* Otherwise clang emits its own saturating subtraction, which takes two branches in BPF. */
 	__asm__ volatile("" : "+r"(a));
 #endif
 	return a - b;

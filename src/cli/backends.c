@@ -37,7 +37,7 @@ int backend_open(const char *name, const struct config *config, const struct res
 			notice("%s", (*source)->caveats);
 		if (!result)
 			return 0;
-		/* Every cause, and the remedy that would bring the best back end. */
+		/* Report every back end's cause, but only the best back end's remedy. */
 		snprintf(refusals.cause + used, sizeof(refusals.cause) - used, "%s%.*s",
 			 used ? "; " : "", (int)(sizeof(refusals.cause) - used), error->cause);
 		if (!used)

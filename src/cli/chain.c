@@ -8,7 +8,7 @@
 #include "symbols/chain_syntax.h"
 #include "util/stream.h"
 
-/* One byte more than a file may have, to tell that it has more. */
+/* One byte over the limit, to detect a file that is too long. */
 #define READ_SIZE (MAX_CHAIN_SIZE + 1)
 
 static int read_file(const char *path, struct vec *steps, struct error *error)

@@ -99,7 +99,7 @@ static void check_view(FILE *file, const struct target *target, enum view_id id,
 
 	views_turn_on(&config, id);
 	for (size_t i = 0; backends[i] && !verdict.works; i++) {
-		/* A view that needs more than any run has is tried with its own hooks. */
+		/* A view that needs more than a plain run does is tried with its own hooks. */
 		struct trial trial = trials[i].works && config.needs & ~NEEDS_TRACER ?
 					     attempt(backends[i], config) :
 					     trials[i];
@@ -113,7 +113,7 @@ static void check_view(FILE *file, const struct target *target, enum view_id id,
 	print_line(file, "view", all_views[id]->name, NULL, &verdict);
 }
 
-/* Beyond the views' own: kernel functions need fentry or kprobes, and tracepoints need tracefs. */
+/* Two more requirements: kernel functions need fentry or kprobes, and tracepoints need tracefs. */
 static void check_kernel_probes(FILE *file, const struct trial *trials)
 {
 	struct trial functions = { .error = trials[0].error }, tracepoints = functions;

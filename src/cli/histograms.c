@@ -8,7 +8,7 @@
 
 #define EXAMPLE "write it like 0,2ms,50us"
 
-/* Reads one time, and steps over the comma after it. Only a zero needs no unit. */
+/* Reads one time and the @ending after it, or returns false. Only a zero needs no unit. */
 static bool read_time(const char **text, char ending, u64 *ns)
 {
 	int length = (int)strcspn(*text, ",");
@@ -44,7 +44,7 @@ static int read_scale(const char *text, struct linear_scale *scale, struct error
 }
 
 /*
- * Which scale "STAGE=" means, or without that the one for all. Negative if there is no such stage.
+ * The index of the scale that "STAGE=" names, or 0 without it. Negative if there is no such stage.
  */
 static int scale_index(const char *text, size_t steps, struct error *error)
 {

@@ -4,5 +4,5 @@
 
 #include "cli/options.h"
 
-/* Sets the scale, once all options have been read. Returns 0 or -EINVAL. */
+/* Sets the scales, once all options have been read. Returns 0 or -EINVAL. */
 int choose_histograms(struct options *options, struct error *error);

@@ -74,7 +74,7 @@ static int set(struct options *options, const struct option_spec *spec, char *te
 		return 0;
 	case OPTION_FLAG:
 		*(bool *)place = true;
-		/* Of these two the later one wins. */
+		/* Of --follow and --no-follow, the later one wins. */
 		if (place == &options->follow)
 			options->no_follow = false;
 		return 0;
@@ -97,7 +97,7 @@ static int set(struct options *options, const struct option_spec *spec, char *te
 	}
 }
 
-/* getopt_long() takes abbreviations, which a later option could make ambiguous. Here none is. */
+/* Refuses the abbreviations that getopt_long() takes: a future option could make them ambiguous. */
 static const struct option_spec *find(int code, const char *word)
 {
 	for (const struct option_spec *spec = option_table(); spec->name; spec++) {
@@ -125,7 +125,7 @@ static int refuse(int code, const char *word, struct error *error)
 	return error_set(error, -EINVAL, SEE_HELP, "unknown option %s", word);
 }
 
-/* Reads up to the end, or to "--"; then the target's words are the command. */
+/* Reads the options up to the end or to "--". The words after "--" are the command. */
 static int read_options(struct options *options, int argc, char **argv, struct error *error)
 {
 	struct option longs[MAX_OPTIONS] = { 0 };

@@ -44,7 +44,7 @@ int probes_open_scope(struct scope *scope, const struct target *target, struct v
 	return result;
 }
 
-/* The glob of a pattern for kernel functions, which runs up to any "@"; else NULL. */
+/* If @pattern is for kernel functions, returns its glob, which ends at any "@". Else NULL. */
 static const char *kernel_glob(const char *pattern)
 {
 	const char *at = strchr(pattern, '@');
@@ -54,7 +54,7 @@ static const char *kernel_glob(const char *pattern)
 	return at && !strcmp(at + 1, KERNEL_OBJECT) ? pattern : NULL;
 }
 
-/* Parts @patterns into those of user functions and the globs of kernel ones. */
+/* Splits @patterns into the patterns for user functions and the globs for kernel functions. */
 static int part_patterns(const struct vec *patterns, struct vec *user, struct vec *kernel)
 {
 	char *pattern;
@@ -121,7 +121,7 @@ int probes_plan(struct options *options, struct error *error)
 		result = planner_add_points(&planner, &options->steps, &options->counted, error);
 	if (!result)
 		result = planner_finish(&planner, error);
-	/* A file that could not be opened was taken for one that is not there. */
+	/* If descriptors ran out, the planner took a file that it could not open for missing. */
 	if (files_spare(FEW_FILES, error))
 		result = -EMFILE;
 	planner_release(&planner);

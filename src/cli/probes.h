@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The options that name probes, resolved against the target's files. -EINVAL is the user's mistake.
+ * Resolves the options that name probes against the target's files. These functions return -EINVAL
+ * for a mistake by the user.
  */
 #pragma once
 
@@ -10,13 +11,16 @@
 
 struct scope;
 
-/* Fills @pids, unless it is NULL, if the members that there are now are all that there can be. */
+/*
+ * Opens the scope of the target's files. If no other process can become a member, also lists the
+ * members in @pids, which may be NULL.
+ */
 int probes_open_scope(struct scope *scope, const struct target *target, struct vec *pids,
 		      struct error *error);
 
 /* Fills the plan in options->config, whose target is open. */
 int probes_plan(struct options *options, struct error *error);
 
-/* --list */
+/* Prints the output of --list to @file. */
 int probes_list(const struct options *options, const struct target *target, FILE *file,
 		struct error *error);

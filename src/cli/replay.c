@@ -10,7 +10,7 @@
 #include "cli/views.h"
 #include "replay/replay.h"
 
-/* What the command line leaves open is as it was in the live run. */
+/* Settings that the command line does not give are taken from the saved run. */
 static int draw(struct replay *replay, struct options *options, const struct stat *input,
 		struct error *error)
 {

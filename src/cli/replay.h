@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* --replay. */
+/* --replay: reads a saved run, and writes it to the chosen outputs. */
 #pragma once
 
 #include "cli/options.h"

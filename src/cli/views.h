@@ -13,7 +13,10 @@ void views_for_help(enum view_id ids[VIEWS]);
 /* Turns on @view in @config, with what it needs. */
 void views_turn_on(struct config *config, enum view_id view);
 
-/* Lists in @views those in the set @wanted and those in the list @saved, which may be NULL. */
+/*
+ * Lists in @views the default views, those in the set @wanted, and those in the list @saved, which
+ * may be NULL.
+ */
 void views_choose(u32 wanted, const struct view *const *saved, const struct view *views[MAX_VIEWS]);
 
 /* The view that makes the records called @name, or NULL. */

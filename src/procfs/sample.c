@@ -7,7 +7,10 @@
 #include "util/duration.h"
 #include "util/file.h"
 
-/* What @now has gained. A counter that went back belongs to a new thread with an old one's id. */
+/*
+ * Returns the gain of @now over @seen. A counter that fell belongs to a new thread with a reused
+ * id.
+ */
 static struct cpu_counters gain_over(struct cpu_counters *seen, struct cpu_counters now)
 {
 	if (now.ns[CPU_RUN] < seen->ns[CPU_RUN] || now.wait_ns < seen->wait_ns)
@@ -15,7 +18,7 @@ static struct cpu_counters gain_over(struct cpu_counters *seen, struct cpu_count
 	return cpu_counters_take(now, seen);
 }
 
-/* Moves the thread's readings from @before to the process's table. */
+/* Samples one thread, and moves its readings from @before to sampled->threads. */
 static int sample_thread(struct sampled *sampled, struct map *before, int proc, int tid,
 			 struct ledger *ledger, bool counted)
 {
@@ -39,7 +42,7 @@ static int sample_thread(struct sampled *sampled, struct map *before, int proc, 
 	if (!counted)
 		return 0;
 	if (!sampled->by_thread) {
-		/* The process's clock has it, with that of threads that are gone. */
+		/* On-CPU time comes from the process's clock, which includes exited threads. */
 		gain.ns[CPU_RUN] = 0;
 		return ledger_add_cpu(ledger, process, NULL, CPU_UNKNOWN, &gain);
 	}

@@ -12,7 +12,7 @@ struct sampled {
 	bool listed;		  /* the latest scan found it */
 };
 
-/* Without @counted it only takes the readings to count from. Returns 0 or -ENOMEM. */
+/* Without @counted, only takes the baseline readings. Returns 0 or -ENOMEM. */
 int sample(struct sampled *sampled, int proc, struct ledger *ledger, bool counted);
 
 void sampled_free(void *sampled);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The last resort, which needs no privilege: polling /proc for who is there and what they used. */
+/* Polls /proc to find the members, and the CPU and wait time that each has had. */
 #include "procfs/source.h"
 
 #include <unistd.h>
@@ -9,7 +9,7 @@
 #include "util/duration.h"
 
 #define LEAST_POLL_NS (100 * NS_PER_MS)
-/* On a machine with many processes, a poll waits this many times its length. */
+/* On a machine with many processes, the pause after a poll is this many times its length. */
 #define IDLE_RATIO 20
 
 struct proc_source {
@@ -17,9 +17,9 @@ struct proc_source {
 	const struct config *config;
 	const struct results *results;
 	struct map members; /* of struct sampled, by PID */
-	struct vec leavers; /* of struct process: they are members no more, and have not ended */
+	struct vec leavers; /* of struct process: former members that have not ended */
 	u64 started;	    /* 0 before the start */
-	u64 polled_tick;    /* when the previous poll began, as processes' births are counted */
+	u64 polled_tick;    /* when the previous poll began, in clock ticks like a birth time */
 };
 
 static struct proc_source *self_of(struct source *source)
@@ -40,7 +40,7 @@ static int add_member(struct proc_source *self, const struct proc_entry *entry, 
 	struct proc_entry parent;
 	struct sampled *sampled;
 
-	if (process && process->life == LIFE_ENDED) /* since it was listed */
+	if (process && process->life == LIFE_ENDED) /* it has ended since the scan listed it */
 		return 0;
 	sampled = calloc(1, sizeof(*sampled));
 	if (!sampled || !process || map_put(&self->members, (u64)entry->pid, 0, sampled)) {
@@ -55,7 +55,7 @@ static int add_member(struct proc_source *self, const struct proc_entry *entry, 
 		process->parent = process_of(self, &parent);
 	if (process_join(&self->results->ledger->processes, process, time))
 		return -ENOMEM;
-	/* All of a newborn's time belongs to the run. An older one's counts from now. */
+	/* A process born since the last poll is counted in full, and an older one from now. */
 	return sample(sampled, proc, self->results->ledger,
 		      self->started && entry->birth >= self->polled_tick);
 }
@@ -97,7 +97,7 @@ static void end_leavers(struct proc_source *self, u64 time)
 		int pid = (int)process->who.pid;
 		struct proc_entry entry;
 
-		if (process->window.until == WINDOW_OPEN) /* it is back */
+		if (process->window.until == WINDOW_OPEN) /* it has rejoined */
 			continue;
 		if (!proc_read(self->config->target->proc, pid, pid, &entry) &&
 		    entry.birth == process->who.birth)

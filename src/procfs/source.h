@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* The /proc source: the last resort, which needs no privilege. */
 #pragma once
 
 #include "source/source.h"

@@ -9,8 +9,8 @@
 enum need {
 	NEEDS_TRACER = 1,    /* switches, interrupts and spawns, which /proc does not show */
 	NEEDS_WAKEUPS = 2,   /* the thread state machine must also be fed wake-ups and migrations */
-	NEEDS_SUMS = 4,	     /* it adds up sums whose keys come and go */
-	NEEDS_LATENCIES = 8, /* it times calls, so --hist and --lhist apply to it */
+	NEEDS_SUMS = 4,	     /* the view keeps sums under short-lived keys */
+	NEEDS_LATENCIES = 8, /* the view times calls, so --hist and --lhist apply */
 	NEEDS_PROBES = 16,   /* the plan's probes */
 	NEEDS_CALL_PATHS = 32, /* those probes' hits in order, which only ftrace gives */
 };

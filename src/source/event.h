@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Something that a source saw happen. Its strings last only as long as the call that delivers it.
- */
+/* An event that a source reports. Its strings are valid only during the call that delivers it. */
 #pragma once
 
 #include "account/spawn.h"
@@ -11,7 +9,7 @@ enum event_kind {
 	EVENT_SPAWN,
 	EVENT_EXEC,
 	EVENT_EXIT,
-	EVENT_ENDED, /* the process's figures are final: it has run its last, or the run is over */
+	EVENT_ENDED, /* the process's figures are final: it has ended, or the run is over */
 };
 
 struct event {
@@ -30,9 +28,9 @@ struct event {
 	const char *args; /* args_size bytes of terminated strings, or NULL */
 	size_t args_size;
 	bool truncated;
-	bool mention; /* the process is no member */
-	bool rowless; /* it is a member that found no room, and no EVENT_ENDED will come for it */
-	const char *name; /* a name of the target's that the arguments contain, or NULL */
+	bool mention;	  /* the process is a non-member that mentions a name */
+	bool rowless;	  /* the member found no room in the tables, and will get no EVENT_ENDED */
+	const char *name; /* a target name that the arguments contain, or NULL */
 
 	int wait_status;
 };

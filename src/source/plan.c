@@ -30,7 +30,7 @@ struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const char *p
 	file->index = (u32)plan->files.count - 1;
 	file->inode = status.st_ino;
 	snprintf(file->link, sizeof(file->link), "/proc/self/fd/%d", file->fd);
-	/* The kernel refuses an instruction only while the file is mapped. */
+	/* The kernel checks that an instruction can be probed only while the file is mapped. */
 	file->mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 	file->size = file->mapping == MAP_FAILED ? 0 : (size_t)status.st_size;
 	return file;
@@ -111,7 +111,9 @@ void plan_exercise(const struct probe_plan *plan, u64 trap_ns[TRAP_NONE])
 {
 	const struct function *function;
 
-	/* One with a return probe comes after the one that gives the cost of its entry. */
+	/*
+	 * A function with a return probe is listed after the one that gives its entry trap's cost.
+	 */
 	vec_for_each(function, &plan->functions) {
 		enum trap_kind entry = function->traps[0], exit = function->traps[1];
 		u64 ns = function->own ? median_call_ns(function->code) : 0;

@@ -17,16 +17,19 @@ enum file_kind {
 	FILE_OWN, /* procstat's executable */
 };
 
-/* A file with probes in it. It is held open, for its path may mean nothing here, or have gone. */
+/*
+ * A file with probes in it. It is held open, because its path may be in another mount namespace, or
+ * be deleted.
+ */
 struct probed_file {
 	int fd;
 	char link[32]; /* a path to it for the kernel */
 	char *path;    /* as the target sees it */
 	enum file_kind kind;
-	u32 index; /* among the plan's */
+	u32 index; /* in the plan's `files` */
 	u64 inode;
 	bool loaded;   /* a member had it mapped when the plan was made */
-	bool confined; /* the source may keep its probes to the plan's `pids` */
+	bool confined; /* the source may confine its probes to the plan's `pids` */
 	bool watched;  /* a member that loads it hits a probe */
 	void *mapping;
 	size_t size;
@@ -43,8 +46,8 @@ struct probe {
 	bool on_return;
 	const struct probed_file *file; /* for PROBE_USER */
 	u64 offset;
-	u64 semaphore;	   /* its offset, or 0 */
-	const char *name;  /* for the others. The plan keeps a copy */
+	u64 semaphore;	   /* the USDT semaphore's offset, or 0 */
+	const char *name;  /* for the other kinds; the plan keeps a copy */
 	const char *group; /* a tracepoint's, likewise; its `offset` is its id */
 	u64 cookie;
 };
@@ -55,28 +58,29 @@ struct function {
 	char *object;
 	const struct probed_file *file; /* of a user function that has a row */
 	const char *untimed;		/* why none of its calls can be timed, or NULL */
-	bool unprobed;			/* nor counted */
+	bool unprobed;			/* its calls cannot be counted either */
 	bool return_probe;
 	bool in_kernel;
-	bool ends_step;		 /* its return is a step of the chain */
-	bool goroutines;	 /* it runs on them, so a thread's clock says nothing about it */
-	bool own;		 /* it is procstat's, and stands for others' cost */
-	bool helper;		 /* it is only probed for a chain, or for calls that jump to it */
-	u32 cost;		 /* the function that stands for its own, or NO_FUNCTION */
-	void (*code)(void);	 /* of an own one */
-	enum trap_kind traps[2]; /* an own one's, on entry and on exit */
-	struct callee callee;	 /* for the call tree; it has no name if it is no user function */
+	bool ends_step;	 /* its return is a step */
+	bool goroutines; /* it runs on goroutines, where a thread's clock is no use */
+	bool own;	 /* it is procstat's, probed to measure what probes cost */
+	bool helper;	 /* it is probed only as a step, or for calls that jump to it */
+	/* The `own` function that gives its probes' cost, or NO_FUNCTION. */
+	u32 cost;
+	void (*code)(void);	 /* with `own`: the function to call */
+	enum trap_kind traps[2]; /* with `own`: its traps on entry and on exit */
+	struct callee callee;	 /* for the call tree; unnamed unless this is a user function */
 };
 
-/* All zeros is an empty one. */
+/* All zeros is an empty plan. */
 struct probe_plan {
 	struct vec files;
 	struct vec probes;
 	struct vec functions;
-	struct vec steps;  /* the text of each step of the chain */
-	struct vec counts; /* and of each probe of --count */
+	struct vec steps;  /* the text of each step */
+	struct vec counts; /* the text of each probe of --count */
 	struct vec texts;
-	enum trap_kind step_traps[MAX_STEPS]; /* one that each step takes, or TRAP_NONE */
+	enum trap_kind step_traps[MAX_STEPS]; /* a trap that each step takes, or TRAP_NONE */
 	bool has_return_probes;		      /* in user functions, and not proved safe */
 	struct call_filter call_filter;
 	struct vec pids; /* if not empty, no other process can become a member */
@@ -89,8 +93,8 @@ int plan_add_probe(struct probe_plan *plan, struct probe probe);
 char *plan_keep_text(struct probe_plan *plan, const char *text);
 
 /*
- * Says what a source is about to do, if that is slow or costs others. With @confined it keeps to
- * `pids`.
+ * Warns the user if attaching the probes is slow, or costs other processes. @confined says that the
+ * source can confine probes to `pids`.
  */
 void plan_announce(const struct probe_plan *plan, bool confined);
 

@@ -33,13 +33,13 @@ struct source {
 
 PRINTF_LIKE(2, 3) void source_caveat(struct source *source, const char *format, ...);
 
-/* The MEASURED_ flags of BPF and of ftrace. */
+/* Returns the MEASURED_ flags for a source that traces: BPF or ftrace. */
 unsigned int source_traced(const struct config *config, bool hrtimer);
 
 /* Each function returns 0, or a negative errno with @error filled. */
 struct source_ops {
 	const char *name;
-	const char *title; /* the name as a sentence has it */
+	const char *title; /* the name as written in a sentence */
 	/*
 	 * Attaches everything, and counts nothing yet. After a failure nothing is left behind.
 	 * @config and @results must outlast the source.

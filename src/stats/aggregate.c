@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* A map's key is two words: the owner, and a hash of the rest that all but never collides. */
+/* A map's key is two words: the owner, and a hash of the rest that almost never collides. */
 static u64 owner_word(struct aggregate_key key)
 {
 	return key.thread ? (uintptr_t)key.thread : (uintptr_t)key.process;
@@ -51,7 +51,7 @@ static void entry_free(void *item)
 	free(entry);
 }
 
-/* Adds one half of @from to one half of @to. Returns 0 or -ENOMEM. */
+/* Adds @from's open or total figures to @to's open or total ones. Returns 0 or -ENOMEM. */
 static int entry_add(struct aggregate_entry *to, bool to_total, const struct aggregate_entry *from,
 		     bool from_total)
 {

@@ -9,7 +9,7 @@
 #include "stats/distribution.h"
 #include "stats/process.h"
 
-/* Any pointer may be NULL. Compaction replaces those that have exited with their exited groups. */
+/* Any pointer may be NULL. Compaction replaces an exited process with its exited group. */
 struct aggregate_key {
 	struct process *process;
 	struct thread *thread; /* of that process */
@@ -24,7 +24,7 @@ struct aggregate_entry {
 	u64 values[]; /* the open interval's, and then the earlier intervals' */
 };
 
-/* All zeros is an empty one with no limit. */
+/* All zeros is an empty aggregate with no limit. */
 struct aggregate {
 	struct vec entries; /* oldest first */
 	struct vec changed;
@@ -34,7 +34,7 @@ struct aggregate {
 	struct distribution discarded;
 };
 
-/* From now on, an addition that needs more than @limit entries is only counted, in *@lost. */
+/* Sets the most entries. An addition that needs more is dropped, and counted in *@lost. */
 void aggregate_limit(struct aggregate *aggregate, size_t limit, u64 *lost);
 
 /* Adds to the open interval. A key always has the same @width. Returns 0 or -ENOMEM. */
@@ -59,7 +59,7 @@ int aggregate_rekey(struct aggregate *aggregate,
 
 void aggregate_clear(struct aggregate *aggregate);
 
-/* For reading. @total chooses all the closed intervals, and otherwise it is the open one. */
+/* The readers follow. With @total they read the closed intervals, and otherwise the open one. */
 
 static inline const struct vec *aggregate_entries(const struct aggregate *aggregate, bool total)
 {

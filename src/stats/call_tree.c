@@ -3,7 +3,7 @@
 
 #include <fnmatch.h>
 
-/* Fills in the node of a call that is kept. */
+/* Finds or adds the node for a call that is kept. Past the limits, counts a loss instead. */
 static int place(struct call_tree *tree, struct call_node *parent, const struct callee *callee,
 		 u32 depth, struct open_call *call)
 {

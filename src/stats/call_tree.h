@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Calls merged by their path. A call is added when it ends, and no call ends before those within it
- * or goes unadded when one of those was added, so children never come to more than their parent.
+ * The call tree: calls merged by their path. A call is added when it ends. No call ends before the
+ * calls within it, and none is left out if a call within it was added. So the children never add up
+ * to more than their parent.
  */
 #pragma once
 
@@ -11,7 +12,7 @@
 #define MAX_CALL_NODES 200000
 #define MAX_CALL_DEPTH 1024
 
-/* A function. Its address is its identity, and it outlasts the tree's use. */
+/* A function. The struct's address identifies it, so it must last as long as the tree is used. */
 struct callee {
 	const char *name;
 	bool in_kernel;
@@ -37,7 +38,7 @@ struct call_filter {
 	bool rooted; /* only what lies under a root is kept */
 };
 
-/* Set the first two before adding a call, and zero the rest. */
+/* Set the first two fields before adding a call, and zero the rest. */
 struct call_tree {
 	const struct call_filter *filter;
 	u64 *lost; /* counts the calls past the limits */
@@ -48,18 +49,18 @@ struct call_tree {
 struct open_call {
 	struct call_node *node; /* NULL if it is not kept */
 	u64 entered;
-	bool hides;	    /* nor is anything within it */
+	bool hides;	    /* the calls within it are not kept either */
 	struct traps traps; /* the path's, when it was entered */
 };
 
-/* The calls that are open on one stack. All zeros is an empty one. */
+/* The calls that are open on one stack. All zeros is an empty path. */
 struct call_path {
 	struct open_call *calls;
 	u32 depth;
 	u32 room;
-	u32 in_kernel;	    /* how many of them, at the top */
+	u32 in_kernel;	    /* how many of the topmost calls are the kernel's */
 	u64 last;	    /* the time of its latest event */
-	struct traps traps; /* the source counts them */
+	struct traps traps; /* all the traps on this stack, which the source counts */
 };
 
 /* Returns 0 or -ENOMEM. */
@@ -72,7 +73,7 @@ void path_leave(const struct call_tree *tree, struct call_path *path, u64 time);
 /* Ends kernel calls, as for path_leave(), until @depth of them are left. */
 void path_leave_kernel(const struct call_tree *tree, struct call_path *path, u32 depth, u64 time);
 
-/* Ends every call, likewise, and leaves it empty. */
+/* Ends every call as path_leave() does, and leaves @path empty. */
 void path_close(const struct call_tree *tree, struct call_path *path, u64 time);
 
 struct callee call_tree_kernel_callee(const struct call_tree *tree, const char *name);

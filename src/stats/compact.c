@@ -29,8 +29,8 @@ bool compaction_is_urgent(const struct ledger *ledger)
 }
 
 /*
- * If the id has been reused, the merging is only put off. A task outside procstat's PID namespace
- * has the id 0 and cannot be asked about, so it counts as exited.
+ * Whether no task has this id. A reused id only delays the merging. A task outside procstat's PID
+ * namespace has the id 0 and cannot be checked, so it counts as exited.
  */
 static bool has_exited(u32 id)
 {
@@ -147,7 +147,7 @@ static int merge_key(void *context, struct aggregate_key *key)
 	return 0;
 }
 
-/* They are listed first, because a map must not change while it is walked. */
+/* Frees what was merged. It is listed first, because a map must not change while it is walked. */
 static int free_merged(struct process_table *table)
 {
 	struct vec threads = { 0 }, processes = { 0 };

@@ -7,7 +7,7 @@
 
 #include "stats/ledger.h"
 
-/* How many keep their own figures after they exit. The cpu view's titles repeat these numbers. */
+/* How many tasks keep their own figures after exit. The cpu view's titles repeat these numbers. */
 #define KEPT_PROCESSES 10000 /* members, and as many non-members */
 #define KEPT_THREADS 20000
 #define MAX_EXITED_GROUPS 1000 /* any further names share the group "(other)" */

@@ -36,7 +36,7 @@ struct compaction {
 	struct map groups; /* the exited groups, by name */
 };
 
-/* All zeros is an empty one. */
+/* All zeros is an empty ledger. */
 struct ledger {
 	unsigned int measured;
 	struct losses lost;
@@ -75,7 +75,7 @@ const struct distribution *ledger_read(const struct ledger *ledger, u64 subject,
 /* How many calls that distribution has, timed or not. */
 u64 ledger_calls(const struct ledger *ledger, u64 subject, bool total);
 
-/* The traps that are counted under @subject and the next ones, a subject for each kind. */
+/* The counts of traps under @subject and the subjects after it, one for each kind of trap. */
 struct traps ledger_traps(const struct ledger *ledger, u64 subject, bool total);
 
 /* What @traps cost the target. */

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Converts between system calls' numbers and names, for each ABI. */
 #pragma once
 
 #include "account/types.h"
@@ -14,5 +15,5 @@ struct syscall_name syscall_name(u64 subject);
 /* Whether @abi is that of a 64-bit program on its own kernel. */
 bool syscall_abi_is_usual(const char *abi);
 
-/* For a call of this machine's own ABI, by its tracepoint's name for it. Negative if unknown. */
+/* The native number of the call that a tracepoint names @name. Negative if unknown. */
 int syscall_number_of(const char *name);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * --calls on ftrace. The user functions of the tree come from tracefs/frames.c. This adds the
- * kernel's: from function_graph or, where that cannot be had, as system calls.
+ * kernel's: from function_graph or, where that is not available, as system calls.
  */
 #include <string.h>
 
@@ -35,7 +35,7 @@ static const struct callee *add_callee(struct tracker *tracker, u64 key, const c
 	return &named->callee;
 }
 
-/* Takes an entry into @callee, or with NULL an exit, that has @depth kernel calls under it. */
+/* Adds an entry into @callee, or with NULL an exit. The call has @depth kernel calls under it. */
 static int take_kernel_call(struct tracker *tracker, const struct task *task,
 			    const struct callee *callee, u32 depth, u64 time)
 {
@@ -117,7 +117,9 @@ static int read_kernel_names(struct call_view_state *state, int proc)
 	return result;
 }
 
-/* This must come before the probes, which show as events of the top level and make it look taken.
+/*
+ * This must run before the probes are defined. They show as events of the top level, which would
+ * then look as if another tracer were using it.
  */
 static int prepare(struct tracing *tracing, struct tracker *tracker, struct error *error)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* --chain on ftrace: each task has a state that account/chain.h moves. */
+/* --chain on ftrace: feeds each task's hits to the state machine in account/chain.h. */
 #include "account/chain.h"
 
 #include "tracefs/tracker.h"

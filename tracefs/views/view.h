@@ -10,18 +10,24 @@ struct tracker;
 struct tracing;
 struct task;
 
-/* Any function may be NULL. Each returns 0, or a negative errno; only -ENOMEM without @error. */
+/*
+ * Any function may be NULL. Each returns 0 or a negative errno. A function that has no @error can
+ * fail only with -ENOMEM.
+ */
 struct trace_view {
 	size_t state_size; /* see view_state() and task_state() */
 	size_t task_size;
 
-	/* The first runs before anything else is set up in tracefs, and the second after. */
+	/*
+	 * prepare() runs before the main instance's tracer and events are set up, and enable() once
+	 * its buffers are open for reading.
+	 */
 	int (*prepare)(struct tracing *tracing, struct tracker *tracker, struct error *error);
 	int (*enable)(struct tracing *tracing, struct tracker *tracker, struct error *error);
 	void (*release)(void *state);
 
 	/*
-	 * Any task, member or not, is seen running. @switched says that it has just taken the CPU
+	 * A task, member or not, is seen running. @switched says that it has just taken the CPU
 	 * from a known task. @comm is its name in the trace record, or NULL.
 	 */
 	int (*on_running)(struct tracker *tracker, u32 cpu, u32 tid, const char *comm, u64 time,
