@@ -17,7 +17,7 @@
 #define LEAST_TOP_KB 256
 #define TREE_ROLE "tree_"
 #define SYSCALL_ENTRIES SYSCALL_FUNCTION_PREFIX "*"
-#define SYSCALL_MARK "_sys_"
+#define SYSCALL_INFIX "_sys_"
 #define OTHER_TRACER "stop the other tracer, or use another hrtimer source"
 
 struct untouched {
@@ -262,7 +262,7 @@ static int put_back(const char *saved)
 	if (strlen(saved) <= 2 || !*setting_read(NULL, filter_file, filter) ||
 	    !*setting_read(NULL, "current_tracer", tracer))
 		return -EIO;
-	if ((tree ? !strstr(filter, SYSCALL_MARK) : strcmp(filter, FUNCTION) != 0) ||
+	if ((tree ? !strstr(filter, SYSCALL_INFIX) : strcmp(filter, FUNCTION) != 0) ||
 	    (strcmp(tracer, TRACER) != 0 && strcmp(tracer, "nop") != 0))
 		return 0;
 	result = setting_write(NULL, "current_tracer", "nop");

@@ -17,6 +17,7 @@
 #include "util/duration.h"
 
 #define NO_TID (~0U)
+#define MAX_SYSCALL_SUBJECTS 8192 /* a target can make up any number of system calls */
 
 /*
  * The path and arguments of an exec in progress. No later trace record has a failed exec's path, or

@@ -193,7 +193,7 @@ static int add_sum(const struct collector *collector, const struct sum_key *raw,
 			return -ENOMEM;
 		key.thread->tid = raw->tid;
 		/* If threads have rows, their cells have just given a newer name. */
-		if (!raw->has_peer && (!collector->config->threads || !*key.thread->comm.text))
+		if (!collector->config->threads || !*key.thread->comm.text)
 			comm_copy(&key.thread->comm, value->comm);
 	}
 	return aggregate_add(&ledger->aggregates[raw->view], key, &value->sum, 1);

@@ -118,7 +118,7 @@ static __always_inline void feed_wakeup(int slot, const struct task_struct *task
 	if (!thread || !process)
 		return;
 	/* If the state says that the thread is running, its switch-out was hidden. */
-	if (is_new || thread->sched.state == THREAD_RUNNING)
+	if (is_new || thread->sched.state == THREAD_RUNNING || !has_wait_cursor(thread))
 		feed(slot, thread, (struct sched_event){ .kind = ON_LOSS });
 	feed(slot, thread,
 	     (struct sched_event){ .kind = ON_WAKEUP,

@@ -29,10 +29,12 @@ static struct aggregate_entry *entry_need(struct aggregate *aggregate, struct ag
 		map_need(&aggregate->by_key, owner_word(key), rest_word(key), &aggregate->entries,
 			 sizeof(*entry) + 2 * size);
 
-	if (!entry || (changing && !entry->changed && vec_push(&aggregate->changed, entry)))
+	if (!entry)
 		return NULL;
 	entry->key = key;
 	entry->width = width;
+	if (changing && !entry->changed && vec_push(&aggregate->changed, entry))
+		return NULL;
 	entry->changed |= changing;
 	return entry;
 }

@@ -88,7 +88,8 @@ static int on_syscall(struct tracker *tracker, struct task *task, u64 subject, u
 	const struct call_view_state *state = view_state(tracker, VIEW_CALL);
 	const struct callee *callee = map_get(&state->callees, subject, 0);
 
-	if (!state->syscall_leaves)
+	/* Past the limit, the syscall view has counted the call as lost. */
+	if (!state->syscall_leaves || (!callee && state->callees.count >= MAX_SYSCALL_SUBJECTS))
 		return 0;
 	if (!callee) {
 		struct syscall_name call = syscall_name(subject);

@@ -9,8 +9,6 @@
 
 #include "tracefs/tracing.h"
 
-#define MAX_SUBJECTS 8192 /* a target can make up any number of system calls */
-
 #ifdef __x86_64__
 #define OWN_ABI ABI_X86_64
 #define OTHER_ABI ABI_I386
@@ -132,7 +130,7 @@ static int enable(struct tracing *tracing, struct tracker *tracker, struct error
 		return result;
 	channel->shows_running = true;
 	channel->on_other_event = on_named_event;
-	aggregate_limit(&tracker->ledger->aggregates[VIEW_SYSCALL], MAX_SUBJECTS,
+	aggregate_limit(&tracker->ledger->aggregates[VIEW_SYSCALL], MAX_SYSCALL_SUBJECTS,
 			&tracker->ledger->lost.counts[LOSS_CALLS]);
 	/* The named events go first, so that no native call is ever recorded without one. */
 	result = enable_named_events(channel->instance);
