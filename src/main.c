@@ -2,7 +2,6 @@
 /* The entry point: reads the command line, then runs, replays, lists or checks. */
 #include <fcntl.h>
 #include <locale.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/backends.h"
@@ -132,16 +131,6 @@ static int list(const struct options *options)
 			EXIT_SUCCESS;
 }
 
-static int check(void)
-{
-	struct error error;
-
-	if (!backends_check(stdout, &error))
-		return EXIT_SUCCESS;
-	error_print(&error);
-	return EXIT_FAILURE;
-}
-
 /* If one of these were closed, the next file opened would take its number and get its output. */
 static void hold_standard_descriptors(void)
 {
@@ -169,7 +158,10 @@ int main(int argc, char **argv)
 	} else if (options.action == ACTION_VERSION) {
 		puts("procstat " PROCSTAT_VERSION);
 	} else if (options.action == ACTION_CHECK) {
-		status = check();
+		if (backends_check(stdout, &error)) {
+			error_print(&error);
+			status = EXIT_FAILURE;
+		}
 	} else if (options.replay) {
 		wrong = replay_file(&options);
 		status = wrong ? failure_status(&options, wrong == -EINVAL) : EXIT_SUCCESS;

@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "tracefs/frames.h"
 
-static struct stored_stack *stored_of(struct call_stack *stack)
-{
-	return container_of(stack, struct stored_stack, stack);
-}
-
 /* The function's callee in the call tree, or NULL if it has none or there is no tree. */
 static const struct callee *callee_of(const struct tracker *tracker, u32 index)
 {
@@ -16,7 +11,7 @@ static const struct callee *callee_of(const struct tracker *tracker, u32 index)
 
 void frames_save_top(struct call_stack *stack, const struct probe_hit *hit)
 {
-	struct stored_stack *stored = stored_of(stack);
+	struct stored_stack *stored = container_of(stack, struct stored_stack, stack);
 
 	if (stack->depth >= stored->room) {
 		u64 room = 2 * stack->depth + 8;
@@ -34,7 +29,7 @@ void frames_save_top(struct call_stack *stack, const struct probe_hit *hit)
 
 void frames_pop(struct call_stack *stack, const struct probe_hit *hit, bool timed)
 {
-	struct stored_stack *stored = stored_of(stack);
+	struct stored_stack *stored = container_of(stack, struct stored_stack, stack);
 	u64 under = stack->depth - 1;
 
 	if (callee_of(stored->tracker, stack->top.function))
@@ -44,7 +39,7 @@ void frames_pop(struct call_stack *stack, const struct probe_hit *hit, bool time
 
 void frames_note_entry(struct call_stack *stack, const struct probe_hit *hit)
 {
-	struct stored_stack *stored = stored_of(stack);
+	struct stored_stack *stored = container_of(stack, struct stored_stack, stack);
 	const struct callee *callee = callee_of(stored->tracker, hit_function(hit->cookie));
 
 	if (callee && path_enter(stored->tracker->calls, &stored->path, callee, hit->time))

@@ -9,18 +9,14 @@
 #define STATE_BITS 0xff
 #define STATE_DEAD 0x30
 
-/* The fields that the specs below name. */
+#define LEAVING 0x100 /* in the variant of an interrupt event, beside its enum cpu_context */
+
+/* The fields of sched_switch, in the order that its spec below names them. */
 enum {
 	NEXT_PID,
 	PREV_STATE,
 	NEXT_COMM,
 	PREV_COMM,
-};
-
-enum {
-	PID,
-	CPU,
-	RUNTIME = CPU,
 };
 
 /*
@@ -83,9 +79,9 @@ static int on_switch(struct tracker *tracker, const struct trace_event *event)
 /* A wake-up or a migration, as the spec's variant says. */
 static int on_queueing(struct tracker *tracker, const struct trace_event *event)
 {
-	struct task *task = member_task(tracker, (u32)event_number(event, PID));
+	struct task *task = member_task(tracker, (u32)event_number(event, 0));
 	enum sched_kind kind = event->format->spec.variant;
-	u32 cpu = (u32)event_number(event, CPU);
+	u32 cpu = (u32)event_number(event, 1);
 
 	if (!task || task->running_on || cpu >= tracker->cpu_count)
 		return 0;
@@ -97,30 +93,21 @@ static int on_queueing(struct tracker *tracker, const struct trace_event *event)
 
 static int on_runtime(struct tracker *tracker, const struct trace_event *event)
 {
-	struct task *task = member_task(tracker, (u32)event_number(event, PID));
+	struct task *task = member_task(tracker, (u32)event_number(event, 0));
 
-	return task ? slices_take_runtime(tracker, task, event_number(event, RUNTIME),
+	return task ? slices_take_runtime(tracker, task, event_number(event, 1),
 					  event->record->time) :
 		      0;
 }
 
-static int on_edge(struct tracker *tracker, const struct trace_event *event, enum cpu_edge edge)
+static int on_edge(struct tracker *tracker, const struct trace_event *event)
 {
-	enum cpu_context context = event->format->spec.variant;
+	enum cpu_edge edge = event->format->spec.variant & LEAVING ? EDGE_LEAVE : EDGE_ENTER;
+	enum cpu_context context = event->format->spec.variant & ~LEAVING;
 
 	if (context == CPU_IRQ && (int)event_number(event, 0) == tracker->timer_irq)
 		context = CPU_HRTIMER;
 	return slices_interrupt(tracker, event->record->cpu, edge, context, event->record->time);
-}
-
-static int on_entry(struct tracker *tracker, const struct trace_event *event)
-{
-	return on_edge(tracker, event, EDGE_ENTER);
-}
-
-static int on_leaving(struct tracker *tracker, const struct trace_event *event)
-{
-	return on_edge(tracker, event, EDGE_LEAVE);
 }
 
 // clang-format off
@@ -130,10 +117,10 @@ const struct event_spec scheduler_events[] = {
 	{ "sched", "sched_wakeup", on_queueing, ON_WAKEUP, { "pid", "target_cpu" } },
 	{ "sched", "sched_wakeup_new", on_queueing, ON_WAKEUP, { "pid", "target_cpu" } },
 	{ "sched", "sched_migrate_task", on_queueing, ON_MIGRATION, { "pid", "dest_cpu" } },
-	{ "irq", "irq_handler_exit", on_leaving, CPU_IRQ, { "irq" } },
-	{ "irq", "irq_handler_entry", on_entry, CPU_IRQ, { "irq" } },
-	{ "irq", "softirq_exit", on_leaving, CPU_SOFTIRQ },
-	{ "irq", "softirq_entry", on_entry, CPU_SOFTIRQ },
+	{ "irq", "irq_handler_exit", on_edge, CPU_IRQ | LEAVING, { "irq" } },
+	{ "irq", "irq_handler_entry", on_edge, CPU_IRQ, { "irq" } },
+	{ "irq", "softirq_exit", on_edge, CPU_SOFTIRQ | LEAVING },
+	{ "irq", "softirq_entry", on_edge, CPU_SOFTIRQ },
 	{ 0 },
 };
 // clang-format on
@@ -144,14 +131,14 @@ const struct event_spec runtime_events[] = {
 };
 
 const struct event_spec local_timer_events[] = {
-	{ "irq_vectors", "local_timer_exit", on_leaving, CPU_HRTIMER },
-	{ "irq_vectors", "local_timer_entry", on_entry, CPU_HRTIMER },
+	{ "irq_vectors", "local_timer_exit", on_edge, CPU_HRTIMER | LEAVING },
+	{ "irq_vectors", "local_timer_entry", on_edge, CPU_HRTIMER },
 	{ 0 },
 };
 
 /* These events' calltime and rettime ignore trace_clock, so the records' timestamps are used. */
 const struct event_spec graph_events[] = {
-	{ "ftrace", "funcgraph_entry", on_entry, CPU_HRTIMER },
-	{ "ftrace", "funcgraph_exit", on_leaving, CPU_HRTIMER },
+	{ "ftrace", "funcgraph_entry", on_edge, CPU_HRTIMER },
+	{ "ftrace", "funcgraph_exit", on_edge, CPU_HRTIMER | LEAVING },
 	{ 0 },
 };

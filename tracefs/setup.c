@@ -108,14 +108,6 @@ static int enable_events(struct tracing *tracing, const struct tracker *tracker,
 	return result;
 }
 
-static int open_members(struct tracing *tracing, const struct tracker *tracker, struct error *error)
-{
-	int result = session_instance(&tracing->session, "members", MEMBERS_BUFFER_KB,
-				      &tracing->members, error);
-
-	return result ? result : tracing_filter_members(tracing, tracker, tracing->members, error);
-}
-
 static int probe_arguments(struct tracing *tracing, struct tracker *tracker, struct error *error)
 {
 	bool of_members = tracker->config->args || tracker->config->failed;
@@ -132,7 +124,10 @@ static int probe_arguments(struct tracing *tracing, struct tracker *tracker, str
 		return result == -ENOTSUP ? 0 : result;
 	tracker->probing = true;
 	if (of_members)
-		result = open_members(tracing, tracker, error);
+		result = session_instance(&tracing->session, "members", MEMBERS_BUFFER_KB,
+					  &tracing->members, error);
+	if (of_members && !result)
+		result = tracing_filter_members(tracing, tracker, tracing->members, error);
 	return result ? result :
 			args_probe(&tracing->session, &tracing->decoder, tracker->rule,
 				   tracing->main, tracing->members, error);
@@ -186,8 +181,8 @@ int tracing_open(struct tracing *tracing, struct tracker *tracker, struct error 
 		result = probe_arguments(tracing, tracker, error);
 	if (!result)
 		result = open_streams(tracing, tracker->cpu_count, error);
-	for (u32 i = 0; !result && i < tracker->view_count; i++)
-		if (tracker->views[i]->enable)
+	for (u32 i = 0; !result && i < VIEWS; i++)
+		if (tracker->views[i] && tracker->views[i]->enable)
 			result = tracker->views[i]->enable(tracing, tracker, error);
 	if (!result && config->plan.probes.count)
 		result = probes_attach(tracing, tracker, error);

@@ -203,7 +203,8 @@ static int open_source(const struct config *config, const struct results *result
 		return result;
 	}
 	self->source.poll_ns = self->tracing.channels.count ? CHANNEL_POLL_NS : POLL_NS;
-	results->ledger->measured = source_traced(config, self->source.hrtimer);
+	results->ledger->traced = true;
+	results->ledger->has_hrtimer = self->source.hrtimer;
 	*source = &self->source;
 	return 0;
 }

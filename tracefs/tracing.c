@@ -51,11 +51,11 @@ int tracing_open_channel(struct tracing *tracing, const struct tracker *tracker,
 	return result ? setting_failure("a PID filter", result, error) : 0;
 }
 
-static void add_to_filter(struct tracefs_instance *instance, const char *filter,
-			  const struct vec *tids)
+static void add_to_filter(struct tracefs_instance *instance, const struct vec *tids)
 {
 	char *text = NULL;
 	size_t size;
+	const char *filter = instance ? "set_event_pid" : "set_ftrace_pid";
 	FILE *list = open_memstream(&text, &size);
 	const void *tid;
 
@@ -76,12 +76,10 @@ void tracing_add_members(const struct tracing *tracing, struct vec *tids)
 	if (!tids->count)
 		return;
 	if (tracing->members)
-		add_to_filter(tracing->members, "set_event_pid", tids);
+		add_to_filter(tracing->members, tids);
 	vec_for_each(channel, &tracing->channels) {
-		if (channel == tracing->graph)
-			add_to_filter(NULL, "set_ftrace_pid", tids);
-		else if (tracing->channels_filtered)
-			add_to_filter(channel->instance, "set_event_pid", tids);
+		if (channel == tracing->graph || tracing->channels_filtered)
+			add_to_filter(channel->instance, tids);
 	}
 	tids->count = 0;
 }

@@ -32,13 +32,13 @@ int tracker_init(struct tracker *tracker, const struct config *config,
 
 int tracker_add_view(struct tracker *tracker, enum view_id id, const struct trace_view *view)
 {
-	if (tracker->slots[id].view)
+	if (tracker->views[id])
 		return 0;
-	tracker->slots[id].state = calloc(1, view->state_size + 1);
-	if (!tracker->slots[id].state)
+	tracker->states[id] = calloc(1, view->state_size + tracker->cpu_count * view->cpu_size + 1);
+	if (!tracker->states[id])
 		return -ENOMEM;
-	tracker->slots[id].view = tracker->views[tracker->view_count++] = view;
-	tracker->slots[id].task_offset = tracker->task_size;
+	tracker->views[id] = view;
+	tracker->task_offsets[id] = tracker->task_size;
 	tracker->task_size += (view->task_size + sizeof(u64) - 1) / sizeof(u64) * sizeof(u64);
 	return 0;
 }
@@ -60,9 +60,9 @@ int tracker_tell(struct tracker *tracker, struct group *group, struct event *eve
 void tracker_release(struct tracker *tracker)
 {
 	for (int id = 0; id < VIEWS; id++) {
-		if (tracker->slots[id].view && tracker->slots[id].view->release)
-			tracker->slots[id].view->release(tracker->slots[id].state);
-		free(tracker->slots[id].state);
+		if (tracker->views[id] && tracker->views[id]->release)
+			tracker->views[id]->release(tracker->states[id]);
+		free(tracker->states[id]);
 	}
 	cgroups_close(&tracker->cgroups);
 	vec_clear(&tracker->newcomers, NULL);

@@ -124,13 +124,9 @@ struct tracker {
 	struct cgroups cgroups;
 	struct vec newcomers; /* the ids of tasks to add to the PID filters */
 
-	const struct trace_view *views[VIEWS]; /* the views that are on */
-	u32 view_count;
-	struct {
-		const struct trace_view *view;
-		void *state;
-		size_t task_offset;
-	} slots[VIEWS];	  /* the same, by enum view_id */
+	const struct trace_view *views[VIEWS]; /* NULL for a view that is off */
+	void *states[VIEWS];
+	size_t task_offsets[VIEWS];
 	size_t task_size; /* with the views' state */
 };
 
@@ -147,21 +143,21 @@ static inline struct task *member_task(const struct tracker *tracker, u32 tid)
 /* A view's own state, of the view's state_size. It starts as zeros. */
 static inline void *view_state(const struct tracker *tracker, enum view_id view)
 {
-	return tracker->slots[view].state;
+	return tracker->states[view];
 }
 
 /* A view's state for one task, of the view's task_size. */
 static inline void *task_state(const struct tracker *tracker, struct task *task, enum view_id view)
 {
-	return (char *)task + tracker->slots[view].task_offset;
+	return (char *)task + tracker->task_offsets[view];
 }
 
 /* Calls one function of struct trace_view in each view that is on. Gives the first error, or 0. */
 #define views_notify(tracker, function, ...)                                                      \
 	({                                                                                        \
 		int failure_ = 0;                                                                 \
-		for (u32 at_ = 0; !failure_ && at_ < (tracker)->view_count; at_++)                \
-			if ((tracker)->views[at_]->function)                                      \
+		for (u32 at_ = 0; !failure_ && at_ < VIEWS; at_++)                                \
+			if ((tracker)->views[at_] && (tracker)->views[at_]->function)             \
 				failure_ = (tracker)->views[at_]->function(tracker, __VA_ARGS__); \
 		failure_;                                                                         \
 	})

@@ -66,16 +66,13 @@ u64 core_skipped(const struct core *core)
 	struct bpf_program *program;
 	u64 skipped = 0;
 
-	bpf_object__for_each_program(program, core->object->obj)
-	{
+	bpf_object__for_each_program(program, core->object->obj) {
 		struct bpf_prog_info info = { 0 };
 		u32 size = sizeof(info);
 
 		/* A thread's last switch does what these two would have done. */
-		if (program == core->object->progs.on_exit ||
-		    program == core->object->progs.on_task_free)
-			continue;
-		if (bpf_program__autoload(program) &&
+		if (program != core->object->progs.on_exit &&
+		    program != core->object->progs.on_task_free && bpf_program__autoload(program) &&
 		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
 			skipped += info.recursion_misses;
 	}

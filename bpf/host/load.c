@@ -201,8 +201,7 @@ static void list_programs(const struct core *core)
 {
 	struct bpf_program *program;
 
-	bpf_object__for_each_program(program, core->object->obj)
-	{
+	bpf_object__for_each_program(program, core->object->obj) {
 		struct bpf_prog_info info = { 0 };
 		u32 size = sizeof(info);
 

@@ -19,8 +19,6 @@
 
 struct bpf_source {
 	struct source source;
-	const struct config *config;
-	const struct results *results;
 	struct core core;
 	struct collector collector;
 
@@ -54,8 +52,8 @@ static void decode_exec(const struct bpf_source *self, const struct core_event *
 	event->path = raw->path_size ? text : NULL;
 	event->mention = raw->mention;
 	event->rowless = raw->anonymous;
-	event->name = raw->name ? self->config->target->rule.names[raw->name - 1] : NULL;
-	if (!self->config->args)
+	event->name = raw->name ? self->collector.config->target->rule.names[raw->name - 1] : NULL;
+	if (!self->collector.config->args)
 		return;
 	/* Arguments that were truncated have no terminator. */
 	memcpy(args, text + raw->path_size, raw->args_size);
@@ -67,7 +65,7 @@ static void decode_exec(const struct bpf_source *self, const struct core_event *
 
 static int deliver(const struct bpf_source *self, const struct core_event *raw)
 {
-	struct process_table *table = &self->results->ledger->processes;
+	struct process_table *table = &self->collector.results->ledger->processes;
 	char args[EXEC_PATH_SIZE + EXEC_ARGS_SIZE + 1];
 	union comm comm = raw->comm;
 	struct event event = {
@@ -91,7 +89,7 @@ static int deliver(const struct bpf_source *self, const struct core_event *raw)
 		decode_exec(self, raw, &event, args);
 	else
 		event.kind = raw->kind == CORE_EXIT ? EVENT_EXIT : EVENT_SPAWN;
-	results_deliver(self->results, &event);
+	results_deliver(self->collector.results, &event);
 	return 0;
 }
 
@@ -134,7 +132,7 @@ static int drain(struct bpf_source *self)
  */
 static int follow_cgroup(const struct bpf_source *self)
 {
-	const struct target *target = self->config->target;
+	const struct target *target = self->collector.config->target;
 	u64 *shared = &self->core.state->cgroup_id, known, id;
 
 	if (target->rule.kind != TARGET_CGROUP)
@@ -159,9 +157,9 @@ static int poll_source(struct source *source, struct error *error)
 		result = follow_cgroup(self);
 	result = failure(result ? result : collect_orphans(&self->collector), error);
 	if (!result)
-		result = attach_again_if_lost(&self->core, &self->config->plan,
-					      self->config->target->proc, self->thread_execed,
-					      error);
+		result = attach_again_if_lost(&self->core, &self->collector.config->plan,
+					      self->collector.config->target->proc,
+					      self->thread_execed, error);
 	self->thread_execed = false;
 	return result;
 }
@@ -250,7 +248,8 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 		return result;
 	result = end_interval(self, &at, &monotonic);
 	*time = at - self->collector.started;
-	self->results->ledger->lost = losses_since(read_losses(&self->core), &self->lost_before);
+	self->collector.results->ledger->lost =
+		losses_since(read_losses(&self->core), &self->lost_before);
 	/* A process that has exited must not keep the run going during its teardown. */
 	exited = READ_ACQUIRE(state->exited);
 	source->alive = READ_ACQUIRE(state->joined) - exited;
@@ -264,7 +263,7 @@ static int seed_round(struct bpf_source *self, struct error *error)
 	int seeds = bpf_map__fd(self->core.object->maps.seeds), added = 0;
 	struct vec members = { 0 };
 	const struct proc_entry *entry;
-	int result = target_scan(self->config->target, NULL, &members, error);
+	int result = target_scan(self->collector.config->target, NULL, &members, error);
 
 	vec_for_each(entry, &members) {
 		int refusal = bpf_map_update_elem(seeds, &entry->pid, &(u8){ 1 }, BPF_NOEXIST);
@@ -299,9 +298,8 @@ static int start(struct source *source, u64 *started, struct error *error)
 	if (result < 0)
 		return result;
 	result = views_run(&self->core, PROGRAM_AT_START);
-	if (result)
-		return failure(result, error);
-	result = end_interval(self, &at, started);
+	if (!result)
+		result = end_interval(self, &at, started);
 	self->lost_before = read_losses(&self->core);
 	/* A process that found no room before the start is missing from the whole run. */
 	self->lost_before.counts[LOSS_PROCESSES] = 0;
@@ -328,8 +326,7 @@ static int open_source(const struct config *config, const struct results *result
 
 	if (!self)
 		return error_no_memory(error);
-	self->config = config;
-	self->results = results;
+
 	self->collector =
 		(struct collector){ .core = &self->core, .config = config, .results = results };
 	result = core_open(&self->core, config, &results->ledger->probes, error);
@@ -355,7 +352,8 @@ static int open_source(const struct config *config, const struct results *result
 	if (self->core.object->rodata->config.locked_down && config->target->cgroup_path.depth)
 		source_caveat(&self->source,
 			      "if the cgroup is made again, its first milliseconds are missed");
-	results->ledger->measured = source_traced(config, self->core.hrtimer);
+	results->ledger->traced = true;
+	results->ledger->has_hrtimer = self->core.hrtimer;
 	*source = &self->source;
 	return 0;
 }

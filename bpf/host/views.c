@@ -55,14 +55,6 @@ static void configure_probes(const struct core *core, const struct config *run)
 	size_or_omit(object->maps.frames, functions ? STACK_SLOTS : 1, probes);
 }
 
-static void configure_sums(const struct core_bpf *object, bool wanted)
-{
-	bpf_program__set_autoload(object->progs.take_sums, wanted);
-	bpf_map__set_max_entries(object->maps.sum_batches, 1);
-	size_or_omit(object->maps.sums_0, SUM_SLOTS, wanted);
-	size_or_omit(object->maps.sums_1, SUM_SLOTS, wanted);
-}
-
 static int configure_view(struct core *core, const struct bpf_view *view, bool wanted)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(view->maps) && view->maps[i].name; i++) {
@@ -74,9 +66,9 @@ static int configure_view(struct core *core, const struct bpf_view *view, bool w
 
 		size_or_omit(map, sizes[view->maps[i].size], wanted);
 	}
-	for (const struct view_program *spec = view->programs; spec->name; spec++) {
-		bpf_program__set_autoload(core_program(core, spec->name), wanted);
-		if (wanted && core_list_program(core, spec))
+	for (size_t i = 0; i < ARRAY_SIZE(view->programs) && view->programs[i].name; i++) {
+		bpf_program__set_autoload(core_program(core, view->programs[i].name), wanted);
+		if (wanted && core_list_program(core, &view->programs[i]))
 			return -ENOMEM;
 	}
 	return 0;
@@ -84,13 +76,17 @@ static int configure_view(struct core *core, const struct bpf_view *view, bool w
 
 int views_configure(struct core *core, const struct config *run)
 {
-	struct core_config *config = &core->object->rodata->config;
+	const struct core_bpf *object = core->object;
+	bool sums = run->needs & NEEDS_SUMS;
 
-	config->views = run->views;
-	config->wakeups = run->needs & NEEDS_WAKEUPS;
+	object->rodata->config.views = run->views;
+	object->rodata->config.wakeups = run->needs & NEEDS_WAKEUPS;
 	configure_latencies(core, run);
 	configure_probes(core, run);
-	configure_sums(core->object, run->needs & NEEDS_SUMS);
+	bpf_program__set_autoload(object->progs.take_sums, sums);
+	size_or_omit(object->maps.sums_0, SUM_SLOTS, sums);
+	size_or_omit(object->maps.sums_1, SUM_SLOTS, sums);
+	bpf_map__set_max_entries(object->maps.sum_batches, 1);
 	for (enum view_id id = 0; id < VIEWS; id++)
 		if (registry[id] && configure_view(core, registry[id], config_has_view(run, id)))
 			return -ENOMEM;

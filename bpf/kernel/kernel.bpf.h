@@ -170,6 +170,8 @@ struct pt_regs {
 
 #if defined(__TARGET_ARCH_x86)
 #define TS_COMPAT 0x2
+#define FLAGS_REGISTER flags
+#define GOROUTINE_REGISTER r14
 
 static __always_inline enum syscall_abi syscall_abi(const struct task_struct *task)
 {
@@ -189,18 +191,10 @@ static __always_inline u64 syscall_arg(const struct pt_regs *regs, enum syscall_
 
 	return abi == ABI_I386 ? compat[index] : native[index];
 }
-
-static __always_inline u64 regs_flags(const struct pt_regs *regs)
-{
-	return regs->flags;
-}
-
-static __always_inline u64 regs_goroutine(const struct pt_regs *regs)
-{
-	return regs->r14;
-}
 #else
 #define TIF_32BIT (1UL << 22)
+#define FLAGS_REGISTER pstate
+#define GOROUTINE_REGISTER regs[28]
 
 static __always_inline enum syscall_abi syscall_abi(const struct task_struct *task)
 {
@@ -217,16 +211,6 @@ static __always_inline u64 syscall_arg(const struct pt_regs *regs, enum syscall_
 	u64 args[] = { regs->orig_x0, regs->regs[1], regs->regs[2] };
 
 	return abi == ABI_ARM ? (u32)args[index] : args[index];
-}
-
-static __always_inline u64 regs_flags(const struct pt_regs *regs)
-{
-	return regs->pstate;
-}
-
-static __always_inline u64 regs_goroutine(const struct pt_regs *regs)
-{
-	return regs->regs[28];
 }
 #endif
 

@@ -185,7 +185,7 @@ static __noinline void take_exec(void)
 	struct task_struct *task = current_task();
 	struct scratch *scratch = scratch_at(SCRATCH_EXEC);
 	struct core_process *process = processes_at(process_find(task));
-	struct core_thread *thread = process ? thread_find(task) : NULL;
+	struct core_thread *thread = process ? threads_at(thread_known(task)) : NULL;
 	bool was = is_member(process), is;
 	bool by_thread =
 		/* The exec gave it the process's id. */

@@ -71,8 +71,8 @@ static __always_inline void use_task_stack(struct pt_regs *regs)
 
 static __always_inline int on_trap(struct pt_regs *regs)
 {
-	struct probe_hit hit = { bpf_get_attach_cookie(regs), 0, regs->sp, regs_flags(regs),
-				 regs_goroutine(regs) };
+	struct probe_hit hit = { bpf_get_attach_cookie(regs), 0, regs->sp, regs->FLAGS_REGISTER,
+				 regs->GOROUTINE_REGISTER };
 
 	use_task_stack(regs);
 	if (!may_count(hit.cookie))

@@ -264,11 +264,6 @@ static __noinline int thread_add(const struct task_struct *task, bool insists)
 	return slot;
 }
 
-static __always_inline struct core_thread *thread_find(const struct task_struct *task)
-{
-	return threads_at(thread_known(task));
-}
-
 /* Threads are added when first seen, so a process of any size joins in one step. */
 static __always_inline int thread_slot(const struct task_struct *task)
 {

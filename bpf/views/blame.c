@@ -2,16 +2,11 @@
 /* The BPF programs and maps of --blame. */
 #include "bpf/views/view.h"
 
-static const struct view_program programs[] = {
-	{ "blame_switch", PROGRAM_EARLY_HOOK },
-	{ "blame_migration", PROGRAM_HOOK },
-	{ "blame_start", PROGRAM_AT_START },
-	{ "blame_boundary", PROGRAM_AT_BOUNDARY },
-	{ 0 },
-};
-
 const struct bpf_view blame_bpf_view = {
-	.programs = programs,
+	.programs = { { "blame_switch", PROGRAM_EARLY_HOOK },
+		      { "blame_migration", PROGRAM_HOOK },
+		      { "blame_start", PROGRAM_AT_START },
+		      { "blame_boundary", PROGRAM_AT_BOUNDARY } },
 	.maps = { { "blame_threads", MAP_PER_THREAD },
 		  { "blame_histories", MAP_PER_CPU },
 		  { "blame_sharings", MAP_AS_DECLARED } },

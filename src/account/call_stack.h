@@ -46,7 +46,8 @@ SUBPROGRAM int stack_push(struct call_stack *stack, const struct probe_hit *hit,
 	frame = frame_enter(stack, hit, clock_ns);
 	if (stack->depth)
 		frames_save_top(stack, hit);
-	frame_push(stack, &frame);
+	stack->top = frame;
+	stack->depth++;
 	return 0;
 }
 
@@ -124,7 +125,7 @@ BPF_HOST_INLINE u64 stack_take_hit(struct call_stack *stack, struct probe_hit *h
 
 	stack->ended_steps = 0;
 	if (cookie & HIT_RETURN_SITE) {
-		hit->cookie = frame_return_site_cookie();
+		hit->cookie = RETURN_SITE_EXIT;
 		stack_unwind(stack, hit, false);
 		if (frame_leave(stack, hit))
 			stack_end_calls(stack, hit, clock_ns);

@@ -80,15 +80,12 @@ BPF_HOST_INLINE bool frame_is_here(const struct call_stack *stack, const struct 
 }
 
 /* A hit with HIT_RETURN_SITE is first handled as an exit with this cookie, and then as itself. */
-BPF_HOST_INLINE u64 frame_return_site_cookie(void)
-{
-	return HIT_LANDING | HIT_RETURN_SITE;
-}
+#define RETURN_SITE_EXIT (HIT_LANDING | HIT_RETURN_SITE)
 
 /* Whether an exit at the top call's position is that call's. */
 BPF_HOST_INLINE bool frame_owns_exit(const struct frame *top, u64 cookie)
 {
-	if (cookie == frame_return_site_cookie())
+	if (cookie == RETURN_SITE_EXIT)
 		return top->awaits_return;
 	return top->running_as == hit_function(cookie);
 }
@@ -159,12 +156,6 @@ BPF_HOST_INLINE struct frame frame_enter(struct call_stack *stack, const struct 
 
 	stack->top.jumping &= !here;
 	return frame;
-}
-
-BPF_HOST_INLINE void frame_push(struct call_stack *stack, const struct frame *frame)
-{
-	stack->top = *frame;
-	stack->depth++;
 }
 
 /* Applies an exit, after the stack has been unwound to it. Returns whether the top call ends. */

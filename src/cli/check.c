@@ -14,7 +14,7 @@
 
 struct trial {
 	bool works;
-	unsigned int measured;
+	bool traced;
 	const char *hrtimer;
 	char caveats[CAVEATS_SIZE];
 	struct error error;
@@ -43,13 +43,13 @@ static struct trial attempt(const struct source_ops *ops, struct config config)
 	struct source *source;
 
 	/* Probes are tried on a function of procstat's own. */
-	if (config.needs & (NEEDS_PROBES | NEEDS_CALL_PATHS) &&
+	if (config.needs & NEEDS_PLAN &&
 	    planner_cost_of(&planner, TRAP_EMULATED, false, &(u32){ 0 }))
 		error_no_memory(&trial.error);
 	else
 		trial.works = !ops->open(&config, &results, &source, &trial.error);
 	if (trial.works) {
-		trial.measured = ledger.measured;
+		trial.traced = ledger.traced;
 		trial.hrtimer = source->hrtimer;
 		memcpy(trial.caveats, source->caveats, sizeof(trial.caveats));
 		ops->close(source);
@@ -104,8 +104,7 @@ static void check_view(FILE *file, const struct target *target, enum view_id id,
 					     attempt(backends[i], config) :
 					     trials[i];
 
-		verdict.works = trial.works && (!(config.needs & NEEDS_TRACER) ||
-						trial.measured & MEASURED_TRACED);
+		verdict.works = trial.works && (!(config.needs & NEEDS_TRACER) || trial.traced);
 		if (!i)
 			verdict.error = trial.error;
 		snprintf(verdict.caveats, sizeof(verdict.caveats), "on %s", backends[i]->name);

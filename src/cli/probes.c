@@ -112,7 +112,7 @@ int probes_plan(struct options *options, struct error *error)
 				   calls };
 	int result;
 
-	if (!(config->needs & (NEEDS_PROBES | NEEDS_CALL_PATHS)))
+	if (!(config->needs & NEEDS_PLAN))
 		return 0;
 	result = probes_open_scope(&scope, config->target, &plan->pids, error);
 	if (!result && (config_has_view(config, VIEW_FUNC) || calls))

@@ -60,12 +60,6 @@ static const struct option_spec after_views[] = {
 };
 // clang-format on
 
-static void append(struct option_spec *table, size_t *count, struct option_spec spec)
-{
-	assert(*count + 1 < MAX_OPTIONS);
-	table[(*count)++] = spec;
-}
-
 static void list_record_names(void)
 {
 	FILE *names = fmemopen(record_names, sizeof(record_names), "w");
@@ -85,26 +79,23 @@ const struct option_spec *option_table(void)
 {
 	static struct option_spec table[MAX_OPTIONS];
 	enum view_id ids[VIEWS];
-	size_t count = 0;
+	size_t count = ARRAY_SIZE(before_views);
 
 	if (table[0].name)
 		return table;
 	list_record_names();
 	views_for_help(ids);
-	for (size_t i = 0; i < ARRAY_SIZE(before_views); i++)
-		append(table, &count, before_views[i]);
+	memcpy(table, before_views, sizeof(before_views));
 	for (int i = 0; i < VIEWS; i++) {
 		const struct option_spec *first = all_views[ids[i]]->options;
 
 		for (const struct option_spec *own = first; own && own->name; own++) {
-			struct option_spec spec = *own;
-
-			spec.place += AT(config.settings);
-			spec.views = own == first ? view_bit(ids[i]) : 0;
-			append(table, &count, spec);
+			assert(count + ARRAY_SIZE(after_views) + 1 < MAX_OPTIONS);
+			table[count] = *own;
+			table[count].place += AT(config.settings);
+			table[count++].views = own == first ? view_bit(ids[i]) : 0;
 		}
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(after_views); i++)
-		append(table, &count, after_views[i]);
+	memcpy(table + count, after_views, sizeof(after_views));
 	return table;
 }

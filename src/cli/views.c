@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#include "views/views.h"
+#define DECLARE_VIEW(ID, name) extern const struct view name##_view;
+FOR_EACH_VIEW(DECLARE_VIEW)
 
 #define LIST_VIEW(ID, name) [VIEW_##ID] = &name##_view,
 const struct view *const all_views[MAX_VIEWS] = { FOR_EACH_VIEW(LIST_VIEW) };
@@ -12,7 +13,7 @@ void views_for_help(enum view_id ids[VIEWS])
 {
 	for (int probes = false; probes <= true; probes++)
 		for (enum view_id id = 0; id < VIEWS; id++)
-			if (!!(all_views[id]->needs & (NEEDS_PROBES | NEEDS_CALL_PATHS)) == probes)
+			if (!!(all_views[id]->needs & NEEDS_PLAN) == probes)
 				*ids++ = id;
 }
 

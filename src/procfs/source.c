@@ -140,8 +140,9 @@ static int update_all(struct proc_source *self, const struct vec *entries, u64 t
 	return result;
 }
 
-static int poll_at(struct proc_source *self, u64 *time, struct error *error)
+static int snapshot(struct source *source, bool last, u64 *time, struct error *error)
 {
+	struct proc_source *self = self_of(source);
 	u64 tick = clock_ns(CLOCK_BOOTTIME) / (NS_PER_S / (u64)sysconf(_SC_CLK_TCK));
 	u64 began = clock_ns(CLOCK_MONOTONIC);
 	struct vec entries = { 0 };
@@ -161,14 +162,9 @@ static int poll_at(struct proc_source *self, u64 *time, struct error *error)
 	return result;
 }
 
-static int snapshot(struct source *source, bool last, u64 *time, struct error *error)
-{
-	return poll_at(self_of(source), time, error);
-}
-
 static int poll_source(struct source *source, struct error *error)
 {
-	return poll_at(self_of(source), &(u64){ 0 }, error);
+	return snapshot(source, false, &(u64){ 0 }, error);
 }
 
 static int start(struct source *source, u64 *started, struct error *error)

@@ -15,6 +15,8 @@
 #define MAX_VIEWS (VIEWS + 1) /* room for a list of views and its NULL */
 #define VIEW_MAX_TYPES 4
 
+#define VIEW_LAYOUTS(array) .layouts = (array), .layout_count = ARRAY_SIZE(array)
+
 /* For the `place` of a view's option. */
 #define SETTING(member) offsetof(struct view_settings, member)
 

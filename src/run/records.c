@@ -14,29 +14,18 @@ static const char *const core_losses[CORE_LOSSES] = {
 	[LOSS_RECORDS] = "records", [LOSS_CALLS] = "calls",
 };
 
-static const struct {
-	enum measured flag;
-	const char *name;
-} measures[] = {
-	{ MEASURED_HRTIMER, "hrtimer" }, { MEASURED_IRQS, "irq" },
-	{ MEASURED_IRQS, "softirq" },	 { MEASURED_SWITCHES, "switches" },
-	{ MEASURED_SPAWNS, "spawns" },
-};
-
-static struct value list_unmeasured(const struct ledger *ledger, const char **names)
+/* A source that traces can lack only the first of these. One that does not lacks them all. */
+static struct value list_unmeasured(const struct ledger *ledger)
 {
-	size_t count = 0;
+	static const char *const names[] = { "hrtimer", "irq", "softirq", "switches", "spawns" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(measures); i++)
-		if (!(ledger->measured & measures[i].flag))
-			names[count++] = measures[i].name;
-	return value_list(names, count);
+	return value_list(names, ledger->traced ? !ledger->has_hrtimer : ARRAY_SIZE(names));
 }
 
 void put_start(const struct run *run, struct sink *sink)
 {
 	struct record record = { &start_type };
-	const char *views[MAX_VIEWS], *unmeasured[ARRAY_SIZE(measures)];
+	const char *views[MAX_VIEWS];
 	struct utsname system;
 	size_t count = 0;
 
@@ -54,7 +43,7 @@ void put_start(const struct run *run, struct sink *sink)
 	record_set(&record, "processes", value_number(run->ledger.processes.members.count));
 	record_set(&record, "interval_ns", value_number(run->interval_ns));
 	record_set(&record, "views", value_list(views, count));
-	record_set(&record, "unmeasured", list_unmeasured(&run->ledger, unmeasured));
+	record_set(&record, "unmeasured", list_unmeasured(&run->ledger));
 	record_set(&record, "top", value_number(run->top));
 	record_set(&record, "hist", value_number(run->histograms));
 	sink->put(sink, &record);

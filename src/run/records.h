@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Making a live run's `start`, `interval` and `end` records. */
+/* Makes a live run's `start`, `interval` and `end` records. */
 #pragma once
 
 #include "run/state.h"
 
 void put_start(const struct run *run, struct sink *sink);
 
-/* Closes an interval or, with SCOPE_TOTAL, the run. */
+/* Puts the `interval` record or, with SCOPE_TOTAL, the `end` record. */
 void put_close(const struct run *run, struct span span, const struct losses *lost,
 	       struct sink *sink);

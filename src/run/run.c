@@ -16,12 +16,13 @@
 /* How long a command that was sent a signal is still measured, to get its end in the summary. */
 #define GRACE_NS NS_PER_S
 
-/* Times into the run. */
+/* What is due when, as times since the start of the run. */
 struct schedule {
 	u64 boundary;
 	u64 end;
 	u64 polled;
-	bool clogged; /* the outputs are, so the source is left to count what it loses */
+	bool clogged; /* an output is backed up, so the source is not polled and counts its losses
+		       */
 };
 
 static void on_event(void *context, const struct event *event)
@@ -85,10 +86,9 @@ static int end_interval(struct run *run, bool last, struct error *error)
 
 	if (result)
 		return result;
-	if (last && probing_give_up_calls(&run->config->plan, &run->ledger))
-		return error_no_memory(error);
 	run->lost_reported = run->ledger.lost;
-	if (probing_note_loads(run->config, &run->ledger))
+	if ((last && probing_give_up_calls(&run->config->plan, &run->ledger)) ||
+	    probing_note_loads(run->config, &run->ledger))
 		return error_no_memory(error);
 	if (!run->quiet)
 		put_records(run, (struct span){ SCOPE_INTERVAL, run->last_boundary - began },
@@ -99,7 +99,7 @@ static int end_interval(struct run *run, bool last, struct error *error)
 	return 0;
 }
 
-/* So that memory does not grow with the length of an interval. */
+/* Compacts in the middle of an interval, so that memory does not grow with its length. */
 static int compact_early(struct run *run, struct error *error)
 {
 	int result = run->source->ops->snapshot(run->source, false, &(u64){ 0 }, error);
@@ -154,7 +154,7 @@ static bool is_over(const struct run *run)
 	       (run->target->rule.kind == TARGET_PID && !run->source->alive);
 }
 
-/* Cuts keep to multiples of the interval. After a stall the missed ones are not made up for. */
+/* Boundaries fall on multiples of the interval. Those that a stall has missed are skipped. */
 static u64 next_boundary(const struct run *run)
 {
 	return (run->last_boundary / run->interval_ns + 1) * run->interval_ns;

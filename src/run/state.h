@@ -18,15 +18,15 @@ struct run {
 	bool quiet;
 	u64 top; /* these two are saved, for a replay to draw the same */
 	bool histograms;
-	int signals;	       /* -1 */
+	int signals;	       /* a signalfd; set it to -1 */
 	struct source *source; /* after run_prepare() */
 
 	struct ledger ledger;
 	struct results results;
 	struct output output;
 	struct view_context contexts[MAX_VIEWS];
-	int stop_signal; /* the first that asked the run to stop */
+	int stop_signal; /* the first signal that asked the run to stop */
 	u64 last_boundary;
-	bool out_of_memory; /* a view was */
+	bool out_of_memory; /* a view has run out */
 	struct losses lost_reported;
 };

@@ -13,6 +13,7 @@ enum need {
 	NEEDS_LATENCIES = 8, /* the view times calls, so --hist and --lhist apply */
 	NEEDS_PROBES = 16,   /* the plan's probes */
 	NEEDS_CALL_PATHS = 32, /* those probes' hits in order, which only ftrace gives */
+	NEEDS_PLAN = NEEDS_PROBES | NEEDS_CALL_PATHS, /* with either, the run plans probes */
 };
 
 /* The values of the views' options, as typed. The strings are argv's. */

@@ -17,12 +17,6 @@ void source_caveat(struct source *source, const char *format, ...)
 	va_end(args);
 }
 
-unsigned int source_traced(const struct config *config, bool hrtimer)
-{
-	return MEASURED_TRACED | (hrtimer ? MEASURED_HRTIMER : 0) |
-	       (config->failed ? MEASURED_FAILURES : 0);
-}
-
 void results_deliver(const struct results *results, const struct event *event)
 {
 	if (results->on_event)

@@ -33,9 +33,6 @@ struct source {
 
 PRINTF_LIKE(2, 3) void source_caveat(struct source *source, const char *format, ...);
 
-/* Returns the MEASURED_ flags for a source that traces: BPF or ftrace. */
-unsigned int source_traced(const struct config *config, bool hrtimer);
-
 /* Each function returns 0, or a negative errno with @error filled. */
 struct source_ops {
 	const char *name;

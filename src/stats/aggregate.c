@@ -65,12 +65,6 @@ static int entry_add(struct aggregate_entry *to, bool to_total, const struct agg
 	return 0;
 }
 
-void aggregate_limit(struct aggregate *aggregate, size_t limit, u64 *lost)
-{
-	aggregate->limit = limit;
-	aggregate->lost = lost;
-}
-
 /* Returns true, and counts a loss, if @key would take the aggregate past its limit. */
 static bool refuse(struct aggregate *aggregate, struct aggregate_key key)
 {

@@ -29,13 +29,10 @@ struct aggregate {
 	struct vec entries; /* oldest first */
 	struct vec changed;
 	struct map by_key;
-	size_t limit;
-	u64 *lost;
+	size_t limit; /* on its entries, or 0 */
+	u64 *lost;    /* counts each addition that the limit refuses */
 	struct distribution discarded;
 };
-
-/* Sets the most entries. An addition that needs more is dropped, and counted in *@lost. */
-void aggregate_limit(struct aggregate *aggregate, size_t limit, u64 *lost);
 
 /* Adds to the open interval. A key always has the same @width. Returns 0 or -ENOMEM. */
 int aggregate_add(struct aggregate *aggregate, struct aggregate_key key, const u64 *sums,

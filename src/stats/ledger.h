@@ -9,16 +9,6 @@
 
 #define CPU_UNKNOWN (~0U)
 
-/* The figures that a source measures, beyond on-CPU time and wait time. */
-enum measured {
-	MEASURED_HRTIMER = 1,
-	MEASURED_IRQS = 2,
-	MEASURED_SWITCHES = 4,
-	MEASURED_SPAWNS = 8,
-	MEASURED_FAILURES = 16, /* of fork and exec calls */
-	MEASURED_TRACED = MEASURED_IRQS | MEASURED_SWITCHES | MEASURED_SPAWNS, /* by any tracer */
-};
-
 /* What the run finds out about the probes of its plan. */
 struct probe_results {
 	u64 trap_ns[TRAP_NONE];	    /* what each kind of trap costs on this machine */
@@ -38,7 +28,8 @@ struct compaction {
 
 /* All zeros is an empty ledger. */
 struct ledger {
-	unsigned int measured;
+	bool traced; /* the source sees interrupts, switches and spawns: it is not /proc */
+	bool has_hrtimer;
 	struct losses lost;
 	struct process_table processes;
 	struct aggregate aggregates[VIEWS];

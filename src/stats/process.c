@@ -31,12 +31,6 @@ void comm_copy(union comm *to, union comm from)
 	to->text[COMM_SIZE - 1] = '\0';
 }
 
-void process_announce(struct process *process)
-{
-	if (process->life == LIFE_NON_MEMBER)
-		process->life = LIFE_ANNOUNCED;
-}
-
 int process_join(struct process_table *table, struct process *process, u64 time)
 {
 	process_set_periods(process, process_wall_ns(process, time),
@@ -46,37 +40,6 @@ int process_join(struct process_table *table, struct process *process, u64 time)
 	process->life = LIFE_LISTED;
 	process->joined = time;
 	return vec_push(&table->members, process);
-}
-
-void process_leave(struct process *process, u64 time)
-{
-	process->window.until = time;
-}
-
-void process_set_periods(struct process *process, u64 earlier_ns, struct window latest)
-{
-	process->earlier_ns = earlier_ns;
-	process->window = latest;
-}
-
-void process_exit(struct process *process, int wait_status)
-{
-	process->wait_status = wait_status;
-}
-
-void process_end(struct process *process)
-{
-	process->life = LIFE_ENDED;
-}
-
-void process_pin(struct process *process, bool pinned)
-{
-	process->pinned = pinned;
-}
-
-void thread_pin(struct thread *thread, bool pinned)
-{
-	thread->pinned = pinned;
 }
 
 u64 process_wall_ns(const struct process *process, u64 time)

@@ -73,24 +73,49 @@ struct thread *thread_need(struct process_table *table, struct process *process,
 void comm_copy(union comm *to, union comm from);
 
 /* An event has shown that @process is a member. */
-void process_announce(struct process *process);
+static inline void process_announce(struct process *process)
+{
+	if (process->life == LIFE_NON_MEMBER)
+		process->life = LIFE_ANNOUNCED;
+}
 
 /* @process has joined the target, or come back to it. Returns 0 or -ENOMEM. */
 int process_join(struct process_table *table, struct process *process, u64 time);
 
 /* @process has left the target, or has run for the last time. */
-void process_leave(struct process *process, u64 time);
+static inline void process_leave(struct process *process, u64 time)
+{
+	process->window.until = time;
+}
 
 /* For a source that adds up the membership periods itself, after process_join(). */
-void process_set_periods(struct process *process, u64 earlier_ns, struct window latest);
+static inline void process_set_periods(struct process *process, u64 earlier_ns,
+				       struct window latest)
+{
+	process->earlier_ns = earlier_ns;
+	process->window = latest;
+}
 
-void process_exit(struct process *process, int wait_status);
+static inline void process_exit(struct process *process, int wait_status)
+{
+	process->wait_status = wait_status;
+}
 
 /* Every view has been told that @process's figures are final. */
-void process_end(struct process *process);
+static inline void process_end(struct process *process)
+{
+	process->life = LIFE_ENDED;
+}
 
-void process_pin(struct process *process, bool pinned);
-void thread_pin(struct thread *thread, bool pinned);
+static inline void process_pin(struct process *process, bool pinned)
+{
+	process->pinned = pinned;
+}
+
+static inline void thread_pin(struct thread *thread, bool pinned)
+{
+	thread->pinned = pinned;
+}
 
 /* How long @process has been a member by @time, leaving out the time that it spent outside. */
 u64 process_wall_ns(const struct process *process, u64 time);

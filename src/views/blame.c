@@ -4,7 +4,6 @@
 
 #include "util/duration.h"
 #include "views/fields.h"
-#include "views/views.h"
 
 #define SENTENCE_SIZE 512
 #define MOST_HOLDERS 5 /* in a sentence */
@@ -42,13 +41,13 @@ static int put_records(const struct view_context *context, struct span span)
 	return 0;
 }
 
-/* Holders of one name are told together: a build has hundreds, and each of them holds little. */
+/* Holders of one name are added up: a build has hundreds, and each holds the CPU briefly. */
 struct named_holder {
 	u64 ns;
 	char name[COMM_SIZE];
 	u64 pid;
 	u64 processes;
-	bool or_more; /* one of them has no PID, and may stand for many */
+	bool or_more; /* one of them has no PID, so it may be an exited group */
 };
 
 struct waiter {
@@ -136,14 +135,13 @@ static void tell(const struct presenter_context *context, enum span_scope scope)
 	vec_sort_by(waiters, struct waiter, ns, vec_descending);
 	for (size_t i = 0; i < waiters->count; i++) {
 		if (context->top && i == context->top) {
-			snprintf(text, sizeof(text),
-				 "and %zu more that waited less; --top 0 shows all",
-				 waiters->count - i);
-			put_remark(context, "waiter", scope, text);
+			put_remark(context, "waiter", scope,
+				   "and %zu more that waited less; --top 0 shows all",
+				   waiters->count - i);
 			break;
 		}
 		write_sentence(text, waiters->items[i]);
-		put_remark(context, "waiter", scope, text);
+		put_remark(context, "waiter", scope, "%s", text);
 	}
 	forget(context->state);
 }
@@ -183,7 +181,6 @@ const struct view blame_view = {
 	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,
-	.layouts = layouts,
-	.layout_count = ARRAY_SIZE(layouts),
+	VIEW_LAYOUTS(layouts),
 	.presenter = { sizeof(struct presenter_state), gather, forget },
 };

@@ -6,9 +6,8 @@
 
 #include "views/fields.h"
 #include "views/names.h"
-#include "views/views.h"
 
-#define LABEL_LENGTH 52 /* what the figures and the mark of a kernel function leave of a line */
+#define LABEL_LENGTH 52 /* the room on a line beside the figures and " [k]" */
 #define SHORTEST_LABEL 24
 #define WIDE_LENGTH 400
 #define MAX_KERNEL_DEPTH 50
@@ -92,7 +91,7 @@ struct rows {
 	struct level levels[MAX_CALL_DEPTH];
 	size_t depth; /* how many levels are in use */
 	bool any;
-	bool any_marked;
+	bool any_starred;
 };
 
 static void put_row(const struct presenter_context *context, const char *name, size_t depth,
@@ -142,7 +141,7 @@ static int make_rows(const struct presenter_context *context, const struct recor
 		if (!rows->any)
 			put_remark(context, "call_note", SCOPE_TOTAL,
 				   "No call of the tree's functions was seen.");
-		if (rows->any_marked)
+		if (rows->any_starred)
 			put_remark(context, "call_note", SCOPE_TOTAL, OVERHEAD_NOTE);
 	}
 	if (!record_is(record, "call") || !stack->number ||
@@ -169,7 +168,7 @@ static int make_rows(const struct presenter_context *context, const struct recor
 	stpcpy(name + strlen(name), record_number(record, "in_kernel") ? " [k]" : "");
 	if (is_mostly_overhead(record)) {
 		stpcpy(name + strlen(name), " *");
-		rows->any_marked = true;
+		rows->any_starred = true;
 	}
 	put_row(context, name, rows->depth - 1, own, *record_get(record, "self_ns"));
 	return 0;
@@ -232,7 +231,6 @@ const struct view call_view = {
 	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,
-	.layouts = layouts,
-	.layout_count = ARRAY_SIZE(layouts),
+	VIEW_LAYOUTS(layouts),
 	.presenter = { sizeof(struct rows), make_rows },
 };

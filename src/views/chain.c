@@ -8,7 +8,6 @@
 #include "util/text.h"
 #include "views/fields.h"
 #include "views/names.h"
-#include "views/views.h"
 
 #define TEXT_SIZE 400
 #define STEP_WIDTH 32
@@ -36,18 +35,11 @@ static const struct record_type stage_type = RECORD_TYPE("stage", stage_fields, 
 static const struct record_type chain_type = RECORD_TYPE("chain", chain_fields, .scoped = true);
 static const struct record_type row_type = RECORD_TYPE("stage_row", row_fields);
 
-static const struct distribution *over(const struct view_context *context, u64 subject,
-				       struct span span)
-{
-	return ledger_read(context->ledger, subject, span.scope == SCOPE_TOTAL);
-}
-
-/* A stage holds the cost of the probe that begins it. That of a kernel probe is not measured. */
-static struct value overhead(const struct view_context *context, u32 first, u32 last,
-			     struct span span)
+/* A stage's time includes the probe that begins it. A kernel probe's cost is not measured. */
+static struct value overhead(const struct view_context *context, u32 first, u32 last, bool total)
 {
 	const struct probe_plan *plan = &context->config->plan;
-	u64 chains = distribution_calls(over(context, stage_subject(STAGE_TOTAL), span));
+	u64 chains = ledger_calls(context->ledger, stage_subject(STAGE_TOTAL), total);
 	struct traps traps = { 0 };
 	bool any = false;
 
@@ -60,36 +52,37 @@ static struct value overhead(const struct view_context *context, u32 first, u32 
 	return value_if(any, ledger_cost_ns(context->ledger, traps));
 }
 
-/* Calls of the functions of uretprobe steps that ended in a jump which was not followed. */
-static u64 tail_calls(const struct view_context *context, struct span span)
+/* Counts the calls behind uretprobe steps that ended in a jump which could not be followed. */
+static u64 tail_calls(const struct view_context *context, bool total)
 {
 	const struct vec *functions = &context->config->plan.functions;
 	u64 calls = 0;
 
 	for (u32 index = 0; index < functions->count; index++)
 		if (((const struct function *)functions->items[index])->ends_step)
-			calls += distribution_calls(over(context, tail_calls_subject(index), span));
+			calls += ledger_calls(context->ledger, tail_calls_subject(index), total);
 	return calls;
 }
 
-static void put_chain(const struct view_context *context, struct span span)
+static void put_chain(const struct view_context *context, struct span span, bool total)
 {
-	const struct distribution *whole = over(context, stage_subject(STAGE_TOTAL), span);
+	const struct distribution *whole =
+		ledger_read(context->ledger, stage_subject(STAGE_TOTAL), total);
 	const struct vec *steps = &context->config->plan.steps;
 	struct record record = { &chain_type, .span = span };
 	u64 abandoned_at[MAX_STEPS] = { 0 }, abandoned = 0;
 
 	for (u32 step = 1; step < steps->count; step++)
 		abandoned += abandoned_at[step] =
-			distribution_calls(over(context, chain_subject(step), span));
+			ledger_calls(context->ledger, chain_subject(step), total);
 	record_set(&record, "started",
-		   value_number(distribution_calls(over(context, chain_subject(0), span))));
+		   value_number(ledger_calls(context->ledger, chain_subject(0), total)));
 	record_set(&record, "completed", value_number(distribution_calls(whole)));
 	record_set(&record, "abandoned", value_number(abandoned));
 	record_set(&record, "abandoned_at", value_counts(NULL, abandoned_at, steps->count));
 	record_set(&record, "steps", value_list((const char *const *)steps->items, steps->count));
-	record_set(&record, "overhead_ns", overhead(context, 0, (u32)steps->count - 1, span));
-	record_set(&record, "tail_calls", value_number(tail_calls(context, span)));
+	record_set(&record, "overhead_ns", overhead(context, 0, (u32)steps->count - 1, total));
+	record_set(&record, "tail_calls", value_number(tail_calls(context, total)));
 	fill_distribution(&record, whole, context->config->scales[stage_scale(STAGE_TOTAL)],
 			  context->state);
 	context->sink->put(context->sink, &record);
@@ -98,8 +91,9 @@ static void put_chain(const struct view_context *context, struct span span)
 static int put_records(const struct view_context *context, struct span span)
 {
 	const struct vec *steps = &context->config->plan.steps;
+	bool total = span.scope == SCOPE_TOTAL;
 
-	put_chain(context, span);
+	put_chain(context, span, total);
 	for (u32 stage = 1; stage < steps->count; stage++) {
 		struct record record = {
 			.type = &stage_type,
@@ -108,8 +102,9 @@ static int put_records(const struct view_context *context, struct span span)
 				    value_text(steps->items[stage]) },
 		};
 
-		record_set(&record, "overhead_ns", overhead(context, stage - 1, stage, span));
-		fill_distribution(&record, over(context, stage_subject(stage), span),
+		record_set(&record, "overhead_ns", overhead(context, stage - 1, stage, total));
+		fill_distribution(&record,
+				  ledger_read(context->ledger, stage_subject(stage), total),
 				  context->config->scales[stage_scale(stage)], context->state);
 		context->sink->put(context->sink, &record);
 	}
@@ -117,15 +112,15 @@ static int put_records(const struct view_context *context, struct span span)
 }
 
 struct rows {
-	u64 whole_ns;	 /* the chains' time, which is what a row's share is of */
-	bool any_marked; /* in the summary */
+	u64 whole_ns;	  /* the chains' time, which is what a row's share is of */
+	bool any_starred; /* in the summary */
 };
 
 static void put_row(const struct presenter_context *context, const struct record *record,
 		    const char *label, const char *caption, const char *ends_at)
 {
 	struct rows *rows = context->state;
-	bool marked = is_mostly_overhead(record);
+	bool starred = is_mostly_overhead(record);
 	char shown[32];
 	struct record row = {
 		.type = &row_type,
@@ -133,8 +128,8 @@ static void put_row(const struct presenter_context *context, const struct record
 		.values = { value_text(shown), value_text(caption), value_text(ends_at) },
 	};
 
-	snprintf(shown, sizeof(shown), "%s%s", label, marked ? " *" : "");
-	rows->any_marked |= marked && record->span.scope == SCOPE_TOTAL;
+	snprintf(shown, sizeof(shown), "%s%s", label, starred ? " *" : "");
+	rows->any_starred |= starred && record->span.scope == SCOPE_TOTAL;
 	memcpy(record_field(&row, "count"), record_get(record, "count"),
 	       DISTRIBUTION_COUNT * sizeof(struct value));
 	context->sink->put(context->sink, &row);
@@ -150,19 +145,18 @@ static void tell_counts(const struct presenter_context *context, const struct re
 		    "Chains: %llu started at %s, %llu completed, %llu abandoned",
 		    record_number(chain, "started"), steps->number ? steps->texts[0] : "-",
 		    record_number(chain, "completed"), record_number(chain, "abandoned"));
-	put_remark(context, "chain_note", chain->span.scope, text);
+	put_remark(context, "chain_note", chain->span.scope, "%s", text);
 	for (size_t step = 0; step < abandoned_at->number && step < steps->number; step++) {
 		text_format(text, sizeof(text), "%llu abandoned at step %zu, %s",
 			    abandoned_at->counts[step], step + 1, steps->texts[step]);
 		if (abandoned_at->counts[step])
-			put_remark(context, "chain_note", chain->span.scope, text);
+			put_remark(context, "chain_note", chain->span.scope, "%s", text);
 	}
-	snprintf(
-		text, sizeof(text),
-		"%llu calls of a uretprobe step ended in a tail call that could not be followed, so that step came early or never",
-		record_number(chain, "tail_calls"));
 	if (record_number(chain, "tail_calls"))
-		put_remark(context, "chain_note", chain->span.scope, text);
+		put_remark(
+			context, "chain_note", chain->span.scope,
+			"%llu calls of a uretprobe step ended in a tail call that could not be followed, so that step came early or never",
+			record_number(chain, "tail_calls"));
 }
 
 static int make_rows(const struct presenter_context *context, const struct record *record)
@@ -170,7 +164,7 @@ static int make_rows(const struct presenter_context *context, const struct recor
 	char label[24], caption[TEXT_SIZE], step[STEP_WIDTH + 1];
 	struct rows *rows = context->state;
 
-	if (record_is(record, "end") && rows->any_marked) {
+	if (record_is(record, "end") && rows->any_starred) {
 		put_remark(context, "stage_note", SCOPE_TOTAL, OVERHEAD_NOTE);
 	} else if (record_is(record, "chain")) {
 		rows->whole_ns = record_number(record, "total_ns");
@@ -232,7 +226,6 @@ const struct view chain_view = {
 	.put_records = put_records,
 	.types = { &chain_type, &stage_type },
 	.metrics = metrics,
-	.layouts = layouts,
-	.layout_count = ARRAY_SIZE(layouts),
+	VIEW_LAYOUTS(layouts),
 	.presenter = { sizeof(struct rows), make_rows },
 };

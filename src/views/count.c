@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The `count` record: how often one thread hit one probe. */
 #include "views/fields.h"
-#include "views/views.h"
 
 static const struct field fields[] = {
 	NAME_FIELD("probe"),	       WHO_FIELDS,	  KEY_FIELD("tid"),
@@ -76,7 +75,6 @@ const struct view count_view = {
 	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,
-	.layouts = layouts,
-	.layout_count = ARRAY_SIZE(layouts),
+	VIEW_LAYOUTS(layouts),
 	.presenter = { sizeof(bool), say_if_none },
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The `cpu` record: a process's or a thread's time on one CPU. */
 #include "views/fields.h"
-#include "views/views.h"
 
 static const struct field fields[] = {
 	KEY_FIELD("cpu"), WHO_FIELDS,
@@ -30,7 +29,7 @@ static int put_records(const struct view_context *context, struct span span)
 			record_set(&record, "thread_comm",
 				   value_text(thread ? thread->comm.text : NULL));
 		}
-		fill_figures(&record, entry_cpu(entry, total), ledger->measured);
+		fill_figures(&record, entry_cpu(entry, total), ledger);
 		if (process && process->retention == RETENTION_A_GROUP)
 			record_set(&record, "folded", value_number(process->group_size));
 		context->sink->put(context->sink, &record);
@@ -110,6 +109,5 @@ const struct view cpu_view = {
 	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,
-	.layouts = layouts,
-	.layout_count = ARRAY_SIZE(layouts),
+	VIEW_LAYOUTS(layouts),
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "views/fields.h"
 
+#include <stdarg.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -14,20 +15,20 @@ void fill_who(struct record *record, const struct process *process, const char *
 					"(overflow)"));
 }
 
-void fill_figures(struct record *record, const struct cpu_counters *counters, unsigned int measured)
+void fill_figures(struct record *record, const struct cpu_counters *counters,
+		  const struct ledger *ledger)
 {
-	bool hrtimer = measured & MEASURED_HRTIMER, irqs = measured & MEASURED_IRQS;
+	bool hrtimer = ledger->has_hrtimer, traced = ledger->traced;
 
 	record_set(record, "oncpu_ns", value_number(cpu_oncpu_ns(counters)));
-	record_set(record, "run_ns", value_if(hrtimer && irqs, counters->ns[CPU_RUN]));
+	record_set(record, "run_ns", value_if(hrtimer, counters->ns[CPU_RUN]));
 	record_set(record, "wait_ns", value_number(counters->wait_ns));
 	record_set(record, "hrtimer_ns", value_if(hrtimer, counters->ns[CPU_HRTIMER]));
-	record_set(record, "irq_ns", value_if(irqs, counters->ns[CPU_IRQ]));
-	record_set(record, "softirq_ns", value_if(irqs, counters->ns[CPU_SOFTIRQ]));
+	record_set(record, "irq_ns", value_if(traced, counters->ns[CPU_IRQ]));
+	record_set(record, "softirq_ns", value_if(traced, counters->ns[CPU_SOFTIRQ]));
 	record_set(record, "hrtimer_count", value_if(hrtimer, counters->hrtimer_count));
-	record_set(record, "switches", value_if(measured & MEASURED_SWITCHES, counters->switches));
-	record_set(record, "preemptions",
-		   value_if(measured & MEASURED_SWITCHES, counters->preemptions));
+	record_set(record, "switches", value_if(traced, counters->switches));
+	record_set(record, "preemptions", value_if(traced, counters->preemptions));
 }
 
 void fill_outcome(struct record *record, int wait_status)
@@ -90,14 +91,17 @@ bool is_mostly_overhead(const struct record *record)
 }
 
 void put_remark(const struct presenter_context *context, const char *name, enum span_scope scope,
-		const char *text)
+		const char *format, ...)
 {
 	static const struct field fields[] = { { "text", FIELD_TEXT } };
 	struct record_type type = RECORD_TYPE(name, fields);
-	struct record record = { .type = &type,
-				 .span.scope = scope,
-				 .values = { value_text(text) } };
+	char text[1024] = "";
+	struct record record = { &type, .span.scope = scope, .values = { value_text(text) } };
+	va_list args;
 
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
 	context->sink->put(context->sink, &record);
 }
 

@@ -31,7 +31,7 @@
 /* @process is NULL for the overflow row. If @comm is NULL, the process's current name is used. */
 void fill_who(struct record *record, const struct process *process, const char *comm);
 void fill_figures(struct record *record, const struct cpu_counters *counters,
-		  unsigned int measured);
+		  const struct ledger *ledger);
 void fill_outcome(struct record *record, int wait_status);
 
 /* Storage for the buckets of fill_distribution(). It must last as long as the record. */
@@ -62,8 +62,9 @@ struct value split_args(const char **argv, const char *args, size_t size);
 const char *errno_name(char out[ERRNO_NAME_SIZE], u32 number);
 
 /* Adds a sentence to the report. It is shown by the REMARKS() layout with this @name and @scope. */
+PRINTF_LIKE(4, 5)
 void put_remark(const struct presenter_context *context, const char *name, enum span_scope scope,
-		const char *text);
+		const char *format, ...);
 
 // clang-format off
 #define REMARKS(name, remark_scope, heading) { \

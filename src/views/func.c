@@ -7,7 +7,6 @@
 #include "util/text.h"
 #include "views/fields.h"
 #include "views/names.h"
-#include "views/views.h"
 
 #define NAME_WIDTH 30
 #define REMARK_SIZE 512
@@ -33,7 +32,7 @@ static const struct field fields[] = {
 
 static const struct record_type type = RECORD_TYPE("func", fields, .scoped = true);
 
-/* The own functions are called before the first interval, and never again. */
+/* The cost is timed on an empty function of procstat's own, once, before the first interval. */
 static struct value probe_cost(const struct ledger *ledger, const struct function *function)
 {
 	u64 subject = function_subject(function->cost);
@@ -105,7 +104,7 @@ static int put_records(const struct view_context *context, struct span span)
 	return 0;
 }
 
-/* Runs that were saved before there was `overhead_ns` have only the cost of a call's own probes. */
+/* An older saved run has no `overhead_ns`, and only gives the cost of a call's own probes. */
 static bool is_mostly_cost(const struct record *record)
 {
 	return record_has(record, "mean_ns") &&
@@ -113,17 +112,17 @@ static bool is_mostly_cost(const struct record *record)
 		record_number(record, "mean_ns") < 2 * record_number(record, "probe_cost_ns"));
 }
 
-static const char *cost_mark(const struct record *record)
+static const char *cost_suffix(const struct record *record)
 {
 	return is_mostly_cost(record) ? " *" : "";
 }
 
 static void name_note(const struct record *record, char out[NOTE_SIZE])
 {
-	const char *mark = cost_mark(record);
+	const char *suffix = cost_suffix(record);
 
-	shorten_function(out, NAME_WIDTH - strlen(mark), record_text(record, "name"));
-	stpcpy(out + strlen(out), mark);
+	shorten_function(out, NAME_WIDTH - strlen(suffix), record_text(record, "name"));
+	stpcpy(out + strlen(out), suffix);
 }
 
 static void offcpu_note(const struct record *record, char out[NOTE_SIZE])
@@ -142,17 +141,15 @@ struct notes {
 	size_t uncalled_shown;
 	size_t caveats;
 	u64 cost_ns;
-	bool nested_cost;	     /* a function is marked for the probes within it */
+	bool nested_cost;	     /* a function has its * because of the probes within it */
 	u64 unloaded[MOST_UNLOADED]; /* keys of the files that have been named */
 	size_t unloaded_count;
 };
 
-static void put_caveat(const struct presenter_context *context, const char *text)
+/* Counts a caveat, and returns whether it is among the first --top, which are shown. */
+static bool shows_caveat(const struct presenter_context *context)
 {
-	struct notes *notes = context->state;
-
-	if (notes->caveats++ < context->top || !context->top)
-		put_remark(context, "func_note", SCOPE_TOTAL, text);
+	return ((struct notes *)context->state)->caveats++ < context->top || !context->top;
 }
 
 static void note_unloaded(const struct presenter_context *context, const char *path)
@@ -168,14 +165,15 @@ static void note_unloaded(const struct presenter_context *context, const char *p
 		return;
 	notes->unloaded[notes->unloaded_count++] = key;
 	text_format(text, sizeof(text), "Not loaded by the target: %s", path);
-	put_remark(context, "func_note", SCOPE_TOTAL, text);
+	put_remark(context, "func_note", SCOPE_TOTAL, "%s", text);
 }
 
 static void note_function(const struct presenter_context *context, const struct record *record)
 {
 	struct notes *notes = context->state;
+	const char *reason = record_text(record, "untimed_reason");
 	size_t used = strlen(notes->uncalled);
-	char text[REMARK_SIZE], name[NOTE_NAME_WIDTH + 1];
+	char name[NOTE_NAME_WIDTH + 1];
 
 	shorten_function(name, NOTE_NAME_WIDTH, record_text(record, "name"));
 	if (record_has(record, "loaded") && !record_number(record, "loaded")) {
@@ -191,8 +189,7 @@ static void note_function(const struct presenter_context *context, const struct 
 	if (record_has(record, "calls") && !record_number(record, "calls")) {
 		/* With --top 0 there is a line for each, since they may be thousands. */
 		if (!context->top) {
-			snprintf(text, sizeof(text), "Never called: %s", name);
-			put_remark(context, "func_note", SCOPE_TOTAL, text);
+			put_remark(context, "func_note", SCOPE_TOTAL, "Never called: %s", name);
 		} else if (notes->uncalled_count++ < context->top &&
 			   used + strlen(name) < REMARK_SIZE - NOTE_NAME_WIDTH) {
 			snprintf(notes->uncalled + used, REMARK_SIZE - used, "%s%s",
@@ -200,55 +197,50 @@ static void note_function(const struct presenter_context *context, const struct 
 			notes->uncalled_shown++;
 		}
 	}
-	if (record_has(record, "untimed_reason") &&
-	    (record_number(record, "calls") || !record_has(record, "calls"))) {
-		if (record_has(record, "calls"))
-			snprintf(text, sizeof(text), "%s: %llu untimed, as %s", name,
-				 record_number(record, "untimed"),
-				 record_text(record, "untimed_reason"));
-		else
-			snprintf(text, sizeof(text), "%s: not probed, as %s", name,
-				 record_text(record, "untimed_reason"));
-		put_caveat(context, text);
-	}
-	if (record_number(record, "tail_calls")) {
-		snprintf(text, sizeof(text),
-			 "%s: %llu timed only up to a tail call, which could not be followed", name,
-			 record_number(record, "tail_calls"));
-		put_caveat(context, text);
-	}
+	if (record_has(record, "untimed_reason") && record_number(record, "calls") &&
+	    shows_caveat(context))
+		put_remark(context, "func_note", SCOPE_TOTAL, "%s: %llu untimed, as %s", name,
+			   record_number(record, "untimed"), reason);
+	if (record_has(record, "untimed_reason") && !record_has(record, "calls") &&
+	    shows_caveat(context))
+		put_remark(context, "func_note", SCOPE_TOTAL, "%s: not probed, as %s", name,
+			   reason);
+	if (record_number(record, "tail_calls") && shows_caveat(context))
+		put_remark(context, "func_note", SCOPE_TOTAL,
+			   "%s: %llu timed only up to a tail call, which could not be followed",
+			   name, record_number(record, "tail_calls"));
 }
 
 static int write_notes(const struct presenter_context *context, const struct record *record)
 {
 	const struct notes *notes = context->state;
-	char text[2 * REMARK_SIZE], cost[DURATION_SIZE], more[64] = "";
+	char cost[DURATION_SIZE], more[64] = "";
 
 	if (record->span.scope == SCOPE_TOTAL && record_is(record, "func"))
 		note_function(context, record);
 	if (!record_is(record, "end"))
 		return 0;
-	snprintf(text, sizeof(text), "and %llu more such notes; --top 0 shows all",
-		 sat_sub(notes->caveats, context->top));
 	if (context->top && notes->caveats > context->top)
-		put_remark(context, "func_note", SCOPE_TOTAL, text);
-	snprintf(text, sizeof(text),
-		 "* Mostly the probes' own cost, which adds up to %s to each call's time%s.",
-		 duration_format(cost, notes->cost_ns),
-		 notes->nested_cost ? ", and more for each probed call within it" : "");
+		put_remark(context, "func_note", SCOPE_TOTAL,
+			   "and %llu more such notes; --top 0 shows all",
+			   sat_sub(notes->caveats, context->top));
 	if (notes->cost_ns)
-		put_remark(context, "func_note", SCOPE_TOTAL, text);
+		put_remark(
+			context, "func_note", SCOPE_TOTAL,
+			"* Mostly the probes' own cost, which adds up to %s to each call's time%s.",
+			duration_format(cost, notes->cost_ns),
+			notes->nested_cost ? ", and more for each probed call within it" : "");
 	if (notes->uncalled_count > notes->uncalled_shown)
 		snprintf(more, sizeof(more), ", and %zu more (--top 0 shows all)",
 			 notes->uncalled_count - notes->uncalled_shown);
-	snprintf(text, sizeof(text), "Never called: %s%s", notes->uncalled, more);
 	if (notes->uncalled_count)
-		put_remark(context, "func_note", SCOPE_TOTAL, text);
+		put_remark(context, "func_note", SCOPE_TOTAL, "Never called: %s%s", notes->uncalled,
+			   more);
 	return 0;
 }
 
 // clang-format off
-#define NAME_COLUMN { "FUNCTION", "name", COLUMN_NAME, name_note, cost_mark }
+#define NAME_COLUMN { "FUNCTION", "name", COLUMN_NAME, name_note, cost_suffix }
 #define SUM_COLUMNS \
 	{ "CALLS", "calls", COLUMN_COUNT }, { "TOTAL", "total_ns", COLUMN_LENGTH }, \
 	{ "SELF", "self_ns", COLUMN_TIME }
@@ -308,7 +300,6 @@ const struct view func_view = {
 	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,
-	.layouts = layouts,
-	.layout_count = ARRAY_SIZE(layouts),
+	VIEW_LAYOUTS(layouts),
 	.presenter = { sizeof(struct notes), write_notes },
 };

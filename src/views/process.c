@@ -4,9 +4,8 @@
 
 #include "util/duration.h"
 #include "views/fields.h"
-#include "views/views.h"
 
-/* A wait is long if it is this long in all, and a twentieth of the run. */
+/* The summary suggests --blame if the waits add up to this, and to a twentieth of the run. */
 #define LONG_WAIT_NS (100 * NS_PER_MS)
 #define LONG_WAIT_PARTS 20
 
@@ -64,7 +63,7 @@ static void put_process(const struct view_context *context, const struct event *
 	record_set(&record, "start_ns", value_number(process->joined));
 	record_set(&record, "wall_ns", value_number(process_wall_ns(process, event->time)));
 	fill_outcome(&record, process->wait_status);
-	fill_figures(&record, &process->total, context->ledger->measured);
+	fill_figures(&record, &process->total, context->ledger);
 	if (args && args->size)
 		record_set(&record, "argv", split_args(state->argv, args->text, args->size));
 	if (args && args->size && args->truncated)
@@ -96,7 +95,7 @@ struct hint_state {
 static int point_to_blame(const struct presenter_context *context, const struct record *record)
 {
 	struct hint_state *state = context->state;
-	char length[DURATION_SIZE], text[96];
+	char length[DURATION_SIZE];
 
 	if (record_is(record, "start"))
 		state->blamed = record_lists(record, "views", "blame");
@@ -106,9 +105,9 @@ static int point_to_blame(const struct presenter_context *context, const struct 
 	    state->wait_ns <
 		    max_u64(LONG_WAIT_NS, record_number(record, "span_ns") / LONG_WAIT_PARTS))
 		return 0;
-	snprintf(text, sizeof(text), "Waiting for a CPU took %s; --blame shows who held it.",
-		 duration_format(length, state->wait_ns));
-	put_remark(context, "hint", SCOPE_TOTAL, text);
+	put_remark(context, "hint", SCOPE_TOTAL,
+		   "Waiting for a CPU took %s; --blame shows who held it.",
+		   duration_format(length, state->wait_ns));
 	return 0;
 }
 
@@ -144,7 +143,6 @@ const struct view process_view = {
 	.release = release,
 	.types = { &type },
 	.metrics = metrics,
-	.layouts = layouts,
-	.layout_count = ARRAY_SIZE(layouts),
+	VIEW_LAYOUTS(layouts),
 	.presenter = { sizeof(struct hint_state), point_to_blame },
 };

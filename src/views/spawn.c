@@ -4,7 +4,6 @@
 
 #include "records/aggregator.h"
 #include "views/fields.h"
-#include "views/views.h"
 
 static const char *const call_names[] = {
 	[CALL_FORK] = "fork",	  [CALL_VFORK] = "vfork",   [CALL_CLONE] = "clone",
@@ -135,8 +134,7 @@ static int put_records(const struct view_context *context, struct span span)
 			continue;
 		count.span = span;
 		record_set(&count, "errors",
-			   value_if(context->ledger->measured & MEASURED_FAILURES,
-				    record_number(&count, "errors")));
+			   value_if(context->config->failed, record_number(&count, "errors")));
 		context->sink->put(context->sink, &count);
 	}
 	return 0;

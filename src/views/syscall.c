@@ -6,7 +6,6 @@
 #include "account/syscall.h"
 #include "stats/syscall_name.h"
 #include "views/fields.h"
-#include "views/views.h"
 
 #define REMARK_SIZE 512
 
@@ -153,7 +152,7 @@ static int list_errors(const struct presenter_context *context, const struct rec
 		used += (size_t)snprintf(text + used, sizeof(text) - used, "%s %llu %s",
 					 i ? "," : ":", errnos->counts[i], errnos->texts[i]);
 	if (errnos->number)
-		put_remark(context, "syscall_errors", SCOPE_TOTAL, text);
+		put_remark(context, "syscall_errors", SCOPE_TOTAL, "%s", text);
 	return 0;
 }
 
@@ -203,7 +202,6 @@ const struct view syscall_view = {
 	.put_records = put_records,
 	.types = { &type },
 	.metrics = metrics,
-	.layouts = layouts,
-	.layout_count = ARRAY_SIZE(layouts),
+	VIEW_LAYOUTS(layouts),
 	.presenter = { .put = list_errors },
 };

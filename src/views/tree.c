@@ -5,7 +5,6 @@
  */
 #include "views/process_tree.h"
 #include "views/fields.h"
-#include "views/views.h"
 
 #define STEP_WIDTH 59 /* 80 columns, less the three time columns */
 #define WIDE_STEP_WIDTH 160
@@ -155,8 +154,7 @@ const struct view tree_view = {
 	.name = "tree",
 	.options = options,
 	.needs = NEEDS_TRACER,
-	.layouts = layouts,
-	.layout_count = ARRAY_SIZE(layouts),
+	VIEW_LAYOUTS(layouts),
 	.presenter = { .state_size = sizeof(struct process_tree),
 		       .put = gather,
 		       .release = process_tree_clear },

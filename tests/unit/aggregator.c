@@ -53,7 +53,7 @@ static struct record record_of(const struct activity *row)
 	record.values[ERRNOS] =
 		value_counts(names + first, row->errnos + first, ARRAY_SIZE(names) - first);
 	record.values[STEPS] = value_counts(NULL, row->steps, row->step_count);
-	fill_distribution(&record.values[DISTRIBUTION], &row->distribution, scale, &room);
+	fill_distribution(&record, &row->distribution, scale, &room);
 	return record;
 }
 

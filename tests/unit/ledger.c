@@ -95,7 +95,8 @@ static void past_its_limit_only_new_keys_are_lost(void **state)
 	struct aggregate *latencies = &ledger.aggregates[VIEW_SYSCALL];
 	u64 lost = 0;
 
-	aggregate_limit(latencies, 2, &lost);
+	latencies->limit = 2;
+	latencies->lost = &lost;
 	for (u32 call = 0; call < 8; call++)
 		distribution_add_untimed(
 			ledger_latencies(&ledger, subject_of(SUBJECT_SYSCALL, call % 4, 0)), 1);

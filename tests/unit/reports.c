@@ -10,10 +10,10 @@
 #include "unit.h"
 #include "util/duration.h"
 #include "util/text.h"
-#include "views/views.h"
 
-#define ALL_MEASURED (MEASURED_HRTIMER | MEASURED_IRQS | MEASURED_SWITCHES)
+#define ALL_MEASURED .traced = true, .has_hrtimer = true
 
+extern const struct view cpu_view;
 static const struct view *const views[] = { &cpu_view, NULL };
 static struct config config;
 

@@ -29,13 +29,6 @@ static struct ledger ledger;
 static const struct results results = { .ledger = &ledger };
 static struct tracker tracker;
 
-static inline void add_view(enum view_id id, const struct trace_view *view)
-{
-	assert_int_equal(tracker_add_view(&tracker, id, view), 0);
-	if (view->prepare)
-		assert_int_equal(view->prepare(NULL, &tracker, NULL), 0);
-}
-
 /* Adds a process of one thread that was there before the trace began. */
 static inline struct task *add_process(u32 pid, bool member)
 {
@@ -53,8 +46,8 @@ static inline int start_tracing(void **state)
 	ledger = (struct ledger){ 0 };
 	assert_int_equal(tracker_init(&tracker, &config, &results, CPUS), 0);
 	tracker.tick_ns = TICK_NS;
-	add_view(VIEW_BLAME, &blame_trace_view);
-	add_view(VIEW_CHAIN, &chain_trace_view);
+	assert_int_equal(tracker_add_view(&tracker, VIEW_BLAME, &blame_trace_view), 0);
+	assert_int_equal(tracker_add_view(&tracker, VIEW_CHAIN, &chain_trace_view), 0);
 	add_process(MEMBER, true);
 	assert_int_equal(members_start(&tracker, 0), 0);
 	for (u32 cpu = 0; cpu < CPUS; cpu++)

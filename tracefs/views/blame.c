@@ -4,26 +4,9 @@
 
 #include "tracefs/tasks.h"
 
-struct blame_state {
-	struct history *histories; /* by CPU */
-};
-
 static struct history *history_of(const struct tracker *tracker, u32 cpu)
 {
-	return &((struct blame_state *)view_state(tracker, VIEW_BLAME))->histories[cpu];
-}
-
-static int prepare(struct tracing *tracing, struct tracker *tracker, struct error *error)
-{
-	struct blame_state *state = view_state(tracker, VIEW_BLAME);
-
-	state->histories = calloc(tracker->cpu_count, sizeof(*state->histories));
-	return state->histories ? 0 : error_no_memory(error);
-}
-
-static void release(void *state)
-{
-	free(((struct blame_state *)state)->histories);
+	return (struct history *)view_state(tracker, VIEW_BLAME) + cpu;
 }
 
 static int on_running(struct tracker *tracker, u32 cpu, u32 tid, const char *comm, u64 time,
@@ -85,10 +68,8 @@ static int on_transition(struct tracker *tracker, struct task *task,
 }
 
 const struct trace_view blame_trace_view = {
-	.state_size = sizeof(struct blame_state),
+	.cpu_size = sizeof(struct history),
 	.task_size = sizeof(u64), /* the holding that its wait began in */
-	.prepare = prepare,
-	.release = release,
 	.on_running = on_running,
 	.on_gap = on_gap,
 	.on_transition = on_transition,

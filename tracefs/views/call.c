@@ -91,11 +91,8 @@ static int on_syscall(struct tracker *tracker, struct task *task, u64 subject, u
 	/* Past the limit, the syscall view has counted the call as lost. */
 	if (!state->syscall_leaves || (!callee && state->callees.count >= MAX_SYSCALL_SUBJECTS))
 		return 0;
-	if (!callee) {
-		struct syscall_name call = syscall_name(subject);
-
-		callee = add_callee(tracker, subject, call.name);
-	}
+	if (!callee)
+		callee = add_callee(tracker, subject, syscall_name(subject).name);
 	if (!callee || take_kernel_call(tracker, task, callee, 0, entered))
 		return -ENOMEM;
 	return take_kernel_call(tracker, task, NULL, 0, time);

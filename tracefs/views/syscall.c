@@ -130,8 +130,8 @@ static int enable(struct tracing *tracing, struct tracker *tracker, struct error
 		return result;
 	channel->shows_running = true;
 	channel->on_other_event = on_named_event;
-	aggregate_limit(&tracker->ledger->aggregates[VIEW_SYSCALL], MAX_SYSCALL_SUBJECTS,
-			&tracker->ledger->lost.counts[LOSS_CALLS]);
+	tracker->ledger->aggregates[VIEW_SYSCALL].limit = MAX_SYSCALL_SUBJECTS;
+	tracker->ledger->aggregates[VIEW_SYSCALL].lost = &tracker->ledger->lost.counts[LOSS_CALLS];
 	/* The named events go first, so that no native call is ever recorded without one. */
 	result = enable_named_events(channel->instance);
 	return result ? setting_failure("the system call events", result, error) :

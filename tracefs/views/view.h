@@ -16,6 +16,7 @@ struct task;
  */
 struct trace_view {
 	size_t state_size; /* see view_state() and task_state() */
+	size_t cpu_size;   /* added to state_size for each CPU */
 	size_t task_size;
 
 	/*
