@@ -17,10 +17,8 @@
 #include "util/file.h"
 #include "util/version.h"
 
-enum {
-	EXIT_WRONG_CALL = 2,
-	EXIT_OWN_FAILURE = 125
-};
+#define EXIT_WRONG_CALL 2
+#define EXIT_OWN_FAILURE 125
 
 /* With a command, every lower status could be taken for the command's. */
 static int failure_status(const struct options *options, bool wrong_call)

@@ -2,6 +2,7 @@
 #include "tracefs/exits.h"
 
 #include <signal.h>
+#include <string.h>
 #include <sys/wait.h>
 
 #include "tracefs/frames.h"
@@ -11,13 +12,10 @@
 
 static bool kills_by_default(int signal)
 {
-	static const int harmless[] = { SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP,
-					SIGTTIN, SIGTTOU, SIGURG,  SIGWINCH };
+	static const char harmless[] = { SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP,
+					 SIGTTIN, SIGTTOU, SIGURG,  SIGWINCH };
 
-	for (size_t i = 0; i < ARRAY_SIZE(harmless); i++)
-		if (signal == harmless[i])
-			return false;
-	return true;
+	return !memchr(harmless, signal, sizeof(harmless));
 }
 
 /* As in the kernel, the first cause stands. */

@@ -54,6 +54,7 @@ void frames_repeat(long (*step)(u32 index, void *context), void *context)
 		;
 }
 
+/* The first word of a stack's key in tracker->stacks. */
 static u64 process_word(const struct task *task)
 {
 	return task ? task->group->who.birth : 0;

@@ -14,9 +14,7 @@ static int charge(struct tracker *tracker, struct task *task, u32 cpu,
 {
 	bool by_thread = tracker->config->threads;
 
-	if (cpu_counters_empty(gain))
-		return 0;
-	if (by_thread && !task_need_thread(tracker, task))
+	if (by_thread && !cpu_counters_empty(gain) && !task_need_thread(tracker, task))
 		return -ENOMEM;
 	return ledger_add_cpu(tracker->ledger, task->group->process,
 			      by_thread ? task->thread : NULL, cpu, gain);
@@ -28,8 +26,8 @@ int slices_feed(struct tracker *tracker, struct task *task, enum sched_kind kind
 				     .cpu = cpu,
 				     .time = time,
 				     .counted_since = counted(tracker, task).since };
-	struct cpu_counters gain = { 0 };
 	struct transition transition;
+	u64 wait_ns;
 
 	/* A wait that begins while any CPU's records are missing could end unseen. */
 	if ((kind == ON_WAKEUP || kind == ON_PREEMPTION) && time < tracker->blind_until)
@@ -41,12 +39,11 @@ int slices_feed(struct tracker *tracker, struct task *task, enum sched_kind kind
 	if (views_notify(tracker, on_transition, task, &transition))
 		return -ENOMEM;
 	/* A wait is charged to the CPU that it ends on, so a migration only carries it along. */
-	task->carried_wait_ns += transition.wait_ns;
-	if (kind == ON_MIGRATION)
+	wait_ns = task->carried_wait_ns + transition.wait_ns;
+	task->carried_wait_ns = kind == ON_MIGRATION ? wait_ns : 0;
+	if (!wait_ns || kind == ON_MIGRATION)
 		return 0;
-	gain.wait_ns = task->carried_wait_ns;
-	task->carried_wait_ns = 0;
-	return charge(tracker, task, cpu, &gain);
+	return charge(tracker, task, cpu, &(struct cpu_counters){ .wait_ns = wait_ns });
 }
 
 static int lose_track(struct tracker *tracker, struct task *task)

@@ -12,6 +12,7 @@ struct stream {
 	int fd;
 	int stats_fd;
 	u64 overrun;
+	u64 unread;		  /* the buffer has at least this many records left */
 	struct trace_record next; /* its data is NULL when the page is used up */
 	u8 page[];
 };
@@ -76,14 +77,22 @@ void streams_close(struct streams *streams)
 	vec_clear(&streams->heap, NULL);
 }
 
-/* A page flags that records before it were lost, but a full one has no room to say how many. */
-static void count_overrun(struct streams *streams, struct stream *stream)
+/* Reads one figure from the buffer's stats file, or returns @otherwise. */
+static u64 read_stat(const struct stream *stream, const char *label, u64 otherwise)
 {
 	char stats[SETTING_SIZE] = "";
 	const char *line = pread(stream->stats_fd, stats, sizeof(stats) - 1, 0) > 0 ?
-				   strstr(stats, "\noverrun:") :
+				   strstr(stats, label) :
 				   NULL;
-	u64 overrun = line ? strtoull(strchr(line, ':') + 1, NULL, 10) : stream->overrun + 1;
+
+	return line ? strtoull(line + strlen(label), NULL, 10) : otherwise;
+}
+
+/* A page flags that records before it were lost, but a full one has no room to say how many. */
+static void count_overrun(struct streams *streams, struct stream *stream)
+{
+	u64 overrun = read_stat(stream, "overrun:", stream->overrun + 1);
+
 	streams->lost += sat_sub(overrun, stream->overrun);
 	stream->overrun = overrun;
 }
@@ -95,18 +104,17 @@ static void count_overrun(struct streams *streams, struct stream *stream)
  * So a buffer is read only when it has entries. poll() would tell that too, but it makes the next
  * record raise an interrupt on the traced CPU, which under PREEMPT_RT preempts the target.
  */
-static bool is_empty(const struct stream *stream)
+static bool has_entries(struct stream *stream)
 {
-	static const char none[] = "entries: 0\n";
-	char stats[sizeof(none)] = "";
-
-	return pread(stream->stats_fd, stats, sizeof(stats) - 1, 0) > 0 && !strcmp(stats, none);
+	if (!stream->unread)
+		stream->unread = read_stat(stream, "entries:", 1);
+	return stream->unread;
 }
 
 /* Moves to the first record of the next page, if the kernel has one. */
 static int next_page(struct streams *streams, struct stream *stream)
 {
-	while (!stream->next.data && !is_empty(stream)) {
+	while (!stream->next.data && has_entries(stream)) {
 		int size = tracefs_cpu_read(stream->reader, stream->page, true);
 
 		/* ENODEV: the CPU has never been online. */
@@ -173,6 +181,7 @@ int streams_read(struct streams *streams, u64 time)
 		struct stream *stream = heap->items[0];
 
 		stream->next.size = (u32)kbuffer_event_size(stream->decoder);
+		stream->unread = sat_sub(stream->unread, 1);
 		result = streams->on_record(streams->context, &stream->next);
 		stream->next.data = kbuffer_next_event(stream->decoder, &stream->next.time);
 		if (!result && !stream->next.data)

@@ -129,12 +129,6 @@ int task_take_id(struct tracker *tracker, struct task *task, u32 tid)
 	return task_index(tracker, task, tid);
 }
 
-static void task_free(struct task *task)
-{
-	free(task->exec);
-	free(task);
-}
-
 void task_delete(struct tracker *tracker, struct task *task)
 {
 	if (task->running_on)
@@ -143,7 +137,8 @@ void task_delete(struct tracker *tracker, struct task *task)
 	unindex_task(tracker, task, task->group->who.tgid);
 	release_thread(task);
 	LIST_REMOVE(task, siblings);
-	task_free(task);
+	free(task->exec);
+	free(task);
 }
 
 static void group_free(void *item)
@@ -152,7 +147,8 @@ static void group_free(void *item)
 
 	for (struct task *task = LIST_FIRST(&group->tasks), *next; task; task = next) {
 		next = LIST_NEXT(task, siblings);
-		task_free(task);
+		free(task->exec);
+		free(task);
 	}
 	free(group);
 }

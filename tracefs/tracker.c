@@ -37,6 +37,7 @@ int tracker_add_view(struct tracker *tracker, enum view_id id, const struct trac
 	tracker->states[id] = calloc(1, view->state_size + tracker->cpu_count * view->cpu_size + 1);
 	if (!tracker->states[id])
 		return -ENOMEM;
+	tracker->views_on |= view_bit(id);
 	tracker->views[id] = view;
 	tracker->task_offsets[id] = tracker->task_size;
 	tracker->task_size += (view->task_size + sizeof(u64) - 1) / sizeof(u64) * sizeof(u64);

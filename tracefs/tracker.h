@@ -124,6 +124,7 @@ struct tracker {
 	struct cgroups cgroups;
 	struct vec newcomers; /* the ids of tasks to add to the PID filters */
 
+	u32 views_on;			       /* view_bit() of each */
 	const struct trace_view *views[VIEWS]; /* NULL for a view that is off */
 	void *states[VIEWS];
 	size_t task_offsets[VIEWS];
@@ -153,13 +154,14 @@ static inline void *task_state(const struct tracker *tracker, struct task *task,
 }
 
 /* Calls one function of struct trace_view in each view that is on. Gives the first error, or 0. */
-#define views_notify(tracker, function, ...)                                                      \
-	({                                                                                        \
-		int failure_ = 0;                                                                 \
-		for (u32 at_ = 0; !failure_ && at_ < VIEWS; at_++)                                \
-			if ((tracker)->views[at_] && (tracker)->views[at_]->function)             \
-				failure_ = (tracker)->views[at_]->function(tracker, __VA_ARGS__); \
-		failure_;                                                                         \
+#define views_notify(tracker, function, ...)                                                     \
+	({                                                                                       \
+		int failure_ = 0;                                                                \
+		for (u32 left_ = (tracker)->views_on; left_ && !failure_; left_ &= left_ - 1) {  \
+			const struct trace_view *view_ = (tracker)->views[__builtin_ctz(left_)]; \
+			failure_ = view_->function ? view_->function(tracker, __VA_ARGS__) : 0;  \
+		}                                                                                \
+		failure_;                                                                        \
 	})
 
 /* These return 0 or -ENOMEM. */

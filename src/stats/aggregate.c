@@ -77,11 +77,14 @@ static bool refuse(struct aggregate *aggregate, struct aggregate_key key)
 
 int aggregate_add(struct aggregate *aggregate, struct aggregate_key key, const u64 *sums, u32 width)
 {
-	struct aggregate_entry *entry;
+	struct aggregate_entry *entry =
+		map_get(&aggregate->by_key, owner_word(key), rest_word(key));
 
-	if (refuse(aggregate, key))
+	if (!entry && refuse(aggregate, key))
 		return 0;
-	entry = entry_need(aggregate, key, width, true);
+	/* On ftrace this runs for each trace record of a member, nearly always for a known key. */
+	if (!entry || !entry->changed)
+		entry = entry_need(aggregate, key, width, true);
 	if (!entry)
 		return -ENOMEM;
 	for (u32 i = 0; i < width; i++)
