@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "cli/parse.h"
 #include "cli/replay.h"
 
 static char directory[] = "/dev/shm/procstat-fuzz-XXXXXX";
