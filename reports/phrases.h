@@ -48,10 +48,10 @@ bool phrase_overhead(char out[PHRASE_SIZE], const struct record *end);
 /* Whether that cost is enough to mislead, so that DISTORTED_PHRASE should follow. */
 bool overhead_distorts(const struct record *end);
 
-/* For a form with no place for remarks: warns on standard error if that cost distorts the run. */
+/* For a format with no place for remarks: warns on standard error if that cost distorts the run. */
 void notice_overhead(const struct record *end);
 
-/* For a form with no place for remarks: prints the losses and that warning on standard error. */
+/* For a format with no place for remarks: prints the losses and that warning on standard error. */
 void notice_losses(const struct view *const *views, const struct record *end);
 
 /*

@@ -12,7 +12,7 @@ extern const struct report_ops csv_report;
 extern const struct report_ops prom_report;
 extern const struct report_ops html_report;
 
-/* Only the text report's first line. It goes to standard error when the output is another form. */
+/* Only the text report's first line, for standard error when the output has another format. */
 extern const struct report_ops banner_report;
 
 /*

@@ -17,15 +17,15 @@
 #include "util/file.h"
 #include "util/version.h"
 
-#define EXIT_WRONG_CALL 2
+#define EXIT_USAGE 2
 #define EXIT_OWN_FAILURE 125
 
 /* With a command, every lower status could be taken for the command's. */
-static int failure_status(const struct options *options, bool wrong_call)
+static int failure_status(const struct options *options, bool usage_error)
 {
 	if (options->target.kind == TARGET_COMMAND && options->target.word_count)
 		return EXIT_OWN_FAILURE;
-	return wrong_call ? EXIT_WRONG_CALL : EXIT_FAILURE;
+	return usage_error ? EXIT_USAGE : EXIT_FAILURE;
 }
 
 static int measure(struct run *run, const struct options *options, struct error *error)
@@ -65,18 +65,18 @@ static int watch(struct target *target, const struct view *const *views, const s
 	};
 	struct error error;
 	int result, status;
-	bool wrong_call;
+	bool usage_error;
 
 	options->config.target = target;
 	result = probes_plan(options, &error);
-	wrong_call = result == -EINVAL || result == -ENOEXEC;
+	usage_error = result == -EINVAL || result == -ENOEXEC;
 	if (!result)
 		result = measure(&run, options, &error);
 	if (result)
 		error_print(&error);
 	status = run_finish(&run);
 	run_release(&run);
-	return result || run.output.failed ? failure_status(options, wrong_call) : status;
+	return result || run.output.failed ? failure_status(options, usage_error) : status;
 }
 
 static int open_target(struct target *target, const struct options *options, struct error *error)
@@ -150,7 +150,7 @@ int main(int argc, char **argv)
 		debug_enable();
 	if (wrong) {
 		error_print(&error);
-		status = EXIT_WRONG_CALL;
+		status = EXIT_USAGE;
 	} else if (options.action == ACTION_HELP) {
 		help_print(stdout);
 	} else if (options.action == ACTION_VERSION) {

@@ -42,7 +42,7 @@ static int check_lockdown(const struct config *config, struct error *error)
 		config->target->rule.long_names && config->target->rule.kind == TARGET_NAME ?
 					 "a NAME of over 15 bytes" :
 		config->args   ? "--args" :
-		config->failed ? "--failed, which the stap form implies" :
+		config->failed ? "--failed, which the stap format implies" :
 				 NULL;
 
 	if (!need || !machine_locked_down())

@@ -75,7 +75,7 @@ static void draw_grid(FILE *file, const struct table *table)
 	fputs("</table></div>\n", file);
 	if (table->layout->whole && table->rows.count > MAX_ROWS)
 		fprintf(file,
-			"<p>These are the first %d rows of %zu. The text form has them all.</p>\n",
+			"<p>These are the first %d rows of %zu. The text format has them all.</p>\n",
 			MAX_ROWS, table->rows.count);
 }
 

@@ -31,7 +31,7 @@ static const char head[] =
 static const char tail[] =
 	"\n"
 	"TIME is like 250ms, 2s, 1m or 1h; for -i and -d a bare number is seconds.\n"
-	"Exit status: 0; 1 if it could not measure or write; 2 for a wrong call. With\n"
+	"Exit status: 0; 1 if it could not measure or write; 2 for a usage error. With\n"
 	"COMMAND it is the command's, or 125 for a failure of procstat's own.\n"
 	"man procstat has the rest.\n";
 

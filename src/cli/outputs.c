@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/forms.h"
+#include "cli/formats.h"
 #include "cli/inputs.h"
 #include "cli/table.h"
 #include "cli/views.h"
@@ -29,10 +29,10 @@ bool outputs_use_stap(const struct options *options)
 	const char *path;
 
 	vec_for_each(path, &options->outputs) {
-		if (form_of(options, path) == &stap_report)
+		if (format_of(options, path) == &stap_report)
 			return true;
 	}
-	return !options->outputs.count && form_of(options, "-") == &stap_report;
+	return !options->outputs.count && format_of(options, "-") == &stap_report;
 }
 
 static int open_path(struct destination *destination, const char *path)
@@ -171,7 +171,7 @@ static int find_table(const struct opening *opening, const char *name,
 }
 
 /* The first --table is for the first CSV output, and so on. A single one is for all of them. */
-static int fit_form(struct opening *opening, struct destination *destination, struct error *error)
+static int fit_format(struct opening *opening, struct destination *destination, struct error *error)
 {
 	const struct options *options = opening->options;
 	struct report *report = &destination->report;
@@ -208,7 +208,7 @@ static int spare_inputs(const struct opening *opening, const char *path, struct 
 			    error);
 }
 
-/* A form that is published cannot be appended: it removes its draft, and renames over @path. */
+/* A format that is published cannot be appended: it removes its draft, and renames over @path. */
 static int spare_from_rename(const struct opening *opening, const char *path, struct error *error)
 {
 	char draft[PATH_MAX];
@@ -223,7 +223,7 @@ static int spare_from_rename(const struct opening *opening, const char *path, st
 }
 
 /* Adds a report on the file at @path or, if that is not negative, on @standard. */
-static int add(struct opening *opening, const struct report_ops *form, const char *path,
+static int add(struct opening *opening, const struct report_ops *format, const char *path,
 	       int standard, struct error *error)
 {
 	struct destination *destination = vec_push_new(opening->reports, sizeof(*destination));
@@ -236,25 +236,25 @@ static int add(struct opening *opening, const struct report_ops *form, const cha
 		path = standard == STDOUT_FILENO ? "standard output" : "standard error";
 	destination->standard = standard >= 0;
 	destination->report = (struct report){
-		.ops = form,
+		.ops = format,
 		.destination = path,
 		.views = destination->views,
 		.top = options->top,
 		.quiet = options->quiet,
 		.histograms = options->hist,
 		.replayed = options->replay,
-		.state = calloc(1, form->state_size + 1),
+		.state = calloc(1, format->state_size + 1),
 	};
-	result = destination->report.state ? fit_form(opening, destination, error) :
+	result = destination->report.state ? fit_format(opening, destination, error) :
 					     error_no_memory(error);
 	/* A file that is only added to loses nothing. */
-	if (!result && standard < 0 && (form->publish || find_inherited(path) < 0))
+	if (!result && standard < 0 && (format->publish || find_inherited(path) < 0))
 		result = spare_inputs(opening, path, error);
-	if (!result && form->publish)
+	if (!result && format->publish)
 		result = spare_from_rename(opening, path, error);
 	if (result)
 		return result;
-	result = form->publish ? try_publishing(destination) : open_stream(destination, standard);
+	result = format->publish ? try_publishing(destination) : open_stream(destination, standard);
 	if (result)
 		return error_set(error, -EINVAL,
 				 "give -o a file in a directory that you can write to",
@@ -269,7 +269,7 @@ static int add(struct opening *opening, const struct report_ops *form, const cha
 static int add_output(struct opening *opening, const char *path, struct error *error)
 {
 	const struct vec *reports = opening->reports;
-	int result = add(opening, form_of(opening->options, path), path,
+	int result = add(opening, format_of(opening->options, path), path,
 			 strcmp(path, "-") ? -1 : STDOUT_FILENO, error);
 
 	for (size_t i = 0; !result && i + 1 < reports->count; i++)
@@ -305,12 +305,12 @@ int outputs_open(struct vec *reports, const struct options *options,
 	vec_for_each(path, &options->outputs)
 		result = result ? result : add_output(&opening, path, error);
 	if (!options->outputs.count)
-		result = add(&opening, form_of(options, "-"), NULL,
+		result = add(&opening, format_of(options, "-"), NULL,
 			     command && !options->format ? STDERR_FILENO : STDOUT_FILENO, error);
 	if (!result)
 		result = check_tables(&opening, error);
 	if (!result)
-		forms_warn(options);
+		formats_warn(options);
 	vec_for_each(destination, reports)
 		banner_shown |= destination->standard && destination->report.ops == &text_report;
 	if (result || command || input || (banner_shown && !options->quiet))

@@ -8,7 +8,7 @@
 
 #include "records/report.h"
 
-/* Whether any output has the stap form, which changes what is measured. */
+/* Whether any output has the stap format, which changes what is measured. */
 bool outputs_use_stap(const struct options *options);
 
 /*

@@ -4,6 +4,6 @@
 
 #include "cli/options.h"
 
-/* Returns 0, or -EINVAL for a wrong call. The caller releases the options either way. */
+/* Returns 0, or -EINVAL for a usage error. The caller releases the options either way. */
 int options_parse(struct options *options, int argc, char **argv, struct error *error);
 void options_release(struct options *options);

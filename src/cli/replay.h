@@ -4,5 +4,5 @@
 
 #include "cli/options.h"
 
-/* Prints its own errors. Returns 0, -EINVAL for a wrong call or file, or another errno. */
+/* Prints its own errors. Returns 0, -EINVAL for a usage error or a bad file, or another errno. */
 int replay_file(struct options *options);

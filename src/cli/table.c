@@ -40,7 +40,7 @@ static const struct option_spec after_views[] = {
 	{ "hist", 0, OPTION_FLAG, AT(hist), NULL, "draw latencies by powers of two",
 	  .draws = true },
 	{ "lhist", 0, OPTION_LIST, AT(lhists), "MIN,MAX,STEP", "or in equal steps (STAGE=MIN,... for one)" },
-	{ "format", 0, OPTION_TEXT, AT(format), "FORM", "the output's form:",
+	{ "format", 0, OPTION_TEXT, AT(format), "FORMAT", "the output's format:",
 	  "text, json, csv, stap", .draws = true },
 	{ "output", 'o', OPTION_LIST, AT(outputs), "FILE",
 	  "write here: .txt .jsonl .csv .prom .html .folded or -", .draws = true },

@@ -197,7 +197,7 @@ static int open_source(const struct config *config, const struct results *result
 		       struct source **source, struct error *error)
 {
 	const char *asked = config->args    ? "args" :
-			    config->failed  ? "failed, which the stap form implies," :
+			    config->failed  ? "failed, which the stap format implies," :
 			    config->hrtimer ? "hrtimer" :
 					      config->tracer_option;
 	struct proc_source *self;

@@ -7,7 +7,7 @@
 struct report {
 	const struct report_ops *ops;
 	const char *destination; /* its name in messages, and the path that publish() replaces */
-	FILE *file;		 /* NULL for a form that has publish() */
+	FILE *file;		 /* NULL for a format that has publish() */
 	const struct view *const *views; /* ends with NULL */
 	size_t top;			 /* --top: the rows that a table keeps; 0 for all */
 	bool quiet;			 /* the run has a summary and no intervals */
@@ -28,7 +28,7 @@ struct report_ops {
 	int (*put)(struct report *report, const struct record *record);
 	void (*release)(struct report *report); /* frees what the state holds; may be NULL */
 	/*
-	 * Set for a form that is a snapshot and not a stream. It writes the whole snapshot to
+	 * Set for a format that is a snapshot and not a stream. It writes the whole snapshot to
 	 * @file, which then replaces the destination. That happens at the start of the run, after
 	 * each interval and at the end.
 	 */

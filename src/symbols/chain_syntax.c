@@ -21,7 +21,7 @@
 static const struct {
 	const char *name;
 	const char *short_name;
-	const char *form;
+	const char *usage;
 	bool has_path;
 	bool has_group;
 } kinds[] = {
@@ -258,14 +258,14 @@ static int interpret(const struct parser *parser, const char *began, struct prob
 	    (count > least && !second_quoted && strrchr(parts[1], ' ') &&
 	     kind_named(strrchr(parts[1], ' ') + 1) < ARRAY_SIZE(kinds)))
 		return fail(
-			parser, began, kinds[kind].form,
+			parser, began, kinds[kind].usage,
 			count < least ?
 				"this probe lacks a part" :
 				"this probe has too many parts, or the next lacks its -> or comma");
 	end = stpcpy(spec->text, kinds[kind].name);
 	for (size_t i = 1; i < count; i++) {
 		if (!*parts[i])
-			return fail(parser, began, kinds[kind].form,
+			return fail(parser, began, kinds[kind].usage,
 				    "this probe has an empty part");
 		end = stpcpy(stpcpy(end, ":"), parts[i]);
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Takes the input for a saved run, and draws it in every form. */
+/* Takes the input for a saved run, and draws it in every format. */
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>

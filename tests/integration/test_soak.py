@@ -12,13 +12,13 @@ def test_memory_is_flat_under_churn(bpf_lab):
     """Each back end watches the same churn. In the first half, what is kept whole fills up."""
     work = bpf_lab.workload("crowd", "churn", 500)
     views = ["-b", "-s", "--args", "--count", GETPPID, *(["--tree"] if FULL else [])]
-    forms = ["txt", "prom", *(["html"] if FULL else [])]
+    endings = ["txt", "prom", *(["html"] if FULL else [])]
     runs = {}
     for backend in "bpf", "ftrace", "proc":
         (bpf_lab.dir / f"{backend}.txt").symlink_to(os.devnull)
         runs[backend] = bpf_lab.launch(
             "--backend", backend, "-t", "-i", "200ms", *(views if backend != "proc" else []),
-            *(word for form in forms for word in ("-o", f"{backend}.{form}")),
+            *(word for end in endings for word in ("-o", f"{backend}.{end}")),
             *(["--follow", work.name] if backend == "proc" else ["-p", work.pid]))
         runs[backend].await_text("Ctrl-C")
 

@@ -1,4 +1,4 @@
-"""Strict readers of the forms that Python has none for."""
+"""Strict readers of the formats that Python has none for."""
 import re
 from decimal import Decimal
 from html.parser import HTMLParser

@@ -127,7 +127,7 @@ def test_polling_follows_a_command_to_its_end(proc_lab):
     (["--backend", "bpf"], "no permission to use BPF; run it as root"),
     (["--backend", "ftrace"], "no permission to use tracefs; run it as root"),
     (["--backend", "proc", "--args"], "--args needs more than /proc shows; run it as root"),
-    (["--format", "stap"], "which the stap form implies, needs more than /proc shows; run it as"),
+    (["--format", "stap"], "which the stap format implies, needs more than /proc shows; run it as"),
 ])
 def test_what_cannot_be_given_is_refused(proc_lab, args, cause):
     run = proc_lab.start(proc_lab.as_nobody(*args, proc_lab.new_name())).finish(1)

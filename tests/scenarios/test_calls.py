@@ -163,7 +163,7 @@ def test_forks_and_lost_events(bpf_lab):
     (["--calls", "-K", "51"], "deeper than the kernel follows"),
     (["--calls", "--min-time", "20"], "not a length of time"),
 ], ids=lambda value: value if isinstance(value, str) else "")
-def test_a_wrong_call(args, cause, tmp_path):
+def test_a_usage_error(args, cause, tmp_path):
     assert_refused(call(*args, "x", cwd=tmp_path), 2, cause)
 
 

@@ -1,4 +1,4 @@
-"""The three forms of output, and the ways that a run ends."""
+"""The three output formats, and the ways that a run ends."""
 import json
 import os
 import pty

@@ -117,9 +117,9 @@ def test_dev_stdout_can_be_a_socket_as_under_systemd():
 
 def test_a_name_that_promises_another_form_gets_a_warning(tmp_path):
     for args, warning, start in [
-        (["run.json"], "run.json gets the text form, which cannot be replayed; for JSON, end "
+        (["run.json"], "run.json gets the text format, which cannot be replayed; for JSON, end "
                        "the name in .jsonl or give --format json", "Summary"),
-        (["run.NDJSON", "--format", "csv"], "gets the csv form, which cannot be", "time,"),
+        (["run.NDJSON", "--format", "csv"], "gets the csv format, which cannot be", "time,"),
         (["run.htm"], "end the name in .html", "Summary"),
         (["run.tsv"], "end the name in .csv", "Summary"),
         (["run.jsonl.gz", "--format", "json"], "is not compressed", "{"),

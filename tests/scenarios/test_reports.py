@@ -103,7 +103,7 @@ def test_the_page_has_the_run_and_loads_nothing(bpf_lab):
     assert any("writev" in row and str(calls) in row for row in page.rows)
 
 
-def test_hostile_names_stay_text_in_every_form(bpf_lab):
+def test_hostile_names_stay_text_in_every_format(bpf_lab):
     bpf_lab.run_hostile_names("-o", "run.html", "-o", "run.prom", "-o", "process.csv", "-o",
                               "func.csv", "--table", "process", "--table", "func")
     texts = {path.name: path.read_bytes().decode() for path in bpf_lab.dir.glob("*.*")}

@@ -1,4 +1,4 @@
-"""A wrong call gets one line with the cause and the remedy, and nothing is started or lost."""
+"""A usage error gets one line with the cause and the remedy, and nothing is started or lost."""
 import os
 import re
 import subprocess
@@ -66,7 +66,7 @@ def assert_refused(result, status, cause):
     (["-s", "--lhist", "2=0,1s,1ms", "x"], "this run has no stages"),
     (["--bad\x1b[2J\n", "x"], "--bad\\x1b[2J\\x0a"),
 ], ids=lambda value: ascii(" ".join(value[:3])) if isinstance(value, list) else "")
-def test_a_wrong_call(args, cause, tmp_path):
+def test_a_usage_error(args, cause, tmp_path):
     assert_refused(call(*args, cwd=tmp_path), 2, cause)
     assert not list(tmp_path.iterdir())
 

@@ -32,12 +32,12 @@ static void add(struct ledger *ledger, u32 cpu, u32 pid, const char *comm,
 }
 
 /* Draws one interval of a second, clears the ledger, and returns the text from @from on. */
-static const char *draw(struct ledger *ledger, const struct report_ops *form, size_t top,
+static const char *draw(struct ledger *ledger, const struct report_ops *format, size_t top,
 			const char *from)
 {
 	static const struct source_ops ops = { "test" };
 	static char text[1 << 16];
-	struct report report = { form, "", fmemopen(text, sizeof(text), "w"), views, top };
+	struct report report = { format, "", fmemopen(text, sizeof(text), "w"), views, top };
 	struct span span = { SCOPE_INTERVAL, NS_PER_S };
 	struct target target = { .typed = "target" };
 	struct source source = { &ops };
@@ -47,13 +47,13 @@ static const char *draw(struct ledger *ledger, const struct report_ops *form, si
 	struct vec reports = { (void *[]){ &report }, 1 };
 	struct output output;
 
-	report.state = calloc(1, form->state_size + 1);
+	report.state = calloc(1, format->state_size + 1);
 	output_init(&output, &reports, false);
 	put_start(&run, &output.sink);
 	cpu_view.put_records(&(struct view_context){ &config, ledger, &output.sink }, span);
 	put_close(&run, span, &ledger->lost, &output.sink);
-	if (form->release)
-		form->release(&report);
+	if (format->release)
+		format->release(&report);
 	free(report.state);
 	fclose(report.file);
 	ledger_clear(ledger);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cli/forms.h"
+#include "cli/formats.h"
 
 #include <string.h>
 
@@ -9,19 +9,19 @@
 static const struct report_ops *const formats[] = { &text_report, &json_report, &csv_report,
 						    &stap_report };
 
-/* File name endings that choose the form, whatever --format says. */
+/* File name endings that choose the format, whatever --format says. */
 static const struct {
 	const char *ending;
-	const struct report_ops *form;
+	const struct report_ops *format;
 } endings[] = {
 	{ ".txt", &text_report },  { ".jsonl", &json_report }, { ".csv", &csv_report },
 	{ ".prom", &prom_report }, { ".html", &html_report },  { ".folded", &folded_report },
 };
 
-/* Endings that choose no form, but suggest some content. They get a warning if that is wrong. */
+/* Endings that choose no format, but suggest some content. They get a warning if that is wrong. */
 static const struct lookalike {
-	const char *endings;	       /* with spaces between them */
-	const struct report_ops *form; /* the one that meets the expectation, if any does */
+	const char *endings;		 /* with spaces between them */
+	const struct report_ops *format; /* the one that meets the expectation, if any does */
 	const char *shortfall;
 	const char *remedy;
 } lookalikes[] = {
@@ -40,7 +40,7 @@ static const struct lookalike {
 	{ ".xml .yaml .yml .toml .parquet .sqlite .db .pprof .pb .pftrace", NULL,
 	  "not what its name says", "for a program to read, end the name in .jsonl or .csv" },
 	{ ".gz .tgz .bz2 .xz .zst .lz4 .zip", NULL, "and is not compressed",
-	  "choose a form with --format, and pipe -o - into the compressor" },
+	  "choose a format with --format, and pipe -o - into the compressor" },
 };
 
 static const char *ending_of(const char *path)
@@ -50,11 +50,11 @@ static const char *ending_of(const char *path)
 	return ending ? ending : "";
 }
 
-const struct report_ops *form_of(const struct options *options, const char *path)
+const struct report_ops *format_of(const struct options *options, const char *path)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
 		if (!strcasecmp(ending_of(path), endings[i].ending))
-			return endings[i].form;
+			return endings[i].format;
 	for (size_t i = 0; options->format && i < ARRAY_SIZE(formats); i++)
 		if (!strcmp(options->format, formats[i]->name))
 			return formats[i];
@@ -71,7 +71,7 @@ static const struct lookalike *lookalike_of(const char *path)
 	return NULL;
 }
 
-void forms_warn(const struct options *options)
+void formats_warn(const struct options *options)
 {
 	/* --format text is the way to say that text is meant, whatever the name. */
 	bool text_is_meant = options->format && !strcmp(options->format, text_report.name);
@@ -79,16 +79,16 @@ void forms_warn(const struct options *options)
 	const char *path;
 
 	vec_for_each(path, &options->outputs) {
-		const struct report_ops *form = form_of(options, path);
+		const struct report_ops *format = format_of(options, path);
 		const struct lookalike *lookalike = lookalike_of(path);
 
-		if (options->format && !strcmp(options->format, form->name))
+		if (options->format && !strcmp(options->format, format->name))
 			format_used = true;
-		if (lookalike && lookalike->form != form && !text_is_meant)
-			notice("%s gets the %s form, %s; %s", path, form->name,
+		if (lookalike && lookalike->format != format && !text_is_meant)
+			notice("%s gets the %s format, %s; %s", path, format->name,
 			       lookalike->shortfall, lookalike->remedy);
 	}
 	if (!format_used)
-		notice("--format %s is not used, as the ending of each -o chooses another form; change an ending, or add -o -",
+		notice("--format %s is not used, as the ending of each -o chooses another format; change an ending, or add -o -",
 		       options->format);
 }
