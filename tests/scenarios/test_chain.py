@@ -28,6 +28,15 @@ def assert_whole_chains(run, count, stages):
     assert sorted(hits["hits"] for hits in run.all("count", scope="total")) == [count // 2] * 2
 
 
+def assert_skips_cover_the_broken_chains(run, count, stages):
+    """A preemptible kernel skips fentry while another task on the CPU is preempted inside it."""
+    skipped = run.one("end")["lost"]["hooks"]
+    started, completed, abandoned, _ = outcome(run)
+    assert started == completed + abandoned == count and abandoned <= skipped and completed
+    assert [stage["count"] for stage in run.all("stage", scope="total")] == [completed] * stages
+    assert 0 <= count - total(run.all("count", scope="total"), "hits") <= abandoned
+
+
 def test_two_threads_beside_an_unrelated_writer(lab):
     work = lab.workload("writer", "plain", 1000)
     other = lab.workload("writer", "plain", 3000, name=work.name)
@@ -58,7 +67,10 @@ def test_down_into_ext4_and_back(lab):
         other.go()
         work.work()
         other.expect("done")
-        assert_whole_chains(run.stop().check_sums(), 2000, 4)
+        if run.stop().check_sums().one("end")["lost"]["hooks"]:
+            assert_skips_cover_the_broken_chains(run, 2000, 4)
+        else:
+            assert_whole_chains(run, 2000, 4)
         assert "step 3 goes without kprobe:xfs_file_write_iter: no function matches" in run.errors
     finally:
         subprocess.run(["umount", "--lazy", lab.dir / "ext4"], check=True)
