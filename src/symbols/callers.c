@@ -71,7 +71,9 @@ static int search_block(struct call_search *search, u64 address, u64 size)
 	u8 code[BLOCK_SIZE + LONGEST_INSTRUCTION] = { 0 };
 	int result = 0;
 
-	object_read_code(search->object, address, code, size + LONGEST_INSTRUCTION);
+	/* A damaged section header can claim far more code than the file holds. */
+	size = min_u64(size,
+		       object_read_code(search->object, address, code, size + LONGEST_INSTRUCTION));
 	for (u64 at = 0; !result && at < size && search->sites->count < search->most;
 	     at += arch->alignment) {
 		struct code_block call = { address + at, LONGEST_INSTRUCTION, code + at };
