@@ -129,13 +129,17 @@ static int settle_hidden(struct tracker *tracker, struct task *task)
 {
 	struct hidden_switch hidden = task->hidden;
 	struct window between = hidden.between;
-	u64 began = min_u64(max_u64(hidden.at, between.since), between.until);
 	u32 cpu = cpu_of(tracker, task);
 	struct cpu_counters gain = { 0 };
+	u64 began;
 
 	task->hidden = (struct hidden_switch){ 0 };
 	if (!between.until)
 		return 0;
+	/* Only the first runtime after a switch gives its time, and a pause may have hidden it. */
+	if (between.since < tracker->runtimes_resumed)
+		hidden.at = 0;
+	began = min_u64(max_u64(hidden.at, between.since), between.until);
 	if (hidden.at) {
 		cpu_charge(&gain, slice_open(began), slice_open(between.until),
 			   counted(tracker, task));

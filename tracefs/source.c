@@ -112,7 +112,7 @@ static int read_until(struct ftrace_source *self, u64 time, struct error *error)
 		return failure(result, error);
 	if (tracker->blind_until > self->scanned_after && time >= tracker->blind_until)
 		result = scan(self, time, error);
-	tracing_pace_runtimes(&self->tracing, tracker->switches, time);
+	tracing_pace_runtimes(&self->tracing, tracker, time);
 	tracing_add_members(&self->tracing, &tracker->newcomers);
 	self->source.alive = tracker->alive;
 	return result;

@@ -84,18 +84,20 @@ void tracing_add_members(const struct tracing *tracing, struct vec *tids)
 	tids->count = 0;
 }
 
-void tracing_pace_runtimes(struct tracing *tracing, u64 switches, u64 time)
+void tracing_pace_runtimes(struct tracing *tracing, struct tracker *tracker, u64 time)
 {
-	bool fast = switches - tracing->runtimes.switches > FAST_SWITCHING;
+	bool fast = tracker->switches - tracing->runtimes.switches > FAST_SWITCHING;
 	bool second_over = time - tracing->runtimes.since >= NS_PER_S;
 
 	if (fast != tracing->runtimes.paused && (fast || second_over)) {
 		setting_write(tracing->main, "events/sched/sched_stat_runtime/enable",
 			      fast ? "0" : "1");
 		tracing->runtimes.paused = fast;
+		if (!fast)
+			tracker->runtimes_resumed = tracker_now(tracker);
 	}
 	if (second_over) {
 		tracing->runtimes.since = time;
-		tracing->runtimes.switches = switches;
+		tracing->runtimes.switches = tracker->switches;
 	}
 }

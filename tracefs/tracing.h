@@ -11,9 +11,8 @@ struct channel {
 	struct decoder decoder;
 	/* No record here lies inside a context switch, so each shows which task has the CPU. */
 	bool shows_running;
-	void (*on_other_event)(struct tracker *tracker,
-			       /* Handles the events that the decoder lacks; may be NULL. */
-			       u32 tid);
+	/* Handles the events that the decoder lacks; may be NULL. */
+	void (*on_other_event)(struct tracker *tracker, u32 tid);
 };
 
 struct tracing {
@@ -55,4 +54,4 @@ void tracing_add_members(const struct tracing *tracing, struct vec *tids);
  * switch. This pauses the event while the machine switches fast, when slices are so short that a
  * hidden one matters little.
  */
-void tracing_pace_runtimes(struct tracing *tracing, u64 switches, u64 time);
+void tracing_pace_runtimes(struct tracing *tracing, struct tracker *tracker, u64 time);

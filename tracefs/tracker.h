@@ -117,6 +117,7 @@ struct tracker {
 	u64 unexited;	       /* those of them that have not exited either */
 	u64 blind_until;       /* the end of the latest gap on any CPU */
 	u64 calls_blind_until; /* the same, including gaps in the channels' records */
+	u64 runtimes_resumed;  /* the end of the latest pause of sched_stat_runtime */
 	u64 clock_offset;
 	bool probing; /* kprobes or event probes give execs' arguments */
 	int timer_irq;

@@ -99,6 +99,15 @@ static void without_a_runtime_a_hidden_switch_is_a_loss_of_known_size(void **sta
 	assert_totals_at(9000, 4000, 1000, 3000);
 }
 
+static void a_runtime_that_follows_a_pause_may_not_be_the_first(void **state)
+{
+	wait_behind_the_hog();
+	tracker.runtimes_resumed = 4000;
+	is_heard(AT(0, MEMBER, 5000));
+	reports_runtime(AT(0, MEMBER, 5100), 1200);
+	assert_totals_at(9000, 4000, 1000, 3000);
+}
+
 static void running_that_an_interval_took_for_a_wait_is_a_loss(void **state)
 {
 	wait_behind_the_hog();
@@ -294,6 +303,7 @@ UNIT_MAIN(TRACED(a_slice_is_split_among_run_and_interrupts),
 	  TRACED(the_first_runtime_gives_the_time_of_a_hidden_switch),
 	  TRACED(another_cpu_can_report_that_runtime_first),
 	  TRACED(without_a_runtime_a_hidden_switch_is_a_loss_of_known_size),
+	  TRACED(a_runtime_that_follows_a_pause_may_not_be_the_first),
 	  TRACED(running_that_an_interval_took_for_a_wait_is_a_loss),
 	  TRACED(a_hidden_switch_out_loses_the_rest_of_the_slice),
 	  TRACED(a_process_of_one_thread_is_never_blamed_for_its_own_wait),
