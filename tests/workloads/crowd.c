@@ -11,6 +11,7 @@
 #include "workload.h"
 
 #define SPIN_NS 200000
+#define STEP_NS 20000 /* between readings of the CPU clock, each of which makes a trace record */
 
 static long count;
 static int gate[2], arrivals[2];
@@ -22,7 +23,9 @@ static void *take_part(void *unused)
 	require(write(arrivals[1], &byte, 1) == 1 && read(gate[0], &byte, 1) == 0, "gate");
 	for (long long end = now_on(CLOCK_THREAD_CPUTIME_ID) + SPIN_NS;
 	     now_on(CLOCK_THREAD_CPUTIME_ID) < end;)
-		;
+		for (long long step = now_on(CLOCK_MONOTONIC) + STEP_NS;
+		     now_on(CLOCK_MONOTONIC) < step;)
+			;
 	return NULL;
 }
 
