@@ -12,6 +12,7 @@ from tools import BUILD, TARGET, WITH_TRACEFS, Tool, spread
 
 PACED_SWITCHES = 2_000_000  # ten seconds' worth
 TIMED_SWITCHES = 1_000_000
+PAUSED_EVENT = "sched:sched_stat_runtime"  # procstat does not record it at these rates
 
 
 class TraceCmd(Tool):
@@ -59,7 +60,7 @@ def keep_up(workload):
     """Prints what a steady 200,000 switches a second cost. Returns the events that it took."""
     tool = start_procstat()
     try:
-        events = read_instance(tool, "set_event").split()
+        events = sorted(set(read_instance(tool, "set_event").split()) - {PAUSED_EVENT})
         buffers_mb = int(read_instance(tool, "buffer_total_size_kb").split()[0]) / 1024
         before, began = family_cpu_ns(tool.process.pid), time.monotonic()
         each_ns = workload.time("paced", PACED_SWITCHES)
