@@ -60,6 +60,7 @@ struct pid {
 };
 
 struct rq {
+	struct task_struct *curr;
 	u64 clock;
 };
 
@@ -276,4 +277,10 @@ static __always_inline bool task_on_cpu(struct task_struct *task)
 static __always_inline u64 task_sched_clock(const struct task_struct *task)
 {
 	return task->se.cfs_rq->rq->clock;
+}
+
+/* The task that is running on @task's CPU. */
+static __always_inline const struct task_struct *task_cpu_holder(const struct task_struct *task)
+{
+	return task->se.cfs_rq->rq->curr;
 }

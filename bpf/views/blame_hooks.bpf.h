@@ -93,9 +93,10 @@ static __always_inline u64 take_unblamed(struct blame_thread *thread, u64 buffer
 
 /*
  * Shares out, over the history of @cpu, the wait of the thread in @slot that is not shared out yet.
- * The loader's program passes 0 as @now. Returns whether there was any such wait.
+ * @holder has the open holding. The loader's program passes 0 as @now. Returns whether there was
+ * any such wait.
  */
-__noinline int share_wait(u32 slot, u32 cpu, u64 now)
+__noinline int share_wait(u32 slot, u32 cpu, const struct holder *holder, u64 now)
 {
 	const struct core_process *process = process_of(threads_at(slot));
 	struct sharing *sharing = bpf_map_lookup_elem(&blame_sharings, &(u32){ !now });
@@ -104,7 +105,7 @@ __noinline int share_wait(u32 slot, u32 cpu, u64 now)
 	struct holder unknown = unknown_holder();
 	u64 ns;
 
-	if (!process || !sharing || !thread || !history)
+	if (!process || !sharing || !thread || !history || !holder)
 		return 0;
 	sharing->boundary = READ_ONCE(state.boundary);
 	sharing->after_boundary_ns = take_unblamed(thread, sharing->boundary);
@@ -118,8 +119,8 @@ __noinline int share_wait(u32 slot, u32 cpu, u64 now)
 	sharing->walk = blame_walk_of(ns, thread->first_holding, process->who, process->threads);
 	sharing->waiter = process->who;
 	sharing->cpu = cpu;
-	add_share(sharing, &history->current,
-		  blame_begin(&sharing->walk, history, now ? now : bpf_ktime_get_ns()));
+	add_share(sharing, holder,
+		  blame_begin(&sharing->walk, history, holder, now ? now : bpf_ktime_get_ns()));
 	bpf_loop(HISTORY_SIZE, share_step, &sharing, 0);
 	add_share(sharing, &unknown, sharing->walk.ns);
 	for (int i = 0; i < PENDING_SHARES; i++)
@@ -132,6 +133,17 @@ static __always_inline struct holder holder_of(const struct task_struct *task)
 	if (!task->tgid)
 		return (struct holder){ 0 };
 	return (struct holder){ identity_of(task), task_comm(task->group_leader) };
+}
+
+/*
+ * share_wait() for @task between two switches of its CPU. The run queue says who holds the CPU,
+ * because after a hidden switch the history still names the holder before it.
+ */
+static __always_inline bool share_open_wait(u32 slot, const struct task_struct *task, u64 now)
+{
+	struct holder holder = holder_of(task_cpu_holder(task));
+
+	return share_wait(slot, task->thread_info.cpu, &holder, now);
 }
 
 /*
@@ -154,12 +166,12 @@ int blame_switch(const u64 *args)
 	if (leaving >= 0) {
 		if (has_wait_cursor(threads_at(leaving)))
 			feed_checkpoint(leaving, cpu, prev->sched_info.run_delay, 0, now);
-		share_wait(leaving, cpu, now);
+		share_wait(leaving, cpu, &history->current, now);
 	}
 	history->current = holder_of(prev);
 	if (arriving >= 0) {
 		feed_checkpoint(arriving, cpu, next->sched_info.run_delay, open_wait(next), now);
-		share_wait(arriving, cpu, now);
+		share_wait(arriving, cpu, &history->current, now);
 	}
 	history_close(history, now);
 	history->current = holder_of(next);
@@ -179,7 +191,7 @@ int blame_migration(const u64 *args)
 		return 0;
 	now = bpf_ktime_get_ns();
 	feed_migration(slot, task, destination, now);
-	if (share_wait(slot, task->thread_info.cpu, now) || thread->sched.state == THREAD_RUNNABLE)
+	if (share_open_wait(slot, task, now) || thread->sched.state == THREAD_RUNNABLE)
 		blame_begin_wait(slot, destination);
 	return 0;
 }
@@ -194,7 +206,7 @@ int blame_boundary(const struct bpf_iter__task *context)
 	if (!task || !maybe_member(task))
 		return 0;
 	slot = thread_known(task);
-	if (share_wait(slot, task->thread_info.cpu, 0) && is_waiting(task))
+	if (share_open_wait(slot, task, 0) && is_waiting(task))
 		blame_begin_wait(slot, task->thread_info.cpu);
 	return 0;
 }

@@ -30,7 +30,7 @@ struct holding {
  */
 struct history {
 	u64 head;  /* how many holdings there have been */
-	u64 seal;  /* the oldest holding to merge into; the newest is always allowed */
+	u64 seal;  /* the oldest holding to merge into */
 	u64 since; /* when the open holding began, or 0 if that is not known */
 	struct holder current;
 	struct holding holdings[HISTORY_SIZE];
@@ -61,7 +61,7 @@ BPF_HOST_INLINE void history_close(struct history *history, u64 now)
 	for (u64 back = 1; back <= MERGE_REACH && back <= head; back++) {
 		struct holding *holding = history_at(history, head - back);
 
-		if (back > 1 && head - back < history->seal)
+		if (head - back < history->seal)
 			break;
 		if (same_holder(&holding->holder, holder)) {
 			holding->holder.comm = holder->comm;
@@ -128,12 +128,12 @@ BPF_HOST_INLINE u64 blame_share(struct blame_walk *walk, const struct holder *ho
 	return share;
 }
 
-/* Returns the share of the CPU's current holder. Call it before blame_next(). */
-BPF_HOST_INLINE u64 blame_begin(struct blame_walk *walk, const struct history *history, u64 now)
+/* Returns the share of @holder, which has the open holding. Call it before blame_next(). */
+BPF_HOST_INLINE u64 blame_begin(struct blame_walk *walk, const struct history *history,
+				const struct holder *holder, u64 now)
 {
 	walk->next = history->head;
-	return history->since ? blame_share(walk, &history->current, sat_sub(now, history->since)) :
-				0;
+	return history->since ? blame_share(walk, holder, sat_sub(now, history->since)) : 0;
 }
 
 /*

@@ -44,7 +44,7 @@ static u64 settle(const struct waiter *waiter, u64 shares[HOLDERS])
 	u64 ns;
 
 	memset(shares, 0, HOLDERS * sizeof(*shares));
-	shares[history.current.who.tgid] = blame_begin(&walk, &history, now);
+	shares[history.current.who.tgid] = blame_begin(&walk, &history, &history.current, now);
 	while ((holding = blame_next(&walk, &history, &ns)))
 		shares[holding->holder.who.tgid] += ns;
 	return walk.ns;
@@ -104,6 +104,22 @@ static void what_the_history_has_lost_is_laid_on_nobody(void **state)
 	assert_int_equal(unknown, now - waiters[0].since);
 }
 
+/* Holder 3 gives the CPU back to holder 2 in a hidden switch, just before the wait begins. */
+static void a_hidden_switch_does_not_pass_the_wait_to_the_next_holder(void **state)
+{
+	u64 shares[HOLDERS];
+
+	switch_to(3);
+	begin(&waiters[0]);
+	now += 1000;
+	history.current.who.tgid = 2; /* the next switch names the task that leaves */
+	switch_to(4);
+	now += 10;
+	assert_int_equal(settle(&waiters[0], shares), 0);
+	assert_memory_equal(shares, ((u64[HOLDERS]){ [2] = 1000, [4] = 10 }), sizeof(shares));
+}
+
 UNIT_MAIN(cmocka_unit_test_setup(overlapping_waits_get_exact_shares, start),
+	  cmocka_unit_test_setup(a_hidden_switch_does_not_pass_the_wait_to_the_next_holder, start),
 	  cmocka_unit_test_setup(a_few_holders_never_fill_the_history, start),
 	  cmocka_unit_test_setup(what_the_history_has_lost_is_laid_on_nobody, start))

@@ -57,7 +57,7 @@ static int on_transition(struct tracker *tracker, struct task *task,
 	struct blame_walk walk = blame_walk_of(transition->wait_ns, *first_holding,
 					       task->group->who, task->group->tasks_added);
 	int result = add_share(tracker->ledger, task, history->current,
-			       blame_begin(&walk, history, transition->time));
+			       blame_begin(&walk, history, &history->current, transition->time));
 	const struct holding *holding;
 
 	while (!result && (holding = blame_next(&walk, history, &ns)))
