@@ -25,14 +25,17 @@ def read_csv(path):
 def as_cell(value):
     if value is None:
         return ""
-    if isinstance(value, str):  # text that begins like a formula gets an apostrophe
-        return re.sub(r"^(?= *[=+\-@'])", "'", value)
+    if isinstance(value, str):
+        # Any process can be a holder, and so can bring control characters in its name.
+        text = re.sub(r"[\x00-\x1f\x7f-\x9f]",
+                      lambda found: "".join(f"\\x{byte:02x}" for byte in found[0].encode()), value)
+        return re.sub(r"^(?= *[=+\-@'])", "'", text)  # what begins like a formula
     return json.dumps(value, separators=(",", ":"))
 
 
 def test_each_csv_holds_one_type_of_record_in_full(bpf_lab):
     tables = ["cpu", "process", "spawn", "syscall", "func", "chain", "stage", "count", "blame"]
-    work = bpf_lab.workload("writer", "slow-start", 40, name="=" + bpf_lab.new_name())
+    work = bpf_lab.workload("writer", "slow-start", 40, name="=\x1b\x9b" + bpf_lab.new_name())
     run = bpf_lab.watch("-i", "100ms", "-sb", "-f", "store", "--count", "usdt:posix:write",
                         "--chain", "usdt:posix:write -> usdt:posix:write_end", "-o", "-",
                         *(f for t in tables for f in ("-o", f"{t}.csv", "--table", t)), work.name)
