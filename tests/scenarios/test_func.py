@@ -2,6 +2,7 @@
 import os
 import re
 import signal
+import statistics
 import urllib.request
 
 import pytest
@@ -134,13 +135,20 @@ def test_a_call_lasts_through_a_jump_to_another_file(lab):
 @pytest.mark.host
 @pytest.mark.alone
 def test_the_probes_cost_is_stated_and_marks_the_rows_that_it_fills(lab):
-    """Untraced, the tiny calls take some microseconds in all, so their time is the probes'."""
-    work = lab.workload("funcs", "distort", prefix=URGENT)
-    run = lab.watch("-f", "work_*tiny", "-f", "work_hot_spot", "-o", "-", "-o", "run.txt", "-p",
-                    work.pid, *(["--calls"] if lab.backend == "ftrace" else []))
-    work.work()
-    end = run.stop().check_sums().one("end")
-    assert 0.5 < end["overhead_ns"] / work.said["tiny_ns"] < 1.5
+    """Untraced, the tiny calls take some microseconds in all, so their time is the probes'.
+
+    procstat times a trap at start-up, and a virtual machine's speed can change by half before
+    the calls are made. So the estimate is judged by the median of three runs.
+    """
+    ratios = []
+    for _ in range(3):
+        work = lab.workload("funcs", "distort", prefix=URGENT)
+        run = lab.watch("-f", "work_*tiny", "-f", "work_hot_spot", "-o", "-", "-o", "run.txt",
+                        "-p", work.pid, *(["--calls"] if lab.backend == "ftrace" else []))
+        work.work()
+        end = run.stop().check_sums().one("end")
+        ratios.append(end["overhead_ns"] / work.said["tiny_ns"])
+    assert 0.5 < statistics.median(ratios) < 1.5
     assert run.function("work_many_tiny")["overhead_ns"] == pytest.approx(end["overhead_ns"],
                                                                           rel=0.01)
     text = (lab.dir / "run.txt").read_text()
