@@ -2,10 +2,12 @@
 /* What the core BPF object and its loader share. docs/design.md describes the protocol. */
 #pragma once
 
+#include "account/budget.h"
 #include "account/cpu.h"
 #include "account/frames.h"
 #include "account/loss.h"
 #include "account/member.h"
+#include "account/sleep.h"
 #include "account/spawn.h"
 #include "account/thread.h"
 
@@ -19,6 +21,8 @@ enum core_table {
 	TABLE_PROCESSES,
 	TABLE_THREADS,
 	TABLE_CELLS,
+	TABLE_BINS,
+	TABLE_PATHS,
 	TABLES,
 };
 
@@ -59,13 +63,43 @@ BPF_HOST_INLINE u32 cell_key_cpu(u64 key)
 	return (u32)key;
 }
 
+/* A bin has the same owners as a cell. Its dimension has up to 35 bits, and its view is not 0. */
+#define BIN_VIEW_SHIFT 35
+#define BIN_OWNER_SHIFT 40
+
+BPF_HOST_INLINE u64 bin_key(u32 owner, u32 view, u64 dimension)
+{
+	return (u64)(owner + 1) << BIN_OWNER_SHIFT | (u64)view << BIN_VIEW_SHIFT | dimension;
+}
+
+BPF_HOST_INLINE u32 bin_key_owner(u64 key)
+{
+	return (u32)(key >> BIN_OWNER_SHIFT) - 1;
+}
+
+BPF_HOST_INLINE u32 bin_key_view(u64 key)
+{
+	return (u32)(key % (1ULL << BIN_OWNER_SHIFT) >> BIN_VIEW_SHIFT);
+}
+
+BPF_HOST_INLINE u64 bin_key_dimension(u64 key)
+{
+	return key % (1ULL << BIN_VIEW_SHIFT);
+}
+
+struct core_bin {
+	u64 buffer[2][BIN_SUMS];
+	u32 previous; /* 1 + the slot of the bin that its owner got before it, or 0 */
+	u32 listed;   /* it is in that list */
+};
+
 struct core_process {
 	struct window window; /* its latest membership period */
+	u64 earlier_ns; /* the length, within the run, of the periods before the latest */
 	struct identity who;
 	struct identity parent;
 	union comm comm;
 	u64 joined;	/* when its first period began */
-	u64 earlier_ns; /* the length, within the run, of the periods before the latest */
 	u64 ended;
 	u32 refs; /* one until it exits, and one for each thread in the table */
 	u32 exited;
@@ -115,19 +149,63 @@ BPF_HOST_INLINE u32 latency_key_part(u64 key)
 	return (key >> SHARD_BITS) & ((1U << PART_BITS) - 1);
 }
 
+/* Each CPU has a part for each of these octaves of waits. A longer wait counts as the longest. */
+#define WAIT_OCTAVES 36
+#define LONGEST_WAIT_NS ((1ULL << (BUCKET_BITS + WAIT_OCTAVES - 1)) - 1)
+
+/* What a thread sleeps on. */
+enum object_kind {
+	OBJECT_NONE,
+	OBJECT_FUTEX,  /* the id is an address */
+	OBJECT_PIPE,   /* an inode's number */
+	OBJECT_SOCKET, /* likewise */
+	OBJECT_PATH,   /* a slot in TABLE_PATHS */
+	OBJECT_UNNAMED, /* a file that found no room there */
+};
+
+struct core_object {
+	u64 id;
+	u64 kind;
+};
+
+#define PATH_ROOM 256 /* no name begins past this */
+#define PATH_NAME_SIZE 256
+
+/* A path's names from the last to the first, each with its terminator. Paths are never freed. */
+struct core_path {
+	u32 taken;
+	u32 size;
+	u32 whole; /* the names reach the root */
+	char names[PATH_ROOM + PATH_NAME_SIZE];
+};
+
+/* What list_sleepers() writes. The fields are those of struct sleeper. */
+struct core_sleeper {
+	struct identity who;
+	union comm comm;
+	struct core_object object;
+	u64 for_ns;
+	u64 call;
+	u64 call_ns;
+	u32 kind;
+	u32 tid;
+};
+
 /* The kernel's form of a struct aggregate_key. An identity of all zeros is the idle task's. */
 struct sum_key {
 	struct identity process;
 	struct identity peer;
 	u32 thread_id; /* as in struct thread; 0 if the sum is not for one thread */
 	u32 tid;
-	u32 dimension;
-	u16 view;
-	u16 has_peer;
+	struct core_object object;
+	u64 dimension;
+	u32 view;
+	u32 has_peer;
 };
 
 struct sum_value {
 	u64 sum;
+	u64 count;
 	union comm comm; /* the peer's name, or else the thread's */
 };
 
@@ -232,6 +310,9 @@ struct core_config {
 	u64 syscall_cookies[2][PROBED_SYSCALLS]; /* the same, by number, for on_raw_syscall() */
 	u32 latency_bits;			 /* the table has 1 << this many slots */
 	struct linear_scale scales[SCALES];
+	struct call_classes classes;
+	s64 preempt_count_offset; /* on x86: from a CPU's run queue */
+	u32 hardirq_mask;	  /* the bits of preempt_count that an interrupt or an NMI sets */
 	u32 always_false; /* a false value that the compiler cannot see */
 	u32 tick_ns;
 	u32 perf_hooks; /* the hooks of bpf/host/preemption.h are attached through perf events */

@@ -54,6 +54,8 @@ void phrase_run(struct run_phrases *phrases, const struct record *start)
 	       !strcmp(kind, "cgroup") ? "cgroup " :
 					 "",
 	       target);
+	if (record_has(start, "host"))
+		append(phrases->host, " on %.64s", record_text(start, "host"));
 	append(phrases->backend, "%s (hrtimer %s%s)", strcmp(backend, "bpf") ? backend : "BPF",
 	       hrtimer ? "from " : "not measured",
 	       hrtimer ? record_text(start, "hrtimer_source") : "");

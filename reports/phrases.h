@@ -12,6 +12,7 @@
 /* Descriptions of the run, made from the `start` record and escaped for a terminal. */
 struct run_phrases {
 	char target[PHRASE_SIZE];
+	char host[PHRASE_SIZE]; /* " on db-3", or "" if the run does not say */
 	char backend[PHRASE_SIZE];
 	char machine[PHRASE_SIZE];
 	char unmeasured[PHRASE_SIZE];

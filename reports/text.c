@@ -12,6 +12,7 @@ struct text_state {
 	struct page page;
 	struct run_phrases run;
 	bool hide_log;
+	bool ran; /* the open interval has had a `cpu` record */
 	bool after_table; /* the last line written was the blank one below a table */
 };
 
@@ -83,6 +84,7 @@ static int draw_tables(const struct report *report, bool summary)
 		if (!table->rows.count || (table->layout->scope != SCOPE_INTERVAL) != summary)
 			continue;
 		table_finish(table);
+		text_table_narrow(table);
 		if (summary || drawn)
 			fputc('\n', report->file);
 		if (table->layout->title)
@@ -102,8 +104,9 @@ static void draw_interval(const struct report *report, const struct record *inte
 	fprintf(report->file, "%s%s  %s\n", state->after_table ? "" : "\n",
 		phrase_time(time, "%H:%M:%S", interval->time),
 		duration_format(span, record_number(interval, "span_ns")));
-	if (!draw_tables(report, false))
+	if (!state->ran)
 		fputs("(nothing ran)\n", report->file);
+	draw_tables(report, false);
 	draw_losses(report, interval);
 	fputc('\n', report->file);
 }
@@ -114,8 +117,8 @@ static void draw_summary(const struct report *report, const struct record *end)
 	char time[DATE_SIZE], span[DURATION_SIZE], footnote[PHRASE_SIZE];
 	bool gaps;
 
-	fprintf(report->file, "%sSummary of %s%s\n%s from %s\n%s, %s\n", text_bold(report),
-		state->run.target, text_plain(report),
+	fprintf(report->file, "%sSummary of %s%s%s\n%s from %s\n%s, %s\n", text_bold(report),
+		state->run.target, state->run.host, text_plain(report),
 		duration_format(span, record_number(end, "span_ns")),
 		phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", state->run.started), state->run.machine,
 		state->run.backend);
@@ -151,11 +154,13 @@ static int put(struct report *report, const struct record *record)
 		if (page_open(&state->page, report->views))
 			return -ENOMEM;
 	}
+	state->ran |= record_is(record, "cpu");
 	if (page_add(&state->page, record))
 		return -ENOMEM;
 	if (record_is(record, "interval")) {
 		draw_interval(report, record);
 		state->after_table = true;
+		state->ran = false;
 	} else if (record_is(record, "end")) {
 		draw_summary(report, record);
 	} else if (record->type->log && !state->hide_log) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "reports/phrases.h"
+#include "util/command_line.h"
 #include "util/text.h"
 
 #define CELL_BYTES 512 /* more than a line can show */
@@ -41,7 +42,7 @@ static const char *format_cell(char out[CELL_SIZE], const struct grid *grid,
 		return "-";
 	if (cell->text)
 		return text_escape(out, CELL_SIZE, cell->text);
-	return phrase_figure(out, style, cell->number, grid->table->span_ns);
+	return phrase_figure(out, style, cell->number, table_whole_ns(grid->table, row));
 }
 
 static void widen(int *width, int needed)
@@ -77,7 +78,8 @@ static int usual_width(const struct grid *grid, size_t at)
 	}
 }
 
-static void fit_columns(struct grid *grid)
+/* Returns false if the columns are wider than the page. */
+static bool fit_columns(struct grid *grid)
 {
 	const struct table *table = grid->table;
 	const struct table_row *row;
@@ -107,6 +109,7 @@ static void fit_columns(struct grid *grid)
 		*width += change;
 		spare -= change;
 	}
+	return spare >= 0;
 }
 
 /* @pending counts spaces that are written only when text follows, so no line ends in a space. */
@@ -229,6 +232,27 @@ static void draw_sentence(FILE *file, const char *raw)
 	fputs(*rest ? "...\n" : "\n", file);
 }
 
+/* Draws a numbered sentence, wrapped between words, and then its command if it has one. */
+static void draw_item(FILE *file, size_t number, const struct column *columns, const struct table_row *row)
+{
+	char text[ESCAPED_SIZE(2 * CELL_BYTES)], *rest = text;
+	int indent = fprintf(file, "%zu.", number), used = indent;
+
+	text_escape(text, sizeof(text), row->cells[0].text ? row->cells[0].text : "");
+	for (const char *word; (word = strsep(&rest, " ")); used += 1 + text_width(word)) {
+		if (used > indent && used + 1 + text_width(word) > PAGE_WIDTH) {
+			fprintf(file, "\n%*s", indent, "");
+			used = indent;
+		}
+		fprintf(file, " %s", word);
+	}
+	fputc('\n', file);
+	if (!row->cells[1].text)
+		return;
+	used = fprintf(file, "%*s %s: ", indent, "", columns[1].heading);
+	fprintf(file, "%s\n", command_line_keep_start(text, sizeof(text), row->cells[1].text, PAGE_WIDTH - used - (int)strlen("...")));
+}
+
 static void draw_bar(FILE *file, struct bucket bucket, u64 most, bool powers)
 {
 	char low[DURATION_SIZE], high[DURATION_SIZE];
@@ -256,14 +280,31 @@ static void draw_histogram(const struct report *report, const char *name,
 		draw_bar(report->file, histogram->buckets[i], histogram->most, powers);
 }
 
+static struct grid grid_of(const struct table *table)
+{
+	return (struct grid){ .table = table, .columns = table->layout->columns, .count = layout_width(table->layout) };
+}
+
+void text_table_narrow(struct table *table)
+{
+	struct grid grid;
+
+	do
+		grid = grid_of(table);
+	while (table->layout->percent_of && !fit_columns(&grid) && table_drop_column(table));
+}
+
 void text_table_draw(const struct report *report, const struct table *table)
 {
-	struct grid grid = { .table = table,
-			     .columns = table->layout->columns,
-			     .count = layout_width(table->layout) };
+	struct grid grid = grid_of(table);
 	const struct table_row *row;
 	u64 lines = 0;
 
+	if (grid.columns[1].style == COLUMN_COMMAND) {
+		for (size_t at = 0; at < table->rows.count; at++)
+			draw_item(report->file, at + 1, grid.columns, table->rows.items[at]);
+		return;
+	}
 	if (grid.columns[0].style == COLUMN_PROSE) {
 		vec_for_each(row, &table->rows)
 			draw_sentence(report->file, row->cells[0].text);

@@ -12,3 +12,6 @@
 
 /* Draws @table and the histograms that its rows have kept. Call table_finish() first. */
 void text_table_draw(const struct report *report, const struct table *table);
+
+/* Drops optional columns from a finished table until it fits the page. */
+void text_table_narrow(struct table *table);

@@ -21,7 +21,7 @@ static int parse(struct decoder *decoder, struct event_format *format)
 	for (int i = 0; i < SPEC_FIELDS && spec->fields[i]; i++) {
 		bool optional = spec->fields[i][0] == '?';
 
-		format->fields[i] = tep_find_field(format->parsed, spec->fields[i] + optional);
+		format->fields[i] = tep_find_any_field(format->parsed, spec->fields[i] + optional);
 		if (!format->fields[i] && !optional)
 			return -ENOENT;
 	}

@@ -111,6 +111,8 @@ int task_end(struct tracker *tracker, struct task *task, u64 time)
 	bool main_thread = task->tid == group->who.tgid;
 	int result = task->exiting ? 0 : group_exit(tracker, task, time);
 
+	if (!result && group->member)
+		result = views_notify(tracker, on_checkpoint, task, time);
 	frames_forget_task(tracker, task, time);
 	if (group->execer == task)
 		group->execer = NULL;

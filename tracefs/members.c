@@ -80,7 +80,15 @@ static int note_runnable(struct tracker *tracker, struct task *task, u32 cpu, u6
 	return 0;
 }
 
-/* Adds the threads that are older than the trace, and takes from /proc which are runnable. */
+static int note_asleep(struct tracker *tracker, struct task *task, const struct proc_entry *entry, u64 time)
+{
+	if (task->running_on || task->sched.state != THREAD_UNKNOWN)
+		return 0;
+	task->stopped = proc_is_stopped(entry);
+	return slices_feed(tracker, task, ON_SLEEP, task->sched.cpu, time);
+}
+
+/* Adds the threads that are older than the trace, and takes their states from /proc. */
 static int read_threads(struct tracker *tracker, struct group *group, u64 time)
 {
 	int proc = tracker->config->target->proc, pid = (int)group->who.tgid, tid, result = 0;
@@ -97,6 +105,8 @@ static int read_threads(struct tracker *tracker, struct group *group, u64 time)
 		result = task ? slices_follow(tracker, task, time) : -ENOMEM;
 		if (!result && entry.state == 'R')
 			result = note_runnable(tracker, task, entry.cpu, time);
+		else if (!result)
+			result = note_asleep(tracker, task, &entry, time);
 	}
 	if (threads)
 		closedir(threads);
@@ -224,6 +234,21 @@ int members_scan(struct tracker *tracker, u64 time, struct error *error)
 	vec_clear(&entries, free);
 	map_clear(&known, NULL);
 	return result;
+}
+
+int members_list_sleepers(struct tracker *tracker, u64 time)
+{
+	struct task *task;
+
+	map_for_each(task, &tracker->members) {
+		struct sleeper sleeper = { .process = task->group->process, .tid = task->tid, .comm = task->comm };
+
+		if (views_notify(tracker, on_listing, task, &sleeper, time))
+			return -ENOMEM;
+		if ((sleeper.asleep || sleeper.call) && vec_push_copy(&tracker->ledger->sleepers.all, &sleeper, sizeof(sleeper)))
+			return -ENOMEM;
+	}
+	return 0;
 }
 
 int members_start(struct tracker *tracker, u64 time)

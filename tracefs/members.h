@@ -20,3 +20,6 @@ int members_end_gone(struct tracker *tracker, u64 time);
 
 /* Starts the run at @time. */
 int members_start(struct tracker *tracker, u64 time);
+
+/* Fills the ledger's list of sleepers as of @time, the latest boundary. Returns 0 or -ENOMEM. */
+int members_list_sleepers(struct tracker *tracker, u64 time);

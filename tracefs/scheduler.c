@@ -7,6 +7,7 @@
 
 /* In sched_switch's prev_state. A task that is still runnable has none of STATE_BITS. */
 #define STATE_BITS 0xff
+#define STATE_STOPPED 0x0c
 #define STATE_DEAD 0x30
 
 #define LEAVING 0x100 /* in the variant of an interrupt event, beside its enum cpu_context */
@@ -33,6 +34,8 @@ static int switch_out(struct tracker *tracker, const struct trace_event *event, 
 	const struct trace_record *record = event->record;
 	struct task *task = tracker->cpus[record->cpu].task;
 
+	if (task)
+		task->stopped = state & STATE_STOPPED;
 	if (task && (slices_switch_out(tracker, task, !state, record->time) ||
 		     (state && slices_feed(tracker, task, ON_SLEEP, record->cpu, record->time))))
 		return -ENOMEM;

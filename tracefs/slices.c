@@ -6,18 +6,19 @@
 /* The time in which @task is counted. */
 static struct window counted(const struct tracker *tracker, const struct task *task)
 {
-	return (struct window){ max_u64(tracker->started, task->group->since), WINDOW_OPEN };
+	return (struct window){ task_counted_since(tracker, task), WINDOW_OPEN };
 }
 
 static int charge(struct tracker *tracker, struct task *task, u32 cpu,
 		  const struct cpu_counters *gain)
 {
-	bool by_thread = tracker->config->threads;
+	struct aggregate_key key = { 0 };
 
-	if (by_thread && !cpu_counters_empty(gain) && !task_need_thread(tracker, task))
+	if (cpu_counters_empty(gain))
+		return 0;
+	if (task_own_key(tracker, task, &key))
 		return -ENOMEM;
-	return ledger_add_cpu(tracker->ledger, task->group->process,
-			      by_thread ? task->thread : NULL, cpu, gain);
+	return ledger_add_cpu(tracker->ledger, key.process, key.thread, cpu, gain);
 }
 
 int slices_feed(struct tracker *tracker, struct task *task, enum sched_kind kind, u32 cpu, u64 time)
@@ -161,6 +162,8 @@ static int checkpoint(struct tracker *tracker, struct task *task, u64 time)
 {
 	struct cpu_counters gain = { 0 };
 
+	if (views_notify(tracker, on_checkpoint, task, time))
+		return -ENOMEM;
 	if (!task->running_on)
 		return slices_feed(tracker, task, ON_CHECKPOINT, task->sched.cpu, time);
 	if (settle_hidden(tracker, task))

@@ -27,6 +27,7 @@ struct ftrace_source {
 	/* If not 0, the time after which tasks missing from /proc can be ended. */
 	u64 gone_by;
 	u64 lost_before;
+	u64 boundary; /* the time of the latest snapshot */
 };
 
 static struct ftrace_source *self_of(struct source *source)
@@ -131,6 +132,7 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	u64 boundary = tracker_now(&self->tracker);
 	int result;
 
+	self->boundary = boundary;
 	usleep(IN_FLIGHT_US);
 	result = read_until(self, boundary, error);
 	*time = boundary - self->tracker.started;
@@ -141,6 +143,13 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	if (last)
 		frames_forget(&self->tracker, boundary);
 	return result ? result : failure(slices_end_interval(&self->tracker, boundary), error);
+}
+
+static int list_sleepers(struct source *source, struct error *error)
+{
+	struct ftrace_source *self = self_of(source);
+
+	return failure(members_list_sleepers(&self->tracker, self->boundary), error);
 }
 
 static int start(struct source *source, u64 *started, struct error *error)
@@ -216,5 +225,6 @@ const struct source_ops ftrace_source = {
 	.start = start,
 	.poll = poll_source,
 	.snapshot = snapshot,
+	.list_sleepers = list_sleepers,
 	.close = close_source,
 };

@@ -112,6 +112,25 @@ struct thread *task_need_thread(const struct tracker *tracker, struct task *task
 	return task->thread;
 }
 
+int task_own_key(const struct tracker *tracker, struct task *task, struct aggregate_key *key)
+{
+	key->process = task->group->process;
+	if (!tracker->config->threads)
+		return 0;
+	key->thread = task_need_thread(tracker, task);
+	return key->thread ? 0 : -ENOMEM;
+}
+
+int task_add_sums(const struct tracker *tracker, struct task *task, enum view_id view, u64 dimension,
+		  const u64 sums[BIN_SUMS])
+{
+	struct aggregate_key key = { 0 };
+
+	if (sums_are_zero(sums))
+		return 0;
+	return task_own_key(tracker, task, &key) ? -ENOMEM : ledger_add_sums(tracker->ledger, view, key, dimension, sums);
+}
+
 static void release_thread(struct task *task)
 {
 	if (task->thread)

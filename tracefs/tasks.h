@@ -20,6 +20,13 @@ struct task *task_need(struct tracker *tracker, u32 tid);
 /* The ledger's thread for a member's task. */
 struct thread *task_need_thread(const struct tracker *tracker, struct task *task);
 
+/* Sets the process in @key, and the thread too if threads have rows. Returns 0 or -ENOMEM. */
+int task_own_key(const struct tracker *tracker, struct task *task, struct aggregate_key *key);
+
+/* ledger_add_sums() for a member's task. */
+int task_add_sums(const struct tracker *tracker, struct task *task, enum view_id view, u64 dimension,
+		  const u64 sums[BIN_SUMS]);
+
 void task_rename(struct task *task, union comm comm);
 
 /* Lets @task be found under @tid as well. Returns 0 or -ENOMEM. */

@@ -60,6 +60,7 @@ struct task {
 	struct thread_sched sched;
 	/* /proc showed the task as runnable, and no record has said whether it runs or waits. */
 	bool unconfirmed;
+	bool stopped; /* its latest sleep is a stop by a signal or a tracer */
 	struct cpu *running_on; /* the CPU that it has a slice open on, or NULL */
 	struct hidden_switch hidden;
 	u64 carried_wait_ns;   /* its wait for the CPUs that it has been moved from */
@@ -140,6 +141,12 @@ static inline u64 tracker_now(const struct tracker *tracker)
 static inline struct task *member_task(const struct tracker *tracker, u32 tid)
 {
 	return tid ? map_get(&tracker->members, tid, 0) : NULL;
+}
+
+/* A member's task is counted from this time on. */
+static inline u64 task_counted_since(const struct tracker *tracker, const struct task *task)
+{
+	return max_u64(tracker->started, task->group->since);
 }
 
 /* A view's own state, of the view's state_size. It starts as zeros. */

@@ -3,6 +3,9 @@
 
 #include <unistd.h>
 
+#include "bpf/host/sleeps.h"
+#include "stats/wakeups.h"
+
 #define PAUSE_US 100
 #define MOST_PAUSES 1000 /* while waiting for the hooks that write to a buffer */
 #define PART_ATTEMPTS 200
@@ -14,8 +17,9 @@ int collector_init(struct collector *collector)
 	collector->seen_cells =
 		calloc(core->regions[TABLE_CELLS].size + core->cpu_count, sizeof(struct core_cell));
 	collector->seen_parts = calloc(core->latency_slots + 1, sizeof(struct core_latency));
+	collector->seen_waits = calloc((size_t)core->cpu_count * WAIT_OCTAVES, sizeof(struct core_latency));
 	collector->threads_collected = calloc(core->regions[TABLE_PROCESSES].size, sizeof(u32));
-	return collector->seen_cells && collector->seen_parts && collector->threads_collected ?
+	return collector->seen_cells && collector->seen_parts && collector->seen_waits && collector->threads_collected ?
 		       0 :
 		       -ENOMEM;
 }
@@ -24,6 +28,7 @@ void collector_release(struct collector *collector)
 {
 	free(collector->seen_cells);
 	free(collector->seen_parts);
+	free(collector->seen_waits);
 	free(collector->threads_collected);
 }
 
@@ -62,40 +67,58 @@ static struct process *sync_process(const struct collector *collector,
 	return process;
 }
 
-static int add_cpu(const struct collector *collector, u32 owner, u32 cpu,
-		   const struct cpu_counters *gain)
+/* Sets the process and the thread in @key for a cell's or a bin's @owner. Returns 0 or -ENOMEM. */
+static int find_owner(const struct collector *collector, u32 owner, struct aggregate_key *key)
 {
 	const struct core *core = collector->core;
-	struct ledger *ledger = collector->results->ledger;
 	u32 first_thread = core->regions[TABLE_THREADS].base;
 	const struct core_thread *held;
-	struct thread *thread = NULL;
-	struct process *process;
 
 	if (owner == NO_OWNER)
-		return ledger_add_cpu(ledger, NULL, NULL, cpu, gain);
+		return 0;
 	held = owner >= first_thread ? &core->threads[owner - first_thread] : NULL;
-	process = sync_process(collector, &core->processes[held ? held->process : owner]);
-	if (!process)
+	key->process = sync_process(collector, &core->processes[held ? held->process : owner]);
+	if (!key->process || !held)
+		return key->process ? 0 : -ENOMEM;
+	key->thread = thread_need(&collector->results->ledger->processes, key->process, held->global_tid);
+	if (!key->thread)
 		return -ENOMEM;
-	if (held) {
-		thread = thread_need(&ledger->processes, process, held->global_tid);
-		if (!thread)
-			return -ENOMEM;
-		thread->tid = held->tid;
-		comm_copy(&thread->comm, held->comm);
-	}
-	return ledger_add_cpu(ledger, process, thread, cpu, gain);
+	key->thread->tid = held->tid;
+	comm_copy(&key->thread->comm, held->comm);
+	return 0;
 }
 
 static int take_cell(const struct collector *collector, u32 slot, int buffer, u64 key, bool counted)
 {
 	struct cpu_counters gain = cpu_counters_take(collector->core->cells[slot].buffer[buffer],
 						     &collector->seen_cells[slot].buffer[buffer]);
+	struct aggregate_key owner = { 0 };
 
 	if (!counted || cpu_counters_empty(&gain))
 		return 0;
-	return add_cpu(collector, cell_key_owner(key), cell_key_cpu(key), &gain);
+	if (find_owner(collector, cell_key_owner(key), &owner))
+		return -ENOMEM;
+	return ledger_add_cpu(collector->results->ledger, owner.process, owner.thread,
+			      cell_key_cpu(key), &gain);
+}
+
+/* Empties one buffer of a bin. Hooks add to bins atomically, so a late addition stays there. */
+static int take_bin(const struct collector *collector, u32 slot, int buffer, bool counted)
+{
+	u64 key = READ_ACQUIRE(*key_at(collector->core, TABLE_BINS, slot));
+	u64 *held = collector->core->bins[slot].buffer[buffer], sums[BIN_SUMS];
+	struct aggregate_key owner = { 0 };
+
+	if (key == KEY_FREE || sums_are_zero(held))
+		return 0;
+	for (int i = 0; i < BIN_SUMS; i++)
+		sums[i] = __atomic_exchange_n(&held[i], 0, __ATOMIC_RELAXED);
+	if (!counted)
+		return 0;
+	if (find_owner(collector, bin_key_owner(key), &owner))
+		return -ENOMEM;
+	return ledger_add_sums(collector->results->ledger, bin_key_view(key), owner,
+			       bin_key_dimension(key), sums);
 }
 
 static bool ended_before_start(const struct collector *collector, const struct core_process *held)
@@ -152,25 +175,35 @@ static bool read_whole(const struct latency_part *part, struct latency_part *cop
 	return false;
 }
 
+/* Takes what a part has gained. @key is as in the table of distributions. */
+static int take_part(const struct collector *collector, const struct latency_part *part,
+		     struct latency_part *seen, u64 key)
+{
+	struct distribution *latencies;
+	struct latency_part now, gain;
+
+	/* A part that cannot be read now is left for a later interval. */
+	if (!key || READ_ACQUIRE(part->begun) == seen->count || !read_whole(part, &now))
+		return 0;
+	gain = latency_take(&now, seen, latency_key_part(key));
+	latencies = ledger_latencies(collector->results->ledger, latency_key_subject(key));
+	return latencies ? distribution_add_part(latencies, latency_key_part(key), &gain) : -ENOMEM;
+}
+
 int collect_latencies(const struct collector *collector, int buffer)
 {
 	const struct core *core = collector->core;
+	int result = 0;
 
-	for (u32 slot = 0; slot < core->latency_slots; slot++) {
-		const struct latency_part *part = &core->latencies[slot].buffer[buffer];
-		struct latency_part *seen = &collector->seen_parts[slot].buffer[buffer], now, gain;
-		u64 key = READ_ACQUIRE(core->latency_keys[slot]);
-		struct distribution *latencies;
-
-		/* A part that cannot be read now is left for a later interval. */
-		if (!key || READ_ACQUIRE(part->begun) == seen->count || !read_whole(part, &now))
-			continue;
-		gain = latency_take(&now, seen, latency_key_part(key));
-		latencies = ledger_latencies(collector->results->ledger, latency_key_subject(key));
-		if (!latencies || distribution_add_part(latencies, latency_key_part(key), &gain))
-			return -ENOMEM;
-	}
-	return 0;
+	for (u32 slot = 0; !result && slot < core->latency_slots; slot++)
+		result = take_part(collector, &core->latencies[slot].buffer[buffer],
+				   &collector->seen_parts[slot].buffer[buffer],
+				   READ_ACQUIRE(core->latency_keys[slot]));
+	for (u32 slot = 0; !result && slot < core->cpu_count * WAIT_OCTAVES; slot++)
+		result = take_part(collector, &core->waits[slot].buffer[buffer],
+				   &collector->seen_waits[slot].buffer[buffer],
+				   latency_key(subject_of(SUBJECT_WAIT, 0, 0), slot % WAIT_OCTAVES, SHARED_SHARD));
+	return result;
 }
 
 static int add_sum(const struct collector *collector, const struct sum_key *raw,
@@ -179,6 +212,7 @@ static int add_sum(const struct collector *collector, const struct sum_key *raw,
 	struct ledger *ledger = collector->results->ledger;
 	struct aggregate_key key = { .process = process_need(&ledger->processes, raw->process),
 				     .dimension = raw->dimension };
+	int object;
 
 	if (!key.process)
 		return -ENOMEM;
@@ -196,7 +230,10 @@ static int add_sum(const struct collector *collector, const struct sum_key *raw,
 		if (!collector->config->threads || !*key.thread->comm.text)
 			comm_copy(&key.thread->comm, value->comm);
 	}
-	return aggregate_add(&ledger->aggregates[raw->view], key, &value->sum, 1);
+	if (raw->view != VIEW_WAKERS)
+		return aggregate_add(&ledger->aggregates[raw->view], key, &value->sum, 1);
+	object = sleeps_number_object(collector->core, ledger, raw->object);
+	return object < 0 ? object : ledger_add_wakeups(ledger, key, (u32)object, value->sum, value->count);
 }
 
 static int collect_sums(const struct collector *collector, bool counted)
@@ -229,6 +266,8 @@ int collect_buffer(struct collector *collector, int buffer, u64 time)
 		if (key != KEY_FREE || slot >= size)
 			result = take_cell(collector, slot, buffer, key, counted);
 	}
+	for (u32 slot = 0; !result && slot < core->regions[TABLE_BINS].size; slot++)
+		result = take_bin(collector, slot, buffer, counted);
 	if (result)
 		return result;
 	await_writers(core, buffer);
@@ -257,10 +296,27 @@ static int free_cells(const struct collector *collector, u64 key)
 	return 0;
 }
 
-static int take_cells(const struct collector *collector, enum core_table table, u32 slot)
+static int free_bins(const struct collector *collector, u32 owner)
 {
 	const struct core *core = collector->core;
-	int result = 0;
+
+	while (core->last_bins[owner]) {
+		u32 slot = core->last_bins[owner] - 1;
+
+		if (take_bin(collector, slot, 0, true) || take_bin(collector, slot, 1, true))
+			return -ENOMEM;
+		core->last_bins[owner] = core->bins[slot].previous;
+		core->bins[slot] = (struct core_bin){ 0 };
+		__atomic_store_n(key_at(core, TABLE_BINS, slot), KEY_FREE, __ATOMIC_RELEASE);
+	}
+	return 0;
+}
+
+/* Takes and frees the cells and the bins of an owner that has ended. */
+static int take_counters(const struct collector *collector, enum core_table table, u32 slot)
+{
+	const struct core *core = collector->core;
+	int result = free_bins(collector, core->regions[table].base + slot);
 
 	for (u32 cpu = 0; !result && cpu < core->cpu_count; cpu++)
 		result = free_cells(collector, cell_key(core->regions[table].base + slot, cpu));
@@ -275,7 +331,7 @@ static void free_slot(const struct core *core, enum core_table table, u32 slot)
 
 static int collect_thread(const struct collector *collector, u32 slot)
 {
-	int result = take_cells(collector, TABLE_THREADS, slot);
+	int result = take_counters(collector, TABLE_THREADS, slot);
 
 	collector->threads_collected[collector->core->threads[slot].process]++;
 	free_slot(collector->core, TABLE_THREADS, slot);
@@ -304,7 +360,7 @@ static int collect_process(const struct collector *collector, u32 slot)
 	const struct core_process *held = &collector->core->processes[slot];
 	struct event event = { .kind = EVENT_ENDED, .time = held->ended - collector->started };
 
-	if (collect_threads_of(collector, slot) || take_cells(collector, TABLE_PROCESSES, slot))
+	if (collect_threads_of(collector, slot) || take_counters(collector, TABLE_PROCESSES, slot))
 		return -ENOMEM;
 	if (!ended_before_start(collector, held)) {
 		event.process = sync_process(collector, held);

@@ -12,6 +12,7 @@ struct collector {
 	u64 started;			 /* the kernel's clock at the start; 0 before it */
 	struct core_cell *seen_cells;	 /* each cell as it was last read */
 	struct core_latency *seen_parts; /* each part of a distribution, likewise */
+	struct core_latency *seen_waits;
 	u32 *threads_collected;		 /* by process slot */
 	u64 orphans_seen;
 };

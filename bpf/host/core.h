@@ -50,6 +50,8 @@ struct core {
 	struct vec programs;				  /* of struct listed_program */
 	struct core_refusals refused;
 	bool retry;    /* `refused` has grown since the object was loaded */
+	bool has_quotas; /* the kernel has the fields that these two figures come from */
+	bool has_steal;
 	u32 cpu_count; /* possible CPUs */
 	struct core_region regions[TABLES];
 	struct core_state *state;
@@ -58,6 +60,10 @@ struct core {
 	const struct core_thread *threads; /* mapped only if threads have rows */
 	struct core_cell *cells;
 	struct core_cpu *cpus;
+	struct core_bin *bins;
+	u32 *last_bins;
+	const struct core_latency *waits;
+	const struct core_path *paths;
 	u32 latency_slots; /* 0 if no view has latencies */
 	const u64 *latency_keys;
 	const struct core_latency *latencies;

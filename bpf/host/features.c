@@ -80,14 +80,28 @@ bool feature_uprobe_multi(bool by_pid)
 	return works;
 }
 
-bool feature_delayed_dequeue(const struct btf *kernel)
+bool feature_field(const struct btf *kernel, const char *type, const char *field)
 {
-	int id = btf__find_by_name_kind(kernel, "sched_entity", BTF_KIND_STRUCT);
-	const struct btf_type *entity = id < 0 ? NULL : btf__type_by_id(kernel, (u32)id);
+	int id = btf__find_by_name_kind(kernel, type, BTF_KIND_STRUCT);
+	const struct btf_type *found = id < 0 ? NULL : btf__type_by_id(kernel, (u32)id);
 
-	for (int i = 0; entity && i < btf_vlen(entity); i++)
-		if (!strcmp(btf__name_by_offset(kernel, btf_members(entity)[i].name_off),
-			    "sched_delayed"))
+	for (int i = 0; found && i < btf_vlen(found); i++)
+		if (!strcmp(btf__name_by_offset(kernel, btf_members(found)[i].name_off), field))
 			return true;
 	return false;
+}
+
+long feature_per_cpu_offset(const struct btf *kernel, const char *variable)
+{
+	int id = btf__find_by_name_kind(kernel, ".data..percpu", BTF_KIND_DATASEC);
+	const struct btf_type *area = id < 0 ? NULL : btf__type_by_id(kernel, (u32)id);
+
+	for (int i = 0; area && i < btf_vlen(area); i++) {
+		const struct btf_var_secinfo *place = &btf_var_secinfos(area)[i];
+		u32 name = btf__type_by_id(kernel, place->type)->name_off;
+
+		if (!strcmp(btf__name_by_offset(kernel, name), variable))
+			return place->offset;
+	}
+	return -1;
 }

@@ -20,8 +20,11 @@ int feature_fentry(const struct btf *kernel, const char *function, const char *r
 /* Whether uprobe_multi works. With @by_pid, it must also confine probes to a whole process. */
 bool feature_uprobe_multi(bool by_pid);
 
-/* Whether a sleeping task can stay on a run queue. See bpf/kernel/wakeups.bpf.h. */
-bool feature_delayed_dequeue(const struct btf *kernel);
+/* Whether the kernel's struct called @type has @field as a direct member. */
+bool feature_field(const struct btf *kernel, const char *type, const char *field);
+
+/* A variable's offset within each CPU's per-CPU area, or -1 if the kernel's BTF lacks it. */
+long feature_per_cpu_offset(const struct btf *kernel, const char *variable);
 
 struct uprobe_batch {
 	const char *path;

@@ -13,12 +13,16 @@
 #include "bpf/host/hrtimer.h"
 #include "bpf/host/preemption.h"
 #include "bpf/host/refusal.h"
+#include "bpf/host/sleeps.h"
 #include "bpf/host/views.h"
 #include "target/target.h"
 #include "util/file.h"
 #include "util/machine.h"
 
 #define MAX_SLOTS 131072
+#define BINS_PER_OWNER_SLOT 4 /* an owner usually has five bins, and half its slots stay free */
+#define MAX_BIN_SLOTS 262144
+#define PATH_SLOTS 8192
 #define RING_SIZE (1U << 20)
 
 /* The core's own programs that need more than libbpf's automatic attachment. */
@@ -41,6 +45,7 @@ static int check_lockdown(const struct config *config, struct error *error)
 		config->target->nested ? "working inside a PID namespace" :
 		config->target->rule.long_names && config->target->rule.kind == TARGET_NAME ?
 					 "a NAME of over 15 bytes" :
+		config_has_view(config, VIEW_WAKERS) ? "--wakers" :
 		config->args   ? "--args" :
 		config->failed ? "--failed, which the stap format implies" :
 				 NULL;
@@ -68,17 +73,28 @@ static void configure_cgroup(const struct core *core, const struct target *targe
 	bpf_program__set_autoload(core->object->progs.add_cgroup_members, wanted);
 }
 
+static void size_regions(struct core *core, const struct config *run)
+{
+	u32 threads = slots_for(core->cpu_count * 2048, 2 * PROCESS_SLOTS, MAX_SLOTS), base = 0;
+	u32 bins = BINS_PER_OWNER_SLOT * (run->threads ? threads : PROCESS_SLOTS);
+	const u32 sizes[TABLES] = {
+		[TABLE_PROCESSES] = PROCESS_SLOTS,
+		[TABLE_THREADS] = threads,
+		[TABLE_CELLS] = slots_for(core->cpu_count * 1024, (run->threads ? 2 : 1) * PROCESS_SLOTS, MAX_SLOTS),
+		[TABLE_BINS] = config_has_view(run, VIEW_PROCESS_SYSCALL) ? MAX_BIN_SLOTS : min_u64(bins, MAX_BIN_SLOTS),
+		[TABLE_PATHS] = config_has_view(run, VIEW_WAKERS) ? PATH_SLOTS : 1,
+	};
+
+	for (int table = 0; table < TABLES; base += sizes[table++])
+		core->regions[table] = (struct core_region){ base, sizes[table] };
+}
+
 static void configure(struct core *core, const struct config *run)
 {
 	struct core_config *config = &core->object->rodata->config;
 	const struct member_rule *rule = &run->target->rule;
-	u32 threads = slots_for(core->cpu_count * 2048, 2 * PROCESS_SLOTS, MAX_SLOTS);
-	u32 cells = slots_for(core->cpu_count * 1024, (run->threads ? 2 : 1) * PROCESS_SLOTS,
-			      MAX_SLOTS);
 
-	core->regions[TABLE_PROCESSES] = (struct core_region){ 0, PROCESS_SLOTS };
-	core->regions[TABLE_THREADS] = (struct core_region){ PROCESS_SLOTS, threads };
-	core->regions[TABLE_CELLS] = (struct core_region){ PROCESS_SLOTS + threads, cells };
+	size_regions(core, run);
 	memcpy(config->regions, core->regions, sizeof(core->regions));
 	config->rule = *rule;
 	for (u32 i = 0; i < rule->name_count; i++) {
@@ -102,9 +118,14 @@ static void configure(struct core *core, const struct config *run)
 static void size_maps(struct core *core, const struct config *run)
 {
 	const struct core_region *cells = &core->regions[TABLE_CELLS];
+	const struct core_region *last = &core->regions[TABLES - 1];
 	const struct core_bpf *object = core->object;
 
-	bpf_map__set_max_entries(object->maps.keys, cells->base + cells->size);
+	bpf_map__set_max_entries(object->maps.keys, last->base + last->size);
+	bpf_map__set_max_entries(object->maps.bins, core->regions[TABLE_BINS].size);
+	bpf_map__set_max_entries(object->maps.last_bins, run->threads ? cells->base : PROCESS_SLOTS);
+	bpf_map__set_max_entries(object->maps.paths, core->regions[TABLE_PATHS].size);
+	bpf_map__set_max_entries(object->maps.waits, core->cpu_count * WAIT_OCTAVES);
 	bpf_map__set_max_entries(object->maps.processes, PROCESS_SLOTS);
 	bpf_map__set_max_entries(object->maps.threads, core->regions[TABLE_THREADS].size);
 	bpf_map__set_max_entries(object->maps.cells, cells->size + core->cpu_count);
@@ -143,6 +164,10 @@ static int map_tables(struct core *core, bool threads)
 	core->processes = map_array(core, object->maps.processes, &result);
 	core->cells = map_array(core, object->maps.cells, &result);
 	core->cpus = map_array(core, object->maps.cpus, &result);
+	core->bins = map_array(core, object->maps.bins, &result);
+	core->last_bins = map_array(core, object->maps.last_bins, &result);
+	core->waits = map_array(core, object->maps.waits, &result);
+	core->paths = map_array(core, object->maps.paths, &result);
 	core->threads = threads ? map_array(core, object->maps.threads, &result) : NULL;
 	core->latency_keys = map_array(core, object->maps.latency_keys, &result);
 	core->latencies = map_array(core, object->maps.latencies, &result);
@@ -186,11 +211,13 @@ static int choose_hooks(struct core *core, const struct config *config, struct e
 	if (!kernel)
 		return error_set(error, -ENOENT, "use a kernel built with CONFIG_DEBUG_INFO_BTF",
 				 "the kernel has no BTF (/sys/kernel/btf/vmlinux)");
-	delays = feature_delayed_dequeue(kernel);
+	delays = feature_field(kernel, "sched_entity", "sched_delayed"); /* see wakeups.bpf.h */
 	bpf_program__set_autoload(core->object->progs.on_sleeper_moved, delays && !wakeups);
 	bpf_program__set_autoload(core->object->progs.on_wakeup, delays || wakeups);
 	bpf_program__set_autoattach(core->object->progs.on_wakeup, wakeups);
-	result = hrtimer_prepare(core, kernel, config->hrtimer, error);
+	result = sleeps_prepare(core, kernel, config, error);
+	if (!result)
+		result = hrtimer_prepare(core, kernel, config->hrtimer, error);
 	if (!result)
 		result = attach_prepare(core, kernel, &config->plan, error);
 	btf__free(kernel);

@@ -8,8 +8,8 @@
 #include "bpf/host/attach.h"
 #include "bpf/host/collect.h"
 #include "bpf/host/load.h"
+#include "bpf/host/sleeps.h"
 #include "bpf/host/views.h"
-
 #include "target/target.h"
 #include "util/duration.h"
 
@@ -212,8 +212,6 @@ static int end_interval(struct bpf_source *self, u64 *time, u64 *monotonic)
 	clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	result = core_run(core->object->progs.open_boundary, -1);
 	*monotonic = clock_ns(CLOCK_MONOTONIC);
-	if (!core->state->started)
-		core->state->started = core->state->boundary >> BOUNDARY_BITS;
 	if (!result)
 		result = core_iterate(core->object->links.visit_members);
 	if (!result)
@@ -255,6 +253,13 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	source->alive = READ_ACQUIRE(state->joined) - exited;
 	self->final = last ? at : 0;
 	return failure(result || !last ? result : drain(self), error);
+}
+
+static int list_sleepers(struct source *source, struct error *error)
+{
+	const struct bpf_source *self = self_of(source);
+
+	return failure(sleeps_list(&self->core, self->collector.results->ledger), error);
 }
 
 /* Returns how many members were new. */
@@ -353,6 +358,10 @@ static int open_source(const struct config *config, const struct results *result
 		source_caveat(&self->source,
 			      "if the cgroup is made again, its first milliseconds are missed");
 	results->ledger->traced = true;
+	results->ledger->has_usage = true;
+	results->ledger->has_reasons = true;
+	results->ledger->has_quotas = self->core.has_quotas;
+	results->ledger->has_steal = self->core.has_steal;
 	results->ledger->has_hrtimer = self->core.hrtimer;
 	*source = &self->source;
 	return 0;
@@ -365,5 +374,6 @@ const struct source_ops bpf_source = {
 	.start = start,
 	.poll = poll_source,
 	.snapshot = snapshot,
+	.list_sleepers = list_sleepers,
 	.close = close_source,
 };

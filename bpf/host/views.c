@@ -10,8 +10,9 @@
 #define STACK_SLOTS 32768
 
 /* The registry of the views that have BPF programs or maps of their own. */
-extern const struct bpf_view syscall_bpf_view, chain_bpf_view, blame_bpf_view;
+extern const struct bpf_view syscall_bpf_view, chain_bpf_view, blame_bpf_view, wakers_bpf_view;
 static const struct bpf_view *const registry[VIEWS] = {
+	[VIEW_WAKERS] = &wakers_bpf_view,
 	[VIEW_SYSCALL] = &syscall_bpf_view,
 	[VIEW_CHAIN] = &chain_bpf_view,
 	[VIEW_BLAME] = &blame_bpf_view,
@@ -81,6 +82,8 @@ int views_configure(struct core *core, const struct config *run)
 
 	object->rodata->config.views = run->views;
 	object->rodata->config.wakeups = run->needs & NEEDS_WAKEUPS;
+	bpf_map__set_max_entries(object->maps.budget_threads, core->regions[TABLE_THREADS].size);
+	bpf_map__set_max_entries(object->maps.sleep_threads, core->regions[TABLE_THREADS].size);
 	configure_latencies(core, run);
 	configure_probes(core, run);
 	bpf_program__set_autoload(object->progs.take_sums, sums);

@@ -8,15 +8,17 @@
 /* The registry of the views that have programs of their own. */
 #include "bpf/views/blame_hooks.bpf.h"
 #include "bpf/views/chain_hooks.bpf.h"
+#include "bpf/views/sleep_hooks.bpf.h"
 #include "bpf/views/syscall_hooks.bpf.h"
+#include "bpf/views/wakers_hooks.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 /* Not inlined, so that a switch between non-members does not save the registers that this uses. */
 static __noinline int switch_members(const u64 *args)
 {
-	const struct task_struct *prev = (const struct task_struct *)args[1];
-	const struct task_struct *next = (const struct task_struct *)args[2];
+	struct task_struct *prev = (struct task_struct *)args[1];
+	struct task_struct *next = (struct task_struct *)args[2];
 	u32 cpu_id = bpf_get_smp_processor_id();
 	struct core_cpu *cpu = cpus_at(cpu_id);
 	u64 now = bpf_ktime_get_ns();

@@ -56,6 +56,7 @@ static __noinline void thread_end(const struct task_struct *task)
 	if (!thread || !key ||
 	    __sync_val_compare_and_swap(key, thread_key(task), KEY_REVOKED) != thread_key(task))
 		return;
+	views_catch_up(slot, task);
 	process = thread->process;
 	thread->comm = task_comm(task);
 	if (thread->owner == key_index(TABLE_THREADS, slot))

@@ -17,8 +17,13 @@
 #define WRITE_ONCE(place, value) (*(volatile typeof(place) *)&(place) = (value))
 
 #define TASK_RUNNING 0
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_STOPPED 0x4
+#define TASK_TRACED 0x8
 #define TASK_DEAD 0x80
 #define TASK_WAKING 0x200
+#define TASK_RTLOCK_WAIT 0x1000
+#define TASK_FROZEN 0x8000
 #define PF_EXITING 0x4
 #define PF_IO_WORKER 0x10
 #define PF_USER_WORKER 0x4000
@@ -62,15 +67,26 @@ struct pid {
 struct rq {
 	struct task_struct *curr;
 	u64 clock;
+	u64 clock_task;
+	u64 clock_pelt;
+	unsigned long lost_idle_time;
+	u64 prev_steal_time_rq;
 };
 
 struct cfs_rq {
 	struct rq *rq;
+	int throttle_count;
+	u64 throttled_clock_pelt;
+	u64 throttled_clock_pelt_time;
+	u64 throttled_clock_self;
+	u64 throttled_clock_self_time;
 };
 
 struct sched_entity {
 	struct cfs_rq *cfs_rq;
 	unsigned char sched_delayed;
+	u64 exec_start;
+	u64 sum_exec_runtime;
 };
 
 struct sched_info {
@@ -114,6 +130,7 @@ struct thread_info {
 	unsigned long flags;
 	u32 status;
 	u32 cpu;
+	u64 preempt_count;
 };
 
 struct task_struct {
@@ -122,21 +139,31 @@ struct task_struct {
 	unsigned long stack_canary;
 	unsigned int flags;
 	int on_cpu;
+	int prio;
+	bool throttled;
 	struct sched_entity se;
 	struct sched_info sched_info;
 	struct mm_struct *mm;
 	int exit_state;
 	int exit_code;
 	unsigned int in_execve : 1;
+	unsigned int in_iowait : 1;
+	unsigned int frozen : 1;
 	int pid;
 	int tgid;
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
+	u64 utime;
+	u64 stime;
 	u64 start_time;
+	unsigned long min_flt;
+	unsigned long maj_flt;
 	char comm[COMM_SIZE];
 	struct signal_struct *signal;
 	struct css_set *cgroups;
+	struct files_struct *files;
+	int softirq_disable_cnt;
 };
 
 struct trace_event_raw_sys_enter {
@@ -147,13 +174,18 @@ struct trace_event_raw_sys_exit {
 	long ret;
 };
 
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
 struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
 	struct task_struct *task;
 };
 
 #if defined(__TARGET_ARCH_x86)
 struct pt_regs {
-	unsigned long r14, bx, cx, dx, si, di, orig_ax, flags, sp;
+	unsigned long r14, r10, bx, cx, dx, si, di, orig_ax, flags, sp;
 };
 #elif defined(__TARGET_ARCH_arm64)
 struct pt_regs {
@@ -192,6 +224,23 @@ static __always_inline u64 syscall_arg(const struct pt_regs *regs, enum syscall_
 
 	return abi == ABI_I386 ? compat[index] : native[index];
 }
+
+/* The first four arguments of a call that has not returned. */
+static __always_inline void read_syscall_args(const struct pt_regs *regs, enum syscall_abi abi,
+					      u64 args[4])
+{
+	if (unlikely(abi == ABI_I386)) {
+		for (int index = 0; index < 3; index++)
+			args[index] = syscall_arg(regs, ABI_I386, index);
+		args[3] = (u32)regs->si;
+		/* Keeps clang from merging the branches into loads at a variable offset. */
+		__asm__ volatile("" ::: "memory");
+		return;
+	}
+	for (int index = 0; index < 3; index++)
+		args[index] = syscall_arg(regs, ABI_X86_64, index);
+	args[3] = regs->r10;
+}
 #else
 #define TIF_32BIT (1UL << 22)
 #define FLAGS_REGISTER pstate
@@ -212,6 +261,14 @@ static __always_inline u64 syscall_arg(const struct pt_regs *regs, enum syscall_
 	u64 args[] = { regs->orig_x0, regs->regs[1], regs->regs[2] };
 
 	return abi == ABI_ARM ? (u32)args[index] : args[index];
+}
+
+static __always_inline void read_syscall_args(const struct pt_regs *regs, enum syscall_abi abi,
+					      u64 args[4])
+{
+	for (int index = 0; index < 3; index++)
+		args[index] = syscall_arg(regs, ABI_ARM64, index);
+	args[3] = regs->regs[3];
 }
 #endif
 
@@ -267,6 +324,17 @@ static __always_inline bool task_in_execve(struct task_struct *task)
 	return BPF_CORE_READ_BITFIELD(task, in_execve);
 }
 
+static __always_inline bool task_in_iowait(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD(task, in_iowait);
+}
+
+/* Whether the freezer of cgroup v2 holds @task. That of v1 shows in its state. */
+static __always_inline bool task_frozen(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD(task, frozen);
+}
+
 /* The field's size differs between kernels, which the bitfield macro allows for. */
 static __always_inline bool task_on_cpu(struct task_struct *task)
 {
@@ -283,4 +351,21 @@ static __always_inline u64 task_sched_clock(const struct task_struct *task)
 static __always_inline const struct task_struct *task_cpu_holder(const struct task_struct *task)
 {
 	return task->se.cfs_rq->rq->curr;
+}
+
+/*
+ * The preempt_count of this CPU, which is running @task. On x86 it is a per-CPU variable, which BPF
+ * can name only with CONFIG_KALLSYMS_ALL. So it is found by its @offset from the run queue.
+ */
+static __always_inline u32 preempt_count(const struct task_struct *task, s64 offset)
+{
+#if defined(__TARGET_ARCH_x86)
+	u32 count = 0;
+
+	bpf_probe_read_kernel(&count, sizeof(count),
+			      (const void *)(address_of(task->se.cfs_rq->rq) + offset));
+	return count;
+#else
+	return (u32)task->thread_info.preempt_count;
+#endif
 }

@@ -174,10 +174,17 @@ static __always_inline bool selected_by_exec(const struct task_struct *task)
 	return true;
 }
 
-/* Not inlined, because take_exec() has no stack to spare. */
+/* This and the next are not inlined, because take_exec() has no stack to spare. */
 static __noinline void tell_joining_exec(const struct task_struct *task, u64 now)
 {
 	views_on_joining_exec(running_slots(task).thread, now);
+}
+
+/* An exec can take a process into or out of the target, so what came before is settled first. */
+static __noinline void catch_up_before_exec(const struct task_struct *task)
+{
+	if (config.rule.kind == TARGET_NAME && maybe_member(task))
+		views_catch_up(thread_known(task), task);
 }
 
 static __noinline void take_exec(void)
@@ -193,8 +200,9 @@ static __noinline void take_exec(void)
 	u64 now = bpf_ktime_get_ns();
 	const struct before_exec *before;
 
+	catch_up_before_exec(task);
 	is = apply_change(task, CHANGE_EXEC, selected_by_exec(task), now);
-	if (config.clocks && is && !was)
+	if (is && !was)
 		tell_joining_exec(task, now);
 	if (is && process)
 		process->comm = task_comm(task);

@@ -72,17 +72,19 @@ __noinline int step_interruptible(u32 edge)
 /* Opens a slice at @now, and charges the wait that led to it. */
 static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slot,
 				       struct core_thread *thread, const struct task_struct *task,
-				       u64 since, u64 now)
+				       const struct core_process *process, u64 now)
 {
-	u64 wait = feed(slot, thread,
+	u64 queued_ns = open_wait(task), wait;
+	struct core_cell *cell;
+
+	views_before_wait(slot, task, queued_ns, 0);
+	wait = feed(slot, thread,
 			(struct sched_event){ .kind = ON_SWITCH_IN,
 					      .cpu = cpu_id,
 					      .time = now,
-					      .counted_since = since,
+					      .counted_since = process->window.since,
 					      .run_delay = task->sched_info.run_delay,
-					      .open_wait = open_wait(task) });
-	struct core_cell *cell;
-
+					      .open_wait = queued_ns });
 	if (unlikely(thread->cell_cpu != cpu_id)) {
 		thread->cell = cell_for(thread->owner, cpu_id);
 		thread->cell_cpu = cpu_id;
@@ -90,6 +92,7 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 	cell = cells_at(thread->cell);
 	if (cell)
 		charge_wait(slot, cell, wait, now);
+	views_on_switch_in(slot, task, cpu_id, member_clock(process, now), wait);
 	/* The kernel counts a switch-in just after the tracepoint, and only if it ends a wait. */
 	thread->arrivals = task->sched_info.pcount + (task->sched_info.last_queued != 0);
 	cpu->slice = slice_open(now);
@@ -174,7 +177,7 @@ __noinline int adopt_current(u64 now, u32 switching)
 		/* Its first wait as a member cannot be told from its earlier ones. */
 		lose_switch(began - process->window.since);
 	}
-	open_slice(cpu, cpu_id, slot, thread, task, process->window.since, began);
+	open_slice(cpu, cpu_id, slot, thread, task, process, began);
 	if (clock && !clock->since)
 		clock_start(clock, began);
 	return 1;
@@ -215,14 +218,14 @@ static __always_inline bool current_has_slice(const struct core_cpu *cpu,
 	return likely(cpu->task == thread_key(task)) || adopt_current(now, switching);
 }
 
-static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id,
-				       const struct task_struct *task, bool preempted, u64 now)
+static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct task_struct *task, bool preempted, u64 now)
 {
 	u32 task_state = task->__state;
 
 	if (current_has_slice(cpu, task, now, true)) {
 		struct cpu_counters *counters = step(cpu, EDGE_NONE, CPU_RUN, now);
 		struct core_thread *thread = threads_at(cpu->thread);
+		const struct core_process *process = processes_at(cpu->process);
 		struct thread_clock *clock = clock_at(cpu->thread);
 		bool runnable = preempted || task_state == TASK_RUNNING;
 
@@ -231,6 +234,11 @@ static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id,
 			     (struct sched_event){ .kind = runnable ? ON_PREEMPTION : ON_SLEEP,
 						   .cpu = cpu_id,
 						   .time = now });
+		if (process)
+			views_on_switch_out(cpu->thread, task, member_clock(process, now), runnable);
+		/* No boundary visits a thread outside procstat's PID namespace. */
+		if (config.nested && thread && !thread->tid)
+			views_catch_up(cpu->thread, task);
 		if (clock)
 			clock_stop(clock, now);
 		if (counters)
@@ -241,8 +249,7 @@ static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id,
 		thread_end(task);
 }
 
-static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id,
-				      const struct task_struct *task, u64 now)
+static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id, struct task_struct *task, u64 now)
 {
 	int slot = thread_slot(task);
 	struct core_thread *thread = threads_at(slot);
@@ -252,8 +259,10 @@ static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id,
 	drop_stale_slice(cpu, now);
 	if (clock)
 		clock_start(clock, now);
-	if (thread && is_member(process))
-		open_slice(cpu, cpu_id, slot, thread, task, process->window.since, now);
+	if (!thread || !is_member(process))
+		return;
+	views_before_switch_in(slot, task);
+	open_slice(cpu, cpu_id, slot, thread, task, process, now);
 }
 
 __noinline int step_in_interrupt(u32 edge, u32 context)

@@ -63,6 +63,8 @@ int open_boundary(const void *unused)
 	state.boundary_sched_clock = task_sched_clock(current_task());
 	now = bpf_ktime_get_ns();
 	state.sched_clock_lead = now - state.boundary_sched_clock;
+	if (!state.started)
+		WRITE_ONCE(state.started, now);
 	WRITE_ONCE(state.boundary, now << BOUNDARY_BITS | BOUNDARY_OPEN | buffer);
 	return 0;
 }
@@ -94,6 +96,8 @@ static __always_inline void split_wait(const struct task_struct *task, u32 slot,
 	if (!queued || queued > state.boundary_sched_clock ||
 	    queued != READ_ONCE(task->sched_info.last_queued))
 		return;
+	views_before_wait(slot, task, state.boundary_sched_clock - queued,
+			  sat_sub(state.boundary_sched_clock, task_sched_clock(task)));
 	ns = feed(slot, thread,
 		  (struct sched_event){ .kind = ON_CHECKPOINT,
 					.cpu = task->thread_info.cpu,
@@ -102,13 +106,33 @@ static __always_inline void split_wait(const struct task_struct *task, u32 slot,
 					.run_delay = run_delay,
 					.open_wait = state.boundary_sched_clock - queued });
 	cell = ns ? cells_at(cell_for(thread->owner, task->thread_info.cpu)) : NULL;
-	if (cell)
-		add_wait(slot, cell, ~state.boundary, ns);
+	add_wait(slot, cell, ~state.boundary, ns);
+}
+
+/* Returns the slot of a member's thread, which is added if it has never been seen. */
+static __always_inline int visit_member(struct task_struct *task,
+					const struct core_process *process)
+{
+	int slot = thread_known(task);
+	struct core_thread *thread;
+
+	note_if_running(task);
+	if (is_moved_sleeper(task))
+		ask_for_wakeups();
+	if (slot < 0 && !(task->flags & PF_EXITING)) {
+		slot = thread_add(task, false);
+		if (slot < 0 && !(task->flags & PF_EXITING))
+			lose(LOSS_THREADS);
+	}
+	thread = threads_at(slot);
+	if (thread && is_waiting(task))
+		split_wait(task, slot, thread, process->window.since);
+	return slot;
 }
 
 /*
- * Charges the waits that are open at the boundary, notes the CPUs that members are running on, and
- * brings their names up to date.
+ * Charges the waits that are open at the boundary, shows each thread to the views, notes the CPUs
+ * that members are running on, and brings their names up to date.
  */
 SEC("iter/task")
 int visit_members(const struct bpf_iter__task *context)
@@ -116,7 +140,6 @@ int visit_members(const struct bpf_iter__task *context)
 	struct task_struct *task = context->task;
 	struct core_process *process = task ? processes_at(process_find(task)) : NULL;
 	struct core_thread *thread;
-	bool waiting, moved;
 	int slot;
 
 	if (!process)
@@ -125,20 +148,11 @@ int visit_members(const struct bpf_iter__task *context)
 		thread_end(task);
 		return 0;
 	}
-	if (!is_member(process))
-		return 0;
-	note_if_running(task);
-	waiting = is_waiting(task);
-	moved = is_moved_sleeper(task);
-	if (moved)
-		ask_for_wakeups();
-	slot = thread_known(task);
-	if (slot < 0 && (waiting || moved) && !(task->flags & PF_EXITING))
-		slot = thread_add(task, false);
+	slot = is_member(process) ? visit_member(task, process) : thread_known(task);
 	thread = threads_at(slot);
-	if (thread && waiting)
-		split_wait(task, slot, thread, process->window.since);
-	if (task_in_execve(task))
+	if (thread)
+		views_on_boundary(slot, task, member_clock(process, boundary_time(state.boundary)));
+	if (!is_member(process) || task_in_execve(task))
 		return 0;
 	if (thread)
 		thread->comm = task_comm(task);

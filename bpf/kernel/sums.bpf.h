@@ -26,6 +26,8 @@ static __always_inline void sum_add(u64 buffer, const struct sum_key *key,
 		return;
 	}
 	__sync_fetch_and_add(&value->sum, more->sum);
+	if (more->count)
+		__sync_fetch_and_add(&value->count, more->count);
 	value->comm = more->comm;
 }
 

@@ -80,6 +80,17 @@ static __always_inline u64 boundary_time(u64 boundary)
 	return boundary >> BOUNDARY_BITS;
 }
 
+/* How long @process has been a member, within the run, at @time. It stands still in between. */
+static __always_inline u64 member_clock(const struct core_process *process, u64 time)
+{
+	u64 started = READ_ONCE(state.started);
+
+	if (unlikely(!started))
+		return 0;
+	return process->earlier_ns + sat_sub(min_u64(time, process->window.until),
+					     max_u64(process->window.since, started));
+}
+
 static __always_inline struct cpu_counters *buffer_after(struct core_cell *cell, u64 boundary)
 {
 	return &cell->buffer[boundary & BOUNDARY_BUFFER];

@@ -187,13 +187,20 @@ static __always_inline u32 thread_owner(struct core_process *process, u32 proces
 	return key_index(TABLE_THREADS, slot);
 }
 
+/* A new thread's life begins now, at its first wake-up. Any other's began with its process's. */
+static __always_inline u64 thread_birth(const struct task_struct *task)
+{
+	return task->pid != task->tgid && !task->sched_info.pcount ? bpf_ktime_get_ns() : 0;
+}
+
 static __always_inline void thread_fill(struct core_thread *thread, u32 slot,
-					const struct task_struct *task)
+					const struct task_struct *task,
+					const struct core_process *process)
 {
 	struct thread_clock *clock = clock_at(slot);
 	struct call_stack *stack = config.clocks ? thread_stacks_at(slot) : NULL;
 
-	views_on_new_thread(slot);
+	views_on_new_thread(slot, task, member_clock(process, thread_birth(task)));
 	if (clock)
 		*clock = (struct thread_clock){ 0 };
 	if (stack)
@@ -230,7 +237,7 @@ static __always_inline int thread_enter(int slot, const struct task_struct *task
 
 	if (!thread)
 		return slot;
-	thread_fill(thread, slot, task);
+	thread_fill(thread, slot, task, process);
 	thread->process = process_slot;
 	thread->owner = thread_owner(process, process_slot, slot);
 	__sync_fetch_and_add(&process->threads, 1);

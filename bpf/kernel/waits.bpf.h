@@ -28,10 +28,13 @@ static __always_inline u64 feed(u32 slot, struct core_thread *thread, struct sch
 }
 
 /* Adds to one buffer of a cell, from any CPU. */
-static __always_inline void add_wait(u32 slot, struct core_cell *cell, u64 buffer, u64 ns)
+__noinline int add_wait(u32 slot, struct core_cell *cell, u64 buffer, u64 ns)
 {
-	__sync_fetch_and_add(&cell->buffer[buffer & BOUNDARY_BUFFER].wait_ns, ns);
+	if (!cell || !ns)
+		return 0;
+	__sync_fetch_and_add(&cell->buffer[masked_index(buffer, 2)].wait_ns, ns);
 	views_on_wait(slot, buffer, ns);
+	return 0;
 }
 
 /* Charges a wait that ended at @now, and splits it if it spans a boundary that is still open. */
@@ -46,10 +49,12 @@ static __always_inline void charge_wait(u32 slot, struct core_cell *cell, u64 ns
 		ns -= before;
 	}
 	/* Unless migrations are fed, only the cell's own CPU writes to the open buffer. */
-	if (!config.wakeups)
-		buffer_after(cell, boundary)->wait_ns += ns;
-	else if (ns)
+	if (config.wakeups) {
 		add_wait(slot, cell, boundary, ns);
+		return;
+	}
+	buffer_after(cell, boundary)->wait_ns += ns;
+	views_on_wait(slot, boundary, ns);
 }
 
 /* Whether a thread has been fed a wake-up or a switch-in since its process last joined. */
@@ -99,8 +104,10 @@ __noinline int feed_checkpoint(u32 slot, u32 cpu, u64 run_delay, u64 open, u64 n
 static __always_inline void feed_migration(u32 slot, const struct task_struct *task, u32 cpu,
 					   u64 now)
 {
-	if (task->__state == TASK_RUNNING)
-		feed_queued(slot, (struct sched_event){ .kind = ON_MIGRATION,
+	if (task->__state != TASK_RUNNING)
+		return;
+	views_before_wait(slot, task, 0, 0);
+	feed_queued(slot, (struct sched_event){ .kind = ON_MIGRATION,
 							.cpu = cpu,
 							.time = now,
 							.run_delay = task->sched_info.run_delay });

@@ -7,6 +7,7 @@
 
 struct blame_thread {
 	u64 unblamed_ns[2]; /* by buffer: wait that is in a cell, but is not shared out yet */
+	u64 throttled_ns[2]; /* likewise: wait that no holder is blamed for */
 	u64 first_holding;  /* the holding that its latest wait began in, or 0 */
 };
 
@@ -41,10 +42,14 @@ static __always_inline void blame_on_transition(u32 slot, const struct transitio
  * buffer, so a thread's shares add up to its wait in every interval. The sharing itself is left to
  * the programs in blame_hooks.bpf.h, which a run without this view does not have to verify.
  */
-static __always_inline void blame_on_wait(u32 slot, u64 buffer, u64 ns)
+static __always_inline void blame_on_wait(u32 slot, u64 buffer, u64 ns, u64 throttled_ns)
 {
 	struct blame_thread *thread = blame_threads_at(slot);
+	u32 index = masked_index(buffer, 2);
 
-	if (thread)
-		__sync_fetch_and_add(&thread->unblamed_ns[buffer & BOUNDARY_BUFFER], ns);
+	if (!thread)
+		return;
+	__sync_fetch_and_add(&thread->unblamed_ns[index], ns - throttled_ns);
+	if (throttled_ns)
+		__sync_fetch_and_add(&thread->throttled_ns[index], throttled_ns);
 }

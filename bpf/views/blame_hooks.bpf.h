@@ -36,8 +36,7 @@ __noinline int flush_share(struct sharing *sharing, struct holding *pending)
 				.peer = pending->holder.who,
 				.view = VIEW_BLAME,
 				.has_peer = true };
-	share = (struct sum_value){ min_u64(pending->ns, sharing->after_boundary_ns),
-				    pending->holder.comm };
+	share = (struct sum_value){ .sum = min_u64(pending->ns, sharing->after_boundary_ns), .comm = pending->holder.comm };
 	sharing->after_boundary_ns -= share.sum;
 	if (share.sum)
 		sum_add(sharing->boundary & BOUNDARY_BUFFER, &key, &share);
@@ -84,11 +83,18 @@ static long share_step(u32 unused, struct sharing **sharing)
 	return stop_if(share_next_holding(*sharing));
 }
 
-static __always_inline u64 take_unblamed(struct blame_thread *thread, u64 buffer)
+static __always_inline u64 take_buffer(u64 buffers[2], u64 buffer)
 {
-	u64 *ns = &thread->unblamed_ns[buffer & BOUNDARY_BUFFER];
+	u64 *ns = &buffers[buffer & BOUNDARY_BUFFER];
 
 	return READ_ONCE(*ns) ? __sync_lock_test_and_set(ns, 0) : 0;
+}
+
+/* Takes a thread's unshared time in both @buffers, and sets @sharing up to divide it again. */
+static __always_inline u64 take_unshared(struct sharing *sharing, u64 buffers[2])
+{
+	sharing->after_boundary_ns = take_buffer(buffers, sharing->boundary);
+	return sharing->after_boundary_ns + take_buffer(buffers, ~sharing->boundary);
 }
 
 /*
@@ -108,8 +114,14 @@ __noinline int share_wait(u32 slot, u32 cpu, const struct holder *holder, u64 no
 	if (!process || !sharing || !thread || !history || !holder)
 		return 0;
 	sharing->boundary = READ_ONCE(state.boundary);
-	sharing->after_boundary_ns = take_unblamed(thread, sharing->boundary);
-	ns = sharing->after_boundary_ns + take_unblamed(thread, ~sharing->boundary);
+	sharing->waiter = process->who;
+	/* No share is pending between two waits, so the first place is free. */
+	ns = take_unshared(sharing, thread->throttled_ns);
+	if (ns && !process->anonymous) {
+		sharing->pending[0] = (struct holding){ .holder.who.tgid = THROTTLED_TGID, .ns = ns };
+		flush_share(sharing, &sharing->pending[0]);
+	}
+	ns = take_unshared(sharing, thread->unblamed_ns);
 	if (!ns)
 		return 0;
 	if (process->anonymous) {
@@ -117,7 +129,6 @@ __noinline int share_wait(u32 slot, u32 cpu, const struct holder *holder, u64 no
 		return 1;
 	}
 	sharing->walk = blame_walk_of(ns, thread->first_holding, process->who, process->threads);
-	sharing->waiter = process->who;
 	sharing->cpu = cpu;
 	add_share(sharing, holder,
 		  blame_begin(&sharing->walk, history, holder, now ? now : bpf_ktime_get_ns()));
@@ -170,6 +181,7 @@ int blame_switch(const u64 *args)
 	}
 	history->current = holder_of(prev);
 	if (arriving >= 0) {
+		views_before_wait(arriving, next, open_wait(next), 0);
 		feed_checkpoint(arriving, cpu, next->sched_info.run_delay, open_wait(next), now);
 		share_wait(arriving, cpu, &history->current, now);
 	}

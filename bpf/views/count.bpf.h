@@ -9,7 +9,7 @@ __noinline int count_hit(u32 slot, u32 index)
 {
 	const struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = process_of(thread);
-	struct sum_value hit = { 1, task_comm(current_task()) };
+	struct sum_value hit = { .sum = 1, .comm = task_comm(current_task()) };
 	struct tally_batch batch = { 0 };
 
 	/*

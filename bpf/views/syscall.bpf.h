@@ -28,3 +28,13 @@ static __always_inline void syscall_on_joining_exec(u32 slot, u64 now)
 {
 	syscall_enter(slot, syscall_number(task_regs(current_task())), now);
 }
+
+static __always_inline void syscall_on_listing(u32 slot, struct core_sleeper *sleeper, u64 now)
+{
+	const struct call_state *call = syscall_threads_at(slot);
+
+	if (call && call->phase == PHASE_INSIDE && call->entered < now) {
+		sleeper->call = call_subject(call, 0);
+		sleeper->call_ns = now - call->entered;
+	}
+}

@@ -30,6 +30,23 @@ static __always_inline void time_call(u64 subject, struct sample sample)
 		cpu_unlock(cpu, LOCK_SYSCALL_PARTS);
 }
 
+/* For --per-process. */
+static __always_inline void add_own_call(u32 slot, u64 subject, struct sample sample)
+{
+	const struct core_thread *thread = view_is_on(VIEW_PROCESS_SYSCALL) ? threads_at(slot) : NULL;
+	u64 *sums = thread ? bin_sums(bin_for(thread->owner, VIEW_PROCESS_SYSCALL,
+					      subject >> OUTCOME_BITS),
+				      READ_ONCE(state.boundary)) :
+			     NULL;
+
+	if (!sums)
+		return;
+	bin_add(sums, CALLS_ONCPU_NS, sample.oncpu_ns);
+	bin_add(sums, CALLS_OFFCPU_NS, sample.ns - sample.oncpu_ns);
+	bin_add(sums, CALLS_FAILED, subject_failed(subject));
+	bin_add(sums, CALLS_MADE, 1);
+}
+
 static __always_inline void leave_member_call(struct task_struct *task, long result)
 {
 	u64 now = bpf_ktime_get_ns();
@@ -45,11 +62,15 @@ static __always_inline void leave_member_call(struct task_struct *task, long res
 	if (!READ_ONCE(state.boundary)) /* the run has not started */
 		return;
 	if (likely(end == CALL_TIMED)) {
-		time_call(call_subject(call, result), call_sample(call, clock, now));
+		struct sample sample = call_sample(call, clock, now);
+
+		time_call(call_subject(call, result), sample);
+		add_own_call(running.thread, call_subject(call, result), sample);
 	} else if (end == CALL_DENIED) {
 		call->abi = syscall_abi(task);
 		call->number = (u32)syscall_number(task_regs(task));
 		latency_count(call_subject(call, result), 1);
+		add_own_call(running.thread, call_subject(call, result), (struct sample){ 0 });
 	}
 }
 

@@ -25,7 +25,7 @@ enum map_size {
 
 /* While the view is off, its programs are not loaded and its maps are not made. */
 struct bpf_view {
-	struct view_program programs[6];
+	struct view_program programs[8];
 	struct view_map {
 		const char *name;
 		enum map_size size;

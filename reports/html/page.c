@@ -46,7 +46,8 @@ static void draw_head(FILE *file, const struct run_phrases *run, u64 span_ns)
 	      file);
 	html_text(file, "<title>procstat: ", run->target, "</title>\n");
 	fprintf(file, "<style>\n%s</style>\n", html_style);
-	html_text(file, "<h1><span>procstat</span> ", run->target, "</h1>\n");
+	html_text(file, "<h1><span>procstat</span> ", run->target, "");
+	html_text(file, "<span>", run->host, "</span></h1>\n");
 	fprintf(file, "<p class=legend>%s from ", duration_format(span, span_ns));
 	html_text(file, "", phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", run->started), "");
 	html_text(file, " &middot; ", run->machine, "");
@@ -94,25 +95,33 @@ static void draw_log(FILE *file, const struct html_state *state)
 	fputs("</pre>\n", file);
 }
 
-static void draw_page(FILE *file, const struct view *const *views, struct html_state *state,
-		      const struct record *end)
+/* Draws the tables that lead, or else the rest. Returns whether any had rows. */
+static bool draw_tables(FILE *file, const struct page *page, bool leading)
 {
 	struct table *table;
 	bool any = false;
 
-	draw_head(file, &state->run, record_number(end, "span_ns"));
-	draw_gaps(file, views, &state->run, end);
-	timeline_draw_totals(file, &state->timeline, record_number(end, "span_ns"));
-	timeline_draw(file, &state->timeline, state->run.started);
-	flame_draw(file, &state->frames);
-	vec_for_each(table, &state->page.tables) {
-		if (!table->rows.count)
+	vec_for_each(table, &page->tables) {
+		if (!table->rows.count || table->layout->leads != leading)
 			continue;
 		table_finish(table);
 		html_table(file, table);
 		any = true;
 	}
-	if (!any && !record_number(end, "cut_off"))
+	return any;
+}
+
+static void draw_page(FILE *file, const struct view *const *views, struct html_state *state,
+		      const struct record *end)
+{
+	draw_head(file, &state->run, record_number(end, "span_ns"));
+	draw_gaps(file, views, &state->run, end);
+	draw_tables(file, &state->page, true);
+	timeline_draw_budget(file, &state->timeline, state->run.started);
+	timeline_draw_totals(file, &state->timeline, record_number(end, "span_ns"));
+	timeline_draw(file, &state->timeline, state->run.started);
+	flame_draw(file, &state->frames);
+	if (!draw_tables(file, &state->page, false) && !record_number(end, "cut_off"))
 		fputs("<p>No process matched.</p>\n", file);
 	draw_log(file, state);
 	fprintf(file, "<script>\n%s</script>\n</html>\n", html_script);

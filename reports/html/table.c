@@ -28,11 +28,11 @@ static void draw_cell(FILE *file, const struct table *table, const struct table_
 		fputs("<td data-v=-1>", file);
 	else if (style == COLUMN_PERCENT)
 		fprintf(file, "<td data-v=%llu class=share style='--w:%.3f'>", cell->number,
-			(double)cell->number / (double)max_u64(table->span_ns, 1));
+			(double)cell->number / (double)max_u64(table_whole_ns(table, row), 1));
 	else
 		fprintf(file, "<td data-v=%llu>", cell->number);
 	html_text(file, "",
-		  text ? text : phrase_figure(figure, style, cell->number, table->span_ns), "");
+		  text ? text : phrase_figure(figure, style, cell->number, table_whole_ns(table, row)), "");
 }
 
 static void draw_sums(FILE *file, const struct table *table, const struct table_row *row,
@@ -119,12 +119,32 @@ static void draw_histograms(FILE *file, const struct table *table)
 	fputs(count > OPEN_HISTOGRAMS ? "</div></details>\n" : "</div>\n", file);
 }
 
+/* Draws numbered sentences, each with its command. */
+static void draw_items(FILE *file, const struct table *table)
+{
+	const struct table_row *row;
+
+	fputs("<ol class=findings>\n", file);
+	vec_for_each(row, &table->rows) {
+		html_text(file, "<li>", row->cells[0].text ? row->cells[0].text : "", "\n");
+		if (!row->cells[1].text)
+			continue;
+		fprintf(file, "<p class=legend>%s: ", table->layout->columns[1].heading);
+		html_text(file, "<code>", row->cells[1].text, "</code></p>\n");
+	}
+	fputs("</ol>\n", file);
+}
+
 void html_table(FILE *file, const struct table *table)
 {
 	const struct table_row *row;
 
 	if (table->layout->title)
 		fprintf(file, "<h2>%s</h2>\n", table->layout->title);
+	if (table->layout->columns[1].style == COLUMN_COMMAND) {
+		draw_items(file, table);
+		return;
+	}
 	if (table->layout->columns[0].style == COLUMN_PROSE) {
 		vec_for_each(row, &table->rows)
 			html_text(file, "<p>", row->cells[0].text, "</p>\n");

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "reports/html/timeline.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "reports/html/escape.h"
@@ -9,11 +8,8 @@
 
 #define MAX_LANES 4096
 #define FEW_LANES 4 /* more than these get small charts */
-#define LEFT 46.0
-#define ABOVE 8.0
-#define BELOW 20.0
 
-_Static_assert(TIMELINE_COLUMNS % 2 == 0, "columns are merged in pairs");
+_Static_assert(CHART_COLUMNS % 2 == 0, "columns are merged in pairs");
 
 static const struct {
 	const char *name;
@@ -24,24 +20,11 @@ static const struct {
 	[LAYER_WAIT] = { "wait", "wait_ns" },
 };
 
-struct chart {
-	FILE *file;
-	const struct timeline *timeline;
-	u64 started;
-	size_t columns;
-	double xs[TIMELINE_COLUMNS + 1];
-	double width;
-	double height;
-	enum layer first; /* the layers shown are from `first` up to, and not including, `end` */
-	enum layer end;
-	double top; /* the percentage at the top of its scale */
-};
-
 static void halve(struct lane *lane)
 {
-	for (size_t column = 0; column < TIMELINE_COLUMNS; column++)
-		for (int layer = 0; layer < LAYERS; layer++)
-			lane->ns[column][layer] = 2 * column < TIMELINE_COLUMNS ?
+	for (size_t column = 0; column < CHART_COLUMNS; column++)
+		for (int layer = 0; layer < MAX_LAYERS; layer++)
+			lane->ns[column][layer] = 2 * column < CHART_COLUMNS ?
 							  lane->ns[2 * column][layer] +
 								  lane->ns[2 * column + 1][layer] :
 							  0;
@@ -52,20 +35,21 @@ static void close_interval(struct timeline *timeline, const struct record *recor
 	size_t column = timeline->intervals++ >> timeline->halvings;
 	struct lane *lane;
 
-	timeline->spans[column] += record_number(record, "span_ns");
-	timeline->dates[column] = record->time;
-	if (timeline->intervals >> timeline->halvings < TIMELINE_COLUMNS)
+	timeline->columns.spans[column] += record_number(record, "span_ns");
+	timeline->columns.dates[column] = record->time;
+	if (timeline->intervals >> timeline->halvings < CHART_COLUMNS)
 		return;
 	timeline->halvings++;
 	halve(&timeline->all);
+	halve(&timeline->budget);
 	vec_for_each(lane, &timeline->lanes)
 		halve(lane);
-	for (column = 0; column < TIMELINE_COLUMNS / 2; column++) {
-		timeline->spans[column] =
-			timeline->spans[2 * column] + timeline->spans[2 * column + 1];
-		timeline->dates[column] = timeline->dates[2 * column + 1];
+	for (column = 0; column < CHART_COLUMNS / 2; column++) {
+		timeline->columns.spans[column] =
+			timeline->columns.spans[2 * column] + timeline->columns.spans[2 * column + 1];
+		timeline->columns.dates[column] = timeline->columns.dates[2 * column + 1];
 	}
-	memset(timeline->spans + column, 0, sizeof(timeline->spans) / 2);
+	memset(timeline->columns.spans + column, 0, sizeof(timeline->columns.spans) / 2);
 }
 
 /* Interrupt time that was not measured stays with the run time. */
@@ -86,8 +70,12 @@ int timeline_add(struct timeline *timeline, const struct record *record)
 {
 	size_t column = timeline->intervals >> timeline->halvings;
 	u64 cpu = record_number(record, "cpu");
+	struct budget budget = { 0 };
 	struct lane *lane;
 
+	if (record->span.scope == SCOPE_INTERVAL && budget_add(&budget, record))
+		for (int item = 0; item < ITEMS; item++)
+			timeline->budget.ns[column][item] += budget.ns[item];
 	if (record_is(record, "interval"))
 		close_interval(timeline, record);
 	if (!record_is(record, "cpu"))
@@ -140,167 +128,95 @@ void timeline_draw_totals(FILE *file, const struct timeline *timeline, u64 span_
 	fputs("</div>\n", file);
 }
 
-/* The height of a layer's upper edge, in percent. The wait layer is not stacked on the others. */
-static double edge(const struct chart *chart, const struct lane *lane, size_t column,
-		   enum layer layer)
+/* A chart of the run's columns, with no layers yet. */
+static struct chart chart_of(FILE *file, const struct timeline *timeline, u64 started)
 {
-	u64 ns = sum_of(lane->ns[column], layer == LAYER_WAIT ? layer : chart->first, layer + 1);
+	const u64 *spans = timeline->columns.spans;
+	size_t count = ((timeline->intervals - 1) >> timeline->halvings) + 1;
 
-	return percent_of(ns, chart->timeline->spans[column]);
+	/* A sliver of an interval at the end would be too thin to see, and could set the scale. */
+	if (count > 1 && spans[count - 1] < spans[0] / 20)
+		count--;
+	return (struct chart){ .file = file, .columns = &timeline->columns, .column_count = count, .started = started };
 }
 
-/* Raises the top of the scale to fit @lane. The top and its half, both labelled, are round. */
-static void fit(struct chart *chart, const struct lane *lane)
+static void draw_fitted(struct chart chart, const struct lane *lane, const char *title)
 {
-	double most = 0.001, unit;
-
-	for (size_t column = 0; column < chart->columns; column++)
-		for (enum layer layer = chart->first; layer < chart->end; layer++)
-			most = fmax(most, edge(chart, lane, column, layer));
-	unit = pow(10, floor(log10(most)));
-	unit *= most / unit > 5 ? 2 : most / unit > 2 ? 1 : 0.2;
-	chart->top = fmax(chart->top, ceil(most / unit) * unit);
+	chart_fit(&chart, lane);
+	chart_draw(&chart, lane, title);
 }
 
-static double y_of(const struct chart *chart, double percent)
+void timeline_draw_budget(FILE *file, const struct timeline *timeline, u64 started)
 {
-	return chart->height - BELOW - percent / chart->top * (chart->height - BELOW - ABOVE);
-}
+	struct chart chart;
+	bool any = false;
 
-static void draw_axes(const struct chart *chart)
-{
-	u64 ended = chart->timeline->dates[chart->columns - 1];
-	const char *format = ended - chart->started > NS_PER_S * 3600 * 12 ? "%b %d %H:%M" : "%T";
-	char time[DATE_SIZE];
-
-	for (int step = 0; step <= 2; step++) {
-		double percent = chart->top * step / 2, y = y_of(chart, percent);
-
-		fprintf(chart->file,
-			"<path class=rule d='M%g %.1fH%g'/><text x=%g y=%.1f class=end>%g%%</text>",
-			LEFT, y, chart->width, LEFT - 5, y + 4, percent);
+	if (!timeline->intervals)
+		return;
+	chart = chart_of(file, timeline, started);
+	for (size_t column = 0; column < chart.column_count; column++) {
+		for (int item = 0; item < ITEMS; item++) {
+			if (!timeline->budget.ns[column][item])
+				continue;
+			chart.layers[item] = (struct chart_layer){ item_names[item], item_names[item] };
+			any = true;
+		}
 	}
-	fprintf(chart->file, "<text x=%g y=%g>%s</text>", LEFT, chart->height - 4,
-		phrase_time(time, format, chart->started));
-	fprintf(chart->file, "<text x=%g y=%g class=end>%s</text>\n", chart->width,
-		chart->height - 4, phrase_time(time, format, ended));
-}
-
-static void draw_layer(const struct chart *chart, const struct lane *lane, enum layer layer)
-{
-	fprintf(chart->file, "<path class=%s d='M%g %.1f", layers[layer].name, LEFT,
-		y_of(chart, layer == LAYER_WAIT ? edge(chart, lane, 0, layer) : 0));
-	for (size_t column = 0; column < chart->columns; column++)
-		fprintf(chart->file, "V%.1fH%.1f", y_of(chart, edge(chart, lane, column, layer)),
-			chart->xs[column + 1]);
-	if (layer != LAYER_WAIT)
-		fprintf(chart->file, "V%gZ", y_of(chart, 0));
-	fputs("'/>\n", chart->file);
-}
-
-static const char *name_of(const struct timeline *timeline, enum layer layer)
-{
-	return layer == LAYER_RUN && !timeline->measured[layer] ? "on CPU" : layers[layer].name;
-}
-
-static bool is_shown(const struct timeline *timeline, enum layer layer)
-{
-	return layer == LAYER_RUN || timeline->measured[layer];
-}
-
-/* Draws an invisible rectangle over each column, with a tooltip that gives its figures. */
-static void draw_tips(const struct chart *chart, const struct lane *lane)
-{
-	const struct timeline *timeline = chart->timeline;
-	char time[DATE_SIZE], length[DURATION_SIZE];
-
-	for (size_t column = 0; column < chart->columns; column++) {
-		fprintf(chart->file, "<rect x=%.1f width=%.1f height=%g><title>%s up to %s",
-			chart->xs[column], chart->xs[column + 1] - chart->xs[column],
-			y_of(chart, 0), duration_format(length, timeline->spans[column]),
-			phrase_time(time, "%T", timeline->dates[column]));
-		for (enum layer layer = chart->first; layer < chart->end; layer++)
-			if (is_shown(timeline, layer))
-				fprintf(chart->file, "\n%s %s", name_of(timeline, layer),
-					duration_format(length, lane->ns[column][layer]));
-		fputs("</title></rect>", chart->file);
-	}
-}
-
-static void draw_chart(struct chart *chart, const struct lane *lane, const char *title, bool small)
-{
-	const u64 *spans = chart->timeline->spans;
-	double whole = 1;
-
-	chart->width = small ? 280 : 560;
-	chart->height = small ? 100 : 170;
-	for (size_t column = 0; column < chart->columns; column++)
-		whole += (double)spans[column];
-	chart->xs[0] = LEFT;
-	for (size_t column = 0; column < chart->columns; column++)
-		chart->xs[column + 1] =
-			chart->xs[column] + (double)spans[column] / whole * (chart->width - LEFT);
-	fprintf(chart->file,
-		"<figure><figcaption>%s</figcaption><svg role=img aria-label='%s' viewBox='0 0 %g %g'>",
-		title, title, chart->width, chart->height);
-	draw_axes(chart);
-	/* Each layer is filled down to the axis, so the top one must be drawn first. */
-	for (enum layer layer = LAYER_WAIT; layer-- > chart->first;)
-		draw_layer(chart, lane, layer);
-	if (chart->end == LAYERS)
-		draw_layer(chart, lane, LAYER_WAIT);
-	if (!small)
-		draw_tips(chart, lane);
-	fputs("</svg></figure>\n", chart->file);
+	if (!any)
+		return;
+	fputs("<h2>Thread time</h2>\n", file);
+	chart_draw_legend(&chart, "");
+	fputs("<div class=charts>\n", file);
+	chart.of_whole = true;
+	draw_fitted(chart, &timeline->budget, "All of it");
+	chart.of_whole = false;
+	for (int item = ITEM_ASLEEP; item < ITEMS; item++)
+		chart.layers[item].name = NULL;
+	draw_fitted(chart, &timeline->budget, "Running or held up, as a share of one thread");
+	fputs("</div>\n", file);
 }
 
 /* Draws a chart for each CPU. They share a scale, so that they can be compared by eye. */
 static void draw_lanes(struct chart chart, struct vec *lanes)
 {
-	bool small = lanes->count > FEW_LANES;
 	const struct lane *lane;
 	char title[32];
 
+	chart.small = lanes->count > FEW_LANES;
 	vec_sort_by(lanes, struct lane, cpu, vec_ascending);
 	vec_for_each(lane, lanes)
-		fit(&chart, lane);
-	fprintf(chart.file, "<div class='charts%s'>\n", small ? " small" : "");
+		chart_fit(&chart, lane);
+	fprintf(chart.file, "<div class='charts%s'>\n", chart.small ? " small" : "");
 	vec_for_each(lane, lanes) {
 		snprintf(title, sizeof(title), "CPU %llu", lane->cpu);
-		draw_chart(&chart, lane, title, small);
+		chart_draw(&chart, lane, title);
 	}
 	fputs("</div>\n", chart.file);
 }
 
 void timeline_draw(FILE *file, struct timeline *timeline, u64 started)
 {
-	struct chart model = { .file = file, .timeline = timeline, .started = started }, chart;
+	struct chart chart, interrupts;
 
 	if (!timeline->intervals || !timeline->measured[LAYER_WAIT])
 		return;
-	model.end = LAYERS;
-	model.columns = ((timeline->intervals - 1) >> timeline->halvings) + 1;
-	/* A sliver of an interval at the end would be too thin to see, and could set the scale. */
-	if (model.columns > 1 && timeline->spans[model.columns - 1] < timeline->spans[0] / 20)
-		model.columns--;
-	fputs("<h2>Over time</h2>\n<p class=legend>As a share of one CPU:", file);
-	for (enum layer layer = 0; layer < LAYERS; layer++)
-		if (is_shown(timeline, layer))
-			fprintf(file, " <span class=%s>%s</span>", layers[layer].name,
-				name_of(timeline, layer));
-	fputs("</p>\n<div class=charts>\n", file);
-	chart = model;
-	fit(&chart, &timeline->all);
-	draw_chart(&chart, &timeline->all, "All CPUs", false);
-	if (timeline->measured[LAYER_IRQ]) {
-		chart = model;
-		chart.first = LAYER_SOFTIRQ;
-		chart.end = LAYER_WAIT;
-		fit(&chart, &timeline->all);
-		draw_chart(&chart, &timeline->all, "Interrupts alone", false);
-	}
+	chart = chart_of(file, timeline, started);
+	for (int layer = 0; layer < LAYERS; layer++)
+		chart.layers[layer] = (struct chart_layer){ .name = timeline->measured[layer] ? layers[layer].name : NULL,
+							    .class = layers[layer].name,
+							    .is_line = layer == LAYER_WAIT };
+	if (!timeline->measured[LAYER_RUN])
+		chart.layers[LAYER_RUN].name = "on CPU";
+	fputs("<h2>Over time</h2>\n", file);
+	chart_draw_legend(&chart, "As a share of one CPU:");
+	fputs("<div class=charts>\n", file);
+	draw_fitted(chart, &timeline->all, "All CPUs");
+	interrupts = chart;
+	interrupts.layers[LAYER_RUN].name = interrupts.layers[LAYER_WAIT].name = NULL;
+	if (timeline->measured[LAYER_IRQ])
+		draw_fitted(interrupts, &timeline->all, "Interrupts alone");
 	fputs("</div>\n", file);
-	draw_lanes(model, &timeline->lanes);
+	draw_lanes(chart, &timeline->lanes);
 }
 
 void timeline_clear(struct timeline *timeline)

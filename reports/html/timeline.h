@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Draws the HTML page's charts of run, wait and interrupt time, for all CPUs and for each. */
+/* The HTML page's charts over time: the budget, and run, wait and interrupt time on each CPU. */
 #pragma once
 
 #include "records/report.h"
+#include "reports/html/chart.h"
 
-/* The kinds of time in a chart, from the bottom of the stack to the top. */
+/* The kinds of time in a CPU's chart, from the bottom of the stack to the top. */
 enum layer {
 	LAYER_RUN,
 	LAYER_SOFTIRQ,
@@ -14,35 +15,30 @@ enum layer {
 	LAYERS
 };
 
-/* When all columns are used, neighbours are merged in pairs, so a long run takes no more memory. */
-#define TIMELINE_COLUMNS 240
-
-/* The data of one chart: one CPU, or all of them. */
-struct lane {
-	u64 cpu;
-	u64 ns[TIMELINE_COLUMNS][LAYERS];
-};
-
-/* The `cpu` records of a run, over time. All zeros is an empty timeline. */
+/*
+ * A run's intervals, in columns. When all columns are used, neighbours are merged in pairs, so a
+ * long run takes no more memory. All zeros is an empty timeline.
+ */
 struct timeline {
-	struct lane all;
+	struct lane budget; /* its layers are the budget's items */
+	struct lane all; /* of all CPUs */
 	struct vec lanes;
 	struct map lanes_by_cpu;
-	u64 spans[TIMELINE_COLUMNS]; /* the time that each column covers */
-	u64 dates[TIMELINE_COLUMNS]; /* when each column ends */
+	struct chart_columns columns;
 	u64 intervals;
 	unsigned int halvings; /* a column holds 2^halvings intervals */
 	u64 totals[LAYERS];
 	bool measured[LAYERS];
 };
 
-/* Takes any record, and uses those of type `cpu` and `interval`. Returns 0 or -ENOMEM. */
+/* Takes any record. Returns 0 or -ENOMEM. */
 int timeline_add(struct timeline *timeline, const struct record *record);
 
 /* Draws a tile with the run's total for each layer. */
 void timeline_draw_totals(FILE *file, const struct timeline *timeline, u64 span_ns);
 
-/* Draws the charts. @started is the date at which the run began. */
+/* These draw the charts. @started is the date at which the run began. */
+void timeline_draw_budget(FILE *file, const struct timeline *timeline, u64 started);
 void timeline_draw(FILE *file, struct timeline *timeline, u64 started);
 
 void timeline_clear(struct timeline *timeline);

@@ -166,6 +166,7 @@ enum subject_kind {
 	SUBJECT_CHAIN,
 	SUBJECT_FUNCTION_TRAPS,
 	SUBJECT_FILE_TRAPS,
+	SUBJECT_WAIT, /* waits for a CPU */
 };
 
 #define OUTCOME_BITS 12
@@ -185,6 +186,8 @@ BPF_HOST_INLINE enum view_id subject_view(u64 subject)
 {
 	if (subject_kind(subject) < SUBJECT_FUNCTION)
 		return VIEW_SYSCALL;
+	if (subject_kind(subject) == SUBJECT_WAIT)
+		return VIEW_BUDGET;
 	return subject_kind(subject) < SUBJECT_STAGE || subject_kind(subject) > SUBJECT_CHAIN ?
 		       VIEW_FUNC :
 		       VIEW_CHAIN;

@@ -13,6 +13,15 @@ enum syscall_abi {
 	ABIS,
 };
 
+/* For the host: the ABI of this machine's own programs, and that of its 32-bit ones. */
+#ifdef __x86_64__
+#define OWN_ABI ABI_X86_64
+#define OTHER_ABI ABI_I386
+#elif defined(__aarch64__)
+#define OWN_ABI ABI_ARM64
+#define OTHER_ABI ABI_ARM
+#endif
+
 #define X32_BIT 0x40000000
 #define MAX_ERRNO 4095
 
@@ -98,4 +107,17 @@ BPF_HOST_INLINE u64 call_subject(const struct call_state *call, long result)
 {
 	return subject_of(SUBJECT_SYSCALL + call->abi, call->number,
 			  syscall_outcome(abi_is_32_bit(call->abi) ? (int)result : result));
+}
+
+/* The sums of --per-process. Their dimension is a call's subject without its outcome. */
+enum call_sum_index {
+	CALLS_MADE,
+	CALLS_FAILED,
+	CALLS_ONCPU_NS,
+	CALLS_OFFCPU_NS,
+};
+
+BPF_HOST_INLINE bool subject_failed(u64 subject)
+{
+	return subject_outcome(subject) && !outcome_is_restart(subject_outcome(subject));
 }

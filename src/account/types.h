@@ -52,6 +52,7 @@ struct identity {
 };
 
 #define UNKNOWN_TGID (~0U) /* stands for a process that could not be identified */
+#define THROTTLED_TGID (~1U) /* stands for a CPU quota, where a process is expected */
 
 BPF_HOST_INLINE u64 min_u64(u64 a, u64 b)
 {

@@ -8,8 +8,14 @@
 #define FOR_EACH_VIEW(DO)    \
 	DO(PROCESS, process) \
 	DO(CPU, cpu)         \
+	DO(FINDING, finding) \
+	DO(BUDGET, budget)   \
+	DO(SLEEP, sleep)     \
+	DO(BLOCKED, blocked) \
+	DO(WAKERS, wakers)   \
 	DO(SPAWN, spawn)     \
 	DO(SYSCALL, syscall) \
+	DO(PROCESS_SYSCALL, process_syscall) \
 	DO(FUNC, func)       \
 	DO(CHAIN, chain)     \
 	DO(COUNT, count)     \

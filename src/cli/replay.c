@@ -25,13 +25,14 @@ static int draw(struct replay *replay, struct options *options, const struct sta
 	options->quiet |= replay->quiet;
 	views_choose(options->config.views, replay->views, views);
 	output_init(&output, &reports, options->quiet);
-	result = outputs_open(&reports, options, views, input, error);
+	result = output_analyse(&output, views) ? error_no_memory(error) : outputs_open(&reports, options, views, input, error);
 	if (!result)
 		result = outputs_commit(&reports, error);
 	if (!result)
 		result = replay_render(replay, &output, error);
 	if (result)
 		error_print(error);
+	output_release(&output);
 	return outputs_close(&reports) && !output.failed ? result : -EIO;
 }
 

@@ -3,9 +3,31 @@
 
 #include <time.h>
 
+#include "account/sleep.h"
 #include "target/proc.h"
 #include "util/duration.h"
 #include "util/file.h"
+
+struct sampled_thread {
+	u32 tid;
+	union comm comm;
+	struct cpu_counters seen;
+	struct usage usage;
+	s64 unexplained_ns; /* of its life: not yet known to be running, waiting or sleeping */
+	u64 still_since;    /* the latest sample at which it had run */
+	bool asleep;
+	bool stopped;
+};
+
+/* One sample of one process. */
+struct sampling {
+	struct sampled *sampled;
+	struct ledger *ledger;
+	struct map before; /* the threads of the previous sample */
+	int proc;
+	u64 time;
+	bool counted;
+};
 
 /*
  * Returns the gain of @now over @seen. A counter that fell belongs to a new thread with a reused
@@ -18,70 +40,174 @@ static struct cpu_counters gain_over(struct cpu_counters *seen, struct cpu_count
 	return cpu_counters_take(now, seen);
 }
 
-/* Samples one thread, and moves its readings from @before to sampled->threads. */
-static int sample_thread(struct sampled *sampled, struct map *before, int proc, int tid,
-			 struct ledger *ledger, bool counted)
+/* Adds what @now has gained over @seen under @key, and brings @seen up to date. */
+static int take_usage(const struct sampling *sampling, struct aggregate_key key, struct usage *seen,
+		      const struct usage *now)
 {
-	struct process *process = sampled->process;
-	struct cpu_counters now = { 0 }, *seen, gain;
-	struct thread *thread = NULL;
-	struct proc_entry entry;
-	char text[96], *rest;
+	u64 usual[BIN_SUMS] = {
+		[BUDGET_USER_NS] = sat_sub(now->user_ns, seen->user_ns),
+		[BUDGET_SYSTEM_NS] = sat_sub(now->system_ns, seen->system_ns),
+		[BUDGET_MINOR_FAULTS] = now->minor_faults - seen->minor_faults,
+	};
+	u64 rare[BIN_SUMS] = { [BUDGET_MAJOR_FAULTS] = now->major_faults - seen->major_faults };
 
-	if (file_read(proc, text, sizeof(text), "%u/task/%d/schedstat", process->who.pid, tid) <= 0)
+	*seen = *now;
+	if (!sampling->counted)
+		return 0;
+	if (ledger_add_sums(sampling->ledger, VIEW_BUDGET, key, BUDGET_USUAL, usual))
+		return -ENOMEM;
+	return ledger_add_sums(sampling->ledger, VIEW_BUDGET, key, BUDGET_RARE, rare);
+}
+
+/*
+ * Counts as sleep the part of a thread's life in which it neither ran nor waited. schedstat has a
+ * wait only once it is over, so a runnable thread's latest time is left for a later sample.
+ */
+static int charge_life(const struct sampling *sampling, struct aggregate_key key,
+		       struct sampled_thread *thread, u64 lived_ns, u64 busy_ns)
+{
+	u64 usual[BIN_SUMS] = { [BUDGET_THREAD_NS] = lived_ns }, sleeps[BIN_SUMS] = { 0 };
+	s64 held_back = thread->asleep ? 0 : (s64)lived_ns;
+
+	thread->unexplained_ns += (s64)(lived_ns - busy_ns);
+	if ((thread->asleep || busy_ns) && thread->unexplained_ns > held_back) {
+		sleeps[SLEEP_BLOCKED_NS] = (u64)(thread->unexplained_ns - held_back);
+		thread->unexplained_ns = held_back;
+	}
+	if (ledger_add_sums(sampling->ledger, VIEW_BUDGET, key, BUDGET_USUAL, usual))
+		return -ENOMEM;
+	return ledger_add_sums(sampling->ledger, VIEW_SLEEP, key,
+			       thread->stopped ? SLEEP_STOPPED : SLEEP_UNKNOWN, sleeps);
+}
+
+/* Reads a thread's state and name. With rows for threads, also takes its usage. */
+static int read_state(const struct sampling *sampling, struct aggregate_key key,
+		      struct sampled_thread *thread)
+{
+	struct proc_entry entry;
+
+	if (proc_read(sampling->proc, (int)key.process->who.pid, (int)thread->tid, &entry))
+		return 0;
+	thread->comm = entry.comm;
+	thread->asleep = entry.state != 'R' && !entry.exiting;
+	thread->stopped = proc_is_stopped(&entry);
+	if (!key.thread)
+		return 0;
+	key.thread->comm = entry.comm;
+	return take_usage(sampling, key, &thread->usage, &entry.usage);
+}
+
+static int charge_thread(const struct sampling *sampling, struct sampled_thread *thread,
+			 struct cpu_counters gain, bool is_new)
+{
+	const struct sampled *sampled = sampling->sampled;
+	struct aggregate_key key = { .process = sampled->process };
+	u64 busy_ns = gain.ns[CPU_RUN] + gain.wait_ns;
+	bool moved = busy_ns || !thread->asleep;
+
+	if (sampled->by_thread) {
+		key.thread = thread_need(&sampling->ledger->processes, key.process, thread->tid);
+		if (!key.thread)
+			return -ENOMEM;
+		key.thread->tid = thread->tid;
+	}
+	if (moved)
+		thread->still_since = sampling->time;
+	/* A thread that sleeps on can only have been renamed. */
+	if ((moved || key.thread) && read_state(sampling, key, thread))
+		return -ENOMEM;
+	if (!sampling->counted)
+		return 0;
+	/* Nothing says when a new thread was born, so it is taken not to have slept yet. */
+	if (charge_life(sampling, key, thread, is_new ? busy_ns : sampling->time - sampled->time,
+			busy_ns))
+		return -ENOMEM;
+	/* A process's on-CPU time comes from its clock, which includes exited threads. */
+	if (!key.thread)
+		gain.ns[CPU_RUN] = 0;
+	return ledger_add_cpu(sampling->ledger, key.process, key.thread, CPU_UNKNOWN, &gain);
+}
+
+/* Samples one thread, and moves its readings from the previous sample's to sampled->threads. */
+static int sample_thread(struct sampling *sampling, int tid)
+{
+	struct sampled *sampled = sampling->sampled;
+	struct cpu_counters now = { 0 };
+	struct sampled_thread *thread;
+	char text[96], *rest;
+	bool is_new;
+
+	if (file_read(sampling->proc, text, sizeof(text), "%u/task/%d/schedstat",
+		      sampled->process->who.pid, tid) <= 0)
 		return 0;
 	now.ns[CPU_RUN] = strtoull(text, &rest, 10);
 	now.wait_ns = strtoull(rest, NULL, 10);
-	seen = map_remove(before, (u64)tid, 0);
-	seen = seen ? seen : calloc(1, sizeof(*seen));
-	if (!seen || map_put(&sampled->threads, (u64)tid, 0, seen)) {
-		free(seen);
+	thread = map_remove(&sampling->before, (u64)tid, 0);
+	is_new = !thread;
+	thread = thread ? thread : calloc(1, sizeof(*thread));
+	if (!thread || map_put(&sampled->threads, (u64)tid, 0, thread)) {
+		free(thread);
 		return -ENOMEM;
 	}
-	gain = gain_over(seen, now);
-	if (!counted)
-		return 0;
-	if (!sampled->by_thread) {
-		/* On-CPU time comes from the process's clock, which includes exited threads. */
-		gain.ns[CPU_RUN] = 0;
-		return ledger_add_cpu(ledger, process, NULL, CPU_UNKNOWN, &gain);
-	}
-	thread = thread_need(&ledger->processes, process, (u32)tid);
-	if (!thread)
-		return -ENOMEM;
 	thread->tid = (u32)tid;
-	if (!proc_read(proc, (int)process->who.pid, tid, &entry))
-		thread->comm = entry.comm;
-	return ledger_add_cpu(ledger, process, thread, CPU_UNKNOWN, &gain);
+	return charge_thread(sampling, thread, gain_over(&thread->seen, now), is_new);
 }
 
 /* Any user may read any process's CPU clock, a zombie's too. */
-static int sample_clock(struct sampled *sampled, struct ledger *ledger, bool counted)
+static int sample_process(const struct sampling *sampling)
 {
+	struct sampled *sampled = sampling->sampled;
+	struct aggregate_key key = { .process = sampled->process };
+	int pid = (int)sampled->process->who.pid;
 	struct cpu_counters now = { 0 }, gain;
+	struct proc_entry entry;
 	clockid_t clock;
 
-	if (sampled->by_thread || clock_getcpuclockid((pid_t)sampled->process->who.pid, &clock))
+	if (sampled->by_thread || clock_getcpuclockid(pid, &clock))
 		return 0;
 	now.ns[CPU_RUN] = max_u64(clock_ns(clock), sampled->seen.ns[CPU_RUN]);
 	gain = cpu_counters_take(now, &sampled->seen);
-	return counted ? ledger_add_cpu(ledger, sampled->process, NULL, CPU_UNKNOWN, &gain) : 0;
+	if (gain.ns[CPU_RUN] && !proc_read(sampling->proc, pid, WHOLE_PROCESS, &entry) &&
+	    take_usage(sampling, key, &sampled->usage, &entry.usage))
+		return -ENOMEM;
+	return sampling->counted ?
+		       ledger_add_cpu(sampling->ledger, key.process, NULL, CPU_UNKNOWN, &gain) :
+		       0;
 }
 
-int sample(struct sampled *sampled, int proc, struct ledger *ledger, bool counted)
+int sample(struct sampled *sampled, int proc, struct ledger *ledger, u64 time, bool counted)
 {
-	int result = sample_clock(sampled, ledger, counted), tid;
+	struct sampling sampling = { sampled, ledger, sampled->threads, proc, time, counted };
 	DIR *threads = dir_open(proc, "%u/task", sampled->process->who.pid);
-	struct map before = sampled->threads;
+	int result = sample_process(&sampling), tid;
 
 	if (!threads)
 		return result;
 	sampled->threads = (struct map){ 0 };
 	while (!result && (tid = dir_next_number(threads)))
-		result = sample_thread(sampled, &before, proc, tid, ledger, counted);
+		result = sample_thread(&sampling, tid);
 	closedir(threads);
-	map_clear(&before, free);
+	map_clear(&sampling.before, free);
+	sampled->time = time;
 	return result;
+}
+
+int sampled_list_sleepers(const struct sampled *sampled, struct ledger *ledger)
+{
+	const struct sampled_thread *thread;
+
+	map_for_each(thread, &sampled->threads) {
+		struct sleeper sleeper = { .process = sampled->process,
+					   .tid = thread->tid,
+					   .comm = thread->comm,
+					   .asleep = true,
+					   .kind = thread->stopped ? SLEEP_STOPPED : SLEEP_UNKNOWN,
+					   .for_ns = sampled->time - thread->still_since };
+
+		if (thread->asleep && vec_push_copy(&ledger->sleepers.all, &sleeper, sizeof(sleeper)))
+			return -ENOMEM;
+	}
+	return 0;
 }
 
 void sampled_free(void *item)

@@ -56,7 +56,7 @@ static int add_member(struct proc_source *self, const struct proc_entry *entry, 
 	if (process_join(&self->results->ledger->processes, process, time))
 		return -ENOMEM;
 	/* A process born since the last poll is counted in full, and an older one from now. */
-	return sample(sampled, proc, self->results->ledger,
+	return sample(sampled, proc, self->results->ledger, time,
 		      self->started && entry->birth >= self->polled_tick);
 }
 
@@ -75,7 +75,7 @@ static int update(struct proc_source *self, struct sampled *sampled, u64 time)
 	}
 	if (there) {
 		process->comm = entry.comm;
-		if (sample(sampled, proc, self->results->ledger, true))
+		if (sample(sampled, proc, self->results->ledger, time, true))
 			return -ENOMEM;
 		if (entry.alive)
 			return 0;
@@ -167,6 +167,18 @@ static int poll_source(struct source *source, struct error *error)
 	return snapshot(source, false, &(u64){ 0 }, error);
 }
 
+static int list_sleepers(struct source *source, struct error *error)
+{
+	const struct proc_source *self = self_of(source);
+	const struct sampled *sampled;
+
+	map_for_each(sampled, &self->members) {
+		if (sampled_list_sleepers(sampled, self->results->ledger))
+			return error_no_memory(error);
+	}
+	return 0;
+}
+
 static int start(struct source *source, u64 *started, struct error *error)
 {
 	struct proc_source *self = self_of(source);
@@ -216,9 +228,9 @@ static int open_source(const struct config *config, const struct results *result
 	self->results = results;
 	self->source = (struct source){ &proc_source, NULL, -1, LEAST_POLL_NS };
 	source_caveat(&self->source,
-		      "polling gives on-CPU and wait time only, and misses short-lived "
+		      "polling gives on-CPU, wait and sleep time only, and misses short-lived "
 		      "processes; for the rest, run as root on BPF or ftrace");
-
+	results->ledger->has_usage = true;
 	*source = &self->source;
 	return 0;
 }
@@ -230,5 +242,6 @@ const struct source_ops proc_source = {
 	.start = start,
 	.poll = poll_source,
 	.snapshot = snapshot,
+	.list_sleepers = list_sleepers,
 	.close = close_source,
 };

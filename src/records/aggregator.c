@@ -44,6 +44,9 @@ static u64 key_of(const struct record *record)
 
 		if (role != ROLE_KEY && !role_names_process(role))
 			continue;
+		/* What stands in for a process, such as (throttled), has only its name. */
+		if (role_names_process(role) && value->state != VALUE_SET)
+			value++;
 		if (value->state == VALUE_SET && !value->text)
 			snprintf(number, sizeof(number), "%llu", value->number);
 		key = map_key_of(key, value->text ? value->text : number);

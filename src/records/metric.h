@@ -4,7 +4,7 @@
 
 #include "records/record.h"
 
-#define METRIC_MAX_LABELS 3
+#define METRIC_MAX_LABELS 4
 
 enum label_kind {
 	LABEL_PLAIN, /* it has few values, as the options or the kernel limit them */

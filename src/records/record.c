@@ -19,6 +19,15 @@ const struct value *record_get(const struct record *record, const char *name)
 	return &absent;
 }
 
+struct record record_as(const struct record_type *type, const struct record *record)
+{
+	struct record converted = { .type = type };
+
+	for (size_t i = 0; i < type->field_count; i++)
+		converted.values[i] = *record_get(record, type->fields[i].name);
+	return converted;
+}
+
 struct value *record_field(struct record *record, const char *name)
 {
 	const struct value *value = record_get(record, name);

@@ -65,6 +65,7 @@ struct record_type {
 	size_t field_count;
 	bool log;    /* part of the running log, which a summary-only run leaves out */
 	bool scoped; /* its records have a span */
+	bool momentary; /* they say how things stood at the span's end, so they do not add up */
 	/* For log records that the summary counts; else NULL. See record_for_summary(). */
 	bool (*for_summary)(const struct record *record, struct record *out);
 };
@@ -191,6 +192,9 @@ static inline bool record_for_summary(const struct record *record, struct record
 }
 
 bool record_is(const struct record *record, const char *type);
+
+/* A record of @type, with the values of @record's fields that have the same names. */
+struct record record_as(const struct record_type *type, const struct record *record);
 
 /* The value of the field called @name. Never NULL: it is absent if the type has no such field. */
 const struct value *record_get(const struct record *record, const char *name);

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "records/table.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 /* Rows past --top are truncated in batches as they arrive, so a long run takes no more memory. */
 #define TRUNCATE_BATCH 1024
+#define ALSO_KEPT 3
+#define SLIGHT_PERCENT 0.05
 
 size_t layout_width(const struct layout *layout)
 {
@@ -36,7 +39,7 @@ static void row_free(void *item)
 {
 	struct table_row *row = item;
 
-	for (size_t i = 0; i < TABLE_MAX_COLUMNS; i++)
+	for (size_t i = 0; i < row->width; i++)
 		free(row->cells[i].text);
 	free(row->powers.buckets);
 	free(row->caption);
@@ -47,6 +50,7 @@ static void row_free(void *item)
 static void row_add(const struct layout *layout, struct table_row *sum, const struct table_row *row)
 {
 	sum->rank += row->rank;
+	sum->whole_ns += row->whole_ns;
 	for (size_t i = 0, width = layout_width(layout); i < width; i++) {
 		if (layout->columns[i].style < COLUMN_TIME)
 			continue;
@@ -61,6 +65,10 @@ static int row_fill(const struct table *table, struct table_row *row, const stru
 
 	for (size_t i = 0; i < ARRAY_SIZE(layout->rank_by) && layout->rank_by[i]; i++)
 		row->rank += record_number(record, layout->rank_by[i]);
+	if (layout->also_keep)
+		row->second_rank = record_number(record, layout->also_keep);
+	if (layout->percent_of)
+		row->whole_ns = record_number(record, layout->percent_of);
 	for (size_t i = 0, width = layout_width(layout); i < width; i++) {
 		const struct column *column = &layout->columns[i];
 		bool noted = column->note && !(table->wide && column->field);
@@ -114,7 +122,9 @@ static int keep_histogram(struct histogram *histogram, const struct value *value
 static int keep_histograms(const struct table *table, struct table_row *row,
 			   const struct record *record)
 {
-	row->caption = strdup(record_text(record, table->layout->histograms));
+	const char *caption = record_get(record, table->layout->histograms)->text;
+
+	row->caption = strdup(caption ? caption : table->layout->title);
 	if (!row->caption ||
 	    (table->powers && keep_histogram(&row->powers, record_get(record, "buckets"), true)))
 		return -ENOMEM;
@@ -132,18 +142,46 @@ static int compare_rows(const void *first, const void *second, void *grouped)
 	return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
+/* The rows that lead by the layout's `also_keep`. The unused places are NULL. */
+static void find_also_kept(const struct vec *rows, const struct table_row *kept[ALSO_KEPT])
+{
+	const struct table_row *row;
+
+	vec_for_each(row, rows) {
+		for (size_t at = 0; row && row->second_rank && at < ALSO_KEPT; at++) {
+			const struct table_row *displaced = kept[at];
+
+			if (displaced && displaced->second_rank >= row->second_rank)
+				continue;
+			kept[at] = row;
+			row = displaced;
+		}
+	}
+}
+
 static void truncate_rows(struct table *table)
 {
+	const struct table_row *also[ALSO_KEPT] = { 0 };
+	struct table_row *row;
 	bool grouped = false;
+	size_t count = 0;
 
 	vec_sort(&table->rows, compare_rows, &grouped);
-	while (table->top && table->rows.count > table->top) {
-		struct table_row *row = table->rows.items[--table->rows.count];
+	find_also_kept(&table->rows, also);
+	vec_for_each(row, &table->rows) {
+		bool keep = !table->top || count < table->top;
 
+		for (size_t at = 0; at < ALSO_KEPT; at++)
+			keep |= row == also[at];
+		if (keep) {
+			table->rows.items[count++] = row;
+			continue;
+		}
 		row_add(table->layout, &table->other, row);
 		table->other_count++;
 		row_free(row);
 	}
+	table->rows.count = count;
 }
 
 /* Merges the newest row into an older one with the same keys, if there is one. */
@@ -164,11 +202,19 @@ static int merge(struct table *table, struct table_row *row, const struct record
 int table_add(struct table *table, const struct record *record)
 {
 	struct table_row *row;
+	size_t width;
 
 	if (!takes(table->layout, record))
 		return 0;
-	row = vec_push_new(&table->rows, sizeof(*row));
-	if (!row || row_fill(table, row, record) ||
+	width = layout_width(table->layout);
+	row = vec_push_new(&table->rows, sizeof(*row) + width * sizeof(*row->cells));
+	if (!row)
+		return -ENOMEM;
+	row->width = width;
+	row->cells = (struct table_cell *)(row + 1);
+	table->other.cells = table->sum_cells[0];
+	table->all.cells = table->sum_cells[1];
+	if (row_fill(table, row, record) ||
 	    (table->layout->histograms && keep_histograms(table, row, record)))
 		return -ENOMEM;
 	row->depth = record_number(record, "depth");
@@ -182,6 +228,60 @@ int table_add(struct table *table, const struct record *record)
 	return 0;
 }
 
+/* The greatest share that column @at has of any row. */
+static double greatest_share(const struct table *table, size_t at)
+{
+	double most = percent_of(table->all.cells[at].number, table_whole_ns(table, &table->all));
+	const struct table_row *row;
+
+	vec_for_each(row, &table->rows)
+		most = fmax(most, percent_of(row->cells[at].number, table_whole_ns(table, row)));
+	return most;
+}
+
+/* Removes item @at from an @array of @count, and leaves zeros at its end. */
+static void remove_item(void *array, size_t count, size_t size, size_t at)
+{
+	char *item = (char *)array + at * size;
+
+	memmove(item, item + size, (count - at - 1) * size);
+	memset((char *)array + (count - 1) * size, 0, size);
+}
+
+/* Drops the least optional column, if its share is below @percent in every row. */
+static bool drop_column_below(struct table *table, double percent)
+{
+	size_t width = layout_width(table->layout), least = width;
+	struct table_row *row;
+
+	for (size_t at = 0; table->rows.count && at < width; at++) {
+		double share = table->layout->columns[at].optional ? greatest_share(table, at) : INFINITY;
+
+		if (share < percent) {
+			percent = share;
+			least = at;
+		}
+	}
+	if (least == width)
+		return false;
+	if (!table->declared) {
+		table->declared = table->layout;
+		table->narrowed = *table->layout;
+		table->layout = &table->narrowed;
+	}
+	remove_item(table->narrowed.columns, width, sizeof(struct column), least);
+	remove_item(table->other.cells, width, sizeof(struct table_cell), least);
+	remove_item(table->all.cells, width, sizeof(struct table_cell), least);
+	vec_for_each(row, &table->rows)
+		remove_item(row->cells, width, sizeof(struct table_cell), least);
+	return true;
+}
+
+bool table_drop_column(struct table *table)
+{
+	return drop_column_below(table, INFINITY);
+}
+
 void table_finish(struct table *table)
 {
 	bool grouped = table->layout->grouped;
@@ -189,13 +289,15 @@ void table_finish(struct table *table)
 	map_clear(&table->merged, NULL);
 	truncate_rows(table);
 	vec_sort(&table->rows, compare_rows, &grouped);
+	while (drop_column_below(table, SLIGHT_PERCENT))
+		;
 }
 
 void table_clear(struct table *table)
 {
 	vec_clear(&table->rows, row_free);
 	map_clear(&table->merged, NULL);
-	*table = (struct table){ .layout = table->layout,
+	*table = (struct table){ .layout = table->declared ? table->declared : table->layout,
 				 .top = table->top,
 				 .powers = table->powers,
 				 .wide = table->wide };

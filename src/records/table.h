@@ -9,7 +9,7 @@
 #include "util/map.h"
 #include "util/vec.h"
 
-#define TABLE_MAX_COLUMNS 12
+#define TABLE_MAX_COLUMNS 19
 #define NOTE_SIZE 48
 
 enum column_style {
@@ -18,11 +18,12 @@ enum column_style {
 	COLUMN_NOTE,   /* a word, which is never shortened */
 	COLUMN_TAIL,   /* text for the rest of the line; if too long, it loses its start */
 	COLUMN_BRANCH, /* a name in a tree, as deep as the record's "depth" says */
-	COLUMN_PROSE,  /* a sentence; the only column of its table */
+	COLUMN_PROSE,  /* a sentence; the only column of its table, but for the next */
+	COLUMN_COMMAND, /* a command line that follows a sentence. Such rows are numbered */
 	COLUMN_LENGTH, /* a duration that makes no sense to add up, such as a mean */
 	/* The styles from here on are added up in the rows "other" and "all". */
 	COLUMN_TIME,
-	COLUMN_PERCENT, /* a time, as a share of the table's span */
+	COLUMN_PERCENT, /* a time, as a share of the table's span or of `percent_of` */
 	COLUMN_COUNT,
 };
 
@@ -34,6 +35,7 @@ struct column {
 	void (*note)(const struct record *record, char out[NOTE_SIZE]);
 	/* If set, gives text to append to the field's. It is not appended to a note. */
 	const char *(*suffix)(const struct record *record);
+	bool optional; /* a COLUMN_PERCENT that is left out if it is slight in every row */
 };
 
 struct layout {
@@ -47,6 +49,9 @@ struct layout {
 	const char *title;	 /* for a table of the summary */
 	const char *merge_by[2]; /* if set, records that agree in these fields share a row */
 	const char *rank_by[2];	 /* the rows with the greatest sum of these come first */
+	const char *also_keep; /* if set, the few rows with the most of this are kept too */
+	const char *percent_of; /* if set, the field that a row's percentages are of */
+	bool leads; /* the table comes before those of all other views */
 	bool grouped;		 /* after ranking, order by the first column */
 	bool whole;		 /* every row is kept, and there is no row of sums */
 	const char *histograms;	 /* if rows have histograms, the field with their caption */
@@ -68,12 +73,15 @@ struct histogram {
 
 struct table_row {
 	u64 rank;
+	u64 second_rank; /* by the layout's `also_keep` */
+	u64 whole_ns; /* by its `percent_of` */
 	size_t serial;		 /* the order of arrival, which breaks ties in rank */
 	u64 depth;		 /* in a tree */
 	char *caption;		 /* of the histograms */
 	struct histogram powers; /* by powers of two; empty unless the table has `powers` set */
 	struct histogram linear;
-	struct table_cell cells[TABLE_MAX_COLUMNS];
+	size_t width;
+	struct table_cell *cells;
 };
 
 /* Set the first four members, and zero the rest. */
@@ -88,6 +96,10 @@ struct table {
 	size_t other_count;
 	struct table_row all; /* the sum of all rows */
 	struct map merged;    /* the rows, by the values of the layout's `merge_by` fields */
+	struct table_cell sum_cells[2][TABLE_MAX_COLUMNS]; /* those of `other` and `all` */
+	/* Once a column has been dropped: the original `layout`, which then points to the copy. */
+	const struct layout *declared;
+	struct layout narrowed;
 };
 
 /* The number of columns. */
@@ -99,8 +111,20 @@ bool layout_has_sums(const struct layout *layout);
 /* Adds @record if the layout takes it. Returns 0 or -ENOMEM. */
 int table_add(struct table *table, const struct record *record);
 
-/* Sorts the rows, and truncates them to `top`. Add no more rows until table_clear(). */
+/*
+ * Sorts the rows, truncates them to `top`, and drops the optional columns that are slight. Add no
+ * more rows until table_clear().
+ */
 void table_finish(struct table *table);
+
+/* Drops the least of the optional columns from a finished table. Returns false if there is none. */
+bool table_drop_column(struct table *table);
+
+/* The time that @row's percentages are of. */
+static inline u64 table_whole_ns(const struct table *table, const struct table_row *row)
+{
+	return table->layout->percent_of ? row->whole_ns : table->span_ns;
+}
 
 /* Frees the rows. The table can then be filled again. */
 void table_clear(struct table *table);

@@ -28,7 +28,7 @@ struct view_context {
 };
 
 struct presenter_context {
-	struct sink *sink; /* leads to one report's tables, and to no saved output */
+	struct sink *sink; /* a presenter's leads to one report's tables, and to no saved output */
 	size_t top;
 	bool wide;   /* names need not be shortened */
 	void *state; /* state_size bytes, zero at first */
@@ -70,6 +70,8 @@ struct view {
 	const struct layout *layouts;
 	size_t layout_count;
 	struct presenter presenter; /* its `put` is NULL if the view has none */
+	/* Likewise. What it makes are real records, and reach every report before the one it got. */
+	struct presenter analyser;
 	/* If @record is one of this view's log records, writes it unescaped, with no newline. */
 	void (*describe)(const struct record *record, FILE *line);
 };

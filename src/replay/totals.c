@@ -13,10 +13,8 @@
 static int add_as(struct totals *totals, const struct record_type *type,
 		  const struct record *record)
 {
-	struct record converted = { .type = type };
+	struct record converted = record_as(type, record);
 
-	for (size_t i = 0; i < type->field_count; i++)
-		converted.values[i] = *record_get(record, type->fields[i].name);
 	return aggregator_add(&totals->sums, &converted);
 }
 
@@ -73,6 +71,8 @@ int totals_add(struct totals *totals, const struct record *record)
 		return add_as(totals, &end_type, record);
 	if (record_is(record, "process"))
 		return end_process(totals, record);
+	if (record->type->momentary)
+		return 0;
 	if (record->span.scope != SCOPE_INTERVAL && !record_for_summary(record, &row))
 		return 0;
 	return owners_assign(&totals->owners, &row) ? -ENOMEM : aggregator_add(&totals->sums, &row);

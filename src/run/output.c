@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "records/page.h"
 #include "util/duration.h"
 #include "util/file.h"
 
@@ -22,15 +23,12 @@ static void break_report(struct output *output, struct report *report, int cause
 	output->failed = true;
 }
 
-static void put(struct sink *sink, struct record *record)
+static void put_analysed(struct sink *sink, struct record *record)
 {
-	struct output *output = container_of(sink, struct output, sink);
+	struct output *output = container_of(sink, struct output, analysed);
 	bool interval = record_is(record, "interval");
 	struct report *report;
 
-	if (output->quiet &&
-	    (record->type->log || record->span.scope == SCOPE_INTERVAL || interval))
-		return;
 	/* A saved run has microseconds, and its replay must give the same output. */
 	record->time = output->date - output->date % NS_PER_US;
 	vec_for_each(report, output->reports) {
@@ -44,9 +42,40 @@ static void put(struct sink *sink, struct record *record)
 	}
 }
 
+static void put(struct sink *sink, struct record *record)
+{
+	struct output *output = container_of(sink, struct output, sink);
+	struct error error;
+
+	if (output->quiet && (record->type->log || record->span.scope == SCOPE_INTERVAL ||
+			      record_is(record, "interval")))
+		return;
+	if (presenters_put(&output->analysers, record)) {
+		error_no_memory(&error);
+		error_print(&error);
+		presenters_clear(&output->analysers);
+		output->failed = true;
+	}
+	put_analysed(&output->analysed, record);
+}
+
 void output_init(struct output *output, const struct vec *reports, bool quiet)
 {
-	*output = (struct output){ .sink = { put }, .reports = reports, .quiet = quiet };
+	*output = (struct output){ .sink = { put }, .analysed = { put_analysed }, .reports = reports, .quiet = quiet };
+}
+
+int output_analyse(struct output *output, const struct view *const *views)
+{
+	for (; *views; views++)
+		if (presenters_add(&output->analysers, &(*views)->analyser,
+				   (struct presenter_context){ .sink = &output->analysed }))
+			return -ENOMEM;
+	return 0;
+}
+
+void output_release(struct output *output)
+{
+	presenters_clear(&output->analysers);
 }
 
 void output_set_time(struct output *output, u64 time)

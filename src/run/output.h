@@ -8,6 +8,8 @@
 
 struct output {
 	struct sink sink;
+	struct sink analysed; /* takes each record after the analysers, and those that they make */
+	struct vec analysers;
 	const struct vec *reports;
 	bool quiet;  /* summary only: log and interval records are dropped */
 	u64 started; /* CLOCK_MONOTONIC at the run's start */
@@ -17,6 +19,11 @@ struct output {
 };
 
 void output_init(struct output *output, const struct vec *reports, bool quiet);
+
+/* Passes every record through the analysers of @views. Returns 0 or -ENOMEM. */
+int output_analyse(struct output *output, const struct view *const *views);
+
+void output_release(struct output *output);
 
 /* Sets the date of the records that come next. @time is in nanoseconds since the run began. */
 void output_set_time(struct output *output, u64 time);

@@ -24,6 +24,7 @@ static struct value list_unmeasured(const struct ledger *ledger)
 
 void put_start(const struct run *run, struct sink *sink)
 {
+	const struct vec *args = &run->target->args;
 	struct record record = { &start_type };
 	const char *views[MAX_VIEWS];
 	struct utsname system;
@@ -46,6 +47,8 @@ void put_start(const struct run *run, struct sink *sink)
 	record_set(&record, "unmeasured", list_unmeasured(&run->ledger));
 	record_set(&record, "top", value_number(run->top));
 	record_set(&record, "hist", value_number(run->histograms));
+	record_set(&record, "host", value_text(system.nodename));
+	record_set(&record, "target_args", value_list((const char *const *)args->items, args->count));
 	sink->put(sink, &record);
 }
 

@@ -8,6 +8,7 @@
 #include "run/ending.h"
 #include "run/probing.h"
 #include "run/records.h"
+#include "run/sleepers.h"
 #include "util/duration.h"
 
 #define NEVER (~0ULL)
@@ -41,6 +42,8 @@ int run_prepare(struct run *run, struct error *error)
 	run->results =
 		(struct results){ .ledger = &run->ledger, .on_event = on_event, .context = run };
 	output_init(&run->output, run->reports, run->quiet);
+	if (output_analyse(&run->output, run->views))
+		return error_no_memory(error);
 	for (size_t i = 0; run->views[i]; i++) {
 		void *state = calloc(1, run->views[i]->state_size + 1);
 
@@ -58,6 +61,7 @@ void run_release(struct run *run)
 {
 	if (run->output.reports)
 		output_unspool(&run->output);
+	output_release(&run->output);
 	for (size_t i = 0; i < MAX_VIEWS && run->contexts[i].state; i++) {
 		if (run->views[i]->release)
 			run->views[i]->release(run->contexts[i].state);
@@ -84,6 +88,8 @@ static int end_interval(struct run *run, bool last, struct error *error)
 	int result = run->source->ops->snapshot(run->source, last, &run->last_boundary, error);
 	struct losses lost = losses_since(run->ledger.lost, &run->lost_reported);
 
+	if (!result)
+		result = sleepers_update(run, run->last_boundary - began, last, error);
 	if (result)
 		return result;
 	run->lost_reported = run->ledger.lost;

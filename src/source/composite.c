@@ -74,6 +74,13 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	return !result && take_from_spare(self, last) ? error_no_memory(error) : result;
 }
 
+static int list_sleepers(struct source *source, struct error *error)
+{
+	struct source *primary = self_of(source)->primary;
+
+	return primary->ops->list_sleepers(primary, error);
+}
+
 static void close_both(struct source *source)
 {
 	struct composite *self = self_of(source);
@@ -100,6 +107,7 @@ int composite_open(const struct source_ops *primary, const struct source_ops *se
 					 .start = start,
 					 .poll = poll_both,
 					 .snapshot = snapshot,
+					 .list_sleepers = list_sleepers,
 					 .close = close_both };
 	self->ledger = results->ledger;
 	self->spare_results.ledger = &self->spare;

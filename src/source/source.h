@@ -52,5 +52,7 @@ struct source_ops {
 	 * it. The @last snapshot also delivers every event up to that instant.
 	 */
 	int (*snapshot)(struct source *source, bool last, u64 *time, struct error *error);
+	/* After a snapshot: fills the ledger's empty list of sleepers. */
+	int (*list_sleepers)(struct source *source, struct error *error);
 	void (*close)(struct source *source);
 };

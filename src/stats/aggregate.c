@@ -53,6 +53,12 @@ static void entry_free(void *item)
 	free(entry);
 }
 
+static void add_sums(const struct aggregate_entry *entry, u64 *to, const u64 *more)
+{
+	for (u32 i = 0; i < entry->width; i++)
+		to[i] = entry->key.dimension == DIMENSION_PEAK ? max_u64(to[i], more[i]) : to[i] + more[i];
+}
+
 /* Adds @from's open or total figures to @to's open or total ones. Returns 0 or -ENOMEM. */
 static int entry_add(struct aggregate_entry *to, bool to_total, const struct aggregate_entry *from,
 		     bool from_total)
@@ -60,8 +66,7 @@ static int entry_add(struct aggregate_entry *to, bool to_total, const struct agg
 	if (!to->width)
 		return distribution_merge(distribution_in(to, to_total),
 					  entry_distribution(from, from_total));
-	for (u32 i = 0; i < to->width; i++)
-		to->values[to_total * to->width + i] += entry_sums(from, from_total)[i];
+	add_sums(to, to->values + (to_total ? to->width : 0), entry_sums(from, from_total));
 	return 0;
 }
 
@@ -87,8 +92,7 @@ int aggregate_add(struct aggregate *aggregate, struct aggregate_key key, const u
 		entry = entry_need(aggregate, key, width, true);
 	if (!entry)
 		return -ENOMEM;
-	for (u32 i = 0; i < width; i++)
-		entry->values[i] += sums[i];
+	add_sums(entry, entry->values, sums);
 	return 0;
 }
 

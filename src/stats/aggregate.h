@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "account/budget.h"
 #include "stats/distribution.h"
 #include "stats/process.h"
 

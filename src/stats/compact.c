@@ -77,7 +77,7 @@ static void decide(const struct process_table *table, struct compaction *state)
 	}
 	map_for_each(process, &table->by_identity) {
 		if (can_decide(process) && process->life < LIFE_LISTED && process->who.tgid &&
-		    process->who.tgid != UNKNOWN_TGID && has_exited(process->who.pid))
+		    process->who.tgid < THROTTLED_TGID && has_exited(process->who.pid))
 			process->retention =
 				retention_of_next(&state->exited_non_members, KEPT_PROCESSES);
 	}

@@ -13,6 +13,13 @@ int ledger_add_cpu(struct ledger *ledger, struct process *process, struct thread
 	return aggregate_add(&ledger->aggregates[VIEW_CPU], key, (const u64 *)gain, CPU_COUNTERS);
 }
 
+int ledger_add_sums(struct ledger *ledger, enum view_id view, struct aggregate_key key,
+		    u64 dimension, const u64 sums[BIN_SUMS])
+{
+	key.dimension = dimension;
+	return sums_are_zero(sums) ? 0 : aggregate_add(&ledger->aggregates[view], key, sums, BIN_SUMS);
+}
+
 struct process *ledger_peer(struct ledger *ledger, struct identity who, union comm comm)
 {
 	struct process *process = process_need(&ledger->processes, who);
@@ -74,6 +81,9 @@ void ledger_clear(struct ledger *ledger)
 	for (int view = 0; view < VIEWS; view++)
 		aggregate_clear(&ledger->aggregates[view]);
 	process_table_clear(&ledger->processes);
+	vec_clear(&ledger->sleepers.all, free);
+	vec_clear(&ledger->objects, free);
+	map_clear(&ledger->object_numbers, NULL);
 	call_tree_clear(&ledger->calls);
 	bitset_clear(&ledger->probes.kretprobes);
 	bitset_clear(&ledger->probes.loaded_files);

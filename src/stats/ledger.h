@@ -5,6 +5,7 @@
 #include "account/loss.h"
 #include "stats/aggregate.h"
 #include "stats/call_tree.h"
+#include "stats/sleeper.h"
 #include "util/bitset.h"
 
 #define CPU_UNKNOWN (~0U)
@@ -30,10 +31,17 @@ struct compaction {
 struct ledger {
 	bool traced; /* the source sees interrupts, switches and spawns: it is not /proc */
 	bool has_hrtimer;
+	bool has_usage; /* user and system time, and page faults */
+	bool has_reasons; /* for sleeps */
+	bool has_quotas;
+	bool has_steal;
 	struct losses lost;
 	struct process_table processes;
 	struct aggregate aggregates[VIEWS];
 	struct call_tree calls;
+	struct sleepers sleepers;
+	struct vec objects; /* the names of what threads slept on; see stats/wakeups.h */
+	struct map object_numbers;
 	struct probe_results probes;
 	struct compaction compaction;
 };
@@ -44,6 +52,16 @@ struct ledger {
  */
 int ledger_add_cpu(struct ledger *ledger, struct process *process, struct thread *thread, u32 cpu,
 		   const struct cpu_counters *gain);
+
+/* Whether no member has run or waited in the open interval. */
+static inline bool ledger_nothing_ran(const struct ledger *ledger)
+{
+	return !ledger->aggregates[VIEW_CPU].changed.count;
+}
+
+/* Adds to a view's sums for the owner in @key, unless all are 0. Returns 0 or -ENOMEM. */
+int ledger_add_sums(struct ledger *ledger, enum view_id view, struct aggregate_key key,
+		    u64 dimension, const u64 sums[BIN_SUMS]);
 
 /* The counters in an entry of VIEW_CPU's aggregate, whose dimension is the CPU. */
 static inline const struct cpu_counters *entry_cpu(const struct aggregate_entry *entry, bool total)

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/duration.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -90,6 +91,10 @@ int proc_read(int proc, int pid, int tid, struct proc_entry *entry)
 		STATE = 3,
 		PPID = 4,
 		FLAGS = 9,
+		MINOR_FAULTS = 10,
+		MAJOR_FAULTS = 12,
+		USER_TICKS = 14,
+		SYSTEM_TICKS = 15,
 		THREADS = 20,
 		START = 22,
 		CPU = 39,
@@ -100,7 +105,9 @@ int proc_read(int proc, int pid, int tid, struct proc_entry *entry)
 	};
 	char stat[2048], *name, *end, *rest;
 	u64 fields[EXIT_CODE + 1] = { 0 };
-	ssize_t size = file_read(proc, stat, sizeof(stat), "%d/task/%d/stat", pid, tid);
+	ssize_t size = tid == WHOLE_PROCESS ? file_read(proc, stat, sizeof(stat), "%d/stat", pid) :
+		file_read(proc, stat, sizeof(stat), "%d/task/%d/stat", pid, tid);
+	u64 tick_ns = NS_PER_S / (u64)sysconf(_SC_CLK_TCK);
 
 	if (size < 0)
 		return (int)size;
@@ -123,6 +130,10 @@ int proc_read(int proc, int pid, int tid, struct proc_entry *entry)
 		.cpu = (u32)fields[CPU],
 		.birth = fields[START],
 		.wait_status = (int)fields[EXIT_CODE],
+		.usage = { .user_ns = fields[USER_TICKS] * tick_ns,
+			   .system_ns = fields[SYSTEM_TICKS] * tick_ns,
+			   .minor_faults = (u32)fields[MINOR_FAULTS],
+			   .major_faults = (u32)fields[MAJOR_FAULTS] },
 		.args_start = fields[ARG_START],
 		.args_end = fields[ARG_END],
 		.environment_end = fields[ENV_END],

@@ -2,7 +2,7 @@
 /* Reading processes from /proc. In these functions, @proc is the descriptor from proc_open(). */
 #pragma once
 
-#include "account/types.h"
+#include "account/budget.h"
 #include "util/error.h"
 #include "util/vec.h"
 
@@ -20,6 +20,7 @@ struct proc_entry {
 	bool in_kernel;	 /* it is a kernel thread */
 	union comm comm; /* as a tracer sees it, and as procstat prints it */
 	char name[64];	 /* as ps shows it, which for a kernel thread can be more than the comm */
+	struct usage usage; /* without its runtime */
 	u64 args_start, args_end, environment_end; /* in its memory; 0 if they are hidden */
 };
 
@@ -29,8 +30,15 @@ int proc_open(struct error *error);
 /* Whether procstat is inside a PID namespace. */
 bool proc_nested(int proc);
 
-/* Reads the thread @tid of the process @pid. Returns 0 or a negative errno. */
+#define WHOLE_PROCESS 0
+
+/* Reads the thread @tid of the process @pid, or WHOLE_PROCESS. Returns 0 or a negative errno. */
 int proc_read(int proc, int pid, int tid, struct proc_entry *entry);
+
+static inline bool proc_is_stopped(const struct proc_entry *entry)
+{
+	return entry->state == 'T' || entry->state == 't';
+}
 
 /* Whether a kernel thread of this name serves a pool of workqueues, as kworker/0:2 does. */
 bool proc_is_pool_worker(const char *name);

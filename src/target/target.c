@@ -114,6 +114,25 @@ static int open_command(struct target *target, const struct target_spec *spec, s
 	return add_name(&target->rule, text_basename(spec->words[0]), error);
 }
 
+/* Returns 0 or -ENOMEM. */
+static int list_args(struct vec *args, const struct target_spec *spec)
+{
+	static char *const before_each[] = { [TARGET_PID] = "-p", [TARGET_CGROUP] = "--cgroup", [TARGET_COMMAND] = NULL };
+	bool usually_follows = spec->kind == TARGET_PID || spec->kind == TARGET_COMMAND;
+
+	if (spec->follow != usually_follows && vec_push(args, spec->follow ? "--follow" : "--no-follow"))
+		return -ENOMEM;
+	if (spec->user && (vec_push(args, "--user") || vec_push(args, (void *)spec->user)))
+		return -ENOMEM;
+	if (spec->kind == TARGET_COMMAND && vec_push(args, "--"))
+		return -ENOMEM;
+	for (size_t i = 0; i < spec->word_count; i++)
+		if ((before_each[spec->kind] && vec_push(args, before_each[spec->kind])) ||
+		    vec_push(args, spec->words[i]))
+			return -ENOMEM;
+	return 0;
+}
+
 int target_open(struct target *target, const struct target_spec *spec, struct error *error)
 {
 	int result = 0;
@@ -125,7 +144,7 @@ int target_open(struct target *target, const struct target_spec *spec, struct er
 		return -ENOENT;
 	target->nested = proc_nested(target->proc);
 	target->typed = text_join((const char *const *)spec->words, spec->word_count);
-	if (!target->typed)
+	if (!target->typed || list_args(&target->args, spec))
 		return error_no_memory(error);
 	if (spec->kind == TARGET_COMMAND)
 		return open_command(target, spec, error);
@@ -145,6 +164,7 @@ void target_close(struct target *target)
 	command_close(&target->command);
 	map_clear(&target->pids, NULL);
 	free(target->typed);
+	vec_clear(&target->args, NULL);
 	if (target->proc >= 0)
 		close(target->proc);
 	if (target->cgroup >= 0)

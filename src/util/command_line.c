@@ -96,3 +96,35 @@ char *command_line_keep_start(char *out, size_t size, const char *line, int widt
 		stpcpy(out + fits, ELLIPSIS);
 	return out;
 }
+
+static void write_quoted(FILE *file, const char *word)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
+
+	if (*word && !word[strspn(word, plain)]) {
+		fputs(word, file);
+		return;
+	}
+	fputc('\'', file);
+	for (; *word; word++) {
+		if (*word == '\'')
+			fputs("'\\''", file);
+		else
+			fputc(*word, file);
+	}
+	fputc('\'', file);
+}
+
+char *command_line_quote(const char *const *words, size_t count)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *file = open_memstream(&text, &size);
+
+	for (size_t i = 0; file && i < count; i++) {
+		fputs(i ? " " : "", file);
+		write_quoted(file, words[i]);
+	}
+	return file ? text_close(file, &text) : NULL;
+}

@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Fitting a command line into a number of columns. The result is escaped for a terminal, keeps the
- * program's name before all else, and has "..." wherever something is left out.
- */
+/* Writing a command line for a shell or for a person. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
+
+/* Joins @words, quoted as a POSIX shell needs them, for the caller to free. NULL without memory. */
+char *command_line_quote(const char *const *words, size_t count);
+
+/*
+ * Fitting a command line into a number of columns. The result is escaped for a terminal, keeps the
+ * program's name before all else, and has "..." wherever something is left out.
+ */
 
 /*
  * Keeps the last arguments, because a build step's files come after its flags. @truncated says that

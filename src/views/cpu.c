@@ -3,8 +3,7 @@
 #include "views/fields.h"
 
 static const struct field fields[] = {
-	KEY_FIELD("cpu"), WHO_FIELDS,
-	KEY_FIELD("tid"), { "thread_comm", FIELD_TEXT },
+	KEY_FIELD("cpu"), OWNER_FIELDS,
 	FIGURE_FIELDS,	  { "folded", FIELD_NUMBER },
 };
 
@@ -18,17 +17,11 @@ static int put_records(const struct view_context *context, struct span span)
 
 	vec_for_each(entry, aggregate_entries(&ledger->aggregates[VIEW_CPU], total)) {
 		const struct process *process = entry->key.process;
-		const struct thread *thread = entry->key.thread;
 		struct record record = { &type, .span = span };
 
 		record_set(&record, "cpu",
 			   value_if(entry->key.dimension != CPU_UNKNOWN, entry->key.dimension));
-		fill_who(&record, process, NULL);
-		if (context->config->threads) {
-			record_set(&record, "tid", value_id(thread ? thread->tid : 0));
-			record_set(&record, "thread_comm",
-				   value_text(thread ? thread->comm.text : NULL));
-		}
+		fill_owner(&record, context, &entry->key);
 		fill_figures(&record, entry_cpu(entry, total), ledger);
 		if (process && process->retention == RETENTION_A_GROUP)
 			record_set(&record, "folded", value_number(process->group_size));

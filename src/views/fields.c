@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "stats/call_class.h"
+
 void fill_who(struct record *record, const struct process *process, const char *comm)
 {
 	record_set(record, "pid", value_id(process ? process->who.pid : 0));
@@ -13,6 +15,32 @@ void fill_who(struct record *record, const struct process *process, const char *
 		   value_text(comm    ? comm :
 			      process ? process->comm.text :
 					"(overflow)"));
+}
+
+void fill_owner(struct record *record, const struct view_context *context, const struct aggregate_key *key)
+{
+	const struct thread *thread = key->thread;
+
+	fill_who(record, key->process, NULL);
+	if (!context->config->threads)
+		return;
+	record_set(record, "tid", value_id(thread ? thread->tid : 0));
+	record_set(record, "thread_comm", value_text(thread ? thread->comm.text : NULL));
+}
+
+void fill_kind(struct record *record, u32 kind, struct syscall_name *call)
+{
+	if (kind_call(kind))
+		*call = syscall_name(kind_call(kind));
+	record_set(record, "reason", value_text(sleep_reason_name(kind_reason(kind))));
+	record_set(record, "syscall", value_text(kind_call(kind) ? call->name : NULL));
+}
+
+void fill_sleeps(struct record *record, const u64 *sums, const struct ledger *ledger)
+{
+	record_set(record, "sleep_ns", value_number(sums[SLEEP_BLOCKED_NS] + sums[SLEEP_IDLE_NS]));
+	record_set(record, "count", value_if(ledger->traced, sums[SLEEP_COUNT]));
+	record_set(record, "idle_ns", value_if(ledger->has_reasons, sums[SLEEP_IDLE_NS]));
 }
 
 void fill_figures(struct record *record, const struct cpu_counters *counters,
@@ -63,6 +91,44 @@ const char *process_label(char out[LABEL_SIZE], const struct record *record)
 	else
 		snprintf(out, LABEL_SIZE, "%.15s[-]", record_text(record, "comm"));
 	return out;
+}
+
+const char *owner_label(char out[LABEL_SIZE], const struct record *record)
+{
+	if (!record_has(record, "tid") || record_number(record, "tid") == record_number(record, "pid"))
+		return process_label(out, record);
+	snprintf(out, LABEL_SIZE, "%.15s[%u/%u]", record_text(record, "thread_comm"),
+		 (u32)record_number(record, "pid"), (u32)record_number(record, "tid"));
+	return out;
+}
+
+const char *waker_label(char out[WAKER_SIZE], const struct record *record)
+{
+	const char *context = record_text(record, "by_context"), *comm = record_text(record, "by_comm");
+	u64 pid = record_number(record, "by_pid"), tid = record_number(record, "by_tid");
+
+	if (!record_has(record, "by_comm"))
+		snprintf(out, WAKER_SIZE, "%s",
+			 !strcmp(context, "timer")   ? "a timer" :
+			 !strcmp(context, "softirq") ? "a softirq" :
+			 !strcmp(context, "irq")     ? "an interrupt" :
+						       "(unknown)");
+	else if (!pid)
+		snprintf(out, WAKER_SIZE, "%.15s[-]", comm);
+	else if (tid && tid != pid)
+		snprintf(out, WAKER_SIZE, "%.15s[%llu/%llu]", comm, pid, tid);
+	else
+		snprintf(out, WAKER_SIZE, "%.15s[%llu]", comm, pid);
+	return out;
+}
+
+void syscall_note(const struct record *record, char out[NOTE_SIZE])
+{
+	const char *abi = record_text(record, "abi");
+	bool usual = syscall_abi_is_usual(abi);
+
+	snprintf(out, NOTE_SIZE, "%s%s%s", usual ? "" : abi, usual ? "" : ":",
+		 record_text(record, "name"));
 }
 
 struct value split_args(const char **argv, const char *args, size_t size)

@@ -7,9 +7,13 @@
 
 #include "records/latency.h"
 #include "records/view.h"
+#include "stats/syscall_name.h"
 
 // clang-format off
 #define WHO_FIELDS PROCESS_FIELDS("pid", "proc_id", "comm", ROLE_MEMBER)
+#define OWNER_FIELDS WHO_FIELDS, KEY_FIELD("tid"), { "thread_comm", FIELD_TEXT }
+#define KIND_FIELDS NAME_FIELD("reason"), NAME_FIELD("syscall")
+#define SLEEP_FIELDS SUM_FIELD("sleep_ns"), SUM_FIELD("count"), SUM_FIELD("idle_ns")
 #define COMM_LABEL { "comm", "comm", LABEL_COMM }
 
 #define FIGURE_FIELDS \
@@ -32,6 +36,12 @@
 void fill_who(struct record *record, const struct process *process, const char *comm);
 void fill_figures(struct record *record, const struct cpu_counters *counters,
 		  const struct ledger *ledger);
+/* The thread's fields are absent unless threads have rows. */
+void fill_owner(struct record *record, const struct view_context *context, const struct aggregate_key *key);
+/* @kind is a sleep's. The record borrows the name in @call. */
+void fill_kind(struct record *record, u32 kind, struct syscall_name *call);
+/* @sums are those of enum sleep_sum. */
+void fill_sleeps(struct record *record, const u64 *sums, const struct ledger *ledger);
 void fill_outcome(struct record *record, int wait_status);
 
 /* Storage for the buckets of fill_distribution(). It must last as long as the record. */
@@ -52,6 +62,19 @@ bool is_mostly_overhead(const struct record *record);
 
 /* "nginx[9039]", from a record's comm and pid. Returns @out. */
 const char *process_label(char out[LABEL_SIZE], const struct record *record);
+
+/* The same, but for a record of one thread it is "worker[9039/9041]". */
+const char *owner_label(char out[LABEL_SIZE], const struct record *record);
+
+#define WAKER_SIZE 64
+
+/* Who ended the sleeps of a `wakeup` record: "nginx[9039]", "a timer" and so on. Returns @out. */
+const char *waker_label(char out[WAKER_SIZE], const struct record *record);
+
+#define THROTTLED_HOLDER "(throttled)" /* the `by_comm` of a wait that is blamed on nobody */
+
+/* A system call's name, after its ABI if that is not the usual one. */
+void syscall_note(const struct record *record, char out[NOTE_SIZE]);
 
 /* Splits NUL-terminated @args into a list value. @argv needs room for EXEC_ARGS_SIZE pointers. */
 struct value split_args(const char **argv, const char *args, size_t size);

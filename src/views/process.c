@@ -5,7 +5,10 @@
 #include "util/duration.h"
 #include "views/fields.h"
 
-/* The summary suggests --blame if the waits add up to this, and to a twentieth of the run. */
+/*
+ * A run that was saved without a budget can have no findings. Its summary suggests --blame if the
+ * waits add up to this, and to a twentieth of the run.
+ */
 #define LONG_WAIT_NS (100 * NS_PER_MS)
 #define LONG_WAIT_PARTS 20
 
@@ -88,7 +91,7 @@ static void release(void *state)
 }
 
 struct hint_state {
-	bool blamed;
+	bool needless;
 	u64 wait_ns;
 };
 
@@ -98,10 +101,10 @@ static int point_to_blame(const struct presenter_context *context, const struct 
 	char length[DURATION_SIZE];
 
 	if (record_is(record, "start"))
-		state->blamed = record_lists(record, "views", "blame");
+		state->needless = record_lists(record, "views", "blame") || record_lists(record, "views", "budget");
 	if (record_is(record, "process"))
 		state->wait_ns += record_number(record, "wait_ns");
-	if (!record_is(record, "end") || state->blamed ||
+	if (!record_is(record, "end") || state->needless ||
 	    state->wait_ns <
 		    max_u64(LONG_WAIT_NS, record_number(record, "span_ns") / LONG_WAIT_PARTS))
 		return 0;

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* The `syscall` record: one system call, over all of the target's threads. */
-
+/*
+ * The `syscall` record: one system call, over all of the target's threads. The `open_syscall`
+ * record: the calls of one name that have not returned.
+ */
 #include <string.h>
 
-#include "account/syscall.h"
-#include "stats/syscall_name.h"
+#include "account/sleep.h"
+#include "records/aggregator.h"
 #include "views/fields.h"
 
 #define REMARK_SIZE 512
@@ -22,6 +24,12 @@ static const struct field fields[] = {
 };
 
 static const struct record_type type = RECORD_TYPE("syscall", fields, .scoped = true);
+
+static const struct field open_fields[] = {
+	NAME_FIELD("name"), NAME_FIELD("abi"), SUM_FIELD("threads"), SUM_FIELD("open_ns"), { "max_ns", FIELD_NUMBER, ROLE_MAX },
+};
+
+static const struct record_type open_type = RECORD_TYPE("open_syscall", open_fields, .scoped = true, .momentary = true);
 
 /* The ledger has a distribution for each outcome of a call. This is their sum. */
 struct call_sum {
@@ -87,7 +95,7 @@ static u64 subject_at(const struct vec *entries, size_t at)
 }
 
 /* Sorted by subject, the outcomes of one system call come together. */
-static int put_records(const struct view_context *context, struct span span)
+static int put_returned(const struct view_context *context, struct span span)
 {
 	bool total = span.scope == SCOPE_TOTAL;
 	struct aggregate_entry *entry;
@@ -117,13 +125,42 @@ static int put_records(const struct view_context *context, struct span span)
 	return result;
 }
 
-static void name_note(const struct record *record, char out[NOTE_SIZE])
+/* A call that began before the run has lasted at least as long as its sleep. */
+static int add_open_call(struct aggregator *calls, const struct sleeper *sleeper)
 {
-	const char *abi = record_text(record, "abi");
-	bool usual = syscall_abi_is_usual(abi);
+	u64 subject = sleeper->call ? sleeper->call : kind_call(sleeper->kind);
+	u64 ns = sleeper->call ? sleeper->call_ns : sleeper->for_ns;
+	struct record record = { &open_type };
+	struct syscall_name call;
 
-	snprintf(out, NOTE_SIZE, "%s%s%s", usual ? "" : abi, usual ? "" : ":",
-		 record_text(record, "name"));
+	if (!subject)
+		return 0;
+	call = syscall_name(subject);
+	record_set(&record, "name", value_text(call.name));
+	record_set(&record, "abi", value_text(call.abi));
+	record_set(&record, "threads", value_number(1));
+	record_set(&record, "open_ns", value_number(ns));
+	record_set(&record, "max_ns", value_number(ns));
+	return aggregator_add(calls, &record);
+}
+
+static int put_records(const struct view_context *context, struct span span)
+{
+	int result = put_returned(context, span);
+	struct aggregator calls = { 0 };
+	const struct sleeper *sleeper;
+	struct record record;
+
+	vec_for_each(sleeper, &context->ledger->sleepers.all) {
+		if (!result)
+			result = add_open_call(&calls, sleeper);
+	}
+	for (size_t cursor = 0; aggregator_next(&calls, &open_type, &cursor, &record);) {
+		record.span = span;
+		context->sink->put(context->sink, &record);
+	}
+	aggregator_clear(&calls);
+	return result;
 }
 
 /* The commonest errno, and how many others there were. */
@@ -146,7 +183,7 @@ static int list_errors(const struct presenter_context *context, const struct rec
 	if (record->span.scope != SCOPE_TOTAL || !record_is(record, "syscall"))
 		return 0;
 	errnos = record_get(record, "errnos");
-	name_note(record, text);
+	syscall_note(record, text);
 	used = strlen(text);
 	for (size_t i = 0; i < errnos->number && used < sizeof(text); i++)
 		used += (size_t)snprintf(text + used, sizeof(text) - used, "%s %llu %s",
@@ -158,19 +195,31 @@ static int list_errors(const struct presenter_context *context, const struct rec
 
 // clang-format off
 #define CALL_COLUMNS \
-	{ "SYSCALL", NULL, COLUMN_NAME, name_note }, { "CALLS", "calls", COLUMN_COUNT }, \
+	{ "SYSCALL", NULL, COLUMN_NAME, syscall_note }, { "CALLS", "calls", COLUMN_COUNT }, \
 	{ "ONCPU", "oncpu_ns", COLUMN_TIME }, { "OFFCPU", "offcpu_ns", COLUMN_TIME }, \
 	{ "MEAN", "mean_ns", COLUMN_LENGTH }, { "P50", "p50_ns", COLUMN_LENGTH }, \
 	{ "P99", "p99_ns", COLUMN_LENGTH }, { "MAX", "max_ns", COLUMN_LENGTH }, \
 	{ "ERRORS", "errors", COLUMN_COUNT }
 
+#define OPEN_COLUMNS \
+	{ "STILL OPEN", NULL, COLUMN_NAME, syscall_note }, { "THREADS", "threads", COLUMN_COUNT }, \
+	{ "SO FAR", "open_ns", COLUMN_TIME }, { "MAX", "max_ns", COLUMN_LENGTH }
+
 static const struct layout layouts[] = {
 	{
 		.type = "syscall", .scope = SCOPE_INTERVAL, .rank_by = { "oncpu_ns" },
+		.also_keep = "offcpu_ns",
 		.columns = { CALL_COLUMNS, { "ERRNO", NULL, COLUMN_NOTE, errno_note } },
 	}, {
 		.type = "syscall", .scope = SCOPE_TOTAL, .title = "System calls",
-		.rank_by = { "oncpu_ns" }, .histograms = "name", .columns = { CALL_COLUMNS },
+		.rank_by = { "oncpu_ns" }, .also_keep = "offcpu_ns", .histograms = "name",
+		.columns = { CALL_COLUMNS },
+	}, {
+		.type = "open_syscall", .scope = SCOPE_INTERVAL, .rank_by = { "open_ns" },
+		.columns = { OPEN_COLUMNS },
+	}, {
+		.type = "open_syscall", .scope = SCOPE_TOTAL, .title = "Calls that have not returned",
+		.rank_by = { "open_ns" }, .columns = { OPEN_COLUMNS },
 	},
 	REMARKS("syscall_errors", SCOPE_TOTAL, "Failed system calls"),
 };
@@ -200,7 +249,7 @@ const struct view syscall_view = {
 	.needs = NEEDS_TRACER | NEEDS_LATENCIES,
 	.state_size = sizeof(struct syscall_state),
 	.put_records = put_records,
-	.types = { &type },
+	.types = { &type, &open_type },
 	.metrics = metrics,
 	VIEW_LAYOUTS(layouts),
 	.presenter = { .put = list_errors },

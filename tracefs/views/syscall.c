@@ -7,15 +7,10 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "tracefs/tasks.h"
 #include "tracefs/tracing.h"
 
-#ifdef __x86_64__
-#define OWN_ABI ABI_X86_64
-#define OTHER_ABI ABI_I386
-#else
-#define OWN_ABI ABI_ARM64
-#define OTHER_ABI ABI_ARM
-#endif
+#define MAX_PROCESS_SYSCALLS (1U << 20) /* entries for --per-process */
 
 struct syscall_task {
 	struct call_state call;
@@ -58,6 +53,19 @@ static int on_joining_exec(struct tracker *tracker, struct task *task, u64 time)
 	return 0;
 }
 
+/* For --per-process. */
+static int add_own_call(const struct tracker *tracker, struct task *task, u64 subject, struct sample sample)
+{
+	u64 sums[BIN_SUMS] = { [CALLS_MADE] = 1,
+			       [CALLS_FAILED] = subject_failed(subject),
+			       [CALLS_ONCPU_NS] = sample.oncpu_ns,
+			       [CALLS_OFFCPU_NS] = sample.ns - sample.oncpu_ns };
+
+	if (!config_has_view(tracker->config, VIEW_PROCESS_SYSCALL))
+		return 0;
+	return task_add_sums(tracker, task, VIEW_PROCESS_SYSCALL, subject >> OUTCOME_BITS, sums);
+}
+
 static int on_return(struct tracker *tracker, const struct trace_event *event)
 {
 	struct task *task = member_task(tracker, event->tid);
@@ -65,6 +73,7 @@ static int on_return(struct tracker *tracker, const struct trace_event *event)
 	u64 time = event->record->time;
 	struct call_state *call;
 	struct destination to;
+	struct sample sample;
 	enum call_end end;
 
 	if (!task || time < tracker->calls_blind_until)
@@ -82,14 +91,28 @@ static int on_return(struct tracker *tracker, const struct trace_event *event)
 	if (end == CALL_UNSEEN || time < tracker->started)
 		return 0;
 	to = (struct destination){ call_subject(call, result) };
+	sample = end == CALL_TIMED ? call_sample(call, &task->clock, time) : (struct sample){ 0 };
+	if (add_own_call(tracker, task, to.subject, sample))
+		return -ENOMEM;
 	if (end == CALL_DENIED)
 		tally_count(&tracker->tally, to, 1);
 	else
-		tally_time(&tracker->tally, to, call_sample(call, &task->clock, time));
+		tally_time(&tracker->tally, to, sample);
 	if (end == CALL_TIMED &&
 	    views_notify(tracker, on_syscall, task, call_subject(call, 0), call->entered, time))
 		return -ENOMEM;
 	return tracker->tally.error;
+}
+
+static int on_listing(struct tracker *tracker, struct task *task, struct sleeper *sleeper, u64 time)
+{
+	const struct call_state *call = &state_of(tracker, task)->call;
+
+	if (call->phase == PHASE_INSIDE) {
+		sleeper->call = call_subject(call, 0);
+		sleeper->call_ns = sat_sub(time, call->entered);
+	}
+	return 0;
 }
 
 /* Any call may have ended in the lost records. */
@@ -132,6 +155,8 @@ static int enable(struct tracing *tracing, struct tracker *tracker, struct error
 	channel->on_other_event = on_named_event;
 	tracker->ledger->aggregates[VIEW_SYSCALL].limit = MAX_SYSCALL_SUBJECTS;
 	tracker->ledger->aggregates[VIEW_SYSCALL].lost = &tracker->ledger->lost.counts[LOSS_CALLS];
+	tracker->ledger->aggregates[VIEW_PROCESS_SYSCALL].limit = MAX_PROCESS_SYSCALLS;
+	tracker->ledger->aggregates[VIEW_PROCESS_SYSCALL].lost = &tracker->ledger->lost.counts[LOSS_CALLS];
 	/* The named events go first, so that no native call is ever recorded without one. */
 	result = enable_named_events(channel->instance);
 	return result ? setting_failure("the system call events", result, error) :
@@ -142,5 +167,6 @@ const struct trace_view syscall_trace_view = {
 	.task_size = sizeof(struct syscall_task),
 	.enable = enable,
 	.on_gap = on_gap,
+	.on_listing = on_listing,
 	.on_joining_exec = on_joining_exec,
 };

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: MIT
+#include "bpf/host/sleeps.h"
+
+#include <bpf/bpf.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "bpf/host/features.h"
+#include "stats/call_class.h"
+#include "stats/wakeups.h"
+
+#define CUT_MARK "..." /* stands for the directories of a path that found no room */
+#define OBJECT_NAME_SIZE (sizeof(CUT_MARK) + sizeof(struct core_path))
+
+/* The bits of preempt_count for hardware interrupts and NMIs. */
+#define HARDIRQ_BITS 0x00ff0000U
+#define MOVED_HARDIRQ_BITS 0x7f000000U /* since interrupt disabling is counted below them */
+
+#ifdef __x86_64__
+/* From Linux 6.2 to 6.14 the count is a field of pcpu_hot. */
+static bool find_preempt_count(const struct btf *kernel, s64 *offset)
+{
+	long queue = feature_per_cpu_offset(kernel, "runqueues");
+	long count = feature_per_cpu_offset(kernel, "__preempt_count");
+	long hot = feature_per_cpu_offset(kernel, "pcpu_hot");
+
+	if (count < 0 && hot >= 0)
+		count = hot + (long)sizeof(void *); /* it follows current_task */
+	*offset = count - queue;
+	return queue >= 0 && count >= 0;
+}
+#else
+static bool find_preempt_count(const struct btf *kernel, s64 *offset)
+{
+	return true;
+}
+#endif
+
+int sleeps_prepare(struct core *core, const struct btf *kernel, const struct config *run,
+		   struct error *error)
+{
+	struct core_config *config = &core->object->rodata->config;
+
+	config->classes = *call_classes();
+	core->has_quotas = feature_field(kernel, "cfs_rq", "throttled_clock_pelt_time");
+	core->has_steal = feature_field(kernel, "rq", "prev_steal_time_rq");
+	if (!config_has_view(run, VIEW_WAKERS))
+		return 0;
+	config->hardirq_mask = feature_per_cpu_offset(kernel, "local_interrupt_disable_state") < 0 ?
+				       HARDIRQ_BITS :
+				       MOVED_HARDIRQ_BITS;
+	if (!find_preempt_count(kernel, &config->preempt_count_offset))
+		return error_set(error, -ENOTSUP, "use --backend ftrace",
+				 "--wakers needs per-CPU variables, which the kernel's BTF lacks");
+	return 0;
+}
+
+/* Puts a path's names in their usual order. */
+static void join_path(char out[OBJECT_NAME_SIZE], const struct core_path *path)
+{
+	size_t end = min_u64(path->size, sizeof(path->names));
+
+	out = stpcpy(out, path->whole ? "" : CUT_MARK);
+	while (end) {
+		const char *before = memrchr(path->names, '\0', end - 1);
+		size_t start = before ? (size_t)(before + 1 - path->names) : 0;
+
+		*out++ = '/';
+		out = mempcpy(out, path->names + start, end - 1 - start);
+		end = start;
+	}
+	*out = '\0';
+}
+
+int sleeps_number_object(const struct core *core, struct ledger *ledger, struct core_object object)
+{
+	char name[OBJECT_NAME_SIZE];
+
+	switch (object.kind) {
+	case OBJECT_NONE:
+		return 0;
+	case OBJECT_FUTEX:
+		snprintf(name, sizeof(name), "0x%llx", object.id);
+		break;
+	case OBJECT_PIPE:
+	case OBJECT_SOCKET:
+		snprintf(name, sizeof(name), "%s:[%llu]",
+			 object.kind == OBJECT_PIPE ? "pipe" : "socket", object.id);
+		break;
+	case OBJECT_PATH:
+		join_path(name, &core->paths[object.id]);
+		/* An eventfd and its like are in no directory, and have names such as [eventfd]. */
+		if (name[1] == '[' && !strchr(name + 1, '/'))
+			return ledger_number_object(ledger, name + 1);
+		break;
+	default:
+		return ledger_number_object(ledger, OTHER_OBJECTS);
+	}
+	return ledger_number_object(ledger, name);
+}
+
+static int add_sleeper(const struct core *core, struct ledger *ledger,
+		       const struct core_sleeper *raw)
+{
+	int object = raw->kind ? sleeps_number_object(core, ledger, raw->object) : 0;
+	struct sleeper sleeper = { .process = process_need(&ledger->processes, raw->who),
+				   .tid = raw->tid,
+				   .asleep = raw->kind,
+				   .kind = raw->kind,
+				   .for_ns = raw->for_ns,
+				   .object = (u32)object,
+				   .call = raw->call,
+				   .call_ns = raw->call_ns };
+
+	if (object < 0 || !sleeper.process)
+		return -ENOMEM;
+	if (sleeper.process->life != LIFE_LISTED) /* it has no row, or joined after the boundary */
+		return 0;
+	comm_copy(&sleeper.comm, raw->comm);
+	return vec_push_copy(&ledger->sleepers.all, &sleeper, sizeof(sleeper));
+}
+
+int sleeps_list(const struct core *core, struct ledger *ledger)
+{
+	int fd = bpf_iter_create(bpf_link__fd(core->object->links.list_sleepers)), result = 0;
+	struct core_sleeper batch[256];
+	ssize_t size = 1;
+
+	if (fd < 0)
+		return fd;
+	/* Every write and every read is of whole entries, so no entry is ever split. */
+	while (!result && size) {
+		size = read(fd, batch, sizeof(batch));
+		if (size < 0 && errno != EAGAIN && errno != EINTR)
+			result = -errno;
+		for (ssize_t i = 0; !result && i < size / (ssize_t)sizeof(*batch); i++)
+			result = add_sleeper(core, ledger, &batch[i]);
+	}
+	close(fd);
+	return result;
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* The loader's part in sleeps: what the programs must be told, objects' names, and the sleepers. */
+#pragma once
+
+#include <bpf/btf.h>
+
+#include "bpf/host/core.h"
+
+/*
+ * Before the object is loaded: finds out what @kernel allows of the budget and of --wakers. Returns
+ * 0, or a negative errno with @error filled.
+ */
+int sleeps_prepare(struct core *core, const struct btf *kernel, const struct config *config,
+		   struct error *error);
+
+/* The ledger's number for an object: 0 for none, or -ENOMEM. */
+int sleeps_number_object(const struct core *core, struct ledger *ledger, struct core_object object);
+
+/* Fills the ledger's list of sleepers. Returns 0 or a negative errno. */
+int sleeps_list(const struct core *core, struct ledger *ledger);

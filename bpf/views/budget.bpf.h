@@ -1,0 +1,225 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * The time budget, apart from sleeps: how long threads lived, their user and system time, and what
+ * was throttled or stolen. Most of it is read from the task at a boundary and when it ends.
+ */
+#pragma once
+
+#include "bpf/kernel/bins.bpf.h"
+#include "bpf/kernel/quota.bpf.h"
+
+/* Times here are on the process's member_clock(). */
+struct budget_thread {
+	/* A switch uses these. */
+	u64 switched_at; /* its latest switch, in or out */
+	u64 waited_ns;	 /* since then */
+	u64 longest_wait_ns;
+	u64 steal_base;	   /* while it runs: how much of its CPU's steal has been accounted for */
+	u64 throttled_ns;  /* the most that is throttled of the wait that is charged next */
+	s64 overlap_ns;	   /* see BUDGET_OVERLAP_NS */
+	struct quota_cursor quota;
+	/* Settling uses these. */
+	u64 settled_at;
+	struct usage usage;
+	u32 settling;
+};
+
+ARRAY(budget_threads, struct budget_thread)
+MAPPED_ARRAY(waits, struct core_latency) /* WAIT_OCTAVES for each CPU */
+
+static __always_inline struct usage usage_of(const struct task_struct *task)
+{
+	return (struct usage){ .runtime_ns = task->se.sum_exec_runtime,
+			       .user_ns = task->utime,
+			       .system_ns = task->stime,
+			       .minor_faults = task->min_flt,
+			       .major_faults = task->maj_flt };
+}
+
+/* The steal time of @task's CPU since boot. */
+static __always_inline u64 steal_clock(const struct task_struct *task)
+{
+	const struct rq *rq = task->se.cfs_rq->rq;
+
+	return bpf_core_field_exists(rq->prev_steal_time_rq) ? rq->prev_steal_time_rq : 0;
+}
+
+static __always_inline void budget_on_new_thread(u32 slot, const struct task_struct *task, u64 born)
+{
+	struct budget_thread *budget = budget_threads_at(slot);
+
+	if (!budget)
+		return;
+	__builtin_memset(budget, 0, sizeof(*budget));
+	budget->switched_at = budget->settled_at = born;
+	budget->usage = usage_of(task);
+}
+
+/* Adds to one of the sums under BUDGET_RARE. */
+__noinline int budget_add_rare(u32 slot, u64 buffer, u32 index, u64 amount)
+{
+	const struct core_thread *thread = threads_at(slot);
+	u64 *sums;
+
+	if (!thread || !amount)
+		return 0;
+	sums = bin_sums(bin_for(thread->owner, VIEW_BUDGET, BUDGET_RARE), buffer);
+	if (sums)
+		bin_add(sums, index, amount);
+	return 0;
+}
+
+/* Call this before a queued task's wait is charged. See quota_read() for @stale_ns. */
+static __always_inline void budget_before_wait(struct budget_thread *budget,
+					       const struct task_struct *task, u64 queued_ns,
+					       u64 stale_ns)
+{
+	struct quota_reading reading = quota_read(task, stale_ns);
+	u64 ns = quota_take(&budget->quota, &reading, queued_ns);
+
+	budget->throttled_ns = ns && quota_applies(task) ? ns : 0;
+}
+
+/* Returns how much of the wait was throttled. */
+static __always_inline u64 budget_on_wait(u32 slot, struct budget_thread *budget, u64 buffer,
+					  u64 ns)
+{
+	u64 throttled = budget->throttled_ns;
+
+	budget->waited_ns += ns;
+	if (likely(!throttled))
+		return 0;
+	throttled = min_u64(throttled, ns);
+	budget->throttled_ns -= throttled;
+	budget_add_rare(slot, buffer, BUDGET_THROTTLED_NS, throttled);
+	return throttled;
+}
+
+/* Adds a wait to the distribution. Only this CPU writes to its parts, with interrupts off. */
+static __always_inline void time_wait(u32 cpu, u64 boundary, u64 ns)
+{
+	u32 octave = octave_of(ns);
+	struct core_latency *parts = waits_at(cpu * WAIT_OCTAVES + octave);
+
+	if (parts && boundary)
+		latency_add(&parts->buffer[boundary & BOUNDARY_BUFFER], bucket_of(ns, octave),
+			    (struct sample){ .ns = ns }, false);
+}
+
+/* The thread has the CPU from @at on. Its wait, which ended with @wait_ns, has been charged. */
+static __always_inline void budget_on_switch_in(struct budget_thread *budget,
+						const struct task_struct *task, u32 cpu, u64 at,
+						u64 wait_ns, u64 slept_ns)
+{
+	u64 boundary = READ_ONCE(state.boundary), waited = min_u64(budget->waited_ns, LONGEST_WAIT_NS);
+	s64 overlap = (s64)(budget->waited_ns + slept_ns - (at - budget->switched_at));
+
+	if (likely(!(boundary & BOUNDARY_OPEN)))
+		budget->overlap_ns += overlap < (s64)wait_ns ? overlap : (s64)wait_ns;
+	time_wait(cpu, boundary, waited);
+	if (waited > budget->longest_wait_ns)
+		budget->longest_wait_ns = waited;
+	budget->switched_at = at;
+	budget->waited_ns = 0;
+	budget->steal_base = steal_clock(task);
+}
+
+/* Charges the steal in a running thread's slice, up to @at. A boundary can race with its switch. */
+static __always_inline void take_steal(u32 slot, struct budget_thread *budget,
+				       const struct task_struct *task, u64 at, u64 buffer)
+{
+	u64 base = READ_ONCE(budget->steal_base), clock = steal_clock(task);
+
+	if (unlikely(clock > base) &&
+	    __sync_val_compare_and_swap(&budget->steal_base, base, clock) == base)
+		budget_add_rare(slot, buffer, BUDGET_STEAL_NS,
+				min_u64(clock - base, sat_sub(at, budget->switched_at)));
+}
+
+static __always_inline void budget_on_switch_out(u32 slot, struct budget_thread *budget,
+						 const struct task_struct *task, u64 at,
+						 bool runnable)
+{
+	struct quota_reading reading = quota_read(task, 0);
+
+	take_steal(slot, budget, task, at, READ_ONCE(state.boundary));
+	quota_note(&budget->quota, &reading, runnable);
+	budget->switched_at = at;
+}
+
+static __always_inline void charge_usage(u32 slot, u64 *sums, const struct usage *before,
+					 const struct usage *now, u64 buffer)
+{
+	u64 runtime = sat_sub(now->runtime_ns, before->runtime_ns), system;
+
+	if (!runtime)
+		return;
+	system = usage_system_ns(before, now);
+	bin_add(sums, BUDGET_USER_NS, runtime - system);
+	bin_add(sums, BUDGET_SYSTEM_NS, system);
+	bin_add(sums, BUDGET_MINOR_FAULTS, now->minor_faults - before->minor_faults);
+	budget_add_rare(slot, buffer, BUDGET_MAJOR_FAULTS, now->major_faults - before->major_faults);
+}
+
+__noinline int charge_longest_wait(u32 owner, u64 buffer, u64 ns)
+{
+	u64 *sums = ns ? bin_sums(bin_for(owner, VIEW_BUDGET, BUDGET_LONGEST_WAIT), buffer) : NULL;
+
+	if (sums)
+		counter_raise(sums, ns, true);
+	return 0;
+}
+
+/*
+ * Charges a thread's life up to @at, and what its @usage has gained. A former member's gain is left
+ * out, because it cannot be divided at the time that the process left.
+ */
+__noinline int budget_settle(u32 slot, const struct usage *usage, u64 at, u64 buffer)
+{
+	struct budget_thread *budget = budget_threads_at(slot);
+	const struct core_thread *thread = threads_at(slot);
+	const struct core_process *process = process_of(thread);
+	u64 lived, *sums;
+
+	/* A thread can end on one CPU while a boundary visits it on another. */
+	if (!budget || !thread || !process || !usage ||
+	    __sync_lock_test_and_set(&budget->settling, 1))
+		return 0;
+	lived = sat_sub(at, budget->settled_at);
+	sums = lived ? bin_sums(bin_for(thread->owner, VIEW_BUDGET, BUDGET_USUAL), buffer) : NULL;
+	if (sums) {
+		bin_add(sums, BUDGET_THREAD_NS, lived);
+		if (process->window.until == WINDOW_OPEN)
+			charge_usage(slot, sums, &budget->usage, usage, buffer);
+	}
+	if (budget->overlap_ns > (s64)(lived / SLIGHT_OVERLAP_PARTS))
+		budget_add_rare(slot, buffer, BUDGET_OVERLAP_NS, budget->overlap_ns);
+	charge_longest_wait(thread->owner, buffer, budget->longest_wait_ns);
+	budget->settled_at += lived;
+	budget->usage = *usage;
+	budget->overlap_ns = 0;
+	budget->longest_wait_ns = 0;
+	__sync_lock_test_and_set(&budget->settling, 0);
+	return 0;
+}
+
+/* Settles up to the present, and splits the time at a boundary that is still open. */
+__noinline int budget_settle_now(u32 slot, const struct usage *usage)
+{
+	const struct core_process *process = process_of(threads_at(slot));
+	u64 boundary = READ_ONCE(state.boundary);
+
+	if (!process)
+		return 0;
+	if (boundary & BOUNDARY_OPEN)
+		budget_settle(slot, usage, member_clock(process, boundary_time(boundary)),
+			      ~boundary);
+	return budget_settle(slot, usage, member_clock(process, bpf_ktime_get_ns()), boundary);
+}
+
+static __always_inline void budget_catch_up(u32 slot, const struct task_struct *task)
+{
+	struct usage usage = usage_of(task);
+
+	budget_settle_now(slot, &usage);
+}

@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Sleeps by reason. The reason is decided at the switch-out. A sleep lasts from there to the
+ * switch-in, less the wait that the kernel counted meanwhile, so no wake-up hook is needed.
+ */
+#pragma once
+
+#include "bpf/kernel/bins.bpf.h"
+#include "bpf/kernel/files.bpf.h"
+
+/* Values of `kind` for a thread that is in no known sleep. */
+#define KIND_UNSEEN 0 /* it has not switched since it became a member */
+#define KIND_RUNNABLE SLEEP_REASONS
+
+#define NOT_ASLEEP (~0ULL)
+/* A thread that goes to sleep this soon after its last sleep began is likely on the same file. */
+#define RECENT_NS 1000000
+
+struct sleep_thread {
+	u64 cursor; /* its sleep is charged up to here on the member_clock(), or NOT_ASLEEP */
+	u32 kind;
+	u32 bin_kind; /* the kind that `bin` is for */
+	s32 bin;
+	u32 last_args; /* a digest of the call of its latest sleep */
+	u32 last_at;   /* when that sleep began, modulo 2^32 */
+	u32 last_file;
+};
+
+ARRAY(sleep_threads, struct sleep_thread)
+
+static __always_inline void sleep_on_new_thread(u32 slot, const struct task_struct *task, u64 born)
+{
+	struct sleep_thread *sleep = sleep_threads_at(slot);
+
+	if (sleep)
+		*sleep = (struct sleep_thread){ .cursor = born,
+						.kind = task->sched_info.pcount ? KIND_UNSEEN :
+										  KIND_RUNNABLE };
+}
+
+static __always_inline bool task_is_stopped(struct task_struct *task)
+{
+	return (task->__state & (TASK_STOPPED | TASK_TRACED | TASK_FROZEN)) | task_frozen(task);
+}
+
+static __always_inline void read_facts(struct task_struct *task, struct sleep_facts *facts)
+{
+	const struct pt_regs *regs = task_regs(task);
+	u32 task_state = task->__state;
+	u32 no_user = (task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER | PF_EXITING)) |
+		      (task_state & TASK_RTLOCK_WAIT);
+
+	facts->abi = syscall_abi(task);
+	facts->number = (s32)syscall_number(regs);
+	facts->stack = regs->sp;
+	read_syscall_args(regs, facts->abi, facts->args);
+	facts->flags = (task_state & TASK_UNINTERRUPTIBLE ? FACT_UNINTERRUPTIBLE : 0) |
+		       task_in_iowait(task) * FACT_IOWAIT;
+	if (unlikely(task_is_stopped(task)))
+		facts->flags |= FACT_STOPPED;
+	if (unlikely(no_user))
+		facts->flags |= FACT_NO_USER;
+}
+
+/* Sets a sleep's kind, and finds its bin. @entry is the descriptor_entry() of its first argument. */
+__noinline int sleep_classify(u32 slot, struct sleep_facts *facts, u64 entry, u32 at)
+{
+	struct sleep_thread *sleep = sleep_threads_at(slot);
+	const struct core_thread *thread = threads_at(slot);
+	enum call_class class;
+	u32 digest, kind;
+
+	if (!sleep || !thread || !facts)
+		return 0;
+	class = call_class_of(&config.classes, facts);
+	digest = (u32)facts->args[0] ^ (u32)facts->number << 20;
+	if (class == CLASS_FUTEX)
+		digest += (u32)facts->args[2];
+	facts->same_futex = digest == sleep->last_args;
+	facts->file = FILE_UNKNOWN;
+	if (sleep_needs_file(facts, class))
+		facts->file = digest == sleep->last_args && at - sleep->last_at < RECENT_NS ?
+				      sleep->last_file :
+				      descriptor_kind_at(entry);
+	kind = sleep_kind_of(facts, class);
+	if (unlikely(kind != sleep->bin_kind)) {
+		sleep->bin = bin_for(thread->owner, VIEW_SLEEP, kind & ~KIND_IDLE);
+		sleep->bin_kind = sleep->bin < 0 ? KIND_UNSEEN : kind;
+	}
+	sleep->kind = kind;
+	sleep->last_args = digest;
+	sleep->last_at = at;
+	sleep->last_file = facts->file;
+	return 0;
+}
+
+static __always_inline void classify_task(u32 slot, struct task_struct *task, u64 at)
+{
+	struct sleep_facts facts;
+
+	read_facts(task, &facts);
+	facts.file = facts.same_futex = 0;
+	sleep_classify(slot, &facts, descriptor_entry(task, (u32)facts.args[0]), (u32)at);
+}
+
+static __always_inline bool is_in_known_sleep(const struct sleep_thread *sleep)
+{
+	return sleep->kind != KIND_UNSEEN && sleep->kind != KIND_RUNNABLE;
+}
+
+static __always_inline void sleep_on_switch_out(u32 slot, struct sleep_thread *sleep,
+						struct task_struct *task, u64 at, bool runnable)
+{
+	if (runnable || unlikely(task->__state == TASK_DEAD))
+		sleep->kind = KIND_RUNNABLE;
+	else
+		classify_task(slot, task, at);
+	WRITE_ONCE(sleep->cursor, at);
+}
+
+/* A process can join the target while a thread sleeps, and the thread wake before any boundary. */
+static __always_inline void sleep_before_switch_in(u32 slot, struct task_struct *task)
+{
+	const struct sleep_thread *sleep = sleep_threads_at(slot);
+
+	if (sleep && unlikely(sleep->kind == KIND_UNSEEN) && syscall_number(task_regs(task)) >= 0)
+		classify_task(slot, task, 0);
+}
+
+/* Charges a sleep's last part, which began at @from, when a boundary is open. */
+__noinline int split_sleep(u32 slot, u64 from, u64 ns, u64 boundary)
+{
+	const struct core_process *process = process_of(threads_at(slot));
+	const struct sleep_thread *sleep = sleep_threads_at(slot);
+	struct core_bin *bin = sleep ? bins_at(sleep->bin) : NULL;
+	u64 before;
+
+	if (!process || !sleep || !bin)
+		return 0;
+	before = min_u64(ns, sat_sub(member_clock(process, boundary_time(boundary)), from));
+	bin_add(bin->buffer[~boundary & BOUNDARY_BUFFER], sleep_sum_of(sleep->kind), before);
+	bin_add(bin->buffer[boundary & BOUNDARY_BUFFER], sleep_sum_of(sleep->kind), ns - before);
+	return 0;
+}
+
+/*
+ * Ends any sleep that the thread was in, at @woken_at. Returns the time up to which it has now been
+ * charged, or 0 if the thread did not sleep.
+ */
+static __always_inline u64 sleep_on_switch_in(u32 slot, struct sleep_thread *sleep, u64 woken_at)
+{
+	u64 boundary = READ_ONCE(state.boundary), from, ns, *sums;
+
+	if (!is_in_known_sleep(sleep)) {
+		WRITE_ONCE(sleep->cursor, NOT_ASLEEP);
+		return 0;
+	}
+	from = __sync_lock_test_and_set(&sleep->cursor, NOT_ASLEEP);
+	sums = bin_sums(sleep->bin, boundary);
+	if (from == NOT_ASLEEP || !sums) /* its switch-out was hidden, or it found no bin */
+		return 0;
+	ns = sat_sub(woken_at, from);
+	bin_add(sums, SLEEP_COUNT, 1);
+	if (unlikely(boundary & BOUNDARY_OPEN))
+		split_sleep(slot, from, ns, boundary);
+	else
+		bin_add(sums, sleep_sum_of(sleep->kind), ns);
+	return from + ns;
+}
+
+/* Charges an open sleep up to @until. The exchange gives each nanosecond to this or the switch. */
+static __always_inline void sleep_on_boundary(u32 slot, struct task_struct *task, u64 until,
+					      u64 buffer)
+{
+	struct sleep_thread *sleep = sleep_threads_at(slot);
+	u64 from = sleep ? READ_ONCE(sleep->cursor) : NOT_ASLEEP, *sums;
+
+	if (from == NOT_ASLEEP || task_on_cpu(task))
+		return;
+	/* The freezer, and a SIGCONT or a tracer, can change a sleeping thread without waking it. */
+	if (task->__state != TASK_RUNNING &&
+	    (sleep->kind == KIND_UNSEEN ||
+	     (is_in_known_sleep(sleep) && task_is_stopped(task) != (sleep->kind == SLEEP_STOPPED))))
+		classify_task(slot, task, until);
+	sums = is_in_known_sleep(sleep) ? bin_sums(sleep->bin, buffer) : NULL;
+	if (sums && until > from &&
+	    __sync_val_compare_and_swap(&sleep->cursor, from, until) == from)
+		bin_add(sums, sleep_sum_of(sleep->kind), until - from);
+}

@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The rules of the time budget: its sums, user and system time, and throttling by a CPU quota. */
+#pragma once
+
+#include "account/types.h"
+
+/* How many sums a view keeps for one owner under one dimension, if it uses bins on BPF. */
+#define BIN_SUMS 4
+
+BPF_HOST_INLINE bool sums_are_zero(const u64 sums[BIN_SUMS])
+{
+	u64 any = 0;
+
+	for (u32 i = 0; i < BIN_SUMS; i++)
+		any |= sums[i];
+	return !any;
+}
+
+/* In any view, the sums under this dimension keep their greatest value, and do not add up. */
+#define DIMENSION_PEAK ((1ULL << 35) - 1)
+
+/* The budget view's dimensions, and the sums under each. */
+#define BUDGET_USUAL 0
+enum {
+	BUDGET_THREAD_NS,
+	BUDGET_USER_NS,
+	BUDGET_SYSTEM_NS,
+	BUDGET_MINOR_FAULTS,
+};
+
+#define BUDGET_RARE 1
+enum {
+	BUDGET_MAJOR_FAULTS,
+	BUDGET_THROTTLED_NS,
+	BUDGET_STEAL_NS,
+	BUDGET_OVERLAP_NS, /* the part of the kernel's wait during which the thread still ran */
+};
+
+#define BUDGET_LONGEST_WAIT DIMENSION_PEAK
+
+/* An overlap is left in the wait, which then equals the kernel's, up to 1/400 of thread time. */
+#define SLIGHT_OVERLAP_PARTS 400
+
+/* A thread's counters in the kernel. */
+struct usage {
+	u64 runtime_ns; /* exact */
+	u64 user_ns;	/* these two are samples, taken at the timer tick */
+	u64 system_ns;
+	u32 minor_faults;
+	u32 major_faults;
+};
+
+/*
+ * How much of the runtime between two readings was system time. As in the kernel's own reports,
+ * the samples only give the proportion. If no tick fell between the readings, the thread's whole
+ * life gives it.
+ */
+BPF_HOST_INLINE u64 usage_system_ns(const struct usage *before, const struct usage *now)
+{
+	u64 user = sat_sub(now->user_ns, before->user_ns);
+	u64 system = sat_sub(now->system_ns, before->system_ns);
+	u64 runtime = sat_sub(now->runtime_ns, before->runtime_ns), share;
+
+	if (!(user | system)) {
+		user = now->user_ns;
+		system = now->system_ns;
+	}
+	share = system ? (system << 10) / (user + system) : 0;
+	return runtime * share >> 10;
+}
+
+/* The state of the run queue that one cgroup has on one CPU. Its ancestors' quotas count too. */
+struct quota_reading {
+	u64 total_ns; /* how long it has been throttled in all, up to now */
+	/* How long ago its latest throttling began and ended. Both are 0 if that is not known. */
+	u64 began_ago;
+	u64 ended_ago;
+	u32 queue; /* tells it from other queues */
+	bool throttled;
+};
+
+/* What a thread remembers of the latest reading of its queue. */
+struct quota_cursor {
+	u64 total_ns;
+	u32 queue;
+	bool throttled;
+	bool runnable; /* the thread has been waiting since that reading */
+};
+
+BPF_HOST_INLINE void quota_note(struct quota_cursor *cursor, const struct quota_reading *reading,
+				bool runnable)
+{
+	cursor->total_ns = reading->total_ns;
+	cursor->queue = reading->queue;
+	cursor->throttled = reading->throttled;
+	cursor->runnable = runnable;
+}
+
+/*
+ * Returns the most that can have been throttled of a thread's wait since its cursor was last moved,
+ * and moves the cursor. The thread has been in its present queue for @queued_ns.
+ */
+BPF_HOST_INLINE u64 quota_take(struct quota_cursor *cursor, const struct quota_reading *reading,
+			       u64 queued_ns)
+{
+	u64 ns;
+
+	if (cursor->runnable && cursor->queue == reading->queue)
+		ns = sat_sub(reading->total_ns, cursor->total_ns);
+	else if (cursor->runnable && cursor->throttled)
+		ns = ~0ULL; /* another CPU took it, which happens soon after the throttling ends */
+	else
+		ns = sat_sub(min_u64(reading->began_ago, queued_ns), reading->ended_ago);
+	quota_note(cursor, reading, true);
+	return ns;
+}

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: MIT
+#include "records/budget.h"
+
+#include <string.h>
+
+const char *const item_names[ITEMS] = {
+	[ITEM_USER] = "user",	  [ITEM_SYSTEM] = "system",   [ITEM_ONCPU] = "running",
+	[ITEM_STEAL] = "steal",	  [ITEM_WAIT] = "waiting",    [ITEM_THROTTLED] = "throttled",
+	[ITEM_LOCK] = "lock",	  [ITEM_DISK] = "disk",	      [ITEM_FAULT] = "fault",
+	[ITEM_IO] = "io",	  [ITEM_STOPPED] = "stopped", [ITEM_OTHER] = "other",
+	[ITEM_ASLEEP] = "asleep", [ITEM_PARKED] = "parked",   [ITEM_IDLE] = "idle",
+};
+
+/* The kernel's user and system time are on another clock, so they only give the proportion. */
+static void add_times(struct budget *budget, const struct record *record)
+{
+	u64 oncpu_ns = record_number(record, "oncpu_ns"), wait_ns = record_number(record, "wait_ns");
+	u64 steal_ns = min_u64(record_number(record, "steal_ns"), oncpu_ns);
+	u64 throttled_ns = min_u64(record_number(record, "throttled_ns"), wait_ns);
+	double user = (double)record_number(record, "user_ns");
+	double system = (double)record_number(record, "system_ns");
+	u64 ran_ns = oncpu_ns - steal_ns;
+	u64 system_ns = system ? min_u64((u64)((double)ran_ns * system / (user + system)), ran_ns) : 0;
+
+	budget->thread_ns += record_number(record, "thread_ns");
+	budget->ns[record_has(record, "user_ns") ? ITEM_USER : ITEM_ONCPU] += ran_ns - system_ns;
+	budget->ns[ITEM_SYSTEM] += system_ns;
+	budget->ns[ITEM_STEAL] += steal_ns;
+	budget->ns[ITEM_WAIT] += wait_ns - throttled_ns;
+	budget->ns[ITEM_THROTTLED] += throttled_ns;
+}
+
+enum budget_item record_item(const struct record *sleep)
+{
+	if (!record_has(sleep, "reason"))
+		return ITEM_ASLEEP;
+	for (enum budget_item item = ITEM_LOCK; item <= ITEM_OTHER; item++)
+		if (!strcmp(record_text(sleep, "reason"), item_names[item]))
+			return item;
+	return ITEM_IDLE;
+}
+
+u64 record_blocked_ns(const struct record *record)
+{
+	return sat_sub(record_number(record, "sleep_ns"), record_number(record, "idle_ns"));
+}
+
+static void add_sleep(struct budget *budget, const struct record *record)
+{
+	enum budget_item item = record_item(record);
+	u64 blocked_ns = record_blocked_ns(record);
+
+	budget->ns[item] += blocked_ns;
+	budget->ns[item == ITEM_LOCK ? ITEM_PARKED : ITEM_IDLE] +=
+		record_number(record, "sleep_ns") - blocked_ns;
+}
+
+bool budget_add(struct budget *budget, const struct record *record)
+{
+	if (record_is(record, "budget"))
+		add_times(budget, record);
+	else if (record_is(record, "sleep"))
+		add_sleep(budget, record);
+	else
+		return false;
+	return true;
+}
+
+u64 budget_busy_ns(const struct budget *budget)
+{
+	u64 ns = 0;
+
+	for (enum budget_item item = 0; item < ITEM_ASLEEP; item++)
+		ns += budget->ns[item];
+	return ns;
+}

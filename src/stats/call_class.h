@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+/* Sorts this machine's system calls by what they can sleep for. */
+#pragma once
+
+#include "account/sleep.h"
+
+const struct call_classes *call_classes(void);
+
+/* The name of a sleep's reason, as records have it. NULL for SLEEP_UNKNOWN. */
+const char *sleep_reason_name(enum sleep_reason reason);

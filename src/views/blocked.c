@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Who is asleep now. The `blocked` record is one thread at the end of the run. The `asleep` record
+ * is a process's like threads at the end of an interval in which nothing ran.
+ */
+#include "account/sleep.h"
+#include "records/aggregator.h"
+#include "stats/wakeups.h"
+#include "views/fields.h"
+
+// clang-format off
+#define SLEEPER_FIELDS \
+	KIND_FIELDS, NAME_FIELD("wchan"), { "for_ns", FIELD_NUMBER, ROLE_MIN }, \
+	{ "idle", FIELD_FLAG, ROLE_KEY }, NAME_FIELD("object")
+// clang-format on
+
+static const struct field blocked_fields[] = { OWNER_FIELDS, SLEEPER_FIELDS };
+static const struct field asleep_fields[] = { WHO_FIELDS, SUM_FIELD("threads"), SLEEPER_FIELDS };
+
+/* A table's row, for like threads of all the processes of one name. */
+static const struct field row_fields[] = {
+	NAME_FIELD("comm"),
+	SUM_FIELD("threads"),
+	{ "pid", FIELD_NUMBER, ROLE_MIN },
+	{ "last_pid", FIELD_NUMBER, ROLE_MAX },
+	{ "rank", FIELD_NUMBER },
+	SLEEPER_FIELDS,
+};
+
+static const struct record_type blocked_type = RECORD_TYPE("blocked", blocked_fields);
+static const struct record_type asleep_type =
+	RECORD_TYPE("asleep", asleep_fields, .scoped = true, .momentary = true);
+static const struct record_type row_type = RECORD_TYPE("blocked_row", row_fields);
+
+static void fill_sleeper(struct record *record, const struct view_context *context,
+			 const struct sleeper *sleeper, struct syscall_name *call)
+{
+	fill_who(record, sleeper->process, NULL);
+	fill_kind(record, sleeper->kind, call);
+	record_set(record, "wchan", value_text(*sleeper->wchan ? sleeper->wchan : NULL));
+	record_set(record, "for_ns", value_number(sleeper->for_ns));
+	record_set(record, "idle", value_if(sleeper->kind, !!(sleeper->kind & KIND_IDLE)));
+	if (config_has_view(context->config, VIEW_WAKERS))
+		record_set(record, "object",
+			   value_text(ledger_object(context->ledger, sleeper->object)));
+}
+
+static void put_each(const struct view_context *context)
+{
+	const struct sleeper *sleeper;
+
+	vec_for_each(sleeper, &context->ledger->sleepers.all) {
+		struct record record = { &blocked_type };
+		struct syscall_name call;
+
+		if (!sleeper->asleep)
+			continue;
+		fill_sleeper(&record, context, sleeper, &call);
+		record_set(&record, "tid", value_id(sleeper->tid));
+		record_set(&record, "thread_comm", value_text(sleeper->comm.text));
+		context->sink->put(context->sink, &record);
+	}
+}
+
+static bool are_alike(const struct sleeper *a, const struct sleeper *b)
+{
+	return a->process == b->process && a->asleep == b->asleep && a->kind == b->kind &&
+	       a->object == b->object && !strcmp(a->wchan, b->wchan);
+}
+
+/* A pool's threads are next to each other in the list, so each run of them makes one record. */
+static int group(const struct view_context *context, struct aggregator *groups)
+{
+	const struct vec *all = &context->ledger->sleepers.all;
+
+	for (size_t at = 0, end; at < all->count; at = end) {
+		struct sleeper first = *(const struct sleeper *)all->items[at];
+		struct record record = { &asleep_type };
+		struct syscall_name call;
+
+		for (end = at + 1; end < all->count && are_alike(&first, all->items[end]); end++)
+			first.for_ns = min_u64(first.for_ns,
+					       ((const struct sleeper *)all->items[end])->for_ns);
+		fill_sleeper(&record, context, &first, &call);
+		record_set(&record, "threads", value_number(end - at));
+		if (first.asleep && aggregator_add(groups, &record))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int put_records(const struct view_context *context, struct span span)
+{
+	struct aggregator groups = { 0 };
+	struct record record;
+	int result = 0;
+
+	if (span.scope == SCOPE_TOTAL)
+		put_each(context);
+	else if (ledger_nothing_ran(context->ledger))
+		result = group(context, &groups);
+	for (size_t cursor = 0; aggregator_next(&groups, &asleep_type, &cursor, &record);) {
+		record.span = span;
+		context->sink->put(context->sink, &record);
+	}
+	aggregator_clear(&groups);
+	return result;
+}
+
+/* Threads that are not idle come first, and then the larger groups. */
+static void put_rows(const struct presenter_context *context, enum span_scope scope)
+{
+	struct record row;
+
+	for (size_t cursor = 0; aggregator_next(context->state, &row_type, &cursor, &row);) {
+		u64 rank = record_number(&row, "threads") + (record_number(&row, "idle") ? 0 : 1ULL << 32);
+
+		if (record_number(&row, "pid") != record_number(&row, "last_pid"))
+			record_set(&row, "pid", value_null());
+		record_set(&row, "rank", value_number(rank));
+		row.span.scope = scope;
+		context->sink->put(context->sink, &row);
+	}
+	aggregator_clear(context->state);
+}
+
+static int present(const struct presenter_context *context, const struct record *record)
+{
+	struct record row;
+
+	if (record_is(record, "interval"))
+		put_rows(context, SCOPE_INTERVAL);
+	if (record_is(record, "end"))
+		put_rows(context, SCOPE_TOTAL);
+	if (record->type != &blocked_type && record->type != &asleep_type)
+		return 0;
+	row = record_as(&row_type, record);
+	record_set(&row, "last_pid", *record_get(record, "pid"));
+	if (record->type == &blocked_type)
+		record_set(&row, "threads", value_number(1));
+	return aggregator_add(context->state, &row);
+}
+
+static void release(void *state)
+{
+	aggregator_clear(state);
+}
+
+static void reason_note(const struct record *record, char out[NOTE_SIZE])
+{
+	bool parked = record_number(record, "idle") && !strcmp(record_text(record, "reason"), "lock");
+
+	snprintf(out, NOTE_SIZE, "%s", parked ? "parked" : record_text(record, "reason"));
+}
+
+// clang-format off
+#define BLOCKED_LAYOUT(layout_scope, heading, condition, last_heading, last_field) { \
+	.type = "blocked_row", .scope = (layout_scope), .title = (heading), .condition = "object", \
+	.rank_by = { "rank" }, \
+	.columns = { \
+		{ "PID", "pid", COLUMN_ID }, { "COMM", "comm", COLUMN_NAME }, \
+		{ "THREADS", "threads", COLUMN_COUNT }, { "FOR", "for_ns", COLUMN_LENGTH }, \
+		{ "REASON", NULL, COLUMN_NOTE, reason_note }, { "SYSCALL", "syscall", COLUMN_NOTE }, \
+		{ last_heading, last_field, COLUMN_TAIL }, \
+	}, \
+}
+
+/* With --wakers, the object takes the place of the kernel function. */
+static const struct layout layouts[] = {
+	BLOCKED_LAYOUT(SCOPE_INTERVAL, NULL, without, "WCHAN", "wchan"),
+	BLOCKED_LAYOUT(SCOPE_INTERVAL, NULL, with, "OBJECT", "object"),
+	BLOCKED_LAYOUT(SCOPE_TOTAL, "Asleep at the end", without, "WCHAN", "wchan"),
+	BLOCKED_LAYOUT(SCOPE_TOTAL, "Asleep at the end", with, "OBJECT", "object"),
+};
+// clang-format on
+
+const struct view blocked_view = {
+	.name = "blocked",
+	.put_records = put_records,
+	.types = { &blocked_type, &asleep_type },
+	VIEW_LAYOUTS(layouts),
+	.presenter = { sizeof(struct aggregator), present, release },
+};

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: MIT
+/* The `budget` record: all of a process's or a thread's time. The `wait` record: its waits. */
+#include "account/sleep.h"
+#include "views/budget_table.h"
+#include "views/fields.h"
+
+static const struct field fields[] = {
+	OWNER_FIELDS,
+	SUM_FIELD("thread_ns"),
+	SUM_FIELD("oncpu_ns"),
+	SUM_FIELD("wait_ns"),
+	SUM_FIELD("throttled_ns"),
+	SUM_FIELD("steal_ns"),
+	SUM_FIELD("sleep_ns"),
+	SUM_FIELD("user_ns"),
+	SUM_FIELD("system_ns"),
+	SUM_FIELD("minor_faults"),
+	SUM_FIELD("major_faults"),
+	{ "wait_max_ns", FIELD_NUMBER, ROLE_MAX },
+};
+
+static const struct field wait_fields[] = { DISTRIBUTION_FIELDS };
+
+static const struct record_type type = RECORD_TYPE("budget", fields, .scoped = true);
+static const struct record_type wait_type = RECORD_TYPE("wait", wait_fields, .scoped = true);
+
+/* One owner's figures, which three views' aggregates hold. */
+struct owned {
+	struct aggregate_key key;
+	u64 oncpu_ns;
+	u64 wait_ns;
+	u64 sleep_ns;
+	u64 longest_wait_ns;
+	u64 usual[BIN_SUMS];
+	u64 rare[BIN_SUMS];
+};
+
+static void add_entry(struct owned *owned, enum view_id view, const struct aggregate_entry *entry,
+		      bool total)
+{
+	const u64 *sums = entry_sums(entry, total);
+
+	if (view == VIEW_CPU) {
+		owned->oncpu_ns += cpu_oncpu_ns(entry_cpu(entry, total));
+		owned->wait_ns += entry_cpu(entry, total)->wait_ns;
+	} else if (view == VIEW_SLEEP) {
+		owned->sleep_ns += sums[SLEEP_BLOCKED_NS] + sums[SLEEP_IDLE_NS];
+	} else if (entry->key.dimension == BUDGET_LONGEST_WAIT) {
+		owned->longest_wait_ns = *sums;
+	} else {
+		memcpy(entry->key.dimension == BUDGET_USUAL ? owned->usual : owned->rare, sums,
+		       sizeof(owned->usual));
+	}
+}
+
+static int gather(const struct ledger *ledger, bool total, struct vec *owners, struct map *by_owner)
+{
+	static const enum view_id views[] = { VIEW_CPU, VIEW_BUDGET, VIEW_SLEEP };
+	const struct aggregate_entry *entry;
+
+	for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
+		vec_for_each(entry, aggregate_entries(&ledger->aggregates[views[i]], total)) {
+			struct owned *owned;
+
+			if (!entry->width) /* the distribution of waits */
+				continue;
+			owned = map_need(by_owner, (uintptr_t)entry->key.process,
+					 (uintptr_t)entry->key.thread, owners, sizeof(*owned));
+			if (!owned)
+				return -ENOMEM;
+			owned->key = entry->key;
+			add_entry(owned, views[i], entry, total);
+		}
+	}
+	return 0;
+}
+
+static void put_budget(const struct view_context *context, struct span span,
+		       const struct owned *owned)
+{
+	const struct ledger *ledger = context->ledger;
+	const u64 *usual = owned->usual, *rare = owned->rare;
+	struct record record = { &type, .span = span };
+
+	fill_owner(&record, context, &owned->key);
+	record_set(&record, "thread_ns", value_number(usual[BUDGET_THREAD_NS]));
+	record_set(&record, "oncpu_ns", value_number(owned->oncpu_ns));
+	record_set(&record, "wait_ns", value_number(sat_sub(owned->wait_ns, rare[BUDGET_OVERLAP_NS])));
+	record_set(&record, "throttled_ns", value_if(ledger->has_quotas, rare[BUDGET_THROTTLED_NS]));
+	record_set(&record, "steal_ns", value_if(ledger->has_steal, rare[BUDGET_STEAL_NS]));
+	record_set(&record, "sleep_ns", value_number(owned->sleep_ns));
+	record_set(&record, "user_ns", value_if(ledger->has_usage, usual[BUDGET_USER_NS]));
+	record_set(&record, "system_ns", value_if(ledger->has_usage, usual[BUDGET_SYSTEM_NS]));
+	record_set(&record, "minor_faults", value_if(ledger->has_usage, usual[BUDGET_MINOR_FAULTS]));
+	record_set(&record, "major_faults", value_if(ledger->has_usage, rare[BUDGET_MAJOR_FAULTS]));
+	record_set(&record, "wait_max_ns", value_if(ledger->traced, owned->longest_wait_ns));
+	context->sink->put(context->sink, &record);
+}
+
+static void put_waits(const struct view_context *context, struct span span)
+{
+	const struct distribution *waits = ledger_read(
+		context->ledger, subject_of(SUBJECT_WAIT, 0, 0), span.scope == SCOPE_TOTAL);
+	struct record record = { &wait_type, .span = span };
+
+	if (!distribution_calls(waits))
+		return;
+	fill_distribution(&record, waits, (struct linear_scale){ 0 }, context->state);
+	context->sink->put(context->sink, &record);
+}
+
+static int put_records(const struct view_context *context, struct span span)
+{
+	struct map by_owner = { 0 };
+	struct vec owners = { 0 };
+	const struct owned *owned;
+	int result = gather(context->ledger, span.scope == SCOPE_TOTAL, &owners, &by_owner);
+
+	vec_for_each(owned, &owners)
+		put_budget(context, span, owned);
+	put_waits(context, span);
+	vec_clear(&owners, free);
+	map_clear(&by_owner, NULL);
+	return result;
+}
+
+// clang-format off
+#define ITEM_COLUMN(heading, item) { heading, item, COLUMN_PERCENT, .optional = true }
+#define ITEM_COLUMNS \
+	{ "TIME", "thread_ns", COLUMN_TIME }, \
+	ITEM_COLUMN("USER", "user"), ITEM_COLUMN("SYS", "system"), ITEM_COLUMN("ONCPU", "running"), \
+	ITEM_COLUMN("STEAL", "steal"), ITEM_COLUMN("WAIT", "waiting"), \
+	ITEM_COLUMN("THROTTLE", "throttled"), ITEM_COLUMN("LOCK", "lock"), \
+	ITEM_COLUMN("DISK", "disk"), ITEM_COLUMN("FAULT", "fault"), ITEM_COLUMN("IO", "io"), \
+	ITEM_COLUMN("STOP", "stopped"), ITEM_COLUMN("OTHER", "other"), \
+	ITEM_COLUMN("ASLEEP", "asleep"), ITEM_COLUMN("PARKED", "parked"), ITEM_COLUMN("IDLE", "idle")
+
+static const struct layout layouts[] = {
+	REMARKS(BUDGET_LINE, SCOPE_INTERVAL, NULL),
+	{
+		.type = BUDGET_ROW, .scope = SCOPE_TOTAL, .without = "tid", .leads = true,
+		.title = "Where the time went, in % of thread time",
+		.rank_by = { "busy_ns" }, .percent_of = "thread_ns",
+		.columns = { { "PID", "pid", COLUMN_ID }, { "COMM", "name", COLUMN_NAME }, ITEM_COLUMNS },
+	}, {
+		.type = BUDGET_ROW, .scope = SCOPE_TOTAL, .with = "tid", .leads = true,
+		.title = "Where the time went, in % of thread time",
+		.rank_by = { "busy_ns" }, .percent_of = "thread_ns",
+		.columns = {
+			{ "PID", "pid", COLUMN_ID }, { "TID", "tid", COLUMN_ID },
+			{ "THREAD", "name", COLUMN_NAME }, ITEM_COLUMNS,
+		},
+	}, {
+		.type = "wait", .scope = SCOPE_TOTAL, .title = "Waits for a CPU", .histograms = "name",
+		.columns = {
+			{ "WAITS", "count", COLUMN_COUNT }, { "MEAN", "mean_ns", COLUMN_LENGTH },
+			{ "P50", "p50_ns", COLUMN_LENGTH }, { "P90", "p90_ns", COLUMN_LENGTH },
+			{ "P99", "p99_ns", COLUMN_LENGTH }, { "MAX", "max_ns", COLUMN_LENGTH },
+		},
+	},
+};
+
+static const struct metric metrics[] = {
+	{ "thread_seconds_total", "budget", "thread_ns",
+	  "How long threads have lived, added up.", { COMM_LABEL } },
+	{ "user_seconds_total", "budget", "user_ns", "The kernel's user time.", { COMM_LABEL } },
+	{ "system_seconds_total", "budget", "system_ns", "The kernel's system time.", { COMM_LABEL } },
+	{ "throttled_seconds_total", "budget", "throttled_ns",
+	  "Wait time during which a CPU quota was used up.", { COMM_LABEL } },
+	{ "steal_seconds_total", "budget", "steal_ns",
+	  "On-CPU time that the hypervisor took.", { COMM_LABEL } },
+	{ "minor_faults_total", "budget", "minor_faults",
+	  "Page faults that needed no I/O.", { COMM_LABEL } },
+	{ "major_faults_total", "budget", "major_faults",
+	  "Page faults that needed I/O.", { COMM_LABEL } },
+	{ "wait_duration_seconds", "wait", "buckets", "Waits for a CPU." },
+	{ 0 },
+};
+// clang-format on
+
+const struct view budget_view = {
+	.name = "budget",
+	.loss = { "budget", "times that a thread's time or calls found no room in the tables" },
+	.state_size = sizeof(struct bucket_room),
+	.put_records = put_records,
+	.types = { &type, &wait_type },
+	.metrics = metrics,
+	VIEW_LAYOUTS(layouts),
+	.presenter = { sizeof(struct budget_table), budget_table_put, budget_table_release },
+};

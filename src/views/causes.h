@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* The rules that name the causes of a slow run. docs/findings.md states them for users. */
+#pragma once
+
+#include "views/evidence.h"
+
+#define MAX_FINDINGS 3
+#define FINDING_SIZE 1024
+
+struct finding {
+	const char *cause;
+	u64 ns;
+	char text[FINDING_SIZE];
+	const char *option;  /* the option of procstat that shows more, or NULL */
+	const char *view;    /* the view that this option turns on, or NULL */
+	const char *command; /* else another program's command that shows more, or NULL */
+};
+
+/* Fills @findings, weightiest first, and returns how many there are. */
+size_t find_causes(const struct evidence *evidence, struct finding findings[MAX_FINDINGS]);

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: MIT
+#include "views/evidence.h"
+
+#include "util/duration.h"
+#include "util/text.h"
+#include "views/fields.h"
+
+/* A thread is hung once it has been blocked for half of the run, within these bounds. */
+#define LEAST_HUNG_NS (500 * NS_PER_MS)
+#define MOST_HUNG_NS (10 * NS_PER_S)
+
+enum { SET, NAME, NS, COUNT, LEAST_NS };
+
+static const struct field clue_fields[] = {
+	[SET] = KEY_FIELD("set"),
+	[NAME] = NAME_FIELD("name"),
+	[NS] = SUM_FIELD("ns"),
+	[COUNT] = SUM_FIELD("count"),
+	[LEAST_NS] = { "least_ns", FIELD_NUMBER, ROLE_MIN },
+};
+
+static const struct record_type clue_type = RECORD_TYPE("clue", clue_fields);
+
+static u64 set_of(enum budget_item item, enum clue_kind kind)
+{
+	return (u64)kind * ITEMS + item;
+}
+
+/* A clue with no @name adds only to its set's sum. */
+static int add_clue(struct evidence *evidence, u64 set, const char *name, u64 ns, u64 count)
+{
+	struct record clue = { &clue_type,
+			       .values = { [SET] = value_number(set),
+					   [NAME] = value_text(name),
+					   [NS] = value_number(ns),
+					   [COUNT] = value_number(count),
+					   [LEAST_NS] = value_number(ns) } };
+
+	return ns ? aggregator_add(&evidence->clues, &clue) : 0;
+}
+
+struct clues evidence_clues(const struct evidence *evidence, enum budget_item item,
+			    enum clue_kind kind)
+{
+	struct clues clues = { 0 };
+	struct record clue;
+
+	for (size_t cursor = 0; aggregator_next(&evidence->clues, &clue_type, &cursor, &clue);) {
+		const struct value *values = clue.values;
+
+		if (values[SET].number != set_of(item, kind))
+			continue;
+		clues.ns += values[NS].number;
+		clues.count += values[COUNT].number;
+		if (!values[NAME].text || values[NS].number <= clues.name_ns)
+			continue;
+		clues.name = values[NAME].text;
+		clues.name_ns = values[NS].number;
+		clues.name_count = values[COUNT].number;
+		clues.name_least_ns = values[LEAST_NS].number;
+	}
+	return clues;
+}
+
+bool call_sends(const char *name)
+{
+	return strstr(name, "write") || strstr(name, "send") || !strcmp(name, "connect");
+}
+
+static int add_wakeup(struct evidence *evidence, const struct record *record)
+{
+	enum budget_item item = record_item(record);
+	u64 ns = record_blocked_ns(record);
+	char waker[WAKER_SIZE];
+
+	if (add_clue(evidence, set_of(item, CLUE_OBJECT), record_get(record, "object")->text, ns, 0))
+		return -ENOMEM;
+	return add_clue(evidence, set_of(item, CLUE_PEER),
+			record_has(record, "by_comm") ? waker_label(waker, record) : NULL, ns, 0);
+}
+
+/* A read that nothing has answered is how a program waits for work, so it is never hung. */
+static int add_blocked(struct evidence *evidence, const struct record *record)
+{
+	u64 hung_ns = min_u64(max_u64(evidence->span_ns / 2, LEAST_HUNG_NS), MOST_HUNG_NS);
+	u64 for_ns = record_number(record, "for_ns"), in_run = min_u64(for_ns, evidence->span_ns);
+	const char *call = record_get(record, "syscall")->text;
+	enum budget_item item = record_item(record);
+	char label[LABEL_SIZE];
+
+	if (record_number(record, "idle") || item > ITEM_IO)
+		return 0;
+	if (item == ITEM_IO && !call_sends(record_text(record, "syscall"))) {
+		evidence->unanswered_ns += in_run;
+		return 0;
+	}
+	if (for_ns < hung_ns)
+		return 0;
+	evidence->hung_ns[item] += in_run;
+	if (add_clue(evidence, set_of(item, CLUE_HUNG), process_label(label, record), for_ns, 1) ||
+	    add_clue(evidence, set_of(item, CLUE_HUNG_CALL), call, for_ns, 1))
+		return -ENOMEM;
+	return add_clue(evidence, set_of(item, CLUE_HUNG_OBJECT), record_get(record, "object")->text,
+			for_ns, 1);
+}
+
+static void add_spawns(struct evidence *evidence, const struct record *record)
+{
+	u64 threads = record_number(record, "threads");
+
+	if (text_starts(record_text(record, "syscall"), "exec"))
+		return;
+	evidence->new_threads += threads;
+	evidence->new_processes +=
+		sat_sub(record_number(record, "calls"), threads + record_number(record, "errors"));
+}
+
+int evidence_add(struct evidence *evidence, const struct record *record)
+{
+	if (record_is(record, "blocked"))
+		return add_blocked(evidence, record);
+	if (record->span.scope != SCOPE_TOTAL)
+		return 0;
+	evidence->span_ns = record->span.ns;
+	budget_add(&evidence->budget, record);
+	if (record_is(record, "budget")) {
+		evidence->minor_faults += record_number(record, "minor_faults");
+		evidence->major_faults += record_number(record, "major_faults");
+		evidence->knows_quotas |= record_has(record, "throttled_ns");
+	} else if (record_is(record, "cpu")) {
+		evidence->softirq_ns += record_number(record, "softirq_ns");
+		evidence->irq_ns += record_number(record, "irq_ns");
+		evidence->hrtimer_ns += record_number(record, "hrtimer_ns");
+	} else if (record_is(record, "spawn_count")) {
+		add_spawns(evidence, record);
+	} else if (record_is(record, "sleep")) {
+		return add_clue(evidence, set_of(record_item(record), CLUE_CALL),
+				record_get(record, "syscall")->text, record_blocked_ns(record),
+				record_number(record, "count"));
+	} else if (record_is(record, "wakeup")) {
+		return add_wakeup(evidence, record);
+	} else if (record_is(record, "blame") && !record_has(record, "by_pid") &&
+		   !strcmp(record_text(record, "by_comm"), THROTTLED_HOLDER)) {
+		return 0;
+	} else if (record_is(record, "blame")) {
+		return add_clue(evidence, set_of(ITEM_WAIT, CLUE_PEER),
+				record_has(record, "by_id") ? record_text(record, "by_comm") : NULL,
+				record_number(record, "wait_ns"), 0);
+	}
+	return 0;
+}
+
+void evidence_clear(struct evidence *evidence)
+{
+	aggregator_clear(&evidence->clues);
+}

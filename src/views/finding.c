@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: MIT
+/* The `finding` record: a cause of slowness in a sentence, and the command that shows more. */
+#include "util/command_line.h"
+#include "util/text.h"
+#include "views/causes.h"
+#include "views/fields.h"
+
+static const struct field fields[] = {
+	{ "cause", FIELD_TEXT },
+	{ "ns", FIELD_NUMBER },
+	{ "text", FIELD_TEXT },
+	{ "next", FIELD_TEXT },
+};
+
+static const struct record_type type = RECORD_TYPE("finding", fields);
+
+struct analysis {
+	struct evidence evidence;
+	char *target;  /* the arguments that select it, quoted for a shell */
+	char *views;   /* the names of those that are on, with spaces between */
+	bool threads;  /* the run has rows for threads */
+	bool has_saved; /* the records come from a file that has its findings */
+};
+
+/* A run that an earlier release saved has only the target's words, joined by spaces. */
+static char *target_of(const struct record *start)
+{
+	const struct value *args = record_get(start, "target_args");
+	const char *kind = record_text(start, "target_kind");
+
+	if (args->number)
+		return command_line_quote(args->texts, args->number);
+	return text_new("%s%s",
+			!strcmp(kind, "pid")	 ? "-p " :
+			!strcmp(kind, "cgroup")	 ? "--cgroup " :
+			!strcmp(kind, "command") ? "-- " :
+						   "",
+			record_text(start, "target"));
+}
+
+static int put_finding(const struct presenter_context *context, const struct finding *finding)
+{
+	const struct analysis *analysis = context->state;
+	bool is_on = finding->view ? text_lists(analysis->views, finding->view, strlen(finding->view)) :
+				     analysis->threads;
+	struct record record = { &type };
+	char *next = NULL;
+
+	if (finding->option && !is_on) {
+		next = text_new("procstat %s %s", finding->option, analysis->target);
+		if (!next)
+			return -ENOMEM;
+	}
+	record_set(&record, "cause", value_text(finding->cause));
+	record_set(&record, "ns", value_number(min_u64(finding->ns, INT64_MAX)));
+	record_set(&record, "text", value_text(finding->text));
+	record_set(&record, "next", value_text(next ? next : finding->command));
+	context->sink->put(context->sink, &record);
+	free(next);
+	return 0;
+}
+
+static int conclude(const struct presenter_context *context)
+{
+	const struct analysis *analysis = context->state;
+	struct finding findings[MAX_FINDINGS];
+	size_t count = analysis->has_saved ? 0 : find_causes(&analysis->evidence, findings);
+
+	for (size_t i = 0; i < count; i++)
+		if (put_finding(context, &findings[i]))
+			return -ENOMEM;
+	return 0;
+}
+
+static int analyse(const struct presenter_context *context, const struct record *record)
+{
+	struct analysis *analysis = context->state;
+
+	if (record_is(record, "start")) {
+		const struct value *views = record_get(record, "views");
+
+		analysis->target = target_of(record);
+		analysis->views = text_join(views->texts, views->number);
+		return analysis->target && analysis->views ? 0 : -ENOMEM;
+	}
+	if (record_is(record, "end"))
+		return conclude(context);
+	analysis->has_saved |= record->type == &type;
+	if (record->span.scope == SCOPE_TOTAL && record_is(record, "budget"))
+		analysis->threads = record_get(record, "tid")->state != VALUE_ABSENT;
+	return evidence_add(&analysis->evidence, record);
+}
+
+static void release(void *state)
+{
+	struct analysis *analysis = state;
+
+	evidence_clear(&analysis->evidence);
+	free(analysis->target);
+	free(analysis->views);
+}
+
+struct silence {
+	bool found;
+	bool could_find; /* the back end gave the reasons for sleep */
+};
+
+static int say_if_none(const struct presenter_context *context, const struct record *record)
+{
+	struct silence *silence = context->state;
+
+	silence->found |= record->type == &type;
+	if (record->span.scope == SCOPE_TOTAL && record_is(record, "sleep"))
+		silence->could_find |= record_has(record, "idle_ns");
+	if (record_is(record, "end") && silence->could_find && !silence->found)
+		put_remark(context, "no_finding", SCOPE_TOTAL,
+			   "No cause of slowness stands out in these figures.");
+	return 0;
+}
+
+// clang-format off
+static const struct layout layouts[] = {
+	{
+		.type = "finding", .title = "Findings", .whole = true, .leads = true,
+		.columns = { { "", "text", COLUMN_PROSE }, { "Next", "next", COLUMN_COMMAND } },
+	}, {
+		.type = "no_finding", .scope = SCOPE_TOTAL, .whole = true, .leads = true,
+		.columns = { { "", "text", COLUMN_PROSE } },
+	},
+};
+// clang-format on
+
+const struct view finding_view = {
+	.name = "finding",
+	.types = { &type },
+	VIEW_LAYOUTS(layouts),
+	.analyser = { sizeof(struct analysis), analyse, release },
+	.presenter = { sizeof(struct silence), say_if_none },
+};
