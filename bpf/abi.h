@@ -95,11 +95,11 @@ struct core_bin {
 
 struct core_process {
 	struct window window; /* its latest membership period */
-	u64 earlier_ns; /* the length, within the run, of the periods before the latest */
+	u64 earlier_ns;	      /* the length, within the run, of the periods before the latest */
 	struct identity who;
 	struct identity parent;
 	union comm comm;
-	u64 joined;	/* when its first period began */
+	u64 joined; /* when its first period began */
 	u64 ended;
 	u32 refs; /* one until it exits, and one for each thread in the table */
 	u32 exited;
@@ -156,10 +156,10 @@ BPF_HOST_INLINE u32 latency_key_part(u64 key)
 /* What a thread sleeps on. */
 enum object_kind {
 	OBJECT_NONE,
-	OBJECT_FUTEX,  /* the id is an address */
-	OBJECT_PIPE,   /* an inode's number */
-	OBJECT_SOCKET, /* likewise */
-	OBJECT_PATH,   /* a slot in TABLE_PATHS */
+	OBJECT_FUTEX,	/* the id is an address */
+	OBJECT_PIPE,	/* an inode's number */
+	OBJECT_SOCKET,	/* likewise */
+	OBJECT_PATH,	/* a slot in TABLE_PATHS */
 	OBJECT_UNNAMED, /* a file that found no room there */
 };
 
@@ -175,9 +175,11 @@ struct core_object {
 struct core_path {
 	u32 taken;
 	u32 size;
-	u32 whole; /* the names reach the root */
+	u64 whole; /* the names reach the root */
 	char names[PATH_ROOM + PATH_NAME_SIZE];
 };
+
+_Static_assert(sizeof(struct core_path) % 8 == 0, "the kernel pads an array's elements to this");
 
 /* What list_sleepers() writes. The fields are those of struct sleeper. */
 struct core_sleeper {
@@ -313,7 +315,7 @@ struct core_config {
 	struct call_classes classes;
 	s64 preempt_count_offset; /* on x86: from a CPU's run queue */
 	u32 hardirq_mask;	  /* the bits of preempt_count that an interrupt or an NMI sets */
-	u32 always_false; /* a false value that the compiler cannot see */
+	u32 always_false;	  /* a false value that the compiler cannot see */
 	u32 tick_ns;
 	u32 perf_hooks; /* the hooks of bpf/host/preemption.h are attached through perf events */
 	u32 preemptible_hooks; /* those hooks are attached directly, and can be preempted */

@@ -12,7 +12,7 @@ struct text_state {
 	struct page page;
 	struct run_phrases run;
 	bool hide_log;
-	bool ran; /* the open interval has had a `cpu` record */
+	bool ran;	  /* the open interval has had a `cpu` record */
 	bool after_table; /* the last line written was the blank one below a table */
 };
 

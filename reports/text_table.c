@@ -233,7 +233,8 @@ static void draw_sentence(FILE *file, const char *raw)
 }
 
 /* Draws a numbered sentence, wrapped between words, and then its command if it has one. */
-static void draw_item(FILE *file, size_t number, const struct column *columns, const struct table_row *row)
+static void draw_item(FILE *file, size_t number, const struct column *columns,
+		      const struct table_row *row)
 {
 	char text[ESCAPED_SIZE(2 * CELL_BYTES)], *rest = text;
 	int indent = fprintf(file, "%zu.", number), used = indent;
@@ -250,7 +251,9 @@ static void draw_item(FILE *file, size_t number, const struct column *columns, c
 	if (!row->cells[1].text)
 		return;
 	used = fprintf(file, "%*s %s: ", indent, "", columns[1].heading);
-	fprintf(file, "%s\n", command_line_keep_start(text, sizeof(text), row->cells[1].text, PAGE_WIDTH - used - (int)strlen("...")));
+	fprintf(file, "%s\n",
+		command_line_keep_start(text, sizeof(text), row->cells[1].text,
+					PAGE_WIDTH - used - (int)strlen("...")));
 }
 
 static void draw_bar(FILE *file, struct bucket bucket, u64 most, bool powers)
@@ -282,7 +285,9 @@ static void draw_histogram(const struct report *report, const char *name,
 
 static struct grid grid_of(const struct table *table)
 {
-	return (struct grid){ .table = table, .columns = table->layout->columns, .count = layout_width(table->layout) };
+	return (struct grid){ .table = table,
+			      .columns = table->layout->columns,
+			      .count = layout_width(table->layout) };
 }
 
 void text_table_narrow(struct table *table)

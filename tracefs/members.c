@@ -80,7 +80,8 @@ static int note_runnable(struct tracker *tracker, struct task *task, u32 cpu, u6
 	return 0;
 }
 
-static int note_asleep(struct tracker *tracker, struct task *task, const struct proc_entry *entry, u64 time)
+static int note_asleep(struct tracker *tracker, struct task *task, const struct proc_entry *entry,
+		       u64 time)
 {
 	if (task->running_on || task->sched.state != THREAD_UNKNOWN)
 		return 0;
@@ -241,11 +242,14 @@ int members_list_sleepers(struct tracker *tracker, u64 time)
 	struct task *task;
 
 	map_for_each(task, &tracker->members) {
-		struct sleeper sleeper = { .process = task->group->process, .tid = task->tid, .comm = task->comm };
+		struct sleeper sleeper = { .process = task->group->process,
+					   .tid = task->tid,
+					   .comm = task->comm };
 
 		if (views_notify(tracker, on_listing, task, &sleeper, time))
 			return -ENOMEM;
-		if ((sleeper.asleep || sleeper.call) && vec_push_copy(&tracker->ledger->sleepers.all, &sleeper, sizeof(sleeper)))
+		if ((sleeper.asleep || sleeper.call) &&
+		    vec_push_copy(&tracker->ledger->sleepers.all, &sleeper, sizeof(sleeper)))
 			return -ENOMEM;
 	}
 	return 0;

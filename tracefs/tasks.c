@@ -121,14 +121,16 @@ int task_own_key(const struct tracker *tracker, struct task *task, struct aggreg
 	return key->thread ? 0 : -ENOMEM;
 }
 
-int task_add_sums(const struct tracker *tracker, struct task *task, enum view_id view, u64 dimension,
-		  const u64 sums[BIN_SUMS])
+int task_add_sums(const struct tracker *tracker, struct task *task, enum view_id view,
+		  u64 dimension, const u64 sums[BIN_SUMS])
 {
 	struct aggregate_key key = { 0 };
 
 	if (sums_are_zero(sums))
 		return 0;
-	return task_own_key(tracker, task, &key) ? -ENOMEM : ledger_add_sums(tracker->ledger, view, key, dimension, sums);
+	return task_own_key(tracker, task, &key) ?
+		       -ENOMEM :
+		       ledger_add_sums(tracker->ledger, view, key, dimension, sums);
 }
 
 static void release_thread(struct task *task)

@@ -24,8 +24,8 @@ struct thread *task_need_thread(const struct tracker *tracker, struct task *task
 int task_own_key(const struct tracker *tracker, struct task *task, struct aggregate_key *key);
 
 /* ledger_add_sums() for a member's task. */
-int task_add_sums(const struct tracker *tracker, struct task *task, enum view_id view, u64 dimension,
-		  const u64 sums[BIN_SUMS]);
+int task_add_sums(const struct tracker *tracker, struct task *task, enum view_id view,
+		  u64 dimension, const u64 sums[BIN_SUMS]);
 
 void task_rename(struct task *task, union comm comm);
 

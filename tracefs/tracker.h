@@ -60,7 +60,7 @@ struct task {
 	struct thread_sched sched;
 	/* /proc showed the task as runnable, and no record has said whether it runs or waits. */
 	bool unconfirmed;
-	bool stopped; /* its latest sleep is a stop by a signal or a tracer */
+	bool stopped;		/* its latest sleep is a stop by a signal or a tracer */
 	struct cpu *running_on; /* the CPU that it has a slice open on, or NULL */
 	struct hidden_switch hidden;
 	u64 carried_wait_ns;   /* its wait for the CPUs that it has been moved from */

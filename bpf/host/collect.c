@@ -17,9 +17,11 @@ int collector_init(struct collector *collector)
 	collector->seen_cells =
 		calloc(core->regions[TABLE_CELLS].size + core->cpu_count, sizeof(struct core_cell));
 	collector->seen_parts = calloc(core->latency_slots + 1, sizeof(struct core_latency));
-	collector->seen_waits = calloc((size_t)core->cpu_count * WAIT_OCTAVES, sizeof(struct core_latency));
+	collector->seen_waits =
+		calloc((size_t)core->cpu_count * WAIT_OCTAVES, sizeof(struct core_latency));
 	collector->threads_collected = calloc(core->regions[TABLE_PROCESSES].size, sizeof(u32));
-	return collector->seen_cells && collector->seen_parts && collector->seen_waits && collector->threads_collected ?
+	return collector->seen_cells && collector->seen_parts && collector->seen_waits &&
+			       collector->threads_collected ?
 		       0 :
 		       -ENOMEM;
 }
@@ -80,7 +82,8 @@ static int find_owner(const struct collector *collector, u32 owner, struct aggre
 	key->process = sync_process(collector, &core->processes[held ? held->process : owner]);
 	if (!key->process || !held)
 		return key->process ? 0 : -ENOMEM;
-	key->thread = thread_need(&collector->results->ledger->processes, key->process, held->global_tid);
+	key->thread =
+		thread_need(&collector->results->ledger->processes, key->process, held->global_tid);
 	if (!key->thread)
 		return -ENOMEM;
 	key->thread->tid = held->tid;
@@ -202,7 +205,8 @@ int collect_latencies(const struct collector *collector, int buffer)
 	for (u32 slot = 0; !result && slot < core->cpu_count * WAIT_OCTAVES; slot++)
 		result = take_part(collector, &core->waits[slot].buffer[buffer],
 				   &collector->seen_waits[slot].buffer[buffer],
-				   latency_key(subject_of(SUBJECT_WAIT, 0, 0), slot % WAIT_OCTAVES, SHARED_SHARD));
+				   latency_key(subject_of(SUBJECT_WAIT, 0, 0), slot % WAIT_OCTAVES,
+					       SHARED_SHARD));
 	return result;
 }
 
@@ -233,7 +237,8 @@ static int add_sum(const struct collector *collector, const struct sum_key *raw,
 	if (raw->view != VIEW_WAKERS)
 		return aggregate_add(&ledger->aggregates[raw->view], key, &value->sum, 1);
 	object = sleeps_number_object(collector->core, ledger, raw->object);
-	return object < 0 ? object : ledger_add_wakeups(ledger, key, (u32)object, value->sum, value->count);
+	return object < 0 ? object :
+			    ledger_add_wakeups(ledger, key, (u32)object, value->sum, value->count);
 }
 
 static int collect_sums(const struct collector *collector, bool counted)

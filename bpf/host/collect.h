@@ -13,7 +13,7 @@ struct collector {
 	struct core_cell *seen_cells;	 /* each cell as it was last read */
 	struct core_latency *seen_parts; /* each part of a distribution, likewise */
 	struct core_latency *seen_waits;
-	u32 *threads_collected;		 /* by process slot */
+	u32 *threads_collected; /* by process slot */
 	u64 orphans_seen;
 };
 

@@ -49,7 +49,7 @@ struct core {
 	const struct probe *trampolines[2][FENTRY_PAIRS]; /* the probes that have fentry or fexit */
 	struct vec programs;				  /* of struct listed_program */
 	struct core_refusals refused;
-	bool retry;    /* `refused` has grown since the object was loaded */
+	bool retry;	 /* `refused` has grown since the object was loaded */
 	bool has_quotas; /* the kernel has the fields that these two figures come from */
 	bool has_steal;
 	u32 cpu_count; /* possible CPUs */

@@ -46,9 +46,9 @@ static int check_lockdown(const struct config *config, struct error *error)
 		config->target->rule.long_names && config->target->rule.kind == TARGET_NAME ?
 					 "a NAME of over 15 bytes" :
 		config_has_view(config, VIEW_WAKERS) ? "--wakers" :
-		config->args   ? "--args" :
-		config->failed ? "--failed, which the stap format implies" :
-				 NULL;
+		config->args			     ? "--args" :
+		config->failed			     ? "--failed, which the stap format implies" :
+						       NULL;
 
 	if (!need || !machine_locked_down())
 		return 0;
@@ -80,8 +80,11 @@ static void size_regions(struct core *core, const struct config *run)
 	const u32 sizes[TABLES] = {
 		[TABLE_PROCESSES] = PROCESS_SLOTS,
 		[TABLE_THREADS] = threads,
-		[TABLE_CELLS] = slots_for(core->cpu_count * 1024, (run->threads ? 2 : 1) * PROCESS_SLOTS, MAX_SLOTS),
-		[TABLE_BINS] = config_has_view(run, VIEW_PROCESS_SYSCALL) ? MAX_BIN_SLOTS : min_u64(bins, MAX_BIN_SLOTS),
+		[TABLE_CELLS] = slots_for(core->cpu_count * 1024,
+					  (run->threads ? 2 : 1) * PROCESS_SLOTS, MAX_SLOTS),
+		[TABLE_BINS] = config_has_view(run, VIEW_PROCESS_SYSCALL) ?
+				       MAX_BIN_SLOTS :
+				       min_u64(bins, MAX_BIN_SLOTS),
 		[TABLE_PATHS] = config_has_view(run, VIEW_WAKERS) ? PATH_SLOTS : 1,
 	};
 
@@ -123,7 +126,8 @@ static void size_maps(struct core *core, const struct config *run)
 
 	bpf_map__set_max_entries(object->maps.keys, last->base + last->size);
 	bpf_map__set_max_entries(object->maps.bins, core->regions[TABLE_BINS].size);
-	bpf_map__set_max_entries(object->maps.last_bins, run->threads ? cells->base : PROCESS_SLOTS);
+	bpf_map__set_max_entries(object->maps.last_bins,
+				 run->threads ? cells->base : PROCESS_SLOTS);
 	bpf_map__set_max_entries(object->maps.paths, core->regions[TABLE_PATHS].size);
 	bpf_map__set_max_entries(object->maps.waits, core->cpu_count * WAIT_OCTAVES);
 	bpf_map__set_max_entries(object->maps.processes, PROCESS_SLOTS);

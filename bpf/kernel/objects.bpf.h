@@ -33,7 +33,7 @@ __noinline int path_step(struct path_walk *walk)
 		walk->dentry = BPF_CORE_READ(mount, mnt_mountpoint);
 		walk->mount = BPF_CORE_READ(mount, mnt_parent);
 		path->whole = walk->mount == mount;
-		return path->whole;
+		return walk->mount == mount;
 	}
 	size = bpf_probe_read_kernel_str(path->names + masked_index(path->size, PATH_ROOM),
 					 PATH_NAME_SIZE, BPF_CORE_READ(dentry, d_name.name));
@@ -43,7 +43,7 @@ __noinline int path_step(struct path_walk *walk)
 	walk->dentry = parent = BPF_CORE_READ(dentry, d_parent);
 	/* A file that is in no directory, such as a memfd, is its own parent. */
 	path->whole = parent == dentry;
-	return path->whole;
+	return parent == dentry;
 }
 
 static long walk_path(u32 unused, struct path_walk *walk)

@@ -79,12 +79,12 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 
 	views_before_wait(slot, task, queued_ns, 0);
 	wait = feed(slot, thread,
-			(struct sched_event){ .kind = ON_SWITCH_IN,
-					      .cpu = cpu_id,
-					      .time = now,
-					      .counted_since = process->window.since,
-					      .run_delay = task->sched_info.run_delay,
-					      .open_wait = queued_ns });
+		    (struct sched_event){ .kind = ON_SWITCH_IN,
+					  .cpu = cpu_id,
+					  .time = now,
+					  .counted_since = process->window.since,
+					  .run_delay = task->sched_info.run_delay,
+					  .open_wait = queued_ns });
 	if (unlikely(thread->cell_cpu != cpu_id)) {
 		thread->cell = cell_for(thread->owner, cpu_id);
 		thread->cell_cpu = cpu_id;
@@ -218,7 +218,8 @@ static __always_inline bool current_has_slice(const struct core_cpu *cpu,
 	return likely(cpu->task == thread_key(task)) || adopt_current(now, switching);
 }
 
-static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct task_struct *task, bool preempted, u64 now)
+static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct task_struct *task,
+				       bool preempted, u64 now)
 {
 	u32 task_state = task->__state;
 
@@ -235,7 +236,8 @@ static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct 
 						   .cpu = cpu_id,
 						   .time = now });
 		if (process)
-			views_on_switch_out(cpu->thread, task, member_clock(process, now), runnable);
+			views_on_switch_out(cpu->thread, task, member_clock(process, now),
+					    runnable);
 		/* No boundary visits a thread outside procstat's PID namespace. */
 		if (config.nested && thread && !thread->tid)
 			views_catch_up(cpu->thread, task);
@@ -249,7 +251,8 @@ static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct 
 		thread_end(task);
 }
 
-static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id, struct task_struct *task, u64 now)
+static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id, struct task_struct *task,
+				      u64 now)
 {
 	int slot = thread_slot(task);
 	struct core_thread *thread = threads_at(slot);

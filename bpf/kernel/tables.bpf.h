@@ -134,38 +134,68 @@ static __always_inline u32 key_index(enum core_table table, u32 slot)
 	return config.regions[table].base + slot;
 }
 
-/*
- * This and the next are global functions, which the verifier walks once instead of at every call.
- * That is why they take plain numbers.
- */
-__noinline int region_find(u32 base, u32 size, u64 key, u64 salt)
-{
-	for (u32 attempt = 0; attempt < SLOT_PROBES; attempt++) {
-		u32 slot = slot_probe(key ^ salt, attempt, size);
-		const u64 *held = keys_at(base + slot);
+/* A search for a key among the slots that it can use. */
+struct slot_search {
+	u64 key;
+	u32 base;
+	u32 mask;
+	s32 slot; /* the latest one tried, and in the end the result */
+	u32 found;
+};
 
-		if (held && READ_ONCE(*held) == key)
-			return (int)slot;
-	}
-	return SLOT_MISSING;
+/* Moves on to the slot that slot_probe() gives for @attempt, and returns its key. */
+static __always_inline u64 *next_key(struct slot_search *search, u32 attempt)
+{
+	search->slot = (search->slot + attempt) & search->mask;
+	return keys_at(search->base + search->slot);
+}
+
+static long find_step(u32 attempt, struct slot_search *search)
+{
+	const u64 *held = next_key(search, attempt);
+
+	search->found = held && READ_ONCE(*held) == search->key;
+	return stop_if((int)search->found);
 }
 
 /* Two CPUs that reserve one key try the same slots in order, so the second finds the first's. */
+static long reserve_step(u32 attempt, struct slot_search *search)
+{
+	u64 *held = next_key(search, attempt);
+	u64 was = held ? __sync_val_compare_and_swap(held, KEY_FREE, search->key) : KEY_ENDED;
+
+	if (was != KEY_FREE && (was ^ search->key) & ~KEY_BUSY)
+		return 0;
+	if (was != KEY_FREE && search->key & KEY_BUSY)
+		search->slot = SLOT_CONTESTED;
+	search->found = true;
+	return 1;
+}
+
+/*
+ * This and the next are global functions, which the verifier walks once instead of at every call.
+ * That is why they take plain numbers. It also walks a bpf_loop() only once, and not for each turn.
+ */
+__noinline int region_find(u32 base, u32 size, u64 key, u64 salt)
+{
+	u32 first = slot_probe(key ^ salt, 0, size);
+	const u64 *held = keys_at(base + first);
+	struct slot_search search;
+
+	if (likely(held && READ_ONCE(*held) == key))
+		return (int)first;
+	search = (struct slot_search){ key, base, size - 1, (s32)first };
+	bpf_loop(SLOT_PROBES, find_step, &search, 0);
+	return search.found ? search.slot : SLOT_MISSING;
+}
+
 __noinline int region_reserve(u32 base, u32 size, u64 key, u64 salt, u64 busy)
 {
-	for (u32 attempt = 0; attempt < SLOT_PROBES; attempt++) {
-		u32 slot = slot_probe(key ^ salt, attempt, size);
-		u64 *held = keys_at(base + slot), was;
+	struct slot_search search = { key | busy, base, size - 1,
+				      (s32)slot_probe(key ^ salt, 0, size) };
 
-		if (!held)
-			break;
-		was = __sync_val_compare_and_swap(held, KEY_FREE, key | busy);
-		if (was == KEY_FREE)
-			return (int)slot;
-		if ((was & ~KEY_BUSY) == key)
-			return busy ? SLOT_CONTESTED : (int)slot;
-	}
-	return SLOT_MISSING;
+	bpf_loop(SLOT_PROBES, reserve_step, &search, 0);
+	return search.found ? search.slot : SLOT_MISSING;
 }
 
 /* @salt moves the place where the search for @key begins. */

@@ -108,9 +108,9 @@ static __always_inline void feed_migration(u32 slot, const struct task_struct *t
 		return;
 	views_before_wait(slot, task, 0, 0);
 	feed_queued(slot, (struct sched_event){ .kind = ON_MIGRATION,
-							.cpu = cpu,
-							.time = now,
-							.run_delay = task->sched_info.run_delay });
+						.cpu = cpu,
+						.time = now,
+						.run_delay = task->sched_info.run_delay });
 }
 
 /*

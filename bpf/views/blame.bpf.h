@@ -6,9 +6,9 @@
 #include "bpf/kernel/tables.bpf.h"
 
 struct blame_thread {
-	u64 unblamed_ns[2]; /* by buffer: wait that is in a cell, but is not shared out yet */
+	u64 unblamed_ns[2];  /* by buffer: wait that is in a cell, but is not shared out yet */
 	u64 throttled_ns[2]; /* likewise: wait that no holder is blamed for */
-	u64 first_holding;  /* the holding that its latest wait began in, or 0 */
+	u64 first_holding;   /* the holding that its latest wait began in, or 0 */
 };
 
 ARRAY(blame_threads, struct blame_thread)

@@ -36,7 +36,8 @@ __noinline int flush_share(struct sharing *sharing, struct holding *pending)
 				.peer = pending->holder.who,
 				.view = VIEW_BLAME,
 				.has_peer = true };
-	share = (struct sum_value){ .sum = min_u64(pending->ns, sharing->after_boundary_ns), .comm = pending->holder.comm };
+	share = (struct sum_value){ .sum = min_u64(pending->ns, sharing->after_boundary_ns),
+				    .comm = pending->holder.comm };
 	sharing->after_boundary_ns -= share.sum;
 	if (share.sum)
 		sum_add(sharing->boundary & BOUNDARY_BUFFER, &key, &share);
@@ -118,7 +119,8 @@ __noinline int share_wait(u32 slot, u32 cpu, const struct holder *holder, u64 no
 	/* No share is pending between two waits, so the first place is free. */
 	ns = take_unshared(sharing, thread->throttled_ns);
 	if (ns && !process->anonymous) {
-		sharing->pending[0] = (struct holding){ .holder.who.tgid = THROTTLED_TGID, .ns = ns };
+		sharing->pending[0] =
+			(struct holding){ .holder.who.tgid = THROTTLED_TGID, .ns = ns };
 		flush_share(sharing, &sharing->pending[0]);
 	}
 	ns = take_unshared(sharing, thread->unblamed_ns);

@@ -14,9 +14,9 @@ struct budget_thread {
 	u64 switched_at; /* its latest switch, in or out */
 	u64 waited_ns;	 /* since then */
 	u64 longest_wait_ns;
-	u64 steal_base;	   /* while it runs: how much of its CPU's steal has been accounted for */
-	u64 throttled_ns;  /* the most that is throttled of the wait that is charged next */
-	s64 overlap_ns;	   /* see BUDGET_OVERLAP_NS */
+	u64 steal_base;	  /* while it runs: how much of its CPU's steal has been accounted for */
+	u64 throttled_ns; /* the most that is throttled of the wait that is charged next */
+	s64 overlap_ns;	  /* see BUDGET_OVERLAP_NS */
 	struct quota_cursor quota;
 	/* Settling uses these. */
 	u64 settled_at;
@@ -55,15 +55,19 @@ static __always_inline void budget_on_new_thread(u32 slot, const struct task_str
 	budget->usage = usage_of(task);
 }
 
+/* The sums under one of the view's dimensions, or NULL if there is nothing to add to them. */
+static __always_inline u64 *budget_sums(const struct core_thread *thread, u64 dimension, u64 buffer,
+					u64 any)
+{
+	return any ? bin_sums(bin_for(thread->owner, VIEW_BUDGET, dimension), buffer) : NULL;
+}
+
 /* Adds to one of the sums under BUDGET_RARE. */
 __noinline int budget_add_rare(u32 slot, u64 buffer, u32 index, u64 amount)
 {
 	const struct core_thread *thread = threads_at(slot);
-	u64 *sums;
+	u64 *sums = thread ? budget_sums(thread, BUDGET_RARE, buffer, amount) : NULL;
 
-	if (!thread || !amount)
-		return 0;
-	sums = bin_sums(bin_for(thread->owner, VIEW_BUDGET, BUDGET_RARE), buffer);
 	if (sums)
 		bin_add(sums, index, amount);
 	return 0;
@@ -111,7 +115,8 @@ static __always_inline void budget_on_switch_in(struct budget_thread *budget,
 						const struct task_struct *task, u32 cpu, u64 at,
 						u64 wait_ns, u64 slept_ns)
 {
-	u64 boundary = READ_ONCE(state.boundary), waited = min_u64(budget->waited_ns, LONGEST_WAIT_NS);
+	u64 boundary = READ_ONCE(state.boundary),
+	    waited = min_u64(budget->waited_ns, LONGEST_WAIT_NS);
 	s64 overlap = (s64)(budget->waited_ns + slept_ns - (at - budget->switched_at));
 
 	if (likely(!(boundary & BOUNDARY_OPEN)))
@@ -147,8 +152,8 @@ static __always_inline void budget_on_switch_out(u32 slot, struct budget_thread 
 	budget->switched_at = at;
 }
 
-static __always_inline void charge_usage(u32 slot, u64 *sums, const struct usage *before,
-					 const struct usage *now, u64 buffer)
+static __always_inline void charge_usage(u64 *sums, const struct usage *before,
+					 const struct usage *now)
 {
 	u64 runtime = sat_sub(now->runtime_ns, before->runtime_ns), system;
 
@@ -158,16 +163,6 @@ static __always_inline void charge_usage(u32 slot, u64 *sums, const struct usage
 	bin_add(sums, BUDGET_USER_NS, runtime - system);
 	bin_add(sums, BUDGET_SYSTEM_NS, system);
 	bin_add(sums, BUDGET_MINOR_FAULTS, now->minor_faults - before->minor_faults);
-	budget_add_rare(slot, buffer, BUDGET_MAJOR_FAULTS, now->major_faults - before->major_faults);
-}
-
-__noinline int charge_longest_wait(u32 owner, u64 buffer, u64 ns)
-{
-	u64 *sums = ns ? bin_sums(bin_for(owner, VIEW_BUDGET, BUDGET_LONGEST_WAIT), buffer) : NULL;
-
-	if (sums)
-		counter_raise(sums, ns, true);
-	return 0;
 }
 
 /*
@@ -179,22 +174,30 @@ __noinline int budget_settle(u32 slot, const struct usage *usage, u64 at, u64 bu
 	struct budget_thread *budget = budget_threads_at(slot);
 	const struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = process_of(thread);
-	u64 lived, *sums;
+	u64 lived, major_faults = 0, overlap = 0, *sums;
 
 	/* A thread can end on one CPU while a boundary visits it on another. */
 	if (!budget || !thread || !process || !usage ||
 	    __sync_lock_test_and_set(&budget->settling, 1))
 		return 0;
 	lived = sat_sub(at, budget->settled_at);
-	sums = lived ? bin_sums(bin_for(thread->owner, VIEW_BUDGET, BUDGET_USUAL), buffer) : NULL;
-	if (sums) {
+	sums = budget_sums(thread, BUDGET_USUAL, buffer, lived);
+	if (sums)
 		bin_add(sums, BUDGET_THREAD_NS, lived);
-		if (process->window.until == WINDOW_OPEN)
-			charge_usage(slot, sums, &budget->usage, usage, buffer);
+	if (sums && process->window.until == WINDOW_OPEN) {
+		charge_usage(sums, &budget->usage, usage);
+		major_faults = usage->major_faults - budget->usage.major_faults;
 	}
 	if (budget->overlap_ns > (s64)(lived / SLIGHT_OVERLAP_PARTS))
-		budget_add_rare(slot, buffer, BUDGET_OVERLAP_NS, budget->overlap_ns);
-	charge_longest_wait(thread->owner, buffer, budget->longest_wait_ns);
+		overlap = budget->overlap_ns;
+	sums = budget_sums(thread, BUDGET_RARE, buffer, major_faults | overlap);
+	if (sums) {
+		bin_add(sums, BUDGET_MAJOR_FAULTS, major_faults);
+		bin_add(sums, BUDGET_OVERLAP_NS, overlap);
+	}
+	sums = budget_sums(thread, BUDGET_LONGEST_WAIT, buffer, budget->longest_wait_ns);
+	if (sums)
+		counter_raise(sums, budget->longest_wait_ns, true);
 	budget->settled_at += lived;
 	budget->usage = *usage;
 	budget->overlap_ns = 0;

@@ -13,7 +13,7 @@
 #define KIND_RUNNABLE SLEEP_REASONS
 
 #define NOT_ASLEEP (~0ULL)
-/* A thread that goes to sleep this soon after its last sleep began is likely on the same file. */
+/* A descriptor that a thread slept on this recently is taken to be the same file. */
 #define RECENT_NS 1000000
 
 struct sleep_thread {
@@ -21,9 +21,11 @@ struct sleep_thread {
 	u32 kind;
 	u32 bin_kind; /* the kind that `bin` is for */
 	s32 bin;
-	u32 last_args; /* a digest of the call of its latest sleep */
-	u32 last_at;   /* when that sleep began, modulo 2^32 */
-	u32 last_file;
+	u32 last_futex; /* a digest of the address and the value of its latest futex wait */
+	/* Its latest sleep that needed an enum descriptor_kind. */
+	u32 last_at; /* modulo 2^32 */
+	u16 last_fd;
+	u16 last_file;
 };
 
 ARRAY(sleep_threads, struct sleep_thread)
@@ -62,35 +64,37 @@ static __always_inline void read_facts(struct task_struct *task, struct sleep_fa
 		facts->flags |= FACT_NO_USER;
 }
 
-/* Sets a sleep's kind, and finds its bin. @entry is the descriptor_entry() of its first argument. */
+/* Sets a sleep's kind, and finds its bin. @entry is the descriptor_entry() of its first argument.
+ */
 __noinline int sleep_classify(u32 slot, struct sleep_facts *facts, u64 entry, u32 at)
 {
 	struct sleep_thread *sleep = sleep_threads_at(slot);
 	const struct core_thread *thread = threads_at(slot);
 	enum call_class class;
-	u32 digest, kind;
+	u32 kind;
 
 	if (!sleep || !thread || !facts)
 		return 0;
 	class = call_class_of(&config.classes, facts);
-	digest = (u32)facts->args[0] ^ (u32)facts->number << 20;
-	if (class == CLASS_FUTEX)
-		digest += (u32)facts->args[2];
-	facts->same_futex = digest == sleep->last_args;
-	facts->file = FILE_UNKNOWN;
-	if (sleep_needs_file(facts, class))
-		facts->file = digest == sleep->last_args && at - sleep->last_at < RECENT_NS ?
-				      sleep->last_file :
-				      descriptor_kind_at(entry);
+	if (class == CLASS_FUTEX) {
+		u32 digest = (u32)(facts->args[0] ^ facts->args[2] << 24);
+
+		facts->same_futex = digest == sleep->last_futex;
+		sleep->last_futex = digest;
+	} else if (sleep_needs_file(facts, class)) {
+		if (!sleep->last_file || sleep->last_fd != facts->args[0] ||
+		    at - sleep->last_at >= RECENT_NS)
+			sleep->last_file = descriptor_kind_at(entry);
+		sleep->last_fd = facts->args[0];
+		sleep->last_at = at;
+		facts->file = sleep->last_file;
+	}
 	kind = sleep_kind_of(facts, class);
 	if (unlikely(kind != sleep->bin_kind)) {
 		sleep->bin = bin_for(thread->owner, VIEW_SLEEP, kind & ~KIND_IDLE);
 		sleep->bin_kind = sleep->bin < 0 ? KIND_UNSEEN : kind;
 	}
 	sleep->kind = kind;
-	sleep->last_args = digest;
-	sleep->last_at = at;
-	sleep->last_file = facts->file;
 	return 0;
 }
 
@@ -177,7 +181,8 @@ static __always_inline void sleep_on_boundary(u32 slot, struct task_struct *task
 
 	if (from == NOT_ASLEEP || task_on_cpu(task))
 		return;
-	/* The freezer, and a SIGCONT or a tracer, can change a sleeping thread without waking it. */
+	/* The freezer, and a SIGCONT or a tracer, can change a sleeping thread without waking it.
+	 */
 	if (task->__state != TASK_RUNNING &&
 	    (sleep->kind == KIND_UNSEEN ||
 	     (is_in_known_sleep(sleep) && task_is_stopped(task) != (sleep->kind == SLEEP_STOPPED))))

@@ -33,7 +33,8 @@ static __always_inline void time_call(u64 subject, struct sample sample)
 /* For --per-process. */
 static __always_inline void add_own_call(u32 slot, u64 subject, struct sample sample)
 {
-	const struct core_thread *thread = view_is_on(VIEW_PROCESS_SYSCALL) ? threads_at(slot) : NULL;
+	const struct core_thread *thread =
+		view_is_on(VIEW_PROCESS_SYSCALL) ? threads_at(slot) : NULL;
 	u64 *sums = thread ? bin_sums(bin_for(thread->owner, VIEW_PROCESS_SYSCALL,
 					      subject >> OUTCOME_BITS),
 				      READ_ONCE(state.boundary)) :

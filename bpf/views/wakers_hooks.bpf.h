@@ -28,7 +28,8 @@ static __always_inline int note_timer(bool running)
 	struct timer_callbacks *timers = wakers_timers_at(bpf_get_smp_processor_id());
 
 	if (timers)
-		timers->running[masked_index(interrupt_level(current_task()), WAKE_TIMER)] = running;
+		timers->running[masked_index(interrupt_level(current_task()), WAKE_TIMER)] =
+			running;
 	return 0;
 }
 
@@ -62,7 +63,8 @@ int wakers_waking(const u64 *args)
 	if (!thread || !timers)
 		return 0;
 	current = current_task();
-	thread->waker = (struct waker){ .context = wake_context_of(timers, interrupt_level(current)) };
+	thread->waker =
+		(struct waker){ .context = wake_context_of(timers, interrupt_level(current)) };
 	if (thread->waker.context == WAKE_TASK) {
 		thread->waker.who = identity_of(current);
 		thread->waker.comm = task_comm(current->group_leader);
@@ -92,7 +94,9 @@ __noinline int add_wakeup(u32 slot)
 		key.thread_id = thread->global_tid;
 		key.tid = thread->tid;
 	}
-	value = (struct sum_value){ .sum = wakers->ended_ns, .count = 1, .comm = wakers->waker.comm };
+	value = (struct sum_value){ .sum = wakers->ended_ns,
+				    .count = 1,
+				    .comm = wakers->waker.comm };
 	if (process->anonymous)
 		lose(view_loss(VIEW_WAKERS));
 	else

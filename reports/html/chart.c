@@ -55,15 +55,18 @@ void chart_fit(struct chart *chart, const struct lane *lane)
 void chart_draw_legend(const struct chart *chart, const char *introduction)
 {
 	fprintf(chart->file, "<p class=legend>%s", introduction);
-	for (const struct chart_layer *layer = chart->layers; layer < chart->layers + MAX_LAYERS; layer++)
+	for (const struct chart_layer *layer = chart->layers; layer < chart->layers + MAX_LAYERS;
+	     layer++)
 		if (layer->name)
-			fprintf(chart->file, " <span class=%s>%s</span>", layer->class, layer->name);
+			fprintf(chart->file, " <span class=%s>%s</span>", layer->class,
+				layer->name);
 	fputs("</p>\n", chart->file);
 }
 
 static double y_of(const struct drawing *drawing, double percent)
 {
-	return drawing->height - BELOW - percent / drawing->chart->top * (drawing->height - BELOW - ABOVE);
+	return drawing->height - BELOW -
+	       percent / drawing->chart->top * (drawing->height - BELOW - ABOVE);
 }
 
 static void draw_axes(const struct drawing *drawing)
@@ -94,7 +97,8 @@ static void draw_layer(const struct drawing *drawing, int layer)
 	fprintf(drawing->file, "<path class=%s d='M%g %.1f", chart->layers[layer].class, LEFT,
 		y_of(drawing, is_line ? edge(chart, drawing->lane, 0, layer) : 0));
 	for (size_t column = 0; column < chart->column_count; column++)
-		fprintf(drawing->file, "V%.1fH%.1f", y_of(drawing, edge(chart, drawing->lane, column, layer)),
+		fprintf(drawing->file, "V%.1fH%.1f",
+			y_of(drawing, edge(chart, drawing->lane, column, layer)),
 			drawing->xs[column + 1]);
 	if (!is_line)
 		fprintf(drawing->file, "V%gZ", y_of(drawing, 0));
@@ -134,7 +138,8 @@ void chart_draw(const struct chart *chart, const struct lane *lane, const char *
 	for (size_t column = 0; column < chart->column_count; column++)
 		whole += (double)spans[column];
 	for (size_t column = 0; column < chart->column_count; column++)
-		drawing.xs[column + 1] = drawing.xs[column] + (double)spans[column] / whole * (drawing.width - LEFT);
+		drawing.xs[column + 1] =
+			drawing.xs[column] + (double)spans[column] / whole * (drawing.width - LEFT);
 	fprintf(chart->file,
 		"<figure><figcaption>%s</figcaption><svg role=img aria-label='%s' viewBox='0 0 %g %g'>",
 		title, title, drawing.width, drawing.height);

@@ -32,7 +32,9 @@ static void draw_cell(FILE *file, const struct table *table, const struct table_
 	else
 		fprintf(file, "<td data-v=%llu>", cell->number);
 	html_text(file, "",
-		  text ? text : phrase_figure(figure, style, cell->number, table_whole_ns(table, row)), "");
+		  text ? text :
+			 phrase_figure(figure, style, cell->number, table_whole_ns(table, row)),
+		  "");
 }
 
 static void draw_sums(FILE *file, const struct table *table, const struct table_row *row,

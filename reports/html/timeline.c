@@ -45,8 +45,8 @@ static void close_interval(struct timeline *timeline, const struct record *recor
 	vec_for_each(lane, &timeline->lanes)
 		halve(lane);
 	for (column = 0; column < CHART_COLUMNS / 2; column++) {
-		timeline->columns.spans[column] =
-			timeline->columns.spans[2 * column] + timeline->columns.spans[2 * column + 1];
+		timeline->columns.spans[column] = timeline->columns.spans[2 * column] +
+						  timeline->columns.spans[2 * column + 1];
 		timeline->columns.dates[column] = timeline->columns.dates[2 * column + 1];
 	}
 	memset(timeline->columns.spans + column, 0, sizeof(timeline->columns.spans) / 2);
@@ -137,7 +137,10 @@ static struct chart chart_of(FILE *file, const struct timeline *timeline, u64 st
 	/* A sliver of an interval at the end would be too thin to see, and could set the scale. */
 	if (count > 1 && spans[count - 1] < spans[0] / 20)
 		count--;
-	return (struct chart){ .file = file, .columns = &timeline->columns, .column_count = count, .started = started };
+	return (struct chart){ .file = file,
+			       .columns = &timeline->columns,
+			       .column_count = count,
+			       .started = started };
 }
 
 static void draw_fitted(struct chart chart, const struct lane *lane, const char *title)
@@ -158,7 +161,8 @@ void timeline_draw_budget(FILE *file, const struct timeline *timeline, u64 start
 		for (int item = 0; item < ITEMS; item++) {
 			if (!timeline->budget.ns[column][item])
 				continue;
-			chart.layers[item] = (struct chart_layer){ item_names[item], item_names[item] };
+			chart.layers[item] =
+				(struct chart_layer){ item_names[item], item_names[item] };
 			any = true;
 		}
 	}
@@ -202,7 +206,9 @@ void timeline_draw(FILE *file, struct timeline *timeline, u64 started)
 		return;
 	chart = chart_of(file, timeline, started);
 	for (int layer = 0; layer < LAYERS; layer++)
-		chart.layers[layer] = (struct chart_layer){ .name = timeline->measured[layer] ? layers[layer].name : NULL,
+		chart.layers[layer] = (struct chart_layer){ .name = timeline->measured[layer] ?
+									    layers[layer].name :
+									    NULL,
 							    .class = layers[layer].name,
 							    .is_line = layer == LAYER_WAIT };
 	if (!timeline->measured[LAYER_RUN])

@@ -21,7 +21,7 @@ enum layer {
  */
 struct timeline {
 	struct lane budget; /* its layers are the budget's items */
-	struct lane all; /* of all CPUs */
+	struct lane all;    /* of all CPUs */
 	struct vec lanes;
 	struct map lanes_by_cpu;
 	struct chart_columns columns;

@@ -67,7 +67,7 @@ struct sleep_facts {
 	u8 abi;
 	u8 flags;
 	u8 file;       /* the enum descriptor_kind of its first argument, if sleep_needs_file() */
-	u8 same_futex; /* its previous sleep was at the same address, for the same value */
+	u8 same_futex; /* its previous futex wait was at the same address, for the same value */
 };
 
 /*

@@ -51,7 +51,7 @@ struct identity {
 	u32 pid;   /* in procstat's namespace; 0 outside it */
 };
 
-#define UNKNOWN_TGID (~0U) /* stands for a process that could not be identified */
+#define UNKNOWN_TGID (~0U)   /* stands for a process that could not be identified */
 #define THROTTLED_TGID (~1U) /* stands for a CPU quota, where a process is expected */
 
 BPF_HOST_INLINE u64 min_u64(u64 a, u64 b)

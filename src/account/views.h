@@ -5,22 +5,22 @@
 #include "account/types.h"
 
 /* In the order that their records and tables come. src/views/NAME.c defines NAME_view. */
-#define FOR_EACH_VIEW(DO)    \
-	DO(PROCESS, process) \
-	DO(CPU, cpu)         \
-	DO(FINDING, finding) \
-	DO(BUDGET, budget)   \
-	DO(SLEEP, sleep)     \
-	DO(BLOCKED, blocked) \
-	DO(WAKERS, wakers)   \
-	DO(SPAWN, spawn)     \
-	DO(SYSCALL, syscall) \
+#define FOR_EACH_VIEW(DO)                    \
+	DO(PROCESS, process)                 \
+	DO(CPU, cpu)                         \
+	DO(FINDING, finding)                 \
+	DO(BUDGET, budget)                   \
+	DO(SLEEP, sleep)                     \
+	DO(BLOCKED, blocked)                 \
+	DO(WAKERS, wakers)                   \
+	DO(SPAWN, spawn)                     \
+	DO(SYSCALL, syscall)                 \
 	DO(PROCESS_SYSCALL, process_syscall) \
-	DO(FUNC, func)       \
-	DO(CHAIN, chain)     \
-	DO(COUNT, count)     \
-	DO(BLAME, blame)     \
-	DO(TREE, tree)       \
+	DO(FUNC, func)                       \
+	DO(CHAIN, chain)                     \
+	DO(COUNT, count)                     \
+	DO(BLAME, blame)                     \
+	DO(TREE, tree)                       \
 	DO(CALL, call)
 
 #define VIEW_ID(ID, name) VIEW_##ID,

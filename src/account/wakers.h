@@ -44,8 +44,7 @@ struct waker {
 
 BPF_HOST_INLINE u64 wake_dimension(u32 kind, const struct waker *waker)
 {
-	return kind | (u64)waker->context << WAKE_CONTEXT_SHIFT |
-	       (u64)waker->tid << WAKE_TID_SHIFT;
+	return kind | (u64)waker->context << WAKE_CONTEXT_SHIFT | (u64)waker->tid << WAKE_TID_SHIFT;
 }
 
 /* The bits of @dimension from @shift up to @next_shift. */

@@ -25,7 +25,9 @@ static int draw(struct replay *replay, struct options *options, const struct sta
 	options->quiet |= replay->quiet;
 	views_choose(options->config.views, replay->views, views);
 	output_init(&output, &reports, options->quiet);
-	result = output_analyse(&output, views) ? error_no_memory(error) : outputs_open(&reports, options, views, input, error);
+	result = output_analyse(&output, views) ?
+			 error_no_memory(error) :
+			 outputs_open(&reports, options, views, input, error);
 	if (!result)
 		result = outputs_commit(&reports, error);
 	if (!result)

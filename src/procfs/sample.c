@@ -204,7 +204,8 @@ int sampled_list_sleepers(const struct sampled *sampled, struct ledger *ledger)
 					   .kind = thread->stopped ? SLEEP_STOPPED : SLEEP_UNKNOWN,
 					   .for_ns = sampled->time - thread->still_since };
 
-		if (thread->asleep && vec_push_copy(&ledger->sleepers.all, &sleeper, sizeof(sleeper)))
+		if (thread->asleep &&
+		    vec_push_copy(&ledger->sleepers.all, &sleeper, sizeof(sleeper)))
 			return -ENOMEM;
 	}
 	return 0;

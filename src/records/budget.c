@@ -14,13 +14,15 @@ const char *const item_names[ITEMS] = {
 /* The kernel's user and system time are on another clock, so they only give the proportion. */
 static void add_times(struct budget *budget, const struct record *record)
 {
-	u64 oncpu_ns = record_number(record, "oncpu_ns"), wait_ns = record_number(record, "wait_ns");
+	u64 oncpu_ns = record_number(record, "oncpu_ns"),
+	    wait_ns = record_number(record, "wait_ns");
 	u64 steal_ns = min_u64(record_number(record, "steal_ns"), oncpu_ns);
 	u64 throttled_ns = min_u64(record_number(record, "throttled_ns"), wait_ns);
 	double user = (double)record_number(record, "user_ns");
 	double system = (double)record_number(record, "system_ns");
 	u64 ran_ns = oncpu_ns - steal_ns;
-	u64 system_ns = system ? min_u64((u64)((double)ran_ns * system / (user + system)), ran_ns) : 0;
+	u64 system_ns =
+		system ? min_u64((u64)((double)ran_ns * system / (user + system)), ran_ns) : 0;
 
 	budget->thread_ns += record_number(record, "thread_ns");
 	budget->ns[record_has(record, "user_ns") ? ITEM_USER : ITEM_ONCPU] += ran_ns - system_ns;

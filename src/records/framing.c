@@ -12,7 +12,7 @@ static const struct field start_fields[] = {
 	{ "processes", FIELD_NUMBER }, { "interval_ns", FIELD_NUMBER },
 	{ "views", FIELD_LIST },       { "unmeasured", FIELD_LIST },
 	{ "top", FIELD_NUMBER },       { "hist", FIELD_FLAG },
-	{ "host", FIELD_TEXT }, { "target_args", FIELD_LIST },
+	{ "host", FIELD_TEXT },	       { "target_args", FIELD_LIST },
 };
 
 static const struct field interval_fields[] = {

@@ -7,7 +7,8 @@ struct open_presenter {
 	max_align_t state[];
 };
 
-int presenters_add(struct vec *presenters, const struct presenter *presenter, struct presenter_context context)
+int presenters_add(struct vec *presenters, const struct presenter *presenter,
+		   struct presenter_context context)
 {
 	struct open_presenter *open;
 
@@ -61,7 +62,8 @@ static int add_tables(struct page *page, const struct view *view, bool leading)
 		const struct layout *layout = &view->layouts[i];
 		struct table *table;
 
-		if (layout->leads != leading || (page->summary_only && layout->scope == SCOPE_INTERVAL))
+		if (layout->leads != leading ||
+		    (page->summary_only && layout->scope == SCOPE_INTERVAL))
 			continue;
 		table = vec_push_new(&page->tables, sizeof(*table));
 		if (!table)
@@ -76,14 +78,17 @@ static int add_tables(struct page *page, const struct view *view, bool leading)
 
 int page_open(struct page *page, const struct view *const *views)
 {
-	struct presenter_context context = { .sink = &page->sink, .top = page->top, .wide = page->wide };
+	struct presenter_context context = { .sink = &page->sink,
+					     .top = page->top,
+					     .wide = page->wide };
 
 	page->sink.put = put_derived;
 	for (const struct view *const *view = views; *view; view++)
 		if (add_tables(page, *view, true))
 			return -ENOMEM;
 	for (; *views; views++)
-		if (add_tables(page, *views, false) || presenters_add(&page->presenters, &(*views)->presenter, context))
+		if (add_tables(page, *views, false) ||
+		    presenters_add(&page->presenters, &(*views)->presenter, context))
 			return -ENOMEM;
 	return 0;
 }

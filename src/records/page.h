@@ -7,7 +7,8 @@
 /* A list of presenters at work. The functions that return an int give 0 or -ENOMEM. */
 
 /* Adds @presenter, unless its `put` is NULL. This gives @context its state. */
-int presenters_add(struct vec *presenters, const struct presenter *presenter, struct presenter_context context);
+int presenters_add(struct vec *presenters, const struct presenter *presenter,
+		   struct presenter_context context);
 int presenters_put(const struct vec *presenters, const struct record *record);
 void presenters_clear(struct vec *presenters);
 

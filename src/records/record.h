@@ -63,8 +63,8 @@ struct record_type {
 	const char *name;
 	const struct field *fields;
 	size_t field_count;
-	bool log;    /* part of the running log, which a summary-only run leaves out */
-	bool scoped; /* its records have a span */
+	bool log;	/* part of the running log, which a summary-only run leaves out */
+	bool scoped;	/* its records have a span */
 	bool momentary; /* they say how things stood at the span's end, so they do not add up */
 	/* For log records that the summary counts; else NULL. See record_for_summary(). */
 	bool (*for_summary)(const struct record *record, struct record *out);

@@ -255,7 +255,8 @@ static bool drop_column_below(struct table *table, double percent)
 	struct table_row *row;
 
 	for (size_t at = 0; table->rows.count && at < width; at++) {
-		double share = table->layout->columns[at].optional ? greatest_share(table, at) : INFINITY;
+		double share =
+			table->layout->columns[at].optional ? greatest_share(table, at) : INFINITY;
 
 		if (share < percent) {
 			percent = share;

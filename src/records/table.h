@@ -15,12 +15,12 @@
 enum column_style {
 	COLUMN_ID,
 	COLUMN_NAME,
-	COLUMN_NOTE,   /* a word, which is never shortened */
-	COLUMN_TAIL,   /* text for the rest of the line; if too long, it loses its start */
-	COLUMN_BRANCH, /* a name in a tree, as deep as the record's "depth" says */
-	COLUMN_PROSE,  /* a sentence; the only column of its table, but for the next */
+	COLUMN_NOTE,	/* a word, which is never shortened */
+	COLUMN_TAIL,	/* text for the rest of the line; if too long, it loses its start */
+	COLUMN_BRANCH,	/* a name in a tree, as deep as the record's "depth" says */
+	COLUMN_PROSE,	/* a sentence; the only column of its table, but for the next */
 	COLUMN_COMMAND, /* a command line that follows a sentence. Such rows are numbered */
-	COLUMN_LENGTH, /* a duration that makes no sense to add up, such as a mean */
+	COLUMN_LENGTH,	/* a duration that makes no sense to add up, such as a mean */
 	/* The styles from here on are added up in the rows "other" and "all". */
 	COLUMN_TIME,
 	COLUMN_PERCENT, /* a time, as a share of the table's span or of `percent_of` */
@@ -49,9 +49,9 @@ struct layout {
 	const char *title;	 /* for a table of the summary */
 	const char *merge_by[2]; /* if set, records that agree in these fields share a row */
 	const char *rank_by[2];	 /* the rows with the greatest sum of these come first */
-	const char *also_keep; /* if set, the few rows with the most of this are kept too */
-	const char *percent_of; /* if set, the field that a row's percentages are of */
-	bool leads; /* the table comes before those of all other views */
+	const char *also_keep;	 /* if set, the few rows with the most of this are kept too */
+	const char *percent_of;	 /* if set, the field that a row's percentages are of */
+	bool leads;		 /* the table comes before those of all other views */
 	bool grouped;		 /* after ranking, order by the first column */
 	bool whole;		 /* every row is kept, and there is no row of sums */
 	const char *histograms;	 /* if rows have histograms, the field with their caption */
@@ -73,8 +73,8 @@ struct histogram {
 
 struct table_row {
 	u64 rank;
-	u64 second_rank; /* by the layout's `also_keep` */
-	u64 whole_ns; /* by its `percent_of` */
+	u64 second_rank;	 /* by the layout's `also_keep` */
+	u64 whole_ns;		 /* by its `percent_of` */
 	size_t serial;		 /* the order of arrival, which breaks ties in rank */
 	u64 depth;		 /* in a tree */
 	char *caption;		 /* of the histograms */

@@ -61,7 +61,9 @@ static void put(struct sink *sink, struct record *record)
 
 void output_init(struct output *output, const struct vec *reports, bool quiet)
 {
-	*output = (struct output){ .sink = { put }, .analysed = { put_analysed }, .reports = reports, .quiet = quiet };
+	*output = (struct output){
+		.sink = { put }, .analysed = { put_analysed }, .reports = reports, .quiet = quiet
+	};
 }
 
 int output_analyse(struct output *output, const struct view *const *views)

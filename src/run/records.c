@@ -48,7 +48,8 @@ void put_start(const struct run *run, struct sink *sink)
 	record_set(&record, "top", value_number(run->top));
 	record_set(&record, "hist", value_number(run->histograms));
 	record_set(&record, "host", value_text(system.nodename));
-	record_set(&record, "target_args", value_list((const char *const *)args->items, args->count));
+	record_set(&record, "target_args",
+		   value_list((const char *const *)args->items, args->count));
 	sink->put(sink, &record);
 }
 

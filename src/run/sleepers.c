@@ -23,7 +23,8 @@ static void add_details(const struct sleepers *sleepers, int proc, bool each)
 		if (!sleeper->asleep)
 			continue;
 		if (!sleeper->kind && proc_sleep_facts(proc, pid, tid, &facts))
-			sleeper->kind = sleep_kind_of(&facts, call_class_of(call_classes(), &facts));
+			sleeper->kind =
+				sleep_kind_of(&facts, call_class_of(call_classes(), &facts));
 		if (!each && is_alike(previous, sleeper))
 			memcpy(sleeper->wchan, previous->wchan, WCHAN_SIZE);
 		else

@@ -56,7 +56,8 @@ static void entry_free(void *item)
 static void add_sums(const struct aggregate_entry *entry, u64 *to, const u64 *more)
 {
 	for (u32 i = 0; i < entry->width; i++)
-		to[i] = entry->key.dimension == DIMENSION_PEAK ? max_u64(to[i], more[i]) : to[i] + more[i];
+		to[i] = entry->key.dimension == DIMENSION_PEAK ? max_u64(to[i], more[i]) :
+								 to[i] + more[i];
 }
 
 /* Adds @from's open or total figures to @to's open or total ones. Returns 0 or -ENOMEM. */

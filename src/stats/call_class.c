@@ -42,7 +42,7 @@ static enum call_class class_of(enum syscall_abi abi, u32 number)
 	char word[sizeof(call.name) + 2];
 
 	snprintf(word, sizeof(word), " %s ", call.name);
-	for (size_t class = CLASS_OTHER + 1; class < ARRAY_SIZE(members); class++)
+	for (size_t class = CLASS_OTHER + 1; class < ARRAY_SIZE(members); class ++)
 		if (strstr(members[class], word))
 			return class;
 	return CLASS_OTHER;

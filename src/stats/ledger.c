@@ -17,7 +17,8 @@ int ledger_add_sums(struct ledger *ledger, enum view_id view, struct aggregate_k
 		    u64 dimension, const u64 sums[BIN_SUMS])
 {
 	key.dimension = dimension;
-	return sums_are_zero(sums) ? 0 : aggregate_add(&ledger->aggregates[view], key, sums, BIN_SUMS);
+	return sums_are_zero(sums) ? 0 :
+				     aggregate_add(&ledger->aggregates[view], key, sums, BIN_SUMS);
 }
 
 struct process *ledger_peer(struct ledger *ledger, struct identity who, union comm comm)

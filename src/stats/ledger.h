@@ -31,7 +31,7 @@ struct compaction {
 struct ledger {
 	bool traced; /* the source sees interrupts, switches and spawns: it is not /proc */
 	bool has_hrtimer;
-	bool has_usage; /* user and system time, and page faults */
+	bool has_usage;	  /* user and system time, and page faults */
 	bool has_reasons; /* for sleeps */
 	bool has_quotas;
 	bool has_steal;

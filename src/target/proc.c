@@ -105,8 +105,9 @@ int proc_read(int proc, int pid, int tid, struct proc_entry *entry)
 	};
 	char stat[2048], *name, *end, *rest;
 	u64 fields[EXIT_CODE + 1] = { 0 };
-	ssize_t size = tid == WHOLE_PROCESS ? file_read(proc, stat, sizeof(stat), "%d/stat", pid) :
-		file_read(proc, stat, sizeof(stat), "%d/task/%d/stat", pid, tid);
+	ssize_t size = tid == WHOLE_PROCESS ?
+			       file_read(proc, stat, sizeof(stat), "%d/stat", pid) :
+			       file_read(proc, stat, sizeof(stat), "%d/task/%d/stat", pid, tid);
 	u64 tick_ns = NS_PER_S / (u64)sysconf(_SC_CLK_TCK);
 
 	if (size < 0)

@@ -20,7 +20,7 @@ struct proc_entry {
 	bool in_kernel;	 /* it is a kernel thread */
 	union comm comm; /* as a tracer sees it, and as procstat prints it */
 	char name[64];	 /* as ps shows it, which for a kernel thread can be more than the comm */
-	struct usage usage; /* without its runtime */
+	struct usage usage;			   /* without its runtime */
 	u64 args_start, args_end, environment_end; /* in its memory; 0 if they are hidden */
 };
 

@@ -117,10 +117,13 @@ static int open_command(struct target *target, const struct target_spec *spec, s
 /* Returns 0 or -ENOMEM. */
 static int list_args(struct vec *args, const struct target_spec *spec)
 {
-	static char *const before_each[] = { [TARGET_PID] = "-p", [TARGET_CGROUP] = "--cgroup", [TARGET_COMMAND] = NULL };
+	static char *const before_each[] = {
+		[TARGET_PID] = "-p", [TARGET_CGROUP] = "--cgroup", [TARGET_COMMAND] = NULL
+	};
 	bool usually_follows = spec->kind == TARGET_PID || spec->kind == TARGET_COMMAND;
 
-	if (spec->follow != usually_follows && vec_push(args, spec->follow ? "--follow" : "--no-follow"))
+	if (spec->follow != usually_follows &&
+	    vec_push(args, spec->follow ? "--follow" : "--no-follow"))
 		return -ENOMEM;
 	if (spec->user && (vec_push(args, "--user") || vec_push(args, (void *)spec->user)))
 		return -ENOMEM;

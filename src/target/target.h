@@ -20,7 +20,7 @@ struct target_spec {
 
 struct target {
 	struct member_rule rule;
-	char *typed; /* the user's words, joined by spaces */
+	char *typed;	 /* the user's words, joined by spaces */
 	struct vec args; /* arguments that make procstat watch it again; it does not own them */
 	int proc;
 	bool nested; /* procstat is inside a PID namespace */

@@ -25,14 +25,16 @@ static int put_records(const struct view_context *context, struct span span)
 	vec_for_each(entry, aggregate_entries(shares, total)) {
 		const struct process *holder = entry->key.peer;
 		bool idle = !holder->who.tgid && holder->retention != RETENTION_A_GROUP;
-		const char *nobody = idle ? "(idle)" : holder->who.tgid == UNKNOWN_TGID ? "(unknown)" : holder->who.tgid == THROTTLED_TGID ? THROTTLED_HOLDER : NULL;
+		const char *nobody = idle				? "(idle)" :
+				     holder->who.tgid == UNKNOWN_TGID	? "(unknown)" :
+				     holder->who.tgid == THROTTLED_TGID ? THROTTLED_HOLDER :
+									  NULL;
 		struct record record = { &type, .span = span };
 
 		fill_who(&record, entry->key.process, NULL);
 		record_set(&record, "by_pid", value_if(idle || holder->who.pid, holder->who.pid));
 		record_set(&record, "by_id", value_if(!nobody, holder->id));
-		record_set(&record, "by_comm",
-			   value_text(nobody ? nobody : holder->comm.text));
+		record_set(&record, "by_comm", value_text(nobody ? nobody : holder->comm.text));
 		record_set(&record, "wait_ns", value_number(*entry_sums(entry, total)));
 		context->sink->put(context->sink, &record);
 	}

@@ -113,7 +113,8 @@ static void put_rows(const struct presenter_context *context, enum span_scope sc
 	struct record row;
 
 	for (size_t cursor = 0; aggregator_next(context->state, &row_type, &cursor, &row);) {
-		u64 rank = record_number(&row, "threads") + (record_number(&row, "idle") ? 0 : 1ULL << 32);
+		u64 rank = record_number(&row, "threads") +
+			   (record_number(&row, "idle") ? 0 : 1ULL << 32);
 
 		if (record_number(&row, "pid") != record_number(&row, "last_pid"))
 			record_set(&row, "pid", value_null());
@@ -148,7 +149,8 @@ static void release(void *state)
 
 static void reason_note(const struct record *record, char out[NOTE_SIZE])
 {
-	bool parked = record_number(record, "idle") && !strcmp(record_text(record, "reason"), "lock");
+	bool parked =
+		record_number(record, "idle") && !strcmp(record_text(record, "reason"), "lock");
 
 	snprintf(out, NOTE_SIZE, "%s", parked ? "parked" : record_text(record, "reason"));
 }

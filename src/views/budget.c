@@ -85,13 +85,16 @@ static void put_budget(const struct view_context *context, struct span span,
 	fill_owner(&record, context, &owned->key);
 	record_set(&record, "thread_ns", value_number(usual[BUDGET_THREAD_NS]));
 	record_set(&record, "oncpu_ns", value_number(owned->oncpu_ns));
-	record_set(&record, "wait_ns", value_number(sat_sub(owned->wait_ns, rare[BUDGET_OVERLAP_NS])));
-	record_set(&record, "throttled_ns", value_if(ledger->has_quotas, rare[BUDGET_THROTTLED_NS]));
+	record_set(&record, "wait_ns",
+		   value_number(sat_sub(owned->wait_ns, rare[BUDGET_OVERLAP_NS])));
+	record_set(&record, "throttled_ns",
+		   value_if(ledger->has_quotas, rare[BUDGET_THROTTLED_NS]));
 	record_set(&record, "steal_ns", value_if(ledger->has_steal, rare[BUDGET_STEAL_NS]));
 	record_set(&record, "sleep_ns", value_number(owned->sleep_ns));
 	record_set(&record, "user_ns", value_if(ledger->has_usage, usual[BUDGET_USER_NS]));
 	record_set(&record, "system_ns", value_if(ledger->has_usage, usual[BUDGET_SYSTEM_NS]));
-	record_set(&record, "minor_faults", value_if(ledger->has_usage, usual[BUDGET_MINOR_FAULTS]));
+	record_set(&record, "minor_faults",
+		   value_if(ledger->has_usage, usual[BUDGET_MINOR_FAULTS]));
 	record_set(&record, "major_faults", value_if(ledger->has_usage, rare[BUDGET_MAJOR_FAULTS]));
 	record_set(&record, "wait_max_ns", value_if(ledger->traced, owned->longest_wait_ns));
 	context->sink->put(context->sink, &record);

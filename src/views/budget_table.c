@@ -30,7 +30,14 @@ static int add_to_row(struct budget_table *table, const struct record *record)
 
 static void put_rows(const struct presenter_context *context, const struct budget_table *table)
 {
-	enum { PID, TID, NAME, THREAD_NS, BUSY_NS, FIRST_ITEM };
+	enum {
+		PID,
+		TID,
+		NAME,
+		THREAD_NS,
+		BUSY_NS,
+		FIRST_ITEM
+	};
 	struct field fields[FIRST_ITEM + ITEMS] = {
 		[PID] = { "pid" },
 		[TID] = { "tid" },

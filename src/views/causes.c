@@ -64,10 +64,11 @@ static struct clues clues_of(const struct inquiry *inquiry, enum budget_item ite
 }
 
 /* Names the largest of @clues if it has half of their time. @format takes a name and a share. */
-#define say_largest(inquiry, clues, format)                                                  \
-	do {                                                                                 \
-		if ((clues).name && (clues).name_ns >= (clues).ns / 2)                       \
-			say(inquiry, format, (clues).name, percent_of((clues).name_ns, (clues).ns)); \
+#define say_largest(inquiry, clues, format)                            \
+	do {                                                           \
+		if ((clues).name && (clues).name_ns >= (clues).ns / 2) \
+			say(inquiry, format, (clues).name,             \
+			    percent_of((clues).name_ns, (clues).ns));  \
 	} while (0)
 
 static u64 interrupt_ns(const struct evidence *evidence)
@@ -136,15 +137,18 @@ static void find_interrupts(struct inquiry *inquiry)
 
 	say(inquiry, "Interrupts took %s from running threads, %s of it in %s",
 	    weigh(inquiry, interrupt_ns(evidence)), length_of(inquiry, most),
-	    soft ? "softirqs" : most == evidence->irq_ns ? "device handlers" : "timers");
+	    soft		     ? "softirqs" :
+	    most == evidence->irq_ns ? "device handlers" :
+				       "timers");
 	say_share(inquiry);
-	inquiry->finding->command = soft ? "watch -d cat /proc/softirqs" : "watch -d cat /proc/interrupts";
+	inquiry->finding->command =
+		soft ? "watch -d cat /proc/softirqs" : "watch -d cat /proc/interrupts";
 }
 
 static void say_ran(struct inquiry *inquiry, u64 ns, const char *where)
 {
-	say(inquiry, "Threads ran for %s in %s, enough to fill %.1f CPUs", weigh(inquiry, ns), where,
-	    percent_of(ns, inquiry->evidence->span_ns) / 100);
+	say(inquiry, "Threads ran for %s in %s, enough to fill %.1f CPUs", weigh(inquiry, ns),
+	    where, percent_of(ns, inquiry->evidence->span_ns) / 100);
 	say_share(inquiry);
 }
 
@@ -171,12 +175,15 @@ static void find_faults(struct inquiry *inquiry)
 	u64 slept_ns = unhung_ns(inquiry, ITEM_FAULT);
 	u64 kernel_ns = is_mostly_faulting(inquiry) ? system_ns(inquiry) : 0;
 
-	if (slept_ns >= kernel_ns)
+	if (slept_ns >= kernel_ns) {
 		say(inquiry, "Threads slept %s in page faults, and took %llu major faults",
 		    weigh(inquiry, slept_ns), evidence->major_faults);
-	else
+		inquiry->finding->option = NULL; /* no system call causes these */
+		inquiry->finding->command = "vmstat 1";
+	} else {
 		say(inquiry, "Threads took %llu page faults, and ran for %s in the kernel",
 		    evidence->minor_faults + evidence->major_faults, weigh(inquiry, kernel_ns));
+	}
 	say_share(inquiry);
 }
 
@@ -200,7 +207,7 @@ static void say_slept(struct inquiry *inquiry, enum budget_item item, u64 ns)
 	if (calls.name && share >= 50)
 		say(inquiry, ", %s in %s", share >= 90 ? "nearly all" : "mostly", calls.name);
 	say_share(inquiry);
-	say_largest(inquiry, objects, " %s had %.0f%% of that.");
+	say_largest(inquiry, objects, " %2$.0f%% of that was on %1$s.");
 	if (item != ITEM_DISK)
 		say_largest(inquiry, wakers, " %s ended %.0f%% of it.");
 }
@@ -264,7 +271,8 @@ static void find_hung(struct inquiry *inquiry)
 		say(inquiry, " on %s", objects.name);
 	say(inquiry, ".");
 	if (processes.count > processes.name_count)
-		say(inquiry, " Other processes have %llu more.", processes.count - processes.name_count);
+		say(inquiry, " Other processes have %llu more.",
+		    processes.count - processes.name_count);
 }
 
 static void find_stopped(struct inquiry *inquiry)
@@ -294,7 +302,7 @@ static const struct rule {
 	{ "cpu_contention", find_contention, BAR_DELAY, "--blame", "blame" },
 	{ "steal", find_steal, BAR_DELAY, .command = "vmstat 1" },
 	{ "interrupts", find_interrupts, BAR_DELAY },
-	{ "page_faults", find_faults, BAR_DELAY, .command = "vmstat 1" },
+	{ "page_faults", find_faults, BAR_DELAY, "--syscalls", "syscall" },
 	{ "lock", find_lock, BAR_DELAY, "--wakers", "wakers" },
 	{ "disk", find_disk, BAR_DELAY, "--wakers", "wakers" },
 	{ "io", find_io, BAR_DELAY, "--wakers", "wakers" },
@@ -319,7 +327,8 @@ static bool clears(const struct inquiry *inquiry, enum bar bar, u64 delay_ns)
 }
 
 /* Inserts @finding in order, and returns the new count. */
-static size_t rank(struct finding findings[MAX_FINDINGS], size_t count, const struct finding *finding)
+static size_t rank(struct finding findings[MAX_FINDINGS], size_t count,
+		   const struct finding *finding)
 {
 	size_t at = count;
 
@@ -344,7 +353,8 @@ size_t find_causes(const struct evidence *evidence, struct finding findings[MAX_
 					   .command = rule->command };
 		struct inquiry inquiry = { .evidence = evidence,
 					   .items = items,
-					   .busy_ns = budget_busy_ns(&evidence->budget) - unanswered_ns,
+					   .busy_ns = budget_busy_ns(&evidence->budget) -
+						      unanswered_ns,
 					   .finding = &finding };
 
 		rule->find(&inquiry);

@@ -3,7 +3,9 @@
 #include "views/fields.h"
 
 static const struct field fields[] = {
-	NAME_FIELD("probe"),	       OWNER_FIELDS, SUM_FIELD("hits"),
+	NAME_FIELD("probe"),
+	OWNER_FIELDS,
+	SUM_FIELD("hits"),
 };
 
 static const struct record_type type = RECORD_TYPE("count", fields, .scoped = true);

@@ -3,8 +3,10 @@
 #include "views/fields.h"
 
 static const struct field fields[] = {
-	KEY_FIELD("cpu"), OWNER_FIELDS,
-	FIGURE_FIELDS,	  { "folded", FIELD_NUMBER },
+	KEY_FIELD("cpu"),
+	OWNER_FIELDS,
+	FIGURE_FIELDS,
+	{ "folded", FIELD_NUMBER },
 };
 
 static const struct record_type type = RECORD_TYPE("cpu", fields, .scoped = true);

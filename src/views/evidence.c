@@ -9,7 +9,13 @@
 #define LEAST_HUNG_NS (500 * NS_PER_MS)
 #define MOST_HUNG_NS (10 * NS_PER_S)
 
-enum { SET, NAME, NS, COUNT, LEAST_NS };
+enum {
+	SET,
+	NAME,
+	NS,
+	COUNT,
+	LEAST_NS
+};
 
 static const struct field clue_fields[] = {
 	[SET] = KEY_FIELD("set"),
@@ -29,12 +35,11 @@ static u64 set_of(enum budget_item item, enum clue_kind kind)
 /* A clue with no @name adds only to its set's sum. */
 static int add_clue(struct evidence *evidence, u64 set, const char *name, u64 ns, u64 count)
 {
-	struct record clue = { &clue_type,
-			       .values = { [SET] = value_number(set),
-					   [NAME] = value_text(name),
-					   [NS] = value_number(ns),
-					   [COUNT] = value_number(count),
-					   [LEAST_NS] = value_number(ns) } };
+	struct record clue = { &clue_type, .values = { [SET] = value_number(set),
+						       [NAME] = value_text(name),
+						       [NS] = value_number(ns),
+						       [COUNT] = value_number(count),
+						       [LEAST_NS] = value_number(ns) } };
 
 	return ns ? aggregator_add(&evidence->clues, &clue) : 0;
 }
@@ -73,7 +78,8 @@ static int add_wakeup(struct evidence *evidence, const struct record *record)
 	u64 ns = record_blocked_ns(record);
 	char waker[WAKER_SIZE];
 
-	if (add_clue(evidence, set_of(item, CLUE_OBJECT), record_get(record, "object")->text, ns, 0))
+	if (add_clue(evidence, set_of(item, CLUE_OBJECT), record_get(record, "object")->text, ns,
+		     0))
 		return -ENOMEM;
 	return add_clue(evidence, set_of(item, CLUE_PEER),
 			record_has(record, "by_comm") ? waker_label(waker, record) : NULL, ns, 0);
@@ -100,8 +106,8 @@ static int add_blocked(struct evidence *evidence, const struct record *record)
 	if (add_clue(evidence, set_of(item, CLUE_HUNG), process_label(label, record), for_ns, 1) ||
 	    add_clue(evidence, set_of(item, CLUE_HUNG_CALL), call, for_ns, 1))
 		return -ENOMEM;
-	return add_clue(evidence, set_of(item, CLUE_HUNG_OBJECT), record_get(record, "object")->text,
-			for_ns, 1);
+	return add_clue(evidence, set_of(item, CLUE_HUNG_OBJECT),
+			record_get(record, "object")->text, for_ns, 1);
 }
 
 static void add_spawns(struct evidence *evidence, const struct record *record)

@@ -17,7 +17,8 @@ void fill_who(struct record *record, const struct process *process, const char *
 					"(overflow)"));
 }
 
-void fill_owner(struct record *record, const struct view_context *context, const struct aggregate_key *key)
+void fill_owner(struct record *record, const struct view_context *context,
+		const struct aggregate_key *key)
 {
 	const struct thread *thread = key->thread;
 
@@ -95,7 +96,8 @@ const char *process_label(char out[LABEL_SIZE], const struct record *record)
 
 const char *owner_label(char out[LABEL_SIZE], const struct record *record)
 {
-	if (!record_has(record, "tid") || record_number(record, "tid") == record_number(record, "pid"))
+	if (!record_has(record, "tid") ||
+	    record_number(record, "tid") == record_number(record, "pid"))
 		return process_label(out, record);
 	snprintf(out, LABEL_SIZE, "%.15s[%u/%u]", record_text(record, "thread_comm"),
 		 (u32)record_number(record, "pid"), (u32)record_number(record, "tid"));
@@ -104,7 +106,8 @@ const char *owner_label(char out[LABEL_SIZE], const struct record *record)
 
 const char *waker_label(char out[WAKER_SIZE], const struct record *record)
 {
-	const char *context = record_text(record, "by_context"), *comm = record_text(record, "by_comm");
+	const char *context = record_text(record, "by_context"),
+		   *comm = record_text(record, "by_comm");
 	u64 pid = record_number(record, "by_pid"), tid = record_number(record, "by_tid");
 
 	if (!record_has(record, "by_comm"))

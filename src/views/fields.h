@@ -37,7 +37,8 @@ void fill_who(struct record *record, const struct process *process, const char *
 void fill_figures(struct record *record, const struct cpu_counters *counters,
 		  const struct ledger *ledger);
 /* The thread's fields are absent unless threads have rows. */
-void fill_owner(struct record *record, const struct view_context *context, const struct aggregate_key *key);
+void fill_owner(struct record *record, const struct view_context *context,
+		const struct aggregate_key *key);
 /* @kind is a sleep's. The record borrows the name in @call. */
 void fill_kind(struct record *record, u32 kind, struct syscall_name *call);
 /* @sums are those of enum sleep_sum. */

@@ -16,9 +16,9 @@ static const struct record_type type = RECORD_TYPE("finding", fields);
 
 struct analysis {
 	struct evidence evidence;
-	char *target;  /* the arguments that select it, quoted for a shell */
-	char *views;   /* the names of those that are on, with spaces between */
-	bool threads;  /* the run has rows for threads */
+	char *target;	/* the arguments that select it, quoted for a shell */
+	char *views;	/* the names of those that are on, with spaces between */
+	bool threads;	/* the run has rows for threads */
 	bool has_saved; /* the records come from a file that has its findings */
 };
 
@@ -41,8 +41,9 @@ static char *target_of(const struct record *start)
 static int put_finding(const struct presenter_context *context, const struct finding *finding)
 {
 	const struct analysis *analysis = context->state;
-	bool is_on = finding->view ? text_lists(analysis->views, finding->view, strlen(finding->view)) :
-				     analysis->threads;
+	bool is_on = finding->view ?
+			     text_lists(analysis->views, finding->view, strlen(finding->view)) :
+			     analysis->threads;
 	struct record record = { &type };
 	char *next = NULL;
 

@@ -101,7 +101,8 @@ static int point_to_blame(const struct presenter_context *context, const struct 
 	char length[DURATION_SIZE];
 
 	if (record_is(record, "start"))
-		state->needless = record_lists(record, "views", "blame") || record_lists(record, "views", "budget");
+		state->needless = record_lists(record, "views", "blame") ||
+				  record_lists(record, "views", "budget");
 	if (record_is(record, "process"))
 		state->wait_ns += record_number(record, "wait_ns");
 	if (!record_is(record, "end") || state->needless ||

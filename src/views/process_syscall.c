@@ -36,8 +36,9 @@ static int put_records(const struct view_context *context, struct span span)
 static int check(const struct config *config, struct error *error)
 {
 	if (config_has_view(config, VIEW_PROCESS_SYSCALL) && !config_has_view(config, VIEW_SYSCALL))
-		return error_set(error, -EINVAL, "add --syscalls",
-				 "--per-process splits the table of system calls, and there is none");
+		return error_set(
+			error, -EINVAL, "add --syscalls",
+			"--per-process splits the table of system calls, and there is none");
 	return 0;
 }
 

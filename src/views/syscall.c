@@ -26,10 +26,15 @@ static const struct field fields[] = {
 static const struct record_type type = RECORD_TYPE("syscall", fields, .scoped = true);
 
 static const struct field open_fields[] = {
-	NAME_FIELD("name"), NAME_FIELD("abi"), SUM_FIELD("threads"), SUM_FIELD("open_ns"), { "max_ns", FIELD_NUMBER, ROLE_MAX },
+	NAME_FIELD("name"),
+	NAME_FIELD("abi"),
+	SUM_FIELD("threads"),
+	SUM_FIELD("open_ns"),
+	{ "max_ns", FIELD_NUMBER, ROLE_MAX },
 };
 
-static const struct record_type open_type = RECORD_TYPE("open_syscall", open_fields, .scoped = true, .momentary = true);
+static const struct record_type open_type =
+	RECORD_TYPE("open_syscall", open_fields, .scoped = true, .momentary = true);
 
 /* The ledger has a distribution for each outcome of a call. This is their sum. */
 struct call_sum {

@@ -30,8 +30,10 @@ static void fill_waker(struct record *record, const struct aggregate_key *key)
 							     [WAKE_TIMER] = "timer" };
 	const struct process *waker = key->peer;
 
-	record_set(record, "by_context",
-		   value_text(contexts[wake_part(key->dimension, WAKE_CONTEXT_SHIFT, WAKE_TID_SHIFT)]));
+	record_set(
+		record, "by_context",
+		value_text(
+			contexts[wake_part(key->dimension, WAKE_CONTEXT_SHIFT, WAKE_TID_SHIFT)]));
 	record_set(record, "by_pid", value_id(waker ? waker->who.pid : 0));
 	record_set(record, "by_id", value_id(waker ? waker->id : 0));
 	record_set(record, "by_comm", value_text(waker ? waker->comm.text : NULL));
@@ -52,8 +54,9 @@ static int put_records(const struct view_context *context, struct span span)
 
 		fill_owner(&record, context, &entry->key);
 		fill_kind(&record, wake_part(dimension, 0, WAKE_CONTEXT_SHIFT), &call);
-		record_set(&record, "object",
-			   value_text(ledger_object(ledger, (u32)(dimension >> WAKE_OBJECT_SHIFT))));
+		record_set(
+			&record, "object",
+			value_text(ledger_object(ledger, (u32)(dimension >> WAKE_OBJECT_SHIFT))));
 		fill_waker(&record, &entry->key);
 		fill_sleeps(&record, entry_sums(entry, total), ledger);
 		context->sink->put(context->sink, &record);
@@ -66,6 +69,11 @@ struct named_waker {
 	char name[WAKER_SIZE];
 };
 
+struct wakers {
+	struct vec all;
+	struct map by_name;
+};
+
 /* One sentence: the sleeps of one process or thread, in one call, on one object. */
 struct sleeps {
 	u64 weight;
@@ -73,8 +81,8 @@ struct sleeps {
 	u64 count;
 	char label[LABEL_SIZE];
 	char *place;
-	struct vec wakers;
-	struct map by_name;
+	struct wakers tasks;
+	struct wakers names; /* the same, with tasks of one name together */
 };
 
 struct presenter_state {
@@ -82,12 +90,30 @@ struct presenter_state {
 	struct map by_key;
 };
 
+static int wakers_add(struct wakers *wakers, const char *name, u64 ns)
+{
+	struct named_waker *waker =
+		map_need(&wakers->by_name, map_key_of(0, name), 0, &wakers->all, sizeof(*waker));
+
+	if (!waker)
+		return -ENOMEM;
+	snprintf(waker->name, sizeof(waker->name), "%s", name);
+	waker->ns += ns;
+	return 0;
+}
+
+static void wakers_clear(struct wakers *wakers)
+{
+	vec_clear(&wakers->all, free);
+	map_clear(&wakers->by_name, NULL);
+}
+
 static void sleeps_free(void *item)
 {
 	struct sleeps *sleeps = item;
 
-	vec_clear(&sleeps->wakers, free);
-	map_clear(&sleeps->by_name, NULL);
+	wakers_clear(&sleeps->tasks);
+	wakers_clear(&sleeps->names);
 	free(sleeps->place);
 	free(sleeps);
 }
@@ -131,7 +157,7 @@ static int remember(struct presenter_state *state, const struct record *record)
 	struct sleeps *sleeps = place ? map_need(&state->by_key, owner, map_key_of(0, place),
 						 &state->all, sizeof(*sleeps)) :
 					NULL;
-	struct named_waker *waker;
+	u64 ns = record_number(record, "sleep_ns");
 
 	if (!sleeps) {
 		free(place);
@@ -139,17 +165,25 @@ static int remember(struct presenter_state *state, const struct record *record)
 	}
 	free(sleeps->place);
 	sleeps->place = place;
-	waker = map_need(&sleeps->by_name, map_key_of(0, waker_label(name, record)), 0,
-			 &sleeps->wakers, sizeof(*waker));
-	if (!waker)
+	if (wakers_add(&sleeps->tasks, waker_label(name, record), ns) ||
+	    wakers_add(&sleeps->names,
+		       record_has(record, "by_comm") ? record_text(record, "by_comm") : name, ns))
 		return -ENOMEM;
-	memcpy(waker->name, name, sizeof(name));
-	waker->ns += record_number(record, "sleep_ns");
 	owner_label(sleeps->label, record);
 	sleeps->weight += weight_of(record);
-	sleeps->ns += record_number(record, "sleep_ns");
+	sleeps->ns += ns;
 	sleeps->count += record_number(record, "count");
 	return 0;
+}
+
+/* The wakers in order. Tasks are named one by one only if the first of them stands out. */
+static const struct vec *wakers_to_name(struct sleeps *sleeps)
+{
+	struct vec *tasks = &sleeps->tasks.all, *names = &sleeps->names.all;
+
+	vec_sort_by(tasks, struct named_waker, ns, vec_descending);
+	vec_sort_by(names, struct named_waker, ns, vec_descending);
+	return ((const struct named_waker *)tasks->items[0])->ns >= sleeps->ns / 10 ? tasks : names;
 }
 
 static void tell_one(const struct presenter_context *context, enum span_scope scope,
@@ -157,10 +191,10 @@ static void tell_one(const struct presenter_context *context, enum span_scope sc
 {
 	char length[DURATION_SIZE], wakers[SENTENCE_SIZE], *end = wakers;
 	u64 rest = sleeps->ns, least = max_u64(sleeps->ns / 100, 1);
+	const struct vec *named = wakers_to_name(sleeps);
 
-	vec_sort_by(&sleeps->wakers, struct named_waker, ns, vec_descending);
-	for (size_t i = 0; i < sleeps->wakers.count && i < MOST_WAKERS; i++) {
-		const struct named_waker *waker = sleeps->wakers.items[i];
+	for (size_t i = 0; i < named->count && i < MOST_WAKERS; i++) {
+		const struct named_waker *waker = named->items[i];
 
 		if (i && waker->ns < least)
 			break;
@@ -179,13 +213,15 @@ static void tell_one(const struct presenter_context *context, enum span_scope sc
 static void tell(const struct presenter_context *context, enum span_scope scope)
 {
 	struct vec *all = &((struct presenter_state *)context->state)->all;
-	size_t top = scope == SCOPE_INTERVAL ? min_u64(context->top, INTERVAL_SENTENCES) : context->top;
+	size_t top =
+		scope == SCOPE_INTERVAL ? min_u64(context->top, INTERVAL_SENTENCES) : context->top;
 
 	vec_sort_by(all, struct sleeps, weight, vec_descending);
 	for (size_t i = 0; i < all->count && (!top || i < top); i++)
 		tell_one(context, scope, all->items[i]);
 	if (top && all->count > top)
-		put_remark(context, "waker", scope, "and %zu more; --top 0 shows all", all->count - top);
+		put_remark(context, "waker", scope, "and %zu more; --top 0 shows all",
+			   all->count - top);
 	forget(context->state);
 }
 

@@ -54,7 +54,8 @@ static int on_joining_exec(struct tracker *tracker, struct task *task, u64 time)
 }
 
 /* For --per-process. */
-static int add_own_call(const struct tracker *tracker, struct task *task, u64 subject, struct sample sample)
+static int add_own_call(const struct tracker *tracker, struct task *task, u64 subject,
+			struct sample sample)
 {
 	u64 sums[BIN_SUMS] = { [CALLS_MADE] = 1,
 			       [CALLS_FAILED] = subject_failed(subject),
@@ -156,7 +157,8 @@ static int enable(struct tracing *tracing, struct tracker *tracker, struct error
 	tracker->ledger->aggregates[VIEW_SYSCALL].limit = MAX_SYSCALL_SUBJECTS;
 	tracker->ledger->aggregates[VIEW_SYSCALL].lost = &tracker->ledger->lost.counts[LOSS_CALLS];
 	tracker->ledger->aggregates[VIEW_PROCESS_SYSCALL].limit = MAX_PROCESS_SYSCALLS;
-	tracker->ledger->aggregates[VIEW_PROCESS_SYSCALL].lost = &tracker->ledger->lost.counts[LOSS_CALLS];
+	tracker->ledger->aggregates[VIEW_PROCESS_SYSCALL].lost =
+		&tracker->ledger->lost.counts[LOSS_CALLS];
 	/* The named events go first, so that no native call is ever recorded without one. */
 	result = enable_named_events(channel->instance);
 	return result ? setting_failure("the system call events", result, error) :

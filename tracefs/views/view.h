@@ -41,12 +41,14 @@ struct trace_view {
 	/* The rest are about members only. */
 	int (*on_transition)(struct tracker *tracker, struct task *task,
 			     const struct transition *transition);
-	/* All of the task's time up to @time is to be in the ledger, as at a boundary or its end. */
+	/* All of the task's time up to @time is to be in the ledger, as at a boundary or its end.
+	 */
 	int (*on_checkpoint)(struct tracker *tracker, struct task *task, u64 time);
 	/* A sleep of this kind has ended, and lasted @ns within the run. */
 	int (*on_sleep_end)(struct tracker *tracker, struct task *task, u32 kind, u64 ns);
 	/* Completes the task's entry for the list of sleepers. */
-	int (*on_listing)(struct tracker *tracker, struct task *task, struct sleeper *sleeper, u64 time);
+	int (*on_listing)(struct tracker *tracker, struct task *task, struct sleeper *sleeper,
+			  u64 time);
 	/* The task is in an exec that has just made its process a member. */
 	int (*on_joining_exec)(struct tracker *tracker, struct task *task, u64 time);
 	int (*on_point)(struct tracker *tracker, struct task *task, u64 cookie, u64 time);
@@ -56,8 +58,10 @@ struct trace_view {
 };
 
 /* The registry of the views that have a part here: NAME_trace_view is in tracefs/views/NAME.c. */
-#define FOR_EACH_TRACE_VIEW(DO) \
-	DO(BUDGET, budget) DO(SLEEP, sleep) DO(WAKERS, wakers) DO(SYSCALL, syscall) DO(CHAIN, chain) DO(COUNT, count) DO(BLAME, blame) DO(CALL, call)
+#define FOR_EACH_TRACE_VIEW(DO)                                                                    \
+	DO(BUDGET, budget)                                                                         \
+	DO(SLEEP, sleep) DO(WAKERS, wakers) DO(SYSCALL, syscall) DO(CHAIN, chain) DO(COUNT, count) \
+		DO(BLAME, blame) DO(CALL, call)
 
 #define DECLARE_TRACE_VIEW(ID, name) extern const struct trace_view name##_trace_view;
 FOR_EACH_TRACE_VIEW(DECLARE_TRACE_VIEW)
