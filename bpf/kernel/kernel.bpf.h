@@ -205,6 +205,8 @@ struct pt_regs {
 #define TS_COMPAT 0x2
 #define FLAGS_REGISTER flags
 #define GOROUTINE_REGISTER r14
+#define FIRST_ARG_REGISTER di
+#define THIRD_ARG_REGISTER dx
 
 static __always_inline enum syscall_abi syscall_abi(const struct task_struct *task)
 {
@@ -245,6 +247,8 @@ static __always_inline void read_syscall_args(const struct pt_regs *regs, enum s
 #define TIF_32BIT (1UL << 22)
 #define FLAGS_REGISTER pstate
 #define GOROUTINE_REGISTER regs[28]
+#define FIRST_ARG_REGISTER orig_x0
+#define THIRD_ARG_REGISTER regs[2]
 
 static __always_inline enum syscall_abi syscall_abi(const struct task_struct *task)
 {

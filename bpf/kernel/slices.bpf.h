@@ -70,15 +70,16 @@ __noinline int step_interruptible(u32 edge)
 }
 
 /* Opens a slice at @now, and charges the wait that led to it. */
-static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slot,
-				       struct core_thread *thread, const struct task_struct *task,
+static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id,
+				       const struct thread_views *views, struct core_thread *thread,
+				       const struct task_struct *task,
 				       const struct core_process *process, u64 now)
 {
 	u64 queued_ns = open_wait(task), wait;
 	struct core_cell *cell;
 
-	views_before_wait(slot, task, queued_ns, 0);
-	wait = feed(slot, thread,
+	views_before_wait(views, task, queued_ns, 0);
+	wait = feed(views->slot, thread,
 		    (struct sched_event){ .kind = ON_SWITCH_IN,
 					  .cpu = cpu_id,
 					  .time = now,
@@ -91,15 +92,15 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 	}
 	cell = cells_at(thread->cell);
 	if (cell)
-		charge_wait(slot, cell, wait, now);
-	views_on_switch_in(slot, task, cpu_id, member_clock(process, now), wait);
+		charge_wait(views, cell, wait, now);
+	views_on_switch_in(views, task, cpu_id, member_clock(process, now), wait);
 	/* The kernel counts a switch-in just after the tracepoint, and only if it ends a wait. */
 	thread->arrivals = task->sched_info.pcount + (task->sched_info.last_queued != 0);
 	cpu->slice = slice_open(now);
 	cpu->cell = thread->cell;
 	cpu->process = thread->process;
 	cpu->task = thread_key(task);
-	cpu->thread = slot;
+	cpu->thread = views->slot;
 }
 
 /*
@@ -160,13 +161,14 @@ __noinline int adopt_current(u64 now, u32 switching)
 	struct core_thread *thread = threads_at(slot);
 	struct thread_clock *clock = clock_at(slot);
 	const struct core_process *process;
+	struct thread_views views;
 	u64 began;
 
 	if (!cpu)
 		return 0;
 	drop_stale_slice(cpu, now);
 	process = process_of(thread);
-	if (!thread || !is_member(process))
+	if (!thread || !is_member(process) || !views_of(slot, &views))
 		return 0;
 	began = running_since(slot, now, switching);
 	if (!began) {
@@ -177,7 +179,7 @@ __noinline int adopt_current(u64 now, u32 switching)
 		/* Its first wait as a member cannot be told from its earlier ones. */
 		lose_switch(began - process->window.since);
 	}
-	open_slice(cpu, cpu_id, slot, thread, task, process, began);
+	open_slice(cpu, cpu_id, &views, thread, task, process, began);
 	if (clock && !clock->since)
 		clock_start(clock, began);
 	return 1;
@@ -258,14 +260,15 @@ static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id, struct t
 	struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = process_of(thread);
 	struct thread_clock *clock = clock_at(slot);
+	struct thread_views views;
 
 	drop_stale_slice(cpu, now);
 	if (clock)
 		clock_start(clock, now);
-	if (!thread || !is_member(process))
+	if (!thread || !is_member(process) || !views_of(slot, &views))
 		return;
-	views_before_switch_in(slot, task);
-	open_slice(cpu, cpu_id, slot, thread, task, process, now);
+	views_before_switch_in(&views, task);
+	open_slice(cpu, cpu_id, &views, thread, task, process, now);
 }
 
 __noinline int step_in_interrupt(u32 edge, u32 context)

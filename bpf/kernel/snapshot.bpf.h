@@ -96,8 +96,8 @@ static __always_inline void split_wait(const struct task_struct *task, u32 slot,
 	if (!queued || queued > state.boundary_sched_clock ||
 	    queued != READ_ONCE(task->sched_info.last_queued))
 		return;
-	views_before_wait(slot, task, state.boundary_sched_clock - queued,
-			  sat_sub(state.boundary_sched_clock, task_sched_clock(task)));
+	prepare_wait(slot, task, state.boundary_sched_clock - queued,
+		     sat_sub(state.boundary_sched_clock, task_sched_clock(task)));
 	ns = feed(slot, thread,
 		  (struct sched_event){ .kind = ON_CHECKPOINT,
 					.cpu = task->thread_info.cpu,

@@ -15,6 +15,16 @@ static __always_inline u64 open_wait(const struct task_struct *task)
 	return queued ? sat_sub(task_sched_clock(task), queued) : 0;
 }
 
+/* Call this before feeding a queued task's wait. The arguments are views_before_wait()'s. */
+static __always_inline void prepare_wait(u32 slot, const struct task_struct *task, u64 queued_ns,
+					 u64 stale_ns)
+{
+	struct thread_views views;
+
+	if (views_of(slot, &views))
+		views_before_wait(&views, task, queued_ns, stale_ns);
+}
+
 /* Feeds @event to the state machine. Returns the wait that it yields, for the caller to charge. */
 static __always_inline u64 feed(u32 slot, struct core_thread *thread, struct sched_event event)
 {
@@ -30,31 +40,34 @@ static __always_inline u64 feed(u32 slot, struct core_thread *thread, struct sch
 /* Adds to one buffer of a cell, from any CPU. */
 __noinline int add_wait(u32 slot, struct core_cell *cell, u64 buffer, u64 ns)
 {
-	if (!cell || !ns)
+	struct thread_views views;
+
+	if (!cell || !ns || !views_of(slot, &views))
 		return 0;
 	__sync_fetch_and_add(&cell->buffer[masked_index(buffer, 2)].wait_ns, ns);
-	views_on_wait(slot, buffer, ns);
+	views_on_wait(&views, buffer, ns);
 	return 0;
 }
 
 /* Charges a wait that ended at @now, and splits it if it spans a boundary that is still open. */
-static __always_inline void charge_wait(u32 slot, struct core_cell *cell, u64 ns, u64 now)
+static __always_inline void charge_wait(const struct thread_views *views, struct core_cell *cell,
+					u64 ns, u64 now)
 {
 	u64 boundary = READ_ONCE(state.boundary);
 
 	if (unlikely(boundary & BOUNDARY_OPEN)) {
 		u64 before = sat_sub(ns, sat_sub(now, boundary_time(boundary)));
 
-		add_wait(slot, cell, ~boundary, before);
+		add_wait(views->slot, cell, ~boundary, before);
 		ns -= before;
 	}
 	/* Unless migrations are fed, only the cell's own CPU writes to the open buffer. */
 	if (config.wakeups) {
-		add_wait(slot, cell, boundary, ns);
+		add_wait(views->slot, cell, boundary, ns);
 		return;
 	}
 	buffer_after(cell, boundary)->wait_ns += ns;
-	views_on_wait(slot, boundary, ns);
+	views_on_wait(views, boundary, ns);
 }
 
 /* Whether a thread has been fed a wake-up or a switch-in since its process last joined. */
@@ -70,10 +83,11 @@ static __always_inline void feed_queued(u32 slot, struct sched_event event)
 {
 	struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = process_of(thread);
+	struct thread_views views;
 	struct core_cell *cell;
 	u64 ns;
 
-	if (!thread || !process)
+	if (!thread || !process || !views_of(slot, &views))
 		return;
 	event.counted_since = process->window.since;
 	ns = feed(slot, thread, event);
@@ -82,7 +96,7 @@ static __always_inline void feed_queued(u32 slot, struct sched_event event)
 	cell = cells_at(thread->cell_cpu == event.cpu ? thread->cell :
 							(u32)cell_for(thread->owner, event.cpu));
 	if (cell)
-		charge_wait(slot, cell, ns, event.time);
+		charge_wait(&views, cell, ns, event.time);
 }
 
 /* The next two functions are for the programs of a view that has NEEDS_WAKEUPS. */
@@ -106,7 +120,7 @@ static __always_inline void feed_migration(u32 slot, const struct task_struct *t
 {
 	if (task->__state != TASK_RUNNING)
 		return;
-	views_before_wait(slot, task, 0, 0);
+	prepare_wait(slot, task, 0, 0);
 	feed_queued(slot, (struct sched_event){ .kind = ON_MIGRATION,
 						.cpu = cpu,
 						.time = now,

@@ -183,7 +183,7 @@ int blame_switch(const u64 *args)
 	}
 	history->current = holder_of(prev);
 	if (arriving >= 0) {
-		views_before_wait(arriving, next, open_wait(next), 0);
+		prepare_wait(arriving, next, open_wait(next), 0);
 		feed_checkpoint(arriving, cpu, next->sched_info.run_delay, open_wait(next), now);
 		share_wait(arriving, cpu, &history->current, now);
 	}

@@ -79,9 +79,11 @@ static __always_inline void budget_before_wait(struct budget_thread *budget,
 					       u64 stale_ns)
 {
 	struct quota_reading reading = quota_read(task, stale_ns);
-	u64 ns = quota_take(&budget->quota, &reading, queued_ns);
+	u64 ns = 0;
 
-	budget->throttled_ns = ns && quota_applies(task) ? ns : 0;
+	if (unlikely(reading.total_ns || budget->quota.throttled) && quota_applies(task))
+		ns = quota_take(&budget->quota, &reading, queued_ns);
+	budget->throttled_ns = ns;
 }
 
 /* Returns how much of the wait was throttled. */

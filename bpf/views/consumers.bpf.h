@@ -44,78 +44,87 @@ static __always_inline void views_on_transition(u32 slot, const struct transitio
 		blame_on_transition(slot, transition);
 }
 
+/* A thread's state in the views that are always on. The hot path looks it up only once. */
+struct thread_views {
+	u32 slot;
+	struct budget_thread *budget;
+	struct sleep_thread *sleep;
+};
+
+/* Fills @views, and returns false if @slot is no thread's. */
+static __always_inline bool views_of(u32 slot, struct thread_views *views)
+{
+	*views = (struct thread_views){ slot, budget_threads_at(slot), sleep_threads_at(slot) };
+	return views->budget && views->sleep;
+}
+
 /*
  * @task has been queued for @queued_ns, and its wait is about to be fed. The clock of its CPU is
  * @stale_ns behind.
  */
-static __always_inline void views_before_wait(u32 slot, const struct task_struct *task,
-					      u64 queued_ns, u64 stale_ns)
+static __always_inline void views_before_wait(const struct thread_views *views,
+					      const struct task_struct *task, u64 queued_ns,
+					      u64 stale_ns)
 {
-	struct budget_thread *budget = budget_threads_at(slot);
-
-	if (budget)
-		budget_before_wait(budget, task, queued_ns, stale_ns);
+	budget_before_wait(views->budget, task, queued_ns, stale_ns);
 }
 
 /* @ns of a transition's wait has been added to one buffer of a cell. */
-static __always_inline void views_on_wait(u32 slot, u64 buffer, u64 ns)
+static __always_inline void views_on_wait(const struct thread_views *views, u64 buffer, u64 ns)
 {
-	struct budget_thread *budget = budget_threads_at(slot);
-	u64 throttled_ns = budget ? budget_on_wait(slot, budget, buffer, ns) : 0;
+	u64 throttled_ns = budget_on_wait(views->slot, views->budget, buffer, ns);
 
 	if (view_is_on(VIEW_BLAME))
-		blame_on_wait(slot, buffer, ns, throttled_ns);
+		blame_on_wait(views->slot, buffer, ns, throttled_ns);
 }
 
 /* The kernel has shown a switch to @task, whose slice is about to open. */
-static __always_inline void views_before_switch_in(u32 slot, struct task_struct *task)
+static __always_inline void views_before_switch_in(const struct thread_views *views,
+						   struct task_struct *task)
 {
-	sleep_before_switch_in(slot, task);
+	sleep_before_switch_in(views->slot, views->sleep, task);
 }
 
 /* A slice has opened, and its wait, of which @wait_ns was still to be fed, has been charged. */
-static __always_inline void views_on_switch_in(u32 slot, const struct task_struct *task, u32 cpu,
-					       u64 at, u64 wait_ns)
+static __always_inline void views_on_switch_in(const struct thread_views *views,
+					       const struct task_struct *task, u32 cpu, u64 at,
+					       u64 wait_ns)
 {
-	struct budget_thread *budget = budget_threads_at(slot);
-	struct sleep_thread *sleep = sleep_threads_at(slot);
-	u64 slept_ns;
+	struct budget_thread *budget = views->budget;
+	u64 slept_to =
+		sleep_on_switch_in(views->slot, views->sleep, sat_sub(at, budget->waited_ns));
+	u64 slept_ns = sat_sub(slept_to, budget->switched_at);
 
-	if (!budget || !sleep)
-		return;
-	slept_ns = sat_sub(sleep_on_switch_in(slot, sleep, sat_sub(at, budget->waited_ns)),
-			   budget->switched_at);
-	if (view_is_on(VIEW_WAKERS) && is_in_known_sleep(sleep))
-		wakers_on_sleep_end(slot, sleep->kind, slept_ns);
+	if (view_is_on(VIEW_WAKERS) && is_in_known_sleep(views->sleep))
+		wakers_on_sleep_end(views->slot, views->sleep->kind, slept_ns);
 	budget_on_switch_in(budget, task, cpu, at, wait_ns, slept_ns);
 }
 
 static __always_inline void views_on_switch_out(u32 slot, struct task_struct *task, u64 at,
 						bool runnable)
 {
-	struct budget_thread *budget = budget_threads_at(slot);
-	struct sleep_thread *sleep = sleep_threads_at(slot);
+	struct thread_views views;
 
-	if (!budget || !sleep)
+	if (!views_of(slot, &views))
 		return;
-	budget_on_switch_out(slot, budget, task, at, runnable);
-	sleep_on_switch_out(slot, sleep, task, at, runnable);
+	budget_on_switch_out(slot, views.budget, task, at, runnable);
+	sleep_on_switch_out(slot, views.sleep, task, at, runnable);
 }
 
 /* A boundary has reached @task, whose process may have left. Its open wait has been charged. */
 static __always_inline void views_on_boundary(u32 slot, struct task_struct *task, u64 at)
 {
-	struct budget_thread *budget = budget_threads_at(slot);
-	const struct sleep_thread *sleep = sleep_threads_at(slot);
 	struct usage usage = usage_of(task);
 	u64 buffer = ~state.boundary;
+	struct thread_views views;
 
-	if (!budget || !sleep)
+	if (!views_of(slot, &views))
 		return;
-	if (READ_ONCE(sleep->cursor) == NOT_ASLEEP)
-		take_steal(slot, budget, task, at, buffer);
+	if (READ_ONCE(views.sleep->cursor) == NOT_ASLEEP)
+		take_steal(slot, views.budget, task, at, buffer);
 	else
-		sleep_on_boundary(slot, task, sat_sub(at, budget->waited_ns), buffer);
+		sleep_on_boundary(slot, views.sleep, task, sat_sub(at, views.budget->waited_ns),
+				  buffer);
 	budget_settle(slot, &usage, at, buffer);
 }
 

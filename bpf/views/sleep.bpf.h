@@ -13,19 +13,18 @@
 #define KIND_RUNNABLE SLEEP_REASONS
 
 #define NOT_ASLEEP (~0ULL)
-/* A descriptor that a thread slept on this recently is taken to be the same file. */
+/* For this long, a sleep that looks like the thread's last one is taken to be of the same kind. */
 #define RECENT_NS 1000000
 
 struct sleep_thread {
 	u64 cursor; /* its sleep is charged up to here on the member_clock(), or NOT_ASLEEP */
 	u32 kind;
-	u32 bin_kind; /* the kind that `bin` is for */
+	/* Its latest sleep that was classified. */
+	u32 last_kind;
 	s32 bin;
-	u32 last_futex; /* a digest of the address and the value of its latest futex wait */
-	/* Its latest sleep that needed an enum descriptor_kind. */
-	u32 last_at; /* modulo 2^32 */
-	u16 last_fd;
-	u16 last_file;
+	u32 last_digest; /* from sleep_digest(), or 0 if the next sleep must be classified anyway */
+	u32 last_at;	 /* modulo 2^32 */
+	u32 last_futex;	 /* a digest of the address and the value of its latest futex wait */
 };
 
 ARRAY(sleep_threads, struct sleep_thread)
@@ -66,45 +65,50 @@ static __always_inline void read_facts(struct task_struct *task, struct sleep_fa
 
 /* Sets a sleep's kind, and finds its bin. @entry is the descriptor_entry() of its first argument.
  */
-__noinline int sleep_classify(u32 slot, struct sleep_facts *facts, u64 entry, u32 at)
+__noinline int sleep_classify(u32 slot, struct sleep_facts *facts, u64 entry, u32 digest, u32 at)
 {
 	struct sleep_thread *sleep = sleep_threads_at(slot);
 	const struct core_thread *thread = threads_at(slot);
 	enum call_class class;
-	u32 kind;
 
 	if (!sleep || !thread || !facts)
 		return 0;
 	class = call_class_of(&config.classes, facts);
 	if (class == CLASS_FUTEX) {
-		u32 digest = (u32)(facts->args[0] ^ facts->args[2] << 24);
+		u32 futex = (u32)(facts->args[0] ^ facts->args[2] << 24);
 
-		facts->same_futex = digest == sleep->last_futex;
-		sleep->last_futex = digest;
+		facts->same_futex = futex == sleep->last_futex;
+		sleep->last_futex = futex;
+		digest = facts->same_futex ? digest : 0; /* a repeat can be of another kind */
 	} else if (sleep_needs_file(facts, class)) {
-		if (!sleep->last_file || sleep->last_fd != facts->args[0] ||
-		    at - sleep->last_at >= RECENT_NS)
-			sleep->last_file = descriptor_kind_at(entry);
-		sleep->last_fd = facts->args[0];
-		sleep->last_at = at;
-		facts->file = sleep->last_file;
+		facts->file = descriptor_kind_at(entry);
 	}
-	kind = sleep_kind_of(facts, class);
-	if (unlikely(kind != sleep->bin_kind)) {
-		sleep->bin = bin_for(thread->owner, VIEW_SLEEP, kind & ~KIND_IDLE);
-		sleep->bin_kind = sleep->bin < 0 ? KIND_UNSEEN : kind;
-	}
-	sleep->kind = kind;
+	sleep->kind = sleep_kind_of(facts, class);
+	if (sleep->kind != sleep->last_kind || sleep->bin < 0)
+		sleep->bin = bin_for(thread->owner, VIEW_SLEEP, sleep->kind & ~KIND_IDLE);
+	sleep->last_kind = sleep->kind;
+	sleep->last_digest = digest;
+	sleep->last_at = at;
 	return 0;
 }
 
-static __always_inline void classify_task(u32 slot, struct task_struct *task, u64 at)
+static __noinline int classify_task(u32 slot, struct task_struct *task, u32 digest, u32 at)
 {
-	struct sleep_facts facts;
+	struct sleep_facts facts = {};
 
 	read_facts(task, &facts);
-	facts.file = facts.same_futex = 0;
-	sleep_classify(slot, &facts, descriptor_entry(task, (u32)facts.args[0]), (u32)at);
+	return sleep_classify(slot, &facts, descriptor_entry(task, (u32)facts.args[0]), digest, at);
+}
+
+/* Never 0, and changes with nearly all that a sleep's kind depends on. */
+static __always_inline u32 sleep_digest(struct task_struct *task)
+{
+	const struct pt_regs *regs = task_regs(task);
+	u64 digest = syscall_number(regs) ^ (u64)task->__state << 12 ^ (u64)task_frozen(task) << 11;
+
+	digest = digest * 0x9e3779b97f4a7c15ULL ^ regs->FIRST_ARG_REGISTER ^
+		 regs->THIRD_ARG_REGISTER << 40;
+	return digest * 0x9e3779b97f4a7c15ULL >> 32 | 1;
 }
 
 static __always_inline bool is_in_known_sleep(const struct sleep_thread *sleep)
@@ -115,20 +119,24 @@ static __always_inline bool is_in_known_sleep(const struct sleep_thread *sleep)
 static __always_inline void sleep_on_switch_out(u32 slot, struct sleep_thread *sleep,
 						struct task_struct *task, u64 at, bool runnable)
 {
-	if (runnable || unlikely(task->__state == TASK_DEAD))
+	if (runnable || unlikely(task->__state == TASK_DEAD)) {
 		sleep->kind = KIND_RUNNABLE;
-	else
-		classify_task(slot, task, at);
+	} else {
+		u32 digest = sleep_digest(task);
+
+		sleep->kind = sleep->last_kind;
+		if (digest != sleep->last_digest || (u32)at - sleep->last_at >= RECENT_NS)
+			classify_task(slot, task, digest, at);
+	}
 	WRITE_ONCE(sleep->cursor, at);
 }
 
 /* A process can join the target while a thread sleeps, and the thread wake before any boundary. */
-static __always_inline void sleep_before_switch_in(u32 slot, struct task_struct *task)
+static __always_inline void sleep_before_switch_in(u32 slot, const struct sleep_thread *sleep,
+						   struct task_struct *task)
 {
-	const struct sleep_thread *sleep = sleep_threads_at(slot);
-
-	if (sleep && unlikely(sleep->kind == KIND_UNSEEN) && syscall_number(task_regs(task)) >= 0)
-		classify_task(slot, task, 0);
+	if (unlikely(sleep->kind == KIND_UNSEEN) && syscall_number(task_regs(task)) >= 0)
+		classify_task(slot, task, 0, 0);
 }
 
 /* Charges a sleep's last part, which began at @from, when a boundary is open. */
@@ -173,11 +181,10 @@ static __always_inline u64 sleep_on_switch_in(u32 slot, struct sleep_thread *sle
 }
 
 /* Charges an open sleep up to @until. The exchange gives each nanosecond to this or the switch. */
-static __always_inline void sleep_on_boundary(u32 slot, struct task_struct *task, u64 until,
-					      u64 buffer)
+static __always_inline void sleep_on_boundary(u32 slot, struct sleep_thread *sleep,
+					      struct task_struct *task, u64 until, u64 buffer)
 {
-	struct sleep_thread *sleep = sleep_threads_at(slot);
-	u64 from = sleep ? READ_ONCE(sleep->cursor) : NOT_ASLEEP, *sums;
+	u64 from = READ_ONCE(sleep->cursor), *sums;
 
 	if (from == NOT_ASLEEP || task_on_cpu(task))
 		return;
@@ -186,7 +193,7 @@ static __always_inline void sleep_on_boundary(u32 slot, struct task_struct *task
 	if (task->__state != TASK_RUNNING &&
 	    (sleep->kind == KIND_UNSEEN ||
 	     (is_in_known_sleep(sleep) && task_is_stopped(task) != (sleep->kind == SLEEP_STOPPED))))
-		classify_task(slot, task, until);
+		classify_task(slot, task, 0, 0);
 	sums = is_in_known_sleep(sleep) ? bin_sums(sleep->bin, buffer) : NULL;
 	if (sums && until > from &&
 	    __sync_val_compare_and_swap(&sleep->cursor, from, until) == from)
