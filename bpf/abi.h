@@ -179,8 +179,6 @@ struct core_path {
 	char names[PATH_ROOM + PATH_NAME_SIZE];
 };
 
-_Static_assert(sizeof(struct core_path) % 8 == 0, "the kernel pads an array's elements to this");
-
 /* What list_sleepers() writes. The fields are those of struct sleeper. */
 struct core_sleeper {
 	struct identity who;

@@ -41,6 +41,9 @@ elfutils_archive() {
 	[[ " $("${pkg_config[@]}" --static --libs libdw 2>/dev/null) " != *" -l$1 "* ]] || archive "lib$1.a"
 }
 
+# Debian 12 has PostgreSQL 15, and Debian 13 has 17.
+postgres_version() { if grep -qs '^12' /etc/debian_version; then echo 15; else echo 17; fi; }
+
 # A line for each need: the package, how to look for it, and what to look for. Where Fedora's name for
 # the package differs from Debian's, it follows a slash.
 needs() {
@@ -128,6 +131,11 @@ needs() {
 		nodejs program node
 		rustc program rustc
 		zsh program zsh
+		libpq5 library_file libpq.so.5
+		libxml2 library_file libxml2.so.2
+		libreadline-dev library readline
+		unpack:postgresql-$(postgres_version) present $unpacked/usr/lib/postgresql/$(postgres_version)/bin/postgres
+		unpack:postgresql-client-$(postgres_version) present $unpacked/usr/lib/postgresql/$(postgres_version)/bin/psql
 		unpack:prometheus present $unpacked/usr/bin/promtool
 		unpack:prometheus-node-exporter present $unpacked/usr/bin/prometheus-node-exporter
 	END

@@ -8,6 +8,8 @@
 #include "reports/text_table.h"
 #include "util/text.h"
 
+#define NOTHING_RAN "(nothing ran)\n"
+
 struct text_state {
 	struct page page;
 	struct run_phrases run;
@@ -104,9 +106,10 @@ static void draw_interval(const struct report *report, const struct record *inte
 	fprintf(report->file, "%s%s  %s\n", state->after_table ? "" : "\n",
 		phrase_time(time, "%H:%M:%S", interval->time),
 		duration_format(span, record_number(interval, "span_ns")));
-	if (!state->ran)
-		fputs("(nothing ran)\n", report->file);
-	draw_tables(report, false);
+	if (state->lists_sleepers && !state->ran)
+		fputs(NOTHING_RAN, report->file);
+	if (!draw_tables(report, false) && !state->lists_sleepers)
+		fputs(NOTHING_RAN, report->file);
 	draw_losses(report, interval);
 	fputc('\n', report->file);
 }
@@ -117,11 +120,11 @@ static void draw_summary(const struct report *report, const struct record *end)
 	char time[DATE_SIZE], span[DURATION_SIZE], footnote[PHRASE_SIZE];
 	bool gaps;
 
-	fprintf(report->file, "%sSummary of %s%s%s\n%s from %s\n%s, %s\n", text_bold(report),
-		state->run.target, state->run.host, text_plain(report),
+	fprintf(report->file, "%sSummary of %s%s\n%s from %s%s\n%s, %s\n", text_bold(report),
+		state->run.target, text_plain(report),
 		duration_format(span, record_number(end, "span_ns")),
-		phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", state->run.started), state->run.machine,
-		state->run.backend);
+		phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", state->run.started), state->run.host,
+		state->run.machine, state->run.backend);
 	if (record_number(end, "cut_off"))
 		fputs(CUT_OFF_PHRASE "\n", report->file);
 	if (!draw_tables(report, true) && !record_number(end, "cut_off"))
@@ -148,6 +151,7 @@ static int put(struct report *report, const struct record *record)
 		/* With --tree, the log would bury a command's own output and the tree. */
 		state->hide_log = !strcmp(record_text(record, "target_kind"), "command") &&
 				  record_lists(record, "views", "tree");
+		state->lists_sleepers = record_lists(record, "views", "blocked");
 		if (!report->quiet)
 			draw_banner(report, record);
 		state->page = (struct page){ .top = report->top, .powers = report->histograms };

@@ -306,7 +306,7 @@ static int free_bins(const struct collector *collector, u32 owner)
 	const struct core *core = collector->core;
 
 	while (core->last_bins[owner]) {
-		u32 slot = core->last_bins[owner] - 1;
+		u32 slot = (u32)core->last_bins[owner] - 1;
 
 		if (take_bin(collector, slot, 0, true) || take_bin(collector, slot, 1, true))
 			return -ENOMEM;

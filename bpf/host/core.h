@@ -61,7 +61,7 @@ struct core {
 	struct core_cell *cells;
 	struct core_cpu *cpus;
 	struct core_bin *bins;
-	u32 *last_bins;
+	u64 *last_bins;
 	const struct core_latency *waits;
 	const struct core_path *paths;
 	u32 latency_slots; /* 0 if no view has latencies */

@@ -8,7 +8,7 @@
 #include "bpf/kernel/tables.bpf.h"
 
 MAPPED_ARRAY(bins, struct core_bin)
-MAPPED_ARRAY(last_bins, u32) /* by owner: the head of its list of bins */
+MAPPED_ARRAY(last_bins, u64) /* by owner: the head of its list of bins */
 
 /* Finds or adds a bin. Returns its slot, or counts a loss and returns a negative number. */
 __noinline int bin_for(u32 owner, u32 view, u64 dimension)
@@ -16,7 +16,7 @@ __noinline int bin_for(u32 owner, u32 view, u64 dimension)
 	u64 key = bin_key(owner, view, dimension);
 	int slot = slot_find(TABLE_BINS, key, 0);
 	struct core_bin *bin;
-	u32 *last;
+	u64 *last;
 
 	if (slot >= 0)
 		return slot;

@@ -31,7 +31,9 @@ u32 filter[FILTER_SIZE] = {};
 	}
 
 #define ARRAY(name, element) ARRAY_WITH_FLAGS(name, element, 0)
-#define MAPPED_ARRAY(name, element) ARRAY_WITH_FLAGS(name, element, BPF_F_MMAPABLE)
+#define MAPPED_ARRAY(name, element)                                                              \
+	_Static_assert(sizeof(element) % 8 == 0, "the kernel would pad it, and the loader not"); \
+	ARRAY_WITH_FLAGS(name, element, BPF_F_MMAPABLE)
 
 MAPPED_ARRAY(keys, u64)
 MAPPED_ARRAY(processes, struct core_process)

@@ -46,10 +46,10 @@ static void draw_head(FILE *file, const struct run_phrases *run, u64 span_ns)
 	      file);
 	html_text(file, "<title>procstat: ", run->target, "</title>\n");
 	fprintf(file, "<style>\n%s</style>\n", html_style);
-	html_text(file, "<h1><span>procstat</span> ", run->target, "");
-	html_text(file, "<span>", run->host, "</span></h1>\n");
+	html_text(file, "<h1><span>procstat</span> ", run->target, "</h1>\n");
 	fprintf(file, "<p class=legend>%s from ", duration_format(span, span_ns));
 	html_text(file, "", phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", run->started), "");
+	html_text(file, "", run->host, "");
 	html_text(file, " &middot; ", run->machine, "");
 	html_text(file, " &middot; ", run->backend, "</p>\n");
 }

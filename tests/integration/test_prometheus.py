@@ -20,7 +20,7 @@ def assert_promtool_accepts(path):
 
 def test_promtool_accepts_every_view_and_the_docs_name_each_metric(bpf_lab):
     bpf_lab.start([PROCSTAT, "--replay", FIXTURE, "-o", "all.prom"]).finish()
-    bpf_lab.run_hostile_names("--failed", "-o", "hostile.prom")
+    bpf_lab.run_hostile_names("--failed", "-s", "--per-process", "-o", "hostile.prom")
     names = set()
     for path in bpf_lab.dir / "all.prom", bpf_lab.dir / "hostile.prom":
         assert_promtool_accepts(path)

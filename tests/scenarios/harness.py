@@ -143,6 +143,15 @@ def total(records, field):
     return sum(record[field] for record in records)
 
 
+def assert_budget_adds_up(run):
+    """Each row's parts are its thread time, apart from what a reported hidden switch can hide."""
+    unseen = run.one("end")["unseen_ns"]
+    for budget in run.all("budget", scope="total"):
+        parts = budget["oncpu_ns"] + budget["wait_ns"] + budget["sleep_ns"]
+        assert abs(parts - budget["thread_ns"]) <= 0.005 * budget["thread_ns"] + unseen, budget
+        assert (budget["throttled_ns"] or 0) <= budget["wait_ns"]
+
+
 class Workload:
     """A program of tests/workloads. See workload.h for how it is driven."""
 
@@ -386,9 +395,9 @@ class Lab:
                    zip(("parse", "checksum", "flush", "nap"), [b"</script>", *HOSTILE_NAMES[1:3],
                                                                HOSTILE_NAMES[4]])]
         subprocess.run(["objcopy", *renames, BUILD / "workloads/shape", program], check=True)
-        return self.launch("--args", "-b", "--tree", "--calls", "-f", f"*@{program}", *args, "--",
-                           "sh", "-c", 'for each; do "$each" 2; done', "-->", program, *programs,
-                           stdin=subprocess.DEVNULL).finish()
+        return self.launch("--args", "-b", "-w", "--tree", "--calls", "-f", f"*@{program}", *args,
+                           "--", "sh", "-c", 'for each; do "$each" 2; done', "-->", program,
+                           *programs, stdin=subprocess.DEVNULL).finish()
 
     def saved(self, name):
         return self.start(["cat", name]).finish()

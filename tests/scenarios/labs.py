@@ -11,7 +11,8 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "sums")
 
-from harness import Lab, wait_until  # noqa: E402
+from harness import EMULATED, Lab, wait_until  # noqa: E402
+from quota import Quota  # noqa: E402
 from rights import skip_unless_allowed  # noqa: E402
 from tracefs import Tracefs  # noqa: E402
 
@@ -82,3 +83,26 @@ def cgroup():
     wait_until(lambda: "populated 0" in (path / "cgroup.events").read_text(), "an empty cgroup")
     for directory, _, _ in os.walk(path, topdown=False):
         os.rmdir(directory)
+
+
+@pytest.fixture
+def quota():
+    """A quarter of a CPU."""
+    limit = Quota(0.25)
+    yield limit
+    limit.close()
+
+
+@pytest.fixture
+def storage(bpf_lab):
+    """Puts the lab's directory on a disk, and returns it. A guest has only memory, so makes one."""
+    if not EMULATED:
+        if subprocess.check_output(["stat", "-fc%T", bpf_lab.dir]) in (b"tmpfs\n", b"ramfs\n"):
+            pytest.skip("TMPDIR is not on a disk")
+        yield bpf_lab.dir
+        return
+    subprocess.run("truncate -s 40M disk && mke2fs -qt ext4 disk && mkdir ext4 && "
+                   "mount -o loop disk ext4", shell=True, check=True, cwd=bpf_lab.dir)
+    bpf_lab.dir /= "ext4"
+    yield bpf_lab.dir
+    subprocess.run(["umount", "--lazy", bpf_lab.dir], check=True)

@@ -1,6 +1,8 @@
 """What holds of the optional views' records in any run."""
 from collections import Counter
 
+OWNER = ("proc_id", "tid")
+SLEEPS = ("sleep_ns", "count", "idle_ns")
 # For each type of record: the fields that tell one from another, and those that add up.
 VIEWS = {
     "syscall": (("name", "abi"), ("calls", "errors", "restarts", "oncpu_ns", "offcpu_ns")),
@@ -9,6 +11,12 @@ VIEWS = {
     "chain": ((), ("started", "completed", "abandoned")),
     "count": (("probe", "proc_id", "tid"), ("hits",)),
     "blame": (("proc_id", "by_id", "by_pid"), ("wait_ns",)),
+    "budget": (OWNER, ("thread_ns", "oncpu_ns", "wait_ns", "throttled_ns", "steal_ns", "sleep_ns",
+                       "user_ns", "system_ns", "minor_faults", "major_faults")),
+    "sleep": ((*OWNER, "reason", "syscall"), SLEEPS),
+    "wait": ((), ()),
+    "wakeup": ((*OWNER, "reason", "syscall", "object", "by_context", "by_id", "by_tid"), SLEEPS),
+    "process_syscall": ((*OWNER, "name", "abi"), ("calls", "errors", "oncpu_ns", "offcpu_ns")),
 }
 
 
@@ -22,6 +30,17 @@ def check_distribution(record):
         assert record["buckets"][0][0] <= order[0] and order[-1] < record["buckets"][-1][1]
 
 
+def check_budgets(run):
+    """A budget agrees with the records that it sums up."""
+    parts = Counter()
+    for record in run.records:
+        if record.get("scope") == "total" and record["type"] in ("budget", "sleep", "cpu"):
+            for name in "sleep_ns", "oncpu_ns":
+                sign = -1 if record["type"] == "budget" else 1
+                parts[record["proc_id"], record.get("tid"), name] += sign * record.get(name, 0)
+    assert not any(parts.values())
+
+
 def check_views(run):
     """Intervals add up to the totals exactly, bucket by bucket."""
     for kind, (keys, counters) in VIEWS.items():
@@ -32,9 +51,10 @@ def check_views(run):
                 check_distribution(record)
                 figures |= {low: count for low, _, count in record["buckets"]}
                 figures |= {name: record[name] for name in ("count", "total_ns")}
-            key = tuple(record[name] for name in keys)
+            key = tuple(record.get(name) for name in keys)
             sums[record["scope"]].update({(key, name): n for name, n in figures.items() if n})
         assert sums["interval"] == sums["total"]
+    check_budgets(run)
     # Each chain record is followed by its stages, which have its count and add up to it.
     stages = iter(run.all("stage"))
     for chain in run.all("chain"):

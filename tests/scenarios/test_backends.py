@@ -147,12 +147,14 @@ def test_check_says_what_works(proc_lab, tracefs):
     assert tracefs.settings() == before
     assert all(root["backend", name].startswith("yes") for name in ("bpf", "ftrace", "proc"))
     assert root["view", "spawn"] == "yes: on bpf"
-    assert {root["view", name] for name in ("syscall", "blame", "func", "chain")} == {"yes: on bpf"}
+    assert {root["view", name] for name in ("syscall", "blame", "wakers", "func", "chain")} == {
+        "yes: on bpf"}
     assert (root["hrtimer", "function_graph on ftrace"] == "yes") == tracefs.has_function_graph()
     user = checked(proc_lab, proc_lab.as_nobody("--check"))
     assert user.keys() == root.keys()
     assert [line for line, verdict in user.items() if verdict.startswith("yes")] == [
-        ("backend", "proc"), ("view", "process")]
+        ("backend", "proc"),
+        *(("view", name) for name in ("process", "finding", "budget", "sleep", "blocked"))]
 
 
 @pytest.mark.boot("integrity", "confidentiality")

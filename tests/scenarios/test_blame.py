@@ -1,10 +1,13 @@
 """--blame: who held the CPU while the target waited."""
+import json
 import os
 import re
+import subprocess
 
 import pytest
 
-from harness import CPUS, EMULATED, MS, URGENT, kernel_figures, tolerance, total, two_cpus
+from harness import CPUS, EMULATED, MS, PROCSTAT, URGENT, kernel_figures, tolerance, total, two_cpus
+from made_up import START
 
 
 def shares(run, pid):
@@ -95,15 +98,12 @@ def test_shares_add_up_exactly_though_the_run_begins_and_ends_amid_switches(bpf_
 
 @pytest.mark.host
 @pytest.mark.alone
-def test_a_long_wait_points_to_blame(bpf_lab):
-    def summary():
-        work = bpf_lab.workload("burn", "spin", 500, cpu=CPUS[-1])
-        run = bpf_lab.watch("-o", "-", "-o", "run.txt", work.name)
-        work.work()
-        waited = run.stop().one("process")["wait_ns"]
-        return "; --blame shows who held it." in (bpf_lab.dir / "run.txt").read_text(), waited
-
-    hinted, waited = summary()
-    assert hinted == (waited >= 100 * MS)
-    bpf_lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
-    assert summary()[0]
+def test_a_long_wait_in_a_run_that_has_no_budget_points_to_blame():
+    """Earlier releases saved such runs. test_findings.py covers the others."""
+    start = json.loads(START) | {"views": ["process", "cpu", "spawn"]}
+    for wait_ns, hinted in (99 * MS, False), (100 * MS, True):
+        records = [start, {"type": "process", "pid": 7, "wait_ns": wait_ns},
+                   {"type": "end", "span_ns": 1000 * MS, "lost": {}}]
+        saved = "".join(json.dumps({"time": start["time"], **one}) + "\n" for one in records)
+        text = subprocess.check_output([PROCSTAT, "--replay", "-"], input=saved, text=True)
+        assert ("; --blame shows who held it." in text) == hinted

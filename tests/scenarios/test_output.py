@@ -53,7 +53,8 @@ def test_summary_only_to_several_places(bpf_lab):
     run = bpf_lab.launch("-q", "-o", "run.jsonl", "-o", "run.txt", "--", "sh", "-c", "(:)").finish()
     assert run.text == run.errors == ""
     records = [json.loads(line) for line in (bpf_lab.dir / "run.jsonl").open()]
-    assert {r["type"] for r in records} == {"start", "process", "cpu", "spawn_count", "end"}
+    assert {r["type"] for r in records} - {"finding", "sleep"} == {  # these two depend on timing
+        "start", "process", "cpu", "budget", "wait", "spawn_count", "end"}
     assert {r["scope"] for r in records if "scope" in r} == {"total"}
     assert (bpf_lab.dir / "run.txt").read_text().startswith("Summary of sh -c (:)\n")
 

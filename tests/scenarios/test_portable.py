@@ -12,7 +12,8 @@ from rights import refusal, skip_without
 VERIFIER_BUDGET = 100_000
 WRITES = 200
 PWRITE = "tracepoint:syscalls:sys_enter_pwrite64"
-EVERY_VIEW = ["-t", "-s", "-b", "--tree", "--args", "--failed", "-f", "store", "--count", PWRITE,
+EVERY_VIEW = ["-t", "-s", "--per-process", "-b", "-w", "--tree", "--args", "--failed",
+              "-f", "store", "--count", PWRITE,
               "--chain", f"usdt:posix:write -> {PWRITE} -> uretprobe:store"]
 # Without the right to try it, procstat takes it that hooks can be preempted.
 NO_REAL_TIME = ["setpriv", "--bounding-set=-sys_nice"]

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import CPUS, EMULATED, MS, tolerance, total
+from harness import CPUS, EMULATED, MS, kernel_figures, tolerance, total
 
 
 def summed(run, name, **fields):
@@ -137,3 +137,46 @@ def test_no_call_is_paired_across_an_overrun(ftrace_lab):
     # The sleeper's wait for its next line spans the gap.
     assert all(read["max_ns"] < 100 * MS for read in run.all("syscall", name="read"))
     assert run.one("process", pid=work.pid)["oncpu_ns"] > kernel.cpu_ns  # that buffer is whole
+
+
+@pytest.mark.host
+def test_the_table_keeps_a_call_that_only_slept(lab):
+    work = lab.workload("stall", "flock", 300)
+    run = lab.watch("-s", "--top", "1", "--no-follow", "-o", "-", "-o", "run.txt", "-p", work.pid)
+    work.work()
+    kernel_figures(work.pid)
+    calls = sorted(run.stop().all("syscall", scope="total"), key=lambda call: -call["oncpu_ns"])
+    table = (lab.dir / "run.txt").read_text().split("\nSystem calls")[1].split("\n\n")[0]
+    shown = [line.split()[0] for line in table.splitlines()[2:]]
+    assert shown[0] == calls[0]["name"] and "flock" in shown and shown[-2:] == ["other", "all"]
+
+
+def test_a_call_that_has_not_returned_is_shown(lab):
+    work = lab.workload("stall", "flock", 600_000)
+    run = lab.watch("-s", "-i", "100ms", "--no-follow", "-o", "-", "-o", "run.txt", "-p", work.pid)
+    work.go()
+    earlier = run.await_record("open_syscall", name="flock", count=2)
+    run.await_record("interval", count=len(run.all("interval")) + 1)
+    last = run.stop().check_sums().one("open_syscall", scope="total")
+    assert (last["name"], last["threads"]) == ("flock", 1)
+    assert earlier["open_ns"] < last["open_ns"] == last["max_ns"] < run.one("end")["span_ns"]
+    assert run.one("syscall", scope="total", name="flock")["calls"] == 1  # the one that locked it
+    assert "\nflock " in (lab.dir / "run.txt").read_text().split("Calls that have not returned")[1]
+
+
+@pytest.mark.parametrize("threads", [[], ["-t"]], ids=["processes", "threads"])
+def test_per_process_splits_the_table_exactly(lab, threads):
+    work = lab.workload("stall", "contended" if threads else "pipe", 200)
+    run = lab.watch("-s", "--per-process", *threads, "-i", "50ms", "-p", work.pid)
+    work.work()
+    kernel_figures(work.pid)
+    run.stop().check_sums()
+    for call in run.all("syscall", scope="total"):
+        own = run.all("process_syscall", scope="total", name=call["name"])
+        for figure in "calls", "errors", "oncpu_ns", "offcpu_ns":
+            assert total(own, figure) == call[figure]
+    naps = run.all("process_syscall", scope="total", name="clock_nanosleep")
+    if threads:
+        assert len({nap["tid"] for nap in naps} - {work.pid}) == 4
+    else:
+        assert [nap["pid"] for nap in naps] == [work.said["helper"]] and "tid" not in naps[0]

@@ -14,6 +14,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 
 #include "workload.h"
@@ -117,11 +118,13 @@ static void read_from_helper(int own, int helpers)
 	pid_t child = help(write_slowly, helpers);
 	struct stat file;
 	char byte;
+	struct iovec room = { &byte, 1 };
 
 	require(!fstat(own, &file), "fstat");
 	printf("inode %lu\nhelper %d\n", file.st_ino, child);
+	/* Not read(), which is the call that waits for the test's go-ahead. */
 	while (now() < end)
-		require(read(own, &byte, 1) == 1, "read");
+		require(readv(own, &room, 1) == 1, "readv");
 	end_helper(child);
 }
 

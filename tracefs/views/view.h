@@ -58,11 +58,11 @@ struct trace_view {
 };
 
 /* The registry of the views that have a part here: NAME_trace_view is in tracefs/views/NAME.c. */
-#define FOR_EACH_TRACE_VIEW(DO)                                                                    \
-	DO(BUDGET, budget)                                                                         \
-	DO(SLEEP, sleep)                                                                           \
-	DO(WAKERS, wakers) DO(SYSCALL, syscall) DO(CHAIN, chain) DO(COUNT, count) DO(BLAME, blame) \
-		DO(CALL, call)
+#define FOR_EACH_TRACE_VIEW(DO) \
+	DO(BUDGET, budget)      \
+	DO(SLEEP, sleep)        \
+	DO(WAKERS, wakers)      \
+	DO(SYSCALL, syscall) DO(CHAIN, chain) DO(COUNT, count) DO(BLAME, blame) DO(CALL, call)
 
 #define DECLARE_TRACE_VIEW(ID, name) extern const struct trace_view name##_trace_view;
 FOR_EACH_TRACE_VIEW(DECLARE_TRACE_VIEW)

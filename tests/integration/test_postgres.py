@@ -1,0 +1,85 @@
+"""A real PostgreSQL, on a Unix socket in the test's own directory."""
+import os
+import re
+import subprocess
+
+import pytest
+
+from harness import BUILD, NOBODY, wait_until
+
+USER = 65534
+
+
+class Postgres:
+    def __init__(self, lab):
+        self.lab, self.home = lab, lab.dir / "pg"
+        self.home.mkdir()
+        os.chown(self.home, USER, USER)
+        # A copy, for the checkout may be closed to other users.
+        subprocess.run(["cp", "-a", "--parents", "usr/lib/postgresql", "usr/share/postgresql",
+                        self.home], cwd=BUILD / "root", check=True)
+        self.tools = max(self.home.glob("usr/lib/postgresql/*/bin"))
+        subprocess.run([*NOBODY, self.tools / "initdb", "--no-sync", "-A", "trust", "-U", "test",
+                        "--locale=C", self.home / "data"], check=True, cwd=self.home,
+                       stdout=subprocess.DEVNULL)
+        self.pid = lab.popen([*NOBODY, self.tools / "postgres", "-D", self.home / "data", "-k",
+                              self.home, "-c", "listen_addresses="], stderr=subprocess.DEVNULL).pid
+        wait_until(lambda: not subprocess.run(self.command("pg_isready"),
+                                              stdout=subprocess.DEVNULL).returncode, "PostgreSQL")
+
+    def command(self, tool, *args):
+        return [self.tools / tool, "-h", self.home, "-U", "test", *args]
+
+    def session(self):
+        return self.lab.popen(self.command("psql", "-qAtX", "postgres"))
+
+
+def ask(session, statement):
+    print(statement, file=session.stdin, flush=True)
+    return session.stdout.readline().strip()
+
+
+@pytest.fixture
+def postgres(bpf_lab, storage):
+    server = Postgres(bpf_lab)
+    assert ask(server.session(), "create table t (id int, n int); insert into t values (1, 0); "
+                                 "select count(*) from t;") == "1"
+    yield server
+    subprocess.run([*NOBODY, server.tools / "pg_ctl", "-s", "-D", server.home / "data", "-m",
+                    "immediate", "stop"], cwd=server.home, check=True)
+
+
+def test_commits_are_bound_by_the_disk_and_name_the_wal(bpf_lab, postgres):
+    session = postgres.session()
+    ask(session, "select 1;")
+    run = bpf_lab.watch("-w", "-o", "-", "-o", "run.txt", "-p", postgres.pid)
+    ask(session, "do $$ declare stop timestamptz := clock_timestamp() + '2 s'; begin "
+                 "while clock_timestamp() < stop loop "
+                 "perform pg_logical_emit_message(true, 'a', 'b'); commit; end loop; end $$; "
+                 "select 1;")
+    findings = run.stop().check_sums().all("finding")
+    first = next(one for one in findings if one["cause"] in ("disk", "lock", "io", "hung"))
+    wal = re.escape(str(postgres.home)) + "/data/pg_wal/[0-9A-F]{24}"
+    assert first["cause"] == "disk" and re.search(f"in fdatasync.* was on {wal}", first["text"])
+    assert re.search(rf"^postgres\[\d+\] slept \S+ in fdatasync on {wal},",
+                     (bpf_lab.dir / "run.txt").read_text(), re.M)
+
+
+def test_a_row_lock_names_the_backend_that_held_it(bpf_lab, postgres):
+    holder, waiter = postgres.session(), postgres.session()
+    holder_pid, waiter_pid = (int(ask(one, "select pg_backend_pid();")) for one in (holder, waiter))
+    ask(holder, "begin; update t set n = 1 returning n;")
+    run = bpf_lab.watch("-w", "-p", postgres.pid)
+    print("update t set n = 2 returning n;", file=waiter.stdin, flush=True)
+    wait_until(lambda: ask(holder, "select count(*) from pg_locks where not granted;") == "1",
+               "the wait")
+    ask(holder, "select pg_sleep(0.5); commit;")
+    assert waiter.stdout.readline() == "2\n"
+    longest = max(run.stop().all("wakeup", scope="total", pid=waiter_pid),
+                  key=lambda wakeup: wakeup["sleep_ns"])
+    assert (longest["by_pid"], longest["by_comm"]) == (holder_pid, "postgres")
+    assert longest["sleep_ns"] > 450e6
+
+
+def test_an_idle_server_gets_no_finding(bpf_lab, postgres):
+    assert not bpf_lab.watch("-d", "1s", "-p", postgres.pid).finish().all("finding")

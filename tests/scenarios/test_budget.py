@@ -1,0 +1,226 @@
+"""The time budget: all of a thread's time, why it slept, and who is asleep now."""
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import (CPUS, EMULATED, MS, assert_budget_adds_up, kernel_figures, status_of,
+                     steal_ns, tolerance, total, wait_until)
+
+LENGTH_MS = 600 if EMULATED else 400
+# The kernel's CPU clock starts at the wake-up on an idle CPU, and procstat's at the switch-in.
+WAKE_UP_NS = 5000
+# For each mode of the workload: the reason, the system calls that can give it, and if it is idle.
+SLEEPS = {
+    "timer": ("timer", ["clock_nanosleep"], True),
+    "poll": ("poll", ["poll", "ppoll"], True),
+    "parked": ("lock", ["futex"], True),
+    "child": ("child", ["wait4"], True),
+    "stopped": ("stopped", [None], False),
+    "pipe": ("io", ["readv"], False),
+    "client": ("io", ["readv"], False),
+    "server": ("io", ["readv"], True),
+    "mutex": ("lock", ["futex"], False),
+    "flock": ("lock", ["flock"], False),
+    "disk": ("disk", ["fdatasync"], False),
+    "major": ("fault", [None], False),
+}
+SHORT = {"mutex", "server", "disk"}
+
+
+def run_mode(lab, mode, *options, ms=LENGTH_MS):
+    work = lab.workload("stall", mode, ms, cpu=CPUS[-1])
+    run = lab.watch("-i", "100ms", *options, "-p", work.pid)
+    work.work()
+    kernel_figures(work.pid)
+    return work, run.stop().check_sums()
+
+
+@pytest.mark.parametrize("mode", [pytest.param(mode, marks=[pytest.mark.short] * (mode in SHORT))
+                                  for mode in SLEEPS])
+def test_a_planted_sleep_has_its_reason_and_length(bpf_lab, request, mode):
+    reason, calls, idle = SLEEPS[mode]
+    if reason in ("disk", "fault"):
+        request.getfixturevalue("storage")
+    stolen = steal_ns()
+    work, run = run_mode(bpf_lab, mode, "-t")
+    stolen = steal_ns() - stolen
+    sleeps = [sleep for sleep in run.all("sleep", scope="total", tid=work.pid, reason=reason)
+              if sleep["syscall"] in calls]
+    measured = total(sleeps, "idle_ns")
+    if not idle:
+        measured = total(sleeps, "sleep_ns") - measured
+    slack = tolerance(0.05) * work.said["slept"]
+    if EMULATED and reason in ("disk", "fault"):  # an emulated wake-up takes as long as the sleep
+        assert measured > 0.1 * work.said["slept"] and measured > 0
+    else:
+        assert -slack - stolen <= measured - work.said["slept"] <= (
+            slack + WAKE_UP_NS * total(sleeps, "count"))
+    assert_budget_adds_up(run)
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("mode", ["contended", "bursts", "user"])
+def test_the_budget_adds_up_to_the_threads_lives(lab, mode):
+    neighbour = lab.workload("burn", "pester", 600_000, cpu=CPUS[-1]).go()
+    work, run = run_mode(lab, mode, "-t")
+    neighbour.process.kill()
+    assert_budget_adds_up(run)
+    assert run.one("budget", scope="total", tid=work.pid)["thread_ns"] == run.one("end")["span_ns"]
+    waits = run.one("wait", scope="total")
+    budgets = run.all("budget", scope="total")
+    assert waits["max_ns"] == max(budget["wait_max_ns"] for budget in budgets)
+    assert waits["total_ns"] == pytest.approx(run.one("process")["wait_ns"], rel=0.01)
+
+
+@pytest.mark.short
+def test_sleeps_from_before_the_run_count_and_are_listed(any_lab):
+    work = any_lab.workload("stall", "deadlock", 0)
+    work.work()
+    tasks = sorted(map(int, os.listdir(f"/proc/{work.pid}/task")))
+    wait_until(lambda: all("futex" in Path(f"/proc/{tid}/wchan").read_text()
+                           for tid in tasks if tid != work.pid), "the deadlock")
+    kernel_figures(work.pid)
+    run = any_lab.watch("-i", "200ms", "-o", "-", "-o", "run.txt", work.name)
+    run.await_record("interval", count=4)
+    run.stop().check_sums()
+
+    budget, span = run.one("budget", scope="total"), run.one("end")["span_ns"]
+    assert (budget["thread_ns"], budget["sleep_ns"], budget["oncpu_ns"]) == (3 * span, 3 * span, 0)
+    reasons = {sleep["reason"]: sleep["sleep_ns"] for sleep in run.all("sleep", scope="total")}
+    assert reasons == ({"lock": 2 * span, "io": span} if any_lab.backend == "bpf" else
+                       {None: 3 * span})
+    assert sorted(blocked["tid"] for blocked in run.all("blocked")) == tasks
+    stuck = run.all("blocked", reason="lock", syscall="futex", idle=False)
+    assert len(stuck) == 2 and all("futex" in one["wchan"] for one in stuck)
+    assert all(one["for_ns"] >= span for one in stuck)
+    assert len(run.all("asleep", reason="lock", threads=2)) == len(run.all("interval"))
+    assert [finding["cause"] for finding in run.all("finding")] == ["hung"]
+
+    intervals, summary = (any_lab.dir / "run.txt").read_text().split("Summary of")
+    row = rf"^ *{work.pid} {work.name} +2 +\S+ lock +futex +\S*futex"
+    assert re.search(row, intervals.split("(nothing ran)\n")[1], re.M)
+    assert re.search(row, summary.split("Asleep at the end")[1], re.M)
+    assert summary.splitlines()[1].endswith(f" on {os.uname().nodename}")
+    assert summary.index("Findings") < summary.index("Where the time") < summary.index("Processes")
+
+
+def stat_of(pid):
+    """Minor faults, major faults, and user and system time in nanoseconds."""
+    words = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    tick = 1000 * MS // os.sysconf("SC_CLK_TCK")
+    return int(words[7]), int(words[9]), int(words[11]) * tick, int(words[12]) * tick
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("mode", ["user", "kernel", "minor", "major"])
+@pytest.mark.parametrize("backend", ["bpf", "proc"])
+def test_usage_is_the_kernels(request, backend, mode):
+    lab = request.getfixturevalue(f"{backend}_lab")
+    if mode == "major":
+        lab.dir = request.getfixturevalue("storage")
+    work = lab.workload("stall", mode, 500)
+    kernel_figures(work.pid)
+    before = stat_of(work.pid)
+    run = lab.watch("-i", "1h", "-p", work.pid)
+    work.work()
+    kernel_figures(work.pid)
+    minor, major, user, system = (b - a for a, b in zip(before, stat_of(work.pid)))
+    budget = run.stop().check_sums().one("budget", scope="total")
+    assert (budget["minor_faults"], budget["major_faults"]) == (minor, major)
+    assert mode != "major" or major > 10
+    assert mode != "minor" or minor > 1000
+    assert [budget["user_ns"], budget["system_ns"]] == pytest.approx([user, system], abs=30 * MS)
+
+
+@pytest.mark.host
+def test_steal_is_the_hypervisors(bpf_lab):
+    """It is what the scheduler left out of the CPU clock of a thread that held its CPU."""
+    work = bpf_lab.workload("stall", "user", 500, cpu=CPUS[-1])
+    run = bpf_lab.watch("-i", "100ms", "-p", work.pid)
+    before = steal_ns()
+    kernel = work.measured_work()
+    budget = run.stop().check_sums().one("budget", scope="total")
+    if budget["steal_ns"] is None:
+        pytest.skip("this kernel keeps no steal time for its run queues")
+    assert budget["steal_ns"] <= steal_ns() - before + MS
+    assert budget["oncpu_ns"] - budget["steal_ns"] == pytest.approx(kernel.cpu_ns, rel=0.01)
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("mode, neighbour", [
+    ("user", False), pytest.param("user", True, marks=pytest.mark.short), ("bursts", True)])
+def test_throttled_time_is_cpu_stats_and_is_blamed_on_nobody(bpf_lab, quota, mode, neighbour):
+    hog = neighbour and bpf_lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
+    work = bpf_lab.workload("stall", mode, 2000, cpu=CPUS[-1])
+    quota.add(work.pid)
+    plain = bpf_lab.watch("-i", "130ms", "-p", work.pid)
+    blamed = bpf_lab.watch("-i", "130ms", "-b", "-p", work.pid)
+    work.work()
+    kernel_figures(work.pid)
+    for run in plain, blamed:
+        budget = run.stop().check_sums().one("budget", scope="total")
+        assert budget["throttled_ns"] == pytest.approx(quota.throttled_ns(), rel=tolerance(0.08))
+        assert budget["throttled_ns"] > 300 * MS
+        assert_budget_adds_up(run)
+    assert blamed.one("blame", scope="total", by_comm="(throttled)", by_pid=None)[
+        "wait_ns"] == budget["throttled_ns"]
+    assert total(blamed.all("blame", scope="total"), "wait_ns") == pytest.approx(
+        blamed.one("process")["wait_ns"], rel=0.01)
+    if hog:
+        assert blamed.one("blame", scope="total", by_pid=hog.pid)["wait_ns"] <= (
+            blamed.one("process")["wait_ns"] - budget["throttled_ns"])
+    else:
+        assert plain.all("finding")[0]["cause"] == "throttled"
+
+
+def test_a_frozen_process_is_stopped(bpf_lab, cgroup):
+    work = bpf_lab.workload("stall", "timer", 600_000).go()
+    (cgroup / "cgroup.procs").write_text(str(work.pid))
+    run = bpf_lab.watch("-i", "100ms", "-p", work.pid)
+    (cgroup / "cgroup.freeze").write_text("1")
+    run.await_record("asleep", reason="stopped", count=3)
+    assert run.stop().check_sums().one("blocked")["reason"] == "stopped"
+    assert run.one("sleep", scope="total", reason="stopped")["sleep_ns"] >= 200 * MS
+
+
+def test_a_stop_is_the_one_reason_that_every_back_end_knows(any_lab):
+    work = any_lab.workload("stall", "timer", 600_000).go()
+    os.kill(work.pid, signal.SIGSTOP)
+    wait_until(lambda: status_of(work.pid)["State"][0] == "T", "a stop")
+    run = any_lab.watch("-i", "100ms", "-p", work.pid)
+    run.await_record("interval", count=2)
+    assert run.stop().check_sums().one("sleep", scope="total")["reason"] == "stopped"
+    assert run.one("finding")["cause"] == "stopped"
+    budget = run.one("budget", scope="total")
+    unknown = {name for name, value in budget.items() if value is None}
+    assert unknown - {"steal_ns"} == {
+        "bpf": set(), "proc": {"throttled_ns", "wait_max_ns"},
+        "ftrace": {"throttled_ns", "user_ns", "system_ns", "minor_faults", "major_faults"},
+    }[any_lab.backend]
+
+
+@pytest.mark.host
+def test_a_process_that_joins_asleep_is_counted_from_then(bpf_lab, cgroup):
+    work = bpf_lab.workload("stall", "timer", 300)
+    run = bpf_lab.watch("-i", "1h", "--cgroup", cgroup)
+    kernel_figures(work.pid)
+    (cgroup / "cgroup.procs").write_text(str(work.pid))
+    work.work()
+    (cgroup.parent / "cgroup.procs").write_text(str(work.pid))
+    budget = run.stop().check_sums().one("budget", scope="total")
+    assert budget["thread_ns"] == run.one("process")["wall_ns"]
+    assert {sleep["reason"] for sleep in run.all("sleep")} == {"io", "timer"}
+    assert_budget_adds_up(run)
+
+
+@pytest.mark.host
+@pytest.mark.flood
+def test_short_lived_processes_keep_their_budgets(lab):
+    _, run = run_mode(lab, "spawns")
+    budgets = {budget["proc_id"]: budget for budget in run.all("budget", scope="total")}
+    assert len(run.all("process")) == len(budgets) > 20
+    assert total(budgets.values(), "thread_ns") == pytest.approx(
+        total(run.all("process"), "wall_ns"), rel=0.02)

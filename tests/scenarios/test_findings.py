@@ -1,0 +1,122 @@
+"""Findings: on planted causes, on idle services, and on made-up records."""
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from harness import CPUS, MS, PROCSTAT, URGENT, kernel_figures
+from made_up import save, summary_of
+from test_nginx import start_nginx
+
+pytestmark = pytest.mark.host
+CAUSES = {"contended": "lock", "rwlock": "lock", "flock": "lock", "disk": "disk", "client": "io",
+          "pipe": "io", "major": "page_faults", "minor": "page_faults", "user": "cpu_user",
+          "kernel": "cpu_system", "spawns": "spawns", "interrupts": "interrupts",
+          "stopped": "stopped"}
+SPAN = 10_000 * MS
+
+
+def findings_on(lab, mode, *options):
+    work = lab.workload("stall", mode, 500, cpu=CPUS[-1], prefix=["nice", "-n", "-20"])
+    run = lab.watch("-i", "100ms", *options, "-p", work.pid)
+    work.work()
+    kernel_figures(work.pid)
+    return work, run.stop().all("finding")
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("mode", CAUSES)
+def test_the_first_finding_names_the_planted_cause(bpf_lab, request, mode):
+    if mode in ("disk", "major"):
+        request.getfixturevalue("storage")
+    _, findings = findings_on(bpf_lab, mode)
+    # A busy host can take more from a guest than the planted cause does, and that is true too.
+    assert [one["cause"] for one in findings if one["cause"] != "steal"][0] == CAUSES[mode]
+
+
+@pytest.mark.alone
+def test_a_neighbour_is_contention_and_the_next_command_names_it(lab):
+    hog = lab.workload("burn", "spin", 600_000, cpu=CPUS[-1], prefix=URGENT).go()
+    work = lab.workload("stall", "user", 600_000, cpu=CPUS[-1], prefix=URGENT).go()
+    first = lab.watch("-d", "500ms", work.name).finish().all("finding")[0]
+    assert (first["cause"], first["next"]) == ("cpu_contention", f"procstat --blame {work.name}")
+    again = lab.watch("-d", "500ms", *shlex.split(first["next"])[1:]).finish().all("finding")[0]
+    assert f" {hog.name} held the CPU for " in again["text"] and again["next"] is None
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("mode", ["pool", "server", "timer", "parked"])
+def test_waiting_for_work_is_no_finding(bpf_lab, mode):
+    assert findings_on(bpf_lab, mode)[1] == []
+
+
+def test_an_idle_nginx_gets_none(any_lab):
+    name, _, _ = start_nginx(any_lab)
+    run = any_lab.watch("-d", "1s", name).finish()
+    assert not run.all("finding") and len(run.all("blocked", idle=True)) == 3
+
+
+def test_the_next_command_quotes_the_target(bpf_lab):
+    words = ["sh", "-c", f"{bpf_lab.copy('stall')} flock 300 'it'\\''s' </dev/null || exec "
+                         f"{bpf_lab.copy('stall')} flock 300 </dev/null"]
+    bpf_lab.launch("-o", "run.jsonl", "--", *words).finish()
+    finding = bpf_lab.saved("run.jsonl").one("finding", cause="lock")
+    assert shlex.split(finding["next"]) == ["procstat", "--wakers", "--", *words]
+
+
+def test_a_replay_gives_the_same_findings_even_if_the_run_was_cut_off(bpf_lab):
+    work, live = findings_on(bpf_lab, "flock", "-o", "-", "-o", "run.jsonl", "-o", "run.txt")
+    path = bpf_lab.dir / "run.jsonl"
+    assert summary_of(path)["finding"] == live
+    assert subprocess.check_output([PROCSTAT, "--replay", path], text=True).partition("\n")[2] == (
+        (bpf_lab.dir / "run.txt").read_text().partition("\n")[2])
+    shutil.copy(path, cut := bpf_lab.dir / "cut.jsonl")
+    cut.write_text(path.read_text().rpartition('{"type":"process"')[0])
+    rebuilt = summary_of(cut)
+    assert rebuilt["end"][0]["cut_off"] and "asleep" not in rebuilt
+    assert [rebuilt["finding"][0][name] for name in ("cause", "ns")] == ["lock", live[0]["ns"]]
+
+
+def causes_of(tmp_path, budget=None, sleeps=(), more=()):
+    """Times are in % of a run of ten seconds. A sleep is a reason, a call, a time and a count."""
+    who = {"scope": "interval", "span_ns": SPAN, "pid": 7, "proc_id": 1, "comm": "app"}
+    times = {"oncpu": 0, "wait": 0, "throttled": 0, "steal": 0, "user": 0, "system": 0,
+             "thread": 100, **(budget or {})}
+    save(tmp_path / "run.jsonl", [
+        {"type": "budget", **who, **{f"{name}_ns": int(n * SPAN / 100) for name, n in times.items()}},
+        *({"type": "sleep", **who, "reason": reason, "syscall": call, "count": count,
+           "sleep_ns": percent * SPAN // 100} for reason, call, percent, count in sleeps),
+        *({**who, **record} for record in more),
+        {"type": "interval", "span_ns": SPAN, "lost": {}}])
+    findings = summary_of(tmp_path / "run.jsonl").get("finding", [])
+    assert [one["ns"] for one in findings] == sorted((one["ns"] for one in findings), reverse=True)
+    return [finding["cause"] for finding in findings]
+
+
+@pytest.mark.parametrize("budget, sleeps, causes", [
+    ({"oncpu": 100, "user": 60, "steal": 40}, [], ["steal"]),
+    ({"oncpu": 100, "user": 88, "steal": 12}, [], ["cpu_user", "steal"]),
+    ({"oncpu": 70, "user": 70, "wait": 30, "throttled": 30}, [], ["throttled"]),
+    ({"oncpu": 25, "user": 25, "wait": 75, "throttled": 50}, [],
+     ["throttled", "cpu_contention", "cpu_user"]),
+    ({"oncpu": 20, "user": 20}, [("poll", "epoll_wait", 80, 9000)], []),
+    ({"oncpu": 1, "user": 1, "wait": 2}, [("disk", "fsync", 4, 10), ("timer", "pause", 93, 1)], []),
+    ({}, [("io", "read", 100, 2)], []),
+    ({}, [("io", "read", 100, 3)], ["io"]),
+    ({}, [("io", "sendto", 100, 1)], ["io"]),
+    ({"thread": 400, "wait": 50}, [("lock", "futex", 200, 9), ("disk", "fsync", 90, 9),
+                                   ("fault", None, 60, 9)], ["lock", "disk", "page_faults"]),
+])
+def test_the_rules(tmp_path, budget, sleeps, causes):
+    assert causes_of(tmp_path, budget, sleeps) == causes
+
+
+def test_a_rebuilt_summary_keeps_throttled_blame_apart_from_unknown(tmp_path):
+    who = {"type": "blame", "scope": "interval", "span_ns": 9, "pid": 7, "proc_id": 1, "comm": "a",
+           "by_pid": None, "by_id": None}
+    save(tmp_path / "run.jsonl", [{**who, "by_comm": "(unknown)", "wait_ns": 1},
+                                  {**who, "by_comm": "(throttled)", "wait_ns": 2},
+                                  {"type": "interval", "span_ns": 9, "lost": {}}] * 2)
+    assert {blame["by_comm"]: blame["wait_ns"] for blame in summary_of(
+        tmp_path / "run.jsonl")["blame"]} == {"(unknown)": 2, "(throttled)": 4}
