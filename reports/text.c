@@ -14,8 +14,9 @@ struct text_state {
 	struct page page;
 	struct run_phrases run;
 	bool hide_log;
-	bool ran;	  /* the open interval has had a `cpu` record */
-	bool after_table; /* the last line written was the blank one below a table */
+	bool lists_sleepers; /* the run says who is asleep in an interval in which nothing ran */
+	bool ran;	     /* the open interval has had a `cpu` record */
+	bool after_table;    /* the last line written was the blank one below a table */
 };
 
 static void draw_banner(const struct report *report, const struct record *start)
