@@ -119,11 +119,8 @@ static __always_inline int visit_member(struct task_struct *task,
 	note_if_running(task);
 	if (is_moved_sleeper(task))
 		ask_for_wakeups();
-	if (slot < 0 && !(task->flags & PF_EXITING)) {
+	if (slot < 0 && !(task->flags & PF_EXITING))
 		slot = thread_add(task, false);
-		if (slot < 0 && !(task->flags & PF_EXITING))
-			lose(LOSS_THREADS);
-	}
 	thread = threads_at(slot);
 	if (thread && is_waiting(task))
 		split_wait(task, slot, thread, process->window.since);

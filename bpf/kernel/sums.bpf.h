@@ -11,10 +11,10 @@ struct sum_map {
 	__type(value, struct sum_value);
 } sums_0 SEC(".maps"), sums_1 SEC(".maps");
 
-static __always_inline void sum_add(u64 buffer, const struct sum_key *key,
+/* @view is the one in @key, as a constant, which the verifier needs for an index. */
+static __always_inline void sum_add(enum view_id view, u64 buffer, const struct sum_key *key,
 				    const struct sum_value *more)
 {
-	enum view_id view = key->view; /* read while the compiler still knows it */
 	void *map = buffer ? (void *)&sums_1 : (void *)&sums_0;
 	struct sum_value *value = bpf_map_lookup_elem(map, key);
 

@@ -264,9 +264,12 @@ static __noinline int thread_add(const struct task_struct *task, bool insists)
 	if (slot >= 0)
 		return slot;
 	process_put(process_slot);
-	if (slot == SLOT_CONTESTED)
+	if (slot == SLOT_CONTESTED) {
 		slot = thread_known(task);
-	if (slot < 0 && insists)
+		if (!insists) /* a hook is adding it */
+			return slot;
+	}
+	if (slot < 0)
 		lose(LOSS_THREADS);
 	return slot;
 }

@@ -40,10 +40,10 @@ __noinline int flush_share(struct sharing *sharing, struct holding *pending)
 				    .comm = pending->holder.comm };
 	sharing->after_boundary_ns -= share.sum;
 	if (share.sum)
-		sum_add(sharing->boundary & BOUNDARY_BUFFER, &key, &share);
+		sum_add(VIEW_BLAME, sharing->boundary & BOUNDARY_BUFFER, &key, &share);
 	share.sum = pending->ns - share.sum;
 	if (share.sum)
-		sum_add(~sharing->boundary & BOUNDARY_BUFFER, &key, &share);
+		sum_add(VIEW_BLAME, ~sharing->boundary & BOUNDARY_BUFFER, &key, &share);
 	pending->ns = 0;
 	return 0;
 }

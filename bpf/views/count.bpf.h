@@ -19,7 +19,7 @@ __noinline int count_hit(u32 slot, u32 index)
 	if (!view_is_on(VIEW_COUNT) || !thread || !process)
 		return 0;
 	tally_begin(&batch);
-	sum_add(batch.buffer,
+	sum_add(VIEW_COUNT, batch.buffer,
 		&(struct sum_key){ .process = process->who,
 				   .thread_id = thread->global_tid,
 				   .tid = thread->tid,

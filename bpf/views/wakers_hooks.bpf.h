@@ -63,8 +63,8 @@ int wakers_waking(const u64 *args)
 	if (!thread || !timers)
 		return 0;
 	current = current_task();
-	thread->waker =
-		(struct waker){ .context = wake_context_of(timers, interrupt_level(current)) };
+	thread->waker = (struct waker){ .context = wake_context_of(timers, interrupt_level(current),
+								   current->pid) };
 	if (thread->waker.context == WAKE_TASK) {
 		thread->waker.who = identity_of(current);
 		thread->waker.comm = task_comm(current->group_leader);
@@ -100,7 +100,7 @@ __noinline int add_wakeup(u32 slot)
 	if (process->anonymous)
 		lose(view_loss(VIEW_WAKERS));
 	else
-		sum_add(READ_ONCE(state.boundary) & BOUNDARY_BUFFER, &key, &value);
+		sum_add(VIEW_WAKERS, READ_ONCE(state.boundary) & BOUNDARY_BUFFER, &key, &value);
 	wakers->ended_kind = 0;
 	wakers->waker = (struct waker){ 0 };
 	return 0;

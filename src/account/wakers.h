@@ -19,11 +19,17 @@ struct timer_callbacks {
 	u8 running[WAKE_TIMER];
 };
 
-/* An interrupt that strikes inside a timer's callback is not that timer. */
+/*
+ * The context of a wake-up from @level, while the thread @tid has the CPU. An interrupt that
+ * strikes inside a timer's callback is not that timer. The idle task wakes others only when it
+ * handles an interrupt's work in its own loop.
+ */
 BPF_HOST_INLINE enum wake_context wake_context_of(const struct timer_callbacks *timers,
-						  enum wake_context level)
+						  enum wake_context level, u32 tid)
 {
-	return timers->running[masked_index(level, WAKE_TIMER)] ? WAKE_TIMER : level;
+	if (timers->running[masked_index(level, WAKE_TIMER)])
+		return WAKE_TIMER;
+	return level == WAKE_TASK && !tid ? WAKE_IRQ : level;
 }
 
 /* The waker's ids are 0 unless it is a task. */

@@ -8,13 +8,15 @@
 #define PAGE_WIDTH 80
 
 static const char head[] =
-	"procstat shows where a service's time goes: on each CPU, in waiting for one, and\n"
-	"in interrupts. It logs forks and execs, and ends with a summary.\n"
+	"procstat shows where a service's time goes: on each CPU, in waiting for one, in\n"
+	"interrupts and asleep. It logs forks and execs, and ends with a summary that\n"
+	"names what held the service up.\n"
 	"\n"
 	"  procstat nginx                     a table every 5 s, until Ctrl-C\n"
 	"  procstat -t -i 1 -p 4242           each thread of one process, every second\n"
 	"  procstat -q -- make -j2            run a command, and sum it up\n"
 	"  procstat -s -b nginx               add its system calls, and who took its CPU\n"
+	"  procstat -w nginx                  add what it sleeps on, and who wakes it\n"
 	"  procstat --tree -- make -j2        where a build went\n"
 	"  procstat -f 'ngx_http_*' nginx     time functions\n"
 	"  procstat -d 1m -o run.jsonl nginx  save a minute as JSON Lines\n"

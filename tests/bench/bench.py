@@ -23,17 +23,20 @@ RATIOS = [
     ("procstat", ("switch", "target"), "bpftrace", 0.30),
     ("procstat --syscalls", ("syscall", "target"), "syscount -L", 0.55),
     ("procstat --syscalls", ("syscall", "target"), "bpftrace, syscalls", 0.35),
+    ("procstat --wakers", ("switch", "target"), "offcputime", 0.25),
     ("procstat", ("switch", "target"), "bpftrace 13", 0.30),
     ("procstat --syscalls", ("syscall", "target"), "bpftrace 13, syscalls", 0.35),
 ]
 MARGINS = [
+    ("procstat", ("switch", "target"), "baseline", 100),
+    ("procstat", ("switch", "bystander"), "baseline", 0),
     ("procstat", ("switch", "bystander"), "floor", 50),
     ("procstat", ("syscall", "bystander"), None, 0),
     ("procstat --syscalls", ("syscall", "bystander"), "floor, syscall hooks", 30),
 ]
 
 
-def tools_to_compare(target, directory):
+def tools_to_compare(target, directory, baseline):
     """For each: its command, and the seconds that it still needs after its first line."""
     procstat = [BUILD / "procstat", "--backend", "bpf", "--format", "json"]
     bpftrace = [*WITH_TRACEFS, "bpftrace", "-q"]
@@ -45,15 +48,20 @@ def tools_to_compare(target, directory):
         "procstat": ([*procstat, TARGET], 0),
         "procstat --syscalls": ([*procstat, "--syscalls", TARGET], 0),
         "procstat --blame": ([*procstat, "--blame", TARGET], 0),
+        "procstat --wakers": ([*procstat, "--wakers", TARGET], 0),
         "bpftrace": ([*bpftrace, ROOT / "tests/bench/cpu.bt"], 0.3),
         "bpftrace, syscalls": ([*bpftrace, ROOT / "tests/bench/syscalls.bt"], 0.3),
         "cpudist -P": ([*WITH_TRACEFS, "cpudist", "-P"], 0),
+        # It prints nothing until it ends. It takes one PID, and the target has two.
+        "offcputime": ([*WITH_TRACEFS, "sh", "-c", "echo; exec offcputime -u"], 1),
         "syscount -L": ([*WITH_TRACEFS, "syscount", "-L", "-p", target.process.pid], 0),
         "perf sched record": ([*perf, "sched", "record", "-N", "-o", directory / "perf.data", *pids,
                                *say_so], 0),
         "perf trace -s": ([*perf, "trace", "-s", *pids, *say_so], 0),
         "strace -c": (["sh", "-c", 'exec "$@" 2>&1', "sh", "strace", "-c", *pids], 0.1),
     }
+    if baseline:
+        tools["baseline"] = ([baseline, *procstat[1:], TARGET], 0)
     if newer := newer_bpftrace():
         tools["bpftrace 13"] = ([*newer, ROOT / "tests/bench/cpu.bt"], 0.3)
         tools["bpftrace 13, syscalls"] = ([*newer, ROOT / "tests/bench/syscalls.bt"], 0.3)
@@ -117,6 +125,8 @@ def report(results, tools):
         print(f"{ours}, {case[1]}'s {case[0]}: {median(ours, case) / median(theirs, case):.2f} "
               f"of {theirs} (goal: at most {goal:.2f})")
     for ours, case, floor, goal in MARGINS:
+        if floor and floor not in tools:
+            continue
         over = median(ours, case) - (median(floor, case) if floor else 0)
         print(f"{ours}, {case[1]}'s {case[0]}: {over:+.0f} ns over {floor or 'bare'} "
               f"(goal: at most {goal})")
@@ -126,6 +136,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument("--only", choices=["bpf", "nginx", "scale", "func", "calls", "ftrace"])
+    parser.add_argument("--baseline", help="another build of procstat, to compare with")
     options = parser.parse_args()
     rounds = options.rounds
     os.environ["PATH"] += ":/usr/sbin"
@@ -136,7 +147,7 @@ def main():
                      "bystander": Pingpong(Path(directory), "bench-bystander")}
         try:
             if options.only in (None, "bpf"):
-                tools = tools_to_compare(workloads["target"], Path(directory))
+                tools = tools_to_compare(workloads["target"], Path(directory), options.baseline)
                 report(compare(workloads, tools, rounds), tools)
                 print(flush=True)
             if options.only in (None, "nginx"):

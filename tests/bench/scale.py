@@ -3,6 +3,7 @@ import os
 import shutil
 import statistics
 import subprocess
+import time
 from itertools import chain
 from pathlib import Path
 
@@ -15,6 +16,10 @@ CASES = {
 }
 
 
+def cpu_time_ns(pid):
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
+
+
 def cpu_ms(directory, backend, program, args):
     """From its first line to its exit, with a row for each thread."""
     work = subprocess.Popen([shutil.copy(BUILD / "workloads" / program, directory), *args.split()],
@@ -23,10 +28,24 @@ def cpu_ms(directory, backend, program, args):
     tool = Tool(["sh", "-c", 'exec "$@" 2>&1', "sh", BUILD / "procstat", "--backend", backend, "-t",
                  "--format", "json", "-o", os.devnull, "-p", work.pid])
     assert any(b"Ctrl-C" in line for line in chain([tool.first_line], tool.process.stdout))
-    before_ns = int(Path(f"/proc/{tool.process.pid}/schedstat").read_text().split()[0])
+    before_ns = cpu_time_ns(tool.process.pid)
     work.communicate()
     usage = os.wait4(tool.process.pid, 0)[2]
     return (usage.ru_utime + usage.ru_stime) * 1e3 - before_ns / 1e6
+
+
+def sleepers_percent(directory, backend):
+    """Its share of a CPU over 20 s at the default interval, while 10,000 threads only sleep."""
+    work = subprocess.Popen([shutil.copy(BUILD / "workloads/crowd", directory), "threads", "10000"],
+                            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    work.stdout.readline()
+    tool = Tool([BUILD / "procstat", "--backend", backend, "-p", work.pid], settle=1)
+    before_ns = cpu_time_ns(tool.process.pid)
+    time.sleep(20)
+    used_ns, (resident, _) = cpu_time_ns(tool.process.pid) - before_ns, tool.memory_mb()
+    tool.stop()
+    work.communicate()
+    return used_ns / 20e7, resident
 
 
 def compare_sizes(directory, rounds):
@@ -38,3 +57,6 @@ def compare_sizes(directory, rounds):
                             for size in (count, 10 * count))
             label = f"{backend}, {count} {name}"
             print(f"{label:<36}{small:>8.1f}{large:>12.1f}{large / small:>8.1f}")
+    for backend in "bpf", "ftrace":
+        print("{}, 10,000 sleeping threads: {:.2f}% of a CPU (goal: under 1), {:.1f} MB at the peak"
+              .format(backend, *sleepers_percent(directory, backend)))

@@ -58,7 +58,8 @@ def test_a_query_gives_the_workloads_cpu_time(bpf_lab):
     query = start_prometheus(bpf_lab)
     name = bpf_lab.new_name()
     works = [bpf_lab.workload("burn", "spin", 600, name=name) for _ in range(2)]
-    run = bpf_lab.watch("-i", "100ms", "-sb", "-o", "-", "-o", "run.prom", name)
+    parked = bpf_lab.workload("stall", "parked", 600_000).go()
+    run = bpf_lab.watch("-i", "100ms", "-sb", "-o", "-", "-o", "run.prom", name, parked.name)
     wait_until(lambda: query("procstat_running") == [1], "a first scrape")
     kernel = []
     for work in works:  # the first is gone before the second begins

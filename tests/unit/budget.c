@@ -146,8 +146,10 @@ static void an_interrupt_inside_a_timer_is_no_timer(void **state)
 {
 	struct timer_callbacks timers = { .running[WAKE_SOFTIRQ] = true };
 
-	assert_int_equal(wake_context_of(&timers, WAKE_SOFTIRQ), WAKE_TIMER);
-	assert_int_equal(wake_context_of(&timers, WAKE_IRQ), WAKE_IRQ);
+	assert_int_equal(wake_context_of(&timers, WAKE_SOFTIRQ, 7), WAKE_TIMER);
+	assert_int_equal(wake_context_of(&timers, WAKE_IRQ, 7), WAKE_IRQ);
+	assert_int_equal(wake_context_of(&timers, WAKE_TASK, 7), WAKE_TASK);
+	assert_int_equal(wake_context_of(&timers, WAKE_TASK, 0), WAKE_IRQ);
 }
 
 UNIT_MAIN(cmocka_unit_test(a_mutex_is_told_from_a_parked_thread),

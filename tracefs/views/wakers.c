@@ -39,8 +39,8 @@ static int on_waking(struct tracker *tracker, const struct trace_event *event)
 		return 0;
 	waker = task_state(tracker, task, VIEW_WAKERS);
 	*waker = (struct waker){ .context = wake_context_of(timers_of(tracker, event->record->cpu),
-							    interrupt_level(event)) };
-	if (waker->context != WAKE_TASK || !event->tid)
+							    interrupt_level(event), event->tid) };
+	if (waker->context != WAKE_TASK)
 		return 0;
 	task = task_need(tracker, event->tid);
 	if (!task)
