@@ -112,17 +112,26 @@ static __always_inline void time_wait(u32 cpu, u64 boundary, u64 ns)
 			    (struct sample){ .ns = ns }, false);
 }
 
-/* The thread has the CPU from @at on. Its wait, which ended with @wait_ns, has been charged. */
+/*
+ * Sets the kernel's wait against the time between the two switches, of which @slept_ns was sleep.
+ * No more is ever taken off than the @wait_ns that went to the same interval.
+ */
+static __always_inline void note_overlap(struct budget_thread *budget, u64 at, u64 wait_ns,
+					 u64 slept_ns)
+{
+	s64 overlap = (s64)(budget->waited_ns + slept_ns - (at - budget->switched_at));
+	s64 most = unlikely(READ_ONCE(state.boundary) & BOUNDARY_OPEN) ? 0 : (s64)wait_ns;
+
+	budget->overlap_ns += overlap < most ? overlap : most;
+}
+
+/* The thread has the CPU from @at on, and its wait has been charged. */
 static __always_inline void budget_on_switch_in(struct budget_thread *budget,
-						const struct task_struct *task, u32 cpu, u64 at,
-						u64 wait_ns, u64 slept_ns)
+						const struct task_struct *task, u32 cpu, u64 at)
 {
 	u64 boundary = READ_ONCE(state.boundary),
 	    waited = min_u64(budget->waited_ns, LONGEST_WAIT_NS);
-	s64 overlap = (s64)(budget->waited_ns + slept_ns - (at - budget->switched_at));
 
-	if (likely(!(boundary & BOUNDARY_OPEN)))
-		budget->overlap_ns += overlap < (s64)wait_ns ? overlap : (s64)wait_ns;
 	time_wait(cpu, boundary, waited);
 	if (waited > budget->longest_wait_ns)
 		budget->longest_wait_ns = waited;
@@ -190,7 +199,8 @@ __noinline int budget_settle(u32 slot, const struct usage *usage, u64 at, u64 bu
 		charge_usage(sums, &budget->usage, usage);
 		major_faults = usage->major_faults - budget->usage.major_faults;
 	}
-	if (budget->overlap_ns > (s64)(lived / SLIGHT_OVERLAP_PARTS))
+	if ((u64)(budget->overlap_ns < 0 ? -budget->overlap_ns : budget->overlap_ns) >
+	    lived / SLIGHT_OVERLAP_PARTS)
 		overlap = budget->overlap_ns;
 	sums = budget_sums(thread, BUDGET_RARE, buffer, major_faults | overlap);
 	if (sums) {

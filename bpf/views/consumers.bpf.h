@@ -91,13 +91,17 @@ static __always_inline void views_on_switch_in(const struct thread_views *views,
 					       u64 wait_ns)
 {
 	struct budget_thread *budget = views->budget;
-	u64 slept_to =
-		sleep_on_switch_in(views->slot, views->sleep, sat_sub(at, budget->waited_ns));
+	struct sleep_thread *sleep = views->sleep;
+	bool was_runnable = sleep->kind == KIND_RUNNABLE && sleep->cursor != NOT_ASLEEP;
+	u64 slept_to = sleep_on_switch_in(views->slot, sleep, sat_sub(at, budget->waited_ns));
 	u64 slept_ns = sat_sub(slept_to, budget->switched_at);
 
-	if (view_is_on(VIEW_WAKERS) && is_in_known_sleep(views->sleep))
-		wakers_on_sleep_end(views->slot, views->sleep->kind, slept_ns);
-	budget_on_switch_in(budget, task, cpu, at, wait_ns, slept_ns);
+	if (view_is_on(VIEW_WAKERS) && is_in_known_sleep(sleep))
+		wakers_on_sleep_end(views->slot, sleep->kind, slept_ns);
+	/* Otherwise its switch-out was not seen. */
+	if (was_runnable || slept_to)
+		note_overlap(budget, at, wait_ns, slept_ns);
+	budget_on_switch_in(budget, task, cpu, at);
 }
 
 static __always_inline void views_on_switch_out(u32 slot, struct task_struct *task, u64 at,

@@ -33,7 +33,7 @@ enum {
 	BUDGET_MAJOR_FAULTS,
 	BUDGET_THROTTLED_NS,
 	BUDGET_STEAL_NS,
-	BUDGET_OVERLAP_NS, /* the part of the kernel's wait during which the thread still ran */
+	BUDGET_OVERLAP_NS, /* signed: how much longer the kernel's waits were than the true ones */
 };
 
 #define BUDGET_LONGEST_WAIT DIMENSION_PEAK

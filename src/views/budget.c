@@ -80,13 +80,13 @@ static void put_budget(const struct view_context *context, struct span span,
 {
 	const struct ledger *ledger = context->ledger;
 	const u64 *usual = owned->usual, *rare = owned->rare;
+	s64 wait_ns = (s64)(owned->wait_ns - rare[BUDGET_OVERLAP_NS]);
 	struct record record = { &type, .span = span };
 
 	fill_owner(&record, context, &owned->key);
 	record_set(&record, "thread_ns", value_number(usual[BUDGET_THREAD_NS]));
 	record_set(&record, "oncpu_ns", value_number(owned->oncpu_ns));
-	record_set(&record, "wait_ns",
-		   value_number(sat_sub(owned->wait_ns, rare[BUDGET_OVERLAP_NS])));
+	record_set(&record, "wait_ns", value_number(wait_ns > 0 ? (u64)wait_ns : 0));
 	record_set(&record, "throttled_ns",
 		   value_if(ledger->has_quotas, rare[BUDGET_THROTTLED_NS]));
 	record_set(&record, "steal_ns", value_if(ledger->has_steal, rare[BUDGET_STEAL_NS]));

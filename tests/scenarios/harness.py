@@ -148,7 +148,7 @@ def assert_budget_adds_up(run):
     unseen = run.one("end")["unseen_ns"]
     for budget in run.all("budget", scope="total"):
         parts = budget["oncpu_ns"] + budget["wait_ns"] + budget["sleep_ns"]
-        assert abs(parts - budget["thread_ns"]) <= 0.005 * budget["thread_ns"] + unseen, budget
+        assert abs(parts - budget["thread_ns"]) <= tolerance(0.005) * budget["thread_ns"] + unseen
         assert (budget["throttled_ns"] or 0) <= budget["wait_ns"]
 
 

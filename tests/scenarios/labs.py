@@ -101,7 +101,7 @@ def storage(bpf_lab):
             pytest.skip("TMPDIR is not on a disk")
         yield bpf_lab.dir
         return
-    subprocess.run("truncate -s 40M disk && mke2fs -qt ext4 disk && mkdir ext4 && "
+    subprocess.run("truncate -s 40M disk && mkfs.ext4 -q disk && mkdir ext4 && "
                    "mount -o loop disk ext4", shell=True, check=True, cwd=bpf_lab.dir)
     bpf_lab.dir /= "ext4"
     yield bpf_lab.dir

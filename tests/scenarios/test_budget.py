@@ -27,7 +27,7 @@ SLEEPS = {
     "disk": ("disk", ["fdatasync"], False),
     "major": ("fault", [None], False),
 }
-SHORT = {"mutex", "server", "disk"}
+SHORT = {"server"}  # test_wakers.py covers a mutex on the other kernels
 
 
 def run_mode(lab, mode, *options, ms=LENGTH_MS):
@@ -75,13 +75,19 @@ def test_the_budget_adds_up_to_the_threads_lives(lab, mode):
     assert waits["total_ns"] == pytest.approx(run.one("process")["wait_ns"], rel=0.01)
 
 
-@pytest.mark.short
+def is_on_a_mutex(tid):
+    """FUTEX_WAIT_PRIVATE for the value 2, and not the barrier that comes before it."""
+    return Path(f"/proc/{tid}/syscall").read_text().split()[2:4] == ["0x80", "0x2"]
+
+
+@pytest.mark.short("x86_64")
 def test_sleeps_from_before_the_run_count_and_are_listed(any_lab):
     work = any_lab.workload("stall", "deadlock", 0)
     work.work()
     tasks = sorted(map(int, os.listdir(f"/proc/{work.pid}/task")))
-    wait_until(lambda: all("futex" in Path(f"/proc/{tid}/wchan").read_text()
-                           for tid in tasks if tid != work.pid), "the deadlock")
+    wait_until(lambda: all(is_on_a_mutex(tid) for tid in tasks if tid != work.pid), "the deadlock")
+    wchan = Path(f"/proc/{max(set(tasks) - {work.pid})}/wchan").read_text()
+    wchan = None if wchan == "0" else wchan  # Linux 5.10 on x86 has none
     kernel_figures(work.pid)
     run = any_lab.watch("-i", "200ms", "-o", "-", "-o", "run.txt", work.name)
     run.await_record("interval", count=4)
@@ -94,13 +100,13 @@ def test_sleeps_from_before_the_run_count_and_are_listed(any_lab):
                        {None: 3 * span})
     assert sorted(blocked["tid"] for blocked in run.all("blocked")) == tasks
     stuck = run.all("blocked", reason="lock", syscall="futex", idle=False)
-    assert len(stuck) == 2 and all("futex" in one["wchan"] for one in stuck)
+    assert len(stuck) == 2 and all(one["wchan"] == wchan for one in stuck)
     assert all(one["for_ns"] >= span for one in stuck)
     assert len(run.all("asleep", reason="lock", threads=2)) == len(run.all("interval"))
     assert [finding["cause"] for finding in run.all("finding")] == ["hung"]
 
     intervals, summary = (any_lab.dir / "run.txt").read_text().split("Summary of")
-    row = rf"^ *{work.pid} {work.name} +2 +\S+ lock +futex +\S*futex"
+    row = rf"^ *{work.pid} {work.name} +2 +\S+ lock +futex(?: +{wchan})?$"
     assert re.search(row, intervals.split("(nothing ran)\n")[1], re.M)
     assert re.search(row, summary.split("Asleep at the end")[1], re.M)
     assert summary.splitlines()[1].endswith(f" on {os.uname().nodename}")

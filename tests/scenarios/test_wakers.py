@@ -25,14 +25,15 @@ def on_bpf(lab, value):
     return value if lab.backend == "bpf" else None
 
 
-@pytest.mark.short
+@pytest.mark.parametrize("lab", [pytest.param("bpf", marks=pytest.mark.short), "ftrace"],
+                         indirect=True)
 def test_a_mutex_has_its_address_and_the_thread_that_released_it(lab):
     work, wakeups = wakeups_of(lab, "mutex")
     first = next(one for one in wakeups if one["by_tid"] == work.said["holder"])
     address = hex(work.said["address"])
     assert (first["object"], first["by_context"], first["by_pid"], first["by_comm"]) == (
         on_bpf(lab, address), "task", work.pid, work.name)
-    assert first["sleep_ns"] > 200 * MS
+    assert first["sleep_ns"] > 200 * MS and first["idle_ns"] == on_bpf(lab, 0)
     place = f" in futex on {address}" if lab.backend == "bpf" else ""
     assert re.search(rf"^{work.name}\[{work.pid}\] slept \S+{place},\s+woken .* by "
                      rf"{work.name}\[{work.pid}/{work.said['holder']}\]",
@@ -45,8 +46,10 @@ def test_a_pipe_is_named_with_its_writer(lab):
     assert first["object"] == on_bpf(lab, f"pipe:[{work.said['inode']}]") and first["count"] > 1
 
 
-@pytest.mark.short
-@pytest.mark.parametrize("mode, context", [("timer", "timer"), ("client", "softirq")])
+@pytest.mark.parametrize("lab, mode, context", [
+    pytest.param("bpf", "timer", "timer", marks=pytest.mark.short),
+    ("ftrace", "timer", "timer"), ("ftrace", "client", "softirq"),
+    pytest.param("bpf", "client", "softirq", marks=pytest.mark.short("x86_64"))], indirect=["lab"])
 def test_an_interrupt_is_named_and_not_the_task_that_it_struck(lab, mode, context):
     work, wakeups = wakeups_of(lab, mode)
     first = next(one for one in wakeups if one["by_context"] != "task")
@@ -56,7 +59,6 @@ def test_an_interrupt_is_named_and_not_the_task_that_it_struck(lab, mode, contex
     assert mode == "timer" or first["object"] == on_bpf(lab, f"socket:[{work.said['inode']}]")
 
 
-@pytest.mark.short("x86_64")
 def test_a_file_has_its_whole_path_across_a_mount(bpf_lab, storage):
     _, wakeups = wakeups_of(bpf_lab, "disk")
     synced = [one for one in wakeups if one["syscall"] == "fdatasync"]
