@@ -46,7 +46,8 @@ void chart_fit(struct chart *chart, const struct lane *lane)
 
 	for (size_t column = 0; column < chart->column_count; column++)
 		for (int layer = 0; layer < MAX_LAYERS; layer++)
-			most = fmax(most, edge(chart, lane, column, layer));
+			if (chart->layers[layer].name)
+				most = fmax(most, edge(chart, lane, column, layer));
 	unit = pow(10, floor(log10(most)));
 	unit *= most / unit > 5 ? 2 : most / unit > 2 ? 1 : 0.2;
 	chart->top = fmax(chart->top, ceil(most / unit) * unit);

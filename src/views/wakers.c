@@ -126,7 +126,7 @@ static void forget(void *context)
 	map_clear(&state->by_key, NULL);
 }
 
-/* " in fdatasync on /var/db/log", or less if less is known. NULL if memory ran out. */
+/* " in fdatasync, on /var/db/log", or less if less is known. NULL if memory ran out. */
 static char *place_of(const struct record *record)
 {
 	const char *call = record_get(record, "syscall")->text;
@@ -134,7 +134,7 @@ static char *place_of(const struct record *record)
 	const char *object = record_get(record, "object")->text;
 
 	if (call)
-		return text_new(" in %s%s%s", call, object ? " on " : "", object ? object : "");
+		return text_new(" in %s%s%s", call, object ? ", on " : "", object ? object : "");
 	return reason ? text_new(" (%s)", reason) : strdup("");
 }
 

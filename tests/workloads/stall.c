@@ -4,7 +4,6 @@
  * the nanoseconds for which its main thread was neither running nor runnable meanwhile.
  */
 #include <fcntl.h>
-#include <linux/futex.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
@@ -19,7 +18,8 @@
 
 #include "workload.h"
 
-#define STEP_MS 20 /* the length of one of many sleeps */
+#define FUTEX_WAIT_PRIVATE 128 /* musl has no kernel headers */
+#define STEP_MS 20	       /* the length of one of many sleeps */
 #define FILE_SIZE (16 << 20)
 #define POOL_SIZE 8
 #define LISTENERS 64
