@@ -11,6 +11,7 @@
 #define CELL_SIZE ESCAPED_SIZE(CELL_BYTES)
 #define NARROWEST_NAME 8
 #define HANGING_INDENT 4
+#define LONGEST_COMMAND 400 /* a command is not wrapped, so that it can be copied */
 #define BAR_WIDTH 40
 #define DEEPEST_DRAWN 24 /* levels of a tree; deeper ones are numbered */
 
@@ -250,10 +251,9 @@ static void draw_item(FILE *file, size_t number, const struct column *columns,
 	fputc('\n', file);
 	if (!row->cells[1].text)
 		return;
-	used = fprintf(file, "%*s %s: ", indent, "", columns[1].heading);
+	fprintf(file, "%*s %s: ", indent, "", columns[1].heading);
 	fprintf(file, "%s\n",
-		command_line_keep_start(text, sizeof(text), row->cells[1].text,
-					PAGE_WIDTH - used - (int)strlen("...")));
+		command_line_keep_start(text, sizeof(text), row->cells[1].text, LONGEST_COMMAND));
 }
 
 static void draw_bar(FILE *file, struct bucket bucket, u64 most, bool powers)

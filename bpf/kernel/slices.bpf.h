@@ -238,8 +238,8 @@ static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct 
 						   .cpu = cpu_id,
 						   .time = now });
 		if (process)
-			views_on_switch_out(cpu->thread, task, member_clock(process, now),
-					    runnable);
+			views_on_switch_out(cpu->thread, task, process->window.since,
+					    member_clock(process, now), runnable);
 		/* No boundary visits a thread outside procstat's PID namespace. */
 		if (config.nested && thread && !thread->tid)
 			views_catch_up(cpu->thread, task);
@@ -267,7 +267,7 @@ static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id, struct t
 		clock_start(clock, now);
 	if (!thread || !is_member(process) || !views_of(slot, &views))
 		return;
-	views_before_switch_in(&views, task);
+	views_before_switch_in(&views, task, process->window.since);
 	open_slice(cpu, cpu_id, &views, thread, task, process, now);
 }
 

@@ -148,7 +148,8 @@ int visit_members(const struct bpf_iter__task *context)
 	slot = is_member(process) ? visit_member(task, process) : thread_known(task);
 	thread = threads_at(slot);
 	if (thread)
-		views_on_boundary(slot, task, member_clock(process, boundary_time(state.boundary)));
+		views_on_boundary(slot, task, process->window.since,
+				  member_clock(process, boundary_time(state.boundary)));
 	if (!is_member(process) || task_in_execve(task))
 		return 0;
 	if (thread)

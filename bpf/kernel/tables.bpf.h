@@ -148,7 +148,7 @@ struct slot_search {
 /* Moves on to the slot that slot_probe() gives for @attempt, and returns its key. */
 static __always_inline u64 *next_key(struct slot_search *search, u32 attempt)
 {
-	search->slot = (search->slot + attempt) & search->mask;
+	search->slot = (s32)((search->slot + attempt) & search->mask);
 	return keys_at(search->base + search->slot);
 }
 

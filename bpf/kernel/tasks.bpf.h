@@ -200,7 +200,8 @@ static __always_inline void thread_fill(struct core_thread *thread, u32 slot,
 	struct thread_clock *clock = clock_at(slot);
 	struct call_stack *stack = config.clocks ? thread_stacks_at(slot) : NULL;
 
-	views_on_new_thread(slot, task, member_clock(process, thread_birth(task)));
+	views_on_new_thread(slot, task, process->window.since,
+			    member_clock(process, thread_birth(task)));
 	if (clock)
 		*clock = (struct thread_clock){ 0 };
 	if (stack)

@@ -15,13 +15,17 @@
 #include "bpf/views/syscall.bpf.h"
 #include "bpf/views/wakers.bpf.h"
 
-/* Below, @slot is a thread's slot, and @at a time on its process's member_clock(). */
+/*
+ * Below, @slot is a thread's slot, @at a time on its process's member_clock(), and @since the start
+ * of that process's latest membership period.
+ */
 
 /* The slot has been given to @task, which has been a member's thread since @at. */
-static __always_inline void views_on_new_thread(u32 slot, const struct task_struct *task, u64 at)
+static __always_inline void views_on_new_thread(u32 slot, const struct task_struct *task, u64 since,
+						u64 at)
 {
 	budget_on_new_thread(slot, task, at);
-	sleep_on_new_thread(slot, task, at);
+	sleep_on_new_thread(slot, task, since, at);
 	if (view_is_on(VIEW_SYSCALL))
 		syscall_on_new_thread(slot);
 	if (view_is_on(VIEW_CHAIN))
@@ -80,9 +84,9 @@ static __always_inline void views_on_wait(const struct thread_views *views, u64 
 
 /* The kernel has shown a switch to @task, whose slice is about to open. */
 static __always_inline void views_before_switch_in(const struct thread_views *views,
-						   struct task_struct *task)
+						   struct task_struct *task, u64 since)
 {
-	sleep_before_switch_in(views->slot, views->sleep, task);
+	sleep_before_switch_in(views->slot, views->sleep, task, since);
 }
 
 /* A slice has opened, and its wait, of which @wait_ns was still to be fed, has been charged. */
@@ -104,19 +108,19 @@ static __always_inline void views_on_switch_in(const struct thread_views *views,
 	budget_on_switch_in(budget, task, cpu, at);
 }
 
-static __always_inline void views_on_switch_out(u32 slot, struct task_struct *task, u64 at,
-						bool runnable)
+static __always_inline void views_on_switch_out(u32 slot, struct task_struct *task, u64 since,
+						u64 at, bool runnable)
 {
 	struct thread_views views;
 
 	if (!views_of(slot, &views))
 		return;
 	budget_on_switch_out(slot, views.budget, task, at, runnable);
-	sleep_on_switch_out(slot, views.sleep, task, at, runnable);
+	sleep_on_switch_out(slot, views.sleep, task, since, at, runnable);
 }
 
 /* A boundary has reached @task, whose process may have left. Its open wait has been charged. */
-static __always_inline void views_on_boundary(u32 slot, struct task_struct *task, u64 at)
+static __always_inline void views_on_boundary(u32 slot, struct task_struct *task, u64 since, u64 at)
 {
 	struct usage usage = usage_of(task);
 	u64 buffer = ~state.boundary;
@@ -127,8 +131,8 @@ static __always_inline void views_on_boundary(u32 slot, struct task_struct *task
 	if (READ_ONCE(views.sleep->cursor) == NOT_ASLEEP)
 		take_steal(slot, views.budget, task, at, buffer);
 	else
-		sleep_on_boundary(slot, views.sleep, task, sat_sub(at, views.budget->waited_ns),
-				  buffer);
+		sleep_on_boundary(slot, views.sleep, task, since,
+				  sat_sub(at, views.budget->waited_ns), buffer);
 	budget_settle(slot, &usage, at, buffer);
 }
 

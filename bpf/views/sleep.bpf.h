@@ -19,6 +19,7 @@
 struct sleep_thread {
 	u64 cursor; /* its sleep is charged up to here on the member_clock(), or NOT_ASLEEP */
 	u32 kind;
+	u32 period; /* when the membership period of `kind` began, modulo 2^32 */
 	/* Its latest sleep that was classified. */
 	u32 last_kind;
 	s32 bin;
@@ -29,12 +30,14 @@ struct sleep_thread {
 
 ARRAY(sleep_threads, struct sleep_thread)
 
-static __always_inline void sleep_on_new_thread(u32 slot, const struct task_struct *task, u64 born)
+static __always_inline void sleep_on_new_thread(u32 slot, const struct task_struct *task, u64 since,
+						u64 born)
 {
 	struct sleep_thread *sleep = sleep_threads_at(slot);
 
 	if (sleep)
 		*sleep = (struct sleep_thread){ .cursor = born,
+						.period = (u32)since,
 						.kind = task->sched_info.pcount ? KIND_UNSEEN :
 										  KIND_RUNNABLE };
 }
@@ -117,8 +120,10 @@ static __always_inline bool is_in_known_sleep(const struct sleep_thread *sleep)
 }
 
 static __always_inline void sleep_on_switch_out(u32 slot, struct sleep_thread *sleep,
-						struct task_struct *task, u64 at, bool runnable)
+						struct task_struct *task, u64 since, u64 at,
+						bool runnable)
 {
+	sleep->period = (u32)since;
 	if (runnable || unlikely(task->__state == TASK_DEAD)) {
 		sleep->kind = KIND_RUNNABLE;
 	} else {
@@ -131,10 +136,20 @@ static __always_inline void sleep_on_switch_out(u32 slot, struct sleep_thread *s
 	WRITE_ONCE(sleep->cursor, at);
 }
 
-/* A process can join the target while a thread sleeps, and the thread wake before any boundary. */
-static __always_inline void sleep_before_switch_in(u32 slot, const struct sleep_thread *sleep,
-						   struct task_struct *task)
+/* What a thread did while its process was outside the target is not known. */
+static __always_inline void forget_earlier_period(struct sleep_thread *sleep, u64 since)
 {
+	if (unlikely(sleep->period != (u32)since)) {
+		sleep->period = (u32)since;
+		sleep->kind = KIND_UNSEEN;
+	}
+}
+
+/* A process can join the target while a thread sleeps, and the thread wake before any boundary. */
+static __always_inline void sleep_before_switch_in(u32 slot, struct sleep_thread *sleep,
+						   struct task_struct *task, u64 since)
+{
+	forget_earlier_period(sleep, since);
 	if (unlikely(sleep->kind == KIND_UNSEEN) && syscall_number(task_regs(task)) >= 0)
 		classify_task(slot, task, 0, 0);
 }
@@ -182,12 +197,14 @@ static __always_inline u64 sleep_on_switch_in(u32 slot, struct sleep_thread *sle
 
 /* Charges an open sleep up to @until. The exchange gives each nanosecond to this or the switch. */
 static __always_inline void sleep_on_boundary(u32 slot, struct sleep_thread *sleep,
-					      struct task_struct *task, u64 until, u64 buffer)
+					      struct task_struct *task, u64 since, u64 until,
+					      u64 buffer)
 {
 	u64 from = READ_ONCE(sleep->cursor), *sums;
 
 	if (from == NOT_ASLEEP || task_on_cpu(task))
 		return;
+	forget_earlier_period(sleep, since);
 	/* The freezer, and a SIGCONT or a tracer, can change a sleeping thread without waking it.
 	 */
 	if (task->__state != TASK_RUNNING &&

@@ -225,10 +225,13 @@ static void find_disk(struct inquiry *inquiry)
 static void find_io(struct inquiry *inquiry)
 {
 	struct clues calls = clues_of(inquiry, ITEM_IO, CLUE_CALL);
+	bool reads = calls.name && !call_sends(calls.name);
 
-	if (calls.name && (calls.name_count >= LEAST_ANSWERS || call_sends(calls.name)))
-		say_slept(inquiry, ITEM_IO,
-			  sat_sub(unhung_ns(inquiry, ITEM_IO), inquiry->evidence->unanswered_ns));
+	if (!calls.name || (reads && calls.name_count < LEAST_ANSWERS))
+		return;
+	say_slept(inquiry, ITEM_IO, calls.ns);
+	if (reads)
+		say(inquiry, " If their work arrives that way, they were only waiting for it.");
 }
 
 static void find_spawns(struct inquiry *inquiry)
@@ -248,23 +251,18 @@ static void find_spawns(struct inquiry *inquiry)
 	say_share(inquiry);
 }
 
-static void find_hung(struct inquiry *inquiry)
+static void say_hung(struct inquiry *inquiry, enum budget_item item)
 {
-	const u64 *hung_ns = inquiry->evidence->hung_ns;
-	enum budget_item item = ITEM_LOCK;
-	struct clues processes, calls, objects;
+	struct clues processes = clues_of(inquiry, item, CLUE_HUNG);
+	struct clues calls = clues_of(inquiry, item, CLUE_HUNG_CALL);
+	struct clues objects = clues_of(inquiry, item, CLUE_HUNG_OBJECT);
 
-	for (enum budget_item other = ITEM_LOCK; other <= ITEM_IO; other++)
-		item = hung_ns[other] > hung_ns[item] ? other : item;
-	processes = clues_of(inquiry, item, CLUE_HUNG);
-	calls = clues_of(inquiry, item, CLUE_HUNG_CALL);
-	objects = clues_of(inquiry, item, CLUE_HUNG_OBJECT);
 	if (!processes.name)
 		return;
-	weigh(inquiry, hung_ns[item]);
-	say(inquiry, "%s has %llu thread%s been blocked %s for at least %s", processes.name,
-	    processes.name_count, processes.name_count == 1 ? " that has" : "s that have",
-	    place_of(item), length_of(inquiry, processes.name_least_ns));
+	say(inquiry, "%s%s has %llu thread%s been blocked %s for at least %s",
+	    *inquiry->finding->text ? " " : "", processes.name, processes.name_count,
+	    processes.name_count == 1 ? " that has" : "s that have", place_of(item),
+	    length_of(inquiry, processes.name_least_ns));
 	if (calls.name && calls.name_count == calls.count)
 		say(inquiry, ", in %s", calls.name);
 	if (objects.name && objects.name_count == objects.count)
@@ -273,6 +271,16 @@ static void find_hung(struct inquiry *inquiry)
 	if (processes.count > processes.name_count)
 		say(inquiry, " Other processes have %llu more.",
 		    processes.count - processes.name_count);
+	inquiry->finding->ns += inquiry->evidence->hung_ns[item];
+}
+
+/* Locks come last, because a thread that is blocked on something else may be holding them. */
+static void find_hung(struct inquiry *inquiry)
+{
+	say_hung(inquiry, ITEM_DISK);
+	say_hung(inquiry, ITEM_FAULT);
+	say_hung(inquiry, ITEM_IO);
+	say_hung(inquiry, ITEM_LOCK);
 }
 
 static void find_stopped(struct inquiry *inquiry)
@@ -283,6 +291,7 @@ static void find_stopped(struct inquiry *inquiry)
 }
 
 enum bar {
+	BAR_NONE,    /* its rule has a bar of its own */
 	BAR_DELAY,   /* it must be a large enough part of both the run and the time not idle */
 	BAR_RUNNING, /* it is what a program is for, so it needs more */
 	BAR_STUCK,   /* it counts however busy the other threads are */
@@ -296,7 +305,7 @@ static const struct rule {
 	const char *view;
 	const char *command;
 } rules[] = {
-	{ "hung", find_hung, BAR_STUCK, "--wakers", "wakers" },
+	{ "hung", find_hung, BAR_NONE, "--wakers", "wakers" },
 	{ "stopped", find_stopped, BAR_STUCK },
 	{ "throttled", find_throttled, BAR_DELAY, "--threads" },
 	{ "cpu_contention", find_contention, BAR_DELAY, "--blame", "blame" },
@@ -316,9 +325,9 @@ static bool clears(const struct inquiry *inquiry, enum bar bar, u64 delay_ns)
 {
 	u64 ns = inquiry->finding->ns, span_ns = inquiry->evidence->span_ns;
 
-	if (ns < LEAST_NS || ns < span_ns / SPAN_PARTS)
+	if (ns < LEAST_NS || (bar != BAR_NONE && ns < span_ns / SPAN_PARTS))
 		return false;
-	if (bar == BAR_STUCK)
+	if (bar == BAR_NONE || bar == BAR_STUCK)
 		return true;
 	if (ns < inquiry->busy_ns / BUSY_PARTS)
 		return false;

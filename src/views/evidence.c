@@ -14,7 +14,8 @@ enum {
 	NAME,
 	NS,
 	COUNT,
-	LEAST_NS
+	LEAST_NS,
+	EXCLUDED_NS
 };
 
 static const struct field clue_fields[] = {
@@ -23,6 +24,7 @@ static const struct field clue_fields[] = {
 	[NS] = SUM_FIELD("ns"),
 	[COUNT] = SUM_FIELD("count"),
 	[LEAST_NS] = { "least_ns", FIELD_NUMBER, ROLE_MIN },
+	[EXCLUDED_NS] = SUM_FIELD("excluded_ns"),
 };
 
 static const struct record_type clue_type = RECORD_TYPE("clue", clue_fields);
@@ -44,6 +46,17 @@ static int add_clue(struct evidence *evidence, u64 set, const char *name, u64 ns
 	return ns ? aggregator_add(&evidence->clues, &clue) : 0;
 }
 
+/* Takes an open sleep's time out of the clue of its system call. */
+static int exclude(struct evidence *evidence, enum budget_item item, const char *call, u64 ns)
+{
+	struct record clue = { &clue_type,
+			       .values = { [SET] = value_number(set_of(item, CLUE_CALL)),
+					   [NAME] = value_text(call),
+					   [EXCLUDED_NS] = value_number(ns) } };
+
+	return aggregator_add(&evidence->clues, &clue);
+}
+
 struct clues evidence_clues(const struct evidence *evidence, enum budget_item item,
 			    enum clue_kind kind)
 {
@@ -52,15 +65,16 @@ struct clues evidence_clues(const struct evidence *evidence, enum budget_item it
 
 	for (size_t cursor = 0; aggregator_next(&evidence->clues, &clue_type, &cursor, &clue);) {
 		const struct value *values = clue.values;
+		u64 ns = sat_sub(values[NS].number, values[EXCLUDED_NS].number);
 
 		if (values[SET].number != set_of(item, kind))
 			continue;
-		clues.ns += values[NS].number;
+		clues.ns += ns;
 		clues.count += values[COUNT].number;
-		if (!values[NAME].text || values[NS].number <= clues.name_ns)
+		if (!values[NAME].text || ns <= clues.name_ns)
 			continue;
 		clues.name = values[NAME].text;
-		clues.name_ns = values[NS].number;
+		clues.name_ns = ns;
 		clues.name_count = values[COUNT].number;
 		clues.name_least_ns = values[LEAST_NS].number;
 	}
@@ -98,12 +112,13 @@ static int add_blocked(struct evidence *evidence, const struct record *record)
 		return 0;
 	if (item == ITEM_IO && !call_sends(record_text(record, "syscall"))) {
 		evidence->unanswered_ns += in_run;
-		return 0;
+		return exclude(evidence, item, call, in_run);
 	}
 	if (for_ns < hung_ns)
 		return 0;
 	evidence->hung_ns[item] += in_run;
-	if (add_clue(evidence, set_of(item, CLUE_HUNG), process_label(label, record), for_ns, 1) ||
+	if (exclude(evidence, item, call, in_run) ||
+	    add_clue(evidence, set_of(item, CLUE_HUNG), process_label(label, record), for_ns, 1) ||
 	    add_clue(evidence, set_of(item, CLUE_HUNG_CALL), call, for_ns, 1))
 		return -ENOMEM;
 	return add_clue(evidence, set_of(item, CLUE_HUNG_OBJECT),

@@ -7,7 +7,7 @@
 
 /* What the names of a set of clues are. Each budget item has its own sets. */
 enum clue_kind {
-	CLUE_CALL,   /* the system calls that threads slept in */
+	CLUE_CALL,   /* the system calls that threads slept in, without hung or unanswered time */
 	CLUE_OBJECT, /* what they slept on */
 	CLUE_PEER,   /* who woke them; for ITEM_WAIT, who held the CPU */
 	CLUE_HUNG,   /* the processes with threads that have been blocked for long */

@@ -114,8 +114,11 @@ static int say_if_none(const struct presenter_context *context, const struct rec
 	if (record->span.scope == SCOPE_TOTAL && record_is(record, "sleep"))
 		silence->could_find |= record_has(record, "idle_ns");
 	if (record_is(record, "end") && silence->could_find && !silence->found)
-		put_remark(context, "no_finding", SCOPE_TOTAL,
-			   "No cause of slowness stands out in these figures.");
+		put_remark(
+			context, "no_finding", SCOPE_TOTAL,
+			record_number(record, "oncpu_ns") ?
+				"No cause of slowness stands out in these figures." :
+				"Nothing ran. If there was work to do, see who is asleep, below.");
 	return 0;
 }
 

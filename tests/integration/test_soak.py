@@ -11,7 +11,8 @@ from test_overload import FULL, GETPPID
 def test_memory_is_flat_under_churn(bpf_lab):
     """Each back end watches the same churn. In the first half, what is kept whole fills up."""
     work = bpf_lab.workload("crowd", "churn", 500)
-    views = ["-b", "-s", "--args", "--count", GETPPID, *(["--tree"] if FULL else [])]
+    views = ["-b", "-s", "--args", "--count", GETPPID,
+             *(["--tree", "-w", "--per-process"] if FULL else [])]
     endings = ["txt", "prom", *(["html"] if FULL else [])]
     runs = {}
     for backend in "bpf", "ftrace", "proc":

@@ -223,6 +223,23 @@ def test_a_process_that_joins_asleep_is_counted_from_then(bpf_lab, cgroup):
 
 
 @pytest.mark.host
+def test_a_process_that_left_busy_and_comes_back_asleep_is_asleep(bpf_lab, cgroup):
+    bpf_lab.workload("burn", "pester", 600_000, cpu=CPUS[-1]).go()
+    work = bpf_lab.workload("stall", "user", 500, cpu=CPUS[-1])
+    (cgroup / "cgroup.procs").write_text(str(work.pid))
+    run = bpf_lab.watch("-i", "100ms", "--cgroup", cgroup)
+    work.go().let_run(10 * MS)
+    (cgroup.parent / "cgroup.procs").write_text(str(work.pid))
+    work.expect("done")
+    kernel_figures(work.pid)
+    (cgroup / "cgroup.procs").write_text(str(work.pid))
+    run.await_record("interval", count=len(run.all("interval")) + 3)
+    assert run.stop().check_sums().one("blocked")["syscall"] == "read"
+    assert run.one("budget", scope="total")["sleep_ns"] >= 200 * MS
+    assert_budget_adds_up(run)
+
+
+@pytest.mark.host
 @pytest.mark.flood
 def test_short_lived_processes_keep_their_budgets(lab):
     _, run = run_mode(lab, "spawns")

@@ -58,11 +58,11 @@ def test_an_idle_nginx_gets_none(any_lab):
 
 
 def test_the_next_command_quotes_the_target(bpf_lab):
-    words = ["sh", "-c", f"{bpf_lab.copy('stall')} flock 300 'it'\\''s' </dev/null || exec "
-                         f"{bpf_lab.copy('stall')} flock 300 </dev/null"]
-    bpf_lab.launch("-o", "run.jsonl", "--", *words).finish()
+    words = ["sh", "-c", f"{bpf_lab.copy('stall')} flock 300 </dev/null", "it's $HOME"]
+    bpf_lab.launch("-o", "run.jsonl", "-o", "run.txt", "--", *words).finish()
     finding = bpf_lab.saved("run.jsonl").one("finding", cause="lock")
     assert shlex.split(finding["next"]) == ["procstat", "--wakers", "--", *words]
+    assert f"   Next: {finding['next']}\n" in (bpf_lab.dir / "run.txt").read_text()
 
 
 def test_a_replay_gives_the_same_findings_even_if_the_run_was_cut_off(bpf_lab):
@@ -78,20 +78,20 @@ def test_a_replay_gives_the_same_findings_even_if_the_run_was_cut_off(bpf_lab):
     assert [rebuilt["finding"][0][name] for name in ("cause", "ns")] == ["lock", live[0]["ns"]]
 
 
-def causes_of(tmp_path, budget=None, sleeps=(), more=()):
+def findings_of(tmp_path, budget=None, sleeps=()):
     """Times are in % of a run of ten seconds. A sleep is a reason, a call, a time and a count."""
     who = {"scope": "interval", "span_ns": SPAN, "pid": 7, "proc_id": 1, "comm": "app"}
     times = {"oncpu": 0, "wait": 0, "throttled": 0, "steal": 0, "user": 0, "system": 0,
              "thread": 100, **(budget or {})}
     save(tmp_path / "run.jsonl", [
-        {"type": "budget", **who, **{f"{name}_ns": int(n * SPAN / 100) for name, n in times.items()}},
+        {"type": "budget", **who,
+         **{f"{name}_ns": int(n * SPAN / 100) for name, n in times.items()}},
         *({"type": "sleep", **who, "reason": reason, "syscall": call, "count": count,
            "sleep_ns": percent * SPAN // 100} for reason, call, percent, count in sleeps),
-        *({**who, **record} for record in more),
         {"type": "interval", "span_ns": SPAN, "lost": {}}])
     findings = summary_of(tmp_path / "run.jsonl").get("finding", [])
     assert [one["ns"] for one in findings] == sorted((one["ns"] for one in findings), reverse=True)
-    return [finding["cause"] for finding in findings]
+    return findings
 
 
 @pytest.mark.parametrize("budget, sleeps, causes", [
@@ -109,7 +109,40 @@ def causes_of(tmp_path, budget=None, sleeps=(), more=()):
                                    ("fault", None, 60, 9)], ["lock", "disk", "page_faults"]),
 ])
 def test_the_rules(tmp_path, budget, sleeps, causes):
-    assert causes_of(tmp_path, budget, sleeps) == causes
+    assert [one["cause"] for one in findings_of(tmp_path, budget, sleeps)] == causes
+
+
+def blocked(reason, call):
+    return {"type": "blocked", "reason": reason, "syscall": call, "for_ns": SPAN, "idle": False}
+
+
+def findings_with(tmp_path, sleeps, *sleepers):
+    """For a run that has its end, and so its list of sleepers."""
+    findings_of(tmp_path, {"thread": 400}, sleeps)
+    path = tmp_path / "run.jsonl"
+    summary = summary_of(path)
+    who = {"pid": 7, "proc_id": 1, "comm": "app"}
+    save(path, [*summary["budget"], *summary["sleep"], *({**who, **one} for one in sleepers),
+                {"type": "end", "span_ns": SPAN, "lost": {}}])
+    return [(one["cause"], one["text"]) for one in summary_of(path).get("finding", [])]
+
+
+def test_every_kind_of_hung_thread_is_named_and_counted_once(tmp_path):
+    hung, lock = findings_with(
+        tmp_path, [("disk", "fsync", 100, 0), ("lock", "flock", 200, 0), ("lock", "futex", 60, 99)],
+        blocked("disk", "fsync"), blocked("lock", "flock"), blocked("lock", "flock"))
+    assert hung == ("hung", "app[7] has 1 thread that has been blocked on the disk for at least "
+                            "10.0s, in fsync. app[7] has 2 threads that have been blocked on locks "
+                            "for at least 10.0s, in flock.")
+    assert lock[1].startswith("Threads slept 6.00s on locks, nearly all in futex: ")
+
+
+def test_an_unanswered_read_neither_is_a_finding_nor_hides_one(tmp_path):
+    idle = ("io", "read", 100, 5)
+    assert not findings_with(tmp_path, [idle], blocked("io", "read"))
+    (cause, text), = findings_with(tmp_path, [idle, ("io", "recvfrom", 80, 5000)],
+                                   blocked("io", "read"))
+    assert cause == "io" and "8.00s on sockets or pipes, nearly all in recvfrom: 100% " in text
 
 
 def test_a_rebuilt_summary_keeps_throttled_blame_apart_from_unknown(tmp_path):
