@@ -256,7 +256,7 @@ static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct 
 static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id, struct task_struct *task,
 				      u64 now)
 {
-	int slot = thread_slot(task);
+	int slot = thread_slot_fast(task);
 	struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = process_of(thread);
 	struct thread_clock *clock = clock_at(slot);

@@ -206,6 +206,15 @@ static __always_inline int slot_find(enum core_table table, u64 key, u64 salt)
 	return region_find(config.regions[table].base, config.regions[table].size, key, salt);
 }
 
+/* The same for the hot path. The first slot usually has the key, and a call costs 20 ns or more. */
+static __always_inline int slot_find_fast(enum core_table table, u64 key, u64 salt)
+{
+	u32 first = slot_probe(key ^ salt, 0, config.regions[table].size);
+	const u64 *held = keys_at(key_index(table, first));
+
+	return likely(held && READ_ONCE(*held) == key) ? (int)first : slot_find(table, key, salt);
+}
+
 /* With @busy as KEY_BUSY, nobody finds the slot until it is given its plain key. */
 static __always_inline int slot_reserve(enum core_table table, u64 key, u64 salt, u64 busy)
 {

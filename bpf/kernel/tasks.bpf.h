@@ -40,6 +40,11 @@ static __always_inline int thread_known(const struct task_struct *task)
 	return slot_find(TABLE_THREADS, thread_key(task), thread_salt(task));
 }
 
+static __always_inline int thread_known_fast(const struct task_struct *task)
+{
+	return slot_find_fast(TABLE_THREADS, thread_key(task), thread_salt(task));
+}
+
 struct upid_copy {
 	int nr;
 	u64 ns;
@@ -279,6 +284,14 @@ static __noinline int thread_add(const struct task_struct *task, bool insists)
 static __always_inline int thread_slot(const struct task_struct *task)
 {
 	int slot = thread_known(task);
+
+	return likely(slot >= 0) ? slot : thread_add(task, true);
+}
+
+/* The same for the hot path. It takes longer to verify. */
+static __always_inline int thread_slot_fast(const struct task_struct *task)
+{
+	int slot = thread_known_fast(task);
 
 	return likely(slot >= 0) ? slot : thread_add(task, true);
 }

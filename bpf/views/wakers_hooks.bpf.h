@@ -58,7 +58,7 @@ int wakers_waking(const u64 *args)
 
 	if (!maybe_member(task))
 		return 0;
-	thread = wakers_threads_at(thread_slot(task));
+	thread = wakers_threads_at(thread_slot_fast(task));
 	timers = wakers_timers_at(bpf_get_smp_processor_id());
 	if (!thread || !timers)
 		return 0;
@@ -126,16 +126,18 @@ static __always_inline void note_object(u32 slot, struct task_struct *task)
 		identify_file(descriptor_entry(task, (u32)facts.args[0]), &wakers->object);
 }
 
-static __noinline int switch_wakers(struct task_struct *prev, struct task_struct *next)
+static __always_inline int switch_wakers(struct task_struct *prev, struct task_struct *next)
 {
 	const struct core_cpu *cpu = this_cpu();
 
 	if (!cpu)
 		return 0;
 	if (maybe_member(prev)) {
-		int slot = thread_known(prev);
+		int slot = thread_known_fast(prev);
+		const struct wakers_thread *wakers = wakers_threads_at(slot);
 
-		add_wakeup(slot); /* there is one only if its switch-in was hidden */
+		if (wakers && unlikely(wakers->ended_kind)) /* its switch-in was hidden */
+			add_wakeup(slot);
 		note_object(slot, prev);
 	}
 	if (cpu->task == thread_key(next))
