@@ -149,7 +149,7 @@ BPF_HOST_INLINE u32 latency_key_part(u64 key)
 	return (key >> SHARD_BITS) & ((1U << PART_BITS) - 1);
 }
 
-/* Each CPU has a part for each of these octaves of waits. A longer wait counts as the longest. */
+/* Waits have a part for each of these octaves in each shard. A longer one counts as the longest. */
 #define WAIT_OCTAVES 36
 #define LONGEST_WAIT_NS ((1ULL << (BUCKET_BITS + WAIT_OCTAVES - 1)) - 1)
 
@@ -313,7 +313,8 @@ struct core_config {
 	struct call_classes classes;
 	s64 preempt_count_offset; /* on x86: from a CPU's run queue */
 	u32 hardirq_mask;	  /* the bits of preempt_count that an interrupt or an NMI sets */
-	u32 always_false;	  /* a false value that the compiler cannot see */
+	u32 wait_shards;  /* how many shards of waits the CPUs share, or 0 if each has its own */
+	u32 always_false; /* a false value that the compiler cannot see */
 	u32 tick_ns;
 	u32 perf_hooks; /* the hooks of bpf/host/preemption.h are attached through perf events */
 	u32 preemptible_hooks; /* those hooks are attached directly, and can be preempted */

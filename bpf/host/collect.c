@@ -17,8 +17,7 @@ int collector_init(struct collector *collector)
 	collector->seen_cells =
 		calloc(core->regions[TABLE_CELLS].size + core->cpu_count, sizeof(struct core_cell));
 	collector->seen_parts = calloc(core->latency_slots + 1, sizeof(struct core_latency));
-	collector->seen_waits =
-		calloc((size_t)core->cpu_count * WAIT_OCTAVES, sizeof(struct core_latency));
+	collector->seen_waits = calloc(core->wait_parts, sizeof(struct core_latency));
 	collector->threads_collected = calloc(core->regions[TABLE_PROCESSES].size, sizeof(u32));
 	return collector->seen_cells && collector->seen_parts && collector->seen_waits &&
 			       collector->threads_collected ?
@@ -202,7 +201,7 @@ int collect_latencies(const struct collector *collector, int buffer)
 		result = take_part(collector, &core->latencies[slot].buffer[buffer],
 				   &collector->seen_parts[slot].buffer[buffer],
 				   READ_ACQUIRE(core->latency_keys[slot]));
-	for (u32 slot = 0; !result && slot < core->cpu_count * WAIT_OCTAVES; slot++)
+	for (u32 slot = 0; !result && slot < core->wait_parts; slot++)
 		result = take_part(collector, &core->waits[slot].buffer[buffer],
 				   &collector->seen_waits[slot].buffer[buffer],
 				   latency_key(subject_of(SUBJECT_WAIT, 0, 0), slot % WAIT_OCTAVES,

@@ -23,6 +23,9 @@
 #define BINS_PER_OWNER_SLOT 4 /* an owner usually has five bins, and half its slots stay free */
 #define MAX_BIN_SLOTS 262144
 #define PATH_SLOTS 8192
+/* A shard of waits takes 24 kB. On a machine with more CPUs than this, they share some. */
+#define MOST_OWN_WAIT_SHARDS 128
+#define SHARED_WAIT_SHARDS 32
 #define RING_SIZE (1U << 20)
 
 /* The core's own programs that need more than libbpf's automatic attachment. */
@@ -104,6 +107,9 @@ static void configure(struct core *core, const struct config *run)
 		config->names_starting_with[(u8)rule->names[i][0]] |= (u16)(1U << i);
 		config->name_lengths[i] = (u8)strlen(rule->names[i]);
 	}
+	config->wait_shards = core->cpu_count > MOST_OWN_WAIT_SHARDS ? SHARED_WAIT_SHARDS : 0;
+	core->wait_parts =
+		(config->wait_shards ? config->wait_shards : core->cpu_count) * WAIT_OCTAVES;
 	config->threads = run->threads;
 	config->args = run->args;
 	config->tick_ns = (u32)machine_tick_ns();
@@ -129,7 +135,7 @@ static void size_maps(struct core *core, const struct config *run)
 	bpf_map__set_max_entries(object->maps.last_bins,
 				 run->threads ? cells->base : PROCESS_SLOTS);
 	bpf_map__set_max_entries(object->maps.paths, core->regions[TABLE_PATHS].size);
-	bpf_map__set_max_entries(object->maps.waits, core->cpu_count * WAIT_OCTAVES);
+	bpf_map__set_max_entries(object->maps.waits, core->wait_parts);
 	bpf_map__set_max_entries(object->maps.processes, PROCESS_SLOTS);
 	bpf_map__set_max_entries(object->maps.threads, core->regions[TABLE_THREADS].size);
 	bpf_map__set_max_entries(object->maps.cells, cells->size + core->cpu_count);

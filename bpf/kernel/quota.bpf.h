@@ -26,7 +26,7 @@ struct {
 } known_queues SEC(".maps");
 
 /* The length of a queue's latest throttling that has ended, if it was seen before that began. */
-__noinline u64 latest_throttling_ns(u32 queue, u64 closed_ns)
+__noinline u64 latest_throttling_ns(u64 queue, u64 closed_ns)
 {
 	u32 place = slot_probe(queue, 0, KNOWN_QUEUES);
 	struct known_queue *known = bpf_map_lookup_elem(&known_queues, &place);
@@ -65,7 +65,7 @@ static __always_inline void read_queue_throttling(const struct cfs_rq *queue, u6
 	reading->total_ns = queue->throttled_clock_pelt_time;
 	if (likely(!(reading->total_ns | queue->throttle_count)))
 		return;
-	latest_ns = latest_throttling_ns(reading->queue, reading->total_ns);
+	latest_ns = latest_throttling_ns(address_of(queue), reading->total_ns);
 	reading->began_ago = sat_sub(rq->clock_pelt - rq->lost_idle_time + stale_ns,
 				     queue->throttled_clock_pelt);
 	reading->throttled = queue->throttle_count;
@@ -79,7 +79,7 @@ static __always_inline void read_queue_throttling(const struct cfs_rq *queue, u6
 static __always_inline struct quota_reading quota_read(const struct task_struct *task, u64 stale_ns)
 {
 	const struct cfs_rq *queue = task->se.cfs_rq;
-	struct quota_reading reading = { .queue = address_of(queue) >> 6 };
+	struct quota_reading reading = { .queue = slot_probe(address_of(queue), 0, 1 << 16) };
 
 	if (!bpf_core_field_exists(queue->throttled_clock_pelt_time))
 		return reading;

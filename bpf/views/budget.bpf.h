@@ -19,19 +19,20 @@ struct budget_thread {
 	s64 overlap_ns;	  /* see BUDGET_OVERLAP_NS */
 	struct quota_cursor quota;
 	/* Settling uses these. */
+	u32 settling;
 	u64 settled_at;
 	struct usage usage;
-	u32 settling;
 };
+_Static_assert(sizeof(struct budget_thread) == 96, "a large machine has 131,072 of them");
 
 ARRAY(budget_threads, struct budget_thread)
-MAPPED_ARRAY(waits, struct core_latency) /* WAIT_OCTAVES for each CPU */
+MAPPED_ARRAY(waits, struct core_latency) /* WAIT_OCTAVES for each shard */
 
 static __always_inline struct usage usage_of(const struct task_struct *task)
 {
 	return (struct usage){ .runtime_ns = task->se.sum_exec_runtime,
-			       .user_ns = task->utime,
-			       .system_ns = task->stime,
+			       .user = task->utime >> SAMPLE_SHIFT,
+			       .system = task->stime >> SAMPLE_SHIFT,
 			       .minor_faults = task->min_flt,
 			       .major_faults = task->maj_flt };
 }
@@ -101,15 +102,16 @@ static __always_inline u64 budget_on_wait(u32 slot, struct budget_thread *budget
 	return throttled;
 }
 
-/* Adds a wait to the distribution. Only this CPU writes to its parts, with interrupts off. */
+/* Adds a wait to the distribution. Interrupts are off, so a CPU's own shard needs no atomics. */
 static __always_inline void time_wait(u32 cpu, u64 boundary, u64 ns)
 {
-	u32 octave = octave_of(ns);
-	struct core_latency *parts = waits_at(cpu * WAIT_OCTAVES + octave);
+	u32 shards = config.wait_shards, octave = octave_of(ns);
+	struct core_latency *parts =
+		waits_at((shards ? cpu % shards : cpu) * WAIT_OCTAVES + octave);
 
 	if (parts && boundary)
 		latency_add(&parts->buffer[boundary & BOUNDARY_BUFFER], bucket_of(ns, octave),
-			    (struct sample){ .ns = ns }, false);
+			    (struct sample){ .ns = ns }, shards);
 }
 
 /*

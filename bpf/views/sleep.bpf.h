@@ -13,8 +13,8 @@
 #define KIND_RUNNABLE SLEEP_REASONS
 
 #define NOT_ASLEEP (~0ULL)
-/* For this long, a sleep that looks like the thread's last one is taken to be of the same kind. */
-#define RECENT_NS 1000000
+/* Within one millisecond, a sleep that looks like the thread's last is taken to be of its kind. */
+#define RECENT_SHIFT 20
 
 struct sleep_thread {
 	u64 cursor; /* its sleep is charged up to here on the member_clock(), or NOT_ASLEEP */
@@ -24,9 +24,10 @@ struct sleep_thread {
 	u32 last_kind;
 	s32 bin;
 	u32 last_digest; /* from sleep_digest(), or 0 if the next sleep must be classified anyway */
-	u32 last_at;	 /* modulo 2^32 */
-	u32 last_futex;	 /* a digest of the address and the value of its latest futex wait */
+	u16 last_at;	 /* in units of 2^RECENT_SHIFT ns, and wraps round */
+	u16 last_futex;	 /* a digest of the address and the value of its latest futex wait */
 };
+_Static_assert(sizeof(struct sleep_thread) == 32, "a large machine has 131,072 of them");
 
 ARRAY(sleep_threads, struct sleep_thread)
 
@@ -78,7 +79,7 @@ __noinline int sleep_classify(u32 slot, struct sleep_facts *facts, u64 entry, u3
 		return 0;
 	class = call_class_of(&config.classes, facts);
 	if (class == CLASS_FUTEX) {
-		u32 futex = (u32)(facts->args[0] ^ facts->args[2] << 24);
+		u16 futex = slot_probe(facts->args[0] ^ facts->args[2] << 1, 0, 1 << 16);
 
 		facts->same_futex = futex == sleep->last_futex;
 		sleep->last_futex = futex;
@@ -130,8 +131,8 @@ static __always_inline void sleep_on_switch_out(u32 slot, struct sleep_thread *s
 		u32 digest = sleep_digest(task);
 
 		sleep->kind = sleep->last_kind;
-		if (digest != sleep->last_digest || (u32)at - sleep->last_at >= RECENT_NS)
-			classify_task(slot, task, digest, at);
+		if (digest != sleep->last_digest || (u16)(at >> RECENT_SHIFT) != sleep->last_at)
+			classify_task(slot, task, digest, at >> RECENT_SHIFT);
 	}
 	WRITE_ONCE(sleep->cursor, at);
 }

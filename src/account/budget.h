@@ -41,11 +41,13 @@ enum {
 /* An overlap is left in the wait, which then equals the kernel's, up to 1/400 of thread time. */
 #define SLIGHT_OVERLAP_PARTS 400
 
-/* A thread's counters in the kernel. */
+#define SAMPLE_SHIFT 19 /* half a millisecond, which is less than any tick */
+
+/* A thread's counters in the kernel. All but the first wrap round. */
 struct usage {
 	u64 runtime_ns; /* exact */
-	u64 user_ns;	/* these two are samples, taken at the timer tick */
-	u64 system_ns;
+	u32 user;	/* these two are sampled at the timer tick, and are ns >> SAMPLE_SHIFT */
+	u32 system;
 	u32 minor_faults;
 	u32 major_faults;
 };
@@ -57,13 +59,12 @@ struct usage {
  */
 BPF_HOST_INLINE u64 usage_system_ns(const struct usage *before, const struct usage *now)
 {
-	u64 user = sat_sub(now->user_ns, before->user_ns);
-	u64 system = sat_sub(now->system_ns, before->system_ns);
+	u64 user = now->user - before->user, system = now->system - before->system;
 	u64 runtime = sat_sub(now->runtime_ns, before->runtime_ns), share;
 
 	if (!(user | system)) {
-		user = now->user_ns;
-		system = now->system_ns;
+		user = now->user;
+		system = now->system;
 	}
 	share = system ? (system << 10) / (user + system) : 0;
 	return runtime * share >> 10;
@@ -75,17 +76,17 @@ struct quota_reading {
 	/* How long ago its latest throttling began and ended. Both are 0 if that is not known. */
 	u64 began_ago;
 	u64 ended_ago;
-	u32 queue; /* tells it from other queues */
+	u16 queue; /* a hash of its address, which tells it from the thread's other queues */
 	bool throttled;
 };
 
 /* What a thread remembers of the latest reading of its queue. */
 struct quota_cursor {
 	u64 total_ns;
-	u32 queue;
+	u16 queue;
 	bool throttled;
 	bool runnable; /* the thread has been waiting since that reading */
-};
+} __attribute__((packed, aligned(4)));
 
 BPF_HOST_INLINE void quota_note(struct quota_cursor *cursor, const struct quota_reading *reading,
 				bool runnable)

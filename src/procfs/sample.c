@@ -12,7 +12,7 @@ struct sampled_thread {
 	u32 tid;
 	union comm comm;
 	struct cpu_counters seen;
-	struct usage usage;
+	struct proc_usage usage;
 	s64 unexplained_ns; /* of its life: not yet known to be running, waiting or sleeping */
 	u64 still_since;    /* the latest sample at which it had run */
 	bool asleep;
@@ -41,15 +41,16 @@ static struct cpu_counters gain_over(struct cpu_counters *seen, struct cpu_count
 }
 
 /* Adds what @now has gained over @seen under @key, and brings @seen up to date. */
-static int take_usage(const struct sampling *sampling, struct aggregate_key key, struct usage *seen,
-		      const struct usage *now)
+static int take_usage(const struct sampling *sampling, struct aggregate_key key,
+		      struct proc_usage *seen, const struct proc_usage *now)
 {
 	u64 usual[BIN_SUMS] = {
 		[BUDGET_USER_NS] = sat_sub(now->user_ns, seen->user_ns),
 		[BUDGET_SYSTEM_NS] = sat_sub(now->system_ns, seen->system_ns),
-		[BUDGET_MINOR_FAULTS] = now->minor_faults - seen->minor_faults,
+		[BUDGET_MINOR_FAULTS] = sat_sub(now->minor_faults, seen->minor_faults),
 	};
-	u64 rare[BIN_SUMS] = { [BUDGET_MAJOR_FAULTS] = now->major_faults - seen->major_faults };
+	u64 rare[BIN_SUMS] = { [BUDGET_MAJOR_FAULTS] =
+				       sat_sub(now->major_faults, seen->major_faults) };
 
 	*seen = *now;
 	if (!sampling->counted)

@@ -3,11 +3,12 @@
 #pragma once
 
 #include "stats/ledger.h"
+#include "target/proc.h"
 
 struct sampled {
 	struct process *process;
 	struct cpu_counters seen; /* its CPU clock */
-	struct usage usage;
+	struct proc_usage usage;
 	struct map threads; /* by id, each one's counters as last read */
 	u64 time;	    /* of its latest sample, since the start of the run */
 	bool by_thread;	    /* its threads have rows */

@@ -2,9 +2,17 @@
 /* Reading processes from /proc. In these functions, @proc is the descriptor from proc_open(). */
 #pragma once
 
-#include "account/budget.h"
+#include "account/types.h"
 #include "util/error.h"
 #include "util/vec.h"
+
+/* What a thread or a whole process has used. */
+struct proc_usage {
+	u64 user_ns;
+	u64 system_ns;
+	u64 minor_faults;
+	u64 major_faults;
+};
 
 struct proc_entry {
 	int pid;
@@ -20,7 +28,7 @@ struct proc_entry {
 	bool in_kernel;	 /* it is a kernel thread */
 	union comm comm; /* as a tracer sees it, and as procstat prints it */
 	char name[64];	 /* as ps shows it, which for a kernel thread can be more than the comm */
-	struct usage usage;			   /* without its runtime */
+	struct proc_usage usage;
 	u64 args_start, args_end, environment_end; /* in its memory; 0 if they are hidden */
 };
 
