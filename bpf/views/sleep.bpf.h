@@ -67,8 +67,7 @@ static __always_inline void read_facts(struct task_struct *task, struct sleep_fa
 		facts->flags |= FACT_NO_USER;
 }
 
-/* Sets a sleep's kind, and finds its bin. @entry is the descriptor_entry() of its first argument.
- */
+/* Sets a sleep's kind and its bin. @entry is the descriptor_entry() of its first argument. */
 __noinline int sleep_classify(u32 slot, struct sleep_facts *facts, u64 entry, u32 digest, u32 at)
 {
 	struct sleep_thread *sleep = sleep_threads_at(slot);
@@ -206,8 +205,7 @@ static __always_inline void sleep_on_boundary(u32 slot, struct sleep_thread *sle
 	if (from == NOT_ASLEEP || task_on_cpu(task))
 		return;
 	forget_earlier_period(sleep, since);
-	/* The freezer, and a SIGCONT or a tracer, can change a sleeping thread without waking it.
-	 */
+	/* The freezer of cgroup v1 stops and thaws a sleeping thread without waking it. */
 	if (task->__state != TASK_RUNNING &&
 	    (sleep->kind == KIND_UNSEEN ||
 	     (is_in_known_sleep(sleep) && task_is_stopped(task) != (sleep->kind == SLEEP_STOPPED))))

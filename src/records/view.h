@@ -70,8 +70,7 @@ struct view {
 	const struct layout *layouts;
 	size_t layout_count;
 	struct presenter presenter; /* its `put` is NULL if the view has none */
-	/* Likewise. What it makes are real records, and reach every report before the one it got.
-	 */
+	/* Likewise. It makes real records, which reach each report before the one that it got. */
 	struct presenter analyser;
 	/* If @record is one of this view's log records, writes it unescaped, with no newline. */
 	void (*describe)(const struct record *record, FILE *line);

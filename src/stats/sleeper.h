@@ -14,8 +14,7 @@ struct sleeper {
 	u32 kind;   /* of its sleep; see account/sleep.h */
 	u64 for_ns; /* it has slept at least this long */
 	u32 object; /* what it sleeps on, for ledger_object() */
-	/* The system call that it is in, as call_subject() gives it. 0 unless the entry was seen.
-	 */
+	/* The system call that it is in, from call_subject(). 0 unless its entry was seen. */
 	u64 call;
 	u64 call_ns;
 	char wchan[WCHAN_SIZE]; /* the kernel function that it sleeps in, or "" */

@@ -33,8 +33,7 @@ static void a_mutex_is_told_from_a_parked_thread(void **state)
 		      .number = SYS_futex);
 	assert_reason(SLEEP_LOCK, { HEAP, FUTEX_OP_WAIT_BITSET, 2 }, .number = SYS_futex,
 		      .same_futex = true);
-	/* Condition variables of musl and glibc, one that times out, and Go's and Rust's parking.
-	 */
+	/* Condition variables of musl and glibc, a timed one, and Go's and Rust's parking. */
 	assert_reason(parked, { STACK + 100, FUTEX_OP_WAIT, 2 }, .number = SYS_futex);
 	assert_reason(parked, { HEAP, FUTEX_OP_WAIT_BITSET, 2 }, .number = SYS_futex);
 	assert_reason(parked, { HEAP, FUTEX_OP_WAIT_BITSET, 2, STACK }, .number = SYS_futex,

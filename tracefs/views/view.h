@@ -41,8 +41,7 @@ struct trace_view {
 	/* The rest are about members only. */
 	int (*on_transition)(struct tracker *tracker, struct task *task,
 			     const struct transition *transition);
-	/* All of the task's time up to @time is to be in the ledger, as at a boundary or its end.
-	 */
+	/* Adds the task's time up to @time to the ledger, as at a boundary or at its end. */
 	int (*on_checkpoint)(struct tracker *tracker, struct task *task, u64 time);
 	/* A sleep of this kind has ended, and lasted @ns within the run. */
 	int (*on_sleep_end)(struct tracker *tracker, struct task *task, u32 kind, u64 ns);
