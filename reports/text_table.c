@@ -11,7 +11,7 @@
 #define CELL_SIZE ESCAPED_SIZE(CELL_BYTES)
 #define NARROWEST_NAME 8
 #define HANGING_INDENT 4
-#define LONGEST_COMMAND 400 /* a command is not wrapped, so that it can be copied */
+#define LONGEST_COMMAND 400
 #define BAR_WIDTH 40
 #define DEEPEST_DRAWN 24 /* levels of a tree; deeper ones are numbered */
 
@@ -233,6 +233,39 @@ static void draw_sentence(FILE *file, const char *raw)
 	fputs(*rest ? "...\n" : "\n", file);
 }
 
+/* The end of the shell word that @text begins with. */
+static char *end_of_word(char *text)
+{
+	for (bool quoted = false; *text && (quoted || *text != ' '); text++) {
+		if (!quoted && *text == '\\' && text[1])
+			text++;
+		else if (*text == '\'')
+			quoted = !quoted;
+	}
+	return text;
+}
+
+/* Draws a command from column @used on. It is wrapped as a shell allows, so it can be copied. */
+static void draw_command(FILE *file, char *word, int used)
+{
+	int indent = used;
+
+	for (bool more = true; more; word += strlen(word) + 1) {
+		char *end = end_of_word(word);
+
+		more = *end;
+		*end = '\0';
+		if (used > indent &&
+		    used + 1 + text_width(word) + (int)strlen(" \\") > PAGE_WIDTH) {
+			fprintf(file, " \\\n%*s", indent, "");
+			used = indent;
+		}
+		fprintf(file, " %s", word);
+		used += 1 + text_width(word);
+	}
+	fputc('\n', file);
+}
+
 /* Draws a numbered sentence, wrapped between words, and then its command if it has one. */
 static void draw_item(FILE *file, size_t number, const struct column *columns,
 		      const struct table_row *row)
@@ -251,9 +284,11 @@ static void draw_item(FILE *file, size_t number, const struct column *columns,
 	fputc('\n', file);
 	if (!row->cells[1].text)
 		return;
-	fprintf(file, "%*s %s: ", indent, "", columns[1].heading);
-	fprintf(file, "%s\n",
-		command_line_keep_start(text, sizeof(text), row->cells[1].text, LONGEST_COMMAND));
+	used = fprintf(file, "%*s %s:", indent, "", columns[1].heading);
+	draw_command(
+		file,
+		command_line_keep_start(text, sizeof(text), row->cells[1].text, LONGEST_COMMAND),
+		used);
 }
 
 static void draw_bar(FILE *file, struct bucket bucket, u64 most, bool powers)

@@ -9,14 +9,12 @@
 
 static const char head[] =
 	"procstat shows where a service's time goes: on each CPU, in waiting for one, in\n"
-	"interrupts and asleep. It logs forks and execs, and ends with a summary that\n"
-	"names what held the service up.\n"
+	"interrupts and asleep. It logs forks and execs, and says why things are slow.\n"
 	"\n"
 	"  procstat nginx                     a table every 5 s, until Ctrl-C\n"
 	"  procstat -t -i 1 -p 4242           each thread of one process, every second\n"
 	"  procstat -q -- make -j2            run a command, and sum it up\n"
-	"  procstat -s -b nginx               add its system calls, and who took its CPU\n"
-	"  procstat -w nginx                  add what it sleeps on, and who wakes it\n"
+	"  procstat -s -b -w nginx            add system calls, CPU holders and wakers\n"
 	"  procstat --tree -- make -j2        where a build went\n"
 	"  procstat -f 'ngx_http_*' nginx     time functions\n"
 	"  procstat -d 1m -o run.jsonl nginx  save a minute as JSON Lines\n"
@@ -27,15 +25,13 @@ static const char head[] =
 	"       procstat [OPTIONS] --cgroup PATH\n"
 	"       procstat [OPTIONS] -- COMMAND [ARG...]\n"
 	"       procstat [OPTIONS] --replay FILE\n"
-	"       procstat --check\n"
 	"\n";
 
 static const char tail[] =
 	"\n"
 	"TIME is like 250ms, 2s, 1m or 1h; for -i and -d a bare number is seconds.\n"
 	"Exit status: 0; 1 if it could not measure or write; 2 for a usage error. With\n"
-	"COMMAND it is the command's, or 125 for a failure of procstat's own.\n"
-	"man procstat has the rest.\n";
+	"COMMAND it is the command's, or 125 if procstat fails. See also man procstat.\n";
 
 static void print_option(FILE *file, const struct option_spec *spec)
 {

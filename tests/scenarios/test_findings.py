@@ -1,4 +1,5 @@
 """Findings: on planted causes, on idle services, and on made-up records."""
+import re
 import shlex
 import shutil
 import subprocess
@@ -62,7 +63,8 @@ def test_the_next_command_quotes_the_target(bpf_lab):
     bpf_lab.launch("-o", "run.jsonl", "-o", "run.txt", "--", *words).finish()
     finding = bpf_lab.saved("run.jsonl").one("finding", cause="lock")
     assert shlex.split(finding["next"]) == ["procstat", "--wakers", "--", *words]
-    assert f"   Next: {finding['next']}\n" in (bpf_lab.dir / "run.txt").read_text()
+    text = (bpf_lab.dir / "run.txt").read_text()
+    assert " \\\n" in text and f"   Next: {finding['next']}\n" in re.sub(r"\\\n +", "", text)
 
 
 def test_a_replay_gives_the_same_findings_even_if_the_run_was_cut_off(bpf_lab):
