@@ -49,16 +49,15 @@ def postgres(bpf_lab, storage):
                     "immediate", "stop"], cwd=server.home, check=True)
 
 
-def test_commits_are_bound_by_the_disk_and_name_the_wal(bpf_lab, postgres):
+def test_commits_are_bound_by_the_disk_and_name_the_wal(bpf_lab, slow_disk, postgres):
     session = postgres.session()
-    ask(session, "select 1;")
+    slow_disk.add(ask(session, "select pg_backend_pid();"))
     run = bpf_lab.watch("-w", "-o", "-", "-o", "run.txt", "-p", postgres.pid)
     ask(session, "do $$ declare stop timestamptz := clock_timestamp() + '2 s'; begin "
                  "while clock_timestamp() < stop loop "
                  "perform pg_logical_emit_message(true, 'a', 'b'); commit; end loop; end $$; "
                  "select 1;")
-    findings = run.stop().check_sums().all("finding")
-    first = next(one for one in findings if one["cause"] in ("disk", "lock", "io", "hung"))
+    first = run.stop().check_sums().all("finding")[0]
     wal = re.escape(str(postgres.home)) + "/data/pg_wal/[0-9A-F]{24}"
     assert first["cause"] == "disk" and re.search(f"in fdatasync.* was on {wal}", first["text"])
     assert re.search(rf"^postgres\[\d+\] slept \S+ in fdatasync,\s+on {wal},",

@@ -12,7 +12,7 @@ import pytest
 pytest.register_assert_rewrite("harness", "sums")
 
 from harness import EMULATED, Lab, wait_until  # noqa: E402
-from quota import Quota  # noqa: E402
+from quota import Quota, SlowDisk  # noqa: E402
 from rights import skip_unless_allowed  # noqa: E402
 from tracefs import Tracefs  # noqa: E402
 
@@ -106,3 +106,11 @@ def storage(bpf_lab):
     bpf_lab.dir /= "ext4"
     yield bpf_lab.dir
     subprocess.run(["umount", "--lazy", bpf_lab.dir], check=True)
+
+
+@pytest.fixture
+def slow_disk(storage):
+    """For a finding on the disk, which a fast one would not earn."""
+    limit = SlowDisk(storage, 200)
+    yield limit
+    limit.close()

@@ -1,4 +1,4 @@
-"""A cgroup with a CPU quota, on whichever version of cgroups has the cpu controller."""
+"""Cgroups that limit CPU time or disk operations, on whichever version has the controller."""
 import contextlib
 import os
 import signal
@@ -12,7 +12,7 @@ from harness import Lab, wait_until
 PERIOD_US = 100_000
 
 
-def controller_root():
+def controller_root(name, v1_file):
     """Returns the hierarchy's directory, and whether it is cgroup v2."""
     for line in subprocess.run(["findmnt", "-rn", "-t", "cgroup,cgroup2", "-o", "TARGET"],
                                text=True, stdout=subprocess.PIPE).stdout.splitlines():
@@ -20,20 +20,20 @@ def controller_root():
         controllers = root / "cgroup.controllers"
         if not os.access(root, os.W_OK):
             continue
-        if (root / "cpu.cfs_quota_us").exists():
+        if (root / v1_file).exists():
             return root, False
         with contextlib.suppress(OSError):
-            if "cpu" in controllers.read_text().split():
-                (root / "cgroup.subtree_control").write_text("+cpu")
+            if name in controllers.read_text().split():
+                (root / "cgroup.subtree_control").write_text(f"+{name}")
                 return root, True
-    pytest.skip("no cpu controller to write to")
+    pytest.skip(f"no {name} controller to write to")
 
 
 class Quota:
     """The quota is on `path`. Processes go in a cgroup below it, which has none of its own."""
 
     def __init__(self, share):
-        root, self.v2 = controller_root()
+        root, self.v2 = controller_root("cpu", "cpu.cfs_quota_us")
         self.path = root / f"procstat-test-{Lab.new_name()}"
         self.path.mkdir()
         self.inner = self.path / "inner"
@@ -53,12 +53,42 @@ class Quota:
         return int(stat["throttled_usec"]) * 1000 if self.v2 else int(stat["throttled_time"])
 
     def close(self):
-        procs = self.inner / "cgroup.procs"
-        for pid in procs.read_text().split():
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(int(pid), signal.SIGKILL)
-        for directory in self.inner, self.path:
-            wait_until(lambda: remove(directory), "an empty cgroup")
+        kill_and_remove(self.inner)
+        kill_and_remove(self.path)
+
+
+class SlowDisk:
+    """Its processes get so few operations on a directory's disk that any disk is the bottleneck."""
+
+    def __init__(self, directory, per_second):
+        root, v2 = controller_root("io", "blkio.throttle.write_iops_device")
+        device = os.stat(directory).st_dev
+        disk = Path(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}").resolve()
+        if not disk.exists():
+            pytest.skip("TMPDIR is not on one block device")
+        number = ((disk.parent if (disk / "partition").exists() else disk) / "dev").read_text()
+        self.path = root / f"procstat-test-{Lab.new_name()}"
+        self.path.mkdir()
+        if v2:
+            (self.path / "io.max").write_text(
+                f"{number.strip()} riops={per_second} wiops={per_second}")
+        else:
+            for way in "read", "write":
+                (self.path / f"blkio.throttle.{way}_iops_device").write_text(
+                    f"{number.strip()} {per_second}")
+
+    def add(self, pid):
+        (self.path / "cgroup.procs").write_text(str(pid))
+
+    def close(self):
+        kill_and_remove(self.path)
+
+
+def kill_and_remove(cgroup):
+    for pid in (cgroup / "cgroup.procs").read_text().split():
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(int(pid), signal.SIGKILL)
+    wait_until(lambda: remove(cgroup), "an empty cgroup")
 
 
 def remove(directory):

@@ -18,8 +18,10 @@ CAUSES = {"contended": "lock", "rwlock": "lock", "flock": "lock", "disk": "disk"
 SPAN = 10_000 * MS
 
 
-def findings_on(lab, mode, *options):
+def findings_on(lab, mode, *options, limit=None):
     work = lab.workload("stall", mode, 500, cpu=CPUS[-1], prefix=["nice", "-n", "-20"])
+    if limit:
+        limit.add(work.pid)
     run = lab.watch("-i", "100ms", *options, "-p", work.pid)
     work.work()
     kernel_figures(work.pid)
@@ -29,9 +31,8 @@ def findings_on(lab, mode, *options):
 @pytest.mark.alone
 @pytest.mark.parametrize("mode", CAUSES)
 def test_the_first_finding_names_the_planted_cause(bpf_lab, request, mode):
-    if mode in ("disk", "major"):
-        request.getfixturevalue("storage")
-    _, findings = findings_on(bpf_lab, mode)
+    limit = request.getfixturevalue("slow_disk") if mode in ("disk", "major") else None
+    _, findings = findings_on(bpf_lab, mode, limit=limit)
     # A busy host can take more from a guest than the planted cause does, and that is true too.
     assert [one["cause"] for one in findings if one["cause"] != "steal"][0] == CAUSES[mode]
 
