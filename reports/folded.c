@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* Folded stacks for flame-graph tools: a line for each path, with its self time in nanoseconds. */
-#include "stats/call_tree.h"
+/*
+ * Folded stacks for flame-graph tools: a line for each path, with its self time in nanoseconds. The
+ * paths are the call tree's if the run has one, and otherwise the profile's.
+ */
+#include "records/stack.h"
 #include "reports/phrases.h"
 #include "reports/reports.h"
+#include "stats/call_tree.h"
 #include "util/text.h"
 
 struct folded_state {
-	bool in_kernel[MAX_CALL_DEPTH]; /* for each frame of the latest stack */
+	bool has_tree;
+	struct named_frame frames[MAX_CALL_DEPTH]; /* of the tree's latest path */
 };
 
 static const char *quote(char byte)
@@ -14,24 +19,49 @@ static const char *quote(char byte)
 	return byte == ';' ? ":" : NULL;
 }
 
-static int put(struct report *report, const struct record *record)
+static void write_line(FILE *file, const struct named_frame *frames, size_t count, u64 ns)
+{
+	for (size_t i = 0; i < count; i++) {
+		fputs(i ? ";" : "", file);
+		text_write(file, frames[i].name, quote);
+		fputs(frames[i].in_kernel ? "_[k]" : "", file);
+	}
+	fprintf(file, " %llu\n", ns);
+}
+
+static void put_call(const struct report *report, const struct record *record)
 {
 	const struct value *stack = record_get(record, "stack");
 	struct folded_state *state = report->state;
 
-	if (record_is(record, "end"))
+	if (!stack->number || stack->number > MAX_CALL_DEPTH)
+		return;
+	state->frames[stack->number - 1].in_kernel = record_number(record, "in_kernel");
+	for (size_t i = 0; i < stack->number; i++)
+		state->frames[i].name = stack->texts[i];
+	if (record_number(record, "self_ns"))
+		write_line(report->file, state->frames, stack->number,
+			   record_number(record, "self_ns"));
+}
+
+static int put(struct report *report, const struct record *record)
+{
+	struct folded_state *state = report->state;
+	struct stack_path path;
+
+	if (record_is(record, "start")) {
+		state->has_tree = record_lists(record, "views", "call");
+	} else if (record_is(record, "call")) {
+		put_call(report, record);
+	} else if (record_is(record, "stack") && !state->has_tree) {
+		stack_path_of(&path, record, WITH_OWNER | WITH_ACTIVITY_LAST);
+		write_line(report->file, path.frames, path.count,
+			   record_number(record, "total_ns"));
+	} else if (record_is(record, "end")) {
 		notice_overhead(record);
-	if (!record_is(record, "call") || !stack->number || stack->number > MAX_CALL_DEPTH)
-		return 0;
-	state->in_kernel[stack->number - 1] = record_number(record, "in_kernel");
-	if (!record_number(record, "self_ns"))
-		return 0;
-	for (size_t i = 0; i < stack->number; i++) {
-		fputs(i ? ";" : "", report->file);
-		text_write(report->file, stack->texts[i], quote);
-		fputs(state->in_kernel[i] ? "_[k]" : "", report->file);
+		if (!state->has_tree)
+			notice_losses(report->views, record);
 	}
-	fprintf(report->file, " %llu\n", record_number(record, "self_ns"));
 	return 0;
 }
 

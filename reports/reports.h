@@ -8,6 +8,7 @@ extern const struct report_ops text_report;
 extern const struct report_ops json_report;
 extern const struct report_ops stap_report;
 extern const struct report_ops folded_report;
+extern const struct report_ops pprof_report;
 extern const struct report_ops csv_report;
 extern const struct report_ops prom_report;
 extern const struct report_ops html_report;

@@ -34,6 +34,11 @@ $(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
 	@echo "CC    $<"
 	@$(CC) $(HOST_FLAGS) -O2 -pthread -o $@ $<
 
+# No call in it becomes a jump, and no two functions are merged, so each is in its stacks.
+$(BUILD)/workloads/hotspots: tests/workloads/hotspots.c $(wildcard tests/workloads/*.h)
+	@mkdir -p $(@D)
+	@$(CC) $(HOST_FLAGS) -O2 -pthread -fomit-frame-pointer -fno-optimize-sibling-calls -fno-ipa-icf -o $@ $<
+
 $(BUILD)/workloads/funcs-fixed: tests/workloads/funcs.c $(wildcard tests/workloads/*.h)
 	@mkdir -p $(@D)
 	@$(CC) $(HOST_FLAGS) -O2 -pthread -fno-pie -no-pie -o $@ $<

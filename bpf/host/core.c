@@ -2,6 +2,8 @@
 #include "bpf/host/core.h"
 
 #include <bpf/bpf.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 int core_list_program(struct core *core, const struct view_program *spec)
@@ -13,6 +15,22 @@ int core_list_program(struct core *core, const struct view_program *spec)
 	listed->spec = spec;
 	listed->program = core_program(core, spec->name);
 	return 0;
+}
+
+void *core_map_array(struct core *core, const struct bpf_map *map, int *failure)
+{
+	size_t size = (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map);
+	struct iovec *mapping = vec_push_new(&core->mappings, sizeof(*mapping));
+	void *address = mapping ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
+				       bpf_map__fd(map), 0) :
+				  MAP_FAILED;
+
+	if (address == MAP_FAILED) {
+		*failure = -ENOMEM;
+		return NULL;
+	}
+	*mapping = (struct iovec){ address, size };
+	return address;
 }
 
 struct bpf_link **core_link(const struct core *core, const struct bpf_program *program)

@@ -57,7 +57,7 @@ struct core {
 	struct core_state *state;
 	u64 *keys;
 	const struct core_process *processes;
-	const struct core_thread *threads; /* mapped only if threads have rows */
+	const struct core_thread *threads; /* mapped only if threads have rows or stacks */
 	struct core_cell *cells;
 	struct core_cpu *cpus;
 	struct core_bin *bins;
@@ -79,6 +79,9 @@ static inline struct bpf_program *core_program(const struct core *core, const ch
 
 /* Adds a program to core->programs. Returns 0 or -ENOMEM. */
 int core_list_program(struct core *core, const struct view_program *spec);
+
+/* Maps an array into this process until the core is closed. Sets *@failure if it returns NULL. */
+void *core_map_array(struct core *core, const struct bpf_map *map, int *failure);
 
 /* Where the skeleton keeps @program's link. */
 struct bpf_link **core_link(const struct core *core, const struct bpf_program *program);

@@ -49,6 +49,7 @@ static int check_lockdown(const struct config *config, struct error *error)
 		config->target->rule.long_names && config->target->rule.kind == TARGET_NAME ?
 					 "a NAME of over 15 bytes" :
 		config_has_view(config, VIEW_WAKERS) ? "--wakers" :
+		config->needs & NEEDS_STACKS	     ? "--profile" :
 		config->args			     ? "--args" :
 		config->failed			     ? "--failed, which the stap format implies" :
 						       NULL;
@@ -147,41 +148,24 @@ static void size_maps(struct core *core, const struct config *run)
 								       SCRATCH_EXEC + 1);
 }
 
-/* Sets *@failure if it returns NULL. */
-static void *map_array(struct core *core, const struct bpf_map *map, int *failure)
-{
-	size_t size = (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map);
-	struct iovec *mapping = vec_push_new(&core->mappings, sizeof(*mapping));
-	void *address = mapping ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
-				       bpf_map__fd(map), 0) :
-				  MAP_FAILED;
-
-	if (address == MAP_FAILED) {
-		*failure = -ENOMEM;
-		return NULL;
-	}
-	*mapping = (struct iovec){ address, size };
-	return address;
-}
-
 static int map_tables(struct core *core, bool threads)
 {
 	const struct core_bpf *object = core->object;
 	int result = 0;
 
 	core->state = &object->bss->state;
-	core->keys = map_array(core, object->maps.keys, &result);
-	core->processes = map_array(core, object->maps.processes, &result);
-	core->cells = map_array(core, object->maps.cells, &result);
-	core->cpus = map_array(core, object->maps.cpus, &result);
-	core->bins = map_array(core, object->maps.bins, &result);
-	core->last_bins = map_array(core, object->maps.last_bins, &result);
-	core->waits = map_array(core, object->maps.waits, &result);
-	core->paths = map_array(core, object->maps.paths, &result);
-	core->threads = threads ? map_array(core, object->maps.threads, &result) : NULL;
-	core->latency_keys = map_array(core, object->maps.latency_keys, &result);
-	core->latencies = map_array(core, object->maps.latencies, &result);
-	core->sum_batch = map_array(core, object->maps.sum_batches, &result);
+	core->keys = core_map_array(core, object->maps.keys, &result);
+	core->processes = core_map_array(core, object->maps.processes, &result);
+	core->cells = core_map_array(core, object->maps.cells, &result);
+	core->cpus = core_map_array(core, object->maps.cpus, &result);
+	core->bins = core_map_array(core, object->maps.bins, &result);
+	core->last_bins = core_map_array(core, object->maps.last_bins, &result);
+	core->waits = core_map_array(core, object->maps.waits, &result);
+	core->paths = core_map_array(core, object->maps.paths, &result);
+	core->threads = threads ? core_map_array(core, object->maps.threads, &result) : NULL;
+	core->latency_keys = core_map_array(core, object->maps.latency_keys, &result);
+	core->latencies = core_map_array(core, object->maps.latencies, &result);
+	core->sum_batch = core_map_array(core, object->maps.sum_batches, &result);
 	return result;
 }
 
@@ -272,7 +256,7 @@ static int load_and_attach(struct core *core, const struct config *config,
 	refusal_listen();
 	result = core_bpf__load(core->object);
 	if (!result)
-		result = map_tables(core, config->threads);
+		result = map_tables(core, config->threads || config->needs & NEEDS_STACKS);
 	if (!result)
 		result = core_run(core->object->progs.introduce, -1);
 	if (result)

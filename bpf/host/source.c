@@ -8,6 +8,7 @@
 #include "bpf/host/attach.h"
 #include "bpf/host/collect.h"
 #include "bpf/host/load.h"
+#include "bpf/host/sampler.h"
 #include "bpf/host/sleeps.h"
 #include "bpf/host/views.h"
 #include "target/target.h"
@@ -21,6 +22,7 @@ struct bpf_source {
 	struct source source;
 	struct core core;
 	struct collector collector;
+	struct sampler *sampler; /* NULL without --profile */
 
 	struct ring_buffer *ring;
 	u64 budget;	    /* events left to read in this poll */
@@ -155,6 +157,8 @@ static int poll_source(struct source *source, struct error *error)
 		result = core_follow_sleepers(&self->core);
 	if (!result)
 		result = follow_cgroup(self);
+	if (!result && self->sampler)
+		result = sampler_poll(self->sampler, &source->poll_ns);
 	result = failure(result ? result : collect_orphans(&self->collector), error);
 	if (!result)
 		result = attach_again_if_lost(&self->core, &self->collector.config->plan,
@@ -246,6 +250,8 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 		return result;
 	result = end_interval(self, &at, &monotonic);
 	*time = at - self->collector.started;
+	if (!result && self->sampler)
+		result = sampler_settle(self->sampler, *time, last);
 	self->collector.results->ledger->lost =
 		losses_since(read_losses(&self->core), &self->lost_before);
 	/* A process that has exited must not keep the run going during its teardown. */
@@ -305,6 +311,8 @@ static int start(struct source *source, u64 *started, struct error *error)
 	result = views_run(&self->core, PROGRAM_AT_START);
 	if (!result)
 		result = end_interval(self, &at, started);
+	if (!result && self->sampler)
+		result = sampler_poll(self->sampler, &source->poll_ns);
 	self->lost_before = read_losses(&self->core);
 	/* A process that found no room before the start is missing from the whole run. */
 	self->lost_before.counts[LOSS_PROCESSES] = 0;
@@ -316,6 +324,7 @@ static void close_source(struct source *source)
 {
 	struct bpf_source *self = self_of(source);
 
+	sampler_close(self->sampler);
 	ring_buffer__free(self->ring);
 	collector_release(&self->collector);
 
@@ -342,6 +351,8 @@ static int open_source(const struct config *config, const struct results *result
 					      self, NULL);
 		result = self->ring ? 0 : failure(-errno, error);
 	}
+	if (!result && config->needs & NEEDS_STACKS)
+		result = sampler_open(&self->collector, &self->sampler, error);
 	if (result) {
 		close_source(&self->source);
 		return result;

@@ -8,13 +8,16 @@
 #define FEW_FUNCTIONS 256
 #define SUM_SLOTS 32768
 #define STACK_SLOTS 32768
+#define RING_BYTES_PER_HZ (10 << 10) /* and CPU */
+#define LEAST_RING_BYTES (8 << 20)
+#define MOST_RING_BYTES (64 << 20)
 
 /* The registry of the views that have BPF programs or maps of their own. */
-extern const struct bpf_view syscall_bpf_view, chain_bpf_view, blame_bpf_view, wakers_bpf_view;
+extern const struct bpf_view syscall_bpf_view, chain_bpf_view, blame_bpf_view, wakers_bpf_view,
+	profile_bpf_view;
 static const struct bpf_view *const registry[VIEWS] = {
-	[VIEW_WAKERS] = &wakers_bpf_view,
-	[VIEW_SYSCALL] = &syscall_bpf_view,
-	[VIEW_CHAIN] = &chain_bpf_view,
+	[VIEW_WAKERS] = &wakers_bpf_view,   [VIEW_PROFILE] = &profile_bpf_view,
+	[VIEW_SYSCALL] = &syscall_bpf_view, [VIEW_CHAIN] = &chain_bpf_view,
 	[VIEW_BLAME] = &blame_bpf_view,
 };
 
@@ -56,19 +59,30 @@ static void configure_probes(const struct core *core, const struct config *run)
 	size_or_omit(object->maps.frames, functions ? STACK_SLOTS : 1, probes);
 }
 
-static int configure_view(struct core *core, const struct bpf_view *view, bool wanted)
+static int configure_view(struct core *core, const struct config *run, enum view_id id)
 {
+	u64 ring_bytes = RING_BYTES_PER_HZ * config_rate(run) * core->cpu_count;
+	const struct bpf_view *view = registry[id];
+	bool wanted = config_has_view(run, id);
+
 	for (size_t i = 0; i < ARRAY_SIZE(view->maps) && view->maps[i].name; i++) {
 		struct bpf_map *map =
 			bpf_object__find_map_by_name(core->object->obj, view->maps[i].name);
 		const u32 sizes[] = { [MAP_AS_DECLARED] = bpf_map__max_entries(map),
 				      [MAP_PER_THREAD] = core->regions[TABLE_THREADS].size,
-				      [MAP_PER_CPU] = core->cpu_count };
+				      [MAP_BIT_PER_THREAD] = core->regions[TABLE_THREADS].size / 64,
+				      [MAP_PER_CPU] = core->cpu_count,
+				      [MAP_SAMPLE_RING] = slots_for(ring_bytes, LEAST_RING_BYTES,
+								    MOST_RING_BYTES) };
 
 		size_or_omit(map, sizes[view->maps[i].size], wanted);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(view->programs) && view->programs[i].name; i++) {
-		bpf_program__set_autoload(core_program(core, view->programs[i].name), wanted);
+		struct bpf_program *program = core_program(core, view->programs[i].name);
+
+		bpf_program__set_autoload(program, wanted);
+		if (view->programs[i].role == PROGRAM_BY_HAND)
+			bpf_program__set_autoattach(program, false);
 		if (wanted && core_list_program(core, &view->programs[i]))
 			return -ENOMEM;
 	}
@@ -91,7 +105,7 @@ int views_configure(struct core *core, const struct config *run)
 	size_or_omit(object->maps.sums_1, SUM_SLOTS, sums);
 	bpf_map__set_max_entries(object->maps.sum_batches, 1);
 	for (enum view_id id = 0; id < VIEWS; id++)
-		if (registry[id] && configure_view(core, registry[id], config_has_view(run, id)))
+		if (registry[id] && configure_view(core, run, id))
 			return -ENOMEM;
 	return 0;
 }

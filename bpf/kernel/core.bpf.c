@@ -8,6 +8,7 @@
 /* The registry of the views that have programs of their own. */
 #include "bpf/views/blame_hooks.bpf.h"
 #include "bpf/views/chain_hooks.bpf.h"
+#include "bpf/views/profile_hooks.bpf.h"
 #include "bpf/views/sleep_hooks.bpf.h"
 #include "bpf/views/syscall_hooks.bpf.h"
 #include "bpf/views/wakers_hooks.bpf.h"

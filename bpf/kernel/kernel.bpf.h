@@ -102,7 +102,14 @@ struct signal_struct {
 	unsigned int flags;
 };
 
+struct vm_area_struct {
+	unsigned long vm_start;
+	unsigned long vm_end;
+	struct file *vm_file;
+};
+
 struct mm_struct {
+	unsigned long start_stack;
 	unsigned long arg_start;
 	unsigned long arg_end;
 	unsigned long env_end;
@@ -131,6 +138,13 @@ struct thread_info {
 	u32 status;
 	u32 cpu;
 	u64 preempt_count;
+};
+
+struct thread_struct {
+	unsigned long fsbase; /* x86 */
+	struct {
+		unsigned long tp_value; /* arm64 */
+	} uw;
 };
 
 struct task_struct {
@@ -164,6 +178,7 @@ struct task_struct {
 	struct css_set *cgroups;
 	struct files_struct *files;
 	int softirq_disable_cnt;
+	struct thread_struct thread;
 };
 
 struct trace_event_raw_sys_enter {
@@ -207,6 +222,12 @@ struct pt_regs {
 #define GOROUTINE_REGISTER r14
 #define FIRST_ARG_REGISTER di
 #define THIRD_ARG_REGISTER dx
+#define PT_REGS_WORDS 21
+
+static __always_inline u64 task_thread_pointer(const struct task_struct *task)
+{
+	return task->thread.fsbase;
+}
 
 static __always_inline enum syscall_abi syscall_abi(const struct task_struct *task)
 {
@@ -249,6 +270,12 @@ static __always_inline void read_syscall_args(const struct pt_regs *regs, enum s
 #define GOROUTINE_REGISTER regs[28]
 #define FIRST_ARG_REGISTER orig_x0
 #define THIRD_ARG_REGISTER regs[2]
+#define PT_REGS_WORDS 33
+
+static __always_inline u64 task_thread_pointer(const struct task_struct *task)
+{
+	return task->thread.uw.tp_value;
+}
 
 static __always_inline enum syscall_abi syscall_abi(const struct task_struct *task)
 {

@@ -233,10 +233,3 @@ __noinline int budget_settle_now(u32 slot, const struct usage *usage)
 			      ~boundary);
 	return budget_settle(slot, usage, member_clock(process, bpf_ktime_get_ns()), boundary);
 }
-
-static __always_inline void budget_catch_up(u32 slot, const struct task_struct *task)
-{
-	struct usage usage = usage_of(task);
-
-	budget_settle_now(slot, &usage);
-}

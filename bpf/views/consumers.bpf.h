@@ -11,6 +11,7 @@
 #include "bpf/views/budget.bpf.h"
 #include "bpf/views/chain.bpf.h"
 #include "bpf/views/count.bpf.h"
+#include "bpf/views/profile.bpf.h"
 #include "bpf/views/sleep.bpf.h"
 #include "bpf/views/syscall.bpf.h"
 #include "bpf/views/wakers.bpf.h"
@@ -34,12 +35,16 @@ static __always_inline void views_on_new_thread(u32 slot, const struct task_stru
 		blame_on_new_thread(slot);
 	if (view_is_on(VIEW_WAKERS))
 		wakers_on_new_thread(slot);
+	if (view_is_on(VIEW_PROFILE))
+		profile_on_new_thread(slot, at);
 }
 
 /* @task has ended or is about to exec, or no boundary can visit it. */
 static __always_inline void views_catch_up(u32 slot, const struct task_struct *task)
 {
-	budget_catch_up(slot, task);
+	struct usage usage = usage_of(task);
+
+	budget_settle_now(slot, &usage);
 }
 
 static __always_inline void views_on_transition(u32 slot, const struct transition *transition)
@@ -102,6 +107,8 @@ static __always_inline void views_on_switch_in(const struct thread_views *views,
 
 	if (view_is_on(VIEW_WAKERS) && is_in_known_sleep(sleep))
 		wakers_on_sleep_end(views->slot, sleep->kind, slept_ns);
+	if (view_is_on(VIEW_PROFILE))
+		profile_on_switch_in(views->slot, at, budget->waited_ns);
 	/* Otherwise its switch-out was not seen. */
 	if (was_runnable || slept_to)
 		note_overlap(budget, at, wait_ns, slept_ns);
@@ -117,6 +124,8 @@ static __always_inline void views_on_switch_out(u32 slot, struct task_struct *ta
 		return;
 	budget_on_switch_out(slot, views.budget, task, at, runnable);
 	sleep_on_switch_out(slot, views.sleep, task, since, at, runnable);
+	if (view_is_on(VIEW_PROFILE))
+		profile_on_switch_out(slot, at);
 }
 
 /* A boundary has reached @task, whose process may have left. Its open wait has been charged. */

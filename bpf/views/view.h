@@ -7,6 +7,7 @@ enum program_role {
 	PROGRAM_EARLY_HOOK,  /* runs before the core's hooks on the same tracepoint */
 	PROGRAM_AT_START,    /* a raw_tp program that runs once on each CPU */
 	PROGRAM_AT_BOUNDARY, /* a task iterator that runs after the open waits have been charged */
+	PROGRAM_BY_HAND,     /* the view's own code attaches it */
 };
 
 struct view_program {
@@ -20,7 +21,9 @@ struct view_program {
 enum map_size {
 	MAP_AS_DECLARED,
 	MAP_PER_THREAD, /* an entry for each thread slot */
+	MAP_BIT_PER_THREAD,
 	MAP_PER_CPU,
+	MAP_SAMPLE_RING, /* a ring buffer that holds half a second of usual stacks */
 };
 
 /* While the view is off, its programs are not loaded and its maps are not made. */

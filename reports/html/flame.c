@@ -1,63 +1,74 @@
 // SPDX-License-Identifier: MIT
 #include "reports/html/flame.h"
 
-#include <string.h>
-
 #include "reports/html/escape.h"
 #include "reports/phrases.h"
-#include "stats/call_tree.h"
 
 #define NARROWEST 0.0001 /* frames under this share of the total time are left out */
 #define MAX_DRAWN 20000	 /* that share is doubled until no more frames than this remain */
+#define MAX_KEPT 262144
 
-struct frame {
-	size_t depth;
-	bool in_kernel;
-	u64 calls;
-	u64 total_ns;
-	u64 self_ns;
-	char name[];
-};
-
-int flame_add(struct vec *frames, const struct record *record)
+/* Finds or adds the frame called @name under @parent, which is NULL for a root. */
+static struct flame_frame *child_of(struct flame *flame, struct flame_frame *parent,
+				    struct named_frame name)
 {
-	const struct value *stack = record_get(record, "stack");
-	struct frame *frame;
-	size_t size;
+	size_t size = strlen(name.name) + 1, before = flame->frames.count;
+	struct flame_frame *frame =
+		map_need(&flame->by_place, (uintptr_t)parent, map_key_of(size, name.name),
+			 &flame->frames, sizeof(*frame) + size);
 
-	if (!record_is(record, "call") || !stack->number || stack->number > MAX_CALL_DEPTH)
-		return 0;
-	size = strlen(stack->texts[stack->number - 1]) + 1;
-	frame = vec_push_new(frames, sizeof(*frame) + size);
-	if (!frame)
-		return -ENOMEM;
-	*frame = (struct frame){ .depth = stack->number - 1,
-				 .in_kernel = record_number(record, "in_kernel"),
-				 .calls = record_number(record, "calls"),
-				 .total_ns = record_number(record, "total_ns"),
-				 .self_ns = record_number(record, "self_ns") };
-	memcpy(frame->name, stack->texts[stack->number - 1], size);
-	return 0;
+	if (!frame || flame->frames.count == before)
+		return frame;
+	memcpy(frame->name, name.name, size);
+	frame->in_kernel = name.in_kernel;
+	frame->depth = parent ? parent->depth + 1 : 0;
+	return vec_push(parent ? &parent->children : &flame->roots, frame) ? NULL : frame;
 }
 
-static void draw_frame(FILE *file, const struct frame *frame, double left, double width)
+static bool has_room_for(const struct flame *flame, const struct flame_frame *parent,
+			 const char *name)
+{
+	return !parent || flame->frames.count < MAX_KEPT ||
+	       map_get(&flame->by_place, (uintptr_t)parent, map_key_of(strlen(name) + 1, name));
+}
+
+struct flame_frame *flame_add(struct flame *flame, const struct named_frame *path, size_t count,
+			      u64 ns)
+{
+	struct flame_frame *frame = NULL;
+
+	for (size_t i = 0; i < count && has_room_for(flame, frame, path[i].name); i++) {
+		frame = child_of(flame, frame, path[i]);
+		if (!frame)
+			return NULL;
+		frame->total_ns += ns;
+	}
+	if (frame)
+		frame->self_ns += ns;
+	flame->total_ns += ns;
+	return frame;
+}
+
+static void draw_frame(FILE *file, const struct flame_frame *frame, double width)
 {
 	char total[DURATION_SIZE], self[DURATION_SIZE];
 
 	fprintf(file, "<button%s style='--x:%.7f;--w:%.7f;--d:%zu;--h:%u'",
-		frame->in_kernel ? " class=kernel" : "", left, width, frame->depth,
+		frame->in_kernel ? " class=kernel" : "", frame->left, width, frame->depth,
 		(unsigned int)(map_key_of(0, frame->name) % 37));
 	html_text(file, " title='", frame->name, "\n");
-	fprintf(file, "%s (%.2f%%), %s self, %llu call%s'>",
-		duration_format(total, frame->total_ns), 100 * width,
-		duration_format(self, frame->self_ns), frame->calls, plural(frame->calls, "s"));
-	html_text(file, "", frame->name, "</button>\n");
+	fprintf(file, "%s (%.2f%%), %s self", duration_format(total, frame->total_ns), 100 * width,
+		duration_format(self, frame->self_ns));
+	if (frame->calls.state == VALUE_SET)
+		fprintf(file, ", %llu call%s", frame->calls.number,
+			plural(frame->calls.number, "s"));
+	html_text(file, "'>", frame->name, "</button>\n");
 }
 
 /* Counts the frames that are at least @least_ns long, and sets @levels to how deep they go. */
 static size_t count_frames(const struct vec *frames, double least_ns, size_t *levels)
 {
-	const struct frame *frame;
+	const struct flame_frame *frame;
 	size_t count = 0;
 
 	*levels = 0;
@@ -70,30 +81,53 @@ static size_t count_frames(const struct vec *frames, double least_ns, size_t *le
 	return count;
 }
 
-void flame_draw(FILE *file, const struct vec *frames)
+/* Puts siblings side by side from @left on, the heaviest first. */
+static void place(struct vec *siblings, double left, double whole)
 {
-	double whole = 0, narrowest = NARROWEST, next[MAX_CALL_DEPTH + 1] = { 0 };
-	const struct frame *frame;
+	struct flame_frame *frame;
+
+	vec_sort_by(siblings, struct flame_frame, total_ns, vec_descending);
+	vec_for_each(frame, siblings) {
+		frame->left = left;
+		left += (double)frame->total_ns / whole;
+	}
+}
+
+void flame_draw(FILE *file, struct flame *flame)
+{
+	double whole = (double)flame->total_ns, narrowest = NARROWEST;
+	struct flame_frame *frame;
 	size_t levels;
 
-	vec_for_each(frame, frames)
-		whole += frame->depth ? 0 : (double)frame->total_ns;
-	if (!whole)
-		return;
-	while (count_frames(frames, narrowest * whole, &levels) > MAX_DRAWN)
+	while (count_frames(&flame->frames, narrowest * whole, &levels) > MAX_DRAWN)
 		narrowest *= 2;
 	fprintf(file,
-		"<h2>Flame graph</h2>\n<p class=legend>Kernel functions are blue. Frames under %g%% are "
-		"left out. Click one to zoom in, and again to zoom out.</p>\n"
+		"<p class=legend>Kernel functions are blue. Frames under %g%% are left out. Click "
+		"one to zoom in, and again to zoom out.</p>\n"
 		"<div class=flame style='--levels:%zu'>\n",
 		100 * narrowest, levels);
-	vec_for_each(frame, frames) {
-		double left = next[frame->depth], width = (double)frame->total_ns / whole;
+	place(&flame->roots, 0, whole);
+	/* A frame was added after its parent, so it has been placed by its turn. */
+	vec_for_each(frame, &flame->frames) {
+		double width = (double)frame->total_ns / whole;
 
-		next[frame->depth] += width;
-		next[frame->depth + 1] = left;
-		if (width >= narrowest)
-			draw_frame(file, frame, left, width);
+		if (width < narrowest)
+			continue;
+		place(&frame->children, frame->left, whole);
+		draw_frame(file, frame, width);
 	}
 	fputs("</div>\n", file);
+}
+
+static void frame_free(void *item)
+{
+	vec_clear(&((struct flame_frame *)item)->children, NULL);
+	free(item);
+}
+
+void flame_clear(struct flame *flame)
+{
+	vec_clear(&flame->roots, NULL);
+	vec_clear(&flame->frames, frame_free);
+	map_clear(&flame->by_place, NULL);
 }

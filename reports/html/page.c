@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
  * The HTML report: one self-contained page, written when the run ends. All of it is drawn here; its
- * script only sorts tables, collapses trees and zooms the flame graph.
+ * script only sorts tables, collapses trees, and zooms and searches flame graphs.
  */
 #include "records/page.h"
 #include "reports/html/escape.h"
-#include "reports/html/flame.h"
+#include "reports/html/flames.h"
 #include "reports/html/table.h"
 #include "reports/html/timeline.h"
 #include "reports/phrases.h"
@@ -30,7 +30,7 @@ struct html_state {
 	struct page page;
 	struct run_phrases run;
 	struct timeline timeline;
-	struct vec frames;
+	struct flames flames;
 	struct vec log;
 	u64 log_lines;
 };
@@ -120,7 +120,7 @@ static void draw_page(FILE *file, const struct view *const *views, struct html_s
 	timeline_draw_budget(file, &state->timeline, state->run.started);
 	timeline_draw_totals(file, &state->timeline, record_number(end, "span_ns"));
 	timeline_draw(file, &state->timeline, state->run.started);
-	flame_draw(file, &state->frames);
+	flames_draw(file, &state->flames);
 	if (!draw_tables(file, &state->page, false) && !record_number(end, "cut_off"))
 		fputs("<p>No process matched.</p>\n", file);
 	draw_log(file, state);
@@ -151,7 +151,7 @@ static int put(struct report *report, const struct record *record)
 			return -ENOMEM;
 	}
 	if (page_add(&state->page, record) || timeline_add(&state->timeline, record) ||
-	    flame_add(&state->frames, record))
+	    flames_add(&state->flames, record))
 		return -ENOMEM;
 	if (record_is(record, "end"))
 		draw_page(report->file, report->views, state, record);
@@ -164,7 +164,7 @@ static void release(struct report *report)
 
 	page_close(&state->page);
 	timeline_clear(&state->timeline);
-	vec_clear(&state->frames, free);
+	flames_clear(&state->flames);
 	vec_clear(&state->log, free);
 }
 

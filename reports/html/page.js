@@ -1,4 +1,4 @@
-// The page is whole without this, which sorts tables, folds trees and zooms the flame graph.
+// The page is whole without this, which sorts tables, folds trees and zooms and searches flame graphs.
 "use strict";
 
 /**
@@ -82,6 +82,42 @@ function makeZoomable(flame) {
 	});
 }
 
+/**
+ * Marks the frames whose names contain the text, and returns their share of the graph.
+ * @param {Element} flame
+ * @param {string} text
+ */
+function markFrames(flame, text) {
+	const found = [...flame.querySelectorAll("button")].filter((frame) =>
+		frame.classList.toggle("found", !!text && (frame.textContent ?? "").toLowerCase().includes(text)));
+	let share = 0, reached = 0;
+
+	// A frame below another that was found adds nothing.
+	for (const frame of found.sort((a, b) => variable(a, "--x") - variable(b, "--x"))) {
+		const left = variable(frame, "--x"), right = left + variable(frame, "--w");
+
+		share += Math.max(0, right - Math.max(left, reached));
+		reached = Math.max(reached, right);
+	}
+	return share;
+}
+
+/** @param {Element} graphs */
+function makeSearchable(graphs) {
+	const box = Object.assign(document.createElement("input"),
+		{ type: "search", placeholder: "Find a function", ariaLabel: "Find a function" });
+	const result = document.createElement("output");
+
+	graphs.querySelector(":scope > section, :scope > p")?.before(box, result);
+	graphs.addEventListener("input", () => {
+		const shown = [...graphs.querySelectorAll(".flame")].find((flame) => flame.clientHeight);
+		const share = shown ? markFrames(shown, box.value.toLowerCase()) : 0;
+
+		result.value = box.value && `${(100 * share).toFixed(1)}% of the time`;
+	});
+}
+
+document.querySelectorAll(".graphs").forEach(makeSearchable);
 for (const element of document.querySelectorAll(".sortable, .tree, .flame")) {
 	if (element instanceof HTMLTableElement)
 		(element.matches(".tree") ? makeFoldable : makeSortable)(element);

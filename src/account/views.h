@@ -13,6 +13,7 @@
 	DO(SLEEP, sleep)                     \
 	DO(BLOCKED, blocked)                 \
 	DO(WAKERS, wakers)                   \
+	DO(PROFILE, profile)                 \
 	DO(SPAWN, spawn)                     \
 	DO(SYSCALL, syscall)                 \
 	DO(PROCESS_SYSCALL, process_syscall) \

@@ -14,6 +14,7 @@ int backend_open(const char *name, const struct config *config, const struct res
 		 struct source **source, struct error *error)
 {
 	bool any = !strcmp(name, "auto"), calls = config->needs & NEEDS_CALL_PATHS;
+	bool ftrace_suffices = calls && !(config->needs & NEEDS_STACKS);
 	struct error refusals = { 0 };
 	int result = 0;
 
@@ -24,7 +25,8 @@ int backend_open(const char *name, const struct config *config, const struct res
 		 * ftrace is needed for a call tree anyway, and BPF beside it would only add its
 		 * cost.
 		 */
-		if (any ? calls && *ops != &ftrace_source : strcmp(name, (*ops)->name) != 0)
+		if (any ? ftrace_suffices && *ops != &ftrace_source :
+			  strcmp(name, (*ops)->name) != 0)
 			continue;
 		result = calls && *ops == &bpf_source ?
 				 composite_open(*ops, &ftrace_source, config, results, source,

@@ -14,8 +14,9 @@ static const struct {
 	const char *ending;
 	const struct report_ops *format;
 } endings[] = {
-	{ ".txt", &text_report },  { ".jsonl", &json_report }, { ".csv", &csv_report },
-	{ ".prom", &prom_report }, { ".html", &html_report },  { ".folded", &folded_report },
+	{ ".txt", &text_report },    { ".jsonl", &json_report }, { ".csv", &csv_report },
+	{ ".prom", &prom_report },   { ".html", &html_report },	 { ".folded", &folded_report },
+	{ ".pb.gz", &pprof_report },
 };
 
 /* Endings that choose no format, but suggest some content. They get a warning if that is wrong. */
@@ -37,16 +38,20 @@ static const struct lookalike {
 	  "for a spreadsheet, end the name in .csv" },
 	{ ".svg .png .pdf", NULL, "not what its name says",
 	  "for charts and a flame graph, end the name in .html" },
-	{ ".xml .yaml .yml .toml .parquet .sqlite .db .pprof .pb .pftrace", NULL,
-	  "not what its name says", "for a program to read, end the name in .jsonl or .csv" },
+	{ ".pprof .pb .prof", &pprof_report, "not a pprof profile",
+	  "for that, end the name in .pb.gz" },
+	{ ".xml .yaml .yml .toml .parquet .sqlite .db .pftrace", NULL, "not what its name says",
+	  "for a program to read, end the name in .jsonl or .csv" },
 	{ ".gz .tgz .bz2 .xz .zst .lz4 .zip", NULL, "and is not compressed",
 	  "choose a format with --format, and pipe -o - into the compressor" },
 };
 
 static const char *ending_of(const char *path)
 {
-	const char *ending = strrchr(text_basename(path), '.');
+	const char *name = text_basename(path), *ending = strrchr(name, '.');
 
+	if (ending && ending - name >= 3 && !strcasecmp(ending - 3, ".pb.gz"))
+		return ending - 3;
 	return ending ? ending : "";
 }
 

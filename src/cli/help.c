@@ -15,6 +15,7 @@ static const char head[] =
 	"  procstat -t -i 1 -p 4242           each thread of one process, every second\n"
 	"  procstat -q -- make -j2            run a command, and sum it up\n"
 	"  procstat -s -b -w nginx            add system calls, CPU holders and wakers\n"
+	"  procstat --profile nginx           which code runs, waits and sleeps\n"
 	"  procstat --tree -- make -j2        where a build went\n"
 	"  procstat -f 'ngx_http_*' nginx     time functions\n"
 	"  procstat -d 1m -o run.jsonl nginx  save a minute as JSON Lines\n"
@@ -35,11 +36,15 @@ static const char tail[] =
 
 static void print_option(FILE *file, const struct option_spec *spec)
 {
+	/* A wrong value's error lists all the choices. */
+	const char *choices = spec->choices && strlen(spec->choices) > PAGE_WIDTH ?
+				      "see the manual" :
+				      spec->choices;
 	int used = spec->letter ? fprintf(file, "  -%c, ", spec->letter) : fprintf(file, "      ");
 
 	used += fprintf(file, "--%s %s", spec->name, spec->value ? spec->value : "");
 	used += fprintf(file, "%*s%s", used < HELP_COLUMN ? HELP_COLUMN - used : 1, "", spec->help);
-	for (const char *word = spec->choices; word && *word; word += strspn(word, " ")) {
+	for (const char *word = choices; word && *word; word += strspn(word, " ")) {
 		int length = (int)strcspn(word, " ");
 
 		if (used + 1 + length > PAGE_WIDTH)

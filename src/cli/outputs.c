@@ -176,15 +176,23 @@ static int fit_format(struct opening *opening, struct destination *destination, 
 	const struct options *options = opening->options;
 	struct report *report = &destination->report;
 	const struct vec *tables = &options->tables;
+	bool profiled = record_type_named(opening->views, "stack");
 	size_t at;
 
 	/* A page always has the spawn tree, which needs only the `process` records. */
 	views_choose(report->ops == &html_report ? view_bit(VIEW_TREE) : 0, opening->views,
 		     destination->views);
-	if (report->ops == &folded_report && !record_type_named(opening->views, "call"))
+	if (report->ops == &folded_report && !profiled &&
+	    !record_type_named(opening->views, "call"))
 		return error_set(error, -EINVAL,
-				 options->replay ? "save a run with --calls" : "add --calls",
-				 "-o %s: this run has no call tree to fold", report->destination);
+				 options->replay ? "save a run with --calls or --profile" :
+						   "add --calls or --profile",
+				 "-o %s: this run has no call tree to fold, and no profile",
+				 report->destination);
+	if (report->ops == &pprof_report && !profiled)
+		return error_set(error, -EINVAL,
+				 options->replay ? "save a run with --profile" : "add --profile",
+				 "-o %s: this run has no profile", report->destination);
 	if (report->ops != &csv_report)
 		return 0;
 	at = min_u64(opening->csv_count++, tables->count - 1);

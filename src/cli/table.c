@@ -43,7 +43,7 @@ static const struct option_spec after_views[] = {
 	{ "format", 0, OPTION_TEXT, AT(format), "FORMAT", "the output's format:",
 	  "text, json, csv, stap", .draws = true },
 	{ "output", 'o', OPTION_LIST, AT(outputs), "FILE",
-	  "write here: .txt .jsonl .csv .prom .html .folded or -", .draws = true },
+	  "write to .txt .jsonl .csv .prom .html .folded .pb.gz, -", .draws = true },
 	{ "table", 0, OPTION_LIST, AT(tables), "TYPE", "the records that CSV holds (default cpu):",
 	  record_names, .draws = true },
 	{ "replay", 0, OPTION_TEXT, AT(replay), "FILE", "draw a saved .jsonl run again",

@@ -214,6 +214,9 @@ static int open_source(const struct config *config, const struct results *result
 					      config->tracer_option;
 	struct proc_source *self;
 
+	if (config->needs & NEEDS_STACKS)
+		return error_set(error, -ENOTSUP, "run it as root on BPF, or leave that out",
+				 "--profile needs more than /proc shows");
 	if (asked)
 		return error_set(error, -ENOTSUP,
 				 "run it as root on BPF or ftrace, or leave that out",

@@ -145,9 +145,9 @@ static bool await(const struct run *run, const struct schedule *schedule)
 		{ resting || schedule->clogged ? -1 : source->fd, POLLIN },
 	};
 
-	ns = sat_sub(schedule->clogged ?
-			     schedule->end :
-			     min_u64(wake, resting ? schedule->polled + REST_NS : poll_due),
+	ns = sat_sub(schedule->clogged ? schedule->end :
+					 min_u64(min_u64(wake, poll_due),
+						 resting ? schedule->polled + REST_NS : NEVER),
 		     now);
 	ppoll(fds, 2 + spools_poll_on(&run->output.spools, fds + 2),
 	      &(struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) }, NULL);

@@ -21,6 +21,15 @@ static struct composite *self_of(struct source *source)
 	return container_of(source, struct composite, source);
 }
 
+/* The primary source may ask for a new period after each poll. */
+static void follow_primary(struct composite *self)
+{
+	u64 asked = self->primary->poll_ns, other = self->secondary->poll_ns;
+
+	self->source.alive = self->primary->alive;
+	self->source.poll_ns = asked ? min_u64(asked, other) : other;
+}
+
 static int start(struct source *source, u64 *started, struct error *error)
 {
 	struct composite *self = self_of(source);
@@ -28,7 +37,7 @@ static int start(struct source *source, u64 *started, struct error *error)
 
 	if (!result)
 		result = self->primary->ops->start(self->primary, started, error);
-	source->alive = self->primary->alive;
+	follow_primary(self);
 	return result;
 }
 
@@ -39,7 +48,7 @@ static int poll_both(struct source *source, struct error *error)
 
 	if (!result)
 		result = self->primary->ops->poll(self->primary, error);
-	source->alive = self->primary->alive;
+	follow_primary(self);
 	return result;
 }
 
@@ -70,7 +79,7 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 
 	if (!result)
 		result = self->secondary->ops->snapshot(self->secondary, last, &(u64){ 0 }, error);
-	source->alive = self->primary->alive;
+	follow_primary(self);
 	return !result && take_from_spare(self, last) ? error_no_memory(error) : result;
 }
 
@@ -130,7 +139,7 @@ int composite_open(const struct source_ops *primary, const struct source_ops *se
 	}
 	self->source = *self->primary;
 	self->source.ops = &self->ops;
-	self->source.poll_ns = self->secondary->poll_ns;
+	follow_primary(self);
 	if (*self->secondary->caveats)
 		source_caveat(&self->source, "%s", self->secondary->caveats);
 	*source = &self->source;

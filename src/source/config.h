@@ -2,6 +2,7 @@
 /* What a run is asked to measure. It is fixed before a source opens, and is only read after. */
 #pragma once
 
+#include "account/profile.h"
 #include "account/views.h"
 #include "source/plan.h"
 
@@ -13,6 +14,7 @@ enum need {
 	NEEDS_LATENCIES = 8, /* the view times calls, so --hist and --lhist apply */
 	NEEDS_PROBES = 16,   /* the plan's probes */
 	NEEDS_CALL_PATHS = 32, /* those probes' hits in order, which only ftrace gives */
+	NEEDS_STACKS = 64,     /* samples of threads' stacks, which only BPF takes */
 	NEEDS_PLAN = NEEDS_PROBES | NEEDS_CALL_PATHS, /* with either, the run plans probes */
 };
 
@@ -25,6 +27,7 @@ struct view_settings {
 	u64 min_ns;
 	struct vec roots;
 	struct vec hides;
+	const char *rate;
 };
 
 struct config {
@@ -45,4 +48,10 @@ struct config {
 static inline bool config_has_view(const struct config *config, enum view_id view)
 {
 	return config->views & view_bit(view);
+}
+
+/* The profile's samples a second, for each thread. The view has checked the option. */
+static inline u64 config_rate(const struct config *config)
+{
+	return config->settings.rate ? strtoull(config->settings.rate, NULL, 10) : DEFAULT_RATE;
 }

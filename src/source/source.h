@@ -26,7 +26,7 @@ struct source {
 	const struct source_ops *ops;
 	const char *hrtimer;	    /* where hrtimer time comes from; NULL if it is not measured */
 	int fd;			    /* readable when there is something to poll, or -1 */
-	u64 poll_ns;		    /* if not 0, the source must be polled at least this often */
+	u64 poll_ns;		    /* if not 0, the next poll is due this long after the last */
 	u64 alive;		    /* members and former members that have not ended */
 	char caveats[CAVEATS_SIZE]; /* for the user: what this machine keeps it from measuring */
 };

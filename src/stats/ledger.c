@@ -86,6 +86,7 @@ void ledger_clear(struct ledger *ledger)
 	vec_clear(&ledger->objects, free);
 	map_clear(&ledger->object_numbers, NULL);
 	call_tree_clear(&ledger->calls);
+	stack_table_clear(&ledger->stacks);
 	bitset_clear(&ledger->probes.kretprobes);
 	bitset_clear(&ledger->probes.loaded_files);
 	map_clear(&ledger->compaction.groups, free);

@@ -6,6 +6,7 @@
 #include "stats/aggregate.h"
 #include "stats/call_tree.h"
 #include "stats/sleeper.h"
+#include "stats/stacks.h"
 #include "util/bitset.h"
 
 #define CPU_UNKNOWN (~0U)
@@ -39,6 +40,7 @@ struct ledger {
 	struct process_table processes;
 	struct aggregate aggregates[VIEWS];
 	struct call_tree calls;
+	struct stack_table stacks;
 	struct sleepers sleepers;
 	struct vec objects; /* the names of what threads slept on; see stats/wakeups.h */
 	struct map object_numbers;

@@ -5,10 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "target/mappings.h"
+#include "symbols/mapped.h"
 #include "util/file.h"
 
-#define DELETED " (deleted)"
 #define STATUS_SIZE 16384
 
 struct reading {
@@ -21,58 +20,24 @@ struct reading {
 };
 
 /*
- * Opens a mapping's file. /proc/PID/map_files gives the very file that is mapped, even if it has
- * since been replaced, but needs more privilege. @path is the fallback.
- */
-static int open_mapping(const struct reading *reading, const struct mapping *mapping,
-			const char *path)
-{
-	int proc = reading->scope->proc;
-	struct stat status;
-	char link[64];
-
-	snprintf(link, sizeof(link), "%d/map_files/%llx-%llx", reading->tid, mapping->start,
-		 mapping->end);
-	if (fstatat(proc, link, &status, 0))
-		return open_as_seen_by(proc, reading->tid, path);
-	return S_ISREG(status.st_mode) ? openat(proc, link, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-}
-
-/* Returns @path as the process sees it. /proc shows it from procstat's root, even for a chroot. */
-static char *within_root(const struct reading *reading, char *path)
-{
-	char link[32], root[PATH_MAX];
-	ssize_t length;
-
-	snprintf(link, sizeof(link), "%d/root", reading->tid);
-	length = readlinkat(reading->scope->proc, link, root, sizeof(root));
-	return length > 1 && !strncmp(path, root, (size_t)length) && path[length] == '/' ?
-		       path + length :
-		       path;
-}
-
-/*
  * Adds the mapping's file to the scope. Sets @object to it, or to NULL if it is not an ELF file
  * that can be probed. Returns 0 or -ENOMEM.
  */
 static int add_file(struct reading *reading, const struct mapping *mapping, struct object **object)
 {
-	char whole[PATH_MAX], *path;
 	struct stat status;
 	struct error error;
+	char path[PATH_MAX];
 	bool is_executable;
-	size_t length;
-	int fd, result;
+	int proc = reading->scope->proc, fd, result;
 
 	*object = NULL;
-	snprintf(whole, sizeof(whole), "%s", mapping->path);
-	path = within_root(reading, whole);
-	fd = *path == '/' ? open_mapping(reading, mapping, path) : -1;
+	mapped_path(proc, reading->tid, mapping, path);
+	fd = *path == '/' ? mapped_open(proc, reading->tid, mapping) : -1;
+	if (fd < 0 && *path == '/' && !mapped_is_deleted(mapping))
+		fd = open_as_seen_by(proc, reading->tid, path);
 	if (fd < 0)
 		return 0;
-	length = strlen(path);
-	if (length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
-		path[length - strlen(DELETED)] = '\0';
 	is_executable = !fstat(fd, &status) && file_is_same(&status, &reading->executable);
 	result = scope_adopt(reading->scope, fd, path, object, &error);
 	if (is_executable && result)

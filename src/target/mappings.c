@@ -2,6 +2,7 @@
 #include "target/mappings.h"
 
 #include <string.h>
+#include <sys/sysmacros.h>
 
 #include "target/proc.h"
 #include "util/file.h"
@@ -25,12 +26,14 @@ int mappings_live_thread(int proc, int pid)
 static int add_mapping(const char *line, struct vec *mappings)
 {
 	struct mapping *mapping = vec_push_new(mappings, sizeof(*mapping) + strlen(line) + 1);
+	unsigned int major = 0, minor = 0;
 	char permissions[5] = "";
 
 	if (!mapping)
 		return -ENOMEM;
-	sscanf(line, "%llx-%llx %4s %llx %*s %llu %[^\n]", &mapping->start, &mapping->end,
-	       permissions, &mapping->offset, &mapping->inode, mapping->path);
+	sscanf(line, "%llx-%llx %4s %llx %x:%x %llu %[^\n]", &mapping->start, &mapping->end,
+	       permissions, &mapping->offset, &major, &minor, &mapping->inode, mapping->path);
+	mapping->device = makedev(major, minor);
 	mapping->readable = permissions[0] == 'r';
 	mapping->executable = permissions[2] == 'x';
 	return 0;

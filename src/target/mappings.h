@@ -9,7 +9,8 @@ struct mapping {
 	u64 start;
 	u64 end;
 	u64 offset; /* in the file */
-	u64 inode;  /* 0 if there is no file */
+	u64 device;
+	u64 inode; /* 0 if there is no file */
 	bool readable;
 	bool executable;
 	char path[]; /* from procstat's root; "" or a name in brackets if there is no file */

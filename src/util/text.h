@@ -60,6 +60,13 @@ static inline bool text_starts(const char *text, const char *start)
 	return !strncmp(text, start, strlen(start));
 }
 
+static inline bool text_ends(const char *text, const char *end)
+{
+	size_t length = strlen(text);
+
+	return length >= strlen(end) && !strcmp(text + length - strlen(end), end);
+}
+
 /* Whether the space-separated @list has the first @length bytes of @word, ignoring case. */
 bool text_lists(const char *list, const char *word, size_t length);
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "util/duration.h"
+#include "views/names.h"
 
 /* A delay must be all of these: a twentieth of the run, and a tenth of the time not idle. */
 #define LEAST_NS (20 * NS_PER_MS)
@@ -17,6 +18,9 @@
 #define MOST_NS_PER_SPAWN (5 * NS_PER_MS)  /* of on-CPU time, likewise */
 #define LEAST_SPAWNS 20			   /* in the run, and in each second */
 #define LEAST_ANSWERS 3			   /* fewer reads that end may have been waits for work */
+
+#define CODE_PARTS 5 /* a function is named if it has a fifth of a finding's time */
+#define FUNCTION_LENGTH 120
 
 /* One rule's view of the run, and what it finds. A rule that finds nothing leaves `ns` at 0. */
 struct inquiry {
@@ -71,6 +75,19 @@ static struct clues clues_of(const struct inquiry *inquiry, enum budget_item ite
 			    percent_of((clues).name_ns, (clues).ns));  \
 	} while (0)
 
+/* Names the profile's heaviest function for @item. @how joins the share to the name. */
+static void say_code(const struct inquiry *inquiry, enum budget_item item, const char *what,
+		     const char *how)
+{
+	struct clues code = clues_of(inquiry, item, CLUE_CODE);
+	char name[FUNCTION_LENGTH + 1];
+
+	if (code.name && code.name_ns >= code.ns / CODE_PARTS)
+		say(inquiry, " %.0f%% of %s was %s the function %s.",
+		    percent_of(code.name_ns, code.ns), what, how,
+		    shorten_function(name, FUNCTION_LENGTH, code.name));
+}
+
 static u64 interrupt_ns(const struct evidence *evidence)
 {
 	return evidence->softirq_ns + evidence->irq_ns + evidence->hrtimer_ns;
@@ -110,6 +127,7 @@ static void find_throttled(struct inquiry *inquiry)
 	    weigh(inquiry, inquiry->items[ITEM_THROTTLED]));
 	say_share(inquiry);
 	say(inquiry, " Raise the quota, or use less CPU.");
+	say_code(inquiry, ITEM_USER, "the user time", "in");
 }
 
 static void find_contention(struct inquiry *inquiry)
@@ -154,14 +172,18 @@ static void say_ran(struct inquiry *inquiry, u64 ns, const char *where)
 
 static void find_user(struct inquiry *inquiry)
 {
-	if (!is_mostly_spawning(inquiry))
-		say_ran(inquiry, inquiry->items[ITEM_USER], "their own code");
+	if (is_mostly_spawning(inquiry))
+		return;
+	say_ran(inquiry, inquiry->items[ITEM_USER], "their own code");
+	say_code(inquiry, ITEM_USER, "it", "in");
 }
 
 static void find_system(struct inquiry *inquiry)
 {
-	if (!is_mostly_spawning(inquiry) && !is_mostly_faulting(inquiry))
-		say_ran(inquiry, system_ns(inquiry), "the kernel");
+	if (is_mostly_spawning(inquiry) || is_mostly_faulting(inquiry))
+		return;
+	say_ran(inquiry, system_ns(inquiry), "the kernel");
+	say_code(inquiry, ITEM_SYSTEM, "it", "under");
 }
 
 static u64 unhung_ns(const struct inquiry *inquiry, enum budget_item item)
@@ -178,13 +200,14 @@ static void find_faults(struct inquiry *inquiry)
 	if (slept_ns >= kernel_ns) {
 		say(inquiry, "Threads slept %s in page faults, and took %llu major faults",
 		    weigh(inquiry, slept_ns), evidence->major_faults);
-		inquiry->finding->option = NULL; /* no system call causes these */
+		inquiry->finding->options = "profile"; /* no system call causes these */
 		inquiry->finding->command = "vmstat 1";
 	} else {
 		say(inquiry, "Threads took %llu page faults, and ran for %s in the kernel",
 		    evidence->minor_faults + evidence->major_faults, weigh(inquiry, kernel_ns));
 	}
 	say_share(inquiry);
+	say_code(inquiry, slept_ns >= kernel_ns ? ITEM_FAULT : ITEM_SYSTEM, "it", "under");
 }
 
 /* What sleeps of @item are on, in a sentence. */
@@ -210,6 +233,7 @@ static void say_slept(struct inquiry *inquiry, enum budget_item item, u64 ns)
 	say_largest(inquiry, objects, " %2$.0f%% of that was on %1$s.");
 	if (item != ITEM_DISK)
 		say_largest(inquiry, wakers, " %s ended %.0f%% of it.");
+	say_code(inquiry, item, "the sleep", "under");
 }
 
 static void find_lock(struct inquiry *inquiry)
@@ -271,6 +295,7 @@ static void say_hung(struct inquiry *inquiry, enum budget_item item)
 	if (processes.count > processes.name_count)
 		say(inquiry, " Other processes have %llu more.",
 		    processes.count - processes.name_count);
+	say_code(inquiry, item, "such sleep", "under");
 	inquiry->finding->ns += inquiry->evidence->hung_ns[item];
 }
 
@@ -301,23 +326,22 @@ static const struct rule {
 	const char *cause;
 	void (*find)(struct inquiry *inquiry);
 	enum bar bar;
-	const char *option;
-	const char *view;
+	const char *options;
 	const char *command;
 } rules[] = {
-	{ "hung", find_hung, BAR_NONE, "--wakers", "wakers" },
+	{ "hung", find_hung, BAR_NONE, "wakers profile" },
 	{ "stopped", find_stopped, BAR_STUCK },
-	{ "throttled", find_throttled, BAR_DELAY, "--threads" },
-	{ "cpu_contention", find_contention, BAR_DELAY, "--blame", "blame" },
+	{ "throttled", find_throttled, BAR_DELAY, "profile threads" },
+	{ "cpu_contention", find_contention, BAR_DELAY, "blame" },
 	{ "steal", find_steal, BAR_DELAY, .command = "vmstat 1" },
 	{ "interrupts", find_interrupts, BAR_DELAY },
-	{ "page_faults", find_faults, BAR_DELAY, "--syscalls", "syscall" },
-	{ "lock", find_lock, BAR_DELAY, "--wakers", "wakers" },
-	{ "disk", find_disk, BAR_DELAY, "--wakers", "wakers" },
-	{ "io", find_io, BAR_DELAY, "--wakers", "wakers" },
-	{ "spawns", find_spawns, BAR_DELAY, "--tree", "tree" },
-	{ "cpu_user", find_user, BAR_RUNNING, "--threads" },
-	{ "cpu_system", find_system, BAR_RUNNING, "--syscalls", "syscall" },
+	{ "page_faults", find_faults, BAR_DELAY, "profile syscalls" },
+	{ "lock", find_lock, BAR_DELAY, "wakers profile" },
+	{ "disk", find_disk, BAR_DELAY, "wakers profile" },
+	{ "io", find_io, BAR_DELAY, "wakers profile" },
+	{ "spawns", find_spawns, BAR_DELAY, "tree" },
+	{ "cpu_user", find_user, BAR_RUNNING, "profile threads" },
+	{ "cpu_system", find_system, BAR_RUNNING, "profile syscalls" },
 };
 
 /* @delay_ns is the weight of the largest finding that is not about running. */
@@ -357,8 +381,7 @@ size_t find_causes(const struct evidence *evidence, struct finding findings[MAX_
 
 	for (const struct rule *rule = rules; rule < rules + ARRAY_SIZE(rules); rule++) {
 		struct finding finding = { .cause = rule->cause,
-					   .option = rule->option,
-					   .view = rule->view,
+					   .options = rule->options,
 					   .command = rule->command };
 		struct inquiry inquiry = { .evidence = evidence,
 					   .items = items,

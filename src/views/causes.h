@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The rules that name the causes of a slow run. docs/findings.md states them for users. */
+/* The rules that name the causes of a slow run. docs/budget.md states them for users. */
 #pragma once
 
 #include "views/evidence.h"
@@ -11,8 +11,7 @@ struct finding {
 	const char *cause;
 	u64 ns;
 	char text[FINDING_SIZE];
-	const char *option;  /* the option of procstat that shows more, or NULL */
-	const char *view;    /* the view that this option turns on, or NULL */
+	const char *options; /* those of procstat that show more, best first; spaces divide them */
 	const char *command; /* else another program's command that shows more, or NULL */
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "views/evidence.h"
 
+#include "records/stack.h"
 #include "util/duration.h"
 #include "util/text.h"
 #include "views/fields.h"
@@ -136,10 +137,31 @@ static void add_spawns(struct evidence *evidence, const struct record *record)
 		sat_sub(record_number(record, "calls"), threads + record_number(record, "errors"));
 }
 
+static int add_stack(struct evidence *evidence, const struct record *record)
+{
+	const struct value *frames = record_get(record, "frames");
+	const char *name = record_get(record, "caller")->text;
+	enum budget_item item = record_item(record);
+
+	if (record_number(record, "idle"))
+		return 0;
+	if (!stack_is_running(record) && !record_has(record, "reason")) {
+		item = ITEM_WAIT;
+	} else if (stack_is_running(record)) {
+		item = record_number(record, "kernel_frames") ? ITEM_SYSTEM : ITEM_USER;
+		if (item == ITEM_USER && frames->number)
+			name = frames->texts[frames->number - 1];
+	}
+	return add_clue(evidence, set_of(item, CLUE_CODE), name, record_number(record, "total_ns"),
+			1);
+}
+
 int evidence_add(struct evidence *evidence, const struct record *record)
 {
 	if (record_is(record, "blocked"))
 		return add_blocked(evidence, record);
+	if (record_is(record, "stack"))
+		return add_stack(evidence, record);
 	if (record->span.scope != SCOPE_TOTAL)
 		return 0;
 	evidence->span_ns = record->span.ns;

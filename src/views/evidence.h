@@ -10,6 +10,7 @@ enum clue_kind {
 	CLUE_CALL,   /* the system calls that threads slept in, without hung or unanswered time */
 	CLUE_OBJECT, /* what they slept on */
 	CLUE_PEER,   /* who woke them; for ITEM_WAIT, who held the CPU */
+	CLUE_CODE,   /* the profile's functions: those that ran, or that led to the rest */
 	CLUE_HUNG,   /* the processes with threads that have been blocked for long */
 	CLUE_HUNG_CALL,
 	CLUE_HUNG_OBJECT,

@@ -16,9 +16,10 @@ static const struct record_type type = RECORD_TYPE("finding", fields);
 
 struct analysis {
 	struct evidence evidence;
-	char *target;	/* the arguments that select it, quoted for a shell */
-	char *views;	/* the names of those that are on, with spaces between */
-	bool threads;	/* the run has rows for threads */
+	char *target; /* the arguments that select it, quoted for a shell */
+	char *views;  /* the names of those that are on, with spaces between */
+	bool threads; /* the run has rows for threads */
+	bool on_bpf;
 	bool has_saved; /* the records come from a file that has its findings */
 };
 
@@ -38,17 +39,31 @@ static char *target_of(const struct record *start)
 			record_text(start, "target"));
 }
 
+/* Whether the run has the option called @name already, or its back end could not give it. */
+static bool is_of_no_use(const struct analysis *analysis, const char *name, size_t length)
+{
+	if (text_lists("threads", name, length))
+		return analysis->threads;
+	if (text_lists("syscalls", name, length))
+		return text_lists(analysis->views, name, length - 1);
+	return text_lists(analysis->views, name, length) ||
+	       (text_lists("profile", name, length) && !analysis->on_bpf);
+}
+
 static int put_finding(const struct presenter_context *context, const struct finding *finding)
 {
 	const struct analysis *analysis = context->state;
-	bool is_on = finding->view ?
-			     text_lists(analysis->views, finding->view, strlen(finding->view)) :
-			     analysis->threads;
+	const char *option = finding->options ? finding->options : "";
 	struct record record = { &type };
 	char *next = NULL;
 
-	if (finding->option && !is_on) {
-		next = text_new("procstat %s %s", finding->option, analysis->target);
+	while (*option && is_of_no_use(analysis, option, strcspn(option, " "))) {
+		option += strcspn(option, " ");
+		option += strspn(option, " ");
+	}
+	if (*option) {
+		next = text_new("procstat --%.*s %s", (int)strcspn(option, " "), option,
+				analysis->target);
 		if (!next)
 			return -ENOMEM;
 	}
@@ -80,6 +95,7 @@ static int analyse(const struct presenter_context *context, const struct record 
 	if (record_is(record, "start")) {
 		const struct value *views = record_get(record, "views");
 
+		analysis->on_bpf = !strcmp(record_text(record, "backend"), "bpf");
 		analysis->target = target_of(record);
 		analysis->views = text_join(views->texts, views->number);
 		return analysis->target && analysis->views ? 0 : -ENOMEM;

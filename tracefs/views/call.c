@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "stats/syscall_name.h"
+#include "symbols/kallsyms.h"
 #include "tracefs/frames.h"
 #include "tracefs/graph.h"
 #include "tracefs/tracing.h"
@@ -98,23 +99,6 @@ static int on_syscall(struct tracker *tracker, struct task *task, u64 subject, u
 	return take_kernel_call(tracker, task, NULL, 0, time);
 }
 
-static int read_kernel_names(struct call_view_state *state, int proc)
-{
-	FILE *file = file_open(proc, "kallsyms");
-	char *text = NULL;
-	size_t room = 0;
-	int result = -ENOMEM;
-
-	state->kernel_names = tep_alloc();
-	if (file && state->kernel_names && getdelim(&text, &room, '\0', file) > 0 &&
-	    !tep_parse_kallsyms(state->kernel_names, text))
-		result = 0;
-	free(text);
-	if (file)
-		fclose(file);
-	return result;
-}
-
 /*
  * This must run before the probes are defined. They show as events of the top level, which would
  * then look as if another tracer were using it.
@@ -147,7 +131,8 @@ static int prepare(struct tracing *tracing, struct tracker *tracker, struct erro
 			       0;
 	}
 	tracing->graph = vec_push_new(&tracing->channels, sizeof(struct channel));
-	result = tracing->graph ? read_kernel_names(state, tracker->config->target->proc) : -ENOMEM;
+	state->kernel_names = kallsyms_read(tracker->config->target->proc);
+	result = tracing->graph && state->kernel_names ? 0 : -ENOMEM;
 	for (size_t i = 0; !result && i < ARRAY_SIZE(events); i++)
 		result = decoder_add(&tracing->graph->decoder, &events[i]);
 	return result ? setting_failure("function_graph", result, error) : 0;

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: MIT
+#include "bpf/host/sampler.h"
+
+#include <bpf/bpf.h>
+#include <unistd.h>
+
+#include "bpf/host/timers.h"
+#include "bpf/views/profile_abi.h"
+#include "profile/unwinder.h"
+#include "stats/samples.h"
+#include "target/target.h"
+#include "util/duration.h"
+
+#define MOST_COPIES_PER_S 5000		 /* of waiting and sleeping threads' stacks */
+#define LONGEST_REST_NS (20 * NS_PER_MS) /* the buffers are read this often at any rate */
+/* Ticks are this much slower than the CPUs' timers, so the two cannot stay in step. */
+#define DRIFT_PARTS 256
+#define ENOUGH (-EINTR) /* stops the ring buffer's reader */
+
+/* What the loader knows of one thread slot. */
+struct watched {
+	struct held_sample sample;
+	u64 put_off; /* the `off_cpu` word of a stretch that a tick had no time to sample, or 0 */
+	bool held;
+};
+
+struct sampler {
+	const struct collector *collector;
+	struct core *core;
+	struct ledger *ledger;
+	struct unwinder unwinder;
+	struct timers timers;
+	struct ring_buffer *ring;
+	u64 read_until; /* the reader stops after a sample that is newer than this */
+	struct profile_thread *threads;
+	u64 *marks;
+	u64 *due; /* a bit for each thread whose held sample may have ended, or that has none */
+	struct watched *watched;
+	u32 slots;
+	u32 first_word; /* of `due`, for the next tick */
+	u64 tick_ns;
+	u64 next_tick;
+};
+
+static void lose(const struct sampler *sampler, u64 samples)
+{
+	__atomic_fetch_add(&sampler->core->state->lost[view_loss(VIEW_PROFILE)], samples,
+			   __ATOMIC_RELAXED);
+}
+
+/* @result is one of stats/samples.h: an errno, or a number of samples that found no room. */
+static int count_loss(const struct sampler *sampler, s64 result)
+{
+	if (result > 0)
+		lose(sampler, (u64)result);
+	return result < 0 ? (int)result : 0;
+}
+
+static int on_sample(void *context, void *data, size_t size)
+{
+	const struct stack_sample *sample = data;
+	struct sampler *sampler = context;
+	struct raw_stack raw = {
+		.time = sample->time,
+		.pid = (int)sample->who.pid,
+		.kernel_only = sample->flags & SAMPLE_KERNEL_ONLY,
+		.registers = registers_from(sample->registers),
+		.copy = { (const u8 *)(sample + 1), sample->stack_start, size - sizeof(*sample) },
+		.kernel = sample->kernel,
+		.kernel_frames = sample->kernel_frames,
+	};
+	struct held_sample taken = { .who = sample->who,
+				     .has_row = !(sample->flags & SAMPLE_NO_ROW),
+				     .thread_id = sample->thread_id,
+				     .activity = sample->activity };
+	int result = timers_advance(&sampler->timers, sample->time);
+
+	if (!result)
+		result = unwinder_take(&sampler->unwinder, &raw, &taken.stack);
+	if (!result && sample->flags & SAMPLE_HELD) {
+		result =
+			count_loss(sampler, samples_hold(sampler->ledger, &taken, sample->off_since,
+							 sample->taken_at, sampler->tick_ns));
+		sampler->watched[sample->slot] = (struct watched){ taken, .held = true };
+	} else if (!result) {
+		result = count_loss(sampler, samples_add(sampler->ledger, &taken, 1));
+	}
+	return result || sample->time <= sampler->read_until ? result : ENOUGH;
+}
+
+/* Takes the samples up to the present, and no more, so that a flood cannot keep the run here. */
+static int read_samples(struct sampler *sampler)
+{
+	int result;
+
+	sampler->read_until = timers_now(&sampler->timers);
+	result = ring_buffer__consume(sampler->ring);
+	return result >= 0 || result == ENOUGH ? 0 : result;
+}
+
+/* An iterator over one thread costs the same however many tasks the machine has. */
+static int sample_thread(struct sampler *sampler, u32 tid)
+{
+	u32 only[4] = { tid }; /* a union bpf_iter_link_info; older headers lack its `task` */
+	LIBBPF_OPTS(bpf_iter_attach_opts, options, .link_info = (void *)only,
+		    .link_info_len = sizeof(only));
+	struct bpf_link *link =
+		bpf_program__attach_iter(sampler->core->object->progs.profile_off_cpu, &options);
+	int result = link ? core_iterate(link) : -errno;
+
+	bpf_link__destroy(link);
+	return result ? result : read_samples(sampler);
+}
+
+static bool is_in_use(const struct core *core, u32 slot)
+{
+	u64 key = READ_ACQUIRE(core->keys[core->regions[TABLE_THREADS].base + slot]);
+
+	return key != KEY_FREE && key != KEY_ENDED && key != KEY_ORPHAN;
+}
+
+/* Ends the slot's held sample if its thread has run since. */
+static int release_if_resumed(struct sampler *sampler, u32 slot)
+{
+	struct profile_thread *thread = &sampler->threads[slot];
+	struct watched *watched = &sampler->watched[slot];
+	u64 resumed = READ_ACQUIRE(thread->resumed), waited_ns = thread->waited_ns;
+
+	if (!resumed || !watched->held)
+		return 0;
+	watched->held = false;
+	__atomic_store_n(&thread->resumed, 0, __ATOMIC_RELEASE);
+	return count_loss(sampler, samples_release(sampler->ledger, &watched->sample, resumed,
+						   waited_ns, sampler->tick_ns));
+}
+
+/* Samples the slot's thread if it needs it, and if *@copies allows one more. */
+static int visit(struct sampler *sampler, u32 slot, u64 *copies)
+{
+	const struct core *core = sampler->core;
+	const struct core_thread *thread = &core->threads[slot];
+	struct watched *watched = &sampler->watched[slot];
+	u64 off_cpu = READ_ACQUIRE(sampler->threads[slot].off_cpu);
+	int result = release_if_resumed(sampler, slot);
+
+	if (watched->put_off && watched->put_off != off_cpu)
+		lose(sampler, 1);
+	watched->put_off = 0;
+	if (watched->held || (!is_in_use(core, slot) && !sampler->threads[slot].resumed)) {
+		sampler->due[slot / 64] &= ~(1ULL << slot % 64);
+		return result;
+	}
+	if (result || !off_cpu || !thread->tid ||
+	    core->processes[thread->process].window.until != WINDOW_OPEN)
+		return result;
+	if (!*copies) {
+		watched->put_off = off_cpu;
+		return 0;
+	}
+	if (!--*copies)
+		sampler->first_word = slot / 64 + 1;
+	return sample_thread(sampler, thread->tid);
+}
+
+/* Visits each thread that has run since its last sample. The others cost nothing. */
+static int tick(struct sampler *sampler, u64 copies)
+{
+	u32 words = sampler->slots / 64, first = sampler->first_word;
+	int result = 0;
+
+	for (u32 i = 0; !result && i < words; i++) {
+		u32 word = (first + i) % words;
+
+		if (READ_ACQUIRE(sampler->marks[word]))
+			sampler->due[word] |=
+				__atomic_exchange_n(&sampler->marks[word], 0, __ATOMIC_ACQUIRE);
+		for (u64 bits = sampler->due[word]; !result && bits; bits &= bits - 1)
+			result = visit(sampler, word * 64 + (u32)__builtin_ctzll(bits), &copies);
+	}
+	return result;
+}
+
+int sampler_poll(struct sampler *sampler, u64 *due_in_ns)
+{
+	u64 now = timers_now(&sampler->timers), tick_ns = sampler->tick_ns;
+	int result = 0;
+
+	/* Threads come first, since reading a large program's symbols can take a while. */
+	if (now >= sampler->next_tick) {
+		sampler->next_tick = (now / tick_ns + 1) * tick_ns;
+		result = tick(sampler, MOST_COPIES_PER_S * tick_ns / NS_PER_S);
+	}
+	if (!result)
+		result = read_samples(sampler);
+	if (!result)
+		result = timers_advance(&sampler->timers, now);
+	if (!result)
+		result = spaces_sweep(&sampler->unwinder.spaces);
+	*due_in_ns = min_u64(sat_sub(sampler->next_tick, timers_now(&sampler->timers)) + 1,
+			     LONGEST_REST_NS);
+	return result;
+}
+
+int sampler_settle(struct sampler *sampler, u64 time, bool last)
+{
+	int result = read_samples(sampler);
+
+	/* Copying goes on without a limit, so that a short run shows every thread that is hung. */
+	if (!result && last)
+		result = tick(sampler, ~0ULL);
+	for (u32 slot = 0; !result && slot < sampler->slots; slot++) {
+		struct watched *watched = &sampler->watched[slot];
+
+		if (watched->held)
+			result = release_if_resumed(sampler, slot);
+		if (result || !watched->held)
+			continue;
+		result = count_loss(sampler, samples_extend(sampler->ledger, &watched->sample, time,
+							    sampler->tick_ns));
+		/* A thread that ends outside the target is not seen to run. */
+		if (!is_in_use(sampler->core, slot) &&
+		    !READ_ACQUIRE(sampler->threads[slot].resumed)) {
+			watched->held = false;
+			__atomic_fetch_and(&sampler->threads[slot].off_cpu, ~OFF_CPU_HELD,
+					   __ATOMIC_RELAXED);
+		}
+	}
+	return result || last ? result : timers_follow_cpus(&sampler->timers);
+}
+
+static int allocate(struct sampler *sampler)
+{
+	struct core *core = sampler->core;
+	int result = unwinder_init(&sampler->unwinder, &sampler->ledger->stacks,
+				   sampler->collector->config->target->proc);
+
+	sampler->threads = core_map_array(core, core->object->maps.profile_threads, &result);
+	sampler->marks = core_map_array(core, core->object->maps.profile_marks, &result);
+	sampler->due = calloc(sampler->slots / 64, sizeof(*sampler->due));
+	sampler->watched = calloc(sampler->slots, sizeof(*sampler->watched));
+	sampler->ring = ring_buffer__new(bpf_map__fd(core->object->maps.profile_samples), on_sample,
+					 sampler, NULL);
+	return result || (sampler->due && sampler->watched && sampler->ring) ? result : -ENOMEM;
+}
+
+int sampler_open(const struct collector *collector, struct sampler **opened, struct error *error)
+{
+	u64 period_ns = NS_PER_S / config_rate(collector->config);
+	struct sampler *sampler = calloc(1, sizeof(*sampler));
+	int result;
+
+	*opened = sampler;
+	if (!sampler)
+		return error_no_memory(error);
+	*sampler = (struct sampler){
+		.collector = collector,
+		.core = collector->core,
+		.ledger = collector->results->ledger,
+		.timers = { collector->core, &sampler->unwinder.spaces, period_ns },
+		.slots = collector->core->regions[TABLE_THREADS].size,
+		.tick_ns = period_ns + period_ns / DRIFT_PARTS,
+	};
+	if (allocate(sampler))
+		return error_no_memory(error);
+	result = timers_follow_cpus(&sampler->timers);
+	if (result)
+		return error_set(error, result,
+				 result == -EMFILE ? "raise the limit on open files" :
+						     "allow perf_event_open(2), or leave that out",
+				 "--profile cannot start a timer on each CPU: %s",
+				 strerror(-result));
+	return 0;
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	if (!sampler)
+		return;
+	timers_stop(&sampler->timers);
+	ring_buffer__free(sampler->ring);
+	unwinder_release(&sampler->unwinder);
+	free(sampler->due);
+	free(sampler->watched);
+	free(sampler);
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What the BPF programs of --profile share with the loader. */
+#pragma once
+
+#include "account/profile.h"
+
+/* The flags in a thread's `off_cpu` word. */
+#define OFF_CPU 1ULL
+#define OFF_CPU_HELD 2ULL /* a sample was taken, and stands until the thread runs again */
+#define OFF_CPU_BITS 2
+
+/* Times here are on the process's member_clock(). */
+struct profile_thread {
+	u64 off_cpu;   /* 0 while it runs; else the time of its switch-out, above the flags */
+	u64 resumed;   /* when it ran again after a held sample. The loader sets it back to 0 */
+	u64 waited_ns; /* for a CPU, just before that */
+	/* A sample that was spoilt because the thread ran during the copy, or zeros. */
+	u32 owed_activity;
+	u32 owed_kind; /* as in struct sleep_thread */
+};
+
+enum sample_flag {
+	SAMPLE_HELD = 1,
+	SAMPLE_KERNEL_ONLY = 2, /* the thread has no user stack, as while it exits */
+	SAMPLE_NO_ROW = 4,	/* its process is counted in the overflow row */
+};
+
+#define STACK_PAGE 4096U
+#define MAX_STACK_PAGES 64
+#define FOREIGN_STACK_PAGES 16 /* of a stack whose top is not known, such as a goroutine's */
+
+/* In the ring buffer, whole pages of the user stack follow this. */
+struct stack_sample {
+	u64 time;
+	struct identity who;
+	u64 stack_start; /* the address of the first of those pages */
+	/* For a held sample, on the member_clock(). */
+	u64 off_since;
+	u64 taken_at;
+	u32 slot;
+	u32 activity;
+	u32 flags;
+	u32 thread_id; /* as in struct thread; 0 unless the thread has rows of its own */
+	u64 kernel_frames;
+	u64 registers[SAVED_REGISTERS];
+	u64 kernel[MAX_KERNEL_FRAMES]; /* innermost first */
+};

@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The programs of --profile. Each copies a thread's registers and stacks; none unwinds user code.
+ */
+#pragma once
+
+#include "bpf/kernel/tasks.bpf.h"
+
+#define RED_ZONE 128 /* an epilogue's unwind rules can name words below the stack pointer */
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} profile_samples SEC(".maps");
+
+/* The pages of a user stack that are to be copied. */
+struct stack_extent {
+	u64 start;
+	u64 end;
+};
+
+static __always_inline bool has_user_stack(struct task_struct *task)
+{
+	return task->mm && !task_in_execve(task) &&
+	       !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER | PF_EXITING));
+}
+
+/*
+ * The main thread's stack ends at its arguments, and the C library puts any other thread's TLS just
+ * above its stack. Neither can lie inside a stack, so the nearer one is a safe bound.
+ */
+static __always_inline struct stack_extent stack_extent_of(struct task_struct *task)
+{
+	u64 start = (task_regs(task)->sp - RED_ZONE) & ~(u64)(STACK_PAGE - 1);
+	u64 size = min_u64(task->mm->start_stack - start, task_thread_pointer(task) - start);
+
+	if (size >= MAX_STACK_PAGES * STACK_PAGE)
+		size = FOREIGN_STACK_PAGES * STACK_PAGE - 1;
+	return (struct stack_extent){ start, start + (size | (STACK_PAGE - 1)) + 1 };
+}
+
+/*
+ * Reserves a sample, and fills all but its stacks. Returns NULL, and counts the loss, if the ring
+ * is full. The caller must submit or discard @record either way.
+ */
+static __always_inline struct stack_sample *sample_begin(struct bpf_dynptr *record, u32 slot,
+							 struct task_struct *task, u32 activity,
+							 struct stack_extent extent)
+{
+	const struct core_thread *thread = threads_at(slot);
+	const struct core_process *process = process_of(thread);
+	struct stack_sample *sample;
+
+	bpf_ringbuf_reserve_dynptr(&profile_samples, sizeof(*sample) + extent.end - extent.start, 0,
+				   record);
+	sample = bpf_dynptr_data(record, 0, sizeof(*sample));
+	if (!sample || !thread || !process) {
+		lose(view_loss(VIEW_PROFILE));
+		return NULL;
+	}
+	sample->time = bpf_ktime_get_ns();
+	sample->who = process->who;
+	sample->stack_start = extent.start;
+	sample->slot = slot;
+	sample->activity = activity;
+	sample->flags = (has_user_stack(task) ? 0 : SAMPLE_KERNEL_ONLY) |
+			(process->anonymous ? SAMPLE_NO_ROW : 0);
+	sample->thread_id =
+		thread->owner == key_index(TABLE_THREADS, slot) ? thread->global_tid : 0;
+	bpf_probe_read_kernel(sample->registers, PT_REGS_WORDS * sizeof(u64), task_regs(task));
+	return sample;
+}
+
+/* @size is the result of a helper that has written the sample's kernel frames. */
+static __always_inline void count_kernel_frames(struct stack_sample *sample, long size)
+{
+	sample->kernel_frames = size > 0 ? size / sizeof(u64) : 0;
+}
+
+/* Page by page, because a read fails whole, and a large frame can have pages that were never used.
+ */
+static __always_inline void copy_pages(struct bpf_dynptr *record, u64 start,
+				       struct task_struct *other)
+{
+	for (u32 offset = 0; offset < MAX_STACK_PAGES * STACK_PAGE; offset += STACK_PAGE) {
+		void *page =
+			bpf_dynptr_data(record, sizeof(struct stack_sample) + offset, STACK_PAGE);
+
+		if (!page)
+			return;
+		if (other)
+			bpf_copy_from_user_task(page, STACK_PAGE, (const void *)(start + offset),
+						other, 0);
+		else
+			bpf_probe_read_user(page, STACK_PAGE, (const void *)(start + offset));
+	}
+}
+
+/* @timer is the context of the timer's interrupt, or NULL at a switch. */
+static __always_inline void sample_current(u32 slot, u32 activity, void *timer)
+{
+	struct task_struct *task = current_task();
+	struct stack_extent extent = { 0 };
+	struct stack_sample *sample;
+	struct bpf_dynptr record;
+
+	if (has_user_stack(task))
+		extent = stack_extent_of(task);
+	sample = sample_begin(&record, slot, task, activity, extent);
+	if (!sample) {
+		bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);
+		return;
+	}
+	count_kernel_frames(
+		sample,
+		timer ? bpf_get_stack(timer, sample->kernel, sizeof(sample->kernel), 0) :
+			bpf_get_task_stack(task, sample->kernel, sizeof(sample->kernel), 0));
+	copy_pages(&record, extent.start, NULL);
+	bpf_ringbuf_submit_dynptr(&record, BPF_RB_NO_WAKEUP);
+}
+
+/* Returning 0 keeps perf from writing a sample of its own. */
+SEC("perf_event")
+int profile_timer(void *context)
+{
+	const struct task_struct *task = current_task();
+	int slot = maybe_member(task) && state.started ? thread_known(task) : SLOT_MISSING;
+
+	if (is_member(process_of(threads_at(slot))))
+		sample_current(slot, ACTIVITY_RUNNING, context);
+	return 0;
+}
+
+/*
+ * A sleep of a few microseconds ends before its stack can be copied from another CPU. The thread's
+ * next sleep of the same kind stands in for it, and is copied here, where nothing can change it.
+ */
+SEC("tp_btf/sched_switch")
+int profile_switch(const u64 *args)
+{
+	const struct task_struct *task = (const struct task_struct *)args[1];
+	int slot = maybe_member(task) ? thread_known_fast(task) : SLOT_MISSING;
+	struct profile_thread *thread = profile_threads_at(slot);
+	u32 activity = thread ? thread->owed_activity : 0;
+	const struct sleep_thread *sleep;
+
+	if (likely(!activity))
+		return 0;
+	sleep = sleep_threads_at(slot);
+	if (!thread || !sleep || sleep->kind != thread->owed_kind)
+		return 0;
+	thread->owed_activity = 0;
+	sample_current(slot, activity, NULL);
+	return 0;
+}
+
+/* A page of a file could be on a file system that never answers, so such a stack is not read. */
+static long keep_within(struct task_struct *task, struct vm_area_struct *area,
+			struct stack_extent *extent)
+{
+	extent->start = max_u64(extent->start, area->vm_start);
+	extent->end = area->vm_file ? extent->start : min_u64(extent->end, area->vm_end);
+	return 0;
+}
+
+/* A thread that has slept this long is sampled even if its memory map stays locked. */
+#define LOCKED_MAP_NS 100000000
+
+/* Returns false if the thread is better sampled later. Copying must not wait for the map's lock. */
+static __always_inline bool find_readable_stack(struct task_struct *task, u64 off_ns,
+						struct stack_extent *extent)
+{
+	if (!has_user_stack(task))
+		return true;
+	*extent = stack_extent_of(task);
+	if (!bpf_find_vma(task, task_regs(task)->sp, keep_within, extent, 0))
+		return true;
+	extent->end = extent->start;
+	return off_ns > LOCKED_MAP_NS;
+}
+
+/* Such a wait would be in every sample, however short it is. */
+static __always_inline bool waits_for_sampler(const struct task_struct *task)
+{
+	const struct task_struct *sampler = current_task();
+
+	return task_cpu_holder(task) == sampler &&
+	       task->sched_info.last_queued >= sampler->sched_info.last_arrival;
+}
+
+/* What a thread that is not on a CPU is doing, or 0 if it is not to be sampled now. */
+static __always_inline u32 off_cpu_activity(struct task_struct *task,
+					    const struct sleep_thread *sleep)
+{
+	if (task_on_cpu(task))
+		return 0;
+	if (task->__state != TASK_RUNNING && is_in_known_sleep(sleep))
+		return sleep->kind;
+	if (task->__state != TASK_RUNNING && sleep->kind == KIND_UNSEEN)
+		return 0;
+	return waits_for_sampler(task) ? 0 : ACTIVITY_WAITING;
+}
+
+/* The loader runs this for one waiting or sleeping thread at a time. */
+SEC("iter.s/task")
+int profile_off_cpu(const struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	int slot = task ? thread_known(task) : SLOT_MISSING;
+	const struct core_process *process = process_of(threads_at(slot));
+	const struct sleep_thread *sleep = sleep_threads_at(slot);
+	struct profile_thread *thread = profile_threads_at(slot);
+	struct stack_extent extent = { 0 };
+	struct stack_sample *sample;
+	struct bpf_dynptr record;
+	u32 activity, kind;
+	u64 off_cpu, now;
+
+	if (!task || !is_member(process) || !sleep || !thread || thread->resumed)
+		return 0;
+	off_cpu = READ_ONCE(thread->off_cpu);
+	kind = sleep->kind;
+	activity = off_cpu_activity(task, sleep);
+	now = member_clock(process, bpf_ktime_get_ns());
+	if (!activity || (off_cpu & (OFF_CPU | OFF_CPU_HELD)) != OFF_CPU ||
+	    !find_readable_stack(task, sat_sub(now, off_cpu >> OFF_CPU_BITS), &extent))
+		return 0;
+	sample = sample_begin(&record, slot, task, activity, extent);
+	if (sample) {
+		sample->off_since = off_cpu >> OFF_CPU_BITS;
+		sample->taken_at = now;
+		sample->flags |= SAMPLE_HELD;
+		count_kernel_frames(sample, bpf_get_task_stack(task, sample->kernel,
+							       sizeof(sample->kernel), 0));
+		copy_pages(&record, extent.start, task);
+		if (__sync_val_compare_and_swap(&thread->off_cpu, off_cpu,
+						off_cpu | OFF_CPU_HELD) == off_cpu) {
+			bpf_ringbuf_submit_dynptr(&record, BPF_RB_NO_WAKEUP);
+			return 0;
+		}
+		thread->owed_kind = kind;
+		thread->owed_activity = activity;
+	}
+	bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);
+	return 0;
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+#include "reports/html/flames.h"
+
+#include "reports/phrases.h"
+#include "stats/call_tree.h"
+
+static int add_call(struct flame *flame, const struct record *record)
+{
+	const struct value *stack = record_get(record, "stack");
+	struct named_frame path[MAX_CALL_DEPTH];
+	struct flame_frame *frame;
+
+	if (!stack->number || stack->number > MAX_CALL_DEPTH)
+		return 0;
+	/* Only the last frame is new, because a call's record follows its parent's. */
+	for (size_t i = 0; i < stack->number; i++)
+		path[i] =
+			(struct named_frame){ stack->texts[i], record_number(record, "in_kernel") };
+	frame = flame_add(flame, path, stack->number, record_number(record, "self_ns"));
+	if (frame)
+		frame->calls = value_number(frame->calls.number + record_number(record, "calls"));
+	return frame ? 0 : -ENOMEM;
+}
+
+static int add_stack(struct flame *flame, const struct record *record, unsigned int extras)
+{
+	struct stack_path path;
+
+	stack_path_of(&path, record, WITH_OWNER | extras);
+	return flame_add(flame, path.frames, path.count, record_number(record, "total_ns")) ?
+		       0 :
+		       -ENOMEM;
+}
+
+int flames_add(struct flames *flames, const struct record *record)
+{
+	if (record_is(record, "call"))
+		return add_call(&flames->calls, record);
+	if (!record_is(record, "stack"))
+		return 0;
+	if (add_stack(&flames->profile[GRAPH_ALL], record, WITH_ACTIVITY_LAST))
+		return -ENOMEM;
+	if (stack_is_running(record))
+		return add_stack(&flames->profile[GRAPH_RUNNING], record, 0);
+	flames->held_up_ns += record_number(record, "idle") ? 0 : record_number(record, "total_ns");
+	return add_stack(&flames->profile[GRAPH_BLOCKED], record, WITH_ACTIVITY_FIRST);
+}
+
+/* The switch is a set of radio buttons, so it works without the script. */
+static void draw_profile(FILE *file, struct flames *flames)
+{
+	static const char *const names[GRAPHS] = { "Running", "Blocked", "All" };
+	enum profile_graph first = flames->profile[GRAPH_RUNNING].total_ns > flames->held_up_ns ?
+					   GRAPH_RUNNING :
+					   GRAPH_BLOCKED;
+	char length[DURATION_SIZE];
+
+	fputs("<h2>Profile</h2>\n<div class=graphs>\n", file);
+	for (enum profile_graph graph = 0; graph < GRAPHS; graph++)
+		fprintf(file,
+			"<input type=radio name=graph id=graph%d%s><label for=graph%d>%s %s</label>\n",
+			graph, graph == first ? " checked" : "", graph, names[graph],
+			duration_format(length, flames->profile[graph].total_ns));
+	for (enum profile_graph graph = 0; graph < GRAPHS; graph++) {
+		fputs("<section>\n", file);
+		if (flames->profile[graph].total_ns)
+			flame_draw(file, &flames->profile[graph]);
+		else
+			fputs("<p class=legend>No time was spent so.</p>\n", file);
+		fputs("</section>\n", file);
+	}
+	fputs("</div>\n", file);
+}
+
+void flames_draw(FILE *file, struct flames *flames)
+{
+	if (flames->profile[GRAPH_ALL].total_ns)
+		draw_profile(file, flames);
+	if (!flames->calls.total_ns)
+		return;
+	fputs("<h2>Flame graph</h2>\n<div class=graphs>\n", file);
+	flame_draw(file, &flames->calls);
+	fputs("</div>\n", file);
+}
+
+void flames_clear(struct flames *flames)
+{
+	flame_clear(&flames->calls);
+	for (enum profile_graph graph = 0; graph < GRAPHS; graph++)
+		flame_clear(&flames->profile[graph]);
+}

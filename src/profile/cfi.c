@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: MIT
+#include "profile/cfi.h"
+
+#include <dwarf.h>
+
+#define MAX_OPERANDS 8
+
+/* Operations are DWARF's own, and these two, which each end an expression. */
+#define SET_CFA DW_OP_lo_user
+#define SET_REGISTER DW_OP_hi_user
+
+static bool emit(struct cfi_rule *rule, u8 operation, u64 target, u64 number)
+{
+	if (rule->count == MAX_CFI_STEPS || target >= REGISTERS || (s64)number != (s32)number)
+		return false;
+	rule->steps[rule->count++] = (struct cfi_step){ operation, (u8)target, (s32)number };
+	return true;
+}
+
+/* Handles what compilers, linkers and C libraries put in unwind tables. */
+static bool compile_operation(struct cfi_rule *rule, const Dwarf_Op *op)
+{
+	switch (op->atom) {
+	case DW_OP_breg0 ... DW_OP_breg31:
+		return emit(rule, DW_OP_bregx, op->atom - DW_OP_breg0, op->number);
+	case DW_OP_bregx:
+		return emit(rule, DW_OP_bregx, op->number, op->number2);
+	case DW_OP_regx:
+		return emit(rule, DW_OP_bregx, op->number, 0);
+	case DW_OP_lit0 ... DW_OP_lit31:
+		return emit(rule, DW_OP_consts, 0, op->atom - DW_OP_lit0);
+	case DW_OP_const1u ... DW_OP_consts:
+		return emit(rule, DW_OP_consts, 0, op->number);
+	case DW_OP_plus_uconst:
+		return emit(rule, op->atom, 0, op->number);
+	case DW_OP_call_frame_cfa:
+	case DW_OP_deref:
+	case DW_OP_drop:
+	case DW_OP_and:
+	case DW_OP_ge:
+	case DW_OP_minus:
+	case DW_OP_mul:
+	case DW_OP_plus:
+	case DW_OP_shl:
+		return emit(rule, op->atom, 0, 0);
+	default:
+		return op->atom == DW_OP_stack_value;
+	}
+}
+
+static bool compile_expression(struct cfi_rule *rule, const Dwarf_Op *ops, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!compile_operation(rule, &ops[i]))
+			return false;
+	return true;
+}
+
+/* A register with no rule keeps its value, which is right for each one that a callee must save. */
+static bool compile_register(struct cfi_rule *rule, Dwarf_Frame *frame, int number)
+{
+	Dwarf_Op room[3], *ops;
+	bool is_address;
+	size_t count;
+
+	if (dwarf_frame_register(frame, number, room, &ops, &count))
+		return false;
+	if (!count) {
+		/* libdw gives NULL for "unchanged", and anything else for "undefined". */
+		rule->outermost |= number == REGISTER_RETURN && ops;
+		return true;
+	}
+	is_address = ops[count - 1].atom != DW_OP_stack_value && ops[count - 1].atom != DW_OP_regx;
+	return compile_expression(rule, ops, count) &&
+	       (!is_address || emit(rule, DW_OP_deref, 0, 0)) &&
+	       emit(rule, SET_REGISTER, (u64)number, 0);
+}
+
+bool cfi_compile(const struct object *object, u64 address, struct cfi_rule *rule)
+{
+	Dwarf_Frame *frame;
+	Dwarf_Op *ops;
+	size_t count;
+	bool usable;
+
+	*rule = (struct cfi_rule){ .steps = rule->steps };
+	if (!object->unwind_rules || dwarf_cfi_addrframe(object->unwind_rules, address, &frame))
+		return false;
+	usable = dwarf_frame_info(frame, NULL, NULL, &rule->signal) == REGISTER_RETURN &&
+		 !dwarf_frame_cfa(frame, &ops, &count) && compile_expression(rule, ops, count) &&
+		 emit(rule, SET_CFA, 0, 0);
+	for (int number = 0; usable && number < REGISTERS; number++)
+		usable = compile_register(rule, frame, number);
+	free(frame);
+	return usable;
+}
+
+struct evaluation {
+	const struct registers *callee;
+	const struct stack_copy *copy;
+	u64 cfa;
+	u64 operands[MAX_OPERANDS];
+	u32 depth;
+};
+
+static bool push(struct evaluation *evaluation, u64 value)
+{
+	if (evaluation->depth == MAX_OPERANDS)
+		return false;
+	evaluation->operands[evaluation->depth++] = value;
+	return true;
+}
+
+static u64 combine(u8 operation, u64 a, u64 b)
+{
+	switch (operation) {
+	case DW_OP_and:
+		return a & b;
+	case DW_OP_ge:
+		return (s64)a >= (s64)b;
+	case DW_OP_minus:
+		return a - b;
+	case DW_OP_mul:
+		return a * b;
+	case DW_OP_shl:
+		return a << b % 64;
+	default:
+		return a + b;
+	}
+}
+
+static bool run_step(struct evaluation *evaluation, const struct cfi_step *step)
+{
+	u64 number = (u64)(s64)step->number, top;
+
+	if (step->operation == DW_OP_bregx)
+		return push(evaluation, evaluation->callee->of[step->target] + number);
+	if (step->operation == DW_OP_call_frame_cfa)
+		return push(evaluation, evaluation->cfa);
+	if (step->operation == DW_OP_consts)
+		return push(evaluation, number);
+	if (!evaluation->depth)
+		return false;
+	top = evaluation->operands[--evaluation->depth];
+	if (step->operation == DW_OP_drop)
+		return true;
+	if (step->operation == DW_OP_plus_uconst)
+		return push(evaluation, top + number);
+	if (step->operation == DW_OP_deref)
+		return stack_copy_read(evaluation->copy, top, &top) && push(evaluation, top);
+	return evaluation->depth &&
+	       push(evaluation,
+		    combine(step->operation, evaluation->operands[--evaluation->depth], top));
+}
+
+bool cfi_apply(const struct cfi_rule *rule, const struct stack_copy *copy,
+	       struct registers *registers)
+{
+	const struct registers callee = *registers;
+	struct evaluation evaluation = { &callee, copy };
+	bool good = true;
+
+	for (const struct cfi_step *step = rule->steps; step < rule->steps + rule->count; step++) {
+		bool is_cfa = step->operation == SET_CFA;
+
+		if (!is_cfa && step->operation != SET_REGISTER) {
+			good = good && run_step(&evaluation, step);
+			continue;
+		}
+		/* The stack pointer is the CFA, unless a later step says otherwise. */
+		if (good && evaluation.depth)
+			registers->of[is_cfa ? REGISTER_SP : step->target] =
+				evaluation.operands[evaluation.depth - 1];
+		else if (is_cfa || step->target == REGISTER_RETURN)
+			return false;
+		if (is_cfa)
+			evaluation.cfa = registers->of[REGISTER_SP];
+		evaluation.depth = 0;
+		good = true;
+	}
+	registers->of[REGISTER_PC] = registers->of[REGISTER_RETURN] & ADDRESS_MASK;
+	return true;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The rule that leads from one instruction's frame to its caller's. libdw works it out from
+ * .eh_frame, which is slow, so it is kept here as a short program for a stack machine.
+ */
+#pragma once
+
+#include "profile/registers.h"
+#include "symbols/object.h"
+
+#define MAX_CFI_STEPS 160
+
+struct cfi_step {
+	u8 operation;
+	u8 target; /* a register */
+	s32 number;
+};
+
+struct cfi_rule {
+	bool outermost; /* the function has no caller, as _start has none */
+	bool signal; /* the frame is a signal's, so its "caller" was interrupted and made no call */
+	u32 count;
+	struct cfi_step *steps;
+};
+
+/*
+ * Fills @rule, whose `steps` must have room for MAX_CFI_STEPS. Returns false if the tables have no
+ * usable rule for @address. Call unwind_read() first.
+ */
+bool cfi_compile(const struct object *object, u64 address, struct cfi_rule *rule);
+
+/* Turns a frame's @registers into its caller's. False if a word that it needs was not copied. */
+bool cfi_apply(const struct cfi_rule *rule, const struct stack_copy *copy,
+	       struct registers *registers);

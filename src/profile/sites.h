@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* A site is one address in a file's code: its function's name, and how to unwind from there. */
+#pragma once
+
+#include "profile/cfi.h"
+#include "profile/images.h"
+#include "stats/stacks.h"
+
+#define MAX_SITES 65536 /* past this, all are forgotten and worked out again as needed */
+
+struct site {
+	const char *name; /* the stack table's, or NULL if that is full */
+	u64 into;	  /* the distance from its function's start, or 0 if that is not known */
+	u64 called;	  /* if a direct call ends with this byte: the distance to its target */
+	bool is_plumbing; /* it is in the C library or a language's runtime, not in the program */
+	bool has_rule;
+	struct cfi_rule rule; /* `outermost` is set even without one */
+	struct cfi_step steps[];
+};
+
+/*
+ * Finds or makes the site for an @offset in the image's file. It lasts until the next call. Returns
+ * NULL if memory ran out. @sites is freed with map_clear(sites, free).
+ */
+const struct site *site_need(struct map *sites, struct stack_table *names,
+			     const struct image *image, u64 offset);

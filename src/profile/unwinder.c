@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: MIT
+#include "profile/unwinder.h"
+
+#include "symbols/kallsyms.h"
+#include "symbols/mapped.h"
+#include "util/duration.h"
+#include "util/text.h"
+
+#define PERF_MAP_RETRY_NS (100 * NS_PER_MS)
+#define STUB_SIZE 512 /* code with no symbol that was called from this close has no frame yet */
+#define FRAME_RECORD_SIZE 16 /* the caller's frame pointer, and then the return address */
+
+/* One pass from a thread's innermost function to its first. The stack is filled in that order. */
+struct walk {
+	struct unwinder *unwinder;
+	const struct raw_stack *raw;
+	struct space *space;
+	struct stack *stack;
+	struct registers registers;
+	bool interrupted;   /* the PC is an instruction's address, and not a return address */
+	bool sp_is_guessed; /* so rules that start from it are of no use */
+	bool perf_map_is_read;
+	bool out_of_room;
+};
+
+int unwinder_init(struct unwinder *unwinder, struct stack_table *table, int proc)
+{
+	*unwinder = (struct unwinder){
+		.table = table,
+		.spaces = { proc },
+		.kallsyms = kallsyms_read(proc),
+		.scratch = malloc(sizeof(struct stack) + MAX_FRAMES * sizeof(char *)),
+	};
+	return unwinder->kallsyms && unwinder->scratch ? 0 : -ENOMEM;
+}
+
+void unwinder_release(struct unwinder *unwinder)
+{
+	spaces_clear(&unwinder->spaces);
+	images_clear(&unwinder->images);
+	map_clear(&unwinder->sites, free);
+	map_clear(&unwinder->kernel_names, NULL);
+	if (unwinder->kallsyms)
+		tep_free(unwinder->kallsyms);
+	free(unwinder->scratch);
+}
+
+static void add_frame(struct walk *walk, const char *name)
+{
+	walk->stack->frames[walk->stack->count++] = name;
+	walk->out_of_room |= !name;
+}
+
+static const char *kernel_name(struct unwinder *unwinder, u64 address)
+{
+	const char *name = map_get(&unwinder->kernel_names, address, 0);
+
+	if (name)
+		return name;
+	name = tep_find_function(unwinder->kallsyms, address);
+	name = stack_table_name(unwinder->table, name ? name : "[kernel]");
+	if (unwinder->kernel_names.count >= MAX_SITES)
+		map_clear(&unwinder->kernel_names, NULL);
+	return name && !map_put(&unwinder->kernel_names, address, 0, (void *)name) ? name : NULL;
+}
+
+/* A stack that was taken at a switch begins inside procstat's own hook. */
+static bool is_switch_hook(const char *name)
+{
+	return name && (!strcmp(name, "__bpf_trace_sched_switch") ||
+			!strcmp(name, "__traceiter_sched_switch"));
+}
+
+static void walk_kernel(struct walk *walk)
+{
+	struct stack *stack = walk->stack;
+
+	for (size_t i = 0; i < min_u64(walk->raw->kernel_frames, MAX_KERNEL_FRAMES); i++) {
+		/* A call can be its function's last instruction, so it returns past the end. */
+		const char *name = kernel_name(walk->unwinder, walk->raw->kernel[i] - !!i);
+
+		if (is_switch_hook(name))
+			stack->count = 0;
+		else if (!name || *name != '[' || !stack->count ||
+			 name != stack->frames[stack->count - 1])
+			add_frame(walk, name);
+	}
+	stack->kernel_frames = stack->count;
+}
+
+/* Sets @site to NULL if the region has no ELF file. Returns 0 or -ENOMEM. */
+static int find_site(const struct walk *walk, struct region *region, u64 address,
+		     const struct site **site)
+{
+	struct unwinder *unwinder = walk->unwinder;
+	const struct image *image;
+
+	*site = NULL;
+	if (images_need(&unwinder->images, &unwinder->spaces, walk->space, region, &image))
+		return -ENOMEM;
+	if (image)
+		*site = site_need(&unwinder->sites, unwinder->table, image,
+				  address - region->start + region->mapping->offset);
+	return image && !*site ? -ENOMEM : 0;
+}
+
+static const char *jit_name(struct walk *walk, u64 address)
+{
+	struct unwinder *unwinder = walk->unwinder;
+	struct space *space = walk->space;
+
+	if (!space->perf_map && walk->raw->time >= space->perf_map_due) {
+		space->perf_map =
+			perf_map_open(unwinder->spaces.proc, space->pid, &unwinder->perf_map_bytes);
+		space->perf_map_due = walk->raw->time + PERF_MAP_RETRY_NS;
+	}
+	if (!space->perf_map)
+		return NULL;
+	if (!walk->perf_map_is_read)
+		perf_map_refresh(space->perf_map);
+	walk->perf_map_is_read = true;
+	return perf_map_find(space->perf_map, address);
+}
+
+/* The name of code that is in no ELF file that can be read. */
+static const char *name_without_file(struct walk *walk, const struct region *region, u64 address)
+{
+	const char *name = jit_name(walk, address);
+	char text[LONGEST_FRAME_NAME];
+
+	if (!name && region->mapping->inode)
+		name = text_format(text, sizeof(text), "[%s]",
+				   text_basename(region->mapping->path));
+	return stack_table_name(walk->unwinder->table, name ? name : "[jit]");
+}
+
+/* Goes to the caller by the frame record at @record. */
+static bool step_by_record(struct walk *walk, u64 record)
+{
+	u64 *registers = walk->registers.of;
+
+	if (record < registers[REGISTER_SP] ||
+	    !stack_copy_read(&walk->raw->copy, record, &registers[REGISTER_FP]) ||
+	    !stack_copy_read(&walk->raw->copy, record + sizeof(u64), &registers[REGISTER_PC]))
+		return false;
+	registers[REGISTER_PC] &= ADDRESS_MASK;
+	registers[REGISTER_SP] = record + FRAME_RECORD_SIZE;
+	return true;
+}
+
+static bool step_by_frame_pointer(struct walk *walk, const char *name)
+{
+	u64 *registers = walk->registers.of, fp = registers[REGISTER_FP];
+	bool is_trampoline = name && text_starts(name, "py::");
+
+#ifdef __x86_64__
+	/* Python 3.12's trampolines leave room for the frame pointer, and do not save it. */
+	if (is_trampoline && fp != registers[REGISTER_SP]) {
+		bool stepped = step_by_record(walk, registers[REGISTER_SP]);
+
+		registers[REGISTER_FP] = fp;
+		return stepped;
+	}
+#else
+	/* The record may be anywhere in the frame. */
+	walk->sp_is_guessed |= !is_trampoline;
+#endif
+	return step_by_record(walk, fp);
+}
+
+/*
+ * A function that has no frame, or none yet, leaves the frame pointer at its caller's. It is known
+ * by a return address in the usual place, just after a call of that very function. @into is as in
+ * struct site. Returns 1 if it went to the caller, and otherwise 0 or -ENOMEM.
+ */
+static int step_from_leaf(struct walk *walk, u64 into)
+{
+	u64 *registers = walk->registers.of, sp = registers[REGISTER_SP], back, from_target;
+	const struct site *call = NULL;
+	struct region *region;
+
+#ifdef __x86_64__
+	if (!stack_copy_read(&walk->raw->copy, sp, &back))
+		return 0;
+	sp += sizeof(back);
+#else
+	u64 saved = 0;
+
+	back = registers[REGISTER_RETURN] & ADDRESS_MASK;
+	stack_copy_read(&walk->raw->copy, registers[REGISTER_FP] + sizeof(u64), &saved);
+	if (back == (saved & ADDRESS_MASK))
+		return 0;
+#endif
+	region = space_find(walk->space, back - 1);
+	if (region && find_site(walk, region, back - 1, &call))
+		return -ENOMEM;
+	if (!call || !call->called)
+		return 0;
+	from_target = registers[REGISTER_PC] - (back - 1 + call->called);
+	if (into ? from_target != into : from_target >= STUB_SIZE)
+		return 0;
+	registers[REGISTER_PC] = back;
+	registers[REGISTER_SP] = sp;
+	return 1;
+}
+
+/* Adds the current frame and goes to its caller. Returns 1, or 0 at the end, or -ENOMEM. */
+static int step(struct walk *walk)
+{
+	u64 address = walk->registers.of[REGISTER_PC] - !walk->interrupted;
+	struct region *region = space_find(walk->space, address);
+	bool interrupted = walk->interrupted;
+	const struct site *site;
+	const char *name;
+	int result;
+
+	if (!region)
+		return 0;
+	if (find_site(walk, region, address, &site))
+		return -ENOMEM;
+	name = site ? site->name : name_without_file(walk, region, address);
+	add_frame(walk, name);
+	if (!walk->stack->caller && !(site && site->is_plumbing))
+		walk->stack->caller = name;
+	walk->stack->complete = site && site->rule.outermost;
+	if (walk->stack->complete)
+		return 0;
+	walk->interrupted = site && site->rule.signal;
+	if (site && site->has_rule && !walk->sp_is_guessed)
+		return cfi_apply(&site->rule, &walk->raw->copy, &walk->registers);
+	result = interrupted && site ? step_from_leaf(walk, site->into) : 0;
+	return result ? result : step_by_frame_pointer(walk, name);
+}
+
+static int walk_user(struct walk *walk)
+{
+	struct stack *stack = walk->stack;
+	int result = 1;
+
+	walk->space = spaces_need(&walk->unwinder->spaces, walk->raw->pid);
+	if (!walk->space)
+		return -ENOMEM;
+	while (result > 0 && stack->count - stack->kernel_frames < MAX_USER_FRAMES) {
+		u64 sp = walk->registers.of[REGISTER_SP], pc = walk->registers.of[REGISTER_PC];
+
+		result = step(walk);
+		if (result > 0 && sp == walk->registers.of[REGISTER_SP] &&
+		    pc == walk->registers.of[REGISTER_PC])
+			break;
+	}
+	if (!stack->caller && stack->count > stack->kernel_frames)
+		stack->caller = stack->frames[stack->kernel_frames];
+	return result < 0 ? result : 0;
+}
+
+int unwinder_take(struct unwinder *unwinder, const struct raw_stack *raw, u32 *number)
+{
+	struct stack *stack = unwinder->scratch;
+	struct walk walk = { .unwinder = unwinder,
+			     .raw = raw,
+			     .stack = stack,
+			     .registers = raw->registers,
+			     .interrupted = true };
+
+	*stack = (struct stack){ .complete = raw->kernel_only };
+	walk_kernel(&walk);
+	/* No copy means that the memory map may be locked, and then /proc would block too. */
+	if (raw->pid && raw->copy.size && walk_user(&walk))
+		return -ENOMEM;
+	for (u32 i = 0; i < stack->count / 2; i++) {
+		const char *inner = stack->frames[i];
+
+		stack->frames[i] = stack->frames[stack->count - 1 - i];
+		stack->frames[stack->count - 1 - i] = inner;
+	}
+	*number = walk.out_of_room ? NO_STACK : stack_table_add(unwinder->table, stack);
+	return 0;
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+#include "records/stack.h"
+
+#include <stdio.h>
+
+static void add(struct stack_path *path, const char *name, bool in_kernel)
+{
+	path->frames[path->count++] = (struct named_frame){ name, in_kernel };
+}
+
+static void name_activity(char out[ACTIVITY_SIZE], const struct record *record, bool brackets)
+{
+	const char *open = brackets ? "(" : "", *close = brackets ? ")" : "";
+
+	if (record_has(record, "reason"))
+		snprintf(out, ACTIVITY_SIZE, "%s%s: %s%s", open,
+			 record_number(record, "idle") ? "idle" : "blocked",
+			 record_text(record, "reason"), close);
+	else
+		snprintf(out, ACTIVITY_SIZE, "%s%s%s", open, record_text(record, "state"), close);
+}
+
+void stack_path_of(struct stack_path *path, const struct record *record, unsigned int extras)
+{
+	const struct value *frames = record_get(record, "frames");
+	u64 first_kernel = sat_sub(frames->number, record_number(record, "kernel_frames"));
+	u64 first = sat_sub(frames->number, MAX_FRAMES); /* only an edited file has more */
+
+	path->count = 0;
+	name_activity(path->activity, record, extras & WITH_ACTIVITY_LAST);
+	if (extras & WITH_ACTIVITY_FIRST)
+		add(path, path->activity, false);
+	if (extras & WITH_OWNER)
+		add(path,
+		    record_text(record, record_has(record, "thread_comm") ? "thread_comm" : "comm"),
+		    false);
+	if (!frames->number)
+		add(path, NO_STACK_NAME, false);
+	else if (first || !record_number(record, "complete"))
+		add(path, INCOMPLETE_NAME, false);
+	for (u64 i = first; i < frames->number; i++)
+		add(path, frames->texts[i], i >= first_kernel);
+	if (extras & WITH_ACTIVITY_LAST && !stack_is_running(record))
+		add(path, path->activity, false);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads `stack` records in the one way that tables, flame graphs and files show them. */
+#pragma once
+
+#include "records/record.h"
+#include "stats/stacks.h"
+
+#define NO_STACK_NAME "(no stack)"
+#define INCOMPLETE_NAME "(incomplete)"
+#define ACTIVITY_SIZE 48
+
+struct named_frame {
+	const char *name;
+	bool in_kernel;
+};
+
+/* It borrows its names from a record, and from `activity`. */
+struct stack_path {
+	size_t count;
+	struct named_frame frames[MAX_FRAMES + 4]; /* from the root */
+	char activity[ACTIVITY_SIZE]; /* such as "running", "blocked: disk" or "idle: poll" */
+};
+
+/* What a path has beside the functions. */
+enum stack_extra {
+	WITH_OWNER = 1, /* first, the name of the process, or with --threads the thread's */
+	WITH_ACTIVITY_FIRST = 2, /* before that */
+	WITH_ACTIVITY_LAST = 4,	 /* unless the thread was running */
+};
+
+static inline bool stack_is_running(const struct record *record)
+{
+	return !strcmp(record_text(record, "state"), "running");
+}
+
+/* Fills @path. A stack that is incomplete, or has no frames, gets a root that says so. */
+void stack_path_of(struct stack_path *path, const struct record *record, unsigned int extras);

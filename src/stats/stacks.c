@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: MIT
+#include "stats/stacks.h"
+
+#include <zlib.h>
+
+#include "util/text.h"
+
+#define ENTRY_BYTES 80 /* what the maps and malloc() add to each name and stack */
+
+/* Finds or adds a block of @size zero bytes. */
+static void *need(struct stack_table *table, struct map *map, const u64 key[2], struct vec *list,
+		  size_t size)
+{
+	void *found = map_get(map, key[0], key[1]);
+
+	if (found || table->bytes + size + ENTRY_BYTES > MAX_STACK_BYTES)
+		return found;
+	table->bytes += size + ENTRY_BYTES;
+	return map_need(map, key[0], key[1], list, size);
+}
+
+const char *stack_table_name(struct stack_table *table, const char *name)
+{
+	char short_name[LONGEST_FRAME_NAME], *copy;
+	size_t size = strlen(text_format(short_name, sizeof(short_name), "%s", name)) + 1;
+
+	copy = need(table, &table->names, (u64[]){ map_key_of(0, short_name), size }, NULL, size);
+	return copy ? memcpy(copy, short_name, size) : NULL;
+}
+
+u32 stack_table_add(struct stack_table *table, const struct stack *stack)
+{
+	size_t frame_bytes = stack->count * sizeof(*stack->frames);
+	u64 key[2] = { (uintptr_t)stack->caller,
+		       crc32(0, (const u8 *)stack->frames, (unsigned int)frame_bytes) << 32 |
+			       stack->kernel_frames << 1 | stack->complete };
+	struct stack *copy;
+
+	for (u32 i = 0; i < stack->count; i++)
+		key[0] = key[0] * 0x9e3779b97f4a7c15ULL + (uintptr_t)stack->frames[i];
+	copy = need(table, &table->by_content, key, &table->stacks, sizeof(*stack) + frame_bytes);
+	if (!copy)
+		return NO_STACK;
+	if (!copy->number) {
+		memcpy(copy, stack, sizeof(*stack) + frame_bytes);
+		copy->number = (u32)table->stacks.count;
+	}
+	return copy->number;
+}
+
+void stack_table_clear(struct stack_table *table)
+{
+	vec_clear(&table->stacks, free);
+	map_clear(&table->by_content, NULL);
+	map_clear(&table->names, free);
+	table->bytes = 0;
+}

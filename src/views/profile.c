@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+/* The `stack` record: the time that a process or a thread spent in one stack, in one activity. */
+#include "stats/shares.h"
+#include "util/duration.h"
+#include "views/fields.h"
+#include "views/profile_table.h"
+
+static const struct field fields[] = {
+	OWNER_FIELDS,
+	NAME_FIELD("state"),
+	KIND_FIELDS,
+	{ "idle", FIELD_FLAG },
+	{ "frames", FIELD_LIST },
+	{ "kernel_frames", FIELD_NUMBER },
+	{ "caller", FIELD_TEXT },
+	{ "complete", FIELD_FLAG },
+	{ "samples", FIELD_NUMBER },
+	{ "total_ns", FIELD_NUMBER },
+};
+
+static const struct record_type type = RECORD_TYPE("stack", fields);
+
+static void put_share(void *opaque, const struct stack_share *share)
+{
+	const struct view_context *context = opaque;
+	const struct stack *stack = stack_table_at(&context->ledger->stacks, share->stack);
+	bool asleep = share->activity != ACTIVITY_RUNNING && share->activity != ACTIVITY_WAITING;
+	struct record record = { &type };
+	struct syscall_name call;
+
+	fill_owner(&record, context, &share->owner);
+	record_set(&record, "state",
+		   value_text(asleep				  ? "sleeping" :
+			      share->activity == ACTIVITY_RUNNING ? "running" :
+								    "waiting"));
+	fill_kind(&record, asleep ? share->activity : 0, &call);
+	record_set(&record, "idle", value_number(asleep && share->activity & KIND_IDLE));
+	record_set(&record, "frames",
+		   stack ? value_list(stack->frames, stack->count) : value_list(NULL, 0));
+	record_set(&record, "kernel_frames", value_number(stack ? stack->kernel_frames : 0));
+	record_set(&record, "caller", value_text(stack ? stack->caller : NULL));
+	record_set(&record, "complete", value_number(stack && stack->complete));
+	record_set(&record, "samples", value_number(share->samples));
+	record_set(&record, "total_ns", value_number(share->ns));
+	context->sink->put(context->sink, &record);
+}
+
+static int put_records(const struct view_context *context, struct span span)
+{
+	if (span.scope != SCOPE_TOTAL)
+		return 0;
+	return shares_divide(context->ledger, NS_PER_S / config_rate(context->config), put_share,
+			     (void *)context);
+}
+
+static int check(const struct config *config, struct error *error)
+{
+	const char *rate = config->settings.rate;
+
+	if (rate && !config_has_view(config, VIEW_PROFILE))
+		return error_set(error, -EINVAL, "add --profile",
+				 "--rate says how often a profile samples, and there is none");
+	if (rate && (rate[strspn(rate, "0123456789")] || !config_rate(config) ||
+		     config_rate(config) > MAX_RATE))
+		return error_set(error, -EINVAL, "give a whole number from 1 to 999",
+				 "--rate %s: not a rate that procstat samples at", rate);
+	return 0;
+}
+
+// clang-format off
+static const struct layout layouts[] = {
+	{
+		.type = PROFILE_ROW, .scope = SCOPE_TOTAL, .whole = true, .percent_of = "activity_ns",
+		.title = "Profile: the heaviest functions, in % of each activity",
+		.columns = {
+			{ "TIME", "time_ns", COLUMN_LENGTH }, { "SELF%", "self_ns", COLUMN_PERCENT },
+			{ "TOTAL%", "total_ns", COLUMN_PERCENT }, { "FUNCTION", "name", COLUMN_BRANCH },
+		},
+	},
+	REMARKS(PROFILE_NOTE, SCOPE_TOTAL, NULL),
+};
+
+static const struct option_spec options[] = {
+	{ "profile", 0, OPTION_VIEW, .help = "sample stacks, of running and sleeping threads alike" },
+	{ "rate", 0, OPTION_TEXT, SETTING(rate), "HZ",
+	  "samples a second for each thread (default 99)" },
+	{ 0 },
+};
+// clang-format on
+
+const struct view profile_view = {
+	.name = "profile",
+	.options = options,
+	.check = check,
+	.needs = NEEDS_TRACER | NEEDS_STACKS,
+	.loss = { "samples", "samples of the profile that found no room, or no time to be taken" },
+	.put_records = put_records,
+	.types = { &type },
+	VIEW_LAYOUTS(layouts),
+	.presenter = { sizeof(struct profile_table), profile_table_put, profile_table_release },
+};

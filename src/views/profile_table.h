@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* The presenter of the profile: the heaviest functions of each activity. */
+#pragma once
+
+#include "records/view.h"
+
+#define PROFILE_ROW "profile_row"
+#define PROFILE_NOTE "profile_note"
+
+struct profile_table {
+	struct vec activities;
+	struct map by_name;
+	u64 stacks; /* how many records it has had */
+	u64 samples;
+	u64 incomplete_samples;
+};
+
+int profile_table_put(const struct presenter_context *context, const struct record *record);
+void profile_table_release(void *state);
