@@ -126,6 +126,7 @@ needs() {
 		fonts-dejavu-core present /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
 		git program git
 		lintian program lintian
+		linux-perf program perf
 		man-db program man
 		musl-tools program musl-gcc
 		nodejs program node

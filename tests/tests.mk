@@ -116,6 +116,8 @@ fuzz:
 	@mkdir -p $(FUZZERS:=.corpus)
 	@cp $(addprefix $(BUILD)/workloads/,funcs throw libshelf.so.1 shelve spelled spelled-mini \
 		go-table) $(BUILD)/fuzz/elf.corpus
+	@cp $(BUILD)/workloads/hotspots $(BUILD)/workloads/throw $(BUILD)/fuzz/unwind.corpus
+	@printf '1000 20 JS:*f a.js\n0x1010 0x8 void B.g()\r\n' >$(BUILD)/fuzz/perf_map.corpus/seed
 	@printf 'usdt:/a:b:c # d\nk:e,t:f:g -> ur:"h"::i<j>(k)' >$(BUILD)/fuzz/chain.corpus/seed
 	@for type in $$(cut -d'"' -f4 $(RUN) | sort -u); do \
 		{ head -1 $(RUN); grep -m2 "^{.type.:.$$type\"" $(RUN); grep -m1 '^{.type.:.interval' $(RUN); } \

@@ -13,6 +13,7 @@
 #include "bpf/host/hrtimer.h"
 #include "bpf/host/preemption.h"
 #include "bpf/host/refusal.h"
+#include "bpf/host/sampler.h"
 #include "bpf/host/sleeps.h"
 #include "bpf/host/views.h"
 #include "target/target.h"
@@ -209,7 +210,9 @@ static int choose_hooks(struct core *core, const struct config *config, struct e
 	bpf_program__set_autoload(core->object->progs.on_sleeper_moved, delays && !wakeups);
 	bpf_program__set_autoload(core->object->progs.on_wakeup, delays || wakeups);
 	bpf_program__set_autoattach(core->object->progs.on_wakeup, wakeups);
-	result = sleeps_prepare(core, kernel, config, error);
+	result = config->needs & NEEDS_STACKS ? sampler_check_kernel(kernel, error) : 0;
+	if (!result)
+		result = sleeps_prepare(core, kernel, config, error);
 	if (!result)
 		result = hrtimer_prepare(core, kernel, config->hrtimer, error);
 	if (!result)

@@ -4,6 +4,7 @@
 #include <bpf/bpf.h>
 #include <unistd.h>
 
+#include "bpf/host/features.h"
 #include "bpf/host/timers.h"
 #include "bpf/views/profile_abi.h"
 #include "profile/unwinder.h"
@@ -83,7 +84,7 @@ static int on_sample(void *context, void *data, size_t size)
 							 sample->taken_at, sampler->tick_ns));
 		sampler->watched[sample->slot] = (struct watched){ taken, .held = true };
 	} else if (!result) {
-		result = count_loss(sampler, samples_add(sampler->ledger, &taken, 1));
+		result = count_loss(sampler, samples_add(sampler->ledger, &taken));
 	}
 	return result || sample->time <= sampler->read_until ? result : ENOUGH;
 }
@@ -226,6 +227,14 @@ int sampler_settle(struct sampler *sampler, u64 time, bool last)
 		}
 	}
 	return result || last ? result : timers_follow_cpus(&sampler->timers);
+}
+
+int sampler_check_kernel(const struct btf *kernel, struct error *error)
+{
+	if (feature_field(kernel, "bpf_iter_seq_task_common", "pid"))
+		return 0;
+	return error_set(error, -ENOTSUP, "use Linux 6.1 or later, or leave that out",
+			 "--profile needs a BPF iterator over one thread, which this kernel lacks");
 }
 
 static int allocate(struct sampler *sampler)

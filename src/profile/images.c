@@ -37,7 +37,8 @@ static void make_room(struct images *images)
 		drop(images, oldest);
 }
 
-int images_adopt(struct images *images, u64 file, int fd, const char *path, int proc, int pid)
+/* Takes over @fd. A file that is no usable ELF file gets no image. */
+static int adopt(struct images *images, u64 file, int fd, const char *path, int proc, int pid)
 {
 	struct image *image = NULL;
 	struct object *object;
@@ -127,7 +128,7 @@ static int load(struct images *images, const struct spaces *spaces, int pid,
 		fd = open_vdso();
 	else if (region->mapping->inode)
 		fd = open_file(spaces, region->mapping, path, &pid);
-	return fd < 0 ? 0 : images_adopt(images, region->file, fd, path, spaces->proc, pid);
+	return fd < 0 ? 0 : adopt(images, region->file, fd, path, spaces->proc, pid);
 }
 
 int images_need(struct images *images, const struct spaces *spaces, const struct space *space,

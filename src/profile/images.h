@@ -28,7 +28,4 @@ struct images {
 int images_need(struct images *images, const struct spaces *spaces, const struct space *space,
 		struct region *region, const struct image **image);
 
-/* Adds the open file @fd as the image of @file, and takes it over. As above otherwise. */
-int images_adopt(struct images *images, u64 file, int fd, const char *path, int proc, int pid);
-
 void images_clear(struct images *images);

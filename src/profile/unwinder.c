@@ -58,6 +58,10 @@ static const char *kernel_name(struct unwinder *unwinder, u64 address)
 	if (name)
 		return name;
 	name = tep_find_function(unwinder->kallsyms, address);
+	/* A call with no arguments has one function for both ABIs, and kallsyms gives it either
+	 * name. */
+	if (name && text_starts(name, "__ia32_sys_"))
+		name += strlen("__ia32_");
 	name = stack_table_name(unwinder->table, name ? name : "[kernel]");
 	if (unwinder->kernel_names.count >= MAX_SITES)
 		map_clear(&unwinder->kernel_names, NULL);

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "stats/samples.h"
 
-s64 samples_add(struct ledger *ledger, const struct held_sample *sample, u64 count)
+static s64 add(struct ledger *ledger, const struct held_sample *sample, u64 copies, u64 repeats,
+	       u64 tick_ns)
 {
+	const u64 count = copies + repeats,
+		  sums[PROFILE_SUMS] = { count, repeats, repeats * tick_ns };
 	struct aggregate *profile = &ledger->aggregates[VIEW_PROFILE];
 	struct aggregate_key key = { .dimension =
 					     profile_dimension(sample->activity, sample->stack) };
@@ -17,16 +20,21 @@ s64 samples_add(struct ledger *ledger, const struct held_sample *sample, u64 cou
 		return -ENOMEM;
 	if (profile->entries.count >= MAX_PROFILE_ROWS && !aggregate_find(profile, key))
 		key.dimension = profile_dimension(sample->activity, NO_STACK);
-	if (aggregate_add(profile, key, &count, 1))
+	if (aggregate_add(profile, key, sums, PROFILE_SUMS))
 		return -ENOMEM;
 	return profile_stack(key.dimension) == NO_STACK ? (s64)count : 0;
+}
+
+s64 samples_add(struct ledger *ledger, const struct held_sample *sample)
+{
+	return add(ledger, sample, 1, 0, 0);
 }
 
 s64 samples_hold(struct ledger *ledger, struct held_sample *sample, u64 off_since, u64 taken_at,
 		 u64 tick_ns)
 {
 	sample->counted_to = taken_at;
-	return samples_add(ledger, sample, 1 + sat_sub(taken_at, off_since) / tick_ns);
+	return add(ledger, sample, 1, sat_sub(taken_at, off_since) / tick_ns, tick_ns);
 }
 
 static s64 count_until(struct ledger *ledger, struct held_sample *sample, u64 until, u64 tick_ns)
@@ -34,7 +42,7 @@ static s64 count_until(struct ledger *ledger, struct held_sample *sample, u64 un
 	u64 ticks = sat_sub(until, sample->counted_to) / tick_ns;
 
 	sample->counted_to += ticks * tick_ns;
-	return samples_add(ledger, sample, ticks);
+	return add(ledger, sample, 0, ticks, tick_ns);
 }
 
 s64 samples_extend(struct ledger *ledger, struct held_sample *sample, u64 time, u64 tick_ns)

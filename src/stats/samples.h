@@ -19,7 +19,7 @@ struct held_sample {
 	u64 counted_to; /* the latest tick that has been counted */
 };
 
-s64 samples_add(struct ledger *ledger, const struct held_sample *sample, u64 count);
+s64 samples_add(struct ledger *ledger, const struct held_sample *sample);
 
 /* Counts a new sample, and the ticks since @off_since that came before it could be taken. */
 s64 samples_hold(struct ledger *ledger, struct held_sample *sample, u64 off_since, u64 taken_at,

@@ -8,7 +8,7 @@ struct portion {
 	struct aggregate_key owner;
 	u32 activity;
 	s64 ns;
-	u64 samples;
+	u64 sums[PROFILE_SUMS];
 	struct portion *pool; /* where its time and samples have gone, or NULL */
 };
 
@@ -32,16 +32,21 @@ static struct portion *portion_of(struct portions *portions, const struct aggreg
 	return portion;
 }
 
-static int add(struct portions *portions, const struct aggregate_key *key, u32 activity, u64 ns,
-	       u64 samples)
+static int add_time(struct portions *portions, const struct aggregate_key *key, u32 activity,
+		    u64 ns)
 {
 	struct portion *portion = portion_of(portions, key, activity);
 
-	if (!portion)
-		return -ENOMEM;
-	portion->ns += (s64)ns;
-	portion->samples += samples;
-	return 0;
+	if (portion)
+		portion->ns += (s64)ns;
+	return portion ? 0 : -ENOMEM;
+}
+
+static int add_samples(struct portion *portion, const u64 sums[PROFILE_SUMS])
+{
+	for (int i = 0; portion && i < PROFILE_SUMS; i++)
+		portion->sums[i] += sums[i];
+	return portion ? 0 : -ENOMEM;
 }
 
 static int add_entry(struct portions *portions, enum view_id view,
@@ -52,19 +57,21 @@ static int add_entry(struct portions *portions, enum view_id view,
 
 	switch (view) {
 	case VIEW_CPU:
-		if (add(portions, key, ACTIVITY_RUNNING, cpu_oncpu_ns(entry_cpu(entry, true)), 0))
+		if (add_time(portions, key, ACTIVITY_RUNNING, cpu_oncpu_ns(entry_cpu(entry, true))))
 			return -ENOMEM;
-		return add(portions, key, ACTIVITY_WAITING, entry_cpu(entry, true)->wait_ns, 0);
+		return add_time(portions, key, ACTIVITY_WAITING, entry_cpu(entry, true)->wait_ns);
 	case VIEW_BUDGET:
 		return entry->width && key->dimension == BUDGET_RARE ?
-			       add(portions, key, ACTIVITY_WAITING, -sums[BUDGET_OVERLAP_NS], 0) :
+			       add_time(portions, key, ACTIVITY_WAITING, -sums[BUDGET_OVERLAP_NS]) :
 			       0;
 	case VIEW_SLEEP:
-		if (add(portions, key, (u32)key->dimension, sums[SLEEP_BLOCKED_NS], 0))
+		if (add_time(portions, key, (u32)key->dimension, sums[SLEEP_BLOCKED_NS]))
 			return -ENOMEM;
-		return add(portions, key, (u32)key->dimension | KIND_IDLE, sums[SLEEP_IDLE_NS], 0);
+		return add_time(portions, key, (u32)key->dimension | KIND_IDLE,
+				sums[SLEEP_IDLE_NS]);
 	default:
-		return add(portions, key, profile_activity(key->dimension), 0, *sums);
+		return add_samples(portion_of(portions, key, profile_activity(key->dimension)),
+				   sums);
 	}
 }
 
@@ -83,10 +90,9 @@ static int pool_small(struct portions *portions, u64 period_ns)
 			continue;
 		portion->pool = map_need(&portions->by_key, POOL, portion->activity,
 					 &portions->pools, sizeof(*portion));
-		if (!portion->pool)
+		if (add_samples(portion->pool, portion->sums))
 			return -ENOMEM;
 		portion->pool->ns += portion->ns;
-		portion->pool->samples += portion->samples;
 	}
 	return 0;
 }
@@ -105,13 +111,30 @@ static int gather(struct portions *portions, const struct ledger *ledger, u64 pe
 	return pool_small(portions, period_ns);
 }
 
-/* The last samples of a portion get all that is left, so no nanosecond is lost to rounding. */
-static u64 hand_out(struct portion *portion, u64 samples)
+static u64 scale(u64 ns, u64 part, u64 whole)
 {
-	u64 ns = (u64)((unsigned __int128)portion->ns * samples / portion->samples);
+	return (u64)((unsigned __int128)ns * part / whole);
+}
 
+/*
+ * A held sample's time is known. Only the rest is shared, among the copies, so short sleeps get
+ * their due even if some of them were missed. The last stack gets all that is left, so no
+ * nanosecond is lost to rounding.
+ */
+static u64 hand_out(struct portion *portion, const u64 sums[PROFILE_SUMS])
+{
+	u64 *left = portion->sums, ns = (u64)portion->ns;
+	u64 copies = left[PROFILE_SAMPLES] - left[PROFILE_REPEATS];
+
+	if (copies && left[PROFILE_HELD_NS] < ns)
+		ns = sums[PROFILE_HELD_NS] + scale(ns - left[PROFILE_HELD_NS],
+						   sums[PROFILE_SAMPLES] - sums[PROFILE_REPEATS],
+						   copies);
+	else
+		ns = scale(ns, sums[PROFILE_SAMPLES], left[PROFILE_SAMPLES]);
 	portion->ns -= (s64)ns;
-	portion->samples -= samples;
+	for (int i = 0; i < PROFILE_SUMS; i++)
+		left[i] -= sums[i];
 	return ns;
 }
 
@@ -124,7 +147,8 @@ int shares_divide(const struct ledger *ledger, u64 period_ns,
 	struct portion *portion;
 
 	vec_for_each(portion, &portions.owned) {
-		if (!result && portion->ns && !(portion->pool ? portion->pool : portion)->samples)
+		if (!result && portion->ns &&
+		    !(portion->pool ? portion->pool : portion)->sums[PROFILE_SAMPLES])
 			take(context, &(struct stack_share){ portion->owner, portion->activity,
 							     NO_STACK, 0, (u64)portion->ns });
 	}
@@ -135,7 +159,8 @@ int shares_divide(const struct ledger *ledger, u64 period_ns,
 
 		portion = result ? NULL : portion_of(&portions, &entry->key, share.activity);
 		if (portion)
-			share.ns = hand_out(portion->pool ? portion->pool : portion, share.samples);
+			share.ns = hand_out(portion->pool ? portion->pool : portion,
+					    entry_sums(entry, true));
 		if (share.ns)
 			take(context, &share);
 	}

@@ -43,7 +43,14 @@ static inline const struct stack *stack_table_at(const struct stack_table *table
 
 void stack_table_clear(struct stack_table *table);
 
-/* The dimension of the profile's aggregate, whose one sum is a count of samples. */
+/* The sums of the profile's aggregate. */
+enum profile_sum {
+	PROFILE_SAMPLES,
+	PROFILE_REPEATS, /* those of them that a held sample gave, with no new copy */
+	PROFILE_HELD_NS, /* the time that the repeats stand for, which is known */
+	PROFILE_SUMS,
+};
+
 static inline u64 profile_dimension(u32 activity, u32 stack)
 {
 	return (u64)stack << KIND_BITS | activity;

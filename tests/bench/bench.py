@@ -12,6 +12,7 @@ from calls import compare_calls
 from ftrace import compare_ftrace
 from funcs import compare_funcs
 from nginx import compare_nginx
+from profiling import compare_profiles
 from scale import compare_sizes
 from tools import (BUILD, CPUS, DEFAULT_HOOKS, FLOOR, ROOT, TARGET, WITH_TRACEFS, Pingpong, Tool,
                    newer_bpftrace, spread)
@@ -24,6 +25,7 @@ RATIOS = [
     ("procstat --syscalls", ("syscall", "target"), "syscount -L", 0.55),
     ("procstat --syscalls", ("syscall", "target"), "bpftrace, syscalls", 0.35),
     ("procstat --wakers", ("switch", "target"), "offcputime", 0.25),
+    ("procstat --profile", ("switch", "target"), "offcputime", 0.20),
     ("procstat", ("switch", "target"), "bpftrace 13", 0.30),
     ("procstat --syscalls", ("syscall", "target"), "bpftrace 13, syscalls", 0.35),
 ]
@@ -49,6 +51,7 @@ def tools_to_compare(target, directory, baseline):
         "procstat --syscalls": ([*procstat, "--syscalls", TARGET], 0),
         "procstat --blame": ([*procstat, "--blame", TARGET], 0),
         "procstat --wakers": ([*procstat, "--wakers", TARGET], 0),
+        "procstat --profile": ([*procstat, "--profile", TARGET], 0),
         "bpftrace": ([*bpftrace, ROOT / "tests/bench/cpu.bt"], 0.3),
         "bpftrace, syscalls": ([*bpftrace, ROOT / "tests/bench/syscalls.bt"], 0.3),
         "cpudist -P": ([*WITH_TRACEFS, "cpudist", "-P"], 0),
@@ -135,7 +138,8 @@ def report(results, tools):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=21)
-    parser.add_argument("--only", choices=["bpf", "nginx", "scale", "func", "calls", "ftrace"])
+    parser.add_argument("--only", choices=["bpf", "nginx", "scale", "profile", "func", "calls",
+                                           "ftrace"])
     parser.add_argument("--baseline", help="another build of procstat, to compare with")
     options = parser.parse_args()
     rounds = options.rounds
@@ -155,6 +159,9 @@ def main():
                 print(flush=True)
             if options.only in (None, "scale"):
                 compare_sizes(Path(directory), max(rounds // 7, 1))
+                print(flush=True)
+            if options.only in (None, "profile"):
+                compare_profiles(Path(directory), rounds)
                 print(flush=True)
             if options.only in (None, "func"):
                 compare_funcs(workloads["target"], Path(directory), rounds)

@@ -34,12 +34,12 @@ def cpu_ms(directory, backend, program, args):
     return (usage.ru_utime + usage.ru_stime) * 1e3 - before_ns / 1e6
 
 
-def sleepers_percent(directory, backend):
-    """Its share of a CPU over 20 s at the default interval, while 10,000 threads only sleep."""
-    work = subprocess.Popen([shutil.copy(BUILD / "workloads/crowd", directory), "threads", "10000"],
-                            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+def sleepers_percent(directory, threads, *options):
+    """Its share of a CPU over 20 s at the default interval, while the threads only sleep."""
+    work = subprocess.Popen([shutil.copy(BUILD / "workloads/crowd", directory), "threads",
+                             str(threads)], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     work.stdout.readline()
-    tool = Tool([BUILD / "procstat", "--backend", backend, "-p", work.pid], settle=1)
+    tool = Tool([BUILD / "procstat", *options, "-p", work.pid], settle=1)
     before_ns = cpu_time_ns(tool.process.pid)
     time.sleep(20)
     used_ns, (resident, _) = cpu_time_ns(tool.process.pid) - before_ns, tool.memory_mb()
@@ -59,4 +59,4 @@ def compare_sizes(directory, rounds):
             print(f"{label:<36}{small:>8.1f}{large:>12.1f}{large / small:>8.1f}")
     for backend in "bpf", "ftrace":
         print("{}, 10,000 sleeping threads: {:.2f}% of a CPU (goal: under 1), {:.1f} MB at the peak"
-              .format(backend, *sleepers_percent(directory, backend)))
+              .format(backend, *sleepers_percent(directory, 10_000, "--backend", backend)))

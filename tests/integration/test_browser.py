@@ -1,10 +1,12 @@
 """The HTML report in headless Chromium, with no network."""
 import base64
 import json
+import subprocess
 
 import pytest
 
 from harness import FIXTURE, PROCSTAT
+from test_profile import share
 from test_reports import AS_TEXT
 
 CHROMIUM = ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-first-run",
@@ -111,4 +113,22 @@ def test_hostile_names_are_shown_and_not_run(bpf_lab):
     assert "</script>" in page.each(".flame button", "e.textContent")
     assert page.value("[document.scripts.length, document.images.length]") == [1, 0]
     assert page.value("document.title") != "run"
+    page.assert_quiet()
+
+
+def test_the_profile_switches_and_searches(bpf_lab):
+    bpf_lab.launch("--profile", "-o", "run.html", "-o", "run.jsonl", "--", bpf_lab.copy("hotspots"),
+                   "serve", 1000, stdin=subprocess.DEVNULL).finish()
+    page, stacks = Browser(bpf_lab, "run.html"), bpf_lab.saved("run.jsonl").all("stack")
+
+    def shown():
+        return {"hot", "nap"} & set(page.each(".flame button", "e.offsetWidth && e.textContent"))
+    for graph, names in (0, {"hot"}), (1, {"nap"}), (2, {"hot", "nap"}):
+        page.value(f"document.querySelector('[for=graph{graph}]').click()")
+        assert shown() - ({"hot"} if graph == 1 else set()) == names  # hot can wait for a CPU
+    page.value("""box = document.querySelector('[type=search]'); box.value = 'WARM';
+                  box.dispatchEvent(new Event('input', {bubbles: true}))""")
+    assert set(page.each(".found", "e.textContent")) == {"warm"}
+    assert float(page.value("document.querySelector('output').value").split("%")[0]) == (
+        pytest.approx(100 * share(stacks, "warm"), abs=0.1))
     page.assert_quiet()

@@ -19,6 +19,7 @@ def test_memory_is_flat_under_churn(bpf_lab):
         (bpf_lab.dir / f"{backend}.txt").symlink_to(os.devnull)
         runs[backend] = bpf_lab.launch(
             "--backend", backend, "-t", "-i", "200ms", *(views if backend != "proc" else []),
+            *(["--profile"] if backend == "bpf" else []),
             *(word for end in endings for word in ("-o", f"{backend}.{end}")),
             *(["--follow", work.name] if backend == "proc" else ["-p", work.pid]))
         runs[backend].await_text("Ctrl-C")

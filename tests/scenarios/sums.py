@@ -41,6 +41,21 @@ def check_budgets(run):
     assert not any(parts.values())
 
 
+def check_profile(run):
+    """The stacks of each state, and of each kind of sleep, add up to the budget exactly."""
+    parts = Counter()
+    for stack in run.all("stack"):
+        parts[stack["reason"] or stack["state"], stack["syscall"], stack["idle"]] += (
+            stack["total_ns"])
+    for budget in run.all("budget", scope="total"):
+        parts["running", None, False] -= budget["oncpu_ns"]
+        parts["waiting", None, False] -= budget["wait_ns"]
+    for sleep in run.all("sleep", scope="total"):
+        parts[sleep["reason"], sleep["syscall"], True] -= sleep["idle_ns"]
+        parts[sleep["reason"], sleep["syscall"], False] -= sleep["sleep_ns"] - sleep["idle_ns"]
+    assert not any(parts.values()), parts
+
+
 def check_views(run):
     """Intervals add up to the totals exactly, bucket by bucket."""
     for kind, (keys, counters) in VIEWS.items():
@@ -55,6 +70,8 @@ def check_views(run):
             sums[record["scope"]].update({(key, name): n for name, n in figures.items() if n})
         assert sums["interval"] == sums["total"]
     check_budgets(run)
+    if "profile" in run.one("start")["views"]:
+        check_profile(run)
     # Each chain record is followed by its stages, which have its count and add up to it.
     stages = iter(run.all("stage"))
     for chain in run.all("chain"):

@@ -193,6 +193,20 @@ OWN_FRAME void jit(void)
 	unlink(path);
 }
 
+/* Says how many millionths of the time were taken from a loop that only reads the clock. */
+OWN_FRAME void gaps(void)
+{
+	long long began = now(), last = began, lost = 0;
+
+	while (last - began < run_ns) {
+		long long turn = now() - last;
+
+		last += turn;
+		lost += turn > US ? turn : 0;
+	}
+	printf("lost %lld\n", lost * 1000000 / (last - began));
+}
+
 static int pipes[2][2];
 
 OWN_FRAME void await_question(void)
@@ -235,19 +249,13 @@ OWN_FRAME void chatter(void)
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
-		{ "serve", serve },
-		{ "deadlock", deadlock },
-		{ "signal", signalled },
-		{ "wide", wide },
-		{ "deep", deep },
-		{ "secret", secret },
-		{ "clocks", clocks },
-		{ "late", late_library },
-		{ "build", build },
-		{ "brief", brief },
-		{ "chatter", chatter },
-		{ "jit", jit },
-		{ 0 },
+		{ "serve", serve },	 { "deadlock", deadlock },
+		{ "signal", signalled }, { "wide", wide },
+		{ "deep", deep },	 { "secret", secret },
+		{ "clocks", clocks },	 { "late", late_library },
+		{ "build", build },	 { "brief", brief },
+		{ "chatter", chatter },	 { "jit", jit },
+		{ "gaps", gaps },	 { 0 },
 	};
 	void (*work)(void) = mode_named(modes, argc > 2 ? argv[1] : "");
 
