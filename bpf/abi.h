@@ -262,8 +262,9 @@ struct core_state {
 	u32 own_tgid;
 	u32 command_pid; /* this process joins the target at its next exec */
 	u32 timer_irq_used;
-	u64 started;   /* the time of the first boundary, or 0 before it */
-	u64 cgroup_id; /* of the cgroup that was last made at the target's path */
+	u64 started;	   /* the time of the first boundary, or 0 before it */
+	u64 sampler_dozes; /* see bpf/host/sampler.c */
+	u64 cgroup_id;	   /* of the cgroup that was last made at the target's path */
 	/* Hooks often write the fields below, so they avoid the cache line that all hooks read. */
 	u64 lost[LOSSES];
 	u64 unseen_ns;	   /* the most on-CPU time that the lost switches can have hidden */
@@ -339,8 +340,9 @@ enum core_event_kind {
 	CORE_EXIT,
 	CORE_PROCESS_ENDED,
 	CORE_THREAD_ENDED,
-	CORE_SLEEPER_MOVED, /* only wakes the loader */
+	CORE_SLEEPER_MOVED, /* this and the rest only wake the loader */
 	CORE_CGROUP_MADE,   /* likewise: a new cgroup may be the target, but the hook cannot tell */
+	CORE_MEMBER_SLEPT,  /* likewise: the sampler of --profile is needed again */
 };
 
 /* An exec's path and then its arguments follow this, each with its terminator. */

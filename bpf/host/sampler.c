@@ -12,8 +12,14 @@
 #include "target/target.h"
 #include "util/duration.h"
 
-#define MOST_COPIES_PER_S 5000		 /* of waiting and sleeping threads' stacks */
-#define LONGEST_REST_NS (20 * NS_PER_MS) /* the buffers are read this often at any rate */
+#define MOST_COPIES_PER_S 5000		  /* of waiting and sleeping threads' stacks */
+#define LONGEST_REST_NS (100 * NS_PER_MS) /* the buffers are read this often at any rate */
+/*
+ * Waking costs more than a sample does. So after a few ticks with no stack to copy, the sampler
+ * dozes: it skips most ticks, until one finds a waiting thread or a hook says that one has slept.
+ */
+#define QUIET_TICKS 3
+#define DOZING_TICKS 8
 /* Ticks are this much slower than the CPUs' timers, so the two cannot stay in step. */
 #define DRIFT_PARTS 256
 #define ENOUGH (-EINTR) /* stops the ring buffer's reader */
@@ -41,6 +47,7 @@ struct sampler {
 	u32 first_word; /* of `due`, for the next tick */
 	u64 tick_ns;
 	u64 next_tick;
+	u64 quiet_ticks; /* since a stack was last copied */
 };
 
 static void lose(const struct sampler *sampler, u64 samples)
@@ -82,6 +89,7 @@ static int on_sample(void *context, void *data, size_t size)
 		result =
 			count_loss(sampler, samples_hold(sampler->ledger, &taken, sample->off_since,
 							 sample->taken_at, sampler->tick_ns));
+		sampler->quiet_ticks = 0;
 		sampler->watched[sample->slot] = (struct watched){ taken, .held = true };
 	} else if (!result) {
 		result = count_loss(sampler, samples_add(sampler->ledger, &taken));
@@ -184,12 +192,23 @@ static int tick(struct sampler *sampler, u64 copies)
 int sampler_poll(struct sampler *sampler, u64 *due_in_ns)
 {
 	u64 now = timers_now(&sampler->timers), tick_ns = sampler->tick_ns;
+	u64 *dozes = &sampler->core->state->sampler_dozes;
 	int result = 0;
 
+	if (sampler->quiet_ticks >= QUIET_TICKS && !READ_ACQUIRE(*dozes)) {
+		sampler->quiet_ticks = 0;
+		sampler->next_tick = (now / tick_ns + 1) * tick_ns;
+	}
 	/* Threads come first, since reading a large program's symbols can take a while. */
 	if (now >= sampler->next_tick) {
-		sampler->next_tick = (now / tick_ns + 1) * tick_ns;
+		bool quiet;
+
+		sampler->quiet_ticks++;
 		result = tick(sampler, MOST_COPIES_PER_S * tick_ns / NS_PER_S);
+		quiet = sampler->quiet_ticks >= QUIET_TICKS;
+		if (quiet != READ_ACQUIRE(*dozes))
+			__atomic_store_n(dozes, quiet, __ATOMIC_RELEASE);
+		sampler->next_tick = (now / tick_ns + (quiet ? DOZING_TICKS : 1)) * tick_ns;
 	}
 	if (!result)
 		result = read_samples(sampler);

@@ -107,8 +107,7 @@ static int on_event(void *context, void *data, size_t size)
 					      raw->kind == CORE_THREAD_ENDED ? TABLE_THREADS :
 									       TABLE_PROCESSES,
 					      (u32)raw->value);
-	} else if (raw->kind != CORE_SLEEPER_MOVED && raw->kind != CORE_CGROUP_MADE &&
-		   raw->time >= self->collector.started &&
+	} else if (raw->kind < CORE_SLEEPER_MOVED && raw->time >= self->collector.started &&
 		   (!self->final || raw->time < self->final)) {
 		self->thread_execed |= raw->kind == CORE_EXEC && raw->thread;
 		result = deliver(self, raw);

@@ -129,6 +129,14 @@ int profile_timer(void *context)
 	return 0;
 }
 
+static __noinline void wake_sampler(void)
+{
+	struct core_event event = { .kind = CORE_MEMBER_SLEPT };
+
+	if (__sync_lock_test_and_set(&state.sampler_dozes, 0))
+		bpf_ringbuf_output(&events, &event, sizeof(event), 0);
+}
+
 /*
  * A sleep of a few microseconds ends before its stack can be copied from another CPU. The thread's
  * next sleep of the same kind stands in for it, and is copied here, where nothing can change it.
@@ -142,6 +150,8 @@ int profile_switch(const u64 *args)
 	u32 activity = thread ? thread->owed_activity : 0;
 	const struct sleep_thread *sleep;
 
+	if (unlikely(READ_ONCE(state.sampler_dozes)) && thread && task->__state != TASK_RUNNING)
+		wake_sampler();
 	if (likely(!activity))
 		return 0;
 	sleep = sleep_threads_at(slot);

@@ -95,6 +95,22 @@ bool cfi_compile(const struct object *object, u64 address, struct cfi_rule *rule
 	return usable;
 }
 
+/* Such a rule has "CFA = SP + a", and "the frame pointer is saved at CFA + b". */
+void cfi_find_sp(const struct cfi_rule *rule, struct registers *registers)
+{
+	const struct cfi_step *steps = rule->steps;
+
+	if (rule->count < 2 || steps[0].operation != DW_OP_bregx ||
+	    steps[0].target != REGISTER_SP || steps[1].operation != SET_CFA)
+		return;
+	for (u32 i = 2; i < rule->count; i++)
+		if (steps[i].operation == SET_REGISTER && steps[i].target == REGISTER_FP &&
+		    steps[i - 2].operation == DW_OP_plus_uconst)
+			registers->of[REGISTER_SP] =
+				registers->of[REGISTER_FP] -
+				(u64)((s64)steps[0].number + steps[i - 2].number);
+}
+
 struct evaluation {
 	const struct registers *callee;
 	const struct stack_copy *copy;

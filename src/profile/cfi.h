@@ -29,6 +29,10 @@ struct cfi_rule {
  */
 bool cfi_compile(const struct object *object, u64 address, struct cfi_rule *rule);
 
+/* If the rule says where the function keeps its frame record, sets the SP from the frame pointer.
+ */
+void cfi_find_sp(const struct cfi_rule *rule, struct registers *registers);
+
 /* Turns a frame's @registers into its caller's. False if a word that it needs was not copied. */
 bool cfi_apply(const struct cfi_rule *rule, const struct stack_copy *copy,
 	       struct registers *registers);

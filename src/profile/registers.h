@@ -13,12 +13,14 @@
 #define REGISTER_PC 16
 #define REGISTER_RETURN REGISTER_PC
 #define ADDRESS_MASK (~0ULL)
+#define HAS_LINK_REGISTER false
 #else
 #define REGISTER_FP 29
 #define REGISTER_RETURN 30
 #define REGISTER_SP 31
 #define REGISTER_PC 32
 #define ADDRESS_MASK ((1ULL << 48) - 1) /* pointer authentication signs the bits above these */
+#define HAS_LINK_REGISTER true
 #endif
 #define REGISTERS (REGISTER_PC + 1)
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "profile/unwinder.h"
 
-#include "symbols/kallsyms.h"
-#include "symbols/mapped.h"
 #include "util/duration.h"
 #include "util/text.h"
 
@@ -18,7 +16,7 @@ struct walk {
 	struct stack *stack;
 	struct registers registers;
 	bool interrupted;   /* the PC is an instruction's address, and not a return address */
-	bool sp_is_guessed; /* so rules that start from it are of no use */
+	bool sp_is_guessed; /* the last step had no rule, and the frame's size is not known */
 	bool perf_map_is_read;
 	bool out_of_room;
 };
@@ -28,10 +26,9 @@ int unwinder_init(struct unwinder *unwinder, struct stack_table *table, int proc
 	*unwinder = (struct unwinder){
 		.table = table,
 		.spaces = { proc },
-		.kallsyms = kallsyms_read(proc),
 		.scratch = malloc(sizeof(struct stack) + MAX_FRAMES * sizeof(char *)),
 	};
-	return unwinder->kallsyms && unwinder->scratch ? 0 : -ENOMEM;
+	return unwinder->scratch ? kallsyms_read(&unwinder->kallsyms, proc) : -ENOMEM;
 }
 
 void unwinder_release(struct unwinder *unwinder)
@@ -40,8 +37,7 @@ void unwinder_release(struct unwinder *unwinder)
 	images_clear(&unwinder->images);
 	map_clear(&unwinder->sites, free);
 	map_clear(&unwinder->kernel_names, NULL);
-	if (unwinder->kallsyms)
-		tep_free(unwinder->kallsyms);
+	kallsyms_clear(&unwinder->kallsyms);
 	free(unwinder->scratch);
 }
 
@@ -57,11 +53,7 @@ static const char *kernel_name(struct unwinder *unwinder, u64 address)
 
 	if (name)
 		return name;
-	name = tep_find_function(unwinder->kallsyms, address);
-	/* A call with no arguments has one function for both ABIs, and kallsyms gives it either
-	 * name. */
-	if (name && text_starts(name, "__ia32_sys_"))
-		name += strlen("__ia32_");
+	name = kallsyms_find(&unwinder->kallsyms, address);
 	name = stack_table_name(unwinder->table, name ? name : "[kernel]");
 	if (unwinder->kernel_names.count >= MAX_SITES)
 		map_clear(&unwinder->kernel_names, NULL);
@@ -155,53 +147,55 @@ static bool step_by_record(struct walk *walk, u64 record)
 static bool step_by_frame_pointer(struct walk *walk, const char *name)
 {
 	u64 *registers = walk->registers.of, fp = registers[REGISTER_FP];
-	bool is_trampoline = name && text_starts(name, "py::");
+	bool stepped;
 
+	if (!name || !text_starts(name, "py::") || fp == registers[REGISTER_SP] ||
+	    HAS_LINK_REGISTER)
+		return step_by_record(walk, fp);
+	/* On x86-64, Python 3.12's trampolines leave room for the frame pointer, and do not save
+	 * it. */
+	stepped = step_by_record(walk, registers[REGISTER_SP]);
+	registers[REGISTER_FP] = fp;
+	return stepped;
+}
+
+/* Where a function that has no frame would return to, with the stack pointer after that. */
+static bool leaf_return(const struct walk *walk, u64 *back, u64 *sp)
+{
+	const u64 *registers = walk->registers.of;
 #ifdef __x86_64__
-	/* Python 3.12's trampolines leave room for the frame pointer, and do not save it. */
-	if (is_trampoline && fp != registers[REGISTER_SP]) {
-		bool stepped = step_by_record(walk, registers[REGISTER_SP]);
-
-		registers[REGISTER_FP] = fp;
-		return stepped;
-	}
+	*sp = registers[REGISTER_SP] + sizeof(*back);
+	return stack_copy_read(&walk->raw->copy, registers[REGISTER_SP], back);
 #else
-	/* The record may be anywhere in the frame. */
-	walk->sp_is_guessed |= !is_trampoline;
+	u64 saved = 0;
+
+	*sp = registers[REGISTER_SP];
+	*back = registers[REGISTER_RETURN] & ADDRESS_MASK;
+	stack_copy_read(&walk->raw->copy, registers[REGISTER_FP] + sizeof(u64), &saved);
+	return *back != (saved & ADDRESS_MASK);
 #endif
-	return step_by_record(walk, fp);
 }
 
 /*
  * A function that has no frame, or none yet, leaves the frame pointer at its caller's. It is known
- * by a return address in the usual place, just after a call of that very function. @into is as in
- * struct site. Returns 1 if it went to the caller, and otherwise 0 or -ENOMEM.
+ * by a return address in the usual place, just after a call of that very function. A link register
+ * is also right if it points to another mapping, since a later call would have left it in this one.
+ * @into is as in struct site. Returns 1 if it went to the caller, and otherwise 0 or -ENOMEM.
  */
-static int step_from_leaf(struct walk *walk, u64 into)
+static int step_from_leaf(struct walk *walk, const struct region *own, u64 into)
 {
-	u64 *registers = walk->registers.of, sp = registers[REGISTER_SP], back, from_target;
+	u64 *registers = walk->registers.of, sp, back, from_target;
+	struct region *region =
+		leaf_return(walk, &back, &sp) ? space_find(walk->space, back - 1) : NULL;
 	const struct site *call = NULL;
-	struct region *region;
 
-#ifdef __x86_64__
-	if (!stack_copy_read(&walk->raw->copy, sp, &back))
-		return 0;
-	sp += sizeof(back);
-#else
-	u64 saved = 0;
-
-	back = registers[REGISTER_RETURN] & ADDRESS_MASK;
-	stack_copy_read(&walk->raw->copy, registers[REGISTER_FP] + sizeof(u64), &saved);
-	if (back == (saved & ADDRESS_MASK))
-		return 0;
-#endif
-	region = space_find(walk->space, back - 1);
 	if (region && find_site(walk, region, back - 1, &call))
 		return -ENOMEM;
-	if (!call || !call->called)
+	if (!call)
 		return 0;
 	from_target = registers[REGISTER_PC] - (back - 1 + call->called);
-	if (into ? from_target != into : from_target >= STUB_SIZE)
+	if (!(HAS_LINK_REGISTER && region != own) &&
+	    !(call->called && (into ? from_target == into : from_target < STUB_SIZE)))
 		return 0;
 	registers[REGISTER_PC] = back;
 	registers[REGISTER_SP] = sp;
@@ -230,9 +224,15 @@ static int step(struct walk *walk)
 	if (walk->stack->complete)
 		return 0;
 	walk->interrupted = site && site->rule.signal;
-	if (site && site->has_rule && !walk->sp_is_guessed)
+	if (site && site->has_rule) {
+		if (walk->sp_is_guessed)
+			cfi_find_sp(&site->rule, &walk->registers);
+		walk->sp_is_guessed = false;
 		return cfi_apply(&site->rule, &walk->raw->copy, &walk->registers);
-	result = interrupted && site ? step_from_leaf(walk, site->into) : 0;
+	}
+	/* On arm64 the frame record may be anywhere in the frame. */
+	walk->sp_is_guessed = HAS_LINK_REGISTER;
+	result = interrupted && site ? step_from_leaf(walk, region, site->into) : 0;
 	return result ? result : step_by_frame_pointer(walk, name);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profile/sites.h"
+#include "symbols/kallsyms.h"
 
 struct raw_stack {
 	u64 time;
@@ -19,7 +20,7 @@ struct unwinder {
 	struct spaces spaces;
 	struct images images;
 	struct map sites;
-	struct tep_handle *kallsyms;
+	struct kallsyms kallsyms;
 	struct map kernel_names; /* the table's, by address */
 	size_t perf_map_bytes;
 	struct stack *scratch;

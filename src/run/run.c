@@ -22,8 +22,8 @@ struct schedule {
 	u64 boundary;
 	u64 end;
 	u64 polled;
-	bool clogged; /* an output is backed up, so the source is not polled and counts its losses
-		       */
+	bool had_events; /* they ended the last wait */
+	bool clogged;	 /* an output is backed up, so the source is not polled */
 };
 
 static void on_event(void *context, const struct event *event)
@@ -134,24 +134,26 @@ static u64 elapsed(const struct run *run)
 }
 
 /* Sleeps until something is due. Returns whether that includes polling the source. */
-static bool await(const struct run *run, const struct schedule *schedule)
+static bool await(const struct run *run, struct schedule *schedule)
 {
 	const struct source *source = run->source;
 	u64 now = elapsed(run), wake = min_u64(schedule->boundary, schedule->end), ns;
-	u64 poll_due = source->poll_ns ? schedule->polled + source->poll_ns : NEVER;
-	bool resting = now < schedule->polled + REST_NS;
+	bool resting = schedule->had_events && now < schedule->polled + REST_NS;
 	struct pollfd fds[2 + MAX_SPOOLS] = {
 		{ run->signals, POLLIN },
 		{ resting || schedule->clogged ? -1 : source->fd, POLLIN },
 	};
 
-	ns = sat_sub(schedule->clogged ? schedule->end :
-					 min_u64(min_u64(wake, poll_due),
-						 resting ? schedule->polled + REST_NS : NEVER),
+	if (source->poll_ns)
+		wake = min_u64(wake, schedule->polled + source->poll_ns);
+	ns = sat_sub(schedule->clogged ?
+			     schedule->end :
+			     min_u64(wake, resting ? schedule->polled + REST_NS : NEVER),
 		     now);
 	ppoll(fds, 2 + spools_poll_on(&run->output.spools, fds + 2),
 	      &(struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) }, NULL);
-	return fds[1].revents || elapsed(run) >= min_u64(wake, poll_due);
+	schedule->had_events = fds[1].revents;
+	return schedule->had_events || elapsed(run) >= wake;
 }
 
 static bool is_over(const struct run *run)

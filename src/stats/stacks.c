@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "stats/stacks.h"
 
-#include <zlib.h>
-
 #include "util/text.h"
 
 #define ENTRY_BYTES 80 /* what the maps and malloc() add to each name and stack */
@@ -31,13 +29,14 @@ const char *stack_table_name(struct stack_table *table, const char *name)
 u32 stack_table_add(struct stack_table *table, const struct stack *stack)
 {
 	size_t frame_bytes = stack->count * sizeof(*stack->frames);
-	u64 key[2] = { (uintptr_t)stack->caller,
-		       crc32(0, (const u8 *)stack->frames, (unsigned int)frame_bytes) << 32 |
-			       stack->kernel_frames << 1 | stack->complete };
+	u64 key[2] = { (uintptr_t)stack->caller, stack->kernel_frames << 1 | stack->complete };
 	struct stack *copy;
 
-	for (u32 i = 0; i < stack->count; i++)
+	/* Two hashes, so that no two stacks of a run have the same key. */
+	for (u32 i = 0; i < stack->count; i++) {
 		key[0] = key[0] * 0x9e3779b97f4a7c15ULL + (uintptr_t)stack->frames[i];
+		key[1] = (key[1] ^ key[1] >> 29) * 0xbf58476d1ce4e5b9ULL + key[0];
+	}
 	copy = need(table, &table->by_content, key, &table->stacks, sizeof(*stack) + frame_bytes);
 	if (!copy)
 		return NO_STACK;

@@ -1,11 +1,26 @@
 /* SPDX-License-Identifier: MIT */
-/* The names of the kernel's functions, by address. */
+/* The names of the kernel's functions, by address. libtraceevent's table takes 80 ms longer to
+ * make. */
 #pragma once
 
-#include <event-parse.h>
+#include <stddef.h>
+
+#include "account/types.h"
+
+/* All zeros is an empty table. */
+struct kallsyms {
+	char *text;
+	struct kernel_symbol *symbols;
+	size_t count;
+};
 
 /*
- * Returns a handle for tep_find_function(), which the caller frees with tep_free(), or NULL if
- * memory ran out. It finds nothing if the kernel hides its addresses. @proc is an open /proc.
+ * The table stays empty if the kernel hides its addresses. @proc is an open /proc. Returns 0 or
+ * -ENOMEM.
  */
-struct tep_handle *kallsyms_read(int proc);
+int kallsyms_read(struct kallsyms *table, int proc);
+
+/* The name of the function that holds @address, or NULL. */
+const char *kallsyms_find(const struct kallsyms *table, u64 address);
+
+void kallsyms_clear(struct kallsyms *table);

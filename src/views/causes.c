@@ -20,6 +20,7 @@
 #define LEAST_ANSWERS 3			   /* fewer reads that end may have been waits for work */
 
 #define CODE_PARTS 5 /* a function is named if it has a fifth of a finding's time */
+#define LEAST_SAMPLES 20
 #define FUNCTION_LENGTH 120
 
 /* One rule's view of the run, and what it finds. A rule that finds nothing leaves `ns` at 0. */
@@ -82,7 +83,7 @@ static void say_code(const struct inquiry *inquiry, enum budget_item item, const
 	struct clues code = clues_of(inquiry, item, CLUE_CODE);
 	char name[FUNCTION_LENGTH + 1];
 
-	if (code.name && code.name_ns >= code.ns / CODE_PARTS)
+	if (code.name && code.count >= LEAST_SAMPLES && code.name_ns >= code.ns / CODE_PARTS)
 		say(inquiry, " %.0f%% of %s was %s the function %s.",
 		    percent_of(code.name_ns, code.ns), what, how,
 		    shorten_function(name, FUNCTION_LENGTH, code.name));

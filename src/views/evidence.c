@@ -153,7 +153,7 @@ static int add_stack(struct evidence *evidence, const struct record *record)
 			name = frames->texts[frames->number - 1];
 	}
 	return add_clue(evidence, set_of(item, CLUE_CODE), name, record_number(record, "total_ns"),
-			1);
+			record_number(record, "samples"));
 }
 
 int evidence_add(struct evidence *evidence, const struct record *record)

@@ -8,6 +8,7 @@
 #define NAME_LENGTH 50 /* the room on a line beside the figures and " [k]" */
 #define WIDE_LENGTH 400
 #define OFF_CPU_PARTS 4	 /* an activity other than running gets this part of --top's rows */
+#define MOST_PASSING 4	 /* rows for functions that only pass their time on */
 #define SLIGHT_PARTS 200 /* so small a part of the time gets no row, unless --top is 0 */
 
 struct profiled {
@@ -184,7 +185,7 @@ static void choose_rows(struct activity *activity, size_t top)
 	room -= choose(functions, room - room / 4, least_ns, has_own_time);
 	vec_sort(functions, by_total, NULL);
 	room -= choose(functions, room, least_ns, divides_time);
-	choose(functions, room, least_ns, has_any_time);
+	choose(functions, top ? min_u64(room, MOST_PASSING) : room, least_ns, has_any_time);
 	vec_sort(functions, by_self, NULL);
 }
 

@@ -10,7 +10,7 @@ from tools import BUILD, CPUS, Tool, spread
 PROCSTAT = [BUILD / "procstat", "--backend", "bpf"]
 QUIET = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 PYTHON = ["/usr/bin/python3", "-c",
-          "import json, time\nend = time.time() + 10\n"
+          "import json, time\nend = time.time() + 90\n"
           "while time.time() < end: json.dumps(sorted(range(3000), key=str))"]
 
 
@@ -37,12 +37,12 @@ def own_cpu_ms(command):
     return 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
 
 
-def tools_cpu_ms(directory):
-    """Each tool watches Debian's python3 for 4 s at 99 Hz, and prints its report."""
+def tools_cpu_ms(directory, seconds):
+    """Each tool watches Debian's python3 at 99 Hz, and prints its report."""
     work, data = subprocess.Popen(PYTHON), directory / "perf.data"
-    ours = own_cpu_ms([*PROCSTAT, "--profile", "-q", "-d", "4s", "-p", work.pid])
+    ours = own_cpu_ms([*PROCSTAT, "--profile", "-q", "-d", seconds, "-p", work.pid])
     theirs = own_cpu_ms(["perf", "record", "-N", "-F", 99, "--call-graph", "dwarf", "-o", data,
-                         "-p", work.pid, "--", "sleep", 4])
+                         "-p", work.pid, "--", "sleep", seconds])
     theirs += own_cpu_ms(["perf", "report", "--stdio", "-i", data])
     work.kill()
     work.wait()
@@ -53,7 +53,9 @@ def compare_profiles(directory, rounds):
     program = shutil.copy(BUILD / "workloads/hotspots", directory / "bench-hotspots")
     slowdowns = [slowdown_ppm(program) for _ in range(max(rounds // 2, 2))]
     print(f"--profile slows a busy loop by {spread(slowdowns)} millionths (goal: at most 10000)")
-    ours, theirs = zip(*(tools_cpu_ms(directory) for _ in range(max(rounds // 7, 2))))
-    print(f"--profile, own CPU ms: {spread(ours, '')}; perf record and report: {spread(theirs, '')}")
+    for seconds in 1, 30:
+        ours, theirs = zip(*(tools_cpu_ms(directory, seconds) for _ in range(max(rounds // 7, 2))))
+        print(f"--profile for {seconds} s, own CPU ms: {spread(ours, '')}; perf record and report: "
+              f"{spread(theirs, '')}")
     print("--profile, 1,000 sleeping threads: {:.2f}% of a CPU (goal: under 3), {:.1f} MB at the "
           "peak".format(*sleepers_percent(directory, 1000, "--profile")))

@@ -10,11 +10,10 @@
 #include "tracefs/frames.h"
 #include "tracefs/graph.h"
 #include "tracefs/tracing.h"
-#include "util/file.h"
 
 struct call_view_state {
 	struct map callees; /* by address or, with `syscall_leaves`, by subject */
-	struct tep_handle *kernel_names;
+	struct kallsyms kernel_names;
 	bool syscall_leaves;
 };
 
@@ -64,7 +63,7 @@ static int on_entry(struct tracker *tracker, const struct trace_event *event)
 	const struct callee *callee = map_get(&state->callees, address, 0);
 
 	if (!callee) {
-		const char *name = tep_find_function(state->kernel_names, address);
+		const char *name = kallsyms_find(&state->kernel_names, address);
 		char number[24];
 
 		snprintf(number, sizeof(number), "0x%llx", address);
@@ -131,8 +130,9 @@ static int prepare(struct tracing *tracing, struct tracker *tracker, struct erro
 			       0;
 	}
 	tracing->graph = vec_push_new(&tracing->channels, sizeof(struct channel));
-	state->kernel_names = kallsyms_read(tracker->config->target->proc);
-	result = tracing->graph && state->kernel_names ? 0 : -ENOMEM;
+	result = tracing->graph ?
+			 kallsyms_read(&state->kernel_names, tracker->config->target->proc) :
+			 -ENOMEM;
 	for (size_t i = 0; !result && i < ARRAY_SIZE(events); i++)
 		result = decoder_add(&tracing->graph->decoder, &events[i]);
 	return result ? setting_failure("function_graph", result, error) : 0;
@@ -143,8 +143,7 @@ static void release(void *context)
 	struct call_view_state *state = context;
 
 	map_clear(&state->callees, free);
-	if (state->kernel_names)
-		tep_free(state->kernel_names);
+	kallsyms_clear(&state->kernel_names);
 }
 
 const struct trace_view call_trace_view = {
