@@ -139,4 +139,5 @@ bench:
 	@$(MAKE) $(JOBS) bench-programs
 	@PYTHONDONTWRITEBYTECODE=1 $(PYTHON) tests/bench/bench.py $(ARGS)
 
--include $(FUZZED:.o=.d) $(SANITIZED:.o=.d) $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/sanitized/tests/%.d)
+-include $(FUZZED:.o=.d) $(FUZZERS:$(BUILD)/%=$(BUILD)/fuzzed/tests/%.d)
+-include $(SANITIZED:.o=.d) $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/sanitized/tests/%.d)

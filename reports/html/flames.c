@@ -63,10 +63,13 @@ static void draw_profile(FILE *file, struct flames *flames)
 			duration_format(length, flames->profile[graph].total_ns));
 	for (enum profile_graph graph = 0; graph < GRAPHS; graph++) {
 		fputs("<section>\n", file);
+		if (graph == GRAPH_BLOCKED)
+			fputs("<p class=legend>All time off a CPU, by activity, idle time included.</p>\n",
+			      file);
 		if (flames->profile[graph].total_ns)
 			flame_draw(file, &flames->profile[graph]);
 		else
-			fputs("<p class=legend>No time was spent so.</p>\n", file);
+			fputs("<p class=legend>There was none.</p>\n", file);
 		fputs("</section>\n", file);
 	}
 	fputs("</div>\n", file);
