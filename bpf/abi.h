@@ -8,6 +8,7 @@
 #include "account/loss.h"
 #include "account/member.h"
 #include "account/sleep.h"
+#include "account/slow.h"
 #include "account/spawn.h"
 #include "account/thread.h"
 
@@ -153,6 +154,13 @@ BPF_HOST_INLINE u32 latency_key_part(u64 key)
 #define WAIT_OCTAVES 36
 #define LONGEST_WAIT_NS ((1ULL << (BUCKET_BITS + WAIT_OCTAVES - 1)) - 1)
 
+/* The key of a call stack that is not a thread's own, or of a frame or a mark on any stack. */
+struct stack_key {
+	u64 process;
+	u64 stack;
+	u64 depth; /* 0 for the stack itself */
+};
+
 /* What a thread sleeps on. */
 enum object_kind {
 	OBJECT_NONE,
@@ -263,6 +271,7 @@ struct core_state {
 	u32 command_pid; /* this process joins the target at its next exec */
 	u32 timer_irq_used;
 	u64 started;	   /* the time of the first boundary, or 0 before it */
+	u64 closing;	   /* the last boundary is about to be made */
 	u64 sampler_dozes; /* see bpf/host/sampler.c */
 	u64 cgroup_id;	   /* of the cgroup that was last made at the target's path */
 	/* Hooks often write the fields below, so they avoid the cache line that all hooks read. */
@@ -307,6 +316,8 @@ struct core_config {
 	u32 few_functions; /* few enough for each CPU to have its own parts for them */
 	u32 steps;
 	u32 counts;
+	u32 slow_syscalls;
+	u64 slow_ns;
 	u64 fentry_cookies[2][FENTRY_PAIRS];	 /* on entry, and on return */
 	u64 syscall_cookies[2][PROBED_SYSCALLS]; /* the same, by number, for on_raw_syscall() */
 	u32 latency_bits;			 /* the table has 1 << this many slots */
@@ -338,6 +349,7 @@ enum core_event_kind {
 	CORE_SPAWN,
 	CORE_EXEC,
 	CORE_EXIT,
+	CORE_SLOW_CALL,
 	CORE_PROCESS_ENDED,
 	CORE_THREAD_ENDED,
 	CORE_SLEEPER_MOVED, /* this and the rest only wake the loader */
@@ -362,4 +374,10 @@ struct core_event {
 	u8 name; /* 1 + the index of a name that the arguments contain, or 0 */
 	u8 truncated;
 	u8 anonymous;
+};
+
+/* Of this event, only the kind and the time are set. */
+struct core_slow_event {
+	struct core_event event;
+	struct slow_call slow;
 };

@@ -130,6 +130,7 @@ needs() {
 		man-db program man
 		musl-tools program musl-gcc
 		nodejs program node
+		redis-tools program redis-check-rdb
 		rustc program rustc
 		zsh program zsh
 		libpq5 library_file libpq.so.5

@@ -66,6 +66,16 @@ static inline u64 event_number(const struct trace_event *event, int index)
 	return field_number(event->record, event->format->fields[index]);
 }
 
+/* One of the 64-bit words of a field that is an array of them. */
+static inline u64 event_word(const struct trace_event *event, int index, int word)
+{
+	struct tep_format_field one = *event->format->fields[index];
+
+	one.size = sizeof(u64);
+	one.offset += word * one.size;
+	return field_number(event->record, &one);
+}
+
 static inline const char *event_text(const struct trace_event *event, int index)
 {
 	return field_text(event->record, event->format->fields[index]);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tracefs/frames.h"
 
+#include "tracefs/calls.h"
+
 /* The function's callee in the call tree, or NULL if it has none or there is no tree. */
 static const struct callee *callee_of(const struct tracker *tracker, u32 index)
 {
@@ -48,6 +50,83 @@ void frames_note_entry(struct call_stack *stack, const struct probe_hit *hit)
 		path_leave(stored->tracker->calls, &stored->path, 0);
 }
 
+/* NULL unless the top call is one that --slow is about. */
+static struct slow_task *slow_task_for(const struct stored_stack *stored,
+				       const struct probe_hit *hit)
+{
+	if (stored->stack.top.step_only || !config_has_view(stored->tracker->config, VIEW_FUNC))
+		return NULL;
+	return slow_task_of(stored->tracker, (struct task *)(uintptr_t)hit->thread);
+}
+
+static const struct spent *mark_at(const struct stored_stack *stored, u64 depth)
+{
+	return !stored->goroutine && depth < stored->mark_room ? &stored->marks[depth] : NULL;
+}
+
+void frames_note_push(struct call_stack *stack, const struct probe_hit *hit)
+{
+	struct stored_stack *stored = container_of(stack, struct stored_stack, stack);
+	struct slow_task *slow = slow_task_for(stored, hit);
+
+	if (!slow || stored->goroutine)
+		return;
+	if (stack->depth >= stored->mark_room) {
+		struct spent *marks = reallocarray(stored->marks, 2 * stack->depth, sizeof(*marks));
+
+		if (!marks) {
+			stack->tally->error = -ENOMEM;
+			return;
+		}
+		stored->marks = marks;
+		stored->mark_room = 2 * stack->depth;
+	}
+	stored->marks[stack->depth] = slow->thread.spent;
+	slow->thread.latest_entry = hit->time;
+	if (stack->depth == 1 && !(hit->cookie & HIT_KERNEL))
+		slow_mark(&slow->thread, MARK_CALL, hit->time);
+}
+
+void frames_note_end(struct call_stack *stack, const struct probe_hit *hit, struct sample sample)
+{
+	struct stored_stack *stored = container_of(stack, struct stored_stack, stack);
+	const struct slow_task *slow = slow_task_for(stored, hit);
+	struct timed_call call = { function_subject(stack->top.function), stack->top.entered,
+				   sample.ns, sample.oncpu_ns };
+	struct calling_thread thread;
+
+	if (!slow)
+		return;
+	thread = calling_thread_of(stored->tracker, (struct task *)(uintptr_t)hit->thread,
+				   hit->time);
+	if (calls_take(&stored->tracker->reporter, &thread, call, mark_at(stored, stack->depth),
+		       &slow->thread.spent))
+		stack->tally->error = -ENOMEM;
+}
+
+int frames_take_open(struct tracker *tracker, u64 time)
+{
+	const struct stored_stack *stored;
+
+	map_for_each(stored, &tracker->stacks) {
+		struct task *task = stored->goroutine ? NULL : member_task(tracker, stored->tid);
+		struct calling_thread thread;
+
+		if (stored->goroutine ? !stored->group->member || stored->group->exited :
+					!task || task->exiting)
+			continue;
+		thread = task ? calling_thread_of(tracker, task, time) :
+				(struct calling_thread){ stored->group->who, stored->group->comm };
+		for (u64 depth = stored->stack.depth; depth; depth--)
+			if (calls_take_frame(&tracker->reporter, &thread,
+					     depth == stored->stack.depth ? &stored->stack.top :
+									    &stored->under[depth],
+					     mark_at(stored, depth), time))
+				return -ENOMEM;
+	}
+	return 0;
+}
+
 void frames_repeat(long (*step)(u32 index, void *context), void *context)
 {
 	for (u32 index = 0; !step(index, context); index++)
@@ -84,6 +163,7 @@ static void stack_free(struct stored_stack *stored, u64 time)
 		return;
 	path_close(stored->tracker->calls, &stored->path, stored->goroutine ? 0 : time);
 	free(stored->under);
+	free(stored->marks);
 	free(stored);
 }
 

@@ -13,8 +13,12 @@ struct stored_stack {
 	struct call_stack stack;
 	struct tracker *tracker;
 	struct frame *under; /* the saved frames, by depth from 1 */
+	struct spent *marks; /* with --slow: the thread's counters at each entry, likewise */
 	u64 room;
-	struct call_path path; /* the same calls, and any kernel calls above them */
+	u64 mark_room;
+	const struct group *group; /* NULL for procstat itself */
+	u32 tid;		   /* of its latest hit */
+	struct call_path path;	   /* the same calls, and any kernel calls above them */
 	bool goroutine;
 };
 
@@ -25,6 +29,9 @@ struct stored_stack *frames_find(const struct tracker *tracker, const struct tas
 struct stored_stack *frames_need(struct tracker *tracker, const struct task *task, u64 id);
 
 void frames_drop_if_empty(struct tracker *tracker, const struct task *task, u64 id);
+
+/* Reports the calls that are open at the last boundary. Returns 0 or -ENOMEM. */
+int frames_take_open(struct tracker *tracker, u64 time);
 
 /*
  * These forget stacks. Their open calls are counted as untimed when the run ends. In the call tree

@@ -22,6 +22,9 @@ static int take_call(struct tracker *tracker, struct task *task, u32 tid, struct
 	stored = frames_need(tracker, task, id);
 	if (!stored)
 		return -ENOMEM;
+	stored->tid = tid;
+	stored->group = task ? task->group : NULL;
+	hit->thread = (uintptr_t)task;
 	stored->goroutine = hit->cookie & HIT_GO;
 	if (task && id != tid)
 		task->group->other_stacks = true;

@@ -58,7 +58,7 @@ static u32 cpu_of(const struct tracker *tracker, const struct task *running)
 }
 
 /* Advances an open slice to @time. Returns whether an event at that time is counted. */
-static bool step(const struct tracker *tracker, struct cpu *cpu, enum cpu_edge edge,
+static bool step(struct tracker *tracker, struct cpu *cpu, enum cpu_edge edge,
 		 enum cpu_context context, u64 time, struct cpu_counters *gain)
 {
 	struct window window = counted(tracker, cpu->task);
@@ -66,6 +66,9 @@ static bool step(const struct tracker *tracker, struct cpu *cpu, enum cpu_edge e
 
 	cpu->slice = cpu_step(from, edge, context, time);
 	cpu_charge(gain, from, cpu->slice, window);
+	if (from & SLICE_INSIDE) /* no view fails at this */
+		views_notify(tracker, on_interrupted, cpu->task,
+			     slice_time(cpu->slice) - slice_time(from));
 	return window_holds(window, time);
 }
 

@@ -126,6 +126,17 @@ static int poll_source(struct source *source, struct error *error)
 	return read_until(self, tracker_now(&self->tracker) - IN_FLIGHT_US * NS_PER_US, error);
 }
 
+static int take_open_calls(struct tracker *tracker, u64 time)
+{
+	struct task *task;
+
+	map_for_each(task, &tracker->members) {
+		if (!task->exiting && views_notify(tracker, on_run_end, task, time))
+			return -ENOMEM;
+	}
+	return frames_take_open(tracker, time);
+}
+
 static int snapshot(struct source *source, bool last, u64 *time, struct error *error)
 {
 	struct ftrace_source *self = self_of(source);
@@ -140,9 +151,13 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	source->alive = self->tracker.unexited;
 	self->tracker.ledger->lost.counts[LOSS_RECORDS] =
 		self->tracing.streams.lost - self->lost_before;
+	if (!result)
+		result = failure(slices_end_interval(&self->tracker, boundary), error);
+	if (!result && last)
+		result = failure(take_open_calls(&self->tracker, boundary), error);
 	if (last)
 		frames_forget(&self->tracker, boundary);
-	return result ? result : failure(slices_end_interval(&self->tracker, boundary), error);
+	return result;
 }
 
 static int list_sleepers(struct source *source, struct error *error)
@@ -171,6 +186,7 @@ static int start(struct source *source, u64 *started, struct error *error)
 	usleep(IN_FLIGHT_US);
 	result = read_until(self, time, error);
 	self->lost_before = self->tracing.streams.lost;
+	tracker->reporter.started = time;
 	return result ? result : failure(members_start(tracker, time), error);
 }
 

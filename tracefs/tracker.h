@@ -8,7 +8,7 @@
 
 #include <sys/queue.h>
 
-#include "source/source.h"
+#include "source/calls.h"
 #include "stats/tally.h"
 #include "target/target.h"
 #include "tracefs/cgroups.h"
@@ -102,6 +102,7 @@ struct tracker {
 	const struct results *results;
 	struct ledger *ledger;
 	struct tally tally;
+	struct call_reporter reporter;
 	struct call_tree *calls; /* NULL unless this source builds the call tree */
 	const struct member_rule *rule;
 	u64 started; /* WINDOW_OPEN until the run starts */

@@ -57,7 +57,7 @@ struct core {
 	struct core_state *state;
 	u64 *keys;
 	const struct core_process *processes;
-	const struct core_thread *threads; /* mapped only if threads have rows or stacks */
+	const struct core_thread *threads; /* mapped only if the loader reads them */
 	struct core_cell *cells;
 	struct core_cpu *cpus;
 	struct core_bin *bins;

@@ -259,7 +259,8 @@ static int load_and_attach(struct core *core, const struct config *config,
 	refusal_listen();
 	result = core_bpf__load(core->object);
 	if (!result)
-		result = map_tables(core, config->threads || config->needs & NEEDS_STACKS);
+		result = map_tables(
+			core, config->threads || config->needs & (NEEDS_STACKS | NEEDS_OPEN_CALLS));
 	if (!result)
 		result = core_run(core->object->progs.introduce, -1);
 	if (result)

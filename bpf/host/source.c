@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "bpf/host/attach.h"
+#include "bpf/host/calls.h"
 #include "bpf/host/collect.h"
 #include "bpf/host/load.h"
 #include "bpf/host/sampler.h"
@@ -22,6 +23,7 @@ struct bpf_source {
 	struct source source;
 	struct core core;
 	struct collector collector;
+	struct call_reporter reporter;
 	struct sampler *sampler; /* NULL without --profile */
 
 	struct ring_buffer *ring;
@@ -95,6 +97,14 @@ static int deliver(const struct bpf_source *self, const struct core_event *raw)
 	return 0;
 }
 
+static int number_object(struct call_reporter *reporter, const u64 object[2])
+{
+	const struct bpf_source *self = container_of(reporter, struct bpf_source, reporter);
+
+	return sleeps_number_object(&self->core, reporter->results->ledger,
+				    (struct core_object){ object[0], object[1] });
+}
+
 static int on_event(void *context, void *data, size_t size)
 {
 	struct bpf_source *self = context;
@@ -110,7 +120,10 @@ static int on_event(void *context, void *data, size_t size)
 	} else if (raw->kind < CORE_SLEEPER_MOVED && raw->time >= self->collector.started &&
 		   (!self->final || raw->time < self->final)) {
 		self->thread_execed |= raw->kind == CORE_EXEC && raw->thread;
-		result = deliver(self, raw);
+		result = raw->kind == CORE_SLOW_CALL ?
+				 calls_report(&self->reporter,
+					      &((const struct core_slow_event *)data)->slow) :
+				 deliver(self, raw);
 	}
 	return result || --self->budget ? result : ENOUGH;
 }
@@ -247,17 +260,22 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 
 	if (result)
 		return result;
+	__atomic_store_n(&self->core.state->closing, last, __ATOMIC_RELEASE);
 	result = end_interval(self, &at, &monotonic);
 	*time = at - self->collector.started;
 	if (!result && self->sampler)
 		result = sampler_settle(self->sampler, *time, last);
-	self->collector.results->ledger->lost =
-		losses_since(read_losses(&self->core), &self->lost_before);
 	/* A process that has exited must not keep the run going during its teardown. */
 	exited = READ_ACQUIRE(state->exited);
 	source->alive = READ_ACQUIRE(state->joined) - exited;
 	self->final = last ? at : 0;
-	return failure(result || !last ? result : drain(self), error);
+	if (!result && last)
+		result = drain(self);
+	if (!result && last)
+		result = calls_collect(&self->core, &self->reporter, at);
+	self->collector.results->ledger->lost =
+		losses_since(read_losses(&self->core), &self->lost_before);
+	return failure(result, error);
 }
 
 static int list_sleepers(struct source *source, struct error *error)
@@ -310,6 +328,7 @@ static int start(struct source *source, u64 *started, struct error *error)
 	result = views_run(&self->core, PROGRAM_AT_START);
 	if (!result)
 		result = end_interval(self, &at, started);
+	self->reporter.started = self->collector.started;
 	if (!result && self->sampler)
 		result = sampler_poll(self->sampler, &source->poll_ns);
 	self->lost_before = read_losses(&self->core);
@@ -356,6 +375,9 @@ static int open_source(const struct config *config, const struct results *result
 		close_source(&self->source);
 		return result;
 	}
+	self->reporter = (struct call_reporter){ config, results,
+						 &self->core.state->lost[view_loss(VIEW_SLOW)],
+						 .number_object = number_object };
 	self->source = (struct source){
 		.ops = &bpf_source,
 		.hrtimer = self->core.hrtimer,

@@ -14,11 +14,11 @@
 
 /* The registry of the views that have BPF programs or maps of their own. */
 extern const struct bpf_view syscall_bpf_view, chain_bpf_view, blame_bpf_view, wakers_bpf_view,
-	profile_bpf_view;
+	profile_bpf_view, slow_bpf_view;
 static const struct bpf_view *const registry[VIEWS] = {
 	[VIEW_WAKERS] = &wakers_bpf_view,   [VIEW_PROFILE] = &profile_bpf_view,
 	[VIEW_SYSCALL] = &syscall_bpf_view, [VIEW_CHAIN] = &chain_bpf_view,
-	[VIEW_BLAME] = &blame_bpf_view,
+	[VIEW_SLOW] = &slow_bpf_view,	    [VIEW_BLAME] = &blame_bpf_view,
 };
 
 static void size_or_omit(struct bpf_map *map, u32 entries, bool wanted)
@@ -75,7 +75,8 @@ static int configure_view(struct core *core, const struct config *run, enum view
 				      [MAP_SAMPLE_RING] = slots_for(ring_bytes, LEAST_RING_BYTES,
 								    MOST_RING_BYTES) };
 
-		size_or_omit(map, sizes[view->maps[i].size], wanted);
+		size_or_omit(map, sizes[view->maps[i].size],
+			     wanted && !(view->maps[i].other_views & ~run->views));
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(view->programs) && view->programs[i].name; i++) {
 		struct bpf_program *program = core_program(core, view->programs[i].name);
@@ -95,6 +96,8 @@ int views_configure(struct core *core, const struct config *run)
 	bool sums = run->needs & NEEDS_SUMS;
 
 	object->rodata->config.views = run->views;
+	object->rodata->config.slow_ns = run->settings.slow_ns;
+	object->rodata->config.slow_syscalls = config_has_slow_syscalls(run);
 	object->rodata->config.wakeups = run->needs & NEEDS_WAKEUPS;
 	bpf_map__set_max_entries(object->maps.budget_threads, core->regions[TABLE_THREADS].size);
 	bpf_map__set_max_entries(object->maps.sleep_threads, core->regions[TABLE_THREADS].size);

@@ -7,12 +7,6 @@
 
 #define MOST_POPS 65536
 
-struct stack_key {
-	u64 process;
-	u64 stack;
-	u64 depth; /* a saved frame's depth; 0 for the stack itself */
-};
-
 /*
  * `stacks` holds goroutines' stacks and kernel stacks, and `frames` the frames under the top of any
  * stack. No event says when those are gone, so the least recently used are evicted. A call whose
@@ -61,6 +55,45 @@ BACK_END void frames_pop(struct call_stack *stack, const struct probe_hit *hit, 
 
 BACK_END void frames_note_entry(struct call_stack *stack, const struct probe_hit *hit)
 {
+}
+
+/* A thread's own outermost call is marked in the thread's state, and any other under a key. */
+static __always_inline bool is_outermost(const struct call_stack *stack,
+					 const struct probe_hit *hit)
+{
+	return stack->depth == 1 && !(hit->cookie & HIT_KERNEL);
+}
+
+static __always_inline bool may_be_slow(const struct call_stack *stack)
+{
+	return view_is_on(VIEW_SLOW) && view_is_on(VIEW_FUNC) && !stack->top.step_only;
+}
+
+BACK_END void frames_note_push(struct call_stack *stack, const struct probe_hit *hit)
+{
+	struct stack_key key;
+
+	if (!may_be_slow(stack))
+		return;
+	if (is_outermost(stack, hit)) {
+		slow_on_push(hit, NULL);
+		return;
+	}
+	key = stack_key_of(hit, stack->depth);
+	slow_on_push(hit, &key);
+}
+
+BACK_END void frames_note_end(struct call_stack *stack, const struct probe_hit *hit,
+			      struct sample sample)
+{
+	struct stack_key key;
+
+	if (!may_be_slow(stack))
+		return;
+	if (!is_outermost(stack, hit))
+		key = stack_key_of(hit, stack->depth);
+	slow_on_return(hit, is_outermost(stack, hit) ? NULL : &key,
+		       function_subject(stack->top.function), sample);
 }
 
 BACK_END void frames_repeat(long (*step)(u32 index, void *context), void *context)

@@ -47,6 +47,7 @@ static __always_inline int take_hit(struct probe_hit *hit)
 			return 0;
 	}
 	clock = clock_at(running.thread);
+	hit->thread = running.thread;
 	hit->time = bpf_ktime_get_ns();
 	steps = take_call(hit, running.thread, clock ? clock_read(clock, hit->time) : 0);
 	for (int i = 0; config.steps && i < MAX_ENDED_STEPS && steps; i++, steps >>= MAX_STEPS)

@@ -40,6 +40,7 @@ static __always_inline struct cpu_counters *step(struct core_cpu *cpu, enum cpu_
 	u64 from = cpu->slice, to = cpu_step(from, edge, context, now);
 
 	cpu->slice = to;
+	views_on_step(cpu->thread, from, to);
 	return charge(cpu->cell, cpu->process, from, to);
 }
 
@@ -54,6 +55,7 @@ static __always_inline bool try_step(struct core_cpu *cpu, u64 key, enum cpu_edg
 	to = cpu_step(from, edge, CPU_SOFTIRQ, bpf_ktime_get_ns());
 	if (__sync_val_compare_and_swap(&cpu->slice, from, to) != from)
 		return false;
+	views_on_step(cpu->thread, from, to);
 	charge(cpu->cell, cpu->process, from, to);
 	return true;
 }

@@ -13,6 +13,8 @@ struct sharing {
 	u64 boundary;
 	u64 after_boundary_ns; /* how much of the wait is still to go to the open buffer */
 	u32 cpu;
+	u32 slot;
+	struct culprit culprit; /* scratch space, whose other fields stay 0 */
 	/* A few shares are held back, so that a holder's many holdings cost one map update. */
 	struct holding pending[PENDING_SHARES];
 };
@@ -44,6 +46,13 @@ __noinline int flush_share(struct sharing *sharing, struct holding *pending)
 	share.sum = pending->ns - share.sum;
 	if (share.sum)
 		sum_add(VIEW_BLAME, ~sharing->boundary & BOUNDARY_BUFFER, &key, &share);
+	/* The idle task is no culprit, and nor is a quota or an unknown holder. */
+	if (view_is_on(VIEW_SLOW) && pending->holder.who.tgid - 1 < THROTTLED_TGID - 1) {
+		sharing->culprit.ns = pending->ns;
+		sharing->culprit.who.who = pending->holder.who;
+		sharing->culprit.who.comm = pending->holder.comm;
+		slow_on_culprit(sharing->slot, CULPRIT_HOLDER, &sharing->culprit);
+	}
 	pending->ns = 0;
 	return 0;
 }
@@ -116,6 +125,7 @@ __noinline int share_wait(u32 slot, u32 cpu, const struct holder *holder, u64 no
 		return 0;
 	sharing->boundary = READ_ONCE(state.boundary);
 	sharing->waiter = process->who;
+	sharing->slot = slot;
 	/* No share is pending between two waits, so the first place is free. */
 	ns = take_unshared(sharing, thread->throttled_ns);
 	if (ns && !process->anonymous) {

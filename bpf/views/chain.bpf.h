@@ -11,8 +11,10 @@ static __always_inline void chain_on_new_thread(u32 slot)
 {
 	struct chain_state *chain = chain_threads_at(slot);
 
-	if (chain)
-		chain->awaited = 0;
+	if (!chain)
+		return;
+	chain->awaited = chain->abandoned = 0;
+	chain->thread = slot;
 }
 
 static __always_inline void chain_on_point(u32 slot, u64 cookie, u64 now)

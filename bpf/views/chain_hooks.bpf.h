@@ -10,8 +10,7 @@ static __always_inline void abandon_chain(void)
 	struct chain_state *chain =
 		maybe_member(task) ? chain_threads_at(thread_known(task)) : NULL;
 
-	if (chain)
-		chain_abandon(chain);
+	chain_end(chain, config.steps);
 }
 
 PREEMPTIBLE_HOOK(chain_exit, sched_process_exit, abandon_chain(), abandon_chain())

@@ -13,6 +13,7 @@
 #include "bpf/views/count.bpf.h"
 #include "bpf/views/profile.bpf.h"
 #include "bpf/views/sleep.bpf.h"
+#include "bpf/views/slow.bpf.h"
 #include "bpf/views/syscall.bpf.h"
 #include "bpf/views/wakers.bpf.h"
 
@@ -37,6 +38,8 @@ static __always_inline void views_on_new_thread(u32 slot, const struct task_stru
 		wakers_on_new_thread(slot);
 	if (view_is_on(VIEW_PROFILE))
 		profile_on_new_thread(slot, at);
+	if (view_is_on(VIEW_SLOW))
+		slow_on_new_thread(slot);
 }
 
 /* @task has ended or is about to exec, or no boundary can visit it. */
@@ -85,6 +88,15 @@ static __always_inline void views_on_wait(const struct thread_views *views, u64 
 
 	if (view_is_on(VIEW_BLAME))
 		blame_on_wait(views->slot, buffer, ns, throttled_ns);
+	if (view_is_on(VIEW_SLOW) && throttled_ns)
+		slow_on_spending(views->slot, SPENT_THROTTLED, throttled_ns);
+}
+
+/* A slice has advanced from one slice state to another. */
+static __always_inline void views_on_step(u32 slot, u64 from, u64 to)
+{
+	if (view_is_on(VIEW_SLOW) && from & SLICE_INSIDE)
+		slow_on_spending(slot, SPENT_INTERRUPTS, slice_time(to) - slice_time(from));
 }
 
 /* The kernel has shown a switch to @task, whose slice is about to open. */
@@ -107,6 +119,8 @@ static __always_inline void views_on_switch_in(const struct thread_views *views,
 
 	if (view_is_on(VIEW_WAKERS) && is_in_known_sleep(sleep))
 		wakers_on_sleep_end(views->slot, sleep->kind, slept_ns);
+	if (view_is_on(VIEW_SLOW) && slept_to)
+		slow_on_sleep_end(views->slot, sleep->kind, slept_ns);
 	if (view_is_on(VIEW_PROFILE))
 		profile_on_switch_in(views->slot, at, budget->waited_ns);
 	/* Otherwise its switch-out was not seen. */
@@ -142,6 +156,11 @@ static __always_inline void views_on_boundary(u32 slot, struct task_struct *task
 	else
 		sleep_on_boundary(slot, views.sleep, task, since,
 				  sat_sub(at, views.budget->waited_ns), buffer);
+	if (view_is_on(VIEW_SLOW) && READ_ONCE(views.sleep->cursor) != NOT_ASLEEP &&
+	    is_in_known_sleep(views.sleep))
+		slow_on_open_sleep(
+			slot, views.sleep->kind,
+			sat_sub(at, views.budget->switched_at + views.budget->waited_ns));
 	budget_settle(slot, &usage, at, buffer);
 }
 
@@ -159,6 +178,8 @@ static __always_inline void views_on_joining_exec(u32 slot, u64 now)
 {
 	if (view_is_on(VIEW_SYSCALL))
 		syscall_on_joining_exec(slot, now);
+	if (config.slow_syscalls)
+		slow_on_entry(slot, now);
 }
 
 /* The current task has hit a point probe. */

@@ -12,11 +12,15 @@ static __always_inline void enter_call(long number)
 {
 	const struct task_struct *task = current_task();
 	u32 slot;
+	u64 now;
 
 	if (!maybe_member(task))
 		return;
 	slot = running_slots(task).thread;
-	syscall_enter(slot, number, bpf_ktime_get_ns());
+	now = bpf_ktime_get_ns();
+	syscall_enter(slot, number, now);
+	if (config.slow_syscalls)
+		slow_on_entry(slot, now);
 }
 
 /* Only a hook that can be preempted needs a lock to have its CPU's parts to itself. */
@@ -67,6 +71,8 @@ static __always_inline void leave_member_call(struct task_struct *task, long res
 
 		time_call(call_subject(call, result), sample);
 		add_own_call(running.thread, call_subject(call, result), sample);
+		if (config.slow_syscalls)
+			slow_on_syscall_end(running.thread, call_subject(call, 0), sample, now);
 	} else if (end == CALL_DENIED) {
 		call->abi = syscall_abi(task);
 		call->number = (u32)syscall_number(task_regs(task));

@@ -32,5 +32,6 @@ struct bpf_view {
 	struct view_map {
 		const char *name;
 		enum map_size size;
-	} maps[4];
+		unsigned int other_views; /* the view_bit() of each that must be on too */
+	} maps[6];
 };

@@ -6,6 +6,7 @@
 #include "records/page.h"
 #include "reports/html/escape.h"
 #include "reports/html/flames.h"
+#include "reports/html/scatter.h"
 #include "reports/html/table.h"
 #include "reports/html/timeline.h"
 #include "reports/phrases.h"
@@ -30,6 +31,7 @@ struct html_state {
 	struct page page;
 	struct run_phrases run;
 	struct timeline timeline;
+	struct scatter scatter;
 	struct flames flames;
 	struct vec log;
 	u64 log_lines;
@@ -117,6 +119,7 @@ static void draw_page(FILE *file, const struct view *const *views, struct html_s
 	draw_head(file, &state->run, record_number(end, "span_ns"));
 	draw_gaps(file, views, &state->run, end);
 	draw_tables(file, &state->page, true);
+	scatter_draw(file, &state->scatter, state->run.started, record_number(end, "span_ns"));
 	timeline_draw_budget(file, &state->timeline, state->run.started);
 	timeline_draw_totals(file, &state->timeline, record_number(end, "span_ns"));
 	timeline_draw(file, &state->timeline, state->run.started);
@@ -151,7 +154,7 @@ static int put(struct report *report, const struct record *record)
 			return -ENOMEM;
 	}
 	if (page_add(&state->page, record) || timeline_add(&state->timeline, record) ||
-	    flames_add(&state->flames, record))
+	    scatter_add(&state->scatter, record) || flames_add(&state->flames, record))
 		return -ENOMEM;
 	if (record_is(record, "end"))
 		draw_page(report->file, report->views, state, record);
@@ -164,6 +167,7 @@ static void release(struct report *report)
 
 	page_close(&state->page);
 	timeline_clear(&state->timeline);
+	scatter_clear(&state->scatter);
 	flames_clear(&state->flames);
 	vec_clear(&state->log, free);
 }

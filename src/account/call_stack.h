@@ -48,6 +48,7 @@ SUBPROGRAM int stack_push(struct call_stack *stack, const struct probe_hit *hit,
 		frames_save_top(stack, hit);
 	stack->top = frame;
 	stack->depth++;
+	frames_note_push(stack, hit);
 	return 0;
 }
 
@@ -85,13 +86,15 @@ SUBPROGRAM int stack_tally_traps(const struct call_stack *stack)
 BPF_HOST_INLINE bool stack_end_top(struct call_stack *stack, const struct probe_hit *hit,
 				   u64 clock_ns, bool exclusive)
 {
+	struct sample sample = frame_sample(stack, hit->time, clock_ns);
 	bool ends_under = stack->top.ends_under;
 
 	stack_tally_traps(stack);
 	tally_time(stack->tally,
 		   (struct destination){ function_subject(stack->top.function),
 					 .exclusive = exclusive },
-		   frame_sample(stack, hit->time, clock_ns));
+		   sample);
+	frames_note_end(stack, hit, sample);
 	if (hit->cookie & HIT_TAIL_CALL)
 		tally_count(stack->tally,
 			    (struct destination){ tail_calls_subject(stack->top.function) }, 1);

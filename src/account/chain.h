@@ -27,12 +27,28 @@ BPF_HOST_INLINE u64 chain_subject(u32 abandoned_at)
 	return subject_of(SUBJECT_CHAIN, abandoned_at, 0);
 }
 
+/* The lengths of abandoned chains up to their last steps, and of those open at the run's end. */
+#define ABANDONED_CHAINS subject_of(SUBJECT_CHAIN, 0, 1)
+#define OPEN_CHAINS subject_of(SUBJECT_CHAIN, 0, 2)
+
 /* A thread's progress through the chain. All zeros means that it is outside a chain. */
 struct chain_state {
 	struct tally *tally;
-	u64 awaited; /* the next step, or 0 outside a chain */
-	u64 times[MAX_STEPS];
+	u64 thread;	      /* as in struct probe_hit */
+	u64 awaited;	      /* the next step, or 0 outside a chain */
+	u64 abandoned;	      /* it has skipped a step, and is followed only for its length */
+	u64 times[MAX_STEPS]; /* a skipped step has the time of the one before it */
 };
+
+/* The chain has reached a step at @now; or it has ended, and `awaited` is still as it was. */
+BACK_END void chain_note_step(const struct chain_state *chain, bool first, u64 now);
+BACK_END void chain_note_end(const struct chain_state *chain);
+
+BPF_HOST_INLINE u64 chain_length(const struct chain_state *chain)
+{
+	return sat_sub(chain->times[masked_index((u32)chain->awaited - 1, MAX_STEPS)],
+		       chain->times[0]);
+}
 
 SUBPROGRAM int chain_time_stage(const struct chain_state *chain, u32 step_count, u64 stage,
 				u32 buffer)
@@ -63,12 +79,48 @@ SUBPROGRAM int chain_complete(const struct chain_state *chain, u32 step_count)
 	return 0;
 }
 
-/* Gives up the open chain, if there is one: a step was skipped, or the thread is exiting. */
-BPF_HOST_INLINE void chain_abandon(struct chain_state *chain)
+/* A chain is counted as abandoned once, at the first step that it missed. */
+BPF_HOST_INLINE void chain_count_abandoned(struct chain_state *chain)
 {
-	if (chain->awaited)
+	if (!chain->abandoned)
 		tally_count(chain->tally, (struct destination){ chain_subject(chain->awaited) }, 1);
-	chain->awaited = 0;
+	chain->abandoned = true;
+}
+
+/* Ends the open chain, if there is one. Unless it has had all its steps, it is abandoned. */
+SUBPROGRAM int chain_end(struct chain_state *chain, u32 step_count)
+{
+	if (!chain || !chain->awaited)
+		return 0;
+	if (chain->awaited < step_count)
+		chain_count_abandoned(chain);
+	if (chain->abandoned)
+		tally_time(chain->tally,
+			   (struct destination){ ABANDONED_CHAINS, stage_scale(STAGE_TOTAL) },
+			   (struct sample){ chain_length(chain) });
+	else
+		chain_complete(chain, step_count);
+	chain_note_end(chain);
+	chain->awaited = chain->abandoned = 0;
+	return 0;
+}
+
+/* Goes on to the first of @steps that has not been passed. There must be one. */
+SUBPROGRAM int chain_advance(struct chain_state *chain, u32 steps, u64 now)
+{
+	for (int skipped = 0; chain && skipped < MAX_STEPS; skipped++) {
+		u32 step = masked_index(chain->awaited, MAX_STEPS);
+
+		if (steps >> step & 1) {
+			chain->times[step] = now;
+			chain->awaited++;
+			break;
+		}
+		chain_count_abandoned(chain);
+		chain->times[step] = chain->times[masked_index(step - 1, MAX_STEPS)];
+		chain->awaited++;
+	}
+	return 0;
 }
 
 /*
@@ -83,20 +135,23 @@ SUBPROGRAM int chain_take_hit(struct chain_state *chain, u32 step_count, u64 coo
 	if (!chain)
 		return 0;
 	step = masked_index(chain->awaited, MAX_STEPS);
-	if (step && steps >> step & 1) {
-		chain->times[step] = now;
-		chain->awaited = step + 1;
-		if (step + 1 < step_count)
+	/* A hit that restarts the chain stands for a later step only if that is the awaited one. */
+	if (step && steps >> step && (steps >> step & 1 || !(steps & 1))) {
+		bool was_abandoned = chain->abandoned;
+
+		chain_advance(chain, steps, now);
+		chain_note_step(chain, false, now);
+		if (chain->awaited < step_count && !(was_abandoned && steps & 1))
 			return 0;
-		chain->awaited = 0;
-		chain_complete(chain, step_count);
-	} else if (steps & 1 || steps >> step) {
-		chain_abandon(chain);
+	} else if (!(steps & 1)) {
+		return 0;
 	}
+	chain_end(chain, step_count);
 	if (steps & 1) {
 		tally_count(chain->tally, (struct destination){ chain_subject(0) }, 1);
 		chain->times[0] = now;
 		chain->awaited = 1;
+		chain_note_step(chain, true, now);
 	}
 	return 0;
 }

@@ -56,6 +56,11 @@ BACK_END void frames_pop(struct call_stack *stack, const struct probe_hit *hit, 
 /* Tells the back end that @hit begins a call. With HIT_COUNT_ONLY, no frame is pushed for it. */
 BACK_END void frames_note_entry(struct call_stack *stack, const struct probe_hit *hit);
 
+/* The top call has just been pushed, or has ended and is about to be popped. */
+BACK_END void frames_note_push(struct call_stack *stack, const struct probe_hit *hit);
+BACK_END void frames_note_end(struct call_stack *stack, const struct probe_hit *hit,
+			      struct sample sample);
+
 /* Calls @step until it returns 1. */
 BACK_END void frames_repeat(long (*step)(u32 index, void *context), void *context);
 
@@ -227,6 +232,12 @@ BPF_HOST_INLINE u64 tail_calls_subject(u32 function)
 BPF_HOST_INLINE u64 entries_subject(u32 function)
 {
 	return subject_of(SUBJECT_ENTRIES, function, 0);
+}
+
+/* The calls that were still open at the run's end, with their lengths so far. */
+BPF_HOST_INLINE u64 open_calls_subject(u32 function)
+{
+	return subject_of(SUBJECT_ENTRIES, function, 1);
 }
 
 /* These two subjects count the traps of one kind, as untimed calls. */

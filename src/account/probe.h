@@ -81,6 +81,7 @@ struct probe_hit {
 	u64 flags;
 	u64 goroutine; /* these two mean nothing without HIT_GO */
 	u64 go_stack_top;
+	u64 thread; /* how the back end knows the thread that made the hit */
 };
 
 BPF_HOST_INLINE u32 hit_index(u64 cookie)

@@ -19,6 +19,7 @@
 	DO(PROCESS_SYSCALL, process_syscall) \
 	DO(FUNC, func)                       \
 	DO(CHAIN, chain)                     \
+	DO(SLOW, slow)                       \
 	DO(COUNT, count)                     \
 	DO(BLAME, blame)                     \
 	DO(TREE, tree)                       \

@@ -211,6 +211,13 @@ static int check_replay(const struct options *options, struct error *error)
 static int turn_on_views(struct config *config, struct error *error)
 {
 	for (enum view_id id = 0; id < VIEWS; id++) {
+		if (!config_has_view(config, id) || !all_views[id]->implies)
+			continue;
+		views_turn_on(config,
+			      id); /* first, so that an error names the option that was typed */
+		config->views |= all_views[id]->implies(config);
+	}
+	for (enum view_id id = 0; id < VIEWS; id++) {
 		if (config_has_view(config, id) || !all_views[id]->options)
 			views_turn_on(config, id);
 		if (all_views[id]->check && all_views[id]->check(config, error))

@@ -48,7 +48,7 @@ struct layout {
 
 	const char *title;	 /* for a table of the summary */
 	const char *merge_by[2]; /* if set, records that agree in these fields share a row */
-	const char *rank_by[2];	 /* the rows with the greatest sum of these come first */
+	const char *rank_by[3];	 /* the rows with the greatest sum of these come first */
 	const char *also_keep;	 /* if set, the few rows with the most of this are kept too */
 	const char *percent_of;	 /* if set, the field that a row's percentages are of */
 	bool leads;		 /* the table comes before those of all other views */

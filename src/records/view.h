@@ -55,6 +55,8 @@ struct view {
 	const struct option_spec *options;
 	/* Checks those options, whether the view is on or not. Returns 0 or -EINVAL. */
 	int (*check)(const struct config *config, struct error *error);
+	/* The view_bit() of each view that this one turns on too. */
+	u32 (*implies)(const struct config *config);
 	unsigned int needs;    /* enum need */
 	struct loss_spec loss; /* what view_loss() counts for this view */
 

@@ -6,6 +6,7 @@
 
 #include "records/framing.h"
 #include "run/probing.h"
+#include "util/duration.h"
 #include "util/version.h"
 
 static const char *const core_losses[CORE_LOSSES] = {
@@ -22,11 +23,29 @@ static struct value list_unmeasured(const struct ledger *ledger)
 	return value_list(names, ledger->traced ? !ledger->has_hrtimer : ARRAY_SIZE(names));
 }
 
+/* The options that select the same slow calls again. If memory runs out, the list is cut short. */
+static void list_slow_args(const struct view_settings *settings, struct vec *args,
+			   char length[DURATION_SIZE])
+{
+	char *pattern;
+
+	if (vec_push(args, "--slow") || vec_push(args, duration_exact(length, settings->slow_ns)))
+		return;
+	vec_for_each(pattern, &settings->functions) {
+		if (vec_push(args, "-f") || vec_push(args, pattern))
+			return;
+	}
+	if (settings->steps && !vec_push(args, "--chain"))
+		vec_push(args, (char *)settings->steps);
+}
+
 void put_start(const struct run *run, struct sink *sink)
 {
 	const struct vec *args = &run->target->args;
 	struct record record = { &start_type };
 	const char *views[MAX_VIEWS];
+	struct vec slow_args = { 0 };
+	char length[DURATION_SIZE];
 	struct utsname system;
 	size_t count = 0;
 
@@ -50,7 +69,13 @@ void put_start(const struct run *run, struct sink *sink)
 	record_set(&record, "host", value_text(system.nodename));
 	record_set(&record, "target_args",
 		   value_list((const char *const *)args->items, args->count));
+	if (config_has_view(run->config, VIEW_SLOW)) {
+		list_slow_args(&run->config->settings, &slow_args, length);
+		record_set(&record, "slow_args",
+			   value_list((const char *const *)slow_args.items, slow_args.count));
+	}
 	sink->put(sink, &record);
+	vec_clear(&slow_args, NULL);
 }
 
 static u64 target_oncpu_ns(const struct ledger *ledger, bool total)

@@ -13,8 +13,9 @@ enum need {
 	NEEDS_SUMS = 4,	     /* the view keeps sums under short-lived keys */
 	NEEDS_LATENCIES = 8, /* the view times calls, so --hist and --lhist apply */
 	NEEDS_PROBES = 16,   /* the plan's probes */
-	NEEDS_CALL_PATHS = 32, /* those probes' hits in order, which only ftrace gives */
-	NEEDS_STACKS = 64,     /* samples of threads' stacks, which only BPF takes */
+	NEEDS_CALL_PATHS = 32,	/* those probes' hits in order, which only ftrace gives */
+	NEEDS_STACKS = 64,	/* samples of threads' stacks, which only BPF takes */
+	NEEDS_OPEN_CALLS = 128, /* the calls and chains that are open when the run ends */
 	NEEDS_PLAN = NEEDS_PROBES | NEEDS_CALL_PATHS, /* with either, the run plans probes */
 };
 
@@ -28,6 +29,7 @@ struct view_settings {
 	struct vec roots;
 	struct vec hides;
 	const char *rate;
+	u64 slow_ns;
 };
 
 struct config {
@@ -54,4 +56,11 @@ static inline bool config_has_view(const struct config *config, enum view_id vie
 static inline u64 config_rate(const struct config *config)
 {
 	return config->settings.rate ? strtoull(config->settings.rate, NULL, 10) : DEFAULT_RATE;
+}
+
+/* --slow is about system calls unless the run times functions or a chain. */
+static inline bool config_has_slow_syscalls(const struct config *config)
+{
+	return config_has_view(config, VIEW_SLOW) && !config_has_view(config, VIEW_FUNC) &&
+	       !config_has_view(config, VIEW_CHAIN);
 }

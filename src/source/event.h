@@ -4,11 +4,13 @@
 
 #include "account/spawn.h"
 #include "stats/process.h"
+#include "stats/slowest.h"
 
 enum event_kind {
 	EVENT_SPAWN,
 	EVENT_EXEC,
 	EVENT_EXIT,
+	EVENT_SLOW,
 	EVENT_ENDED, /* the process's figures are final: it has ended, or the run is over */
 };
 
@@ -33,4 +35,6 @@ struct event {
 	const char *name; /* a target name that the arguments contain, or NULL */
 
 	int wait_status;
+
+	const struct kept_call *slow;
 };

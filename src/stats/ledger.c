@@ -71,6 +71,10 @@ u64 ledger_cost_ns(const struct ledger *ledger, struct traps traps)
 
 int ledger_rotate(struct ledger *ledger)
 {
+	struct kept_call *kept;
+
+	vec_for_each(kept, &ledger->slowest)
+		kept->unlogged = false;
 	for (int view = 0; view < VIEWS; view++)
 		if (aggregate_rotate(&ledger->aggregates[view]))
 			return -ENOMEM;
@@ -86,6 +90,7 @@ void ledger_clear(struct ledger *ledger)
 	vec_clear(&ledger->objects, free);
 	map_clear(&ledger->object_numbers, NULL);
 	call_tree_clear(&ledger->calls);
+	vec_clear(&ledger->slowest, free);
 	stack_table_clear(&ledger->stacks);
 	bitset_clear(&ledger->probes.kretprobes);
 	bitset_clear(&ledger->probes.loaded_files);

@@ -6,6 +6,7 @@
 #include "stats/aggregate.h"
 #include "stats/call_tree.h"
 #include "stats/sleeper.h"
+#include "stats/slowest.h"
 #include "stats/stacks.h"
 #include "util/bitset.h"
 
@@ -41,6 +42,7 @@ struct ledger {
 	struct aggregate aggregates[VIEWS];
 	struct call_tree calls;
 	struct stack_table stacks;
+	struct vec slowest; /* of struct kept_call */
 	struct sleepers sleepers;
 	struct vec objects; /* the names of what threads slept on; see stats/wakeups.h */
 	struct map object_numbers;

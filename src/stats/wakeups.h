@@ -9,6 +9,17 @@
 #define MAX_WAKEUP_ENTRIES 65536
 #define OTHER_OBJECTS "(other)"
 
+/* NULL for WAKE_UNKNOWN. */
+static inline const char *wake_context_name(enum wake_context context)
+{
+	static const char *const names[WAKE_CONTEXTS] = { [WAKE_TASK] = "task",
+							  [WAKE_SOFTIRQ] = "softirq",
+							  [WAKE_IRQ] = "irq",
+							  [WAKE_TIMER] = "timer" };
+
+	return names[context];
+}
+
 /* Gives the object called @name a number, which is never 0. Returns it, or -ENOMEM. */
 int ledger_number_object(struct ledger *ledger, const char *name);
 

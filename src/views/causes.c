@@ -399,3 +399,9 @@ size_t find_causes(const struct evidence *evidence, struct finding findings[MAX_
 	}
 	return count;
 }
+
+size_t insist_on_finding(struct finding findings[MAX_FINDINGS], size_t count,
+			 const struct finding *finding)
+{
+	return rank(findings, min_u64(count, MAX_FINDINGS - 1), finding);
+}

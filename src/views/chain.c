@@ -5,6 +5,7 @@
 
 #include "account/chain.h"
 #include "account/frames.h"
+#include "util/duration.h"
 #include "util/text.h"
 #include "views/fields.h"
 #include "views/names.h"
@@ -18,10 +19,19 @@ static const struct field stage_fields[] = {
 };
 
 static const struct field chain_fields[] = {
-	SUM_FIELD("started"),	  SUM_FIELD("completed"),
-	SUM_FIELD("abandoned"),	  { "abandoned_at", FIELD_NUMBERS, ROLE_SUM },
-	{ "steps", FIELD_LIST },  DISTRIBUTION_FIELDS,
-	SUM_FIELD("overhead_ns"), SUM_FIELD("tail_calls"),
+	SUM_FIELD("started"),
+	SUM_FIELD("completed"),
+	SUM_FIELD("abandoned"),
+	{ "abandoned_at", FIELD_NUMBERS, ROLE_SUM },
+	{ "steps", FIELD_LIST },
+	DISTRIBUTION_FIELDS,
+	SUM_FIELD("overhead_ns"),
+	SUM_FIELD("tail_calls"),
+	SUM_FIELD("abandoned_ns"),
+	{ "abandoned_max_ns", FIELD_NUMBER, ROLE_MAX },
+	SUM_FIELD("open"),
+	SUM_FIELD("open_ns"),
+	{ "open_max_ns", FIELD_NUMBER, ROLE_MAX },
 };
 
 static const struct field row_fields[] = {
@@ -83,6 +93,10 @@ static void put_chain(const struct view_context *context, struct span span, bool
 	record_set(&record, "steps", value_list((const char *const *)steps->items, steps->count));
 	record_set(&record, "overhead_ns", overhead(context, 0, (u32)steps->count - 1, total));
 	record_set(&record, "tail_calls", value_number(tail_calls(context, total)));
+	fill_lengths(&record, NULL, "abandoned_ns", "abandoned_max_ns",
+		     ledger_read(context->ledger, ABANDONED_CHAINS, total));
+	fill_lengths(&record, "open", "open_ns", "open_max_ns",
+		     ledger_read(context->ledger, OPEN_CHAINS, total));
 	fill_distribution(&record, whole, context->config->scales[stage_scale(STAGE_TOTAL)],
 			  context->state);
 	context->sink->put(context->sink, &record);
@@ -139,7 +153,7 @@ static void tell_counts(const struct presenter_context *context, const struct re
 {
 	const struct value *abandoned_at = record_get(chain, "abandoned_at"),
 			   *steps = record_get(chain, "steps");
-	char text[TEXT_SIZE];
+	char text[TEXT_SIZE], sum[DURATION_SIZE], max[DURATION_SIZE];
 
 	text_format(text, sizeof(text),
 		    "Chains: %llu started at %s, %llu completed, %llu abandoned",
@@ -152,6 +166,17 @@ static void tell_counts(const struct presenter_context *context, const struct re
 		if (abandoned_at->counts[step])
 			put_remark(context, "chain_note", chain->span.scope, "%s", text);
 	}
+	if (record_number(chain, "abandoned_ns"))
+		put_remark(context, "chain_note", chain->span.scope,
+			   "Up to their last steps, abandoned chains took %s, and the longest %s",
+			   duration_format(sum, record_number(chain, "abandoned_ns")),
+			   duration_format(max, record_number(chain, "abandoned_max_ns")));
+	if (record_number(chain, "open"))
+		put_remark(context, "chain_note", chain->span.scope,
+			   "%llu still open, for %s so far, and the longest for %s",
+			   record_number(chain, "open"),
+			   duration_format(sum, record_number(chain, "open_ns")),
+			   duration_format(max, record_number(chain, "open_max_ns")));
 	if (record_number(chain, "tail_calls"))
 		put_remark(
 			context, "chain_note", chain->span.scope,
@@ -221,7 +246,7 @@ static const struct option_spec options[] = {
 const struct view chain_view = {
 	.name = "chain",
 	.options = options,
-	.needs = NEEDS_TRACER | NEEDS_PROBES | NEEDS_LATENCIES,
+	.needs = NEEDS_TRACER | NEEDS_PROBES | NEEDS_LATENCIES | NEEDS_OPEN_CALLS,
 	.state_size = sizeof(struct bucket_room),
 	.put_records = put_records,
 	.types = { &chain_type, &stage_type },

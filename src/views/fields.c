@@ -72,6 +72,17 @@ void fill_outcome(struct record *record, int wait_status)
 		record_set(record, "status", value_number(WEXITSTATUS(wait_status)));
 }
 
+void fill_lengths(struct record *record, const char *count, const char *sum, const char *max,
+		  const struct distribution *lengths)
+{
+	struct latency_part sums = distribution_sums(lengths);
+
+	if (count)
+		record_set(record, count, value_number(sums.count));
+	record_set(record, sum, value_number(sums.total_ns));
+	record_set(record, max, value_if(sums.count, sums.max_ns));
+}
+
 void fill_distribution(struct record *record, const struct distribution *distribution,
 		       struct linear_scale scale, struct bucket_room *room)
 {

@@ -54,6 +54,10 @@ struct bucket_room {
 void fill_distribution(struct record *record, const struct distribution *distribution,
 		       struct linear_scale scale, struct bucket_room *room);
 
+/* Sets three fields to the count, the sum and the greatest of @lengths. @count may be NULL. */
+void fill_lengths(struct record *record, const char *count, const char *sum, const char *max,
+		  const struct distribution *lengths);
+
 /* Whether over half of a record's `total_ns` is its `overhead_ns`, the cost of probes. */
 bool is_mostly_overhead(const struct record *record);
 

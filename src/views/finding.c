@@ -2,8 +2,8 @@
 /* The `finding` record: a cause of slowness in a sentence, and the command that shows more. */
 #include "util/command_line.h"
 #include "util/text.h"
-#include "views/causes.h"
 #include "views/fields.h"
+#include "views/slow_cause.h"
 
 static const struct field fields[] = {
 	{ "cause", FIELD_TEXT },
@@ -16,9 +16,11 @@ static const struct record_type type = RECORD_TYPE("finding", fields);
 
 struct analysis {
 	struct evidence evidence;
-	char *target; /* the arguments that select it, quoted for a shell */
-	char *views;  /* the names of those that are on, with spaces between */
-	bool threads; /* the run has rows for threads */
+	struct slow_cause slow;
+	char *slow_args; /* those that select the slow calls, quoted for a shell */
+	char *target;	 /* the arguments that select it, quoted for a shell */
+	char *views;	 /* the names of those that are on, with spaces between */
+	bool threads;	 /* the run has rows for threads */
 	bool on_bpf;
 	bool has_saved; /* the records come from a file that has its findings */
 };
@@ -62,8 +64,9 @@ static int put_finding(const struct presenter_context *context, const struct fin
 		option += strspn(option, " ");
 	}
 	if (*option) {
-		next = text_new("procstat --%.*s %s", (int)strcspn(option, " "), option,
-				analysis->target);
+		next = text_new("procstat --%.*s %s%s%s", (int)strcspn(option, " "), option,
+				finding->keeps_slow ? analysis->slow_args : "",
+				finding->keeps_slow ? " " : "", analysis->target);
 		if (!next)
 			return -ENOMEM;
 	}
@@ -82,6 +85,8 @@ static int conclude(const struct presenter_context *context)
 	struct finding findings[MAX_FINDINGS];
 	size_t count = analysis->has_saved ? 0 : find_causes(&analysis->evidence, findings);
 
+	if (!analysis->has_saved && analysis->slow.finding.ns)
+		count = insist_on_finding(findings, count, &analysis->slow.finding);
 	for (size_t i = 0; i < count; i++)
 		if (put_finding(context, &findings[i]))
 			return -ENOMEM;
@@ -94,17 +99,20 @@ static int analyse(const struct presenter_context *context, const struct record 
 
 	if (record_is(record, "start")) {
 		const struct value *views = record_get(record, "views");
+		const struct value *slow = record_get(record, "slow_args");
 
 		analysis->on_bpf = !strcmp(record_text(record, "backend"), "bpf");
 		analysis->target = target_of(record);
 		analysis->views = text_join(views->texts, views->number);
-		return analysis->target && analysis->views ? 0 : -ENOMEM;
+		analysis->slow_args = command_line_quote(slow->texts, slow->number);
+		return analysis->target && analysis->views && analysis->slow_args ? 0 : -ENOMEM;
 	}
 	if (record_is(record, "end"))
 		return conclude(context);
 	analysis->has_saved |= record->type == &type;
 	if (record->span.scope == SCOPE_TOTAL && record_is(record, "budget"))
 		analysis->threads = record_get(record, "tid")->state != VALUE_ABSENT;
+	slow_cause_add(&analysis->slow, record);
 	return evidence_add(&analysis->evidence, record);
 }
 
@@ -113,6 +121,7 @@ static void release(void *state)
 	struct analysis *analysis = state;
 
 	evidence_clear(&analysis->evidence);
+	free(analysis->slow_args);
 	free(analysis->target);
 	free(analysis->views);
 }

@@ -28,6 +28,9 @@ static const struct field fields[] = {
 	DISTRIBUTION_FIELDS,
 	SUM_FIELD("overhead_ns"),
 	{ "loaded", FIELD_FLAG },
+	SUM_FIELD("open"),
+	SUM_FIELD("open_ns"),
+	{ "open_max_ns", FIELD_NUMBER, ROLE_MAX },
 };
 
 static const struct record_type type = RECORD_TYPE("func", fields, .scoped = true);
@@ -98,6 +101,8 @@ static int put_records(const struct view_context *context, struct span span)
 		record_set(&record, "overhead_ns",
 			   value_if(function->cost != NO_FUNCTION, ledger_cost_ns(ledger, traps)));
 		record_set(&record, "loaded", value_if(loaded || (file && file->watched), loaded));
+		fill_lengths(&record, "open", "open_ns", "open_max_ns",
+			     ledger_read(ledger, open_calls_subject(index), total));
 		fill_distribution(&record, calls, context->config->scales[0], context->state);
 		context->sink->put(context->sink, &record);
 	}
@@ -255,10 +260,17 @@ static const struct layout layouts[] = {
 		},
 	}, {
 		.type = "func", .scope = SCOPE_TOTAL, .nonzero = "calls", .title = "Functions",
-		.rank_by = { "total_ns", "calls" },
+		.rank_by = { "total_ns", "open_ns", "calls" },
 		.columns = {
 			NAME_COLUMN, SUM_COLUMNS, { "OFFCPU%", NULL, COLUMN_NOTE, offcpu_note },
 			{ "UNTIMED", "untimed", COLUMN_COUNT },
+		},
+	}, {
+		.type = "func", .scope = SCOPE_TOTAL, .nonzero = "open",
+		.title = "Functions that have not returned", .rank_by = { "open_ns" },
+		.columns = {
+			NAME_COLUMN, { "CALLS", "open", COLUMN_COUNT },
+			{ "SO FAR", "open_ns", COLUMN_LENGTH }, { "MAX", "open_max_ns", COLUMN_LENGTH },
 		},
 	}, {
 		.type = "func", .scope = SCOPE_TOTAL, .nonzero = "count", .title = "Time per call",
@@ -295,7 +307,7 @@ static const struct option_spec options[] = {
 const struct view func_view = {
 	.name = "func",
 	.options = options,
-	.needs = NEEDS_TRACER | NEEDS_PROBES | NEEDS_LATENCIES,
+	.needs = NEEDS_TRACER | NEEDS_PROBES | NEEDS_LATENCIES | NEEDS_OPEN_CALLS,
 	.state_size = sizeof(struct bucket_room),
 	.put_records = put_records,
 	.types = { &type },

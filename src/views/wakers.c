@@ -24,16 +24,11 @@ static const struct record_type type = RECORD_TYPE("wakeup", fields, .scoped = t
 
 static void fill_waker(struct record *record, const struct aggregate_key *key)
 {
-	static const char *const contexts[WAKE_CONTEXTS] = { [WAKE_TASK] = "task",
-							     [WAKE_SOFTIRQ] = "softirq",
-							     [WAKE_IRQ] = "irq",
-							     [WAKE_TIMER] = "timer" };
 	const struct process *waker = key->peer;
 
-	record_set(
-		record, "by_context",
-		value_text(
-			contexts[wake_part(key->dimension, WAKE_CONTEXT_SHIFT, WAKE_TID_SHIFT)]));
+	record_set(record, "by_context",
+		   value_text(wake_context_name(
+			   wake_part(key->dimension, WAKE_CONTEXT_SHIFT, WAKE_TID_SHIFT))));
 	record_set(record, "by_pid", value_id(waker ? waker->who.pid : 0));
 	record_set(record, "by_id", value_id(waker ? waker->id : 0));
 	record_set(record, "by_comm", value_text(waker ? waker->comm.text : NULL));

@@ -32,6 +32,7 @@ BEGIN {{ printf("ready\\n"); }}
 }}
 """
 RATIOS = [("procstat, return probe", "empty pair, return probe", "at most 1.15"),
+          ("--slow, return probe", "procstat, return probe", "at most 1.05"),
           ("procstat, exits", "empty pair, exits", "at most 1.15"),
           ("procstat, return probe", "bpftrace", "under 1"),
           ("procstat, exits", "bpftrace", "none, as bpftrace's return probe is unsafe"),
@@ -48,6 +49,8 @@ def tools_to_compare(path):
     return {
         "empty pair, return probe": ([*floor, "return"], 0),
         "procstat, return probe": ([*procstat, "--backend", "bpf", "--return-probes", "always"], 0),
+        "--slow, return probe": ([*procstat, "--backend", "bpf", "--return-probes", "always",
+                                  "--slow", "1s"], 0),
         "empty pair, exits": ([*floor, "exit"], 0),
         "procstat, exits": ([*procstat, "--backend", "bpf"], 0),
         "procstat on ftrace": ([*procstat, "--backend", "ftrace"], 0),

@@ -6,9 +6,10 @@ SLEEPS = ("sleep_ns", "count", "idle_ns")
 # For each type of record: the fields that tell one from another, and those that add up.
 VIEWS = {
     "syscall": (("name", "abi"), ("calls", "errors", "restarts", "oncpu_ns", "offcpu_ns")),
-    "func": (("symbol", "object"), ("calls", "untimed", "self_ns", "offcpu_ns", "overhead_ns")),
+    "func": (("symbol", "object"), ("calls", "untimed", "self_ns", "offcpu_ns", "overhead_ns",
+                                    "open", "open_ns")),
     "stage": (("index",), ()),
-    "chain": ((), ("started", "completed", "abandoned")),
+    "chain": ((), ("started", "completed", "abandoned", "abandoned_ns", "open", "open_ns")),
     "count": (("probe", "proc_id", "tid"), ("hits",)),
     "blame": (("proc_id", "by_id", "by_pid"), ("wait_ns",)),
     "budget": (OWNER, ("thread_ns", "oncpu_ns", "wait_ns", "throttled_ns", "steal_ns", "sleep_ns",
@@ -56,6 +57,17 @@ def check_profile(run):
     assert not any(parts.values()), parts
 
 
+def check_call_budget(call):
+    if call["oncpu_ns"] is None:
+        return
+    assert call["oncpu_ns"] + call["wait_ns"] + call["sleep_ns"] == call["total_ns"]
+    assert call["interrupt_ns"] <= call["oncpu_ns"]
+    assert (call["throttled_ns"] or 0) <= call["wait_ns"]
+    assert call["sleeps"] is None or sum(call["sleeps"].values()) == call["sleep_ns"]
+    if call.get("stages_ns") and (call["finished"] or call["abandoned"]):
+        assert sum(call["stages_ns"]) == call["total_ns"]
+
+
 def check_views(run):
     """Intervals add up to the totals exactly, bucket by bucket."""
     for kind, (keys, counters) in VIEWS.items():
@@ -70,6 +82,8 @@ def check_views(run):
             sums[record["scope"]].update({(key, name): n for name, n in figures.items() if n})
         assert sums["interval"] == sums["total"]
     check_budgets(run)
+    for call in run.all("slow") + run.all("slowest") + run.all("call_budget"):
+        check_call_budget(call)
     if "profile" in run.one("start")["views"]:
         check_profile(run)
     # Each chain record is followed by its stages, which have its count and add up to it.

@@ -39,12 +39,18 @@ static int on_gap(struct tracker *tracker, u32 cpu, bool scheduler)
 	return 0;
 }
 
-static int add_share(struct ledger *ledger, const struct task *waiter, struct holder holder, u64 ns)
+static int add_share(struct tracker *tracker, struct task *waiter, struct holder holder, u64 ns,
+		     u64 time)
 {
+	const struct culprit culprit = { ns, time, { holder.who, holder.comm } };
+	struct ledger *ledger = tracker->ledger;
 	struct aggregate_key key = { .process = waiter->group->process };
 
 	if (!ns)
 		return 0;
+	if (holder.who.tgid && holder.who.tgid != UNKNOWN_TGID &&
+	    views_notify(tracker, on_culprit, waiter, CULPRIT_HOLDER, &culprit))
+		return -ENOMEM;
 	key.peer = ledger_peer(ledger, holder.who, holder.comm);
 	return key.peer ? aggregate_add(&ledger->aggregates[VIEW_BLAME], key, &ns, 1) : -ENOMEM;
 }
@@ -56,15 +62,17 @@ static int on_transition(struct tracker *tracker, struct task *task,
 	u64 *first_holding = task_state(tracker, task, VIEW_BLAME), ns;
 	struct blame_walk walk = blame_walk_of(transition->wait_ns, *first_holding,
 					       task->group->who, task->group->tasks_added);
-	int result = add_share(tracker->ledger, task, history->current,
-			       blame_begin(&walk, history, &history->current, transition->time));
+	int result = add_share(tracker, task, history->current,
+			       blame_begin(&walk, history, &history->current, transition->time),
+			       transition->time);
 	const struct holding *holding;
 
 	while (!result && (holding = blame_next(&walk, history, &ns)))
-		result = add_share(tracker->ledger, task, holding->holder, ns);
+		result = add_share(tracker, task, holding->holder, ns, transition->time);
 	if (transition->to == THREAD_RUNNABLE)
 		*first_holding = history_seal(history_of(tracker, transition->cpu));
-	return result ? result : add_share(tracker->ledger, task, unknown_holder(), walk.ns);
+	return result ? result :
+			add_share(tracker, task, unknown_holder(), walk.ns, transition->time);
 }
 
 const struct trace_view blame_trace_view = {

@@ -82,7 +82,7 @@ static int on_return(struct tracker *tracker, const struct trace_event *event)
 }
 
 /* A call's ABI, and so its name, is only certain at its exit. Both of its ends are added then. */
-static int on_syscall(struct tracker *tracker, struct task *task, u64 subject, u64 entered,
+static int on_syscall(struct tracker *tracker, struct task *task, u64 subject, struct sample sample,
 		      u64 time)
 {
 	const struct call_view_state *state = view_state(tracker, VIEW_CALL);
@@ -93,7 +93,7 @@ static int on_syscall(struct tracker *tracker, struct task *task, u64 subject, u
 		return 0;
 	if (!callee)
 		callee = add_callee(tracker, subject, syscall_name(subject).name);
-	if (!callee || take_kernel_call(tracker, task, callee, 0, entered))
+	if (!callee || take_kernel_call(tracker, task, callee, 0, time - sample.ns))
 		return -ENOMEM;
 	return take_kernel_call(tracker, task, NULL, 0, time);
 }

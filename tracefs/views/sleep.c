@@ -37,7 +37,7 @@ static int on_transition(struct tracker *tracker, struct task *task,
 	if (transition->to == THREAD_SLEEPING)
 		return 0;
 	return views_notify(tracker, on_sleep_end, task, kind_of(task),
-			    sat_sub(time, max_u64(sleep->since, counted_since)));
+			    sat_sub(time, max_u64(sleep->since, counted_since)), time);
 }
 
 static int on_listing(struct tracker *tracker, struct task *task, struct sleeper *sleeper, u64 time)

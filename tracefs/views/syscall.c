@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "tracefs/calls.h"
 #include "tracefs/tasks.h"
 #include "tracefs/tracing.h"
 
@@ -26,6 +27,7 @@ static int on_entry(struct tracker *tracker, const struct trace_event *event)
 {
 	struct task *task = member_task(tracker, event->tid);
 	u64 time = event->record->time;
+	struct sleep_facts facts;
 	struct call_state *call;
 
 	if (!task || time < tracker->calls_blind_until)
@@ -34,7 +36,10 @@ static int on_entry(struct tracker *tracker, const struct trace_event *event)
 	/* Until the exit settles it, the ABI is taken to be that of the task's last call. */
 	call_enter(call, call->abi == OTHER_ABI ? OTHER_ABI : OWN_ABI, (u32)event_number(event, 0),
 		   &task->clock, time);
-	return 0;
+	facts = (struct sleep_facts){ .number = (s32)call->number, .abi = (u8)call->abi };
+	for (int i = 0; tracker->views[VIEW_SLOW] && i < (int)ARRAY_SIZE(facts.args); i++)
+		facts.args[i] = event_word(event, 1, i);
+	return views_notify(tracker, on_syscall_entry, task, &facts, time);
 }
 
 static void on_named_event(struct tracker *tracker, u32 tid)
@@ -50,7 +55,8 @@ static int on_joining_exec(struct tracker *tracker, struct task *task, u64 time)
 	call_enter(&state_of(tracker, task)->call, OWN_ABI,
 		   task->call == CALL_EXECVEAT ? SYS_execveat : SYS_execve, &task->clock, time);
 	state_of(tracker, task)->native = true;
-	return 0;
+	return views_notify(tracker, on_syscall_entry, task, &(struct sleep_facts){ .number = -1 },
+			    time);
 }
 
 /* For --per-process. */
@@ -100,7 +106,7 @@ static int on_return(struct tracker *tracker, const struct trace_event *event)
 	else
 		tally_time(&tracker->tally, to, sample);
 	if (end == CALL_TIMED &&
-	    views_notify(tracker, on_syscall, task, call_subject(call, 0), call->entered, time))
+	    views_notify(tracker, on_syscall, task, call_subject(call, 0), sample, time))
 		return -ENOMEM;
 	return tracker->tally.error;
 }
@@ -114,6 +120,16 @@ static int on_listing(struct tracker *tracker, struct task *task, struct sleeper
 		sleeper->call_ns = sat_sub(time, call->entered);
 	}
 	return 0;
+}
+
+static int on_run_end(struct tracker *tracker, struct task *task, u64 time)
+{
+	struct calling_thread thread = calling_thread_of(tracker, task, time);
+
+	if (!config_has_slow_syscalls(tracker->config))
+		return 0;
+	return calls_take_syscall(&tracker->reporter, &thread, &state_of(tracker, task)->call,
+				  time);
 }
 
 /* Any call may have ended in the lost records. */
@@ -144,7 +160,7 @@ static int enable(struct tracing *tracing, struct tracker *tracker, struct error
 {
 	static const struct event_spec events[] = {
 		{ "raw_syscalls", "sys_exit", on_return, 0, { "id", "ret" } },
-		{ "raw_syscalls", "sys_enter", on_entry, 0, { "id" } },
+		{ "raw_syscalls", "sys_enter", on_entry, 0, { "id", "args" } },
 		{ 0 },
 	};
 	struct channel *channel;
@@ -169,6 +185,7 @@ const struct trace_view syscall_trace_view = {
 	.task_size = sizeof(struct syscall_task),
 	.enable = enable,
 	.on_gap = on_gap,
+	.on_run_end = on_run_end,
 	.on_listing = on_listing,
 	.on_joining_exec = on_joining_exec,
 };

@@ -51,13 +51,15 @@ static int on_waking(struct tracker *tracker, const struct trace_event *event)
 	return 0;
 }
 
-static int on_sleep_end(struct tracker *tracker, struct task *task, u32 kind, u64 ns)
+static int on_sleep_end(struct tracker *tracker, struct task *task, u32 kind, u64 ns, u64 time)
 {
 	struct waker *stored = task_state(tracker, task, VIEW_WAKERS), waker = *stored;
 	struct aggregate_key key = { .dimension = wake_dimension(kind, &waker) };
 
 	*stored = (struct waker){ 0 };
-	if (task_own_key(tracker, task, &key))
+	if (task_own_key(tracker, task, &key) ||
+	    views_notify(tracker, on_culprit, task, CULPRIT_WAKER,
+			 (&(struct culprit){ ns, time, waker })))
 		return -ENOMEM;
 	if (waker.context == WAKE_TASK) {
 		key.peer = ledger_peer(tracker->ledger, waker.who, waker.comm);

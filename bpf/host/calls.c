@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: MIT
+#include "bpf/host/calls.h"
+
+#include <bpf/bpf.h>
+
+/* Copies of one thread's entries in the maps. A map that the run did not make gives none. */
+struct thread_copy {
+	struct calling_thread thread;
+	struct slow_thread slow;
+	struct culprits culprits[CULPRIT_ROLES];
+	struct chain_state chain;
+};
+
+struct reading {
+	const struct core *core;
+	struct call_reporter *reporter;
+	u64 time;
+};
+
+/* Returns @value, or NULL if the map was not made or lacks the key. */
+static void *look_up(const struct bpf_map *map, const void *key, void *value)
+{
+	return bpf_map__autocreate(map) && !bpf_map_lookup_elem(bpf_map__fd(map), key, value) ?
+		       value :
+		       NULL;
+}
+
+/* The key of the slot if it is in use, or 0. */
+static u64 live_key(const struct core *core, enum core_table table, u32 slot)
+{
+	u64 key = READ_ACQUIRE(core->keys[core->regions[table].base + slot]);
+
+	return key & KEY_BUSY || key == KEY_ENDED ? 0 : key;
+}
+
+/* Returns false unless the slot has a member's thread. */
+static bool copy_thread(const struct reading *reading, u32 slot, struct thread_copy *copy)
+{
+	const struct core *core = reading->core;
+	const struct core_thread *thread = &core->threads[slot];
+	const struct core_process *process = &core->processes[thread->process];
+	const typeof(core->object->maps) *maps = &core->object->maps;
+	struct thread_clock clock = { 0 };
+
+	if (!live_key(core, TABLE_THREADS, slot) || process->exited ||
+	    process->window.until != WINDOW_OPEN)
+		return false;
+	look_up(maps->clocks, &slot, &clock);
+	copy->thread = (struct calling_thread){
+		.who = process->who,
+		.comm = process->comm,
+		.thread_comm = thread->comm,
+		.tid = thread->tid,
+		.clock_ns = clock_read(&clock, reading->time),
+		.slow = look_up(maps->slow_threads, &slot, &copy->slow),
+		.culprits = { look_up(maps->slow_holders, &slot, &copy->culprits[CULPRIT_HOLDER]),
+			      look_up(maps->slow_wakers, &slot, &copy->culprits[CULPRIT_WAKER]) },
+		.chain = look_up(maps->chain_threads, &slot, &copy->chain),
+	};
+	return true;
+}
+
+/* @outermost is the mark of a thread's own first call, or NULL on any other stack. */
+static int take_stack(const struct reading *reading, const struct calling_thread *thread,
+		      struct stack_key key, const struct call_stack *stack,
+		      const struct spent *outermost)
+{
+	const typeof(reading->core->object->maps) *maps = &reading->core->object->maps;
+	int result = 0;
+
+	for (key.depth = stack->depth; !result && key.depth; key.depth--) {
+		struct frame frame = stack->top;
+		struct spent mark;
+
+		if (key.depth < stack->depth && !look_up(maps->frames, &key, &frame))
+			break;
+		result = calls_take_frame(reading->reporter, thread, &frame,
+					  key.depth == 1 && outermost ?
+						  outermost :
+						  look_up(maps->slow_marks, &key, &mark),
+					  reading->time);
+	}
+	return result;
+}
+
+static int take_thread(const struct reading *reading, u32 slot)
+{
+	const struct core *core = reading->core;
+	const struct core_thread *held = &core->threads[slot];
+	struct thread_copy copy;
+	struct call_stack stack;
+	struct call_state call;
+	int result = 0;
+
+	if (!copy_thread(reading, slot, &copy))
+		return 0;
+	if (look_up(core->object->maps.thread_stacks, &slot, &stack))
+		result = take_stack(
+			reading, &copy.thread,
+			(struct stack_key){ live_key(core, TABLE_PROCESSES, held->process),
+					    held->global_tid },
+			&stack, &copy.slow.marks[MARK_CALL].spent);
+	if (!result && copy.thread.chain)
+		result = calls_take_chain(reading->reporter, &copy.thread, reading->time);
+	if (!result && config_has_slow_syscalls(reading->reporter->config) &&
+	    look_up(core->object->maps.syscall_threads, &slot, &call))
+		result = calls_take_syscall(reading->reporter, &copy.thread, &call, reading->time);
+	return result;
+}
+
+static const struct core_process *process_with_key(const struct core *core, u64 key)
+{
+	for (u32 attempt = 0; attempt < SLOT_PROBES; attempt++) {
+		u32 slot = slot_probe(key, attempt, core->regions[TABLE_PROCESSES].size);
+
+		if (live_key(core, TABLE_PROCESSES, slot) == key)
+			return core->processes[slot].exited ? NULL : &core->processes[slot];
+	}
+	return NULL;
+}
+
+/* A goroutine's stack, or one in the kernel, names no thread. */
+static int take_other_stacks(const struct reading *reading)
+{
+	const struct bpf_map *stacks = reading->core->object->maps.stacks;
+	u32 left = bpf_map__autocreate(stacks) ? bpf_map__max_entries(stacks) : 0;
+	struct stack_key key, *previous = NULL;
+	int result = 0;
+
+	/* The hooks still run, and the walk starts again if its key is evicted. So it is bounded.
+	 */
+	for (; !result && left && !bpf_map_get_next_key(bpf_map__fd(stacks), previous, &key);
+	     left--, previous = &key) {
+		const struct core_process *process = process_with_key(reading->core, key.process);
+		struct call_stack stack;
+
+		if (process && look_up(stacks, &key, &stack))
+			result = take_stack(reading,
+					    &(struct calling_thread){ process->who, process->comm },
+					    key, &stack, NULL);
+	}
+	return result;
+}
+
+static int take_sums(const struct reading *reading)
+{
+	const struct bpf_map *map = reading->core->object->maps.slow_sums;
+	struct aggregate *all = &reading->reporter->results->ledger->aggregates[VIEW_SLOW];
+	struct call_sums sums;
+	int result = 0;
+
+	for (u64 key, *previous = NULL; !result && bpf_map__autocreate(map) &&
+					!bpf_map_get_next_key(bpf_map__fd(map), previous, &key);
+	     previous = &key)
+		if (look_up(map, &key, &sums))
+			result = aggregate_add(all, (struct aggregate_key){ .dimension = key },
+					       (const u64 *)&sums, CALL_SUMS);
+	return result;
+}
+
+int calls_collect(const struct core *core, struct call_reporter *reporter, u64 time)
+{
+	const struct reading reading = { core, reporter, time };
+	int result = 0;
+
+	if (!(reporter->config->needs & NEEDS_OPEN_CALLS))
+		return 0;
+	for (u32 slot = 0; !result && slot < core->regions[TABLE_THREADS].size; slot++)
+		if (live_key(core, TABLE_THREADS, slot))
+			result = take_thread(&reading, slot);
+	if (!result)
+		result = take_other_stacks(&reading);
+	return result ? result : take_sums(&reading);
+}

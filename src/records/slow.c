@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: MIT
+#include "records/slow.h"
+
+#include <string.h>
+
+const struct call_part_spec call_part_specs[CALL_PARTS] = {
+	{ "running", "running", "cpu_user", "profile" },
+	{ "interrupts", "in interrupts", "interrupts" },
+	{ "waiting", "waiting for a CPU", "cpu_contention", "blame" },
+	{ "throttled", "throttled", "throttled", "profile" },
+	{ "asleep", "", "sleep", "wakers" },
+	{ "lock", "on locks", "lock", "wakers profile" },
+	{ "disk", "on disk", "disk", "wakers profile" },
+	{ "fault", "in page faults", "page_faults", "profile" },
+	{ "poll", "in poll", "io", "wakers profile" },
+	{ "io", "on I/O", "io", "wakers profile" },
+	{ "timer", "on a timer", "sleep", "profile" },
+	{ "child", "until a child ended", "sleep", "profile" },
+	{ "stopped", "while stopped", "stopped" },
+	{ "other", "in the kernel", "sleep", "profile" },
+};
+
+bool call_parts_of(const struct record *record, u64 ns[CALL_PARTS])
+{
+	const struct value *sleeps = record_get(record, "sleeps");
+
+	memset(ns, 0, CALL_PARTS * sizeof(*ns));
+	ns[CALL_PART_INTERRUPTS] = record_number(record, "interrupt_ns");
+	ns[CALL_PART_RUNNING] =
+		sat_sub(record_number(record, "oncpu_ns"), ns[CALL_PART_INTERRUPTS]);
+	ns[CALL_PART_THROTTLED] = record_number(record, "throttled_ns");
+	ns[CALL_PART_WAITING] = sat_sub(record_number(record, "wait_ns"), ns[CALL_PART_THROTTLED]);
+	ns[CALL_PART_ASLEEP] = record_number(record, "sleep_ns");
+	for (size_t i = 0; i < sleeps->number; i++) {
+		for (int part = CALL_PART_ASLEEP + 1; part < CALL_PARTS; part++) {
+			if (strcmp(sleeps->texts[i], call_part_specs[part].name) != 0)
+				continue;
+			ns[part] = sleeps->counts[i];
+			ns[CALL_PART_ASLEEP] = sat_sub(ns[CALL_PART_ASLEEP], ns[part]);
+		}
+	}
+	return record_has(record, "oncpu_ns");
+}
+
+enum call_part largest_call_part(const u64 ns[CALL_PARTS])
+{
+	enum call_part largest = 0;
+
+	for (enum call_part part = 0; part < CALL_PARTS; part++)
+		if (ns[part] > ns[largest])
+			largest = part;
+	return largest;
+}

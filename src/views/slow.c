@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The `slow` record: one slow call, with its own budget. `slowest` is the same, for the summary.
+ * The `call_budget` record: the sums of the slow calls of one name, or of the rest.
+ */
+#include "account/chain.h"
+#include "stats/call_class.h"
+#include "stats/wakeups.h"
+#include "views/fields.h"
+#include "views/slow_text.h"
+
+// clang-format off
+#define BUDGET_FIELDS \
+	{ "total_ns", FIELD_NUMBER }, { "oncpu_ns", FIELD_NUMBER }, { "interrupt_ns", FIELD_NUMBER }, \
+	{ "wait_ns", FIELD_NUMBER }, { "throttled_ns", FIELD_NUMBER }, { "sleep_ns", FIELD_NUMBER }, \
+	{ "sleeps", FIELD_COUNTS }
+
+static const struct field fields[] = {
+	{ "kind", FIELD_TEXT }, { "name", FIELD_TEXT }, OWNER_FIELDS, { "start_ns", FIELD_NUMBER },
+	{ "finished", FIELD_FLAG }, { "abandoned", FIELD_FLAG }, BUDGET_FIELDS,
+	{ "stages_ns", FIELD_NUMBERS }, { "holder_pid", FIELD_NUMBER }, { "holder_comm", FIELD_TEXT },
+	{ "syscall", FIELD_TEXT }, { "object", FIELD_TEXT }, { "by_context", FIELD_TEXT },
+	{ "by_pid", FIELD_NUMBER }, { "by_tid", FIELD_NUMBER }, { "by_comm", FIELD_TEXT },
+};
+
+static const struct field budget_fields[] = {
+	{ "kind", FIELD_TEXT }, { "name", FIELD_TEXT }, { "slow", FIELD_FLAG },
+	{ "calls", FIELD_NUMBER }, BUDGET_FIELDS,
+};
+// clang-format on
+
+static const struct record_type type = RECORD_TYPE("slow", fields, .log = true);
+static const struct record_type slowest_type = RECORD_TYPE("slowest", fields);
+static const struct record_type budget_type = RECORD_TYPE("call_budget", budget_fields);
+
+/* What a record borrows. */
+struct room {
+	struct syscall_name call;
+	const char *reasons[SLEEP_REASONS];
+	u64 sleeps[SLEEP_REASONS];
+	u64 stages[MAX_STEPS];
+};
+
+/* Returns false if the calls run on goroutines, which no thread's counters describe. */
+static bool fill_name(struct record *record, const struct config *config, u64 subject,
+		      struct room *room)
+{
+	const struct function *function =
+		subject_kind(subject) == SUBJECT_FUNCTION ?
+			config->plan.functions.items[subject_number(subject)] :
+			NULL;
+
+	if (function) {
+		record_set(record, "kind", value_text("func"));
+		record_set(record, "name", value_text(function->name));
+	} else if (subject_is_chain(subject)) {
+		record_set(record, "kind", value_text("chain"));
+		record_set(record, "name", value_text(config->plan.steps.items[0]));
+	} else {
+		room->call = syscall_name(subject);
+		record_set(record, "kind", value_text("syscall"));
+		record_set(record, "name", value_text(room->call.name));
+	}
+	return !function || !function->goroutines;
+}
+
+/* The clocks are read at slightly different instants, so each part is cut to what is left. */
+static void fill_budget(struct record *record, const struct ledger *ledger,
+			const struct call_sums *sums, bool known, struct room *room)
+{
+	u64 oncpu_ns = min_u64(sums->oncpu_ns, sums->total_ns), off_ns = sums->total_ns - oncpu_ns;
+	u64 wait_ns = off_ns;
+	size_t count = 0;
+
+	for (enum sleep_reason reason = 0; reason < SLEEP_REASONS; reason++) {
+		room->reasons[count] = sleep_reason_name(reason);
+		room->sleeps[count] = min_u64(sums->spent[SPENT_ASLEEP + reason], wait_ns);
+		wait_ns -= room->sleeps[count];
+		count += room->sleeps[count] && room->reasons[count];
+	}
+	record_set(record, "total_ns", value_number(sums->total_ns));
+	record_set(record, "oncpu_ns", value_if(known, oncpu_ns));
+	record_set(record, "interrupt_ns",
+		   value_if(known, min_u64(sums->spent[SPENT_INTERRUPTS], oncpu_ns)));
+	record_set(record, "wait_ns", value_if(known, wait_ns));
+	record_set(record, "throttled_ns",
+		   value_if(known && ledger->has_quotas,
+			    min_u64(sums->spent[SPENT_THROTTLED], wait_ns)));
+	record_set(record, "sleep_ns", value_if(known, off_ns - wait_ns));
+	record_set(record, "sleeps",
+		   known && ledger->has_reasons ? value_counts(room->reasons, room->sleeps, count) :
+						  value_null());
+}
+
+static void fill_holder(struct record *record, const struct culprit *holder)
+{
+	bool known = holder && holder->ns;
+
+	record_set(record, "holder_pid", value_id(known ? holder->who.who.pid : 0));
+	record_set(record, "holder_comm", value_text(known ? holder->who.comm.text : NULL));
+}
+
+static void fill_waker(struct record *record, const struct culprit *waker, const char *object,
+		       struct syscall_name *call)
+{
+	static const struct culprit none;
+	bool is_task;
+
+	waker = waker && waker->ns ? waker : &none;
+	is_task = waker->who.context == WAKE_TASK;
+	if (kind_call((u32)waker->kind))
+		*call = syscall_name(kind_call((u32)waker->kind));
+	record_set(record, "syscall", value_text(kind_call((u32)waker->kind) ? call->name : NULL));
+	record_set(record, "object", value_text(waker->ns ? object : NULL));
+	record_set(record, "by_context", value_text(wake_context_name(waker->who.context)));
+	record_set(record, "by_pid", value_id(waker->who.who.pid));
+	record_set(record, "by_tid", value_id(waker->who.tid));
+	record_set(record, "by_comm", value_text(is_task ? waker->who.comm.text : NULL));
+}
+
+static void put_call(const struct view_context *context, const struct record_type *as,
+		     const struct kept_call *kept)
+{
+	const struct slow_call *slow = &kept->slow;
+	struct call_sums sums = { 1, slow->call.total_ns, slow->call.oncpu_ns };
+	struct record record = { as };
+	struct syscall_name slept_in;
+	struct room room;
+	bool on_thread = fill_name(&record, context->config, slow->call.subject, &room);
+	bool known = slow->call.flags & CALL_HAS_BUDGET;
+
+	record_set(&record, "pid", value_id(slow->who.pid));
+	record_set(&record, "proc_id", value_id(kept->proc_id));
+	record_set(&record, "comm", value_text(slow->comm.text));
+	record_set(&record, "tid", value_id(on_thread ? slow->tid : 0));
+	record_set(
+		&record, "thread_comm",
+		value_text(on_thread && *slow->thread_comm.text ? slow->thread_comm.text : NULL));
+	record_set(&record, "start_ns", value_number(slow->call.began));
+	record_set(&record, "finished",
+		   value_number(!(slow->call.flags & (CALL_UNFINISHED | CALL_ABANDONED))));
+	memcpy(sums.spent, slow->spent, sizeof(sums.spent));
+	fill_budget(&record, context->ledger, &sums, known, &room);
+	for (u32 step = 1; step < slow->steps; step++)
+		room.stages[step - 1] = sat_sub(slow->step_times[step], slow->step_times[step - 1]);
+	if (slow->steps) {
+		record_set(&record, "abandoned",
+			   value_number(!!(slow->call.flags & CALL_ABANDONED)));
+		record_set(&record, "stages_ns", value_counts(NULL, room.stages, slow->steps - 1));
+	}
+	if (config_has_view(context->config, VIEW_BLAME))
+		fill_holder(&record, known ? &slow->culprits[CULPRIT_HOLDER] : NULL);
+	if (config_has_view(context->config, VIEW_WAKERS))
+		fill_waker(&record, known ? &slow->culprits[CULPRIT_WAKER] : NULL,
+			   ledger_object(context->ledger, kept->object), &slept_in);
+	context->sink->put(context->sink, &record);
+}
+
+static int on_event(const struct view_context *context, const struct event *event)
+{
+	if (event->kind == EVENT_SLOW)
+		put_call(context, &type, event->slow);
+	return 0;
+}
+
+static struct call_sums sums_of(const struct ledger *ledger, u64 subject, enum call_speed speed)
+{
+	const struct aggregate_entry *entry =
+		aggregate_find(&ledger->aggregates[VIEW_SLOW],
+			       (struct aggregate_key){ .dimension = subject | speed });
+	struct call_sums sums = { 0 };
+
+	if (entry)
+		memcpy(&sums, entry_sums(entry, true), sizeof(sums));
+	return sums;
+}
+
+/* The fast calls are all those in the subject's distributions, less the slow and the idle ones. */
+static struct call_sums fast_sums_of(const struct ledger *ledger, u64 subject)
+{
+	struct call_sums sums = sums_of(ledger, subject, SPEED_FAST);
+	const struct aggregate_entry *entry;
+
+	if (subject_is_chain(subject))
+		return sums;
+	vec_for_each(entry, &ledger->aggregates[subject_view(subject)].entries) {
+		struct latency_part all;
+
+		if (entry->key.dimension >> OUTCOME_BITS != subject >> OUTCOME_BITS)
+			continue;
+		all = distribution_sums(entry_distribution(entry, true));
+		sums.calls += all.count;
+		sums.total_ns += all.total_ns;
+		sums.oncpu_ns += all.oncpu_ns;
+	}
+	for (enum call_speed speed = SPEED_SLOW; speed < SPEEDS; speed++) {
+		struct call_sums others = sums_of(ledger, subject, speed);
+
+		sums.calls = sat_sub(sums.calls, others.calls);
+		sums.total_ns = sat_sub(sums.total_ns, others.total_ns);
+		sums.oncpu_ns = sat_sub(sums.oncpu_ns, others.oncpu_ns);
+	}
+	return sums;
+}
+
+static void put_budget(const struct view_context *context, u64 subject, bool slow)
+{
+	struct call_sums sums = slow ? sums_of(context->ledger, subject, SPEED_SLOW) :
+				       fast_sums_of(context->ledger, subject);
+	struct record record = { &budget_type };
+	struct room room;
+	bool known = fill_name(&record, context->config, subject, &room);
+
+	record_set(&record, "slow", value_number(slow));
+	record_set(&record, "calls", value_number(sums.calls));
+	fill_budget(&record, context->ledger, &sums, known, &room);
+	context->sink->put(context->sink, &record);
+}
+
+static int put_records(const struct view_context *context, struct span span)
+{
+	const struct aggregate_entry *entry;
+	const struct kept_call *kept;
+
+	vec_for_each(kept, &context->ledger->slowest) {
+		if (span.scope == SCOPE_TOTAL || kept->unlogged)
+			put_call(context, span.scope == SCOPE_TOTAL ? &slowest_type : &type, kept);
+	}
+	vec_for_each(entry, &context->ledger->aggregates[VIEW_SLOW].entries) {
+		if (span.scope != SCOPE_TOTAL ||
+		    subject_outcome(entry->key.dimension) != SPEED_SLOW)
+			continue;
+		put_budget(context, entry->key.dimension - SPEED_SLOW, true);
+		put_budget(context, entry->key.dimension - SPEED_SLOW, false);
+	}
+	return 0;
+}
+
+static u32 implies(const struct config *config)
+{
+	return config_has_slow_syscalls(config) ? view_bit(VIEW_SYSCALL) : 0;
+}
+
+// clang-format off
+#define PART_COLUMN(heading, part) { heading, part, COLUMN_PERCENT, .optional = true }
+
+static const struct layout layouts[] = {
+	{
+		.type = SLOWEST_LINE, .scope = SCOPE_TOTAL, .title = "The slowest calls",
+		.whole = true, .leads = true, .columns = { { "", "text", COLUMN_PROSE } },
+	}, {
+		.type = CALL_BUDGET_ROW, .scope = SCOPE_TOTAL, .whole = true, .leads = true,
+		.title = "Slow calls beside the rest, in % of their time", .percent_of = "total_ns",
+		.columns = {
+			{ "NAME", "name", COLUMN_NAME }, { "WHICH", "which", COLUMN_NOTE },
+			{ "CALLS", "calls", COLUMN_COUNT }, { "MEAN", "mean_ns", COLUMN_LENGTH },
+			PART_COLUMN("RUN", "running"), PART_COLUMN("IRQ", "interrupts"),
+			PART_COLUMN("WAIT", "waiting"), PART_COLUMN("THROTTLE", "throttled"),
+			PART_COLUMN("ASLEEP", "asleep"), PART_COLUMN("LOCK", "lock"),
+			PART_COLUMN("DISK", "disk"), PART_COLUMN("FAULT", "fault"),
+			PART_COLUMN("POLL", "poll"), PART_COLUMN("IO", "io"),
+			PART_COLUMN("TIMER", "timer"), PART_COLUMN("CHILD", "child"),
+			PART_COLUMN("STOP", "stopped"), PART_COLUMN("OTHER", "other"),
+		},
+	},
+};
+
+static const struct option_spec options[] = {
+	{ "slow", 0, OPTION_LENGTH, SETTING(slow_ns), "TIME",
+	  "explain each function, chain or syscall this slow" },
+	{ 0 },
+};
+// clang-format on
+
+const struct view slow_view = {
+	.name = "slow",
+	.options = options,
+	.implies = implies,
+	.needs = NEEDS_TRACER | NEEDS_LATENCIES | NEEDS_OPEN_CALLS,
+	.loss = { "slow_calls", "slow calls past the limit of 100 a second, which are not logged" },
+	.event = on_event,
+	.put_records = put_records,
+	.types = { &type, &slowest_type, &budget_type },
+	VIEW_LAYOUTS(layouts),
+	.presenter = { sizeof(struct slow_text), slow_text_put, slow_text_release },
+	.describe = slow_describe,
+};

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+#include "views/slow_text.h"
+
+#include "records/slow.h"
+#include "util/duration.h"
+#include "util/text.h"
+#include "views/fields.h"
+#include "views/names.h"
+
+#define NAME_LENGTH 60
+#define ROW_NAME_LENGTH 24
+#define WIDE_LENGTH 400
+#define SLIGHT_PARTS 100 /* so small a part of a call is not mentioned */
+#define TOP_PARTS 2 /* the list of the slowest, and the table's pairs, get this part of --top */
+
+static void say_time(FILE *line, const char *before, u64 ns)
+{
+	char length[DURATION_SIZE];
+
+	fprintf(line, "%s%s", before, duration_format(length, ns));
+}
+
+/* " (pread64 /srv/big.iso), woken by an interrupt", or as much of that as is known. */
+static void say_waker(const struct record *record, FILE *line)
+{
+	const char *call = record_get(record, "syscall")->text;
+	const char *object = record_get(record, "object")->text;
+	char waker[WAKER_SIZE];
+
+	if (call)
+		fprintf(line, " (%s%s%s)", call, object ? " " : "", object ? object : "");
+	if (record_has(record, "by_context"))
+		fprintf(line, ", woken by %s", waker_label(waker, record));
+}
+
+static void say_budget(const struct record *record, const u64 ns[CALL_PARTS], FILE *line)
+{
+	u64 least_ns = record_number(record, "total_ns") / SLIGHT_PARTS;
+	const char *joint = ", slept ";
+
+	say_time(line, ": ran ", ns[CALL_PART_RUNNING]);
+	if (ns[CALL_PART_INTERRUPTS] > least_ns)
+		say_time(line, ", interrupted ", ns[CALL_PART_INTERRUPTS]);
+	if (ns[CALL_PART_WAITING] > least_ns)
+		say_time(line, ", waited ", ns[CALL_PART_WAITING]);
+	if (ns[CALL_PART_WAITING] > least_ns && record_has(record, "holder_comm"))
+		fprintf(line, record_has(record, "holder_pid") ? " behind %s[%llu]" : " behind %s",
+			record_text(record, "holder_comm"), record_number(record, "holder_pid"));
+	if (ns[CALL_PART_THROTTLED] > least_ns)
+		say_time(line, ", throttled ", ns[CALL_PART_THROTTLED]);
+	for (int part = CALL_PART_ASLEEP; part < CALL_PARTS; part++) {
+		if (ns[part] <= least_ns)
+			continue;
+		say_time(line, joint, ns[part]);
+		fprintf(line, "%s%s", part == CALL_PART_ASLEEP ? "" : " ",
+			call_part_specs[part].phrase);
+		joint = " and ";
+	}
+	if (record_number(record, "sleep_ns") > least_ns)
+		say_waker(record, line);
+}
+
+static bool is_chain(const struct record *record)
+{
+	return !strcmp(record_text(record, "kind"), "chain");
+}
+
+static void say_call(const struct record *record, FILE *line)
+{
+	const struct value *stages = record_get(record, "stages_ns");
+	char label[LABEL_SIZE], name[NAME_LENGTH + 1];
+	u64 ns[CALL_PARTS];
+
+	fprintf(line, "%s %s", owner_label(label, record),
+		is_chain(record) ?
+			"chain" :
+			shorten_function(name, NAME_LENGTH, record_text(record, "name")));
+	say_time(line, " ", record_number(record, "total_ns"));
+	if (!record_number(record, "finished"))
+		fputs(record_number(record, "abandoned") ? ", abandoned" : " so far", line);
+	if (call_parts_of(record, ns))
+		say_budget(record, ns, line);
+	for (size_t i = 0; i < stages->number; i++)
+		say_time(line, i ? ", " : "; stages ", stages->counts[i]);
+}
+
+void slow_describe(const struct record *record, FILE *line)
+{
+	if (!record_is(record, "slow"))
+		return;
+	fputs("slow  ", line);
+	say_call(record, line);
+}
+
+static size_t most_shown(const struct presenter_context *context)
+{
+	return context->top ? (context->top + 1) / TOP_PARTS : SIZE_MAX;
+}
+
+static int list_slowest(const struct presenter_context *context, const struct record *record)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *line;
+
+	if (((struct slow_text *)context->state)->slowest++ >= most_shown(context))
+		return 0;
+	line = open_memstream(&text, &size);
+	if (!line)
+		return -ENOMEM;
+	say_time(line, "At ", record_number(record, "start_ns"));
+	fputs(", ", line);
+	say_call(record, line);
+	if (!text_close(line, &text))
+		return -ENOMEM;
+	put_remark(context, SLOWEST_LINE, SCOPE_TOTAL, "%s", text);
+	free(text);
+	return 0;
+}
+
+struct pair {
+	u64 slow_ns;
+	struct side {
+		u64 calls;
+		u64 total_ns;
+		bool known;
+		u64 ns[CALL_PARTS];
+	} sides[2]; /* the rest, and the slow ones */
+	char name[WIDE_LENGTH + 1];
+};
+
+/* The slow calls' record comes first, and that of the rest right after it. */
+static int keep_budget(const struct presenter_context *context, const struct record *record)
+{
+	struct vec *names = &((struct slow_text *)context->state)->names;
+	bool slow = record_number(record, "slow");
+	struct pair *pair = slow || !names->count ? vec_push_new(names, sizeof(*pair)) :
+						    names->items[names->count - 1];
+	struct side *side;
+
+	if (!pair)
+		return -ENOMEM;
+	side = &pair->sides[slow];
+	side->calls = record_number(record, "calls");
+	side->total_ns = record_number(record, "total_ns");
+	side->known = call_parts_of(record, side->ns);
+	pair->slow_ns = pair->sides[true].total_ns;
+	shorten_function(pair->name, context->wide ? WIDE_LENGTH : ROW_NAME_LENGTH,
+			 is_chain(record) ? "chain" : record_text(record, "name"));
+	return 0;
+}
+
+static void put_row(const struct presenter_context *context, const struct pair *pair, bool slow)
+{
+	struct field fields[5 + CALL_PARTS] = { { "name", FIELD_TEXT },
+						{ "which", FIELD_TEXT },
+						{ "calls" },
+						{ "mean_ns" },
+						{ "total_ns" } };
+	const struct record_type type = RECORD_TYPE(CALL_BUDGET_ROW, fields);
+	const struct side *side = &pair->sides[slow];
+	struct record row = {
+		.type = &type,
+		.span = { SCOPE_TOTAL },
+		.values = { value_text(slow ? pair->name : ""), value_text(slow ? "slow" : "rest"),
+			    value_number(side->calls),
+			    value_if(side->calls, side->total_ns / max_u64(side->calls, 1)),
+			    value_number(side->total_ns) },
+	};
+
+	for (int part = 0; part < CALL_PARTS; part++) {
+		fields[5 + part].name = call_part_specs[part].name;
+		row.values[5 + part] = value_if(side->known && side->calls, side->ns[part]);
+	}
+	context->sink->put(context->sink, &row);
+}
+
+int slow_text_put(const struct presenter_context *context, const struct record *record)
+{
+	struct slow_text *state = context->state;
+
+	if (record_is(record, "slowest"))
+		return list_slowest(context, record);
+	if (record_is(record, "call_budget"))
+		return keep_budget(context, record);
+	if (!record_is(record, "end"))
+		return 0;
+	if (!state->slowest && !record_number(record, "cut_off"))
+		put_remark(context, SLOWEST_LINE, SCOPE_TOTAL,
+			   "No call was as slow as --slow asks.");
+	vec_sort_by(&state->names, struct pair, slow_ns, vec_descending);
+	for (size_t i = 0; i < min_u64(state->names.count, most_shown(context)); i++) {
+		put_row(context, state->names.items[i], true);
+		put_row(context, state->names.items[i], false);
+	}
+	return 0;
+}
+
+void slow_text_release(void *state)
+{
+	vec_clear(&((struct slow_text *)state)->names, free);
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Slow calls in words: the log's lines, the list of the slowest, and the rows of mean budgets. */
+#pragma once
+
+#include "records/view.h"
+
+#define SLOWEST_LINE "slowest_line"
+#define CALL_BUDGET_ROW "call_budget_row"
+
+struct slow_text {
+	u64 slowest;	  /* how many such records it has had */
+	struct vec names; /* each with its two budgets */
+};
+
+void slow_describe(const struct record *record, FILE *line);
+int slow_text_put(const struct presenter_context *context, const struct record *record);
+void slow_text_release(void *state);

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: MIT
+/* requests MODE [FILE]: calls that are slow for known reasons, among fast ones. Pin it to one CPU.
+ */
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "workload.h"
+
+#define PROBED __attribute__((noinline))
+#define SLOW_MS 150
+
+enum request {
+	FAST,
+	SLEEPS,
+	COMPUTES,
+	CROWDED,
+	BLOCKS
+};
+
+static const char *file;
+static int to_neighbour[2];
+
+static void compute(long long ns)
+{
+	for (long long end = now_on(CLOCK_THREAD_CPUTIME_ID) + ns;
+	     now_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+		spin_until(now() + MS / 10);
+}
+
+static void nap(long long ns)
+{
+	nanosleep(&(struct timespec){ ns / (1000 * MS), ns % (1000 * MS) }, NULL);
+}
+
+/* The scheduler's own figures for this thread: its time on a CPU, and its wait. */
+static void read_schedstat(long long figures[2])
+{
+	FILE *stat = fopen("/proc/thread-self/schedstat", "r");
+	char line[96], *rest;
+
+	figures[0] = now_on(CLOCK_THREAD_CPUTIME_ID);
+	require(stat && fgets(line, sizeof(line), stat), "schedstat");
+	rest = strchr(line, ' ');
+	figures[1] = number(rest ? rest : "");
+	fclose(stat);
+}
+
+PROBED int handle(enum request request)
+{
+	char byte = 0;
+
+	if (request == SLEEPS)
+		nap(SLOW_MS * MS);
+	if (request == COMPUTES)
+		compute(SLOW_MS * MS);
+	if (request == CROWDED) {
+		require(write(to_neighbour[1], &byte, 1) == 1, "write");
+		compute(15 * MS);
+	}
+	if (request == BLOCKS)
+		require(flock(open(file, O_RDONLY), LOCK_EX) == 0, "flock");
+	return byte;
+}
+
+static void handle_and_say(const char *name, enum request request)
+{
+	long long before[2], after[2], began, ended;
+
+	read_schedstat(before);
+	began = now();
+	handle(request);
+	ended = now();
+	read_schedstat(after);
+	printf("%s_total %lld\n%s_cpu %lld\n%s_wait %lld\n", name, ended - began, name,
+	       after[0] - before[0], name, after[1] - before[1]);
+}
+
+/* It far outweighs its parent, which cannot run for 15 ms until it has ended. */
+static void start_neighbour(void)
+{
+	char byte;
+
+	require(!pipe(to_neighbour), "pipe");
+	if (fork())
+		return;
+	close(to_neighbour[1]);
+	prctl(PR_SET_NAME, "neighbour");
+	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - 15);
+	if (read(to_neighbour[0], &byte, 1) == 1)
+		compute(SLOW_MS * MS);
+	_exit(0);
+}
+
+/* FILE is the cgroup.procs of a cgroup with a quota. */
+static void mixed(void)
+{
+	start_neighbour();
+	for (int i = 0; i < 96; i++) {
+		handle(FAST);
+		if (i == 20)
+			handle_and_say("sleeps", SLEEPS);
+		if (i == 40)
+			handle_and_say("computes", COMPUTES);
+		if (i == 60) {
+			handle_and_say("crowded", CROWDED);
+			wait(NULL);
+		}
+	}
+	require(write(open(file, O_WRONLY), "0", 1) == 1, file);
+	handle_and_say("throttled", COMPUTES);
+}
+
+PROBED int serve(void)
+{
+	nap(SLOW_MS / 3 * MS);
+	for (int i = 0; i < 20; i++)
+		handle(i == 10 ? SLEEPS : FAST);
+	compute(10 * MS);
+	return 0;
+}
+
+static void *serve_once(void *unused)
+{
+	serve();
+	return NULL;
+}
+
+static void nested(void)
+{
+	pthread_t threads[3];
+
+	for (int i = 0; i < 3; i++)
+		pthread_create(&threads[i], NULL, serve_once, NULL);
+	for (int i = 0; i < 3; i++)
+		pthread_join(threads[i], NULL);
+}
+
+PROBED int enter_and_block(void)
+{
+	return handle(BLOCKS) + 1;
+}
+
+/* FILE is locked by somebody else. */
+static void blocks(void)
+{
+	nap(SLOW_MS * MS);
+	syscall(SYS_flock, -1, 0);
+	enter_and_block();
+}
+
+/* Each is slow by a threshold of a few microseconds. One of the last is far slower. */
+static void flood(void)
+{
+	for (int i = 0; i < 3000; i++)
+		handle(i == 2900 ? SLEEPS : FAST);
+}
+
+PROBED int parse(void)
+{
+	return getppid() > 0;
+}
+
+PROBED int plan(void)
+{
+	return getuid() > 0;
+}
+
+PROBED int execute(bool commits)
+{
+	nap(commits ? SLOW_MS * MS : 0);
+	return 0;
+}
+
+PROBED int reply(void)
+{
+	return getgid() > 0;
+}
+
+/* A commit has no plan. The last statement is left open. */
+static void statements(void)
+{
+	for (int i = 0; i < 10; i++) {
+		parse();
+		if (i != 5)
+			plan();
+		execute(i == 5 || i == 7);
+		reply();
+	}
+	parse();
+	nap(SLOW_MS * MS);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct mode modes[] = {
+		{ "mixed", mixed }, { "nested", nested },	  { "blocks", blocks },
+		{ "flood", flood }, { "statements", statements }, { 0 },
+	};
+	void (*work)(void) = mode_named(modes, argc > 1 ? argv[1] : "");
+
+	file = argv[2];
+	say_and_wait("ready");
+	work();
+	say_and_wait("done");
+	return 0;
+}
