@@ -69,31 +69,42 @@ static __always_inline bool may_be_slow(const struct call_stack *stack)
 	return view_is_on(VIEW_SLOW) && view_is_on(VIEW_FUNC) && !stack->top.step_only;
 }
 
-BACK_END void frames_note_push(struct call_stack *stack, const struct probe_hit *hit)
+/* These two are not inlined, because their callers have no stack to spare. */
+__noinline int mark_top_call(const struct call_stack *stack, const struct probe_hit *hit)
 {
 	struct stack_key key;
 
-	if (!may_be_slow(stack))
-		return;
-	if (is_outermost(stack, hit)) {
-		slow_on_push(hit, NULL);
-		return;
-	}
+	if (!stack || !hit || !may_be_slow(stack))
+		return 0;
 	key = stack_key_of(hit, stack->depth);
-	slow_on_push(hit, &key);
+	slow_on_push(hit, is_outermost(stack, hit) ? NULL : &key);
+	return 0;
+}
+
+__noinline int judge_top_call(const struct call_stack *stack, const struct probe_hit *hit, u64 ns,
+			      u64 oncpu_ns)
+{
+	struct stack_key key;
+
+	if (!stack || !hit || !may_be_slow(stack))
+		return 0;
+	key = stack_key_of(hit, stack->depth);
+	slow_on_return(hit, is_outermost(stack, hit) ? NULL : &key,
+		       function_subject(stack->top.function), (struct sample){ ns, oncpu_ns });
+	return 0;
+}
+
+BACK_END void frames_note_push(struct call_stack *stack, const struct probe_hit *hit)
+{
+	if (view_is_on(VIEW_SLOW))
+		mark_top_call(stack, hit);
 }
 
 BACK_END void frames_note_end(struct call_stack *stack, const struct probe_hit *hit,
 			      struct sample sample)
 {
-	struct stack_key key;
-
-	if (!may_be_slow(stack))
-		return;
-	if (!is_outermost(stack, hit))
-		key = stack_key_of(hit, stack->depth);
-	slow_on_return(hit, is_outermost(stack, hit) ? NULL : &key,
-		       function_subject(stack->top.function), sample);
+	if (view_is_on(VIEW_SLOW))
+		judge_top_call(stack, hit, sample.ns, sample.oncpu_ns);
 }
 
 BACK_END void frames_repeat(long (*step)(u32 index, void *context), void *context)

@@ -92,7 +92,7 @@ __noinline int slow_send(u32 slot, const struct timed_call *call, const struct s
 	struct core_slow_event *sent;
 	enum admission admission;
 
-	if (!call || !from || !to || !thread || !process)
+	if (!view_is_on(VIEW_SLOW) || !call || !from || !to || !thread || !process)
 		return 0;
 	admission = slow_admit(bpf_map_lookup_elem(&slow_limiters, &(u32){ 0 }),
 			       call->began + call->total_ns, call->total_ns);
@@ -125,16 +125,17 @@ __noinline int slow_send(u32 slot, const struct timed_call *call, const struct s
 	return 0;
 }
 
-/* Adds a call that has ended to the sums, and reports it if it was slow. */
-__noinline int slow_take(u32 slot, const struct timed_call *call, const struct spent *from,
-			 const struct spent *to)
+/* Adds a call that has ended to the sums. Returns whether it was slow. */
+__noinline int slow_add(const struct timed_call *call, const struct spent *from,
+			const struct spent *to)
 {
 	static const struct call_sums none;
 	struct call_sums *sums;
 	enum call_speed speed;
 	u64 key;
 
-	if (!call || !from || !to || READ_ONCE(state.closing))
+	/* Linux 6.1 verifies this function and the last even if no live code calls them. */
+	if (!view_is_on(VIEW_SLOW) || !call || !from || !to || READ_ONCE(state.closing))
 		return 0;
 	speed = call_speed_of(call, config.slow_ns, from, to);
 	key = call->subject | speed;
@@ -147,7 +148,14 @@ __noinline int slow_take(u32 slot, const struct timed_call *call, const struct s
 		call_sums_add(sums, call, speed, from, to);
 	else
 		lose(LOSS_CALLS);
-	return speed == SPEED_SLOW ? slow_send(slot, call, from, to) : 0;
+	return speed == SPEED_SLOW;
+}
+
+static __always_inline void slow_take(u32 slot, const struct timed_call *call,
+				      const struct spent *from, const struct spent *to)
+{
+	if (slow_add(call, from, to))
+		slow_send(slot, call, from, to);
 }
 
 static __always_inline void slow_on_entry(u32 slot, u64 now)

@@ -48,7 +48,6 @@ SUBPROGRAM int stack_push(struct call_stack *stack, const struct probe_hit *hit,
 		frames_save_top(stack, hit);
 	stack->top = frame;
 	stack->depth++;
-	frames_note_push(stack, hit);
 	return 0;
 }
 
@@ -65,10 +64,12 @@ BPF_HOST_INLINE void stack_enter(struct call_stack *stack, const struct probe_hi
 	tally_count(stack->tally,
 		    (struct destination){ entries_subject(function), .exclusive = exclusive }, 1);
 	frames_note_entry(stack, hit);
-	if (hit->cookie & HIT_COUNT_ONLY)
+	if (hit->cookie & HIT_COUNT_ONLY) {
 		tally_count(stack->tally, (struct destination){ function_subject(function) }, 1);
-	else
-		stack_push(stack, hit, clock_ns);
+		return;
+	}
+	stack_push(stack, hit, clock_ns);
+	frames_note_push(stack, hit);
 }
 
 SUBPROGRAM int stack_tally_traps(const struct call_stack *stack)

@@ -146,15 +146,13 @@ SUBPROGRAM int culprits_add(struct culprits *culprits, const struct culprit *new
 }
 
 /* Sets @main to the heaviest culprit since @time. If there is none, its `ns` is 0. */
-SUBPROGRAM int culprits_choose(const struct culprits *culprits, u64 time, struct culprit *main)
+BPF_HOST_INLINE void culprits_choose(const struct culprits *culprits, u64 time,
+				     struct culprit *main)
 {
-	if (!main)
-		return 0;
 	main->ns = 0;
 	for (u32 i = 0; culprits && i < CULPRITS; i++)
 		if (culprits->of[i].since > time && culprits->of[i].ns > main->ns)
 			*main = culprits->of[i];
-	return 0;
 }
 
 enum call_flag {
@@ -274,7 +272,7 @@ enum admission {
 };
 
 /* A call that finds another one sorting is let through unlisted, which only lowers the bar. */
-SUBPROGRAM int slow_admit(struct slow_limiter *limiter, u64 now, u64 ns)
+BPF_HOST_INLINE enum admission slow_admit(struct slow_limiter *limiter, u64 now, u64 ns)
 {
 	u64 second = now / 1000000000;
 	bool among_slowest;

@@ -34,7 +34,8 @@ int calls_report(struct call_reporter *reporter, const struct slow_call *slow)
 static int admit(struct call_reporter *reporter, const struct calling_thread *thread,
 		 struct timed_call call, const struct spent *from, const struct spent *to)
 {
-	int admission = slow_admit(&reporter->limiter, call.began + call.total_ns, call.total_ns);
+	enum admission admission =
+		slow_admit(&reporter->limiter, call.began + call.total_ns, call.total_ns);
 	struct slow_call slow = { call, thread->who, thread->comm, thread->thread_comm,
 				  thread->tid };
 

@@ -27,8 +27,11 @@ static void say_waker(const struct record *record, FILE *line)
 	const char *object = record_get(record, "object")->text;
 	char waker[WAKER_SIZE];
 
-	if (call)
-		fprintf(line, " (%s%s%s)", call, object ? " " : "", object ? object : "");
+	if (text_same(call, record_text(record, "name")))
+		call = NULL;
+	if (call || object)
+		fprintf(line, " (%s%s%s)", call ? call : "", call && object ? " " : "",
+			object ? object : "");
 	if (record_has(record, "by_context"))
 		fprintf(line, ", woken by %s", waker_label(waker, record));
 }
@@ -187,7 +190,7 @@ int slow_text_put(const struct presenter_context *context, const struct record *
 		return 0;
 	if (!state->slowest && !record_number(record, "cut_off"))
 		put_remark(context, SLOWEST_LINE, SCOPE_TOTAL,
-			   "No call was as slow as --slow asks.");
+			   "No call took as long as --slow says.");
 	vec_sort_by(&state->names, struct pair, slow_ns, vec_descending);
 	for (size_t i = 0; i < min_u64(state->names.count, most_shown(context)); i++) {
 		put_row(context, state->names.items[i], true);

@@ -13,7 +13,7 @@ VERIFIER_BUDGET = 100_000
 WRITES = 200
 PWRITE = "tracepoint:syscalls:sys_enter_pwrite64"
 EVERY_VIEW = ["-t", "-s", "--per-process", "-b", "-w", "--tree", "--args", "--failed",
-              "-f", "store", "--count", PWRITE,
+              "--slow", "1m", "-f", "store", "--count", PWRITE,
               "--chain", f"usdt:posix:write -> {PWRITE} -> uretprobe:store"]
 # Without the right to try it, procstat takes it that hooks can be preempted.
 NO_REAL_TIME = ["setpriv", "--bounding-set=-sys_nice"]
@@ -54,7 +54,7 @@ def loaded_by(run):
 @pytest.mark.short
 def test_every_view_counts_on_bpf_and_every_program_loads(bpf_lab, cgroup):
     lab = bpf_lab
-    loaded = loaded_by(assert_counts_every_view(lab, "-v", prefix=NO_REAL_TIME))
+    loaded = loaded_by(assert_counts_every_view(lab, "-v", "--profile", prefix=NO_REAL_TIME))
     if not EMULATED:
         assert {"syscall_exit_perf", "on_probe_multi" if RELEASE >= (6, 6) else "on_probe"} < loaded
         return  # the rest need fentry and kprobes
@@ -63,10 +63,11 @@ def test_every_view_counts_on_bpf_and_every_program_loads(bpf_lab, cgroup):
         return loaded_by(lab.start(command("-v", "-d", "1ms", *args)).finish())
 
     loaded |= load("--cgroup", cgroup, "--hrtimer", "kprobe", "-f", "write_null@kernel",
+                   "--slow", "1m", "-b", "-w",
                    "--chain", f"kprobe:{SYSCALL_FUNCTION}getppid -> t:sched:sched_switch")
     # Hooks that are attached straight to their tracepoints, and the long way to match a name.
-    loaded |= load("--backend", "bpf", "-s", "--failed", *["--hrtimer", "local_timer"] * X86,
-                   lab.new_name(20),
+    loaded |= load("--backend", "bpf", "--slow", "1m", "--failed",
+                   *["--hrtimer", "local_timer"] * X86, lab.new_name(20),
                    command=lambda *args: lab.as_nobody(*args, caps=("bpf", "perfmon")))
     programs = set(re.findall(r"struct bpf_program \*(\w+);",
                               (BUILD / "bpf/core.skel.h").read_text()))

@@ -104,7 +104,7 @@ def test_a_system_call_has_its_object_and_waker_and_an_idle_one_is_left_out(lab)
     assert run.one("call_budget", name="flock", slow=False)["calls"] == 1
     if lab.backend == "bpf":
         assert (call["object"], list(call["sleeps"])) == (str(lab.dir / "lock"), ["lock"])
-        assert f" on locks (flock {lab.dir}/lock), woken by pyt" in text_of(lab)
+        assert f" on locks ({lab.dir}/lock), woken by pyt" in text_of(lab)
 
 
 @pytest.mark.host
