@@ -126,7 +126,7 @@ sysroot:
 	@$(if $(filter build/%,$(BUILD)),chown --reference=. build $(BUILD))
 
 PAGE_ASSETS := reports/html/page.css reports/html/page.js
-$(BUILD)/obj/reports/html/page.o $(BUILD)/sanitized/reports/html/page.o: $(PAGE_ASSETS)
+$(BUILD)/obj/reports/html/document.o $(BUILD)/sanitized/reports/html/document.o: $(PAGE_ASSETS)
 
 $(BUILD)/bpf/kernel/%.bpf.o: bpf/kernel/%.bpf.c | prerequisites
 	@mkdir -p $(@D)

@@ -40,6 +40,8 @@ _procstat() {
 	'')
 		if [[ $cur == -* ]]; then
 			_procstat_words -W "${!takes[*]}"
+		elif [[ " ${words[*]}" == *" --compare"* ]]; then
+			_filedir
 		else
 			_procstat_names
 		fi
@@ -52,7 +54,7 @@ _procstat() {
 		;;
 	PATH) _procstat_cgroups ;;
 	USER) _procstat_words -u ;;
-	FILE) _filedir ;;
+	FILE*) _filedir ;;
 	esac
 }
 

@@ -17,6 +17,7 @@ fi
 _arguments -C -s $specs '*:process name:->NAME' && return
 case $state in
 NAME)
+	(($+opt_args[--compare])) && { _files; return }
 	for file in /proc/<->/comm(N); do
 		{ IFS= read -r name <$file } 2>/dev/null && names+=($name)
 	done
@@ -25,6 +26,6 @@ NAME)
 PID*) _sequence _pids ;;
 PATH) _path_files -/ -W /sys/fs/cgroup ;;
 USER) _users ;;
-FILE) _files ;;
+FILE*) _files ;;
 *) _message -e values $state_descr ;;
 esac

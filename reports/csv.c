@@ -48,10 +48,12 @@ static void write_heading(FILE *file, const struct record_type *type)
 static int put(struct report *report, const struct record *record)
 {
 	const struct record_type *type = report->table;
+	bool *has_heading = report->state;
 	char date[DATE_SIZE];
 
-	if (record_is(record, "start"))
+	if (!*has_heading)
 		write_heading(report->file, type);
+	*has_heading = true;
 	if (record_is(record, "end"))
 		notice_losses(report->views, record);
 	if (record->type != type)
@@ -69,4 +71,4 @@ static int put(struct report *report, const struct record *record)
 	return 0;
 }
 
-const struct report_ops csv_report = { .name = "csv", .put = put };
+const struct report_ops csv_report = { .name = "csv", .state_size = sizeof(bool), .put = put };

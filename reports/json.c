@@ -8,7 +8,7 @@
 #include "util/text.h"
 
 /* Only ASCII is written, so that a name cannot send control codes to a terminal. */
-#define STYLE (JSON_COMPACT | JSON_ENSURE_ASCII)
+#define STYLE (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12))
 
 static json_t *from_text(const char *text)
 {
@@ -54,6 +54,8 @@ static json_t *from_value(enum field_kind kind, const struct value *value)
 	switch (kind) {
 	case FIELD_NUMBER:
 		return json_integer((json_int_t)value->number);
+	case FIELD_REAL:
+		return json_real(value_as_real(value));
 	case FIELD_FLAG:
 		return json_boolean(value->number);
 	case FIELD_TEXT:

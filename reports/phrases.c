@@ -239,3 +239,14 @@ char *phrase_bound(char out[DURATION_SIZE], u64 ns, bool powers)
 		       duration_format(out, ns) :
 		       out;
 }
+
+char *phrase_compared_run(char out[PHRASE_SIZE], const struct record *run)
+{
+	char span[DURATION_SIZE], time[DATE_SIZE];
+	u64 intervals = record_number(run, "intervals");
+
+	return text_format(
+		out, PHRASE_SIZE, "%s, %s in %llu interval%s from %s", record_text(run, "target"),
+		duration_format(span, record_number(run, "span_ns")), intervals,
+		plural(intervals, "s"), phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", run->time));
+}

@@ -26,6 +26,9 @@ static inline const char *plural(u64 count, const char *ending)
 
 void phrase_run(struct run_phrases *phrases, const struct record *start);
 
+/* Describes a `run` record of a comparison, unescaped. Returns @out. */
+char *phrase_compared_run(char out[PHRASE_SIZE], const struct record *run);
+
 /* Formats the date @ns in local time, with a strftime() @format. Returns @out. */
 char *phrase_time(char out[DATE_SIZE], const char *format, u64 ns);
 

@@ -13,6 +13,10 @@ extern const struct report_ops csv_report;
 extern const struct report_ops prom_report;
 extern const struct report_ops html_report;
 
+/* For --compare, in place of the text and HTML reports. */
+extern const struct report_ops comparison_text_report;
+extern const struct report_ops comparison_html_report;
+
 /* Only the text report's first line, for standard error when the output has another format. */
 extern const struct report_ops banner_report;
 

@@ -67,15 +67,6 @@ static bool draw_losses(const struct report *report, const struct record *close)
 	return any;
 }
 
-static void draw_title(const struct report *report, const struct table *table)
-{
-	fputs(table->layout->title, report->file);
-	if (table->other_count)
-		fprintf(report->file, " (the top %zu of %zu; --top 0 shows all)", table->rows.count,
-			table->rows.count + table->other_count);
-	fputc('\n', report->file);
-}
-
 /* Draws and empties the interval's tables or the summary's. Returns how many had rows. */
 static int draw_tables(const struct report *report, bool summary)
 {
@@ -86,13 +77,9 @@ static int draw_tables(const struct report *report, bool summary)
 	vec_for_each(table, &state->page.tables) {
 		if (!table->rows.count || (table->layout->scope != SCOPE_INTERVAL) != summary)
 			continue;
-		table_finish(table);
-		text_table_narrow(table);
 		if (summary || drawn)
 			fputc('\n', report->file);
-		if (table->layout->title)
-			draw_title(report, table);
-		text_table_draw(report, table);
+		text_table_finish_and_draw(report, table);
 		table_clear(table);
 		drawn++;
 	}

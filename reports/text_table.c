@@ -325,7 +325,7 @@ static struct grid grid_of(const struct table *table)
 			      .count = layout_width(table->layout) };
 }
 
-void text_table_narrow(struct table *table)
+static void narrow(struct table *table)
 {
 	struct grid grid;
 
@@ -334,7 +334,7 @@ void text_table_narrow(struct table *table)
 	while (table->layout->percent_of && !fit_columns(&grid) && table_drop_column(table));
 }
 
-void text_table_draw(const struct report *report, const struct table *table)
+static void draw_table(const struct report *report, const struct table *table)
 {
 	struct grid grid = grid_of(table);
 	const struct table_row *row;
@@ -365,4 +365,22 @@ void text_table_draw(const struct report *report, const struct table *table)
 		draw_histogram(report, row->caption, &row->powers, true);
 		draw_histogram(report, row->caption, &row->linear, false);
 	}
+}
+
+static void draw_title(const struct report *report, const struct table *table)
+{
+	fputs(table->layout->title, report->file);
+	if (table->other_count)
+		fprintf(report->file, " (the top %zu of %zu; --top 0 shows all)", table->rows.count,
+			table->rows.count + table->other_count);
+	fputc('\n', report->file);
+}
+
+void text_table_finish_and_draw(const struct report *report, struct table *table)
+{
+	table_finish(table);
+	narrow(table);
+	if (table->layout->title)
+		draw_title(report, table);
+	draw_table(report, table);
 }

@@ -10,8 +10,5 @@
 #define text_bold(report) ((report)->colour ? "\033[1m" : "")
 #define text_plain(report) ((report)->colour ? "\033[0m" : "")
 
-/* Draws @table and the histograms that its rows have kept. Call table_finish() first. */
-void text_table_draw(const struct report *report, const struct table *table);
-
-/* Drops optional columns from a finished table until it fits the page. */
-void text_table_narrow(struct table *table);
+/* Draws @table's title, as many of its columns as fit the page, and the histograms of its rows. */
+void text_table_finish_and_draw(const struct report *report, struct table *table);

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* The entry point: reads the command line, then runs, replays, lists or checks. */
+/* The entry point: reads the command line, then runs, replays, compares, lists or checks. */
 #include <fcntl.h>
 #include <locale.h>
 #include <unistd.h>
 
 #include "cli/backends.h"
 #include "cli/check.h"
+#include "cli/compare.h"
 #include "cli/help.h"
 #include "cli/outputs.h"
 #include "cli/parse.h"
@@ -18,6 +19,7 @@
 #include "util/version.h"
 
 #define EXIT_USAGE 2
+#define EXIT_WORSE 3
 #define EXIT_OWN_FAILURE 125
 
 /* With a command, every lower status could be taken for the command's. */
@@ -160,6 +162,10 @@ int main(int argc, char **argv)
 			error_print(&error);
 			status = EXIT_FAILURE;
 		}
+	} else if (options.compare) {
+		wrong = compare_files(&options);
+		status =
+			wrong < 0 ? failure_status(&options, wrong == -EINVAL) : wrong * EXIT_WORSE;
 	} else if (options.replay) {
 		wrong = replay_file(&options);
 		status = wrong ? failure_status(&options, wrong == -EINVAL) : EXIT_SUCCESS;

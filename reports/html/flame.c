@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "reports/html/flame.h"
 
+#include <math.h>
+
 #include "reports/html/escape.h"
 #include "reports/phrases.h"
 
@@ -21,15 +23,21 @@ static struct flame_frame *child_of(struct flame *flame, struct flame_frame *par
 		return frame;
 	memcpy(frame->name, name.name, size);
 	frame->in_kernel = name.in_kernel;
+	frame->parent = parent;
 	frame->depth = parent ? parent->depth + 1 : 0;
 	return vec_push(parent ? &parent->children : &flame->roots, frame) ? NULL : frame;
+}
+
+static const struct flame_frame *find(const struct flame *flame, const struct flame_frame *parent,
+				      const char *name)
+{
+	return map_get(&flame->by_place, (uintptr_t)parent, map_key_of(strlen(name) + 1, name));
 }
 
 static bool has_room_for(const struct flame *flame, const struct flame_frame *parent,
 			 const char *name)
 {
-	return !parent || flame->frames.count < MAX_KEPT ||
-	       map_get(&flame->by_place, (uintptr_t)parent, map_key_of(strlen(name) + 1, name));
+	return !parent || flame->frames.count < MAX_KEPT || find(flame, parent, name);
 }
 
 struct flame_frame *flame_add(struct flame *flame, const struct named_frame *path, size_t count,
@@ -65,6 +73,34 @@ static void draw_frame(FILE *file, const struct flame_frame *frame, double width
 	html_text(file, "'>", frame->name, "</button>\n");
 }
 
+static double per_second(const struct flame_frame *frame, u64 span_ns)
+{
+	return frame ? (double)frame->total_ns * NS_PER_S / (double)max_u64(span_ns, 1) : 0;
+}
+
+static void draw_change(FILE *file, struct flame_frame *frame, double width,
+			const struct flame_rival *rival)
+{
+	char from[DURATION_SIZE], to[DURATION_SIZE];
+	double own, other, before, after;
+
+	if (!frame->parent || frame->parent->twin)
+		frame->twin =
+			find(rival->flame, frame->parent ? frame->parent->twin : NULL, frame->name);
+	own = per_second(frame, rival->own_span_ns);
+	other = per_second(frame->twin, rival->span_ns);
+	before = rival->is_later ? own : other;
+	after = rival->is_later ? other : own;
+	fprintf(file, "<button class=%s style='--x:%.7f;--w:%.7f;--d:%zu;--c:%.2f'",
+		after > before ? "more" : "less", frame->left, width, frame->depth,
+		fabs(after - before) / fmax(fmax(before, after), 1));
+	html_text(file, " title='", frame->name, "\n");
+	fprintf(file, "%s a second before, %s after",
+		duration_format(from, (u64)fmin(before, 0x1p63)),
+		duration_format(to, (u64)fmin(after, 0x1p63)));
+	html_text(file, "'>", frame->name, "</button>\n");
+}
+
 /* Counts the frames that are at least @least_ns long, and sets @levels to how deep they go. */
 static size_t count_frames(const struct vec *frames, double least_ns, size_t *levels)
 {
@@ -93,18 +129,24 @@ static void place(struct vec *siblings, double left, double whole)
 	}
 }
 
-void flame_draw(FILE *file, struct flame *flame)
+void flame_draw(FILE *file, struct flame *flame, const struct flame_rival *rival)
 {
 	double whole = (double)flame->total_ns, narrowest = NARROWEST;
 	struct flame_frame *frame;
 	size_t levels;
 
+	if (!flame->total_ns) {
+		fputs("<p class=legend>There was no such time.</p>\n", file);
+		return;
+	}
 	while (count_frames(&flame->frames, narrowest * whole, &levels) > MAX_DRAWN)
 		narrowest *= 2;
 	fprintf(file,
-		"<p class=legend>Kernel functions are blue. Frames under %g%% are left out. Click "
+		"<p class=legend>%s Frames under %g%% are left out. Click "
 		"one to zoom in, and again to zoom out.</p>\n"
 		"<div class=flame style='--levels:%zu'>\n",
+		rival ? "Red frames take more time a second than before, and blue ones less." :
+			"Kernel functions are blue.",
 		100 * narrowest, levels);
 	place(&flame->roots, 0, whole);
 	/* A frame was added after its parent, so it has been placed by its turn. */
@@ -114,9 +156,18 @@ void flame_draw(FILE *file, struct flame *flame)
 		if (width < narrowest)
 			continue;
 		place(&frame->children, frame->left, whole);
-		draw_frame(file, frame, width);
+		if (rival)
+			draw_change(file, frame, width, rival);
+		else
+			draw_frame(file, frame, width);
 	}
 	fputs("</div>\n", file);
+}
+
+void flame_draw_choice(FILE *file, size_t index, const char *label, bool chosen)
+{
+	fprintf(file, "<input type=radio name=graph id=graph%zu%s><label for=graph%zu>%s</label>\n",
+		index, chosen ? " checked" : "", index, label);
 }
 
 static void frame_free(void *item)

@@ -11,6 +11,8 @@ struct flame_frame {
 	struct value calls; /* absent for a profile's frame */
 	bool in_kernel;
 	struct vec children;
+	const struct flame_frame *parent;
+	const struct flame_frame *twin; /* in a rival graph; set when it is drawn */
 	size_t depth;
 	double left; /* as a share of the graph's width; set when it is drawn */
 	char name[];
@@ -31,7 +33,18 @@ struct flame {
 struct flame_frame *flame_add(struct flame *flame, const struct named_frame *path, size_t count,
 			      u64 ns);
 
-/* Draws a graph that has some time, below a line that says what is left out. */
-void flame_draw(FILE *file, struct flame *flame);
+/* Another run's graph, which a differential one takes its colours from. */
+struct flame_rival {
+	const struct flame *flame;
+	u64 own_span_ns;
+	u64 span_ns;
+	bool is_later;
+};
+
+/* Draws a graph, below a line that says how to read it. @rival may be NULL. */
+void flame_draw(FILE *file, struct flame *flame, const struct flame_rival *rival);
+
+/* Draws the button that shows the @index'th <section> after it. It works without the script. */
+void flame_draw_choice(FILE *file, size_t index, const char *label, bool chosen);
 
 void flame_clear(struct flame *flame);

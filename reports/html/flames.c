@@ -46,30 +46,26 @@ int flames_add(struct flames *flames, const struct record *record)
 	return add_stack(&flames->profile[GRAPH_BLOCKED], record, WITH_ACTIVITY_FIRST);
 }
 
-/* The switch is a set of radio buttons, so it works without the script. */
 static void draw_profile(FILE *file, struct flames *flames)
 {
 	static const char *const names[GRAPHS] = { "Running", "Blocked", "All" };
 	enum profile_graph first = flames->profile[GRAPH_RUNNING].total_ns > flames->held_up_ns ?
 					   GRAPH_RUNNING :
 					   GRAPH_BLOCKED;
-	char length[DURATION_SIZE];
+	char length[DURATION_SIZE], label[2 * DURATION_SIZE];
 
 	fputs("<h2>Profile</h2>\n<div class=graphs>\n", file);
-	for (enum profile_graph graph = 0; graph < GRAPHS; graph++)
-		fprintf(file,
-			"<input type=radio name=graph id=graph%d%s><label for=graph%d>%s %s</label>\n",
-			graph, graph == first ? " checked" : "", graph, names[graph],
-			duration_format(length, flames->profile[graph].total_ns));
+	for (enum profile_graph graph = 0; graph < GRAPHS; graph++) {
+		snprintf(label, sizeof(label), "%s %s", names[graph],
+			 duration_format(length, flames->profile[graph].total_ns));
+		flame_draw_choice(file, graph, label, graph == first);
+	}
 	for (enum profile_graph graph = 0; graph < GRAPHS; graph++) {
 		fputs("<section>\n", file);
 		if (graph == GRAPH_BLOCKED)
 			fputs("<p class=legend>All time off a CPU, by activity, idle time included.</p>\n",
 			      file);
-		if (flames->profile[graph].total_ns)
-			flame_draw(file, &flames->profile[graph]);
-		else
-			fputs("<p class=legend>There was none.</p>\n", file);
+		flame_draw(file, &flames->profile[graph], NULL);
 		fputs("</section>\n", file);
 	}
 	fputs("</div>\n", file);
@@ -82,7 +78,7 @@ void flames_draw(FILE *file, struct flames *flames)
 	if (!flames->calls.total_ns)
 		return;
 	fputs("<h2>Flame graph</h2>\n<div class=graphs>\n", file);
-	flame_draw(file, &flames->calls);
+	flame_draw(file, &flames->calls, NULL);
 	fputs("</div>\n", file);
 }
 

@@ -3,35 +3,23 @@
  * The HTML report: one self-contained page, written when the run ends. All of it is drawn here; its
  * script only sorts tables, collapses trees, and zooms and searches flame graphs.
  */
-#include "records/page.h"
+#include "reports/html/document.h"
 #include "reports/html/escape.h"
 #include "reports/html/flames.h"
+#include "reports/html/lifetimes.h"
 #include "reports/html/scatter.h"
-#include "reports/html/table.h"
 #include "reports/html/timeline.h"
 #include "reports/phrases.h"
 #include "reports/reports.h"
 
-#define LEAST_TOP 500 /* rows kept despite --top, as tables here scroll and can be sorted */
 #define MAX_LOG_LINES 1000
-
-/*
- * Embeds a file as a string. It is aligned because the compiler may assume that an array is, and on
- * arm64 lld then refuses to link one that is not.
- */
-#define EMBED(name, path)                                                                      \
-	extern const char(name)[];                                                             \
-	__asm__(".pushsection .rodata\n.balign 16\n" #name ": .incbin \"" path "\"\n.byte 0\n" \
-		".popsection")
-
-EMBED(html_style, "reports/html/page.css");
-EMBED(html_script, "reports/html/page.js");
 
 struct html_state {
 	struct page page;
 	struct run_phrases run;
 	struct timeline timeline;
 	struct scatter scatter;
+	struct lifetimes lifetimes;
 	struct flames flames;
 	struct vec log;
 	u64 log_lines;
@@ -41,14 +29,6 @@ static void draw_head(FILE *file, const struct run_phrases *run, u64 span_ns)
 {
 	char time[DATE_SIZE], span[DURATION_SIZE];
 
-	fputs("<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
-	      "<meta name=viewport content='width=device-width'>\n"
-	      "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
-	      "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n",
-	      file);
-	html_text(file, "<title>procstat: ", run->target, "</title>\n");
-	fprintf(file, "<style>\n%s</style>\n", html_style);
-	html_text(file, "<h1><span>procstat</span> ", run->target, "</h1>\n");
 	fprintf(file, "<p class=legend>%s from ", duration_format(span, span_ns));
 	html_text(file, "", phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", run->started), "");
 	html_text(file, "", run->host, "");
@@ -97,37 +77,29 @@ static void draw_log(FILE *file, const struct html_state *state)
 	fputs("</pre>\n", file);
 }
 
-/* Draws the tables that lead, or else the rest. Returns whether any had rows. */
-static bool draw_tables(FILE *file, const struct page *page, bool leading)
+static int draw_page(const struct report *report, const struct record *end)
 {
-	struct table *table;
-	bool any = false;
+	struct html_state *state = report->state;
+	struct document document = { report->file };
+	u64 span_ns = record_number(end, "span_ns"), started = state->run.started;
+	FILE *body;
 
-	vec_for_each(table, &page->tables) {
-		if (!table->rows.count || table->layout->leads != leading)
-			continue;
-		table_finish(table);
-		html_table(file, table);
-		any = true;
-	}
-	return any;
-}
-
-static void draw_page(FILE *file, const struct view *const *views, struct html_state *state,
-		      const struct record *end)
-{
-	draw_head(file, &state->run, record_number(end, "span_ns"));
-	draw_gaps(file, views, &state->run, end);
-	draw_tables(file, &state->page, true);
-	scatter_draw(file, &state->scatter, state->run.started, record_number(end, "span_ns"));
-	timeline_draw_budget(file, &state->timeline, state->run.started);
-	timeline_draw_totals(file, &state->timeline, record_number(end, "span_ns"));
-	timeline_draw(file, &state->timeline, state->run.started);
-	flames_draw(file, &state->flames);
-	if (!draw_tables(file, &state->page, false) && !record_number(end, "cut_off"))
-		fputs("<p>No process matched.</p>\n", file);
-	draw_log(file, state);
-	fprintf(file, "<script>\n%s</script>\n</html>\n", html_script);
+	if (document_begin(&document, state->run.target))
+		return -ENOMEM;
+	draw_head(report->file, &state->run, span_ns);
+	draw_gaps(report->file, report->views, &state->run, end);
+	body = document.body;
+	document_draw_tables(body, &state->page, true);
+	scatter_draw(body, &state->scatter, started, span_ns);
+	timeline_draw_budget(body, &state->timeline, started);
+	flames_draw(body, &state->flames);
+	lifetimes_draw(body, &state->lifetimes, span_ns);
+	timeline_draw_totals(body, &state->timeline, span_ns);
+	timeline_draw(body, &state->timeline, started);
+	if (!document_draw_tables(body, &state->page, false) && !record_number(end, "cut_off"))
+		fputs("<p>No process matched.</p>\n", body);
+	draw_log(body, state);
+	return document_end(&document);
 }
 
 static int keep_log_line(const struct report *report, const struct record *record)
@@ -145,19 +117,15 @@ static int put(struct report *report, const struct record *record)
 
 	if (record_is(record, "start")) {
 		phrase_run(&state->run, record);
-		state->page =
-			(struct page){ .top = report->top ? max_u64(report->top, LEAST_TOP) : 0,
-				       .powers = true,
-				       .wide = true,
-				       .summary_only = true };
-		if (page_open(&state->page, report->views))
+		if (document_open_tables(&state->page, report->views, report->top))
 			return -ENOMEM;
 	}
 	if (page_add(&state->page, record) || timeline_add(&state->timeline, record) ||
-	    scatter_add(&state->scatter, record) || flames_add(&state->flames, record))
+	    lifetimes_add(&state->lifetimes, record) || scatter_add(&state->scatter, record) ||
+	    flames_add(&state->flames, record))
 		return -ENOMEM;
 	if (record_is(record, "end"))
-		draw_page(report->file, report->views, state, record);
+		return draw_page(report, record);
 	return record->type->log ? keep_log_line(report, record) : 0;
 }
 
@@ -167,6 +135,7 @@ static void release(struct report *report)
 
 	page_close(&state->page);
 	timeline_clear(&state->timeline);
+	lifetimes_clear(&state->lifetimes);
 	scatter_clear(&state->scatter);
 	flames_clear(&state->flames);
 	vec_clear(&state->log, free);

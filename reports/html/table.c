@@ -10,7 +10,7 @@
 
 static bool is_text(enum column_style style)
 {
-	return style > COLUMN_ID && style < COLUMN_LENGTH;
+	return style > COLUMN_ID && style < COLUMN_FIGURE;
 }
 
 static void draw_cell(FILE *file, const struct table *table, const struct table_row *row, size_t at)
@@ -24,6 +24,8 @@ static void draw_cell(FILE *file, const struct table *table, const struct table_
 		fprintf(file, "<td class=branch style='--d:%llu'>", row->depth);
 	else if (is_text(style))
 		fputs(style == COLUMN_NOTE ? "<td class=note>" : "<td class=name>", file);
+	else if (style == COLUMN_FIGURE)
+		fputs("<td>", file);
 	else if (!cell->known)
 		fputs("<td data-v=-1>", file);
 	else if (style == COLUMN_PERCENT)

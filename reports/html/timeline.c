@@ -117,6 +117,8 @@ static void draw_tile(FILE *file, const char *kind, const char *name, bool known
 
 void timeline_draw_totals(FILE *file, const struct timeline *timeline, u64 span_ns)
 {
+	if (timeline->intervals || timeline->measured[LAYER_WAIT])
+		fputs("<h2>Over time</h2>\n", file);
 	if (!timeline->measured[LAYER_WAIT])
 		return;
 	fputs("<div class=tiles>\n", file);
@@ -213,7 +215,6 @@ void timeline_draw(FILE *file, struct timeline *timeline, u64 started)
 							    .is_line = layer == LAYER_WAIT };
 	if (!timeline->measured[LAYER_RUN])
 		chart.layers[LAYER_RUN].name = "on CPU";
-	fputs("<h2>Over time</h2>\n", file);
 	chart_draw_legend(&chart, "As a share of one CPU:");
 	fputs("<div class=charts>\n", file);
 	draw_fitted(chart, &timeline->all, "All CPUs");

@@ -55,7 +55,7 @@ static const char *ending_of(const char *path)
 	return ending ? ending : "";
 }
 
-const struct report_ops *format_of(const struct options *options, const char *path)
+static const struct report_ops *format_for_run(const struct options *options, const char *path)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
 		if (!strcasecmp(ending_of(path), endings[i].ending))
@@ -64,6 +64,15 @@ const struct report_ops *format_of(const struct options *options, const char *pa
 		if (!strcmp(options->format, formats[i]->name))
 			return formats[i];
 	return &text_report;
+}
+
+const struct report_ops *format_of(const struct options *options, const char *path)
+{
+	const struct report_ops *format = format_for_run(options, path);
+
+	if (options->compare && format == &text_report)
+		return &comparison_text_report;
+	return options->compare && format == &html_report ? &comparison_html_report : format;
 }
 
 static const struct lookalike *lookalike_of(const char *path)
@@ -84,7 +93,7 @@ void formats_warn(const struct options *options)
 	const char *path;
 
 	vec_for_each(path, &options->outputs) {
-		const struct report_ops *format = format_of(options, path);
+		const struct report_ops *format = format_for_run(options, path);
 		const struct lookalike *lookalike = lookalike_of(path);
 
 		if (options->format && !strcmp(options->format, format->name))

@@ -3,41 +3,48 @@
 
 #include "cli/help.h"
 #include "cli/table.h"
+#include "util/text.h"
 
 #define HELP_COLUMN 24
 #define PAGE_WIDTH 80
 
 static const char head[] =
-	"procstat shows where a service's time goes: on each CPU, in waiting for one, in\n"
-	"interrupts and asleep. It logs forks and execs, and says why things are slow.\n"
+	"procstat says why a service is slow. It accounts for all of each thread's time,\n"
+	"names the cause, and gives the command to run next.\n"
 	"\n"
-	"  procstat nginx                     a table every 5 s, until Ctrl-C\n"
-	"  procstat -t -i 1 -p 4242           each thread of one process, every second\n"
-	"  procstat -q -- make -j2            run a command, and sum it up\n"
-	"  procstat -s -b -w nginx            add system calls, CPU holders and wakers\n"
-	"  procstat --profile nginx           which code runs, waits and sleeps\n"
-	"  procstat --tree -- make -j2        where a build went\n"
-	"  procstat -f 'ngx_http_*' nginx     time functions\n"
-	"  procstat -d 1m -o run.jsonl nginx  save a minute as JSON Lines\n"
-	"  procstat --replay run.jsonl -o run.html    and make a page of it\n"
+	"  procstat nginx                     a table every 5 s; Ctrl-C for the findings\n"
+	"  procstat --profile -- make -j2     run a command, and say which code it ran\n"
+	"  procstat -d 1m -o run.jsonl nginx  save a minute, to replay or compare\n"
 	"\n"
-	"Usage: procstat [OPTIONS] NAME...\n"
-	"       procstat [OPTIONS] -p PID[,PID...]\n"
-	"       procstat [OPTIONS] --cgroup PATH\n"
-	"       procstat [OPTIONS] -- COMMAND [ARG...]\n"
-	"       procstat [OPTIONS] --replay FILE\n"
-	"\n";
+	"Usage: procstat [OPTIONS] NAME... | -p PID | --cgroup PATH | -- COMMAND [ARG...]\n"
+	"       procstat [OPTIONS] --replay FILE | --compare BEFORE AFTER\n";
 
 static const char tail[] =
 	"\n"
-	"TIME is like 250ms, 2s, 1m or 1h; for -i and -d a bare number is seconds.\n"
-	"Exit status: 0; 1 if it could not measure or write; 2 for a usage error. With\n"
-	"COMMAND it is the command's, or 125 if procstat fails. See also man procstat.\n";
+	"TIME is like 250ms, 2s or 1m. Exit status: 1 if it could not measure or write;\n"
+	"2 for a usage error; else 0, or COMMAND's own. See also man procstat.\n";
+
+/* A test holds these to the table of options. */
+static const struct {
+	const char *question;
+	const char *options;
+} groups[] = {
+	{ "What is to be watched, and for how long?",
+	  "pid cgroup follow no-follow user interval duration" },
+	{ "What does it wait for?", "threads blame wakers syscalls per-process" },
+	{ "Which code is slow?",
+	  "profile rate func list return-probes calls kernel-depth min-time root hide count" },
+	{ "Why was that request slow?", "slow chain hist lhist" },
+	{ "What did it start?", "tree args failed" },
+	{ "Where does the report go?", "summary top output format table" },
+	{ "What happened then, and did my change help?", "replay from to compare fail-over" },
+	{ "What works here?", "check backend hrtimer verbose help version" },
+};
 
 static void print_option(FILE *file, const struct option_spec *spec)
 {
 	/* A wrong value's error lists all the choices. */
-	const char *choices = spec->choices && strlen(spec->choices) > PAGE_WIDTH ?
+	const char *choices = spec->choices && strlen(spec->choices) > PAGE_WIDTH / 2 ?
 				      "see the manual" :
 				      spec->choices;
 	int used = spec->letter ? fprintf(file, "  -%c, ", spec->letter) : fprintf(file, "      ");
@@ -58,7 +65,16 @@ static void print_option(FILE *file, const struct option_spec *spec)
 void help_print(FILE *file)
 {
 	fputs(head, file);
-	for (const struct option_spec *spec = option_table(); spec->name; spec++)
-		print_option(file, spec);
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
+		fprintf(file, "%s%s\n", i ? "" : "\n", groups[i].question);
+		for (const char *name = groups[i].options; *name; name += strspn(name, " ")) {
+			size_t length = strcspn(name, " ");
+
+			for (const struct option_spec *spec = option_table(); spec->name; spec++)
+				if (text_lists(spec->name, name, length))
+					print_option(file, spec);
+			name += length;
+		}
+	}
 	fputs(tail, file);
 }

@@ -143,13 +143,23 @@ static const char *input_of_command(const struct target_spec *command, const cha
 	return NULL;
 }
 
-const char *input_of_run(const struct options *options, const struct stat *replayed,
+const char *input_saved(const struct options *options, const struct stat *const *saved,
+			const struct stat *file)
+{
+	for (; saved && *saved; saved++)
+		if (file_is_same(file, *saved))
+			return options->compare ? "a run that is being compared" :
+						  "the run that is being replayed";
+	return NULL;
+}
+
+const char *input_of_run(const struct options *options, const struct stat *const *saved,
 			 const char *path, const struct stat *file)
 {
-	const char *input = NULL;
+	const char *input = input_saved(options, saved, file);
 
-	if (replayed && file_is_same(file, replayed))
-		return INPUT_REPLAYED;
+	if (input)
+		return input;
 	if (options->config.settings.steps && *options->config.settings.steps == '@' &&
 	    is_at(file, options->config.settings.steps + 1))
 		return "the chain file";

@@ -6,11 +6,13 @@
 
 #include "cli/options.h"
 
-#define INPUT_REPLAYED "the run that is being replayed"
+/* Says what @file is if it is among the @saved runs, which are as for outputs_open(). Else NULL. */
+const char *input_saved(const struct options *options, const struct stat *const *saved,
+			const struct stat *file);
 
 /*
  * Says what the regular file @file at @path is, such as "the chain file", or returns NULL if a
- * report may replace it. @replayed is the file of a replay, or NULL.
+ * report may replace it.
  */
-const char *input_of_run(const struct options *options, const struct stat *replayed,
+const char *input_of_run(const struct options *options, const struct stat *const *saved,
 			 const char *path, const struct stat *file);

@@ -2,6 +2,7 @@
 /* The command line, once it has been read. cli/parse.h fills it in. */
 #pragma once
 
+#include "replay/excerpt.h"
 #include "source/config.h"
 #include "target/target.h"
 
@@ -35,6 +36,12 @@ struct options {
 	struct vec outputs;
 	struct vec tables;
 	const char *replay;
+	const char *compare; /* the first file; the second is in `names` */
+	const char *from;
+	const char *to;
+	struct excerpt excerpt; /* those two, parsed */
+	const char *fail_over;
+	double fail_over_percent;
 	bool top_given;
 	const char *measuring; /* the name of an option that was given and that a replay refuses */
 	struct vec names;

@@ -145,7 +145,7 @@ struct opening {
 	struct vec *reports;
 	const struct options *options;
 	const struct view *const *views;
-	const struct stat *input; /* of a replay, or NULL */
+	const struct stat *const *inputs;
 	size_t csv_count;
 };
 
@@ -170,14 +170,13 @@ static int find_table(const struct opening *opening, const char *name,
 	return 0;
 }
 
-/* The first --table is for the first CSV output, and so on. A single one is for all of them. */
-static int fit_format(struct opening *opening, struct destination *destination, struct error *error)
+/* Gives a report of a run its views, and refuses it if the run lacks what it is made of. */
+static int fit_run(const struct opening *opening, struct destination *destination,
+		   struct error *error)
 {
 	const struct options *options = opening->options;
-	struct report *report = &destination->report;
-	const struct vec *tables = &options->tables;
+	const struct report *report = &destination->report;
 	bool profiled = record_type_named(opening->views, "stack");
-	size_t at;
 
 	/* A page always has the spawn tree, which needs only the `process` records. */
 	views_choose(report->ops == &html_report ? view_bit(VIEW_TREE) : 0, opening->views,
@@ -193,10 +192,38 @@ static int fit_format(struct opening *opening, struct destination *destination, 
 		return error_set(error, -EINVAL,
 				 options->replay ? "save a run with --profile" : "add --profile",
 				 "-o %s: this run has no profile", report->destination);
-	if (report->ops != &csv_report)
+	return 0;
+}
+
+static int fit_comparison(const struct opening *opening, struct destination *destination,
+			  struct error *error)
+{
+	const struct report *report = &destination->report;
+
+	destination->views[0] = opening->views[0];
+	if (text_lists("text json csv html", report->ops->name, strlen(report->ops->name)))
 		return 0;
+	return error_set(error, -EINVAL, "write text, JSON, CSV or a page",
+			 "%s: a comparison has no %s format", report->destination,
+			 report->ops->name);
+}
+
+/* The first --table is for the first CSV output, and so on. A single one is for all of them. */
+static int fit_format(struct opening *opening, struct destination *destination, struct error *error)
+{
+	const struct options *options = opening->options;
+	struct report *report = &destination->report;
+	const struct vec *tables = &options->tables;
+	int result = (options->compare ? fit_comparison : fit_run)(opening, destination, error);
+	size_t at;
+
+	if (result || report->ops != &csv_report)
+		return result;
 	at = min_u64(opening->csv_count++, tables->count - 1);
-	return find_table(opening, tables->count ? tables->items[at] : DEFAULT_TABLE,
+	return find_table(opening,
+			  tables->count	   ? tables->items[at] :
+			  options->compare ? "change" :
+					     DEFAULT_TABLE,
 			  &report->table, error);
 }
 
@@ -212,7 +239,7 @@ static int spare_inputs(const struct opening *opening, const char *path, struct 
 
 	if (stat(path, &file) || !S_ISREG(file.st_mode))
 		return 0;
-	return refuse_input(path, input_of_run(opening->options, opening->input, path, &file),
+	return refuse_input(path, input_of_run(opening->options, opening->inputs, path, &file),
 			    error);
 }
 
@@ -268,9 +295,9 @@ static int add(struct opening *opening, const struct report_ops *format, const c
 				 "give -o a file in a directory that you can write to",
 				 "cannot write to %s: %s", path, strerror(-result));
 	/* Standard output can be that file too. */
-	if (opening->input && S_ISREG(destination->status.st_mode) &&
-	    file_is_same(opening->input, &destination->status))
-		return refuse_input(path, INPUT_REPLAYED, error);
+	if (S_ISREG(destination->status.st_mode))
+		return refuse_input(
+			path, input_saved(options, opening->inputs, &destination->status), error);
 	return 0;
 }
 
@@ -302,9 +329,10 @@ static int check_tables(const struct opening *opening, struct error *error)
 }
 
 int outputs_open(struct vec *reports, const struct options *options,
-		 const struct view *const *views, const struct stat *input, struct error *error)
+		 const struct view *const *views, const struct stat *const *inputs,
+		 struct error *error)
 {
-	struct opening opening = { reports, options, views, input };
+	struct opening opening = { reports, options, views, inputs };
 	bool command = options->target.kind == TARGET_COMMAND, banner_shown = false;
 	const struct destination *destination;
 	const char *path;
@@ -321,7 +349,7 @@ int outputs_open(struct vec *reports, const struct options *options,
 		formats_warn(options);
 	vec_for_each(destination, reports)
 		banner_shown |= destination->standard && destination->report.ops == &text_report;
-	if (result || command || input || (banner_shown && !options->quiet))
+	if (result || command || inputs || (banner_shown && !options->quiet))
 		return result;
 	return add(&opening, &banner_report, NULL, STDERR_FILENO, error);
 }

@@ -14,10 +14,11 @@ bool outputs_use_stap(const struct options *options);
 /*
  * Appends a struct report for each output. Files keep their contents until outputs_commit(), so a
  * run that cannot start loses nothing. Returns 0, or -EINVAL for a path that will not do, such as
- * that of an input of the run. @input is the file of a replay, or NULL.
+ * that of an input of the run. @inputs lists the saved runs that are read, up to NULL, or is NULL.
  */
 int outputs_open(struct vec *reports, const struct options *options,
-		 const struct view *const *views, const struct stat *input, struct error *error);
+		 const struct view *const *views, const struct stat *const *inputs,
+		 struct error *error);
 
 /* Empties the files, except those that are written through an inherited descriptor. */
 int outputs_commit(const struct vec *reports, struct error *error);

@@ -208,6 +208,44 @@ static int check_replay(const struct options *options, struct error *error)
 	return 0;
 }
 
+static int check_compare(struct options *options, struct error *error)
+{
+	const char *percent = options->fail_over;
+	char *end = NULL;
+
+	if (options->measuring || options->replay)
+		return error_set(error, -EINVAL, "leave it out", "--%s does not go with --compare",
+				 options->replay ? "replay" : options->measuring);
+	if (options->names.count != 1 || options->target.kind == TARGET_COMMAND)
+		return error_set(error, -EINVAL,
+				 "write it like: procstat --compare before.jsonl after.jsonl",
+				 "--compare takes two saved runs");
+	if (!strcmp(options->compare, "-") && !strcmp(options->names.items[0], "-"))
+		return error_set(error, -EINVAL, "give one of the runs as a file",
+				 "standard input cannot be both runs");
+	if (percent && isdigit((unsigned char)*percent))
+		options->fail_over_percent = strtod(percent, &end);
+	if (percent && (!end || (*end && strcmp(end, "%") != 0)))
+		return error_set(error, -EINVAL, "give a number, such as 10 or 2.5",
+				 "--fail-over %s: not a percentage", percent);
+	return 0;
+}
+
+/* For a command line that reads saved runs, or has an option that only such a one may have. */
+static int check_saved(struct options *options, struct error *error)
+{
+	if (options->fail_over && !options->compare)
+		return error_set(error, -EINVAL, "add --compare BEFORE AFTER",
+				 "--fail-over judges a comparison, and there is none");
+	if (!options->replay && !options->compare)
+		return error_set(error, -EINVAL, "add --replay or --compare; -d limits a live run",
+				 "--from and --to choose a part of a saved run, and there is none");
+	if (moment_parse(&options->excerpt.from, "from", options->from, error) ||
+	    moment_parse(&options->excerpt.to, "to", options->to, error))
+		return -EINVAL;
+	return options->compare ? check_compare(options, error) : check_replay(options, error);
+}
+
 static int turn_on_views(struct config *config, struct error *error)
 {
 	for (enum view_id id = 0; id < VIEWS; id++) {
@@ -240,8 +278,9 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 	result = read_options(options, argc, argv, error);
 	if (result || options->action != ACTION_RUN)
 		return result;
-	if (options->replay)
-		return check_replay(options, error);
+	if (options->replay || options->compare || options->from || options->to ||
+	    options->fail_over)
+		return check_saved(options, error);
 	if (options->interval_ns < LEAST_INTERVAL_NS)
 		return error_set(error, -EINVAL, "give 10ms or more", "--interval is too short");
 	if (strcmp(options->hrtimer, "auto") != 0)

@@ -48,6 +48,13 @@ static const struct option_spec after_views[] = {
 	  record_names, .draws = true },
 	{ "replay", 0, OPTION_TEXT, AT(replay), "FILE", "draw a saved .jsonl run again",
 	  .draws = true, .once = true },
+	{ "from", 0, OPTION_TEXT, AT(from), "TIME", "only from here on: 90s into it, or 14:02",
+	  .draws = true },
+	{ "to", 0, OPTION_TEXT, AT(to), "TIME", "and only up to here", .draws = true },
+	{ "compare", 0, OPTION_TEXT, AT(compare), "FILE FILE", "say what changed from one run to the next",
+	  .draws = true, .once = true },
+	{ "fail-over", 0, OPTION_TEXT, AT(fail_over), "PERCENT", "exit 3 if a figure got this much worse",
+	  .draws = true },
 	{ "backend", 0, OPTION_TEXT, AT(backend), "NAME", "how to measure:",
 	  "auto, bpf, ftrace, proc" },
 	{ "hrtimer", 0, OPTION_TEXT, AT(hrtimer), "SOURCE", "where hrtimer time comes from:",
@@ -71,7 +78,7 @@ static void list_record_names(void)
 		for (const struct record_type *const *type = (*view)->types; *type; type++)
 			if (strcmp((*type)->name, DEFAULT_TABLE) != 0)
 				fprintf(names, ", %s", (*type)->name);
-	fputs(", start, interval, end", names);
+	fputs(", start, interval, end, change, run", names);
 	fclose(names);
 }
 

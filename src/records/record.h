@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <string.h>
 
 #include "stats/distribution.h"
 #include "util/util.h"
@@ -21,6 +22,7 @@ enum field_kind {
 	FIELD_COUNTS,  /* a number for each of a list of names */
 	FIELD_BUCKETS, /* a histogram */
 	FIELD_NUMBERS, /* a list of numbers, stored like FIELD_COUNTS without the names */
+	FIELD_REAL,    /* a double, stored in the bits of a number. No run has one */
 	FIELD_KINDS
 };
 
@@ -141,6 +143,22 @@ static inline struct value value_if(bool known, u64 number)
 static inline struct value value_id(u64 id)
 {
 	return value_if(id, id);
+}
+
+static inline struct value value_real(double real)
+{
+	struct value value = { .state = VALUE_SET };
+
+	memcpy(&value.number, &real, sizeof(real));
+	return value;
+}
+
+static inline double value_as_real(const struct value *value)
+{
+	double real;
+
+	memcpy(&real, &value->number, sizeof(real));
+	return real;
 }
 
 static inline struct value value_text(const char *text)

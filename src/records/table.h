@@ -20,6 +20,7 @@ enum column_style {
 	COLUMN_BRANCH,	/* a name in a tree, as deep as the record's "depth" says */
 	COLUMN_PROSE,	/* a sentence; the only column of its table, but for the next */
 	COLUMN_COMMAND, /* a command line that follows a sentence. Such rows are numbered */
+	COLUMN_FIGURE,	/* a note that is set on the right, as a number is */
 	COLUMN_LENGTH,	/* a duration that makes no sense to add up, such as a mean */
 	/* The styles from here on are added up in the rows "other" and "all". */
 	COLUMN_TIME,

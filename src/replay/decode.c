@@ -14,6 +14,7 @@ static const char *const kind_names[] = {
 	[FIELD_COUNTS] = "an object of counts",
 	[FIELD_BUCKETS] = "a list of [low_ns, high_ns, count]",
 	[FIELD_NUMBERS] = "a list of counts",
+	[FIELD_REAL] = "a number",
 };
 
 _Static_assert(ARRAY_SIZE(kind_names) == FIELD_KINDS, "a kind of field has no name");

@@ -2,6 +2,7 @@
 #include "replay/replay.h"
 
 #include "replay/totals.h"
+#include "util/duration.h"
 
 static void read_start(struct replay *replay, const struct record *start)
 {
@@ -50,10 +51,26 @@ static int survey_record(struct replay *replay, const struct record *record, str
 		replay->thread_rows = 0;
 	}
 	survey_owners(replay, record);
+	excerpt_survey(&replay->excerpt, record, reader->line_number);
 	replay->quiet |= !replay->intervals &&
 			 (record->span.scope == SCOPE_TOTAL || record_is(record, "end"));
 	replay->cut_off &= !record_is(record, "end");
 	return 0;
+}
+
+static int check_excerpt(const struct replay *replay, struct error *error)
+{
+	char length[DURATION_SIZE];
+
+	if (!excerpt_is_asked(&replay->excerpt) || replay->excerpt.last_line)
+		return 0;
+	if (!replay->intervals)
+		return error_set(error, -EINVAL, "leave out --from and --to",
+				 "%s has no intervals to choose from", replay->reader.name);
+	return error_set(error, -EINVAL, "choose a part that holds the middle of an interval",
+			 "--from and --to leave none of the %llu intervals of %s, which last %s",
+			 replay->intervals, replay->reader.name,
+			 duration_format(length, replay->excerpt.seen_ns));
 }
 
 int replay_survey(struct replay *replay, struct error *error)
@@ -67,7 +84,7 @@ int replay_survey(struct replay *replay, struct error *error)
 		return error_set(error, -EINVAL, A_SAVED_RUN,
 				 "%s, line %llu: the file ends with no start record", reader->name,
 				 reader->line_number);
-	return result;
+	return result ? result : check_excerpt(replay, error);
 }
 
 /*
@@ -83,31 +100,58 @@ static bool is_partial(const struct replay *replay, const struct record *record)
 	       replay->reader.line_number > replay->last_interval_line;
 }
 
-int replay_render(struct replay *replay, struct output *output, struct error *error)
+static int put_whole(const struct replay *replay, struct totals *totals, struct record *record,
+		     struct sink *sink)
 {
+	if (is_partial(replay, record))
+		return 0;
+	totals->intervals_over = replay->reader.line_number > replay->last_interval_line;
+	if (replay->cut_off && !(replay->quiet && record->span.scope) && totals_add(totals, record))
+		return -ENOMEM;
+	sink->put(sink, record);
+	return 0;
+}
+
+static int put_excerpt(const struct replay *replay, struct totals *totals, struct record *record,
+		       struct sink *sink)
+{
+	if (record_is(record, "process"))
+		return totals_hold_exit(totals, record);
+	if (record_is(record, "interval") && totals_put_exits(totals, sink))
+		return -ENOMEM;
+	if (totals_add(totals, record))
+		return -ENOMEM;
+	sink->put(sink, record);
+	return 0;
+}
+
+int replay_render(struct replay *replay, struct sink *sink, u64 *date, struct error *error)
+{
+	const struct excerpt *excerpt =
+		excerpt_is_asked(&replay->excerpt) ? &replay->excerpt : NULL;
+	u64 last_line = excerpt ? excerpt->last_line : replay->last_line;
 	struct reader *reader = &replay->reader;
 	struct record *record = &reader->decoded.record;
-	struct totals totals = { .views = reader->views };
+	struct totals totals = { .views = reader->views, .cut_off = !excerpt };
 	int result = reader_rewind(reader, error);
 
 	owners_init(&totals.owners, replay->last_id, replay->most_thread_rows);
-	while (!result && reader->line_number < replay->last_line &&
+	while (!result && reader->line_number < last_line &&
 	       (result = reader_next(reader, error)) > 0) {
 		result = 0;
-		if (is_partial(replay, record))
+		if (excerpt && reader->line_number <= excerpt->after_line &&
+		    !record_is(record, "start"))
 			continue;
-		totals.intervals_over = reader->line_number > replay->last_interval_line;
-		if (replay->cut_off && !(replay->quiet && record->span.scope) &&
-		    totals_add(&totals, record))
+		if (excerpt)
+			excerpt_rebase(excerpt, record);
+		*date = record->time;
+		if ((excerpt ? put_excerpt : put_whole)(replay, &totals, record, sink))
 			result = error_no_memory(error);
-		output->date = record->time;
-		output->sink.put(&output->sink, record);
 	}
-	if (!result && totals_put(&totals, &output->sink))
+	if (!result && totals_put(&totals, sink))
 		result = error_no_memory(error);
 	totals_clear(&totals);
-	output_flush(output);
-	if (!result && replay->cut_off)
+	if (!result && replay->cut_off && !excerpt)
 		notice("%s is cut off after line %llu, with no end record; showing its %llu whole interval%s",
 		       reader->name, replay->last_line, replay->intervals,
 		       replay->intervals == 1 ? "" : "s");

@@ -5,12 +5,13 @@
  */
 #pragma once
 
+#include "replay/excerpt.h"
 #include "replay/reader.h"
-#include "run/output.h"
 
-/* Initialise `reader` as replay/reader.h says, and zero the rest. */
+/* Initialise `reader` and `excerpt` as their headers say, and zero the rest. */
 struct replay {
 	struct reader reader;
+	struct excerpt excerpt;
 
 	/* What replay_survey() finds. */
 	const struct view *views[MAX_VIEWS];
@@ -27,8 +28,9 @@ struct replay {
 };
 
 /*
- * The first pass, which checks the file, and the second, which writes the reports. They return 0,
+ * The first pass, which checks the file, and the second, which gives @sink the records and sets
+ * *@date for each. They return 0,
  * or a negative errno with @error filled: -EINVAL if the file is at fault.
  */
 int replay_survey(struct replay *replay, struct error *error);
-int replay_render(struct replay *replay, struct output *output, struct error *error);
+int replay_render(struct replay *replay, struct sink *sink, u64 *date, struct error *error);

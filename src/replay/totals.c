@@ -78,6 +78,32 @@ int totals_add(struct totals *totals, const struct record *record)
 	return owners_assign(&totals->owners, &row) ? -ENOMEM : aggregator_add(&totals->sums, &row);
 }
 
+int totals_hold_exit(struct totals *totals, const struct record *process)
+{
+	return aggregator_add(&totals->exits, process);
+}
+
+int totals_put_exits(struct totals *totals, struct sink *sink)
+{
+	const struct record_type *type = record_type_named(totals->views, "process");
+	struct record process;
+	int result = 0;
+
+	for (size_t cursor = 0;
+	     !result && aggregator_next(&totals->exits, type, &cursor, &process);) {
+		struct record rows = process;
+		bool ran = aggregator_find(&totals->sums, &rows);
+
+		for (size_t i = 0; i < type->field_count; i++)
+			if (type->fields[i].role == ROLE_SUM)
+				process.values[i].number = ran ? rows.values[i].number : 0;
+		result = end_process(totals, &process);
+		sink->put(sink, &process);
+	}
+	aggregator_clear(&totals->exits);
+	return result;
+}
+
 static void put_sums(const struct totals *totals, const struct record_type *type, u64 span_ns,
 		     struct sink *sink)
 {
@@ -100,7 +126,8 @@ int totals_put(struct totals *totals, struct sink *sink)
 	if (!aggregator_find(&totals->sums, &end))
 		return 0;
 	record_field(&end, "span_ns")->state = VALUE_SET; /* to 0, if there was no interval */
-	record_set(&end, "cut_off", value_number(true));
+	if (totals->cut_off)
+		record_set(&end, "cut_off", value_number(true));
 	for (const struct view *const *view = totals->views; *view; view++)
 		for (const struct record_type *const *type = (*view)->types; *type; type++)
 			put_sums(totals, *type, record_number(&end, "span_ns"), sink);
@@ -111,6 +138,7 @@ int totals_put(struct totals *totals, struct sink *sink)
 void totals_clear(struct totals *totals)
 {
 	aggregator_clear(&totals->sums);
+	aggregator_clear(&totals->exits);
 	bitset_clear(&totals->ended);
 	owners_clear(&totals->owners);
 }

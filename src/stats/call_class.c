@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "stats/syscall_name.h"
+#include "util/text.h"
 #include "util/util.h"
 
 /* Each name has a space on both sides. Some exist only in 32-bit ABIs. */
@@ -70,4 +71,12 @@ const char *sleep_reason_name(enum sleep_reason reason)
 	};
 
 	return names[reason];
+}
+
+bool call_sleeps_idly(const char *name)
+{
+	for (enum call_class class = CLASS_FUTEX; class <= CLASS_CHILD; class ++)
+		if (text_lists(members[class] + 1, name, strlen(name)))
+			return true;
+	return false;
 }

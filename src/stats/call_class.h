@@ -8,3 +8,6 @@ const struct call_classes *call_classes(void);
 
 /* The name of a sleep's reason, as records have it. NULL for SLEEP_UNKNOWN. */
 const char *sleep_reason_name(enum sleep_reason reason);
+
+/* Whether the system call with this name sleeps only idly, or mostly does. */
+bool call_sleeps_idly(const char *name);

@@ -186,9 +186,10 @@ int slow_text_put(const struct presenter_context *context, const struct record *
 		return list_slowest(context, record);
 	if (record_is(record, "call_budget"))
 		return keep_budget(context, record);
+	state->any_logged |= record_is(record, "slow");
 	if (!record_is(record, "end"))
 		return 0;
-	if (!state->slowest && !record_number(record, "cut_off"))
+	if (!state->slowest && !state->any_logged && !record_number(record, "cut_off"))
 		put_remark(context, SLOWEST_LINE, SCOPE_TOTAL,
 			   "No call took as long as --slow says.");
 	vec_sort_by(&state->names, struct pair, slow_ns, vec_descending);

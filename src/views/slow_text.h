@@ -8,6 +8,7 @@
 #define CALL_BUDGET_ROW "call_budget_row"
 
 struct slow_text {
+	bool any_logged;
 	u64 slowest;	  /* how many such records it has had */
 	struct vec names; /* each with its two budgets */
 };

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+/* A comparison of two runs, as a page. It also gets the runs' own records, for their stacks. */
+#include "reports/html/document.h"
+#include "reports/html/escape.h"
+#include "reports/html/flame.h"
+#include "reports/phrases.h"
+#include "reports/reports.h"
+
+enum {
+	RUNNING,
+	ALL,
+	KINDS
+};
+
+struct comparison_state {
+	struct page page;
+	struct document document;
+	size_t runs_read;
+	u64 span_ns[2];
+	struct flame flames[2][KINDS]; /* before, and after */
+};
+
+/* A process's name is left out, since it may have changed between the runs. */
+static int add_stack(struct flame flames[KINDS], const struct record *record)
+{
+	u64 ns = record_number(record, "total_ns");
+	struct stack_path path;
+
+	stack_path_of(&path, record, WITH_ACTIVITY_LAST);
+	if (stack_is_running(record) && !flame_add(&flames[RUNNING], path.frames, path.count, ns))
+		return -ENOMEM;
+	return flame_add(&flames[ALL], path.frames, path.count, ns) ? 0 : -ENOMEM;
+}
+
+/* A graph cannot show what its own run lacks, so each run has its turn to give the widths. */
+static void draw_flames(FILE *file, struct comparison_state *state)
+{
+	static const char *const labels[] = { "Running, after", "Running, before", "All, after",
+					      "All, before" };
+
+	fputs("<h2>Differential flame graph</h2>\n<div class=graphs>\n", file);
+	for (size_t graph = 0; graph < ARRAY_SIZE(labels); graph++)
+		flame_draw_choice(file, graph, labels[graph], !graph);
+	for (size_t graph = 0; graph < ARRAY_SIZE(labels); graph++) {
+		bool after = !(graph % 2);
+		struct flame_rival rival = { &state->flames[!after][graph / 2],
+					     state->span_ns[after], state->span_ns[!after],
+					     !after };
+
+		fputs("<section>\n", file);
+		flame_draw(file, &state->flames[after][graph / 2], &rival);
+		fputs("</section>\n", file);
+	}
+	fputs("</div>\n", file);
+}
+
+static int put_compared(struct report *report, const struct record *record)
+{
+	struct comparison_state *state = report->state;
+	char phrase[PHRASE_SIZE];
+
+	if (!state->document.file) {
+		state->document.file = report->file;
+		if (document_open_tables(&state->page, report->views, report->top) ||
+		    document_begin(&state->document, "comparison"))
+			return -ENOMEM;
+	}
+	if (record_is(record, "run")) {
+		html_text(report->file, "<p class=legend><b>", record_text(record, "side"),
+			  "</b> ");
+		html_text(report->file, "", record_text(record, "file"), ": ");
+		html_text(report->file, "", phrase_compared_run(phrase, record), "</p>\n");
+	}
+	if (record_is(record, "warning"))
+		html_text(report->file, "<p class=gap>Warning: ", record_text(record, "text"),
+			  "</p>\n");
+	if (page_add(&state->page, record))
+		return -ENOMEM;
+	if (!record_is(record, "comparison"))
+		return 0;
+	document_draw_tables(state->document.body, &state->page, true);
+	if (state->flames[0][ALL].total_ns && state->flames[1][ALL].total_ns)
+		draw_flames(state->document.body, state);
+	document_draw_tables(state->document.body, &state->page, false);
+	return document_end(&state->document);
+}
+
+static int put(struct report *report, const struct record *record)
+{
+	struct comparison_state *state = report->state;
+
+	if (state->runs_read == ARRAY_SIZE(state->flames))
+		return put_compared(report, record);
+	if (record_is(record, "end"))
+		state->span_ns[state->runs_read++] = record_number(record, "span_ns");
+	return record_is(record, "stack") ? add_stack(state->flames[state->runs_read], record) : 0;
+}
+
+static void release(struct report *report)
+{
+	struct comparison_state *state = report->state;
+
+	page_close(&state->page);
+	for (size_t i = 0; i < 2UL * KINDS; i++)
+		flame_clear(&state->flames[i / KINDS][i % KINDS]);
+}
+
+const struct report_ops comparison_html_report = {
+	.name = "html",
+	.state_size = sizeof(struct comparison_state),
+	.put = put,
+	.release = release,
+};

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+#include "cli/compare.h"
+
+#include "cli/outputs.h"
+#include "cli/saved.h"
+#include "compare/records.h"
+#include "reports/reports.h"
+#include "run/output.h"
+
+struct comparing {
+	struct sink runs;	/* takes the records of the two runs */
+	struct sink comparison; /* and this those of the comparison */
+	struct figures figures;
+	struct vec reports;
+	struct output output;
+	int failure;
+};
+
+static void put_of_run(struct sink *sink, struct record *record)
+{
+	struct comparing *self = container_of(sink, struct comparing, runs);
+	struct report *report;
+
+	if (!self->failure)
+		self->failure = figures_add(&self->figures, record);
+	vec_for_each(report, &self->reports) {
+		if (!self->failure && report->ops == &comparison_html_report)
+			self->failure = report->ops->put(report, record);
+	}
+}
+
+/* A `run` record has its run's date, and the rest that of the later run. So no clock is read. */
+static void put_of_comparison(struct sink *sink, struct record *record)
+{
+	struct output *output = &container_of(sink, struct comparing, comparison)->output;
+
+	if (record->time)
+		output->date = record->time;
+	output->sink.put(&output->sink, record);
+}
+
+static bool any_fails(const struct vec *changes, double percent)
+{
+	const struct change *change;
+
+	vec_for_each(change, changes) {
+		if (!change_fails(change, percent))
+			continue;
+		notice("%s %s of %s got worse by more than %g%%", change->figure->rule->subject,
+		       change->figure->rule->field, change->figure->name, percent);
+		return true;
+	}
+	return false;
+}
+
+static int compare(struct comparing *self, struct saved_run saved[SIDES],
+		   const struct options *options, struct error *error)
+{
+	const char *files[SIDES] = { saved[BEFORE].replay.reader.name,
+				     saved[AFTER].replay.reader.name };
+	struct vec changes = { 0 };
+	int result = 0;
+
+	for (enum side side = 0; !result && side < SIDES; side++) {
+		result = replay_render(&saved[side].replay, &self->runs, &(u64){ 0 }, error);
+		if (!result && !self->failure && self->figures.side == side)
+			result = error_set(error, -EINVAL, "compare it once it is whole",
+					   "%s changed while it was read", files[side]);
+	}
+	if (!result && (self->failure || changes_judge(&self->figures, &changes)))
+		result = error_no_memory(error);
+	if (!result)
+		result = outputs_commit(&self->reports, error);
+	if (!result) {
+		comparison_put(&self->figures, &changes, files, &self->comparison);
+		output_flush(&self->output);
+		result = options->fail_over && any_fails(&changes, options->fail_over_percent);
+	}
+	vec_clear(&changes, free);
+	return result;
+}
+
+int compare_files(const struct options *options)
+{
+	static const struct view *const views[] = { &comparison_view, NULL };
+	struct comparing self = { { put_of_run }, { put_of_comparison } };
+	struct saved_run saved[SIDES] = { [AFTER].replay.reader.fd = -1 };
+	struct error error;
+	int result = saved_open(&saved[BEFORE], options->compare, options, &error);
+
+	output_init(&self.output, &self.reports, false);
+	if (!result)
+		result = saved_open(&saved[AFTER], options->names.items[0], options, &error);
+	if (!result)
+		result = outputs_open(&self.reports, options, views,
+				      (const struct stat *[]){ &saved[BEFORE].status,
+							       &saved[AFTER].status, NULL },
+				      &error);
+	if (!result)
+		result = compare(&self, saved, options, &error);
+	if (result < 0)
+		error_print(&error);
+	figures_clear(&self.figures);
+	saved_close(&saved[BEFORE]);
+	saved_close(&saved[AFTER]);
+	return outputs_close(&self.reports) && !self.output.failed ? result : -EIO;
+}

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT
+#include "cli/saved.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/views.h"
+
+int saved_open(struct saved_run *saved, const char *path, const struct options *options,
+	       struct error *error)
+{
+	bool standard = !strcmp(path, "-");
+	struct reader *reader = &saved->replay.reader;
+
+	*saved = (struct saved_run){ .replay.excerpt = options->excerpt };
+	reader->name = standard ? "standard input" : path;
+	reader->views = all_views;
+	signal(SIGXFSZ, SIG_IGN);
+	/* With one output, a reader that has seen enough ends the replay quietly, like cat. */
+	if (options->outputs.count > 1)
+		signal(SIGPIPE, SIG_IGN);
+	reader->fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (reader->fd < 0 || fstat(reader->fd, &saved->status))
+		return error_set(error, -EINVAL, "give the path of a saved .jsonl run",
+				 "cannot read %s: %s", reader->name, strerror(errno));
+	return replay_survey(&saved->replay, error);
+}
+
+void saved_close(struct saved_run *saved)
+{
+	reader_release(&saved->replay.reader);
+	if (saved->replay.reader.fd >= 0)
+		close(saved->replay.reader.fd);
+}

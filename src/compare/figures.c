@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: MIT
+#include "compare/figures.h"
+
+#include "records/budget.h"
+#include "stats/call_class.h"
+#include "util/text.h"
+
+static struct figure *figure_of(struct figures *figures, const struct rule *rule, const char *name)
+{
+	size_t size = strlen(name) + 1;
+	u64 key = map_key_of(size, name), index = (u64)(rule - compare_rules);
+	struct figure *figure = map_get(&figures->by_name, key, index);
+
+	if (figure || figures->all.count == MAX_FIGURES)
+		return figure;
+	figure = map_need(&figures->by_name, key, index, &figures->all, sizeof(*figure) + size);
+	if (figure) {
+		figure->rule = rule;
+		memcpy(figure->name, name, size);
+	}
+	return figure;
+}
+
+/* A part of a figure, from one record. */
+struct reading {
+	const struct record *record;
+	const struct rule *rule;
+	u64 value;
+	bool idle;
+};
+
+static int add_reading(struct figures *figures, const struct reading *reading, const char *name)
+{
+	const struct rule *rule = reading->rule;
+	const struct compared_run *run = &figures->runs[figures->side];
+	struct figure *figure = figure_of(figures, rule, name);
+	struct figure_side *side = figure ? &figure->sides[figures->side] : NULL;
+	double calls = (double)record_number(reading->record, "count");
+	double sum = (double)reading->value * (rule->flags & RULE_PER_CALL ? calls : 1);
+
+	if (!side) {
+		figures->overflowed = true;
+		return figures->all.count == MAX_FIGURES ? 0 : -ENOMEM;
+	}
+	figure->idle = reading->idle;
+	if (reading->record->span.scope != SCOPE_INTERVAL) {
+		side->present = true;
+		side->sum += sum;
+		side->calls += calls;
+		side->weighing_ns += rule->weighed_by ? (double)record_number(reading->record,
+									      rule->weighed_by) :
+							0;
+		return 0;
+	}
+	if (!side->series && figures->series_count == MAX_SERIES) {
+		figures->overflowed = true;
+		return 0;
+	}
+	if (!side->series) {
+		side->series = calloc(1, sizeof(*side->series));
+		figures->series_count++;
+	}
+	if (!side->series)
+		return -ENOMEM;
+	side->series->sums[run->intervals >> run->halvings] += sum;
+	side->series->weights[run->intervals >> run->halvings] += calls;
+	return 0;
+}
+
+/* Idle sleep is one figure whatever its reason, since more of it is no worse. */
+static int add_sleep(struct figures *figures, struct reading reading, const char *comm)
+{
+	const struct record *record = reading.record;
+	u64 blocked_ns = record_blocked_ns(record), idle_ns = reading.value - blocked_ns;
+	const char *call = record_get(record, "syscall")->text;
+	char name[FIGURE_NAME_SIZE];
+
+	if (call && record->span.scope == SCOPE_TOTAL) {
+		double *idleness = map_need(&figures->idleness, map_key_of(0, call), 0, NULL,
+					    sizeof(*idleness));
+
+		if (!idleness)
+			return -ENOMEM;
+		*idleness += (double)idle_ns - (double)blocked_ns;
+	}
+	reading.value = blocked_ns;
+	reading.idle = !record_has(record, "reason");
+	text_format(name, sizeof(name), "%s: %s", comm,
+		    reading.idle ? "asleep" : record_text(record, "reason"));
+	if (blocked_ns && add_reading(figures, &reading, name))
+		return -ENOMEM;
+	reading.value = idle_ns;
+	reading.idle = true;
+	text_format(name, sizeof(name), "%s: idle", comm);
+	return idle_ns ? add_reading(figures, &reading, name) : 0;
+}
+
+static int apply(struct figures *figures, const struct rule *rule, const struct record *record,
+		 const char *name)
+{
+	struct reading reading = { record, rule, record_number(record, rule->field),
+				   record_number(record, "idle") };
+	struct compared_run *run = &figures->runs[figures->side];
+	u64 bit = 1ULL << (rule - compare_rules);
+
+	if (!record_has(record, rule->field)) {
+		run->unmeasured |= rule->flags & RULE_PER_CALL ? 0 : bit;
+		return 0;
+	}
+	run->measured |= bit;
+	if (record_is(record, "sleep"))
+		return add_sleep(figures, reading, name);
+	if (rule->flags & RULE_BY_PROCESS && add_reading(figures, &reading, WHOLE_TARGET))
+		return -ENOMEM;
+	return add_reading(figures, &reading, name);
+}
+
+static int copy_text(char **copy, const struct record *record, const char *field)
+{
+	*copy = record_has(record, field) ? strdup(record_text(record, field)) : NULL;
+	return *copy || !record_has(record, field) ? 0 : -ENOMEM;
+}
+
+static int begin_run(struct compared_run *run, const struct record *start)
+{
+	const struct value *views = record_get(start, "views");
+
+	run->started = start->time;
+	run->views = text_join(views->texts, views->number);
+	if (!run->views || copy_text(&run->target, start, "target") ||
+	    copy_text(&run->host, start, "host") || copy_text(&run->kernel, start, "kernel"))
+		return -ENOMEM;
+	return copy_text(&run->backend, start, "backend");
+}
+
+static void end_interval(struct figures *figures, const struct record *interval)
+{
+	struct compared_run *run = &figures->runs[figures->side];
+	struct series spans = { 0 };
+	struct figure *figure;
+
+	run->spans[run->intervals++ >> run->halvings] += (double)record_number(interval, "span_ns");
+	if (run->intervals >> run->halvings < MAX_BATCHES)
+		return;
+	run->halvings++;
+	memcpy(spans.weights, run->spans, sizeof(run->spans));
+	series_halve(&spans);
+	memcpy(run->spans, spans.weights, sizeof(run->spans));
+	vec_for_each(figure, &figures->all) {
+		if (figure->sides[figures->side].series)
+			series_halve(figure->sides[figures->side].series);
+	}
+}
+
+/* A few hidden switches are usual, and slow calls are lost only from the log. */
+static void end_run(struct compared_run *run, const struct record *end)
+{
+	const struct value *lost = record_get(end, "lost");
+
+	run->span_ns = record_number(end, "span_ns");
+	run->cut_off = record_number(end, "cut_off");
+	for (size_t i = 0; i < lost->number; i++)
+		run->lossy |=
+			lost->counts[i] && !text_lists("switches slow_calls events", lost->texts[i],
+						       strlen(lost->texts[i]));
+}
+
+int figures_add(struct figures *figures, const struct record *record)
+{
+	char name[FIGURE_NAME_SIZE] = "";
+
+	if (figures->side == SIDES)
+		return 0;
+	if (record_is(record, "start"))
+		return begin_run(&figures->runs[figures->side], record);
+	if (record_is(record, "interval"))
+		end_interval(figures, record);
+	if (record_is(record, "end"))
+		end_run(&figures->runs[figures->side++], record);
+	for (size_t i = 0; i < compare_rule_count; i++) {
+		if (!record_is(record, compare_rules[i].subject))
+			continue;
+		if (apply(figures, &compare_rules[i], record,
+			  *name ? name : rule_name_of(name, record)))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+bool figure_is_idle(const struct figures *figures, const struct figure *figure)
+{
+	const double *idleness = map_get(&figures->idleness, map_key_of(0, figure->name), 0);
+
+	if (!(figure->rule->flags & RULE_ASLEEP))
+		return figure->idle;
+	return idleness ? *idleness > 0 : call_sleeps_idly(figure->name);
+}
+
+static void figure_free(void *item)
+{
+	for (enum side side = 0; side < SIDES; side++)
+		free(((struct figure *)item)->sides[side].series);
+	free(item);
+}
+
+void figures_clear(struct figures *figures)
+{
+	for (struct compared_run *run = figures->runs; run < figures->runs + SIDES; run++) {
+		free(run->target);
+		free(run->host);
+		free(run->kernel);
+		free(run->backend);
+		free(run->views);
+	}
+	vec_clear(&figures->all, figure_free);
+	map_clear(&figures->by_name, NULL);
+	map_clear(&figures->idleness, free);
+}

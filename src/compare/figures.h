@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: MIT */
+/* Gathers the figures of two runs from their records, and matches them by name. */
+#pragma once
+
+#include "compare/rules.h"
+#include "compare/series.h"
+#include "util/map.h"
+
+#define MAX_FIGURES 65536
+#define MAX_SERIES 32768 /* of 1 kB each; a figure has one for each run */
+#define WHOLE_TARGET "(all)"
+
+enum side {
+	BEFORE,
+	AFTER,
+	SIDES,
+};
+
+struct figure {
+	const struct rule *rule;
+	bool idle; /* it is of a wait for work */
+	struct figure_side {
+		bool present;
+		double sum; /* over the whole run, as in struct series */
+		double calls;
+		double weighing_ns;    /* the sum of the rule's `weighed_by` */
+		struct series *series; /* NULL if no interval had it */
+	} sides[SIDES];
+	char name[];
+};
+
+struct compared_run {
+	char *target, *host, *kernel, *backend; /* NULL if the run does not say */
+	char *views;				/* with spaces between */
+	u64 started;
+	u64 span_ns;
+	u64 intervals;
+	bool cut_off;
+	bool lossy;
+	u64 measured;	/* a bit for each rule whose field had a value */
+	u64 unmeasured; /* likewise for a record that lacked one */
+	u32 halvings;	/* a batch holds 2^halvings intervals */
+	double spans[MAX_BATCHES];
+};
+
+/* All zeros has no figures, and is at the first run. */
+struct figures {
+	enum side side;
+	struct compared_run runs[SIDES];
+	struct vec all;
+	struct map by_name;
+	struct map idleness; /* by system call: its idle sleep, less its other sleep */
+	size_t series_count;
+	bool overflowed;
+};
+
+/* Takes each record of the first run and then of the second. Returns 0 or -ENOMEM. */
+int figures_add(struct figures *figures, const struct record *record);
+
+/* Whether the figure is of sleep that does not hold the target up. */
+bool figure_is_idle(const struct figures *figures, const struct figure *figure);
+
+void figures_clear(struct figures *figures);

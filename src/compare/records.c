@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: MIT
+#include "compare/records.h"
+
+#include <math.h>
+
+#include "compare/tables.h"
+#include "util/text.h"
+
+#define WARNING_SIZE 512
+
+static const struct field run_fields[] = {
+	{ "side", FIELD_TEXT },	     { "file", FIELD_TEXT },	    { "target", FIELD_TEXT },
+	{ "host", FIELD_TEXT },	     { "kernel", FIELD_TEXT },	    { "backend", FIELD_TEXT },
+	{ "span_ns", FIELD_NUMBER }, { "intervals", FIELD_NUMBER },
+};
+
+static const struct field warning_fields[] = { { "text", FIELD_TEXT } };
+
+static const struct field change_fields[] = {
+	{ "subject", FIELD_TEXT }, { "name", FIELD_TEXT },  { "figure", FIELD_TEXT },
+	{ "before", FIELD_REAL },  { "after", FIELD_REAL }, { "significant", FIELD_FLAG },
+	{ "per", FIELD_TEXT },	   { "worse", FIELD_FLAG }, { "weight_ns", FIELD_NUMBER },
+};
+
+static const struct field comparison_fields[] = {
+	{ "figures", FIELD_NUMBER },
+	{ "judged", FIELD_NUMBER },
+	{ "significant", FIELD_NUMBER },
+};
+
+static const struct record_type run_type = RECORD_TYPE("run", run_fields);
+static const struct record_type warning_type = RECORD_TYPE("warning", warning_fields);
+static const struct record_type change_type = RECORD_TYPE("change", change_fields);
+static const struct record_type comparison_type = RECORD_TYPE("comparison", comparison_fields);
+
+static const char *const side_names[SIDES] = { "before", "after" };
+
+static void put_run(const struct compared_run *run, enum side side, const char *file,
+		    struct sink *sink)
+{
+	struct record record = {
+		&run_type,
+		run->started,
+		.values = { value_text(side_names[side]), value_text(file), value_text(run->target),
+			    value_text(run->host), value_text(run->kernel),
+			    value_text(run->backend), value_number(run->span_ns),
+			    value_number(run->intervals) },
+	};
+
+	sink->put(sink, &record);
+}
+
+PRINTF_LIKE(2, 3) static void warn(struct sink *sink, const char *format, ...)
+{
+	char text[WARNING_SIZE];
+	va_list args;
+
+	va_start(args, format);
+	text_vformat(text, sizeof(text), format, args);
+	va_end(args);
+	sink->put(sink, &(struct record){ &warning_type, .values = { value_text(text) } });
+	notice("%s", text);
+}
+
+static void warn_if_unlike(struct sink *sink, const char *what, const char *before,
+			   const char *after)
+{
+	if (before && after && strcmp(before, after) != 0)
+		warn(sink, "the runs differ in their %s: %s before, and %s after", what, before,
+		     after);
+}
+
+static void warn_of_views(struct sink *sink, const struct compared_run runs[SIDES], enum side side)
+{
+	char own[WARNING_SIZE] = "";
+
+	for (const char *view = runs[side].views; *view; view += strspn(view, " ")) {
+		size_t length = strcspn(view, " "), used = strlen(own);
+
+		if (!text_lists(runs[!side].views, view, length))
+			snprintf(own + used, sizeof(own) - used, "%s%.*s", used ? ", " : "",
+				 (int)length, view);
+		view += length;
+	}
+	if (*own)
+		warn(sink,
+		     "the runs differ in their views, and so in their overhead: only the run %s has %s",
+		     side_names[side], own);
+}
+
+static void put_warnings(const struct figures *figures, const char *const files[SIDES],
+			 struct sink *sink)
+{
+	const struct compared_run *runs = figures->runs;
+
+	warn_if_unlike(sink, "host", runs[BEFORE].host, runs[AFTER].host);
+	warn_if_unlike(sink, "kernel", runs[BEFORE].kernel, runs[AFTER].kernel);
+	warn_if_unlike(sink, "back end", runs[BEFORE].backend, runs[AFTER].backend);
+	for (enum side side = 0; side < SIDES; side++) {
+		warn_of_views(sink, runs, side);
+		if (runs[side].intervals < LEAST_BATCHES)
+			warn(sink,
+			     "%s is too short to judge, with %llu of the %d intervals needed; save a longer run, with a shorter -i and without --summary",
+			     files[side], runs[side].intervals, LEAST_BATCHES);
+		if (runs[side].lossy)
+			warn(sink, "%s lost some data; its replay says what", files[side]);
+	}
+	if (figures->overflowed)
+		warn(sink, "the runs have too many figures; some are left out, or are not judged");
+}
+
+static struct value value_unless_nan(double number)
+{
+	return isnan(number) ? value_null() : value_real(number);
+}
+
+static void put_change(const struct change *change, struct sink *sink)
+{
+	const struct rule *rule = change->figure->rule;
+	const double *values = change->values;
+	struct record record = { &change_type };
+
+	record_set(&record, "subject", value_text(rule->subject));
+	record_set(&record, "name", value_text(change->figure->name));
+	record_set(&record, "figure", value_text(rule->field));
+	record_set(&record, "before", value_unless_nan(values[BEFORE]));
+	record_set(&record, "after", value_unless_nan(values[AFTER]));
+	record_set(
+		&record, "significant",
+		value_if(change->verdict != VERDICT_NONE, change->verdict == VERDICT_SIGNIFICANT));
+	record_set(&record, "per", value_text(rule->flags & RULE_PER_CALL ? "call" : "second"));
+	record_set(&record, "worse",
+		   value_if(change->can_be_worse && !isnan(values[AFTER] - values[BEFORE]),
+			    values[AFTER] > values[BEFORE]));
+	record_set(&record, "weight_ns", value_number(change->weight_ns));
+	sink->put(sink, &record);
+}
+
+void comparison_put(const struct figures *figures, const struct vec *changes,
+		    const char *const files[SIDES], struct sink *sink)
+{
+	u64 judged = 0, significant = 0;
+	const struct change *change;
+
+	for (enum side side = 0; side < SIDES; side++)
+		put_run(&figures->runs[side], side, files[side], sink);
+	put_warnings(figures, files, sink);
+	vec_for_each(change, changes) {
+		put_change(change, sink);
+		judged += change->verdict != VERDICT_NONE;
+		significant += change->verdict == VERDICT_SIGNIFICANT;
+	}
+	sink->put(sink,
+		  &(struct record){ &comparison_type,
+				    .values = { value_number(changes->count), value_number(judged),
+						value_number(significant) } });
+}
+
+const struct view comparison_view = {
+	.name = "comparison",
+	.types = { &change_type, &run_type, &warning_type, &comparison_type },
+	VIEW_LAYOUTS(comparison_layouts),
+	.presenter = { .put = comparison_present },
+};
