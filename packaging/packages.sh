@@ -132,6 +132,7 @@ needs() {
 		nodejs program node
 		redis-tools program redis-check-rdb
 		rustc program rustc
+		time present /usr/bin/time
 		zsh program zsh
 		libpq5 library_file libpq.so.5
 		libxml2 library_file libxml2.so.2
@@ -160,6 +161,7 @@ needs() {
 		linux-perf program perf
 		mmdebstrap program mmdebstrap
 		procps program pgrep
+		time present /usr/bin/time
 	END
 	fuzz) cat <<-END ;;
 		libclang-rt-dev present $("${clang[@]}" --print-resource-dir 2>/dev/null)/lib/linux

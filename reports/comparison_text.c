@@ -15,7 +15,7 @@ static void draw_run(const struct report *report, const struct record *run)
 	fprintf(report->file, "%s%-7s %s", text_bold(report),
 		strcmp(record_text(run, "side"), "before") ? "After:" : "Before:",
 		text_plain(report));
-	text_write(report->file, record_text(run, "file"), NULL);
+	text_write(report->file, phrase_target(phrase, run), NULL);
 	fputs("\n        ", report->file);
 	text_write(report->file, phrase_compared_run(phrase, run), NULL);
 	fputc('\n', report->file);

@@ -45,15 +45,14 @@ void phrase_run(struct run_phrases *phrases, const struct record *start)
 	const struct value *unmeasured = record_get(start, "unmeasured");
 	bool hrtimer = record_has(start, "hrtimer_source");
 	u64 cpus = record_number(start, "cpus");
-	char target[PHRASE_SIZE - 16];
+	char target[PHRASE_SIZE];
 
-	command_line_keep_start(target, sizeof(target), record_text(start, "target"), TARGET_WIDTH);
 	*phrases = (struct run_phrases){ .started = start->time };
 	append(phrases->target, "%s%s",
 	       !strcmp(kind, "pid")    ? "PID " :
 	       !strcmp(kind, "cgroup") ? "cgroup " :
 					 "",
-	       target);
+	       phrase_target(target, start));
 	if (record_has(start, "host"))
 		append(phrases->host, " on %.64s", record_text(start, "host"));
 	append(phrases->backend, "%s (hrtimer %s%s)", strcmp(backend, "bpf") ? backend : "BPF",
@@ -240,13 +239,19 @@ char *phrase_bound(char out[DURATION_SIZE], u64 ns, bool powers)
 		       out;
 }
 
+char *phrase_target(char out[PHRASE_SIZE], const struct record *run)
+{
+	command_line_keep_start(out, PHRASE_SIZE - 16, record_text(run, "target"), TARGET_WIDTH);
+	return out;
+}
+
 char *phrase_compared_run(char out[PHRASE_SIZE], const struct record *run)
 {
 	char span[DURATION_SIZE], time[DATE_SIZE];
 	u64 intervals = record_number(run, "intervals");
 
 	return text_format(
-		out, PHRASE_SIZE, "%s, %s in %llu interval%s from %s", record_text(run, "target"),
+		out, PHRASE_SIZE, "%s, %s in %llu interval%s from %s", record_text(run, "file"),
 		duration_format(span, record_number(run, "span_ns")), intervals,
 		plural(intervals, "s"), phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", run->time));
 }

@@ -29,6 +29,9 @@ void phrase_run(struct run_phrases *phrases, const struct record *start);
 /* Describes a `run` record of a comparison, unescaped. Returns @out. */
 char *phrase_compared_run(char out[PHRASE_SIZE], const struct record *run);
 
+/* The `target` of a `start` or a `run` record, shortened to fit a heading. */
+char *phrase_target(char out[PHRASE_SIZE], const struct record *run);
+
 /* Formats the date @ns in local time, with a strftime() @format. Returns @out. */
 char *phrase_time(char out[DATE_SIZE], const char *format, u64 ns);
 

@@ -68,7 +68,7 @@ static int put_compared(struct report *report, const struct record *record)
 	if (record_is(record, "run")) {
 		html_text(report->file, "<p class=legend><b>", record_text(record, "side"),
 			  "</b> ");
-		html_text(report->file, "", record_text(record, "file"), ": ");
+		html_text(report->file, "", phrase_target(phrase, record), ": ");
 		html_text(report->file, "", phrase_compared_run(phrase, record), "</p>\n");
 	}
 	if (record_is(record, "warning"))

@@ -20,7 +20,6 @@ static const char head[] =
 	"       procstat [OPTIONS] --replay FILE | --compare BEFORE AFTER\n";
 
 static const char tail[] =
-	"\n"
 	"TIME is like 250ms, 2s or 1m. Exit status: 1 if it could not measure or write;\n"
 	"2 for a usage error; else 0, or COMMAND's own. See also man procstat.\n";
 

@@ -6,8 +6,9 @@
 #include "util/duration.h"
 #include "util/text.h"
 
-#define FALSE_ALARMS 0.02 /* the chance that like runs show any change, shared among the figures \
-			   */
+#define FALSE_ALARMS                                                                \
+	0.02 /* the chance that like runs show any change, shared among the figures \
+	      */
 #define LEAST_CHANGE \
 	0.02	       /* less than this part of a figure is noise, however steady the figure is */
 #define IDLE_PARTS 100 /* idle time weighs this much less */
@@ -73,26 +74,23 @@ static double weight_of(const struct figures *figures, const struct change *chan
 	return difference * (double)max_u64(rule->each_ns, 1);
 }
 
-/* The test must point the way that the totals do: a run's P99 is not the mean of its intervals'. */
-static double chance_of(const struct figures *figures, const struct change *change)
+static struct contrast contrast_of(const struct figures *figures, const struct change *change)
 {
 	const struct figure *figure = change->figure;
-	double difference = change->values[AFTER] - change->values[BEFORE], chance, rise;
 	struct series series[SIDES] = { 0 };
 
 	for (enum side side = 0; side < SIDES; side++) {
 		const struct figure_side *own = &figure->sides[side];
 
 		if (isnan(change->values[side]) || (own->sum && !own->series))
-			return NAN;
+			return (struct contrast){ .known = false };
 		if (own->series)
 			series[side] = *own->series;
 		if (!(figure->rule->flags & RULE_PER_CALL))
 			memcpy(series[side].weights, figures->runs[side].spans,
 			       sizeof(series[side].weights));
 	}
-	chance = series_chance(&series[BEFORE], &series[AFTER], &rise);
-	return isnan(chance) || rise * difference > 0 ? chance : 1;
+	return series_contrast(&series[BEFORE], &series[AFTER]);
 }
 
 static void measure(const struct figures *figures, struct change *change)
@@ -105,7 +103,7 @@ static void measure(const struct figures *figures, struct change *change)
 	weight = weight_of(figures, change) / (idle ? IDLE_PARTS : 1);
 	change->weight_ns = isnan(weight) ? 0 : (u64)fmin(weight, 0x1p62);
 	change->can_be_worse = change->figure->rule->flags & RULE_BAD && !idle;
-	change->chance = chance_of(figures, change);
+	change->contrast = contrast_of(figures, change);
 }
 
 /* How many names processes have in the two runs. With one, their sum says nothing new. */
@@ -124,13 +122,44 @@ static size_t count_names(const struct figures *figures)
 	return 1;
 }
 
-int changes_judge(const struct figures *figures, struct vec *changes)
+/*
+ * One figure's correlation is a rough estimate, and false alarms come where it happens to be low.
+ * So no figure is taken to be less correlated than the figures are on average.
+ */
+static void give_verdicts(const struct vec *changes)
 {
-	size_t names = count_names(figures), judged = 0;
-	const struct figure *figure;
+	double judged = 0, varying = 0, correlations = 0;
 	struct change *change;
 
+	vec_for_each(change, changes) {
+		judged += change->contrast.known;
+		varying += change->contrast.degrees > 0;
+		correlations += change->contrast.correlation;
+	}
+	vec_for_each(change, changes) {
+		double difference = change->values[AFTER] - change->values[BEFORE];
+
+		if (!change->contrast.known)
+			continue;
+		change->verdict = VERDICT_NOISE;
+		/* The two can point different ways: a run's P99 is not the mean of its intervals'.
+		 */
+		if (change->contrast.rise * difference > 0 &&
+		    fabs(difference) >= LEAST_CHANGE * change->values[BEFORE] &&
+		    contrast_chance(&change->contrast, correlations / fmax(varying, 1)) <
+			    FALSE_ALARMS / judged)
+			change->verdict = VERDICT_SIGNIFICANT;
+	}
+}
+
+int changes_judge(const struct figures *figures, struct vec *changes)
+{
+	size_t names = count_names(figures);
+	const struct figure *figure;
+
 	vec_for_each(figure, &figures->all) {
+		struct change *change;
+
 		if (!is_compared(figures, figure, names))
 			continue;
 		change = vec_push_new(changes, sizeof(*change));
@@ -138,17 +167,8 @@ int changes_judge(const struct figures *figures, struct vec *changes)
 			return -ENOMEM;
 		change->figure = figure;
 		measure(figures, change);
-		judged += !isnan(change->chance);
 	}
-	vec_for_each(change, changes) {
-		const double *values = change->values;
-		bool large = fabs(values[AFTER] - values[BEFORE]) >= LEAST_CHANGE * values[BEFORE];
-
-		if (!isnan(change->chance))
-			change->verdict = large && change->chance * (double)judged < FALSE_ALARMS ?
-						  VERDICT_SIGNIFICANT :
-						  VERDICT_NOISE;
-	}
+	give_verdicts(changes);
 	vec_sort_by(changes, struct change, weight_ns, vec_descending);
 	return 0;
 }

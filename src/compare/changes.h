@@ -14,7 +14,7 @@ struct change {
 	u64 weight_ns; /* about how much time a second the change stands for */
 	const struct figure *figure;
 	double values[SIDES]; /* for each second or call; NAN if a run has none */
-	double chance;
+	struct contrast contrast;
 	enum verdict verdict;
 	bool can_be_worse; /* more of the figure is worse */
 };

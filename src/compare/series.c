@@ -45,8 +45,10 @@ static struct estimate estimate_of(const struct series *series)
 		previous = error;
 	}
 	estimate.variance = squares * estimate.count / (estimate.count - 1) / (weight * weight);
-	/* Errors about their own mean are anticorrelated by 1/count, which is given back. */
-	estimate.correlation = squares ? products / squares + 1 / estimate.count : 0;
+	estimate.correlation = squares ? products / squares : 0;
+	/* That is too low by about this much, chiefly because the errors are from their own mean.
+	 */
+	estimate.correlation += (1 + 4 * estimate.correlation) / estimate.count;
 	return estimate;
 }
 
@@ -63,24 +65,29 @@ static double student_tails(double t, int degrees)
 	return 1 - (degrees % 2 ? M_2_PI * (angle + sin(angle) * sum) : sin(angle) * sum);
 }
 
-double series_chance(const struct series *before, const struct series *after, double *rise)
+struct contrast series_contrast(const struct series *before, const struct series *after)
 {
 	struct estimate a = estimate_of(before), b = estimate_of(after);
-	double variance = a.variance + b.variance, correlation, dependence, degrees;
+	double variance = a.variance + b.variance;
+	struct contrast contrast = { a.count >= LEAST_BATCHES && b.count >= LEAST_BATCHES,
+				     b.ratio - a.ratio, variance };
 
-	*rise = b.ratio - a.ratio;
-	if (a.count < LEAST_BATCHES || b.count < LEAST_BATCHES)
-		return NAN;
-	if (!variance)
-		return *rise ? 0 : 1;
-	/* When a slow interval tends to follow a slow one, the run has fewer samples than it seems.
-	 */
-	correlation = (a.correlation * a.variance + b.correlation * b.variance) / variance;
-	correlation = fmin(fmax(correlation, 0), MOST_CORRELATION);
-	dependence = (1 + correlation) / (1 - correlation);
-	degrees =
-		variance * variance /
-		(a.variance * a.variance / (a.count - 1) + b.variance * b.variance / (b.count - 1));
-	return student_tails(fabs(*rise) / sqrt(variance * dependence),
-			     (int)fmax(degrees / dependence, 2));
+	if (!contrast.known || !variance)
+		return contrast;
+	contrast.correlation = (a.correlation * a.variance + b.correlation * b.variance) / variance;
+	contrast.degrees = pow(variance, 2) / (pow(a.variance, 2) / (a.count - 1) +
+					       pow(b.variance, 2) / (b.count - 1));
+	return contrast;
+}
+
+double contrast_chance(const struct contrast *contrast, double least_correlation)
+{
+	double correlation = fmin(fmax(contrast->correlation, least_correlation), MOST_CORRELATION);
+	/* If a slow interval tends to follow a slow one, so many count as one sample. */
+	double dependence = fmax((1 + correlation) / (1 - correlation), 1);
+
+	if (!contrast->variance)
+		return contrast->rise ? 0 : 1;
+	return student_tails(fabs(contrast->rise) / sqrt(contrast->variance * dependence),
+			     (int)fmax(contrast->degrees / dependence, 2));
 }

@@ -19,9 +19,16 @@ struct series {
 /* Merges the batches in pairs, which leaves the second half empty. */
 void series_halve(struct series *series);
 
-/*
- * The chance of ratios that are this far apart if nothing has changed, by Welch's test. NAN if
- * either has fewer than LEAST_BATCHES with a weight. Sets @rise to how much higher the second ratio
- * is.
- */
-double series_chance(const struct series *before, const struct series *after, double *rise);
+/* How two series' ratios differ. */
+struct contrast {
+	bool known; /* both have LEAST_BATCHES with a weight */
+	double rise;
+	double variance;    /* of the rise, if the batches are independent */
+	double degrees;	    /* of freedom, likewise */
+	double correlation; /* of each batch's error with the next one's */
+};
+
+struct contrast series_contrast(const struct series *before, const struct series *after);
+
+/* The chance of so large a rise or fall if nothing has changed, by Welch's test. */
+double contrast_chance(const struct contrast *contrast, double least_correlation);

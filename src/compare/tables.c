@@ -160,6 +160,10 @@ static void tell_verdict(const struct presenter_context *context, const struct r
 			context, "verdict", SCOPE_TOTAL,
 			"%llu of the %llu figures that could be judged changed by more than noise.",
 			significant, judged);
+	if (significant)
+		put_remark(
+			context, "verdict", SCOPE_TOTAL,
+			"A time for each second (/s) is better or worse only if the load was the same.");
 }
 
 int comparison_present(const struct presenter_context *context, const struct record *record)

@@ -13,6 +13,7 @@ from ftrace import compare_ftrace
 from funcs import compare_funcs
 from nginx import compare_nginx
 from profiling import compare_profiles
+from saved import compare_saved_runs
 from scale import compare_sizes
 from tools import (BUILD, CPUS, DEFAULT_HOOKS, FLOOR, ROOT, TARGET, WITH_TRACEFS, Pingpong, Tool,
                    newer_bpftrace, spread)
@@ -22,7 +23,7 @@ BURST_SIZE = {"switch": 2000, "syscall": 10000}
 CASES = [(what, who) for what in BURST_SIZE for who in ("target", "bystander")]
 RATIOS = [
     ("procstat", ("switch", "target"), "bpftrace", 0.30),
-    ("procstat --syscalls", ("syscall", "target"), "syscount -L", 0.55),
+    ("procstat --syscalls", ("syscall", "target"), "syscount -L", 0.50),
     ("procstat --syscalls", ("syscall", "target"), "bpftrace, syscalls", 0.35),
     ("procstat --slow", ("syscall", "target"), "procstat --syscalls", 1.15),
     ("procstat --wakers", ("switch", "target"), "offcputime", 0.25),
@@ -33,6 +34,7 @@ RATIOS = [
 MARGINS = [
     ("procstat", ("switch", "target"), "baseline", 100),
     ("procstat", ("switch", "bystander"), "baseline", 0),
+    ("procstat", ("switch", "target"), "floor", 200),
     ("procstat", ("switch", "bystander"), "floor", 50),
     ("procstat", ("syscall", "bystander"), None, 0),
     ("procstat --syscalls", ("syscall", "bystander"), "floor, syscall hooks", 30),
@@ -161,6 +163,7 @@ def main():
                 print(flush=True)
             if options.only in (None, "scale"):
                 compare_sizes(Path(directory), max(rounds // 7, 1))
+                compare_saved_runs(Path(directory), max(rounds // 7, 1))
                 print(flush=True)
             if options.only in (None, "profile"):
                 compare_profiles(Path(directory), rounds)

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from harness import FIXTURE, PROCSTAT
+from made_up import save
 from test_profile import share
 from test_reports import AS_TEXT
 
@@ -131,4 +132,64 @@ def test_the_profile_switches_and_searches(bpf_lab):
     assert set(page.each(".found", "e.textContent")) == {"warm"}
     assert float(page.value("document.querySelector('output').value").split("%")[0]) == (
         pytest.approx(100 * share(stacks, "warm"), abs=0.1))
+    page.assert_quiet()
+
+
+@pytest.mark.parametrize("width", [1200, 400])
+def test_findings_come_first_and_each_section_is_a_click_away(bpf_lab, width):
+    bpf_lab.launch("--profile", "-s", "--slow", "1ms", "--tree", "-i", "100ms", "-o", "run.html",
+                   "--", "sh", "-c", 'for mode in user flock; do "$0" $mode 400; done',
+                   bpf_lab.copy("stall"), stdin=subprocess.DEVNULL).finish()
+    page = Browser(bpf_lab, "run.html")
+    page.call("Emulation.setDeviceMetricsOverride", width=width, height=800, deviceScaleFactor=1,
+              mobile=False)
+    headings = page.each("h2", "e.textContent")
+    assert headings[0] == "Findings" and headings[1].startswith("Where the time went")
+    assert page.value("document.documentElement.scrollWidth <= innerWidth")
+    assert len(page.each("nav a", "e.hash")) == len(headings)
+    for number in range(len(headings)):
+        assert page.value(f"""link = document.querySelectorAll('nav a')[{number}]; link.click();
+            heading = document.querySelectorAll('h2')[{number}];
+            heading.textContent.startsWith(link.textContent) &&
+                heading.getBoundingClientRect().top >= 0 &&
+                heading.getBoundingClientRect().top < innerHeight""")
+    page.assert_quiet()
+
+
+def test_the_timeline_shades_the_serial_stretch_of_a_build(bpf_lab):
+    def process(number, name, start_s, wall_s, busy=1):
+        return {"type": "process", "pid": number, "proc_id": number, "comm": name, "status": 0,
+                "start_ns": start_s * 10**9, "wall_ns": wall_s * 10**9,
+                "oncpu_ns": busy * wall_s * 10**9}
+    save(bpf_lab.dir / "run.jsonl", [
+        process(2, "cc", 0, 6), process(3, "cc", 0, 6), process(4, "<ld>", 6, 4),
+        process(1, "make", 0, 10, busy=0), {"type": "end", "span_ns": 10**10, "lost": {}}])
+    bpf_lab.start([PROCSTAT, "--replay", "run.jsonl", "--tree", "-o", "run.html"]).finish()
+    page = Browser(bpf_lab, "run.html")
+    places = "[e.offsetLeft, e.offsetWidth].map(x => Math.round(10 * x / e.parentNode.offsetWidth))"
+    assert page.each(".lifetimes i", places) == [[6, 4]]
+    assert sorted(page.each(".lifetimes span", f"[e.textContent, ...{places}]")) == [
+        ["<ld>", 6, 4], ["cc", 0, 6], ["cc", 0, 6], ["make", 0, 10]]
+    assert "take 4.00s of the 10.0s" in page.value("document.body.textContent")
+
+
+def test_a_differential_flame_graph_has_what_grew_in_red(bpf_lab):
+    for file, span_s, times in (("a.jsonl", 10, {"grew": 2, "shrank": 4, "went": 1}),
+                                ("b.jsonl", 20, {"grew": 8, "shrank": 5})):
+        save(bpf_lab.dir / file, [
+            *({"type": "stack", "pid": 1, "proc_id": 1, "comm": "app", "state": "running",
+               "frames": ["main", name], "samples": 99, "total_ns": seconds * 10**9}
+              for name, seconds in times.items()),
+            {"type": "end", "span_ns": span_s * 10**9, "lost": {}}])
+    bpf_lab.start([PROCSTAT, "--compare", "a.jsonl", "b.jsonl", "-o", "out.html"]).finish()
+    page = Browser(bpf_lab, "out.html")
+
+    def redder():
+        colours = page.each(".flame button", "[e.offsetWidth, e.textContent, "
+                            "...getComputedStyle(e).backgroundColor.match(/[\\d.]+/g).map(Number)]")
+        return {name: red > blue for shown, name, red, _, blue, *_ in colours
+                if shown and name in ("grew", "shrank", "went")}
+    assert redder() == {"grew": True, "shrank": False}
+    page.value("document.querySelector('[for=graph1]').click()")
+    assert redder() == {"grew": True, "shrank": False, "went": False}
     page.assert_quiet()

@@ -3,8 +3,11 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from harness import PROCSTAT, total
 from made_up import save, summary_of
+from services import save_run
 
 SERVER = {"pid": 1, "proc_id": 1, "comm": "server"}
 
@@ -79,3 +82,13 @@ def test_memory_stops_growing_and_nothing_is_lost(tmp_path):
     threads = [row for row in records["cpu"] + records["count"] if row["comm"] == "server"]
     assert 20_000 < len(threads) < 23_000
     assert [row["thread_comm"] for row in threads if row["tid"] is None] == ["(other)"] * 2
+
+
+def test_a_comparison_of_longer_runs_takes_no_more_memory(tmp_path):
+    def peak_kb_of(intervals):
+        runs = [save_run(tmp_path / f"{seed}.jsonl", seed, intervals) for seed in (1, 2)]
+        return int(subprocess.run(["time", "-f", "%M", PROCSTAT, "--compare", *runs], check=True,
+                                  capture_output=True).stderr)
+    if "sanitized" in PROCSTAT:
+        pytest.skip("ASan holds on to what is freed")
+    assert peak_kb_of(7200) < peak_kb_of(720) + 1024

@@ -12,7 +12,7 @@ def test_memory_is_flat_under_churn(bpf_lab):
     """Each back end watches the same churn. In the first half, what is kept whole fills up."""
     work = bpf_lab.workload("crowd", "churn", 500)
     views = ["-b", "-s", "--args", "--count", GETPPID,
-             *(["--tree", "-w", "--per-process"] if FULL else [])]
+             *(["--tree", "-w", "--per-process", "--slow", "1ms"] if FULL else [])]
     endings = ["txt", "prom", *(["html"] if FULL else [])]
     runs = {}
     for backend in "bpf", "ftrace", "proc":

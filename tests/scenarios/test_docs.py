@@ -39,7 +39,7 @@ def stand_in(word, lab, request):
     """Starts what a word of an example stands for, under a name of the test's own."""
     if word == "nginx":
         return start_nginx(lab)[0]
-    if word in ("db", "php-fpm", "4242") or word.endswith(".service"):
+    if word in ("db", "php-fpm", "api", "encoder", "ledger", "4242") or word.endswith(".service"):
         program = lab.copy("db")
         pid = lab.popen([program]).pid
         if word.endswith(".service"):
@@ -54,10 +54,12 @@ def stand_in(word, lab, request):
 @pytest.mark.parametrize("command", commands())
 def test_a_documented_command_works(bpf_lab, request, command):
     lab = bpf_lab
-    shutil.copy(FIXTURE, lab.dir / "run.jsonl")
+    for name in "run", "before", "after":
+        shutil.copy(FIXTURE, lab.dir / f"{name}.jsonl")
     (lab.dir / "Makefile").write_text("all: a b\na b:\n\t@sh -c :\n")
-    words = [stand_in(word, lab, request) for word in shlex.split(command.replace("-d 1m", ""))[1:]]
-    if not {"--", "--replay", "--check", "--list"} & set(words):
+    words = [stand_in(word, lab, request)
+             for word in shlex.split(re.sub(r"-d \d+m?", "", command))[1:]]
+    if not {"--", "--replay", "--compare", "--check", "--list"} & set(words):
         words[:0] = ["-d", "200ms"]
     if "--check" in words:
         skip_without(PROCSTAT, "bpf")
@@ -69,8 +71,8 @@ def test_a_documented_command_works(bpf_lab, request, command):
     run.finish()
     files = [lab.dir / name for flag, name in zip(words, words[1:]) if flag == "-o" and name != "-"]
     assert all(file.stat().st_size for file in files)
-    assert files or re.search(r"Summary of |Scheduling stats|^backend +bpf +yes|posix:write",
-                              run.text + run.errors, re.M)
+    assert files or re.search(r"Summary of |Scheduling stats|^backend +bpf +yes|posix:write|"
+                              r"could be judged", run.text + run.errors, re.M)
 
 
 @pytest.mark.host

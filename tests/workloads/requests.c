@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* requests MODE [FILE]: calls that are slow for known reasons, among fast ones. Pin it to one CPU.
- */
+/* requests MODE [ARG]: calls that are slow for known reasons, among fast ones. Pin it to a CPU. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -23,7 +22,7 @@ enum request {
 	BLOCKS
 };
 
-static const char *file;
+static const char *argument;
 static int to_neighbour[2];
 
 static void compute(long long ns)
@@ -64,7 +63,7 @@ PROBED int handle(enum request request)
 		compute(15 * MS);
 	}
 	if (request == BLOCKS)
-		require(flock(open(file, O_RDONLY), LOCK_EX) == 0, "flock");
+		require(flock(open(argument, O_RDONLY), LOCK_EX) == 0, "flock");
 	return byte;
 }
 
@@ -97,7 +96,7 @@ static void start_neighbour(void)
 	_exit(0);
 }
 
-/* FILE is the cgroup.procs of a cgroup with a quota. */
+/* ARG is the cgroup.procs of a cgroup with a quota. */
 static void mixed(void)
 {
 	start_neighbour();
@@ -112,7 +111,7 @@ static void mixed(void)
 			wait(NULL);
 		}
 	}
-	require(write(open(file, O_WRONLY), "0", 1) == 1, file);
+	require(write(open(argument, O_WRONLY), "0", 1) == 1, argument);
 	handle_and_say("throttled", COMPUTES);
 }
 
@@ -146,7 +145,7 @@ PROBED int enter_and_block(void)
 	return handle(BLOCKS) + 1;
 }
 
-/* FILE is locked by somebody else. */
+/* ARG is locked by somebody else. */
 static void blocks(void)
 {
 	nap(SLOW_MS * MS);
@@ -196,15 +195,27 @@ static void statements(void)
 	nap(SLOW_MS * MS);
 }
 
+/* Sleeps for ARG milliseconds, over and over, until it is killed. */
+static void paced(void)
+{
+	for (;;)
+		nap(number(argument) * MS);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
-		{ "mixed", mixed }, { "nested", nested },	  { "blocks", blocks },
-		{ "flood", flood }, { "statements", statements }, { 0 },
+		{ "mixed", mixed },
+		{ "nested", nested },
+		{ "blocks", blocks },
+		{ "flood", flood },
+		{ "statements", statements },
+		{ "paced", paced },
+		{ 0 },
 	};
 	void (*work)(void) = mode_named(modes, argc > 1 ? argv[1] : "");
 
-	file = argv[2];
+	argument = argv[2];
 	say_and_wait("ready");
 	work();
 	say_and_wait("done");

@@ -1,0 +1,63 @@
+"""Seeded runs of a made-up service, for comparisons whose right answer is known."""
+import json
+import math
+import random
+
+SECOND = 10**9
+TIME = "2026-01-01T00:00:00Z"
+CALLS = ("read", "write", "fsync", "openat", "close", "mmap", "sendto", "recvfrom")
+
+
+class Noise:
+    """A factor around 1 for each key and interval. `memory` is its correlation with the last."""
+
+    def __init__(self, seed, spread, memory):
+        self.random, self.spread, self.memory, self.last = random.Random(seed), spread, memory, {}
+
+    def __call__(self, *key):
+        step = self.random.gauss(0, self.spread)
+        self.last[key] = (self.memory * self.last[key] + math.sqrt(1 - self.memory**2) * step
+                          if key in self.last else step)
+        return math.exp(self.last[key])
+
+
+def interval_of(noise, pid, factors):
+    """The load moves every figure at once, and each has noise of its own besides."""
+    load = noise("load")
+    for number, comm in enumerate(("web", "db"), 1):
+        oncpu, wait = (int(ns * load * noise(comm, part) * factors.get((comm, part), 1))
+                       for part, ns in (("oncpu_ns", 4e8), ("wait_ns", 5e7)))
+        yield {"type": "budget", "pid": pid + number, "proc_id": number, "comm": comm,
+               "thread_ns": SECOND, "oncpu_ns": oncpu, "wait_ns": wait}
+    for name in CALLS:
+        calls = int(1000 * load * noise(name, "calls") * factors.get((name, "calls"), 1))
+        ns = int(calls * 9000 * noise(name, "mean_ns") * factors.get((name, "mean_ns"), 1))
+        yield {"type": "syscall", "name": name, "abi": "x86_64", "calls": calls, "count": calls,
+               "total_ns": ns, "mean_ns": ns // calls, "oncpu_ns": ns}
+
+
+def records_of(seed, intervals=30, spread=0.07, memory=0, factors=None, **start):
+    """`factors` multiplies figures, by name and field. `start` replaces that record's fields."""
+    noise, totals = Noise(seed, spread, memory), {}
+    yield {"type": "start", "schema": 1, "backend": "bpf", "host": "a", "kernel": "6.1.0",
+           "cpus": 2, "target": "app", "target_kind": "name", "interval_ns": SECOND,
+           "views": ["process", "cpu", "budget", "syscall"], "unmeasured": [], **start}
+    for _ in range(intervals):
+        for record in interval_of(noise, 10 * seed, factors or {}):
+            yield {**record, "scope": "interval", "span_ns": SECOND}
+            total = totals.setdefault(record.get("comm") or record["name"], {})
+            for field, value in record.items():
+                adds = field.endswith("_ns") or field in ("calls", "count")
+                total[field] = total.get(field, 0) + value if adds else value
+        yield {"type": "interval", "span_ns": SECOND, "lost": {}}
+    for total in totals.values():
+        mean = {"mean_ns": total["total_ns"] // total["count"]} if "count" in total else {}
+        yield {**total, **mean, "scope": "total", "span_ns": intervals * SECOND}
+    yield {"type": "end", "span_ns": intervals * SECOND, "lost": {}}
+
+
+def save_run(path, *args, **options):
+    with open(path, "w") as file:
+        file.writelines(json.dumps({**record, "time": TIME}) + "\n"
+                        for record in records_of(*args, **options))
+    return path

@@ -1,0 +1,147 @@
+"""--compare: its verdicts on made-up runs and on real ones, and its outputs."""
+import csv
+import json
+import subprocess
+
+import pytest
+
+from harness import CPUS, FIXTURE, PROCSTAT, URGENT
+from services import save_run
+from test_usage import assert_refused
+
+pytestmark = pytest.mark.host
+
+
+def compare(*args, **options):
+    return subprocess.run([PROCSTAT, "--compare", *map(str, args)], capture_output=True, text=True,
+                          timeout=60, **options)
+
+
+def changes_of(*args):
+    result = compare(*args, "--format", "json")
+    assert result.returncode == 0, result.stderr
+    return [record for record in map(json.loads, result.stdout.splitlines())
+            if record["type"] == "change"]
+
+
+def significant(changes):
+    return {(change["name"], change["figure"]) for change in changes if change["significant"]}
+
+
+def pair(directory, number=0, factors=None, **options):
+    return (save_run(directory / "a.jsonl", 2 * number, **options),
+            save_run(directory / "b.jsonl", 2 * number + 1, factors=factors, **options))
+
+
+@pytest.mark.parametrize("options", [
+    {}, {"intervals": 6}, {"spread": 0.4}, {"memory": 0.5}, {"memory": 0.8},
+    {"memory": 0.5, "intervals": 12},
+], ids=["plain", "short", "skewed", "correlated", "drifting", "short-and-correlated"])
+def test_like_runs_seldom_show_any_change(tmp_path, options):
+    alarms = 0
+    for number in range(200):
+        changes = changes_of(*pair(tmp_path, number, **options))
+        assert len(changes) == 30 and None not in [change["significant"] for change in changes]
+        alarms += bool(significant(changes))
+    assert alarms <= 0.05 * 200
+
+
+@pytest.mark.parametrize("figure, factor", [
+    (("db", "oncpu_ns"), 1.2), (("fsync", "mean_ns"), 1.2), (("read", "calls"), 0.8)])
+def test_a_change_of_a_fifth_is_found(tmp_path, figure, factor):
+    """From one interval to the next, a figure strays by a tenth, and a mean by 7%."""
+    found = sum(figure in significant(changes_of(*pair(tmp_path, number, {figure: factor})))
+                for number in range(100))
+    assert found >= 90
+
+
+def test_figures_are_for_each_second_or_call_and_the_largest_change_is_first(tmp_path):
+    changes = changes_of(save_run(tmp_path / "a.jsonl", 1, 10, spread=0),
+                         save_run(tmp_path / "b.jsonl", 2, 300, spread=0,
+                                  factors={("web", "wait_ns"): 2, ("fsync", "mean_ns"): 3}))
+    assert {(c["name"], c["figure"], c["per"]): (c["before"], c["after"], c["worse"])
+            for c in changes if c["significant"]} == {
+        ("web", "wait_ns", "second"): (5e7, 10e7, True),
+        ("(all)", "wait_ns", "second"): (10e7, 15e7, True),
+        ("fsync", "mean_ns", "call"): (9000, 27000, True),
+        ("fsync", "oncpu_ns", "second"): (9e6, 27e6, True)}
+    assert [change["weight_ns"] for change in changes[:5]] == [5e7, 5e7, 18e6, 18e6, 0]
+
+
+def test_a_short_run_is_not_judged_and_fails_nothing(tmp_path):
+    runs = pair(tmp_path, factors={("db", "oncpu_ns"): 2}, intervals=4)
+    assert {change["significant"] for change in changes_of(*runs)} == {None}
+    result = compare(*runs, "--fail-over", 5)
+    assert result.returncode == 0 and "too little data" in result.stdout
+    assert "b.jsonl is too short to judge, with 4 of the 5 intervals" in result.stderr
+
+
+@pytest.mark.parametrize("figure, factor, percent, status", [
+    ("mean_ns", 1.5, "20", 3), ("mean_ns", 1.5, "2.5%", 3), ("mean_ns", 1.5, "90", 0),
+    ("mean_ns", 0.5, "20", 0), ("mean_ns", 1, "0", 0)])
+def test_fail_over(tmp_path, figure, factor, percent, status):
+    result = compare(*pair(tmp_path, factors={("fsync", figure): factor}), "--fail-over", percent)
+    assert result.returncode == status and "System calls" in result.stdout
+    assert ("fsync" in result.stderr) == bool(status)
+
+
+@pytest.mark.parametrize("start, warning", [
+    ({"host": "b"}, "host: a before, and b after"),
+    ({"kernel": "6.12.0"}, "kernel: 6.1.0 before, and 6.12.0 after"),
+    ({"backend": "ftrace"}, "back end: bpf before, and ftrace after"),
+    ({"views": ["process", "cpu", "budget", "syscall", "blame"]}, "only the run after has blame")])
+def test_unlike_runs_get_a_warning(tmp_path, start, warning):
+    result = compare(save_run(tmp_path / "a.jsonl", 1), save_run(tmp_path / "b.jsonl", 2, **start))
+    assert result.returncode == 0 and warning in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_the_formats_agree_and_schema_1_compares_with_a_run_of_today(bpf_lab):
+    lab = bpf_lab
+    lab.run_hostile_names("-s", "--profile", "-i", "10ms", "-o", "new.jsonl")
+    lab.start(lab.as_nobody("--compare", "-", "new.jsonl", "--format", "json"),
+              stdin=FIXTURE.open()).finish().one("comparison")
+    lab.start([PROCSTAT, "--compare", lab.copy(str(FIXTURE), "old.jsonl").name, "new.jsonl", "--top", 0,
+               *(f"-oout.{ending}" for ending in ("jsonl", "csv", "txt", "html"))]).finish()
+    changes = lab.saved("out.jsonl").all("change")
+    assert {change["subject"] for change in changes} == {"cpu", "syscall", "func", "blame"}
+    assert [(row["figure"], float(row["after"] or 0))
+            for row in csv.DictReader(open(lab.dir / "out.csv"))] == [
+        (change["figure"], change["after"] or 0) for change in changes]
+    text, page = ((lab.dir / name).read_text() for name in ("out.txt", "out.html"))
+    assert "<script> " in text and "\x1b" not in text and page.count("<script>") == 1
+    assert max(len(line) for line in text.splitlines() if "Warning" not in line) <= 80
+
+
+@pytest.mark.parametrize("args, cause", [
+    (["a.jsonl", "text"], "text, line 1: not JSON"), (["broken", "a.jsonl"], "broken, line 3: "),
+    (["a.jsonl", "missing"], "missing"), (["a.jsonl"], "takes two saved runs"),
+    (["a.jsonl", "b.jsonl", "-s"], "--syscalls does not go with --compare"),
+    (["a.jsonl", "b.jsonl", "-o", "b.jsonl"], "b.jsonl is a run that is being compared"),
+    (["a.jsonl", "b.jsonl", "-o", "a.prom"], "no prom format"),
+    (["a.jsonl", "b.jsonl", "--fail-over", "-5"], "not a percentage"), (["-", "-"], "both runs")])
+def test_a_refusal_loses_nothing(tmp_path, args, cause):
+    lines = pair(tmp_path)[1].read_text().splitlines(keepends=True)
+    (tmp_path / "broken").write_text("".join([*lines[:2], "{oops\n", *lines[2:]]))
+    for name in "text", "old.txt":
+        (tmp_path / name).write_text("old\n")
+    assert_refused(compare(*args, "-o", "old.txt", cwd=tmp_path), 2, cause)
+    assert (tmp_path / "old.txt").read_text() == "old\n"
+    assert (tmp_path / "b.jsonl").read_text() == "".join(lines)
+
+
+@pytest.mark.alone
+def test_real_runs_differ_only_where_the_workload_did(lab):
+    """The workload keeps its own time, so the machine's speed does not move these figures."""
+    name = lab.new_name()
+    for file, nap_ms in ("a.jsonl", 10), ("b.jsonl", 10), ("c.jsonl", 12):
+        work = lab.workload("requests", "paced", nap_ms, name=name, cpu=CPUS[-1], prefix=URGENT)
+        lab.launch("-s", "-i", "100ms", "-d", "3s", "-o", file, work.go().name).finish()
+        work.process.kill()
+        work.process.wait()
+    mean = "clock_nanosleep", "mean_ns"
+    like, unlike = ({(change["name"], change["figure"]): change for change in
+                     changes_of(lab.dir / "a.jsonl", lab.dir / file)}
+                    for file in ("b.jsonl", "c.jsonl"))
+    assert like[mean]["significant"] is False
+    assert unlike[mean]["significant"]
+    assert unlike[mean]["after"] / unlike[mean]["before"] == pytest.approx(1.2, rel=0.05)
