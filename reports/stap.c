@@ -48,7 +48,7 @@ static const char *number(char out[NUMBER_SIZE], bool known, u64 value)
 
 static u64 percent(u64 ns, u64 span_ns)
 {
-	return (u64)((unsigned __int128)ns * 100 / max_u64(span_ns, 1));
+	return mul_div(ns, 100, span_ns);
 }
 
 static void draw_row(FILE *file, const struct table_cell *cells, u64 span_ns)

@@ -43,9 +43,16 @@ static __always_inline void sleep_on_new_thread(u32 slot, const struct task_stru
 										  KIND_RUNNABLE };
 }
 
+/*
+ * The kernel also marks a parent as frozen while it waits in vfork(), and only that sleep of a
+ * frozen task is uninterruptible. The arithmetic saves the verifier a branch.
+ */
 static __always_inline bool task_is_stopped(struct task_struct *task)
 {
-	return (task->__state & (TASK_STOPPED | TASK_TRACED | TASK_FROZEN)) | task_frozen(task);
+	u32 task_state = task->__state;
+
+	return (task_state & (TASK_STOPPED | TASK_TRACED | TASK_FROZEN)) |
+	       (task_frozen(task) & ~(task_state / TASK_UNINTERRUPTIBLE));
 }
 
 static __always_inline void read_facts(struct task_struct *task, struct sleep_facts *facts)

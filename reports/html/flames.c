@@ -54,7 +54,7 @@ static void draw_profile(FILE *file, struct flames *flames)
 					   GRAPH_BLOCKED;
 	char length[DURATION_SIZE], label[2 * DURATION_SIZE];
 
-	fputs("<h2>Profile</h2>\n<div class=graphs>\n", file);
+	fputs("<h2>Flame graphs</h2>\n<div class=graphs>\n", file);
 	for (enum profile_graph graph = 0; graph < GRAPHS; graph++) {
 		snprintf(label, sizeof(label), "%s %s", names[graph],
 			 duration_format(length, flames->profile[graph].total_ns));

@@ -87,6 +87,14 @@ BPF_HOST_INLINE long stop_if(int condition)
 	return condition != 0;
 }
 
+#ifndef __bpf__
+/* a * b / c, rounded down, with no overflow on the way. A c of 0 counts as 1. */
+static inline u64 mul_div(u64 a, u64 b, u64 c)
+{
+	return (u64)((unsigned __int128)a * b / (c ? c : 1));
+}
+#endif
+
 /* a - b, or 0 where b is the greater. */
 BPF_HOST_INLINE u64 sat_sub(u64 a, u64 b)
 {

@@ -111,11 +111,6 @@ static int gather(struct portions *portions, const struct ledger *ledger, u64 pe
 	return pool_small(portions, period_ns);
 }
 
-static u64 scale(u64 ns, u64 part, u64 whole)
-{
-	return (u64)((unsigned __int128)ns * part / whole);
-}
-
 /*
  * A held sample's time is known. Only the rest is shared, among the copies, so short sleeps get
  * their due even if some of them were missed. The last stack gets all that is left, so no
@@ -127,11 +122,11 @@ static u64 hand_out(struct portion *portion, const u64 sums[PROFILE_SUMS])
 	u64 copies = left[PROFILE_SAMPLES] - left[PROFILE_REPEATS];
 
 	if (copies && left[PROFILE_HELD_NS] < ns)
-		ns = sums[PROFILE_HELD_NS] + scale(ns - left[PROFILE_HELD_NS],
-						   sums[PROFILE_SAMPLES] - sums[PROFILE_REPEATS],
-						   copies);
+		ns = sums[PROFILE_HELD_NS] + mul_div(ns - left[PROFILE_HELD_NS],
+						     sums[PROFILE_SAMPLES] - sums[PROFILE_REPEATS],
+						     copies);
 	else
-		ns = scale(ns, sums[PROFILE_SAMPLES], left[PROFILE_SAMPLES]);
+		ns = mul_div(ns, sums[PROFILE_SAMPLES], left[PROFILE_SAMPLES]);
 	portion->ns -= (s64)ns;
 	for (int i = 0; i < PROFILE_SUMS; i++)
 		left[i] -= sums[i];

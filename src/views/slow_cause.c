@@ -8,11 +8,6 @@
 
 #define NAME_LENGTH 120
 
-static u64 scale(u64 ns, u64 times, u64 over)
-{
-	return (u64)((unsigned __int128)ns * times / max_u64(over, 1));
-}
-
 static void say(struct slow_cause *cause, const struct record *rest, enum call_part part,
 		double percent)
 {
@@ -33,11 +28,11 @@ static void say(struct slow_cause *cause, const struct record *rest, enum call_p
 		others ? "extra " : "", part >= CALL_PART_ASLEEP ? "asleep" : "",
 		part > CALL_PART_ASLEEP ? " " : "", phrase);
 	fprintf(text, " %s took %s%s", one ? "It" : "They",
-		duration_format(mean, scale(cause->total_ns, 1, cause->calls)),
+		duration_format(mean, mul_div(cause->total_ns, 1, cause->calls)),
 		one ? "" : " on average");
 	if (others)
 		fprintf(text, ", against %s for the other %llu",
-			duration_format(usual, scale(record_number(rest, "total_ns"), 1, others)),
+			duration_format(usual, mul_div(record_number(rest, "total_ns"), 1, others)),
 			others);
 	fputc('.', text);
 	fclose(text);
@@ -52,8 +47,8 @@ static void compare(struct slow_cause *cause, const struct record *rest)
 	if (!call_parts_of(rest, extra))
 		return;
 	for (part = 0; part < CALL_PARTS; part++) {
-		extra[part] = sat_sub(cause->ns[part], scale(extra[part], cause->calls,
-							     record_number(rest, "calls")));
+		extra[part] = sat_sub(cause->ns[part], mul_div(extra[part], cause->calls,
+							       record_number(rest, "calls")));
 		extra_ns += extra[part];
 	}
 	if (extra_ns <= cause->finding.ns)

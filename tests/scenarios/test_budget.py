@@ -18,6 +18,7 @@ SLEEPS = {
     "poll": ("poll", ["poll", "ppoll"], True),
     "parked": ("lock", ["futex"], True),
     "child": ("child", ["wait4"], True),
+    "vfork": ("child", ["clone"], True),
     "stopped": ("stopped", [None], False),
     "pipe": ("io", ["readv"], False),
     "client": ("io", ["readv"], False),

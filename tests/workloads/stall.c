@@ -7,6 +7,7 @@
 #include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -89,6 +90,21 @@ static void nap_for_all(int unused)
 static void in_child(void)
 {
 	waitpid(help(nap_for_all, 0), NULL, 0);
+}
+
+static int nap_and_exit(void *unused)
+{
+	nap(length_ms);
+	return 0;
+}
+
+/* As posix_spawn() does. */
+static void in_vfork(void)
+{
+	static char stack[1 << 16] __attribute__((aligned(16)));
+
+	waitpid(clone(nap_and_exit, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, NULL),
+		NULL, 0);
 }
 
 static void continue_parent(int unused)
@@ -407,6 +423,7 @@ int main(int argc, char **argv)
 		{ "poll", in_poll },
 		{ "parked", in_parked_futex },
 		{ "child", in_child },
+		{ "vfork", in_vfork },
 		{ "stopped", in_stop },
 		{ "pipe", on_pipe },
 		{ "client", as_client },
