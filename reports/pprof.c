@@ -115,7 +115,7 @@ static struct known_string *need_string(struct pprof_state *state, const char *t
 
 	if (!known)
 		state->failure = -ENOMEM;
-	if (state->strings.count == before)
+	if (!known || state->strings.count == before)
 		return known;
 	known->index = before;
 	text_escape(escaped, sizeof(escaped), text);

@@ -127,7 +127,8 @@ static int take_other_stacks(const struct reading *reading)
 	struct stack_key key, *previous = NULL;
 	int result = 0;
 
-	/* The hooks still run, and the walk starts again if its key is evicted. So it is bounded.
+	/*
+	 * The hooks still run, and the walk starts again if its key is evicted. So it is bounded.
 	 */
 	for (; !result && left && !bpf_map_get_next_key(bpf_map__fd(stacks), previous, &key);
 	     left--, previous = &key) {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The programs of --profile. Each copies a thread's registers and stacks; none unwinds user code.
+/*
+ * The programs of --profile. Each copies a thread's registers and stacks; none unwinds user code.
  */
 #pragma once
 
@@ -75,7 +76,8 @@ static __always_inline void count_kernel_frames(struct stack_sample *sample, lon
 	sample->kernel_frames = size > 0 ? size / sizeof(u64) : 0;
 }
 
-/* Page by page, because a read fails whole, and a large frame can have pages that were never used.
+/*
+ * Page by page, because a read fails whole, and a large frame can have pages that were never used.
  */
 static __always_inline void copy_pages(struct bpf_dynptr *record, u64 start,
 				       struct task_struct *other)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The page's timeline of processes: a bar for each, and the stretches in which only one could run.
+/*
+ * The page's timeline of processes: a bar for each, and the stretches in which only one could run.
  */
 #pragma once
 

@@ -80,7 +80,7 @@ static int compare(struct comparing *self, struct saved_run saved[SIDES],
 	return result;
 }
 
-int compare_files(const struct options *options)
+int compare_files(struct options *options)
 {
 	static const struct view *const views[] = { &comparison_view, NULL };
 	struct comparing self = { { put_of_run }, { put_of_comparison } };

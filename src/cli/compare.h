@@ -8,4 +8,4 @@
  * Writes the comparison, and prints any error. Returns a negative errno, which is -EINVAL for a
  * fault of the command line or a file; or 1 if a figure is past --fail-over; or else 0.
  */
-int compare_files(const struct options *options);
+int compare_files(struct options *options);

@@ -6,13 +6,11 @@
 #include "util/duration.h"
 #include "util/text.h"
 
-#define FALSE_ALARMS                                                                \
-	0.02 /* the chance that like runs show any change, shared among the figures \
-	      */
-#define LEAST_CHANGE \
-	0.02	       /* less than this part of a figure is noise, however steady the figure is */
-#define IDLE_PARTS 100 /* idle time weighs this much less */
-#define TAIL_PARTS 100 /* a P99 stands for so small a part of the calls */
+/* The chance that like runs show any change, which is shared among the figures. */
+#define FALSE_ALARMS 0.02
+#define LEAST_CHANGE 0.02 /* less than this part of a figure is noise, however steady it is */
+#define IDLE_PARTS 100	  /* idle time weighs this much less */
+#define TAIL_PARTS 100	  /* a P99 stands for so small a part of the calls */
 
 static bool has_view(const struct compared_run *run, const char *view)
 {
@@ -142,7 +140,8 @@ static void give_verdicts(const struct vec *changes)
 		if (!change->contrast.known)
 			continue;
 		change->verdict = VERDICT_NOISE;
-		/* The two can point different ways: a run's P99 is not the mean of its intervals'.
+		/*
+		 * The two can point different ways: a run's P99 is not the mean of its intervals'.
 		 */
 		if (change->contrast.rise * difference > 0 &&
 		    fabs(difference) >= LEAST_CHANGE * change->values[BEFORE] &&

@@ -29,7 +29,8 @@ struct cfi_rule {
  */
 bool cfi_compile(const struct object *object, u64 address, struct cfi_rule *rule);
 
-/* If the rule says where the function keeps its frame record, sets the SP from the frame pointer.
+/*
+ * If the rule says where the function keeps its frame record, sets the SP from the frame pointer.
  */
 void cfi_find_sp(const struct cfi_rule *rule, struct registers *registers);
 

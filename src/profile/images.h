@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The executables and libraries that samples have fallen in. All processes share one copy of each.
+/*
+ * The executables and libraries that samples have fallen in. All processes share one copy of each.
  */
 #pragma once
 

@@ -50,7 +50,8 @@ static const struct symbol *best_symbol_at(const struct object *object, u64 addr
 	return object->symbols.items[count_up_to(&object->symbols, symbol->address - 1)];
 }
 
-/* No name holds @address itself, which may come from a word of the stack that only looks like one.
+/*
+ * No name holds @address itself, which may come from a word of the stack that only looks like one.
  */
 static int name_site(struct site *site, struct stack_table *names, const struct object *object,
 		     u64 address)

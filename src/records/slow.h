@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Divides the time of a `slow`, `slowest` or `call_budget` record into parts that do not overlap.
+/*
+ * Divides the time of a `slow`, `slowest` or `call_budget` record into parts that do not overlap.
  */
 #pragma once
 

@@ -10,7 +10,8 @@ FIXTURE = ROOT / "tests/fixtures/schema-1.jsonl"
 def lengthen(path, times):
     """Saves the fixture's five intervals so many times over."""
     lines = FIXTURE.read_text().splitlines(keepends=True)
-    repeated = [line for line in lines if '"scope":"interval"' in line or '"type":"interval"' in line]
+    repeated = [line for line in lines
+                if '"scope":"interval"' in line or '"type":"interval"' in line]
     with open(path, "w") as file:
         file.write(lines[0])
         for _ in range(times):
@@ -31,6 +32,7 @@ def compare_saved_runs(directory, rounds):
         lengthen(path, intervals // 5)
         seconds, peaks = zip(*(cost_of(path) for _ in range(rounds)))
         costs.append(statistics.median(seconds))
-        print(f"--compare, two runs of {intervals} intervals and {path.stat().st_size / 1e6:.0f} MB: "
-              f"{costs[-1]:.2f} s, {max(peaks):.1f} MB at the peak")
+        print(f"--compare, two runs of {intervals} intervals and "
+              f"{path.stat().st_size / 1e6:.0f} MB: {costs[-1]:.2f} s, "
+              f"{max(peaks):.1f} MB at the peak")
     print(f"--compare takes {costs[1] / costs[0]:.1f} times as long for ten times the intervals")

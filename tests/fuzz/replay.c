@@ -30,7 +30,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 }
 
 /* Runs @command with @words and then the first @output_count of the outputs. */
-static void run(int (*command)(const struct options *), char **words, size_t output_count)
+static void run(int (*command)(struct options *), char **words, size_t output_count)
 {
 	char paths[ARRAY_SIZE(outputs)][64], *argv[16] = { "procstat" };
 	struct options options;

@@ -13,9 +13,10 @@ class Redis:
     def __init__(self, lab):
         """Debian's one binary is the server, unless its name says otherwise."""
         self.socket = lab.dir / "redis.sock"
-        self.pid = lab.popen([lab.copy(shutil.which("redis-check-rdb")), "--port", 0, "--unixsocket",
-                              self.socket, "--save", "", "--enable-debug-command", "yes",
-                              "--slowlog-log-slower-than", 20_000], stdout=subprocess.DEVNULL).pid
+        self.pid = lab.popen([lab.copy(shutil.which("redis-check-rdb")), "--port", 0,
+                              "--unixsocket", self.socket, "--save", "",
+                              "--enable-debug-command", "yes", "--slowlog-log-slower-than", 20_000],
+                             stdout=subprocess.DEVNULL).pid
         wait_until(self.socket.exists, "Redis")
         self.ask("debug", "populate", 2_000_000)
         self.ask("slowlog", "reset")

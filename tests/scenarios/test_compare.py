@@ -100,7 +100,8 @@ def test_the_formats_agree_and_schema_1_compares_with_a_run_of_today(bpf_lab):
     lab.run_hostile_names("-s", "--profile", "-i", "10ms", "-o", "new.jsonl")
     lab.start(lab.as_nobody("--compare", "-", "new.jsonl", "--format", "json"),
               stdin=FIXTURE.open()).finish().one("comparison")
-    lab.start([PROCSTAT, "--compare", lab.copy(str(FIXTURE), "old.jsonl").name, "new.jsonl", "--top", 0,
+    lab.copy(str(FIXTURE), "old.jsonl")
+    lab.start([PROCSTAT, "--compare", "old.jsonl", "new.jsonl", "--top", 0,
                *(f"-oout.{ending}" for ending in ("jsonl", "csv", "txt", "html"))]).finish()
     changes = lab.saved("out.jsonl").all("change")
     assert {change["subject"] for change in changes} == {"cpu", "syscall", "func", "blame"}

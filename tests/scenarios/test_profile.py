@@ -44,7 +44,8 @@ def test_two_functions_and_a_sleep_get_their_shares(bpf_lab):
     for function, ns in work.said.items():
         assert share(stacks, function) == pytest.approx(ns / sum(work.said.values()),
                                                         abs=0.10 if EMULATED else 0.05)
-        assert all(one["complete"] and one["frames"][0] == "_start" for one in paths(stacks, function))
+        assert all(one["complete"] and one["frames"][0] == "_start"
+                   for one in paths(stacks, function))
         assert paths(stacks, "main", "serve", function) == paths(stacks, function)
     nap = max(paths(stacks, "nap"), key=lambda one: one["total_ns"])
     assert (nap["state"], nap["reason"], nap["idle"], nap["caller"]) == (
@@ -120,7 +121,8 @@ def test_a_program_that_is_written_over_gets_its_new_names(bpf_lab):
 @pytest.mark.host
 def test_a_stripped_function_is_its_file_and_its_offset(bpf_lab):
     program = bpf_lab.copy("hotspots")
-    address = re.search(r"^0*(\w+) T hot$", subprocess.check_output(["nm", program], text=True), re.M)
+    address = re.search(r"^0*(\w+) T hot$", subprocess.check_output(["nm", program], text=True),
+                        re.M)
     subprocess.run(["strip", program], check=True)
     stacks = profile_of(bpf_lab, "signal", name=program.name)[1].all("stack", state="running")
     assert share(stacks, f"{program.name}+0x{address[1]}") > 0.9 and complete_share(stacks) == 1
@@ -219,8 +221,8 @@ def test_samples_that_find_the_buffer_full_are_counted(bpf_lab):
 
 @pytest.mark.host
 def test_procstat_in_a_namespace_profiles_what_it_can_see(bpf_lab):
-    run = bpf_lab.launch("--profile", "-o", "run.jsonl", "--", bpf_lab.copy("hotspots"), "wide", 300,
-                         prefix=[*NEW_PID_NAMESPACE, "--mount-proc"], stdin=subprocess.DEVNULL)
+    run = bpf_lab.launch("--profile", "-o", "run.jsonl", "--", bpf_lab.copy("hotspots"), "wide",
+                         300, prefix=[*NEW_PID_NAMESPACE, "--mount-proc"], stdin=subprocess.DEVNULL)
     stacks = run.finish() and bpf_lab.saved("run.jsonl").check_sums().all("stack")
     assert paths(stacks, "main", "wide", "hot") and paths(stacks, "main", "wide", "nap")
 

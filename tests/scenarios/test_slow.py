@@ -28,7 +28,8 @@ def text_of(lab):
 @pytest.mark.alone
 @pytest.mark.short("x86_64")
 def test_four_slow_calls_among_a_hundred_each_get_their_cause(lab, quota):
-    work = lab.workload("requests", "mixed", quota.inner / "cgroup.procs", cpu=CPUS[-1], prefix=NICE)
+    work = lab.workload("requests", "mixed", quota.inner / "cgroup.procs", cpu=CPUS[-1],
+                        prefix=NICE)
     run = lab.watch(*SLOW, "-b", "-f", "handle", *saving(), "--no-follow", "-p", work.pid)
     work.work()
     calls = dict(zip(("sleeps", "computes", "crowded", "throttled"),
@@ -87,7 +88,8 @@ def blocked_on_a_file(lab, *options):
     work = lab.workload("requests", "blocks", lab.dir / "lock")
     run = lab.watch("-i", "100ms", *options, "-p", work.pid)
     work.go()
-    wait_until(lambda: re.search(rf"-> FLOCK.* {work.pid} ", open("/proc/locks").read()), "the wait")
+    wait_until(lambda: re.search(rf"-> FLOCK.* {work.pid} ", open("/proc/locks").read()),
+               "the wait")
     run.await_record("interval", count=len(run.all("interval")) + 4)
     return run, work, held
 
@@ -110,8 +112,8 @@ def test_a_system_call_has_its_object_and_waker_and_an_idle_one_is_left_out(lab)
 @pytest.mark.host
 def test_the_finding_compares_slow_calls_with_the_rest(bpf_lab):
     work = bpf_lab.workload("requests", "statements")
-    run = bpf_lab.watch(*SLOW, "-f", "execute", "-o", "-", "-o", "run.html", "-o", "run.jsonl", "-p",
-                        work.pid)
+    run = bpf_lab.watch(*SLOW, "-f", "execute", "-o", "-", "-o", "run.html", "-o", "run.jsonl",
+                        "-p", work.pid)
     work.work()
     finding = run.stop().one("finding", cause="sleep")
     assert re.fullmatch(r"The 2 slow calls of execute spent \d+% of their extra time asleep on a "
@@ -175,7 +177,8 @@ def test_a_flood_is_limited_and_counted_and_the_slowest_is_kept(lab):
     run = lab.watch("--slow", "1ns", "-f", "handle", "-p", work.pid)
     work.work()
     calls, end = run.stop().check_sums().all("slow"), run.one("end")
-    assert len(calls) + end["lost"]["slow_calls"] == run.one("call_budget", slow=True)["calls"] == 3000
+    assert len(calls) + end["lost"]["slow_calls"] == 3000
+    assert run.one("call_budget", slow=True)["calls"] == 3000
     assert 100 <= len(calls) <= 100 * (end["span_ns"] // 10**9 + 2) + 32 * len(run.all("interval"))
     assert [one["total_ns"] for one in run.all("slowest")] == sorted(
         (one["total_ns"] for one in calls), reverse=True)[:32]
@@ -188,7 +191,8 @@ def test_a_goroutine_has_a_length_and_no_budget(lab):
                lab.copy("grow")).finish(3)
     calls = lab.saved("run.jsonl").check_sums().all("slow")
     assert len(calls) == 20 and all(one["total_ns"] > 20 * MS for one in calls)
-    assert {one[name] for one in calls for name in ("tid", "oncpu_ns", "wait_ns", "sleeps")} == {None}
+    assert {one[name] for one in calls
+            for name in ("tid", "oncpu_ns", "wait_ns", "sleeps")} == {None}
     assert re.search(r"slow  \w+\[\d+\] main.worker \S+\n", text_of(lab))
 
 

@@ -219,7 +219,8 @@ static void a_pid_can_be_reused_before_its_last_owners_last_switch(void **state)
 	assert_int_equal(first->life, LIFE_ENDED);
 	assert_int_equal(cpu_oncpu_ns(&first->total), 2000);
 	assert_ptr_equal(process_of(20), second);
-	/* From the fork on, the two cannot be told apart, and the id's time goes to its new owner.
+	/*
+	 * From the fork on, the two cannot be told apart, and the id's time goes to its new owner.
 	 */
 	assert_int_equal(cpu_oncpu_ns(&second->total), 500);
 }

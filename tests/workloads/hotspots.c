@@ -198,13 +198,13 @@ OWN_FRAME void gaps(void)
 {
 	long long began = now(), last = began, lost = 0;
 
-	while (last - began < run_ns) {
+	do {
 		long long turn = now() - last;
 
 		last += turn;
 		lost += turn > US ? turn : 0;
-	}
-	printf("lost %lld\n", lost * 1000000 / (last - began));
+	} while (last - began < run_ns);
+	printf("lost %.0f\n", 1e6 * (double)lost / (double)(last - began));
 }
 
 static int pipes[2][2];
