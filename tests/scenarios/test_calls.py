@@ -159,7 +159,7 @@ def test_forks_and_lost_events(bpf_lab):
 @pytest.mark.host
 @pytest.mark.parametrize("args, cause", [
     (["-K", "3"], "shape a call tree, and there is none; add --calls"),
-    (["-o", "a.folded"], "this run has no call tree to fold; add --calls"),
+    (["-o", "a.folded"], "this run has no call tree to fold, and no profile; add --calls or"),
     (["--calls", "-K", "51"], "deeper than the kernel follows"),
     (["--calls", "--min-time", "20"], "not a length of time"),
 ], ids=lambda value: value if isinstance(value, str) else "")

@@ -13,6 +13,7 @@
 
 #define PROBED __attribute__((noinline))
 #define SLOW_MS 150
+#define QUOTA_MS 25 /* in each period; SLOW_MS is a multiple */
 
 enum request {
 	FAST,
@@ -56,8 +57,9 @@ PROBED int handle(enum request request)
 
 	if (request == SLEEPS)
 		nap(SLOW_MS * MS);
+	/* It ends in mid-quota, or it would be throttled between its exit probe and its caller. */
 	if (request == COMPUTES)
-		compute(SLOW_MS * MS);
+		compute(SLOW_MS * MS + QUOTA_MS * MS / 2);
 	if (request == CROWDED) {
 		require(write(to_neighbour[1], &byte, 1) == 1, "write");
 		compute(15 * MS);
