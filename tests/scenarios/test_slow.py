@@ -39,10 +39,10 @@ def test_four_slow_calls_among_a_hundred_each_get_their_cause(lab, quota):
         assert (call["kind"], call["name"], call["tid"], call["finished"]) == (
             "func", "handle", work.pid, True)
         slack = tolerance(0.01) * call["total_ns"]
-        assert call["total_ns"] == pytest.approx(work.said[f"{name}_total"], abs=slack + stolen)
-        assert call["wait_ns"] == pytest.approx(work.said[f"{name}_wait"], abs=slack + stolen)
-        if lab.backend == "bpf":  # on ftrace the stolen time is not known
-            assert call["oncpu_ns"] == pytest.approx(work.said[f"{name}_cpu"], abs=slack + stolen)
+        # On ftrace the stolen time is not known.
+        for figure in "total", "wait", *["oncpu"] * (lab.backend == "bpf"):
+            least, most = (work.said[f"{name}_{bound}_{figure}"] for bound in ("least", "most"))
+            assert least - slack - stolen <= call[f"{figure}_ns"] <= most + slack + stolen
     assert calls["sleeps"]["sleep_ns"] >= 149 * MS
     assert not any(calls[name]["sleep_ns"] > MS for name in ("computes", "crowded", "throttled"))
     assert 0 < calls["computes"]["interrupt_ns"] < calls["computes"]["oncpu_ns"] / 2

@@ -97,12 +97,23 @@ def test_a_death_by_signal(lab):
 def test_arguments_and_failures_are_logged_on_request(lab):
     _, run = spawn(lab, ["execve", "failing"], "--args", "--failed")
     run.skip_without_event_probes()
-    assert run.one("exec", errno=None)["argv"] == ["true", "one word", ""]
+    assert run.one("exec", errno=None)["argv"] == ["true", "one word", "last"]
     failed = run.one("exec", errno="ENOENT")
     assert (failed["path"], failed["argv"]) == ("/nonexistent/program",
                                                 ["/nonexistent/program", "word"])
     assert run.one("spawn", errno="EINVAL")["syscall"] == "clone"
     assert run.one("spawn", errno="EINVAL")["child"] is None
+
+
+def test_an_empty_argument_is_logged(lab):
+    """The program waits, because on older kernels ftrace can get this only from /proc."""
+    shell = lab.popen(["sh", "-c", 'echo; read go; exec sh -c "read end" "" word'])
+    shell.stdout.readline()
+    run = lab.watch("--args", "-p", shell.pid)
+    print(file=shell.stdin, flush=True)
+    logged = run.await_record("exec")
+    assert logged["argv"] == ["sh", "-c", "read end", "", "word"]
+    assert not logged.get("argv_truncated")
     assert run.one("spawn_count", syscall="execve")["errors"] == 1
 
 

@@ -13,7 +13,6 @@
 
 #define PROBED __attribute__((noinline))
 #define SLOW_MS 150
-#define QUOTA_MS 25 /* in each period; SLOW_MS is a multiple */
 
 enum request {
 	FAST,
@@ -38,48 +37,69 @@ static void nap(long long ns)
 	nanosleep(&(struct timespec){ ns / (1000 * MS), ns % (1000 * MS) }, NULL);
 }
 
-/* The scheduler's own figures for this thread: its time on a CPU, and its wait. */
-static void read_schedstat(long long figures[2])
+/* The clock, and the scheduler's own figures for this thread. */
+struct figures {
+	long long total, cpu, wait;
+};
+
+/* Adds the present figures to @sum, times @sign. */
+static void add_figures(struct figures *sum, int sign)
 {
 	FILE *stat = fopen("/proc/thread-self/schedstat", "r");
 	char line[96], *rest;
 
-	figures[0] = now_on(CLOCK_THREAD_CPUTIME_ID);
 	require(stat && fgets(line, sizeof(line), stat), "schedstat");
 	rest = strchr(line, ' ');
-	figures[1] = number(rest ? rest : "");
+	sum->wait += sign * number(rest ? rest : "");
+	sum->cpu += sign * now_on(CLOCK_THREAD_CPUTIME_ID);
+	sum->total += sign * now();
 	fclose(stat);
 }
+
+static struct figures *inside; /* if it is set, handle() measures itself */
 
 PROBED int handle(enum request request)
 {
 	char byte = 0;
 
+	if (inside)
+		add_figures(inside, -1);
 	if (request == SLEEPS)
 		nap(SLOW_MS * MS);
-	/* It ends in mid-quota, or it would be throttled between its exit probe and its caller. */
 	if (request == COMPUTES)
-		compute(SLOW_MS * MS + QUOTA_MS * MS / 2);
+		compute(SLOW_MS * MS);
 	if (request == CROWDED) {
 		require(write(to_neighbour[1], &byte, 1) == 1, "write");
 		compute(15 * MS);
 	}
 	if (request == BLOCKS)
 		require(flock(open(argument, O_RDONLY), LOCK_EX) == 0, "flock");
+	if (inside)
+		add_figures(inside, 1);
 	return byte;
 }
 
+static void say(const char *name, const char *bound, const struct figures *figures)
+{
+	printf("%s_%s_total %lld\n", name, bound, figures->total);
+	printf("%s_%s_oncpu %lld\n", name, bound, figures->cpu);
+	printf("%s_%s_wait %lld\n", name, bound, figures->wait);
+}
+
+/* It can lose its CPU between a probe and a reading, so it reads on both sides of each probe. */
 static void handle_and_say(const char *name, enum request request)
 {
-	long long before[2], after[2], began, ended;
+	static struct figures least;
+	struct figures most = { 0 };
 
-	read_schedstat(before);
-	began = now();
+	least = most;
+	inside = &least;
+	add_figures(&most, -1);
 	handle(request);
-	ended = now();
-	read_schedstat(after);
-	printf("%s_total %lld\n%s_cpu %lld\n%s_wait %lld\n", name, ended - began, name,
-	       after[0] - before[0], name, after[1] - before[1]);
+	add_figures(&most, 1);
+	inside = NULL;
+	say(name, "least", &least);
+	say(name, "most", &most);
 }
 
 /* It far outweighs its parent, which cannot run for 15 ms until it has ended. */

@@ -15,7 +15,7 @@
 #include "workload.h"
 
 /* In written memory. A child has not mapped its constants yet, so ftrace could not read those. */
-static char first_word[] = "true", second_word[] = "one word", third_word[] = "";
+static char first_word[] = "true", second_word[] = "one word", third_word[] = "last";
 static char *true_argv[] = { first_word, second_word, third_word, NULL };
 
 static long reap(long pid)
