@@ -103,6 +103,7 @@ def test_arguments_and_failures_are_logged_on_request(lab):
                                                 ["/nonexistent/program", "word"])
     assert run.one("spawn", errno="EINVAL")["syscall"] == "clone"
     assert run.one("spawn", errno="EINVAL")["child"] is None
+    assert run.one("spawn_count", syscall="execve")["errors"] == 1
 
 
 def test_an_empty_argument_is_logged(lab):
@@ -114,7 +115,6 @@ def test_an_empty_argument_is_logged(lab):
     logged = run.await_record("exec")
     assert logged["argv"] == ["sh", "-c", "read end", "", "word"]
     assert not logged.get("argv_truncated")
-    assert run.one("spawn_count", syscall="execve")["errors"] == 1
 
 
 def test_failures_are_not_logged_otherwise(lab):
