@@ -158,7 +158,6 @@ static void end_run(struct compared_run *run, const struct record *end)
 	const struct value *lost = record_get(end, "lost");
 
 	run->span_ns = record_number(end, "span_ns");
-	run->cut_off = record_number(end, "cut_off");
 	for (size_t i = 0; i < lost->number; i++)
 		run->lossy |=
 			lost->counts[i] && !text_lists("switches slow_calls events", lost->texts[i],

@@ -35,7 +35,6 @@ struct compared_run {
 	u64 started;
 	u64 span_ns;
 	u64 intervals;
-	bool cut_off;
 	bool lossy;
 	u64 measured;	/* a bit for each rule whose field had a value */
 	u64 unmeasured; /* likewise for a record that lacked one */
