@@ -160,6 +160,7 @@ struct task_struct {
 	struct mm_struct *mm;
 	int exit_state;
 	int exit_code;
+	unsigned int sched_contributes_to_load : 1;
 	unsigned int in_execve : 1;
 	unsigned int in_iowait : 1;
 	unsigned int frozen : 1;
@@ -358,6 +359,18 @@ static __always_inline bool task_in_execve(struct task_struct *task)
 static __always_inline bool task_in_iowait(struct task_struct *task)
 {
 	return BPF_CORE_READ_BITFIELD(task, in_iowait);
+}
+
+/*
+ * Whether the sleep that @task is in, or is being woken from, is uninterruptible. A waker on
+ * another CPU can set its state to TASK_WAKING before sched_switch fires, but leaves the
+ * scheduler's note for the load average. The arithmetic saves the verifier a branch.
+ */
+static __always_inline bool task_uninterruptible(struct task_struct *task)
+{
+	u64 in_load = BPF_CORE_READ_BITFIELD(task, sched_contributes_to_load);
+
+	return (task->__state / TASK_UNINTERRUPTIBLE | in_load) & 1;
 }
 
 /* Whether the freezer of cgroup v2 holds @task. That of v1 shows in its state. */

@@ -49,24 +49,21 @@ static __always_inline void sleep_on_new_thread(u32 slot, const struct task_stru
  */
 static __always_inline bool task_is_stopped(struct task_struct *task)
 {
-	u32 task_state = task->__state;
-
-	return (task_state & (TASK_STOPPED | TASK_TRACED | TASK_FROZEN)) |
-	       (task_frozen(task) & ~(task_state / TASK_UNINTERRUPTIBLE));
+	return (task->__state & (TASK_STOPPED | TASK_TRACED | TASK_FROZEN)) |
+	       (task_frozen(task) & (task_uninterruptible(task) ^ 1));
 }
 
 static __always_inline void read_facts(struct task_struct *task, struct sleep_facts *facts)
 {
 	const struct pt_regs *regs = task_regs(task);
-	u32 task_state = task->__state;
 	u32 no_user = (task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER | PF_EXITING)) |
-		      (task_state & TASK_RTLOCK_WAIT);
+		      (task->__state & TASK_RTLOCK_WAIT);
 
 	facts->abi = syscall_abi(task);
 	facts->number = (s32)syscall_number(regs);
 	facts->stack = regs->sp;
 	read_syscall_args(regs, facts->abi, facts->args);
-	facts->flags = (task_state & TASK_UNINTERRUPTIBLE ? FACT_UNINTERRUPTIBLE : 0) |
+	facts->flags = task_uninterruptible(task) * FACT_UNINTERRUPTIBLE |
 		       task_in_iowait(task) * FACT_IOWAIT;
 	if (unlikely(task_is_stopped(task)))
 		facts->flags |= FACT_STOPPED;

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, assert_budget_adds_up, kernel_figures, status_of,
-                     steal_ns, tolerance, total, wait_until)
+from harness import (CPUS, EMULATED, MS, URGENT, assert_budget_adds_up, kernel_figures, status_of,
+                     steal_ns, tolerance, total, two_cpus, wait_until)
 
 LENGTH_MS = 600 if EMULATED else 400
 # The kernel's CPU clock starts at the wake-up on an idle CPU, and procstat's at the switch-in.
@@ -60,6 +60,16 @@ def test_a_planted_sleep_has_its_reason_and_length(bpf_lab, request, mode):
         assert -slack - stolen <= measured - work.said["slept"] <= (
             slack + WAKE_UP_NS * total(sleeps, "count"))
     assert_budget_adds_up(run)
+
+
+@two_cpus
+@pytest.mark.host
+@pytest.mark.alone
+def test_a_thread_that_is_woken_during_its_switch_out_keeps_its_reason(bpf_lab):
+    work = bpf_lab.workload("stall", "directory", 1000, prefix=URGENT)
+    run = bpf_lab.watch("-p", work.pid)
+    work.work()
+    assert run.stop().one("sleep", scope="total", syscall="getdents64")["reason"] == "disk"
 
 
 @pytest.mark.host

@@ -307,6 +307,27 @@ static void on_disk(void)
 		require(write(fd, "x", 1) == 1 && !fdatasync(fd), "fdatasync");
 }
 
+static void *change_directory_mode(void *unused)
+{
+	int fd = open(".", O_RDONLY);
+
+	while (now() < end)
+		require(!fchmod(fd, 0755), "fchmod");
+	return NULL;
+}
+
+/* A reader of a directory sleeps on its lock, and is woken from another CPU almost at once. */
+static void on_directory_lock(void)
+{
+	pthread_t writer = start(change_directory_mode, NULL);
+	int fd = open(".", O_RDONLY);
+	char entries[512];
+
+	while (now() < end)
+		require(syscall(SYS_getdents64, fd, entries, sizeof(entries)) >= 0, "getdents64");
+	pthread_join(writer, NULL);
+}
+
 static void in_major_faults(void)
 {
 	int fd = open_data();
@@ -404,18 +425,6 @@ static void in_interrupts(void)
 		require(sendto(fd, "", 1, 0, any, size) == 1, "sendto");
 }
 
-/* The time for which this thread has been running or runnable. */
-static long long busy_ns(void)
-{
-	long long ran = now_on(CLOCK_THREAD_CPUTIME_ID);
-	FILE *file = fopen("/proc/thread-self/schedstat", "r");
-	char text[96];
-
-	require(file && fgets(text, sizeof(text), file), "schedstat");
-	fclose(file);
-	return ran + number(strchr(text, ' '));
-}
-
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
@@ -435,6 +444,7 @@ int main(int argc, char **argv)
 		{ "pool", as_pool },
 		{ "flock", on_file_lock },
 		{ "disk", on_disk },
+		{ "directory", on_directory_lock },
 		{ "major", in_major_faults },
 		{ "minor", in_minor_faults },
 		{ "user", in_user_code },

@@ -45,6 +45,24 @@ static inline long number(const char *text)
 	return strtol(text, NULL, 10);
 }
 
+/* The time for which this thread has waited for a CPU, as the kernel counts it. */
+static inline long long waited_ns(void)
+{
+	FILE *file = fopen("/proc/thread-self/schedstat", "r");
+	char text[96], *second;
+
+	require(file && fgets(text, sizeof(text), file), "schedstat");
+	fclose(file);
+	second = strchr(text, ' ');
+	return number(second ? second : "");
+}
+
+/* The time for which this thread has been running or runnable. */
+static inline long long busy_ns(void)
+{
+	return waited_ns() + now_on(CLOCK_THREAD_CPUTIME_ID);
+}
+
 struct mode {
 	const char *name;
 	void (*work)(void);
