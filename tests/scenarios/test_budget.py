@@ -200,7 +200,8 @@ def test_a_frozen_process_is_stopped(bpf_lab, cgroup):
     (cgroup / "cgroup.freeze").write_text("1")
     run.await_record("asleep", reason="stopped", count=3)
     assert run.stop().check_sums().one("blocked")["reason"] == "stopped"
-    assert run.one("sleep", scope="total", reason="stopped")["sleep_ns"] >= 200 * MS
+    _, *whole = run.all("sleep", scope="interval", reason="stopped")
+    assert whole and all(one["sleep_ns"] == one["span_ns"] for one in whole)
 
 
 def test_a_stop_is_the_one_reason_that_every_back_end_knows(any_lab):

@@ -3,6 +3,7 @@ import fcntl
 import re
 import shlex
 import subprocess
+import time
 
 import pytest
 
@@ -25,6 +26,15 @@ def text_of(lab):
     return (lab.dir / "run.txt").read_text()
 
 
+def assert_slept(call, work, *naps):
+    """As long as the kernel says that these naps of the call's thread were."""
+    least, most = (sum(work.said[f"{nap}_{call['tid']}_{bound}"] for nap in naps)
+                   for bound in ("least", "most"))
+    assert call["sleep_ns"] >= least - tolerance(0.01) * call["total_ns"]
+    # Since Linux 6.12 the kernel can count the start of a sleep as a wait, and ftrace does not.
+    assert call["sleep_ns"] <= most + tolerance(0.05) * call["total_ns"]
+
+
 @pytest.mark.alone
 @pytest.mark.short("x86_64")
 def test_four_slow_calls_among_a_hundred_each_get_their_cause(lab, quota):
@@ -43,7 +53,7 @@ def test_four_slow_calls_among_a_hundred_each_get_their_cause(lab, quota):
         for figure in "total", "wait", *["oncpu"] * (lab.backend == "bpf"):
             least, most = (work.said[f"{name}_{bound}_{figure}"] for bound in ("least", "most"))
             assert least - slack - stolen <= call[f"{figure}_ns"] <= most + slack + stolen
-    assert calls["sleeps"]["sleep_ns"] >= 149 * MS
+    assert_slept(calls["sleeps"], work, "handle")
     assert not any(calls[name]["sleep_ns"] > MS for name in ("computes", "crowded", "throttled"))
     assert 0 < calls["computes"]["interrupt_ns"] < calls["computes"]["oncpu_ns"] / 2
     assert calls["crowded"]["holder_comm"] == "neighbour"
@@ -74,8 +84,8 @@ def test_nested_calls_on_several_threads(lab):
     assert len(outer) == len(run.all("slow", name="handle")) == 3
     for inner in run.all("slow", name="handle"):
         around = outer[inner["tid"]]
-        assert inner["sleep_ns"] == pytest.approx(150 * MS, rel=tolerance(0.05))
-        assert around["sleep_ns"] - inner["sleep_ns"] == pytest.approx(50 * MS, rel=tolerance(0.2))
+        assert_slept(inner, work, "handle")
+        assert_slept(around, work, "handle", "serve")
         assert around["oncpu_ns"] - inner["oncpu_ns"] >= 9.9 * MS
         assert around["start_ns"] + 50 * MS < inner["start_ns"]
     assert run.one("call_budget", name="handle", slow=False)["calls"] == 57
@@ -90,7 +100,8 @@ def blocked_on_a_file(lab, *options):
     work.go()
     wait_until(lambda: re.search(rf"-> FLOCK.* {work.pid} ", open("/proc/locks").read()),
                "the wait")
-    run.await_record("interval", count=len(run.all("interval")) + 4)
+    time.sleep(0.3)  # the least length of the wait; records that come late would not ensure it
+    run.await_record("interval", count=len(run.all("interval")) + 1)
     return run, work, held
 
 
@@ -158,8 +169,9 @@ def test_an_abandoned_chain_keeps_its_length_and_a_slow_one_has_its_stages(lab):
     commit, whole, left_open = in_order(run.stop().check_sums())
     assert [(one["kind"], one["finished"], one["abandoned"]) for one in (commit, whole, left_open)
             ] == [("chain", False, True), ("chain", True, False), ("chain", False, False)]
-    for one in commit, whole:
-        assert one["stages_ns"][2] > 150 * MS and one["sleep_ns"] > 149 * MS
+    for one, nap in (commit, "commit"), (whole, "query"):
+        assert one["stages_ns"][2] > 150 * MS
+        assert_slept(one, work, nap)
     assert commit["stages_ns"][0] == 0 < whole["stages_ns"][0] and left_open["stages_ns"] == []
     chain = run.one("chain", scope="total")
     assert [chain[name] for name in ("started", "completed", "abandoned_at", "open")] == [

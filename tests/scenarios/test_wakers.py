@@ -34,10 +34,11 @@ def test_a_mutex_has_its_address_and_the_thread_that_released_it(lab):
     assert (first["object"], first["by_context"], first["by_pid"], first["by_comm"]) == (
         on_bpf(lab, address), "task", work.pid, work.name)
     assert first["sleep_ns"] > 200 * MS and first["idle_ns"] == on_bpf(lab, 0)
-    place = f" in futex,\\s+on {address}" if lab.backend == "bpf" else ""
-    assert re.search(rf"^{work.name}\[{work.pid}\] slept \S+{place},\s+woken .* by "
-                     rf"{work.name}\[{work.pid}/{work.said['holder']}\]",
-                     (lab.dir / "run.txt").read_text().split("Summary of")[1], re.M)
+    summary = re.sub(r"\n +", " ", (lab.dir / "run.txt").read_text().split("Summary of")[1])
+    # On ftrace one sentence has all of a thread's sleeps, and the wait for the go-ahead can lead.
+    place, others = (f" in futex, on {address}", "") if lab.backend == "bpf" else ("", "(.*, )?")
+    assert re.search(rf"^{work.name}\[{work.pid}\] slept \S+{place}, woken \d+ times? by {others}"
+                     rf"{work.name}\[{work.pid}/{work.said['holder']}\]", summary, re.M), summary
 
 
 def test_a_pipe_is_named_with_its_writer(lab):

@@ -2,7 +2,6 @@
 /* requests MODE [ARG]: calls that are slow for known reasons, among fast ones. Pin it to a CPU. */
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdbool.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -37,6 +36,22 @@ static void nap(long long ns)
 	nanosleep(&(struct timespec){ ns / (1000 * MS), ns % (1000 * MS) }, NULL);
 }
 
+/*
+ * The timer starts while the thread is still running and can fire late, so the sleep is not as long
+ * as was asked for. This says its bounds, from the kernel's figures, as NAME_TID_least and _most.
+ */
+static void nap_and_say(const char *name, long long ns)
+{
+	long long first = now(), busy = busy_ns(), began = now(), least, most;
+
+	nap(ns);
+	least = now() - began;
+	busy = busy_ns() - busy;
+	most = now() - first;
+	printf("%s_%d_least %lld\n%s_%d_most %lld\n", name, gettid(), least - busy, name, gettid(),
+	       most - busy);
+}
+
 /* The clock, and the scheduler's own figures for this thread. */
 struct figures {
 	long long total, cpu, wait;
@@ -45,15 +60,9 @@ struct figures {
 /* Adds the present figures to @sum, times @sign. */
 static void add_figures(struct figures *sum, int sign)
 {
-	FILE *stat = fopen("/proc/thread-self/schedstat", "r");
-	char line[96], *rest;
-
-	require(stat && fgets(line, sizeof(line), stat), "schedstat");
-	rest = strchr(line, ' ');
-	sum->wait += sign * number(rest ? rest : "");
+	sum->wait += sign * waited_ns();
 	sum->cpu += sign * now_on(CLOCK_THREAD_CPUTIME_ID);
 	sum->total += sign * now();
-	fclose(stat);
 }
 
 static struct figures *inside; /* if it is set, handle() measures itself */
@@ -65,12 +74,13 @@ PROBED int handle(enum request request)
 	if (inside)
 		add_figures(inside, -1);
 	if (request == SLEEPS)
-		nap(SLOW_MS * MS);
+		nap_and_say("handle", SLOW_MS * MS);
 	if (request == COMPUTES)
 		compute(SLOW_MS * MS);
 	if (request == CROWDED) {
 		require(write(to_neighbour[1], &byte, 1) == 1, "write");
-		compute(15 * MS);
+		while (!waitpid(-1, NULL, WNOHANG))
+			compute(MS);
 	}
 	if (request == BLOCKS)
 		require(flock(open(argument, O_RDONLY), LOCK_EX) == 0, "flock");
@@ -102,7 +112,7 @@ static void handle_and_say(const char *name, enum request request)
 	say(name, "most", &most);
 }
 
-/* It far outweighs its parent, which cannot run for 15 ms until it has ended. */
+/* It far outweighs its parent, which stays runnable until it has ended. */
 static void start_neighbour(void)
 {
 	char byte;
@@ -128,10 +138,8 @@ static void mixed(void)
 			handle_and_say("sleeps", SLEEPS);
 		if (i == 40)
 			handle_and_say("computes", COMPUTES);
-		if (i == 60) {
+		if (i == 60)
 			handle_and_say("crowded", CROWDED);
-			wait(NULL);
-		}
 	}
 	require(write(open(argument, O_WRONLY), "0", 1) == 1, argument);
 	handle_and_say("throttled", COMPUTES);
@@ -139,7 +147,7 @@ static void mixed(void)
 
 PROBED int serve(void)
 {
-	nap(SLOW_MS / 3 * MS);
+	nap_and_say("serve", SLOW_MS / 3 * MS);
 	for (int i = 0; i < 20; i++)
 		handle(i == 10 ? SLEEPS : FAST);
 	compute(10 * MS);
@@ -192,9 +200,11 @@ PROBED int plan(void)
 	return getuid() > 0;
 }
 
-PROBED int execute(bool commits)
+/* It sleeps if it is given a name to say. */
+PROBED int execute(const char *slow)
 {
-	nap(commits ? SLOW_MS * MS : 0);
+	if (slow)
+		nap_and_say(slow, SLOW_MS * MS);
 	return 0;
 }
 
@@ -210,7 +220,7 @@ static void statements(void)
 		parse();
 		if (i != 5)
 			plan();
-		execute(i == 5 || i == 7);
+		execute(i == 5 ? "commit" : i == 7 ? "query" : NULL);
 		reply();
 	}
 	parse();
