@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* The `blame` record: how long a member waited for a CPU that one other process held. */
+#include <stdio.h>
 #include <string.h>
 
 #include "util/duration.h"
-#include "views/fields.h"
-
-#define SENTENCE_SIZE 512
-#define MOST_HOLDERS 5 /* in a sentence */
+#include "views/breakdown.h"
 
 static const struct field fields[] = {
 	WHO_FIELDS,
@@ -43,27 +41,21 @@ static int put_records(const struct view_context *context, struct span span)
 
 /* Holders of one name are added up: a build has hundreds, and each holds the CPU briefly. */
 struct named_holder {
-	u64 ns;
-	char name[COMM_SIZE];
+	struct breakdown_part part;
 	u64 pid;
 	u64 processes;
 	bool or_more; /* one of them has no PID, so it may be an exited group */
 };
 
 struct waiter {
-	u64 ns;
 	char label[LABEL_SIZE];
-	struct vec holders;
-	struct map by_name;
+	struct breakdown holders;
 };
 
 static void waiter_free(void *item)
 {
-	struct waiter *waiter = item;
-
-	vec_clear(&waiter->holders, free);
-	map_clear(&waiter->by_name, NULL);
-	free(waiter);
+	breakdown_clear(&((struct waiter *)item)->holders);
+	free(item);
 }
 
 struct presenter_state {
@@ -85,54 +77,50 @@ static int remember(struct presenter_state *state, const struct record *record)
 					 &state->waiters, sizeof(*waiter));
 	union comm name = comm_of(record_text(record, "by_comm"));
 	struct named_holder *holder =
-		waiter ? map_need(&waiter->by_name, name.words[0], name.words[1], &waiter->holders,
-				  sizeof(*holder)) :
+		waiter ? breakdown_add(&waiter->holders, name.text,
+				       record_number(record, "wait_ns"), sizeof(*holder)) :
 			 NULL;
 
 	if (!holder)
 		return -ENOMEM;
 	process_label(waiter->label, record);
-	waiter->ns += record_number(record, "wait_ns");
-	memcpy(holder->name, name.text, COMM_SIZE);
 	holder->pid = record_number(record, "by_pid");
 	holder->processes++;
 	holder->or_more |= !record_has(record, "by_pid");
-	holder->ns += record_number(record, "wait_ns");
 	return 0;
 }
 
-static void write_sentence(char text[SENTENCE_SIZE], struct waiter *waiter)
+/* Adds the holder's PID to its name, or how many processes have that name. */
+static void complete_name(struct named_holder *holder)
 {
-	char length[DURATION_SIZE], *end = text;
-	u64 rest = waiter->ns, least = max_u64(waiter->ns / 100, 1);
+	size_t length = strlen(holder->part.name), room = sizeof(holder->part.name) - length;
+	char *end = holder->part.name + length;
 
-	vec_sort_by(&waiter->holders, struct named_holder, ns, vec_descending);
-	end += sprintf(end, "%s waited %s behind", waiter->label,
-		       duration_format(length, waiter->ns));
-	for (size_t i = 0; i < waiter->holders.count && i < MOST_HOLDERS; i++) {
-		const struct named_holder *holder = waiter->holders.items[i];
+	if (holder->processes > 1)
+		snprintf(end, room, "[%llu%s processes]", holder->processes,
+			 holder->or_more ? "+" : "");
+	else if (holder->pid)
+		snprintf(end, room, "[%llu]", holder->pid);
+}
 
-		if (i && holder->ns < least)
-			break;
-		end += sprintf(end, "%s %s", i ? "," : "", holder->name);
-		if (holder->processes > 1)
-			end += sprintf(end, "[%llu%s processes]", holder->processes,
-				       holder->or_more ? "+" : "");
-		else if (holder->pid)
-			end += sprintf(end, "[%llu]", holder->pid);
-		end += sprintf(end, " %.0f%%", percent_of(holder->ns, waiter->ns));
-		rest -= holder->ns;
-	}
-	if (rest >= least)
-		sprintf(end, ", others %.0f%%", percent_of(rest, waiter->ns));
+static void tell_one(const struct presenter_context *context, enum span_scope scope,
+		     struct waiter *waiter)
+{
+	char length[DURATION_SIZE], holders[BREAKDOWN_SIZE];
+	struct named_holder *holder;
+
+	vec_for_each(holder, &waiter->holders.parts)
+		complete_name(holder);
+	put_remark(context, "waiter", scope, "%s waited %s behind%s", waiter->label,
+		   duration_format(length, waiter->holders.ns),
+		   breakdown_say(holders, &waiter->holders, MOST_PARTS_SAID));
 }
 
 static void tell(const struct presenter_context *context, enum span_scope scope)
 {
 	struct vec *waiters = &((struct presenter_state *)context->state)->waiters;
-	char text[SENTENCE_SIZE];
 
-	vec_sort_by(waiters, struct waiter, ns, vec_descending);
+	vec_sort_by(waiters, struct waiter, holders.ns, vec_descending);
 	for (size_t i = 0; i < waiters->count; i++) {
 		if (context->top && i == context->top) {
 			put_remark(context, "waiter", scope,
@@ -140,8 +128,7 @@ static void tell(const struct presenter_context *context, enum span_scope scope)
 				   waiters->count - i);
 			break;
 		}
-		write_sentence(text, waiters->items[i]);
-		put_remark(context, "waiter", scope, "%s", text);
+		tell_one(context, scope, waiters->items[i]);
 	}
 	forget(context->state);
 }

@@ -4,9 +4,8 @@
 #include "stats/wakeups.h"
 #include "util/duration.h"
 #include "util/text.h"
-#include "views/fields.h"
+#include "views/breakdown.h"
 
-#define SENTENCE_SIZE 1024
 #define MOST_WAKERS 3 /* in a sentence */
 #define INTERVAL_SENTENCES 5
 
@@ -59,25 +58,14 @@ static int put_records(const struct view_context *context, struct span span)
 	return 0;
 }
 
-struct named_waker {
-	u64 ns;
-	char name[WAKER_SIZE];
-};
-
-struct wakers {
-	struct vec all;
-	struct map by_name;
-};
-
 /* One sentence: the sleeps of one process or thread, in one call, on one object. */
 struct sleeps {
 	u64 weight;
-	u64 ns;
 	u64 count;
 	char label[LABEL_SIZE];
 	char *place;
-	struct wakers tasks;
-	struct wakers names; /* the same, with tasks of one name together */
+	struct breakdown tasks;
+	struct breakdown names; /* the same, with tasks of one name together */
 };
 
 struct presenter_state {
@@ -85,30 +73,12 @@ struct presenter_state {
 	struct map by_key;
 };
 
-static int wakers_add(struct wakers *wakers, const char *name, u64 ns)
-{
-	struct named_waker *waker =
-		map_need(&wakers->by_name, map_key_of(0, name), 0, &wakers->all, sizeof(*waker));
-
-	if (!waker)
-		return -ENOMEM;
-	snprintf(waker->name, sizeof(waker->name), "%s", name);
-	waker->ns += ns;
-	return 0;
-}
-
-static void wakers_clear(struct wakers *wakers)
-{
-	vec_clear(&wakers->all, free);
-	map_clear(&wakers->by_name, NULL);
-}
-
 static void sleeps_free(void *item)
 {
 	struct sleeps *sleeps = item;
 
-	wakers_clear(&sleeps->tasks);
-	wakers_clear(&sleeps->names);
+	breakdown_clear(&sleeps->tasks);
+	breakdown_clear(&sleeps->names);
 	free(sleeps->place);
 	free(sleeps);
 }
@@ -160,49 +130,39 @@ static int remember(struct presenter_state *state, const struct record *record)
 	}
 	free(sleeps->place);
 	sleeps->place = place;
-	if (wakers_add(&sleeps->tasks, waker_label(name, record), ns) ||
-	    wakers_add(&sleeps->names,
-		       record_has(record, "by_comm") ? record_text(record, "by_comm") : name, ns))
+	if (!breakdown_add(&sleeps->tasks, waker_label(name, record), ns,
+			   sizeof(struct breakdown_part)) ||
+	    !breakdown_add(&sleeps->names,
+			   record_has(record, "by_comm") ? record_text(record, "by_comm") : name,
+			   ns, sizeof(struct breakdown_part)))
 		return -ENOMEM;
 	owner_label(sleeps->label, record);
 	sleeps->weight += weight_of(record);
-	sleeps->ns += ns;
 	sleeps->count += record_number(record, "count");
 	return 0;
 }
 
-/* The wakers in order. Tasks are named one by one only if the first of them stands out. */
-static const struct vec *wakers_to_name(struct sleeps *sleeps)
+/* Tasks are named one by one only if the first of them stands out. A sole waker needs no share. */
+static const char *say_wakers(char out[BREAKDOWN_SIZE], struct sleeps *sleeps)
 {
-	struct vec *tasks = &sleeps->tasks.all, *names = &sleeps->names.all;
+	u64 ns = sleeps->tasks.ns;
+	struct breakdown *wakers =
+		breakdown_largest(&sleeps->tasks)->ns >= ns / 10 ? &sleeps->tasks : &sleeps->names;
+	const struct breakdown_part *first = breakdown_largest(wakers);
 
-	vec_sort_by(tasks, struct named_waker, ns, vec_descending);
-	vec_sort_by(names, struct named_waker, ns, vec_descending);
-	return ((const struct named_waker *)tasks->items[0])->ns >= sleeps->ns / 10 ? tasks : names;
+	if (ns - first->ns < max_u64(ns / 100, 1))
+		return text_format(out, BREAKDOWN_SIZE, " %s", first->name);
+	return breakdown_say(out, wakers, MOST_WAKERS);
 }
 
 static void tell_one(const struct presenter_context *context, enum span_scope scope,
 		     struct sleeps *sleeps)
 {
-	char length[DURATION_SIZE], wakers[SENTENCE_SIZE], *end = wakers;
-	u64 rest = sleeps->ns, least = max_u64(sleeps->ns / 100, 1);
-	const struct vec *named = wakers_to_name(sleeps);
+	char length[DURATION_SIZE], wakers[BREAKDOWN_SIZE];
 
-	for (size_t i = 0; i < named->count && i < MOST_WAKERS; i++) {
-		const struct named_waker *waker = named->items[i];
-
-		if (i && waker->ns < least)
-			break;
-		end += sprintf(end, "%s %s", i ? "," : "", waker->name);
-		if (sleeps->ns - waker->ns >= least)
-			end += sprintf(end, " %.0f%%", percent_of(waker->ns, sleeps->ns));
-		rest -= waker->ns;
-	}
-	if (rest >= least)
-		sprintf(end, ", others %.0f%%", percent_of(rest, sleeps->ns));
 	put_remark(context, "waker", scope, "%s slept %s%s, woken %llu time%s by%s", sleeps->label,
-		   duration_format(length, sleeps->ns), sleeps->place, sleeps->count,
-		   sleeps->count == 1 ? "" : "s", wakers);
+		   duration_format(length, sleeps->tasks.ns), sleeps->place, sleeps->count,
+		   sleeps->count == 1 ? "" : "s", say_wakers(wakers, sleeps));
 }
 
 static void tell(const struct presenter_context *context, enum span_scope scope)
