@@ -4,8 +4,6 @@
 
 #include "records/report.h"
 
-#define PAGE_WIDTH 80
-
 /* The escape sequences that begin and end bold text. They are empty if the report has no colour. */
 #define text_bold(report) ((report)->colour ? "\033[1m" : "")
 #define text_plain(report) ((report)->colour ? "\033[0m" : "")

@@ -6,7 +6,6 @@
 #include "util/text.h"
 
 #define HELP_COLUMN 24
-#define PAGE_WIDTH 80
 
 static const char head[] =
 	"procstat says why a service is slow. It accounts for all of each thread's time,\n"

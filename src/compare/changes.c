@@ -25,7 +25,8 @@ static bool measures(const struct compared_run *run, const struct rule *rule)
 	return run->measured & bit || (!(run->unmeasured & bit) && has_view(run, rule->subject));
 }
 
-static bool is_compared(const struct figures *figures, const struct figure *figure, size_t names)
+static bool is_compared(const struct figures *figures, const struct figure *figure,
+			bool several_names)
 {
 	const struct compared_run *runs = figures->runs;
 	const struct rule *rule = figure->rule;
@@ -36,7 +37,7 @@ static bool is_compared(const struct figures *figures, const struct figure *figu
 	if (rule->flags & RULE_STAND_IN && has_view(&runs[BEFORE], "budget") &&
 	    has_view(&runs[AFTER], "budget"))
 		return false;
-	return names > 1 || !(rule->flags & RULE_BY_PROCESS) ||
+	return several_names || !(rule->flags & RULE_BY_PROCESS) ||
 	       strcmp(figure->name, WHOLE_TARGET) != 0;
 }
 
@@ -104,8 +105,8 @@ static void measure(const struct figures *figures, struct change *change)
 	change->contrast = contrast_of(figures, change);
 }
 
-/* How many names processes have in the two runs. With one, their sum says nothing new. */
-static size_t count_names(const struct figures *figures)
+/* If the processes of the two runs all have one name, their sum says nothing new. */
+static bool has_several_names(const struct figures *figures)
 {
 	const struct figure *figure;
 	const char *first = NULL;
@@ -114,10 +115,10 @@ static size_t count_names(const struct figures *figures)
 		if (!(figure->rule->flags & RULE_BY_PROCESS) || !strcmp(figure->name, WHOLE_TARGET))
 			continue;
 		if (first && strcmp(first, figure->name) != 0)
-			return 2;
+			return true;
 		first = figure->name;
 	}
-	return 1;
+	return false;
 }
 
 /*
@@ -140,9 +141,7 @@ static void give_verdicts(const struct vec *changes)
 		if (!change->contrast.known)
 			continue;
 		change->verdict = VERDICT_NOISE;
-		/*
-		 * The two can point different ways: a run's P99 is not the mean of its intervals'.
-		 */
+		/* The two can disagree: a run's P99 is not the mean of its intervals'. */
 		if (change->contrast.rise * difference > 0 &&
 		    fabs(difference) >= LEAST_CHANGE * change->values[BEFORE] &&
 		    contrast_chance(&change->contrast, correlations / fmax(varying, 1)) <
@@ -153,13 +152,13 @@ static void give_verdicts(const struct vec *changes)
 
 int changes_judge(const struct figures *figures, struct vec *changes)
 {
-	size_t names = count_names(figures);
+	bool several_names = has_several_names(figures);
 	const struct figure *figure;
 
 	vec_for_each(figure, &figures->all) {
 		struct change *change;
 
-		if (!is_compared(figures, figure, names))
+		if (!is_compared(figures, figure, several_names))
 			continue;
 		change = vec_push_new(changes, sizeof(*change));
 		if (!change)

@@ -46,9 +46,7 @@ static struct estimate estimate_of(const struct series *series)
 	}
 	estimate.variance = squares * estimate.count / (estimate.count - 1) / (weight * weight);
 	estimate.correlation = squares ? products / squares : 0;
-	/*
-	 * That is too low by about this much, chiefly because the errors are from their own mean.
-	 */
+	/* That is too low by about this much, because the errors are from their own mean. */
 	estimate.correlation += (1 + 4 * estimate.correlation) / estimate.count;
 	return estimate;
 }

@@ -152,8 +152,7 @@ static bool step_by_frame_pointer(struct walk *walk, const char *name)
 	if (!name || !text_starts(name, "py::") || fp == registers[REGISTER_SP] ||
 	    HAS_LINK_REGISTER)
 		return step_by_record(walk, fp);
-	/* On x86-64, Python 3.12's trampolines leave room for the frame pointer, and do not save
-	 * it. */
+	/* Python 3.12's x86-64 trampolines have room for the frame pointer, but do not save it. */
 	stepped = step_by_record(walk, registers[REGISTER_SP]);
 	registers[REGISTER_FP] = fp;
 	return stepped;

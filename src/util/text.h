@@ -9,6 +9,8 @@
 
 #include "util/util.h"
 
+#define PAGE_WIDTH 80 /* the columns that text for a terminal is fitted to */
+
 /* Room for any text of @size bytes after text_escape() or text_to_utf8(). */
 #define ESCAPED_SIZE(size) (4 * (size_t)(size) + 1)
 
