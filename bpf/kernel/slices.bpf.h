@@ -210,6 +210,7 @@ static __always_inline struct running running_slots(const struct task_struct *ta
 		u64 now = bpf_ktime_get_ns(), began = running_since(slot, now, false);
 
 		clock_start(clock, began ? began : now);
+		views_on_hidden_switch_in(slot, began ? began : now);
 	}
 	return (struct running){ slot, thread ? thread->process : SLOT_MISSING };
 }

@@ -120,13 +120,20 @@ static __always_inline void views_on_switch_in(const struct thread_views *views,
 	if (view_is_on(VIEW_WAKERS) && is_in_known_sleep(sleep))
 		wakers_on_sleep_end(views->slot, sleep->kind, slept_ns);
 	if (view_is_on(VIEW_SLOW) && slept_to)
-		slow_on_sleep_end(views->slot, sleep->kind, slept_ns);
+		slow_on_sleep_end(views->slot, sleep->kind, budget->switched_at, slept_ns);
 	if (view_is_on(VIEW_PROFILE))
 		profile_on_switch_in(views->slot, at, budget->waited_ns);
 	/* Otherwise its switch-out was not seen. */
 	if (was_runnable || slept_to)
 		note_overlap(budget, at, wait_ns, slept_ns);
 	budget_on_switch_in(budget, task, cpu, at);
+}
+
+/* A hook has found that the current task has been running since @began, and has no slice yet. */
+static __always_inline void views_on_hidden_switch_in(u32 slot, u64 began)
+{
+	if (view_is_on(VIEW_SLOW))
+		slow_on_hidden_switch_in(slot, began);
 }
 
 static __always_inline void views_on_switch_out(u32 slot, struct task_struct *task, u64 since,

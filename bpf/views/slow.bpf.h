@@ -2,7 +2,10 @@
 /* --slow: keeps each thread's counters, and reports the calls that took too long. */
 #pragma once
 
+#include "bpf/views/budget.bpf.h"
 #include "bpf/views/chain.bpf.h"
+#include "bpf/views/sleep.bpf.h"
+#include "bpf/views/wakers.bpf.h"
 
 ARRAY(slow_threads, struct slow_thread)
 ARRAY(slow_holders, struct culprits) /* these two are by thread, with --blame and --wakers */
@@ -48,16 +51,6 @@ static __always_inline void slow_on_spending(u32 slot, enum spent_part part, u64
 		spent_add(&thread->spent, part, ns);
 }
 
-static __always_inline void slow_on_sleep_end(u32 slot, u32 kind, u64 ns)
-{
-	struct slow_thread *thread = slow_threads_at(slot);
-
-	if (!thread)
-		return;
-	thread->open_sleep_ns = 0;
-	spent_add_sleep(&thread->spent, kind, ns);
-}
-
 static __always_inline void slow_on_open_sleep(u32 slot, u32 kind, u64 ns)
 {
 	struct slow_thread *thread = slow_threads_at(slot);
@@ -80,6 +73,54 @@ static __always_inline void slow_on_culprit(u32 slot, enum culprit_role role,
 {
 	culprit->since = bpf_ktime_get_ns();
 	culprits_add(culprits_of(slot, role), culprit, slow_threads_at(slot));
+}
+
+/* Counts the sleep that began at @from, unless slow_on_hidden_switch_in() has already done so. */
+__noinline int slow_on_sleep_end(u32 slot, u32 kind, u64 from, u64 ns)
+{
+	struct slow_thread *thread = view_is_on(VIEW_SLOW) ? slow_threads_at(slot) : NULL;
+	const struct wakers_thread *wakers;
+
+	if (!thread || __sync_lock_test_and_set(&thread->counted_sleep, from) == from)
+		return 0;
+	thread->open_sleep_ns = 0;
+	spent_add_sleep(&thread->spent, kind, ns);
+	wakers = view_is_on(VIEW_WAKERS) ? wakers_threads_at(slot) : NULL;
+	if (wakers)
+		slow_on_culprit(
+			slot, CULPRIT_WAKER,
+			&(struct culprit){ .ns = ns,
+					   .who = wakers->waker,
+					   .object = { wakers->object.id, wakers->object.kind },
+					   .kind = kind });
+	return 0;
+}
+
+/*
+ * The current task has been running since @began, and the kernel hid that switch. The next
+ * interrupt or switch will end its sleep, but by then the call that slept may have returned.
+ */
+__noinline int slow_on_hidden_switch_in(u32 slot, u64 began)
+{
+	const struct core_thread *thread = view_is_on(VIEW_SLOW) ? threads_at(slot) : NULL;
+	const struct core_process *process = process_of(thread);
+	const struct budget_thread *budget;
+	const struct sleep_thread *sleep;
+	u64 from, waited_ns;
+
+	if (!thread || !process)
+		return 0;
+	budget = budget_threads_at(slot);
+	sleep = sleep_threads_at(slot);
+	if (!budget || !sleep)
+		return 0;
+	from = READ_ONCE(budget->switched_at);
+	if (READ_ONCE(sleep->cursor) == NOT_ASLEEP || !is_in_known_sleep(sleep))
+		return 0;
+	waited_ns = budget->waited_ns +
+		    sat_sub(current_task()->sched_info.run_delay, thread->sched.wait_cursor);
+	return slow_on_sleep_end(slot, sleep->kind, from,
+				 sat_sub(member_clock(process, began), from + waited_ns));
 }
 
 /* The current task has ended a slow call. */

@@ -101,13 +101,6 @@ __noinline int add_wakeup(u32 slot)
 		lose(view_loss(VIEW_WAKERS));
 	else
 		sum_add(VIEW_WAKERS, READ_ONCE(state.boundary) & BOUNDARY_BUFFER, &key, &value);
-	if (view_is_on(VIEW_SLOW))
-		slow_on_culprit(
-			slot, CULPRIT_WAKER,
-			&(struct culprit){ .ns = wakers->ended_ns,
-					   .who = wakers->waker,
-					   .object = { wakers->object.id, wakers->object.kind },
-					   .kind = wakers->ended_kind });
 	wakers->ended_kind = 0;
 	wakers->waker = (struct waker){ 0 };
 	return 0;

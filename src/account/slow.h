@@ -43,6 +43,7 @@ struct slow_thread {
 	u64 latest_entry;  /* into any call or chain */
 	u64 open_sleep_ns; /* of the sleep that the latest boundary found it in, or 0 */
 	u64 open_sleep_kind;
+	u64 counted_sleep; /* on BPF: when the latest sleep that is in `spent` began */
 	struct spent spent;
 	struct mark marks[MARKS];
 };

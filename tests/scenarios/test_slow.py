@@ -1,13 +1,17 @@
 """--slow, and the calls and chains that never finish."""
 import fcntl
+import os
 import re
 import shlex
+import signal
 import subprocess
 import time
 
 import pytest
 
-from harness import CPUS, MS, PROCSTAT, tolerance, total, wait_until
+from harness import (CPUS, MS, PROCSTAT, host_pids, kernel_figures, tolerance, total, two_cpus,
+                     wait_until)
+from test_scheduler import hidden
 
 SLOW = ["--slow", "120ms"]
 CHAIN = "uprobe:parse -> uprobe:plan -> uprobe:execute -> uprobe:reply"
@@ -89,6 +93,29 @@ def test_nested_calls_on_several_threads(lab):
         assert around["oncpu_ns"] - inner["oncpu_ns"] >= 9.9 * MS
         assert around["start_ns"] + 50 * MS < inner["start_ns"]
     assert run.one("call_budget", name="handle", slow=False)["calls"] == 57
+
+
+@two_cpus
+@host_pids
+@pytest.mark.alone
+def test_a_sleep_whose_switch_in_was_hidden_belongs_to_its_own_call(bpf_lab):
+    """The call returns as soon as procstat can see it, nearly always before a timer tick."""
+    work = bpf_lab.workload("requests", "lingers", cpu=CPUS[-1], prefix=["chrt", "--fifo", "1"])
+    run = bpf_lab.watch(*SLOW, "-w", "-f", "handle", "-i", "1h", "-p", work.pid)
+    os.sched_setaffinity(0, CPUS[:-1])
+    try:
+        work.go().expect("asleep")
+        kernel_figures(work.pid)
+        time.sleep(0.3)  # the least length of the sleep
+        with hidden(run, work.pid):
+            work.go().let_run(MS)
+        os.kill(work.pid, signal.SIGUSR1)
+        work.expect("done")
+    finally:
+        os.sched_setaffinity(0, CPUS)
+    slept, computed = in_order(run.stop().check_sums())
+    assert slept["sleep_ns"] > 300 * MS * (1 - tolerance(0.01)) and slept["syscall"] == "read"
+    assert (computed["sleep_ns"], computed["syscall"]) == (0, None)
 
 
 def blocked_on_a_file(lab, *options):

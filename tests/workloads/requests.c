@@ -2,6 +2,7 @@
 /* requests MODE [ARG]: calls that are slow for known reasons, among fast ones. Pin it to a CPU. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -18,11 +19,13 @@ enum request {
 	SLEEPS,
 	COMPUTES,
 	CROWDED,
-	BLOCKS
+	BLOCKS,
+	LINGERS
 };
 
 static const char *argument;
 static int to_neighbour[2];
+static volatile sig_atomic_t released;
 
 static void compute(long long ns)
 {
@@ -84,6 +87,9 @@ PROBED int handle(enum request request)
 	}
 	if (request == BLOCKS)
 		require(flock(open(argument, O_RDONLY), LOCK_EX) == 0, "flock");
+	if (request == LINGERS)
+		for (say_and_wait("asleep"); !released;)
+			;
 	if (inside)
 		add_figures(inside, 1);
 	return byte;
@@ -183,6 +189,19 @@ static void blocks(void)
 	enter_and_block();
 }
 
+static void release(int signal)
+{
+	released = 1;
+}
+
+/* The first call sleeps until a line comes, and then spins until SIGUSR1. The second computes. */
+static void lingers(void)
+{
+	signal(SIGUSR1, release);
+	handle(LINGERS);
+	handle(COMPUTES);
+}
+
 /* Each is slow by a threshold of a few microseconds. One of the last is far slower. */
 static void flood(void)
 {
@@ -237,13 +256,10 @@ static void paced(void)
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
-		{ "mixed", mixed },
-		{ "nested", nested },
-		{ "blocks", blocks },
-		{ "flood", flood },
-		{ "statements", statements },
-		{ "paced", paced },
-		{ 0 },
+		{ "mixed", mixed },   { "nested", nested },
+		{ "blocks", blocks }, { "lingers", lingers },
+		{ "flood", flood },   { "statements", statements },
+		{ "paced", paced },   { 0 },
 	};
 	void (*work)(void) = mode_named(modes, argc > 1 ? argv[1] : "");
 
