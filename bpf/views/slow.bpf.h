@@ -68,11 +68,18 @@ static __always_inline struct culprits *culprits_of(u32 slot, enum culprit_role 
 	return view_is_on(VIEW_WAKERS) ? slow_wakers_at(slot) : NULL;
 }
 
-static __always_inline void slow_on_culprit(u32 slot, enum culprit_role role,
-					    struct culprit *culprit)
+/* Linux 6.1 verifies a global function even if no live code calls it, so each tests for the view.
+ */
+__noinline int slow_on_culprit(u32 slot, enum culprit_role role, struct culprit *culprit)
 {
+	const struct slow_thread *thread = view_is_on(VIEW_SLOW) ? slow_threads_at(slot) : NULL;
+	struct culprits *culprits = thread ? culprits_of(slot, role) : NULL;
+
+	if (!thread || !culprits || !culprit)
+		return 0;
 	culprit->since = bpf_ktime_get_ns();
-	culprits_add(culprits_of(slot, role), culprit, slow_threads_at(slot));
+	culprits_add(culprits, culprit, thread);
+	return 0;
 }
 
 /* Counts the sleep that began at @from, unless slow_on_hidden_switch_in() has already done so. */
@@ -175,7 +182,6 @@ __noinline int slow_add(const struct timed_call *call, const struct spent *from,
 	enum call_speed speed;
 	u64 key;
 
-	/* Linux 6.1 verifies this function and the last even if no live code calls them. */
 	if (!view_is_on(VIEW_SLOW) || !call || !from || !to || READ_ONCE(state.closing))
 		return 0;
 	speed = call_speed_of(call, config.slow_ns, from, to);

@@ -118,14 +118,12 @@ BPF_HOST_INLINE bool same_culprit(const struct culprit *a, const struct culprit 
  * Time is added only to an entry that is newer than every open call, so that an inner call is not
  * given what came before it. Otherwise @new replaces the lightest entry, even if that is heavier.
  */
-SUBPROGRAM int culprits_add(struct culprits *culprits, const struct culprit *new,
-			    const struct slow_thread *thread)
+BPF_HOST_INLINE void culprits_add(struct culprits *culprits, const struct culprit *new,
+				  const struct slow_thread *thread)
 {
 	u64 oldest, least = ~0ULL;
 	u32 lightest = 0;
 
-	if (!culprits || !new || !thread)
-		return 0;
 	/* The earlier of the two, where a mark that was never used has the time 0. */
 	oldest = 1 + min_u64(thread->marks[MARK_CALL].time - 1,
 			     thread->marks[MARK_FIRST_STEP].time - 1);
@@ -135,7 +133,7 @@ SUBPROGRAM int culprits_add(struct culprits *culprits, const struct culprit *new
 
 		if (old->since >= thread->latest_entry && same_culprit(old, new)) {
 			old->ns += new->ns;
-			return 0;
+			return;
 		}
 		if (weight < least) {
 			least = weight;
@@ -143,7 +141,6 @@ SUBPROGRAM int culprits_add(struct culprits *culprits, const struct culprit *new
 		}
 	}
 	culprits->of[masked_index(lightest, CULPRITS)] = *new;
-	return 0;
 }
 
 /* Sets @main to the heaviest culprit since @time. If there is none, its `ns` is 0. */

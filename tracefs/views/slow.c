@@ -34,7 +34,8 @@ static int on_culprit(struct tracker *tracker, struct task *task, enum culprit_r
 {
 	struct slow_task *slow = slow_task_of(tracker, task);
 
-	return culprits_add(&slow->culprits[role], culprit, &slow->thread);
+	culprits_add(&slow->culprits[role], culprit, &slow->thread);
+	return 0;
 }
 
 /* No trace record says what a descriptor is, so no read is known to be a wait for work. */
