@@ -138,8 +138,11 @@ static void read_from_helper(int own, int helpers)
 
 	require(!fstat(own, &file), "fstat");
 	printf("inode %lu\nhelper %d\n", file.st_ino, child);
-	/* Not read(), which is the call that waits for the test's go-ahead. */
-	while (now() < end)
+	/*
+	 * Not read(), which is the call that waits for the test's go-ahead. It counts steps,
+	 * because under emulation the fork and the connection can use up all of the time.
+	 */
+	for (long step = 0; step < length_ms / STEP_MS; step++)
 		require(readv(own, &room, 1) == 1, "readv");
 	end_helper(child);
 }
@@ -303,8 +306,9 @@ static void on_disk(void)
 {
 	int fd = open_data();
 
-	while (now() < end)
+	do
 		require(write(fd, "x", 1) == 1 && !fdatasync(fd), "fdatasync");
+	while (now() < end);
 }
 
 static void *change_directory_mode(void *unused)
