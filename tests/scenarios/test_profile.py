@@ -99,7 +99,6 @@ def test_a_container_has_its_own_files_and_perf_map(bpf_lab):
 
 
 @pytest.mark.host
-@pytest.mark.alone  # beside other tests it can get fewer than ten samples
 def test_a_process_that_is_gone_before_its_samples_are_read(bpf_lab):
     name = bpf_lab.copy("hotspots").name
     run = bpf_lab.watch("--profile", name)

@@ -10,17 +10,23 @@
 
 #define OWN_FRAME __attribute__((noinline))
 #define US 1000LL
+#define LEAST_CHILDREN 50
 #define SECRET "\x78\x56\x34\x12\x5e\xc7\xe7\x5e"
 
 static long long run_ns;
 static unsigned int seed = 1;
 static volatile long sink;
 
+/* Uses @ns of CPU time, so that it gets its samples on a busy machine too. */
 static inline __attribute__((always_inline)) void spin(long long ns)
 {
-	for (long long until = now() + ns; now() < until;)
-		for (int i = 0; i < 5000; i++)
-			sink += i;
+	long long end = now_on(CLOCK_THREAD_CPUTIME_ID) + ns;
+
+	/* Reading that clock is a system call, so it is done once a millisecond. */
+	for (; ns > 0; ns = end - now_on(CLOCK_THREAD_CPUTIME_ID))
+		for (long long until = now() + (ns < MS ? ns : MS); now() < until;)
+			for (int i = 0; i < 5000; i++)
+				sink += i;
 }
 
 OWN_FRAME void hot(long long ns)
@@ -160,9 +166,13 @@ OWN_FRAME void brief(void)
 /* Each child runs this program for 3 ms. */
 OWN_FRAME void build(void)
 {
-	for (long long until = now() + run_ns; now() < until; wait(NULL))
+	long long until = now() + run_ns;
+
+	for (int children = 0; children < LEAST_CHILDREN || now() < until; children++) {
 		if (!fork())
 			execl("/proc/self/exe", "hotspots", "brief", "3", NULL);
+		wait(NULL);
+	}
 }
 
 /* Copies a function that calls its second argument to anonymous memory, and names it. */
