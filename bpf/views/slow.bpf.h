@@ -68,8 +68,7 @@ static __always_inline struct culprits *culprits_of(u32 slot, enum culprit_role 
 	return view_is_on(VIEW_WAKERS) ? slow_wakers_at(slot) : NULL;
 }
 
-/* Linux 6.1 verifies a global function even if no live code calls it, so each tests for the view.
- */
+/* Linux 6.1 verifies even a global function that is never called, so each tests for the view. */
 __noinline int slow_on_culprit(u32 slot, enum culprit_role role, struct culprit *culprit)
 {
 	const struct slow_thread *thread = view_is_on(VIEW_SLOW) ? slow_threads_at(slot) : NULL;

@@ -6,9 +6,8 @@
 #include "views/fields.h"
 
 #define MOST_PARTS_SAID 5
-#define SHARE_SIZE                                                                    \
-	32 /* the sums of a damaged run can wrap round, and give a share of 22 digits \
-	    */
+/* The sums of a damaged run can wrap round, and give a share of 22 digits. */
+#define SHARE_SIZE 32
 #define BREAKDOWN_SIZE ((size_t)(MOST_PARTS_SAID + 1) * (WAKER_SIZE + SHARE_SIZE))
 
 struct breakdown_part {
