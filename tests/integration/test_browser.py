@@ -121,12 +121,16 @@ def test_the_profile_switches_and_searches(bpf_lab):
     bpf_lab.launch("--profile", "-o", "run.html", "-o", "run.jsonl", "--", bpf_lab.copy("hotspots"),
                    "serve", 1000, stdin=subprocess.DEVNULL).finish()
     page, stacks = Browser(bpf_lab, "run.html"), bpf_lab.saved("run.jsonl").all("stack")
-
-    def shown():
-        return {"hot", "nap"} & set(page.each(".flame button", "e.offsetWidth && e.textContent"))
-    for graph, names in (0, {"hot"}), (1, {"nap"}), (2, {"hot", "nap"}):
+    running = [one for one in stacks if one["state"] == "running"]
+    blocked = [one for one in stacks if one["state"] != "running"]
+    assert share(running, "hot") > 0.5 and share(blocked, "nap")
+    for graph, drawn in enumerate([running, blocked, stacks]):
         page.value(f"document.querySelector('[for=graph{graph}]').click()")
-        assert shown() - ({"hot"} if graph == 1 else set()) == names  # hot can wait for a CPU
+        frames = page.each(".flame button",
+                           "[e.textContent, e.offsetWidth / (e.closest('.flame').offsetWidth || 1)]")
+        for function in "hot", "nap":
+            width = sum(width for name, width in frames if name == function)
+            assert width == pytest.approx(share(drawn, function), abs=0.02)
     page.value("""box = document.querySelector('[type=search]'); box.value = 'WARM';
                   box.dispatchEvent(new Event('input', {bubbles: true}))""")
     assert set(page.each(".found", "e.textContent")) == {"warm"}

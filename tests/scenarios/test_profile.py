@@ -222,7 +222,7 @@ def test_samples_that_find_the_buffer_full_are_counted(bpf_lab):
 @pytest.mark.host
 def test_procstat_in_a_namespace_profiles_what_it_can_see(bpf_lab):
     run = bpf_lab.launch("--profile", "-o", "run.jsonl", "--", bpf_lab.copy("hotspots"), "wide",
-                         300, prefix=[*NEW_PID_NAMESPACE, "--mount-proc"], stdin=subprocess.DEVNULL)
+                         900, prefix=[*NEW_PID_NAMESPACE, "--mount-proc"], stdin=subprocess.DEVNULL)
     stacks = run.finish() and bpf_lab.saved("run.jsonl").check_sums().all("stack")
     assert paths(stacks, "main", "wide", "hot") and paths(stacks, "main", "wide", "nap")
 

@@ -199,7 +199,7 @@ OWN_FRAME void jit(void)
 		fflush(map);
 		((void (*)(long long, void (*)(long long)))memory)(run_ns / 2, hot);
 	}
-	nap(100000 * US);
+	nap(500 * MS); /* long enough for a sample, even if procstat has to wait for a CPU */
 	unlink(path);
 }
 
