@@ -126,8 +126,8 @@ def test_the_profile_switches_and_searches(bpf_lab):
     assert share(running, "hot") > 0.5 and share(blocked, "nap")
     for graph, drawn in enumerate([running, blocked, stacks]):
         page.value(f"document.querySelector('[for=graph{graph}]').click()")
-        frames = page.each(".flame button",
-                           "[e.textContent, e.offsetWidth / (e.closest('.flame').offsetWidth || 1)]")
+        frames = page.each(".flame button", "[e.textContent, "
+                           "e.offsetWidth / (e.closest('.flame').offsetWidth || 1)]")
         for function in "hot", "nap":
             width = sum(width for name, width in frames if name == function)
             assert width == pytest.approx(share(drawn, function), abs=0.02)
