@@ -61,6 +61,17 @@ def wait_until(condition, what):
     return result
 
 
+@contextmanager
+def running_on(cpus):
+    """Keeps the test, and what it starts meanwhile, on these CPUs."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cpus)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
 def task_clock_lag_ns():
     """How far the clock that this CPU's tasks are charged by is behind real time."""
     time.thread_time_ns()  # makes the scheduler note that clock as se.exec_start
@@ -75,13 +86,10 @@ def steal_ns():
     most tolerances here."""
     if EMULATED:
         return 0
-    allowed, lag = os.sched_getaffinity(0), 0
-    try:
-        for cpu in CPUS:
-            os.sched_setaffinity(0, [cpu])
+    lag = 0
+    for cpu in CPUS:
+        with running_on([cpu]):
             lag += statistics.median_low(task_clock_lag_ns() for _ in range(5))
-    finally:
-        os.sched_setaffinity(0, allowed)
     return lag
 
 

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from harness import (CPUS, EMULATED, MS, PROCSTAT, RELEASE, children_of, is_alive, kernel_figures,
-                     suspend, total, wait_until)
+                     running_on, suspend, total, wait_until)
 
 
 def end_by_signal(how):
@@ -114,12 +114,9 @@ def test_an_overrun_is_counted_and_no_time_spans_it(ftrace_lab):
     sleeper.let_run(200 * MS)
     suspend(sleeper.pid)
     used = kernel_figures(sleeper.pid)
-    os.sched_setaffinity(0, {cpu})
-    try:
+    with running_on([cpu]):
         leaver.end()
         newcomer = lab.workload("burn", "spin", 200, name=name, cpu=cpu)
-    finally:
-        os.sched_setaffinity(0, CPUS)
     flood.repeat("switch", 120_000)
     os.kill(run.pid, signal.SIGCONT)
     run.await_record("process", pid=leaver.pid)

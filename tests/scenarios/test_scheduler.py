@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, CPUS, EMULATED, MS, assert_on_cpu, host_pids, kernel_figures, status_of,
-                     total, two_cpus, wait_until)
+from harness import (BUILD, CPUS, EMULATED, MS, assert_on_cpu, host_pids, kernel_figures,
+                     running_on, status_of, total, two_cpus, wait_until)
 from rights import skip_unless_allowed
 
 ROUNDS = 100 if EMULATED else 300
@@ -124,12 +124,8 @@ def test_a_hidden_switch_in_is_recovered(bpf_lab):
     run = bpf_lab.watch("-i", "1h", "-p", work.pid)
     first = work.measured_work()
     before = kernel_figures(work.pid)
-    os.sched_setaffinity(0, CPUS[:-1])
-    try:
-        with hidden(run, work.pid):
-            work.go().let_run(100 * MS)
-    finally:
-        os.sched_setaffinity(0, CPUS)
+    with running_on(CPUS[:-1]), hidden(run, work.pid):
+        work.go().let_run(100 * MS)
     work.expect("done")
     after = kernel_figures(work.pid)
     assert_on_cpu(run.stop().check_sums().one("process")["oncpu_ns"],

@@ -9,8 +9,8 @@ import time
 
 import pytest
 
-from harness import (CPUS, MS, PROCSTAT, host_pids, kernel_figures, tolerance, total, two_cpus,
-                     wait_until)
+from harness import (CPUS, MS, PROCSTAT, host_pids, kernel_figures, running_on, tolerance, total,
+                     two_cpus, wait_until)
 from test_scheduler import hidden
 
 SLOW = ["--slow", "120ms"]
@@ -102,8 +102,7 @@ def test_a_sleep_whose_switch_in_was_hidden_belongs_to_its_own_call(bpf_lab):
     """The call returns as soon as procstat can see it, nearly always before a timer tick."""
     work = bpf_lab.workload("requests", "lingers", cpu=CPUS[-1], prefix=["chrt", "--fifo", "1"])
     run = bpf_lab.watch(*SLOW, "-w", "-f", "handle", "-i", "1h", "-p", work.pid)
-    os.sched_setaffinity(0, CPUS[:-1])
-    try:
+    with running_on(CPUS[:-1]):
         work.go().expect("asleep")
         kernel_figures(work.pid)
         time.sleep(0.3)  # the least length of the sleep
@@ -111,8 +110,6 @@ def test_a_sleep_whose_switch_in_was_hidden_belongs_to_its_own_call(bpf_lab):
             work.go().let_run(MS)
         os.kill(work.pid, signal.SIGUSR1)
         work.expect("done")
-    finally:
-        os.sched_setaffinity(0, CPUS)
     slept, computed = in_order(run.stop().check_sums())
     assert slept["sleep_ns"] > 300 * MS * (1 - tolerance(0.01)) and slept["syscall"] == "read"
     assert (computed["sleep_ns"], computed["syscall"]) == (0, None)
