@@ -63,7 +63,7 @@ def test_a_sleeper_that_is_moved_is_not_waiting(lab):
     run = lab.watch("-t", "-b", "-i", "70ms", "-p", work.pid)
     work.work()
     rows = run.stop().check_sums().all("cpu", scope="total", tid=work.said["napper"])
-    # The bound leaves out the wait before the thread's first instruction and after its last.
+    # The bound leaves out a wait after a nap's timer has started, or late in the thread's exit.
     assert 0 < total(rows, "wait_ns") < work.said["most_wait_ns"] + 50 * MS
     assert total(run.all("blame", scope="total"), "wait_ns") == pytest.approx(
         run.one("process")["wait_ns"], rel=0.01)

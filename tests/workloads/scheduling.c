@@ -82,12 +82,12 @@ static void pin(pthread_t thread, int cpu)
 }
 
 static atomic_bool falling_asleep, napper_done;
+static long long spun_ns;
 
 /* It overdraws its share of the CPU before each nap, so the kernel delays its dequeue. */
 static void *nap(void *unused)
 {
-	long long began = now();
-
+	printf("napper %ld\n", syscall(SYS_gettid));
 	setpriority(PRIO_PROCESS, 0, 10);
 	for (long turn = 0; turn < count; turn++) {
 		long long ran = now_on(CLOCK_THREAD_CPUTIME_ID);
@@ -95,11 +95,10 @@ static void *nap(void *unused)
 		pin(pthread_self(), 0);
 		while (now_on(CLOCK_THREAD_CPUTIME_ID) < ran + MS / 2)
 			;
+		spun_ns += now_on(CLOCK_THREAD_CPUTIME_ID) - ran;
 		falling_asleep = true;
 		usleep(NAP_NS / 1000);
 	}
-	printf("napper %ld\nmost_wait_ns %lld\n", syscall(SYS_gettid),
-	       now() - began - count * NAP_NS - now_on(CLOCK_THREAD_CPUTIME_ID));
 	napper_done = true;
 	return NULL;
 }
@@ -107,6 +106,7 @@ static void *nap(void *unused)
 /* A thread is moved to another CPU just after each of its COUNT naps has begun. */
 static void moved_sleeper(void)
 {
+	long long began = now();
 	pthread_t napper;
 
 	pin(pthread_self(), 0);
@@ -115,6 +115,7 @@ static void moved_sleeper(void)
 		if (atomic_exchange(&falling_asleep, false))
 			pin(napper, 1);
 	pthread_join(napper, NULL);
+	printf("most_wait_ns %lld\n", now() - began - count * NAP_NS - spun_ns);
 }
 
 /* Closing files of its own gives even a kernel that does not preempt a place to switch at. */
