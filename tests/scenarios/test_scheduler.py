@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, CPUS, EMULATED, MS, assert_on_cpu, host_pids, kernel_figures,
+from harness import (BUILD, CPUS, EMULATED, MS, Kernel, assert_on_cpu, host_pids, kernel_figures,
                      running_on, status_of, total, two_cpus, wait_until)
 from rights import skip_unless_allowed
 
@@ -115,22 +115,30 @@ def hidden(run, pid):
         os.pwrite(memory.fileno(), count, place)
 
 
-@two_cpus
-@host_pids
-@pytest.mark.alone
-def test_a_hidden_switch_in_is_recovered(bpf_lab):
-    """The workload is a real-time task, so that its switch-in is the only one to be hidden."""
-    work = bpf_lab.workload("scheduling", "spin", 300, cpu=CPUS[-1], prefix=["chrt", "--fifo", "1"])
-    run = bpf_lab.watch("-i", "1h", "-p", work.pid)
+def hide_one_switch_in(lab):
+    """Returns the run and the kernel's figures for each of two spins, or None if more was hidden.
+    The workload is a real-time task, but the kernel's watchdog still preempts it every 4 s."""
+    work = lab.workload("scheduling", "spin", 300, cpu=CPUS[-1], prefix=["chrt", "--fifo", "1"])
+    run = lab.watch("-i", "1h", "-p", work.pid)
     first = work.measured_work()
     before = kernel_figures(work.pid)
     with running_on(CPUS[:-1]), hidden(run, work.pid):
         work.go().let_run(100 * MS)
+    status = status_of(work.pid)
     work.expect("done")
-    after = kernel_figures(work.pid)
-    assert_on_cpu(run.stop().check_sums().one("process")["oncpu_ns"],
-                  first.cpu_ns + after.cpu_ns - before.cpu_ns,
-                  first.steal_ns + after.steal_ns - before.steal_ns)
+    second = Kernel(*(b - a for a, b in zip(before, kernel_figures(work.pid))))
+    run.stop()
+    switches = int(status["voluntary_ctxt_switches"]) + int(status["nonvoluntary_ctxt_switches"])
+    return (run, [first, second]) if switches == before.switches else None
+
+
+@two_cpus
+@host_pids
+@pytest.mark.alone
+def test_a_hidden_switch_in_is_recovered(bpf_lab):
+    run, spins = wait_until(lambda: hide_one_switch_in(bpf_lab), "a spin with no switch in it")
+    assert_on_cpu(run.check_sums().one("process")["oncpu_ns"], sum(one.cpu_ns for one in spins),
+                  sum(one.steal_ns for one in spins))
 
 
 @host_pids
