@@ -94,7 +94,8 @@ def test_hrtimer_time_goes_to_the_interrupted_process_alone(lab):
     run.stop().check_sums()
     timed, plain, asleep = (run.one("process", pid=work.pid) for work in (timed, plain, asleep))
     # Whatever else ran on that CPU took its share of the interrupts.
-    assert 0.95 * fired * timed["oncpu_ns"] / (1000 * MS) - 50 <= timed["hrtimer_count"] <= fired
+    share = min(timed["oncpu_ns"] / (1000 * MS), 1)
+    assert 0.95 * fired * share - 50 <= timed["hrtimer_count"] <= fired
     assert timed["hrtimer_count"] > (2 if EMULATED else 5) * plain["hrtimer_count"] > 0
     assert timed["hrtimer_ns"] > plain["hrtimer_ns"] > 0
     assert asleep["hrtimer_count"] == asleep["hrtimer_ns"] == asleep["oncpu_ns"] == 0
