@@ -31,11 +31,12 @@ def text_of(lab):
 
 
 def assert_slept(call, work, *naps):
-    """As long as the kernel says that these naps of the call's thread were."""
+    """As long as the kernel says that these naps of the call's thread were. The thread must be
+    pinned: since Linux 6.12 the kernel can count the sleep of a thread that it moves as a wait."""
     least, most = (sum(work.said[f"{nap}_{call['tid']}_{bound}"] for nap in naps)
                    for bound in ("least", "most"))
     assert call["sleep_ns"] >= least - tolerance(0.01) * call["total_ns"]
-    # Since Linux 6.12 the kernel can count the start of a sleep as a wait, and ftrace does not.
+    # On an idle CPU the kernel's CPU clock starts at the wake-up, before the switch-in.
     assert call["sleep_ns"] <= most + tolerance(0.05) * call["total_ns"]
 
 
@@ -81,7 +82,7 @@ def test_four_slow_calls_among_a_hundred_each_get_their_cause(lab, quota):
 @pytest.mark.alone
 @pytest.mark.short("aarch64")
 def test_nested_calls_on_several_threads(lab):
-    work = lab.workload("requests", "nested", prefix=NICE)
+    work = lab.workload("requests", "nested", cpu=CPUS[-1], prefix=NICE)
     run = lab.watch(*SLOW, "-f", "handle", "-f", "serve", "-p", work.pid)
     work.work()
     outer = {call["tid"]: call for call in run.stop().check_sums().all("slow", name="serve")}
@@ -187,7 +188,7 @@ def test_a_system_call_that_is_still_running_is_slow_too(lab):
 
 @pytest.mark.short("x86_64")
 def test_an_abandoned_chain_keeps_its_length_and_a_slow_one_has_its_stages(lab):
-    work = lab.workload("requests", "statements")
+    work = lab.workload("requests", "statements", cpu=CPUS[-1])
     run = lab.watch(*SLOW, "--chain", CHAIN, *saving(), "-p", work.pid)
     work.work()
     commit, whole, left_open = in_order(run.stop().check_sums())
