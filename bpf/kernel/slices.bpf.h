@@ -223,6 +223,16 @@ static __always_inline bool current_has_slice(const struct core_cpu *cpu,
 	return likely(cpu->task == thread_key(task)) || adopt_current(now, switching);
 }
 
+/*
+ * A boundary visits threads by their IDs in procstat's PID namespace. A thread outside it has none,
+ * and an exiting thread gives up its ID before its last switch.
+ */
+static __always_inline bool may_miss_visit(const struct core_thread *thread,
+					   const struct task_struct *task)
+{
+	return (config.nested && !thread->tid) || unlikely(task->flags & PF_EXITING);
+}
+
 static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct task_struct *task,
 				       bool preempted, u64 now)
 {
@@ -243,8 +253,7 @@ static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct 
 		if (process)
 			views_on_switch_out(cpu->thread, task, process->window.since,
 					    member_clock(process, now), runnable);
-		/* No boundary visits a thread outside procstat's PID namespace. */
-		if (config.nested && thread && !thread->tid)
+		if (thread && may_miss_visit(thread, task))
 			views_catch_up(cpu->thread, task);
 		if (clock)
 			clock_stop(clock, now);

@@ -69,13 +69,20 @@ int open_boundary(const void *unused)
 	return 0;
 }
 
-/* On a CPU that the loader has interrupted: drops a slice whose task is no longer running there. */
+/*
+ * On a CPU that the loader has interrupted: drops a slice whose task is no longer running there, or
+ * makes up for a visit that the running thread may have missed.
+ */
 static __always_inline void check_slice(void)
 {
+	const struct task_struct *task = current_task();
 	struct core_cpu *cpu = this_cpu();
+	const struct core_thread *thread = cpu ? threads_at(cpu->thread) : NULL;
 
-	if (cpu && cpu->task != thread_key(current_task()))
+	if (cpu && cpu->task != thread_key(task))
 		drop_stale_slice(cpu, bpf_ktime_get_ns());
+	else if (thread && may_miss_visit(thread, task))
+		views_catch_up(cpu->thread, task);
 }
 
 static __always_inline bool is_waiting(struct task_struct *task)

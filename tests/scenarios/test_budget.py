@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, URGENT, assert_budget_adds_up, kernel_figures, status_of,
-                     steal_ns, tolerance, total, two_cpus, wait_until)
+from harness import (CPUS, EMULATED, MS, URGENT, assert_budget_adds_up, kernel_figures, running_on,
+                     status_of, steal_ns, tolerance, total, two_cpus, wait_until)
+from rights import skip_unless_allowed
 
 LENGTH_MS = 600 if EMULATED else 400
 # The kernel's CPU clock starts at the wake-up on an idle CPU, and procstat's at the switch-in.
@@ -84,6 +85,19 @@ def test_the_budget_adds_up_to_the_threads_lives(lab, mode):
     budgets = run.all("budget", scope="total")
     assert waits["max_ns"] == max(budget["wait_max_ns"] for budget in budgets)
     assert waits["total_ns"] == pytest.approx(run.one("process")["wait_ns"], rel=0.01)
+
+
+@two_cpus
+@pytest.mark.alone
+def test_a_thread_that_is_reaped_before_its_last_switch_keeps_its_life(bpf_lab):
+    """The run ends meanwhile, and its last boundary cannot find the thread."""
+    skip_unless_allowed(["chrt"])
+    work = bpf_lab.workload("scheduling", "reap-early", 900, cpu=CPUS[-1])
+    with running_on(CPUS[:-1]):
+        run = bpf_lab.watch("-i", "1h", "-p", work.pid)
+        work.go().expect("reaped")
+        run.stop().check_sums()
+    assert run.one("budget", scope="total", pid=run.one("spawn")["child"])["thread_ns"] > 300 * MS
 
 
 def is_on_a_mutex(tid):

@@ -140,6 +140,22 @@ static void preempted_exit(void)
 	spin();
 }
 
+/* If the kernel preempts, the parent reaps its child and spins before the child's last switch. */
+static void reap_early(void)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		usleep(3 * NAP_NS / 1000);
+		_exit(0);
+	}
+	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }), "SCHED_FIFO");
+	require(waitpid(child, NULL, 0) == child, "waitpid");
+	puts("reaped");
+	fflush(stdout);
+	spin();
+}
+
 static void *await_name(void *barrier)
 {
 	pthread_barrier_wait(barrier);
@@ -172,6 +188,7 @@ int main(int argc, char **argv)
 		{ "real-time", real_time },
 		{ "moved-sleeper", moved_sleeper },
 		{ "preempted-exit", preempted_exit },
+		{ "reap-early", reap_early },
 		{ "name-threads", name_threads },
 		{ 0 },
 	};
