@@ -185,6 +185,10 @@ class Workload:
         """Works, and returns what the kernel counted for the main thread meanwhile."""
         before = kernel_figures(self.pid)
         self.work()
+        return self.counted_since(before)
+
+    def counted_since(self, before):
+        """How much kernel_figures() has gained since it returned `before`."""
         return Kernel(*(b - a for a, b in zip(before, kernel_figures(self.pid))))
 
     def let_run(self, ns):

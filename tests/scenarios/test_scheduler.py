@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, CPUS, EMULATED, MS, Kernel, assert_on_cpu, host_pids, kernel_figures,
+from harness import (BUILD, CPUS, EMULATED, MS, assert_on_cpu, host_pids, kernel_figures,
                      running_on, status_of, total, two_cpus, wait_until)
 from rights import skip_unless_allowed
 
@@ -117,7 +117,7 @@ def hidden(run, pid):
 
 def hide_one_switch_in(lab):
     """Returns the run and the kernel's figures for each of two spins, or None if more was hidden.
-    The workload is a real-time task, but the kernel's watchdog still preempts it every 4 s."""
+    The workload is a real-time task, but a kernel thread of higher priority can preempt it."""
     work = lab.workload("scheduling", "spin", 300, cpu=CPUS[-1], prefix=["chrt", "--fifo", "1"])
     run = lab.watch("-i", "1h", "-p", work.pid)
     first = work.measured_work()
@@ -126,7 +126,7 @@ def hide_one_switch_in(lab):
         work.go().let_run(100 * MS)
     status = status_of(work.pid)
     work.expect("done")
-    second = Kernel(*(b - a for a, b in zip(before, kernel_figures(work.pid))))
+    second = work.counted_since(before)
     run.stop()
     switches = int(status["voluntary_ctxt_switches"]) + int(status["nonvoluntary_ctxt_switches"])
     return (run, [first, second]) if switches == before.switches else None

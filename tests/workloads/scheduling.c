@@ -24,6 +24,11 @@ static void spin(void)
 	spin_until(now() + count * MS);
 }
 
+static void become_real_time(void)
+{
+	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }), "SCHED_FIFO");
+}
+
 __attribute__((noinline)) void make_calls(void)
 {
 	for (int call = 0; call < CALLS_A_ROUND; call++)
@@ -54,8 +59,7 @@ static void real_time(void)
 	long rounds = 0;
 
 	if (!urgent) {
-		require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }),
-			"SCHED_FIFO");
+		become_real_time();
 		for (long round = 0; round < count; round++) {
 			usleep(1000 + (useconds_t)(round % 89 * 11));
 			make_calls();
@@ -134,7 +138,7 @@ static void preempted_exit(void)
 
 	sem_init(&told, 0, 0);
 	require(!pthread_create(&ending, NULL, end_when_told, &told), "pthread_create");
-	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }), "SCHED_FIFO");
+	become_real_time();
 	sem_post(&told);
 	pthread_join(ending, NULL);
 	spin();
@@ -149,7 +153,7 @@ static void reap_early(void)
 		usleep(3 * NAP_NS / 1000);
 		_exit(0);
 	}
-	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }), "SCHED_FIFO");
+	become_real_time();
 	require(waitpid(child, NULL, 0) == child, "waitpid");
 	puts("reaped");
 	fflush(stdout);
