@@ -71,14 +71,19 @@ static int put_records(const struct view_context *context, struct span span)
 		const struct distribution *calls =
 			ledger_read(ledger, function_subject(index), total);
 		u64 tail_calls = ledger_calls(ledger, tail_calls_subject(index), total);
-		struct traps traps = ledger_traps(ledger, function_traps_subject(index, 0), total);
+		const struct distribution *open =
+			ledger_read(ledger, open_calls_subject(index), total);
+		u64 overhead_ns = ledger_cost_ns(
+			ledger, ledger_traps(ledger, function_traps_subject(index, 0), total));
+		/* These are counted one by one, so a boundary can leave any of them on its own. */
+		bool has_figures = distribution_calls(calls) || tail_calls ||
+				   distribution_calls(open) || overhead_ns;
 		const struct probed_file *file = function->file;
 		bool loaded = file && bitset_has(&ledger->probes.loaded_files, file->index);
 		struct record record = { &type, .span = span };
 		struct latency_part sums;
 
-		if (function->own || function->helper ||
-		    (span.scope == SCOPE_INTERVAL && !distribution_calls(calls) && !tail_calls))
+		if (function->own || function->helper || !(total || has_figures))
 			continue;
 		sums = distribution_sums(calls);
 		record_set(&record, "name", value_text(function->name));
@@ -99,10 +104,9 @@ static int put_records(const struct view_context *context, struct span span)
 		record_set(&record, "return_probe", value_number(function->return_probe));
 		record_set(&record, "tail_calls", value_number(tail_calls));
 		record_set(&record, "overhead_ns",
-			   value_if(function->cost != NO_FUNCTION, ledger_cost_ns(ledger, traps)));
+			   value_if(function->cost != NO_FUNCTION, overhead_ns));
 		record_set(&record, "loaded", value_if(loaded || (file && file->watched), loaded));
-		fill_lengths(&record, "open", "open_ns", "open_max_ns",
-			     ledger_read(ledger, open_calls_subject(index), total));
+		fill_lengths(&record, "open", "open_ns", "open_max_ns", open);
 		fill_distribution(&record, calls, context->config->scales[0], context->state);
 		context->sink->put(context->sink, &record);
 	}
@@ -252,7 +256,8 @@ static int write_notes(const struct presenter_context *context, const struct rec
 
 static const struct layout layouts[] = {
 	{
-		.type = "func", .scope = SCOPE_INTERVAL, .rank_by = { "total_ns", "calls" },
+		.type = "func", .scope = SCOPE_INTERVAL, .nonzero = "calls",
+		.rank_by = { "total_ns", "calls" },
 		.columns = {
 			NAME_COLUMN, SUM_COLUMNS, { "MEAN", "mean_ns", COLUMN_LENGTH },
 			{ "P50", "p50_ns", COLUMN_LENGTH }, { "P99", "p99_ns", COLUMN_LENGTH },

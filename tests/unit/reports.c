@@ -3,6 +3,7 @@
 #include <locale.h>
 #include <string.h>
 
+#include "account/frames.h"
 #include "cli/views.h"
 #include "reports/phrases.h"
 #include "reports/reports.h"
@@ -10,10 +11,11 @@
 #include "unit.h"
 #include "util/duration.h"
 #include "util/text.h"
+#include "views/fields.h"
 
 #define ALL_MEASURED .traced = true, .has_hrtimer = true
 
-extern const struct view cpu_view;
+extern const struct view cpu_view, func_view;
 static const struct view *const views[] = { &cpu_view, NULL };
 static struct config config;
 
@@ -170,7 +172,45 @@ static void a_slight_loss_is_a_footnote_with_its_share(void **state)
 	assert_non_null(strstr(draw(&ledger, &text_report, 0, "CPU"), "\nLost: 3 switch"));
 }
 
+static struct {
+	u64 records, overhead_ns, tail_calls, open;
+} summed;
+
+static void sum_function(struct sink *sink, struct record *record)
+{
+	summed.records++;
+	summed.overhead_ns += record_number(record, "overhead_ns");
+	summed.tail_calls += record_number(record, "tail_calls");
+	summed.open += record_number(record, "open");
+}
+
+/* Each interval gets one count, as when its end cuts a hook's work in two. One has no record. */
+static void a_figure_that_is_parted_from_its_call_is_in_its_interval(void **state)
+{
+	static struct function function = { "cut", "cut", "program" };
+	static struct bucket_room room;
+	const u64 subjects[] = { function_traps_subject(0, TRAP_STEPPED), tail_calls_subject(0),
+				 entries_subject(0), open_calls_subject(0) };
+	struct config probed = { .plan.functions = { (void *[]){ &function }, 1 } };
+	struct ledger ledger = { .probes.trap_ns[TRAP_STEPPED] = 3511 };
+	struct view_context context = { &probed, &ledger, &(struct sink){ sum_function }, &room };
+
+	for (size_t i = 0; i < ARRAY_SIZE(subjects); i++) {
+		assert_int_equal(distribution_add(ledger_latencies(&ledger, subjects[i]),
+						  (struct sample){ 1 }, (struct linear_scale){ 0 }),
+				 0);
+		func_view.put_records(&context, (struct span){ SCOPE_INTERVAL, NS_PER_S });
+		assert_int_equal(ledger_rotate(&ledger), 0);
+	}
+	ledger_clear(&ledger);
+	assert_int_equal(summed.overhead_ns, 3511);
+	assert_int_equal(summed.tail_calls, 1);
+	assert_int_equal(summed.open, 1);
+	assert_int_equal(summed.records, 3);
+}
+
 UNIT_MAIN(cmocka_unit_test(a_slight_loss_is_a_footnote_with_its_share),
+	  cmocka_unit_test(a_figure_that_is_parted_from_its_call_is_in_its_interval),
 	  cmocka_unit_test(stap_rounds_down_and_switches_units),
 	  cmocka_unit_test(truncated_rows_are_summed_in_one),
 	  cmocka_unit_test(what_is_not_measured_is_not_zero),
