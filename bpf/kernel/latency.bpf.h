@@ -43,6 +43,11 @@ static __always_inline u32 open_buffer(void)
 	return READ_ONCE(state.boundary) & BOUNDARY_BUFFER;
 }
 
+static __always_inline u32 buffer_for(struct destination to)
+{
+	return to.buffer ? *to.buffer : open_buffer();
+}
+
 static __always_inline struct latency_part *latency_buffer(int slot, u32 buffer)
 {
 	struct core_latency *cell = latencies_at(slot);
@@ -92,10 +97,10 @@ __noinline int latency_count(u64 subject, u64 calls)
 }
 
 /* Returns this CPU's own part, or NULL. The caller has exclusive use of it, so needs no atomics. */
-static __always_inline struct latency_part *latency_own_part(u64 subject, u32 index)
+static __always_inline struct latency_part *latency_own_part(struct destination to, u32 index)
 {
 	u32 shard = bpf_get_smp_processor_id() + 1;
-	u64 key = latency_key(subject, index, shard);
+	u64 key = latency_key(to.subject, index, shard);
 	int slot = (int)latency_home(key);
 	const u64 *held = latency_keys_at(slot);
 
@@ -103,21 +108,36 @@ static __always_inline struct latency_part *latency_own_part(u64 subject, u32 in
 		slot = SLOT_MISSING;
 	else if (unlikely(!held || *held != key))
 		slot = latency_slot(key);
-	return latency_buffer(slot, open_buffer());
+	return latency_buffer(slot, buffer_for(to));
 }
 
 static __always_inline void latency_add_to(struct destination to, u32 index, u32 bucket,
 					   struct sample sample)
 {
-	struct latency_part *part = to.exclusive ? latency_own_part(to.subject, index) : NULL;
+	struct latency_part *part = to.exclusive ? latency_own_part(to, index) : NULL;
 
 	if (likely(part))
 		latency_add(part, bucket, sample, false);
 	else
 		latency_add_shared(latency_key(to.subject, index, SHARED_SHARD),
-				   (to.buffer ? *to.buffer : open_buffer()) << BUCKET_BITS |
-					   bucket % PART_BUCKETS,
-				   sample.ns, sample.oncpu_ns, sample.self_ns);
+				   buffer_for(to) << BUCKET_BITS | bucket % PART_BUCKETS, sample.ns,
+				   sample.oncpu_ns, sample.self_ns);
+}
+
+/* A sample with a linear histogram has two buckets, which must land in the same interval. */
+static __always_inline void latency_add_to_both(struct destination to, u32 octave,
+						struct linear_scale scale, struct sample sample)
+{
+	u32 bucket = linear_bucket_of(scale, sample.ns);
+	struct tally_batch batch = { 0 };
+
+	if (!to.buffer) {
+		tally_begin(&batch);
+		to.buffer = &batch.buffer;
+	}
+	latency_add_to(to, octave, bucket_of(sample.ns, octave), sample);
+	latency_add_to(to, PART_LINEAR + bucket / PART_BUCKETS, bucket, sample);
+	tally_end(&batch);
 }
 
 BACK_END void tally_time(struct tally *tally, struct destination to, struct sample sample)
@@ -127,19 +147,17 @@ BACK_END void tally_time(struct tally *tally, struct destination to, struct samp
 	 */
 	const volatile struct linear_scale *given = &config.scales[to.scale];
 	struct linear_scale scale = { given->min_ns, given->max_ns, given->step_ns };
-	u32 octave = octave_of(sample.ns), bucket;
+	u32 octave = octave_of(sample.ns);
 
-	latency_add_to(to, octave, bucket_of(sample.ns, octave), sample);
-	if (!scale.step_ns)
-		return;
-	bucket = linear_bucket_of(scale, sample.ns);
-	latency_add_to(to, PART_LINEAR + bucket / PART_BUCKETS, bucket, sample);
+	if (unlikely(scale.step_ns))
+		latency_add_to_both(to, octave, scale, sample);
+	else
+		latency_add_to(to, octave, bucket_of(sample.ns, octave), sample);
 }
 
 BACK_END void tally_count(struct tally *tally, struct destination to, u64 calls)
 {
-	struct latency_part *part =
-		to.exclusive ? latency_own_part(to.subject, PART_UNTIMED) : NULL;
+	struct latency_part *part = to.exclusive ? latency_own_part(to, PART_UNTIMED) : NULL;
 
 	if (likely(part))
 		part->count = part->begun += calls;

@@ -15,7 +15,7 @@ struct destination {
 	u32 scale; /* the index of its linear histogram's scale */
 	/* No other hook can be writing this CPU's parts, so no atomics are needed. */
 	bool exclusive;
-	/* A batch's buffer, or NULL for the open one; must be NULL with `exclusive`. */
+	/* A batch's buffer, or NULL for the open one. */
 	const u32 *buffer;
 };
 
