@@ -12,12 +12,13 @@ EVERY_VIEW = ["-t", "-s", "--per-process", "-b", "-w", "--slow", "1m", "-f", "ti
 @pytest.mark.flood
 @pytest.mark.short
 def test_a_flood_of_calls_across_many_intervals(bpf_lab):
-    """The target has a CPU to itself, so that it is within a hook when many an interval ends."""
+    """The target has a CPU to itself, so that many intervals end while it is in a hook."""
     work = bpf_lab.workload("pingpong", cpu=CPUS[-1])
     run = bpf_lab.watch(*EVERY_VIEW, "-i", "10ms", "-p", work.pid,
                         prefix=["taskset", "-c", CPUS[0]])
     calls = 0
     while len(run.all("interval")) < INTERVALS:
+        assert run.process.poll() is None, run.errors
         work.repeat("operation", 10_000)
         calls += 10_000
     assert run.stop().check_sums().call_counts() == {"timed_operation": (calls, calls)}

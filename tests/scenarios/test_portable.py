@@ -60,7 +60,8 @@ def test_every_view_counts_on_bpf_and_every_program_loads(bpf_lab, cgroup):
         return  # the rest need fentry and kprobes
 
     def load(*args, command=lab.command):
-        return loaded_by(lab.start(command("-v", "-d", "1ms", *args)).finish())
+        return loaded_by(
+            lab.start(command("-v", "-d", "1ms", "--lhist", "0,10ms,1ms", *args)).finish())
 
     loaded |= load("--cgroup", cgroup, "--hrtimer", "kprobe", "-f", "write_null@kernel",
                    "--slow", "1m", "-b", "-w",
