@@ -4,17 +4,17 @@ import pytest
 from harness import CPUS
 
 INTERVALS = 100
-EVERY_VIEW = ["-t", "-s", "--per-process", "-b", "-w", "--slow", "1m", "-f", "timed_operation",
-              "--count", "uprobe:timed_operation", "--lhist", "0,10ms,1ms",
-              "--chain", "uprobe:timed_operation -> uretprobe:timed_operation"]
+OPTIONS = ["-t", "-s", "--per-process", "-b", "-w", "--slow", "1m", "-f", "timed_operation",
+           "--count", "uprobe:timed_operation", "--lhist", "0,10ms,1ms",
+           "--chain", "uprobe:timed_operation -> uretprobe:timed_operation"]
 
 
 @pytest.mark.flood
 @pytest.mark.short
 def test_a_flood_of_calls_across_many_intervals(bpf_lab):
-    """The target has a CPU to itself, so that many intervals end while it is in a hook."""
+    """procstat runs on another CPU, so that many intervals end while the target is in a hook."""
     work = bpf_lab.workload("pingpong", cpu=CPUS[-1])
-    run = bpf_lab.watch(*EVERY_VIEW, "-i", "10ms", "-p", work.pid,
+    run = bpf_lab.watch(*OPTIONS, "-i", "10ms", "-p", work.pid,
                         prefix=["taskset", "-c", CPUS[0]])
     calls = 0
     while len(run.all("interval")) < INTERVALS:

@@ -184,7 +184,10 @@ static void sum_function(struct sink *sink, struct record *record)
 	summed.open += record_number(record, "open");
 }
 
-/* Each interval gets one count, as when its end cuts a hook's work in two. One has no record. */
+/*
+ * Each interval gets one count, as when it ends in the middle of a hook. The count of entries is
+ * in no field, so its interval has no record.
+ */
 static void a_figure_that_is_parted_from_its_call_is_in_its_interval(void **state)
 {
 	static struct function function = { "cut", "cut", "program" };
