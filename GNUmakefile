@@ -8,7 +8,8 @@
 # make demo     watch a throw-away nginx under load
 # make test     unit and scenario tests
 # make test-integration  the packages, the man page, completion, and reports in the programs that read them
-# make test-vm  the scenarios on Debian's kernels in QEMU
+# make test-kernels  every BPF program loads, and counts are exact, on the oldest, newest and arm64 kernels
+# make test-vm  all the scenarios on Debian's kernels in QEMU
 # make stress   overload at full size, and a ten-minute soak
 # make bench    overhead, beside bpftrace and the rest
 # make fuzz     the parsers under libFuzzer, for FUZZ_SECONDS each

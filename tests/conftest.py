@@ -6,19 +6,21 @@ import signal
 
 import pytest
 
+import lane
+
 pytest_plugins = ["labs"]
 
 BOOT = os.environ.get("PROCSTAT_GUEST")
 # Tests of one kind run side by side, but for the last kind.
 KINDS = ["ordinary", "flood", "alone"]
-# A test that uses one of these runs alone. Beside others, its figure can be some milliseconds high.
-CPU_CLOCK_CHECKS = {"assert_on_cpu", "steal_ns", "assert_fills_every_interval"}
 
 
 def belongs_here(item):
     boot = item.get_closest_marker("boot")
+    if BOOT == "counts":
+        return item.get_closest_marker("counts")
     if BOOT == "short":
-        short = item.get_closest_marker("short")
+        short = item.get_closest_marker("short") or item.get_closest_marker("counts")
         return short and short.args in ((), (os.uname().machine,))
     if boot:
         return BOOT in boot.args
@@ -26,10 +28,7 @@ def belongs_here(item):
 
 
 def kind_of(item):
-    timed = CPU_CLOCK_CHECKS & set(item.function.__code__.co_names)
-    if timed or item.get_closest_marker("alone") or "tracefs" in item.fixturenames:
-        return "alone"
-    return "flood" if item.get_closest_marker("flood") else "ordinary"
+    return next((kind for kind in reversed(KINDS) if item.get_closest_marker(kind)), "ordinary")
 
 
 def pytest_collection_modifyitems(items):
@@ -39,10 +38,13 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def turn(request, tmp_path_factory):
     """Waits until no test of another kind is running."""
+    kind = lane.current = kind_of(request.node)
+    if "tracefs" in request.fixturenames:
+        lane.require_alone("compares the state of tracefs")
     if not hasattr(request.config, "workerinput"):
         yield
         return
-    locks, kind = tmp_path_factory.getbasetemp().parent, kind_of(request.node)
+    locks = tmp_path_factory.getbasetemp().parent
     with open(locks / kind, "w") as own:
         with open(locks / "gate", "w") as gate:
             fcntl.flock(gate, fcntl.LOCK_EX)

@@ -9,7 +9,8 @@ PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
 # Hands out one test at a time. In batches, tests that run alone would stall the others.
 IN_ORDER := --dist loadgroup
 
-.PHONY: test stress test-integration test-vm test-programs workloads fuzz bench bench-programs
+.PHONY: test stress test-integration test-kernels test-vm test-programs workloads fuzz bench \
+	bench-programs
 
 $(BUILD)/sanitized/%.o: %.c | prerequisites $(SKELETONS)
 	@mkdir -p $(@D)
@@ -94,6 +95,9 @@ test-vm:
 	@$(PACKAGES) install build static test demo vm
 	@$(MAKE) $(JOBS) all static workloads
 	@PYTHONDONTWRITEBYTECODE=1 $(PYTHON) tests/vm/run.py $(ARGS)
+
+test-kernels:
+	@$(MAKE) test-vm ARGS='--boot counts $(ARGS)'
 
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 FUZZED := $(patsubst %.c,$(BUILD)/fuzzed/%.o,$(filter-out src/main.c,$(SOURCES)))

@@ -47,6 +47,7 @@ def assert_does_the_main_job(lab, *procstat):
     assert process["hrtimer_count"]
 
 
+@pytest.mark.alone
 def test_install_and_uninstall(built, bpf_lab):
     prefix = built / "installed/opt/p"
     assert files_in(prefix) >= {
@@ -73,6 +74,7 @@ def depended_on(field):
     return found
 
 
+@pytest.mark.alone
 def test_the_package_runs_with_only_what_it_depends_on(built, bpf_lab):
     root = bpf_lab.dir / "root"
     run("dpkg-deb", "-x", built / "procstat.deb", root)

@@ -5,6 +5,8 @@ import subprocess
 from http.client import HTTPConnection
 from urllib.parse import urlencode
 
+import pytest
+
 from harness import BUILD, FIXTURE, PROCSTAT, ROOT, assert_on_cpu, wait_until
 from test_nginx import free_port
 
@@ -54,6 +56,7 @@ def start_prometheus(lab):
     return query
 
 
+@pytest.mark.alone
 def test_a_query_gives_the_workloads_cpu_time(bpf_lab):
     query = start_prometheus(bpf_lab)
     name = bpf_lab.new_name()

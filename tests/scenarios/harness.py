@@ -12,12 +12,14 @@ import time
 import uuid
 from collections import namedtuple
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 import pytest
 
+import lane
 from rights import skip_if_forbidden, skip_unless_allowed, skip_without
-from sums import check_views
+from sums import LONGEST_TICK_NS, check_views
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PROCSTAT_BUILD", ROOT / "build"))
@@ -143,6 +145,7 @@ def suspend(pid):
 
 
 def assert_on_cpu(measured_ns, kernel_ns, stolen_ns, share=0.01):
+    lane.require_alone("compares a time with the kernel's CPU clock")
     slack = kernel_ns * tolerance(share)
     assert kernel_ns - slack <= measured_ns <= kernel_ns + slack + stolen_ns
 
@@ -152,8 +155,8 @@ def total(records, field):
 
 
 def assert_budget_adds_up(run):
-    """Each row's parts are its thread time, apart from what a reported hidden switch can hide."""
-    unseen = run.one("end")["unseen_ns"]
+    """Each row's parts are its thread time, apart from what one reported hidden switch can hide."""
+    unseen = min(run.one("end")["unseen_ns"], LONGEST_TICK_NS)
     for budget in run.all("budget", scope="total"):
         parts = budget["oncpu_ns"] + budget["wait_ns"] + budget["sleep_ns"]
         assert abs(parts - budget["thread_ns"]) <= tolerance(0.005) * budget["thread_ns"] + unseen
@@ -263,6 +266,14 @@ class Run:
 
     def await_record(self, kind, count=1, **fields):
         return self.until(lambda: self.all(kind, **fields)[count - 1:], f"{kind} {fields}")[0]
+
+    def catch_up(self):
+        """Returns once procstat has read all that happened before now, and has reported it. A
+        flood that fits a trace buffer between two of these loses nothing at any speed."""
+        now = time.time()
+        self.until(lambda: [interval for interval in self.all("interval")
+                            if datetime.fromisoformat(interval["time"]).timestamp() > now],
+                   "an interval's end")
 
     def await_text(self, text):
         self.until(lambda: text in self.text + self.errors, repr(text))

@@ -110,7 +110,7 @@ def storage(bpf_lab):
 
 @pytest.fixture
 def slow_disk(storage):
-    """For a finding on the disk, which a fast one would not earn."""
-    limit = SlowDisk(storage, 200)
+    """So that a workload on the disk waits for it, however fast the machine's own is."""
+    limit = SlowDisk(storage, 30 if EMULATED else 200)
     yield limit
     limit.close()

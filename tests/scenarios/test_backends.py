@@ -24,25 +24,30 @@ def assert_counts_ticks(lab, source, *options):
     assert 0 < process["hrtimer_ns"] < process["oncpu_ns"] / 4
 
 
+@pytest.mark.alone
 def test_the_best_hrtimer_source(lab):
     best = BEST[lab.backend]
     forced = [] if EMULATED else ["--backend", lab.backend, "--hrtimer", best]
     assert_counts_ticks(lab, best, *forced)
 
 
+@pytest.mark.alone
 def test_hrtimer_from_kprobes(bpf_lab):
     assert_counts_ticks(bpf_lab, "kprobe", "--hrtimer", "kprobe")
 
 
+@pytest.mark.alone
 def test_hrtimer_from_the_timer_tracepoints(lab):
     assert_counts_ticks(lab, "local_timer", "--hrtimer", "local_timer")
 
 
 @pytest.mark.boot("plain-timer")
+@pytest.mark.alone
 def test_hrtimer_from_an_irq_handler(lab):
     assert_counts_ticks(lab, "irq_handler", "--hrtimer", "irq_handler")
 
 
+@pytest.mark.alone
 def test_with_ftrace_switched_off_no_silent_hook_is_used(lab):
     if not EMULATED:
         pytest.skip("it changes a sysctl, which is done in guests only")
@@ -54,6 +59,7 @@ def test_with_ftrace_switched_off_no_silent_hook_is_used(lab):
         subprocess.run(["sysctl", "-q", "kernel.ftrace_enabled=1"], check=True)
 
 
+@pytest.mark.alone
 def test_both_back_ends_see_the_same(bpf_lab, ftrace_lab):
     ways = ["clone", "clone3", "thread", "execve", "execveat", "thread-exec", "terminated"] * 3
     works = [bpf_lab.workload("burn", "threads", 600), bpf_lab.workload("storm", 30, 5000),
@@ -105,6 +111,7 @@ def test_a_user_with_no_privilege_gets_cpu_and_wait_time(proc_lab, threads):
                                        "hrtimer_count", "switches")] == [None] * 7
 
 
+@pytest.mark.alone
 def test_polling_follows_a_command_to_its_end(proc_lab):
     burn = proc_lab.copy("burn")
     script = f"{burn} spin 10 >/dev/null; exec {burn} spin 500 </dev/null >/dev/null"
@@ -141,6 +148,7 @@ def checked(lab, command):
     return {(line[1], line[2]): line[3] for line in lines}
 
 
+@pytest.mark.alone
 def test_check_says_what_works(proc_lab, tracefs):
     before = tracefs.settings()
     root = checked(proc_lab, [PROCSTAT, "--check"])
@@ -158,6 +166,7 @@ def test_check_says_what_works(proc_lab, tracefs):
 
 
 @pytest.mark.boot("integrity", "confidentiality")
+@pytest.mark.alone
 def test_under_lockdown_bpf_works(bpf_lab):
     name = bpf_lab.new_name()
     work = bpf_lab.workload("burn", "spin", 1000, name, cpu=CPUS[-1])
@@ -169,6 +178,7 @@ def test_under_lockdown_bpf_works(bpf_lab):
 
 
 @pytest.mark.boot("integrity")
+@pytest.mark.alone
 def test_under_integrity_lockdown_ftrace_works(ftrace_lab):
     assert_counts_ticks(ftrace_lab, "function_graph")
 

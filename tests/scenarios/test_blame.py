@@ -52,11 +52,13 @@ def test_a_starved_task_blames_each_holder_for_the_time_it_ran(lab):
                                                                      cpu=CPUS[-1])
     work = lab.workload("burn", "spin", 600_000, cpu=CPUS[-1])
     os.sched_setscheduler(work.pid, os.SCHED_IDLE, os.sched_param(0))
-    run = lab.watch("-b", "-i", "100ms", work.name, prefix=["taskset", "-c", CPUS[0]])
+    run = lab.watch("-b", "-i", "30ms", work.name, prefix=["taskset", "-c", CPUS[0]])
     work.go()
     before = kernel_figures(pair.pid)
     hog.go()
-    pair.repeat("switch", 100_000)
+    for _ in range(20):  # each fits the smallest trace buffer
+        pair.repeat("switch", 5000)
+        run.catch_up()
     hog.expect("done")
     ran = kernel_figures(pair.pid).cpu_ns - before.cpu_ns
     assert len(shares(run.stop().check_sums(), work.pid)) >= 3

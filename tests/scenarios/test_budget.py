@@ -2,6 +2,7 @@
 import os
 import re
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -10,9 +11,7 @@ from harness import (CPUS, EMULATED, MS, URGENT, assert_budget_adds_up, kernel_f
                      status_of, steal_ns, tolerance, total, two_cpus, wait_until)
 from rights import skip_unless_allowed
 
-LENGTH_MS = 600 if EMULATED else 400
-# The kernel's CPU clock starts at the wake-up on an idle CPU, and procstat's at the switch-in.
-WAKE_UP_NS = 5000
+LENGTH_MS = 600 if EMULATED else 300
 # For each mode of the workload: the reason, the system calls that can give it, and if it is idle.
 SLEEPS = {
     "timer": ("timer", ["clock_nanosleep"], True),
@@ -32,35 +31,50 @@ SLEEPS = {
 SHORT = {"server"}  # test_wakers.py covers a mutex on the other kernels
 
 
-def run_mode(lab, mode, *options, ms=LENGTH_MS):
-    work = lab.workload("stall", mode, ms, cpu=CPUS[-1])
+def run_mode(lab, mode, *options, limit=None):
+    work = lab.workload("stall", mode, LENGTH_MS, cpu=CPUS[-1])
+    if limit:
+        limit.add(work.pid)
     run = lab.watch("-i", "100ms", *options, "-p", work.pid)
-    work.work()
-    kernel_figures(work.pid)
-    return work, run.stop().check_sums()
+    stolen = work.measured_work().steal_ns
+    return work, run.stop().check_sums(), stolen
+
+
+def assert_slept(measured_ns, own_ns, stolen_ns):
+    """The workload's own figure is its wall time less the kernel's on-CPU and wait times for it."""
+    slack = tolerance(0.02) * own_ns
+    assert -slack - stolen_ns <= measured_ns - own_ns <= slack
 
 
 @pytest.mark.parametrize("mode", [pytest.param(mode, marks=[pytest.mark.short] * (mode in SHORT))
                                   for mode in SLEEPS])
+@pytest.mark.alone
 def test_a_planted_sleep_has_its_reason_and_length(bpf_lab, request, mode):
+    """On an idle CPU the kernel's CPU clock starts at the wake-up, and procstat's at the switch-in.
+    The disk is slow, so that its sleeps are long beside that difference on any machine."""
     reason, calls, idle = SLEEPS[mode]
-    if reason in ("disk", "fault"):
-        request.getfixturevalue("storage")
-    stolen = steal_ns()
-    work, run = run_mode(bpf_lab, mode, "-t")
-    stolen = steal_ns() - stolen
+    limit = request.getfixturevalue("slow_disk") if reason in ("disk", "fault") else None
+    work, run, stolen = run_mode(bpf_lab, mode, "-t", limit=limit)
     sleeps = [sleep for sleep in run.all("sleep", scope="total", tid=work.pid, reason=reason)
               if sleep["syscall"] in calls]
-    measured = total(sleeps, "idle_ns")
-    if not idle:
-        measured = total(sleeps, "sleep_ns") - measured
-    slack = tolerance(0.05) * work.said["slept"]
-    if EMULATED and reason in ("disk", "fault"):  # an emulated wake-up takes as long as the sleep
-        assert measured > 0.1 * work.said["slept"] and measured > 0
-    else:
-        assert -slack - stolen <= measured - work.said["slept"] <= (
-            slack + WAKE_UP_NS * total(sleeps, "count"))
+    idle_ns = total(sleeps, "idle_ns")
+    measured = idle_ns if idle else total(sleeps, "sleep_ns") - idle_ns
+    assert_slept(measured, work.said["slept"], stolen)
     assert_budget_adds_up(run)
+
+
+@pytest.mark.host
+@pytest.mark.alone
+def test_a_threads_sleep_is_its_own_clocks_beside_a_competitor(lab):
+    """As a command with no input it waits for no go-ahead, so the planted sleeps are all."""
+    lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
+    stolen = steal_ns()
+    said = lab.launch("-o", "run.jsonl", "--", "taskset", "-c", CPUS[-1], lab.copy("burn"), "duty",
+                      LENGTH_MS, stdin=subprocess.DEVNULL).finish().text
+    stolen = steal_ns() - stolen
+    budget = lab.saved("run.jsonl").check_sums().one("budget", scope="total")
+    assert budget["wait_ns"] > 0
+    assert_slept(budget["sleep_ns"], int(re.search(r"slept (\d+)", said)[1]), stolen)
 
 
 @two_cpus
@@ -77,7 +91,7 @@ def test_a_thread_that_is_woken_during_its_switch_out_keeps_its_reason(bpf_lab):
 @pytest.mark.parametrize("mode", ["contended", "bursts", "user"])
 def test_the_budget_adds_up_to_the_threads_lives(lab, mode):
     neighbour = lab.workload("burn", "pester", 600_000, cpu=CPUS[-1]).go()
-    work, run = run_mode(lab, mode, "-t")
+    work, run, _ = run_mode(lab, mode, "-t")
     neighbour.process.kill()
     assert_budget_adds_up(run)
     assert run.one("budget", scope="total", tid=work.pid)["thread_ns"] == run.one("end")["span_ns"]
@@ -167,6 +181,7 @@ def test_usage_is_the_kernels(request, backend, mode):
 
 
 @pytest.mark.host
+@pytest.mark.alone
 def test_steal_is_the_hypervisors(bpf_lab):
     """It is what the scheduler left out of the CPU clock of a thread that held its CPU."""
     work = bpf_lab.workload("stall", "user", 500, cpu=CPUS[-1])
@@ -266,10 +281,12 @@ def test_a_process_that_left_busy_and_comes_back_asleep_is_asleep(bpf_lab, cgrou
 
 
 @pytest.mark.host
-@pytest.mark.flood
 def test_short_lived_processes_keep_their_budgets(lab):
-    _, run = run_mode(lab, "spawns")
+    work = lab.workload("storm", 300, 0, cpu=CPUS[-1])
+    run = lab.watch("-i", "30ms", "-p", work.pid)
+    work.measured_work()
+    run.stop().check_sums()
     budgets = {budget["proc_id"]: budget for budget in run.all("budget", scope="total")}
-    assert len(run.all("process")) == len(budgets) > 20
+    assert len(run.all("process")) == len(budgets) == 301
     assert total(budgets.values(), "thread_ns") == pytest.approx(
         total(run.all("process"), "wall_ns"), rel=0.02)

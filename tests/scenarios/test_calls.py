@@ -80,6 +80,7 @@ def test_filters(bpf_lab):
     assert run.call_counts()["checksum"] == (42, 42)
 
 
+@pytest.mark.alone
 def test_it_runs_on_into_the_kernel(bpf_lab, tracefs):
     before = tracefs.settings()
     run = draw(bpf_lab, "-K", "3", "-f", "flush", "-f", "nap", "--hide", "rw_verify_area@kernel",
@@ -97,6 +98,7 @@ def test_it_runs_on_into_the_kernel(bpf_lab, tracefs):
     assert "\nflush;__x64_sys_pwrite64_[k];vfs_write_[k] " in folded
 
 
+@pytest.mark.alone
 def test_function_graph_has_one_owner_and_is_given_back_after_sigkill(ftrace_lab, tracefs):
     if not EMULATED:
         pytest.skip("it needs function_graph")

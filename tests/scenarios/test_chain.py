@@ -153,9 +153,11 @@ def test_python_s_usdt_probes(lab):
 def test_chains_that_straddle_a_cut_count_in_every_stage_or_none(bpf_lab):
     work = bpf_lab.workload("writer", "plain", 10**9).go()
     run = bpf_lab.watch("--chain", BY_TRACEPOINTS, "--count", "usdt:posix:write", "-i", "10ms",
-                        "-d", "1", work.name).finish().check_sums()
-    started, completed, abandoned, _ = outcome(run)
-    assert completed > 1000 and not abandoned and abs(started - completed) <= 4
+                        work.name)
+    run.await_record("chain", count=60)
+    run.until(lambda: total(run.all("chain"), "completed") > 1000, "a thousand chains")
+    started, completed, abandoned, _ = outcome(run.stop().check_sums())
+    assert not abandoned and abs(started - completed) <= 4
     assert abs(total(run.all("count", scope="total"), "hits") - started) <= 2
 
 

@@ -8,6 +8,7 @@ from harness import (CPUS, EMULATED, MS, assert_on_cpu, kernel_figures, steal_ns
 
 
 @pytest.mark.parametrize("mode, length", [("spin", 1000), ("duty", 1500)])
+@pytest.mark.alone
 def test_on_cpu_time_is_the_cpu_clock(lab, mode, length):
     work = lab.workload("burn", mode, length, cpu=CPUS[-1])
     run = lab.watch("-i", "130ms", work.name)
@@ -20,6 +21,7 @@ def test_on_cpu_time_is_the_cpu_clock(lab, mode, length):
     assert row["switches"] - row["preemptions"] == kernel.switches - kernel.preemptions
 
 
+@pytest.mark.alone
 def test_wait_beside_a_competitor(lab):
     lab.workload("burn", "spin", 60_000, cpu=CPUS[-1]).go()
     work = lab.workload("burn", "spin", 1500, cpu=CPUS[-1])
@@ -44,6 +46,7 @@ def assert_fills_every_interval(run):
             row["span_ns"], abs=tolerance(0.01) * row["span_ns"])
 
 
+@pytest.mark.alone
 def test_a_spinner_from_before_fills_every_interval(lab):
     work = lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
     run = lab.watch("-i", "400ms", "-d", "1400ms", work.name).finish().check_sums()
@@ -66,6 +69,7 @@ def test_a_starved_task_shows_its_open_wait(lab):
 
 
 @two_cpus
+@pytest.mark.alone
 def test_time_goes_to_the_cpu_that_it_was_spent_on(lab):
     work = lab.workload("burn", "hop", 800)
     run = lab.watch("-i", "50ms", work.name)
@@ -101,7 +105,7 @@ def test_hrtimer_time_goes_to_the_interrupted_process_alone(lab):
     assert asleep["hrtimer_count"] == asleep["hrtimer_ns"] == asleep["oncpu_ns"] == 0
 
 
-@pytest.mark.flood
+@pytest.mark.alone
 def test_softirq_time_is_taken_out_of_run_time(lab):
     work = lab.workload("burn", "packets", 500, cpu=CPUS[-1])
     run = lab.watch("-i", "10ms" if not EMULATED else "100ms", work.name)
@@ -111,6 +115,7 @@ def test_softirq_time_is_taken_out_of_run_time(lab):
     assert 0.05 < process["softirq_ns"] / process["oncpu_ns"] < 0.8
 
 
+@pytest.mark.alone
 def test_renamed_threads_are_counted(lab):
     work = lab.workload("burn", "threads", 500)
     run = lab.watch("--threads", work.name)
@@ -137,6 +142,7 @@ def test_a_process_outlives_its_main_thread(lab):
     assert process["oncpu_ns"] + process["wait_ns"] > 390 * MS
 
 
+@pytest.mark.alone
 def test_short_lived_children_add_up_to_wait4(lab):
     work = lab.workload("storm", 100, 5000, cpu=CPUS[-1])
     run = lab.watch("-p", work.pid)

@@ -114,6 +114,7 @@ def test_a_disk_that_fills_up_meanwhile(bpf_lab, file):
     assert f"cannot write to d/{file}: No space left on device; " in run.errors
 
 
+@pytest.mark.alone
 def test_stopping_procstat_or_the_target_changes_no_figure(lab):
     work = lab.workload("burn", "spin", 900, cpu=CPUS[-1])
     run = lab.watch("-i", "50ms", "-p", work.pid)
@@ -151,6 +152,7 @@ def programs_of(pid):
 
 
 @pytest.mark.host
+@pytest.mark.alone
 def test_sigkill_at_any_moment_leaves_nothing(lab, tracefs):
     before, moments = tracefs.settings(), random.Random(9)
     program = lab.copy("writer")

@@ -40,12 +40,14 @@ ENDINGS = {
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.alone
 def test_tracefs_is_left_as_it_was(ftrace_lab, tracefs, ending):
     before = tracefs.settings()
     ENDINGS[ending](ftrace_lab, ftrace_lab.new_name())
     assert tracefs.settings() == before
 
 
+@pytest.mark.alone
 def test_the_watchdog_clears_up_after_sigkill(ftrace_lab, tracefs):
     before = tracefs.settings()
     run = ftrace_lab.watch("--args", ftrace_lab.new_name())
@@ -55,6 +57,7 @@ def test_the_watchdog_clears_up_after_sigkill(ftrace_lab, tracefs):
     wait_until(lambda: tracefs.settings() == before, "the watchdog")
 
 
+@pytest.mark.alone
 def test_two_runs_at_once(ftrace_lab, tracefs):
     before = tracefs.settings()
     work = ftrace_lab.workload("burn", "spin", 400, cpu=CPUS[-1])
@@ -74,6 +77,7 @@ def test_two_runs_at_once(ftrace_lab, tracefs):
     ("options/funcgraph-irqs", "0", "1"),
     ("events/sched/sched_process_fork/enable", "1", "0"),
 ])
+@pytest.mark.alone
 def test_another_tracer_keeps_its_settings(ftrace_lab, tracefs, file, theirs, usual):
     if not EMULATED:
         pytest.skip("it changes the top level of tracefs, which is done in guests only")

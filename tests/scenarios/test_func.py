@@ -183,6 +183,7 @@ def test_a_call_that_is_still_running_is_untimed(lab):
 
 
 @pytest.mark.host
+@pytest.mark.alone
 def test_a_thousand_functions(lab, tracefs):
     before = tracefs.settings()
     run = lab.watch("-f", "many_*", "--", lab.copy("many")).finish().check_sums()
@@ -191,6 +192,7 @@ def test_a_thousand_functions(lab, tracefs):
 
 
 @pytest.mark.host
+@pytest.mark.alone
 def test_probes_go_after_sigkill(ftrace_lab, tracefs):
     before, work = tracefs.settings(), ftrace_lab.workload("funcs")
     run = ftrace_lab.watch("-f", "work_*", "-p", work.pid)

@@ -19,6 +19,7 @@ def kernel_bytes():
 
 
 @pytest.mark.boot("many-cpus")
+@pytest.mark.alone
 def test_kernel_memory_with_256_cpus(bpf_lab):
     if Path("/sys/devices/system/cpu/possible").read_text() != "0-255\n":
         pytest.skip("this kernel cannot be told of CPUs that the firmware does not list")
@@ -33,6 +34,7 @@ def test_kernel_memory_with_256_cpus(bpf_lab):
 
 
 @pytest.mark.boot("plain")
+@pytest.mark.alone
 def test_cpus_go_offline_and_come_back(lab):
     SECOND_CPU.write_text("0")
     try:
@@ -56,6 +58,7 @@ def test_cpus_go_offline_and_come_back(lab):
 
 
 @pytest.mark.boot("plain")
+@pytest.mark.alone
 def test_setting_the_clock_moves_the_dates_and_no_figure(lab):
     work = lab.workload("burn", "spin", 500)
     run = lab.watch("-i", "200ms", "-p", work.pid)

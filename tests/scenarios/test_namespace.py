@@ -10,6 +10,7 @@ def inner_pid(pid, level):
     return int(status_of(pid)["NSpid"].split()[level])
 
 
+@pytest.mark.alone
 def test_the_target_in_a_namespace(lab):
     name = lab.new_name()
     early = lab.workload("burn", "spin", 500, name=name, cpu=CPUS[-1], prefix=NEW_PID_NAMESPACE)
@@ -26,6 +27,7 @@ def test_the_target_in_a_namespace(lab):
 
 
 @pytest.mark.parametrize("early", [True, False], ids=["running", "started-later"])
+@pytest.mark.alone
 def test_procstat_in_a_namespace(bpf_lab, early):
     name = bpf_lab.new_name(20)
     work = early and bpf_lab.workload("burn", "spin", 1000, name=name, cpu=CPUS[-1])

@@ -41,7 +41,7 @@ def assert_counts_every_view(lab, *options, prefix=()):
     return run
 
 
-@pytest.mark.short
+@pytest.mark.counts
 def test_every_view_counts_on_ftrace(ftrace_lab):
     run = assert_counts_every_view(ftrace_lab, "--calls")
     assert run.one("call", stack=["store"])["calls"] == WRITES
@@ -51,7 +51,7 @@ def loaded_by(run):
     return set(re.findall(r"loaded the BPF program (\w+)", run.errors))
 
 
-@pytest.mark.short
+@pytest.mark.counts
 def test_every_view_counts_on_bpf_and_every_program_loads(bpf_lab, cgroup):
     lab = bpf_lab
     loaded = loaded_by(assert_counts_every_view(lab, "-v", "--profile", prefix=NO_REAL_TIME))
@@ -81,7 +81,7 @@ def test_every_view_counts_on_bpf_and_every_program_loads(bpf_lab, cgroup):
     assert programs - left_out - loaded == set()
 
 
-@pytest.mark.short
+@pytest.mark.counts
 def test_the_default_view_stays_within_the_verifiers_budget(bpf_lab):
     """docs/performance.md states the budget, and what each kernel takes."""
     run = bpf_lab.start(bpf_lab.command("-v", "-d", "1ms", bpf_lab.new_name())).finish()
@@ -91,7 +91,7 @@ def test_the_default_view_stays_within_the_verifiers_budget(bpf_lab):
     assert sum(map(int, counts.values())) <= VERIFIER_BUDGET
 
 
-@pytest.mark.short
+@pytest.mark.counts
 def test_only_a_kernel_before_5_17_is_called_too_old(proc_lab):
     if not EMULATED:
         skip_without(PROCSTAT, "bpf")
@@ -127,6 +127,7 @@ def in_empty_chroot(lab, *args, mounts=()):
 
 
 @pytest.mark.short
+@pytest.mark.alone
 def test_the_static_build_runs_in_an_empty_chroot(bpf_lab):
     work = bpf_lab.workload("burn", "spin", 400)
     bare = in_empty_chroot(bpf_lab, "--format", "json", "-d", "10ms", work.name).finish()

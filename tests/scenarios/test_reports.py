@@ -52,9 +52,11 @@ def test_each_csv_holds_one_type_of_record_in_full(bpf_lab):
 def test_counters_outlive_workers_and_the_file_is_always_whole(bpf_lab):
     name, port, master = start_nginx(bpf_lab)
     run = bpf_lab.watch("-i", "20ms", "-s", "-o", "-", "-o", "run.prom", name)
-    path, readings = bpf_lab.dir / "run.prom", []
+    path = bpf_lab.dir / "run.prom"
     wrk = bpf_lab.popen(["wrk", "-t1", "-c4", "-d1s", f"http://127.0.0.1:{port}/"])
     run.await_record("cpu")
+    run.catch_up()
+    readings = [read_metrics(path.read_text())]
     os.kill(master, signal.SIGHUP)
     while wrk.poll() is None:
         readings.append(read_metrics(path.read_text()))

@@ -11,6 +11,7 @@ def watch(lab, *args, caps=BOTH):
     return lab.start(lab.as_nobody("--format", "json", *args, caps=caps))
 
 
+@pytest.mark.alone
 def test_two_capabilities_do_the_main_job_on_another_users_process(bpf_lab):
     work = bpf_lab.workload("burn", "spin", 500)
     run = watch(bpf_lab, work.name)

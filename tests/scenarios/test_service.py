@@ -51,6 +51,7 @@ class Systemd:
         return wait_until(reached, f"{name} to reach {least}")
 
 
+@pytest.mark.alone
 def test_the_unit_keeps_a_file_for_the_collector_with_two_capabilities(bpf_lab):
     systemd = Systemd(bpf_lab)
     work = bpf_lab.workload("burn", "spin", 1500, prefix=systemd.inside)

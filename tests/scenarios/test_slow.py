@@ -11,6 +11,7 @@ import pytest
 
 from harness import (CPUS, MS, PROCSTAT, host_pids, kernel_figures, running_on, tolerance, total,
                      two_cpus, wait_until)
+from quota import PERIOD_US
 from test_scheduler import hidden
 
 SLOW = ["--slow", "120ms"]
@@ -46,10 +47,9 @@ def test_four_slow_calls_among_a_hundred_each_get_their_cause(lab, quota):
     work = lab.workload("requests", "mixed", quota.inner / "cgroup.procs", cpu=CPUS[-1],
                         prefix=NICE)
     run = lab.watch(*SLOW, "-b", "-f", "handle", *saving(), "--no-follow", "-p", work.pid)
-    work.work()
+    stolen = work.measured_work().steal_ns
     calls = dict(zip(("sleeps", "computes", "crowded", "throttled"),
                      in_order(run.stop().check_sums()), strict=True))
-    stolen = sum(one["steal_ns"] or 0 for one in run.all("budget", scope="total"))
     for name, call in calls.items():
         assert (call["kind"], call["name"], call["tid"], call["finished"]) == (
             "func", "handle", work.pid, True)
@@ -66,7 +66,10 @@ def test_four_slow_calls_among_a_hundred_each_get_their_cause(lab, quota):
                      text_of(lab))
     if lab.backend == "bpf":
         assert list(calls["sleeps"]["sleeps"]) == ["timer"]
-        assert calls["throttled"]["throttled_ns"] > 0.8 * calls["throttled"]["wait_ns"] > 200 * MS
+        # The quota can run out once more between the call's return and the end of the work.
+        throttled, whole = calls["throttled"]["throttled_ns"], quota.throttled_ns()
+        slack = tolerance(0.08) * whole
+        assert 0 < whole - PERIOD_US * 1000 - slack <= throttled <= whole + slack
         assert calls["crowded"]["throttled_ns"] == 0
     else:
         assert calls["throttled"]["throttled_ns"] is calls["sleeps"]["sleeps"] is None

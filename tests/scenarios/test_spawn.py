@@ -61,6 +61,7 @@ def test_every_way_to_begin_and_end_has_its_row(lab):
 
 
 @host_pids
+@pytest.mark.alone
 def test_the_time_of_a_worker_that_the_kernel_made_is_its_processes(lab):
     work = lab.workload("spawn", "worker")
     run = lab.watch("-t", "-p", work.pid)

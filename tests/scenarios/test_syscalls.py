@@ -14,20 +14,23 @@ def summed(run, name, **fields):
     return run.one("syscall", scope="total", name=name, **fields)
 
 
-@pytest.mark.alone
+@pytest.mark.flood
 def test_every_call_is_counted_once(lab):
-    """The flood pauses for three intervals, so that even a quick one spans more than one."""
-    turns, interval_ms = (20_000, 100) if EMULATED else (1_000_000, 10)
-    work = lab.workload("calls", "flood", turns, 3 * interval_ms)
-    run = lab.watch("-s", "-i", f"{interval_ms}ms", work.name)
-    work.work()
+    """On ftrace, a round fits the smallest buffer that a CPU can have."""
+    rounds = 2 if EMULATED else 10
+    turns = 100_000 if lab.backend == "bpf" and not EMULATED else 10_000
+    work = lab.workload("calls", "flood", turns)
+    run = lab.watch("-s", "-i", "100ms" if EMULATED else "10ms", "-p", work.pid)
+    for _ in range(rounds):
+        work.work()
+        run.catch_up()
     run.stop().check_sums()
-    calls = turns * work.said["threads"]
+    calls = rounds * turns * work.said["threads"]
     assert not any(run.one("end")["lost"][cause] for cause in ("calls", "hooks", "records"))
     assert [summed(run, "getppid")[name] for name in ("calls", "count", "errors")] == [
         calls, calls, 0]
     assert summed(run, "fchdir")["errnos"] == {"EBADF": calls // 10}
-    assert len(run.all("syscall", scope="interval", name="getppid")) > 1
+    assert len(run.all("syscall", scope="interval", name="getppid")) >= rounds
 
 
 def test_a_real_program_matches_strace(lab):
@@ -45,6 +48,7 @@ def test_a_real_program_matches_strace(lab):
     assert expected["execve"][0] - expected["execve"][1] == 3 and len(expected) > 20
 
 
+@pytest.mark.alone
 def test_a_blocked_read_is_off_the_cpu_and_its_restart_no_error(lab):
     work = lab.workload("calls", "blocked")
     run = lab.watch("-s", "-i", "100ms", "-o", "-", "-o", "run.txt", "-p", work.pid)
@@ -122,7 +126,8 @@ def test_only_a_member_s_calls_count_from_the_moment_it_joins(lab):
 @pytest.mark.host
 @pytest.mark.alone
 def test_no_call_is_paired_across_an_overrun(ftrace_lab):
-    work = ftrace_lab.workload("calls", "flood", 1_000_000, cpu=CPUS[-1])
+    turns = 400_000  # more than the largest buffer holds
+    work = ftrace_lab.workload("calls", "flood", turns, cpu=CPUS[-1])
     sleeper = ftrace_lab.workload("calls", "flood", 0)
     run = ftrace_lab.watch("-s", "-p", f"{work.pid},{sleeper.pid}")
     sleeper.measured_work()
@@ -132,10 +137,10 @@ def test_no_call_is_paired_across_an_overrun(ftrace_lab):
     run.stop().check_sums()
     calls = summed(run, "getppid")
     assert run.one("end")["lost"]["records"] > 0
-    assert 0 < calls["calls"] < 1_000_000 * work.said["threads"]
+    assert 0 < calls["calls"] < turns * work.said["threads"]
     assert {call["abi"] for call in run.all("syscall")} == {platform.machine()}
     # The sleeper's wait for its next line spans the gap.
-    assert all(read["max_ns"] < 100 * MS for read in run.all("syscall", name="read"))
+    assert not any(read["count"] for read in run.all("syscall", name="read"))
     assert run.one("process", pid=work.pid)["oncpu_ns"] > kernel.cpu_ns  # that buffer is whole
 
 

@@ -104,6 +104,7 @@ def test_a_long_name_is_told_from_its_twin(lab, script):
     assert pids(run) == {early[0].pid, late[0].pid, *(s["child"] for s in run.all("spawn"))}
 
 
+@pytest.mark.alone
 def test_a_process_joins_when_it_takes_the_name(lab):
     name = lab.new_name()
     work = lab.workload("burn", "spin", 500, name, cpu=CPUS[-1])
@@ -183,6 +184,7 @@ def test_pids_and_their_descendants(lab, follow):
     assert pids(run.check_sums()) == {tree.pid, second.pid, *(descendants if follow else ())}
 
 
+@pytest.mark.alone
 def test_a_cgroup(cgroup, lab):
     def move(work, where):
         (where / "cgroup.procs").write_text(str(work.pid))

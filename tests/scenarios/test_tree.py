@@ -25,6 +25,7 @@ def write_project(directory):
             for n in range(functions)))
 
 
+@pytest.mark.alone
 def test_a_build_is_all_there(lab):
     write_project(lab.dir)
     stolen = steal_ns()

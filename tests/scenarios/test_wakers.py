@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness import CPUS, EMULATED, MS, kernel_figures, total
+from harness import CPUS, EMULATED, kernel_figures, total
 
 # An emulated CPU can stand still for 100 ms while the other has its turn.
 LENGTH_MS = 900 if EMULATED else 300
@@ -36,7 +36,7 @@ def test_a_mutex_has_its_address_and_the_thread_that_released_it(lab):
     address = hex(work.said["address"])
     assert (first["object"], first["by_context"], first["by_pid"], first["by_comm"]) == (
         on_bpf(lab, address), "task", work.pid, work.name)
-    assert first["sleep_ns"] > LENGTH_MS * MS * 2 / 3 and first["idle_ns"] == on_bpf(lab, 0)
+    assert first["sleep_ns"] > work.said["slept"] * 2 / 3 and first["idle_ns"] == on_bpf(lab, 0)
     summary = re.sub(r"\n +", " ", (lab.dir / "run.txt").read_text().split("Summary of")[1])
     # On ftrace one sentence has all of a thread's sleeps, and the wait for the go-ahead can lead.
     place, others = (f" in futex, on {address}", "") if lab.backend == "bpf" else ("", "(.*, )?")
@@ -59,7 +59,7 @@ def test_an_interrupt_is_named_and_not_the_task_that_it_struck(lab, mode, contex
     first = next(one for one in wakeups if one["by_context"] != "task")
     assert [first[name] for name in ("by_context", "by_pid", "by_tid", "by_comm")] == [
         context, None, None, None]
-    assert first["sleep_ns"] > LENGTH_MS * MS / 3
+    assert first["sleep_ns"] > work.said["slept"] / 2
     assert mode == "timer" or first["object"] == on_bpf(lab, f"socket:[{work.said['inode']}]")
 
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import time
+from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,26 +13,32 @@ from builds import PYTHON_CACHE, build_for_arm64, build_with_other_compilers, co
 from guest import GuestDied, run_in_guest
 from kernel import CACHE, ROOT, SOURCES, prepare, root_of, source_of
 
-# "plain" runs the whole suite, and the next two the short set. The others run the tests that are
-# marked for them.
+# "plain" runs the whole suite. The others run the tests that are marked for them.
 BOOTS = {
     "plain": {},
     "short": {"seconds": 1200},
-    "other-compilers": {"seconds": 1200},
+    "counts": {"seconds": 600},
     "integrity": {"arguments": "lockdown=integrity", "seconds": 300},
     "confidentiality": {"arguments": "lockdown=confidentiality", "seconds": 300},
     "plain-timer": {"arguments": "nolapic", "cpus": 1, "seconds": 300},
     "systemd": {"seconds": 400},
     "many-cpus": {"arguments": "possible_cpus=256", "seconds": 400},
 }
+# With other_compilers, it runs a procstat that the other Debian's gcc and clang have built.
+Guest = namedtuple("Guest", "kernel boot other_compilers", defaults=[False])
 # The longest come first, so that the two that run at a time end together.
-PLAN = [
-    ("newest", "plain"), ("6.1", "plain"), ("arm64", "short"),
-    ("newest", "other-compilers"), ("6.1", "other-compilers"),
-    ("6.12", "short"), ("6.1-rt", "short"), ("5.10", "short"),
-    ("newest", "systemd"), ("6.1", "systemd"),
-    ("newest", "confidentiality"), ("6.12", "confidentiality"), ("6.1", "confidentiality"),
-    ("newest", "integrity"), ("6.1", "integrity"), ("6.1", "plain-timer"), ("6.1", "many-cpus"),
+FULL_PLAN = [
+    Guest("newest", "plain"), Guest("6.1", "plain"), Guest("arm64", "short"),
+    Guest("newest", "short", True), Guest("6.1", "short", True),
+    Guest("6.12", "short"), Guest("6.1-rt", "short"), Guest("5.10", "short"),
+    Guest("newest", "systemd"), Guest("6.1", "systemd"),
+    Guest("newest", "confidentiality"), Guest("6.12", "confidentiality"),
+    Guest("6.1", "confidentiality"), Guest("newest", "integrity"), Guest("6.1", "integrity"),
+    Guest("6.1", "plain-timer"), Guest("6.1", "many-cpus"),
+]
+COUNTS_PLAN = [
+    Guest("arm64", "counts"), Guest("newest", "counts", True), Guest("6.1", "counts", True),
+    Guest("newest", "counts"), Guest("6.1", "counts"), Guest("5.10", "counts"),
 ]
 NO_TESTS = 5  # pytest's status when -k leaves none for this boot
 
@@ -42,35 +49,36 @@ def new_job(name):
     return CACHE / name
 
 
-def settings_for(name, kernel, boot):
+def settings_for(guest, kernel):
     """The guest's environment. Makes the build that it runs, if that is not this machine's own."""
-    settings = {"PROCSTAT_GUEST": "short" if boot == "other-compilers" else boot,
-                "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1, "PYTHONDONTWRITEBYTECODE": 1,
+    settings = {"PROCSTAT_GUEST": guest.boot, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1,
+                "PYTHONDONTWRITEBYTECODE": 1,
                 "PYTHONPYCACHEPREFIX": PYTHON_CACHE / root_of(kernel.arch).relative_to("/")}
     if kernel.arch == "arm64":
         settings["PROCSTAT_BUILD"] = ROOT / "build/arm64"
-    elif boot == "other-compilers":
+    elif guest.other_compilers:
         settings["PROCSTAT"] = settings["PROCSTAT_STATIC"] = build_with_other_compilers()
-    elif name == "5.10":
+    elif guest.kernel == "5.10":
         settings["PROCSTAT"] = ROOT / "build/static/procstat"
     return [f"{variable}={value}" for variable, value in settings.items()]
 
 
-def run_boot(name, kernel, boot, pytest_args):
+def run_guest(guest, kernel, pytest_args):
     """Returns the names of the tests by outcome."""
-    command = ["env", *settings_for(name, kernel, boot), "python3", "-m", "pytest",
+    title = [guest.kernel, guest.boot, *["other-compilers"] * guest.other_compilers]
+    command = ["env", *settings_for(guest, kernel), "python3", "-m", "pytest",
                "tests/scenarios", "--outcomes=/run/job/outcomes", *pytest_args]
-    job, began = new_job(f"{name}-{boot}"), time.monotonic()
+    job, began = new_job("-".join(title)), time.monotonic()
     outcomes = {"passed": [], "failed": [], "skipped": []}
     try:
-        status, output = run_in_guest(kernel, job, command, **BOOTS[boot])
+        status, output = run_in_guest(kernel, job, command, **BOOTS[guest.boot])
     except GuestDied as death:
         status, output = 1, str(death)
     if (job / "outcomes").exists():
         outcomes = json.loads((job / "outcomes").read_text())
     if status and not outcomes["failed"] and not (status == NO_TESTS and pytest_args):
         outcomes["failed"].append("the guest")
-    print(f"== {name}, {boot}: {time.monotonic() - began:.0f} s\n{output}", flush=True)
+    print(f"== {', '.join(title)}: {time.monotonic() - began:.0f} s\n{output}", flush=True)
     return outcomes
 
 
@@ -83,12 +91,14 @@ def a_death_is_noticed(kernel):
     return False
 
 
-def choose(kernels, boots):
-    """With both, every pair of them. With one, that part of the plan."""
+def choose(options):
+    """With both kernels and boots, every pair of them. With one, that part of the plan."""
+    kernels, boots = options.kernel, options.boot
     if kernels and boots:
-        return [(name, boot) for boot in boots for name in kernels]
-    return [(name, boot) for name, boot in PLAN
-            if name in (kernels or [name]) and boot in (boots or [boot])]
+        return [Guest(name, boot, options.other_compilers) for boot in boots for name in kernels]
+    return [guest for guest in (COUNTS_PLAN if boots == ["counts"] else FULL_PLAN)
+            if guest.kernel in (kernels or [guest.kernel]) and guest.boot in (boots or [guest.boot])
+            and guest.other_compilers >= options.other_compilers]
 
 
 def main():
@@ -96,19 +106,20 @@ def main():
     parser.add_argument("--kernel", action="append",
                         help=f"one of {', '.join(SOURCES)}; or SUITE:PACKAGE, with --boot")
     parser.add_argument("--boot", choices=BOOTS, action="append")
+    parser.add_argument("--other-compilers", action="store_true",
+                        help="only with a build from the other Debian's gcc and clang")
     options, pytest_args = parser.parse_known_args()
-    plan = choose(options.kernel, options.boot)
-    if not plan or not all(name in SOURCES or ":" in name for name, _ in plan):
+    plan = choose(options)
+    if not plan or not all(guest.kernel in SOURCES or ":" in guest.kernel for guest in plan):
         parser.error("no such guest; --help lists the kernels")
     os.environ["PATH"] += ":/usr/sbin:/sbin"
-    names = list(dict.fromkeys(name for name, _ in plan))
+    names = list(dict.fromkeys(guest.kernel for guest in plan))
     compile_python(Path("/"))
     if any(source_of(name).arch == "arm64" for name in names):
         build_for_arm64()
     with ThreadPoolExecutor(2) as pool:
         kernels = dict(zip(names, pool.map(prepare, names)))
-        jobs = [pool.submit(run_boot, name, kernels[name], boot, pytest_args)
-                for name, boot in plan]
+        jobs = [pool.submit(run_guest, guest, kernels[guest.kernel], pytest_args) for guest in plan]
         noticed = pool.submit(a_death_is_noticed, next(iter(kernels.values())))
     outcomes = {name: [test for job in jobs for test in job.result()[name]]
                 for name in ("passed", "failed", "skipped")}

@@ -22,10 +22,13 @@ static void spin(void)
 /* A quarter of a CPU, in slices long enough for the cost of waking up not to count. */
 static void duty(void)
 {
+	long long busy = busy_ns(), began = now();
+
 	while (now() < end) {
 		spin_until(now() + 25 * MS);
 		usleep(75000);
 	}
+	printf("slept %lld\n", now() - began - (busy_ns() - busy));
 }
 
 /* Wakes a thousand times a second, to do nothing. */

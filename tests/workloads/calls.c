@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* calls MODE [COUNT [PAUSE_MS]]: makes system calls of a known number, length and outcome. */
+/*
+ * calls MODE [COUNT]: makes system calls of a known number, length and outcome. It works again for
+ * each line.
+ */
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -15,7 +18,6 @@
 #define NAPS 200
 
 static long count;
-static long pause_ms; /* halfway through a flood */
 static int ends[2];
 
 /* Every tenth turn also makes a call that fails. */
@@ -30,8 +32,6 @@ static void *flood_cpu(void *cpu)
 		syscall(SYS_getppid);
 		if (i % 10 == 0)
 			syscall(SYS_fchdir, -1);
-		if (pause_ms && i == count / 2)
-			usleep(pause_ms * 1000);
 	}
 	return NULL;
 }
@@ -121,9 +121,10 @@ int main(int argc, char **argv)
 	void (*work)(void) = mode_named(modes, argc > 1 ? argv[1] : "");
 
 	count = argc > 2 ? number(argv[2]) : 0;
-	pause_ms = argc > 3 ? number(argv[3]) : 0;
 	say_and_wait("ready");
-	work();
-	say_and_wait("done");
+	do {
+		work();
+		say_and_wait("done");
+	} while (!feof(stdin));
 	return 0;
 }
