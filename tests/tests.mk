@@ -82,13 +82,13 @@ test:
 stress:
 	@$(PACKAGES) install build test
 	@$(MAKE) $(JOBS) all workloads
-	@PROCSTAT_STRESS=1 timeout 30m env $(PYTEST) -rP tests/scenarios/test_overload.py \
+	@PROCSTAT_STRESS=1 timeout 30m env $(PYTEST) -rP tests/integration/test_overload.py \
 		tests/integration/test_soak.py $(ARGS)
 
 test-integration:
 	@$(PACKAGES) install build test demo deb integration
 	@$(MAKE) $(JOBS) all workloads $(BUILD)/unit/listing
-	@$(PYTEST) tests/integration -n 3 --dist loadfile $(ARGS)
+	@$(PYTEST) tests/integration -n 3 $(IN_ORDER) $(ARGS)
 
 # ARGS go to tests/vm/run.py: make test-vm ARGS='--kernel 6.1 --boot plain -k spinner'
 test-vm:

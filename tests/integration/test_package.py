@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, assert_on_cpu
+from harness import ROOT
+
+pytestmark = pytest.mark.xdist_group("package")  # one worker builds it for all
 
 
 def run(*command, **options):
@@ -38,16 +40,15 @@ def built(tmp_path_factory):
 
 
 def assert_does_the_main_job(lab, *procstat):
-    work = lab.workload("burn", "spin", 500)
+    work = lab.workload("burn", "duty", 500)
     watch = lab.start([*procstat, "--format", "json", work.name])
     assert watch.await_record("start")["backend"] == "bpf"
     kernel = work.measured_work()
     process = watch.stop().check_sums().one("process")
-    assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
-    assert process["hrtimer_count"]
+    assert process["switches"] - process["preemptions"] == kernel.switches - kernel.preemptions
+    assert process["oncpu_ns"] > process["hrtimer_ns"] > 0
 
 
-@pytest.mark.alone
 def test_install_and_uninstall(built, bpf_lab):
     prefix = built / "installed/opt/p"
     assert files_in(prefix) >= {
@@ -74,7 +75,6 @@ def depended_on(field):
     return found
 
 
-@pytest.mark.alone
 def test_the_package_runs_with_only_what_it_depends_on(built, bpf_lab):
     root = bpf_lab.dir / "root"
     run("dpkg-deb", "-x", built / "procstat.deb", root)

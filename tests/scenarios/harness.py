@@ -55,6 +55,11 @@ def tolerance(share):
     return max(share, 0.10) if EMULATED else share
 
 
+def lasting(ms):
+    """A workload's length. It is longer in a guest, whose CPUs take turns of up to 100 ms."""
+    return 2 * ms if EMULATED else ms
+
+
 def wait_until(condition, what):
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):

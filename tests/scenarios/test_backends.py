@@ -4,15 +4,15 @@ import subprocess
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, NEW_PID_NAMESPACE, PROCSTAT, assert_on_cpu, steal_ns,
-                     timer_interrupts, total)
+from harness import (CPUS, EMULATED, MS, NEW_PID_NAMESPACE, PROCSTAT, assert_on_cpu, lasting,
+                     steal_ns, timer_interrupts, total)
 
 BEST = {"bpf": "fentry", "ftrace": "function_graph"}
 
 
 def assert_counts_ticks(lab, source, *options):
     """A pinned spinner is what nearly every timer interrupt of its CPU finds running."""
-    work = lab.workload("burn", "spin", 1500 if EMULATED else 800, cpu=CPUS[-1])
+    work = lab.workload("burn", "spin", 1500 if EMULATED else 500, cpu=CPUS[-1])
     run = lab.launch("--format", "json", *options, "-p", work.pid)
     assert run.skip_if_refused(f"no {source}")["hrtimer_source"] == source
     before = timer_interrupts(CPUS[-1])
@@ -62,7 +62,7 @@ def test_with_ftrace_switched_off_no_silent_hook_is_used(lab):
 @pytest.mark.alone
 def test_both_back_ends_see_the_same(bpf_lab, ftrace_lab):
     ways = ["clone", "clone3", "thread", "execve", "execveat", "thread-exec", "terminated"] * 3
-    works = [bpf_lab.workload("burn", "threads", 600), bpf_lab.workload("storm", 30, 5000),
+    works = [bpf_lab.workload("burn", "threads", lasting(300)), bpf_lab.workload("storm", 30, 5000),
              bpf_lab.workload("spawn", *ways)]
     pids = ",".join(str(work.pid) for work in works)
     runs = [lab.watch("-p", pids) for lab in (bpf_lab, ftrace_lab)]

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from harness import CPUS, EMULATED, MS, PROCSTAT, URGENT, kernel_figures, tolerance, total, two_cpus
+from harness import (CPUS, EMULATED, MS, PROCSTAT, URGENT, kernel_figures, lasting, tolerance,
+                     total, two_cpus)
 from made_up import START
 
 
@@ -25,7 +26,7 @@ def test_the_hog_leads_though_another_preempts_far_more(lab):
     """The hog runs as long as the target does, even if an outside task takes a share."""
     hog = lab.workload("burn", "spin", 600_000, cpu=CPUS[-1], prefix=URGENT).go()
     pest = lab.workload("burn", "pester", 600_000, cpu=CPUS[-1], prefix=URGENT).go()
-    work = lab.workload("burn", "spin", 1500, cpu=CPUS[-1], prefix=URGENT)
+    work = lab.workload("burn", "spin", lasting(800), cpu=CPUS[-1], prefix=URGENT)
     run = lab.watch("-b", "-i", "250ms" if EMULATED else "10ms", "-o", "-", "-o", "run.txt",
                     work.name)
     kernel = work.measured_work()
@@ -99,7 +100,6 @@ def test_shares_add_up_exactly_though_the_run_begins_and_ends_amid_switches(bpf_
 
 
 @pytest.mark.host
-@pytest.mark.alone
 def test_a_long_wait_in_a_run_that_has_no_budget_points_to_blame():
     """Earlier releases saved such runs. test_findings.py covers the others."""
     start = json.loads(START) | {"views": ["process", "cpu", "spawn"]}

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, URGENT, assert_budget_adds_up, kernel_figures, running_on,
-                     status_of, steal_ns, tolerance, total, two_cpus, wait_until)
+from harness import (CPUS, EMULATED, MS, URGENT, assert_budget_adds_up, kernel_figures, lasting,
+                     running_on, status_of, steal_ns, tolerance, total, two_cpus, wait_until)
 from rights import skip_unless_allowed
 
-LENGTH_MS = 600 if EMULATED else 300
+LENGTH_MS = lasting(300)
 # For each mode of the workload: the reason, the system calls that can give it, and if it is idle.
 SLEEPS = {
     "timer": ("timer", ["clock_nanosleep"], True),
@@ -200,7 +200,7 @@ def test_steal_is_the_hypervisors(bpf_lab):
     ("user", False), pytest.param("user", True, marks=pytest.mark.short), ("bursts", True)])
 def test_throttled_time_is_cpu_stats_and_is_blamed_on_nobody(bpf_lab, quota, mode, neighbour):
     hog = neighbour and bpf_lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
-    work = bpf_lab.workload("stall", mode, 2000, cpu=CPUS[-1])
+    work = bpf_lab.workload("stall", mode, lasting(1200), cpu=CPUS[-1])
     quota.add(work.pid)
     plain = bpf_lab.watch("-i", "130ms", "-p", work.pid)
     blamed = bpf_lab.watch("-i", "130ms", "-b", "-p", work.pid)

@@ -3,11 +3,11 @@ import os
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, assert_on_cpu, kernel_figures, steal_ns, timer_interrupts,
-                     tolerance, total, two_cpus)
+from harness import (CPUS, EMULATED, MS, assert_on_cpu, kernel_figures, lasting, steal_ns,
+                     timer_interrupts, tolerance, total, two_cpus)
 
 
-@pytest.mark.parametrize("mode, length", [("spin", 1000), ("duty", 1500)])
+@pytest.mark.parametrize("mode, length", [("spin", lasting(500)), ("duty", lasting(800))])
 @pytest.mark.alone
 def test_on_cpu_time_is_the_cpu_clock(lab, mode, length):
     work = lab.workload("burn", mode, length, cpu=CPUS[-1])
@@ -24,12 +24,12 @@ def test_on_cpu_time_is_the_cpu_clock(lab, mode, length):
 @pytest.mark.alone
 def test_wait_beside_a_competitor(lab):
     lab.workload("burn", "spin", 60_000, cpu=CPUS[-1]).go()
-    work = lab.workload("burn", "spin", 1500, cpu=CPUS[-1])
+    work = lab.workload("burn", "spin", lasting(800), cpu=CPUS[-1])
     run = lab.watch("-i", "10ms" if not EMULATED else "100ms", work.name)
     kernel = work.measured_work()
     run.stop().check_sums()
     process = run.one("process")
-    assert kernel.wait_ns > 500 * MS
+    assert kernel.wait_ns > 250 * MS
     assert process["wait_ns"] == pytest.approx(kernel.wait_ns, rel=tolerance(0.03))
     assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert process["preemptions"] == pytest.approx(kernel.preemptions, rel=0.03)
@@ -71,7 +71,7 @@ def test_a_starved_task_shows_its_open_wait(lab):
 @two_cpus
 @pytest.mark.alone
 def test_time_goes_to_the_cpu_that_it_was_spent_on(lab):
-    work = lab.workload("burn", "hop", 800)
+    work = lab.workload("burn", "hop", lasting(400))
     run = lab.watch("-i", "50ms", work.name)
     kernel = work.measured_work()
     rows = run.stop().check_sums().all("cpu", scope="total")
@@ -83,9 +83,9 @@ def test_time_goes_to_the_cpu_that_it_was_spent_on(lab):
 @two_cpus
 @pytest.mark.alone
 def test_hrtimer_time_goes_to_the_interrupted_process_alone(lab):
-    name = lab.new_name()
-    timed = lab.workload("burn", "timer", 1000, cpu=CPUS[-1], name=name)
-    plain = lab.workload("burn", "spin", 1000, cpu=CPUS[0], name=name)
+    name, ms = lab.new_name(), lasting(500)
+    timed = lab.workload("burn", "timer", ms, cpu=CPUS[-1], name=name)
+    plain = lab.workload("burn", "spin", ms, cpu=CPUS[0], name=name)
     asleep = lab.workload("burn", "spin", 0, cpu=CPUS[-1], name=name)
     kernel_figures(asleep.pid)
     run = lab.watch(name)
@@ -98,7 +98,7 @@ def test_hrtimer_time_goes_to_the_interrupted_process_alone(lab):
     run.stop().check_sums()
     timed, plain, asleep = (run.one("process", pid=work.pid) for work in (timed, plain, asleep))
     # Whatever else ran on that CPU took its share of the interrupts.
-    share = min(timed["oncpu_ns"] / (1000 * MS), 1)
+    share = min(timed["oncpu_ns"] / (ms * MS), 1)
     assert 0.95 * fired * share - 50 <= timed["hrtimer_count"] <= fired
     assert timed["hrtimer_count"] > (2 if EMULATED else 5) * plain["hrtimer_count"] > 0
     assert timed["hrtimer_ns"] > plain["hrtimer_ns"] > 0

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import CPUS, Run, assert_on_cpu, children_of, is_alive, status_of, suspend, wait_until
+from harness import (CPUS, Run, assert_on_cpu, children_of, is_alive, lasting, status_of, suspend,
+                     wait_until)
 from terminal import Terminal
-from test_overload import assert_storm_counts, assert_storm_time
 
 
 def launch_unread(lab, *args, **streams):
@@ -85,20 +85,6 @@ def test_a_stopped_terminal_does_not_outlast_the_duration(bpf_lab):
 
 
 @pytest.mark.host
-@pytest.mark.flood
-def test_past_its_backlog_a_blocked_pipe_costs_log_lines_and_no_time(bpf_lab):
-    count = 25_000
-    work = bpf_lab.workload("storm", count, 50, cpu=CPUS[-1])
-    process = launch_unread(bpf_lab, "--format", "json", "-p", work.pid)
-    kernel = work.measured_work()
-    assert int(status_of(process.pid)["RssAnon"].split()[0]) < 40_000
-    run = Run(process)
-    run.await_record("exit")
-    assert assert_storm_counts(run.stop(), count)["events"]
-    assert_storm_time(run, work, kernel)
-
-
-@pytest.mark.host
 @pytest.mark.parametrize("file", ["run.jsonl", "run.prom", "run.html"])
 def test_a_disk_that_fills_up_meanwhile(bpf_lab, file):
     small = ["unshare", "--mount", "sh", "-c", 'mkdir d; mount -t tmpfs -o size=64k x d; exec "$@"',
@@ -116,7 +102,7 @@ def test_a_disk_that_fills_up_meanwhile(bpf_lab, file):
 
 @pytest.mark.alone
 def test_stopping_procstat_or_the_target_changes_no_figure(lab):
-    work = lab.workload("burn", "spin", 900, cpu=CPUS[-1])
+    work = lab.workload("burn", "spin", lasting(400), cpu=CPUS[-1])
     run = lab.watch("-i", "50ms", "-p", work.pid)
     with run.suspended():
         suspend(work.pid)
@@ -129,8 +115,9 @@ def test_stopping_procstat_or_the_target_changes_no_figure(lab):
 
 @pytest.mark.host
 @pytest.mark.parametrize("views", [[], ["-f", "store", "-sb"]], ids=["plain", "probes"])
-def test_a_target_that_exits_during_the_attach(lab, views):
-    for delay in 0, 0.002, 0.005, 0.01, 0.03, 0.1, 0.2:
+@pytest.mark.parametrize("delays", [(0, 0.002, 0.005), (0.01, 0.03), (0.1, 0.2)], ids=str)
+def test_a_target_that_exits_during_the_attach(lab, views, delays):
+    for delay in delays:
         work = lab.workload("writer", "plain", 1)
         run = lab.launch("--format", "json", *views, "-p", work.pid)
         time.sleep(delay)

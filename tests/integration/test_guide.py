@@ -8,7 +8,7 @@ import pytest
 from harness import CPUS, ROOT, URGENT, children_of, two_cpus
 from test_nginx import start_nginx
 
-pytestmark = [pytest.mark.host, pytest.mark.alone]
+pytestmark = pytest.mark.alone
 SHOWN = dict(re.findall(r"^\$ (procstat .*)\n((?:(?!\$ |```).*\n)*)",
                         (ROOT / "docs/guide.md").read_text(), re.M))
 PLANTED = {"api": ("stall", "user"), "encoder": ("hotspots", "serve"),

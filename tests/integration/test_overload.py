@@ -8,10 +8,12 @@ from collections import Counter
 
 import pytest
 
-from harness import CPUS, total
+import lane
+from harness import CPUS, Run, status_of, total
 from rights import skip_unless_allowed
+from test_faults import launch_unread
 
-pytestmark = [pytest.mark.host, pytest.mark.flood]
+pytestmark = pytest.mark.flood
 FULL = "PROCSTAT_STRESS" in os.environ
 KEPT = 10_000
 GETPPID = "tracepoint:syscalls:sys_enter_getppid"
@@ -21,6 +23,7 @@ either_rows = pytest.mark.parametrize("threads", [[], ["--threads"]], ids=["proc
 
 def assert_storm_time(run, work, kernel):
     """wait4 misses the little that a child runs after it is reaped."""
+    lane.require_alone("compares a time with the kernel's CPU clock")
     measured = total(run.all("cpu", scope="total"), "oncpu_ns")
     truth = kernel.cpu_ns + work.said["children_ns"]
     assert 0.97 * truth < measured < 1.2 * truth + kernel.steal_ns
@@ -37,6 +40,7 @@ def by_scope(run, kind, field):
     return {total(run.all(kind, scope=scope), field) for scope in ("interval", "total")}
 
 
+@pytest.mark.alone
 def test_short_lived_processes_are_all_counted_and_the_late_ones_compacted(lab):
     count = 100_000 if FULL else KEPT + 2000
     work = lab.workload("storm", count, 100, cpu=CPUS[-1])
@@ -60,6 +64,7 @@ def test_short_lived_processes_are_all_counted_and_the_late_ones_compacted(lab):
 
 
 @either_rows
+@pytest.mark.alone
 def test_a_stopped_reader_loses_log_lines_but_no_time(bpf_lab, threads):
     count = 100_000 if FULL else 12_000
     work = bpf_lab.workload("storm", count, 100, cpu=CPUS[-1])
@@ -68,6 +73,19 @@ def test_a_stopped_reader_loses_log_lines_but_no_time(bpf_lab, threads):
         kernel = work.measured_work()
     lost = assert_storm_counts(run.stop().check_sums(), count)
     assert lost["events"] > 0 and lost["processes"] > 0
+    assert_storm_time(run, work, kernel)
+
+
+@pytest.mark.alone
+def test_past_its_backlog_a_blocked_pipe_costs_log_lines_and_no_time(bpf_lab):
+    count = 25_000
+    work = bpf_lab.workload("storm", count, 50, cpu=CPUS[-1])
+    process = launch_unread(bpf_lab, "--format", "json", "-p", work.pid)
+    kernel = work.measured_work()
+    assert int(status_of(process.pid)["RssAnon"].split()[0]) < 40_000
+    run = Run(process)
+    run.await_record("exit")
+    assert assert_storm_counts(run.stop(), count)["events"]
     assert_storm_time(run, work, kernel)
 
 
