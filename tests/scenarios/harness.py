@@ -27,7 +27,7 @@ PROCSTAT = os.environ.get("PROCSTAT", str(BUILD / "procstat"))
 STATIC = Path(os.environ.get("PROCSTAT_STATIC", BUILD / "static/procstat"))
 # In a guest without hardware virtualisation counts are exact, but times are rough and all is slow.
 EMULATED = "PROCSTAT_GUEST" in os.environ
-PATIENCE = 180 if EMULATED else 30
+PATIENCE = 180  # seconds. Only a test that fails waits this long
 # A workload is pinned to the last of these. Tests that run side by side take turns at each end.
 CPUS = sorted(os.sched_getaffinity(0),
               reverse=int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 2)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, URGENT, assert_budget_adds_up, kernel_figures, lasting,
+from harness import (CPUS, MS, URGENT, assert_budget_adds_up, kernel_figures, lasting,
                      running_on, status_of, steal_ns, tolerance, total, two_cpus, wait_until)
 from rights import skip_unless_allowed
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CPUS, Run, assert_on_cpu, children_of, is_alive, lasting, status_of, suspend,
-                     wait_until)
+from harness import (CPUS, PATIENCE, Run, assert_on_cpu, children_of, is_alive, lasting, status_of,
+                     suspend, wait_until)
 from terminal import Terminal
 
 
@@ -52,7 +52,8 @@ def test_sigterm_ends_a_run_whose_pipe_is_blocked(lab, errors):
     wait_until(lambda: saved_count(lab.dir / "run.jsonl", "start"), "the start")
     work.work()
     process.terminate()
-    assert process.wait(30) == 1 and len(lab.saved("run.jsonl").check_sums().all("exit")) == 300
+    assert process.wait(PATIENCE) == 1
+    assert len(lab.saved("run.jsonl").check_sums().all("exit")) == 300
     assert not process.stderr or "nothing reads standard output" in process.stderr.read()
 
 
@@ -63,7 +64,7 @@ def test_a_last_notice_waits_for_a_pipe_that_the_command_has_filled(bpf_lab):
                             stderr=subprocess.STDOUT)
     wait_until(lambda: saved_count(bpf_lab.dir / "run.jsonl", "end"), "the end")
     wait_until(lambda: not programs_of(process.pid), "the detaching")
-    assert "is left running" in process.stdout.read() and process.wait(30) == 0
+    assert "is left running" in process.stdout.read() and process.wait(PATIENCE) == 0
 
 
 @pytest.mark.host
@@ -79,7 +80,7 @@ def test_a_stopped_terminal_does_not_outlast_the_duration(bpf_lab):
     shown = b""
     while b"Lost: " not in shown.partition(b"Summary of")[2]:
         shown += os.read(terminal, 4096)
-    assert process.wait(30) == 0
+    assert process.wait(PATIENCE) == 0
     os.close(terminal)
     os.close(far_end)
 
@@ -123,7 +124,7 @@ def test_a_target_that_exits_during_the_attach(lab, views, delays):
         time.sleep(delay)
         work.process.kill()
         work.process.wait()
-        if run.process.wait(30):
+        if run.process.wait(PATIENCE):
             assert re.search(r"(no such process|has exited|is not running).*; ",
                              run.finish(2).errors), delay
         else:

@@ -14,7 +14,8 @@ def inner_pid(pid, level):
 @pytest.mark.alone
 def test_the_target_in_a_namespace(lab):
     name = lab.new_name()
-    early = lab.workload("burn", "spin", lasting(300), name=name, cpu=CPUS[-1], prefix=NEW_PID_NAMESPACE)
+    early = lab.workload("burn", "spin", lasting(300), name=name, cpu=CPUS[-1],
+                         prefix=NEW_PID_NAMESPACE)
     run = lab.watch(name)
     late = lab.workload("spawn", "clone", name=lab.copy("spawn", "late").name, prefix=WITH_PROC)
     by_pid = lab.watch("-p", late.pid)
