@@ -195,6 +195,8 @@ struct core_sleeper {
 	u64 for_ns;
 	u64 call;
 	u64 call_ns;
+	u64 link; /* see struct futex_waiter */
+	u64 slot;
 	u32 kind;
 	u32 tid;
 };
@@ -278,6 +280,7 @@ struct core_state {
 	u64 lost[LOSSES];
 	u64 unseen_ns;	   /* the most on-CPU time that the lost switches can have hidden */
 	u64 sleeper_moved; /* see wakeups.bpf.h */
+	u64 futex_unread;  /* a thread has been given LAST_FUTEX_UNREAD */
 	u64 joined;	   /* processes */
 	u64 exited;
 	u64 ended;

@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include "bpf/host/features.h"
+#include "bpf/views/sleep_abi.h"
 #include "stats/call_class.h"
 #include "stats/wakeups.h"
+#include "target/sleeping.h"
 
 #define CUT_MARK "..." /* stands for the directories of a path that found no room */
 #define OBJECT_NAME_SIZE (sizeof(CUT_MARK) + sizeof(struct core_path))
@@ -99,9 +101,9 @@ int sleeps_number_object(const struct core *core, struct ledger *ledger, struct 
 	return ledger_number_object(ledger, name);
 }
 
-static int add_sleeper(const struct core *core, struct ledger *ledger,
-		       const struct core_sleeper *raw)
+static int add_sleeper(const struct core *core, void *context, const struct core_sleeper *raw)
 {
+	struct ledger *ledger = context;
 	int object = raw->kind ? sleeps_number_object(core, ledger, raw->object) : 0;
 	struct sleeper sleeper = { .process = process_need(&ledger->processes, raw->who),
 				   .tid = raw->tid,
@@ -120,7 +122,9 @@ static int add_sleeper(const struct core *core, struct ledger *ledger,
 	return vec_push_copy(&ledger->sleepers.all, &sleeper, sizeof(sleeper));
 }
 
-int sleeps_list(const struct core *core, struct ledger *ledger)
+static int for_each_sleeper(const struct core *core, void *context,
+			    int (*take)(const struct core *core, void *context,
+					const struct core_sleeper *raw))
 {
 	int fd = bpf_iter_create(bpf_link__fd(core->object->links.list_sleepers)), result = 0;
 	struct core_sleeper batch[256];
@@ -134,8 +138,44 @@ int sleeps_list(const struct core *core, struct ledger *ledger)
 		if (size < 0 && errno != EAGAIN && errno != EINTR)
 			result = -errno;
 		for (ssize_t i = 0; !result && i < size / (ssize_t)sizeof(*batch); i++)
-			result = add_sleeper(core, ledger, &batch[i]);
+			result = take(core, context, &batch[i]);
 	}
 	close(fd);
 	return result;
+}
+
+int sleeps_list(const struct core *core, struct ledger *ledger)
+{
+	return for_each_sleeper(core, ledger, add_sleeper);
+}
+
+/* The idle and the blocked form of a kind share a bin, so only the kind has to change. */
+static int judge_futex(const struct core *core, void *proc, const struct core_sleeper *raw)
+{
+	struct sleeping_thread thread = { *(int *)proc, (int)raw->who.pid, (int)raw->tid,
+					  call_classes(), raw->link };
+	struct sleep_thread *sleep = &core->sleep_threads[raw->slot];
+	u16 futex = READ_ACQUIRE(sleep->last_futex);
+	struct sleep_facts facts;
+	bool locks;
+
+	if (kind_reason(raw->kind) != SLEEP_LOCK || !(futex & LAST_FUTEX_UNREAD))
+		return 0;
+	locks = proc_sleep_facts(&thread, &facts) && facts.flags & FACT_MUTEX;
+	/* If the thread has begun another futex wait since, BPF has judged that one. */
+	if (__sync_bool_compare_and_swap(&sleep->last_futex, futex, 0) && locks)
+		__sync_bool_compare_and_swap(&sleep->kind, raw->kind, raw->kind & ~KIND_IDLE);
+	return 0;
+}
+
+int sleeps_judge_futexes(struct core *core, int proc)
+{
+	int result = 0;
+
+	if (!__atomic_exchange_n(&core->state->futex_unread, false, __ATOMIC_ACQUIRE))
+		return 0;
+	if (!core->sleep_threads)
+		core->sleep_threads =
+			core_map_array(core, core->object->maps.sleep_threads, &result);
+	return result ? result : for_each_sleeper(core, &proc, judge_futex);
 }

@@ -18,3 +18,9 @@ int sleeps_number_object(const struct core *core, struct ledger *ledger, struct 
 
 /* Fills the ledger's list of sleepers. Returns 0 or a negative errno. */
 int sleeps_list(const struct core *core, struct ledger *ledger);
+
+/*
+ * After a boundary: settles the unclear futex waits that began unseen, as a deadlock from before
+ * the run does. BPF can read only the current task's memory. Returns 0 or a negative errno.
+ */
+int sleeps_judge_futexes(struct core *core, int proc);

@@ -238,6 +238,8 @@ static int end_interval(struct bpf_source *self, u64 *time, u64 *monotonic)
 		result = views_run(core, PROGRAM_AT_BOUNDARY);
 	word = __atomic_and_fetch(&core->state->boundary, ~BOUNDARY_OPEN, __ATOMIC_SEQ_CST);
 	*time = word >> BOUNDARY_BITS;
+	if (!result)
+		result = sleeps_judge_futexes(&self->core, self->collector.config->target->proc);
 	return result ? result : collect_buffer(&self->collector, !(word & BOUNDARY_BUFFER), *time);
 }
 

@@ -9,6 +9,9 @@
 #define S_IFIFO 0010000
 #define S_IFCHR 0020000
 #define S_IFSOCK 0140000
+#define PROC_SUPER_MAGIC 0x9fa0
+#define TRACEFS_MAGIC 0x74726163
+#define FUSE_SUPER_MAGIC 0x65735546
 #define AF_UNIX 1
 #define TCP_ESTABLISHED 1
 
@@ -23,8 +26,13 @@ struct files_struct {
 	struct fdtable *fdt;
 };
 
+struct super_block {
+	unsigned long s_magic;
+};
+
 struct inode {
 	unsigned short i_mode;
+	struct super_block *i_sb;
 	unsigned long i_ino;
 };
 
@@ -36,6 +44,7 @@ struct qstr {
 struct dentry {
 	struct dentry *d_parent;
 	struct qstr d_name;
+	struct inode *d_inode;
 };
 
 struct vfsmount {
@@ -51,6 +60,10 @@ struct mount {
 struct path {
 	struct vfsmount *mnt;
 	struct dentry *dentry;
+};
+
+struct nameidata {
+	struct path path;
 };
 
 struct file {
@@ -71,6 +84,7 @@ struct sock {
 
 struct unix_sock {
 	struct unix_address *addr;
+	struct sock *peer;
 };
 
 struct socket {
@@ -97,33 +111,52 @@ static __always_inline const struct file *file_at(u64 entry)
 
 /*
  * An accepted TCP socket inherits its listener's backlog, and an accepted Unix socket its address.
- * A socket that is not connected receives from anyone.
+ * A socket that is not connected receives from anyone. A socket pair, which has no address at
+ * either end, is used as a pipe is.
  */
-static __always_inline bool socket_serves(const struct socket *socket)
+static __always_inline bool socket_takes_input(const struct socket *socket)
 {
 	const struct sock *sock = BPF_CORE_READ(socket, sk);
-	const struct unix_sock *local = (const struct unix_sock *)sock;
+	const struct unix_sock *local = (const struct unix_sock *)sock, *peer;
 
-	if (BPF_CORE_READ(sock, __sk_common.skc_family) == AF_UNIX)
-		return bpf_core_field_exists(local->addr) && BPF_CORE_READ(local, addr);
+	if (BPF_CORE_READ(sock, __sk_common.skc_family) == AF_UNIX) {
+		if (!bpf_core_field_exists(local->addr))
+			return false;
+		peer = (const struct unix_sock *)BPF_CORE_READ(local, peer);
+		return BPF_CORE_READ(local, addr) || !BPF_CORE_READ(peer, addr);
+	}
 	return BPF_CORE_READ(sock, __sk_common.skc_state) != TCP_ESTABLISHED ||
 	       BPF_CORE_READ(sock, sk_max_ack_backlog);
 }
 
-/* Returns the enum descriptor_kind for a descriptor_entry(). */
-__noinline int descriptor_kind_at(u64 entry)
+/*
+ * Returns the enum descriptor_kind for a descriptor_entry(). If @lookup is not 0, it is for the
+ * file or directory that this struct nameidata has reached.
+ */
+__noinline int descriptor_kind_at(u64 entry, u64 lookup)
 {
-	const struct file *file = config.locked_down ? NULL : file_at(entry);
-	u32 type;
+	const struct file *file = NULL;
+	const struct inode *inode;
+	u32 type, magic;
 
-	if (!file)
+	if (config.locked_down)
 		return FILE_UNKNOWN;
-	type = BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT;
+	if (lookup) {
+		inode = BPF_CORE_READ((const struct nameidata *)lookup, path.dentry, d_inode);
+	} else {
+		file = file_at(entry);
+		inode = BPF_CORE_READ(file, f_inode);
+	}
+	if (!inode)
+		return FILE_UNKNOWN;
+	type = BPF_CORE_READ(inode, i_mode) & S_IFMT;
 	if (type == S_IFSOCK)
-		return socket_serves(BPF_CORE_READ(file, private_data)) ? FILE_REQUESTS :
-									  FILE_STREAM;
-	if (type == S_IFIFO)
-		return FILE_STREAM;
-	/* An eventfd, a timerfd and their like have no type. */
-	return !type || type == S_IFCHR ? FILE_REQUESTS : FILE_STORAGE;
+		return socket_takes_input(BPF_CORE_READ(file, private_data)) ? FILE_INPUT :
+									       FILE_CLIENT;
+	if (type <= S_IFCHR) /* that, a FIFO, or no type, as an eventfd and its like have */
+		return FILE_INPUT;
+	magic = BPF_CORE_READ(inode, i_sb, s_magic);
+	if (magic == PROC_SUPER_MAGIC || magic == TRACEFS_MAGIC) /* as kmsg and trace_pipe are */
+		return FILE_EVENTS;
+	return magic == FUSE_SUPER_MAGIC ? FILE_FUSE : FILE_STORAGE;
 }

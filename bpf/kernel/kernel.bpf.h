@@ -22,6 +22,7 @@
 #define TASK_TRACED 0x8
 #define TASK_DEAD 0x80
 #define TASK_WAKING 0x200
+#define TASK_NOLOAD 0x400
 #define TASK_RTLOCK_WAIT 0x1000
 #define TASK_FROZEN 0x8000
 #define PF_EXITING 0x4
@@ -177,6 +178,7 @@ struct task_struct {
 	char comm[COMM_SIZE];
 	struct signal_struct *signal;
 	struct css_set *cgroups;
+	struct nameidata *nameidata;
 	struct files_struct *files;
 	int softirq_disable_cnt;
 	struct thread_struct thread;
@@ -201,12 +203,13 @@ struct bpf_iter__task {
 
 #if defined(__TARGET_ARCH_x86)
 struct pt_regs {
-	unsigned long r14, r10, bx, cx, dx, si, di, orig_ax, flags, sp;
+	unsigned long r14, r10, bx, cx, dx, si, di, orig_ax, ip, flags, sp;
 };
 #elif defined(__TARGET_ARCH_arm64)
 struct pt_regs {
 	u64 regs[31];
 	u64 sp;
+	u64 pc;
 	u64 pstate;
 	u64 orig_x0;
 	s32 syscallno;
@@ -223,6 +226,8 @@ struct pt_regs {
 #define GOROUTINE_REGISTER r14
 #define FIRST_ARG_REGISTER di
 #define THIRD_ARG_REGISTER dx
+#define IP_REGISTER ip
+#define LINK_REGISTER(regs) 0
 #define PT_REGS_WORDS 21
 
 static __always_inline u64 task_thread_pointer(const struct task_struct *task)
@@ -271,6 +276,8 @@ static __always_inline void read_syscall_args(const struct pt_regs *regs, enum s
 #define GOROUTINE_REGISTER regs[28]
 #define FIRST_ARG_REGISTER orig_x0
 #define THIRD_ARG_REGISTER regs[2]
+#define IP_REGISTER pc
+#define LINK_REGISTER(of) ((of)->regs[30])
 #define PT_REGS_WORDS 33
 
 static __always_inline u64 task_thread_pointer(const struct task_struct *task)

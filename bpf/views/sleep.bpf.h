@@ -7,6 +7,7 @@
 
 #include "bpf/kernel/bins.bpf.h"
 #include "bpf/kernel/files.bpf.h"
+#include "bpf/views/sleep_abi.h"
 
 /* Values of `kind` for a thread that is in no known sleep. */
 #define KIND_UNSEEN 0 /* it has not switched since it became a member */
@@ -16,20 +17,7 @@
 /* Within one millisecond, a sleep that looks like the thread's last is taken to be of its kind. */
 #define RECENT_SHIFT 20
 
-struct sleep_thread {
-	u64 cursor; /* its sleep is charged up to here on the member_clock(), or NOT_ASLEEP */
-	u32 kind;
-	u32 period; /* when the membership period of `kind` began, modulo 2^32 */
-	/* Its latest sleep that was classified. */
-	u32 last_kind;
-	s32 bin;
-	u32 last_digest; /* from sleep_digest(), or 0 if the next sleep must be classified anyway */
-	u16 last_at;	 /* in units of 2^RECENT_SHIFT ns, and wraps round */
-	u16 last_futex;	 /* a digest of the address and the value of its latest futex wait */
-};
-_Static_assert(sizeof(struct sleep_thread) == 32, "a large machine has 131,072 of them");
-
-ARRAY(sleep_threads, struct sleep_thread)
+MAPPED_ARRAY(sleep_threads, struct sleep_thread)
 
 static __always_inline void sleep_on_new_thread(u32 slot, const struct task_struct *task, u64 since,
 						u64 born)
@@ -61,34 +49,92 @@ static __always_inline void read_facts(struct task_struct *task, struct sleep_fa
 
 	facts->abi = syscall_abi(task);
 	facts->number = (s32)syscall_number(regs);
-	facts->stack = regs->sp;
 	read_syscall_args(regs, facts->abi, facts->args);
 	facts->flags = task_uninterruptible(task) * FACT_UNINTERRUPTIBLE |
 		       task_in_iowait(task) * FACT_IOWAIT;
 	if (unlikely(task_is_stopped(task)))
 		facts->flags |= FACT_STOPPED;
+	/* A kernel thread's idle sleep is uninterruptible, but is left out of the load average. */
 	if (unlikely(no_user))
-		facts->flags |= FACT_NO_USER;
+		facts->flags =
+			(facts->flags & ~(task->__state / TASK_NOLOAD % 2 * FACT_UNINTERRUPTIBLE)) |
+			task->__state / TASK_RTLOCK_WAIT % 2 * FACT_UNINTERRUPTIBLE | FACT_NO_USER;
 }
 
-/* Sets a sleep's kind and its bin. @entry is the descriptor_entry() of its first argument. */
-__noinline int sleep_classify(u32 slot, struct sleep_facts *facts, u64 entry, u32 digest, u32 at)
+static __always_inline void read_own_memory(const struct futex_waiter *waiter, u64 address,
+					    void *out, u32 size)
+{
+	bpf_probe_read_user(out, size, (const void *)address);
+}
+
+/* futex_memory_shows_lock() for the current task. */
+__noinline int current_waits_for_lock(u64 address, u32 op, u32 value)
+{
+	struct task_struct *task = current_task();
+	const struct pt_regs *regs = task_regs(task);
+	struct futex_waiter waiter = { .address = address,
+				       .op = op,
+				       .value = value,
+				       .abi = syscall_abi(task),
+				       .ip = regs->IP_REGISTER,
+				       .sp = regs->sp,
+				       .link = LINK_REGISTER(regs) };
+
+	return futex_memory_shows_lock(&waiter, read_own_memory);
+}
+
+/* Returns the thread's new `last_futex`. A contended mutex is looked at only once. */
+__noinline int judge_futex(const struct sleep_facts *facts, u32 last, u32 global_tid)
+{
+	enum futex_use use;
+	u32 futex;
+
+	if (!facts)
+		return 0;
+	use = futex_use_of(facts->args);
+	if (use != FUTEX_UNCLEAR)
+		return use == FUTEX_LOCKS ? LAST_FUTEX_LOCKS : 0;
+	futex = slot_probe(facts->args[0] ^ facts->args[2] << 1, 0, LAST_FUTEX_DIGEST + 1) | 1;
+	if (global_tid != (u32)current_task()->pid) {
+		WRITE_ONCE(state.futex_unread, true);
+		return futex | LAST_FUTEX_UNREAD;
+	}
+	if (futex == (last & LAST_FUTEX_DIGEST) &&
+	    (last & LAST_FUTEX_LOCKS || futex_repeat_shows_lock(facts->args)))
+		return futex | LAST_FUTEX_LOCKS;
+	return current_waits_for_lock(facts->args[0], facts->args[1], facts->args[2]) ?
+		       futex | LAST_FUTEX_LOCKS :
+		       futex;
+}
+
+/* A task's sleep, as read_facts() and the task's own pointers give it. */
+struct sleep_reading {
+	struct sleep_facts facts;
+	u64 entry;  /* the descriptor_entry() of its first argument */
+	u64 lookup; /* the address of its struct nameidata, or 0 */
+};
+
+/* Sets a sleep's kind and its bin. */
+__noinline int sleep_classify(u32 slot, struct sleep_reading *reading, u32 digest, u32 at)
 {
 	struct sleep_thread *sleep = sleep_threads_at(slot);
 	const struct core_thread *thread = threads_at(slot);
+	struct sleep_facts *facts;
 	enum call_class class;
 
-	if (!sleep || !thread || !facts)
+	if (!sleep || !thread || !reading)
 		return 0;
+	facts = &reading->facts;
 	class = call_class_of(&config.classes, facts);
 	if (class == CLASS_FUTEX) {
-		u16 futex = slot_probe(facts->args[0] ^ facts->args[2] << 1, 0, 1 << 16);
+		u16 futex = judge_futex(facts, sleep->last_futex, thread->global_tid);
 
-		facts->same_futex = futex == sleep->last_futex;
+		digest = futex == sleep->last_futex ? digest :
+						      0; /* a repeat can be of another kind */
 		sleep->last_futex = futex;
-		digest = facts->same_futex ? digest : 0; /* a repeat can be of another kind */
-	} else if (sleep_needs_file(facts, class)) {
-		facts->file = descriptor_kind_at(entry);
+		facts->flags |= futex / LAST_FUTEX_LOCKS * FACT_MUTEX;
+	} else if (sleep_needs_file(class) || reading->lookup) {
+		facts->file = descriptor_kind_at(reading->entry, reading->lookup);
 	}
 	sleep->kind = sleep_kind_of(facts, class);
 	if (sleep->kind != sleep->last_kind || sleep->bin < 0)
@@ -101,10 +147,11 @@ __noinline int sleep_classify(u32 slot, struct sleep_facts *facts, u64 entry, u3
 
 static __noinline int classify_task(u32 slot, struct task_struct *task, u32 digest, u32 at)
 {
-	struct sleep_facts facts = {};
+	struct sleep_reading reading = { .lookup = address_of(task->nameidata) };
 
-	read_facts(task, &facts);
-	return sleep_classify(slot, &facts, descriptor_entry(task, (u32)facts.args[0]), digest, at);
+	read_facts(task, &reading.facts);
+	reading.entry = descriptor_entry(task, (u32)reading.facts.args[0]);
+	return sleep_classify(slot, &reading, digest, at);
 }
 
 /* Never 0, and changes with nearly all that a sleep's kind depends on. */

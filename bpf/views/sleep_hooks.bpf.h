@@ -37,6 +37,8 @@ int list_sleepers(const struct bpf_iter__task *context)
 	sleeper.who = process->who;
 	sleeper.comm = task_comm(task);
 	sleeper.tid = thread->tid;
+	sleeper.slot = slot;
+	sleeper.link = LINK_REGISTER(task_regs(task));
 	bpf_seq_write(context->meta->seq, &sleeper, sizeof(sleeper));
 	return 0;
 }

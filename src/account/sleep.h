@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "account/syscall.h"
+#include "account/futex.h"
 
 enum sleep_reason {
 	SLEEP_UNKNOWN, /* the back end cannot tell */
@@ -30,6 +30,7 @@ enum call_class {
 	CLASS_TIMER,
 	CLASS_CHILD,
 	CLASS_PATH, /* it uses a file system, and has no descriptor as its first argument */
+	CLASS_OPEN, /* the same, but it can also wait for a FIFO's, a device's or a socket's peer */
 	CLASS_QUEUE_READ,
 	CLASS_QUEUE_WRITE,
 	/* The rest have a descriptor as their first argument. */
@@ -46,12 +47,14 @@ struct call_classes {
 	u8 of[2][CLASSED_CALLS];
 };
 
-/* What a descriptor refers to. */
+/* What a descriptor, or a path that is being opened, refers to. */
 enum descriptor_kind {
 	FILE_UNKNOWN,
 	FILE_STORAGE,
-	FILE_STREAM,   /* a pipe, or a socket that this side connected */
-	FILE_REQUESTS, /* work arrives on it: an accepted or unconnected socket, or a terminal */
+	FILE_EVENTS, /* a file of the kernel's own, where an interruptible read waits for news */
+	FILE_FUSE,   /* storage whose requests sleep interruptibly */
+	FILE_CLIENT, /* a socket that this side connected, so a read waits for an answer */
+	FILE_INPUT,  /* work arrives on it: any other socket, a pipe, a terminal or an eventfd */
 };
 
 /* The flags of struct sleep_facts. */
@@ -59,15 +62,14 @@ enum descriptor_kind {
 #define FACT_UNINTERRUPTIBLE 2
 #define FACT_IOWAIT 4
 #define FACT_NO_USER 8 /* its registers say nothing: it is a kernel thread, or is exiting */
+#define FACT_MUTEX 16  /* its futex is a mutex; see account/futex.h */
 
 struct sleep_facts {
 	u64 args[4];
-	u64 stack;  /* its stack pointer in user space */
 	s32 number; /* of its system call, or negative outside one */
 	u8 abi;
 	u8 flags;
-	u8 file;       /* the enum descriptor_kind of its first argument, if sleep_needs_file() */
-	u8 same_futex; /* its previous futex wait was at the same address, for the same value */
+	u8 file; /* the enum descriptor_kind of what it opens, or as sleep_needs_file() says */
 };
 
 /*
@@ -114,44 +116,10 @@ BPF_HOST_INLINE enum call_class call_class_of(const volatile struct call_classes
 	return classes->of[masked_index(facts->abi, 2)][masked_index(plain, CLASSED_CALLS)];
 }
 
-BPF_HOST_INLINE bool sleep_needs_file(const struct sleep_facts *facts, enum call_class class)
+/* Whether the sleep's kind depends on the descriptor that is the call's first argument. */
+BPF_HOST_INLINE bool sleep_needs_file(enum call_class class)
 {
-	return class == CLASS_READ || (class == CLASS_WRITE && facts->flags & FACT_UNINTERRUPTIBLE);
-}
-
-/* futex(2)'s operations, and a robust mutex's word: a flag above its owner's thread id. */
-#define FUTEX_OP_MASK 0x7f
-#define FUTEX_OP_WAIT 0
-#define FUTEX_OP_LOCK_PI 6
-#define FUTEX_OP_WAIT_BITSET 9
-#define FUTEX_OP_LOCK_PI2 13
-#define FUTEX_HAS_WAITERS 0x80000000U
-#define FUTEX_OWNERS (1U << 22)
-#define OWN_FRAME_SIZE 256
-
-/*
- * Whether a futex wait is for a mutex that another thread holds. Condition variables, semaphores
- * and joins sleep in the same call, and there a thread may only be waiting for work. The value that
- * the thread expects at the address tells them apart.
- */
-BPF_HOST_INLINE bool futex_is_mutex(const struct sleep_facts *facts)
-{
-	u32 op = facts->args[1] & FUTEX_OP_MASK, value = (u32)facts->args[2];
-
-	if (op == FUTEX_OP_LOCK_PI || op == FUTEX_OP_LOCK_PI2)
-		return true;
-	/*
-	 * 2 is glibc's "locked, with waiters". musl's condition variables wait for 2 as well, but
-	 * on a word in the waiter's own stack frame. Its mutexes, and robust ones, set the top bit.
-	 */
-	if (op == FUTEX_OP_WAIT)
-		return value == 2 ? facts->args[0] - facts->stack >= OWN_FRAME_SIZE :
-				    value - FUTEX_HAS_WAITERS - 1 < FUTEX_OWNERS;
-	/*
-	 * Rust's mutexes and glibc's read-write locks wait for 2 or 3 every time. A condition
-	 * variable's counter has each value once, unless its wait times out.
-	 */
-	return op == FUTEX_OP_WAIT_BITSET && value / 2 == 1 && !facts->args[3] && facts->same_futex;
+	return class == CLASS_READ || class == CLASS_WRITE;
 }
 
 /* A reason, with KIND_IDLE if it applies, for a sleep inside a call. */
@@ -161,7 +129,7 @@ BPF_HOST_INLINE u32 reason_in_call(const struct sleep_facts *facts, enum call_cl
 
 	switch (class) {
 	case CLASS_FUTEX:
-		return futex_is_mutex(facts) ? SLEEP_LOCK : SLEEP_LOCK | KIND_IDLE;
+		return facts->flags & FACT_MUTEX ? SLEEP_LOCK : SLEEP_LOCK | KIND_IDLE;
 	case CLASS_SEMAPHORE:
 		return SLEEP_LOCK | KIND_IDLE;
 	case CLASS_FILE_LOCK:
@@ -179,12 +147,18 @@ BPF_HOST_INLINE u32 reason_in_call(const struct sleep_facts *facts, enum call_cl
 	case CLASS_READ:
 	case CLASS_WRITE:
 		/* The locks inside pipes and sockets are uninterruptible too. */
-		if (facts->flags & FACT_IOWAIT || (on_disk && facts->file <= FILE_STORAGE))
+		if (facts->flags & FACT_IOWAIT || facts->file == FILE_FUSE ||
+		    (on_disk && facts->file <= FILE_EVENTS))
 			return SLEEP_DISK;
-		return !on_disk && facts->file == FILE_REQUESTS ? SLEEP_IO | KIND_IDLE : SLEEP_IO;
+		return class == CLASS_READ && !on_disk &&
+				       (facts->file == FILE_INPUT || facts->file == FILE_EVENTS) ?
+			       SLEEP_IO | KIND_IDLE :
+			       SLEEP_IO;
+	case CLASS_OPEN:
+		return on_disk || facts->file == FILE_FUSE ? SLEEP_DISK : SLEEP_OTHER;
 	case CLASS_FILE:
 	case CLASS_PATH:
-		return on_disk ? SLEEP_DISK : SLEEP_OTHER;
+		return SLEEP_DISK; /* however it sleeps, it can only be waiting for a file system */
 	default:
 		return facts->flags & FACT_IOWAIT ? SLEEP_DISK : SLEEP_OTHER;
 	}
@@ -194,8 +168,11 @@ BPF_HOST_INLINE u32 sleep_kind_of(const struct sleep_facts *facts, enum call_cla
 {
 	if (facts->flags & FACT_STOPPED)
 		return SLEEP_STOPPED;
+	/* The kernel's workers, such as io_uring's and vhost's, wait for work interruptibly. */
 	if (facts->flags & FACT_NO_USER)
-		return facts->flags & FACT_IOWAIT ? SLEEP_DISK : SLEEP_OTHER;
+		return facts->flags & FACT_IOWAIT	   ? SLEEP_DISK :
+		       facts->flags & FACT_UNINTERRUPTIBLE ? SLEEP_OTHER :
+							     SLEEP_OTHER | KIND_IDLE;
 	if (facts->number < 0)
 		return SLEEP_FAULT;
 	return reason_in_call(facts, class) | kind_of_call(facts->abi, (u32)facts->number);

@@ -39,18 +39,26 @@ static void put_of_comparison(struct sink *sink, struct record *record)
 	output->sink.put(&output->sink, record);
 }
 
-static bool any_fails(const struct vec *changes, double percent)
+/* Returns 1 if a figure is past --fail-over, 0 if none is, and -ENODATA if none could be. */
+static int judge(const struct vec *changes, double percent, struct error *error)
 {
 	const struct change *change;
+	bool judged = false;
 
 	vec_for_each(change, changes) {
+		judged |= change->verdict != VERDICT_NONE && change->can_be_worse;
 		if (!change_fails(change, percent))
 			continue;
 		notice("%s %s of %s got worse by more than %g%%", change->figure->rule->subject,
 		       change->figure->rule->field, change->figure->name, percent);
-		return true;
+		return 1;
 	}
-	return false;
+	if (judged)
+		return 0;
+	return error_set(
+		error, -ENODATA,
+		"save runs of 30 intervals or more, with the same options and without --summary",
+		"--fail-over has judged nothing: no figure that can get worse has enough data in both runs");
 }
 
 static int compare(struct comparing *self, struct saved_run saved[SIDES],
@@ -74,7 +82,8 @@ static int compare(struct comparing *self, struct saved_run saved[SIDES],
 	if (!result) {
 		comparison_put(&self->figures, &changes, files, &self->comparison);
 		output_flush(&self->output);
-		result = options->fail_over && any_fails(&changes, options->fail_over_percent);
+		result =
+			options->fail_over ? judge(&changes, options->fail_over_percent, error) : 0;
 	}
 	vec_clear(&changes, free);
 	return result;

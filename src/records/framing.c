@@ -25,7 +25,7 @@ static const struct field end_fields[] = {
 	SUM_FIELD("span_ns"),	   { "lost", FIELD_COUNTS, ROLE_SUM },
 	{ "cut_off", FIELD_FLAG }, /* set only by a replay of a cut-off run */
 	SUM_FIELD("oncpu_ns"),	   SUM_FIELD("unseen_ns"),
-	SUM_FIELD("overhead_ns"),
+	SUM_FIELD("overhead_ns"),  { "excerpt", FIELD_FLAG }, /* set by --from and --to */
 };
 
 const struct record_type start_type = RECORD_TYPE("start", start_fields);

@@ -2,6 +2,7 @@
 #include "replay/replay.h"
 
 #include "replay/totals.h"
+#include "replay/wakeups.h"
 #include "util/duration.h"
 
 static void read_start(struct replay *replay, const struct record *start)
@@ -112,17 +113,41 @@ static int put_whole(const struct replay *replay, struct totals *totals, struct 
 	return 0;
 }
 
-static int put_excerpt(const struct replay *replay, struct totals *totals, struct record *record,
-		       struct sink *sink)
+/* Where an excerpt's records go. */
+struct excerpt_output {
+	struct totals *totals;
+	struct sink *sink;
+	struct wakeup_cutter wakeups;
+	bool has_wakeups;
+};
+
+static int add_and_put(void *context, struct record *record)
 {
-	if (record_is(record, "process"))
-		return totals_hold_exit(totals, record);
-	if (record_is(record, "interval") && totals_put_exits(totals, sink))
+	struct excerpt_output *output = context;
+
+	if (totals_add(output->totals, record))
 		return -ENOMEM;
-	if (totals_add(totals, record))
-		return -ENOMEM;
-	sink->put(sink, record);
+	output->sink->put(output->sink, record);
 	return 0;
+}
+
+static int put_excerpt(struct excerpt_output *output, struct record *record)
+{
+	if (record_is(record, "start"))
+		output->has_wakeups = record_lists(record, "views", "wakers");
+	if (record_is(record, "process"))
+		return totals_hold_exit(output->totals, record);
+	if (record_is(record, "wakeup"))
+		return wakeups_hold(&output->wakeups, record);
+	if (record_is(record, "sleep") && output->has_wakeups &&
+	    wakeups_note_sleep(&output->wakeups, record))
+		return -ENOMEM;
+	if (record_is(record, "interval") &&
+	    (wakeups_release(&output->wakeups, record_number(record, "span_ns"), add_and_put,
+			     output) ||
+	     totals_put_exits(output->totals, output->sink)))
+		return -ENOMEM;
+	return add_and_put(output, record);
 }
 
 int replay_render(struct replay *replay, struct sink *sink, u64 *date, struct error *error)
@@ -133,6 +158,7 @@ int replay_render(struct replay *replay, struct sink *sink, u64 *date, struct er
 	struct reader *reader = &replay->reader;
 	struct record *record = &reader->decoded.record;
 	struct totals totals = { .views = reader->views, .cut_off = !excerpt };
+	struct excerpt_output output = { &totals, sink };
 	int result = reader_rewind(reader, error);
 
 	owners_init(&totals.owners, replay->last_id, replay->most_thread_rows);
@@ -145,12 +171,14 @@ int replay_render(struct replay *replay, struct sink *sink, u64 *date, struct er
 		if (excerpt)
 			excerpt_rebase(excerpt, record);
 		*date = record->time;
-		if ((excerpt ? put_excerpt : put_whole)(replay, &totals, record, sink))
+		if (excerpt ? put_excerpt(&output, record) :
+			      put_whole(replay, &totals, record, sink))
 			result = error_no_memory(error);
 	}
 	if (!result && totals_put(&totals, sink))
 		result = error_no_memory(error);
 	totals_clear(&totals);
+	wakeups_clear(&output.wakeups);
 	if (!result && replay->cut_off && !excerpt)
 		notice("%s is cut off after line %llu, with no end record; showing its %llu whole interval%s",
 		       reader->name, replay->last_line, replay->intervals,

@@ -126,8 +126,7 @@ int totals_put(struct totals *totals, struct sink *sink)
 	if (!aggregator_find(&totals->sums, &end))
 		return 0;
 	record_field(&end, "span_ns")->state = VALUE_SET; /* to 0, if there was no interval */
-	if (totals->cut_off)
-		record_set(&end, "cut_off", value_number(true));
+	record_set(&end, totals->cut_off ? "cut_off" : "excerpt", value_number(true));
 	for (const struct view *const *view = totals->views; *view; view++)
 		for (const struct record_type *const *type = (*view)->types; *type; type++)
 			put_sums(totals, *type, record_number(&end, "span_ns"), sink);

@@ -2,12 +2,23 @@
 #include "run/sleepers.h"
 
 #include "stats/call_class.h"
+#include "stats/syscall_name.h"
 #include "target/sleeping.h"
+#include "util/text.h"
+
+/* The kernel functions in which a thread waits for a FUSE server. */
+#define FUSE_WAITS "request_wait_answer fuse_simple_request __fuse_simple_request fuse_get_req"
 
 /* Threads of one process that sleep in the same way are in the same kernel function, or nearly. */
 static bool is_alike(const struct sleeper *a, const struct sleeper *b)
 {
 	return a && a->asleep && a->kind && a->process == b->process && a->kind == b->kind;
+}
+
+static struct sleeping_thread thread_of(const struct sleeper *sleeper, int proc)
+{
+	return (struct sleeping_thread){ proc, (int)sleeper->process->who.pid, (int)sleeper->tid,
+					 call_classes() };
 }
 
 /* With @each, every thread's own wchan is read. That is too slow to do in every interval. */
@@ -18,19 +29,70 @@ static void add_details(const struct sleepers *sleepers, int proc, bool each)
 	struct sleeper *sleeper;
 
 	vec_for_each(sleeper, &sleepers->all) {
-		int pid = (int)sleeper->process->who.pid, tid = (int)sleeper->tid;
+		struct sleeping_thread thread = thread_of(sleeper, proc);
 
 		if (!sleeper->asleep)
 			continue;
-		if (!sleeper->kind && proc_sleep_facts(proc, pid, tid, &facts))
+		if (!sleeper->kind && proc_sleep_facts(&thread, &facts))
 			sleeper->kind =
 				sleep_kind_of(&facts, call_class_of(call_classes(), &facts));
 		if (!each && is_alike(previous, sleeper))
 			memcpy(sleeper->wchan, previous->wchan, WCHAN_SIZE);
 		else
-			proc_wchan(proc, pid, tid, sleeper->wchan, WCHAN_SIZE);
+			proc_wchan(proc, thread.pid, thread.tid, sleeper->wchan, WCHAN_SIZE);
+		/* Neither /proc nor every system call shows that a sleep is on a FUSE mount. */
+		if (text_lists(FUSE_WAITS, sleeper->wchan, strlen(sleeper->wchan)) &&
+		    kind_call(sleeper->kind))
+			sleeper->kind =
+				(sleeper->kind & ~(KIND_REASON_MASK | KIND_IDLE)) | SLEEP_DISK;
 		previous = sleeper;
 	}
+}
+
+/* Maps a process's name and a thread's id in its own namespace to each thread that awaits clients.
+ */
+static int find_listeners(const struct sleepers *sleepers, int proc, struct map *listeners)
+{
+	struct sleeper *sleeper;
+
+	vec_for_each(sleeper, &sleepers->all) {
+		struct sleeping_thread thread = thread_of(sleeper, proc);
+
+		if (kind_reason(sleeper->kind) == SLEEP_POLL &&
+		    call_awaits_clients(syscall_name(kind_call(sleeper->kind)).name) &&
+		    map_put(listeners, map_key_of(0, sleeper->process->comm.text),
+			    proc_own_tid(&thread), sleeper))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static bool is_blocked_on_lock(const struct sleeper *sleeper)
+{
+	return (sleeper->kind & (KIND_REASON_MASK | KIND_IDLE)) == SLEEP_LOCK;
+}
+
+/* A thread that waits for a mutex whose owner awaits clients is only next in line for a client. */
+static int find_turns(const struct sleepers *sleepers, int proc)
+{
+	struct map listeners = { 0 };
+	struct sleeper *sleeper;
+	bool any = false;
+	int result;
+
+	vec_for_each(sleeper, &sleepers->all)
+		any |= is_blocked_on_lock(sleeper);
+	result = any ? find_listeners(sleepers, proc, &listeners) : 0;
+	vec_for_each(sleeper, &sleepers->all) {
+		struct sleeping_thread thread = thread_of(sleeper, proc);
+
+		if (listeners.count && is_blocked_on_lock(sleeper))
+			sleeper->awaits_turn =
+				map_get(&listeners, map_key_of(0, sleeper->process->comm.text),
+					proc_mutex_owner(&thread));
+	}
+	map_clear(&listeners, NULL);
+	return result;
 }
 
 static void lengthen(const struct sleepers *sleepers, u64 ns)
@@ -63,6 +125,8 @@ int sleepers_update(struct run *run, u64 span_ns, bool last, struct error *error
 	result = run->source->ops->list_sleepers(run->source, error);
 	if (!result && sleepers->detailed)
 		add_details(sleepers, run->target->proc, last);
+	if (!result && last && find_turns(sleepers, run->target->proc))
+		result = error_no_memory(error);
 	sleepers->last_process_id = ledger->processes.last_id;
 	sleepers->alive = run->source->alive;
 	return result;

@@ -20,11 +20,12 @@ static const char *const members[] = {
 	[CLASS_TIMER] = " nanosleep clock_nanosleep clock_nanosleep_time64 restart_syscall pause "
 			"sigsuspend rt_sigsuspend rt_sigtimedwait rt_sigtimedwait_time64 ",
 	[CLASS_CHILD] = " wait4 waitid waitpid vfork clone clone3 ",
-	[CLASS_PATH] = " open openat openat2 creat stat stat64 lstat lstat64 newfstatat fstatat64 "
+	[CLASS_OPEN] = " open openat openat2 creat close io_submit ",
+	[CLASS_PATH] = " stat stat64 lstat lstat64 newfstatat fstatat64 "
 		       "statx statfs statfs64 access faccessat faccessat2 readlink readlinkat "
 		       "unlink unlinkat rename renameat renameat2 link linkat symlink symlinkat "
 		       "mkdir mkdirat rmdir truncate truncate64 chmod fchmodat chown fchownat "
-		       "utimensat getxattr lgetxattr setxattr sync msync io_submit close ",
+		       "utimensat getxattr lgetxattr setxattr sync msync ",
 	[CLASS_QUEUE_READ] = " msgrcv mq_timedreceive mq_timedreceive_time64 ",
 	[CLASS_QUEUE_WRITE] = " msgsnd mq_timedsend mq_timedsend_time64 ",
 	[CLASS_READ] = " read readv pread64 preadv preadv2 recv recvfrom recvmsg recvmmsg "
@@ -79,4 +80,9 @@ bool call_sleeps_idly(const char *name)
 		if (text_lists(members[class] + 1, name, strlen(name)))
 			return true;
 	return false;
+}
+
+bool call_awaits_clients(const char *name)
+{
+	return text_starts(name, "accept") || text_starts(name, "epoll_");
 }

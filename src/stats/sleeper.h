@@ -11,9 +11,10 @@ struct sleeper {
 	u32 tid;
 	union comm comm;
 	bool asleep;
-	u32 kind;   /* of its sleep; see account/sleep.h */
-	u64 for_ns; /* it has slept at least this long */
-	u32 object; /* what it sleeps on, for ledger_object() */
+	bool awaits_turn; /* its mutex is held by a thread that waits for clients */
+	u32 kind;	  /* of its sleep; see account/sleep.h */
+	u64 for_ns;	  /* it has slept at least this long */
+	u32 object;	  /* what it sleeps on, for ledger_object() */
 	/* The system call that it is in, from call_subject(). 0 unless its entry was seen. */
 	u64 call;
 	u64 call_ns;

@@ -14,7 +14,9 @@
 	{ "idle", FIELD_FLAG, ROLE_KEY }, NAME_FIELD("object")
 // clang-format on
 
-static const struct field blocked_fields[] = { OWNER_FIELDS, SLEEPER_FIELDS };
+static const struct field blocked_fields[] = { OWNER_FIELDS,
+					       SLEEPER_FIELDS,
+					       { "awaits_turn", FIELD_FLAG, ROLE_KEY } };
 static const struct field asleep_fields[] = { WHO_FIELDS, SUM_FIELD("threads"), SLEEPER_FIELDS };
 
 /* A table's row, for like threads of all the processes of one name. */
@@ -58,6 +60,7 @@ static void put_each(const struct view_context *context)
 		fill_sleeper(&record, context, sleeper, &call);
 		record_set(&record, "tid", value_id(sleeper->tid));
 		record_set(&record, "thread_comm", value_text(sleeper->comm.text));
+		record_set(&record, "awaits_turn", value_number(sleeper->awaits_turn));
 		context->sink->put(context->sink, &record);
 	}
 }

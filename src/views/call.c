@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "records/framing.h"
 #include "views/fields.h"
 #include "views/names.h"
 
@@ -139,8 +140,11 @@ static int make_rows(const struct presenter_context *context, const struct recor
 	if (record_is(record, "end")) {
 		close_levels(context, 0);
 		if (!rows->any)
-			put_remark(context, "call_note", SCOPE_TOTAL,
-				   "No call of the tree's functions was seen.");
+			put_remark(
+				context, "call_note", SCOPE_TOTAL,
+				end_is_rebuilt(record) ?
+					"The call tree is saved only at a run's end, so this report has none." :
+					"No call of the tree's functions was seen.");
 		if (rows->any_starred)
 			put_remark(context, "call_note", SCOPE_TOTAL, OVERHEAD_NOTE);
 	}

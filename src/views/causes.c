@@ -68,12 +68,16 @@ static struct clues clues_of(const struct inquiry *inquiry, enum budget_item ite
 	return evidence_clues(inquiry->evidence, item, kind);
 }
 
-/* Names the largest of @clues if it has half of their time. @format takes a name and a share. */
-#define say_largest(inquiry, clues, format)                            \
-	do {                                                           \
-		if ((clues).name && (clues).name_ns >= (clues).ns / 2) \
-			say(inquiry, format, (clues).name,             \
-			    percent_of((clues).name_ns, (clues).ns));  \
+/*
+ * Names the largest of @clues if it has half of the finding's time, which can be more than theirs:
+ * a sleep that is still open has no waker. @format takes a name and a share.
+ */
+#define say_largest(inquiry, clues, format)                                                        \
+	do {                                                                                       \
+		u64 whole_ns = max_u64((clues).ns, (inquiry)->finding->ns);                        \
+                                                                                                   \
+		if ((clues).name && (clues).name_ns >= whole_ns / 2)                               \
+			say(inquiry, format, (clues).name, percent_of((clues).name_ns, whole_ns)); \
 	} while (0)
 
 /* Names the profile's heaviest function for @item. @how joins the share to the name. */
@@ -99,10 +103,28 @@ static u64 ran_ns(const struct inquiry *inquiry)
 	return inquiry->items[ITEM_USER] + inquiry->items[ITEM_SYSTEM] + inquiry->items[ITEM_ONCPU];
 }
 
-/* The kernel counts a softirq as system time of the task that it interrupts. */
+/*
+ * The interrupt time that the kernel left out of the threads' CPU clocks. With IRQ_TIME_ACCOUNTING
+ * that is all of it, and otherwise none.
+ */
+static u64 unclocked_ns(const struct inquiry *inquiry)
+{
+	return min_u64(sat_sub(ran_ns(inquiry), inquiry->evidence->cpu_clock_ns),
+		       interrupt_ns(inquiry->evidence));
+}
+
+/* The budget shares the unclocked time out between USER and SYS. This takes it off again. */
+static u64 clocked_ns(const struct inquiry *inquiry, enum budget_item item)
+{
+	return mul_div(inquiry->items[item], ran_ns(inquiry) - unclocked_ns(inquiry),
+		       ran_ns(inquiry));
+}
+
+/* A softirq that is on a thread's CPU clock counts as its system time. */
 static u64 system_ns(const struct inquiry *inquiry)
 {
-	return sat_sub(inquiry->items[ITEM_SYSTEM], inquiry->evidence->softirq_ns);
+	return sat_sub(clocked_ns(inquiry, ITEM_SYSTEM),
+		       sat_sub(inquiry->evidence->softirq_ns, unclocked_ns(inquiry)));
 }
 
 static bool is_mostly_spawning(const struct inquiry *inquiry)
@@ -175,7 +197,7 @@ static void find_user(struct inquiry *inquiry)
 {
 	if (is_mostly_spawning(inquiry))
 		return;
-	say_ran(inquiry, inquiry->items[ITEM_USER], "their own code");
+	say_ran(inquiry, clocked_ns(inquiry, ITEM_USER), "their own code");
 	say_code(inquiry, ITEM_USER, "it", "in");
 }
 

@@ -36,7 +36,7 @@ static int say_if_none(const struct presenter_context *context, const struct rec
 	bool *any = context->state;
 
 	*any |= record_is(record, "count");
-	if (record_is(record, "end") && !*any)
+	if (record_is(record, "end") && !*any && record_number(record, "span_ns"))
 		put_remark(context, "no_hits", SCOPE_TOTAL, "No probe of --count was hit.");
 	return 0;
 }

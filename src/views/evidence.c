@@ -109,7 +109,7 @@ static int add_blocked(struct evidence *evidence, const struct record *record)
 	enum budget_item item = record_item(record);
 	char label[LABEL_SIZE];
 
-	if (record_number(record, "idle") || item > ITEM_IO)
+	if (item > ITEM_IO)
 		return 0;
 	if (item == ITEM_IO && !call_sends(record_text(record, "syscall"))) {
 		evidence->unanswered_ns += in_run;
@@ -156,10 +156,50 @@ static int add_stack(struct evidence *evidence, const struct record *record)
 			record_number(record, "samples"));
 }
 
+static int add_sleep(struct evidence *evidence, const struct record *record)
+{
+	u64 turn_ns = turns_take_sleep(&evidence->turns, record);
+
+	evidence->budget.ns[ITEM_LOCK] -= turn_ns;
+	evidence->budget.ns[ITEM_PARKED] += turn_ns;
+	return add_clue(evidence, set_of(record_item(record), CLUE_CALL),
+			record_get(record, "syscall")->text, record_blocked_ns(record) - turn_ns,
+			record_number(record, "count"));
+}
+
+/* A sleep on a lock may be a wait for a turn, which only the other records can show. */
+static int hold_back(struct evidence *evidence, const struct record *record)
+{
+	*(record_is(record, "sleep") ? &evidence->sleep_type : &evidence->blocked_type) =
+		record->type;
+	return aggregator_add(&evidence->on_locks, record);
+}
+
+static int add_held_back(struct evidence *evidence)
+{
+	const struct aggregator *held = &evidence->on_locks;
+	int result = turns_settle(&evidence->turns, evidence->span_ns);
+	struct record record;
+
+	for (size_t at = 0; !result && aggregator_next(held, evidence->sleep_type, &at, &record);)
+		result = add_sleep(evidence, &record);
+	for (size_t at = 0; !result && aggregator_next(held, evidence->blocked_type, &at, &record);)
+		if (!turns_awaited_by(&evidence->turns, &record))
+			result = add_blocked(evidence, &record);
+	return result;
+}
+
 int evidence_add(struct evidence *evidence, const struct record *record)
 {
+	if (turns_add(&evidence->turns, record))
+		return -ENOMEM;
+	if (record_is(record, "end"))
+		return add_held_back(evidence);
+	if (record_is(record, "blocked") && record_number(record, "idle"))
+		return 0;
 	if (record_is(record, "blocked"))
-		return add_blocked(evidence, record);
+		return record_item(record) == ITEM_LOCK ? hold_back(evidence, record) :
+							  add_blocked(evidence, record);
 	if (record_is(record, "stack"))
 		return add_stack(evidence, record);
 	if (record->span.scope != SCOPE_TOTAL)
@@ -169,6 +209,8 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 	if (record_is(record, "budget")) {
 		evidence->minor_faults += record_number(record, "minor_faults");
 		evidence->major_faults += record_number(record, "major_faults");
+		evidence->cpu_clock_ns +=
+			record_number(record, "user_ns") + record_number(record, "system_ns");
 		evidence->knows_quotas |= record_has(record, "throttled_ns");
 	} else if (record_is(record, "cpu")) {
 		evidence->softirq_ns += record_number(record, "softirq_ns");
@@ -177,9 +219,8 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 	} else if (record_is(record, "spawn_count")) {
 		add_spawns(evidence, record);
 	} else if (record_is(record, "sleep")) {
-		return add_clue(evidence, set_of(record_item(record), CLUE_CALL),
-				record_get(record, "syscall")->text, record_blocked_ns(record),
-				record_number(record, "count"));
+		return record_item(record) == ITEM_LOCK ? hold_back(evidence, record) :
+							  add_sleep(evidence, record);
 	} else if (record_is(record, "wakeup")) {
 		return add_wakeup(evidence, record);
 	} else if (record_is(record, "blame") && !record_has(record, "by_pid") &&
@@ -196,4 +237,6 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 void evidence_clear(struct evidence *evidence)
 {
 	aggregator_clear(&evidence->clues);
+	aggregator_clear(&evidence->on_locks);
+	turns_clear(&evidence->turns);
 }

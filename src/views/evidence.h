@@ -4,6 +4,7 @@
 
 #include "records/aggregator.h"
 #include "records/budget.h"
+#include "views/turns.h"
 
 /* What the names of a set of clues are. Each budget item has its own sets. */
 enum clue_kind {
@@ -35,6 +36,7 @@ struct evidence {
 	u64 unanswered_ns;
 	u64 minor_faults;
 	u64 major_faults;
+	u64 cpu_clock_ns; /* user and system time, as the kernel counts them */
 	u64 softirq_ns;
 	u64 irq_ns;
 	u64 hrtimer_ns;
@@ -42,9 +44,14 @@ struct evidence {
 	u64 new_threads;
 	bool knows_quotas;
 	struct aggregator clues;
+	struct turns turns;
+	struct aggregator on_locks; /* the records that are held back until the turns are known */
+	const struct record_type *sleep_type;
+	const struct record_type *blocked_type;
 };
 
-/* Takes any record. Returns 0 or -ENOMEM. */
+/* Takes any record. The evidence is whole once it has had the `end` record. Returns 0 or -ENOMEM.
+ */
 int evidence_add(struct evidence *evidence, const struct record *record);
 
 /* The names in the result belong to @evidence. */

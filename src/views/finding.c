@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The `finding` record: a cause of slowness in a sentence, and the command that shows more. */
+#include "records/framing.h"
 #include "util/command_line.h"
 #include "util/text.h"
 #include "views/fields.h"
@@ -108,7 +109,7 @@ static int analyse(const struct presenter_context *context, const struct record 
 		return analysis->target && analysis->views && analysis->slow_args ? 0 : -ENOMEM;
 	}
 	if (record_is(record, "end"))
-		return conclude(context);
+		return evidence_add(&analysis->evidence, record) ? -ENOMEM : conclude(context);
 	analysis->has_saved |= record->type == &type;
 	if (record->span.scope == SCOPE_TOTAL && record_is(record, "budget"))
 		analysis->threads = record_get(record, "tid")->state != VALUE_ABSENT;
@@ -126,24 +127,78 @@ static void release(void *state)
 	free(analysis->views);
 }
 
-struct silence {
-	bool found;
-	bool could_find; /* the back end gave the reasons for sleep */
+/* For each figure that a run can lack, the causes that only it shows. */
+static const struct {
+	const char *type;
+	const char *field;
+	const char *causes;
+} blind_spots[] = {
+	{ "sleep", "idle_ns", "time lost to locks, the disk or peers" },
+	{ "budget", "user_ns", "busy code and page faults" },
+	{ "budget", "throttled_ns", "CPU quotas" },
+	{ "budget", "steal_ns", "stolen time" },
+	{ "cpu", "softirq_ns", "interrupts and spawns" },
 };
 
-static int say_if_none(const struct presenter_context *context, const struct record *record)
-{
-	struct silence *silence = context->state;
+struct verdict {
+	char backend[16];
+	bool found;
+	bool has_budget;
+	bool has_sleepers;
+	bool lacks[ARRAY_SIZE(blind_spots)];
+};
 
-	silence->found |= record->type == &type;
-	if (record->span.scope == SCOPE_TOTAL && record_is(record, "sleep"))
-		silence->could_find |= record_has(record, "idle_ns");
-	if (record_is(record, "end") && silence->could_find && !silence->found)
-		put_remark(
-			context, "no_finding", SCOPE_TOTAL,
-			record_number(record, "oncpu_ns") ?
-				"No cause of slowness stands out in these figures." :
-				"Nothing ran. If there was work to do, see who is asleep, below.");
+/* Writes "A; B; C", or "" if the run lacks nothing. */
+static void list_blind_spots(const struct verdict *verdict, char out[FINDING_SIZE])
+{
+	char *end = out;
+
+	*out = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(blind_spots); i++)
+		if (verdict->lacks[i])
+			end = stpcpy(stpcpy(end, end == out ? "" : "; "), blind_spots[i].causes);
+}
+
+static void say_verdict(const struct presenter_context *context, const struct record *end)
+{
+	const struct verdict *verdict = context->state;
+	bool on_bpf = !strcmp(verdict->backend, "bpf"), ran = record_number(end, "oncpu_ns");
+	char unseen[FINDING_SIZE];
+
+	list_blind_spots(verdict, unseen);
+	if (!verdict->found && !ran)
+		put_remark(context, "no_finding", SCOPE_TOTAL, "Nothing ran.%s",
+			   verdict->has_sleepers ?
+				   " If there was work to do, see who is asleep, below." :
+				   "");
+	else if (!verdict->found && (on_bpf || !*unseen))
+		put_remark(context, "no_finding", SCOPE_TOTAL,
+			   "No cause of slowness stands out in these figures.");
+	if (*unseen && !(on_bpf && (verdict->found || !ran)))
+		put_remark(context, "no_finding", SCOPE_TOTAL,
+			   "%s %s back end cannot see these causes: %s.",
+			   on_bpf ? "On this kernel, the" : "The", verdict->backend, unseen);
+	if (!verdict->found && end_is_rebuilt(end))
+		put_remark(context, "no_finding", SCOPE_TOTAL,
+			   "This report has no list of sleepers, so it cannot show hung threads.");
+}
+
+/* Says so if there is no finding, and says what the run could not have found. */
+static int present(const struct presenter_context *context, const struct record *record)
+{
+	struct verdict *verdict = context->state;
+
+	if (record_is(record, "start"))
+		text_format(verdict->backend, sizeof(verdict->backend), "%s",
+			    record_text(record, "backend"));
+	verdict->found |= record->type == &type;
+	verdict->has_budget |= record_is(record, "budget");
+	verdict->has_sleepers |= record_is(record, "blocked");
+	for (size_t i = 0; record->span.scope == SCOPE_TOTAL && i < ARRAY_SIZE(blind_spots); i++)
+		verdict->lacks[i] |= record_is(record, blind_spots[i].type) &&
+				     !record_has(record, blind_spots[i].field);
+	if (record_is(record, "end") && verdict->has_budget)
+		say_verdict(context, record);
 	return 0;
 }
 
@@ -164,5 +219,5 @@ const struct view finding_view = {
 	.types = { &type },
 	VIEW_LAYOUTS(layouts),
 	.analyser = { sizeof(struct analysis), analyse, release },
-	.presenter = { sizeof(struct silence), say_if_none },
+	.presenter = { sizeof(struct verdict), present },
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "views/profile_table.h"
 
+#include "records/framing.h"
 #include "records/stack.h"
 #include "views/fields.h"
 #include "views/names.h"
@@ -243,6 +244,9 @@ int profile_table_put(const struct presenter_context *context, const struct reco
 		put_remark(context, PROFILE_NOTE, SCOPE_TOTAL,
 			   "%llu samples; %.1f%% of their stacks are incomplete.", table->samples,
 			   percent_of(table->incomplete_samples, table->samples));
+	else if (end_is_rebuilt(record))
+		put_remark(context, PROFILE_NOTE, SCOPE_TOTAL,
+			   "The profile is saved only at a run's end, so this report has none.");
 	else
 		put_remark(context, PROFILE_NOTE, SCOPE_TOTAL, "The profile has no samples.");
 	return 0;

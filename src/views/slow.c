@@ -21,6 +21,7 @@ static const struct field fields[] = {
 	{ "stages_ns", FIELD_NUMBERS }, { "holder_pid", FIELD_NUMBER }, { "holder_comm", FIELD_TEXT },
 	{ "syscall", FIELD_TEXT }, { "object", FIELD_TEXT }, { "by_context", FIELD_TEXT },
 	{ "by_pid", FIELD_NUMBER }, { "by_tid", FIELD_NUMBER }, { "by_comm", FIELD_TEXT },
+	{ "holder_ns", FIELD_NUMBER }, { "by_ns", FIELD_NUMBER },
 };
 
 static const struct field budget_fields[] = {
@@ -98,6 +99,9 @@ static void fill_holder(struct record *record, const struct culprit *holder)
 
 	record_set(record, "holder_pid", value_id(known ? holder->who.who.pid : 0));
 	record_set(record, "holder_comm", value_text(known ? holder->who.comm.text : NULL));
+	record_set(
+		record, "holder_ns",
+		value_if(known, known ? min_u64(holder->ns, record_number(record, "wait_ns")) : 0));
 }
 
 static void fill_waker(struct record *record, const struct culprit *waker, const char *object,
@@ -116,6 +120,8 @@ static void fill_waker(struct record *record, const struct culprit *waker, const
 	record_set(record, "by_pid", value_id(waker->who.who.pid));
 	record_set(record, "by_tid", value_id(waker->who.tid));
 	record_set(record, "by_comm", value_text(is_task ? waker->who.comm.text : NULL));
+	record_set(record, "by_ns",
+		   value_if(waker->ns, min_u64(waker->ns, record_number(record, "sleep_ns"))));
 }
 
 static void put_call(const struct view_context *context, const struct record_type *as,

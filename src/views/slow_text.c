@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "views/slow_text.h"
 
+#include "records/framing.h"
 #include "records/slow.h"
 #include "util/duration.h"
 #include "util/text.h"
@@ -20,6 +21,15 @@ static void say_time(FILE *line, const char *before, u64 ns)
 	fprintf(line, "%s%s", before, duration_format(length, ns));
 }
 
+/* A holder or a waker may account for only a part of @ns. Then this says ", 8ms of it". */
+static void say_if_part(const struct record *record, const char *field, u64 ns, FILE *line)
+{
+	if (!record_has(record, field) || record_number(record, field) >= ns - ns / 10)
+		return;
+	say_time(line, ", ", record_number(record, field));
+	fputs(" of it", line);
+}
+
 /* " (pread64 /srv/big.iso), woken by an interrupt", or as much of that as is known. */
 static void say_waker(const struct record *record, FILE *line)
 {
@@ -29,6 +39,8 @@ static void say_waker(const struct record *record, FILE *line)
 
 	if (text_same(call, record_text(record, "name")))
 		call = NULL;
+	if (call || object || record_has(record, "by_context"))
+		say_if_part(record, "by_ns", record_number(record, "sleep_ns"), line);
 	if (call || object)
 		fprintf(line, " (%s%s%s)", call ? call : "", call && object ? " " : "",
 			object ? object : "");
@@ -46,9 +58,11 @@ static void say_budget(const struct record *record, const u64 ns[CALL_PARTS], FI
 		say_time(line, ", interrupted ", ns[CALL_PART_INTERRUPTS]);
 	if (ns[CALL_PART_WAITING] > least_ns)
 		say_time(line, ", waited ", ns[CALL_PART_WAITING]);
-	if (ns[CALL_PART_WAITING] > least_ns && record_has(record, "holder_comm"))
+	if (ns[CALL_PART_WAITING] > least_ns && record_has(record, "holder_comm")) {
+		say_if_part(record, "holder_ns", ns[CALL_PART_WAITING], line);
 		fprintf(line, record_has(record, "holder_pid") ? " behind %s[%llu]" : " behind %s",
 			record_text(record, "holder_comm"), record_number(record, "holder_pid"));
+	}
 	if (ns[CALL_PART_THROTTLED] > least_ns)
 		say_time(line, ", throttled ", ns[CALL_PART_THROTTLED]);
 	for (int part = CALL_PART_ASLEEP; part < CALL_PARTS; part++) {
@@ -178,6 +192,36 @@ static void put_row(const struct presenter_context *context, const struct pair *
 	context->sink->put(context->sink, &row);
 }
 
+/* `slow_args` is "--slow" and its value, and then the options for any functions and chain. */
+static void note_options(struct slow_text *state, const struct record *start)
+{
+	const struct value *args = record_get(start, "slow_args");
+
+	text_format(state->limit, sizeof(state->limit), "%s",
+		    args->number > 1 ? args->texts[1] : "the time of --slow");
+	state->of_syscalls = args->number <= 2;
+}
+
+static void say_if_none(const struct presenter_context *context, const struct record *end)
+{
+	const struct slow_text *state = context->state;
+
+	if (state->slowest)
+		return;
+	if (end_is_rebuilt(end))
+		put_remark(
+			context, SLOWEST_LINE, SCOPE_TOTAL,
+			"The summary of --slow is saved only at a run's end, so this report has none.");
+	else if (state->of_syscalls)
+		put_remark(
+			context, SLOWEST_LINE, SCOPE_TOTAL,
+			"Apart from idle waits, as in poll or nanosleep, no system call was seen to take %s or more.",
+			state->limit);
+	else
+		put_remark(context, SLOWEST_LINE, SCOPE_TOTAL,
+			   "No timed function or chain was seen to take %s or more.", state->limit);
+}
+
 int slow_text_put(const struct presenter_context *context, const struct record *record)
 {
 	struct slow_text *state = context->state;
@@ -186,12 +230,11 @@ int slow_text_put(const struct presenter_context *context, const struct record *
 		return list_slowest(context, record);
 	if (record_is(record, "call_budget"))
 		return keep_budget(context, record);
-	state->any_logged |= record_is(record, "slow");
+	if (record_is(record, "start"))
+		note_options(state, record);
 	if (!record_is(record, "end"))
 		return 0;
-	if (!state->slowest && !state->any_logged && !record_number(record, "cut_off"))
-		put_remark(context, SLOWEST_LINE, SCOPE_TOTAL,
-			   "No call took as long as --slow says.");
+	say_if_none(context, record);
 	vec_sort_by(&state->names, struct pair, slow_ns, vec_descending);
 	for (size_t i = 0; i < min_u64(state->names.count, most_shown(context)); i++) {
 		put_row(context, state->names.items[i], true);

@@ -8,7 +8,8 @@
 #define CALL_BUDGET_ROW "call_budget_row"
 
 struct slow_text {
-	bool any_logged;
+	char limit[32];	  /* the value of --slow */
+	bool of_syscalls; /* the calls are system calls */
 	u64 slowest;	  /* how many such records it has had */
 	struct vec names; /* each with its two budgets */
 };

@@ -7,6 +7,7 @@
 #include "views/breakdown.h"
 
 #define MOST_WAKERS 3 /* in a sentence */
+#define WAKERS_SIZE ((size_t)(MOST_WAKERS + 1) * (WAKER_SIZE + 3 * SHARE_SIZE))
 #define INTERVAL_SENTENCES 5
 
 static const struct field fields[] = {
@@ -57,6 +58,11 @@ static int put_records(const struct view_context *context, struct span span)
 	}
 	return 0;
 }
+
+struct waker_part {
+	struct breakdown_part part;
+	u64 count;
+};
 
 /* One sentence: the sleeps of one process or thread, in one call, on one object. */
 struct sleeps {
@@ -115,6 +121,17 @@ static u64 weight_of(const struct record *record)
 	return blocked_ns + idle_ns / (record_has(record, "by_comm") ? 10 : 100);
 }
 
+static int add_waker(struct breakdown *wakers, const char *name, const struct record *record)
+{
+	struct waker_part *waker =
+		breakdown_add(wakers, name, record_number(record, "sleep_ns"), sizeof(*waker));
+
+	if (!waker)
+		return -ENOMEM;
+	waker->count += record_number(record, "count");
+	return 0;
+}
+
 static int remember(struct presenter_state *state, const struct record *record)
 {
 	u64 owner = record_number(record, "proc_id") << 32 | record_number(record, "tid");
@@ -122,7 +139,6 @@ static int remember(struct presenter_state *state, const struct record *record)
 	struct sleeps *sleeps = place ? map_need(&state->by_key, owner, map_key_of(0, place),
 						 &state->all, sizeof(*sleeps)) :
 					NULL;
-	u64 ns = record_number(record, "sleep_ns");
 
 	if (!sleeps) {
 		free(place);
@@ -130,11 +146,10 @@ static int remember(struct presenter_state *state, const struct record *record)
 	}
 	free(sleeps->place);
 	sleeps->place = place;
-	if (!breakdown_add(&sleeps->tasks, waker_label(name, record), ns,
-			   sizeof(struct breakdown_part)) ||
-	    !breakdown_add(&sleeps->names,
-			   record_has(record, "by_comm") ? record_text(record, "by_comm") : name,
-			   ns, sizeof(struct breakdown_part)))
+	if (add_waker(&sleeps->tasks, waker_label(name, record), record) ||
+	    add_waker(&sleeps->names,
+		      record_has(record, "by_comm") ? record_text(record, "by_comm") : name,
+		      record))
 		return -ENOMEM;
 	owner_label(sleeps->label, record);
 	sleeps->weight += weight_of(record);
@@ -142,25 +157,41 @@ static int remember(struct presenter_state *state, const struct record *record)
 	return 0;
 }
 
-/* Tasks are named one by one only if the first of them stands out. A sole waker needs no share. */
-static const char *say_wakers(char out[BREAKDOWN_SIZE], struct sleeps *sleeps)
+/*
+ * " by a timer", or ": 3 by a timer (99% of the sleep), 14 by a softirq (1%)". Tasks are named one
+ * by one only if the first of them stands out.
+ */
+static const char *say_wakers(char out[WAKERS_SIZE], struct sleeps *sleeps)
 {
-	u64 ns = sleeps->tasks.ns;
+	u64 ns = sleeps->tasks.ns, count = sleeps->count, all_ns = ns;
 	struct breakdown *wakers =
 		breakdown_largest(&sleeps->tasks)->ns >= ns / 10 ? &sleeps->tasks : &sleeps->names;
 	const struct breakdown_part *first = breakdown_largest(wakers);
+	size_t said = min_u64(wakers->parts.count, MOST_WAKERS);
+	char *end = out;
 
-	if (ns - first->ns < max_u64(ns / 100, 1))
-		return text_format(out, BREAKDOWN_SIZE, " %s", first->name);
-	return breakdown_say(out, wakers, MOST_WAKERS);
+	if (wakers->parts.count == 1)
+		return text_format(out, WAKERS_SIZE, " by %s", first->name);
+	for (size_t i = 0; i < said; i++) {
+		const struct waker_part *waker = wakers->parts.items[i];
+
+		end += sprintf(end, "%s %llu by %s (%.0f%%%s)", i ? "," : ":", waker->count,
+			       waker->part.name, percent_of(waker->part.ns, all_ns),
+			       i ? "" : " of the sleep");
+		ns -= waker->part.ns;
+		count -= waker->count;
+	}
+	if (said < wakers->parts.count)
+		sprintf(end, ", %llu by others (%.0f%%)", count, percent_of(ns, all_ns));
+	return out;
 }
 
 static void tell_one(const struct presenter_context *context, enum span_scope scope,
 		     struct sleeps *sleeps)
 {
-	char length[DURATION_SIZE], wakers[BREAKDOWN_SIZE];
+	char length[DURATION_SIZE], wakers[WAKERS_SIZE];
 
-	put_remark(context, "waker", scope, "%s slept %s%s, woken %llu time%s by%s", sleeps->label,
+	put_remark(context, "waker", scope, "%s slept %s%s, woken %llu time%s%s", sleeps->label,
 		   duration_format(length, sleeps->tasks.ns), sleeps->place, sleeps->count,
 		   sleeps->count == 1 ? "" : "s", say_wakers(wakers, sleeps));
 }

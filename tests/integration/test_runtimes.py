@@ -28,6 +28,11 @@ def test_a_mutex_is_a_finding_and_a_pool_is_not(bpf_lab, runtime):
     subprocess.run([*BUILDS[runtime], "-o", program], check=True)
     assert blocked_causes(bpf_lab, program, "contended", 800) == {"lock"}
     assert not blocked_causes(bpf_lab, program, "pool", 800)
+    if runtime == "rust":
+        assert blocked_causes(bpf_lab, program, "deadlock") in ({"lock"}, {"hung"})
+        assert not blocked_causes(bpf_lab, program, "signalled")
+    else:
+        assert not blocked_causes(bpf_lab, program, "join", 800)
 
 
 @pytest.mark.parametrize("command", [["node", "-e", "setTimeout(() => {}, 1000)"],

@@ -20,7 +20,7 @@ SLEEPS = {
     "child": ("child", ["wait4"], True),
     "vfork": ("child", ["clone"], True),
     "stopped": ("stopped", [None], False),
-    "pipe": ("io", ["readv"], False),
+    "pipe": ("io", ["readv"], True),
     "client": ("io", ["readv"], False),
     "server": ("io", ["readv"], True),
     "mutex": ("lock", ["futex"], False),

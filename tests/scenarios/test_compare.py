@@ -68,11 +68,12 @@ def test_figures_are_for_each_second_or_call_and_the_largest_change_is_first(tmp
     assert [change["weight_ns"] for change in changes[:5]] == [5e7, 5e7, 18e6, 18e6, 0]
 
 
-def test_a_short_run_is_not_judged_and_fails_nothing(tmp_path):
+def test_a_short_run_is_not_judged_and_cannot_pass(tmp_path):
     runs = pair(tmp_path, factors={("db", "oncpu_ns"): 2}, intervals=4)
     assert {change["significant"] for change in changes_of(*runs)} == {None}
     result = compare(*runs, "--fail-over", 5)
-    assert result.returncode == 0 and "too little data" in result.stdout
+    assert result.returncode == 1 and "too little data" in result.stdout
+    assert "--fail-over has judged nothing" in result.stderr and compare(*runs).returncode == 0
     assert "b.jsonl is too short to judge, with 4 of the 5 intervals" in result.stderr
 
 

@@ -12,7 +12,7 @@ from test_nginx import start_nginx
 
 pytestmark = pytest.mark.host
 CAUSES = {"contended": "lock", "rwlock": "lock", "flock": "lock", "disk": "disk", "client": "io",
-          "pipe": "io", "major": "page_faults", "minor": "page_faults", "user": "cpu_user",
+          "major": "page_faults", "minor": "page_faults", "user": "cpu_user",
           "kernel": "cpu_system", "spawns": "spawns", "interrupts": "interrupts",
           "stopped": "stopped"}
 SPAN = 10_000 * MS
@@ -48,7 +48,7 @@ def test_a_neighbour_is_contention_and_the_next_command_names_it(lab):
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("mode", ["pool", "server", "timer", "parked"])
+@pytest.mark.parametrize("mode", ["pool", "server", "timer", "parked", "pipe"])
 def test_waiting_for_work_is_no_finding(bpf_lab, mode):
     assert findings_on(bpf_lab, mode)[1] == []
 

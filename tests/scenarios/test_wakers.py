@@ -39,8 +39,9 @@ def test_a_mutex_has_its_address_and_the_thread_that_released_it(lab):
     assert first["sleep_ns"] > work.said["slept"] * 2 / 3 and first["idle_ns"] == on_bpf(lab, 0)
     summary = re.sub(r"\n +", " ", (lab.dir / "run.txt").read_text().split("Summary of")[1])
     # On ftrace one sentence has all of a thread's sleeps, and the wait for the go-ahead can lead.
-    place, others = (f" in futex, on {address}", "") if lab.backend == "bpf" else ("", "(.*, )?")
-    assert re.search(rf"^{work.name}\[{work.pid}\] slept \S+{place}, woken \d+ times? by {others}"
+    place, others = (f" in futex, on {address}", "") if lab.backend == "bpf" else ("", "(.* by )?")
+    assert re.search(rf"^{work.name}\[{work.pid}\] slept \S+{place}, woken \d+ times?(: \d+)? by "
+                     rf"{others}"
                      rf"{work.name}\[{work.pid}/{work.said['holder']}\]", summary, re.M), summary
 
 

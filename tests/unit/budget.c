@@ -9,13 +9,9 @@
 #include "stats/wakeups.h"
 #include "unit.h"
 
-#define HEAP 0x1000
-#define STACK 0x7000
-
 static u32 reason_of(struct sleep_facts facts)
 {
 	facts.abi = OWN_ABI;
-	facts.stack = STACK;
 	return sleep_kind_of(&facts, call_class_of(call_classes(), &facts)) &
 	       (KIND_REASON_MASK | KIND_IDLE);
 }
@@ -23,42 +19,37 @@ static u32 reason_of(struct sleep_facts facts)
 #define assert_reason(wanted, ...) \
 	assert_int_equal(reason_of((struct sleep_facts){ __VA_ARGS__ }), wanted)
 
-static void a_mutex_is_told_from_a_parked_thread(void **state)
-{
-	const u32 private = 128, parked = SLEEP_LOCK | KIND_IDLE;
-
-	assert_reason(SLEEP_LOCK, { HEAP, FUTEX_OP_WAIT | private, 2 }, .number = SYS_futex);
-	assert_reason(SLEEP_LOCK, { HEAP, FUTEX_OP_LOCK_PI }, .number = SYS_futex);
-	assert_reason(SLEEP_LOCK, { HEAP, FUTEX_OP_WAIT, FUTEX_HAS_WAITERS | 77 },
-		      .number = SYS_futex);
-	assert_reason(SLEEP_LOCK, { HEAP, FUTEX_OP_WAIT_BITSET, 2 }, .number = SYS_futex,
-		      .same_futex = true);
-	/* Condition variables of musl and glibc, a timed one, and Go's and Rust's parking. */
-	assert_reason(parked, { STACK + 100, FUTEX_OP_WAIT, 2 }, .number = SYS_futex);
-	assert_reason(parked, { HEAP, FUTEX_OP_WAIT_BITSET, 2 }, .number = SYS_futex);
-	assert_reason(parked, { HEAP, FUTEX_OP_WAIT_BITSET, 2, STACK }, .number = SYS_futex,
-		      .same_futex = true);
-	assert_reason(parked, { HEAP, FUTEX_OP_WAIT, 0 }, .number = SYS_futex, .same_futex = true);
-	assert_reason(parked, { HEAP, FUTEX_OP_WAIT, ~0U }, .number = SYS_futex);
-}
-
 static void reads_and_writes_go_by_their_file(void **state)
 {
-	assert_reason(SLEEP_IO, .number = SYS_read, .file = FILE_STREAM);
-	assert_reason(SLEEP_IO | KIND_IDLE, .number = SYS_read, .file = FILE_REQUESTS);
+	assert_reason(SLEEP_IO, .number = SYS_read, .file = FILE_CLIENT);
+	assert_reason(SLEEP_IO | KIND_IDLE, .number = SYS_read, .file = FILE_INPUT);
 	assert_reason(SLEEP_DISK, .number = SYS_read, .flags = FACT_UNINTERRUPTIBLE,
 		      .file = FILE_STORAGE);
 	assert_reason(SLEEP_IO, .number = SYS_write, .flags = FACT_UNINTERRUPTIBLE,
-		      .file = FILE_STREAM);
+		      .file = FILE_CLIENT);
+	assert_reason(SLEEP_IO, .number = SYS_write, .file = FILE_INPUT);
+	assert_reason(SLEEP_IO | KIND_IDLE, .number = SYS_read, .file = FILE_EVENTS);
 	assert_reason(SLEEP_DISK, .number = SYS_sendfile, .flags = FACT_IOWAIT,
-		      .file = FILE_STREAM);
+		      .file = FILE_CLIENT);
+}
+
+static void a_file_system_that_sleeps_interruptibly_is_disk(void **state)
+{
+	assert_reason(SLEEP_DISK, .number = SYS_read, .file = FILE_FUSE);
+	assert_reason(SLEEP_DISK, .number = SYS_write, .file = FILE_FUSE);
+	assert_reason(SLEEP_DISK, .number = SYS_openat, .file = FILE_FUSE);
+	assert_reason(SLEEP_DISK, .number = SYS_statx);
+	assert_reason(SLEEP_DISK, .number = SYS_getdents64);
+	assert_reason(SLEEP_OTHER, .number = SYS_openat, .file = FILE_INPUT); /* a FIFO */
+	assert_reason(SLEEP_OTHER, .number = SYS_close); /* a socket that lingers */
 }
 
 static void the_state_can_overrule_the_call(void **state)
 {
 	assert_reason(SLEEP_FAULT, .number = -1, .flags = FACT_IOWAIT);
 	assert_reason(SLEEP_STOPPED, .number = SYS_read, .flags = FACT_STOPPED);
-	assert_reason(SLEEP_OTHER, .number = -1, .flags = FACT_NO_USER);
+	assert_reason(SLEEP_OTHER | KIND_IDLE, .number = -1, .flags = FACT_NO_USER);
+	assert_reason(SLEEP_OTHER, .number = -1, .flags = FACT_NO_USER | FACT_UNINTERRUPTIBLE);
 	assert_reason(SLEEP_POLL | KIND_IDLE, .number = SYS_io_uring_enter, .flags = FACT_IOWAIT);
 	assert_reason(SLEEP_OTHER, .number = SYS_mmap, .flags = FACT_UNINTERRUPTIBLE);
 	assert_reason(SLEEP_OTHER, .number = 99999);
@@ -151,7 +142,7 @@ static void an_interrupt_inside_a_timer_is_no_timer(void **state)
 	assert_int_equal(wake_context_of(&timers, WAKE_TASK, 0), WAKE_IRQ);
 }
 
-UNIT_MAIN(cmocka_unit_test(a_mutex_is_told_from_a_parked_thread),
+UNIT_MAIN(cmocka_unit_test(a_file_system_that_sleeps_interruptibly_is_disk),
 	  cmocka_unit_test(reads_and_writes_go_by_their_file),
 	  cmocka_unit_test(the_state_can_overrule_the_call),
 	  cmocka_unit_test(a_kind_keeps_its_call),

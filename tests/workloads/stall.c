@@ -207,6 +207,17 @@ static void on_mutex(void)
 	pthread_join(holder, NULL);
 }
 
+static void *nap_in_thread(void *unused)
+{
+	nap(length_ms);
+	return NULL;
+}
+
+static void in_join(void)
+{
+	pthread_join(start(nap_in_thread, NULL), NULL);
+}
+
 static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
 
 static void *hold_often(void *use_rwlock)
@@ -442,6 +453,7 @@ int main(int argc, char **argv)
 		{ "client", as_client },
 		{ "server", as_server },
 		{ "mutex", on_mutex },
+		{ "join", in_join },
 		{ "contended", on_contended_mutex },
 		{ "rwlock", on_contended_rwlock },
 		{ "deadlock", in_deadlock },

@@ -38,16 +38,20 @@ static int on_culprit(struct tracker *tracker, struct task *task, enum culprit_r
 	return 0;
 }
 
-/* No trace record says what a descriptor is, so no read is known to be a wait for work. */
+/*
+ * No trace record says what a descriptor is, or what a futex is for. A call is left out only if its
+ * arguments alone show that it waits for work.
+ */
 static int on_syscall_entry(struct tracker *tracker, struct task *task,
 			    const struct sleep_facts *facts, u64 time)
 {
+	enum call_class class = call_class_of(call_classes(), facts);
 	struct slow_task *slow = slow_task_of(tracker, task);
 
 	if (!config_has_slow_syscalls(tracker->config))
 		return 0;
-	slow->waits_for_work =
-		reason_in_call(facts, call_class_of(call_classes(), facts)) & KIND_IDLE;
+	slow->waits_for_work = class == CLASS_FUTEX ? futex_use_of(facts->args) == FUTEX_PARKS :
+						      reason_in_call(facts, class) & KIND_IDLE;
 	slow_mark(&slow->thread, MARK_CALL, time);
 	return 0;
 }

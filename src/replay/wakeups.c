@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: MIT
+#include "replay/wakeups.h"
+
+#include <errno.h>
+
+/* One owner's sleeps of one kind. The `sleep` records are split at each interval's end. */
+struct account {
+	u64 slept_ns;
+	u64 woken_ns;
+};
+
+struct held_wakeup {
+	u64 mean_ns;
+	struct account *account;
+	struct record record;
+};
+
+static struct account *account_of(struct wakeup_cutter *cutter, const struct record *record)
+{
+	u64 owner = record_number(record, "proc_id") << 32 | record_number(record, "tid");
+	u64 kind = map_key_of(map_key_of(0, record_text(record, "reason")),
+			      record_text(record, "syscall"));
+
+	return map_need(&cutter->accounts, owner, kind, NULL, sizeof(struct account));
+}
+
+int wakeups_note_sleep(struct wakeup_cutter *cutter, const struct record *sleep)
+{
+	struct account *account = account_of(cutter, sleep);
+
+	if (!account)
+		return -ENOMEM;
+	account->slept_ns += record_number(sleep, "sleep_ns");
+	return 0;
+}
+
+int wakeups_hold(struct wakeup_cutter *cutter, const struct record *wakeup)
+{
+	cutter->first = (struct record){ wakeup->type, wakeup->time, wakeup->span };
+	return aggregator_add(&cutter->held, wakeup);
+}
+
+/* Takes up to @ns off a record, and off its account. */
+static void cut(struct held_wakeup *held, u64 ns)
+{
+	struct record *record = &held->record;
+	u64 whole_ns = record_number(record, "sleep_ns"), left_ns = sat_sub(whole_ns, ns);
+
+	held->account->woken_ns -= whole_ns - left_ns;
+	record_set(record, "sleep_ns", value_number(left_ns));
+	if (record_has(record, "idle_ns"))
+		record_set(
+			record, "idle_ns",
+			value_number(mul_div(record_number(record, "idle_ns"), left_ns, whole_ns)));
+}
+
+/* No sleep is longer than the excerpt so far. */
+static int list_held(struct wakeup_cutter *cutter, struct vec *list)
+{
+	struct record record;
+
+	for (size_t cursor = 0;
+	     aggregator_next(&cutter->held, cutter->first.type, &cursor, &record);) {
+		struct held_wakeup *held = vec_push_new(list, sizeof(*held));
+		u64 ns = record_number(&record, "sleep_ns"),
+		    count = record_number(&record, "count");
+
+		if (!held || !(held->account = account_of(cutter, &record)))
+			return -ENOMEM;
+		held->record = record;
+		held->record.time = cutter->first.time;
+		held->record.span = cutter->first.span;
+		held->mean_ns = ns / max_u64(count, 1);
+		held->account->woken_ns += ns;
+		cut(held, sat_sub(held->mean_ns, cutter->span_ns) * count);
+	}
+	return 0;
+}
+
+/* What exceeds an account's `sleep` records lay before the excerpt, in the longest sleeps. */
+int wakeups_release(struct wakeup_cutter *cutter, u64 span_ns,
+		    int (*put)(void *context, struct record *wakeup), void *context)
+{
+	struct held_wakeup *held;
+	struct vec list = { 0 };
+	int result;
+
+	cutter->span_ns += span_ns;
+	result = list_held(cutter, &list);
+	vec_sort_by(&list, struct held_wakeup, mean_ns, vec_descending);
+	for (size_t i = 0; !result && i < list.count; i++) {
+		held = list.items[i];
+		cut(held, sat_sub(held->account->woken_ns, held->account->slept_ns));
+		result = put(context, &held->record);
+	}
+	vec_clear(&list, free);
+	aggregator_clear(&cutter->held);
+	return result;
+}
+
+void wakeups_clear(struct wakeup_cutter *cutter)
+{
+	map_clear(&cutter->accounts, free);
+	aggregator_clear(&cutter->held);
+}

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+#include "views/turns.h"
+
+#include "records/budget.h"
+#include "stats/call_class.h"
+
+#define MOST_MASTERS 65536
+
+/* Time that some threads slept, and how many sleep so at the end. */
+struct sleeping {
+	u64 ns;
+	u64 threads;
+};
+
+/* Processes of one name, without the one that started them. */
+struct pool {
+	struct sleeping on_locks;
+	struct sleeping for_clients;
+};
+
+struct worker {
+	u64 pid;
+	u64 name;
+	struct pool own;
+	u64 behind_owner; /* its threads whose mutex's owner is known to await clients */
+	bool takes_turns; /* with the other processes of its pool */
+	u64 turn_ns;	  /* how much of its time on locks can be a wait for a turn */
+};
+
+/* Web applications use flock() on their sessions, while a spare worker awaits clients. */
+static bool may_be_for_turn(const struct record *record)
+{
+	return record_item(record) == ITEM_LOCK &&
+	       strcmp(record_text(record, "syscall"), "flock") != 0;
+}
+
+int turns_add(struct turns *turns, const struct record *record)
+{
+	bool open = record_is(record, "blocked"), for_clients;
+	u64 name = map_key_of(0, record_text(record, "comm"));
+	struct worker *worker;
+
+	if (record_is(record, "process") && turns->masters.count < MOST_MASTERS)
+		return map_put(&turns->masters, record_number(record, "ppid"), name, turns);
+	if (!open && !(record_is(record, "sleep") && record->span.scope == SCOPE_TOTAL))
+		return 0;
+	for_clients = call_awaits_clients(record_text(record, "syscall"));
+	if (!for_clients && !may_be_for_turn(record))
+		return 0;
+	worker = map_need(&turns->workers, record_number(record, "proc_id"), 0, NULL,
+			  sizeof(*worker));
+	if (!worker)
+		return -ENOMEM;
+	worker->pid = record_number(record, "pid");
+	worker->name = name;
+	worker->behind_owner += record_number(record, "awaits_turn");
+	if (for_clients) {
+		worker->own.for_clients.ns += record_number(record, "sleep_ns");
+		worker->own.for_clients.threads += open;
+	} else {
+		worker->own.on_locks.ns += record_blocked_ns(record);
+		worker->own.on_locks.threads += open && !record_number(record, "idle");
+	}
+	return 0;
+}
+
+static void add_sleeping(struct sleeping *sum, struct sleeping part)
+{
+	sum->ns += part.ns;
+	sum->threads += part.threads;
+}
+
+/*
+ * In a pool that takes turns, just one worker awaits clients at nearly every instant, and at least
+ * one other is on the lock meanwhile. A back end that gives no reasons for sleep shows only the
+ * end.
+ */
+static bool takes_turns(const struct pool *own, const struct pool *pool, u64 span_ns)
+{
+	u64 least_ns = span_ns - span_ns / 5, most_ns = span_ns + span_ns / 50;
+
+	if (!pool->on_locks.ns)
+		return pool->for_clients.threads == 1 &&
+		       own->on_locks.threads + own->for_clients.threads == 1;
+	return pool->for_clients.ns >= least_ns && pool->for_clients.ns <= most_ns &&
+	       pool->on_locks.ns >= least_ns && own->on_locks.ns + own->for_clients.ns <= most_ns;
+}
+
+int turns_settle(struct turns *turns, u64 span_ns)
+{
+	struct worker *worker;
+
+	map_for_each(worker, &turns->workers) {
+		struct pool *pool = map_need(&turns->pools, worker->name, 0, NULL, sizeof(*pool));
+
+		if (!pool)
+			return -ENOMEM;
+		if (map_get(&turns->masters, worker->pid, worker->name))
+			continue;
+		add_sleeping(&pool->on_locks, worker->own.on_locks);
+		add_sleeping(&pool->for_clients, worker->own.for_clients);
+	}
+	map_for_each(worker, &turns->workers) {
+		worker->takes_turns =
+			takes_turns(&worker->own, map_get(&turns->pools, worker->name, 0), span_ns);
+		worker->turn_ns = max_u64(worker->behind_owner, worker->takes_turns) * span_ns;
+	}
+	return 0;
+}
+
+static struct worker *worker_of(const struct turns *turns, const struct record *record)
+{
+	return may_be_for_turn(record) ?
+		       map_get(&turns->workers, record_number(record, "proc_id"), 0) :
+		       NULL;
+}
+
+u64 turns_take_sleep(const struct turns *turns, const struct record *sleep)
+{
+	struct worker *worker = worker_of(turns, sleep);
+	u64 ns = worker ? min_u64(record_blocked_ns(sleep), worker->turn_ns) : 0;
+
+	if (worker)
+		worker->turn_ns -= ns;
+	return ns;
+}
+
+bool turns_awaited_by(const struct turns *turns, const struct record *blocked)
+{
+	const struct worker *worker = worker_of(turns, blocked);
+
+	return record_number(blocked, "awaits_turn") || (worker && worker->takes_turns);
+}
+
+void turns_clear(struct turns *turns)
+{
+	map_clear(&turns->workers, free);
+	map_clear(&turns->pools, free);
+	map_clear(&turns->masters, NULL);
+}

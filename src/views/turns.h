@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Finds workers that take turns to wait for clients, as those of Apache's prefork do. One holds a
+ * lock while it sleeps in accept() or epoll, and the others sleep on that lock. They are all idle.
+ */
+#pragma once
+
+#include "records/record.h"
+#include "util/map.h"
+
+/* All zeros has seen no record. */
+struct turns {
+	struct map workers; /* by proc_id */
+	struct map pools;   /* by name */
+	struct map masters; /* by the PID and the name of a process's children */
+};
+
+/* Takes any record. Returns 0 or -ENOMEM. */
+int turns_add(struct turns *turns, const struct record *record);
+
+/* Call this after the last record of a run of @span_ns. Returns 0 or -ENOMEM. */
+int turns_settle(struct turns *turns, u64 span_ns);
+
+/* How much of a `sleep` record's blocked time was a wait for a turn. Ask once for each record. */
+u64 turns_take_sleep(const struct turns *turns, const struct record *sleep);
+
+/* Whether the thread of a `blocked` record waits for its turn. */
+bool turns_awaited_by(const struct turns *turns, const struct record *blocked);
+
+void turns_clear(struct turns *turns);

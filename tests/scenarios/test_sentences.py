@@ -1,0 +1,140 @@
+"""What the report says in words is true of its records, most of which are made up here."""
+import json
+import re
+
+import pytest
+
+from harness import CPUS, MS
+from made_up import START
+from test_replay import replay
+
+S = 1000 * MS
+WHO = {"pid": 7, "proc_id": 1, "comm": "app"}
+BUDGET = {"type": "budget", **WHO, "thread_ns": S, "oncpu_ns": MS, "user_ns": MS, "system_ns": 0,
+          "throttled_ns": 0, "steal_ns": 0}
+
+
+def run_of(intervals, totals=(), views=(), **start):
+    """Each interval is a list of records, and lasts a second."""
+    first = json.loads(START) | {"views": ["finding", "budget", "sleep", "blocked", *views]} | start
+    records = [first]
+    for interval in intervals:
+        records += [{"scope": "interval", "span_ns": S, **record} for record in interval]
+        records.append({"type": "interval", "span_ns": S, "lost": {}, "oncpu_ns": MS})
+    span = len(intervals) * S
+    records += [{"scope": "total", "span_ns": span, **record} for record in totals]
+    records.append({"type": "end", "span_ns": span, "lost": {}, "oncpu_ns": MS})
+    return "".join(json.dumps({"time": first["time"], **one}) + "\n" for one in records).encode()
+
+
+def words_of(run, *args):
+    result = replay(run, "-q", *args)
+    assert result.returncode == 0, result.stderr
+    return " ".join(result.stdout.split())
+
+
+def sleep(ns, count=1, **more):
+    return {"type": "sleep", **WHO, "reason": "poll", "syscall": "poll", "sleep_ns": ns,
+            "idle_ns": ns, "count": count, **more}
+
+
+def wakeup(ns, count, context):
+    return sleep(ns, count, type="wakeup", by_context=context)
+
+
+@pytest.mark.host
+def test_each_waker_has_its_own_count():
+    timer, softirq = wakeup(999 * MS, 3, "timer"), wakeup(MS, 14, "softirq")
+    assert "woken 3 times by a timer" in words_of(run_of([[]], [timer], ["wakers"]))
+    assert "woken 17 times: 3 by a timer (100% of the sleep), 14 by a softirq (0%)" in words_of(
+        run_of([[]], [timer, softirq], ["wakers"]))
+
+
+@pytest.mark.host
+def test_an_excerpt_has_only_its_own_part_of_a_sleep():
+    run = run_of([[sleep(S, 0)]] * 5 + [[sleep(900 * MS, 7), wakeup(600 * MS, 6, "softirq"),
+                                        wakeup(5300 * MS, 1, "timer")]], views=["wakers"])
+    records = map(json.loads, replay(run, "--from", "4s", "--format", "json").stdout.splitlines())
+    assert {one["by_context"]: (one["sleep_ns"], one["idle_ns"]) for one in records
+            if (one["type"], one.get("scope")) == ("wakeup", "total")} == {
+        "timer": (1300 * MS, 1300 * MS), "softirq": (600 * MS, 600 * MS)}
+
+
+@pytest.mark.host
+def test_an_excerpt_says_what_it_lacks_and_not_that_there_was_none():
+    run = run_of([[BUDGET]], [BUDGET], ["profile", "slow", "call"], slow_args=["--slow", "1s"])
+    assert "The profile has no samples." in words_of(run)
+    saved = replay(run, "--from", "0s", "--format", "json").stdout.encode()
+    for text in words_of(run, "--from", "0s"), words_of(saved):
+        assert text.count("is saved only at a run's end") == 3 and "cannot show hung" in text
+        assert not re.search("no samples|was seen", text)
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("args, sentence", [
+    ([], "Apart from idle waits, as in poll or nanosleep, no system call was seen to take 5ms"),
+    (["-f", "main"], "No timed function or chain was seen to take 5ms")])
+def test_no_slow_call_says_which_calls_were_judged(args, sentence):
+    assert sentence in words_of(run_of([[]], views=["slow"], slow_args=["--slow", "5ms", *args]))
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("part, said", [(20, "waited 20.0ms behind gzip[9]"),
+                                        (8, "waited 20.0ms, 8.00ms of it behind gzip[9]")])
+def test_a_slow_call_blames_a_holder_only_for_its_part(part, said):
+    call = {"type": "slowest", "kind": "func", "name": "f", **WHO, "finished": True,
+            "total_ns": 21 * MS, "oncpu_ns": MS, "wait_ns": 20 * MS, "sleep_ns": 0,
+            "holder_pid": 9, "holder_comm": "gzip", "holder_ns": part * MS}
+    assert said in words_of(run_of([[]], [call], ["slow"]))
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("clocked_ms", [1000, 900], ids=["ticks", "IRQ_TIME_ACCOUNTING"])
+def test_softirqs_are_taken_off_system_time_once(clocked_ms):
+    run = run_of([[]], [{**BUDGET, "oncpu_ns": S, "user_ns": 0, "system_ns": clocked_ms * MS},
+                        {"type": "cpu", **WHO, "cpu": 0, "softirq_ns": 100 * MS}])
+    assert "Threads ran for 900ms in the kernel" in words_of(run)
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("calls, found", [
+    (["epoll_wait", "fcntl", "fcntl"], False), (["epoll_wait", "epoll_wait", "fcntl"], True),
+    (["poll", "fcntl", "fcntl"], True), (["accept", "flock", "flock"], True),
+    (["pause", "fcntl", "fcntl"], True)])
+def test_a_lock_is_for_turns_only_if_just_one_worker_awaits_clients(calls, found):
+    """The master, which is in epoll too, is no worker."""
+    totals = []
+    for pid, call in enumerate(["epoll_wait", *calls], 7):
+        who, locks = {"pid": pid, "proc_id": pid}, call in ("fcntl", "flock")
+        totals += [{"type": "process", **WHO, **who, "ppid": 7 if pid > 7 else 1}, BUDGET | who,
+                   sleep(S, 50, **who, syscall=call, reason="lock" if locks else "poll",
+                         idle_ns=0 if locks else S)]
+    assert ("on locks" in words_of(run_of([[]], totals))) == found
+
+
+@pytest.mark.host
+def test_a_back_end_says_which_causes_it_cannot_see(any_lab):
+    work = any_lab.workload("stall", "pool", 600_000).go()
+    text = " ".join(any_lab.launch("-q", "-d", "200ms", work.name).finish().text.split())
+    unseen = re.search(rf"he {any_lab.backend} back end cannot see these causes: ([^.]+)\.", text)
+    assert set(unseen[1].split("; ") if unseen else []) - {"stolen time"} == {
+        "bpf": set(),
+        "ftrace": {"time lost to locks, the disk or peers", "busy code and page faults",
+                   "CPU quotas"},
+        "proc": {"time lost to locks, the disk or peers", "CPU quotas", "interrupts and spawns"},
+    }[any_lab.backend]
+    assert any_lab.backend == "bpf" or "No cause" not in text
+
+
+def test_ftrace_blames_no_neighbour_for_throttled_time(ftrace_lab, quota):
+    hog = ftrace_lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
+    work = ftrace_lab.workload("stall", "user", 600_000, cpu=CPUS[-1], prefix=["nice", "-n", "-20"])
+    quota.add(work.pid)
+    run = ftrace_lab.watch("-b", "-i", "130ms", "-p", work.pid)
+    work.go()
+    run.until(lambda: quota.throttled_ns() > 500 * MS, "throttling")
+    throttled = quota.throttled_ns()
+    blamed = {one["by_pid"]: one["wait_ns"] for one in run.stop().all("blame", scope="total")}
+    # The first period can end an interval before cpu.stat shows that there is any throttling.
+    assert blamed.get(hog.pid, 0) < sum(blamed.values()) - throttled + 100 * MS
+    assert blamed[None] > throttled - 100 * MS
