@@ -170,9 +170,16 @@ static int add_sleep(struct evidence *evidence, const struct record *record)
 /* A sleep on a lock may be a wait for a turn, which only the other records can show. */
 static int hold_back(struct evidence *evidence, const struct record *record)
 {
-	*(record_is(record, "sleep") ? &evidence->sleep_type : &evidence->blocked_type) =
-		record->type;
-	return aggregator_add(&evidence->on_locks, record);
+	struct record held = *record;
+
+	if (record_is(record, "sleep")) {
+		evidence->sleep_type = record->type;
+	} else {
+		evidence->blocked_type = record->type;
+		/* Threads outside procstat's PID namespace have no id, and must not be merged. */
+		record_set(&held, "tid", value_number(evidence->on_locks.sums.count));
+	}
+	return aggregator_add(&evidence->on_locks, &held);
 }
 
 static int add_held_back(struct evidence *evidence)

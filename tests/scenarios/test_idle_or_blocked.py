@@ -49,6 +49,7 @@ def blocked_ns(run, reason):
                for sleep in run.all("sleep", scope="total", reason=reason))
 
 
+@pytest.mark.short
 @pytest.mark.parametrize("early", [False, True])
 def test_a_lone_wait_for_a_lock_is_hung(bpf_lab, early):
     run = watch(bpf_lab, *LOCKS, early=early)

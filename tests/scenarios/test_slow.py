@@ -62,7 +62,8 @@ def test_four_slow_calls_among_a_hundred_each_get_their_cause(lab, quota):
     assert not any(calls[name]["sleep_ns"] > MS for name in ("computes", "crowded", "throttled"))
     assert 0 < calls["computes"]["interrupt_ns"] < calls["computes"]["oncpu_ns"] / 2
     assert calls["crowded"]["holder_comm"] == "neighbour"
-    assert re.search(r" slow  \w+\[\d+\] handle \S+: ran \S+,.* waited \S+ behind neighbour\[\d+\]",
+    assert re.search(r" slow  \w+\[\d+\] handle \S+: ran \S+,.* waited \S+ (\S+ of it )?"
+                     r"behind neighbour\[\d+\]",
                      text_of(lab))
     if lab.backend == "bpf":
         assert list(calls["sleeps"]["sleeps"]) == ["timer"]
