@@ -87,7 +87,7 @@ __noinline int current_waits_for_lock(u64 address, u32 op, u32 value)
 __noinline int judge_futex(const struct sleep_facts *facts, u32 last, u32 global_tid)
 {
 	enum futex_use use;
-	u32 futex;
+	u16 futex;
 
 	if (!facts)
 		return 0;

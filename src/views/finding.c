@@ -133,7 +133,7 @@ static const struct {
 	const char *field;
 	const char *causes;
 } blind_spots[] = {
-	{ "sleep", "idle_ns", "time lost to locks, the disk or peers" },
+	{ "sleep", "idle_ns", "locks and I/O unless they hang" },
 	{ "budget", "user_ns", "busy code and page faults" },
 	{ "budget", "throttled_ns", "CPU quotas" },
 	{ "budget", "steal_ns", "stolen time" },

@@ -79,6 +79,7 @@ def test_a_thread_that_awaits_clients_excuses_no_other_mutex(request, backend):
     assert delays(run) == {"hung"} and blocked_modes(run) == ["stuck-server"]
 
 
+@pytest.mark.host
 def test_a_dead_fuse_mount_is_hung_on_the_disk(bpf_lab):
     run = watch(bpf_lab, "fuse")
     assert delays(run) == {"hung"} and len(run.all("blocked", reason="disk")) == 2

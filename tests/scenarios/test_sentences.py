@@ -119,9 +119,9 @@ def test_a_back_end_says_which_causes_it_cannot_see(any_lab):
     unseen = re.search(rf"he {any_lab.backend} back end cannot see these causes: ([^.]+)\.", text)
     assert set(unseen[1].split("; ") if unseen else []) - {"stolen time"} == {
         "bpf": set(),
-        "ftrace": {"time lost to locks, the disk or peers", "busy code and page faults",
+        "ftrace": {"locks and I/O unless they hang", "busy code and page faults",
                    "CPU quotas"},
-        "proc": {"time lost to locks, the disk or peers", "CPU quotas", "interrupts and spawns"},
+        "proc": {"locks and I/O unless they hang", "CPU quotas", "interrupts and spawns"},
     }[any_lab.backend]
     assert any_lab.backend == "bpf" or "No cause" not in text
 
