@@ -11,7 +11,6 @@
 #define CELL_SIZE ESCAPED_SIZE(CELL_BYTES)
 #define NARROWEST_NAME 8
 #define HANGING_INDENT 4
-#define LONGEST_COMMAND 400
 #define BAR_WIDTH 40
 #define DEEPEST_DRAWN 24 /* levels of a tree; deeper ones are numbered */
 
@@ -266,11 +265,27 @@ static void draw_command(FILE *file, char *word, int used)
 	fputc('\n', file);
 }
 
+/* Returns @command whole and escaped, with any arguments that @report may show. NULL without memory. */
+static char *command_to_draw(const struct report *report, const char *command)
+{
+	bool restores = report->omitted_args && text_ends(command, OMITTED_ARGS);
+	char *whole = text_new("%.*s%s", (int)(strlen(command) - (restores ? strlen(OMITTED_ARGS) : 0)), command,
+			       restores ? report->omitted_args : "");
+	size_t size = whole ? ESCAPED_SIZE(strlen(whole)) : 0;
+	char *escaped = whole ? malloc(size) : NULL;
+
+	if (escaped)
+		text_escape(escaped, size, whole);
+	free(whole);
+	return escaped;
+}
+
 /* Draws a numbered sentence, wrapped between words, and then its command if it has one. */
-static void draw_item(FILE *file, size_t number, const struct column *columns,
+static void draw_item(const struct report *report, size_t number, const struct column *columns,
 		      const struct table_row *row)
 {
-	char text[ESCAPED_SIZE(2 * CELL_BYTES)], *rest = text;
+	char text[ESCAPED_SIZE(2 * CELL_BYTES)], *rest = text, *command;
+	FILE *file = report->file;
 	int indent = fprintf(file, "%zu.", number), used = indent;
 
 	text_escape(text, sizeof(text), row->cells[0].text ? row->cells[0].text : "");
@@ -282,13 +297,12 @@ static void draw_item(FILE *file, size_t number, const struct column *columns,
 		fprintf(file, " %s", word);
 	}
 	fputc('\n', file);
-	if (!row->cells[1].text)
+	command = row->cells[1].text ? command_to_draw(report, row->cells[1].text) : NULL;
+	if (!command)
 		return;
 	used = fprintf(file, "%*s %s:", indent, "", columns[1].heading);
-	draw_command(
-		file,
-		command_line_keep_start(text, sizeof(text), row->cells[1].text, LONGEST_COMMAND),
-		used);
+	draw_command(file, command, used);
+	free(command);
 }
 
 static void draw_bar(FILE *file, struct bucket bucket, u64 most, bool powers)
@@ -342,7 +356,7 @@ static void draw_table(const struct report *report, const struct table *table)
 
 	if (grid.columns[1].style == COLUMN_COMMAND) {
 		for (size_t at = 0; at < table->rows.count; at++)
-			draw_item(report->file, at + 1, grid.columns, table->rows.items[at]);
+			draw_item(report, at + 1, grid.columns, table->rows.items[at]);
 		return;
 	}
 	if (grid.columns[0].style == COLUMN_PROSE) {

@@ -16,7 +16,7 @@ static const struct {
 } endings[] = {
 	{ ".txt", &text_report },    { ".jsonl", &json_report }, { ".csv", &csv_report },
 	{ ".prom", &prom_report },   { ".html", &html_report },	 { ".folded", &folded_report },
-	{ ".pb.gz", &pprof_report },
+	{ ".pb.gz", &pprof_report }, { ".json", &json_report }, { ".ndjson", &json_report },
 };
 
 /* Endings that choose no format, but suggest some content. They get a warning if that is wrong. */
@@ -26,7 +26,7 @@ static const struct lookalike {
 	const char *shortfall;
 	const char *remedy;
 } lookalikes[] = {
-	{ ".json .ndjson .jsonlines .ldjson .jl", &json_report, "which cannot be replayed",
+	{ ".jsonlines .ldjson .jl", &json_report, "which cannot be replayed",
 	  "for JSON, end the name in .jsonl or give --format json" },
 	{ ".htm .xhtml", &html_report, "not HTML", "for a page, end the name in .html" },
 	{ ".prometheus .metrics .openmetrics .om", &prom_report, "not metrics",

@@ -1,24 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include "cli/inputs.h"
 
+#include <ctype.h>
+#include <elf.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "symbols/launch.h"
-#include "symbols/object.h"
-#include "target/script.h"
 #include "util/file.h"
 #include "util/text.h"
 
-#define ZIP_MAGIC "PK\3\4" /* a jar is a zip file */
 /* The characters that can delimit a path in `sh -c` code, an option's value or a class path. */
-#define SEPARATORS " \t\n;&|()<>'\"`=:,"
-
-/* A list for text_lists(). */
-#define CODE_ENDINGS                                                                          \
-	"sh bash zsh py pyc pl pm rb php lua tcl R js mjs cjs ts go awk sed bt jar war java " \
-	"class exs dll ps1 sql mk el"
+#define SEPARATORS " \t\n;&|()<>'\"`=:,@"
+#define MOST_PIECES 8 /* that the separators in a file's own name may cut it into */
 
 static bool is_at(const struct stat *file, const char *path)
 {
@@ -65,79 +59,48 @@ static bool begins_with(const char *path, const char *magic)
 	return text_starts(start, magic);
 }
 
-static bool has_code_ending(const char *path)
-{
-	const char *dot = strrchr(text_basename(path), '.');
-
-	return dot && text_lists(CODE_ENDINGS, dot + 1, strlen(dot + 1));
-}
-
-/* Whether @file is the script that the command's interpreter runs, perhaps through a wrapper. */
-static bool is_script_of(const struct target_spec *command, const char *path,
-			 const struct stat *file)
-{
-	const struct interpreter *interpreter;
-	char program[PATH_MAX];
-	struct launch launch;
-	const char *script;
-
-	if (program_find(command->words[0], getenv("PATH"), program))
-		return false;
-	launch_resolve(&launch, -1, program, command->words + 1);
-	interpreter =
-		launch.arguments ? interpreter_named(text_basename(launch.arguments[-1])) : NULL;
-	script = interpreter ? script_among(interpreter, launch.arguments) : NULL;
-	/* A module is named without its ending, as in python3 -m app. */
-	return script &&
-	       (is_at(file, script) || (has_code_ending(path) && script_is_called(path, script)));
-}
-
-/*
- * Whether the @length bytes at @text name @file, and it looks like code. Other files that a command
- * names are not protected: one may be the report itself, for the command to read as it grows.
- */
-static bool names_code(const struct stat *file, const char *text, size_t length)
+/* Whether @text begins with a path of @file, which ends at a separator or with the text. */
+static bool begins_with_path_of(const struct stat *file, const char *text)
 {
 	char name[PATH_MAX];
+	size_t length = 0;
 
-	if (!length || length >= sizeof(name))
-		return false;
-	snprintf(name, sizeof(name), "%.*s", (int)length, text);
-	if (!is_at(file, name))
-		return false;
-	/* The mode alone says little: on some file systems every file is executable. */
-	return has_code_ending(name) || begins_with(name, ZIP_MAGIC) ||
-	       (file->st_mode & 0111 && strchr(name, '/') && !strchr(text_basename(name), '.'));
-}
-
-static bool is_code_in_arguments(const struct stat *file, const struct target_spec *command)
-{
-	for (size_t i = 1; i < command->word_count; i++) {
-		const char *at = command->words[i];
-
-		if (names_code(file, at, strlen(at)))
+	for (int pieces = 0; pieces < MOST_PIECES; pieces++, length++) {
+		length += strcspn(text + length, SEPARATORS);
+		if (length >= sizeof(name))
+			break;
+		*(char *)mempcpy(name, text, length) = '\0';
+		if (is_at(file, name))
 			return true;
-		for (; *at; at += strspn(at, SEPARATORS)) {
-			size_t length = strcspn(at, SEPARATORS);
-
-			if (names_code(file, at, length))
-				return true;
-			at += length;
-		}
+		if (!text[length])
+			break;
 	}
 	return false;
 }
 
-static const char *input_of_command(const struct target_spec *command, const char *path,
-				    const struct stat *file)
+/* Whether @word names @file: as a whole, or as in if=data, -fdata and 'sort <"my data"'. */
+static bool names_file(const char *word, const struct stat *file)
+{
+	if (is_at(file, word))
+		return true;
+	for (const char *at = word; *at; at += strspn(at, SEPARATORS)) {
+		if (begins_with_path_of(file, at) ||
+		    (at[0] == '-' && isalpha((unsigned char)at[1]) &&
+		     begins_with_path_of(file, at + 2)))
+			return true;
+		at += strcspn(at, SEPARATORS);
+	}
+	return false;
+}
+
+static const char *input_of_command(const struct target_spec *command, const struct stat *file)
 {
 	if (is_on_path(file, command->words[0]))
 		return "the command's own file";
-	if (!file->st_size)
-		return NULL;
-	if (is_script_of(command, path, file) || is_code_in_arguments(file, command))
-		return "a program or script that the command names";
-	if (is_open_as(file, STDIN_FILENO) &&
+	for (size_t i = 1; i < command->word_count; i++)
+		if (names_file(command->words[i], file))
+			return "a file that the command's arguments name";
+	if (file->st_size && is_open_as(file, STDIN_FILENO) &&
 	    (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY)
 		return "the command's standard input";
 	return NULL;
@@ -164,7 +127,7 @@ const char *input_of_run(const struct options *options, const struct stat *const
 	    is_at(file, options->config.settings.steps + 1))
 		return "the chain file";
 	if (options->target.kind == TARGET_COMMAND && options->target.word_count)
-		input = input_of_command(&options->target, path, file);
+		input = input_of_command(&options->target, file);
 	/* The kernel protects a running program from writes, but not a library or a script. */
 	if (!input && begins_with(path, ELFMAG))
 		return "a program or library";

@@ -12,7 +12,9 @@
 #include "cli/views.h"
 #include "records/framing.h"
 #include "reports/reports.h"
+#include "util/command_line.h"
 #include "util/file.h"
+#include "util/path.h"
 #include "util/text.h"
 
 struct destination {
@@ -33,15 +35,6 @@ bool outputs_use_stap(const struct options *options)
 			return true;
 	}
 	return !options->outputs.count && format_of(options, "-") == &stap_report;
-}
-
-static int open_path(struct destination *destination, const char *path)
-{
-	int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY,
-	    fd = open(path, flags | O_CREAT | O_EXCL, 0666);
-
-	destination->tentative = fd >= 0;
-	return fd < 0 && errno == EEXIST ? open(path, flags | O_CREAT, 0666) : fd;
 }
 
 /* The status flags of @fd if procstat was started with it and it writes to @file, or else -1. */
@@ -108,7 +101,7 @@ static int try_publishing(struct destination *destination)
 {
 	const char *path = destination->report.destination;
 	char directory[PATH_MAX];
-	int result = file_replace(path, NULL, 0);
+	int result = path_replace(path, NULL, 0);
 
 	snprintf(directory, sizeof(directory), "%.*s.", (int)(text_basename(path) - path), path);
 	return result ? result : stat(directory, &destination->status) ? -errno : 0;
@@ -120,10 +113,12 @@ static int open_stream(struct destination *destination, int standard)
 	struct report *report = &destination->report;
 	int inherited = standard >= 0 ? standard : find_inherited(report->destination);
 	int fd = inherited >= 0 ? fcntl(inherited, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) :
-				  open_path(destination, report->destination);
+				  path_open_output(report->destination, &destination->tentative);
 
+	if (fd < 0)
+		return inherited >= 0 ? -errno : fd;
 	destination->inherited = inherited >= 0;
-	report->file = fd < 0 || fstat(fd, &destination->status) ? NULL : fdopen(fd, "w");
+	report->file = fstat(fd, &destination->status) ? NULL : fdopen(fd, "w");
 	if (!report->file)
 		return -errno;
 	report->opened = report->file;
@@ -253,8 +248,42 @@ static int spare_from_rename(const struct opening *opening, const char *path, st
 		return error_set(error, -EINVAL, "give the metrics a file of their own",
 				 "%s would be replaced, and standard output or error appends to it",
 				 path);
-	snprintf(draft, sizeof(draft), "%s" FILE_DRAFT_SUFFIX, path);
+	snprintf(draft, sizeof(draft), "%s" DRAFT_SUFFIX, path);
 	return spare_inputs(opening, draft, error);
+}
+
+static int refuse_path(const char *path, int code, struct error *error)
+{
+	if (code == -EFOREIGN_LINK)
+		return error_set(error, -EINVAL, "give -o the file's real path, or a new name",
+				 "cannot write to %s: another user could have made a link in that path",
+				 path);
+	return error_set(error, -EINVAL, "give -o a file in a directory that you can write to",
+			 "cannot write to %s: %s", path, strerror(-code));
+}
+
+/* Refuses a path that would take the report somewhere else, or replace what the run needs. */
+static int check_path(const struct opening *opening, const char *path, bool replacing,
+		      struct error *error)
+{
+	int result = path_check(path, replacing);
+
+	if (result)
+		return refuse_path(path, result, error);
+	/* A file that is only added to loses nothing. */
+	if (replacing || find_inherited(path) < 0)
+		result = spare_inputs(opening, path, error);
+	return !result && replacing ? spare_from_rename(opening, path, error) : result;
+}
+
+/* The terminal at which a command was typed may show its arguments. Returns 0 or -ENOMEM. */
+static int reveal_args(struct report *report, const struct target_spec *target)
+{
+	if (!target_omits_args(target) || !report->file || !isatty(fileno(report->file)))
+		return 0;
+	report->omitted_args =
+		command_line_quote((const char *const *)target->words + 1, target->word_count - 1);
+	return report->omitted_args ? 0 : -ENOMEM;
 }
 
 /* Adds a report on the file at @path or, if that is not negative, on @standard. */
@@ -282,18 +311,15 @@ static int add(struct opening *opening, const struct report_ops *format, const c
 	};
 	result = destination->report.state ? fit_format(opening, destination, error) :
 					     error_no_memory(error);
-	/* A file that is only added to loses nothing. */
-	if (!result && standard < 0 && (format->publish || find_inherited(path) < 0))
-		result = spare_inputs(opening, path, error);
-	if (!result && format->publish)
-		result = spare_from_rename(opening, path, error);
+	if (!result && standard < 0)
+		result = check_path(opening, path, format->publish, error);
 	if (result)
 		return result;
 	result = format->publish ? try_publishing(destination) : open_stream(destination, standard);
 	if (result)
-		return error_set(error, -EINVAL,
-				 "give -o a file in a directory that you can write to",
-				 "cannot write to %s: %s", path, strerror(-result));
+		return refuse_path(path, result, error);
+	if (reveal_args(&destination->report, &options->target))
+		return error_no_memory(error);
 	/* Standard output can be that file too. */
 	if (S_ISREG(destination->status.st_mode))
 		return refuse_input(
@@ -386,7 +412,8 @@ bool outputs_close(struct vec *reports)
 			closed = false;
 		}
 		if (destination->tentative)
-			unlink(report->destination);
+			path_remove(report->destination);
+		free(report->omitted_args);
 	}
 	vec_clear(reports, free);
 	return closed;

@@ -191,6 +191,7 @@ static int choose_target(struct options *options, struct error *error)
 	if (target->user && target->kind != TARGET_COMMAND)
 		return error_set(error, -EINVAL, "add -- COMMAND, or leave it out",
 				 "--user says who runs a command, and there is none");
+	target->show_args = options->config.args;
 	target->follow = !options->no_follow && (options->follow || target->kind == TARGET_PID ||
 						 target->kind == TARGET_COMMAND);
 	return 0;

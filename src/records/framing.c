@@ -13,7 +13,7 @@ static const struct field start_fields[] = {
 	{ "views", FIELD_LIST },       { "unmeasured", FIELD_LIST },
 	{ "top", FIELD_NUMBER },       { "hist", FIELD_FLAG },
 	{ "host", FIELD_TEXT },	       { "target_args", FIELD_LIST },
-	{ "slow_args", FIELD_LIST },
+	{ "slow_args", FIELD_LIST },   { "target_quoted", FIELD_TEXT },
 };
 
 static const struct field interval_fields[] = {

@@ -5,7 +5,7 @@
 
 #include "records/page.h"
 #include "util/duration.h"
-#include "util/file.h"
+#include "util/path.h"
 
 #define MAX_BACKLOG (8 << 20)
 
@@ -99,7 +99,7 @@ static int publish(struct report *report)
 		return -ENOMEM;
 	report->ops->publish(report, file);
 	report->stale = false;
-	result = fclose(file) ? -ENOMEM : file_replace(report->destination, text, size);
+	result = fclose(file) ? -ENOMEM : path_replace(report->destination, text, size);
 	free(text);
 	return result;
 }

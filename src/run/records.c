@@ -69,6 +69,7 @@ void put_start(const struct run *run, struct sink *sink)
 	record_set(&record, "host", value_text(system.nodename));
 	record_set(&record, "target_args",
 		   value_list((const char *const *)args->items, args->count));
+	record_set(&record, "target_quoted", value_text(run->target->quoted));
 	if (config_has_view(run->config, VIEW_SLOW)) {
 		list_slow_args(&run->config->settings, &slow_args, length);
 		record_set(&record, "slow_args",

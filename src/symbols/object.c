@@ -3,10 +3,10 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "util/path.h"
 
 #ifdef __x86_64__
 #define OWN_MACHINE EM_X86_64
@@ -19,7 +19,6 @@
 
 int open_as_seen_by(int proc, int pid, const char *path)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
 	int root = -1, found, fd = -1;
 	struct stat status;
 	char link[32];
@@ -27,8 +26,7 @@ int open_as_seen_by(int proc, int pid, const char *path)
 	snprintf(link, sizeof(link), "%d/root", pid);
 	if (pid)
 		root = openat(proc, link, O_PATH | O_CLOEXEC);
-	found = pid ? (int)syscall(SYS_openat2, root, path, &how, sizeof(how)) :
-		      open(path, O_PATH | O_CLOEXEC);
+	found = pid ? path_find_in_root(root, path) : open(path, O_PATH | O_CLOEXEC);
 	/* Reopen only a regular file: opening a device or a FIFO can have effects, or block. */
 	snprintf(link, sizeof(link), "self/fd/%d", found);
 	if (found >= 0 && !fstat(found, &status) && S_ISREG(status.st_mode))

@@ -66,7 +66,7 @@ static bool is_option(const char *pattern, const char *word)
 }
 
 /* java's -jar and python's -m need no rule: their value is the first word that is not an option. */
-const char *script_among(const struct interpreter *interpreter, char *const *arguments)
+static const char *script_among(const struct interpreter *interpreter, char *const *arguments)
 {
 	for (; *arguments; arguments++) {
 		const char *word = *arguments;

@@ -19,8 +19,5 @@ const char *interpreter_title(const struct interpreter *interpreter, const char 
  */
 const char *script_in(const struct interpreter *interpreter, const char *args, size_t size);
 
-/* The same for @arguments, which are those after the interpreter's name and end with NULL. */
-const char *script_among(const struct interpreter *interpreter, char *const *arguments);
-
 /* Whether the file at @path is called @name, with or without its extension. */
 bool script_is_called(const char *path, const char *name);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/command_line.h"
 #include "util/text.h"
 
 static int add_name(struct member_rule *rule, const char *name, struct error *error)
@@ -136,6 +137,23 @@ static int list_args(struct vec *args, const struct target_spec *spec)
 	return 0;
 }
 
+/* Fills in the three forms in which outputs show the target. Returns 0 or -ENOMEM. */
+static int describe(struct target *target, struct target_spec spec)
+{
+	bool omits = target_omits_args(&spec);
+	char *quoted;
+
+	if (omits)
+		spec.word_count = 1;
+	target->typed = text_join((const char *const *)spec.words, spec.word_count);
+	if (!target->typed || list_args(&target->args, &spec))
+		return -ENOMEM;
+	quoted = command_line_quote((const char *const *)target->args.items, target->args.count);
+	target->quoted = quoted ? text_new("%s%s", quoted, omits ? " " OMITTED_ARGS : "") : NULL;
+	free(quoted);
+	return target->quoted ? 0 : -ENOMEM;
+}
+
 int target_open(struct target *target, const struct target_spec *spec, struct error *error)
 {
 	int result = 0;
@@ -146,8 +164,7 @@ int target_open(struct target *target, const struct target_spec *spec, struct er
 	if (target->proc < 0)
 		return -ENOENT;
 	target->nested = proc_nested(target->proc);
-	target->typed = text_join((const char *const *)spec->words, spec->word_count);
-	if (!target->typed || list_args(&target->args, spec))
+	if (describe(target, *spec))
 		return error_no_memory(error);
 	if (spec->kind == TARGET_COMMAND)
 		return open_command(target, spec, error);
@@ -167,6 +184,7 @@ void target_close(struct target *target)
 	command_close(&target->command);
 	map_clear(&target->pids, NULL);
 	free(target->typed);
+	free(target->quoted);
 	vec_clear(&target->args, NULL);
 	if (target->proc >= 0)
 		close(target->proc);

@@ -97,13 +97,46 @@ char *command_line_keep_start(char *out, size_t size, const char *line, int widt
 	return out;
 }
 
+static bool is_printable(const char *word)
+{
+	while (*word) {
+		char shown[256];
+		const char *rest = text_escape_some(shown, sizeof(shown), word);
+
+		if (strlen(shown) != (size_t)(rest - word))
+			return false;
+		word = rest;
+	}
+	return true;
+}
+
+/* Writes $'...'. Its escapes are octal, because shells disagree on where a \xNN ends. */
+static void write_with_escapes(FILE *file, const char *word)
+{
+	fputs("$'", file);
+	for (const unsigned char *at = (const unsigned char *)word; *at; at++) {
+		if (*at == '\n' || *at == '\t')
+			fputs(*at == '\n' ? "\\n" : "\\t", file);
+		else if (*at < ' ' || *at > '~' || strchr("'\\!", *at))
+			fprintf(file, "\\%03o", *at);
+		else
+			fputc(*at, file);
+	}
+	fputc('\'', file);
+}
+
 static void write_quoted(FILE *file, const char *word)
 {
 	static const char plain[] =
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
 
-	if (*word && !word[strspn(word, plain)]) {
+	/* zsh expands a word that begins with "=". */
+	if (*word && *word != '=' && !word[strspn(word, plain)]) {
 		fputs(word, file);
+		return;
+	}
+	if (!is_printable(word)) {
+		write_with_escapes(file, word);
 		return;
 	}
 	fputc('\'', file);

@@ -5,7 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Joins @words, quoted as a POSIX shell needs them, for the caller to free. NULL without memory. */
+/* Ends a command whose arguments are left out. A shell refuses it, so the rest cannot run alone. */
+#define OMITTED_ARGS "<arguments>"
+
+/*
+ * Joins @words, quoted as a POSIX shell needs them, for the caller to free. NULL without memory. The
+ * result has no byte that text_escape() would change.
+ */
 char *command_line_quote(const char *const *words, size_t count);
 
 /*

@@ -73,37 +73,6 @@ DIR *dir_open(int dir, const char *path, ...)
 	return listing;
 }
 
-static bool write_and_close(int fd, const char *text, size_t size)
-{
-	ssize_t done = 0;
-
-	for (size_t at = 0; done >= 0 && at < size; at += (size_t)done)
-		done = write(fd, text + at, size - at);
-	return !close(fd) && done >= 0;
-}
-
-/* The draft's name is fixed, so killed runs cannot pile up drafts. No symbolic link is followed. */
-int file_replace(const char *path, const char *text, size_t size)
-{
-	char draft[PATH_MAX];
-	struct stat status;
-	int fd, result = 0;
-
-	if (snprintf(draft, sizeof(draft), "%s" FILE_DRAFT_SUFFIX, path) >= (int)sizeof(draft))
-		return -ENAMETOOLONG;
-	if (!lstat(path, &status) && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
-		return S_ISDIR(status.st_mode) ? -EISDIR : -EEXIST;
-	unlink(draft);
-	fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (fd < 0)
-		return -errno;
-	if (!write_and_close(fd, text, size) || (text && rename(draft, path)))
-		result = -errno;
-	if (result || !text)
-		unlink(draft);
-	return result;
-}
-
 /* This uses syscall(), because glibc has wrappers for these calls only from 2.36 on. */
 int mount_detached(const char *type)
 {

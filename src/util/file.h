@@ -26,14 +26,6 @@ PRINTF_LIKE(2, 3) DIR *dir_open(int dir, const char *path, ...);
  */
 int program_find(const char *program, const char *dirs, char path[PATH_MAX]);
 
-#define FILE_DRAFT_SUFFIX ".procstat-new" /* file_replace() writes to this name first */
-
-/*
- * Replaces @path atomically, so that no reader sees a partial file. If @text is NULL, it only
- * checks that it could. Returns 0 or a negative errno.
- */
-int file_replace(const char *path, const char *text, size_t size);
-
 static inline bool file_is_same(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;

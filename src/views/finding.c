@@ -32,6 +32,8 @@ static char *target_of(const struct record *start)
 	const struct value *args = record_get(start, "target_args");
 	const char *kind = record_text(start, "target_kind");
 
+	if (record_has(start, "target_quoted"))
+		return strdup(record_text(start, "target_quoted"));
 	if (args->number)
 		return command_line_quote(args->texts, args->number);
 	return text_new("%s%s",
