@@ -52,6 +52,7 @@ struct core {
 	bool retry;	 /* `refused` has grown since the object was loaded */
 	bool has_quotas; /* the kernel has the fields that these two figures come from */
 	bool has_steal;
+	bool clock_has_steal;
 	u32 cpu_count; /* possible CPUs */
 	struct core_region regions[TABLES];
 	struct core_state *state;

@@ -12,6 +12,7 @@
 #include "account/types.h"
 #include "util/file.h"
 #include "util/machine.h"
+#include "util/text.h"
 
 #define HELPER_LOOP 181 /* BPF_FUNC_loop, which kernel headers from before 5.17 lack */
 
@@ -40,14 +41,28 @@ void refusal_listen(void)
 	libbpf_set_print(on_message);
 }
 
-/* bpf_loop() is the newest thing that the programs need. */
-static bool kernel_is_too_old(void)
+const char *refusal_release_needed(const struct utsname *system, bool has_loop)
 {
-	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, HELPER_LOOP, NULL) == 0;
+	/* Distributions add bpf_loop() to older releases, so only 5.17 is known by its number. */
+	if (!strcmp(system->machine, "aarch64"))
+		return !has_loop || text_starts(system->release, "5.17.") ? "5.18" : NULL;
+	return has_loop ? NULL : "5.17";
+}
+
+static const char *release_needed_here(void)
+{
+	struct utsname system;
+
+	uname(&system);
+	return refusal_release_needed(
+		&system, libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, HELPER_LOOP, NULL));
 }
 
 int refusal_explain(const char *step, int code, struct error *error)
 {
+	const char *release;
+	char remedy[32];
+
 	/*
 	 * If a feature probe runs out of descriptors, libbpf concludes that the feature is missing.
 	 */
@@ -56,8 +71,9 @@ int refusal_explain(const char *step, int code, struct error *error)
 	if (code == -EMFILE || code == -ENOMEM)
 		return error_set(error, code, "raise the limits on open files and memory",
 				 "cannot %s the BPF programs: %s", step, strerror(-code));
-	if (kernel_is_too_old())
-		return error_set(error, code, "use Linux 5.17 or later",
+	release = release_needed_here();
+	if (release)
+		return error_set(error, code, text_format(remedy, sizeof(remedy), "use Linux %s or later", release),
 				 "this kernel is too old for procstat's BPF programs");
 	if (*refused_program)
 		return error_set(error, code,

@@ -45,7 +45,8 @@ int sleeps_prepare(struct core *core, const struct btf *kernel, const struct con
 
 	config->classes = *call_classes();
 	core->has_quotas = feature_field(kernel, "cfs_rq", "throttled_clock_pelt_time");
-	core->has_steal = feature_field(kernel, "rq", "prev_steal_time_rq");
+	core->has_steal = feature_field(kernel, "rq", "prev_steal_time");
+	core->clock_has_steal = !feature_field(kernel, "rq", "prev_steal_time_rq");
 	if (!config_has_view(run, VIEW_WAKERS))
 		return 0;
 	config->hardirq_mask = feature_per_cpu_offset(kernel, "local_interrupt_disable_state") < 0 ?

@@ -396,6 +396,7 @@ static int open_source(const struct config *config, const struct results *result
 	results->ledger->has_reasons = true;
 	results->ledger->has_quotas = self->core.has_quotas;
 	results->ledger->has_steal = self->core.has_steal;
+	results->ledger->clock_has_steal = self->core.clock_has_steal;
 	results->ledger->has_hrtimer = self->core.hrtimer;
 	*source = &self->source;
 	return 0;

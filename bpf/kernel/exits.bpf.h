@@ -43,8 +43,12 @@ static __always_inline void note_exit(const struct task_struct *task, int slot)
 	log_exit(slot);
 }
 
-/* Releases the slot of a thread that will never run again, and logs any exit not yet logged. */
-static __noinline void thread_end(const struct task_struct *task)
+/*
+ * Releases the slot of a thread that will never run again, and logs any exit not yet logged. Its
+ * life ends at @now. At a switch that is the time at which its slice ended: a later reading of the
+ * clock would add the hook's own time to the life of every thread.
+ */
+static __noinline void thread_end(const struct task_struct *task, u64 now)
 {
 	int slot = thread_known(task);
 	struct core_thread *thread = threads_at(slot);
@@ -56,7 +60,7 @@ static __noinline void thread_end(const struct task_struct *task)
 	if (!thread || !key ||
 	    __sync_val_compare_and_swap(key, thread_key(task), KEY_REVOKED) != thread_key(task))
 		return;
-	views_catch_up(slot, task);
+	views_catch_up(slot, task, now);
 	process = thread->process;
 	thread->comm = task_comm(task);
 	if (thread->owner == key_index(TABLE_THREADS, slot))
@@ -93,6 +97,6 @@ int on_task_free(const u64 *args)
 	const struct task_struct *task = (const struct task_struct *)args[0];
 
 	if (maybe_member(task))
-		thread_end(task);
+		thread_end(task, bpf_ktime_get_ns());
 	return 0;
 }

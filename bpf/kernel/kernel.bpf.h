@@ -71,6 +71,7 @@ struct rq {
 	u64 clock_task;
 	u64 clock_pelt;
 	unsigned long lost_idle_time;
+	u64 prev_steal_time;
 	u64 prev_steal_time_rq;
 };
 
@@ -154,6 +155,7 @@ struct task_struct {
 	unsigned long stack_canary;
 	unsigned int flags;
 	int on_cpu;
+	unsigned int cpu;
 	int prio;
 	bool throttled;
 	struct sched_entity se;
@@ -390,6 +392,28 @@ static __always_inline bool task_frozen(struct task_struct *task)
 static __always_inline bool task_on_cpu(struct task_struct *task)
 {
 	return BPF_CORE_READ_BITFIELD(task, on_cpu);
+}
+
+/*
+ * The CPU that @task is on, or is queued for. A kernel that keeps it in the task itself, as RHEL 9's
+ * does, can also have a thread_info.cpu that is always 0.
+ */
+static __always_inline u32 task_cpu(const struct task_struct *task)
+{
+	return bpf_core_field_exists(task->cpu) ? task->cpu : task->thread_info.cpu;
+}
+
+/*
+ * The time that a hypervisor has taken from @task's CPU since boot. The scheduler's own count needs
+ * CONFIG_PARAVIRT_TIME_ACCOUNTING. The other is that of /proc/stat, and advances at timer ticks.
+ */
+static __always_inline u64 task_steal_clock(const struct task_struct *task)
+{
+	const struct rq *rq = task->se.cfs_rq->rq;
+
+	if (bpf_core_field_exists(rq->prev_steal_time_rq))
+		return rq->prev_steal_time_rq;
+	return bpf_core_field_exists(rq->prev_steal_time) ? rq->prev_steal_time : 0;
 }
 
 /* The clock that sched_info uses, as the task's run queue last updated it. It is not ktime. */

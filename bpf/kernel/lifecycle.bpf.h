@@ -184,7 +184,7 @@ static __noinline void tell_joining_exec(const struct task_struct *task, u64 now
 static __noinline void catch_up_before_exec(const struct task_struct *task)
 {
 	if (config.rule.kind == TARGET_NAME && maybe_member(task))
-		views_catch_up(thread_known(task), task);
+		views_catch_up(thread_known(task), task, bpf_ktime_get_ns());
 }
 
 static __noinline void take_exec(void)

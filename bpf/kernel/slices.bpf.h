@@ -254,7 +254,7 @@ static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct 
 			views_on_switch_out(cpu->thread, task, process->window.since,
 					    member_clock(process, now), runnable);
 		if (thread && may_miss_visit(thread, task))
-			views_catch_up(cpu->thread, task);
+			views_catch_up(cpu->thread, task, now);
 		if (clock)
 			clock_stop(clock, now);
 		if (counters)
@@ -262,7 +262,7 @@ static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct 
 		cpu->task = 0;
 	}
 	if (unlikely(task_state == TASK_DEAD))
-		thread_end(task);
+		thread_end(task, now);
 }
 
 static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id, struct task_struct *task,

@@ -82,7 +82,7 @@ static __always_inline void check_slice(void)
 	if (cpu && cpu->task != thread_key(task))
 		drop_stale_slice(cpu, bpf_ktime_get_ns());
 	else if (thread && may_miss_visit(thread, task))
-		views_catch_up(cpu->thread, task);
+		views_catch_up(cpu->thread, task, bpf_ktime_get_ns());
 }
 
 static __always_inline bool is_waiting(struct task_struct *task)
@@ -107,12 +107,12 @@ static __always_inline void split_wait(const struct task_struct *task, u32 slot,
 		     sat_sub(state.boundary_sched_clock, task_sched_clock(task)));
 	ns = feed(slot, thread,
 		  (struct sched_event){ .kind = ON_CHECKPOINT,
-					.cpu = task->thread_info.cpu,
+					.cpu = task_cpu(task),
 					.time = boundary_time(state.boundary),
 					.counted_since = since,
 					.run_delay = run_delay,
 					.open_wait = state.boundary_sched_clock - queued });
-	cell = ns ? cells_at(cell_for(thread->owner, task->thread_info.cpu)) : NULL;
+	cell = ns ? cells_at(cell_for(thread->owner, task_cpu(task))) : NULL;
 	add_wait(slot, cell, ~state.boundary, ns);
 }
 
@@ -149,7 +149,7 @@ int visit_members(const struct bpf_iter__task *context)
 	if (!process)
 		return 0;
 	if (task->__state == TASK_DEAD && !task_on_cpu(task)) {
-		thread_end(task);
+		thread_end(task, bpf_ktime_get_ns());
 		return 0;
 	}
 	slot = is_member(process) ? visit_member(task, process) : thread_known(task);

@@ -307,7 +307,7 @@ static __always_inline int member_slot(const struct task_struct *task)
 /* If @task is running, asks the loader to interrupt its CPU at the next boundary. */
 static __always_inline void note_if_running(struct task_struct *task)
 {
-	struct core_cpu *cpu = task_on_cpu(task) ? cpus_at(task->thread_info.cpu) : NULL;
+	struct core_cpu *cpu = task_on_cpu(task) ? cpus_at(task_cpu(task)) : NULL;
 
 	if (cpu)
 		cpu->member_seen = true;

@@ -143,7 +143,7 @@ static __always_inline void feed_wakeup(int slot, const struct task_struct *task
 		feed(slot, thread, (struct sched_event){ .kind = ON_LOSS });
 	feed(slot, thread,
 	     (struct sched_event){ .kind = ON_WAKEUP,
-				   .cpu = task->thread_info.cpu,
+				   .cpu = task_cpu(task),
 				   .counted_since = process->window.since,
 				   .run_delay = is_new ? 0 : task->sched_info.run_delay,
 				   .open_wait = is_new ? 0 : open_wait(task) });

@@ -166,7 +166,7 @@ static __always_inline bool share_open_wait(u32 slot, const struct task_struct *
 {
 	struct holder holder = holder_of(task_cpu_holder(task));
 
-	return share_wait(slot, task->thread_info.cpu, &holder, now);
+	return share_wait(slot, task_cpu(task), &holder, now);
 }
 
 /*
@@ -231,7 +231,7 @@ int blame_boundary(const struct bpf_iter__task *context)
 		return 0;
 	slot = thread_known(task);
 	if (share_open_wait(slot, task, 0) && is_waiting(task))
-		blame_begin_wait(slot, task->thread_info.cpu);
+		blame_begin_wait(slot, task_cpu(task));
 	return 0;
 }
 

@@ -37,14 +37,6 @@ static __always_inline struct usage usage_of(const struct task_struct *task)
 			       .major_faults = task->maj_flt };
 }
 
-/* The steal time of @task's CPU since boot. */
-static __always_inline u64 steal_clock(const struct task_struct *task)
-{
-	const struct rq *rq = task->se.cfs_rq->rq;
-
-	return bpf_core_field_exists(rq->prev_steal_time_rq) ? rq->prev_steal_time_rq : 0;
-}
-
 static __always_inline void budget_on_new_thread(u32 slot, const struct task_struct *task, u64 born)
 {
 	struct budget_thread *budget = budget_threads_at(slot);
@@ -139,14 +131,14 @@ static __always_inline void budget_on_switch_in(struct budget_thread *budget,
 		budget->longest_wait_ns = waited;
 	budget->switched_at = at;
 	budget->waited_ns = 0;
-	budget->steal_base = steal_clock(task);
+	budget->steal_base = task_steal_clock(task);
 }
 
 /* Charges the steal in a running thread's slice, up to @at. A boundary can race with its switch. */
 static __always_inline void take_steal(u32 slot, struct budget_thread *budget,
 				       const struct task_struct *task, u64 at, u64 buffer)
 {
-	u64 base = READ_ONCE(budget->steal_base), clock = steal_clock(task);
+	u64 base = READ_ONCE(budget->steal_base), clock = task_steal_clock(task);
 
 	if (unlikely(clock > base) &&
 	    __sync_val_compare_and_swap(&budget->steal_base, base, clock) == base)
@@ -165,17 +157,17 @@ static __always_inline void budget_on_switch_out(u32 slot, struct budget_thread 
 	budget->switched_at = at;
 }
 
-static __always_inline void charge_usage(u64 *sums, const struct usage *before,
-					 const struct usage *now)
+/* Only an owner that a tick has struck gets a bin for its ticks. */
+static __always_inline void charge_ticks(const struct core_thread *thread, u64 buffer,
+					 const struct usage *before, const struct usage *now)
 {
-	u64 runtime = sat_sub(now->runtime_ns, before->runtime_ns), system;
+	u64 user = now->user - before->user, system = now->system - before->system;
+	u64 *sums = budget_sums(thread, BUDGET_SPLIT, buffer, user | system);
 
-	if (!runtime)
+	if (!sums)
 		return;
-	system = usage_system_ns(before, now);
-	bin_add(sums, BUDGET_USER_NS, runtime - system);
-	bin_add(sums, BUDGET_SYSTEM_NS, system);
-	bin_add(sums, BUDGET_MINOR_FAULTS, now->minor_faults - before->minor_faults);
+	bin_add(sums, BUDGET_USER_TICKS_NS, user << SAMPLE_SHIFT);
+	bin_add(sums, BUDGET_SYSTEM_TICKS_NS, system << SAMPLE_SHIFT);
 }
 
 /*
@@ -187,20 +179,24 @@ __noinline int budget_settle(u32 slot, const struct usage *usage, u64 at, u64 bu
 	struct budget_thread *budget = budget_threads_at(slot);
 	const struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = process_of(thread);
-	u64 lived, major_faults = 0, overlap = 0, *sums;
+	u64 lived, ran, major_faults, overlap = 0, *sums;
 
 	/* A thread can end on one CPU while a boundary visits it on another. */
 	if (!budget || !thread || !process || !usage ||
 	    __sync_lock_test_and_set(&budget->settling, 1))
 		return 0;
 	lived = sat_sub(at, budget->settled_at);
-	sums = budget_sums(thread, BUDGET_USUAL, buffer, lived);
-	if (sums)
+	if (process->window.until != WINDOW_OPEN)
+		budget->usage = *usage;
+	ran = sat_sub(usage->runtime_ns, budget->usage.runtime_ns);
+	sums = budget_sums(thread, BUDGET_USUAL, buffer, lived | ran);
+	if (sums) {
 		bin_add(sums, BUDGET_THREAD_NS, lived);
-	if (sums && process->window.until == WINDOW_OPEN) {
-		charge_usage(sums, &budget->usage, usage);
-		major_faults = usage->major_faults - budget->usage.major_faults;
+		bin_add(sums, BUDGET_RUNTIME_NS, ran);
+		bin_add(sums, BUDGET_MINOR_FAULTS, usage->minor_faults - budget->usage.minor_faults);
 	}
+	charge_ticks(thread, buffer, &budget->usage, usage);
+	major_faults = usage->major_faults - budget->usage.major_faults;
 	if ((u64)(budget->overlap_ns < 0 ? -budget->overlap_ns : budget->overlap_ns) >
 	    lived / SLIGHT_OVERLAP_PARTS)
 		overlap = budget->overlap_ns;
@@ -220,8 +216,8 @@ __noinline int budget_settle(u32 slot, const struct usage *usage, u64 at, u64 bu
 	return 0;
 }
 
-/* Settles up to the present, and splits the time at a boundary that is still open. */
-__noinline int budget_settle_now(u32 slot, const struct usage *usage)
+/* Settles up to @now, and splits the time at a boundary that is still open. */
+__noinline int budget_settle_now(u32 slot, const struct usage *usage, u64 now)
 {
 	const struct core_process *process = process_of(threads_at(slot));
 	u64 boundary = READ_ONCE(state.boundary);
@@ -229,7 +225,7 @@ __noinline int budget_settle_now(u32 slot, const struct usage *usage)
 	if (!process)
 		return 0;
 	if (boundary & BOUNDARY_OPEN)
-		budget_settle(slot, usage, member_clock(process, boundary_time(boundary)),
+		budget_settle(slot, usage, member_clock(process, min_u64(now, boundary_time(boundary))),
 			      ~boundary);
-	return budget_settle(slot, usage, member_clock(process, bpf_ktime_get_ns()), boundary);
+	return budget_settle(slot, usage, member_clock(process, now), boundary);
 }

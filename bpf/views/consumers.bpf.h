@@ -43,11 +43,11 @@ static __always_inline void views_on_new_thread(u32 slot, const struct task_stru
 }
 
 /* @task has ended or is about to exec, or no boundary can visit it. */
-static __always_inline void views_catch_up(u32 slot, const struct task_struct *task)
+static __always_inline void views_catch_up(u32 slot, const struct task_struct *task, u64 now)
 {
 	struct usage usage = usage_of(task);
 
-	budget_settle_now(slot, &usage);
+	budget_settle_now(slot, &usage, now);
 }
 
 static __always_inline void views_on_transition(u32 slot, const struct transition *transition)

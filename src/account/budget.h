@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The rules of the time budget: its sums, user and system time, and throttling by a CPU quota. */
+/* The rules of the time budget: its sums, and throttling by a CPU quota. */
 #pragma once
 
 #include "account/types.h"
@@ -23,8 +23,7 @@ BPF_HOST_INLINE bool sums_are_zero(const u64 sums[BIN_SUMS])
 #define BUDGET_USUAL 0
 enum {
 	BUDGET_THREAD_NS,
-	BUDGET_USER_NS,
-	BUDGET_SYSTEM_NS,
+	BUDGET_RUNTIME_NS, /* the kernel's CPU clock */
 	BUDGET_MINOR_FAULTS,
 };
 
@@ -34,6 +33,15 @@ enum {
 	BUDGET_THROTTLED_NS,
 	BUDGET_STEAL_NS,
 	BUDGET_OVERLAP_NS, /* signed: how much longer the kernel's waits were than the true ones */
+};
+
+/* A source adds the first two, and stats/usage.h works out the others from them. */
+#define BUDGET_SPLIT 2
+enum {
+	BUDGET_USER_TICKS_NS, /* the time that the timer ticks in user mode stand for */
+	BUDGET_SYSTEM_TICKS_NS,
+	BUDGET_USER_NS,
+	BUDGET_SYSTEM_NS,
 };
 
 #define BUDGET_LONGEST_WAIT DIMENSION_PEAK
@@ -51,24 +59,6 @@ struct usage {
 	u32 minor_faults;
 	u32 major_faults;
 };
-
-/*
- * How much of the runtime between two readings was system time. As in the kernel's own reports,
- * the samples only give the proportion. If no tick fell between the readings, the thread's whole
- * life gives it.
- */
-BPF_HOST_INLINE u64 usage_system_ns(const struct usage *before, const struct usage *now)
-{
-	u64 user = now->user - before->user, system = now->system - before->system;
-	u64 runtime = sat_sub(now->runtime_ns, before->runtime_ns), share;
-
-	if (!(user | system)) {
-		user = now->user;
-		system = now->system;
-	}
-	share = system ? (system << 10) / (user + system) : 0;
-	return runtime * share >> 10;
-}
 
 /* The state of the run queue that one cgroup has on one CPU. Its ancestors' quotas count too. */
 struct quota_reading {

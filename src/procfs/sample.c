@@ -40,24 +40,46 @@ static struct cpu_counters gain_over(struct cpu_counters *seen, struct cpu_count
 	return cpu_counters_take(now, seen);
 }
 
-/* Adds what @now has gained over @seen under @key, and brings @seen up to date. */
-static int take_usage(const struct sampling *sampling, struct aggregate_key key,
-		      struct proc_usage *seen, const struct proc_usage *now)
+/* Returns what @now has gained over @seen, and brings @seen up to date. */
+static struct proc_usage usage_gain(struct proc_usage *seen, const struct proc_usage *now)
 {
-	u64 usual[BIN_SUMS] = {
-		[BUDGET_USER_NS] = sat_sub(now->user_ns, seen->user_ns),
-		[BUDGET_SYSTEM_NS] = sat_sub(now->system_ns, seen->system_ns),
-		[BUDGET_MINOR_FAULTS] = sat_sub(now->minor_faults, seen->minor_faults),
+	struct proc_usage gain = {
+		.user_ns = sat_sub(now->user_ns, seen->user_ns),
+		.system_ns = sat_sub(now->system_ns, seen->system_ns),
+		.minor_faults = sat_sub(now->minor_faults, seen->minor_faults),
+		.major_faults = sat_sub(now->major_faults, seen->major_faults),
 	};
-	u64 rare[BIN_SUMS] = { [BUDGET_MAJOR_FAULTS] =
-				       sat_sub(now->major_faults, seen->major_faults) };
 
 	*seen = *now;
+	return gain;
+}
+
+/* /proc rounds user and system time down to 10 ms, so they serve only as the ticks do on BPF. */
+static int charge_usage(const struct sampling *sampling, struct aggregate_key key,
+			struct proc_usage gain)
+{
+	u64 usual[BIN_SUMS] = { [BUDGET_MINOR_FAULTS] = gain.minor_faults };
+	u64 rare[BIN_SUMS] = { [BUDGET_MAJOR_FAULTS] = gain.major_faults };
+	u64 ticks[BIN_SUMS] = { [BUDGET_USER_TICKS_NS] = gain.user_ns,
+				[BUDGET_SYSTEM_TICKS_NS] = gain.system_ns };
+
 	if (!sampling->counted)
 		return 0;
-	if (ledger_add_sums(sampling->ledger, VIEW_BUDGET, key, BUDGET_USUAL, usual))
+	if (ledger_add_sums(sampling->ledger, VIEW_BUDGET, key, BUDGET_USUAL, usual) ||
+	    ledger_add_sums(sampling->ledger, VIEW_BUDGET, key, BUDGET_SPLIT, ticks))
 		return -ENOMEM;
 	return ledger_add_sums(sampling->ledger, VIEW_BUDGET, key, BUDGET_RARE, rare);
+}
+
+/* Adds on-CPU time and wait. */
+static int charge_cpu(const struct sampling *sampling, struct aggregate_key key,
+		      const struct cpu_counters *gain)
+{
+	u64 usual[BIN_SUMS] = { [BUDGET_RUNTIME_NS] = gain->ns[CPU_RUN] };
+
+	if (ledger_add_sums(sampling->ledger, VIEW_BUDGET, key, BUDGET_USUAL, usual))
+		return -ENOMEM;
+	return ledger_add_cpu(sampling->ledger, key.process, key.thread, CPU_UNKNOWN, gain);
 }
 
 /*
@@ -86,6 +108,7 @@ static int read_state(const struct sampling *sampling, struct aggregate_key key,
 		      struct sampled_thread *thread)
 {
 	struct proc_entry entry;
+	struct proc_usage gain;
 
 	if (proc_read(sampling->proc, (int)key.process->who.pid, (int)thread->tid, &entry))
 		return 0;
@@ -95,13 +118,18 @@ static int read_state(const struct sampling *sampling, struct aggregate_key key,
 	if (!key.thread)
 		return 0;
 	key.thread->comm = entry.comm;
-	return take_usage(sampling, key, &thread->usage, &entry.usage);
+	gain = usage_gain(&thread->usage, &entry.usage);
+	if (sampling->counted) {
+		sampling->sampled->ahead_user_ns -= (s64)gain.user_ns;
+		sampling->sampled->ahead_system_ns -= (s64)gain.system_ns;
+	}
+	return charge_usage(sampling, key, gain);
 }
 
 static int charge_thread(const struct sampling *sampling, struct sampled_thread *thread,
 			 struct cpu_counters gain, bool is_new)
 {
-	const struct sampled *sampled = sampling->sampled;
+	struct sampled *sampled = sampling->sampled;
 	struct aggregate_key key = { .process = sampled->process };
 	u64 busy_ns = gain.ns[CPU_RUN] + gain.wait_ns;
 	bool moved = busy_ns || !thread->asleep;
@@ -123,10 +151,11 @@ static int charge_thread(const struct sampling *sampling, struct sampled_thread 
 	if (charge_life(sampling, key, thread, is_new ? busy_ns : sampling->time - sampled->time,
 			busy_ns))
 		return -ENOMEM;
+	sampled->ahead_ns -= (s64)gain.ns[CPU_RUN];
 	/* A process's on-CPU time comes from its clock, which includes exited threads. */
 	if (!key.thread)
 		gain.ns[CPU_RUN] = 0;
-	return ledger_add_cpu(sampling->ledger, key.process, key.thread, CPU_UNKNOWN, &gain);
+	return charge_cpu(sampling, key, &gain);
 }
 
 /* Samples one thread, and moves its readings from the previous sample's to sampled->threads. */
@@ -161,36 +190,73 @@ static int sample_process(const struct sampling *sampling)
 	struct aggregate_key key = { .process = sampled->process };
 	int pid = (int)sampled->process->who.pid;
 	struct cpu_counters now = { 0 }, gain;
+	struct proc_usage usage = { 0 };
 	struct proc_entry entry;
 	clockid_t clock;
 
-	if (sampled->by_thread || clock_getcpuclockid(pid, &clock))
+	if (clock_getcpuclockid(pid, &clock))
 		return 0;
 	now.ns[CPU_RUN] = max_u64(clock_ns(clock), sampled->seen.ns[CPU_RUN]);
 	gain = cpu_counters_take(now, &sampled->seen);
-	if (gain.ns[CPU_RUN] && !proc_read(sampling->proc, pid, WHOLE_PROCESS, &entry) &&
-	    take_usage(sampling, key, &sampled->usage, &entry.usage))
+	if (gain.ns[CPU_RUN] && !proc_read(sampling->proc, pid, WHOLE_PROCESS, &entry))
+		usage = usage_gain(&sampled->usage, &entry.usage);
+	if (!sampling->counted)
+		return 0;
+	sampled->ahead_ns += (s64)gain.ns[CPU_RUN];
+	if (!sampled->by_thread)
+		return charge_usage(sampling, key, usage) ? -ENOMEM : charge_cpu(sampling, key, &gain);
+	sampled->ahead_user_ns += (s64)usage.user_ns;
+	sampled->ahead_system_ns += (s64)usage.system_ns;
+	return 0;
+}
+
+/* Takes what is above zero. */
+static u64 take_surplus(s64 *balance)
+{
+	s64 surplus = *balance > 0 ? *balance : 0;
+
+	*balance -= surplus;
+	return (u64)surplus;
+}
+
+/*
+ * Charges to the process what none of its threads showed: the time of threads that exited between
+ * two samples, which lived at least as long as they ran, and the ticks of lightly used ones.
+ */
+static int charge_rest(const struct sampling *sampling)
+{
+	struct sampled *sampled = sampling->sampled;
+	struct aggregate_key key = { .process = sampled->process };
+	struct cpu_counters ran = { .ns[CPU_RUN] = take_surplus(&sampled->ahead_ns) };
+	struct proc_usage ticks = { .user_ns = take_surplus(&sampled->ahead_user_ns),
+				    .system_ns = take_surplus(&sampled->ahead_system_ns) };
+	u64 usual[BIN_SUMS] = { [BUDGET_THREAD_NS] = ran.ns[CPU_RUN] };
+
+	if (ledger_add_sums(sampling->ledger, VIEW_BUDGET, key, BUDGET_USUAL, usual))
 		return -ENOMEM;
-	return sampling->counted ?
-		       ledger_add_cpu(sampling->ledger, key.process, NULL, CPU_UNKNOWN, &gain) :
-		       0;
+	if (!sampled->by_thread)
+		return 0;
+	return charge_usage(sampling, key, ticks) ? -ENOMEM : charge_cpu(sampling, key, &ran);
 }
 
 int sample(struct sampled *sampled, int proc, struct ledger *ledger, u64 time, bool counted)
 {
 	struct sampling sampling = { sampled, ledger, sampled->threads, proc, time, counted };
 	DIR *threads = dir_open(proc, "%u/task", sampled->process->who.pid);
-	int result = sample_process(&sampling), tid;
+	/* In this order a thread that runs on meanwhile never puts its process's clock ahead. */
+	int result = counted ? sample_process(&sampling) : 0, tid;
 
-	if (!threads)
+	if (threads) {
+		sampled->threads = (struct map){ 0 };
+		while (!result && (tid = dir_next_number(threads)))
+			result = sample_thread(&sampling, tid);
+		closedir(threads);
+		map_clear(&sampling.before, free);
+		sampled->time = time;
+	}
+	if (result)
 		return result;
-	sampled->threads = (struct map){ 0 };
-	while (!result && (tid = dir_next_number(threads)))
-		result = sample_thread(&sampling, tid);
-	closedir(threads);
-	map_clear(&sampling.before, free);
-	sampled->time = time;
-	return result;
+	return counted ? charge_rest(&sampling) : sample_process(&sampling);
 }
 
 int sampled_list_sleepers(const struct sampled *sampled, struct ledger *ledger)

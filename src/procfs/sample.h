@@ -9,6 +9,10 @@ struct sampled {
 	struct process *process;
 	struct cpu_counters seen; /* its CPU clock */
 	struct proc_usage usage;
+	/* How far its own counters are ahead of what its threads' counters have shown. */
+	s64 ahead_ns;
+	s64 ahead_user_ns;
+	s64 ahead_system_ns;
 	struct map threads; /* by id, each one's counters as last read */
 	u64 time;	    /* of its latest sample, since the start of the run */
 	bool by_thread;	    /* its threads have rows */

@@ -25,7 +25,7 @@ static void add_times(struct budget *budget, const struct record *record)
 		system ? min_u64((u64)((double)ran_ns * system / (user + system)), ran_ns) : 0;
 
 	budget->thread_ns += record_number(record, "thread_ns");
-	budget->ns[record_has(record, "user_ns") ? ITEM_USER : ITEM_ONCPU] += ran_ns - system_ns;
+	budget->ns[user || system ? ITEM_USER : ITEM_ONCPU] += ran_ns - system_ns;
 	budget->ns[ITEM_SYSTEM] += system_ns;
 	budget->ns[ITEM_STEAL] += steal_ns;
 	budget->ns[ITEM_WAIT] += wait_ns - throttled_ns;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "stats/compact.h"
+#include "stats/usage.h"
 #include "run/ending.h"
 #include "run/probing.h"
 #include "run/records.h"
@@ -94,7 +95,7 @@ static int end_interval(struct run *run, bool last, struct error *error)
 		return result;
 	run->lost_reported = run->ledger.lost;
 	if ((last && probing_give_up_calls(&run->config->plan, &run->ledger)) ||
-	    probing_note_loads(run->config, &run->ledger))
+	    probing_note_loads(run->config, &run->ledger) || usage_divide(&run->ledger))
 		return error_no_memory(error);
 	if (!run->quiet)
 		put_records(run, (struct span){ SCOPE_INTERVAL, run->last_boundary - began },

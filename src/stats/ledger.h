@@ -29,6 +29,11 @@ struct compaction {
 	struct map groups; /* the exited groups, by name */
 };
 
+struct cpu_split {
+	u64 user_ns;
+	u64 system_ns;
+};
+
 /* All zeros is an empty ledger. */
 struct ledger {
 	bool traced; /* the source sees interrupts, switches and spawns: it is not /proc */
@@ -37,6 +42,8 @@ struct ledger {
 	bool has_reasons; /* for sleeps */
 	bool has_quotas;
 	bool has_steal;
+	bool clock_has_steal;	      /* the kernel's CPU clock runs on during stolen time */
+	struct cpu_split spare_ticks; /* the state of stats/usage.c */
 	struct losses lost;
 	struct process_table processes;
 	struct aggregate aggregates[VIEWS];

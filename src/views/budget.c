@@ -31,8 +31,7 @@ struct owned {
 	u64 wait_ns;
 	u64 sleep_ns;
 	u64 longest_wait_ns;
-	u64 usual[BIN_SUMS];
-	u64 rare[BIN_SUMS];
+	u64 sums[BUDGET_SPLIT + 1][BIN_SUMS]; /* by dimension */
 };
 
 static void add_entry(struct owned *owned, enum view_id view, const struct aggregate_entry *entry,
@@ -48,8 +47,7 @@ static void add_entry(struct owned *owned, enum view_id view, const struct aggre
 	} else if (entry->key.dimension == BUDGET_LONGEST_WAIT) {
 		owned->longest_wait_ns = *sums;
 	} else {
-		memcpy(entry->key.dimension == BUDGET_USUAL ? owned->usual : owned->rare, sums,
-		       sizeof(owned->usual));
+		memcpy(owned->sums[entry->key.dimension], sums, sizeof(owned->sums[0]));
 	}
 }
 
@@ -79,10 +77,15 @@ static void put_budget(const struct view_context *context, struct span span,
 		       const struct owned *owned)
 {
 	const struct ledger *ledger = context->ledger;
-	const u64 *usual = owned->usual, *rare = owned->rare;
+	const u64 *usual = owned->sums[BUDGET_USUAL], *rare = owned->sums[BUDGET_RARE];
+	const u64 *split = owned->sums[BUDGET_SPLIT];
 	s64 wait_ns = (s64)(owned->wait_ns - rare[BUDGET_OVERLAP_NS]);
 	struct record record = { &type, .span = span };
 
+	/* On /proc, a process whose threads have rows may hold nothing but their spare ticks. */
+	if (!(usual[BUDGET_THREAD_NS] | owned->oncpu_ns | owned->wait_ns | owned->sleep_ns |
+	      usual[BUDGET_RUNTIME_NS] | usual[BUDGET_MINOR_FAULTS]) && !ledger->traced)
+		return;
 	fill_owner(&record, context, &owned->key);
 	record_set(&record, "thread_ns", value_number(usual[BUDGET_THREAD_NS]));
 	record_set(&record, "oncpu_ns", value_number(owned->oncpu_ns));
@@ -91,8 +94,8 @@ static void put_budget(const struct view_context *context, struct span span,
 		   value_if(ledger->has_quotas, rare[BUDGET_THROTTLED_NS]));
 	record_set(&record, "steal_ns", value_if(ledger->has_steal, rare[BUDGET_STEAL_NS]));
 	record_set(&record, "sleep_ns", value_number(owned->sleep_ns));
-	record_set(&record, "user_ns", value_if(ledger->has_usage, usual[BUDGET_USER_NS]));
-	record_set(&record, "system_ns", value_if(ledger->has_usage, usual[BUDGET_SYSTEM_NS]));
+	record_set(&record, "user_ns", value_if(ledger->has_usage, split[BUDGET_USER_NS]));
+	record_set(&record, "system_ns", value_if(ledger->has_usage, split[BUDGET_SYSTEM_NS]));
 	record_set(&record, "minor_faults",
 		   value_if(ledger->has_usage, usual[BUDGET_MINOR_FAULTS]));
 	record_set(&record, "major_faults", value_if(ledger->has_usage, rare[BUDGET_MAJOR_FAULTS]));
