@@ -287,6 +287,7 @@ struct core_state {
 	u64 uncollected[TABLE_THREADS + 1]; /* slots that wait for the loader */
 	u64 orphans;			    /* slots ever set to KEY_ORPHAN */
 	u64 latencies;			    /* slots taken */
+	struct unlogged_starts unlogged;
 };
 
 /*

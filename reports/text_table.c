@@ -265,12 +265,14 @@ static void draw_command(FILE *file, char *word, int used)
 	fputc('\n', file);
 }
 
-/* Returns @command whole and escaped, with any arguments that @report may show. NULL without memory. */
+/* Returns @command whole and escaped, with any arguments that @report may show. NULL without
+ * memory. */
 static char *command_to_draw(const struct report *report, const char *command)
 {
 	bool restores = report->omitted_args && text_ends(command, OMITTED_ARGS);
-	char *whole = text_new("%.*s%s", (int)(strlen(command) - (restores ? strlen(OMITTED_ARGS) : 0)), command,
-			       restores ? report->omitted_args : "");
+	char *whole =
+		text_new("%.*s%s", (int)(strlen(command) - (restores ? strlen(OMITTED_ARGS) : 0)),
+			 command, restores ? report->omitted_args : "");
 	size_t size = whole ? ESCAPED_SIZE(strlen(whole)) : 0;
 	char *escaped = whole ? malloc(size) : NULL;
 

@@ -262,6 +262,7 @@ int collect_buffer(struct collector *collector, int buffer, u64 time)
 
 	if (!counted)
 		collector->started = time;
+	collector->results->ledger->unlogged = core->state->unlogged;
 	result = sync_processes(collector, time);
 	for (u32 slot = 0; !result && slot < size + core->cpu_count; slot++) {
 		u64 key = slot < size ? READ_ACQUIRE(*key_at(core, TABLE_CELLS, slot)) :

@@ -21,7 +21,7 @@
 #include "util/machine.h"
 
 #define MAX_SLOTS 131072
-#define BINS_PER_OWNER_SLOT 4 /* an owner usually has five bins, and half its slots stay free */
+#define BINS_PER_OWNER_SLOT 4 /* an owner usually has six bins, and half its slots stay free */
 #define MAX_BIN_SLOTS 262144
 #define PATH_SLOTS 8192
 /* A shard of waits takes 24 kB. On a machine with more CPUs than this, they share some. */

@@ -73,8 +73,10 @@ int refusal_explain(const char *step, int code, struct error *error)
 				 "cannot %s the BPF programs: %s", step, strerror(-code));
 	release = release_needed_here();
 	if (release)
-		return error_set(error, code, text_format(remedy, sizeof(remedy), "use Linux %s or later", release),
-				 "this kernel is too old for procstat's BPF programs");
+		return error_set(
+			error, code,
+			text_format(remedy, sizeof(remedy), "use Linux %s or later", release),
+			"this kernel is too old for procstat's BPF programs");
 	if (*refused_program)
 		return error_set(error, code,
 				 "report this as a bug, with the verifier's log, which -v shows",

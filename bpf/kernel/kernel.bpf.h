@@ -395,8 +395,8 @@ static __always_inline bool task_on_cpu(struct task_struct *task)
 }
 
 /*
- * The CPU that @task is on, or is queued for. A kernel that keeps it in the task itself, as RHEL 9's
- * does, can also have a thread_info.cpu that is always 0.
+ * The CPU that @task is on, or is queued for. A kernel that keeps it in the task itself, as RHEL
+ * 9's does, can also have a thread_info.cpu that is always 0.
  */
 static __always_inline u32 task_cpu(const struct task_struct *task)
 {

@@ -66,6 +66,15 @@ static __noinline bool apply_change(struct task_struct *task, enum member_change
 	return true;
 }
 
+/* A start that the log has no room for still counts in the summary. */
+__noinline int lose_start(u32 call, u32 thread)
+{
+	lose(LOSS_EVENTS);
+	if (READ_ONCE(state.started))
+		count(&state.unlogged.counts[masked_index(call, 8)][masked_index(thread, 2)]);
+	return 0;
+}
+
 /*
  * The parent wakes each new task exactly once. That includes the threads that the kernel makes for
  * it, which sched_process_fork leaves out. Interrupts are off, so this hook is never preempted or
@@ -101,7 +110,8 @@ int on_new_task(const u64 *args)
 		event.child.pid = visible_id(child);
 	else
 		event.child = identity_of(child);
-	send(&event, sizeof(event));
+	if (bpf_ringbuf_output(&events, &event, sizeof(event), 0))
+		lose_start(event.call, event.thread);
 	return 0;
 }
 

@@ -135,24 +135,28 @@ static __always_inline void budget_on_switch_in(struct budget_thread *budget,
 }
 
 /* Charges the steal in a running thread's slice, up to @at. A boundary can race with its switch. */
-static __always_inline void take_steal(u32 slot, struct budget_thread *budget,
-				       const struct task_struct *task, u64 at, u64 buffer)
+__noinline int take_steal(u32 slot, u64 clock, u64 at, u64 buffer)
 {
-	u64 base = READ_ONCE(budget->steal_base), clock = task_steal_clock(task);
+	struct budget_thread *budget = budget_threads_at(slot);
+	u64 base = budget ? READ_ONCE(budget->steal_base) : clock;
 
-	if (unlikely(clock > base) &&
+	if (budget && clock > base &&
 	    __sync_val_compare_and_swap(&budget->steal_base, base, clock) == base)
 		budget_add_rare(slot, buffer, BUDGET_STEAL_NS,
 				min_u64(clock - base, sat_sub(at, budget->switched_at)));
+	return 0;
 }
 
 static __always_inline void budget_on_switch_out(u32 slot, struct budget_thread *budget,
 						 const struct task_struct *task, u64 at,
 						 bool runnable)
 {
-	struct quota_reading reading = quota_read(task, 0);
+	u64 steal_clock = task_steal_clock(task);
+	struct quota_reading reading;
 
-	take_steal(slot, budget, task, at, READ_ONCE(state.boundary));
+	if (unlikely(steal_clock != budget->steal_base))
+		take_steal(slot, steal_clock, at, READ_ONCE(state.boundary));
+	reading = quota_read(task, 0);
 	quota_note(&budget->quota, &reading, runnable);
 	budget->switched_at = at;
 }
@@ -193,7 +197,8 @@ __noinline int budget_settle(u32 slot, const struct usage *usage, u64 at, u64 bu
 	if (sums) {
 		bin_add(sums, BUDGET_THREAD_NS, lived);
 		bin_add(sums, BUDGET_RUNTIME_NS, ran);
-		bin_add(sums, BUDGET_MINOR_FAULTS, usage->minor_faults - budget->usage.minor_faults);
+		bin_add(sums, BUDGET_MINOR_FAULTS,
+			usage->minor_faults - budget->usage.minor_faults);
 	}
 	charge_ticks(thread, buffer, &budget->usage, usage);
 	major_faults = usage->major_faults - budget->usage.major_faults;
@@ -225,7 +230,8 @@ __noinline int budget_settle_now(u32 slot, const struct usage *usage, u64 now)
 	if (!process)
 		return 0;
 	if (boundary & BOUNDARY_OPEN)
-		budget_settle(slot, usage, member_clock(process, min_u64(now, boundary_time(boundary))),
+		budget_settle(slot, usage,
+			      member_clock(process, min_u64(now, boundary_time(boundary))),
 			      ~boundary);
 	return budget_settle(slot, usage, member_clock(process, now), boundary);
 }

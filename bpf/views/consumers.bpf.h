@@ -159,7 +159,7 @@ static __always_inline void views_on_boundary(u32 slot, struct task_struct *task
 	if (!views_of(slot, &views))
 		return;
 	if (READ_ONCE(views.sleep->cursor) == NOT_ASLEEP)
-		take_steal(slot, views.budget, task, at, buffer);
+		take_steal(slot, task_steal_clock(task), at, buffer);
 	else
 		sleep_on_boundary(slot, views.sleep, task, since,
 				  sat_sub(at, views.budget->waited_ns), buffer);

@@ -15,6 +15,12 @@ enum spawn_call {
 	SPAWN_CALLS,
 };
 
+/* The new processes and threads that the log has lost, by the call that made them. */
+struct unlogged_starts {
+	u64 counts[8][2]; /* the second index is 1 for threads */
+};
+_Static_assert(SPAWN_CALLS <= 8, "BPF bounds the index with a mask");
+
 /* Past these sizes an exec's path and arguments are truncated, and the search for names stops. */
 #define EXEC_PATH_SIZE 4096
 #define EXEC_ARGS_SIZE 16384

@@ -16,7 +16,7 @@ static const struct {
 } endings[] = {
 	{ ".txt", &text_report },    { ".jsonl", &json_report }, { ".csv", &csv_report },
 	{ ".prom", &prom_report },   { ".html", &html_report },	 { ".folded", &folded_report },
-	{ ".pb.gz", &pprof_report }, { ".json", &json_report }, { ".ndjson", &json_report },
+	{ ".pb.gz", &pprof_report }, { ".json", &json_report },	 { ".ndjson", &json_report },
 };
 
 /* Endings that choose no format, but suggest some content. They get a warning if that is wrong. */

@@ -255,9 +255,10 @@ static int spare_from_rename(const struct opening *opening, const char *path, st
 static int refuse_path(const char *path, int code, struct error *error)
 {
 	if (code == -EFOREIGN_LINK)
-		return error_set(error, -EINVAL, "give -o the file's real path, or a new name",
-				 "cannot write to %s: another user could have made a link in that path",
-				 path);
+		return error_set(
+			error, -EINVAL, "give -o the file's real path, or a new name",
+			"cannot write to %s: another user could have made a link in that path",
+			path);
 	return error_set(error, -EINVAL, "give -o a file in a directory that you can write to",
 			 "cannot write to %s: %s", path, strerror(-code));
 }

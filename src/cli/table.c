@@ -28,7 +28,7 @@ static const struct option_spec before_views[] = {
 	{ "threads", 't', OPTION_FLAG, AT(config.threads), NULL, "a row per thread, not per process" },
 	{ "top", 0, OPTION_COUNT, AT(top), "N", "rows per text table (default 20, 0 for all)",
 	  .draws = true },
-	{ "args", 0, OPTION_FLAG, AT(config.args), NULL, "log command lines (they can hold secrets)" },
+	{ "args", 0, OPTION_FLAG, AT(config.args), NULL, "show command lines (they can hold secrets)" },
 	{ "failed", 0, OPTION_FLAG, AT(config.failed), NULL,
 	  "log failed forks and execs (slows all syscalls)" },
 };

@@ -60,8 +60,9 @@ static int charge_usage(const struct sampling *sampling, struct aggregate_key ke
 {
 	u64 usual[BIN_SUMS] = { [BUDGET_MINOR_FAULTS] = gain.minor_faults };
 	u64 rare[BIN_SUMS] = { [BUDGET_MAJOR_FAULTS] = gain.major_faults };
-	u64 ticks[BIN_SUMS] = { [BUDGET_USER_TICKS_NS] = gain.user_ns,
-				[BUDGET_SYSTEM_TICKS_NS] = gain.system_ns };
+	u64 ticks[BIN_SUMS] = {
+		[BUDGET_USER_TICKS_NS] = gain.user_ns, [BUDGET_SYSTEM_TICKS_NS] = gain.system_ns
+	};
 
 	if (!sampling->counted)
 		return 0;
@@ -204,7 +205,8 @@ static int sample_process(const struct sampling *sampling)
 		return 0;
 	sampled->ahead_ns += (s64)gain.ns[CPU_RUN];
 	if (!sampled->by_thread)
-		return charge_usage(sampling, key, usage) ? -ENOMEM : charge_cpu(sampling, key, &gain);
+		return charge_usage(sampling, key, usage) ? -ENOMEM :
+							    charge_cpu(sampling, key, &gain);
 	sampled->ahead_user_ns += (s64)usage.user_ns;
 	sampled->ahead_system_ns += (s64)usage.system_ns;
 	return 0;

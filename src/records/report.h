@@ -15,7 +15,7 @@ struct report {
 	bool histograms;		 /* --hist: draw histograms by powers of two */
 	bool replayed;			 /* the records come from a saved run */
 	const struct record_type *table; /* the one type of record that a CSV file holds */
-	char *omitted_args; /* on a terminal: what OMITTED_ARGS stands for, or NULL */
+	char *omitted_args;		 /* on a terminal: what OMITTED_ARGS stands for, or NULL */
 	bool stale;			 /* publish() is due */
 	bool broken;			 /* a write failed, and it gets no more records */
 	void *state;			 /* state_size bytes, zero at first */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "account/loss.h"
+#include "account/spawn.h"
 #include "stats/aggregate.h"
 #include "stats/call_tree.h"
 #include "stats/sleeper.h"
@@ -45,6 +46,7 @@ struct ledger {
 	bool clock_has_steal;	      /* the kernel's CPU clock runs on during stolen time */
 	struct cpu_split spare_ticks; /* the state of stats/usage.c */
 	struct losses lost;
+	struct unlogged_starts unlogged;
 	struct process_table processes;
 	struct aggregate aggregates[VIEWS];
 	struct call_tree calls;

@@ -26,12 +26,9 @@ static void add_to(struct cpu_split *sum, struct cpu_split more)
 /* Divides @ns as @model is divided. An empty model gives an empty result. */
 static struct cpu_split divide_like(u64 ns, struct cpu_split model)
 {
-	u64 system_ns;
+	u64 system_ns = mul_div(ns, model.system_ns, sum_of(model));
 
-	if (!sum_of(model))
-		return model;
-	system_ns = (u64)((unsigned __int128)ns * model.system_ns / sum_of(model));
-	return (struct cpu_split){ ns - system_ns, system_ns };
+	return sum_of(model) ? (struct cpu_split){ ns - system_ns, system_ns } : model;
 }
 
 static const u64 *sums_under(const struct ledger *ledger, struct aggregate_key key, u64 dimension,
@@ -52,21 +49,21 @@ static struct cpu_split ticks_of(const struct ledger *ledger, struct aggregate_k
 	return (struct cpu_split){ sums[BUDGET_USER_TICKS_NS], sums[BUDGET_SYSTEM_TICKS_NS] };
 }
 
-/* @usual is an entry under BUDGET_USUAL. */
-static struct reading read_owner(const struct ledger *ledger, const struct aggregate_entry *usual)
+static struct reading read_owner(const struct ledger *ledger, struct aggregate_key key)
 {
-	struct reading reading = { .runtime_ns = entry_sums(usual, false)[BUDGET_RUNTIME_NS],
-				   .ticks = ticks_of(ledger, usual->key, false),
-				   .ticks_so_far = ticks_of(ledger, usual->key, true) };
+	u64 earlier_ns = sums_under(ledger, key, BUDGET_USUAL, true)[BUDGET_RUNTIME_NS];
+	u64 stolen_ns = sums_under(ledger, key, BUDGET_RARE, false)[BUDGET_STEAL_NS];
+	struct reading reading = {
+		.runtime_ns = sums_under(ledger, key, BUDGET_USUAL, false)[BUDGET_RUNTIME_NS],
+		.ticks = ticks_of(ledger, key, false),
+		.ticks_so_far = ticks_of(ledger, key, true),
+	};
 
+	if (ledger->clock_has_steal)
+		reading.runtime_ns = sat_sub(reading.runtime_ns, stolen_ns);
 	add_to(&reading.ticks_so_far, reading.ticks);
 	reading.well_sampled =
-		sum_of(reading.ticks_so_far) &&
-		reading.runtime_ns + entry_sums(usual, true)[BUDGET_RUNTIME_NS] >= WELL_SAMPLED_NS;
-	if (ledger->clock_has_steal)
-		reading.runtime_ns =
-			sat_sub(reading.runtime_ns,
-				sums_under(ledger, usual->key, BUDGET_RARE, false)[BUDGET_STEAL_NS]);
+		sum_of(reading.ticks_so_far) && earlier_ns + reading.runtime_ns >= WELL_SAMPLED_NS;
 	return reading;
 }
 
@@ -79,9 +76,9 @@ static struct cpu_split find_spare_ticks(const struct ledger *ledger)
 	vec_for_each(entry, &ledger->aggregates[VIEW_BUDGET].changed) {
 		struct reading owner;
 
-		if (!entry->width || entry->key.dimension != BUDGET_USUAL)
+		if (!entry->width || entry->key.dimension != BUDGET_SPLIT)
 			continue;
-		owner = read_owner(ledger, entry);
+		owner = read_owner(ledger, entry->key);
 		if (!owner.well_sampled)
 			add_to(&spare, divide_like(sat_sub(sum_of(owner.ticks), owner.runtime_ns),
 						   owner.ticks));
@@ -95,7 +92,8 @@ static struct cpu_split divide(const struct reading *owner, struct cpu_split spa
 	struct cpu_split split;
 
 	if (owner->well_sampled || !sum_of(spare))
-		return divide_like(owner->runtime_ns, struck_ns ? owner->ticks : owner->ticks_so_far);
+		return divide_like(owner->runtime_ns,
+				   struck_ns ? owner->ticks : owner->ticks_so_far);
 	split = divide_like(struck_ns, owner->ticks);
 	add_to(&split, divide_like(owner->runtime_ns - struck_ns, spare));
 	return split;
@@ -118,7 +116,7 @@ int usage_divide(struct ledger *ledger)
 		if (!entry->width || entry->key.dimension != BUDGET_USUAL ||
 		    !entry_sums(entry, false)[BUDGET_RUNTIME_NS])
 			continue;
-		owner = read_owner(ledger, entry);
+		owner = read_owner(ledger, entry->key);
 		split = divide(&owner, ledger->spare_ticks);
 		sums[BUDGET_USER_NS] = split.user_ns;
 		sums[BUDGET_SYSTEM_NS] = split.system_ns;

@@ -75,7 +75,6 @@ void launch_resolve(struct launch *launch, int proc, const char *path, char *con
 	snprintf(launch->program, sizeof(launch->program), "%s", path);
 	while (arguments && !fnmatch(WRAPPERS, text_basename(launch->program), FNM_EXTMATCH))
 		arguments = follow_wrapper(launch, arguments);
-	launch->arguments = arguments;
 	for (int i = 0; i < MAX_INTERPRETERS && follow_script(proc, launch->program); i++)
 		;
 }

@@ -6,7 +6,6 @@
 
 struct launch {
 	char program[PATH_MAX];
-	char *const *arguments; /* the program's own arguments; NULL if they are not known */
 	/* LD_PRELOAD and LD_LIBRARY_PATH as the program will get them. Either may be NULL. */
 	const char *preload;
 	const char *library_path;

@@ -15,11 +15,12 @@ struct target_spec {
 	size_t word_count;
 	bool follow;
 	bool seek_command; /* look for a command's name in other processes' execs */
-	bool show_args; /* outputs may hold a command's arguments */
+	bool show_args;	   /* outputs may hold a command's arguments */
 	const char *user;
 };
 
-/* Whether the target is a command with arguments, which can hold secrets, that no output may have. */
+/* Whether the target is a command with arguments, which can hold secrets, that no output may have.
+ */
 static inline bool target_omits_args(const struct target_spec *spec)
 {
 	return spec->kind == TARGET_COMMAND && spec->word_count > 1 && !spec->show_args;
@@ -30,7 +31,7 @@ struct target {
 	/* These three lack a command's arguments if target_omits_args(). */
 	char *typed;	 /* the user's words, joined by spaces */
 	struct vec args; /* arguments that make procstat watch it again; it does not own them */
-	char *quoted; /* those arguments for a shell, with OMITTED_ARGS for any that they lack */
+	char *quoted;	 /* those arguments for a shell, with OMITTED_ARGS for any that they lack */
 	int proc;
 	bool nested; /* procstat is inside a PID namespace */
 	int cgroup;  /* a descriptor of the top of `cgroup_path`, or -1 */

@@ -9,8 +9,8 @@
 #define OMITTED_ARGS "<arguments>"
 
 /*
- * Joins @words, quoted as a POSIX shell needs them, for the caller to free. NULL without memory. The
- * result has no byte that text_escape() would change.
+ * Joins @words, quoted as a POSIX shell needs them, for the caller to free. NULL without memory.
+ * The result has no byte that text_escape() would change.
  */
 char *command_line_quote(const char *const *words, size_t count);
 

@@ -313,7 +313,8 @@ int path_find_in_root(int root, const char *path)
 	int result = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 	struct walk walk = { .dir = -1 };
 
-	/* Seccomp filters refuse the call: systemd's for DynamicUser, and old container runtimes'. */
+	/* Seccomp filters refuse the call: systemd's for DynamicUser, and old container runtimes'.
+	 */
 	if (result >= 0 || (errno != ENOSYS && errno != EPERM))
 		return result;
 	result = walk_in_root(&walk, root, path);

@@ -83,8 +83,7 @@ static void put_budget(const struct view_context *context, struct span span,
 	struct record record = { &type, .span = span };
 
 	/* On /proc, a process whose threads have rows may hold nothing but their spare ticks. */
-	if (!(usual[BUDGET_THREAD_NS] | owned->oncpu_ns | owned->wait_ns | owned->sleep_ns |
-	      usual[BUDGET_RUNTIME_NS] | usual[BUDGET_MINOR_FAULTS]) && !ledger->traced)
+	if (!ledger->traced && !usual[BUDGET_THREAD_NS] && !owned->oncpu_ns && !owned->wait_ns)
 		return;
 	fill_owner(&record, context, &owned->key);
 	record_set(&record, "thread_ns", value_number(usual[BUDGET_THREAD_NS]));

@@ -127,11 +127,17 @@ static int put_records(const struct view_context *context, struct span span)
 	const struct spawn_state *state = context->state;
 
 	for (int call = 0; span.scope == SCOPE_TOTAL && call < SPAWN_CALLS; call++) {
+		const u64 *unlogged = context->ledger->unlogged.counts[call];
 		struct record count = { .type = &count_type };
 
 		record_set(&count, "syscall", value_text(call_names[call]));
-		if (!aggregator_find(&state->counts, &count))
+		if (!aggregator_find(&state->counts, &count) && !unlogged[false] && !unlogged[true])
 			continue;
+		record_set(&count, "calls",
+			   value_number(record_number(&count, "calls") + unlogged[false] +
+					unlogged[true]));
+		record_set(&count, "threads",
+			   value_number(record_number(&count, "threads") + unlogged[true]));
 		count.span = span;
 		record_set(&count, "errors",
 			   value_if(context->config->failed, record_number(&count, "errors")));

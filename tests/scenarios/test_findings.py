@@ -61,7 +61,7 @@ def test_an_idle_nginx_gets_none(any_lab):
 
 def test_the_next_command_quotes_the_target(bpf_lab):
     words = ["sh", "-c", f"{bpf_lab.copy('stall')} flock 300 </dev/null", "it's $HOME"]
-    bpf_lab.launch("-o", "run.jsonl", "-o", "run.txt", "--", *words).finish()
+    bpf_lab.launch("--args", "-o", "run.jsonl", "-o", "run.txt", "--", *words).finish()
     finding = bpf_lab.saved("run.jsonl").one("finding", cause="lock")
     assert shlex.split(finding["next"]) == ["procstat", "--wakers", "--", *words]
     text = (bpf_lab.dir / "run.txt").read_text()

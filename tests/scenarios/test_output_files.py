@@ -12,7 +12,7 @@ from test_usage import assert_refused, call
 
 pytestmark = pytest.mark.host
 REPLAY = [PROCSTAT, "--replay", FIXTURE, "-q"]
-OWN, NAMED = "the command's own file", "a program or script that the command names"
+OWN, NAMED = "the command's own file", "a file that the command's arguments name"
 
 
 def contents(directory):
@@ -27,7 +27,7 @@ def test_no_input_is_overwritten(tmp_path, monkeypatch):
                        "bare": "true\n"}.items():
         (tmp_path / name).write_text(text)
         (tmp_path / name).chmod(0o755)
-    for name, text in {"job.txt": "true\n", "app.py": "pass\n", "lib.zip": "PK\3\4",
+    for name, text in {"job.txt": "true\n", "my data": "b\na\n", "lib.zip": "PK\3\4",
                        "chain.prom": "kprobe:a -> kprobe:b\n"}.items():
         (tmp_path / name).write_text(text)
     (tmp_path / "soft").symlink_to("bin/prog")
@@ -46,12 +46,12 @@ def test_no_input_is_overwritten(tmp_path, monkeypatch):
         ("script", ["script"], "a script"),
         ("bare", ["--", "sh", "-c", ":;./bare>/dev/null"], NAMED),
         ("job.txt", ["--", "sh", "-e", "job.txt"], NAMED),
-        ("job.txt", ["--", "timeout", "5", "python3", "-u", "./job.txt"], NAMED),
-        ("job.txt", ["--", "python3", "-W", "ignore", "job.txt"], NAMED),
-        ("job.txt", ["--", "bash", "+x", "-euo", "pipefail", "job.txt"], NAMED),
-        ("job.txt", ["--", "perl", "-MData::Dumper", "-I", "lib", "job.txt"], NAMED),
-        ("job.txt", ["--", "awk", "-v", "a=1", "-f", "job.txt"], NAMED),
-        ("app.py", ["--", "python3", "-m", "app"], NAMED),
+        ("job.txt", ["--", "sort", str(tmp_path / "job.txt")], NAMED),
+        ("job.txt", ["--", "dd", "if=bin/../job.txt"], NAMED),
+        ("job.txt", ["--", "awk", "-fjob.txt"], NAMED),
+        ("job.txt", ["--", "cc", "@job.txt"], NAMED),
+        ("my data", ["--", "sort", "my data"], NAMED),
+        ("my data", ["--", "sh", "-c", "sort <'my data' | uniq"], NAMED),
         ("lib.zip", ["--", "java", "-cp", "a.jar:lib.zip", "Main"], NAMED),
         ("chain.prom", ["--chain", "@chain.prom", "name"], "the chain file"),
         ("run.prom", ["--replay", "run.prom"], "the run that is being replayed"),
@@ -78,9 +78,9 @@ def test_the_code_of_the_target_is_not_overwritten(proc_lab):
     assert "libc.so.6 is a program or library; " in run.errors and copy.read_bytes() == before
 
 
-def test_a_command_may_name_a_report_or_a_file_that_it_does_not_run(proc_lab):
-    for command in (["ls", "old"], ["sh", "-c", "test -e old", "sh", "old"],
-                    ["nice", "echo", "bash", "old"]):
+def test_a_command_may_name_a_new_report_and_replace_one_that_it_does_not_name(proc_lab):
+    proc_lab.launch("-q", "-o", "new", "--", "ls", "new").finish()
+    for command in ["echo", "older", "bold"], ["sh", "-c", "echo dir/old old.txt"]:
         (proc_lab.dir / "old").write_text("an earlier report\n")
         (proc_lab.dir / "old").chmod(0o755)
         proc_lab.launch("-q", "-o", "old", "--", *command).finish()
@@ -117,22 +117,22 @@ def test_dev_stdout_can_be_a_socket_as_under_systemd():
 
 def test_a_name_that_promises_another_form_gets_a_warning(tmp_path):
     for args, warning, start in [
-        (["run.json"], "run.json gets the text format, which cannot be replayed; for JSON, end "
-                       "the name in .jsonl or give --format json", "Summary"),
-        (["run.NDJSON", "--format", "csv"], "gets the csv format, which cannot be", "time,"),
+        (["run.jl"], "run.jl gets the text format, which cannot be replayed; for JSON, end "
+                     "the name in .jsonl or give --format json", "Summary"),
+        (["run.NDJSON", "--format", "csv"], "--format csv is not used", "{"),
         (["run.htm"], "end the name in .html", "Summary"),
         (["run.tsv"], "end the name in .csv", "Summary"),
         (["run.jsonl.gz", "--format", "json"], "is not compressed", "{"),
         (["run.txt", "--format", "json"], "--format json is not used", "Summary"),
-        (["saved.json", "--format", "json"], None, "{"),
-        (["run.json", "--format", "text"], None, "Summary"),
+        (["saved.json"], None, "{"),
+        (["run.jl", "--format", "text"], None, "Summary"),
         (["run.log"], None, "Summary"),
     ]:
         result = call(*REPLAY[1:], "-o", *args, cwd=tmp_path)
         assert result.returncode == 0 and (tmp_path / args[0]).read_text().startswith(start)
         assert warning in result.stderr if warning else result.stderr == "", args
     assert json.loads((tmp_path / "saved.json").read_text().splitlines()[-1])["type"] == "end"
-    assert_refused(call("--replay", "run.json", cwd=tmp_path), 2,
+    assert_refused(call("--replay", "run.jl", cwd=tmp_path), 2,
                    "this is procstat's text, which cannot be replayed")
 
 

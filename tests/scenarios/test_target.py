@@ -215,7 +215,7 @@ def test_a_command_and_its_descendants(lab):
     assert (shell["status"], shell["ppid"], shell["parent_id"]) == (3, run.pid, None)
     assert (child["ppid"], child["parent_id"]) == (shell["pid"], shell["proc_id"])
     assert child["oncpu_ns"] + child["wait_ns"] > 190 * MS and shell["oncpu_ns"] > 0
-    assert run.one("start")["target"] == f"sh -c {script}"
+    assert run.one("start")["target"] == "sh"
 
 
 @pytest.mark.host

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The rules for a sleep's kind, for throttling and for system time, on made-up readings. */
+/* The rules for a sleep's kind and for throttling, on made-up readings. */
 #include "account/budget.h"
 
 #include <stdio.h>
@@ -94,15 +94,6 @@ static void throttling_is_the_part_that_the_wait_overlaps(void **state)
 	assert_int_equal(quota_take(&cursor, &over, 4), 0);
 }
 
-static void samples_divide_the_runtime(void **state)
-{
-	struct usage before = { 1000, 3000, 1000 };
-
-	assert_int_equal(usage_system_ns(&before, &(struct usage){ 5096, 4000, 2000 }), 2048);
-	assert_int_equal(usage_system_ns(&before, &(struct usage){ 5096, 3000, 1000 }), 1024);
-	assert_int_equal(usage_system_ns(&(struct usage){ 0 }, &(struct usage){ 500 }), 0);
-}
-
 static void wakeups_past_the_limit_keep_their_time(void **state)
 {
 	struct ledger ledger = { 0 };
@@ -147,6 +138,5 @@ UNIT_MAIN(cmocka_unit_test(a_file_system_that_sleeps_interruptibly_is_disk),
 	  cmocka_unit_test(the_state_can_overrule_the_call),
 	  cmocka_unit_test(a_kind_keeps_its_call),
 	  cmocka_unit_test(throttling_is_the_part_that_the_wait_overlaps),
-	  cmocka_unit_test(samples_divide_the_runtime),
 	  cmocka_unit_test(wakeups_past_the_limit_keep_their_time),
 	  cmocka_unit_test(an_interrupt_inside_a_timer_is_no_timer))
