@@ -56,7 +56,7 @@ def test_summary_only_to_several_places(bpf_lab):
     assert {r["type"] for r in records} - {"finding", "sleep"} == {  # these two depend on timing
         "start", "process", "cpu", "budget", "wait", "spawn_count", "end"}
     assert {r["scope"] for r in records if "scope" in r} == {"total"}
-    assert (bpf_lab.dir / "run.txt").read_text().startswith("Summary of sh -c (:)\n")
+    assert (bpf_lab.dir / "run.txt").read_text().startswith("Summary of sh\n")
 
 
 @pytest.mark.host

@@ -225,7 +225,7 @@ def test_a_command_runs_as_the_user_with_nothing_of_procstat(bpf_lab):
     plain = bpf_lab.popen(["setpriv", "--reuid", "nobody", *probe]).communicate()[0]
     run = bpf_lab.launch("-q", "-u", "nobody", "--", *probe).finish()
     assert run.text == plain and plain.startswith("65534\n0\n1\n2\nSig")
-    assert "Summary of sh -c" in run.errors
+    assert "Summary of sh\n" in run.errors
 
 
 @pytest.mark.host
