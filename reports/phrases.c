@@ -24,6 +24,7 @@ static const struct loss_spec core_losses[] = {
 	{ "hooks", "times that the kernel skipped a probe" },
 	{ "records", "trace records, and the time, calls and log lines that were in them" },
 	{ "calls", "calls that found no room in the tables" },
+	{ "unprobed_us", "microseconds in which a process was not probed, and its calls not seen" },
 };
 
 PRINTF_LIKE(2, 3) static void append(char phrase[PHRASE_SIZE], const char *format, ...)

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "symbols/outsiders.h"
 #include "tracefs/hits.h"
 #include "util/machine.h"
 
@@ -46,6 +47,8 @@ static int on_hit(struct tracker *tracker, const struct trace_event *event)
 				 .goroutine = event_number(event, 3),
 				 .go_stack_top = event_number(event, 4) };
 
+	if (event->format->spec.variant == IN_USER && !member_task(tracker, event->tid))
+		tracker->outsider_hit_at = hit.time;
 	return hits_take(tracker, event->tid, &hit);
 }
 
@@ -105,6 +108,17 @@ static int check_kernel(const struct session *session, const struct probe *probe
 	return kernel ? machine_function_hooks(error) : 0;
 }
 
+/* Opens @channel if it is NULL. The one for the target's files records outsiders' hits too. */
+static int need_channel(struct tracing *tracing, const struct tracker *tracker, int place,
+			struct channel **channel, struct error *error)
+{
+	if (*channel)
+		return 0;
+	return tracing_open_channel(tracing, tracker, place == IN_USER ? "uprobes" : "probes",
+				    place == IN_USER && !tracker->config->plan.probe_all, channel,
+				    error);
+}
+
 static int enable(struct tracing *tracing, struct channel *channel, int place, bool on_return,
 		  struct error *error)
 {
@@ -112,7 +126,7 @@ static int enable(struct tracing *tracing, struct channel *channel, int place, b
 		{ tracing->session.name,
 		  event_names[place][on_return],
 		  on_hit,
-		  0,
+		  place,
 		  { "cookie", "sp", "cpu_flags", "g", "top" } },
 		{ 0 },
 	};
@@ -121,23 +135,51 @@ static int enable(struct tracing *tracing, struct channel *channel, int place, b
 				 decoder_enable(&channel->decoder, channel->instance, specs, error);
 }
 
+int probes_refuse_outsiders(const struct config *config, struct error *error)
+{
+	const struct probed_file *file;
+	struct map outsiders = { 0 };
+	int result = config->plan.probe_all ?
+			     0 :
+			     outsiders_find(config->target, &config->plan, false, &outsiders, error);
+
+	vec_for_each(file, &config->plan.files) {
+		const struct outsider *outsider = map_get(&outsiders, file->index, 0);
+
+		if (!result && outsider)
+			result = error_set(
+				error, -EBUSY,
+				config->needs & NEEDS_CALL_PATHS ?
+					"leave out --calls, which needs ftrace, or give the target a copy of the file, or add --probe-all" :
+					"allow BPF, or give the target a copy of the file, or add --probe-all",
+				"ftrace cannot confine probes to the target, and they would slow or kill %s[%d], which also runs %s",
+				outsider->comm.text, outsider->pid, file->path);
+	}
+	map_clear(&outsiders, free);
+	return result;
+}
+
 int probes_attach(struct tracing *tracing, const struct tracker *tracker, struct error *error)
 {
 	const struct probe_plan *plan = &tracker->config->plan;
 	bool used[ARRAY_SIZE(event_names)][2] = { 0 };
+	struct channel *in_kernel = NULL;
 	const struct probe *probe;
-	struct channel *channel;
-	int result = tracing_open_channel(tracing, tracker, "probes", &channel, error);
+	int result = 0;
 
-	if (result)
-		return result;
-	plan_announce(plan, false);
+	plan_announce(plan);
 	vec_for_each(probe, &plan->probes) {
-		bool *seen;
+		int place = probe->kind == PROBE_TRACEPOINT ? IN_KERNEL : place_of(probe);
+		bool *seen = &used[place][probe->on_return];
 
+		if (place != IN_OWN)
+			result = need_channel(tracing, tracker, place,
+					      place == IN_USER ? &tracing->uprobes : &in_kernel,
+					      error);
+		if (result)
+			return result;
 		if (probe->kind == PROBE_TRACEPOINT)
 			continue;
-		seen = &used[place_of(probe)][probe->on_return];
 		result = *seen ? 0 : check_kernel(&tracing->session, probe, error);
 		if (result)
 			return result;
@@ -153,7 +195,20 @@ int probes_attach(struct tracing *tracing, const struct tracker *tracker, struct
 	for (int place = 0; place < (int)ARRAY_SIZE(event_names); place++)
 		for (int on_return = 1; !result && on_return >= 0; on_return--)
 			result = used[place][on_return] ?
-					 enable(tracing, channel, place, on_return, error) :
+					 enable(tracing,
+						place == IN_USER ? tracing->uprobes : in_kernel,
+						place, on_return, error) :
 					 0;
-	return result ? result : enable_tracepoints(channel, plan, error);
+	return result || !in_kernel ? result : enable_tracepoints(in_kernel, plan, error);
+}
+
+int probes_withdraw(struct tracing *tracing, struct error *error)
+{
+	int result = setting_write(tracing->uprobes->instance, "events/enable", "0");
+
+	tracing->uprobes = NULL;
+	if (result)
+		return setting_failure("the probes", result, error);
+	notice("a process outside the target has begun to run a probed file, and ftrace cannot confine probes, so they are removed for the rest of the run; --probe-all keeps them");
+	return 0;
 }

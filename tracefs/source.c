@@ -6,6 +6,7 @@
 
 #include "tracefs/frames.h"
 #include "tracefs/members.h"
+#include "tracefs/probes.h"
 #include "tracefs/setup.h"
 #include "tracefs/slices.h"
 #include "tracefs/tasks.h"
@@ -26,6 +27,9 @@ struct ftrace_source {
 	u64 scanned_after; /* the end of the latest gap that /proc has been read for */
 	/* If not 0, the time after which tasks missing from /proc can be ended. */
 	u64 gone_by;
+	u64 members_known; /* when the latest scan of /proc ended */
+	u64 unprobed_to;   /* 0 while the probes are in place, then how far `unprobed_ns` goes */
+	u64 unprobed_ns;
 	u64 lost_before;
 	u64 boundary; /* the time of the latest snapshot */
 };
@@ -95,8 +99,40 @@ static int scan(struct ftrace_source *self, u64 time, struct error *error)
 	int result = members_scan(&self->tracker, time, error);
 
 	self->scanned_after = self->tracker.blind_until;
-	self->gone_by = tracker_now(&self->tracker);
+	self->members_known = self->gone_by = tracker_now(&self->tracker);
 	return result;
+}
+
+/* A hit shows an outsider only if no member can have been unknown, as after a gap. */
+static bool has_met_outsider(const struct ftrace_source *self)
+{
+	const struct tracker *tracker = &self->tracker;
+
+	return self->tracing.uprobes && !tracker->config->plan.probe_all && self->members_known &&
+	       tracker->blind_until <= self->scanned_after &&
+	       tracker->outsider_hit_at > self->members_known;
+}
+
+static int withdraw_probes(struct ftrace_source *self, u64 time, struct error *error)
+{
+	/* A call that is open now will never be seen to end. */
+	frames_forget(&self->tracker, time);
+	self->unprobed_to = time;
+	return probes_withdraw(&self->tracing, error);
+}
+
+static void count_unprobed(struct ftrace_source *self, u64 time)
+{
+	const struct tracker *tracker = &self->tracker;
+	const struct group *group;
+
+	map_for_each(group, &tracker->groups) {
+		if (group->member)
+			self->unprobed_ns += sat_sub(
+				time,
+				max_u64(self->unprobed_to, max_u64(group->since, tracker->started)));
+	}
+	self->unprobed_to = max_u64(self->unprobed_to, time);
 }
 
 /* Handles every trace record from before @time, and rescans /proc if any were lost. */
@@ -113,6 +149,10 @@ static int read_until(struct ftrace_source *self, u64 time, struct error *error)
 		return failure(result, error);
 	if (tracker->blind_until > self->scanned_after && time >= tracker->blind_until)
 		result = scan(self, time, error);
+	if (self->unprobed_to)
+		count_unprobed(self, time);
+	if (!result && has_met_outsider(self))
+		result = withdraw_probes(self, time, error);
 	tracing_pace_runtimes(&self->tracing, tracker, time);
 	tracing_add_members(&self->tracing, &tracker->newcomers);
 	self->source.alive = tracker->alive;
@@ -151,6 +191,7 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	source->alive = self->tracker.unexited;
 	self->tracker.ledger->lost.counts[LOSS_RECORDS] =
 		self->tracing.streams.lost - self->lost_before;
+	self->tracker.ledger->lost.counts[LOSS_UNPROBED] = self->unprobed_ns / NS_PER_US;
 	if (!result)
 		result = failure(slices_end_interval(&self->tracker, boundary), error);
 	if (!result && last)
@@ -214,6 +255,9 @@ static int open_source(const struct config *config, const struct results *result
 		return error_set(error, -ENOTSUP,
 				 "run procstat outside the container, or allow BPF",
 				 "ftrace's process ids cannot be mapped into this PID namespace");
+	result = probes_refuse_outsiders(config, error);
+	if (result)
+		return result;
 	self = calloc(1, sizeof(*self));
 	if (!self)
 		return error_no_memory(error);

@@ -28,7 +28,7 @@ int tracing_filter_members(const struct tracing *tracing, const struct tracker *
  * cgroup would be added some milliseconds late, so for those targets every process is recorded.
  */
 int tracing_open_channel(struct tracing *tracing, const struct tracker *tracker, const char *role,
-			 struct channel **channel, struct error *error)
+			 bool everyone, struct channel **channel, struct error *error)
 {
 	struct tracefs_instance *instance;
 	int result =
@@ -43,9 +43,9 @@ int tracing_open_channel(struct tracing *tracing, const struct tracker *tracker,
 	(*channel)->instance = instance;
 	/* Newer kernels would copy the strings and buffers that system calls point to. */
 	setting_write(instance, "syscall_user_buf_size", "0");
-	tracing->channels_filtered =
-		tracker->rule->kind == TARGET_PID || tracker->rule->kind == TARGET_COMMAND;
-	if (tracing->channels_filtered)
+	(*channel)->filtered = !everyone && (tracker->rule->kind == TARGET_PID ||
+					     tracker->rule->kind == TARGET_COMMAND);
+	if ((*channel)->filtered)
 		return tracing_filter_members(tracing, tracker, instance, error);
 	result = setting_write_number(instance, "set_event_notrace_pid", (u64)getpid());
 	return result ? setting_failure("a PID filter", result, error) : 0;
@@ -78,7 +78,7 @@ void tracing_add_members(const struct tracing *tracing, struct vec *tids)
 	if (tracing->members)
 		add_to_filter(tracing->members, tids);
 	vec_for_each(channel, &tracing->channels) {
-		if (channel == tracing->graph || tracing->channels_filtered)
+		if (channel == tracing->graph || channel->filtered)
 			add_to_filter(channel->instance, tids);
 	}
 	tids->count = 0;

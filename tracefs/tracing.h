@@ -11,6 +11,7 @@ struct channel {
 	struct decoder decoder;
 	/* No record here lies inside a context switch, so each shows which task has the CPU. */
 	bool shows_running;
+	bool filtered; /* by PID */
 	/* Handles the events that the decoder lacks; may be NULL. */
 	void (*on_other_event)(struct tracker *tracker, u32 tid);
 };
@@ -24,8 +25,8 @@ struct tracing {
 	struct tracefs_instance *members; /* for members' arguments; may be NULL */
 	struct vec channels;
 	struct channel *graph;	/* the top level, if it traces the kernel for the call tree */
+	struct channel *uprobes; /* has the probes in the target's files, until they are removed */
 	u64 channel_kb;		/* the size of a channel's buffer for each CPU */
-	bool channels_filtered; /* by PID */
 	struct {
 		u64 since;    /* the start of the current second */
 		u64 switches; /* the machine's count of switches at that time */
@@ -42,9 +43,12 @@ u32 tracing_first_pid(const struct tracing *tracing, const struct tracker *track
 int tracing_filter_members(const struct tracing *tracing, const struct tracker *tracker,
 			   struct tracefs_instance *instance, struct error *error);
 
-/* Makes an instance for a busy kind of event, with @role in its name, and starts reading it. */
+/*
+ * Makes an instance for a busy kind of event, with @role in its name, and starts reading it. Unless
+ * it is for @everyone, it may leave non-members out.
+ */
 int tracing_open_channel(struct tracing *tracing, const struct tracker *tracker, const char *role,
-			 struct channel **channel, struct error *error);
+			 bool everyone, struct channel **channel, struct error *error);
 
 /* Moves the thread ids in @tids into every PID filter. */
 void tracing_add_members(const struct tracing *tracing, struct vec *tids);

@@ -5,7 +5,7 @@
 #include "bpf/host/core.h"
 
 /* Before the object is loaded: selects the programs that the plan needs. */
-int attach_prepare(struct core *core, const struct btf *kernel, const struct probe_plan *plan,
+int attach_prepare(struct core *core, const struct btf *kernel, const struct config *config,
 		   struct error *error);
 
 int attach_probes(struct core *core, const struct probe_plan *plan, struct probe_results *results,
@@ -13,12 +13,5 @@ int attach_probes(struct core *core, const struct probe_plan *plan, struct probe
 
 /* Attaches by the tracepoint's @id, because libbpf would need a tracefs that may not be mounted. */
 int attach_tracepoint(struct core *core, const struct bpf_program *program, u64 id, u64 cookie);
-
-/*
- * Attaches the confined probes again if the kernel has lost a process that they are confined to.
- * @thread_execed says that a thread other than a member's main one has made an exec.
- */
-int attach_again_if_lost(struct core *core, const struct probe_plan *plan, int proc,
-			 bool thread_execed, struct error *error);
 
 void attach_close(struct core *core);

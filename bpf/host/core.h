@@ -35,17 +35,11 @@ struct core_refusals {
 	bool perf_hooks;
 };
 
-struct attachments {
-	struct vec links;
-	struct vec batches; /* descriptors of uprobe_multi links */
-};
-
 struct core {
 	struct core_bpf *object;
 	const char *hrtimer;	     /* the attached hrtimer source, or NULL */
-	struct attachments attached; /* the plan's probes, except the confined ones */
-	struct attachments confined; /* the user probes that are confined to processes */
-	bool widened;		     /* the confined probes now cover every process */
+	struct vec links;	     /* the plan's probes in the kernel */
+	struct coverage *coverage;   /* its user probes, or NULL */
 	const struct probe *trampolines[2][FENTRY_PAIRS]; /* the probes that have fentry or fexit */
 	struct vec programs;				  /* of struct listed_program */
 	struct core_refusals refused;

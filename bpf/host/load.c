@@ -216,7 +216,7 @@ static int choose_hooks(struct core *core, const struct config *config, struct e
 	if (!result)
 		result = hrtimer_prepare(core, kernel, config->hrtimer, error);
 	if (!result)
-		result = attach_prepare(core, kernel, &config->plan, error);
+		result = attach_prepare(core, kernel, config, error);
 	btf__free(kernel);
 	return result;
 }

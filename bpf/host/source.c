@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bpf/host/attach.h"
 #include "bpf/host/calls.h"
 #include "bpf/host/collect.h"
+#include "bpf/host/coverage.h"
 #include "bpf/host/load.h"
 #include "bpf/host/sampler.h"
 #include "bpf/host/sleeps.h"
@@ -29,7 +29,6 @@ struct bpf_source {
 	struct ring_buffer *ring;
 	u64 budget;	    /* events left to read in this poll */
 	u64 final;	    /* the time of the last boundary, once it has been made */
-	bool thread_execed; /* a non-main thread has exec'd since the probes were last checked */
 	struct losses lost_before;
 };
 
@@ -119,7 +118,6 @@ static int on_event(void *context, void *data, size_t size)
 					      (u32)raw->value);
 	} else if (raw->kind < CORE_SLEEPER_MOVED && raw->time >= self->collector.started &&
 		   (!self->final || raw->time < self->final)) {
-		self->thread_execed |= raw->kind == CORE_EXEC && raw->thread;
 		result = raw->kind == CORE_SLOW_CALL ?
 				 calls_report(&self->reporter,
 					      &((const struct core_slow_event *)data)->slow) :
@@ -171,13 +169,9 @@ static int poll_source(struct source *source, struct error *error)
 		result = follow_cgroup(self);
 	if (!result && self->sampler)
 		result = sampler_poll(self->sampler, &source->poll_ns);
-	result = failure(result ? result : collect_orphans(&self->collector), error);
-	if (!result)
-		result = attach_again_if_lost(&self->core, &self->collector.config->plan,
-					      self->collector.config->target->proc,
-					      self->thread_execed, error);
-	self->thread_execed = false;
-	return result;
+	if (self->core.coverage)
+		coverage_tell(self->core.coverage);
+	return failure(result ? result : collect_orphans(&self->collector), error);
 }
 
 /*
@@ -277,6 +271,9 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 		result = calls_collect(&self->core, &self->reporter, at);
 	self->collector.results->ledger->lost =
 		losses_since(read_losses(&self->core), &self->lost_before);
+	if (self->core.coverage)
+		self->collector.results->ledger->lost.counts[LOSS_UNPROBED] =
+			coverage_missed_us(self->core.coverage, at, last);
 	return failure(result, error);
 }
 
@@ -325,6 +322,8 @@ static int start(struct source *source, u64 *started, struct error *error)
 		if (result <= 0)
 			break;
 	}
+	if (result >= 0 && self->core.coverage)
+		result = coverage_take_members(self->core.coverage, error);
 	if (result < 0)
 		return result;
 	result = views_run(&self->core, PROGRAM_AT_START);
@@ -333,6 +332,8 @@ static int start(struct source *source, u64 *started, struct error *error)
 	self->reporter.started = self->collector.started;
 	if (!result && self->sampler)
 		result = sampler_poll(self->sampler, &source->poll_ns);
+	if (!result && self->core.coverage)
+		result = coverage_start(self->core.coverage, self->collector.started, *started);
 	self->lost_before = read_losses(&self->core);
 	/* A process that found no room before the start is missing from the whole run. */
 	self->lost_before.counts[LOSS_PROCESSES] = 0;

@@ -204,9 +204,6 @@ static __noinline void take_exec(void)
 	struct core_process *process = processes_at(process_find(task));
 	struct core_thread *thread = process ? threads_at(thread_known(task)) : NULL;
 	bool was = is_member(process), is;
-	bool by_thread =
-		/* The exec gave it the process's id. */
-		thread && thread->global_tid != (u32)task->pid;
 	u64 now = bpf_ktime_get_ns();
 	const struct before_exec *before;
 
@@ -225,7 +222,6 @@ static __noinline void take_exec(void)
 
 	event_begin(&scratch->event, CORE_EXEC, task, now);
 	scratch->event.mention = !was && !is;
-	scratch->event.thread = by_thread;
 	scratch->event.call = CALL_EXECVE;
 	before = bpf_task_storage_get(&before_execs, task, NULL, 0);
 	if (before) {

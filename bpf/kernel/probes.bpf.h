@@ -3,8 +3,11 @@
 #pragma once
 
 #include "account/call_stack.h"
+#include "bpf/kernel/coverage.bpf.h"
 #include "bpf/kernel/frames.bpf.h"
 #include "bpf/kernel/slices.bpf.h"
+
+ARRAY(probe_cookies, u64) /* by the probe's index in the plan */
 
 static __always_inline bool may_count(u64 cookie)
 {
@@ -35,7 +38,8 @@ static __always_inline u64 take_call(struct probe_hit *hit, u32 slot, u64 clock_
 	return steps;
 }
 
-static __always_inline int take_hit(struct probe_hit *hit)
+/* Returns false if the hit is a non-member's. */
+static __always_inline bool take_hit(struct probe_hit *hit)
 {
 	struct running running = { SLOT_MISSING, SLOT_MISSING };
 	const struct thread_clock *clock;
@@ -44,7 +48,7 @@ static __always_inline int take_hit(struct probe_hit *hit)
 	if (!(hit->cookie & HIT_OWN)) {
 		running = running_slots(current_task());
 		if (!is_member(processes_at(running.process)))
-			return 0;
+			return false;
 	}
 	clock = clock_at(running.thread);
 	hit->thread = running.thread;
@@ -56,7 +60,7 @@ static __always_inline int take_hit(struct probe_hit *hit)
 		views_on_point(running.thread, hit->cookie, hit->time);
 	if (hit_trap(hit->cookie) != TRAP_NONE)
 		latency_count(file_traps_subject(hit_file(hit->cookie), hit_trap(hit->cookie)), 1);
-	return 0;
+	return true;
 }
 
 /*
@@ -72,16 +76,19 @@ static __always_inline void use_task_stack(struct pt_regs *regs)
 
 static __always_inline int on_trap(struct pt_regs *regs)
 {
-	struct probe_hit hit = { bpf_get_attach_cookie(regs), 0, regs->sp, regs->FLAGS_REGISTER,
+	u64 tag = bpf_get_attach_cookie(regs);
+	const u64 *cookie = probe_cookies_at((u32)tag);
+	struct probe_hit hit = { cookie ? *cookie : 0, 0, regs->sp, regs->FLAGS_REGISTER,
 				 regs->GOROUTINE_REGISTER };
 
 	use_task_stack(regs);
-	if (!may_count(hit.cookie))
+	if (!attachment_counts(tag) || !may_count(hit.cookie))
 		return 0;
 	if (!config.locked_down && hit.cookie & HIT_GO)
 		bpf_probe_read_user(&hit.go_stack_top, sizeof(u64),
 				    (const void *)(hit.goroutine + GO_STACK_TOP));
-	take_hit(&hit);
+	if (!take_hit(&hit))
+		note_outsider(bpf_get_attach_cookie(regs));
 	return 0;
 }
 

@@ -13,6 +13,7 @@ enum loss {
 	LOSS_HOOKS,	/* times that the kernel skipped a hook */
 	LOSS_RECORDS,	/* trace records that were overwritten unread */
 	LOSS_CALLS,	/* calls that found no room in the tables */
+	LOSS_UNPROBED,	/* microseconds for which a member lacked its user probes */
 	CORE_LOSSES,
 	LOSSES = CORE_LOSSES + VIEWS,
 };

@@ -31,7 +31,7 @@ static const struct {
 	  "pid cgroup follow no-follow user interval duration" },
 	{ "What does it wait for?", "threads blame wakers syscalls per-process" },
 	{ "Which code is slow?",
-	  "profile rate func list return-probes calls kernel-depth min-time root hide count" },
+	  "profile rate func list return-probes probe-all calls kernel-depth min-time root hide count" },
 	{ "Why was that request slow?", "slow chain hist lhist" },
 	{ "What did it start?", "tree args failed" },
 	{ "Where does the report go?", "summary top output format table" },

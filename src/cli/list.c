@@ -58,7 +58,7 @@ int probes_list(const struct options *options, const struct target *target, FILE
 {
 	struct vec lines = { 0 };
 	struct scope scope;
-	int result = probes_open_scope(&scope, target, NULL, error);
+	int result = probes_open_scope(&scope, target, error);
 
 	if (!result)
 		result = gather(&scope, &options->config.settings.functions, &lines, error);

@@ -11,12 +11,8 @@
 
 struct scope;
 
-/*
- * Opens the scope of the target's files. If no other process can become a member, also lists the
- * members in @pids, which may be NULL.
- */
-int probes_open_scope(struct scope *scope, const struct target *target, struct vec *pids,
-		      struct error *error);
+/* Opens the scope of the target's files. */
+int probes_open_scope(struct scope *scope, const struct target *target, struct error *error);
 
 /* Fills the plan in options->config, whose target is open. */
 int probes_plan(struct options *options, struct error *error);

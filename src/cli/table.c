@@ -36,6 +36,8 @@ static const struct option_spec before_views[] = {
 static const struct option_spec after_views[] = {
 	{ "return-probes", 0, OPTION_TEXT, AT(return_probes), "WHEN", "cheaper than exits, but can kill:",
 	  "auto, always, never" },
+	{ "probe-all", 0, OPTION_FLAG, AT(config.plan.probe_all), NULL,
+	  "probe every process that runs the file" },
 	{ "list", 0, OPTION_FLAG, AT(list), NULL, "list the target's functions and USDT probes" },
 	{ "hist", 0, OPTION_FLAG, AT(hist), NULL, "draw latencies by powers of two",
 	  .draws = true },

@@ -12,7 +12,7 @@
 static const char *const core_losses[CORE_LOSSES] = {
 	[LOSS_EVENTS] = "events",   [LOSS_SWITCHES] = "switches", [LOSS_PROCESSES] = "processes",
 	[LOSS_THREADS] = "threads", [LOSS_ROWS] = "rows",	  [LOSS_HOOKS] = "hooks",
-	[LOSS_RECORDS] = "records", [LOSS_CALLS] = "calls",
+	[LOSS_RECORDS] = "records", [LOSS_CALLS] = "calls",	  [LOSS_UNPROBED] = "unprobed_us",
 };
 
 /* A source that traces can lack only the first of these. One that does not lacks them all. */

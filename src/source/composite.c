@@ -59,6 +59,7 @@ static int take_from_spare(struct composite *self, bool last)
 
 	ledger->lost.counts[LOSS_RECORDS] += spare->lost.counts[LOSS_RECORDS];
 	ledger->lost.counts[LOSS_CALLS] += spare->lost.counts[LOSS_CALLS];
+	ledger->lost.counts[LOSS_UNPROBED] += spare->lost.counts[LOSS_UNPROBED];
 	if (last) {
 		ledger->calls = spare->calls;
 		spare->calls = (struct call_tree){ 0 };

@@ -57,16 +57,13 @@ char *plan_keep_text(struct probe_plan *plan, const char *text)
 	return copy;
 }
 
-void plan_announce(const struct probe_plan *plan, bool confined)
+void plan_announce(const struct probe_plan *plan)
 {
 	const struct probed_file *file;
 
 	vec_for_each(file, &plan->files) {
-		if (confined && plan->pids.count && file->kind != FILE_OWN && !file->confined)
-			notice("every process that uses %s pays for these probes: the kernel confines a probe through the main thread, which this target can outlive",
-			       file->path);
-		else if (file->kind == FILE_LIBRARY && !(confined && plan->pids.count))
-			notice("every process that uses %s pays for these probes; on BPF, --no-follow with -p or a command confines them",
+		if (plan->probe_all && file->kind == FILE_LIBRARY)
+			notice("with --probe-all, every process that uses %s pays for these probes",
 			       file->path);
 	}
 	if (plan->probes.count >= MANY_PROBES)
@@ -150,7 +147,6 @@ void plan_release(struct probe_plan *plan)
 	vec_clear(&plan->files, file_free);
 	vec_clear(&plan->probes, free);
 	vec_clear(&plan->functions, function_free);
-	vec_clear(&plan->pids, NULL);
 	vec_clear(&plan->steps, NULL);
 	vec_clear(&plan->counts, NULL);
 	vec_clear(&plan->texts, free);

@@ -29,8 +29,9 @@ struct probed_file {
 	u32 index; /* in the plan's `files` */
 	u64 inode;
 	bool loaded;   /* a member had it mapped when the plan was made */
-	bool confined; /* the source may confine its probes to the plan's `pids` */
 	bool watched;  /* a member that loads it hits a probe */
+	/* While no outsider runs it, its probes may be file-wide, to count new members at once. */
+	bool may_be_wide;
 	void *mapping;
 	size_t size;
 };
@@ -44,6 +45,7 @@ enum probe_kind {
 struct probe {
 	enum probe_kind kind;
 	bool on_return;
+	bool only_if_wide; /* it serves only to notice an outsider that loads the file */
 	const struct probed_file *file; /* for PROBE_USER */
 	u64 offset;
 	u64 semaphore;	   /* the USDT semaphore's offset, or 0 */
@@ -83,8 +85,13 @@ struct probe_plan {
 	enum trap_kind step_traps[MAX_STEPS]; /* a trap that each step takes, or TRAP_NONE */
 	bool has_return_probes;		      /* in user functions, and not proved safe */
 	struct call_filter call_filter;
-	struct vec pids; /* if not empty, no other process can become a member */
+	bool probe_all; /* user probes are file-wide, whoever runs the file */
 };
+
+static inline bool probe_is_in_target_file(const struct probe *probe)
+{
+	return probe->kind == PROBE_USER && probe->file->kind != FILE_OWN;
+}
 
 /* Each of these returns NULL or -ENOMEM if memory or descriptors ran out. */
 struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const char *path,
@@ -92,11 +99,8 @@ struct probed_file *plan_add_file(struct probe_plan *plan, int fd, const char *p
 int plan_add_probe(struct probe_plan *plan, struct probe probe);
 char *plan_keep_text(struct probe_plan *plan, const char *text);
 
-/*
- * Warns the user if attaching the probes is slow, or costs other processes. @confined says that the
- * source can confine probes to `pids`.
- */
-void plan_announce(const struct probe_plan *plan, bool confined);
+/* Warns the user if attaching the probes is slow, or costs other processes. */
+void plan_announce(const struct probe_plan *plan);
 
 /* Fills @error for the kernel's refusal of a probe on @what, and returns @code. */
 int probe_failure(const char *what, int code, struct error *error);

@@ -25,8 +25,8 @@ static int refuse_moved_code(const struct object *object, struct error *error)
 }
 
 /*
- * If no member has the file mapped yet, probes code that runs when it is loaded, so that the source
- * learns when a member does.
+ * Probes code that runs when the file is loaded, so that the source learns when the first member
+ * does that, or an outsider.
  */
 static int watch_loading(struct planner *planner, const struct object *object,
 			 struct probed_file *file)
@@ -36,39 +36,18 @@ static int watch_loading(struct planner *planner, const struct object *object,
 	file->loaded = object->pid;
 	if (!file->loaded && planner->scope->pid)
 		notice("no process of the target has loaded %s yet", object->path);
-	if (file->loaded || !first || code_trap_at(object, first) == TRAP_NONE)
+	if ((file->loaded && planner->plan->probe_all) || !first ||
+	    code_trap_at(object, first) == TRAP_NONE)
 		return 0;
 	file->watched = true;
-	return planner_add_at(planner, object, first, (struct probe){ 0 });
-}
-
-/*
- * Whether the file's probes can be limited to the plan's `pids`. The kernel ties such a probe to a
- * process's main thread, and loses the process when that thread exits or another thread execs. So
- * an executable that could do either is not confined. A library is confined regardless, as it may
- * be in every process on the machine; the source then attaches its probes again.
- */
-static bool can_confine(const struct planner *planner, const struct object *object)
-{
-	static const char *const threads[] = { "pthread_create", "thrd_create", NULL };
-	static const char *const ends[] = { "pthread_exit", "thrd_exit", "execve",   "execv",
-					    "execvp",	    "execvpe",	 "execl",    "execle",
-					    "execlp",	    "fexecve",	 "execveat", NULL };
-
-	if (!planner->plan->pids.count || planner->scope->main_thread_gone)
-		return false;
-	return object->library || !object_uses(object, threads) || !object_uses(object, ends);
+	return planner_add_at(planner, object, first,
+			      (struct probe){ .only_if_wide = file->loaded });
 }
 
 static struct instruction_probes *probes_at(struct map *instructions, const struct probe *probe)
 {
 	return map_need(instructions, (uintptr_t)probe->file, probe->offset * 2 + probe->on_return,
 			NULL, sizeof(struct instruction_probes));
-}
-
-static bool is_in_target_file(const struct probe *probe)
-{
-	return probe->kind == PROBE_USER && probe->file->kind != FILE_OWN;
 }
 
 static int group_by_instruction(const struct probe_plan *plan, struct map *instructions)
@@ -78,7 +57,7 @@ static int group_by_instruction(const struct probe_plan *plan, struct map *instr
 	vec_for_each(probe, &plan->probes) {
 		struct instruction_probes *others;
 
-		if (!is_in_target_file(probe))
+		if (!probe_is_in_target_file(probe))
 			continue;
 		others = probes_at(instructions, probe);
 		if (!others)
@@ -119,7 +98,7 @@ static void merge_by_instruction(struct probe_plan *plan, struct map *instructio
 	for (size_t i = 0; i < plan->probes.count; i++) {
 		struct probe *probe = plan->probes.items[i];
 		struct instruction_probes *others =
-			is_in_target_file(probe) ? probes_at(instructions, probe) : NULL;
+			probe_is_in_target_file(probe) ? probes_at(instructions, probe) : NULL;
 
 		if (others && is_redundant(probe, others)) {
 			others->count--;
@@ -162,7 +141,7 @@ static int measure_traps(struct planner *planner)
 		plan->step_traps[step] = TRAP_NONE;
 	vec_for_each(probe, &plan->probes) {
 		used[hit_trap(probe->cookie)] = true;
-		if (is_in_target_file(probe))
+		if (probe_is_in_target_file(probe))
 			note_step_traps(plan, probe);
 	}
 	for (u32 kind = 0; !result && kind < TRAP_NONE; kind++)
@@ -188,7 +167,6 @@ int planner_finish(struct planner *planner, struct error *error)
 			continue;
 		if (object->moved_in)
 			return refuse_moved_code(object, error);
-		file->confined = can_confine(planner, object);
 		result = watch_loading(planner, object, file);
 	}
 	if (plan->files.count > MAX_PROBED_FILES || plan->functions.count >= HIT_NO_FUNCTION - 4)

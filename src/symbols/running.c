@@ -130,7 +130,6 @@ int scope_add_process(struct scope *scope, int pid)
 		error_set(&scope->refusal, -EACCES, "run it as root",
 			  "no permission to see what process %d has mapped", pid);
 	note_status(&reading);
-	scope->main_thread_gone |= reading.tid != pid;
 	snprintf(link, sizeof(link), "%d/exe", reading.tid);
 	if (!result && !fstatat(scope->proc, link, &reading.executable, 0) && !scope->pid)
 		scope->pid = reading.tid;

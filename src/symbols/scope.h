@@ -13,7 +13,6 @@ struct scope {
 	int pid;      /* a member's thread whose view of the file system is the target's, or 0 */
 	int debugged; /* a member that is being traced by ptrace, or 0 */
 	bool shadow_stack;     /* a member has a shadow stack, or the command asks glibc for one */
-	bool main_thread_gone; /* some member's main thread has exited */
 	struct vec objects;
 	struct error refusal; /* why a program could not be added; its cause is "" otherwise */
 };

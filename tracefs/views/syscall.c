@@ -164,7 +164,7 @@ static int enable(struct tracing *tracing, struct tracker *tracker, struct error
 		{ 0 },
 	};
 	struct channel *channel;
-	int result = tracing_open_channel(tracing, tracker, "calls", &channel, error);
+	int result = tracing_open_channel(tracing, tracker, "calls", false, &channel, error);
 
 	if (result)
 		return result;
