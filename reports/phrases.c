@@ -24,7 +24,7 @@ static const struct loss_spec core_losses[] = {
 	{ "hooks", "times that the kernel skipped a probe" },
 	{ "records", "trace records, and the time, calls and log lines that were in them" },
 	{ "calls", "calls that found no room in the tables" },
-	{ "unprobed_us", "microseconds in which a process was not probed, and its calls not seen" },
+	{ "unprobed_us", "in which a process was not probed; its calls then are missing" },
 };
 
 PRINTF_LIKE(2, 3) static void append(char phrase[PHRASE_SIZE], const char *format, ...)
@@ -108,7 +108,12 @@ bool phrase_loss(char out[PHRASE_SIZE], const struct view *const *views, const s
 	*out = '\0';
 	if (!lost->counts[index] || is_slight(close, index))
 		return false;
-	append(out, "%llu %s", lost->counts[index], loss_meaning(views, lost->texts[index]));
+	if (text_ends(lost->texts[index], "_us"))
+		append(out, "%s",
+		       duration_format((char[DURATION_SIZE]){ 0 }, lost->counts[index] * NS_PER_US));
+	else
+		append(out, "%llu", lost->counts[index]);
+	append(out, " %s", loss_meaning(views, lost->texts[index]));
 	return true;
 }
 

@@ -148,7 +148,7 @@ int probes_refuse_outsiders(const struct config *config, struct error *error)
 
 		if (!result && outsider)
 			result = error_set(
-				error, -EBUSY,
+				error, -ETXTBSY,
 				config->needs & NEEDS_CALL_PATHS ?
 					"leave out --calls, which needs ftrace, or give the target a copy of the file, or add --probe-all" :
 					"allow BPF, or give the target a copy of the file, or add --probe-all",

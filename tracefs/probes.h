@@ -10,7 +10,7 @@
 /* Defines and enables the probes: procstat's own in the main instance, the rest in a channel. */
 int probes_attach(struct tracing *tracing, const struct tracker *tracker, struct error *error);
 
-/* Fails if an outsider runs a probed file: a probe made through tracefs would be in it too. */
+/* Returns -ETXTBSY if an outsider runs a probed file: a tracefs probe would be in it too. */
 int probes_refuse_outsiders(const struct config *config, struct error *error);
 
 /* Removes the probes from the target's files, because an outsider has hit one. */

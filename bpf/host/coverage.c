@@ -13,9 +13,15 @@
 #define CONFINED_HITS 4096
 /* The table shows the changes that no hook reports, and those whose news was lost. */
 #define READ_TABLE_MS 100
-/* While this many links are closing, no more are made. That bounds the work in a storm of forks. */
+/*
+ * The kernel holds up every fork on the machine while it attaches or detaches a uprobe. So in a
+ * storm of new members the thread rests, to use a tenth of a CPU after the first burst, and also
+ * while many links are still closing.
+ */
+#define REST_FACTOR 10
+#define BURST_NS (100 * NS_PER_MS)
 #define MOST_BACKLOG 32
-#define CONGESTED_MS 5
+#define REST_MS 5
 
 struct coverage {
 	struct confinement links;
@@ -24,6 +30,8 @@ struct coverage {
 	int news_left; /* to read in this round */
 	bool outsider_forked;
 	bool started;
+	u64 cpu_ns;    /* the thread's, when it last checked */
+	u64 rested_at; /* when it will have rested enough for that */
 	u64 clock_offset; /* CLOCK_MONOTONIC less the kernel's clock */
 
 	pthread_t thread;
@@ -146,9 +154,14 @@ static int cover(struct coverage *self, struct period *period, struct error *err
 	return result == -ESRCH || result == -E2BIG || !period->who.pid ? 0 : result;
 }
 
-static bool is_congested(struct coverage *self)
+static bool must_rest(struct coverage *self)
 {
-	return closer_backlog(&self->links.closer) >= MOST_BACKLOG;
+	u64 cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), time = now(self);
+
+	self->rested_at = max_u64(self->rested_at, time) + (cpu_ns - self->cpu_ns) * REST_FACTOR;
+	self->cpu_ns = cpu_ns;
+	return self->rested_at > time + BURST_NS * REST_FACTOR ||
+	       closer_backlog(&self->links.closer) >= MOST_BACKLOG;
 }
 
 /* Attaches to the members that lack probes. Returns the first failure, with @error filled. */
@@ -163,7 +176,7 @@ static int cover_members(struct coverage *self, bool urgent, struct error *error
 
 		if (period->refused || !confine_is_due(&self->links, period))
 			continue;
-		if (READ_ACQUIRE(self->stopping) || (!urgent && is_congested(self)))
+		if (READ_ACQUIRE(self->stopping) || (!urgent && must_rest(self)))
 			break;
 		result = cover(self, period, &failure);
 		if (result && !first) {
@@ -200,6 +213,11 @@ static void clear_outsiders(struct coverage *self)
 	}
 }
 
+static bool outsider_is_waiting(const struct coverage *self)
+{
+	return READ_ACQUIRE(shared_state(self)->outsider_seen) && self->links.wide_links.count;
+}
+
 static void *keep_covered(void *context)
 {
 	struct coverage *self = context;
@@ -209,7 +227,7 @@ static void *keep_covered(void *context)
 	u64 table_due = 0;
 
 	while (!READ_ACQUIRE(self->stopping)) {
-		bool narrows = READ_ACQUIRE(state->outsider_seen) && self->links.wide_links.count;
+		bool narrows = outsider_is_waiting(self);
 		bool whole_table = narrows || now(self) >= table_due;
 
 		if (whole_table)
@@ -221,11 +239,15 @@ static void *keep_covered(void *context)
 		}
 		if (state->narrowing && !closer_backlog(&self->links.closer))
 			state->narrowing = false;
-		if (self->outsider_forked && !is_congested(self))
+		if (self->outsider_forked && !must_rest(self))
 			clear_outsiders(self);
 		cover_members(self, false, &(struct error){ 0 });
-		if (!READ_ACQUIRE(state->outsider_seen) || !self->links.wide_links.count)
-			poll(fds, ARRAY_SIZE(fds), is_congested(self) ? CONGESTED_MS : READ_TABLE_MS);
+		if (outsider_is_waiting(self))
+			continue;
+		if (must_rest(self))
+			usleep(REST_MS * 1000);
+		else
+			poll(fds, ARRAY_SIZE(fds), READ_TABLE_MS);
 	}
 	return NULL;
 }

@@ -33,7 +33,8 @@ __noinline int note_outsider(u64 tag)
 {
 	struct coverage_event event = { .news = NEWS_OUTSIDER_SEEN };
 
-	if (tag >> ATTACHMENT_SHIFT != ATTACHED_WIDE || READ_ONCE(coverage.outsider_seen))
+	if (tag >> ATTACHMENT_SHIFT != ATTACHED_WIDE || READ_ONCE(coverage.outsider_seen) ||
+	    (u32)current_task()->tgid == state.own_tgid)
 		return 0;
 	WRITE_ONCE(coverage.outsider_seen, true);
 	bpf_ringbuf_output(&coverage_events, &event, sizeof(event), 0);

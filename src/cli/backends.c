@@ -42,8 +42,11 @@ int backend_open(const char *name, const struct config *config, const struct res
 		/* Report every back end's cause, but only the best back end's remedy. */
 		snprintf(refusals.cause + used, sizeof(refusals.cause) - used, "%s%.*s",
 			 used ? "; " : "", (int)(sizeof(refusals.cause) - used), error->cause);
-		if (!used)
+		if (!used || result == -ETXTBSY)
 			memcpy(refusals.remedy, error->remedy, sizeof(refusals.remedy));
+		/* Probes were refused for an outsider's sake, which has remedies of its own. */
+		if (result == -ETXTBSY)
+			break;
 	}
 	*error = refusals;
 	return result;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding outsiders: processes that run a probed file, and are not members of the target. */
+/* Finding outsiders: processes that run a probed file, other than the members and procstat. */
 #pragma once
 
 #include "source/plan.h"

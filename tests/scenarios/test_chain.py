@@ -41,7 +41,8 @@ def test_two_threads_beside_an_unrelated_writer(lab):
     work = lab.workload("writer", "plain", 1000)
     other = lab.workload("writer", "plain", 3000, name=work.name)
     run = lab.watch("--chain", BY_TRACEPOINTS, "--count", "tracepoint:syscalls:sys_enter_pwrite64",
-                    "-s", "-i", "100ms" if EMULATED else "10ms", "-p", work.pid)
+                    "-s", "-i", "100ms" if EMULATED else "10ms", "-p", work.pid,
+                    *["--probe-all"] * (lab.backend == "ftrace"))
     other.go()
     work.work()
     other.expect("done")

@@ -63,8 +63,6 @@ def test_a_documented_command_works(bpf_lab, request, command):
         words[:0] = ["-d", "200ms"]
     if "--check" in words:
         skip_without(PROCSTAT, "bpf")
-    if "@libc" in command:
-        words[:0] = ["--no-follow"]  # or every process on the machine would take the trap
     run = lab.start([PROCSTAT, *words], stdin=subprocess.DEVNULL)
     if "kprobe:" in command or "@kernel" in command:
         run.skip_if_ended_for("kprobes")

@@ -81,7 +81,8 @@ def test_nesting_threads_recursion_and_a_slow_tail(lab, returns):
 def test_every_shape_of_exit_in_workers_that_start_later(lab, program, returns):
     work = lab.workload(program, "late", "leap")
     bystander = lab.workload(program, "shapes", name=work.name)
-    run = lab.watch("-f", "work_*", "-f", "demo::*", "--return-probes", returns, "-p", work.pid)
+    run = lab.watch("-f", "work_*", "-f", "demo::*", "--return-probes", returns, "--probe-all",
+                    "-p", work.pid)
     bystander.work()
     work.work()
     assert work.end() == 0

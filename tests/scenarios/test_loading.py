@@ -87,18 +87,23 @@ def test_a_process_that_outlives_its_main_thread(lab, mode, calls):
     work = lab.workload("outlive", mode)
     run = lab.watch("-f", "outlive_step", "--no-follow", "-p", work.pid)
     work.work()
-    assert run.stop().call_counts() == {"outlive_step": (calls, calls)}
+    counted, missed = run.stop().call_counts(), run.one("end")["lost"]["unprobed_us"]
+    # BPF has to attach again to a process that loses its main thread during the run.
+    assert bool(missed) == (lab.backend == "bpf" and mode != "exit-first")
+    assert counted == {"outlive_step": (calls, calls)} or (
+        missed and calls - 20 <= counted["outlive_step"][0] <= calls)
 
 
 @pytest.mark.short("x86_64")
 @pytest.mark.parametrize("mode", ["exit-later", "exec"])
 def test_probes_that_are_confined_to_a_main_thread_come_back_after_it(bpf_lab, mode):
-    """Those in a library are confined whatever the program could do. It says "done" in the end."""
     libc = re.search(r"/\S+/libc\.so\.6", open("/proc/self/maps").read())[0]
     bpf_lab.copy(libc, "libc.so.6")
     work = bpf_lab.workload("outlive", mode, prefix=["env", f"LD_LIBRARY_PATH={bpf_lab.dir}"])
     run = bpf_lab.watch("--count", "uprobe:libc:exit", "--no-follow", "-i", "100ms", "-p", work.pid)
     work.work()
-    run.await_record("interval", count=len(run.all("interval")) + 3)
+    later = len(run.all("interval")) + 1
+    run.until(lambda: any(not interval["lost"]["unprobed_us"]
+                          for interval in run.all("interval")[later + 1:]), "the probes")
     assert work.end() == 0 and run.finish().one("count", scope="total")["hits"] == 1
-    assert mode != "exec" or "calls were missed until now" in run.errors
+    assert run.one("end")["lost"]["unprobed_us"]
