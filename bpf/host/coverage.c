@@ -357,7 +357,7 @@ int coverage_take_members(struct coverage *self, struct error *error)
 	if (!result)
 		result = check_early_hits(self, error);
 	self->command.who.pid = (u32)self->links.config->target->command.pid;
-	if (!result && self->command.who.pid && self->links.probes)
+	if (!result && self->command.who.pid && confine_is_due(&self->links, &self->command))
 		result = confine_attach(&self->links, &self->command, error);
 	return result;
 }

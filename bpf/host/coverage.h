@@ -17,7 +17,7 @@ int coverage_prepare(struct core *core, const struct config *config, struct erro
 /* After the core's hooks are attached: attaches what needs no list of members. */
 int coverage_attach(struct coverage *coverage, struct error *error);
 
-/* After the members are in the table: attaches to them, and to a command that is yet to exec. */
+/* Before the start: attaches to the table's members, and to a command that is yet to exec. */
 int coverage_take_members(struct coverage *coverage, struct error *error);
 
 /* Starts the thread. The run began at @started on the kernel's clock, and @monotonic on ours. */

@@ -309,11 +309,10 @@ static int seed_round(struct bpf_source *self, struct error *error)
 	return result ? result : added;
 }
 
-static int start(struct source *source, u64 *started, struct error *error)
+/* Puts the running members in the table, and attaches their user probes. */
+static int find_members(struct bpf_source *self, struct error *error)
 {
-	struct bpf_source *self = self_of(source);
 	int result = follow_cgroup(self);
-	u64 at;
 
 	if (result)
 		return failure(result, error);
@@ -322,9 +321,18 @@ static int start(struct source *source, u64 *started, struct error *error)
 		if (result <= 0)
 			break;
 	}
-	if (result >= 0 && self->core.coverage)
-		result = coverage_take_members(self->core.coverage, error);
 	if (result < 0)
+		return result;
+	return self->core.coverage ? coverage_take_members(self->core.coverage, error) : 0;
+}
+
+static int start(struct source *source, u64 *started, struct error *error)
+{
+	struct bpf_source *self = self_of(source);
+	int result = find_members(self, error);
+	u64 at;
+
+	if (result)
 		return result;
 	result = views_run(&self->core, PROGRAM_AT_START);
 	if (!result)
@@ -374,6 +382,9 @@ static int open_source(const struct config *config, const struct results *result
 	}
 	if (!result && config->needs & NEEDS_STACKS)
 		result = sampler_open(&self->collector, &self->sampler, error);
+	/* If the kernel refuses a probe, that must be known before any output is overwritten. */
+	if (!result && self->core.coverage)
+		result = find_members(self, error);
 	if (result) {
 		close_source(&self->source);
 		return result;
