@@ -110,7 +110,8 @@ bool phrase_loss(char out[PHRASE_SIZE], const struct view *const *views, const s
 		return false;
 	if (text_ends(lost->texts[index], "_us"))
 		append(out, "%s",
-		       duration_format((char[DURATION_SIZE]){ 0 }, lost->counts[index] * NS_PER_US));
+		       duration_format((char[DURATION_SIZE]){ 0 },
+				       lost->counts[index] * NS_PER_US));
 	else
 		append(out, "%llu", lost->counts[index]);
 	append(out, " %s", loss_meaning(views, lost->texts[index]));

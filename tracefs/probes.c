@@ -139,9 +139,9 @@ int probes_refuse_outsiders(const struct config *config, struct error *error)
 {
 	const struct probed_file *file;
 	struct map outsiders = { 0 };
-	int result = config->plan.probe_all ?
-			     0 :
-			     outsiders_find(config->target, &config->plan, false, &outsiders, error);
+	int result = config->plan.probe_all ? 0 :
+					      outsiders_find(config->target, &config->plan, false,
+							     &outsiders, error);
 
 	vec_for_each(file, &config->plan.files) {
 		const struct outsider *outsider = map_get(&outsiders, file->index, 0);

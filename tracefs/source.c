@@ -128,9 +128,9 @@ static void count_unprobed(struct ftrace_source *self, u64 time)
 
 	map_for_each(group, &tracker->groups) {
 		if (group->member)
-			self->unprobed_ns += sat_sub(
-				time,
-				max_u64(self->unprobed_to, max_u64(group->since, tracker->started)));
+			self->unprobed_ns +=
+				sat_sub(time, max_u64(self->unprobed_to,
+						      max_u64(group->since, tracker->started)));
 	}
 	self->unprobed_to = max_u64(self->unprobed_to, time);
 }

@@ -24,9 +24,9 @@ struct tracing {
 	struct tracefs_instance *main;
 	struct tracefs_instance *members; /* for members' arguments; may be NULL */
 	struct vec channels;
-	struct channel *graph;	/* the top level, if it traces the kernel for the call tree */
+	struct channel *graph;	 /* the top level, if it traces the kernel for the call tree */
 	struct channel *uprobes; /* has the probes in the target's files, until they are removed */
-	u64 channel_kb;		/* the size of a channel's buffer for each CPU */
+	u64 channel_kb;		 /* the size of a channel's buffer for each CPU */
 	struct {
 		u64 since;    /* the start of the current second */
 		u64 switches; /* the machine's count of switches at that time */

@@ -122,7 +122,7 @@ struct tracker {
 	u64 runtimes_resumed;  /* the end of the latest pause of sched_stat_runtime */
 	u64 clock_offset;
 	u64 outsider_hit_at; /* the latest hit of a probe in a target's file by a non-member */
-	bool probing; /* kprobes or event probes give execs' arguments */
+	bool probing;	     /* kprobes or event probes give execs' arguments */
 	int timer_irq;
 	u32 command_pid;
 	struct cgroups cgroups;

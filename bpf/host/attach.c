@@ -132,15 +132,13 @@ static int keep_link(struct core *core, struct bpf_link *link)
 /* @index is @probe's in the plan. */
 static int attach_kernel(struct core *core, const struct probe *probe, size_t index)
 {
-	LIBBPF_OPTS(bpf_kprobe_opts, options, .bpf_cookie = index,
-		    .retprobe = probe->on_return);
+	LIBBPF_OPTS(bpf_kprobe_opts, options, .bpf_cookie = index, .retprobe = probe->on_return);
 	const struct bpf_program *trampoline = trampoline_for(core, probe);
 	int result;
 
 	if (!trampoline)
-		return keep_link(core,
-				 bpf_program__attach_kprobe_opts(core->object->progs.on_probe,
-								 probe->name, &options));
+		return keep_link(core, bpf_program__attach_kprobe_opts(core->object->progs.on_probe,
+								       probe->name, &options));
 	/* Before Linux 6.4, arm64 loads such a program and then cannot attach it. */
 	result = keep_link(core, bpf_program__attach(trampoline));
 	if (result && result != -EMFILE && result != -ENOMEM)

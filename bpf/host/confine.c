@@ -70,8 +70,8 @@ static int check_classic_limit(const struct confinement *self, struct error *err
 	size_t probes = per_member ? self->probes * max_u64(members.count, 1) : 0;
 
 	if (!self->multi)
-		probes += count_probes(self, self->own, true) +
-			  count_probes(self, self->wide, false);
+		probes +=
+			count_probes(self, self->own, true) + count_probes(self, self->wide, false);
 	if (!result && probes > MOST_CLASSIC_PROBES)
 		result = error_set(
 			error, -E2BIG,
@@ -162,8 +162,8 @@ static int check_room(const struct confinement *self, u32 pid, const struct memb
 	    (probes->attachment || self->members < MOST_MEMBERS))
 		return 0;
 	return error_set(error, -E2BIG, "probe fewer functions or processes, or add --probe-all",
-			 "cannot probe process %u: the limits are %d processes and %zu %sprobes", pid,
-			 MOST_MEMBERS, most, probes->classic ? "classic " : "");
+			 "cannot probe process %u: the limits are %d processes and %zu %sprobes",
+			 pid, MOST_MEMBERS, most, probes->classic ? "classic " : "");
 }
 
 /* Attaches what @probes lacks. If that fails, it detaches them all. */

@@ -23,9 +23,9 @@ struct confinement {
 
 	struct vec own_links;
 	struct vec wide_links;
-	u32 attachments;       /* how many there have been */
-	size_t members;	       /* that have links */
-	size_t used[2];	       /* their probes: with uprobe_multi, and classic ones */
+	u32 attachments; /* how many there have been */
+	size_t members;	 /* that have links */
+	size_t used[2];	 /* their probes: with uprobe_multi, and classic ones */
 };
 
 /* Before the object is loaded: decides what each file gets, and selects the programs for that. */

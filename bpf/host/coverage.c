@@ -30,8 +30,8 @@ struct coverage {
 	int news_left; /* to read in this round */
 	bool outsider_forked;
 	bool started;
-	u64 cpu_ns;    /* the thread's, when it last checked */
-	u64 rested_at; /* when it will have rested enough for that */
+	u64 cpu_ns;	  /* the thread's, when it last checked */
+	u64 rested_at;	  /* when it will have rested enough for that */
 	u64 clock_offset; /* CLOCK_MONOTONIC less the kernel's clock */
 
 	pthread_t thread;
@@ -83,8 +83,9 @@ static int on_news(void *context, void *data, size_t size)
 					observe(self, event->slot, event->who, event->window);
 
 	self->outsider_forked |= event->news == NEWS_OUTSIDER_FORKED;
-	if (period && (event->news == NEWS_THREAD_EXECED ||
-		       (event->news == NEWS_THREAD_EXITED && (int)event->tid == period->probes.tid))) {
+	if (period &&
+	    (event->news == NEWS_THREAD_EXECED ||
+	     (event->news == NEWS_THREAD_EXITED && (int)event->tid == period->probes.tid))) {
 		period->probes.tid = 0;
 		roster_open_gap(period, event->time);
 	}
@@ -269,9 +270,12 @@ static bool follows_members(const struct coverage *self)
 	return !self->links.config->plan.probe_all;
 }
 
-#define HOOKS(object)                                                                          \
-	{ (object)->progs.cover_fork, (object)->progs.cover_exec, (object)->progs.cover_exit, \
-	  (object)->progs.cover_rename, (object)->progs.cover_move }
+#define HOOKS(object)                                                             \
+	{                                                                         \
+		(object)->progs.cover_fork, (object)->progs.cover_exec,           \
+			(object)->progs.cover_exit, (object)->progs.cover_rename, \
+			(object)->progs.cover_move                                \
+	}
 
 int coverage_prepare(struct core *core, const struct config *config, struct error *error)
 {
@@ -312,8 +316,8 @@ int coverage_attach(struct coverage *self, struct error *error)
 	const struct core *core = self->links.core;
 	struct bpf_program *const hooks[] = HOOKS(core->object);
 
-	self->ring =
-		ring_buffer__new(bpf_map__fd(core->object->maps.coverage_events), on_news, self, NULL);
+	self->ring = ring_buffer__new(bpf_map__fd(core->object->maps.coverage_events), on_news,
+				      self, NULL);
 	if (!self->ring)
 		return probe_failure("new processes", -errno, error);
 	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++) {

@@ -27,8 +27,8 @@ struct bpf_source {
 	struct sampler *sampler; /* NULL without --profile */
 
 	struct ring_buffer *ring;
-	u64 budget;	    /* events left to read in this poll */
-	u64 final;	    /* the time of the last boundary, once it has been made */
+	u64 budget; /* events left to read in this poll */
+	u64 final;  /* the time of the last boundary, once it has been made */
 	struct losses lost_before;
 };
 

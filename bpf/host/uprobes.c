@@ -11,7 +11,8 @@
 #include "bpf/host/features.h"
 #include "util/file.h"
 
-#define SEMAPHORE_SHIFT 32 /* in the `config` of a uprobe's perf event, whose bit 0 means return */
+#define SEMAPHORE_SHIFT 32 /* in the `config` of a uprobe's perf event, whose bit 0 means return \
+			    */
 
 static bool is_wanted(const struct uprobe_request *request, const struct probe *probe)
 {
@@ -53,8 +54,8 @@ static int attach_classic(int program, const struct uprobe_batch *batch, u32 at)
 		.probe_offset = batch->offsets[at],
 	};
 	char type[16];
-	ssize_t size =
-		file_read(AT_FDCWD, type, sizeof(type), "/sys/bus/event_source/devices/uprobe/type");
+	ssize_t size = file_read(AT_FDCWD, type, sizeof(type),
+				 "/sys/bus/event_source/devices/uprobe/type");
 	int event, link;
 
 	if (size < 0)
@@ -75,9 +76,10 @@ static int attach_batch(const struct uprobe_request *request, const struct probe
 			bool on_return, u64 *words, struct vec *links)
 {
 	const struct vec *probes = &request->plan->probes;
-	u64 *offsets = words, *semaphores = words + probes->count, *tags = words + 2 * probes->count;
-	struct uprobe_batch batch = { file->link,	 offsets,  semaphores, tags, 0,
-				      (u32)request->tid, on_return };
+	u64 *offsets = words, *semaphores = words + probes->count,
+	    *tags = words + 2 * probes->count;
+	struct uprobe_batch batch = { file->link, offsets,	     semaphores, tags,
+				      0,	  (u32)request->tid, on_return };
 	int result = 0;
 
 	for (size_t i = 0; i < probes->count; i++) {

@@ -11,7 +11,8 @@ struct uprobe_request {
 	int program;	   /* on_probe_multi if @multi, else on_probe */
 	bool multi;
 	u32 attachment; /* enum attachment */
-	/* The probes are only in the memory of this thread, for as long as it lives. 0 means all. */
+	/* The probes are only in the memory of this thread, for as long as it lives. 0 means all.
+	 */
 	int tid;
 };
 

@@ -28,8 +28,8 @@ struct probed_file {
 	enum file_kind kind;
 	u32 index; /* in the plan's `files` */
 	u64 inode;
-	bool loaded;   /* a member had it mapped when the plan was made */
-	bool watched;  /* a member that loads it hits a probe */
+	bool loaded;  /* a member had it mapped when the plan was made */
+	bool watched; /* a member that loads it hits a probe */
 	/* While no outsider runs it, its probes may be file-wide, to count new members at once. */
 	bool may_be_wide;
 	void *mapping;

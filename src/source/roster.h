@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The members that need confined probes, and the time for which they have lacked them. It makes no
- * system call: bpf/host/coverage.c feeds it and does the attaching. Times are on the kernel's clock.
+ * system call: bpf/host/coverage.c feeds it and does the attaching. Times are on the kernel's
+ * clock.
  */
 #pragma once
 
@@ -14,7 +15,7 @@
 struct member_probes {
 	struct vec links;
 	u32 attachment;
-	int tid;      /* the thread that they are tied to, or 0 if that has gone */
+	int tid; /* the thread that they are tied to, or 0 if that has gone */
 	size_t count;
 	bool classic; /* they are classic uprobes */
 };
@@ -34,8 +35,8 @@ struct period {
 
 struct roster {
 	struct period *slots; /* each keeps its latest period, to recognise news that comes late */
-	struct vec current;   /* the periods that are open, oldest first, and some that have ended */
-	u64 needed_since;     /* file-wide probes served until then; WINDOW_OPEN while they do */
+	struct vec current; /* the periods that are open, oldest first, and some that have ended */
+	u64 needed_since;   /* file-wide probes served until then; WINDOW_OPEN while they do */
 	u64 closed_gaps_ns;
 };
 

@@ -52,7 +52,8 @@ static int check_process(struct search *search, const struct proc_entry *entry)
 	const struct mapping *mapping;
 	const struct probed_file *file;
 
-	if (entry->in_kernel || entry->pid == getpid() || entry->pid == search->target->command.pid ||
+	if (entry->in_kernel || entry->pid == getpid() ||
+	    entry->pid == search->target->command.pid ||
 	    map_get(&search->members, (u64)entry->pid, 0))
 		return 0;
 	mappings_read(proc, entry->exiting ? mappings_live_thread(proc, entry->pid) : entry->pid,

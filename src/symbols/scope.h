@@ -12,7 +12,7 @@ struct scope {
 	int proc;     /* an open /proc */
 	int pid;      /* a member's thread whose view of the file system is the target's, or 0 */
 	int debugged; /* a member that is being traced by ptrace, or 0 */
-	bool shadow_stack;     /* a member has a shadow stack, or the command asks glibc for one */
+	bool shadow_stack; /* a member has a shadow stack, or the command asks glibc for one */
 	struct vec objects;
 	struct error refusal; /* why a program could not be added; its cause is "" otherwise */
 };

@@ -74,5 +74,6 @@ static void a_new_period_ends_the_one_before_it(void **unused)
 #define ROSTER_TEST(test) cmocka_unit_test_setup_teardown(test, begin, end)
 
 UNIT_MAIN(ROSTER_TEST(a_gap_lasts_from_joining_until_the_probes_are_there),
-	  ROSTER_TEST(file_wide_probes_leave_no_gap), ROSTER_TEST(late_and_repeated_news_counts_once),
+	  ROSTER_TEST(file_wide_probes_leave_no_gap),
+	  ROSTER_TEST(late_and_repeated_news_counts_once),
 	  ROSTER_TEST(a_new_period_ends_the_one_before_it))
