@@ -119,6 +119,7 @@ static int need_channel(struct tracing *tracing, const struct tracker *tracker, 
 				    error);
 }
 
+/* Without a @channel, the probes' hits go to the main instance. */
 static int enable(struct tracing *tracing, struct channel *channel, int place, bool on_return,
 		  struct error *error)
 {
@@ -131,8 +132,8 @@ static int enable(struct tracing *tracing, struct channel *channel, int place, b
 		{ 0 },
 	};
 
-	return place == IN_OWN ? decoder_enable(&tracing->decoder, tracing->main, specs, error) :
-				 decoder_enable(&channel->decoder, channel->instance, specs, error);
+	return channel ? decoder_enable(&channel->decoder, channel->instance, specs, error) :
+			 decoder_enable(&tracing->decoder, tracing->main, specs, error);
 }
 
 int probes_refuse_outsiders(const struct config *config, struct error *error)
@@ -163,7 +164,7 @@ int probes_attach(struct tracing *tracing, const struct tracker *tracker, struct
 {
 	const struct probe_plan *plan = &tracker->config->plan;
 	bool used[ARRAY_SIZE(event_names)][2] = { 0 };
-	struct channel *in_kernel = NULL;
+	struct channel *channels[ARRAY_SIZE(event_names)] = { 0 };
 	const struct probe *probe;
 	int result = 0;
 
@@ -173,9 +174,7 @@ int probes_attach(struct tracing *tracing, const struct tracker *tracker, struct
 		bool *seen = &used[place][probe->on_return];
 
 		if (place != IN_OWN)
-			result = need_channel(tracing, tracker, place,
-					      place == IN_USER ? &tracing->uprobes : &in_kernel,
-					      error);
+			result = need_channel(tracing, tracker, place, &channels[place], error);
 		if (result)
 			return result;
 		if (probe->kind == PROBE_TRACEPOINT)
@@ -195,11 +194,12 @@ int probes_attach(struct tracing *tracing, const struct tracker *tracker, struct
 	for (int place = 0; place < (int)ARRAY_SIZE(event_names); place++)
 		for (int on_return = 1; !result && on_return >= 0; on_return--)
 			result = used[place][on_return] ?
-					 enable(tracing,
-						place == IN_USER ? tracing->uprobes : in_kernel,
-						place, on_return, error) :
+					 enable(tracing, channels[place], place, on_return, error) :
 					 0;
-	return result || !in_kernel ? result : enable_tracepoints(in_kernel, plan, error);
+	tracing->uprobes = channels[IN_USER];
+	if (!result && channels[IN_KERNEL])
+		result = enable_tracepoints(channels[IN_KERNEL], plan, error);
+	return result;
 }
 
 int probes_withdraw(struct tracing *tracing, struct error *error)

@@ -270,18 +270,13 @@ static bool follows_members(const struct coverage *self)
 	return !self->links.config->plan.probe_all;
 }
 
-#define HOOKS(object)                                                             \
-	{                                                                         \
-		(object)->progs.cover_fork, (object)->progs.cover_exec,           \
-			(object)->progs.cover_exit, (object)->progs.cover_rename, \
-			(object)->progs.cover_move                                \
-	}
+/* The programs of bpf/kernel/coverage.bpf.h that send news. */
+static const char *const hooks[] = { "cover_fork", "cover_exec", "cover_exit", "cover_rename",
+				     "cover_move" };
 
 int coverage_prepare(struct core *core, const struct config *config, struct error *error)
 {
 	const struct core_bpf *object = core->object;
-	struct bpf_program *const hooks[] = HOOKS(object);
-	enum target_kind kind = config->target->rule.kind;
 	bool needed = config->plan.files.count;
 	struct coverage *self;
 
@@ -301,12 +296,8 @@ int coverage_prepare(struct core *core, const struct config *config, struct erro
 	if (roster_init(&self->roster, PROCESS_SLOTS))
 		return error_no_memory(error);
 	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++) {
-		bpf_program__set_autoattach(hooks[i], false);
-		bpf_program__set_autoload(
-			hooks[i],
-			follows_members(self) &&
-				(hooks[i] != object->progs.cover_rename || kind == TARGET_NAME) &&
-				(hooks[i] != object->progs.cover_move || kind == TARGET_CGROUP));
+		bpf_program__set_autoattach(core_program(core, hooks[i]), false);
+		bpf_program__set_autoload(core_program(core, hooks[i]), follows_members(self));
 	}
 	return confine_prepare(&self->links, error);
 }
@@ -314,18 +305,16 @@ int coverage_prepare(struct core *core, const struct config *config, struct erro
 int coverage_attach(struct coverage *self, struct error *error)
 {
 	const struct core *core = self->links.core;
-	struct bpf_program *const hooks[] = HOOKS(core->object);
 
 	self->ring = ring_buffer__new(bpf_map__fd(core->object->maps.coverage_events), on_news,
 				      self, NULL);
 	if (!self->ring)
 		return probe_failure("new processes", -errno, error);
-	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++) {
-		struct bpf_link **link = core_link(core, hooks[i]);
+	for (size_t i = 0; follows_members(self) && i < ARRAY_SIZE(hooks); i++) {
+		const struct bpf_program *hook = core_program(core, hooks[i]);
+		struct bpf_link **link = core_link(core, hook);
 
-		if (!bpf_program__autoload(hooks[i]))
-			continue;
-		*link = bpf_program__attach(hooks[i]);
+		*link = bpf_program__attach(hook);
 		if (!*link)
 			return probe_failure("new processes", -errno, error);
 	}

@@ -251,7 +251,7 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 {
 	struct bpf_source *self = self_of(source);
 	const struct core_state *state = self->core.state;
-	u64 at, monotonic, exited;
+	u64 at = 0, monotonic, exited;
 	int result = last ? poll_source(source, error) : 0;
 
 	if (result)

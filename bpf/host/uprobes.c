@@ -11,8 +11,9 @@
 #include "bpf/host/features.h"
 #include "util/file.h"
 
-#define SEMAPHORE_SHIFT 32 /* in the `config` of a uprobe's perf event, whose bit 0 means return \
-			    */
+#define SEMAPHORE_SHIFT                                                          \
+	32 /* in the `config` of a uprobe's perf event, whose bit 0 means return \
+	    */
 
 static bool is_wanted(const struct uprobe_request *request, const struct probe *probe)
 {
@@ -102,9 +103,11 @@ static int attach_batch(const struct uprobe_request *request, const struct probe
 int uprobes_attach(const struct uprobe_request *request, struct vec *links, struct error *error)
 {
 	u64 *words = calloc(3 * request->plan->probes.count + 1, sizeof(*words));
-	int result = words ? 0 : error_no_memory(error);
 	const struct probed_file *file;
+	int result = 0;
 
+	if (!words)
+		return error_no_memory(error);
 	vec_for_each(file, &request->plan->files) {
 		if (result || !request->files[file->index])
 			continue;

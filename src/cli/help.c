@@ -64,7 +64,7 @@ void help_print(FILE *file)
 {
 	fputs(head, file);
 	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
-		fprintf(file, "%s%s\n", i ? "" : "\n", groups[i].question);
+		fprintf(file, "%s\n", groups[i].question);
 		for (const char *name = groups[i].options; *name; name += strspn(name, " ")) {
 			size_t length = strcspn(name, " ");
 

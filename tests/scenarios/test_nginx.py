@@ -22,6 +22,7 @@ def load(port):
 
 def start_nginx(lab):
     name, port = lab.new_name(), free_port()
+    lab.copy(str(ROOT / "build/root/usr/sbin/nginx"), name)  # other tests' nginx is no outsider
     master = lab.popen([ROOT / "tests/nginx.sh", lab.dir, port, name]).pid
     wait_until(lambda: (lab.dir / "nginx.pid").exists() and len(children_of(master)) == 2,
                "nginx's workers")
