@@ -148,6 +148,9 @@ struct notes {
 	char uncalled[REMARK_SIZE];
 	size_t uncalled_count;
 	size_t uncalled_shown;
+	struct vec
+		all_uncalled; /* with --top 0, where they may be thousands, and get a line each */
+	bool out_of_memory;
 	size_t caveats;
 	u64 cost_ns;
 	bool nested_cost;	     /* a function has its * because of the probes within it */
@@ -196,9 +199,8 @@ static void note_function(const struct presenter_context *context, const struct 
 		notes->nested_cost |= record_number(record, "mean_ns") >= 2 * own_ns;
 	}
 	if (record_has(record, "calls") && !record_number(record, "calls")) {
-		/* With --top 0 there is a line for each, since they may be thousands. */
 		if (!context->top) {
-			put_remark(context, "func_note", SCOPE_TOTAL, "Never called: %s", name);
+			notes->out_of_memory |= vec_adopt(&notes->all_uncalled, strdup(name)) != 0;
 		} else if (notes->uncalled_count++ < context->top &&
 			   used + strlen(name) < REMARK_SIZE - NOTE_NAME_WIDTH) {
 			snprintf(notes->uncalled + used, REMARK_SIZE - used, "%s%s",
@@ -220,10 +222,22 @@ static void note_function(const struct presenter_context *context, const struct 
 			   name, record_number(record, "tail_calls"));
 }
 
+/* A function may have been called while a member had no probes. */
+static const char *uncalled_label(const struct record *end)
+{
+	const struct value *lost = record_get(end, "lost");
+
+	for (size_t i = 0; i < lost->number; i++)
+		if (lost->counts[i] && !strcmp(lost->texts[i], "unprobed_us"))
+			return "No call seen";
+	return "Never called";
+}
+
 static int write_notes(const struct presenter_context *context, const struct record *record)
 {
 	const struct notes *notes = context->state;
 	char cost[DURATION_SIZE], more[64] = "";
+	const char *name;
 
 	if (record->span.scope == SCOPE_TOTAL && record_is(record, "func"))
 		note_function(context, record);
@@ -243,9 +257,17 @@ static int write_notes(const struct presenter_context *context, const struct rec
 		snprintf(more, sizeof(more), ", and %zu more (--top 0 shows all)",
 			 notes->uncalled_count - notes->uncalled_shown);
 	if (notes->uncalled_count)
-		put_remark(context, "func_note", SCOPE_TOTAL, "Never called: %s%s", notes->uncalled,
-			   more);
-	return 0;
+		put_remark(context, "func_note", SCOPE_TOTAL, "%s: %s%s", uncalled_label(record),
+			   notes->uncalled, more);
+	vec_for_each(name, &notes->all_uncalled)
+		put_remark(context, "func_note", SCOPE_TOTAL, "%s: %s", uncalled_label(record),
+			   name);
+	return notes->out_of_memory ? -ENOMEM : 0;
+}
+
+static void release_notes(void *state)
+{
+	vec_clear(&((struct notes *)state)->all_uncalled, free);
 }
 
 // clang-format off
@@ -318,5 +340,5 @@ const struct view func_view = {
 	.types = { &type },
 	.metrics = metrics,
 	VIEW_LAYOUTS(layouts),
-	.presenter = { sizeof(struct notes), write_notes },
+	.presenter = { sizeof(struct notes), write_notes, release_notes },
 };

@@ -94,13 +94,14 @@ def test_a_new_member_is_attached_and_the_time_until_then_is_lost(bpf_lab):
 @pytest.mark.host
 def test_a_member_that_came_and_went_unprobed_is_reported(bpf_lab):
     work = bpf_lab.workload("callers")
-    run = bpf_lab.watch(*STEP, "-p", work.pid)
+    run = bpf_lab.watch(*STEP, "-o", "-", "-o", "run.txt", "-p", work.pid)
     with run.suspended():
         child = ask(work, "fork")["pid"]
         ask(work, "call")
         ask(work, "exit")
     assert run.stop().call_counts() == {"callers_step": (0, 0)}
     assert 0 < unprobed_us(run) <= run.one("process", pid=child)["wall_ns"] // 1000 + 1
+    assert "\nNo call seen: callers_step\n" in (bpf_lab.dir / "run.txt").read_text()
 
 
 def test_a_child_outside_the_target_loses_the_breakpoints_that_it_inherited(bpf_lab):
