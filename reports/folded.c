@@ -3,6 +3,9 @@
  * Folded stacks for flame-graph tools: a line for each path, with its self time in nanoseconds. The
  * paths are the call tree's if the run has one, and otherwise the profile's.
  */
+#include <stdlib.h>
+#include <string.h>
+
 #include "records/stack.h"
 #include "reports/phrases.h"
 #include "reports/reports.h"
@@ -19,11 +22,42 @@ static const char *quote(char byte)
 	return byte == ';' ? ":" : NULL;
 }
 
+/*
+ * The format has no escapes. flamegraph.pl takes a last word that is a number for a second count,
+ * as in a difference of two profiles, and an ending such as "_[j]" for a kind of frame. Returns the
+ * byte of @name that must be changed to prevent that, or NULL.
+ */
+static const char *misread_byte(const char *name)
+{
+	const char *end = name + strlen(name), *space;
+
+	if (end - name >= 4 && text_starts(end - 4, "_[") && strchr("kwij", end[-2]) &&
+	    end[-1] == ']')
+		return end - 4;
+	while (end > name && end[-1] == ' ')
+		end--;
+	space = memrchr(name, ' ', (size_t)(end - name));
+	return space && space + 1 + strspn(space + 1, "0123456789.") == end ? space : NULL;
+}
+
+static void write_name(FILE *file, const char *name)
+{
+	const char *misread = misread_byte(name);
+	char *start = misread ? strndup(name, (size_t)(misread - name)) : NULL;
+
+	if (start) {
+		text_write(file, start, quote);
+		fputc(*misread == ' ' ? '_' : '-', file);
+	}
+	text_write(file, start ? misread + 1 : name, quote);
+	free(start);
+}
+
 static void write_line(FILE *file, const struct named_frame *frames, size_t count, u64 ns)
 {
 	for (size_t i = 0; i < count; i++) {
 		fputs(i ? ";" : "", file);
-		text_write(file, frames[i].name, quote);
+		write_name(file, frames[i].name);
 		fputs(frames[i].in_kernel ? "_[k]" : "", file);
 	}
 	fprintf(file, " %llu\n", ns);

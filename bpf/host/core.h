@@ -4,6 +4,7 @@
 
 #include "bpf/abi.h"
 #include "bpf/host/skeleton.h"
+#include "bpf/views/profile_abi.h"
 #include "bpf/views/view.h"
 #include "source/source.h"
 

@@ -210,7 +210,9 @@ static int choose_hooks(struct core *core, const struct config *config, struct e
 	bpf_program__set_autoload(core->object->progs.on_sleeper_moved, delays && !wakeups);
 	bpf_program__set_autoload(core->object->progs.on_wakeup, delays || wakeups);
 	bpf_program__set_autoattach(core->object->progs.on_wakeup, wakeups);
-	result = config->needs & NEEDS_STACKS ? sampler_check_kernel(kernel, error) : 0;
+	result = config->needs & NEEDS_STACKS ?
+			 sampler_check_kernel(kernel, config->target->proc, error) :
+			 0;
 	if (!result)
 		result = sleeps_prepare(core, kernel, config, error);
 	if (!result)

@@ -2,15 +2,21 @@
 #include "bpf/host/sampler.h"
 
 #include <bpf/bpf.h>
+#include <linux/capability.h>
 #include <unistd.h>
 
 #include "bpf/host/features.h"
 #include "bpf/host/timers.h"
 #include "bpf/views/profile_abi.h"
+#include "profile/cadence.h"
+#include "profile/hazards.h"
+#include "profile/pages.h"
 #include "profile/unwinder.h"
 #include "stats/samples.h"
 #include "target/target.h"
 #include "util/duration.h"
+#include "util/file.h"
+#include "util/machine.h"
 
 #define MOST_COPIES_PER_S 5000		  /* of waiting and sleeping threads' stacks */
 #define LONGEST_REST_NS (100 * NS_PER_MS) /* the buffers are read this often at any rate */
@@ -20,9 +26,9 @@
  */
 #define QUIET_TICKS 3
 #define DOZING_TICKS 8
-/* Ticks are this much slower than the CPUs' timers, so the two cannot stay in step. */
-#define DRIFT_PARTS 256
-#define ENOUGH (-EINTR) /* stops the ring buffer's reader */
+#define MAINLINE_PARANOID 2 /* the highest perf_event_paranoid that Linux itself gives a meaning \
+			     */
+#define ENOUGH (-EINTR)	    /* stops the ring buffer's reader */
 
 /* What the loader knows of one thread slot. */
 struct watched {
@@ -45,8 +51,10 @@ struct sampler {
 	struct watched *watched;
 	u32 slots;
 	u32 first_word; /* of `due`, for the next tick */
-	u64 tick_ns;
+	struct cadence cadence;
+	u64 tick_ns; /* the mean, which each repeat of a held sample stands for */
 	u64 next_tick;
+	u64 next_round;
 	u64 quiet_ticks; /* since a stack was last copied */
 };
 
@@ -69,7 +77,7 @@ static int on_sample(void *context, void *data, size_t size)
 	const struct stack_sample *sample = data;
 	struct sampler *sampler = context;
 	struct raw_stack raw = {
-		.time = sample->time,
+		.time = { sample->time, sampler->read_until },
 		.pid = (int)sample->who.pid,
 		.kernel_only = sample->flags & SAMPLE_KERNEL_ONLY,
 		.registers = registers_from(sample->registers),
@@ -83,6 +91,8 @@ static int on_sample(void *context, void *data, size_t size)
 				     .activity = sample->activity };
 	int result = timers_advance(&sampler->timers, sample->time);
 
+	if (!result && raw.pid && raw.copy.size)
+		result = timers_need_space(&sampler->timers, raw.pid);
 	if (!result)
 		result = unwinder_take(&sampler->unwinder, &raw, &taken.stack);
 	if (!result && sample->flags & SAMPLE_HELD) {
@@ -107,6 +117,16 @@ static int read_samples(struct sampler *sampler)
 	return result >= 0 || result == ENOUGH ? 0 : result;
 }
 
+/* Where /proc does not show the pages, the one at the stack pointer is taken to be in use. */
+static void survey_pages(const struct sampler *sampler, u32 tid, struct stack_survey *survey)
+{
+	survey->touched =
+		pages_touched(sampler->collector->config->target->proc, (int)tid, survey->start,
+			      STACK_PAGE, (u32)((survey->end - survey->start) / STACK_PAGE));
+	if (!survey->touched)
+		survey->touched = 1ULL << (survey->sp - survey->start) / STACK_PAGE;
+}
+
 /* An iterator over one thread costs the same however many tasks the machine has. */
 static int sample_thread(struct sampler *sampler, u32 tid)
 {
@@ -115,8 +135,14 @@ static int sample_thread(struct sampler *sampler, u32 tid)
 		    .link_info_len = sizeof(only));
 	struct bpf_link *link =
 		bpf_program__attach_iter(sampler->core->object->progs.profile_off_cpu, &options);
+	struct stack_survey *survey = &sampler->core->object->bss->profile_survey;
 	int result = link ? core_iterate(link) : -errno;
 
+	if (!result && survey->off_cpu) {
+		survey_pages(sampler, tid, survey);
+		result = core_iterate(link);
+	}
+	survey->off_cpu = 0;
 	bpf_link__destroy(link);
 	return result ? result : read_samples(sampler);
 }
@@ -189,9 +215,16 @@ static int tick(struct sampler *sampler, u64 copies)
 	return result;
 }
 
+static int begin_round(struct sampler *sampler, u64 now)
+{
+	cadence_next_round(&sampler->cadence);
+	sampler->next_round = now + sampler->cadence.round_ns;
+	return timers_set_period(&sampler->timers, sampler->cadence.timer_ns);
+}
+
 int sampler_poll(struct sampler *sampler, u64 *due_in_ns)
 {
-	u64 now = timers_now(&sampler->timers), tick_ns = sampler->tick_ns;
+	u64 now = timers_now(&sampler->timers), tick_ns = sampler->cadence.tick_ns;
 	u64 *dozes = &sampler->core->state->sampler_dozes;
 	int result = 0;
 
@@ -209,6 +242,10 @@ int sampler_poll(struct sampler *sampler, u64 *due_in_ns)
 		if (quiet != READ_ACQUIRE(*dozes))
 			__atomic_store_n(dozes, quiet, __ATOMIC_RELEASE);
 		sampler->next_tick = (now / tick_ns + (quiet ? DOZING_TICKS : 1)) * tick_ns;
+		/* Only a tick begins a round: procstat's other wake-ups follow the target's work.
+		 */
+		if (!result && now >= sampler->next_round)
+			result = begin_round(sampler, now);
 	}
 	if (!result)
 		result = read_samples(sampler);
@@ -248,10 +285,10 @@ int sampler_settle(struct sampler *sampler, u64 time, bool last)
 	return result || last ? result : timers_follow_cpus(&sampler->timers);
 }
 
-int sampler_check_kernel(const struct btf *kernel, struct error *error)
+int sampler_check_kernel(const struct btf *kernel, int proc, struct error *error)
 {
 	if (feature_field(kernel, "bpf_iter_seq_task_common", "pid"))
-		return 0;
+		return hazards_check_kernel(proc, error);
 	return error_set(error, -ENOTSUP, "use Linux 6.1 or later, or leave that out",
 			 "--profile needs a BPF iterator over one thread, which this kernel lacks");
 }
@@ -271,6 +308,25 @@ static int allocate(struct sampler *sampler)
 	return result || (sampler->due && sampler->watched && sampler->ring) ? result : -ENOMEM;
 }
 
+/* Debian and Ubuntu add higher levels of perf_event_paranoid, at which CAP_PERFMON does not count.
+ */
+static int explain_timers(int proc, int code, struct error *error)
+{
+	char level[16] = "";
+
+	file_read(proc, level, sizeof(level), "sys/kernel/perf_event_paranoid");
+	if (code == -EACCES && strtol(level, NULL, 10) > MAINLINE_PARANOID &&
+	    !machine_has_capability(CAP_SYS_ADMIN))
+		return error_set(
+			error, code, "run it as root, or lower that setting to 2",
+			"--profile needs CAP_SYS_ADMIN while kernel.perf_event_paranoid is %ld",
+			strtol(level, NULL, 10));
+	return error_set(error, code,
+			 code == -EMFILE ? "raise the limit on open files" :
+					   "allow perf_event_open(2), or leave that out",
+			 "--profile cannot start a timer on each CPU: %s", strerror(-code));
+}
+
 int sampler_open(const struct collector *collector, struct sampler **opened, struct error *error)
 {
 	u64 period_ns = NS_PER_S / config_rate(collector->config);
@@ -284,20 +340,17 @@ int sampler_open(const struct collector *collector, struct sampler **opened, str
 		.collector = collector,
 		.core = collector->core,
 		.ledger = collector->results->ledger,
-		.timers = { collector->core, &sampler->unwinder.spaces, period_ns },
+		.timers = { collector->core, &sampler->unwinder.spaces },
 		.slots = collector->core->regions[TABLE_THREADS].size,
-		.tick_ns = period_ns + period_ns / DRIFT_PARTS,
+		.tick_ns = period_ns,
 	};
+	cadence_init(&sampler->cadence, period_ns, (u32)sysconf(_SC_NPROCESSORS_ONLN),
+		     clock_ns(CLOCK_REALTIME));
+	sampler->timers.period_ns = sampler->cadence.timer_ns;
 	if (allocate(sampler))
 		return error_no_memory(error);
 	result = timers_follow_cpus(&sampler->timers);
-	if (result)
-		return error_set(error, result,
-				 result == -EMFILE ? "raise the limit on open files" :
-						     "allow perf_event_open(2), or leave that out",
-				 "--profile cannot start a timer on each CPU: %s",
-				 strerror(-result));
-	return 0;
+	return result ? explain_timers(collector->config->target->proc, result, error) : 0;
 }
 
 void sampler_close(struct sampler *sampler)

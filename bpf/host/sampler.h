@@ -8,7 +8,7 @@ struct btf;
 struct sampler;
 
 /* Returns 0, or -ENOTSUP with @error filled. */
-int sampler_check_kernel(const struct btf *kernel, struct error *error);
+int sampler_check_kernel(const struct btf *kernel, int proc, struct error *error);
 
 /* Returns 0, or a negative errno with @error filled. *@sampler is to be closed either way. */
 int sampler_open(const struct collector *collector, struct sampler **sampler, struct error *error);

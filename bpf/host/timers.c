@@ -36,6 +36,7 @@ struct queued {
 	int pid;
 	int parent;
 	struct mapping *mapping;
+	u64 generation;
 };
 
 static void queued_free(void *item)
@@ -90,8 +91,10 @@ static enum bpf_perf_event_ret on_record(void *context, int cpu, struct perf_eve
 		memcpy(&event->time, (const char *)header + header->size - sizeof(u64),
 		       sizeof(u64));
 	}
-	if (event && header->type == PERF_RECORD_MMAP2)
+	if (event && header->type == PERF_RECORD_MMAP2) {
 		event->mapping = mapping_of((const void *)header);
+		event->generation = ((const struct mapping_record *)header)->generation;
+	}
 	timers->out_of_memory |= !event || (header->type == PERF_RECORD_MMAP2 && !event->mapping);
 	return LIBBPF_PERF_EVENT_CONT;
 }
@@ -133,7 +136,7 @@ static int apply(struct spaces *spaces, const struct queued *event)
 	case PERF_RECORD_COMM:
 		return spaces_exec(spaces, event->pid);
 	case PERF_RECORD_MMAP2:
-		return spaces_map(spaces, event->pid, event->mapping);
+		return spaces_map(spaces, event->pid, event->mapping, event->generation);
 	default:
 		spaces_exit(spaces, event->pid);
 		return 0;
@@ -154,6 +157,39 @@ int timers_advance(struct timers *timers, u64 time)
 		timers->applied++;
 	}
 	return result;
+}
+
+/* /proc shows the present, so whatever was mapped after the last advance is taken out again. */
+int timers_need_space(struct timers *timers, int pid)
+{
+	const struct queued *event;
+	int result;
+
+	if (spaces_knows(timers->spaces, pid))
+		return 0;
+	result = spaces_need(timers->spaces, pid) ? read_events(timers) : -ENOMEM;
+	if (result)
+		return result;
+	vec_for_each(event, &timers->queue) {
+		if (result || event->pid != pid)
+			continue;
+		if (event->type == PERF_RECORD_COMM)
+			result = spaces_exec(timers->spaces, pid);
+		else if (event->mapping && event->mapping->inode)
+			result = spaces_unmap(timers->spaces, pid, event->mapping->start,
+					      event->mapping->end);
+	}
+	return result;
+}
+
+int timers_set_period(struct timers *timers, u64 period_ns)
+{
+	timers->period_ns = period_ns;
+	for (size_t i = 0; i < perf_buffer__buffer_cnt(timers->buffer); i++)
+		if (ioctl(perf_buffer__buffer_fd(timers->buffer, i), PERF_EVENT_IOC_PERIOD,
+			  &period_ns))
+			return -errno;
+	return 0;
 }
 
 static int start(struct timers *timers)

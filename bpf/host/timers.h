@@ -28,10 +28,19 @@ struct timers {
 /* Starts the timers, or starts them again if the set of online CPUs has changed. */
 int timers_follow_cpus(struct timers *timers);
 
+/* Restarts each timer with a new period. Returns 0 or a negative errno. */
+int timers_set_period(struct timers *timers, u64 period_ns);
+
 /* The kernel's clock, which events and samples are stamped with. */
 u64 timers_now(const struct timers *timers);
 
 /* Brings the address spaces up to @time. Like the first, it returns 0 or a negative errno. */
 int timers_advance(struct timers *timers, u64 time);
+
+/*
+ * Makes sure that the space of the process @pid is known, as it was at the time of the last
+ * advance. Returns 0 or a negative errno.
+ */
+int timers_need_space(struct timers *timers, int pid);
 
 void timers_stop(struct timers *timers);

@@ -163,6 +163,7 @@ struct task_struct {
 	struct mm_struct *mm;
 	int exit_state;
 	int exit_code;
+	int exit_signal;
 	unsigned int sched_contributes_to_load : 1;
 	unsigned int in_execve : 1;
 	unsigned int in_iowait : 1;

@@ -29,6 +29,18 @@ enum sample_flag {
 #define MAX_STACK_PAGES 64
 #define FOREIGN_STACK_PAGES 16 /* of a stack whose top is not known, such as a goroutine's */
 
+/*
+ * A thread that is off its CPU is sampled in two passes. The first says which pages hold its stack,
+ * the loader finds out which of those it has touched, and the second copies them.
+ */
+struct stack_survey {
+	u64 off_cpu; /* the thread's word at the first pass; 0 before it */
+	u64 start;
+	u64 end;
+	u64 sp;
+	u64 touched; /* a bit for each page from `start` */
+};
+
 /* In the ring buffer, whole pages of the user stack follow this. */
 struct stack_sample {
 	u64 time;

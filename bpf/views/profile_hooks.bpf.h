@@ -12,6 +12,8 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } profile_samples SEC(".maps");
 
+struct stack_survey profile_survey = {};
+
 /* The pages of a user stack that are to be copied. */
 struct stack_extent {
 	u64 start;
@@ -78,6 +80,7 @@ static __always_inline void count_kernel_frames(struct stack_sample *sample, lon
 
 /*
  * Page by page, because a read fails whole, and a large frame can have pages that were never used.
+ * A read that fails fills the page with zeros. Only a read from an @other task can fault a page in.
  */
 static __always_inline void copy_pages(struct bpf_dynptr *record, u64 start,
 				       struct task_struct *other)
@@ -88,11 +91,13 @@ static __always_inline void copy_pages(struct bpf_dynptr *record, u64 start,
 
 		if (!page)
 			return;
-		if (other)
+		if (!other)
+			bpf_probe_read_user(page, STACK_PAGE, (const void *)(start + offset));
+		else if (profile_survey.touched >> offset / STACK_PAGE & 1)
 			bpf_copy_from_user_task(page, STACK_PAGE, (const void *)(start + offset),
 						other, 0);
 		else
-			bpf_probe_read_user(page, STACK_PAGE, (const void *)(start + offset));
+			bpf_probe_read_kernel(page, STACK_PAGE, NULL);
 	}
 }
 
@@ -211,7 +216,7 @@ static __always_inline u32 off_cpu_activity(struct task_struct *task,
 	return waits_for_sampler(task) ? 0 : ACTIVITY_WAITING;
 }
 
-/* The loader runs this for one waiting or sleeping thread at a time. */
+/* The loader runs this for one waiting or sleeping thread at a time. See struct stack_survey. */
 SEC("iter.s/task")
 int profile_off_cpu(const struct bpf_iter__task *context)
 {
@@ -235,6 +240,20 @@ int profile_off_cpu(const struct bpf_iter__task *context)
 	if (!activity || (off_cpu & (OFF_CPU | OFF_CPU_HELD)) != OFF_CPU ||
 	    !find_readable_stack(task, sat_sub(now, off_cpu >> OFF_CPU_BITS), &extent))
 		return 0;
+	if (!profile_survey.off_cpu && extent.end > extent.start) {
+		profile_survey = (struct stack_survey){ off_cpu, extent.start, extent.end,
+							task_regs(task)->sp };
+		/* The sample is of this instant, so it is owed if the thread runs before the copy.
+		 */
+		thread->owed_kind = kind;
+		thread->owed_activity = activity;
+		return 0;
+	}
+	if (profile_survey.off_cpu) {
+		if (profile_survey.off_cpu != off_cpu || profile_survey.start != extent.start)
+			return 0;
+		thread->owed_activity = 0;
+	}
 	sample = sample_begin(&record, slot, task, activity, extent);
 	if (sample) {
 		sample->off_since = off_cpu >> OFF_CPU_BITS;

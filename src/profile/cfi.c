@@ -2,6 +2,7 @@
 #include "profile/cfi.h"
 
 #include <dwarf.h>
+#include <stdlib.h>
 
 #define MAX_OPERANDS 8
 
@@ -76,7 +77,7 @@ static bool compile_register(struct cfi_rule *rule, Dwarf_Frame *frame, int numb
 	       emit(rule, SET_REGISTER, (u64)number, 0);
 }
 
-bool cfi_compile(const struct object *object, u64 address, struct cfi_rule *rule)
+bool cfi_compile(Dwarf_CFI *table, u64 address, struct cfi_rule *rule)
 {
 	Dwarf_Frame *frame;
 	Dwarf_Op *ops;
@@ -84,7 +85,7 @@ bool cfi_compile(const struct object *object, u64 address, struct cfi_rule *rule
 	bool usable;
 
 	*rule = (struct cfi_rule){ .steps = rule->steps };
-	if (!object->unwind_rules || dwarf_cfi_addrframe(object->unwind_rules, address, &frame))
+	if (!table || dwarf_cfi_addrframe(table, address, &frame))
 		return false;
 	usable = dwarf_frame_info(frame, NULL, NULL, &rule->signal) == REGISTER_RETURN &&
 		 !dwarf_frame_cfa(frame, &ops, &count) && compile_expression(rule, ops, count) &&

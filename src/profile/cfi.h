@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The rule that leads from one instruction's frame to its caller's. libdw works it out from
- * .eh_frame, which is slow, so it is kept here as a short program for a stack machine.
+ * .eh_frame or .debug_frame, which is slow, so it is kept here as a short program for a stack
+ * machine.
  */
 #pragma once
 
+#include <elfutils/libdw.h>
+
 #include "profile/registers.h"
-#include "symbols/object.h"
 
 #define MAX_CFI_STEPS 160
 
@@ -24,10 +26,10 @@ struct cfi_rule {
 };
 
 /*
- * Fills @rule, whose `steps` must have room for MAX_CFI_STEPS. Returns false if the tables have no
- * usable rule for @address. Call unwind_read() first.
+ * Fills @rule, whose `steps` must have room for MAX_CFI_STEPS. Returns false if @table, which may
+ * be NULL, has no usable rule for @address.
  */
-bool cfi_compile(const struct object *object, u64 address, struct cfi_rule *rule);
+bool cfi_compile(Dwarf_CFI *table, u64 address, struct cfi_rule *rule);
 
 /*
  * If the rule says where the function keeps its frame record, sets the SP from the frame pointer.

@@ -1,20 +1,23 @@
 // SPDX-License-Identifier: MIT
 #include "profile/images.h"
 
-#include <sys/auxv.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "symbols/mapped.h"
-#include "symbols/symtab.h"
+#include "profile/image_file.h"
 #include "symbols/unwind.h"
+#include "util/duration.h"
 
-#define MAX_ANCESTORS 8
+/* Each process of a build maps the same libraries. A file that is this old is checked less often.
+ */
+#define SETTLED_NS (600 * NS_PER_S)
+#define SETTLED_CHECK_NS (100 * NS_PER_MS)
 
 static void image_free(void *item)
 {
-	object_free(((struct image *)item)->object);
-	free(item);
+	struct image *image = item;
+
+	dwarf_end(image->dwarf);
+	object_free(image->object);
+	free(image->block);
+	free(image);
 }
 
 static void drop(struct images *images, struct image *image)
@@ -37,123 +40,168 @@ static void make_room(struct images *images)
 		drop(images, oldest);
 }
 
-/* Takes over @fd. A file that is no usable ELF file gets no image. */
-static int adopt(struct images *images, u64 file, int fd, const char *path, int proc, int pid)
+static int open_tables(struct image *image)
 {
-	struct image *image = NULL;
-	struct object *object;
-	int result = object_open(fd, path, &object, NULL);
+	struct object *object = calloc(1, sizeof(*object));
 
-	if (result)
-		return result == -ENOMEM ? result : 0;
-	object->pid = pid;
+	if (!object)
+		return -ENOMEM;
+	image->object = object;
+	object->fd = -1;
+	elf_version(EV_CURRENT);
+	object->elf = elf_memory(image->block, image->extract->elf.size);
+	if (!object->elf)
+		return -ENOMEM;
+	image->dwarf = dwarf_begin_elf(object->elf, DWARF_C_READ, NULL);
+	return unwind_read(object);
+}
+
+/* A time in the future comes from another machine's clock, and says nothing. */
+static u64 time_written(const struct extract *extract, u64 now)
+{
+	const struct timespec *mtime = &extract->status.st_mtim;
+	u64 age = clock_ns(CLOCK_REALTIME) - ((u64)mtime->tv_sec * NS_PER_S + (u64)mtime->tv_nsec);
+
+	return age < SETTLED_NS && strcmp(extract->path, VDSO_PATH) != 0 ?
+		       max_u64(sat_sub(now, age), 1) :
+		       0;
+}
+
+/* Takes over the reply's bytes. */
+static int adopt(struct images *images, u64 file, struct reply reply, u64 now)
+{
+	struct image *image;
+
 	make_room(images);
-	if (!object_read_symbols(object, proc) && !unwind_read(object))
-		image = map_need(&images->by_file, file, 0, NULL, sizeof(*image));
+	image = map_need(&images->by_file, file, 0, NULL, sizeof(*image));
 	if (!image) {
-		object_free(object);
+		free(reply.bytes);
 		return -ENOMEM;
 	}
-	*image = (struct image){ .object = object, .serial = ++images->clock, .file = file };
+	*image = (struct image){
+		.block = reply.bytes,
+		.extract = (const void *)(reply.bytes + reply.size - sizeof(struct extract)),
+		.serial = ++images->clock,
+		.file = file,
+		.checked = now,
+	};
+	image->written = time_written(image->extract, now);
+	if (!open_tables(image))
+		return 0;
+	drop(images, image);
+	return -ENOMEM;
+}
+
+/* Returns as image_file_read() and reader_run() do. @known may be NULL. */
+static int ask_reader(const struct spaces *spaces, int pid, const struct mapping *mapping,
+		      const struct image *known, struct reply *reply)
+{
+	size_t path_size = strlen(mapping->path) + 1;
+	struct image_request *request = calloc(1, sizeof(*request) + path_size);
+	struct reader_task task = { image_file_read, request, sizeof(*request) + path_size,
+				    mapping->device, mapping->path };
+	int result;
+
+	if (!request)
+		return -ENOMEM;
+	request->lineage = spaces_lineage(spaces, pid);
+	if (known)
+		request->known = known->extract->status;
+	memcpy(&request->mapping, mapping, sizeof(*mapping) + path_size);
+	result = reader_run(spaces->reader, &task, reply);
+	free(request);
+	return result;
+}
+
+/* Reads the region's file, unless it is as @known has it. A file that has gone keeps its image. */
+static int refresh(struct images *images, const struct spaces *spaces, int pid,
+		   struct region *region, struct image *known, u64 now)
+{
+	struct reply reply = { 0 };
+	int result = ask_reader(spaces, pid, region->mapping, known, &reply);
+
+	if (result == -EAGAIN || result == -ENOMEM)
+		return result == -ENOMEM ? result : 0;
+	region->checked = true;
+	if (known && (result == IMAGE_UNCHANGED || result == -ENOENT)) {
+		known->checked = now;
+		free(reply.bytes);
+		return 0;
+	}
+	if (known)
+		drop(images, known);
+	if (!result)
+		return adopt(images, region->file, reply, now);
+	region->unreadable_for = pid;
+	free(reply.bytes);
 	return 0;
 }
 
-/* Every 64-bit process has the same vDSO, so procstat's own serves. Its section headers end it. */
-static int open_vdso(void)
+static bool needs_reading(const struct image *image, const struct region *region, int pid,
+			  u64 taken)
 {
-	const Elf64_Ehdr *file = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	int fd = file ? memfd_create("vdso", MFD_CLOEXEC) : -1;
-
-	if (fd >= 0 && write(fd, file, file->e_shoff + file->e_shnum * sizeof(Elf64_Shdr)) < 0) {
-		close(fd);
-		return -1;
-	}
-	return fd;
-}
-
-/* overlayfs can put a layer's number in an inode number's upper half. */
-static int open_if_same(int proc, int pid, const char *path, const struct mapping *mapping)
-{
-	int fd = open_as_seen_by(proc, pid, path);
-	struct stat status;
-
-	if (fd < 0 || (!fstat(fd, &status) && (u32)status.st_ino == (u32)mapping->inode))
-		return fd;
-	close(fd);
-	return -1;
-}
-
-/*
- * A process that has ended has no root any more, so its ancestors' and then procstat's own are
- * tried. Sets *@pid to the process through which the file was found.
- */
-static int open_file(const struct spaces *spaces, const struct mapping *mapping,
-		     char path[PATH_MAX], int *pid)
-{
-	int fd;
-
-	for (int ancestors = 0; *pid && ancestors <= MAX_ANCESTORS; ancestors++) {
-		int tid = mappings_live_thread(spaces->proc, *pid);
-
-		mapped_path(spaces->proc, tid, mapping, path);
-		fd = ancestors ? -1 : mapped_open(spaces->proc, tid, mapping);
-		if (fd < 0)
-			fd = open_if_same(spaces->proc, tid, path, mapping);
-		if (fd >= 0) {
-			*pid = tid;
-			return fd;
-		}
-		*pid = spaces_parent(spaces, *pid);
-	}
-	*pid = 0;
-	return open_if_same(spaces->proc, 0, path, mapping);
-}
-
-/* A build can write a new program over an old one, in the same inode. */
-static bool has_changed(const struct object *object)
-{
-	struct stat now;
-
-	return fstat(object->fd, &now) || now.st_size != object->status.st_size ||
-	       memcmp(&now.st_mtim, &object->status.st_mtim, sizeof(now.st_mtim)) != 0;
-}
-
-static int load(struct images *images, const struct spaces *spaces, int pid,
-		const struct region *region)
-{
-	char path[PATH_MAX] = "[vdso]";
-	int fd = -1;
-
-	if (!strcmp(region->mapping->path, path))
-		fd = open_vdso();
-	else if (region->mapping->inode)
-		fd = open_file(spaces, region->mapping, path, &pid);
-	return fd < 0 ? 0 : adopt(images, region->file, fd, path, spaces->proc, pid);
+	if (!image)
+		return region->unreadable_for != pid &&
+		       (region->mapping->inode || !strcmp(region->mapping->path, VDSO_PATH));
+	return !region->checked && region->mapping->inode &&
+	       taken >= image->checked + (image->written ? 0 : SETTLED_CHECK_NS);
 }
 
 int images_need(struct images *images, const struct spaces *spaces, const struct space *space,
-		struct region *region, const struct image **image)
+		struct region *region, struct sample_time time, const struct image **image)
 {
 	struct image *found = map_get(&images->by_file, region->file, 0);
 
-	if (found && !region->checked && has_changed(found->object)) {
-		drop(images, found);
-		found = NULL;
-	}
-	region->checked = true;
-	if (!found && !region->unreadable) {
-		if (load(images, spaces, space->pid, region))
+	if (needs_reading(found, region, space->pid, time.taken)) {
+		if (refresh(images, spaces, space->pid, region, found, time.read))
 			return -ENOMEM;
 		found = map_get(&images->by_file, region->file, 0);
-		region->unreadable = !found;
 	}
 	if (found)
 		found->used = ++images->clock;
-	*image = found;
+	*image = found && found->written <= time.taken ? found : NULL;
 	return 0;
 }
 
 void images_clear(struct images *images)
 {
 	map_clear(&images->by_file, image_free);
+}
+
+static int compare_to_function(const void *key, const void *item)
+{
+	const struct extract_function *function = item;
+	u64 address = *(const u64 *)key;
+
+	return address < function->address ? -1 : address - function->address >= function->size;
+}
+
+const struct extract_function *image_function_at(const struct image *image, u64 address,
+						 const char **name)
+{
+	const struct extract *extract = image->extract;
+	const struct extract_function *function =
+		bsearch(&address, image->block + extract->functions.offset,
+			extract->functions.size / sizeof(*function), sizeof(*function),
+			compare_to_function);
+
+	*name = function ? image->block + extract->names.offset + function->name : NULL;
+	return function;
+}
+
+static int compare_to_call(const void *key, const void *item)
+{
+	u64 offset = *(const u64 *)key, last_byte = ((const struct extract_call *)item)->last_byte;
+
+	return (offset > last_byte) - (offset < last_byte);
+}
+
+s64 image_call_ending_at(const struct image *image, u64 offset)
+{
+	const struct extract_part *calls = &image->extract->calls;
+	const struct extract_call *call =
+		bsearch(&offset, image->block + calls->offset, calls->size / sizeof(*call),
+			sizeof(*call), compare_to_call);
+
+	return call ? call->distance : 0;
 }

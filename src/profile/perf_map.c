@@ -2,20 +2,14 @@
 #include "profile/perf_map.h"
 
 #include <search.h>
-#include <unistd.h>
 
-#include "symbols/object.h"
-#include "target/proc.h"
-#include "util/duration.h"
-#include "util/file.h"
+#include "profile/perf_map_file.h"
+#include "util/error.h"
+#include "util/vec.h"
 
-#define BLOCK_SIZE 65536	    /* a longer line is skipped */
-#define MOST_PER_REFRESH (16 << 20) /* so that a huge file cannot stall the run */
-#define LONGEST_FILE (1LL << 30)
+#define BLOCK_SIZE 65536 /* a longer line is skipped */
 #define LONGEST_NAME 512
 #define NODE_BYTES 48 /* what tsearch() and malloc() add to an entry */
-#define STATUS_SIZE 16384
-#define CLOCK_SLACK_S 2
 
 struct jitted {
 	u64 start;
@@ -24,66 +18,20 @@ struct jitted {
 };
 
 struct perf_map {
-	int fd;
 	void *entries; /* a tsearch() tree, in which no two overlap */
 	size_t own_bytes;
 	size_t *all_bytes;
-	off_t read_to;
+	struct perf_map_position position;
 	bool in_long_line;
-	char tail[32]; /* the bytes before `read_to`, which show whether the file was rewritten */
-	size_t tail_size;
 	bool told_of_limit;
 };
 
-/* The last number on a line of /proc/PID/status, such as "\nNSpid:", or -1. */
-static long last_number(const char *status, const char *label)
-{
-	const char *line = strstr(status, label);
-	const char *tab = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
-
-	return tab ? strtol(tab, NULL, 10) : -1;
-}
-
-/* A file that an earlier process with this PID left behind would give wrong names. */
-static bool is_older_than(const struct stat *file, int proc, int pid)
-{
-	u64 booted_s = (clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME)) / NS_PER_S;
-	struct proc_entry entry;
-
-	return !proc_read(proc, pid, WHOLE_PROCESS, &entry) &&
-	       (u64)file->st_mtime + CLOCK_SLACK_S <
-		       booted_s + entry.birth / (u64)sysconf(_SC_CLK_TCK);
-}
-
-struct perf_map *perf_map_open(int proc, int pid, size_t *bytes)
-{
-	char status[STATUS_SIZE], path[64];
-	struct stat file;
-	long own_pid;
-	int fd;
-
-	if (file_read(proc, status, sizeof(status), "%d/status", pid) <= 0)
-		return NULL;
-	own_pid = last_number(status, "\nNSpid:");
-	snprintf(path, sizeof(path), "/tmp/perf-%ld.map", own_pid > 0 ? own_pid : pid);
-	fd = open_as_seen_by(proc, pid, path);
-	if (fd < 0)
-		return NULL;
-	if (!fstat(fd, &file) && (!file.st_uid || file.st_uid == last_number(status, "\nUid:")) &&
-	    !is_older_than(&file, proc, pid))
-		return perf_map_adopt(fd, bytes);
-	close(fd);
-	return NULL;
-}
-
-struct perf_map *perf_map_adopt(int fd, size_t *bytes)
+struct perf_map *perf_map_new(size_t *bytes)
 {
 	struct perf_map *map = calloc(1, sizeof(*map));
 
 	if (map)
-		*map = (struct perf_map){ .fd = fd, .all_bytes = bytes };
-	else
-		close(fd);
+		map->all_bytes = bytes;
 	return map;
 }
 
@@ -153,24 +101,22 @@ static void forget(struct perf_map *map)
 {
 	tdestroy(map->entries, free);
 	*map->all_bytes -= map->own_bytes;
-	*map = (struct perf_map){ .fd = map->fd,
-				  .all_bytes = map->all_bytes,
+	*map = (struct perf_map){ .all_bytes = map->all_bytes,
 				  .told_of_limit = map->told_of_limit };
 }
 
-/* Takes the whole lines of the next block. Returns false if there are none yet. */
-static bool read_block(struct perf_map *map)
+/* Takes the whole lines at the start of @block. Returns the bytes that it used, or 0 for none. */
+static size_t take_block(struct perf_map *map, char *block, size_t size)
 {
-	char block[BLOCK_SIZE];
-	ssize_t size = pread(map->fd, block, sizeof(block), map->read_to);
-	const char *last = size > 0 ? memrchr(block, '\n', (size_t)size) : NULL;
-	size_t used = last ? (size_t)(last + 1 - block) : sizeof(block);
+	struct perf_map_position *position = &map->position;
+	const char *last = memrchr(block, '\n', size);
+	size_t used = last ? (size_t)(last + 1 - block) : size;
 
-	if (!last && size < (ssize_t)sizeof(block))
-		return false;
-	map->read_to += (off_t)used;
-	map->tail_size = min_u64(used, sizeof(map->tail));
-	memcpy(map->tail, block + used - map->tail_size, map->tail_size);
+	if (!last && size < BLOCK_SIZE)
+		return 0;
+	position->read_to += (off_t)used;
+	position->tail_size = min_u64(used, sizeof(position->tail));
+	memcpy(position->tail, block + used - position->tail_size, position->tail_size);
 	for (char *line = block, *end; (end = memchr(line, '\n', used - (size_t)(line - block)));
 	     line = end + 1) {
 		*end = '\0';
@@ -179,23 +125,29 @@ static bool read_block(struct perf_map *map)
 		map->in_long_line = false;
 	}
 	map->in_long_line = !last;
-	return true;
+	return used;
 }
 
-void perf_map_refresh(struct perf_map *map)
+bool perf_map_refresh(struct perf_map *map, struct reader *reader, struct lineage lineage)
 {
-	char tail[sizeof(map->tail)];
-	off_t until;
+	struct perf_map_request request = { lineage, map->position };
+	struct reader_task task = { perf_map_file_read, &request, sizeof(request),
+				    READER_PROCESS(lineage.pids[0]), "a process's perf map" };
+	struct perf_map_position position;
+	struct reply reply;
 
-	if (pread(map->fd, tail, map->tail_size, map->read_to - (off_t)map->tail_size) !=
-		    (ssize_t)map->tail_size ||
-	    memcmp(tail, map->tail, map->tail_size) != 0)
+	if (reader_run(reader, &task, &reply))
+		return false;
+	memcpy(&position, reply.bytes, sizeof(position));
+	if (!position.read_to)
 		forget(map);
-	until = (off_t)min_u64((u64)map->read_to + MOST_PER_REFRESH, LONGEST_FILE);
-	while (map->read_to < until && read_block(map))
-		;
-	if (map->read_to >= LONGEST_FILE)
+	map->position = position;
+	for (size_t at = sizeof(position), used = 1; used; at += used)
+		used = take_block(map, reply.bytes + at, min_u64(reply.size - at, BLOCK_SIZE));
+	if (map->position.read_to >= LONGEST_PERF_MAP)
 		tell_of_limit(map);
+	free(reply.bytes);
+	return true;
 }
 
 const char *perf_map_find(const struct perf_map *map, u64 address)
@@ -206,11 +158,10 @@ const char *perf_map_find(const struct perf_map *map, u64 address)
 	return found ? (*found)->name : NULL;
 }
 
-void perf_map_close(struct perf_map *map)
+void perf_map_free(struct perf_map *map)
 {
 	if (!map)
 		return;
 	forget(map);
-	close(map->fd);
 	free(map);
 }

@@ -7,26 +7,24 @@
 
 #include <stddef.h>
 
-#include "account/types.h"
+#include "profile/lineage.h"
+#include "profile/reader.h"
 
-#define MAX_PERF_MAP_BYTES (32 << 20) /* of memory, for all the maps that are open */
+#define MAX_PERF_MAP_BYTES (32 << 20) /* of memory, for all the maps */
 
 struct perf_map;
 
+/* Returns an empty map, or NULL if memory ran out. *@bytes counts the memory of all maps. */
+struct perf_map *perf_map_new(size_t *bytes);
+
 /*
- * Opens the map of the process @pid, in its own root and under its own PID. Returns NULL if there
- * is none, or if it is another user's or older than the process. *@bytes counts the maps' memory.
+ * Reads what the file of the first process of @lineage has gained, or all of it if it was written
+ * anew. Returns false, and keeps the names, if there is no such file.
  */
-struct perf_map *perf_map_open(int proc, int pid, size_t *bytes);
-
-/* The same for an open file, which the map takes over even on failure. */
-struct perf_map *perf_map_adopt(int fd, size_t *bytes);
-
-/* Reads what the file has gained, or all of it if it was written anew. */
-void perf_map_refresh(struct perf_map *map);
+bool perf_map_refresh(struct perf_map *map, struct reader *reader, struct lineage lineage);
 
 /* The latest name for the code at @address, or NULL. It lasts until the next refresh. */
 const char *perf_map_find(const struct perf_map *map, u64 address);
 
 /* @map may be NULL. */
-void perf_map_close(struct perf_map *map);
+void perf_map_free(struct perf_map *map);

@@ -14,6 +14,7 @@
 #define REGISTER_RETURN REGISTER_PC
 #define ADDRESS_MASK (~0ULL)
 #define HAS_LINK_REGISTER false
+#define RECORD_BELOW_SP 0
 #else
 #define REGISTER_FP 29
 #define REGISTER_RETURN 30
@@ -21,6 +22,7 @@
 #define REGISTER_PC 32
 #define ADDRESS_MASK ((1ULL << 48) - 1) /* pointer authentication signs the bits above these */
 #define HAS_LINK_REGISTER true
+#define RECORD_BELOW_SP 8 /* Go saves the frame pointer just below its frame */
 #endif
 #define REGISTERS (REGISTER_PC + 1)
 

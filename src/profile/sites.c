@@ -15,7 +15,7 @@ static bool starts_with_any(const char *text, const char *const *starts)
 }
 
 /* A sleep in futex() says little. The function of the program that led there says more. */
-static bool is_plumbing(const struct object *object, const char *name)
+static bool is_plumbing(const struct extract *file, const char *name)
 {
 	static const char *const files[] = { "libc.so",	   "libc-",	"libc++",  "libm.so",
 					     "libpthread", "libstdc++", "libstd-", "libgcc_s",
@@ -24,11 +24,11 @@ static bool is_plumbing(const struct object *object, const char *name)
 					  "sync.",    "os.",	  "time.Sleep", NULL };
 	static const char *const others[] = { "__", "pthread_", "std::", "<std::", "core::", NULL };
 
-	return starts_with_any(text_basename(object->path), files) ||
-	       starts_with_any(name, object->go ? go : others);
+	return starts_with_any(text_basename(file->path), files) ||
+	       starts_with_any(name, file->go ? go : others);
 }
 
-/* Go has no unwind tables. These functions begin a goroutine, or the stack of its scheduler. */
+/* Go has no .eh_frame. These functions begin a goroutine, or the stack of its scheduler. */
 static bool is_go_root(const char *name)
 {
 	static const char roots[] = "goexit mstart rt0_go mcall clone morestack";
@@ -40,65 +40,35 @@ static bool is_go_root(const char *name)
 			  strlen(name) - (text_ends(name, GO_ABI0) ? strlen(GO_ABI0) : 0));
 }
 
-/* Of the names for one function, the one that a programmer would use is the first. */
-static const struct symbol *best_symbol_at(const struct object *object, u64 address)
-{
-	const struct symbol *symbol = object_symbol_at(object, address);
-
-	if (!symbol || !symbol->address)
-		return symbol;
-	return object->symbols.items[count_up_to(&object->symbols, symbol->address - 1)];
-}
-
 /*
  * No name holds @address itself, which may come from a word of the stack that only looks like one.
  */
-static int name_site(struct site *site, struct stack_table *names, const struct object *object,
+static int name_site(struct site *site, struct stack_table *names, const struct image *image,
 		     u64 address)
 {
-	const struct unwind_range *range = unwind_range_at(object, address);
-	const struct symbol *symbol = best_symbol_at(object, address);
-	struct function_names spelt = { symbol ? symbol->name : NULL, NULL, object->go };
-	const char *file = text_basename(object->path);
+	const struct extract *extract = image->extract;
+	const struct unwind_range *range = unwind_range_at(image->object, address);
+	struct function_names spelt = { .go = extract->go };
+	const struct extract_function *function = image_function_at(image, address, &spelt.name);
+	const char *file = text_basename(extract->path);
 	char text[LONGEST_FRAME_NAME];
-	int result = symbol ? function_names_fill(&spelt) : 0;
+	int result = function ? function_names_fill(&spelt) : 0;
 
-	if (symbol && !result)
-		text_format(text, sizeof(text), "%s", spelt.shown);
+	if (function && !result)
+		text_format(text, sizeof(text), function->is_stub ? "%s@plt" : "%s", spelt.shown);
 	else if (range)
 		text_format(text, sizeof(text), "%s+0x%llx", file, range->address);
 	else
 		text_format(text, sizeof(text), *file == '[' ? "%s" : "[%s]", file);
 	function_names_release(&spelt);
 	site->name = stack_table_name(names, text);
-	site->into = symbol ? address - symbol->address : 0;
-	site->is_plumbing = is_plumbing(object, text);
-	site->rule.outermost |= object->go ? is_go_root(text) :
-					     !site->has_rule && object->entry &&
-						     address - object->entry < ENTRY_CODE_SIZE;
+	site->into = function ? address - function->address : 0;
+	site->is_plumbing = is_plumbing(extract, text) ||
+			    (function && (function->in_c_library || function->is_stub));
+	site->rule.outermost |= extract->go ? is_go_root(text) :
+					      !site->has_rule && extract->entry &&
+						      address - extract->entry < ENTRY_CODE_SIZE;
 	return result;
-}
-
-/* If the instruction that ends at @address is a direct call: how far its target is from there. */
-static u64 distance_called(const struct object *object, u64 address)
-{
-#ifdef __x86_64__
-	u8 code[5];
-	s32 distance;
-
-	if (object_read_code(object, address - 4, code, sizeof(code)) < sizeof(code) ||
-	    code[0] != 0xe8)
-		return 0;
-	memcpy(&distance, code + 1, sizeof(distance));
-	return (u64)(s64)distance + 1;
-#else
-	u32 code;
-
-	if (object_read_code(object, address - 3, (u8 *)&code, sizeof(code)) < sizeof(code) ||
-	    code >> 26 != 0x25)
-		return 0;
-	return (u64)((s64)(s32)(code << 6) / 16) - 3;
-#endif
 }
 
 const struct site *site_need(struct map *sites, struct stack_table *names,
@@ -117,7 +87,8 @@ const struct site *site_need(struct map *sites, struct stack_table *names,
 		map_clear(sites, free);
 	if (!object_address(object, offset, true, &address))
 		address = ~0ULL;
-	has_rule = cfi_compile(object, address, &rule);
+	has_rule = cfi_compile(object->unwind_rules, address, &rule) ||
+		   (image->dwarf && cfi_compile(dwarf_getcfi(image->dwarf), address, &rule));
 	site = map_need(sites, image->serial, offset, NULL,
 			sizeof(*site) + rule.count * sizeof(*steps));
 	if (!site)
@@ -125,6 +96,6 @@ const struct site *site_need(struct map *sites, struct stack_table *names,
 	site->has_rule = has_rule;
 	site->rule = rule;
 	site->rule.steps = memcpy(site->steps, steps, rule.count * sizeof(*steps));
-	site->called = distance_called(object, address);
-	return name_site(site, names, object, address) ? NULL : site;
+	site->called = (u64)image_call_ending_at(image, offset);
+	return name_site(site, names, image, address) ? NULL : site;
 }

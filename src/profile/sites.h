@@ -11,7 +11,7 @@
 struct site {
 	const char *name; /* the stack table's, or NULL if that is full */
 	u64 into;	  /* the distance from its function's start, or 0 if that is not known */
-	u64 called;	  /* if a direct call ends with this byte: the distance to its target */
+	u64 called;	  /* as image_call_ending_at() gives it */
 	bool is_plumbing; /* it is in the C library or a language's runtime, not in the program */
 	bool has_rule;
 	struct cfi_rule rule; /* `outermost` is set even without one */

@@ -4,7 +4,8 @@
 #include "util/duration.h"
 #include "util/text.h"
 
-#define PERF_MAP_RETRY_NS (100 * NS_PER_MS)
+#define PERF_MAP_REFRESH_NS (10 * NS_PER_MS)
+#define PERF_MAP_RETRY_NS (100 * NS_PER_MS) /* if there was no file */
 #define STUB_SIZE 512 /* code with no symbol that was called from this close has no frame yet */
 #define FRAME_RECORD_SIZE 16 /* the caller's frame pointer, and then the return address */
 
@@ -17,7 +18,6 @@ struct walk {
 	struct registers registers;
 	bool interrupted;   /* the PC is an instruction's address, and not a return address */
 	bool sp_is_guessed; /* the last step had no rule, and the frame's size is not known */
-	bool perf_map_is_read;
 	bool out_of_room;
 };
 
@@ -25,7 +25,8 @@ int unwinder_init(struct unwinder *unwinder, struct stack_table *table, int proc
 {
 	*unwinder = (struct unwinder){
 		.table = table,
-		.spaces = { proc },
+		.reader = { proc },
+		.spaces = { &unwinder->reader },
 		.scratch = malloc(sizeof(struct stack) + MAX_FRAMES * sizeof(char *)),
 	};
 	return unwinder->scratch ? kallsyms_read(&unwinder->kallsyms, proc) : -ENOMEM;
@@ -33,6 +34,7 @@ int unwinder_init(struct unwinder *unwinder, struct stack_table *table, int proc
 
 void unwinder_release(struct unwinder *unwinder)
 {
+	reader_stop(&unwinder->reader);
 	spaces_clear(&unwinder->spaces);
 	images_clear(&unwinder->images);
 	map_clear(&unwinder->sites, free);
@@ -92,7 +94,8 @@ static int find_site(const struct walk *walk, struct region *region, u64 address
 	const struct image *image;
 
 	*site = NULL;
-	if (images_need(&unwinder->images, &unwinder->spaces, walk->space, region, &image))
+	if (images_need(&unwinder->images, &unwinder->spaces, walk->space, region, walk->raw->time,
+			&image))
 		return -ENOMEM;
 	if (image)
 		*site = site_need(&unwinder->sites, unwinder->table, image,
@@ -100,21 +103,22 @@ static int find_site(const struct walk *walk, struct region *region, u64 address
 	return image && !*site ? -ENOMEM : 0;
 }
 
-static const char *jit_name(struct walk *walk, u64 address)
+static const char *jit_name(const struct walk *walk, u64 address)
 {
 	struct unwinder *unwinder = walk->unwinder;
 	struct space *space = walk->space;
 
-	if (!space->perf_map && walk->raw->time >= space->perf_map_due) {
-		space->perf_map =
-			perf_map_open(unwinder->spaces.proc, space->pid, &unwinder->perf_map_bytes);
-		space->perf_map_due = walk->raw->time + PERF_MAP_RETRY_NS;
-	}
+	if (!space->perf_map)
+		space->perf_map = perf_map_new(&unwinder->perf_map_bytes);
 	if (!space->perf_map)
 		return NULL;
-	if (!walk->perf_map_is_read)
-		perf_map_refresh(space->perf_map);
-	walk->perf_map_is_read = true;
+	if (walk->raw->time.taken >= space->perf_map_due) {
+		bool found = perf_map_refresh(space->perf_map, &unwinder->reader,
+					      spaces_lineage(&unwinder->spaces, space->pid));
+
+		space->perf_map_due = max_u64(walk->raw->time.taken, walk->raw->time.read) +
+				      (found ? PERF_MAP_REFRESH_NS : PERF_MAP_RETRY_NS);
+	}
 	return perf_map_find(space->perf_map, address);
 }
 
@@ -135,7 +139,7 @@ static bool step_by_record(struct walk *walk, u64 record)
 {
 	u64 *registers = walk->registers.of;
 
-	if (record < registers[REGISTER_SP] ||
+	if (record + RECORD_BELOW_SP < registers[REGISTER_SP] ||
 	    !stack_copy_read(&walk->raw->copy, record, &registers[REGISTER_FP]) ||
 	    !stack_copy_read(&walk->raw->copy, record + sizeof(u64), &registers[REGISTER_PC]))
 		return false;
@@ -251,7 +255,8 @@ static int walk_user(struct walk *walk)
 		    pc == walk->registers.of[REGISTER_PC])
 			break;
 	}
-	if (!stack->caller && stack->count > stack->kernel_frames)
+	/* A stack that breaks off inside the C library does not show who called it. */
+	if (!stack->caller && stack->complete && stack->count > stack->kernel_frames)
 		stack->caller = stack->frames[stack->kernel_frames];
 	return result < 0 ? result : 0;
 }
@@ -267,7 +272,8 @@ int unwinder_take(struct unwinder *unwinder, const struct raw_stack *raw, u32 *n
 
 	*stack = (struct stack){ .complete = raw->kernel_only };
 	walk_kernel(&walk);
-	/* No copy means that the memory map may be locked, and then /proc would block too. */
+	/* No copy means that the memory map may be locked, and then /proc would stall the reader.
+	 */
 	if (raw->pid && raw->copy.size && walk_user(&walk))
 		return -ENOMEM;
 	for (u32 i = 0; i < stack->count / 2; i++) {

@@ -6,7 +6,7 @@
 #include "symbols/kallsyms.h"
 
 struct raw_stack {
-	u64 time;
+	struct sample_time time;
 	int pid;	  /* 0 outside procstat's PID namespace */
 	bool kernel_only; /* the thread has no user stack */
 	struct registers registers;
@@ -17,6 +17,7 @@ struct raw_stack {
 
 struct unwinder {
 	struct stack_table *table;
+	struct reader reader;
 	struct spaces spaces;
 	struct images images;
 	struct map sites;

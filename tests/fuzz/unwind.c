@@ -20,7 +20,9 @@ static u64 next_random(u64 *seed)
 static void take_samples(struct unwinder *unwinder, u64 start, u64 size)
 {
 	u64 words[WORDS], seed = size;
-	struct raw_stack raw = { .pid = getpid(), .copy = { (u8 *)words, STACK, sizeof(words) } };
+	struct raw_stack raw = { .time = { ~0ULL, 1 },
+				 .pid = getpid(),
+				 .copy = { (u8 *)words, STACK, sizeof(words) } };
 
 	for (int sample = 0; sample < SAMPLES; sample++) {
 		for (int i = 0; i < WORDS; i++)
@@ -44,6 +46,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	if (!unwinder.table)
 		unwinder_init(&unwinder, &table, open("/proc", O_RDONLY | O_DIRECTORY));
+	unwinder.reader.in_process = true;
 	code = mmap(NULL, length, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
 	if (write(fd, data, size) != (ssize_t)size || code == MAP_FAILED)
 		abort();

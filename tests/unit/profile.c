@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The profile's rules, on made-up samples, mappings and perf maps. */
+#include <fcntl.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "profile/spaces.h"
@@ -160,14 +160,14 @@ static void a_mapping_replaces_what_it_overlaps(void **state)
 {
 	struct mapping *mapping = calloc(1, sizeof(*mapping) + 1);
 	u64 inodes[64] = { 0 }, offsets[64];
-	struct spaces spaces = { -1 };
+	struct spaces spaces = { 0 };
 
 	spaces_exec(&spaces, 1);
 	for (mapping->inode = 1; mapping->inode < 500; mapping->inode++) {
 		mapping->start = random_below(60);
 		mapping->end = min_u64(mapping->start + random_below(12), 64);
 		mapping->offset = random_below(1000);
-		assert_int_equal(spaces_map(&spaces, 1, mapping), 0);
+		assert_int_equal(spaces_map(&spaces, 1, mapping, 0), 0);
 		for (u64 at = mapping->start; at < mapping->end; at++) {
 			inodes[at] = mapping->inode;
 			offsets[at] = mapping->offset + at - mapping->start;
@@ -183,34 +183,44 @@ static void a_mapping_replaces_what_it_overlaps(void **state)
 		}
 	}
 	spaces_exec(&spaces, 2);
-	assert_int_equal(spaces_need(&spaces, 2)->regions.count, 0);
+	assert_int_equal(spaces_need(&spaces, 2)->layout->regions.count, 0);
 	spaces_clear(&spaces);
 	free(mapping);
 }
 
 static void a_perf_map_grows_and_is_written_over(void **state)
 {
-	int fd = memfd_create("map", 0);
+	struct reader reader = { open("/proc", O_RDONLY) };
+	struct lineage self = { { getpid() } };
 	size_t bytes = 0;
-	struct perf_map *map = perf_map_adopt(fd, &bytes);
+	struct perf_map *map = perf_map_new(&bytes);
+	char path[32];
+	int fd;
 
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	unlink(path);
+	fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
 	dprintf(fd, "100 20 old one\nnonsense\n%0100000d 1 x\n0x200 0x10 void A.b()\r\n110 8 ne",
 		3);
-	perf_map_refresh(map);
+	assert_true(perf_map_refresh(map, &reader, self));
 	assert_string_equal(perf_map_find(map, 0x11f), "old one");
 	assert_string_equal(perf_map_find(map, 0x200), "void A.b()");
 	assert_null(perf_map_find(map, 0x120));
 	assert_null(perf_map_find(map, 3));
 	dprintf(fd, "w\nffffffffffffffff 9 wraps\n");
-	perf_map_refresh(map);
+	assert_true(perf_map_refresh(map, &reader, self));
 	assert_string_equal(perf_map_find(map, 0x110), "new");
 	assert_null(perf_map_find(map, 0x100));
 	assert_int_equal(ftruncate(fd, 0) + lseek(fd, 0, SEEK_SET), 0);
 	dprintf(fd, "300 1 again\n");
-	perf_map_refresh(map);
+	assert_true(perf_map_refresh(map, &reader, self));
 	assert_null(perf_map_find(map, 0x200));
 	assert_string_equal(perf_map_find(map, 0x300), "again");
-	perf_map_close(map);
+	unlink(path);
+	assert_false(perf_map_refresh(map, &reader, self));
+	assert_string_equal(perf_map_find(map, 0x300), "again");
+	reader_stop(&reader);
+	perf_map_free(map);
 	assert_int_equal(bytes, 0);
 }
 
