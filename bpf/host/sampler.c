@@ -26,15 +26,22 @@
  */
 #define QUIET_TICKS 3
 #define DOZING_TICKS 8
-#define MAINLINE_PARANOID 2 /* the highest perf_event_paranoid that Linux itself gives a meaning \
-			     */
-#define ENOUGH (-EINTR)	    /* stops the ring buffer's reader */
+#define SURVEY_LIFE_NS NS_PER_S
+#define MAINLINE_PARANOID                                                                    \
+	2		/* the highest perf_event_paranoid that Linux itself gives a meaning \
+			 */
+#define ENOUGH (-EINTR) /* stops the ring buffer's reader */
 
 /* What the loader knows of one thread slot. */
 struct watched {
 	struct held_sample sample;
 	u64 put_off; /* the `off_cpu` word of a stretch that a tick had no time to sample, or 0 */
 	bool held;
+	/* The pages of its stack, if a survey found that it had touched them all. */
+	u64 stack_start;
+	u64 stack_end;
+	u64 survey_expires;
+	u32 surveyed_tid; /* a slot passes from one thread to another */
 };
 
 struct sampler {
@@ -76,6 +83,7 @@ static int on_sample(void *context, void *data, size_t size)
 {
 	const struct stack_sample *sample = data;
 	struct sampler *sampler = context;
+	struct watched *watched = &sampler->watched[sample->slot];
 	struct raw_stack raw = {
 		.time = { sample->time, sampler->read_until },
 		.pid = (int)sample->who.pid,
@@ -100,7 +108,9 @@ static int on_sample(void *context, void *data, size_t size)
 			count_loss(sampler, samples_hold(sampler->ledger, &taken, sample->off_since,
 							 sample->taken_at, sampler->tick_ns));
 		sampler->quiet_ticks = 0;
-		sampler->watched[sample->slot] = (struct watched){ taken, .held = true };
+		watched->sample = taken;
+		watched->put_off = 0;
+		watched->held = true;
 	} else if (!result) {
 		result = count_loss(sampler, samples_add(sampler->ledger, &taken));
 	}
@@ -117,18 +127,30 @@ static int read_samples(struct sampler *sampler)
 	return result >= 0 || result == ENOUGH ? 0 : result;
 }
 
-/* Where /proc does not show the pages, the one at the stack pointer is taken to be in use. */
-static void survey_pages(const struct sampler *sampler, u32 tid, struct stack_survey *survey)
+/*
+ * Where /proc does not show the pages, the one at the stack pointer is taken to be in use. A survey
+ * is not kept if it may reach past the stack's top, because other memory can be replaced at any
+ * time.
+ */
+static void survey_pages(const struct sampler *sampler, struct watched *watched, u32 tid,
+			 struct stack_survey *survey)
 {
-	survey->touched =
-		pages_touched(sampler->collector->config->target->proc, (int)tid, survey->start,
-			      STACK_PAGE, (u32)((survey->end - survey->start) / STACK_PAGE));
+	u32 pages = (u32)((survey->end - survey->start) / STACK_PAGE);
+
+	survey->touched = pages_touched(sampler->collector->config->target->proc, (int)tid,
+					survey->start, STACK_PAGE, pages);
+	if (pages < FOREIGN_STACK_PAGES && survey->touched == (1ULL << pages) - 1) {
+		watched->surveyed_tid = tid;
+		watched->stack_start = survey->start;
+		watched->stack_end = survey->end;
+		watched->survey_expires = sampler->next_tick + SURVEY_LIFE_NS;
+	}
 	if (!survey->touched)
 		survey->touched = 1ULL << (survey->sp - survey->start) / STACK_PAGE;
 }
 
 /* An iterator over one thread costs the same however many tasks the machine has. */
-static int sample_thread(struct sampler *sampler, u32 tid)
+static int sample_thread(struct sampler *sampler, struct watched *watched, u32 tid)
 {
 	u32 only[4] = { tid }; /* a union bpf_iter_link_info; older headers lack its `task` */
 	LIBBPF_OPTS(bpf_iter_attach_opts, options, .link_info = (void *)only,
@@ -136,13 +158,19 @@ static int sample_thread(struct sampler *sampler, u32 tid)
 	struct bpf_link *link =
 		bpf_program__attach_iter(sampler->core->object->progs.profile_off_cpu, &options);
 	struct stack_survey *survey = &sampler->core->object->bss->profile_survey;
-	int result = link ? core_iterate(link) : -errno;
+	int result = link ? 0 : -errno;
 
+	*survey = (struct stack_survey){ 0 };
+	if (sampler->next_tick < watched->survey_expires && watched->surveyed_tid == tid)
+		*survey = (struct stack_survey){ .start = watched->stack_start,
+						 .end = watched->stack_end,
+						 .touched = ~0ULL };
+	if (!result)
+		result = core_iterate(link);
 	if (!result && survey->off_cpu) {
-		survey_pages(sampler, tid, survey);
+		survey_pages(sampler, watched, tid, survey);
 		result = core_iterate(link);
 	}
-	survey->off_cpu = 0;
 	bpf_link__destroy(link);
 	return result ? result : read_samples(sampler);
 }
@@ -194,7 +222,7 @@ static int visit(struct sampler *sampler, u32 slot, u64 *copies)
 	}
 	if (!--*copies)
 		sampler->first_word = slot / 64 + 1;
-	return sample_thread(sampler, thread->tid);
+	return sample_thread(sampler, watched, thread->tid);
 }
 
 /* Visits each thread that has run since its last sample. The others cost nothing. */

@@ -31,7 +31,8 @@ enum sample_flag {
 
 /*
  * A thread that is off its CPU is sampled in two passes. The first says which pages hold its stack,
- * the loader finds out which of those it has touched, and the second copies them.
+ * the loader finds out which of those it has touched, and the second copies them. If the loader
+ * fills in a recent survey of the same pages, the first pass copies them.
  */
 struct stack_survey {
 	u64 off_cpu; /* the thread's word at the first pass; 0 before it */

@@ -240,7 +240,8 @@ int profile_off_cpu(const struct bpf_iter__task *context)
 	if (!activity || (off_cpu & (OFF_CPU | OFF_CPU_HELD)) != OFF_CPU ||
 	    !find_readable_stack(task, sat_sub(now, off_cpu >> OFF_CPU_BITS), &extent))
 		return 0;
-	if (!profile_survey.off_cpu && extent.end > extent.start) {
+	if (!profile_survey.off_cpu && extent.end > extent.start &&
+	    (extent.start != profile_survey.start || extent.end != profile_survey.end)) {
 		profile_survey = (struct stack_survey){ off_cpu, extent.start, extent.end,
 							task_regs(task)->sp };
 		/* The sample is of this instant, so it is owed if the thread runs before the copy.

@@ -196,23 +196,34 @@ static int write_functions(const struct object *object, const struct vec *stubs,
 	return 0;
 }
 
-/* Whether @code, which is at @address, looks like a direct call. Sets @target if so. */
-static bool decode_call(const u8 *code, u64 address, u64 *target)
+/*
+ * Finds the next bytes from *@at on that look like a direct call, in the @size bytes of @code that
+ * are at @address. Returns false if there are none; otherwise sets @at and @target.
+ */
+static bool next_call(const u8 *code, u64 size, u64 address, u64 *at, u64 *target)
 {
 	s32 word;
 
 #ifdef __x86_64__
-	if (*code != 0xe8)
+	const u8 *call = *at + CALL_SIZE <= size ?
+				 memchr(code + *at, 0xe8, size - *at - CALL_SIZE + 1) :
+				 NULL;
+
+	if (!call)
 		return false;
-	memcpy(&word, code + 1, sizeof(word));
-	*target = address + CALL_SIZE + (u64)(s64)word;
-#else
-	memcpy(&word, code, sizeof(word));
-	if (address % CALL_SIZE || (u32)word >> 26 != 0x25)
-		return false;
-	*target = address + (u64)((s64)(s32)((u32)word << 6) / 16);
-#endif
+	*at = (u64)(call - code);
+	memcpy(&word, call + 1, sizeof(word));
+	*target = address + *at + CALL_SIZE + (u64)(s64)word;
 	return true;
+#else
+	for (*at += -(address + *at) % CALL_SIZE; *at + CALL_SIZE <= size; *at += CALL_SIZE) {
+		memcpy(&word, code + *at, sizeof(word));
+		*target = address + *at + (u64)((s64)(s32)((u32)word << 6) / 16);
+		if ((u32)word >> 26 == 0x25)
+			return true;
+	}
+	return false;
+#endif
 }
 
 /* Bytes that only look like a call do no harm, because no return address follows them. */
@@ -229,12 +240,12 @@ static void write_calls_in(const struct object *object, const GElf_Phdr *segment
 
 		if (size < CALL_SIZE)
 			return;
-		for (u64 i = 0, target; i + CALL_SIZE <= (u64)size; i++) {
+		for (u64 i = 0, target;
+		     *room && next_call(code, (u64)size, segment->p_vaddr + at, &i, &target); i++) {
 			u64 address = segment->p_vaddr + at + i;
 			struct extract_call call;
 
-			if (!decode_call(code + i, address, &target) || !*room ||
-			    target - segment->p_vaddr >= segment->p_filesz ||
+			if (target - segment->p_vaddr >= segment->p_filesz ||
 			    unwind_range_at(object, target))
 				continue;
 			call.last_byte = (u32)(segment->p_offset + at + i + CALL_SIZE - 1);

@@ -137,7 +137,7 @@ static int space_unmap(struct spaces *spaces, struct space *space, u64 start, u6
 	regions = &space->layout->regions;
 	first = start ? count_up_to(regions, start - 1) : 0;
 	after = count_up_to(regions, end - 1);
-	if (after <= first)
+	if (after <= first || !regions->items)
 		return 0;
 	for (size_t at = first; at < after; at++)
 		region_free(spaces, regions->items[at]);
@@ -311,8 +311,9 @@ struct lineage spaces_lineage(const struct spaces *spaces, int pid)
 
 struct region *space_find(const struct space *space, u64 address)
 {
-	size_t count = space->layout ? count_up_to(&space->layout->regions, address) : 0;
-	struct region *last = count ? space->layout->regions.items[count - 1] : NULL;
+	const struct vec *regions = space->layout ? &space->layout->regions : NULL;
+	size_t count = regions && regions->items ? count_up_to(regions, address) : 0;
+	struct region *last = count ? regions->items[count - 1] : NULL;
 
 	return last && address < last->mapping->end ? last : NULL;
 }

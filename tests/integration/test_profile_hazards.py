@@ -10,8 +10,9 @@ import threading
 
 import pytest
 
-from harness import BUILD, ROOT
+from harness import BUILD
 from test_profile import paths
+from test_real_profiles import CORPUS
 
 LOOKUP, FORGET, GETATTR, OPEN, READ, INIT, INTERRUPT, BATCH_FORGET = 1, 2, 3, 14, 15, 26, 36, 42
 REQUEST_HEADER = struct.Struct("IIQQ16x")
@@ -87,8 +88,7 @@ def test_a_stalled_mount_does_not_hold_up_the_run(bpf_lab, mount, ending):
 @pytest.mark.parametrize("link", ["-pie", "-static"])
 def test_musl_is_not_presented_as_the_caller(bpf_lab, link):
     program = bpf_lab.dir / bpf_lab.new_name()
-    subprocess.run(["musl-gcc", "-O2", link, "-o", program, ROOT / "tests/integration/corpus/nap.c"],
-                   check=True)
+    subprocess.run(["musl-gcc", "-O2", link, "-o", program, CORPUS / "nap.c"], check=True)
     bpf_lab.launch("--profile", "-o", "run.jsonl", "--", program).finish()
     stacks = [one for one in bpf_lab.saved("run.jsonl").all("stack", reason="timer")
               if one["frames"]]
