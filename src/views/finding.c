@@ -136,10 +136,10 @@ static const struct {
 	const char *causes;
 } blind_spots[] = {
 	{ "sleep", "idle_ns", "locks and I/O unless they hang" },
-	{ "budget", "user_ns", "busy code and page faults" },
+	{ "budget", "user_ns", "busy code, page faults" },
 	{ "budget", "throttled_ns", "CPU quotas" },
 	{ "budget", "steal_ns", "stolen time" },
-	{ "cpu", "softirq_ns", "interrupts and spawns" },
+	{ "cpu", "softirq_ns", "interrupts, spawns" },
 };
 
 struct verdict {
@@ -150,7 +150,7 @@ struct verdict {
 	bool lacks[ARRAY_SIZE(blind_spots)];
 };
 
-/* Writes "A; B; C", or "" if the run lacks nothing. */
+/* Writes "A, B, C", or "" if the run lacks nothing. */
 static void list_blind_spots(const struct verdict *verdict, char out[FINDING_SIZE])
 {
 	char *end = out;
@@ -158,7 +158,7 @@ static void list_blind_spots(const struct verdict *verdict, char out[FINDING_SIZ
 	*out = '\0';
 	for (size_t i = 0; i < ARRAY_SIZE(blind_spots); i++)
 		if (verdict->lacks[i])
-			end = stpcpy(stpcpy(end, end == out ? "" : "; "), blind_spots[i].causes);
+			end = stpcpy(stpcpy(end, end == out ? "" : ", "), blind_spots[i].causes);
 }
 
 static void say_verdict(const struct presenter_context *context, const struct record *end)

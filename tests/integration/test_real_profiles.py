@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from harness import BUILD, ROOT, total
+from harness import BUILD, MS, ROOT, children_of, cpu_time_ns, total
 from test_nginx import load, start_nginx
 from test_postgres import postgres  # noqa: F401
 from test_profile import complete_share, paths, share
@@ -49,9 +49,10 @@ def assert_whole(stacks, function):
 
 
 def test_nginx(bpf_lab):
-    name, port, _ = start_nginx(bpf_lab)
+    name, port, master = start_nginx(bpf_lab)
     run = bpf_lab.watch("--profile", "--rate", 499, name)
-    load(port)
+    while sum(map(cpu_time_ns, children_of(master))) < 400 * MS:
+        load(port)
     assert_whole(run.stop().check_sums().all("stack"), "ngx_http_core_run_phases")
 
 

@@ -19,7 +19,7 @@ SPAN = 10_000 * MS
 
 
 def findings_on(lab, mode, *options, limit=None):
-    work = lab.workload("stall", mode, 500, cpu=CPUS[-1], prefix=["nice", "-n", "-20"])
+    work = lab.workload("stall", mode, 300, cpu=CPUS[-1], prefix=["nice", "-n", "-20"])
     if limit:
         limit.add(work.pid)
     run = lab.watch("-i", "100ms", *options, "-p", work.pid)
@@ -41,9 +41,10 @@ def test_the_first_finding_names_the_planted_cause(bpf_lab, request, mode):
 def test_a_neighbour_is_contention_and_the_next_command_names_it(lab):
     hog = lab.workload("burn", "spin", 600_000, cpu=CPUS[-1], prefix=URGENT).go()
     work = lab.workload("stall", "user", 600_000, cpu=CPUS[-1], prefix=URGENT).go()
-    first = lab.watch("-d", "500ms", work.name).finish().all("finding")[0]
+    first = lab.watch("-d", "300ms", work.name, prefix=URGENT).finish().all("finding")[0]
     assert (first["cause"], first["next"]) == ("cpu_contention", f"procstat --blame {work.name}")
-    again = lab.watch("-d", "500ms", *shlex.split(first["next"])[1:]).finish().all("finding")[0]
+    again = lab.watch("-d", "300ms", *shlex.split(first["next"])[1:],
+                      prefix=URGENT).finish().all("finding")[0]
     assert f" {hog.name} held the CPU for " in again["text"] and again["next"] is None
 
 

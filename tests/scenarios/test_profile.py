@@ -195,10 +195,10 @@ def test_every_output_has_the_same_totals_and_a_replay_gives_them_again(bpf_lab)
 @pytest.mark.host
 @pytest.mark.alone
 def test_a_finding_points_to_the_profile_and_then_names_the_function(bpf_lab):
-    work = bpf_lab.workload("hotspots", "signal", 600_000, prefix=["nice", "-n", "-20"]).go()
-    first = bpf_lab.watch("-d", "500ms", work.name).finish().one("finding", cause="cpu_user")
-    assert first["next"] == f"procstat --profile {work.name}"
-    again = bpf_lab.watch("-d", "500ms", "--profile", work.name).finish()
+    work = bpf_lab.workload("hotspots", "signal", 600_000, prefix=URGENT).go()
+    first = bpf_lab.watch("-d", "300ms", work.name, prefix=URGENT).finish()
+    assert first.one("finding", cause="cpu_user")["next"] == f"procstat --profile {work.name}"
+    again = bpf_lab.watch("-d", "500ms", "--profile", work.name, prefix=URGENT).finish()
     assert again.one("finding", cause="cpu_user")["text"].endswith(" was in the function hot.")
 
 

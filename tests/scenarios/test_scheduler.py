@@ -40,7 +40,7 @@ def execs_and_calls_missed(run, rounds):
 @pytest.mark.alone
 def test_every_count_is_exact_beside_a_real_time_task(lab):
     run, rounds = beside_a_real_time_task(
-        lab, lab.watch, "-b", "-i", "50ms", "-f", "make_calls", "--chain",
+        lab, lab.watch, "-b", "-i", "50ms", "--probe-all", "-f", "make_calls", "--chain",
         "t:syscalls:sys_enter_getpgid -> t:syscalls:sys_exit_getpgid")
     assert run.call_counts() == {"make_calls": (sum(rounds), sum(rounds))}
     assert run.one("chain", scope="total")["completed"] == 20 * sum(rounds)
