@@ -1,6 +1,7 @@
 """--profile names the code that ran, in programs that make that hard."""
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -22,7 +23,8 @@ def stacks_asleep(lab, program, *args, sleep):
     work = lab.workload(program, *args)
     if args:
         work.go()
-    wait_until(lambda: sleep in open(f"/proc/{work.pid}/wchan").read(), "the sleep")
+    wait_until(lambda: any(sleep in wchan.read_text() for wchan in
+                           Path(f"/proc/{work.pid}/task").glob("*/wchan")), "the sleep")
     return lab.watch("--profile", "-d", "50ms", "-p", work.pid).finish().all("stack")
 
 
@@ -72,7 +74,7 @@ def test_a_plt_stub_is_named_after_its_function(bpf_lab, program):
 @pytest.mark.short("aarch64")
 def test_go_is_unwound_by_its_frame_pointers(bpf_lab):
     stacks = stacks_asleep(bpf_lab, "go-frames", sleep="pipe_read")
-    stack, = paths(stacks, "runtime.main", "main.main", "main.outer", "main.inner")
+    stack, = paths(stacks, "main.outer", "main.inner")
     assert stack["complete"] and stack["caller"] == "main.inner"
 
 

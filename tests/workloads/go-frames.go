@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 
 // Says "ready", and waits for a line in a system call below two functions that each have a frame.
+// Their goroutine's stack never grows: on arm64, an old Go leaves frame pointers stale when it does.
 package main
 
 import (
 	"fmt"
+	"os"
 	"syscall"
 )
 
@@ -15,10 +17,12 @@ func inner() {
 
 //go:noinline
 func outer() {
-	fmt.Println("ready")
 	inner()
+	os.Exit(0)
 }
 
 func main() {
-	outer()
+	fmt.Println("ready")
+	go outer()
+	select {}
 }
