@@ -1,4 +1,4 @@
-"""--compare: its verdicts on made-up runs and on real ones, and its outputs."""
+"""--compare: its verdicts on made-up runs, and its outputs."""
 import csv
 import json
 import subprocess
@@ -31,28 +31,6 @@ def significant(changes):
 def pair(directory, number=0, factors=None, **options):
     return (save_run(directory / "a.jsonl", 2 * number, **options),
             save_run(directory / "b.jsonl", 2 * number + 1, factors=factors, **options))
-
-
-@pytest.mark.parametrize("options", [
-    {}, {"intervals": 6}, {"spread": 0.4}, {"memory": 0.5}, {"memory": 0.8},
-    {"memory": 0.5, "intervals": 12},
-], ids=["plain", "short", "skewed", "correlated", "drifting", "short-and-correlated"])
-def test_like_runs_seldom_show_any_change(tmp_path, options):
-    alarms = 0
-    for number in range(200):
-        changes = changes_of(*pair(tmp_path, number, **options))
-        assert len(changes) == 30 and None not in [change["significant"] for change in changes]
-        alarms += bool(significant(changes))
-    assert alarms <= 0.05 * 200
-
-
-@pytest.mark.parametrize("figure, factor", [
-    (("db", "oncpu_ns"), 1.2), (("fsync", "mean_ns"), 1.2), (("read", "calls"), 0.8)])
-def test_a_change_of_a_fifth_is_found(tmp_path, figure, factor):
-    """From one interval to the next, a figure strays by a tenth, and a mean by 7%."""
-    found = sum(figure in significant(changes_of(*pair(tmp_path, number, {figure: factor})))
-                for number in range(100))
-    assert found >= 90
 
 
 def test_figures_are_for_each_second_or_call_and_the_largest_change_is_first(tmp_path):

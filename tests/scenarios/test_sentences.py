@@ -117,11 +117,10 @@ def test_a_back_end_says_which_causes_it_cannot_see(any_lab):
     work = any_lab.workload("stall", "pool", 600_000).go()
     text = " ".join(any_lab.launch("-q", "-d", "200ms", work.name).finish().text.split())
     unseen = re.search(rf"he {any_lab.backend} back end cannot see these causes: ([^.]+)\.", text)
-    assert set(unseen[1].split("; ") if unseen else []) - {"stolen time"} == {
+    assert set(unseen[1].split(", ") if unseen else []) - {"stolen time"} == {
         "bpf": set(),
-        "ftrace": {"locks and I/O unless they hang", "busy code and page faults",
-                   "CPU quotas"},
-        "proc": {"locks and I/O unless they hang", "CPU quotas", "interrupts and spawns"},
+        "ftrace": {"locks and I/O unless they hang", "busy code", "page faults", "CPU quotas"},
+        "proc": {"locks and I/O unless they hang", "CPU quotas", "interrupts", "spawns"},
     }[any_lab.backend]
     assert any_lab.backend == "bpf" or "No cause" not in text
 
