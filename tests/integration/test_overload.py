@@ -164,3 +164,14 @@ def test_compaction_within_an_interval_keeps_every_hit_and_bounds_the_names(lab)
     assert sum(groups.values()) == pytest.approx(count - KEPT - lost["processes"], abs=1)
     assert len({row["tid"] for row in rows}) <= 2 * KEPT + 3
     assert {row["thread_comm"] for row in rows if not row["tid"]} == {"(exited)"}
+
+
+def test_starts_that_the_log_loses_are_still_counted(bpf_lab):
+    count = 15_000
+    work = bpf_lab.workload("brief", "churn", count)
+    run = bpf_lab.watch("-i", "1h", "-p", work.pid)
+    with run.suspended():
+        work.work()
+    counts = run.stop().all("spawn_count")
+    assert run.one("end")["lost"]["events"] > 0
+    assert total(counts, "calls") == total(counts, "threads") == count

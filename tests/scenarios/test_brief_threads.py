@@ -44,15 +44,3 @@ def test_polling_counts_threads_that_it_never_saw(proc_lab, rows):
     # One thread's life is the run's length. The others ran for well over a tenth of the CPU time.
     assert total(budgets, "thread_ns") > run.one("end")["span_ns"] + 0.1 * total(budgets,
                                                                                  "oncpu_ns")
-
-
-@pytest.mark.host
-def test_starts_that_the_log_loses_are_still_counted(bpf_lab):
-    count = 15_000
-    work = bpf_lab.workload("brief", "churn", count)
-    run = bpf_lab.watch("-i", "1h", "-p", work.pid)
-    with run.suspended():
-        work.work()
-    counts = run.stop().all("spawn_count")
-    assert run.one("end")["lost"]["events"] > 0
-    assert total(counts, "calls") == total(counts, "threads") == count

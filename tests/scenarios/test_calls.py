@@ -2,13 +2,11 @@
 import re
 import signal
 import subprocess
-import urllib.request
 from collections import Counter
 
 import pytest
 
 from harness import BUILD, EMULATED, MS, wait_until
-from test_nginx import start_nginx
 from test_usage import assert_refused, call
 
 
@@ -110,21 +108,6 @@ def test_function_graph_has_one_owner_and_is_given_back_after_sigkill(ftrace_lab
     assert "another tracer is using ftrace" in second.errors and "tree's leaves" in second.errors
     first.stop(signal.SIGKILL, -signal.SIGKILL)
     wait_until(lambda: tracefs.settings() == before, "the watchdog")
-
-
-@pytest.mark.host
-def test_a_running_nginx(bpf_lab):
-    name, port, _ = start_nginx(bpf_lab)
-    run = bpf_lab.watch("--backend", "auto", "--calls", "-K", "1", "--root",
-                        "ngx_http_process_request", name)
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    for _ in range(50):
-        direct.open(f"http://127.0.0.1:{port}/").read()
-    tree = counts(run.stop().check_sums())
-    assert [path for path in tree if ";" not in path] == ["ngx_http_process_request"]
-    assert tree["ngx_http_process_request"] == 50 and len(tree) > 20
-    assert any(path.endswith("writev") for path in counts(run, kernel=True))
-    assert direct.open(f"http://127.0.0.1:{port}/").status == 200
 
 
 @pytest.mark.host

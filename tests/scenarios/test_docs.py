@@ -1,4 +1,7 @@
-"""Every command that the README, the docs, the man page and --help show is run."""
+"""The docs' links, and those of their commands that probe the kernel and so need a guest.
+
+tests/integration/test_documented_commands.py runs the other commands.
+"""
 import re
 import shlex
 import shutil
@@ -22,7 +25,8 @@ def shown_in(text):
     yield from re.findall(r"`(procstat [^`]+)`", text)
 
 
-def commands():
+def commands(in_the_kernel):
+    """Those that the README, the docs, the man page and --help show."""
     manual = (ROOT / "packaging/procstat.1.in").read_text().replace("\\-", "-")
     found = [command for page in PAGES for command in shown_in(page.read_text())]
     found += re.findall(r"^\.B (procstat .*)", manual, re.M)
@@ -31,8 +35,8 @@ def commands():
                         re.M)
     found = {" ".join(command.replace("\\\n", "").split()) for command in found}
     assert len(found) > 40
-    return [pytest.param(command, marks=() if IN_THE_KERNEL.search(command) else pytest.mark.host)
-            for command in sorted(found) if "[OPTIONS]" not in command]
+    return [command for command in sorted(found) if "[OPTIONS]" not in command
+            and bool(IN_THE_KERNEL.search(command)) == in_the_kernel]
 
 
 def stand_in(word, lab, request):
@@ -51,9 +55,7 @@ def stand_in(word, lab, request):
     return word
 
 
-@pytest.mark.parametrize("command", commands())
-def test_a_documented_command_works(bpf_lab, request, command):
-    lab = bpf_lab
+def assert_works(lab, request, command):
     for name in "run", "before", "after":
         shutil.copy(FIXTURE, lab.dir / f"{name}.jsonl")
     (lab.dir / "Makefile").write_text("all: a b\na b:\n\t@sh -c :\n")
@@ -71,6 +73,11 @@ def test_a_documented_command_works(bpf_lab, request, command):
     assert all(file.stat().st_size for file in files)
     assert files or re.search(r"Summary of |Scheduling stats|^backend +bpf +yes|posix:write|"
                               r"could be judged", run.text + run.errors, re.M)
+
+
+@pytest.mark.parametrize("command", commands(in_the_kernel=True))
+def test_a_documented_command_probes_the_kernel(bpf_lab, request, command):
+    assert_works(bpf_lab, request, command)
 
 
 @pytest.mark.host

@@ -1,49 +1,13 @@
 """--func: counts and times, on workloads whose answer is known."""
-import os
 import re
 import signal
-import statistics
-import urllib.request
 
 import pytest
 
-from harness import EMULATED, MS, SYSCALL_FUNCTION, URGENT, tolerance, total, wait_until
-from test_nginx import start_nginx
+from harness import EMULATED, MS, SYSCALL_FUNCTION, tolerance, total, wait_until
 
 PWRITE = f"{SYSCALL_FUNCTION}pwrite64"
 BOTH_WAYS = pytest.mark.parametrize("returns", ["auto", "always"])
-
-
-@pytest.mark.host
-@pytest.mark.alone
-def test_perl(lab):
-    perl = lab.copy("/usr/bin/perl")
-    run = lab.watch("-f", f"*rand*@{perl}", "-f", "perl_run", "-o", "-", "-o", "run.txt", "--",
-                    perl, "-e", "for $i (0..30000) { $s = rand() }", prefix=URGENT)
-    counts = run.finish().check_sums().call_counts()
-    assert counts["Perl_drand48_r"] == (30_001, 30_001)
-    if b"Perl_pp_rand\0" in perl.read_bytes():  # Debian 13's perl no longer exports it
-        assert counts["Perl_pp_rand"] == (30_001, 30_001)
-    assert counts["perl_run"] == (1, 1) and counts["Perl_hv_rand_set"] == (0, 0)
-    assert total(run.all("func", scope="total"), "self_ns") == pytest.approx(
-        run.function("perl_run")["total_ns"], rel=0.01)
-    text = (lab.dir / "run.txt").read_text()
-    assert re.search(r"^Never called: .*Perl_hv_rand_set", text, re.M)
-    assert re.search(r"^Perl_drand48_r \* +30001 ", text, re.M) and "perl_run *" in text
-    assert "\n* Mostly the probes' own cost" in text
-
-
-@pytest.mark.host
-def test_nginx_s_calls_are_its_requests_across_a_reload(lab):
-    name, port, master = start_nginx(lab)
-    run = lab.watch("-f", "ngx_http_process_request", "-i", "50ms", name)
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    for request in range(300):
-        direct.open(f"http://127.0.0.1:{port}/").read()
-        if request == 100:
-            os.kill(master, signal.SIGHUP)
-            run.await_record("exit", count=2)
-    assert run.stop().check_sums().function("ngx_http_process_request")["calls"] == 300
 
 
 @BOTH_WAYS
@@ -131,35 +95,6 @@ def test_a_call_lasts_through_a_jump_to_another_file(lab):
     chain = run.one("chain", scope="total")
     assert (chain["completed"], chain["abandoned"]) == (4, 0) and chain["min_ns"] > 5 * MS
     assert chain["tail_calls"] == 1
-
-
-@pytest.mark.host
-@pytest.mark.alone
-def test_the_probes_cost_is_stated_and_marks_the_rows_that_it_fills(lab):
-    """Untraced, the tiny calls take some microseconds in all, so their time is the probes'.
-
-    procstat times a trap at start-up, and a virtual machine's speed can change by half before
-    the calls are made. So the estimate is judged by the median of three runs.
-    """
-    ratios = []
-    for _ in range(3):
-        work = lab.workload("funcs", "distort", prefix=URGENT)
-        run = lab.watch("-f", "work_*tiny", "-f", "work_hot_spot", "-o", "-", "-o", "run.txt",
-                        "-p", work.pid, *(["--calls"] if lab.backend == "ftrace" else []))
-        work.work()
-        end = run.stop().check_sums().one("end")
-        ratios.append(end["overhead_ns"] / work.said["tiny_ns"])
-    assert 0.5 < statistics.median(ratios) < 1.5
-    assert run.function("work_many_tiny")["overhead_ns"] == pytest.approx(end["overhead_ns"],
-                                                                          rel=0.01)
-    text = (lab.dir / "run.txt").read_text()
-    assert "work_many_tiny *" in text and "work_tiny *" in text and "work_hot_spot *" not in text
-    assert re.search(r"^Probes cost the target about \S+, \d+% of its on-CPU time.\nThat distorts",
-                     text, re.M)
-    if lab.backend == "ftrace":
-        assert "└─work_tiny *\n" in text
-        assert run.one("call", stack=["work_many_tiny"])["overhead_ns"] == (
-            run.function("work_many_tiny")["overhead_ns"])
 
 
 @pytest.mark.host
