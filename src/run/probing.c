@@ -12,7 +12,17 @@
 
 #define MOST_EXPLAINED 5
 
-static int note_mappings(const struct config *config, struct bitset *loaded, int pid)
+/*
+ * Whether @mapping has the path of @file and is another file, as after an upgrade. overlayfs can
+ * add high bits to the inode number that stat(2) gives.
+ */
+static bool replaces(const struct mapping *mapping, const struct probed_file *file)
+{
+	return file->kind != FILE_OWN && (u32)mapping->inode != (u32)file->inode &&
+	       !strcmp(mapping->path, file->path);
+}
+
+static int note_mappings(const struct config *config, struct probe_results *known, int pid)
 {
 	int proc = config->target->proc, result = 0;
 	struct vec mappings = { 0 };
@@ -22,8 +32,16 @@ static int note_mappings(const struct config *config, struct bitset *loaded, int
 	mappings_read(proc, mappings_live_thread(proc, pid), &mappings);
 	vec_for_each(mapping, &mappings) {
 		vec_for_each(file, &config->plan.files) {
-			if (!result && mapping->executable && mapping->inode == file->inode)
-				result = bitset_add(loaded, file->index);
+			if (result || !mapping->executable)
+				break;
+			if (mapping->inode == file->inode) {
+				result = bitset_add(&known->loaded_files, file->index);
+			} else if (replaces(mapping, file) &&
+				   !bitset_has(&known->replaced_files, file->index)) {
+				notice("process %d runs another version of %s, which has no probes, so its calls are missed; start procstat again once the old version has exited",
+				       pid, file->path);
+				result = bitset_add(&known->replaced_files, file->index);
+			}
 		}
 	}
 	vec_clear(&mappings, free);
@@ -37,7 +55,6 @@ int probing_note_loads(const struct config *config, struct ledger *ledger)
 	u64 read_to = known->mappings_read_to;
 	const struct probed_file *file;
 	const struct process *process;
-	bool all_loaded = true;
 
 	vec_for_each(file, &config->plan.files) {
 		struct traps traps =
@@ -47,15 +64,14 @@ int probing_note_loads(const struct config *config, struct ledger *ledger)
 		     memcmp(&traps, &none, sizeof(none)) != 0) &&
 		    bitset_add(&known->loaded_files, file->index))
 			return -ENOMEM;
-		all_loaded &= bitset_has(&known->loaded_files, file->index);
 	}
 	/* A process can join with the file loaded already. What it loads later hits a probe. */
 	vec_for_each(process, &ledger->processes.members) {
-		if (all_loaded || process->id <= read_to)
+		if (!config->plan.files.count || process->id <= read_to)
 			continue;
 		known->mappings_read_to = max_u64(known->mappings_read_to, process->id);
 		if (process->life != LIFE_ENDED && process->who.pid &&
-		    note_mappings(config, &known->loaded_files, (int)process->who.pid))
+		    note_mappings(config, known, (int)process->who.pid))
 			return -ENOMEM;
 	}
 	return 0;

@@ -7,7 +7,10 @@
 
 /* The functions that return an int give 0 or -ENOMEM. */
 
-/* Notes each probed file in which a member has hit a probe, or that a member has mapped now. */
+/*
+ * Notes each probed file in which a member has hit a probe, or that a new member has mapped. Warns
+ * of a new member that runs another version of one.
+ */
 int probing_note_loads(const struct config *config, struct ledger *ledger);
 
 /* At the end of the run: the calls that began and were never seen to end become untimed calls. */

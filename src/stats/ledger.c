@@ -94,5 +94,6 @@ void ledger_clear(struct ledger *ledger)
 	stack_table_clear(&ledger->stacks);
 	bitset_clear(&ledger->probes.kretprobes);
 	bitset_clear(&ledger->probes.loaded_files);
+	bitset_clear(&ledger->probes.replaced_files);
 	map_clear(&ledger->compaction.groups, free);
 }

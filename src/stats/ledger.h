@@ -15,10 +15,11 @@
 
 /* What the run finds out about the probes of its plan. */
 struct probe_results {
-	u64 trap_ns[TRAP_NONE];	    /* what each kind of trap costs on this machine */
-	struct bitset kretprobes;   /* the kernel functions, by index, that did not get fexit */
-	struct bitset loaded_files; /* the files, by index, that a member was seen to load */
-	u64 mappings_read_to;	    /* the id of the newest process whose mappings have been read */
+	u64 trap_ns[TRAP_NONE];	      /* what each kind of trap costs on this machine */
+	struct bitset kretprobes;     /* the kernel functions, by index, that did not get fexit */
+	struct bitset loaded_files;   /* the files, by index, that a member was seen to load */
+	struct bitset replaced_files; /* those of which a member runs another version */
+	u64 mappings_read_to; /* the id of the newest process whose mappings have been read */
 };
 
 /* The state of stats/compact.c. */

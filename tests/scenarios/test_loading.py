@@ -73,6 +73,16 @@ def test_a_file_that_the_target_never_loads_is_told_from_a_function_that_it_neve
     assert re.search(rf"^Not loaded by the target:\s+{unused}$", text, re.M)
 
 
+def test_a_member_that_runs_a_new_version_of_a_probed_file_is_named(lab):
+    old = lab.workload("funcs")
+    run = lab.watch("-f", "work_switch", "-i", "50ms", old.name)
+    run.catch_up()
+    assert "another version" not in run.errors
+    (lab.dir / old.name).unlink()
+    new = lab.workload("funcs", name=old.name)
+    run.await_text(f"process {new.pid} runs another version of {lab.dir / old.name}, ")
+
+
 def test_a_library_that_takes_another_s_calls_is_named(bpf_lab):
     program, usual = bpf_lab.copy("shelve"), place_library(bpf_lab, "")
     other = bpf_lab.dir / "libother.so"
