@@ -12,7 +12,7 @@ ZSHDIR ?= $(SHARE)/zsh/site-functions
 DATA := $(BUILD)/procstat.1:$(SHARE)/man/man1/procstat.1 \
 	$(BUILD)/completion.bash:$(SHARE)/bash-completion/completions/procstat \
 	$(BUILD)/completion.zsh:$(ZSHDIR)/_procstat \
-	$(foreach page,README.md $(wildcard docs/*),$(page):$(DOCDIR)/$(page))
+	$(foreach page,README.md CHANGELOG.md $(wildcard docs/*),$(page):$(DOCDIR)/$(page))
 
 .PHONY: install uninstall deb
 
