@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "tracefs/frames.h"
+#include "tracefs/members.h"
 #include "tracefs/tasks.h"
 
 #define SIGNAL_QUEUED 0 /* signal_generate's result */
@@ -93,7 +94,7 @@ static int group_end(struct tracker *tracker, struct group *group, u64 time)
 		tracker->alive--;
 		process_pin(group->process, false);
 		if (group->member)
-			process_leave(group->process, sat_sub(time, tracker->started));
+			group_end_period(tracker, group, time);
 		if (group->process->life == LIFE_LISTED)
 			result = tracker_tell(tracker, group, &event,
 					      max_u64(time, tracker->started));

@@ -54,6 +54,34 @@ int group_join(struct tracker *tracker, struct group *group, u64 time)
 	return find_parent(tracker, group) ? -ENOMEM : list(tracker, group);
 }
 
+static u64 unprobed_ns_of(const struct tracker *tracker, const struct group *member, u64 time)
+{
+	return tracker->unprobed_since ?
+		       sat_sub(time, max_u64(tracker->unprobed_since,
+					     max_u64(member->since, tracker->started))) :
+		       0;
+}
+
+u64 members_unprobed_ns(const struct tracker *tracker, u64 time)
+{
+	const struct group *group;
+	u64 ns = tracker->unprobed_ns;
+
+	if (!tracker->unprobed_since)
+		return 0;
+	map_for_each(group, &tracker->groups) {
+		if (group->member)
+			ns += unprobed_ns_of(tracker, group, time);
+	}
+	return ns;
+}
+
+void group_end_period(struct tracker *tracker, struct group *group, u64 time)
+{
+	tracker->unprobed_ns += unprobed_ns_of(tracker, group, time);
+	process_leave(group->process, sat_sub(time, tracker->started));
+}
+
 static int group_leave(struct tracker *tracker, struct group *group, u64 time)
 {
 	struct task *task;
@@ -65,7 +93,7 @@ static int group_leave(struct tracker *tracker, struct group *group, u64 time)
 			return -ENOMEM;
 	}
 	group->member = false;
-	process_leave(group->process, sat_sub(time, tracker->started));
+	group_end_period(tracker, group, time);
 	return 0;
 }
 

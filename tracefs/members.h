@@ -4,7 +4,13 @@
 
 #include "tracefs/tracker.h"
 
-/* These return 0 or -ENOMEM, unless they take an error. */
+/* Ends a member's membership period, as it leaves the target or ends. */
+void group_end_period(struct tracker *tracker, struct group *group, u64 time);
+
+/* The time that members have spent without their probes up to @time, added up. */
+u64 members_unprobed_ns(const struct tracker *tracker, u64 time);
+
+/* The rest return 0 or -ENOMEM, unless they take an error. */
 
 int group_join(struct tracker *tracker, struct group *group, u64 time);
 

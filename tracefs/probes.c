@@ -47,6 +47,9 @@ static int on_hit(struct tracker *tracker, const struct trace_event *event)
 				 .goroutine = event_number(event, 3),
 				 .go_stack_top = event_number(event, 4) };
 
+	/* A call that began just before the probes were withdrawn would never be seen to end. */
+	if (event->format->spec.variant == IN_USER && tracker->unprobed_since)
+		return 0;
 	if (event->format->spec.variant == IN_USER && !member_task(tracker, event->tid))
 		tracker->outsider_hit_at = hit.time;
 	return hits_take(tracker, event->tid, &hit);

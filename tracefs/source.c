@@ -28,8 +28,6 @@ struct ftrace_source {
 	/* If not 0, the time after which tasks missing from /proc can be ended. */
 	u64 gone_by;
 	u64 members_known; /* when the latest scan of /proc ended */
-	u64 unprobed_to;   /* 0 while the probes are in place, then how far `unprobed_ns` goes */
-	u64 unprobed_ns;
 	u64 lost_before;
 	u64 boundary; /* the time of the latest snapshot */
 };
@@ -117,22 +115,8 @@ static int withdraw_probes(struct ftrace_source *self, u64 time, struct error *e
 {
 	/* A call that is open now will never be seen to end. */
 	frames_forget(&self->tracker, time);
-	self->unprobed_to = time;
+	self->tracker.unprobed_since = time;
 	return probes_withdraw(&self->tracing, error);
-}
-
-static void count_unprobed(struct ftrace_source *self, u64 time)
-{
-	const struct tracker *tracker = &self->tracker;
-	const struct group *group;
-
-	map_for_each(group, &tracker->groups) {
-		if (group->member)
-			self->unprobed_ns +=
-				sat_sub(time, max_u64(self->unprobed_to,
-						      max_u64(group->since, tracker->started)));
-	}
-	self->unprobed_to = max_u64(self->unprobed_to, time);
 }
 
 /* Handles every trace record from before @time, and rescans /proc if any were lost. */
@@ -149,8 +133,6 @@ static int read_until(struct ftrace_source *self, u64 time, struct error *error)
 		return failure(result, error);
 	if (tracker->blind_until > self->scanned_after && time >= tracker->blind_until)
 		result = scan(self, time, error);
-	if (self->unprobed_to)
-		count_unprobed(self, time);
 	if (!result && has_met_outsider(self))
 		result = withdraw_probes(self, time, error);
 	tracing_pace_runtimes(&self->tracing, tracker, time);
@@ -191,7 +173,8 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	source->alive = self->tracker.unexited;
 	self->tracker.ledger->lost.counts[LOSS_RECORDS] =
 		self->tracing.streams.lost - self->lost_before;
-	self->tracker.ledger->lost.counts[LOSS_UNPROBED] = self->unprobed_ns / NS_PER_US;
+	self->tracker.ledger->lost.counts[LOSS_UNPROBED] =
+		members_unprobed_ns(&self->tracker, boundary) / NS_PER_US;
 	if (!result)
 		result = failure(slices_end_interval(&self->tracker, boundary), error);
 	if (!result && last)

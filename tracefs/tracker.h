@@ -121,6 +121,8 @@ struct tracker {
 	u64 calls_blind_until; /* the same, including gaps in the channels' records */
 	u64 runtimes_resumed;  /* the end of the latest pause of sched_stat_runtime */
 	u64 clock_offset;
+	u64 unprobed_since;  /* when the probes in the target's files were withdrawn, or 0 */
+	u64 unprobed_ns;     /* since then, of the membership periods that have ended */
 	u64 outsider_hit_at; /* the latest hit of a probe in a target's file by a non-member */
 	bool probing;	     /* kprobes or event probes give execs' arguments */
 	int timer_irq;

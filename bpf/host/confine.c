@@ -162,8 +162,8 @@ static int check_room(const struct confinement *self, u32 pid, const struct memb
 	    (probes->attachment || self->members < MOST_MEMBERS))
 		return 0;
 	return error_set(error, -E2BIG, "probe fewer functions or processes, or add --probe-all",
-			 "cannot probe process %u: the limits are %d processes and %zu %sprobes",
-			 pid, MOST_MEMBERS, most, probes->classic ? "classic " : "");
+			 "cannot probe process %u: the limits are %d processes and %zu probes%s",
+			 pid, MOST_MEMBERS, most, probes->classic ? " without uprobe_multi" : "");
 }
 
 /* Attaches what @probes lacks. If that fails, it detaches them all. */
@@ -189,8 +189,9 @@ static int complete(struct confinement *self, u32 pid, struct member_probes *pro
 
 /*
  * The kernel puts a confined probe in the memory of one thread, and loses track of that memory when
- * the thread exits. For uprobe_multi it must be the main thread. Such a link still fires after that
- * thread's exit, until any link to the same probe is closed, so it stays until it is replaced.
+ * the thread exits. For uprobe_multi it must be the main thread. After that thread's exit, closing
+ * any link to the probe removes the breakpoint, so the old link stays until the new one is
+ * attached.
  */
 static int attach_anew(struct confinement *self, struct period *period, struct error *error)
 {

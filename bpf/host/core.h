@@ -48,6 +48,7 @@ struct core {
 	bool has_quotas; /* the kernel has the fields that these two figures come from */
 	bool has_steal;
 	bool clock_has_steal;
+	bool clock_lacks_irqs;
 	u32 cpu_count; /* possible CPUs */
 	struct core_region regions[TABLES];
 	struct core_state *state;

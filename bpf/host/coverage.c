@@ -8,6 +8,7 @@
 #include "bpf/host/confine.h"
 #include "symbols/outsiders.h"
 #include "util/duration.h"
+#include "util/thread.h"
 
 #define RING_SIZE (1U << 18)
 #define CONFINED_HITS 4096
@@ -31,7 +32,7 @@ struct coverage {
 	bool outsider_forked;
 	bool started;
 	u64 cpu_ns;	  /* the thread's, when it last checked */
-	u64 rested_at;	  /* when it will have rested enough for that */
+	u64 rested_at;	  /* when the CPU time that it has used will be paid off */
 	u64 clock_offset; /* CLOCK_MONOTONIC less the kernel's clock */
 
 	pthread_t thread;

@@ -27,9 +27,8 @@
 #define QUIET_TICKS 3
 #define DOZING_TICKS 8
 #define SURVEY_LIFE_NS NS_PER_S
-#define MAINLINE_PARANOID                                                                    \
-	2		/* the highest perf_event_paranoid that Linux itself gives a meaning \
-			 */
+/* The highest perf_event_paranoid that Linux itself gives a meaning. */
+#define MAINLINE_PARANOID 2
 #define ENOUGH (-EINTR) /* stops the ring buffer's reader */
 
 /* What the loader knows of one thread slot. */

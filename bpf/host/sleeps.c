@@ -47,6 +47,7 @@ int sleeps_prepare(struct core *core, const struct btf *kernel, const struct con
 	core->has_quotas = feature_field(kernel, "cfs_rq", "throttled_clock_pelt_time");
 	core->has_steal = feature_field(kernel, "rq", "prev_steal_time");
 	core->clock_has_steal = !feature_field(kernel, "rq", "prev_steal_time_rq");
+	core->clock_lacks_irqs = feature_field(kernel, "rq", "prev_irq_time");
 	if (!config_has_view(run, VIEW_WAKERS))
 		return 0;
 	config->hardirq_mask = feature_per_cpu_offset(kernel, "local_interrupt_disable_state") < 0 ?
@@ -158,11 +159,16 @@ static int judge_futex(const struct core *core, void *proc, const struct core_sl
 	struct sleep_thread *sleep = &core->sleep_threads[raw->slot];
 	u16 futex = READ_ACQUIRE(sleep->last_futex);
 	struct sleep_facts facts;
+	static bool told;
 	bool locks;
 
 	if (kind_reason(raw->kind) != SLEEP_LOCK || !(futex & LAST_FUTEX_UNREAD))
 		return 0;
 	locks = proc_sleep_facts(&thread, &facts) && facts.flags & FACT_MUTEX;
+	if (!locks && !told && proc_hides_sleep(&thread)) {
+		told = true;
+		notice("cannot read the memory of the target, so a wait for a mutex that began before the run counts as PARKED; run procstat as root, in the target's PID namespace");
+	}
 	/* If the thread has begun another futex wait since, BPF has judged that one. */
 	if (__sync_bool_compare_and_swap(&sleep->last_futex, futex, 0) && locks)
 		__sync_bool_compare_and_swap(&sleep->kind, raw->kind, raw->kind & ~KIND_IDLE);

@@ -409,6 +409,7 @@ static int open_source(const struct config *config, const struct results *result
 	results->ledger->has_quotas = self->core.has_quotas;
 	results->ledger->has_steal = self->core.has_steal;
 	results->ledger->clock_has_steal = self->core.clock_has_steal;
+	results->ledger->clock_lacks_irqs = self->core.clock_lacks_irqs;
 	results->ledger->has_hrtimer = self->core.hrtimer;
 	*source = &self->source;
 	return 0;

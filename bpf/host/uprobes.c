@@ -11,9 +11,8 @@
 #include "bpf/host/features.h"
 #include "util/file.h"
 
-#define SEMAPHORE_SHIFT                                                          \
-	32 /* in the `config` of a uprobe's perf event, whose bit 0 means return \
-	    */
+/* In the `config` of a uprobe's perf event, whose bit 0 means return. */
+#define SEMAPHORE_SHIFT 32
 
 static bool is_wanted(const struct uprobe_request *request, const struct probe *probe)
 {

@@ -87,8 +87,9 @@ static __noinline bool send_news(const struct task_struct *task, enum coverage_n
 	event.tid = visible_id(task);
 	if (!task->signal->live.counter || task->signal->flags & SIGNAL_GROUP_EXIT)
 		event.window.until = min_u64(event.window.until, event.time);
-	/* If the ring is full, the loader finds the change when it next reads the table. */
-	bpf_ringbuf_output(&coverage_events, &event, sizeof(event), 0);
+	/* If the ring is full, the loader still finds a live member in the table. */
+	if (bpf_ringbuf_output(&coverage_events, &event, sizeof(event), 0))
+		lose(LOSS_EVENTS);
 	return true;
 }
 

@@ -26,6 +26,7 @@
 #define TASK_RTLOCK_WAIT 0x1000
 #define TASK_FROZEN 0x8000
 #define PF_EXITING 0x4
+#define PF_FORKNOEXEC 0x40
 #define PF_IO_WORKER 0x10
 #define PF_USER_WORKER 0x4000
 #define PF_KTHREAD 0x200000
@@ -115,6 +116,7 @@ struct mm_struct {
 	unsigned long arg_start;
 	unsigned long arg_end;
 	unsigned long env_end;
+	struct file *exe_file;
 };
 
 struct kernfs_node {
@@ -163,7 +165,6 @@ struct task_struct {
 	struct mm_struct *mm;
 	int exit_state;
 	int exit_code;
-	int exit_signal;
 	unsigned int sched_contributes_to_load : 1;
 	unsigned int in_execve : 1;
 	unsigned int in_iowait : 1;

@@ -149,9 +149,9 @@ static __noinline int process_add(const struct task_struct *task, u64 now)
 
 	if (!task->tgid || (u32)task->tgid == state.own_tgid || !task->signal->live.counter)
 		return SLOT_MISSING;
-	/* The profile's reader is a part of procstat: its only child that has no exit signal. */
+	/* The profile's reader is a part of procstat: a child that runs the same executable. */
 	if (view_is_on(VIEW_PROFILE) && (u32)task->real_parent->tgid == state.own_tgid &&
-	    !task->group_leader->exit_signal)
+	    task->flags & PF_FORKNOEXEC && task->mm->exe_file == task->real_parent->mm->exe_file)
 		return SLOT_MISSING;
 	slot = slot_reserve(TABLE_PROCESSES, key, 0, KEY_BUSY);
 	process = processes_at(slot);

@@ -80,7 +80,8 @@ __noinline int current_waits_for_lock(u64 address, u32 op, u32 value)
 				       .sp = regs->sp,
 				       .link = LINK_REGISTER(regs) };
 
-	return futex_memory_shows_lock(&waiter, read_own_memory);
+	/* Linux 6.1 verifies this function even where no branch leads to it. */
+	return !config.locked_down && futex_memory_shows_lock(&waiter, read_own_memory);
 }
 
 /* Returns the thread's new `last_futex`. A contended mutex is looked at only once. */
@@ -95,7 +96,7 @@ __noinline int judge_futex(const struct sleep_facts *facts, u32 last, u32 global
 	if (use != FUTEX_UNCLEAR)
 		return use == FUTEX_LOCKS ? LAST_FUTEX_LOCKS : 0;
 	futex = slot_probe(facts->args[0] ^ facts->args[2] << 1, 0, LAST_FUTEX_DIGEST + 1) | 1;
-	if (global_tid != (u32)current_task()->pid) {
+	if (config.locked_down || global_tid != (u32)current_task()->pid) {
 		WRITE_ONCE(state.futex_unread, true);
 		return futex | LAST_FUTEX_UNREAD;
 	}

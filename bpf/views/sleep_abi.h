@@ -6,9 +6,7 @@
 
 /* The parts of `last_futex`. */
 #define LAST_FUTEX_DIGEST 0x3fff /* of the wait's address and value */
-#define LAST_FUTEX_UNREAD                                                       \
-	0x4000 /* the wait began unseen, and BPF cannot read that task's memory \
-		*/
+#define LAST_FUTEX_UNREAD 0x4000 /* BPF could not read the waiter's memory */
 #define LAST_FUTEX_LOCKS 0x8000
 
 struct sleep_thread {

@@ -28,6 +28,12 @@ enum futex_use {
 	FUTEX_UNCLEAR, /* ask futex_memory_shows_lock() */
 };
 
+/* musl's mutexes, and robust ones, have a flag above their owner. */
+BPF_HOST_INLINE bool futex_value_has_owner(u32 value)
+{
+	return value - FUTEX_HAS_WAITERS - 1 < MOST_TIDS;
+}
+
 /* What the arguments of futex(2) say by themselves. */
 BPF_HOST_INLINE enum futex_use futex_use_of(const u64 args[4])
 {
@@ -37,16 +43,15 @@ BPF_HOST_INLINE enum futex_use futex_use_of(const u64 args[4])
 		return FUTEX_LOCKS;
 	if (op != FUTEX_OP_WAIT && op != FUTEX_OP_WAIT_BITSET)
 		return FUTEX_PARKS;
-	/* musl's mutexes, and robust ones, have this flag above their owner. */
-	if (value - FUTEX_HAS_WAITERS - 1 < MOST_TIDS)
+	if (futex_value_has_owner(value))
 		return FUTEX_LOCKS;
 	return value / 2 == 1 ? FUTEX_UNCLEAR : FUTEX_PARKS; /* a read-write lock waits for 3 too */
 }
 
 /*
  * Whether an unclear wait is for a mutex, given that the thread's last one had the same address and
- * value. Rust's condition variables have each value once, unless a wait times out. This finds
- * contention in Rust on musl, whose syscall() hides its caller.
+ * value. Rust's condition variables never wait twice for one value, unless a wait times out. This
+ * finds contention in Rust on musl, whose syscall() hides its caller.
  */
 BPF_HOST_INLINE bool futex_repeat_shows_lock(const u64 args[4])
 {
@@ -64,7 +69,8 @@ struct futex_waiter {
 	u64 link; /* arm64's return address, or 0 if that is not known */
 };
 
-/* Reads the waiter's memory, and gives zeros for what it cannot read. It faults no page in. */
+/* Reads the waiter's memory, and gives zeros for what it cannot read. It reads no page from a file.
+ */
 typedef void futex_reader(const struct futex_waiter *waiter, u64 address, void *out, u32 size);
 
 /* The conditions below are joined by arithmetic, which saves the BPF verifier a branch for each. */

@@ -142,14 +142,16 @@ __attribute__((noreturn)) static void serve(int proc, int socket)
 	_exit(0);
 }
 
-/* The fork has no exit signal. That is how the BPF programs tell the reader from a command. */
 static int start(struct reader *reader)
 {
 	int ends[2], pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
 	bool connected = !pid;
 
+	/* With SIGCHLD ignored, the PID of a reader that has died could be reused before its
+	 * kill(). */
+	signal(SIGCHLD, SIG_DFL);
 	if (connected)
-		pid = (int)syscall(SYS_clone, 0, NULL, NULL, NULL, 0);
+		pid = fork();
 	if (!pid)
 		serve(reader->proc, ends[1]);
 	if (pid < 0 && !reader->told_of_failure)
@@ -180,7 +182,7 @@ static int kill_reader(struct reader *reader)
 
 static bool still_stands(struct stall *stall)
 {
-	if (stall->pid && waitpid(stall->pid, NULL, WNOHANG | __WALL))
+	if (stall->pid && waitpid(stall->pid, NULL, WNOHANG))
 		stall->pid = 0;
 	return stall->pid || (stall->until && clock_ns(CLOCK_MONOTONIC) < stall->until);
 }
@@ -230,7 +232,7 @@ static int run_in_reader(struct reader *reader, const struct reader_task *task, 
 	if (!result)
 		return job_result;
 	if (result != -ETIMEDOUT) {
-		waitpid(kill_reader(reader), NULL, __WALL);
+		waitpid(kill_reader(reader), NULL, 0);
 		return result;
 	}
 	notice("reading %s has stalled; the profile goes on without it, so some stacks are incomplete",
@@ -258,7 +260,7 @@ int reader_run(struct reader *reader, const struct reader_task *task, struct rep
 void reader_stop(struct reader *reader)
 {
 	if (reader->pid)
-		waitpid(kill_reader(reader), NULL, __WALL);
+		waitpid(kill_reader(reader), NULL, 0);
 	for (int i = 0; i < MAX_STALLS; i++)
 		still_stands(&reader->stalls[i]);
 }

@@ -2,7 +2,8 @@
 /*
  * The reader is a child process that does all of the profile's reading of a target's files. Any
  * call on a mount that has stopped answering can block, even close(), and on FUSE even SIGKILL may
- * not end the wait. A thread in that state would keep procstat from exiting; a process can be left.
+ * not end the wait. A thread in that state would keep procstat from exiting, but a stuck child
+ * process can be abandoned.
  */
 #pragma once
 

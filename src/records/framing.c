@@ -5,15 +5,25 @@
 
 /* The order of the fields is that of the CSV columns, which must not move: a new one goes last. */
 static const struct field start_fields[] = {
-	{ "schema", FIELD_NUMBER },    { "version", FIELD_TEXT },
-	{ "backend", FIELD_TEXT },     { "hrtimer_source", FIELD_TEXT },
-	{ "kernel", FIELD_TEXT },      { "cpus", FIELD_NUMBER },
-	{ "target", FIELD_TEXT },      { "target_kind", FIELD_TEXT },
-	{ "processes", FIELD_NUMBER }, { "interval_ns", FIELD_NUMBER },
-	{ "views", FIELD_LIST },       { "unmeasured", FIELD_LIST },
-	{ "top", FIELD_NUMBER },       { "hist", FIELD_FLAG },
-	{ "host", FIELD_TEXT },	       { "target_args", FIELD_LIST },
-	{ "slow_args", FIELD_LIST },   { "target_quoted", FIELD_TEXT },
+	{ "schema", FIELD_NUMBER },
+	{ "version", FIELD_TEXT },
+	{ "backend", FIELD_TEXT },
+	{ "hrtimer_source", FIELD_TEXT },
+	{ "kernel", FIELD_TEXT },
+	{ "cpus", FIELD_NUMBER },
+	{ "target", FIELD_TEXT },
+	{ "target_kind", FIELD_TEXT },
+	{ "processes", FIELD_NUMBER },
+	{ "interval_ns", FIELD_NUMBER },
+	{ "views", FIELD_LIST },
+	{ "unmeasured", FIELD_LIST },
+	{ "top", FIELD_NUMBER },
+	{ "hist", FIELD_FLAG },
+	{ "host", FIELD_TEXT },
+	{ "target_args", FIELD_LIST },
+	{ "slow_args", FIELD_LIST },
+	{ "target_quoted", FIELD_TEXT },
+	{ "irq_time_accounting", FIELD_FLAG },
 };
 
 static const struct field interval_fields[] = {

@@ -15,12 +15,18 @@ struct held_wakeup {
 	struct record record;
 };
 
+/*
+ * Only a sleep that is in the excerpt's first interval can have begun before it. So later owners
+ * get no account, which bounds the memory.
+ */
 static struct account *account_of(struct wakeup_cutter *cutter, const struct record *record)
 {
 	u64 owner = record_number(record, "proc_id") << 32 | record_number(record, "tid");
 	u64 kind = map_key_of(map_key_of(0, record_text(record, "reason")),
 			      record_text(record, "syscall"));
 
+	if (cutter->past_first)
+		return map_get(&cutter->accounts, owner, kind);
 	return map_need(&cutter->accounts, owner, kind, NULL, sizeof(struct account));
 }
 
@@ -28,15 +34,14 @@ int wakeups_note_sleep(struct wakeup_cutter *cutter, const struct record *sleep)
 {
 	struct account *account = account_of(cutter, sleep);
 
-	if (!account)
-		return -ENOMEM;
-	account->slept_ns += record_number(sleep, "sleep_ns");
-	return 0;
+	if (account)
+		account->slept_ns += record_number(sleep, "sleep_ns");
+	return account || cutter->past_first ? 0 : -ENOMEM;
 }
 
 int wakeups_hold(struct wakeup_cutter *cutter, const struct record *wakeup)
 {
-	cutter->first = (struct record){ wakeup->type, wakeup->time, wakeup->span };
+	cutter->latest = (struct record){ wakeup->type, wakeup->time, wakeup->span };
 	return aggregator_add(&cutter->held, wakeup);
 }
 
@@ -60,17 +65,20 @@ static int list_held(struct wakeup_cutter *cutter, struct vec *list)
 	struct record record;
 
 	for (size_t cursor = 0;
-	     aggregator_next(&cutter->held, cutter->first.type, &cursor, &record);) {
+	     aggregator_next(&cutter->held, cutter->latest.type, &cursor, &record);) {
 		struct held_wakeup *held = vec_push_new(list, sizeof(*held));
 		u64 ns = record_number(&record, "sleep_ns"),
 		    count = record_number(&record, "count");
 
-		if (!held || !(held->account = account_of(cutter, &record)))
+		if (!held)
 			return -ENOMEM;
+		held->account = account_of(cutter, &record);
 		held->record = record;
-		held->record.time = cutter->first.time;
-		held->record.span = cutter->first.span;
+		held->record.time = cutter->latest.time;
+		held->record.span = cutter->latest.span;
 		held->mean_ns = ns / max_u64(count, 1);
+		if (!held->account)
+			continue;
 		held->account->woken_ns += ns;
 		cut(held, sat_sub(held->mean_ns, cutter->span_ns) * count);
 	}
@@ -90,9 +98,11 @@ int wakeups_release(struct wakeup_cutter *cutter, u64 span_ns,
 	vec_sort_by(&list, struct held_wakeup, mean_ns, vec_descending);
 	for (size_t i = 0; !result && i < list.count; i++) {
 		held = list.items[i];
-		cut(held, sat_sub(held->account->woken_ns, held->account->slept_ns));
+		if (held->account)
+			cut(held, sat_sub(held->account->woken_ns, held->account->slept_ns));
 		result = put(context, &held->record);
 	}
+	cutter->past_first = true;
 	vec_clear(&list, free);
 	aggregator_clear(&cutter->held);
 	return result;

@@ -10,9 +10,10 @@
 /* All zeros is the state at an excerpt's start. */
 struct wakeup_cutter {
 	u64 span_ns;		/* of the excerpt so far */
+	bool past_first;	/* its first interval has ended */
 	struct map accounts;	/* by owner and kind of sleep */
 	struct aggregator held; /* the open interval's `wakeup` records */
-	struct record first;	/* of those, for its type, time and span */
+	struct record latest;	/* of those, for its type, time and span */
 };
 
 /* The next three return 0 or -ENOMEM. */

@@ -25,11 +25,10 @@ static bool replaces(const struct mapping *mapping, const struct probed_file *fi
 static int note_mappings(const struct config *config, struct probe_results *known, int pid)
 {
 	int proc = config->target->proc, result = 0;
-	struct vec mappings = { 0 };
+	struct vec mappings = mappings_unless_locked(proc, mappings_live_thread(proc, pid));
 	const struct mapping *mapping;
 	const struct probed_file *file;
 
-	mappings_read(proc, mappings_live_thread(proc, pid), &mappings);
 	vec_for_each(mapping, &mappings) {
 		vec_for_each(file, &config->plan.files) {
 			if (result || !mapping->executable)

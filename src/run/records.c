@@ -70,6 +70,8 @@ void put_start(const struct run *run, struct sink *sink)
 	record_set(&record, "target_args",
 		   value_list((const char *const *)args->items, args->count));
 	record_set(&record, "target_quoted", value_text(run->target->quoted));
+	if (run->ledger.clock_lacks_irqs)
+		record_set(&record, "irq_time_accounting", value_number(true));
 	if (config_has_view(run->config, VIEW_SLOW)) {
 		list_slow_args(&run->config->settings, &slow_args, length);
 		record_set(&record, "slow_args",

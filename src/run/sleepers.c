@@ -49,8 +49,7 @@ static void add_details(const struct sleepers *sleepers, int proc, bool each)
 	}
 }
 
-/* Maps a process's name and a thread's id in its own namespace to each thread that awaits clients.
- */
+/* Lists the threads that await clients, by process name and by id in their own namespace. */
 static int find_listeners(const struct sleepers *sleepers, int proc, struct map *listeners)
 {
 	struct sleeper *sleeper;
@@ -85,11 +84,14 @@ static int find_turns(const struct sleepers *sleepers, int proc)
 	result = any ? find_listeners(sleepers, proc, &listeners) : 0;
 	vec_for_each(sleeper, &sleepers->all) {
 		struct sleeping_thread thread = thread_of(sleeper, proc);
+		u32 owner = listeners.count && is_blocked_on_lock(sleeper) ?
+				    proc_mutex_owner(&thread) :
+				    0;
 
-		if (listeners.count && is_blocked_on_lock(sleeper))
-			sleeper->awaits_turn =
-				map_get(&listeners, map_key_of(0, sleeper->process->comm.text),
-					proc_mutex_owner(&thread));
+		sleeper->owner_known = owner;
+		sleeper->awaits_turn =
+			owner &&
+			map_get(&listeners, map_key_of(0, sleeper->process->comm.text), owner);
 	}
 	map_clear(&listeners, NULL);
 	return result;

@@ -45,6 +45,7 @@ struct ledger {
 	bool has_quotas;
 	bool has_steal;
 	bool clock_has_steal;	      /* the kernel's CPU clock runs on during stolen time */
+	bool clock_lacks_irqs;	      /* it stops in interrupts, as with IRQ_TIME_ACCOUNTING */
 	struct cpu_split spare_ticks; /* the state of stats/usage.c */
 	struct losses lost;
 	struct unlogged_starts unlogged;

@@ -11,6 +11,7 @@ struct sleeper {
 	u32 tid;
 	union comm comm;
 	bool asleep;
+	bool owner_known; /* it waits for a mutex whose owner was read */
 	bool awaits_turn; /* its mutex is held by a thread that waits for clients */
 	u32 kind;	  /* of its sleep; see account/sleep.h */
 	u64 for_ns;	  /* it has slept at least this long */

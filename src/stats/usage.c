@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "stats/usage.h"
 
-/* An owner that has run for this long has had enough ticks to go by its own. */
+/* An owner that has run for this long goes by its own ticks, even if none has struck it. */
 #define WELL_SAMPLED_NS 50000000
 
 /* What is known of one process or thread. */
@@ -62,8 +62,7 @@ static struct reading read_owner(const struct ledger *ledger, struct aggregate_k
 	if (ledger->clock_has_steal)
 		reading.runtime_ns = sat_sub(reading.runtime_ns, stolen_ns);
 	add_to(&reading.ticks_so_far, reading.ticks);
-	reading.well_sampled =
-		sum_of(reading.ticks_so_far) && earlier_ns + reading.runtime_ns >= WELL_SAMPLED_NS;
+	reading.well_sampled = earlier_ns + reading.runtime_ns >= WELL_SAMPLED_NS;
 	return reading;
 }
 

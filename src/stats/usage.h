@@ -11,7 +11,7 @@
 
 /*
  * Fills in BUDGET_USER_NS and BUDGET_SYSTEM_NS for the open interval. Call it once, when the source
- * has added all of that interval. Time that no tick speaks for goes to neither. Returns 0 or
- * -ENOMEM.
+ * has added all of that interval. Time for which there is no tick sample goes to neither. Returns 0
+ * or -ENOMEM.
  */
 int usage_divide(struct ledger *ledger);

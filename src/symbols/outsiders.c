@@ -56,8 +56,8 @@ static int check_process(struct search *search, const struct proc_entry *entry)
 	    entry->pid == search->target->command.pid ||
 	    map_get(&search->members, (u64)entry->pid, 0))
 		return 0;
-	mappings_read(proc, entry->exiting ? mappings_live_thread(proc, entry->pid) : entry->pid,
-		      &mappings);
+	mappings = mappings_unless_locked(
+		proc, entry->exiting ? mappings_live_thread(proc, entry->pid) : entry->pid);
 	vec_for_each(mapping, &mappings) {
 		if (!mapping->executable || !mapping->inode)
 			continue;

@@ -6,6 +6,7 @@
 
 #include "target/proc.h"
 #include "util/file.h"
+#include "util/thread.h"
 
 int mappings_live_thread(int proc, int pid)
 {
@@ -53,4 +54,38 @@ int mappings_read(int proc, int tid, struct vec *mappings)
 	free(line);
 	fclose(maps);
 	return result;
+}
+
+struct maps_read {
+	int proc;
+	int tid;
+	struct vec mappings;
+};
+
+static void read_maps(void *job)
+{
+	struct maps_read *self = job;
+
+	mappings_read(self->proc, self->tid, &self->mappings);
+}
+
+static void discard_maps(void *job)
+{
+	vec_clear(&((struct maps_read *)job)->mappings, free);
+	free(job);
+}
+
+struct vec mappings_unless_locked(int proc, int tid)
+{
+	struct maps_read *job = malloc(sizeof(*job));
+	struct vec mappings = { 0 };
+
+	if (!job)
+		return mappings;
+	*job = (struct maps_read){ proc, tid };
+	if (thread_run_within(read_maps, job, discard_maps, MMAP_LOCK_PATIENCE_MS)) {
+		mappings = job->mappings;
+		free(job);
+	}
+	return mappings;
 }

@@ -27,3 +27,6 @@ int mappings_live_thread(int proc, int pid);
  * of address. Returns 0 or a negative errno.
  */
 int mappings_read(int proc, int tid, struct vec *mappings);
+
+/* Returns the list that mappings_read() makes, or an empty one if that fails or does not return. */
+struct vec mappings_unless_locked(int proc, int tid);

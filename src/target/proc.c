@@ -11,6 +11,7 @@
 #include "util/duration.h"
 #include "util/file.h"
 #include "util/text.h"
+#include "util/thread.h"
 
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU /* its inode number, fixed since Linux 3.8 */
 #define STATUS_SIZE 16384
@@ -209,16 +210,39 @@ static size_t bytes_in_memory(int proc, int pid, u64 address, size_t size)
 	return min_u64(size, sat_sub(page * page_size, address));
 }
 
-size_t proc_read_memory(int proc, int pid, u64 address, void *out, size_t size)
+struct memory_read {
+	int proc;
+	int pid;
+	u64 address;
+	size_t size; /* what is wanted, and then what was read */
+	char bytes[];
+};
+
+static void read_memory(void *job)
 {
-	FILE *memory = file_open(proc, "%d/mem", pid);
-	ssize_t got = memory ? pread(fileno(memory), out, bytes_in_memory(proc, pid, address, size),
-				     (off_t)address) :
-			       0;
+	struct memory_read *self = job;
+	size_t size = bytes_in_memory(self->proc, self->pid, self->address, self->size);
+	FILE *memory = file_open(self->proc, "%d/mem", self->pid);
+	ssize_t got = memory ? pread(fileno(memory), self->bytes, size, (off_t)self->address) : 0;
 
 	if (memory)
 		fclose(memory);
-	return got > 0 ? (size_t)got : 0;
+	self->size = got > 0 ? (size_t)got : 0;
+}
+
+size_t proc_read_memory(int proc, int pid, u64 address, void *out, size_t size)
+{
+	struct memory_read *job = malloc(sizeof(*job) + size);
+
+	if (!job)
+		return 0;
+	*job = (struct memory_read){ proc, pid, address, size };
+	if (!thread_run_within(read_memory, job, free, MMAP_LOCK_PATIENCE_MS))
+		return 0;
+	size = job->size;
+	memcpy(out, job->bytes, size);
+	free(job);
+	return size;
 }
 
 size_t proc_read_args(int proc, const struct proc_entry *entry, char *out, size_t size)

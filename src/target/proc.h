@@ -6,6 +6,9 @@
 #include "util/error.h"
 #include "util/vec.h"
 
+/* A thread that is stuck on a dead mount can hold its process's mmap_lock for ever. */
+#define MMAP_LOCK_PATIENCE_MS 1000
+
 /* What a thread or a whole process has used. */
 struct proc_usage {
 	u64 user_ns;

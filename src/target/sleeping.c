@@ -72,6 +72,15 @@ bool proc_sleep_facts(const struct sleeping_thread *thread, struct sleep_facts *
 	return true;
 }
 
+bool proc_hides_sleep(const struct sleeping_thread *thread)
+{
+	char text[8];
+	ssize_t got = file_read(thread->proc, text, sizeof(text), "%d/task/%d/syscall", thread->pid,
+				thread->tid);
+
+	return !thread->pid || got == -EACCES || got == -EPERM;
+}
+
 u32 proc_mutex_owner(const struct sleeping_thread *thread)
 {
 	struct caller caller = { thread };
@@ -80,6 +89,8 @@ u32 proc_mutex_owner(const struct sleeping_thread *thread)
 
 	if (!read_call(&caller, &facts) || call_class_of(thread->classes, &facts) != CLASS_FUTEX)
 		return 0;
+	if (futex_value_has_owner(caller.waiter.value))
+		return caller.waiter.value % MOST_TIDS;
 	read_memory(&caller.waiter, facts.args[0] + sizeof(u32), after, sizeof(after));
 	return glibc_mutex_owner(after, caller.waiter.abi);
 }

@@ -17,8 +17,11 @@ struct sleeping_thread {
 /* Fills @facts, and returns false if the thread is not asleep or its system call is hidden. */
 bool proc_sleep_facts(const struct sleeping_thread *thread, struct sleep_facts *facts);
 
+/* Whether procstat may not see the thread's system call and memory. */
+bool proc_hides_sleep(const struct sleeping_thread *thread);
+
 /*
- * The owner of the glibc mutex that the thread waits for, or 0. The id is of the thread's own PID
+ * The owner of the mutex that the thread waits for, or 0. The id is of the thread's own PID
  * namespace, as is that from proc_own_tid().
  */
 u32 proc_mutex_owner(const struct sleeping_thread *thread);

@@ -1,22 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "util/closer.h"
 
-#include <signal.h>
 #include <unistd.h>
 
+#include "util/thread.h"
+
 #define MOST_THREADS 32
-
-int thread_start(pthread_t *thread, void *(*work)(void *), void *context)
-{
-	sigset_t all, before;
-	int failure;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	failure = pthread_create(thread, NULL, work, context);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return -failure;
-}
 
 /* Closes @fd, and lets go of the lock meanwhile. */
 static void close_unlocked(struct closer *closer, const void *fd)

@@ -23,6 +23,3 @@ size_t closer_backlog(struct closer *closer);
 
 /* Returns when all are closed. */
 void closer_wait(struct closer *closer);
-
-/* Starts a thread that takes no signals, which are all for the main one. Returns 0 or -errno. */
-int thread_start(pthread_t *thread, void *(*work)(void *), void *context);

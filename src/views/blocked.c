@@ -60,7 +60,8 @@ static void put_each(const struct view_context *context)
 		fill_sleeper(&record, context, sleeper, &call);
 		record_set(&record, "tid", value_id(sleeper->tid));
 		record_set(&record, "thread_comm", value_text(sleeper->comm.text));
-		record_set(&record, "awaits_turn", value_number(sleeper->awaits_turn));
+		record_set(&record, "awaits_turn",
+			   value_if(sleeper->owner_known, sleeper->awaits_turn));
 		context->sink->put(context->sink, &record);
 	}
 }

@@ -109,8 +109,9 @@ static u64 ran_ns(const struct inquiry *inquiry)
  */
 static u64 unclocked_ns(const struct inquiry *inquiry)
 {
-	return min_u64(sat_sub(ran_ns(inquiry), inquiry->evidence->cpu_clock_ns),
-		       interrupt_ns(inquiry->evidence));
+	const struct evidence *evidence = inquiry->evidence;
+
+	return evidence->clock_lacks_irqs ? min_u64(ran_ns(inquiry), interrupt_ns(evidence)) : 0;
 }
 
 /* The budget shares the unclocked time out between USER and SYS. This takes it off again. */

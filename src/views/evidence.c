@@ -200,6 +200,8 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 {
 	if (turns_add(&evidence->turns, record))
 		return -ENOMEM;
+	if (record_is(record, "start"))
+		evidence->clock_lacks_irqs = record_number(record, "irq_time_accounting");
 	if (record_is(record, "end"))
 		return add_held_back(evidence);
 	if (record_is(record, "blocked") && record_number(record, "idle"))
@@ -216,8 +218,6 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 	if (record_is(record, "budget")) {
 		evidence->minor_faults += record_number(record, "minor_faults");
 		evidence->major_faults += record_number(record, "major_faults");
-		evidence->cpu_clock_ns +=
-			record_number(record, "user_ns") + record_number(record, "system_ns");
 		evidence->knows_quotas |= record_has(record, "throttled_ns");
 	} else if (record_is(record, "cpu")) {
 		evidence->softirq_ns += record_number(record, "softirq_ns");

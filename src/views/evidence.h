@@ -36,7 +36,7 @@ struct evidence {
 	u64 unanswered_ns;
 	u64 minor_faults;
 	u64 major_faults;
-	u64 cpu_clock_ns; /* user and system time, as the kernel counts them */
+	bool clock_lacks_irqs; /* the kernel has IRQ_TIME_ACCOUNTING */
 	u64 softirq_ns;
 	u64 irq_ns;
 	u64 hrtimer_ns;

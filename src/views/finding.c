@@ -108,7 +108,8 @@ static int analyse(const struct presenter_context *context, const struct record 
 		analysis->target = target_of(record);
 		analysis->views = text_join(views->texts, views->number);
 		analysis->slow_args = command_line_quote(slow->texts, slow->number);
-		return analysis->target && analysis->views && analysis->slow_args ? 0 : -ENOMEM;
+		if (!analysis->target || !analysis->views || !analysis->slow_args)
+			return -ENOMEM;
 	}
 	if (record_is(record, "end"))
 		return evidence_add(&analysis->evidence, record) ? -ENOMEM : conclude(context);
@@ -135,7 +136,7 @@ static const struct {
 	const char *field;
 	const char *causes;
 } blind_spots[] = {
-	{ "sleep", "idle_ns", "locks and I/O unless they hang" },
+	{ "sleep", "idle_ns", "locks or I/O that do not hang" },
 	{ "budget", "user_ns", "busy code, page faults" },
 	{ "budget", "throttled_ns", "CPU quotas" },
 	{ "budget", "steal_ns", "stolen time" },

@@ -102,6 +102,7 @@ int turns_settle(struct turns *turns, u64 span_ns)
 	}
 	map_for_each(worker, &turns->workers) {
 		worker->takes_turns =
+			!map_get(&turns->masters, worker->pid, worker->name) &&
 			takes_turns(&worker->own, map_get(&turns->pools, worker->name, 0), span_ns);
 		worker->turn_ns = max_u64(worker->behind_owner, worker->takes_turns) * span_ns;
 	}
@@ -129,7 +130,9 @@ bool turns_awaited_by(const struct turns *turns, const struct record *blocked)
 {
 	const struct worker *worker = worker_of(turns, blocked);
 
-	return record_number(blocked, "awaits_turn") || (worker && worker->takes_turns);
+	if (record_has(blocked, "awaits_turn"))
+		return record_number(blocked, "awaits_turn");
+	return worker && worker->takes_turns;
 }
 
 void turns_clear(struct turns *turns)

@@ -106,7 +106,8 @@ def test_musl_is_the_c_library_of_its_programs(bpf_lab):
     assert run.stop().call_counts() == {"puts": (1, 1)}
 
 
-@pytest.mark.parametrize("view", [[], ["--backend", "ftrace", "--calls"]], ids=["func", "calls"])
+@pytest.mark.parametrize("view", [["--probe-all"], ["--backend", "ftrace", "--calls"]],
+                         ids=["func", "calls"])
 def test_nginx_serves_and_reloads(bpf_lab, view):
     name, port = bpf_lab.new_name(), free_port()
     bpf_lab.copy(str(ROOT / "build/root/usr/sbin/nginx"), name)

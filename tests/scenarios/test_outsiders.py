@@ -38,7 +38,7 @@ def await_counting(run, work):
     """Returns the calls so far, once those that the workload makes are being counted."""
     def counted():
         ask(work, "call")
-        run.await_record("interval", count=len(run.all("interval")) + 2)
+        run.catch_up()
         return total(run.all("func", scope="interval"), "calls")
     before = counted()
     wait_until(lambda: counted() > before, "calls to be counted")

@@ -13,6 +13,7 @@ PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
 
 
 @pytest.mark.short
+@pytest.mark.alone
 def test_pages_above_a_coroutines_stack_stay_untouched(bpf_lab):
     work = bpf_lab.workload("tricky", "coroutine", 2000 if EMULATED else 500)
     run = bpf_lab.watch("--profile", "-p", work.pid)
@@ -22,6 +23,7 @@ def test_pages_above_a_coroutines_stack_stay_untouched(bpf_lab):
 
 
 @pytest.mark.host
+@pytest.mark.alone
 def test_a_mount_can_go_once_its_program_has_ended(bpf_lab):
     script = ('mkdir disk && mount -t tmpfs none disk && cp "$0" disk/app && '
               'disk/app nap 500 </dev/null && umount disk')

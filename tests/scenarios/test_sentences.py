@@ -89,11 +89,15 @@ def test_a_slow_call_blames_a_holder_only_for_its_part(part, said):
 
 
 @pytest.mark.host
-@pytest.mark.parametrize("clocked_ms", [1000, 900], ids=["ticks", "IRQ_TIME_ACCOUNTING"])
-def test_softirqs_are_taken_off_system_time_once(clocked_ms):
-    run = run_of([[]], [{**BUDGET, "oncpu_ns": S, "user_ns": 0, "system_ns": clocked_ms * MS},
-                        {"type": "cpu", **WHO, "cpu": 0, "softirq_ns": 100 * MS}])
-    assert "Threads ran for 900ms in the kernel" in words_of(run)
+@pytest.mark.parametrize("clocked_ms", [1000, 900])
+@pytest.mark.parametrize("accounted", [False, True], ids=["ticks", "IRQ_TIME_ACCOUNTING"])
+def test_softirqs_are_taken_off_system_time_once(clocked_ms, accounted):
+    """A server's CPU clock reads high, so it does not show which kind of kernel this is."""
+    run = run_of([[]], [{**BUDGET, "oncpu_ns": S, "user_ns": clocked_ms * MS // 5,
+                         "system_ns": clocked_ms * MS * 4 // 5},
+                        {"type": "cpu", **WHO, "cpu": 0, "softirq_ns": 100 * MS}],
+                 irq_time_accounting=accounted)
+    assert f"Threads ran for {720 if accounted else 700}ms in the kernel" in words_of(run)
 
 
 @pytest.mark.host
@@ -113,14 +117,30 @@ def test_a_lock_is_for_turns_only_if_just_one_worker_awaits_clients(calls, found
 
 
 @pytest.mark.host
+@pytest.mark.parametrize("stuck, awaits_turn, hung", [
+    ("worker", None, False), ("worker", True, False), ("worker", False, True),
+    ("master", None, True)])
+def test_turns_excuse_no_master_and_no_mutex_whose_owner_is_elsewhere(stuck, awaits_turn, hung):
+    other = {"pid": 8, "proc_id": 2}
+    lock = {"reason": "lock", "syscall": "futex"}
+    asleep = {"type": "blocked", **WHO, "tid": 7, "for_ns": S}
+    totals = [{"type": "process", **WHO, "ppid": 1}, BUDGET, sleep(S, 0, **lock, idle_ns=0),
+              {"type": "process", **WHO, **other, "ppid": 7 if stuck == "master" else 1},
+              BUDGET | other, sleep(S, 0, **other, syscall="epoll_wait"),
+              {**asleep, **lock, "idle": False, "awaits_turn": awaits_turn},
+              {**asleep, **other, "reason": "poll", "syscall": "epoll_wait", "idle": True}]
+    assert ("has been blocked on locks" in words_of(run_of([[]], totals))) == hung
+
+
+@pytest.mark.host
 def test_a_back_end_says_which_causes_it_cannot_see(any_lab):
     work = any_lab.workload("stall", "pool", 600_000).go()
     text = " ".join(any_lab.launch("-q", "-d", "200ms", work.name).finish().text.split())
     unseen = re.search(rf"he {any_lab.backend} back end cannot see these causes: ([^.]+)\.", text)
     assert set(unseen[1].split(", ") if unseen else []) - {"stolen time"} == {
         "bpf": set(),
-        "ftrace": {"locks and I/O unless they hang", "busy code", "page faults", "CPU quotas"},
-        "proc": {"locks and I/O unless they hang", "CPU quotas", "interrupts", "spawns"},
+        "ftrace": {"locks or I/O that do not hang", "busy code", "page faults", "CPU quotas"},
+        "proc": {"locks or I/O that do not hang", "CPU quotas", "interrupts", "spawns"},
     }[any_lab.backend]
     assert any_lab.backend == "bpf" or "No cause" not in text
 

@@ -60,7 +60,7 @@ static int clear(void **state)
 	return 0;
 }
 
-static void the_struck_speak_for_the_missed_and_not_for_a_busy_process(void **state)
+static void spare_ticks_go_to_light_threads_and_not_to_a_busy_process(void **state)
 {
 	/* One in four is struck, and one in four of those in user mode. */
 	for (u32 pid = 1; pid <= 1600; pid++)
@@ -93,7 +93,7 @@ static void an_interval_with_no_tick_goes_by_earlier_ones(void **state)
 	assert_split(3, 3, 0, 2);
 }
 
-static void time_that_no_tick_speaks_for_is_not_user_time(void **state)
+static void time_with_no_tick_sample_is_not_user_time(void **state)
 {
 	ran(1, 3, 0, 0);
 	ran(2, 1000, 1000, 0);
@@ -113,9 +113,9 @@ static void stolen_time_is_left_out_once(void **state)
 	assert_split(2, 2, 500, 500);
 }
 
-UNIT_MAIN(cmocka_unit_test_teardown(the_struck_speak_for_the_missed_and_not_for_a_busy_process,
+UNIT_MAIN(cmocka_unit_test_teardown(spare_ticks_go_to_light_threads_and_not_to_a_busy_process,
 				    clear),
 	  cmocka_unit_test_teardown(a_process_keeps_what_its_own_ticks_show, clear),
 	  cmocka_unit_test_teardown(an_interval_with_no_tick_goes_by_earlier_ones, clear),
-	  cmocka_unit_test_teardown(time_that_no_tick_speaks_for_is_not_user_time, clear),
+	  cmocka_unit_test_teardown(time_with_no_tick_sample_is_not_user_time, clear),
 	  cmocka_unit_test_teardown(stolen_time_is_left_out_once, clear))
