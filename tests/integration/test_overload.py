@@ -3,6 +3,7 @@
 `make stress` sets PROCSTAT_STRESS, for the full sizes.
 """
 import os
+import platform
 import re
 from collections import Counter
 
@@ -11,7 +12,9 @@ import pytest
 import lane
 from harness import CPUS, Run, status_of, total
 from rights import skip_unless_allowed
+from test_calls import counts
 from test_faults import launch_unread
+from test_syscalls import summed
 
 pytestmark = pytest.mark.flood
 FULL = "PROCSTAT_STRESS" in os.environ
@@ -175,3 +178,42 @@ def test_starts_that_the_log_loses_are_still_counted(bpf_lab):
     counts = run.stop().all("spawn_count")
     assert run.one("end")["lost"]["events"] > 0
     assert total(counts, "calls") == total(counts, "threads") == count
+
+
+@pytest.mark.alone
+def test_forks_and_lost_events(bpf_lab):
+    work = bpf_lab.workload("funcs", "late", "leap")
+    run = bpf_lab.watch("--backend", "auto", "--calls", "-K", "1", "-p", work.pid)
+    work.work()
+    tree = counts(run.stop().check_sums())
+    assert tree["shapes;work_tail_call;work_callee"] == 180
+    assert tree["leap;work_catcher;work_leaper"] == 20
+
+    work = bpf_lab.workload("pingpong")
+    run = bpf_lab.watch("--backend", "auto", "--calls", "-K", "1", "-f", "timed_operation", "-p",
+                        work.pid)
+    with run.suspended():
+        for what, count in (("operation", 1000), ("syscall", 600_000), ("operation", 1000)):
+            work.repeat(what, count)
+    assert 1000 <= counts(run.stop().check_sums())["timed_operation"] <= 2000
+    assert run.one("end")["lost"]["records"] > 0
+
+
+@pytest.mark.alone
+def test_no_call_is_paired_across_an_overrun(ftrace_lab):
+    turns = 400_000  # more than the largest buffer holds
+    work = ftrace_lab.workload("calls", "flood", turns, cpu=CPUS[-1])
+    sleeper = ftrace_lab.workload("calls", "flood", 0)
+    run = ftrace_lab.watch("-s", "-p", f"{work.pid},{sleeper.pid}")
+    sleeper.measured_work()
+    with run.suspended():
+        kernel = work.measured_work()
+        sleeper.end()
+    run.stop().check_sums()
+    calls = summed(run, "getppid")
+    assert run.one("end")["lost"]["records"] > 0
+    assert 0 < calls["calls"] < turns * work.said["threads"]
+    assert {call["abi"] for call in run.all("syscall")} == {platform.machine()}
+    # The sleeper's wait for its next line spans the gap.
+    assert not any(read["count"] for read in run.all("syscall", name="read"))
+    assert run.one("process", pid=work.pid)["oncpu_ns"] > kernel.cpu_ns  # that buffer is whole

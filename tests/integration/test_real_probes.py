@@ -1,4 +1,4 @@
-"""Functions and call trees of perl and nginx, and what the probes cost."""
+"""Functions and call trees of perl, nginx, C++ and Go, and what the probes cost."""
 import os
 import re
 import signal
@@ -8,7 +8,7 @@ import urllib.request
 import pytest
 
 from harness import URGENT, total
-from test_calls import counts
+from test_calls import counts, draw
 from test_nginx import start_nginx
 
 
@@ -82,3 +82,13 @@ def test_the_probes_cost_is_stated_and_marks_the_rows_that_it_fills(lab):
         assert "└─work_tiny *\n" in text
         assert run.one("call", stack=["work_many_tiny"])["overhead_ns"] == (
             run.function("work_many_tiny")["overhead_ns"])
+
+
+def test_exceptions_and_goroutines(bpf_lab):
+    tree = counts(draw(bpf_lab, "-K", "1", program="throw", status=3))
+    bottom = "main;shop::serve(shop::Till&, int)" + 100 * ";shop::descend(shop::Till&, int, int)"
+    assert tree[bottom] == tree[f"{bottom};shop::Till::ring(int)"] == 9
+    tree = counts(draw(bpf_lab, "-f", "main.*", program="grow", status=3))
+    # The name of the wrapper that a goroutine starts in depends on the release of Go.
+    wrapper, = (path for path in tree if re.fullmatch(r"main\.main\.(func|gowrap)1", path))
+    assert tree[f"{wrapper};main.worker" + 200 * ";main.descend"] == 20

@@ -111,37 +111,6 @@ def test_function_graph_has_one_owner_and_is_given_back_after_sigkill(ftrace_lab
 
 
 @pytest.mark.host
-def test_exceptions_and_goroutines(bpf_lab):
-    tree = counts(draw(bpf_lab, "-K", "1", program="throw", status=3))
-    bottom = "main;shop::serve(shop::Till&, int)" + 100 * ";shop::descend(shop::Till&, int, int)"
-    assert tree[bottom] == tree[f"{bottom};shop::Till::ring(int)"] == 9
-    tree = counts(draw(bpf_lab, "-f", "main.*", program="grow", status=3))
-    # The name of the wrapper that a goroutine starts in depends on the release of Go.
-    wrapper, = (path for path in tree if re.fullmatch(r"main\.main\.(func|gowrap)1", path))
-    assert tree[f"{wrapper};main.worker" + 200 * ";main.descend"] == 20
-
-
-@pytest.mark.host
-@pytest.mark.alone
-def test_forks_and_lost_events(bpf_lab):
-    work = bpf_lab.workload("funcs", "late", "leap")
-    run = bpf_lab.watch("--backend", "auto", "--calls", "-K", "1", "-p", work.pid)
-    work.work()
-    tree = counts(run.stop().check_sums())
-    assert tree["shapes;work_tail_call;work_callee"] == 180
-    assert tree["leap;work_catcher;work_leaper"] == 20
-
-    work = bpf_lab.workload("pingpong")
-    run = bpf_lab.watch("--backend", "auto", "--calls", "-K", "1", "-f", "timed_operation", "-p",
-                        work.pid)
-    with run.suspended():
-        for what, count in (("operation", 1000), ("syscall", 600_000), ("operation", 1000)):
-            work.repeat(what, count)
-    assert 1000 <= counts(run.stop().check_sums())["timed_operation"] <= 2000
-    assert run.one("end")["lost"]["records"] > 0
-
-
-@pytest.mark.host
 @pytest.mark.parametrize("args, cause", [
     (["-K", "3"], "shape a call tree, and there is none; add --calls"),
     (["-o", "a.folded"], "this run has no call tree to fold, and no profile; add --calls or"),

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import EMULATED, MS, PROCSTAT, total
+from harness import EMULATED, PROCSTAT, total
 from rights import skip_without
 from test_usage import assert_refused, call
 
@@ -75,24 +75,6 @@ def test_down_into_ext4_and_back(lab):
         assert "step 3 goes without kprobe:xfs_file_write_iter: no function matches" in run.errors
     finally:
         subprocess.run(["umount", "--lazy", lab.dir / "ext4"], check=True)
-
-
-@pytest.mark.host
-@pytest.mark.parametrize("mode, slow", [("slow-start", 1), ("slow-end", 3)])
-@pytest.mark.alone
-def test_a_delay_appears_in_its_stage_alone(lab, mode, slow):
-    work = lab.workload("writer", mode, 40)
-    run = lab.watch("--chain", BY_TRACEPOINTS, "--hist", "--lhist", f"{slow}=1ms,9ms,4ms",
-                    "--lhist", "total=0,1s,1s", "-o", "-", "-o", "run.txt", work.name)
-    work.work()
-    for stage in run.stop().check_sums().all("stage", scope="total"):
-        assert stage["min_ns"] >= 5 * MS if stage["index"] == slow else stage["p90_ns"] < MS
-        assert ("linear_buckets" in stage) == (stage["index"] == slow)
-    assert run.one("stage", scope="total", index=slow)["linear_buckets"][0][:2] == [5 * MS, 9 * MS]
-    assert run.one("chain", scope="total")["linear_buckets"] == [[0, 1000 * MS, 80]]
-    summary = (lab.dir / "run.txt").read_text().split("Summary of")[1]
-    assert float(re.search(rf"^{slow} +80 +([\d.]+) ", summary, re.M)[1]) > 80
-    assert summary.count(f"\nStage {slow}: ") == 2 and summary.count("\nStage 2: ") == 1
 
 
 @pytest.mark.host

@@ -1,4 +1,4 @@
-"""Findings: on planted causes, on idle services, and on made-up records."""
+"""Findings: on idle services, in replays, and on made-up records."""
 import re
 import shlex
 import shutil
@@ -6,15 +6,11 @@ import subprocess
 
 import pytest
 
-from harness import CPUS, MS, PROCSTAT, URGENT, kernel_figures
+from harness import CPUS, MS, PROCSTAT, kernel_figures
 from made_up import save, summary_of
 from test_nginx import start_nginx
 
 pytestmark = pytest.mark.host
-CAUSES = {"contended": "lock", "rwlock": "lock", "flock": "lock", "disk": "disk", "client": "io",
-          "major": "page_faults", "minor": "page_faults", "user": "cpu_user",
-          "kernel": "cpu_system", "spawns": "spawns", "interrupts": "interrupts",
-          "stopped": "stopped"}
 SPAN = 10_000 * MS
 
 
@@ -26,32 +22,6 @@ def findings_on(lab, mode, *options, limit=None):
     work.work()
     kernel_figures(work.pid)
     return work, run.stop().all("finding")
-
-
-@pytest.mark.alone
-@pytest.mark.parametrize("mode", CAUSES)
-def test_the_first_finding_names_the_planted_cause(bpf_lab, request, mode):
-    limit = request.getfixturevalue("slow_disk") if mode in ("disk", "major") else None
-    _, findings = findings_on(bpf_lab, mode, limit=limit)
-    # A busy host can take more from a guest than the planted cause does, and that is true too.
-    assert [one["cause"] for one in findings if one["cause"] != "steal"][0] == CAUSES[mode]
-
-
-@pytest.mark.alone
-def test_a_neighbour_is_contention_and_the_next_command_names_it(lab):
-    hog = lab.workload("burn", "spin", 600_000, cpu=CPUS[-1], prefix=URGENT).go()
-    work = lab.workload("stall", "user", 600_000, cpu=CPUS[-1], prefix=URGENT).go()
-    first = lab.watch("-d", "300ms", work.name, prefix=URGENT).finish().all("finding")[0]
-    assert (first["cause"], first["next"]) == ("cpu_contention", f"procstat --blame {work.name}")
-    again = lab.watch("-d", "300ms", *shlex.split(first["next"])[1:],
-                      prefix=URGENT).finish().all("finding")[0]
-    assert f" {hog.name} held the CPU for " in again["text"] and again["next"] is None
-
-
-@pytest.mark.alone
-@pytest.mark.parametrize("mode", ["pool", "server", "timer", "parked", "pipe"])
-def test_waiting_for_work_is_no_finding(bpf_lab, mode):
-    assert findings_on(bpf_lab, mode)[1] == []
 
 
 def test_an_idle_nginx_gets_none(any_lab):

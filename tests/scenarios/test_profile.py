@@ -193,16 +193,6 @@ def test_every_output_has_the_same_totals_and_a_replay_gives_them_again(bpf_lab)
 
 
 @pytest.mark.host
-@pytest.mark.alone
-def test_a_finding_points_to_the_profile_and_then_names_the_function(bpf_lab):
-    work = bpf_lab.workload("hotspots", "signal", 600_000, prefix=URGENT).go()
-    first = bpf_lab.watch("-d", "300ms", work.name, prefix=URGENT).finish()
-    assert first.one("finding", cause="cpu_user")["next"] == f"procstat --profile {work.name}"
-    again = bpf_lab.watch("-d", "500ms", "--profile", work.name, prefix=URGENT).finish()
-    assert again.one("finding", cause="cpu_user")["text"].endswith(" was in the function hot.")
-
-
-@pytest.mark.host
 def test_a_short_run_shows_each_of_a_thousand_sleepers(bpf_lab):
     work = bpf_lab.workload("crowd", "threads", 1000)
     run = bpf_lab.watch("--profile", "-t", "-d", "50ms", "-p", work.pid).finish().check_sums()

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import CPUS, EMULATED, MS, kernel_figures, tolerance, total
+from harness import EMULATED, MS, kernel_figures, tolerance, total
 
 
 def summed(run, name, **fields):
@@ -121,27 +121,6 @@ def test_only_a_member_s_calls_count_from_the_moment_it_joins(lab):
     assert summed(run, "getppid")["calls"] == 1000 * bystander.said["threads"]
     assert summed(run, "execve")["calls"] == 1
     assert total(run.all("syscall", scope="total"), "oncpu_ns") < run.one("process")["oncpu_ns"]
-
-
-@pytest.mark.host
-@pytest.mark.alone
-def test_no_call_is_paired_across_an_overrun(ftrace_lab):
-    turns = 400_000  # more than the largest buffer holds
-    work = ftrace_lab.workload("calls", "flood", turns, cpu=CPUS[-1])
-    sleeper = ftrace_lab.workload("calls", "flood", 0)
-    run = ftrace_lab.watch("-s", "-p", f"{work.pid},{sleeper.pid}")
-    sleeper.measured_work()
-    with run.suspended():
-        kernel = work.measured_work()
-        sleeper.end()
-    run.stop().check_sums()
-    calls = summed(run, "getppid")
-    assert run.one("end")["lost"]["records"] > 0
-    assert 0 < calls["calls"] < turns * work.said["threads"]
-    assert {call["abi"] for call in run.all("syscall")} == {platform.machine()}
-    # The sleeper's wait for its next line spans the gap.
-    assert not any(read["count"] for read in run.all("syscall", name="read"))
-    assert run.one("process", pid=work.pid)["oncpu_ns"] > kernel.cpu_ns  # that buffer is whole
 
 
 @pytest.mark.host
