@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/outsiders.h"
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "target/mappings.h"
@@ -13,6 +15,13 @@ struct search {
 	struct map members; /* by (PID, 0) */
 	struct map *found;
 };
+
+static bool is_on_overlay(const struct probed_file *file)
+{
+	struct statfs system;
+
+	return !fstatfs(file->fd, &system) && system.f_type == OVERLAYFS_SUPER_MAGIC;
+}
 
 /*
  * Whether @mapping is of @file. On btrfs and overlayfs, /proc can name a file by other numbers than
@@ -28,7 +37,8 @@ static bool maps_file(const struct search *search, const struct mapping *mapping
 		if (own->start == (uintptr_t)file->mapping)
 			return mapping->inode == own->inode &&
 			       (mapping->device == own->device ||
-				!strcmp(text_basename(mapping->path), text_basename(own->path)));
+				(is_on_overlay(file) &&
+				 !strcmp(text_basename(mapping->path), text_basename(own->path))));
 	}
 	return mapping->inode == file->inode;
 }

@@ -67,10 +67,11 @@ def test_without_following_the_probes_are_in_the_target_alone(bpf_lab):
 
 
 def test_the_file_that_is_mapped_is_probed_wherever_it_is(lab):
-    """The target runs from a mount of its own, where its files have been replaced since."""
+    """The target runs from a mount of its own, where its files have been replaced since. Its twin
+    is no outsider, though the twin's files have the same paths and inode numbers."""
     inside = ('mount -t tmpfs none /mnt && cp "$0" libshelf.so.1 /mnt && '
               'exec "/mnt/${0##*/}"')
-    work = shelve(lab, prefix=["unshare", "--mount", "sh", "-c", inside])
+    work, _ = (shelve(lab, prefix=["unshare", "--mount", "sh", "-c", inside]) for _ in range(2))
     library = f"/proc/{work.pid}/root/mnt/libshelf.so.1"
     os.unlink(library)
     shutil.copy(BUILD / "workloads/libshelf.so.1", library)
