@@ -200,15 +200,18 @@ def test_steal_is_the_hypervisors(bpf_lab):
     ("user", False), pytest.param("user", True, marks=pytest.mark.short), ("bursts", True)])
 def test_throttled_time_is_cpu_stats_and_is_blamed_on_nobody(bpf_lab, quota, mode, neighbour):
     hog = neighbour and bpf_lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
-    work = bpf_lab.workload("stall", mode, lasting(1200), cpu=CPUS[-1])
+    work = bpf_lab.workload("stall", mode, 2000, cpu=CPUS[-1])
     quota.add(work.pid)
     plain = bpf_lab.watch("-i", "130ms", "-p", work.pid)
     blamed = bpf_lab.watch("-i", "130ms", "-b", "-p", work.pid)
     work.work()
     kernel_figures(work.pid)
+    # The cgroup can be throttled once more as its thread falls asleep, which delays nobody.
+    # cpu.stat counts that only at the period's end, so it is read now.
+    throttled_ns = quota.throttled_ns()
     for run in plain, blamed:
         budget = run.stop().check_sums().one("budget", scope="total")
-        assert budget["throttled_ns"] == pytest.approx(quota.throttled_ns(), rel=tolerance(0.08))
+        assert budget["throttled_ns"] == pytest.approx(throttled_ns, rel=tolerance(0.08))
         assert budget["throttled_ns"] > 300 * MS
         assert_budget_adds_up(run)
     assert blamed.one("blame", scope="total", by_comm="(throttled)", by_pid=None)[
