@@ -7,7 +7,7 @@ from harness import (CPUS, EMULATED, MS, assert_on_cpu, kernel_figures, lasting,
                      timer_interrupts, tolerance, total, two_cpus)
 
 
-@pytest.mark.parametrize("mode, length", [("spin", lasting(500)), ("duty", lasting(800))])
+@pytest.mark.parametrize("mode, length", [("spin", 1000), ("duty", 1500)])
 @pytest.mark.alone
 def test_on_cpu_time_is_the_cpu_clock(lab, mode, length):
     work = lab.workload("burn", mode, length, cpu=CPUS[-1])
@@ -71,7 +71,7 @@ def test_a_starved_task_shows_its_open_wait(lab):
 @two_cpus
 @pytest.mark.alone
 def test_time_goes_to_the_cpu_that_it_was_spent_on(lab):
-    work = lab.workload("burn", "hop", lasting(400))
+    work = lab.workload("burn", "hop", 800)
     run = lab.watch("-i", "50ms", work.name)
     kernel = work.measured_work()
     rows = run.stop().check_sums().all("cpu", scope="total")

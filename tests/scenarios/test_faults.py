@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CPUS, PATIENCE, Run, assert_on_cpu, lasting, status_of, suspend, wait_until
+from harness import CPUS, PATIENCE, Run, assert_on_cpu, status_of, suspend, wait_until
 from terminal import Terminal
 
 
@@ -99,7 +99,7 @@ def test_a_disk_that_fills_up_meanwhile(bpf_lab, file):
 
 @pytest.mark.alone
 def test_stopping_procstat_or_the_target_changes_no_figure(lab):
-    work = lab.workload("burn", "spin", lasting(400), cpu=CPUS[-1])
+    work = lab.workload("burn", "spin", 900, cpu=CPUS[-1])
     run = lab.watch("-i", "50ms", "-p", work.pid)
     with run.suspended():
         suspend(work.pid)

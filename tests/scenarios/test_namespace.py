@@ -1,8 +1,7 @@
 """PIDs are as procstat's own namespace sees them, and the figures do not depend on it."""
 import pytest
 
-from harness import (CPUS, MS, NEW_PID_NAMESPACE, Workload, assert_on_cpu, children_of, lasting,
-                     status_of)
+from harness import CPUS, MS, NEW_PID_NAMESPACE, Workload, assert_on_cpu, children_of, status_of
 
 WITH_PROC = [*NEW_PID_NAMESPACE, "--mount-proc"]
 
@@ -14,8 +13,7 @@ def inner_pid(pid, level):
 @pytest.mark.alone
 def test_the_target_in_a_namespace(lab):
     name = lab.new_name()
-    early = lab.workload("burn", "spin", lasting(300), name=name, cpu=CPUS[-1],
-                         prefix=NEW_PID_NAMESPACE)
+    early = lab.workload("burn", "spin", 500, name=name, cpu=CPUS[-1], prefix=NEW_PID_NAMESPACE)
     run = lab.watch(name)
     late = lab.workload("spawn", "clone", name=lab.copy("spawn", "late").name, prefix=WITH_PROC)
     by_pid = lab.watch("-p", late.pid)
@@ -31,10 +29,11 @@ def test_the_target_in_a_namespace(lab):
 @pytest.mark.parametrize("early", [True, False], ids=["running", "started-later"])
 @pytest.mark.alone
 def test_procstat_in_a_namespace(bpf_lab, early):
+    """A running process is found at its first timer tick, so the work is long beside a tick."""
     name = bpf_lab.new_name(20)
-    work = early and bpf_lab.workload("burn", "spin", lasting(400), name=name, cpu=CPUS[-1])
+    work = early and bpf_lab.workload("burn", "spin", 1000, name=name, cpu=CPUS[-1])
     run = bpf_lab.watch(name, prefix=WITH_PROC)
-    work = work or bpf_lab.workload("burn", "spin", lasting(400), name=name, cpu=CPUS[-1])
+    work = work or bpf_lab.workload("burn", "spin", 1000, name=name, cpu=CPUS[-1])
     kernel = work.measured_work()
     process = run.stop().check_sums().one("process")
     assert (process["pid"], process["ppid"], process["comm"]) == (None, None, name[:15])
