@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import EMULATED, PROCSTAT, total, wait_until
-from test_profile import paths, share
+from test_profile import paths, share, user_frames
 
 RATE = 99 if EMULATED else 999
 
@@ -67,7 +67,9 @@ def test_the_c_library_in_a_static_program_is_not_the_caller(bpf_lab):
 @pytest.mark.short("aarch64")
 @pytest.mark.parametrize("program", ["tricky", "tricky-hardened"])
 def test_a_plt_stub_is_named_after_its_function(bpf_lab, program):
-    in_stub = paths(stacks_of(bpf_lab, program, "stub", 100), "main", "stub", "labs@plt")
+    """A sample can also fall in the signal handler that ends the spin, above the stub."""
+    in_stub = [one for one in paths(stacks_of(bpf_lab, program, "stub", 100), "main", "stub")
+               if user_frames(one)[-1] == "labs@plt"]
     assert {(one["caller"], one["complete"]) for one in in_stub} == {("stub", True)}
 
 
