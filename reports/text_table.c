@@ -270,16 +270,10 @@ static void draw_command(FILE *file, char *word, int used)
 static char *command_to_draw(const struct report *report, const char *command)
 {
 	bool restores = report->omitted_args && text_ends(command, OMITTED_ARGS);
-	char *whole =
-		text_new("%.*s%s", (int)(strlen(command) - (restores ? strlen(OMITTED_ARGS) : 0)),
-			 command, restores ? report->omitted_args : "");
-	size_t size = whole ? ESCAPED_SIZE(strlen(whole)) : 0;
-	char *escaped = whole ? malloc(size) : NULL;
+	size_t kept = strlen(command) - (restores ? strlen(OMITTED_ARGS) : 0);
 
-	if (escaped)
-		text_escape(escaped, size, whole);
-	free(whole);
-	return escaped;
+	return text_escape_and_free(
+		text_new("%.*s%s", (int)kept, command, restores ? report->omitted_args : ""));
 }
 
 /* Draws a numbered sentence, wrapped between words, and then its command if it has one. */

@@ -9,18 +9,6 @@
 #define ELLIPSIS "..."
 #define ELLIPSIS_WIDTH 3
 
-/* Frees @raw, which may be NULL. */
-static char *escape_and_free(char *raw)
-{
-	size_t size = raw ? ESCAPED_SIZE(strlen(raw)) : 0;
-	char *escaped = raw ? malloc(size) : NULL;
-
-	if (escaped)
-		text_escape(escaped, size, raw);
-	free(raw);
-	return escaped;
-}
-
 /*
  * Returns @path from the last slash before the name that ends at @end. Returns all of @path if
  * "..." would be no shorter than the directories that it replaces.
@@ -65,8 +53,8 @@ static void write_end(FILE *file, const char *program, const char *arguments, in
 
 char *command_line_keep_end(const char *const *words, size_t count, bool truncated, int width)
 {
-	char *program = escape_and_free(strdup(count ? words[0] : ""));
-	char *whole = escape_and_free(text_join(words, count)), *line = NULL;
+	char *program = text_escape_and_free(strdup(count ? words[0] : ""));
+	char *whole = text_escape_and_free(text_join(words, count)), *line = NULL;
 	size_t size;
 	FILE *file = program && whole ? open_memstream(&line, &size) : NULL;
 

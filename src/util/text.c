@@ -255,3 +255,14 @@ char *text_join(const char *const *words, size_t count)
 		end = stpcpy(stpcpy(end, i ? " " : ""), words[i]);
 	return joined;
 }
+
+char *text_escape_and_free(char *raw)
+{
+	size_t size = raw ? ESCAPED_SIZE(strlen(raw)) : 0;
+	char *escaped = raw ? malloc(size) : NULL;
+
+	if (escaped)
+		text_escape(escaped, size, raw);
+	free(raw);
+	return escaped;
+}

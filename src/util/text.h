@@ -83,3 +83,6 @@ const char *text_basename(const char *path);
 
 /* @count words with a space between them, for the caller to free. NULL if memory ran out. */
 char *text_join(const char *const *words, size_t count);
+
+/* Returns a new, escaped copy of @raw, and frees @raw. Returns NULL for NULL, or without memory. */
+char *text_escape_and_free(char *raw);
