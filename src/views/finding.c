@@ -4,7 +4,7 @@
 #include "util/command_line.h"
 #include "util/text.h"
 #include "views/fields.h"
-#include "views/slow_cause.h"
+#include "diagnosis/slow_cause.h"
 
 static const struct field fields[] = {
 	{ "cause", FIELD_TEXT },

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "views/causes.h"
+#include "diagnosis/causes.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "views/turns.h"
+#include "diagnosis/turns.h"
 
 #include "records/budget.h"
 #include "stats/call_class.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "views/evidence.h"
+#include "diagnosis/evidence.h"
 
 #include "records/stack.h"
 #include "util/duration.h"

@@ -2,7 +2,7 @@
 /* The finding of --slow: where the slow calls spent the time that the others did not need. */
 #pragma once
 
-#include "views/causes.h"
+#include "diagnosis/causes.h"
 #include "records/slow.h"
 
 /* All zeros has no finding yet. */

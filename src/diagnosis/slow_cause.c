@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "views/slow_cause.h"
+#include "diagnosis/slow_cause.h"
 
 #include <stdio.h>
 

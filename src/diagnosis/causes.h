@@ -2,7 +2,7 @@
 /* The rules that name the causes of a slow run. docs/budget.md states them for users. */
 #pragma once
 
-#include "views/evidence.h"
+#include "diagnosis/evidence.h"
 
 #define MAX_FINDINGS 3
 #define FINDING_SIZE 1024

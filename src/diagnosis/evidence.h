@@ -4,7 +4,7 @@
 
 #include "records/aggregator.h"
 #include "records/budget.h"
-#include "views/turns.h"
+#include "diagnosis/turns.h"
 
 /* What the names of a set of clues are. Each budget item has its own sets. */
 enum clue_kind {
