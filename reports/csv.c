@@ -60,7 +60,8 @@ static int put(struct report *report, const struct record *record)
 		return 0;
 	fputs(date_format(date, record->time), report->file);
 	if (type->scoped)
-		fprintf(report->file, ",%s,%llu", scope_name(record->span.scope), record->span.ns);
+		fprintf(report->file, ",%s,%llu", scope_name(record->timeframe.scope),
+			record->timeframe.ns);
 	for (size_t i = 0; i < type->field_count; i++) {
 		fputc(',', report->file);
 		if (record->values[i].state == VALUE_SET &&

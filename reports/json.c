@@ -82,10 +82,10 @@ static int put(struct report *report, const struct record *record)
 		json_pack("{ssss}", "type", type->name, "time", date_format(date, record->time));
 	int failed = 0;
 
-	if (record->span.scope != SCOPE_NONE)
+	if (record->timeframe.scope != SCOPE_NONE)
 		failed = json_object_update_new(
-			object, json_pack("{sssI}", "scope", scope_name(record->span.scope),
-					  "span_ns", (json_int_t)record->span.ns));
+			object, json_pack("{sssI}", "scope", scope_name(record->timeframe.scope),
+					  "span_ns", (json_int_t)record->timeframe.ns));
 	for (size_t i = 0; !failed && i < type->field_count; i++)
 		if (record->values[i].state != VALUE_ABSENT)
 			failed = json_object_set_new(

@@ -212,9 +212,9 @@ static void format_count(char out[DURATION_SIZE], u64 count)
 		snprintf(out, DURATION_SIZE, "%.3g%c", value, *unit);
 }
 
-static void format_percent(char out[DURATION_SIZE], u64 ns, u64 span_ns)
+static void format_percent(char out[DURATION_SIZE], u64 ns, u64 timeframe_ns)
 {
-	double percent = percent_of(ns, span_ns);
+	double percent = percent_of(ns, timeframe_ns);
 
 	if (ns && percent < 0.05)
 		snprintf(out, DURATION_SIZE, "<0.1");
@@ -222,14 +222,14 @@ static void format_percent(char out[DURATION_SIZE], u64 ns, u64 span_ns)
 		snprintf(out, DURATION_SIZE, "%.*f", ns && percent < 999.95, percent);
 }
 
-char *phrase_figure(char out[DURATION_SIZE], enum column_style style, u64 number, u64 span_ns)
+char *phrase_figure(char out[DURATION_SIZE], enum column_style style, u64 number, u64 timeframe_ns)
 {
 	if (style == COLUMN_ID)
 		snprintf(out, DURATION_SIZE, "%llu", number);
 	else if (style == COLUMN_COUNT)
 		format_count(out, number);
 	else if (style == COLUMN_PERCENT)
-		format_percent(out, number, span_ns);
+		format_percent(out, number, timeframe_ns);
 	else
 		duration_format(out, number);
 	return out;
@@ -254,11 +254,11 @@ char *phrase_target(char out[PHRASE_SIZE], const struct record *run)
 
 char *phrase_compared_run(char out[PHRASE_SIZE], const struct record *run)
 {
-	char span[DURATION_SIZE], time[DATE_SIZE];
+	char timeframe[DURATION_SIZE], time[DATE_SIZE];
 	u64 intervals = record_number(run, "intervals");
 
 	return text_format(
 		out, PHRASE_SIZE, "%s, %s in %llu interval%s from %s", record_text(run, "file"),
-		duration_format(span, record_number(run, "span_ns")), intervals,
+		duration_format(timeframe, record_number(run, "span_ns")), intervals,
 		plural(intervals, "s"), phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", run->time));
 }

@@ -67,8 +67,9 @@ void notice_losses(const struct view *const *views, const struct record *end);
  */
 char *phrase_log_line(const struct view *const *views, const struct record *record);
 
-/* Formats a table's number in its column's @style. A percentage is of @span_ns. Returns @out. */
-char *phrase_figure(char out[DURATION_SIZE], enum column_style style, u64 number, u64 span_ns);
+/* Formats a table's number in its column's @style. A percentage is of @timeframe_ns. Returns @out.
+ */
+char *phrase_figure(char out[DURATION_SIZE], enum column_style style, u64 number, u64 timeframe_ns);
 
 /* Formats a bound of a histogram's bucket. @powers is false for a linear one. Returns @out. */
 char *phrase_bound(char out[DURATION_SIZE], u64 ns, bool powers);

@@ -206,7 +206,7 @@ static int put(struct report *report, const struct record *record)
 
 	state->updated = record->time;
 	state->over = record_is(record, "end");
-	if (!report->quiet && (state->over || record->span.scope == SCOPE_TOTAL))
+	if (!report->quiet && (state->over || record->timeframe.scope == SCOPE_TOTAL))
 		return 0;
 	/* The metrics count a log record through what it adds to the summary. */
 	if (record_for_summary(record, &summary))

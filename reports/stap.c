@@ -46,24 +46,24 @@ static const char *number(char out[NUMBER_SIZE], bool known, u64 value)
 	return known ? out : "-";
 }
 
-static u64 percent(u64 ns, u64 span_ns)
+static u64 percent(u64 ns, u64 timeframe_ns)
 {
-	return mul_div(ns, 100, span_ns);
+	return mul_div(ns, 100, timeframe_ns);
 }
 
-static void draw_row(FILE *file, const struct table_cell *cells, u64 span_ns)
+static void draw_row(FILE *file, const struct table_cell *cells, u64 timeframe_ns)
 {
 	char cpu[NUMBER_SIZE], pid[NUMBER_SIZE], run[NUMBER_SIZE], timer[NUMBER_SIZE];
 	char comm[ESCAPED_SIZE(COMM_SIZE)];
 	u64 hrtimer_ns = cells[HRTIMER].number;
-	u64 share = percent(cells[ONCPU].number - hrtimer_ns, span_ns);
+	u64 share = percent(cells[ONCPU].number - hrtimer_ns, timeframe_ns);
 
 	fprintf(file, ROW_FORMAT, number(cpu, cells[CPU].known, cells[CPU].number),
 		number(pid, cells[PID].known, cells[PID].number),
 		share ? number(run, true, share) : "<1",
 		number(timer, cells[HRTIMER].known,
-		       hrtimer_ns > span_ns / 100 ? percent(hrtimer_ns, span_ns) :
-						    hrtimer_ns / NS_PER_US),
+		       hrtimer_ns > timeframe_ns / 100 ? percent(hrtimer_ns, timeframe_ns) :
+							 hrtimer_ns / NS_PER_US),
 		text_escape(comm, sizeof(comm), cells[COMM].text ? cells[COMM].text : "-"));
 }
 
@@ -76,7 +76,7 @@ static void draw_table(FILE *file, struct table *table)
 	fprintf(file, ROW_FORMAT, "CPU", "PID", "run (%)", "hrtimer(ms|%)", "comm");
 	vec_for_each(row, &table->rows) {
 		if (row->cells[ONCPU].number)
-			draw_row(file, row->cells, table->span_ns);
+			draw_row(file, row->cells, table->timeframe_ns);
 	}
 	fputc('\n', file);
 	table_clear(table);

@@ -89,11 +89,11 @@ static int draw_tables(const struct report *report, bool summary)
 static void draw_interval(const struct report *report, const struct record *interval)
 {
 	const struct text_state *state = report->state;
-	char time[DATE_SIZE], span[DURATION_SIZE];
+	char time[DATE_SIZE], timeframe[DURATION_SIZE];
 
 	fprintf(report->file, "%s%s  %s\n", state->after_table ? "" : "\n",
 		phrase_time(time, "%H:%M:%S", interval->time),
-		duration_format(span, record_number(interval, "span_ns")));
+		duration_format(timeframe, record_number(interval, "span_ns")));
 	if (state->lists_sleepers && !state->ran)
 		fputs(NOTHING_RAN, report->file);
 	if (!draw_tables(report, false) && !state->lists_sleepers)
@@ -105,12 +105,12 @@ static void draw_interval(const struct report *report, const struct record *inte
 static void draw_summary(const struct report *report, const struct record *end)
 {
 	const struct text_state *state = report->state;
-	char time[DATE_SIZE], span[DURATION_SIZE], footnote[PHRASE_SIZE];
+	char time[DATE_SIZE], timeframe[DURATION_SIZE], footnote[PHRASE_SIZE];
 	bool gaps;
 
 	fprintf(report->file, "%sSummary of %s%s\n%s from %s%s\n%s, %s\n", text_bold(report),
 		state->run.target, text_plain(report),
-		duration_format(span, record_number(end, "span_ns")),
+		duration_format(timeframe, record_number(end, "span_ns")),
 		phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", state->run.started), state->run.host,
 		state->run.machine, state->run.backend);
 	if (record_number(end, "cut_off"))

@@ -37,7 +37,7 @@ static double edge(const struct chart *chart, const struct lane *lane, size_t co
 
 	return percent_of(chart->layers[layer].is_line ? ns[layer] : stack_up_to(chart, ns, layer),
 			  chart->of_whole ? stack_up_to(chart, ns, MAX_LAYERS - 1) :
-					    chart->columns->spans[column]);
+					    chart->columns->lengths[column]);
 }
 
 void chart_fit(struct chart *chart, const struct lane *lane)
@@ -115,7 +115,7 @@ static void draw_tips(const struct drawing *drawing)
 	for (size_t column = 0; column < chart->column_count; column++) {
 		fprintf(drawing->file, "<rect x=%.1f width=%.1f height=%g><title>%s up to %s",
 			drawing->xs[column], drawing->xs[column + 1] - drawing->xs[column],
-			y_of(drawing, 0), duration_format(length, chart->columns->spans[column]),
+			y_of(drawing, 0), duration_format(length, chart->columns->lengths[column]),
 			phrase_time(time, "%T", chart->columns->dates[column]));
 		for (int layer = 0; layer < MAX_LAYERS; layer++)
 			if (chart->layers[layer].name)
@@ -133,14 +133,14 @@ void chart_draw(const struct chart *chart, const struct lane *lane, const char *
 				   .xs = { LEFT },
 				   .width = chart->small ? 280 : 560,
 				   .height = chart->small ? 100 : 170 };
-	const u64 *spans = chart->columns->spans;
+	const u64 *lengths = chart->columns->lengths;
 	double whole = 1;
 
 	for (size_t column = 0; column < chart->column_count; column++)
-		whole += (double)spans[column];
+		whole += (double)lengths[column];
 	for (size_t column = 0; column < chart->column_count; column++)
-		drawing.xs[column + 1] =
-			drawing.xs[column] + (double)spans[column] / whole * (drawing.width - LEFT);
+		drawing.xs[column + 1] = drawing.xs[column] +
+					 (double)lengths[column] / whole * (drawing.width - LEFT);
 	fprintf(chart->file,
 		"<figure><figcaption>%s</figcaption><svg role=img aria-label='%s' viewBox='0 0 %g %g'>",
 		title, title, drawing.width, drawing.height);

@@ -16,8 +16,8 @@ struct lane {
 };
 
 struct chart_columns {
-	u64 spans[CHART_COLUMNS]; /* the time that each covers */
-	u64 dates[CHART_COLUMNS]; /* when each ends */
+	u64 lengths[CHART_COLUMNS]; /* the time that each covers */
+	u64 dates[CHART_COLUMNS];   /* when each ends */
 };
 
 struct chart_layer {
@@ -32,7 +32,7 @@ struct chart {
 	size_t column_count;
 	u64 started;
 	struct chart_layer layers[MAX_LAYERS]; /* from the bottom of the stack to the top */
-	bool of_whole; /* heights are shares of the column's sum, and not of its span */
+	bool of_whole; /* heights are shares of the column's sum, and not of its timeframe */
 	bool small;
 	double top; /* the percentage at the top of its scale */
 };

@@ -16,7 +16,7 @@ struct comparison_state {
 	struct page page;
 	struct document document;
 	size_t runs_read;
-	u64 span_ns[2];
+	u64 timeframe_ns[2];
 	struct flame flames[2][KINDS]; /* before, and after */
 };
 
@@ -44,8 +44,8 @@ static void draw_flames(FILE *file, struct comparison_state *state)
 	for (size_t graph = 0; graph < ARRAY_SIZE(labels); graph++) {
 		bool after = !(graph % 2);
 		struct flame_rival rival = { &state->flames[!after][graph / 2],
-					     state->span_ns[after], state->span_ns[!after],
-					     !after };
+					     state->timeframe_ns[after],
+					     state->timeframe_ns[!after], !after };
 
 		fputs("<section>\n", file);
 		flame_draw(file, &state->flames[after][graph / 2], &rival);
@@ -92,7 +92,7 @@ static int put(struct report *report, const struct record *record)
 	if (state->runs_read == ARRAY_SIZE(state->flames))
 		return put_compared(report, record);
 	if (record_is(record, "end"))
-		state->span_ns[state->runs_read++] = record_number(record, "span_ns");
+		state->timeframe_ns[state->runs_read++] = record_number(record, "span_ns");
 	return record_is(record, "stack") ? add_stack(state->flames[state->runs_read], record) : 0;
 }
 

@@ -73,9 +73,9 @@ static void draw_frame(FILE *file, const struct flame_frame *frame, double width
 	html_text(file, "'>", frame->name, "</button>\n");
 }
 
-static double per_second(const struct flame_frame *frame, u64 span_ns)
+static double per_second(const struct flame_frame *frame, u64 timeframe_ns)
 {
-	return frame ? (double)frame->total_ns * NS_PER_S / (double)max_u64(span_ns, 1) : 0;
+	return frame ? (double)frame->total_ns * NS_PER_S / (double)max_u64(timeframe_ns, 1) : 0;
 }
 
 static void draw_change(FILE *file, struct flame_frame *frame, double width,
@@ -87,8 +87,8 @@ static void draw_change(FILE *file, struct flame_frame *frame, double width,
 	if (!frame->parent || frame->parent->twin)
 		frame->twin =
 			find(rival->flame, frame->parent ? frame->parent->twin : NULL, frame->name);
-	own = per_second(frame, rival->own_span_ns);
-	other = per_second(frame->twin, rival->span_ns);
+	own = per_second(frame, rival->own_timeframe_ns);
+	other = per_second(frame->twin, rival->timeframe_ns);
 	before = rival->is_later ? own : other;
 	after = rival->is_later ? other : own;
 	fprintf(file, "<button class=%s style='--x:%.7f;--w:%.7f;--d:%zu;--c:%.2f'",

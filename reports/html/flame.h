@@ -36,8 +36,8 @@ struct flame_frame *flame_add(struct flame *flame, const struct named_frame *pat
 /* Another run's graph, which a differential one takes its colours from. */
 struct flame_rival {
 	const struct flame *flame;
-	u64 own_span_ns;
-	u64 span_ns;
+	u64 own_timeframe_ns;
+	u64 timeframe_ns;
 	bool is_later;
 };
 

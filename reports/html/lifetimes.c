@@ -49,13 +49,13 @@ static double busyness(const struct bar *bar)
 }
 
 /* How many were runnable in each column. A process's time is taken to be even over its life. */
-static void count_runnable(const struct vec *bars, double span_ns, double runnable[COLUMNS])
+static void count_runnable(const struct vec *bars, double timeframe_ns, double runnable[COLUMNS])
 {
 	const struct bar *bar;
 
 	vec_for_each(bar, bars) {
-		double from = COLUMNS * (double)bar->start_ns / span_ns;
-		double to = fmin(from + COLUMNS * (double)bar->wall_ns / span_ns, COLUMNS);
+		double from = COLUMNS * (double)bar->start_ns / timeframe_ns;
+		double to = fmin(from + COLUMNS * (double)bar->wall_ns / timeframe_ns, COLUMNS);
 
 		for (int column = (int)fmin(from, COLUMNS); column < to; column++)
 			runnable[column] +=
@@ -81,13 +81,13 @@ static double draw_stretches(FILE *file, const double runnable[COLUMNS])
 	return (double)serial / COLUMNS;
 }
 
-static void draw_bar(FILE *file, const struct bar *bar, double span_ns, int lane)
+static void draw_bar(FILE *file, const struct bar *bar, double timeframe_ns, int lane)
 {
 	char wall[DURATION_SIZE], start[DURATION_SIZE], cpu[DURATION_SIZE];
 
 	fprintf(file, "<span%s style='--x:%.5f;--w:%.5f;--d:%d'",
-		busyness(bar) < BUSY ? " class=parent" : "", (double)bar->start_ns / span_ns,
-		(double)bar->wall_ns / span_ns, lane);
+		busyness(bar) < BUSY ? " class=parent" : "", (double)bar->start_ns / timeframe_ns,
+		(double)bar->wall_ns / timeframe_ns, lane);
 	html_text(file, " title='", bar->comm.text, "");
 	fprintf(file, "[%llu]\n%s from %s, %s on a CPU", bar->pid,
 		duration_format(wall, bar->wall_ns), duration_format(start, bar->start_ns),
@@ -96,7 +96,7 @@ static void draw_bar(FILE *file, const struct bar *bar, double span_ns, int lane
 }
 
 /* Gives each of the longest bars the first lane that is free. Returns how many it drew. */
-static size_t draw_bars(FILE *file, struct vec *bars, double span_ns, int *lanes)
+static size_t draw_bars(FILE *file, struct vec *bars, double timeframe_ns, int *lanes)
 {
 	struct vec longest = { bars->items, min_u64(bars->count, MAX_DRAWN) };
 	u64 free_from[MAX_LANES] = { 0 };
@@ -114,31 +114,31 @@ static size_t draw_bars(FILE *file, struct vec *bars, double span_ns, int *lanes
 			continue;
 		free_from[lane] = bar->start_ns + bar->wall_ns;
 		*lanes = lane < *lanes ? *lanes : lane + 1;
-		draw_bar(file, bar, span_ns, lane);
+		draw_bar(file, bar, timeframe_ns, lane);
 		drawn++;
 	}
 	return drawn;
 }
 
-void lifetimes_draw(FILE *file, struct lifetimes *lifetimes, u64 span_ns)
+void lifetimes_draw(FILE *file, struct lifetimes *lifetimes, u64 timeframe_ns)
 {
 	char length[DURATION_SIZE], whole[DURATION_SIZE];
 	double runnable[COLUMNS] = { 0 }, serial;
 	int lanes = 0;
 	size_t drawn;
 
-	if (lifetimes->exited < 2 || !span_ns)
+	if (lifetimes->exited < 2 || !timeframe_ns)
 		return;
-	count_runnable(&lifetimes->bars, (double)span_ns, runnable);
+	count_runnable(&lifetimes->bars, (double)timeframe_ns, runnable);
 	fputs("<h2>Processes over time</h2>\n<div class=lifetimes>\n", file);
 	serial = draw_stretches(file, runnable);
-	drawn = draw_bars(file, &lifetimes->bars, (double)span_ns, &lanes);
+	drawn = draw_bars(file, &lifetimes->bars, (double)timeframe_ns, &lanes);
 	fprintf(file,
 		"<div style='--levels:%d'></div></div>\n<p class=legend>The shaded stretches are serial: "
 		"about one process or none could run. They take %s of the %s. A grey process mostly "
 		"slept, as a parent does.",
-		lanes, duration_format(length, (u64)(serial * (double)span_ns)),
-		duration_format(whole, span_ns));
+		lanes, duration_format(length, (u64)(serial * (double)timeframe_ns)),
+		duration_format(whole, timeframe_ns));
 	if (drawn < lifetimes->processes)
 		fprintf(file, " %zu of the %llu processes are drawn.", drawn, lifetimes->processes);
 	fputs("</p>\n", file);

@@ -17,6 +17,6 @@ struct lifetimes {
 int lifetimes_add(struct lifetimes *lifetimes, const struct record *record);
 
 /* Draws nothing unless several processes have exited. */
-void lifetimes_draw(FILE *file, struct lifetimes *lifetimes, u64 span_ns);
+void lifetimes_draw(FILE *file, struct lifetimes *lifetimes, u64 timeframe_ns);
 
 void lifetimes_clear(struct lifetimes *lifetimes);

@@ -25,11 +25,11 @@ struct html_state {
 	u64 log_lines;
 };
 
-static void draw_head(FILE *file, const struct run_phrases *run, u64 span_ns)
+static void draw_head(FILE *file, const struct run_phrases *run, u64 timeframe_ns)
 {
-	char time[DATE_SIZE], span[DURATION_SIZE];
+	char time[DATE_SIZE], timeframe[DURATION_SIZE];
 
-	fprintf(file, "<p class=legend>%s from ", duration_format(span, span_ns));
+	fprintf(file, "<p class=legend>%s from ", duration_format(timeframe, timeframe_ns));
 	html_text(file, "", phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", run->started), "");
 	html_text(file, "", run->host, "");
 	html_text(file, " &middot; ", run->machine, "");
@@ -81,20 +81,20 @@ static int draw_page(const struct report *report, const struct record *end)
 {
 	struct html_state *state = report->state;
 	struct document document = { report->file };
-	u64 span_ns = record_number(end, "span_ns"), started = state->run.started;
+	u64 timeframe_ns = record_number(end, "span_ns"), started = state->run.started;
 	FILE *body;
 
 	if (document_begin(&document, state->run.target))
 		return -ENOMEM;
-	draw_head(report->file, &state->run, span_ns);
+	draw_head(report->file, &state->run, timeframe_ns);
 	draw_gaps(report->file, report->views, &state->run, end);
 	body = document.body;
 	document_draw_tables(body, &state->page, true);
-	scatter_draw(body, &state->scatter, started, span_ns);
+	scatter_draw(body, &state->scatter, started, timeframe_ns);
 	timeline_draw_budget(body, &state->timeline, started);
 	flames_draw(body, &state->flames);
-	lifetimes_draw(body, &state->lifetimes, span_ns);
-	timeline_draw_totals(body, &state->timeline, span_ns);
+	lifetimes_draw(body, &state->lifetimes, timeframe_ns);
+	timeline_draw_totals(body, &state->timeline, timeframe_ns);
 	timeline_draw(body, &state->timeline, started);
 	if (!document_draw_tables(body, &state->page, false) && !record_number(end, "cut_off"))
 		fputs("<p>No process matched.</p>\n", body);

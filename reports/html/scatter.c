@@ -83,7 +83,7 @@ static double y_of(struct decades decades, double ns)
 	       (log10(ns) - decades.low) / (decades.high - decades.low) * (HEIGHT - BELOW - MARGIN);
 }
 
-static struct decades draw_axes(FILE *file, const struct vec *dots, u64 started, u64 span_ns)
+static struct decades draw_axes(FILE *file, const struct vec *dots, u64 started, u64 timeframe_ns)
 {
 	struct decades decades = { INT8_MAX, 0 };
 	char text[DATE_SIZE];
@@ -105,11 +105,11 @@ static struct decades draw_axes(FILE *file, const struct vec *dots, u64 started,
 	fprintf(file, "<text x=%g y=%g>%s</text>", LEFT, HEIGHT - 4,
 		phrase_time(text, "%T", started));
 	fprintf(file, "<text x=%g y=%g class=end>%s</text>\n", WIDTH, HEIGHT - 4,
-		phrase_time(text, "%T", started + span_ns));
+		phrase_time(text, "%T", started + timeframe_ns));
 	return decades;
 }
 
-void scatter_draw(FILE *file, const struct scatter *scatter, u64 started, u64 span_ns)
+void scatter_draw(FILE *file, const struct scatter *scatter, u64 started, u64 timeframe_ns)
 {
 	char length[DURATION_SIZE], time[DATE_SIZE];
 	struct decades decades;
@@ -122,9 +122,9 @@ void scatter_draw(FILE *file, const struct scatter *scatter, u64 started, u64 sp
 	fprintf(file,
 		"<div class=scroll><svg class=wide role=img aria-label='Slow calls' viewBox='0 0 %g %g'>\n",
 		WIDTH, HEIGHT);
-	decades = draw_axes(file, &scatter->dots, started, span_ns);
+	decades = draw_axes(file, &scatter->dots, started, timeframe_ns);
 	vec_for_each(dot, &scatter->dots) {
-		double along = fmin(percent_of(dot->start_ns, span_ns) / 100, 1);
+		double along = fmin(percent_of(dot->start_ns, timeframe_ns) / 100, 1);
 
 		fprintf(file, "<circle class='call %s' r=3 cx=%.1f cy=%.1f>", part_name(dot->part),
 			LEFT + along * (WIDTH - LEFT - MARGIN),

@@ -14,6 +14,6 @@ struct scatter {
 int scatter_add(struct scatter *scatter, const struct record *record);
 
 /* @started is the date at which the run began. */
-void scatter_draw(FILE *file, const struct scatter *scatter, u64 started, u64 span_ns);
+void scatter_draw(FILE *file, const struct scatter *scatter, u64 started, u64 timeframe_ns);
 
 void scatter_clear(struct scatter *scatter);

@@ -35,7 +35,7 @@ static void close_interval(struct timeline *timeline, const struct record *recor
 	size_t column = timeline->intervals++ >> timeline->halvings;
 	struct lane *lane;
 
-	timeline->columns.spans[column] += record_number(record, "span_ns");
+	timeline->columns.lengths[column] += record_number(record, "span_ns");
 	timeline->columns.dates[column] = record->time;
 	if (timeline->intervals >> timeline->halvings < CHART_COLUMNS)
 		return;
@@ -45,11 +45,11 @@ static void close_interval(struct timeline *timeline, const struct record *recor
 	vec_for_each(lane, &timeline->lanes)
 		halve(lane);
 	for (column = 0; column < CHART_COLUMNS / 2; column++) {
-		timeline->columns.spans[column] = timeline->columns.spans[2 * column] +
-						  timeline->columns.spans[2 * column + 1];
+		timeline->columns.lengths[column] = timeline->columns.lengths[2 * column] +
+						    timeline->columns.lengths[2 * column + 1];
 		timeline->columns.dates[column] = timeline->columns.dates[2 * column + 1];
 	}
-	memset(timeline->columns.spans + column, 0, sizeof(timeline->columns.spans) / 2);
+	memset(timeline->columns.lengths + column, 0, sizeof(timeline->columns.lengths) / 2);
 }
 
 /* Interrupt time that was not measured stays with the run time. */
@@ -73,7 +73,7 @@ int timeline_add(struct timeline *timeline, const struct record *record)
 	struct budget budget = { 0 };
 	struct lane *lane;
 
-	if (record->span.scope == SCOPE_INTERVAL && budget_add(&budget, record))
+	if (record->timeframe.scope == SCOPE_INTERVAL && budget_add(&budget, record))
 		for (int item = 0; item < ITEMS; item++)
 			timeline->budget.ns[column][item] += budget.ns[item];
 	if (record_is(record, "interval"))
@@ -82,9 +82,11 @@ int timeline_add(struct timeline *timeline, const struct record *record)
 		return 0;
 	for (int layer = 0; layer < LAYERS; layer++)
 		timeline->measured[layer] |= record_has(record, layers[layer].field);
-	add_figures(record->span.scope == SCOPE_TOTAL ? timeline->totals : timeline->all.ns[column],
+	add_figures(record->timeframe.scope == SCOPE_TOTAL ? timeline->totals :
+							     timeline->all.ns[column],
 		    record);
-	if (record->span.scope == SCOPE_TOTAL || !record_has(record, "cpu") || cpu >= MAX_LANES)
+	if (record->timeframe.scope == SCOPE_TOTAL || !record_has(record, "cpu") ||
+	    cpu >= MAX_LANES)
 		return 0;
 	lane = map_need(&timeline->lanes_by_cpu, cpu, 0, &timeline->lanes, sizeof(*lane));
 	if (!lane)
@@ -104,18 +106,18 @@ static u64 sum_of(const u64 ns[LAYERS], enum layer first, enum layer end)
 }
 
 static void draw_tile(FILE *file, const char *kind, const char *name, bool known, u64 ns,
-		      u64 span_ns)
+		      u64 timeframe_ns)
 {
 	char length[DURATION_SIZE], share[DURATION_SIZE];
 
 	fprintf(file, "<div class='tile %s'><span>%s</span><b>%s</b><span>", kind, name,
 		known ? duration_format(length, ns) : "-");
 	html_text(file, "",
-		  known ? phrase_figure(share, COLUMN_PERCENT, ns, span_ns) : "not measured",
+		  known ? phrase_figure(share, COLUMN_PERCENT, ns, timeframe_ns) : "not measured",
 		  known ? "% of a CPU</span></div>\n" : "</span></div>\n");
 }
 
-void timeline_draw_totals(FILE *file, const struct timeline *timeline, u64 span_ns)
+void timeline_draw_totals(FILE *file, const struct timeline *timeline, u64 timeframe_ns)
 {
 	if (timeline->intervals || timeline->measured[LAYER_WAIT])
 		fputs("<h2>Over time</h2>\n", file);
@@ -123,21 +125,21 @@ void timeline_draw_totals(FILE *file, const struct timeline *timeline, u64 span_
 		return;
 	fputs("<div class=tiles>\n", file);
 	draw_tile(file, "oncpu", "on CPU", true, sum_of(timeline->totals, LAYER_RUN, LAYER_WAIT),
-		  span_ns);
+		  timeframe_ns);
 	for (int layer = 0; layer < LAYERS; layer++)
 		draw_tile(file, layers[layer].name, layers[layer].name, timeline->measured[layer],
-			  timeline->totals[layer], span_ns);
+			  timeline->totals[layer], timeframe_ns);
 	fputs("</div>\n", file);
 }
 
 /* A chart of the run's columns, with no layers yet. */
 static struct chart chart_of(FILE *file, const struct timeline *timeline, u64 started)
 {
-	const u64 *spans = timeline->columns.spans;
+	const u64 *lengths = timeline->columns.lengths;
 	size_t count = ((timeline->intervals - 1) >> timeline->halvings) + 1;
 
 	/* A sliver of an interval at the end would be too thin to see, and could set the scale. */
-	if (count > 1 && spans[count - 1] < spans[0] / 20)
+	if (count > 1 && lengths[count - 1] < lengths[0] / 20)
 		count--;
 	return (struct chart){ .file = file,
 			       .columns = &timeline->columns,

@@ -35,7 +35,7 @@ struct timeline {
 int timeline_add(struct timeline *timeline, const struct record *record);
 
 /* Draws a tile with the run's total for each layer. */
-void timeline_draw_totals(FILE *file, const struct timeline *timeline, u64 span_ns);
+void timeline_draw_totals(FILE *file, const struct timeline *timeline, u64 timeframe_ns);
 
 /* These draw the charts. @started is the date at which the run began. */
 void timeline_draw_budget(FILE *file, const struct timeline *timeline, u64 started);

@@ -43,7 +43,7 @@ static bool is_compared(const struct figures *figures, const struct figure *figu
 
 static double per_second(double sum, const struct compared_run *run)
 {
-	return run->span_ns ? sum * NS_PER_S / (double)run->span_ns : NAN;
+	return run->timeframe_ns ? sum * NS_PER_S / (double)run->timeframe_ns : NAN;
 }
 
 static double value_of(const struct figure *figure, enum side side, const struct compared_run *run)
@@ -86,7 +86,7 @@ static struct contrast contrast_of(const struct figures *figures, const struct c
 		if (own->series)
 			series[side] = *own->series;
 		if (!(figure->rule->flags & RULE_PER_CALL))
-			memcpy(series[side].weights, figures->runs[side].spans,
+			memcpy(series[side].weights, figures->runs[side].lengths,
 			       sizeof(series[side].weights));
 	}
 	return series_contrast(&series[BEFORE], &series[AFTER]);

@@ -43,7 +43,7 @@ static int add_reading(struct figures *figures, const struct reading *reading, c
 		return figures->all.count == MAX_FIGURES ? 0 : -ENOMEM;
 	}
 	figure->idle = reading->idle;
-	if (reading->record->span.scope != SCOPE_INTERVAL) {
+	if (reading->record->timeframe.scope != SCOPE_INTERVAL) {
 		side->present = true;
 		side->sum += sum;
 		side->calls += calls;
@@ -75,7 +75,7 @@ static int add_sleep(struct figures *figures, struct reading reading, const char
 	const char *call = record_get(record, "syscall")->text;
 	char name[FIGURE_NAME_SIZE];
 
-	if (call && record->span.scope == SCOPE_TOTAL) {
+	if (call && record->timeframe.scope == SCOPE_TOTAL) {
 		double *idleness = map_need(&figures->idleness, map_key_of(0, call), 0, NULL,
 					    sizeof(*idleness));
 
@@ -136,16 +136,17 @@ static int begin_run(struct compared_run *run, const struct record *start)
 static void end_interval(struct figures *figures, const struct record *interval)
 {
 	struct compared_run *run = &figures->runs[figures->side];
-	struct series spans = { 0 };
+	struct series lengths = { 0 };
 	struct figure *figure;
 
-	run->spans[run->intervals++ >> run->halvings] += (double)record_number(interval, "span_ns");
+	run->lengths[run->intervals++ >> run->halvings] +=
+		(double)record_number(interval, "span_ns");
 	if (run->intervals >> run->halvings < MAX_BATCHES)
 		return;
 	run->halvings++;
-	memcpy(spans.weights, run->spans, sizeof(run->spans));
-	series_halve(&spans);
-	memcpy(run->spans, spans.weights, sizeof(run->spans));
+	memcpy(lengths.weights, run->lengths, sizeof(run->lengths));
+	series_halve(&lengths);
+	memcpy(run->lengths, lengths.weights, sizeof(run->lengths));
 	vec_for_each(figure, &figures->all) {
 		if (figure->sides[figures->side].series)
 			series_halve(figure->sides[figures->side].series);
@@ -157,7 +158,7 @@ static void end_run(struct compared_run *run, const struct record *end)
 {
 	const struct value *lost = record_get(end, "lost");
 
-	run->span_ns = record_number(end, "span_ns");
+	run->timeframe_ns = record_number(end, "span_ns");
 	for (size_t i = 0; i < lost->number; i++)
 		run->lossy |=
 			lost->counts[i] && !text_lists("switches slow_calls events", lost->texts[i],

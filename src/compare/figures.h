@@ -33,13 +33,13 @@ struct compared_run {
 	char *target, *host, *kernel, *backend; /* NULL if the run does not say */
 	char *views;				/* with spaces between */
 	u64 started;
-	u64 span_ns;
+	u64 timeframe_ns;
 	u64 intervals;
 	bool lossy;
 	u64 measured;	/* a bit for each rule whose field had a value */
 	u64 unmeasured; /* likewise for a record that lacked one */
 	u32 halvings;	/* a batch holds 2^halvings intervals */
-	double spans[MAX_BATCHES];
+	double lengths[MAX_BATCHES];
 };
 
 /* All zeros has no figures, and is at the first run. */

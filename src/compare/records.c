@@ -43,7 +43,7 @@ static void put_run(const struct compared_run *run, enum side side, const char *
 		run->started,
 		.values = { value_text(side_names[side]), value_text(file), value_text(run->target),
 			    value_text(run->host), value_text(run->kernel),
-			    value_text(run->backend), value_number(run->span_ns),
+			    value_text(run->backend), value_number(run->timeframe_ns),
 			    value_number(run->intervals) },
 	};
 

@@ -9,7 +9,7 @@
 
 /* A delay must be all of these: a twentieth of the run, and a tenth of the time not idle. */
 #define LEAST_NS (20 * NS_PER_MS)
-#define SPAN_PARTS 20
+#define TIMEFRAME_PARTS 20
 #define BUSY_PARTS 10
 /* Running must keep a quarter of a CPU busy. It gives way to a delay of a quarter of its size. */
 #define CPU_PARTS 4
@@ -133,7 +133,7 @@ static bool is_mostly_spawning(const struct inquiry *inquiry)
 	const struct evidence *evidence = inquiry->evidence;
 	u64 spawns = evidence->new_processes + evidence->new_threads;
 
-	return spawns >= LEAST_SPAWNS * max_u64(evidence->span_ns / NS_PER_S, 1) &&
+	return spawns >= LEAST_SPAWNS * max_u64(evidence->timeframe_ns / NS_PER_S, 1) &&
 	       ran_ns(inquiry) / spawns <= MOST_NS_PER_SPAWN;
 }
 
@@ -190,7 +190,7 @@ static void find_interrupts(struct inquiry *inquiry)
 static void say_ran(struct inquiry *inquiry, u64 ns, const char *where)
 {
 	say(inquiry, "Threads ran for %s in %s, enough to fill %.1f CPUs", weigh(inquiry, ns),
-	    where, percent_of(ns, inquiry->evidence->span_ns) / 100);
+	    where, percent_of(ns, inquiry->evidence->timeframe_ns) / 100);
 	say_share(inquiry);
 }
 
@@ -293,7 +293,7 @@ static void find_spawns(struct inquiry *inquiry)
 	    !evidence->new_threads   ? "processes" :
 	    !evidence->new_processes ? "threads" :
 				       "processes and threads",
-	    (double)spawns * NS_PER_S / (double)max_u64(evidence->span_ns, 1));
+	    (double)spawns * NS_PER_S / (double)max_u64(evidence->timeframe_ns, 1));
 	say(inquiry, " Threads ran for %s, only %s for each start", weigh(inquiry, ran_ns(inquiry)),
 	    length_of(inquiry, ran_ns(inquiry) / spawns));
 	say_share(inquiry);
@@ -371,16 +371,16 @@ static const struct rule {
 /* @delay_ns is the weight of the largest finding that is not about running. */
 static bool clears(const struct inquiry *inquiry, enum bar bar, u64 delay_ns)
 {
-	u64 ns = inquiry->finding->ns, span_ns = inquiry->evidence->span_ns;
+	u64 ns = inquiry->finding->ns, timeframe_ns = inquiry->evidence->timeframe_ns;
 
-	if (ns < LEAST_NS || (bar != BAR_NONE && ns < span_ns / SPAN_PARTS))
+	if (ns < LEAST_NS || (bar != BAR_NONE && ns < timeframe_ns / TIMEFRAME_PARTS))
 		return false;
 	if (bar == BAR_NONE || bar == BAR_STUCK)
 		return true;
 	if (ns < inquiry->busy_ns / BUSY_PARTS)
 		return false;
 	return bar == BAR_DELAY ||
-	       (ns >= span_ns / CPU_PARTS && (ns <= delay_ns || delay_ns < ns / CPU_PARTS));
+	       (ns >= timeframe_ns / CPU_PARTS && (ns <= delay_ns || delay_ns < ns / CPU_PARTS));
 }
 
 /* Inserts @finding in order, and returns the new count. */

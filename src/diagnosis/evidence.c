@@ -103,8 +103,9 @@ static int add_wakeup(struct evidence *evidence, const struct record *record)
 /* A read that nothing has answered is how a program waits for work, so it is never hung. */
 static int add_blocked(struct evidence *evidence, const struct record *record)
 {
-	u64 hung_ns = min_u64(max_u64(evidence->span_ns / 2, LEAST_HUNG_NS), MOST_HUNG_NS);
-	u64 for_ns = record_number(record, "for_ns"), in_run = min_u64(for_ns, evidence->span_ns);
+	u64 hung_ns = min_u64(max_u64(evidence->timeframe_ns / 2, LEAST_HUNG_NS), MOST_HUNG_NS);
+	u64 for_ns = record_number(record, "for_ns"),
+	    in_run = min_u64(for_ns, evidence->timeframe_ns);
 	const char *call = record_get(record, "syscall")->text;
 	enum budget_item item = record_item(record);
 	char label[LABEL_SIZE];
@@ -185,7 +186,7 @@ static int hold_back(struct evidence *evidence, const struct record *record)
 static int add_held_back(struct evidence *evidence)
 {
 	const struct aggregator *held = &evidence->on_locks;
-	int result = turns_settle(&evidence->turns, evidence->span_ns);
+	int result = turns_settle(&evidence->turns, evidence->timeframe_ns);
 	struct record record;
 
 	for (size_t at = 0; !result && aggregator_next(held, evidence->sleep_type, &at, &record);)
@@ -211,9 +212,9 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 							  add_blocked(evidence, record);
 	if (record_is(record, "stack"))
 		return add_stack(evidence, record);
-	if (record->span.scope != SCOPE_TOTAL)
+	if (record->timeframe.scope != SCOPE_TOTAL)
 		return 0;
-	evidence->span_ns = record->span.ns;
+	evidence->timeframe_ns = record->timeframe.ns;
 	budget_add(&evidence->budget, record);
 	if (record_is(record, "budget")) {
 		evidence->minor_faults += record_number(record, "minor_faults");

@@ -30,7 +30,7 @@ struct clues {
 /* All zeros is no evidence. */
 struct evidence {
 	struct budget budget;
-	u64 span_ns;
+	u64 timeframe_ns;
 	/* The items' time in sleeps that are open at the end, and are hung or wait for input. */
 	u64 hung_ns[ITEMS];
 	u64 unanswered_ns;

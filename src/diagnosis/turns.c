@@ -42,7 +42,7 @@ int turns_add(struct turns *turns, const struct record *record)
 
 	if (record_is(record, "process") && turns->masters.count < MOST_MASTERS)
 		return map_put(&turns->masters, record_number(record, "ppid"), name, turns);
-	if (!open && !(record_is(record, "sleep") && record->span.scope == SCOPE_TOTAL))
+	if (!open && !(record_is(record, "sleep") && record->timeframe.scope == SCOPE_TOTAL))
 		return 0;
 	for_clients = call_awaits_clients(record_text(record, "syscall"));
 	if (!for_clients && !may_be_for_turn(record))
@@ -75,9 +75,9 @@ static void add_sleeping(struct sleeping *sum, struct sleeping part)
  * one other is on the lock meanwhile. A back end that gives no reasons for sleep shows only the
  * end.
  */
-static bool takes_turns(const struct pool *own, const struct pool *pool, u64 span_ns)
+static bool takes_turns(const struct pool *own, const struct pool *pool, u64 timeframe_ns)
 {
-	u64 least_ns = span_ns - span_ns / 5, most_ns = span_ns + span_ns / 50;
+	u64 least_ns = timeframe_ns - timeframe_ns / 5, most_ns = timeframe_ns + timeframe_ns / 50;
 
 	if (!pool->on_locks.ns)
 		return pool->for_clients.threads == 1 &&
@@ -86,7 +86,7 @@ static bool takes_turns(const struct pool *own, const struct pool *pool, u64 spa
 	       pool->on_locks.ns >= least_ns && own->on_locks.ns + own->for_clients.ns <= most_ns;
 }
 
-int turns_settle(struct turns *turns, u64 span_ns)
+int turns_settle(struct turns *turns, u64 timeframe_ns)
 {
 	struct worker *worker;
 
@@ -103,8 +103,9 @@ int turns_settle(struct turns *turns, u64 span_ns)
 	map_for_each(worker, &turns->workers) {
 		worker->takes_turns =
 			!map_get(&turns->masters, worker->pid, worker->name) &&
-			takes_turns(&worker->own, map_get(&turns->pools, worker->name, 0), span_ns);
-		worker->turn_ns = max_u64(worker->behind_owner, worker->takes_turns) * span_ns;
+			takes_turns(&worker->own, map_get(&turns->pools, worker->name, 0),
+				    timeframe_ns);
+		worker->turn_ns = max_u64(worker->behind_owner, worker->takes_turns) * timeframe_ns;
 	}
 	return 0;
 }

@@ -18,8 +18,8 @@ struct turns {
 /* Takes any record. Returns 0 or -ENOMEM. */
 int turns_add(struct turns *turns, const struct record *record);
 
-/* Call this after the last record of a run of @span_ns. Returns 0 or -ENOMEM. */
-int turns_settle(struct turns *turns, u64 span_ns);
+/* Call this after the last record of a run of @timeframe_ns. Returns 0 or -ENOMEM. */
+int turns_settle(struct turns *turns, u64 timeframe_ns);
 
 /* How much of a `sleep` record's blocked time was a wait for a turn. Ask once for each record. */
 u64 turns_take_sleep(const struct turns *turns, const struct record *sleep);

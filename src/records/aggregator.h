@@ -19,8 +19,8 @@ struct aggregator {
 int aggregator_add(struct aggregator *aggregator, const struct record *record);
 
 /*
- * The next two functions give a sum as a record with no time and no span. Its strings and lists
- * belong to the aggregator, and are valid until that is next changed.
+ * The next two functions give a sum as a record with no time and no timeframe. Its strings and
+ * lists belong to the aggregator, and are valid until that is next changed.
  */
 
 /* Replaces @record by the sum that has its type and keys. Returns false if there is none. */

@@ -29,7 +29,7 @@ int page_open(struct page *page, const struct view *const *views);
 
 /*
  * Offers @record to every table and presenter. After an `interval` or `end` record, the tables for
- * that span are complete and ready for table_finish(). Returns 0 or -ENOMEM.
+ * that timeframe are complete and ready for table_finish(). Returns 0 or -ENOMEM.
  */
 int page_add(struct page *page, const struct record *record);
 

@@ -66,8 +66,9 @@ struct record_type {
 	const struct field *fields;
 	size_t field_count;
 	bool log;	/* part of the running log, which a summary-only run leaves out */
-	bool scoped;	/* its records have a span */
-	bool momentary; /* they say how things stood at the span's end, so they do not add up */
+	bool scoped;	/* its records have a timeframe */
+	bool momentary; /* they say how things stood at the timeframe's end, so they do not add up
+			 */
 	/* For log records that the summary counts; else NULL. See record_for_summary(). */
 	bool (*for_summary)(const struct record *record, struct record *out);
 };
@@ -100,22 +101,22 @@ struct value {
 	const struct bucket *buckets;
 };
 
-enum span_scope {
+enum timeframe_scope {
 	SCOPE_NONE,
 	SCOPE_INTERVAL,
 	SCOPE_TOTAL,
 };
 
 /* The stretch of time that a record's figures cover. */
-struct span {
-	enum span_scope scope;
+struct timeframe {
+	enum timeframe_scope scope;
 	u64 ns;
 };
 
 struct record {
 	const struct record_type *type;
 	u64 time; /* nanoseconds since the epoch; the sink sets it */
-	struct span span;
+	struct timeframe timeframe;
 	struct value values[RECORD_MAX_FIELDS]; /* in the order of the type's fields */
 };
 
@@ -189,7 +190,7 @@ static inline double percent_of(u64 part, u64 whole)
 }
 
 /* The name of a scope other than SCOPE_NONE. */
-static inline const char *scope_name(enum span_scope scope)
+static inline const char *scope_name(enum timeframe_scope scope)
 {
 	return scope == SCOPE_TOTAL ? "total" : "interval";
 }

@@ -29,7 +29,7 @@ bool layout_has_sums(const struct layout *layout)
 
 static bool takes(const struct layout *layout, const struct record *record)
 {
-	return record_is(record, layout->type) && record->span.scope == layout->scope &&
+	return record_is(record, layout->type) && record->timeframe.scope == layout->scope &&
 	       (!layout->with || record_get(record, layout->with)->state != VALUE_ABSENT) &&
 	       (!layout->nonzero || record_number(record, layout->nonzero)) &&
 	       (!layout->without || record_get(record, layout->without)->state == VALUE_ABSENT);
@@ -219,7 +219,7 @@ int table_add(struct table *table, const struct record *record)
 		return -ENOMEM;
 	row->depth = record_number(record, "depth");
 	row->serial = table->all.serial++;
-	table->span_ns = record->span.ns;
+	table->timeframe_ns = record->timeframe.ns;
 	row_add(table->layout, &table->all, row);
 	if (table->layout->merge_by[0])
 		return merge(table, row, record);

@@ -24,7 +24,7 @@ enum column_style {
 	COLUMN_LENGTH,	/* a duration that makes no sense to add up, such as a mean */
 	/* The styles from here on are added up in the rows "other" and "all". */
 	COLUMN_TIME,
-	COLUMN_PERCENT, /* a time, as a share of the table's span or of `percent_of` */
+	COLUMN_PERCENT, /* a time, as a share of the table's timeframe or of `percent_of` */
 	COLUMN_COUNT,
 };
 
@@ -42,7 +42,7 @@ struct column {
 struct layout {
 	/* Which records become rows. */
 	const char *type;
-	enum span_scope scope;
+	enum timeframe_scope scope;
 	const char *with;    /* if set, only those that have this field */
 	const char *without; /* if set, only those that lack this field */
 	const char *nonzero; /* if set, only those in which this field is not 0 */
@@ -91,7 +91,7 @@ struct table {
 	size_t top;  /* rows to keep; 0 for all */
 	bool powers; /* keep each row's histogram by powers of two */
 	bool wide;   /* the table need not fit a terminal */
-	u64 span_ns;
+	u64 timeframe_ns;
 	struct vec rows;
 	struct table_row other; /* the sum of the rows that were truncated */
 	size_t other_count;
@@ -124,7 +124,7 @@ bool table_drop_column(struct table *table);
 /* The time that @row's percentages are of. */
 static inline u64 table_whole_ns(const struct table *table, const struct table_row *row)
 {
-	return table->layout->percent_of ? row->whole_ns : table->span_ns;
+	return table->layout->percent_of ? row->whole_ns : table->timeframe_ns;
 }
 
 /* Frees the rows. The table can then be filled again. */

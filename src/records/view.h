@@ -63,7 +63,7 @@ struct view {
 	size_t state_size;
 	int (*event)(const struct view_context *context, const struct event *event);
 	/* Makes the records of the interval that has just ended, or of the whole run. */
-	int (*put_records)(const struct view_context *context, struct span span);
+	int (*put_records)(const struct view_context *context, struct timeframe timeframe);
 	void (*release)(void *state);
 
 	/* The rest work from records alone, so that a saved run can be drawn again. */

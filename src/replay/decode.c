@@ -122,17 +122,17 @@ static int refuse(struct decoded *decoded, const char *field, const char *wanted
 	return -EINVAL;
 }
 
-static int read_span(struct decoded *decoded, const json_t *object)
+static int read_timeframe(struct decoded *decoded, const json_t *object)
 {
 	const char *name = json_string_value(json_object_get(object, "scope"));
-	struct span *span = &decoded->record.span;
+	struct timeframe *timeframe = &decoded->record.timeframe;
 
-	for (enum span_scope scope = SCOPE_INTERVAL; name && scope <= SCOPE_TOTAL; scope++)
+	for (enum timeframe_scope scope = SCOPE_INTERVAL; name && scope <= SCOPE_TOTAL; scope++)
 		if (!strcmp(name, scope_name(scope)))
-			span->scope = scope;
-	if (!span->scope)
+			timeframe->scope = scope;
+	if (!timeframe->scope)
 		return refuse(decoded, "scope", "interval or total");
-	if (read_number(json_object_get(object, "span_ns"), &span->ns))
+	if (read_number(json_object_get(object, "span_ns"), &timeframe->ns))
 		return refuse(decoded, "span_ns", kind_names[FIELD_NUMBER]);
 	return 0;
 }
@@ -157,5 +157,5 @@ int decode_record(struct decoded *decoded, const struct record_type *type, json_
 		if (result)
 			return result;
 	}
-	return type->scoped ? read_span(decoded, object) : 0;
+	return type->scoped ? read_timeframe(decoded, object) : 0;
 }

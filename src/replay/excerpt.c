@@ -74,8 +74,8 @@ static s64 offset_of(struct moment moment, u64 started, u64 earliest, s64 otherw
 
 void excerpt_survey(struct excerpt *excerpt, const struct record *record, u64 line)
 {
-	u64 span_ns = record_number(record, "span_ns");
-	s64 middle = (s64)(excerpt->seen_ns + span_ns / 2);
+	u64 timeframe_ns = record_number(record, "span_ns");
+	s64 middle = (s64)(excerpt->seen_ns + timeframe_ns / 2);
 
 	if (record_is(record, "start")) {
 		u64 started = record->time;
@@ -88,13 +88,13 @@ void excerpt_survey(struct excerpt *excerpt, const struct record *record, u64 li
 	}
 	if (!record_is(record, "interval"))
 		return;
-	excerpt->seen_ns += span_ns;
+	excerpt->seen_ns += timeframe_ns;
 	if (middle < excerpt->from_ns) {
 		excerpt->after_line = line;
 		excerpt->start_ns = excerpt->seen_ns;
 	} else if (middle < excerpt->to_ns) {
 		excerpt->last_line = line;
-		excerpt->span_ns += span_ns;
+		excerpt->timeframe_ns += timeframe_ns;
 	}
 }
 

@@ -26,7 +26,7 @@ static void survey_owners(struct replay *replay, const struct record *record)
 		if (role == ROLE_LINK || role_names_process(role))
 			replay->last_id = max_u64(replay->last_id, record->values[i].number);
 	}
-	if (record->span.scope == SCOPE_INTERVAL && record_has(record, "tid"))
+	if (record->timeframe.scope == SCOPE_INTERVAL && record_has(record, "tid"))
 		replay->thread_rows++;
 }
 
@@ -54,7 +54,7 @@ static int survey_record(struct replay *replay, const struct record *record, str
 	survey_owners(replay, record);
 	excerpt_survey(&replay->excerpt, record, reader->line_number);
 	replay->quiet |= !replay->intervals &&
-			 (record->span.scope == SCOPE_TOTAL || record_is(record, "end"));
+			 (record->timeframe.scope == SCOPE_TOTAL || record_is(record, "end"));
 	replay->cut_off &= !record_is(record, "end");
 	return 0;
 }
@@ -95,9 +95,9 @@ int replay_survey(struct replay *replay, struct error *error)
  */
 static bool is_partial(const struct replay *replay, const struct record *record)
 {
-	if (record->span.scope == SCOPE_TOTAL)
+	if (record->timeframe.scope == SCOPE_TOTAL)
 		return replay->cut_off && !replay->quiet;
-	return record->span.scope == SCOPE_INTERVAL &&
+	return record->timeframe.scope == SCOPE_INTERVAL &&
 	       replay->reader.line_number > replay->last_interval_line;
 }
 
@@ -107,7 +107,8 @@ static int put_whole(const struct replay *replay, struct totals *totals, struct 
 	if (is_partial(replay, record))
 		return 0;
 	totals->intervals_over = replay->reader.line_number > replay->last_interval_line;
-	if (replay->cut_off && !(replay->quiet && record->span.scope) && totals_add(totals, record))
+	if (replay->cut_off && !(replay->quiet && record->timeframe.scope) &&
+	    totals_add(totals, record))
 		return -ENOMEM;
 	sink->put(sink, record);
 	return 0;

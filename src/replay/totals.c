@@ -73,7 +73,7 @@ int totals_add(struct totals *totals, const struct record *record)
 		return end_process(totals, record);
 	if (record->type->momentary)
 		return 0;
-	if (record->span.scope != SCOPE_INTERVAL && !record_for_summary(record, &row))
+	if (record->timeframe.scope != SCOPE_INTERVAL && !record_for_summary(record, &row))
 		return 0;
 	return owners_assign(&totals->owners, &row) ? -ENOMEM : aggregator_add(&totals->sums, &row);
 }
@@ -104,7 +104,7 @@ int totals_put_exits(struct totals *totals, struct sink *sink)
 	return result;
 }
 
-static void put_sums(const struct totals *totals, const struct record_type *type, u64 span_ns,
+static void put_sums(const struct totals *totals, const struct record_type *type, u64 timeframe_ns,
 		     struct sink *sink)
 {
 	struct record sum;
@@ -112,7 +112,8 @@ static void put_sums(const struct totals *totals, const struct record_type *type
 	for (size_t cursor = 0; aggregator_next(&totals->sums, type, &cursor, &sum);) {
 		owners_fill_folded(&totals->owners, &sum);
 		if (type->scoped)
-			sum.span = (struct span){ .scope = SCOPE_TOTAL, .ns = span_ns };
+			sum.timeframe =
+				(struct timeframe){ .scope = SCOPE_TOTAL, .ns = timeframe_ns };
 		sink->put(sink, &sum);
 	}
 }

@@ -41,7 +41,7 @@ int wakeups_note_sleep(struct wakeup_cutter *cutter, const struct record *sleep)
 
 int wakeups_hold(struct wakeup_cutter *cutter, const struct record *wakeup)
 {
-	cutter->latest = (struct record){ wakeup->type, wakeup->time, wakeup->span };
+	cutter->latest = (struct record){ wakeup->type, wakeup->time, wakeup->timeframe };
 	return aggregator_add(&cutter->held, wakeup);
 }
 
@@ -75,25 +75,25 @@ static int list_held(struct wakeup_cutter *cutter, struct vec *list)
 		held->account = account_of(cutter, &record);
 		held->record = record;
 		held->record.time = cutter->latest.time;
-		held->record.span = cutter->latest.span;
+		held->record.timeframe = cutter->latest.timeframe;
 		held->mean_ns = ns / max_u64(count, 1);
 		if (!held->account)
 			continue;
 		held->account->woken_ns += ns;
-		cut(held, sat_sub(held->mean_ns, cutter->span_ns) * count);
+		cut(held, sat_sub(held->mean_ns, cutter->timeframe_ns) * count);
 	}
 	return 0;
 }
 
 /* What exceeds an account's `sleep` records lay before the excerpt, in the longest sleeps. */
-int wakeups_release(struct wakeup_cutter *cutter, u64 span_ns,
+int wakeups_release(struct wakeup_cutter *cutter, u64 timeframe_ns,
 		    int (*put)(void *context, struct record *wakeup), void *context)
 {
 	struct held_wakeup *held;
 	struct vec list = { 0 };
 	int result;
 
-	cutter->span_ns += span_ns;
+	cutter->timeframe_ns += timeframe_ns;
 	result = list_held(cutter, &list);
 	vec_sort_by(&list, struct held_wakeup, mean_ns, vec_descending);
 	for (size_t i = 0; !result && i < list.count; i++) {

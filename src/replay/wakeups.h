@@ -9,11 +9,11 @@
 
 /* All zeros is the state at an excerpt's start. */
 struct wakeup_cutter {
-	u64 span_ns;		/* of the excerpt so far */
+	u64 timeframe_ns;	/* of the excerpt so far */
 	bool past_first;	/* its first interval has ended */
 	struct map accounts;	/* by owner and kind of sleep */
 	struct aggregator held; /* the open interval's `wakeup` records */
-	struct record latest;	/* of those, for its type, time and span */
+	struct record latest;	/* of those, for its type, time and timeframe */
 };
 
 /* The next three return 0 or -ENOMEM. */
@@ -21,8 +21,8 @@ struct wakeup_cutter {
 int wakeups_note_sleep(struct wakeup_cutter *cutter, const struct record *sleep);
 int wakeups_hold(struct wakeup_cutter *cutter, const struct record *wakeup);
 
-/* Ends an interval of @span_ns, and gives its records to @put. */
-int wakeups_release(struct wakeup_cutter *cutter, u64 span_ns,
+/* Ends an interval of @timeframe_ns, and gives its records to @put. */
+int wakeups_release(struct wakeup_cutter *cutter, u64 timeframe_ns,
 		    int (*put)(void *context, struct record *wakeup), void *context);
 
 void wakeups_clear(struct wakeup_cutter *cutter);

@@ -47,7 +47,7 @@ static void put(struct sink *sink, struct record *record)
 	struct output *output = container_of(sink, struct output, sink);
 	struct error error;
 
-	if (output->quiet && (record->type->log || record->span.scope == SCOPE_INTERVAL ||
+	if (output->quiet && (record->type->log || record->timeframe.scope == SCOPE_INTERVAL ||
 			      record_is(record, "interval")))
 		return;
 	if (presenters_put(&output->analysers, record)) {

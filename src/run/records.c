@@ -91,10 +91,10 @@ static u64 target_oncpu_ns(const struct ledger *ledger, bool total)
 	return ns;
 }
 
-void put_close(const struct run *run, struct span span, const struct losses *lost,
+void put_close(const struct run *run, struct timeframe timeframe, const struct losses *lost,
 	       struct sink *sink)
 {
-	bool end = span.scope == SCOPE_TOTAL;
+	bool end = timeframe.scope == SCOPE_TOTAL;
 	struct record record = { end ? &end_type : &interval_type };
 	const char *names[LOSSES];
 	u64 counts[LOSSES];
@@ -108,7 +108,7 @@ void put_close(const struct run *run, struct span span, const struct losses *los
 		if (names[count])
 			count++;
 	}
-	record_set(&record, "span_ns", value_number(span.ns));
+	record_set(&record, "span_ns", value_number(timeframe.ns));
 	record_set(&record, "lost", value_counts(names, counts, count));
 	record_set(&record, "oncpu_ns", value_number(target_oncpu_ns(&run->ledger, end)));
 	record_set(&record, "unseen_ns", value_number(lost->unseen_ns));

@@ -7,5 +7,5 @@
 void put_start(const struct run *run, struct sink *sink);
 
 /* Puts the `interval` record or, with SCOPE_TOTAL, the `end` record. */
-void put_close(const struct run *run, struct span span, const struct losses *lost,
+void put_close(const struct run *run, struct timeframe timeframe, const struct losses *lost,
 	       struct sink *sink);

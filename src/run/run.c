@@ -73,14 +73,14 @@ void run_release(struct run *run)
 		close(run->signals);
 }
 
-static void put_records(struct run *run, struct span span, const struct losses *lost)
+static void put_records(struct run *run, struct timeframe timeframe, const struct losses *lost)
 {
 	output_set_time(&run->output, run->last_boundary);
 	for (size_t i = 0; run->views[i]; i++)
 		if (run->views[i]->put_records &&
-		    run->views[i]->put_records(&run->contexts[i], span))
+		    run->views[i]->put_records(&run->contexts[i], timeframe))
 			run->out_of_memory = true;
-	put_close(run, span, lost, &run->output.sink);
+	put_close(run, timeframe, lost, &run->output.sink);
 }
 
 static int end_interval(struct run *run, bool last, struct error *error)
@@ -98,7 +98,7 @@ static int end_interval(struct run *run, bool last, struct error *error)
 	    probing_note_loads(run->config, &run->ledger) || usage_divide(&run->ledger))
 		return error_no_memory(error);
 	if (!run->quiet)
-		put_records(run, (struct span){ SCOPE_INTERVAL, run->last_boundary - began },
+		put_records(run, (struct timeframe){ SCOPE_INTERVAL, run->last_boundary - began },
 			    &lost);
 	if (run->out_of_memory || ledger_rotate(&run->ledger) ||
 	    ((last || compaction_is_due(&run->ledger)) && ledger_compact(&run->ledger)))
@@ -124,7 +124,7 @@ static void summarize(struct run *run)
 		if (process->life != LIFE_ENDED)
 			results_deliver(&run->results, &event);
 	}
-	put_records(run, (struct span){ SCOPE_TOTAL, run->last_boundary }, &run->ledger.lost);
+	put_records(run, (struct timeframe){ SCOPE_TOTAL, run->last_boundary }, &run->ledger.lost);
 	output_flush(&run->output);
 	probing_report_unloaded(&run->config->plan, &run->ledger);
 }

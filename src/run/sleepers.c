@@ -107,7 +107,7 @@ static void lengthen(const struct sleepers *sleepers, u64 ns)
 	}
 }
 
-int sleepers_update(struct run *run, u64 span_ns, bool last, struct error *error)
+int sleepers_update(struct run *run, u64 timeframe_ns, bool last, struct error *error)
 {
 	struct ledger *ledger = &run->ledger;
 	struct sleepers *sleepers = &ledger->sleepers;
@@ -117,7 +117,7 @@ int sleepers_update(struct run *run, u64 span_ns, bool last, struct error *error
 
 	if (still && !last && sleepers->detailed && sleepers->alive == run->source->alive &&
 	    sleepers->last_process_id == ledger->processes.last_id) {
-		lengthen(sleepers, span_ns);
+		lengthen(sleepers, timeframe_ns);
 		return 0;
 	}
 	vec_clear(&sleepers->all, free);

@@ -22,7 +22,7 @@ struct sleeper {
 	char wchan[WCHAN_SIZE]; /* the kernel function that it sleeps in, or "" */
 };
 
-/* The list is made only for the spans whose records need it, and is otherwise empty. */
+/* The list is made only for the timeframes whose records need it, and is otherwise empty. */
 struct sleepers {
 	struct vec all;
 	bool detailed; /* /proc has been read for what the source does not know */

@@ -14,10 +14,10 @@ static const struct field fields[] = {
 
 static const struct record_type type = RECORD_TYPE("blame", fields, .scoped = true);
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	const struct aggregate *shares = &context->ledger->aggregates[VIEW_BLAME];
-	bool total = span.scope == SCOPE_TOTAL;
+	bool total = timeframe.scope == SCOPE_TOTAL;
 	const struct aggregate_entry *entry;
 
 	vec_for_each(entry, aggregate_entries(shares, total)) {
@@ -27,7 +27,7 @@ static int put_records(const struct view_context *context, struct span span)
 				     holder->who.tgid == UNKNOWN_TGID	? "(unknown)" :
 				     holder->who.tgid == THROTTLED_TGID ? THROTTLED_HOLDER :
 									  NULL;
-		struct record record = { &type, .span = span };
+		struct record record = { &type, .timeframe = timeframe };
 
 		fill_who(&record, entry->key.process, NULL);
 		record_set(&record, "by_pid", value_if(idle || holder->who.pid, holder->who.pid));
@@ -103,7 +103,7 @@ static void complete_name(struct named_holder *holder)
 		snprintf(end, room, "[%llu]", holder->pid);
 }
 
-static void tell_one(const struct presenter_context *context, enum span_scope scope,
+static void tell_one(const struct presenter_context *context, enum timeframe_scope scope,
 		     struct waiter *waiter)
 {
 	char length[DURATION_SIZE], holders[BREAKDOWN_SIZE];
@@ -116,7 +116,7 @@ static void tell_one(const struct presenter_context *context, enum span_scope sc
 		   breakdown_say(holders, &waiter->holders, MOST_PARTS_SAID));
 }
 
-static void tell(const struct presenter_context *context, enum span_scope scope)
+static void tell(const struct presenter_context *context, enum timeframe_scope scope)
 {
 	struct vec *waiters = &((struct presenter_state *)context->state)->waiters;
 

@@ -93,18 +93,18 @@ static int group(const struct view_context *context, struct aggregator *groups)
 	return 0;
 }
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	struct aggregator groups = { 0 };
 	struct record record;
 	int result = 0;
 
-	if (span.scope == SCOPE_TOTAL)
+	if (timeframe.scope == SCOPE_TOTAL)
 		put_each(context);
 	else if (ledger_nothing_ran(context->ledger))
 		result = group(context, &groups);
 	for (size_t cursor = 0; aggregator_next(&groups, &asleep_type, &cursor, &record);) {
-		record.span = span;
+		record.timeframe = timeframe;
 		context->sink->put(context->sink, &record);
 	}
 	aggregator_clear(&groups);
@@ -112,7 +112,7 @@ static int put_records(const struct view_context *context, struct span span)
 }
 
 /* Threads that are not idle come first, and then the larger groups. */
-static void put_rows(const struct presenter_context *context, enum span_scope scope)
+static void put_rows(const struct presenter_context *context, enum timeframe_scope scope)
 {
 	struct record row;
 
@@ -123,7 +123,7 @@ static void put_rows(const struct presenter_context *context, enum span_scope sc
 		if (record_number(&row, "pid") != record_number(&row, "last_pid"))
 			record_set(&row, "pid", value_null());
 		record_set(&row, "rank", value_number(rank));
-		row.span.scope = scope;
+		row.timeframe.scope = scope;
 		context->sink->put(context->sink, &row);
 	}
 	aggregator_clear(context->state);

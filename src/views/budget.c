@@ -73,14 +73,14 @@ static int gather(const struct ledger *ledger, bool total, struct vec *owners, s
 	return 0;
 }
 
-static void put_budget(const struct view_context *context, struct span span,
+static void put_budget(const struct view_context *context, struct timeframe timeframe,
 		       const struct owned *owned)
 {
 	const struct ledger *ledger = context->ledger;
 	const u64 *usual = owned->sums[BUDGET_USUAL], *rare = owned->sums[BUDGET_RARE];
 	const u64 *split = owned->sums[BUDGET_SPLIT];
 	s64 wait_ns = (s64)(owned->wait_ns - rare[BUDGET_OVERLAP_NS]);
-	struct record record = { &type, .span = span };
+	struct record record = { &type, .timeframe = timeframe };
 
 	/* On /proc, a process whose threads have rows may hold nothing but their spare ticks. */
 	if (!ledger->traced && !usual[BUDGET_THREAD_NS] && !owned->oncpu_ns && !owned->wait_ns)
@@ -102,11 +102,11 @@ static void put_budget(const struct view_context *context, struct span span,
 	context->sink->put(context->sink, &record);
 }
 
-static void put_waits(const struct view_context *context, struct span span)
+static void put_waits(const struct view_context *context, struct timeframe timeframe)
 {
 	const struct distribution *waits = ledger_read(
-		context->ledger, subject_of(SUBJECT_WAIT, 0, 0), span.scope == SCOPE_TOTAL);
-	struct record record = { &wait_type, .span = span };
+		context->ledger, subject_of(SUBJECT_WAIT, 0, 0), timeframe.scope == SCOPE_TOTAL);
+	struct record record = { &wait_type, .timeframe = timeframe };
 
 	if (!distribution_calls(waits))
 		return;
@@ -114,16 +114,16 @@ static void put_waits(const struct view_context *context, struct span span)
 	context->sink->put(context->sink, &record);
 }
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	struct map by_owner = { 0 };
 	struct vec owners = { 0 };
 	const struct owned *owned;
-	int result = gather(context->ledger, span.scope == SCOPE_TOTAL, &owners, &by_owner);
+	int result = gather(context->ledger, timeframe.scope == SCOPE_TOTAL, &owners, &by_owner);
 
 	vec_for_each(owned, &owners)
-		put_budget(context, span, owned);
-	put_waits(context, span);
+		put_budget(context, timeframe, owned);
+	put_waits(context, timeframe);
 	vec_clear(&owners, free);
 	map_clear(&by_owner, NULL);
 	return result;

@@ -51,7 +51,7 @@ static void put_rows(const struct presenter_context *context, const struct budge
 	for (int item = 0; item < ITEMS; item++)
 		fields[FIRST_ITEM + item].name = item_names[item];
 	vec_for_each(row, &table->rows) {
-		struct record record = { &type, .span.scope = SCOPE_TOTAL };
+		struct record record = { &type, .timeframe.scope = SCOPE_TOTAL };
 
 		record.values[PID] = row->pid;
 		record.values[TID] = row->tid;
@@ -88,7 +88,7 @@ int budget_table_put(const struct presenter_context *context, const struct recor
 {
 	struct budget_table *table = context->state;
 
-	if (record->span.scope == SCOPE_INTERVAL)
+	if (record->timeframe.scope == SCOPE_INTERVAL)
 		budget_add(&table->interval, record);
 	else if (record_is(record, "budget") || record_is(record, "sleep"))
 		return add_to_row(table, record);

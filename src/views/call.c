@@ -63,12 +63,13 @@ static int push_children(struct vec *stack, const struct call_node *node)
 	return 0;
 }
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	const char *names[MAX_CALL_DEPTH];
 	struct vec stack = { 0 };
-	int result =
-		span.scope == SCOPE_TOTAL ? push_children(&stack, &context->ledger->calls.top) : 0;
+	int result = timeframe.scope == SCOPE_TOTAL ?
+			     push_children(&stack, &context->ledger->calls.top) :
+			     0;
 
 	while (!result && stack.count) {
 		const struct call_node *node = stack.items[--stack.count];
@@ -100,7 +101,7 @@ static void put_row(const struct presenter_context *context, const char *name, s
 {
 	struct record row = {
 		.type = &row_type,
-		.span = { SCOPE_TOTAL },
+		.timeframe = { SCOPE_TOTAL },
 		.values = { value_text(name), value_number(depth), value_number(sums.calls),
 			    value_number(sums.total_ns), self },
 	};

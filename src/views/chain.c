@@ -74,12 +74,12 @@ static u64 tail_calls(const struct view_context *context, bool total)
 	return calls;
 }
 
-static void put_chain(const struct view_context *context, struct span span, bool total)
+static void put_chain(const struct view_context *context, struct timeframe timeframe, bool total)
 {
 	const struct distribution *whole =
 		ledger_read(context->ledger, stage_subject(STAGE_TOTAL), total);
 	const struct vec *steps = &context->config->plan.steps;
-	struct record record = { &chain_type, .span = span };
+	struct record record = { &chain_type, .timeframe = timeframe };
 	u64 abandoned_at[MAX_STEPS] = { 0 }, abandoned = 0;
 
 	for (u32 step = 1; step < steps->count; step++)
@@ -102,16 +102,16 @@ static void put_chain(const struct view_context *context, struct span span, bool
 	context->sink->put(context->sink, &record);
 }
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	const struct vec *steps = &context->config->plan.steps;
-	bool total = span.scope == SCOPE_TOTAL;
+	bool total = timeframe.scope == SCOPE_TOTAL;
 
-	put_chain(context, span, total);
+	put_chain(context, timeframe, total);
 	for (u32 stage = 1; stage < steps->count; stage++) {
 		struct record record = {
 			.type = &stage_type,
-			.span = span,
+			.timeframe = timeframe,
 			.values = { value_number(stage), value_text(steps->items[stage - 1]),
 				    value_text(steps->items[stage]) },
 		};
@@ -138,12 +138,12 @@ static void put_row(const struct presenter_context *context, const struct record
 	char shown[32];
 	struct record row = {
 		.type = &row_type,
-		.span = { record->span.scope, rows->whole_ns },
+		.timeframe = { record->timeframe.scope, rows->whole_ns },
 		.values = { value_text(shown), value_text(caption), value_text(ends_at) },
 	};
 
 	snprintf(shown, sizeof(shown), "%s%s", label, starred ? " *" : "");
-	rows->any_starred |= starred && record->span.scope == SCOPE_TOTAL;
+	rows->any_starred |= starred && record->timeframe.scope == SCOPE_TOTAL;
 	memcpy(record_field(&row, "count"), record_get(record, "count"),
 	       DISTRIBUTION_COUNT * sizeof(struct value));
 	context->sink->put(context->sink, &row);
@@ -159,27 +159,27 @@ static void tell_counts(const struct presenter_context *context, const struct re
 		    "Chains: %llu started at %s, %llu completed, %llu abandoned",
 		    record_number(chain, "started"), steps->number ? steps->texts[0] : "-",
 		    record_number(chain, "completed"), record_number(chain, "abandoned"));
-	put_remark(context, "chain_note", chain->span.scope, "%s", text);
+	put_remark(context, "chain_note", chain->timeframe.scope, "%s", text);
 	for (size_t step = 0; step < abandoned_at->number && step < steps->number; step++) {
 		text_format(text, sizeof(text), "%llu abandoned at step %zu, %s",
 			    abandoned_at->counts[step], step + 1, steps->texts[step]);
 		if (abandoned_at->counts[step])
-			put_remark(context, "chain_note", chain->span.scope, "%s", text);
+			put_remark(context, "chain_note", chain->timeframe.scope, "%s", text);
 	}
 	if (record_number(chain, "abandoned_ns"))
-		put_remark(context, "chain_note", chain->span.scope,
+		put_remark(context, "chain_note", chain->timeframe.scope,
 			   "Up to their last steps, abandoned chains took %s, and the longest %s",
 			   duration_format(sum, record_number(chain, "abandoned_ns")),
 			   duration_format(max, record_number(chain, "abandoned_max_ns")));
 	if (record_number(chain, "open"))
-		put_remark(context, "chain_note", chain->span.scope,
+		put_remark(context, "chain_note", chain->timeframe.scope,
 			   "%llu still open, for %s so far, and the longest for %s",
 			   record_number(chain, "open"),
 			   duration_format(sum, record_number(chain, "open_ns")),
 			   duration_format(max, record_number(chain, "open_max_ns")));
 	if (record_number(chain, "tail_calls"))
 		put_remark(
-			context, "chain_note", chain->span.scope,
+			context, "chain_note", chain->timeframe.scope,
 			"%llu calls of a uretprobe step ended in a tail call that could not be followed, so that step came early or never",
 			record_number(chain, "tail_calls"));
 }

@@ -10,15 +10,15 @@ static const struct field fields[] = {
 
 static const struct record_type type = RECORD_TYPE("count", fields, .scoped = true);
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	const struct aggregate *hits = &context->ledger->aggregates[VIEW_COUNT];
-	bool total = span.scope == SCOPE_TOTAL;
+	bool total = timeframe.scope == SCOPE_TOTAL;
 	const struct aggregate_entry *entry;
 
 	vec_for_each(entry, aggregate_entries(hits, total)) {
 		const struct aggregate_key *key = &entry->key;
-		struct record record = { &type, .span = span };
+		struct record record = { &type, .timeframe = timeframe };
 
 		record_set(&record, "probe",
 			   value_text(context->config->plan.counts.items[key->dimension]));

@@ -11,15 +11,15 @@ static const struct field fields[] = {
 
 static const struct record_type type = RECORD_TYPE("cpu", fields, .scoped = true);
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	const struct ledger *ledger = context->ledger;
-	bool total = span.scope == SCOPE_TOTAL;
+	bool total = timeframe.scope == SCOPE_TOTAL;
 	const struct aggregate_entry *entry;
 
 	vec_for_each(entry, aggregate_entries(&ledger->aggregates[VIEW_CPU], total)) {
 		const struct process *process = entry->key.process;
-		struct record record = { &type, .span = span };
+		struct record record = { &type, .timeframe = timeframe };
 
 		record_set(&record, "cpu",
 			   value_if(entry->key.dimension != CPU_UNKNOWN, entry->key.dimension));

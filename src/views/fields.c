@@ -170,13 +170,13 @@ bool is_mostly_overhead(const struct record *record)
 	return record_number(record, "overhead_ns") > record_number(record, "total_ns") / 2;
 }
 
-void put_remark(const struct presenter_context *context, const char *name, enum span_scope scope,
-		const char *format, ...)
+void put_remark(const struct presenter_context *context, const char *name,
+		enum timeframe_scope scope, const char *format, ...)
 {
 	static const struct field fields[] = { { "text", FIELD_TEXT } };
 	struct record_type type = RECORD_TYPE(name, fields);
 	char text[1024] = "";
-	struct record record = { &type, .span.scope = scope, .values = { value_text(text) } };
+	struct record record = { &type, .timeframe.scope = scope, .values = { value_text(text) } };
 	va_list args;
 
 	va_start(args, format);

@@ -91,8 +91,8 @@ const char *errno_name(char out[ERRNO_NAME_SIZE], u32 number);
 
 /* Adds a sentence to the report. It is shown by the REMARKS() layout with this @name and @scope. */
 PRINTF_LIKE(4, 5)
-void put_remark(const struct presenter_context *context, const char *name, enum span_scope scope,
-		const char *format, ...);
+void put_remark(const struct presenter_context *context, const char *name,
+		enum timeframe_scope scope, const char *format, ...);
 
 // clang-format off
 #define REMARKS(name, remark_scope, heading) { \

@@ -114,7 +114,7 @@ static int analyse(const struct presenter_context *context, const struct record 
 	if (record_is(record, "end"))
 		return evidence_add(&analysis->evidence, record) ? -ENOMEM : conclude(context);
 	analysis->has_saved |= record->type == &type;
-	if (record->span.scope == SCOPE_TOTAL && record_is(record, "budget"))
+	if (record->timeframe.scope == SCOPE_TOTAL && record_is(record, "budget"))
 		analysis->threads = record_get(record, "tid")->state != VALUE_ABSENT;
 	slow_cause_add(&analysis->slow, record);
 	return evidence_add(&analysis->evidence, record);
@@ -197,7 +197,8 @@ static int present(const struct presenter_context *context, const struct record 
 	verdict->found |= record->type == &type;
 	verdict->has_budget |= record_is(record, "budget");
 	verdict->has_sleepers |= record_is(record, "blocked");
-	for (size_t i = 0; record->span.scope == SCOPE_TOTAL && i < ARRAY_SIZE(blind_spots); i++)
+	for (size_t i = 0; record->timeframe.scope == SCOPE_TOTAL && i < ARRAY_SIZE(blind_spots);
+	     i++)
 		verdict->lacks[i] |= record_is(record, blind_spots[i].type) &&
 				     !record_has(record, blind_spots[i].field);
 	if (record_is(record, "end") && verdict->has_budget)

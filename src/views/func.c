@@ -60,11 +60,11 @@ static const char *reason_of(const struct function *function, u64 untimed, bool 
 		       "no exit was seen: still running, or left by an exception, longjmp, exit or a switch of stacks";
 }
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	const struct ledger *ledger = context->ledger;
 	const struct vec *functions = &context->config->plan.functions;
-	bool total = span.scope == SCOPE_TOTAL;
+	bool total = timeframe.scope == SCOPE_TOTAL;
 
 	for (u32 index = 0; index < functions->count; index++) {
 		const struct function *function = functions->items[index];
@@ -80,7 +80,7 @@ static int put_records(const struct view_context *context, struct span span)
 				   distribution_calls(open) || overhead_ns;
 		const struct probed_file *file = function->file;
 		bool loaded = file && bitset_has(&ledger->probes.loaded_files, file->index);
-		struct record record = { &type, .span = span };
+		struct record record = { &type, .timeframe = timeframe };
 		struct latency_part sums;
 
 		if (function->own || function->helper || !(total || has_figures))
@@ -239,7 +239,7 @@ static int write_notes(const struct presenter_context *context, const struct rec
 	char cost[DURATION_SIZE], more[64] = "";
 	const char *name;
 
-	if (record->span.scope == SCOPE_TOTAL && record_is(record, "func"))
+	if (record->timeframe.scope == SCOPE_TOTAL && record_is(record, "func"))
 		note_function(context, record);
 	if (!record_is(record, "end"))
 		return 0;

@@ -10,16 +10,16 @@ static const struct field fields[] = {
 
 static const struct record_type type = RECORD_TYPE("process_syscall", fields, .scoped = true);
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	const struct aggregate *calls = &context->ledger->aggregates[VIEW_PROCESS_SYSCALL];
-	bool total = span.scope == SCOPE_TOTAL;
+	bool total = timeframe.scope == SCOPE_TOTAL;
 	const struct aggregate_entry *entry;
 
 	vec_for_each(entry, aggregate_entries(calls, total)) {
 		struct syscall_name call = syscall_name(entry->key.dimension << OUTCOME_BITS);
 		const u64 *sums = entry_sums(entry, total);
-		struct record record = { &type, .span = span };
+		struct record record = { &type, .timeframe = timeframe };
 
 		fill_owner(&record, context, &entry->key);
 		record_set(&record, "name", value_text(call.name));

@@ -45,9 +45,9 @@ static void put_share(void *opaque, const struct stack_share *share)
 	context->sink->put(context->sink, &record);
 }
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
-	if (span.scope != SCOPE_TOTAL)
+	if (timeframe.scope != SCOPE_TOTAL)
 		return 0;
 	return shares_divide(context->ledger, NS_PER_S / config_rate(context->config), put_share,
 			     (void *)context);

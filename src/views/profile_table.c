@@ -193,7 +193,7 @@ static void choose_rows(struct activity *activity, size_t top)
 static void put_row(const struct presenter_context *context, const struct activity *activity,
 		    const struct profiled *function)
 {
-	struct record row = { &row_type, .span = { SCOPE_TOTAL } };
+	struct record row = { &row_type, .timeframe = { SCOPE_TOTAL } };
 	char name[WIDE_LENGTH + 8];
 
 	record_set(&row, "name", value_text(function ? name : activity->name));

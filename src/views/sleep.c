@@ -8,14 +8,14 @@ static const struct field fields[] = { OWNER_FIELDS, KIND_FIELDS, SLEEP_FIELDS }
 
 static const struct record_type type = RECORD_TYPE("sleep", fields, .scoped = true);
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	const struct aggregate *sleeps = &context->ledger->aggregates[VIEW_SLEEP];
-	bool total = span.scope == SCOPE_TOTAL;
+	bool total = timeframe.scope == SCOPE_TOTAL;
 	const struct aggregate_entry *entry;
 
 	vec_for_each(entry, aggregate_entries(sleeps, total)) {
-		struct record record = { &type, .span = span };
+		struct record record = { &type, .timeframe = timeframe };
 		struct syscall_name call;
 
 		fill_owner(&record, context, &entry->key);

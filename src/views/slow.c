@@ -223,17 +223,18 @@ static void put_budget(const struct view_context *context, u64 subject, bool slo
 	context->sink->put(context->sink, &record);
 }
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	const struct aggregate_entry *entry;
 	const struct kept_call *kept;
 
 	vec_for_each(kept, &context->ledger->slowest) {
-		if (span.scope == SCOPE_TOTAL || kept->unlogged)
-			put_call(context, span.scope == SCOPE_TOTAL ? &slowest_type : &type, kept);
+		if (timeframe.scope == SCOPE_TOTAL || kept->unlogged)
+			put_call(context, timeframe.scope == SCOPE_TOTAL ? &slowest_type : &type,
+				 kept);
 	}
 	vec_for_each(entry, &context->ledger->aggregates[VIEW_SLOW].entries) {
-		if (span.scope != SCOPE_TOTAL ||
+		if (timeframe.scope != SCOPE_TOTAL ||
 		    subject_outcome(entry->key.dimension) != SPEED_SLOW)
 			continue;
 		put_budget(context, entry->key.dimension - SPEED_SLOW, true);

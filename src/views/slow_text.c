@@ -178,7 +178,7 @@ static void put_row(const struct presenter_context *context, const struct pair *
 	const struct side *side = &pair->sides[slow];
 	struct record row = {
 		.type = &type,
-		.span = { SCOPE_TOTAL },
+		.timeframe = { SCOPE_TOTAL },
 		.values = { value_text(slow ? pair->name : ""), value_text(slow ? "slow" : "rest"),
 			    value_number(side->calls),
 			    value_if(side->calls, side->total_ns / max_u64(side->calls, 1)),

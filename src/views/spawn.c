@@ -122,11 +122,11 @@ static int on_event(const struct view_context *context, const struct event *even
 	return record_for_summary(&record, &count) ? aggregator_add(&state->counts, &count) : 0;
 }
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	const struct spawn_state *state = context->state;
 
-	for (int call = 0; span.scope == SCOPE_TOTAL && call < SPAWN_CALLS; call++) {
+	for (int call = 0; timeframe.scope == SCOPE_TOTAL && call < SPAWN_CALLS; call++) {
 		const u64 *unlogged = context->ledger->unlogged.counts[call];
 		struct record count = { .type = &count_type };
 
@@ -138,7 +138,7 @@ static int put_records(const struct view_context *context, struct span span)
 					unlogged[true]));
 		record_set(&count, "threads",
 			   value_number(record_number(&count, "threads") + unlogged[true]));
-		count.span = span;
+		count.timeframe = timeframe;
 		record_set(&count, "errors",
 			   value_if(context->config->failed, record_number(&count, "errors")));
 		context->sink->put(context->sink, &count);

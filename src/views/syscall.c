@@ -74,13 +74,13 @@ static int add_outcome(struct call_sum *sum, struct syscall_state *state, u32 ou
 	return distribution_merge(&sum->distribution, distribution);
 }
 
-static void put_call(const struct view_context *context, struct span span, u64 subject,
+static void put_call(const struct view_context *context, struct timeframe timeframe, u64 subject,
 		     const struct call_sum *sum)
 {
 	struct syscall_name call = syscall_name(subject);
 	struct latency_part sums = distribution_sums(&sum->distribution);
 	struct syscall_state *state = context->state;
-	struct record record = { &type, .span = span };
+	struct record record = { &type, .timeframe = timeframe };
 
 	record_set(&record, "name", value_text(call.name));
 	record_set(&record, "abi", value_text(call.abi));
@@ -100,9 +100,9 @@ static u64 subject_at(const struct vec *entries, size_t at)
 }
 
 /* Sorted by subject, the outcomes of one system call come together. */
-static int put_returned(const struct view_context *context, struct span span)
+static int put_returned(const struct view_context *context, struct timeframe timeframe)
 {
-	bool total = span.scope == SCOPE_TOTAL;
+	bool total = timeframe.scope == SCOPE_TOTAL;
 	struct aggregate_entry *entry;
 	struct call_sum sum = { 0 };
 	struct vec sorted = { 0 };
@@ -122,7 +122,7 @@ static int put_returned(const struct view_context *context, struct span span)
 		    !((subject_at(&sorted, at + 1) ^ subject) >> OUTCOME_BITS))
 			continue;
 		if (sum.calls && !result)
-			put_call(context, span, subject, &sum);
+			put_call(context, timeframe, subject, &sum);
 		distribution_clear(&sum.distribution);
 		sum = (struct call_sum){ 0 };
 	}
@@ -149,9 +149,9 @@ static int add_open_call(struct aggregator *calls, const struct sleeper *sleeper
 	return aggregator_add(calls, &record);
 }
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
-	int result = put_returned(context, span);
+	int result = put_returned(context, timeframe);
 	struct aggregator calls = { 0 };
 	const struct sleeper *sleeper;
 	struct record record;
@@ -161,7 +161,7 @@ static int put_records(const struct view_context *context, struct span span)
 			result = add_open_call(&calls, sleeper);
 	}
 	for (size_t cursor = 0; aggregator_next(&calls, &open_type, &cursor, &record);) {
-		record.span = span;
+		record.timeframe = timeframe;
 		context->sink->put(context->sink, &record);
 	}
 	aggregator_clear(&calls);
@@ -185,7 +185,7 @@ static int list_errors(const struct presenter_context *context, const struct rec
 	char text[REMARK_SIZE];
 	size_t used;
 
-	if (record->span.scope != SCOPE_TOTAL || !record_is(record, "syscall"))
+	if (record->timeframe.scope != SCOPE_TOTAL || !record_is(record, "syscall"))
 		return 0;
 	errnos = record_get(record, "errnos");
 	syscall_note(record, text);

@@ -16,14 +16,15 @@ static const struct field fields[] = {
 	{ "total_ns", FIELD_NUMBER },
 };
 
-/* Adds a row to @table. Its span is @all_ns, the whole tree's CPU time, so shares are of that. */
+/* Adds a row to @table. Its timeframe is @all_ns, the whole tree's CPU time, so shares are of that.
+ */
 static void put_node(const struct presenter_context *context, const char *table, const char *name,
 		     const struct tree_node *node, u64 all_ns)
 {
 	struct record_type type = RECORD_TYPE(table, fields);
 	struct record record = {
 		.type = &type,
-		.span = { .scope = SCOPE_TOTAL, .ns = all_ns },
+		.timeframe = { .scope = SCOPE_TOTAL, .ns = all_ns },
 		.values = { value_text(name), value_text(node->outcome), value_number(node->depth),
 			    value_number(node->count), value_number(node->failed),
 			    value_number(node->start_ns), value_number(node->wall_ns),

@@ -36,15 +36,15 @@ static void fill_waker(struct record *record, const struct aggregate_key *key)
 		   value_id(wake_part(key->dimension, WAKE_TID_SHIFT, WAKE_OBJECT_SHIFT)));
 }
 
-static int put_records(const struct view_context *context, struct span span)
+static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	const struct ledger *ledger = context->ledger;
-	bool total = span.scope == SCOPE_TOTAL;
+	bool total = timeframe.scope == SCOPE_TOTAL;
 	const struct aggregate_entry *entry;
 
 	vec_for_each(entry, aggregate_entries(&ledger->aggregates[VIEW_WAKERS], total)) {
 		u64 dimension = entry->key.dimension;
-		struct record record = { &type, .span = span };
+		struct record record = { &type, .timeframe = timeframe };
 		struct syscall_name call;
 
 		fill_owner(&record, context, &entry->key);
@@ -186,7 +186,7 @@ static const char *say_wakers(char out[WAKERS_SIZE], struct sleeps *sleeps)
 	return out;
 }
 
-static void tell_one(const struct presenter_context *context, enum span_scope scope,
+static void tell_one(const struct presenter_context *context, enum timeframe_scope scope,
 		     struct sleeps *sleeps)
 {
 	char length[DURATION_SIZE], wakers[WAKERS_SIZE];
@@ -196,7 +196,7 @@ static void tell_one(const struct presenter_context *context, enum span_scope sc
 		   sleeps->count == 1 ? "" : "s", say_wakers(wakers, sleeps));
 }
 
-static void tell(const struct presenter_context *context, enum span_scope scope)
+static void tell(const struct presenter_context *context, enum timeframe_scope scope)
 {
 	struct vec *all = &((struct presenter_state *)context->state)->all;
 	size_t top =

@@ -40,7 +40,7 @@ static const char *draw(struct ledger *ledger, const struct report_ops *format, 
 	static const struct source_ops ops = { "test" };
 	static char text[1 << 16];
 	struct report report = { format, "", fmemopen(text, sizeof(text), "w"), views, top };
-	struct span span = { SCOPE_INTERVAL, NS_PER_S };
+	struct timeframe timeframe = { SCOPE_INTERVAL, NS_PER_S };
 	struct target target = { .typed = "target" };
 	struct source source = { &ops };
 	struct run run = {
@@ -52,8 +52,8 @@ static const char *draw(struct ledger *ledger, const struct report_ops *format, 
 	report.state = calloc(1, format->state_size + 1);
 	output_init(&output, &reports, false);
 	put_start(&run, &output.sink);
-	cpu_view.put_records(&(struct view_context){ &config, ledger, &output.sink }, span);
-	put_close(&run, span, &ledger->lost, &output.sink);
+	cpu_view.put_records(&(struct view_context){ &config, ledger, &output.sink }, timeframe);
+	put_close(&run, timeframe, &ledger->lost, &output.sink);
 	if (format->release)
 		format->release(&report);
 	free(report.state);
@@ -161,7 +161,7 @@ static void a_slight_loss_is_a_footnote_with_its_share(void **state)
 	add(&ledger, 0, 1, "busy", (struct cpu_counters){ { 800000000 } });
 
 	put_close(&(struct run){ &config, .all_views = all_views, .ledger = ledger },
-		  (struct span){ SCOPE_INTERVAL }, &slight, &(struct sink){ put_footnote });
+		  (struct timeframe){ SCOPE_INTERVAL }, &slight, &(struct sink){ put_footnote });
 	assert_string_equal(
 		footnote,
 		"Lost: nothing of note (3 hidden switches, at most 0.25% of the on-CPU time)");
@@ -202,7 +202,7 @@ static void a_figure_that_is_parted_from_its_call_is_in_its_interval(void **stat
 		assert_int_equal(distribution_add(ledger_latencies(&ledger, subjects[i]),
 						  (struct sample){ 1 }, (struct linear_scale){ 0 }),
 				 0);
-		func_view.put_records(&context, (struct span){ SCOPE_INTERVAL, NS_PER_S });
+		func_view.put_records(&context, (struct timeframe){ SCOPE_INTERVAL, NS_PER_S });
 		assert_int_equal(ledger_rotate(&ledger), 0);
 	}
 	ledger_clear(&ledger);
