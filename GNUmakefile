@@ -76,9 +76,10 @@ BPF_SOURCES := $(wildcard bpf/kernel/*.bpf.c)
 SOURCES := $(filter-out $(BPF_SOURCES),$(wildcard src/*.c src/*/*.c bpf/*/*.c tracefs/*.c \
 	tracefs/*/*.c reports/*.c reports/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 SKELETONS := $(BPF_SOURCES:bpf/kernel/%.bpf.c=$(BUILD)/bpf/%.skel.h)
 
-.PHONY: all static sysroot prerequisites static-prerequisites bpf-arm64 demo lint format clean
+.PHONY: all static sysroot prerequisites static-prerequisites bpf-arm64 demo lint lint-bpf format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
@@ -152,12 +153,17 @@ C_FILES = $(shell find src bpf tracefs reports packaging tests -name '*.[ch]' -o
 lint:
 	@$(PACKAGES) install build test lint
 	@$(MAKE) $(JOBS) WERROR=1 all bpf-arm64
+	@$(MAKE) lint-bpf
 	@clang-format --dry-run -Werror $(C_FILES)
 	shellcheck .ci/run $(shell find packaging tests -name '*.sh' -o -name '*.bash')
 	tsc --checkJs --allowJs --strict --noEmit --target es2020 --typeRoots reports/html reports/html/page.js
 	$(PYTHON) -m flake8 tests
 	@! gofmt -l tests | grep .
 	@$(MAKE) $(JOBS) -k $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
+
+# ARGS=--all prints the frames and the stack of every program.
+lint-bpf: $(SKELETONS) bpf-arm64
+	@$(PYTHON) tests/lint/bpf_stack.py $(ARGS) $(BPF_OBJECTS) $(BPF_OBJECTS:$(BUILD)/%=$(BUILD)/arm64/%)
 
 tidy/%:
 	@echo "TIDY  $*"
@@ -171,4 +177,4 @@ clean:
 	rm -rf $(BUILD)
 
 include packaging/install.mk tests/tests.mk
--include $(OBJECTS:.o=.d) $(STATIC_OBJECTS:.o=.d) $(BPF_SOURCES:%.c=$(BUILD)/%.d)
+-include $(OBJECTS:.o=.d) $(STATIC_OBJECTS:.o=.d) $(BPF_OBJECTS:.o=.d)

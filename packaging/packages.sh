@@ -105,6 +105,7 @@ needs() {
 	END
 	test) cat <<-END ;;
 		libcmocka-dev library cmocka
+		python3-pyelftools module elftools
 		python3-pytest module pytest
 		python3-pytest-xdist module xdist
 		util-linux program setpriv
