@@ -4,9 +4,7 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/magic.h>
-#include <linux/openat2.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -259,11 +257,11 @@ int path_replace(const char *path, const char *text, size_t size)
 }
 
 /*
- * Takes one step down from a root. @behind is the path so far, which has no link in it. Returns 0,
+ * Goes down one name from a root. @behind is the path so far, which has no link in it. Returns 0,
  * a negative errno, or 1 if it has rewritten the rest of the path, which starts at the root again.
  * It never opens "..", which leads out of the root if a directory is moved meanwhile.
  */
-static int step_in_root(struct walk *walk, char behind[PATH_MAX])
+static int descend_in_root(struct walk *walk, char behind[PATH_MAX])
 {
 	size_t length = strlen(behind);
 	struct stat status = { 0 };
@@ -299,7 +297,7 @@ static int walk_in_root(struct walk *walk, int root, const char *path)
 
 		result = enter(walk, fcntl(root, F_DUPFD_CLOEXEC, 0));
 		while (!result && *walk->rest)
-			result = step_in_root(walk, behind);
+			result = descend_in_root(walk, behind);
 		if (result <= 0)
 			return result;
 		result = 0;
@@ -307,17 +305,12 @@ static int walk_in_root(struct walk *walk, int root, const char *path)
 	return result ? result : -ELOOP;
 }
 
+/* openat2() could do this, but systemd's DynamicUser and older container runtimes refuse it. */
 int path_find_in_root(int root, const char *path)
 {
-	struct open_how how = { .flags = LOOK, .resolve = RESOLVE_IN_ROOT };
-	int result = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 	struct walk walk = { .dir = -1 };
+	int result = walk_in_root(&walk, root, path);
 
-	/* Seccomp filters refuse the call: systemd's for DynamicUser, and old container runtimes'.
-	 */
-	if (result >= 0 || (errno != ENOSYS && errno != EPERM))
-		return result;
-	result = walk_in_root(&walk, root, path);
 	if (!result)
 		return walk.dir;
 	errno = -finish(&walk, result);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Finding a file inside a root while openat2() is refused, as it is in the systemd unit. */
+/* Finding a file inside a root, checked against the kernel's own RESOLVE_IN_ROOT. */
 #include "util/path.h"
 
 #include <fcntl.h>
 #include <ftw.h>
-#include <seccomp.h>
+#include <linux/openat2.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,13 +12,11 @@
 #include "unit.h"
 #include "util/file.h"
 
-static void refuse_openat2(void)
+static int find_by_kernel(int root, const char *path)
 {
-	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+	struct open_how how = { .flags = O_PATH, .resolve = RESOLVE_IN_ROOT };
 
-	assert_int_equal(seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SYS_openat2, 0), 0);
-	assert_int_equal(seccomp_load(filter), 0);
-	seccomp_release(filter);
+	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 }
 
 static int remove_one(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -63,10 +61,10 @@ static void no_link_leads_out_of_the_root(void **state)
 		     fstatat(root, "usr/lib/a.so", &wanted, 0));
 	for (size_t i = 0; i < ARRAY_SIZE(links); i++)
 		assert_int_equal(symlinkat(links[i][0], root, links[i][1]), 0);
-	/* The first round shows that the kernel gives these answers too. */
-	for (int round = 0; round < 2; round++, refuse_openat2()) {
+	for (int by_kernel = 0; by_kernel < 2; by_kernel++) {
 		for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-			int fd = path_find_in_root(root, cases[i].path);
+			int fd = (by_kernel ? find_by_kernel : path_find_in_root)(root,
+										  cases[i].path);
 
 			assert_int_equal(fd < 0 ? errno : 0, cases[i].error);
 			assert_true(fd < 0 || (!fstat(fd, &found) &&
