@@ -109,8 +109,8 @@ static void write_message(struct pprof_state *state, u32 field, struct message *
 static struct known_string *need_string(struct pprof_state *state, const char *text)
 {
 	size_t before = state->strings.count;
-	struct known_string *known =
-		map_need(&state->strings, map_key_of(0, text), strlen(text), NULL, sizeof(*known));
+	struct known_string *known = map_find_or_add(&state->strings, map_key_of(0, text),
+						     strlen(text), NULL, sizeof(*known));
 	char escaped[ESCAPED_SIZE(LONGEST_FRAME_NAME)];
 
 	if (!known)

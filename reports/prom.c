@@ -69,7 +69,7 @@ static const char *limit_comm(struct prom_state *state, const struct label *labe
 			      char out[NUMBER_SIZE])
 {
 	u64 key = map_key_of(0, label->name);
-	size_t *count = map_need(&state->comms, key, 0, NULL, sizeof(*count));
+	size_t *count = map_find_or_add(&state->comms, key, 0, NULL, sizeof(*count));
 	char *slash;
 
 	snprintf(out, COMM_SIZE, "%s", comm);
@@ -79,7 +79,7 @@ static const char *limit_comm(struct prom_state *state, const struct label *labe
 	if (map_get(&state->comms, key, map_key_of(0, out)))
 		return out;
 	if (!count || *count == MAX_COMMS ||
-	    !map_need(&state->comms, key, map_key_of(0, out), NULL, 1))
+	    !map_find_or_add(&state->comms, key, map_key_of(0, out), NULL, 1))
 		return "(other)";
 	++*count;
 	return out;
@@ -124,8 +124,8 @@ static char *join_labels(const struct label *labels, const char *const *values, 
 static int add_sample(struct prom_state *state, const struct metric *metric,
 		      const struct record *record, size_t item, struct record *sample)
 {
-	struct aggregator *series =
-		map_need(&state->series, map_key_of(0, metric->name), 0, NULL, sizeof(*series));
+	struct aggregator *series = map_find_or_add(&state->series, map_key_of(0, metric->name), 0,
+						    NULL, sizeof(*series));
 	char room[METRIC_MAX_LABELS][NUMBER_SIZE], *labels;
 	const char *values[METRIC_MAX_LABELS] = { 0 };
 	int result;

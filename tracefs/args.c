@@ -69,7 +69,7 @@ static const struct tep_format_field *nth_field(const struct trace_event *event,
 
 static int on_probe(struct tracker *tracker, const struct trace_event *event)
 {
-	struct task *task = task_need(tracker, event->tid);
+	struct task *task = task_find_or_add(tracker, event->tid);
 	struct exec_text *text = task ? args_text(task) : NULL;
 	const char *path = event_text(event, 0);
 	size_t size = 0;

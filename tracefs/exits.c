@@ -20,7 +20,7 @@ static bool kills_by_default(int signal)
 }
 
 /* As in the kernel, the first cause stands. */
-static void set_status(struct group *group, int wait_status)
+static void set_status(struct thread_group *group, int wait_status)
 {
 	if (group->wait_status == STATUS_UNKNOWN)
 		group->wait_status = wait_status;
@@ -42,7 +42,7 @@ static int on_signal_sent(struct tracker *tracker, const struct trace_event *eve
 {
 	u32 tid = (u32)event_number(event, 0);
 	const struct task *task = task_find(tracker, tid);
-	struct group *group = task ? task->group : map_get(&tracker->groups, tid, 0);
+	struct thread_group *group = task ? task->group : map_get(&tracker->groups, tid, 0);
 	int signal = (int)event_number(event, 1);
 
 	if (group && event_number(event, 2) == SIGNAL_QUEUED && kills_by_default(signal))
@@ -66,7 +66,7 @@ static int on_signal_taken(struct tracker *tracker, const struct trace_event *ev
 /* Notes that @task is exiting, and logs its process's exit if no other task is live. */
 static int group_exit(struct tracker *tracker, struct task *task, u64 time)
 {
-	struct group *group = task->group;
+	struct thread_group *group = task->group;
 	struct event event = { .kind = EVENT_EXIT };
 
 	task->exiting = true;
@@ -85,7 +85,7 @@ static int group_exit(struct tracker *tracker, struct task *task, u64 time)
 }
 
 /* A process ends with its last task's last switch. */
-static int group_end(struct tracker *tracker, struct group *group, u64 time)
+static int group_end(struct tracker *tracker, struct thread_group *group, u64 time)
 {
 	struct event event = { .kind = EVENT_ENDED };
 	int result = 0;
@@ -108,7 +108,7 @@ static int group_end(struct tracker *tracker, struct group *group, u64 time)
 
 int task_end(struct tracker *tracker, struct task *task, u64 time)
 {
-	struct group *group = task->group;
+	struct thread_group *group = task->group;
 	bool main_thread = task->tid == group->who.tgid;
 	int result = task->exiting ? 0 : group_exit(tracker, task, time);
 

@@ -144,10 +144,10 @@ struct stored_stack *frames_find(const struct tracker *tracker, const struct tas
 	return map_get(&tracker->stacks, process_word(task), id);
 }
 
-struct stored_stack *frames_need(struct tracker *tracker, const struct task *task, u64 id)
+struct stored_stack *frames_find_or_add(struct tracker *tracker, const struct task *task, u64 id)
 {
 	struct stored_stack *stored =
-		map_need(&tracker->stacks, process_word(task), id, NULL, sizeof(*stored));
+		map_find_or_add(&tracker->stacks, process_word(task), id, NULL, sizeof(*stored));
 
 	if (stored) {
 		stored->tracker = tracker;
@@ -180,7 +180,7 @@ void frames_forget_task(struct tracker *tracker, const struct task *task, u64 ti
 	stack_free(map_remove(&tracker->stacks, process_word(task), task->tid), time);
 }
 
-void frames_forget_group(struct tracker *tracker, const struct group *group)
+void frames_forget_group(struct tracker *tracker, const struct thread_group *group)
 {
 	for (size_t at = 0; group->other_stacks && at < tracker->stacks.room;) {
 		struct map_entry entry = tracker->stacks.entries[at];

@@ -16,9 +16,9 @@ struct stored_stack {
 	struct spent *marks; /* with --slow: the thread's counters at each entry, likewise */
 	u64 room;
 	u64 mark_room;
-	const struct group *group; /* NULL for procstat itself */
-	u32 tid;		   /* of its latest hit */
-	struct call_path path;	   /* the same calls, and any kernel calls above them */
+	const struct thread_group *group; /* NULL for procstat itself */
+	u32 tid;			  /* of its latest hit */
+	struct call_path path;		  /* the same calls, and any kernel calls above them */
 	bool goroutine;
 };
 
@@ -26,7 +26,7 @@ struct stored_stack {
 struct stored_stack *frames_find(const struct tracker *tracker, const struct task *task, u64 id);
 
 /* Like frames_find(), but adds the stack if it is missing. NULL if memory ran out. */
-struct stored_stack *frames_need(struct tracker *tracker, const struct task *task, u64 id);
+struct stored_stack *frames_find_or_add(struct tracker *tracker, const struct task *task, u64 id);
 
 void frames_drop_if_empty(struct tracker *tracker, const struct task *task, u64 id);
 
@@ -38,5 +38,5 @@ int frames_take_open(struct tracker *tracker, u64 time);
  * those calls end at @time or, if that is 0, at the last event on their stack.
  */
 void frames_forget_task(struct tracker *tracker, const struct task *task, u64 time);
-void frames_forget_group(struct tracker *tracker, const struct group *group);
+void frames_forget_group(struct tracker *tracker, const struct thread_group *group);
 void frames_forget(struct tracker *tracker, u64 time);

@@ -19,7 +19,7 @@ static int take_call(struct tracker *tracker, struct task *task, u32 tid, struct
 			    1);
 	if (!(hit->cookie & HIT_ENTER) && !frames_find(tracker, task, id))
 		return tracker->tally.error;
-	stored = frames_need(tracker, task, id);
+	stored = frames_find_or_add(tracker, task, id);
 	if (!stored)
 		return -ENOMEM;
 	stored->tid = tid;

@@ -25,7 +25,7 @@ static void leave_call(struct task *task)
 
 static int on_call(struct tracker *tracker, const struct trace_event *event)
 {
-	struct task *task = task_need(tracker, event->tid);
+	struct task *task = task_find_or_add(tracker, event->tid);
 	const char *path = event_text(event, 0);
 
 	if (!task)
@@ -100,8 +100,8 @@ static enum spawn_call fork_call(const struct task *parent, u64 flags)
 static struct task *new_process(struct tracker *tracker, const struct task *parent, u32 pid,
 				union comm comm, u64 flags, u64 time)
 {
-	const struct group *above = parent->group;
-	struct group *group =
+	const struct thread_group *above = parent->group;
+	struct thread_group *group =
 		group_add(tracker, pid, flags & CLONE_PARENT ? above->parent : above->who);
 
 	if (!group || placement_of_child(tracker, parent, group, flags, time))
@@ -115,7 +115,7 @@ static int on_new_task(struct tracker *tracker, const struct trace_event *event)
 	struct event spawn = { EVENT_SPAWN, .child_pid = (u32)event_number(event, 0) };
 	union comm comm = comm_of(event_text(event, 1));
 	struct task *child = task_find(tracker, spawn.child_pid), *parent;
-	struct group *group;
+	struct thread_group *group;
 
 	/*
 	 * The id is already known. Either /proc showed the new task before this record was read, or
@@ -129,7 +129,7 @@ static int on_new_task(struct tracker *tracker, const struct trace_event *event)
 			return -ENOMEM;
 		child = NULL;
 	}
-	parent = task_need(tracker, event->tid);
+	parent = task_find_or_add(tracker, event->tid);
 	if (!parent)
 		return -ENOMEM;
 	group = parent->group;
@@ -162,7 +162,7 @@ static int on_new_task(struct tracker *tracker, const struct trace_event *event)
 /* The task that is using @tid. Briefly in a thread's exec, that is not the one in the table. */
 static struct task *acting_task(struct tracker *tracker, u32 tid)
 {
-	struct task *task = task_need(tracker, tid);
+	struct task *task = task_find_or_add(tracker, tid);
 
 	return task && task->exiting && task->group->execer ? task->group->execer : task;
 }
@@ -210,7 +210,7 @@ static bool selected_by_exec(const struct tracker *tracker, const struct task *t
 /* An exec leaves one thread, under the process's id. The others' deaths set no exit status. */
 static int keep_only(struct tracker *tracker, struct task *task, u32 pid, u64 time)
 {
-	struct group *group = task->group;
+	struct thread_group *group = task->group;
 
 	group->execer = NULL;
 	frames_forget_task(tracker, task, time);

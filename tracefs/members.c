@@ -9,23 +9,23 @@
 #include "tracefs/tasks.h"
 #include "util/file.h"
 
-static int find_parent(struct tracker *tracker, struct group *group)
+static int find_parent(struct tracker *tracker, struct thread_group *group)
 {
 	if (!group->parent.tgid || group->process->parent)
 		return 0;
 	if (!group->parent.birth) {
-		const struct task *parent = task_need(tracker, group->parent.tgid);
+		const struct task *parent = task_find_or_add(tracker, group->parent.tgid);
 
 		if (!parent)
 			return -ENOMEM;
 		group->parent = parent->group->who;
 	}
-	group->process->parent = process_need(&tracker->ledger->processes, group->parent);
+	group->process->parent = process_find_or_add(&tracker->ledger->processes, group->parent);
 	return group->process->parent ? 0 : -ENOMEM;
 }
 
 /* Lists a member in the ledger, but not before the run starts: it may have ended by then. */
-static int list(struct tracker *tracker, const struct group *group)
+static int list(struct tracker *tracker, const struct thread_group *group)
 {
 	if (tracker->started == WINDOW_OPEN)
 		return 0;
@@ -33,13 +33,13 @@ static int list(struct tracker *tracker, const struct group *group)
 			    sat_sub(group->since, tracker->started));
 }
 
-int group_join(struct tracker *tracker, struct group *group, u64 time)
+int group_join(struct tracker *tracker, struct thread_group *group, u64 time)
 {
 	struct task *task;
 
 	tracker->alive += !group->process;
 	tracker->unexited += !group->process;
-	group->process = process_need(&tracker->ledger->processes, group->who);
+	group->process = process_find_or_add(&tracker->ledger->processes, group->who);
 	if (!group->process)
 		return -ENOMEM;
 	group->member = true;
@@ -54,7 +54,8 @@ int group_join(struct tracker *tracker, struct group *group, u64 time)
 	return find_parent(tracker, group) ? -ENOMEM : list(tracker, group);
 }
 
-static u64 unprobed_ns_of(const struct tracker *tracker, const struct group *member, u64 time)
+static u64 unprobed_ns_of(const struct tracker *tracker, const struct thread_group *member,
+			  u64 time)
 {
 	return tracker->unprobed_since ?
 		       sat_sub(time, max_u64(tracker->unprobed_since,
@@ -64,7 +65,7 @@ static u64 unprobed_ns_of(const struct tracker *tracker, const struct group *mem
 
 u64 members_unprobed_ns(const struct tracker *tracker, u64 time)
 {
-	const struct group *group;
+	const struct thread_group *group;
 	u64 ns = tracker->unprobed_ns;
 
 	if (!tracker->unprobed_since)
@@ -76,13 +77,13 @@ u64 members_unprobed_ns(const struct tracker *tracker, u64 time)
 	return ns;
 }
 
-void group_end_period(struct tracker *tracker, struct group *group, u64 time)
+void group_end_period(struct tracker *tracker, struct thread_group *group, u64 time)
 {
 	tracker->unprobed_ns += unprobed_ns_of(tracker, group, time);
 	process_leave(group->process, sat_sub(time, tracker->started));
 }
 
-static int group_leave(struct tracker *tracker, struct group *group, u64 time)
+static int group_leave(struct tracker *tracker, struct thread_group *group, u64 time)
 {
 	struct task *task;
 
@@ -118,7 +119,7 @@ static int note_asleep(struct tracker *tracker, struct task *task, const struct 
 }
 
 /* Adds the threads that are older than the trace, and takes their states from /proc. */
-static int read_threads(struct tracker *tracker, struct group *group, u64 time)
+static int read_threads(struct tracker *tracker, struct thread_group *group, u64 time)
 {
 	int proc = tracker->config->target->proc, pid = (int)group->who.tgid, tid, result = 0;
 	DIR *threads = dir_open(proc, "%d/task", pid);
@@ -142,7 +143,7 @@ static int read_threads(struct tracker *tracker, struct group *group, u64 time)
 	return result;
 }
 
-static int announce(struct tracker *tracker, const struct group *group)
+static int announce(struct tracker *tracker, const struct thread_group *group)
 {
 	const struct task *task;
 
@@ -153,7 +154,7 @@ static int announce(struct tracker *tracker, const struct group *group)
 	return 0;
 }
 
-int group_change(struct tracker *tracker, struct group *group, enum member_change change,
+int group_change(struct tracker *tracker, struct thread_group *group, enum member_change change,
 		 bool selected, u64 time)
 {
 	bool member = member_after(tracker->rule, change, group->member, selected);
@@ -173,7 +174,7 @@ int group_change(struct tracker *tracker, struct group *group, enum member_chang
 static int take_in(struct tracker *tracker, const struct proc_entry *entry, u64 time)
 {
 	struct identity parent = { 0, (u32)entry->ppid, (u32)entry->ppid };
-	struct group *group = map_get(&tracker->groups, (u64)entry->pid, 0);
+	struct thread_group *group = map_get(&tracker->groups, (u64)entry->pid, 0);
 
 	if (!group) {
 		group = group_add(tracker, (u32)entry->pid, parent);
@@ -235,7 +236,7 @@ static int take_all_in(struct tracker *tracker, const struct vec *entries, u64 t
 			return -ENOMEM;
 	}
 	vec_for_each(entry, entries) {
-		struct group *group = map_get(&tracker->groups, (u64)entry->pid, 0);
+		struct thread_group *group = map_get(&tracker->groups, (u64)entry->pid, 0);
 
 		if (group && !group->member &&
 		    (group_join(tracker, group, time) || announce(tracker, group)))
@@ -248,7 +249,7 @@ int members_scan(struct tracker *tracker, u64 time, struct error *error)
 {
 	struct vec entries = { 0 };
 	struct map known = { 0 };
-	struct group *group;
+	struct thread_group *group;
 	int result = 0;
 
 	map_for_each(group, &tracker->groups) {
@@ -285,7 +286,7 @@ int members_list_sleepers(struct tracker *tracker, u64 time)
 
 int members_start(struct tracker *tracker, u64 time)
 {
-	const struct group *group;
+	const struct thread_group *group;
 
 	tracker->started = time;
 	map_for_each(group, &tracker->groups) {

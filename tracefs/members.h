@@ -5,17 +5,17 @@
 #include "tracefs/tracker.h"
 
 /* Ends a member's membership period, as it leaves the target or ends. */
-void group_end_period(struct tracker *tracker, struct group *group, u64 time);
+void group_end_period(struct tracker *tracker, struct thread_group *group, u64 time);
 
 /* The time that members have spent without their probes up to @time, added up. */
 u64 members_unprobed_ns(const struct tracker *tracker, u64 time);
 
 /* The rest return 0 or -ENOMEM, unless they take an error. */
 
-int group_join(struct tracker *tracker, struct group *group, u64 time);
+int group_join(struct tracker *tracker, struct thread_group *group, u64 time);
 
 /* Applies the membership rule after a change. @selected is as for member_after(). */
-int group_change(struct tracker *tracker, struct group *group, enum member_change change,
+int group_change(struct tracker *tracker, struct thread_group *group, enum member_change change,
 		 bool selected, u64 time);
 
 /* Adds the members that /proc shows, and notes which of the known tasks it no longer has. */

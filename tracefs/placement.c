@@ -13,7 +13,7 @@ static void lose_process(const struct tracker *tracker, u64 time)
 }
 
 /* Looks up the cgroup that a process is in, or exited in. With no answer, @group is unchanged. */
-static int look_up(struct tracker *tracker, struct group *group, u64 time)
+static int look_up(struct tracker *tracker, struct thread_group *group, u64 time)
 {
 	enum cgroup_side side;
 
@@ -27,7 +27,7 @@ static int look_up(struct tracker *tracker, struct group *group, u64 time)
 }
 
 /* Sets a process's side, and looks it up if it is unknown. If it stays unknown, counts a loss. */
-static int place(struct tracker *tracker, struct group *group, enum cgroup_side side,
+static int place(struct tracker *tracker, struct thread_group *group, enum cgroup_side side,
 		 bool was_member, u64 time)
 {
 	group->cgroup = side;
@@ -48,8 +48,8 @@ static enum cgroup_side birthplace(const struct tracker *tracker, const struct t
 	return parent->populated.any ? parent->populated.side : CGROUP_UNKNOWN;
 }
 
-int placement_of_child(struct tracker *tracker, const struct task *parent, struct group *child,
-		       u64 flags, u64 time)
+int placement_of_child(struct tracker *tracker, const struct task *parent,
+		       struct thread_group *child, u64 flags, u64 time)
 {
 	if (place(tracker, child, birthplace(tracker, parent, flags), parent->group->member, time))
 		return -ENOMEM;
@@ -77,13 +77,13 @@ static enum cgroup_side side_of_event(struct tracker *tracker, const struct trac
 static int on_cgroup_move(struct tracker *tracker, const struct trace_event *event)
 {
 	u64 time = event->record->time;
-	struct group *group;
+	struct thread_group *group;
 	struct task *task;
 	bool unplaced;
 
 	if (event_number(event, HIERARCHY))
 		return 0;
-	task = task_need(tracker, (u32)event_number(event, MOVED_PID));
+	task = task_find_or_add(tracker, (u32)event_number(event, MOVED_PID));
 	if (!task)
 		return -ENOMEM;
 	group = task->group;

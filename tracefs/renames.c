@@ -12,7 +12,7 @@ static int on_prctl(struct tracker *tracker, const struct trace_event *event)
 
 	if (event_number(event, 0) != PR_SET_NAME)
 		return 0;
-	task = task_need(tracker, event->tid);
+	task = task_find_or_add(tracker, event->tid);
 	if (!task)
 		return -ENOMEM;
 	task->naming_itself = true;

@@ -58,8 +58,8 @@ static u32 cpu_of(const struct tracker *tracker, const struct task *running)
 }
 
 /* Advances an open slice to @time. Returns whether an event at that time is counted. */
-static bool step(struct tracker *tracker, struct cpu *cpu, enum cpu_edge edge,
-		 enum cpu_context context, u64 time, struct cpu_counters *gain)
+static bool advance(struct tracker *tracker, struct cpu *cpu, enum cpu_edge edge,
+		    enum cpu_context context, u64 time, struct cpu_counters *gain)
 {
 	struct window window = counted(tracker, cpu->task);
 	u64 from = cpu->slice;
@@ -171,7 +171,7 @@ static int checkpoint(struct tracker *tracker, struct task *task, u64 time)
 		return slices_feed(tracker, task, ON_CHECKPOINT, task->sched.cpu, time);
 	if (settle_hidden(tracker, task))
 		return -ENOMEM;
-	step(tracker, task->running_on, EDGE_NONE, CPU_RUN, time, &gain);
+	advance(tracker, task->running_on, EDGE_NONE, CPU_RUN, time, &gain);
 	return charge(tracker, task, cpu_of(tracker, task), &gain);
 }
 
@@ -182,7 +182,7 @@ int slices_switch_out(struct tracker *tracker, struct task *task, bool preempted
 
 	if (settle_hidden(tracker, task))
 		return -ENOMEM;
-	if (step(tracker, task->running_on, EDGE_NONE, CPU_RUN, time, &gain))
+	if (advance(tracker, task->running_on, EDGE_NONE, CPU_RUN, time, &gain))
 		cpu_count_switch(&gain, preempted);
 	clock_stop(&task->clock, time);
 	detach(task);
@@ -197,7 +197,7 @@ int slices_interrupt(struct tracker *tracker, u32 cpu, enum cpu_edge edge, enum 
 
 	if (!task)
 		return 0;
-	if (step(tracker, task->running_on, edge, context, time, &gain))
+	if (advance(tracker, task->running_on, edge, context, time, &gain))
 		cpu_count_edge(&gain, edge, context);
 	return charge(tracker, task, cpu, &gain);
 }

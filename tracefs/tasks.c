@@ -6,9 +6,9 @@ struct task *task_find(const struct tracker *tracker, u32 tid)
 	return map_get(&tracker->tasks, tid, 0);
 }
 
-struct group *group_add(struct tracker *tracker, u32 tgid, struct identity parent)
+struct thread_group *group_add(struct tracker *tracker, u32 tgid, struct identity parent)
 {
-	struct group *group = calloc(1, sizeof(*group));
+	struct thread_group *group = calloc(1, sizeof(*group));
 
 	if (!group || map_put(&tracker->groups, tgid, 0, group)) {
 		free(group);
@@ -35,7 +35,7 @@ static void unindex_task(struct tracker *tracker, const struct task *task, u32 t
 	map_remove(&tracker->members, tid, 0);
 }
 
-struct task *task_add(struct tracker *tracker, struct group *group, u32 tid, union comm comm)
+struct task *task_add(struct tracker *tracker, struct thread_group *group, u32 tid, union comm comm)
 {
 	struct task *task = calloc(1, tracker->task_size);
 
@@ -51,7 +51,8 @@ struct task *task_add(struct tracker *tracker, struct group *group, u32 tid, uni
 	return task_index(tracker, task, tid) ? NULL : task;
 }
 
-struct task *task_add_listed(struct tracker *tracker, struct group *group, u32 tid, union comm comm)
+struct task *task_add_listed(struct tracker *tracker, struct thread_group *group, u32 tid,
+			     union comm comm)
 {
 	struct task *task = task_add(tracker, group, tid, comm);
 
@@ -60,12 +61,12 @@ struct task *task_add_listed(struct tracker *tracker, struct group *group, u32 t
 	return task;
 }
 
-struct task *task_need(struct tracker *tracker, u32 tid)
+struct task *task_find_or_add(struct tracker *tracker, u32 tid)
 {
 	int proc = tracker->config->target->proc, tgid;
 	struct proc_entry thread = { 0 }, leader = { 0 };
 	struct task *task = task_find(tracker, tid);
-	struct group *group;
+	struct thread_group *group;
 
 	if (task)
 		return task;
@@ -87,7 +88,7 @@ struct task *task_need(struct tracker *tracker, u32 tid)
 
 void task_rename(struct task *task, union comm comm)
 {
-	struct group *group = task->group;
+	struct thread_group *group = task->group;
 
 	task->comm = comm;
 	if (task->thread && group->member)
@@ -103,7 +104,8 @@ struct thread *task_need_thread(const struct tracker *tracker, struct task *task
 {
 	if (task->thread)
 		return task->thread;
-	task->thread = thread_need(&tracker->ledger->processes, task->group->process, task->tid);
+	task->thread =
+		thread_find_or_add(&tracker->ledger->processes, task->group->process, task->tid);
 	if (task->thread) {
 		task->thread->tid = task->tid;
 		task->thread->comm = task->comm;
@@ -164,7 +166,7 @@ void task_delete(struct tracker *tracker, struct task *task)
 
 static void group_free(void *item)
 {
-	struct group *group = item;
+	struct thread_group *group = item;
 
 	for (struct task *task = LIST_FIRST(&group->tasks), *next; task; task = next) {
 		next = LIST_NEXT(task, siblings);

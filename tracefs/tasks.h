@@ -7,15 +7,16 @@
 struct task *task_find(const struct tracker *tracker, u32 tid);
 
 /* These return NULL if memory ran out. */
-struct group *group_add(struct tracker *tracker, u32 tgid, struct identity parent);
-struct task *task_add(struct tracker *tracker, struct group *group, u32 tid, union comm comm);
+struct thread_group *group_add(struct tracker *tracker, u32 tgid, struct identity parent);
+struct task *task_add(struct tracker *tracker, struct thread_group *group, u32 tid,
+		      union comm comm);
 
 /* Adds a task that /proc shows. The trace record of its birth may still be unread. */
-struct task *task_add_listed(struct tracker *tracker, struct group *group, u32 tid,
+struct task *task_add_listed(struct tracker *tracker, struct thread_group *group, u32 tid,
 			     union comm comm);
 
 /* Finds a task, or adds it from what /proc says. */
-struct task *task_need(struct tracker *tracker, u32 tid);
+struct task *task_find_or_add(struct tracker *tracker, u32 tid);
 
 /* The ledger's thread for a member's task. */
 struct thread *task_need_thread(const struct tracker *tracker, struct task *task);

@@ -45,12 +45,12 @@ int tracker_add_view(struct tracker *tracker, enum view_id id, const struct trac
 	return 0;
 }
 
-int tracker_tell(struct tracker *tracker, struct group *group, struct event *event, u64 time)
+int tracker_tell(struct tracker *tracker, struct thread_group *group, struct event *event, u64 time)
 {
 	if (time < tracker->started)
 		return 0;
 	event->time = time - tracker->started;
-	event->process = process_need(&tracker->ledger->processes, group->who);
+	event->process = process_find_or_add(&tracker->ledger->processes, group->who);
 	if (!event->comm)
 		event->comm = group->comm.text;
 	if (!event->process)

@@ -39,7 +39,7 @@ struct hidden_switch {
 
 struct task {
 	u32 tid;
-	struct group *group;
+	struct thread_group *group;
 	LIST_ENTRY(task) siblings;
 	union comm comm;
 	union comm old_comm;
@@ -70,7 +70,7 @@ struct task {
 };
 
 /* A process. */
-struct group {
+struct thread_group {
 	struct identity who;
 	struct identity parent; /* its birth is 0 if only the PID is known */
 	LIST_HEAD(, task) tasks;
@@ -185,7 +185,8 @@ int tracker_init(struct tracker *tracker, const struct config *config,
 int tracker_add_view(struct tracker *tracker, enum view_id id, const struct trace_view *view);
 
 /* Completes @event, which is about @group at @time, and delivers it if the run has started. */
-int tracker_tell(struct tracker *tracker, struct group *group, struct event *event, u64 time);
+int tracker_tell(struct tracker *tracker, struct thread_group *group, struct event *event,
+		 u64 time);
 
 /* The tracker's tasks and stacks must have been cleared first. */
 void tracker_release(struct tracker *tracker);

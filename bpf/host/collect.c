@@ -48,7 +48,7 @@ static struct process *sync_process(const struct collector *collector,
 				    const struct core_process *held)
 {
 	struct process_table *table = &collector->results->ledger->processes;
-	struct process *process = process_need(table, held->who);
+	struct process *process = process_find_or_add(table, held->who);
 	u64 left = READ_ACQUIRE(held->window.until), ended = READ_ACQUIRE(held->ended);
 	u64 started = collector->started;
 
@@ -63,7 +63,7 @@ static struct process *sync_process(const struct collector *collector,
 	if (left == WINDOW_OPEN && READ_ACQUIRE(held->exited))
 		process_exit(process, held->wait_status);
 	if (!process->parent)
-		process->parent = process_need(table, held->parent);
+		process->parent = process_find_or_add(table, held->parent);
 	comm_copy(&process->comm, held->comm);
 	return process;
 }
@@ -81,8 +81,8 @@ static int find_owner(const struct collector *collector, u32 owner, struct aggre
 	key->process = sync_process(collector, &core->processes[held ? held->process : owner]);
 	if (!key->process || !held)
 		return key->process ? 0 : -ENOMEM;
-	key->thread =
-		thread_need(&collector->results->ledger->processes, key->process, held->global_tid);
+	key->thread = thread_find_or_add(&collector->results->ledger->processes, key->process,
+					 held->global_tid);
 	if (!key->thread)
 		return -ENOMEM;
 	key->thread->tid = held->tid;
@@ -213,7 +213,8 @@ static int add_sum(const struct collector *collector, const struct sum_key *raw,
 		   const struct sum_value *value)
 {
 	struct ledger *ledger = collector->results->ledger;
-	struct aggregate_key key = { .process = process_need(&ledger->processes, raw->process),
+	struct aggregate_key key = { .process =
+					     process_find_or_add(&ledger->processes, raw->process),
 				     .dimension = raw->dimension };
 	int object;
 
@@ -225,7 +226,7 @@ static int add_sum(const struct collector *collector, const struct sum_key *raw,
 			return -ENOMEM;
 	}
 	if (raw->thread_id) {
-		key.thread = thread_need(&ledger->processes, key.process, raw->thread_id);
+		key.thread = thread_find_or_add(&ledger->processes, key.process, raw->thread_id);
 		if (!key.thread)
 			return -ENOMEM;
 		key.thread->tid = raw->tid;

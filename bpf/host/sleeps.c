@@ -107,7 +107,7 @@ static int add_sleeper(const struct core *core, void *context, const struct core
 {
 	struct ledger *ledger = context;
 	int object = raw->kind ? sleeps_number_object(core, ledger, raw->object) : 0;
-	struct sleeper sleeper = { .process = process_need(&ledger->processes, raw->who),
+	struct sleeper sleeper = { .process = process_find_or_add(&ledger->processes, raw->who),
 				   .tid = raw->tid,
 				   .asleep = raw->kind,
 				   .kind = raw->kind,

@@ -73,14 +73,14 @@ static int deliver(const struct bpf_source *self, const struct core_event *raw)
 	union comm comm = raw->comm;
 	struct event event = {
 		.time = raw->time - self->collector.started,
-		.process = process_need(table, raw->who),
+		.process = process_find_or_add(table, raw->who),
 		.comm = comm.text,
 		.call = raw->call,
 		.error = raw->kind == CORE_EXIT ? 0 : raw->value,
 		.wait_status = raw->value,
 		.thread = raw->kind == CORE_SPAWN && raw->thread,
 		.child_pid = raw->child.pid,
-		.child = raw->child_member ? process_need(table, raw->child) : NULL,
+		.child = raw->child_member ? process_find_or_add(table, raw->child) : NULL,
 	};
 
 	if (!event.process || (raw->child_member && !event.child))

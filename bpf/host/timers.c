@@ -167,7 +167,7 @@ int timers_need_space(struct timers *timers, int pid)
 
 	if (spaces_knows(timers->spaces, pid))
 		return 0;
-	result = spaces_need(timers->spaces, pid) ? read_events(timers) : -ENOMEM;
+	result = spaces_find_or_add(timers->spaces, pid) ? read_events(timers) : -ENOMEM;
 	if (result)
 		return result;
 	vec_for_each(event, &timers->queue) {

@@ -16,8 +16,8 @@ static struct flame_frame *child_of(struct flame *flame, struct flame_frame *par
 {
 	size_t size = strlen(name.name) + 1, before = flame->frames.count;
 	struct flame_frame *frame =
-		map_need(&flame->by_place, (uintptr_t)parent, map_key_of(size, name.name),
-			 &flame->frames, sizeof(*frame) + size);
+		map_find_or_add(&flame->by_place, (uintptr_t)parent, map_key_of(size, name.name),
+				&flame->frames, sizeof(*frame) + size);
 
 	if (!frame || flame->frames.count == before)
 		return frame;

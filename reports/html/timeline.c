@@ -88,7 +88,7 @@ int timeline_add(struct timeline *timeline, const struct record *record)
 	if (record->timeframe.scope == SCOPE_TOTAL || !record_has(record, "cpu") ||
 	    cpu >= MAX_LANES)
 		return 0;
-	lane = map_need(&timeline->lanes_by_cpu, cpu, 0, &timeline->lanes, sizeof(*lane));
+	lane = map_find_or_add(&timeline->lanes_by_cpu, cpu, 0, &timeline->lanes, sizeof(*lane));
 	if (!lane)
 		return -ENOMEM;
 	lane->cpu = cpu;

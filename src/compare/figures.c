@@ -13,7 +13,8 @@ static struct figure *figure_of(struct figures *figures, const struct rule *rule
 
 	if (figure || figures->all.count == MAX_FIGURES)
 		return figure;
-	figure = map_need(&figures->by_name, key, index, &figures->all, sizeof(*figure) + size);
+	figure = map_find_or_add(&figures->by_name, key, index, &figures->all,
+				 sizeof(*figure) + size);
 	if (figure) {
 		figure->rule = rule;
 		memcpy(figure->name, name, size);
@@ -76,8 +77,8 @@ static int add_sleep(struct figures *figures, struct reading reading, const char
 	char name[FIGURE_NAME_SIZE];
 
 	if (call && record->timeframe.scope == SCOPE_TOTAL) {
-		double *idleness = map_need(&figures->idleness, map_key_of(0, call), 0, NULL,
-					    sizeof(*idleness));
+		double *idleness = map_find_or_add(&figures->idleness, map_key_of(0, call), 0, NULL,
+						   sizeof(*idleness));
 
 		if (!idleness)
 			return -ENOMEM;

@@ -47,8 +47,8 @@ int turns_add(struct turns *turns, const struct record *record)
 	for_clients = call_awaits_clients(record_text(record, "syscall"));
 	if (!for_clients && !may_be_for_turn(record))
 		return 0;
-	worker = map_need(&turns->workers, record_number(record, "proc_id"), 0, NULL,
-			  sizeof(*worker));
+	worker = map_find_or_add(&turns->workers, record_number(record, "proc_id"), 0, NULL,
+				 sizeof(*worker));
 	if (!worker)
 		return -ENOMEM;
 	worker->pid = record_number(record, "pid");
@@ -91,7 +91,8 @@ int turns_settle(struct turns *turns, u64 timeframe_ns)
 	struct worker *worker;
 
 	map_for_each(worker, &turns->workers) {
-		struct pool *pool = map_need(&turns->pools, worker->name, 0, NULL, sizeof(*pool));
+		struct pool *pool =
+			map_find_or_add(&turns->pools, worker->name, 0, NULL, sizeof(*pool));
 
 		if (!pool)
 			return -ENOMEM;

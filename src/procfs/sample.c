@@ -136,7 +136,8 @@ static int charge_thread(const struct sampling *sampling, struct sampled_thread 
 	bool moved = busy_ns || !thread->asleep;
 
 	if (sampled->by_thread) {
-		key.thread = thread_need(&sampling->ledger->processes, key.process, thread->tid);
+		key.thread =
+			thread_find_or_add(&sampling->ledger->processes, key.process, thread->tid);
 		if (!key.thread)
 			return -ENOMEM;
 		key.thread->tid = thread->tid;

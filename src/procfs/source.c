@@ -29,8 +29,9 @@ static struct proc_source *self_of(struct source *source)
 
 static struct process *process_of(const struct proc_source *self, const struct proc_entry *entry)
 {
-	return process_need(&self->results->ledger->processes,
-			    (struct identity){ entry->birth, (u32)entry->pid, (u32)entry->pid });
+	return process_find_or_add(
+		&self->results->ledger->processes,
+		(struct identity){ entry->birth, (u32)entry->pid, (u32)entry->pid });
 }
 
 static int add_member(struct proc_source *self, const struct proc_entry *entry, u64 time)

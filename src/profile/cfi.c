@@ -12,9 +12,9 @@
 
 static bool emit(struct cfi_rule *rule, u8 operation, u64 target, u64 number)
 {
-	if (rule->count == MAX_CFI_STEPS || target >= REGISTERS || (s64)number != (s32)number)
+	if (rule->count == MAX_CFI_OPS || target >= REGISTERS || (s64)number != (s32)number)
 		return false;
-	rule->steps[rule->count++] = (struct cfi_step){ operation, (u8)target, (s32)number };
+	rule->ops[rule->count++] = (struct cfi_op){ operation, (u8)target, (s32)number };
 	return true;
 }
 
@@ -84,7 +84,7 @@ bool cfi_compile(Dwarf_CFI *table, u64 address, struct cfi_rule *rule)
 	size_t count;
 	bool usable;
 
-	*rule = (struct cfi_rule){ .steps = rule->steps };
+	*rule = (struct cfi_rule){ .ops = rule->ops };
 	if (!table || dwarf_cfi_addrframe(table, address, &frame))
 		return false;
 	usable = dwarf_frame_info(frame, NULL, NULL, &rule->signal) == REGISTER_RETURN &&
@@ -99,17 +99,16 @@ bool cfi_compile(Dwarf_CFI *table, u64 address, struct cfi_rule *rule)
 /* Such a rule has "CFA = SP + a", and "the frame pointer is saved at CFA + b". */
 void cfi_find_sp(const struct cfi_rule *rule, struct registers *registers)
 {
-	const struct cfi_step *steps = rule->steps;
+	const struct cfi_op *ops = rule->ops;
 
-	if (rule->count < 2 || steps[0].operation != DW_OP_bregx ||
-	    steps[0].target != REGISTER_SP || steps[1].operation != SET_CFA)
+	if (rule->count < 2 || ops[0].code != DW_OP_bregx || ops[0].target != REGISTER_SP ||
+	    ops[1].code != SET_CFA)
 		return;
 	for (u32 i = 2; i < rule->count; i++)
-		if (steps[i].operation == SET_REGISTER && steps[i].target == REGISTER_FP &&
-		    steps[i - 2].operation == DW_OP_plus_uconst)
-			registers->of[REGISTER_SP] =
-				registers->of[REGISTER_FP] -
-				(u64)((s64)steps[0].number + steps[i - 2].number);
+		if (ops[i].code == SET_REGISTER && ops[i].target == REGISTER_FP &&
+		    ops[i - 2].code == DW_OP_plus_uconst)
+			registers->of[REGISTER_SP] = registers->of[REGISTER_FP] -
+						     (u64)((s64)ops[0].number + ops[i - 2].number);
 }
 
 struct evaluation {
@@ -146,28 +145,27 @@ static u64 combine(u8 operation, u64 a, u64 b)
 	}
 }
 
-static bool run_step(struct evaluation *evaluation, const struct cfi_step *step)
+static bool run_op(struct evaluation *evaluation, const struct cfi_op *op)
 {
-	u64 number = (u64)(s64)step->number, top;
+	u64 number = (u64)(s64)op->number, top;
 
-	if (step->operation == DW_OP_bregx)
-		return push(evaluation, evaluation->callee->of[step->target] + number);
-	if (step->operation == DW_OP_call_frame_cfa)
+	if (op->code == DW_OP_bregx)
+		return push(evaluation, evaluation->callee->of[op->target] + number);
+	if (op->code == DW_OP_call_frame_cfa)
 		return push(evaluation, evaluation->cfa);
-	if (step->operation == DW_OP_consts)
+	if (op->code == DW_OP_consts)
 		return push(evaluation, number);
 	if (!evaluation->depth)
 		return false;
 	top = evaluation->operands[--evaluation->depth];
-	if (step->operation == DW_OP_drop)
+	if (op->code == DW_OP_drop)
 		return true;
-	if (step->operation == DW_OP_plus_uconst)
+	if (op->code == DW_OP_plus_uconst)
 		return push(evaluation, top + number);
-	if (step->operation == DW_OP_deref)
+	if (op->code == DW_OP_deref)
 		return stack_copy_read(evaluation->copy, top, &top) && push(evaluation, top);
 	return evaluation->depth &&
-	       push(evaluation,
-		    combine(step->operation, evaluation->operands[--evaluation->depth], top));
+	       push(evaluation, combine(op->code, evaluation->operands[--evaluation->depth], top));
 }
 
 bool cfi_apply(const struct cfi_rule *rule, const struct stack_copy *copy,
@@ -177,18 +175,18 @@ bool cfi_apply(const struct cfi_rule *rule, const struct stack_copy *copy,
 	struct evaluation evaluation = { &callee, copy };
 	bool good = true;
 
-	for (const struct cfi_step *step = rule->steps; step < rule->steps + rule->count; step++) {
-		bool is_cfa = step->operation == SET_CFA;
+	for (const struct cfi_op *op = rule->ops; op < rule->ops + rule->count; op++) {
+		bool is_cfa = op->code == SET_CFA;
 
-		if (!is_cfa && step->operation != SET_REGISTER) {
-			good = good && run_step(&evaluation, step);
+		if (!is_cfa && op->code != SET_REGISTER) {
+			good = good && run_op(&evaluation, op);
 			continue;
 		}
-		/* The stack pointer is the CFA, unless a later step says otherwise. */
+		/* The stack pointer is the CFA, unless a later operation says otherwise. */
 		if (good && evaluation.depth)
-			registers->of[is_cfa ? REGISTER_SP : step->target] =
+			registers->of[is_cfa ? REGISTER_SP : op->target] =
 				evaluation.operands[evaluation.depth - 1];
-		else if (is_cfa || step->target == REGISTER_RETURN)
+		else if (is_cfa || op->target == REGISTER_RETURN)
 			return false;
 		if (is_cfa)
 			evaluation.cfa = registers->of[REGISTER_SP];

@@ -10,10 +10,10 @@
 
 #include "profile/registers.h"
 
-#define MAX_CFI_STEPS 160
+#define MAX_CFI_OPS 160
 
-struct cfi_step {
-	u8 operation;
+struct cfi_op {
+	u8 code;   /* a DW_OP_, or one of the SET_ operations in cfi.c */
 	u8 target; /* a register */
 	s32 number;
 };
@@ -22,11 +22,11 @@ struct cfi_rule {
 	bool outermost; /* the function has no caller, as _start has none */
 	bool signal; /* the frame is a signal's, so its "caller" was interrupted and made no call */
 	u32 count;
-	struct cfi_step *steps;
+	struct cfi_op *ops;
 };
 
 /*
- * Fills @rule, whose `steps` must have room for MAX_CFI_STEPS. Returns false if @table, which may
+ * Fills @rule, whose `ops` must have room for MAX_CFI_OPS. Returns false if @table, which may
  * be NULL, has no usable rule for @address.
  */
 bool cfi_compile(Dwarf_CFI *table, u64 address, struct cfi_rule *rule);

@@ -73,7 +73,7 @@ static int adopt(struct images *images, u64 file, struct reply reply, u64 now)
 	struct image *image;
 
 	make_room(images);
-	image = map_need(&images->by_file, file, 0, NULL, sizeof(*image));
+	image = map_find_or_add(&images->by_file, file, 0, NULL, sizeof(*image));
 	if (!image) {
 		free(reply.bytes);
 		return -ENOMEM;
@@ -147,8 +147,9 @@ static bool needs_reading(const struct image *image, const struct region *region
 	       taken >= image->checked + (image->written ? 0 : SETTLED_CHECK_NS);
 }
 
-int images_need(struct images *images, const struct spaces *spaces, const struct space *space,
-		struct region *region, struct sample_time time, const struct image **image)
+int images_find_or_load(struct images *images, const struct spaces *spaces,
+			const struct space *space, struct region *region, struct sample_time time,
+			const struct image **image)
 {
 	struct image *found = map_get(&images->by_file, region->file, 0);
 

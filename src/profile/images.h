@@ -38,8 +38,9 @@ struct images {
  * Sets @image to that of a region of @space, or to NULL if the ELF file that was there at the
  * sample's @time cannot be read. The image lasts until the next call. Returns 0 or -ENOMEM.
  */
-int images_need(struct images *images, const struct spaces *spaces, const struct space *space,
-		struct region *region, struct sample_time time, const struct image **image);
+int images_find_or_load(struct images *images, const struct spaces *spaces,
+			const struct space *space, struct region *region, struct sample_time time,
+			const struct image **image);
 
 void images_clear(struct images *images);
 

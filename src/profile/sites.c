@@ -71,13 +71,13 @@ static int name_site(struct site *site, struct stack_table *names, const struct 
 	return result;
 }
 
-const struct site *site_need(struct map *sites, struct stack_table *names,
-			     const struct image *image, u64 offset)
+const struct site *site_find_or_add(struct map *sites, struct stack_table *names,
+				    const struct image *image, u64 offset)
 {
 	struct site *site = map_get(sites, image->serial, offset);
 	const struct object *object = image->object;
-	struct cfi_step steps[MAX_CFI_STEPS];
-	struct cfi_rule rule = { .steps = steps };
+	struct cfi_op ops[MAX_CFI_OPS];
+	struct cfi_rule rule = { .ops = ops };
 	bool has_rule;
 	u64 address;
 
@@ -89,13 +89,13 @@ const struct site *site_need(struct map *sites, struct stack_table *names,
 		address = ~0ULL;
 	has_rule = cfi_compile(object->unwind_rules, address, &rule) ||
 		   (image->dwarf && cfi_compile(dwarf_getcfi(image->dwarf), address, &rule));
-	site = map_need(sites, image->serial, offset, NULL,
-			sizeof(*site) + rule.count * sizeof(*steps));
+	site = map_find_or_add(sites, image->serial, offset, NULL,
+			       sizeof(*site) + rule.count * sizeof(*ops));
 	if (!site)
 		return NULL;
 	site->has_rule = has_rule;
 	site->rule = rule;
-	site->rule.steps = memcpy(site->steps, steps, rule.count * sizeof(*steps));
+	site->rule.ops = memcpy(site->ops, ops, rule.count * sizeof(*ops));
 	site->called = (u64)image_call_ending_at(image, offset);
 	return name_site(site, names, image, address) ? NULL : site;
 }

@@ -15,12 +15,12 @@ struct site {
 	bool is_plumbing; /* it is in the C library or a language's runtime, not in the program */
 	bool has_rule;
 	struct cfi_rule rule; /* `outermost` is set even without one */
-	struct cfi_step steps[];
+	struct cfi_op ops[];
 };
 
 /*
  * Finds or makes the site for an @offset in the image's file. It lasts until the next call. Returns
  * NULL if memory ran out. @sites is freed with map_clear(sites, free).
  */
-const struct site *site_need(struct map *sites, struct stack_table *names,
-			     const struct image *image, u64 offset);
+const struct site *site_find_or_add(struct map *sites, struct stack_table *names,
+				    const struct image *image, u64 offset);

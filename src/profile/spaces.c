@@ -55,7 +55,7 @@ static void space_empty(struct spaces *spaces, struct space *space)
 
 static struct space *space_of(struct spaces *spaces, int pid)
 {
-	struct space *space = map_need(&spaces->by_pid, (u64)pid, 0, NULL, sizeof(*space));
+	struct space *space = map_find_or_add(&spaces->by_pid, (u64)pid, 0, NULL, sizeof(*space));
 
 	if (space)
 		space->pid = pid;
@@ -264,7 +264,7 @@ static int read_code_mappings(int proc, const void *pid, FILE *out)
 	return result;
 }
 
-struct space *spaces_need(struct spaces *spaces, int pid)
+struct space *spaces_find_or_add(struct spaces *spaces, int pid)
 {
 	struct reader_task task = { read_code_mappings, &pid, sizeof(pid), READER_PROCESS(pid),
 				    "a process's memory map" };

@@ -53,9 +53,9 @@ int spaces_unmap(struct spaces *spaces, int pid, u64 start, u64 end);
 void spaces_exit(struct spaces *spaces, int pid);
 
 /* Returns the process's space, which is empty if it cannot be read. NULL if memory ran out. */
-struct space *spaces_need(struct spaces *spaces, int pid);
+struct space *spaces_find_or_add(struct spaces *spaces, int pid);
 
-/* Whether spaces_need() can answer without /proc. */
+/* Whether spaces_find_or_add() can answer without /proc. */
 bool spaces_knows(const struct spaces *spaces, int pid);
 
 struct lineage spaces_lineage(const struct spaces *spaces, int pid);

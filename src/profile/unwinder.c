@@ -17,7 +17,7 @@ struct walk {
 	struct stack *stack;
 	struct registers registers;
 	bool interrupted;   /* the PC is an instruction's address, and not a return address */
-	bool sp_is_guessed; /* the last step had no rule, and the frame's size is not known */
+	bool sp_is_guessed; /* the last frame had no rule, so its size is not known */
 	bool out_of_room;
 };
 
@@ -94,12 +94,12 @@ static int find_site(const struct walk *walk, struct region *region, u64 address
 	const struct image *image;
 
 	*site = NULL;
-	if (images_need(&unwinder->images, &unwinder->spaces, walk->space, region, walk->raw->time,
-			&image))
+	if (images_find_or_load(&unwinder->images, &unwinder->spaces, walk->space, region,
+				walk->raw->time, &image))
 		return -ENOMEM;
 	if (image)
-		*site = site_need(&unwinder->sites, unwinder->table, image,
-				  address - region->start + region->mapping->offset);
+		*site = site_find_or_add(&unwinder->sites, unwinder->table, image,
+					 address - region->start + region->mapping->offset);
 	return image && !*site ? -ENOMEM : 0;
 }
 
@@ -135,7 +135,7 @@ static const char *name_without_file(struct walk *walk, const struct region *reg
 }
 
 /* Goes to the caller by the frame record at @record. */
-static bool step_by_record(struct walk *walk, u64 record)
+static bool unwind_by_record(struct walk *walk, u64 record)
 {
 	u64 *registers = walk->registers.of;
 
@@ -148,18 +148,18 @@ static bool step_by_record(struct walk *walk, u64 record)
 	return true;
 }
 
-static bool step_by_frame_pointer(struct walk *walk, const char *name)
+static bool unwind_by_frame_pointer(struct walk *walk, const char *name)
 {
 	u64 *registers = walk->registers.of, fp = registers[REGISTER_FP];
-	bool stepped;
+	bool unwound;
 
 	if (!name || !text_starts(name, "py::") || fp == registers[REGISTER_SP] ||
 	    HAS_LINK_REGISTER)
-		return step_by_record(walk, fp);
+		return unwind_by_record(walk, fp);
 	/* Python 3.12's x86-64 trampolines have room for the frame pointer, but do not save it. */
-	stepped = step_by_record(walk, registers[REGISTER_SP]);
+	unwound = unwind_by_record(walk, registers[REGISTER_SP]);
 	registers[REGISTER_FP] = fp;
-	return stepped;
+	return unwound;
 }
 
 /* Where a function that has no frame would return to, with the stack pointer after that. */
@@ -185,7 +185,7 @@ static bool leaf_return(const struct walk *walk, u64 *back, u64 *sp)
  * is also right if it points to another mapping, since a later call would have left it in this one.
  * @into is as in struct site. Returns 1 if it went to the caller, and otherwise 0 or -ENOMEM.
  */
-static int step_from_leaf(struct walk *walk, const struct region *own, u64 into)
+static int unwind_leaf(struct walk *walk, const struct region *own, u64 into)
 {
 	u64 *registers = walk->registers.of, sp, back, from_target;
 	struct region *region =
@@ -206,7 +206,7 @@ static int step_from_leaf(struct walk *walk, const struct region *own, u64 into)
 }
 
 /* Adds the current frame and goes to its caller. Returns 1, or 0 at the end, or -ENOMEM. */
-static int step(struct walk *walk)
+static int unwind_frame(struct walk *walk)
 {
 	u64 address = walk->registers.of[REGISTER_PC] - !walk->interrupted;
 	struct region *region = space_find(walk->space, address);
@@ -235,8 +235,8 @@ static int step(struct walk *walk)
 	}
 	/* On arm64 the frame record may be anywhere in the frame. */
 	walk->sp_is_guessed = HAS_LINK_REGISTER;
-	result = interrupted && site ? step_from_leaf(walk, region, site->into) : 0;
-	return result ? result : step_by_frame_pointer(walk, name);
+	result = interrupted && site ? unwind_leaf(walk, region, site->into) : 0;
+	return result ? result : unwind_by_frame_pointer(walk, name);
 }
 
 static int walk_user(struct walk *walk)
@@ -244,13 +244,13 @@ static int walk_user(struct walk *walk)
 	struct stack *stack = walk->stack;
 	int result = 1;
 
-	walk->space = spaces_need(&walk->unwinder->spaces, walk->raw->pid);
+	walk->space = spaces_find_or_add(&walk->unwinder->spaces, walk->raw->pid);
 	if (!walk->space)
 		return -ENOMEM;
 	while (result > 0 && stack->count - stack->kernel_frames < MAX_USER_FRAMES) {
 		u64 sp = walk->registers.of[REGISTER_SP], pc = walk->registers.of[REGISTER_PC];
 
-		result = step(walk);
+		result = unwind_frame(walk);
 		if (result > 0 && sp == walk->registers.of[REGISTER_SP] &&
 		    pc == walk->registers.of[REGISTER_PC])
 			break;

@@ -93,8 +93,8 @@ static int add_items(struct list *list, const struct value *more)
 		size_t at = i;
 
 		if (text && more->counts) {
-			size_t *position = map_need(&list->positions, map_key_of(0, text), 0, NULL,
-						    sizeof(*position));
+			size_t *position = map_find_or_add(&list->positions, map_key_of(0, text), 0,
+							   NULL, sizeof(*position));
 
 			if (!position)
 				return -ENOMEM;
@@ -196,8 +196,9 @@ int aggregator_add(struct aggregator *aggregator, const struct record *record)
 {
 	const struct record_type *type = record->type;
 	u64 key = key_of(record);
-	struct sum *sum = map_need(&aggregator->by_key, (uintptr_t)type, key, &aggregator->sums,
-				   sizeof(*sum) + type->field_count * sizeof(struct cell));
+	struct sum *sum =
+		map_find_or_add(&aggregator->by_key, (uintptr_t)type, key, &aggregator->sums,
+				sizeof(*sum) + type->field_count * sizeof(struct cell));
 
 	if (!sum)
 		return -ENOMEM;

@@ -55,7 +55,8 @@ static struct group *group_named(struct owners *owners, const char *comm)
 
 	if (by_name->count >= MAX_EXITED_GROUPS && !map_get(by_name, name.words[0], name.words[1]))
 		name = comm_of("(other)");
-	group = map_need(by_name, name.words[0], name.words[1], &owners->groups, sizeof(*group));
+	group = map_find_or_add(by_name, name.words[0], name.words[1], &owners->groups,
+				sizeof(*group));
 	if (group && !group->id)
 		*group = (struct group){ .id = owners->last_saved_id + owners->groups.count,
 					 .name = name };

@@ -27,7 +27,7 @@ static struct account *account_of(struct wakeup_cutter *cutter, const struct rec
 
 	if (cutter->past_first)
 		return map_get(&cutter->accounts, owner, kind);
-	return map_need(&cutter->accounts, owner, kind, NULL, sizeof(struct account));
+	return map_find_or_add(&cutter->accounts, owner, kind, NULL, sizeof(struct account));
 }
 
 int wakeups_note_sleep(struct wakeup_cutter *cutter, const struct record *sleep)

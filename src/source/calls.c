@@ -7,7 +7,7 @@ int calls_report(struct call_reporter *reporter, const struct slow_call *slow)
 	struct kept_call kept = { *slow, .unlogged = slow->call.flags & CALL_OVER_RATE };
 	const struct culprit *waker = &slow->culprits[CULPRIT_WAKER];
 	struct event event = { .kind = EVENT_SLOW,
-			       .process = process_need(&ledger->processes, slow->who),
+			       .process = process_find_or_add(&ledger->processes, slow->who),
 			       .slow = &kept };
 	int result = waker->ns && reporter->number_object ?
 			     reporter->number_object(reporter, waker->object) :

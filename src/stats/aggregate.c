@@ -21,13 +21,13 @@ const struct aggregate_entry *aggregate_find(const struct aggregate *aggregate,
 }
 
 /* Finds or adds an entry. With @changing, it is listed as changed. NULL if memory ran out. */
-static struct aggregate_entry *entry_need(struct aggregate *aggregate, struct aggregate_key key,
-					  u32 width, bool changing)
+static struct aggregate_entry *entry_find_or_add(struct aggregate *aggregate,
+						 struct aggregate_key key, u32 width, bool changing)
 {
 	size_t size = width ? width * sizeof(u64) : sizeof(struct distribution);
 	struct aggregate_entry *entry =
-		map_need(&aggregate->by_key, owner_word(key), rest_word(key), &aggregate->entries,
-			 sizeof(*entry) + 2 * size);
+		map_find_or_add(&aggregate->by_key, owner_word(key), rest_word(key),
+				&aggregate->entries, sizeof(*entry) + 2 * size);
 
 	if (!entry)
 		return NULL;
@@ -90,7 +90,7 @@ int aggregate_add(struct aggregate *aggregate, struct aggregate_key key, const u
 		return 0;
 	/* On ftrace this runs for each trace record of a member, nearly always for a known key. */
 	if (!entry || !entry->changed)
-		entry = entry_need(aggregate, key, width, true);
+		entry = entry_find_or_add(aggregate, key, width, true);
 	if (!entry)
 		return -ENOMEM;
 	add_sums(entry, entry->values, sums);
@@ -103,7 +103,7 @@ struct distribution *aggregate_distribution(struct aggregate *aggregate, struct 
 
 	if (refuse(aggregate, key))
 		return &aggregate->discarded;
-	entry = entry_need(aggregate, key, 0, true);
+	entry = entry_find_or_add(aggregate, key, 0, true);
 	return entry ? distribution_in(entry, false) : NULL;
 }
 
@@ -112,7 +112,8 @@ int aggregate_merge(struct aggregate *aggregate, const struct aggregate *more)
 	const struct aggregate_entry *from;
 
 	vec_for_each(from, &more->changed) {
-		struct aggregate_entry *to = entry_need(aggregate, from->key, from->width, true);
+		struct aggregate_entry *to =
+			entry_find_or_add(aggregate, from->key, from->width, true);
 
 		if (!to || entry_add(to, false, from, false))
 			return -ENOMEM;
@@ -141,7 +142,8 @@ int aggregate_rotate(struct aggregate *aggregate)
 static int entry_move(struct aggregate *aggregate, struct aggregate_entry *entry,
 		      struct aggregate_key key)
 {
-	struct aggregate_entry *to = entry_need(aggregate, key, entry->width, entry->changed);
+	struct aggregate_entry *to =
+		entry_find_or_add(aggregate, key, entry->width, entry->changed);
 
 	if (!to || entry_add(to, false, entry, false) || entry_add(to, true, entry, true))
 		return -ENOMEM;

@@ -15,8 +15,8 @@ static int place(struct call_tree *tree, struct call_node *parent, const struct 
 		call->hides = true;
 		return 0;
 	}
-	call->node = map_need(&tree->by_place, (uintptr_t)parent, (uintptr_t)callee,
-			      &parent->children, sizeof(*call->node));
+	call->node = map_find_or_add(&tree->by_place, (uintptr_t)parent, (uintptr_t)callee,
+				     &parent->children, sizeof(*call->node));
 	if (!call->node)
 		return -ENOMEM;
 	call->node->callee = callee;

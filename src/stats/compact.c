@@ -103,7 +103,7 @@ static int to_group(struct ledger *ledger, struct process **process)
 	name = comm_of((*process)->comm.text);
 	if (groups->count >= MAX_EXITED_GROUPS && !map_get(groups, name.words[0], name.words[1]))
 		name = comm_of("(other)");
-	group = map_need(groups, name.words[0], name.words[1], NULL, sizeof(*group));
+	group = map_find_or_add(groups, name.words[0], name.words[1], NULL, sizeof(*group));
 	if (!group)
 		return -ENOMEM;
 	if (!group->id)
@@ -140,7 +140,7 @@ static int merge_key(void *context, struct aggregate_key *key)
 		return -ENOMEM;
 	if (!key->thread || key->thread->retention != RETENTION_MERGED)
 		return 0;
-	key->thread = thread_need(&ledger->processes, key->process, EXITED_THREADS);
+	key->thread = thread_find_or_add(&ledger->processes, key->process, EXITED_THREADS);
 	if (!key->thread)
 		return -ENOMEM;
 	key->thread->comm = comm_of("(exited)");

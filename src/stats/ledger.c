@@ -23,7 +23,7 @@ int ledger_add_sums(struct ledger *ledger, enum view_id view, struct aggregate_k
 
 struct process *ledger_peer(struct ledger *ledger, struct identity who, union comm comm)
 {
-	struct process *process = process_need(&ledger->processes, who);
+	struct process *process = process_find_or_add(&ledger->processes, who);
 
 	if (process && process->life < LIFE_LISTED)
 		comm_copy(&process->comm, comm);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "stats/process.h"
 
-struct process *process_need(struct process_table *table, struct identity who)
+struct process *process_find_or_add(struct process_table *table, struct identity who)
 {
 	struct process *process =
-		map_need(&table->by_identity, who.tgid, who.birth, NULL, sizeof(*process));
+		map_find_or_add(&table->by_identity, who.tgid, who.birth, NULL, sizeof(*process));
 
 	if (process && !process->id) {
 		process->id = ++table->last_id;
@@ -14,9 +14,10 @@ struct process *process_need(struct process_table *table, struct identity who)
 	return process;
 }
 
-struct thread *thread_need(struct process_table *table, struct process *process, u32 id)
+struct thread *thread_find_or_add(struct process_table *table, struct process *process, u32 id)
 {
-	struct thread *thread = map_need(&table->threads, process->id, id, NULL, sizeof(*thread));
+	struct thread *thread =
+		map_find_or_add(&table->threads, process->id, id, NULL, sizeof(*thread));
 
 	if (thread) {
 		thread->id = id;

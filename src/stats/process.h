@@ -66,8 +66,8 @@ struct process_table {
 };
 
 /* These find or add, and return NULL if memory ran out. */
-struct process *process_need(struct process_table *table, struct identity who);
-struct thread *thread_need(struct process_table *table, struct process *process, u32 id);
+struct process *process_find_or_add(struct process_table *table, struct identity who);
+struct thread *thread_find_or_add(struct process_table *table, struct process *process, u32 id);
 
 /* Copies a name that the kernel may have been changing, and so may lack its terminator. */
 void comm_copy(union comm *to, union comm from);

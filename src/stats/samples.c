@@ -13,9 +13,9 @@ static s64 add(struct ledger *ledger, const struct held_sample *sample, u64 copi
 	if (!count)
 		return 0;
 	if (sample->has_row)
-		key.process = process_need(&ledger->processes, sample->who);
+		key.process = process_find_or_add(&ledger->processes, sample->who);
 	if (key.process && sample->thread_id)
-		key.thread = thread_need(&ledger->processes, key.process, sample->thread_id);
+		key.thread = thread_find_or_add(&ledger->processes, key.process, sample->thread_id);
 	if (sample->has_row && (!key.process || (sample->thread_id && !key.thread)))
 		return -ENOMEM;
 	if (profile->entries.count >= MAX_PROFILE_ROWS && !aggregate_find(profile, key))
@@ -48,7 +48,7 @@ static s64 count_until(struct ledger *ledger, struct held_sample *sample, u64 un
 s64 samples_extend(struct ledger *ledger, struct held_sample *sample, u64 time, u64 tick_ns)
 {
 	const struct process *process =
-		sample->has_row ? process_need(&ledger->processes, sample->who) : NULL;
+		sample->has_row ? process_find_or_add(&ledger->processes, sample->who) : NULL;
 
 	if (!process)
 		return sample->has_row ? -ENOMEM : 0;

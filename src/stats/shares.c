@@ -22,8 +22,8 @@ static struct portion *portion_of(struct portions *portions, const struct aggreg
 				  u32 activity)
 {
 	uintptr_t owner = key->thread ? (uintptr_t)key->thread : (uintptr_t)key->process;
-	struct portion *portion =
-		map_need(&portions->by_key, owner, activity, &portions->owned, sizeof(*portion));
+	struct portion *portion = map_find_or_add(&portions->by_key, owner, activity,
+						  &portions->owned, sizeof(*portion));
 
 	if (portion) {
 		portion->owner = *key;
@@ -88,8 +88,8 @@ static int pool_small(struct portions *portions, u64 period_ns)
 			portion->ns = 0;
 		if ((u64)portion->ns >= LEAST_OWN_PERIODS * period_ns)
 			continue;
-		portion->pool = map_need(&portions->by_key, POOL, portion->activity,
-					 &portions->pools, sizeof(*portion));
+		portion->pool = map_find_or_add(&portions->by_key, POOL, portion->activity,
+						&portions->pools, sizeof(*portion));
 		if (add_samples(portion->pool, portion->sums))
 			return -ENOMEM;
 		portion->pool->ns += portion->ns;

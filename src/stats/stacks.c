@@ -6,15 +6,15 @@
 #define ENTRY_BYTES 80 /* what the maps and malloc() add to each name and stack */
 
 /* Finds or adds a block of @size zero bytes. */
-static void *need(struct stack_table *table, struct map *map, const u64 key[2], struct vec *list,
-		  size_t size)
+static void *find_or_add(struct stack_table *table, struct map *map, const u64 key[2],
+			 struct vec *list, size_t size)
 {
 	void *found = map_get(map, key[0], key[1]);
 
 	if (found || table->bytes + size + ENTRY_BYTES > MAX_STACK_BYTES)
 		return found;
 	table->bytes += size + ENTRY_BYTES;
-	return map_need(map, key[0], key[1], list, size);
+	return map_find_or_add(map, key[0], key[1], list, size);
 }
 
 const char *stack_table_name(struct stack_table *table, const char *name)
@@ -22,7 +22,8 @@ const char *stack_table_name(struct stack_table *table, const char *name)
 	char short_name[LONGEST_FRAME_NAME], *copy;
 	size_t size = strlen(text_format(short_name, sizeof(short_name), "%s", name)) + 1;
 
-	copy = need(table, &table->names, (u64[]){ map_key_of(0, short_name), size }, NULL, size);
+	copy = find_or_add(table, &table->names, (u64[]){ map_key_of(0, short_name), size }, NULL,
+			   size);
 	return copy ? memcpy(copy, short_name, size) : NULL;
 }
 
@@ -37,7 +38,8 @@ u32 stack_table_add(struct stack_table *table, const struct stack *stack)
 		key[0] = key[0] * 0x9e3779b97f4a7c15ULL + (uintptr_t)stack->frames[i];
 		key[1] = (key[1] ^ key[1] >> 29) * 0xbf58476d1ce4e5b9ULL + key[0];
 	}
-	copy = need(table, &table->by_content, key, &table->stacks, sizeof(*stack) + frame_bytes);
+	copy = find_or_add(table, &table->by_content, key, &table->stacks,
+			   sizeof(*stack) + frame_bytes);
 	if (!copy)
 		return NO_STACK;
 	if (!copy->number) {

@@ -173,7 +173,8 @@ int planner_add_call_sites(struct planner *planner, const struct object *object,
 	size_t added = 0;
 
 	vec_for_each(site, &sites) {
-		u32 *count = map_need(&counts, (uintptr_t)site->callee, 0, NULL, sizeof(*count));
+		u32 *count =
+			map_find_or_add(&counts, (uintptr_t)site->callee, 0, NULL, sizeof(*count));
 
 		if (!count)
 			result = -ENOMEM;

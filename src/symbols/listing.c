@@ -54,8 +54,8 @@ struct indexing {
 static void add_meaning(struct indexing *indexing, const char *name, const char *qualifier)
 {
 	size_t before = indexing->meanings->count;
-	struct meaning *meaning = map_need(indexing->meanings, (uintptr_t)indexing->object,
-					   key_of(name, qualifier), NULL, sizeof(*meaning));
+	struct meaning *meaning = map_find_or_add(indexing->meanings, (uintptr_t)indexing->object,
+						  key_of(name, qualifier), NULL, sizeof(*meaning));
 
 	if (!meaning)
 		indexing->result = -ENOMEM;

@@ -47,7 +47,7 @@ static int note_outsider(struct search *search, const struct proc_entry *entry,
 			 const struct probed_file *file)
 {
 	struct outsider *outsider =
-		map_need(search->found, file->index, 0, NULL, sizeof(*outsider));
+		map_find_or_add(search->found, file->index, 0, NULL, sizeof(*outsider));
 
 	if (!outsider)
 		return -ENOMEM;

@@ -46,8 +46,9 @@ static int watch_loading(struct planner *planner, const struct object *object,
 
 static struct instruction_probes *probes_at(struct map *instructions, const struct probe *probe)
 {
-	return map_need(instructions, (uintptr_t)probe->file, probe->offset * 2 + probe->on_return,
-			NULL, sizeof(struct instruction_probes));
+	return map_find_or_add(instructions, (uintptr_t)probe->file,
+			       probe->offset * 2 + probe->on_return, NULL,
+			       sizeof(struct instruction_probes));
 }
 
 static int group_by_instruction(const struct probe_plan *plan, struct map *instructions)

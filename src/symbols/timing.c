@@ -62,8 +62,8 @@ static struct function *add_function(struct planner *planner, const struct match
 /* Chooses the strategy for the plan's newest function. @flags go into its cookies. */
 static struct timed *add_timed(struct planner *planner, const struct match *match, u64 flags)
 {
-	struct timed *timed = map_need(&planner->timed_by_address, (uintptr_t)match->object,
-				       match->address, &planner->timed, sizeof(*timed));
+	struct timed *timed = map_find_or_add(&planner->timed_by_address, (uintptr_t)match->object,
+					      match->address, &planner->timed, sizeof(*timed));
 
 	if (!timed || strategy_choose(planner, match, true, &timed->strategy))
 		return NULL;

@@ -73,8 +73,8 @@ int quotas_find(struct quotas *quotas, int proc, u32 tid, struct quota_watch **w
 	path = *quotas->mount ? cgroup_of(quotas, proc, tid, line) : NULL;
 	if (!path)
 		return 0;
-	found = map_need(&quotas->cgroups, map_key_of(0, path), 0, NULL,
-			 sizeof(*found) + strlen(quotas->mount) + strlen(path) + 1);
+	found = map_find_or_add(&quotas->cgroups, map_key_of(0, path), 0, NULL,
+				sizeof(*found) + strlen(quotas->mount) + strlen(path) + 1);
 	if (!found)
 		return -ENOMEM;
 	found->mount_length = strlen(quotas->mount);

@@ -15,8 +15,8 @@ struct bitset {
 /* Returns 0 or -ENOMEM. */
 static inline int bitset_add(struct bitset *set, uint64_t number)
 {
-	uint8_t *page =
-		map_need(&set->pages, number / BITSET_PAGE_BITS, 0, NULL, BITSET_PAGE_BITS / 8);
+	uint8_t *page = map_find_or_add(&set->pages, number / BITSET_PAGE_BITS, 0, NULL,
+					BITSET_PAGE_BITS / 8);
 
 	if (!page)
 		return -ENOMEM;

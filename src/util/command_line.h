@@ -20,7 +20,7 @@ char *command_line_quote(const char *const *words, size_t count);
  */
 
 /*
- * Keeps the last arguments, because a build step's files come after its flags. @truncated says that
+ * Keeps the last arguments, because a compiler's files come after its flags. @truncated says that
  * the end of @words is already missing. The caller frees the result, which is NULL if memory ran
  * out.
  */

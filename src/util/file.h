@@ -48,7 +48,7 @@ void files_allow_more(void);
 
 /*
  * Returns 0 if @wanted more files, at most MANY_FILES, can be opened, or else a negative errno.
- * Many callers treat a failed open as a file that has gone, so call this after each step that keeps
+ * Many callers treat a failed open as a file that has gone, so call this after anything that keeps
  * files open.
  */
 int files_spare(int wanted, struct error *error);

@@ -56,7 +56,8 @@ int map_put(struct map *map, uint64_t first, uint64_t second, void *value)
 	return 0;
 }
 
-void *map_need(struct map *map, uint64_t first, uint64_t second, struct vec *list, size_t size)
+void *map_find_or_add(struct map *map, uint64_t first, uint64_t second, struct vec *list,
+		      size_t size)
 {
 	void *value = map_get(map, first, second);
 

@@ -32,7 +32,8 @@ int map_put(struct map *map, uint64_t first, uint64_t second, void *value);
  * Finds a value, or adds one of @size zero bytes. A new one is also appended to @list, unless that
  * is NULL. Returns NULL if memory ran out.
  */
-void *map_need(struct map *map, uint64_t first, uint64_t second, struct vec *list, size_t size);
+void *map_find_or_add(struct map *map, uint64_t first, uint64_t second, struct vec *list,
+		      size_t size);
 
 /*
  * Hashes @text to a key. @key is 0, or an earlier result to combine it with. Collisions are rare

@@ -127,7 +127,7 @@ void text_write(FILE *file, const char *text, const char *(*quote)(char byte))
 	}
 }
 
-/* Steps over one character and returns its width. */
+/* Moves past one character and returns its width. */
 static int advance(const char **text)
 {
 	uint32_t code;

@@ -73,8 +73,8 @@ static void forget(void *context)
 
 static int remember(struct presenter_state *state, const struct record *record)
 {
-	struct waiter *waiter = map_need(&state->by_id, record_number(record, "proc_id"), 0,
-					 &state->waiters, sizeof(*waiter));
+	struct waiter *waiter = map_find_or_add(&state->by_id, record_number(record, "proc_id"), 0,
+						&state->waiters, sizeof(*waiter));
 	union comm name = comm_of(record_text(record, "by_comm"));
 	struct named_holder *holder =
 		waiter ? breakdown_add(&waiter->holders, name.text,

@@ -5,8 +5,8 @@
 
 void *breakdown_add(struct breakdown *breakdown, const char *name, u64 ns, size_t size)
 {
-	struct breakdown_part *part =
-		map_need(&breakdown->by_name, map_key_of(0, name), 0, &breakdown->parts, size);
+	struct breakdown_part *part = map_find_or_add(&breakdown->by_name, map_key_of(0, name), 0,
+						      &breakdown->parts, size);
 
 	if (!part)
 		return NULL;

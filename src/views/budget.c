@@ -62,8 +62,9 @@ static int gather(const struct ledger *ledger, bool total, struct vec *owners, s
 
 			if (!entry->width) /* the distribution of waits */
 				continue;
-			owned = map_need(by_owner, (uintptr_t)entry->key.process,
-					 (uintptr_t)entry->key.thread, owners, sizeof(*owned));
+			owned = map_find_or_add(by_owner, (uintptr_t)entry->key.process,
+						(uintptr_t)entry->key.thread, owners,
+						sizeof(*owned));
 			if (!owned)
 				return -ENOMEM;
 			owned->key = entry->key;

@@ -16,8 +16,8 @@ struct row {
 static int add_to_row(struct budget_table *table, const struct record *record)
 {
 	const struct value *tid = record_get(record, "tid");
-	struct row *row = map_need(&table->by_owner, record_number(record, "proc_id"), tid->number,
-				   &table->rows, sizeof(*row));
+	struct row *row = map_find_or_add(&table->by_owner, record_number(record, "proc_id"),
+					  tid->number, &table->rows, sizeof(*row));
 
 	if (!row)
 		return -ENOMEM;

@@ -20,7 +20,7 @@ static u64 sibling_key(const struct tree_node *node)
 static int add_to_overflow(struct process_tree *tree, struct tree_node self)
 {
 	struct tree_process *overflow =
-		map_need(&tree->by_id, OVERFLOW_ID, 0, &tree->processes, sizeof(*overflow));
+		map_find_or_add(&tree->by_id, OVERFLOW_ID, 0, &tree->processes, sizeof(*overflow));
 	struct tree_process *group;
 
 	if (tree->overflow_groups >= MAX_EXITED_GROUPS &&
@@ -28,8 +28,8 @@ static int add_to_overflow(struct process_tree *tree, struct tree_node self)
 		self.comm = comm_of("(other)");
 		*self.outcome = '\0';
 	}
-	group = map_need(&tree->by_id, OVERFLOW_ID, sibling_key(&self), &tree->processes,
-			 sizeof(*group));
+	group = map_find_or_add(&tree->by_id, OVERFLOW_ID, sibling_key(&self), &tree->processes,
+				sizeof(*group));
 	if (!overflow || !group)
 		return -ENOMEM;
 	if (!overflow->self.count)
@@ -69,7 +69,7 @@ int process_tree_add(struct process_tree *tree, const struct record *record, int
 	if (tree->processes.count >= (*self.outcome ? MAX_PROCESSES : 2 * MAX_PROCESSES) &&
 	    !map_get(&tree->parents, id, 0))
 		return add_to_overflow(tree, self);
-	process = map_need(&tree->by_id, id, 0, &tree->processes, sizeof(*process));
+	process = map_find_or_add(&tree->by_id, id, 0, &tree->processes, sizeof(*process));
 	if (!process || process->self.count)
 		return process ? 0 : -ENOMEM;
 	process->self = self;
@@ -135,16 +135,16 @@ static int merge_siblings(struct process_tree *tree, struct tree_process *proces
 	struct tree_node *above = process->parent ? process->parent->node : &tree->root;
 	struct tree_node *command;
 
-	process->node = map_need(&tree->nodes, (uintptr_t)above, sibling_key(self),
-				 &above->children, sizeof(struct tree_node));
+	process->node = map_find_or_add(&tree->nodes, (uintptr_t)above, sibling_key(self),
+					&above->children, sizeof(struct tree_node));
 	if (!process->node)
 		return -ENOMEM;
 	process->node->depth = process->parent ? above->depth + 1 : 0;
 	tree_node_add(process->node, self);
 	if (self->overflow)
 		return 0;
-	command = map_need(&tree->commands_by_name, self->comm.words[0], self->comm.words[1],
-			   &tree->commands, sizeof(*command));
+	command = map_find_or_add(&tree->commands_by_name, self->comm.words[0], self->comm.words[1],
+				  &tree->commands, sizeof(*command));
 	if (!command)
 		return -ENOMEM;
 	tree_node_add(command, self);

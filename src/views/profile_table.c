@@ -44,9 +44,9 @@ static const struct record_type row_type = RECORD_TYPE(PROFILE_ROW, row_fields);
 static struct profiled *function_of(struct activity *activity, struct named_frame frame)
 {
 	size_t size = strlen(frame.name) + 1;
-	struct profiled *function = map_need(&activity->by_name, map_key_of(size, frame.name),
-					     size << 1 | frame.in_kernel, &activity->functions,
-					     sizeof(*function) + size);
+	struct profiled *function = map_find_or_add(
+		&activity->by_name, map_key_of(size, frame.name), size << 1 | frame.in_kernel,
+		&activity->functions, sizeof(*function) + size);
 
 	if (function) {
 		memcpy(function->name, frame.name, size);
@@ -58,8 +58,8 @@ static struct profiled *function_of(struct activity *activity, struct named_fram
 static int pass_on(struct activity *activity, struct profiled *caller,
 		   const struct profiled *callee, u64 ns)
 {
-	u64 *passed = map_need(&activity->passed, (uintptr_t)caller, (uintptr_t)callee, NULL,
-			       sizeof(*passed));
+	u64 *passed = map_find_or_add(&activity->passed, (uintptr_t)caller, (uintptr_t)callee, NULL,
+				      sizeof(*passed));
 
 	if (!passed)
 		return -ENOMEM;
@@ -105,8 +105,8 @@ static int add_stack(struct profile_table *table, const struct record *record)
 	struct stack_path path;
 
 	stack_path_of(&path, record, 0);
-	activity = map_need(&table->by_name, map_key_of(0, path.activity), 0, &table->activities,
-			    sizeof(*activity));
+	activity = map_find_or_add(&table->by_name, map_key_of(0, path.activity), 0,
+				   &table->activities, sizeof(*activity));
 	if (!activity)
 		return -ENOMEM;
 	snprintf(activity->name, sizeof(activity->name), "%s", path.activity);

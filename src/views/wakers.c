@@ -136,8 +136,8 @@ static int remember(struct presenter_state *state, const struct record *record)
 {
 	u64 owner = record_number(record, "proc_id") << 32 | record_number(record, "tid");
 	char *place = place_of(record), name[WAKER_SIZE];
-	struct sleeps *sleeps = place ? map_need(&state->by_key, owner, map_key_of(0, place),
-						 &state->all, sizeof(*sleeps)) :
+	struct sleeps *sleeps = place ? map_find_or_add(&state->by_key, owner, map_key_of(0, place),
+							&state->all, sizeof(*sleeps)) :
 					NULL;
 
 	if (!sleeps) {

@@ -41,9 +41,9 @@ static u64 sum_of_all(bool total)
 /* Every member has the same PID, as if that were reused each time. */
 static struct process *new_member(const char *name)
 {
-	struct process *process =
-		process_need(&ledger.processes,
-			     (struct identity){ .birth = ledger.processes.last_id, .tgid = 7 });
+	struct process *process = process_find_or_add(
+		&ledger.processes,
+		(struct identity){ .birth = ledger.processes.last_id, .tgid = 7 });
 
 	process->comm = comm_of(name);
 	assert_int_equal(process_join(&ledger.processes, process, 0), 0);
@@ -64,7 +64,7 @@ static void each_part_of_a_key_tells_entries_apart(void **state)
 		{ 0 },
 		{ a },
 		{ b },
-		{ a, thread_need(&ledger.processes, a, 1) },
+		{ a, thread_find_or_add(&ledger.processes, a, 1) },
 		{ a, .peer = b },
 		{ b, .peer = a },
 		{ a, .dimension = 1 },
@@ -112,7 +112,8 @@ static void compaction_merges_owners_threads_and_peers(void **state)
 	for (int i = 0; i < KEPT_PROCESSES + 3; i++) {
 		struct process *job = new_member("job");
 
-		add((struct aggregate_key){ job, thread_need(&ledger.processes, job, 7) }, 1);
+		add((struct aggregate_key){ job, thread_find_or_add(&ledger.processes, job, 7) },
+		    1);
 		add((struct aggregate_key){ server, .peer = job }, 10);
 		process_end(job);
 	}
@@ -122,10 +123,10 @@ static void compaction_merges_owners_threads_and_peers(void **state)
 	assert_int_equal(ledger.processes.members.count, 1 + KEPT_PROCESSES);
 	assert_int_equal(sums->entries.count, 2 * KEPT_PROCESSES + 2);
 	assert_int_equal(sum_of((struct aggregate_key){ server, .peer = group }, false), 30);
-	assert_int_equal(
-		sum_of((struct aggregate_key){ group, thread_need(&ledger.processes, group, ~0U) },
-		       false),
-		3);
+	assert_int_equal(sum_of((struct aggregate_key){ group, thread_find_or_add(&ledger.processes,
+										  group, ~0U) },
+				false),
+			 3);
 }
 
 static void a_pinned_process_and_a_live_childs_parent_are_not_merged(void **state)
@@ -184,7 +185,7 @@ static void nothing_is_lost_or_doubled_by_rotation_or_compaction(void **state)
 		u64 amount = 1 + random_below(1000);
 
 		key.thread = random_below(2) ?
-				     thread_need(&ledger.processes, *one, random_below(3)) :
+				     thread_find_or_add(&ledger.processes, *one, random_below(3)) :
 				     NULL;
 		key.peer = random_below(2) ? live[random_below(8)] : NULL;
 		add(key, amount);

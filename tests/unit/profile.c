@@ -49,7 +49,7 @@ static struct held_sample sample_of(u32 pid, u32 activity, u32 stack)
 static void spend(struct ledger *ledger, u32 pid, u64 run_ns, u64 wait_ns, u64 sleep_ns)
 {
 	struct process *process =
-		process_need(&ledger->processes, (struct identity){ 1, pid, pid });
+		process_find_or_add(&ledger->processes, (struct identity){ 1, pid, pid });
 
 	ledger_add_cpu(ledger, process, NULL, 0,
 		       &(struct cpu_counters){ .ns[CPU_RUN] = run_ns, .wait_ns = wait_ns });
@@ -174,7 +174,8 @@ static void a_mapping_replaces_what_it_overlaps(void **state)
 		}
 		spaces_fork(&spaces, 1, 2);
 		for (u64 at = 0; at < 64; at++) {
-			const struct region *region = space_find(spaces_need(&spaces, 2), at);
+			const struct region *region =
+				space_find(spaces_find_or_add(&spaces, 2), at);
 
 			assert_int_equal(region ? region->mapping->inode : 0, inodes[at]);
 			if (region && inodes[at])
@@ -183,7 +184,7 @@ static void a_mapping_replaces_what_it_overlaps(void **state)
 		}
 	}
 	spaces_exec(&spaces, 2);
-	assert_int_equal(spaces_need(&spaces, 2)->layout->regions.count, 0);
+	assert_int_equal(spaces_find_or_add(&spaces, 2)->layout->regions.count, 0);
 	spaces_clear(&spaces);
 	free(mapping);
 }

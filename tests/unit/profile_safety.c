@@ -64,12 +64,12 @@ static void layouts_are_shared_and_have_a_limit(void **state)
 	*mapping = (struct mapping){ .start = 0, .end = 1 };
 	for (int child = 2; child < 120; child++) {
 		assert_int_equal(spaces_map(&spaces, child, mapping, 0), 0);
-		assert_non_null(space_find(spaces_need(&spaces, child), 0));
+		assert_non_null(space_find(spaces_find_or_add(&spaces, child), 0));
 		assert_true(spaces.bytes <= MAX_LAYOUT_BYTES + 2 * parent_bytes);
 		spaces_exit(&spaces, child);
 	}
-	assert_null(space_find(spaces_need(&spaces, 1), 0));
-	assert_non_null(space_find(spaces_need(&spaces, 1), 2));
+	assert_null(space_find(spaces_find_or_add(&spaces, 1), 0));
+	assert_non_null(space_find(spaces_find_or_add(&spaces, 1), 2));
 	spaces_clear(&spaces);
 	assert_int_equal(spaces.bytes, 0);
 	free(mapping);

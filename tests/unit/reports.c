@@ -23,9 +23,9 @@ static void add(struct ledger *ledger, u32 cpu, u32 pid, const char *comm,
 		struct cpu_counters figures)
 {
 	struct process *process =
-		process_need(&ledger->processes, (struct identity){ 1, pid, pid });
+		process_find_or_add(&ledger->processes, (struct identity){ 1, pid, pid });
 	struct thread *thread =
-		config.threads ? thread_need(&ledger->processes, process, pid) : NULL;
+		config.threads ? thread_find_or_add(&ledger->processes, process, pid) : NULL;
 
 	snprintf(process->comm.text, COMM_SIZE, "%s", comm);
 	if (thread)

@@ -145,7 +145,7 @@ static void a_script_is_found_among_its_interpreter_s_options(void **state)
 static void wall_time_is_the_sum_of_the_periods_as_a_member(void **state)
 {
 	struct process_table table = { 0 };
-	struct process *process = process_need(&table, (struct identity){ 1, 1, 1 });
+	struct process *process = process_find_or_add(&table, (struct identity){ 1, 1, 1 });
 
 	assert_int_equal(process_join(&table, process, 10), 0);
 	process_leave(process, 13);

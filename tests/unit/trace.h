@@ -32,7 +32,7 @@ static struct tracker tracker;
 /* Adds a process of one thread that was there before the trace began. */
 static inline struct task *add_process(u32 pid, bool member)
 {
-	struct group *group = group_add(&tracker, pid, (struct identity){ 0 });
+	struct thread_group *group = group_add(&tracker, pid, (struct identity){ 0 });
 	struct task *task = task_add(&tracker, group, pid, comm_of("made-up"));
 
 	if (member)

@@ -11,7 +11,7 @@ static struct ledger ledger;
 static struct aggregate_key key_of(u32 pid, u64 dimension)
 {
 	return (struct aggregate_key){
-		.process = process_need(&ledger.processes, (struct identity){ 1, pid, pid }),
+		.process = process_find_or_add(&ledger.processes, (struct identity){ 1, pid, pid }),
 		.dimension = dimension,
 	};
 }

@@ -30,7 +30,7 @@ static int on_running(struct tracker *tracker, u32 cpu, u32 tid, const char *com
 		      bool switched)
 {
 	struct history *history = history_of(tracker, cpu);
-	struct task *task = tid ? task_need(tracker, tid) : NULL;
+	struct task *task = tid ? task_find_or_add(tracker, tid) : NULL;
 
 	if (switched)
 		history_close(history, time);

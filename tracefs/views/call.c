@@ -26,7 +26,7 @@ static const struct callee *add_callee(struct tracker *tracker, u64 key, const c
 {
 	struct call_view_state *state = view_state(tracker, VIEW_CALL);
 	struct named_callee *named =
-		map_need(&state->callees, key, 0, NULL, sizeof(*named) + strlen(name) + 1);
+		map_find_or_add(&state->callees, key, 0, NULL, sizeof(*named) + strlen(name) + 1);
 
 	if (!named)
 		return NULL;
@@ -44,7 +44,7 @@ static int take_kernel_call(struct tracker *tracker, const struct task *task,
 
 	if (!task || time < max_u64(tracker->started, tracker->calls_blind_until))
 		return 0;
-	stored = frames_need(tracker, task, task->tid);
+	stored = frames_find_or_add(tracker, task, task->tid);
 	if (!stored)
 		return -ENOMEM;
 	path_leave_kernel(tracker->calls, &stored->path, depth + !callee, 0);

@@ -42,7 +42,7 @@ static int on_waking(struct tracker *tracker, const struct trace_event *event)
 							    interrupt_level(event), event->tid) };
 	if (waker->context != WAKE_TASK)
 		return 0;
-	task = task_need(tracker, event->tid);
+	task = task_find_or_add(tracker, event->tid);
 	if (!task)
 		return -ENOMEM;
 	waker->who = task->group->who;
