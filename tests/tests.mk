@@ -18,7 +18,7 @@ $(BUILD)/sanitized/%.o: %.c | prerequisites $(SKELETONS)
 	@$(CC) $(HOST_FLAGS) $(SANITIZE) -MD -MP -c -o $@ $<
 
 # glibc's CPU_FEATURE_ACTIVE() shifts a bit into the sign, which GNU C defines.
-%/src/symbols/libraries.o: SANITIZE += -fno-sanitize=shift-base
+%/src/names/libraries.o: SANITIZE += -fno-sanitize=shift-base
 
 $(BUILD)/sanitized/all.a: $(filter-out %/main.o,$(SANITIZED))
 	@rm -f $@ && $(AR) qcs $@ $^

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "symbols/outsiders.h"
+#include "planner/outsiders.h"
 #include "tracefs/hits.h"
 #include "util/machine.h"
 

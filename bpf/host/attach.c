@@ -12,7 +12,7 @@
 #include "bpf/host/coverage.h"
 #include "bpf/host/features.h"
 #include "stats/syscall_name.h"
-#include "symbols/tracepoints.h"
+#include "names/tracepoints.h"
 #include "util/machine.h"
 
 #define NEEDS_KPROBES "use a kernel with fentry or kprobes, or probe a user function"

@@ -6,7 +6,7 @@
 
 #include "bpf/host/features.h"
 #include "bpf/host/uprobes.h"
-#include "symbols/outsiders.h"
+#include "planner/outsiders.h"
 #include "target/mappings.h"
 #include "util/file.h"
 

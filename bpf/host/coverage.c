@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "bpf/host/confine.h"
-#include "symbols/outsiders.h"
+#include "planner/outsiders.h"
 #include "util/duration.h"
 #include "util/thread.h"
 

@@ -5,7 +5,7 @@
 
 #include "bpf/host/attach.h"
 #include "bpf/host/trial.h"
-#include "symbols/tracepoints.h"
+#include "names/tracepoints.h"
 
 /* The perf-event form of a PREEMPTIBLE_HOOK. */
 static struct bpf_program *perf_form(const struct core *core, const struct listed_program *listed)

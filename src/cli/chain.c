@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "symbols/chain_syntax.h"
+#include "names/chain_syntax.h"
 #include "util/stream.h"
 
 /* One byte over the limit, to detect a file that is too long. */

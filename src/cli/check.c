@@ -5,8 +5,8 @@
 
 #include "cli/backends.h"
 #include "cli/views.h"
-#include "symbols/planner.h"
-#include "symbols/tracepoints.h"
+#include "planner/planner.h"
+#include "names/tracepoints.h"
 #include "target/target.h"
 #include "util/machine.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/probes.h"
-#include "symbols/listing.h"
+#include "names/listing.h"
 #include "util/file.h"
 
 static int by_text(const void *first, const void *second, void *unused)

@@ -9,7 +9,7 @@
 #include "cli/histograms.h"
 #include "cli/table.h"
 #include "cli/views.h"
-#include "symbols/chain_syntax.h"
+#include "names/chain_syntax.h"
 #include "util/duration.h"
 
 #define SEE_HELP "see procstat --help"

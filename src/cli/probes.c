@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "symbols/planner.h"
+#include "planner/planner.h"
 #include "util/file.h"
 #include "util/text.h"
 

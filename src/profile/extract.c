@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "profile/plt.h"
-#include "symbols/debuginfo.h"
-#include "symbols/unwind.h"
+#include "elf/debuginfo.h"
+#include "elf/unwind.h"
 #include "util/text.h"
 
 #define LARGEST_TABLE (256U << 20)

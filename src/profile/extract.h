@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-#include "symbols/object.h"
+#include "elf/object.h"
 
 /* Functions and calls are sorted by their first field. No two functions overlap. */
 struct extract_function {

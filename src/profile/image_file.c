@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "profile/extract.h"
-#include "symbols/mapped.h"
+#include "elf/mapped.h"
 #include "util/text.h"
 
 /* Every 64-bit process has the same vDSO, so procstat's own serves. Its section headers end it. */

@@ -2,7 +2,7 @@
 #include "profile/images.h"
 
 #include "profile/image_file.h"
-#include "symbols/unwind.h"
+#include "elf/unwind.h"
 #include "util/duration.h"
 
 /* Each process of a build maps the same libraries. A file that is this old is checked less often.

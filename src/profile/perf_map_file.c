@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "symbols/object.h"
+#include "elf/object.h"
 #include "target/proc.h"
 #include "util/duration.h"
 #include "util/file.h"

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "symbols/symtab.h"
+#include "elf/symtab.h"
 
 /*
  * Appends a struct symbol for each stub, with the name of the function that it leads to. The caller

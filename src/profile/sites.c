@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "profile/sites.h"
 
-#include "symbols/spelling.h"
-#include "symbols/unwind.h"
+#include "names/spelling.h"
+#include "elf/unwind.h"
 #include "util/text.h"
 
 #define ENTRY_CODE_SIZE 128 /* the loader's _start has no unwind rule, and often no symbol */

@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "symbols/object.h"
+#include "elf/object.h"
 
 #define MAX_REGIONS 65536 /* as many mappings as a process may have by default */
 #define SWEEP_GROWTH 256

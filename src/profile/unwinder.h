@@ -3,7 +3,7 @@
 #pragma once
 
 #include "profile/sites.h"
-#include "symbols/kallsyms.h"
+#include "elf/kallsyms.h"
 
 struct raw_stack {
 	struct sample_time time;

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "bpf/host/features.h"
-#include "symbols/symtab.h"
+#include "elf/symtab.h"
 
 static u64 offset_of(const char *path, const char *name)
 {

@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "symbols/chain_syntax.h"
+#include "names/chain_syntax.h"
 
 static void write_and_read_back(const char *name)
 {

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "symbols/listing.h"
-#include "symbols/planner.h"
+#include "names/listing.h"
+#include "planner/planner.h"
 
 /* "?*" matches every symbol, and unlike "*" it has each of its other spellings made too. */
 static void list(struct scope *scope, const struct object *object)

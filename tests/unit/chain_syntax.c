@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Chains as people write and save them. */
-#include "symbols/chain_syntax.h"
+#include "names/chain_syntax.h"
 
 #include <stdio.h>
 #include <string.h>

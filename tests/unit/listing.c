@@ -3,14 +3,14 @@
  * Lists real programs and reads each line back, as -f and --chain would. PROCSTAT_LISTED names a
  * program to take in place of the workloads.
  */
-#include "symbols/listing.h"
+#include "names/listing.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "symbols/chain_syntax.h"
+#include "names/chain_syntax.h"
 #include "unit.h"
 #include "util/map.h"
 #include "util/text.h"

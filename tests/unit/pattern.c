@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Which of a made-up program's functions each way of writing a name finds. */
-#include "symbols/match.h"
+#include "names/match.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "symbols/sweep.h"
+#include "elf/sweep.h"
 #include "unit.h"
 
 #define BASE 0x10000

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "stats/syscall_name.h"
-#include "symbols/kallsyms.h"
+#include "elf/kallsyms.h"
 #include "tracefs/frames.h"
 #include "tracefs/graph.h"
 #include "tracefs/tracing.h"

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: MIT
+#include "names/match.h"
+
+#include <string.h>
+
+#include "names/chain_syntax.h"
+#include "names/ifunc.h"
+#include "names/select.h"
+#include "util/file.h"
+#include "util/near.h"
+
+struct search {
+	struct pattern pattern;
+	struct vec found;
+	enum fit best;
+	struct near_names near;
+};
+
+void match_free(void *item)
+{
+	struct match *match = item;
+
+	free(match->name);
+	free(match->symbol);
+	free(match);
+}
+
+/* Adds and returns a match if the function fits, else NULL. Sets @result to 0 or -ENOMEM. */
+static struct match *consider(struct search *search, struct function_names names, int *result)
+{
+	struct match *match = NULL;
+	enum fit fit;
+
+	/* A cold part is jumped to, not called: a return probe there would overwrite a variable. */
+	if (names.symbol ? names.symbol->cold : symbol_is_cold(names.name))
+		return NULL;
+	*result = function_names_fill(&names);
+	fit = *result ? FIT_NONE : pattern_fit(&search->pattern, &names);
+	if (fit)
+		match = vec_push_new(&search->found, sizeof(*match));
+	else if (!search->found.count)
+		near_offer(&search->near, names.bare ? names.bare : names.name);
+	if (match)
+		*match = (struct match){ .name = strdup(names.shown),
+					 .symbol = strdup(names.versioned),
+					 .entry = names.symbol,
+					 .fit = fit };
+	if (fit && (!match || !match->name || !match->symbol))
+		*result = -ENOMEM;
+	if (fit > search->best)
+		search->best = fit;
+	function_names_release(&names);
+	return match;
+}
+
+static int search_object(struct search *search, const struct scope *scope, struct object *object)
+{
+	int result = object_read_symbols(object, scope->proc);
+	const struct symbol *symbol, *code;
+
+	vec_for_each(symbol, &object->symbols) {
+		struct function_names names = { .name = symbol->name,
+						.symbol = symbol,
+						.go = object->go };
+		struct match *match = result ? NULL : consider(search, names, &result);
+		u64 address;
+
+		if (!match)
+			continue;
+		address = symbol->ifunc ? scope_resolve_ifunc(scope, object, symbol) :
+					  symbol->address;
+		code = symbol->ifunc ? object_symbol_at(object, address) : symbol;
+		match->object = object;
+		match->resolved = address || !symbol->ifunc;
+		match->address = match->resolved ? address : symbol->address;
+		match->size = code && code->address == address ? code->size : 0;
+	}
+	return result;
+}
+
+/* Each line of /proc/kallsyms is "ADDRESS TYPE NAME", and then the module's name, if any. */
+static int search_kernel(struct search *search, int proc)
+{
+	FILE *symbols = file_open(proc, "kallsyms");
+	char line[1024], name[512], type;
+	int result = 0;
+
+	while (!result && symbols && fgets(line, sizeof(line), symbols))
+		if (sscanf(line, "%*s %c %511s", &type, name) == 2 && strchr("tTwW", type) &&
+		    strncmp(name, "__pfx_", 6) != 0)
+			consider(search, (struct function_names){ .name = name }, &result);
+	if (symbols)
+		fclose(symbols);
+	return result;
+}
+
+static int no_match(const struct search *search, const struct vec *objects, struct error *error)
+{
+	const struct object *first = objects->count ? objects->items[0] : NULL;
+	const char *glob = search->pattern.text;
+	char near[NEAR_TEXT_SIZE];
+	const char *remedy =
+		"--list shows what can be probed; an inlined function cannot, and one in another file needs @PATH";
+
+	if (first && object_uses(first, (const char *[]){ glob, NULL }))
+		remedy = "it is imported, so add its library, as in malloc@libc";
+	else if (first && first->stripped && !(first->go && first->symbols.count))
+		remedy = "install its debug symbols, or for a function in another file add @PATH";
+	return error_set(error, -EINVAL, remedy, "no function matches %s in %s%s%s", glob,
+			 first ? first->path : "the kernel",
+			 !first		 ? "" :
+			 first->stripped ? ", which is stripped" :
+					   ", which is not stripped",
+			 near_text(&search->near, near));
+}
+
+int match_functions(struct scope *scope, const char *glob, const char *name, struct vec *matches,
+		    struct error *error)
+{
+	struct search search = { .near.wanted = glob };
+	struct vec objects = { 0 };
+	bool kernel = name && !strcmp(name, KERNEL_OBJECT);
+	int result = kernel ? 0 : scope_select(scope, name, &objects, error);
+	int failure = pattern_init(&search.pattern, glob);
+	struct object *object;
+	struct match *match;
+	enum fit least;
+
+	if (kernel && !failure)
+		failure = search_kernel(&search, scope->proc);
+	vec_for_each(object, &objects)
+		failure = failure ? failure : search_object(&search, scope, object);
+	if (!result && !search.found.count)
+		result = no_match(&search, &objects, error);
+	least = pattern_least_fit(&search.pattern, search.best);
+	vec_for_each(match, &search.found) {
+		if (!failure && match->fit >= least)
+			failure = vec_push(matches, match);
+		if (failure || match->fit < least)
+			match_free(match);
+	}
+	vec_clear(&objects, NULL);
+	vec_clear(&search.found, NULL);
+	pattern_release(&search.pattern);
+	return failure ? error_no_memory(error) : result;
+}
+
+static int match_spec(struct scope *scope, const struct probe_spec *spec, struct vec *matches,
+		      struct error *error)
+{
+	bool kernel = spec->kind == SPEC_KPROBE || spec->kind == SPEC_KRETPROBE;
+
+	if (spec->kind == SPEC_USDT || spec->kind == SPEC_TRACEPOINT)
+		return error_set(
+			error, -EINVAL,
+			"count it with --count, or time from it to another probe with --chain",
+			"%s is a point in the code, not a function", spec->text);
+	return match_functions(scope, spec->name, kernel ? KERNEL_OBJECT : spec->path, matches,
+			       error);
+}
+
+static int match_probe(struct scope *scope, const char *text, struct vec *matches,
+		       struct error *error)
+{
+	struct vec steps = { 0 };
+	int result = chain_parse(text, strlen(text), "--func", &steps, error);
+	const struct vec *step = !result && steps.count == 1 ? steps.items[0] : NULL;
+
+	if (step && step->count == 1)
+		result = match_spec(scope, step->items[0], matches, error);
+	else if (!result)
+		result = error_set(error, -EINVAL, "give -f once for each",
+				   "--func '%s': more than one probe", text);
+	chain_release(&steps);
+	return result;
+}
+
+/* Matches @pattern as GLOB@OBJECT, split at @at. If @at is NULL, all of it is the glob. */
+static int match_split(struct scope *scope, const char *pattern, const char *at,
+		       struct vec *matches, struct error *error)
+{
+	char *glob = at ? strndup(pattern, (size_t)(at - pattern)) : strdup(pattern);
+	int result = glob ? match_functions(scope, glob, at ? at + 1 : NULL, matches, error) :
+			    error_no_memory(error);
+
+	free(glob);
+	return result;
+}
+
+/* The second "@" of GLOB@QUALIFIER@OBJECT, given the first. NULL if it has no such form. */
+static const char *after_qualifier(const char *at)
+{
+	at += strspn(at, "@");
+	at += strcspn(at, "@/");
+	return *at == '@' && at[1] ? at : NULL;
+}
+
+int match_pattern(struct scope *scope, const char *pattern, struct vec *matches,
+		  struct error *error)
+{
+	const char *at = strchr(pattern, '@');
+	struct error unused;
+	int result;
+
+	if (is_probe_spec(pattern))
+		return match_probe(scope, pattern, matches, error);
+	if (!*pattern || at == pattern || (at && !at[1]))
+		return error_set(error, -EINVAL, "write it like 'ngx_http_*' or malloc@libc",
+				 "--func '%s': not GLOB or GLOB@OBJECT", pattern);
+	/* An object's name can contain "@" too, so GLOB@OBJECT is tried first. */
+	result = match_split(scope, pattern, at, matches, error);
+	if (result == -EINVAL && at && after_qualifier(at))
+		result = match_split(scope, pattern, after_qualifier(at), matches, error);
+	/* Last, try GLOB@QUALIFIER with no object. If that fails too, report the earlier error. */
+	if (result == -EINVAL && at && !match_split(scope, pattern, NULL, matches, &unused))
+		return 0;
+	return result;
+}
