@@ -356,7 +356,8 @@ struct core_config {
 	u32 few_functions; /* few enough for each CPU to have its own parts for them */
 	u32 steps;
 	u32 counts;
-	u32 slow_syscalls;
+	u32 spans; /* a view has NEEDS_SPANS */
+	u32 syscall_spans;
 	u64 slow_ns;
 	u64 fentry_cookies[2][FENTRY_PAIRS];	 /* on entry, and on return */
 	u64 syscall_cookies[2][PROBED_SYSCALLS]; /* the same, by number, for on_raw_syscall() */

@@ -6,7 +6,7 @@
 
 /* The state of --slow for one task. */
 struct slow_task {
-	struct slow_thread thread;
+	struct span_thread thread;
 	struct culprits culprits[CULPRIT_ROLES];
 	u64 asleep_since;
 	bool waits_for_work; /* its system call is one whose sleeps are idle */

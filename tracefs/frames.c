@@ -84,7 +84,7 @@ void frames_note_push(struct call_stack *stack, const struct probe_hit *hit)
 	stored->marks[stack->depth] = slow->thread.spent;
 	slow->thread.latest_entry = hit->time;
 	if (stack->depth == 1 && !(hit->cookie & HIT_KERNEL))
-		slow_mark(&slow->thread, MARK_CALL, hit->time);
+		span_mark(&slow->thread, MARK_CALL, hit->time);
 }
 
 void frames_note_end(struct call_stack *stack, const struct probe_hit *hit, struct sample sample)

@@ -6,7 +6,7 @@
 /* Copies of one thread's entries in the maps. A map that the run did not make gives none. */
 struct thread_copy {
 	struct calling_thread thread;
-	struct slow_thread slow;
+	struct span_thread slow;
 	struct culprits culprits[CULPRIT_ROLES];
 	struct chain_state chain;
 };
@@ -52,9 +52,9 @@ static bool copy_thread(const struct reading *reading, u32 slot, struct thread_c
 		.thread_comm = thread->comm,
 		.tid = thread->tid,
 		.clock_ns = clock_read(&clock, reading->time),
-		.slow = look_up(maps->slow_threads, &slot, &copy->slow),
-		.culprits = { look_up(maps->slow_holders, &slot, &copy->culprits[CULPRIT_HOLDER]),
-			      look_up(maps->slow_wakers, &slot, &copy->culprits[CULPRIT_WAKER]) },
+		.slow = look_up(maps->span_threads, &slot, &copy->slow),
+		.culprits = { look_up(maps->span_holders, &slot, &copy->culprits[CULPRIT_HOLDER]),
+			      look_up(maps->span_wakers, &slot, &copy->culprits[CULPRIT_WAKER]) },
 		.chain = look_up(maps->chain_threads, &slot, &copy->chain),
 	};
 	return true;
@@ -77,7 +77,7 @@ static int take_stack(const struct reading *reading, const struct calling_thread
 		result = calls_take_frame(reading->reporter, thread, &frame,
 					  key.depth == 1 && outermost ?
 						  outermost :
-						  look_up(maps->slow_marks, &key, &mark),
+						  look_up(maps->span_marks, &key, &mark),
 					  reading->time);
 	}
 	return result;
@@ -102,7 +102,7 @@ static int take_thread(const struct reading *reading, u32 slot)
 			&stack, &copy.slow.marks[MARK_CALL].spent);
 	if (!result && copy.thread.chain)
 		result = calls_take_chain(reading->reporter, &copy.thread, reading->time);
-	if (!result && config_has_slow_syscalls(reading->reporter->config) &&
+	if (!result && config_has_syscall_spans(reading->reporter->config) &&
 	    look_up(core->object->maps.syscall_threads, &slot, &call))
 		result = calls_take_syscall(reading->reporter, &copy.thread, &call, reading->time);
 	return result;

@@ -97,7 +97,8 @@ int views_configure(struct core *core, const struct config *run)
 
 	object->rodata->config.views = run->views;
 	object->rodata->config.slow_ns = run->settings.slow_ns;
-	object->rodata->config.slow_syscalls = config_has_slow_syscalls(run);
+	object->rodata->config.spans = run->needs & NEEDS_SPANS;
+	object->rodata->config.syscall_spans = config_has_syscall_spans(run);
 	object->rodata->config.wakeups = run->needs & NEEDS_WAKEUPS;
 	bpf_map__set_max_entries(object->maps.budget_threads, core->regions[TABLE_THREADS].size);
 	bpf_map__set_max_entries(object->maps.sleep_threads, core->regions[TABLE_THREADS].size);

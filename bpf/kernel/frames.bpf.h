@@ -4,6 +4,7 @@
 
 #include "bpf/kernel/latency.bpf.h"
 #include "bpf/kernel/tasks.bpf.h"
+#include "bpf/views/slow.bpf.h"
 
 #define MOST_POPS 65536
 

@@ -47,11 +47,11 @@ __noinline int flush_share(struct sharing *sharing, struct holding *pending)
 	if (share.sum)
 		sum_add(VIEW_BLAME, ~sharing->boundary & BOUNDARY_BUFFER, &key, &share);
 	/* The idle task is no culprit, and nor is a quota or an unknown holder. */
-	if (view_is_on(VIEW_SLOW) && pending->holder.who.tgid - 1 < THROTTLED_TGID - 1) {
+	if (config.spans && pending->holder.who.tgid - 1 < THROTTLED_TGID - 1) {
 		sharing->culprit.ns = pending->ns;
 		sharing->culprit.who.who = pending->holder.who;
 		sharing->culprit.who.comm = pending->holder.comm;
-		slow_on_culprit(sharing->slot, CULPRIT_HOLDER, &sharing->culprit);
+		span_add_culprit(sharing->slot, CULPRIT_HOLDER, &sharing->culprit);
 	}
 	pending->ns = 0;
 	return 0;

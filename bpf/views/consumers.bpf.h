@@ -7,13 +7,13 @@
  */
 #pragma once
 
+#include "bpf/kernel/spans.bpf.h"
 #include "bpf/views/blame.bpf.h"
 #include "bpf/views/budget.bpf.h"
 #include "bpf/views/chain.bpf.h"
 #include "bpf/views/count.bpf.h"
 #include "bpf/views/profile.bpf.h"
 #include "bpf/views/sleep.bpf.h"
-#include "bpf/views/slow.bpf.h"
 #include "bpf/views/syscall.bpf.h"
 #include "bpf/views/wakers.bpf.h"
 
@@ -38,8 +38,7 @@ static __always_inline void views_on_new_thread(u32 slot, const struct task_stru
 		wakers_on_new_thread(slot);
 	if (view_is_on(VIEW_PROFILE))
 		profile_on_new_thread(slot, at);
-	if (view_is_on(VIEW_SLOW))
-		slow_on_new_thread(slot);
+	span_on_new_thread(slot);
 }
 
 /* @task has ended or is about to exec, or no boundary can visit it. */
@@ -88,15 +87,15 @@ static __always_inline void views_on_wait(const struct thread_views *views, u64 
 
 	if (view_is_on(VIEW_BLAME))
 		blame_on_wait(views->slot, buffer, ns, throttled_ns);
-	if (view_is_on(VIEW_SLOW) && throttled_ns)
-		slow_on_spending(views->slot, SPENT_THROTTLED, throttled_ns);
+	if (throttled_ns)
+		span_add_spent(views->slot, SPENT_THROTTLED, throttled_ns);
 }
 
 /* A slice has advanced from one slice state to another. */
 static __always_inline void views_on_step(u32 slot, u64 from, u64 to)
 {
-	if (view_is_on(VIEW_SLOW) && from & SLICE_INSIDE)
-		slow_on_spending(slot, SPENT_INTERRUPTS, slice_time(to) - slice_time(from));
+	if (from & SLICE_INSIDE)
+		span_add_spent(slot, SPENT_INTERRUPTS, slice_time(to) - slice_time(from));
 }
 
 /* The kernel has shown a switch to @task, whose slice is about to open. */
@@ -104,6 +103,21 @@ static __always_inline void views_before_switch_in(const struct thread_views *vi
 						   struct task_struct *task, u64 since)
 {
 	sleep_before_switch_in(views->slot, views->sleep, task, since);
+}
+
+__noinline int end_sleep_for_spans(u32 slot, u32 kind, u64 from, u64 ns)
+{
+	const struct wakers_thread *wakers =
+		view_is_on(VIEW_WAKERS) ? wakers_threads_at(slot) : NULL;
+
+	if (span_add_sleep(slot, kind, from, ns) && wakers)
+		span_add_culprit(
+			slot, CULPRIT_WAKER,
+			&(struct culprit){ .ns = ns,
+					   .who = wakers->waker,
+					   .object = { wakers->object.id, wakers->object.kind },
+					   .kind = kind });
+	return 0;
 }
 
 /* A slice has opened, and its wait, of which @wait_ns was still to be fed, has been charged. */
@@ -119,8 +133,8 @@ static __always_inline void views_on_switch_in(const struct thread_views *views,
 
 	if (view_is_on(VIEW_WAKERS) && is_in_known_sleep(sleep))
 		wakers_on_sleep_end(views->slot, sleep->kind, slept_ns);
-	if (view_is_on(VIEW_SLOW) && slept_to)
-		slow_on_sleep_end(views->slot, sleep->kind, budget->switched_at, slept_ns);
+	if (config.spans && slept_to)
+		end_sleep_for_spans(views->slot, sleep->kind, budget->switched_at, slept_ns);
 	if (view_is_on(VIEW_PROFILE))
 		profile_on_switch_in(views->slot, at, budget->waited_ns);
 	/* Otherwise its switch-out was not seen. */
@@ -129,11 +143,33 @@ static __always_inline void views_on_switch_in(const struct thread_views *views,
 	budget_on_switch_in(budget, task, cpu, at);
 }
 
+/*
+ * The current task has been running since @began, and the kernel hid that switch. The next
+ * interrupt or switch will end its sleep, but by then the span that slept may have ended.
+ */
+__noinline int end_hidden_sleep_for_spans(u32 slot, u64 began)
+{
+	const struct core_thread *thread = config.spans ? threads_at(slot) : NULL;
+	const struct core_process *process = process_of(thread);
+	struct thread_views views;
+	u64 from, waited_ns;
+
+	if (!thread || !process || !views_of(slot, &views))
+		return 0;
+	from = READ_ONCE(views.budget->switched_at);
+	if (READ_ONCE(views.sleep->cursor) == NOT_ASLEEP || !is_in_known_sleep(views.sleep))
+		return 0;
+	waited_ns = views.budget->waited_ns +
+		    sat_sub(current_task()->sched_info.run_delay, thread->sched.wait_cursor);
+	return end_sleep_for_spans(slot, views.sleep->kind, from,
+				   sat_sub(member_clock(process, began), from + waited_ns));
+}
+
 /* A hook has found that the current task has been running since @began, and has no slice yet. */
 static __always_inline void views_on_hidden_switch_in(u32 slot, u64 began)
 {
-	if (view_is_on(VIEW_SLOW))
-		slow_on_hidden_switch_in(slot, began);
+	if (config.spans)
+		end_hidden_sleep_for_spans(slot, began);
 }
 
 static __always_inline void views_on_switch_out(u32 slot, struct task_struct *task, u64 since,
@@ -163,9 +199,9 @@ static __always_inline void views_on_boundary(u32 slot, struct task_struct *task
 	else
 		sleep_on_boundary(slot, views.sleep, task, since,
 				  sat_sub(at, views.budget->waited_ns), buffer);
-	if (view_is_on(VIEW_SLOW) && READ_ONCE(views.sleep->cursor) != NOT_ASLEEP &&
+	if (config.spans && READ_ONCE(views.sleep->cursor) != NOT_ASLEEP &&
 	    is_in_known_sleep(views.sleep))
-		slow_on_open_sleep(
+		span_note_open_sleep(
 			slot, views.sleep->kind,
 			sat_sub(at, views.budget->switched_at + views.budget->waited_ns));
 	budget_settle(slot, &usage, at, buffer);
@@ -185,8 +221,6 @@ static __always_inline void views_on_joining_exec(u32 slot, u64 now)
 {
 	if (view_is_on(VIEW_SYSCALL))
 		syscall_on_joining_exec(slot, now);
-	if (config.slow_syscalls)
-		slow_on_entry(slot, now);
 }
 
 /* The current task has hit a point probe. */

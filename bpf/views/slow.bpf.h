@@ -2,14 +2,8 @@
 /* --slow: keeps each thread's counters, and reports the calls that took too long. */
 #pragma once
 
-#include "bpf/views/budget.bpf.h"
+#include "bpf/kernel/spans.bpf.h"
 #include "bpf/views/chain.bpf.h"
-#include "bpf/views/sleep.bpf.h"
-#include "bpf/views/wakers.bpf.h"
-
-ARRAY(slow_threads, struct slow_thread)
-ARRAY(slow_holders, struct culprits) /* these two are by thread, with --blame and --wakers */
-ARRAY(slow_wakers, struct culprits)
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -25,109 +19,6 @@ struct {
 	__type(key, u64);
 	__type(value, struct call_sums);
 } slow_sums SEC(".maps");
-
-/* The marks of nested calls, and of the kernel's functions. An evicted one's call has no budget. */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 32768);
-	__type(key, struct stack_key);
-	__type(value, struct spent);
-} slow_marks SEC(".maps");
-
-/* The counters only grow, and marks and culprits go by time, so a slot needs no more clearing. */
-static __always_inline void slow_on_new_thread(u32 slot)
-{
-	struct slow_thread *thread = slow_threads_at(slot);
-
-	if (thread)
-		thread->open_sleep_ns = 0;
-}
-
-static __always_inline void slow_on_spending(u32 slot, enum spent_part part, u64 ns)
-{
-	struct slow_thread *thread = slow_threads_at(slot);
-
-	if (thread)
-		spent_add(&thread->spent, part, ns);
-}
-
-static __always_inline void slow_on_open_sleep(u32 slot, u32 kind, u64 ns)
-{
-	struct slow_thread *thread = slow_threads_at(slot);
-
-	if (!thread)
-		return;
-	thread->open_sleep_kind = kind;
-	thread->open_sleep_ns = ns;
-}
-
-static __always_inline struct culprits *culprits_of(u32 slot, enum culprit_role role)
-{
-	if (role == CULPRIT_HOLDER)
-		return view_is_on(VIEW_BLAME) ? slow_holders_at(slot) : NULL;
-	return view_is_on(VIEW_WAKERS) ? slow_wakers_at(slot) : NULL;
-}
-
-/* Linux 6.1 verifies even a global function that is never called, so each tests for the view. */
-__noinline int slow_on_culprit(u32 slot, enum culprit_role role, struct culprit *culprit)
-{
-	const struct slow_thread *thread = view_is_on(VIEW_SLOW) ? slow_threads_at(slot) : NULL;
-	struct culprits *culprits = thread ? culprits_of(slot, role) : NULL;
-
-	if (!thread || !culprits || !culprit)
-		return 0;
-	culprit->since = bpf_ktime_get_ns();
-	culprits_add(culprits, culprit, thread);
-	return 0;
-}
-
-/* Counts the sleep that began at @from, unless slow_on_hidden_switch_in() has already done so. */
-__noinline int slow_on_sleep_end(u32 slot, u32 kind, u64 from, u64 ns)
-{
-	struct slow_thread *thread = view_is_on(VIEW_SLOW) ? slow_threads_at(slot) : NULL;
-	const struct wakers_thread *wakers;
-
-	if (!thread || __sync_lock_test_and_set(&thread->counted_sleep, from) == from)
-		return 0;
-	thread->open_sleep_ns = 0;
-	spent_add_sleep(&thread->spent, kind, ns);
-	wakers = view_is_on(VIEW_WAKERS) ? wakers_threads_at(slot) : NULL;
-	if (wakers)
-		slow_on_culprit(
-			slot, CULPRIT_WAKER,
-			&(struct culprit){ .ns = ns,
-					   .who = wakers->waker,
-					   .object = { wakers->object.id, wakers->object.kind },
-					   .kind = kind });
-	return 0;
-}
-
-/*
- * The current task has been running since @began, and the kernel hid that switch. The next
- * interrupt or switch will end its sleep, but by then the call that slept may have returned.
- */
-__noinline int slow_on_hidden_switch_in(u32 slot, u64 began)
-{
-	const struct core_thread *thread = view_is_on(VIEW_SLOW) ? threads_at(slot) : NULL;
-	const struct core_process *process = process_of(thread);
-	const struct budget_thread *budget;
-	const struct sleep_thread *sleep;
-	u64 from, waited_ns;
-
-	if (!thread || !process)
-		return 0;
-	budget = budget_threads_at(slot);
-	sleep = sleep_threads_at(slot);
-	if (!budget || !sleep)
-		return 0;
-	from = READ_ONCE(budget->switched_at);
-	if (READ_ONCE(sleep->cursor) == NOT_ASLEEP || !is_in_known_sleep(sleep))
-		return 0;
-	waited_ns = budget->waited_ns +
-		    sat_sub(current_task()->sched_info.run_delay, thread->sched.wait_cursor);
-	return slow_on_sleep_end(slot, sleep->kind, from,
-				 sat_sub(member_clock(process, began), from + waited_ns));
-}
 
 /* The current task has ended a slow call. */
 __noinline int slow_send(u32 slot, const struct timed_call *call, const struct spent *from,
@@ -204,16 +95,8 @@ static __always_inline void slow_take(u32 slot, const struct timed_call *call,
 		slow_send(slot, call, from, to);
 }
 
-static __always_inline void slow_on_entry(u32 slot, u64 now)
-{
-	struct slow_thread *thread = slow_threads_at(slot);
-
-	if (thread)
-		slow_mark(thread, MARK_CALL, now);
-}
-
 /* @from is NULL if the counters at the call's entry are not known. */
-static __always_inline void slow_on_end(u32 slot, const struct slow_thread *thread,
+static __always_inline void slow_on_end(u32 slot, const struct span_thread *thread,
 					const struct spent *from, u64 subject, struct sample sample,
 					u64 now)
 {
@@ -228,7 +111,7 @@ static __always_inline void slow_on_end(u32 slot, const struct slow_thread *thre
 static __always_inline void slow_on_syscall_end(u32 slot, u64 subject, struct sample sample,
 						u64 now)
 {
-	const struct slow_thread *thread = slow_threads_at(slot);
+	const struct span_thread *thread = span_threads_at(slot);
 
 	if (thread)
 		slow_on_end(slot, thread, &thread->marks[MARK_CALL].spent, subject, sample, now);
@@ -238,46 +121,46 @@ static __always_inline void slow_on_syscall_end(u32 slot, u64 subject, struct sa
 
 static __always_inline void slow_on_push(const struct probe_hit *hit, const struct stack_key *key)
 {
-	struct slow_thread *thread = slow_threads_at((u32)hit->thread);
+	struct span_thread *thread = span_threads_at((u32)hit->thread);
 
 	if (!thread || hit->cookie & HIT_GO)
 		return;
 	if (key) {
 		thread->latest_entry = hit->time;
-		bpf_map_update_elem(&slow_marks, key, &thread->spent, BPF_ANY);
+		bpf_map_update_elem(&span_marks, key, &thread->spent, BPF_ANY);
 	} else {
-		slow_mark(thread, MARK_CALL, hit->time);
+		span_mark(thread, MARK_CALL, hit->time);
 	}
 }
 
 static __always_inline void slow_on_return(const struct probe_hit *hit, const struct stack_key *key,
 					   u64 subject, struct sample sample)
 {
-	const struct slow_thread *thread = slow_threads_at((u32)hit->thread);
+	const struct span_thread *thread = span_threads_at((u32)hit->thread);
 	const struct spent *from = NULL;
 
 	if (!thread)
 		return;
 	if (!(hit->cookie & HIT_GO))
-		from = key ? bpf_map_lookup_elem(&slow_marks, key) :
+		from = key ? bpf_map_lookup_elem(&span_marks, key) :
 			     &thread->marks[MARK_CALL].spent;
 	slow_on_end((u32)hit->thread, thread, from, subject, sample, hit->time);
 }
 
 BACK_END void chain_note_step(const struct chain_state *chain, bool first, u64 now)
 {
-	struct slow_thread *thread =
-		view_is_on(VIEW_SLOW) ? slow_threads_at((u32)chain->thread) : NULL;
+	struct span_thread *thread =
+		view_is_on(VIEW_SLOW) ? span_threads_at((u32)chain->thread) : NULL;
 	const struct thread_clock *clock = thread ? clock_at((u32)chain->thread) : NULL;
 
 	if (thread && clock)
-		slow_mark_step(thread, first, now, clock_read(clock, now));
+		span_mark_step(thread, first, now, clock_read(clock, now));
 }
 
 BACK_END void chain_note_end(const struct chain_state *chain)
 {
-	const struct slow_thread *thread =
-		view_is_on(VIEW_SLOW) ? slow_threads_at((u32)chain->thread) : NULL;
+	const struct span_thread *thread =
+		view_is_on(VIEW_SLOW) ? span_threads_at((u32)chain->thread) : NULL;
 	struct timed_call call;
 
 	if (!thread)

@@ -2,7 +2,7 @@
 /* The state of --syscalls: the call that each thread is in. */
 #pragma once
 
-#include "bpf/kernel/tables.bpf.h"
+#include "bpf/kernel/spans.bpf.h"
 
 ARRAY(syscall_threads, struct call_state)
 
@@ -21,6 +21,7 @@ static __always_inline void syscall_enter(u32 slot, long number, u64 now)
 
 	if (call && clock)
 		call_enter(call, syscall_abi(current_task()), (u32)number, clock, now);
+	span_begin_syscall(slot, now);
 }
 
 /* The exec that makes a process a member counts as its first call, from that moment on. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/kernel/slices.bpf.h"
+#include "bpf/views/slow.bpf.h"
 
 /*
  * These are inlined, unlike the body of on_switch(). With return thunks, a function call would cost
@@ -19,8 +20,6 @@ static __always_inline void enter_call(long number)
 	slot = running_slots(task).thread;
 	now = bpf_ktime_get_ns();
 	syscall_enter(slot, number, now);
-	if (config.slow_syscalls)
-		slow_on_entry(slot, now);
 }
 
 /* Only a hook that can be preempted needs a lock to have its CPU's parts to itself. */
@@ -71,7 +70,7 @@ static __always_inline void leave_member_call(struct task_struct *task, long res
 
 		time_call(call_subject(call, result), sample);
 		add_own_call(running.thread, call_subject(call, result), sample);
-		if (config.slow_syscalls)
+		if (config.syscall_spans)
 			slow_on_syscall_end(running.thread, call_subject(call, 0), sample, now);
 	} else if (end == CALL_DENIED) {
 		call->abi = syscall_abi(task);

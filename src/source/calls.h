@@ -24,7 +24,7 @@ struct calling_thread {
 	union comm thread_comm;
 	u32 tid;
 	u64 clock_ns;
-	const struct slow_thread *slow; /* NULL without --slow */
+	const struct span_thread *slow; /* NULL without --slow */
 	const struct culprits *culprits[CULPRIT_ROLES];
 	const struct chain_state *chain;
 };

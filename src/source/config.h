@@ -16,6 +16,7 @@ enum need {
 	NEEDS_CALL_PATHS = 32,	/* those probes' hits in order, which only ftrace gives */
 	NEEDS_STACKS = 64,	/* samples of threads' stacks, which only BPF takes */
 	NEEDS_OPEN_CALLS = 128, /* the calls and chains that are open when the run ends */
+	NEEDS_SPANS = 256,	/* each call's or chain's budget: see account/span.h */
 	NEEDS_PLAN = NEEDS_PROBES | NEEDS_CALL_PATHS, /* with either, the run plans probes */
 };
 
@@ -58,9 +59,9 @@ static inline u64 config_rate(const struct config *config)
 	return config->settings.rate ? strtoull(config->settings.rate, NULL, 10) : DEFAULT_RATE;
 }
 
-/* --slow is about system calls unless the run times functions or a chain. */
-static inline bool config_has_slow_syscalls(const struct config *config)
+/* System calls make spans unless the run times functions or a chain. */
+static inline bool config_has_syscall_spans(const struct config *config)
 {
-	return config_has_view(config, VIEW_SLOW) && !config_has_view(config, VIEW_FUNC) &&
+	return config->needs & NEEDS_SPANS && !config_has_view(config, VIEW_FUNC) &&
 	       !config_has_view(config, VIEW_CHAIN);
 }

@@ -245,7 +245,7 @@ static int put_records(const struct view_context *context, struct timeframe time
 
 static u32 implies(const struct config *config)
 {
-	return config_has_slow_syscalls(config) ? view_bit(VIEW_SYSCALL) : 0;
+	return config_has_syscall_spans(config) ? view_bit(VIEW_SYSCALL) : 0;
 }
 
 // clang-format off
@@ -283,7 +283,7 @@ const struct view slow_view = {
 	.name = "slow",
 	.options = options,
 	.implies = implies,
-	.needs = NEEDS_TRACER | NEEDS_LATENCIES | NEEDS_OPEN_CALLS,
+	.needs = NEEDS_TRACER | NEEDS_LATENCIES | NEEDS_OPEN_CALLS | NEEDS_SPANS,
 	.loss = { "slow_calls", "slow calls past the limit of 100 a second, which are not logged" },
 	.event = on_event,
 	.put_records = put_records,

@@ -13,7 +13,7 @@ void chain_note_step(const struct chain_state *chain, bool first, u64 now)
 	struct slow_task *slow = slow_task_of(tracker_of(chain), task);
 
 	if (slow)
-		slow_mark_step(&slow->thread, first, now, clock_read(&task->clock, now));
+		span_mark_step(&slow->thread, first, now, clock_read(&task->clock, now));
 }
 
 void chain_note_end(const struct chain_state *chain)
@@ -21,7 +21,7 @@ void chain_note_end(const struct chain_state *chain)
 	struct tracker *tracker = tracker_of(chain);
 	struct calling_thread thread =
 		calling_thread_of(tracker, (struct task *)(uintptr_t)chain->thread, 0);
-	const struct slow_thread *slow = thread.slow;
+	const struct span_thread *slow = thread.slow;
 
 	if (slow &&
 	    calls_take(&tracker->reporter, &thread, slow_chain_of(slow, chain->abandoned),

@@ -7,7 +7,7 @@ static int on_transition(struct tracker *tracker, struct task *task,
 			 const struct transition *transition)
 {
 	struct slow_task *slow = slow_task_of(tracker, task);
-	struct slow_thread *thread = &slow->thread;
+	struct span_thread *thread = &slow->thread;
 
 	if (transition->from != THREAD_SLEEPING) {
 		slow->asleep_since = transition->time;
@@ -48,21 +48,21 @@ static int on_syscall_entry(struct tracker *tracker, struct task *task,
 	enum call_class class = call_class_of(call_classes(), facts);
 	struct slow_task *slow = slow_task_of(tracker, task);
 
-	if (!config_has_slow_syscalls(tracker->config))
+	if (!config_has_syscall_spans(tracker->config))
 		return 0;
 	slow->waits_for_work = class == CLASS_FUTEX ? futex_use_of(facts->args) == FUTEX_PARKS :
 						      reason_in_call(facts, class) & KIND_IDLE;
-	slow_mark(&slow->thread, MARK_CALL, time);
+	span_mark(&slow->thread, MARK_CALL, time);
 	return 0;
 }
 
 static int on_syscall(struct tracker *tracker, struct task *task, u64 subject, struct sample sample,
 		      u64 time)
 {
-	const struct slow_thread *thread = &slow_task_of(tracker, task)->thread;
+	const struct span_thread *thread = &slow_task_of(tracker, task)->thread;
 	struct calling_thread calling;
 
-	if (!config_has_slow_syscalls(tracker->config))
+	if (!config_has_syscall_spans(tracker->config))
 		return 0;
 	calling = calling_thread_of(tracker, task, time);
 	return calls_take(

@@ -126,7 +126,7 @@ static int on_run_end(struct tracker *tracker, struct task *task, u64 time)
 {
 	struct calling_thread thread = calling_thread_of(tracker, task, time);
 
-	if (!config_has_slow_syscalls(tracker->config))
+	if (!config_has_syscall_spans(tracker->config))
 		return 0;
 	return calls_take_syscall(&tracker->reporter, &thread, &state_of(tracker, task)->call,
 				  time);

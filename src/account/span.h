@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * A span is a start, an end and the thread's budget between them. Each thread has counters of what
+ * it has spent its time on, and a span's budget is what they gained between its two ends. Time that
+ * is neither on a CPU nor asleep is wait.
+ */
+#pragma once
+
+#include "account/sleep.h"
+#include "account/wakers.h"
+
+enum spent_part {
+	SPENT_INTERRUPTS, /* a part of the time on a CPU */
+	SPENT_THROTTLED,  /* a part of the wait */
+	SPENT_IDLE,	  /* a part of the sleep */
+	SPENT_ASLEEP,	  /* plus an enum sleep_reason */
+	SPENT_PARTS = SPENT_ASLEEP + SLEEP_REASONS,
+};
+
+struct spent {
+	u64 version; /* changes with any counter, so most short calls need no copy of them */
+	u64 ns[SPENT_PARTS];
+};
+
+enum mark_use {
+	MARK_CALL, /* the entry of a system call, or of a function that no timed one has called */
+	MARK_FIRST_STEP,
+	MARK_LAST_STEP,
+	MARKS,
+};
+
+/* A thread's counters at one instant. */
+struct mark {
+	u64 time;
+	u64 clock_ns; /* the thread's on-CPU time; set for a chain's steps only */
+	struct spent spent;
+};
+
+struct span_thread {
+	u64 latest_entry;  /* into any call or chain */
+	u64 open_sleep_ns; /* of the sleep that the latest boundary found it in, or 0 */
+	u64 open_sleep_kind;
+	u64 counted_sleep; /* on BPF: when the latest sleep that is in `spent` began */
+	struct spent spent;
+	struct mark marks[MARKS];
+};
+
+/* An interrupt, or a boundary on another CPU, can add at the same time. */
+BPF_HOST_INLINE void spent_add(struct spent *spent, u32 part, u64 ns)
+{
+	if (part >= SPENT_PARTS || !ns)
+		return;
+	__sync_fetch_and_add(&spent->ns[part], ns);
+	__sync_fetch_and_add(&spent->version, 1);
+}
+
+BPF_HOST_INLINE void spent_add_sleep(struct spent *spent, u32 kind, u64 ns)
+{
+	spent_add(spent, SPENT_ASLEEP + kind_reason(kind), ns);
+	if (kind & KIND_IDLE)
+		spent_add(spent, SPENT_IDLE, ns);
+}
+
+BPF_HOST_INLINE void span_mark(struct span_thread *thread, enum mark_use use, u64 time)
+{
+	struct mark *mark = &thread->marks[use];
+
+	mark->time = time;
+	if (use != MARK_LAST_STEP)
+		thread->latest_entry = time;
+	if (__builtin_expect(mark->spent.version != thread->spent.version, 0))
+		mark->spent = thread->spent;
+}
+
+BPF_HOST_INLINE void span_mark_step(struct span_thread *thread, bool first, u64 time, u64 clock_ns)
+{
+	if (first) {
+		span_mark(thread, MARK_FIRST_STEP, time);
+		thread->marks[MARK_FIRST_STEP].clock_ns = clock_ns;
+	}
+	span_mark(thread, MARK_LAST_STEP, time);
+	thread->marks[MARK_LAST_STEP].clock_ns = clock_ns;
+}
+
+/* Who held a thread's CPU while it waited, or ended its sleeps on one object. */
+struct culprit {
+	u64 ns;
+	u64 since;	  /* when the first of those waits or sleeps ended */
+	struct waker who; /* a holder has only its identity and its name */
+	u64 object[2];	  /* as the source knows it; zeros for none */
+	u64 kind;	  /* of the sleep */
+};
+
+#define CULPRITS 4
+
+/* The heaviest culprits of a thread's open calls. */
+struct culprits {
+	struct culprit of[CULPRITS];
+};
+
+enum culprit_role {
+	CULPRIT_HOLDER,
+	CULPRIT_WAKER,
+	CULPRIT_ROLES,
+};
+
+BPF_HOST_INLINE bool same_culprit(const struct culprit *a, const struct culprit *b)
+{
+	return !((a->who.who.tgid ^ b->who.who.tgid) | (a->who.tid ^ b->who.tid) |
+		 (a->who.context ^ b->who.context) | (a->object[0] ^ b->object[0]) |
+		 (a->kind ^ b->kind));
+}
+
+/*
+ * Time is added only to an entry that is newer than every open call, so that an inner call is not
+ * given what came before it. Otherwise @new replaces the lightest entry, even if that is heavier.
+ */
+BPF_HOST_INLINE void culprits_add(struct culprits *culprits, const struct culprit *new,
+				  const struct span_thread *thread)
+{
+	u64 oldest, least = ~0ULL;
+	u32 lightest = 0;
+
+	/* The earlier of the two, where a mark that was never used has the time 0. */
+	oldest = 1 + min_u64(thread->marks[MARK_CALL].time - 1,
+			     thread->marks[MARK_FIRST_STEP].time - 1);
+	for (u32 i = 0; i < CULPRITS; i++) {
+		struct culprit *old = &culprits->of[i];
+		u64 weight = old->since >= oldest ? old->ns : 0;
+
+		if (old->since >= thread->latest_entry && same_culprit(old, new)) {
+			old->ns += new->ns;
+			return;
+		}
+		if (weight < least) {
+			least = weight;
+			lightest = i;
+		}
+	}
+	culprits->of[masked_index(lightest, CULPRITS)] = *new;
+}
+
+/* Sets @main to the heaviest culprit since @time. If there is none, its `ns` is 0. */
+BPF_HOST_INLINE void culprits_choose(const struct culprits *culprits, u64 time,
+				     struct culprit *main)
+{
+	main->ns = 0;
+	for (u32 i = 0; culprits && i < CULPRITS; i++)
+		if (culprits->of[i].since > time && culprits->of[i].ns > main->ns)
+			*main = culprits->of[i];
+}
