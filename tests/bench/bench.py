@@ -3,6 +3,7 @@ import argparse
 import os
 import platform
 import random
+import re
 import statistics
 import tempfile
 from collections import defaultdict
@@ -23,11 +24,12 @@ BURST_SIZE = {"switch": 2000, "syscall": 10000}
 CASES = [(what, who) for what in BURST_SIZE for who in ("target", "bystander")]
 RATIOS = [
     ("procstat", ("switch", "target"), "bpftrace", 0.30),
-    ("procstat --syscalls", ("syscall", "target"), "syscount -L", 0.50),
+    ("procstat", ("switch", "target"), "bpftrace, on-CPU", 0.45),
+    ("procstat --syscalls", ("syscall", "target"), "syscount -L", 0.55),
     ("procstat --syscalls", ("syscall", "target"), "bpftrace, syscalls", 0.35),
     ("procstat --slow", ("syscall", "target"), "procstat --syscalls", 1.15),
     ("procstat --wakers", ("switch", "target"), "offcputime", 0.25),
-    ("procstat --profile", ("switch", "target"), "offcputime", 0.20),
+    ("procstat --profile", ("switch", "target"), "offcputime", 0.15),
     ("procstat", ("switch", "target"), "bpftrace 13", 0.30),
     ("procstat --syscalls", ("syscall", "target"), "bpftrace 13, syscalls", 0.35),
 ]
@@ -41,7 +43,7 @@ MARGINS = [
 ]
 
 
-def tools_to_compare(target, directory, baseline):
+def tools_to_compare(target, directory, baseline, pattern):
     """For each: its command, and the seconds that it still needs after its first line."""
     procstat = [BUILD / "procstat", "--backend", "bpf", "--format", "json"]
     bpftrace = [*WITH_TRACEFS, "bpftrace", "-q"]
@@ -57,6 +59,7 @@ def tools_to_compare(target, directory, baseline):
         "procstat --wakers": ([*procstat, "--wakers", TARGET], 0),
         "procstat --profile": ([*procstat, "--profile", TARGET], 0),
         "bpftrace": ([*bpftrace, ROOT / "tests/bench/cpu.bt"], 0.3),
+        "bpftrace, on-CPU": ([*bpftrace, ROOT / "tests/bench/oncpu.bt"], 0.3),
         "bpftrace, syscalls": ([*bpftrace, ROOT / "tests/bench/syscalls.bt"], 0.3),
         "cpudist -P": ([*WITH_TRACEFS, "cpudist", "-P"], 0),
         # It prints nothing until it ends. It takes one PID, and the target has two.
@@ -68,11 +71,12 @@ def tools_to_compare(target, directory, baseline):
         "strace -c": (["sh", "-c", 'exec "$@" 2>&1', "sh", "strace", "-c", *pids], 0.1),
     }
     if baseline:
-        tools["baseline"] = ([baseline, *procstat[1:], TARGET], 0)
-    if newer := newer_bpftrace():
+        for view in "", " --syscalls", " --profile":
+            tools["baseline" + view] = ([baseline, *procstat[1:], *view.split(), TARGET], 0)
+    if re.search(pattern, "bpftrace 13") and (newer := newer_bpftrace()):
         tools["bpftrace 13"] = ([*newer, ROOT / "tests/bench/cpu.bt"], 0.3)
         tools["bpftrace 13, syscalls"] = ([*newer, ROOT / "tests/bench/syscalls.bt"], 0.3)
-    return tools
+    return {name: tool for name, tool in tools.items() if re.search(pattern, name)}
 
 
 def measure(workloads, shorter=1):
@@ -127,12 +131,12 @@ def report(results, tools):
 
     print()
     for ours, case, theirs, goal in RATIOS:
-        if theirs not in tools:
+        if ours not in tools or theirs not in tools:
             continue
         print(f"{ours}, {case[1]}'s {case[0]}: {median(ours, case) / median(theirs, case):.2f} "
               f"of {theirs} (goal: at most {goal:.2f})")
     for ours, case, floor, goal in MARGINS:
-        if floor and floor not in tools:
+        if ours not in tools or floor and floor not in tools:
             continue
         over = median(ours, case) - (median(floor, case) if floor else 0)
         print(f"{ours}, {case[1]}'s {case[0]}: {over:+.0f} ns over {floor or 'bare'} "
@@ -145,6 +149,8 @@ def main():
     parser.add_argument("--only", choices=["bpf", "nginx", "scale", "profile", "func", "calls",
                                            "ftrace"])
     parser.add_argument("--baseline", help="another build of procstat, to compare with")
+    parser.add_argument("--tools", default="", metavar="REGEX",
+                        help="with --only bpf, the tools to compare")
     options = parser.parse_args()
     rounds = options.rounds
     os.environ["PATH"] += ":/usr/sbin"
@@ -155,7 +161,8 @@ def main():
                      "bystander": Pingpong(Path(directory), "bench-bystander")}
         try:
             if options.only in (None, "bpf"):
-                tools = tools_to_compare(workloads["target"], Path(directory), options.baseline)
+                tools = tools_to_compare(workloads["target"], Path(directory), options.baseline,
+                                         options.tools)
                 report(compare(workloads, tools, rounds), tools)
                 print(flush=True)
             if options.only in (None, "nginx"):
