@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "names/chain_syntax.h"
+#include "names/probe_spec.h"
 #include "util/stream.h"
 
 /* One byte over the limit, to detect a file that is too long. */
@@ -19,7 +19,7 @@ static int read_file(const char *path, struct vec *steps, struct error *error)
 	size_t size = file ? fread(text, 1, READ_SIZE, file) : 0;
 
 	if (file && !ferror(file))
-		result = chain_parse(text, size, path, steps, error);
+		result = probe_steps_parse(text, size, path, steps, error);
 	else if (errno == EILSEQ)
 		result = error_set(error, -EINVAL, "save it as plain text in UTF-8",
 				   "%s begins as UTF-16, and is not", path);
@@ -43,7 +43,8 @@ static int read_counts(struct options *options, struct error *error)
 				 "--count is given more than the limit of %d times", MAX_COUNTS);
 	vec_for_each(text, &options->config.settings.counts) {
 		size_t before = options->counted.count;
-		int result = chain_parse(text, strlen(text), "--count", &options->counted, error);
+		int result =
+			probe_steps_parse(text, strlen(text), "--count", &options->counted, error);
 
 		if (result)
 			return result;
@@ -57,10 +58,10 @@ static int read_counts(struct options *options, struct error *error)
 int read_chain(struct options *options, struct error *error)
 {
 	const char *chain = options->config.settings.steps;
-	int result = !chain ? 0 :
-		     *chain == '@' ?
-			      read_file(chain + 1, &options->steps, error) :
-			      chain_parse(chain, strlen(chain), "--chain", &options->steps, error);
+	int result = !chain	   ? 0 :
+		     *chain == '@' ? read_file(chain + 1, &options->steps, error) :
+				     probe_steps_parse(chain, strlen(chain), "--chain",
+						       &options->steps, error);
 
 	if (!result && chain && options->steps.count < 2)
 		return error_set(error, -EINVAL, "part them with -> or put each on a line",

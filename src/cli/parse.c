@@ -9,7 +9,7 @@
 #include "cli/histograms.h"
 #include "cli/table.h"
 #include "cli/views.h"
-#include "names/chain_syntax.h"
+#include "names/probe_spec.h"
 #include "util/duration.h"
 
 #define SEE_HELP "see procstat --help"
@@ -301,6 +301,6 @@ void options_release(struct options *options)
 			vec_clear((struct vec *)((char *)options + spec->place), NULL);
 	vec_clear(&options->names, NULL);
 	plan_release(&options->config.plan);
-	chain_release(&options->steps);
-	chain_release(&options->counted);
+	probe_steps_release(&options->steps);
+	probe_steps_release(&options->counted);
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "names/chain_syntax.h"
+#include "names/probe_spec.h"
 #include "names/ifunc.h"
 #include "names/select.h"
 #include "util/file.h"
@@ -163,7 +163,7 @@ static int match_probe(struct scope *scope, const char *text, struct vec *matche
 		       struct error *error)
 {
 	struct vec steps = { 0 };
-	int result = chain_parse(text, strlen(text), "--func", &steps, error);
+	int result = probe_steps_parse(text, strlen(text), "--func", &steps, error);
 	const struct vec *step = !result && steps.count == 1 ? steps.items[0] : NULL;
 
 	if (step && step->count == 1)
@@ -171,7 +171,7 @@ static int match_probe(struct scope *scope, const char *text, struct vec *matche
 	else if (!result)
 		result = error_set(error, -EINVAL, "give -f once for each",
 				   "--func '%s': more than one probe", text);
-	chain_release(&steps);
+	probe_steps_release(&steps);
 	return result;
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "account/chain.h"
-#include "names/chain_syntax.h"
+#include "names/probe_spec.h"
 #include "elf/code.h"
 #include "names/select.h"
 #include "planner/strategy.h"

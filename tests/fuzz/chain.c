@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "names/chain_syntax.h"
+#include "names/probe_spec.h"
 
 static void write_and_read_back(const char *name)
 {
@@ -15,12 +15,12 @@ static void write_and_read_back(const char *name)
 
 	if (!text)
 		return;
-	if (chain_parse(text, strlen(text), "line", &steps, &error) || steps.count != 1)
+	if (probe_steps_parse(text, strlen(text), "line", &steps, &error) || steps.count != 1)
 		abort();
 	spec = ((struct vec *)steps.items[0])->items[0];
 	if (!spec->path || strcmp(spec->path, name) != 0 || strcmp(spec->name, name) != 0)
 		abort();
-	chain_release(&steps);
+	probe_steps_release(&steps);
 	free(text);
 }
 
@@ -32,13 +32,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct vec *step;
 	struct error error;
 
-	if (!chain_parse((const char *)data, size, "input", &steps, &error))
+	if (!probe_steps_parse((const char *)data, size, "input", &steps, &error))
 		vec_for_each(step, &steps)
 			vec_for_each(spec, step)
 				if (!*spec->name || !strstr(spec->text, spec->name) ||
 				    strlen(spec->text) >= sizeof(spec->text))
 					abort();
-	chain_release(&steps);
+	probe_steps_release(&steps);
 	if (name)
 		write_and_read_back(name);
 	free(name);

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "names/chain_syntax.h"
+#include "names/probe_spec.h"
 #include "unit.h"
 #include "util/map.h"
 #include "util/text.h"
@@ -68,12 +68,12 @@ static u64 read_back(struct scope *scope, const char *line)
 	char *chain;
 
 	assert_true(asprintf(&chain, "%s -> %s", line, line) > 0);
-	assert_int_equal(chain_parse(chain, strlen(chain), "chain", &steps, &error), 0);
+	assert_int_equal(probe_steps_parse(chain, strlen(chain), "chain", &steps, &error), 0);
 	assert_int_equal(steps.count, 2);
 	followed = ((struct vec *)steps.items[0])->items[0];
 	last = ((struct vec *)steps.items[1])->items[0];
 	assert_string_equal(followed->text, last->text);
-	chain_release(&steps);
+	probe_steps_release(&steps);
 	free(chain);
 	match_pattern(scope, line, &matches, &error);
 	return only_function(&matches, line);

@@ -4,7 +4,7 @@
  * colon. None of those is a separator inside quotes or brackets, and "::" and a C++ operator are
  * part of a name. Inside quotes, \xNN stands for any byte.
  */
-#include "names/chain_syntax.h"
+#include "names/probe_spec.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -302,8 +302,8 @@ static int read_probe(struct parser *parser, struct vec *step)
 	return interpret(parser, began, spec, parts, count, second_quoted);
 }
 
-int chain_parse(const char *text, size_t size, const char *origin, struct vec *steps,
-		struct error *error)
+int probe_steps_parse(const char *text, size_t size, const char *origin, struct vec *steps,
+		      struct error *error)
 {
 	struct parser parser = {
 		.start = text, .at = text, .end = text + size, .origin = origin, .error = error
@@ -339,7 +339,7 @@ static void step_free(void *step)
 	free(step);
 }
 
-void chain_release(struct vec *steps)
+void probe_steps_release(struct vec *steps)
 {
 	vec_clear(steps, step_free);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Chains as people write and save them. */
-#include "names/chain_syntax.h"
+#include "names/probe_spec.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -20,7 +20,7 @@ static const char *parse(const char *text)
 	char *end = out;
 
 	*end = '\0';
-	if (chain_parse(text, strlen(text), "f", &steps, &error))
+	if (probe_steps_parse(text, strlen(text), "f", &steps, &error))
 		stpcpy(out, error.cause);
 	else
 		vec_for_each(step, &steps) {
@@ -28,7 +28,7 @@ static const char *parse(const char *text)
 				end = stpcpy(stpcpy(end, spec->text), ",");
 			end[-1] = ';';
 		}
-	chain_release(&steps);
+	probe_steps_release(&steps);
 	return out;
 }
 
@@ -153,7 +153,7 @@ static void any_probe_that_is_written_reads_back(void **state)
 		struct error error;
 
 		snprintf(chain, sizeof(chain), "%s\n%s", text, text);
-		assert_int_equal(chain_parse(chain, strlen(chain), "f", &steps, &error), 0);
+		assert_int_equal(probe_steps_parse(chain, strlen(chain), "f", &steps, &error), 0);
 		assert_int_equal(steps.count, 2);
 		vec_for_each(step, &steps) {
 			const struct probe_spec *spec = step->items[0];
@@ -161,7 +161,7 @@ static void any_probe_that_is_written_reads_back(void **state)
 			assert_string_equal(spec->path, path);
 			assert_string_equal(spec->name, name);
 		}
-		chain_release(&steps);
+		probe_steps_release(&steps);
 		free(text);
 	}
 }

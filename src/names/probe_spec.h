@@ -34,12 +34,12 @@ struct probe_spec {
 /*
  * Parses @text, and appends to @steps a struct vec of struct probe_spec for each step. @origin,
  * such as a file's name, begins any error message. Returns 0, -EINVAL or -ENOMEM. Call
- * chain_release() in every case.
+ * probe_steps_release() in every case.
  */
-int chain_parse(const char *text, size_t size, const char *origin, struct vec *steps,
-		struct error *error);
+int probe_steps_parse(const char *text, size_t size, const char *origin, struct vec *steps,
+		      struct error *error);
 
-void chain_release(struct vec *steps);
+void probe_steps_release(struct vec *steps);
 
 /* Whether @text begins like a probe spec: a kind of probe, and then a single colon. */
 bool is_probe_spec(const char *text);
@@ -52,11 +52,11 @@ struct probe_parts {
 	const char *name;
 };
 
-/* Whether the probe is short enough for chain_parse(). */
+/* Whether the probe is short enough for probe_steps_parse(). */
 bool probe_spec_fits(const struct probe_parts *parts);
 
 /*
- * Returns the text that chain_parse() reads back as @parts, with quotes only where they are needed.
- * It is safe to print, and the caller frees it. NULL if memory ran out.
+ * Returns the text that probe_steps_parse() reads back as @parts, with quotes only where they are
+ * needed. It is safe to print, and the caller frees it. NULL if memory ran out.
  */
 char *probe_spec_format(const struct probe_parts *parts);
