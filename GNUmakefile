@@ -79,7 +79,8 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 SKELETONS := $(BPF_SOURCES:bpf/kernel/%.bpf.c=$(BUILD)/bpf/%.skel.h)
 
-.PHONY: all static sysroot prerequisites static-prerequisites bpf-arm64 demo lint lint-bpf format clean
+.PHONY: all static sysroot prerequisites static-prerequisites bpf-arm64 demo lint format clean
+.PHONY: lint-bpf lint-structure lint-host-headers lint-bpf-headers
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
@@ -153,17 +154,35 @@ C_FILES = $(shell find src bpf tracefs reports packaging tests -name '*.[ch]' -o
 lint:
 	@$(PACKAGES) install build test lint
 	@$(MAKE) $(JOBS) WERROR=1 all bpf-arm64
-	@$(MAKE) lint-bpf
+	@$(MAKE) $(JOBS) -k lint-bpf lint-structure lint-host-headers lint-bpf-headers
 	@clang-format --dry-run -Werror $(C_FILES)
 	shellcheck .ci/run $(shell find packaging tests -name '*.sh' -o -name '*.bash')
 	tsc --checkJs --allowJs --strict --noEmit --target es2020 --typeRoots reports/html reports/html/page.js
 	$(PYTHON) -m flake8 tests
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy --exclude /test_ tests/lint
 	@! gofmt -l tests | grep .
 	@$(MAKE) $(JOBS) -k $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
 
 # ARGS=--all prints the frames and the stack of every program.
 lint-bpf: $(SKELETONS) bpf-arm64
 	@$(PYTHON) tests/lint/bpf_stack.py $(ARGS) $(BPF_OBJECTS) $(BPF_OBJECTS:$(BUILD)/%=$(BUILD)/arm64/%)
+
+# Layers, cycles and the spread of views. ARGS=--all prints the files that name each view.
+lint-structure: $(OBJECTS)
+	@$(PYTHON) -B tests/lint/structure.py $(ARGS) --objects $(BUILD)/obj .
+
+# Each header compiles alone. The build has already shown that of a .c file's first include.
+HEADERS = $(filter-out tests/%,$(filter %.h,$(C_FILES)))
+FIRST_INCLUDES = $(shell grep -hm1 '^.include' $(SOURCES) | cut -sd'"' -f2)
+HOST_HEADERS = $(filter-out %.bpf.h $(FIRST_INCLUDES) $(FIRST_INCLUDES:%=src/%),$(HEADERS))
+BPF_HEADERS = $(filter %.bpf.h %abi.h src/account/%,$(HEADERS))
+COMPILE_ALONE := -fsyntax-only -Werror -Wno-unused-function -Wno-undefined-internal -x c-header
+
+lint-host-headers: $(SKELETONS)
+	@$(CLANG) $(HOST_FLAGS) $(COMPILE_ALONE) $(HOST_HEADERS)
+
+lint-bpf-headers:
+	@$(CLANG) $(BPF_FLAGS) $(COMPILE_ALONE) $(BPF_HEADERS)
 
 tidy/%:
 	@echo "TIDY  $*"

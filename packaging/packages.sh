@@ -172,6 +172,7 @@ needs() {
 		clang-tidy program clang-tidy
 		shellcheck program shellcheck
 		flake8 module flake8
+		mypy module mypy
 		node-typescript program tsc
 	END
 	*)

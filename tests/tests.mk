@@ -77,7 +77,7 @@ test-programs: all static workloads $(BUILD)/sanitized/procstat $(UNIT_TESTS)
 test:
 	@$(PACKAGES) install build static test demo
 	@$(MAKE) $(JOBS) test-programs
-	@$(PYTEST) tests/unit tests/scenarios -n 8 $(IN_ORDER) $(ARGS)
+	@$(PYTEST) tests/lint tests/unit tests/scenarios -n 8 $(IN_ORDER) $(ARGS)
 
 stress:
 	@$(PACKAGES) install build test
