@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Everything that can go missing from a run. docs/output.md says what each means to a user. */
+/* Everything that can go missing from a run. docs/records.md says what each means to a user. */
 #pragma once
 
 #include "account/views.h"

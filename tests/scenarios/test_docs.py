@@ -83,7 +83,7 @@ def test_a_documented_command_probes_the_kernel(bpf_lab, request, command):
 @pytest.mark.host
 def test_the_jq_example_works(tmp_path):
     shutil.copy(FIXTURE, tmp_path / "run.jsonl")
-    command, = re.findall("^jq .*", (ROOT / "docs/output.md").read_text(), re.M)
+    command, = re.findall("^jq .*", (ROOT / "docs/records.md").read_text(), re.M)
     rows = subprocess.check_output(command, shell=True, cwd=tmp_path, text=True).splitlines()
     assert len(rows) == 5 and any(re.fullmatch(r"184\twriter\t0\.\d+", row) for row in rows)
 
