@@ -25,7 +25,7 @@ $(BUILD)/procstat.1: packaging/procstat.1.in packaging/manual.awk $(wildcard doc
 # It reads the views' descriptors and calls none of their functions. So what those call is left
 # unresolved, and a cross build needs no library for this machine.
 $(BUILD)/list-options: packaging/list-options.c src/cli/table.c src/cli/views.c \
-		$(wildcard src/views/*.c src/*/*.h) | prerequisites
+		src/records/record.c $(wildcard src/views/*.c src/*/*.h) | prerequisites
 	@mkdir -p $(@D)
 	@$(NATIVE_CC) $(LANGUAGE) -fno-pie -no-pie -Wl,--unresolved-symbols=ignore-all -o $@ $(filter %.c,$^)
 

@@ -13,7 +13,7 @@ static void draw_run(const struct report *report, const struct record *run)
 	char phrase[PHRASE_SIZE];
 
 	fprintf(report->file, "%s%-7s %s", text_bold(report),
-		strcmp(record_text(run, "side"), "before") ? "After:" : "Before:",
+		strcmp(record_text(run, F_side), "before") ? "After:" : "Before:",
 		text_plain(report));
 	text_write(report->file, phrase_target(phrase, run), NULL);
 	fputs("\n        ", report->file);
@@ -31,17 +31,17 @@ static int put(struct report *report, const struct record *record)
 		if (page_open(page, report->views))
 			return -ENOMEM;
 	}
-	if (record_is(record, "run"))
+	if (record_is(record, T_run))
 		draw_run(report, record);
-	if (record_is(record, "warning") && !isatty(fileno(report->file))) {
+	if (record_is(record, T_warning) && !isatty(fileno(report->file))) {
 		/* A terminal has shown it already, from standard error. */
 		fputs("Warning: ", report->file);
-		text_write(report->file, record_text(record, "text"), NULL);
+		text_write(report->file, record_text(record, F_text), NULL);
 		fputc('\n', report->file);
 	}
 	if (page_add(page, record))
 		return -ENOMEM;
-	if (!record_is(record, "comparison"))
+	if (!record_is(record, T_comparison))
 		return 0;
 	vec_for_each(table, &page->tables) {
 		if (!table->rows.count)

@@ -41,7 +41,7 @@ static void write_heading(FILE *file, const struct record_type *type)
 {
 	fputs(type->scoped ? "time,scope,span_ns" : "time", file);
 	for (size_t i = 0; i < type->field_count; i++)
-		fprintf(file, ",%s", type->fields[i].name);
+		fprintf(file, ",%s", field_names[type->fields[i].id]);
 	fputs("\r\n", file);
 }
 
@@ -54,7 +54,7 @@ static int put(struct report *report, const struct record *record)
 	if (!*has_heading)
 		write_heading(report->file, type);
 	*has_heading = true;
-	if (record_is(record, "end"))
+	if (record_is(record, T_end))
 		notice_losses(report->views, record);
 	if (record->type != type)
 		return 0;

@@ -65,17 +65,17 @@ static void write_line(FILE *file, const struct named_frame *frames, size_t coun
 
 static void put_call(const struct report *report, const struct record *record)
 {
-	const struct value *stack = record_get(record, "stack");
+	const struct value *stack = record_get(record, F_stack);
 	struct folded_state *state = report->state;
 
 	if (!stack->number || stack->number > MAX_CALL_DEPTH)
 		return;
-	state->frames[stack->number - 1].in_kernel = record_number(record, "in_kernel");
+	state->frames[stack->number - 1].in_kernel = record_number(record, F_in_kernel);
 	for (size_t i = 0; i < stack->number; i++)
 		state->frames[i].name = stack->texts[i];
-	if (record_number(record, "self_ns"))
+	if (record_number(record, F_self_ns))
 		write_line(report->file, state->frames, stack->number,
-			   record_number(record, "self_ns"));
+			   record_number(record, F_self_ns));
 }
 
 static int put(struct report *report, const struct record *record)
@@ -83,15 +83,15 @@ static int put(struct report *report, const struct record *record)
 	struct folded_state *state = report->state;
 	struct stack_path path;
 
-	if (record_is(record, "start")) {
-		state->has_tree = record_lists(record, "views", "call");
-	} else if (record_is(record, "call")) {
+	if (record_is(record, T_start)) {
+		state->has_tree = record_lists(record, F_views, "call");
+	} else if (record_is(record, T_call)) {
 		put_call(report, record);
-	} else if (record_is(record, "stack") && !state->has_tree) {
+	} else if (record_is(record, T_stack) && !state->has_tree) {
 		stack_path_of(&path, record, WITH_OWNER | WITH_ACTIVITY_LAST);
 		write_line(report->file, path.frames, path.count,
-			   record_number(record, "total_ns"));
-	} else if (record_is(record, "end")) {
+			   record_number(record, F_total_ns));
+	} else if (record_is(record, T_end)) {
 		notice_overhead(record);
 		if (!state->has_tree)
 			notice_losses(report->views, record);

@@ -78,8 +78,8 @@ static int put(struct report *report, const struct record *record)
 {
 	const struct record_type *type = record->type;
 	char date[DATE_SIZE], *line;
-	json_t *object =
-		json_pack("{ssss}", "type", type->name, "time", date_format(date, record->time));
+	json_t *object = json_pack("{ssss}", "type", type_names[type->id], "time",
+				   date_format(date, record->time));
 	int failed = 0;
 
 	if (record->timeframe.scope != SCOPE_NONE)
@@ -89,7 +89,7 @@ static int put(struct report *report, const struct record *record)
 	for (size_t i = 0; !failed && i < type->field_count; i++)
 		if (record->values[i].state != VALUE_ABSENT)
 			failed = json_object_set_new(
-				object, type->fields[i].name,
+				object, field_names[type->fields[i].id],
 				from_value(type->fields[i].kind, &record->values[i]));
 	line = failed ? NULL : json_dumps(object, STYLE);
 	json_decref(object);

@@ -41,11 +41,11 @@ PRINTF_LIKE(2, 3) static void append(char phrase[PHRASE_SIZE], const char *forma
 
 void phrase_run(struct run_phrases *phrases, const struct record *start)
 {
-	const char *kind = record_text(start, "target_kind");
-	const char *backend = record_text(start, "backend");
-	const struct value *unmeasured = record_get(start, "unmeasured");
-	bool hrtimer = record_has(start, "hrtimer_source");
-	u64 cpus = record_number(start, "cpus");
+	const char *kind = record_text(start, F_target_kind);
+	const char *backend = record_text(start, F_backend);
+	const struct value *unmeasured = record_get(start, F_unmeasured);
+	bool hrtimer = record_has(start, F_hrtimer_source);
+	u64 cpus = record_number(start, F_cpus);
 	char target[PHRASE_SIZE];
 
 	*phrases = (struct run_phrases){ .started = start->time };
@@ -54,12 +54,12 @@ void phrase_run(struct run_phrases *phrases, const struct record *start)
 	       !strcmp(kind, "cgroup") ? "cgroup " :
 					 "",
 	       phrase_target(target, start));
-	if (record_has(start, "host"))
-		append(phrases->host, " on %.64s", record_text(start, "host"));
+	if (record_has(start, F_host))
+		append(phrases->host, " on %.64s", record_text(start, F_host));
 	append(phrases->backend, "%s (hrtimer %s%s)", strcmp(backend, "bpf") ? backend : "BPF",
 	       hrtimer ? "from " : "not measured",
-	       hrtimer ? record_text(start, "hrtimer_source") : "");
-	append(phrases->machine, "Linux %s, %llu CPU%s", record_text(start, "kernel"), cpus,
+	       hrtimer ? record_text(start, F_hrtimer_source) : "");
+	append(phrases->machine, "Linux %s, %llu CPU%s", record_text(start, F_kernel), cpus,
 	       plural(cpus, "s"));
 	for (size_t i = 0; i < unmeasured->number; i++)
 		append(phrases->unmeasured, "%s%s", i ? ", " : "", unmeasured->texts[i]);
@@ -87,7 +87,7 @@ static const char *loss_meaning(const struct view *const *views, const char *cau
 
 static double unseen_percent(const struct record *close)
 {
-	return percent_of(record_number(close, "unseen_ns"), record_number(close, "oncpu_ns"));
+	return percent_of(record_number(close, F_unseen_ns), record_number(close, F_oncpu_ns));
 }
 
 /*
@@ -96,14 +96,14 @@ static double unseen_percent(const struct record *close)
  */
 static bool is_slight(const struct record *close, size_t index)
 {
-	return !strcmp(record_get(close, "lost")->texts[index], "switches") &&
-	       record_number(close, "oncpu_ns") && unseen_percent(close) < SLIGHT_PERCENT;
+	return !strcmp(record_get(close, F_lost)->texts[index], "switches") &&
+	       record_number(close, F_oncpu_ns) && unseen_percent(close) < SLIGHT_PERCENT;
 }
 
 bool phrase_loss(char out[PHRASE_SIZE], const struct view *const *views, const struct record *close,
 		 size_t index)
 {
-	const struct value *lost = record_get(close, "lost");
+	const struct value *lost = record_get(close, F_lost);
 
 	*out = '\0';
 	if (!lost->counts[index] || is_slight(close, index))
@@ -120,7 +120,7 @@ bool phrase_loss(char out[PHRASE_SIZE], const struct view *const *views, const s
 
 static bool phrase_slight_loss(char out[PHRASE_SIZE], const struct record *close)
 {
-	const struct value *lost = record_get(close, "lost");
+	const struct value *lost = record_get(close, F_lost);
 
 	*out = '\0';
 	for (size_t i = 0; i < lost->number; i++)
@@ -145,14 +145,14 @@ bool phrase_loss_footnote(char out[PHRASE_SIZE], const struct record *close, boo
 
 bool overhead_distorts(const struct record *end)
 {
-	return percent_of(record_number(end, "overhead_ns"), record_number(end, "oncpu_ns")) >=
+	return percent_of(record_number(end, F_overhead_ns), record_number(end, F_oncpu_ns)) >=
 	       DISTORTING_PERCENT;
 }
 
 bool phrase_overhead(char out[PHRASE_SIZE], const struct record *end)
 {
-	u64 oncpu_ns = record_number(end, "oncpu_ns");
-	u64 ns = min_u64(record_number(end, "overhead_ns"), oncpu_ns); /* it is an estimate */
+	u64 oncpu_ns = record_number(end, F_oncpu_ns);
+	u64 ns = min_u64(record_number(end, F_overhead_ns), oncpu_ns); /* it is an estimate */
 	char time[DURATION_SIZE];
 
 	*out = '\0';
@@ -175,7 +175,7 @@ void notice_losses(const struct view *const *views, const struct record *end)
 {
 	char phrase[PHRASE_SIZE];
 
-	for (size_t i = 0; i < record_get(end, "lost")->number; i++)
+	for (size_t i = 0; i < record_get(end, F_lost)->number; i++)
 		if (phrase_loss(phrase, views, end, i))
 			notice("lost %s", phrase);
 	if (phrase_slight_loss(phrase, end))
@@ -248,17 +248,17 @@ char *phrase_bound(char out[DURATION_SIZE], u64 ns, bool powers)
 
 char *phrase_target(char out[PHRASE_SIZE], const struct record *run)
 {
-	command_line_keep_start(out, PHRASE_SIZE - 16, record_text(run, "target"), TARGET_WIDTH);
+	command_line_keep_start(out, PHRASE_SIZE - 16, record_text(run, F_target), TARGET_WIDTH);
 	return out;
 }
 
 char *phrase_compared_run(char out[PHRASE_SIZE], const struct record *run)
 {
 	char timeframe[DURATION_SIZE], time[DATE_SIZE];
-	u64 intervals = record_number(run, "intervals");
+	u64 intervals = record_number(run, F_intervals);
 
 	return text_format(
-		out, PHRASE_SIZE, "%s, %s in %llu interval%s from %s", record_text(run, "file"),
-		duration_format(timeframe, record_number(run, "span_ns")), intervals,
+		out, PHRASE_SIZE, "%s, %s in %llu interval%s from %s", record_text(run, F_file),
+		duration_format(timeframe, record_number(run, F_span_ns)), intervals,
 		plural(intervals, "s"), phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", run->time));
 }

@@ -160,16 +160,16 @@ static void add_strings(struct pprof_state *state, struct message *message, u32 
 
 static void write_sample(struct pprof_state *state, const struct record *record)
 {
-	static const char *const labels[] = { "state",	     "reason", "syscall", "comm",
-					      "thread_comm", "pid",    "tid" };
+	static const enum field_id labels[] = { F_state,       F_reason, F_syscall, F_comm,
+						F_thread_comm, F_pid,	 F_tid };
 	struct message sample = { 0 };
 	struct stack_path path;
 
 	stack_path_of(&path, record, 0);
 	for (size_t i = path.count; i--;)
 		add_number(&sample, SAMPLE_LOCATION, location_id(state, path.frames[i].name));
-	add_number(&sample, SAMPLE_VALUE, record_number(record, "samples"));
-	add_number(&sample, SAMPLE_VALUE, record_number(record, "total_ns"));
+	add_number(&sample, SAMPLE_VALUE, record_number(record, F_samples));
+	add_number(&sample, SAMPLE_VALUE, record_number(record, F_total_ns));
 	add_strings(state, &sample, SAMPLE_LABEL, "activity", path.activity);
 	for (size_t i = 0; i < ARRAY_SIZE(labels); i++) {
 		const struct value *value = record_get(record, labels[i]);
@@ -177,7 +177,7 @@ static void write_sample(struct pprof_state *state, const struct record *record)
 
 		snprintf(number, sizeof(number), "%llu", value->number);
 		if (value->state == VALUE_SET)
-			add_strings(state, &sample, SAMPLE_LABEL, labels[i],
+			add_strings(state, &sample, SAMPLE_LABEL, field_names[labels[i]],
 				    value->text ? value->text : number);
 	}
 	write_message(state, PROFILE_SAMPLE, &sample);
@@ -203,17 +203,17 @@ static int put(struct report *report, const struct record *record)
 	struct pprof_state *state = report->state;
 
 	state->file = report->file;
-	if (record_is(record, "start")) {
+	if (record_is(record, T_start)) {
 		if (deflateInit2(&state->stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW,
 				 DEFAULT_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
 			return -ENOMEM;
 		write_start(state, record);
-	} else if (record_is(record, "stack")) {
+	} else if (record_is(record, T_stack)) {
 		write_sample(state, record);
-	} else if (record_is(record, "end")) {
+	} else if (record_is(record, T_end)) {
 		struct message message = { 0 };
 
-		add_number(&message, PROFILE_DURATION, record_number(record, "span_ns"));
+		add_number(&message, PROFILE_DURATION, record_number(record, F_span_ns));
 		compress_bytes(state, message.bytes, message.size, Z_FINISH);
 		notice_losses(report->views, record);
 	}

@@ -24,12 +24,12 @@ enum {
 
 /* Each record is turned into records of this type, and a time series is their sum. */
 static const struct field series_fields[] = {
-	[LABELS] = NAME_FIELD("labels"),
-	[VALUE] = { "value", FIELD_NUMBER, ROLE_COUNTER },
-	[HISTOGRAM] = { "histogram", FIELD_NUMBERS, ROLE_SUM },
+	[LABELS] = NAME_FIELD(F_labels),
+	[VALUE] = { F_value, FIELD_NUMBER, ROLE_COUNTER },
+	[HISTOGRAM] = { F_histogram, FIELD_NUMBERS, ROLE_SUM },
 };
 
-static const struct record_type series_type = RECORD_TYPE("series", series_fields);
+static const struct record_type series_type = RECORD_TYPE(T_series, series_fields);
 
 struct prom_state {
 	char *target; /* the label that every series has */
@@ -44,16 +44,16 @@ struct prom_state {
 
 /* Metrics of the run itself. A summary-only run has no intervals, so it uses the `end` record. */
 static const struct metric own_metrics[] = {
-	{ "measured_seconds_total", "interval", "span_ns", "Time that the figures cover." },
-	{ "measured_seconds_total", "end", "span_ns" },
-	{ "lost_total", "interval", "lost", "What the figures lack.", { { "cause", "lost" } } },
-	{ "lost_total", "end", "lost", NULL, { { "cause", "lost" } } },
+	{ "measured_seconds_total", T_interval, F_span_ns, "Time that the figures cover." },
+	{ "measured_seconds_total", T_end, F_span_ns },
+	{ "lost_total", T_interval, F_lost, "What the figures lack.", { { "cause", F_lost } } },
+	{ "lost_total", T_end, F_lost, NULL, { { "cause", F_lost } } },
 	{ 0 },
 };
 
 static bool is_histogram(const struct metric *metric)
 {
-	return metric->field && !strcmp(metric->field, "buckets");
+	return metric->field == F_buckets;
 }
 
 static const char *quote(char byte)
@@ -162,7 +162,7 @@ static int add_record(struct prom_state *state, const struct metric *metric,
 
 	if (value.state == VALUE_SET && is_histogram(metric)) {
 		sample.values[HISTOGRAM] = regroup(&value, counts);
-		value = value_number(record_number(record, "total_ns"));
+		value = value_number(record_number(record, F_total_ns));
 	}
 	for (size_t i = 0; value.state == VALUE_SET && i < (value.counts ? value.number : 1); i++) {
 		sample.values[VALUE] = value_number(value.counts ? value.counts[i] : value.number);
@@ -185,12 +185,14 @@ static int add_to_each(struct prom_state *state, const struct metric *metric,
 static int remember_start(struct prom_state *state, const struct record *start)
 {
 	static const struct label labels[] = {
-		{ "target" }, { "version" }, { "backend" }, { "hrtimer_source" }, { "kernel" },
+		{ "target", F_target },	  { "version", F_version },
+		{ "backend", F_backend }, { "hrtimer_source", F_hrtimer_source },
+		{ "kernel", F_kernel },
 	};
 	const char *values[ARRAY_SIZE(labels)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(labels); i++)
-		values[i] = record_get(start, labels[i].name)->text;
+		values[i] = record_get(start, labels[i].field)->text;
 	values[0] = values[0] && *values[0] ? values[0] : "-";
 	state->target = join_labels(labels, values, 1);
 	state->info = join_labels(labels + 1, values + 1, ARRAY_SIZE(labels) - 1);
@@ -201,11 +203,11 @@ static int remember_start(struct prom_state *state, const struct record *start)
 static int put(struct report *report, const struct record *record)
 {
 	struct prom_state *state = report->state;
-	int result = record_is(record, "start") ? remember_start(state, record) : 0;
+	int result = record_is(record, T_start) ? remember_start(state, record) : 0;
 	struct record summary;
 
 	state->updated = record->time;
-	state->over = record_is(record, "end");
+	state->over = record_is(record, T_end);
 	if (!report->quiet && (state->over || record->timeframe.scope == SCOPE_TOTAL))
 		return 0;
 	/* The metrics count a log record through what it adds to the summary. */

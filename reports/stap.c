@@ -27,16 +27,16 @@ struct stap_state {
 };
 
 static const struct layout layout = {
-	.type = "cpu",
-	.merge_by = { "cpu", "proc_id" },
-	.rank_by = { "oncpu_ns" },
+	.type = T_cpu,
+	.merge_by = { F_cpu, F_proc_id },
+	.rank_by = { F_oncpu_ns },
 	.grouped = true,
 	.columns = {
-		[CPU] = { "", "cpu", COLUMN_ID },
-		[PID] = { "", "pid", COLUMN_ID },
-		[ONCPU] = { "", "oncpu_ns", COLUMN_TIME },
-		[HRTIMER] = { "", "hrtimer_ns", COLUMN_TIME },
-		[COMM] = { "", "comm", COLUMN_NAME },
+		[CPU] = { "", F_cpu, COLUMN_ID },
+		[PID] = { "", F_pid, COLUMN_ID },
+		[ONCPU] = { "", F_oncpu_ns, COLUMN_TIME },
+		[HRTIMER] = { "", F_hrtimer_ns, COLUMN_TIME },
+		[COMM] = { "", F_comm, COLUMN_NAME },
 	},
 };
 
@@ -87,8 +87,8 @@ static void draw_caller(FILE *file, const struct record *record)
 	char comm[ESCAPED_SIZE(COMM_SIZE)], pid[NUMBER_SIZE];
 
 	fprintf(file, "Process \"%s\" (%s) ",
-		text_escape(comm, sizeof(comm), record_text(record, "comm")),
-		number(pid, record_has(record, "pid"), record_number(record, "pid")));
+		text_escape(comm, sizeof(comm), record_text(record, F_comm)),
+		number(pid, record_has(record, F_pid), record_number(record, F_pid)));
 }
 
 static int put(struct report *report, const struct record *record)
@@ -96,24 +96,24 @@ static int put(struct report *report, const struct record *record)
 	struct stap_state *state = report->state;
 	char name[ESCAPED_SIZE(NAME_MAX)];
 
-	if (record_is(record, "start")) {
+	if (record_is(record, T_start)) {
 		state->layout = layout;
 		state->layout.scope = report->quiet ? SCOPE_TOTAL : SCOPE_INTERVAL;
 		state->table.layout = &state->layout;
-	} else if (record_is(record, "spawn") && record_has(record, "syscall")) {
-		const char *call = record_text(record, "syscall");
+	} else if (record_is(record, T_spawn) && record_has(record, F_syscall)) {
+		const char *call = record_text(record, F_syscall);
 
 		draw_caller(report->file, record);
 		fprintf(report->file, "called %s syscall\n",
 			text_escape(name, sizeof(name), strcmp(call, "clone3") ? call : "clone"));
-	} else if (record_is(record, "exec") && record_has(record, "matched")) {
+	} else if (record_is(record, T_exec) && record_has(record, F_matched)) {
 		draw_caller(report->file, record);
 		fprintf(report->file, "executed execve syscall for: %s\n",
-			text_escape(name, sizeof(name), record_text(record, "matched")));
-	} else if (record_is(record, report->quiet ? "end" : "interval")) {
+			text_escape(name, sizeof(name), record_text(record, F_matched)));
+	} else if (record_is(record, report->quiet ? T_end : T_interval)) {
 		draw_table(report->file, &state->table);
 	}
-	if (record_is(record, "end"))
+	if (record_is(record, T_end))
 		notice_losses(report->views, record);
 	return table_add(&state->table, record);
 }

@@ -22,8 +22,8 @@ struct text_state {
 static void draw_banner(const struct report *report, const struct record *start)
 {
 	const struct text_state *state = report->state;
-	u64 processes = record_number(start, "processes");
-	bool command = !strcmp(record_text(start, "target_kind"), "command");
+	u64 processes = record_number(start, F_processes);
+	bool command = !strcmp(record_text(start, F_target_kind), "command");
 	char interval[DURATION_SIZE];
 
 	fprintf(report->file, "procstat: %s: ", state->run.target);
@@ -32,7 +32,7 @@ static void draw_banner(const struct report *report, const struct record *start)
 	fputs(state->run.backend, report->file);
 	if (!report->quiet)
 		fprintf(report->file, ", every %s",
-			duration_words(interval, record_number(start, "interval_ns")));
+			duration_words(interval, record_number(start, F_interval_ns)));
 	if (!command && !report->replayed)
 		fputs(report->quiet || report->ops == &text_report ? "; Ctrl-C for the summary" :
 								     "; Ctrl-C to stop",
@@ -58,7 +58,7 @@ static bool draw_losses(const struct report *report, const struct record *close)
 	char phrase[PHRASE_SIZE];
 	bool any = false;
 
-	for (size_t i = 0; i < record_get(close, "lost")->number; i++) {
+	for (size_t i = 0; i < record_get(close, F_lost)->number; i++) {
 		if (!phrase_loss(phrase, report->views, close, i))
 			continue;
 		fprintf(report->file, "Lost: %s\n", phrase);
@@ -93,7 +93,7 @@ static void draw_interval(const struct report *report, const struct record *inte
 
 	fprintf(report->file, "%s%s  %s\n", state->after_table ? "" : "\n",
 		phrase_time(time, "%H:%M:%S", interval->time),
-		duration_format(timeframe, record_number(interval, "span_ns")));
+		duration_format(timeframe, record_number(interval, F_span_ns)));
 	if (state->lists_sleepers && !state->ran)
 		fputs(NOTHING_RAN, report->file);
 	if (!draw_tables(report, false) && !state->lists_sleepers)
@@ -110,12 +110,12 @@ static void draw_summary(const struct report *report, const struct record *end)
 
 	fprintf(report->file, "%sSummary of %s%s\n%s from %s%s\n%s, %s\n", text_bold(report),
 		state->run.target, text_plain(report),
-		duration_format(timeframe, record_number(end, "span_ns")),
+		duration_format(timeframe, record_number(end, F_span_ns)),
 		phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", state->run.started), state->run.host,
 		state->run.machine, state->run.backend);
-	if (record_number(end, "cut_off"))
+	if (record_number(end, F_cut_off))
 		fputs(CUT_OFF_PHRASE "\n", report->file);
-	if (!draw_tables(report, true) && !record_number(end, "cut_off"))
+	if (!draw_tables(report, true) && !record_number(end, F_cut_off))
 		fputs("\nNo process matched.\n", report->file);
 	fputc('\n', report->file);
 	if (phrase_overhead(footnote, end))
@@ -134,26 +134,26 @@ static int put(struct report *report, const struct record *record)
 {
 	struct text_state *state = report->state;
 
-	if (record_is(record, "start")) {
+	if (record_is(record, T_start)) {
 		phrase_run(&state->run, record);
 		/* With --tree, the log would bury a command's own output and the tree. */
-		state->hide_log = !strcmp(record_text(record, "target_kind"), "command") &&
-				  record_lists(record, "views", "tree");
-		state->lists_sleepers = record_lists(record, "views", "blocked");
+		state->hide_log = !strcmp(record_text(record, F_target_kind), "command") &&
+				  record_lists(record, F_views, "tree");
+		state->lists_sleepers = record_lists(record, F_views, "blocked");
 		if (!report->quiet)
 			draw_banner(report, record);
 		state->page = (struct page){ .top = report->top, .powers = report->histograms };
 		if (page_open(&state->page, report->views))
 			return -ENOMEM;
 	}
-	state->ran |= record_is(record, "cpu");
+	state->ran |= record_is(record, T_cpu);
 	if (page_add(&state->page, record))
 		return -ENOMEM;
-	if (record_is(record, "interval")) {
+	if (record_is(record, T_interval)) {
 		draw_interval(report, record);
 		state->after_table = true;
 		state->ran = false;
-	} else if (record_is(record, "end")) {
+	} else if (record_is(record, T_end)) {
 		draw_summary(report, record);
 	} else if (record->type->log && !state->hide_log) {
 		state->after_table = false;
@@ -169,7 +169,7 @@ static void release(struct report *report)
 
 static int put_banner(struct report *report, const struct record *record)
 {
-	if (record_is(record, "start")) {
+	if (record_is(record, T_start)) {
 		phrase_run(&((struct text_state *)report->state)->run, record);
 		draw_banner(report, record);
 	}

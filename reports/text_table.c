@@ -64,7 +64,7 @@ static int usual_width(const struct grid *grid, size_t at)
 {
 	switch (grid->columns[at].style) {
 	case COLUMN_ID:
-		return strcmp(grid->columns[at].field, "cpu") ? 7 : 0;
+		return grid->columns[at].field == F_cpu ? 0 : 7;
 	case COLUMN_NAME:
 		return COMM_SIZE - 1;
 	case COLUMN_NOTE:

@@ -10,6 +10,9 @@ import lane
 
 pytest_plugins = ["labs"]
 
+# With this, procstat aborts if its code asks a record for a field that the record's type lacks.
+os.environ["PROCSTAT_STRICT"] = "1"
+
 BOOT = os.environ.get("PROCSTAT_GUEST")
 # Tests of one kind run side by side, but for the last kind.
 KINDS = ["ordinary", "flood", "alone"]

@@ -23,7 +23,7 @@ struct comparison_state {
 /* A process's name is left out, since it may have changed between the runs. */
 static int add_stack(struct flame flames[KINDS], const struct record *record)
 {
-	u64 ns = record_number(record, "total_ns");
+	u64 ns = record_number(record, F_total_ns);
 	struct stack_path path;
 
 	stack_path_of(&path, record, WITH_ACTIVITY_LAST);
@@ -65,18 +65,18 @@ static int put_compared(struct report *report, const struct record *record)
 		    document_begin(&state->document, "comparison"))
 			return -ENOMEM;
 	}
-	if (record_is(record, "run")) {
-		html_text(report->file, "<p class=legend><b>", record_text(record, "side"),
+	if (record_is(record, T_run)) {
+		html_text(report->file, "<p class=legend><b>", record_text(record, F_side),
 			  "</b> ");
 		html_text(report->file, "", phrase_target(phrase, record), ": ");
 		html_text(report->file, "", phrase_compared_run(phrase, record), "</p>\n");
 	}
-	if (record_is(record, "warning"))
-		html_text(report->file, "<p class=gap>Warning: ", record_text(record, "text"),
+	if (record_is(record, T_warning))
+		html_text(report->file, "<p class=gap>Warning: ", record_text(record, F_text),
 			  "</p>\n");
 	if (page_add(&state->page, record))
 		return -ENOMEM;
-	if (!record_is(record, "comparison"))
+	if (!record_is(record, T_comparison))
 		return 0;
 	document_draw_tables(state->document.body, &state->page, true);
 	if (state->flames[0][ALL].total_ns && state->flames[1][ALL].total_ns)
@@ -91,9 +91,9 @@ static int put(struct report *report, const struct record *record)
 
 	if (state->runs_read == ARRAY_SIZE(state->flames))
 		return put_compared(report, record);
-	if (record_is(record, "end"))
-		state->timeframe_ns[state->runs_read++] = record_number(record, "span_ns");
-	return record_is(record, "stack") ? add_stack(state->flames[state->runs_read], record) : 0;
+	if (record_is(record, T_end))
+		state->timeframe_ns[state->runs_read++] = record_number(record, F_span_ns);
+	return record_is(record, T_stack) ? add_stack(state->flames[state->runs_read], record) : 0;
 }
 
 static void release(struct report *report)

@@ -6,7 +6,7 @@
 
 static int add_call(struct flame *flame, const struct record *record)
 {
-	const struct value *stack = record_get(record, "stack");
+	const struct value *stack = record_get(record, F_stack);
 	struct named_frame path[MAX_CALL_DEPTH];
 	struct flame_frame *frame;
 
@@ -15,10 +15,10 @@ static int add_call(struct flame *flame, const struct record *record)
 	/* Only the last frame is new, because a call's record follows its parent's. */
 	for (size_t i = 0; i < stack->number; i++)
 		path[i] =
-			(struct named_frame){ stack->texts[i], record_number(record, "in_kernel") };
-	frame = flame_add(flame, path, stack->number, record_number(record, "self_ns"));
+			(struct named_frame){ stack->texts[i], record_number(record, F_in_kernel) };
+	frame = flame_add(flame, path, stack->number, record_number(record, F_self_ns));
 	if (frame)
-		frame->calls = value_number(frame->calls.number + record_number(record, "calls"));
+		frame->calls = value_number(frame->calls.number + record_number(record, F_calls));
 	return frame ? 0 : -ENOMEM;
 }
 
@@ -27,22 +27,22 @@ static int add_stack(struct flame *flame, const struct record *record, unsigned 
 	struct stack_path path;
 
 	stack_path_of(&path, record, WITH_OWNER | extras);
-	return flame_add(flame, path.frames, path.count, record_number(record, "total_ns")) ?
+	return flame_add(flame, path.frames, path.count, record_number(record, F_total_ns)) ?
 		       0 :
 		       -ENOMEM;
 }
 
 int flames_add(struct flames *flames, const struct record *record)
 {
-	if (record_is(record, "call"))
+	if (record_is(record, T_call))
 		return add_call(&flames->calls, record);
-	if (!record_is(record, "stack"))
+	if (!record_is(record, T_stack))
 		return 0;
 	if (add_stack(&flames->profile[GRAPH_ALL], record, WITH_ACTIVITY_LAST))
 		return -ENOMEM;
 	if (stack_is_running(record))
 		return add_stack(&flames->profile[GRAPH_RUNNING], record, 0);
-	flames->held_up_ns += record_number(record, "idle") ? 0 : record_number(record, "total_ns");
+	flames->held_up_ns += record_number(record, F_idle) ? 0 : record_number(record, F_total_ns);
 	return add_stack(&flames->profile[GRAPH_BLOCKED], record, WITH_ACTIVITY_FIRST);
 }
 

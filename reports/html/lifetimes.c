@@ -26,15 +26,20 @@ struct bar {
 int lifetimes_add(struct lifetimes *lifetimes, const struct record *record)
 {
 	struct vec *bars = &lifetimes->bars;
-	struct bar bar = { record_number(record, "start_ns"), record_number(record, "wall_ns"),
-			   record_number(record, "oncpu_ns") + record_number(record, "wait_ns"),
-			   record_number(record, "oncpu_ns"), record_number(record, "pid") };
+	struct bar bar;
 
-	if (!record_is(record, "process") || !bar.wall_ns)
+	if (!record_is(record, T_process) || !record_number(record, F_wall_ns))
 		return 0;
-	bar.comm = comm_of(record_text(record, "comm"));
+	bar = (struct bar){
+		.start_ns = record_number(record, F_start_ns),
+		.wall_ns = record_number(record, F_wall_ns),
+		.runnable_ns = record_number(record, F_oncpu_ns) + record_number(record, F_wait_ns),
+		.oncpu_ns = record_number(record, F_oncpu_ns),
+		.pid = record_number(record, F_pid),
+		.comm = comm_of(record_text(record, F_comm)),
+	};
 	lifetimes->processes++;
-	lifetimes->exited += record_has(record, "status") || record_has(record, "signal");
+	lifetimes->exited += record_has(record, F_status) || record_has(record, F_signal);
 	if (bars->count == MAX_KEPT) {
 		vec_sort_by(bars, struct bar, runnable_ns, vec_descending);
 		while (bars->count > MAX_KEPT / 2)

@@ -41,9 +41,9 @@ static void draw_gaps(FILE *file, const struct view *const *views, const struct 
 		      const struct record *end)
 {
 	char phrase[PHRASE_SIZE];
-	bool whole = !*run->unmeasured && !record_number(end, "cut_off");
+	bool whole = !*run->unmeasured && !record_number(end, F_cut_off);
 
-	if (record_number(end, "cut_off"))
+	if (record_number(end, F_cut_off))
 		fputs("<p class=gap>" CUT_OFF_PHRASE "</p>\n", file);
 	if (phrase_overhead(phrase, end) && overhead_distorts(end))
 		html_text(file, "<p class=gap>", phrase, " " DISTORTED_PHRASE "</p>\n");
@@ -51,7 +51,7 @@ static void draw_gaps(FILE *file, const struct view *const *views, const struct 
 		html_text(file, "<p class=legend>", phrase, "</p>\n");
 	if (*run->unmeasured)
 		html_text(file, "<p class=gap>Not measured: ", run->unmeasured, "</p>\n");
-	for (size_t i = 0; i < record_get(end, "lost")->number; i++) {
+	for (size_t i = 0; i < record_get(end, F_lost)->number; i++) {
 		if (!phrase_loss(phrase, views, end, i))
 			continue;
 		html_text(file, "<p class=gap>Lost: ", phrase, "</p>\n");
@@ -81,7 +81,7 @@ static int draw_page(const struct report *report, const struct record *end)
 {
 	struct html_state *state = report->state;
 	struct document document = { report->file };
-	u64 timeframe_ns = record_number(end, "span_ns"), started = state->run.started;
+	u64 timeframe_ns = record_number(end, F_span_ns), started = state->run.started;
 	FILE *body;
 
 	if (document_begin(&document, state->run.target))
@@ -96,7 +96,7 @@ static int draw_page(const struct report *report, const struct record *end)
 	lifetimes_draw(body, &state->lifetimes, timeframe_ns);
 	timeline_draw_totals(body, &state->timeline, timeframe_ns);
 	timeline_draw(body, &state->timeline, started);
-	if (!document_draw_tables(body, &state->page, false) && !record_number(end, "cut_off"))
+	if (!document_draw_tables(body, &state->page, false) && !record_number(end, F_cut_off))
 		fputs("<p>No process matched.</p>\n", body);
 	draw_log(body, state);
 	return document_end(&document);
@@ -115,7 +115,7 @@ static int put(struct report *report, const struct record *record)
 {
 	struct html_state *state = report->state;
 
-	if (record_is(record, "start")) {
+	if (record_is(record, T_start)) {
 		phrase_run(&state->run, record);
 		if (document_open_tables(&state->page, report->views, report->top))
 			return -ENOMEM;
@@ -124,7 +124,7 @@ static int put(struct report *report, const struct record *record)
 	    lifetimes_add(&state->lifetimes, record) || scatter_add(&state->scatter, record) ||
 	    flames_add(&state->flames, record))
 		return -ENOMEM;
-	if (record_is(record, "end"))
+	if (record_is(record, T_end))
 		return draw_page(report, record);
 	return record->type->log ? keep_log_line(report, record) : 0;
 }

@@ -29,9 +29,9 @@ int scatter_add(struct scatter *scatter, const struct record *record)
 	struct dot *dot;
 
 	/* A run with --summary has only its slowest calls. */
-	if (!record_is(record, "slow") && (!record_is(record, "slowest") || scatter->calls))
+	if (!record_is(record, T_slow) && (!record_is(record, T_slowest) || scatter->calls))
 		return 0;
-	scatter->calls += record_is(record, "slow");
+	scatter->calls += record_is(record, T_slow);
 	if (dots->count == MAX_DOTS) {
 		vec_sort_by(dots, struct dot, total_ns, vec_descending);
 		while (dots->count > MAX_DOTS / 2)
@@ -40,10 +40,10 @@ int scatter_add(struct scatter *scatter, const struct record *record)
 	dot = vec_push_new(dots, sizeof(*dot));
 	if (!dot)
 		return -ENOMEM;
-	dot->start_ns = record_number(record, "start_ns");
-	dot->total_ns = max_u64(record_number(record, "total_ns"), 1);
+	dot->start_ns = record_number(record, F_start_ns);
+	dot->total_ns = max_u64(record_number(record, F_total_ns), 1);
 	dot->part = call_parts_of(record, ns) ? (int)largest_call_part(ns) : NO_PART;
-	text_format(dot->name, sizeof(dot->name), "%s", record_text(record, "name"));
+	text_format(dot->name, sizeof(dot->name), "%s", record_text(record, F_name));
 	return 0;
 }
 

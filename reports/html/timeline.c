@@ -13,11 +13,11 @@ _Static_assert(CHART_COLUMNS % 2 == 0, "columns are merged in pairs");
 
 static const struct {
 	const char *name;
-	const char *field;
+	enum field_id field;
 } layers[LAYERS] = {
-	[LAYER_RUN] = { "run", "run_ns" },    [LAYER_SOFTIRQ] = { "softirq", "softirq_ns" },
-	[LAYER_IRQ] = { "irq", "irq_ns" },    [LAYER_HRTIMER] = { "hrtimer", "hrtimer_ns" },
-	[LAYER_WAIT] = { "wait", "wait_ns" },
+	[LAYER_RUN] = { "run", F_run_ns },    [LAYER_SOFTIRQ] = { "softirq", F_softirq_ns },
+	[LAYER_IRQ] = { "irq", F_irq_ns },    [LAYER_HRTIMER] = { "hrtimer", F_hrtimer_ns },
+	[LAYER_WAIT] = { "wait", F_wait_ns },
 };
 
 static void halve(struct lane *lane)
@@ -35,7 +35,7 @@ static void close_interval(struct timeline *timeline, const struct record *recor
 	size_t column = timeline->intervals++ >> timeline->halvings;
 	struct lane *lane;
 
-	timeline->columns.lengths[column] += record_number(record, "span_ns");
+	timeline->columns.lengths[column] += record_number(record, F_span_ns);
 	timeline->columns.dates[column] = record->time;
 	if (timeline->intervals >> timeline->halvings < CHART_COLUMNS)
 		return;
@@ -55,7 +55,7 @@ static void close_interval(struct timeline *timeline, const struct record *recor
 /* Interrupt time that was not measured stays with the run time. */
 static void add_figures(u64 ns[LAYERS], const struct record *record)
 {
-	u64 rest = record_number(record, "oncpu_ns");
+	u64 rest = record_number(record, F_oncpu_ns);
 
 	for (int layer = LAYER_RUN + 1; layer < LAYERS; layer++) {
 		u64 part = record_number(record, layers[layer].field);
@@ -69,23 +69,23 @@ static void add_figures(u64 ns[LAYERS], const struct record *record)
 int timeline_add(struct timeline *timeline, const struct record *record)
 {
 	size_t column = timeline->intervals >> timeline->halvings;
-	u64 cpu = record_number(record, "cpu");
+	u64 cpu = record_find(record, F_cpu)->number;
 	struct budget budget = { 0 };
 	struct lane *lane;
 
 	if (record->timeframe.scope == SCOPE_INTERVAL && budget_add(&budget, record))
 		for (int item = 0; item < ITEMS; item++)
 			timeline->budget.ns[column][item] += budget.ns[item];
-	if (record_is(record, "interval"))
+	if (record_is(record, T_interval))
 		close_interval(timeline, record);
-	if (!record_is(record, "cpu"))
+	if (!record_is(record, T_cpu))
 		return 0;
 	for (int layer = 0; layer < LAYERS; layer++)
 		timeline->measured[layer] |= record_has(record, layers[layer].field);
 	add_figures(record->timeframe.scope == SCOPE_TOTAL ? timeline->totals :
 							     timeline->all.ns[column],
 		    record);
-	if (record->timeframe.scope == SCOPE_TOTAL || !record_has(record, "cpu") ||
+	if (record->timeframe.scope == SCOPE_TOTAL || !record_has(record, F_cpu) ||
 	    cpu >= MAX_LANES)
 		return 0;
 	lane = map_find_or_add(&timeline->lanes_by_cpu, cpu, 0, &timeline->lanes, sizeof(*lane));

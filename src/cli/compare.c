@@ -49,8 +49,9 @@ static int judge(const struct vec *changes, double percent, struct error *error)
 		judged |= change->verdict != VERDICT_NONE && change->can_be_worse;
 		if (!change_fails(change, percent))
 			continue;
-		notice("%s %s of %s got worse by more than %g%%", change->figure->rule->subject,
-		       change->figure->rule->field, change->figure->name, percent);
+		notice("%s %s of %s got worse by more than %g%%",
+		       type_names[change->figure->rule->subject],
+		       field_names[change->figure->rule->field], change->figure->name, percent);
 		return 1;
 	}
 	if (judged)

@@ -152,7 +152,7 @@ static int find_table(const struct opening *opening, const char *name,
 	const struct view *view = view_with_type(name);
 	char remedy[64] = "";
 
-	*type = record_type_named(opening->views, name);
+	*type = record_type_of(opening->views, type_named(name));
 	if (view && view->options)
 		snprintf(remedy, sizeof(remedy), "%s --%s",
 			 options->replay ? "save a run with" : "add", view->options->name);
@@ -171,13 +171,12 @@ static int fit_run(const struct opening *opening, struct destination *destinatio
 {
 	const struct options *options = opening->options;
 	const struct report *report = &destination->report;
-	bool profiled = record_type_named(opening->views, "stack");
+	bool profiled = record_type_of(opening->views, T_stack);
 
 	/* A page always has the spawn tree, which needs only the `process` records. */
 	views_choose(report->ops == &html_report ? view_bit(VIEW_TREE) : 0, opening->views,
 		     destination->views);
-	if (report->ops == &folded_report && !profiled &&
-	    !record_type_named(opening->views, "call"))
+	if (report->ops == &folded_report && !profiled && !record_type_of(opening->views, T_call))
 		return error_set(error, -EINVAL,
 				 options->replay ? "save a run with --calls or --profile" :
 						   "add --calls or --profile",

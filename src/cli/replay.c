@@ -20,7 +20,7 @@ static int draw(struct replay *replay, struct options *options, const struct sta
 		options->top = min_u64(replay->top.number, INT32_MAX);
 	options->hist |= replay->histograms;
 	options->quiet |= replay->quiet;
-	if (excerpt_is_asked(&replay->excerpt) && record_type_named(replay->views, "stack"))
+	if (excerpt_is_asked(&replay->excerpt) && record_type_of(replay->views, T_stack))
 		notice("the profile is left out, because it is of the whole run");
 	views_choose(options->config.views, replay->views, views);
 	output_init(&output, &reports, options->quiet);

@@ -78,8 +78,8 @@ static void list_record_names(void)
 	fputs(DEFAULT_TABLE, names);
 	for (const struct view *const *view = all_views; *view; view++)
 		for (const struct record_type *const *type = (*view)->types; *type; type++)
-			if (strcmp((*type)->name, DEFAULT_TABLE) != 0)
-				fprintf(names, ", %s", (*type)->name);
+			if (strcmp(type_names[(*type)->id], DEFAULT_TABLE) != 0)
+				fprintf(names, ", %s", type_names[(*type)->id]);
 	fputs(", start, interval, end, change, run", names);
 	fclose(names);
 }

@@ -44,7 +44,7 @@ const struct view *view_with_type(const char *name)
 {
 	for (const struct view *const *view = all_views; *view; view++)
 		for (const struct record_type *const *type = (*view)->types; *type; type++)
-			if (!strcmp((*type)->name, name))
+			if (!strcmp(type_names[(*type)->id], name))
 				return *view;
 	return NULL;
 }

@@ -22,7 +22,8 @@ static bool measures(const struct compared_run *run, const struct rule *rule)
 {
 	u64 bit = 1ULL << (rule - compare_rules);
 
-	return run->measured & bit || (!(run->unmeasured & bit) && has_view(run, rule->subject));
+	return run->measured & bit ||
+	       (!(run->unmeasured & bit) && has_view(run, type_names[rule->subject]));
 }
 
 static bool is_compared(const struct figures *figures, const struct figure *figure,
@@ -66,7 +67,7 @@ static double weight_of(const struct figures *figures, const struct change *chan
 		return difference *
 		       fmin(per_second(sides[BEFORE].calls, &figures->runs[BEFORE]),
 			    per_second(sides[AFTER].calls, &figures->runs[AFTER])) /
-		       (strcmp(rule->field, "p99_ns") ? 1 : TAIL_PARTS);
+		       (rule->field == F_p99_ns ? TAIL_PARTS : 1);
 	if (rule->weighed_by)
 		return difference * (sides[BEFORE].weighing_ns + sides[AFTER].weighing_ns) /
 		       (sides[BEFORE].sum + sides[AFTER].sum);

@@ -36,7 +36,7 @@ static int add_reading(struct figures *figures, const struct reading *reading, c
 	const struct compared_run *run = &figures->runs[figures->side];
 	struct figure *figure = figure_of(figures, rule, name);
 	struct figure_side *side = figure ? &figure->sides[figures->side] : NULL;
-	double calls = (double)record_number(reading->record, "count");
+	double calls = (double)record_find(reading->record, F_count)->number;
 	double sum = (double)reading->value * (rule->flags & RULE_PER_CALL ? calls : 1);
 
 	if (!side) {
@@ -73,7 +73,7 @@ static int add_sleep(struct figures *figures, struct reading reading, const char
 {
 	const struct record *record = reading.record;
 	u64 blocked_ns = record_blocked_ns(record), idle_ns = reading.value - blocked_ns;
-	const char *call = record_get(record, "syscall")->text;
+	const char *call = record_get(record, F_syscall)->text;
 	char name[FIGURE_NAME_SIZE];
 
 	if (call && record->timeframe.scope == SCOPE_TOTAL) {
@@ -85,9 +85,9 @@ static int add_sleep(struct figures *figures, struct reading reading, const char
 		*idleness += (double)idle_ns - (double)blocked_ns;
 	}
 	reading.value = blocked_ns;
-	reading.idle = !record_has(record, "reason");
+	reading.idle = !record_has(record, F_reason);
 	text_format(name, sizeof(name), "%s: %s", comm,
-		    reading.idle ? "asleep" : record_text(record, "reason"));
+		    reading.idle ? "asleep" : record_text(record, F_reason));
 	if (blocked_ns && add_reading(figures, &reading, name))
 		return -ENOMEM;
 	reading.value = idle_ns;
@@ -100,7 +100,7 @@ static int apply(struct figures *figures, const struct rule *rule, const struct 
 		 const char *name)
 {
 	struct reading reading = { record, rule, record_number(record, rule->field),
-				   record_number(record, "idle") };
+				   record_find(record, F_idle)->number };
 	struct compared_run *run = &figures->runs[figures->side];
 	u64 bit = 1ULL << (rule - compare_rules);
 
@@ -109,14 +109,14 @@ static int apply(struct figures *figures, const struct rule *rule, const struct 
 		return 0;
 	}
 	run->measured |= bit;
-	if (record_is(record, "sleep"))
+	if (record_is(record, T_sleep))
 		return add_sleep(figures, reading, name);
 	if (rule->flags & RULE_BY_PROCESS && add_reading(figures, &reading, WHOLE_TARGET))
 		return -ENOMEM;
 	return add_reading(figures, &reading, name);
 }
 
-static int copy_text(char **copy, const struct record *record, const char *field)
+static int copy_text(char **copy, const struct record *record, enum field_id field)
 {
 	*copy = record_has(record, field) ? strdup(record_text(record, field)) : NULL;
 	return *copy || !record_has(record, field) ? 0 : -ENOMEM;
@@ -124,14 +124,14 @@ static int copy_text(char **copy, const struct record *record, const char *field
 
 static int begin_run(struct compared_run *run, const struct record *start)
 {
-	const struct value *views = record_get(start, "views");
+	const struct value *views = record_get(start, F_views);
 
 	run->started = start->time;
 	run->views = text_join(views->texts, views->number);
-	if (!run->views || copy_text(&run->target, start, "target") ||
-	    copy_text(&run->host, start, "host") || copy_text(&run->kernel, start, "kernel"))
+	if (!run->views || copy_text(&run->target, start, F_target) ||
+	    copy_text(&run->host, start, F_host) || copy_text(&run->kernel, start, F_kernel))
 		return -ENOMEM;
-	return copy_text(&run->backend, start, "backend");
+	return copy_text(&run->backend, start, F_backend);
 }
 
 static void end_interval(struct figures *figures, const struct record *interval)
@@ -141,7 +141,7 @@ static void end_interval(struct figures *figures, const struct record *interval)
 	struct figure *figure;
 
 	run->lengths[run->intervals++ >> run->halvings] +=
-		(double)record_number(interval, "span_ns");
+		(double)record_number(interval, F_span_ns);
 	if (run->intervals >> run->halvings < MAX_BATCHES)
 		return;
 	run->halvings++;
@@ -157,9 +157,9 @@ static void end_interval(struct figures *figures, const struct record *interval)
 /* A few hidden switches are usual, and slow calls are lost only from the log. */
 static void end_run(struct compared_run *run, const struct record *end)
 {
-	const struct value *lost = record_get(end, "lost");
+	const struct value *lost = record_get(end, F_lost);
 
-	run->timeframe_ns = record_number(end, "span_ns");
+	run->timeframe_ns = record_number(end, F_span_ns);
 	for (size_t i = 0; i < lost->number; i++)
 		run->lossy |=
 			lost->counts[i] && !text_lists("switches slow_calls events", lost->texts[i],
@@ -172,11 +172,11 @@ int figures_add(struct figures *figures, const struct record *record)
 
 	if (figures->side == SIDES)
 		return 0;
-	if (record_is(record, "start"))
+	if (record_is(record, T_start))
 		return begin_run(&figures->runs[figures->side], record);
-	if (record_is(record, "interval"))
+	if (record_is(record, T_interval))
 		end_interval(figures, record);
-	if (record_is(record, "end"))
+	if (record_is(record, T_end))
 		end_run(&figures->runs[figures->side++], record);
 	for (size_t i = 0; i < compare_rule_count; i++) {
 		if (!record_is(record, compare_rules[i].subject))

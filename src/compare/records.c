@@ -9,29 +9,29 @@
 #define WARNING_SIZE 512
 
 static const struct field run_fields[] = {
-	{ "side", FIELD_TEXT },	     { "file", FIELD_TEXT },	    { "target", FIELD_TEXT },
-	{ "host", FIELD_TEXT },	     { "kernel", FIELD_TEXT },	    { "backend", FIELD_TEXT },
-	{ "span_ns", FIELD_NUMBER }, { "intervals", FIELD_NUMBER },
+	{ F_side, FIELD_TEXT },	     { F_file, FIELD_TEXT },	    { F_target, FIELD_TEXT },
+	{ F_host, FIELD_TEXT },	     { F_kernel, FIELD_TEXT },	    { F_backend, FIELD_TEXT },
+	{ F_span_ns, FIELD_NUMBER }, { F_intervals, FIELD_NUMBER },
 };
 
-static const struct field warning_fields[] = { { "text", FIELD_TEXT } };
+static const struct field warning_fields[] = { { F_text, FIELD_TEXT } };
 
 static const struct field change_fields[] = {
-	{ "subject", FIELD_TEXT }, { "name", FIELD_TEXT },  { "figure", FIELD_TEXT },
-	{ "before", FIELD_REAL },  { "after", FIELD_REAL }, { "significant", FIELD_FLAG },
-	{ "per", FIELD_TEXT },	   { "worse", FIELD_FLAG }, { "weight_ns", FIELD_NUMBER },
+	{ F_subject, FIELD_TEXT }, { F_name, FIELD_TEXT },  { F_figure, FIELD_TEXT },
+	{ F_before, FIELD_REAL },  { F_after, FIELD_REAL }, { F_significant, FIELD_FLAG },
+	{ F_per, FIELD_TEXT },	   { F_worse, FIELD_FLAG }, { F_weight_ns, FIELD_NUMBER },
 };
 
 static const struct field comparison_fields[] = {
-	{ "figures", FIELD_NUMBER },
-	{ "judged", FIELD_NUMBER },
-	{ "significant", FIELD_NUMBER },
+	{ F_figures, FIELD_NUMBER },
+	{ F_judged, FIELD_NUMBER },
+	{ F_significant, FIELD_NUMBER },
 };
 
-static const struct record_type run_type = RECORD_TYPE("run", run_fields);
-static const struct record_type warning_type = RECORD_TYPE("warning", warning_fields);
-static const struct record_type change_type = RECORD_TYPE("change", change_fields);
-static const struct record_type comparison_type = RECORD_TYPE("comparison", comparison_fields);
+static const struct record_type run_type = RECORD_TYPE(T_run, run_fields);
+static const struct record_type warning_type = RECORD_TYPE(T_warning, warning_fields);
+static const struct record_type change_type = RECORD_TYPE(T_change, change_fields);
+static const struct record_type comparison_type = RECORD_TYPE(T_comparison, comparison_fields);
 
 static const char *const side_names[SIDES] = { "before", "after" };
 
@@ -120,19 +120,19 @@ static void put_change(const struct change *change, struct sink *sink)
 	const double *values = change->values;
 	struct record record = { &change_type };
 
-	record_set(&record, "subject", value_text(rule->subject));
-	record_set(&record, "name", value_text(change->figure->name));
-	record_set(&record, "figure", value_text(rule->field));
-	record_set(&record, "before", value_unless_nan(values[BEFORE]));
-	record_set(&record, "after", value_unless_nan(values[AFTER]));
+	record_set(&record, F_subject, value_text(type_names[rule->subject]));
+	record_set(&record, F_name, value_text(change->figure->name));
+	record_set(&record, F_figure, value_text(field_names[rule->field]));
+	record_set(&record, F_before, value_unless_nan(values[BEFORE]));
+	record_set(&record, F_after, value_unless_nan(values[AFTER]));
 	record_set(
-		&record, "significant",
+		&record, F_significant,
 		value_if(change->verdict != VERDICT_NONE, change->verdict == VERDICT_SIGNIFICANT));
-	record_set(&record, "per", value_text(rule->flags & RULE_PER_CALL ? "call" : "second"));
-	record_set(&record, "worse",
+	record_set(&record, F_per, value_text(rule->flags & RULE_PER_CALL ? "call" : "second"));
+	record_set(&record, F_worse,
 		   value_if(change->can_be_worse && !isnan(values[AFTER] - values[BEFORE]),
 			    values[AFTER] > values[BEFORE]));
-	record_set(&record, "weight_ns", value_number(change->weight_ns));
+	record_set(&record, F_weight_ns, value_number(change->weight_ns));
 	sink->put(sink, &record);
 }
 

@@ -10,39 +10,39 @@
 
 /* The costs are rough. They only give a count its place among the times. */
 const struct rule compare_rules[] = {
-	{ "budget", "oncpu_ns", OWNED },
-	{ "budget", "user_ns", OWNED },
-	{ "budget", "system_ns", OWNED },
-	{ "budget", "wait_ns", OWNED },
-	{ "budget", "throttled_ns", OWNED },
-	{ "budget", "steal_ns", RULE_BY_PROCESS },
-	{ "budget", "minor_faults", OWNED, .each_ns = 1000 },
-	{ "budget", "major_faults", OWNED, .each_ns = 100000 },
-	{ "cpu", "oncpu_ns", OWNED | RULE_STAND_IN },
-	{ "cpu", "wait_ns", OWNED | RULE_STAND_IN },
-	{ "cpu", "softirq_ns", RULE_BY_PROCESS },
-	{ "cpu", "switches", RULE_BY_PROCESS, .each_ns = 1000 },
-	{ "sleep", "sleep_ns", RULE_BAD },
-	{ "blame", "wait_ns" },
-	{ "syscall", "calls", 0, "oncpu_ns" },
-	{ "syscall", "errors", RULE_BAD, .each_ns = 1000 },
-	{ "syscall", "oncpu_ns", RULE_BAD },
-	{ "syscall", "offcpu_ns", RULE_BAD | RULE_ASLEEP },
-	{ "syscall", "mean_ns", LATENCY | RULE_ASLEEP },
-	{ "syscall", "p99_ns", LATENCY | RULE_ASLEEP },
-	{ "func", "calls", RULE_CHOSEN, "total_ns" },
-	{ "func", "total_ns", PROBED },
-	{ "func", "self_ns", PROBED },
-	{ "func", "mean_ns", LATENCY },
-	{ "func", "p99_ns", LATENCY },
-	{ "chain", "completed", RULE_CHOSEN, "total_ns" },
-	{ "chain", "abandoned", PROBED, "abandoned_ns" },
-	{ "chain", "mean_ns", LATENCY },
-	{ "chain", "p99_ns", LATENCY },
-	{ "stage", "mean_ns", LATENCY },
-	{ "stage", "p99_ns", LATENCY },
-	{ "count", "hits", 0, .each_ns = 1000 },
-	{ "stack", "total_ns", RULE_BAD },
+	{ T_budget, F_oncpu_ns, OWNED },
+	{ T_budget, F_user_ns, OWNED },
+	{ T_budget, F_system_ns, OWNED },
+	{ T_budget, F_wait_ns, OWNED },
+	{ T_budget, F_throttled_ns, OWNED },
+	{ T_budget, F_steal_ns, RULE_BY_PROCESS },
+	{ T_budget, F_minor_faults, OWNED, .each_ns = 1000 },
+	{ T_budget, F_major_faults, OWNED, .each_ns = 100000 },
+	{ T_cpu, F_oncpu_ns, OWNED | RULE_STAND_IN },
+	{ T_cpu, F_wait_ns, OWNED | RULE_STAND_IN },
+	{ T_cpu, F_softirq_ns, RULE_BY_PROCESS },
+	{ T_cpu, F_switches, RULE_BY_PROCESS, .each_ns = 1000 },
+	{ T_sleep, F_sleep_ns, RULE_BAD },
+	{ T_blame, F_wait_ns },
+	{ T_syscall, F_calls, 0, F_oncpu_ns },
+	{ T_syscall, F_errors, RULE_BAD, .each_ns = 1000 },
+	{ T_syscall, F_oncpu_ns, RULE_BAD },
+	{ T_syscall, F_offcpu_ns, RULE_BAD | RULE_ASLEEP },
+	{ T_syscall, F_mean_ns, LATENCY | RULE_ASLEEP },
+	{ T_syscall, F_p99_ns, LATENCY | RULE_ASLEEP },
+	{ T_func, F_calls, RULE_CHOSEN, F_total_ns },
+	{ T_func, F_total_ns, PROBED },
+	{ T_func, F_self_ns, PROBED },
+	{ T_func, F_mean_ns, LATENCY },
+	{ T_func, F_p99_ns, LATENCY },
+	{ T_chain, F_completed, RULE_CHOSEN, F_total_ns },
+	{ T_chain, F_abandoned, PROBED, F_abandoned_ns },
+	{ T_chain, F_mean_ns, LATENCY },
+	{ T_chain, F_p99_ns, LATENCY },
+	{ T_stage, F_mean_ns, LATENCY },
+	{ T_stage, F_p99_ns, LATENCY },
+	{ T_count, F_hits, 0, .each_ns = 1000 },
+	{ T_stack, F_total_ns, RULE_BAD },
 };
 
 const size_t compare_rule_count = ARRAY_SIZE(compare_rules);
@@ -57,29 +57,32 @@ static const char *name_stack(char out[FIGURE_NAME_SIZE], const struct record *r
 		return text_format(out, FIGURE_NAME_SIZE, "%s%s", path.frames[path.count - 1].name,
 				   path.frames[path.count - 1].in_kernel ? " [k]" : "");
 	return text_format(out, FIGURE_NAME_SIZE, "%s (%s)",
-			   record_has(record, "caller") ? record_text(record, "caller") :
+			   record_has(record, F_caller) ? record_text(record, F_caller) :
 							  NO_STACK_NAME,
 			   path.activity);
 }
 
+/* The first of these that a record has gives it its name. */
+static const enum field_id naming_fields[] = { F_by_comm, F_probe, F_name, F_comm };
+
 const char *rule_name_of(char out[FIGURE_NAME_SIZE], const struct record *record)
 {
-	const struct value *steps = record_get(record, "steps");
-	const char *abi = record_text(record, "abi");
-	const char *field = record_is(record, "blame") ? "by_comm" :
-			    record_is(record, "count") ? "probe" :
-			    record_has(record, "name") ? "name" :
-							 "comm";
+	const struct value *steps = record_find(record, F_steps);
+	const char *abi = record_find(record, F_abi)->text;
+	const char *name = NULL;
 
-	if (record_is(record, "stack"))
+	if (record_is(record, T_stack))
 		return name_stack(out, record);
-	if (record_is(record, "stage"))
-		return text_format(out, FIGURE_NAME_SIZE, "%s -> %s", record_text(record, "from"),
-				   record_text(record, "to"));
+	if (record_is(record, T_stage))
+		return text_format(out, FIGURE_NAME_SIZE, "%s -> %s", record_text(record, F_from),
+				   record_text(record, F_to));
 	if (steps->number)
 		return text_format(out, FIGURE_NAME_SIZE, "%s -> %s", steps->texts[0],
 				   steps->texts[steps->number - 1]);
-	if (text_lists("i386 x32 arm", abi, strlen(abi)))
-		return text_format(out, FIGURE_NAME_SIZE, "%s:%s", abi, record_text(record, field));
-	return text_format(out, FIGURE_NAME_SIZE, "%s", record_text(record, field));
+	for (size_t i = 0; !name && i < ARRAY_SIZE(naming_fields); i++)
+		if (record_find(record, naming_fields[i])->state != VALUE_ABSENT)
+			name = record_text(record, naming_fields[i]);
+	if (abi && text_lists("i386 x32 arm", abi, strlen(abi)))
+		return text_format(out, FIGURE_NAME_SIZE, "%s:%s", abi, name ? name : "-");
+	return text_format(out, FIGURE_NAME_SIZE, "%s", name ? name : "-");
 }

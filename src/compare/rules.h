@@ -16,11 +16,11 @@ enum rule_flag {
 };
 
 struct rule {
-	const char *subject; /* a type of record */
-	const char *field;
+	enum type_id subject;
+	enum field_id field;
 	unsigned int flags;
 	/* For a count: the field whose time grows with it, or else the usual cost of one. */
-	const char *weighed_by;
+	enum field_id weighed_by;
 	u64 each_ns;
 };
 

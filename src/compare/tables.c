@@ -11,25 +11,18 @@
 #define NAME_WIDTH 30
 #define LARGEST_PERCENT 999.5 /* past this, a change is shown as a factor */
 
-static bool figure_is(const struct record *record, const char *field)
+static enum type_id subject_of_change(const struct record *change)
 {
-	return !strcmp(record_text(record, "figure"), field);
-}
-
-static bool subject_is(const struct record *record, const char *subjects)
-{
-	const char *subject = record_text(record, "subject");
-
-	return text_lists(subjects, subject, strlen(subject));
+	return type_named(record_text(change, F_subject));
 }
 
 static void name_note(const struct record *record, char out[NOTE_SIZE])
 {
-	const char *name = record_text(record, "name"), *last = strstr(name, " -> ");
+	const char *name = record_text(record, F_name), *last = strstr(name, " -> ");
 
-	if (subject_is(record, "chain"))
+	if (subject_of_change(record) == T_chain)
 		snprintf(out, NOTE_SIZE, "chain");
-	else if (subject_is(record, "stage") && last)
+	else if (subject_of_change(record) == T_stage && last)
 		shorten_step(stpcpy(out, "to "), NAME_WIDTH - strlen("to "), last + strlen(" -> "));
 	else
 		shorten_function(out, NAME_WIDTH, name);
@@ -37,22 +30,23 @@ static void name_note(const struct record *record, char out[NOTE_SIZE])
 
 static void figure_note(const struct record *record, char out[NOTE_SIZE])
 {
-	const char *field = record_text(record, "figure");
+	const char *figure = record_text(record, F_figure);
+	enum type_id subject = subject_of_change(record);
 
-	if (subject_is(record, "blame stack"))
-		field = subject_is(record, "blame") ? "held CPU" : "self";
-	if (figure_is(record, "minor_faults") || figure_is(record, "major_faults"))
-		snprintf(out, NOTE_SIZE, "%.3sflt", field);
+	if (subject == T_blame || subject == T_stack)
+		snprintf(out, NOTE_SIZE, "%s", subject == T_blame ? "held CPU" : "self");
+	else if (text_ends(figure, "_faults"))
+		snprintf(out, NOTE_SIZE, "%.3sflt", figure);
 	else
-		snprintf(out, NOTE_SIZE, "%.*s", (int)strcspn(field, "_"), field);
+		snprintf(out, NOTE_SIZE, "%.*s", (int)strcspn(figure, "_"), figure);
 }
 
-static void value_note(const struct record *record, const char *side, char out[NOTE_SIZE])
+static void value_note(const struct record *record, enum field_id side, char out[NOTE_SIZE])
 {
 	double value = value_as_real(record_get(record, side));
 	char figure[DURATION_SIZE];
 
-	if (text_ends(record_text(record, "figure"), "_ns"))
+	if (text_ends(record_text(record, F_figure), "_ns"))
 		duration_format(figure, (u64)fmin(round(value), 0x1p63));
 	else if (value >= 1e6)
 		snprintf(figure, sizeof(figure), "%.3gM", value / 1e6);
@@ -64,27 +58,27 @@ static void value_note(const struct record *record, const char *side, char out[N
 			 value);
 	if (record_has(record, side))
 		snprintf(out, NOTE_SIZE, "%s%s", figure,
-			 strcmp(record_text(record, "per"), "call") ? "/s" : "");
+			 strcmp(record_text(record, F_per), "call") ? "/s" : "");
 	else
 		snprintf(out, NOTE_SIZE, "-");
 }
 
 static void before_note(const struct record *record, char out[NOTE_SIZE])
 {
-	value_note(record, "before", out);
+	value_note(record, F_before, out);
 }
 
 static void after_note(const struct record *record, char out[NOTE_SIZE])
 {
-	value_note(record, "after", out);
+	value_note(record, F_after, out);
 }
 
 static void change_note(const struct record *record, char out[NOTE_SIZE])
 {
-	double before = value_as_real(record_get(record, "before"));
-	double factor = before ? value_as_real(record_get(record, "after")) / before : 0;
+	double before = value_as_real(record_get(record, F_before));
+	double factor = before ? value_as_real(record_get(record, F_after)) / before : 0;
 
-	if (!record_has(record, "before") || !record_has(record, "after"))
+	if (!record_has(record, F_before) || !record_has(record, F_after))
 		snprintf(out, NOTE_SIZE, "-");
 	else if (!before)
 		snprintf(out, NOTE_SIZE, "new");
@@ -97,85 +91,90 @@ static void change_note(const struct record *record, char out[NOTE_SIZE])
 static void verdict_note(const struct record *record, char out[NOTE_SIZE])
 {
 	snprintf(out, NOTE_SIZE, "%s",
-		 !record_has(record, "significant")    ? "-" :
-		 !record_number(record, "significant") ? "noise" :
-		 !record_has(record, "worse")	       ? "changed" :
-		 record_number(record, "worse")	       ? "worse" :
+		 !record_has(record, F_significant)    ? "-" :
+		 !record_number(record, F_significant) ? "noise" :
+		 !record_has(record, F_worse)	       ? "changed" :
+		 record_number(record, F_worse)	       ? "worse" :
 							 "better");
 }
 
 // clang-format off
-#define CHANGES(name, heading, ...) { \
-	.type = (name), .title = (heading), .rank_by = { "weight_ns" }, \
+#define CHANGES(id, heading, ...) { \
+	.type = (id), .title = (heading), .rank_by = { F_weight_ns }, \
 	.columns = { \
-		{ "NAME", "name", COLUMN_NAME, name_note }, { "FIGURE", NULL, COLUMN_NOTE, figure_note }, \
-		{ "BEFORE", NULL, COLUMN_FIGURE, before_note }, { "AFTER", NULL, COLUMN_FIGURE, after_note }, \
-		{ "CHANGE", NULL, COLUMN_FIGURE, change_note }, { "VERDICT", NULL, COLUMN_NOTE, verdict_note }, \
+		{ "NAME", F_name, COLUMN_NAME, name_note }, { "FIGURE", F_NONE, COLUMN_NOTE, figure_note }, \
+		{ "BEFORE", F_NONE, COLUMN_FIGURE, before_note }, { "AFTER", F_NONE, COLUMN_FIGURE, after_note }, \
+		{ "CHANGE", F_NONE, COLUMN_FIGURE, change_note }, { "VERDICT", F_NONE, COLUMN_NOTE, verdict_note }, \
 	}, __VA_ARGS__ \
 }
 
-/* Past the first two, a table's type is the list of the subjects that it has. */
+/* Past the first two, a table's type is the subject of its changes; see table_for(). */
 const struct layout comparison_layouts[] = {
 	{
-		.type = "verdict", .scope = SCOPE_TOTAL, .whole = true, .leads = true,
-		.columns = { { "", "text", COLUMN_PROSE } },
+		.type = T_remark, .scope = SCOPE_TOTAL, .whole = true, .leads = true,
+		.columns = { { "", F_text, COLUMN_PROSE } },
 	},
-	CHANGES("significant", "More than noise, largest first", .leads = true),
-	CHANGES("budget cpu sleep", "The budget"),
-	CHANGES("blame", "Who held the CPU"),
-	CHANGES("syscall", "System calls"),
-	CHANGES("func", "Functions"),
-	CHANGES("chain stage", "Stages"),
-	CHANGES("count", "Counts"),
-	CHANGES("stack", "The profile, which has no intervals to judge by"),
+	CHANGES(T_row, "More than noise, largest first", .leads = true),
+	CHANGES(T_budget, "The budget"),
+	CHANGES(T_blame, "Who held the CPU"),
+	CHANGES(T_syscall, "System calls"),
+	CHANGES(T_func, "Functions"),
+	CHANGES(T_chain, "Stages"),
+	CHANGES(T_count, "Counts"),
+	CHANGES(T_stack, "The profile, which has no intervals to judge by"),
 };
 // clang-format on
 
-static void put_in(const struct presenter_context *context, const char *table,
+static enum type_id table_for(enum type_id subject)
+{
+	if (subject == T_cpu || subject == T_sleep)
+		return T_budget;
+	return subject == T_stage ? T_chain : subject;
+}
+
+static void put_in(const struct presenter_context *context, enum type_id table,
 		   const struct record *record)
 {
 	struct record_type type = *record->type;
 	struct record row = *record;
 
-	type.name = table;
+	type.id = table;
 	row.type = &type;
 	context->sink->put(context->sink, &row);
 }
 
 static void tell_verdict(const struct presenter_context *context, const struct record *comparison)
 {
-	u64 judged = record_number(comparison, "judged");
-	u64 significant = record_number(comparison, "significant");
+	u64 judged = record_number(comparison, F_judged);
+	u64 significant = record_number(comparison, F_significant);
 
 	if (!judged)
-		put_remark(context, "verdict", SCOPE_TOTAL,
+		put_remark(context, T_remark, SCOPE_TOTAL,
 			   "There is too little data to tell a change from noise.");
 	else if (!significant)
 		put_remark(
-			context, "verdict", SCOPE_TOTAL,
+			context, T_remark, SCOPE_TOTAL,
 			"None of the %llu figures that could be judged changed by more than noise.",
 			judged);
 	else
 		put_remark(
-			context, "verdict", SCOPE_TOTAL,
+			context, T_remark, SCOPE_TOTAL,
 			"%llu of the %llu figures that could be judged changed by more than noise.",
 			significant, judged);
 	if (significant)
 		put_remark(
-			context, "verdict", SCOPE_TOTAL,
+			context, T_remark, SCOPE_TOTAL,
 			"A time for each second (/s) is better or worse only if the load was the same.");
 }
 
 int comparison_present(const struct presenter_context *context, const struct record *record)
 {
-	if (record_is(record, "comparison"))
+	if (record_is(record, T_comparison))
 		tell_verdict(context, record);
-	if (!record_is(record, "change"))
+	if (!record_is(record, T_change))
 		return 0;
-	if (record_number(record, "significant"))
-		put_in(context, "significant", record);
-	for (size_t i = 0; i < ARRAY_SIZE(comparison_layouts); i++)
-		if (subject_is(record, comparison_layouts[i].type))
-			put_in(context, comparison_layouts[i].type, record);
+	if (record_number(record, F_significant))
+		put_in(context, T_row, record);
+	put_in(context, table_for(subject_of_change(record)), record);
 	return 0;
 }

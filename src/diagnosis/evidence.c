@@ -20,15 +20,15 @@ enum {
 };
 
 static const struct field clue_fields[] = {
-	[SET] = KEY_FIELD("set"),
-	[NAME] = NAME_FIELD("name"),
-	[NS] = SUM_FIELD("ns"),
-	[COUNT] = SUM_FIELD("count"),
-	[LEAST_NS] = { "least_ns", FIELD_NUMBER, ROLE_MIN },
-	[EXCLUDED_NS] = SUM_FIELD("excluded_ns"),
+	[SET] = KEY_FIELD(F_set),
+	[NAME] = NAME_FIELD(F_name),
+	[NS] = SUM_FIELD(F_ns),
+	[COUNT] = SUM_FIELD(F_count),
+	[LEAST_NS] = { F_least_ns, FIELD_NUMBER, ROLE_MIN },
+	[EXCLUDED_NS] = SUM_FIELD(F_excluded_ns),
 };
 
-static const struct record_type clue_type = RECORD_TYPE("clue", clue_fields);
+static const struct record_type clue_type = RECORD_TYPE(T_clue, clue_fields);
 
 static u64 set_of(enum budget_item item, enum clue_kind kind)
 {
@@ -93,26 +93,26 @@ static int add_wakeup(struct evidence *evidence, const struct record *record)
 	u64 ns = record_blocked_ns(record);
 	char waker[WAKER_SIZE];
 
-	if (add_clue(evidence, set_of(item, CLUE_OBJECT), record_get(record, "object")->text, ns,
+	if (add_clue(evidence, set_of(item, CLUE_OBJECT), record_get(record, F_object)->text, ns,
 		     0))
 		return -ENOMEM;
 	return add_clue(evidence, set_of(item, CLUE_PEER),
-			record_has(record, "by_comm") ? waker_label(waker, record) : NULL, ns, 0);
+			record_has(record, F_by_comm) ? waker_label(waker, record) : NULL, ns, 0);
 }
 
 /* A read that nothing has answered is how a program waits for work, so it is never hung. */
 static int add_blocked(struct evidence *evidence, const struct record *record)
 {
 	u64 hung_ns = min_u64(max_u64(evidence->timeframe_ns / 2, LEAST_HUNG_NS), MOST_HUNG_NS);
-	u64 for_ns = record_number(record, "for_ns"),
+	u64 for_ns = record_number(record, F_for_ns),
 	    in_run = min_u64(for_ns, evidence->timeframe_ns);
-	const char *call = record_get(record, "syscall")->text;
+	const char *call = record_get(record, F_syscall)->text;
 	enum budget_item item = record_item(record);
 	char label[LABEL_SIZE];
 
 	if (item > ITEM_IO)
 		return 0;
-	if (item == ITEM_IO && !call_sends(record_text(record, "syscall"))) {
+	if (item == ITEM_IO && !call_sends(record_text(record, F_syscall))) {
 		evidence->unanswered_ns += in_run;
 		return exclude(evidence, item, call, in_run);
 	}
@@ -124,37 +124,37 @@ static int add_blocked(struct evidence *evidence, const struct record *record)
 	    add_clue(evidence, set_of(item, CLUE_HUNG_CALL), call, for_ns, 1))
 		return -ENOMEM;
 	return add_clue(evidence, set_of(item, CLUE_HUNG_OBJECT),
-			record_get(record, "object")->text, for_ns, 1);
+			record_get(record, F_object)->text, for_ns, 1);
 }
 
 static void add_spawns(struct evidence *evidence, const struct record *record)
 {
-	u64 threads = record_number(record, "threads");
+	u64 threads = record_number(record, F_threads);
 
-	if (text_starts(record_text(record, "syscall"), "exec"))
+	if (text_starts(record_text(record, F_syscall), "exec"))
 		return;
 	evidence->new_threads += threads;
 	evidence->new_processes +=
-		sat_sub(record_number(record, "calls"), threads + record_number(record, "errors"));
+		sat_sub(record_number(record, F_calls), threads + record_number(record, F_errors));
 }
 
 static int add_stack(struct evidence *evidence, const struct record *record)
 {
-	const struct value *frames = record_get(record, "frames");
-	const char *name = record_get(record, "caller")->text;
+	const struct value *frames = record_get(record, F_frames);
+	const char *name = record_get(record, F_caller)->text;
 	enum budget_item item = record_item(record);
 
-	if (record_number(record, "idle"))
+	if (record_number(record, F_idle))
 		return 0;
-	if (!stack_is_running(record) && !record_has(record, "reason")) {
+	if (!stack_is_running(record) && !record_has(record, F_reason)) {
 		item = ITEM_WAIT;
 	} else if (stack_is_running(record)) {
-		item = record_number(record, "kernel_frames") ? ITEM_SYSTEM : ITEM_USER;
+		item = record_number(record, F_kernel_frames) ? ITEM_SYSTEM : ITEM_USER;
 		if (item == ITEM_USER && frames->number)
 			name = frames->texts[frames->number - 1];
 	}
-	return add_clue(evidence, set_of(item, CLUE_CODE), name, record_number(record, "total_ns"),
-			record_number(record, "samples"));
+	return add_clue(evidence, set_of(item, CLUE_CODE), name, record_number(record, F_total_ns),
+			record_number(record, F_samples));
 }
 
 static int add_sleep(struct evidence *evidence, const struct record *record)
@@ -164,8 +164,8 @@ static int add_sleep(struct evidence *evidence, const struct record *record)
 	evidence->budget.ns[ITEM_LOCK] -= turn_ns;
 	evidence->budget.ns[ITEM_PARKED] += turn_ns;
 	return add_clue(evidence, set_of(record_item(record), CLUE_CALL),
-			record_get(record, "syscall")->text, record_blocked_ns(record) - turn_ns,
-			record_number(record, "count"));
+			record_get(record, F_syscall)->text, record_blocked_ns(record) - turn_ns,
+			record_number(record, F_count));
 }
 
 /* A sleep on a lock may be a wait for a turn, which only the other records can show. */
@@ -173,12 +173,12 @@ static int hold_back(struct evidence *evidence, const struct record *record)
 {
 	struct record held = *record;
 
-	if (record_is(record, "sleep")) {
+	if (record_is(record, T_sleep)) {
 		evidence->sleep_type = record->type;
 	} else {
 		evidence->blocked_type = record->type;
 		/* Threads outside procstat's PID namespace have no id, and must not be merged. */
-		record_set(&held, "tid", value_number(evidence->on_locks.sums.count));
+		record_set(&held, F_tid, value_number(evidence->on_locks.sums.count));
 	}
 	return aggregator_add(&evidence->on_locks, &held);
 }
@@ -201,43 +201,43 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 {
 	if (turns_add(&evidence->turns, record))
 		return -ENOMEM;
-	if (record_is(record, "start"))
-		evidence->clock_lacks_irqs = record_number(record, "irq_time_accounting");
-	if (record_is(record, "end"))
+	if (record_is(record, T_start))
+		evidence->clock_lacks_irqs = record_number(record, F_irq_time_accounting);
+	if (record_is(record, T_end))
 		return add_held_back(evidence);
-	if (record_is(record, "blocked") && record_number(record, "idle"))
+	if (record_is(record, T_blocked) && record_number(record, F_idle))
 		return 0;
-	if (record_is(record, "blocked"))
+	if (record_is(record, T_blocked))
 		return record_item(record) == ITEM_LOCK ? hold_back(evidence, record) :
 							  add_blocked(evidence, record);
-	if (record_is(record, "stack"))
+	if (record_is(record, T_stack))
 		return add_stack(evidence, record);
 	if (record->timeframe.scope != SCOPE_TOTAL)
 		return 0;
 	evidence->timeframe_ns = record->timeframe.ns;
 	budget_add(&evidence->budget, record);
-	if (record_is(record, "budget")) {
-		evidence->minor_faults += record_number(record, "minor_faults");
-		evidence->major_faults += record_number(record, "major_faults");
-		evidence->knows_quotas |= record_has(record, "throttled_ns");
-	} else if (record_is(record, "cpu")) {
-		evidence->softirq_ns += record_number(record, "softirq_ns");
-		evidence->irq_ns += record_number(record, "irq_ns");
-		evidence->hrtimer_ns += record_number(record, "hrtimer_ns");
-	} else if (record_is(record, "spawn_count")) {
+	if (record_is(record, T_budget)) {
+		evidence->minor_faults += record_number(record, F_minor_faults);
+		evidence->major_faults += record_number(record, F_major_faults);
+		evidence->knows_quotas |= record_has(record, F_throttled_ns);
+	} else if (record_is(record, T_cpu)) {
+		evidence->softirq_ns += record_number(record, F_softirq_ns);
+		evidence->irq_ns += record_number(record, F_irq_ns);
+		evidence->hrtimer_ns += record_number(record, F_hrtimer_ns);
+	} else if (record_is(record, T_spawn_count)) {
 		add_spawns(evidence, record);
-	} else if (record_is(record, "sleep")) {
+	} else if (record_is(record, T_sleep)) {
 		return record_item(record) == ITEM_LOCK ? hold_back(evidence, record) :
 							  add_sleep(evidence, record);
-	} else if (record_is(record, "wakeup")) {
+	} else if (record_is(record, T_wakeup)) {
 		return add_wakeup(evidence, record);
-	} else if (record_is(record, "blame") && !record_has(record, "by_pid") &&
-		   !strcmp(record_text(record, "by_comm"), THROTTLED_HOLDER)) {
+	} else if (record_is(record, T_blame) && !record_has(record, F_by_pid) &&
+		   !strcmp(record_text(record, F_by_comm), THROTTLED_HOLDER)) {
 		return 0;
-	} else if (record_is(record, "blame")) {
+	} else if (record_is(record, T_blame)) {
 		return add_clue(evidence, set_of(ITEM_WAIT, CLUE_PEER),
-				record_has(record, "by_id") ? record_text(record, "by_comm") : NULL,
-				record_number(record, "wait_ns"), 0);
+				record_has(record, F_by_id) ? record_text(record, F_by_comm) : NULL,
+				record_number(record, F_wait_ns), 0);
 	}
 	return 0;
 }

@@ -11,10 +11,10 @@
 static void say(struct slow_cause *cause, const struct record *rest, enum call_part part,
 		double percent)
 {
-	bool one = cause->calls == 1, is_chain = !strcmp(record_text(rest, "kind"), "chain");
+	bool one = cause->calls == 1, is_chain = !strcmp(record_text(rest, F_kind), "chain");
 	char mean[DURATION_SIZE], usual[DURATION_SIZE], name[NAME_LENGTH + 1];
 	const char *phrase = call_part_specs[part].phrase;
-	u64 others = record_number(rest, "calls");
+	u64 others = record_number(rest, F_calls);
 	FILE *text = fmemopen(cause->finding.text, FINDING_SIZE, "w");
 
 	if (!text)
@@ -23,7 +23,7 @@ static void say(struct slow_cause *cause, const struct record *rest, enum call_p
 		one ? "" : "s");
 	if (!is_chain)
 		fprintf(text, " of %s",
-			shorten_function(name, NAME_LENGTH, record_text(rest, "name")));
+			shorten_function(name, NAME_LENGTH, record_text(rest, F_name)));
 	fprintf(text, " spent %.0f%% of %s %stime %s%s%s.", percent, one ? "its" : "their",
 		others ? "extra " : "", part >= CALL_PART_ASLEEP ? "asleep" : "",
 		part > CALL_PART_ASLEEP ? " " : "", phrase);
@@ -32,7 +32,7 @@ static void say(struct slow_cause *cause, const struct record *rest, enum call_p
 		one ? "" : " on average");
 	if (others)
 		fprintf(text, ", against %s for the other %llu",
-			duration_format(usual, mul_div(record_number(rest, "total_ns"), 1, others)),
+			duration_format(usual, mul_div(record_number(rest, F_total_ns), 1, others)),
 			others);
 	fputc('.', text);
 	fclose(text);
@@ -48,7 +48,7 @@ static void compare(struct slow_cause *cause, const struct record *rest)
 		return;
 	for (part = 0; part < CALL_PARTS; part++) {
 		extra[part] = sat_sub(cause->ns[part], mul_div(extra[part], cause->calls,
-							       record_number(rest, "calls")));
+							       record_number(rest, F_calls)));
 		extra_ns += extra[part];
 	}
 	if (extra_ns <= cause->finding.ns)
@@ -58,20 +58,20 @@ static void compare(struct slow_cause *cause, const struct record *rest)
 					   .ns = extra_ns,
 					   .options = call_part_specs[part].options,
 					   .keeps_slow = true };
-	if (part == CALL_PART_RUNNING && !strcmp(record_text(rest, "kind"), "syscall"))
+	if (part == CALL_PART_RUNNING && !strcmp(record_text(rest, F_kind), "syscall"))
 		cause->finding.cause = "cpu_system";
 	say(cause, rest, part, percent_of(extra[part], extra_ns));
 }
 
 void slow_cause_add(struct slow_cause *cause, const struct record *record)
 {
-	if (!record_is(record, "call_budget"))
+	if (!record_is(record, T_call_budget))
 		return;
-	if (!record_number(record, "slow")) {
+	if (!record_number(record, F_slow)) {
 		compare(cause, record);
 		return;
 	}
-	cause->calls = record_number(record, "calls");
-	cause->total_ns = record_number(record, "total_ns");
+	cause->calls = record_number(record, F_calls);
+	cause->total_ns = record_number(record, F_total_ns);
 	call_parts_of(record, cause->ns);
 }

@@ -31,35 +31,41 @@ struct worker {
 static bool may_be_for_turn(const struct record *record)
 {
 	return record_item(record) == ITEM_LOCK &&
-	       strcmp(record_text(record, "syscall"), "flock") != 0;
+	       strcmp(record_text(record, F_syscall), "flock") != 0;
+}
+
+static u64 name_key(const struct record *record)
+{
+	return map_key_of(0, record_text(record, F_comm));
 }
 
 int turns_add(struct turns *turns, const struct record *record)
 {
-	bool open = record_is(record, "blocked"), for_clients;
-	u64 name = map_key_of(0, record_text(record, "comm"));
+	bool open = record_is(record, T_blocked), for_clients;
+
 	struct worker *worker;
 
-	if (record_is(record, "process") && turns->masters.count < MOST_MASTERS)
-		return map_put(&turns->masters, record_number(record, "ppid"), name, turns);
-	if (!open && !(record_is(record, "sleep") && record->timeframe.scope == SCOPE_TOTAL))
+	if (record_is(record, T_process) && turns->masters.count < MOST_MASTERS)
+		return map_put(&turns->masters, record_number(record, F_ppid), name_key(record),
+			       turns);
+	if (!open && !(record_is(record, T_sleep) && record->timeframe.scope == SCOPE_TOTAL))
 		return 0;
-	for_clients = call_awaits_clients(record_text(record, "syscall"));
+	for_clients = call_awaits_clients(record_text(record, F_syscall));
 	if (!for_clients && !may_be_for_turn(record))
 		return 0;
-	worker = map_find_or_add(&turns->workers, record_number(record, "proc_id"), 0, NULL,
+	worker = map_find_or_add(&turns->workers, record_number(record, F_proc_id), 0, NULL,
 				 sizeof(*worker));
 	if (!worker)
 		return -ENOMEM;
-	worker->pid = record_number(record, "pid");
-	worker->name = name;
-	worker->behind_owner += record_number(record, "awaits_turn");
+	worker->pid = record_number(record, F_pid);
+	worker->name = name_key(record);
+	worker->behind_owner += open && record_number(record, F_awaits_turn);
 	if (for_clients) {
-		worker->own.for_clients.ns += record_number(record, "sleep_ns");
+		worker->own.for_clients.ns += open ? 0 : record_number(record, F_sleep_ns);
 		worker->own.for_clients.threads += open;
 	} else {
-		worker->own.on_locks.ns += record_blocked_ns(record);
-		worker->own.on_locks.threads += open && !record_number(record, "idle");
+		worker->own.on_locks.ns += open ? 0 : record_blocked_ns(record);
+		worker->own.on_locks.threads += open && !record_number(record, F_idle);
 	}
 	return 0;
 }
@@ -114,7 +120,7 @@ int turns_settle(struct turns *turns, u64 timeframe_ns)
 static struct worker *worker_of(const struct turns *turns, const struct record *record)
 {
 	return may_be_for_turn(record) ?
-		       map_get(&turns->workers, record_number(record, "proc_id"), 0) :
+		       map_get(&turns->workers, record_number(record, F_proc_id), 0) :
 		       NULL;
 }
 
@@ -132,8 +138,8 @@ bool turns_awaited_by(const struct turns *turns, const struct record *blocked)
 {
 	const struct worker *worker = worker_of(turns, blocked);
 
-	if (record_has(blocked, "awaits_turn"))
-		return record_number(blocked, "awaits_turn");
+	if (record_has(blocked, F_awaits_turn))
+		return record_number(blocked, F_awaits_turn);
 	return worker && worker->takes_turns;
 }
 

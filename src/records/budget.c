@@ -14,17 +14,17 @@ const char *const item_names[ITEMS] = {
 /* The kernel's user and system time are on another clock, so they only give the proportion. */
 static void add_times(struct budget *budget, const struct record *record)
 {
-	u64 oncpu_ns = record_number(record, "oncpu_ns"),
-	    wait_ns = record_number(record, "wait_ns");
-	u64 steal_ns = min_u64(record_number(record, "steal_ns"), oncpu_ns);
-	u64 throttled_ns = min_u64(record_number(record, "throttled_ns"), wait_ns);
-	double user = (double)record_number(record, "user_ns");
-	double system = (double)record_number(record, "system_ns");
+	u64 oncpu_ns = record_number(record, F_oncpu_ns),
+	    wait_ns = record_number(record, F_wait_ns);
+	u64 steal_ns = min_u64(record_number(record, F_steal_ns), oncpu_ns);
+	u64 throttled_ns = min_u64(record_number(record, F_throttled_ns), wait_ns);
+	double user = (double)record_number(record, F_user_ns);
+	double system = (double)record_number(record, F_system_ns);
 	u64 ran_ns = oncpu_ns - steal_ns;
 	u64 system_ns =
 		system ? min_u64((u64)((double)ran_ns * system / (user + system)), ran_ns) : 0;
 
-	budget->thread_ns += record_number(record, "thread_ns");
+	budget->thread_ns += record_number(record, F_thread_ns);
 	budget->ns[user || system ? ITEM_USER : ITEM_ONCPU] += ran_ns - system_ns;
 	budget->ns[ITEM_SYSTEM] += system_ns;
 	budget->ns[ITEM_STEAL] += steal_ns;
@@ -34,17 +34,17 @@ static void add_times(struct budget *budget, const struct record *record)
 
 enum budget_item record_item(const struct record *sleep)
 {
-	if (!record_has(sleep, "reason"))
+	if (!record_has(sleep, F_reason))
 		return ITEM_ASLEEP;
 	for (enum budget_item item = ITEM_LOCK; item <= ITEM_OTHER; item++)
-		if (!strcmp(record_text(sleep, "reason"), item_names[item]))
+		if (!strcmp(record_text(sleep, F_reason), item_names[item]))
 			return item;
 	return ITEM_IDLE;
 }
 
 u64 record_blocked_ns(const struct record *record)
 {
-	return sat_sub(record_number(record, "sleep_ns"), record_number(record, "idle_ns"));
+	return sat_sub(record_number(record, F_sleep_ns), record_number(record, F_idle_ns));
 }
 
 static void add_sleep(struct budget *budget, const struct record *record)
@@ -54,14 +54,14 @@ static void add_sleep(struct budget *budget, const struct record *record)
 
 	budget->ns[item] += blocked_ns;
 	budget->ns[item == ITEM_LOCK ? ITEM_PARKED : ITEM_IDLE] +=
-		record_number(record, "sleep_ns") - blocked_ns;
+		record_number(record, F_sleep_ns) - blocked_ns;
 }
 
 bool budget_add(struct budget *budget, const struct record *record)
 {
-	if (record_is(record, "budget"))
+	if (record_is(record, T_budget))
 		add_times(budget, record);
-	else if (record_is(record, "sleep"))
+	else if (record_is(record, T_sleep))
 		add_sleep(budget, record);
 	else
 		return false;

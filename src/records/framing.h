@@ -6,11 +6,11 @@
 
 extern const struct record_type start_type, interval_type, end_type;
 
-/* Finds a type by name among those three and the types of @views. NULL if there is none. */
-const struct record_type *record_type_named(const struct view *const *views, const char *name);
+/* Finds a type among those three and the types of @views. NULL if there is none. */
+const struct record_type *record_type_of(const struct view *const *views, enum type_id id);
 
 /* Whether the summary was rebuilt from intervals, and so lacks what a run saves only at its end. */
 static inline bool end_is_rebuilt(const struct record *end)
 {
-	return record_number(end, "cut_off") || record_number(end, "excerpt");
+	return record_number(end, F_cut_off) || record_number(end, F_excerpt);
 }

@@ -19,13 +19,13 @@ enum latency_field {
 };
 
 // clang-format off
-#define DERIVED_FIELD(name) { name, FIELD_NUMBER, ROLE_DERIVED }
+#define DERIVED_FIELD(id) { id, FIELD_NUMBER, ROLE_DERIVED }
 #define DISTRIBUTION_FIELDS \
-	{ "count", FIELD_NUMBER, ROLE_SAMPLES }, SUM_FIELD("total_ns"), DERIVED_FIELD("mean_ns"), \
-	{ "min_ns", FIELD_NUMBER, ROLE_MIN }, { "max_ns", FIELD_NUMBER, ROLE_MAX }, \
-	DERIVED_FIELD("stdev_ns"), DERIVED_FIELD("p50_ns"), DERIVED_FIELD("p90_ns"), \
-	DERIVED_FIELD("p99_ns"), DERIVED_FIELD("p999_ns"), { "buckets", FIELD_BUCKETS, ROLE_SUM }, \
-	{ "linear_buckets", FIELD_BUCKETS, ROLE_SUM }
+	{ F_count, FIELD_NUMBER, ROLE_SAMPLES }, SUM_FIELD(F_total_ns), DERIVED_FIELD(F_mean_ns), \
+	{ F_min_ns, FIELD_NUMBER, ROLE_MIN }, { F_max_ns, FIELD_NUMBER, ROLE_MAX }, \
+	DERIVED_FIELD(F_stdev_ns), DERIVED_FIELD(F_p50_ns), DERIVED_FIELD(F_p90_ns), \
+	DERIVED_FIELD(F_p99_ns), DERIVED_FIELD(F_p999_ns), { F_buckets, FIELD_BUCKETS, ROLE_SUM }, \
+	{ F_linear_buckets, FIELD_BUCKETS, ROLE_SUM }
 // clang-format on
 
 _Static_assert(sizeof((struct field[]){ DISTRIBUTION_FIELDS }) ==

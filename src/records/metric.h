@@ -17,15 +17,15 @@ enum label_kind {
  */
 struct label {
 	const char *name;
-	const char *field;
+	enum field_id field;
 	enum label_kind kind;
 };
 
 /* Entries that have the same name add to the same time series. Only one of them has `help`. */
 struct metric {
-	const char *name;  /* if it contains "_seconds", the field is in nanoseconds */
-	const char *type;  /* of the records */
-	const char *field; /* "buckets" makes a histogram, and NULL counts the records */
+	const char *name;    /* if it contains "_seconds", the field is in nanoseconds */
+	enum type_id type;   /* of the records */
+	enum field_id field; /* F_buckets makes a histogram, and F_NONE counts the records */
 	const char *help;
 	struct label labels[METRIC_MAX_LABELS];
 	bool (*takes)(const struct record *record); /* if set, only records that pass are added */

@@ -45,15 +45,22 @@ void presenters_clear(struct vec *presenters)
 	vec_clear(presenters, free);
 }
 
-static void fill_tables(struct page *page, const struct record *record)
+/* Offers @record to the tables of @view, or to all if that is NULL. */
+static void fill_tables(struct page *page, const struct view *view, const struct record *record)
 {
-	for (size_t i = 0; !page->failure && i < page->tables.count; i++)
-		page->failure = table_add(page->tables.items[i], record);
+	struct table *table;
+
+	vec_for_each(table, &page->tables) {
+		if (!page->failure && (!view || table->view == view))
+			page->failure = table_add(table, record);
+	}
 }
 
-static void put_derived(struct sink *sink, struct record *record)
+static void put_row(struct sink *sink, struct record *row)
 {
-	fill_tables(container_of(sink, struct page, sink), record);
+	const struct row_sink *rows = container_of(sink, struct row_sink, sink);
+
+	fill_tables(rows->page, rows->view, row);
 }
 
 static int add_tables(struct page *page, const struct view *view, bool leading)
@@ -69,6 +76,7 @@ static int add_tables(struct page *page, const struct view *view, bool leading)
 		if (!table)
 			return -ENOMEM;
 		*table = (struct table){ .layout = layout,
+					 .view = view,
 					 .top = layout->whole ? 0 : page->top,
 					 .powers = page->powers,
 					 .wide = page->wide };
@@ -78,24 +86,23 @@ static int add_tables(struct page *page, const struct view *view, bool leading)
 
 int page_open(struct page *page, const struct view *const *views)
 {
-	struct presenter_context context = { .sink = &page->sink,
-					     .top = page->top,
-					     .wide = page->wide };
-
-	page->sink.put = put_derived;
 	for (const struct view *const *view = views; *view; view++)
 		if (add_tables(page, *view, true))
 			return -ENOMEM;
-	for (; *views; views++)
+	for (struct row_sink *rows = page->row_sinks; *views; views++, rows++) {
+		struct presenter_context context = { &rows->sink, page->top, page->wide };
+
+		*rows = (struct row_sink){ { put_row }, page, *views };
 		if (add_tables(page, *views, false) ||
 		    presenters_add(&page->presenters, &(*views)->presenter, context))
 			return -ENOMEM;
+	}
 	return 0;
 }
 
 int page_add(struct page *page, const struct record *record)
 {
-	fill_tables(page, record);
+	fill_tables(page, NULL, record);
 	return presenters_put(&page->presenters, record) ? -ENOMEM : page->failure;
 }
 

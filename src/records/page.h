@@ -12,13 +12,20 @@ int presenters_add(struct vec *presenters, const struct presenter *presenter,
 int presenters_put(const struct vec *presenters, const struct record *record);
 void presenters_clear(struct vec *presenters);
 
+/* Takes the rows that one view's presenter makes to that view's tables. */
+struct row_sink {
+	struct sink sink;
+	struct page *page;
+	const struct view *view;
+};
+
 /* Set the first four members, and zero the rest. The first three are as in struct table. */
 struct page {
 	size_t top;
 	bool powers;
 	bool wide;
 	bool summary_only; /* leave out the tables of the intervals */
-	struct sink sink;  /* takes the rows that the presenters make */
+	struct row_sink row_sinks[MAX_VIEWS];
 	struct vec tables; /* one for each layout of each view */
 	struct vec presenters;
 	int failure; /* 0, or -ENOMEM once a row could not be added */

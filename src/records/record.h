@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "records/ids.h"
 #include "stats/distribution.h"
 #include "util/util.h"
 
@@ -43,16 +44,16 @@ enum field_role {
 };
 
 struct field {
-	const char *name; /* ends in the unit, if there is one */
+	enum field_id id;
 	enum field_kind kind;
 	enum field_role role;
 };
 
 // clang-format off
-#define KEY_FIELD(name) { name, FIELD_NUMBER, ROLE_KEY }
-#define NAME_FIELD(name) { name, FIELD_TEXT, ROLE_KEY }
-#define SUM_FIELD(name) { name, FIELD_NUMBER, ROLE_SUM }
-#define LINK_FIELD(name) { name, FIELD_NUMBER, ROLE_LINK }
+#define KEY_FIELD(id) { id, FIELD_NUMBER, ROLE_KEY }
+#define NAME_FIELD(id) { id, FIELD_TEXT, ROLE_KEY }
+#define SUM_FIELD(id) { id, FIELD_NUMBER, ROLE_SUM }
+#define LINK_FIELD(id) { id, FIELD_NUMBER, ROLE_LINK }
 
 /* The three fields that name a process. A replay relies on their being in this order. */
 #define PROCESS_FIELDS(pid, id, comm, role) \
@@ -62,7 +63,7 @@ struct field {
 struct record;
 
 struct record_type {
-	const char *name;
+	enum type_id id;
 	const struct field *fields;
 	size_t field_count;
 	bool log;	/* part of the running log, which a summary-only run leaves out */
@@ -75,11 +76,11 @@ struct record_type {
 
 // clang-format off
 /*
- * Initialises a struct record_type from its name, its array of fields, and designated initialisers
+ * Initialises a struct record_type from its id, its array of fields, and designated initialisers
  * for the rest. It fails to compile if a record has no room for so many fields.
  */
-#define RECORD_TYPE(type_name, field_array, ...) { \
-	.name = (type_name), .fields = (field_array), \
+#define RECORD_TYPE(type_id, field_array, ...) { \
+	.id = (type_id), .fields = (field_array), \
 	.field_count = ARRAY_SIZE(field_array) + 0 * sizeof(struct { \
 		_Static_assert(ARRAY_SIZE(field_array) <= RECORD_MAX_FIELDS, "too many fields"); \
 		char unused; \
@@ -210,30 +211,44 @@ static inline bool record_for_summary(const struct record *record, struct record
 	return record->type->for_summary && record->type->for_summary(record, out);
 }
 
-bool record_is(const struct record *record, const char *type);
+static inline bool record_is(const struct record *record, enum type_id type)
+{
+	return record->type->id == type;
+}
 
-/* A record of @type, with the values of @record's fields that have the same names. */
+/* A record of @type, with the values of those of its fields that @record has too. */
 struct record record_as(const struct record_type *type, const struct record *record);
 
-/* The value of the field called @name. Never NULL: it is absent if the type has no such field. */
-const struct value *record_get(const struct record *record, const char *name);
+/* For code that takes records of any type: the value of @field, absent if the type lacks it. */
+const struct value *record_find(const struct record *record, enum field_id field);
 
-/* The same for writing. The record's type must have the field. */
-struct value *record_field(struct record *record, const char *name);
+/*
+ * For the functions below, the record's type must have @field. If it does not, a read gives an
+ * absent value and a write is dropped. But with PROCSTAT_STRICT in the environment, as in all the
+ * tests, the program aborts.
+ */
+const struct value *record_get(const struct record *record, enum field_id field);
+struct value *record_field(struct record *record, enum field_id field);
 
-static inline void record_set(struct record *record, const char *name, struct value value)
+static inline void record_set(struct record *record, enum field_id field, struct value value)
 {
-	*record_field(record, name) = value;
+	*record_field(record, field) = value;
 }
 
 /* Whether the field is set, that is, neither absent nor null. */
-bool record_has(const struct record *record, const char *name);
+static inline bool record_has(const struct record *record, enum field_id field)
+{
+	return record_get(record, field)->state == VALUE_SET;
+}
 
 /* A field's number, or 0 if it has none. */
-u64 record_number(const struct record *record, const char *name);
-
-/* Whether the FIELD_LIST field called @list contains @text. */
-bool record_lists(const struct record *record, const char *list, const char *text);
+static inline u64 record_number(const struct record *record, enum field_id field)
+{
+	return record_get(record, field)->number;
+}
 
 /* A field's text, or "-" if it has none. */
-const char *record_text(const struct record *record, const char *name);
+const char *record_text(const struct record *record, enum field_id field);
+
+/* Whether a FIELD_LIST field contains @text. */
+bool record_lists(const struct record *record, enum field_id field, const char *text);

@@ -22,15 +22,15 @@ const struct call_part_spec call_part_specs[CALL_PARTS] = {
 
 bool call_parts_of(const struct record *record, u64 ns[CALL_PARTS])
 {
-	const struct value *sleeps = record_get(record, "sleeps");
+	const struct value *sleeps = record_get(record, F_sleeps);
 
 	memset(ns, 0, CALL_PARTS * sizeof(*ns));
-	ns[CALL_PART_INTERRUPTS] = record_number(record, "interrupt_ns");
+	ns[CALL_PART_INTERRUPTS] = record_number(record, F_interrupt_ns);
 	ns[CALL_PART_RUNNING] =
-		sat_sub(record_number(record, "oncpu_ns"), ns[CALL_PART_INTERRUPTS]);
-	ns[CALL_PART_THROTTLED] = record_number(record, "throttled_ns");
-	ns[CALL_PART_WAITING] = sat_sub(record_number(record, "wait_ns"), ns[CALL_PART_THROTTLED]);
-	ns[CALL_PART_ASLEEP] = record_number(record, "sleep_ns");
+		sat_sub(record_number(record, F_oncpu_ns), ns[CALL_PART_INTERRUPTS]);
+	ns[CALL_PART_THROTTLED] = record_number(record, F_throttled_ns);
+	ns[CALL_PART_WAITING] = sat_sub(record_number(record, F_wait_ns), ns[CALL_PART_THROTTLED]);
+	ns[CALL_PART_ASLEEP] = record_number(record, F_sleep_ns);
 	for (size_t i = 0; i < sleeps->number; i++) {
 		for (int part = CALL_PART_ASLEEP + 1; part < CALL_PARTS; part++) {
 			if (strcmp(sleeps->texts[i], call_part_specs[part].name) != 0)
@@ -39,7 +39,7 @@ bool call_parts_of(const struct record *record, u64 ns[CALL_PARTS])
 			ns[CALL_PART_ASLEEP] = sat_sub(ns[CALL_PART_ASLEEP], ns[part]);
 		}
 	}
-	return record_has(record, "oncpu_ns");
+	return record_has(record, F_oncpu_ns);
 }
 
 enum call_part largest_call_part(const u64 ns[CALL_PARTS])

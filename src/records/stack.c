@@ -12,18 +12,18 @@ static void name_activity(char out[ACTIVITY_SIZE], const struct record *record, 
 {
 	const char *open = brackets ? "(" : "", *close = brackets ? ")" : "";
 
-	if (record_has(record, "reason"))
+	if (record_has(record, F_reason))
 		snprintf(out, ACTIVITY_SIZE, "%s%s: %s%s", open,
-			 record_number(record, "idle") ? "idle" : "blocked",
-			 record_text(record, "reason"), close);
+			 record_number(record, F_idle) ? "idle" : "blocked",
+			 record_text(record, F_reason), close);
 	else
-		snprintf(out, ACTIVITY_SIZE, "%s%s%s", open, record_text(record, "state"), close);
+		snprintf(out, ACTIVITY_SIZE, "%s%s%s", open, record_text(record, F_state), close);
 }
 
 void stack_path_of(struct stack_path *path, const struct record *record, unsigned int extras)
 {
-	const struct value *frames = record_get(record, "frames");
-	u64 first_kernel = sat_sub(frames->number, record_number(record, "kernel_frames"));
+	const struct value *frames = record_get(record, F_frames);
+	u64 first_kernel = sat_sub(frames->number, record_number(record, F_kernel_frames));
 	u64 first = sat_sub(frames->number, MAX_FRAMES); /* only an edited file has more */
 
 	path->count = 0;
@@ -32,11 +32,11 @@ void stack_path_of(struct stack_path *path, const struct record *record, unsigne
 		add(path, path->activity, false);
 	if (extras & WITH_OWNER)
 		add(path,
-		    record_text(record, record_has(record, "thread_comm") ? "thread_comm" : "comm"),
+		    record_text(record, record_has(record, F_thread_comm) ? F_thread_comm : F_comm),
 		    false);
 	if (!frames->number)
 		add(path, NO_STACK_NAME, false);
-	else if (first || !record_number(record, "complete"))
+	else if (first || !record_number(record, F_complete))
 		add(path, INCOMPLETE_NAME, false);
 	for (u64 i = first; i < frames->number; i++)
 		add(path, frames->texts[i], i >= first_kernel);

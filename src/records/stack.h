@@ -30,7 +30,7 @@ enum stack_extra {
 
 static inline bool stack_is_running(const struct record *record)
 {
-	return !strcmp(record_text(record, "state"), "running");
+	return !strcmp(record_text(record, F_state), "running");
 }
 
 /* Fills @path. A stack that is incomplete, or has no frames, gets a root that says so. */

@@ -122,13 +122,14 @@ static int keep_histogram(struct histogram *histogram, const struct value *value
 static int keep_histograms(const struct table *table, struct table_row *row,
 			   const struct record *record)
 {
-	const char *caption = record_get(record, table->layout->histograms)->text;
+	const struct layout *layout = table->layout;
+	const char *caption = layout->caption ? record_get(record, layout->caption)->text : NULL;
 
-	row->caption = strdup(caption ? caption : table->layout->title);
+	row->caption = strdup(caption ? caption : layout->title);
 	if (!row->caption ||
-	    (table->powers && keep_histogram(&row->powers, record_get(record, "buckets"), true)))
+	    (table->powers && keep_histogram(&row->powers, record_get(record, F_buckets), true)))
 		return -ENOMEM;
-	return keep_histogram(&row->linear, record_get(record, "linear_buckets"), false);
+	return keep_histogram(&row->linear, record_get(record, F_linear_buckets), false);
 }
 
 static int compare_rows(const void *first, const void *second, void *grouped)
@@ -187,7 +188,7 @@ static void truncate_rows(struct table *table)
 /* Merges the newest row into an older one with the same keys, if there is one. */
 static int merge(struct table *table, struct table_row *row, const struct record *record)
 {
-	const char *const *by = table->layout->merge_by;
+	const enum field_id *by = table->layout->merge_by;
 	u64 first = record_number(record, by[0]);
 	u64 second = by[1] ? record_number(record, by[1]) : 0;
 	struct table_row *older = map_get(&table->merged, first, second);
@@ -217,7 +218,7 @@ int table_add(struct table *table, const struct record *record)
 	if (row_fill(table, row, record) ||
 	    (table->layout->histograms && keep_histograms(table, row, record)))
 		return -ENOMEM;
-	row->depth = record_number(record, "depth");
+	row->depth = record_find(record, F_depth)->number;
 	row->serial = table->all.serial++;
 	table->timeframe_ns = record->timeframe.ns;
 	row_add(table->layout, &table->all, row);
@@ -299,6 +300,7 @@ void table_clear(struct table *table)
 	vec_clear(&table->rows, row_free);
 	map_clear(&table->merged, NULL);
 	*table = (struct table){ .layout = table->declared ? table->declared : table->layout,
+				 .view = table->view,
 				 .top = table->top,
 				 .powers = table->powers,
 				 .wide = table->wide };

@@ -30,7 +30,7 @@ enum column_style {
 
 struct column {
 	const char *heading;
-	const char *field;
+	enum field_id field;
 	enum column_style style;
 	/* If set, makes the cell's text. A wide table prefers `field`, if that is set too. */
 	void (*note)(const struct record *record, char out[NOTE_SIZE]);
@@ -41,21 +41,22 @@ struct column {
 
 struct layout {
 	/* Which records become rows. */
-	const char *type;
+	enum type_id type;
 	enum timeframe_scope scope;
-	const char *with;    /* if set, only those that have this field */
-	const char *without; /* if set, only those that lack this field */
-	const char *nonzero; /* if set, only those in which this field is not 0 */
+	enum field_id with;    /* if set, only those that have this field */
+	enum field_id without; /* if set, only those that lack this field */
+	enum field_id nonzero; /* if set, only those in which this field is not 0 */
 
-	const char *title;	 /* for a table of the summary */
-	const char *merge_by[2]; /* if set, records that agree in these fields share a row */
-	const char *rank_by[3];	 /* the rows with the greatest sum of these come first */
-	const char *also_keep;	 /* if set, the few rows with the most of this are kept too */
-	const char *percent_of;	 /* if set, the field that a row's percentages are of */
-	bool leads;		 /* the table comes before those of all other views */
-	bool grouped;		 /* after ranking, order by the first column */
-	bool whole;		 /* every row is kept, and there is no row of sums */
-	const char *histograms;	 /* if rows have histograms, the field with their caption */
+	const char *title;	   /* for a table of the summary */
+	enum field_id merge_by[2]; /* if set, records that agree in these fields share a row */
+	enum field_id rank_by[3];  /* the rows with the greatest sum of these come first */
+	enum field_id also_keep;   /* if set, the few rows with the most of this are kept too */
+	enum field_id percent_of;  /* if set, the field that a row's percentages are of */
+	bool leads;		   /* the table comes before those of all other views */
+	bool grouped;		   /* after ranking, order by the first column */
+	bool whole;		   /* every row is kept, and there is no row of sums */
+	bool histograms;	   /* each row has them */
+	enum field_id caption;	   /* of a row's histograms; if not set, the title is */
 	struct column columns[TABLE_MAX_COLUMNS]; /* the unused ones have no heading */
 };
 
@@ -85,12 +86,13 @@ struct table_row {
 	struct table_cell *cells;
 };
 
-/* Set the first four members, and zero the rest. */
+/* Set the first five members, and zero the rest. */
 struct table {
 	const struct layout *layout;
-	size_t top;  /* rows to keep; 0 for all */
-	bool powers; /* keep each row's histogram by powers of two */
-	bool wide;   /* the table need not fit a terminal */
+	const struct view *view; /* whose layout it is */
+	size_t top;		 /* rows to keep; 0 for all */
+	bool powers;		 /* keep each row's histogram by powers of two */
+	bool wide;		 /* the table need not fit a terminal */
 	u64 timeframe_ns;
 	struct vec rows;
 	struct table_row other; /* the sum of the rows that were truncated */

@@ -118,7 +118,7 @@ static int decode_value(struct decoded *decoded, enum field_kind kind, json_t *j
 static int refuse(struct decoded *decoded, const char *field, const char *wanted)
 {
 	snprintf(decoded->fault, sizeof(decoded->fault), "\"%s\" of this %s record is not %s",
-		 field, decoded->record.type->name, wanted);
+		 field, type_names[decoded->record.type->id], wanted);
 	return -EINVAL;
 }
 
@@ -149,11 +149,11 @@ int decode_record(struct decoded *decoded, const struct record_type *type, json_
 	decoded->record.time = time;
 	for (size_t i = 0; i < type->field_count; i++) {
 		const struct field *field = &type->fields[i];
-		json_t *json = json_object_get(object, field->name);
+		json_t *json = json_object_get(object, field_names[field->id]);
 		int result = decode_value(decoded, field->kind, json, &decoded->record.values[i]);
 
 		if (result == -EINVAL)
-			return refuse(decoded, field->name, kind_names[field->kind]);
+			return refuse(decoded, field_names[field->id], kind_names[field->kind]);
 		if (result)
 			return result;
 	}

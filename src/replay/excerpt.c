@@ -74,10 +74,10 @@ static s64 offset_of(struct moment moment, u64 started, u64 earliest, s64 otherw
 
 void excerpt_survey(struct excerpt *excerpt, const struct record *record, u64 line)
 {
-	u64 timeframe_ns = record_number(record, "span_ns");
+	u64 timeframe_ns = record_find(record, F_span_ns)->number;
 	s64 middle = (s64)(excerpt->seen_ns + timeframe_ns / 2);
 
-	if (record_is(record, "start")) {
+	if (record_is(record, T_start)) {
 		u64 started = record->time;
 
 		excerpt->from_ns = offset_of(excerpt->from, started,
@@ -86,7 +86,7 @@ void excerpt_survey(struct excerpt *excerpt, const struct record *record, u64 li
 			offset_of(excerpt->to, started, started + (u64)excerpt->from_ns, INT64_MAX);
 		excerpt->after_line = line;
 	}
-	if (!record_is(record, "interval"))
+	if (!record_is(record, T_interval))
 		return;
 	excerpt->seen_ns += timeframe_ns;
 	if (middle < excerpt->from_ns) {
@@ -100,14 +100,14 @@ void excerpt_survey(struct excerpt *excerpt, const struct record *record, u64 li
 
 void excerpt_rebase(const struct excerpt *excerpt, struct record *record)
 {
-	u64 start_ns = record_number(record, "start_ns");
+	u64 start_ns = record_find(record, F_start_ns)->number;
 
-	if (record_is(record, "start"))
+	if (record_is(record, T_start))
 		record->time += excerpt->start_ns;
-	if (record_has(record, "start_ns"))
-		record_set(record, "start_ns", value_number(sat_sub(start_ns, excerpt->start_ns)));
-	if (record_has(record, "wall_ns"))
-		record_set(record, "wall_ns",
-			   value_number(sat_sub(record_number(record, "wall_ns"),
+	if (start_ns)
+		record_set(record, F_start_ns, value_number(sat_sub(start_ns, excerpt->start_ns)));
+	if (record_find(record, F_wall_ns)->number)
+		record_set(record, F_wall_ns,
+			   value_number(sat_sub(record_number(record, F_wall_ns),
 						sat_sub(excerpt->start_ns, start_ns))));
 }

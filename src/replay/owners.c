@@ -39,10 +39,10 @@ static const struct group *group_with_id(const struct owners *owners, u64 id)
 
 void owners_fill_folded(const struct owners *owners, struct record *row)
 {
-	const struct group *group = group_with_id(owners, record_number(row, "proc_id"));
+	const struct group *group = group_with_id(owners, record_find(row, F_proc_id)->number);
 
-	if (group && record_is(row, "cpu"))
-		record_set(row, "folded",
+	if (group && record_is(row, T_cpu))
+		record_set(row, F_folded,
 			   value_number(group->members ? group->members : group->saved_members));
 }
 
@@ -65,14 +65,14 @@ static struct group *group_named(struct owners *owners, const char *comm)
 
 int owners_note_exit(struct owners *owners, const struct record *process)
 {
-	u64 id = record_number(process, "proc_id");
+	u64 id = record_number(process, F_proc_id);
 	struct group *group;
 
 	if (!id)
 		return 0;
 	if (++owners->exited <= KEPT_PROCESSES)
 		return bitset_add(&owners->members, id);
-	group = group_named(owners, record_text(process, "comm"));
+	group = group_named(owners, record_text(process, F_comm));
 	if (!group || bitset_add(&owners->compacted, id))
 		return -ENOMEM;
 	group->members++;
@@ -93,7 +93,7 @@ static int give_to_group(struct owners *owners, const struct record *row, struct
 		group = group_named(owners, comm->text ? comm->text : "-");
 	if (!group)
 		return -ENOMEM;
-	group->saved_members = max_u64(group->saved_members, record_number(row, "folded"));
+	group->saved_members = max_u64(group->saved_members, record_find(row, F_folded)->number);
 	*pid = value_null();
 	*id = value_number(group->id);
 	*comm = value_text(group->name.text);
@@ -102,8 +102,8 @@ static int give_to_group(struct owners *owners, const struct record *row, struct
 
 static void merge_thread(struct record *row, const char *name)
 {
-	record_set(row, "tid", value_null());
-	record_set(row, "thread_comm", value_text(name));
+	record_set(row, F_tid, value_null());
+	record_set(row, F_thread_comm, value_text(name));
 }
 
 /*
@@ -112,9 +112,9 @@ static void merge_thread(struct record *row, const char *name)
  */
 static int assign_thread(struct owners *owners, struct record *row, u64 id)
 {
-	u64 tid = record_number(row, "tid");
+	u64 tid = record_find(row, F_tid)->number;
 
-	if (!tid || tid == record_number(row, "pid") || map_get(&owners->threads, id, tid))
+	if (!tid || tid == record_number(row, F_pid) || map_get(&owners->threads, id, tid))
 		return 0;
 	if (owners->threads.count < owners->thread_limit &&
 	    !bitset_has(&owners->out_of_threads, id))
@@ -128,12 +128,12 @@ static int assign_member(struct owners *owners, struct record *row, struct value
 	u64 id = id_field->number;
 
 	/* An exited group that the live run made joins the group of the same name here. */
-	if (record_has(row, "folded") && bitset_add(&owners->compacted, id))
+	if (record_find(row, F_folded)->state == VALUE_SET && bitset_add(&owners->compacted, id))
 		return -ENOMEM;
 	if (!bitset_has(&owners->compacted, id))
 		return bitset_add(&owners->members, id) ? -ENOMEM : assign_thread(owners, row, id);
-	map_remove(&owners->threads, id, record_number(row, "tid"));
-	if (record_get(row, "tid")->state != VALUE_ABSENT)
+	map_remove(&owners->threads, id, record_find(row, F_tid)->number);
+	if (record_find(row, F_tid)->state != VALUE_ABSENT)
 		merge_thread(row, "(exited)");
 	return give_to_group(owners, row, id_field);
 }

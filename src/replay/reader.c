@@ -175,9 +175,9 @@ int reader_next(struct reader *reader, struct error *error)
 		if (!name)
 			return reader_refuse(reader, error, A_SAVED_RUN,
 					     "not a record, for it has no \"type\"");
-		type = record_type_named(reader->views, name);
+		type = record_type_of(reader->views, type_named(name));
 	}
-	if (!strcmp(type->name, "start") && check_schema(reader, error))
+	if (type->id == T_start && check_schema(reader, error))
 		return -EINVAL;
 	result = decode_record(&reader->decoded, type, reader->object);
 	if (result == -EINVAL)

@@ -10,10 +10,10 @@ static void read_start(struct replay *replay, const struct record *start)
 	const struct view **next = replay->views;
 
 	for (const struct view *const *view = replay->reader.views; *view; view++)
-		if (record_lists(start, "views", (*view)->name))
+		if (record_lists(start, F_views, (*view)->name))
 			*next++ = *view;
-	replay->top = *record_get(start, "top");
-	replay->histograms = record_number(start, "hist");
+	replay->top = *record_get(start, F_top);
+	replay->histograms = record_number(start, F_hist);
 	replay->cut_off = true;
 }
 
@@ -26,7 +26,8 @@ static void survey_owners(struct replay *replay, const struct record *record)
 		if (role == ROLE_LINK || role_names_process(role))
 			replay->last_id = max_u64(replay->last_id, record->values[i].number);
 	}
-	if (record->timeframe.scope == SCOPE_INTERVAL && record_has(record, "tid"))
+	if (record->timeframe.scope == SCOPE_INTERVAL &&
+	    record_find(record, F_tid)->state == VALUE_SET)
 		replay->thread_rows++;
 }
 
@@ -34,18 +35,18 @@ static int survey_record(struct replay *replay, const struct record *record, str
 {
 	const struct reader *reader = &replay->reader;
 
-	if (!replay->last_line && !record_is(record, "start"))
+	if (!replay->last_line && !record_is(record, T_start))
 		return reader_refuse(reader, error, "give the whole file, from its first line",
 				     "a run begins with a start record, and not with %s",
-				     record->type->name);
-	if (replay->last_line && (record_is(record, "start") || !replay->cut_off))
+				     type_names[record->type->id]);
+	if (replay->last_line && (record_is(record, T_start) || !replay->cut_off))
 		return reader_refuse(reader, error, "give each run a file of its own",
 				     replay->cut_off ? "a second run begins" :
 						       "the run has already ended");
 	replay->last_line = reader->line_number;
-	if (record_is(record, "start"))
+	if (record_is(record, T_start))
 		read_start(replay, record);
-	if (record_is(record, "interval")) {
+	if (record_is(record, T_interval)) {
 		replay->intervals++;
 		replay->last_interval_line = reader->line_number;
 		replay->most_thread_rows = max_u64(replay->most_thread_rows, replay->thread_rows);
@@ -54,8 +55,8 @@ static int survey_record(struct replay *replay, const struct record *record, str
 	survey_owners(replay, record);
 	excerpt_survey(&replay->excerpt, record, reader->line_number);
 	replay->quiet |= !replay->intervals &&
-			 (record->timeframe.scope == SCOPE_TOTAL || record_is(record, "end"));
-	replay->cut_off &= !record_is(record, "end");
+			 (record->timeframe.scope == SCOPE_TOTAL || record_is(record, T_end));
+	replay->cut_off &= !record_is(record, T_end);
 	return 0;
 }
 
@@ -134,17 +135,17 @@ static int add_and_put(void *context, struct record *record)
 
 static int put_excerpt(struct excerpt_output *output, struct record *record)
 {
-	if (record_is(record, "start"))
-		output->has_wakeups = record_lists(record, "views", "wakers");
-	if (record_is(record, "process"))
+	if (record_is(record, T_start))
+		output->has_wakeups = record_lists(record, F_views, "wakers");
+	if (record_is(record, T_process))
 		return totals_hold_exit(output->totals, record);
-	if (record_is(record, "wakeup"))
+	if (record_is(record, T_wakeup))
 		return wakeups_hold(&output->wakeups, record);
-	if (record_is(record, "sleep") && output->has_wakeups &&
+	if (record_is(record, T_sleep) && output->has_wakeups &&
 	    wakeups_note_sleep(&output->wakeups, record))
 		return -ENOMEM;
-	if (record_is(record, "interval") &&
-	    (wakeups_release(&output->wakeups, record_number(record, "span_ns"), add_and_put,
+	if (record_is(record, T_interval) &&
+	    (wakeups_release(&output->wakeups, record_number(record, F_span_ns), add_and_put,
 			     output) ||
 	     totals_put_exits(output->totals, output->sink)))
 		return -ENOMEM;
@@ -167,7 +168,7 @@ int replay_render(struct replay *replay, struct sink *sink, u64 *date, struct er
 	       (result = reader_next(reader, error)) > 0) {
 		result = 0;
 		if (excerpt && reader->line_number <= excerpt->after_line &&
-		    !record_is(record, "start"))
+		    !record_is(record, T_start))
 			continue;
 		if (excerpt)
 			excerpt_rebase(excerpt, record);

@@ -21,10 +21,10 @@ static int add_as(struct totals *totals, const struct record_type *type,
 /* A process still running when the file ends gets a `process` record made of its `cpu` rows. */
 static int add_to_process(struct totals *totals, const struct record *row)
 {
-	if (!record_has(row, "proc_id") || record_has(row, "folded") ||
-	    bitset_has(&totals->ended, record_number(row, "proc_id")))
+	if (!record_has(row, F_proc_id) || record_has(row, F_folded) ||
+	    bitset_has(&totals->ended, record_number(row, F_proc_id)))
 		return 0;
-	return add_as(totals, record_type_named(totals->views, "process"), row);
+	return add_as(totals, record_type_of(totals->views, T_process), row);
 }
 
 /* Drops a rebuilt `process` record once the real one has been read, and moves compacted rows. */
@@ -32,7 +32,7 @@ static int decide(void *context, struct record *sum)
 {
 	struct totals *totals = context;
 
-	if (record_is(sum, "process") && bitset_has(&totals->ended, record_number(sum, "proc_id")))
+	if (record_is(sum, T_process) && bitset_has(&totals->ended, record_number(sum, F_proc_id)))
 		return REVISION_DROP;
 	if (!sum->type->scoped || !owners_any_compacted(&totals->owners, sum))
 		return REVISION_KEEP;
@@ -49,7 +49,7 @@ static int compact(struct totals *totals)
 
 static int end_process(struct totals *totals, const struct record *process)
 {
-	if (bitset_add(&totals->ended, record_number(process, "proc_id")))
+	if (bitset_add(&totals->ended, record_number(process, F_proc_id)))
 		return -ENOMEM;
 	/* This process exited after the last whole interval, so no exited group may count it. */
 	if (totals->intervals_over)
@@ -65,11 +65,11 @@ int totals_add(struct totals *totals, const struct record *record)
 {
 	struct record row = *record;
 
-	if (record_is(record, "cpu") && add_to_process(totals, record))
+	if (record_is(record, T_cpu) && add_to_process(totals, record))
 		return -ENOMEM;
-	if (record_is(record, "interval") || record_is(record, "start"))
+	if (record_is(record, T_interval) || record_is(record, T_start))
 		return add_as(totals, &end_type, record);
-	if (record_is(record, "process"))
+	if (record_is(record, T_process))
 		return end_process(totals, record);
 	if (record->type->momentary)
 		return 0;
@@ -85,7 +85,7 @@ int totals_hold_exit(struct totals *totals, const struct record *process)
 
 int totals_put_exits(struct totals *totals, struct sink *sink)
 {
-	const struct record_type *type = record_type_named(totals->views, "process");
+	const struct record_type *type = record_type_of(totals->views, T_process);
 	struct record process;
 	int result = 0;
 
@@ -126,11 +126,11 @@ int totals_put(struct totals *totals, struct sink *sink)
 		return -ENOMEM;
 	if (!aggregator_find(&totals->sums, &end))
 		return 0;
-	record_field(&end, "span_ns")->state = VALUE_SET; /* to 0, if there was no interval */
-	record_set(&end, totals->cut_off ? "cut_off" : "excerpt", value_number(true));
+	record_field(&end, F_span_ns)->state = VALUE_SET; /* to 0, if there was no interval */
+	record_set(&end, totals->cut_off ? F_cut_off : F_excerpt, value_number(true));
 	for (const struct view *const *view = totals->views; *view; view++)
 		for (const struct record_type *const *type = (*view)->types; *type; type++)
-			put_sums(totals, *type, record_number(&end, "span_ns"), sink);
+			put_sums(totals, *type, record_number(&end, F_span_ns), sink);
 	sink->put(sink, &end);
 	return 0;
 }

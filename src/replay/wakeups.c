@@ -21,9 +21,9 @@ struct held_wakeup {
  */
 static struct account *account_of(struct wakeup_cutter *cutter, const struct record *record)
 {
-	u64 owner = record_number(record, "proc_id") << 32 | record_number(record, "tid");
-	u64 kind = map_key_of(map_key_of(0, record_text(record, "reason")),
-			      record_text(record, "syscall"));
+	u64 owner = record_number(record, F_proc_id) << 32 | record_number(record, F_tid);
+	u64 kind = map_key_of(map_key_of(0, record_text(record, F_reason)),
+			      record_text(record, F_syscall));
 
 	if (cutter->past_first)
 		return map_get(&cutter->accounts, owner, kind);
@@ -35,7 +35,7 @@ int wakeups_note_sleep(struct wakeup_cutter *cutter, const struct record *sleep)
 	struct account *account = account_of(cutter, sleep);
 
 	if (account)
-		account->slept_ns += record_number(sleep, "sleep_ns");
+		account->slept_ns += record_number(sleep, F_sleep_ns);
 	return account || cutter->past_first ? 0 : -ENOMEM;
 }
 
@@ -49,14 +49,14 @@ int wakeups_hold(struct wakeup_cutter *cutter, const struct record *wakeup)
 static void cut(struct held_wakeup *held, u64 ns)
 {
 	struct record *record = &held->record;
-	u64 whole_ns = record_number(record, "sleep_ns"), left_ns = sat_sub(whole_ns, ns);
+	u64 whole_ns = record_number(record, F_sleep_ns), left_ns = sat_sub(whole_ns, ns);
 
 	held->account->woken_ns -= whole_ns - left_ns;
-	record_set(record, "sleep_ns", value_number(left_ns));
-	if (record_has(record, "idle_ns"))
+	record_set(record, F_sleep_ns, value_number(left_ns));
+	if (record_has(record, F_idle_ns))
 		record_set(
-			record, "idle_ns",
-			value_number(mul_div(record_number(record, "idle_ns"), left_ns, whole_ns)));
+			record, F_idle_ns,
+			value_number(mul_div(record_number(record, F_idle_ns), left_ns, whole_ns)));
 }
 
 /* No sleep is longer than the excerpt so far. */
@@ -67,8 +67,8 @@ static int list_held(struct wakeup_cutter *cutter, struct vec *list)
 	for (size_t cursor = 0;
 	     aggregator_next(&cutter->held, cutter->latest.type, &cursor, &record);) {
 		struct held_wakeup *held = vec_push_new(list, sizeof(*held));
-		u64 ns = record_number(&record, "sleep_ns"),
-		    count = record_number(&record, "count");
+		u64 ns = record_number(&record, F_sleep_ns),
+		    count = record_number(&record, F_count);
 
 		if (!held)
 			return -ENOMEM;

@@ -26,7 +26,7 @@ static void break_report(struct output *output, struct report *report, int cause
 static void put_analysed(struct sink *sink, struct record *record)
 {
 	struct output *output = container_of(sink, struct output, analysed);
-	bool interval = record_is(record, "interval");
+	bool interval = record_is(record, T_interval);
 	struct report *report;
 
 	/* A saved run has microseconds, and its replay must give the same output. */
@@ -34,7 +34,7 @@ static void put_analysed(struct sink *sink, struct record *record)
 	vec_for_each(report, output->reports) {
 		if (report->broken)
 			continue;
-		report->stale |= interval || record_is(record, "start") || record_is(record, "end");
+		report->stale |= interval || record_is(record, T_start) || record_is(record, T_end);
 		if (report->ops->put(report, record))
 			break_report(output, report, ENOMEM);
 		else if (report->file && ferror(report->file))
@@ -48,7 +48,7 @@ static void put(struct sink *sink, struct record *record)
 	struct error error;
 
 	if (output->quiet && (record->type->log || record->timeframe.scope == SCOPE_INTERVAL ||
-			      record_is(record, "interval")))
+			      record_is(record, T_interval)))
 		return;
 	if (presenters_put(&output->analysers, record)) {
 		error_no_memory(&error);

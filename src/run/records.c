@@ -52,29 +52,29 @@ void put_start(const struct run *run, struct sink *sink)
 	for (; run->views[count]; count++)
 		views[count] = run->views[count]->name;
 	uname(&system);
-	record_set(&record, "schema", value_number(SCHEMA_VERSION));
-	record_set(&record, "version", value_text(PROCSTAT_VERSION));
-	record_set(&record, "backend", value_text(run->source->ops->name));
-	record_set(&record, "hrtimer_source", value_text(run->source->hrtimer));
-	record_set(&record, "kernel", value_text(system.release));
-	record_set(&record, "cpus", value_number((u64)sysconf(_SC_NPROCESSORS_ONLN)));
-	record_set(&record, "target", value_text(run->target->typed));
-	record_set(&record, "target_kind", value_text(target_kind_name(run->target)));
-	record_set(&record, "processes", value_number(run->ledger.processes.members.count));
-	record_set(&record, "interval_ns", value_number(run->interval_ns));
-	record_set(&record, "views", value_list(views, count));
-	record_set(&record, "unmeasured", list_unmeasured(&run->ledger));
-	record_set(&record, "top", value_number(run->top));
-	record_set(&record, "hist", value_number(run->histograms));
-	record_set(&record, "host", value_text(system.nodename));
-	record_set(&record, "target_args",
+	record_set(&record, F_schema, value_number(SCHEMA_VERSION));
+	record_set(&record, F_version, value_text(PROCSTAT_VERSION));
+	record_set(&record, F_backend, value_text(run->source->ops->name));
+	record_set(&record, F_hrtimer_source, value_text(run->source->hrtimer));
+	record_set(&record, F_kernel, value_text(system.release));
+	record_set(&record, F_cpus, value_number((u64)sysconf(_SC_NPROCESSORS_ONLN)));
+	record_set(&record, F_target, value_text(run->target->typed));
+	record_set(&record, F_target_kind, value_text(target_kind_name(run->target)));
+	record_set(&record, F_processes, value_number(run->ledger.processes.members.count));
+	record_set(&record, F_interval_ns, value_number(run->interval_ns));
+	record_set(&record, F_views, value_list(views, count));
+	record_set(&record, F_unmeasured, list_unmeasured(&run->ledger));
+	record_set(&record, F_top, value_number(run->top));
+	record_set(&record, F_hist, value_number(run->histograms));
+	record_set(&record, F_host, value_text(system.nodename));
+	record_set(&record, F_target_args,
 		   value_list((const char *const *)args->items, args->count));
-	record_set(&record, "target_quoted", value_text(run->target->quoted));
+	record_set(&record, F_target_quoted, value_text(run->target->quoted));
 	if (run->ledger.clock_lacks_irqs)
-		record_set(&record, "irq_time_accounting", value_number(true));
+		record_set(&record, F_irq_time_accounting, value_number(true));
 	if (config_has_view(run->config, VIEW_SLOW)) {
 		list_slow_args(&run->config->settings, &slow_args, length);
-		record_set(&record, "slow_args",
+		record_set(&record, F_slow_args,
 			   value_list((const char *const *)slow_args.items, slow_args.count));
 	}
 	sink->put(sink, &record);
@@ -108,10 +108,10 @@ void put_close(const struct run *run, struct timeframe timeframe, const struct l
 		if (names[count])
 			count++;
 	}
-	record_set(&record, "span_ns", value_number(timeframe.ns));
-	record_set(&record, "lost", value_counts(names, counts, count));
-	record_set(&record, "oncpu_ns", value_number(target_oncpu_ns(&run->ledger, end)));
-	record_set(&record, "unseen_ns", value_number(lost->unseen_ns));
-	record_set(&record, "overhead_ns", probing_cost(&run->config->plan, &run->ledger, end));
+	record_set(&record, F_span_ns, value_number(timeframe.ns));
+	record_set(&record, F_lost, value_counts(names, counts, count));
+	record_set(&record, F_oncpu_ns, value_number(target_oncpu_ns(&run->ledger, end)));
+	record_set(&record, F_unseen_ns, value_number(lost->unseen_ns));
+	record_set(&record, F_overhead_ns, probing_cost(&run->config->plan, &run->ledger, end));
 	sink->put(sink, &record);
 }

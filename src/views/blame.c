@@ -8,11 +8,11 @@
 
 static const struct field fields[] = {
 	WHO_FIELDS,
-	PROCESS_FIELDS("by_pid", "by_id", "by_comm", ROLE_OTHER_PROCESS),
-	SUM_FIELD("wait_ns"),
+	PROCESS_FIELDS(F_by_pid, F_by_id, F_by_comm, ROLE_OTHER_PROCESS),
+	SUM_FIELD(F_wait_ns),
 };
 
-static const struct record_type type = RECORD_TYPE("blame", fields, .scoped = true);
+static const struct record_type type = RECORD_TYPE(T_blame, fields, .scoped = true);
 
 static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
@@ -30,10 +30,10 @@ static int put_records(const struct view_context *context, struct timeframe time
 		struct record record = { &type, .timeframe = timeframe };
 
 		fill_who(&record, entry->key.process, NULL);
-		record_set(&record, "by_pid", value_if(idle || holder->who.pid, holder->who.pid));
-		record_set(&record, "by_id", value_if(!nobody, holder->id));
-		record_set(&record, "by_comm", value_text(nobody ? nobody : holder->comm.text));
-		record_set(&record, "wait_ns", value_number(*entry_sums(entry, total)));
+		record_set(&record, F_by_pid, value_if(idle || holder->who.pid, holder->who.pid));
+		record_set(&record, F_by_id, value_if(!nobody, holder->id));
+		record_set(&record, F_by_comm, value_text(nobody ? nobody : holder->comm.text));
+		record_set(&record, F_wait_ns, value_number(*entry_sums(entry, total)));
 		context->sink->put(context->sink, &record);
 	}
 	return 0;
@@ -73,20 +73,20 @@ static void forget(void *context)
 
 static int remember(struct presenter_state *state, const struct record *record)
 {
-	struct waiter *waiter = map_find_or_add(&state->by_id, record_number(record, "proc_id"), 0,
+	struct waiter *waiter = map_find_or_add(&state->by_id, record_number(record, F_proc_id), 0,
 						&state->waiters, sizeof(*waiter));
-	union comm name = comm_of(record_text(record, "by_comm"));
+	union comm name = comm_of(record_text(record, F_by_comm));
 	struct named_holder *holder =
 		waiter ? breakdown_add(&waiter->holders, name.text,
-				       record_number(record, "wait_ns"), sizeof(*holder)) :
+				       record_number(record, F_wait_ns), sizeof(*holder)) :
 			 NULL;
 
 	if (!holder)
 		return -ENOMEM;
 	process_label(waiter->label, record);
-	holder->pid = record_number(record, "by_pid");
+	holder->pid = record_number(record, F_by_pid);
 	holder->processes++;
-	holder->or_more |= !record_has(record, "by_pid");
+	holder->or_more |= !record_has(record, F_by_pid);
 	return 0;
 }
 
@@ -111,7 +111,7 @@ static void tell_one(const struct presenter_context *context, enum timeframe_sco
 
 	vec_for_each(holder, &waiter->holders.parts)
 		complete_name(holder);
-	put_remark(context, "waiter", scope, "%s waited %s behind%s", waiter->label,
+	put_remark(context, T_remark, scope, "%s waited %s behind%s", waiter->label,
 		   duration_format(length, waiter->holders.ns),
 		   breakdown_say(holders, &waiter->holders, MOST_PARTS_SAID));
 }
@@ -123,7 +123,7 @@ static void tell(const struct presenter_context *context, enum timeframe_scope s
 	vec_sort_by(waiters, struct waiter, holders.ns, vec_descending);
 	for (size_t i = 0; i < waiters->count; i++) {
 		if (context->top && i == context->top) {
-			put_remark(context, "waiter", scope,
+			put_remark(context, T_remark, scope,
 				   "and %zu more that waited less; --top 0 shows all",
 				   waiters->count - i);
 			break;
@@ -135,22 +135,22 @@ static void tell(const struct presenter_context *context, enum timeframe_scope s
 
 static int gather(const struct presenter_context *context, const struct record *record)
 {
-	if (record_is(record, "interval"))
+	if (record_is(record, T_interval))
 		tell(context, SCOPE_INTERVAL);
-	if (record_is(record, "end"))
+	if (record_is(record, T_end))
 		tell(context, SCOPE_TOTAL);
-	return record_is(record, "blame") ? remember(context->state, record) : 0;
+	return record_is(record, T_blame) ? remember(context->state, record) : 0;
 }
 
 static const struct layout layouts[] = {
-	REMARKS("waiter", SCOPE_INTERVAL, NULL),
-	REMARKS("waiter", SCOPE_TOTAL, "Who held the CPU"),
+	REMARKS(T_remark, SCOPE_INTERVAL, NULL),
+	REMARKS(T_remark, SCOPE_TOTAL, "Who held the CPU"),
 };
 
 // clang-format off
 static const struct metric metrics[] = {
-	{ "blame_seconds_total", "blame", "wait_ns", "Time waiting for a CPU that by_comm held.",
-	  { COMM_LABEL, { "by_comm", "by_comm", LABEL_COMM } } },
+	{ "blame_seconds_total", T_blame, F_wait_ns, "Time waiting for a CPU that by_comm held.",
+	  { COMM_LABEL, { "by_comm", F_by_comm, LABEL_COMM } } },
 	{ 0 },
 };
 

@@ -10,40 +10,40 @@
 
 // clang-format off
 #define SLEEPER_FIELDS \
-	KIND_FIELDS, NAME_FIELD("wchan"), { "for_ns", FIELD_NUMBER, ROLE_MIN }, \
-	{ "idle", FIELD_FLAG, ROLE_KEY }, NAME_FIELD("object")
+	KIND_FIELDS, NAME_FIELD(F_wchan), { F_for_ns, FIELD_NUMBER, ROLE_MIN }, \
+	{ F_idle, FIELD_FLAG, ROLE_KEY }, NAME_FIELD(F_object)
 // clang-format on
 
 static const struct field blocked_fields[] = { OWNER_FIELDS,
 					       SLEEPER_FIELDS,
-					       { "awaits_turn", FIELD_FLAG, ROLE_KEY } };
-static const struct field asleep_fields[] = { WHO_FIELDS, SUM_FIELD("threads"), SLEEPER_FIELDS };
+					       { F_awaits_turn, FIELD_FLAG, ROLE_KEY } };
+static const struct field asleep_fields[] = { WHO_FIELDS, SUM_FIELD(F_threads), SLEEPER_FIELDS };
 
 /* A table's row, for like threads of all the processes of one name. */
 static const struct field row_fields[] = {
-	NAME_FIELD("comm"),
-	SUM_FIELD("threads"),
-	{ "pid", FIELD_NUMBER, ROLE_MIN },
-	{ "last_pid", FIELD_NUMBER, ROLE_MAX },
-	{ "rank", FIELD_NUMBER },
+	NAME_FIELD(F_comm),
+	SUM_FIELD(F_threads),
+	{ F_pid, FIELD_NUMBER, ROLE_MIN },
+	{ F_last_pid, FIELD_NUMBER, ROLE_MAX },
+	{ F_rank, FIELD_NUMBER },
 	SLEEPER_FIELDS,
 };
 
-static const struct record_type blocked_type = RECORD_TYPE("blocked", blocked_fields);
+static const struct record_type blocked_type = RECORD_TYPE(T_blocked, blocked_fields);
 static const struct record_type asleep_type =
-	RECORD_TYPE("asleep", asleep_fields, .scoped = true, .momentary = true);
-static const struct record_type row_type = RECORD_TYPE("blocked_row", row_fields);
+	RECORD_TYPE(T_asleep, asleep_fields, .scoped = true, .momentary = true);
+static const struct record_type row_type = RECORD_TYPE(T_row, row_fields);
 
 static void fill_sleeper(struct record *record, const struct view_context *context,
 			 const struct sleeper *sleeper, struct syscall_name *call)
 {
 	fill_who(record, sleeper->process, NULL);
 	fill_kind(record, sleeper->kind, call);
-	record_set(record, "wchan", value_text(*sleeper->wchan ? sleeper->wchan : NULL));
-	record_set(record, "for_ns", value_number(sleeper->for_ns));
-	record_set(record, "idle", value_if(sleeper->kind, !!(sleeper->kind & KIND_IDLE)));
+	record_set(record, F_wchan, value_text(*sleeper->wchan ? sleeper->wchan : NULL));
+	record_set(record, F_for_ns, value_number(sleeper->for_ns));
+	record_set(record, F_idle, value_if(sleeper->kind, !!(sleeper->kind & KIND_IDLE)));
 	if (config_has_view(context->config, VIEW_WAKERS))
-		record_set(record, "object",
+		record_set(record, F_object,
 			   value_text(ledger_object(context->ledger, sleeper->object)));
 }
 
@@ -58,9 +58,9 @@ static void put_each(const struct view_context *context)
 		if (!sleeper->asleep)
 			continue;
 		fill_sleeper(&record, context, sleeper, &call);
-		record_set(&record, "tid", value_id(sleeper->tid));
-		record_set(&record, "thread_comm", value_text(sleeper->comm.text));
-		record_set(&record, "awaits_turn",
+		record_set(&record, F_tid, value_id(sleeper->tid));
+		record_set(&record, F_thread_comm, value_text(sleeper->comm.text));
+		record_set(&record, F_awaits_turn,
 			   value_if(sleeper->owner_known, sleeper->awaits_turn));
 		context->sink->put(context->sink, &record);
 	}
@@ -86,7 +86,7 @@ static int group(const struct view_context *context, struct aggregator *groups)
 			first.for_ns = min_u64(first.for_ns,
 					       ((const struct sleeper *)all->items[end])->for_ns);
 		fill_sleeper(&record, context, &first, &call);
-		record_set(&record, "threads", value_number(end - at));
+		record_set(&record, F_threads, value_number(end - at));
 		if (first.asleep && aggregator_add(groups, &record))
 			return -ENOMEM;
 	}
@@ -117,12 +117,12 @@ static void put_rows(const struct presenter_context *context, enum timeframe_sco
 	struct record row;
 
 	for (size_t cursor = 0; aggregator_next(context->state, &row_type, &cursor, &row);) {
-		u64 rank = record_number(&row, "threads") +
-			   (record_number(&row, "idle") ? 0 : 1ULL << 32);
+		u64 rank = record_number(&row, F_threads) +
+			   (record_number(&row, F_idle) ? 0 : 1ULL << 32);
 
-		if (record_number(&row, "pid") != record_number(&row, "last_pid"))
-			record_set(&row, "pid", value_null());
-		record_set(&row, "rank", value_number(rank));
+		if (record_number(&row, F_pid) != record_number(&row, F_last_pid))
+			record_set(&row, F_pid, value_null());
+		record_set(&row, F_rank, value_number(rank));
 		row.timeframe.scope = scope;
 		context->sink->put(context->sink, &row);
 	}
@@ -133,16 +133,16 @@ static int present(const struct presenter_context *context, const struct record 
 {
 	struct record row;
 
-	if (record_is(record, "interval"))
+	if (record_is(record, T_interval))
 		put_rows(context, SCOPE_INTERVAL);
-	if (record_is(record, "end"))
+	if (record_is(record, T_end))
 		put_rows(context, SCOPE_TOTAL);
 	if (record->type != &blocked_type && record->type != &asleep_type)
 		return 0;
 	row = record_as(&row_type, record);
-	record_set(&row, "last_pid", *record_get(record, "pid"));
+	record_set(&row, F_last_pid, *record_get(record, F_pid));
 	if (record->type == &blocked_type)
-		record_set(&row, "threads", value_number(1));
+		record_set(&row, F_threads, value_number(1));
 	return aggregator_add(context->state, &row);
 }
 
@@ -154,29 +154,29 @@ static void release(void *state)
 static void reason_note(const struct record *record, char out[NOTE_SIZE])
 {
 	bool parked =
-		record_number(record, "idle") && !strcmp(record_text(record, "reason"), "lock");
+		record_number(record, F_idle) && !strcmp(record_text(record, F_reason), "lock");
 
-	snprintf(out, NOTE_SIZE, "%s", parked ? "parked" : record_text(record, "reason"));
+	snprintf(out, NOTE_SIZE, "%s", parked ? "parked" : record_text(record, F_reason));
 }
 
 // clang-format off
 #define BLOCKED_LAYOUT(layout_scope, heading, condition, last_heading, last_field) { \
-	.type = "blocked_row", .scope = (layout_scope), .title = (heading), .condition = "object", \
-	.rank_by = { "rank" }, \
+	.type = T_row, .scope = (layout_scope), .title = (heading), .condition = F_object, \
+	.rank_by = { F_rank }, \
 	.columns = { \
-		{ "PID", "pid", COLUMN_ID }, { "COMM", "comm", COLUMN_NAME }, \
-		{ "THREADS", "threads", COLUMN_COUNT }, { "FOR", "for_ns", COLUMN_LENGTH }, \
-		{ "REASON", NULL, COLUMN_NOTE, reason_note }, { "SYSCALL", "syscall", COLUMN_NOTE }, \
+		{ "PID", F_pid, COLUMN_ID }, { "COMM", F_comm, COLUMN_NAME }, \
+		{ "THREADS", F_threads, COLUMN_COUNT }, { "FOR", F_for_ns, COLUMN_LENGTH }, \
+		{ "REASON", F_NONE, COLUMN_NOTE, reason_note }, { "SYSCALL", F_syscall, COLUMN_NOTE }, \
 		{ last_heading, last_field, COLUMN_TAIL }, \
 	}, \
 }
 
 /* With --wakers, the object takes the place of the kernel function. */
 static const struct layout layouts[] = {
-	BLOCKED_LAYOUT(SCOPE_INTERVAL, NULL, without, "WCHAN", "wchan"),
-	BLOCKED_LAYOUT(SCOPE_INTERVAL, NULL, with, "OBJECT", "object"),
-	BLOCKED_LAYOUT(SCOPE_TOTAL, "Asleep at the end", without, "WCHAN", "wchan"),
-	BLOCKED_LAYOUT(SCOPE_TOTAL, "Asleep at the end", with, "OBJECT", "object"),
+	BLOCKED_LAYOUT(SCOPE_INTERVAL, NULL, without, "WCHAN", F_wchan),
+	BLOCKED_LAYOUT(SCOPE_INTERVAL, NULL, with, "OBJECT", F_object),
+	BLOCKED_LAYOUT(SCOPE_TOTAL, "Asleep at the end", without, "WCHAN", F_wchan),
+	BLOCKED_LAYOUT(SCOPE_TOTAL, "Asleep at the end", with, "OBJECT", F_object),
 };
 // clang-format on
 

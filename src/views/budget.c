@@ -6,23 +6,23 @@
 
 static const struct field fields[] = {
 	OWNER_FIELDS,
-	SUM_FIELD("thread_ns"),
-	SUM_FIELD("oncpu_ns"),
-	SUM_FIELD("wait_ns"),
-	SUM_FIELD("throttled_ns"),
-	SUM_FIELD("steal_ns"),
-	SUM_FIELD("sleep_ns"),
-	SUM_FIELD("user_ns"),
-	SUM_FIELD("system_ns"),
-	SUM_FIELD("minor_faults"),
-	SUM_FIELD("major_faults"),
-	{ "wait_max_ns", FIELD_NUMBER, ROLE_MAX },
+	SUM_FIELD(F_thread_ns),
+	SUM_FIELD(F_oncpu_ns),
+	SUM_FIELD(F_wait_ns),
+	SUM_FIELD(F_throttled_ns),
+	SUM_FIELD(F_steal_ns),
+	SUM_FIELD(F_sleep_ns),
+	SUM_FIELD(F_user_ns),
+	SUM_FIELD(F_system_ns),
+	SUM_FIELD(F_minor_faults),
+	SUM_FIELD(F_major_faults),
+	{ F_wait_max_ns, FIELD_NUMBER, ROLE_MAX },
 };
 
 static const struct field wait_fields[] = { DISTRIBUTION_FIELDS };
 
-static const struct record_type type = RECORD_TYPE("budget", fields, .scoped = true);
-static const struct record_type wait_type = RECORD_TYPE("wait", wait_fields, .scoped = true);
+static const struct record_type type = RECORD_TYPE(T_budget, fields, .scoped = true);
+static const struct record_type wait_type = RECORD_TYPE(T_wait, wait_fields, .scoped = true);
 
 /* One owner's figures, which three views' aggregates hold. */
 struct owned {
@@ -87,19 +87,19 @@ static void put_budget(const struct view_context *context, struct timeframe time
 	if (!ledger->traced && !usual[BUDGET_THREAD_NS] && !owned->oncpu_ns && !owned->wait_ns)
 		return;
 	fill_owner(&record, context, &owned->key);
-	record_set(&record, "thread_ns", value_number(usual[BUDGET_THREAD_NS]));
-	record_set(&record, "oncpu_ns", value_number(owned->oncpu_ns));
-	record_set(&record, "wait_ns", value_number(wait_ns > 0 ? (u64)wait_ns : 0));
-	record_set(&record, "throttled_ns",
+	record_set(&record, F_thread_ns, value_number(usual[BUDGET_THREAD_NS]));
+	record_set(&record, F_oncpu_ns, value_number(owned->oncpu_ns));
+	record_set(&record, F_wait_ns, value_number(wait_ns > 0 ? (u64)wait_ns : 0));
+	record_set(&record, F_throttled_ns,
 		   value_if(ledger->has_quotas, rare[BUDGET_THROTTLED_NS]));
-	record_set(&record, "steal_ns", value_if(ledger->has_steal, rare[BUDGET_STEAL_NS]));
-	record_set(&record, "sleep_ns", value_number(owned->sleep_ns));
-	record_set(&record, "user_ns", value_if(ledger->has_usage, split[BUDGET_USER_NS]));
-	record_set(&record, "system_ns", value_if(ledger->has_usage, split[BUDGET_SYSTEM_NS]));
-	record_set(&record, "minor_faults",
+	record_set(&record, F_steal_ns, value_if(ledger->has_steal, rare[BUDGET_STEAL_NS]));
+	record_set(&record, F_sleep_ns, value_number(owned->sleep_ns));
+	record_set(&record, F_user_ns, value_if(ledger->has_usage, split[BUDGET_USER_NS]));
+	record_set(&record, F_system_ns, value_if(ledger->has_usage, split[BUDGET_SYSTEM_NS]));
+	record_set(&record, F_minor_faults,
 		   value_if(ledger->has_usage, usual[BUDGET_MINOR_FAULTS]));
-	record_set(&record, "major_faults", value_if(ledger->has_usage, rare[BUDGET_MAJOR_FAULTS]));
-	record_set(&record, "wait_max_ns", value_if(ledger->traced, owned->longest_wait_ns));
+	record_set(&record, F_major_faults, value_if(ledger->has_usage, rare[BUDGET_MAJOR_FAULTS]));
+	record_set(&record, F_wait_max_ns, value_if(ledger->traced, owned->longest_wait_ns));
 	context->sink->put(context->sink, &record);
 }
 
@@ -133,53 +133,53 @@ static int put_records(const struct view_context *context, struct timeframe time
 // clang-format off
 #define ITEM_COLUMN(heading, item) { heading, item, COLUMN_PERCENT, .optional = true }
 #define ITEM_COLUMNS \
-	{ "TIME", "thread_ns", COLUMN_TIME }, \
-	ITEM_COLUMN("USER", "user"), ITEM_COLUMN("SYS", "system"), ITEM_COLUMN("ONCPU", "running"), \
-	ITEM_COLUMN("STEAL", "steal"), ITEM_COLUMN("WAIT", "waiting"), \
-	ITEM_COLUMN("THROTTLE", "throttled"), ITEM_COLUMN("LOCK", "lock"), \
-	ITEM_COLUMN("DISK", "disk"), ITEM_COLUMN("FAULT", "fault"), ITEM_COLUMN("IO", "io"), \
-	ITEM_COLUMN("STOP", "stopped"), ITEM_COLUMN("OTHER", "other"), \
-	ITEM_COLUMN("ASLEEP", "asleep"), ITEM_COLUMN("PARKED", "parked"), ITEM_COLUMN("IDLE", "idle")
+	{ "TIME", F_thread_ns, COLUMN_TIME }, \
+	ITEM_COLUMN("USER", F_user), ITEM_COLUMN("SYS", F_system), ITEM_COLUMN("ONCPU", F_running), \
+	ITEM_COLUMN("STEAL", F_steal), ITEM_COLUMN("WAIT", F_waiting), \
+	ITEM_COLUMN("THROTTLE", F_throttled), ITEM_COLUMN("LOCK", F_lock), \
+	ITEM_COLUMN("DISK", F_disk), ITEM_COLUMN("FAULT", F_fault), ITEM_COLUMN("IO", F_io), \
+	ITEM_COLUMN("STOP", F_stopped), ITEM_COLUMN("OTHER", F_other), \
+	ITEM_COLUMN("ASLEEP", F_asleep), ITEM_COLUMN("PARKED", F_parked), ITEM_COLUMN("IDLE", F_idle)
 
 static const struct layout layouts[] = {
-	REMARKS(BUDGET_LINE, SCOPE_INTERVAL, NULL),
+	REMARKS(T_remark, SCOPE_INTERVAL, NULL),
 	{
-		.type = BUDGET_ROW, .scope = SCOPE_TOTAL, .without = "tid", .leads = true,
+		.type = T_row, .scope = SCOPE_TOTAL, .without = F_tid, .leads = true,
 		.title = "Where the time went, in % of thread time",
-		.rank_by = { "busy_ns" }, .percent_of = "thread_ns",
-		.columns = { { "PID", "pid", COLUMN_ID }, { "COMM", "name", COLUMN_NAME }, ITEM_COLUMNS },
+		.rank_by = { F_busy_ns }, .percent_of = F_thread_ns,
+		.columns = { { "PID", F_pid, COLUMN_ID }, { "COMM", F_name, COLUMN_NAME }, ITEM_COLUMNS },
 	}, {
-		.type = BUDGET_ROW, .scope = SCOPE_TOTAL, .with = "tid", .leads = true,
+		.type = T_row, .scope = SCOPE_TOTAL, .with = F_tid, .leads = true,
 		.title = "Where the time went, in % of thread time",
-		.rank_by = { "busy_ns" }, .percent_of = "thread_ns",
+		.rank_by = { F_busy_ns }, .percent_of = F_thread_ns,
 		.columns = {
-			{ "PID", "pid", COLUMN_ID }, { "TID", "tid", COLUMN_ID },
-			{ "THREAD", "name", COLUMN_NAME }, ITEM_COLUMNS,
+			{ "PID", F_pid, COLUMN_ID }, { "TID", F_tid, COLUMN_ID },
+			{ "THREAD", F_name, COLUMN_NAME }, ITEM_COLUMNS,
 		},
 	}, {
-		.type = "wait", .scope = SCOPE_TOTAL, .title = "Waits for a CPU", .histograms = "name",
+		.type = T_wait, .scope = SCOPE_TOTAL, .title = "Waits for a CPU", .histograms = true,
 		.columns = {
-			{ "WAITS", "count", COLUMN_COUNT }, { "MEAN", "mean_ns", COLUMN_LENGTH },
-			{ "P50", "p50_ns", COLUMN_LENGTH }, { "P90", "p90_ns", COLUMN_LENGTH },
-			{ "P99", "p99_ns", COLUMN_LENGTH }, { "MAX", "max_ns", COLUMN_LENGTH },
+			{ "WAITS", F_count, COLUMN_COUNT }, { "MEAN", F_mean_ns, COLUMN_LENGTH },
+			{ "P50", F_p50_ns, COLUMN_LENGTH }, { "P90", F_p90_ns, COLUMN_LENGTH },
+			{ "P99", F_p99_ns, COLUMN_LENGTH }, { "MAX", F_max_ns, COLUMN_LENGTH },
 		},
 	},
 };
 
 static const struct metric metrics[] = {
-	{ "thread_seconds_total", "budget", "thread_ns",
+	{ "thread_seconds_total", T_budget, F_thread_ns,
 	  "How long threads have lived, added up.", { COMM_LABEL } },
-	{ "user_seconds_total", "budget", "user_ns", "The kernel's user time.", { COMM_LABEL } },
-	{ "system_seconds_total", "budget", "system_ns", "The kernel's system time.", { COMM_LABEL } },
-	{ "throttled_seconds_total", "budget", "throttled_ns",
+	{ "user_seconds_total", T_budget, F_user_ns, "The kernel's user time.", { COMM_LABEL } },
+	{ "system_seconds_total", T_budget, F_system_ns, "The kernel's system time.", { COMM_LABEL } },
+	{ "throttled_seconds_total", T_budget, F_throttled_ns,
 	  "Wait time during which a CPU quota was used up.", { COMM_LABEL } },
-	{ "steal_seconds_total", "budget", "steal_ns",
+	{ "steal_seconds_total", T_budget, F_steal_ns,
 	  "On-CPU time that the hypervisor took.", { COMM_LABEL } },
-	{ "minor_faults_total", "budget", "minor_faults",
+	{ "minor_faults_total", T_budget, F_minor_faults,
 	  "Page faults that needed no I/O.", { COMM_LABEL } },
-	{ "major_faults_total", "budget", "major_faults",
+	{ "major_faults_total", T_budget, F_major_faults,
 	  "Page faults that needed I/O.", { COMM_LABEL } },
-	{ "wait_duration_seconds", "wait", "buckets", "Waits for a CPU." },
+	{ "wait_duration_seconds", T_wait, F_buckets, "Waits for a CPU." },
 	{ 0 },
 };
 // clang-format on

@@ -15,15 +15,15 @@ struct row {
 
 static int add_to_row(struct budget_table *table, const struct record *record)
 {
-	const struct value *tid = record_get(record, "tid");
-	struct row *row = map_find_or_add(&table->by_owner, record_number(record, "proc_id"),
+	const struct value *tid = record_get(record, F_tid);
+	struct row *row = map_find_or_add(&table->by_owner, record_number(record, F_proc_id),
 					  tid->number, &table->rows, sizeof(*row));
 
 	if (!row)
 		return -ENOMEM;
-	row->pid = *record_get(record, "pid");
+	row->pid = *record_get(record, F_pid);
 	row->tid = *tid;
-	row->name = comm_of(record_text(record, tid->state == VALUE_SET ? "thread_comm" : "comm"));
+	row->name = comm_of(record_text(record, tid->state == VALUE_SET ? F_thread_comm : F_comm));
 	budget_add(&row->budget, record);
 	return 0;
 }
@@ -39,17 +39,17 @@ static void put_rows(const struct presenter_context *context, const struct budge
 		FIRST_ITEM
 	};
 	struct field fields[FIRST_ITEM + ITEMS] = {
-		[PID] = { "pid" },
-		[TID] = { "tid" },
-		[NAME] = { "name", FIELD_TEXT },
-		[THREAD_NS] = { "thread_ns" },
-		[BUSY_NS] = { "busy_ns" },
+		[PID] = { F_pid },
+		[TID] = { F_tid },
+		[NAME] = { F_name, FIELD_TEXT },
+		[THREAD_NS] = { F_thread_ns },
+		[BUSY_NS] = { F_busy_ns },
 	};
-	struct record_type type = RECORD_TYPE(BUDGET_ROW, fields);
+	struct record_type type = RECORD_TYPE(T_row, fields);
 	const struct row *row;
 
 	for (int item = 0; item < ITEMS; item++)
-		fields[FIRST_ITEM + item].name = item_names[item];
+		fields[FIRST_ITEM + item].id = field_named(item_names[item]);
 	vec_for_each(row, &table->rows) {
 		struct record record = { &type, .timeframe.scope = SCOPE_TOTAL };
 
@@ -81,7 +81,7 @@ static void put_line(const struct presenter_context *context, const struct budge
 			       duration_format(length, budget->ns[item]));
 		separator = ",";
 	}
-	put_remark(context, BUDGET_LINE, SCOPE_INTERVAL, "%s", text);
+	put_remark(context, T_remark, SCOPE_INTERVAL, "%s", text);
 }
 
 int budget_table_put(const struct presenter_context *context, const struct record *record)
@@ -90,13 +90,13 @@ int budget_table_put(const struct presenter_context *context, const struct recor
 
 	if (record->timeframe.scope == SCOPE_INTERVAL)
 		budget_add(&table->interval, record);
-	else if (record_is(record, "budget") || record_is(record, "sleep"))
+	else if (record_is(record, T_budget) || record_is(record, T_sleep))
 		return add_to_row(table, record);
-	if (record_is(record, "interval")) {
+	if (record_is(record, T_interval)) {
 		put_line(context, &table->interval);
 		table->interval = (struct budget){ 0 };
 	}
-	if (record_is(record, "end"))
+	if (record_is(record, T_end))
 		put_rows(context, table);
 	return 0;
 }

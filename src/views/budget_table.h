@@ -6,8 +6,6 @@
 #include "records/view.h"
 
 /* The types of the rows that it makes. A row has a field for each of item_names[]. */
-#define BUDGET_LINE "budget_line"
-#define BUDGET_ROW "budget_row"
 
 struct budget_table {
 	struct budget interval; /* of the whole target */

@@ -14,17 +14,17 @@
 #define MAX_KERNEL_DEPTH 50
 
 static const struct field fields[] = {
-	{ "stack", FIELD_LIST },      { "in_kernel", FIELD_FLAG }, { "calls", FIELD_NUMBER },
-	{ "total_ns", FIELD_NUMBER }, { "self_ns", FIELD_NUMBER }, { "overhead_ns", FIELD_NUMBER },
+	{ F_stack, FIELD_LIST },      { F_in_kernel, FIELD_FLAG }, { F_calls, FIELD_NUMBER },
+	{ F_total_ns, FIELD_NUMBER }, { F_self_ns, FIELD_NUMBER }, { F_overhead_ns, FIELD_NUMBER },
 };
 
 static const struct field row_fields[] = {
-	{ "name", FIELD_TEXT },	      { "depth", FIELD_NUMBER },   { "calls", FIELD_NUMBER },
-	{ "total_ns", FIELD_NUMBER }, { "self_ns", FIELD_NUMBER },
+	{ F_name, FIELD_TEXT },	      { F_depth, FIELD_NUMBER },   { F_calls, FIELD_NUMBER },
+	{ F_total_ns, FIELD_NUMBER }, { F_self_ns, FIELD_NUMBER },
 };
 
-static const struct record_type type = RECORD_TYPE("call", fields);
-static const struct record_type row_type = RECORD_TYPE("call_row", row_fields);
+static const struct record_type type = RECORD_TYPE(T_call, fields);
+static const struct record_type row_type = RECORD_TYPE(T_row, row_fields);
 
 /* @names is the path from the root down to @node, which is @depth long. */
 static void put_node(const struct view_context *context, const struct call_node *node,
@@ -34,16 +34,16 @@ static void put_node(const struct view_context *context, const struct call_node 
 	u64 self_ns = node->total_ns;
 	const struct call_node *child;
 
-	record_set(&record, "stack", value_list(names, depth));
-	record_set(&record, "in_kernel", value_number(node->callee->in_kernel));
-	record_set(&record, "calls", value_number(node->calls));
-	record_set(&record, "total_ns", value_number(node->total_ns));
+	record_set(&record, F_stack, value_list(names, depth));
+	record_set(&record, F_in_kernel, value_number(node->callee->in_kernel));
+	record_set(&record, F_calls, value_number(node->calls));
+	record_set(&record, F_total_ns, value_number(node->total_ns));
 	record_set(
-		&record, "overhead_ns",
+		&record, F_overhead_ns,
 		value_if(!node->callee->in_kernel, ledger_cost_ns(context->ledger, node->traps)));
 	vec_for_each(child, &node->children)
 		self_ns -= child->total_ns;
-	record_set(&record, "self_ns", value_number(self_ns));
+	record_set(&record, F_self_ns, value_number(self_ns));
 	context->sink->put(context->sink, &record);
 }
 
@@ -132,30 +132,31 @@ static void close_levels(const struct presenter_context *context, size_t kept)
 
 static int make_rows(const struct presenter_context *context, const struct record *record)
 {
-	const struct value *stack = record_get(record, "stack");
-	struct level own = { 0, record_number(record, "calls"), record_number(record, "total_ns") },
-		     *level;
+	const struct value *stack = record_find(record, F_stack);
 	struct rows *rows = context->state;
 	char name[WIDE_LENGTH + 8];
+	struct level own, *level;
 
-	if (record_is(record, "end")) {
+	if (record_is(record, T_end)) {
 		close_levels(context, 0);
 		if (!rows->any)
 			put_remark(
-				context, "call_note", SCOPE_TOTAL,
+				context, T_remark, SCOPE_TOTAL,
 				end_is_rebuilt(record) ?
 					"The call tree is saved only at a run's end, so this report has none." :
 					"No call of the tree's functions was seen.");
 		if (rows->any_starred)
-			put_remark(context, "call_note", SCOPE_TOTAL, OVERHEAD_NOTE);
+			put_remark(context, T_remark, SCOPE_TOTAL, OVERHEAD_NOTE);
 	}
-	if (!record_is(record, "call") || !stack->number ||
+	if (!record_is(record, T_call) || !stack->number ||
 	    stack->number > min_u64(rows->depth + 1, MAX_CALL_DEPTH))
 		return 0;
 	if (stack->number > rows->depth && rows->depth &&
 	    is_past_top(context, &rows->levels[rows->depth - 1]))
 		return 0;
 	close_levels(context, stack->number);
+	own = (struct level){ 0, record_number(record, F_calls),
+			      record_number(record, F_total_ns) };
 	rows->any = true;
 	rows->depth = stack->number;
 	level = &rows->levels[rows->depth - 1];
@@ -170,32 +171,32 @@ static int make_rows(const struct presenter_context *context, const struct recor
 		context->wide ? WIDE_LENGTH :
 				max_u64(sat_sub(LABEL_LENGTH + 2, 2 * rows->depth), SHORTEST_LABEL),
 		stack->texts[rows->depth - 1]);
-	stpcpy(name + strlen(name), record_number(record, "in_kernel") ? " [k]" : "");
+	stpcpy(name + strlen(name), record_number(record, F_in_kernel) ? " [k]" : "");
 	if (is_mostly_overhead(record)) {
 		stpcpy(name + strlen(name), " *");
 		rows->any_starred = true;
 	}
-	put_row(context, name, rows->depth - 1, own, *record_get(record, "self_ns"));
+	put_row(context, name, rows->depth - 1, own, *record_get(record, F_self_ns));
 	return 0;
 }
 
 // clang-format off
 static const struct layout layouts[] = {
 	{
-		.type = "call_row", .scope = SCOPE_TOTAL, .title = "Call tree", .whole = true,
+		.type = T_row, .scope = SCOPE_TOTAL, .title = "Call tree", .whole = true,
 		.columns = {
-			{ "TOTAL", "total_ns", COLUMN_LENGTH }, { "SELF", "self_ns", COLUMN_LENGTH },
-			{ "CALLS", "calls", COLUMN_COUNT }, { "FUNCTION", "name", COLUMN_BRANCH },
+			{ "TOTAL", F_total_ns, COLUMN_LENGTH }, { "SELF", F_self_ns, COLUMN_LENGTH },
+			{ "CALLS", F_calls, COLUMN_COUNT }, { "FUNCTION", F_name, COLUMN_BRANCH },
 		},
 	},
-	REMARKS("call_note", SCOPE_TOTAL, NULL),
+	REMARKS(T_remark, SCOPE_TOTAL, NULL),
 };
 
 static const struct metric metrics[] = {
-	{ "tree_calls_total", "call", "calls",
-	  "Calls in the call tree.", { { "function", "stack" } } },
-	{ "tree_self_seconds_total", "call", "self_ns",
-	  "Time in the call tree, less callees'.", { { "function", "stack" } } },
+	{ "tree_calls_total", T_call, F_calls,
+	  "Calls in the call tree.", { { "function", F_stack } } },
+	{ "tree_self_seconds_total", T_call, F_self_ns,
+	  "Time in the call tree, less callees'.", { { "function", F_stack } } },
 	{ 0 },
 };
 

@@ -14,36 +14,36 @@
 #define STEP_WIDTH 32
 
 static const struct field stage_fields[] = {
-	KEY_FIELD("index"),  { "from", FIELD_TEXT },   { "to", FIELD_TEXT },
-	DISTRIBUTION_FIELDS, SUM_FIELD("overhead_ns"),
+	KEY_FIELD(F_index),  { F_from, FIELD_TEXT },   { F_to, FIELD_TEXT },
+	DISTRIBUTION_FIELDS, SUM_FIELD(F_overhead_ns),
 };
 
 static const struct field chain_fields[] = {
-	SUM_FIELD("started"),
-	SUM_FIELD("completed"),
-	SUM_FIELD("abandoned"),
-	{ "abandoned_at", FIELD_NUMBERS, ROLE_SUM },
-	{ "steps", FIELD_LIST },
+	SUM_FIELD(F_started),
+	SUM_FIELD(F_completed),
+	SUM_FIELD(F_abandoned),
+	{ F_abandoned_at, FIELD_NUMBERS, ROLE_SUM },
+	{ F_steps, FIELD_LIST },
 	DISTRIBUTION_FIELDS,
-	SUM_FIELD("overhead_ns"),
-	SUM_FIELD("tail_calls"),
-	SUM_FIELD("abandoned_ns"),
-	{ "abandoned_max_ns", FIELD_NUMBER, ROLE_MAX },
-	SUM_FIELD("open"),
-	SUM_FIELD("open_ns"),
-	{ "open_max_ns", FIELD_NUMBER, ROLE_MAX },
+	SUM_FIELD(F_overhead_ns),
+	SUM_FIELD(F_tail_calls),
+	SUM_FIELD(F_abandoned_ns),
+	{ F_abandoned_max_ns, FIELD_NUMBER, ROLE_MAX },
+	SUM_FIELD(F_open),
+	SUM_FIELD(F_open_ns),
+	{ F_open_max_ns, FIELD_NUMBER, ROLE_MAX },
 };
 
 static const struct field row_fields[] = {
-	{ "label", FIELD_TEXT },
-	{ "caption", FIELD_TEXT },
-	{ "ends_at", FIELD_TEXT },
+	{ F_label, FIELD_TEXT },
+	{ F_caption, FIELD_TEXT },
+	{ F_ends_at, FIELD_TEXT },
 	DISTRIBUTION_FIELDS,
 };
 
-static const struct record_type stage_type = RECORD_TYPE("stage", stage_fields, .scoped = true);
-static const struct record_type chain_type = RECORD_TYPE("chain", chain_fields, .scoped = true);
-static const struct record_type row_type = RECORD_TYPE("stage_row", row_fields);
+static const struct record_type stage_type = RECORD_TYPE(T_stage, stage_fields, .scoped = true);
+static const struct record_type chain_type = RECORD_TYPE(T_chain, chain_fields, .scoped = true);
+static const struct record_type row_type = RECORD_TYPE(T_row, row_fields);
 
 /* A stage's time includes the probe that begins it. A kernel probe's cost is not measured. */
 static struct value overhead(const struct view_context *context, u32 first, u32 last, bool total)
@@ -85,17 +85,17 @@ static void put_chain(const struct view_context *context, struct timeframe timef
 	for (u32 step = 1; step < steps->count; step++)
 		abandoned += abandoned_at[step] =
 			ledger_calls(context->ledger, chain_subject(step), total);
-	record_set(&record, "started",
+	record_set(&record, F_started,
 		   value_number(ledger_calls(context->ledger, chain_subject(0), total)));
-	record_set(&record, "completed", value_number(distribution_calls(whole)));
-	record_set(&record, "abandoned", value_number(abandoned));
-	record_set(&record, "abandoned_at", value_counts(NULL, abandoned_at, steps->count));
-	record_set(&record, "steps", value_list((const char *const *)steps->items, steps->count));
-	record_set(&record, "overhead_ns", overhead(context, 0, (u32)steps->count - 1, total));
-	record_set(&record, "tail_calls", value_number(tail_calls(context, total)));
-	fill_lengths(&record, NULL, "abandoned_ns", "abandoned_max_ns",
+	record_set(&record, F_completed, value_number(distribution_calls(whole)));
+	record_set(&record, F_abandoned, value_number(abandoned));
+	record_set(&record, F_abandoned_at, value_counts(NULL, abandoned_at, steps->count));
+	record_set(&record, F_steps, value_list((const char *const *)steps->items, steps->count));
+	record_set(&record, F_overhead_ns, overhead(context, 0, (u32)steps->count - 1, total));
+	record_set(&record, F_tail_calls, value_number(tail_calls(context, total)));
+	fill_lengths(&record, F_NONE, F_abandoned_ns, F_abandoned_max_ns,
 		     ledger_read(context->ledger, ABANDONED_CHAINS, total));
-	fill_lengths(&record, "open", "open_ns", "open_max_ns",
+	fill_lengths(&record, F_open, F_open_ns, F_open_max_ns,
 		     ledger_read(context->ledger, OPEN_CHAINS, total));
 	fill_distribution(&record, whole, context->config->scales[stage_scale(STAGE_TOTAL)],
 			  context->state);
@@ -116,7 +116,7 @@ static int put_records(const struct view_context *context, struct timeframe time
 				    value_text(steps->items[stage]) },
 		};
 
-		record_set(&record, "overhead_ns", overhead(context, stage - 1, stage, total));
+		record_set(&record, F_overhead_ns, overhead(context, stage - 1, stage, total));
 		fill_distribution(&record,
 				  ledger_read(context->ledger, stage_subject(stage), total),
 				  context->config->scales[stage_scale(stage)], context->state);
@@ -144,44 +144,44 @@ static void put_row(const struct presenter_context *context, const struct record
 
 	snprintf(shown, sizeof(shown), "%s%s", label, starred ? " *" : "");
 	rows->any_starred |= starred && record->timeframe.scope == SCOPE_TOTAL;
-	memcpy(record_field(&row, "count"), record_get(record, "count"),
+	memcpy(record_field(&row, F_count), record_get(record, F_count),
 	       DISTRIBUTION_COUNT * sizeof(struct value));
 	context->sink->put(context->sink, &row);
 }
 
 static void tell_counts(const struct presenter_context *context, const struct record *chain)
 {
-	const struct value *abandoned_at = record_get(chain, "abandoned_at"),
-			   *steps = record_get(chain, "steps");
+	const struct value *abandoned_at = record_get(chain, F_abandoned_at),
+			   *steps = record_get(chain, F_steps);
 	char text[TEXT_SIZE], sum[DURATION_SIZE], max[DURATION_SIZE];
 
 	text_format(text, sizeof(text),
 		    "Chains: %llu started at %s, %llu completed, %llu abandoned",
-		    record_number(chain, "started"), steps->number ? steps->texts[0] : "-",
-		    record_number(chain, "completed"), record_number(chain, "abandoned"));
-	put_remark(context, "chain_note", chain->timeframe.scope, "%s", text);
+		    record_number(chain, F_started), steps->number ? steps->texts[0] : "-",
+		    record_number(chain, F_completed), record_number(chain, F_abandoned));
+	put_remark(context, T_remark, chain->timeframe.scope, "%s", text);
 	for (size_t step = 0; step < abandoned_at->number && step < steps->number; step++) {
 		text_format(text, sizeof(text), "%llu abandoned at step %zu, %s",
 			    abandoned_at->counts[step], step + 1, steps->texts[step]);
 		if (abandoned_at->counts[step])
-			put_remark(context, "chain_note", chain->timeframe.scope, "%s", text);
+			put_remark(context, T_remark, chain->timeframe.scope, "%s", text);
 	}
-	if (record_number(chain, "abandoned_ns"))
-		put_remark(context, "chain_note", chain->timeframe.scope,
+	if (record_number(chain, F_abandoned_ns))
+		put_remark(context, T_remark, chain->timeframe.scope,
 			   "Up to their last steps, abandoned chains took %s, and the longest %s",
-			   duration_format(sum, record_number(chain, "abandoned_ns")),
-			   duration_format(max, record_number(chain, "abandoned_max_ns")));
-	if (record_number(chain, "open"))
-		put_remark(context, "chain_note", chain->timeframe.scope,
+			   duration_format(sum, record_number(chain, F_abandoned_ns)),
+			   duration_format(max, record_number(chain, F_abandoned_max_ns)));
+	if (record_number(chain, F_open))
+		put_remark(context, T_remark, chain->timeframe.scope,
 			   "%llu still open, for %s so far, and the longest for %s",
-			   record_number(chain, "open"),
-			   duration_format(sum, record_number(chain, "open_ns")),
-			   duration_format(max, record_number(chain, "open_max_ns")));
-	if (record_number(chain, "tail_calls"))
+			   record_number(chain, F_open),
+			   duration_format(sum, record_number(chain, F_open_ns)),
+			   duration_format(max, record_number(chain, F_open_max_ns)));
+	if (record_number(chain, F_tail_calls))
 		put_remark(
-			context, "chain_note", chain->timeframe.scope,
+			context, T_remark, chain->timeframe.scope,
 			"%llu calls of a uretprobe step ended in a tail call that could not be followed, so that step came early or never",
-			record_number(chain, "tail_calls"));
+			record_number(chain, F_tail_calls));
 }
 
 static int make_rows(const struct presenter_context *context, const struct record *record)
@@ -189,50 +189,50 @@ static int make_rows(const struct presenter_context *context, const struct recor
 	char label[24], caption[TEXT_SIZE], step[STEP_WIDTH + 1];
 	struct rows *rows = context->state;
 
-	if (record_is(record, "end") && rows->any_starred) {
-		put_remark(context, "stage_note", SCOPE_TOTAL, OVERHEAD_NOTE);
-	} else if (record_is(record, "chain")) {
-		rows->whole_ns = record_number(record, "total_ns");
+	if (record_is(record, T_end) && rows->any_starred) {
+		put_remark(context, T_footnote, SCOPE_TOTAL, OVERHEAD_NOTE);
+	} else if (record_is(record, T_chain)) {
+		rows->whole_ns = record_number(record, F_total_ns);
 		put_row(context, record, "total", "End to end", "");
 		tell_counts(context, record);
-	} else if (record_is(record, "stage")) {
-		snprintf(label, sizeof(label), "%llu", record_number(record, "index"));
+	} else if (record_is(record, T_stage)) {
+		snprintf(label, sizeof(label), "%llu", record_number(record, F_index));
 		snprintf(caption, sizeof(caption), "Stage %s: %s -> %s", label,
-			 record_text(record, "from"), record_text(record, "to"));
+			 record_text(record, F_from), record_text(record, F_to));
 		put_row(context, record, label, caption,
-			context->wide ? record_text(record, "to") :
-					shorten_step(step, STEP_WIDTH, record_text(record, "to")));
+			context->wide ? record_text(record, F_to) :
+					shorten_step(step, STEP_WIDTH, record_text(record, F_to)));
 	}
 	return 0;
 }
 
 // clang-format off
 #define STAGE_COLUMNS \
-	{ "STAGE", "label", COLUMN_NOTE }, { "COUNT", "count", COLUMN_COUNT }, \
-	{ "SHARE%", "total_ns", COLUMN_PERCENT }, { "MEAN", "mean_ns", COLUMN_LENGTH }, \
-	{ "P50", "p50_ns", COLUMN_LENGTH }, { "P99", "p99_ns", COLUMN_LENGTH }, \
-	{ "MAX", "max_ns", COLUMN_LENGTH }, { "ENDS AT", "ends_at", COLUMN_TAIL }
+	{ "STAGE", F_label, COLUMN_NOTE }, { "COUNT", F_count, COLUMN_COUNT }, \
+	{ "SHARE%", F_total_ns, COLUMN_PERCENT }, { "MEAN", F_mean_ns, COLUMN_LENGTH }, \
+	{ "P50", F_p50_ns, COLUMN_LENGTH }, { "P99", F_p99_ns, COLUMN_LENGTH }, \
+	{ "MAX", F_max_ns, COLUMN_LENGTH }, { "ENDS AT", F_ends_at, COLUMN_TAIL }
 
 static const struct layout layouts[] = {
-	REMARKS("chain_note", SCOPE_INTERVAL, NULL),
+	REMARKS(T_remark, SCOPE_INTERVAL, NULL),
 	{
-		.type = "stage_row", .scope = SCOPE_INTERVAL, .nonzero = "count", .whole = true,
+		.type = T_row, .scope = SCOPE_INTERVAL, .nonzero = F_count, .whole = true,
 		.columns = { STAGE_COLUMNS },
 	},
-	REMARKS("chain_note", SCOPE_TOTAL, NULL),
+	REMARKS(T_remark, SCOPE_TOTAL, NULL),
 	{
-		.type = "stage_row", .scope = SCOPE_TOTAL, .nonzero = "count", .whole = true,
-		.title = "Stages", .histograms = "caption", .columns = { STAGE_COLUMNS },
+		.type = T_row, .scope = SCOPE_TOTAL, .nonzero = F_count, .whole = true,
+		.title = "Stages", .histograms = true, .caption = F_caption, .columns = { STAGE_COLUMNS },
 	},
-	REMARKS("stage_note", SCOPE_TOTAL, NULL),
+	REMARKS(T_footnote, SCOPE_TOTAL, NULL),
 };
 
 static const struct metric metrics[] = {
-	{ "chains_started_total", "chain", "started", "Chains that began." },
-	{ "chains_abandoned_total", "chain", "abandoned", "Chains that missed a step." },
-	{ "chain_duration_seconds", "chain", "buckets", "Completed chains, end to end." },
-	{ "stage_duration_seconds", "stage", "buckets", "Stages of completed chains.",
-	  { { "stage", "index" }, { "from", "from" }, { "to", "to" } } },
+	{ "chains_started_total", T_chain, F_started, "Chains that began." },
+	{ "chains_abandoned_total", T_chain, F_abandoned, "Chains that missed a step." },
+	{ "chain_duration_seconds", T_chain, F_buckets, "Completed chains, end to end." },
+	{ "stage_duration_seconds", T_stage, F_buckets, "Stages of completed chains.",
+	  { { "stage", F_index }, { "from", F_from }, { "to", F_to } } },
 	{ 0 },
 };
 

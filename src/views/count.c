@@ -3,12 +3,12 @@
 #include "views/fields.h"
 
 static const struct field fields[] = {
-	NAME_FIELD("probe"),
+	NAME_FIELD(F_probe),
 	OWNER_FIELDS,
-	SUM_FIELD("hits"),
+	SUM_FIELD(F_hits),
 };
 
-static const struct record_type type = RECORD_TYPE("count", fields, .scoped = true);
+static const struct record_type type = RECORD_TYPE(T_count, fields, .scoped = true);
 
 static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
@@ -20,12 +20,12 @@ static int put_records(const struct view_context *context, struct timeframe time
 		const struct aggregate_key *key = &entry->key;
 		struct record record = { &type, .timeframe = timeframe };
 
-		record_set(&record, "probe",
+		record_set(&record, F_probe,
 			   value_text(context->config->plan.counts.items[key->dimension]));
 		fill_who(&record, key->process, NULL);
-		record_set(&record, "tid", value_id(key->thread->tid));
-		record_set(&record, "thread_comm", value_text(key->thread->comm.text));
-		record_set(&record, "hits", value_number(*entry_sums(entry, total)));
+		record_set(&record, F_tid, value_id(key->thread->tid));
+		record_set(&record, F_thread_comm, value_text(key->thread->comm.text));
+		record_set(&record, F_hits, value_number(*entry_sums(entry, total)));
 		context->sink->put(context->sink, &record);
 	}
 	return 0;
@@ -35,30 +35,30 @@ static int say_if_none(const struct presenter_context *context, const struct rec
 {
 	bool *any = context->state;
 
-	*any |= record_is(record, "count");
-	if (record_is(record, "end") && !*any && record_number(record, "span_ns"))
-		put_remark(context, "no_hits", SCOPE_TOTAL, "No probe of --count was hit.");
+	*any |= record_is(record, T_count);
+	if (record_is(record, T_end) && !*any && record_number(record, F_span_ns))
+		put_remark(context, T_remark, SCOPE_TOTAL, "No probe of --count was hit.");
 	return 0;
 }
 
 // clang-format off
 #define HIT_COLUMNS \
-	{ "PID", "pid", COLUMN_ID }, { "TID", "tid", COLUMN_ID }, \
-	{ "THREAD", "thread_comm", COLUMN_NAME }, { "HITS", "hits", COLUMN_COUNT }, \
-	{ "PROBE", "probe", COLUMN_TAIL }
+	{ "PID", F_pid, COLUMN_ID }, { "TID", F_tid, COLUMN_ID }, \
+	{ "THREAD", F_thread_comm, COLUMN_NAME }, { "HITS", F_hits, COLUMN_COUNT }, \
+	{ "PROBE", F_probe, COLUMN_TAIL }
 
 static const struct layout layouts[] = {
-	{ .type = "count", .scope = SCOPE_INTERVAL, .rank_by = { "hits" }, .columns = { HIT_COLUMNS } },
+	{ .type = T_count, .scope = SCOPE_INTERVAL, .rank_by = { F_hits }, .columns = { HIT_COLUMNS } },
 	{
-		.type = "count", .scope = SCOPE_TOTAL, .title = "Hits", .rank_by = { "hits" },
+		.type = T_count, .scope = SCOPE_TOTAL, .title = "Hits", .rank_by = { F_hits },
 		.columns = { HIT_COLUMNS },
 	},
-	REMARKS("no_hits", SCOPE_TOTAL, NULL),
+	REMARKS(T_remark, SCOPE_TOTAL, NULL),
 };
 
 static const struct metric metrics[] = {
-	{ "probe_hits_total", "count", "hits",
-	  "Hits of a probe.", { COMM_LABEL, { "probe", "probe" } } },
+	{ "probe_hits_total", T_count, F_hits,
+	  "Hits of a probe.", { COMM_LABEL, { "probe", F_probe } } },
 	{ 0 },
 };
 

@@ -3,13 +3,13 @@
 #include "views/fields.h"
 
 static const struct field fields[] = {
-	KEY_FIELD("cpu"),
+	KEY_FIELD(F_cpu),
 	OWNER_FIELDS,
 	FIGURE_FIELDS,
-	{ "folded", FIELD_NUMBER },
+	{ F_folded, FIELD_NUMBER },
 };
 
-static const struct record_type type = RECORD_TYPE("cpu", fields, .scoped = true);
+static const struct record_type type = RECORD_TYPE(T_cpu, fields, .scoped = true);
 
 static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
@@ -21,12 +21,12 @@ static int put_records(const struct view_context *context, struct timeframe time
 		const struct process *process = entry->key.process;
 		struct record record = { &type, .timeframe = timeframe };
 
-		record_set(&record, "cpu",
+		record_set(&record, F_cpu,
 			   value_if(entry->key.dimension != CPU_UNKNOWN, entry->key.dimension));
 		fill_owner(&record, context, &entry->key);
 		fill_figures(&record, entry_cpu(entry, total), ledger);
 		if (process && process->retention == RETENTION_A_GROUP)
-			record_set(&record, "folded", value_number(process->group_size));
+			record_set(&record, F_folded, value_number(process->group_size));
 		context->sink->put(context->sink, &record);
 	}
 	return 0;
@@ -34,65 +34,65 @@ static int put_records(const struct view_context *context, struct timeframe time
 
 // clang-format off
 #define INTERVAL_COLUMNS \
-	{ "ONCPU%", "oncpu_ns", COLUMN_PERCENT }, { "RUN%", "run_ns", COLUMN_PERCENT }, \
-	{ "WAIT%", "wait_ns", COLUMN_PERCENT }, INTERRUPT_COLUMNS, \
-	{ "SWITCH", "switches", COLUMN_COUNT }
+	{ "ONCPU%", F_oncpu_ns, COLUMN_PERCENT }, { "RUN%", F_run_ns, COLUMN_PERCENT }, \
+	{ "WAIT%", F_wait_ns, COLUMN_PERCENT }, INTERRUPT_COLUMNS, \
+	{ "SWITCH", F_switches, COLUMN_COUNT }
 
 #define THREAD_COLUMNS \
-	{ "PID", "pid", COLUMN_ID }, { "TID", "tid", COLUMN_ID }, \
-	{ "THREAD", "thread_comm", COLUMN_NAME }
+	{ "PID", F_pid, COLUMN_ID }, { "TID", F_tid, COLUMN_ID }, \
+	{ "THREAD", F_thread_comm, COLUMN_NAME }
 
 static const struct layout layouts[] = {
 	{
-		.type = "cpu", .scope = SCOPE_INTERVAL, .without = "tid",
-		.rank_by = { "oncpu_ns", "wait_ns" }, .grouped = true,
+		.type = T_cpu, .scope = SCOPE_INTERVAL, .without = F_tid,
+		.rank_by = { F_oncpu_ns, F_wait_ns }, .grouped = true,
 		.columns = {
-			{ "CPU", "cpu", COLUMN_ID }, { "PID", "pid", COLUMN_ID },
-			{ "COMM", "comm", COLUMN_NAME }, INTERVAL_COLUMNS,
+			{ "CPU", F_cpu, COLUMN_ID }, { "PID", F_pid, COLUMN_ID },
+			{ "COMM", F_comm, COLUMN_NAME }, INTERVAL_COLUMNS,
 		},
 	}, {
-		.type = "cpu", .scope = SCOPE_INTERVAL, .with = "tid",
-		.rank_by = { "oncpu_ns", "wait_ns" }, .grouped = true,
-		.columns = { { "CPU", "cpu", COLUMN_ID }, THREAD_COLUMNS, INTERVAL_COLUMNS },
+		.type = T_cpu, .scope = SCOPE_INTERVAL, .with = F_tid,
+		.rank_by = { F_oncpu_ns, F_wait_ns }, .grouped = true,
+		.columns = { { "CPU", F_cpu, COLUMN_ID }, THREAD_COLUMNS, INTERVAL_COLUMNS },
 	}, {
-		.type = "cpu", .scope = SCOPE_TOTAL, .with = "folded",
+		.type = T_cpu, .scope = SCOPE_TOTAL, .with = F_folded,
 		.title = "Exited processes past the first 10,000, by command",
-		.merge_by = { "proc_id" }, .rank_by = { "oncpu_ns", "wait_ns" },
-		.columns = { { "COMM", "comm", COLUMN_NAME }, { "RUNS", "folded", COLUMN_ID }, TIME_COLUMNS },
+		.merge_by = { F_proc_id }, .rank_by = { F_oncpu_ns, F_wait_ns },
+		.columns = { { "COMM", F_comm, COLUMN_NAME }, { "RUNS", F_folded, COLUMN_ID }, TIME_COLUMNS },
 	}, {
-		.type = "cpu", .scope = SCOPE_TOTAL, .with = "tid", .title = "Threads",
-		.merge_by = { "proc_id", "tid" }, .rank_by = { "oncpu_ns", "wait_ns" },
+		.type = T_cpu, .scope = SCOPE_TOTAL, .with = F_tid, .title = "Threads",
+		.merge_by = { F_proc_id, F_tid }, .rank_by = { F_oncpu_ns, F_wait_ns },
 		.columns = { THREAD_COLUMNS, TIME_COLUMNS },
 	}, {
-		.type = "cpu", .scope = SCOPE_TOTAL, .title = "CPUs",
-		.merge_by = { "cpu" }, .rank_by = { "oncpu_ns", "wait_ns" }, .grouped = true,
+		.type = T_cpu, .scope = SCOPE_TOTAL, .title = "CPUs",
+		.merge_by = { F_cpu }, .rank_by = { F_oncpu_ns, F_wait_ns }, .grouped = true,
 		.columns = {
-			{ "CPU", "cpu", COLUMN_ID }, { "ONCPU%", "oncpu_ns", COLUMN_PERCENT },
-			TIME_COLUMNS, { "TIMERS", "hrtimer_count", COLUMN_COUNT },
-			{ "SWITCH", "switches", COLUMN_COUNT },
-			{ "PREEMPT", "preemptions", COLUMN_COUNT },
+			{ "CPU", F_cpu, COLUMN_ID }, { "ONCPU%", F_oncpu_ns, COLUMN_PERCENT },
+			TIME_COLUMNS, { "TIMERS", F_hrtimer_count, COLUMN_COUNT },
+			{ "SWITCH", F_switches, COLUMN_COUNT },
+			{ "PREEMPT", F_preemptions, COLUMN_COUNT },
 		},
 	},
 };
 
-#define CPU_LABELS COMM_LABEL, { "cpu", "cpu" }
+#define CPU_LABELS COMM_LABEL, { "cpu", F_cpu }
 
 static const struct metric metrics[] = {
-	{ "oncpu_seconds_total", "cpu", "oncpu_ns",
+	{ "oncpu_seconds_total", T_cpu, F_oncpu_ns,
 	  "Time from switch-in to switch-out.", { CPU_LABELS } },
-	{ "run_seconds_total", "cpu", "run_ns", "On-CPU time outside interrupts.", { CPU_LABELS } },
-	{ "wait_seconds_total", "cpu", "wait_ns",
+	{ "run_seconds_total", T_cpu, F_run_ns, "On-CPU time outside interrupts.", { CPU_LABELS } },
+	{ "wait_seconds_total", T_cpu, F_wait_ns,
 	  "Time runnable but not running.", { CPU_LABELS } },
-	{ "hrtimer_seconds_total", "cpu", "hrtimer_ns",
+	{ "hrtimer_seconds_total", T_cpu, F_hrtimer_ns,
 	  "On-CPU time in hrtimer_interrupt.", { CPU_LABELS } },
-	{ "irq_seconds_total", "cpu", "irq_ns",
+	{ "irq_seconds_total", T_cpu, F_irq_ns,
 	  "On-CPU time in device interrupts.", { CPU_LABELS } },
-	{ "softirq_seconds_total", "cpu", "softirq_ns",
+	{ "softirq_seconds_total", T_cpu, F_softirq_ns,
 	  "On-CPU time in softirqs.", { CPU_LABELS } },
-	{ "hrtimer_interrupts_total", "cpu", "hrtimer_count",
+	{ "hrtimer_interrupts_total", T_cpu, F_hrtimer_count,
 	  "Calls of hrtimer_interrupt.", { CPU_LABELS } },
-	{ "switches_total", "cpu", "switches", "Switch-outs.", { CPU_LABELS } },
-	{ "preemptions_total", "cpu", "preemptions",
+	{ "switches_total", T_cpu, F_switches, "Switch-outs.", { CPU_LABELS } },
+	{ "preemptions_total", T_cpu, F_preemptions,
 	  "Switch-outs while still runnable.", { CPU_LABELS } },
 	{ 0 },
 };

@@ -9,9 +9,9 @@
 
 void fill_who(struct record *record, const struct process *process, const char *comm)
 {
-	record_set(record, "pid", value_id(process ? process->who.pid : 0));
-	record_set(record, "proc_id", value_id(process ? process->id : 0));
-	record_set(record, "comm",
+	record_set(record, F_pid, value_id(process ? process->who.pid : 0));
+	record_set(record, F_proc_id, value_id(process ? process->id : 0));
+	record_set(record, F_comm,
 		   value_text(comm    ? comm :
 			      process ? process->comm.text :
 					"(overflow)"));
@@ -25,23 +25,23 @@ void fill_owner(struct record *record, const struct view_context *context,
 	fill_who(record, key->process, NULL);
 	if (!context->config->threads)
 		return;
-	record_set(record, "tid", value_id(thread ? thread->tid : 0));
-	record_set(record, "thread_comm", value_text(thread ? thread->comm.text : NULL));
+	record_set(record, F_tid, value_id(thread ? thread->tid : 0));
+	record_set(record, F_thread_comm, value_text(thread ? thread->comm.text : NULL));
 }
 
 void fill_kind(struct record *record, u32 kind, struct syscall_name *call)
 {
 	if (kind_call(kind))
 		*call = syscall_name(kind_call(kind));
-	record_set(record, "reason", value_text(sleep_reason_name(kind_reason(kind))));
-	record_set(record, "syscall", value_text(kind_call(kind) ? call->name : NULL));
+	record_set(record, F_reason, value_text(sleep_reason_name(kind_reason(kind))));
+	record_set(record, F_syscall, value_text(kind_call(kind) ? call->name : NULL));
 }
 
 void fill_sleeps(struct record *record, const u64 *sums, const struct ledger *ledger)
 {
-	record_set(record, "sleep_ns", value_number(sums[SLEEP_BLOCKED_NS] + sums[SLEEP_IDLE_NS]));
-	record_set(record, "count", value_if(ledger->traced, sums[SLEEP_COUNT]));
-	record_set(record, "idle_ns", value_if(ledger->has_reasons, sums[SLEEP_IDLE_NS]));
+	record_set(record, F_sleep_ns, value_number(sums[SLEEP_BLOCKED_NS] + sums[SLEEP_IDLE_NS]));
+	record_set(record, F_count, value_if(ledger->traced, sums[SLEEP_COUNT]));
+	record_set(record, F_idle_ns, value_if(ledger->has_reasons, sums[SLEEP_IDLE_NS]));
 }
 
 void fill_figures(struct record *record, const struct cpu_counters *counters,
@@ -49,15 +49,15 @@ void fill_figures(struct record *record, const struct cpu_counters *counters,
 {
 	bool hrtimer = ledger->has_hrtimer, traced = ledger->traced;
 
-	record_set(record, "oncpu_ns", value_number(cpu_oncpu_ns(counters)));
-	record_set(record, "run_ns", value_if(hrtimer, counters->ns[CPU_RUN]));
-	record_set(record, "wait_ns", value_number(counters->wait_ns));
-	record_set(record, "hrtimer_ns", value_if(hrtimer, counters->ns[CPU_HRTIMER]));
-	record_set(record, "irq_ns", value_if(traced, counters->ns[CPU_IRQ]));
-	record_set(record, "softirq_ns", value_if(traced, counters->ns[CPU_SOFTIRQ]));
-	record_set(record, "hrtimer_count", value_if(hrtimer, counters->hrtimer_count));
-	record_set(record, "switches", value_if(traced, counters->switches));
-	record_set(record, "preemptions", value_if(traced, counters->preemptions));
+	record_set(record, F_oncpu_ns, value_number(cpu_oncpu_ns(counters)));
+	record_set(record, F_run_ns, value_if(hrtimer, counters->ns[CPU_RUN]));
+	record_set(record, F_wait_ns, value_number(counters->wait_ns));
+	record_set(record, F_hrtimer_ns, value_if(hrtimer, counters->ns[CPU_HRTIMER]));
+	record_set(record, F_irq_ns, value_if(traced, counters->ns[CPU_IRQ]));
+	record_set(record, F_softirq_ns, value_if(traced, counters->ns[CPU_SOFTIRQ]));
+	record_set(record, F_hrtimer_count, value_if(hrtimer, counters->hrtimer_count));
+	record_set(record, F_switches, value_if(traced, counters->switches));
+	record_set(record, F_preemptions, value_if(traced, counters->preemptions));
 }
 
 void fill_outcome(struct record *record, int wait_status)
@@ -65,14 +65,14 @@ void fill_outcome(struct record *record, int wait_status)
 	if (wait_status == STATUS_RUNNING)
 		return;
 	if (wait_status == STATUS_UNKNOWN)
-		record_set(record, "status", value_null());
+		record_set(record, F_status, value_null());
 	else if (WIFSIGNALED(wait_status))
-		record_set(record, "signal", value_number(WTERMSIG(wait_status)));
+		record_set(record, F_signal, value_number(WTERMSIG(wait_status)));
 	else
-		record_set(record, "status", value_number(WEXITSTATUS(wait_status)));
+		record_set(record, F_status, value_number(WEXITSTATUS(wait_status)));
 }
 
-void fill_lengths(struct record *record, const char *count, const char *sum, const char *max,
+void fill_lengths(struct record *record, enum field_id count, enum field_id sum, enum field_id max,
 		  const struct distribution *lengths)
 {
 	struct latency_part sums = distribution_sums(lengths);
@@ -88,40 +88,40 @@ void fill_distribution(struct record *record, const struct distribution *distrib
 {
 	struct latency_summary summary = distribution_summary(distribution, room->buckets);
 
-	fill_latency(record_field(record, "count"), &summary);
+	fill_latency(record_field(record, F_count), &summary);
 	if (scale.step_ns)
-		record_set(record, "linear_buckets",
+		record_set(record, F_linear_buckets,
 			   value_buckets(room->linear,
 					 distribution_linear(distribution, scale, room->linear)));
 }
 
 const char *process_label(char out[LABEL_SIZE], const struct record *record)
 {
-	if (record_has(record, "pid"))
-		snprintf(out, LABEL_SIZE, "%.15s[%llu]", record_text(record, "comm"),
-			 record_number(record, "pid"));
+	if (record_has(record, F_pid))
+		snprintf(out, LABEL_SIZE, "%.15s[%llu]", record_text(record, F_comm),
+			 record_number(record, F_pid));
 	else
-		snprintf(out, LABEL_SIZE, "%.15s[-]", record_text(record, "comm"));
+		snprintf(out, LABEL_SIZE, "%.15s[-]", record_text(record, F_comm));
 	return out;
 }
 
 const char *owner_label(char out[LABEL_SIZE], const struct record *record)
 {
-	if (!record_has(record, "tid") ||
-	    record_number(record, "tid") == record_number(record, "pid"))
+	if (!record_has(record, F_tid) ||
+	    record_number(record, F_tid) == record_number(record, F_pid))
 		return process_label(out, record);
-	snprintf(out, LABEL_SIZE, "%.15s[%u/%u]", record_text(record, "thread_comm"),
-		 (u32)record_number(record, "pid"), (u32)record_number(record, "tid"));
+	snprintf(out, LABEL_SIZE, "%.15s[%u/%u]", record_text(record, F_thread_comm),
+		 (u32)record_number(record, F_pid), (u32)record_number(record, F_tid));
 	return out;
 }
 
 const char *waker_label(char out[WAKER_SIZE], const struct record *record)
 {
-	const char *context = record_text(record, "by_context"),
-		   *comm = record_text(record, "by_comm");
-	u64 pid = record_number(record, "by_pid"), tid = record_number(record, "by_tid");
+	const char *context = record_text(record, F_by_context),
+		   *comm = record_text(record, F_by_comm);
+	u64 pid = record_number(record, F_by_pid), tid = record_number(record, F_by_tid);
 
-	if (!record_has(record, "by_comm"))
+	if (!record_has(record, F_by_comm))
 		snprintf(out, WAKER_SIZE, "%s",
 			 !strcmp(context, "timer")   ? "a timer" :
 			 !strcmp(context, "softirq") ? "a softirq" :
@@ -138,11 +138,11 @@ const char *waker_label(char out[WAKER_SIZE], const struct record *record)
 
 void syscall_note(const struct record *record, char out[NOTE_SIZE])
 {
-	const char *abi = record_text(record, "abi");
+	const char *abi = record_text(record, F_abi);
 	bool usual = syscall_abi_is_usual(abi);
 
 	snprintf(out, NOTE_SIZE, "%s%s%s", usual ? "" : abi, usual ? "" : ":",
-		 record_text(record, "name"));
+		 record_text(record, F_name));
 }
 
 struct value split_args(const char **argv, const char *args, size_t size)
@@ -167,14 +167,14 @@ const char *errno_name(char out[ERRNO_NAME_SIZE], u32 number)
 
 bool is_mostly_overhead(const struct record *record)
 {
-	return record_number(record, "overhead_ns") > record_number(record, "total_ns") / 2;
+	return record_number(record, F_overhead_ns) > record_number(record, F_total_ns) / 2;
 }
 
-void put_remark(const struct presenter_context *context, const char *name,
+void put_remark(const struct presenter_context *context, enum type_id id,
 		enum timeframe_scope scope, const char *format, ...)
 {
-	static const struct field fields[] = { { "text", FIELD_TEXT } };
-	struct record_type type = RECORD_TYPE(name, fields);
+	static const struct field fields[] = { { F_text, FIELD_TEXT } };
+	struct record_type type = RECORD_TYPE(id, fields);
 	char text[1024] = "";
 	struct record record = { &type, .timeframe.scope = scope, .values = { value_text(text) } };
 	va_list args;
@@ -187,8 +187,8 @@ void put_remark(const struct presenter_context *context, const char *name,
 
 void outcome_note(const struct record *record, char out[NOTE_SIZE])
 {
-	const struct value *status = record_get(record, "status");
-	const struct value *signal = record_get(record, "signal");
+	const struct value *status = record_get(record, F_status);
+	const struct value *signal = record_get(record, F_signal);
 	const char *name = sigabbrev_np((int)signal->number);
 
 	if (signal->state == VALUE_SET && name)

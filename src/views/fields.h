@@ -10,26 +10,26 @@
 #include "stats/syscall_name.h"
 
 // clang-format off
-#define WHO_FIELDS PROCESS_FIELDS("pid", "proc_id", "comm", ROLE_MEMBER)
-#define OWNER_FIELDS WHO_FIELDS, KEY_FIELD("tid"), { "thread_comm", FIELD_TEXT }
-#define KIND_FIELDS NAME_FIELD("reason"), NAME_FIELD("syscall")
-#define SLEEP_FIELDS SUM_FIELD("sleep_ns"), SUM_FIELD("count"), SUM_FIELD("idle_ns")
-#define COMM_LABEL { "comm", "comm", LABEL_COMM }
+#define WHO_FIELDS PROCESS_FIELDS(F_pid, F_proc_id, F_comm, ROLE_MEMBER)
+#define OWNER_FIELDS WHO_FIELDS, KEY_FIELD(F_tid), { F_thread_comm, FIELD_TEXT }
+#define KIND_FIELDS NAME_FIELD(F_reason), NAME_FIELD(F_syscall)
+#define SLEEP_FIELDS SUM_FIELD(F_sleep_ns), SUM_FIELD(F_count), SUM_FIELD(F_idle_ns)
+#define COMM_LABEL { "comm", F_comm, LABEL_COMM }
 
 #define FIGURE_FIELDS \
-	SUM_FIELD("oncpu_ns"), SUM_FIELD("run_ns"), SUM_FIELD("wait_ns"), SUM_FIELD("hrtimer_ns"), \
-	SUM_FIELD("irq_ns"), SUM_FIELD("softirq_ns"), SUM_FIELD("hrtimer_count"), \
-	SUM_FIELD("switches"), SUM_FIELD("preemptions")
+	SUM_FIELD(F_oncpu_ns), SUM_FIELD(F_run_ns), SUM_FIELD(F_wait_ns), SUM_FIELD(F_hrtimer_ns), \
+	SUM_FIELD(F_irq_ns), SUM_FIELD(F_softirq_ns), SUM_FIELD(F_hrtimer_count), \
+	SUM_FIELD(F_switches), SUM_FIELD(F_preemptions)
 
-#define OUTCOME_FIELDS { "status", FIELD_NUMBER }, { "signal", FIELD_NUMBER }
+#define OUTCOME_FIELDS { F_status, FIELD_NUMBER }, { F_signal, FIELD_NUMBER }
 
 #define INTERRUPT_COLUMNS \
-	{ "HRTIMER", "hrtimer_ns", COLUMN_TIME }, { "IRQ", "irq_ns", COLUMN_TIME }, \
-	{ "SOFTIRQ", "softirq_ns", COLUMN_TIME }
+	{ "HRTIMER", F_hrtimer_ns, COLUMN_TIME }, { "IRQ", F_irq_ns, COLUMN_TIME }, \
+	{ "SOFTIRQ", F_softirq_ns, COLUMN_TIME }
 
 #define TIME_COLUMNS \
-	{ "ONCPU", "oncpu_ns", COLUMN_TIME }, { "RUN", "run_ns", COLUMN_TIME }, \
-	{ "WAIT", "wait_ns", COLUMN_TIME }, INTERRUPT_COLUMNS
+	{ "ONCPU", F_oncpu_ns, COLUMN_TIME }, { "RUN", F_run_ns, COLUMN_TIME }, \
+	{ "WAIT", F_wait_ns, COLUMN_TIME }, INTERRUPT_COLUMNS
 // clang-format on
 
 /* @process is NULL for the overflow row. If @comm is NULL, the process's current name is used. */
@@ -54,8 +54,8 @@ struct bucket_room {
 void fill_distribution(struct record *record, const struct distribution *distribution,
 		       struct linear_scale scale, struct bucket_room *room);
 
-/* Sets three fields to the count, the sum and the greatest of @lengths. @count may be NULL. */
-void fill_lengths(struct record *record, const char *count, const char *sum, const char *max,
+/* Sets three fields to the count, the sum and the greatest of @lengths. @count may be F_NONE. */
+void fill_lengths(struct record *record, enum field_id count, enum field_id sum, enum field_id max,
 		  const struct distribution *lengths);
 
 /* Whether over half of a record's `total_ns` is its `overhead_ns`, the cost of probes. */
@@ -89,15 +89,15 @@ struct value split_args(const char **argv, const char *args, size_t size);
 /* "ENOENT", or "errno_N" for one that has no name. Returns @out. */
 const char *errno_name(char out[ERRNO_NAME_SIZE], u32 number);
 
-/* Adds a sentence to the report. It is shown by the REMARKS() layout with this @name and @scope. */
+/* Adds a sentence to the report. It is shown by the REMARKS() layout with this @id and @scope. */
 PRINTF_LIKE(4, 5)
-void put_remark(const struct presenter_context *context, const char *name,
+void put_remark(const struct presenter_context *context, enum type_id id,
 		enum timeframe_scope scope, const char *format, ...);
 
 // clang-format off
-#define REMARKS(name, remark_scope, heading) { \
-	.type = (name), .scope = (remark_scope), .title = (heading), .whole = true, \
-	.columns = { { "", "text", COLUMN_PROSE } }, \
+#define REMARKS(id, remark_scope, heading) { \
+	.type = (id), .scope = (remark_scope), .title = (heading), .whole = true, \
+	.columns = { { "", F_text, COLUMN_PROSE } }, \
 }
 // clang-format on
 

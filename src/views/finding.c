@@ -7,13 +7,13 @@
 #include "diagnosis/slow_cause.h"
 
 static const struct field fields[] = {
-	{ "cause", FIELD_TEXT },
-	{ "ns", FIELD_NUMBER },
-	{ "text", FIELD_TEXT },
-	{ "next", FIELD_TEXT },
+	{ F_cause, FIELD_TEXT },
+	{ F_ns, FIELD_NUMBER },
+	{ F_text, FIELD_TEXT },
+	{ F_next, FIELD_TEXT },
 };
 
-static const struct record_type type = RECORD_TYPE("finding", fields);
+static const struct record_type type = RECORD_TYPE(T_finding, fields);
 
 struct analysis {
 	struct evidence evidence;
@@ -29,11 +29,11 @@ struct analysis {
 /* A run that an earlier release saved has only the target's words, joined by spaces. */
 static char *target_of(const struct record *start)
 {
-	const struct value *args = record_get(start, "target_args");
-	const char *kind = record_text(start, "target_kind");
+	const struct value *args = record_get(start, F_target_args);
+	const char *kind = record_text(start, F_target_kind);
 
-	if (record_has(start, "target_quoted"))
-		return strdup(record_text(start, "target_quoted"));
+	if (record_has(start, F_target_quoted))
+		return strdup(record_text(start, F_target_quoted));
 	if (args->number)
 		return command_line_quote(args->texts, args->number);
 	return text_new("%s%s",
@@ -41,7 +41,7 @@ static char *target_of(const struct record *start)
 			!strcmp(kind, "cgroup")	 ? "--cgroup " :
 			!strcmp(kind, "command") ? "-- " :
 						   "",
-			record_text(start, "target"));
+			record_text(start, F_target));
 }
 
 /* Whether the run has the option called @name already, or its back end could not give it. */
@@ -73,10 +73,10 @@ static int put_finding(const struct presenter_context *context, const struct fin
 		if (!next)
 			return -ENOMEM;
 	}
-	record_set(&record, "cause", value_text(finding->cause));
-	record_set(&record, "ns", value_number(min_u64(finding->ns, INT64_MAX)));
-	record_set(&record, "text", value_text(finding->text));
-	record_set(&record, "next", value_text(next ? next : finding->command));
+	record_set(&record, F_cause, value_text(finding->cause));
+	record_set(&record, F_ns, value_number(min_u64(finding->ns, INT64_MAX)));
+	record_set(&record, F_text, value_text(finding->text));
+	record_set(&record, F_next, value_text(next ? next : finding->command));
 	context->sink->put(context->sink, &record);
 	free(next);
 	return 0;
@@ -100,22 +100,22 @@ static int analyse(const struct presenter_context *context, const struct record 
 {
 	struct analysis *analysis = context->state;
 
-	if (record_is(record, "start")) {
-		const struct value *views = record_get(record, "views");
-		const struct value *slow = record_get(record, "slow_args");
+	if (record_is(record, T_start)) {
+		const struct value *views = record_get(record, F_views);
+		const struct value *slow = record_get(record, F_slow_args);
 
-		analysis->on_bpf = !strcmp(record_text(record, "backend"), "bpf");
+		analysis->on_bpf = !strcmp(record_text(record, F_backend), "bpf");
 		analysis->target = target_of(record);
 		analysis->views = text_join(views->texts, views->number);
 		analysis->slow_args = command_line_quote(slow->texts, slow->number);
 		if (!analysis->target || !analysis->views || !analysis->slow_args)
 			return -ENOMEM;
 	}
-	if (record_is(record, "end"))
+	if (record_is(record, T_end))
 		return evidence_add(&analysis->evidence, record) ? -ENOMEM : conclude(context);
 	analysis->has_saved |= record->type == &type;
-	if (record->timeframe.scope == SCOPE_TOTAL && record_is(record, "budget"))
-		analysis->threads = record_get(record, "tid")->state != VALUE_ABSENT;
+	if (record->timeframe.scope == SCOPE_TOTAL && record_is(record, T_budget))
+		analysis->threads = record_get(record, F_tid)->state != VALUE_ABSENT;
 	slow_cause_add(&analysis->slow, record);
 	return evidence_add(&analysis->evidence, record);
 }
@@ -132,15 +132,15 @@ static void release(void *state)
 
 /* For each figure that a run can lack, the causes that only it shows. */
 static const struct {
-	const char *type;
-	const char *field;
+	enum type_id type;
+	enum field_id field;
 	const char *causes;
 } blind_spots[] = {
-	{ "sleep", "idle_ns", "locks or I/O that do not hang" },
-	{ "budget", "user_ns", "busy code, page faults" },
-	{ "budget", "throttled_ns", "CPU quotas" },
-	{ "budget", "steal_ns", "stolen time" },
-	{ "cpu", "softirq_ns", "interrupts, spawns" },
+	{ T_sleep, F_idle_ns, "locks or I/O that do not hang" },
+	{ T_budget, F_user_ns, "busy code, page faults" },
+	{ T_budget, F_throttled_ns, "CPU quotas" },
+	{ T_budget, F_steal_ns, "stolen time" },
+	{ T_cpu, F_softirq_ns, "interrupts, spawns" },
 };
 
 struct verdict {
@@ -165,24 +165,24 @@ static void list_blind_spots(const struct verdict *verdict, char out[FINDING_SIZ
 static void say_verdict(const struct presenter_context *context, const struct record *end)
 {
 	const struct verdict *verdict = context->state;
-	bool on_bpf = !strcmp(verdict->backend, "bpf"), ran = record_number(end, "oncpu_ns");
+	bool on_bpf = !strcmp(verdict->backend, "bpf"), ran = record_number(end, F_oncpu_ns);
 	char unseen[FINDING_SIZE];
 
 	list_blind_spots(verdict, unseen);
 	if (!verdict->found && !ran)
-		put_remark(context, "no_finding", SCOPE_TOTAL, "Nothing ran.%s",
+		put_remark(context, T_remark, SCOPE_TOTAL, "Nothing ran.%s",
 			   verdict->has_sleepers ?
 				   " If there was work to do, see who is asleep, below." :
 				   "");
 	else if (!verdict->found && (on_bpf || !*unseen))
-		put_remark(context, "no_finding", SCOPE_TOTAL,
+		put_remark(context, T_remark, SCOPE_TOTAL,
 			   "No cause of slowness stands out in these figures.");
 	if (*unseen && !(on_bpf && (verdict->found || !ran)))
-		put_remark(context, "no_finding", SCOPE_TOTAL,
+		put_remark(context, T_remark, SCOPE_TOTAL,
 			   "%s %s back end cannot see these causes: %s.",
 			   on_bpf ? "On this kernel, the" : "The", verdict->backend, unseen);
 	if (!verdict->found && end_is_rebuilt(end))
-		put_remark(context, "no_finding", SCOPE_TOTAL,
+		put_remark(context, T_remark, SCOPE_TOTAL,
 			   "This report has no list of sleepers, so it cannot show hung threads.");
 }
 
@@ -191,17 +191,17 @@ static int present(const struct presenter_context *context, const struct record 
 {
 	struct verdict *verdict = context->state;
 
-	if (record_is(record, "start"))
+	if (record_is(record, T_start))
 		text_format(verdict->backend, sizeof(verdict->backend), "%s",
-			    record_text(record, "backend"));
+			    record_text(record, F_backend));
 	verdict->found |= record->type == &type;
-	verdict->has_budget |= record_is(record, "budget");
-	verdict->has_sleepers |= record_is(record, "blocked");
+	verdict->has_budget |= record_is(record, T_budget);
+	verdict->has_sleepers |= record_is(record, T_blocked);
 	for (size_t i = 0; record->timeframe.scope == SCOPE_TOTAL && i < ARRAY_SIZE(blind_spots);
 	     i++)
 		verdict->lacks[i] |= record_is(record, blind_spots[i].type) &&
 				     !record_has(record, blind_spots[i].field);
-	if (record_is(record, "end") && verdict->has_budget)
+	if (record_is(record, T_end) && verdict->has_budget)
 		say_verdict(context, record);
 	return 0;
 }
@@ -209,11 +209,11 @@ static int present(const struct presenter_context *context, const struct record 
 // clang-format off
 static const struct layout layouts[] = {
 	{
-		.type = "finding", .title = "Findings", .whole = true, .leads = true,
-		.columns = { { "", "text", COLUMN_PROSE }, { "Next", "next", COLUMN_COMMAND } },
+		.type = T_finding, .title = "Findings", .whole = true, .leads = true,
+		.columns = { { "", F_text, COLUMN_PROSE }, { "Next", F_next, COLUMN_COMMAND } },
 	}, {
-		.type = "no_finding", .scope = SCOPE_TOTAL, .whole = true, .leads = true,
-		.columns = { { "", "text", COLUMN_PROSE } },
+		.type = T_remark, .scope = SCOPE_TOTAL, .whole = true, .leads = true,
+		.columns = { { "", F_text, COLUMN_PROSE } },
 	},
 };
 // clang-format on

@@ -14,26 +14,26 @@
 #define NOTE_NAME_WIDTH 100
 
 static const struct field fields[] = {
-	{ "name", FIELD_TEXT },
-	NAME_FIELD("symbol"),
-	NAME_FIELD("object"),
-	SUM_FIELD("calls"),
-	SUM_FIELD("untimed"),
-	{ "untimed_reason", FIELD_TEXT },
-	SUM_FIELD("self_ns"),
-	SUM_FIELD("offcpu_ns"),
-	{ "probe_cost_ns", FIELD_NUMBER },
-	{ "return_probe", FIELD_FLAG },
-	SUM_FIELD("tail_calls"),
+	{ F_name, FIELD_TEXT },
+	NAME_FIELD(F_symbol),
+	NAME_FIELD(F_object),
+	SUM_FIELD(F_calls),
+	SUM_FIELD(F_untimed),
+	{ F_untimed_reason, FIELD_TEXT },
+	SUM_FIELD(F_self_ns),
+	SUM_FIELD(F_offcpu_ns),
+	{ F_probe_cost_ns, FIELD_NUMBER },
+	{ F_return_probe, FIELD_FLAG },
+	SUM_FIELD(F_tail_calls),
 	DISTRIBUTION_FIELDS,
-	SUM_FIELD("overhead_ns"),
-	{ "loaded", FIELD_FLAG },
-	SUM_FIELD("open"),
-	SUM_FIELD("open_ns"),
-	{ "open_max_ns", FIELD_NUMBER, ROLE_MAX },
+	SUM_FIELD(F_overhead_ns),
+	{ F_loaded, FIELD_FLAG },
+	SUM_FIELD(F_open),
+	SUM_FIELD(F_open_ns),
+	{ F_open_max_ns, FIELD_NUMBER, ROLE_MAX },
 };
 
-static const struct record_type type = RECORD_TYPE("func", fields, .scoped = true);
+static const struct record_type type = RECORD_TYPE(T_func, fields, .scoped = true);
 
 /* The cost is timed on an empty function of procstat's own, once, before the first interval. */
 static struct value probe_cost(const struct ledger *ledger, const struct function *function)
@@ -86,27 +86,27 @@ static int put_records(const struct view_context *context, struct timeframe time
 		if (function->own || function->helper || !(total || has_figures))
 			continue;
 		sums = distribution_sums(calls);
-		record_set(&record, "name", value_text(function->name));
-		record_set(&record, "symbol", value_text(function->symbol));
-		record_set(&record, "object", value_text(function->object));
-		record_set(&record, "calls",
+		record_set(&record, F_name, value_text(function->name));
+		record_set(&record, F_symbol, value_text(function->symbol));
+		record_set(&record, F_object, value_text(function->object));
+		record_set(&record, F_calls,
 			   value_if(!function->unprobed, distribution_calls(calls)));
-		record_set(&record, "untimed",
+		record_set(&record, F_untimed,
 			   value_if(!function->unprobed, distribution_untimed(calls)));
-		record_set(&record, "untimed_reason",
+		record_set(&record, F_untimed_reason,
 			   value_text(reason_of(function, distribution_untimed(calls),
 						bitset_has(&ledger->probes.kretprobes, index))));
-		record_set(&record, "self_ns", value_if(!function->untimed, sums.self_ns));
-		record_set(&record, "offcpu_ns",
+		record_set(&record, F_self_ns, value_if(!function->untimed, sums.self_ns));
+		record_set(&record, F_offcpu_ns,
 			   value_if(!function->untimed && !function->goroutines,
 				    sums.total_ns - sums.oncpu_ns));
-		record_set(&record, "probe_cost_ns", probe_cost(ledger, function));
-		record_set(&record, "return_probe", value_number(function->return_probe));
-		record_set(&record, "tail_calls", value_number(tail_calls));
-		record_set(&record, "overhead_ns",
+		record_set(&record, F_probe_cost_ns, probe_cost(ledger, function));
+		record_set(&record, F_return_probe, value_number(function->return_probe));
+		record_set(&record, F_tail_calls, value_number(tail_calls));
+		record_set(&record, F_overhead_ns,
 			   value_if(function->cost != NO_FUNCTION, overhead_ns));
-		record_set(&record, "loaded", value_if(loaded || (file && file->watched), loaded));
-		fill_lengths(&record, "open", "open_ns", "open_max_ns", open);
+		record_set(&record, F_loaded, value_if(loaded || (file && file->watched), loaded));
+		fill_lengths(&record, F_open, F_open_ns, F_open_max_ns, open);
 		fill_distribution(&record, calls, context->config->scales[0], context->state);
 		context->sink->put(context->sink, &record);
 	}
@@ -116,9 +116,9 @@ static int put_records(const struct view_context *context, struct timeframe time
 /* An older saved run has no `overhead_ns`, and only gives the cost of a call's own probes. */
 static bool is_mostly_cost(const struct record *record)
 {
-	return record_has(record, "mean_ns") &&
+	return record_has(record, F_mean_ns) &&
 	       (is_mostly_overhead(record) ||
-		record_number(record, "mean_ns") < 2 * record_number(record, "probe_cost_ns"));
+		record_number(record, F_mean_ns) < 2 * record_number(record, F_probe_cost_ns));
 }
 
 static const char *cost_suffix(const struct record *record)
@@ -130,16 +130,16 @@ static void name_note(const struct record *record, char out[NOTE_SIZE])
 {
 	const char *suffix = cost_suffix(record);
 
-	shorten_function(out, NAME_WIDTH - strlen(suffix), record_text(record, "name"));
+	shorten_function(out, NAME_WIDTH - strlen(suffix), record_text(record, F_name));
 	stpcpy(out + strlen(out), suffix);
 }
 
 static void offcpu_note(const struct record *record, char out[NOTE_SIZE])
 {
-	if (record_has(record, "offcpu_ns") && record_number(record, "count"))
+	if (record_has(record, F_offcpu_ns) && record_number(record, F_count))
 		snprintf(out, NOTE_SIZE, "%7.1f",
-			 percent_of(record_number(record, "offcpu_ns"),
-				    record_number(record, "total_ns")));
+			 percent_of(record_number(record, F_offcpu_ns),
+				    record_number(record, F_total_ns)));
 	else
 		snprintf(out, NOTE_SIZE, "%7s", "-");
 }
@@ -177,28 +177,28 @@ static void note_unloaded(const struct presenter_context *context, const char *p
 		return;
 	notes->unloaded[notes->unloaded_count++] = key;
 	text_format(text, sizeof(text), "Not loaded by the target: %s", path);
-	put_remark(context, "func_note", SCOPE_TOTAL, "%s", text);
+	put_remark(context, T_remark, SCOPE_TOTAL, "%s", text);
 }
 
 static void note_function(const struct presenter_context *context, const struct record *record)
 {
 	struct notes *notes = context->state;
-	const char *reason = record_text(record, "untimed_reason");
+	const char *reason = record_text(record, F_untimed_reason);
 	size_t used = strlen(notes->uncalled);
 	char name[NOTE_NAME_WIDTH + 1];
 
-	shorten_function(name, NOTE_NAME_WIDTH, record_text(record, "name"));
-	if (record_has(record, "loaded") && !record_number(record, "loaded")) {
-		note_unloaded(context, record_text(record, "object"));
+	shorten_function(name, NOTE_NAME_WIDTH, record_text(record, F_name));
+	if (record_has(record, F_loaded) && !record_number(record, F_loaded)) {
+		note_unloaded(context, record_text(record, F_object));
 		return;
 	}
 	if (is_mostly_cost(record)) {
-		u64 own_ns = record_number(record, "probe_cost_ns");
+		u64 own_ns = record_number(record, F_probe_cost_ns);
 
 		notes->cost_ns = max_u64(notes->cost_ns, own_ns);
-		notes->nested_cost |= record_number(record, "mean_ns") >= 2 * own_ns;
+		notes->nested_cost |= record_number(record, F_mean_ns) >= 2 * own_ns;
 	}
-	if (record_has(record, "calls") && !record_number(record, "calls")) {
+	if (record_has(record, F_calls) && !record_number(record, F_calls)) {
 		if (!context->top) {
 			notes->out_of_memory |= vec_adopt(&notes->all_uncalled, strdup(name)) != 0;
 		} else if (notes->uncalled_count++ < context->top &&
@@ -208,24 +208,23 @@ static void note_function(const struct presenter_context *context, const struct 
 			notes->uncalled_shown++;
 		}
 	}
-	if (record_has(record, "untimed_reason") && record_number(record, "calls") &&
+	if (record_has(record, F_untimed_reason) && record_number(record, F_calls) &&
 	    shows_caveat(context))
-		put_remark(context, "func_note", SCOPE_TOTAL, "%s: %llu untimed, as %s", name,
-			   record_number(record, "untimed"), reason);
-	if (record_has(record, "untimed_reason") && !record_has(record, "calls") &&
+		put_remark(context, T_remark, SCOPE_TOTAL, "%s: %llu untimed, as %s", name,
+			   record_number(record, F_untimed), reason);
+	if (record_has(record, F_untimed_reason) && !record_has(record, F_calls) &&
 	    shows_caveat(context))
-		put_remark(context, "func_note", SCOPE_TOTAL, "%s: not probed, as %s", name,
-			   reason);
-	if (record_number(record, "tail_calls") && shows_caveat(context))
-		put_remark(context, "func_note", SCOPE_TOTAL,
+		put_remark(context, T_remark, SCOPE_TOTAL, "%s: not probed, as %s", name, reason);
+	if (record_number(record, F_tail_calls) && shows_caveat(context))
+		put_remark(context, T_remark, SCOPE_TOTAL,
 			   "%s: %llu timed only up to a tail call, which could not be followed",
-			   name, record_number(record, "tail_calls"));
+			   name, record_number(record, F_tail_calls));
 }
 
 /* A function may have been called while a member had no probes. */
 static const char *uncalled_label(const struct record *end)
 {
-	const struct value *lost = record_get(end, "lost");
+	const struct value *lost = record_get(end, F_lost);
 
 	for (size_t i = 0; i < lost->number; i++)
 		if (lost->counts[i] && !strcmp(lost->texts[i], "unprobed_us"))
@@ -239,17 +238,17 @@ static int write_notes(const struct presenter_context *context, const struct rec
 	char cost[DURATION_SIZE], more[64] = "";
 	const char *name;
 
-	if (record->timeframe.scope == SCOPE_TOTAL && record_is(record, "func"))
+	if (record->timeframe.scope == SCOPE_TOTAL && record_is(record, T_func))
 		note_function(context, record);
-	if (!record_is(record, "end"))
+	if (!record_is(record, T_end))
 		return 0;
 	if (context->top && notes->caveats > context->top)
-		put_remark(context, "func_note", SCOPE_TOTAL,
+		put_remark(context, T_remark, SCOPE_TOTAL,
 			   "and %llu more such notes; --top 0 shows all",
 			   sat_sub(notes->caveats, context->top));
 	if (notes->cost_ns)
 		put_remark(
-			context, "func_note", SCOPE_TOTAL,
+			context, T_remark, SCOPE_TOTAL,
 			"* Mostly the probes' own cost, which adds up to %s to each call's time%s.",
 			duration_format(cost, notes->cost_ns),
 			notes->nested_cost ? ", and more for each probed call within it" : "");
@@ -257,11 +256,10 @@ static int write_notes(const struct presenter_context *context, const struct rec
 		snprintf(more, sizeof(more), ", and %zu more (--top 0 shows all)",
 			 notes->uncalled_count - notes->uncalled_shown);
 	if (notes->uncalled_count)
-		put_remark(context, "func_note", SCOPE_TOTAL, "%s: %s%s", uncalled_label(record),
+		put_remark(context, T_remark, SCOPE_TOTAL, "%s: %s%s", uncalled_label(record),
 			   notes->uncalled, more);
 	vec_for_each(name, &notes->all_uncalled)
-		put_remark(context, "func_note", SCOPE_TOTAL, "%s: %s", uncalled_label(record),
-			   name);
+		put_remark(context, T_remark, SCOPE_TOTAL, "%s: %s", uncalled_label(record), name);
 	return notes->out_of_memory ? -ENOMEM : 0;
 }
 
@@ -271,56 +269,56 @@ static void release_notes(void *state)
 }
 
 // clang-format off
-#define NAME_COLUMN { "FUNCTION", "name", COLUMN_NAME, name_note, cost_suffix }
+#define NAME_COLUMN { "FUNCTION", F_name, COLUMN_NAME, name_note, cost_suffix }
 #define SUM_COLUMNS \
-	{ "CALLS", "calls", COLUMN_COUNT }, { "TOTAL", "total_ns", COLUMN_LENGTH }, \
-	{ "SELF", "self_ns", COLUMN_TIME }
+	{ "CALLS", F_calls, COLUMN_COUNT }, { "TOTAL", F_total_ns, COLUMN_LENGTH }, \
+	{ "SELF", F_self_ns, COLUMN_TIME }
 
 static const struct layout layouts[] = {
 	{
-		.type = "func", .scope = SCOPE_INTERVAL, .nonzero = "calls",
-		.rank_by = { "total_ns", "calls" },
+		.type = T_func, .scope = SCOPE_INTERVAL, .nonzero = F_calls,
+		.rank_by = { F_total_ns, F_calls },
 		.columns = {
-			NAME_COLUMN, SUM_COLUMNS, { "MEAN", "mean_ns", COLUMN_LENGTH },
-			{ "P50", "p50_ns", COLUMN_LENGTH }, { "P99", "p99_ns", COLUMN_LENGTH },
-			{ "MAX", "max_ns", COLUMN_LENGTH },
+			NAME_COLUMN, SUM_COLUMNS, { "MEAN", F_mean_ns, COLUMN_LENGTH },
+			{ "P50", F_p50_ns, COLUMN_LENGTH }, { "P99", F_p99_ns, COLUMN_LENGTH },
+			{ "MAX", F_max_ns, COLUMN_LENGTH },
 		},
 	}, {
-		.type = "func", .scope = SCOPE_TOTAL, .nonzero = "calls", .title = "Functions",
-		.rank_by = { "total_ns", "open_ns", "calls" },
+		.type = T_func, .scope = SCOPE_TOTAL, .nonzero = F_calls, .title = "Functions",
+		.rank_by = { F_total_ns, F_open_ns, F_calls },
 		.columns = {
-			NAME_COLUMN, SUM_COLUMNS, { "OFFCPU%", NULL, COLUMN_NOTE, offcpu_note },
-			{ "UNTIMED", "untimed", COLUMN_COUNT },
+			NAME_COLUMN, SUM_COLUMNS, { "OFFCPU%", F_NONE, COLUMN_NOTE, offcpu_note },
+			{ "UNTIMED", F_untimed, COLUMN_COUNT },
 		},
 	}, {
-		.type = "func", .scope = SCOPE_TOTAL, .nonzero = "open",
-		.title = "Functions that have not returned", .rank_by = { "open_ns" },
+		.type = T_func, .scope = SCOPE_TOTAL, .nonzero = F_open,
+		.title = "Functions that have not returned", .rank_by = { F_open_ns },
 		.columns = {
-			NAME_COLUMN, { "CALLS", "open", COLUMN_COUNT },
-			{ "SO FAR", "open_ns", COLUMN_LENGTH }, { "MAX", "open_max_ns", COLUMN_LENGTH },
+			NAME_COLUMN, { "CALLS", F_open, COLUMN_COUNT },
+			{ "SO FAR", F_open_ns, COLUMN_LENGTH }, { "MAX", F_open_max_ns, COLUMN_LENGTH },
 		},
 	}, {
-		.type = "func", .scope = SCOPE_TOTAL, .nonzero = "count", .title = "Time per call",
-		.rank_by = { "total_ns", "calls" }, .histograms = "name",
+		.type = T_func, .scope = SCOPE_TOTAL, .nonzero = F_count, .title = "Time per call",
+		.rank_by = { F_total_ns, F_calls }, .histograms = true, .caption = F_name,
 		.columns = {
-			NAME_COLUMN, { "MEAN", "mean_ns", COLUMN_LENGTH },
-			{ "STDEV", "stdev_ns", COLUMN_LENGTH }, { "MIN", "min_ns", COLUMN_LENGTH },
-			{ "P50", "p50_ns", COLUMN_LENGTH }, { "P90", "p90_ns", COLUMN_LENGTH },
-			{ "P99", "p99_ns", COLUMN_LENGTH }, { "MAX", "max_ns", COLUMN_LENGTH },
+			NAME_COLUMN, { "MEAN", F_mean_ns, COLUMN_LENGTH },
+			{ "STDEV", F_stdev_ns, COLUMN_LENGTH }, { "MIN", F_min_ns, COLUMN_LENGTH },
+			{ "P50", F_p50_ns, COLUMN_LENGTH }, { "P90", F_p90_ns, COLUMN_LENGTH },
+			{ "P99", F_p99_ns, COLUMN_LENGTH }, { "MAX", F_max_ns, COLUMN_LENGTH },
 		},
 	},
-	REMARKS("func_note", SCOPE_TOTAL, NULL),
+	REMARKS(T_remark, SCOPE_TOTAL, NULL),
 };
 
-#define FUNC_LABELS { "function", "name" }, { "object", "object" }
+#define FUNC_LABELS { "function", F_name }, { "object", F_object }
 
 static const struct metric metrics[] = {
-	{ "function_calls_total", "func", "calls", "Calls, timed or not.", { FUNC_LABELS } },
-	{ "function_self_seconds_total", "func", "self_ns",
+	{ "function_calls_total", T_func, F_calls, "Calls, timed or not.", { FUNC_LABELS } },
+	{ "function_self_seconds_total", T_func, F_self_ns,
 	  "Time in calls, less timed callees'.", { FUNC_LABELS } },
-	{ "function_offcpu_seconds_total", "func", "offcpu_ns",
+	{ "function_offcpu_seconds_total", T_func, F_offcpu_ns,
 	  "Time in calls, off a CPU.", { FUNC_LABELS } },
-	{ "function_duration_seconds", "func", "buckets", "Timed calls.", { FUNC_LABELS } },
+	{ "function_duration_seconds", T_func, F_buckets, "Timed calls.", { FUNC_LABELS } },
 	{ 0 },
 };
 

@@ -14,17 +14,17 @@
 
 static const struct field fields[] = {
 	WHO_FIELDS,
-	{ "ppid", FIELD_NUMBER },
-	LINK_FIELD("parent_id"),
-	{ "start_ns", FIELD_NUMBER },
-	{ "wall_ns", FIELD_NUMBER },
+	{ F_ppid, FIELD_NUMBER },
+	LINK_FIELD(F_parent_id),
+	{ F_start_ns, FIELD_NUMBER },
+	{ F_wall_ns, FIELD_NUMBER },
 	OUTCOME_FIELDS,
 	FIGURE_FIELDS,
-	{ "argv", FIELD_LIST },
-	{ "argv_truncated", FIELD_FLAG },
+	{ F_argv, FIELD_LIST },
+	{ F_argv_truncated, FIELD_FLAG },
 };
 
-static const struct record_type type = RECORD_TYPE("process", fields);
+static const struct record_type type = RECORD_TYPE(T_process, fields);
 
 struct saved_args {
 	size_t size;
@@ -60,17 +60,17 @@ static void put_process(const struct view_context *context, const struct event *
 	struct record record = { &type };
 
 	fill_who(&record, process, NULL);
-	record_set(&record, "ppid", value_id(parent ? parent->who.pid : 0));
-	record_set(&record, "parent_id",
+	record_set(&record, F_ppid, value_id(parent ? parent->who.pid : 0));
+	record_set(&record, F_parent_id,
 		   value_id(parent && parent->life != LIFE_NON_MEMBER ? parent->id : 0));
-	record_set(&record, "start_ns", value_number(process->joined));
-	record_set(&record, "wall_ns", value_number(process_wall_ns(process, event->time)));
+	record_set(&record, F_start_ns, value_number(process->joined));
+	record_set(&record, F_wall_ns, value_number(process_wall_ns(process, event->time)));
 	fill_outcome(&record, process->wait_status);
 	fill_figures(&record, &process->total, context->ledger);
 	if (args && args->size)
-		record_set(&record, "argv", split_args(state->argv, args->text, args->size));
+		record_set(&record, F_argv, split_args(state->argv, args->text, args->size));
 	if (args && args->size && args->truncated)
-		record_set(&record, "argv_truncated", value_number(true));
+		record_set(&record, F_argv_truncated, value_number(true));
 	context->sink->put(context->sink, &record);
 	free(args);
 }
@@ -100,16 +100,16 @@ static int point_to_blame(const struct presenter_context *context, const struct 
 	struct hint_state *state = context->state;
 	char length[DURATION_SIZE];
 
-	if (record_is(record, "start"))
-		state->needless = record_lists(record, "views", "blame") ||
-				  record_lists(record, "views", "budget");
-	if (record_is(record, "process"))
-		state->wait_ns += record_number(record, "wait_ns");
-	if (!record_is(record, "end") || state->needless ||
+	if (record_is(record, T_start))
+		state->needless = record_lists(record, F_views, "blame") ||
+				  record_lists(record, F_views, "budget");
+	if (record_is(record, T_process))
+		state->wait_ns += record_number(record, F_wait_ns);
+	if (!record_is(record, T_end) || state->needless ||
 	    state->wait_ns <
-		    max_u64(LONG_WAIT_NS, record_number(record, "span_ns") / LONG_WAIT_PARTS))
+		    max_u64(LONG_WAIT_NS, record_number(record, F_span_ns) / LONG_WAIT_PARTS))
 		return 0;
-	put_remark(context, "hint", SCOPE_TOTAL,
+	put_remark(context, T_remark, SCOPE_TOTAL,
 		   "Waiting for a CPU took %s; --blame shows who held it.",
 		   duration_format(length, state->wait_ns));
 	return 0;
@@ -117,25 +117,25 @@ static int point_to_blame(const struct presenter_context *context, const struct 
 
 static bool has_exited(const struct record *record)
 {
-	return record_get(record, "status")->state != VALUE_ABSENT || record_has(record, "signal");
+	return record_get(record, F_status)->state != VALUE_ABSENT || record_has(record, F_signal);
 }
 
 // clang-format off
 static const struct layout layouts[] = {
 	{
-		.type = "process", .title = "Processes", .rank_by = { "oncpu_ns", "wait_ns" },
+		.type = T_process, .title = "Processes", .rank_by = { F_oncpu_ns, F_wait_ns },
 		.columns = {
-			{ "PID", "pid", COLUMN_ID }, { "COMM", "comm", COLUMN_NAME },
-			{ "WALL", "wall_ns", COLUMN_LENGTH }, TIME_COLUMNS,
-			{ "EXIT", NULL, COLUMN_NOTE, outcome_note },
+			{ "PID", F_pid, COLUMN_ID }, { "COMM", F_comm, COLUMN_NAME },
+			{ "WALL", F_wall_ns, COLUMN_LENGTH }, TIME_COLUMNS,
+			{ "EXIT", F_NONE, COLUMN_NOTE, outcome_note },
 		},
 	},
-	REMARKS("hint", SCOPE_TOTAL, NULL),
+	REMARKS(T_remark, SCOPE_TOTAL, NULL),
 };
 
 static const struct metric metrics[] = {
-	{ "exits_total", "process", NULL, "Processes that exited, or were killed.",
-	  { COMM_LABEL, { "status", "status" }, { "signal", "signal" } }, has_exited },
+	{ "exits_total", T_process, F_NONE, "Processes that exited, or were killed.",
+	  { COMM_LABEL, { "status", F_status }, { "signal", F_signal } }, has_exited },
 	{ 0 },
 };
 // clang-format on

@@ -4,11 +4,11 @@
 #include "views/fields.h"
 
 static const struct field fields[] = {
-	OWNER_FIELDS,	     NAME_FIELD("name"),    NAME_FIELD("abi"),	    SUM_FIELD("calls"),
-	SUM_FIELD("errors"), SUM_FIELD("oncpu_ns"), SUM_FIELD("offcpu_ns"),
+	OWNER_FIELDS,	     NAME_FIELD(F_name),    NAME_FIELD(F_abi),	    SUM_FIELD(F_calls),
+	SUM_FIELD(F_errors), SUM_FIELD(F_oncpu_ns), SUM_FIELD(F_offcpu_ns),
 };
 
-static const struct record_type type = RECORD_TYPE("process_syscall", fields, .scoped = true);
+static const struct record_type type = RECORD_TYPE(T_process_syscall, fields, .scoped = true);
 
 static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
@@ -22,12 +22,12 @@ static int put_records(const struct view_context *context, struct timeframe time
 		struct record record = { &type, .timeframe = timeframe };
 
 		fill_owner(&record, context, &entry->key);
-		record_set(&record, "name", value_text(call.name));
-		record_set(&record, "abi", value_text(call.abi));
-		record_set(&record, "calls", value_number(sums[CALLS_MADE]));
-		record_set(&record, "errors", value_number(sums[CALLS_FAILED]));
-		record_set(&record, "oncpu_ns", value_number(sums[CALLS_ONCPU_NS]));
-		record_set(&record, "offcpu_ns", value_number(sums[CALLS_OFFCPU_NS]));
+		record_set(&record, F_name, value_text(call.name));
+		record_set(&record, F_abi, value_text(call.abi));
+		record_set(&record, F_calls, value_number(sums[CALLS_MADE]));
+		record_set(&record, F_errors, value_number(sums[CALLS_FAILED]));
+		record_set(&record, F_oncpu_ns, value_number(sums[CALLS_ONCPU_NS]));
+		record_set(&record, F_offcpu_ns, value_number(sums[CALLS_OFFCPU_NS]));
 		context->sink->put(context->sink, &record);
 	}
 	return 0;
@@ -44,17 +44,17 @@ static int check(const struct config *config, struct error *error)
 
 // clang-format off
 #define CALL_LAYOUT(layout_scope, heading, condition, ...) { \
-	.type = "process_syscall", .scope = (layout_scope), .title = (heading), .condition = "tid", \
-	.rank_by = { "oncpu_ns" }, .also_keep = "offcpu_ns", \
+	.type = T_process_syscall, .scope = (layout_scope), .title = (heading), .condition = F_tid, \
+	.rank_by = { F_oncpu_ns }, .also_keep = F_offcpu_ns, \
 	.columns = { \
-		{ "PID", "pid", COLUMN_ID }, __VA_ARGS__, { "SYSCALL", NULL, COLUMN_NAME, syscall_note }, \
-		{ "CALLS", "calls", COLUMN_COUNT }, { "ONCPU", "oncpu_ns", COLUMN_TIME }, \
-		{ "OFFCPU", "offcpu_ns", COLUMN_TIME }, { "ERRORS", "errors", COLUMN_COUNT }, \
+		{ "PID", F_pid, COLUMN_ID }, __VA_ARGS__, { "SYSCALL", F_NONE, COLUMN_NAME, syscall_note }, \
+		{ "CALLS", F_calls, COLUMN_COUNT }, { "ONCPU", F_oncpu_ns, COLUMN_TIME }, \
+		{ "OFFCPU", F_offcpu_ns, COLUMN_TIME }, { "ERRORS", F_errors, COLUMN_COUNT }, \
 	}, \
 }
 
-#define PROCESS_COLUMN { "COMM", "comm", COLUMN_NAME }
-#define THREAD_COLUMNS { "TID", "tid", COLUMN_ID }, { "THREAD", "thread_comm", COLUMN_NAME }
+#define PROCESS_COLUMN { "COMM", F_comm, COLUMN_NAME }
+#define THREAD_COLUMNS { "TID", F_tid, COLUMN_ID }, { "THREAD", F_thread_comm, COLUMN_NAME }
 
 static const struct layout layouts[] = {
 	CALL_LAYOUT(SCOPE_INTERVAL, NULL, without, PROCESS_COLUMN),
@@ -63,14 +63,14 @@ static const struct layout layouts[] = {
 	CALL_LAYOUT(SCOPE_TOTAL, "System calls by thread", with, THREAD_COLUMNS),
 };
 
-#define CALL_LABELS COMM_LABEL, { "syscall", "name" }, { "abi", "abi" }
+#define CALL_LABELS COMM_LABEL, { "syscall", F_name }, { "abi", F_abi }
 
 static const struct metric metrics[] = {
-	{ "process_syscalls_total", "process_syscall", "calls",
+	{ "process_syscalls_total", T_process_syscall, F_calls,
 	  "System calls that returned, by process name.", { CALL_LABELS } },
-	{ "process_syscall_oncpu_seconds_total", "process_syscall", "oncpu_ns",
+	{ "process_syscall_oncpu_seconds_total", T_process_syscall, F_oncpu_ns,
 	  "On-CPU time in those calls.", { CALL_LABELS } },
-	{ "process_syscall_offcpu_seconds_total", "process_syscall", "offcpu_ns",
+	{ "process_syscall_offcpu_seconds_total", T_process_syscall, F_offcpu_ns,
 	  "Off-CPU time in those calls.", { CALL_LABELS } },
 	{ 0 },
 };

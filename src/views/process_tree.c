@@ -45,16 +45,16 @@ static int add_to_overflow(struct process_tree *tree, struct tree_node self)
 
 int process_tree_add(struct process_tree *tree, const struct record *record, int command_width)
 {
-	const struct value *argv = record_get(record, "argv");
-	u64 id = record_number(record, "proc_id"), own_ns = record_number(record, "oncpu_ns");
+	const struct value *argv = record_get(record, F_argv);
+	u64 id = record_number(record, F_proc_id), own_ns = record_number(record, F_oncpu_ns);
 	struct tree_process *process;
 	struct tree_node self = {
-		.comm = comm_of(record_text(record, "comm")),
-		.pid = record_number(record, "pid"),
+		.comm = comm_of(record_text(record, F_comm)),
+		.pid = record_number(record, F_pid),
 		.count = 1,
-		.failed = record_number(record, "status") || record_has(record, "signal"),
-		.start_ns = record_number(record, "start_ns"),
-		.wall_ns = record_number(record, "wall_ns"),
+		.failed = record_number(record, F_status) || record_has(record, F_signal),
+		.start_ns = record_number(record, F_start_ns),
+		.wall_ns = record_number(record, F_wall_ns),
 		.own_ns = own_ns,
 		.most_ns = own_ns,
 		.total_ns = own_ns,
@@ -73,10 +73,10 @@ int process_tree_add(struct process_tree *tree, const struct record *record, int
 	if (!process || process->self.count)
 		return process ? 0 : -ENOMEM;
 	process->self = self;
-	process->parent_id = record_number(record, "parent_id");
+	process->parent_id = record_number(record, F_parent_id);
 	if (argv->state == VALUE_SET) {
 		process->command = command_line_keep_end(argv->texts, argv->number,
-							 record_number(record, "argv_truncated"),
+							 record_number(record, F_argv_truncated),
 							 command_width);
 		if (!process->command)
 			return -ENOMEM;

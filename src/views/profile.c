@@ -7,18 +7,18 @@
 
 static const struct field fields[] = {
 	OWNER_FIELDS,
-	NAME_FIELD("state"),
+	NAME_FIELD(F_state),
 	KIND_FIELDS,
-	{ "idle", FIELD_FLAG },
-	{ "frames", FIELD_LIST },
-	{ "kernel_frames", FIELD_NUMBER },
-	{ "caller", FIELD_TEXT },
-	{ "complete", FIELD_FLAG },
-	{ "samples", FIELD_NUMBER },
-	{ "total_ns", FIELD_NUMBER },
+	{ F_idle, FIELD_FLAG },
+	{ F_frames, FIELD_LIST },
+	{ F_kernel_frames, FIELD_NUMBER },
+	{ F_caller, FIELD_TEXT },
+	{ F_complete, FIELD_FLAG },
+	{ F_samples, FIELD_NUMBER },
+	{ F_total_ns, FIELD_NUMBER },
 };
 
-static const struct record_type type = RECORD_TYPE("stack", fields);
+static const struct record_type type = RECORD_TYPE(T_stack, fields);
 
 static void put_share(void *opaque, const struct stack_share *share)
 {
@@ -29,19 +29,19 @@ static void put_share(void *opaque, const struct stack_share *share)
 	struct syscall_name call;
 
 	fill_owner(&record, context, &share->owner);
-	record_set(&record, "state",
+	record_set(&record, F_state,
 		   value_text(asleep				  ? "sleeping" :
 			      share->activity == ACTIVITY_RUNNING ? "running" :
 								    "waiting"));
 	fill_kind(&record, asleep ? share->activity : 0, &call);
-	record_set(&record, "idle", value_number(asleep && share->activity & KIND_IDLE));
-	record_set(&record, "frames",
+	record_set(&record, F_idle, value_number(asleep && share->activity & KIND_IDLE));
+	record_set(&record, F_frames,
 		   stack ? value_list(stack->frames, stack->count) : value_list(NULL, 0));
-	record_set(&record, "kernel_frames", value_number(stack ? stack->kernel_frames : 0));
-	record_set(&record, "caller", value_text(stack ? stack->caller : NULL));
-	record_set(&record, "complete", value_number(stack && stack->complete));
-	record_set(&record, "samples", value_number(share->samples));
-	record_set(&record, "total_ns", value_number(share->ns));
+	record_set(&record, F_kernel_frames, value_number(stack ? stack->kernel_frames : 0));
+	record_set(&record, F_caller, value_text(stack ? stack->caller : NULL));
+	record_set(&record, F_complete, value_number(stack && stack->complete));
+	record_set(&record, F_samples, value_number(share->samples));
+	record_set(&record, F_total_ns, value_number(share->ns));
 	context->sink->put(context->sink, &record);
 }
 
@@ -70,14 +70,14 @@ static int check(const struct config *config, struct error *error)
 // clang-format off
 static const struct layout layouts[] = {
 	{
-		.type = PROFILE_ROW, .scope = SCOPE_TOTAL, .whole = true, .percent_of = "activity_ns",
+		.type = T_row, .scope = SCOPE_TOTAL, .whole = true, .percent_of = F_activity_ns,
 		.title = "Profile: the heaviest functions, in % of each activity",
 		.columns = {
-			{ "TIME", "time_ns", COLUMN_LENGTH }, { "SELF%", "self_ns", COLUMN_PERCENT },
-			{ "TOTAL%", "total_ns", COLUMN_PERCENT }, { "FUNCTION", "name", COLUMN_BRANCH },
+			{ "TIME", F_time_ns, COLUMN_LENGTH }, { "SELF%", F_self_ns, COLUMN_PERCENT },
+			{ "TOTAL%", F_total_ns, COLUMN_PERCENT }, { "FUNCTION", F_name, COLUMN_BRANCH },
 		},
 	},
-	REMARKS(PROFILE_NOTE, SCOPE_TOTAL, NULL),
+	REMARKS(T_remark, SCOPE_TOTAL, NULL),
 };
 
 static const struct option_spec options[] = {

@@ -35,11 +35,11 @@ struct activity {
 };
 
 static const struct field row_fields[] = {
-	{ "name", FIELD_TEXT },	     { "depth", FIELD_NUMBER },	   { "time_ns", FIELD_NUMBER },
-	{ "self_ns", FIELD_NUMBER }, { "total_ns", FIELD_NUMBER }, { "activity_ns", FIELD_NUMBER },
+	{ F_name, FIELD_TEXT },	     { F_depth, FIELD_NUMBER },	   { F_time_ns, FIELD_NUMBER },
+	{ F_self_ns, FIELD_NUMBER }, { F_total_ns, FIELD_NUMBER }, { F_activity_ns, FIELD_NUMBER },
 };
 
-static const struct record_type row_type = RECORD_TYPE(PROFILE_ROW, row_fields);
+static const struct record_type row_type = RECORD_TYPE(T_row, row_fields);
 
 static struct profiled *function_of(struct activity *activity, struct named_frame frame)
 {
@@ -73,7 +73,7 @@ static size_t frames_shown(const struct stack_path *path, const struct record *r
 {
 	for (size_t count = path->count; count && !stack_is_running(record); count--)
 		if (!path->frames[count - 1].in_kernel &&
-		    !strcmp(path->frames[count - 1].name, record_text(record, "caller")))
+		    !strcmp(path->frames[count - 1].name, record_text(record, F_caller)))
 			return count;
 	return path->count;
 }
@@ -100,7 +100,7 @@ static int add_frames(struct activity *activity, const struct stack_path *path, 
 
 static int add_stack(struct profile_table *table, const struct record *record)
 {
-	u64 ns = record_number(record, "total_ns"), samples = record_number(record, "samples");
+	u64 ns = record_number(record, F_total_ns), samples = record_number(record, F_samples);
 	struct activity *activity;
 	struct stack_path path;
 
@@ -111,12 +111,12 @@ static int add_stack(struct profile_table *table, const struct record *record)
 		return -ENOMEM;
 	snprintf(activity->name, sizeof(activity->name), "%s", path.activity);
 	activity->running = stack_is_running(record);
-	activity->idle = record_number(record, "idle");
+	activity->idle = record_number(record, F_idle);
 	activity->ns += ns;
 	/* Idle time comes last, however long it is. */
 	activity->rank = (u64)!activity->idle << 63 | activity->ns / 2;
 	table->samples += samples;
-	table->incomplete_samples += record_number(record, "complete") ? 0 : samples;
+	table->incomplete_samples += record_number(record, F_complete) ? 0 : samples;
 	return add_frames(activity, &path, frames_shown(&path, record), ++table->stacks, ns);
 }
 
@@ -196,15 +196,15 @@ static void put_row(const struct presenter_context *context, const struct activi
 	struct record row = { &row_type, .timeframe = { SCOPE_TOTAL } };
 	char name[WIDE_LENGTH + 8];
 
-	record_set(&row, "name", value_text(function ? name : activity->name));
-	record_set(&row, "depth", value_number(!!function));
-	record_set(&row, "time_ns", value_number(function ? function->total_ns : activity->ns));
-	record_set(&row, "activity_ns", value_number(activity->ns));
+	record_set(&row, F_name, value_text(function ? name : activity->name));
+	record_set(&row, F_depth, value_number(!!function));
+	record_set(&row, F_time_ns, value_number(function ? function->total_ns : activity->ns));
+	record_set(&row, F_activity_ns, value_number(activity->ns));
 	if (function) {
 		shorten_function(name, context->wide ? WIDE_LENGTH : NAME_LENGTH, function->name);
 		stpcpy(name + strlen(name), function->in_kernel ? " [k]" : "");
-		record_set(&row, "self_ns", value_number(function->self_ns));
-		record_set(&row, "total_ns", value_number(function->total_ns));
+		record_set(&row, F_self_ns, value_number(function->self_ns));
+		record_set(&row, F_total_ns, value_number(function->total_ns));
 	}
 	context->sink->put(context->sink, &row);
 }
@@ -235,20 +235,20 @@ int profile_table_put(const struct presenter_context *context, const struct reco
 {
 	struct profile_table *table = context->state;
 
-	if (record_is(record, "stack"))
+	if (record_is(record, T_stack))
 		return add_stack(table, record);
-	if (!record_is(record, "end"))
+	if (!record_is(record, T_end))
 		return 0;
 	put_rows(context);
 	if (table->samples)
-		put_remark(context, PROFILE_NOTE, SCOPE_TOTAL,
+		put_remark(context, T_remark, SCOPE_TOTAL,
 			   "%llu samples; %.1f%% of their stacks are incomplete.", table->samples,
 			   percent_of(table->incomplete_samples, table->samples));
 	else if (end_is_rebuilt(record))
-		put_remark(context, PROFILE_NOTE, SCOPE_TOTAL,
+		put_remark(context, T_remark, SCOPE_TOTAL,
 			   "The profile is saved only at a run's end, so this report has none.");
 	else
-		put_remark(context, PROFILE_NOTE, SCOPE_TOTAL, "The profile has no samples.");
+		put_remark(context, T_remark, SCOPE_TOTAL, "The profile has no samples.");
 	return 0;
 }
 

@@ -4,9 +4,6 @@
 
 #include "records/view.h"
 
-#define PROFILE_ROW "profile_row"
-#define PROFILE_NOTE "profile_note"
-
 struct profile_table {
 	struct vec activities;
 	struct map by_name;

@@ -6,7 +6,7 @@
 
 static const struct field fields[] = { OWNER_FIELDS, KIND_FIELDS, SLEEP_FIELDS };
 
-static const struct record_type type = RECORD_TYPE("sleep", fields, .scoped = true);
+static const struct record_type type = RECORD_TYPE(T_sleep, fields, .scoped = true);
 
 static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
@@ -27,14 +27,14 @@ static int put_records(const struct view_context *context, struct timeframe time
 }
 
 // clang-format off
-#define SLEEP_LABELS COMM_LABEL, { "reason", "reason" }
+#define SLEEP_LABELS COMM_LABEL, { "reason", F_reason }
 
 static const struct metric metrics[] = {
-	{ "sleep_seconds_total", "sleep", "sleep_ns",
+	{ "sleep_seconds_total", T_sleep, F_sleep_ns,
 	  "Time neither running nor runnable.", { SLEEP_LABELS } },
-	{ "idle_seconds_total", "sleep", "idle_ns",
+	{ "idle_seconds_total", T_sleep, F_idle_ns,
 	  "Sleep time that was a wait for work, or that a thread asked for.", { SLEEP_LABELS } },
-	{ "sleeps_total", "sleep", "count", "Sleeps that ended.", { SLEEP_LABELS } },
+	{ "sleeps_total", T_sleep, F_count, "Sleeps that ended.", { SLEEP_LABELS } },
 	{ 0 },
 };
 // clang-format on

@@ -11,28 +11,28 @@
 
 // clang-format off
 #define BUDGET_FIELDS \
-	{ "total_ns", FIELD_NUMBER }, { "oncpu_ns", FIELD_NUMBER }, { "interrupt_ns", FIELD_NUMBER }, \
-	{ "wait_ns", FIELD_NUMBER }, { "throttled_ns", FIELD_NUMBER }, { "sleep_ns", FIELD_NUMBER }, \
-	{ "sleeps", FIELD_COUNTS }
+	{ F_total_ns, FIELD_NUMBER }, { F_oncpu_ns, FIELD_NUMBER }, { F_interrupt_ns, FIELD_NUMBER }, \
+	{ F_wait_ns, FIELD_NUMBER }, { F_throttled_ns, FIELD_NUMBER }, { F_sleep_ns, FIELD_NUMBER }, \
+	{ F_sleeps, FIELD_COUNTS }
 
 static const struct field fields[] = {
-	{ "kind", FIELD_TEXT }, { "name", FIELD_TEXT }, OWNER_FIELDS, { "start_ns", FIELD_NUMBER },
-	{ "finished", FIELD_FLAG }, { "abandoned", FIELD_FLAG }, BUDGET_FIELDS,
-	{ "stages_ns", FIELD_NUMBERS }, { "holder_pid", FIELD_NUMBER }, { "holder_comm", FIELD_TEXT },
-	{ "syscall", FIELD_TEXT }, { "object", FIELD_TEXT }, { "by_context", FIELD_TEXT },
-	{ "by_pid", FIELD_NUMBER }, { "by_tid", FIELD_NUMBER }, { "by_comm", FIELD_TEXT },
-	{ "holder_ns", FIELD_NUMBER }, { "by_ns", FIELD_NUMBER },
+	{ F_kind, FIELD_TEXT }, { F_name, FIELD_TEXT }, OWNER_FIELDS, { F_start_ns, FIELD_NUMBER },
+	{ F_finished, FIELD_FLAG }, { F_abandoned, FIELD_FLAG }, BUDGET_FIELDS,
+	{ F_stages_ns, FIELD_NUMBERS }, { F_holder_pid, FIELD_NUMBER }, { F_holder_comm, FIELD_TEXT },
+	{ F_syscall, FIELD_TEXT }, { F_object, FIELD_TEXT }, { F_by_context, FIELD_TEXT },
+	{ F_by_pid, FIELD_NUMBER }, { F_by_tid, FIELD_NUMBER }, { F_by_comm, FIELD_TEXT },
+	{ F_holder_ns, FIELD_NUMBER }, { F_by_ns, FIELD_NUMBER },
 };
 
 static const struct field budget_fields[] = {
-	{ "kind", FIELD_TEXT }, { "name", FIELD_TEXT }, { "slow", FIELD_FLAG },
-	{ "calls", FIELD_NUMBER }, BUDGET_FIELDS,
+	{ F_kind, FIELD_TEXT }, { F_name, FIELD_TEXT }, { F_slow, FIELD_FLAG },
+	{ F_calls, FIELD_NUMBER }, BUDGET_FIELDS,
 };
 // clang-format on
 
-static const struct record_type type = RECORD_TYPE("slow", fields, .log = true);
-static const struct record_type slowest_type = RECORD_TYPE("slowest", fields);
-static const struct record_type budget_type = RECORD_TYPE("call_budget", budget_fields);
+static const struct record_type type = RECORD_TYPE(T_slow, fields, .log = true);
+static const struct record_type slowest_type = RECORD_TYPE(T_slowest, fields);
+static const struct record_type budget_type = RECORD_TYPE(T_call_budget, budget_fields);
 
 /* What a record borrows. */
 struct room {
@@ -52,15 +52,15 @@ static bool fill_name(struct record *record, const struct config *config, u64 su
 			NULL;
 
 	if (function) {
-		record_set(record, "kind", value_text("func"));
-		record_set(record, "name", value_text(function->name));
+		record_set(record, F_kind, value_text("func"));
+		record_set(record, F_name, value_text(function->name));
 	} else if (subject_is_chain(subject)) {
-		record_set(record, "kind", value_text("chain"));
-		record_set(record, "name", value_text(config->plan.steps.items[0]));
+		record_set(record, F_kind, value_text("chain"));
+		record_set(record, F_name, value_text(config->plan.steps.items[0]));
 	} else {
 		room->call = syscall_name(subject);
-		record_set(record, "kind", value_text("syscall"));
-		record_set(record, "name", value_text(room->call.name));
+		record_set(record, F_kind, value_text("syscall"));
+		record_set(record, F_name, value_text(room->call.name));
 	}
 	return !function || !function->goroutines;
 }
@@ -79,16 +79,16 @@ static void fill_budget(struct record *record, const struct ledger *ledger,
 		wait_ns -= room->sleeps[count];
 		count += room->sleeps[count] && room->reasons[count];
 	}
-	record_set(record, "total_ns", value_number(sums->total_ns));
-	record_set(record, "oncpu_ns", value_if(known, oncpu_ns));
-	record_set(record, "interrupt_ns",
+	record_set(record, F_total_ns, value_number(sums->total_ns));
+	record_set(record, F_oncpu_ns, value_if(known, oncpu_ns));
+	record_set(record, F_interrupt_ns,
 		   value_if(known, min_u64(sums->spent[SPENT_INTERRUPTS], oncpu_ns)));
-	record_set(record, "wait_ns", value_if(known, wait_ns));
-	record_set(record, "throttled_ns",
+	record_set(record, F_wait_ns, value_if(known, wait_ns));
+	record_set(record, F_throttled_ns,
 		   value_if(known && ledger->has_quotas,
 			    min_u64(sums->spent[SPENT_THROTTLED], wait_ns)));
-	record_set(record, "sleep_ns", value_if(known, off_ns - wait_ns));
-	record_set(record, "sleeps",
+	record_set(record, F_sleep_ns, value_if(known, off_ns - wait_ns));
+	record_set(record, F_sleeps,
 		   known && ledger->has_reasons ? value_counts(room->reasons, room->sleeps, count) :
 						  value_null());
 }
@@ -97,11 +97,11 @@ static void fill_holder(struct record *record, const struct culprit *holder)
 {
 	bool known = holder && holder->ns;
 
-	record_set(record, "holder_pid", value_id(known ? holder->who.who.pid : 0));
-	record_set(record, "holder_comm", value_text(known ? holder->who.comm.text : NULL));
+	record_set(record, F_holder_pid, value_id(known ? holder->who.who.pid : 0));
+	record_set(record, F_holder_comm, value_text(known ? holder->who.comm.text : NULL));
 	record_set(
-		record, "holder_ns",
-		value_if(known, known ? min_u64(holder->ns, record_number(record, "wait_ns")) : 0));
+		record, F_holder_ns,
+		value_if(known, known ? min_u64(holder->ns, record_number(record, F_wait_ns)) : 0));
 }
 
 static void fill_waker(struct record *record, const struct culprit *waker, const char *object,
@@ -114,14 +114,14 @@ static void fill_waker(struct record *record, const struct culprit *waker, const
 	is_task = waker->who.context == WAKE_TASK;
 	if (kind_call((u32)waker->kind))
 		*call = syscall_name(kind_call((u32)waker->kind));
-	record_set(record, "syscall", value_text(kind_call((u32)waker->kind) ? call->name : NULL));
-	record_set(record, "object", value_text(waker->ns ? object : NULL));
-	record_set(record, "by_context", value_text(wake_context_name(waker->who.context)));
-	record_set(record, "by_pid", value_id(waker->who.who.pid));
-	record_set(record, "by_tid", value_id(waker->who.tid));
-	record_set(record, "by_comm", value_text(is_task ? waker->who.comm.text : NULL));
-	record_set(record, "by_ns",
-		   value_if(waker->ns, min_u64(waker->ns, record_number(record, "sleep_ns"))));
+	record_set(record, F_syscall, value_text(kind_call((u32)waker->kind) ? call->name : NULL));
+	record_set(record, F_object, value_text(waker->ns ? object : NULL));
+	record_set(record, F_by_context, value_text(wake_context_name(waker->who.context)));
+	record_set(record, F_by_pid, value_id(waker->who.who.pid));
+	record_set(record, F_by_tid, value_id(waker->who.tid));
+	record_set(record, F_by_comm, value_text(is_task ? waker->who.comm.text : NULL));
+	record_set(record, F_by_ns,
+		   value_if(waker->ns, min_u64(waker->ns, record_number(record, F_sleep_ns))));
 }
 
 static void put_call(const struct view_context *context, const struct record_type *as,
@@ -135,24 +135,24 @@ static void put_call(const struct view_context *context, const struct record_typ
 	bool on_thread = fill_name(&record, context->config, slow->call.subject, &room);
 	bool known = slow->call.flags & CALL_HAS_BUDGET;
 
-	record_set(&record, "pid", value_id(slow->who.pid));
-	record_set(&record, "proc_id", value_id(kept->proc_id));
-	record_set(&record, "comm", value_text(slow->comm.text));
-	record_set(&record, "tid", value_id(on_thread ? slow->tid : 0));
+	record_set(&record, F_pid, value_id(slow->who.pid));
+	record_set(&record, F_proc_id, value_id(kept->proc_id));
+	record_set(&record, F_comm, value_text(slow->comm.text));
+	record_set(&record, F_tid, value_id(on_thread ? slow->tid : 0));
 	record_set(
-		&record, "thread_comm",
+		&record, F_thread_comm,
 		value_text(on_thread && *slow->thread_comm.text ? slow->thread_comm.text : NULL));
-	record_set(&record, "start_ns", value_number(slow->call.began));
-	record_set(&record, "finished",
+	record_set(&record, F_start_ns, value_number(slow->call.began));
+	record_set(&record, F_finished,
 		   value_number(!(slow->call.flags & (CALL_UNFINISHED | CALL_ABANDONED))));
 	memcpy(sums.spent, slow->spent, sizeof(sums.spent));
 	fill_budget(&record, context->ledger, &sums, known, &room);
 	for (u32 step = 1; step < slow->steps; step++)
 		room.stages[step - 1] = sat_sub(slow->step_times[step], slow->step_times[step - 1]);
 	if (slow->steps) {
-		record_set(&record, "abandoned",
+		record_set(&record, F_abandoned,
 			   value_number(!!(slow->call.flags & CALL_ABANDONED)));
-		record_set(&record, "stages_ns", value_counts(NULL, room.stages, slow->steps - 1));
+		record_set(&record, F_stages_ns, value_counts(NULL, room.stages, slow->steps - 1));
 	}
 	if (config_has_view(context->config, VIEW_BLAME))
 		fill_holder(&record, known ? &slow->culprits[CULPRIT_HOLDER] : NULL);
@@ -217,8 +217,8 @@ static void put_budget(const struct view_context *context, u64 subject, bool slo
 	struct room room;
 	bool known = fill_name(&record, context->config, subject, &room);
 
-	record_set(&record, "slow", value_number(slow));
-	record_set(&record, "calls", value_number(sums.calls));
+	record_set(&record, F_slow, value_number(slow));
+	record_set(&record, F_calls, value_number(sums.calls));
 	fill_budget(&record, context->ledger, &sums, known, &room);
 	context->sink->put(context->sink, &record);
 }
@@ -253,21 +253,21 @@ static u32 implies(const struct config *config)
 
 static const struct layout layouts[] = {
 	{
-		.type = SLOWEST_LINE, .scope = SCOPE_TOTAL, .title = "The slowest calls",
-		.whole = true, .leads = true, .columns = { { "", "text", COLUMN_PROSE } },
+		.type = T_remark, .scope = SCOPE_TOTAL, .title = "The slowest calls",
+		.whole = true, .leads = true, .columns = { { "", F_text, COLUMN_PROSE } },
 	}, {
-		.type = CALL_BUDGET_ROW, .scope = SCOPE_TOTAL, .whole = true, .leads = true,
-		.title = "Slow calls beside the rest, in % of their time", .percent_of = "total_ns",
+		.type = T_row, .scope = SCOPE_TOTAL, .whole = true, .leads = true,
+		.title = "Slow calls beside the rest, in % of their time", .percent_of = F_total_ns,
 		.columns = {
-			{ "NAME", "name", COLUMN_NAME }, { "WHICH", "which", COLUMN_NOTE },
-			{ "CALLS", "calls", COLUMN_COUNT }, { "MEAN", "mean_ns", COLUMN_LENGTH },
-			PART_COLUMN("RUN", "running"), PART_COLUMN("IRQ", "interrupts"),
-			PART_COLUMN("WAIT", "waiting"), PART_COLUMN("THROTTLE", "throttled"),
-			PART_COLUMN("ASLEEP", "asleep"), PART_COLUMN("LOCK", "lock"),
-			PART_COLUMN("DISK", "disk"), PART_COLUMN("FAULT", "fault"),
-			PART_COLUMN("POLL", "poll"), PART_COLUMN("IO", "io"),
-			PART_COLUMN("TIMER", "timer"), PART_COLUMN("CHILD", "child"),
-			PART_COLUMN("STOP", "stopped"), PART_COLUMN("OTHER", "other"),
+			{ "NAME", F_name, COLUMN_NAME }, { "WHICH", F_which, COLUMN_NOTE },
+			{ "CALLS", F_calls, COLUMN_COUNT }, { "MEAN", F_mean_ns, COLUMN_LENGTH },
+			PART_COLUMN("RUN", F_running), PART_COLUMN("IRQ", F_interrupts),
+			PART_COLUMN("WAIT", F_waiting), PART_COLUMN("THROTTLE", F_throttled),
+			PART_COLUMN("ASLEEP", F_asleep), PART_COLUMN("LOCK", F_lock),
+			PART_COLUMN("DISK", F_disk), PART_COLUMN("FAULT", F_fault),
+			PART_COLUMN("POLL", F_poll), PART_COLUMN("IO", F_io),
+			PART_COLUMN("TIMER", F_timer), PART_COLUMN("CHILD", F_child),
+			PART_COLUMN("STOP", F_stopped), PART_COLUMN("OTHER", F_other),
 		},
 	},
 };

@@ -22,7 +22,7 @@ static void say_time(FILE *line, const char *before, u64 ns)
 }
 
 /* A holder or a waker may account for only a part of @ns. Then this says ", 8ms of it". */
-static void say_if_part(const struct record *record, const char *field, u64 ns, FILE *line)
+static void say_if_part(const struct record *record, enum field_id field, u64 ns, FILE *line)
 {
 	if (!record_has(record, field) || record_number(record, field) >= ns - ns / 10)
 		return;
@@ -33,24 +33,24 @@ static void say_if_part(const struct record *record, const char *field, u64 ns, 
 /* " (pread64 /srv/big.iso), woken by an interrupt", or as much of that as is known. */
 static void say_waker(const struct record *record, FILE *line)
 {
-	const char *call = record_get(record, "syscall")->text;
-	const char *object = record_get(record, "object")->text;
+	const char *call = record_get(record, F_syscall)->text;
+	const char *object = record_get(record, F_object)->text;
 	char waker[WAKER_SIZE];
 
-	if (text_same(call, record_text(record, "name")))
+	if (text_same(call, record_text(record, F_name)))
 		call = NULL;
-	if (call || object || record_has(record, "by_context"))
-		say_if_part(record, "by_ns", record_number(record, "sleep_ns"), line);
+	if (call || object || record_has(record, F_by_context))
+		say_if_part(record, F_by_ns, record_number(record, F_sleep_ns), line);
 	if (call || object)
 		fprintf(line, " (%s%s%s)", call ? call : "", call && object ? " " : "",
 			object ? object : "");
-	if (record_has(record, "by_context"))
+	if (record_has(record, F_by_context))
 		fprintf(line, ", woken by %s", waker_label(waker, record));
 }
 
 static void say_budget(const struct record *record, const u64 ns[CALL_PARTS], FILE *line)
 {
-	u64 least_ns = record_number(record, "total_ns") / SLIGHT_PARTS;
+	u64 least_ns = record_number(record, F_total_ns) / SLIGHT_PARTS;
 	const char *joint = ", slept ";
 
 	say_time(line, ": ran ", ns[CALL_PART_RUNNING]);
@@ -58,10 +58,10 @@ static void say_budget(const struct record *record, const u64 ns[CALL_PARTS], FI
 		say_time(line, ", interrupted ", ns[CALL_PART_INTERRUPTS]);
 	if (ns[CALL_PART_WAITING] > least_ns)
 		say_time(line, ", waited ", ns[CALL_PART_WAITING]);
-	if (ns[CALL_PART_WAITING] > least_ns && record_has(record, "holder_comm")) {
-		say_if_part(record, "holder_ns", ns[CALL_PART_WAITING], line);
-		fprintf(line, record_has(record, "holder_pid") ? " behind %s[%llu]" : " behind %s",
-			record_text(record, "holder_comm"), record_number(record, "holder_pid"));
+	if (ns[CALL_PART_WAITING] > least_ns && record_has(record, F_holder_comm)) {
+		say_if_part(record, F_holder_ns, ns[CALL_PART_WAITING], line);
+		fprintf(line, record_has(record, F_holder_pid) ? " behind %s[%llu]" : " behind %s",
+			record_text(record, F_holder_comm), record_number(record, F_holder_pid));
 	}
 	if (ns[CALL_PART_THROTTLED] > least_ns)
 		say_time(line, ", throttled ", ns[CALL_PART_THROTTLED]);
@@ -73,28 +73,28 @@ static void say_budget(const struct record *record, const u64 ns[CALL_PARTS], FI
 			call_part_specs[part].phrase);
 		joint = " and ";
 	}
-	if (record_number(record, "sleep_ns") > least_ns)
+	if (record_number(record, F_sleep_ns) > least_ns)
 		say_waker(record, line);
 }
 
 static bool is_chain(const struct record *record)
 {
-	return !strcmp(record_text(record, "kind"), "chain");
+	return !strcmp(record_text(record, F_kind), "chain");
 }
 
 static void say_call(const struct record *record, FILE *line)
 {
-	const struct value *stages = record_get(record, "stages_ns");
+	const struct value *stages = record_get(record, F_stages_ns);
 	char label[LABEL_SIZE], name[NAME_LENGTH + 1];
 	u64 ns[CALL_PARTS];
 
 	fprintf(line, "%s %s", owner_label(label, record),
 		is_chain(record) ?
 			"chain" :
-			shorten_function(name, NAME_LENGTH, record_text(record, "name")));
-	say_time(line, " ", record_number(record, "total_ns"));
-	if (!record_number(record, "finished"))
-		fputs(record_number(record, "abandoned") ? ", abandoned" : " so far", line);
+			shorten_function(name, NAME_LENGTH, record_text(record, F_name)));
+	say_time(line, " ", record_number(record, F_total_ns));
+	if (!record_number(record, F_finished))
+		fputs(record_number(record, F_abandoned) ? ", abandoned" : " so far", line);
 	if (call_parts_of(record, ns))
 		say_budget(record, ns, line);
 	for (size_t i = 0; i < stages->number; i++)
@@ -103,7 +103,7 @@ static void say_call(const struct record *record, FILE *line)
 
 void slow_describe(const struct record *record, FILE *line)
 {
-	if (!record_is(record, "slow"))
+	if (!record_is(record, T_slow))
 		return;
 	fputs("slow  ", line);
 	say_call(record, line);
@@ -125,12 +125,12 @@ static int list_slowest(const struct presenter_context *context, const struct re
 	line = open_memstream(&text, &size);
 	if (!line)
 		return -ENOMEM;
-	say_time(line, "At ", record_number(record, "start_ns"));
+	say_time(line, "At ", record_number(record, F_start_ns));
 	fputs(", ", line);
 	say_call(record, line);
 	if (!text_close(line, &text))
 		return -ENOMEM;
-	put_remark(context, SLOWEST_LINE, SCOPE_TOTAL, "%s", text);
+	put_remark(context, T_remark, SCOPE_TOTAL, "%s", text);
 	free(text);
 	return 0;
 }
@@ -150,7 +150,7 @@ struct pair {
 static int keep_budget(const struct presenter_context *context, const struct record *record)
 {
 	struct vec *names = &((struct slow_text *)context->state)->names;
-	bool slow = record_number(record, "slow");
+	bool slow = record_number(record, F_slow);
 	struct pair *pair = slow || !names->count ? vec_push_new(names, sizeof(*pair)) :
 						    names->items[names->count - 1];
 	struct side *side;
@@ -158,23 +158,23 @@ static int keep_budget(const struct presenter_context *context, const struct rec
 	if (!pair)
 		return -ENOMEM;
 	side = &pair->sides[slow];
-	side->calls = record_number(record, "calls");
-	side->total_ns = record_number(record, "total_ns");
+	side->calls = record_number(record, F_calls);
+	side->total_ns = record_number(record, F_total_ns);
 	side->known = call_parts_of(record, side->ns);
 	pair->slow_ns = pair->sides[true].total_ns;
 	shorten_function(pair->name, context->wide ? WIDE_LENGTH : ROW_NAME_LENGTH,
-			 is_chain(record) ? "chain" : record_text(record, "name"));
+			 is_chain(record) ? "chain" : record_text(record, F_name));
 	return 0;
 }
 
 static void put_row(const struct presenter_context *context, const struct pair *pair, bool slow)
 {
-	struct field fields[5 + CALL_PARTS] = { { "name", FIELD_TEXT },
-						{ "which", FIELD_TEXT },
-						{ "calls" },
-						{ "mean_ns" },
-						{ "total_ns" } };
-	const struct record_type type = RECORD_TYPE(CALL_BUDGET_ROW, fields);
+	struct field fields[5 + CALL_PARTS] = { { F_name, FIELD_TEXT },
+						{ F_which, FIELD_TEXT },
+						{ F_calls },
+						{ F_mean_ns },
+						{ F_total_ns } };
+	const struct record_type type = RECORD_TYPE(T_row, fields);
 	const struct side *side = &pair->sides[slow];
 	struct record row = {
 		.type = &type,
@@ -186,7 +186,7 @@ static void put_row(const struct presenter_context *context, const struct pair *
 	};
 
 	for (int part = 0; part < CALL_PARTS; part++) {
-		fields[5 + part].name = call_part_specs[part].name;
+		fields[5 + part].id = field_named(call_part_specs[part].name);
 		row.values[5 + part] = value_if(side->known && side->calls, side->ns[part]);
 	}
 	context->sink->put(context->sink, &row);
@@ -195,7 +195,7 @@ static void put_row(const struct presenter_context *context, const struct pair *
 /* `slow_args` is "--slow" and its value, and then the options for any functions and chain. */
 static void note_options(struct slow_text *state, const struct record *start)
 {
-	const struct value *args = record_get(start, "slow_args");
+	const struct value *args = record_get(start, F_slow_args);
 
 	text_format(state->limit, sizeof(state->limit), "%s",
 		    args->number > 1 ? args->texts[1] : "the time of --slow");
@@ -210,15 +210,15 @@ static void say_if_none(const struct presenter_context *context, const struct re
 		return;
 	if (end_is_rebuilt(end))
 		put_remark(
-			context, SLOWEST_LINE, SCOPE_TOTAL,
+			context, T_remark, SCOPE_TOTAL,
 			"The summary of --slow is saved only at a run's end, so this report has none.");
 	else if (state->of_syscalls)
 		put_remark(
-			context, SLOWEST_LINE, SCOPE_TOTAL,
+			context, T_remark, SCOPE_TOTAL,
 			"Apart from idle waits, as in poll or nanosleep, no system call was seen to take %s or more.",
 			state->limit);
 	else
-		put_remark(context, SLOWEST_LINE, SCOPE_TOTAL,
+		put_remark(context, T_remark, SCOPE_TOTAL,
 			   "No timed function or chain was seen to take %s or more.", state->limit);
 }
 
@@ -226,13 +226,13 @@ int slow_text_put(const struct presenter_context *context, const struct record *
 {
 	struct slow_text *state = context->state;
 
-	if (record_is(record, "slowest"))
+	if (record_is(record, T_slowest))
 		return list_slowest(context, record);
-	if (record_is(record, "call_budget"))
+	if (record_is(record, T_call_budget))
 		return keep_budget(context, record);
-	if (record_is(record, "start"))
+	if (record_is(record, T_start))
 		note_options(state, record);
-	if (!record_is(record, "end"))
+	if (!record_is(record, T_end))
 		return 0;
 	say_if_none(context, record);
 	vec_sort_by(&state->names, struct pair, slow_ns, vec_descending);

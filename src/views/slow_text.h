@@ -4,9 +4,6 @@
 
 #include "records/view.h"
 
-#define SLOWEST_LINE "slowest_line"
-#define CALL_BUDGET_ROW "call_budget_row"
-
 struct slow_text {
 	char limit[32];	  /* the value of --slow */
 	bool of_syscalls; /* the calls are system calls */

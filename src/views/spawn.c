@@ -14,22 +14,22 @@ _Static_assert(ARRAY_SIZE(call_names) == SPAWN_CALLS, "a spawn call has no name"
 
 static const struct field spawn_fields[] = {
 	WHO_FIELDS,
-	{ "syscall", FIELD_TEXT },
-	{ "errno", FIELD_TEXT },
-	{ "child", FIELD_NUMBER },
-	LINK_FIELD("child_id"),
-	{ "thread", FIELD_FLAG },
+	{ F_syscall, FIELD_TEXT },
+	{ F_errno, FIELD_TEXT },
+	{ F_child, FIELD_NUMBER },
+	LINK_FIELD(F_child_id),
+	{ F_thread, FIELD_FLAG },
 };
 
 static const struct field exec_fields[] = {
 	WHO_FIELDS,
-	{ "syscall", FIELD_TEXT },
-	{ "errno", FIELD_TEXT },
-	{ "path", FIELD_TEXT },
-	{ "argv", FIELD_LIST },
-	{ "argv_truncated", FIELD_FLAG },
-	{ "mention", FIELD_FLAG },
-	{ "matched", FIELD_TEXT },
+	{ F_syscall, FIELD_TEXT },
+	{ F_errno, FIELD_TEXT },
+	{ F_path, FIELD_TEXT },
+	{ F_argv, FIELD_LIST },
+	{ F_argv_truncated, FIELD_FLAG },
+	{ F_mention, FIELD_FLAG },
+	{ F_matched, FIELD_TEXT },
 };
 
 static const struct field exit_fields[] = {
@@ -38,14 +38,14 @@ static const struct field exit_fields[] = {
 };
 
 static const struct field count_fields[] = {
-	NAME_FIELD("syscall"),
-	SUM_FIELD("calls"),
-	SUM_FIELD("threads"),
-	SUM_FIELD("errors"),
+	NAME_FIELD(F_syscall),
+	SUM_FIELD(F_calls),
+	SUM_FIELD(F_threads),
+	SUM_FIELD(F_errors),
 };
 
 static const struct record_type count_type =
-	RECORD_TYPE("spawn_count", count_fields, .scoped = true);
+	RECORD_TYPE(T_spawn_count, count_fields, .scoped = true);
 
 /*
  * The one rule that counts spawn and exec calls, for the live run, a replay and Prometheus. A saved
@@ -53,22 +53,22 @@ static const struct record_type count_type =
  */
 static bool count_call(const struct record *call, struct record *count)
 {
-	bool failed = record_has(call, "errno");
+	bool failed = record_has(call, F_errno);
 
 	*count = (struct record){ .type = &count_type };
-	record_set(count, "syscall", *record_get(call, "syscall"));
-	record_set(count, "calls", value_number(1));
-	record_set(count, "threads", value_number(!failed && record_number(call, "thread")));
+	record_set(count, F_syscall, *record_get(call, F_syscall));
+	record_set(count, F_calls, value_number(1));
+	record_set(count, F_threads, value_number(!failed && record_find(call, F_thread)->number));
 	if (failed)
-		record_set(count, "errors", value_number(1));
-	return !record_number(call, "mention"); /* a mention is a call by a non-member */
+		record_set(count, F_errors, value_number(1));
+	return !record_find(call, F_mention)->number; /* a mention is a call by a non-member */
 }
 
 /* By enum event_kind. A kind that is not listed here is not logged. */
 static const struct record_type log_types[] = {
-	[EVENT_SPAWN] = RECORD_TYPE("spawn", spawn_fields, .log = true, .for_summary = count_call),
-	[EVENT_EXEC] = RECORD_TYPE("exec", exec_fields, .log = true, .for_summary = count_call),
-	[EVENT_EXIT] = RECORD_TYPE("exit", exit_fields, .log = true),
+	[EVENT_SPAWN] = RECORD_TYPE(T_spawn, spawn_fields, .log = true, .for_summary = count_call),
+	[EVENT_EXEC] = RECORD_TYPE(T_exec, exec_fields, .log = true, .for_summary = count_call),
+	[EVENT_EXIT] = RECORD_TYPE(T_exit, exit_fields, .log = true),
 };
 
 struct spawn_state {
@@ -79,29 +79,29 @@ struct spawn_state {
 
 static void fill_exec(struct record *record, const struct event *event, const char **argv)
 {
-	record_set(record, "path", value_text(event->path));
-	record_set(record, "mention", value_number(event->mention));
+	record_set(record, F_path, value_text(event->path));
+	record_set(record, F_mention, value_number(event->mention));
 	if (event->name)
-		record_set(record, "matched", value_text(event->name));
+		record_set(record, F_matched, value_text(event->name));
 	if (!event->args)
 		return;
-	record_set(record, "argv", split_args(argv, event->args, event->args_size));
+	record_set(record, F_argv, split_args(argv, event->args, event->args_size));
 	if (event->truncated)
-		record_set(record, "argv_truncated", value_number(true));
+		record_set(record, F_argv_truncated, value_number(true));
 }
 
 static void fill_call(struct record *record, const struct event *event, struct spawn_state *state)
 {
-	record_set(record, "syscall", value_text(call_names[event->call]));
+	record_set(record, F_syscall, value_text(call_names[event->call]));
 	if (event->error)
-		record_set(record, "errno",
+		record_set(record, F_errno,
 			   value_text(errno_name(state->errno_name, (u32)event->error)));
 	if (event->kind == EVENT_EXEC) {
 		fill_exec(record, event, state->argv);
 	} else {
-		record_set(record, "child", value_id(event->child_pid));
-		record_set(record, "child_id", value_id(event->child ? event->child->id : 0));
-		record_set(record, "thread", value_number(event->thread));
+		record_set(record, F_child, value_id(event->child_pid));
+		record_set(record, F_child_id, value_id(event->child ? event->child->id : 0));
+		record_set(record, F_thread, value_number(event->thread));
 	}
 }
 
@@ -110,7 +110,7 @@ static int on_event(const struct view_context *context, const struct event *even
 	struct spawn_state *state = context->state;
 	struct record record = { 0 }, count;
 
-	if (event->kind >= ARRAY_SIZE(log_types) || !log_types[event->kind].name)
+	if (event->kind >= ARRAY_SIZE(log_types) || !log_types[event->kind].id)
 		return 0;
 	record.type = &log_types[event->kind];
 	fill_who(&record, event->process, event->comm);
@@ -130,17 +130,17 @@ static int put_records(const struct view_context *context, struct timeframe time
 		const u64 *unlogged = context->ledger->unlogged.counts[call];
 		struct record count = { .type = &count_type };
 
-		record_set(&count, "syscall", value_text(call_names[call]));
+		record_set(&count, F_syscall, value_text(call_names[call]));
 		if (!aggregator_find(&state->counts, &count) && !unlogged[false] && !unlogged[true])
 			continue;
-		record_set(&count, "calls",
-			   value_number(record_number(&count, "calls") + unlogged[false] +
+		record_set(&count, F_calls,
+			   value_number(record_number(&count, F_calls) + unlogged[false] +
 					unlogged[true]));
-		record_set(&count, "threads",
-			   value_number(record_number(&count, "threads") + unlogged[true]));
+		record_set(&count, F_threads,
+			   value_number(record_number(&count, F_threads) + unlogged[true]));
 		count.timeframe = timeframe;
-		record_set(&count, "errors",
-			   value_if(context->config->failed, record_number(&count, "errors")));
+		record_set(&count, F_errors,
+			   value_if(context->config->failed, record_number(&count, F_errors)));
 		context->sink->put(context->sink, &count);
 	}
 	return 0;
@@ -153,30 +153,30 @@ static void release(void *state)
 
 static void describe_exec(const struct record *record, FILE *line)
 {
-	const struct value *argv = record_get(record, "argv");
+	const struct value *argv = record_get(record, F_argv);
 
-	fprintf(line, " %s %s", record_text(record, "syscall"), record_text(record, "path"));
+	fprintf(line, " %s %s", record_text(record, F_syscall), record_text(record, F_path));
 	for (size_t i = 0; i < argv->number; i++) {
 		const char *word = argv->texts[i];
 
 		fputs(i ? " " : ": ", line);
 		fprintf(line, !*word || strchr(word, ' ') ? "'%s'" : "%s", word);
 	}
-	if (record_has(record, "argv_truncated"))
+	if (record_has(record, F_argv_truncated))
 		fputs(" ...", line);
-	if (record_number(record, "mention"))
-		fprintf(line, " (mentions %s)", record_text(record, "matched"));
+	if (record_number(record, F_mention))
+		fprintf(line, " (mentions %s)", record_text(record, F_matched));
 }
 
 static void describe_spawn(const struct record *record, FILE *line)
 {
 	fprintf(line, " %s",
-		record_has(record, "syscall") ? record_text(record, "syscall") : "kernel");
-	if (record_has(record, "errno"))
+		record_has(record, F_syscall) ? record_text(record, F_syscall) : "kernel");
+	if (record_has(record, F_errno))
 		return;
-	fprintf(line, " -> %s ", record_number(record, "thread") ? "thread" : "process");
-	if (record_has(record, "child"))
-		fprintf(line, "%llu", record_number(record, "child"));
+	fprintf(line, " -> %s ", record_number(record, F_thread) ? "thread" : "process");
+	if (record_has(record, F_child))
+		fprintf(line, "%llu", record_number(record, F_child));
 	else
 		fputc('-', line);
 }
@@ -185,46 +185,46 @@ static void describe(const struct record *record, FILE *line)
 {
 	char outcome[NOTE_SIZE], label[LABEL_SIZE];
 
-	if (!record_is(record, "spawn") && !record_is(record, "exec") && !record_is(record, "exit"))
+	if (!record_is(record, T_spawn) && !record_is(record, T_exec) && !record_is(record, T_exit))
 		return;
-	fprintf(line, "%-5s %s", record->type->name, process_label(label, record));
-	if (record_is(record, "spawn")) {
+	fprintf(line, "%-5s %s", type_names[record->type->id], process_label(label, record));
+	if (record_is(record, T_spawn)) {
 		describe_spawn(record, line);
-	} else if (record_is(record, "exec")) {
+	} else if (record_is(record, T_exec)) {
 		describe_exec(record, line);
 	} else {
 		outcome_note(record, outcome);
-		fprintf(line, " %s %s", record_has(record, "signal") ? "signal" : "status",
+		fprintf(line, " %s %s", record_has(record, F_signal) ? "signal" : "status",
 			outcome);
 	}
-	if (record_has(record, "errno"))
-		fprintf(line, " failed: %s", record_text(record, "errno"));
+	if (!record_is(record, T_exit) && record_has(record, F_errno))
+		fprintf(line, " failed: %s", record_text(record, F_errno));
 }
 
 static void call_note(const struct record *record, char out[NOTE_SIZE])
 {
 	snprintf(out, NOTE_SIZE, "%s",
-		 record_has(record, "syscall") ? record_text(record, "syscall") : "(kernel)");
+		 record_has(record, F_syscall) ? record_text(record, F_syscall) : "(kernel)");
 }
 
 static const struct layout layout = {
-	.type = "spawn_count",
+	.type = T_spawn_count,
 	.scope = SCOPE_TOTAL,
 	.title = "Spawns",
 	.columns = {
-		{ "SYSCALL", NULL, COLUMN_NOTE, call_note },
-		{ "CALLS", "calls", COLUMN_COUNT },
-		{ "THREADS", "threads", COLUMN_COUNT },
-		{ "FAILED", "errors", COLUMN_COUNT },
+		{ "SYSCALL", F_NONE, COLUMN_NOTE, call_note },
+		{ "CALLS", F_calls, COLUMN_COUNT },
+		{ "THREADS", F_threads, COLUMN_COUNT },
+		{ "FAILED", F_errors, COLUMN_COUNT },
 	},
 };
 
 // clang-format off
 static const struct metric metrics[] = {
-	{ "spawn_calls_total", "spawn_count", "calls",
-	  "Fork and exec calls.", { { "syscall", "syscall" } } },
-	{ "spawn_errors_total", "spawn_count", "errors",
-	  "Fork and exec calls that failed.", { { "syscall", "syscall" } } },
+	{ "spawn_calls_total", T_spawn_count, F_calls,
+	  "Fork and exec calls.", { { "syscall", F_syscall } } },
+	{ "spawn_errors_total", T_spawn_count, F_errors,
+	  "Fork and exec calls that failed.", { { "syscall", F_syscall } } },
 	{ 0 },
 };
 // clang-format on

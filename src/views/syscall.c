@@ -12,29 +12,29 @@
 #define REMARK_SIZE 512
 
 static const struct field fields[] = {
-	NAME_FIELD("name"),
-	NAME_FIELD("abi"),
-	SUM_FIELD("calls"),
-	SUM_FIELD("errors"),
-	{ "errnos", FIELD_COUNTS, ROLE_SUM },
-	SUM_FIELD("restarts"),
-	SUM_FIELD("oncpu_ns"),
-	SUM_FIELD("offcpu_ns"),
+	NAME_FIELD(F_name),
+	NAME_FIELD(F_abi),
+	SUM_FIELD(F_calls),
+	SUM_FIELD(F_errors),
+	{ F_errnos, FIELD_COUNTS, ROLE_SUM },
+	SUM_FIELD(F_restarts),
+	SUM_FIELD(F_oncpu_ns),
+	SUM_FIELD(F_offcpu_ns),
 	DISTRIBUTION_FIELDS,
 };
 
-static const struct record_type type = RECORD_TYPE("syscall", fields, .scoped = true);
+static const struct record_type type = RECORD_TYPE(T_syscall, fields, .scoped = true);
 
 static const struct field open_fields[] = {
-	NAME_FIELD("name"),
-	NAME_FIELD("abi"),
-	SUM_FIELD("threads"),
-	SUM_FIELD("open_ns"),
-	{ "max_ns", FIELD_NUMBER, ROLE_MAX },
+	NAME_FIELD(F_name),
+	NAME_FIELD(F_abi),
+	SUM_FIELD(F_threads),
+	SUM_FIELD(F_open_ns),
+	{ F_max_ns, FIELD_NUMBER, ROLE_MAX },
 };
 
 static const struct record_type open_type =
-	RECORD_TYPE("open_syscall", open_fields, .scoped = true, .momentary = true);
+	RECORD_TYPE(T_open_syscall, open_fields, .scoped = true, .momentary = true);
 
 /* The ledger has a distribution for each outcome of a call. This is their sum. */
 struct call_sum {
@@ -82,14 +82,14 @@ static void put_call(const struct view_context *context, struct timeframe timefr
 	struct syscall_state *state = context->state;
 	struct record record = { &type, .timeframe = timeframe };
 
-	record_set(&record, "name", value_text(call.name));
-	record_set(&record, "abi", value_text(call.abi));
-	record_set(&record, "calls", value_number(sum->calls));
-	record_set(&record, "errors", value_number(sum->errors));
-	record_set(&record, "errnos", value_counts(state->errnos, state->counts, sum->errno_count));
-	record_set(&record, "restarts", value_number(sum->restarts));
-	record_set(&record, "oncpu_ns", value_number(sums.oncpu_ns));
-	record_set(&record, "offcpu_ns", value_number(sums.total_ns - sums.oncpu_ns));
+	record_set(&record, F_name, value_text(call.name));
+	record_set(&record, F_abi, value_text(call.abi));
+	record_set(&record, F_calls, value_number(sum->calls));
+	record_set(&record, F_errors, value_number(sum->errors));
+	record_set(&record, F_errnos, value_counts(state->errnos, state->counts, sum->errno_count));
+	record_set(&record, F_restarts, value_number(sum->restarts));
+	record_set(&record, F_oncpu_ns, value_number(sums.oncpu_ns));
+	record_set(&record, F_offcpu_ns, value_number(sums.total_ns - sums.oncpu_ns));
 	fill_distribution(&record, &sum->distribution, context->config->scales[0], &state->room);
 	context->sink->put(context->sink, &record);
 }
@@ -141,11 +141,11 @@ static int add_open_call(struct aggregator *calls, const struct sleeper *sleeper
 	if (!subject)
 		return 0;
 	call = syscall_name(subject);
-	record_set(&record, "name", value_text(call.name));
-	record_set(&record, "abi", value_text(call.abi));
-	record_set(&record, "threads", value_number(1));
-	record_set(&record, "open_ns", value_number(ns));
-	record_set(&record, "max_ns", value_number(ns));
+	record_set(&record, F_name, value_text(call.name));
+	record_set(&record, F_abi, value_text(call.abi));
+	record_set(&record, F_threads, value_number(1));
+	record_set(&record, F_open_ns, value_number(ns));
+	record_set(&record, F_max_ns, value_number(ns));
 	return aggregator_add(calls, &record);
 }
 
@@ -171,7 +171,7 @@ static int put_records(const struct view_context *context, struct timeframe time
 /* The commonest errno, and how many others there were. */
 static void errno_note(const struct record *record, char out[NOTE_SIZE])
 {
-	const struct value *errnos = record_get(record, "errnos");
+	const struct value *errnos = record_get(record, F_errnos);
 
 	if (errnos->number > 1)
 		snprintf(out, NOTE_SIZE, "%s+%llu", errnos->texts[0], errnos->number - 1);
@@ -185,59 +185,59 @@ static int list_errors(const struct presenter_context *context, const struct rec
 	char text[REMARK_SIZE];
 	size_t used;
 
-	if (record->timeframe.scope != SCOPE_TOTAL || !record_is(record, "syscall"))
+	if (record->timeframe.scope != SCOPE_TOTAL || !record_is(record, T_syscall))
 		return 0;
-	errnos = record_get(record, "errnos");
+	errnos = record_get(record, F_errnos);
 	syscall_note(record, text);
 	used = strlen(text);
 	for (size_t i = 0; i < errnos->number && used < sizeof(text); i++)
 		used += (size_t)snprintf(text + used, sizeof(text) - used, "%s %llu %s",
 					 i ? "," : ":", errnos->counts[i], errnos->texts[i]);
 	if (errnos->number)
-		put_remark(context, "syscall_errors", SCOPE_TOTAL, "%s", text);
+		put_remark(context, T_remark, SCOPE_TOTAL, "%s", text);
 	return 0;
 }
 
 // clang-format off
 #define CALL_COLUMNS \
-	{ "SYSCALL", NULL, COLUMN_NAME, syscall_note }, { "CALLS", "calls", COLUMN_COUNT }, \
-	{ "ONCPU", "oncpu_ns", COLUMN_TIME }, { "OFFCPU", "offcpu_ns", COLUMN_TIME }, \
-	{ "MEAN", "mean_ns", COLUMN_LENGTH }, { "P50", "p50_ns", COLUMN_LENGTH }, \
-	{ "P99", "p99_ns", COLUMN_LENGTH }, { "MAX", "max_ns", COLUMN_LENGTH }, \
-	{ "ERRORS", "errors", COLUMN_COUNT }
+	{ "SYSCALL", F_NONE, COLUMN_NAME, syscall_note }, { "CALLS", F_calls, COLUMN_COUNT }, \
+	{ "ONCPU", F_oncpu_ns, COLUMN_TIME }, { "OFFCPU", F_offcpu_ns, COLUMN_TIME }, \
+	{ "MEAN", F_mean_ns, COLUMN_LENGTH }, { "P50", F_p50_ns, COLUMN_LENGTH }, \
+	{ "P99", F_p99_ns, COLUMN_LENGTH }, { "MAX", F_max_ns, COLUMN_LENGTH }, \
+	{ "ERRORS", F_errors, COLUMN_COUNT }
 
 #define OPEN_COLUMNS \
-	{ "STILL OPEN", NULL, COLUMN_NAME, syscall_note }, { "THREADS", "threads", COLUMN_COUNT }, \
-	{ "SO FAR", "open_ns", COLUMN_TIME }, { "MAX", "max_ns", COLUMN_LENGTH }
+	{ "STILL OPEN", F_NONE, COLUMN_NAME, syscall_note }, { "THREADS", F_threads, COLUMN_COUNT }, \
+	{ "SO FAR", F_open_ns, COLUMN_TIME }, { "MAX", F_max_ns, COLUMN_LENGTH }
 
 static const struct layout layouts[] = {
 	{
-		.type = "syscall", .scope = SCOPE_INTERVAL, .rank_by = { "oncpu_ns" },
-		.also_keep = "offcpu_ns",
-		.columns = { CALL_COLUMNS, { "ERRNO", NULL, COLUMN_NOTE, errno_note } },
+		.type = T_syscall, .scope = SCOPE_INTERVAL, .rank_by = { F_oncpu_ns },
+		.also_keep = F_offcpu_ns,
+		.columns = { CALL_COLUMNS, { "ERRNO", F_NONE, COLUMN_NOTE, errno_note } },
 	}, {
-		.type = "syscall", .scope = SCOPE_TOTAL, .title = "System calls",
-		.rank_by = { "oncpu_ns" }, .also_keep = "offcpu_ns", .histograms = "name",
+		.type = T_syscall, .scope = SCOPE_TOTAL, .title = "System calls",
+		.rank_by = { F_oncpu_ns }, .also_keep = F_offcpu_ns, .histograms = true, .caption = F_name,
 		.columns = { CALL_COLUMNS },
 	}, {
-		.type = "open_syscall", .scope = SCOPE_INTERVAL, .rank_by = { "open_ns" },
+		.type = T_open_syscall, .scope = SCOPE_INTERVAL, .rank_by = { F_open_ns },
 		.columns = { OPEN_COLUMNS },
 	}, {
-		.type = "open_syscall", .scope = SCOPE_TOTAL, .title = "Calls that have not returned",
-		.rank_by = { "open_ns" }, .columns = { OPEN_COLUMNS },
+		.type = T_open_syscall, .scope = SCOPE_TOTAL, .title = "Calls that have not returned",
+		.rank_by = { F_open_ns }, .columns = { OPEN_COLUMNS },
 	},
-	REMARKS("syscall_errors", SCOPE_TOTAL, "Failed system calls"),
+	REMARKS(T_remark, SCOPE_TOTAL, "Failed system calls"),
 };
 
-#define CALL_LABELS { "syscall", "name" }, { "abi", "abi" }
+#define CALL_LABELS { "syscall", F_name }, { "abi", F_abi }
 
 static const struct metric metrics[] = {
-	{ "syscalls_total", "syscall", "calls", "System calls that returned.", { CALL_LABELS } },
-	{ "syscall_errors_total", "syscall", "errnos",
-	  "System calls that failed.", { CALL_LABELS, { "errno", "errnos" } } },
-	{ "syscall_oncpu_seconds_total", "syscall", "oncpu_ns",
+	{ "syscalls_total", T_syscall, F_calls, "System calls that returned.", { CALL_LABELS } },
+	{ "syscall_errors_total", T_syscall, F_errnos,
+	  "System calls that failed.", { CALL_LABELS, { "errno", F_errnos } } },
+	{ "syscall_oncpu_seconds_total", T_syscall, F_oncpu_ns,
 	  "On-CPU time in system calls.", { CALL_LABELS } },
-	{ "syscall_duration_seconds", "syscall", "buckets",
+	{ "syscall_duration_seconds", T_syscall, F_buckets,
 	  "System calls, asleep or not.", { CALL_LABELS } },
 	{ 0 },
 };

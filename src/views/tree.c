@@ -10,15 +10,15 @@
 #define WIDE_STEP_WIDTH 160
 
 static const struct field fields[] = {
-	{ "name", FIELD_TEXT },	      { "outcome", FIELD_TEXT },  { "depth", FIELD_NUMBER },
-	{ "count", FIELD_NUMBER },    { "failed", FIELD_NUMBER }, { "start_ns", FIELD_NUMBER },
-	{ "wall_ns", FIELD_NUMBER },  { "own_ns", FIELD_NUMBER }, { "most_ns", FIELD_NUMBER },
-	{ "total_ns", FIELD_NUMBER },
+	{ F_name, FIELD_TEXT },	      { F_outcome, FIELD_TEXT },  { F_depth, FIELD_NUMBER },
+	{ F_count, FIELD_NUMBER },    { F_failed, FIELD_NUMBER }, { F_start_ns, FIELD_NUMBER },
+	{ F_wall_ns, FIELD_NUMBER },  { F_own_ns, FIELD_NUMBER }, { F_most_ns, FIELD_NUMBER },
+	{ F_total_ns, FIELD_NUMBER },
 };
 
 /* Adds a row to @table. Its timeframe is @all_ns, the whole tree's CPU time, so shares are of that.
  */
-static void put_node(const struct presenter_context *context, const char *table, const char *name,
+static void put_node(const struct presenter_context *context, enum type_id table, const char *name,
 		     const struct tree_node *node, u64 all_ns)
 {
 	struct record_type type = RECORD_TYPE(table, fields);
@@ -86,7 +86,7 @@ static int put_tree(const struct presenter_context *context, struct tree_node *r
 		else
 			snprintf(name, sizeof(name), node->pid ? "%s[%llu]" : "%s[-]",
 				 node->comm.text, node->pid);
-		put_node(context, "branch", node->overflow ? node->comm.text : name, node, all_ns);
+		put_node(context, T_branch, node->overflow ? node->comm.text : name, node, all_ns);
 		result = stack_children(&stack, &rests, node, context->top);
 	}
 	vec_clear(&stack, NULL);
@@ -101,19 +101,19 @@ static int gather(const struct presenter_context *context, const struct record *
 	const struct tree_node *command;
 	u64 all_ns = 0;
 
-	if (record_is(record, "process"))
+	if (record_is(record, T_process))
 		return process_tree_add(tree, record, context->wide ? WIDE_STEP_WIDTH : STEP_WIDTH);
-	if (!record_is(record, "end"))
+	if (!record_is(record, T_end))
 		return 0;
 	if (process_tree_finish(tree))
 		return -ENOMEM;
 	vec_for_each(command, &tree->commands)
 		all_ns += command->own_ns;
 	vec_for_each(command, &tree->commands)
-		put_node(context, "command", command->comm.text, command, all_ns);
+		put_node(context, T_command, command->comm.text, command, all_ns);
 	vec_for_each(process, &tree->processes) {
 		if (process->step)
-			put_node(context, "step", process->command, &process->self, all_ns);
+			put_node(context, T_step, process->command, &process->self, all_ns);
 	}
 	return put_tree(context, &tree->root, all_ns);
 }
@@ -121,26 +121,26 @@ static int gather(const struct presenter_context *context, const struct record *
 // clang-format off
 static const struct layout layouts[] = {
 	{
-		.type = "branch", .scope = SCOPE_TOTAL, .title = "Spawn tree", .whole = true,
+		.type = T_branch, .scope = SCOPE_TOTAL, .title = "Spawn tree", .whole = true,
 		.columns = {
-			{ "START", "start_ns", COLUMN_LENGTH }, { "WALL", "wall_ns", COLUMN_LENGTH },
-			{ "CPU", "own_ns", COLUMN_TIME }, { "+CHILD", "total_ns", COLUMN_TIME },
-			{ "SHARE%", "total_ns", COLUMN_PERCENT }, { "EXIT", "outcome", COLUMN_NOTE },
-			{ "PROCESS", "name", COLUMN_BRANCH },
+			{ "START", F_start_ns, COLUMN_LENGTH }, { "WALL", F_wall_ns, COLUMN_LENGTH },
+			{ "CPU", F_own_ns, COLUMN_TIME }, { "+CHILD", F_total_ns, COLUMN_TIME },
+			{ "SHARE%", F_total_ns, COLUMN_PERCENT }, { "EXIT", F_outcome, COLUMN_NOTE },
+			{ "PROCESS", F_name, COLUMN_BRANCH },
 		},
 	}, {
-		.type = "command", .scope = SCOPE_TOTAL, .title = "Commands", .rank_by = { "own_ns" },
+		.type = T_command, .scope = SCOPE_TOTAL, .title = "Commands", .rank_by = { F_own_ns },
 		.columns = {
-			{ "COMMAND", "name", COLUMN_NAME }, { "RUNS", "count", COLUMN_COUNT },
-			{ "FAILED", "failed", COLUMN_COUNT }, { "CPU", "own_ns", COLUMN_TIME },
-			{ "SHARE%", "own_ns", COLUMN_PERCENT }, { "MOST", "most_ns", COLUMN_LENGTH },
-			{ "WALL", "wall_ns", COLUMN_TIME },
+			{ "COMMAND", F_name, COLUMN_NAME }, { "RUNS", F_count, COLUMN_COUNT },
+			{ "FAILED", F_failed, COLUMN_COUNT }, { "CPU", F_own_ns, COLUMN_TIME },
+			{ "SHARE%", F_own_ns, COLUMN_PERCENT }, { "MOST", F_most_ns, COLUMN_LENGTH },
+			{ "WALL", F_wall_ns, COLUMN_TIME },
 		},
 	}, {
-		.type = "step", .scope = SCOPE_TOTAL, .title = "Steps", .rank_by = { "total_ns" },
+		.type = T_step, .scope = SCOPE_TOTAL, .title = "Steps", .rank_by = { F_total_ns },
 		.columns = {
-			{ "START", "start_ns", COLUMN_LENGTH }, { "WALL", "wall_ns", COLUMN_LENGTH },
-			{ "+CHILD", "total_ns", COLUMN_TIME }, { "COMMAND", "name", COLUMN_TAIL },
+			{ "START", F_start_ns, COLUMN_LENGTH }, { "WALL", F_wall_ns, COLUMN_LENGTH },
+			{ "+CHILD", F_total_ns, COLUMN_TIME }, { "COMMAND", F_name, COLUMN_TAIL },
 		},
 	},
 };

@@ -13,26 +13,26 @@
 static const struct field fields[] = {
 	OWNER_FIELDS,
 	KIND_FIELDS,
-	NAME_FIELD("object"),
-	NAME_FIELD("by_context"),
-	PROCESS_FIELDS("by_pid", "by_id", "by_comm", ROLE_OTHER_PROCESS),
-	KEY_FIELD("by_tid"),
+	NAME_FIELD(F_object),
+	NAME_FIELD(F_by_context),
+	PROCESS_FIELDS(F_by_pid, F_by_id, F_by_comm, ROLE_OTHER_PROCESS),
+	KEY_FIELD(F_by_tid),
 	SLEEP_FIELDS,
 };
 
-static const struct record_type type = RECORD_TYPE("wakeup", fields, .scoped = true);
+static const struct record_type type = RECORD_TYPE(T_wakeup, fields, .scoped = true);
 
 static void fill_waker(struct record *record, const struct aggregate_key *key)
 {
 	const struct process *waker = key->peer;
 
-	record_set(record, "by_context",
+	record_set(record, F_by_context,
 		   value_text(wake_context_name(
 			   wake_part(key->dimension, WAKE_CONTEXT_SHIFT, WAKE_TID_SHIFT))));
-	record_set(record, "by_pid", value_id(waker ? waker->who.pid : 0));
-	record_set(record, "by_id", value_id(waker ? waker->id : 0));
-	record_set(record, "by_comm", value_text(waker ? waker->comm.text : NULL));
-	record_set(record, "by_tid",
+	record_set(record, F_by_pid, value_id(waker ? waker->who.pid : 0));
+	record_set(record, F_by_id, value_id(waker ? waker->id : 0));
+	record_set(record, F_by_comm, value_text(waker ? waker->comm.text : NULL));
+	record_set(record, F_by_tid,
 		   value_id(wake_part(key->dimension, WAKE_TID_SHIFT, WAKE_OBJECT_SHIFT)));
 }
 
@@ -50,7 +50,7 @@ static int put_records(const struct view_context *context, struct timeframe time
 		fill_owner(&record, context, &entry->key);
 		fill_kind(&record, wake_part(dimension, 0, WAKE_CONTEXT_SHIFT), &call);
 		record_set(
-			&record, "object",
+			&record, F_object,
 			value_text(ledger_object(ledger, (u32)(dimension >> WAKE_OBJECT_SHIFT))));
 		fill_waker(&record, &entry->key);
 		fill_sleeps(&record, entry_sums(entry, total), ledger);
@@ -100,9 +100,9 @@ static void forget(void *context)
 /* " in fdatasync, on /var/db/log", or less if less is known. NULL if memory ran out. */
 static char *place_of(const struct record *record)
 {
-	const char *call = record_get(record, "syscall")->text;
-	const char *reason = record_get(record, "reason")->text;
-	const char *object = record_get(record, "object")->text;
+	const char *call = record_get(record, F_syscall)->text;
+	const char *reason = record_get(record, F_reason)->text;
+	const char *object = record_get(record, F_object)->text;
 
 	if (call)
 		return text_new(" in %s%s%s", call, object ? ", on " : "", object ? object : "");
@@ -116,25 +116,25 @@ static char *place_of(const struct record *record)
 static u64 weight_of(const struct record *record)
 {
 	u64 blocked_ns = record_blocked_ns(record);
-	u64 idle_ns = record_number(record, "sleep_ns") - blocked_ns;
+	u64 idle_ns = record_number(record, F_sleep_ns) - blocked_ns;
 
-	return blocked_ns + idle_ns / (record_has(record, "by_comm") ? 10 : 100);
+	return blocked_ns + idle_ns / (record_has(record, F_by_comm) ? 10 : 100);
 }
 
 static int add_waker(struct breakdown *wakers, const char *name, const struct record *record)
 {
 	struct waker_part *waker =
-		breakdown_add(wakers, name, record_number(record, "sleep_ns"), sizeof(*waker));
+		breakdown_add(wakers, name, record_number(record, F_sleep_ns), sizeof(*waker));
 
 	if (!waker)
 		return -ENOMEM;
-	waker->count += record_number(record, "count");
+	waker->count += record_number(record, F_count);
 	return 0;
 }
 
 static int remember(struct presenter_state *state, const struct record *record)
 {
-	u64 owner = record_number(record, "proc_id") << 32 | record_number(record, "tid");
+	u64 owner = record_number(record, F_proc_id) << 32 | record_number(record, F_tid);
 	char *place = place_of(record), name[WAKER_SIZE];
 	struct sleeps *sleeps = place ? map_find_or_add(&state->by_key, owner, map_key_of(0, place),
 							&state->all, sizeof(*sleeps)) :
@@ -148,12 +148,12 @@ static int remember(struct presenter_state *state, const struct record *record)
 	sleeps->place = place;
 	if (add_waker(&sleeps->tasks, waker_label(name, record), record) ||
 	    add_waker(&sleeps->names,
-		      record_has(record, "by_comm") ? record_text(record, "by_comm") : name,
+		      record_has(record, F_by_comm) ? record_text(record, F_by_comm) : name,
 		      record))
 		return -ENOMEM;
 	owner_label(sleeps->label, record);
 	sleeps->weight += weight_of(record);
-	sleeps->count += record_number(record, "count");
+	sleeps->count += record_number(record, F_count);
 	return 0;
 }
 
@@ -191,7 +191,7 @@ static void tell_one(const struct presenter_context *context, enum timeframe_sco
 {
 	char length[DURATION_SIZE], wakers[WAKERS_SIZE];
 
-	put_remark(context, "waker", scope, "%s slept %s%s, woken %llu time%s%s", sleeps->label,
+	put_remark(context, T_remark, scope, "%s slept %s%s, woken %llu time%s%s", sleeps->label,
 		   duration_format(length, sleeps->tasks.ns), sleeps->place, sleeps->count,
 		   sleeps->count == 1 ? "" : "s", say_wakers(wakers, sleeps));
 }
@@ -206,34 +206,34 @@ static void tell(const struct presenter_context *context, enum timeframe_scope s
 	for (size_t i = 0; i < all->count && (!top || i < top); i++)
 		tell_one(context, scope, all->items[i]);
 	if (top && all->count > top)
-		put_remark(context, "waker", scope, "and %zu more; --top 0 shows all",
+		put_remark(context, T_remark, scope, "and %zu more; --top 0 shows all",
 			   all->count - top);
 	forget(context->state);
 }
 
 static int gather(const struct presenter_context *context, const struct record *record)
 {
-	if (record_is(record, "interval"))
+	if (record_is(record, T_interval))
 		tell(context, SCOPE_INTERVAL);
-	if (record_is(record, "end"))
+	if (record_is(record, T_end))
 		tell(context, SCOPE_TOTAL);
 	return record->type == &type ? remember(context->state, record) : 0;
 }
 
 static const struct layout layouts[] = {
-	REMARKS("waker", SCOPE_INTERVAL, NULL),
-	REMARKS("waker", SCOPE_TOTAL, "What threads slept on, and who woke them"),
+	REMARKS(T_remark, SCOPE_INTERVAL, NULL),
+	REMARKS(T_remark, SCOPE_TOTAL, "What threads slept on, and who woke them"),
 };
 
 // clang-format off
 #define WAKER_LABELS \
-	COMM_LABEL, { "reason", "reason" }, { "by_context", "by_context" }, \
-	{ "by_comm", "by_comm", LABEL_COMM }
+	COMM_LABEL, { "reason", F_reason }, { "by_context", F_by_context }, \
+	{ "by_comm", F_by_comm, LABEL_COMM }
 
 static const struct metric metrics[] = {
-	{ "wakeup_sleep_seconds_total", "wakeup", "sleep_ns",
+	{ "wakeup_sleep_seconds_total", T_wakeup, F_sleep_ns,
 	  "The length of sleeps, by who ended them.", { WAKER_LABELS } },
-	{ "wakeups_total", "wakeup", "count", "Sleeps, by who ended them.", { WAKER_LABELS } },
+	{ "wakeups_total", T_wakeup, F_count, "Sleeps, by who ended them.", { WAKER_LABELS } },
 	{ 0 },
 };
 

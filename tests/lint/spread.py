@@ -5,7 +5,7 @@ their path. A file names the view if its code, comments aside, has any of these:
 
 - an identifier with NAME as one of its words, as in VIEW_SLOW and slow_on_entry;
 - one of the view's options in a string, as in "add --slow";
-- one of the view's record types, as a whole string or as TYPE_record.
+- one of the view's record types, as a whole string, as T_TYPE or as TYPE_record.
 
 Some of these names are also ordinary words, as in cpu_count. For those, the identifier must have a
 form that only a view's has: VIEW_NAME, NAME_view, NAME_bpf_view, NAME_trace_view or NAME_on_EVENT.
@@ -22,7 +22,7 @@ DIAGNOSIS = "src/diagnosis/"
 ORDINARY_WORDS = {"call", "count", "func", "stack", "syscall", "tree"}
 
 OPTION = re.compile(r'\{ "([a-z-]+)",[^,]*, OPTION_')
-RECORD_TYPE = re.compile(r'RECORD_TYPE\(\s*"?([a-z_]+)')
+RECORD_TYPE = re.compile(r"RECORD_TYPE\(\s*T_(?!row\b)(\w+)")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class View:
 
     def mentions_in(self, source: Source) -> list[str]:
         name, types = self.name, self.record_types
-        forms = [f"view_{name}", rf"{name}_(\w+_)?view", *(f"{kind}_record" for kind in types),
+        forms = [f"view_{name}", rf"{name}_(\w+_)?view",
+                 *(f"T_{kind}|{kind}_record" for kind in types),
                  rf"{name}_on_\w+" if name in ORDINARY_WORDS else rf"(\w+_)?{name}(_\w+)?"]
         identifier = re.compile("|".join(forms), re.IGNORECASE)
         option = re.compile(rf"--(?:{'|'.join(self.options)})(?![\w-])")

@@ -64,7 +64,7 @@ def test_a_cycle_that_only_the_objects_show(check):
     ("count", "int count;", "count_on_hit();"),
 ])
 def test_the_spread_of_a_view(check, view, harmless, mention):
-    descriptor = """RECORD_TYPE("sample", fields); { "option", 'o', OPTION_VIEW }"""
+    descriptor = """RECORD_TYPE(T_sample, fields); { "option", 'o', OPTION_VIEW }"""
     assert not check({f"src/views/{view}.c": descriptor, f"bpf/views/{view}_hooks.bpf.h": mention,
                       "src/diagnosis/rule.c": mention, "src/run/ninth.c": harmless,
                       **{f"src/run/{number}.c": mention for number in range(8)}})

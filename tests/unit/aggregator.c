@@ -20,15 +20,15 @@ enum {
 };
 
 static const struct field fields[] = {
-	[KEY] = KEY_FIELD("key"),
-	[NAME] = { "name", FIELD_TEXT },
-	[CALLS] = SUM_FIELD("calls"),
-	[ERRNOS] = { "errnos", FIELD_COUNTS, ROLE_SUM },
-	[STEPS] = { "steps", FIELD_NUMBERS, ROLE_SUM },
+	[KEY] = KEY_FIELD(F_index),
+	[NAME] = { F_name, FIELD_TEXT },
+	[CALLS] = SUM_FIELD(F_calls),
+	[ERRNOS] = { F_errnos, FIELD_COUNTS, ROLE_SUM },
+	[STEPS] = { F_steps, FIELD_NUMBERS, ROLE_SUM },
 	[DISTRIBUTION] = DISTRIBUTION_FIELDS,
 };
 
-static const struct record_type type = RECORD_TYPE("test", fields);
+static const struct record_type type = RECORD_TYPE(T_row, fields);
 static const struct linear_scale scale = { .min_ns = 1000, .max_ns = 50000, .step_ns = 1000 };
 static const char *const names[] = { "a", "b", "c", "d" };
 

@@ -179,9 +179,9 @@ static struct {
 static void sum_function(struct sink *sink, struct record *record)
 {
 	summed.records++;
-	summed.overhead_ns += record_number(record, "overhead_ns");
-	summed.tail_calls += record_number(record, "tail_calls");
-	summed.open += record_number(record, "open");
+	summed.overhead_ns += record_number(record, F_overhead_ns);
+	summed.tail_calls += record_number(record, F_tail_calls);
+	summed.open += record_number(record, F_open);
 }
 
 /*
