@@ -4,8 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "records/labels.h"
 #include "util/duration.h"
-#include "views/names.h"
 
 /* A delay must be all of these: a twentieth of the run, and a tenth of the time not idle. */
 #define LEAST_NS (20 * NS_PER_MS)

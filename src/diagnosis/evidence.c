@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/evidence.h"
 
+#include "records/labels.h"
 #include "records/stack.h"
 #include "util/duration.h"
 #include "util/text.h"
-#include "views/fields.h"
 
 /* A thread is hung once it has been blocked for half of the run, within these bounds. */
 #define LEAST_HUNG_NS (500 * NS_PER_MS)

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
+#include "records/labels.h"
 #include "util/duration.h"
-#include "views/names.h"
 
 #define NAME_LENGTH 120
 

@@ -2,6 +2,7 @@
 /* How a time divides among names, for the end of a sentence: " gzip 68%, nginx 30%, others 2%". */
 #pragma once
 
+#include "records/labels.h"
 #include "util/map.h"
 #include "views/fields.h"
 

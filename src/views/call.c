@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "records/framing.h"
+#include "records/labels.h"
 #include "views/fields.h"
-#include "views/names.h"
 
 #define LABEL_LENGTH 52 /* the room on a line beside the figures and " [k]" */
 #define SHORTEST_LABEL 24

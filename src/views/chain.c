@@ -5,10 +5,10 @@
 
 #include "account/chain.h"
 #include "account/frames.h"
+#include "records/labels.h"
 #include "util/duration.h"
 #include "util/text.h"
 #include "views/fields.h"
-#include "views/names.h"
 
 #define TEXT_SIZE 400
 #define STEP_WIDTH 32

@@ -63,21 +63,6 @@ bool is_mostly_overhead(const struct record *record);
 
 #define OVERHEAD_NOTE "* Mostly the probes' own cost."
 
-#define LABEL_SIZE 48
-
-/* "nginx[9039]", from a record's comm and pid. Returns @out. */
-const char *process_label(char out[LABEL_SIZE], const struct record *record);
-
-/* The same, but for a record of one thread it is "worker[9039/9041]". */
-const char *owner_label(char out[LABEL_SIZE], const struct record *record);
-
-#define WAKER_SIZE 64
-
-/* Who ended the sleeps of a `wakeup` record: "nginx[9039]", "a timer" and so on. Returns @out. */
-const char *waker_label(char out[WAKER_SIZE], const struct record *record);
-
-#define THROTTLED_HOLDER "(throttled)" /* the `by_comm` of a wait that is blamed on nobody */
-
 /* A system call's name, after its ABI if that is not the usual one. */
 void syscall_note(const struct record *record, char out[NOTE_SIZE]);
 

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "account/frames.h"
+#include "records/labels.h"
 #include "util/duration.h"
 #include "util/text.h"
 #include "views/fields.h"
-#include "views/names.h"
 
 #define NAME_WIDTH 30
 #define REMARK_SIZE 512

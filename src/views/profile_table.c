@@ -2,9 +2,9 @@
 #include "views/profile_table.h"
 
 #include "records/framing.h"
+#include "records/labels.h"
 #include "records/stack.h"
 #include "views/fields.h"
-#include "views/names.h"
 
 #define NAME_LENGTH 50 /* the room on a line beside the figures and " [k]" */
 #define WIDE_LENGTH 400

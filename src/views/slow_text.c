@@ -2,11 +2,11 @@
 #include "views/slow_text.h"
 
 #include "records/framing.h"
+#include "records/labels.h"
 #include "records/slow.h"
 #include "util/duration.h"
 #include "util/text.h"
 #include "views/fields.h"
-#include "views/names.h"
 
 #define NAME_LENGTH 60
 #define ROW_NAME_LENGTH 24

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "records/aggregator.h"
+#include "records/labels.h"
 #include "views/fields.h"
 
 static const char *const call_names[] = {

@@ -3,8 +3,9 @@
  * The tree view: the tables "Spawn tree", "Commands" and "Steps". It saves no records of its own;
  * its presenter builds all three from the `process` records.
  */
-#include "views/process_tree.h"
+#include "records/labels.h"
 #include "views/fields.h"
+#include "views/process_tree.h"
 
 #define STEP_WIDTH 59 /* 80 columns, less the three time columns */
 #define WIDE_STEP_WIDTH 160

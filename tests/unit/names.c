@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Shortening the names of functions and chain steps, and naming system calls. */
-#include "views/names.h"
+#include "records/labels.h"
 
 #include "account/syscall.h"
 #include "stats/syscall_name.h"

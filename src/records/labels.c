@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "views/names.h"
+#include "records/labels.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +8,47 @@
 #include "util/name.h"
 
 #define BARE_SIZE 512
+
+const char *process_label(char out[LABEL_SIZE], const struct record *record)
+{
+	if (record_has(record, F_pid))
+		snprintf(out, LABEL_SIZE, "%.15s[%llu]", record_text(record, F_comm),
+			 record_number(record, F_pid));
+	else
+		snprintf(out, LABEL_SIZE, "%.15s[-]", record_text(record, F_comm));
+	return out;
+}
+
+const char *owner_label(char out[LABEL_SIZE], const struct record *record)
+{
+	if (!record_has(record, F_tid) ||
+	    record_number(record, F_tid) == record_number(record, F_pid))
+		return process_label(out, record);
+	snprintf(out, LABEL_SIZE, "%.15s[%u/%u]", record_text(record, F_thread_comm),
+		 (u32)record_number(record, F_pid), (u32)record_number(record, F_tid));
+	return out;
+}
+
+const char *waker_label(char out[WAKER_SIZE], const struct record *record)
+{
+	const char *context = record_text(record, F_by_context),
+		   *comm = record_text(record, F_by_comm);
+	u64 pid = record_number(record, F_by_pid), tid = record_number(record, F_by_tid);
+
+	if (!record_has(record, F_by_comm))
+		snprintf(out, WAKER_SIZE, "%s",
+			 !strcmp(context, "timer")   ? "a timer" :
+			 !strcmp(context, "softirq") ? "a softirq" :
+			 !strcmp(context, "irq")     ? "an interrupt" :
+						       "(unknown)");
+	else if (!pid)
+		snprintf(out, WAKER_SIZE, "%.15s[-]", comm);
+	else if (tid && tid != pid)
+		snprintf(out, WAKER_SIZE, "%.15s[%llu/%llu]", comm, pid, tid);
+	else
+		snprintf(out, WAKER_SIZE, "%.15s[%llu]", comm, pid);
+	return out;
+}
 
 static char *keep_end(char *out, size_t width, const char *text)
 {
