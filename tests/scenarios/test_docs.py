@@ -1,4 +1,4 @@
-"""The docs' links, and those of their commands that probe the kernel and so need a guest.
+"""The docs' links and length, and their commands that probe the kernel and so need a guest.
 
 tests/integration/test_documented_commands.py runs the other commands.
 """
@@ -89,7 +89,7 @@ def test_the_jq_example_works(tmp_path):
 
 
 @pytest.mark.host
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text()):
         target = page.parent / file if file else page
