@@ -97,3 +97,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall("^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@pytest.mark.host
+def test_the_manual_is_short():
+    """A reader needs the guide, and then one look-up. Words are counted as by wc -w."""
+    words = {page.name: len(page.read_text().split()) for page in PAGES}
+    assert {name: count for name, count in words.items() if count >= 2500} == {}
+    assert sum(words.values()) < 27_000
