@@ -124,6 +124,27 @@ int task_end(struct tracker *tracker, struct task *task, u64 time)
 	return LIST_EMPTY(&group->tasks) && group_end(tracker, group, time) ? -ENOMEM : result;
 }
 
+int tasks_end_gone(struct tracker *tracker, u64 time)
+{
+	struct vec gone = { 0 };
+	struct task *task;
+	int result = 0;
+
+	map_for_each(task, &tracker->tasks) {
+		if (!task->gone_by || task->gone_by > time)
+			continue;
+		task->gone_by = 0; /* a task can be in the table under two ids */
+		if (vec_push(&gone, task))
+			result = -ENOMEM;
+	}
+	vec_for_each(task, &gone) {
+		if (task_end(tracker, task, time))
+			result = -ENOMEM;
+	}
+	vec_clear(&gone, NULL);
+	return result;
+}
+
 static int on_task_exit(struct tracker *tracker, const struct trace_event *event)
 {
 	struct task *task = task_find(tracker, event->tid);

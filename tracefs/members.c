@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-#include "tracefs/exits.h"
 #include "tracefs/frames.h"
 #include "tracefs/slices.h"
 #include "tracefs/tasks.h"
@@ -203,27 +202,6 @@ static void note_gone(const struct tracker *tracker, u64 time)
 		    entry.state == 'Z')
 			task->gone_by = time;
 	}
-}
-
-int members_end_gone(struct tracker *tracker, u64 time)
-{
-	struct vec gone = { 0 };
-	struct task *task;
-	int result = 0;
-
-	map_for_each(task, &tracker->tasks) {
-		if (!task->gone_by || task->gone_by > time)
-			continue;
-		task->gone_by = 0; /* a task can be in the table under two ids */
-		if (vec_push(&gone, task))
-			result = -ENOMEM;
-	}
-	vec_for_each(task, &gone) {
-		if (task_end(tracker, task, time))
-			result = -ENOMEM;
-	}
-	vec_clear(&gone, NULL);
-	return result;
 }
 
 /* Adds every process before any joins, so that a member's parent is not added as a non-member. */

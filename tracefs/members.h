@@ -21,9 +21,6 @@ int group_change(struct tracker *tracker, struct thread_group *group, enum membe
 /* Adds the members that /proc shows, and notes which of the known tasks it no longer has. */
 int members_scan(struct tracker *tracker, u64 time, struct error *error);
 
-/* Ends the tasks that a scan before @time found to be gone. */
-int members_end_gone(struct tracker *tracker, u64 time);
-
 /* Starts the run at @time. */
 int members_start(struct tracker *tracker, u64 time);
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tracefs/frames.h"
+#include "tracefs/exits.h"
 #include "tracefs/members.h"
 #include "tracefs/probes.h"
 #include "tracefs/setup.h"
@@ -127,7 +128,7 @@ static int read_until(struct ftrace_source *self, u64 time, struct error *error)
 
 	if (!result && self->gone_by && time > self->gone_by) {
 		self->gone_by = 0;
-		result = members_end_gone(tracker, time);
+		result = tasks_end_gone(tracker, time);
 	}
 	if (result)
 		return failure(result, error);

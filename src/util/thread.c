@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "account/types.h"
 #include "util/duration.h"
 
 #define MOST_STUCK 4
@@ -46,7 +45,7 @@ static void *run_errand(void *context)
 bool thread_run_within(void (*work)(void *job), void *job, void (*discard)(void *job),
 		       int patience_ms)
 {
-	u64 end_ns = clock_ns(CLOCK_MONOTONIC) + (u64)patience_ms * NS_PER_MS;
+	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + (uint64_t)patience_ms * NS_PER_MS;
 	struct timespec end = { (time_t)(end_ns / NS_PER_S), (long)(end_ns % NS_PER_S) };
 	struct errand *errand = __atomic_load_n(&stuck, __ATOMIC_RELAXED) < MOST_STUCK ?
 					malloc(sizeof(*errand)) :
