@@ -1,36 +1,43 @@
 // SPDX-License-Identifier: MIT
 #include "cli/chain.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "names/probe_spec.h"
-#include "util/stream.h"
+#include "util/text.h"
 
 /* One byte over the limit, to detect a file that is too long. */
-#define READ_SIZE (MAX_CHAIN_SIZE + 1)
+#define READ_SIZE (MAX_SPECS_SIZE + 1)
+
+/* A comment may be in any encoding, because the parser skips it. */
+static bool is_utf8_but_for_comments(const char *text, size_t size)
+{
+	if (strlen(text) < size)
+		return false;
+	for (const char *line = text; *line; line += strspn(line, "\r\n")) {
+		if (!text_is_utf8(line, strcspn(line, "#\r\n")))
+			return false;
+		line += strcspn(line, "\r\n");
+	}
+	return true;
+}
 
 static int read_file(const char *path, struct vec *steps, struct error *error)
 {
-	char *text = malloc(READ_SIZE);
-	int fd = text ? open(path, O_RDONLY | O_CLOEXEC) : -1, result;
-	FILE *file = fd < 0 ? NULL : stream_open_text(fd);
+	static char text[READ_SIZE + 1];
+	FILE *file = fopen(path, "re");
 	size_t size = file ? fread(text, 1, READ_SIZE, file) : 0;
+	int result;
 
-	if (file && !ferror(file))
-		result = probe_steps_parse(text, size, path, steps, error);
-	else if (errno == EILSEQ)
-		result = error_set(error, -EINVAL, "save it as plain text in UTF-8",
-				   "%s begins as UTF-16, and is not", path);
-	else
+	if (!file || ferror(file))
 		result = error_set(error, -EINVAL, "give @ and the path of a chain file",
 				   "cannot read %s: %s", path, strerror(errno));
+	else if (size < READ_SIZE && !is_utf8_but_for_comments(text, size))
+		result = error_set(error, -EINVAL, CONVERT_TO_UTF8, "%s is not UTF-8 text", path);
+	else
+		result = probe_steps_parse(text, size, path, steps, error);
 	if (file)
 		fclose(file);
-	if (fd >= 0)
-		close(fd);
-	free(text);
 	return result;
 }
 

@@ -94,7 +94,7 @@ int compare_files(struct options *options)
 {
 	static const struct view *const views[] = { &comparison_view, NULL };
 	struct comparing self = { { put_of_run }, { put_of_comparison } };
-	struct saved_run saved[SIDES] = { [AFTER].replay.reader.fd = -1 };
+	struct saved_run saved[SIDES] = { 0 };
 	struct error error;
 	int result = saved_open(&saved[BEFORE], options->compare, options, &error);
 
@@ -111,7 +111,7 @@ int compare_files(struct options *options)
 	if (result < 0)
 		error_print(&error);
 	figures_clear(&self.figures);
-	saved_close(&saved[BEFORE]);
-	saved_close(&saved[AFTER]);
+	reader_release(&saved[BEFORE].replay.reader);
+	reader_release(&saved[AFTER].replay.reader);
 	return outputs_close(&self.reports) && !self.output.failed ? result : -EIO;
 }

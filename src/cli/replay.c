@@ -50,6 +50,6 @@ int replay_file(struct options *options)
 		error_print(&error);
 	else
 		result = draw(&saved.replay, options, &saved.status, &error);
-	saved_close(&saved);
+	reader_release(&saved.replay.reader);
 	return result;
 }

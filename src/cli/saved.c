@@ -12,6 +12,7 @@ int saved_open(struct saved_run *saved, const char *path, const struct options *
 {
 	bool standard = !strcmp(path, "-");
 	struct reader *reader = &saved->replay.reader;
+	int fd;
 
 	*saved = (struct saved_run){ .replay.excerpt = options->excerpt };
 	reader->name = standard ? "standard input" : path;
@@ -20,16 +21,10 @@ int saved_open(struct saved_run *saved, const char *path, const struct options *
 	/* With one output, a reader that has seen enough ends the replay quietly, like cat. */
 	if (options->outputs.count > 1)
 		signal(SIGPIPE, SIG_IGN);
-	reader->fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	if (reader->fd < 0 || fstat(reader->fd, &saved->status))
+	fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	reader->text = fd < 0 ? NULL : fdopen(fd, "r");
+	if (!reader->text || fstat(fd, &saved->status))
 		return error_set(error, -EINVAL, "give the path of a saved .jsonl run",
 				 "cannot read %s: %s", reader->name, strerror(errno));
 	return replay_survey(&saved->replay, error);
-}
-
-void saved_close(struct saved_run *saved)
-{
-	reader_release(&saved->replay.reader);
-	if (saved->replay.reader.fd >= 0)
-		close(saved->replay.reader.fd);
 }

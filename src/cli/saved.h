@@ -12,8 +12,6 @@ struct saved_run {
 	struct stat status;
 };
 
-/* Opens @path, or standard input for "-", and surveys it. Close it even after a failure. */
+/* Opens @path, or standard input for "-", and surveys it. Always release its reader. */
 int saved_open(struct saved_run *saved, const char *path, const struct options *options,
 	       struct error *error);
-
-void saved_close(struct saved_run *saved);

@@ -59,8 +59,9 @@ static size_t starts(const struct parser *parser, const char *text)
  */
 static size_t blank_length(const struct parser *parser)
 {
-	static const char *const blanks[] = { " ",    "\t",	  "\f",		  "\v",
-					      "\x1a", "\xc2\xa0", "\xef\xbb\xbf", "\xe2\x80\x8b" };
+	static const char *const blanks[] = {
+		" ", "\t", "\f", "\v", "\x1a", "\xc2\xa0", BYTE_ORDER_MARK, "\xe2\x80\x8b"
+	};
 	size_t length = 0;
 
 	if (parser->at<parser->end && * parser->at> ' ' && *parser->at < 0x7f)
@@ -311,10 +312,10 @@ int probe_steps_parse(const char *text, size_t size, const char *origin, struct 
 	struct vec *step = NULL;
 	bool needs_probe = false; /* a separator has been read, so a probe must follow */
 
-	if (size > MAX_CHAIN_SIZE)
+	if (size > MAX_SPECS_SIZE)
 		return error_set(error, -EINVAL, "check that it is the right file",
 				 "%s is longer than the limit of 64 KiB", origin);
-	parser.start = parser.at += starts(&parser, "\xef\xbb\xbf");
+	parser.start = parser.at += starts(&parser, BYTE_ORDER_MARK);
 	for (skip_space(&parser); parser.at < parser.end || needs_probe; skip_space(&parser)) {
 		int result;
 

@@ -10,7 +10,7 @@
 #include "util/vec.h"
 
 #define MAX_ALTERNATIVES 16
-#define MAX_CHAIN_SIZE 65536
+#define MAX_SPECS_SIZE 65536
 #define MAX_PROBE_SIZE 1024
 
 enum spec_kind {

@@ -3,10 +3,8 @@
 
 #include <stdarg.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "records/framing.h"
-#include "util/stream.h"
 #include "util/text.h"
 
 #define LONGEST_LINE (16U << 20)
@@ -33,26 +31,22 @@ static int refuse_copy(const struct reader *reader, struct error *error)
 
 int reader_rewind(struct reader *reader, struct error *error)
 {
-	reader->line_number = 0;
-	if (!reader->text) {
-		reader->origin = lseek(reader->fd, 0, SEEK_CUR);
+	if (!reader->line_number) {
+		reader->origin = ftello(reader->text);
 		reader->copy = reader->origin < 0 ? tmpfile() : NULL;
-		if (reader->origin < 0 && !reader->copy)
-			return refuse_copy(reader, error);
-	} else if (reader->copy) {
+		return reader->origin < 0 && !reader->copy ? refuse_copy(reader, error) : 0;
+	}
+	if (reader->copy) {
 		if (fflush(reader->copy) || ferror(reader->copy))
 			return refuse_copy(reader, error);
 		fclose(reader->text);
-		rewind(reader->copy);
 		reader->text = reader->copy;
 		reader->copy = NULL;
-		return 0;
-	} else {
-		fclose(reader->text);
-		lseek(reader->fd, reader->origin, SEEK_SET);
+		reader->origin = 0;
 	}
-	reader->text = stream_open_text(reader->fd);
-	return reader->text ? 0 : error_no_memory(error);
+	reader->line_number = 0;
+	fseeko(reader->text, reader->origin, SEEK_SET);
+	return 0;
 }
 
 /* Unlike getline(), this refuses a line past LONGEST_LINE, and takes a lone CR as a line's end. */
@@ -72,6 +66,9 @@ static int read_line(struct reader *reader, size_t *length, struct error *error)
 		if (*length + 1 >= LONGEST_LINE)
 			return reader_refuse(reader, error, A_SAVED_RUN,
 					     "longer than the limit of 16 MiB");
+		if (reader->line_number == 1 && *length == strlen(BYTE_ORDER_MARK) &&
+		    !memcmp(reader->line, BYTE_ORDER_MARK, *length))
+			*length = 0;
 	}
 	reader->line[*length] = '\0';
 	reader->finished = byte != EOF;
@@ -79,7 +76,7 @@ static int read_line(struct reader *reader, size_t *length, struct error *error)
 		ungetc(byte, reader->text);
 	if (ferror(reader->text))
 		return reader_refuse(reader, error, A_SAVED_RUN, "cannot be read: %s",
-				     errno == EILSEQ ? "broken UTF-16" : strerror(errno));
+				     strerror(errno));
 	if (reader->copy)
 		fprintf(reader->copy, "%s\n", reader->line);
 	return 0;
@@ -99,12 +96,15 @@ static bool only_blanks_follow(struct reader *reader)
 	return byte == EOF;
 }
 
-static int refuse_syntax(const struct reader *reader, const json_error_t *fault,
+static int refuse_syntax(const struct reader *reader, size_t length, const json_error_t *fault,
 			 struct error *error)
 {
 	if (text_starts(reader->line, "\x1f\x8b"))
 		return reader_refuse(reader, error, "pipe it from zcat to procstat --replay -",
 				     "this is compressed");
+	/* After the first record, a zero byte is the mark of a crash and not of UTF-16. */
+	if (!text_is_utf8(reader->line, reader->object ? strlen(reader->line) : length))
+		return reader_refuse(reader, error, CONVERT_TO_UTF8, "this is not UTF-8 text");
 	if (!reader->object &&
 	    (text_starts(reader->line, "procstat: ") || text_starts(reader->line, "Summary of ")))
 		return reader_refuse(reader, error,
@@ -140,7 +140,7 @@ static int parse_line(struct reader *reader, struct error *error)
 	    (!reader->finished || (size_t)fault.position >= length) && only_blanks_follow(reader))
 		return 0;
 	if (!object)
-		return refuse_syntax(reader, &fault, error);
+		return refuse_syntax(reader, length, &fault, error);
 	json_decref(reader->object);
 	reader->object = object;
 	return 1;

@@ -12,12 +12,11 @@
 /* Set the first three members, and zero the rest. */
 struct reader {
 	const char *name; /* for messages */
-	int fd;
+	FILE *text;
 	const struct view *const *views; /* records of other views' types are skipped */
 
-	FILE *text;
-	FILE *copy;   /* if `fd` cannot seek, a temporary copy for the second pass */
-	off_t origin; /* where `fd` was at first; negative if it cannot seek */
+	FILE *copy;   /* if `text` cannot seek, a temporary copy for the second pass */
+	off_t origin; /* where `text` was at first; negative if it cannot seek */
 	char *line;
 	u64 line_number;
 	bool finished; /* the line ended in a newline, and not at the end of the file */
@@ -41,5 +40,5 @@ PRINTF_LIKE(4, 5)
 int reader_refuse(const struct reader *reader, struct error *error, const char *remedy,
 		  const char *cause, ...);
 
-/* Frees what the reader holds, but leaves `fd` open. */
+/* Frees what the reader holds, and closes `text`. */
 void reader_release(struct reader *reader);

@@ -33,6 +33,18 @@ static size_t decode(const char *text, uint32_t *code)
 	return length;
 }
 
+bool text_is_utf8(const char *text, size_t size)
+{
+	uint32_t code;
+
+	for (size_t at = 0, length; at < size; at += length) {
+		length = decode(text + at, &code);
+		if (!length || !code)
+			return false;
+	}
+	return true;
+}
+
 /* C0 and C1 controls, line separators, and the marks that reorder the text around them. */
 static bool is_control(uint32_t code)
 {

@@ -14,6 +14,12 @@
 /* Room for any text of @size bytes after text_escape() or text_to_utf8(). */
 #define ESCAPED_SIZE(size) (4 * (size_t)(size) + 1)
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define CONVERT_TO_UTF8 "convert it with iconv -f UTF-16 -t UTF-8, or for Latin-1 with -f LATIN1"
+
+/* Whether the first @size bytes of the string @text are UTF-8, with no zero byte among them. */
+bool text_is_utf8(const char *text, size_t size);
+
 /* Copies @text to @out, with \xNN for each byte that is not part of valid UTF-8. Returns @out. */
 char *text_to_utf8(char *out, size_t size, const char *text);
 

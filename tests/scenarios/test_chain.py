@@ -175,7 +175,13 @@ def test_a_chain_that_cannot_be_read(args, cause):
 
 
 @pytest.mark.host
-def test_a_chain_file_in_utf16(tmp_path):
-    (tmp_path / "chain").write_text("u:a\r\n\r\n  k:b:c\r\n", encoding="utf-16")
-    assert_refused(call("--chain", f"@{tmp_path}/chain", "x"), 2,
-                   "line 3, column 3: this probe has too many parts")
+@pytest.mark.parametrize("encoding, text, cause", [
+    ("utf-8-sig", "u:é\r\n\r\n  k:b:c\r\n", "line 3, column 3: this probe has too many parts"),
+    ("latin-1", "u:a # é\r\n  k:b:c\r\n", "line 2, column 3: this probe has too many parts"),
+    ("latin-1", "# a\nu:é\nu:b\n", "is not UTF-8 text; convert it with iconv"),
+    ("utf-16", "# a\nu:a\nu:b\n", "is not UTF-8 text; convert it with iconv"),
+    ("utf-16-le", "# a\nu:a\nu:b\n", "is not UTF-8 text; convert it with iconv"),
+])
+def test_the_encoding_of_a_chain_file(tmp_path, encoding, text, cause):
+    (tmp_path / "chain").write_text(text, encoding=encoding)
+    assert_refused(call("--chain", f"@{tmp_path}/chain", "x"), 2, cause)

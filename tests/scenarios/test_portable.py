@@ -150,10 +150,9 @@ def test_the_static_build_finds_exits_and_users_with_no_library(bpf_lab):
 
 
 @pytest.mark.host
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_the_static_build_replays_utf_16_with_no_library(proc_lab, encoding):
+def test_the_static_build_replays_with_no_library(proc_lab):
     (proc_lab.dir / "empty").mkdir()
-    (proc_lab.dir / "empty/run.jsonl").write_text("\ufeff" + FIXTURE.read_text(), encoding)
+    (proc_lab.dir / "empty/run.jsonl").write_text(FIXTURE.read_text())
     replayed = in_empty_chroot(proc_lab, "--replay", "run.jsonl", "--format", "json").finish()
     assert replayed.text == subprocess.check_output(
         [PROCSTAT, "--replay", FIXTURE, "--format", "json"], text=True)

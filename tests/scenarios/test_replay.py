@@ -63,6 +63,17 @@ def test_what_changes_nothing(data):
     assert (result.returncode, result.stderr, result.stdout) == (0, "", replay(SAVED).stdout)
 
 
+@pytest.mark.parametrize("data, line", [
+    (SAVED.decode().encode("utf-16"), 1), (SAVED.decode().encode("utf-16-le"), 1),
+    (b"\xfe\xff" + SAVED.decode().encode("utf-16-be"), 1),
+    (LINES[0].rstrip() + '\n{"type":"é"}\n'.encode("latin-1") + SAVED, 2),
+], ids=["utf-16", "utf-16-with-no-mark", "utf-16-be", "latin-1"])
+def test_another_encoding_is_refused_with_the_command_that_converts_it(data, line):
+    result = replay(data)
+    assert result.returncode == 2
+    assert f"line {line}: this is not UTF-8 text; convert it with iconv -f" in result.stderr
+
+
 def test_a_file_cut_anywhere_renders_its_whole_intervals(tmp_path):
     for length in random.Random(8).sample(range(len(LINES[0]), len(SAVED) - 2), 25):
         records = records_of(SAVED[:length])
