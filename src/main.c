@@ -41,7 +41,7 @@ static int measure(struct run *run, const struct options *options, struct error 
 		return result;
 	result = files_spare(FEW_FILES, error);
 	if (!result)
-		result = outputs_commit(run->reports, error);
+		result = destinations_commit(run->reports, error);
 	if (!result)
 		result = run_measure(run, error);
 	run->source->ops->close(run->source);
@@ -63,7 +63,6 @@ static int watch(struct target *target, const struct view *const *views, const s
 		.top = options->top,
 		.histograms = options->hist,
 		.signals = -1,
-
 	};
 	struct error error;
 	int result, status;
@@ -102,7 +101,7 @@ static int open_and_watch(struct options *options)
 	if (outputs_use_stap(options))
 		options->config.failed = options->target.seek_command = true;
 	views_choose(options->config.views, NULL, views);
-	result = outputs_open(&reports, options, views, NULL, &error);
+	result = outputs_open(&reports, options, views, &error);
 	if (!result)
 		result = open_target(&target, options, &error);
 	if (result) {
@@ -113,7 +112,7 @@ static int open_and_watch(struct options *options)
 		status = watch(&target, views, &reports, options);
 	}
 	target_close(&target);
-	return outputs_close(&reports) ? status : failure_status(options, false);
+	return destinations_close(&reports) ? status : failure_status(options, false);
 }
 
 static int list(const struct options *options)

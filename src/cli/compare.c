@@ -62,16 +62,15 @@ static int judge(const struct vec *changes, double percent, struct error *error)
 		"--fail-over has judged nothing: no figure that can get worse has enough data in both runs");
 }
 
-static int compare(struct comparing *self, struct saved_run saved[SIDES],
+static int compare(struct comparing *self, struct replay saved[SIDES],
 		   const struct options *options, struct error *error)
 {
-	const char *files[SIDES] = { saved[BEFORE].replay.reader.name,
-				     saved[AFTER].replay.reader.name };
+	const char *files[SIDES] = { saved[BEFORE].reader.name, saved[AFTER].reader.name };
 	struct vec changes = { 0 };
 	int result = 0;
 
 	for (enum side side = 0; !result && side < SIDES; side++) {
-		result = replay_render(&saved[side].replay, &self->runs, &(u64){ 0 }, error);
+		result = replay_render(&saved[side], &self->runs, &(u64){ 0 }, error);
 		if (!result && !self->failure && self->figures.side == side)
 			result = error_set(error, -EINVAL, "compare it once it is whole",
 					   "%s changed while it was read", files[side]);
@@ -79,7 +78,7 @@ static int compare(struct comparing *self, struct saved_run saved[SIDES],
 	if (!result && (self->failure || changes_judge(&self->figures, &changes)))
 		result = error_no_memory(error);
 	if (!result)
-		result = outputs_commit(&self->reports, error);
+		result = destinations_commit(&self->reports, error);
 	if (!result) {
 		comparison_put(&self->figures, &changes, files, &self->comparison);
 		output_flush(&self->output);
@@ -94,7 +93,7 @@ int compare_files(struct options *options)
 {
 	static const struct view *const views[] = { &comparison_view, NULL };
 	struct comparing self = { { put_of_run }, { put_of_comparison } };
-	struct saved_run saved[SIDES] = { 0 };
+	struct replay saved[SIDES] = { 0 };
 	struct error error;
 	int result = saved_open(&saved[BEFORE], options->compare, options, &error);
 
@@ -102,16 +101,13 @@ int compare_files(struct options *options)
 	if (!result)
 		result = saved_open(&saved[AFTER], options->names.items[0], options, &error);
 	if (!result)
-		result = outputs_open(&self.reports, options, views,
-				      (const struct stat *[]){ &saved[BEFORE].status,
-							       &saved[AFTER].status, NULL },
-				      &error);
+		result = outputs_open(&self.reports, options, views, &error);
 	if (!result)
 		result = compare(&self, saved, options, &error);
 	if (result < 0)
 		error_print(&error);
 	figures_clear(&self.figures);
-	reader_release(&saved[BEFORE].replay.reader);
-	reader_release(&saved[AFTER].replay.reader);
-	return outputs_close(&self.reports) && !self.output.failed ? result : -EIO;
+	reader_release(&saved[BEFORE].reader);
+	reader_release(&saved[AFTER].reader);
+	return destinations_close(&self.reports) && !self.output.failed ? result : -EIO;
 }

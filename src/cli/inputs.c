@@ -12,20 +12,14 @@
 
 /* The characters that can delimit a path in `sh -c` code, an option's value or a class path. */
 #define SEPARATORS " \t\n;&|()<>'\"`=:,@"
-#define MOST_PIECES 8 /* that the separators in a file's own name may cut it into */
+#define MOST_PIECES 8 /* separators in a path may cut it into this many pieces */
+#define REMEDY "write to another file"
 
 static bool is_at(const struct stat *file, const char *path)
 {
 	struct stat status;
 
 	return !stat(path, &status) && file_is_same(file, &status);
-}
-
-static bool is_open_as(const struct stat *file, int fd)
-{
-	struct stat status;
-
-	return !fstat(fd, &status) && file_is_same(file, &status);
 }
 
 /*
@@ -49,14 +43,6 @@ static bool is_on_path(const struct stat *file, const char *name)
 		if (!*dirs)
 			return false;
 	}
-}
-
-static bool begins_with(const char *path, const char *magic)
-{
-	char start[8];
-
-	file_read(AT_FDCWD, start, sizeof(start), "%s", path);
-	return text_starts(start, magic);
 }
 
 /* Whether @text begins with a path of @file, which ends at a separator or with the text. */
@@ -95,41 +81,59 @@ static bool names_file(const char *word, const struct stat *file)
 
 static const char *input_of_command(const struct target_spec *command, const struct stat *file)
 {
+	struct stat input;
+
 	if (is_on_path(file, command->words[0]))
 		return "the command's own file";
 	for (size_t i = 1; i < command->word_count; i++)
 		if (names_file(command->words[i], file))
 			return "a file that the command's arguments name";
-	if (file->st_size && is_open_as(file, STDIN_FILENO) &&
+	if (file->st_size && !fstat(STDIN_FILENO, &input) && file_is_same(file, &input) &&
 	    (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY)
 		return "the command's standard input";
 	return NULL;
 }
 
-const char *input_saved(const struct options *options, const struct stat *const *saved,
-			const struct stat *file)
+/* Says what @file at @path is, such as "the chain file". NULL if a report may replace it. */
+static const char *describe_input(const struct options *options, const char *path,
+				  const struct stat *file)
 {
-	for (; saved && *saved; saved++)
-		if (file_is_same(file, *saved))
-			return options->compare ? "a run that is being compared" :
-						  "the run that is being replayed";
-	return NULL;
-}
+	const char *steps = options->config.settings.steps, *input = NULL;
+	char start[8];
 
-const char *input_of_run(const struct options *options, const struct stat *const *saved,
-			 const char *path, const struct stat *file)
-{
-	const char *input = input_saved(options, saved, file);
-
-	if (input)
-		return input;
-	if (options->config.settings.steps && *options->config.settings.steps == '@' &&
-	    is_at(file, options->config.settings.steps + 1))
+	if (steps && *steps == '@' && is_at(file, steps + 1))
 		return "the chain file";
 	if (options->target.kind == TARGET_COMMAND && options->target.word_count)
 		input = input_of_command(&options->target, file);
+	if (input)
+		return input;
 	/* The kernel protects a running program from writes, but not a library or a script. */
-	if (!input && begins_with(path, ELFMAG))
+	file_read(AT_FDCWD, start, sizeof(start), "%s", path);
+	if (text_starts(start, ELFMAG))
 		return "a program or library";
-	return !input && begins_with(path, "#!") ? "a script" : input;
+	return text_starts(start, "#!") ? "a script" : NULL;
+}
+
+int inputs_protect_saved(const struct options *options, const char *path, const struct stat *file,
+			 struct error *error)
+{
+	for (size_t i = 0; S_ISREG(file->st_mode) && i < options->saved_count; i++)
+		if (file_is_same(file, &options->saved[i]))
+			return error_set(error, -EINVAL, REMEDY, "%s is %s", path,
+					 options->compare ? "a run that is being compared" :
+							    "the run that is being replayed");
+	return 0;
+}
+
+int inputs_protect(const struct options *options, const char *path, struct error *error)
+{
+	const char *input;
+	struct stat file;
+
+	if (stat(path, &file) || !S_ISREG(file.st_mode))
+		return 0;
+	if (inputs_protect_saved(options, path, &file, error))
+		return -EINVAL;
+	input = describe_input(options, path, &file);
+	return input ? error_set(error, -EINVAL, REMEDY, "%s is %s", path, input) : 0;
 }

@@ -2,6 +2,8 @@
 /* The command line, once it has been read. cli/parse.h fills it in. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "replay/excerpt.h"
 #include "source/config.h"
 #include "target/target.h"
@@ -36,7 +38,9 @@ struct options {
 	struct vec outputs;
 	struct vec tables;
 	const char *replay;
-	const char *compare; /* the first file; the second is in `names` */
+	const char *compare;  /* the first file; the second is in `names` */
+	struct stat saved[2]; /* the files of --replay or --compare, once they are open */
+	size_t saved_count;
 	const char *from;
 	const char *to;
 	struct excerpt excerpt; /* those two, parsed */

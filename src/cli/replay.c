@@ -8,8 +8,7 @@
 #include "run/output.h"
 
 /* Settings that the command line does not give are taken from the saved run. */
-static int draw(struct replay *replay, struct options *options, const struct stat *input,
-		struct error *error)
+static int draw(struct replay *replay, struct options *options, struct error *error)
 {
 	const struct view *views[MAX_VIEWS];
 	struct vec reports = { 0 };
@@ -24,12 +23,10 @@ static int draw(struct replay *replay, struct options *options, const struct sta
 		notice("the profile is left out, because it is of the whole run");
 	views_choose(options->config.views, replay->views, views);
 	output_init(&output, &reports, options->quiet);
-	result = output_analyse(&output, views) ?
-			 error_no_memory(error) :
-			 outputs_open(&reports, options, views,
-				      (const struct stat *[]){ input, NULL }, error);
+	result = output_analyse(&output, views) ? error_no_memory(error) :
+						  outputs_open(&reports, options, views, error);
 	if (!result)
-		result = outputs_commit(&reports, error);
+		result = destinations_commit(&reports, error);
 	if (!result)
 		result = replay_render(replay, &output.sink, &output.date, error);
 	if (!result)
@@ -37,19 +34,19 @@ static int draw(struct replay *replay, struct options *options, const struct sta
 	if (result)
 		error_print(error);
 	output_release(&output);
-	return outputs_close(&reports) && !output.failed ? result : -EIO;
+	return destinations_close(&reports) && !output.failed ? result : -EIO;
 }
 
 int replay_file(struct options *options)
 {
-	struct saved_run saved;
+	struct replay replay;
 	struct error error;
-	int result = saved_open(&saved, options->replay, options, &error);
+	int result = saved_open(&replay, options->replay, options, &error);
 
 	if (result)
 		error_print(&error);
 	else
-		result = draw(&saved.replay, options, &saved.status, &error);
-	reader_release(&saved.replay.reader);
+		result = draw(&replay, options, &error);
+	reader_release(&replay.reader);
 	return result;
 }

@@ -7,14 +7,14 @@
 
 #include "cli/views.h"
 
-int saved_open(struct saved_run *saved, const char *path, const struct options *options,
+int saved_open(struct replay *replay, const char *path, struct options *options,
 	       struct error *error)
 {
 	bool standard = !strcmp(path, "-");
-	struct reader *reader = &saved->replay.reader;
+	struct reader *reader = &replay->reader;
 	int fd;
 
-	*saved = (struct saved_run){ .replay.excerpt = options->excerpt };
+	*replay = (struct replay){ .excerpt = options->excerpt };
 	reader->name = standard ? "standard input" : path;
 	reader->views = all_views;
 	signal(SIGXFSZ, SIG_IGN);
@@ -23,8 +23,8 @@ int saved_open(struct saved_run *saved, const char *path, const struct options *
 		signal(SIGPIPE, SIG_IGN);
 	fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	reader->text = fd < 0 ? NULL : fdopen(fd, "r");
-	if (!reader->text || fstat(fd, &saved->status))
+	if (!reader->text || fstat(fd, &options->saved[options->saved_count++]))
 		return error_set(error, -EINVAL, "give the path of a saved .jsonl run",
 				 "cannot read %s: %s", reader->name, strerror(errno));
-	return replay_survey(&saved->replay, error);
+	return replay_survey(replay, error);
 }
