@@ -12,14 +12,10 @@
 /* A comment may be in any encoding, because the parser skips it. */
 static bool is_utf8_but_for_comments(const char *text, size_t size)
 {
-	if (strlen(text) < size)
-		return false;
-	for (const char *line = text; *line; line += strspn(line, "\r\n")) {
-		if (!text_is_utf8(line, strcspn(line, "#\r\n")))
+	for (struct word line = { text }; text_next_word(&line, "\r\n");)
+		if (!text_is_utf8(line.start, strcspn(line.start, "#\r\n")))
 			return false;
-		line += strcspn(line, "\r\n");
-	}
-	return true;
+	return strlen(text) >= size;
 }
 
 static int read_file(const char *path, struct vec *steps, struct error *error)
@@ -62,18 +58,20 @@ static int read_counts(struct options *options, struct error *error)
 	return 0;
 }
 
-int read_chain(struct options *options, struct error *error)
+int read_steps_and_counts(struct options *options, struct error *error)
 {
-	const char *chain = options->config.settings.steps;
-	int result = !chain	   ? 0 :
-		     *chain == '@' ? read_file(chain + 1, &options->steps, error) :
-				     probe_steps_parse(chain, strlen(chain), "--chain",
-						       &options->steps, error);
+	const char *text = options->config.settings.steps, *origin;
+	struct vec *steps = &options->steps;
+	int result;
 
-	if (!result && chain && options->steps.count < 2)
+	if (!text)
+		return read_counts(options, error);
+	origin = *text == '@' ? text + 1 : "--chain";
+	result = *text == '@' ? read_file(origin, steps, error) :
+				probe_steps_parse(text, strlen(text), origin, steps, error);
+	if (!result && steps->count < 2)
 		return error_set(error, -EINVAL, "part them with -> or put each on a line",
-				 "%s has %s, and a chain needs two",
-				 *chain == '@' ? chain + 1 : "--chain",
-				 options->steps.count ? "one step" : "no step");
+				 "%s has %s, and a chain needs two", origin,
+				 steps->count ? "one step" : "no step");
 	return result ? result : read_counts(options, error);
 }

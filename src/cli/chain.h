@@ -5,4 +5,4 @@
 #include "cli/options.h"
 
 /* Fills `steps` and `counted`. Returns 0, -EINVAL or -ENOMEM. */
-int read_chain(struct options *options, struct error *error);
+int read_steps_and_counts(struct options *options, struct error *error);

@@ -5,10 +5,11 @@
 
 #include "cli/backends.h"
 #include "cli/views.h"
-#include "planner/planner.h"
 #include "names/tracepoints.h"
+#include "planner/planner.h"
 #include "target/target.h"
 #include "util/machine.h"
+#include "util/text.h"
 
 #define MAX_BACKENDS 4
 
@@ -20,20 +21,13 @@ struct trial {
 	struct error error;
 };
 
-static const struct {
-	const char *name;
-	const char *backend;
-} hrtimer_sources[] = {
-	{ "fentry", "bpf" },
-	{ "kprobe", "bpf" },
-	{ "local_timer", "bpf" },
-	{ "irq_handler", "bpf" },
-	{ "function_graph", "ftrace" },
-	{ "local_timer", "ftrace" },
-	{ "irq_handler", "ftrace" },
+/* In the order of backends[]. Each list ends with NULL. */
+static const char *const hrtimer_sources[MAX_BACKENDS][5] = {
+	{ "fentry", "kprobe", "local_timer", "irq_handler" },
+	{ "function_graph", "local_timer", "irq_handler" },
 };
 
-static struct trial attempt(const struct source_ops *ops, struct config config)
+static struct trial try_source(const struct source_ops *ops, struct config config)
 {
 	struct ledger ledger = { 0 };
 	struct results results = { .ledger = &ledger };
@@ -74,19 +68,17 @@ static void print_line(FILE *file, const char *kind, const char *name, const cha
 	fflush(file);
 }
 
-static void check_hrtimers(FILE *file, const struct source_ops *ops, const struct target *target,
+static void check_hrtimers(FILE *file, size_t backend, const struct target *target,
 			   const struct trial *plain)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(hrtimer_sources); i++) {
-		const char *name = hrtimer_sources[i].name;
+	for (const char *const *name = hrtimer_sources[backend]; *name; name++) {
+		struct config config = { .target = target, .hrtimer = *name };
 		struct trial trial = *plain;
 
-		if (strcmp(hrtimer_sources[i].backend, ops->name) != 0)
-			continue;
-		if (plain->works && !(plain->hrtimer && !strcmp(plain->hrtimer, name)))
-			trial = attempt(ops, (struct config){ .target = target, .hrtimer = name });
+		if (plain->works && !text_same(plain->hrtimer, *name))
+			trial = try_source(backends[backend], config);
 		*trial.caveats = '\0';
-		print_line(file, "hrtimer", name, ops->name, &trial);
+		print_line(file, "hrtimer", *name, backends[backend]->name, &trial);
 	}
 }
 
@@ -101,7 +93,7 @@ static void check_view(FILE *file, const struct target *target, enum view_id id,
 	for (size_t i = 0; backends[i] && !verdict.works; i++) {
 		/* A view that needs more than a plain run does is tried with its own hooks. */
 		struct trial trial = trials[i].works && config.needs & ~NEEDS_TRACER ?
-					     attempt(backends[i], config) :
+					     try_source(backends[i], config) :
 					     trials[i];
 
 		verdict.works = trial.works && (!(config.needs & NEEDS_TRACER) || trial.traced);
@@ -112,7 +104,7 @@ static void check_view(FILE *file, const struct target *target, enum view_id id,
 	print_line(file, "view", all_views[id]->name, NULL, &verdict);
 }
 
-/* Two more requirements: kernel functions need fentry or kprobes, and tracepoints need tracefs. */
+/* Beyond a tracer, kernel functions need fentry or kprobes, and tracepoints need tracefs. */
 static void check_kernel_probes(FILE *file, const struct trial *trials)
 {
 	struct trial functions = { .error = trials[0].error }, tracepoints = functions;
@@ -121,7 +113,7 @@ static void check_kernel_probes(FILE *file, const struct trial *trials)
 	if (trials[0].works || trials[1].works) {
 		functions.works =
 			!machine_kprobes("use user functions and tracepoints", &functions.error) ||
-			(trials[0].hrtimer && !strcmp(trials[0].hrtimer, "fentry"));
+			text_same(trials[0].hrtimer, "fentry");
 		tracepoints.works =
 			!tracepoint_find("sched", "sched_switch", &id, &tracepoints.error);
 	}
@@ -140,12 +132,12 @@ int backends_check(FILE *file, struct error *error)
 	bool any = false;
 
 	for (size_t i = 0; !result && backends[i]; i++) {
-		trials[i] = attempt(backends[i], (struct config){ .target = &target });
+		trials[i] = try_source(backends[i], (struct config){ .target = &target });
 		any |= trials[i].works;
 		print_line(file, "backend", backends[i]->name, NULL, &trials[i]);
 	}
 	for (size_t i = 0; !result && backends[i]; i++)
-		check_hrtimers(file, backends[i], &target, &trials[i]);
+		check_hrtimers(file, i, &target, &trials[i]);
 	views_for_help(ids);
 	for (int i = 0; !result && i < VIEWS; i++)
 		check_view(file, &target, ids[i], trials);

@@ -2,14 +2,14 @@
 #include "cli/compare.h"
 
 #include "cli/outputs.h"
-#include "cli/saved.h"
+#include "cli/replay.h"
 #include "compare/records.h"
 #include "reports/reports.h"
 #include "run/output.h"
 
 struct comparing {
 	struct sink runs;	/* takes the records of the two runs */
-	struct sink comparison; /* and this those of the comparison */
+	struct sink comparison; /* takes the records that the comparison makes */
 	struct figures figures;
 	struct vec reports;
 	struct output output;
@@ -29,7 +29,7 @@ static void put_of_run(struct sink *sink, struct record *record)
 	}
 }
 
-/* A `run` record has its run's date, and the rest that of the later run. So no clock is read. */
+/* A `run` record has its run's date, and other records the later run's, so no clock is read. */
 static void put_of_comparison(struct sink *sink, struct record *record)
 {
 	struct output *output = &container_of(sink, struct comparing, comparison)->output;
@@ -39,7 +39,7 @@ static void put_of_comparison(struct sink *sink, struct record *record)
 	output->sink.put(&output->sink, record);
 }
 
-/* Returns 1 if a figure is past --fail-over, 0 if none is, and -ENODATA if none could be. */
+/* Returns 1 if a figure is past --fail-over, 0 if none is, or -ENODATA if none could be judged. */
 static int judge(const struct vec *changes, double percent, struct error *error)
 {
 	const struct change *change;

@@ -19,7 +19,7 @@ static const struct {
 	{ ".pb.gz", &pprof_report }, { ".json", &json_report },	 { ".ndjson", &json_report },
 };
 
-/* Endings that choose no format, but suggest some content. They get a warning if that is wrong. */
+/* Endings that choose no format but suggest one. procstat warns if the file gets another. */
 static const struct lookalike {
 	const char *endings;		 /* with spaces between them */
 	const struct report_ops *format; /* the one that meets the expectation, if any does */

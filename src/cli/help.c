@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
+#include "cli/help.h"
+
 #include <string.h>
 
-#include "cli/help.h"
 #include "cli/table.h"
 #include "util/text.h"
 
@@ -22,7 +23,7 @@ static const char tail[] =
 	"TIME is like 250ms, 2s or 1m. Exit status: 1 if it could not measure or write;\n"
 	"2 for a usage error; else 0, or COMMAND's own. See also man procstat.\n";
 
-/* A test holds these to the table of options. */
+/* A test checks that each option is in one of these groups. */
 static const struct {
 	const char *question;
 	const char *options;
@@ -49,13 +50,10 @@ static void print_option(FILE *file, const struct option_spec *spec)
 
 	used += fprintf(file, "--%s %s", spec->name, spec->value ? spec->value : "");
 	used += fprintf(file, "%*s%s", used < HELP_COLUMN ? HELP_COLUMN - used : 1, "", spec->help);
-	for (const char *word = choices; word && *word; word += strspn(word, " ")) {
-		int length = (int)strcspn(word, " ");
-
-		if (used + 1 + length > PAGE_WIDTH)
+	for (struct word word = { choices }; text_next_word(&word, " ");) {
+		if (used + 1 + word.length > PAGE_WIDTH)
 			used = fprintf(file, "\n%*s", HELP_COLUMN - 1, "") - 1;
-		used += fprintf(file, " %.*s", length, word);
-		word += length;
+		used += fprintf(file, " %.*s", word.length, word.start);
 	}
 	fputc('\n', file);
 }
@@ -65,14 +63,10 @@ void help_print(FILE *file)
 	fputs(head, file);
 	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
 		fprintf(file, "%s\n", groups[i].question);
-		for (const char *name = groups[i].options; *name; name += strspn(name, " ")) {
-			size_t length = strcspn(name, " ");
-
+		for (struct word name = { groups[i].options }; text_next_word(&name, " ");)
 			for (const struct option_spec *spec = option_table(); spec->name; spec++)
-				if (text_lists(spec->name, name, length))
+				if (text_lists(spec->name, name.start, (size_t)name.length))
 					print_option(file, spec);
-			name += length;
-		}
 	}
 	fputs(tail, file);
 }

@@ -69,12 +69,13 @@ static bool names_file(const char *word, const struct stat *file)
 {
 	if (is_at(file, word))
 		return true;
-	for (const char *at = word; *at; at += strspn(at, SEPARATORS)) {
+	for (struct word piece = { word }; text_next_word(&piece, SEPARATORS);) {
+		const char *at = piece.start;
+
 		if (begins_with_path_of(file, at) ||
 		    (at[0] == '-' && isalpha((unsigned char)at[1]) &&
 		     begins_with_path_of(file, at + 2)))
 			return true;
-		at += strcspn(at, SEPARATORS);
 	}
 	return false;
 }

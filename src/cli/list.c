@@ -32,16 +32,14 @@ static int add_usdts(const struct scope *scope, bool of_all, struct vec *lines)
 	return 0;
 }
 
-static int gather(struct scope *scope, const struct vec *patterns, struct vec *lines,
-		  struct error *error)
+static int make_lines(struct scope *scope, const struct vec *patterns, struct vec *lines,
+		      struct error *error)
 {
 	struct vec matches = { 0 };
-	int result = patterns->count ? 0 : match_pattern(scope, "*", &matches, error);
-	bool no_functions = result == -EINVAL;
-	const char *pattern;
+	int result = patterns->count ? match_patterns(scope, patterns, &matches, error) :
+				       match_pattern(scope, "*", &matches, error);
+	bool no_functions = !patterns->count && result == -EINVAL;
 
-	vec_for_each(pattern, patterns)
-		result = result ? result : match_pattern(scope, pattern, &matches, error);
 	if ((!result || no_functions) && (listing_add_functions(scope, &matches, lines) ||
 					  add_usdts(scope, !patterns->count, lines))) {
 		result = error_no_memory(error);
@@ -61,7 +59,7 @@ int probes_list(const struct options *options, const struct target *target, FILE
 	int result = probes_open_scope(&scope, target, error);
 
 	if (!result)
-		result = gather(&scope, &options->config.settings.functions, &lines, error);
+		result = make_lines(&scope, &options->config.settings.functions, &lines, error);
 	if (files_spare(FEW_FILES, error))
 		result = -EMFILE;
 	if (!result)

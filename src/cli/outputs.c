@@ -28,7 +28,7 @@ struct opening {
 	size_t csv_count;
 };
 
-/* Finds the type of record that --table names. Returns 0, or -EINVAL if the run has none such. */
+/* Finds the type of record that --table names. Returns 0, or -EINVAL if the run lacks it. */
 static int find_table(const struct opening *opening, const char *name,
 		      const struct record_type **type, struct error *error)
 {
@@ -49,7 +49,7 @@ static int find_table(const struct opening *opening, const char *name,
 	return 0;
 }
 
-/* Gives a report of a run its views, and refuses it if the run lacks what it is made of. */
+/* Gives a report of a run its views, and refuses it if the run lacks the records it needs. */
 static int prepare_for_run(const struct opening *opening, struct destination *destination,
 			   struct error *error)
 {

@@ -11,6 +11,7 @@
 #include "cli/views.h"
 #include "names/probe_spec.h"
 #include "util/duration.h"
+#include "util/text.h"
 
 #define SEE_HELP "see procstat --help"
 #define LONG_BASE 256 /* getopt_long() returns this plus the option's place in the table */
@@ -18,13 +19,9 @@
 
 static bool is_choice(const char *choices, const char *text)
 {
-	for (const char *at = choices; *at; at += strspn(at, ", ")) {
-		size_t length = strcspn(at, ",");
-
-		if (length == strlen(text) && !strncmp(at, text, length))
+	for (struct word choice = { choices }; text_next_word(&choice, ", ");)
+		if (!strncmp(choice.start, text, (size_t)choice.length) && !text[choice.length])
 			return true;
-		at += length;
-	}
 	return false;
 }
 
@@ -55,8 +52,8 @@ static int set_count(const struct option_spec *spec, const char *text, u64 *coun
 	return 0;
 }
 
-static int set(struct options *options, const struct option_spec *spec, char *text,
-	       struct error *error)
+static int set_option(struct options *options, const struct option_spec *spec, char *text,
+		      struct error *error)
 {
 	void *place = (char *)options + spec->place;
 	char remedy[192];
@@ -98,7 +95,7 @@ static int set(struct options *options, const struct option_spec *spec, char *te
 }
 
 /* Refuses the abbreviations that getopt_long() takes: a future option could make them ambiguous. */
-static const struct option_spec *find(int code, const char *word)
+static const struct option_spec *find_option(int code, const char *word)
 {
 	for (const struct option_spec *spec = option_table(); spec->name; spec++) {
 		if (code == spec->letter)
@@ -110,9 +107,10 @@ static const struct option_spec *find(int code, const char *word)
 	return NULL;
 }
 
-static int refuse(int code, const char *word, struct error *error)
+static int refuse_option(int code, const char *word, struct error *error)
 {
-	const struct option_spec *spec = code < LONG_BASE && optopt ? find(optopt, word) : NULL;
+	const struct option_spec *spec =
+		code < LONG_BASE && optopt ? find_option(optopt, word) : NULL;
 
 	if (spec && code == ':')
 		return error_set(error, -EINVAL, SEE_HELP, "--%s needs a value: %s", spec->name,
@@ -142,7 +140,7 @@ static int read_options(struct options *options, int argc, char **argv, struct e
 	for (optind = 0; !result;) {
 		const char *word = argv[optind ? optind : 1];
 		int code = getopt_long(argc, argv, shorts, longs, NULL);
-		const struct option_spec *spec = code > 1 ? find(code, word) : NULL;
+		const struct option_spec *spec = code > 1 ? find_option(code, word) : NULL;
 
 		if (code == -1 && word) {
 			options->target.kind = TARGET_COMMAND;
@@ -154,8 +152,8 @@ static int read_options(struct options *options, int argc, char **argv, struct e
 		if (code == 1)
 			result = vec_push(&options->names, optarg) ? error_no_memory(error) : 0;
 		else
-			result = spec ? set(options, spec, optarg, error) :
-					refuse(code, word, error);
+			result = spec ? set_option(options, spec, optarg, error) :
+					refuse_option(code, word, error);
 	}
 	return result;
 }
@@ -232,7 +230,7 @@ static int check_compare(struct options *options, struct error *error)
 	return 0;
 }
 
-/* For a command line that reads saved runs, or has an option that only such a one may have. */
+/* Checks a command line that has --replay, --compare, or an option that needs one of those. */
 static int check_saved(struct options *options, struct error *error)
 {
 	if (options->fail_over && !options->compare)
@@ -252,8 +250,8 @@ static int turn_on_views(struct config *config, struct error *error)
 	for (enum view_id id = 0; id < VIEWS; id++) {
 		if (!config_has_view(config, id) || !all_views[id]->implies)
 			continue;
-		views_turn_on(config,
-			      id); /* first, so that an error names the option that was typed */
+		/* This view goes on first, so that an error names the option that was typed. */
+		views_turn_on(config, id);
 		config->views |= all_views[id]->implies(config);
 	}
 	for (enum view_id id = 0; id < VIEWS; id++) {
@@ -288,7 +286,7 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 		options->config.hrtimer = options->hrtimer;
 	result = turn_on_views(&options->config, error);
 	if (!result)
-		result = read_chain(options, error);
+		result = read_steps_and_counts(options, error);
 	if (!result)
 		result = choose_histograms(options, error);
 	return result ? result : choose_target(options, error);

@@ -43,29 +43,19 @@ int probes_open_scope(struct scope *scope, const struct target *target, struct e
 	return result;
 }
 
-/* If @pattern is for kernel functions, returns its glob, which ends at any "@". Else NULL. */
-static const char *kernel_glob(const char *pattern)
-{
-	const char *at = strchr(pattern, '@');
-
-	if (!strncmp(pattern, "kprobe:", strlen("kprobe:"))) /* as --list writes it */
-		return pattern + strlen("kprobe:");
-	return at && !strcmp(at + 1, KERNEL_OBJECT) ? pattern : NULL;
-}
-
 /* Splits @patterns into the patterns for user functions and the globs for kernel functions. */
-static int part_patterns(const struct vec *patterns, struct vec *user, struct vec *kernel)
+static int split_patterns(const struct vec *patterns, struct vec *user, struct vec *kernel)
 {
 	char *pattern;
 
 	vec_for_each(pattern, patterns) {
-		const char *glob = kernel_glob(pattern);
-		char *copy = glob ? vec_push_new(kernel, strlen(glob) + 1) : NULL;
+		bool is_spec = text_starts(pattern, "kprobe:"); /* as --list writes it */
+		const char *glob = pattern + (is_spec ? strlen("kprobe:") : 0);
+		size_t length = strcspn(glob, "@");
+		bool in_kernel = is_spec || !strcmp(glob + length, "@" KERNEL_OBJECT);
 
-		if (glob ? !copy : vec_push(user, pattern))
+		if (in_kernel ? vec_adopt(kernel, strndup(glob, length)) : vec_push(user, pattern))
 			return -ENOMEM;
-		if (copy)
-			memcpy(copy, glob, strcspn(glob, "@"));
 	}
 	return 0;
 }
@@ -75,24 +65,23 @@ static int plan_functions(const struct view_settings *settings, struct planner *
 {
 	struct call_filter *calls = &planner->plan->call_filter;
 	struct vec roots = { 0 }, hides = { 0 };
-	const char *pattern;
 	int result = 0;
 
 	*calls = (struct call_filter){ .min_ns = settings->min_ns,
 				       .kernel_depth = (u32)settings->kernel_depth,
 				       .rooted = settings->roots.count };
-	if (part_patterns(&settings->roots, &roots, &calls->kernel_roots) ||
-	    part_patterns(&settings->hides, &hides, &calls->kernel_hides))
+	if (split_patterns(&settings->roots, &roots, &calls->kernel_roots) ||
+	    split_patterns(&settings->hides, &hides, &calls->kernel_hides))
 		result = error_no_memory(error);
 	if (!result && calls->kernel_roots.count && !calls->kernel_depth)
 		result = error_set(error, -EINVAL, "add -K and a depth",
 				   "--root names a kernel function, and the tree has none");
 	if (!result)
 		result = planner_add_functions(planner, &settings->functions, &roots, error);
-	vec_for_each(pattern, &roots)
-		result = result ? result : planner_flag_functions(planner, pattern, false, error);
-	vec_for_each(pattern, &hides)
-		result = result ? result : planner_flag_functions(planner, pattern, true, error);
+	if (!result)
+		result = planner_flag_functions(planner, &roots, false, error);
+	if (!result)
+		result = planner_flag_functions(planner, &hides, true, error);
 	vec_clear(&roots, NULL);
 	vec_clear(&hides, NULL);
 	return result;

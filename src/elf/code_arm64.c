@@ -67,7 +67,7 @@ static const struct {
 	{ 0xff000000, 0xd4000000, UNPROBEABLE }, /* svc */
 	{ 0xfe000000, 0xd6000000, UNPROBEABLE }, /* any other branch to a register */
 	{ 0x3f000000, 0x08000000, UNPROBEABLE }, /* an exclusive or ordered load or store */
-	{ 0x3b200c00, 0x19000400, UNPROBEABLE }, /* a step of a memory copy or fill */
+	{ 0x3b200c00, 0x19000400, UNPROBEABLE }, /* one phase of a memory copy or fill */
 };
 
 /* How the kernel runs each kind after a probe's trap, and what a sweep takes it for. */

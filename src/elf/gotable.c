@@ -16,7 +16,7 @@
 #define MAGIC_1_20 0xfffffff1
 #define LARGEST_SECTION (512U << 20)
 #define MAX_FUNCTIONS (4U << 20)
-#define MAX_SIZE_STEPS (1U << 28) /* limits work: functions can share one long list */
+#define MAX_PAIRS_READ (1U << 28) /* limits work: functions can share one long list */
 #define MODULE_TEXT_OFFSET (22 * sizeof(u64))
 #define FLAG_ASSEMBLY 4
 #define INSTRUCTION_UNIT (OWN_ARCHITECTURE->alignment)
@@ -66,7 +66,7 @@ struct table {
 	u64 address;
 	struct header header;
 	u64 text;
-	u32 steps;
+	u32 pairs_read; /* by size_of() */
 	u8 wrapper_id;
 };
 
@@ -195,14 +195,14 @@ static u64 size_of(struct table *table, const struct entry *entry)
 {
 	u64 at = table->header.values_offset + entry->stack_values_offset, size = 0, change, length;
 
-	while (entry->stack_values_offset && table->steps < MAX_SIZE_STEPS && size <= entry->room &&
-	       read_varint(table, &at, &change)) {
+	while (entry->stack_values_offset && table->pairs_read < MAX_PAIRS_READ &&
+	       size <= entry->room && read_varint(table, &at, &change)) {
 		if (!change && size)
 			return size;
 		if (!read_varint(table, &at, &length))
 			break;
 		size += length * INSTRUCTION_UNIT;
-		table->steps++;
+		table->pairs_read++;
 	}
 	return 0;
 }

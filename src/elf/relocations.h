@@ -4,6 +4,24 @@
 
 #include "elf/object.h"
 
+/* A walk through a file's relocations. Set `object`, and zero the rest. */
+struct relocations {
+	const struct object *object;
+	Elf_Scn *section;
+	GElf_Shdr header;
+	int index;
+	GElf_Rela entry;
+};
+
+/* Moves `entry` to the next relocation. False after the last. */
+bool relocations_next(struct relocations *walk);
+
+/* The name of the function whose address `entry` puts in a GOT slot, or NULL. */
+const char *relocation_name(const struct relocations *walk);
+
+/* The address of the IFUNC resolver whose result `entry` puts in a GOT slot, or 0. */
+u64 relocation_resolver(const struct relocations *walk);
+
 /*
  * Returns the address of the GOT slot in @importer that receives the address of the function @name,
  * or the result of @importer's own IFUNC resolver at @resolver. @name may be NULL, and @resolver 0.

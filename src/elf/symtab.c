@@ -227,7 +227,7 @@ bool symbol_is_cold(const char *name)
 	return cold && !cold[strlen(".cold") + strspn(cold + strlen(".cold"), ".0123456789")];
 }
 
-static bool table_has(const struct object *object, u32 type, int which, const char *const *names)
+static bool table_has(const struct object *object, u32 type, int which, const char *name)
 {
 	struct symbol_table table;
 	GElf_Sym raw;
@@ -236,26 +236,24 @@ static bool table_has(const struct object *object, u32 type, int which, const ch
 		return false;
 	for (int i = 1; gelf_getsym(table.symbols, i, &raw); i++) {
 		int kind = raw.st_shndx == SHN_UNDEF ? IMPORTED : DEFINED;
-		const char *name = which & kind ? name_of(&table, &raw) : "";
 
-		for (const char *const *wanted = names; *name && *wanted; wanted++)
-			if (!strcmp(name, *wanted))
-				return true;
+		if (which & kind && *name && !strcmp(name_of(&table, &raw), name))
+			return true;
 	}
 	return false;
 }
 
-bool object_uses(const struct object *object, const char *const *names)
+bool object_uses(const struct object *object, const char *name)
 {
 	const struct object *full = object->debug ? object->debug : object;
 
 	if (object->library)
-		return table_has(object, SHT_DYNSYM, IMPORTED, names);
-	return table_has(object, SHT_DYNSYM, DEFINED | IMPORTED, names) ||
-	       table_has(full, SHT_SYMTAB, DEFINED | IMPORTED, names);
+		return table_has(object, SHT_DYNSYM, IMPORTED, name);
+	return table_has(object, SHT_DYNSYM, DEFINED | IMPORTED, name) ||
+	       table_has(full, SHT_SYMTAB, DEFINED | IMPORTED, name);
 }
 
 bool object_exports(const struct object *object, const char *name)
 {
-	return table_has(object, SHT_DYNSYM, DEFINED, (const char *[]){ name, NULL });
+	return table_has(object, SHT_DYNSYM, DEFINED, name);
 }

@@ -29,11 +29,8 @@ const struct symbol *object_symbol_at(const struct object *object, u64 address);
 /* Whether @name is a part of a function that the compiler has moved away, such as f.cold.1. */
 bool symbol_is_cold(const char *name);
 
-/*
- * Whether @object imports one of @names, a list that ends with NULL. For a program, defining one
- * counts too, as it may be statically linked.
- */
-bool object_uses(const struct object *object, const char *const *names);
+/* Whether @object imports @name. A program may be statically linked, so defining it counts too. */
+bool object_uses(const struct object *object, const char *name);
 
 /* Whether @object defines @name in its dynamic symbol table, so other files can bind to it. */
 bool object_exports(const struct object *object, const char *name);

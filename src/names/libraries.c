@@ -107,41 +107,28 @@ static struct object *try_file(struct scope *scope, int pid, const char *path, s
 	return scope_adopt(scope, fd, path, &object, error) ? NULL : object;
 }
 
-/* @directory has @length bytes, and may begin with $ORIGIN, the directory of @importer. */
-static struct object *search_directory(const struct loading *loading, const char *directory,
-				       int length, const struct object *importer, const char *file)
-{
-	int origin = !strncmp(directory, "$ORIGIN", 7)	 ? 7 :
-		     !strncmp(directory, "${ORIGIN}", 9) ? 9 :
-							   0;
-	struct object *found = NULL;
-
-	for (const char *const *hwcaps = hwcaps_directories(); !found && *hwcaps; hwcaps++) {
-		char path[PATH_MAX];
-
-		if (loading->musl && **hwcaps)
-			continue;
-		snprintf(path, sizeof(path), "%.*s%.*s/%s%s",
-			 origin ? (int)(text_basename(importer->path) - importer->path) : 0,
-			 importer->path, length - origin, directory + origin, *hwcaps, file);
-		found = try_file(loading->scope, 0, path, NULL);
-	}
-	return found;
-}
-
 /*
  * Adds @file from the first of @directories that has it, and returns whether one did. The list is
- * separated by colons or line ends, and may be NULL.
+ * separated by colons or line ends, and may be NULL. $ORIGIN in it is the directory of @importer.
  */
 static bool search(const struct loading *loading, const char *directories,
 		   const struct object *importer, const char *file)
 {
-	for (const char *at = directories; at && *at; at += strspn(at, ":\n")) {
-		int length = (int)strcspn(at, ":\n");
+	char path[PATH_MAX];
 
-		if (length && search_directory(loading, at, length, importer, file))
-			return true;
-		at += length;
+	for (struct word dir = { directories }; text_next_word(&dir, ":\n");) {
+		int token = text_starts(dir.start, "$ORIGIN")	? 7 :
+			    text_starts(dir.start, "${ORIGIN}") ? 9 :
+								  0;
+		int origin = token ? (int)(text_basename(importer->path) - importer->path) : 0;
+
+		for (const char *const *hwcaps = hwcaps_directories(); *hwcaps; hwcaps++) {
+			snprintf(path, sizeof(path), "%.*s%.*s/%s%s", origin, importer->path,
+				 dir.length - token, dir.start + token, *hwcaps, file);
+			if ((!loading->musl || !**hwcaps) &&
+			    try_file(loading->scope, 0, path, NULL))
+				return true;
+		}
 	}
 	return false;
 }
@@ -245,41 +232,20 @@ static void add_library(const struct loading *loading, const struct object *impo
 /* @list has blanks or colons between the files, and may be NULL. */
 static void add_preloads(const struct loading *loading, const char *list)
 {
-	static const char *const separators = " \t\n:";
+	char file[PATH_MAX];
 
-	for (const char *at = list; at && *at; at += strspn(at, separators)) {
-		int length = (int)strcspn(at, separators);
-		char file[PATH_MAX];
-
-		snprintf(file, sizeof(file), "%.*s", length, at);
-		if (length)
-			add_library(loading, loading->program, file);
-		at += length;
+	for (struct word word = { list }; text_next_word(&word, " \t\n:");) {
+		snprintf(file, sizeof(file), "%.*s", word.length, word.start);
+		add_library(loading, loading->program, file);
 	}
-}
-
-/* Adds the program's dynamic loader. False for a static program, which has none. */
-static bool add_loader(struct loading *loading)
-{
-	struct object *loader;
-	char path[PATH_MAX];
-
-	if (!object_interpreter(loading->program, path))
-		return false;
-	loader = try_file(loading->scope, 0, path, NULL);
-	if (loader) {
-		loader->loader = true;
-		loading->musl = object_is_musl(loader);
-	}
-	return true;
 }
 
 void scope_add_command(struct scope *scope, const char *path, char *const *arguments)
 {
 	struct loading loading = { .scope = scope, .first = scope->objects.count };
 	const char *tunables = getenv("GLIBC_TUNABLES");
-	char preloads[PATH_MAX];
-	struct object *program;
+	char interpreter[PATH_MAX], preloads[PATH_MAX];
+	struct object *program, *loader;
 
 	scope->shadow_stack |= tunables && strstr(tunables, "SHSTK");
 	launch_resolve(&loading.launch, scope->proc, path, arguments);
@@ -288,8 +254,14 @@ void scope_add_command(struct scope *scope, const char *path, char *const *argum
 		return;
 	program->program = true;
 	loading.program = program;
-	if (!add_loader(&loading))
+	/* A static program has no loader, and so no libraries. */
+	if (!object_interpreter(program, interpreter))
 		return;
+	loader = try_file(scope, 0, interpreter, NULL);
+	if (loader) {
+		loader->loader = true;
+		loading.musl = object_is_musl(loader);
+	}
 	add_preloads(&loading, loading.launch.preload);
 	if (!loading.musl &&
 	    file_read(AT_FDCWD, preloads, sizeof(preloads), "/etc/ld.so.preload") > 0)

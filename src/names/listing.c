@@ -8,7 +8,6 @@
 
 #include <string.h>
 
-#include "names/probe_spec.h"
 #include "elf/usdt.h"
 #include "util/map.h"
 #include "util/text.h"

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "names/probe_spec.h"
 #include "names/ifunc.h"
 #include "names/select.h"
 #include "util/file.h"
@@ -26,7 +25,7 @@ void match_free(void *item)
 }
 
 /* Adds and returns a match if the function fits, else NULL. Sets @result to 0 or -ENOMEM. */
-static struct match *consider(struct search *search, struct function_names names, int *result)
+static struct match *add_if_it_fits(struct search *search, struct function_names names, int *result)
 {
 	struct match *match = NULL;
 	enum fit fit;
@@ -62,7 +61,7 @@ static int search_object(struct search *search, const struct scope *scope, struc
 		struct function_names names = { .name = symbol->name,
 						.symbol = symbol,
 						.go = object->go };
-		struct match *match = result ? NULL : consider(search, names, &result);
+		struct match *match = result ? NULL : add_if_it_fits(search, names, &result);
 		u64 address;
 
 		if (!match)
@@ -88,13 +87,14 @@ static int search_kernel(struct search *search, int proc)
 	while (!result && symbols && fgets(line, sizeof(line), symbols))
 		if (sscanf(line, "%*s %c %511s", &type, name) == 2 && strchr("tTwW", type) &&
 		    strncmp(name, "__pfx_", 6) != 0)
-			consider(search, (struct function_names){ .name = name }, &result);
+			add_if_it_fits(search, (struct function_names){ .name = name }, &result);
 	if (symbols)
 		fclose(symbols);
 	return result;
 }
 
-static int no_match(const struct search *search, const struct vec *objects, struct error *error)
+static int refuse_no_match(const struct search *search, const struct vec *objects,
+			   struct error *error)
 {
 	const struct object *first = objects->count ? objects->items[0] : NULL;
 	const char *glob = search->pattern.text;
@@ -102,7 +102,7 @@ static int no_match(const struct search *search, const struct vec *objects, stru
 	const char *remedy =
 		"--list shows what can be probed; an inlined function cannot, and one in another file needs @PATH";
 
-	if (first && object_uses(first, (const char *[]){ glob, NULL }))
+	if (first && object_uses(first, glob))
 		remedy = "it is imported, so add its library, as in malloc@libc";
 	else if (first && first->stripped && !(first->go && first->symbols.count))
 		remedy = "install its debug symbols, or for a function in another file add @PATH";
@@ -131,7 +131,7 @@ int match_functions(struct scope *scope, const char *glob, const char *name, str
 	vec_for_each(object, &objects)
 		failure = failure ? failure : search_object(&search, scope, object);
 	if (!result && !search.found.count)
-		result = no_match(&search, &objects, error);
+		result = refuse_no_match(&search, &objects, error);
 	least = pattern_least_fit(&search.pattern, search.best);
 	vec_for_each(match, &search.found) {
 		if (!failure && match->fit >= least)
@@ -145,18 +145,16 @@ int match_functions(struct scope *scope, const char *glob, const char *name, str
 	return failure ? error_no_memory(error) : result;
 }
 
-static int match_spec(struct scope *scope, const struct probe_spec *spec, struct vec *matches,
-		      struct error *error)
+int match_spec(struct scope *scope, const struct probe_spec *spec, struct vec *matches,
+	       struct error *error)
 {
-	bool kernel = spec->kind == SPEC_KPROBE || spec->kind == SPEC_KRETPROBE;
-
 	if (spec->kind == SPEC_USDT || spec->kind == SPEC_TRACEPOINT)
 		return error_set(
 			error, -EINVAL,
 			"count it with --count, or time from it to another probe with --chain",
 			"%s is a point in the code, not a function", spec->text);
-	return match_functions(scope, spec->name, kernel ? KERNEL_OBJECT : spec->path, matches,
-			       error);
+	return match_functions(scope, spec->name, spec_is_kprobe(spec) ? KERNEL_OBJECT : spec->path,
+			       matches, error);
 }
 
 static int match_probe(struct scope *scope, const char *text, struct vec *matches,
@@ -214,5 +212,15 @@ int match_pattern(struct scope *scope, const char *pattern, struct vec *matches,
 	/* Last, try GLOB@QUALIFIER with no object. If that fails too, report the earlier error. */
 	if (result == -EINVAL && at && !match_split(scope, pattern, NULL, matches, &unused))
 		return 0;
+	return result;
+}
+
+int match_patterns(struct scope *scope, const struct vec *patterns, struct vec *matches,
+		   struct error *error)
+{
+	int result = 0;
+
+	for (size_t i = 0; !result && i < patterns->count; i++)
+		result = match_pattern(scope, patterns->items[i], matches, error);
 	return result;
 }

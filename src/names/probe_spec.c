@@ -64,7 +64,7 @@ static size_t blank_length(const struct parser *parser)
 	};
 	size_t length = 0;
 
-	if (parser->at<parser->end && * parser->at> ' ' && *parser->at < 0x7f)
+	if (parser->at != parser->end && ' ' < *parser->at && *parser->at < 0x7f)
 		return 0;
 	for (size_t i = 0; !length && i < ARRAY_SIZE(blanks); i++)
 		length = starts(parser, blanks[i]);
@@ -167,7 +167,7 @@ static size_t token_length(const struct parser *parser)
 	return length;
 }
 
-/* The byte that the \xNN at the parser's place stands for, or 0 if there is none. */
+/* The byte that the \xNN at the parser's position stands for, or 0 if there is none. */
 static char escaped_byte(const struct parser *parser)
 {
 	return (char)(parser->end - parser->at < 4 ? 0 : text_escaped_byte(parser->at));
@@ -243,7 +243,7 @@ static size_t kind_named(const char *name)
 }
 
 /* Checks the @count @parts of one probe, and fills @spec from them. */
-static int interpret(const struct parser *parser, const char *began, struct probe_spec *spec,
+static int fill_spec(const struct parser *parser, const char *began, struct probe_spec *spec,
 		     char *const *parts, size_t count, bool second_quoted)
 {
 	char cause[128], *end;
@@ -300,7 +300,7 @@ static int read_probe(struct parser *parser, struct vec *step)
 		if (count == 2)
 			second_quoted = reader.had_quotes;
 	} while (count <= MAX_PARTS && starts(parser, ":") && reader.out < reader.limit);
-	return interpret(parser, began, spec, parts, count, second_quoted);
+	return fill_spec(parser, began, spec, parts, count, second_quoted);
 }
 
 int probe_steps_parse(const char *text, size_t size, const char *origin, struct vec *steps,
@@ -356,16 +356,14 @@ bool is_probe_spec(const char *text)
 	return kind_named(kind) < ARRAY_SIZE(kinds);
 }
 
-static size_t length_of(const struct probe_parts *parts)
-{
-	return strlen(kinds[parts->kind].name) + (parts->path ? 1 + strlen(parts->path) : 0) +
-	       (parts->group ? 1 + strlen(parts->group) : 0) + 1 + strlen(parts->name);
-}
-
 bool probe_spec_fits(const struct probe_parts *parts)
 {
+	size_t length = strlen(kinds[parts->kind].name) +
+			(parts->path ? 1 + strlen(parts->path) : 0) +
+			(parts->group ? 1 + strlen(parts->group) : 0) + 1 + strlen(parts->name);
+
 	/* The parser needs room for a terminator, and a blank or a quote after the last part. */
-	return length_of(parts) + 4 < MAX_PROBE_SIZE;
+	return length + 4 < MAX_PROBE_SIZE;
 }
 
 static const char *escape_in_quotes(char byte)
@@ -424,13 +422,9 @@ static bool reads_back(const char *text, const struct probe_parts *parts)
 
 char *probe_spec_format(const struct probe_parts *parts)
 {
-	static const struct {
-		bool path;
-		bool name;
-	} quotings[] = { { false, false }, { true, false }, { false, true } };
-
-	for (size_t i = 0; i < ARRAY_SIZE(quotings); i++) {
-		char *text = write_probe(parts, quotings[i].path, quotings[i].name);
+	/* Tries no quotes, then quotes on the path, then on the name, and last on both. */
+	for (int quoting = 0; quoting < 3; quoting++) {
+		char *text = write_probe(parts, quoting == 1, quoting == 2);
 
 		if (!text || reads_back(text, parts))
 			return text;

@@ -31,6 +31,11 @@ struct probe_spec {
 	char parts[MAX_PROBE_SIZE + 4]; /* storage for `path`, `group` and `name` */
 };
 
+static inline bool spec_is_kprobe(const struct probe_spec *spec)
+{
+	return spec->kind == SPEC_KPROBE || spec->kind == SPEC_KRETPROBE;
+}
+
 /*
  * Parses @text, and appends to @steps a struct vec of struct probe_spec for each step. @origin,
  * such as a file's name, begins any error message. Returns 0, -EINVAL or -ENOMEM. Call

@@ -10,6 +10,7 @@
 #include "util/file.h"
 #include "util/machine.h"
 #include "util/near.h"
+#include "util/text.h"
 
 #define LINE_SIZE 128
 
@@ -35,21 +36,13 @@ static FILE *open_list(void)
 	return list;
 }
 
-static bool next_line(FILE *list, char line[LINE_SIZE])
-{
-	if (!list || !fgets(line, LINE_SIZE, list))
-		return false;
-	line[strcspn(line, "\n")] = '\0';
-	return true;
-}
-
 static int not_found(const char *wanted, struct error *error)
 {
 	struct near_names near = { .wanted = wanted };
 	char line[LINE_SIZE], text[NEAR_TEXT_SIZE];
 	FILE *list = open_list();
 
-	while (next_line(list, line))
+	while (list && fscanf(list, "%127s", line) == 1)
 		near_offer(&near, line);
 	if (list)
 		fclose(list);
@@ -76,7 +69,7 @@ int tracepoint_find(const char *group, const char *event, u64 *id, struct error 
 }
 
 /* Guesses the name of the system call that a kernel function serves. */
-static void call_of(const char *function, char call[LINE_SIZE / 2])
+static void guess_syscall(const char *function, char call[LINE_SIZE / 2])
 {
 	static const char *const starts[] = { "__x64_sys_", "__arm64_sys_", "__do_sys_", "do_sys_",
 					      "__sys_",	    "ksys_",	    "vfs_",	 "do_" };
@@ -85,7 +78,7 @@ static void call_of(const char *function, char call[LINE_SIZE / 2])
 							    function;
 
 	for (size_t i = 0; name == function && i < ARRAY_SIZE(starts); i++)
-		if (!strncmp(function, starts[i], strlen(starts[i])))
+		if (text_starts(function, starts[i]))
 			name += strlen(starts[i]);
 	snprintf(call, LINE_SIZE / 2, "%s", name);
 }
@@ -96,11 +89,11 @@ bool tracepoint_suggest(const char *function, bool on_return, char probe[SUGGEST
 	size_t best = ARRAY_SIZE(events);
 	FILE *list = open_list();
 
-	call_of(function, call);
+	guess_syscall(function, call);
 	snprintf(events[0], LINE_SIZE, ":%s_%s", function, on_return ? "exit" : "enter");
 	snprintf(events[1], LINE_SIZE, ":%s", on_return ? "" : function);
 	snprintf(events[2], LINE_SIZE, ":sys_%s_%s", on_return ? "exit" : "enter", call);
-	while (next_line(list, line)) {
+	while (list && fscanf(list, "%127s", line) == 1) {
 		for (size_t i = 0; i < best; i++) {
 			if (strcmp(strchrnul(line, ':'), events[i]) != 0)
 				continue;

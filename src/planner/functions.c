@@ -21,8 +21,8 @@ static bool has_function(const struct vec *chosen, const struct object *object, 
 }
 
 /* Appends @matches to @chosen, keeping only the first name of a function that has several. */
-static int choose(struct planner *planner, const struct vec *matches, struct vec *chosen,
-		  struct error *error)
+static int choose_distinct(struct planner *planner, const struct vec *matches, struct vec *chosen,
+			   struct error *error)
 {
 	size_t in_kernel = 0;
 	struct match *match;
@@ -117,16 +117,14 @@ int planner_add_functions(struct planner *planner, const struct vec *patterns,
 			  const struct vec *more, struct error *error)
 {
 	struct vec matches = { 0 }, chosen = { 0 };
-	int result = patterns->count ? 0 : match_all(planner, &matches, error);
+	int result = patterns->count ? match_patterns(planner->scope, patterns, &matches, error) :
+				       match_all(planner, &matches, error);
 	const struct match *match;
-	const char *pattern;
 
-	vec_for_each(pattern, patterns)
-		result = result ? result : match_pattern(planner->scope, pattern, &matches, error);
-	vec_for_each(pattern, more)
-		result = result ? result : match_pattern(planner->scope, pattern, &matches, error);
 	if (!result)
-		result = choose(planner, &matches, &chosen, error);
+		result = match_patterns(planner->scope, more, &matches, error);
+	if (!result)
+		result = choose_distinct(planner, &matches, &chosen, error);
 	if (!patterns->count && chosen.count > MAX_BY_DEFAULT)
 		result = error_set(
 			error, -EINVAL, "choose some with -f",
@@ -143,11 +141,11 @@ int planner_add_functions(struct planner *planner, const struct vec *patterns,
 	return result ? result : warn_of_untimed(planner->plan, error);
 }
 
-int planner_flag_functions(struct planner *planner, const char *pattern, bool hidden,
+int planner_flag_functions(struct planner *planner, const struct vec *patterns, bool hidden,
 			   struct error *error)
 {
 	struct vec matches = { 0 };
-	int result = match_pattern(planner->scope, pattern, &matches, error);
+	int result = match_patterns(planner->scope, patterns, &matches, error);
 	const struct match *match;
 
 	vec_for_each(match, &matches) {

@@ -12,8 +12,8 @@ int planner_add_functions(struct planner *planner, const struct vec *patterns,
 			  const struct vec *more, struct error *error);
 
 /*
- * Makes the plan's functions that match @pattern roots of the call tree, or with @hidden hides them
- * from it. It adds no function to the plan.
+ * Makes the plan's functions that match @patterns roots of the call tree, or with @hidden hides
+ * them from it. It adds no function to the plan.
  */
-int planner_flag_functions(struct planner *planner, const char *pattern, bool hidden,
+int planner_flag_functions(struct planner *planner, const struct vec *patterns, bool hidden,
 			   struct error *error);

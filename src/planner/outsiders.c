@@ -107,7 +107,7 @@ static int check_processes(struct search *search, struct error *error)
 	return result;
 }
 
-int outsiders_find(const struct target *target, const struct probe_plan *plan, bool only_candidates,
+int outsiders_find(const struct target *target, const struct probe_plan *plan, bool only_wide,
 		   struct map *found, struct error *error)
 {
 	struct search search = { .target = target, .found = found };
@@ -115,7 +115,7 @@ int outsiders_find(const struct target *target, const struct probe_plan *plan, b
 	int result = 0;
 
 	vec_for_each(file, &plan->files) {
-		if (file->kind != FILE_OWN && (file->may_be_wide || !only_candidates) &&
+		if (file->kind != FILE_OWN && (file->may_be_wide || !only_wide) &&
 		    vec_push(&search.wanted, file))
 			result = error_no_memory(error);
 	}

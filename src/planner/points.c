@@ -5,13 +5,12 @@
 #include <string.h>
 
 #include "account/chain.h"
-#include "names/probe_spec.h"
 #include "elf/code.h"
+#include "elf/usdt.h"
 #include "names/select.h"
+#include "names/tracepoints.h"
 #include "planner/strategy.h"
 #include "planner/timing.h"
-#include "names/tracepoints.h"
-#include "elf/usdt.h"
 #include "util/machine.h"
 #include "util/near.h"
 #include "util/text.h"
@@ -49,6 +48,12 @@ static int add_point(struct planner *planner, const struct object *object, u64 a
 	if (planner->plan->probes.count > before)
 		merge_newest(planner->plan);
 	return 0;
+}
+
+/* The low bits of a point probe's cookie are the steps that it counts as. */
+static bool is_for_step(u64 cookie)
+{
+	return cookie & ((1U << MAX_STEPS) - 1);
 }
 
 /* Whether the function's first instruction is a return. */
@@ -91,18 +96,18 @@ static int add_exits(struct planner *planner, const struct match *match, const s
 			result = add_point(planner, match->object, site->address,
 					   (struct probe){ .cookie = cookie | site->flags }, error);
 	}
-	if (left_out || (tail_call && (u16)cookie))
+	if (left_out || (tail_call && is_for_step(cookie)))
 		notice("%s can end in a jump, %s", match->name,
 		       left_out ? "and a return by way of that may be missed" :
 				  "which is taken for its return");
 	return result;
 }
 
-/* Probes the return of @match, for a uretprobe spec. The low 16 bits of @cookie are its steps. */
+/* Probes the return of @match, for a uretprobe spec. */
 static int add_return(struct planner *planner, const struct match *match,
 		      const struct probe_strategy *strategy, u64 cookie, struct error *error)
 {
-	bool is_step = (u16)cookie, empty = only_returns(&strategy->exits);
+	bool is_step = is_for_step(cookie), empty = only_returns(&strategy->exits);
 
 	/* A return probe is safe if the first instruction is the return: no code can see it. */
 	if (strategy->return_probe ||
@@ -178,7 +183,7 @@ static bool is_wrapper(const struct match *match, const struct vec *matches)
 static int add_functions(struct planner *planner, const struct probe_spec *spec, u64 cookie,
 			 struct error *error)
 {
-	bool kernel = spec->kind == SPEC_KPROBE || spec->kind == SPEC_KRETPROBE;
+	bool kernel = spec_is_kprobe(spec);
 	bool on_return = spec->kind == SPEC_URETPROBE || spec->kind == SPEC_KRETPROBE;
 	struct probe probe = { .kind = PROBE_KERNEL, .on_return = on_return, .cookie = cookie };
 	int limit = kernel ? MAX_KERNEL_FUNCTIONS : MAX_SITES;
@@ -188,8 +193,7 @@ static int add_functions(struct planner *planner, const struct probe_spec *spec,
 	int result = kernel ? machine_kprobes("use a tracepoint or a user probe", error) : 0;
 
 	if (!result)
-		result = match_functions(planner->scope, spec->name,
-					 kernel ? KERNEL_OBJECT : spec->path, &matches, error);
+		result = match_spec(planner->scope, spec, &matches, error);
 	if (!result && count_functions(&matches) > (size_t)limit)
 		result = error_set(error, -E2BIG, "narrow the pattern",
 				   "%s matches %zu functions, and the limit is %d", spec->text,
@@ -286,7 +290,7 @@ static int add_spec(struct planner *planner, const struct probe_spec *spec, u64 
 		return result ? result : add_point(planner, NULL, 0, probe, error);
 	}
 	result = add_functions(planner, spec, cookie, error);
-	if (result && (spec->kind == SPEC_KPROBE || spec->kind == SPEC_KRETPROBE) &&
+	if (result && spec_is_kprobe(spec) &&
 	    tracepoint_suggest(spec->name, spec->kind == SPEC_KRETPROBE, instead))
 		snprintf(error->remedy, sizeof(error->remedy), "try %s in its place", instead);
 	return result;
@@ -350,7 +354,7 @@ static bool returns_by_jump(const struct planner *planner, const struct probe_sp
 	bool jumps = false, too_many;
 
 	if (spec->kind == SPEC_URETPROBE)
-		match_functions(planner->scope, spec->name, spec->path, &matches, &unused);
+		match_spec(planner->scope, spec, &matches, &unused);
 	too_many = count_functions(&matches) > MAX_SITES;
 	vec_for_each(match, &matches) {
 		struct probe_strategy strategy;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "profile/plt.h"
 
+#include "elf/relocations.h"
 #include "stats/stacks.h"
 #include "util/map.h"
 #include "util/text.h"
@@ -9,7 +10,6 @@
 #define MAX_STUBS 65536
 
 #ifdef __x86_64__
-#define RELOCATION(name) R_X86_64_##name
 #define JUMP_SIZE 6
 #define LONGEST_STUB 16
 #define STUB_ALIGNMENT 8
@@ -33,7 +33,6 @@ static u64 decode_jump(const u8 *code, u64 base, size_t *at)
 	return next + (u64)(s64)distance;
 }
 #else
-#define RELOCATION(name) R_AARCH64_##name
 #define JUMP_SIZE 8
 #define LONGEST_STUB 24
 #define BTI_C 0xd503245f
@@ -70,39 +69,15 @@ static const char *ifunc_name(const struct object *object, u64 address)
 	return NULL;
 }
 
-/* The function whose address a relocation puts in a slot, or NULL. */
-static const char *slot_name(const struct object *object, Elf_Scn *symbols, const GElf_Rela *entry)
-{
-	u64 type = GELF_R_TYPE(entry->r_info);
-	GElf_Shdr header;
-	GElf_Sym symbol;
-
-	if (type == RELOCATION(IRELATIVE))
-		return ifunc_name(object, (u64)entry->r_addend);
-	if ((type != RELOCATION(JUMP_SLOT) && type != RELOCATION(GLOB_DAT)) ||
-	    !gelf_getshdr(symbols, &header) || header.sh_type == SHT_PROGBITS ||
-	    !gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(entry->r_info), &symbol))
-		return NULL;
-	return elf_strptr(object->elf, header.sh_link, symbol.st_name);
-}
-
 /* Fills @names, by the address of a slot. */
 static int read_slots(const struct object *object, struct map *names)
 {
-	GElf_Shdr header;
-	GElf_Rela entry;
+	for (struct relocations walk = { object }; relocations_next(&walk);) {
+		u64 resolver = relocation_resolver(&walk);
+		const char *name = resolver ? ifunc_name(object, resolver) : relocation_name(&walk);
 
-	for (Elf_Scn *section = NULL;
-	     (section = object_section(object, section, SHT_RELA, &header));) {
-		Elf_Scn *symbols = elf_getscn(object->elf, header.sh_link);
-		Elf_Data *data = elf_getdata(section, NULL);
-
-		for (int i = 0; data && gelf_getrela(data, i, &entry); i++) {
-			const char *name = slot_name(object, symbols, &entry);
-
-			if (name && *name && map_put(names, entry.r_offset, 0, (void *)name))
-				return -ENOMEM;
-		}
+		if (name && *name && map_put(names, walk.entry.r_offset, 0, (void *)name))
+			return -ENOMEM;
 	}
 	return 0;
 }

@@ -231,15 +231,21 @@ char *text_close(FILE *file, char **text)
 	return NULL;
 }
 
+bool text_next_word(struct word *word, const char *separators)
+{
+	if (!word->start)
+		return false;
+	word->start += word->length;
+	word->start += strspn(word->start, separators);
+	word->length = (int)strcspn(word->start, separators);
+	return word->length;
+}
+
 bool text_lists(const char *list, const char *word, size_t length)
 {
-	for (const char *at = list; *at; at += strspn(at, " ")) {
-		size_t listed = strcspn(at, " ");
-
-		if (listed == length && !strncasecmp(at, word, length))
+	for (struct word listed = { list }; text_next_word(&listed, " ");)
+		if ((size_t)listed.length == length && !strncasecmp(listed.start, word, length))
 			return true;
-		at += listed;
-	}
 	return false;
 }
 

@@ -75,6 +75,15 @@ static inline bool text_ends(const char *text, const char *end)
 	return length >= strlen(end) && !strcmp(text + length - strlen(end), end);
 }
 
+/* One word of a list. To begin, set `start` to the list, which may be NULL, and `length` to 0. */
+struct word {
+	const char *start;
+	int length; /* an int, for "%.*s" */
+};
+
+/* Moves @word to the next run of bytes that are not @separators. False at the list's end. */
+bool text_next_word(struct word *word, const char *separators);
+
 /* Whether the space-separated @list has the first @length bytes of @word, ignoring case. */
 bool text_lists(const char *list, const char *word, size_t length);
 
