@@ -274,7 +274,7 @@ struct core_state {
 	u32 timer_irq_used;
 	u64 started;	   /* the time of the first boundary, or 0 before it */
 	u64 closing;	   /* the last boundary is about to be made */
-	u64 sampler_dozes; /* see bpf/host/sampler.c */
+	u64 sampler_dozes; /* see bpf/host/profile_sampler.c */
 	u64 cgroup_id;	   /* of the cgroup that was last made at the target's path */
 	/* Hooks often write the fields below, so they avoid the cache line that all hooks read. */
 	u64 lost[LOSSES];

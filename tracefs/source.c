@@ -234,7 +234,8 @@ static int open_source(const struct config *config, const struct results *result
 
 	if (config->needs & NEEDS_STACKS)
 		return error_set(error, -ENOTSUP, "allow BPF, or leave that out",
-				 "--profile needs BPF, because ftrace cannot copy a stack");
+				 "--%s needs BPF, because ftrace cannot copy a stack",
+				 config->stacks_option);
 	if (config->target->nested)
 		return error_set(error, -ENOTSUP,
 				 "run procstat outside the container, or allow BPF",

@@ -13,7 +13,7 @@
 #include "bpf/host/hrtimer.h"
 #include "bpf/host/preemption.h"
 #include "bpf/host/refusal.h"
-#include "bpf/host/sampler.h"
+#include "bpf/host/profile_sampler.h"
 #include "bpf/host/sleeps.h"
 #include "bpf/host/views.h"
 #include "target/target.h"

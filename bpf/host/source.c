@@ -9,7 +9,7 @@
 #include "bpf/host/collect.h"
 #include "bpf/host/coverage.h"
 #include "bpf/host/load.h"
-#include "bpf/host/sampler.h"
+#include "bpf/host/profile_sampler.h"
 #include "bpf/host/sleeps.h"
 #include "bpf/host/views.h"
 #include "target/target.h"

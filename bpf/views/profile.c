@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The BPF programs and maps of --profile. bpf/host/sampler.c drives them. */
+/* The BPF programs and maps of --profile. bpf/host/profile_sampler.c drives them. */
 #include "bpf/views/view.h"
 
 const struct bpf_view profile_bpf_view = {

@@ -25,6 +25,8 @@ void views_turn_on(struct config *config, enum view_id view)
 	config->needs |= all_views[view]->needs;
 	if (option && all_views[view]->needs && !config->tracer_option)
 		config->tracer_option = option->name;
+	if (option && all_views[view]->needs & NEEDS_STACKS)
+		config->stacks_option = option->name;
 }
 
 void views_choose(u32 wanted, const struct view *const *saved, const struct view *views[MAX_VIEWS])

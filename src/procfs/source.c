@@ -217,7 +217,7 @@ static int open_source(const struct config *config, const struct results *result
 
 	if (config->needs & NEEDS_STACKS)
 		return error_set(error, -ENOTSUP, "run it as root on BPF, or leave that out",
-				 "--profile needs more than /proc shows");
+				 "--%s needs more than /proc shows", config->stacks_option);
 	if (asked)
 		return error_set(error, -ENOTSUP,
 				 "run it as root on BPF or ftrace, or leave that out",

@@ -2,7 +2,7 @@
 #include "profile/plt.h"
 
 #include "elf/relocations.h"
-#include "stats/stacks.h"
+#include "stats/profile_stacks.h"
 #include "util/map.h"
 #include "util/text.h"
 

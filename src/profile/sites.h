@@ -4,7 +4,7 @@
 
 #include "profile/cfi.h"
 #include "profile/images.h"
-#include "stats/stacks.h"
+#include "stats/profile_stacks.h"
 
 #define MAX_SITES 65536 /* past this, all are forgotten and worked out again as needed */
 

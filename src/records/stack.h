@@ -3,7 +3,7 @@
 #pragma once
 
 #include "records/record.h"
-#include "stats/stacks.h"
+#include "stats/profile_stacks.h"
 
 #define NO_STACK_NAME "(no stack)"
 #define INCOMPLETE_NAME "(incomplete)"

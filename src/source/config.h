@@ -38,6 +38,8 @@ struct config {
 	u32 views;		   /* view_bit() of each view that is on */
 	u32 needs;		   /* the needs of those views */
 	const char *tracer_option; /* the name of an option that was given and needs a tracer */
+	const char
+		*stacks_option; /* the name of the option that has NEEDS_STACKS, if it was given */
 	struct view_settings settings;
 	bool threads; /* rows are per thread */
 	bool args;

@@ -8,7 +8,7 @@
 #include "stats/call_tree.h"
 #include "stats/sleeper.h"
 #include "stats/slowest.h"
-#include "stats/stacks.h"
+#include "stats/profile_stacks.h"
 #include "util/bitset.h"
 
 #define CPU_UNKNOWN (~0U)

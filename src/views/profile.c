@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The `stack` record: the time that a process or a thread spent in one stack, in one activity. */
-#include "stats/shares.h"
+#include "stats/profile_shares.h"
 #include "util/duration.h"
 #include "views/fields.h"
 #include "views/profile_table.h"

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "profile/spaces.h"
-#include "stats/samples.h"
-#include "stats/shares.h"
+#include "stats/profile_samples.h"
+#include "stats/profile_shares.h"
 #include "unit.h"
 
 #define TICK 1000

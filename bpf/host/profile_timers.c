@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "bpf/host/timers.h"
+#include "bpf/host/profile_timers.h"
 
 #include <bpf/bpf.h>
 #include <fcntl.h>

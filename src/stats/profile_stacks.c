@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "stats/stacks.h"
+#include "stats/profile_stacks.h"
 
 #include "util/text.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "stats/samples.h"
+#include "stats/profile_samples.h"
 
 static s64 add(struct ledger *ledger, const struct held_sample *sample, u64 copies, u64 repeats,
 	       u64 tick_ns)

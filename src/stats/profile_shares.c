@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "stats/shares.h"
+#include "stats/profile_shares.h"
 
 #define POOL 1 /* stands for an owner in a key; no pointer has this value */
 

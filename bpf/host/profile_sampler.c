@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: MIT
-#include "bpf/host/sampler.h"
+#include "bpf/host/profile_sampler.h"
 
 #include <bpf/bpf.h>
 #include <linux/capability.h>
 #include <unistd.h>
 
 #include "bpf/host/features.h"
-#include "bpf/host/timers.h"
+#include "bpf/host/profile_timers.h"
 #include "bpf/views/profile_abi.h"
 #include "profile/cadence.h"
 #include "profile/hazards.h"
 #include "profile/pages.h"
 #include "profile/unwinder.h"
-#include "stats/samples.h"
+#include "stats/profile_samples.h"
 #include "target/target.h"
 #include "util/duration.h"
 #include "util/file.h"
@@ -70,7 +70,8 @@ static void lose(const struct sampler *sampler, u64 samples)
 			   __ATOMIC_RELAXED);
 }
 
-/* @result is one of stats/samples.h: an errno, or a number of samples that found no room. */
+/* @result is one of stats/profile_samples.h: an errno, or a number of samples that found no room.
+ */
 static int count_loss(const struct sampler *sampler, s64 result)
 {
 	if (result > 0)
