@@ -21,11 +21,6 @@ enum {
 	COMM
 };
 
-struct stap_state {
-	struct layout layout;
-	struct table table;
-};
-
 static const struct layout layout = {
 	.type = T_cpu,
 	.merge_by = { F_cpu, F_proc_id },
@@ -93,13 +88,12 @@ static void draw_caller(FILE *file, const struct record *record)
 
 static int put(struct report *report, const struct record *record)
 {
-	struct stap_state *state = report->state;
+	struct table *table = report->state;
 	char name[ESCAPED_SIZE(NAME_MAX)];
 
 	if (record_is(record, T_start)) {
-		state->layout = layout;
-		state->layout.scope = report->quiet ? SCOPE_TOTAL : SCOPE_INTERVAL;
-		state->table.layout = &state->layout;
+		table->setup = (struct table_setup){ &layout, .of_interval = !report->quiet };
+		table_clear(table);
 	} else if (record_is(record, T_spawn) && record_has(record, F_syscall)) {
 		const char *call = record_text(record, F_syscall);
 
@@ -111,21 +105,24 @@ static int put(struct report *report, const struct record *record)
 		fprintf(report->file, "executed execve syscall for: %s\n",
 			text_escape(name, sizeof(name), record_text(record, F_matched)));
 	} else if (record_is(record, report->quiet ? T_end : T_interval)) {
-		draw_table(report->file, &state->table);
+		draw_table(report->file, table);
 	}
 	if (record_is(record, T_end))
 		notice_losses(report->views, record);
-	return table_add(&state->table, record);
+	return table_add(table, record);
 }
 
 static void release(struct report *report)
 {
-	table_clear(&((struct stap_state *)report->state)->table);
+	struct table *table = report->state;
+
+	if (table->setup.layout)
+		table_clear(table);
 }
 
 const struct report_ops stap_report = {
 	.name = "stap",
-	.state_size = sizeof(struct stap_state),
+	.state_size = sizeof(struct table),
 	.put = put,
 	.release = release,
 };

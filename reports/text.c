@@ -75,7 +75,7 @@ static int draw_tables(const struct report *report, bool summary)
 	int drawn = 0;
 
 	vec_for_each(table, &state->page.tables) {
-		if (!table->rows.count || (table->layout->scope != SCOPE_INTERVAL) != summary)
+		if (!table->rows.count || table->setup.of_interval == summary)
 			continue;
 		if (summary || drawn)
 			fputc('\n', report->file);

@@ -331,8 +331,8 @@ static void draw_histogram(const struct report *report, const char *name,
 static struct grid grid_of(const struct table *table)
 {
 	return (struct grid){ .table = table,
-			      .columns = table->layout->columns,
-			      .count = layout_width(table->layout) };
+			      .columns = table->layout.columns,
+			      .count = layout_width(&table->layout) };
 }
 
 static void narrow(struct table *table)
@@ -341,7 +341,7 @@ static void narrow(struct table *table)
 
 	do
 		grid = grid_of(table);
-	while (table->layout->percent_of && !fit_columns(&grid) && table_drop_column(table));
+	while (table->layout.percent_of && !fit_columns(&grid) && table_drop_column(table));
 }
 
 static void draw_table(const struct report *report, const struct table *table)
@@ -366,10 +366,10 @@ static void draw_table(const struct report *report, const struct table *table)
 		lines = lines_at(&table->rows, at, lines);
 		draw_row(report, &grid, table->rows.items[at], lines);
 	}
-	if (layout_has_sums(table->layout) && table->other_count)
+	if (layout_has_sums(&table->layout) && table->other_count)
 		draw_row(report, &grid, &table->other, 0);
-	if (layout_has_sums(table->layout) && table->rows.count + table->other_count > 1 &&
-	    !table->layout->whole)
+	if (layout_has_sums(&table->layout) && table->rows.count + table->other_count > 1 &&
+	    !table->layout.whole)
 		draw_row(report, &grid, &table->all, 0);
 	vec_for_each(row, &table->rows) {
 		draw_histogram(report, row->caption, &row->powers, true);
@@ -379,7 +379,7 @@ static void draw_table(const struct report *report, const struct table *table)
 
 static void draw_title(const struct report *report, const struct table *table)
 {
-	fputs(table->layout->title, report->file);
+	fputs(table->layout.title, report->file);
 	if (table->other_count)
 		fprintf(report->file, " (the top %zu of %zu; --top 0 shows all)", table->rows.count,
 			table->rows.count + table->other_count);
@@ -390,7 +390,7 @@ void text_table_finish_and_draw(const struct report *report, struct table *table
 {
 	table_finish(table);
 	narrow(table);
-	if (table->layout->title)
+	if (table->layout.title)
 		draw_title(report, table);
 	draw_table(report, table);
 }

@@ -76,7 +76,7 @@ bool document_draw_tables(FILE *file, const struct page *page, bool leading)
 	bool any = false;
 
 	vec_for_each(table, &page->tables) {
-		if (!table->rows.count || table->layout->leads != leading)
+		if (!table->rows.count || table->layout.leads != leading)
 			continue;
 		table_finish(table);
 		html_table(file, table);

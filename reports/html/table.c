@@ -15,7 +15,7 @@ static bool is_text(enum column_style style)
 
 static void draw_cell(FILE *file, const struct table *table, const struct table_row *row, size_t at)
 {
-	enum column_style style = table->layout->columns[at].style;
+	enum column_style style = table->layout.columns[at].style;
 	const struct table_cell *cell = &row->cells[at];
 	const char *text = cell->known ? cell->text : "-";
 	char figure[DURATION_SIZE];
@@ -43,8 +43,8 @@ static void draw_sums(FILE *file, const struct table *table, const struct table_
 		      const char *label)
 {
 	fprintf(file, "<tr><td class=note>%s", label);
-	for (size_t at = 1; at < layout_width(table->layout); at++) {
-		if (table->layout->columns[at].style < COLUMN_TIME)
+	for (size_t at = 1; at < layout_width(&table->layout); at++) {
+		if (table->layout.columns[at].style < COLUMN_TIME)
 			fputs("<td>", file);
 		else
 			draw_cell(file, table, row, at);
@@ -54,8 +54,8 @@ static void draw_sums(FILE *file, const struct table *table, const struct table_
 
 static void draw_grid(FILE *file, const struct table *table)
 {
-	const struct column *columns = table->layout->columns;
-	size_t width = layout_width(table->layout);
+	const struct column *columns = table->layout.columns;
+	size_t width = layout_width(&table->layout);
 	bool tree = columns[width - 1].style == COLUMN_BRANCH;
 	char other[48];
 
@@ -64,7 +64,7 @@ static void draw_grid(FILE *file, const struct table *table)
 		fprintf(file, "<th%s>%s", is_text(columns[at].style) ? " class=note" : "",
 			columns[at].heading);
 	fputs("\n<tbody>\n", file);
-	for (size_t i = 0; i < table->rows.count && (i < MAX_ROWS || !table->layout->whole); i++) {
+	for (size_t i = 0; i < table->rows.count && (i < MAX_ROWS || !table->layout.whole); i++) {
 		fputs("<tr>", file);
 		for (size_t at = 0; at < width; at++)
 			draw_cell(file, table, table->rows.items[i], at);
@@ -74,10 +74,10 @@ static void draw_grid(FILE *file, const struct table *table)
 	snprintf(other, sizeof(other), "%zu more", table->other_count);
 	if (table->other_count)
 		draw_sums(file, table, &table->other, other);
-	if (layout_has_sums(table->layout) && table->rows.count > 1 && !table->layout->whole)
+	if (layout_has_sums(&table->layout) && table->rows.count > 1 && !table->layout.whole)
 		draw_sums(file, table, &table->all, "all");
 	fputs("</table></div>\n", file);
-	if (table->layout->whole && table->rows.count > MAX_ROWS)
+	if (table->layout.whole && table->rows.count > MAX_ROWS)
 		fprintf(file,
 			"<p>These are the first %d rows of %zu. The text format has them all.</p>\n",
 			MAX_ROWS, table->rows.count);
@@ -107,7 +107,8 @@ static void draw_histogram(FILE *file, const char *name, const struct histogram 
 
 static void draw_histograms(FILE *file, const struct table *table)
 {
-	size_t count = table->top ? min_u64(table->rows.count, MAX_HISTOGRAMS) : table->rows.count;
+	size_t count =
+		table->setup.top ? min_u64(table->rows.count, MAX_HISTOGRAMS) : table->rows.count;
 
 	fputs("<div class=histograms>\n", file);
 	for (size_t i = 0; i < count; i++) {
@@ -133,7 +134,7 @@ static void draw_items(FILE *file, const struct table *table)
 		html_text(file, "<li>", row->cells[0].text ? row->cells[0].text : "", "\n");
 		if (!row->cells[1].text)
 			continue;
-		fprintf(file, "<p class=legend>%s: ", table->layout->columns[1].heading);
+		fprintf(file, "<p class=legend>%s: ", table->layout.columns[1].heading);
 		html_text(file, "<code>", row->cells[1].text, "</code></p>\n");
 	}
 	fputs("</ol>\n", file);
@@ -143,18 +144,18 @@ void html_table(FILE *file, const struct table *table)
 {
 	const struct table_row *row;
 
-	if (table->layout->title)
-		fprintf(file, "<h2>%s</h2>\n", table->layout->title);
-	if (table->layout->columns[1].style == COLUMN_COMMAND) {
+	if (table->layout.title)
+		fprintf(file, "<h2>%s</h2>\n", table->layout.title);
+	if (table->layout.columns[1].style == COLUMN_COMMAND) {
 		draw_items(file, table);
 		return;
 	}
-	if (table->layout->columns[0].style == COLUMN_PROSE) {
+	if (table->layout.columns[0].style == COLUMN_PROSE) {
 		vec_for_each(row, &table->rows)
 			html_text(file, "<p>", row->cells[0].text, "</p>\n");
 		return;
 	}
 	draw_grid(file, table);
-	if (table->layout->histograms)
+	if (table->layout.histograms)
 		draw_histograms(file, table);
 }

@@ -47,7 +47,7 @@ static double per_second(double sum, const struct compared_run *run)
 	return run->timeframe_ns ? sum * NS_PER_S / (double)run->timeframe_ns : NAN;
 }
 
-static double value_of(const struct figure *figure, enum side side, const struct compared_run *run)
+static double level_of(const struct figure *figure, enum side side, const struct compared_run *run)
 {
 	const struct figure_side *own = &figure->sides[side];
 
@@ -99,7 +99,7 @@ static void measure(const struct figures *figures, struct change *change)
 	double weight;
 
 	for (enum side side = 0; side < SIDES; side++)
-		change->values[side] = value_of(change->figure, side, &figures->runs[side]);
+		change->values[side] = level_of(change->figure, side, &figures->runs[side]);
 	weight = weight_of(figures, change) / (idle ? IDLE_PARTS : 1);
 	change->weight_ns = isnan(weight) ? 0 : (u64)fmin(weight, 0x1p62);
 	change->can_be_worse = change->figure->rule->flags & RULE_BAD && !idle;

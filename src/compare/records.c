@@ -47,7 +47,7 @@ static void put_run(const struct compared_run *run, enum side side, const char *
 			    value_number(run->intervals) },
 	};
 
-	sink->put(sink, &record);
+	sink_put(sink, &record);
 }
 
 PRINTF_LIKE(2, 3) static void warn(struct sink *sink, const char *format, ...)
@@ -58,7 +58,7 @@ PRINTF_LIKE(2, 3) static void warn(struct sink *sink, const char *format, ...)
 	va_start(args, format);
 	text_vformat(text, sizeof(text), format, args);
 	va_end(args);
-	sink->put(sink, &(struct record){ &warning_type, .values = { value_text(text) } });
+	sink_put(sink, &(struct record){ &warning_type, .values = { value_text(text) } });
 	notice("%s", text);
 }
 
@@ -120,20 +120,20 @@ static void put_change(const struct change *change, struct sink *sink)
 	const double *values = change->values;
 	struct record record = { &change_type };
 
-	record_set(&record, F_subject, value_text(type_names[rule->subject]));
-	record_set(&record, F_name, value_text(change->figure->name));
-	record_set(&record, F_figure, value_text(field_names[rule->field]));
+	record_set(&record, F_subject, type_names[rule->subject]);
+	record_set(&record, F_name, change->figure->name);
+	record_set(&record, F_figure, field_names[rule->field]);
 	record_set(&record, F_before, value_unless_nan(values[BEFORE]));
 	record_set(&record, F_after, value_unless_nan(values[AFTER]));
 	record_set(
 		&record, F_significant,
 		value_if(change->verdict != VERDICT_NONE, change->verdict == VERDICT_SIGNIFICANT));
-	record_set(&record, F_per, value_text(rule->flags & RULE_PER_CALL ? "call" : "second"));
+	record_set(&record, F_per, rule->flags & RULE_PER_CALL ? "call" : "second");
 	record_set(&record, F_worse,
 		   value_if(change->can_be_worse && !isnan(values[AFTER] - values[BEFORE]),
 			    values[AFTER] > values[BEFORE]));
-	record_set(&record, F_weight_ns, value_number(change->weight_ns));
-	sink->put(sink, &record);
+	record_set(&record, F_weight_ns, change->weight_ns);
+	sink_put(sink, &record);
 }
 
 void comparison_put(const struct figures *figures, const struct vec *changes,
@@ -150,15 +150,15 @@ void comparison_put(const struct figures *figures, const struct vec *changes,
 		judged += change->verdict != VERDICT_NONE;
 		significant += change->verdict == VERDICT_SIGNIFICANT;
 	}
-	sink->put(sink,
-		  &(struct record){ &comparison_type,
-				    .values = { value_number(changes->count), value_number(judged),
-						value_number(significant) } });
+	sink_put(sink,
+		 &(struct record){ &comparison_type,
+				   .values = { value_number(changes->count), value_number(judged),
+					       value_number(significant) } });
 }
 
 const struct view comparison_view = {
 	.name = "comparison",
 	.types = { &change_type, &run_type, &warning_type, &comparison_type },
-	VIEW_LAYOUTS(comparison_layouts),
+	.layouts = comparison_layouts,
 	.presenter = { .put = comparison_present },
 };

@@ -110,10 +110,7 @@ static void verdict_note(const struct record *record, char out[NOTE_SIZE])
 
 /* Past the first two, a table's type is the subject of its changes; see table_for(). */
 const struct layout comparison_layouts[] = {
-	{
-		.type = T_remark, .scope = SCOPE_TOTAL, .whole = true, .leads = true,
-		.columns = { { "", F_text, COLUMN_PROSE } },
-	},
+	REMARKS(.leads = true),
 	CHANGES(T_row, "More than noise, largest first", .leads = true),
 	CHANGES(T_budget, "The budget"),
 	CHANGES(T_blame, "Who held the CPU"),
@@ -122,6 +119,7 @@ const struct layout comparison_layouts[] = {
 	CHANGES(T_chain, "Stages"),
 	CHANGES(T_count, "Counts"),
 	CHANGES(T_stack, "The profile, which has no intervals to judge by"),
+	{ 0 },
 };
 // clang-format on
 
@@ -140,7 +138,7 @@ static void put_in(const struct presenter_context *context, enum type_id table,
 
 	type.id = table;
 	row.type = &type;
-	context->sink->put(context->sink, &row);
+	sink_put(context->sink, &row);
 }
 
 static void tell_verdict(const struct presenter_context *context, const struct record *comparison)
@@ -149,21 +147,20 @@ static void tell_verdict(const struct presenter_context *context, const struct r
 	u64 significant = record_number(comparison, F_significant);
 
 	if (!judged)
-		put_remark(context, T_remark, SCOPE_TOTAL,
-			   "There is too little data to tell a change from noise.");
+		put_remark(context, "There is too little data to tell a change from noise.");
 	else if (!significant)
 		put_remark(
-			context, T_remark, SCOPE_TOTAL,
+			context,
 			"None of the %llu figures that could be judged changed by more than noise.",
 			judged);
 	else
 		put_remark(
-			context, T_remark, SCOPE_TOTAL,
+			context,
 			"%llu of the %llu figures that could be judged changed by more than noise.",
 			significant, judged);
 	if (significant)
 		put_remark(
-			context, T_remark, SCOPE_TOTAL,
+			context,
 			"A time for each second (/s) is better or worse only if the load was the same.");
 }
 

@@ -4,6 +4,6 @@
 
 #include "records/view.h"
 
-extern const struct layout comparison_layouts[9];
+extern const struct layout comparison_layouts[];
 
 int comparison_present(const struct presenter_context *context, const struct record *record);

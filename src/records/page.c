@@ -1,57 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "records/page.h"
 
-struct open_presenter {
-	const struct presenter *presenter;
-	struct presenter_context context;
-	max_align_t state[];
-};
-
-int presenters_add(struct vec *presenters, const struct presenter *presenter,
-		   struct presenter_context context)
-{
-	struct open_presenter *open;
-
-	if (!presenter->put)
-		return 0;
-	open = vec_push_new(presenters, sizeof(*open) + presenter->state_size);
-	if (!open)
-		return -ENOMEM;
-	open->presenter = presenter;
-	open->context = context;
-	open->context.state = open->state;
-	return 0;
-}
-
-int presenters_put(const struct vec *presenters, const struct record *record)
-{
-	const struct open_presenter *open;
-
-	vec_for_each(open, presenters) {
-		if (open->presenter->put(&open->context, record))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
-void presenters_clear(struct vec *presenters)
-{
-	struct open_presenter *open;
-
-	vec_for_each(open, presenters) {
-		if (open->presenter->release)
-			open->presenter->release(open->state);
-	}
-	vec_clear(presenters, free);
-}
-
 /* Offers @record to the tables of @view, or to all if that is NULL. */
 static void fill_tables(struct page *page, const struct view *view, const struct record *record)
 {
 	struct table *table;
 
 	vec_for_each(table, &page->tables) {
-		if (!page->failure && (!view || table->view == view))
+		if (!page->failure && (!view || table->setup.view == view))
 			page->failure = table_add(table, record);
 	}
 }
@@ -63,23 +19,30 @@ static void put_row(struct sink *sink, struct record *row)
 	fill_tables(rows->page, rows->view, row);
 }
 
+static int add_table(struct page *page, const struct view *view, const struct layout *layout,
+		     bool of_interval)
+{
+	struct table *table = vec_push_new(&page->tables, sizeof(*table));
+
+	if (!table)
+		return -ENOMEM;
+	table->setup = (struct table_setup){ layout,	   view,
+					     of_interval,  layout->whole ? 0 : page->top,
+					     page->powers, page->wide };
+	table_clear(table);
+	return 0;
+}
+
 static int add_tables(struct page *page, const struct view *view, bool leading)
 {
-	for (size_t i = 0; i < view->layout_count; i++) {
-		const struct layout *layout = &view->layouts[i];
-		struct table *table;
-
-		if (layout->leads != leading ||
-		    (page->summary_only && layout->scope == SCOPE_INTERVAL))
+	for (const struct layout *layout = view->layouts; layout && layout->type; layout++) {
+		if (layout->leads != leading)
 			continue;
-		table = vec_push_new(&page->tables, sizeof(*table));
-		if (!table)
+		if (layout->use != IN_INTERVALS && add_table(page, view, layout, false))
 			return -ENOMEM;
-		*table = (struct table){ .layout = layout,
-					 .view = view,
-					 .top = layout->whole ? 0 : page->top,
-					 .powers = page->powers,
-					 .wide = page->wide };
+		if (layout->use != IN_SUMMARY && !page->summary_only &&
+		    add_table(page, view, layout, true))
+			return -ENOMEM;
 	}
 	return 0;
 }

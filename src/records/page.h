@@ -4,14 +4,6 @@
 
 #include "records/view.h"
 
-/* A list of presenters at work. The functions that return an int give 0 or -ENOMEM. */
-
-/* Adds @presenter, unless its `put` is NULL. This gives @context its state. */
-int presenters_add(struct vec *presenters, const struct presenter *presenter,
-		   struct presenter_context context);
-int presenters_put(const struct vec *presenters, const struct record *record);
-void presenters_clear(struct vec *presenters);
-
 /* Takes the rows that one view's presenter makes to that view's tables. */
 struct row_sink {
 	struct sink sink;
@@ -19,7 +11,7 @@ struct row_sink {
 	const struct view *view;
 };
 
-/* Set the first four members, and zero the rest. The first three are as in struct table. */
+/* Set the first four members, and zero the rest. The first three are as in struct table_setup. */
 struct page {
 	size_t top;
 	bool powers;

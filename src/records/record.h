@@ -126,6 +126,11 @@ struct sink {
 	void (*put)(struct sink *sink, struct record *record);
 };
 
+static inline void sink_put(struct sink *sink, struct record *record)
+{
+	sink->put(sink, record);
+}
+
 static inline struct value value_null(void)
 {
 	return (struct value){ .state = VALUE_NULL };
@@ -185,6 +190,16 @@ static inline struct value value_buckets(const struct bucket *buckets, size_t co
 	return (struct value){ .state = VALUE_SET, .number = count, .buckets = buckets };
 }
 
+static inline struct value value_itself(struct value value)
+{
+	return value;
+}
+
+// clang-format off
+#define value_of(what) _Generic((what), struct value: value_itself, char *: value_text, \
+	const char *: value_text, default: value_number)(what)
+// clang-format on
+
 static inline double percent_of(u64 part, u64 whole)
 {
 	return 100.0 * (double)part / (double)max_u64(whole, 1);
@@ -216,6 +231,12 @@ static inline bool record_is(const struct record *record, enum type_id type)
 	return record->type->id == type;
 }
 
+/* Whether @record is the last of an interval or of the run. */
+static inline bool record_closes(const struct record *record)
+{
+	return record_is(record, T_interval) || record_is(record, T_end);
+}
+
 /* A record of @type, with the values of those of its fields that @record has too. */
 struct record record_as(const struct record_type *type, const struct record *record);
 
@@ -230,10 +251,8 @@ const struct value *record_find(const struct record *record, enum field_id field
 const struct value *record_get(const struct record *record, enum field_id field);
 struct value *record_field(struct record *record, enum field_id field);
 
-static inline void record_set(struct record *record, enum field_id field, struct value value)
-{
-	*record_field(record, field) = value;
-}
+/* Sets a field to a number, a text, which may be NULL, or a struct value. */
+#define record_set(record, field, what) (*record_field(record, field) = value_of(what))
 
 /* Whether the field is set, that is, neither absent nor null. */
 static inline bool record_has(const struct record *record, enum field_id field)

@@ -27,9 +27,12 @@ bool layout_has_sums(const struct layout *layout)
 	return false;
 }
 
-static bool takes(const struct layout *layout, const struct record *record)
+static bool takes(const struct table *table, const struct record *record)
 {
-	return record_is(record, layout->type) && record->timeframe.scope == layout->scope &&
+	const struct layout *layout = &table->layout;
+
+	return record_is(record, layout->type) &&
+	       (record->timeframe.scope == SCOPE_INTERVAL) == table->setup.of_interval &&
 	       (!layout->with || record_get(record, layout->with)->state != VALUE_ABSENT) &&
 	       (!layout->nonzero || record_number(record, layout->nonzero)) &&
 	       (!layout->without || record_get(record, layout->without)->state == VALUE_ABSENT);
@@ -61,7 +64,7 @@ static void row_add(const struct layout *layout, struct table_row *sum, const st
 
 static int row_fill(const struct table *table, struct table_row *row, const struct record *record)
 {
-	const struct layout *layout = table->layout;
+	const struct layout *layout = &table->layout;
 
 	for (size_t i = 0; i < ARRAY_SIZE(layout->rank_by) && layout->rank_by[i]; i++)
 		row->rank += record_number(record, layout->rank_by[i]);
@@ -71,7 +74,7 @@ static int row_fill(const struct table *table, struct table_row *row, const stru
 		row->whole_ns = record_number(record, layout->percent_of);
 	for (size_t i = 0, width = layout_width(layout); i < width; i++) {
 		const struct column *column = &layout->columns[i];
-		bool noted = column->note && !(table->wide && column->field);
+		bool noted = column->note && !(table->setup.wide && column->field);
 		char note[NOTE_SIZE] = "", *text = NULL;
 		struct value value = noted ? value_text(note) : *record_get(record, column->field);
 
@@ -122,12 +125,12 @@ static int keep_histogram(struct histogram *histogram, const struct value *value
 static int keep_histograms(const struct table *table, struct table_row *row,
 			   const struct record *record)
 {
-	const struct layout *layout = table->layout;
+	const struct layout *layout = &table->layout;
 	const char *caption = layout->caption ? record_get(record, layout->caption)->text : NULL;
 
 	row->caption = strdup(caption ? caption : layout->title);
-	if (!row->caption ||
-	    (table->powers && keep_histogram(&row->powers, record_get(record, F_buckets), true)))
+	if (!row->caption || (table->setup.powers &&
+			      keep_histogram(&row->powers, record_get(record, F_buckets), true)))
 		return -ENOMEM;
 	return keep_histogram(&row->linear, record_get(record, F_linear_buckets), false);
 }
@@ -170,7 +173,7 @@ static void truncate_rows(struct table *table)
 	vec_sort(&table->rows, compare_rows, &grouped);
 	find_also_kept(&table->rows, also);
 	vec_for_each(row, &table->rows) {
-		bool keep = !table->top || count < table->top;
+		bool keep = !table->setup.top || count < table->setup.top;
 
 		for (size_t at = 0; at < ALSO_KEPT; at++)
 			keep |= row == also[at];
@@ -178,7 +181,7 @@ static void truncate_rows(struct table *table)
 			table->rows.items[count++] = row;
 			continue;
 		}
-		row_add(table->layout, &table->other, row);
+		row_add(&table->layout, &table->other, row);
 		table->other_count++;
 		row_free(row);
 	}
@@ -188,14 +191,14 @@ static void truncate_rows(struct table *table)
 /* Merges the newest row into an older one with the same keys, if there is one. */
 static int merge(struct table *table, struct table_row *row, const struct record *record)
 {
-	const enum field_id *by = table->layout->merge_by;
+	const enum field_id *by = table->layout.merge_by;
 	u64 first = record_number(record, by[0]);
 	u64 second = by[1] ? record_number(record, by[1]) : 0;
 	struct table_row *older = map_get(&table->merged, first, second);
 
 	if (!older)
 		return map_put(&table->merged, first, second, row);
-	row_add(table->layout, older, row);
+	row_add(&table->layout, older, row);
 	row_free(table->rows.items[--table->rows.count]);
 	return 0;
 }
@@ -205,9 +208,9 @@ int table_add(struct table *table, const struct record *record)
 	struct table_row *row;
 	size_t width;
 
-	if (!takes(table->layout, record))
+	if (!takes(table, record))
 		return 0;
-	width = layout_width(table->layout);
+	width = layout_width(&table->layout);
 	row = vec_push_new(&table->rows, sizeof(*row) + width * sizeof(*row->cells));
 	if (!row)
 		return -ENOMEM;
@@ -216,15 +219,15 @@ int table_add(struct table *table, const struct record *record)
 	table->other.cells = table->sum_cells[0];
 	table->all.cells = table->sum_cells[1];
 	if (row_fill(table, row, record) ||
-	    (table->layout->histograms && keep_histograms(table, row, record)))
+	    (table->layout.histograms && keep_histograms(table, row, record)))
 		return -ENOMEM;
 	row->depth = record_find(record, F_depth)->number;
 	row->serial = table->all.serial++;
 	table->timeframe_ns = record->timeframe.ns;
-	row_add(table->layout, &table->all, row);
-	if (table->layout->merge_by[0])
+	row_add(&table->layout, &table->all, row);
+	if (table->layout.merge_by[0])
 		return merge(table, row, record);
-	if (table->top && table->rows.count >= 2 * table->top + TRUNCATE_BATCH)
+	if (table->setup.top && table->rows.count >= 2 * table->setup.top + TRUNCATE_BATCH)
 		truncate_rows(table);
 	return 0;
 }
@@ -252,12 +255,12 @@ static void remove_item(void *array, size_t count, size_t size, size_t at)
 /* Drops the least optional column, if its share is below @percent in every row. */
 static bool drop_column_below(struct table *table, double percent)
 {
-	size_t width = layout_width(table->layout), least = width;
+	size_t width = layout_width(&table->layout), least = width;
 	struct table_row *row;
 
 	for (size_t at = 0; table->rows.count && at < width; at++) {
 		double share =
-			table->layout->columns[at].optional ? greatest_share(table, at) : INFINITY;
+			table->layout.columns[at].optional ? greatest_share(table, at) : INFINITY;
 
 		if (share < percent) {
 			percent = share;
@@ -266,12 +269,7 @@ static bool drop_column_below(struct table *table, double percent)
 	}
 	if (least == width)
 		return false;
-	if (!table->declared) {
-		table->declared = table->layout;
-		table->narrowed = *table->layout;
-		table->layout = &table->narrowed;
-	}
-	remove_item(table->narrowed.columns, width, sizeof(struct column), least);
+	remove_item(table->layout.columns, width, sizeof(struct column), least);
 	remove_item(table->other.cells, width, sizeof(struct table_cell), least);
 	remove_item(table->all.cells, width, sizeof(struct table_cell), least);
 	vec_for_each(row, &table->rows)
@@ -286,7 +284,7 @@ bool table_drop_column(struct table *table)
 
 void table_finish(struct table *table)
 {
-	bool grouped = table->layout->grouped;
+	bool grouped = table->layout.grouped;
 
 	map_clear(&table->merged, NULL);
 	truncate_rows(table);
@@ -299,9 +297,9 @@ void table_clear(struct table *table)
 {
 	vec_clear(&table->rows, row_free);
 	map_clear(&table->merged, NULL);
-	*table = (struct table){ .layout = table->declared ? table->declared : table->layout,
-				 .view = table->view,
-				 .top = table->top,
-				 .powers = table->powers,
-				 .wide = table->wide };
+	*table = (struct table){ table->setup, *table->setup.layout };
+	if (table->setup.of_interval) {
+		table->layout.title = NULL;
+		table->layout.histograms = false;
+	}
 }

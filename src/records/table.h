@@ -39,15 +39,21 @@ struct column {
 	bool optional; /* a COLUMN_PERCENT that is left out if it is slight in every row */
 };
 
+enum layout_use {
+	IN_SUMMARY,
+	IN_INTERVALS,
+	IN_BOTH, /* the tables of the intervals have no title and no histograms */
+};
+
 struct layout {
+	enum layout_use use;
 	/* Which records become rows. */
 	enum type_id type;
-	enum timeframe_scope scope;
 	enum field_id with;    /* if set, only those that have this field */
 	enum field_id without; /* if set, only those that lack this field */
 	enum field_id nonzero; /* if set, only those in which this field is not 0 */
 
-	const char *title;	   /* for a table of the summary */
+	const char *title;
 	enum field_id merge_by[2]; /* if set, records that agree in these fields share a row */
 	enum field_id rank_by[3];  /* the rows with the greatest sum of these come first */
 	enum field_id also_keep;   /* if set, the few rows with the most of this are kept too */
@@ -86,13 +92,19 @@ struct table_row {
 	struct table_cell *cells;
 };
 
-/* Set the first five members, and zero the rest. */
-struct table {
+struct table_setup {
 	const struct layout *layout;
 	const struct view *view; /* whose layout it is */
+	bool of_interval;	 /* it takes the records of an interval, and not the others */
 	size_t top;		 /* rows to keep; 0 for all */
 	bool powers;		 /* keep each row's histogram by powers of two */
 	bool wide;		 /* the table need not fit a terminal */
+};
+
+/* Set `setup`, zero the rest, and call table_clear(). */
+struct table {
+	struct table_setup setup;
+	struct layout layout; /* a copy, from which columns can be dropped */
 	u64 timeframe_ns;
 	struct vec rows;
 	struct table_row other; /* the sum of the rows that were truncated */
@@ -100,9 +112,6 @@ struct table {
 	struct table_row all; /* the sum of all rows */
 	struct map merged;    /* the rows, by the values of the layout's `merge_by` fields */
 	struct table_cell sum_cells[2][TABLE_MAX_COLUMNS]; /* those of `other` and `all` */
-	/* Once a column has been dropped: the original `layout`, which then points to the copy. */
-	const struct layout *declared;
-	struct layout narrowed;
 };
 
 /* The number of columns. */
@@ -126,7 +135,7 @@ bool table_drop_column(struct table *table);
 /* The time that @row's percentages are of. */
 static inline u64 table_whole_ns(const struct table *table, const struct table_row *row)
 {
-	return table->layout->percent_of ? row->whole_ns : table->timeframe_ns;
+	return table->layout.percent_of ? row->whole_ns : table->timeframe_ns;
 }
 
 /* Frees the rows. The table can then be filled again. */

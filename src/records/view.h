@@ -15,7 +15,8 @@
 #define MAX_VIEWS (VIEWS + 1) /* room for a list of views and its NULL */
 #define VIEW_MAX_TYPES 4
 
-#define VIEW_LAYOUTS(array) .layouts = (array), .layout_count = ARRAY_SIZE(array)
+/* An array of struct @type that ends with one of all zeros. */
+#define LIST_OF(type, ...) ((const struct type[]){ __VA_ARGS__, { 0 } })
 
 /* For the `place` of a view's option. */
 #define SETTING(member) offsetof(struct view_settings, member)
@@ -28,16 +29,18 @@ struct view_context {
 };
 
 struct presenter_context {
-	struct sink *sink; /* a presenter's leads to one report's tables, and to no saved output */
+	struct sink *sink; /* for a presenter, its view's tables in one report */
 	size_t top;
-	bool wide;   /* names need not be shortened */
-	void *state; /* state_size bytes, zero at first */
+	bool wide; /* names need not be shortened */
+	enum timeframe_scope
+		scope; /* whether the present record belongs to an interval or the summary */
+	void *state;   /* state_size bytes, zero at first */
 };
 
 /* Turns a run's records into rows that exist only to be shown, such as those of a tree. */
 struct presenter {
 	size_t state_size;
-	/* Is given every record. Returns 0 or -ENOMEM. */
+	/* Takes each record of the run. Returns 0 or -ENOMEM. */
 	int (*put)(const struct presenter_context *context, const struct record *record);
 	void (*release)(void *state); /* may be NULL */
 };
@@ -48,10 +51,13 @@ struct loss_spec {
 	const char *meaning; /* follows the count in a sentence */
 };
 
-/* Any pointer may be NULL. A function that returns an int gives 0 or -ENOMEM, unless noted. */
+/*
+ * Any pointer may be NULL. The options, metrics and layouts are each a LIST_OF(). A function that
+ * returns an int gives 0 or -ENOMEM, unless noted.
+ */
 struct view {
 	const char *name;
-	/* Up to one with no name. The first turns the view on; a view with none is always on. */
+	/* The first option turns the view on. A view with no options is always on. */
 	const struct option_spec *options;
 	/* Checks those options, whether the view is on or not. Returns 0 or -EINVAL. */
 	int (*check)(const struct config *config, struct error *error);
@@ -64,16 +70,50 @@ struct view {
 	int (*event)(const struct view_context *context, const struct event *event);
 	/* Makes the records of the interval that has just ended, or of the whole run. */
 	int (*put_records)(const struct view_context *context, struct timeframe timeframe);
+	/* In place of put_records(): each entry of an aggregate becomes a record of types[0]. */
+	struct {
+		enum view_id aggregate;
+		void (*fill)(struct record *record, const struct view_context *context,
+			     const struct aggregate_key *key, const u64 *sums);
+	} entries;
 	void (*release)(void *state);
 
 	/* The rest work from records alone, so that a saved run can be drawn again. */
 	const struct record_type *types[VIEW_MAX_TYPES + 1]; /* those that it makes, up to NULL */
-	const struct metric *metrics;			     /* up to one with no name */
+	const struct metric *metrics;
 	const struct layout *layouts;
-	size_t layout_count;
 	struct presenter presenter; /* its `put` is NULL if the view has none */
-	/* Likewise. It makes real records, which reach each report before the one that it got. */
+	/*
+	 * An analyser makes records that are saved, such as findings. The reports get those just
+	 * before the record that the analyser was given.
+	 */
 	struct presenter analyser;
 	/* If @record is one of this view's log records, writes it unescaped, with no newline. */
 	void (*describe)(const struct record *record, FILE *line);
 };
+
+/* Has @view make the records of @timeframe. Returns 0 or -ENOMEM. */
+int view_put_records(const struct view *view, const struct view_context *context,
+		     struct timeframe timeframe);
+
+/* Adds a sentence to the view's SENTENCES() table that has the type @id. */
+PRINTF_LIKE(3, 4)
+void put_sentence(const struct presenter_context *context, enum type_id id, const char *format,
+		  ...);
+#define put_remark(context, ...) put_sentence(context, T_remark, __VA_ARGS__)
+
+// clang-format off
+/* A layout. The arguments after the first are designated initialisers. */
+#define SENTENCES(id, ...) \
+	{ .type = (id), .whole = true, .columns = { { "", F_text, COLUMN_PROSE } }, __VA_ARGS__ }
+#define REMARKS(...) SENTENCES(T_remark, __VA_ARGS__)
+// clang-format on
+
+/*
+ * A list of running presenters, each with its state. presenters_add() skips a presenter whose `put`
+ * is NULL. The first two return 0 or -ENOMEM.
+ */
+int presenters_add(struct vec *presenters, const struct presenter *presenter,
+		   struct presenter_context context);
+int presenters_put(const struct vec *presenters, const struct record *record);
+void presenters_clear(struct vec *presenters);

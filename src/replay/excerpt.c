@@ -105,9 +105,9 @@ void excerpt_rebase(const struct excerpt *excerpt, struct record *record)
 	if (record_is(record, T_start))
 		record->time += excerpt->start_ns;
 	if (start_ns)
-		record_set(record, F_start_ns, value_number(sat_sub(start_ns, excerpt->start_ns)));
+		record_set(record, F_start_ns, sat_sub(start_ns, excerpt->start_ns));
 	if (record_find(record, F_wall_ns)->number)
 		record_set(record, F_wall_ns,
-			   value_number(sat_sub(record_number(record, F_wall_ns),
-						sat_sub(excerpt->start_ns, start_ns))));
+			   sat_sub(record_number(record, F_wall_ns),
+				   sat_sub(excerpt->start_ns, start_ns)));
 }

@@ -42,8 +42,7 @@ void owners_fill_folded(const struct owners *owners, struct record *row)
 	const struct group *group = group_with_id(owners, record_find(row, F_proc_id)->number);
 
 	if (group && record_is(row, T_cpu))
-		record_set(row, F_folded,
-			   value_number(group->members ? group->members : group->saved_members));
+		record_set(row, F_folded, group->members ? group->members : group->saved_members);
 }
 
 /* Finds or creates the exited group for @comm. Returns NULL if memory ran out. */
@@ -103,7 +102,7 @@ static int give_to_group(struct owners *owners, const struct record *row, struct
 static void merge_thread(struct record *row, const char *name)
 {
 	record_set(row, F_tid, value_null());
-	record_set(row, F_thread_comm, value_text(name));
+	record_set(row, F_thread_comm, name);
 }
 
 /*

@@ -111,7 +111,7 @@ static int put_whole(const struct replay *replay, struct totals *totals, struct 
 	if (replay->cut_off && !(replay->quiet && record->timeframe.scope) &&
 	    totals_add(totals, record))
 		return -ENOMEM;
-	sink->put(sink, record);
+	sink_put(sink, record);
 	return 0;
 }
 
@@ -129,7 +129,7 @@ static int add_and_put(void *context, struct record *record)
 
 	if (totals_add(output->totals, record))
 		return -ENOMEM;
-	output->sink->put(output->sink, record);
+	sink_put(output->sink, record);
 	return 0;
 }
 

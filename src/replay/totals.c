@@ -98,7 +98,7 @@ int totals_put_exits(struct totals *totals, struct sink *sink)
 			if (type->fields[i].role == ROLE_SUM)
 				process.values[i].number = ran ? rows.values[i].number : 0;
 		result = end_process(totals, &process);
-		sink->put(sink, &process);
+		sink_put(sink, &process);
 	}
 	aggregator_clear(&totals->exits);
 	return result;
@@ -114,7 +114,7 @@ static void put_sums(const struct totals *totals, const struct record_type *type
 		if (type->scoped)
 			sum.timeframe =
 				(struct timeframe){ .scope = SCOPE_TOTAL, .ns = timeframe_ns };
-		sink->put(sink, &sum);
+		sink_put(sink, &sum);
 	}
 }
 
@@ -127,11 +127,11 @@ int totals_put(struct totals *totals, struct sink *sink)
 	if (!aggregator_find(&totals->sums, &end))
 		return 0;
 	record_field(&end, F_span_ns)->state = VALUE_SET; /* to 0, if there was no interval */
-	record_set(&end, totals->cut_off ? F_cut_off : F_excerpt, value_number(true));
+	record_set(&end, totals->cut_off ? F_cut_off : F_excerpt, true);
 	for (const struct view *const *view = totals->views; *view; view++)
 		for (const struct record_type *const *type = (*view)->types; *type; type++)
 			put_sums(totals, *type, record_number(&end, F_span_ns), sink);
-	sink->put(sink, &end);
+	sink_put(sink, &end);
 	return 0;
 }
 

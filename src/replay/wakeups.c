@@ -52,11 +52,10 @@ static void cut(struct held_wakeup *held, u64 ns)
 	u64 whole_ns = record_number(record, F_sleep_ns), left_ns = sat_sub(whole_ns, ns);
 
 	held->account->woken_ns -= whole_ns - left_ns;
-	record_set(record, F_sleep_ns, value_number(left_ns));
+	record_set(record, F_sleep_ns, left_ns);
 	if (record_has(record, F_idle_ns))
-		record_set(
-			record, F_idle_ns,
-			value_number(mul_div(record_number(record, F_idle_ns), left_ns, whole_ns)));
+		record_set(record, F_idle_ns,
+			   mul_div(record_number(record, F_idle_ns), left_ns, whole_ns));
 }
 
 /* No sleep is longer than the excerpt so far. */

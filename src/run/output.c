@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "records/page.h"
+#include "records/view.h"
 #include "util/duration.h"
 #include "util/path.h"
 

@@ -77,8 +77,7 @@ static void put_records(struct run *run, struct timeframe timeframe, const struc
 {
 	output_set_time(&run->output, run->last_boundary);
 	for (size_t i = 0; run->views[i]; i++)
-		if (run->views[i]->put_records &&
-		    run->views[i]->put_records(&run->contexts[i], timeframe))
+		if (view_put_records(run->views[i], &run->contexts[i], timeframe))
 			run->out_of_memory = true;
 	put_close(run, timeframe, lost, &run->output.sink);
 }

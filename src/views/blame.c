@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The `blame` record: how long a member waited for a CPU that one other process held. */
-#include <stdio.h>
-#include <string.h>
-
 #include "util/duration.h"
 #include "views/breakdown.h"
+
+#define MOST_HOLDERS 5 /* in a sentence */
 
 static const struct field fields[] = {
 	WHO_FIELDS,
@@ -14,160 +13,90 @@ static const struct field fields[] = {
 
 static const struct record_type type = RECORD_TYPE(T_blame, fields, .scoped = true);
 
-static int put_records(const struct view_context *context, struct timeframe timeframe)
+static void fill(struct record *record, const struct view_context *context,
+		 const struct aggregate_key *key, const u64 *sums)
 {
-	const struct aggregate *shares = &context->ledger->aggregates[VIEW_BLAME];
-	bool total = timeframe.scope == SCOPE_TOTAL;
-	const struct aggregate_entry *entry;
+	const struct process *holder = key->peer;
+	bool idle = !holder->who.tgid && holder->retention != RETENTION_A_GROUP;
+	const char *nobody = idle				? "(idle)" :
+			     holder->who.tgid == UNKNOWN_TGID	? "(unknown)" :
+			     holder->who.tgid == THROTTLED_TGID ? THROTTLED_HOLDER :
+								  NULL;
 
-	vec_for_each(entry, aggregate_entries(shares, total)) {
-		const struct process *holder = entry->key.peer;
-		bool idle = !holder->who.tgid && holder->retention != RETENTION_A_GROUP;
-		const char *nobody = idle				? "(idle)" :
-				     holder->who.tgid == UNKNOWN_TGID	? "(unknown)" :
-				     holder->who.tgid == THROTTLED_TGID ? THROTTLED_HOLDER :
-									  NULL;
-		struct record record = { &type, .timeframe = timeframe };
-
-		fill_who(&record, entry->key.process, NULL);
-		record_set(&record, F_by_pid, value_if(idle || holder->who.pid, holder->who.pid));
-		record_set(&record, F_by_id, value_if(!nobody, holder->id));
-		record_set(&record, F_by_comm, value_text(nobody ? nobody : holder->comm.text));
-		record_set(&record, F_wait_ns, value_number(*entry_sums(entry, total)));
-		context->sink->put(context->sink, &record);
-	}
-	return 0;
+	fill_who(record, key->process, NULL);
+	record_set(record, F_by_pid, value_if(idle || holder->who.pid, holder->who.pid));
+	record_set(record, F_by_id, value_if(!nobody, holder->id));
+	record_set(record, F_by_comm, nobody ? nobody : holder->comm.text);
+	record_set(record, F_wait_ns, *sums);
 }
 
 /* Holders of one name are added up: a build has hundreds, and each holds the CPU briefly. */
-struct named_holder {
-	struct breakdown_part part;
-	u64 pid;
-	u64 processes;
-	bool or_more; /* one of them has no PID, so it may be an exited group */
-};
-
-struct waiter {
-	char label[LABEL_SIZE];
-	struct breakdown holders;
-};
-
-static void waiter_free(void *item)
+static int add_holder(struct sentences *waiters, const struct record *record)
 {
-	breakdown_clear(&((struct waiter *)item)->holders);
-	free(item);
-}
-
-struct presenter_state {
-	struct vec waiters;
-	struct map by_id;
-};
-
-static void forget(void *context)
-{
-	struct presenter_state *state = context;
-
-	vec_clear(&state->waiters, waiter_free);
-	map_clear(&state->by_id, NULL);
-}
-
-static int remember(struct presenter_state *state, const struct record *record)
-{
-	struct waiter *waiter = map_find_or_add(&state->by_id, record_number(record, F_proc_id), 0,
-						&state->waiters, sizeof(*waiter));
+	struct sentence *waiter = sentence_of(waiters, record_number(record, F_proc_id), "");
 	union comm name = comm_of(record_text(record, F_by_comm));
-	struct named_holder *holder =
-		waiter ? breakdown_add(&waiter->holders, name.text,
-				       record_number(record, F_wait_ns), sizeof(*holder)) :
-			 NULL;
+	u64 ns = record_number(record, F_wait_ns);
+	struct breakdown_part *holder =
+		waiter ? breakdown_add(&waiter->by_name, name.text, ns, 1) : NULL;
 
 	if (!holder)
 		return -ENOMEM;
-	process_label(waiter->label, record);
+	process_label(waiter->subject, record);
+	waiter->weight += ns;
 	holder->pid = record_number(record, F_by_pid);
-	holder->processes++;
 	holder->or_more |= !record_has(record, F_by_pid);
 	return 0;
 }
 
-/* Adds the holder's PID to its name, or how many processes have that name. */
-static void complete_name(struct named_holder *holder)
+/* After the largest holder, those with under 1% of the wait are left out. */
+static void say_holders(const struct presenter_context *context, struct sentence *waiter)
 {
-	size_t length = strlen(holder->part.name), room = sizeof(holder->part.name) - length;
-	char *end = holder->part.name + length;
+	u64 all = waiter->by_name.ns, rest = all, least = max_u64(all / 100, 1);
+	char length[DURATION_SIZE], text[(MOST_HOLDERS + 1) * (WAKER_SIZE + 2 * SHARE_SIZE)],
+		*end = text;
 
-	if (holder->processes > 1)
-		snprintf(end, room, "[%llu%s processes]", holder->processes,
-			 holder->or_more ? "+" : "");
-	else if (holder->pid)
-		snprintf(end, room, "[%llu]", holder->pid);
-}
+	breakdown_sort(&waiter->by_name);
+	for (size_t i = 0; i < min_u64(waiter->by_name.parts.count, MOST_HOLDERS); i++) {
+		const struct breakdown_part *holder = waiter->by_name.parts.items[i];
 
-static void tell_one(const struct presenter_context *context, enum timeframe_scope scope,
-		     struct waiter *waiter)
-{
-	char length[DURATION_SIZE], holders[BREAKDOWN_SIZE];
-	struct named_holder *holder;
-
-	vec_for_each(holder, &waiter->holders.parts)
-		complete_name(holder);
-	put_remark(context, T_remark, scope, "%s waited %s behind%s", waiter->label,
-		   duration_format(length, waiter->holders.ns),
-		   breakdown_say(holders, &waiter->holders, MOST_PARTS_SAID));
-}
-
-static void tell(const struct presenter_context *context, enum timeframe_scope scope)
-{
-	struct vec *waiters = &((struct presenter_state *)context->state)->waiters;
-
-	vec_sort_by(waiters, struct waiter, holders.ns, vec_descending);
-	for (size_t i = 0; i < waiters->count; i++) {
-		if (context->top && i == context->top) {
-			put_remark(context, T_remark, scope,
-				   "and %zu more that waited less; --top 0 shows all",
-				   waiters->count - i);
+		if (i && holder->ns < least)
 			break;
-		}
-		tell_one(context, scope, waiters->items[i]);
+		end += sprintf(end, "%s %s", i ? "," : "", holder->name);
+		if (holder->count > 1)
+			end += sprintf(end, "[%llu%s processes]", holder->count,
+				       holder->or_more ? "+" : "");
+		else if (holder->pid)
+			end += sprintf(end, "[%llu]", holder->pid);
+		end += sprintf(end, " %.0f%%", percent_of(holder->ns, all));
+		rest -= holder->ns;
 	}
-	forget(context->state);
+	if (rest >= least)
+		sprintf(end, ", others %.0f%%", percent_of(rest, all));
+	put_remark(context, "%s waited %s behind%s", waiter->subject, duration_format(length, all),
+		   text);
 }
 
-static int gather(const struct presenter_context *context, const struct record *record)
+static int present(const struct presenter_context *context, const struct record *record)
 {
-	if (record_is(record, T_interval))
-		tell(context, SCOPE_INTERVAL);
-	if (record_is(record, T_end))
-		tell(context, SCOPE_TOTAL);
-	return record_is(record, T_blame) ? remember(context->state, record) : 0;
+	if (record_closes(record))
+		sentences_put(context, context->top, "more that waited less", say_holders);
+	return record_is(record, T_blame) ? add_holder(context->state, record) : 0;
 }
-
-static const struct layout layouts[] = {
-	REMARKS(T_remark, SCOPE_INTERVAL, NULL),
-	REMARKS(T_remark, SCOPE_TOTAL, "Who held the CPU"),
-};
 
 // clang-format off
-static const struct metric metrics[] = {
-	{ "blame_seconds_total", T_blame, F_wait_ns, "Time waiting for a CPU that by_comm held.",
-	  { COMM_LABEL, { "by_comm", F_by_comm, LABEL_COMM } } },
-	{ 0 },
-};
-
-static const struct option_spec options[] = {
-	{ "blame", 'b', OPTION_VIEW, .help = "say who held the CPU while the target waited" },
-	{ 0 },
-};
-// clang-format on
-
 const struct view blame_view = {
 	.name = "blame",
-	.options = options,
 	.needs = NEEDS_TRACER | NEEDS_WAKEUPS | NEEDS_SUMS,
 	.loss = { "blame", "shares of a wait that found no room in the tables" },
-	.put_records = put_records,
+	.entries = { VIEW_BLAME, fill },
 	.types = { &type },
-	.metrics = metrics,
-	VIEW_LAYOUTS(layouts),
-	.presenter = { sizeof(struct presenter_state), gather, forget },
+	.presenter = { sizeof(struct sentences), present, sentences_clear },
+	.options = LIST_OF(option_spec,
+		{ "blame", 'b', OPTION_VIEW, .help = "say who held the CPU while the target waited" }),
+	.layouts = LIST_OF(layout,
+		REMARKS(.use = IN_BOTH, .title =  "Who held the CPU")),
+	.metrics = LIST_OF(metric,
+		{ "blame_seconds_total", T_blame, F_wait_ns, "Time waiting for a CPU that by_comm held.",
+		  { COMM_LABEL, { "by_comm", F_by_comm, LABEL_COMM } } }),
 };
+// clang-format on

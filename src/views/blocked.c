@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Who is asleep now. The `blocked` record is one thread at the end of the run. The `asleep` record
- * is a process's like threads at the end of an interval in which nothing ran.
+ * is a group of one process's threads that sleep in the same way, at the end of an interval in
+ * which nothing ran.
  */
 #include "account/sleep.h"
 #include "records/aggregator.h"
@@ -19,7 +20,7 @@ static const struct field blocked_fields[] = { OWNER_FIELDS,
 					       { F_awaits_turn, FIELD_FLAG, ROLE_KEY } };
 static const struct field asleep_fields[] = { WHO_FIELDS, SUM_FIELD(F_threads), SLEEPER_FIELDS };
 
-/* A table's row, for like threads of all the processes of one name. */
+/* A table's row: the threads that sleep in the same way, over all the processes of one name. */
 static const struct field row_fields[] = {
 	NAME_FIELD(F_comm),
 	SUM_FIELD(F_threads),
@@ -39,12 +40,11 @@ static void fill_sleeper(struct record *record, const struct view_context *conte
 {
 	fill_who(record, sleeper->process, NULL);
 	fill_kind(record, sleeper->kind, call);
-	record_set(record, F_wchan, value_text(*sleeper->wchan ? sleeper->wchan : NULL));
-	record_set(record, F_for_ns, value_number(sleeper->for_ns));
+	record_set(record, F_wchan, *sleeper->wchan ? sleeper->wchan : NULL);
+	record_set(record, F_for_ns, sleeper->for_ns);
 	record_set(record, F_idle, value_if(sleeper->kind, !!(sleeper->kind & KIND_IDLE)));
 	if (config_has_view(context->config, VIEW_WAKERS))
-		record_set(record, F_object,
-			   value_text(ledger_object(context->ledger, sleeper->object)));
+		record_set(record, F_object, ledger_object(context->ledger, sleeper->object));
 }
 
 static void put_each(const struct view_context *context)
@@ -59,14 +59,14 @@ static void put_each(const struct view_context *context)
 			continue;
 		fill_sleeper(&record, context, sleeper, &call);
 		record_set(&record, F_tid, value_id(sleeper->tid));
-		record_set(&record, F_thread_comm, value_text(sleeper->comm.text));
+		record_set(&record, F_thread_comm, sleeper->comm.text);
 		record_set(&record, F_awaits_turn,
 			   value_if(sleeper->owner_known, sleeper->awaits_turn));
-		context->sink->put(context->sink, &record);
+		sink_put(context->sink, &record);
 	}
 }
 
-static bool are_alike(const struct sleeper *a, const struct sleeper *b)
+static bool sleep_alike(const struct sleeper *a, const struct sleeper *b)
 {
 	return a->process == b->process && a->asleep == b->asleep && a->kind == b->kind &&
 	       a->object == b->object && !strcmp(a->wchan, b->wchan);
@@ -82,11 +82,11 @@ static int group(const struct view_context *context, struct aggregator *groups)
 		struct record record = { &asleep_type };
 		struct syscall_name call;
 
-		for (end = at + 1; end < all->count && are_alike(&first, all->items[end]); end++)
+		for (end = at + 1; end < all->count && sleep_alike(&first, all->items[end]); end++)
 			first.for_ns = min_u64(first.for_ns,
 					       ((const struct sleeper *)all->items[end])->for_ns);
 		fill_sleeper(&record, context, &first, &call);
-		record_set(&record, F_threads, value_number(end - at));
+		record_set(&record, F_threads, end - at);
 		if (first.asleep && aggregator_add(groups, &record))
 			return -ENOMEM;
 	}
@@ -105,14 +105,14 @@ static int put_records(const struct view_context *context, struct timeframe time
 		result = group(context, &groups);
 	for (size_t cursor = 0; aggregator_next(&groups, &asleep_type, &cursor, &record);) {
 		record.timeframe = timeframe;
-		context->sink->put(context->sink, &record);
+		sink_put(context->sink, &record);
 	}
 	aggregator_clear(&groups);
 	return result;
 }
 
 /* Threads that are not idle come first, and then the larger groups. */
-static void put_rows(const struct presenter_context *context, enum timeframe_scope scope)
+static void put_rows(const struct presenter_context *context)
 {
 	struct record row;
 
@@ -122,9 +122,9 @@ static void put_rows(const struct presenter_context *context, enum timeframe_sco
 
 		if (record_number(&row, F_pid) != record_number(&row, F_last_pid))
 			record_set(&row, F_pid, value_null());
-		record_set(&row, F_rank, value_number(rank));
-		row.timeframe.scope = scope;
-		context->sink->put(context->sink, &row);
+		record_set(&row, F_rank, rank);
+		row.timeframe.scope = context->scope;
+		sink_put(context->sink, &row);
 	}
 	aggregator_clear(context->state);
 }
@@ -133,16 +133,14 @@ static int present(const struct presenter_context *context, const struct record 
 {
 	struct record row;
 
-	if (record_is(record, T_interval))
-		put_rows(context, SCOPE_INTERVAL);
-	if (record_is(record, T_end))
-		put_rows(context, SCOPE_TOTAL);
+	if (record_closes(record))
+		put_rows(context);
 	if (record->type != &blocked_type && record->type != &asleep_type)
 		return 0;
 	row = record_as(&row_type, record);
 	record_set(&row, F_last_pid, *record_get(record, F_pid));
 	if (record->type == &blocked_type)
-		record_set(&row, F_threads, value_number(1));
+		record_set(&row, F_threads, 1);
 	return aggregator_add(context->state, &row);
 }
 
@@ -160,30 +158,24 @@ static void reason_note(const struct record *record, char out[NOTE_SIZE])
 }
 
 // clang-format off
-#define BLOCKED_LAYOUT(layout_scope, heading, condition, last_heading, last_field) { \
-	.type = T_row, .scope = (layout_scope), .title = (heading), .condition = F_object, \
+/* If the run knows what a thread sleeps on, that takes the place of the kernel function. */
+#define BLOCKED_LAYOUT(condition, last_heading, last_field) { \
+	.type = T_row, .use = IN_BOTH, .title = "Asleep at the end", .condition = F_object, \
 	.rank_by = { F_rank }, \
 	.columns = { \
-		{ "PID", F_pid, COLUMN_ID }, { "COMM", F_comm, COLUMN_NAME }, \
-		{ "THREADS", F_threads, COLUMN_COUNT }, { "FOR", F_for_ns, COLUMN_LENGTH }, \
+		PROCESS_COLUMNS, { "THREADS", F_threads, COLUMN_COUNT }, { "FOR", F_for_ns, COLUMN_LENGTH }, \
 		{ "REASON", F_NONE, COLUMN_NOTE, reason_note }, { "SYSCALL", F_syscall, COLUMN_NOTE }, \
 		{ last_heading, last_field, COLUMN_TAIL }, \
 	}, \
 }
 
-/* With --wakers, the object takes the place of the kernel function. */
-static const struct layout layouts[] = {
-	BLOCKED_LAYOUT(SCOPE_INTERVAL, NULL, without, "WCHAN", F_wchan),
-	BLOCKED_LAYOUT(SCOPE_INTERVAL, NULL, with, "OBJECT", F_object),
-	BLOCKED_LAYOUT(SCOPE_TOTAL, "Asleep at the end", without, "WCHAN", F_wchan),
-	BLOCKED_LAYOUT(SCOPE_TOTAL, "Asleep at the end", with, "OBJECT", F_object),
-};
-// clang-format on
-
 const struct view blocked_view = {
 	.name = "blocked",
 	.put_records = put_records,
 	.types = { &blocked_type, &asleep_type },
-	VIEW_LAYOUTS(layouts),
 	.presenter = { sizeof(struct aggregator), present, release },
+	.layouts = LIST_OF(layout,
+		BLOCKED_LAYOUT(without, "WCHAN", F_wchan),
+		BLOCKED_LAYOUT(with, "OBJECT", F_object)),
 };
+// clang-format on

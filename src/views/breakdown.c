@@ -1,47 +1,67 @@
 // SPDX-License-Identifier: MIT
 #include "views/breakdown.h"
 
-#include <stdio.h>
+struct sentence *sentence_of(struct sentences *sentences, u64 owner, const char *place)
+{
+	struct sentence *sentence =
+		map_find_or_add(&sentences->by_key, owner, map_key_of(strlen(place), place),
+				&sentences->all, sizeof(*sentence) + strlen(place) + 1);
 
-void *breakdown_add(struct breakdown *breakdown, const char *name, u64 ns, size_t size)
+	if (sentence && !*sentence->place)
+		stpcpy(sentence->place, place);
+	return sentence;
+}
+
+struct breakdown_part *breakdown_add(struct breakdown *breakdown, const char *name, u64 ns,
+				     u64 count)
 {
 	struct breakdown_part *part = map_find_or_add(&breakdown->by_name, map_key_of(0, name), 0,
-						      &breakdown->parts, size);
+						      &breakdown->parts, sizeof(*part));
 
 	if (!part)
 		return NULL;
 	snprintf(part->name, sizeof(part->name), "%s", name);
 	part->ns += ns;
+	part->count += count;
 	breakdown->ns += ns;
+	breakdown->count += count;
 	return part;
 }
 
-const struct breakdown_part *breakdown_largest(struct breakdown *breakdown)
+const struct breakdown_part *breakdown_sort(struct breakdown *breakdown)
 {
 	vec_sort_by(&breakdown->parts, struct breakdown_part, ns, vec_descending);
 	return breakdown->parts.items[0];
 }
 
-const char *breakdown_say(char out[BREAKDOWN_SIZE], struct breakdown *breakdown, size_t most)
+void sentences_put(const struct presenter_context *context, size_t top, const char *more,
+		   void (*say)(const struct presenter_context *context, struct sentence *sentence))
 {
-	const struct breakdown_part *part = breakdown_largest(breakdown);
-	u64 all = breakdown->ns, rest = all - part->ns, least = max_u64(all / 100, 1);
-	char *end = out + sprintf(out, " %s %.0f%%", part->name, percent_of(part->ns, all));
+	struct vec *all = &((struct sentences *)context->state)->all;
 
-	for (size_t i = 1; i < breakdown->parts.count && i < min_u64(most, MOST_PARTS_SAID); i++) {
-		part = breakdown->parts.items[i];
-		if (part->ns < least)
-			break;
-		end += sprintf(end, ", %s %.0f%%", part->name, percent_of(part->ns, all));
-		rest -= part->ns;
-	}
-	if (rest >= least)
-		sprintf(end, ", others %.0f%%", percent_of(rest, all));
-	return out;
+	vec_sort_by(all, struct sentence, weight, vec_descending);
+	for (size_t i = 0; i < all->count && (!top || i < top); i++)
+		say(context, all->items[i]);
+	if (top && all->count > top)
+		put_remark(context, "and %zu %s; --top 0 shows all", all->count - top, more);
+	sentences_clear(context->state);
 }
 
-void breakdown_clear(struct breakdown *breakdown)
+static void sentence_free(void *item)
 {
-	vec_clear(&breakdown->parts, free);
-	map_clear(&breakdown->by_name, NULL);
+	struct sentence *sentence = item;
+
+	vec_clear(&sentence->by_name.parts, free);
+	map_clear(&sentence->by_name.by_name, NULL);
+	vec_clear(&sentence->by_task.parts, free);
+	map_clear(&sentence->by_task.by_name, NULL);
+	free(sentence);
+}
+
+void sentences_clear(void *state)
+{
+	struct sentences *sentences = state;
+
+	vec_clear(&sentences->all, sentence_free);
+	map_clear(&sentences->by_key, NULL);
 }

@@ -1,38 +1,58 @@
 /* SPDX-License-Identifier: MIT */
-/* How a time divides among names, for the end of a sentence: " gzip 68%, nginx 30%, others 2%". */
+/*
+ * A ranked list of sentences, each of which says how one time divides among names, as in "nginx[9]
+ * waited 2s behind gzip 68%, cron 30%". A presenter gathers them until its timeframe ends.
+ */
 #pragma once
 
 #include "records/labels.h"
-#include "util/map.h"
 #include "views/fields.h"
 
-#define MOST_PARTS_SAID 5
 /* The sums of a damaged run can wrap round, and give a share of 22 digits. */
 #define SHARE_SIZE 32
-#define BREAKDOWN_SIZE ((size_t)(MOST_PARTS_SAID + 1) * (WAKER_SIZE + SHARE_SIZE))
 
 struct breakdown_part {
 	u64 ns;
+	u64 count;
+	u64 pid;      /* of the process that was added last */
+	bool or_more; /* one of its processes has no PID, and so may be an exited group */
 	char name[WAKER_SIZE];
 };
 
-/* All zeros is an empty one. */
 struct breakdown {
 	u64 ns;
+	u64 count;
 	struct vec parts;
 	struct map by_name;
 };
 
+struct sentence {
+	u64 weight; /* the heaviest sentence comes first */
+	char subject[LABEL_SIZE];
+	struct breakdown by_name; /* with the tasks of one name together */
+	struct breakdown by_task;
+	char place[]; /* where the subject spent the time */
+};
+
+/* A presenter's state. */
+struct sentences {
+	struct vec all;
+	struct map by_key;
+};
+
+/* Each of these two finds or adds an item, and returns NULL if memory ran out. */
+struct sentence *sentence_of(struct sentences *sentences, u64 owner, const char *place);
+struct breakdown_part *breakdown_add(struct breakdown *breakdown, const char *name, u64 ns,
+				     u64 count);
+
+/* Sorts the parts, of which there must be one, and returns the largest. */
+const struct breakdown_part *breakdown_sort(struct breakdown *breakdown);
+
 /*
- * Adds @ns to the part of that name, and returns it, or NULL if memory ran out. A part has @size
- * bytes, and begins with a struct breakdown_part.
+ * Has @say put the @top heaviest sentences, or all if @top is 0. Then it remarks on how many @more
+ * there are, and empties the list.
  */
-void *breakdown_add(struct breakdown *breakdown, const char *name, u64 ns, size_t size);
+void sentences_put(const struct presenter_context *context, size_t top, const char *more,
+		   void (*say)(const struct presenter_context *context, struct sentence *sentence));
 
-/* The largest part of a breakdown that is not empty. */
-const struct breakdown_part *breakdown_largest(struct breakdown *breakdown);
-
-/* Names up to @most parts, the largest first. It leaves out those under 1%. Returns @out. */
-const char *breakdown_say(char out[BREAKDOWN_SIZE], struct breakdown *breakdown, size_t most);
-
-void breakdown_clear(struct breakdown *breakdown);
+void sentences_clear(void *state);

@@ -87,20 +87,20 @@ static void put_budget(const struct view_context *context, struct timeframe time
 	if (!ledger->traced && !usual[BUDGET_THREAD_NS] && !owned->oncpu_ns && !owned->wait_ns)
 		return;
 	fill_owner(&record, context, &owned->key);
-	record_set(&record, F_thread_ns, value_number(usual[BUDGET_THREAD_NS]));
-	record_set(&record, F_oncpu_ns, value_number(owned->oncpu_ns));
-	record_set(&record, F_wait_ns, value_number(wait_ns > 0 ? (u64)wait_ns : 0));
+	record_set(&record, F_thread_ns, usual[BUDGET_THREAD_NS]);
+	record_set(&record, F_oncpu_ns, owned->oncpu_ns);
+	record_set(&record, F_wait_ns, wait_ns > 0 ? (u64)wait_ns : 0);
 	record_set(&record, F_throttled_ns,
 		   value_if(ledger->has_quotas, rare[BUDGET_THROTTLED_NS]));
 	record_set(&record, F_steal_ns, value_if(ledger->has_steal, rare[BUDGET_STEAL_NS]));
-	record_set(&record, F_sleep_ns, value_number(owned->sleep_ns));
+	record_set(&record, F_sleep_ns, owned->sleep_ns);
 	record_set(&record, F_user_ns, value_if(ledger->has_usage, split[BUDGET_USER_NS]));
 	record_set(&record, F_system_ns, value_if(ledger->has_usage, split[BUDGET_SYSTEM_NS]));
 	record_set(&record, F_minor_faults,
 		   value_if(ledger->has_usage, usual[BUDGET_MINOR_FAULTS]));
 	record_set(&record, F_major_faults, value_if(ledger->has_usage, rare[BUDGET_MAJOR_FAULTS]));
 	record_set(&record, F_wait_max_ns, value_if(ledger->traced, owned->longest_wait_ns));
-	context->sink->put(context->sink, &record);
+	sink_put(context->sink, &record);
 }
 
 static void put_waits(const struct view_context *context, struct timeframe timeframe)
@@ -112,7 +112,7 @@ static void put_waits(const struct view_context *context, struct timeframe timef
 	if (!distribution_calls(waits))
 		return;
 	fill_distribution(&record, waits, (struct linear_scale){ 0 }, context->state);
-	context->sink->put(context->sink, &record);
+	sink_put(context->sink, &record);
 }
 
 static int put_records(const struct view_context *context, struct timeframe timeframe)
@@ -141,56 +141,49 @@ static int put_records(const struct view_context *context, struct timeframe time
 	ITEM_COLUMN("STOP", F_stopped), ITEM_COLUMN("OTHER", F_other), \
 	ITEM_COLUMN("ASLEEP", F_asleep), ITEM_COLUMN("PARKED", F_parked), ITEM_COLUMN("IDLE", F_idle)
 
-static const struct layout layouts[] = {
-	REMARKS(T_remark, SCOPE_INTERVAL, NULL),
-	{
-		.type = T_row, .scope = SCOPE_TOTAL, .without = F_tid, .leads = true,
-		.title = "Where the time went, in % of thread time",
-		.rank_by = { F_busy_ns }, .percent_of = F_thread_ns,
-		.columns = { { "PID", F_pid, COLUMN_ID }, { "COMM", F_name, COLUMN_NAME }, ITEM_COLUMNS },
-	}, {
-		.type = T_row, .scope = SCOPE_TOTAL, .with = F_tid, .leads = true,
-		.title = "Where the time went, in % of thread time",
-		.rank_by = { F_busy_ns }, .percent_of = F_thread_ns,
-		.columns = {
-			{ "PID", F_pid, COLUMN_ID }, { "TID", F_tid, COLUMN_ID },
-			{ "THREAD", F_name, COLUMN_NAME }, ITEM_COLUMNS,
-		},
-	}, {
-		.type = T_wait, .scope = SCOPE_TOTAL, .title = "Waits for a CPU", .histograms = true,
-		.columns = {
-			{ "WAITS", F_count, COLUMN_COUNT }, { "MEAN", F_mean_ns, COLUMN_LENGTH },
-			{ "P50", F_p50_ns, COLUMN_LENGTH }, { "P90", F_p90_ns, COLUMN_LENGTH },
-			{ "P99", F_p99_ns, COLUMN_LENGTH }, { "MAX", F_max_ns, COLUMN_LENGTH },
-		},
-	},
-};
-
-static const struct metric metrics[] = {
-	{ "thread_seconds_total", T_budget, F_thread_ns,
-	  "How long threads have lived, added up.", { COMM_LABEL } },
-	{ "user_seconds_total", T_budget, F_user_ns, "The kernel's user time.", { COMM_LABEL } },
-	{ "system_seconds_total", T_budget, F_system_ns, "The kernel's system time.", { COMM_LABEL } },
-	{ "throttled_seconds_total", T_budget, F_throttled_ns,
-	  "Wait time during which a CPU quota was used up.", { COMM_LABEL } },
-	{ "steal_seconds_total", T_budget, F_steal_ns,
-	  "On-CPU time that the hypervisor took.", { COMM_LABEL } },
-	{ "minor_faults_total", T_budget, F_minor_faults,
-	  "Page faults that needed no I/O.", { COMM_LABEL } },
-	{ "major_faults_total", T_budget, F_major_faults,
-	  "Page faults that needed I/O.", { COMM_LABEL } },
-	{ "wait_duration_seconds", T_wait, F_buckets, "Waits for a CPU." },
-	{ 0 },
-};
-// clang-format on
-
 const struct view budget_view = {
 	.name = "budget",
 	.loss = { "budget", "times that a thread's time or calls found no room in the tables" },
 	.state_size = sizeof(struct bucket_room),
 	.put_records = put_records,
 	.types = { &type, &wait_type },
-	.metrics = metrics,
-	VIEW_LAYOUTS(layouts),
 	.presenter = { sizeof(struct budget_table), budget_table_put, budget_table_release },
+	.layouts = LIST_OF(layout,
+		REMARKS(.use = IN_INTERVALS),
+		{
+			.type = T_row, .without = F_tid, .leads = true,
+			.title = "Where the time went, in % of thread time",
+			.rank_by = { F_busy_ns }, .percent_of = F_thread_ns,
+			.columns = { { "PID", F_pid, COLUMN_ID }, { "COMM", F_name, COLUMN_NAME }, ITEM_COLUMNS },
+		}, {
+			.type = T_row, .with = F_tid, .leads = true,
+			.title = "Where the time went, in % of thread time",
+			.rank_by = { F_busy_ns }, .percent_of = F_thread_ns,
+			.columns = {
+				{ "PID", F_pid, COLUMN_ID }, { "TID", F_tid, COLUMN_ID },
+				{ "THREAD", F_name, COLUMN_NAME }, ITEM_COLUMNS,
+			},
+		}, {
+			.type = T_wait, .title = "Waits for a CPU", .histograms = true,
+			.columns = {
+				{ "WAITS", F_count, COLUMN_COUNT }, { "MEAN", F_mean_ns, COLUMN_LENGTH },
+				{ "P50", F_p50_ns, COLUMN_LENGTH }, { "P90", F_p90_ns, COLUMN_LENGTH },
+				{ "P99", F_p99_ns, COLUMN_LENGTH }, { "MAX", F_max_ns, COLUMN_LENGTH },
+			},
+		}),
+	.metrics = LIST_OF(metric,
+		{ "thread_seconds_total", T_budget, F_thread_ns,
+		  "How long threads have lived, added up.", { COMM_LABEL } },
+		{ "user_seconds_total", T_budget, F_user_ns, "The kernel's user time.", { COMM_LABEL } },
+		{ "system_seconds_total", T_budget, F_system_ns, "The kernel's system time.", { COMM_LABEL } },
+		{ "throttled_seconds_total", T_budget, F_throttled_ns,
+		  "Wait time during which a CPU quota was used up.", { COMM_LABEL } },
+		{ "steal_seconds_total", T_budget, F_steal_ns,
+		  "On-CPU time that the hypervisor took.", { COMM_LABEL } },
+		{ "minor_faults_total", T_budget, F_minor_faults,
+		  "Page faults that needed no I/O.", { COMM_LABEL } },
+		{ "major_faults_total", T_budget, F_major_faults,
+		  "Page faults that needed I/O.", { COMM_LABEL } },
+		{ "wait_duration_seconds", T_wait, F_buckets, "Waits for a CPU." }),
 };
+// clang-format on

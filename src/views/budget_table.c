@@ -51,7 +51,7 @@ static void put_rows(const struct presenter_context *context, const struct budge
 	for (int item = 0; item < ITEMS; item++)
 		fields[FIRST_ITEM + item].id = field_named(item_names[item]);
 	vec_for_each(row, &table->rows) {
-		struct record record = { &type, .timeframe.scope = SCOPE_TOTAL };
+		struct record record = { &type };
 
 		record.values[PID] = row->pid;
 		record.values[TID] = row->tid;
@@ -60,7 +60,7 @@ static void put_rows(const struct presenter_context *context, const struct budge
 		record.values[BUSY_NS] = value_number(budget_busy_ns(&row->budget));
 		for (int item = 0; item < ITEMS; item++)
 			record.values[FIRST_ITEM + item] = value_number(row->budget.ns[item]);
-		context->sink->put(context->sink, &record);
+		sink_put(context->sink, &record);
 	}
 }
 
@@ -81,7 +81,7 @@ static void put_line(const struct presenter_context *context, const struct budge
 			       duration_format(length, budget->ns[item]));
 		separator = ",";
 	}
-	put_remark(context, T_remark, SCOPE_INTERVAL, "%s", text);
+	put_remark(context, "%s", text);
 }
 
 int budget_table_put(const struct presenter_context *context, const struct record *record)

@@ -35,16 +35,16 @@ static void put_node(const struct view_context *context, const struct call_node 
 	const struct call_node *child;
 
 	record_set(&record, F_stack, value_list(names, depth));
-	record_set(&record, F_in_kernel, value_number(node->callee->in_kernel));
-	record_set(&record, F_calls, value_number(node->calls));
-	record_set(&record, F_total_ns, value_number(node->total_ns));
+	record_set(&record, F_in_kernel, node->callee->in_kernel);
+	record_set(&record, F_calls, node->calls);
+	record_set(&record, F_total_ns, node->total_ns);
 	record_set(
 		&record, F_overhead_ns,
 		value_if(!node->callee->in_kernel, ledger_cost_ns(context->ledger, node->traps)));
 	vec_for_each(child, &node->children)
 		self_ns -= child->total_ns;
-	record_set(&record, F_self_ns, value_number(self_ns));
-	context->sink->put(context->sink, &record);
+	record_set(&record, F_self_ns, self_ns);
+	sink_put(context->sink, &record);
 }
 
 /* Pushes the children that were called, so that the heaviest comes off the stack first. */
@@ -101,12 +101,11 @@ static void put_row(const struct presenter_context *context, const char *name, s
 {
 	struct record row = {
 		.type = &row_type,
-		.timeframe = { SCOPE_TOTAL },
 		.values = { value_text(name), value_number(depth), value_number(sums.calls),
 			    value_number(sums.total_ns), self },
 	};
 
-	context->sink->put(context->sink, &row);
+	sink_put(context->sink, &row);
 }
 
 static bool is_past_top(const struct presenter_context *context, const struct level *level)
@@ -141,12 +140,12 @@ static int make_rows(const struct presenter_context *context, const struct recor
 		close_levels(context, 0);
 		if (!rows->any)
 			put_remark(
-				context, T_remark, SCOPE_TOTAL,
+				context,
 				end_is_rebuilt(record) ?
 					"The call tree is saved only at a run's end, so this report has none." :
 					"No call of the tree's functions was seen.");
 		if (rows->any_starred)
-			put_remark(context, T_remark, SCOPE_TOTAL, OVERHEAD_NOTE);
+			put_remark(context, OVERHEAD_NOTE);
 	}
 	if (!record_is(record, T_call) || !stack->number ||
 	    stack->number > min_u64(rows->depth + 1, MAX_CALL_DEPTH))
@@ -180,38 +179,6 @@ static int make_rows(const struct presenter_context *context, const struct recor
 	return 0;
 }
 
-// clang-format off
-static const struct layout layouts[] = {
-	{
-		.type = T_row, .scope = SCOPE_TOTAL, .title = "Call tree", .whole = true,
-		.columns = {
-			{ "TOTAL", F_total_ns, COLUMN_LENGTH }, { "SELF", F_self_ns, COLUMN_LENGTH },
-			{ "CALLS", F_calls, COLUMN_COUNT }, { "FUNCTION", F_name, COLUMN_BRANCH },
-		},
-	},
-	REMARKS(T_remark, SCOPE_TOTAL, NULL),
-};
-
-static const struct metric metrics[] = {
-	{ "tree_calls_total", T_call, F_calls,
-	  "Calls in the call tree.", { { "function", F_stack } } },
-	{ "tree_self_seconds_total", T_call, F_self_ns,
-	  "Time in the call tree, less callees'.", { { "function", F_stack } } },
-	{ 0 },
-};
-
-static const struct option_spec options[] = {
-	{ "calls", 0, OPTION_VIEW, .help = "draw a call tree, of -f's functions or of all" },
-	{ "kernel-depth", 'K', OPTION_COUNT, SETTING(kernel_depth), "N",
-	  "go on into the kernel, N calls deep" },
-	{ "min-time", 0, OPTION_LENGTH, SETTING(min_ns), "TIME", "leave out shorter calls" },
-	{ "root", 0, OPTION_LIST, SETTING(roots), "GLOB[@OBJ]", "draw only what lies under these" },
-	{ "hide", 0, OPTION_LIST, SETTING(hides), "GLOB[@OBJ]",
-	  "leave out these, and what lies under them" },
-	{ 0 },
-};
-// clang-format on
-
 static int check(const struct config *config, struct error *error)
 {
 	const struct view_settings *given = &config->settings;
@@ -228,15 +195,36 @@ static int check(const struct config *config, struct error *error)
 	return 0;
 }
 
+// clang-format off
 const struct view call_view = {
 	.name = "call",
-	.options = options,
 	.check = check,
 	.needs = NEEDS_TRACER | NEEDS_CALL_PATHS,
 
 	.put_records = put_records,
 	.types = { &type },
-	.metrics = metrics,
-	VIEW_LAYOUTS(layouts),
 	.presenter = { sizeof(struct rows), make_rows },
+	.options = LIST_OF(option_spec,
+		{ "calls", 0, OPTION_VIEW, .help = "draw a call tree, of -f's functions or of all" },
+		{ "kernel-depth", 'K', OPTION_COUNT, SETTING(kernel_depth), "N",
+		  "go on into the kernel, N calls deep" },
+		{ "min-time", 0, OPTION_LENGTH, SETTING(min_ns), "TIME", "leave out shorter calls" },
+		{ "root", 0, OPTION_LIST, SETTING(roots), "GLOB[@OBJ]", "draw only what lies under these" },
+		{ "hide", 0, OPTION_LIST, SETTING(hides), "GLOB[@OBJ]",
+		  "leave out these, and what lies under them" }),
+	.layouts = LIST_OF(layout,
+		{
+			.type = T_row, .title = "Call tree", .whole = true,
+			.columns = {
+				{ "TOTAL", F_total_ns, COLUMN_LENGTH }, { "SELF", F_self_ns, COLUMN_LENGTH },
+				{ "CALLS", F_calls, COLUMN_COUNT }, { "FUNCTION", F_name, COLUMN_BRANCH },
+			},
+		},
+		REMARKS()),
+	.metrics = LIST_OF(metric,
+		{ "tree_calls_total", T_call, F_calls,
+		  "Calls in the call tree.", { { "function", F_stack } } },
+		{ "tree_self_seconds_total", T_call, F_self_ns,
+		  "Time in the call tree, less callees'.", { { "function", F_stack } } }),
 };
+// clang-format on

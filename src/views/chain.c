@@ -85,21 +85,20 @@ static void put_chain(const struct view_context *context, struct timeframe timef
 	for (u32 step = 1; step < steps->count; step++)
 		abandoned += abandoned_at[step] =
 			ledger_calls(context->ledger, chain_subject(step), total);
-	record_set(&record, F_started,
-		   value_number(ledger_calls(context->ledger, chain_subject(0), total)));
-	record_set(&record, F_completed, value_number(distribution_calls(whole)));
-	record_set(&record, F_abandoned, value_number(abandoned));
+	record_set(&record, F_started, ledger_calls(context->ledger, chain_subject(0), total));
+	record_set(&record, F_completed, distribution_calls(whole));
+	record_set(&record, F_abandoned, abandoned);
 	record_set(&record, F_abandoned_at, value_counts(NULL, abandoned_at, steps->count));
 	record_set(&record, F_steps, value_list((const char *const *)steps->items, steps->count));
 	record_set(&record, F_overhead_ns, overhead(context, 0, (u32)steps->count - 1, total));
-	record_set(&record, F_tail_calls, value_number(tail_calls(context, total)));
+	record_set(&record, F_tail_calls, tail_calls(context, total));
 	fill_lengths(&record, F_NONE, F_abandoned_ns, F_abandoned_max_ns,
 		     ledger_read(context->ledger, ABANDONED_CHAINS, total));
 	fill_lengths(&record, F_open, F_open_ns, F_open_max_ns,
 		     ledger_read(context->ledger, OPEN_CHAINS, total));
 	fill_distribution(&record, whole, context->config->scales[stage_scale(STAGE_TOTAL)],
 			  context->state);
-	context->sink->put(context->sink, &record);
+	sink_put(context->sink, &record);
 }
 
 static int put_records(const struct view_context *context, struct timeframe timeframe)
@@ -120,7 +119,7 @@ static int put_records(const struct view_context *context, struct timeframe time
 		fill_distribution(&record,
 				  ledger_read(context->ledger, stage_subject(stage), total),
 				  context->config->scales[stage_scale(stage)], context->state);
-		context->sink->put(context->sink, &record);
+		sink_put(context->sink, &record);
 	}
 	return 0;
 }
@@ -146,7 +145,7 @@ static void put_row(const struct presenter_context *context, const struct record
 	rows->any_starred |= starred && record->timeframe.scope == SCOPE_TOTAL;
 	memcpy(record_field(&row, F_count), record_get(record, F_count),
 	       DISTRIBUTION_COUNT * sizeof(struct value));
-	context->sink->put(context->sink, &row);
+	sink_put(context->sink, &row);
 }
 
 static void tell_counts(const struct presenter_context *context, const struct record *chain)
@@ -159,27 +158,26 @@ static void tell_counts(const struct presenter_context *context, const struct re
 		    "Chains: %llu started at %s, %llu completed, %llu abandoned",
 		    record_number(chain, F_started), steps->number ? steps->texts[0] : "-",
 		    record_number(chain, F_completed), record_number(chain, F_abandoned));
-	put_remark(context, T_remark, chain->timeframe.scope, "%s", text);
+	put_remark(context, "%s", text);
 	for (size_t step = 0; step < abandoned_at->number && step < steps->number; step++) {
 		text_format(text, sizeof(text), "%llu abandoned at step %zu, %s",
 			    abandoned_at->counts[step], step + 1, steps->texts[step]);
 		if (abandoned_at->counts[step])
-			put_remark(context, T_remark, chain->timeframe.scope, "%s", text);
+			put_remark(context, "%s", text);
 	}
 	if (record_number(chain, F_abandoned_ns))
-		put_remark(context, T_remark, chain->timeframe.scope,
+		put_remark(context,
 			   "Up to their last steps, abandoned chains took %s, and the longest %s",
 			   duration_format(sum, record_number(chain, F_abandoned_ns)),
 			   duration_format(max, record_number(chain, F_abandoned_max_ns)));
 	if (record_number(chain, F_open))
-		put_remark(context, T_remark, chain->timeframe.scope,
-			   "%llu still open, for %s so far, and the longest for %s",
+		put_remark(context, "%llu still open, for %s so far, and the longest for %s",
 			   record_number(chain, F_open),
 			   duration_format(sum, record_number(chain, F_open_ns)),
 			   duration_format(max, record_number(chain, F_open_max_ns)));
 	if (record_number(chain, F_tail_calls))
 		put_remark(
-			context, T_remark, chain->timeframe.scope,
+			context,
 			"%llu calls of a uretprobe step ended in a tail call that could not be followed, so that step came early or never",
 			record_number(chain, F_tail_calls));
 }
@@ -190,7 +188,7 @@ static int make_rows(const struct presenter_context *context, const struct recor
 	struct rows *rows = context->state;
 
 	if (record_is(record, T_end) && rows->any_starred) {
-		put_remark(context, T_footnote, SCOPE_TOTAL, OVERHEAD_NOTE);
+		put_sentence(context, T_footnote, OVERHEAD_NOTE);
 	} else if (record_is(record, T_chain)) {
 		rows->whole_ns = record_number(record, F_total_ns);
 		put_row(context, record, "total", "End to end", "");
@@ -207,50 +205,34 @@ static int make_rows(const struct presenter_context *context, const struct recor
 }
 
 // clang-format off
-#define STAGE_COLUMNS \
-	{ "STAGE", F_label, COLUMN_NOTE }, { "COUNT", F_count, COLUMN_COUNT }, \
-	{ "SHARE%", F_total_ns, COLUMN_PERCENT }, { "MEAN", F_mean_ns, COLUMN_LENGTH }, \
-	{ "P50", F_p50_ns, COLUMN_LENGTH }, { "P99", F_p99_ns, COLUMN_LENGTH }, \
-	{ "MAX", F_max_ns, COLUMN_LENGTH }, { "ENDS AT", F_ends_at, COLUMN_TAIL }
-
-static const struct layout layouts[] = {
-	REMARKS(T_remark, SCOPE_INTERVAL, NULL),
-	{
-		.type = T_row, .scope = SCOPE_INTERVAL, .nonzero = F_count, .whole = true,
-		.columns = { STAGE_COLUMNS },
-	},
-	REMARKS(T_remark, SCOPE_TOTAL, NULL),
-	{
-		.type = T_row, .scope = SCOPE_TOTAL, .nonzero = F_count, .whole = true,
-		.title = "Stages", .histograms = true, .caption = F_caption, .columns = { STAGE_COLUMNS },
-	},
-	REMARKS(T_footnote, SCOPE_TOTAL, NULL),
-};
-
-static const struct metric metrics[] = {
-	{ "chains_started_total", T_chain, F_started, "Chains that began." },
-	{ "chains_abandoned_total", T_chain, F_abandoned, "Chains that missed a step." },
-	{ "chain_duration_seconds", T_chain, F_buckets, "Completed chains, end to end." },
-	{ "stage_duration_seconds", T_stage, F_buckets, "Stages of completed chains.",
-	  { { "stage", F_index }, { "from", F_from }, { "to", F_to } } },
-	{ 0 },
-};
-
-static const struct option_spec options[] = {
-	{ "chain", 0, OPTION_TEXT, SETTING(steps), "'A -> B'",
-	  "split a latency into stages; or @FILE", .once = true },
-	{ 0 },
-};
-// clang-format on
-
 const struct view chain_view = {
 	.name = "chain",
-	.options = options,
 	.needs = NEEDS_TRACER | NEEDS_PROBES | NEEDS_LATENCIES | NEEDS_OPEN_CALLS,
 	.state_size = sizeof(struct bucket_room),
 	.put_records = put_records,
 	.types = { &chain_type, &stage_type },
-	.metrics = metrics,
-	VIEW_LAYOUTS(layouts),
 	.presenter = { sizeof(struct rows), make_rows },
+	.options = LIST_OF(option_spec,
+		{ "chain", 0, OPTION_TEXT, SETTING(steps), "'A -> B'",
+		  "split a latency into stages; or @FILE", .once = true }),
+	.layouts = LIST_OF(layout,
+		REMARKS(.use = IN_BOTH),
+		{
+			.type = T_row, .use = IN_BOTH, .nonzero = F_count, .whole = true,
+			.title = "Stages", .histograms = true, .caption = F_caption,
+			.columns = {
+				{ "STAGE", F_label, COLUMN_NOTE }, { "COUNT", F_count, COLUMN_COUNT },
+				{ "SHARE%", F_total_ns, COLUMN_PERCENT }, { "MEAN", F_mean_ns, COLUMN_LENGTH },
+				{ "P50", F_p50_ns, COLUMN_LENGTH }, { "P99", F_p99_ns, COLUMN_LENGTH },
+				{ "MAX", F_max_ns, COLUMN_LENGTH }, { "ENDS AT", F_ends_at, COLUMN_TAIL },
+			},
+		},
+		SENTENCES(T_footnote)),
+	.metrics = LIST_OF(metric,
+		{ "chains_started_total", T_chain, F_started, "Chains that began." },
+		{ "chains_abandoned_total", T_chain, F_abandoned, "Chains that missed a step." },
+		{ "chain_duration_seconds", T_chain, F_buckets, "Completed chains, end to end." },
+		{ "stage_duration_seconds", T_stage, F_buckets, "Stages of completed chains.",
+		  { { "stage", F_index }, { "from", F_from }, { "to", F_to } } }),
 };
+// clang-format on

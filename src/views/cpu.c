@@ -11,25 +11,14 @@ static const struct field fields[] = {
 
 static const struct record_type type = RECORD_TYPE(T_cpu, fields, .scoped = true);
 
-static int put_records(const struct view_context *context, struct timeframe timeframe)
+static void fill(struct record *record, const struct view_context *context,
+		 const struct aggregate_key *key, const u64 *sums)
 {
-	const struct ledger *ledger = context->ledger;
-	bool total = timeframe.scope == SCOPE_TOTAL;
-	const struct aggregate_entry *entry;
-
-	vec_for_each(entry, aggregate_entries(&ledger->aggregates[VIEW_CPU], total)) {
-		const struct process *process = entry->key.process;
-		struct record record = { &type, .timeframe = timeframe };
-
-		record_set(&record, F_cpu,
-			   value_if(entry->key.dimension != CPU_UNKNOWN, entry->key.dimension));
-		fill_owner(&record, context, &entry->key);
-		fill_figures(&record, entry_cpu(entry, total), ledger);
-		if (process && process->retention == RETENTION_A_GROUP)
-			record_set(&record, F_folded, value_number(process->group_size));
-		context->sink->put(context->sink, &record);
-	}
-	return 0;
+	record_set(record, F_cpu, value_if(key->dimension != CPU_UNKNOWN, key->dimension));
+	fill_owner(record, context, key);
+	fill_figures(record, (const struct cpu_counters *)sums, context->ledger);
+	if (key->process && key->process->retention == RETENTION_A_GROUP)
+		record_set(record, F_folded, key->process->group_size);
 }
 
 // clang-format off
@@ -38,71 +27,57 @@ static int put_records(const struct view_context *context, struct timeframe time
 	{ "WAIT%", F_wait_ns, COLUMN_PERCENT }, INTERRUPT_COLUMNS, \
 	{ "SWITCH", F_switches, COLUMN_COUNT }
 
-#define THREAD_COLUMNS \
-	{ "PID", F_pid, COLUMN_ID }, { "TID", F_tid, COLUMN_ID }, \
-	{ "THREAD", F_thread_comm, COLUMN_NAME }
-
-static const struct layout layouts[] = {
-	{
-		.type = T_cpu, .scope = SCOPE_INTERVAL, .without = F_tid,
-		.rank_by = { F_oncpu_ns, F_wait_ns }, .grouped = true,
-		.columns = {
-			{ "CPU", F_cpu, COLUMN_ID }, { "PID", F_pid, COLUMN_ID },
-			{ "COMM", F_comm, COLUMN_NAME }, INTERVAL_COLUMNS,
-		},
-	}, {
-		.type = T_cpu, .scope = SCOPE_INTERVAL, .with = F_tid,
-		.rank_by = { F_oncpu_ns, F_wait_ns }, .grouped = true,
-		.columns = { { "CPU", F_cpu, COLUMN_ID }, THREAD_COLUMNS, INTERVAL_COLUMNS },
-	}, {
-		.type = T_cpu, .scope = SCOPE_TOTAL, .with = F_folded,
-		.title = "Exited processes past the first 10,000, by command",
-		.merge_by = { F_proc_id }, .rank_by = { F_oncpu_ns, F_wait_ns },
-		.columns = { { "COMM", F_comm, COLUMN_NAME }, { "RUNS", F_folded, COLUMN_ID }, TIME_COLUMNS },
-	}, {
-		.type = T_cpu, .scope = SCOPE_TOTAL, .with = F_tid, .title = "Threads",
-		.merge_by = { F_proc_id, F_tid }, .rank_by = { F_oncpu_ns, F_wait_ns },
-		.columns = { THREAD_COLUMNS, TIME_COLUMNS },
-	}, {
-		.type = T_cpu, .scope = SCOPE_TOTAL, .title = "CPUs",
-		.merge_by = { F_cpu }, .rank_by = { F_oncpu_ns, F_wait_ns }, .grouped = true,
-		.columns = {
-			{ "CPU", F_cpu, COLUMN_ID }, { "ONCPU%", F_oncpu_ns, COLUMN_PERCENT },
-			TIME_COLUMNS, { "TIMERS", F_hrtimer_count, COLUMN_COUNT },
-			{ "SWITCH", F_switches, COLUMN_COUNT },
-			{ "PREEMPT", F_preemptions, COLUMN_COUNT },
-		},
-	},
-};
-
 #define CPU_LABELS COMM_LABEL, { "cpu", F_cpu }
-
-static const struct metric metrics[] = {
-	{ "oncpu_seconds_total", T_cpu, F_oncpu_ns,
-	  "Time from switch-in to switch-out.", { CPU_LABELS } },
-	{ "run_seconds_total", T_cpu, F_run_ns, "On-CPU time outside interrupts.", { CPU_LABELS } },
-	{ "wait_seconds_total", T_cpu, F_wait_ns,
-	  "Time runnable but not running.", { CPU_LABELS } },
-	{ "hrtimer_seconds_total", T_cpu, F_hrtimer_ns,
-	  "On-CPU time in hrtimer_interrupt.", { CPU_LABELS } },
-	{ "irq_seconds_total", T_cpu, F_irq_ns,
-	  "On-CPU time in device interrupts.", { CPU_LABELS } },
-	{ "softirq_seconds_total", T_cpu, F_softirq_ns,
-	  "On-CPU time in softirqs.", { CPU_LABELS } },
-	{ "hrtimer_interrupts_total", T_cpu, F_hrtimer_count,
-	  "Calls of hrtimer_interrupt.", { CPU_LABELS } },
-	{ "switches_total", T_cpu, F_switches, "Switch-outs.", { CPU_LABELS } },
-	{ "preemptions_total", T_cpu, F_preemptions,
-	  "Switch-outs while still runnable.", { CPU_LABELS } },
-	{ 0 },
-};
-// clang-format on
 
 const struct view cpu_view = {
 	.name = "cpu",
 	.needs = NEEDS_TRACER,
-	.put_records = put_records,
+	.entries = { VIEW_CPU, fill },
 	.types = { &type },
-	.metrics = metrics,
-	VIEW_LAYOUTS(layouts),
+	.layouts = LIST_OF(layout,
+		{
+			.type = T_cpu, .use = IN_INTERVALS, .without = F_tid,
+			.rank_by = { F_oncpu_ns, F_wait_ns }, .grouped = true,
+			.columns = { { "CPU", F_cpu, COLUMN_ID }, PROCESS_COLUMNS, INTERVAL_COLUMNS },
+		}, {
+			.type = T_cpu, .use = IN_INTERVALS, .with = F_tid,
+			.rank_by = { F_oncpu_ns, F_wait_ns }, .grouped = true,
+			.columns = { { "CPU", F_cpu, COLUMN_ID }, THREAD_COLUMNS, INTERVAL_COLUMNS },
+		}, {
+			.type = T_cpu, .with = F_folded,
+			.title = "Exited processes past the first 10,000, by command",
+			.merge_by = { F_proc_id }, .rank_by = { F_oncpu_ns, F_wait_ns },
+			.columns = { { "COMM", F_comm, COLUMN_NAME }, { "RUNS", F_folded, COLUMN_ID }, TIME_COLUMNS },
+		}, {
+			.type = T_cpu, .with = F_tid, .title = "Threads",
+			.merge_by = { F_proc_id, F_tid }, .rank_by = { F_oncpu_ns, F_wait_ns },
+			.columns = { THREAD_COLUMNS, TIME_COLUMNS },
+		}, {
+			.type = T_cpu, .title = "CPUs",
+			.merge_by = { F_cpu }, .rank_by = { F_oncpu_ns, F_wait_ns }, .grouped = true,
+			.columns = {
+				{ "CPU", F_cpu, COLUMN_ID }, { "ONCPU%", F_oncpu_ns, COLUMN_PERCENT },
+				TIME_COLUMNS, { "TIMERS", F_hrtimer_count, COLUMN_COUNT },
+				{ "SWITCH", F_switches, COLUMN_COUNT },
+				{ "PREEMPT", F_preemptions, COLUMN_COUNT },
+			},
+		}),
+	.metrics = LIST_OF(metric,
+		{ "oncpu_seconds_total", T_cpu, F_oncpu_ns,
+		  "Time from switch-in to switch-out.", { CPU_LABELS } },
+		{ "run_seconds_total", T_cpu, F_run_ns, "On-CPU time outside interrupts.", { CPU_LABELS } },
+		{ "wait_seconds_total", T_cpu, F_wait_ns,
+		  "Time runnable but not running.", { CPU_LABELS } },
+		{ "hrtimer_seconds_total", T_cpu, F_hrtimer_ns,
+		  "On-CPU time in hrtimer_interrupt.", { CPU_LABELS } },
+		{ "irq_seconds_total", T_cpu, F_irq_ns,
+		  "On-CPU time in device interrupts.", { CPU_LABELS } },
+		{ "softirq_seconds_total", T_cpu, F_softirq_ns,
+		  "On-CPU time in softirqs.", { CPU_LABELS } },
+		{ "hrtimer_interrupts_total", T_cpu, F_hrtimer_count,
+		  "Calls of hrtimer_interrupt.", { CPU_LABELS } },
+		{ "switches_total", T_cpu, F_switches, "Switch-outs.", { CPU_LABELS } },
+		{ "preemptions_total", T_cpu, F_preemptions,
+		  "Switch-outs while still runnable.", { CPU_LABELS } }),
 };
+// clang-format on

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "views/fields.h"
 
-#include <stdarg.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -11,10 +10,7 @@ void fill_who(struct record *record, const struct process *process, const char *
 {
 	record_set(record, F_pid, value_id(process ? process->who.pid : 0));
 	record_set(record, F_proc_id, value_id(process ? process->id : 0));
-	record_set(record, F_comm,
-		   value_text(comm    ? comm :
-			      process ? process->comm.text :
-					"(overflow)"));
+	record_set(record, F_comm, comm ? comm : process ? process->comm.text : "(overflow)");
 }
 
 void fill_owner(struct record *record, const struct view_context *context,
@@ -26,20 +22,20 @@ void fill_owner(struct record *record, const struct view_context *context,
 	if (!context->config->threads)
 		return;
 	record_set(record, F_tid, value_id(thread ? thread->tid : 0));
-	record_set(record, F_thread_comm, value_text(thread ? thread->comm.text : NULL));
+	record_set(record, F_thread_comm, thread ? thread->comm.text : NULL);
 }
 
 void fill_kind(struct record *record, u32 kind, struct syscall_name *call)
 {
 	if (kind_call(kind))
 		*call = syscall_name(kind_call(kind));
-	record_set(record, F_reason, value_text(sleep_reason_name(kind_reason(kind))));
-	record_set(record, F_syscall, value_text(kind_call(kind) ? call->name : NULL));
+	record_set(record, F_reason, sleep_reason_name(kind_reason(kind)));
+	record_set(record, F_syscall, kind_call(kind) ? call->name : NULL);
 }
 
 void fill_sleeps(struct record *record, const u64 *sums, const struct ledger *ledger)
 {
-	record_set(record, F_sleep_ns, value_number(sums[SLEEP_BLOCKED_NS] + sums[SLEEP_IDLE_NS]));
+	record_set(record, F_sleep_ns, sums[SLEEP_BLOCKED_NS] + sums[SLEEP_IDLE_NS]);
 	record_set(record, F_count, value_if(ledger->traced, sums[SLEEP_COUNT]));
 	record_set(record, F_idle_ns, value_if(ledger->has_reasons, sums[SLEEP_IDLE_NS]));
 }
@@ -49,9 +45,9 @@ void fill_figures(struct record *record, const struct cpu_counters *counters,
 {
 	bool hrtimer = ledger->has_hrtimer, traced = ledger->traced;
 
-	record_set(record, F_oncpu_ns, value_number(cpu_oncpu_ns(counters)));
+	record_set(record, F_oncpu_ns, cpu_oncpu_ns(counters));
 	record_set(record, F_run_ns, value_if(hrtimer, counters->ns[CPU_RUN]));
-	record_set(record, F_wait_ns, value_number(counters->wait_ns));
+	record_set(record, F_wait_ns, counters->wait_ns);
 	record_set(record, F_hrtimer_ns, value_if(hrtimer, counters->ns[CPU_HRTIMER]));
 	record_set(record, F_irq_ns, value_if(traced, counters->ns[CPU_IRQ]));
 	record_set(record, F_softirq_ns, value_if(traced, counters->ns[CPU_SOFTIRQ]));
@@ -67,9 +63,9 @@ void fill_outcome(struct record *record, int wait_status)
 	if (wait_status == STATUS_UNKNOWN)
 		record_set(record, F_status, value_null());
 	else if (WIFSIGNALED(wait_status))
-		record_set(record, F_signal, value_number(WTERMSIG(wait_status)));
+		record_set(record, F_signal, WTERMSIG(wait_status));
 	else
-		record_set(record, F_status, value_number(WEXITSTATUS(wait_status)));
+		record_set(record, F_status, WEXITSTATUS(wait_status));
 }
 
 void fill_lengths(struct record *record, enum field_id count, enum field_id sum, enum field_id max,
@@ -78,8 +74,8 @@ void fill_lengths(struct record *record, enum field_id count, enum field_id sum,
 	struct latency_part sums = distribution_sums(lengths);
 
 	if (count)
-		record_set(record, count, value_number(sums.count));
-	record_set(record, sum, value_number(sums.total_ns));
+		record_set(record, count, sums.count);
+	record_set(record, sum, sums.total_ns);
 	record_set(record, max, value_if(sums.count, sums.max_ns));
 }
 
@@ -127,21 +123,6 @@ const char *errno_name(char out[ERRNO_NAME_SIZE], u32 number)
 bool is_mostly_overhead(const struct record *record)
 {
 	return record_number(record, F_overhead_ns) > record_number(record, F_total_ns) / 2;
-}
-
-void put_remark(const struct presenter_context *context, enum type_id id,
-		enum timeframe_scope scope, const char *format, ...)
-{
-	static const struct field fields[] = { { F_text, FIELD_TEXT } };
-	struct record_type type = RECORD_TYPE(id, fields);
-	char text[1024] = "";
-	struct record record = { &type, .timeframe.scope = scope, .values = { value_text(text) } };
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-	context->sink->put(context->sink, &record);
 }
 
 void outcome_note(const struct record *record, char out[NOTE_SIZE])

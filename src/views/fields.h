@@ -23,6 +23,10 @@
 
 #define OUTCOME_FIELDS { F_status, FIELD_NUMBER }, { F_signal, FIELD_NUMBER }
 
+#define PROCESS_COLUMNS { "PID", F_pid, COLUMN_ID }, { "COMM", F_comm, COLUMN_NAME }
+#define THREAD_COLUMNS \
+	{ "PID", F_pid, COLUMN_ID }, { "TID", F_tid, COLUMN_ID }, { "THREAD", F_thread_comm, COLUMN_NAME }
+
 #define INTERRUPT_COLUMNS \
 	{ "HRTIMER", F_hrtimer_ns, COLUMN_TIME }, { "IRQ", F_irq_ns, COLUMN_TIME }, \
 	{ "SOFTIRQ", F_softirq_ns, COLUMN_TIME }
@@ -73,18 +77,6 @@ struct value split_args(const char **argv, const char *args, size_t size);
 
 /* "ENOENT", or "errno_N" for one that has no name. Returns @out. */
 const char *errno_name(char out[ERRNO_NAME_SIZE], u32 number);
-
-/* Adds a sentence to the report. It is shown by the REMARKS() layout with this @id and @scope. */
-PRINTF_LIKE(4, 5)
-void put_remark(const struct presenter_context *context, enum type_id id,
-		enum timeframe_scope scope, const char *format, ...);
-
-// clang-format off
-#define REMARKS(id, remark_scope, heading) { \
-	.type = (id), .scope = (remark_scope), .title = (heading), .whole = true, \
-	.columns = { { "", F_text, COLUMN_PROSE } }, \
-}
-// clang-format on
 
 /* Writes how a process ended: "0", "SIGKILL", "?" if that is unknown, or "" if it has not. */
 void outcome_note(const struct record *record, char out[NOTE_SIZE]);

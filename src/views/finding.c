@@ -170,19 +170,17 @@ static void say_verdict(const struct presenter_context *context, const struct re
 
 	list_blind_spots(verdict, unseen);
 	if (!verdict->found && !ran)
-		put_remark(context, T_remark, SCOPE_TOTAL, "Nothing ran.%s",
+		put_remark(context, "Nothing ran.%s",
 			   verdict->has_sleepers ?
 				   " If there was work to do, see who is asleep, below." :
 				   "");
 	else if (!verdict->found && (on_bpf || !*unseen))
-		put_remark(context, T_remark, SCOPE_TOTAL,
-			   "No cause of slowness stands out in these figures.");
+		put_remark(context, "No cause of slowness stands out in these figures.");
 	if (*unseen && !(on_bpf && (verdict->found || !ran)))
-		put_remark(context, T_remark, SCOPE_TOTAL,
-			   "%s %s back end cannot see these causes: %s.",
+		put_remark(context, "%s %s back end cannot see these causes: %s.",
 			   on_bpf ? "On this kernel, the" : "The", verdict->backend, unseen);
 	if (!verdict->found && end_is_rebuilt(end))
-		put_remark(context, T_remark, SCOPE_TOTAL,
+		put_remark(context,
 			   "This report has no list of sleepers, so it cannot show hung threads.");
 }
 
@@ -212,16 +210,17 @@ static const struct layout layouts[] = {
 		.type = T_finding, .title = "Findings", .whole = true, .leads = true,
 		.columns = { { "", F_text, COLUMN_PROSE }, { "Next", F_next, COLUMN_COMMAND } },
 	}, {
-		.type = T_remark, .scope = SCOPE_TOTAL, .whole = true, .leads = true,
+		.type = T_remark, .whole = true, .leads = true,
 		.columns = { { "", F_text, COLUMN_PROSE } },
 	},
+	{ 0 },
 };
 // clang-format on
 
 const struct view finding_view = {
 	.name = "finding",
 	.types = { &type },
-	VIEW_LAYOUTS(layouts),
+	.layouts = layouts,
 	.analyser = { sizeof(struct analysis), analyse, release },
 	.presenter = { sizeof(struct verdict), present },
 };

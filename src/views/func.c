@@ -86,29 +86,29 @@ static int put_records(const struct view_context *context, struct timeframe time
 		if (function->own || function->helper || !(total || has_figures))
 			continue;
 		sums = distribution_sums(calls);
-		record_set(&record, F_name, value_text(function->name));
-		record_set(&record, F_symbol, value_text(function->symbol));
-		record_set(&record, F_object, value_text(function->object));
+		record_set(&record, F_name, function->name);
+		record_set(&record, F_symbol, function->symbol);
+		record_set(&record, F_object, function->object);
 		record_set(&record, F_calls,
 			   value_if(!function->unprobed, distribution_calls(calls)));
 		record_set(&record, F_untimed,
 			   value_if(!function->unprobed, distribution_untimed(calls)));
 		record_set(&record, F_untimed_reason,
-			   value_text(reason_of(function, distribution_untimed(calls),
-						bitset_has(&ledger->probes.kretprobes, index))));
+			   reason_of(function, distribution_untimed(calls),
+				     bitset_has(&ledger->probes.kretprobes, index)));
 		record_set(&record, F_self_ns, value_if(!function->untimed, sums.self_ns));
 		record_set(&record, F_offcpu_ns,
 			   value_if(!function->untimed && !function->goroutines,
 				    sums.total_ns - sums.oncpu_ns));
 		record_set(&record, F_probe_cost_ns, probe_cost(ledger, function));
-		record_set(&record, F_return_probe, value_number(function->return_probe));
-		record_set(&record, F_tail_calls, value_number(tail_calls));
+		record_set(&record, F_return_probe, function->return_probe);
+		record_set(&record, F_tail_calls, tail_calls);
 		record_set(&record, F_overhead_ns,
 			   value_if(function->cost != NO_FUNCTION, overhead_ns));
 		record_set(&record, F_loaded, value_if(loaded || (file && file->watched), loaded));
 		fill_lengths(&record, F_open, F_open_ns, F_open_max_ns, open);
 		fill_distribution(&record, calls, context->config->scales[0], context->state);
-		context->sink->put(context->sink, &record);
+		sink_put(context->sink, &record);
 	}
 	return 0;
 }
@@ -177,7 +177,7 @@ static void note_unloaded(const struct presenter_context *context, const char *p
 		return;
 	notes->unloaded[notes->unloaded_count++] = key;
 	text_format(text, sizeof(text), "Not loaded by the target: %s", path);
-	put_remark(context, T_remark, SCOPE_TOTAL, "%s", text);
+	put_remark(context, "%s", text);
 }
 
 static void note_function(const struct presenter_context *context, const struct record *record)
@@ -210,13 +210,13 @@ static void note_function(const struct presenter_context *context, const struct 
 	}
 	if (record_has(record, F_untimed_reason) && record_number(record, F_calls) &&
 	    shows_caveat(context))
-		put_remark(context, T_remark, SCOPE_TOTAL, "%s: %llu untimed, as %s", name,
+		put_remark(context, "%s: %llu untimed, as %s", name,
 			   record_number(record, F_untimed), reason);
 	if (record_has(record, F_untimed_reason) && !record_has(record, F_calls) &&
 	    shows_caveat(context))
-		put_remark(context, T_remark, SCOPE_TOTAL, "%s: not probed, as %s", name, reason);
+		put_remark(context, "%s: not probed, as %s", name, reason);
 	if (record_number(record, F_tail_calls) && shows_caveat(context))
-		put_remark(context, T_remark, SCOPE_TOTAL,
+		put_remark(context,
 			   "%s: %llu timed only up to a tail call, which could not be followed",
 			   name, record_number(record, F_tail_calls));
 }
@@ -243,12 +243,11 @@ static int write_notes(const struct presenter_context *context, const struct rec
 	if (!record_is(record, T_end))
 		return 0;
 	if (context->top && notes->caveats > context->top)
-		put_remark(context, T_remark, SCOPE_TOTAL,
-			   "and %llu more such notes; --top 0 shows all",
+		put_remark(context, "and %llu more such notes; --top 0 shows all",
 			   sat_sub(notes->caveats, context->top));
 	if (notes->cost_ns)
 		put_remark(
-			context, T_remark, SCOPE_TOTAL,
+			context,
 			"* Mostly the probes' own cost, which adds up to %s to each call's time%s.",
 			duration_format(cost, notes->cost_ns),
 			notes->nested_cost ? ", and more for each probed call within it" : "");
@@ -256,10 +255,9 @@ static int write_notes(const struct presenter_context *context, const struct rec
 		snprintf(more, sizeof(more), ", and %zu more (--top 0 shows all)",
 			 notes->uncalled_count - notes->uncalled_shown);
 	if (notes->uncalled_count)
-		put_remark(context, T_remark, SCOPE_TOTAL, "%s: %s%s", uncalled_label(record),
-			   notes->uncalled, more);
+		put_remark(context, "%s: %s%s", uncalled_label(record), notes->uncalled, more);
 	vec_for_each(name, &notes->all_uncalled)
-		put_remark(context, T_remark, SCOPE_TOTAL, "%s: %s", uncalled_label(record), name);
+		put_remark(context, "%s: %s", uncalled_label(record), name);
 	return notes->out_of_memory ? -ENOMEM : 0;
 }
 
@@ -274,69 +272,58 @@ static void release_notes(void *state)
 	{ "CALLS", F_calls, COLUMN_COUNT }, { "TOTAL", F_total_ns, COLUMN_LENGTH }, \
 	{ "SELF", F_self_ns, COLUMN_TIME }
 
-static const struct layout layouts[] = {
-	{
-		.type = T_func, .scope = SCOPE_INTERVAL, .nonzero = F_calls,
-		.rank_by = { F_total_ns, F_calls },
-		.columns = {
-			NAME_COLUMN, SUM_COLUMNS, { "MEAN", F_mean_ns, COLUMN_LENGTH },
-			{ "P50", F_p50_ns, COLUMN_LENGTH }, { "P99", F_p99_ns, COLUMN_LENGTH },
-			{ "MAX", F_max_ns, COLUMN_LENGTH },
-		},
-	}, {
-		.type = T_func, .scope = SCOPE_TOTAL, .nonzero = F_calls, .title = "Functions",
-		.rank_by = { F_total_ns, F_open_ns, F_calls },
-		.columns = {
-			NAME_COLUMN, SUM_COLUMNS, { "OFFCPU%", F_NONE, COLUMN_NOTE, offcpu_note },
-			{ "UNTIMED", F_untimed, COLUMN_COUNT },
-		},
-	}, {
-		.type = T_func, .scope = SCOPE_TOTAL, .nonzero = F_open,
-		.title = "Functions that have not returned", .rank_by = { F_open_ns },
-		.columns = {
-			NAME_COLUMN, { "CALLS", F_open, COLUMN_COUNT },
-			{ "SO FAR", F_open_ns, COLUMN_LENGTH }, { "MAX", F_open_max_ns, COLUMN_LENGTH },
-		},
-	}, {
-		.type = T_func, .scope = SCOPE_TOTAL, .nonzero = F_count, .title = "Time per call",
-		.rank_by = { F_total_ns, F_calls }, .histograms = true, .caption = F_name,
-		.columns = {
-			NAME_COLUMN, { "MEAN", F_mean_ns, COLUMN_LENGTH },
-			{ "STDEV", F_stdev_ns, COLUMN_LENGTH }, { "MIN", F_min_ns, COLUMN_LENGTH },
-			{ "P50", F_p50_ns, COLUMN_LENGTH }, { "P90", F_p90_ns, COLUMN_LENGTH },
-			{ "P99", F_p99_ns, COLUMN_LENGTH }, { "MAX", F_max_ns, COLUMN_LENGTH },
-		},
-	},
-	REMARKS(T_remark, SCOPE_TOTAL, NULL),
-};
-
 #define FUNC_LABELS { "function", F_name }, { "object", F_object }
-
-static const struct metric metrics[] = {
-	{ "function_calls_total", T_func, F_calls, "Calls, timed or not.", { FUNC_LABELS } },
-	{ "function_self_seconds_total", T_func, F_self_ns,
-	  "Time in calls, less timed callees'.", { FUNC_LABELS } },
-	{ "function_offcpu_seconds_total", T_func, F_offcpu_ns,
-	  "Time in calls, off a CPU.", { FUNC_LABELS } },
-	{ "function_duration_seconds", T_func, F_buckets, "Timed calls.", { FUNC_LABELS } },
-	{ 0 },
-};
-
-static const struct option_spec options[] = {
-	{ "func", 'f', OPTION_LIST, SETTING(functions), "GLOB[@OBJ]",
-	  "time functions, of a file, a library or the kernel" },
-	{ 0 },
-};
-// clang-format on
 
 const struct view func_view = {
 	.name = "func",
-	.options = options,
 	.needs = NEEDS_TRACER | NEEDS_PROBES | NEEDS_LATENCIES | NEEDS_OPEN_CALLS,
 	.state_size = sizeof(struct bucket_room),
 	.put_records = put_records,
 	.types = { &type },
-	.metrics = metrics,
-	VIEW_LAYOUTS(layouts),
 	.presenter = { sizeof(struct notes), write_notes, release_notes },
+	.options = LIST_OF(option_spec,
+		{ "func", 'f', OPTION_LIST, SETTING(functions), "GLOB[@OBJ]",
+		  "time functions, of a file, a library or the kernel" }),
+	.layouts = LIST_OF(layout,
+		{
+			.type = T_func, .use = IN_INTERVALS, .nonzero = F_calls,
+			.rank_by = { F_total_ns, F_calls },
+			.columns = {
+				NAME_COLUMN, SUM_COLUMNS, { "MEAN", F_mean_ns, COLUMN_LENGTH },
+				{ "P50", F_p50_ns, COLUMN_LENGTH }, { "P99", F_p99_ns, COLUMN_LENGTH },
+				{ "MAX", F_max_ns, COLUMN_LENGTH },
+			},
+		}, {
+			.type = T_func, .nonzero = F_calls, .title = "Functions",
+			.rank_by = { F_total_ns, F_open_ns, F_calls },
+			.columns = {
+				NAME_COLUMN, SUM_COLUMNS, { "OFFCPU%", F_NONE, COLUMN_NOTE, offcpu_note },
+				{ "UNTIMED", F_untimed, COLUMN_COUNT },
+			},
+		}, {
+			.type = T_func, .nonzero = F_open,
+			.title = "Functions that have not returned", .rank_by = { F_open_ns },
+			.columns = {
+				NAME_COLUMN, { "CALLS", F_open, COLUMN_COUNT },
+				{ "SO FAR", F_open_ns, COLUMN_LENGTH }, { "MAX", F_open_max_ns, COLUMN_LENGTH },
+			},
+		}, {
+			.type = T_func, .nonzero = F_count, .title = "Time per call",
+			.rank_by = { F_total_ns, F_calls }, .histograms = true, .caption = F_name,
+			.columns = {
+				NAME_COLUMN, { "MEAN", F_mean_ns, COLUMN_LENGTH },
+				{ "STDEV", F_stdev_ns, COLUMN_LENGTH }, { "MIN", F_min_ns, COLUMN_LENGTH },
+				{ "P50", F_p50_ns, COLUMN_LENGTH }, { "P90", F_p90_ns, COLUMN_LENGTH },
+				{ "P99", F_p99_ns, COLUMN_LENGTH }, { "MAX", F_max_ns, COLUMN_LENGTH },
+			},
+		},
+		REMARKS()),
+	.metrics = LIST_OF(metric,
+		{ "function_calls_total", T_func, F_calls, "Calls, timed or not.", { FUNC_LABELS } },
+		{ "function_self_seconds_total", T_func, F_self_ns,
+		  "Time in calls, less timed callees'.", { FUNC_LABELS } },
+		{ "function_offcpu_seconds_total", T_func, F_offcpu_ns,
+		  "Time in calls, off a CPU.", { FUNC_LABELS } },
+		{ "function_duration_seconds", T_func, F_buckets, "Timed calls.", { FUNC_LABELS } }),
 };
+// clang-format on

@@ -63,15 +63,15 @@ static void put_process(const struct view_context *context, const struct event *
 	record_set(&record, F_ppid, value_id(parent ? parent->who.pid : 0));
 	record_set(&record, F_parent_id,
 		   value_id(parent && parent->life != LIFE_NON_MEMBER ? parent->id : 0));
-	record_set(&record, F_start_ns, value_number(process->joined));
-	record_set(&record, F_wall_ns, value_number(process_wall_ns(process, event->time)));
+	record_set(&record, F_start_ns, process->joined);
+	record_set(&record, F_wall_ns, process_wall_ns(process, event->time));
 	fill_outcome(&record, process->wait_status);
 	fill_figures(&record, &process->total, context->ledger);
 	if (args && args->size)
 		record_set(&record, F_argv, split_args(state->argv, args->text, args->size));
 	if (args && args->size && args->truncated)
-		record_set(&record, F_argv_truncated, value_number(true));
-	context->sink->put(context->sink, &record);
+		record_set(&record, F_argv_truncated, true);
+	sink_put(context->sink, &record);
 	free(args);
 }
 
@@ -109,8 +109,7 @@ static int point_to_blame(const struct presenter_context *context, const struct 
 	    state->wait_ns <
 		    max_u64(LONG_WAIT_NS, record_number(record, F_span_ns) / LONG_WAIT_PARTS))
 		return 0;
-	put_remark(context, T_remark, SCOPE_TOTAL,
-		   "Waiting for a CPU took %s; --blame shows who held it.",
+	put_remark(context, "Waiting for a CPU took %s; --blame shows who held it.",
 		   duration_format(length, state->wait_ns));
 	return 0;
 }
@@ -121,32 +120,24 @@ static bool has_exited(const struct record *record)
 }
 
 // clang-format off
-static const struct layout layouts[] = {
-	{
-		.type = T_process, .title = "Processes", .rank_by = { F_oncpu_ns, F_wait_ns },
-		.columns = {
-			{ "PID", F_pid, COLUMN_ID }, { "COMM", F_comm, COLUMN_NAME },
-			{ "WALL", F_wall_ns, COLUMN_LENGTH }, TIME_COLUMNS,
-			{ "EXIT", F_NONE, COLUMN_NOTE, outcome_note },
-		},
-	},
-	REMARKS(T_remark, SCOPE_TOTAL, NULL),
-};
-
-static const struct metric metrics[] = {
-	{ "exits_total", T_process, F_NONE, "Processes that exited, or were killed.",
-	  { COMM_LABEL, { "status", F_status }, { "signal", F_signal } }, has_exited },
-	{ 0 },
-};
-// clang-format on
-
 const struct view process_view = {
 	.name = "process",
 	.state_size = sizeof(struct process_state),
 	.event = on_event,
 	.release = release,
 	.types = { &type },
-	.metrics = metrics,
-	VIEW_LAYOUTS(layouts),
 	.presenter = { sizeof(struct hint_state), point_to_blame },
+	.layouts = LIST_OF(layout,
+		{
+			.type = T_process, .title = "Processes", .rank_by = { F_oncpu_ns, F_wait_ns },
+			.columns = {
+				PROCESS_COLUMNS, { "WALL", F_wall_ns, COLUMN_LENGTH }, TIME_COLUMNS,
+				{ "EXIT", F_NONE, COLUMN_NOTE, outcome_note },
+			},
+		},
+		REMARKS()),
+	.metrics = LIST_OF(metric,
+		{ "exits_total", T_process, F_NONE, "Processes that exited, or were killed.",
+		  { COMM_LABEL, { "status", F_status }, { "signal", F_signal } }, has_exited }),
 };
+// clang-format on

@@ -30,19 +30,19 @@ static void put_share(void *opaque, const struct stack_share *share)
 
 	fill_owner(&record, context, &share->owner);
 	record_set(&record, F_state,
-		   value_text(asleep				  ? "sleeping" :
-			      share->activity == ACTIVITY_RUNNING ? "running" :
-								    "waiting"));
+		   asleep			       ? "sleeping" :
+		   share->activity == ACTIVITY_RUNNING ? "running" :
+							 "waiting");
 	fill_kind(&record, asleep ? share->activity : 0, &call);
-	record_set(&record, F_idle, value_number(asleep && share->activity & KIND_IDLE));
+	record_set(&record, F_idle, asleep && share->activity & KIND_IDLE);
 	record_set(&record, F_frames,
 		   stack ? value_list(stack->frames, stack->count) : value_list(NULL, 0));
-	record_set(&record, F_kernel_frames, value_number(stack ? stack->kernel_frames : 0));
-	record_set(&record, F_caller, value_text(stack ? stack->caller : NULL));
-	record_set(&record, F_complete, value_number(stack && stack->complete));
-	record_set(&record, F_samples, value_number(share->samples));
-	record_set(&record, F_total_ns, value_number(share->ns));
-	context->sink->put(context->sink, &record);
+	record_set(&record, F_kernel_frames, stack ? stack->kernel_frames : 0);
+	record_set(&record, F_caller, stack ? stack->caller : NULL);
+	record_set(&record, F_complete, stack && stack->complete);
+	record_set(&record, F_samples, share->samples);
+	record_set(&record, F_total_ns, share->ns);
+	sink_put(context->sink, &record);
 }
 
 static int put_records(const struct view_context *context, struct timeframe timeframe)
@@ -68,34 +68,27 @@ static int check(const struct config *config, struct error *error)
 }
 
 // clang-format off
-static const struct layout layouts[] = {
-	{
-		.type = T_row, .scope = SCOPE_TOTAL, .whole = true, .percent_of = F_activity_ns,
-		.title = "Profile: the heaviest functions, in % of each activity",
-		.columns = {
-			{ "TIME", F_time_ns, COLUMN_LENGTH }, { "SELF%", F_self_ns, COLUMN_PERCENT },
-			{ "TOTAL%", F_total_ns, COLUMN_PERCENT }, { "FUNCTION", F_name, COLUMN_BRANCH },
-		},
-	},
-	REMARKS(T_remark, SCOPE_TOTAL, NULL),
-};
-
-static const struct option_spec options[] = {
-	{ "profile", 0, OPTION_VIEW, .help = "sample stacks, of running and sleeping threads alike" },
-	{ "rate", 0, OPTION_TEXT, SETTING(rate), "HZ",
-	  "samples a second for each thread (default 99)" },
-	{ 0 },
-};
-// clang-format on
-
 const struct view profile_view = {
 	.name = "profile",
-	.options = options,
 	.check = check,
 	.needs = NEEDS_TRACER | NEEDS_STACKS,
 	.loss = { "samples", "samples of the profile that found no room, or no time to be taken" },
 	.put_records = put_records,
 	.types = { &type },
-	VIEW_LAYOUTS(layouts),
 	.presenter = { sizeof(struct profile_table), profile_table_put, profile_table_release },
+	.options = LIST_OF(option_spec,
+		{ "profile", 0, OPTION_VIEW, .help = "sample stacks, of running and sleeping threads alike" },
+		{ "rate", 0, OPTION_TEXT, SETTING(rate), "HZ",
+		  "samples a second for each thread (default 99)" }),
+	.layouts = LIST_OF(layout,
+		{
+			.type = T_row, .whole = true, .percent_of = F_activity_ns,
+			.title = "Profile: the heaviest functions, in % of each activity",
+			.columns = {
+				{ "TIME", F_time_ns, COLUMN_LENGTH }, { "SELF%", F_self_ns, COLUMN_PERCENT },
+				{ "TOTAL%", F_total_ns, COLUMN_PERCENT }, { "FUNCTION", F_name, COLUMN_BRANCH },
+			},
+		},
+		REMARKS()),
 };
+// clang-format on

@@ -193,20 +193,20 @@ static void choose_rows(struct activity *activity, size_t top)
 static void put_row(const struct presenter_context *context, const struct activity *activity,
 		    const struct profiled *function)
 {
-	struct record row = { &row_type, .timeframe = { SCOPE_TOTAL } };
+	struct record row = { &row_type };
 	char name[WIDE_LENGTH + 8];
 
-	record_set(&row, F_name, value_text(function ? name : activity->name));
-	record_set(&row, F_depth, value_number(!!function));
-	record_set(&row, F_time_ns, value_number(function ? function->total_ns : activity->ns));
-	record_set(&row, F_activity_ns, value_number(activity->ns));
+	record_set(&row, F_name, function ? name : activity->name);
+	record_set(&row, F_depth, !!function);
+	record_set(&row, F_time_ns, function ? function->total_ns : activity->ns);
+	record_set(&row, F_activity_ns, activity->ns);
 	if (function) {
 		shorten_function(name, context->wide ? WIDE_LENGTH : NAME_LENGTH, function->name);
 		stpcpy(name + strlen(name), function->in_kernel ? " [k]" : "");
-		record_set(&row, F_self_ns, value_number(function->self_ns));
-		record_set(&row, F_total_ns, value_number(function->total_ns));
+		record_set(&row, F_self_ns, function->self_ns);
+		record_set(&row, F_total_ns, function->total_ns);
 	}
-	context->sink->put(context->sink, &row);
+	sink_put(context->sink, &row);
 }
 
 static void put_rows(const struct presenter_context *context)
@@ -241,14 +241,13 @@ int profile_table_put(const struct presenter_context *context, const struct reco
 		return 0;
 	put_rows(context);
 	if (table->samples)
-		put_remark(context, T_remark, SCOPE_TOTAL,
-			   "%llu samples; %.1f%% of their stacks are incomplete.", table->samples,
-			   percent_of(table->incomplete_samples, table->samples));
+		put_remark(context, "%llu samples; %.1f%% of their stacks are incomplete.",
+			   table->samples, percent_of(table->incomplete_samples, table->samples));
 	else if (end_is_rebuilt(record))
-		put_remark(context, T_remark, SCOPE_TOTAL,
+		put_remark(context,
 			   "The profile is saved only at a run's end, so this report has none.");
 	else
-		put_remark(context, T_remark, SCOPE_TOTAL, "The profile has no samples.");
+		put_remark(context, "The profile has no samples.");
 	return 0;
 }
 

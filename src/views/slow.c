@@ -253,10 +253,10 @@ static u32 implies(const struct config *config)
 
 static const struct layout layouts[] = {
 	{
-		.type = T_remark, .scope = SCOPE_TOTAL, .title = "The slowest calls",
+		.type = T_remark, .title = "The slowest calls",
 		.whole = true, .leads = true, .columns = { { "", F_text, COLUMN_PROSE } },
 	}, {
-		.type = T_row, .scope = SCOPE_TOTAL, .whole = true, .leads = true,
+		.type = T_row, .whole = true, .leads = true,
 		.title = "Slow calls beside the rest, in % of their time", .percent_of = F_total_ns,
 		.columns = {
 			{ "NAME", F_name, COLUMN_NAME }, { "WHICH", F_which, COLUMN_NOTE },
@@ -270,6 +270,7 @@ static const struct layout layouts[] = {
 			PART_COLUMN("STOP", F_stopped), PART_COLUMN("OTHER", F_other),
 		},
 	},
+	{ 0 },
 };
 
 static const struct option_spec options[] = {
@@ -288,7 +289,7 @@ const struct view slow_view = {
 	.event = on_event,
 	.put_records = put_records,
 	.types = { &type, &slowest_type, &budget_type },
-	VIEW_LAYOUTS(layouts),
+	.layouts = layouts,
 	.presenter = { sizeof(struct slow_text), slow_text_put, slow_text_release },
 	.describe = slow_describe,
 };

@@ -130,7 +130,7 @@ static int list_slowest(const struct presenter_context *context, const struct re
 	say_call(record, line);
 	if (!text_close(line, &text))
 		return -ENOMEM;
-	put_remark(context, T_remark, SCOPE_TOTAL, "%s", text);
+	put_remark(context, "%s", text);
 	free(text);
 	return 0;
 }
@@ -210,16 +210,16 @@ static void say_if_none(const struct presenter_context *context, const struct re
 		return;
 	if (end_is_rebuilt(end))
 		put_remark(
-			context, T_remark, SCOPE_TOTAL,
+			context,
 			"The summary of --slow is saved only at a run's end, so this report has none.");
 	else if (state->of_syscalls)
 		put_remark(
-			context, T_remark, SCOPE_TOTAL,
+			context,
 			"Apart from idle waits, as in poll or nanosleep, no system call was seen to take %s or more.",
 			state->limit);
 	else
-		put_remark(context, T_remark, SCOPE_TOTAL,
-			   "No timed function or chain was seen to take %s or more.", state->limit);
+		put_remark(context, "No timed function or chain was seen to take %s or more.",
+			   state->limit);
 }
 
 int slow_text_put(const struct presenter_context *context, const struct record *record)

@@ -58,10 +58,10 @@ static bool count_call(const struct record *call, struct record *count)
 
 	*count = (struct record){ .type = &count_type };
 	record_set(count, F_syscall, *record_get(call, F_syscall));
-	record_set(count, F_calls, value_number(1));
-	record_set(count, F_threads, value_number(!failed && record_find(call, F_thread)->number));
+	record_set(count, F_calls, 1);
+	record_set(count, F_threads, !failed && record_find(call, F_thread)->number);
 	if (failed)
-		record_set(count, F_errors, value_number(1));
+		record_set(count, F_errors, 1);
 	return !record_find(call, F_mention)->number; /* a mention is a call by a non-member */
 }
 
@@ -80,29 +80,28 @@ struct spawn_state {
 
 static void fill_exec(struct record *record, const struct event *event, const char **argv)
 {
-	record_set(record, F_path, value_text(event->path));
-	record_set(record, F_mention, value_number(event->mention));
+	record_set(record, F_path, event->path);
+	record_set(record, F_mention, event->mention);
 	if (event->name)
-		record_set(record, F_matched, value_text(event->name));
+		record_set(record, F_matched, event->name);
 	if (!event->args)
 		return;
 	record_set(record, F_argv, split_args(argv, event->args, event->args_size));
 	if (event->truncated)
-		record_set(record, F_argv_truncated, value_number(true));
+		record_set(record, F_argv_truncated, true);
 }
 
 static void fill_call(struct record *record, const struct event *event, struct spawn_state *state)
 {
-	record_set(record, F_syscall, value_text(call_names[event->call]));
+	record_set(record, F_syscall, call_names[event->call]);
 	if (event->error)
-		record_set(record, F_errno,
-			   value_text(errno_name(state->errno_name, (u32)event->error)));
+		record_set(record, F_errno, errno_name(state->errno_name, (u32)event->error));
 	if (event->kind == EVENT_EXEC) {
 		fill_exec(record, event, state->argv);
 	} else {
 		record_set(record, F_child, value_id(event->child_pid));
 		record_set(record, F_child_id, value_id(event->child ? event->child->id : 0));
-		record_set(record, F_thread, value_number(event->thread));
+		record_set(record, F_thread, event->thread);
 	}
 }
 
@@ -119,7 +118,7 @@ static int on_event(const struct view_context *context, const struct event *even
 		fill_outcome(&record, event->wait_status);
 	else
 		fill_call(&record, event, state);
-	context->sink->put(context->sink, &record);
+	sink_put(context->sink, &record);
 	return record_for_summary(&record, &count) ? aggregator_add(&state->counts, &count) : 0;
 }
 
@@ -131,18 +130,16 @@ static int put_records(const struct view_context *context, struct timeframe time
 		const u64 *unlogged = context->ledger->unlogged.counts[call];
 		struct record count = { .type = &count_type };
 
-		record_set(&count, F_syscall, value_text(call_names[call]));
+		record_set(&count, F_syscall, call_names[call]);
 		if (!aggregator_find(&state->counts, &count) && !unlogged[false] && !unlogged[true])
 			continue;
 		record_set(&count, F_calls,
-			   value_number(record_number(&count, F_calls) + unlogged[false] +
-					unlogged[true]));
-		record_set(&count, F_threads,
-			   value_number(record_number(&count, F_threads) + unlogged[true]));
+			   record_number(&count, F_calls) + unlogged[false] + unlogged[true]);
+		record_set(&count, F_threads, record_number(&count, F_threads) + unlogged[true]);
 		count.timeframe = timeframe;
 		record_set(&count, F_errors,
 			   value_if(context->config->failed, record_number(&count, F_errors)));
-		context->sink->put(context->sink, &count);
+		sink_put(context->sink, &count);
 	}
 	return 0;
 }
@@ -208,28 +205,7 @@ static void call_note(const struct record *record, char out[NOTE_SIZE])
 		 record_has(record, F_syscall) ? record_text(record, F_syscall) : "(kernel)");
 }
 
-static const struct layout layout = {
-	.type = T_spawn_count,
-	.scope = SCOPE_TOTAL,
-	.title = "Spawns",
-	.columns = {
-		{ "SYSCALL", F_NONE, COLUMN_NOTE, call_note },
-		{ "CALLS", F_calls, COLUMN_COUNT },
-		{ "THREADS", F_threads, COLUMN_COUNT },
-		{ "FAILED", F_errors, COLUMN_COUNT },
-	},
-};
-
 // clang-format off
-static const struct metric metrics[] = {
-	{ "spawn_calls_total", T_spawn_count, F_calls,
-	  "Fork and exec calls.", { { "syscall", F_syscall } } },
-	{ "spawn_errors_total", T_spawn_count, F_errors,
-	  "Fork and exec calls that failed.", { { "syscall", F_syscall } } },
-	{ 0 },
-};
-// clang-format on
-
 const struct view spawn_view = {
 	.name = "spawn",
 	.needs = NEEDS_TRACER,
@@ -239,8 +215,19 @@ const struct view spawn_view = {
 	.release = release,
 	.types = { &log_types[EVENT_SPAWN], &log_types[EVENT_EXEC], &log_types[EVENT_EXIT],
 		   &count_type },
-	.metrics = metrics,
-	.layouts = &layout,
-	.layout_count = 1,
 	.describe = describe,
+	.layouts = LIST_OF(layout,
+		{
+			.type = T_spawn_count, .title = "Spawns",
+			.columns = {
+				{ "SYSCALL", F_NONE, COLUMN_NOTE, call_note }, { "CALLS", F_calls, COLUMN_COUNT },
+				{ "THREADS", F_threads, COLUMN_COUNT }, { "FAILED", F_errors, COLUMN_COUNT },
+			},
+		}),
+	.metrics = LIST_OF(metric,
+		{ "spawn_calls_total", T_spawn_count, F_calls,
+		  "Fork and exec calls.", { { "syscall", F_syscall } } },
+		{ "spawn_errors_total", T_spawn_count, F_errors,
+		  "Fork and exec calls that failed.", { { "syscall", F_syscall } } }),
 };
+// clang-format on

@@ -82,16 +82,16 @@ static void put_call(const struct view_context *context, struct timeframe timefr
 	struct syscall_state *state = context->state;
 	struct record record = { &type, .timeframe = timeframe };
 
-	record_set(&record, F_name, value_text(call.name));
-	record_set(&record, F_abi, value_text(call.abi));
-	record_set(&record, F_calls, value_number(sum->calls));
-	record_set(&record, F_errors, value_number(sum->errors));
+	record_set(&record, F_name, call.name);
+	record_set(&record, F_abi, call.abi);
+	record_set(&record, F_calls, sum->calls);
+	record_set(&record, F_errors, sum->errors);
 	record_set(&record, F_errnos, value_counts(state->errnos, state->counts, sum->errno_count));
-	record_set(&record, F_restarts, value_number(sum->restarts));
-	record_set(&record, F_oncpu_ns, value_number(sums.oncpu_ns));
-	record_set(&record, F_offcpu_ns, value_number(sums.total_ns - sums.oncpu_ns));
+	record_set(&record, F_restarts, sum->restarts);
+	record_set(&record, F_oncpu_ns, sums.oncpu_ns);
+	record_set(&record, F_offcpu_ns, sums.total_ns - sums.oncpu_ns);
 	fill_distribution(&record, &sum->distribution, context->config->scales[0], &state->room);
-	context->sink->put(context->sink, &record);
+	sink_put(context->sink, &record);
 }
 
 static u64 subject_at(const struct vec *entries, size_t at)
@@ -141,11 +141,11 @@ static int add_open_call(struct aggregator *calls, const struct sleeper *sleeper
 	if (!subject)
 		return 0;
 	call = syscall_name(subject);
-	record_set(&record, F_name, value_text(call.name));
-	record_set(&record, F_abi, value_text(call.abi));
-	record_set(&record, F_threads, value_number(1));
-	record_set(&record, F_open_ns, value_number(ns));
-	record_set(&record, F_max_ns, value_number(ns));
+	record_set(&record, F_name, call.name);
+	record_set(&record, F_abi, call.abi);
+	record_set(&record, F_threads, 1);
+	record_set(&record, F_open_ns, ns);
+	record_set(&record, F_max_ns, ns);
 	return aggregator_add(calls, &record);
 }
 
@@ -162,7 +162,7 @@ static int put_records(const struct view_context *context, struct timeframe time
 	}
 	for (size_t cursor = 0; aggregator_next(&calls, &open_type, &cursor, &record);) {
 		record.timeframe = timeframe;
-		context->sink->put(context->sink, &record);
+		sink_put(context->sink, &record);
 	}
 	aggregator_clear(&calls);
 	return result;
@@ -194,7 +194,7 @@ static int list_errors(const struct presenter_context *context, const struct rec
 		used += (size_t)snprintf(text + used, sizeof(text) - used, "%s %llu %s",
 					 i ? "," : ":", errnos->counts[i], errnos->texts[i]);
 	if (errnos->number)
-		put_remark(context, T_remark, SCOPE_TOTAL, "%s", text);
+		put_remark(context, "%s", text);
 	return 0;
 }
 
@@ -206,56 +206,42 @@ static int list_errors(const struct presenter_context *context, const struct rec
 	{ "P99", F_p99_ns, COLUMN_LENGTH }, { "MAX", F_max_ns, COLUMN_LENGTH }, \
 	{ "ERRORS", F_errors, COLUMN_COUNT }
 
-#define OPEN_COLUMNS \
-	{ "STILL OPEN", F_NONE, COLUMN_NAME, syscall_note }, { "THREADS", F_threads, COLUMN_COUNT }, \
-	{ "SO FAR", F_open_ns, COLUMN_TIME }, { "MAX", F_max_ns, COLUMN_LENGTH }
-
-static const struct layout layouts[] = {
-	{
-		.type = T_syscall, .scope = SCOPE_INTERVAL, .rank_by = { F_oncpu_ns },
-		.also_keep = F_offcpu_ns,
-		.columns = { CALL_COLUMNS, { "ERRNO", F_NONE, COLUMN_NOTE, errno_note } },
-	}, {
-		.type = T_syscall, .scope = SCOPE_TOTAL, .title = "System calls",
-		.rank_by = { F_oncpu_ns }, .also_keep = F_offcpu_ns, .histograms = true, .caption = F_name,
-		.columns = { CALL_COLUMNS },
-	}, {
-		.type = T_open_syscall, .scope = SCOPE_INTERVAL, .rank_by = { F_open_ns },
-		.columns = { OPEN_COLUMNS },
-	}, {
-		.type = T_open_syscall, .scope = SCOPE_TOTAL, .title = "Calls that have not returned",
-		.rank_by = { F_open_ns }, .columns = { OPEN_COLUMNS },
-	},
-	REMARKS(T_remark, SCOPE_TOTAL, "Failed system calls"),
-};
-
 #define CALL_LABELS { "syscall", F_name }, { "abi", F_abi }
-
-static const struct metric metrics[] = {
-	{ "syscalls_total", T_syscall, F_calls, "System calls that returned.", { CALL_LABELS } },
-	{ "syscall_errors_total", T_syscall, F_errnos,
-	  "System calls that failed.", { CALL_LABELS, { "errno", F_errnos } } },
-	{ "syscall_oncpu_seconds_total", T_syscall, F_oncpu_ns,
-	  "On-CPU time in system calls.", { CALL_LABELS } },
-	{ "syscall_duration_seconds", T_syscall, F_buckets,
-	  "System calls, asleep or not.", { CALL_LABELS } },
-	{ 0 },
-};
-
-static const struct option_spec options[] = {
-	{ "syscalls", 's', OPTION_VIEW, .help = "count and time system calls (slows all syscalls)" },
-	{ 0 },
-};
-// clang-format on
 
 const struct view syscall_view = {
 	.name = "syscall",
-	.options = options,
 	.needs = NEEDS_TRACER | NEEDS_LATENCIES,
 	.state_size = sizeof(struct syscall_state),
 	.put_records = put_records,
 	.types = { &type, &open_type },
-	.metrics = metrics,
-	VIEW_LAYOUTS(layouts),
 	.presenter = { .put = list_errors },
+	.options = LIST_OF(option_spec,
+		{ "syscalls", 's', OPTION_VIEW, .help = "count and time system calls (slows all syscalls)" }),
+	.layouts = LIST_OF(layout,
+		{
+			.type = T_syscall, .use = IN_INTERVALS, .rank_by = { F_oncpu_ns },
+			.also_keep = F_offcpu_ns,
+			.columns = { CALL_COLUMNS, { "ERRNO", F_NONE, COLUMN_NOTE, errno_note } },
+		}, {
+			.type = T_syscall, .title = "System calls",
+			.rank_by = { F_oncpu_ns }, .also_keep = F_offcpu_ns, .histograms = true, .caption = F_name,
+			.columns = { CALL_COLUMNS },
+		}, {
+			.type = T_open_syscall, .use = IN_BOTH, .title = "Calls that have not returned",
+			.rank_by = { F_open_ns },
+			.columns = {
+				{ "STILL OPEN", F_NONE, COLUMN_NAME, syscall_note }, { "THREADS", F_threads, COLUMN_COUNT },
+				{ "SO FAR", F_open_ns, COLUMN_TIME }, { "MAX", F_max_ns, COLUMN_LENGTH },
+			},
+		},
+		REMARKS(.title = "Failed system calls")),
+	.metrics = LIST_OF(metric,
+		{ "syscalls_total", T_syscall, F_calls, "System calls that returned.", { CALL_LABELS } },
+		{ "syscall_errors_total", T_syscall, F_errnos,
+		  "System calls that failed.", { CALL_LABELS, { "errno", F_errnos } } },
+		{ "syscall_oncpu_seconds_total", T_syscall, F_oncpu_ns,
+		  "On-CPU time in system calls.", { CALL_LABELS } },
+		{ "syscall_duration_seconds", T_syscall, F_buckets,
+		  "System calls, asleep or not.", { CALL_LABELS } }),
 };
+// clang-format on

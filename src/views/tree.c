@@ -33,7 +33,7 @@ static void put_node(const struct presenter_context *context, enum type_id table
 			    value_number(node->total_ns) },
 	};
 
-	context->sink->put(context->sink, &record);
+	sink_put(context->sink, &record);
 }
 
 static int earliest_first(const void *first, const void *second, void *unused)
@@ -120,44 +120,37 @@ static int gather(const struct presenter_context *context, const struct record *
 }
 
 // clang-format off
-static const struct layout layouts[] = {
-	{
-		.type = T_branch, .scope = SCOPE_TOTAL, .title = "Spawn tree", .whole = true,
-		.columns = {
-			{ "START", F_start_ns, COLUMN_LENGTH }, { "WALL", F_wall_ns, COLUMN_LENGTH },
-			{ "CPU", F_own_ns, COLUMN_TIME }, { "+CHILD", F_total_ns, COLUMN_TIME },
-			{ "SHARE%", F_total_ns, COLUMN_PERCENT }, { "EXIT", F_outcome, COLUMN_NOTE },
-			{ "PROCESS", F_name, COLUMN_BRANCH },
-		},
-	}, {
-		.type = T_command, .scope = SCOPE_TOTAL, .title = "Commands", .rank_by = { F_own_ns },
-		.columns = {
-			{ "COMMAND", F_name, COLUMN_NAME }, { "RUNS", F_count, COLUMN_COUNT },
-			{ "FAILED", F_failed, COLUMN_COUNT }, { "CPU", F_own_ns, COLUMN_TIME },
-			{ "SHARE%", F_own_ns, COLUMN_PERCENT }, { "MOST", F_most_ns, COLUMN_LENGTH },
-			{ "WALL", F_wall_ns, COLUMN_TIME },
-		},
-	}, {
-		.type = T_step, .scope = SCOPE_TOTAL, .title = "Steps", .rank_by = { F_total_ns },
-		.columns = {
-			{ "START", F_start_ns, COLUMN_LENGTH }, { "WALL", F_wall_ns, COLUMN_LENGTH },
-			{ "+CHILD", F_total_ns, COLUMN_TIME }, { "COMMAND", F_name, COLUMN_TAIL },
-		},
-	},
-};
-
-static const struct option_spec options[] = {
-	{ "tree", 0, OPTION_VIEW, .help = "sum up as a spawn tree, and by command", .draws = true },
-	{ 0 },
-};
-// clang-format on
-
 const struct view tree_view = {
 	.name = "tree",
-	.options = options,
 	.needs = NEEDS_TRACER,
-	VIEW_LAYOUTS(layouts),
 	.presenter = { .state_size = sizeof(struct process_tree),
 		       .put = gather,
 		       .release = process_tree_clear },
+	.options = LIST_OF(option_spec,
+		{ "tree", 0, OPTION_VIEW, .help = "sum up as a spawn tree, and by command", .draws = true }),
+	.layouts = LIST_OF(layout,
+		{
+			.type = T_branch, .title = "Spawn tree", .whole = true,
+			.columns = {
+				{ "START", F_start_ns, COLUMN_LENGTH }, { "WALL", F_wall_ns, COLUMN_LENGTH },
+				{ "CPU", F_own_ns, COLUMN_TIME }, { "+CHILD", F_total_ns, COLUMN_TIME },
+				{ "SHARE%", F_total_ns, COLUMN_PERCENT }, { "EXIT", F_outcome, COLUMN_NOTE },
+				{ "PROCESS", F_name, COLUMN_BRANCH },
+			},
+		}, {
+			.type = T_command, .title = "Commands", .rank_by = { F_own_ns },
+			.columns = {
+				{ "COMMAND", F_name, COLUMN_NAME }, { "RUNS", F_count, COLUMN_COUNT },
+				{ "FAILED", F_failed, COLUMN_COUNT }, { "CPU", F_own_ns, COLUMN_TIME },
+				{ "SHARE%", F_own_ns, COLUMN_PERCENT }, { "MOST", F_most_ns, COLUMN_LENGTH },
+				{ "WALL", F_wall_ns, COLUMN_TIME },
+			},
+		}, {
+			.type = T_step, .title = "Steps", .rank_by = { F_total_ns },
+			.columns = {
+				{ "START", F_start_ns, COLUMN_LENGTH }, { "WALL", F_wall_ns, COLUMN_LENGTH },
+				{ "+CHILD", F_total_ns, COLUMN_TIME }, { "COMMAND", F_name, COLUMN_TAIL },
+			},
+		}),
 };
+// clang-format on

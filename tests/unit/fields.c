@@ -39,8 +39,8 @@ static void check_layout(const struct record_type *type, const struct layout *la
 static void layouts_name_fields_of_their_types(void **state)
 {
 	for (const struct view *const *view = all_views; *view; view++) {
-		for (size_t i = 0; i < (*view)->layout_count; i++) {
-			const struct layout *layout = &(*view)->layouts[i];
+		for (const struct layout *layout = (*view)->layouts; layout && layout->type;
+		     layout++) {
 			const struct record_type *type = record_type_of(all_views, layout->type);
 
 			if (type)

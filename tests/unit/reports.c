@@ -52,7 +52,8 @@ static const char *draw(struct ledger *ledger, const struct report_ops *format, 
 	report.state = calloc(1, format->state_size + 1);
 	output_init(&output, &reports, false);
 	put_start(&run, &output.sink);
-	cpu_view.put_records(&(struct view_context){ &config, ledger, &output.sink }, timeframe);
+	view_put_records(&cpu_view, &(struct view_context){ &config, ledger, &output.sink },
+			 timeframe);
 	put_close(&run, timeframe, &ledger->lost, &output.sink);
 	if (format->release)
 		format->release(&report);
