@@ -10,7 +10,7 @@
 #include "account/sleep.h"
 #include "account/slow.h"
 #include "account/spawn.h"
-#include "account/thread.h"
+#include "bpf/thread.h"
 
 /*
  * Processes, threads and cells live in arrays, so that a hook can remember an index from one event
@@ -109,19 +109,6 @@ struct core_process {
 	u32 owned_threads; /* how many of those were given cells of their own */
 	u32 anonymous;	   /* it gets no row: its time goes to the overflow cells */
 };
-
-struct core_thread {
-	struct thread_sched sched;
-	u16 process;  /* its process's slot */
-	u16 cell_cpu; /* the CPU that it last ran on */
-	u32 cell;     /* its cell for that CPU */
-	u32 owner;
-	u32 tid; /* in procstat's namespace; 0 outside it */
-	u32 global_tid;
-	u32 arrivals; /* the kernel's count of its switch-ins, as of its latest slice */
-	union comm comm;
-};
-_Static_assert(sizeof(struct core_thread) == 64, "a switch is to touch one cache line of it");
 
 /*
  * A part of a distribution, for one CPU or shared by all. Its key is the subject, the part's index
@@ -252,7 +239,7 @@ struct core_cpu {
 	u32 writing[2];	 /* by buffer: how many hooks are in the middle of a batch */
 	u32 member_seen; /* a member was found running here, perhaps with no slice open */
 	u32 locks[LOCKS];
-	u32 unused;
+	u32 departed; /* the slot of the member's thread that left last, or SLOT_MISSING */
 };
 _Static_assert(sizeof(struct core_cpu) == 64, "each CPU is to have a cache line of its own");
 

@@ -64,7 +64,7 @@ static bool advance(struct tracker *tracker, struct cpu *cpu, enum cpu_edge edge
 	struct window window = counted(tracker, cpu->task);
 	u64 from = cpu->slice;
 
-	cpu->slice = cpu_step(from, edge, context, time);
+	cpu->slice = slice_advance(from, edge, context, time);
 	cpu_charge(gain, from, cpu->slice, window);
 	if (from & SLICE_INSIDE) /* no view fails at this */
 		views_notify(tracker, on_interrupted, cpu->task,

@@ -40,18 +40,16 @@ static bool copy_thread(const struct reading *reading, u32 slot, struct thread_c
 	const struct core_thread *thread = &core->threads[slot];
 	const struct core_process *process = &core->processes[thread->process];
 	const typeof(core->object->maps) *maps = &core->object->maps;
-	struct thread_clock clock = { 0 };
 
 	if (!live_key(core, TABLE_THREADS, slot) || process->exited ||
 	    process->window.until != WINDOW_OPEN)
 		return false;
-	look_up(maps->clocks, &slot, &clock);
 	copy->thread = (struct calling_thread){
 		.who = process->who,
 		.comm = process->comm,
 		.thread_comm = thread->comm,
 		.tid = thread->tid,
-		.clock_ns = clock_read(&clock, reading->time),
+		.clock_ns = clock_read(&thread->clock, reading->time),
 		.slow = look_up(maps->span_threads, &slot, &copy->slow),
 		.culprits = { look_up(maps->span_holders, &slot, &copy->culprits[CULPRIT_HOLDER]),
 			      look_up(maps->span_wakers, &slot, &copy->culprits[CULPRIT_WAKER]) },

@@ -46,7 +46,8 @@ int core_follow_sleepers(const struct core *core)
 {
 	struct core_bpf *object = core->object;
 
-	if (object->links.on_wakeup || !READ_ACQUIRE(core->state->sleeper_moved))
+	if (object->links.on_wakeup || !bpf_program__autoload(object->progs.on_wakeup) ||
+	    !READ_ACQUIRE(core->state->sleeper_moved))
 		return 0;
 	debug("the kernel has moved a sleeping member, so wake-ups are hooked from now on");
 	object->links.on_wakeup = bpf_program__attach(object->progs.on_wakeup);

@@ -61,7 +61,6 @@ struct core {
 	u64 *last_bins;
 	const struct core_latency *waits;
 	const struct core_path *paths;
-	struct sleep_thread *sleep_threads; /* mapped once the loader needs them */
 	u32 wait_parts;
 	u32 latency_slots; /* 0 if no view has latencies */
 	const u64 *latency_keys;

@@ -37,6 +37,7 @@ static const struct view_program core_programs[] = {
 	 */
 	{ "on_switch", PROGRAM_EARLY_HOOK },
 	{ "on_exit", PROGRAM_EARLY_HOOK },
+	{ "on_new_task", PROGRAM_EARLY_HOOK }, /* before any view's hook on a new task */
 	{ "on_rename", PROGRAM_HOOK, "task", "task_rename" },
 	{ "on_exec", PROGRAM_HOOK, "sched", "sched_process_exec" },
 	{ "on_failure", PROGRAM_HOOK, "raw_syscalls", "sys_exit" },
@@ -208,8 +209,8 @@ static int choose_hooks(struct core *core, const struct config *config, struct e
 				 "the kernel has no BTF (/sys/kernel/btf/vmlinux)");
 	delays = feature_field(kernel, "sched_entity", "sched_delayed"); /* see wakeups.bpf.h */
 	bpf_program__set_autoload(core->object->progs.on_sleeper_moved, delays && !wakeups);
-	bpf_program__set_autoload(core->object->progs.on_wakeup, delays || wakeups);
-	bpf_program__set_autoattach(core->object->progs.on_wakeup, wakeups);
+	bpf_program__set_autoload(core->object->progs.on_wakeup, delays && !wakeups);
+	bpf_program__set_autoattach(core->object->progs.on_wakeup, false);
 	result = config->needs & NEEDS_STACKS ?
 			 sampler_check_kernel(kernel, config->target->proc, error) :
 			 0;
@@ -264,7 +265,7 @@ static int load_and_attach(struct core *core, const struct config *config,
 		result = map_tables(
 			core, config->threads || config->needs & (NEEDS_STACKS | NEEDS_OPEN_CALLS));
 	if (!result)
-		result = core_run(core->object->progs.introduce, -1);
+		result = core_run(core->object->progs.find_own_pid, -1);
 	if (result)
 		return refusal_explain("load", result, error);
 	list_programs(core);

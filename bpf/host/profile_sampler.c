@@ -34,7 +34,7 @@
 /* What the loader knows of one thread slot. */
 struct watched {
 	struct held_sample sample;
-	u64 put_off; /* the `off_cpu` word of a stretch that a tick had no time to sample, or 0 */
+	u64 put_off; /* an off_cpu_stretch() that a tick had no time to sample, or 0 */
 	bool held;
 	/* The pages of its stack, if a survey found that it had touched them all. */
 	u64 stack_start;
@@ -203,7 +203,7 @@ static int visit(struct sampler *sampler, u32 slot, u64 *copies)
 	const struct core *core = sampler->core;
 	const struct core_thread *thread = &core->threads[slot];
 	struct watched *watched = &sampler->watched[slot];
-	u64 off_cpu = READ_ACQUIRE(sampler->threads[slot].off_cpu);
+	u64 off_cpu = off_cpu_stretch(thread);
 	int result = release_if_resumed(sampler, slot);
 
 	if (watched->put_off && watched->put_off != off_cpu)
@@ -306,8 +306,7 @@ int sampler_settle(struct sampler *sampler, u64 time, bool last)
 		if (!is_in_use(sampler->core, slot) &&
 		    !READ_ACQUIRE(sampler->threads[slot].resumed)) {
 			watched->held = false;
-			__atomic_fetch_and(&sampler->threads[slot].off_cpu, ~OFF_CPU_HELD,
-					   __ATOMIC_RELAXED);
+			__atomic_store_n(&sampler->threads[slot].held, 0, __ATOMIC_RELAXED);
 		}
 	}
 	return result || last ? result : timers_follow_cpus(&sampler->timers);

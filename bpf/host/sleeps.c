@@ -3,10 +3,10 @@
 
 #include <bpf/bpf.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "bpf/host/features.h"
-#include "bpf/views/sleep_abi.h"
 #include "stats/call_class.h"
 #include "stats/wakeups.h"
 #include "target/sleeping.h"
@@ -152,18 +152,17 @@ int sleeps_list(const struct core *core, struct ledger *ledger)
 }
 
 /* The idle and the blocked form of a kind share a bin, so only the kind has to change. */
-static int judge_futex(const struct core *core, void *proc, const struct core_sleeper *raw)
+static void judge_futex(int proc, const struct core_sleeper *raw, struct thread_sleep *sleep)
 {
-	struct sleeping_thread thread = { *(int *)proc, (int)raw->who.pid, (int)raw->tid,
-					  call_classes(), raw->link };
-	struct sleep_thread *sleep = &core->sleep_threads[raw->slot];
+	struct sleeping_thread thread = { proc, (int)raw->who.pid, (int)raw->tid, call_classes(),
+					  raw->link };
 	u16 futex = READ_ACQUIRE(sleep->last_futex);
 	struct sleep_facts facts;
 	static bool told;
 	bool locks;
 
-	if (kind_reason(raw->kind) != SLEEP_LOCK || !(futex & LAST_FUTEX_UNREAD))
-		return 0;
+	if (!(futex & LAST_FUTEX_UNREAD))
+		return;
 	locks = proc_sleep_facts(&thread, &facts) && facts.flags & FACT_MUTEX;
 	if (!locks && !told && proc_hides_sleep(&thread)) {
 		told = true;
@@ -172,17 +171,29 @@ static int judge_futex(const struct core *core, void *proc, const struct core_sl
 	/* If the thread has begun another futex wait since, BPF has judged that one. */
 	if (__sync_bool_compare_and_swap(&sleep->last_futex, futex, 0) && locks)
 		__sync_bool_compare_and_swap(&sleep->kind, raw->kind, raw->kind & ~KIND_IDLE);
-	return 0;
 }
 
-int sleeps_judge_futexes(struct core *core, int proc)
+/* Maps only the pages of one thread's record, because all that is mapped counts as resident. */
+static int judge_sleeper(const struct core *core, void *proc, const struct core_sleeper *raw)
 {
-	int result = 0;
+	size_t offset = raw->slot * sizeof(struct core_thread),
+	       lead = offset % (size_t)getpagesize();
+	size_t size = lead + sizeof(struct core_thread);
+	char *pages;
 
+	if (kind_reason(raw->kind) != SLEEP_LOCK)
+		return 0;
+	pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
+		     bpf_map__fd(core->object->maps.threads), (off_t)(offset - lead));
+	if (pages == MAP_FAILED)
+		return -errno;
+	judge_futex(*(int *)proc, raw, &((struct core_thread *)(pages + lead))->sleep);
+	return munmap(pages, size);
+}
+
+int sleeps_judge_futexes(const struct core *core, int proc)
+{
 	if (!__atomic_exchange_n(&core->state->futex_unread, false, __ATOMIC_ACQUIRE))
 		return 0;
-	if (!core->sleep_threads)
-		core->sleep_threads =
-			core_map_array(core, core->object->maps.sleep_threads, &result);
-	return result ? result : for_each_sleeper(core, &proc, judge_futex);
+	return for_each_sleeper(core, &proc, judge_sleeper);
 }

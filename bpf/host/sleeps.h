@@ -23,4 +23,4 @@ int sleeps_list(const struct core *core, struct ledger *ledger);
  * After a boundary: settles the unclear futex waits that began unseen, as a deadlock from before
  * the run does. BPF can read only the current task's memory. Returns 0 or a negative errno.
  */
-int sleeps_judge_futexes(struct core *core, int proc);
+int sleeps_judge_futexes(const struct core *core, int proc);

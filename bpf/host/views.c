@@ -41,7 +41,6 @@ static void configure_latencies(struct core *core, const struct config *run)
 	core->latency_slots = config->clocks ? slots : 0;
 	bpf_map__set_max_entries(object->maps.latency_keys, config->clocks ? slots : 1);
 	bpf_map__set_max_entries(object->maps.latencies, config->clocks ? slots : 1);
-	size_or_omit(object->maps.clocks, core->regions[TABLE_THREADS].size, config->clocks);
 }
 
 static void configure_probes(const struct core *core, const struct config *run)
@@ -100,8 +99,8 @@ int views_configure(struct core *core, const struct config *run)
 	object->rodata->config.spans = run->needs & NEEDS_SPANS;
 	object->rodata->config.syscall_spans = config_has_syscall_spans(run);
 	object->rodata->config.wakeups = run->needs & NEEDS_WAKEUPS;
-	bpf_map__set_max_entries(object->maps.budget_threads, core->regions[TABLE_THREADS].size);
-	bpf_map__set_max_entries(object->maps.sleep_threads, core->regions[TABLE_THREADS].size);
+	size_or_omit(object->maps.untaken_waits, core->regions[TABLE_THREADS].size,
+		     run->needs & NEEDS_WAKEUPS);
 	configure_latencies(core, run);
 	configure_probes(core, run);
 	bpf_program__set_autoload(object->progs.take_sums, sums);

@@ -8,7 +8,7 @@
 #include "bpf/kernel/select.bpf.h"
 
 /* Arguments are read in pieces that overlap by a name's length, so no name is split between two. */
-#define PIECE_STEP (EXEC_ARGS_SIZE - NAME_SIZE)
+#define PIECE_STRIDE (EXEC_ARGS_SIZE - NAME_SIZE)
 #define MAX_REFUSED_ARGS 4096
 
 static __always_inline void read_path(struct scratch *scratch, u64 address)
@@ -48,7 +48,8 @@ __noinline int read_new_args(u64 start, u64 end)
 	if (!scratch)
 		return 0;
 	event = &scratch->event;
-	for (u64 done = 0; config.rule.name_count && done < EXEC_SEARCH_SIZE; done += PIECE_STEP) {
+	for (u64 done = 0; config.rule.name_count && done < EXEC_SEARCH_SIZE;
+	     done += PIECE_STRIDE) {
 		int size = read_piece(start + done, end);
 
 		event->name = search_names(SCRATCH_EXEC, event->path_size, size);

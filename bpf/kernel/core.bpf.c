@@ -5,8 +5,9 @@
 #include "bpf/kernel/slices.bpf.h"
 #include "bpf/kernel/snapshot.bpf.h"
 
-/* The registry of the views that have programs of their own. */
+/* The registry of the views. */
 #include "bpf/views/blame_hooks.bpf.h"
+#include "bpf/views/callbacks.bpf.h"
 #include "bpf/views/chain_hooks.bpf.h"
 #include "bpf/views/profile_hooks.bpf.h"
 #include "bpf/views/sleep_hooks.bpf.h"
@@ -15,15 +16,22 @@
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-/* Not inlined, so that a switch between non-members does not save the registers that this uses. */
-static __noinline int switch_members(const u64 *args)
+SEC("tp_btf/sched_switch")
+int on_switch(const u64 *args)
 {
 	struct task_struct *prev = (struct task_struct *)args[1];
 	struct task_struct *next = (struct task_struct *)args[2];
-	u32 cpu_id = bpf_get_smp_processor_id();
-	struct core_cpu *cpu = cpus_at(cpu_id);
-	u64 now = bpf_ktime_get_ns();
+	struct core_cpu *cpu;
+	u32 cpu_id;
+	u64 now;
 
+	discover(prev, true);
+	discover(next, false);
+	if (!(*filter_of(prev->tgid) | *filter_of(next->tgid)))
+		return 0;
+	now = bpf_ktime_get_ns();
+	cpu_id = bpf_get_smp_processor_id();
+	cpu = cpus_at(cpu_id);
 	if (!cpu)
 		return 0;
 	if (maybe_member(prev))
@@ -31,17 +39,6 @@ static __noinline int switch_members(const u64 *args)
 	if (maybe_member(next))
 		switch_in(cpu, cpu_id, next, now);
 	return 0;
-}
-
-SEC("tp_btf/sched_switch")
-int on_switch(const u64 *args)
-{
-	struct task_struct *prev = (struct task_struct *)args[1];
-	struct task_struct *next = (struct task_struct *)args[2];
-
-	discover(prev, true);
-	discover(next, false);
-	return *filter_of(prev->tgid) | *filter_of(next->tgid) ? switch_members(args) : 0;
 }
 
 static __always_inline enum cpu_context irq_context(int irq)
@@ -62,13 +59,13 @@ int on_irq_entry(const u64 *args)
 
 	if (unlikely(irq == IRQ_BOUNDARY))
 		check_slice();
-	return on_interrupt(irq == IRQ_BOUNDARY ? EDGE_NONE : EDGE_ENTER, irq_context(irq));
+	return enter_interrupt(irq == IRQ_BOUNDARY ? EDGE_NONE : EDGE_ENTER, irq_context(irq));
 }
 
 SEC("tp_btf/irq_handler_exit")
 int on_irq_exit(const u64 *args)
 {
-	return on_interrupt(EDGE_LEAVE, irq_context((int)args[0]));
+	return leave_interrupt(irq_context((int)args[0]));
 }
 
 SEC("tp_btf/softirq_entry")
@@ -84,16 +81,16 @@ int on_soft_exit(const void *unused)
 }
 
 /* The loader attaches one of these pairs. */
-#define HRTIMER_HOOKS(name, entry_section, exit_section)      \
-	SEC(entry_section)                                    \
-	int name##_entry(const void *unused)                  \
-	{                                                     \
-		return on_interrupt(EDGE_ENTER, CPU_HRTIMER); \
-	}                                                     \
-	SEC(exit_section)                                     \
-	int name##_exit(const void *unused)                   \
-	{                                                     \
-		return on_interrupt(EDGE_LEAVE, CPU_HRTIMER); \
+#define HRTIMER_HOOKS(name, entry_section, exit_section)         \
+	SEC(entry_section)                                       \
+	int name##_entry(const void *unused)                     \
+	{                                                        \
+		return enter_interrupt(EDGE_ENTER, CPU_HRTIMER); \
+	}                                                        \
+	SEC(exit_section)                                        \
+	int name##_exit(const void *unused)                      \
+	{                                                        \
+		return leave_interrupt(CPU_HRTIMER);             \
 	}
 
 HRTIMER_HOOKS(fentry, "fentry/hrtimer_interrupt", "fexit/hrtimer_interrupt")

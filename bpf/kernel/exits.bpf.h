@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
  * How a process's exit is logged, and how threads leave the tables. The kernel can skip the exit
- * hook, and some kernels hide a switch, so each step is made up for by a later one:
+ * hook, and some kernels hide a switch, so each of these is made up for by a later one:
  *
  *   the exit hook          logs the exit;
  *   the last switch        frees the thread's slot, and logs an exit that is not logged yet;
@@ -60,7 +60,7 @@ static __noinline void thread_end(const struct task_struct *task, u64 now)
 	if (!thread || !key ||
 	    __sync_val_compare_and_swap(key, thread_key(task), KEY_REVOKED) != thread_key(task))
 		return;
-	views_catch_up(slot, task, now);
+	budget_catch_up(thread, task, now);
 	process = thread->process;
 	thread->comm = task_comm(task);
 	if (thread->owner == key_index(TABLE_THREADS, slot))

@@ -61,7 +61,7 @@ static __noinline bool apply_change(struct task_struct *task, enum member_change
 		process->window.until = now;
 		return false;
 	}
-	step_interruptible(EDGE_NONE); /* charges the rest of its last membership period */
+	advance_interruptibly(EDGE_NONE); /* charges the rest of its last membership period */
 	rejoin(process, now);
 	return true;
 }
@@ -184,20 +184,7 @@ static __always_inline bool selected_by_exec(const struct task_struct *task)
 	return true;
 }
 
-/* This and the next are not inlined, because take_exec() has no stack to spare. */
-static __noinline void tell_joining_exec(const struct task_struct *task, u64 now)
-{
-	views_on_joining_exec(running_slots(task).thread, now);
-}
-
-/* An exec can take a process into or out of the target, so what came before is settled first. */
-static __noinline void catch_up_before_exec(const struct task_struct *task)
-{
-	if (config.rule.kind == TARGET_NAME && maybe_member(task))
-		views_catch_up(thread_known(task), task, bpf_ktime_get_ns());
-}
-
-static __noinline void take_exec(void)
+static __always_inline void take_exec(void)
 {
 	struct task_struct *task = current_task();
 	struct scratch *scratch = scratch_at(SCRATCH_EXEC);
@@ -207,10 +194,12 @@ static __noinline void take_exec(void)
 	u64 now = bpf_ktime_get_ns();
 	const struct before_exec *before;
 
-	catch_up_before_exec(task);
+	/* An exec can take a process into or out of the target, so settle what came before. */
+	if (config.rule.kind == TARGET_NAME)
+		budget_catch_up(thread, task, now);
 	is = apply_change(task, CHANGE_EXEC, selected_by_exec(task), now);
 	if (is && !was)
-		tell_joining_exec(task, now);
+		views_on_joining_exec(running_slots(task).thread, now);
 	if (is && process)
 		process->comm = task_comm(task);
 	if (is && thread) {

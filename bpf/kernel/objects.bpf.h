@@ -7,7 +7,7 @@
 
 #include "bpf/kernel/files.bpf.h"
 
-#define MAX_PATH_STEPS 48
+#define MAX_PATH_LEVELS 48
 
 MAPPED_ARRAY(paths, struct core_path) /* by slot in TABLE_PATHS */
 
@@ -18,7 +18,7 @@ struct path_walk {
 };
 
 /* Goes up by one directory or mount. Returns 1 at the root, or when there is no more room. */
-__noinline int path_step(struct path_walk *walk)
+__noinline int path_ascend(struct path_walk *walk)
 {
 	struct core_path *path = walk ? paths_at(walk->slot) : NULL;
 	const struct dentry *dentry, *parent;
@@ -48,7 +48,7 @@ __noinline int path_step(struct path_walk *walk)
 
 static long walk_path(u32 unused, struct path_walk *walk)
 {
-	return stop_if(path_step(walk));
+	return stop_if(path_ascend(walk));
 }
 
 /* Returns the slot that has @file's path, or a negative number. */
@@ -70,7 +70,7 @@ static __always_inline int path_slot(const struct file *file, u64 inode_number)
 	walk.slot = slot;
 	walk.mount = (const struct mount *)((u64)BPF_CORE_READ(file, f_path.mnt) -
 					    bpf_core_field_offset(struct mount, mnt));
-	bpf_loop(MAX_PATH_STEPS, walk_path, &walk, 0);
+	bpf_loop(MAX_PATH_LEVELS, walk_path, &walk, 0);
 	return slot;
 }
 

@@ -6,6 +6,8 @@
 #include "bpf/kernel/coverage.bpf.h"
 #include "bpf/kernel/frames.bpf.h"
 #include "bpf/kernel/slices.bpf.h"
+#include "bpf/views/chain.bpf.h"
+#include "bpf/views/count.bpf.h"
 
 ARRAY(probe_cookies, u64) /* by the probe's index in the plan */
 
@@ -38,6 +40,15 @@ static __always_inline u64 take_call(struct probe_hit *hit, u32 slot, u64 clock_
 	return steps;
 }
 
+/* The thread in @slot has hit a point probe. */
+static __always_inline void take_point(u32 slot, u64 cookie, u64 now)
+{
+	if (view_is_on(VIEW_CHAIN))
+		chain_on_point(slot, cookie, now);
+	if (view_is_on(VIEW_COUNT))
+		count_on_point(slot, cookie);
+}
+
 /* Returns false if the hit is a non-member's. */
 static __always_inline bool take_hit(struct probe_hit *hit)
 {
@@ -55,9 +66,9 @@ static __always_inline bool take_hit(struct probe_hit *hit)
 	hit->time = bpf_ktime_get_ns();
 	steps = take_call(hit, running.thread, clock ? clock_read(clock, hit->time) : 0);
 	for (int i = 0; config.steps && i < MAX_ENDED_STEPS && steps; i++, steps >>= MAX_STEPS)
-		views_on_point(running.thread, HIT_POINT | (u16)steps, hit->time);
+		take_point(running.thread, HIT_POINT | (u16)steps, hit->time);
 	if (hit_is(hit, HIT_POINT))
-		views_on_point(running.thread, hit->cookie, hit->time);
+		take_point(running.thread, hit->cookie, hit->time);
 	if (hit_trap(hit->cookie) != TRAP_NONE)
 		latency_count(file_traps_subject(hit_file(hit->cookie), hit_trap(hit->cookie)), 1);
 	return true;

@@ -57,9 +57,9 @@ struct search {
 	u32 found;
 };
 
-static long search_step(u32 step, struct search *search)
+static long search_at(u32 index, struct search *search)
 {
-	u64 offset = search->start + step;
+	u64 offset = search->start + index;
 	u32 names;
 
 	if (offset >= TEXT_SIZE)
@@ -78,7 +78,7 @@ __noinline int search_names(u32 which, u32 start, u32 size)
 
 	if (!search.scratch || !config.rule.name_count)
 		return 0;
-	bpf_loop(size, search_step, &search, 0);
+	bpf_loop(size, search_at, &search, 0);
 	return (int)search.found;
 }
 

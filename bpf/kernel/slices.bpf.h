@@ -4,22 +4,25 @@
 
 #include "bpf/kernel/exits.bpf.h"
 #include "bpf/kernel/select.bpf.h"
+#include "bpf/kernel/sleeps.bpf.h"
 #include "bpf/kernel/waits.bpf.h"
 
 /*
- * Charges the time between the slice states @from and @to. Returns the counters for the event that
- * ends this step, or NULL if the event is not to be counted.
+ * Charges the time between the states @from and @to of @cpu's slice. Returns the counters for an
+ * event at the end of that time, or NULL if the event is not to be counted.
  */
-static __always_inline struct cpu_counters *charge(u32 cell_slot, u32 process_slot, u64 from,
-						   u64 to)
+static __always_inline struct cpu_counters *charge_slice(const struct core_cpu *cpu, u64 from,
+							 u64 to)
 {
-	const struct core_process *process = processes_at(process_slot);
-	struct core_cell *cell = cells_at(cell_slot);
+	const struct core_process *process = processes_at(cpu->process);
+	struct core_cell *cell = cells_at(cpu->cell);
 	u64 boundary = READ_ONCE(state.boundary);
 	struct window window;
 
 	if (!process || !cell)
 		return NULL;
+	if (from & SLICE_INSIDE)
+		span_add_spent(cpu->thread, SPENT_INTERRUPTS, slice_time(to) - slice_time(from));
 	window = process->window;
 	if (unlikely(boundary & BOUNDARY_OPEN)) {
 		struct window before = { window.since,
@@ -33,76 +36,83 @@ static __always_inline struct cpu_counters *charge(u32 cell_slot, u32 process_sl
 	return window.until == WINDOW_OPEN ? buffer_after(cell, boundary) : NULL;
 }
 
-/* Advances the open slice to @now, and returns as charge() does. Interrupts must be off. */
-static __always_inline struct cpu_counters *step(struct core_cpu *cpu, enum cpu_edge edge,
-						 enum cpu_context context, u64 now)
+/* Advances the open slice to @now, and returns as charge_slice() does. Interrupts must be off. */
+static __always_inline struct cpu_counters *advance_slice(struct core_cpu *cpu, enum cpu_edge edge,
+							  enum cpu_context context, u64 now)
 {
-	u64 from = cpu->slice, to = cpu_step(from, edge, context, now);
+	u64 from = cpu->slice, to = slice_advance(from, edge, context, now);
 
 	cpu->slice = to;
-	views_on_step(cpu->thread, from, to);
-	return charge(cpu->cell, cpu->process, from, to);
+	return charge_slice(cpu, from, to);
 }
 
-/* Returns false if an interrupt advanced the slice meanwhile, so that the step must be retried. */
-static __always_inline bool try_step(struct core_cpu *cpu, u64 key, enum cpu_edge edge)
+/* Returns false if an interrupt advanced the slice meanwhile, so that the caller must try again. */
+static __always_inline bool try_advance(struct core_cpu *cpu, u64 key, enum cpu_edge edge)
 {
 	u64 from, to;
 
 	if (READ_ONCE(cpu->task) != key)
 		return true;
 	from = READ_ONCE(cpu->slice);
-	to = cpu_step(from, edge, CPU_SOFTIRQ, bpf_ktime_get_ns());
+	to = slice_advance(from, edge, CPU_SOFTIRQ, bpf_ktime_get_ns());
 	if (__sync_val_compare_and_swap(&cpu->slice, from, to) != from)
 		return false;
-	views_on_step(cpu->thread, from, to);
-	charge(cpu->cell, cpu->process, from, to);
+	charge_slice(cpu, from, to);
 	return true;
 }
 
 /* Advances the current task's slice, with interrupts on. */
-__noinline int step_interruptible(u32 edge)
+__noinline int advance_interruptibly(u32 edge)
 {
 	struct core_cpu *cpu = this_cpu();
 	u64 key = thread_key(current_task());
 
-	for (int attempt = 0; cpu && attempt < 4 && !try_step(cpu, key, edge); attempt++)
+	for (int attempt = 0; cpu && attempt < 4 && !try_advance(cpu, key, edge); attempt++)
 		;
 	return 0;
 }
 
-/* Opens a slice at @now, and charges the wait that led to it. */
-static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id,
-				       const struct thread_views *views, struct core_thread *thread,
-				       const struct task_struct *task,
+static __always_inline void add_sleep_to_spans(u32 slot, const struct core_thread *thread, u64 ns)
+{
+	if (span_add_sleep(slot, thread->sleep.kind, thread->left_at, ns))
+		views_on_span_sleep(slot, thread->sleep.kind, ns);
+}
+
+/* Opens a slice at @now, and charges the sleep and the wait that led to it. */
+static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slot,
+				       struct core_thread *thread, const struct task_struct *task,
 				       const struct core_process *process, u64 now)
 {
-	u64 queued_ns = open_wait(task), wait;
-	struct core_cell *cell;
+	u64 queued_ns = open_wait(task), steal_clock = task_steal_clock(task), wait, boundary, at;
 
-	views_before_wait(views, task, queued_ns, 0);
-	wait = feed(views->slot, thread,
-		    (struct sched_event){ .kind = ON_SWITCH_IN,
-					  .cpu = cpu_id,
-					  .time = now,
-					  .counted_since = process->window.since,
-					  .run_delay = task->sched_info.run_delay,
-					  .open_wait = queued_ns });
+	note_throttling(thread, task, queued_ns, 0);
+	thread->steal_base = steal_clock;
+	/* The kernel counts a switch-in just after the tracepoint, and only if it ends a wait. */
+	thread->arrivals = task->sched_info.pcount + (task->sched_info.last_queued != 0);
+	wait = feed(thread, (struct sched_event){ .kind = ON_SWITCH_IN,
+						  .cpu = cpu_id,
+						  .time = now,
+						  .counted_since = process->window.since,
+						  .run_delay = task->sched_info.run_delay,
+						  .open_wait = queued_ns });
 	if (unlikely(thread->cell_cpu != cpu_id)) {
 		thread->cell = cell_for(thread->owner, cpu_id);
 		thread->cell_cpu = cpu_id;
 	}
-	cell = cells_at(thread->cell);
-	if (cell)
-		charge_wait(views, cell, wait, now);
-	views_on_switch_in(views, task, cpu_id, member_clock(process, now), wait);
-	/* The kernel counts a switch-in just after the tracepoint, and only if it ends a wait. */
-	thread->arrivals = task->sched_info.pcount + (task->sched_info.last_queued != 0);
 	cpu->slice = slice_open(now);
 	cpu->cell = thread->cell;
 	cpu->process = thread->process;
 	cpu->task = thread_key(task);
-	cpu->thread = views->slot;
+	cpu->thread = slot;
+	charge_wait(slot, thread, thread->cell, wait, now);
+	at = thread->arrived_at = member_clock(process, now);
+	boundary = READ_ONCE(state.boundary);
+	if (end_sleep(thread, sat_sub(at, thread->waited_ns), boundary)) {
+		note_overlap(thread, at, wait, boundary);
+		if (config.spans && thread->ended_kind)
+			add_sleep_to_spans(slot, thread, thread->ended_sleep_ns);
+	}
+	end_wait(thread, cpu_id, boundary);
 }
 
 /*
@@ -161,16 +171,14 @@ __noinline int adopt_current(u64 now, u32 switching)
 	struct core_cpu *cpu = cpus_at(cpu_id);
 	int slot = thread_slot(task);
 	struct core_thread *thread = threads_at(slot);
-	struct thread_clock *clock = clock_at(slot);
 	const struct core_process *process;
-	struct thread_views views;
 	u64 began;
 
 	if (!cpu)
 		return 0;
 	drop_stale_slice(cpu, now);
 	process = process_of(thread);
-	if (!thread || !is_member(process) || !views_of(slot, &views))
+	if (!thread || !is_member(process))
 		return 0;
 	began = running_since(slot, now, switching);
 	if (!began) {
@@ -181,10 +189,34 @@ __noinline int adopt_current(u64 now, u32 switching)
 		/* Its first wait as a member cannot be told from its earlier ones. */
 		lose_switch(began - process->window.since);
 	}
-	open_slice(cpu, cpu_id, &views, thread, task, process, began);
-	if (clock && !clock->since)
-		clock_start(clock, began);
+	if (config.clocks && !thread->clock.since)
+		clock_start(&thread->clock, began);
+	open_slice(cpu, cpu_id, slot, thread, task, process, began);
 	return 1;
+}
+
+/*
+ * Starts the clock of the current task, which has only just joined or whose switch-in was hidden.
+ * The next interrupt or switch will end its sleep, but by then the span that slept may have ended.
+ */
+__noinline int start_late_clock(u32 slot)
+{
+	struct core_thread *thread = config.clocks ? threads_at(slot) : NULL;
+	const struct core_process *process = process_of(thread);
+	u64 now, began, waited_ns;
+
+	if (!thread || !process || thread->clock.since)
+		return 0;
+	now = bpf_ktime_get_ns();
+	began = running_since(slot, now, false) ?: now;
+	clock_start(&thread->clock, began);
+	if (!config.spans || !thread_is_off_cpu(thread) || !thread_has_slept(thread))
+		return 0;
+	waited_ns = thread->waited_ns +
+		    sat_sub(current_task()->sched_info.run_delay, thread->sched.wait_cursor);
+	add_sleep_to_spans(slot, thread,
+			   sat_sub(member_clock(process, began), thread->left_at + waited_ns));
+	return 0;
 }
 
 struct running {
@@ -197,21 +229,14 @@ static __always_inline struct running running_slots(const struct task_struct *ta
 {
 	const struct core_cpu *cpu = this_cpu();
 	const struct core_thread *thread;
-	struct thread_clock *clock;
 	int slot;
 
 	if (likely(cpu && cpu->task == thread_key(task)))
 		return (struct running){ cpu->thread, cpu->process };
 	slot = thread_slot(task);
+	if (config.clocks)
+		start_late_clock(slot);
 	thread = threads_at(slot);
-	/* The task has only just joined, or its switch-in went unseen. */
-	clock = clock_at(slot);
-	if (clock && !clock->since) {
-		u64 now = bpf_ktime_get_ns(), began = running_since(slot, now, false);
-
-		clock_start(clock, began ? began : now);
-		views_on_hidden_switch_in(slot, began ? began : now);
-	}
 	return (struct running){ slot, thread ? thread->process : SLOT_MISSING };
 }
 
@@ -233,34 +258,43 @@ static __always_inline bool may_miss_visit(const struct core_thread *thread,
 	return (config.nested && !thread->tid) || unlikely(task->flags & PF_EXITING);
 }
 
+static __always_inline void close_slice(struct core_cpu *cpu, u32 cpu_id, struct task_struct *task,
+					bool runnable, u64 now)
+{
+	struct cpu_counters *counters = advance_slice(cpu, EDGE_NONE, CPU_RUN, now);
+	const struct core_process *process;
+	struct core_thread *thread;
+	u64 at;
+
+	if (counters)
+		cpu_count_switch(counters, runnable);
+	cpu->task = 0;
+	cpu->departed = cpu->thread;
+	process = processes_at(cpu->process);
+	thread = threads_at(cpu->thread);
+	if (!thread || !process)
+		return;
+	feed(thread, (struct sched_event){ .kind = runnable ? ON_PREEMPTION : ON_SLEEP,
+					   .cpu = cpu_id,
+					   .time = now });
+	if (config.clocks)
+		clock_stop(&thread->clock, now);
+	at = thread->left_at = member_clock(process, now);
+	budget_on_switch_out(thread, task, at, runnable);
+	sleep_on_switch_out(thread, task, process->window.since, at, runnable);
+	if (may_miss_visit(thread, task))
+		budget_catch_up(thread, task, now);
+}
+
 static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct task_struct *task,
 				       bool preempted, u64 now)
 {
 	u32 task_state = task->__state;
 
-	if (current_has_slice(cpu, task, now, true)) {
-		struct cpu_counters *counters = step(cpu, EDGE_NONE, CPU_RUN, now);
-		struct core_thread *thread = threads_at(cpu->thread);
-		const struct core_process *process = processes_at(cpu->process);
-		struct thread_clock *clock = clock_at(cpu->thread);
-		bool runnable = preempted || task_state == TASK_RUNNING;
-
-		if (thread)
-			feed(cpu->thread, thread,
-			     (struct sched_event){ .kind = runnable ? ON_PREEMPTION : ON_SLEEP,
-						   .cpu = cpu_id,
-						   .time = now });
-		if (process)
-			views_on_switch_out(cpu->thread, task, process->window.since,
-					    member_clock(process, now), runnable);
-		if (thread && may_miss_visit(thread, task))
-			views_catch_up(cpu->thread, task, now);
-		if (clock)
-			clock_stop(clock, now);
-		if (counters)
-			cpu_count_switch(counters, runnable);
-		cpu->task = 0;
-	}
+	if (current_has_slice(cpu, task, now, true))
+		close_slice(cpu, cpu_id, task, preempted || task_state == TASK_RUNNING, now);
+	else
+		cpu->departed = SLOT_MISSING;
 	if (unlikely(task_state == TASK_DEAD))
 		thread_end(task, now);
 }
@@ -268,54 +302,54 @@ static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct 
 static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id, struct task_struct *task,
 				      u64 now)
 {
-	int slot = thread_slot_fast(task);
-	struct core_thread *thread = threads_at(slot);
-	const struct core_process *process = process_of(thread);
-	struct thread_clock *clock = clock_at(slot);
-	struct thread_views views;
+	const struct core_process *process;
+	struct core_thread *thread;
+	int slot;
 
 	drop_stale_slice(cpu, now);
-	if (clock)
-		clock_start(clock, now);
-	if (!thread || !is_member(process) || !views_of(slot, &views))
+	slot = thread_slot_fast(task);
+	thread = threads_at(slot);
+	if (!thread)
 		return;
-	views_before_switch_in(&views, task, process->window.since);
-	open_slice(cpu, cpu_id, &views, thread, task, process, now);
+	if (config.clocks)
+		clock_start(&thread->clock, now);
+	process = process_of(thread);
+	if (!is_member(process))
+		return;
+	sleep_before_switch_in(thread, task, process->window.since);
+	open_slice(cpu, cpu_id, slot, thread, task, process, now);
 }
 
-__noinline int step_in_interrupt(u32 edge, u32 context)
+/* Handles the entry to a hardware interrupt, or with EDGE_NONE only charges. Interrupts are off. */
+static __always_inline int enter_interrupt(enum cpu_edge edge, enum cpu_context context)
 {
-	struct core_cpu *cpu = this_cpu();
-	u64 now = bpf_ktime_get_ns();
+	struct task_struct *task = current_task();
 	struct cpu_counters *counters;
+	struct core_cpu *cpu;
+	u64 now;
 
-	if (!cpu || !current_has_slice(cpu, current_task(), now, false))
+	discover(task, true);
+	if (!maybe_member(task))
 		return 0;
-	counters = step(cpu, edge, context, now);
+	cpu = this_cpu();
+	now = bpf_ktime_get_ns();
+	if (!cpu || !current_has_slice(cpu, task, now, false))
+		return 0;
+	counters = advance_slice(cpu, edge, context, now);
 	if (counters)
 		cpu_count_edge(counters, edge, context);
 	return 0;
 }
 
 /* The interrupt's entry has opened any missing slice. Leaving that out here shortens verifying. */
-static __noinline int leave_interrupt(enum cpu_context context)
+static __always_inline int leave_interrupt(enum cpu_context context)
 {
-	struct core_cpu *cpu = this_cpu();
+	const struct task_struct *task = current_task();
+	struct core_cpu *cpu = maybe_member(task) ? this_cpu() : NULL;
 
-	if (cpu && cpu->task == thread_key(current_task()))
-		step(cpu, EDGE_LEAVE, context, bpf_ktime_get_ns());
+	if (cpu && cpu->task == thread_key(task))
+		advance_slice(cpu, EDGE_LEAVE, context, bpf_ktime_get_ns());
 	return 0;
-}
-
-/* Handles an edge of a hardware interrupt, or with EDGE_NONE only charges. Interrupts are off. */
-static __always_inline int on_interrupt(enum cpu_edge edge, enum cpu_context context)
-{
-	struct task_struct *task = current_task();
-
-	if (edge == EDGE_LEAVE)
-		return maybe_member(task) ? leave_interrupt(context) : 0;
-	discover(task, true);
-	return maybe_member(task) ? step_in_interrupt(edge, context) : 0;
 }
 
 /* A busy server takes a softirq for each request, so the first attempt is inlined. */
@@ -327,5 +361,7 @@ static __always_inline int on_softirq(enum cpu_edge edge)
 	if (!maybe_member(task))
 		return 0;
 	cpu = this_cpu();
-	return !cpu || likely(try_step(cpu, thread_key(task), edge)) ? 0 : step_interruptible(edge);
+	return !cpu || likely(try_advance(cpu, thread_key(task), edge)) ?
+		       0 :
+		       advance_interruptibly(edge);
 }

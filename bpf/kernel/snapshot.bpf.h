@@ -15,7 +15,7 @@ struct {
 
 /* Runs first, to find procstat's global PID and namespace. No file gives them in a container. */
 SEC("raw_tp")
-int introduce(const void *unused)
+int find_own_pid(const void *unused)
 {
 	const struct task_struct *task = current_task();
 	struct upid_copy upid = {};
@@ -77,12 +77,12 @@ static __always_inline void check_slice(void)
 {
 	const struct task_struct *task = current_task();
 	struct core_cpu *cpu = this_cpu();
-	const struct core_thread *thread = cpu ? threads_at(cpu->thread) : NULL;
+	struct core_thread *thread = cpu ? threads_at(cpu->thread) : NULL;
 
 	if (cpu && cpu->task != thread_key(task))
 		drop_stale_slice(cpu, bpf_ktime_get_ns());
 	else if (thread && may_miss_visit(thread, task))
-		views_catch_up(cpu->thread, task, bpf_ktime_get_ns());
+		budget_catch_up(thread, task, bpf_ktime_get_ns());
 }
 
 static __always_inline bool is_waiting(struct task_struct *task)
@@ -96,24 +96,22 @@ static __always_inline void split_wait(const struct task_struct *task, u32 slot,
 {
 	u64 queued = READ_ONCE(task->sched_info.last_queued);
 	u64 run_delay = READ_ONCE(task->sched_info.run_delay);
-	struct core_cell *cell;
 	u64 ns;
 
 	/* If the wait has ended meanwhile, its switch-in does the splitting. */
 	if (!queued || queued > state.boundary_sched_clock ||
 	    queued != READ_ONCE(task->sched_info.last_queued))
 		return;
-	prepare_wait(slot, task, state.boundary_sched_clock - queued,
-		     sat_sub(state.boundary_sched_clock, task_sched_clock(task)));
-	ns = feed(slot, thread,
-		  (struct sched_event){ .kind = ON_CHECKPOINT,
-					.cpu = task_cpu(task),
-					.time = boundary_time(state.boundary),
-					.counted_since = since,
-					.run_delay = run_delay,
-					.open_wait = state.boundary_sched_clock - queued });
-	cell = ns ? cells_at(cell_for(thread->owner, task_cpu(task))) : NULL;
-	add_wait(slot, cell, ~state.boundary, ns);
+	note_throttling(thread, task, state.boundary_sched_clock - queued,
+			sat_sub(state.boundary_sched_clock, task_sched_clock(task)));
+	ns = feed(thread, (struct sched_event){ .kind = ON_CHECKPOINT,
+						.cpu = task_cpu(task),
+						.time = boundary_time(state.boundary),
+						.counted_since = since,
+						.run_delay = run_delay,
+						.open_wait = state.boundary_sched_clock - queued });
+	if (ns)
+		add_wait(slot, cell_for(thread->owner, task_cpu(task)), ~state.boundary, ns);
 }
 
 /* Returns the slot of a member's thread, which is added if it has never been seen. */
@@ -134,9 +132,28 @@ static __always_inline int visit_member(struct task_struct *task,
 	return slot;
 }
 
+/* Charges a thread's life, and its steal or its sleep. Its process may have left the target. */
+static __always_inline void charge_to_boundary(u32 slot, struct core_thread *thread,
+					       struct task_struct *task,
+					       const struct core_process *process)
+{
+	u64 boundary = state.boundary, at = member_clock(process, boundary_time(boundary));
+	struct usage usage = usage_of(task);
+
+	if (thread_is_off_cpu(thread))
+		sleep_on_boundary(thread, task, process->window.since,
+				  sat_sub(at, thread->waited_ns), ~boundary);
+	else
+		take_steal(thread, task_steal_clock(task), at, ~boundary);
+	if (config.spans && thread_is_off_cpu(thread) && thread_has_slept(thread))
+		span_note_open_sleep(slot, thread->sleep.kind,
+				     sat_sub(at, thread->left_at + thread->waited_ns));
+	budget_settle(thread, &usage, boundary_time(boundary), ~boundary);
+}
+
 /*
- * Charges the waits that are open at the boundary, shows each thread to the views, notes the CPUs
- * that members are running on, and brings their names up to date.
+ * Charges the waits and the sleeps that are open at the boundary, notes the CPUs that members are
+ * running on, and brings their names up to date.
  */
 SEC("iter/task")
 int visit_members(const struct bpf_iter__task *context)
@@ -155,8 +172,7 @@ int visit_members(const struct bpf_iter__task *context)
 	slot = is_member(process) ? visit_member(task, process) : thread_known(task);
 	thread = threads_at(slot);
 	if (thread)
-		views_on_boundary(slot, task, process->window.since,
-				  member_clock(process, boundary_time(state.boundary)));
+		charge_to_boundary(slot, thread, task, process);
 	if (!is_member(process) || task_in_execve(task))
 		return 0;
 	if (thread)

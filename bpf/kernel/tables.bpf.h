@@ -38,9 +38,8 @@ u32 filter[FILTER_SIZE] = {};
 MAPPED_ARRAY(keys, u64)
 MAPPED_ARRAY(processes, struct core_process)
 MAPPED_ARRAY(threads, struct core_thread)
-ARRAY(clocks, struct thread_clock) /* these two are by thread slot */
-ARRAY(thread_stacks, struct call_stack)
-MAPPED_ARRAY(cells, struct core_cell) /* after the table, an overflow cell for each CPU */
+ARRAY(thread_stacks, struct call_stack) /* by thread slot */
+MAPPED_ARRAY(cells, struct core_cell)	/* after the table, an overflow cell for each CPU */
 MAPPED_ARRAY(cpus, struct core_cpu)
 
 struct {
@@ -74,7 +73,9 @@ static __always_inline struct core_process *process_of(const struct core_thread 
 /* NULL unless a view needs the threads' clocks. */
 static __always_inline struct thread_clock *clock_at(u32 slot)
 {
-	return config.clocks ? clocks_at(slot) : NULL;
+	struct core_thread *thread = config.clocks ? threads_at(slot) : NULL;
+
+	return thread ? &thread->clock : NULL;
 }
 
 static __always_inline u64 boundary_time(u64 boundary)

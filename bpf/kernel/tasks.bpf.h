@@ -2,8 +2,21 @@
 /* How processes and threads enter the tables, and are found there. */
 #pragma once
 
-#include "bpf/kernel/tables.bpf.h"
-#include "bpf/views/consumers.bpf.h"
+#include "bpf/kernel/budget.bpf.h"
+#include "bpf/kernel/spans.bpf.h"
+
+/* The core's only calls to the views. bpf/views/callbacks.bpf.h defines them. */
+int views_on_new_thread(u32 slot);		     /* a new thread's record has been filled */
+int views_on_joining_exec(u32 slot, u64 now);	     /* an exec has made the caller a member */
+int views_on_span_sleep(u32 slot, u32 kind, u64 ns); /* a sleep has been added to the spans */
+
+/* What a thread's cells have been given, and a view with NEEDS_WAKEUPS has not taken yet. */
+struct untaken_waits {
+	u64 free_ns[2]; /* by buffer: the part that was not throttled */
+	u64 throttled_ns[2];
+};
+
+ARRAY(untaken_waits, struct untaken_waits) /* by thread slot */
 
 #define KEY_LOW_BITS 40
 #define NO_CPU 0xffff
@@ -202,25 +215,36 @@ static __always_inline u64 thread_birth(const struct task_struct *task)
 	return task->pid != task->tgid && !task->sched_info.pcount ? bpf_ktime_get_ns() : 0;
 }
 
+/* Clears what the tables that only some runs have still hold of the slot's last thread. */
+__noinline int clear_side_tables(u32 slot)
+{
+	struct call_stack *stack = config.clocks ? thread_stacks_at(slot) : NULL;
+	struct untaken_waits *untaken = config.wakeups ? untaken_waits_at(slot) : NULL;
+
+	if (stack)
+		stack->depth = 0;
+	if (untaken)
+		*untaken = (struct untaken_waits){ 0 };
+	span_on_new_thread(slot);
+	return views_on_new_thread(slot);
+}
+
 static __always_inline void thread_fill(struct core_thread *thread, u32 slot,
 					const struct task_struct *task,
 					const struct core_process *process)
 {
-	struct thread_clock *clock = clock_at(slot);
-	struct call_stack *stack = config.clocks ? thread_stacks_at(slot) : NULL;
+	u64 born = member_clock(process, thread_birth(task));
 
-	views_on_new_thread(slot, task, process->window.since,
-			    member_clock(process, thread_birth(task)));
-	if (clock)
-		*clock = (struct thread_clock){ 0 };
-	if (stack)
-		stack->depth = 0;
-	thread->sched = (struct thread_sched){ 0 };
-	thread->arrivals = 0;
+	__builtin_memset(thread, 0, sizeof(*thread));
+	thread->left_at = thread->arrived_at = thread->settled_at = thread->sleep.cursor = born;
+	thread->sleep.period = (u32)process->window.since;
+	thread->sleep.kind = task->sched_info.pcount ? KIND_UNSEEN : KIND_RUNNABLE;
+	thread->usage = usage_of(task);
 	thread->cell_cpu = NO_CPU;
 	thread->tid = visible_id(task);
 	thread->global_tid = task->pid;
 	thread->comm = task_comm(task);
+	clear_side_tables(slot);
 }
 
 /*
@@ -284,7 +308,7 @@ static __noinline int thread_add(const struct task_struct *task, bool insists)
 	return slot;
 }
 
-/* Threads are added when first seen, so a process of any size joins in one step. */
+/* Threads are added when first seen, so a process of any size joins at once. */
 static __always_inline int thread_slot(const struct task_struct *task)
 {
 	int slot = thread_known(task);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * The wake-up hook. It costs every process on the machine, so the loader attaches it only for a
- * view that needs wake-ups, or once it has become necessary to keep a sleep from counting as a
- * wait.
+ * The wake-up hook. It costs every process on the machine, so the loader attaches it only once it
+ * has become necessary to keep a sleep from counting as a wait. A view with NEEDS_WAKEUPS feeds
+ * every wake-up from a program of its own instead.
  *
  * From Linux 6.12, a task that goes to sleep can stay on its run queue for a while ("delayed
  * dequeue"). If the kernel moves it to another CPU meanwhile, it sets sched_info.last_queued, and
@@ -56,6 +56,6 @@ int on_wakeup(const u64 *args)
 	struct task_struct *task = (struct task_struct *)args[0];
 
 	if (maybe_member(task) && !task_on_cpu(task))
-		feed_wakeup(config.wakeups ? member_slot(task) : thread_known(task), task, false);
+		feed_wakeup(thread_known(task), task, false);
 	return 0;
 }

@@ -4,10 +4,12 @@
 
 const struct bpf_view blame_bpf_view = {
 	.programs = { { "blame_switch", PROGRAM_EARLY_HOOK },
+		      { "blame_wakeup", PROGRAM_HOOK },
+		      { "blame_new_task", PROGRAM_HOOK },
 		      { "blame_migration", PROGRAM_HOOK },
 		      { "blame_start", PROGRAM_AT_START },
 		      { "blame_boundary", PROGRAM_AT_BOUNDARY } },
-	.maps = { { "blame_threads", MAP_PER_THREAD },
+	.maps = { { "blame_starts", MAP_PER_THREAD },
 		  { "blame_histories", MAP_PER_CPU },
 		  { "blame_sharings", MAP_AS_DECLARED } },
 };

@@ -1,20 +1,29 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The programs of --blame: they keep each CPU's history, and share members' waits out over it. */
+/*
+ * The programs of --blame: they keep each CPU's history, and share members' waits out over it. The
+ * view measures no wait of its own. It shares out exactly what the cells were given, buffer by
+ * buffer, so a thread's shares add up to its wait in every interval.
+ */
 #pragma once
 
 #include "bpf/kernel/snapshot.bpf.h"
+#include "bpf/kernel/sums.bpf.h"
+#include "bpf/views/blame.bpf.h"
 
 #define PENDING_SHARES 4
 
 /* One wait that is being shared out. */
 struct sharing {
 	struct blame_walk walk;
-	struct identity waiter;
 	u64 boundary;
 	u64 after_boundary_ns; /* how much of the wait is still to go to the open buffer */
 	u32 cpu;
 	u32 slot;
-	struct culprit culprit; /* scratch space, whose other fields stay 0 */
+	/* These are too large for the stack. The fields that no code sets stay 0. */
+	struct sum_key key;
+	struct sum_value share;
+	struct culprit culprit;
+	struct holder unknown;
 	/* A few shares are held back, so that a holder's many holdings cost one map update. */
 	struct holding pending[PENDING_SHARES];
 };
@@ -29,25 +38,20 @@ struct {
 
 __noinline int flush_share(struct sharing *sharing, struct holding *pending)
 {
-	struct sum_value share;
-	struct sum_key key;
-
 	if (!sharing || !pending || !pending->ns)
 		return 0;
-	key = (struct sum_key){ .process = sharing->waiter,
-				.peer = pending->holder.who,
-				.view = VIEW_BLAME,
-				.has_peer = true };
-	share = (struct sum_value){ .sum = min_u64(pending->ns, sharing->after_boundary_ns),
-				    .comm = pending->holder.comm };
-	sharing->after_boundary_ns -= share.sum;
-	if (share.sum)
-		sum_add(VIEW_BLAME, sharing->boundary & BOUNDARY_BUFFER, &key, &share);
-	share.sum = pending->ns - share.sum;
-	if (share.sum)
-		sum_add(VIEW_BLAME, ~sharing->boundary & BOUNDARY_BUFFER, &key, &share);
-	/* The idle task is no culprit, and nor is a quota or an unknown holder. */
-	if (config.spans && pending->holder.who.tgid - 1 < THROTTLED_TGID - 1) {
+	sharing->key.peer = pending->holder.who;
+	sharing->share.comm = pending->holder.comm;
+	sharing->share.sum = min_u64(pending->ns, sharing->after_boundary_ns);
+	sharing->after_boundary_ns -= sharing->share.sum;
+	if (sharing->share.sum)
+		sum_add(VIEW_BLAME, sharing->boundary & BOUNDARY_BUFFER, &sharing->key,
+			&sharing->share);
+	sharing->share.sum = pending->ns - sharing->share.sum;
+	if (sharing->share.sum)
+		sum_add(VIEW_BLAME, ~sharing->boundary & BOUNDARY_BUFFER, &sharing->key,
+			&sharing->share);
+	if (config.spans && holder_is_process(&pending->holder)) {
 		sharing->culprit.ns = pending->ns;
 		sharing->culprit.who.who = pending->holder.who;
 		sharing->culprit.who.comm = pending->holder.comm;
@@ -75,22 +79,18 @@ __noinline int add_share(struct sharing *sharing, const struct holder *holder, u
 	return 0;
 }
 
-/* Returns 1 once there is no holding left. */
-__noinline int share_next_holding(struct sharing *sharing)
+/* A bpf_loop() callback, which stops once no holding is left. */
+static long share_next_holding(u32 unused, struct sharing **context)
 {
-	struct history *history = sharing ? blame_histories_at(sharing->cpu) : NULL;
-	const struct holding *holding;
+	struct sharing *sharing = *context;
+	struct history *history = blame_histories_at(sharing->cpu);
 	u64 ns = 0;
+	const struct holding *holding = history ? blame_next(&sharing->walk, history, &ns) : NULL;
 
-	holding = history ? blame_next(&sharing->walk, history, &ns) : NULL;
-	if (holding)
-		add_share(sharing, &holding->holder, ns);
-	return !holding;
-}
-
-static long share_step(u32 unused, struct sharing **sharing)
-{
-	return stop_if(share_next_holding(*sharing));
+	if (!holding)
+		return 1;
+	add_share(sharing, &holding->holder, ns);
+	return 0;
 }
 
 static __always_inline u64 take_buffer(u64 buffers[2], u64 buffer)
@@ -117,38 +117,51 @@ __noinline int share_wait(u32 slot, u32 cpu, const struct holder *holder, u64 no
 	const struct core_process *process = process_of(threads_at(slot));
 	struct sharing *sharing = bpf_map_lookup_elem(&blame_sharings, &(u32){ !now });
 	const struct history *history = blame_histories_at(cpu);
-	struct blame_thread *thread = blame_threads_at(slot);
-	struct holder unknown = unknown_holder();
+	struct untaken_waits *untaken = untaken_waits_at(slot);
+	const u64 *start = blame_starts_at(slot);
 	u64 ns;
 
-	if (!process || !sharing || !thread || !history || !holder)
+	if (!process || !sharing || !untaken || !start || !history || !holder)
 		return 0;
 	sharing->boundary = READ_ONCE(state.boundary);
-	sharing->waiter = process->who;
+	sharing->key.process = process->who;
+	sharing->key.view = VIEW_BLAME;
+	sharing->key.has_peer = true;
+	sharing->unknown = unknown_holder();
 	sharing->slot = slot;
 	/* No share is pending between two waits, so the first place is free. */
-	ns = take_unshared(sharing, thread->throttled_ns);
+	ns = take_unshared(sharing, untaken->throttled_ns);
 	if (ns && !process->anonymous) {
 		sharing->pending[0] =
 			(struct holding){ .holder.who.tgid = THROTTLED_TGID, .ns = ns };
 		flush_share(sharing, &sharing->pending[0]);
 	}
-	ns = take_unshared(sharing, thread->unblamed_ns);
+	ns = take_unshared(sharing, untaken->free_ns);
 	if (!ns)
 		return 0;
 	if (process->anonymous) {
 		lose(view_loss(VIEW_BLAME));
 		return 1;
 	}
-	sharing->walk = blame_walk_of(ns, thread->first_holding, process->who, process->threads);
+	sharing->walk = blame_walk_of(ns, *start, process->who, process->threads);
 	sharing->cpu = cpu;
 	add_share(sharing, holder,
 		  blame_begin(&sharing->walk, history, holder, now ? now : bpf_ktime_get_ns()));
-	bpf_loop(HISTORY_SIZE, share_step, &sharing, 0);
-	add_share(sharing, &unknown, sharing->walk.ns);
+	bpf_loop(HISTORY_SIZE, share_next_holding, &sharing, 0);
+	add_share(sharing, &sharing->unknown, sharing->walk.ns);
 	for (int i = 0; i < PENDING_SHARES; i++)
 		flush_share(sharing, &sharing->pending[i]);
 	return 1;
+}
+
+__noinline int blame_begin_wait(u32 slot, u32 cpu)
+{
+	struct history *history = blame_histories_at(cpu);
+	u64 *start = blame_starts_at(slot);
+
+	if (start && history)
+		*start = history_seal(history);
+	return 0;
 }
 
 static __always_inline struct holder holder_of(const struct task_struct *task)
@@ -171,7 +184,7 @@ static __always_inline bool share_open_wait(u32 slot, const struct task_struct *
 
 /*
  * Runs before the core's on_switch(), which frees the slot of a thread that leaves its CPU for
- * good, and whose transitions need the history to be up to date.
+ * good.
  */
 SEC("?tp_btf/sched_switch")
 int blame_switch(const u64 *args)
@@ -182,6 +195,7 @@ int blame_switch(const u64 *args)
 	u32 cpu = bpf_get_smp_processor_id();
 	struct history *history = blame_histories_at(cpu);
 	u64 now = bpf_ktime_get_ns();
+	struct core_thread *thread;
 
 	if (!history)
 		return 0;
@@ -192,14 +206,37 @@ int blame_switch(const u64 *args)
 		share_wait(leaving, cpu, &history->current, now);
 	}
 	history->current = holder_of(prev);
-	if (arriving >= 0) {
-		prepare_wait(arriving, next, open_wait(next), 0);
+	thread = threads_at(arriving);
+	if (thread) {
+		note_throttling(thread, next, open_wait(next), 0);
 		feed_checkpoint(arriving, cpu, next->sched_info.run_delay, open_wait(next), now);
 		share_wait(arriving, cpu, &history->current, now);
 	}
 	history_close(history, now);
 	history->current = holder_of(next);
+	if ((u8)args[0] || prev->__state == TASK_RUNNING) /* it was preempted */
+		blame_begin_wait(leaving, cpu);
 	return 0;
+}
+
+SEC("?tp_btf/sched_wakeup")
+int blame_wakeup(const u64 *args)
+{
+	struct task_struct *task = (struct task_struct *)args[0];
+	int slot = maybe_member(task) && !task_on_cpu(task) ? member_slot(task) : SLOT_MISSING;
+
+	return slot >= 0 && feed_wakeup(slot, task, false) ?
+		       blame_begin_wait(slot, task_cpu(task)) :
+		       0;
+}
+
+/* Runs after the core's on_new_task(), which has added the thread and fed its wake-up. */
+SEC("?tp_btf/sched_wakeup_new")
+int blame_new_task(const u64 *args)
+{
+	const struct task_struct *task = (const struct task_struct *)args[0];
+
+	return maybe_member(task) ? blame_begin_wait(thread_known(task), task_cpu(task)) : 0;
 }
 
 SEC("?tp_btf/sched_migrate_task")
@@ -207,14 +244,24 @@ int blame_migration(const u64 *args)
 {
 	const struct task_struct *task = (const struct task_struct *)args[0];
 	int slot = member_slot(task);
-	const struct core_thread *thread = threads_at(slot);
+	struct core_thread *thread = threads_at(slot);
 	u32 destination = (u32)args[1];
 	u64 now;
 
 	if (!thread)
 		return 0;
 	now = bpf_ktime_get_ns();
-	feed_migration(slot, task, destination, now);
+	/*
+	 * A queued task has left its old queue by now, so run_delay has its wait there. A sleeper's
+	 * run_delay can grow too, and is no wait: see bpf/kernel/wakeups.bpf.h.
+	 */
+	if (task->__state == TASK_RUNNING) {
+		note_throttling(thread, task, 0, 0);
+		feed_queued(slot, (struct sched_event){ .kind = ON_MIGRATION,
+							.cpu = destination,
+							.time = now,
+							.run_delay = task->sched_info.run_delay });
+	}
 	if (share_open_wait(slot, task, now) || thread->sched.state == THREAD_RUNNABLE)
 		blame_begin_wait(slot, destination);
 	return 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* What --profile does at a switch: it notes which threads need a new sample. */
+/* The state of --profile: which threads have a held sample, and which need a new one. */
 #pragma once
 
 #include "bpf/kernel/tables.bpf.h"
@@ -16,35 +16,25 @@ static __always_inline void profile_mark(u32 slot)
 		__sync_fetch_and_or(marks, 1ULL << slot % 64);
 }
 
-/* Sets the thread's `off_cpu` word, and tells the loader if that ends a held sample. */
-static __always_inline void profile_change(u32 slot, u64 off_cpu, u64 at, u64 waited_ns)
+/* Tells the loader that a held sample has ended, at the thread's latest switch-in. */
+static __always_inline void profile_release(u32 slot)
 {
-	struct profile_thread *thread = profile_threads_at(slot);
+	struct profile_thread *profile = profile_threads_at(slot);
+	const struct core_thread *thread = threads_at(slot);
 
-	if (!thread ||
-	    likely(!(__sync_lock_test_and_set(&thread->off_cpu, off_cpu) & OFF_CPU_HELD)))
+	if (!profile || !thread || !__sync_lock_test_and_set(&profile->held, 0))
 		return;
-	thread->waited_ns = waited_ns;
-	__sync_lock_test_and_set(&thread->resumed, at | 1);
+	profile->waited_ns = thread->ended_wait_ns;
+	__sync_lock_test_and_set(&profile->resumed, thread->arrived_at | 1);
 	profile_mark(slot);
 }
 
-static __always_inline void profile_on_switch_in(u32 slot, u64 at, u64 waited_ns)
+static __always_inline void profile_on_new_thread(u32 slot)
 {
-	profile_change(slot, 0, at, waited_ns);
-}
+	struct profile_thread *profile = profile_threads_at(slot);
 
-static __always_inline void profile_on_switch_out(u32 slot, u64 at)
-{
-	profile_change(slot, at << OFF_CPU_BITS | OFF_CPU, at, 0);
-}
-
-static __always_inline void profile_on_new_thread(u32 slot, u64 born)
-{
-	struct profile_thread *thread = profile_threads_at(slot);
-
-	if (thread)
-		thread->owed_activity = 0;
-	profile_on_switch_out(slot, born);
+	if (profile)
+		profile->owed_activity = 0;
+	profile_release(slot);
 	profile_mark(slot);
 }

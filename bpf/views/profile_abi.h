@@ -3,20 +3,22 @@
 #pragma once
 
 #include "account/profile.h"
+#include "bpf/thread.h"
 
-/* The flags in a thread's `off_cpu` word. */
-#define OFF_CPU 1ULL
-#define OFF_CPU_HELD 2ULL /* a sample was taken, and stands until the thread runs again */
-#define OFF_CPU_BITS 2
+/* Tells one stretch that a thread spends off its CPU from its others. 0 while the thread runs. */
+BPF_HOST_INLINE u64 off_cpu_stretch(const struct core_thread *thread)
+{
+	return thread_is_off_cpu(thread) ? *(const volatile u64 *)&thread->left_at + 1 : 0;
+}
 
 /* Times here are on the process's member_clock(). */
 struct profile_thread {
-	u64 off_cpu;   /* 0 while it runs; else the time of its switch-out, above the flags */
+	u64 held;      /* the off_cpu_stretch() whose sample stands until the thread runs, or 0 */
 	u64 resumed;   /* when it ran again after a held sample. The loader sets it back to 0 */
 	u64 waited_ns; /* for a CPU, just before that */
 	/* A sample that was spoilt because the thread ran during the copy, or zeros. */
 	u32 owed_activity;
-	u32 owed_kind; /* as in struct sleep_thread */
+	u32 owed_kind; /* as in struct thread_sleep */
 };
 
 enum sample_flag {
@@ -35,7 +37,7 @@ enum sample_flag {
  * fills in a recent survey of the same pages, the first pass copies them.
  */
 struct stack_survey {
-	u64 off_cpu; /* the thread's word at the first pass; 0 before it */
+	u64 off_cpu; /* the off_cpu_stretch() at the first pass; 0 before it */
 	u64 start;
 	u64 end;
 	u64 sp;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "bpf/kernel/tasks.bpf.h"
+#include "bpf/views/profile.bpf.h"
 
 #define RED_ZONE 128 /* an epilogue's unwind rules can name words below the stack pointer */
 
@@ -124,6 +125,17 @@ static __always_inline void sample_current(u32 slot, u32 activity, void *timer)
 	bpf_ringbuf_submit_dynptr(&record, BPF_RB_NO_WAKEUP);
 }
 
+/* Ends the held sample of the thread in @slot, if it has one and has run since. */
+static __always_inline void release_if_resumed(u32 slot)
+{
+	const struct profile_thread *profile = profile_threads_at(slot);
+	u64 held = profile ? READ_ONCE(profile->held) : 0;
+	const struct core_thread *thread = unlikely(held) ? threads_at(slot) : NULL;
+
+	if (thread && off_cpu_stretch(thread) != held)
+		profile_release(slot);
+}
+
 /* Returning 0 keeps perf from writing a sample of its own. */
 SEC("perf_event")
 int profile_timer(void *context)
@@ -131,6 +143,7 @@ int profile_timer(void *context)
 	const struct task_struct *task = current_task();
 	int slot = maybe_member(task) && state.started ? thread_known(task) : SLOT_MISSING;
 
+	release_if_resumed(slot); /* in case its switch-in was hidden */
 	if (is_member(process_of(threads_at(slot))))
 		sample_current(slot, ACTIVITY_RUNNING, context);
 	return 0;
@@ -148,24 +161,42 @@ static __noinline void wake_sampler(void)
  * A sleep of a few microseconds ends before its stack can be copied from another CPU. The thread's
  * next sleep of the same kind stands in for it, and is copied here, where nothing can change it.
  */
+static __noinline void take_owed_sample(u32 slot, struct profile_thread *profile)
+{
+	const struct core_thread *thread = threads_at(slot);
+	u32 activity = profile->owed_activity;
+
+	if (!thread || !activity || thread->sleep.kind != profile->owed_kind)
+		return;
+	profile->owed_activity = 0;
+	sample_current(slot, activity, NULL);
+}
+
+/* Runs after the core's on_switch(), which has brought both threads' records up to date. */
 SEC("tp_btf/sched_switch")
 int profile_switch(const u64 *args)
 {
-	const struct task_struct *task = (const struct task_struct *)args[1];
-	int slot = maybe_member(task) ? thread_known_fast(task) : SLOT_MISSING;
-	struct profile_thread *thread = profile_threads_at(slot);
-	u32 activity = thread ? thread->owed_activity : 0;
-	const struct sleep_thread *sleep;
+	const struct task_struct *prev = (const struct task_struct *)args[1];
+	const struct task_struct *next = (const struct task_struct *)args[2];
+	bool dead = prev->__state == TASK_DEAD; /* its process may have left the table just now */
+	struct profile_thread *profile;
+	const struct core_cpu *cpu;
 
-	if (unlikely(READ_ONCE(state.sampler_dozes)) && thread && task->__state != TASK_RUNNING)
+	if (!(*filter_of(prev->tgid) | *filter_of(next->tgid) | dead))
+		return 0;
+	cpu = this_cpu();
+	if (!cpu)
+		return 0;
+	if (cpu->task)
+		release_if_resumed(cpu->thread);
+	release_if_resumed(cpu->departed); /* in case its switch-in was hidden */
+	profile = maybe_member(prev) && !dead ? profile_threads_at(cpu->departed) : NULL;
+	if (!profile)
+		return 0;
+	if (unlikely(profile->owed_activity))
+		take_owed_sample(cpu->departed, profile);
+	if (unlikely(READ_ONCE(state.sampler_dozes)) && prev->__state != TASK_RUNNING)
 		wake_sampler();
-	if (likely(!activity))
-		return 0;
-	sleep = sleep_threads_at(slot);
-	if (!thread || !sleep || sleep->kind != thread->owed_kind)
-		return 0;
-	thread->owed_activity = 0;
-	sample_current(slot, activity, NULL);
 	return 0;
 }
 
@@ -205,15 +236,28 @@ static __always_inline bool waits_for_sampler(const struct task_struct *task)
 
 /* What a thread that is not on a CPU is doing, or 0 if it is not to be sampled now. */
 static __always_inline u32 off_cpu_activity(struct task_struct *task,
-					    const struct sleep_thread *sleep)
+					    const struct core_thread *thread)
 {
 	if (task_on_cpu(task))
 		return 0;
-	if (task->__state != TASK_RUNNING && is_in_known_sleep(sleep))
-		return sleep->kind;
-	if (task->__state != TASK_RUNNING && sleep->kind == KIND_UNSEEN)
+	if (task->__state != TASK_RUNNING && thread_has_slept(thread))
+		return thread->sleep.kind;
+	if (task->__state != TASK_RUNNING && thread->sleep.kind == KIND_UNSEEN)
 		return 0;
 	return waits_for_sampler(task) ? 0 : ACTIVITY_WAITING;
+}
+
+/*
+ * Makes a sample of the @stretch stand, unless the thread has run since. A switch-in writes the
+ * thread's record and then reads `held`. This does the opposite, so one of the two sees the other.
+ */
+static __always_inline bool hold_sample(struct profile_thread *profile,
+					const struct core_thread *thread, u64 stretch)
+{
+	if (off_cpu_stretch(thread) != stretch)
+		return false;
+	__sync_lock_test_and_set(&profile->held, stretch);
+	return off_cpu_stretch(thread) == stretch || !__sync_lock_test_and_set(&profile->held, 0);
 }
 
 /* The loader runs this for one waiting or sleeping thread at a time. See struct stack_survey. */
@@ -222,54 +266,53 @@ int profile_off_cpu(const struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;
 	int slot = task ? thread_known(task) : SLOT_MISSING;
-	const struct core_process *process = process_of(threads_at(slot));
-	const struct sleep_thread *sleep = sleep_threads_at(slot);
-	struct profile_thread *thread = profile_threads_at(slot);
+	const struct core_thread *thread = threads_at(slot);
+	const struct core_process *process = process_of(thread);
+	struct profile_thread *profile = profile_threads_at(slot);
 	struct stack_extent extent = { 0 };
 	struct stack_sample *sample;
 	struct bpf_dynptr record;
 	u32 activity, kind;
 	u64 off_cpu, now;
 
-	if (!task || !is_member(process) || !sleep || !thread || thread->resumed)
+	if (!task || !is_member(process) || !thread || !profile || profile->held ||
+	    profile->resumed)
 		return 0;
-	off_cpu = READ_ONCE(thread->off_cpu);
-	kind = sleep->kind;
-	activity = off_cpu_activity(task, sleep);
+	off_cpu = off_cpu_stretch(thread);
+	kind = thread->sleep.kind;
+	activity = off_cpu_activity(task, thread);
 	now = member_clock(process, bpf_ktime_get_ns());
-	if (!activity || (off_cpu & (OFF_CPU | OFF_CPU_HELD)) != OFF_CPU ||
-	    !find_readable_stack(task, sat_sub(now, off_cpu >> OFF_CPU_BITS), &extent))
+	if (!activity || !off_cpu ||
+	    !find_readable_stack(task, sat_sub(now, thread->left_at), &extent))
 		return 0;
 	if (!profile_survey.off_cpu && extent.end > extent.start &&
 	    (extent.start != profile_survey.start || extent.end != profile_survey.end)) {
 		profile_survey = (struct stack_survey){ off_cpu, extent.start, extent.end,
 							task_regs(task)->sp };
-		/* The sample is of this instant, so it is owed if the thread runs before the copy.
-		 */
-		thread->owed_kind = kind;
-		thread->owed_activity = activity;
+		/* The sample is of this instant, and is owed if the thread runs first. */
+		profile->owed_kind = kind;
+		profile->owed_activity = activity;
 		return 0;
 	}
 	if (profile_survey.off_cpu) {
 		if (profile_survey.off_cpu != off_cpu || profile_survey.start != extent.start)
 			return 0;
-		thread->owed_activity = 0;
+		profile->owed_activity = 0;
 	}
 	sample = sample_begin(&record, slot, task, activity, extent);
 	if (sample) {
-		sample->off_since = off_cpu >> OFF_CPU_BITS;
+		sample->off_since = thread->left_at;
 		sample->taken_at = now;
 		sample->flags |= SAMPLE_HELD;
 		count_kernel_frames(sample, bpf_get_task_stack(task, sample->kernel,
 							       sizeof(sample->kernel), 0));
 		copy_pages(&record, extent.start, task);
-		if (__sync_val_compare_and_swap(&thread->off_cpu, off_cpu,
-						off_cpu | OFF_CPU_HELD) == off_cpu) {
+		if (hold_sample(profile, thread, off_cpu)) {
 			bpf_ringbuf_submit_dynptr(&record, BPF_RB_NO_WAKEUP);
 			return 0;
 		}
-		thread->owed_kind = kind;
-		thread->owed_activity = activity;
+		profile->owed_kind = kind;
+		profile->owed_activity = activity;
 	}
 	bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);
 	return 0;

@@ -3,13 +3,12 @@
 #pragma once
 
 #include "account/wakers.h"
-#include "bpf/kernel/tables.bpf.h"
+#include "bpf/kernel/spans.bpf.h"
 
 struct wakers_thread {
 	struct waker waker;	   /* of its latest wake-up */
 	struct core_object object; /* what it sleeps on */
-	u64 ended_ns;		   /* the length of a sleep that has ended, and is not added yet */
-	u32 ended_kind;		   /* that sleep's kind, or 0 */
+	u64 added_at;		   /* the `arrived_at` of its latest sleep that has been added */
 };
 
 ARRAY(wakers_threads, struct wakers_thread)
@@ -22,14 +21,17 @@ static __always_inline void wakers_on_new_thread(u32 slot)
 		__builtin_memset(thread, 0, sizeof(*thread));
 }
 
-static __always_inline void wakers_on_sleep_end(u32 slot, u32 kind, u64 ns)
+static __always_inline void wakers_on_span_sleep(u32 slot, u32 kind, u64 ns)
 {
-	struct wakers_thread *thread = wakers_threads_at(slot);
+	const struct wakers_thread *thread = wakers_threads_at(slot);
 
-	if (thread) {
-		thread->ended_kind = kind;
-		thread->ended_ns = ns;
-	}
+	if (thread)
+		span_add_culprit(
+			slot, CULPRIT_WAKER,
+			&(struct culprit){ .ns = ns,
+					   .who = thread->waker,
+					   .object = { thread->object.id, thread->object.kind },
+					   .kind = kind });
 }
 
 static __always_inline void wakers_on_listing(u32 slot, struct core_sleeper *sleeper)

@@ -3,8 +3,10 @@
 #pragma once
 
 #include "bpf/kernel/objects.bpf.h"
+#include "bpf/kernel/sleeps.bpf.h"
 #include "bpf/kernel/sums.bpf.h"
 #include "bpf/kernel/tasks.bpf.h"
+#include "bpf/views/wakers.bpf.h"
 
 #define SERVING_SOFTIRQ 0x100 /* in preempt_count */
 
@@ -73,7 +75,7 @@ int wakers_waking(const u64 *args)
 	return 0;
 }
 
-/* Adds the thread's sleep that has ended, if there is one. */
+/* Adds the sleep that the thread's latest switch-in ended, unless it has been added. */
 __noinline int add_wakeup(u32 slot)
 {
 	struct wakers_thread *wakers = wakers_threads_at(slot);
@@ -82,26 +84,27 @@ __noinline int add_wakeup(u32 slot)
 	struct sum_value value;
 	struct sum_key key;
 
-	if (!wakers || !thread || !process || !wakers->ended_kind)
+	if (!wakers || !thread || !process || !thread->ended_kind ||
+	    wakers->added_at == thread->arrived_at)
 		return 0;
 	key = (struct sum_key){ .process = process->who,
 				.peer = wakers->waker.who,
 				.object = wakers->object,
-				.dimension = wake_dimension(wakers->ended_kind, &wakers->waker),
+				.dimension = wake_dimension(thread->ended_kind, &wakers->waker),
 				.view = VIEW_WAKERS,
 				.has_peer = wakers->waker.context == WAKE_TASK };
 	if (thread->owner == key_index(TABLE_THREADS, slot)) {
 		key.thread_id = thread->global_tid;
 		key.tid = thread->tid;
 	}
-	value = (struct sum_value){ .sum = wakers->ended_ns,
+	value = (struct sum_value){ .sum = thread->ended_sleep_ns,
 				    .count = 1,
 				    .comm = wakers->waker.comm };
 	if (process->anonymous)
 		lose(view_loss(VIEW_WAKERS));
 	else
 		sum_add(VIEW_WAKERS, READ_ONCE(state.boundary) & BOUNDARY_BUFFER, &key, &value);
-	wakers->ended_kind = 0;
+	wakers->added_at = thread->arrived_at;
 	wakers->waker = (struct waker){ 0 };
 	return 0;
 }
@@ -109,14 +112,14 @@ __noinline int add_wakeup(u32 slot)
 static __always_inline void note_object(u32 slot, struct task_struct *task)
 {
 	struct wakers_thread *wakers = wakers_threads_at(slot);
-	const struct sleep_thread *sleep = sleep_threads_at(slot);
+	const struct core_thread *thread = threads_at(slot);
 	struct sleep_facts facts;
 	enum call_class class;
 
-	if (!wakers || !sleep || !is_in_known_sleep(sleep))
+	if (!wakers || !thread || !thread_has_slept(thread))
 		return;
 	wakers->object = (struct core_object){ 0 };
-	if (!kind_call(sleep->kind))
+	if (!kind_call(thread->sleep.kind))
 		return;
 	read_facts(task, &facts);
 	class = call_class_of(&config.classes, &facts);
@@ -126,33 +129,23 @@ static __always_inline void note_object(u32 slot, struct task_struct *task)
 		identify_file(descriptor_entry(task, (u32)facts.args[0]), &wakers->object);
 }
 
-static __always_inline int switch_wakers(struct task_struct *prev, struct task_struct *next)
-{
-	const struct core_cpu *cpu = this_cpu();
-
-	if (!cpu)
-		return 0;
-	if (maybe_member(prev)) {
-		int slot = thread_known_fast(prev);
-		const struct wakers_thread *wakers = wakers_threads_at(slot);
-
-		if (wakers && unlikely(wakers->ended_kind)) /* its switch-in was hidden */
-			add_wakeup(slot);
-		note_object(slot, prev);
-	}
-	if (cpu->task == thread_key(next))
-		add_wakeup(cpu->thread);
-	return 0;
-}
-
 /* Runs after the core's on_switch(), which has ended next's sleep and classified prev's. */
 SEC("?tp_btf/sched_switch")
 int wakers_switch(const u64 *args)
 {
 	struct task_struct *prev = (struct task_struct *)args[1];
 	struct task_struct *next = (struct task_struct *)args[2];
+	const struct core_cpu *cpu = maybe_member(prev) || maybe_member(next) ? this_cpu() : NULL;
 
-	return maybe_member(prev) || maybe_member(next) ? switch_wakers(prev, next) : 0;
+	if (!cpu)
+		return 0;
+	if (maybe_member(prev) && prev->__state != TASK_DEAD) {
+		add_wakeup(cpu->departed); /* in case its switch-in was hidden */
+		note_object(cpu->departed, prev);
+	}
+	if (cpu->task == thread_key(next))
+		add_wakeup(cpu->thread);
+	return 0;
 }
 
 /* Finds the objects of the sleeps that began unseen. */

@@ -41,6 +41,14 @@ BPF_HOST_INLINE struct holder unknown_holder(void)
 	return (struct holder){ .who.tgid = UNKNOWN_TGID };
 }
 
+/* False for the idle task, a CPU quota and an unknown holder. */
+BPF_HOST_INLINE bool holder_is_process(const struct holder *holder)
+{
+	u32 tgid = holder->who.tgid;
+
+	return tgid && tgid != THROTTLED_TGID && tgid != UNKNOWN_TGID;
+}
+
 BPF_HOST_INLINE bool same_holder(const struct holder *a, const struct holder *b)
 {
 	return a->who.tgid == b->who.tgid && a->who.birth == b->who.birth;

@@ -30,9 +30,9 @@ enum cpu_edge {
 
 /*
  * The slice state is one word: the time that an open slice has been charged up to, above a bit for
- * each context that the CPU is inside. A step advances it to a later time. An interrupt can arrive
- * in the middle of a softirq's step, and with one word a single compare-and-swap settles which of
- * the two charges the time.
+ * each context that the CPU is inside. Each edge advances it to a later time. An interrupt can
+ * arrive while a softirq hook advances it, and with one word a single compare-and-swap settles
+ * which of the two charges the time.
  */
 #define SLICE_BITS (CPU_CONTEXTS - 1)
 #define SLICE_INSIDE ((1ULL << SLICE_BITS) - 1)
@@ -51,7 +51,7 @@ BPF_HOST_INLINE u64 slice_time(u64 slice)
  * Returns the slice state after an edge of @context. Any edge shows that the contexts which nest
  * inside @context have ended, so a missed exit spoils one interrupt and not the whole slice.
  */
-BPF_HOST_INLINE u64 cpu_step(u64 slice, enum cpu_edge edge, enum cpu_context context, u64 now)
+BPF_HOST_INLINE u64 slice_advance(u64 slice, enum cpu_edge edge, enum cpu_context context, u64 now)
 {
 	u64 inside = slice & SLICE_INSIDE, bit = (1ULL << context) >> 1;
 

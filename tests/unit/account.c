@@ -9,7 +9,7 @@ static const struct window always = { 0, WINDOW_OPEN };
 static void step(struct cpu_counters *counters, u64 *slice, enum cpu_edge edge,
 		 enum cpu_context context, u64 now)
 {
-	u64 to = cpu_step(*slice, edge, context, now);
+	u64 to = slice_advance(*slice, edge, context, now);
 
 	cpu_charge(counters, *slice, to, always);
 	cpu_count_edge(counters, edge, context);
@@ -62,7 +62,7 @@ static void no_time_is_lost_or_doubled(void **state)
 			u64 to;
 
 			now += random_below(50) - 5;
-			to = cpu_step(slice, random_below(3), 1 + random_below(3), now);
+			to = slice_advance(slice, random_below(3), 1 + random_below(3), now);
 			cpu_charge(&whole, slice, to, always);
 			cpu_charge(&before, slice, to, (struct window){ 0, cut });
 			cpu_charge(&parts, slice, to, (struct window){ cut, WINDOW_OPEN });

@@ -7,29 +7,9 @@
 
 #include "bpf/kernel/bins.bpf.h"
 #include "bpf/kernel/files.bpf.h"
-#include "bpf/views/sleep_abi.h"
 
-/* Values of `kind` for a thread that is in no known sleep. */
-#define KIND_UNSEEN 0 /* it has not switched since it became a member */
-#define KIND_RUNNABLE SLEEP_REASONS
-
-#define NOT_ASLEEP (~0ULL)
 /* Within one millisecond, a sleep that looks like the thread's last is taken to be of its kind. */
 #define RECENT_SHIFT 20
-
-MAPPED_ARRAY(sleep_threads, struct sleep_thread)
-
-static __always_inline void sleep_on_new_thread(u32 slot, const struct task_struct *task, u64 since,
-						u64 born)
-{
-	struct sleep_thread *sleep = sleep_threads_at(slot);
-
-	if (sleep)
-		*sleep = (struct sleep_thread){ .cursor = born,
-						.period = (u32)since,
-						.kind = task->sched_info.pcount ? KIND_UNSEEN :
-										  KIND_RUNNABLE };
-}
 
 /*
  * The kernel also marks a parent as frozen while it waits in vfork(), and only that sleep of a
@@ -116,22 +96,23 @@ struct sleep_reading {
 };
 
 /* Sets a sleep's kind and its bin. */
-__noinline int sleep_classify(u32 slot, struct sleep_reading *reading, u32 digest, u32 at)
+__noinline int sleep_classify(struct core_thread *thread, struct sleep_reading *reading, u32 digest,
+			      u32 at)
 {
-	struct sleep_thread *sleep = sleep_threads_at(slot);
-	const struct core_thread *thread = threads_at(slot);
+	struct thread_sleep *sleep;
 	struct sleep_facts *facts;
 	enum call_class class;
 
-	if (!sleep || !thread || !reading)
+	if (!thread || !reading)
 		return 0;
+	sleep = &thread->sleep;
 	facts = &reading->facts;
 	class = call_class_of(&config.classes, facts);
 	if (class == CLASS_FUTEX) {
 		u16 futex = judge_futex(facts, sleep->last_futex, thread->global_tid);
 
-		digest = futex == sleep->last_futex ? digest :
-						      0; /* a repeat can be of another kind */
+		if (futex != sleep->last_futex) /* a repeat of this wait can be of another kind */
+			digest = 0;
 		sleep->last_futex = futex;
 		facts->flags |= futex / LAST_FUTEX_LOCKS * FACT_MUTEX;
 	} else if (sleep_needs_file(class) || reading->lookup) {
@@ -146,13 +127,14 @@ __noinline int sleep_classify(u32 slot, struct sleep_reading *reading, u32 diges
 	return 0;
 }
 
-static __noinline int classify_task(u32 slot, struct task_struct *task, u32 digest, u32 at)
+static __noinline int classify_task(struct core_thread *thread, struct task_struct *task,
+				    u32 digest, u32 at)
 {
 	struct sleep_reading reading = { .lookup = address_of(task->nameidata) };
 
 	read_facts(task, &reading.facts);
 	reading.entry = descriptor_entry(task, (u32)reading.facts.args[0]);
-	return sleep_classify(slot, &reading, digest, at);
+	return sleep_classify(thread, &reading, digest, at);
 }
 
 /* Never 0, and changes with nearly all that a sleep's kind depends on. */
@@ -166,15 +148,12 @@ static __always_inline u32 sleep_digest(struct task_struct *task)
 	return digest * 0x9e3779b97f4a7c15ULL >> 32 | 1;
 }
 
-static __always_inline bool is_in_known_sleep(const struct sleep_thread *sleep)
-{
-	return sleep->kind != KIND_UNSEEN && sleep->kind != KIND_RUNNABLE;
-}
-
-static __always_inline void sleep_on_switch_out(u32 slot, struct sleep_thread *sleep,
+static __always_inline void sleep_on_switch_out(struct core_thread *thread,
 						struct task_struct *task, u64 since, u64 at,
 						bool runnable)
 {
+	struct thread_sleep *sleep = &thread->sleep;
+
 	sleep->period = (u32)since;
 	if (runnable || unlikely(task->__state == TASK_DEAD)) {
 		sleep->kind = KIND_RUNNABLE;
@@ -183,13 +162,13 @@ static __always_inline void sleep_on_switch_out(u32 slot, struct sleep_thread *s
 
 		sleep->kind = sleep->last_kind;
 		if (digest != sleep->last_digest || (u16)(at >> RECENT_SHIFT) != sleep->last_at)
-			classify_task(slot, task, digest, at >> RECENT_SHIFT);
+			classify_task(thread, task, digest, at >> RECENT_SHIFT);
 	}
 	WRITE_ONCE(sleep->cursor, at);
 }
 
 /* What a thread did while its process was outside the target is not known. */
-static __always_inline void forget_earlier_period(struct sleep_thread *sleep, u64 since)
+static __always_inline void forget_earlier_period(struct thread_sleep *sleep, u64 since)
 {
 	if (unlikely(sleep->period != (u32)since)) {
 		sleep->period = (u32)since;
@@ -198,71 +177,74 @@ static __always_inline void forget_earlier_period(struct sleep_thread *sleep, u6
 }
 
 /* A process can join the target while a thread sleeps, and the thread wake before any boundary. */
-static __always_inline void sleep_before_switch_in(u32 slot, struct sleep_thread *sleep,
+static __always_inline void sleep_before_switch_in(struct core_thread *thread,
 						   struct task_struct *task, u64 since)
 {
-	forget_earlier_period(sleep, since);
-	if (unlikely(sleep->kind == KIND_UNSEEN) && syscall_number(task_regs(task)) >= 0)
-		classify_task(slot, task, 0, 0);
+	forget_earlier_period(&thread->sleep, since);
+	if (unlikely(thread->sleep.kind == KIND_UNSEEN) && syscall_number(task_regs(task)) >= 0)
+		classify_task(thread, task, 0, 0);
 }
 
 /* Charges a sleep's last part, which began at @from, when a boundary is open. */
-__noinline int split_sleep(u32 slot, u64 from, u64 ns, u64 boundary)
+__noinline int split_sleep(const struct core_thread *thread, u64 from, u64 ns, u64 boundary)
 {
-	const struct core_process *process = process_of(threads_at(slot));
-	const struct sleep_thread *sleep = sleep_threads_at(slot);
-	struct core_bin *bin = sleep ? bins_at(sleep->bin) : NULL;
+	const struct core_process *process = process_of(thread);
+	struct core_bin *bin = thread ? bins_at(thread->sleep.bin) : NULL;
+	enum sleep_sum sum;
 	u64 before;
 
-	if (!process || !sleep || !bin)
+	if (!process || !thread || !bin)
 		return 0;
+	sum = sleep_sum_of(thread->sleep.kind);
 	before = min_u64(ns, sat_sub(member_clock(process, boundary_time(boundary)), from));
-	bin_add(bin->buffer[~boundary & BOUNDARY_BUFFER], sleep_sum_of(sleep->kind), before);
-	bin_add(bin->buffer[boundary & BOUNDARY_BUFFER], sleep_sum_of(sleep->kind), ns - before);
+	bin_add(bin->buffer[~boundary & BOUNDARY_BUFFER], sum, before);
+	bin_add(bin->buffer[boundary & BOUNDARY_BUFFER], sum, ns - before);
 	return 0;
 }
 
 /*
- * Ends any sleep that the thread was in, at @woken_at. Returns the time up to which it has now been
- * charged, or 0 if the thread did not sleep.
+ * Ends any sleep that the thread was in, at @woken_at. Returns false if its time off the CPU is not
+ * known, because its switch-out was not seen or its sleep found no bin.
  */
-static __always_inline u64 sleep_on_switch_in(u32 slot, struct sleep_thread *sleep, u64 woken_at)
+static __always_inline bool end_sleep(struct core_thread *thread, u64 woken_at, u64 boundary)
 {
-	u64 boundary = READ_ONCE(state.boundary), from, ns, *sums;
+	u64 from = __sync_lock_test_and_set(&thread->sleep.cursor, ON_CPU), ns, *sums;
+	u32 kind = thread->sleep.kind;
 
-	if (!is_in_known_sleep(sleep)) {
-		WRITE_ONCE(sleep->cursor, NOT_ASLEEP);
-		return 0;
-	}
-	from = __sync_lock_test_and_set(&sleep->cursor, NOT_ASLEEP);
-	sums = bin_sums(sleep->bin, boundary);
-	if (from == NOT_ASLEEP || !sums) /* its switch-out was hidden, or it found no bin */
-		return 0;
+	thread->ended_sleep_ns = 0;
+	thread->ended_kind = 0;
+	if (kind == KIND_RUNNABLE || kind == KIND_UNSEEN)
+		return kind == KIND_RUNNABLE && from != ON_CPU;
+	thread->ended_kind = kind;
+	sums = bin_sums(thread->sleep.bin, boundary);
+	if (from == ON_CPU || !sums)
+		return false;
 	ns = sat_sub(woken_at, from);
+	thread->ended_sleep_ns = from + ns - thread->left_at;
 	bin_add(sums, SLEEP_COUNT, 1);
 	if (unlikely(boundary & BOUNDARY_OPEN))
-		split_sleep(slot, from, ns, boundary);
+		split_sleep(thread, from, ns, boundary);
 	else
-		bin_add(sums, sleep_sum_of(sleep->kind), ns);
-	return from + ns;
+		bin_add(sums, sleep_sum_of(kind), ns);
+	return true;
 }
 
 /* Charges an open sleep up to @until. The exchange gives each nanosecond to this or the switch. */
-static __always_inline void sleep_on_boundary(u32 slot, struct sleep_thread *sleep,
-					      struct task_struct *task, u64 since, u64 until,
-					      u64 buffer)
+static __always_inline void sleep_on_boundary(struct core_thread *thread, struct task_struct *task,
+					      u64 since, u64 until, u64 buffer)
 {
+	struct thread_sleep *sleep = &thread->sleep;
 	u64 from = READ_ONCE(sleep->cursor), *sums;
 
-	if (from == NOT_ASLEEP || task_on_cpu(task))
+	if (from == ON_CPU || task_on_cpu(task))
 		return;
 	forget_earlier_period(sleep, since);
 	/* The freezer of cgroup v1 stops and thaws a sleeping thread without waking it. */
 	if (task->__state != TASK_RUNNING &&
 	    (sleep->kind == KIND_UNSEEN ||
-	     (is_in_known_sleep(sleep) && task_is_stopped(task) != (sleep->kind == SLEEP_STOPPED))))
-		classify_task(slot, task, 0, 0);
-	sums = is_in_known_sleep(sleep) ? bin_sums(sleep->bin, buffer) : NULL;
+	     (thread_has_slept(thread) && task_is_stopped(task) != (sleep->kind == SLEEP_STOPPED))))
+		classify_task(thread, task, 0, 0);
+	sums = thread_has_slept(thread) ? bin_sums(sleep->bin, buffer) : NULL;
 	if (sums && until > from &&
 	    __sync_val_compare_and_swap(&sleep->cursor, from, until) == from)
 		bin_add(sums, sleep_sum_of(sleep->kind), until - from);
