@@ -334,6 +334,7 @@ struct core_config {
 	struct core_cgroup cgroup;
 	u16 names_starting_with[256];
 	u8 name_lengths[MAX_NAMES];
+	u32 longest_name; /* bounds a loop, which the verifier follows turn by turn */
 	struct core_region regions[TABLES];
 	u32 threads;
 	u32 args;

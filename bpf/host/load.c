@@ -109,6 +109,7 @@ static void configure(struct core *core, const struct config *run)
 	for (u32 i = 0; i < rule->name_count; i++) {
 		config->names_starting_with[(u8)rule->names[i][0]] |= (u16)(1U << i);
 		config->name_lengths[i] = (u8)strlen(rule->names[i]);
+		config->longest_name = max_u64(config->longest_name, config->name_lengths[i]);
 	}
 	config->wait_shards = core->cpu_count > MOST_OWN_WAIT_SHARDS ? SHARED_WAIT_SHARDS : 0;
 	core->wait_parts =

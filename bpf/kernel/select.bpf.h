@@ -30,11 +30,11 @@ __noinline int name_at(u32 which, u64 offset, u64 index)
 
 	if (!scratch || offset >= TEXT_SIZE || index >= MAX_NAMES)
 		return 0;
-	for (int i = 0; i < NAME_SIZE; i++) {
+	for (u32 i = 0; i < NAME_SIZE && i <= config.longest_name; i++) {
 		char wanted = config.rule.names[index][i];
 
 		if (!wanted)
-			return i;
+			return (int)i;
 		if (scratch->text[offset + i] != wanted)
 			break;
 	}

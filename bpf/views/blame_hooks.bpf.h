@@ -19,6 +19,7 @@ struct sharing {
 	u64 after_boundary_ns; /* how much of the wait is still to go to the open buffer */
 	u32 cpu;
 	u32 slot;
+	u32 which; /* its index in blame_sharings */
 	/* These are too large for the stack. The fields that no code sets stay 0. */
 	struct sum_key key;
 	struct sum_value share;
@@ -36,9 +37,22 @@ struct {
 	__type(value, struct sharing);
 } blame_sharings SEC(".maps");
 
-__noinline int flush_share(struct sharing *sharing, struct holding *pending)
+/* Linux 6.1 takes a map's key from a map's value, but not from a function's argument. */
+static __always_inline struct sharing *sharing_at(u32 which)
 {
-	if (!sharing || !pending || !pending->ns)
+	return bpf_map_lookup_elem(&blame_sharings, &which);
+}
+
+/* Adds the share that is pending at @place to the sums. */
+__noinline int flush_share(u32 which, u32 place)
+{
+	struct sharing *sharing = sharing_at(which);
+	struct holding *pending;
+
+	if (!sharing)
+		return 0;
+	pending = &sharing->pending[masked_index(place, PENDING_SHARES)];
+	if (!pending->ns)
 		return 0;
 	sharing->key.peer = pending->holder.who;
 	sharing->share.comm = pending->holder.comm;
@@ -69,7 +83,7 @@ __noinline int add_share(struct sharing *sharing, const struct holder *holder, u
 		return 0;
 	pending = &sharing->pending[holder->who.tgid % PENDING_SHARES];
 	if (!same_holder(&pending->holder, holder))
-		flush_share(sharing, pending);
+		flush_share(sharing->which, holder->who.tgid);
 	if (!pending->ns)
 		pending->holder = *holder;
 	/* The waiter got the CPU just as the current holder was being read. */
@@ -115,7 +129,7 @@ static __always_inline u64 take_unshared(struct sharing *sharing, u64 buffers[2]
 __noinline int share_wait(u32 slot, u32 cpu, const struct holder *holder, u64 now)
 {
 	const struct core_process *process = process_of(threads_at(slot));
-	struct sharing *sharing = bpf_map_lookup_elem(&blame_sharings, &(u32){ !now });
+	struct sharing *sharing = sharing_at(!now);
 	const struct history *history = blame_histories_at(cpu);
 	struct untaken_waits *untaken = untaken_waits_at(slot);
 	const u64 *start = blame_starts_at(slot);
@@ -129,12 +143,13 @@ __noinline int share_wait(u32 slot, u32 cpu, const struct holder *holder, u64 no
 	sharing->key.has_peer = true;
 	sharing->unknown = unknown_holder();
 	sharing->slot = slot;
+	sharing->which = !now;
 	/* No share is pending between two waits, so the first place is free. */
 	ns = take_unshared(sharing, untaken->throttled_ns);
 	if (ns && !process->anonymous) {
 		sharing->pending[0] =
 			(struct holding){ .holder.who.tgid = THROTTLED_TGID, .ns = ns };
-		flush_share(sharing, &sharing->pending[0]);
+		flush_share(sharing->which, 0);
 	}
 	ns = take_unshared(sharing, untaken->free_ns);
 	if (!ns)
@@ -150,7 +165,7 @@ __noinline int share_wait(u32 slot, u32 cpu, const struct holder *holder, u64 no
 	bpf_loop(HISTORY_SIZE, share_next_holding, &sharing, 0);
 	add_share(sharing, &sharing->unknown, sharing->walk.ns);
 	for (int i = 0; i < PENDING_SHARES; i++)
-		flush_share(sharing, &sharing->pending[i]);
+		flush_share(sharing->which, i);
 	return 1;
 }
 

@@ -9,7 +9,7 @@ from harness import (BUILD, EMULATED, FIXTURE, PROCSTAT, RELEASE, STATIC, SYSCAL
                      assert_on_cpu, total)
 from rights import refusal, skip_without
 
-VERIFIER_BUDGET = 100_000
+VERIFIER_BUDGET = 70_000
 WRITES = 200
 PWRITE = "tracepoint:syscalls:sys_enter_pwrite64"
 EVERY_VIEW = ["-t", "-s", "--per-process", "-b", "-w", "--tree", "--args", "--failed",
