@@ -15,17 +15,15 @@ enum {
 	NAME,
 	NS,
 	COUNT,
-	LEAST_NS,
-	EXCLUDED_NS
+	LEAST_NS
 };
 
 static const struct field clue_fields[] = {
 	[SET] = KEY_FIELD(F_set),
 	[NAME] = NAME_FIELD(F_name),
-	[NS] = SUM_FIELD(F_ns),
+	[NS] = { F_ns, FIELD_NUMBER, ROLE_COUNTER }, /* signed, so that time can be taken off */
 	[COUNT] = SUM_FIELD(F_count),
 	[LEAST_NS] = { F_least_ns, FIELD_NUMBER, ROLE_MIN },
-	[EXCLUDED_NS] = SUM_FIELD(F_excluded_ns),
 };
 
 static const struct record_type clue_type = RECORD_TYPE(T_clue, clue_fields);
@@ -36,26 +34,16 @@ static u64 set_of(enum budget_item item, enum clue_kind kind)
 }
 
 /* A clue with no @name adds only to its set's sum. */
-static int add_clue(struct evidence *evidence, u64 set, const char *name, u64 ns, u64 count)
+static int add_clue(struct evidence *evidence, enum budget_item item, enum clue_kind kind,
+		    const char *name, u64 ns, u64 count)
 {
-	struct record clue = { &clue_type, .values = { [SET] = value_number(set),
+	struct record clue = { &clue_type, .values = { [SET] = value_number(set_of(item, kind)),
 						       [NAME] = value_text(name),
 						       [NS] = value_number(ns),
 						       [COUNT] = value_number(count),
 						       [LEAST_NS] = value_number(ns) } };
 
 	return ns ? aggregator_add(&evidence->clues, &clue) : 0;
-}
-
-/* Takes an open sleep's time out of the clue of its system call. */
-static int exclude(struct evidence *evidence, enum budget_item item, const char *call, u64 ns)
-{
-	struct record clue = { &clue_type,
-			       .values = { [SET] = value_number(set_of(item, CLUE_CALL)),
-					   [NAME] = value_text(call),
-					   [EXCLUDED_NS] = value_number(ns) } };
-
-	return aggregator_add(&evidence->clues, &clue);
 }
 
 struct clues evidence_clues(const struct evidence *evidence, enum budget_item item,
@@ -66,7 +54,7 @@ struct clues evidence_clues(const struct evidence *evidence, enum budget_item it
 
 	for (size_t cursor = 0; aggregator_next(&evidence->clues, &clue_type, &cursor, &clue);) {
 		const struct value *values = clue.values;
-		u64 ns = sat_sub(values[NS].number, values[EXCLUDED_NS].number);
+		u64 ns = (s64)values[NS].number > 0 ? values[NS].number : 0;
 
 		if (values[SET].number != set_of(item, kind))
 			continue;
@@ -82,6 +70,12 @@ struct clues evidence_clues(const struct evidence *evidence, enum budget_item it
 	return clues;
 }
 
+u64 evidence_busy_ns(const struct evidence *evidence)
+{
+	return budget_busy_ns(&evidence->budget) -
+	       min_u64(evidence->unanswered_ns, evidence->budget.ns[ITEM_IO]);
+}
+
 bool call_sends(const char *name)
 {
 	return strstr(name, "write") || strstr(name, "send") || !strcmp(name, "connect");
@@ -93,19 +87,21 @@ static int add_wakeup(struct evidence *evidence, const struct record *record)
 	u64 ns = record_blocked_ns(record);
 	char waker[WAKER_SIZE];
 
-	if (add_clue(evidence, set_of(item, CLUE_OBJECT), record_get(record, F_object)->text, ns,
-		     0))
+	if (add_clue(evidence, item, CLUE_OBJECT, record_get(record, F_object)->text, ns, 0))
 		return -ENOMEM;
-	return add_clue(evidence, set_of(item, CLUE_PEER),
+	return add_clue(evidence, item, CLUE_PEER,
 			record_has(record, F_by_comm) ? waker_label(waker, record) : NULL, ns, 0);
 }
 
-/* A read that nothing has answered is how a program waits for work, so it is never hung. */
+/*
+ * A read that nothing has answered is how a program waits for work, so it is never hung. Both such
+ * reads and hung sleeps are taken off the clues of their system calls.
+ */
 static int add_blocked(struct evidence *evidence, const struct record *record)
 {
 	u64 hung_ns = min_u64(max_u64(evidence->timeframe_ns / 2, LEAST_HUNG_NS), MOST_HUNG_NS);
-	u64 for_ns = record_number(record, F_for_ns),
-	    in_run = min_u64(for_ns, evidence->timeframe_ns);
+	u64 for_ns = record_number(record, F_for_ns);
+	u64 in_run_ns = min_u64(for_ns, evidence->timeframe_ns);
 	const char *call = record_get(record, F_syscall)->text;
 	enum budget_item item = record_item(record);
 	char label[LABEL_SIZE];
@@ -113,29 +109,30 @@ static int add_blocked(struct evidence *evidence, const struct record *record)
 	if (item > ITEM_IO)
 		return 0;
 	if (item == ITEM_IO && !call_sends(record_text(record, F_syscall))) {
-		evidence->unanswered_ns += in_run;
-		return exclude(evidence, item, call, in_run);
+		evidence->unanswered_ns += in_run_ns;
+		return add_clue(evidence, item, CLUE_CALL, call, -in_run_ns, 0);
 	}
 	if (for_ns < hung_ns)
 		return 0;
-	evidence->hung_ns[item] += in_run;
-	if (exclude(evidence, item, call, in_run) ||
-	    add_clue(evidence, set_of(item, CLUE_HUNG), process_label(label, record), for_ns, 1) ||
-	    add_clue(evidence, set_of(item, CLUE_HUNG_CALL), call, for_ns, 1))
+	evidence->hung_ns[item] += in_run_ns;
+	if (add_clue(evidence, item, CLUE_CALL, call, -in_run_ns, 0) ||
+	    add_clue(evidence, item, CLUE_HUNG, process_label(label, record), for_ns, 1) ||
+	    add_clue(evidence, item, CLUE_HUNG_CALL, call, for_ns, 1))
 		return -ENOMEM;
-	return add_clue(evidence, set_of(item, CLUE_HUNG_OBJECT),
-			record_get(record, F_object)->text, for_ns, 1);
+	return add_clue(evidence, item, CLUE_HUNG_OBJECT, record_get(record, F_object)->text,
+			for_ns, 1);
 }
 
-static void add_spawns(struct evidence *evidence, const struct record *record)
+static int add_spawns(struct evidence *evidence, const struct record *record)
 {
 	u64 threads = record_number(record, F_threads);
 
 	if (text_starts(record_text(record, F_syscall), "exec"))
-		return;
+		return 0;
 	evidence->new_threads += threads;
 	evidence->new_processes +=
 		sat_sub(record_number(record, F_calls), threads + record_number(record, F_errors));
+	return 0;
 }
 
 static int add_stack(struct evidence *evidence, const struct record *record)
@@ -153,7 +150,7 @@ static int add_stack(struct evidence *evidence, const struct record *record)
 		if (item == ITEM_USER && frames->number)
 			name = frames->texts[frames->number - 1];
 	}
-	return add_clue(evidence, set_of(item, CLUE_CODE), name, record_number(record, F_total_ns),
+	return add_clue(evidence, item, CLUE_CODE, name, record_number(record, F_total_ns),
 			record_number(record, F_samples));
 }
 
@@ -163,9 +160,59 @@ static int add_sleep(struct evidence *evidence, const struct record *record)
 
 	evidence->budget.ns[ITEM_LOCK] -= turn_ns;
 	evidence->budget.ns[ITEM_PARKED] += turn_ns;
-	return add_clue(evidence, set_of(record_item(record), CLUE_CALL),
+	return add_clue(evidence, record_item(record), CLUE_CALL,
 			record_get(record, F_syscall)->text, record_blocked_ns(record) - turn_ns,
 			record_number(record, F_count));
+}
+
+/* A wait that is blamed on a quota is part of ITEM_THROTTLED, and not of ITEM_WAIT. */
+static int add_blame(struct evidence *evidence, const struct record *record)
+{
+	const char *holder = record_text(record, F_by_comm);
+
+	if (!record_has(record, F_by_pid) && !strcmp(holder, THROTTLED_HOLDER))
+		return 0;
+	return add_clue(evidence, ITEM_WAIT, CLUE_PEER, record_has(record, F_by_id) ? holder : NULL,
+			record_number(record, F_wait_ns), 0);
+}
+
+/* A name has two `call_budget` records: first that of its slow calls, and then that of the rest. */
+static int add_call_budget(struct evidence *evidence, const struct record *record)
+{
+	struct slow_calls slow = evidence->latest_slow;
+	u64 calls = record_number(record, F_calls), total_ns = record_number(record, F_total_ns);
+	u64 other_ns[CALL_PARTS];
+
+	if (record_number(record, F_slow)) {
+		evidence->latest_slow = (struct slow_calls){ .count = calls, .total_ns = total_ns };
+		call_parts_of(record, evidence->latest_slow.part_ns);
+		return 0;
+	}
+	if (!call_parts_of(record, other_ns))
+		return 0;
+	for (enum call_part part = 0; part < CALL_PARTS; part++) {
+		slow.part_ns[part] =
+			sat_sub(slow.part_ns[part], mul_div(other_ns[part], slow.count, calls));
+		slow.extra_ns += slow.part_ns[part];
+	}
+	shorten_function(slow.name, FUNCTION_LENGTH, record_text(record, F_name));
+	slow.are_chains = !strcmp(record_text(record, F_kind), "chain");
+	slow.are_syscalls = !strcmp(record_text(record, F_kind), "syscall");
+	slow.other_count = calls;
+	slow.other_ns = total_ns;
+	if (slow.extra_ns > evidence->slow.extra_ns)
+		evidence->slow = slow;
+	return 0;
+}
+
+/* A callback of aggregator_revise(), to which 0 means REVISION_KEEP. */
+static int add_held_back(void *context, struct record *record)
+{
+	struct evidence *evidence = context;
+
+	if (record_is(record, T_sleep))
+		return add_sleep(evidence, record);
+	return turns_awaited_by(&evidence->turns, record) ? 0 : add_blocked(evidence, record);
 }
 
 /* A sleep on a lock may be a wait for a turn, which only the other records can show. */
@@ -173,73 +220,97 @@ static int hold_back(struct evidence *evidence, const struct record *record)
 {
 	struct record held = *record;
 
-	if (record_is(record, T_sleep)) {
-		evidence->sleep_type = record->type;
-	} else {
-		evidence->blocked_type = record->type;
-		/* Threads outside procstat's PID namespace have no id, and must not be merged. */
+	/* Threads outside procstat's PID namespace have no id, and must not be merged. */
+	if (record_is(record, T_blocked))
 		record_set(&held, F_tid, value_number(evidence->on_locks.sums.count));
-	}
 	return aggregator_add(&evidence->on_locks, &held);
 }
 
-static int add_held_back(struct evidence *evidence)
+static int add_selected(struct evidence *evidence, const struct record *record)
 {
-	const struct aggregator *held = &evidence->on_locks;
-	int result = turns_settle(&evidence->turns, evidence->timeframe_ns);
-	struct record record;
+	struct record count;
 
-	for (size_t at = 0; !result && aggregator_next(held, evidence->sleep_type, &at, &record);)
-		result = add_sleep(evidence, &record);
-	for (size_t at = 0; !result && aggregator_next(held, evidence->blocked_type, &at, &record);)
-		if (!turns_awaited_by(&evidence->turns, &record))
-			result = add_blocked(evidence, &record);
-	return result;
+	budget_add(&evidence->budget, record);
+	switch (record->type->id) {
+	case T_budget:
+		evidence->minor_faults += record_number(record, F_minor_faults);
+		evidence->major_faults += record_number(record, F_major_faults);
+		evidence->knows_quotas |= record_has(record, F_throttled_ns);
+		return 0;
+	case T_cpu:
+		evidence->interrupt_ns[INTERRUPT_SOFTIRQ] += record_number(record, F_softirq_ns);
+		evidence->interrupt_ns[INTERRUPT_DEVICE] += record_number(record, F_irq_ns);
+		evidence->interrupt_ns[INTERRUPT_TIMER] += record_number(record, F_hrtimer_ns);
+		return 0;
+	case T_sleep:
+		return record_item(record) == ITEM_LOCK ? hold_back(evidence, record) :
+							  add_sleep(evidence, record);
+	case T_blocked:
+		if (record_number(record, F_idle))
+			return 0;
+		return record_item(record) == ITEM_LOCK ? hold_back(evidence, record) :
+							  add_blocked(evidence, record);
+	case T_spawn:
+		return record_for_summary(record, &count) ? add_spawns(evidence, &count) : 0;
+	case T_spawn_count:
+		return add_spawns(evidence, record);
+	case T_wakeup:
+		return add_wakeup(evidence, record);
+	case T_blame:
+		return add_blame(evidence, record);
+	case T_stack:
+		return add_stack(evidence, record);
+	case T_call_budget:
+		return add_call_budget(evidence, record);
+	default:
+		return 0;
+	}
+}
+
+/* Whether @record's figures are of the time that is asked about. Each figure must count once. */
+static bool is_in_timeframe(const struct evidence *evidence, const struct record *record)
+{
+	const struct question *question = &evidence->question;
+	bool of_interval = record->timeframe.scope == SCOPE_INTERVAL || record->type->log ||
+			   record_is(record, T_interval);
+
+	if (question->to_ns)
+		return of_interval && evidence->elapsed_ns >= question->from_ns &&
+		       evidence->elapsed_ns < question->to_ns;
+	/* The summary counts the spawns of the whole target. Only the log says who made them. */
+	return !of_interval || (question->selects && record_is(record, T_spawn));
 }
 
 int evidence_add(struct evidence *evidence, const struct record *record)
 {
-	if (turns_add(&evidence->turns, record))
-		return -ENOMEM;
+	const struct question *question = &evidence->question;
+	u64 interval_ns = record_is(record, T_interval) ? record_number(record, F_span_ns) : 0;
+	bool in_timeframe = is_in_timeframe(evidence, record);
+
+	evidence->elapsed_ns += interval_ns;
 	if (record_is(record, T_start))
 		evidence->clock_lacks_irqs = record_number(record, F_irq_time_accounting);
-	if (record_is(record, T_end))
-		return add_held_back(evidence);
-	if (record_is(record, T_blocked) && record_number(record, F_idle))
+	if (record_is(record, T_process))
+		return turns_add_process(&evidence->turns, record);
+	if (!in_timeframe)
 		return 0;
-	if (record_is(record, T_blocked))
-		return record_item(record) == ITEM_LOCK ? hold_back(evidence, record) :
-							  add_blocked(evidence, record);
-	if (record_is(record, T_stack))
-		return add_stack(evidence, record);
-	if (record->timeframe.scope != SCOPE_TOTAL)
+	evidence->timeframe_ns += interval_ns;
+	if (record->timeframe.scope == SCOPE_TOTAL)
+		evidence->timeframe_ns = record->timeframe.ns;
+	/* Whether one worker waits for its turn depends on the others, selected or not. */
+	if (turns_add_sleep(&evidence->turns, record))
+		return -ENOMEM;
+	if (question->selects && (record_find(record, F_proc_id)->state == VALUE_ABSENT ||
+				  !question->selects(record, question->context)))
 		return 0;
-	evidence->timeframe_ns = record->timeframe.ns;
-	budget_add(&evidence->budget, record);
-	if (record_is(record, T_budget)) {
-		evidence->minor_faults += record_number(record, F_minor_faults);
-		evidence->major_faults += record_number(record, F_major_faults);
-		evidence->knows_quotas |= record_has(record, F_throttled_ns);
-	} else if (record_is(record, T_cpu)) {
-		evidence->softirq_ns += record_number(record, F_softirq_ns);
-		evidence->irq_ns += record_number(record, F_irq_ns);
-		evidence->hrtimer_ns += record_number(record, F_hrtimer_ns);
-	} else if (record_is(record, T_spawn_count)) {
-		add_spawns(evidence, record);
-	} else if (record_is(record, T_sleep)) {
-		return record_item(record) == ITEM_LOCK ? hold_back(evidence, record) :
-							  add_sleep(evidence, record);
-	} else if (record_is(record, T_wakeup)) {
-		return add_wakeup(evidence, record);
-	} else if (record_is(record, T_blame) && !record_has(record, F_by_pid) &&
-		   !strcmp(record_text(record, F_by_comm), THROTTLED_HOLDER)) {
-		return 0;
-	} else if (record_is(record, T_blame)) {
-		return add_clue(evidence, set_of(ITEM_WAIT, CLUE_PEER),
-				record_has(record, F_by_id) ? record_text(record, F_by_comm) : NULL,
-				record_number(record, F_wait_ns), 0);
-	}
-	return 0;
+	return add_selected(evidence, record);
+}
+
+int evidence_finish(struct evidence *evidence)
+{
+	if (turns_settle(&evidence->turns, evidence->timeframe_ns))
+		return -ENOMEM;
+	return aggregator_revise(&evidence->on_locks, add_held_back, evidence);
 }
 
 void evidence_clear(struct evidence *evidence)

@@ -1,64 +1,110 @@
 /* SPDX-License-Identifier: MIT */
-/* What findings are drawn from: the summary's records, added up over the whole target. */
+/*
+ * The first stage of a diagnosis: it adds up the records that a question selects. rules.h then
+ * weighs each cause, ranking.h keeps the heaviest, and wording.h and next.h say them.
+ */
 #pragma once
 
+#include "diagnosis/turns.h"
 #include "records/aggregator.h"
 #include "records/budget.h"
-#include "diagnosis/turns.h"
+#include "records/slow.h"
 
-/* What the names of a set of clues are. Each budget item has its own sets. */
+#define FUNCTION_LENGTH 120 /* a finding shortens a function's name to this */
+
+/* Whom and when a diagnosis is about. All zeros asks about the whole target and the whole run. */
+struct question {
+	/*
+	 * Whether the process that @record is about is one of those asked about. If this is set,
+	 * the evidence lacks the slow calls, whose budget is saved only for the whole target.
+	 */
+	bool (*selects)(const struct record *record, const void *context);
+	const void *context;
+	/*
+	 * If to_ns is set, the evidence comes from the intervals that begin in this stretch of the
+	 * run. It then lacks what only the summary has: hung threads, the profile and slow calls.
+	 */
+	u64 from_ns;
+	u64 to_ns;
+};
+
+/* A clue is a name with some time. Each budget item has a set of clues of each of these kinds. */
 enum clue_kind {
 	CLUE_CALL,   /* the system calls that threads slept in, without hung or unanswered time */
 	CLUE_OBJECT, /* what they slept on */
 	CLUE_PEER,   /* who woke them; for ITEM_WAIT, who held the CPU */
-	CLUE_CODE,   /* the profile's functions: those that ran, or that led to the rest */
-	CLUE_HUNG,   /* the processes with threads that have been blocked for long */
+	CLUE_CODE,   /* the profile's functions: those that ran, or that called the kernel */
+	CLUE_HUNG,   /* the processes that have hung threads */
 	CLUE_HUNG_CALL,
 	CLUE_HUNG_OBJECT,
 };
 
-/* A set of clues: its sum, and its largest member. */
+/* A set of clues: its sums, and its largest member. */
 struct clues {
 	u64 ns;
 	u64 count;
-	const char *name; /* NULL if the set is empty */
+	const char *name; /* NULL if no member has a name */
 	u64 name_ns;
 	u64 name_count;
-	u64 name_least_ns; /* of the largest member's parts, the shortest */
+	u64 name_least_ns; /* the shortest of the times that make up name_ns */
 };
 
-/* All zeros is no evidence. */
+enum interrupt_kind {
+	INTERRUPT_SOFTIRQ,
+	INTERRUPT_DEVICE,
+	INTERRUPT_TIMER,
+	INTERRUPT_KINDS,
+};
+
+/* The slow calls of one name, beside its other calls. */
+struct slow_calls {
+	char name[FUNCTION_LENGTH + 1];
+	bool are_chains;
+	bool are_syscalls;
+	u64 count;
+	u64 total_ns;
+	u64 other_count;
+	u64 other_ns;
+	u64 extra_ns; /* the time that they took beyond the others' mean, summed over the parts */
+	u64 part_ns[CALL_PARTS]; /* that time by part */
+};
+
+/* Set `question`, and zero the rest. */
 struct evidence {
-	struct budget budget;
+	struct question question;
 	u64 timeframe_ns;
-	/* The items' time in sleeps that are open at the end, and are hung or wait for input. */
-	u64 hung_ns[ITEMS];
-	u64 unanswered_ns;
+	struct budget budget;
+	u64 hung_ns[ITEMS]; /* each item's time in the sleeps of hung threads */
+	u64 unanswered_ns;  /* the part of ITEM_IO in reads that are still open at the end */
 	u64 minor_faults;
 	u64 major_faults;
-	bool clock_lacks_irqs; /* the kernel has IRQ_TIME_ACCOUNTING */
-	u64 softirq_ns;
-	u64 irq_ns;
-	u64 hrtimer_ns;
+	u64 interrupt_ns[INTERRUPT_KINDS];
 	u64 new_processes;
 	u64 new_threads;
+	bool clock_lacks_irqs; /* the kernel has IRQ_TIME_ACCOUNTING */
 	bool knows_quotas;
+	struct slow_calls slow; /* of the name with the most extra time */
+
+	/* Only evidence.c reads the rest. */
+	u64 elapsed_ns; /* the length of all the intervals so far */
+	struct slow_calls latest_slow;
 	struct aggregator clues;
 	struct turns turns;
 	struct aggregator on_locks; /* the records that are held back until the turns are known */
-	const struct record_type *sleep_type;
-	const struct record_type *blocked_type;
 };
 
-/* Takes any record. The evidence is whole once it has had the `end` record. Returns 0 or -ENOMEM.
- */
+/* Give this all of a run's records, in order, and then finish. Both return 0 or -ENOMEM. */
 int evidence_add(struct evidence *evidence, const struct record *record);
+int evidence_finish(struct evidence *evidence);
 
-/* The names in the result belong to @evidence. */
+/* The name in the result belongs to @evidence. */
 struct clues evidence_clues(const struct evidence *evidence, enum budget_item item,
 			    enum clue_kind kind);
 
-/* Whether a sleep for `io` in this call waits for the other end to take something. */
+/* The thread time that was not idle. */
+u64 evidence_busy_ns(const struct evidence *evidence);
+
+/* Whether a sleep for `io` in this system call waits for the other end to take something. */
 bool call_sends(const char *name);
 
 void evidence_clear(struct evidence *evidence);

@@ -6,7 +6,7 @@
 
 #define MOST_MASTERS 65536
 
-/* Time that some threads slept, and how many sleep so at the end. */
+/* The time that threads slept in one way, and how many of them still do at the end. */
 struct sleeping {
 	u64 ns;
 	u64 threads;
@@ -20,35 +20,34 @@ struct pool {
 
 struct worker {
 	u64 pid;
-	u64 name;
+	u64 name; /* a hash of it */
 	struct pool own;
-	u64 behind_owner; /* its threads whose mutex's owner is known to await clients */
+	u64 behind_owner; /* its threads that wait for a mutex whose owner awaits clients */
 	bool takes_turns; /* with the other processes of its pool */
 	u64 turn_ns;	  /* how much of its time on locks can be a wait for a turn */
 };
 
-/* Web applications use flock() on their sessions, while a spare worker awaits clients. */
+/* flock() is left out: web applications lock sessions with it while a spare worker is idle. */
 static bool may_be_for_turn(const struct record *record)
 {
 	return record_item(record) == ITEM_LOCK &&
 	       strcmp(record_text(record, F_syscall), "flock") != 0;
 }
 
-static u64 name_key(const struct record *record)
+int turns_add_process(struct turns *turns, const struct record *process)
 {
-	return map_key_of(0, record_text(record, F_comm));
+	if (turns->masters.count >= MOST_MASTERS)
+		return 0;
+	return map_put(&turns->masters, record_number(process, F_ppid),
+		       map_key_of(0, record_text(process, F_comm)), turns);
 }
 
-int turns_add(struct turns *turns, const struct record *record)
+int turns_add_sleep(struct turns *turns, const struct record *record)
 {
 	bool open = record_is(record, T_blocked), for_clients;
-
 	struct worker *worker;
 
-	if (record_is(record, T_process) && turns->masters.count < MOST_MASTERS)
-		return map_put(&turns->masters, record_number(record, F_ppid), name_key(record),
-			       turns);
-	if (!open && !(record_is(record, T_sleep) && record->timeframe.scope == SCOPE_TOTAL))
+	if (!open && !record_is(record, T_sleep))
 		return 0;
 	for_clients = call_awaits_clients(record_text(record, F_syscall));
 	if (!for_clients && !may_be_for_turn(record))
@@ -58,7 +57,7 @@ int turns_add(struct turns *turns, const struct record *record)
 	if (!worker)
 		return -ENOMEM;
 	worker->pid = record_number(record, F_pid);
-	worker->name = name_key(record);
+	worker->name = map_key_of(0, record_text(record, F_comm));
 	worker->behind_owner += open && record_number(record, F_awaits_turn);
 	if (for_clients) {
 		worker->own.for_clients.ns += open ? 0 : record_number(record, F_sleep_ns);

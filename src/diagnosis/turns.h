@@ -12,13 +12,14 @@
 struct turns {
 	struct map workers; /* by proc_id */
 	struct map pools;   /* by name */
-	struct map masters; /* by the PID and the name of a process's children */
+	struct map masters; /* the set of (a parent's PID, its child's name) */
 };
 
-/* Takes any record. Returns 0 or -ENOMEM. */
-int turns_add(struct turns *turns, const struct record *record);
+/* These return 0 or -ENOMEM. The second ignores all but `sleep` and `blocked` records. */
+int turns_add_process(struct turns *turns, const struct record *process);
+int turns_add_sleep(struct turns *turns, const struct record *record);
 
-/* Call this after the last record of a run of @timeframe_ns. Returns 0 or -ENOMEM. */
+/* Call this after the last record. Returns 0 or -ENOMEM. */
 int turns_settle(struct turns *turns, u64 timeframe_ns);
 
 /* How much of a `sleep` record's blocked time was a wait for a turn. Ask once for each record. */

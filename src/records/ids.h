@@ -13,7 +13,7 @@
 	X(buckets) X(busy_ns) X(by_comm) X(by_context) X(by_id) X(by_ns) X(by_pid) X(by_tid) \
 	X(caller) X(calls) X(caption) X(cause) X(child) X(child_id) X(comm) X(complete) \
 	X(completed) X(count) X(cpu) X(cpus) X(cut_off) X(depth) X(disk) X(ends_at) X(errno) \
-	X(errnos) X(errors) X(excerpt) X(excluded_ns) X(failed) X(fault) X(figure) X(figures) \
+	X(errnos) X(errors) X(excerpt) X(failed) X(fault) X(figure) X(figures) \
 	X(file) X(finished) X(folded) X(for_ns) X(frames) X(from) X(hist) X(histogram) X(hits) \
 	X(holder_comm) X(holder_ns) X(holder_pid) X(host) X(hrtimer_count) X(hrtimer_ns) \
 	X(hrtimer_source) X(idle) X(idle_ns) X(in_kernel) X(index) X(interrupt_ns) X(interrupts) \

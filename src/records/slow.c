@@ -4,20 +4,20 @@
 #include <string.h>
 
 const struct call_part_spec call_part_specs[CALL_PARTS] = {
-	{ "running", "running", "cpu_user", "profile" },
-	{ "interrupts", "in interrupts", "interrupts" },
-	{ "waiting", "waiting for a CPU", "cpu_contention", "blame" },
-	{ "throttled", "throttled", "throttled", "profile" },
-	{ "asleep", "", "sleep", "wakers" },
-	{ "lock", "on locks", "lock", "wakers profile" },
-	{ "disk", "on disk", "disk", "wakers profile" },
-	{ "fault", "in page faults", "page_faults", "profile" },
-	{ "poll", "in poll", "io", "wakers profile" },
-	{ "io", "on I/O", "io", "wakers profile" },
-	{ "timer", "on a timer", "sleep", "profile" },
-	{ "child", "until a child ended", "sleep", "profile" },
-	{ "stopped", "while stopped", "stopped" },
-	{ "other", "in the kernel", "sleep", "profile" },
+	{ "running", "running" },
+	{ "interrupts", "in interrupts" },
+	{ "waiting", "waiting for a CPU" },
+	{ "throttled", "throttled" },
+	{ "asleep", "" },
+	{ "lock", "on locks" },
+	{ "disk", "on disk" },
+	{ "fault", "in page faults" },
+	{ "poll", "in poll" },
+	{ "io", "on I/O" },
+	{ "timer", "on a timer" },
+	{ "child", "until a child ended" },
+	{ "stopped", "while stopped" },
+	{ "other", "in the kernel" },
 };
 
 bool call_parts_of(const struct record *record, u64 ns[CALL_PARTS])

@@ -16,10 +16,8 @@ enum call_part {
 };
 
 struct call_part_spec {
-	const char *name;    /* one word; for a sleep, its reason */
-	const char *phrase;  /* follows a time: "on locks" */
-	const char *cause;   /* of a finding */
-	const char *options; /* as in struct finding */
+	const char *name;   /* one word; for a sleep, its reason */
+	const char *phrase; /* follows a time: "on locks" */
 };
 
 extern const struct call_part_spec call_part_specs[CALL_PARTS];

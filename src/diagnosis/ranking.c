@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: MIT
+#include "diagnosis/ranking.h"
+
+#include "util/duration.h"
+
+/* A delay must be all of these: 20 ms, a twentieth of the timeframe, a tenth of the busy time. */
+#define LEAST_NS (20 * NS_PER_MS)
+#define TIMEFRAME_PARTS 20
+#define BUSY_PARTS 10
+/* Running must keep a quarter of a CPU busy. It gives way to a delay of a quarter of its size. */
+#define CPU_PARTS 4
+
+/* @delay_ns is the weight of the heaviest finding that is not about running. */
+static bool clears_bar(const struct evidence *evidence, const struct finding *finding, u64 delay_ns)
+{
+	u64 ns = finding->ns;
+	bool is_long = evidence->budget.thread_ns && ns >= LEAST_NS;
+	bool is_lasting = is_long && ns >= evidence->timeframe_ns / TIMEFRAME_PARTS;
+	bool is_delay = is_lasting && ns >= evidence_busy_ns(evidence) / BUSY_PARTS;
+	bool would_hide_delay = ns > delay_ns && delay_ns >= ns / CPU_PARTS;
+
+	switch (finding->bar) {
+	case BAR_ASKED:
+		return ns;
+	case BAR_HUNG:
+		return is_long;
+	case BAR_STUCK:
+		return is_lasting;
+	case BAR_DELAY:
+		return is_delay;
+	default:
+		return is_delay && ns >= evidence->timeframe_ns / CPU_PARTS && !would_hide_delay;
+	}
+}
+
+size_t rank_findings(const struct evidence *evidence, struct finding findings[MAX_FINDINGS])
+{
+	size_t count = 0, at;
+	u64 delay_ns = 0;
+
+	for (enum rule rule = 0; rule < RULES; rule++) {
+		struct finding finding = apply_rule(rule, evidence);
+
+		if (!clears_bar(evidence, &finding, delay_ns))
+			continue;
+		if (finding.bar != BAR_RUNNING)
+			delay_ns = max_u64(delay_ns, finding.ns);
+		if (count < MAX_FINDINGS)
+			count++;
+		else if (finding.ns <= findings[count - 1].ns && finding.bar != BAR_ASKED)
+			continue;
+		for (at = count - 1; at && findings[at - 1].ns < finding.ns; at--)
+			findings[at] = findings[at - 1];
+		findings[at] = finding;
+	}
+	return count;
+}

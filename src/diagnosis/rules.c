@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: MIT
+#include "diagnosis/rules.h"
+
+#include "util/duration.h"
+
+#define MOST_NS_PER_FAULT (10 * NS_PER_US) /* of system time, for faults to explain that time */
+#define MOST_NS_PER_SPAWN (5 * NS_PER_MS)  /* of on-CPU time, for spawns to explain that time */
+#define LEAST_SPAWNS 20			   /* in all, and in each second */
+#define LEAST_ANSWERS 3			   /* fewer reads that end may have been waits for work */
+
+#define CODE_PARTS 5 /* a function is a suspect if it has a fifth of its item's samples */
+#define LEAST_SAMPLES 20
+#define NEARLY_ALL_PERCENT 90
+
+/* An item's time, without what find_hung() counts. */
+static u64 item_ns(const struct evidence *evidence, enum budget_item item)
+{
+	return sat_sub(evidence->budget.ns[item], evidence->hung_ns[item]);
+}
+
+static u64 ran_ns(const struct evidence *evidence)
+{
+	const u64 *ns = evidence->budget.ns;
+
+	return ns[ITEM_USER] + ns[ITEM_SYSTEM] + ns[ITEM_ONCPU];
+}
+
+static u64 interrupt_ns(const struct evidence *evidence)
+{
+	const u64 *ns = evidence->interrupt_ns;
+
+	return ns[INTERRUPT_SOFTIRQ] + ns[INTERRUPT_DEVICE] + ns[INTERRUPT_TIMER];
+}
+
+/*
+ * The interrupt time that the kernel left out of the threads' CPU clocks. With IRQ_TIME_ACCOUNTING
+ * that is all of it, and otherwise none.
+ */
+static u64 unclocked_ns(const struct evidence *evidence)
+{
+	return evidence->clock_lacks_irqs ? min_u64(ran_ns(evidence), interrupt_ns(evidence)) : 0;
+}
+
+/* The budget shares the unclocked time out between USER and SYS. This takes it off again. */
+static u64 clocked_ns(const struct evidence *evidence, enum budget_item item)
+{
+	return mul_div(item_ns(evidence, item), ran_ns(evidence) - unclocked_ns(evidence),
+		       ran_ns(evidence));
+}
+
+/* A softirq that is on a thread's CPU clock counts as its system time. This takes it off. */
+static u64 system_ns(const struct evidence *evidence)
+{
+	return sat_sub(clocked_ns(evidence, ITEM_SYSTEM),
+		       sat_sub(evidence->interrupt_ns[INTERRUPT_SOFTIRQ], unclocked_ns(evidence)));
+}
+
+static bool is_mostly_spawning(const struct evidence *evidence)
+{
+	u64 spawns = evidence->new_processes + evidence->new_threads;
+
+	return spawns >= LEAST_SPAWNS * max_u64(evidence->timeframe_ns / NS_PER_S, 1) &&
+	       ran_ns(evidence) / spawns <= MOST_NS_PER_SPAWN;
+}
+
+static bool is_mostly_faulting(const struct evidence *evidence)
+{
+	u64 faults = evidence->minor_faults + evidence->major_faults;
+
+	return !is_mostly_spawning(evidence) && faults &&
+	       system_ns(evidence) / faults <= MOST_NS_PER_FAULT;
+}
+
+static struct finding find_hung(const struct evidence *evidence)
+{
+	u64 ns = 0;
+
+	for (enum budget_item item = 0; item < ITEMS; item++)
+		ns += evidence->hung_ns[item];
+	return (struct finding){ ns, TRY_WAKERS | TRY_PROFILE, .bar = BAR_HUNG };
+}
+
+static struct finding find_stopped(const struct evidence *evidence)
+{
+	return (struct finding){ item_ns(evidence, ITEM_STOPPED), .bar = BAR_STUCK };
+}
+
+static struct finding find_throttled(const struct evidence *evidence)
+{
+	return (struct finding){ item_ns(evidence, ITEM_THROTTLED), TRY_PROFILE | TRY_THREADS };
+}
+
+static struct finding find_cpu_contention(const struct evidence *evidence)
+{
+	return (struct finding){ item_ns(evidence, ITEM_WAIT), TRY_BLAME };
+}
+
+static struct finding find_steal(const struct evidence *evidence)
+{
+	return (struct finding){ item_ns(evidence, ITEM_STEAL), .command = "vmstat 1" };
+}
+
+static struct finding find_interrupts(const struct evidence *evidence)
+{
+	enum interrupt_kind most = 0;
+
+	for (enum interrupt_kind kind = 0; kind < INTERRUPT_KINDS; kind++)
+		if (evidence->interrupt_ns[kind] > evidence->interrupt_ns[most])
+			most = kind;
+	return (struct finding){ interrupt_ns(evidence), .interrupt = most,
+				 .command = most == INTERRUPT_SOFTIRQ ?
+						    "watch -d cat /proc/softirqs" :
+						    "watch -d cat /proc/interrupts" };
+}
+
+static struct finding find_page_faults(const struct evidence *evidence)
+{
+	u64 slept_ns = item_ns(evidence, ITEM_FAULT);
+
+	if (is_mostly_faulting(evidence) && system_ns(evidence) > slept_ns)
+		return (struct finding){ system_ns(evidence), TRY_PROFILE | TRY_SYSCALLS,
+					 .item = ITEM_SYSTEM };
+	/* No system call causes a sleep in a fault. */
+	return (struct finding){ slept_ns, TRY_PROFILE, "vmstat 1", .item = ITEM_FAULT };
+}
+
+static struct finding find_lock(const struct evidence *evidence)
+{
+	return (struct finding){ item_ns(evidence, ITEM_LOCK), TRY_WAKERS | TRY_PROFILE };
+}
+
+static struct finding find_disk(const struct evidence *evidence)
+{
+	return (struct finding){ item_ns(evidence, ITEM_DISK), TRY_WAKERS | TRY_PROFILE };
+}
+
+static struct finding find_io(const struct evidence *evidence)
+{
+	struct clues calls = evidence_clues(evidence, ITEM_IO, CLUE_CALL);
+	bool counts = calls.name && (call_sends(calls.name) || calls.name_count >= LEAST_ANSWERS);
+
+	return (struct finding){ counts ? calls.ns : 0, TRY_WAKERS | TRY_PROFILE };
+}
+
+static struct finding find_spawns(const struct evidence *evidence)
+{
+	return (struct finding){ is_mostly_spawning(evidence) ? ran_ns(evidence) : 0, TRY_TREE };
+}
+
+static struct finding find_cpu_user(const struct evidence *evidence)
+{
+	return (struct finding){ is_mostly_spawning(evidence) ? 0 : clocked_ns(evidence, ITEM_USER),
+				 TRY_PROFILE | TRY_THREADS, .bar = BAR_RUNNING };
+}
+
+static struct finding find_cpu_system(const struct evidence *evidence)
+{
+	bool explained = is_mostly_spawning(evidence) || is_mostly_faulting(evidence);
+
+	return (struct finding){ explained ? 0 : system_ns(evidence), TRY_PROFILE | TRY_SYSCALLS,
+				 .bar = BAR_RUNNING };
+}
+
+/* The cause is that of the part in which the slow calls spent the most extra time. */
+static struct finding find_slow_calls(const struct evidence *evidence)
+{
+	static const struct {
+		const char *part;
+		const char *cause;
+		unsigned int options;
+	} causes[] = {
+		{ "running", "cpu_user", TRY_PROFILE },
+		{ "interrupts", "interrupts" },
+		{ "waiting", "cpu_contention", TRY_BLAME },
+		{ "throttled", "throttled", TRY_PROFILE },
+		{ "asleep", "sleep", TRY_WAKERS },
+		{ "lock", "lock", TRY_WAKERS | TRY_PROFILE },
+		{ "disk", "disk", TRY_WAKERS | TRY_PROFILE },
+		{ "fault", "page_faults", TRY_PROFILE },
+		{ "poll", "io", TRY_WAKERS | TRY_PROFILE },
+		{ "io", "io", TRY_WAKERS | TRY_PROFILE },
+		{ "stopped", "stopped" },
+		{ NULL, "sleep", TRY_PROFILE }, /* any other reason for sleep */
+	};
+	const struct slow_calls *slow = &evidence->slow;
+	enum call_part part = largest_call_part(slow->part_ns);
+	bool in_kernel = part == CALL_PART_RUNNING && slow->are_syscalls;
+	size_t i = 0;
+
+	while (causes[i].part && strcmp(causes[i].part, call_part_specs[part].name) != 0)
+		i++;
+	return (struct finding){ slow->extra_ns, causes[i].options, .bar = BAR_ASKED, .part = part,
+				 .cause = in_kernel ? "cpu_system" : causes[i].cause };
+}
+
+#define RULE_FUNCTION(name) find_##name,
+#define RULE_NAME(name) #name,
+
+struct finding apply_rule(enum rule rule, const struct evidence *evidence)
+{
+	static struct finding (*const find[])(
+		const struct evidence *) = { FOR_EACH_RULE(RULE_FUNCTION) };
+	static const char *const names[] = { FOR_EACH_RULE(RULE_NAME) };
+	struct finding finding = find[rule](evidence);
+
+	finding.rule = rule;
+	finding.cause = finding.cause ? finding.cause : names[rule];
+	return finding;
+}
+
+struct suspect find_suspect(const struct evidence *evidence, const struct finding *finding,
+			    enum budget_item item, enum clue_kind kind)
+{
+	struct clues clues = evidence_clues(evidence, item, kind);
+	bool stands_out;
+	double percent;
+
+	/* A finding can have more time than these clues: a sleep that is open has no waker yet. */
+	if (kind == CLUE_PEER || kind == CLUE_OBJECT)
+		clues.ns = max_u64(clues.ns, finding->ns);
+	percent = percent_of(clues.name_ns, clues.ns);
+	if (kind == CLUE_CODE)
+		stands_out = clues.count >= LEAST_SAMPLES && clues.name_ns >= clues.ns / CODE_PARTS;
+	else if (kind == CLUE_HUNG_CALL || kind == CLUE_HUNG_OBJECT)
+		stands_out = clues.name_count == clues.count;
+	else
+		stands_out = kind == CLUE_CALL ? percent >= 50 : clues.name_ns >= clues.ns / 2;
+	return (struct suspect){ stands_out ? clues.name : NULL, percent,
+				 percent >= NEARLY_ALL_PERCENT };
+}

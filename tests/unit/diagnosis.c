@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: MIT
+/* The diagnosis, on made-up records of a run of ten seconds. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/views.h"
+#include "diagnosis/next.h"
+#include "diagnosis/ranking.h"
+#include "diagnosis/wording.h"
+#include "records/framing.h"
+#include "unit.h"
+#include "util/duration.h"
+#include "util/text.h"
+
+// clang-format off
+/*
+ * For each cause: records that show it, the sentence, and a near miss that must not show it. A
+ * record is a type and its fields, as parse_record() reads them, and a semicolon ends it.
+ */
+static const struct {
+	const char *cause, *records, *text, *near_miss;
+} causes[] = {
+	{ "hung", "sleep reason=disk sleep_ns=5s; blocked reason=disk syscall=fsync for_ns=5s",
+	  "app[1] has 1 thread that has been blocked on the disk for at least 5.00s, in fsync.",
+	  "sleep reason=disk sleep_ns=5s; blocked reason=disk syscall=fsync for_ns=4999ms" },
+	{ "stopped", "budget oncpu_ns=9500ms; sleep reason=stopped sleep_ns=500ms",
+	  "A signal, a debugger or the freezer kept threads stopped for 500ms: 5% of the time that they were not idle.",
+	  "sleep reason=stopped sleep_ns=499ms" },
+	{ "throttled", "budget oncpu_ns=9s wait_ns=1s throttled_ns=1s",
+	  "A cgroup's CPU quota throttled the threads for 1.00s: 10% of the time that they were not idle. Raise the quota, or use less CPU.",
+	  "budget oncpu_ns=9s wait_ns=1s throttled_ns=999ms" },
+	{ "cpu_contention", "budget wait_ns=2s throttled_ns=0; blame by_pid=9 by_id=9 by_comm=gzip wait_ns=1s",
+	  "Threads waited 2.00s for a CPU: 100% of the time that they were not idle. gzip held the CPU for 50% of that.",
+	  "budget wait_ns=2s throttled_ns=1501ms" },
+	{ "steal", "budget oncpu_ns=2s steal_ns=500ms",
+	  "The hypervisor took 500ms from running threads: 25% of the time that they were not idle.",
+	  "budget oncpu_ns=2s steal_ns=499ms" },
+	{ "interrupts", "budget oncpu_ns=2s; cpu irq_ns=300ms hrtimer_ns=200ms",
+	  "Interrupts took 500ms from running threads, 300ms of it in device handlers: 25% of the time that they were not idle.",
+	  "budget oncpu_ns=2s; cpu irq_ns=300ms hrtimer_ns=199ms" },
+	{ "page_faults", "budget oncpu_ns=1s system_ns=1s minor_faults=100000",
+	  "Threads took 100000 page faults, and ran for 1.00s in the kernel: 100% of the time that they were not idle.",
+	  "budget oncpu_ns=1s system_ns=1s minor_faults=99000" },
+	{ "page_faults", "budget major_faults=70; sleep reason=fault sleep_ns=500ms",
+	  "Threads slept 500ms in page faults, and took 70 major faults: 100% of the time that they were not idle.",
+	  "budget major_faults=70; sleep reason=fault sleep_ns=499ms" },
+	{ "lock", "sleep reason=lock syscall=futex sleep_ns=4s; wakeup reason=lock object=m by_pid=9 by_comm=db sleep_ns=3s",
+	  "Threads slept 4.00s on locks, nearly all in futex: 100% of the time that they were not idle. 75% of that was on m. db[9] ended 75% of it.",
+	  "sleep reason=lock syscall=futex sleep_ns=4s idle_ns=3501ms" },
+	{ "disk", "sleep reason=disk syscall=fsync sleep_ns=3s; sleep reason=disk syscall=read sleep_ns=1s",
+	  "Threads slept 4.00s on the disk, mostly in fsync: 100% of the time that they were not idle.",
+	  "budget oncpu_ns=37s; sleep reason=disk syscall=fsync sleep_ns=4s" },
+	{ "io", "sleep reason=io syscall=read sleep_ns=4s count=3",
+	  "Threads slept 4.00s on sockets or pipes, nearly all in read: 100% of the time that they were not idle. If their work arrives that way, they were only waiting for it.",
+	  "sleep reason=io syscall=read sleep_ns=4s count=2" },
+	{ "spawns", "budget oncpu_ns=1s; spawn_count syscall=clone calls=200",
+	  "The target started 200 processes, 20 a second. Threads ran for 1.00s, only 5.00ms for each start: 100% of the time that they were not idle.",
+	  "budget oncpu_ns=900ms; spawn_count syscall=clone calls=199" },
+	{ "cpu_user", "budget oncpu_ns=2500ms user_ns=1s; stack state=running frames=parse samples=20 total_ns=1s",
+	  "Threads ran for 2.50s in their own code, enough to fill 0.2 CPUs: 100% of the time that they were not idle. 100% of it was in the function parse.",
+	  "budget oncpu_ns=2499ms user_ns=1s" },
+	{ "cpu_system", "budget oncpu_ns=8s system_ns=8s wait_ns=1999ms",
+	  "Threads ran for 8.00s in the kernel, enough to fill 0.8 CPUs: 80% of the time that they were not idle.",
+	  "budget oncpu_ns=8s system_ns=8s wait_ns=2s" },
+	{ "sleep", "call_budget slow=1 calls=2 total_ns=8ms oncpu_ns=2ms sleep_ns=6ms; call_budget name=get calls=5 total_ns=5ms oncpu_ns=5ms",
+	  "The 2 slow calls of get spent 100% of their extra time asleep. They took 4.00ms on average, against 1.00ms for the other 5.",
+	  "call_budget slow=1 calls=2 total_ns=8ms oncpu_ns=2ms sleep_ns=6ms; call_budget name=get calls=5 total_ns=15ms oncpu_ns=0 sleep_ns=15ms" },
+};
+// clang-format on
+
+static void set_field(struct record *record, const char *name, const char *const *text)
+{
+	uint64_t number = strtoull(*text, NULL, 10);
+
+	if (text_ends(name, "_ns"))
+		assert_int_equal(duration_parse(*text, 1, &number), 0);
+	for (size_t i = 0; i < record->type->field_count; i++) {
+		const struct field *field = &record->type->fields[i];
+
+		if (strcmp(field_names[field->id], name) != 0)
+			continue;
+		record->values[i] = field->kind == FIELD_TEXT ? value_text(*text) :
+				    field->kind == FIELD_LIST ? value_list(text, 1) :
+								value_number(number);
+		return;
+	}
+	fail_msg("%s has no field %s", type_names[record->type->id], name);
+}
+
+struct made_up {
+	struct record record;
+	const char *texts[RECORD_MAX_FIELDS];
+};
+
+/* Reads "TYPE FIELD=VALUE ...". The process is app, and its pid is 1 or the record's proc_id. */
+static void parse_record(struct made_up *out, char *line)
+{
+	struct record *record = &out->record;
+	const char **text = out->texts;
+	char *word = strtok_r(line, " ", &line);
+
+	*record = (struct record){ record_type_of(all_views, type_named(word)) };
+	assert_non_null(record->type);
+	for (size_t i = 0; i < record->type->field_count; i++)
+		if (record->type->fields[i].role == ROLE_MEMBER)
+			record->values[i] = value_number(1);
+	for (; (word = strtok_r(NULL, " ", &line)); text++) {
+		const char *name = strsep(&word, "=");
+
+		*text = word;
+		set_field(record, name, text);
+	}
+	if (record_find(record, F_proc_id)->state == VALUE_SET) {
+		record_set(record, F_pid, *record_get(record, F_proc_id));
+		record_set(record, F_comm, value_text("app"));
+	}
+}
+
+static void add_records(struct evidence *evidence, struct timeframe timeframe, const char *records)
+{
+	char *copy = strdup(records), *rest = copy;
+	struct made_up one;
+
+	while (rest) {
+		parse_record(&one, strsep(&rest, ";"));
+		if (one.record.type->scoped)
+			one.record.timeframe = timeframe;
+		assert_int_equal(evidence_add(evidence, &one.record), 0);
+	}
+	free(copy);
+}
+
+static void add_summary(struct evidence *evidence, const char *records)
+{
+	struct timeframe whole = { SCOPE_TOTAL, 10 * NS_PER_S };
+
+	add_records(evidence, whole, "budget thread_ns=10s");
+	add_records(evidence, whole, records);
+}
+
+static void add_second(struct evidence *evidence, const char *records)
+{
+	struct timeframe second = { SCOPE_INTERVAL, NS_PER_S };
+
+	add_records(evidence, second, records);
+	add_records(evidence, second, "budget thread_ns=1s; interval span_ns=1s");
+}
+
+/* Finishes and clears @evidence. Returns a line for each finding: its cause, and then its text. */
+static const char *diagnose(struct evidence *evidence)
+{
+	static char lines[MAX_FINDINGS * (FINDING_SIZE + 32)];
+	struct finding findings[MAX_FINDINGS];
+	char text[FINDING_SIZE], *end = lines;
+	size_t count;
+
+	assert_int_equal(evidence_finish(evidence), 0);
+	count = rank_findings(evidence, findings);
+	*end = '\0';
+	for (size_t i = 0; i < count; i++)
+		end += sprintf(end, "<%s> %s\n", findings[i].cause,
+			       word_finding(text, &findings[i], evidence));
+	evidence_clear(evidence);
+	return lines;
+}
+
+static const char *ask(struct question question, const char *summary)
+{
+	struct evidence evidence = { question };
+
+	add_summary(&evidence, summary);
+	return diagnose(&evidence);
+}
+
+/* Keeps only the causes of diagnose()'s lines: "<lock><disk>". */
+static const char *causes_in(const char *lines)
+{
+	static char list[128];
+	char *end = list;
+
+	*end = '\0';
+	for (; *lines; lines = strchr(lines, '\n') + 1)
+		end += sprintf(end, "%.*s", (int)strcspn(lines, " "), lines);
+	return list;
+}
+
+static const struct question everything;
+
+static void each_cause_is_found_and_its_near_miss_is_not(void **state)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
+		const char *lines = ask(everything, causes[i].records);
+		char want[FINDING_SIZE];
+
+		snprintf(want, sizeof(want), "<%s> %s\n", causes[i].cause, causes[i].text);
+		if (!strstr(lines, want))
+			fail_msg("wanted %sbut found %s", want, lines);
+		snprintf(want, sizeof(want), "<%s>", causes[i].cause);
+		lines = ask(everything, causes[i].near_miss);
+		if (strstr(lines, want))
+			fail_msg("the near miss of %s gave %s", want, lines);
+	}
+}
+
+static void each_rule_has_a_case(void **state)
+{
+	bool tested[RULES] = { false };
+
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
+		struct finding findings[MAX_FINDINGS];
+		struct evidence evidence = { 0 };
+
+		add_summary(&evidence, causes[i].records);
+		assert_int_equal(evidence_finish(&evidence), 0);
+		for (size_t at = rank_findings(&evidence, findings); at--;)
+			tested[findings[at].rule] |= !strcmp(findings[at].cause, causes[i].cause);
+		evidence_clear(&evidence);
+	}
+	for (enum rule rule = 0; rule < RULES; rule++)
+		assert_true(tested[rule]);
+}
+
+#define FOUR_DELAYS                                                                        \
+	"budget wait_ns=2s; sleep reason=lock sleep_ns=3s; sleep reason=disk sleep_ns=5s;" \
+	"sleep reason=fault sleep_ns=4s"
+
+static void the_three_heaviest_are_kept_unless_slow_calls_were_asked_for(void **state)
+{
+	assert_string_equal(causes_in(ask(everything, FOUR_DELAYS)), "<disk><page_faults><lock>");
+	assert_string_equal(
+		causes_in(ask(everything, FOUR_DELAYS "; call_budget slow=1 calls=1 oncpu_ns=1ms;"
+						      "call_budget kind=syscall oncpu_ns=0")),
+		"<disk><page_faults><cpu_system>");
+}
+
+/* @context is a string that has the proc_id of each selected process as a digit. */
+static bool is_listed(const struct record *record, const void *context)
+{
+	return strchr(context, '0' + (int)record_number(record, F_proc_id));
+}
+
+static struct question about(const char *proc_ids)
+{
+	return (struct question){ is_listed, proc_ids };
+}
+
+static void a_process_or_a_group_is_judged_by_its_own_time(void **state)
+{
+	const char *run =
+		"budget oncpu_ns=90s user_ns=90s; budget proc_id=2 thread_ns=10s wait_ns=1s;"
+		"budget proc_id=3 thread_ns=10s; sleep proc_id=3 reason=disk sleep_ns=3s;"
+		"call_budget slow=1 calls=1 oncpu_ns=0 sleep_ns=1ms; call_budget oncpu_ns=0";
+
+	assert_string_equal(causes_in(ask(everything, run)), "<cpu_user><sleep>");
+	assert_string_equal(causes_in(ask(about("1"), run)), "<cpu_user>");
+	assert_string_equal(causes_in(ask(about("2"), run)), "<cpu_contention>");
+	assert_string_equal(
+		ask(about("23"), run),
+		"<disk> Threads slept 3.00s on the disk: 75% of the time that they were not idle.\n"
+		"<cpu_contention> Threads waited 1.00s for a CPU, or for CPU quota: 25% of the time that they were not idle.\n");
+	assert_string_equal(ask(about("4"), run), "");
+}
+
+static void a_worker_awaits_its_turn_behind_one_that_is_not_asked_about(void **state)
+{
+#define ON_LOCK "sleep reason=lock syscall=fcntl sleep_ns=10s"
+	assert_string_equal(causes_in(ask(about("1"), ON_LOCK)), "<lock>");
+	assert_string_equal(ask(about("1"), ON_LOCK
+				"; sleep proc_id=2 reason=poll syscall=accept sleep_ns=10s"),
+			    "");
+}
+
+/* Process 2 is on a lock in the fourth second, and process 1 forks 200 times in the seventh. */
+static const char *ask_of_ten_seconds(struct question question)
+{
+	struct evidence evidence = { question };
+
+	for (int second = 0; second < 10; second++) {
+		for (int i = 0; second == 6 && i < 200; i++)
+			add_records(&evidence, (struct timeframe){ 0 }, "spawn syscall=clone");
+		add_second(&evidence, second == 3 ? "budget proc_id=2 thread_ns=1s;"
+						    "sleep proc_id=2 reason=lock sleep_ns=400ms" :
+				      second == 6 ? "budget oncpu_ns=600ms" :
+						    "budget");
+	}
+	add_summary(&evidence, "budget oncpu_ns=600ms; spawn_count syscall=clone calls=200;"
+			       "budget proc_id=2 thread_ns=10s;"
+			       "sleep proc_id=2 reason=lock sleep_ns=400ms");
+	return diagnose(&evidence);
+}
+
+static struct question during(u64 from_s, u64 to_s, struct question question)
+{
+	question.from_ns = from_s * NS_PER_S;
+	question.to_ns = to_s * NS_PER_S;
+	return question;
+}
+
+static void a_stretch_is_judged_by_its_own_intervals(void **state)
+{
+	assert_string_equal(causes_in(ask_of_ten_seconds(everything)), "<spawns>");
+	assert_string_equal(ask_of_ten_seconds(during(0, 3, everything)), "");
+	assert_string_equal(
+		ask_of_ten_seconds(during(3, 4, everything)),
+		"<lock> Threads slept 400ms on locks: 100% of the time that they were not idle.\n");
+	assert_string_equal(ask_of_ten_seconds(during(4, 6, everything)), "");
+	assert_string_equal(causes_in(ask_of_ten_seconds(during(3, 7, everything))),
+			    "<spawns><lock>");
+	assert_string_equal(causes_in(ask_of_ten_seconds(during(3, 7, about("2")))), "<lock>");
+}
+
+static void spawns_count_once_whether_from_the_log_or_the_summary(void **state)
+{
+	const struct question questions[] = { everything, about("1"), during(0, 10, everything) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(questions); i++)
+		assert_non_null(strstr(ask_of_ten_seconds(questions[i]),
+				       "started 200 processes, 20 a second."));
+}
+
+static void assert_next(struct finding finding, const char *start, const char *want)
+{
+	char *line = strdup(start), *command;
+	struct made_up made_up;
+
+	parse_record(&made_up, line);
+	assert_int_equal(next_command(&command, &finding, &made_up.record, false), 0);
+	assert_string_equal(command ? command : "", want);
+	free(command);
+	free(line);
+}
+
+static void the_next_command_has_the_first_option_that_can_add_something(void **state)
+{
+	struct finding lock = { .options = TRY_WAKERS | TRY_PROFILE };
+
+	assert_next(lock, "start backend=bpf target_args=it's", "procstat --wakers 'it'\\''s'");
+	assert_next(lock, "start backend=bpf views=wakers target_kind=pid target=7",
+		    "procstat --profile -p 7");
+	assert_next(lock, "start backend=ftrace views=wakers target=app", "");
+	lock.rule = RULE_slow_calls;
+	assert_next(lock, "start slow_args=--slow=1s target=app",
+		    "procstat --wakers --slow=1s app");
+}
+
+UNIT_MAIN(cmocka_unit_test(each_cause_is_found_and_its_near_miss_is_not),
+	  cmocka_unit_test(each_rule_has_a_case),
+	  cmocka_unit_test(the_three_heaviest_are_kept_unless_slow_calls_were_asked_for),
+	  cmocka_unit_test(a_process_or_a_group_is_judged_by_its_own_time),
+	  cmocka_unit_test(a_worker_awaits_its_turn_behind_one_that_is_not_asked_about),
+	  cmocka_unit_test(a_stretch_is_judged_by_its_own_intervals),
+	  cmocka_unit_test(spawns_count_once_whether_from_the_log_or_the_summary),
+	  cmocka_unit_test(the_next_command_has_the_first_option_that_can_add_something))
