@@ -1,4 +1,4 @@
-"""A saved run gives what the live run gave. tests/fixtures holds a run of schema 1, for good."""
+"""A saved run gives what the live run gave. tests/fixtures holds runs of schema 1, for good."""
 import json
 import os
 import random
@@ -36,6 +36,15 @@ def test_schema_1_still_reads_whole(tmp_path):
     assert result.stdout == FIXTURE.with_suffix(".txt").read_text().replace(PROMPT, "")
     assert (tmp_path / "a.jsonl").read_bytes() == SAVED
     assert (tmp_path / "a.folded").read_text() == FIXTURE.with_suffix(".folded").read_text()
+
+
+@pytest.mark.parametrize("run", ["0.2.0-bpf", "0.2.0-ftrace", "0.2.0-proc"])
+def test_a_run_that_a_release_saved_replays_to_the_same_records(tmp_path, run):
+    """tests/fixtures/record.sh saved them, with every view that the back end has."""
+    saved = FIXTURE.with_name(f"{run}.jsonl").read_bytes()
+    result = replay(saved, "-o", "-", "-o", tmp_path / "a.jsonl", "-o", tmp_path / "a.html")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert (tmp_path / "a.jsonl").read_bytes() == saved
 
 
 @pytest.mark.parametrize("options", [[], ["-q"]])
