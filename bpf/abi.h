@@ -8,7 +8,7 @@
 #include "account/loss.h"
 #include "account/member.h"
 #include "account/sleep.h"
-#include "account/slow.h"
+#include "account/span.h"
 #include "account/spawn.h"
 #include "bpf/thread.h"
 
@@ -345,6 +345,7 @@ struct core_config {
 	u32 steps;
 	u32 counts;
 	u32 spans; /* a view has NEEDS_SPANS */
+	u32 function_spans;
 	u32 syscall_spans;
 	u64 slow_ns;
 	u64 fentry_cookies[2][FENTRY_PAIRS];	 /* on entry, and on return */
@@ -378,7 +379,7 @@ enum core_event_kind {
 	CORE_SPAWN,
 	CORE_EXEC,
 	CORE_EXIT,
-	CORE_SLOW_CALL,
+	CORE_SPAN,
 	CORE_PROCESS_ENDED,
 	CORE_THREAD_ENDED,
 	CORE_SLEEPER_MOVED, /* this and the rest only wake the loader */
@@ -406,7 +407,7 @@ struct core_event {
 };
 
 /* Of this event, only the kind and the time are set. */
-struct core_slow_event {
+struct core_span_event {
 	struct core_event event;
-	struct slow_call slow;
+	struct logged_span logged;
 };

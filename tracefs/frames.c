@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tracefs/frames.h"
 
-#include "tracefs/calls.h"
+#include "tracefs/spans.h"
 
 /* The function's callee in the call tree, or NULL if it has none or there is no tree. */
 static const struct callee *callee_of(const struct tracker *tracker, u32 index)
@@ -50,13 +50,12 @@ void frames_note_entry(struct call_stack *stack, const struct probe_hit *hit)
 		path_leave(stored->tracker->calls, &stored->path, 0);
 }
 
-/* NULL unless the top call is one that --slow is about. */
-static struct slow_task *slow_task_for(const struct stored_stack *stored,
-				       const struct probe_hit *hit)
+/* The task that made @hit, or NULL unless the top call makes a span. */
+static struct task *span_task(const struct stored_stack *stored, const struct probe_hit *hit)
 {
-	if (stored->stack.top.step_only || !config_has_view(stored->tracker->config, VIEW_FUNC))
+	if (stored->stack.top.step_only || !config_has_function_spans(stored->tracker->config))
 		return NULL;
-	return slow_task_of(stored->tracker, (struct task *)(uintptr_t)hit->thread);
+	return (struct task *)(uintptr_t)hit->thread;
 }
 
 static const struct spent *mark_at(const struct stored_stack *stored, u64 depth)
@@ -64,12 +63,12 @@ static const struct spent *mark_at(const struct stored_stack *stored, u64 depth)
 	return !stored->goroutine && depth < stored->mark_room ? &stored->marks[depth] : NULL;
 }
 
-void frames_note_push(struct call_stack *stack, const struct probe_hit *hit)
+void frames_begin_span(struct call_stack *stack, const struct probe_hit *hit)
 {
 	struct stored_stack *stored = container_of(stack, struct stored_stack, stack);
-	struct slow_task *slow = slow_task_for(stored, hit);
+	struct task *task = span_task(stored, hit);
 
-	if (!slow || stored->goroutine)
+	if (!task || stored->goroutine)
 		return;
 	if (stack->depth >= stored->mark_room) {
 		struct spent *marks = reallocarray(stored->marks, 2 * stack->depth, sizeof(*marks));
@@ -81,26 +80,20 @@ void frames_note_push(struct call_stack *stack, const struct probe_hit *hit)
 		stored->marks = marks;
 		stored->mark_room = 2 * stack->depth;
 	}
-	stored->marks[stack->depth] = slow->thread.spent;
-	slow->thread.latest_entry = hit->time;
+	stored->marks[stack->depth] = task->spans->thread.spent;
+	task->spans->thread.latest_entry = hit->time;
 	if (stack->depth == 1 && !(hit->cookie & HIT_KERNEL))
-		span_mark(&slow->thread, MARK_CALL, hit->time);
+		span_mark(&task->spans->thread, MARK_CALL, hit->time);
 }
 
-void frames_note_end(struct call_stack *stack, const struct probe_hit *hit, struct sample sample)
+void frames_end_span(struct call_stack *stack, const struct probe_hit *hit, u64 clock_ns)
 {
 	struct stored_stack *stored = container_of(stack, struct stored_stack, stack);
-	const struct slow_task *slow = slow_task_for(stored, hit);
-	struct timed_call call = { function_subject(stack->top.function), stack->top.entered,
-				   sample.ns, sample.oncpu_ns };
-	struct calling_thread thread;
+	struct task *task = span_task(stored, hit);
 
-	if (!slow)
-		return;
-	thread = calling_thread_of(stored->tracker, (struct task *)(uintptr_t)hit->thread,
-				   hit->time);
-	if (calls_take(&stored->tracker->reporter, &thread, call, mark_at(stored, stack->depth),
-		       &slow->thread.spent))
+	if (task && spans_end_call(stored->tracker, task, mark_at(stored, stack->depth),
+				   function_subject(stack->top.function),
+				   frame_sample(&stack->top, hit->time, clock_ns), hit->time))
 		stack->tally->error = -ENOMEM;
 }
 
@@ -110,26 +103,27 @@ int frames_take_open(struct tracker *tracker, u64 time)
 
 	map_for_each(stored, &tracker->stacks) {
 		struct task *task = stored->goroutine ? NULL : member_task(tracker, stored->tid);
-		struct calling_thread thread;
+		struct span_owner thread;
 
 		if (stored->goroutine ? !stored->group->member || stored->group->exited :
 					!task || task->exiting)
 			continue;
-		thread = task ? calling_thread_of(tracker, task, time) :
-				(struct calling_thread){ stored->group->who, stored->group->comm };
+		thread = task ? span_owner_of(tracker, task, time) :
+				(struct span_owner){ stored->group->who, stored->group->comm };
 		for (u64 depth = stored->stack.depth; depth; depth--)
-			if (calls_take_frame(&tracker->reporter, &thread,
-					     depth == stored->stack.depth ? &stored->stack.top :
-									    &stored->under[depth],
-					     mark_at(stored, depth), time))
+			if (spans_take_open_frame(&tracker->reporter, &thread,
+						  depth == stored->stack.depth ?
+							  &stored->stack.top :
+							  &stored->under[depth],
+						  mark_at(stored, depth), time))
 				return -ENOMEM;
 	}
 	return 0;
 }
 
-void frames_repeat(long (*step)(u32 index, void *context), void *context)
+void frames_repeat(long (*body)(u32 index, void *context), void *context)
 {
-	for (u32 index = 0; !step(index, context); index++)
+	for (u32 index = 0; !body(index, context); index++)
 		;
 }
 

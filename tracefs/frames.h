@@ -13,7 +13,7 @@ struct stored_stack {
 	struct call_stack stack;
 	struct tracker *tracker;
 	struct frame *under; /* the saved frames, by depth from 1 */
-	struct spent *marks; /* with --slow: the thread's counters at each entry, likewise */
+	struct spent *marks; /* for spans: the thread's counters at each entry, likewise */
 	u64 room;
 	u64 mark_room;
 	const struct thread_group *group; /* NULL for procstat itself */

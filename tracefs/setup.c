@@ -145,11 +145,15 @@ static int open_streams(struct tracing *tracing, u32 cpus, struct error *error)
 	return result ? setting_failure("the readers", result, error) : 0;
 }
 
+/* The references are weak, so the entry of a view that has no part here is NULL. */
+#define DECLARE_WEAK(ID, name) \
+	extern const struct trace_view name##_trace_view __attribute__((weak));
+#define LIST_TRACE_VIEW(ID, name) [VIEW_##ID] = &name##_trace_view,
+FOR_EACH_VIEW(DECLARE_WEAK)
+static const struct trace_view *const registry[VIEWS] = { FOR_EACH_VIEW(LIST_TRACE_VIEW) };
+
 static int prepare_views(struct tracing *tracing, struct tracker *tracker, struct error *error)
 {
-#define LIST_TRACE_VIEW(ID, name) [VIEW_##ID] = &name##_trace_view,
-	static const struct trace_view *const registry[VIEWS] = { FOR_EACH_TRACE_VIEW(
-		LIST_TRACE_VIEW) };
 	int result = 0;
 
 	for (enum view_id id = 0; !result && id < VIEWS; id++) {

@@ -2,6 +2,7 @@
 #include "tracefs/slices.h"
 
 #include "tracefs/tasks.h"
+#include "tracefs/spans.h"
 
 /* The time in which @task is counted. */
 static struct window counted(const struct tracker *tracker, const struct task *task)
@@ -37,6 +38,7 @@ int slices_feed(struct tracker *tracker, struct task *task, enum sched_kind kind
 		return 0;
 	if (transition.to != transition.from)
 		task->unconfirmed = false;
+	spans_on_transition(tracker, task, &transition);
 	if (views_notify(tracker, on_transition, task, &transition))
 		return -ENOMEM;
 	/* A wait is charged to the CPU that it ends on, so a migration only carries it along. */
@@ -66,9 +68,8 @@ static bool advance(struct tracker *tracker, struct cpu *cpu, enum cpu_edge edge
 
 	cpu->slice = slice_advance(from, edge, context, time);
 	cpu_charge(gain, from, cpu->slice, window);
-	if (from & SLICE_INSIDE) /* no view fails at this */
-		views_notify(tracker, on_interrupted, cpu->task,
-			     slice_time(cpu->slice) - slice_time(from));
+	if (from & SLICE_INSIDE)
+		spans_add_interrupts(tracker, cpu->task, slice_time(cpu->slice) - slice_time(from));
 	return window_holds(window, time);
 }
 

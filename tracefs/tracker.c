@@ -13,7 +13,7 @@ int tracker_init(struct tracker *tracker, const struct config *config,
 		.results = results,
 		.ledger = ledger,
 		.tally = { .ledger = ledger, .scales = config->scales },
-		.reporter = { config, results, &ledger->lost.counts[view_loss(VIEW_SLOW)] },
+		.reporter = { config, results, ledger->lost.counts },
 		.rule = &config->target->rule,
 		.started = WINDOW_OPEN,
 		.clock_offset = machine_clock_offset(),
@@ -22,7 +22,8 @@ int tracker_init(struct tracker *tracker, const struct config *config,
 		.cpu_count = cpu_count,
 		.timer_irq = -1,
 		.command_pid = (u32)config->target->command.pid,
-		.task_size = sizeof(struct task),
+		.task_size = sizeof(struct task) +
+			     (config->needs & NEEDS_SPANS ? sizeof(struct task_spans) : 0),
 	};
 	if (!tracker->cpus)
 		return -ENOMEM;

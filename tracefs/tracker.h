@@ -8,7 +8,7 @@
 
 #include <sys/queue.h>
 
-#include "source/calls.h"
+#include "source/spans.h"
 #include "stats/tally.h"
 #include "target/target.h"
 #include "tracefs/cgroups.h"
@@ -35,6 +35,14 @@ struct exec_text {
 struct hidden_switch {
 	struct window between; /* from its CPU's previous record to the task's first */
 	u64 at;		       /* its time, once sched_stat_runtime has shown that */
+};
+
+/* A member's counters for its spans. */
+struct task_spans {
+	struct span_thread thread;
+	struct culprits culprits[CULPRIT_ROLES];
+	u64 asleep_since;
+	bool waits_for_work; /* its system call is one whose sleeps are idle */
 };
 
 struct task {
@@ -66,7 +74,7 @@ struct task {
 	u64 carried_wait_ns;   /* its wait for the CPUs that it has been moved from */
 	struct thread *thread; /* the ledger's thread, once one has been needed */
 	struct thread_clock clock;
-	/* The views' state for the task follows. */
+	struct task_spans spans[]; /* one if a view needs spans; the views' state follows */
 };
 
 /* A process. */
@@ -102,7 +110,7 @@ struct tracker {
 	const struct results *results;
 	struct ledger *ledger;
 	struct tally tally;
-	struct call_reporter reporter;
+	struct span_reporter reporter;
 	struct call_tree *calls; /* NULL unless this source builds the call tree */
 	const struct member_rule *rule;
 	u64 started; /* WINDOW_OPEN until the run starts */

@@ -5,15 +5,14 @@
 
 /* Copies of one thread's entries in the maps. A map that the run did not make gives none. */
 struct thread_copy {
-	struct calling_thread thread;
-	struct span_thread slow;
+	struct span_owner thread;
+	struct span_thread spans;
 	struct culprits culprits[CULPRIT_ROLES];
-	struct chain_state chain;
 };
 
 struct reading {
 	const struct core *core;
-	struct call_reporter *reporter;
+	struct span_reporter *reporter;
 	u64 time;
 };
 
@@ -44,22 +43,21 @@ static bool copy_thread(const struct reading *reading, u32 slot, struct thread_c
 	if (!live_key(core, TABLE_THREADS, slot) || process->exited ||
 	    process->window.until != WINDOW_OPEN)
 		return false;
-	copy->thread = (struct calling_thread){
+	copy->thread = (struct span_owner){
 		.who = process->who,
 		.comm = process->comm,
 		.thread_comm = thread->comm,
 		.tid = thread->tid,
 		.clock_ns = clock_read(&thread->clock, reading->time),
-		.slow = look_up(maps->span_threads, &slot, &copy->slow),
+		.spans = look_up(maps->span_threads, &slot, &copy->spans),
 		.culprits = { look_up(maps->span_holders, &slot, &copy->culprits[CULPRIT_HOLDER]),
 			      look_up(maps->span_wakers, &slot, &copy->culprits[CULPRIT_WAKER]) },
-		.chain = look_up(maps->chain_threads, &slot, &copy->chain),
 	};
 	return true;
 }
 
 /* @outermost is the mark of a thread's own first call, or NULL on any other stack. */
-static int take_stack(const struct reading *reading, const struct calling_thread *thread,
+static int take_stack(const struct reading *reading, const struct span_owner *thread,
 		      struct stack_key key, const struct call_stack *stack,
 		      const struct spent *outermost)
 {
@@ -72,11 +70,11 @@ static int take_stack(const struct reading *reading, const struct calling_thread
 
 		if (key.depth < stack->depth && !look_up(maps->frames, &key, &frame))
 			break;
-		result = calls_take_frame(reading->reporter, thread, &frame,
-					  key.depth == 1 && outermost ?
-						  outermost :
-						  look_up(maps->span_marks, &key, &mark),
-					  reading->time);
+		result = spans_take_open_frame(reading->reporter, thread, &frame,
+					       key.depth == 1 && outermost ?
+						       outermost :
+						       look_up(maps->span_marks, &key, &mark),
+					       reading->time);
 	}
 	return result;
 }
@@ -87,6 +85,7 @@ static int take_thread(const struct reading *reading, u32 slot)
 	const struct core_thread *held = &core->threads[slot];
 	struct thread_copy copy;
 	struct call_stack stack;
+	struct stepped_span stepped;
 	struct call_state call;
 	int result = 0;
 
@@ -97,12 +96,13 @@ static int take_thread(const struct reading *reading, u32 slot)
 			reading, &copy.thread,
 			(struct stack_key){ live_key(core, TABLE_PROCESSES, held->process),
 					    held->global_tid },
-			&stack, &copy.slow.marks[MARK_CALL].spent);
-	if (!result && copy.thread.chain)
-		result = calls_take_chain(reading->reporter, &copy.thread, reading->time);
-	if (!result && config_has_syscall_spans(reading->reporter->config) &&
-	    look_up(core->object->maps.syscall_threads, &slot, &call))
-		result = calls_take_syscall(reading->reporter, &copy.thread, &call, reading->time);
+			&stack, &copy.spans.marks[MARK_CALL].spent);
+	if (!result && look_up(core->object->maps.stepped_spans, &slot, &stepped))
+		result = spans_take_open_stepped(reading->reporter, &copy.thread, &stepped,
+						 reading->time);
+	if (!result && look_up(core->object->maps.syscall_threads, &slot, &call))
+		result = spans_take_open_syscall(reading->reporter, &copy.thread, &call,
+						 reading->time);
 	return result;
 }
 
@@ -135,7 +135,7 @@ static int take_other_stacks(const struct reading *reading)
 
 		if (process && look_up(stacks, &key, &stack))
 			result = take_stack(reading,
-					    &(struct calling_thread){ process->who, process->comm },
+					    &(struct span_owner){ process->who, process->comm },
 					    key, &stack, NULL);
 	}
 	return result;
@@ -145,7 +145,7 @@ static int take_sums(const struct reading *reading)
 {
 	const struct bpf_map *map = reading->core->object->maps.slow_sums;
 	struct aggregate *all = &reading->reporter->results->ledger->aggregates[VIEW_SLOW];
-	struct call_sums sums;
+	struct span_sums sums;
 	int result = 0;
 
 	for (u64 key, *previous = NULL; !result && bpf_map__autocreate(map) &&
@@ -153,11 +153,11 @@ static int take_sums(const struct reading *reading)
 	     previous = &key)
 		if (look_up(map, &key, &sums))
 			result = aggregate_add(all, (struct aggregate_key){ .dimension = key },
-					       (const u64 *)&sums, CALL_SUMS);
+					       (const u64 *)&sums, SPAN_SUMS);
 	return result;
 }
 
-int calls_collect(const struct core *core, struct call_reporter *reporter, u64 time)
+int calls_collect(const struct core *core, struct span_reporter *reporter, u64 time)
 {
 	const struct reading reading = { core, reporter, time };
 	int result = 0;

@@ -12,7 +12,7 @@
 
 /* Each classic uprobe takes a tenth of a second to detach. */
 #define MOST_CLASSIC_PROBES 200
-#define SLOW_TO_DETACH 20
+#define MANY_LINKS 20 /* more than this take long to detach */
 /* At each hit, the kernel goes through every member's attachment of that probe. */
 #define MOST_MEMBERS 1024
 #define MOST_MULTI_PROBES 1000000
@@ -261,7 +261,7 @@ void confine_close(struct confinement *self)
 	closer_take(&self->closer, &self->own_links);
 	closer_take(&self->closer, &self->wide_links);
 	links = closer_backlog(&self->closer);
-	if (!self->multi_by_pid && links > SLOW_TO_DETACH)
+	if (!self->multi_by_pid && links > MANY_LINKS)
 		notice("detaching %zu probes", links);
 	closer_wait(&self->closer);
 }

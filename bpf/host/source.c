@@ -23,7 +23,7 @@ struct bpf_source {
 	struct source source;
 	struct core core;
 	struct collector collector;
-	struct call_reporter reporter;
+	struct span_reporter reporter;
 	struct sampler *sampler; /* NULL without --profile */
 
 	struct ring_buffer *ring;
@@ -96,7 +96,7 @@ static int deliver(const struct bpf_source *self, const struct core_event *raw)
 	return 0;
 }
 
-static int number_object(struct call_reporter *reporter, const u64 object[2])
+static int number_object(struct span_reporter *reporter, const u64 object[2])
 {
 	const struct bpf_source *self = container_of(reporter, struct bpf_source, reporter);
 
@@ -118,9 +118,9 @@ static int on_event(void *context, void *data, size_t size)
 					      (u32)raw->value);
 	} else if (raw->kind < CORE_SLEEPER_MOVED && raw->time >= self->collector.started &&
 		   (!self->final || raw->time < self->final)) {
-		result = raw->kind == CORE_SLOW_CALL ?
-				 calls_report(&self->reporter,
-					      &((const struct core_slow_event *)data)->slow) :
+		result = raw->kind == CORE_SPAN ?
+				 spans_log(&self->reporter,
+					   &((const struct core_span_event *)data)->logged) :
 				 deliver(self, raw);
 	}
 	return result || --self->budget ? result : ENOUGH;
@@ -389,8 +389,7 @@ static int open_source(const struct config *config, const struct results *result
 		close_source(&self->source);
 		return result;
 	}
-	self->reporter = (struct call_reporter){ config, results,
-						 &self->core.state->lost[view_loss(VIEW_SLOW)],
+	self->reporter = (struct span_reporter){ config, results, self->core.state->lost,
 						 .number_object = number_object };
 	self->source = (struct source){
 		.ops = &bpf_source,

@@ -12,14 +12,11 @@
 #define LEAST_RING_BYTES (8 << 20)
 #define MOST_RING_BYTES (64 << 20)
 
-/* The registry of the views that have BPF programs or maps of their own. */
-extern const struct bpf_view syscall_bpf_view, chain_bpf_view, blame_bpf_view, wakers_bpf_view,
-	profile_bpf_view, slow_bpf_view;
-static const struct bpf_view *const registry[VIEWS] = {
-	[VIEW_WAKERS] = &wakers_bpf_view,   [VIEW_PROFILE] = &profile_bpf_view,
-	[VIEW_SYSCALL] = &syscall_bpf_view, [VIEW_CHAIN] = &chain_bpf_view,
-	[VIEW_SLOW] = &slow_bpf_view,	    [VIEW_BLAME] = &blame_bpf_view,
-};
+/* The references are weak, so the entry of a view that has no bpf/views/NAME.c is NULL. */
+#define DECLARE_WEAK(ID, name) extern const struct bpf_view name##_bpf_view __attribute__((weak));
+#define LIST_BPF_VIEW(ID, name) [VIEW_##ID] = &name##_bpf_view,
+FOR_EACH_VIEW(DECLARE_WEAK)
+static const struct bpf_view *const registry[VIEWS] = { FOR_EACH_VIEW(LIST_BPF_VIEW) };
 
 static void size_or_omit(struct bpf_map *map, u32 entries, bool wanted)
 {
@@ -58,6 +55,23 @@ static void configure_probes(const struct core *core, const struct config *run)
 	size_or_omit(object->maps.frames, functions ? STACK_SLOTS : 1, probes);
 }
 
+static void configure_spans(const struct core *core, const struct config *run)
+{
+	const struct core_bpf *object = core->object;
+	struct core_config *config = &object->rodata->config;
+	u32 threads = core->regions[TABLE_THREADS].size;
+
+	config->spans = run->needs & NEEDS_SPANS;
+	config->function_spans = config_has_function_spans(run);
+	config->syscall_spans = config_has_syscall_spans(run);
+	size_or_omit(object->maps.span_threads, threads, config->spans);
+	size_or_omit(object->maps.span_holders, threads,
+		     config->spans && config_has_view(run, VIEW_BLAME));
+	size_or_omit(object->maps.span_wakers, threads,
+		     config->spans && config_has_view(run, VIEW_WAKERS));
+	size_or_omit(object->maps.span_marks, STACK_SLOTS, config->function_spans);
+}
+
 static int configure_view(struct core *core, const struct config *run, enum view_id id)
 {
 	u64 ring_bytes = RING_BYTES_PER_HZ * config_rate(run) * core->cpu_count;
@@ -74,8 +88,7 @@ static int configure_view(struct core *core, const struct config *run, enum view
 				      [MAP_SAMPLE_RING] = slots_for(ring_bytes, LEAST_RING_BYTES,
 								    MOST_RING_BYTES) };
 
-		size_or_omit(map, sizes[view->maps[i].size],
-			     wanted && !(view->maps[i].other_views & ~run->views));
+		size_or_omit(map, sizes[view->maps[i].size], wanted);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(view->programs) && view->programs[i].name; i++) {
 		struct bpf_program *program = core_program(core, view->programs[i].name);
@@ -96,13 +109,12 @@ int views_configure(struct core *core, const struct config *run)
 
 	object->rodata->config.views = run->views;
 	object->rodata->config.slow_ns = run->settings.slow_ns;
-	object->rodata->config.spans = run->needs & NEEDS_SPANS;
-	object->rodata->config.syscall_spans = config_has_syscall_spans(run);
 	object->rodata->config.wakeups = run->needs & NEEDS_WAKEUPS;
 	size_or_omit(object->maps.untaken_waits, core->regions[TABLE_THREADS].size,
 		     run->needs & NEEDS_WAKEUPS);
 	configure_latencies(core, run);
 	configure_probes(core, run);
+	configure_spans(core, run);
 	bpf_program__set_autoload(object->progs.take_sums, sums);
 	size_or_omit(object->maps.sums_0, SUM_SLOTS, sums);
 	size_or_omit(object->maps.sums_1, SUM_SLOTS, sums);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "bpf/kernel/latency.bpf.h"
+#include "bpf/kernel/spans.bpf.h"
 #include "bpf/kernel/tasks.bpf.h"
-#include "bpf/views/slow.bpf.h"
 
 #define MOST_POPS 65536
 
@@ -25,6 +25,13 @@ struct {
 	__type(value, struct frame);
 } frames SEC(".maps");
 
+/* The counters at the entries of nested calls and kernel functions. Without them, no budget. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__type(key, struct stack_key);
+	__type(value, struct spent);
+} span_marks SEC(".maps");
+
 static __always_inline struct stack_key stack_key_of(const struct probe_hit *hit, u64 depth)
 {
 	const struct task_struct *task = current_task();
@@ -35,7 +42,7 @@ static __always_inline struct stack_key stack_key_of(const struct probe_hit *hit
 BACK_END void frames_save_top(struct call_stack *stack, const struct probe_hit *hit)
 {
 	struct stack_key key = stack_key_of(hit, stack->depth);
-	struct frame under = stack->top;
+	struct frame under = stack->top; /* on Linux 6.1 a helper cannot read @stack itself */
 
 	bpf_map_update_elem(&frames, &key, &under, BPF_ANY);
 }
@@ -65,52 +72,67 @@ static __always_inline bool is_outermost(const struct call_stack *stack,
 	return stack->depth == 1 && !(hit->cookie & HIT_KERNEL);
 }
 
-static __always_inline bool may_be_slow(const struct call_stack *stack)
+/* NULL unless the top call makes a span. */
+static __always_inline struct span_thread *span_thread_for(const struct call_stack *stack,
+							   const struct probe_hit *hit)
 {
-	return view_is_on(VIEW_SLOW) && view_is_on(VIEW_FUNC) && !stack->top.step_only;
+	return config.function_spans && stack && hit && !stack->top.step_only ?
+		       span_threads_at((u32)hit->thread) :
+		       NULL;
 }
 
-/* These two are not inlined, because their callers have no stack to spare. */
-__noinline int mark_top_call(const struct call_stack *stack, const struct probe_hit *hit)
+/* These two are not inlined, so that their keys are on the BPF stack only while they run. */
+__noinline int begin_call_span(const struct call_stack *stack, const struct probe_hit *hit)
 {
+	struct span_thread *thread = span_thread_for(stack, hit);
 	struct stack_key key;
 
-	if (!stack || !hit || !may_be_slow(stack))
+	if (!thread || hit->cookie & HIT_GO)
 		return 0;
-	key = stack_key_of(hit, stack->depth);
-	slow_on_push(hit, is_outermost(stack, hit) ? NULL : &key);
+	if (is_outermost(stack, hit)) {
+		span_mark(thread, MARK_CALL, hit->time);
+	} else {
+		key = stack_key_of(hit, stack->depth);
+		thread->latest_entry = hit->time;
+		bpf_map_update_elem(&span_marks, &key, &thread->spent, BPF_ANY);
+	}
 	return 0;
 }
 
-__noinline int judge_top_call(const struct call_stack *stack, const struct probe_hit *hit, u64 ns,
-			      u64 oncpu_ns)
+__noinline int end_call_span(const struct call_stack *stack, const struct probe_hit *hit,
+			     u64 clock_ns)
 {
-	struct stack_key key;
+	const struct span_thread *thread = span_thread_for(stack, hit);
+	const struct spent *from = NULL;
 
-	if (!stack || !hit || !may_be_slow(stack))
+	if (!thread)
 		return 0;
-	key = stack_key_of(hit, stack->depth);
-	slow_on_return(hit, is_outermost(stack, hit) ? NULL : &key,
-		       function_subject(stack->top.function), (struct sample){ ns, oncpu_ns });
+	if (!(hit->cookie & HIT_GO)) {
+		struct stack_key key = stack_key_of(hit, stack->depth);
+
+		from = is_outermost(stack, hit) ? &thread->marks[MARK_CALL].spent :
+						  bpf_map_lookup_elem(&span_marks, &key);
+	}
+	span_end_call((u32)hit->thread, thread, from, function_subject(stack->top.function),
+		      frame_sample(&stack->top, hit->time, clock_ns), hit->time);
 	return 0;
 }
 
-BACK_END void frames_note_push(struct call_stack *stack, const struct probe_hit *hit)
+BACK_END void frames_begin_span(struct call_stack *stack, const struct probe_hit *hit)
 {
-	if (view_is_on(VIEW_SLOW))
-		mark_top_call(stack, hit);
+	if (config.function_spans)
+		begin_call_span(stack, hit);
 }
 
-BACK_END void frames_note_end(struct call_stack *stack, const struct probe_hit *hit,
-			      struct sample sample)
+BACK_END void frames_end_span(struct call_stack *stack, const struct probe_hit *hit, u64 clock_ns)
 {
-	if (view_is_on(VIEW_SLOW))
-		judge_top_call(stack, hit, sample.ns, sample.oncpu_ns);
+	if (config.function_spans)
+		end_call_span(stack, hit, clock_ns);
 }
 
-BACK_END void frames_repeat(long (*step)(u32 index, void *context), void *context)
+BACK_END void frames_repeat(long (*body)(u32 index, void *context), void *context)
 {
-	bpf_loop(MOST_POPS, step, context, 0);
+	bpf_loop(MOST_POPS, body, context, 0);
 }
 
 /* The stack that a hit is on, or NULL. @slot is that of its thread, if it has one. */

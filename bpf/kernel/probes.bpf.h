@@ -50,7 +50,7 @@ static __always_inline void take_point(u32 slot, u64 cookie, u64 now)
 }
 
 /* Returns false if the hit is a non-member's. */
-static __always_inline bool take_hit(struct probe_hit *hit)
+static __noinline bool take_hit(struct probe_hit *hit)
 {
 	struct running running = { SLOT_MISSING, SLOT_MISSING };
 	const struct thread_clock *clock;
@@ -153,7 +153,7 @@ int on_raw_syscall(void *record)
  * A call's fentry and fexit get the same context pointer. It points into the call's stack, and so
  * gives the call's position.
  */
-static __noinline int on_trampoline(const void *context, u32 pair, bool entry)
+static __always_inline int on_trampoline(const void *context, u32 pair, bool entry)
 {
 	struct probe_hit hit = {
 		.cookie = config.fentry_cookies[!entry][pair % FENTRY_PAIRS] & ~HIT_RETURNED,

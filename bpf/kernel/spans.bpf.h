@@ -1,94 +1,53 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * Each thread's counters for its spans, by the rules of account/span.h. The inline functions do
- * nothing unless `config.spans` is set. Test it before calling the others, to save the call.
+ * How the current task's functions, chains and system calls make spans, and the registry of the
+ * views that consume them. Below, @thread is the task's entry in `span_threads`.
  */
 #pragma once
 
-#include "account/span.h"
-#include "bpf/kernel/tables.bpf.h"
+#include "bpf/kernel/spent.bpf.h"
+#include "bpf/views/slow.bpf.h"
 
-ARRAY(span_threads, struct span_thread)
-ARRAY(span_holders, struct culprits) /* these two are by thread, with --blame and --wakers */
-ARRAY(span_wakers, struct culprits)
-
-/* The marks of nested calls, and of the kernel's functions. An evicted one's call has no budget. */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 32768);
-	__type(key, struct stack_key);
-	__type(value, struct spent);
-} span_marks SEC(".maps");
-
-/* NULL unless a view needs spans. */
-static __always_inline struct span_thread *span_thread_of(u32 slot)
+/* @from and @to are the counters at the span's ends. @steps is NULL unless it has steps. */
+static __always_inline void span_end(u32 slot, const struct span *span, const struct spent *from,
+				     const struct spent *to, const struct span_steps *steps)
 {
-	return config.spans ? span_threads_at(slot) : NULL;
+	if (view_is_on(VIEW_SLOW) && slow_add(span, from, to))
+		slow_send(slot, span, from, to, steps);
 }
 
-/* The counters only grow, and marks and culprits go by time, so a slot needs no more clearing. */
-static __always_inline void span_on_new_thread(u32 slot)
+/* Ends the span of one call. @from is NULL if the counters at its entry are not known. */
+static __always_inline void span_end_call(u32 slot, const struct span_thread *thread,
+					  const struct spent *from, u64 subject,
+					  struct sample sample, u64 now)
 {
-	struct span_thread *thread = span_thread_of(slot);
+	u64 flags = from ? SPAN_HAS_BUDGET : 0;
 
-	if (thread)
-		thread->open_sleep_ns = 0;
+	from = from ? from : &thread->spent;
+	if (unlikely(!slow_ignores(sample.ns, config.slow_ns, from, &thread->spent)))
+		span_end(slot,
+			 &(struct span){ subject, now - sample.ns, sample.ns, sample.oncpu_ns,
+					 flags },
+			 from, &thread->spent, NULL);
 }
 
-static __always_inline void span_add_spent(u32 slot, enum spent_part part, u64 ns)
+BACK_END void span_note_step(const struct stepped_span *stepped, bool first, u64 now)
 {
-	struct span_thread *thread = span_thread_of(slot);
+	struct span_thread *thread = span_thread_of((u32)stepped->thread);
+	const struct thread_clock *clock = thread ? clock_at((u32)stepped->thread) : NULL;
 
-	if (thread)
-		spent_add(&thread->spent, part, ns);
+	if (thread && clock)
+		span_mark_step(thread, first, now, clock_read(clock, now));
 }
 
-/* A boundary has found that the thread has been asleep for @ns. */
-static __always_inline void span_note_open_sleep(u32 slot, u32 kind, u64 ns)
+BACK_END void span_end_stepped(const struct stepped_span *stepped)
 {
-	struct span_thread *thread = span_thread_of(slot);
+	const struct span_thread *thread = span_thread_of((u32)stepped->thread);
+	struct span span;
 
 	if (!thread)
 		return;
-	thread->open_sleep_kind = kind;
-	thread->open_sleep_ns = ns;
-}
-
-/* Counts the sleep that began at @from. Returns false if it has been counted already. */
-__noinline int span_add_sleep(u32 slot, u32 kind, u64 from, u64 ns)
-{
-	struct span_thread *thread = span_thread_of(slot);
-
-	if (!thread || __sync_lock_test_and_set(&thread->counted_sleep, from) == from)
-		return false;
-	thread->open_sleep_ns = 0;
-	spent_add_sleep(&thread->spent, kind, ns);
-	return true;
-}
-
-static __always_inline struct culprits *culprits_of(u32 slot, enum culprit_role role)
-{
-	if (role == CULPRIT_HOLDER)
-		return view_is_on(VIEW_BLAME) ? span_holders_at(slot) : NULL;
-	return view_is_on(VIEW_WAKERS) ? span_wakers_at(slot) : NULL;
-}
-
-__noinline int span_add_culprit(u32 slot, enum culprit_role role, struct culprit *culprit)
-{
-	const struct span_thread *thread = span_thread_of(slot);
-	struct culprits *culprits = thread ? culprits_of(slot, role) : NULL;
-
-	if (!thread || !culprits || !culprit)
-		return 0;
-	culprit->since = bpf_ktime_get_ns();
-	culprits_add(culprits, culprit, thread);
-	return 0;
-}
-
-static __always_inline void span_begin_syscall(u32 slot, u64 now)
-{
-	struct span_thread *thread = config.syscall_spans ? span_threads_at(slot) : NULL;
-
-	if (thread)
-		span_mark(thread, MARK_CALL, now);
+	span = span_of_steps(stepped, thread->marks);
+	span_end((u32)stepped->thread, &span, &thread->marks[MARK_FIRST_STEP].spent,
+		 &thread->marks[MARK_LAST_STEP].spent, &stepped->passed);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bpf/kernel/budget.bpf.h"
-#include "bpf/kernel/spans.bpf.h"
+#include "bpf/kernel/spent.bpf.h"
 
 /* The core's only calls to the views. bpf/views/callbacks.bpf.h defines them. */
 int views_on_new_thread(u32 slot);		     /* a new thread's record has been filled */

@@ -4,20 +4,21 @@
 
 #include "account/chain.h"
 #include "bpf/kernel/latency.bpf.h"
+#include "bpf/kernel/spans.bpf.h"
 
-ARRAY(chain_threads, struct chain_state)
+ARRAY(stepped_spans, struct stepped_span)
 
 static __always_inline void chain_on_new_thread(u32 slot)
 {
-	struct chain_state *chain = chain_threads_at(slot);
+	struct stepped_span *chain = stepped_spans_at(slot);
 
 	if (!chain)
 		return;
-	chain->awaited = chain->abandoned = 0;
+	chain->passed.count = chain->abandoned = 0;
 	chain->thread = slot;
 }
 
 static __always_inline void chain_on_point(u32 slot, u64 cookie, u64 now)
 {
-	chain_take_hit(chain_threads_at(slot), config.steps, cookie, now);
+	chain_take_hit(stepped_spans_at(slot), config.steps, cookie, now);
 }

@@ -4,5 +4,5 @@
 
 const struct bpf_view chain_bpf_view = {
 	.programs = { { "chain_exit", PROGRAM_HOOK, "sched", "sched_process_exit" } },
-	.maps = { { "chain_threads", MAP_PER_THREAD } },
+	.maps = { { "stepped_spans", MAP_PER_THREAD } },
 };

@@ -8,8 +8,8 @@
 static __always_inline void abandon_chain(void)
 {
 	const struct task_struct *task = current_task();
-	struct chain_state *chain =
-		maybe_member(task) ? chain_threads_at(thread_known(task)) : NULL;
+	struct stepped_span *chain =
+		maybe_member(task) ? stepped_spans_at(thread_known(task)) : NULL;
 
 	chain_end(chain, config.steps);
 }

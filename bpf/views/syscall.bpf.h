@@ -2,7 +2,7 @@
 /* The state of --syscalls: the call that each thread is in. */
 #pragma once
 
-#include "bpf/kernel/spans.bpf.h"
+#include "bpf/kernel/spent.bpf.h"
 
 ARRAY(syscall_threads, struct call_state)
 
@@ -18,10 +18,12 @@ static __always_inline void syscall_enter(u32 slot, long number, u64 now)
 {
 	struct call_state *call = syscall_threads_at(slot);
 	const struct thread_clock *clock = clock_at(slot);
+	struct span_thread *spans = config.syscall_spans ? span_threads_at(slot) : NULL;
 
 	if (call && clock)
 		call_enter(call, syscall_abi(current_task()), (u32)number, clock, now);
-	span_begin_syscall(slot, now);
+	if (spans)
+		span_mark(spans, MARK_CALL, now);
 }
 
 /* The exec that makes a process a member counts as its first call, from that moment on. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bpf/kernel/slices.bpf.h"
-#include "bpf/views/slow.bpf.h"
+#include "bpf/kernel/spans.bpf.h"
 
 /*
  * These are inlined, unlike the body of on_switch(). With return thunks, a function call would cost
@@ -67,11 +67,14 @@ static __always_inline void leave_member_call(struct task_struct *task, long res
 		return;
 	if (likely(end == CALL_TIMED)) {
 		struct sample sample = call_sample(call, clock, now);
+		const struct span_thread *spans =
+			config.syscall_spans ? span_threads_at(running.thread) : NULL;
 
 		time_call(call_subject(call, result), sample);
 		add_own_call(running.thread, call_subject(call, result), sample);
-		if (config.syscall_spans)
-			slow_on_syscall_end(running.thread, call_subject(call, 0), sample, now);
+		if (spans)
+			span_end_call(running.thread, spans, &spans->marks[MARK_CALL].spent,
+				      call_subject(call, 0), sample, now);
 	} else if (end == CALL_DENIED) {
 		call->abi = syscall_abi(task);
 		call->number = (u32)syscall_number(task_regs(task));

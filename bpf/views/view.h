@@ -32,6 +32,5 @@ struct bpf_view {
 	struct view_map {
 		const char *name;
 		enum map_size size;
-		unsigned int other_views; /* the view_bit() of each that must be on too */
 	} maps[6];
 };

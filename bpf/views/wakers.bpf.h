@@ -3,7 +3,7 @@
 #pragma once
 
 #include "account/wakers.h"
-#include "bpf/kernel/spans.bpf.h"
+#include "bpf/kernel/spent.bpf.h"
 
 struct wakers_thread {
 	struct waker waker;	   /* of its latest wake-up */

@@ -7,7 +7,7 @@
 #include "reports/html/escape.h"
 #include "reports/html/flames.h"
 #include "reports/html/lifetimes.h"
-#include "reports/html/scatter.h"
+#include "reports/html/slow_scatter.h"
 #include "reports/html/timeline.h"
 #include "reports/phrases.h"
 #include "reports/reports.h"

@@ -2,7 +2,7 @@
 /* The state machine that follows one thread through the steps of a chain. Steps count from 0. */
 #pragma once
 
-#include "account/probe.h"
+#include "account/span.h"
 #include "account/tally.h"
 
 /* Stage N lies between steps N - 1 and N. Stage 0 is the whole chain. */
@@ -31,26 +31,7 @@ BPF_HOST_INLINE u64 chain_subject(u32 abandoned_at)
 #define ABANDONED_CHAINS subject_of(SUBJECT_CHAIN, 0, 1)
 #define OPEN_CHAINS subject_of(SUBJECT_CHAIN, 0, 2)
 
-/* A thread's progress through the chain. All zeros means that it is outside a chain. */
-struct chain_state {
-	struct tally *tally;
-	u64 thread;	      /* as in struct probe_hit */
-	u64 awaited;	      /* the next step, or 0 outside a chain */
-	u64 abandoned;	      /* it has skipped a step, and is followed only for its length */
-	u64 times[MAX_STEPS]; /* a skipped step has the time of the one before it */
-};
-
-/* The chain has reached a step at @now; or it has ended, and `awaited` is still as it was. */
-BACK_END void chain_note_step(const struct chain_state *chain, bool first, u64 now);
-BACK_END void chain_note_end(const struct chain_state *chain);
-
-BPF_HOST_INLINE u64 chain_length(const struct chain_state *chain)
-{
-	return sat_sub(chain->times[masked_index((u32)chain->awaited - 1, MAX_STEPS)],
-		       chain->times[0]);
-}
-
-SUBPROGRAM int chain_time_stage(const struct chain_state *chain, u32 step_count, u64 stage,
+SUBPROGRAM int chain_time_stage(const struct stepped_span *chain, u32 step_count, u64 stage,
 				u32 buffer)
 {
 	u32 to = stage == STAGE_TOTAL ? step_count - 1 : stage;
@@ -62,13 +43,13 @@ SUBPROGRAM int chain_time_stage(const struct chain_state *chain, u32 step_count,
 		   (struct destination){ .subject = stage_subject(stage),
 					 .scale = stage_scale(stage),
 					 .buffer = &buffer },
-		   (struct sample){ sat_sub(chain->times[masked_index(to, MAX_STEPS)],
-					    chain->times[masked_index(from, MAX_STEPS)]) });
+		   (struct sample){ sat_sub(chain->passed.times[masked_index(to, MAX_STEPS)],
+					    chain->passed.times[masked_index(from, MAX_STEPS)]) });
 	return 0;
 }
 
 /* The stages go in one batch, so that they all have the same count in every interval. */
-SUBPROGRAM int chain_complete(const struct chain_state *chain, u32 step_count)
+BPF_HOST_INLINE void chain_complete(const struct stepped_span *chain, u32 step_count)
 {
 	struct tally_batch batch = { 0 };
 
@@ -76,49 +57,48 @@ SUBPROGRAM int chain_complete(const struct chain_state *chain, u32 step_count)
 	for (u32 stage = 0; stage < MAX_STEPS && stage < step_count; stage++)
 		chain_time_stage(chain, step_count, stage, batch.buffer);
 	tally_end(&batch);
-	return 0;
 }
 
 /* A chain is counted as abandoned once, at the first step that it missed. */
-BPF_HOST_INLINE void chain_count_abandoned(struct chain_state *chain)
+BPF_HOST_INLINE void chain_count_abandoned(struct stepped_span *chain)
 {
 	if (!chain->abandoned)
-		tally_count(chain->tally, (struct destination){ chain_subject(chain->awaited) }, 1);
+		tally_count(chain->tally,
+			    (struct destination){ chain_subject(chain->passed.count) }, 1);
 	chain->abandoned = true;
 }
 
 /* Ends the open chain, if there is one. Unless it has had all its steps, it is abandoned. */
-SUBPROGRAM int chain_end(struct chain_state *chain, u32 step_count)
+BPF_HOST_INLINE void chain_end(struct stepped_span *chain, u32 step_count)
 {
-	if (!chain || !chain->awaited)
-		return 0;
-	if (chain->awaited < step_count)
+	if (!chain || !chain->passed.count)
+		return;
+	if (chain->passed.count < step_count)
 		chain_count_abandoned(chain);
 	if (chain->abandoned)
 		tally_time(chain->tally,
 			   (struct destination){ ABANDONED_CHAINS, stage_scale(STAGE_TOTAL) },
-			   (struct sample){ chain_length(chain) });
+			   (struct sample){ stepped_span_length(chain) });
 	else
 		chain_complete(chain, step_count);
-	chain_note_end(chain);
-	chain->awaited = chain->abandoned = 0;
-	return 0;
+	span_end_stepped(chain);
+	chain->passed.count = chain->abandoned = 0;
 }
 
 /* Goes on to the first of @steps that has not been passed. There must be one. */
-SUBPROGRAM int chain_advance(struct chain_state *chain, u32 steps, u64 now)
+SUBPROGRAM int chain_advance(struct stepped_span *chain, u32 steps, u64 now)
 {
 	for (int skipped = 0; chain && skipped < MAX_STEPS; skipped++) {
-		u32 step = masked_index(chain->awaited, MAX_STEPS);
+		u32 step = masked_index(chain->passed.count, MAX_STEPS);
 
 		if (steps >> step & 1) {
-			chain->times[step] = now;
-			chain->awaited++;
+			chain->passed.times[step] = now;
+			chain->passed.count++;
 			break;
 		}
 		chain_count_abandoned(chain);
-		chain->times[step] = chain->times[masked_index(step - 1, MAX_STEPS)];
-		chain->awaited++;
+		chain->passed.times[step] = chain->passed.times[masked_index(step - 1, MAX_STEPS)];
+		chain->passed.count++;
 	}
 	return 0;
 }
@@ -128,20 +108,20 @@ SUBPROGRAM int chain_advance(struct chain_state *chain, u32 steps, u64 now)
  * already passed is ignored, except that the first step restarts the chain. A step beyond the
  * awaited one shows that a step was skipped, and the chain is abandoned.
  */
-SUBPROGRAM int chain_take_hit(struct chain_state *chain, u32 step_count, u64 cookie, u64 now)
+SUBPROGRAM int chain_take_hit(struct stepped_span *chain, u32 step_count, u64 cookie, u64 now)
 {
 	u32 steps = hit_index(cookie) & ((1U << MAX_STEPS) - 1), step;
 
 	if (!chain)
 		return 0;
-	step = masked_index(chain->awaited, MAX_STEPS);
+	step = masked_index(chain->passed.count, MAX_STEPS);
 	/* A hit that restarts the chain stands for a later step only if that is the awaited one. */
 	if (step && steps >> step && (steps >> step & 1 || !(steps & 1))) {
 		bool was_abandoned = chain->abandoned;
 
 		chain_advance(chain, steps, now);
-		chain_note_step(chain, false, now);
-		if (chain->awaited < step_count && !(was_abandoned && steps & 1))
+		span_note_step(chain, false, now);
+		if (chain->passed.count < step_count && !(was_abandoned && steps & 1))
 			return 0;
 	} else if (!(steps & 1)) {
 		return 0;
@@ -149,9 +129,9 @@ SUBPROGRAM int chain_take_hit(struct chain_state *chain, u32 step_count, u64 coo
 	chain_end(chain, step_count);
 	if (steps & 1) {
 		tally_count(chain->tally, (struct destination){ chain_subject(0) }, 1);
-		chain->times[0] = now;
-		chain->awaited = 1;
-		chain_note_step(chain, true, now);
+		chain->passed.times[0] = now;
+		chain->passed.count = 1;
+		span_note_step(chain, true, now);
 	}
 	return 0;
 }

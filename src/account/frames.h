@@ -57,12 +57,11 @@ BACK_END void frames_pop(struct call_stack *stack, const struct probe_hit *hit, 
 BACK_END void frames_note_entry(struct call_stack *stack, const struct probe_hit *hit);
 
 /* The top call has just been pushed, or has ended and is about to be popped. */
-BACK_END void frames_note_push(struct call_stack *stack, const struct probe_hit *hit);
-BACK_END void frames_note_end(struct call_stack *stack, const struct probe_hit *hit,
-			      struct sample sample);
+BACK_END void frames_begin_span(struct call_stack *stack, const struct probe_hit *hit);
+BACK_END void frames_end_span(struct call_stack *stack, const struct probe_hit *hit, u64 clock_ns);
 
-/* Calls @step until it returns 1. */
-BACK_END void frames_repeat(long (*step)(u32 index, void *context), void *context);
+/* Calls @body until it returns 1. */
+BACK_END void frames_repeat(long (*body)(u32 index, void *context), void *context);
 
 /* A goroutine's stack moves when it grows, so there a position counts from the stack's top. */
 BPF_HOST_INLINE u64 frame_position(const struct probe_hit *hit)
@@ -133,36 +132,6 @@ BPF_HOST_INLINE bool frame_go_on(struct call_stack *stack, const struct probe_hi
 	return true;
 }
 
-/*
- * Returns the frame for an entry that begins a call. The caller then saves the old top frame, and
- * pushes the new one.
- */
-BPF_HOST_INLINE struct frame frame_enter(struct call_stack *stack, const struct probe_hit *hit,
-					 u64 clock_ns)
-{
-	bool here = frame_is_here(stack, hit);
-	struct frame frame = {
-		.position = frame_position(hit),
-		.entered = hit->time,
-		.clock_ns = clock_ns,
-		.timed_ns = stack->timed_ns,
-		.traps = stack->traps,
-		.function = hit_function(hit->cookie),
-		.running_as = hit_function(hit->cookie),
-		.steps = hit_index(hit->cookie) >> HIT_STEPS_SHIFT,
-		.step_only = hit->cookie & HIT_STEP_ONLY,
-		.tail_callers = here ? stack->top.tail_callers + 1 : 0,
-		.has_return_site = hit->cookie & HIT_CALL_SITE ||
-				   (here && stack->top.jumping && stack->top.has_return_site),
-		.jumping = hit->cookie & HIT_CALL_SITE,
-		.awaits_return = hit->cookie & HIT_AWAITS_RETURN,
-		.ends_under = here && stack->top.jumping,
-	};
-
-	stack->top.jumping &= !here;
-	return frame;
-}
-
 /* Applies an exit, after the stack has been unwound to it. Returns whether the top call ends. */
 BPF_HOST_INLINE bool frame_leave(struct call_stack *stack, const struct probe_hit *hit)
 {
@@ -177,15 +146,24 @@ BPF_HOST_INLINE bool frame_leave(struct call_stack *stack, const struct probe_hi
 	return !top->awaits_return;
 }
 
+/* The length of a call up to @now, and its time on a CPU. */
+BPF_HOST_INLINE struct sample frame_sample(const struct frame *frame, u64 now, u64 clock_ns)
+{
+	u64 ns = sat_sub(now, frame->entered);
+
+	return (struct sample){ ns, min_u64(ns, sat_sub(clock_ns, frame->clock_ns)) };
+}
+
 /* Times the top call, which the caller then pops. */
-BPF_HOST_INLINE struct sample frame_sample(struct call_stack *stack, u64 now, u64 clock_ns)
+BPF_HOST_INLINE struct sample frame_end(struct call_stack *stack, u64 now, u64 clock_ns)
 {
 	const struct frame *top = &stack->top;
-	u64 ns = sat_sub(now, top->entered), nested = stack->timed_ns - top->timed_ns;
+	struct sample sample = frame_sample(top, now, clock_ns);
 	u64 ended = stack->ended_steps;
 
+	sample.self_ns = sat_sub(sample.ns, stack->timed_ns - top->timed_ns);
 	if (!top->step_only)
-		stack->timed_ns = top->timed_ns + ns;
+		stack->timed_ns = top->timed_ns + sample.ns;
 	/*
 	 * A call that begins and ends in a single hit has no distinct return. Its step is left out,
 	 * because it would race with a step at the entry.
@@ -195,8 +173,7 @@ BPF_HOST_INLINE struct sample frame_sample(struct call_stack *stack, u64 now, u6
 							  ended >> 16 ? 32 :
 							  ended	      ? 16 :
 									0);
-	return (struct sample){ ns, min_u64(ns, sat_sub(clock_ns, top->clock_ns)),
-				sat_sub(ns, nested) };
+	return sample;
 }
 
 /*

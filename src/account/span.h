@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include "account/latency.h"
+#include "account/probe.h"
 #include "account/sleep.h"
 #include "account/wakers.h"
 
@@ -18,7 +20,7 @@ enum spent_part {
 };
 
 struct spent {
-	u64 version; /* changes with any counter, so most short calls need no copy of them */
+	u64 version; /* changes with any counter, so most short spans need no copy of them */
 	u64 ns[SPENT_PARTS];
 };
 
@@ -93,7 +95,7 @@ struct culprit {
 
 #define CULPRITS 4
 
-/* The heaviest culprits of a thread's open calls. */
+/* The heaviest culprits of a thread's open spans. */
 struct culprits {
 	struct culprit of[CULPRITS];
 };
@@ -112,7 +114,7 @@ BPF_HOST_INLINE bool same_culprit(const struct culprit *a, const struct culprit 
 }
 
 /*
- * Time is added only to an entry that is newer than every open call, so that an inner call is not
+ * Time is added only to an entry that is newer than every open span, so that an inner span is not
  * given what came before it. Otherwise @new replaces the lightest entry, even if that is heavier.
  */
 BPF_HOST_INLINE void culprits_add(struct culprits *culprits, const struct culprit *new,
@@ -148,4 +150,87 @@ BPF_HOST_INLINE void culprits_choose(const struct culprits *culprits, u64 time,
 	for (u32 i = 0; culprits && i < CULPRITS; i++)
 		if (culprits->of[i].since > time && culprits->of[i].ns > main->ns)
 			*main = culprits->of[i];
+}
+
+enum span_flag {
+	SPAN_HAS_BUDGET = 1, /* its thread, and that thread's counters at its start, are known */
+	SPAN_ABANDONED = 2,
+	SPAN_UNFINISHED = 4,
+	SPAN_OVER_RATE =
+		8, /* it is past the log's rate, and is sent only for being among the longest */
+};
+
+/* A function's call, a chain or a system call. */
+struct span {
+	u64 subject; /* without an outcome */
+	u64 began;
+	u64 total_ns;
+	u64 oncpu_ns;
+	u64 flags;
+};
+
+/* The steps that a span has reached or skipped. A skipped step has the time of the one before. */
+struct span_steps {
+	u64 count;
+	u64 times[MAX_STEPS];
+};
+
+BPF_HOST_INLINE bool subject_has_steps(u64 subject)
+{
+	return subject_kind(subject) == SUBJECT_STAGE;
+}
+
+/* A thread's progress through a span of steps, as a chain is. Zeros mean that none is open. */
+struct stepped_span {
+	struct tally *tally;	  /* see account/tally.h */
+	u64 thread;		  /* as in struct probe_hit */
+	u64 abandoned;		  /* it has skipped a step, and is followed only for its length */
+	struct span_steps passed; /* their count is the number of the awaited step */
+};
+
+/* The span has reached a step at @now; or it has ended, and `passed` is still as it was. */
+BACK_END void span_note_step(const struct stepped_span *span, bool first, u64 now);
+BACK_END void span_end_stepped(const struct stepped_span *span);
+
+BPF_HOST_INLINE u64 stepped_span_length(const struct stepped_span *span)
+{
+	return sat_sub(span->passed.times[masked_index((u32)span->passed.count - 1, MAX_STEPS)],
+		       span->passed.times[0]);
+}
+
+/* @span up to its latest step. @marks are its thread's. */
+BPF_HOST_INLINE struct span span_of_steps(const struct stepped_span *span,
+					  const struct mark marks[MARKS])
+{
+	const struct mark *first = &marks[MARK_FIRST_STEP], *last = &marks[MARK_LAST_STEP];
+
+	return (struct span){ subject_of(SUBJECT_STAGE, 0, 0), first->time,
+			      sat_sub(last->time, first->time),
+			      sat_sub(last->clock_ns, first->clock_ns),
+			      SPAN_HAS_BUDGET | (span->abandoned ? SPAN_ABANDONED : 0) };
+}
+
+/* All that a source reports of one span. */
+struct logged_span {
+	struct span span;
+	struct identity who;
+	union comm comm;
+	union comm thread_comm;
+	u64 tid;
+	struct span_steps steps;
+	u64 spent[SPENT_PARTS];
+	struct culprit culprits[CULPRIT_ROLES];
+};
+
+/* @from and @to are the counters at the span's ends. @steps is NULL unless it has steps. */
+BPF_HOST_INLINE void span_describe(struct logged_span *logged, const struct span *span,
+				   const struct spent *from, const struct spent *to,
+				   const struct span_steps *steps)
+{
+	logged->span = *span;
+	logged->steps.count = 0;
+	if (steps)
+		logged->steps = *steps;
+	for (u32 part = 0; part < SPENT_PARTS; part++)
+		logged->spent[part] = to->ns[part] - from->ns[part];
 }

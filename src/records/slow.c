@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "account/span.h"
+
 const struct call_part_spec call_part_specs[CALL_PARTS] = {
 	{ "running", "running" },
 	{ "interrupts", "in interrupts" },
@@ -50,4 +52,31 @@ enum call_part largest_call_part(const u64 ns[CALL_PARTS])
 		if (ns[part] > ns[largest])
 			largest = part;
 	return largest;
+}
+
+const char *call_kind_of(u64 subject)
+{
+	if (subject_has_steps(subject))
+		return "chain";
+	return subject_kind(subject) == SUBJECT_FUNCTION ? "func" : "syscall";
+}
+
+const char *call_title(const struct record *record)
+{
+	return strcmp(record_text(record, F_kind), "chain") ? record_text(record, F_name) : "chain";
+}
+
+void list_slow_args(const struct view_settings *settings, struct vec *args,
+		    char length[DURATION_SIZE])
+{
+	char *pattern;
+
+	if (vec_push(args, "--slow") || vec_push(args, duration_exact(length, settings->slow_ns)))
+		return;
+	vec_for_each(pattern, &settings->functions) {
+		if (vec_push(args, "-f") || vec_push(args, pattern))
+			return;
+	}
+	if (settings->steps && !vec_push(args, "--chain"))
+		vec_push(args, (char *)settings->steps);
 }

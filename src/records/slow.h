@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Divides the time of a `slow`, `slowest` or `call_budget` record into parts that do not overlap.
- */
+/* What the makers and readers of `slow`, `slowest` and `call_budget` records share. */
 #pragma once
 
 #include "records/record.h"
+#include "source/config.h"
+#include "util/duration.h"
 
+/* The parts of a record's time, which do not overlap. */
 enum call_part {
 	CALL_PART_RUNNING, /* without the interrupts */
 	CALL_PART_INTERRUPTS,
@@ -26,3 +27,13 @@ extern const struct call_part_spec call_part_specs[CALL_PARTS];
 bool call_parts_of(const struct record *record, u64 ns[CALL_PARTS]);
 
 enum call_part largest_call_part(const u64 ns[CALL_PARTS]);
+
+/* The `kind` field for a span with @subject. */
+const char *call_kind_of(u64 subject);
+
+/* What a text calls the record's span: its name, or just "chain". */
+const char *call_title(const struct record *record);
+
+/* The options that select the same slow calls again. If memory runs out, the list is cut short. */
+void list_slow_args(const struct view_settings *settings, struct vec *args,
+		    char length[DURATION_SIZE]);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "records/framing.h"
+#include "records/slow.h"
 #include "run/probing.h"
 #include "util/duration.h"
 #include "util/version.h"
@@ -21,22 +22,6 @@ static struct value list_unmeasured(const struct ledger *ledger)
 	static const char *const names[] = { "hrtimer", "irq", "softirq", "switches", "spawns" };
 
 	return value_list(names, ledger->traced ? !ledger->has_hrtimer : ARRAY_SIZE(names));
-}
-
-/* The options that select the same slow calls again. If memory runs out, the list is cut short. */
-static void list_slow_args(const struct view_settings *settings, struct vec *args,
-			   char length[DURATION_SIZE])
-{
-	char *pattern;
-
-	if (vec_push(args, "--slow") || vec_push(args, duration_exact(length, settings->slow_ns)))
-		return;
-	vec_for_each(pattern, &settings->functions) {
-		if (vec_push(args, "-f") || vec_push(args, pattern))
-			return;
-	}
-	if (settings->steps && !vec_push(args, "--chain"))
-		vec_push(args, (char *)settings->steps);
 }
 
 void put_start(const struct run *run, struct sink *sink)

@@ -61,9 +61,20 @@ static inline u64 config_rate(const struct config *config)
 	return config->settings.rate ? strtoull(config->settings.rate, NULL, 10) : DEFAULT_RATE;
 }
 
+/* Without this, a plan's functions serve only as steps or for the call tree. */
+static inline bool config_times_functions(const struct config *config)
+{
+	return config_has_view(config, VIEW_FUNC);
+}
+
+static inline bool config_has_function_spans(const struct config *config)
+{
+	return config->needs & NEEDS_SPANS && config_times_functions(config);
+}
+
 /* System calls make spans unless the run times functions or a chain. */
 static inline bool config_has_syscall_spans(const struct config *config)
 {
-	return config->needs & NEEDS_SPANS && !config_has_view(config, VIEW_FUNC) &&
-	       !config_has_view(config, VIEW_CHAIN);
+	return config->needs & NEEDS_SPANS && !config_times_functions(config) &&
+	       !config->settings.steps;
 }

@@ -10,7 +10,7 @@ enum event_kind {
 	EVENT_SPAWN,
 	EVENT_EXEC,
 	EVENT_EXIT,
-	EVENT_SLOW,
+	EVENT_SPAN,
 	EVENT_ENDED, /* the process's figures are final: it has ended, or the run is over */
 };
 
@@ -36,5 +36,5 @@ struct event {
 
 	int wait_status;
 
-	const struct kept_call *slow;
+	const struct kept_span *span;
 };

@@ -71,7 +71,7 @@ u64 ledger_cost_ns(const struct ledger *ledger, struct traps traps)
 
 int ledger_rotate(struct ledger *ledger)
 {
-	struct kept_call *kept;
+	struct kept_span *kept;
 
 	vec_for_each(kept, &ledger->slowest)
 		kept->unlogged = false;

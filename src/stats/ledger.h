@@ -53,7 +53,7 @@ struct ledger {
 	struct aggregate aggregates[VIEWS];
 	struct call_tree calls;
 	struct stack_table stacks;
-	struct vec slowest; /* of struct kept_call */
+	struct vec slowest; /* of struct kept_span */
 	struct sleepers sleepers;
 	struct vec objects; /* the names of what threads slept on; see stats/wakeups.h */
 	struct map object_numbers;

@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "stats/slowest.h"
 
-int slowest_offer(struct vec *slowest, const struct kept_call *call)
+int slowest_offer(struct vec *slowest, const struct kept_span *span)
 {
-	struct kept_call *least;
+	struct kept_span *least;
 	bool lost = false;
 
 	if (slowest->count < SLOWEST_KEPT) {
-		if (vec_push_copy(slowest, call, sizeof(*call)))
+		if (vec_push_copy(slowest, span, sizeof(*span)))
 			return -ENOMEM;
 	} else {
 		least = slowest->items[SLOWEST_KEPT - 1];
-		if (call->slow.call.total_ns <= least->slow.call.total_ns)
-			return call->unlogged;
+		if (span->logged.span.total_ns <= least->logged.span.total_ns)
+			return span->unlogged;
 		lost = least->unlogged;
-		*least = *call;
+		*least = *span;
 	}
-	vec_sort_by(slowest, struct kept_call, slow.call.total_ns, vec_descending);
+	vec_sort_by(slowest, struct kept_span, logged.span.total_ns, vec_descending);
 	return lost;
 }

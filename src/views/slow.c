@@ -3,7 +3,8 @@
  * The `slow` record: one slow call, with its own budget. `slowest` is the same, for the summary.
  * The `call_budget` record: the sums of the slow calls of one name, or of the rest.
  */
-#include "account/chain.h"
+#include "account/slow.h"
+#include "records/slow.h"
 #include "stats/call_class.h"
 #include "stats/wakeups.h"
 #include "views/fields.h"
@@ -51,15 +52,13 @@ static bool fill_name(struct record *record, const struct config *config, u64 su
 			config->plan.functions.items[subject_number(subject)] :
 			NULL;
 
+	record_set(record, F_kind, value_text(call_kind_of(subject)));
 	if (function) {
-		record_set(record, F_kind, value_text("func"));
 		record_set(record, F_name, value_text(function->name));
-	} else if (subject_is_chain(subject)) {
-		record_set(record, F_kind, value_text("chain"));
+	} else if (subject_has_steps(subject)) {
 		record_set(record, F_name, value_text(config->plan.steps.items[0]));
 	} else {
 		room->call = syscall_name(subject);
-		record_set(record, F_kind, value_text("syscall"));
 		record_set(record, F_name, value_text(room->call.name));
 	}
 	return !function || !function->goroutines;
@@ -67,7 +66,7 @@ static bool fill_name(struct record *record, const struct config *config, u64 su
 
 /* The clocks are read at slightly different instants, so each part is cut to what is left. */
 static void fill_budget(struct record *record, const struct ledger *ledger,
-			const struct call_sums *sums, bool known, struct room *room)
+			const struct span_sums *sums, bool known, struct room *room)
 {
 	u64 oncpu_ns = min_u64(sums->oncpu_ns, sums->total_ns), off_ns = sums->total_ns - oncpu_ns;
 	u64 wait_ns = off_ns;
@@ -125,15 +124,15 @@ static void fill_waker(struct record *record, const struct culprit *waker, const
 }
 
 static void put_call(const struct view_context *context, const struct record_type *as,
-		     const struct kept_call *kept)
+		     const struct kept_span *kept)
 {
-	const struct slow_call *slow = &kept->slow;
-	struct call_sums sums = { 1, slow->call.total_ns, slow->call.oncpu_ns };
+	const struct logged_span *slow = &kept->logged;
+	struct span_sums sums = { 1, slow->span.total_ns, slow->span.oncpu_ns };
 	struct record record = { as };
 	struct syscall_name slept_in;
 	struct room room;
-	bool on_thread = fill_name(&record, context->config, slow->call.subject, &room);
-	bool known = slow->call.flags & CALL_HAS_BUDGET;
+	bool on_thread = fill_name(&record, context->config, slow->span.subject, &room);
+	bool known = slow->span.flags & SPAN_HAS_BUDGET;
 
 	record_set(&record, F_pid, value_id(slow->who.pid));
 	record_set(&record, F_proc_id, value_id(kept->proc_id));
@@ -142,17 +141,19 @@ static void put_call(const struct view_context *context, const struct record_typ
 	record_set(
 		&record, F_thread_comm,
 		value_text(on_thread && *slow->thread_comm.text ? slow->thread_comm.text : NULL));
-	record_set(&record, F_start_ns, value_number(slow->call.began));
+	record_set(&record, F_start_ns, value_number(slow->span.began));
 	record_set(&record, F_finished,
-		   value_number(!(slow->call.flags & (CALL_UNFINISHED | CALL_ABANDONED))));
+		   value_number(!(slow->span.flags & (SPAN_UNFINISHED | SPAN_ABANDONED))));
 	memcpy(sums.spent, slow->spent, sizeof(sums.spent));
 	fill_budget(&record, context->ledger, &sums, known, &room);
-	for (u32 step = 1; step < slow->steps; step++)
-		room.stages[step - 1] = sat_sub(slow->step_times[step], slow->step_times[step - 1]);
-	if (slow->steps) {
+	for (u32 step = 1; step < slow->steps.count; step++)
+		room.stages[step - 1] =
+			sat_sub(slow->steps.times[step], slow->steps.times[step - 1]);
+	if (slow->steps.count) {
 		record_set(&record, F_abandoned,
-			   value_number(!!(slow->call.flags & CALL_ABANDONED)));
-		record_set(&record, F_stages_ns, value_counts(NULL, room.stages, slow->steps - 1));
+			   value_number(!!(slow->span.flags & SPAN_ABANDONED)));
+		record_set(&record, F_stages_ns,
+			   value_counts(NULL, room.stages, slow->steps.count - 1));
 	}
 	if (config_has_view(context->config, VIEW_BLAME))
 		fill_holder(&record, known ? &slow->culprits[CULPRIT_HOLDER] : NULL);
@@ -164,17 +165,17 @@ static void put_call(const struct view_context *context, const struct record_typ
 
 static int on_event(const struct view_context *context, const struct event *event)
 {
-	if (event->kind == EVENT_SLOW)
-		put_call(context, &type, event->slow);
+	if (event->kind == EVENT_SPAN)
+		put_call(context, &type, event->span);
 	return 0;
 }
 
-static struct call_sums sums_of(const struct ledger *ledger, u64 subject, enum call_speed speed)
+static struct span_sums sums_of(const struct ledger *ledger, u64 subject, enum span_speed speed)
 {
 	const struct aggregate_entry *entry =
 		aggregate_find(&ledger->aggregates[VIEW_SLOW],
 			       (struct aggregate_key){ .dimension = subject | speed });
-	struct call_sums sums = { 0 };
+	struct span_sums sums = { 0 };
 
 	if (entry)
 		memcpy(&sums, entry_sums(entry, true), sizeof(sums));
@@ -182,12 +183,12 @@ static struct call_sums sums_of(const struct ledger *ledger, u64 subject, enum c
 }
 
 /* The fast calls are all those in the subject's distributions, less the slow and the idle ones. */
-static struct call_sums fast_sums_of(const struct ledger *ledger, u64 subject)
+static struct span_sums fast_sums_of(const struct ledger *ledger, u64 subject)
 {
-	struct call_sums sums = sums_of(ledger, subject, SPEED_FAST);
+	struct span_sums sums = sums_of(ledger, subject, SPEED_FAST);
 	const struct aggregate_entry *entry;
 
-	if (subject_is_chain(subject))
+	if (subject_has_steps(subject))
 		return sums;
 	vec_for_each(entry, &ledger->aggregates[subject_view(subject)].entries) {
 		struct latency_part all;
@@ -199,8 +200,8 @@ static struct call_sums fast_sums_of(const struct ledger *ledger, u64 subject)
 		sums.total_ns += all.total_ns;
 		sums.oncpu_ns += all.oncpu_ns;
 	}
-	for (enum call_speed speed = SPEED_SLOW; speed < SPEEDS; speed++) {
-		struct call_sums others = sums_of(ledger, subject, speed);
+	for (enum span_speed speed = SPEED_SLOW; speed < SPEEDS; speed++) {
+		struct span_sums others = sums_of(ledger, subject, speed);
 
 		sums.calls = sat_sub(sums.calls, others.calls);
 		sums.total_ns = sat_sub(sums.total_ns, others.total_ns);
@@ -211,7 +212,7 @@ static struct call_sums fast_sums_of(const struct ledger *ledger, u64 subject)
 
 static void put_budget(const struct view_context *context, u64 subject, bool slow)
 {
-	struct call_sums sums = slow ? sums_of(context->ledger, subject, SPEED_SLOW) :
+	struct span_sums sums = slow ? sums_of(context->ledger, subject, SPEED_SLOW) :
 				       fast_sums_of(context->ledger, subject);
 	struct record record = { &budget_type };
 	struct room room;
@@ -226,7 +227,7 @@ static void put_budget(const struct view_context *context, u64 subject, bool slo
 static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	const struct aggregate_entry *entry;
-	const struct kept_call *kept;
+	const struct kept_span *kept;
 
 	vec_for_each(kept, &context->ledger->slowest) {
 		if (timeframe.scope == SCOPE_TOTAL || kept->unlogged)

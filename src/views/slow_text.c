@@ -77,11 +77,6 @@ static void say_budget(const struct record *record, const u64 ns[CALL_PARTS], FI
 		say_waker(record, line);
 }
 
-static bool is_chain(const struct record *record)
-{
-	return !strcmp(record_text(record, F_kind), "chain");
-}
-
 static void say_call(const struct record *record, FILE *line)
 {
 	const struct value *stages = record_get(record, F_stages_ns);
@@ -89,9 +84,7 @@ static void say_call(const struct record *record, FILE *line)
 	u64 ns[CALL_PARTS];
 
 	fprintf(line, "%s %s", owner_label(label, record),
-		is_chain(record) ?
-			"chain" :
-			shorten_function(name, NAME_LENGTH, record_text(record, F_name)));
+		shorten_function(name, NAME_LENGTH, call_title(record)));
 	say_time(line, " ", record_number(record, F_total_ns));
 	if (!record_number(record, F_finished))
 		fputs(record_number(record, F_abandoned) ? ", abandoned" : " so far", line);
@@ -163,7 +156,7 @@ static int keep_budget(const struct presenter_context *context, const struct rec
 	side->known = call_parts_of(record, side->ns);
 	pair->slow_ns = pair->sides[true].total_ns;
 	shorten_function(pair->name, context->wide ? WIDE_LENGTH : ROW_NAME_LENGTH,
-			 is_chain(record) ? "chain" : record_text(record, F_name));
+			 call_title(record));
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "target/quotas.h"
 #include "tracefs/tasks.h"
+#include "tracefs/spans.h"
 
 #define LEAST_THROTTLED_NS (100 * NS_PER_US) /* a shorter wait is not worth a look at a quota */
 #define LONGEST_PERIOD_NS NS_PER_S	     /* of a quota */
@@ -65,9 +66,8 @@ static int add_share(struct tracker *tracker, struct task *waiter, struct holder
 
 	if (!ns)
 		return 0;
-	if (holder.who.tgid && holder.who.tgid != UNKNOWN_TGID &&
-	    views_notify(tracker, on_culprit, waiter, CULPRIT_HOLDER, &culprit))
-		return -ENOMEM;
+	if (holder.who.tgid && holder.who.tgid != UNKNOWN_TGID)
+		spans_add_culprit(tracker, waiter, CULPRIT_HOLDER, &culprit);
 	key.peer = ledger_peer(ledger, holder.who, holder.comm);
 	return key.peer ? aggregate_add(&ledger->aggregates[VIEW_BLAME], key, &ns, 1) : -ENOMEM;
 }

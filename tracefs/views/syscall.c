@@ -7,7 +7,8 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-#include "tracefs/calls.h"
+#include "stats/call_class.h"
+#include "tracefs/spans.h"
 #include "tracefs/tasks.h"
 #include "tracefs/tracing.h"
 
@@ -23,6 +24,20 @@ static struct syscall_task *state_of(const struct tracker *tracker, struct task 
 	return task_state(tracker, task, VIEW_SYSCALL);
 }
 
+/*
+ * No trace record says what a descriptor is, or what a futex is for. So a call is idle only if its
+ * arguments alone show that it waits for work.
+ */
+static void begin_span(struct task *task, const struct sleep_facts *facts, u64 time)
+{
+	enum call_class class = call_class_of(call_classes(), facts);
+
+	task->spans->waits_for_work = class == CLASS_FUTEX ?
+					      futex_use_of(facts->args) == FUTEX_PARKS :
+					      reason_in_call(facts, class) & KIND_IDLE;
+	span_mark(&task->spans->thread, MARK_CALL, time);
+}
+
 static int on_entry(struct tracker *tracker, const struct trace_event *event)
 {
 	struct task *task = member_task(tracker, event->tid);
@@ -36,10 +51,13 @@ static int on_entry(struct tracker *tracker, const struct trace_event *event)
 	/* Until the exit settles it, the ABI is taken to be that of the task's last call. */
 	call_enter(call, call->abi == OTHER_ABI ? OTHER_ABI : OWN_ABI, (u32)event_number(event, 0),
 		   &task->clock, time);
+	if (!config_has_syscall_spans(tracker->config))
+		return 0;
 	facts = (struct sleep_facts){ .number = (s32)call->number, .abi = (u8)call->abi };
-	for (int i = 0; tracker->views[VIEW_SLOW] && i < (int)ARRAY_SIZE(facts.args); i++)
+	for (int i = 0; i < (int)ARRAY_SIZE(facts.args); i++)
 		facts.args[i] = event_word(event, 1, i);
-	return views_notify(tracker, on_syscall_entry, task, &facts, time);
+	begin_span(task, &facts, time);
+	return 0;
 }
 
 static void on_named_event(struct tracker *tracker, u32 tid)
@@ -55,8 +73,9 @@ static int on_joining_exec(struct tracker *tracker, struct task *task, u64 time)
 	call_enter(&state_of(tracker, task)->call, OWN_ABI,
 		   task->call == CALL_EXECVEAT ? SYS_execveat : SYS_execve, &task->clock, time);
 	state_of(tracker, task)->native = true;
-	return views_notify(tracker, on_syscall_entry, task, &(struct sleep_facts){ .number = -1 },
-			    time);
+	if (config_has_syscall_spans(tracker->config))
+		begin_span(task, &(struct sleep_facts){ .number = -1 }, time);
+	return 0;
 }
 
 /* For --per-process. */
@@ -101,12 +120,15 @@ static int on_return(struct tracker *tracker, const struct trace_event *event)
 	sample = end == CALL_TIMED ? call_sample(call, &task->clock, time) : (struct sample){ 0 };
 	if (add_own_call(tracker, task, to.subject, sample))
 		return -ENOMEM;
-	if (end == CALL_DENIED)
+	if (end == CALL_DENIED) {
 		tally_count(&tracker->tally, to, 1);
-	else
-		tally_time(&tracker->tally, to, sample);
-	if (end == CALL_TIMED &&
-	    views_notify(tracker, on_syscall, task, call_subject(call, 0), sample, time))
+		return tracker->tally.error;
+	}
+	tally_time(&tracker->tally, to, sample);
+	if (views_notify(tracker, on_syscall, task, call_subject(call, 0), sample, time) ||
+	    (config_has_syscall_spans(tracker->config) &&
+	     spans_end_call(tracker, task, &task->spans->thread.marks[MARK_CALL].spent,
+			    call_subject(call, 0), sample, time)))
 		return -ENOMEM;
 	return tracker->tally.error;
 }
@@ -124,12 +146,10 @@ static int on_listing(struct tracker *tracker, struct task *task, struct sleeper
 
 static int on_run_end(struct tracker *tracker, struct task *task, u64 time)
 {
-	struct calling_thread thread = calling_thread_of(tracker, task, time);
+	struct span_owner thread = span_owner_of(tracker, task, time);
 
-	if (!config_has_syscall_spans(tracker->config))
-		return 0;
-	return calls_take_syscall(&tracker->reporter, &thread, &state_of(tracker, task)->call,
-				  time);
+	return spans_take_open_syscall(&tracker->reporter, &thread, &state_of(tracker, task)->call,
+				       time);
 }
 
 /* Any call may have ended in the lost records. */

@@ -2,7 +2,7 @@
 /* The descriptor of a view's part in the ftrace source: its state, and what it is told of. */
 #pragma once
 
-#include "account/slow.h"
+#include "account/latency.h"
 #include "account/thread.h"
 #include "util/error.h"
 
@@ -51,27 +51,13 @@ struct trace_view {
 	/* The task is in an exec that has just made its process a member. */
 	int (*on_joining_exec)(struct tracker *tracker, struct task *task, u64 time);
 	int (*on_point)(struct tracker *tracker, struct task *task, u64 cookie, u64 time);
-	/* A system call has begun or returned, if the syscall view's part is on. */
-	int (*on_syscall_entry)(struct tracker *tracker, struct task *task,
-				const struct sleep_facts *facts, u64 time);
+	/* A system call has returned, if the syscall view's part is on. */
 	int (*on_syscall)(struct tracker *tracker, struct task *task, u64 subject,
 			  struct sample sample, u64 time);
-	/* Interrupts have taken @ns from the running task. */
-	int (*on_interrupted)(struct tracker *tracker, struct task *task, u64 ns);
-	/* --blame or --wakers has found who was behind a wait or a sleep. */
-	int (*on_culprit)(struct tracker *tracker, struct task *task, enum culprit_role role,
-			  const struct culprit *culprit);
 	/* The last boundary has been made, at @time. */
 	int (*on_run_end)(struct tracker *tracker, struct task *task, u64 time);
 };
 
-/* The registry of the views that have a part here: NAME_trace_view is in tracefs/views/NAME.c. */
-#define FOR_EACH_TRACE_VIEW(DO) \
-	DO(BUDGET, budget)      \
-	DO(SLEEP, sleep)        \
-	DO(WAKERS, wakers)      \
-	DO(SYSCALL, syscall)    \
-	DO(CHAIN, chain) DO(SLOW, slow) DO(COUNT, count) DO(BLAME, blame) DO(CALL, call)
-
+/* A view that has a part here defines NAME_trace_view in tracefs/views/NAME.c. */
 #define DECLARE_TRACE_VIEW(ID, name) extern const struct trace_view name##_trace_view;
-FOR_EACH_TRACE_VIEW(DECLARE_TRACE_VIEW)
+FOR_EACH_VIEW(DECLARE_TRACE_VIEW)

@@ -3,6 +3,7 @@
 #include "stats/wakeups.h"
 #include "tracefs/tasks.h"
 #include "tracefs/tracing.h"
+#include "tracefs/spans.h"
 
 /* In a trace record's common_flags. */
 #define FLAG_HARDIRQ 0x08
@@ -57,10 +58,9 @@ static int on_sleep_end(struct tracker *tracker, struct task *task, u32 kind, u6
 	struct aggregate_key key = { .dimension = wake_dimension(kind, &waker) };
 
 	*stored = (struct waker){ 0 };
-	if (task_own_key(tracker, task, &key) ||
-	    views_notify(tracker, on_culprit, task, CULPRIT_WAKER,
-			 (&(struct culprit){ ns, time, waker })))
+	if (task_own_key(tracker, task, &key))
 		return -ENOMEM;
+	spans_add_culprit(tracker, task, CULPRIT_WAKER, &(struct culprit){ ns, time, waker });
 	if (waker.context == WAKE_TASK) {
 		key.peer = ledger_peer(tracker->ledger, waker.who, waker.comm);
 		if (!key.peer)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "reports/html/scatter.h"
+#include "reports/html/slow_scatter.h"
 
 #include <math.h>
 
