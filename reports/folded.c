@@ -101,6 +101,8 @@ static int put(struct report *report, const struct record *record)
 
 const struct report_ops folded_report = {
 	.name = "folded",
+	.made_from = { T_call, T_stack },
+	.lack = "no call tree to fold, and no profile",
 	.state_size = sizeof(struct folded_state),
 	.put = put,
 };

@@ -38,34 +38,34 @@ int flames_add(struct flames *flames, const struct record *record)
 		return add_call(&flames->calls, record);
 	if (!record_is(record, T_stack))
 		return 0;
-	if (add_stack(&flames->profile[GRAPH_ALL], record, WITH_ACTIVITY_LAST))
+	if (add_stack(&flames->stacks[GRAPH_ALL], record, WITH_ACTIVITY_LAST))
 		return -ENOMEM;
 	if (stack_is_running(record))
-		return add_stack(&flames->profile[GRAPH_RUNNING], record, 0);
+		return add_stack(&flames->stacks[GRAPH_RUNNING], record, 0);
 	flames->held_up_ns += record_number(record, F_idle) ? 0 : record_number(record, F_total_ns);
-	return add_stack(&flames->profile[GRAPH_BLOCKED], record, WITH_ACTIVITY_FIRST);
+	return add_stack(&flames->stacks[GRAPH_BLOCKED], record, WITH_ACTIVITY_FIRST);
 }
 
-static void draw_profile(FILE *file, struct flames *flames)
+static void draw_stacks(FILE *file, struct flames *flames)
 {
 	static const char *const names[GRAPHS] = { "Running", "Blocked", "All" };
-	enum profile_graph first = flames->profile[GRAPH_RUNNING].total_ns > flames->held_up_ns ?
-					   GRAPH_RUNNING :
-					   GRAPH_BLOCKED;
+	enum stack_graph first = flames->stacks[GRAPH_RUNNING].total_ns > flames->held_up_ns ?
+					 GRAPH_RUNNING :
+					 GRAPH_BLOCKED;
 	char length[DURATION_SIZE], label[2 * DURATION_SIZE];
 
 	fputs("<h2>Flame graphs</h2>\n<div class=graphs>\n", file);
-	for (enum profile_graph graph = 0; graph < GRAPHS; graph++) {
+	for (enum stack_graph graph = 0; graph < GRAPHS; graph++) {
 		snprintf(label, sizeof(label), "%s %s", names[graph],
-			 duration_format(length, flames->profile[graph].total_ns));
+			 duration_format(length, flames->stacks[graph].total_ns));
 		flame_draw_choice(file, graph, label, graph == first);
 	}
-	for (enum profile_graph graph = 0; graph < GRAPHS; graph++) {
+	for (enum stack_graph graph = 0; graph < GRAPHS; graph++) {
 		fputs("<section>\n", file);
 		if (graph == GRAPH_BLOCKED)
 			fputs("<p class=legend>All time off a CPU, by activity, idle time included.</p>\n",
 			      file);
-		flame_draw(file, &flames->profile[graph], NULL);
+		flame_draw(file, &flames->stacks[graph], NULL);
 		fputs("</section>\n", file);
 	}
 	fputs("</div>\n", file);
@@ -73,8 +73,8 @@ static void draw_profile(FILE *file, struct flames *flames)
 
 void flames_draw(FILE *file, struct flames *flames)
 {
-	if (flames->profile[GRAPH_ALL].total_ns)
-		draw_profile(file, flames);
+	if (flames->stacks[GRAPH_ALL].total_ns)
+		draw_stacks(file, flames);
 	if (!flames->calls.total_ns)
 		return;
 	fputs("<h2>Flame graph</h2>\n<div class=graphs>\n", file);
@@ -85,6 +85,6 @@ void flames_draw(FILE *file, struct flames *flames)
 void flames_clear(struct flames *flames)
 {
 	flame_clear(&flames->calls);
-	for (enum profile_graph graph = 0; graph < GRAPHS; graph++)
-		flame_clear(&flames->profile[graph]);
+	for (enum stack_graph graph = 0; graph < GRAPHS; graph++)
+		flame_clear(&flames->stacks[graph]);
 }

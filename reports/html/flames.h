@@ -4,7 +4,7 @@
 
 #include "reports/html/flame.h"
 
-enum profile_graph {
+enum stack_graph {
 	GRAPH_RUNNING,
 	GRAPH_BLOCKED,
 	GRAPH_ALL,
@@ -14,7 +14,7 @@ enum profile_graph {
 /* All zeros has no graphs. */
 struct flames {
 	struct flame calls;
-	struct flame profile[GRAPHS];
+	struct flame stacks[GRAPHS];
 	u64 held_up_ns; /* the time off a CPU that is not idle */
 };
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "account/chain.h"
 #include "names/probe_spec.h"
 #include "util/text.h"
 
@@ -74,4 +75,23 @@ int read_steps_and_counts(struct options *options, struct error *error)
 				 "%s has %s, and a chain needs two", origin,
 				 steps->count ? "one step" : "no step");
 	return result ? result : read_counts(options, error);
+}
+
+int stage_scale_index(const char *text, size_t step_count, struct error *error)
+{
+	char *end;
+	unsigned long stage = strtoul(text, &end, 10);
+
+	if (!strchr(text, '='))
+		return 0;
+	if (!step_count)
+		return error_set(error, -EINVAL, "add --chain, or leave STAGE= out",
+				 "--lhist %s: this run has no stages", text);
+	if (!strncmp(text, "total=", strlen("total=")))
+		return (int)stage_scale(STAGE_TOTAL);
+	if (*end != '=' || stage < 1 || stage >= step_count)
+		return error_set(error, -EINVAL, "give a stage's number, or total",
+				 "--lhist %s: the chain's stages are 1 to %zu", text,
+				 step_count - 1);
+	return (int)stage_scale((u32)stage);
 }

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#include "account/chain.h"
+#include "cli/chain.h"
+#include "cli/views.h"
 #include "util/duration.h"
 
 #define EXAMPLE "write it like 0,2ms,50us"
@@ -43,25 +44,17 @@ static int read_scale(const char *text, struct linear_scale *scale, struct error
 	return 0;
 }
 
-/*
- * The index of the scale that "STAGE=" names, or 0 without it. Negative if there is no such stage.
- */
-static int scale_index(const char *text, size_t steps, struct error *error)
+static int refuse_without_latencies(const char *option, struct error *error)
 {
-	char *end;
-	unsigned long stage = strtoul(text, &end, 10);
+	const struct view *timing[MAX_VIEWS] = { 0 }, **end = timing;
+	char remedy[REMEDY_SIZE];
 
-	if (!strchr(text, '='))
-		return 0;
-	if (!steps)
-		return error_set(error, -EINVAL, "add --chain, or leave STAGE= out",
-				 "--lhist %s: this run has no stages", text);
-	if (!strncmp(text, "total=", strlen("total=")))
-		return (int)stage_scale(STAGE_TOTAL);
-	if (*end != '=' || stage < 1 || stage >= steps)
-		return error_set(error, -EINVAL, "give a stage's number, or total",
-				 "--lhist %s: the chain's stages are 1 to %zu", text, steps - 1);
-	return (int)stage_scale((u32)stage);
+	/* A view that implies another takes its latencies from that one. */
+	for (const struct view *const *view = all_views; *view; view++)
+		if ((*view)->needs & NEEDS_LATENCIES && !(*view)->implies)
+			*end++ = *view;
+	return error_set(error, -EINVAL, views_suggest(remedy, "add", timing),
+			 "--%s has no latencies to draw", option);
 }
 
 int choose_histograms(struct options *options, struct error *error)
@@ -69,7 +62,7 @@ int choose_histograms(struct options *options, struct error *error)
 	const char *text;
 
 	vec_for_each(text, &options->lhists) {
-		int index = scale_index(text, options->steps.count, error);
+		int index = stage_scale_index(text, options->steps.count, error);
 
 		if (index < 0 || read_scale(text, &options->config.scales[index], error))
 			return -EINVAL;
@@ -78,7 +71,6 @@ int choose_histograms(struct options *options, struct error *error)
 		if (!options->config.scales[index].step_ns)
 			options->config.scales[index] = options->config.scales[0];
 	if ((options->hist || options->lhists.count) && !(options->config.needs & NEEDS_LATENCIES))
-		return error_set(error, -EINVAL, "add --syscalls, --func or --chain",
-				 "--%s has no latencies to draw", options->hist ? "hist" : "lhist");
+		return refuse_without_latencies(options->hist ? "hist" : "lhist", error);
 	return 0;
 }

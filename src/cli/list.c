@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/probes.h"
+#include "names/func_pattern.h"
 #include "names/listing.h"
 #include "util/file.h"
 

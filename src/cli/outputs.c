@@ -28,21 +28,23 @@ struct opening {
 	size_t csv_count;
 };
 
+static const char *how_to_add(const struct options *options)
+{
+	return options->replay ? "save a run with" : "add";
+}
+
 /* Finds the type of record that --table names. Returns 0, or -EINVAL if the run lacks it. */
 static int find_table(const struct opening *opening, const char *name,
 		      const struct record_type **type, struct error *error)
 {
 	const struct options *options = opening->options;
-	const struct view *view = view_with_type(name);
-	char remedy[64] = "";
+	const struct view *makers[] = { view_with_type(type_named(name)), NULL };
+	char remedy[REMEDY_SIZE];
 
 	*type = record_type_of(opening->views, type_named(name));
-	if (view && view->options)
-		snprintf(remedy, sizeof(remedy), "%s --%s",
-			 options->replay ? "save a run with" : "add", view->options->name);
 	if (!*type)
-		return error_set(error, -EINVAL, remedy, "--table %s: this run has no such records",
-				 name);
+		return error_set(error, -EINVAL, views_suggest(remedy, how_to_add(options), makers),
+				 "--table %s: this run has no such records", name);
 	if (options->quiet && ((*type)->log || *type == &interval_type))
 		return error_set(error, -EINVAL, "leave --summary out of the run",
 				 "--table %s: a summary has no such records", name);
@@ -53,24 +55,20 @@ static int find_table(const struct opening *opening, const char *name,
 static int prepare_for_run(const struct opening *opening, struct destination *destination,
 			   struct error *error)
 {
-	const struct options *options = opening->options;
 	const struct report *report = &destination->report;
-	bool profiled = record_type_of(opening->views, T_stack);
+	const enum type_id *types = report->ops->made_from;
+	const struct view *makers[] = { view_with_type(types[0]), view_with_type(types[1]), NULL };
+	char remedy[REMEDY_SIZE];
 
 	/* A page always has the spawn tree, which needs only the `process` records. */
 	views_choose(report->ops == &html_report ? view_bit(VIEW_TREE) : 0, opening->views,
 		     destination->views);
-	if (report->ops == &folded_report && !profiled && !record_type_of(opening->views, T_call))
-		return error_set(error, -EINVAL,
-				 options->replay ? "save a run with --calls or --profile" :
-						   "add --calls or --profile",
-				 "-o %s: this run has no call tree to fold, and no profile",
-				 report->destination);
-	if (report->ops == &pprof_report && !profiled)
-		return error_set(error, -EINVAL,
-				 options->replay ? "save a run with --profile" : "add --profile",
-				 "-o %s: this run has no profile", report->destination);
-	return 0;
+	if (!types[0] || record_type_of(opening->views, types[0]) ||
+	    record_type_of(opening->views, types[1]))
+		return 0;
+	return error_set(error, -EINVAL,
+			 views_suggest(remedy, how_to_add(opening->options), makers),
+			 "-o %s: this run has %s", report->destination, report->ops->lack);
 }
 
 static int prepare_for_comparison(const struct opening *opening, struct destination *destination,

@@ -130,7 +130,7 @@ int probes_plan(struct options *options, struct error *error)
 	if (!(config->needs & NEEDS_PLAN))
 		return 0;
 	result = probes_open_scope(&scope, config->target, error);
-	if (!result && (config_has_view(config, VIEW_FUNC) || calls))
+	if (!result && (config->settings.functions.count || calls))
 		result = plan_functions(&config->settings, &planner, error);
 	if (!result)
 		result = planner_add_points(&planner, &options->steps, &options->counted, error);

@@ -44,8 +44,9 @@ static int draw(struct replay *replay, struct options *options, struct error *er
 		options->top = min_u64(replay->top.number, INT32_MAX);
 	options->hist |= replay->histograms;
 	options->quiet |= replay->quiet;
-	if (excerpt_is_asked(&replay->excerpt) && record_type_of(replay->views, T_stack))
-		notice("the profile is left out, because it is of the whole run");
+	for (const struct view *const *view = replay->views; *view; view++)
+		if ((*view)->needs & NEEDS_STACKS && excerpt_is_asked(&replay->excerpt))
+			notice("the profile is left out, because it is of the whole run");
 	views_choose(options->config.views, replay->views, views);
 	output_init(&output, &reports, options->quiet);
 	result = output_analyse(&output, views) ? error_no_memory(error) :

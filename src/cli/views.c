@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "cli/views.h"
 
-#include <string.h>
-
 #define DECLARE_VIEW(ID, name) extern const struct view name##_view;
 FOR_EACH_VIEW(DECLARE_VIEW)
 
@@ -42,11 +40,25 @@ void views_choose(u32 wanted, const struct view *const *saved, const struct view
 	*views = NULL;
 }
 
-const struct view *view_with_type(const char *name)
+const struct view *view_with_type(enum type_id id)
 {
 	for (const struct view *const *view = all_views; *view; view++)
 		for (const struct record_type *const *type = (*view)->types; *type; type++)
-			if (!strcmp(type_names[(*type)->id], name))
+			if ((*type)->id == id)
 				return *view;
 	return NULL;
+}
+
+char *views_suggest(char out[REMEDY_SIZE], const char *verb, const struct view *const *views)
+{
+	int used = 0;
+
+	*out = '\0';
+	for (size_t i = 0; views[i] && views[i]->options && used < REMEDY_SIZE; i++)
+		used += snprintf(out + used, REMEDY_SIZE - (size_t)used, "%s --%s",
+				 !i	      ? verb :
+				 views[i + 1] ? "," :
+						" or",
+				 views[i]->options->name);
+	return out;
 }

@@ -19,5 +19,8 @@ void views_turn_on(struct config *config, enum view_id view);
  */
 void views_choose(u32 wanted, const struct view *const *saved, const struct view *views[MAX_VIEWS]);
 
-/* The view that makes the records called @name, or NULL. */
-const struct view *view_with_type(const char *name);
+/* The view that makes the records of type @id, or NULL. */
+const struct view *view_with_type(enum type_id id);
+
+/* Writes a remedy such as "add --a, --b or --c", for the list @views up to NULL. Returns @out. */
+char *views_suggest(char out[REMEDY_SIZE], const char *verb, const struct view *const *views);

@@ -31,10 +31,4 @@ int match_functions(struct scope *scope, const char *glob, const char *object, s
 int match_spec(struct scope *scope, const struct probe_spec *spec, struct vec *matches,
 	       struct error *error);
 
-/* The same for "GLOB", "GLOB@OBJECT", or a function's probe such as --list prints. */
-int match_pattern(struct scope *scope, const char *pattern, struct vec *matches,
-		  struct error *error);
-int match_patterns(struct scope *scope, const struct vec *patterns, struct vec *matches,
-		   struct error *error);
-
 void match_free(void *match);

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The planner turns names into a plan of probes, chosen so that none can harm a process that hits
- * it. Its user fills a scope (running.h, libraries.h), adds functions (functions.h) and point
+ * it. Its user fills a scope (running.h, libraries.h), adds functions (func.h) and point
  * probes (points.h), and calls planner_finish(). This header includes all of those. The planner's
  * own parts include planner_state.h instead.
  */
 #pragma once
 
 #include "planner/cost.h"
-#include "planner/functions.h"
+#include "planner/func.h"
 #include "names/libraries.h"
 #include "names/match.h"
 #include "planner/points.h"

@@ -24,6 +24,9 @@ struct report {
 
 struct report_ops {
 	const char *name;
+	/* For a format that shows only some views: a run needs records of one of these types. */
+	enum type_id made_from[2];
+	const char *lack; /* what a run with none of them has, such as "no profile" */
 	size_t state_size;
 	/* Returns 0 or -ENOMEM. The caller finds write errors with ferror(). */
 	int (*put)(struct report *report, const struct record *record);

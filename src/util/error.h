@@ -8,9 +8,11 @@
 
 #include "util/util.h"
 
+#define REMEDY_SIZE 256
+
 struct error {
 	char cause[512];
-	char remedy[256];
+	char remedy[REMEDY_SIZE];
 };
 
 /*

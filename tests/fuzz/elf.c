@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "names/func_pattern.h"
 #include "names/listing.h"
 #include "planner/planner.h"
 

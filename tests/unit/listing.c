@@ -3,6 +3,7 @@
  * Lists real programs and reads each line back, as -f and --chain would. PROCSTAT_LISTED names a
  * program to take in place of the workloads.
  */
+#include "names/func_pattern.h"
 #include "names/listing.h"
 
 #include <fcntl.h>

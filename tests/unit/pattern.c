@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Which of a made-up program's functions each way of writing a name finds. */
-#include "names/match.h"
+#include "names/func_pattern.h"
 
 #include <string.h>
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "planner/functions.h"
+#include "planner/func.h"
 
 #include <string.h>
 
+#include "names/func_pattern.h"
 #include "planner/timing.h"
 
 #define NARROW "narrow the pattern; --list shows what it matches"

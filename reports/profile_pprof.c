@@ -230,6 +230,8 @@ static void release(struct report *report)
 
 const struct report_ops pprof_report = {
 	.name = "pprof",
+	.made_from = { T_stack },
+	.lack = "no profile",
 	.state_size = sizeof(struct pprof_state),
 	.put = put,
 	.release = release,
