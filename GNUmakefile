@@ -175,7 +175,7 @@ lint-structure: $(OBJECTS)
 HEADERS = $(filter-out tests/%,$(filter %.h,$(C_FILES)))
 FIRST_INCLUDES = $(shell grep -hm1 '^.include' $(SOURCES) | cut -sd'"' -f2)
 HOST_HEADERS = $(filter-out %.bpf.h $(FIRST_INCLUDES) $(FIRST_INCLUDES:%=src/%),$(HEADERS))
-BPF_HEADERS = $(filter %.bpf.h %abi.h src/account/%,$(HEADERS))
+BPF_HEADERS = $(filter %.bpf.h %abi.h bpf/abi/% src/account/%,$(HEADERS))
 COMPILE_ALONE := -fsyntax-only -Werror -Wno-unused-function -Wno-undefined-internal -x c-header
 
 lint-host-headers: $(SKELETONS)

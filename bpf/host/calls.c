@@ -27,9 +27,9 @@ static void *look_up(const struct bpf_map *map, const void *key, void *value)
 /* The key of the slot if it is in use, or 0. */
 static u64 live_key(const struct core *core, enum core_table table, u32 slot)
 {
-	u64 key = READ_ACQUIRE(core->keys[core->regions[table].base + slot]);
+	u64 key = core_key(core, table, slot);
 
-	return key & KEY_BUSY || key == KEY_ENDED ? 0 : key;
+	return key_is_published(key) ? key : 0;
 }
 
 /* Returns false unless the slot has a member's thread. */
@@ -108,13 +108,9 @@ static int take_thread(const struct reading *reading, u32 slot)
 
 static const struct core_process *process_with_key(const struct core *core, u64 key)
 {
-	for (u32 attempt = 0; attempt < SLOT_PROBES; attempt++) {
-		u32 slot = slot_probe(key, attempt, core->regions[TABLE_PROCESSES].size);
+	int slot = core_find(core, TABLE_PROCESSES, key);
 
-		if (live_key(core, TABLE_PROCESSES, slot) == key)
-			return core->processes[slot].exited ? NULL : &core->processes[slot];
-	}
-	return NULL;
+	return slot < 0 || core->processes[slot].exited ? NULL : &core->processes[slot];
 }
 
 /* A goroutine's stack, or one in the kernel, names no thread. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "bpf/host/collect.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "bpf/host/sleeps.h"
@@ -10,42 +11,7 @@
 #define MOST_PAUSES 1000 /* while waiting for the hooks that write to a buffer */
 #define PART_ATTEMPTS 200
 
-int collector_init(struct collector *collector)
-{
-	const struct core *core = collector->core;
-
-	collector->seen_cells =
-		calloc(core->regions[TABLE_CELLS].size + core->cpu_count, sizeof(struct core_cell));
-	collector->seen_parts = calloc(core->latency_slots + 1, sizeof(struct core_latency));
-	collector->seen_waits = calloc(core->wait_parts, sizeof(struct core_latency));
-	collector->threads_collected = calloc(core->regions[TABLE_PROCESSES].size, sizeof(u32));
-	return collector->seen_cells && collector->seen_parts && collector->seen_waits &&
-			       collector->threads_collected ?
-		       0 :
-		       -ENOMEM;
-}
-
-void collector_release(struct collector *collector)
-{
-	free(collector->seen_cells);
-	free(collector->seen_parts);
-	free(collector->seen_waits);
-	free(collector->threads_collected);
-}
-
-static u64 *key_at(const struct core *core, enum core_table table, u32 slot)
-{
-	return &core->keys[core->regions[table].base + slot];
-}
-
-static bool is_finished(u64 key)
-{
-	return key == KEY_ENDED || key == KEY_ORPHAN;
-}
-
-/* Brings the ledger's process up to date with its slot. Returns it, or NULL if memory ran out. */
-static struct process *sync_process(const struct collector *collector,
-				    const struct core_process *held)
+struct process *collect_process(const struct collector *collector, const struct core_process *held)
 {
 	struct process_table *table = &collector->results->ledger->processes;
 	struct process *process = process_find_or_add(table, held->who);
@@ -68,6 +34,20 @@ static struct process *sync_process(const struct collector *collector,
 	return process;
 }
 
+/* Members that never ran have no cell, and are listed all the same. */
+static int collect_processes(const struct collector *collector, u64 time)
+{
+	for (u32 slot = 0; slot < collector->core->regions[TABLE_PROCESSES].size; slot++) {
+		struct core_process held;
+
+		if (core_copy_process(collector->core, slot, &held) && !held.anonymous &&
+		    held.joined <= time && !ended_before_start(collector, &held) &&
+		    !collect_process(collector, &held))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 /* Sets the process and the thread in @key for a cell's or a bin's @owner. Returns 0 or -ENOMEM. */
 static int find_owner(const struct collector *collector, u32 owner, struct aggregate_key *key)
 {
@@ -78,7 +58,7 @@ static int find_owner(const struct collector *collector, u32 owner, struct aggre
 	if (owner == NO_OWNER)
 		return 0;
 	held = owner >= first_thread ? &core->threads[owner - first_thread] : NULL;
-	key->process = sync_process(collector, &core->processes[held ? held->process : owner]);
+	key->process = collect_process(collector, &core->processes[held ? held->process : owner]);
 	if (!key->process || !held)
 		return key->process ? 0 : -ENOMEM;
 	key->thread = thread_find_or_add(&collector->results->ledger->processes, key->process,
@@ -90,74 +70,38 @@ static int find_owner(const struct collector *collector, u32 owner, struct aggre
 	return 0;
 }
 
-static int take_cell(const struct collector *collector, u32 slot, int buffer, u64 key, bool counted)
+static int take_cell(const struct collector *collector, u64 key, void *held, void *seen)
 {
-	struct cpu_counters gain = cpu_counters_take(collector->core->cells[slot].buffer[buffer],
-						     &collector->seen_cells[slot].buffer[buffer]);
+	struct cpu_counters gain = cpu_counters_take(*(struct cpu_counters *)held, seen);
 	struct aggregate_key owner = { 0 };
 
-	if (!counted || cpu_counters_empty(&gain))
+	if (!collector->started || cpu_counters_empty(&gain))
 		return 0;
-	if (find_owner(collector, cell_key_owner(key), &owner))
+	if (find_owner(collector, owned_key_owner(key), &owner))
 		return -ENOMEM;
 	return ledger_add_cpu(collector->results->ledger, owner.process, owner.thread,
-			      cell_key_cpu(key), &gain);
+			      (u32)owned_key_dimension(key), &gain);
 }
 
-/* Empties one buffer of a bin. Hooks add to bins atomically, so a late addition stays there. */
-static int take_bin(const struct collector *collector, u32 slot, int buffer, bool counted)
+/*
+ * A bin can hold an interval's maximum, so it is emptied and needs no copy. Hooks add to it
+ * atomically, so a late addition stays there for a later interval.
+ */
+static int take_bin(const struct collector *collector, u64 key, void *held, void *unused)
 {
-	u64 key = READ_ACQUIRE(*key_at(collector->core, TABLE_BINS, slot));
-	u64 *held = collector->core->bins[slot].buffer[buffer], sums[BIN_SUMS];
 	struct aggregate_key owner = { 0 };
+	u64 sums[BIN_SUMS];
 
-	if (key == KEY_FREE || sums_are_zero(held))
+	if (sums_are_zero(held))
 		return 0;
 	for (int i = 0; i < BIN_SUMS; i++)
-		sums[i] = __atomic_exchange_n(&held[i], 0, __ATOMIC_RELAXED);
-	if (!counted)
+		sums[i] = __atomic_exchange_n((u64 *)held + i, 0, __ATOMIC_RELAXED);
+	if (!collector->started)
 		return 0;
-	if (find_owner(collector, bin_key_owner(key), &owner))
+	if (find_owner(collector, owned_key_owner(key), &owner))
 		return -ENOMEM;
-	return ledger_add_sums(collector->results->ledger, bin_key_view(key), owner,
-			       bin_key_dimension(key), sums);
-}
-
-static bool ended_before_start(const struct collector *collector, const struct core_process *held)
-{
-	return held->ended && held->ended < collector->started;
-}
-
-/* Members that never ran have no cell, and are listed all the same. */
-static int sync_processes(const struct collector *collector, u64 time)
-{
-	const struct core *core = collector->core;
-
-	for (u32 slot = 0; slot < core->regions[TABLE_PROCESSES].size; slot++) {
-		u64 key = READ_ACQUIRE(*key_at(core, TABLE_PROCESSES, slot));
-		struct core_process held;
-
-		if (key == KEY_FREE || (key & KEY_BUSY && !is_finished(key)))
-			continue;
-		/* An anonymous process frees its own slot, which may then change under the copy. */
-		held = core->processes[slot];
-		__atomic_thread_fence(__ATOMIC_ACQUIRE);
-		if (held.anonymous || held.joined > time || ended_before_start(collector, &held))
-			continue;
-		if (READ_ACQUIRE(*key_at(core, TABLE_PROCESSES, slot)) == key &&
-		    !sync_process(collector, &held))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
-static void await_writers(const struct core *core, int buffer)
-{
-	int pauses = 0;
-
-	for (u32 cpu = 0; cpu < core->cpu_count; cpu++)
-		while (READ_ACQUIRE(core->cpus[cpu].writing[buffer]) && pauses++ < MOST_PAUSES)
-			usleep(PAUSE_US);
+	return ledger_add_sums(collector->results->ledger, owned_key_view(key), owner,
+			       owned_key_dimension(key), sums);
 }
 
 /*
@@ -177,36 +121,89 @@ static bool read_whole(const struct latency_part *part, struct latency_part *cop
 	return false;
 }
 
-/* Takes what a part has gained. @key is as in the table of distributions. */
-static int take_part(const struct collector *collector, const struct latency_part *part,
-		     struct latency_part *seen, u64 key)
+static int take_part(const struct collector *collector, u64 key, void *held, void *last_read)
 {
+	const struct latency_part *part = held;
+	struct latency_part now, gain, *seen = last_read;
 	struct distribution *latencies;
-	struct latency_part now, gain;
 
 	/* A part that cannot be read now is left for a later interval. */
-	if (!key || READ_ACQUIRE(part->begun) == seen->count || !read_whole(part, &now))
+	if (READ_ACQUIRE(part->begun) == seen->count || !read_whole(part, &now))
 		return 0;
 	gain = latency_take(&now, seen, latency_key_part(key));
 	latencies = ledger_latencies(collector->results->ledger, latency_key_subject(key));
 	return latencies ? distribution_add_part(latencies, latency_key_part(key), &gain) : -ENOMEM;
 }
 
-int collect_latencies(const struct collector *collector, int buffer)
+/* The keys of the fixed slots. */
+
+static u64 overflow_cell_key(u32 cpu)
 {
-	const struct core *core = collector->core;
+	return owned_key(NO_OWNER, VIEW_CPU, cpu);
+}
+
+static u64 wait_part_key(u32 index)
+{
+	return latency_key(subject_of(SUBJECT_WAIT, 0, 0), index % WAIT_OCTAVES, SHARED_SHARD);
+}
+
+/* The hot tables that have counters. A slot is two buffers. */
+static const struct {
+	size_t buffer_size;
+	/* Adds what a buffer has gained since it was @seen to the ledger. Returns 0 or -ENOMEM. */
+	int (*take)(const struct collector *collector, u64 key, void *held, void *seen);
+	bool emptied; /* `take` zeroes the buffer, and gets no @seen */
+	u64 (*fixed_key)(u32 index);
+} hot_tables[TABLES] = {
+	[TABLE_CELLS] = { sizeof(struct cpu_counters), take_cell, .fixed_key = overflow_cell_key },
+	[TABLE_BINS] = { sizeof(u64[BIN_SUMS]), take_bin, .emptied = true },
+	[TABLE_PARTS] = { sizeof(struct latency_part), take_part, .fixed_key = wait_part_key },
+};
+
+/* One buffer of a slot, in a table's @memory or in a copy of it. NULL if there is no such memory.
+ */
+static void *buffer_in(void *memory, enum core_table table, u32 slot, u32 buffer)
+{
+	return memory ? (char *)memory + (2 * slot + buffer) * hot_tables[table].buffer_size : NULL;
+}
+
+static int take_slot(const struct collector *collector, enum core_table table, u32 slot, u32 buffer)
+{
+	u64 key = core_key(collector->core, table, slot);
+
+	if (key == KEY_FREE)
+		return 0;
+	return hot_tables[table].take(
+		collector, key, buffer_in(collector->core->counters[table], table, slot, buffer),
+		buffer_in(collector->seen[table], table, slot, buffer));
+}
+
+static int take_table(const struct collector *collector, enum core_table table, u32 buffer)
+{
+	const struct core_region *region = &collector->core->regions[table];
 	int result = 0;
 
-	for (u32 slot = 0; !result && slot < core->latency_slots; slot++)
-		result = take_part(collector, &core->latencies[slot].buffer[buffer],
-				   &collector->seen_parts[slot].buffer[buffer],
-				   READ_ACQUIRE(core->latency_keys[slot]));
-	for (u32 slot = 0; !result && slot < core->wait_parts; slot++)
-		result = take_part(collector, &core->waits[slot].buffer[buffer],
-				   &collector->seen_waits[slot].buffer[buffer],
-				   latency_key(subject_of(SUBJECT_WAIT, 0, 0), slot % WAIT_OCTAVES,
-					       SHARED_SHARD));
+	for (u32 slot = 0; !result && slot < region->size + region->fixed; slot++)
+		result = take_slot(collector, table, slot, buffer);
 	return result;
+}
+
+int collect_and_clear(const struct collector *collector, enum core_table table, u32 slot)
+{
+	size_t size = 2 * hot_tables[table].buffer_size;
+
+	if (take_slot(collector, table, slot, 0) || take_slot(collector, table, slot, 1))
+		return -ENOMEM;
+	memset(buffer_in(collector->core->counters[table], table, slot, 0), 0, size);
+	if (collector->seen[table])
+		memset(buffer_in(collector->seen[table], table, slot, 0), 0, size);
+	return 0;
+}
+
+int collect_late_samples(const struct collector *collector)
+{
+	return take_table(collector, TABLE_PARTS,
+			  boundary_closed_buffer(collector->core->state->boundary));
 }
 
 static int add_sum(const struct collector *collector, const struct sum_key *raw,
@@ -241,163 +238,80 @@ static int add_sum(const struct collector *collector, const struct sum_key *raw,
 			    ledger_add_wakeups(ledger, key, (u32)object, value->sum, value->count);
 }
 
-static int collect_sums(const struct collector *collector, bool counted)
+static int take_keyed_table(const struct collector *collector)
 {
 	const struct sum_batch *batch = collector->core->sum_batch;
 	int result;
 
 	do {
 		result = core_run(collector->core->object->progs.take_sums, -1);
-		for (u64 i = 0; !result && counted && i < batch->count; i++)
+		for (u64 i = 0; !result && collector->started && i < batch->count; i++)
 			result = add_sum(collector, &batch->keys[i], &batch->values[i]);
 	} while (!result && batch->count == SUM_BATCH);
 	return result;
 }
 
-int collect_buffer(struct collector *collector, int buffer, u64 time)
+static void await_writers(const struct core *core, u32 buffer)
 {
-	const struct core *core = collector->core;
-	u32 size = core->regions[TABLE_CELLS].size;
-	bool counted = collector->started;
+	int pauses = 0;
+
+	for (u32 cpu = 0; cpu < core->cpu_count; cpu++)
+		while (READ_ACQUIRE(core->cpus[cpu].writing[buffer]) && pauses++ < MOST_PAUSES)
+			usleep(PAUSE_US);
+}
+
+static int take_buffer(const struct collector *collector, u32 buffer)
+{
+	int result = 0;
+
+	await_writers(collector->core, buffer);
+	for (enum core_table table = 0; !result && table < TABLES; table++)
+		if (hot_tables[table].take)
+			result = take_table(collector, table, buffer);
+	if (!result && collector->config->needs & NEEDS_SUMS)
+		result = take_keyed_table(collector);
+	return result;
+}
+
+int collect_interval(struct collector *collector, u64 boundary)
+{
+	u32 buffer = boundary_closed_buffer(boundary);
 	int result;
 
-	if (!counted)
-		collector->started = time;
-	collector->results->ledger->unlogged = core->state->unlogged;
-	result = sync_processes(collector, time);
-	for (u32 slot = 0; !result && slot < size + core->cpu_count; slot++) {
-		u64 key = slot < size ? READ_ACQUIRE(*key_at(core, TABLE_CELLS, slot)) :
-					cell_key(NO_OWNER, slot - size);
-
-		if (key != KEY_FREE || slot >= size)
-			result = take_cell(collector, slot, buffer, key, counted);
+	collector->results->ledger->unlogged = collector->core->state->unlogged;
+	if (collector->started) {
+		result = collect_processes(collector, boundary_time(boundary));
+		return result ? result : take_buffer(collector, buffer);
 	}
-	for (u32 slot = 0; !result && slot < core->regions[TABLE_BINS].size; slot++)
-		result = take_bin(collector, slot, buffer, counted);
-	if (result)
-		return result;
-	await_writers(core, buffer);
-	result = collect_latencies(collector, buffer);
-	return !result && collector->config->needs & NEEDS_SUMS ? collect_sums(collector, counted) :
-								  result;
+	result = take_buffer(collector, buffer);
+	collector->started = boundary_time(boundary);
+	return result ? result : collect_processes(collector, collector->started);
 }
 
-/* Two CPUs can each reserve a cell for one key, so this checks every slot that the key can use. */
-static int free_cells(const struct collector *collector, u64 key)
+int collector_init(struct collector *collector)
 {
 	const struct core *core = collector->core;
 
-	for (u32 attempt = 0; attempt < SLOT_PROBES; attempt++) {
-		u32 slot = slot_probe(key, attempt, core->regions[TABLE_CELLS].size);
-		u64 *held = key_at(core, TABLE_CELLS, slot);
+	for (enum core_table table = 0; table < TABLES; table++) {
+		const struct core_region *region = &core->regions[table];
 
-		if (READ_ACQUIRE(*held) != key)
+		for (u32 i = 0; i < region->fixed; i++)
+			core->keys[region->base + region->size + i] =
+				hot_tables[table].fixed_key(i);
+		if (!hot_tables[table].take || hot_tables[table].emptied)
 			continue;
-		if (take_cell(collector, slot, 0, key, true) ||
-		    take_cell(collector, slot, 1, key, true))
+		collector->seen[table] =
+			calloc(region->size + region->fixed, 2 * hot_tables[table].buffer_size);
+		if (!collector->seen[table])
 			return -ENOMEM;
-		core->cells[slot] = collector->seen_cells[slot] = (struct core_cell){ 0 };
-		__atomic_store_n(held, KEY_FREE, __ATOMIC_RELEASE);
 	}
-	return 0;
+	collector->threads_reaped = calloc(core->regions[TABLE_PROCESSES].size, sizeof(u32));
+	return collector->threads_reaped ? 0 : -ENOMEM;
 }
 
-static int free_bins(const struct collector *collector, u32 owner)
+void collector_release(struct collector *collector)
 {
-	const struct core *core = collector->core;
-
-	while (core->last_bins[owner]) {
-		u32 slot = (u32)core->last_bins[owner] - 1;
-
-		if (take_bin(collector, slot, 0, true) || take_bin(collector, slot, 1, true))
-			return -ENOMEM;
-		core->last_bins[owner] = core->bins[slot].previous;
-		core->bins[slot] = (struct core_bin){ 0 };
-		__atomic_store_n(key_at(core, TABLE_BINS, slot), KEY_FREE, __ATOMIC_RELEASE);
-	}
-	return 0;
-}
-
-/* Takes and frees the cells and the bins of an owner that has ended. */
-static int take_counters(const struct collector *collector, enum core_table table, u32 slot)
-{
-	const struct core *core = collector->core;
-	int result = free_bins(collector, core->regions[table].base + slot);
-
-	for (u32 cpu = 0; !result && cpu < core->cpu_count; cpu++)
-		result = free_cells(collector, cell_key(core->regions[table].base + slot, cpu));
-	return result;
-}
-
-static void free_slot(const struct core *core, enum core_table table, u32 slot)
-{
-	__atomic_store_n(key_at(core, table, slot), KEY_FREE, __ATOMIC_RELEASE);
-	__atomic_fetch_sub(&core->state->uncollected[table], 1, __ATOMIC_RELAXED);
-}
-
-static int collect_thread(const struct collector *collector, u32 slot)
-{
-	int result = take_counters(collector, TABLE_THREADS, slot);
-
-	collector->threads_collected[collector->core->threads[slot].process]++;
-	free_slot(collector->core, TABLE_THREADS, slot);
-	return result;
-}
-
-/* Threads end before their process does, but if events were lost some may still be waiting. */
-static int collect_threads_of(const struct collector *collector, u32 process)
-{
-	const struct core *core = collector->core;
-	u32 *collected = &collector->threads_collected[process];
-	int result = 0;
-
-	for (u32 slot = 0; !result && *collected != core->processes[process].owned_threads &&
-			   slot < core->regions[TABLE_THREADS].size;
-	     slot++)
-		if (is_finished(READ_ACQUIRE(*key_at(core, TABLE_THREADS, slot))) &&
-		    core->threads[slot].process == process)
-			result = collect_thread(collector, slot);
-	*collected = 0;
-	return result;
-}
-
-static int collect_process(const struct collector *collector, u32 slot)
-{
-	const struct core_process *held = &collector->core->processes[slot];
-	struct event event = { .kind = EVENT_ENDED, .time = held->ended - collector->started };
-
-	if (collect_threads_of(collector, slot) || take_counters(collector, TABLE_PROCESSES, slot))
-		return -ENOMEM;
-	if (!ended_before_start(collector, held)) {
-		event.process = sync_process(collector, held);
-		if (!event.process)
-			return -ENOMEM;
-		results_deliver(collector->results, &event);
-	}
-	free_slot(collector->core, TABLE_PROCESSES, slot);
-	return 0;
-}
-
-int collect_slot(struct collector *collector, enum core_table table, u32 slot)
-{
-	if (!is_finished(READ_ACQUIRE(*key_at(collector->core, table, slot))))
-		return 0;
-	return table == TABLE_THREADS ? collect_thread(collector, slot) :
-					collect_process(collector, slot);
-}
-
-int collect_orphans(struct collector *collector)
-{
-	const struct core *core = collector->core;
-	u64 orphans = READ_ACQUIRE(core->state->orphans);
-	int result = 0;
-
-	if (orphans == collector->orphans_seen)
-		return 0;
-	collector->orphans_seen = orphans;
-	for (int table = TABLE_THREADS; table >= TABLE_PROCESSES; table--)
-		for (u32 slot = 0; !result && slot < core->regions[table].size; slot++)
-			if (READ_ACQUIRE(*key_at(core, table, slot)) == KEY_ORPHAN)
-				result = collect_slot(collector, table, slot);
-	return result;
+	for (enum core_table table = 0; table < TABLES; table++)
+		free(collector->seen[table]);
+	free(collector->threads_reaped);
 }

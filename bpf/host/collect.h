@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Moves what the hooks have counted to the ledger, and frees the slots of tasks that have ended. */
+/* Moves what the hooks have counted from the tables to the ledger. */
 #pragma once
 
 #include "bpf/host/core.h"
@@ -9,29 +9,36 @@ struct collector {
 	struct core *core;
 	const struct config *config;
 	const struct results *results;
-	u64 started;			 /* the kernel's clock at the start; 0 before it */
-	struct core_cell *seen_cells;	 /* each cell as it was last read */
-	struct core_latency *seen_parts; /* each part of a distribution, likewise */
-	struct core_latency *seen_waits;
-	u32 *threads_collected; /* by process slot */
+	u64 started;	     /* the kernel's clock at the start; 0 before it */
+	void *seen[TABLES];  /* each table's counters as they were last read */
+	u32 *threads_reaped; /* by process slot */
 	u64 orphans_seen;
 };
 
-/* These return 0 or a negative errno. */
-int collector_init(struct collector *collector);
+static inline bool ended_before_start(const struct collector *collector,
+				      const struct core_process *held)
+{
+	return held->ended && held->ended < collector->started;
+}
+
+/* Brings the ledger's process up to date with its slot. Returns it, or NULL if memory ran out. */
+struct process *collect_process(const struct collector *collector, const struct core_process *held);
+
 void collector_release(struct collector *collector);
 
-/*
- * Reads the buffer that a boundary at @time has closed. The first call starts the run, and throws
- * away what came before it.
+/* The rest return 0 or a negative errno. */
+
+int collector_init(struct collector *collector);
+
+/* Reads the buffer that @boundary has closed. The first call starts the run, and drops the buffer.
  */
-int collect_buffer(struct collector *collector, int buffer, u64 time);
+int collect_interval(struct collector *collector, u64 boundary);
 
-/* Takes the samples that reached the closed @buffer after it was read. */
-int collect_latencies(const struct collector *collector, int buffer);
+/*
+ * Takes the samples that reached the closed buffer after it was read. Call this before the next
+ * boundary opens that buffer again.
+ */
+int collect_late_samples(const struct collector *collector);
 
-/* Collects and frees a finished process's or thread's slot. No boundary may be open. */
-int collect_slot(struct collector *collector, enum core_table table, u32 slot);
-
-/* The same for every finished slot whose event was lost. */
-int collect_orphans(struct collector *collector);
+/* Takes both buffers of a slot that no hook writes any more, and zeroes it for its next key. */
+int collect_and_clear(const struct collector *collector, enum core_table table, u32 slot);

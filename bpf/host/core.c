@@ -6,6 +6,28 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+int core_find(const struct core *core, enum core_table table, u64 key)
+{
+	const struct core_region *region = &core->regions[table];
+	struct slot_search search = search_begin(region->base, region->size, key, 0, SEARCH_FIND);
+
+	for (u32 attempt = 0; attempt < SLOT_ATTEMPTS; attempt++)
+		if (search_examine(&search, &core->keys[search_advance(&search, attempt)]))
+			break;
+	return search.result;
+}
+
+u64 core_copy_process(const struct core *core, u32 slot, struct core_process *copy)
+{
+	u64 key = core_key(core, TABLE_PROCESSES, slot);
+
+	if (!key_is_published(key) && !key_is_finished(key))
+		return KEY_FREE;
+	*copy = core->processes[slot];
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	return core_key(core, TABLE_PROCESSES, slot) == key ? key : KEY_FREE;
+}
+
 int core_list_program(struct core *core, const struct view_program *spec)
 {
 	struct listed_program *listed = vec_push_new(&core->programs, sizeof(*listed));

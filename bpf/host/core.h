@@ -2,7 +2,8 @@
 /* The core BPF object, loaded and attached, with its tables mapped into this process. */
 #pragma once
 
-#include "bpf/abi.h"
+#include "bpf/abi/events.h"
+#include "bpf/abi/state.h"
 #include "bpf/host/skeleton.h"
 #include "bpf/views/profile_abi.h"
 #include "bpf/views/view.h"
@@ -55,19 +56,29 @@ struct core {
 	u64 *keys;
 	const struct core_process *processes;
 	const struct core_thread *threads; /* mapped only if the loader reads them */
-	struct core_cell *cells;
 	struct core_cpu *cpus;
-	struct core_bin *bins;
-	u64 *last_bins;
-	const struct core_latency *waits;
+	void *counters[TABLES]; /* the slots of the hot tables that have counters */
+	u64 *next_owned;
 	const struct core_path *paths;
-	u32 wait_parts;
-	u32 latency_slots; /* 0 if no view has latencies */
-	const u64 *latency_keys;
-	const struct core_latency *latencies;
 	const struct sum_batch *sum_batch;
 	struct vec mappings; /* of struct iovec: the tables above */
 };
+
+#define READ_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+
+static inline u64 core_key(const struct core *core, enum core_table table, u32 slot)
+{
+	return READ_ACQUIRE(core->keys[core->regions[table].base + slot]);
+}
+
+/* The slot of a key that was added with no salt, or SLOT_MISSING. */
+int core_find(const struct core *core, enum core_table table, u64 key);
+
+/*
+ * Copies the process in @slot, and returns its key. Returns KEY_FREE if the slot is empty or half
+ * filled, or if it passed to another process during the copy.
+ */
+u64 core_copy_process(const struct core *core, u32 slot, struct core_process *copy);
 
 static inline struct bpf_program *core_program(const struct core *core, const char *name)
 {
@@ -97,5 +108,3 @@ int core_iterate(const struct bpf_link *iterator);
 
 /* How often the kernel has skipped a hook whose work no other hook makes up for. */
 u64 core_skipped(const struct core *core);
-
-#define READ_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)

@@ -96,7 +96,6 @@ static int on_news(void *context, void *data, size_t size)
 static void read_table(struct coverage *self)
 {
 	const struct core *core = self->links.core;
-	const u64 *keys = core->keys + core->regions[TABLE_PROCESSES].base;
 	struct period *period;
 
 	vec_for_each(period, &self->roster.current) {
@@ -106,16 +105,11 @@ static void read_table(struct coverage *self)
 		period->missing = true;
 	}
 	for (u32 slot = 0; slot < PROCESS_SLOTS; slot++) {
-		u64 key = READ_ACQUIRE(keys[slot]);
 		struct core_process held;
 
-		if (key == KEY_FREE || key >= KEY_BUSY)
+		if (!key_is_published(core_copy_process(core, slot, &held)) || held.exited)
 			continue;
-		held = core->processes[slot];
-		__atomic_thread_fence(__ATOMIC_ACQUIRE);
-		period = READ_ACQUIRE(keys[slot]) == key && !held.exited ?
-				 observe(self, slot, held.who, held.window) :
-				 NULL;
+		period = observe(self, slot, held.who, held.window);
 		if (period)
 			period->missing = false;
 	}

@@ -23,6 +23,8 @@
 #define MAX_SLOTS 131072
 #define BINS_PER_OWNER_SLOT 4 /* an owner usually has six bins, and half its slots stay free */
 #define MAX_BIN_SLOTS 262144
+#define LEAST_PART_SLOTS 8192
+#define MOST_PART_SLOTS 32768
 #define PATH_SLOTS 8192
 /* A shard of waits takes 24 kB. On a machine with more CPUs than this, they share some. */
 #define MOST_OWN_WAIT_SHARDS 128
@@ -79,23 +81,43 @@ static void configure_cgroup(const struct core *core, const struct target *targe
 	bpf_program__set_autoload(core->object->progs.add_cgroup_members, wanted);
 }
 
-static void size_regions(struct core *core, const struct config *run)
+static void size_tables(struct core *core, const struct config *run)
 {
-	u32 threads = slots_for(core->cpu_count * 2048, 2 * PROCESS_SLOTS, MAX_SLOTS), base = 0;
-	u32 bins = BINS_PER_OWNER_SLOT * (run->threads ? threads : PROCESS_SLOTS);
-	const u32 sizes[TABLES] = {
-		[TABLE_PROCESSES] = PROCESS_SLOTS,
-		[TABLE_THREADS] = threads,
-		[TABLE_CELLS] = slots_for(core->cpu_count * 1024,
-					  (run->threads ? 2 : 1) * PROCESS_SLOTS, MAX_SLOTS),
-		[TABLE_BINS] = config_has_view(run, VIEW_PROCESS_SYSCALL) ?
-				       MAX_BIN_SLOTS :
-				       min_u64(bins, MAX_BIN_SLOTS),
-		[TABLE_PATHS] = config_has_view(run, VIEW_WAKERS) ? PATH_SLOTS : 1,
+	const struct core_bpf *object = core->object;
+	struct core_config *config = &object->rodata->config;
+	u32 cpus = core->cpu_count, base = 0;
+	u32 threads = slots_for(cpus * 2048, 2 * PROCESS_SLOTS, MAX_SLOTS);
+	u32 cells = slots_for(cpus * 1024, (run->threads ? 2 : 1) * PROCESS_SLOTS, MAX_SLOTS);
+	u32 bins = config_has_view(run, VIEW_PROCESS_SYSCALL) ?
+			   MAX_BIN_SLOTS :
+			   BINS_PER_OWNER_SLOT * (run->threads ? threads : PROCESS_SLOTS);
+	u32 parts = slots_for(cpus * 2048 + run->plan.functions.count * 10, LEAST_PART_SLOTS,
+			      MOST_PART_SLOTS);
+	const struct {
+		struct bpf_map *map;
+		u32 size, fixed;
+	} tables[TABLES] = {
+		[TABLE_PROCESSES] = { object->maps.processes, PROCESS_SLOTS },
+		[TABLE_THREADS] = { object->maps.threads, threads },
+		[TABLE_CELLS] = { object->maps.cells, cells, cpus },
+		[TABLE_BINS] = { object->maps.bins, min_u64(bins, MAX_BIN_SLOTS) },
+		[TABLE_PARTS] = { object->maps.parts, config->clocks ? parts : 1,
+				  (config->wait_shards ? config->wait_shards : cpus) *
+					  WAIT_OCTAVES },
+		[TABLE_PATHS] = { object->maps.paths,
+				  config_has_view(run, VIEW_WAKERS) ? PATH_SLOTS : 1 },
 	};
 
-	for (int table = 0; table < TABLES; base += sizes[table++])
-		core->regions[table] = (struct core_region){ base, sizes[table] };
+	for (int table = 0; table < TABLES; table++) {
+		u32 slots = tables[table].size + tables[table].fixed;
+
+		core->regions[table] = config->regions[table] =
+			(struct core_region){ base, tables[table].size, tables[table].fixed };
+		bpf_map__set_max_entries(tables[table].map, slots);
+		base += slots;
+	}
+	bpf_map__set_max_entries(object->maps.keys, base);
+	bpf_map__set_max_entries(object->maps.next_owned, core->regions[TABLE_BINS + 1].base);
 }
 
 static void configure(struct core *core, const struct config *run)
@@ -103,8 +125,6 @@ static void configure(struct core *core, const struct config *run)
 	struct core_config *config = &core->object->rodata->config;
 	const struct member_rule *rule = &run->target->rule;
 
-	size_regions(core, run);
-	memcpy(config->regions, core->regions, sizeof(core->regions));
 	config->rule = *rule;
 	for (u32 i = 0; i < rule->name_count; i++) {
 		config->names_starting_with[(u8)rule->names[i][0]] |= (u16)(1U << i);
@@ -112,8 +132,8 @@ static void configure(struct core *core, const struct config *run)
 		config->longest_name = max_u64(config->longest_name, config->name_lengths[i]);
 	}
 	config->wait_shards = core->cpu_count > MOST_OWN_WAIT_SHARDS ? SHARED_WAIT_SHARDS : 0;
-	core->wait_parts =
-		(config->wait_shards ? config->wait_shards : core->cpu_count) * WAIT_OCTAVES;
+	config->clocks = run->needs & NEEDS_LATENCIES || run->plan.probes.count;
+	size_tables(core, run);
 	config->threads = run->threads;
 	config->args = run->args;
 	config->tick_ns = (u32)machine_tick_ns();
@@ -130,19 +150,8 @@ static void configure(struct core *core, const struct config *run)
 
 static void size_maps(struct core *core, const struct config *run)
 {
-	const struct core_region *cells = &core->regions[TABLE_CELLS];
-	const struct core_region *last = &core->regions[TABLES - 1];
 	const struct core_bpf *object = core->object;
 
-	bpf_map__set_max_entries(object->maps.keys, last->base + last->size);
-	bpf_map__set_max_entries(object->maps.bins, core->regions[TABLE_BINS].size);
-	bpf_map__set_max_entries(object->maps.last_bins,
-				 run->threads ? cells->base : PROCESS_SLOTS);
-	bpf_map__set_max_entries(object->maps.paths, core->regions[TABLE_PATHS].size);
-	bpf_map__set_max_entries(object->maps.waits, core->wait_parts);
-	bpf_map__set_max_entries(object->maps.processes, PROCESS_SLOTS);
-	bpf_map__set_max_entries(object->maps.threads, core->regions[TABLE_THREADS].size);
-	bpf_map__set_max_entries(object->maps.cells, cells->size + core->cpu_count);
 	bpf_map__set_max_entries(object->maps.cpus, core->cpu_count);
 	bpf_map__set_max_entries(object->maps.seeds, PROCESS_SLOTS);
 	bpf_map__set_max_entries(object->maps.events, run->args ? 4 * RING_SIZE : RING_SIZE);
@@ -159,15 +168,13 @@ static int map_tables(struct core *core, bool threads)
 	core->state = &object->bss->state;
 	core->keys = core_map_array(core, object->maps.keys, &result);
 	core->processes = core_map_array(core, object->maps.processes, &result);
-	core->cells = core_map_array(core, object->maps.cells, &result);
 	core->cpus = core_map_array(core, object->maps.cpus, &result);
-	core->bins = core_map_array(core, object->maps.bins, &result);
-	core->last_bins = core_map_array(core, object->maps.last_bins, &result);
-	core->waits = core_map_array(core, object->maps.waits, &result);
+	core->counters[TABLE_CELLS] = core_map_array(core, object->maps.cells, &result);
+	core->counters[TABLE_BINS] = core_map_array(core, object->maps.bins, &result);
+	core->counters[TABLE_PARTS] = core_map_array(core, object->maps.parts, &result);
+	core->next_owned = core_map_array(core, object->maps.next_owned, &result);
 	core->paths = core_map_array(core, object->maps.paths, &result);
 	core->threads = threads ? core_map_array(core, object->maps.threads, &result) : NULL;
-	core->latency_keys = core_map_array(core, object->maps.latency_keys, &result);
-	core->latencies = core_map_array(core, object->maps.latencies, &result);
 	core->sum_batch = core_map_array(core, object->maps.sum_batches, &result);
 	return result;
 }

@@ -177,9 +177,9 @@ static int sample_thread(struct sampler *sampler, struct watched *watched, u32 t
 
 static bool is_in_use(const struct core *core, u32 slot)
 {
-	u64 key = READ_ACQUIRE(core->keys[core->regions[TABLE_THREADS].base + slot]);
+	u64 key = core_key(core, TABLE_THREADS, slot);
 
-	return key != KEY_FREE && key != KEY_ENDED && key != KEY_ORPHAN;
+	return key != KEY_FREE && !key_is_finished(key);
 }
 
 /* Ends the slot's held sample if its thread has run since. */

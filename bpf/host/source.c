@@ -10,6 +10,7 @@
 #include "bpf/host/coverage.h"
 #include "bpf/host/load.h"
 #include "bpf/host/profile_sampler.h"
+#include "bpf/host/reap.h"
 #include "bpf/host/sleeps.h"
 #include "bpf/host/views.h"
 #include "target/target.h"
@@ -112,10 +113,10 @@ static int on_event(void *context, void *data, size_t size)
 
 	if (raw->kind == CORE_PROCESS_ENDED || raw->kind == CORE_THREAD_ENDED) {
 		if (!self->final)
-			result = collect_slot(&self->collector,
-					      raw->kind == CORE_THREAD_ENDED ? TABLE_THREADS :
-									       TABLE_PROCESSES,
-					      (u32)raw->value);
+			result = reap_slot(&self->collector,
+					   raw->kind == CORE_THREAD_ENDED ? TABLE_THREADS :
+									    TABLE_PROCESSES,
+					   (u32)raw->value);
 	} else if (raw->kind < CORE_SLEEPER_MOVED && raw->time >= self->collector.started &&
 		   (!self->final || raw->time < self->final)) {
 		result = raw->kind == CORE_SPAN ?
@@ -171,7 +172,7 @@ static int poll_source(struct source *source, struct error *error)
 		result = sampler_poll(self->sampler, &source->poll_ns);
 	if (self->core.coverage)
 		coverage_tell(self->core.coverage);
-	return failure(result ? result : collect_orphans(&self->collector), error);
+	return failure(result ? result : reap_orphans(&self->collector), error);
 }
 
 /*
@@ -205,12 +206,7 @@ static int split_slices(const struct bpf_source *self)
 static int end_interval(struct bpf_source *self, u64 *time, u64 *monotonic)
 {
 	const struct core *core = &self->core;
-	/*
-	 * The buffer that is about to be used again may hold a sample that came late to the last
-	 * boundary.
-	 */
-	int result =
-		collect_latencies(&self->collector, !(core->state->boundary & BOUNDARY_BUFFER));
+	int result = collect_late_samples(&self->collector);
 	u64 word;
 
 	if (result)
@@ -231,10 +227,10 @@ static int end_interval(struct bpf_source *self, u64 *time, u64 *monotonic)
 	if (!result)
 		result = views_run(core, PROGRAM_AT_BOUNDARY);
 	word = __atomic_and_fetch(&core->state->boundary, ~BOUNDARY_OPEN, __ATOMIC_SEQ_CST);
-	*time = word >> BOUNDARY_BITS;
+	*time = boundary_time(word);
 	if (!result)
 		result = sleeps_judge_futexes(&self->core, self->collector.config->target->proc);
-	return result ? result : collect_buffer(&self->collector, !(word & BOUNDARY_BUFFER), *time);
+	return result ? result : collect_interval(&self->collector, word);
 }
 
 static struct losses read_losses(const struct core *core)

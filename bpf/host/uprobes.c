@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "bpf/abi.h"
+#include "bpf/abi/probes.h"
 #include "bpf/host/features.h"
 #include "util/file.h"
 

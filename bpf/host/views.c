@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#define LEAST_LATENCY_SLOTS 8192
-#define MOST_LATENCY_SLOTS 32768
 #define FEW_FUNCTIONS 256
 #define SUM_SLOTS 32768
 #define STACK_SLOTS 32768
@@ -24,28 +22,13 @@ static void size_or_omit(struct bpf_map *map, u32 entries, bool wanted)
 	bpf_map__set_autocreate(map, wanted);
 }
 
-/* The table of distributions, and the threads' clocks, serve every view that times calls. */
-static void configure_latencies(struct core *core, const struct config *run)
-{
-	const struct core_bpf *object = core->object;
-	struct core_config *config = &object->rodata->config;
-	u32 slots = slots_for(core->cpu_count * 2048 + run->plan.functions.count * 10,
-			      LEAST_LATENCY_SLOTS, MOST_LATENCY_SLOTS);
-
-	config->clocks = run->needs & NEEDS_LATENCIES || run->plan.probes.count;
-	memcpy(config->scales, run->scales, sizeof(config->scales));
-	config->latency_bits = (u32)__builtin_ctz(slots);
-	core->latency_slots = config->clocks ? slots : 0;
-	bpf_map__set_max_entries(object->maps.latency_keys, config->clocks ? slots : 1);
-	bpf_map__set_max_entries(object->maps.latencies, config->clocks ? slots : 1);
-}
-
 static void configure_probes(const struct core *core, const struct config *run)
 {
 	const struct core_bpf *object = core->object;
 	struct core_config *config = &object->rodata->config;
 	bool probes = run->plan.probes.count, functions = run->plan.functions.count;
 
+	memcpy(config->scales, run->scales, sizeof(config->scales));
 	config->few_functions = run->plan.functions.count <= FEW_FUNCTIONS;
 	config->steps = (u32)run->plan.steps.count;
 	config->counts = (u32)run->plan.counts.count;
@@ -112,7 +95,6 @@ int views_configure(struct core *core, const struct config *run)
 	object->rodata->config.wakeups = run->needs & NEEDS_WAKEUPS;
 	size_or_omit(object->maps.untaken_waits, core->regions[TABLE_THREADS].size,
 		     run->needs & NEEDS_WAKEUPS);
-	configure_latencies(core, run);
 	configure_probes(core, run);
 	configure_spans(core, run);
 	bpf_program__set_autoload(object->progs.take_sums, sums);

@@ -6,9 +6,8 @@
 #pragma once
 
 #include "bpf/kernel/bins.bpf.h"
+#include "bpf/kernel/latency.bpf.h"
 #include "bpf/kernel/quota.bpf.h"
-
-MAPPED_ARRAY(waits, struct core_latency) /* WAIT_OCTAVES for each shard */
 
 static __always_inline struct usage usage_of(const struct task_struct *task)
 {
@@ -52,18 +51,6 @@ static __always_inline void note_throttling(struct core_thread *thread,
 	thread->throttled_ns = ns;
 }
 
-/* Adds a wait to the distribution. Interrupts are off, so a CPU's own shard needs no atomics. */
-static __always_inline void time_wait(u32 cpu, u64 boundary, u64 ns)
-{
-	u32 shards = config.wait_shards, octave = octave_of(ns);
-	struct core_latency *parts =
-		waits_at((shards ? cpu % shards : cpu) * WAIT_OCTAVES + octave);
-
-	if (parts && boundary)
-		latency_add(&parts->buffer[boundary & BOUNDARY_BUFFER], bucket_of(ns, octave),
-			    (struct sample){ .ns = ns }, shards);
-}
-
 /*
  * Sets the kernel's wait against the time between the thread's switch-out and its switch-in at @at.
  * No more is ever taken off than the @wait_ns that went to the same interval.
@@ -86,7 +73,7 @@ static __always_inline void end_wait(struct core_thread *thread, u32 cpu, u64 bo
 	thread->ended_wait_ns = waited;
 	if (waited > thread->longest_wait_ns)
 		thread->longest_wait_ns = waited;
-	time_wait(cpu, boundary, waited);
+	latency_add_wait(cpu, boundary, waited);
 }
 
 /* Charges the steal in a running thread's slice, up to @at. A boundary can race with its switch. */

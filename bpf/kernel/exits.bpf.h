@@ -52,13 +52,11 @@ static __noinline void thread_end(const struct task_struct *task, u64 now)
 {
 	int slot = thread_known(task);
 	struct core_thread *thread = threads_at(slot);
-	u64 *key = thread ? keys_at(key_index(TABLE_THREADS, slot)) : NULL;
 	u32 process;
 
 	note_exit(task, thread ? (int)thread->process : process_find(task));
 	/* A boundary and the task's freeing can both get here. */
-	if (!thread || !key ||
-	    __sync_val_compare_and_swap(key, thread_key(task), KEY_REVOKED) != thread_key(task))
+	if (!thread || !key_revoke(slot_key(TABLE_THREADS, slot), thread_key(task)))
 		return;
 	budget_catch_up(thread, task, now);
 	process = thread->process;

@@ -9,13 +9,6 @@
 
 #include "account/spawn.h"
 
-#ifndef likely /* libbpf has these from 1.6 on */
-#define likely(condition) __builtin_expect(!!(condition), 1)
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
-#endif
-#define READ_ONCE(place) (*(const volatile typeof(place) *)&(place))
-#define WRITE_ONCE(place, value) (*(volatile typeof(place) *)&(place) = (value))
-
 #define TASK_RUNNING 0
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_STOPPED 0x4

@@ -2,45 +2,33 @@
 /* The table of distributions that every view of latencies adds its samples to. */
 #pragma once
 
-#include "account/tally.h"
-#include "bpf/kernel/tables.bpf.h"
+#include "bpf/kernel/slots.bpf.h"
 
-MAPPED_ARRAY(latency_keys, u64)
-MAPPED_ARRAY(latencies, struct core_latency)
-
-static __always_inline u32 latency_home(u64 key)
-{
-	return (u32)((key * 0x9e3779b97f4a7c15ULL) >> (64 - config.latency_bits));
-}
+MAPPED_ARRAY(parts, struct core_part)
 
 /*
- * Finds or adds the slot for @key, or returns SLOT_MISSING. Per-CPU parts are added only while the
- * table is under half full, which keeps the rest for shared parts.
+ * Finds or adds the part for @key, or returns SLOT_MISSING. Per-CPU parts are added only while the
+ * table is under half full, which keeps the rest for shared parts. A key that is not in its first
+ * slot comes here at every sample, so this does without the calls of a bpf_loop().
  */
-__noinline int latency_slot(u64 key)
+__noinline int part_for(u64 key)
 {
-	u32 size = 1U << config.latency_bits, slot = latency_home(key);
-	bool own = key & ((1U << SHARD_BITS) - 1);
+	u32 size = config.regions[TABLE_PARTS].size;
+	bool refused = key % (1U << SHARD_BITS) && READ_ONCE(state.parts) >= size / 2;
+	struct slot_search search = search_begin(config.regions[TABLE_PARTS].base, size, key, 0,
+						 refused ? SEARCH_UNTIL_FREE : SEARCH_ADD);
 
-	for (u32 attempt = 1; attempt <= SLOT_PROBES; slot = (slot + attempt++) & (size - 1)) {
-		u64 *held = latency_keys_at(slot), was;
-
-		if (!held)
+	/* As a loop, clang can lay this out with a back edge that Linux 6.1 refuses. */
+#ifdef __bpf__
+#pragma unroll SLOT_ATTEMPTS
+#endif
+	for (u32 attempt = 0; attempt < SLOT_ATTEMPTS; attempt++)
+		if (search_examine(&search, keys_at(search_advance(&search, attempt))))
 			break;
-		was = READ_ONCE(*held);
-		if (!was && own && READ_ONCE(state.latencies) >= size / 2)
-			break;
-		if (!was && !(was = __sync_val_compare_and_swap(held, 0, key)))
-			count(&state.latencies);
-		if (!was || was == key)
-			return (int)slot;
-	}
-	return SLOT_MISSING;
-}
-
-static __always_inline u32 open_buffer(void)
-{
-	return READ_ONCE(state.boundary) & BOUNDARY_BUFFER;
+	if (search.result < SLOT_ADDED)
+		return search.result;
+	count(&state.parts);
+	return search.result - SLOT_ADDED;
 }
 
 static __always_inline u32 buffer_for(struct destination to)
@@ -50,9 +38,21 @@ static __always_inline u32 buffer_for(struct destination to)
 
 static __always_inline struct latency_part *latency_buffer(int slot, u32 buffer)
 {
-	struct core_latency *cell = latencies_at(slot);
+	struct core_part *part = parts_at(slot);
 
-	return cell ? &cell->buffer[buffer & BOUNDARY_BUFFER] : NULL;
+	return part ? &part->buffer[buffer & BOUNDARY_BUFFER] : NULL;
+}
+
+/* Adds a wait for @cpu. Interrupts are off, so a CPU's own shard needs no atomics. */
+static __always_inline void latency_add_wait(u32 cpu, u64 boundary, u64 ns)
+{
+	u32 shards = config.wait_shards, octave = octave_of(ns);
+	u32 fixed = (shards ? cpu % shards : cpu) * WAIT_OCTAVES + octave;
+	struct latency_part *part =
+		latency_buffer((int)(config.regions[TABLE_PARTS].size + fixed), boundary);
+
+	if (part && boundary)
+		latency_add(part, bucket_of(ns, octave), (struct sample){ .ns = ns }, shards);
 }
 
 /*
@@ -65,8 +65,8 @@ static __always_inline struct latency_part *latency_shared_part(u64 key, u32 buf
 	u32 kind = subject_kind(latency_key_subject(key));
 	bool own = !(shard >> SHARD_BITS) && kind >= SUBJECT_STAGE &&
 		   (kind != SUBJECT_FUNCTION_TRAPS || config.few_functions);
-	int slot = own ? latency_slot(key | shard) : SLOT_MISSING;
-	struct latency_part *part = latency_buffer(slot < 0 ? latency_slot(key) : slot, buffer);
+	int slot = own ? part_for(key | shard) : SLOT_MISSING;
+	struct latency_part *part = latency_buffer(slot < 0 ? part_for(key) : slot, buffer);
 
 	if (!part)
 		lose(LOSS_CALLS);
@@ -101,14 +101,13 @@ static __always_inline struct latency_part *latency_own_part(struct destination 
 {
 	u32 shard = bpf_get_smp_processor_id() + 1;
 	u64 key = latency_key(to.subject, index, shard);
-	int slot = (int)latency_home(key);
-	const u64 *held = latency_keys_at(slot);
+	u32 slot;
 
 	if (unlikely(shard >> SHARD_BITS))
 		slot = SLOT_MISSING;
-	else if (unlikely(!held || *held != key))
-		slot = latency_slot(key);
-	return latency_buffer(slot, buffer_for(to));
+	else if (!first_slot_has(TABLE_PARTS, key, 0, &slot))
+		slot = part_for(key);
+	return latency_buffer((int)slot, buffer_for(to));
 }
 
 static __always_inline void latency_add_to(struct destination to, u32 index, u32 bucket,
@@ -142,9 +141,7 @@ static __always_inline void latency_add_to_both(struct destination to, u32 octav
 
 BACK_END void tally_time(struct tally *tally, struct destination to, struct sample sample)
 {
-	/*
-	 * Read field by field: clang would take a copy of the whole struct from its initial value.
-	 */
+	/* clang would copy the whole struct from its initial value, so each field is read alone. */
 	const volatile struct linear_scale *given = &config.scales[to.scale];
 	struct linear_scale scale = { given->min_ns, given->max_ns, given->step_ns };
 	u32 octave = octave_of(sample.ns);
@@ -165,24 +162,12 @@ BACK_END void tally_count(struct tally *tally, struct destination to, u64 calls)
 		latency_count(to.subject, calls);
 }
 
-/*
- * A hook can be preempted in the middle of a batch, even by procstat. So it registers as a writer
- * of the buffer, and the loader waits for the writers before reading.
- */
 BACK_END void tally_begin(struct tally_batch *batch)
 {
 	struct core_cpu *cpu = this_cpu();
 
-	for (int attempt = 0; cpu && attempt < 2; attempt++) {
-		u32 buffer = open_buffer();
-
-		batch->buffer = buffer;
-		batch->writers = &cpu->writing[buffer];
-		__sync_fetch_and_add(batch->writers, 1);
-		if (buffer == open_buffer() || attempt)
-			return;
-		__sync_fetch_and_add(batch->writers, -1);
-	}
+	if (cpu)
+		batch_begin(batch, cpu->writing, &state.boundary);
 }
 
 BACK_END void tally_end(const struct tally_batch *batch)

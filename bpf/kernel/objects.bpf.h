@@ -56,18 +56,13 @@ static __always_inline int path_slot(const struct file *file, u64 inode_number)
 {
 	const struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
 	/* A name's hash depends on its directory, so a file that is renamed gets a new slot. */
-	u64 key = (BPF_CORE_READ(dentry, d_name.hash_len) ^ inode_number << 24) % KEY_BUSY | 1;
-	int slot = slot_find(TABLE_PATHS, key, 0);
+	u64 key = (BPF_CORE_READ(dentry, d_name.hash_len) ^ inode_number << 24) | 1;
+	int slot = slot_find_or_add(TABLE_PATHS, key);
 	struct path_walk walk = { .dentry = dentry };
-	struct core_path *path;
 
-	if (slot >= 0)
+	if (slot < SLOT_ADDED)
 		return slot;
-	slot = slot_reserve(TABLE_PATHS, key, 0, 0);
-	path = paths_at(slot);
-	if (!path || __sync_lock_test_and_set(&path->taken, 1))
-		return slot;
-	walk.slot = slot;
+	walk.slot = slot -= SLOT_ADDED;
 	walk.mount = (const struct mount *)((u64)BPF_CORE_READ(file, f_path.mnt) -
 					    bpf_core_field_offset(struct mount, mnt));
 	bpf_loop(MAX_PATH_LEVELS, walk_path, &walk, 0);

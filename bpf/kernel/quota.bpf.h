@@ -28,7 +28,7 @@ struct {
 /* The length of a queue's latest throttling that has ended, if it was seen before that began. */
 __noinline u64 latest_throttling_ns(u64 queue, u64 closed_ns)
 {
-	u32 place = slot_probe(queue, 0, KNOWN_QUEUES);
+	u32 place = hash_below(queue, KNOWN_QUEUES);
 	struct known_queue *known = bpf_map_lookup_elem(&known_queues, &place);
 
 	if (!known)
@@ -79,7 +79,7 @@ static __always_inline void read_queue_throttling(const struct cfs_rq *queue, u6
 static __always_inline struct quota_reading quota_read(const struct task_struct *task, u64 stale_ns)
 {
 	const struct cfs_rq *queue = task->se.cfs_rq;
-	struct quota_reading reading = { .queue = slot_probe(address_of(queue), 0, 1 << 16) };
+	struct quota_reading reading = { .queue = hash_below(address_of(queue), 1 << 16) };
 
 	if (!bpf_core_field_exists(queue->throttled_clock_pelt_time))
 		return reading;

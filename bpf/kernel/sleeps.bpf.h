@@ -75,7 +75,7 @@ __noinline int judge_futex(const struct sleep_facts *facts, u32 last, u32 global
 	use = futex_use_of(facts->args);
 	if (use != FUTEX_UNCLEAR)
 		return use == FUTEX_LOCKS ? LAST_FUTEX_LOCKS : 0;
-	futex = slot_probe(facts->args[0] ^ facts->args[2] << 1, 0, LAST_FUTEX_DIGEST + 1) | 1;
+	futex = hash_below(facts->args[0] ^ facts->args[2] << 1, LAST_FUTEX_DIGEST + 1) | 1;
 	if (config.locked_down || global_tid != (u32)current_task()->pid) {
 		WRITE_ONCE(state.futex_unread, true);
 		return futex | LAST_FUTEX_UNREAD;

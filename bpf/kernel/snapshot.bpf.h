@@ -58,14 +58,14 @@ int add_cgroup_members(const struct bpf_iter__task *context)
 SEC("raw_tp")
 int open_boundary(const void *unused)
 {
-	u64 buffer = ~state.boundary & BOUNDARY_BUFFER, now;
+	u64 now;
 
 	state.boundary_sched_clock = task_sched_clock(current_task());
 	now = bpf_ktime_get_ns();
 	state.sched_clock_lead = now - state.boundary_sched_clock;
 	if (!state.started)
 		WRITE_ONCE(state.started, now);
-	WRITE_ONCE(state.boundary, now << BOUNDARY_BITS | BOUNDARY_OPEN | buffer);
+	WRITE_ONCE(state.boundary, boundary_next(state.boundary, now));
 	return 0;
 }
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Hash maps of sums with short-lived keys. The loader empties the one that a boundary closes. */
+/* The keyed table: a hash map of sums for each buffer. The loader empties the closed one. */
 #pragma once
 
-#include "bpf/kernel/tables.bpf.h"
+#include "bpf/kernel/state.bpf.h"
 
 /* The maps are preallocated, because hooks add to them under the run-queue lock. */
 struct sum_map {

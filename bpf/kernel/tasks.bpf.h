@@ -166,7 +166,7 @@ static __noinline int process_add(const struct task_struct *task, u64 now)
 	if (view_is_on(VIEW_PROFILE) && (u32)task->real_parent->tgid == state.own_tgid &&
 	    task->flags & PF_FORKNOEXEC && task->mm->exe_file == task->real_parent->mm->exe_file)
 		return SLOT_MISSING;
-	slot = slot_reserve(TABLE_PROCESSES, key, 0, KEY_BUSY);
+	slot = slot_reserve(TABLE_PROCESSES, key, 0, false);
 	process = processes_at(slot);
 	if (!process) {
 		if (slot == SLOT_MISSING)
@@ -247,22 +247,6 @@ static __always_inline void thread_fill(struct core_thread *thread, u32 slot,
 	clear_side_tables(slot);
 }
 
-/*
- * Two programs can try to add the same thread at once, and the first may stay preempted for as long
- * as the thread runs. A hook cannot block, so it passes @insists, which revokes the other
- * reservation and takes a new slot. The loader's program gives way instead.
- */
-static __always_inline int thread_reserve(const struct task_struct *task, bool insists)
-{
-	u64 key = thread_key(task), salt = thread_salt(task);
-	int slot = slot_reserve(TABLE_THREADS, key, salt, KEY_BUSY);
-
-	if (likely(slot != SLOT_CONTESTED) || !insists)
-		return slot;
-	slot_revoke(TABLE_THREADS, key, salt);
-	return slot_reserve(TABLE_THREADS, key, salt, KEY_BUSY);
-}
-
 /* Fills and publishes a slot, which takes over the caller's reference to the process. */
 static __always_inline int thread_enter(int slot, const struct task_struct *task,
 					struct core_process *process, u32 process_slot)
@@ -277,7 +261,7 @@ static __always_inline int thread_enter(int slot, const struct task_struct *task
 	__sync_fetch_and_add(&process->threads, 1);
 	/* While the caller was preempted, the thread may have been added and even have ended. */
 	if (thread_known(task) < 0 && !task->exit_state &&
-	    slot_publish(TABLE_THREADS, slot, thread_key(task)))
+	    key_publish(slot_key(TABLE_THREADS, slot), thread_key(task)))
 		return slot;
 	__sync_fetch_and_add(&process->threads, -1);
 	if (thread->owner == key_index(TABLE_THREADS, slot))
@@ -294,7 +278,8 @@ static __noinline int thread_add(const struct task_struct *task, bool insists)
 
 	if (!is_member(process) || !process_get(process))
 		return SLOT_MISSING;
-	slot = thread_enter(thread_reserve(task, insists), task, process, process_slot);
+	slot = slot_reserve(TABLE_THREADS, thread_key(task), thread_salt(task), insists);
+	slot = thread_enter(slot, task, process, process_slot);
 	if (slot >= 0)
 		return slot;
 	process_put(process_slot);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "account/profile.h"
-#include "bpf/thread.h"
+#include "bpf/abi/thread.h"
 
 /* Tells one stretch that a thread spends off its CPU from its others. 0 while the thread runs. */
 BPF_HOST_INLINE u64 off_cpu_stretch(const struct core_thread *thread)

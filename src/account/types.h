@@ -14,6 +14,13 @@ typedef __s64 s64;
 
 #define BPF_HOST_INLINE static inline __attribute__((always_inline, unused))
 
+#ifndef likely /* libbpf has these from 1.6 on */
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
+#define READ_ONCE(place) (*(const volatile typeof(place) *)&(place))
+#define WRITE_ONCE(place, value) (*(volatile typeof(place) *)&(place) = (value))
+
 /*
  * In BPF a SUBPROGRAM is a global function, which the verifier checks once and not at each call. It
  * takes at most five arguments, must test its pointers for NULL, and returns an int.
