@@ -87,7 +87,7 @@ static int put(struct report *report, const struct record *record)
 		state->has_tree = record_lists(record, F_views, "call");
 	} else if (record_is(record, T_call)) {
 		put_call(report, record);
-	} else if (record_is(record, T_stack) && !state->has_tree) {
+	} else if (has_stack(record) && !state->has_tree) {
 		stack_path_of(&path, record, WITH_OWNER | WITH_ACTIVITY_LAST);
 		write_line(report->file, path.frames, path.count,
 			   record_number(record, F_total_ns));

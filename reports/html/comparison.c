@@ -23,13 +23,9 @@ struct comparison_state {
 /* A process's name is left out, since it may have changed between the runs. */
 static int add_stack(struct flame flames[KINDS], const struct record *record)
 {
-	u64 ns = record_number(record, F_total_ns);
-	struct stack_path path;
-
-	stack_path_of(&path, record, WITH_ACTIVITY_LAST);
-	if (stack_is_running(record) && !flame_add(&flames[RUNNING], path.frames, path.count, ns))
+	if (stack_is_running(record) && flame_add_stack(&flames[RUNNING], record, 0))
 		return -ENOMEM;
-	return flame_add(&flames[ALL], path.frames, path.count, ns) ? 0 : -ENOMEM;
+	return flame_add_stack(&flames[ALL], record, WITH_ACTIVITY_LAST);
 }
 
 /* A graph cannot show what its own run lacks, so each run has its turn to give the widths. */
@@ -93,7 +89,7 @@ static int put(struct report *report, const struct record *record)
 		return put_compared(report, record);
 	if (record_is(record, T_end))
 		state->timeframe_ns[state->runs_read++] = record_number(record, F_span_ns);
-	return record_is(record, T_stack) ? add_stack(state->flames[state->runs_read], record) : 0;
+	return has_stack(record) ? add_stack(state->flames[state->runs_read], record) : 0;
 }
 
 static void release(struct report *report)

@@ -57,6 +57,15 @@ struct flame_frame *flame_add(struct flame *flame, const struct named_frame *pat
 	return frame;
 }
 
+int flame_add_stack(struct flame *flame, const struct record *record, unsigned int extras)
+{
+	u64 ns = record_number(record, F_total_ns);
+	struct stack_path path;
+
+	stack_path_of(&path, record, extras);
+	return flame_add(flame, path.frames, path.count, ns) ? 0 : -ENOMEM;
+}
+
 static void draw_frame(FILE *file, const struct flame_frame *frame, double width)
 {
 	char total[DURATION_SIZE], self[DURATION_SIZE];
@@ -176,8 +185,10 @@ static void frame_free(void *item)
 	free(item);
 }
 
-void flame_clear(struct flame *flame)
+void flame_clear(void *state)
 {
+	struct flame *flame = state;
+
 	vec_clear(&flame->roots, NULL);
 	vec_clear(&flame->frames, frame_free);
 	map_clear(&flame->by_place, NULL);

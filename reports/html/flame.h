@@ -33,6 +33,9 @@ struct flame {
 struct flame_frame *flame_add(struct flame *flame, const struct named_frame *path, size_t count,
 			      u64 ns);
 
+/* The same for the path and the time of a `stack` record. Returns 0 or -ENOMEM. */
+int flame_add_stack(struct flame *flame, const struct record *record, unsigned int extras);
+
 /* Another run's graph, which a differential one takes its colours from. */
 struct flame_rival {
 	const struct flame *flame;
@@ -47,4 +50,5 @@ void flame_draw(FILE *file, struct flame *flame, const struct flame_rival *rival
 /* Draws the button that shows the @index'th <section> after it. It works without the script. */
 void flame_draw_choice(FILE *file, size_t index, const char *label, bool chosen);
 
-void flame_clear(struct flame *flame);
+/* Frees what a struct flame holds. */
+void flame_clear(void *state);

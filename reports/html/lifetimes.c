@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "reports/html/lifetimes.h"
-
+/* The page's timeline of processes: a bar for each, and the stretches in which only one ran. */
 #include <math.h>
 
 #include "reports/html/escape.h"
+#include "reports/html/section.h"
 #include "reports/phrases.h"
 
 #define MAX_KEPT 100000 /* at this many, the half with the least time is dropped */
@@ -23,8 +23,15 @@ struct bar {
 	union comm comm;
 };
 
-int lifetimes_add(struct lifetimes *lifetimes, const struct record *record)
+struct lifetimes {
+	struct vec bars;
+	u64 processes;
+	u64 exited;
+};
+
+static int add(void *state, const struct record *record)
 {
+	struct lifetimes *lifetimes = state;
 	struct vec *bars = &lifetimes->bars;
 	struct bar bar;
 
@@ -125,8 +132,9 @@ static size_t draw_bars(FILE *file, struct vec *bars, double timeframe_ns, int *
 	return drawn;
 }
 
-void lifetimes_draw(FILE *file, struct lifetimes *lifetimes, u64 timeframe_ns)
+static void draw(FILE *file, void *state, u64 started, u64 timeframe_ns)
 {
+	struct lifetimes *lifetimes = state;
 	char length[DURATION_SIZE], whole[DURATION_SIZE];
 	double runnable[COLUMNS] = { 0 }, serial;
 	int lanes = 0;
@@ -149,7 +157,9 @@ void lifetimes_draw(FILE *file, struct lifetimes *lifetimes, u64 timeframe_ns)
 	fputs("</p>\n", file);
 }
 
-void lifetimes_clear(struct lifetimes *lifetimes)
+static void release(void *state)
 {
-	vec_clear(&lifetimes->bars, free);
+	vec_clear(&((struct lifetimes *)state)->bars, free);
 }
+
+const struct section lifetimes_section = { sizeof(struct lifetimes), add, draw, release };

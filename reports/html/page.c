@@ -5,22 +5,22 @@
  */
 #include "reports/html/document.h"
 #include "reports/html/escape.h"
-#include "reports/html/flames.h"
-#include "reports/html/lifetimes.h"
-#include "reports/html/slow_scatter.h"
-#include "reports/html/timeline.h"
+#include "reports/html/section.h"
 #include "reports/phrases.h"
 #include "reports/reports.h"
 
 #define MAX_LOG_LINES 1000
 
+/* In the order of the page, where they follow the leading tables. */
+static const struct section *const sections[] = {
+	&scatter_section,    &budget_chart_section, &stack_flames_section,
+	&tree_flame_section, &lifetimes_section,    &cpu_charts_section,
+};
+
 struct html_state {
 	struct page page;
 	struct run_phrases run;
-	struct timeline timeline;
-	struct scatter scatter;
-	struct lifetimes lifetimes;
-	struct flames flames;
+	struct vec section_states;
 	struct vec log;
 	u64 log_lines;
 };
@@ -90,12 +90,8 @@ static int draw_page(const struct report *report, const struct record *end)
 	draw_gaps(report->file, report->views, &state->run, end);
 	body = document.body;
 	document_draw_tables(body, &state->page, true);
-	scatter_draw(body, &state->scatter, started, timeframe_ns);
-	timeline_draw_budget(body, &state->timeline, started);
-	flames_draw(body, &state->flames);
-	lifetimes_draw(body, &state->lifetimes, timeframe_ns);
-	timeline_draw_totals(body, &state->timeline, timeframe_ns);
-	timeline_draw(body, &state->timeline, started);
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		sections[i]->draw(body, state->section_states.items[i], started, timeframe_ns);
 	if (!document_draw_tables(body, &state->page, false) && !record_number(end, F_cut_off))
 		fputs("<p>No process matched.</p>\n", body);
 	draw_log(body, state);
@@ -114,16 +110,21 @@ static int keep_log_line(const struct report *report, const struct record *recor
 static int put(struct report *report, const struct record *record)
 {
 	struct html_state *state = report->state;
+	struct vec *states = &state->section_states;
 
 	if (record_is(record, T_start)) {
 		phrase_run(&state->run, record);
 		if (document_open_tables(&state->page, report->views, report->top))
 			return -ENOMEM;
 	}
-	if (page_add(&state->page, record) || timeline_add(&state->timeline, record) ||
-	    lifetimes_add(&state->lifetimes, record) || scatter_add(&state->scatter, record) ||
-	    flames_add(&state->flames, record))
+	if (page_add(&state->page, record))
 		return -ENOMEM;
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		if (i == states->count && !vec_push_new(states, sections[i]->state_size))
+			return -ENOMEM;
+		if (sections[i]->add(states->items[i], record))
+			return -ENOMEM;
+	}
 	if (record_is(record, T_end))
 		return draw_page(report, record);
 	return record->type->log ? keep_log_line(report, record) : 0;
@@ -134,10 +135,9 @@ static void release(struct report *report)
 	struct html_state *state = report->state;
 
 	page_close(&state->page);
-	timeline_clear(&state->timeline);
-	lifetimes_clear(&state->lifetimes);
-	scatter_clear(&state->scatter);
-	flames_clear(&state->flames);
+	for (size_t i = 0; i < state->section_states.count; i++)
+		sections[i]->release(state->section_states.items[i]);
+	vec_clear(&state->section_states, free);
 	vec_clear(&state->log, free);
 }
 

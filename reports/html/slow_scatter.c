@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "reports/html/slow_scatter.h"
-
+/* The page's plot of slow calls: a dot for each, by its start and its length. */
 #include <math.h>
 
 #include "records/slow.h"
 #include "reports/html/escape.h"
+#include "reports/html/section.h"
 #include "reports/phrases.h"
 
 #define MAX_DOTS 4000 /* at this many, the faster half is dropped */
@@ -22,8 +22,14 @@ struct dot {
 	char name[80];
 };
 
-int scatter_add(struct scatter *scatter, const struct record *record)
+struct scatter {
+	struct vec dots;
+	u64 calls;
+};
+
+static int add(void *state, const struct record *record)
 {
+	struct scatter *scatter = state;
 	struct vec *dots = &scatter->dots;
 	u64 ns[CALL_PARTS];
 	struct dot *dot;
@@ -109,8 +115,9 @@ static struct decades draw_axes(FILE *file, const struct vec *dots, u64 started,
 	return decades;
 }
 
-void scatter_draw(FILE *file, const struct scatter *scatter, u64 started, u64 timeframe_ns)
+static void draw(FILE *file, void *state, u64 started, u64 timeframe_ns)
 {
+	const struct scatter *scatter = state;
 	char length[DURATION_SIZE], time[DATE_SIZE];
 	struct decades decades;
 	const struct dot *dot;
@@ -137,7 +144,9 @@ void scatter_draw(FILE *file, const struct scatter *scatter, u64 started, u64 ti
 	fputs("</svg></div>\n", file);
 }
 
-void scatter_clear(struct scatter *scatter)
+static void release(void *state)
 {
-	vec_clear(&scatter->dots, free);
+	vec_clear(&((struct scatter *)state)->dots, free);
 }
+
+const struct section scatter_section = { sizeof(struct scatter), add, draw, release };

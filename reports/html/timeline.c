@@ -1,15 +1,39 @@
 // SPDX-License-Identifier: MIT
-#include "reports/html/timeline.h"
-
-#include <string.h>
-
+/* The page's charts over time: the budget, and run, wait and interrupt time on each CPU. */
+#include "reports/html/chart.h"
 #include "reports/html/escape.h"
+#include "reports/html/section.h"
 #include "reports/phrases.h"
 
 #define MAX_LANES 4096
 #define FEW_LANES 4 /* more than these get small charts */
 
 _Static_assert(CHART_COLUMNS % 2 == 0, "columns are merged in pairs");
+
+/* The kinds of time in a CPU's chart, from the bottom of the stack to the top. */
+enum layer {
+	LAYER_RUN,
+	LAYER_SOFTIRQ,
+	LAYER_IRQ,
+	LAYER_HRTIMER,
+	LAYER_WAIT, /* drawn as a line; the layers before it add up to the on-CPU time */
+	LAYERS
+};
+
+/*
+ * A run's intervals, in columns. When all columns are used, neighbours are merged in pairs, so a
+ * long run takes no more memory.
+ */
+struct timeline {
+	struct lane all; /* of all CPUs, or with the budget's items for its layers */
+	struct vec lanes;
+	struct map lanes_by_cpu;
+	struct chart_columns columns;
+	u64 intervals;
+	unsigned int halvings; /* a column holds 2^halvings intervals */
+	u64 totals[LAYERS];
+	bool measured[LAYERS];
+};
 
 static const struct {
 	const char *name;
@@ -41,7 +65,6 @@ static void close_interval(struct timeline *timeline, const struct record *recor
 		return;
 	timeline->halvings++;
 	halve(&timeline->all);
-	halve(&timeline->budget);
 	vec_for_each(lane, &timeline->lanes)
 		halve(lane);
 	for (column = 0; column < CHART_COLUMNS / 2; column++) {
@@ -66,16 +89,27 @@ static void add_figures(u64 ns[LAYERS], const struct record *record)
 	ns[LAYER_RUN] += rest;
 }
 
-int timeline_add(struct timeline *timeline, const struct record *record)
+static int add_budget(void *state, const struct record *record)
 {
-	size_t column = timeline->intervals >> timeline->halvings;
-	u64 cpu = record_find(record, F_cpu)->number;
+	struct timeline *timeline = state;
 	struct budget budget = { 0 };
-	struct lane *lane;
 
 	if (record->timeframe.scope == SCOPE_INTERVAL && budget_add(&budget, record))
 		for (int item = 0; item < ITEMS; item++)
-			timeline->budget.ns[column][item] += budget.ns[item];
+			timeline->all.ns[timeline->intervals >> timeline->halvings][item] +=
+				budget.ns[item];
+	if (record_is(record, T_interval))
+		close_interval(timeline, record);
+	return 0;
+}
+
+static int add_cpu(void *state, const struct record *record)
+{
+	struct timeline *timeline = state;
+	size_t column = timeline->intervals >> timeline->halvings;
+	u64 cpu = record_find(record, F_cpu)->number;
+	struct lane *lane;
+
 	if (record_is(record, T_interval))
 		close_interval(timeline, record);
 	if (!record_is(record, T_cpu))
@@ -117,7 +151,7 @@ static void draw_tile(FILE *file, const char *kind, const char *name, bool known
 		  known ? "% of a CPU</span></div>\n" : "</span></div>\n");
 }
 
-void timeline_draw_totals(FILE *file, const struct timeline *timeline, u64 timeframe_ns)
+static void draw_totals(FILE *file, const struct timeline *timeline, u64 timeframe_ns)
 {
 	if (timeline->intervals || timeline->measured[LAYER_WAIT])
 		fputs("<h2>Over time</h2>\n", file);
@@ -153,8 +187,9 @@ static void draw_fitted(struct chart chart, const struct lane *lane, const char 
 	chart_draw(&chart, lane, title);
 }
 
-void timeline_draw_budget(FILE *file, const struct timeline *timeline, u64 started)
+static void draw_budget(FILE *file, void *state, u64 started, u64 timeframe_ns)
 {
+	const struct timeline *timeline = state;
 	struct chart chart;
 	bool any = false;
 
@@ -163,7 +198,7 @@ void timeline_draw_budget(FILE *file, const struct timeline *timeline, u64 start
 	chart = chart_of(file, timeline, started);
 	for (size_t column = 0; column < chart.column_count; column++) {
 		for (int item = 0; item < ITEMS; item++) {
-			if (!timeline->budget.ns[column][item])
+			if (!timeline->all.ns[column][item])
 				continue;
 			chart.layers[item] =
 				(struct chart_layer){ item_names[item], item_names[item] };
@@ -176,11 +211,11 @@ void timeline_draw_budget(FILE *file, const struct timeline *timeline, u64 start
 	chart_draw_legend(&chart, "");
 	fputs("<div class=charts>\n", file);
 	chart.of_whole = true;
-	draw_fitted(chart, &timeline->budget, "All of it");
+	draw_fitted(chart, &timeline->all, "All of it");
 	chart.of_whole = false;
 	for (int item = ITEM_ASLEEP; item < ITEMS; item++)
 		chart.layers[item].name = NULL;
-	draw_fitted(chart, &timeline->budget, "Running or held up, as a share of one thread");
+	draw_fitted(chart, &timeline->all, "Running or held up, as a share of one thread");
 	fputs("</div>\n", file);
 }
 
@@ -202,19 +237,19 @@ static void draw_lanes(struct chart chart, struct vec *lanes)
 	fputs("</div>\n", chart.file);
 }
 
-void timeline_draw(FILE *file, struct timeline *timeline, u64 started)
+static void draw_cpus(FILE *file, void *state, u64 started, u64 timeframe_ns)
 {
+	struct timeline *timeline = state;
 	struct chart chart, interrupts;
 
+	draw_totals(file, timeline, timeframe_ns);
 	if (!timeline->intervals || !timeline->measured[LAYER_WAIT])
 		return;
 	chart = chart_of(file, timeline, started);
 	for (int layer = 0; layer < LAYERS; layer++)
-		chart.layers[layer] = (struct chart_layer){ .name = timeline->measured[layer] ?
-									    layers[layer].name :
-									    NULL,
-							    .class = layers[layer].name,
-							    .is_line = layer == LAYER_WAIT };
+		chart.layers[layer] =
+			(struct chart_layer){ timeline->measured[layer] ? layers[layer].name : NULL,
+					      layers[layer].name, layer == LAYER_WAIT };
 	if (!timeline->measured[LAYER_RUN])
 		chart.layers[LAYER_RUN].name = "on CPU";
 	chart_draw_legend(&chart, "As a share of one CPU:");
@@ -228,8 +263,14 @@ void timeline_draw(FILE *file, struct timeline *timeline, u64 started)
 	draw_lanes(chart, &timeline->lanes);
 }
 
-void timeline_clear(struct timeline *timeline)
+static void release(void *state)
 {
+	struct timeline *timeline = state;
+
 	vec_clear(&timeline->lanes, free);
 	map_clear(&timeline->lanes_by_cpu, NULL);
 }
+
+const struct section budget_chart_section = { sizeof(struct timeline), add_budget, draw_budget,
+					      release };
+const struct section cpu_charts_section = { sizeof(struct timeline), add_cpu, draw_cpus, release };

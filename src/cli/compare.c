@@ -3,6 +3,7 @@
 
 #include "cli/outputs.h"
 #include "cli/replay.h"
+#include "cli/views.h"
 #include "compare/records.h"
 #include "reports/reports.h"
 #include "run/output.h"
@@ -50,7 +51,7 @@ static int judge(const struct vec *changes, double percent, struct error *error)
 		if (!change_fails(change, percent))
 			continue;
 		notice("%s %s of %s got worse by more than %g%%",
-		       type_names[change->figure->rule->subject],
+		       type_names[change->figure->subject],
 		       field_names[change->figure->rule->field], change->figure->name, percent);
 		return 1;
 	}
@@ -91,7 +92,7 @@ static int compare(struct comparing *self, struct replay saved[SIDES],
 
 int compare_files(struct options *options)
 {
-	static const struct view *const views[] = { &comparison_view, NULL };
+	const struct view *const views[] = { comparison_view(all_views), NULL };
 	struct comparing self = { { put_of_run }, { put_of_comparison } };
 	struct replay saved[SIDES] = { 0 };
 	struct error error;

@@ -6,7 +6,7 @@
 #include "util/duration.h"
 #include "util/text.h"
 
-/* The chance that like runs show any change, which is shared among the figures. */
+/* The chance that two runs of the same load show any change. The figures share it. */
 #define FALSE_ALARMS 0.02
 #define LEAST_CHANGE 0.02 /* less than this part of a figure is noise, however steady it is */
 #define IDLE_PARTS 100	  /* idle time weighs this much less */
@@ -18,21 +18,20 @@ static bool has_view(const struct compared_run *run, const char *view)
 }
 
 /* Whether a run with no record of a figure had none of it, and did not just leave it unmeasured. */
-static bool measures(const struct compared_run *run, const struct rule *rule)
+static bool measures(const struct compared_run *run, const struct figure *figure)
 {
-	u64 bit = 1ULL << (rule - compare_rules);
-
-	return run->measured & bit ||
-	       (!(run->unmeasured & bit) && has_view(run, type_names[rule->subject]));
+	return run->measured[figure->subject] & figure->rule_bit ||
+	       (!(run->unmeasured[figure->subject] & figure->rule_bit) &&
+		has_view(run, type_names[figure->subject]));
 }
 
 static bool is_compared(const struct figures *figures, const struct figure *figure,
 			bool several_names)
 {
 	const struct compared_run *runs = figures->runs;
-	const struct rule *rule = figure->rule;
+	const struct compare_rule *rule = figure->rule;
 
-	if (!measures(&runs[BEFORE], rule) || !measures(&runs[AFTER], rule) ||
+	if (!measures(&runs[BEFORE], figure) || !measures(&runs[AFTER], figure) ||
 	    !(figure->sides[BEFORE].sum + figure->sides[AFTER].sum))
 		return false;
 	if (rule->flags & RULE_STAND_IN && has_view(&runs[BEFORE], "budget") &&
@@ -47,7 +46,8 @@ static double per_second(double sum, const struct compared_run *run)
 	return run->timeframe_ns ? sum * NS_PER_S / (double)run->timeframe_ns : NAN;
 }
 
-static double level_of(const struct figure *figure, enum side side, const struct compared_run *run)
+static double figure_value(const struct figure *figure, enum side side,
+			   const struct compared_run *run)
 {
 	const struct figure_side *own = &figure->sides[side];
 
@@ -60,7 +60,7 @@ static double level_of(const struct figure *figure, enum side side, const struct
 static double weight_of(const struct figures *figures, const struct change *change)
 {
 	const struct figure_side *sides = change->figure->sides;
-	const struct rule *rule = change->figure->rule;
+	const struct compare_rule *rule = change->figure->rule;
 	double difference = fabs(change->values[AFTER] - change->values[BEFORE]);
 
 	if (rule->flags & RULE_PER_CALL)
@@ -87,7 +87,7 @@ static struct contrast contrast_of(const struct figures *figures, const struct c
 		if (own->series)
 			series[side] = *own->series;
 		if (!(figure->rule->flags & RULE_PER_CALL))
-			memcpy(series[side].weights, figures->runs[side].lengths,
+			memcpy(series[side].weights, figures->runs[side].lengths.weights,
 			       sizeof(series[side].weights));
 	}
 	return series_contrast(&series[BEFORE], &series[AFTER]);
@@ -99,7 +99,7 @@ static void measure(const struct figures *figures, struct change *change)
 	double weight;
 
 	for (enum side side = 0; side < SIDES; side++)
-		change->values[side] = level_of(change->figure, side, &figures->runs[side]);
+		change->values[side] = figure_value(change->figure, side, &figures->runs[side]);
 	weight = weight_of(figures, change) / (idle ? IDLE_PARTS : 1);
 	change->weight_ns = isnan(weight) ? 0 : (u64)fmin(weight, 0x1p62);
 	change->can_be_worse = change->figure->rule->flags & RULE_BAD && !idle;

@@ -5,36 +5,39 @@
 #include "stats/call_class.h"
 #include "util/text.h"
 
-static struct figure *figure_of(struct figures *figures, const struct rule *rule, const char *name)
+/* A part of a figure, from one record. */
+struct reading {
+	const struct record *record;
+	const struct compare_rule *rule;
+	u32 rule_bit;
+	u64 value;
+	bool idle;
+};
+
+static struct figure *figure_of(struct figures *figures, const struct reading *reading,
+				const char *name)
 {
 	size_t size = strlen(name) + 1;
-	u64 key = map_key_of(size, name), index = (u64)(rule - compare_rules);
-	struct figure *figure = map_get(&figures->by_name, key, index);
+	u64 key = map_key_of(size, name), rule = (uintptr_t)reading->rule;
+	struct figure *figure = map_get(&figures->by_name, key, rule);
 
 	if (figure || figures->all.count == MAX_FIGURES)
 		return figure;
-	figure = map_find_or_add(&figures->by_name, key, index, &figures->all,
+	figure = map_find_or_add(&figures->by_name, key, rule, &figures->all,
 				 sizeof(*figure) + size);
 	if (figure) {
-		figure->rule = rule;
+		*figure = (struct figure){ reading->record->type->id, reading->rule,
+					   reading->rule_bit };
 		memcpy(figure->name, name, size);
 	}
 	return figure;
 }
 
-/* A part of a figure, from one record. */
-struct reading {
-	const struct record *record;
-	const struct rule *rule;
-	u64 value;
-	bool idle;
-};
-
 static int add_reading(struct figures *figures, const struct reading *reading, const char *name)
 {
-	const struct rule *rule = reading->rule;
+	const struct compare_rule *rule = reading->rule;
 	const struct compared_run *run = &figures->runs[figures->side];
-	struct figure *figure = figure_of(figures, rule, name);
+	struct figure *figure = figure_of(figures, reading, name);
 	struct figure_side *side = figure ? &figure->sides[figures->side] : NULL;
 	double calls = (double)record_find(reading->record, F_count)->number;
 	double sum = (double)reading->value * (rule->flags & RULE_PER_CALL ? calls : 1);
@@ -48,9 +51,7 @@ static int add_reading(struct figures *figures, const struct reading *reading, c
 		side->present = true;
 		side->sum += sum;
 		side->calls += calls;
-		side->weighing_ns += rule->weighed_by ? (double)record_number(reading->record,
-									      rule->weighed_by) :
-							0;
+		side->weighing_ns += (double)record_find(reading->record, rule->weighed_by)->number;
 		return 0;
 	}
 	if (!side->series && figures->series_count == MAX_SERIES) {
@@ -96,19 +97,19 @@ static int add_sleep(struct figures *figures, struct reading reading, const char
 	return idle_ns ? add_reading(figures, &reading, name) : 0;
 }
 
-static int apply(struct figures *figures, const struct rule *rule, const struct record *record,
-		 const char *name)
+static int apply(struct figures *figures, const struct compare_rule *rule,
+		 const struct record *record, const char *name)
 {
-	struct reading reading = { record, rule, record_number(record, rule->field),
+	u32 bit = 1U << (rule - record->type->comparison->rules);
+	struct reading reading = { record, rule, bit, record_number(record, rule->field),
 				   record_find(record, F_idle)->number };
 	struct compared_run *run = &figures->runs[figures->side];
-	u64 bit = 1ULL << (rule - compare_rules);
 
 	if (!record_has(record, rule->field)) {
-		run->unmeasured |= rule->flags & RULE_PER_CALL ? 0 : bit;
+		run->unmeasured[record->type->id] |= rule->flags & RULE_PER_CALL ? 0 : bit;
 		return 0;
 	}
-	run->measured |= bit;
+	run->measured[record->type->id] |= bit;
 	if (record_is(record, T_sleep))
 		return add_sleep(figures, reading, name);
 	if (rule->flags & RULE_BY_PROCESS && add_reading(figures, &reading, WHOLE_TARGET))
@@ -137,17 +138,14 @@ static int begin_run(struct compared_run *run, const struct record *start)
 static void end_interval(struct figures *figures, const struct record *interval)
 {
 	struct compared_run *run = &figures->runs[figures->side];
-	struct series lengths = { 0 };
 	struct figure *figure;
 
-	run->lengths[run->intervals++ >> run->halvings] +=
+	run->lengths.weights[run->intervals++ >> run->halvings] +=
 		(double)record_number(interval, F_span_ns);
 	if (run->intervals >> run->halvings < MAX_BATCHES)
 		return;
 	run->halvings++;
-	memcpy(lengths.weights, run->lengths, sizeof(run->lengths));
-	series_halve(&lengths);
-	memcpy(run->lengths, lengths.weights, sizeof(run->lengths));
+	series_halve(&run->lengths);
 	vec_for_each(figure, &figures->all) {
 		if (figure->sides[figures->side].series)
 			series_halve(figure->sides[figures->side].series);
@@ -168,7 +166,8 @@ static void end_run(struct compared_run *run, const struct record *end)
 
 int figures_add(struct figures *figures, const struct record *record)
 {
-	char name[FIGURE_NAME_SIZE] = "";
+	const struct comparison *comparison = record->type->comparison;
+	char name[FIGURE_NAME_SIZE] = "-";
 
 	if (figures->side == SIDES)
 		return 0;
@@ -178,13 +177,15 @@ int figures_add(struct figures *figures, const struct record *record)
 		end_interval(figures, record);
 	if (record_is(record, T_end))
 		end_run(&figures->runs[figures->side++], record);
-	for (size_t i = 0; i < compare_rule_count; i++) {
-		if (!record_is(record, compare_rules[i].subject))
-			continue;
-		if (apply(figures, &compare_rules[i], record,
-			  *name ? name : rule_name_of(name, record)))
+	if (!comparison)
+		return 0;
+	if (comparison->name)
+		comparison->name(record, name);
+	else
+		text_format(name, sizeof(name), "%s", record_text(record, comparison->named_by));
+	for (const struct compare_rule *rule = comparison->rules; rule->field; rule++)
+		if (apply(figures, rule, record, name))
 			return -ENOMEM;
-	}
 	return 0;
 }
 

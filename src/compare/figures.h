@@ -2,8 +2,8 @@
 /* Gathers the figures of two runs from their records, and matches them by name. */
 #pragma once
 
-#include "compare/rules.h"
 #include "compare/series.h"
+#include "records/comparison.h"
 #include "util/map.h"
 
 #define MAX_FIGURES 65536
@@ -17,8 +17,10 @@ enum side {
 };
 
 struct figure {
-	const struct rule *rule;
-	bool idle; /* it is of a wait for work */
+	enum type_id subject;
+	const struct compare_rule *rule;
+	u32 rule_bit;
+	bool idle; /* the figure measures a wait for work */
 	struct figure_side {
 		bool present;
 		double sum; /* over the whole run, as in struct series */
@@ -36,10 +38,10 @@ struct compared_run {
 	u64 timeframe_ns;
 	u64 intervals;
 	bool lossy;
-	u64 measured;	/* a bit for each rule whose field had a value */
-	u64 unmeasured; /* likewise for a record that lacked one */
-	u32 halvings;	/* a batch holds 2^halvings intervals */
-	double lengths[MAX_BATCHES];
+	/* By type, a bit for each rule whose field had a value, or lacked one, in some record. */
+	u32 measured[TYPE_IDS], unmeasured[TYPE_IDS];
+	u32 halvings;	       /* a batch holds 2^halvings intervals */
+	struct series lengths; /* its weights are the batches' lengths */
 };
 
 /* All zeros has no figures, and is at the first run. */

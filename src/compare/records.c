@@ -116,11 +116,11 @@ static struct value value_unless_nan(double number)
 
 static void put_change(const struct change *change, struct sink *sink)
 {
-	const struct rule *rule = change->figure->rule;
+	const struct compare_rule *rule = change->figure->rule;
 	const double *values = change->values;
 	struct record record = { &change_type };
 
-	record_set(&record, F_subject, type_names[rule->subject]);
+	record_set(&record, F_subject, type_names[change->figure->subject]);
 	record_set(&record, F_name, change->figure->name);
 	record_set(&record, F_figure, field_names[rule->field]);
 	record_set(&record, F_before, value_unless_nan(values[BEFORE]));
@@ -156,9 +156,14 @@ void comparison_put(const struct figures *figures, const struct vec *changes,
 					       value_number(significant) } });
 }
 
-const struct view comparison_view = {
-	.name = "comparison",
-	.types = { &change_type, &run_type, &warning_type, &comparison_type },
-	.layouts = comparison_layouts,
-	.presenter = { .put = comparison_present },
-};
+const struct view *comparison_view(const struct view *const *views)
+{
+	static struct view view = {
+		.name = "comparison",
+		.types = { &change_type, &run_type, &warning_type, &comparison_type },
+		.presenter = { .put = comparison_present },
+	};
+
+	view.layouts = comparison_layouts(views);
+	return &view;
+}

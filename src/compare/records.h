@@ -8,8 +8,8 @@
 #include "compare/changes.h"
 #include "records/view.h"
 
-/* It is in no run, and so not in the registry. It has the records' types, and their tables. */
-extern const struct view comparison_view;
+/* The view that has these records' types, and tables for the figures of @views. */
+const struct view *comparison_view(const struct view *const *views);
 
 /* @files has the name of each run. Warnings also go to standard error. */
 void comparison_put(const struct figures *figures, const struct vec *changes,

@@ -10,32 +10,30 @@
 
 #define NAME_WIDTH 30
 #define LARGEST_PERCENT 999.5 /* past this, a change is shown as a factor */
+#define FIRST_TABLE 2 /* the verdict and the significant changes come before the views' tables */
 
-static enum type_id subject_of_change(const struct record *change)
+static struct layout layouts[FIRST_TABLE + MAX_VIEWS];
+static const struct comparison *comparisons[TYPE_IDS];
+
+static const struct comparison *comparison_of(const struct record *change)
 {
-	return type_named(record_text(change, F_subject));
+	return comparisons[type_named(record_text(change, F_subject))];
 }
 
 static void name_note(const struct record *record, char out[NOTE_SIZE])
 {
-	const char *name = record_text(record, F_name), *last = strstr(name, " -> ");
-
-	if (subject_of_change(record) == T_chain)
-		snprintf(out, NOTE_SIZE, "chain");
-	else if (subject_of_change(record) == T_stage && last)
-		shorten_step(stpcpy(out, "to "), NAME_WIDTH - strlen("to "), last + strlen(" -> "));
+	if (comparison_of(record)->shorten)
+		comparison_of(record)->shorten(record_text(record, F_name), NAME_WIDTH, out);
 	else
-		shorten_function(out, NAME_WIDTH, name);
+		shorten_function(out, NAME_WIDTH, record_text(record, F_name));
 }
 
 static void figure_note(const struct record *record, char out[NOTE_SIZE])
 {
-	const char *figure = record_text(record, F_figure);
-	enum type_id subject = subject_of_change(record);
+	const char *label = comparison_of(record)->figure_label;
+	const char *figure = label ? label : record_text(record, F_figure);
 
-	if (subject == T_blame || subject == T_stack)
-		snprintf(out, NOTE_SIZE, "%s", subject == T_blame ? "held CPU" : "self");
-	else if (text_ends(figure, "_faults"))
+	if (text_ends(figure, "_faults"))
 		snprintf(out, NOTE_SIZE, "%.3sflt", figure);
 	else
 		snprintf(out, NOTE_SIZE, "%.*s", (int)strcspn(figure, "_"), figure);
@@ -98,36 +96,37 @@ static void verdict_note(const struct record *record, char out[NOTE_SIZE])
 							 "better");
 }
 
-// clang-format off
-#define CHANGES(id, heading, ...) { \
-	.type = (id), .title = (heading), .rank_by = { F_weight_ns }, \
-	.columns = { \
-		{ "NAME", F_name, COLUMN_NAME, name_note }, { "FIGURE", F_NONE, COLUMN_NOTE, figure_note }, \
-		{ "BEFORE", F_NONE, COLUMN_FIGURE, before_note }, { "AFTER", F_NONE, COLUMN_FIGURE, after_note }, \
-		{ "CHANGE", F_NONE, COLUMN_FIGURE, change_note }, { "VERDICT", F_NONE, COLUMN_NOTE, verdict_note }, \
-	}, __VA_ARGS__ \
+static struct layout layout_of(enum type_id id, const char *title, bool leads)
+{
+	return (struct layout){
+		.type = id,
+		.title = title,
+		.leads = leads,
+		.rank_by = { F_weight_ns },
+		.columns = { { "NAME", F_name, COLUMN_NAME, name_note },
+			     { "FIGURE", F_NONE, COLUMN_NOTE, figure_note },
+			     { "BEFORE", F_NONE, COLUMN_FIGURE, before_note },
+			     { "AFTER", F_NONE, COLUMN_FIGURE, after_note },
+			     { "CHANGE", F_NONE, COLUMN_FIGURE, change_note },
+			     { "VERDICT", F_NONE, COLUMN_NOTE, verdict_note } },
+	};
 }
 
-/* Past the first two, a table's type is the subject of its changes; see table_for(). */
-const struct layout comparison_layouts[] = {
-	REMARKS(.leads = true),
-	CHANGES(T_row, "More than noise, largest first", .leads = true),
-	CHANGES(T_budget, "The budget"),
-	CHANGES(T_blame, "Who held the CPU"),
-	CHANGES(T_syscall, "System calls"),
-	CHANGES(T_func, "Functions"),
-	CHANGES(T_chain, "Stages"),
-	CHANGES(T_count, "Counts"),
-	CHANGES(T_stack, "The profile, which has no intervals to judge by"),
-	{ 0 },
-};
-// clang-format on
-
-static enum type_id table_for(enum type_id subject)
+const struct layout *comparison_layouts(const struct view *const *views)
 {
-	if (subject == T_cpu || subject == T_sleep)
-		return T_budget;
-	return subject == T_stage ? T_chain : subject;
+	layouts[0] = (struct layout)REMARKS(.leads = true);
+	layouts[1] = layout_of(T_row, "More than noise, largest first", true);
+	for (; *views; views++) {
+		for (const struct record_type *const *type = (*views)->types; *type; type++) {
+			const struct comparison *own = comparisons[(*type)->id] =
+				(*type)->comparison;
+
+			if (own && own->title)
+				layouts[FIRST_TABLE + own->table] =
+					layout_of((*type)->id, own->title, false);
+		}
+	}
+	return layouts;
 }
 
 static void put_in(const struct presenter_context *context, enum type_id table,
@@ -172,6 +171,6 @@ int comparison_present(const struct presenter_context *context, const struct rec
 		return 0;
 	if (record_number(record, F_significant))
 		put_in(context, T_row, record);
-	put_in(context, table_for(subject_of_change(record)), record);
+	put_in(context, layouts[FIRST_TABLE + comparison_of(record)->table].type, record);
 	return 0;
 }

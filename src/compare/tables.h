@@ -4,6 +4,7 @@
 
 #include "records/view.h"
 
-extern const struct layout comparison_layouts[];
+/* Lays out a table for each comparison that @views declare. Call it before the presenter runs. */
+const struct layout *comparison_layouts(const struct view *const *views);
 
 int comparison_present(const struct presenter_context *context, const struct record *record);

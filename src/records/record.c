@@ -5,9 +5,10 @@
 #include <stdlib.h>
 
 #define AS_TEXT(name) #name,
+#define VIEW_AS_TEXT(ID, name) #name,
 
 const char *const field_names[FIELD_IDS] = { "", FIELD_NAMES(AS_TEXT) };
-const char *const type_names[TYPE_IDS] = { "", TYPE_NAMES(AS_TEXT) };
+const char *const type_names[TYPE_IDS] = { "", FOR_EACH_VIEW(VIEW_AS_TEXT) TYPE_NAMES(AS_TEXT) };
 
 static const struct value absent;
 
@@ -28,12 +29,26 @@ enum type_id type_named(const char *name)
 	return id_named(type_names, TYPE_IDS, name);
 }
 
+/* The position of @field, or the count of fields if @type lacks it. */
+static size_t position_of(const struct record_type *type, enum field_id field)
+{
+	size_t at = 0;
+
+	while (at < type->field_count && type->fields[at].id != field)
+		at++;
+	return at;
+}
+
+bool type_has(const struct record_type *type, enum field_id field)
+{
+	return position_of(type, field) < type->field_count;
+}
+
 const struct value *record_find(const struct record *record, enum field_id field)
 {
-	for (size_t i = 0; i < record->type->field_count; i++)
-		if (record->type->fields[i].id == field)
-			return &record->values[i];
-	return &absent;
+	size_t at = position_of(record->type, field);
+
+	return at < record->type->field_count ? &record->values[at] : &absent;
 }
 
 const struct value *record_get(const struct record *record, enum field_id field)

@@ -66,8 +66,9 @@ struct record_type {
 	enum type_id id;
 	const struct field *fields;
 	size_t field_count;
-	bool log;	/* part of the running log, which a summary-only run leaves out */
-	bool scoped;	/* its records have a timeframe */
+	bool log;    /* part of the running log, which a summary-only run leaves out */
+	bool scoped; /* its records have a timeframe */
+	const struct comparison *comparison; /* NULL if --compare leaves the type out */
 	bool momentary; /* they say how things stood at the timeframe's end, so they do not add up
 			 */
 	/* For log records that the summary counts; else NULL. See record_for_summary(). */
@@ -236,6 +237,8 @@ static inline bool record_closes(const struct record *record)
 {
 	return record_is(record, T_interval) || record_is(record, T_end);
 }
+
+bool type_has(const struct record_type *type, enum field_id field);
 
 /* A record of @type, with the values of those of its fields that @record has too. */
 struct record record_as(const struct record_type *type, const struct record *record);

@@ -28,6 +28,11 @@ enum stack_extra {
 	WITH_ACTIVITY_LAST = 4,	 /* unless the thread was running */
 };
 
+static inline bool has_stack(const struct record *record)
+{
+	return type_has(record->type, F_frames);
+}
+
 static inline bool stack_is_running(const struct record *record)
 {
 	return !strcmp(record_text(record, F_state), "running");

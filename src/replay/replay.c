@@ -2,7 +2,7 @@
 #include "replay/replay.h"
 
 #include "replay/totals.h"
-#include "replay/wakeups.h"
+#include "replay/wakers.h"
 #include "util/duration.h"
 
 static void read_start(struct replay *replay, const struct record *start)
@@ -115,41 +115,36 @@ static int put_whole(const struct replay *replay, struct totals *totals, struct 
 	return 0;
 }
 
-/* Where an excerpt's records go. */
+/* A sink that adds an excerpt's records to the totals, and passes them on. */
 struct excerpt_output {
+	struct sink sink;
 	struct totals *totals;
-	struct sink *sink;
+	struct sink *next;
 	struct wakeup_cutter wakeups;
-	bool has_wakeups;
+	int failure;
 };
 
-static int add_and_put(void *context, struct record *record)
+static void add_and_put(struct sink *sink, struct record *record)
 {
-	struct excerpt_output *output = context;
+	struct excerpt_output *output = container_of(sink, struct excerpt_output, sink);
 
 	if (totals_add(output->totals, record))
-		return -ENOMEM;
-	sink_put(output->sink, record);
-	return 0;
+		output->failure = -ENOMEM;
+	sink_put(output->next, record);
 }
 
 static int put_excerpt(struct excerpt_output *output, struct record *record)
 {
-	if (record_is(record, T_start))
-		output->has_wakeups = record_lists(record, F_views, "wakers");
+	int held = wakeups_cut(&output->wakeups, record, &output->sink);
+
+	if (held)
+		return held < 0 ? held : 0;
 	if (record_is(record, T_process))
 		return totals_hold_exit(output->totals, record);
-	if (record_is(record, T_wakeup))
-		return wakeups_hold(&output->wakeups, record);
-	if (record_is(record, T_sleep) && output->has_wakeups &&
-	    wakeups_note_sleep(&output->wakeups, record))
+	if (record_is(record, T_interval) && totals_put_exits(output->totals, output->next))
 		return -ENOMEM;
-	if (record_is(record, T_interval) &&
-	    (wakeups_release(&output->wakeups, record_number(record, F_span_ns), add_and_put,
-			     output) ||
-	     totals_put_exits(output->totals, output->sink)))
-		return -ENOMEM;
-	return add_and_put(output, record);
+	add_and_put(&output->sink, record);
+	return output->failure;
 }
 
 int replay_render(struct replay *replay, struct sink *sink, u64 *date, struct error *error)
@@ -160,7 +155,7 @@ int replay_render(struct replay *replay, struct sink *sink, u64 *date, struct er
 	struct reader *reader = &replay->reader;
 	struct record *record = &reader->decoded.record;
 	struct totals totals = { .views = reader->views, .cut_off = !excerpt };
-	struct excerpt_output output = { &totals, sink };
+	struct excerpt_output output = { { add_and_put }, &totals, sink };
 	int result = reader_rewind(reader, error);
 
 	owners_init(&totals.owners, replay->last_id, replay->most_thread_rows);

@@ -11,7 +11,15 @@ static const struct field fields[] = {
 	SUM_FIELD(F_wait_ns),
 };
 
-static const struct record_type type = RECORD_TYPE(T_blame, fields, .scoped = true);
+// clang-format off
+static const struct comparison comparison = {
+	1, "Who held the CPU", F_by_comm, .figure_label = "held CPU",
+	.rules = LIST_OF(compare_rule, { F_wait_ns }),
+};
+// clang-format on
+
+static const struct record_type type =
+	RECORD_TYPE(T_blame, fields, .scoped = true, .comparison = &comparison);
 
 static void fill(struct record *record, const struct view_context *context,
 		 const struct aggregate_key *key, const u64 *sums)

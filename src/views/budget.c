@@ -21,7 +21,19 @@ static const struct field fields[] = {
 
 static const struct field wait_fields[] = { DISTRIBUTION_FIELDS };
 
-static const struct record_type type = RECORD_TYPE(T_budget, fields, .scoped = true);
+// clang-format off
+static const struct comparison comparison = {
+	0, "The budget", F_comm,
+	.rules = LIST_OF(compare_rule,
+		{ F_oncpu_ns, RULE_OWNED }, { F_user_ns, RULE_OWNED }, { F_system_ns, RULE_OWNED },
+		{ F_wait_ns, RULE_OWNED }, { F_throttled_ns, RULE_OWNED }, { F_steal_ns, RULE_BY_PROCESS },
+		{ F_minor_faults, RULE_OWNED, .each_ns = 1000 },
+		{ F_major_faults, RULE_OWNED, .each_ns = 100000 }),
+};
+// clang-format on
+
+static const struct record_type type =
+	RECORD_TYPE(T_budget, fields, .scoped = true, .comparison = &comparison);
 static const struct record_type wait_type = RECORD_TYPE(T_wait, wait_fields, .scoped = true);
 
 /* One owner's figures, which three views' aggregates hold. */

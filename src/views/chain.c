@@ -41,8 +41,54 @@ static const struct field row_fields[] = {
 	DISTRIBUTION_FIELDS,
 };
 
-static const struct record_type stage_type = RECORD_TYPE(T_stage, stage_fields, .scoped = true);
-static const struct record_type chain_type = RECORD_TYPE(T_chain, chain_fields, .scoped = true);
+static void name_chain(const struct record *record, char out[FIGURE_NAME_SIZE])
+{
+	const struct value *steps = record_get(record, F_steps);
+
+	if (steps->number)
+		text_format(out, FIGURE_NAME_SIZE, "%s -> %s", steps->texts[0],
+			    steps->texts[steps->number - 1]);
+}
+
+static void name_stage(const struct record *record, char out[FIGURE_NAME_SIZE])
+{
+	text_format(out, FIGURE_NAME_SIZE, "%s -> %s", record_text(record, F_from),
+		    record_text(record, F_to));
+}
+
+static void shorten_chain(const char *name, size_t width, char out[NOTE_SIZE])
+{
+	stpcpy(out, "chain");
+}
+
+static void shorten_stage(const char *name, size_t width, char out[NOTE_SIZE])
+{
+	const char *arrow = strstr(name, " -> ");
+
+	if (arrow)
+		shorten_step(stpcpy(out, "to "), width - strlen("to "), arrow + strlen(" -> "));
+	else
+		shorten_function(out, width, name);
+}
+
+// clang-format off
+static const struct comparison chain_comparison = {
+	4, "Stages", .name = name_chain, .shorten = shorten_chain,
+	.rules = LIST_OF(compare_rule,
+		{ F_completed, RULE_CHOSEN, F_total_ns },
+		{ F_abandoned, RULE_BAD | RULE_CHOSEN, F_abandoned_ns }, LATENCY_RULES(0)),
+};
+
+static const struct comparison stage_comparison = {
+	4, .name = name_stage, .shorten = shorten_stage,
+	.rules = LIST_OF(compare_rule, LATENCY_RULES(0)),
+};
+// clang-format on
+
+static const struct record_type stage_type =
+	RECORD_TYPE(T_stage, stage_fields, .scoped = true, .comparison = &stage_comparison);
+static const struct record_type chain_type =
+	RECORD_TYPE(T_chain, chain_fields, .scoped = true, .comparison = &chain_comparison);
 static const struct record_type row_type = RECORD_TYPE(T_row, row_fields);
 
 /* A stage's time includes the probe that begins it. A kernel probe's cost is not measured. */

@@ -8,7 +8,15 @@ static const struct field fields[] = {
 	SUM_FIELD(F_hits),
 };
 
-static const struct record_type type = RECORD_TYPE(T_count, fields, .scoped = true);
+// clang-format off
+static const struct comparison comparison = {
+	5, "Counts", F_probe,
+	.rules = LIST_OF(compare_rule, { F_hits, .each_ns = 1000 }),
+};
+// clang-format on
+
+static const struct record_type type =
+	RECORD_TYPE(T_count, fields, .scoped = true, .comparison = &comparison);
 
 static void fill(struct record *record, const struct view_context *context,
 		 const struct aggregate_key *key, const u64 *sums)

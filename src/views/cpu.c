@@ -9,7 +9,17 @@ static const struct field fields[] = {
 	{ F_folded, FIELD_NUMBER },
 };
 
-static const struct record_type type = RECORD_TYPE(T_cpu, fields, .scoped = true);
+// clang-format off
+static const struct comparison comparison = {
+	.named_by = F_comm,
+	.rules = LIST_OF(compare_rule,
+		{ F_oncpu_ns, RULE_OWNED | RULE_STAND_IN }, { F_wait_ns, RULE_OWNED | RULE_STAND_IN },
+		{ F_softirq_ns, RULE_BY_PROCESS }, { F_switches, RULE_BY_PROCESS, .each_ns = 1000 }),
+};
+// clang-format on
+
+static const struct record_type type =
+	RECORD_TYPE(T_cpu, fields, .scoped = true, .comparison = &comparison);
 
 static void fill(struct record *record, const struct view_context *context,
 		 const struct aggregate_key *key, const u64 *sums)

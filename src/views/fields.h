@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "records/comparison.h"
 #include "records/latency.h"
 #include "records/view.h"
 #include "stats/syscall_name.h"
@@ -15,6 +16,9 @@
 #define KIND_FIELDS NAME_FIELD(F_reason), NAME_FIELD(F_syscall)
 #define SLEEP_FIELDS SUM_FIELD(F_sleep_ns), SUM_FIELD(F_count), SUM_FIELD(F_idle_ns)
 #define COMM_LABEL { "comm", F_comm, LABEL_COMM }
+
+#define LATENCY_RULES(flags) \
+	{ F_mean_ns, RULE_BAD | RULE_PER_CALL | (flags) }, { F_p99_ns, RULE_BAD | RULE_PER_CALL | (flags) }
 
 #define FIGURE_FIELDS \
 	SUM_FIELD(F_oncpu_ns), SUM_FIELD(F_run_ns), SUM_FIELD(F_wait_ns), SUM_FIELD(F_hrtimer_ns), \

@@ -33,7 +33,17 @@ static const struct field fields[] = {
 	{ F_open_max_ns, FIELD_NUMBER, ROLE_MAX },
 };
 
-static const struct record_type type = RECORD_TYPE(T_func, fields, .scoped = true);
+// clang-format off
+static const struct comparison comparison = {
+	3, "Functions", F_name,
+	.rules = LIST_OF(compare_rule,
+		{ F_calls, RULE_CHOSEN, F_total_ns }, { F_total_ns, RULE_BAD | RULE_CHOSEN },
+		{ F_self_ns, RULE_BAD | RULE_CHOSEN }, LATENCY_RULES(0)),
+};
+// clang-format on
+
+static const struct record_type type =
+	RECORD_TYPE(T_func, fields, .scoped = true, .comparison = &comparison);
 
 /* The cost is timed on an empty function of procstat's own, once, before the first interval. */
 static struct value probe_cost(const struct ledger *ledger, const struct function *function)

@@ -2,15 +2,8 @@
 /* The `process` record: one process's whole time as a member. */
 #include <string.h>
 
-#include "util/duration.h"
+#include "views/blame_hint.h"
 #include "views/fields.h"
-
-/*
- * A run that was saved without a budget can have no findings. Its summary suggests --blame if the
- * waits add up to this, and to a twentieth of the run.
- */
-#define LONG_WAIT_NS (100 * NS_PER_MS)
-#define LONG_WAIT_PARTS 20
 
 static const struct field fields[] = {
 	WHO_FIELDS,
@@ -90,30 +83,6 @@ static void release(void *state)
 	map_clear(&((struct process_state *)state)->args, free);
 }
 
-struct hint_state {
-	bool needless;
-	u64 wait_ns;
-};
-
-static int point_to_blame(const struct presenter_context *context, const struct record *record)
-{
-	struct hint_state *state = context->state;
-	char length[DURATION_SIZE];
-
-	if (record_is(record, T_start))
-		state->needless = record_lists(record, F_views, "blame") ||
-				  record_lists(record, F_views, "budget");
-	if (record_is(record, T_process))
-		state->wait_ns += record_number(record, F_wait_ns);
-	if (!record_is(record, T_end) || state->needless ||
-	    state->wait_ns <
-		    max_u64(LONG_WAIT_NS, record_number(record, F_span_ns) / LONG_WAIT_PARTS))
-		return 0;
-	put_remark(context, "Waiting for a CPU took %s; --blame shows who held it.",
-		   duration_format(length, state->wait_ns));
-	return 0;
-}
-
 static bool has_exited(const struct record *record)
 {
 	return record_get(record, F_status)->state != VALUE_ABSENT || record_has(record, F_signal);
@@ -126,7 +95,7 @@ const struct view process_view = {
 	.event = on_event,
 	.release = release,
 	.types = { &type },
-	.presenter = { sizeof(struct hint_state), point_to_blame },
+	.presenter = { sizeof(struct long_waits), hint_at_long_waits },
 	.layouts = LIST_OF(layout,
 		{
 			.type = T_process, .title = "Processes", .rank_by = { F_oncpu_ns, F_wait_ns },

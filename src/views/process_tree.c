@@ -170,10 +170,10 @@ int process_tree_finish(struct process_tree *tree)
 	for (size_t at = 0; !result && at < order.count; at++)
 		result = merge_siblings(tree, order.items[at]);
 	vec_for_each(process, &order) {
-		bool within = process->parent && process->parent->within_step;
+		bool within = process->parent && process->parent->within_job;
 
-		process->step = !within && process->command && !process->repeats;
-		process->within_step = within || process->step;
+		process->job = !within && process->command && !process->repeats;
+		process->within_job = within || process->job;
 	}
 	vec_clear(&order, NULL);
 	return result;

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Links a run's `process` records into a tree by parent, and adds them up in three ways: siblings
- * with the same name and outcome, all processes with the same name, and steps.
+ * with the same name and outcome, all processes with the same name, and jobs.
  *
- * In a build, a step is one compiler run with its children. In general it is the topmost process
- * that has a command line, and in whose subtree no process has two children of the same name.
+ * A job is a row of the table "Steps". In a build, it is one compiler run with its children. In
+ * general it is the topmost process that has a command line, and in whose subtree no process has
+ * two children of the same name.
  */
 #pragma once
 
@@ -34,10 +35,10 @@ struct tree_node {
 struct tree_process {
 	struct tree_node self; /* its own figures; `children` is not used */
 	u64 parent_id;
-	char *command;	  /* its command line, shortened to fit, or NULL */
-	bool repeats;	  /* it or a descendant has two children of the same name */
-	bool step;	  /* it is a step, as defined above */
-	bool within_step; /* it is a step, or a descendant of one */
+	char *command;	 /* its command line, shortened to fit, or NULL */
+	bool repeats;	 /* it or a descendant has two children of the same name */
+	bool job;	 /* it is a job, as defined above */
+	bool within_job; /* it is a job, or a descendant of one */
 	struct tree_process *parent;
 	struct tree_process *first_child;
 	struct tree_process *next_sibling;
@@ -59,7 +60,7 @@ struct process_tree {
 /* Adds a `process` record, with its command line shortened to @command_width. 0 or -ENOMEM. */
 int process_tree_add(struct process_tree *tree, const struct record *process, int command_width);
 
-/* Fills in `root`, `commands` and the steps, after the last process is added. 0 or -ENOMEM. */
+/* Fills in `root`, `commands` and the jobs, after the last process is added. 0 or -ENOMEM. */
 int process_tree_finish(struct process_tree *tree);
 
 void tree_node_add(struct tree_node *sum, const struct tree_node *more);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The `stack` record: the time that a process or a thread spent in one stack, in one activity. */
 #include "stats/profile_shares.h"
+#include "records/stack.h"
 #include "util/duration.h"
+#include "util/text.h"
 #include "views/fields.h"
 #include "views/profile_table.h"
 
@@ -18,7 +20,31 @@ static const struct field fields[] = {
 	{ F_total_ns, FIELD_NUMBER },
 };
 
-static const struct record_type type = RECORD_TYPE(T_stack, fields);
+/* Running time goes to a stack's last function, and any other time to its caller. */
+static void name_stack(const struct record *record, char out[FIGURE_NAME_SIZE])
+{
+	const char *caller = record_get(record, F_caller)->text;
+	const struct named_frame *last;
+	struct stack_path path;
+
+	stack_path_of(&path, record, 0);
+	last = &path.frames[path.count - 1];
+	if (stack_is_running(record))
+		text_format(out, FIGURE_NAME_SIZE, "%s%s", last->name,
+			    last->in_kernel ? " [k]" : "");
+	else
+		text_format(out, FIGURE_NAME_SIZE, "%s (%s)", caller ? caller : NO_STACK_NAME,
+			    path.activity);
+}
+
+// clang-format off
+static const struct comparison comparison = {
+	6, "The profile, which has no intervals to judge by", .name = name_stack, .figure_label = "self",
+	.rules = LIST_OF(compare_rule, { F_total_ns, RULE_BAD }),
+};
+// clang-format on
+
+static const struct record_type type = RECORD_TYPE(T_stack, fields, .comparison = &comparison);
 
 static void put_share(void *opaque, const struct stack_share *share)
 {

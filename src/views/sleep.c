@@ -6,7 +6,15 @@
 
 static const struct field fields[] = { OWNER_FIELDS, KIND_FIELDS, SLEEP_FIELDS };
 
-static const struct record_type type = RECORD_TYPE(T_sleep, fields, .scoped = true);
+// clang-format off
+static const struct comparison comparison = {
+	.named_by = F_comm,
+	.rules = LIST_OF(compare_rule, { F_sleep_ns, RULE_BAD }),
+};
+// clang-format on
+
+static const struct record_type type =
+	RECORD_TYPE(T_sleep, fields, .scoped = true, .comparison = &comparison);
 
 static void fill(struct record *record, const struct view_context *context,
 		 const struct aggregate_key *key, const u64 *sums)

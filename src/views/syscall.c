@@ -7,6 +7,7 @@
 
 #include "account/sleep.h"
 #include "records/aggregator.h"
+#include "util/text.h"
 #include "views/fields.h"
 
 #define REMARK_SIZE 512
@@ -23,7 +24,27 @@ static const struct field fields[] = {
 	DISTRIBUTION_FIELDS,
 };
 
-static const struct record_type type = RECORD_TYPE(T_syscall, fields, .scoped = true);
+/* The 64-bit ABIs are left out of the name, so that runs on different machines can be compared. */
+static void name_call(const struct record *record, char out[FIGURE_NAME_SIZE])
+{
+	const char *abi = record_text(record, F_abi);
+	bool compat = text_lists("i386 x32 arm", abi, strlen(abi));
+
+	text_format(out, FIGURE_NAME_SIZE, "%s%s%s", compat ? abi : "", compat ? ":" : "",
+		    record_text(record, F_name));
+}
+
+// clang-format off
+static const struct comparison comparison = {
+	2, "System calls", .name = name_call,
+	.rules = LIST_OF(compare_rule,
+		{ F_calls, 0, F_oncpu_ns }, { F_errors, RULE_BAD, .each_ns = 1000 },
+		{ F_oncpu_ns, RULE_BAD }, { F_offcpu_ns, RULE_BAD | RULE_ASLEEP }, LATENCY_RULES(RULE_ASLEEP)),
+};
+// clang-format on
+
+static const struct record_type type =
+	RECORD_TYPE(T_syscall, fields, .scoped = true, .comparison = &comparison);
 
 static const struct field open_fields[] = {
 	NAME_FIELD(F_name),

@@ -7,8 +7,8 @@
 #include "views/fields.h"
 #include "views/process_tree.h"
 
-#define STEP_WIDTH 59 /* 80 columns, less the three time columns */
-#define WIDE_STEP_WIDTH 160
+#define JOB_WIDTH 59 /* 80 columns, less the three time columns */
+#define WIDE_JOB_WIDTH 160
 
 static const struct field fields[] = {
 	{ F_name, FIELD_TEXT },	      { F_outcome, FIELD_TEXT },  { F_depth, FIELD_NUMBER },
@@ -87,7 +87,7 @@ static int put_tree(const struct presenter_context *context, struct tree_node *r
 		else
 			snprintf(name, sizeof(name), node->pid ? "%s[%llu]" : "%s[-]",
 				 node->comm.text, node->pid);
-		put_node(context, T_branch, node->overflow ? node->comm.text : name, node, all_ns);
+		put_node(context, T_tree, node->overflow ? node->comm.text : name, node, all_ns);
 		result = stack_children(&stack, &rests, node, context->top);
 	}
 	vec_clear(&stack, NULL);
@@ -103,7 +103,7 @@ static int gather(const struct presenter_context *context, const struct record *
 	u64 all_ns = 0;
 
 	if (record_is(record, T_process))
-		return process_tree_add(tree, record, context->wide ? WIDE_STEP_WIDTH : STEP_WIDTH);
+		return process_tree_add(tree, record, context->wide ? WIDE_JOB_WIDTH : JOB_WIDTH);
 	if (!record_is(record, T_end))
 		return 0;
 	if (process_tree_finish(tree))
@@ -113,8 +113,8 @@ static int gather(const struct presenter_context *context, const struct record *
 	vec_for_each(command, &tree->commands)
 		put_node(context, T_command, command->comm.text, command, all_ns);
 	vec_for_each(process, &tree->processes) {
-		if (process->step)
-			put_node(context, T_step, process->command, &process->self, all_ns);
+		if (process->job)
+			put_node(context, T_job, process->command, &process->self, all_ns);
 	}
 	return put_tree(context, &tree->root, all_ns);
 }
@@ -130,7 +130,7 @@ const struct view tree_view = {
 		{ "tree", 0, OPTION_VIEW, .help = "sum up as a spawn tree, and by command", .draws = true }),
 	.layouts = LIST_OF(layout,
 		{
-			.type = T_branch, .title = "Spawn tree", .whole = true,
+			.type = T_tree, .title = "Spawn tree", .whole = true,
 			.columns = {
 				{ "START", F_start_ns, COLUMN_LENGTH }, { "WALL", F_wall_ns, COLUMN_LENGTH },
 				{ "CPU", F_own_ns, COLUMN_TIME }, { "+CHILD", F_total_ns, COLUMN_TIME },
@@ -146,7 +146,7 @@ const struct view tree_view = {
 				{ "WALL", F_wall_ns, COLUMN_TIME },
 			},
 		}, {
-			.type = T_step, .title = "Steps", .rank_by = { F_total_ns },
+			.type = T_job, .title = "Steps", .rank_by = { F_total_ns },
 			.columns = {
 				{ "START", F_start_ns, COLUMN_LENGTH }, { "WALL", F_wall_ns, COLUMN_LENGTH },
 				{ "+CHILD", F_total_ns, COLUMN_TIME }, { "COMMAND", F_name, COLUMN_TAIL },

@@ -6,18 +6,14 @@
 #include <unistd.h>
 
 #include "cli/views.h"
-#include "compare/rules.h"
+#include "records/comparison.h"
 #include "records/framing.h"
 #include "unit.h"
 
 static void assert_has(const struct record_type *type, enum field_id field)
 {
-	struct record record = { type };
-
 	assert_non_null(type);
-	for (size_t i = 0; i < type->field_count; i++)
-		record.values[i] = value_null();
-	if (field && record_find(&record, field)->state == VALUE_ABSENT)
+	if (field && !type_has(type, field))
 		fail_msg("%s has no field %s", type_names[type->id], field_names[field]);
 }
 
@@ -66,12 +62,26 @@ static void metrics_name_fields_of_their_types(void **state)
 
 static void comparison_rules_name_fields_of_their_types(void **state)
 {
-	for (size_t i = 0; i < compare_rule_count; i++) {
-		const struct rule *rule = &compare_rules[i];
+	u32 used = 0, titled = 0;
 
-		assert_has(record_type_of(all_views, rule->subject), rule->field);
-		assert_has(record_type_of(all_views, rule->subject), rule->weighed_by);
+	for (enum type_id id = 0; id < TYPE_IDS; id++) {
+		const struct record_type *type = record_type_of(all_views, id);
+		const struct comparison *comparison = type ? type->comparison : NULL;
+
+		if (!comparison)
+			continue;
+		assert_has(type, comparison->named_by);
+		for (const struct compare_rule *rule = comparison->rules; rule->field; rule++) {
+			assert_has(type, rule->field);
+			assert_has(type, rule->weighed_by);
+		}
+		assert_false(comparison->title && titled >> comparison->table & 1);
+		titled |= (u32) !!comparison->title << comparison->table;
+		used |= 1U << comparison->table;
 	}
+	/* Each table has one title, and their positions have no gap. */
+	assert_int_equal(used, titled);
+	assert_int_equal(used & (used + 1), 0);
 }
 
 static void a_misplaced_field_aborts_only_under_the_tests(void **state)

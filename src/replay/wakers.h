@@ -10,19 +10,17 @@
 /* All zeros is the state at an excerpt's start. */
 struct wakeup_cutter {
 	u64 timeframe_ns;	/* of the excerpt so far */
+	bool needed;		/* the run has such records */
 	bool past_first;	/* its first interval has ended */
 	struct map accounts;	/* by owner and kind of sleep */
 	struct aggregator held; /* the open interval's `wakeup` records */
 	struct record latest;	/* of those, for its type, time and timeframe */
 };
 
-/* The next three return 0 or -ENOMEM. */
-
-int wakeups_note_sleep(struct wakeup_cutter *cutter, const struct record *sleep);
-int wakeups_hold(struct wakeup_cutter *cutter, const struct record *wakeup);
-
-/* Ends an interval of @timeframe_ns, and gives its records to @put. */
-int wakeups_release(struct wakeup_cutter *cutter, u64 timeframe_ns,
-		    int (*put)(void *context, struct record *wakeup), void *context);
+/*
+ * Takes each record of the excerpt. It holds back the `wakeup` records, and gives them to @sink
+ * when their interval ends. Returns 1 if it has held @record back, and otherwise 0 or -ENOMEM.
+ */
+int wakeups_cut(struct wakeup_cutter *cutter, const struct record *record, struct sink *sink);
 
 void wakeups_clear(struct wakeup_cutter *cutter);

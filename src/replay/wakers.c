@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "replay/wakeups.h"
-
-#include <errno.h>
+#include "replay/wakers.h"
 
 /* One owner's sleeps of one kind. The `sleep` records are split at each interval's end. */
 struct account {
@@ -30,19 +28,13 @@ static struct account *account_of(struct wakeup_cutter *cutter, const struct rec
 	return map_find_or_add(&cutter->accounts, owner, kind, NULL, sizeof(struct account));
 }
 
-int wakeups_note_sleep(struct wakeup_cutter *cutter, const struct record *sleep)
+static int note_sleep(struct wakeup_cutter *cutter, const struct record *sleep)
 {
 	struct account *account = account_of(cutter, sleep);
 
 	if (account)
 		account->slept_ns += record_number(sleep, F_sleep_ns);
 	return account || cutter->past_first ? 0 : -ENOMEM;
-}
-
-int wakeups_hold(struct wakeup_cutter *cutter, const struct record *wakeup)
-{
-	cutter->latest = (struct record){ wakeup->type, wakeup->time, wakeup->timeframe };
-	return aggregator_add(&cutter->held, wakeup);
 }
 
 /* Takes up to @ns off a record, and off its account. */
@@ -85,8 +77,7 @@ static int list_held(struct wakeup_cutter *cutter, struct vec *list)
 }
 
 /* What exceeds an account's `sleep` records lay before the excerpt, in the longest sleeps. */
-int wakeups_release(struct wakeup_cutter *cutter, u64 timeframe_ns,
-		    int (*put)(void *context, struct record *wakeup), void *context)
+static int release_held(struct wakeup_cutter *cutter, u64 timeframe_ns, struct sink *sink)
 {
 	struct held_wakeup *held;
 	struct vec list = { 0 };
@@ -99,12 +90,26 @@ int wakeups_release(struct wakeup_cutter *cutter, u64 timeframe_ns,
 		held = list.items[i];
 		if (held->account)
 			cut(held, sat_sub(held->account->woken_ns, held->account->slept_ns));
-		result = put(context, &held->record);
+		sink_put(sink, &held->record);
 	}
 	cutter->past_first = true;
 	vec_clear(&list, free);
 	aggregator_clear(&cutter->held);
 	return result;
+}
+
+int wakeups_cut(struct wakeup_cutter *cutter, const struct record *record, struct sink *sink)
+{
+	if (record_is(record, T_start))
+		cutter->needed = record_lists(record, F_views, "wakers");
+	if (record_is(record, T_sleep) && cutter->needed)
+		return note_sleep(cutter, record);
+	if (record_is(record, T_interval))
+		return release_held(cutter, record_number(record, F_span_ns), sink);
+	if (!record_is(record, T_wakeup))
+		return 0;
+	cutter->latest = (struct record){ record->type, record->time, record->timeframe };
+	return aggregator_add(&cutter->held, record) ? -ENOMEM : 1;
 }
 
 void wakeups_clear(struct wakeup_cutter *cutter)
