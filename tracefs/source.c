@@ -235,7 +235,7 @@ static int open_source(const struct config *config, const struct results *result
 	if (config->needs & NEEDS_STACKS)
 		return error_set(error, -ENOTSUP, "allow BPF, or leave that out",
 				 "--%s needs BPF, because ftrace cannot copy a stack",
-				 config->stacks_option);
+				 config_option_for(config, NEEDS_STACKS));
 	if (config->target->nested)
 		return error_set(error, -ENOTSUP,
 				 "run procstat outside the container, or allow BPF",

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "bpf/host/sleeps.h"
-#include "stats/wakeups.h"
+#include "stats/wakers.h"
 
 #define PAUSE_US 100
 #define MOST_PAUSES 1000 /* while waiting for the hooks that write to a buffer */

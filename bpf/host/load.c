@@ -48,20 +48,23 @@ static const struct view_program core_programs[] = {
 /* Lockdown takes away bpf_probe_read_kernel(), and libbpf then breaks the user variant too. */
 static int check_lockdown(const struct config *config, struct error *error)
 {
-	const char *need =
-		config->target->nested ? "working inside a PID namespace" :
-		config->target->rule.long_names && config->target->rule.kind == TARGET_NAME ?
-					 "a NAME of over 15 bytes" :
-		config_has_view(config, VIEW_WAKERS) ? "--wakers" :
-		config->needs & NEEDS_STACKS	     ? "--profile" :
-		config->args			     ? "--args" :
-		config->failed			     ? "--failed, which the stap format implies" :
-						       NULL;
+	const struct target *target = config->target;
+	const char *setting = target->nested ? "working inside a PID namespace" :
+			      target->rule.long_names && target->rule.kind == TARGET_NAME ?
+					       "a NAME of over 15 bytes" :
+					       NULL;
+	const char *option =
+		config->needs & NEEDS_OBJECTS ? config_option_for(config, NEEDS_OBJECTS) :
+		config->needs & NEEDS_STACKS  ? config_option_for(config, NEEDS_STACKS) :
+		config->args		      ? "args" :
+		config->failed		      ? "failed, which the stap format implies" :
+						NULL;
 
-	if (!need || !machine_locked_down())
+	if ((!setting && !option) || !machine_locked_down())
 		return 0;
 	return error_set(error, -EPERM, "do without that, or boot without lockdown=confidentiality",
-			 "kernel lockdown keeps BPF from reading the memory needed for %s", need);
+			 "kernel lockdown keeps BPF from reading the memory needed for %s%s",
+			 setting ? "" : "--", setting ? setting : option);
 }
 
 static void configure_cgroup(const struct core *core, const struct target *target)
@@ -104,8 +107,7 @@ static void size_tables(struct core *core, const struct config *run)
 		[TABLE_PARTS] = { object->maps.parts, config->clocks ? parts : 1,
 				  (config->wait_shards ? config->wait_shards : cpus) *
 					  WAIT_OCTAVES },
-		[TABLE_PATHS] = { object->maps.paths,
-				  config_has_view(run, VIEW_WAKERS) ? PATH_SLOTS : 1 },
+		[TABLE_PATHS] = { object->maps.paths, run->needs & NEEDS_OBJECTS ? PATH_SLOTS : 1 },
 	};
 
 	for (int table = 0; table < TABLES; table++) {
@@ -219,11 +221,12 @@ static int choose_hooks(struct core *core, const struct config *config, struct e
 	bpf_program__set_autoload(core->object->progs.on_sleeper_moved, delays && !wakeups);
 	bpf_program__set_autoload(core->object->progs.on_wakeup, delays && !wakeups);
 	bpf_program__set_autoattach(core->object->progs.on_wakeup, false);
+	sleeps_prepare(core, kernel);
 	result = config->needs & NEEDS_STACKS ?
 			 sampler_check_kernel(kernel, config->target->proc, error) :
 			 0;
 	if (!result)
-		result = sleeps_prepare(core, kernel, config, error);
+		result = views_prepare(core, kernel, config, error);
 	if (!result)
 		result = hrtimer_prepare(core, kernel, config->hrtimer, error);
 	if (!result)

@@ -8,55 +8,19 @@
 
 #include "bpf/host/features.h"
 #include "stats/call_class.h"
-#include "stats/wakeups.h"
+#include "stats/wakers.h"
 #include "target/sleeping.h"
 
 #define CUT_MARK "..." /* stands for the directories of a path that found no room */
 #define OBJECT_NAME_SIZE (sizeof(CUT_MARK) + sizeof(struct core_path))
 
-/* The bits of preempt_count for hardware interrupts and NMIs. */
-#define HARDIRQ_BITS 0x00ff0000U
-#define MOVED_HARDIRQ_BITS 0x7f000000U /* since interrupt disabling is counted below them */
-
-#ifdef __x86_64__
-/* From Linux 6.2 to 6.14 the count is a field of pcpu_hot. */
-static bool find_preempt_count(const struct btf *kernel, s64 *offset)
+void sleeps_prepare(struct core *core, const struct btf *kernel)
 {
-	long queue = feature_per_cpu_offset(kernel, "runqueues");
-	long count = feature_per_cpu_offset(kernel, "__preempt_count");
-	long hot = feature_per_cpu_offset(kernel, "pcpu_hot");
-
-	if (count < 0 && hot >= 0)
-		count = hot + (long)sizeof(void *); /* it follows current_task */
-	*offset = count - queue;
-	return queue >= 0 && count >= 0;
-}
-#else
-static bool find_preempt_count(const struct btf *kernel, s64 *offset)
-{
-	return true;
-}
-#endif
-
-int sleeps_prepare(struct core *core, const struct btf *kernel, const struct config *run,
-		   struct error *error)
-{
-	struct core_config *config = &core->object->rodata->config;
-
-	config->classes = *call_classes();
+	core->object->rodata->config.classes = *call_classes();
 	core->has_quotas = feature_field(kernel, "cfs_rq", "throttled_clock_pelt_time");
 	core->has_steal = feature_field(kernel, "rq", "prev_steal_time");
 	core->clock_has_steal = !feature_field(kernel, "rq", "prev_steal_time_rq");
 	core->clock_lacks_irqs = feature_field(kernel, "rq", "prev_irq_time");
-	if (!config_has_view(run, VIEW_WAKERS))
-		return 0;
-	config->hardirq_mask = feature_per_cpu_offset(kernel, "local_interrupt_disable_state") < 0 ?
-				       HARDIRQ_BITS :
-				       MOVED_HARDIRQ_BITS;
-	if (!find_preempt_count(kernel, &config->preempt_count_offset))
-		return error_set(error, -ENOTSUP, "use --backend ftrace",
-				 "--wakers needs per-CPU variables, which the kernel's BTF lacks");
-	return 0;
 }
 
 /* Puts a path's names in their usual order. */

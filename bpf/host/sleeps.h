@@ -6,12 +6,8 @@
 
 #include "bpf/host/core.h"
 
-/*
- * Before the object is loaded: finds out what @kernel allows of the budget and of --wakers. Returns
- * 0, or a negative errno with @error filled.
- */
-int sleeps_prepare(struct core *core, const struct btf *kernel, const struct config *config,
-		   struct error *error);
+/* Before the object is loaded: finds out which parts of the budget @kernel can give. */
+void sleeps_prepare(struct core *core, const struct btf *kernel);
 
 /* The ledger's number for an object: 0 for none, or -ENOMEM. */
 int sleeps_number_object(const struct core *core, struct ledger *ledger, struct core_object object);

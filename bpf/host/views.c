@@ -107,6 +107,17 @@ int views_configure(struct core *core, const struct config *run)
 	return 0;
 }
 
+int views_prepare(struct core *core, const struct btf *kernel, const struct config *run,
+		  struct error *error)
+{
+	int result = 0;
+
+	for (enum view_id id = 0; !result && id < VIEWS; id++)
+		if (config_has_view(run, id) && registry[id] && registry[id]->prepare)
+			result = registry[id]->prepare(core, kernel, error);
+	return result;
+}
+
 int views_run(const struct core *core, enum program_role role)
 {
 	const struct listed_program *listed;

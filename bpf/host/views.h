@@ -12,3 +12,7 @@ int views_configure(struct core *core, const struct config *run);
 
 /* Runs the views' programs for PROGRAM_AT_START or PROGRAM_AT_BOUNDARY. 0 or a negative errno. */
 int views_run(const struct core *core, enum program_role role);
+
+/* Runs the `prepare` of each view that is on. */
+int views_prepare(struct core *core, const struct btf *kernel, const struct config *run,
+		  struct error *error);

@@ -2,6 +2,10 @@
 /* Tells the loader which programs and maps of the core object belong to one view. */
 #pragma once
 
+struct btf;
+struct core;
+struct error;
+
 enum program_role {
 	PROGRAM_HOOK,
 	PROGRAM_EARLY_HOOK,  /* runs before the core's hooks on the same tracepoint */
@@ -28,6 +32,8 @@ enum map_size {
 
 /* While the view is off, its programs are not loaded and its maps are not made. */
 struct bpf_view {
+	/* May be NULL. Fits the programs to @kernel before they load. Returns 0 or an errno. */
+	int (*prepare)(struct core *core, const struct btf *kernel, struct error *error);
 	struct view_program programs[8];
 	struct view_map {
 		const char *name;

@@ -21,10 +21,9 @@ void views_turn_on(struct config *config, enum view_id view)
 
 	config->views |= view_bit(view);
 	config->needs |= all_views[view]->needs;
-	if (option && all_views[view]->needs && !config->tracer_option)
-		config->tracer_option = option->name;
-	if (option && all_views[view]->needs & NEEDS_STACKS)
-		config->stacks_option = option->name;
+	for (size_t bit = 0; option && bit < ARRAY_SIZE(config->needed_by); bit++)
+		if (all_views[view]->needs >> bit & 1 && !config->needed_by[bit])
+			config->needed_by[bit] = option->name;
 }
 
 void views_choose(u32 wanted, const struct view *const *saved, const struct view *views[MAX_VIEWS])

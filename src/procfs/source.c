@@ -212,12 +212,13 @@ static int open_source(const struct config *config, const struct results *result
 	const char *asked = config->args    ? "args" :
 			    config->failed  ? "failed, which the stap format implies," :
 			    config->hrtimer ? "hrtimer" :
-					      config->tracer_option;
+					      config_option_for(config, NEEDS_TRACER);
 	struct proc_source *self;
 
 	if (config->needs & NEEDS_STACKS)
 		return error_set(error, -ENOTSUP, "run it as root on BPF, or leave that out",
-				 "--%s needs more than /proc shows", config->stacks_option);
+				 "--%s needs more than /proc shows",
+				 config_option_for(config, NEEDS_STACKS));
 	if (asked)
 		return error_set(error, -ENOTSUP,
 				 "run it as root on BPF or ftrace, or leave that out",

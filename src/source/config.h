@@ -17,6 +17,7 @@ enum need {
 	NEEDS_STACKS = 64,	/* samples of threads' stacks, which only BPF takes */
 	NEEDS_OPEN_CALLS = 128, /* the calls and chains that are open when the run ends */
 	NEEDS_SPANS = 256,	/* each call's or chain's budget: see account/span.h */
+	NEEDS_OBJECTS = 512,	/* the name of what each sleep is on, such as a file or a futex */
 	NEEDS_PLAN = NEEDS_PROBES | NEEDS_CALL_PATHS, /* with either, the run plans probes */
 };
 
@@ -37,9 +38,7 @@ struct config {
 	const struct target *target;
 	u32 views;		   /* view_bit() of each view that is on */
 	u32 needs;		   /* the needs of those views */
-	const char *tracer_option; /* the name of an option that was given and needs a tracer */
-	const char
-		*stacks_option; /* the name of the option that has NEEDS_STACKS, if it was given */
+	const char *needed_by[32]; /* see config_option_for() */
 	struct view_settings settings;
 	bool threads; /* rows are per thread */
 	bool args;
@@ -49,6 +48,12 @@ struct config {
 	struct linear_scale scales[SCALES];
 	struct probe_plan plan;
 };
+
+/* The name of the first option that gave the run this @need, or NULL. */
+static inline const char *config_option_for(const struct config *config, enum need need)
+{
+	return config->needed_by[__builtin_ctz(need)];
+}
 
 static inline bool config_has_view(const struct config *config, enum view_id view)
 {

@@ -55,7 +55,7 @@ struct ledger {
 	struct stack_table stacks;
 	struct vec slowest; /* of struct kept_span */
 	struct sleepers sleepers;
-	struct vec objects; /* the names of what threads slept on; see stats/wakeups.h */
+	struct vec objects; /* the names of what threads slept on; see stats/wakers.h */
 	struct map object_numbers;
 	struct probe_results probes;
 	struct compaction compaction;

@@ -6,7 +6,7 @@
  */
 #include "account/sleep.h"
 #include "records/aggregator.h"
-#include "stats/wakeups.h"
+#include "stats/wakers.h"
 #include "views/fields.h"
 
 // clang-format off
@@ -43,7 +43,7 @@ static void fill_sleeper(struct record *record, const struct view_context *conte
 	record_set(record, F_wchan, *sleeper->wchan ? sleeper->wchan : NULL);
 	record_set(record, F_for_ns, sleeper->for_ns);
 	record_set(record, F_idle, value_if(sleeper->kind, !!(sleeper->kind & KIND_IDLE)));
-	if (config_has_view(context->config, VIEW_WAKERS))
+	if (context->config->needs & NEEDS_OBJECTS)
 		record_set(record, F_object, ledger_object(context->ledger, sleeper->object));
 }
 

@@ -6,7 +6,7 @@
 #include "account/slow.h"
 #include "records/slow.h"
 #include "stats/call_class.h"
-#include "stats/wakeups.h"
+#include "stats/wakers.h"
 #include "views/fields.h"
 #include "views/slow_text.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The `wakeup` record: sleeps on one object that one waker ended. */
 #include "records/budget.h"
-#include "stats/wakeups.h"
+#include "stats/wakers.h"
 #include "util/duration.h"
 #include "util/text.h"
 #include "views/breakdown.h"
@@ -136,7 +136,7 @@ static int present(const struct presenter_context *context, const struct record 
 
 const struct view wakers_view = {
 	.name = "wakers",
-	.needs = NEEDS_TRACER | NEEDS_SUMS,
+	.needs = NEEDS_TRACER | NEEDS_SUMS | NEEDS_OBJECTS,
 	.loss = { "wakeups", "wake-ups that found no room in the tables" },
 	.state_size = sizeof(struct syscall_name),
 	.entries = { VIEW_WAKERS, fill },

@@ -10,6 +10,7 @@ from tree import Source
 FUNCTION = r"^(?:\w[\w \t*]*[ *])?(\w+)\([^;{}]*\)"
 PROTOTYPE = re.compile(FUNCTION + ";", re.MULTILINE)
 DEFINITION = re.compile(FUNCTION + r"\n\{", re.MULTILINE)
+UNDEFINED = "Uvw"  # nm's letters for a symbol that another object defines, weak ones included
 
 
 class Use(NamedTuple):
@@ -47,9 +48,9 @@ def links(sources: list[Source], objects: Path) -> Iterator[Use]:
         ["nm", "-APg", *(file for file in compiled if Path(file).exists())], text=True)
     symbols = [(compiled[file], name, kind)
                for file, name, kind in re.findall(r"^(.*): (\S+) (\S)", listing, re.MULTILINE)]
-    definers = {name: path for path, name, kind in symbols if kind != "U"}
+    definers = {name: path for path, name, kind in symbols if kind not in UNDEFINED}
     return (Use(path, definers[name], f"uses {name} of")
-            for path, name, kind in symbols if kind == "U" and name in definers)
+            for path, name, kind in symbols if kind in UNDEFINED and name in definers)
 
 
 def problems(sources: list[Source], objects: Path | None) -> Iterator[str]:

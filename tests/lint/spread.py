@@ -9,7 +9,7 @@ their path. A file names the view if its code, comments aside, has any of these:
 
 Some of these names are also ordinary words, as in cpu_count. For those, the identifier must have a
 form that only a view's has: VIEW_NAME, NAME_view, NAME_bpf_view, NAME_trace_view or NAME_on_EVENT.
-A registry's line DO(NAME, name) counts too. A string that is only such a word does not count.
+A registry's DO(NAME, name) or X(TYPE) counts. A string that is only such a word does not.
 """
 import re
 from dataclasses import dataclass
@@ -43,6 +43,7 @@ class View:
         option = re.compile(rf"--(?:{'|'.join(self.options)})(?![\w-])")
         return sorted({*filter(identifier.fullmatch, source.identifiers),
                        *re.findall(rf"DO\({name.upper()}, {name}\)", source.code),
+                       *(f"X({kind})" for kind in types if f"X({kind})" in source.code),
                        *option.findall(" ".join(source.strings)),
                        *(f'"{kind}"' for kind in source.strings.intersection(types)
                          if kind not in ORDINARY_WORDS)})

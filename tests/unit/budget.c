@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 
 #include "stats/call_class.h"
-#include "stats/wakeups.h"
+#include "stats/wakers.h"
 #include "unit.h"
 
 static u32 reason_of(struct sleep_facts facts)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* --wakers on ftrace: who ended each sleep. No trace record says what the sleep was on. */
-#include "stats/wakeups.h"
+#include "stats/wakers.h"
 #include "tracefs/tasks.h"
 #include "tracefs/tracing.h"
 #include "tracefs/spans.h"

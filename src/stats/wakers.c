@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "stats/wakeups.h"
+#include "stats/wakers.h"
 
 #define OTHER_NUMBER 1 /* of OTHER_OBJECTS; the names in the ledger's list follow it */
 
