@@ -193,13 +193,14 @@ static struct finding find_slow_calls(const struct evidence *evidence)
 				 .cause = in_kernel ? "cpu_system" : causes[i].cause };
 }
 
+typedef struct finding rule_function(const struct evidence *evidence);
+
 #define RULE_FUNCTION(name) find_##name,
 #define RULE_NAME(name) #name,
 
 struct finding apply_rule(enum rule rule, const struct evidence *evidence)
 {
-	static struct finding (*const find[])(
-		const struct evidence *) = { FOR_EACH_RULE(RULE_FUNCTION) };
+	static rule_function *const find[] = { FOR_EACH_RULE(RULE_FUNCTION) };
 	static const char *const names[] = { FOR_EACH_RULE(RULE_NAME) };
 	struct finding finding = find[rule](evidence);
 

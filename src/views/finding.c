@@ -5,10 +5,9 @@
  */
 #include "diagnosis/next.h"
 #include "diagnosis/ranking.h"
+#include "diagnosis/verdict.h"
 #include "diagnosis/wording.h"
 #include "records/framing.h"
-#include "util/text.h"
-#include "views/fields.h"
 
 static const struct field fields[] = {
 	{ F_cause, FIELD_TEXT },
@@ -74,71 +73,6 @@ static void release(void *state)
 	aggregator_clear(&analysis->start);
 }
 
-/* For each figure that a run can lack, the causes that only it shows. */
-static const struct {
-	enum type_id type;
-	enum field_id field;
-	const char *causes;
-} blind_spots[] = {
-	{ T_sleep, F_idle_ns, "locks or I/O that do not hang" },
-	{ T_budget, F_user_ns, "busy code, page faults" },
-	{ T_budget, F_throttled_ns, "CPU quotas" },
-	{ T_budget, F_steal_ns, "stolen time" },
-	{ T_cpu, F_softirq_ns, "interrupts, spawns" },
-};
-
-struct verdict {
-	char backend[16];
-	bool found;
-	bool has_budget;
-	bool has_sleepers;
-	bool lacks[ARRAY_SIZE(blind_spots)];
-};
-
-static void say_verdict(const struct presenter_context *context, const struct record *end)
-{
-	const struct verdict *verdict = context->state;
-	bool on_bpf = !strcmp(verdict->backend, "bpf"), ran = record_number(end, F_oncpu_ns);
-	char unseen[FINDING_SIZE] = "", *at = unseen;
-
-	for (size_t i = 0; i < ARRAY_SIZE(blind_spots); i++)
-		if (verdict->lacks[i])
-			at = stpcpy(stpcpy(at, at == unseen ? "" : ", "), blind_spots[i].causes);
-	if (!verdict->found && !ran)
-		put_remark(context, "Nothing ran.%s",
-			   verdict->has_sleepers ?
-				   " If there was work to do, see who is asleep, below." :
-				   "");
-	else if (!verdict->found && (on_bpf || !*unseen))
-		put_remark(context, "No cause of slowness stands out in these figures.");
-	if (*unseen && !(on_bpf && (verdict->found || !ran)))
-		put_remark(context, "%s %s back end cannot see these causes: %s.",
-			   on_bpf ? "On this kernel, the" : "The", verdict->backend, unseen);
-	if (!verdict->found && end_is_rebuilt(end))
-		put_remark(context,
-			   "This report has no list of sleepers, so it cannot show hung threads.");
-}
-
-/* Says so if there is no finding, and says what the run could not have found. */
-static int present(const struct presenter_context *context, const struct record *record)
-{
-	struct verdict *verdict = context->state;
-
-	if (record_is(record, T_start))
-		text_format(verdict->backend, sizeof(verdict->backend), "%s",
-			    record_text(record, F_backend));
-	verdict->found |= record->type == &type;
-	verdict->has_budget |= record_is(record, T_budget);
-	verdict->has_sleepers |= record_is(record, T_blocked);
-	for (size_t i = 0; record->timeframe.scope == SCOPE_TOTAL && i < ARRAY_SIZE(blind_spots);
-	     i++)
-		verdict->lacks[i] |= record_is(record, blind_spots[i].type) &&
-				     !record_has(record, blind_spots[i].field);
-	if (record_is(record, T_end) && verdict->has_budget)
-		say_verdict(context, record);
-	return 0;
-}
-
 // clang-format off
 static const struct layout layouts[] = {
 	{
@@ -157,5 +91,5 @@ const struct view finding_view = {
 	.types = { &type },
 	.layouts = layouts,
 	.analyser = { sizeof(struct analysis), analyse, release },
-	.presenter = { sizeof(struct verdict), present },
+	.presenter = { sizeof(struct verdict), present_verdict },
 };

@@ -2,7 +2,7 @@
 /* The `process` record: one process's whole time as a member. */
 #include <string.h>
 
-#include "views/blame_hint.h"
+#include "diagnosis/verdict.h"
 #include "views/fields.h"
 
 static const struct field fields[] = {
@@ -95,7 +95,7 @@ const struct view process_view = {
 	.event = on_event,
 	.release = release,
 	.types = { &type },
-	.presenter = { sizeof(struct long_waits), hint_at_long_waits },
+	.presenter = { sizeof(struct verdict), hint_at_long_waits },
 	.layouts = LIST_OF(layout,
 		{
 			.type = T_process, .title = "Processes", .rank_by = { F_oncpu_ns, F_wait_ns },

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* What a summary says in place of findings, and of the causes that its run could not see. */
+#pragma once
+
+#include "records/view.h"
+
+/* The state of either presenter below. */
+struct verdict {
+	char backend[16];
+	bool found;
+	bool has_budget;
+	bool has_sleepers;
+	bool needs_no_hint;
+	u32 blind_spots; /* a bit for each that the run has */
+	u64 wait_ns;
+};
+
+int present_verdict(const struct presenter_context *context, const struct record *record);
+
+/* A run that was saved without a budget can have no findings. This may suggest --blame. */
+int hint_at_long_waits(const struct presenter_context *context, const struct record *record);
