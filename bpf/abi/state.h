@@ -82,7 +82,7 @@ struct core_cpu {
 	u32 writing[2];	 /* by buffer: how many hooks are in the middle of a batch */
 	u32 member_seen; /* a member was found running here, perhaps with no slice open */
 	u32 locks[LOCKS];
-	u32 departed; /* the slot of the member's thread that left last, or SLOT_MISSING */
+	u32 departed; /* the thread whose slice the latest switch closed, or SLOT_MISSING */
 };
 _Static_assert(sizeof(struct core_cpu) == 64, "each CPU is to have a cache line of its own");
 

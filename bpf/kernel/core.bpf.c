@@ -34,10 +34,13 @@ int on_switch(const u64 *args)
 	cpu = cpus_at(cpu_id);
 	if (!cpu)
 		return 0;
+	cpu->departed = SLOT_MISSING;
 	if (maybe_member(prev))
 		switch_out(cpu, cpu_id, prev, (u8)args[0], now);
 	if (maybe_member(next))
 		switch_in(cpu, cpu_id, next, now);
+	if (view_is_on(VIEW_PROFILE))
+		profile_after_switch(cpu, prev);
 	return 0;
 }
 

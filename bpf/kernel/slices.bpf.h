@@ -293,8 +293,6 @@ static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct 
 
 	if (current_has_slice(cpu, task, now, true))
 		close_slice(cpu, cpu_id, task, preempted || task_state == TASK_RUNNING, now);
-	else
-		cpu->departed = SLOT_MISSING;
 	if (unlikely(task_state == TASK_DEAD))
 		thread_end(task, now);
 }

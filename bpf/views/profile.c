@@ -3,8 +3,7 @@
 #include "bpf/views/view.h"
 
 const struct bpf_view profile_bpf_view = {
-	.programs = { { "profile_switch", PROGRAM_HOOK },
-		      { "profile_timer", PROGRAM_BY_HAND },
+	.programs = { { "profile_timer", PROGRAM_BY_HAND },
 		      { "profile_off_cpu", PROGRAM_BY_HAND } },
 	.maps = { { "profile_threads", MAP_PER_THREAD },
 		  { "profile_marks", MAP_BIT_PER_THREAD },

@@ -172,32 +172,25 @@ static __noinline void take_owed_sample(u32 slot, struct profile_thread *profile
 	sample_current(slot, activity, NULL);
 }
 
-/* Runs after the core's on_switch(), which has brought both threads' records up to date. */
-SEC("tp_btf/sched_switch")
-int profile_switch(const u64 *args)
+/*
+ * Runs at the end of on_switch(), which has brought both threads' records up to date. It has no
+ * program of its own, because a second program on the tracepoint would cost several times its work.
+ */
+static __always_inline void profile_after_switch(const struct core_cpu *cpu,
+						 const struct task_struct *prev)
 {
-	const struct task_struct *prev = (const struct task_struct *)args[1];
-	const struct task_struct *next = (const struct task_struct *)args[2];
-	bool dead = prev->__state == TASK_DEAD; /* its process may have left the table just now */
 	struct profile_thread *profile;
-	const struct core_cpu *cpu;
 
-	if (!(*filter_of(prev->tgid) | *filter_of(next->tgid) | dead))
-		return 0;
-	cpu = this_cpu();
-	if (!cpu)
-		return 0;
 	if (cpu->task)
 		release_if_resumed(cpu->thread);
-	release_if_resumed(cpu->departed); /* in case its switch-in was hidden */
-	profile = maybe_member(prev) && !dead ? profile_threads_at(cpu->departed) : NULL;
+	profile = profile_threads_at(cpu->departed);
 	if (!profile)
-		return 0;
-	if (unlikely(profile->owed_activity))
+		return;
+	release_if_resumed(cpu->departed); /* in case its switch-in was hidden */
+	if (unlikely(profile->owed_activity) && prev->__state != TASK_DEAD)
 		take_owed_sample(cpu->departed, profile);
 	if (unlikely(READ_ONCE(state.sampler_dozes)) && prev->__state != TASK_RUNNING)
 		wake_sampler();
-	return 0;
 }
 
 /* A page of a file could be on a file system that never answers, so such a stack is not read. */

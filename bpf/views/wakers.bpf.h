@@ -6,12 +6,16 @@
 #include "bpf/kernel/spent.bpf.h"
 
 struct wakers_thread {
-	struct waker waker;	   /* of its latest wake-up */
-	struct core_object object; /* what it sleeps on */
+	struct culprit latest; /* its latest waker, and what it sleeps on */
 	u64 added_at;		   /* the `arrived_at` of its latest sleep that has been added */
 };
 
 ARRAY(wakers_threads, struct wakers_thread)
+
+static __always_inline struct core_object *object_of(struct wakers_thread *thread)
+{
+	return (struct core_object *)thread->latest.object;
+}
 
 static __always_inline void wakers_on_new_thread(u32 slot)
 {
@@ -23,21 +27,19 @@ static __always_inline void wakers_on_new_thread(u32 slot)
 
 static __always_inline void wakers_on_span_sleep(u32 slot, u32 kind, u64 ns)
 {
-	const struct wakers_thread *thread = wakers_threads_at(slot);
+	struct wakers_thread *thread = wakers_threads_at(slot);
 
-	if (thread)
-		span_add_culprit(
-			slot, CULPRIT_WAKER,
-			&(struct culprit){ .ns = ns,
-					   .who = thread->waker,
-					   .object = { thread->object.id, thread->object.kind },
-					   .kind = kind });
+	if (!thread)
+		return;
+	thread->latest.ns = ns;
+	thread->latest.kind = kind;
+	span_add_culprit(slot, CULPRIT_WAKER, &thread->latest);
 }
 
 static __always_inline void wakers_on_listing(u32 slot, struct core_sleeper *sleeper)
 {
-	const struct wakers_thread *thread = wakers_threads_at(slot);
+	struct wakers_thread *thread = wakers_threads_at(slot);
 
 	if (thread)
-		sleeper->object = thread->object;
+		sleeper->object = *object_of(thread);
 }

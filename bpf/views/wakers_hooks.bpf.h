@@ -57,6 +57,7 @@ int wakers_waking(const u64 *args)
 	const struct task_struct *task = (const struct task_struct *)args[0], *current;
 	const struct timer_callbacks *timers;
 	struct wakers_thread *thread;
+	struct waker *waker;
 
 	if (!maybe_member(task))
 		return 0;
@@ -65,12 +66,13 @@ int wakers_waking(const u64 *args)
 	if (!thread || !timers)
 		return 0;
 	current = current_task();
-	thread->waker = (struct waker){ .context = wake_context_of(timers, interrupt_level(current),
+	waker = &thread->latest.who;
+	*waker = (struct waker){ .context = wake_context_of(timers, interrupt_level(current),
 								   current->pid) };
-	if (thread->waker.context == WAKE_TASK) {
-		thread->waker.who = identity_of(current);
-		thread->waker.comm = task_comm(current->group_leader);
-		thread->waker.tid = visible_id(current);
+	if (waker->context == WAKE_TASK) {
+		waker->who = identity_of(current);
+		waker->comm = task_comm(current->group_leader);
+		waker->tid = visible_id(current);
 	}
 	return 0;
 }
@@ -82,30 +84,32 @@ __noinline int add_wakeup(u32 slot)
 	const struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = process_of(thread);
 	struct sum_value value;
+	struct waker *waker;
 	struct sum_key key;
 
 	if (!wakers || !thread || !process || !thread->ended_kind ||
 	    wakers->added_at == thread->arrived_at)
 		return 0;
+	waker = &wakers->latest.who;
 	key = (struct sum_key){ .process = process->who,
-				.peer = wakers->waker.who,
-				.object = wakers->object,
-				.dimension = wake_dimension(thread->ended_kind, &wakers->waker),
+				.peer = waker->who,
+				.object = *object_of(wakers),
+				.dimension = wake_dimension(thread->ended_kind, waker),
 				.view = VIEW_WAKERS,
-				.has_peer = wakers->waker.context == WAKE_TASK };
+				.has_peer = waker->context == WAKE_TASK };
 	if (thread->owner == key_index(TABLE_THREADS, slot)) {
 		key.thread_id = thread->global_tid;
 		key.tid = thread->tid;
 	}
 	value = (struct sum_value){ .sum = thread->ended_sleep_ns,
 				    .count = 1,
-				    .comm = wakers->waker.comm };
+				    .comm = waker->comm };
 	if (process->anonymous)
 		lose(view_loss(VIEW_WAKERS));
 	else
 		sum_add(VIEW_WAKERS, READ_ONCE(state.boundary) & BOUNDARY_BUFFER, &key, &value);
 	wakers->added_at = thread->arrived_at;
-	wakers->waker = (struct waker){ 0 };
+	*waker = (struct waker){ 0 };
 	return 0;
 }
 
@@ -118,15 +122,15 @@ static __always_inline void note_object(u32 slot, struct task_struct *task)
 
 	if (!wakers || !thread || !thread_has_slept(thread))
 		return;
-	wakers->object = (struct core_object){ 0 };
+	*object_of(wakers) = (struct core_object){ 0 };
 	if (!kind_call(thread->sleep.kind))
 		return;
 	read_facts(task, &facts);
 	class = call_class_of(&config.classes, &facts);
 	if (class == CLASS_FUTEX)
-		wakers->object = (struct core_object){ .kind = OBJECT_FUTEX, .id = facts.args[0] };
+		*object_of(wakers) = (struct core_object){ .kind = OBJECT_FUTEX, .id = facts.args[0] };
 	else if (class >= CLASS_READ)
-		identify_file(descriptor_entry(task, (u32)facts.args[0]), &wakers->object);
+		identify_file(descriptor_entry(task, (u32)facts.args[0]), object_of(wakers));
 }
 
 /* Runs after the core's on_switch(), which has ended next's sleep and classified prev's. */
@@ -154,9 +158,9 @@ int wakers_boundary(const struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;
 	int slot = task && maybe_member(task) ? thread_known(task) : SLOT_MISSING;
-	const struct wakers_thread *wakers = wakers_threads_at(slot);
+	struct wakers_thread *wakers = wakers_threads_at(slot);
 
-	if (task && wakers && !wakers->object.kind && task->__state != TASK_RUNNING &&
+	if (task && wakers && !object_of(wakers)->kind && task->__state != TASK_RUNNING &&
 	    !task_on_cpu(task))
 		note_object(slot, task);
 	return 0;
