@@ -36,7 +36,7 @@ static __always_inline void budget_add_rare(const struct core_thread *thread, u6
 }
 
 /*
- * Call this before feeding the wait of @task, which has been queued for @queued_ns. See
+ * Call this before charging the wait of @task, which has been queued for @queued_ns. See
  * quota_read() for @stale_ns.
  */
 static __always_inline void note_throttling(struct core_thread *thread,
@@ -171,4 +171,10 @@ static __always_inline void budget_catch_up(struct core_thread *thread,
 	if (boundary & BOUNDARY_OPEN)
 		budget_settle(thread, &usage, min_u64(now, boundary_time(boundary)), ~boundary);
 	budget_settle(thread, &usage, now, boundary);
+}
+
+__noinline int budget_catch_up_current(struct core_thread *thread, u64 now)
+{
+	budget_catch_up(thread, current_task(), now);
+	return 0;
 }

@@ -196,7 +196,7 @@ static __always_inline void take_exec(void)
 
 	/* An exec can take a process into or out of the target, so settle what came before. */
 	if (config.rule.kind == TARGET_NAME)
-		budget_catch_up(thread, task, now);
+		budget_catch_up_current(thread, now);
 	is = apply_change(task, CHANGE_EXEC, selected_by_exec(task), now);
 	if (is && !was)
 		views_on_joining_exec(running_slots(task).thread, now);

@@ -65,14 +65,11 @@ __noinline int current_waits_for_lock(u64 address, u32 op, u32 value)
 }
 
 /* Returns the thread's new `last_futex`. A contended mutex is looked at only once. */
-__noinline int judge_futex(const struct sleep_facts *facts, u32 last, u32 global_tid)
+static __always_inline u16 judge_futex(const struct sleep_facts *facts, u32 last, u32 global_tid)
 {
-	enum futex_use use;
+	enum futex_use use = futex_use_of(facts->args);
 	u16 futex;
 
-	if (!facts)
-		return 0;
-	use = futex_use_of(facts->args);
 	if (use != FUTEX_UNCLEAR)
 		return use == FUTEX_LOCKS ? LAST_FUTEX_LOCKS : 0;
 	futex = hash_below(facts->args[0] ^ facts->args[2] << 1, LAST_FUTEX_DIGEST + 1) | 1;

@@ -83,18 +83,8 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 				       struct core_thread *thread, const struct task_struct *task,
 				       const struct core_process *process, u64 now)
 {
-	u64 queued_ns = open_wait(task), steal_clock = task_steal_clock(task), wait, boundary, at;
+	u64 queued_ns, wait, boundary, at;
 
-	note_throttling(thread, task, queued_ns, 0);
-	thread->steal_base = steal_clock;
-	/* The kernel counts a switch-in just after the tracepoint, and only if it ends a wait. */
-	thread->arrivals = task->sched_info.pcount + (task->sched_info.last_queued != 0);
-	wait = feed(thread, (struct sched_event){ .kind = ON_SWITCH_IN,
-						  .cpu = cpu_id,
-						  .time = now,
-						  .counted_since = process->window.since,
-						  .run_delay = task->sched_info.run_delay,
-						  .open_wait = queued_ns });
 	if (unlikely(thread->cell_cpu != cpu_id)) {
 		thread->cell = cell_for(thread->owner, cpu_id);
 		thread->cell_cpu = cpu_id;
@@ -104,15 +94,27 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 	cpu->process = thread->process;
 	cpu->task = thread_key(task);
 	cpu->thread = slot;
+	thread->arrived_at = member_clock(process, now);
+	/* The kernel counts a switch-in just after the tracepoint, and only if it ends a wait. */
+	thread->arrivals = task->sched_info.pcount + (task->sched_info.last_queued != 0);
+	thread->steal_base = task_steal_clock(task);
+	queued_ns = open_wait(task);
+	wait = feed(thread, (struct sched_event){ .kind = ON_SWITCH_IN,
+						  .cpu = cpu_id,
+						  .time = now,
+						  .counted_since = process->window.since,
+						  .run_delay = task->sched_info.run_delay,
+						  .open_wait = queued_ns });
+	note_throttling(thread, task, queued_ns, 0);
 	charge_wait(slot, thread, thread->cell, wait, now);
-	at = thread->arrived_at = member_clock(process, now);
+	at = thread->arrived_at;
 	boundary = READ_ONCE(state.boundary);
 	if (end_sleep(thread, sat_sub(at, thread->waited_ns), boundary)) {
 		note_overlap(thread, at, wait, boundary);
 		if (config.spans && thread->ended_kind)
 			add_sleep_to_spans(slot, thread, thread->ended_sleep_ns);
 	}
-	end_wait(thread, cpu_id, boundary);
+	end_wait(thread, thread->cell_cpu, boundary);
 }
 
 /*
@@ -283,7 +285,7 @@ static __always_inline void close_slice(struct core_cpu *cpu, u32 cpu_id, struct
 	budget_on_switch_out(thread, task, at, runnable);
 	sleep_on_switch_out(thread, task, process->window.since, at, runnable);
 	if (may_miss_visit(thread, task))
-		budget_catch_up(thread, task, now);
+		budget_catch_up_current(thread, now);
 }
 
 static __always_inline void switch_out(struct core_cpu *cpu, u32 cpu_id, struct task_struct *task,

@@ -82,7 +82,7 @@ static __always_inline void check_slice(void)
 	if (cpu && cpu->task != thread_key(task))
 		drop_stale_slice(cpu, bpf_ktime_get_ns());
 	else if (thread && may_miss_visit(thread, task))
-		budget_catch_up(thread, task, bpf_ktime_get_ns());
+		budget_catch_up_current(thread, bpf_ktime_get_ns());
 }
 
 static __always_inline bool is_waiting(struct task_struct *task)

@@ -7,7 +7,7 @@
 
 struct wakers_thread {
 	struct culprit latest; /* its latest waker, and what it sleeps on */
-	u64 added_at;		   /* the `arrived_at` of its latest sleep that has been added */
+	u64 added_at;	       /* the `arrived_at` of its latest sleep that has been added */
 };
 
 ARRAY(wakers_threads, struct wakers_thread)

@@ -68,7 +68,7 @@ int wakers_waking(const u64 *args)
 	current = current_task();
 	waker = &thread->latest.who;
 	*waker = (struct waker){ .context = wake_context_of(timers, interrupt_level(current),
-								   current->pid) };
+							    current->pid) };
 	if (waker->context == WAKE_TASK) {
 		waker->who = identity_of(current);
 		waker->comm = task_comm(current->group_leader);
@@ -128,7 +128,8 @@ static __always_inline void note_object(u32 slot, struct task_struct *task)
 	read_facts(task, &facts);
 	class = call_class_of(&config.classes, &facts);
 	if (class == CLASS_FUTEX)
-		*object_of(wakers) = (struct core_object){ .kind = OBJECT_FUTEX, .id = facts.args[0] };
+		*object_of(wakers) =
+			(struct core_object){ .kind = OBJECT_FUTEX, .id = facts.args[0] };
 	else if (class >= CLASS_READ)
 		identify_file(descriptor_entry(task, (u32)facts.args[0]), object_of(wakers));
 }

@@ -85,7 +85,7 @@ BPF_HOST_INLINE void cpu_charge(struct cpu_counters *counters, u64 from, u64 to,
 	u64 ns = sat_sub(min_u64(slice_time(to), window.until),
 			 max_u64(slice_time(from), window.since));
 
-	if (!(from & SLICE_INSIDE))
+	if (__builtin_expect(!(from & SLICE_INSIDE), 1))
 		counters->ns[CPU_RUN] += ns;
 	else if (from & (1 << (CPU_HRTIMER - 1)))
 		counters->ns[CPU_HRTIMER] += ns;
