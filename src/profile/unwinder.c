@@ -62,11 +62,15 @@ static const char *kernel_name(struct unwinder *unwinder, u64 address)
 	return name && !map_put(&unwinder->kernel_names, address, 0, (void *)name) ? name : NULL;
 }
 
-/* A stack that was taken at a switch begins inside procstat's own hook. */
+/*
+ * A stack that was taken at a switch begins inside procstat's own hook. Which of these frames is
+ * the hook's outermost depends on tail calls, and on whether the tracepoint has other users.
+ */
 static bool is_switch_hook(const char *name)
 {
-	return name && (!strcmp(name, "__bpf_trace_sched_switch") ||
-			!strcmp(name, "__traceiter_sched_switch"));
+	return name &&
+	       (!strcmp(name, "bpf_trace_run4") || !strcmp(name, "__bpf_trace_sched_switch") ||
+		!strcmp(name, "__traceiter_sched_switch"));
 }
 
 static void walk_kernel(struct walk *walk)
