@@ -2,7 +2,7 @@
 /* A comparison of two runs, as text. */
 #include <unistd.h>
 
-#include "records/page.h"
+#include "records/table_set.h"
 #include "reports/phrases.h"
 #include "reports/reports.h"
 #include "reports/text_table.h"
@@ -23,12 +23,11 @@ static void draw_run(const struct report *report, const struct record *run)
 
 static int put(struct report *report, const struct record *record)
 {
-	struct page *page = report->state;
-	struct table *table;
+	struct table_set *set = report->state;
 
-	if (!page->tables.count) {
-		page->top = report->top;
-		if (page_open(page, report->views))
+	if (!set->tables.count) {
+		set->top = report->top;
+		if (table_set_open(set, report->views))
 			return -ENOMEM;
 	}
 	if (record_is(record, T_run))
@@ -39,27 +38,21 @@ static int put(struct report *report, const struct record *record)
 		text_write(report->file, record_text(record, F_text), NULL);
 		fputc('\n', report->file);
 	}
-	if (page_add(page, record))
+	if (table_set_add(set, record))
 		return -ENOMEM;
-	if (!record_is(record, T_comparison))
-		return 0;
-	vec_for_each(table, &page->tables) {
-		if (!table->rows.count)
-			continue;
-		fputc('\n', report->file);
-		text_table_finish_and_draw(report, table);
-	}
+	if (record_is(record, T_comparison))
+		text_draw_tables(report, set, true);
 	return 0;
 }
 
 static void release(struct report *report)
 {
-	page_close(report->state);
+	table_set_close(report->state);
 }
 
 const struct report_ops comparison_text_report = {
 	.name = "text",
-	.state_size = sizeof(struct page),
+	.state_size = sizeof(struct table_set),
 	.put = put,
 	.release = release,
 };

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "records/framing.h"
 #include "util/command_line.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -13,19 +14,6 @@
 #define LONGEST_EXACT 7
 #define DISTORTING_PERCENT 10.0
 #define SLIGHT_PERCENT 1.0 /* a loss below this share of on-CPU time is within its accuracy */
-
-/* Each view describes its own loss. */
-static const struct loss_spec core_losses[] = {
-	{ "events", "log lines, missing from the spawn counts too; times are whole" },
-	{ "switches", "switch(es) that the kernel did not show; part of a slice is left out" },
-	{ "processes", "processes without a row of their own" },
-	{ "threads", "times that a thread found no room in the tables" },
-	{ "rows", "times that a row found no room; its time is in the CPU totals" },
-	{ "hooks", "times that the kernel skipped a probe" },
-	{ "records", "trace records, and the time, calls and log lines that were in them" },
-	{ "calls", "calls that found no room in the tables" },
-	{ "unprobed_us", "in which a process was not probed; its calls then are missing" },
-};
 
 PRINTF_LIKE(2, 3) static void append(char phrase[PHRASE_SIZE], const char *format, ...)
 {
@@ -85,28 +73,28 @@ static const char *loss_meaning(const struct view *const *views, const char *cau
 	return cause;
 }
 
-static double unseen_percent(const struct record *close)
+static double unseen_percent(const struct record *closing)
 {
-	return percent_of(record_number(close, F_unseen_ns), record_number(close, F_oncpu_ns));
+	return percent_of(record_number(closing, F_unseen_ns), record_number(closing, F_oncpu_ns));
 }
 
 /*
  * Whether the @index'th loss is too small to matter. That can only be known of lost switches, and
  * not in runs saved by older releases, which lack `oncpu_ns` here.
  */
-static bool is_slight(const struct record *close, size_t index)
+static bool is_slight(const struct record *closing, size_t index)
 {
-	return !strcmp(record_get(close, F_lost)->texts[index], "switches") &&
-	       record_number(close, F_oncpu_ns) && unseen_percent(close) < SLIGHT_PERCENT;
+	return !strcmp(record_get(closing, F_lost)->texts[index], "switches") &&
+	       record_number(closing, F_oncpu_ns) && unseen_percent(closing) < SLIGHT_PERCENT;
 }
 
-bool phrase_loss(char out[PHRASE_SIZE], const struct view *const *views, const struct record *close,
-		 size_t index)
+bool phrase_loss(char out[PHRASE_SIZE], const struct view *const *views,
+		 const struct record *closing, size_t index)
 {
-	const struct value *lost = record_get(close, F_lost);
+	const struct value *lost = record_get(closing, F_lost);
 
 	*out = '\0';
-	if (!lost->counts[index] || is_slight(close, index))
+	if (!lost->counts[index] || is_slight(closing, index))
 		return false;
 	if (text_ends(lost->texts[index], "_us"))
 		append(out, "%s",
@@ -118,25 +106,25 @@ bool phrase_loss(char out[PHRASE_SIZE], const struct view *const *views, const s
 	return true;
 }
 
-static bool phrase_slight_loss(char out[PHRASE_SIZE], const struct record *close)
+static bool phrase_slight_loss(char out[PHRASE_SIZE], const struct record *closing)
 {
-	const struct value *lost = record_get(close, F_lost);
+	const struct value *lost = record_get(closing, F_lost);
 
 	*out = '\0';
 	for (size_t i = 0; i < lost->number; i++)
-		if (lost->counts[i] && is_slight(close, i))
+		if (lost->counts[i] && is_slight(closing, i))
 			append(out, "%llu hidden switch%s, at most %.2f%% of the on-CPU time",
 			       lost->counts[i], plural(lost->counts[i], "es"),
-			       fmax(ceil(unseen_percent(close) * 100) / 100, 0.01));
+			       fmax(ceil(unseen_percent(closing) * 100) / 100, 0.01));
 	return *out;
 }
 
-bool phrase_loss_footnote(char out[PHRASE_SIZE], const struct record *close, bool others)
+bool phrase_loss_footnote(char out[PHRASE_SIZE], const struct record *closing, bool others)
 {
 	char slight[PHRASE_SIZE];
 
 	*out = '\0';
-	if (phrase_slight_loss(slight, close))
+	if (phrase_slight_loss(slight, closing))
 		append(out, others ? "Also lost: %s" : "Lost: nothing of note (%s)", slight);
 	else if (!others)
 		append(out, "Lost: nothing");
@@ -212,9 +200,9 @@ static void format_count(char out[DURATION_SIZE], u64 count)
 		snprintf(out, DURATION_SIZE, "%.3g%c", value, *unit);
 }
 
-static void format_percent(char out[DURATION_SIZE], u64 ns, u64 timeframe_ns)
+static void format_percent(char out[DURATION_SIZE], u64 ns, u64 whole_ns)
 {
-	double percent = percent_of(ns, timeframe_ns);
+	double percent = percent_of(ns, whole_ns);
 
 	if (ns && percent < 0.05)
 		snprintf(out, DURATION_SIZE, "<0.1");
@@ -222,14 +210,14 @@ static void format_percent(char out[DURATION_SIZE], u64 ns, u64 timeframe_ns)
 		snprintf(out, DURATION_SIZE, "%.*f", ns && percent < 999.95, percent);
 }
 
-char *phrase_figure(char out[DURATION_SIZE], enum column_style style, u64 number, u64 timeframe_ns)
+char *phrase_figure(char out[DURATION_SIZE], enum column_style style, u64 number, u64 whole_ns)
 {
 	if (style == COLUMN_ID)
 		snprintf(out, DURATION_SIZE, "%llu", number);
 	else if (style == COLUMN_COUNT)
 		format_count(out, number);
 	else if (style == COLUMN_PERCENT)
-		format_percent(out, number, timeframe_ns);
+		format_percent(out, number, whole_ns);
 	else
 		duration_format(out, number);
 	return out;

@@ -39,15 +39,15 @@ char *phrase_time(char out[DATE_SIZE], const char *format, u64 ns);
  * Puts the @index'th loss of an `interval` or `end` record in words, such as "3 hits that found no
  * room". False if nothing of that kind was lost, or too little to matter.
  */
-bool phrase_loss(char out[PHRASE_SIZE], const struct view *const *views, const struct record *close,
-		 size_t index);
+bool phrase_loss(char out[PHRASE_SIZE], const struct view *const *views,
+		 const struct record *closing, size_t index);
 
 /*
  * Writes the last line about a run's losses: that nothing was lost, or the size of a loss too small
  * to matter. @others says whether a loss or gap was already shown. Returns false if there is
  * nothing to say.
  */
-bool phrase_loss_footnote(char out[PHRASE_SIZE], const struct record *close, bool others);
+bool phrase_loss_footnote(char out[PHRASE_SIZE], const struct record *closing, bool others);
 
 /* Writes what user-space probes cost the target. Returns false, with @out empty, if nothing. */
 bool phrase_overhead(char out[PHRASE_SIZE], const struct record *end);
@@ -67,9 +67,8 @@ void notice_losses(const struct view *const *views, const struct record *end);
  */
 char *phrase_log_line(const struct view *const *views, const struct record *record);
 
-/* Formats a table's number in its column's @style. A percentage is of @timeframe_ns. Returns @out.
- */
-char *phrase_figure(char out[DURATION_SIZE], enum column_style style, u64 number, u64 timeframe_ns);
+/* Formats a table's number in its column's @style. A percentage is of @whole_ns. Returns @out. */
+char *phrase_figure(char out[DURATION_SIZE], enum column_style style, u64 number, u64 whole_ns);
 
 /* Formats a bound of a histogram's bucket. @powers is false for a linear one. Returns @out. */
 char *phrase_bound(char out[DURATION_SIZE], u64 ns, bool powers);

@@ -2,7 +2,7 @@
 /* Text for a person: a banner, the log, a table each interval, and the summary. */
 #include <string.h>
 
-#include "records/page.h"
+#include "records/table_set.h"
 #include "reports/phrases.h"
 #include "reports/reports.h"
 #include "reports/text_table.h"
@@ -11,7 +11,7 @@
 #define NOTHING_RAN "(nothing ran)\n"
 
 struct text_state {
-	struct page page;
+	struct table_set tables;
 	struct run_phrases run;
 	bool hide_log;
 	bool lists_sleepers; /* the run says who is asleep in an interval in which nothing ran */
@@ -53,37 +53,18 @@ static int draw_log_line(const struct report *report, const struct record *recor
 }
 
 /* Writes a line for each loss in an `interval` or `end` record. Returns whether it wrote any. */
-static bool draw_losses(const struct report *report, const struct record *close)
+static bool draw_losses(const struct report *report, const struct record *closing)
 {
 	char phrase[PHRASE_SIZE];
 	bool any = false;
 
-	for (size_t i = 0; i < record_get(close, F_lost)->number; i++) {
-		if (!phrase_loss(phrase, report->views, close, i))
+	for (size_t i = 0; i < record_get(closing, F_lost)->number; i++) {
+		if (!phrase_loss(phrase, report->views, closing, i))
 			continue;
 		fprintf(report->file, "Lost: %s\n", phrase);
 		any = true;
 	}
 	return any;
-}
-
-/* Draws and empties the interval's tables or the summary's. Returns how many had rows. */
-static int draw_tables(const struct report *report, bool summary)
-{
-	struct text_state *state = report->state;
-	struct table *table;
-	int drawn = 0;
-
-	vec_for_each(table, &state->page.tables) {
-		if (!table->rows.count || table->setup.of_interval == summary)
-			continue;
-		if (summary || drawn)
-			fputc('\n', report->file);
-		text_table_finish_and_draw(report, table);
-		table_clear(table);
-		drawn++;
-	}
-	return drawn;
 }
 
 static void draw_interval(const struct report *report, const struct record *interval)
@@ -96,7 +77,7 @@ static void draw_interval(const struct report *report, const struct record *inte
 		duration_format(timeframe, record_number(interval, F_span_ns)));
 	if (state->lists_sleepers && !state->ran)
 		fputs(NOTHING_RAN, report->file);
-	if (!draw_tables(report, false) && !state->lists_sleepers)
+	if (!text_draw_tables(report, &state->tables, false) && !state->lists_sleepers)
 		fputs(NOTHING_RAN, report->file);
 	draw_losses(report, interval);
 	fputc('\n', report->file);
@@ -115,7 +96,7 @@ static void draw_summary(const struct report *report, const struct record *end)
 		state->run.machine, state->run.backend);
 	if (record_number(end, F_cut_off))
 		fputs(CUT_OFF_PHRASE "\n", report->file);
-	if (!draw_tables(report, true) && !record_number(end, F_cut_off))
+	if (!text_draw_tables(report, &state->tables, true) && !record_number(end, F_cut_off))
 		fputs("\nNo process matched.\n", report->file);
 	fputc('\n', report->file);
 	if (phrase_overhead(footnote, end))
@@ -142,12 +123,13 @@ static int put(struct report *report, const struct record *record)
 		state->lists_sleepers = record_lists(record, F_views, "blocked");
 		if (!report->quiet)
 			draw_banner(report, record);
-		state->page = (struct page){ .top = report->top, .powers = report->histograms };
-		if (page_open(&state->page, report->views))
+		state->tables =
+			(struct table_set){ .top = report->top, .powers = report->histograms };
+		if (table_set_open(&state->tables, report->views))
 			return -ENOMEM;
 	}
 	state->ran |= record_is(record, T_cpu);
-	if (page_add(&state->page, record))
+	if (table_set_add(&state->tables, record))
 		return -ENOMEM;
 	if (record_is(record, T_interval)) {
 		draw_interval(report, record);
@@ -164,7 +146,7 @@ static int put(struct report *report, const struct record *record)
 
 static void release(struct report *report)
 {
-	page_close(&((struct text_state *)report->state)->page);
+	table_set_close(&((struct text_state *)report->state)->tables);
 }
 
 static int put_banner(struct report *report, const struct record *record)

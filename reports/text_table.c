@@ -265,8 +265,7 @@ static void draw_command(FILE *file, char *word, int used)
 	fputc('\n', file);
 }
 
-/* Returns @command whole and escaped, with any arguments that @report may show. NULL without
- * memory. */
+/* Returns @command escaped, with any arguments that @report may show. NULL if memory ran out. */
 static char *command_to_draw(const struct report *report, const char *command)
 {
 	bool restores = report->omitted_args && text_ends(command, OMITTED_ARGS);
@@ -369,7 +368,7 @@ static void draw_table(const struct report *report, const struct table *table)
 	if (layout_has_sums(&table->layout) && table->other_count)
 		draw_row(report, &grid, &table->other, 0);
 	if (layout_has_sums(&table->layout) && table->rows.count + table->other_count > 1 &&
-	    !table->layout.whole)
+	    !table->layout.keeps_all)
 		draw_row(report, &grid, &table->all, 0);
 	vec_for_each(row, &table->rows) {
 		draw_histogram(report, row->caption, &row->powers, true);
@@ -386,11 +385,23 @@ static void draw_title(const struct report *report, const struct table *table)
 	fputc('\n', report->file);
 }
 
-void text_table_finish_and_draw(const struct report *report, struct table *table)
+bool text_draw_tables(const struct report *report, const struct table_set *set, bool summary)
 {
-	table_finish(table);
-	narrow(table);
-	if (table->layout.title)
-		draw_title(report, table);
-	draw_table(report, table);
+	struct table *table;
+	bool any = false;
+
+	vec_for_each(table, &set->tables) {
+		if (!table->rows.count || table->setup.of_interval == summary)
+			continue;
+		if (summary || any)
+			fputc('\n', report->file);
+		table_finish(table);
+		narrow(table);
+		if (table->layout.title)
+			draw_title(report, table);
+		draw_table(report, table);
+		table_clear(table);
+		any = true;
+	}
+	return any;
 }

@@ -12,7 +12,7 @@
 /* One chart as it is drawn. */
 struct drawing {
 	const struct chart *chart;
-	const struct lane *lane;
+	const struct plot *plot;
 	FILE *file;
 	double xs[CHART_COLUMNS + 1];
 	double width;
@@ -31,23 +31,23 @@ static u64 stack_up_to(const struct chart *chart, const u64 ns[MAX_LAYERS], int 
 }
 
 /* The height of a layer's upper edge, in percent. */
-static double edge(const struct chart *chart, const struct lane *lane, size_t column, int layer)
+static double edge(const struct chart *chart, const struct plot *plot, size_t column, int layer)
 {
-	const u64 *ns = lane->ns[column];
+	const u64 *ns = plot->ns[column];
 
 	return percent_of(chart->layers[layer].is_line ? ns[layer] : stack_up_to(chart, ns, layer),
 			  chart->of_whole ? stack_up_to(chart, ns, MAX_LAYERS - 1) :
 					    chart->columns->lengths[column]);
 }
 
-void chart_fit(struct chart *chart, const struct lane *lane)
+void chart_fit(struct chart *chart, const struct plot *plot)
 {
 	double most = 0.001, unit;
 
 	for (size_t column = 0; column < chart->column_count; column++)
 		for (int layer = 0; layer < MAX_LAYERS; layer++)
 			if (chart->layers[layer].name)
-				most = fmax(most, edge(chart, lane, column, layer));
+				most = fmax(most, edge(chart, plot, column, layer));
 	unit = pow(10, floor(log10(most)));
 	unit *= most / unit > 5 ? 2 : most / unit > 2 ? 1 : 0.2;
 	chart->top = fmax(chart->top, ceil(most / unit) * unit);
@@ -77,8 +77,8 @@ static void draw_axes(const struct drawing *drawing)
 	const char *format = ended - chart->started > NS_PER_S * 3600 * 12 ? "%b %d %H:%M" : "%T";
 	char time[DATE_SIZE];
 
-	for (int step = 0; step <= 2; step++) {
-		double percent = chart->top * step / 2, y = y_of(drawing, percent);
+	for (int rule = 0; rule <= 2; rule++) {
+		double percent = chart->top * rule / 2, y = y_of(drawing, percent);
 
 		fprintf(drawing->file,
 			"<path class=rule d='M%g %.1fH%g'/><text x=%g y=%.1f class=end>%g%%</text>",
@@ -96,10 +96,10 @@ static void draw_layer(const struct drawing *drawing, int layer)
 	bool is_line = chart->layers[layer].is_line;
 
 	fprintf(drawing->file, "<path class=%s d='M%g %.1f", chart->layers[layer].class, LEFT,
-		y_of(drawing, is_line ? edge(chart, drawing->lane, 0, layer) : 0));
+		y_of(drawing, is_line ? edge(chart, drawing->plot, 0, layer) : 0));
 	for (size_t column = 0; column < chart->column_count; column++)
 		fprintf(drawing->file, "V%.1fH%.1f",
-			y_of(drawing, edge(chart, drawing->lane, column, layer)),
+			y_of(drawing, edge(chart, drawing->plot, column, layer)),
 			drawing->xs[column + 1]);
 	if (!is_line)
 		fprintf(drawing->file, "V%gZ", y_of(drawing, 0));
@@ -120,15 +120,15 @@ static void draw_tips(const struct drawing *drawing)
 		for (int layer = 0; layer < MAX_LAYERS; layer++)
 			if (chart->layers[layer].name)
 				fprintf(drawing->file, "\n%s %s", chart->layers[layer].name,
-					duration_format(length, drawing->lane->ns[column][layer]));
+					duration_format(length, drawing->plot->ns[column][layer]));
 		fputs("</title></rect>", drawing->file);
 	}
 }
 
-void chart_draw(const struct chart *chart, const struct lane *lane, const char *title)
+void chart_draw(const struct chart *chart, const struct plot *plot, const char *title)
 {
 	struct drawing drawing = { .chart = chart,
-				   .lane = lane,
+				   .plot = plot,
 				   .file = chart->file,
 				   .xs = { LEFT },
 				   .width = chart->small ? 280 : 560,

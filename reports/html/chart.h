@@ -10,8 +10,8 @@
 #define MAX_LAYERS ITEMS
 
 /* The data of one chart. */
-struct lane {
-	u64 cpu; /* if it is about one */
+struct plot {
+	u64 cpu; /* for the chart of one CPU */
 	u64 ns[CHART_COLUMNS][MAX_LAYERS];
 };
 
@@ -23,7 +23,7 @@ struct chart_columns {
 struct chart_layer {
 	const char *name; /* NULL if the layer is left out */
 	const char *class;
-	bool is_line; /* it is drawn as a line, and is not stacked on the others */
+	bool is_line; /* the layer is a line, and is not stacked on the others */
 };
 
 struct chart {
@@ -32,15 +32,15 @@ struct chart {
 	size_t column_count;
 	u64 started;
 	struct chart_layer layers[MAX_LAYERS]; /* from the bottom of the stack to the top */
-	bool of_whole; /* heights are shares of the column's sum, and not of its timeframe */
+	bool of_whole; /* heights are shares of the column's sum, and not of its length */
 	bool small;
 	double top; /* the percentage at the top of its scale */
 };
 
-/* Raises the top of the scale to fit @lane. The top and its half, both labelled, are round. */
-void chart_fit(struct chart *chart, const struct lane *lane);
+/* Raises the top of the scale to fit @plot. The top and its half, both labelled, are round. */
+void chart_fit(struct chart *chart, const struct plot *plot);
 
 /* Draws the layers' names in their colours, after @introduction. */
 void chart_draw_legend(const struct chart *chart, const char *introduction);
 
-void chart_draw(const struct chart *chart, const struct lane *lane, const char *title);
+void chart_draw(const struct chart *chart, const struct plot *plot, const char *title);

@@ -13,7 +13,7 @@ enum {
 };
 
 struct comparison_state {
-	struct page page;
+	struct table_set tables;
 	struct document document;
 	size_t runs_read;
 	u64 timeframe_ns[2];
@@ -57,7 +57,7 @@ static int put_compared(struct report *report, const struct record *record)
 
 	if (!state->document.file) {
 		state->document.file = report->file;
-		if (document_open_tables(&state->page, report->views, report->top) ||
+		if (document_open_tables(&state->tables, report->views, report->top) ||
 		    document_begin(&state->document, "comparison"))
 			return -ENOMEM;
 	}
@@ -70,14 +70,14 @@ static int put_compared(struct report *report, const struct record *record)
 	if (record_is(record, T_warning))
 		html_text(report->file, "<p class=gap>Warning: ", record_text(record, F_text),
 			  "</p>\n");
-	if (page_add(&state->page, record))
+	if (table_set_add(&state->tables, record))
 		return -ENOMEM;
 	if (!record_is(record, T_comparison))
 		return 0;
-	document_draw_tables(state->document.body, &state->page, true);
+	document_draw_tables(state->document.body, &state->tables, true);
 	if (state->flames[0][ALL].total_ns && state->flames[1][ALL].total_ns)
 		draw_flames(state->document.body, state);
-	document_draw_tables(state->document.body, &state->page, false);
+	document_draw_tables(state->document.body, &state->tables, false);
 	return document_end(&state->document);
 }
 
@@ -96,7 +96,7 @@ static void release(struct report *report)
 {
 	struct comparison_state *state = report->state;
 
-	page_close(&state->page);
+	table_set_close(&state->tables);
 	for (size_t i = 0; i < 2UL * KINDS; i++)
 		flame_clear(&state->flames[i / KINDS][i % KINDS]);
 }

@@ -19,13 +19,13 @@
 EMBED(html_style, "reports/html/page.css");
 EMBED(html_script, "reports/html/page.js");
 
-int document_open_tables(struct page *page, const struct view *const *views, size_t top)
+int document_open_tables(struct table_set *set, const struct view *const *views, size_t top)
 {
-	*page = (struct page){ .top = top ? max_u64(top, LEAST_TOP) : 0,
-			       .powers = true,
-			       .wide = true,
-			       .summary_only = true };
-	return page_open(page, views);
+	*set = (struct table_set){ .top = top ? max_u64(top, LEAST_TOP) : 0,
+				   .powers = true,
+				   .wide = true,
+				   .summary_only = true };
+	return table_set_open(set, views);
 }
 
 int document_begin(struct document *document, const char *title)
@@ -70,12 +70,12 @@ int document_end(struct document *document)
 	return 0;
 }
 
-bool document_draw_tables(FILE *file, const struct page *page, bool leading)
+bool document_draw_tables(FILE *file, const struct table_set *set, bool leading)
 {
 	struct table *table;
 	bool any = false;
 
-	vec_for_each(table, &page->tables) {
+	vec_for_each(table, &set->tables) {
 		if (!table->rows.count || table->layout.leads != leading)
 			continue;
 		table_finish(table);

@@ -2,7 +2,7 @@
 /* The frame of a self-contained page: its head, its links to its sections, and its script. */
 #pragma once
 
-#include "records/page.h"
+#include "records/table_set.h"
 
 /* Set `file`, and zero the rest. */
 struct document {
@@ -13,7 +13,7 @@ struct document {
 };
 
 /* Opens the tables of a page. Returns 0 or -ENOMEM, as do the next two. */
-int document_open_tables(struct page *page, const struct view *const *views, size_t top);
+int document_open_tables(struct table_set *set, const struct view *const *views, size_t top);
 
 /* Writes the head and the heading to `file`, and opens `body`. */
 int document_begin(struct document *document, const char *title);
@@ -22,4 +22,4 @@ int document_begin(struct document *document, const char *title);
 int document_end(struct document *document);
 
 /* Draws the page's tables that lead, or else the rest. Returns whether any had rows. */
-bool document_draw_tables(FILE *file, const struct page *page, bool leading);
+bool document_draw_tables(FILE *file, const struct table_set *set, bool leading);

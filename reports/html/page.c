@@ -18,7 +18,7 @@ static const struct section *const sections[] = {
 };
 
 struct html_state {
-	struct page page;
+	struct table_set tables;
 	struct run_phrases run;
 	struct vec section_states;
 	struct vec log;
@@ -89,10 +89,10 @@ static int draw_page(const struct report *report, const struct record *end)
 	draw_head(report->file, &state->run, timeframe_ns);
 	draw_gaps(report->file, report->views, &state->run, end);
 	body = document.body;
-	document_draw_tables(body, &state->page, true);
+	document_draw_tables(body, &state->tables, true);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 		sections[i]->draw(body, state->section_states.items[i], started, timeframe_ns);
-	if (!document_draw_tables(body, &state->page, false) && !record_number(end, F_cut_off))
+	if (!document_draw_tables(body, &state->tables, false) && !record_number(end, F_cut_off))
 		fputs("<p>No process matched.</p>\n", body);
 	draw_log(body, state);
 	return document_end(&document);
@@ -114,10 +114,10 @@ static int put(struct report *report, const struct record *record)
 
 	if (record_is(record, T_start)) {
 		phrase_run(&state->run, record);
-		if (document_open_tables(&state->page, report->views, report->top))
+		if (document_open_tables(&state->tables, report->views, report->top))
 			return -ENOMEM;
 	}
-	if (page_add(&state->page, record))
+	if (table_set_add(&state->tables, record))
 		return -ENOMEM;
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
 		if (i == states->count && !vec_push_new(states, sections[i]->state_size))
@@ -134,7 +134,7 @@ static void release(struct report *report)
 {
 	struct html_state *state = report->state;
 
-	page_close(&state->page);
+	table_set_close(&state->tables);
 	for (size_t i = 0; i < state->section_states.count; i++)
 		sections[i]->release(state->section_states.items[i]);
 	vec_clear(&state->section_states, free);

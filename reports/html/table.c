@@ -64,7 +64,8 @@ static void draw_grid(FILE *file, const struct table *table)
 		fprintf(file, "<th%s>%s", is_text(columns[at].style) ? " class=note" : "",
 			columns[at].heading);
 	fputs("\n<tbody>\n", file);
-	for (size_t i = 0; i < table->rows.count && (i < MAX_ROWS || !table->layout.whole); i++) {
+	for (size_t i = 0; i < table->rows.count && (i < MAX_ROWS || !table->layout.keeps_all);
+	     i++) {
 		fputs("<tr>", file);
 		for (size_t at = 0; at < width; at++)
 			draw_cell(file, table, table->rows.items[i], at);
@@ -74,10 +75,10 @@ static void draw_grid(FILE *file, const struct table *table)
 	snprintf(other, sizeof(other), "%zu more", table->other_count);
 	if (table->other_count)
 		draw_sums(file, table, &table->other, other);
-	if (layout_has_sums(&table->layout) && table->rows.count > 1 && !table->layout.whole)
+	if (layout_has_sums(&table->layout) && table->rows.count > 1 && !table->layout.keeps_all)
 		draw_sums(file, table, &table->all, "all");
 	fputs("</table></div>\n", file);
-	if (table->layout.whole && table->rows.count > MAX_ROWS)
+	if (table->layout.keeps_all && table->rows.count > MAX_ROWS)
 		fprintf(file,
 			"<p>These are the first %d rows of %zu. The text format has them all.</p>\n",
 			MAX_ROWS, table->rows.count);

@@ -5,8 +5,8 @@
 #include "reports/html/section.h"
 #include "reports/phrases.h"
 
-#define MAX_LANES 4096
-#define FEW_LANES 4 /* more than these get small charts */
+#define MAX_PLOTS 4096
+#define FEW_PLOTS 4 /* more than these get small charts */
 
 _Static_assert(CHART_COLUMNS % 2 == 0, "columns are merged in pairs");
 
@@ -25,9 +25,9 @@ enum layer {
  * long run takes no more memory.
  */
 struct timeline {
-	struct lane all; /* of all CPUs, or with the budget's items for its layers */
-	struct vec lanes;
-	struct map lanes_by_cpu;
+	struct plot all; /* of all CPUs, or with the budget's items for its layers */
+	struct vec plots;
+	struct map plots_by_cpu;
 	struct chart_columns columns;
 	u64 intervals;
 	unsigned int halvings; /* a column holds 2^halvings intervals */
@@ -44,20 +44,20 @@ static const struct {
 	[LAYER_WAIT] = { "wait", F_wait_ns },
 };
 
-static void halve(struct lane *lane)
+static void halve(struct plot *plot)
 {
 	for (size_t column = 0; column < CHART_COLUMNS; column++)
 		for (int layer = 0; layer < MAX_LAYERS; layer++)
-			lane->ns[column][layer] = 2 * column < CHART_COLUMNS ?
-							  lane->ns[2 * column][layer] +
-								  lane->ns[2 * column + 1][layer] :
+			plot->ns[column][layer] = 2 * column < CHART_COLUMNS ?
+							  plot->ns[2 * column][layer] +
+								  plot->ns[2 * column + 1][layer] :
 							  0;
 }
 
 static void close_interval(struct timeline *timeline, const struct record *record)
 {
 	size_t column = timeline->intervals++ >> timeline->halvings;
-	struct lane *lane;
+	struct plot *plot;
 
 	timeline->columns.lengths[column] += record_number(record, F_span_ns);
 	timeline->columns.dates[column] = record->time;
@@ -65,8 +65,8 @@ static void close_interval(struct timeline *timeline, const struct record *recor
 		return;
 	timeline->halvings++;
 	halve(&timeline->all);
-	vec_for_each(lane, &timeline->lanes)
-		halve(lane);
+	vec_for_each(plot, &timeline->plots)
+		halve(plot);
 	for (column = 0; column < CHART_COLUMNS / 2; column++) {
 		timeline->columns.lengths[column] = timeline->columns.lengths[2 * column] +
 						    timeline->columns.lengths[2 * column + 1];
@@ -108,7 +108,7 @@ static int add_cpu(void *state, const struct record *record)
 	struct timeline *timeline = state;
 	size_t column = timeline->intervals >> timeline->halvings;
 	u64 cpu = record_find(record, F_cpu)->number;
-	struct lane *lane;
+	struct plot *plot;
 
 	if (record_is(record, T_interval))
 		close_interval(timeline, record);
@@ -120,13 +120,13 @@ static int add_cpu(void *state, const struct record *record)
 							     timeline->all.ns[column],
 		    record);
 	if (record->timeframe.scope == SCOPE_TOTAL || !record_has(record, F_cpu) ||
-	    cpu >= MAX_LANES)
+	    cpu >= MAX_PLOTS)
 		return 0;
-	lane = map_find_or_add(&timeline->lanes_by_cpu, cpu, 0, &timeline->lanes, sizeof(*lane));
-	if (!lane)
+	plot = map_find_or_add(&timeline->plots_by_cpu, cpu, 0, &timeline->plots, sizeof(*plot));
+	if (!plot)
 		return -ENOMEM;
-	lane->cpu = cpu;
-	add_figures(lane->ns[column], record);
+	plot->cpu = cpu;
+	add_figures(plot->ns[column], record);
 	return 0;
 }
 
@@ -181,10 +181,10 @@ static struct chart chart_of(FILE *file, const struct timeline *timeline, u64 st
 			       .started = started };
 }
 
-static void draw_fitted(struct chart chart, const struct lane *lane, const char *title)
+static void draw_fitted(struct chart chart, const struct plot *plot, const char *title)
 {
-	chart_fit(&chart, lane);
-	chart_draw(&chart, lane, title);
+	chart_fit(&chart, plot);
+	chart_draw(&chart, plot, title);
 }
 
 static void draw_budget(FILE *file, void *state, u64 started, u64 timeframe_ns)
@@ -220,19 +220,19 @@ static void draw_budget(FILE *file, void *state, u64 started, u64 timeframe_ns)
 }
 
 /* Draws a chart for each CPU. They share a scale, so that they can be compared by eye. */
-static void draw_lanes(struct chart chart, struct vec *lanes)
+static void draw_plots(struct chart chart, struct vec *plots)
 {
-	const struct lane *lane;
+	const struct plot *plot;
 	char title[32];
 
-	chart.small = lanes->count > FEW_LANES;
-	vec_sort_by(lanes, struct lane, cpu, vec_ascending);
-	vec_for_each(lane, lanes)
-		chart_fit(&chart, lane);
+	chart.small = plots->count > FEW_PLOTS;
+	vec_sort_by(plots, struct plot, cpu, vec_ascending);
+	vec_for_each(plot, plots)
+		chart_fit(&chart, plot);
 	fprintf(chart.file, "<div class='charts%s'>\n", chart.small ? " small" : "");
-	vec_for_each(lane, lanes) {
-		snprintf(title, sizeof(title), "CPU %llu", lane->cpu);
-		chart_draw(&chart, lane, title);
+	vec_for_each(plot, plots) {
+		snprintf(title, sizeof(title), "CPU %llu", plot->cpu);
+		chart_draw(&chart, plot, title);
 	}
 	fputs("</div>\n", chart.file);
 }
@@ -260,15 +260,15 @@ static void draw_cpus(FILE *file, void *state, u64 started, u64 timeframe_ns)
 	if (timeline->measured[LAYER_IRQ])
 		draw_fitted(interrupts, &timeline->all, "Interrupts alone");
 	fputs("</div>\n", file);
-	draw_lanes(chart, &timeline->lanes);
+	draw_plots(chart, &timeline->plots);
 }
 
 static void release(void *state)
 {
 	struct timeline *timeline = state;
 
-	vec_clear(&timeline->lanes, free);
-	map_clear(&timeline->lanes_by_cpu, NULL);
+	vec_clear(&timeline->plots, free);
+	map_clear(&timeline->plots_by_cpu, NULL);
 }
 
 const struct section budget_chart_section = { sizeof(struct timeline), add_budget, draw_budget,

@@ -10,7 +10,7 @@
 #define FALSE_ALARMS 0.02
 #define LEAST_CHANGE 0.02 /* less than this part of a figure is noise, however steady it is */
 #define IDLE_PARTS 100	  /* idle time weighs this much less */
-#define TAIL_PARTS 100	  /* a P99 stands for so small a part of the calls */
+#define TAIL_PARTS 100	  /* a P99 stands for one call in this many */
 
 static bool has_view(const struct compared_run *run, const char *view)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compare/figures.h"
 
+#include "compare/tables.h"
 #include "records/budget.h"
 #include "stats/call_class.h"
 #include "util/text.h"
@@ -100,7 +101,7 @@ static int add_sleep(struct figures *figures, struct reading reading, const char
 static int apply(struct figures *figures, const struct compare_rule *rule,
 		 const struct record *record, const char *name)
 {
-	u32 bit = 1U << (rule - record->type->comparison->rules);
+	u32 bit = 1U << (rule - comparison_of(record->type->id)->rules);
 	struct reading reading = { record, rule, bit, record_number(record, rule->field),
 				   record_find(record, F_idle)->number };
 	struct compared_run *run = &figures->runs[figures->side];
@@ -166,7 +167,7 @@ static void end_run(struct compared_run *run, const struct record *end)
 
 int figures_add(struct figures *figures, const struct record *record)
 {
-	const struct comparison *comparison = record->type->comparison;
+	const struct comparison *comparison = comparison_of(record->type->id);
 	char name[FIGURE_NAME_SIZE] = "-";
 
 	if (figures->side == SIDES)

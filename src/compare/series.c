@@ -46,7 +46,7 @@ static struct estimate estimate_of(const struct series *series)
 	}
 	estimate.variance = squares * estimate.count / (estimate.count - 1) / (weight * weight);
 	estimate.correlation = squares ? products / squares : 0;
-	/* That is too low by about this much, because the errors are from their own mean. */
+	/* The errors are measured from their own mean, which biases the correlation downwards. */
 	estimate.correlation += (1 + 4 * estimate.correlation) / estimate.count;
 	return estimate;
 }
@@ -82,7 +82,8 @@ struct contrast series_contrast(const struct series *before, const struct series
 double contrast_chance(const struct contrast *contrast, double least_correlation)
 {
 	double correlation = fmin(fmax(contrast->correlation, least_correlation), MOST_CORRELATION);
-	/* If a slow interval tends to follow a slow one, so many count as one sample. */
+	/* How many batches count as one sample, since a slow interval may tend to follow another.
+	 */
 	double dependence = fmax((1 + correlation) / (1 - correlation), 1);
 
 	if (!contrast->variance)

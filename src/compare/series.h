@@ -24,7 +24,7 @@ struct contrast {
 	bool known; /* both have LEAST_BATCHES with a weight */
 	double rise;
 	double variance;    /* of the rise, if the batches are independent */
-	double degrees;	    /* of freedom, likewise */
+	double degrees;	    /* of freedom, if the batches are independent */
 	double correlation; /* of each batch's error with the next one's */
 };
 

@@ -15,22 +15,27 @@
 static struct layout layouts[FIRST_TABLE + MAX_VIEWS];
 static const struct comparison *comparisons[TYPE_IDS];
 
-static const struct comparison *comparison_of(const struct record *change)
+const struct comparison *comparison_of(enum type_id type)
+{
+	return comparisons[type];
+}
+
+static const struct comparison *of_change(const struct record *change)
 {
 	return comparisons[type_named(record_text(change, F_subject))];
 }
 
 static void name_note(const struct record *record, char out[NOTE_SIZE])
 {
-	if (comparison_of(record)->shorten)
-		comparison_of(record)->shorten(record_text(record, F_name), NAME_WIDTH, out);
+	if (of_change(record)->shorten)
+		of_change(record)->shorten(record_text(record, F_name), NAME_WIDTH, out);
 	else
 		shorten_function(out, NAME_WIDTH, record_text(record, F_name));
 }
 
 static void figure_note(const struct record *record, char out[NOTE_SIZE])
 {
-	const char *label = comparison_of(record)->figure_label;
+	const char *label = of_change(record)->figure_label;
 	const char *figure = label ? label : record_text(record, F_figure);
 
 	if (text_ends(figure, "_faults"))
@@ -117,13 +122,12 @@ const struct layout *comparison_layouts(const struct view *const *views)
 	layouts[0] = (struct layout)REMARKS(.leads = true);
 	layouts[1] = layout_of(T_row, "More than noise, largest first", true);
 	for (; *views; views++) {
-		for (const struct record_type *const *type = (*views)->types; *type; type++) {
-			const struct comparison *own = comparisons[(*type)->id] =
-				(*type)->comparison;
-
-			if (own && own->title)
+		for (const struct comparison *own = (*views)->comparisons; own && own->type;
+		     own++) {
+			comparisons[own->type] = own;
+			if (own->title)
 				layouts[FIRST_TABLE + own->table] =
-					layout_of((*type)->id, own->title, false);
+					layout_of(own->type, own->title, false);
 		}
 	}
 	return layouts;
@@ -140,7 +144,7 @@ static void put_in(const struct presenter_context *context, enum type_id table,
 	sink_put(context->sink, &row);
 }
 
-static void tell_verdict(const struct presenter_context *context, const struct record *comparison)
+static void say_verdict(const struct presenter_context *context, const struct record *comparison)
 {
 	u64 judged = record_number(comparison, F_judged);
 	u64 significant = record_number(comparison, F_significant);
@@ -166,11 +170,11 @@ static void tell_verdict(const struct presenter_context *context, const struct r
 int comparison_present(const struct presenter_context *context, const struct record *record)
 {
 	if (record_is(record, T_comparison))
-		tell_verdict(context, record);
+		say_verdict(context, record);
 	if (!record_is(record, T_change))
 		return 0;
 	if (record_number(record, F_significant))
 		put_in(context, T_row, record);
-	put_in(context, layouts[FIRST_TABLE + comparison_of(record)->table].type, record);
+	put_in(context, layouts[FIRST_TABLE + of_change(record)->table].type, record);
 	return 0;
 }

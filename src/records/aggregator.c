@@ -28,8 +28,7 @@ struct cell {
 struct sum {
 	const struct record_type *type;
 	u64 key;
-	long double
-		squares; /* the sum of the squared durations in its distribution, if it has one */
+	long double squares; /* the sum of the squared durations in its distribution */
 	struct cell cells[];
 };
 
@@ -291,6 +290,17 @@ bool aggregator_next(const struct aggregator *aggregator, const struct record_ty
 	return false;
 }
 
+void aggregator_put(const struct aggregator *aggregator, const struct record_type *type,
+		    struct timeframe timeframe, struct sink *sink)
+{
+	struct record sum;
+
+	for (size_t cursor = 0; aggregator_next(aggregator, type, &cursor, &sum);) {
+		sum.timeframe = timeframe;
+		sink_put(sink, &sum);
+	}
+}
+
 static void sum_free(void *item)
 {
 	struct sum *sum = item;
@@ -330,8 +340,10 @@ int aggregator_revise(struct aggregator *aggregator,
 	return result;
 }
 
-void aggregator_clear(struct aggregator *aggregator)
+void aggregator_clear(void *state)
 {
+	struct aggregator *aggregator = state;
+
 	vec_clear(&aggregator->sums, sum_free);
 	map_clear(&aggregator->by_key, NULL);
 }

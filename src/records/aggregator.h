@@ -30,11 +30,14 @@ bool aggregator_find(const struct aggregator *aggregator, struct record *record)
 bool aggregator_next(const struct aggregator *aggregator, const struct record_type *type,
 		     size_t *cursor, struct record *out);
 
+/* Gives @sink each sum of @type, as a record of @timeframe. */
+void aggregator_put(const struct aggregator *aggregator, const struct record_type *type,
+		    struct timeframe timeframe, struct sink *sink);
+
 enum revision {
 	REVISION_KEEP,
 	REVISION_DROP,
-	REVISION_MOVE, /* the callback has changed the keys: add the sum to the one with those keys
-			*/
+	REVISION_MOVE, /* the callback has changed the keys, so the sum joins another */
 };
 
 /*
@@ -44,5 +47,5 @@ enum revision {
 int aggregator_revise(struct aggregator *aggregator,
 		      int (*decide)(void *context, struct record *sum), void *context);
 
-/* Frees all sums, which leaves the aggregator empty. */
-void aggregator_clear(struct aggregator *aggregator);
+/* Frees all sums of a struct aggregator, which leaves it empty. */
+void aggregator_clear(void *state);

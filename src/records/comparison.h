@@ -5,6 +5,7 @@
 #include "records/table.h"
 
 #define FIGURE_NAME_SIZE 1024
+#define MAX_COMPARE_RULES 8
 
 enum rule_flag {
 	RULE_PER_CALL = 1, /* the figure is for each of the record's `count`, not for each second */
@@ -28,6 +29,7 @@ struct compare_rule {
 };
 
 struct comparison {
+	enum type_id type;
 	unsigned int table; /* the position of its table, which several types may share */
 	const char *title;  /* one of those types gives it */
 	/* Records of the two runs are matched by a name, which this field or function gives. */
@@ -36,5 +38,5 @@ struct comparison {
 	/* If set, these give a table the short form of that name, and a word for the figure. */
 	void (*shorten)(const char *name, size_t width, char out[NOTE_SIZE]);
 	const char *figure_label;
-	const struct compare_rule *rules; /* a LIST_OF() */
+	struct compare_rule rules[MAX_COMPARE_RULES + 1]; /* the unused ones have no field */
 };

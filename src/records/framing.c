@@ -40,6 +40,30 @@ const struct record_type start_type = RECORD_TYPE(T_start, start_fields);
 const struct record_type interval_type = RECORD_TYPE(T_interval, interval_fields);
 const struct record_type end_type = RECORD_TYPE(T_end, end_fields);
 
+// clang-format off
+const struct loss_spec core_losses[CORE_LOSSES] = {
+	[LOSS_EVENTS] = { "events", "log lines, missing from the spawn counts too; times are whole" },
+	[LOSS_SWITCHES] = { "switches", "switch(es) that the kernel did not show; part of a slice is left out" },
+	[LOSS_PROCESSES] = { "processes", "processes without a row of their own" },
+	[LOSS_THREADS] = { "threads", "times that a thread found no room in the tables" },
+	[LOSS_ROWS] = { "rows", "times that a row found no room; its time is in the CPU totals" },
+	[LOSS_HOOKS] = { "hooks", "times that the kernel skipped a probe" },
+	[LOSS_RECORDS] = { "records", "trace records, and the time, calls and log lines that were in them" },
+	[LOSS_CALLS] = { "calls", "calls that found no room in the tables" },
+	[LOSS_UNPROBED] = { "unprobed_us", "in which a process was not probed; its calls then are missing" },
+};
+// clang-format on
+
+bool was_lost(const struct record *closing, enum loss loss)
+{
+	const struct value *lost = record_get(closing, F_lost);
+
+	for (size_t i = 0; i < lost->number; i++)
+		if (lost->counts[i] && !strcmp(lost->texts[i], core_losses[loss].name))
+			return true;
+	return false;
+}
+
 const struct record_type *record_type_of(const struct view *const *views, enum type_id id)
 {
 	static const struct record_type *const frames[] = { &start_type, &interval_type, &end_type,

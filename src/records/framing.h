@@ -6,6 +6,12 @@
 
 extern const struct record_type start_type, interval_type, end_type;
 
+/* The losses that belong to no view. */
+extern const struct loss_spec core_losses[CORE_LOSSES];
+
+/* Whether an `interval` or `end` record counts any of that core @loss. */
+bool was_lost(const struct record *closing, enum loss loss);
+
 /* Finds a type among those three and the types of @views. NULL if there is none. */
 const struct record_type *record_type_of(const struct view *const *views, enum type_id id);
 

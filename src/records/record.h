@@ -66,9 +66,8 @@ struct record_type {
 	enum type_id id;
 	const struct field *fields;
 	size_t field_count;
-	bool log;    /* part of the running log, which a summary-only run leaves out */
-	bool scoped; /* its records have a timeframe */
-	const struct comparison *comparison; /* NULL if --compare leaves the type out */
+	bool log;	/* part of the running log, which a summary-only run leaves out */
+	bool scoped;	/* its records have a timeframe */
 	bool momentary; /* they say how things stood at the timeframe's end, so they do not add up
 			 */
 	/* For log records that the summary counts; else NULL. See record_for_summary(). */

@@ -60,7 +60,7 @@ struct layout {
 	enum field_id percent_of;  /* if set, the field that a row's percentages are of */
 	bool leads;		   /* the table comes before those of all other views */
 	bool grouped;		   /* after ranking, order by the first column */
-	bool whole;		   /* every row is kept, and there is no row of sums */
+	bool keeps_all;		   /* every row is kept, and there is no row of sums */
 	bool histograms;	   /* each row has them */
 	enum field_id caption;	   /* of a row's histograms; if not set, the title is */
 	struct column columns[TABLE_MAX_COLUMNS]; /* the unused ones have no heading */

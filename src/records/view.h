@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 
+#include "records/comparison.h"
 #include "records/metric.h"
 #include "records/table.h"
 #include "source/source.h"
@@ -52,8 +53,8 @@ struct loss_spec {
 };
 
 /*
- * Any pointer may be NULL. The options, metrics and layouts are each a LIST_OF(). A function that
- * returns an int gives 0 or -ENOMEM, unless noted.
+ * Any pointer may be NULL. The options, metrics, layouts and comparisons are each a LIST_OF(). A
+ * function that returns an int gives 0 or -ENOMEM, unless noted.
  */
 struct view {
 	const char *name;
@@ -82,6 +83,7 @@ struct view {
 	const struct record_type *types[VIEW_MAX_TYPES + 1]; /* those that it makes, up to NULL */
 	const struct metric *metrics;
 	const struct layout *layouts;
+	const struct comparison *comparisons;
 	struct presenter presenter; /* its `put` is NULL if the view has none */
 	/*
 	 * An analyser makes records that are saved, such as findings. The reports get those just
@@ -105,7 +107,7 @@ void put_sentence(const struct presenter_context *context, enum type_id id, cons
 // clang-format off
 /* A layout. The arguments after the first are designated initialisers. */
 #define SENTENCES(id, ...) \
-	{ .type = (id), .whole = true, .columns = { { "", F_text, COLUMN_PROSE } }, __VA_ARGS__ }
+	{ .type = (id), .keeps_all = true, .columns = { { "", F_text, COLUMN_PROSE } }, __VA_ARGS__ }
 #define REMARKS(...) SENTENCES(T_remark, __VA_ARGS__)
 // clang-format on
 

@@ -28,9 +28,8 @@ struct replay {
 };
 
 /*
- * The first pass, which checks the file, and the second, which gives @sink the records and sets
- * *@date for each. They return 0,
- * or a negative errno with @error filled: -EINVAL if the file is at fault.
+ * The first pass checks the file. The second gives @sink the records, and sets *@date for each.
+ * Both return 0, or a negative errno with @error filled: -EINVAL if the file is at fault.
  */
 int replay_survey(struct replay *replay, struct error *error);
 int replay_render(struct replay *replay, struct sink *sink, u64 *date, struct error *error);

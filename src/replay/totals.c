@@ -9,11 +9,10 @@
  */
 #define COMPACT_BATCH 2048
 
-/* Adds @record as if it were of @type, which takes the fields that have the same names. */
-static int add_as(struct totals *totals, const struct record_type *type,
-		  const struct record *record)
+/* Adds @record to the sum of type @id, which takes the fields that both types have. */
+static int add_as(struct totals *totals, enum type_id id, const struct record *record)
 {
-	struct record converted = record_as(type, record);
+	struct record converted = record_as(record_type_of(totals->views, id), record);
 
 	return aggregator_add(&totals->sums, &converted);
 }
@@ -24,7 +23,7 @@ static int add_to_process(struct totals *totals, const struct record *row)
 	if (!record_has(row, F_proc_id) || record_has(row, F_folded) ||
 	    bitset_has(&totals->ended, record_number(row, F_proc_id)))
 		return 0;
-	return add_as(totals, record_type_of(totals->views, T_process), row);
+	return add_as(totals, T_process, row);
 }
 
 /* Drops a rebuilt `process` record once the real one has been read, and moves compacted rows. */
@@ -68,7 +67,7 @@ int totals_add(struct totals *totals, const struct record *record)
 	if (record_is(record, T_cpu) && add_to_process(totals, record))
 		return -ENOMEM;
 	if (record_is(record, T_interval) || record_is(record, T_start))
-		return add_as(totals, &end_type, record);
+		return add_as(totals, T_end, record);
 	if (record_is(record, T_process))
 		return end_process(totals, record);
 	if (record->type->momentary)
@@ -112,8 +111,7 @@ static void put_sums(const struct totals *totals, const struct record_type *type
 	for (size_t cursor = 0; aggregator_next(&totals->sums, type, &cursor, &sum);) {
 		owners_fill_folded(&totals->owners, &sum);
 		if (type->scoped)
-			sum.timeframe =
-				(struct timeframe){ .scope = SCOPE_TOTAL, .ns = timeframe_ns };
+			sum.timeframe = (struct timeframe){ SCOPE_TOTAL, timeframe_ns };
 		sink_put(sink, &sum);
 	}
 }

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Rebuilds the summary that a cut-off run or an excerpt lacks, by adding up the records of its
- * intervals. */
+/* Rebuilds the summary that a cut-off run or an excerpt lacks, from its intervals' records. */
 #pragma once
 
 #include "records/aggregator.h"

@@ -12,7 +12,7 @@ struct wakeup_cutter {
 	u64 timeframe_ns;	/* of the excerpt so far */
 	bool needed;		/* the run has such records */
 	bool past_first;	/* its first interval has ended */
-	struct map accounts;	/* by owner and kind of sleep */
+	struct map balances;	/* by owner and kind of sleep */
 	struct aggregator held; /* the open interval's `wakeup` records */
 	struct record latest;	/* of those, for its type, time and timeframe */
 };

@@ -10,12 +10,6 @@
 #include "util/duration.h"
 #include "util/version.h"
 
-static const char *const core_losses[CORE_LOSSES] = {
-	[LOSS_EVENTS] = "events",   [LOSS_SWITCHES] = "switches", [LOSS_PROCESSES] = "processes",
-	[LOSS_THREADS] = "threads", [LOSS_ROWS] = "rows",	  [LOSS_HOOKS] = "hooks",
-	[LOSS_RECORDS] = "records", [LOSS_CALLS] = "calls",	  [LOSS_UNPROBED] = "unprobed_us",
-};
-
 /* A source that traces can lack only the first of these. One that does not lacks them all. */
 static struct value list_unmeasured(const struct ledger *ledger)
 {
@@ -87,7 +81,7 @@ void put_close(const struct run *run, struct timeframe timeframe, const struct l
 
 	/* The losses of views that are off are listed too, so that every run has the same keys. */
 	for (u32 loss = 0; loss < LOSSES; loss++) {
-		names[count] = loss < CORE_LOSSES ? core_losses[loss] :
+		names[count] = loss < CORE_LOSSES ? core_losses[loss].name :
 						    run->all_views[loss - CORE_LOSSES]->loss.name;
 		counts[count] = lost->counts[loss];
 		if (names[count])

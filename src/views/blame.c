@@ -11,15 +11,7 @@ static const struct field fields[] = {
 	SUM_FIELD(F_wait_ns),
 };
 
-// clang-format off
-static const struct comparison comparison = {
-	1, "Who held the CPU", F_by_comm, .figure_label = "held CPU",
-	.rules = LIST_OF(compare_rule, { F_wait_ns }),
-};
-// clang-format on
-
-static const struct record_type type =
-	RECORD_TYPE(T_blame, fields, .scoped = true, .comparison = &comparison);
+static const struct record_type type = RECORD_TYPE(T_blame, fields, .scoped = true);
 
 static void fill(struct record *record, const struct view_context *context,
 		 const struct aggregate_key *key, const u64 *sums)
@@ -106,5 +98,9 @@ const struct view blame_view = {
 	.metrics = LIST_OF(metric,
 		{ "blame_seconds_total", T_blame, F_wait_ns, "Time waiting for a CPU that by_comm held.",
 		  { COMM_LABEL, { "by_comm", F_by_comm, LABEL_COMM } } }),
+	.comparisons = LIST_OF(comparison,
+		{ T_blame, .table = 1, .title = "Who held the CPU",
+		  .named_by = F_by_comm, .figure_label = "held CPU",
+		  .rules = { { F_wait_ns } } }),
 };
 // clang-format on

@@ -96,17 +96,13 @@ static int group(const struct view_context *context, struct aggregator *groups)
 static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
 	struct aggregator groups = { 0 };
-	struct record record;
 	int result = 0;
 
 	if (timeframe.scope == SCOPE_TOTAL)
 		put_each(context);
 	else if (ledger_nothing_ran(context->ledger))
 		result = group(context, &groups);
-	for (size_t cursor = 0; aggregator_next(&groups, &asleep_type, &cursor, &record);) {
-		record.timeframe = timeframe;
-		sink_put(context->sink, &record);
-	}
+	aggregator_put(&groups, &asleep_type, timeframe, context->sink);
 	aggregator_clear(&groups);
 	return result;
 }
@@ -144,11 +140,6 @@ static int present(const struct presenter_context *context, const struct record 
 	return aggregator_add(context->state, &row);
 }
 
-static void release(void *state)
-{
-	aggregator_clear(state);
-}
-
 static void reason_note(const struct record *record, char out[NOTE_SIZE])
 {
 	bool parked =
@@ -173,7 +164,7 @@ const struct view blocked_view = {
 	.name = "blocked",
 	.put_records = put_records,
 	.types = { &blocked_type, &asleep_type },
-	.presenter = { sizeof(struct aggregator), present, release },
+	.presenter = { sizeof(struct aggregator), present, aggregator_clear },
 	.layouts = LIST_OF(layout,
 		BLOCKED_LAYOUT(without, "WCHAN", F_wchan),
 		BLOCKED_LAYOUT(with, "OBJECT", F_object)),

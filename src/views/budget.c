@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The `budget` record: all of a process's or a thread's time. The `wait` record: its waits. */
 #include "account/sleep.h"
-#include "views/budget_table.h"
+#include "records/aggregator.h"
+#include "records/budget.h"
+#include "util/duration.h"
 #include "views/fields.h"
 
 static const struct field fields[] = {
@@ -21,19 +23,21 @@ static const struct field fields[] = {
 
 static const struct field wait_fields[] = { DISTRIBUTION_FIELDS };
 
-// clang-format off
-static const struct comparison comparison = {
-	0, "The budget", F_comm,
-	.rules = LIST_OF(compare_rule,
-		{ F_oncpu_ns, RULE_OWNED }, { F_user_ns, RULE_OWNED }, { F_system_ns, RULE_OWNED },
-		{ F_wait_ns, RULE_OWNED }, { F_throttled_ns, RULE_OWNED }, { F_steal_ns, RULE_BY_PROCESS },
-		{ F_minor_faults, RULE_OWNED, .each_ns = 1000 },
-		{ F_major_faults, RULE_OWNED, .each_ns = 100000 }),
+/* A table's row. It begins with a field for each enum budget_item, in that order. */
+static const struct field row_fields[] = {
+	SUM_FIELD(F_user),	SUM_FIELD(F_system),	SUM_FIELD(F_running),
+	SUM_FIELD(F_steal),	SUM_FIELD(F_waiting),	SUM_FIELD(F_throttled),
+	SUM_FIELD(F_lock),	SUM_FIELD(F_disk),	SUM_FIELD(F_fault),
+	SUM_FIELD(F_io),	SUM_FIELD(F_stopped),	SUM_FIELD(F_other),
+	SUM_FIELD(F_asleep),	SUM_FIELD(F_parked),	SUM_FIELD(F_idle),
+	KEY_FIELD(F_proc_id),	KEY_FIELD(F_tid),	{ F_pid },
+	{ F_name, FIELD_TEXT }, SUM_FIELD(F_thread_ns), SUM_FIELD(F_busy_ns),
 };
-// clang-format on
 
-static const struct record_type type =
-	RECORD_TYPE(T_budget, fields, .scoped = true, .comparison = &comparison);
+_Static_assert(ARRAY_SIZE(row_fields) == ITEMS + 6, "an item has no field");
+
+static const struct record_type row_type = RECORD_TYPE(T_row, row_fields);
+static const struct record_type type = RECORD_TYPE(T_budget, fields, .scoped = true);
 static const struct record_type wait_type = RECORD_TYPE(T_wait, wait_fields, .scoped = true);
 
 /* One owner's figures, which three views' aggregates hold. */
@@ -142,6 +146,64 @@ static int put_records(const struct view_context *context, struct timeframe time
 	return result;
 }
 
+struct presentation {
+	struct budget interval;
+	struct aggregator rows;
+};
+
+static int add_to_row(struct aggregator *rows, const struct record *record)
+{
+	struct record row = record_as(&row_type, record);
+	union comm name =
+		comm_of(record_text(record, record_has(record, F_tid) ? F_thread_comm : F_comm));
+	struct budget budget = { 0 };
+
+	budget_add(&budget, record);
+	for (int item = 0; item < ITEMS; item++)
+		row.values[item] = value_number(budget.ns[item]);
+	record_set(&row, F_name, name.text);
+	record_set(&row, F_thread_ns, budget.thread_ns);
+	record_set(&row, F_busy_ns, budget_busy_ns(&budget));
+	return aggregator_add(rows, &row);
+}
+
+/* An item is shown if it is a hundredth of the time that was not idle, however idle the rest. */
+static void say_items(const struct presenter_context *context, const struct budget *budget)
+{
+	u64 least = max_u64(budget_busy_ns(budget) / 100, 1);
+	char text[ITEMS * 2 * DURATION_SIZE] = "", length[DURATION_SIZE], *end = text;
+
+	for (int item = 0; item < ITEMS; item++)
+		if (budget->ns[item] >= least)
+			end += sprintf(end, "%s %s %s", end == text ? ":" : ",", item_names[item],
+				       duration_format(length, budget->ns[item]));
+	if (budget->thread_ns)
+		put_remark(context, "Thread time %s%s", duration_format(length, budget->thread_ns),
+			   text);
+}
+
+static int present(const struct presenter_context *context, const struct record *record)
+{
+	struct presentation *state = context->state;
+
+	if (record_is(record, T_interval)) {
+		say_items(context, &state->interval);
+		state->interval = (struct budget){ 0 };
+	} else if (record_is(record, T_end)) {
+		aggregator_put(&state->rows, &row_type, record->timeframe, context->sink);
+	} else if (context->scope == SCOPE_INTERVAL) {
+		budget_add(&state->interval, record);
+	} else if (record_is(record, T_budget) || record_is(record, T_sleep)) {
+		return add_to_row(&state->rows, record);
+	}
+	return 0;
+}
+
+static void release(void *state)
+{
+	aggregator_clear(&((struct presentation *)state)->rows);
+}
+
 // clang-format off
 #define ITEM_COLUMN(heading, item) { heading, item, COLUMN_PERCENT, .optional = true }
 #define ITEM_COLUMNS \
@@ -159,7 +221,7 @@ const struct view budget_view = {
 	.state_size = sizeof(struct bucket_room),
 	.put_records = put_records,
 	.types = { &type, &wait_type },
-	.presenter = { sizeof(struct budget_table), budget_table_put, budget_table_release },
+	.presenter = { sizeof(struct presentation), present, release },
 	.layouts = LIST_OF(layout,
 		REMARKS(.use = IN_INTERVALS),
 		{
@@ -197,5 +259,11 @@ const struct view budget_view = {
 		{ "major_faults_total", T_budget, F_major_faults,
 		  "Page faults that needed I/O.", { COMM_LABEL } },
 		{ "wait_duration_seconds", T_wait, F_buckets, "Waits for a CPU." }),
+	.comparisons = LIST_OF(comparison,
+		{ T_budget, .table = 0, .title = "The budget", .named_by = F_comm,
+		  .rules = { { F_oncpu_ns, RULE_OWNED }, { F_user_ns, RULE_OWNED }, { F_system_ns, RULE_OWNED },
+			     { F_wait_ns, RULE_OWNED }, { F_throttled_ns, RULE_OWNED }, { F_steal_ns, RULE_BY_PROCESS },
+			     { F_minor_faults, RULE_OWNED, .each_ns = 1000 },
+			     { F_major_faults, RULE_OWNED, .each_ns = 100000 } } }),
 };
 // clang-format on

@@ -214,7 +214,7 @@ const struct view call_view = {
 		  "leave out these, and what lies under them" }),
 	.layouts = LIST_OF(layout,
 		{
-			.type = T_row, .title = "Call tree", .whole = true,
+			.type = T_row, .title = "Call tree", .keeps_all = true,
 			.columns = {
 				{ "TOTAL", F_total_ns, COLUMN_LENGTH }, { "SELF", F_self_ns, COLUMN_LENGTH },
 				{ "CALLS", F_calls, COLUMN_COUNT }, { "FUNCTION", F_name, COLUMN_BRANCH },

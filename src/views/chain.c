@@ -71,24 +71,8 @@ static void shorten_stage(const char *name, size_t width, char out[NOTE_SIZE])
 		shorten_function(out, width, name);
 }
 
-// clang-format off
-static const struct comparison chain_comparison = {
-	4, "Stages", .name = name_chain, .shorten = shorten_chain,
-	.rules = LIST_OF(compare_rule,
-		{ F_completed, RULE_CHOSEN, F_total_ns },
-		{ F_abandoned, RULE_BAD | RULE_CHOSEN, F_abandoned_ns }, LATENCY_RULES(0)),
-};
-
-static const struct comparison stage_comparison = {
-	4, .name = name_stage, .shorten = shorten_stage,
-	.rules = LIST_OF(compare_rule, LATENCY_RULES(0)),
-};
-// clang-format on
-
-static const struct record_type stage_type =
-	RECORD_TYPE(T_stage, stage_fields, .scoped = true, .comparison = &stage_comparison);
-static const struct record_type chain_type =
-	RECORD_TYPE(T_chain, chain_fields, .scoped = true, .comparison = &chain_comparison);
+static const struct record_type stage_type = RECORD_TYPE(T_stage, stage_fields, .scoped = true);
+static const struct record_type chain_type = RECORD_TYPE(T_chain, chain_fields, .scoped = true);
 static const struct record_type row_type = RECORD_TYPE(T_row, row_fields);
 
 /* A stage's time includes the probe that begins it. A kernel probe's cost is not measured. */
@@ -194,7 +178,7 @@ static void put_row(const struct presenter_context *context, const struct record
 	sink_put(context->sink, &row);
 }
 
-static void tell_counts(const struct presenter_context *context, const struct record *chain)
+static void say_counts(const struct presenter_context *context, const struct record *chain)
 {
 	const struct value *abandoned_at = record_get(chain, F_abandoned_at),
 			   *steps = record_get(chain, F_steps);
@@ -238,7 +222,7 @@ static int make_rows(const struct presenter_context *context, const struct recor
 	} else if (record_is(record, T_chain)) {
 		rows->whole_ns = record_number(record, F_total_ns);
 		put_row(context, record, "total", "End to end", "");
-		tell_counts(context, record);
+		say_counts(context, record);
 	} else if (record_is(record, T_stage)) {
 		snprintf(label, sizeof(label), "%llu", record_number(record, F_index));
 		snprintf(caption, sizeof(caption), "Stage %s: %s -> %s", label,
@@ -264,7 +248,7 @@ const struct view chain_view = {
 	.layouts = LIST_OF(layout,
 		REMARKS(.use = IN_BOTH),
 		{
-			.type = T_row, .use = IN_BOTH, .nonzero = F_count, .whole = true,
+			.type = T_row, .use = IN_BOTH, .nonzero = F_count, .keeps_all = true,
 			.title = "Stages", .histograms = true, .caption = F_caption,
 			.columns = {
 				{ "STAGE", F_label, COLUMN_NOTE }, { "COUNT", F_count, COLUMN_COUNT },
@@ -280,5 +264,11 @@ const struct view chain_view = {
 		{ "chain_duration_seconds", T_chain, F_buckets, "Completed chains, end to end." },
 		{ "stage_duration_seconds", T_stage, F_buckets, "Stages of completed chains.",
 		  { { "stage", F_index }, { "from", F_from }, { "to", F_to } } }),
+	.comparisons = LIST_OF(comparison,
+		{ T_chain, .table = 4, .title = "Stages", .name = name_chain, .shorten = shorten_chain,
+		  .rules = { { F_completed, RULE_CHOSEN, F_total_ns },
+			     { F_abandoned, RULE_BAD | RULE_CHOSEN, F_abandoned_ns }, LATENCY_RULES(0) } },
+		{ T_stage, .table = 4, .name = name_stage, .shorten = shorten_stage,
+		  .rules = { LATENCY_RULES(0) } }),
 };
 // clang-format on

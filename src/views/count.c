@@ -8,15 +8,7 @@ static const struct field fields[] = {
 	SUM_FIELD(F_hits),
 };
 
-// clang-format off
-static const struct comparison comparison = {
-	5, "Counts", F_probe,
-	.rules = LIST_OF(compare_rule, { F_hits, .each_ns = 1000 }),
-};
-// clang-format on
-
-static const struct record_type type =
-	RECORD_TYPE(T_count, fields, .scoped = true, .comparison = &comparison);
+static const struct record_type type = RECORD_TYPE(T_count, fields, .scoped = true);
 
 static void fill(struct record *record, const struct view_context *context,
 		 const struct aggregate_key *key, const u64 *sums)
@@ -59,5 +51,8 @@ const struct view count_view = {
 	.metrics = LIST_OF(metric,
 		{ "probe_hits_total", T_count, F_hits,
 		  "Hits of a probe.", { COMM_LABEL, { "probe", F_probe } } }),
+	.comparisons = LIST_OF(comparison,
+		{ T_count, .table = 5, .title = "Counts", .named_by = F_probe,
+		  .rules = { { F_hits, .each_ns = 1000 } } }),
 };
 // clang-format on

@@ -9,17 +9,7 @@ static const struct field fields[] = {
 	{ F_folded, FIELD_NUMBER },
 };
 
-// clang-format off
-static const struct comparison comparison = {
-	.named_by = F_comm,
-	.rules = LIST_OF(compare_rule,
-		{ F_oncpu_ns, RULE_OWNED | RULE_STAND_IN }, { F_wait_ns, RULE_OWNED | RULE_STAND_IN },
-		{ F_softirq_ns, RULE_BY_PROCESS }, { F_switches, RULE_BY_PROCESS, .each_ns = 1000 }),
-};
-// clang-format on
-
-static const struct record_type type =
-	RECORD_TYPE(T_cpu, fields, .scoped = true, .comparison = &comparison);
+static const struct record_type type = RECORD_TYPE(T_cpu, fields, .scoped = true);
 
 static void fill(struct record *record, const struct view_context *context,
 		 const struct aggregate_key *key, const u64 *sums)
@@ -89,5 +79,9 @@ const struct view cpu_view = {
 		{ "switches_total", T_cpu, F_switches, "Switch-outs.", { CPU_LABELS } },
 		{ "preemptions_total", T_cpu, F_preemptions,
 		  "Switch-outs while still runnable.", { CPU_LABELS } }),
+	.comparisons = LIST_OF(comparison,
+		{ T_cpu, .named_by = F_comm,
+		  .rules = { { F_oncpu_ns, RULE_OWNED | RULE_STAND_IN }, { F_wait_ns, RULE_OWNED | RULE_STAND_IN },
+			     { F_softirq_ns, RULE_BY_PROCESS }, { F_switches, RULE_BY_PROCESS, .each_ns = 1000 } } }),
 };
 // clang-format on

@@ -100,8 +100,9 @@ void syscall_note(const struct record *record, char out[NOTE_SIZE])
 		 record_text(record, F_name));
 }
 
-struct value split_args(const char **argv, const char *args, size_t size)
+struct value split_args(const char *args, size_t size)
 {
+	static const char *argv[EXEC_ARGS_SIZE];
 	size_t argc = 0;
 
 	for (size_t at = 0; at < size && argc < EXEC_ARGS_SIZE; at += strlen(args + at) + 1)

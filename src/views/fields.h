@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "records/comparison.h"
 #include "records/latency.h"
 #include "records/view.h"
 #include "stats/syscall_name.h"
@@ -74,8 +73,8 @@ bool is_mostly_overhead(const struct record *record);
 /* A system call's name, after its ABI if that is not the usual one. */
 void syscall_note(const struct record *record, char out[NOTE_SIZE]);
 
-/* Splits NUL-terminated @args into a list value. @argv needs room for EXEC_ARGS_SIZE pointers. */
-struct value split_args(const char **argv, const char *args, size_t size);
+/* Splits NUL-terminated @args into a list value, which is valid until the next call. */
+struct value split_args(const char *args, size_t size);
 
 #define ERRNO_NAME_SIZE 24
 

@@ -76,10 +76,10 @@ static void release(void *state)
 // clang-format off
 static const struct layout layouts[] = {
 	{
-		.type = T_finding, .title = "Findings", .whole = true, .leads = true,
+		.type = T_finding, .title = "Findings", .keeps_all = true, .leads = true,
 		.columns = { { "", F_text, COLUMN_PROSE }, { "Next", F_next, COLUMN_COMMAND } },
 	}, {
-		.type = T_remark, .whole = true, .leads = true,
+		.type = T_remark, .keeps_all = true, .leads = true,
 		.columns = { { "", F_text, COLUMN_PROSE } },
 	},
 	{ 0 },

@@ -4,6 +4,7 @@
 
 #include "account/frames.h"
 #include "records/labels.h"
+#include "records/framing.h"
 #include "util/duration.h"
 #include "util/text.h"
 #include "views/fields.h"
@@ -33,17 +34,7 @@ static const struct field fields[] = {
 	{ F_open_max_ns, FIELD_NUMBER, ROLE_MAX },
 };
 
-// clang-format off
-static const struct comparison comparison = {
-	3, "Functions", F_name,
-	.rules = LIST_OF(compare_rule,
-		{ F_calls, RULE_CHOSEN, F_total_ns }, { F_total_ns, RULE_BAD | RULE_CHOSEN },
-		{ F_self_ns, RULE_BAD | RULE_CHOSEN }, LATENCY_RULES(0)),
-};
-// clang-format on
-
-static const struct record_type type =
-	RECORD_TYPE(T_func, fields, .scoped = true, .comparison = &comparison);
+static const struct record_type type = RECORD_TYPE(T_func, fields, .scoped = true);
 
 /* The cost is timed on an empty function of procstat's own, once, before the first interval. */
 static struct value probe_cost(const struct ledger *ledger, const struct function *function)
@@ -155,12 +146,7 @@ static void offcpu_note(const struct record *record, char out[NOTE_SIZE])
 }
 
 struct notes {
-	char uncalled[REMARK_SIZE];
-	size_t uncalled_count;
-	size_t uncalled_shown;
-	struct vec
-		all_uncalled; /* with --top 0, where they may be thousands, and get a line each */
-	bool out_of_memory;
+	struct vec uncalled; /* names */
 	size_t caveats;
 	u64 cost_ns;
 	bool nested_cost;	     /* a function has its * because of the probes within it */
@@ -190,17 +176,16 @@ static void note_unloaded(const struct presenter_context *context, const char *p
 	put_remark(context, "%s", text);
 }
 
-static void note_function(const struct presenter_context *context, const struct record *record)
+static int note_function(const struct presenter_context *context, const struct record *record)
 {
 	struct notes *notes = context->state;
-	const char *reason = record_text(record, F_untimed_reason);
-	size_t used = strlen(notes->uncalled);
+	const char *reason = record_get(record, F_untimed_reason)->text;
 	char name[NOTE_NAME_WIDTH + 1];
 
 	shorten_function(name, NOTE_NAME_WIDTH, record_text(record, F_name));
 	if (record_has(record, F_loaded) && !record_number(record, F_loaded)) {
 		note_unloaded(context, record_text(record, F_object));
-		return;
+		return 0;
 	}
 	if (is_mostly_cost(record)) {
 		u64 own_ns = record_number(record, F_probe_cost_ns);
@@ -208,48 +193,52 @@ static void note_function(const struct presenter_context *context, const struct 
 		notes->cost_ns = max_u64(notes->cost_ns, own_ns);
 		notes->nested_cost |= record_number(record, F_mean_ns) >= 2 * own_ns;
 	}
-	if (record_has(record, F_calls) && !record_number(record, F_calls)) {
-		if (!context->top) {
-			notes->out_of_memory |= vec_adopt(&notes->all_uncalled, strdup(name)) != 0;
-		} else if (notes->uncalled_count++ < context->top &&
-			   used + strlen(name) < REMARK_SIZE - NOTE_NAME_WIDTH) {
-			snprintf(notes->uncalled + used, REMARK_SIZE - used, "%s%s",
-				 used ? ", " : "", name);
-			notes->uncalled_shown++;
-		}
-	}
-	if (record_has(record, F_untimed_reason) && record_number(record, F_calls) &&
-	    shows_caveat(context))
+	if (reason && record_number(record, F_calls) && shows_caveat(context))
 		put_remark(context, "%s: %llu untimed, as %s", name,
 			   record_number(record, F_untimed), reason);
-	if (record_has(record, F_untimed_reason) && !record_has(record, F_calls) &&
-	    shows_caveat(context))
+	if (reason && !record_has(record, F_calls) && shows_caveat(context))
 		put_remark(context, "%s: not probed, as %s", name, reason);
 	if (record_number(record, F_tail_calls) && shows_caveat(context))
 		put_remark(context,
 			   "%s: %llu timed only up to a tail call, which could not be followed",
 			   name, record_number(record, F_tail_calls));
+	if (record_has(record, F_calls) && !record_number(record, F_calls))
+		return vec_adopt(&notes->uncalled, strdup(name));
+	return 0;
 }
 
-/* A function may have been called while a member had no probes. */
-static const char *uncalled_label(const struct record *end)
+/* With --top 0 there may be thousands of names, so each gets a line. */
+static void say_uncalled(const struct presenter_context *context, const char *label)
 {
-	const struct value *lost = record_get(end, F_lost);
+	const struct vec *names = &((struct notes *)context->state)->uncalled;
+	char list[REMARK_SIZE] = "", *end = list;
+	size_t shown = 0;
 
-	for (size_t i = 0; i < lost->number; i++)
-		if (lost->counts[i] && !strcmp(lost->texts[i], "unprobed_us"))
-			return "No call seen";
-	return "Never called";
+	for (size_t i = 0; i < names->count; i++) {
+		const char *name = names->items[i];
+
+		if (!context->top) {
+			put_remark(context, "%s: %s", label, name);
+		} else if (i < context->top &&
+			   strlen(list) + strlen(name) < REMARK_SIZE - NOTE_NAME_WIDTH) {
+			end += sprintf(end, "%s%s", *list ? ", " : "", name);
+			shown++;
+		}
+	}
+	if (context->top && names->count > shown)
+		put_remark(context, "%s: %s, and %zu more (--top 0 shows all)", label, list,
+			   names->count - shown);
+	else if (shown)
+		put_remark(context, "%s: %s", label, list);
 }
 
 static int write_notes(const struct presenter_context *context, const struct record *record)
 {
 	const struct notes *notes = context->state;
-	char cost[DURATION_SIZE], more[64] = "";
-	const char *name;
+	char cost[DURATION_SIZE];
 
-	if (record->timeframe.scope == SCOPE_TOTAL && record_is(record, T_func))
-		note_function(context, record);
+	if (context->scope == SCOPE_TOTAL && record_is(record, T_func))
+		return note_function(context, record);
 	if (!record_is(record, T_end))
 		return 0;
 	if (context->top && notes->caveats > context->top)
@@ -261,19 +250,14 @@ static int write_notes(const struct presenter_context *context, const struct rec
 			"* Mostly the probes' own cost, which adds up to %s to each call's time%s.",
 			duration_format(cost, notes->cost_ns),
 			notes->nested_cost ? ", and more for each probed call within it" : "");
-	if (notes->uncalled_count > notes->uncalled_shown)
-		snprintf(more, sizeof(more), ", and %zu more (--top 0 shows all)",
-			 notes->uncalled_count - notes->uncalled_shown);
-	if (notes->uncalled_count)
-		put_remark(context, "%s: %s%s", uncalled_label(record), notes->uncalled, more);
-	vec_for_each(name, &notes->all_uncalled)
-		put_remark(context, "%s: %s", uncalled_label(record), name);
-	return notes->out_of_memory ? -ENOMEM : 0;
+	/* A function may have been called while a member had no probes. */
+	say_uncalled(context, was_lost(record, LOSS_UNPROBED) ? "No call seen" : "Never called");
+	return 0;
 }
 
 static void release_notes(void *state)
 {
-	vec_clear(&((struct notes *)state)->all_uncalled, free);
+	vec_clear(&((struct notes *)state)->uncalled, free);
 }
 
 // clang-format off
@@ -335,5 +319,9 @@ const struct view func_view = {
 		{ "function_offcpu_seconds_total", T_func, F_offcpu_ns,
 		  "Time in calls, off a CPU.", { FUNC_LABELS } },
 		{ "function_duration_seconds", T_func, F_buckets, "Timed calls.", { FUNC_LABELS } }),
+	.comparisons = LIST_OF(comparison,
+		{ T_func, .table = 3, .title = "Functions", .named_by = F_name,
+		  .rules = { { F_calls, RULE_CHOSEN, F_total_ns }, { F_total_ns, RULE_BAD | RULE_CHOSEN },
+			     { F_self_ns, RULE_BAD | RULE_CHOSEN }, LATENCY_RULES(0) } }),
 };
 // clang-format on

@@ -19,23 +19,19 @@ static const struct field fields[] = {
 
 static const struct record_type type = RECORD_TYPE(T_process, fields);
 
+/* The arguments of a live member's latest exec. The view's state maps a process's id to them. */
 struct saved_args {
 	size_t size;
 	bool truncated;
 	char text[];
 };
 
-struct process_state {
-	struct map args; /* by process id: those of each live member's latest exec */
-	const char *argv[EXEC_ARGS_SIZE];
-};
-
-static int save_args(struct process_state *state, const struct event *event)
+static int save_args(struct map *by_process, const struct event *event)
 {
 	struct saved_args *args = calloc(1, sizeof(*args) + event->args_size + 1);
 
-	free(map_remove(&state->args, event->process->id, 0));
-	if (!args || map_put(&state->args, event->process->id, 0, args)) {
+	free(map_remove(by_process, event->process->id, 0));
+	if (!args || map_put(by_process, event->process->id, 0, args)) {
 		free(args);
 		return -ENOMEM;
 	}
@@ -48,8 +44,7 @@ static int save_args(struct process_state *state, const struct event *event)
 static void put_process(const struct view_context *context, const struct event *event)
 {
 	const struct process *process = event->process, *parent = process->parent;
-	struct process_state *state = context->state;
-	struct saved_args *args = map_remove(&state->args, process->id, 0);
+	struct saved_args *args = map_remove(context->state, process->id, 0);
 	struct record record = { &type };
 
 	fill_who(&record, process, NULL);
@@ -61,7 +56,7 @@ static void put_process(const struct view_context *context, const struct event *
 	fill_outcome(&record, process->wait_status);
 	fill_figures(&record, &process->total, context->ledger);
 	if (args && args->size)
-		record_set(&record, F_argv, split_args(state->argv, args->text, args->size));
+		record_set(&record, F_argv, split_args(args->text, args->size));
 	if (args && args->size && args->truncated)
 		record_set(&record, F_argv_truncated, true);
 	sink_put(context->sink, &record);
@@ -80,7 +75,7 @@ static int on_event(const struct view_context *context, const struct event *even
 
 static void release(void *state)
 {
-	map_clear(&((struct process_state *)state)->args, free);
+	map_clear(state, free);
 }
 
 static bool has_exited(const struct record *record)
@@ -91,7 +86,7 @@ static bool has_exited(const struct record *record)
 // clang-format off
 const struct view process_view = {
 	.name = "process",
-	.state_size = sizeof(struct process_state),
+	.state_size = sizeof(struct map),
 	.event = on_event,
 	.release = release,
 	.types = { &type },

@@ -6,15 +6,7 @@
 
 static const struct field fields[] = { OWNER_FIELDS, KIND_FIELDS, SLEEP_FIELDS };
 
-// clang-format off
-static const struct comparison comparison = {
-	.named_by = F_comm,
-	.rules = LIST_OF(compare_rule, { F_sleep_ns, RULE_BAD }),
-};
-// clang-format on
-
-static const struct record_type type =
-	RECORD_TYPE(T_sleep, fields, .scoped = true, .comparison = &comparison);
+static const struct record_type type = RECORD_TYPE(T_sleep, fields, .scoped = true);
 
 static void fill(struct record *record, const struct view_context *context,
 		 const struct aggregate_key *key, const u64 *sums)
@@ -38,5 +30,8 @@ const struct view sleep_view = {
 		{ "idle_seconds_total", T_sleep, F_idle_ns,
 		  "Sleep time that was a wait for work, or that a thread asked for.", { SLEEP_LABELS } },
 		{ "sleeps_total", T_sleep, F_count, "Sleeps that ended.", { SLEEP_LABELS } }),
+	.comparisons = LIST_OF(comparison,
+		{ T_sleep, .named_by = F_comm,
+		  .rules = { { F_sleep_ns, RULE_BAD } } }),
 };
 // clang-format on

@@ -255,9 +255,9 @@ static u32 implies(const struct config *config)
 static const struct layout layouts[] = {
 	{
 		.type = T_remark, .title = "The slowest calls",
-		.whole = true, .leads = true, .columns = { { "", F_text, COLUMN_PROSE } },
+		.keeps_all = true, .leads = true, .columns = { { "", F_text, COLUMN_PROSE } },
 	}, {
-		.type = T_row, .whole = true, .leads = true,
+		.type = T_row, .keeps_all = true, .leads = true,
 		.title = "Slow calls beside the rest, in % of their time", .percent_of = F_total_ns,
 		.columns = {
 			{ "NAME", F_name, COLUMN_NAME }, { "WHICH", F_which, COLUMN_NOTE },

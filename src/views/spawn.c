@@ -72,43 +72,36 @@ static const struct record_type log_types[] = {
 	[EVENT_EXIT] = RECORD_TYPE(T_exit, exit_fields, .log = true),
 };
 
-struct spawn_state {
-	struct aggregator counts;
-	const char *argv[EXEC_ARGS_SIZE];
-	char errno_name[ERRNO_NAME_SIZE];
-};
-
-static void fill_exec(struct record *record, const struct event *event, const char **argv)
+static void fill_exec(struct record *record, const struct event *event)
 {
 	record_set(record, F_path, event->path);
 	record_set(record, F_mention, event->mention);
 	if (event->name)
 		record_set(record, F_matched, event->name);
-	if (!event->args)
-		return;
-	record_set(record, F_argv, split_args(argv, event->args, event->args_size));
-	if (event->truncated)
+	if (event->args)
+		record_set(record, F_argv, split_args(event->args, event->args_size));
+	if (event->args && event->truncated)
 		record_set(record, F_argv_truncated, true);
 }
 
-static void fill_call(struct record *record, const struct event *event, struct spawn_state *state)
+static void fill_call(struct record *record, const struct event *event, char name[ERRNO_NAME_SIZE])
 {
 	record_set(record, F_syscall, call_names[event->call]);
 	if (event->error)
-		record_set(record, F_errno, errno_name(state->errno_name, (u32)event->error));
+		record_set(record, F_errno, errno_name(name, (u32)event->error));
 	if (event->kind == EVENT_EXEC) {
-		fill_exec(record, event, state->argv);
-	} else {
-		record_set(record, F_child, value_id(event->child_pid));
-		record_set(record, F_child_id, value_id(event->child ? event->child->id : 0));
-		record_set(record, F_thread, event->thread);
+		fill_exec(record, event);
+		return;
 	}
+	record_set(record, F_child, value_id(event->child_pid));
+	record_set(record, F_child_id, value_id(event->child ? event->child->id : 0));
+	record_set(record, F_thread, event->thread);
 }
 
 static int on_event(const struct view_context *context, const struct event *event)
 {
-	struct spawn_state *state = context->state;
 	struct record record = { 0 }, count;
+	char error[ERRNO_NAME_SIZE];
 
 	if (event->kind >= ARRAY_SIZE(log_types) || !log_types[event->kind].id)
 		return 0;
@@ -117,21 +110,19 @@ static int on_event(const struct view_context *context, const struct event *even
 	if (event->kind == EVENT_EXIT)
 		fill_outcome(&record, event->wait_status);
 	else
-		fill_call(&record, event, state);
+		fill_call(&record, event, error);
 	sink_put(context->sink, &record);
-	return record_for_summary(&record, &count) ? aggregator_add(&state->counts, &count) : 0;
+	return record_for_summary(&record, &count) ? aggregator_add(context->state, &count) : 0;
 }
 
 static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
-	const struct spawn_state *state = context->state;
-
 	for (int call = 0; timeframe.scope == SCOPE_TOTAL && call < SPAWN_CALLS; call++) {
 		const u64 *unlogged = context->ledger->unlogged.counts[call];
 		struct record count = { .type = &count_type };
 
 		record_set(&count, F_syscall, call_names[call]);
-		if (!aggregator_find(&state->counts, &count) && !unlogged[false] && !unlogged[true])
+		if (!aggregator_find(context->state, &count) && !unlogged[false] && !unlogged[true])
 			continue;
 		record_set(&count, F_calls,
 			   record_number(&count, F_calls) + unlogged[false] + unlogged[true]);
@@ -142,11 +133,6 @@ static int put_records(const struct view_context *context, struct timeframe time
 		sink_put(context->sink, &count);
 	}
 	return 0;
-}
-
-static void release(void *state)
-{
-	aggregator_clear(&((struct spawn_state *)state)->counts);
 }
 
 static void describe_exec(const struct record *record, FILE *line)
@@ -209,10 +195,10 @@ static void call_note(const struct record *record, char out[NOTE_SIZE])
 const struct view spawn_view = {
 	.name = "spawn",
 	.needs = NEEDS_TRACER,
-	.state_size = sizeof(struct spawn_state),
+	.state_size = sizeof(struct aggregator),
 	.event = on_event,
 	.put_records = put_records,
-	.release = release,
+	.release = aggregator_clear,
 	.types = { &log_types[EVENT_SPAWN], &log_types[EVENT_EXEC], &log_types[EVENT_EXIT],
 		   &count_type },
 	.describe = describe,

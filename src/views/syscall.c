@@ -34,17 +34,7 @@ static void name_call(const struct record *record, char out[FIGURE_NAME_SIZE])
 		    record_text(record, F_name));
 }
 
-// clang-format off
-static const struct comparison comparison = {
-	2, "System calls", .name = name_call,
-	.rules = LIST_OF(compare_rule,
-		{ F_calls, 0, F_oncpu_ns }, { F_errors, RULE_BAD, .each_ns = 1000 },
-		{ F_oncpu_ns, RULE_BAD }, { F_offcpu_ns, RULE_BAD | RULE_ASLEEP }, LATENCY_RULES(RULE_ASLEEP)),
-};
-// clang-format on
-
-static const struct record_type type =
-	RECORD_TYPE(T_syscall, fields, .scoped = true, .comparison = &comparison);
+static const struct record_type type = RECORD_TYPE(T_syscall, fields, .scoped = true);
 
 static const struct field open_fields[] = {
 	NAME_FIELD(F_name),
@@ -175,16 +165,12 @@ static int put_records(const struct view_context *context, struct timeframe time
 	int result = put_returned(context, timeframe);
 	struct aggregator calls = { 0 };
 	const struct sleeper *sleeper;
-	struct record record;
 
 	vec_for_each(sleeper, &context->ledger->sleepers.all) {
 		if (!result)
 			result = add_open_call(&calls, sleeper);
 	}
-	for (size_t cursor = 0; aggregator_next(&calls, &open_type, &cursor, &record);) {
-		record.timeframe = timeframe;
-		sink_put(context->sink, &record);
-	}
+	aggregator_put(&calls, &open_type, timeframe, context->sink);
 	aggregator_clear(&calls);
 	return result;
 }
@@ -264,5 +250,9 @@ const struct view syscall_view = {
 		  "On-CPU time in system calls.", { CALL_LABELS } },
 		{ "syscall_duration_seconds", T_syscall, F_buckets,
 		  "System calls, asleep or not.", { CALL_LABELS } }),
+	.comparisons = LIST_OF(comparison,
+		{ T_syscall, .table = 2, .title = "System calls", .name = name_call,
+		  .rules = { { F_calls, 0, F_oncpu_ns }, { F_errors, RULE_BAD, .each_ns = 1000 },
+			     { F_oncpu_ns, RULE_BAD }, { F_offcpu_ns, RULE_BAD | RULE_ASLEEP }, LATENCY_RULES(RULE_ASLEEP) } }),
 };
 // clang-format on

@@ -17,8 +17,7 @@ static const struct field fields[] = {
 	{ F_total_ns, FIELD_NUMBER },
 };
 
-/* Adds a row to @table. Its timeframe is @all_ns, the whole tree's CPU time, so shares are of that.
- */
+/* Adds a row to @table. Its shares are of @all_ns, the whole tree's CPU time. */
 static void put_node(const struct presenter_context *context, enum type_id table, const char *name,
 		     const struct tree_node *node, u64 all_ns)
 {
@@ -130,7 +129,7 @@ const struct view tree_view = {
 		{ "tree", 0, OPTION_VIEW, .help = "sum up as a spawn tree, and by command", .draws = true }),
 	.layouts = LIST_OF(layout,
 		{
-			.type = T_tree, .title = "Spawn tree", .whole = true,
+			.type = T_tree, .title = "Spawn tree", .keeps_all = true,
 			.columns = {
 				{ "START", F_start_ns, COLUMN_LENGTH }, { "WALL", F_wall_ns, COLUMN_LENGTH },
 				{ "CPU", F_own_ns, COLUMN_TIME }, { "+CHILD", F_total_ns, COLUMN_TIME },

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "cli/views.h"
-#include "records/comparison.h"
 #include "records/framing.h"
 #include "unit.h"
 
@@ -64,20 +63,20 @@ static void comparison_rules_name_fields_of_their_types(void **state)
 {
 	u32 used = 0, titled = 0;
 
-	for (enum type_id id = 0; id < TYPE_IDS; id++) {
-		const struct record_type *type = record_type_of(all_views, id);
-		const struct comparison *comparison = type ? type->comparison : NULL;
+	for (const struct view *const *view = all_views; *view; view++) {
+		for (const struct comparison *one = (*view)->comparisons; one && one->type; one++) {
+			const struct record_type *type = record_type_of(all_views, one->type);
 
-		if (!comparison)
-			continue;
-		assert_has(type, comparison->named_by);
-		for (const struct compare_rule *rule = comparison->rules; rule->field; rule++) {
-			assert_has(type, rule->field);
-			assert_has(type, rule->weighed_by);
+			assert_has(type, one->named_by);
+			assert_int_equal(one->rules[MAX_COMPARE_RULES].field, F_NONE);
+			for (size_t i = 0; i < MAX_COMPARE_RULES; i++) {
+				assert_has(type, one->rules[i].field);
+				assert_has(type, one->rules[i].weighed_by);
+			}
+			assert_false(one->title && titled >> one->table & 1);
+			titled |= (u32)(one->title != NULL) << one->table;
+			used |= 1U << one->table;
 		}
-		assert_false(comparison->title && titled >> comparison->table & 1);
-		titled |= (u32) !!comparison->title << comparison->table;
-		used |= 1U << comparison->table;
 	}
 	/* Each table has one title, and their positions have no gap. */
 	assert_int_equal(used, titled);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A page is the set of tables that one report shows. It fills them from the run's records. */
+/* The set of tables that one report shows, and the presenters that help to fill them. */
 #pragma once
 
 #include "records/view.h"
@@ -7,12 +7,12 @@
 /* Takes the rows that one view's presenter makes to that view's tables. */
 struct row_sink {
 	struct sink sink;
-	struct page *page;
+	struct table_set *set;
 	const struct view *view;
 };
 
 /* Set the first four members, and zero the rest. The first three are as in struct table_setup. */
-struct page {
+struct table_set {
 	size_t top;
 	bool powers;
 	bool wide;
@@ -24,12 +24,12 @@ struct page {
 };
 
 /* Creates the tables and presenters of @views, which ends with NULL. Returns 0 or -ENOMEM. */
-int page_open(struct page *page, const struct view *const *views);
+int table_set_open(struct table_set *set, const struct view *const *views);
 
 /*
  * Offers @record to every table and presenter. After an `interval` or `end` record, the tables for
  * that timeframe are complete and ready for table_finish(). Returns 0 or -ENOMEM.
  */
-int page_add(struct page *page, const struct record *record);
+int table_set_add(struct table_set *set, const struct record *record);
 
-void page_close(struct page *page);
+void table_set_close(struct table_set *set);
