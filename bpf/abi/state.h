@@ -36,7 +36,6 @@ struct core_config {
 	u32 spans; /* a view has NEEDS_SPANS */
 	u32 function_spans;
 	u32 syscall_spans;
-	u64 slow_ns;
 	u64 fentry_cookies[2][FENTRY_PAIRS];	 /* on entry, and on return */
 	u64 syscall_cookies[2][PROBED_SYSCALLS]; /* the same, by number, for on_raw_syscall() */
 	struct linear_scale scales[SCALES];

@@ -14,6 +14,7 @@
 #include "account/budget.h"
 #include "account/cpu.h"
 #include "account/slots.h"
+#include "account/slow.h"
 #include "bpf/abi/thread.h"
 
 enum core_table {
@@ -22,6 +23,7 @@ enum core_table {
 	TABLE_CELLS,
 	TABLE_BINS,
 	TABLE_PARTS,
+	TABLE_SPAN_SUMS,
 	TABLE_PATHS,
 	TABLES,
 };
@@ -119,6 +121,11 @@ BPF_HOST_INLINE u32 latency_key_part(u64 key)
  * longest. */
 #define WAIT_OCTAVES 36
 #define LONGEST_WAIT_NS ((1ULL << (BUCKET_BITS + WAIT_OCTAVES - 1)) - 1)
+
+/* The sums of one subject's spans. The key is a view above the subject. They are never freed. */
+struct core_span_sums {
+	struct span_sums buffer[2];
+};
 
 /* What a thread sleeps on. */
 enum object_kind {

@@ -137,22 +137,6 @@ static int take_other_stacks(const struct reading *reading)
 	return result;
 }
 
-static int take_sums(const struct reading *reading)
-{
-	const struct bpf_map *map = reading->core->object->maps.slow_sums;
-	struct aggregate *all = &reading->reporter->results->ledger->aggregates[VIEW_SLOW];
-	struct span_sums sums;
-	int result = 0;
-
-	for (u64 key, *previous = NULL; !result && bpf_map__autocreate(map) &&
-					!bpf_map_get_next_key(bpf_map__fd(map), previous, &key);
-	     previous = &key)
-		if (look_up(map, &key, &sums))
-			result = aggregate_add(all, (struct aggregate_key){ .dimension = key },
-					       (const u64 *)&sums, SPAN_SUMS);
-	return result;
-}
-
 int calls_collect(const struct core *core, struct span_reporter *reporter, u64 time)
 {
 	const struct reading reading = { core, reporter, time };
@@ -163,7 +147,5 @@ int calls_collect(const struct core *core, struct span_reporter *reporter, u64 t
 	for (u32 slot = 0; !result && slot < core->regions[TABLE_THREADS].size; slot++)
 		if (live_key(core, TABLE_THREADS, slot))
 			result = take_thread(&reading, slot);
-	if (!result)
-		result = take_other_stacks(&reading);
-	return result ? result : take_sums(&reading);
+	return result ? result : take_other_stacks(&reading);
 }

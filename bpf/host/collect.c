@@ -4,9 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bpf/host/sleeps.h"
-#include "stats/wakers.h"
-
 #define PAUSE_US 100
 #define MOST_PAUSES 1000 /* while waiting for the hooks that write to a buffer */
 #define PART_ATTEMPTS 200
@@ -84,19 +81,35 @@ static int take_cell(const struct collector *collector, u64 key, void *held, voi
 }
 
 /*
- * A bin can hold an interval's maximum, so it is emptied and needs no copy. Hooks add to it
+ * Moves @count sums out of @held, and returns whether there is any to count. Hooks add to such sums
  * atomically, so a late addition stays there for a later interval.
  */
+static bool move_sums(const struct collector *collector, u64 *held, u64 *sums, u32 count)
+{
+	u64 any = 0;
+
+	for (u32 i = 0; i < count; i++)
+		any |= sums[i] = held[i] ? __atomic_exchange_n(&held[i], 0, __ATOMIC_RELAXED) : 0;
+	return any && collector->started;
+}
+
+static int take_span_sums(const struct collector *collector, u64 key, void *held, void *unused)
+{
+	struct aggregate_key subject = { .dimension = key % (1ULL << SUBJECT_BITS) };
+	u64 sums[SPAN_SUMS];
+
+	if (!move_sums(collector, held, sums, SPAN_SUMS))
+		return 0;
+	return aggregate_add(&collector->results->ledger->aggregates[key >> SUBJECT_BITS], subject,
+			     sums, SPAN_SUMS);
+}
+
 static int take_bin(const struct collector *collector, u64 key, void *held, void *unused)
 {
 	struct aggregate_key owner = { 0 };
 	u64 sums[BIN_SUMS];
 
-	if (sums_are_zero(held))
-		return 0;
-	for (int i = 0; i < BIN_SUMS; i++)
-		sums[i] = __atomic_exchange_n((u64 *)held + i, 0, __ATOMIC_RELAXED);
-	if (!collector->started)
+	if (!move_sums(collector, held, sums, BIN_SUMS))
 		return 0;
 	if (find_owner(collector, owned_key_owner(key), &owner))
 		return -ENOMEM;
@@ -152,11 +165,16 @@ static const struct {
 	size_t buffer_size;
 	/* Adds what a buffer has gained since it was @seen to the ledger. Returns 0 or -ENOMEM. */
 	int (*take)(const struct collector *collector, u64 key, void *held, void *seen);
-	bool emptied; /* `take` zeroes the buffer, and gets no @seen */
+	/*
+	 * `take` zeroes the buffer, and gets no @seen. That needs every hook to add atomically, and
+	 * lets a bin hold an interval's maximum.
+	 */
+	bool emptied;
 	u64 (*fixed_key)(u32 index);
 } hot_tables[TABLES] = {
 	[TABLE_CELLS] = { sizeof(struct cpu_counters), take_cell, .fixed_key = overflow_cell_key },
 	[TABLE_BINS] = { sizeof(u64[BIN_SUMS]), take_bin, .emptied = true },
+	[TABLE_SPAN_SUMS] = { sizeof(struct span_sums), take_span_sums, .emptied = true },
 	[TABLE_PARTS] = { sizeof(struct latency_part), take_part, .fixed_key = wait_part_key },
 };
 
@@ -202,8 +220,10 @@ int collect_and_clear(const struct collector *collector, enum core_table table, 
 
 int collect_late_samples(const struct collector *collector)
 {
-	return take_table(collector, TABLE_PARTS,
-			  boundary_closed_buffer(collector->core->state->boundary));
+	u32 buffer = boundary_closed_buffer(collector->core->state->boundary);
+	int result = take_table(collector, TABLE_PARTS, buffer);
+
+	return result ? result : take_table(collector, TABLE_SPAN_SUMS, buffer);
 }
 
 static int add_sum(const struct collector *collector, const struct sum_key *raw,
@@ -213,7 +233,7 @@ static int add_sum(const struct collector *collector, const struct sum_key *raw,
 	struct aggregate_key key = { .process =
 					     process_find_or_add(&ledger->processes, raw->process),
 				     .dimension = raw->dimension };
-	int object;
+	const struct bpf_view *view = collector->core->views[raw->view];
 
 	if (!key.process)
 		return -ENOMEM;
@@ -231,11 +251,9 @@ static int add_sum(const struct collector *collector, const struct sum_key *raw,
 		if (!collector->config->threads || !*key.thread->comm.text)
 			comm_copy(&key.thread->comm, value->comm);
 	}
-	if (raw->view != VIEW_WAKERS)
-		return aggregate_add(&ledger->aggregates[raw->view], key, &value->sum, 1);
-	object = sleeps_number_object(collector->core, ledger, raw->object);
-	return object < 0 ? object :
-			    ledger_add_wakeups(ledger, key, (u32)object, value->sum, value->count);
+	if (view && view->add_sum)
+		return view->add_sum(collector->core, ledger, key, raw->object, value);
+	return aggregate_add(&ledger->aggregates[raw->view], key, &value->sum, 1);
 }
 
 static int take_keyed_table(const struct collector *collector)

@@ -14,7 +14,7 @@ int core_find(const struct core *core, enum core_table table, u64 key)
 	for (u32 attempt = 0; attempt < SLOT_ATTEMPTS; attempt++)
 		if (search_examine(&search, &core->keys[search_advance(&search, attempt)]))
 			break;
-	return search.result;
+	return search_result(&search);
 }
 
 u64 core_copy_process(const struct core *core, u32 slot, struct core_process *copy)

@@ -39,9 +39,10 @@ struct core_refusals {
 
 struct core {
 	struct core_bpf *object;
-	const char *hrtimer;				  /* the attached hrtimer source, or NULL */
-	struct vec links;				  /* the plan's probes in the kernel */
-	struct coverage *coverage;			  /* its user probes, or NULL */
+	const struct bpf_view *views[VIEWS]; /* those that are on, and have a part in the loader */
+	const char *hrtimer;		     /* the attached hrtimer source, or NULL */
+	struct vec links;		     /* the plan's probes in the kernel */
+	struct coverage *coverage;	     /* its user probes, or NULL */
 	const struct probe *trampolines[2][FENTRY_PAIRS]; /* the probes that have fentry or fexit */
 	struct vec programs;				  /* of struct listed_program */
 	struct core_refusals refused;

@@ -13,9 +13,8 @@
 #include "bpf/host/hrtimer.h"
 #include "bpf/host/preemption.h"
 #include "bpf/host/refusal.h"
-#include "bpf/host/profile_sampler.h"
-#include "bpf/host/sleeps.h"
 #include "bpf/host/views.h"
+#include "stats/call_class.h"
 #include "target/target.h"
 #include "util/file.h"
 #include "util/machine.h"
@@ -25,6 +24,7 @@
 #define MAX_BIN_SLOTS 262144
 #define LEAST_PART_SLOTS 8192
 #define MOST_PART_SLOTS 32768
+#define SPAN_SUM_SLOTS 16384
 #define PATH_SLOTS 8192
 /* A shard of waits takes 24 kB. On a machine with more CPUs than this, they share some. */
 #define MOST_OWN_WAIT_SHARDS 128
@@ -107,16 +107,17 @@ static void size_tables(struct core *core, const struct config *run)
 		[TABLE_PARTS] = { object->maps.parts, config->clocks ? parts : 1,
 				  (config->wait_shards ? config->wait_shards : cpus) *
 					  WAIT_OCTAVES },
+		[TABLE_SPAN_SUMS] = { object->maps.span_sums,
+				      run->needs & NEEDS_SPANS ? SPAN_SUM_SLOTS : 1 },
 		[TABLE_PATHS] = { object->maps.paths, run->needs & NEEDS_OBJECTS ? PATH_SLOTS : 1 },
 	};
 
 	for (int table = 0; table < TABLES; table++) {
-		u32 slots = tables[table].size + tables[table].fixed;
+		struct core_region region = { base, tables[table].size, tables[table].fixed };
 
-		core->regions[table] = config->regions[table] =
-			(struct core_region){ base, tables[table].size, tables[table].fixed };
-		bpf_map__set_max_entries(tables[table].map, slots);
-		base += slots;
+		core->regions[table] = config->regions[table] = region;
+		bpf_map__set_max_entries(tables[table].map, region.size + region.fixed);
+		base += region.size + region.fixed;
 	}
 	bpf_map__set_max_entries(object->maps.keys, base);
 	bpf_map__set_max_entries(object->maps.next_owned, core->regions[TABLE_BINS + 1].base);
@@ -136,6 +137,7 @@ static void configure(struct core *core, const struct config *run)
 	config->wait_shards = core->cpu_count > MOST_OWN_WAIT_SHARDS ? SHARED_WAIT_SHARDS : 0;
 	config->clocks = run->needs & NEEDS_LATENCIES || run->plan.probes.count;
 	size_tables(core, run);
+	config->classes = *call_classes();
 	config->threads = run->threads;
 	config->args = run->args;
 	config->tick_ns = (u32)machine_tick_ns();
@@ -174,6 +176,7 @@ static int map_tables(struct core *core, bool threads)
 	core->counters[TABLE_CELLS] = core_map_array(core, object->maps.cells, &result);
 	core->counters[TABLE_BINS] = core_map_array(core, object->maps.bins, &result);
 	core->counters[TABLE_PARTS] = core_map_array(core, object->maps.parts, &result);
+	core->counters[TABLE_SPAN_SUMS] = core_map_array(core, object->maps.span_sums, &result);
 	core->next_owned = core_map_array(core, object->maps.next_owned, &result);
 	core->paths = core_map_array(core, object->maps.paths, &result);
 	core->threads = threads ? core_map_array(core, object->maps.threads, &result) : NULL;
@@ -207,7 +210,7 @@ static int choose_hooks(struct core *core, const struct config *config, struct e
 {
 	struct btf *kernel = btf__load_vmlinux_btf();
 	bool wakeups = config->needs & NEEDS_WAKEUPS, delays;
-	int result;
+	int result = 0;
 
 	if (!kernel && files_spare(MANY_FILES, error))
 		return -EMFILE;
@@ -221,12 +224,13 @@ static int choose_hooks(struct core *core, const struct config *config, struct e
 	bpf_program__set_autoload(core->object->progs.on_sleeper_moved, delays && !wakeups);
 	bpf_program__set_autoload(core->object->progs.on_wakeup, delays && !wakeups);
 	bpf_program__set_autoattach(core->object->progs.on_wakeup, false);
-	sleeps_prepare(core, kernel);
-	result = config->needs & NEEDS_STACKS ?
-			 sampler_check_kernel(kernel, config->target->proc, error) :
-			 0;
-	if (!result)
-		result = views_prepare(core, kernel, config, error);
+	core->has_quotas = feature_field(kernel, "cfs_rq", "throttled_clock_pelt_time");
+	core->has_steal = feature_field(kernel, "rq", "prev_steal_time");
+	core->clock_has_steal = !feature_field(kernel, "rq", "prev_steal_time_rq");
+	core->clock_lacks_irqs = feature_field(kernel, "rq", "prev_irq_time");
+	for (enum view_id id = 0; !result && id < VIEWS; id++)
+		if (core->views[id] && core->views[id]->prepare)
+			result = core->views[id]->prepare(core, kernel, config, error);
 	if (!result)
 		result = hrtimer_prepare(core, kernel, config->hrtimer, error);
 	if (!result)

@@ -250,8 +250,9 @@ static int begin_round(struct sampler *sampler, u64 now)
 	return timers_set_period(&sampler->timers, sampler->cadence.timer_ns);
 }
 
-int sampler_poll(struct sampler *sampler, u64 *due_in_ns)
+int sampler_poll(void *self, u64 *due_in_ns)
 {
+	struct sampler *sampler = self;
 	u64 now = timers_now(&sampler->timers), tick_ns = sampler->cadence.tick_ns;
 	u64 *dozes = &sampler->core->state->sampler_dozes;
 	int result = 0;
@@ -286,8 +287,9 @@ int sampler_poll(struct sampler *sampler, u64 *due_in_ns)
 	return result;
 }
 
-int sampler_settle(struct sampler *sampler, u64 time, bool last)
+int sampler_settle(void *self, u64 time, bool last)
 {
+	struct sampler *sampler = self;
 	int result = read_samples(sampler);
 
 	/* Copying goes on without a limit, so that a short run shows every thread that is hung. */
@@ -354,7 +356,7 @@ static int explain_timers(int proc, int code, struct error *error)
 			 "--profile cannot start a timer on each CPU: %s", strerror(-code));
 }
 
-int sampler_open(const struct collector *collector, struct sampler **opened, struct error *error)
+int sampler_open(const struct collector *collector, void **opened, struct error *error)
 {
 	u64 period_ns = NS_PER_S / config_rate(collector->config);
 	struct sampler *sampler = calloc(1, sizeof(*sampler));
@@ -380,10 +382,10 @@ int sampler_open(const struct collector *collector, struct sampler **opened, str
 	return result ? explain_timers(collector->config->target->proc, result, error) : 0;
 }
 
-void sampler_close(struct sampler *sampler)
+void sampler_close(void *self)
 {
-	if (!sampler)
-		return;
+	struct sampler *sampler = self;
+
 	timers_stop(&sampler->timers);
 	ring_buffer__free(sampler->ring);
 	unwinder_release(&sampler->unwinder);

@@ -6,22 +6,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "bpf/host/features.h"
 #include "stats/call_class.h"
 #include "stats/wakers.h"
 #include "target/sleeping.h"
 
 #define CUT_MARK "..." /* stands for the directories of a path that found no room */
 #define OBJECT_NAME_SIZE (sizeof(CUT_MARK) + sizeof(struct core_path))
-
-void sleeps_prepare(struct core *core, const struct btf *kernel)
-{
-	core->object->rodata->config.classes = *call_classes();
-	core->has_quotas = feature_field(kernel, "cfs_rq", "throttled_clock_pelt_time");
-	core->has_steal = feature_field(kernel, "rq", "prev_steal_time");
-	core->clock_has_steal = !feature_field(kernel, "rq", "prev_steal_time_rq");
-	core->clock_lacks_irqs = feature_field(kernel, "rq", "prev_irq_time");
-}
 
 /* Puts a path's names in their usual order. */
 static void join_path(char out[OBJECT_NAME_SIZE], const struct core_path *path)

@@ -1,13 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The loader's part in sleeps: what the programs must be told, objects' names, and the sleepers. */
+/* The loader's part in sleeps: objects' names, and the sleepers. */
 #pragma once
 
-#include <bpf/btf.h>
-
 #include "bpf/host/core.h"
-
-/* Before the object is loaded: finds out which parts of the budget @kernel can give. */
-void sleeps_prepare(struct core *core, const struct btf *kernel);
 
 /* The ledger's number for an object: 0 for none, or -ENOMEM. */
 int sleeps_number_object(const struct core *core, struct ledger *ledger, struct core_object object);

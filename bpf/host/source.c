@@ -9,7 +9,6 @@
 #include "bpf/host/collect.h"
 #include "bpf/host/coverage.h"
 #include "bpf/host/load.h"
-#include "bpf/host/profile_sampler.h"
 #include "bpf/host/reap.h"
 #include "bpf/host/sleeps.h"
 #include "bpf/host/views.h"
@@ -25,8 +24,7 @@ struct bpf_source {
 	struct core core;
 	struct collector collector;
 	struct span_reporter reporter;
-	struct sampler *sampler; /* NULL without --profile */
-
+	void *open_views[VIEWS]; /* the state of each view that has been opened */
 	struct ring_buffer *ring;
 	u64 budget; /* events left to read in this poll */
 	u64 final;  /* the time of the last boundary, once it has been made */
@@ -157,6 +155,17 @@ static int follow_cgroup(const struct bpf_source *self)
 	return core_iterate(self->core.object->links.add_cgroup_members);
 }
 
+static int poll_views(struct bpf_source *self)
+{
+	int result = 0;
+
+	for (enum view_id id = 0; !result && id < VIEWS; id++)
+		if (self->open_views[id])
+			result = self->core.views[id]->poll(self->open_views[id],
+							    &self->source.poll_ns);
+	return result;
+}
+
 static int poll_source(struct source *source, struct error *error)
 {
 	struct bpf_source *self = self_of(source);
@@ -168,8 +177,8 @@ static int poll_source(struct source *source, struct error *error)
 		result = core_follow_sleepers(&self->core);
 	if (!result)
 		result = follow_cgroup(self);
-	if (!result && self->sampler)
-		result = sampler_poll(self->sampler, &source->poll_ns);
+	if (!result)
+		result = poll_views(self);
 	if (self->core.coverage)
 		coverage_tell(self->core.coverage);
 	return failure(result ? result : reap_orphans(&self->collector), error);
@@ -255,8 +264,9 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	__atomic_store_n(&self->core.state->closing, last, __ATOMIC_RELEASE);
 	result = end_interval(self, &at, &monotonic);
 	*time = at - self->collector.started;
-	if (!result && self->sampler)
-		result = sampler_settle(self->sampler, *time, last);
+	for (enum view_id id = 0; !result && id < VIEWS; id++)
+		if (self->open_views[id])
+			result = self->core.views[id]->settle(self->open_views[id], *time, last);
 	/* A process that has exited must not keep the run going during its teardown. */
 	exited = READ_ACQUIRE(state->exited);
 	source->alive = READ_ACQUIRE(state->joined) - exited;
@@ -334,8 +344,8 @@ static int start(struct source *source, u64 *started, struct error *error)
 	if (!result)
 		result = end_interval(self, &at, started);
 	self->reporter.started = self->collector.started;
-	if (!result && self->sampler)
-		result = sampler_poll(self->sampler, &source->poll_ns);
+	if (!result)
+		result = poll_views(self);
 	if (!result && self->core.coverage)
 		result = coverage_start(self->core.coverage, self->collector.started, *started);
 	self->lost_before = read_losses(&self->core);
@@ -349,7 +359,9 @@ static void close_source(struct source *source)
 {
 	struct bpf_source *self = self_of(source);
 
-	sampler_close(self->sampler);
+	for (enum view_id id = 0; id < VIEWS; id++)
+		if (self->open_views[id])
+			self->core.views[id]->close(self->open_views[id]);
 	ring_buffer__free(self->ring);
 	collector_release(&self->collector);
 
@@ -376,8 +388,10 @@ static int open_source(const struct config *config, const struct results *result
 					      self, NULL);
 		result = self->ring ? 0 : failure(-errno, error);
 	}
-	if (!result && config->needs & NEEDS_STACKS)
-		result = sampler_open(&self->collector, &self->sampler, error);
+	for (enum view_id id = 0; !result && id < VIEWS; id++)
+		if (self->core.views[id] && self->core.views[id]->open)
+			result = self->core.views[id]->open(&self->collector, &self->open_views[id],
+							    error);
 	/* If the kernel refuses a probe, that must be known before any output is overwritten. */
 	if (!result && self->core.coverage)
 		result = find_members(self, error);

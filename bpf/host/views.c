@@ -6,9 +6,6 @@
 #define FEW_FUNCTIONS 256
 #define SUM_SLOTS 32768
 #define STACK_SLOTS 32768
-#define RING_BYTES_PER_HZ (10 << 10) /* and CPU */
-#define LEAST_RING_BYTES (8 << 20)
-#define MOST_RING_BYTES (64 << 20)
 
 /* The references are weak, so the entry of a view that has no bpf/views/NAME.c is NULL. */
 #define DECLARE_WEAK(ID, name) extern const struct bpf_view name##_bpf_view __attribute__((weak));
@@ -42,36 +39,33 @@ static void configure_spans(const struct core *core, const struct config *run)
 {
 	const struct core_bpf *object = core->object;
 	struct core_config *config = &object->rodata->config;
-	u32 threads = core->regions[TABLE_THREADS].size;
 
 	config->spans = run->needs & NEEDS_SPANS;
 	config->function_spans = config_has_function_spans(run);
 	config->syscall_spans = config_has_syscall_spans(run);
-	size_or_omit(object->maps.span_threads, threads, config->spans);
-	size_or_omit(object->maps.span_holders, threads,
-		     config->spans && config_has_view(run, VIEW_BLAME));
-	size_or_omit(object->maps.span_wakers, threads,
-		     config->spans && config_has_view(run, VIEW_WAKERS));
+	size_or_omit(object->maps.span_threads, core->regions[TABLE_THREADS].size, config->spans);
 	size_or_omit(object->maps.span_marks, STACK_SLOTS, config->function_spans);
 }
 
 static int configure_view(struct core *core, const struct config *run, enum view_id id)
 {
-	u64 ring_bytes = RING_BYTES_PER_HZ * config_rate(run) * core->cpu_count;
 	const struct bpf_view *view = registry[id];
 	bool wanted = config_has_view(run, id);
 
+	core->views[id] = wanted ? view : NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(view->maps) && view->maps[i].name; i++) {
 		struct bpf_map *map =
 			bpf_object__find_map_by_name(core->object->obj, view->maps[i].name);
 		const u32 sizes[] = { [MAP_AS_DECLARED] = bpf_map__max_entries(map),
 				      [MAP_PER_THREAD] = core->regions[TABLE_THREADS].size,
-				      [MAP_BIT_PER_THREAD] = core->regions[TABLE_THREADS].size / 64,
-				      [MAP_PER_CPU] = core->cpu_count,
-				      [MAP_SAMPLE_RING] = slots_for(ring_bytes, LEAST_RING_BYTES,
-								    MOST_RING_BYTES) };
+				      [MAP_PER_THREAD_FOR_SPANS] =
+					      core->regions[TABLE_THREADS].size,
+				      [MAP_PER_CPU] = core->cpu_count };
+		enum map_size size = view->maps[i].size;
 
-		size_or_omit(map, sizes[view->maps[i].size], wanted);
+		size_or_omit(
+			map, sizes[size],
+			wanted && (size != MAP_PER_THREAD_FOR_SPANS || run->needs & NEEDS_SPANS));
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(view->programs) && view->programs[i].name; i++) {
 		struct bpf_program *program = core_program(core, view->programs[i].name);
@@ -91,7 +85,6 @@ int views_configure(struct core *core, const struct config *run)
 	bool sums = run->needs & NEEDS_SUMS;
 
 	object->rodata->config.views = run->views;
-	object->rodata->config.slow_ns = run->settings.slow_ns;
 	object->rodata->config.wakeups = run->needs & NEEDS_WAKEUPS;
 	size_or_omit(object->maps.untaken_waits, core->regions[TABLE_THREADS].size,
 		     run->needs & NEEDS_WAKEUPS);
@@ -105,17 +98,6 @@ int views_configure(struct core *core, const struct config *run)
 		if (registry[id] && configure_view(core, run, id))
 			return -ENOMEM;
 	return 0;
-}
-
-int views_prepare(struct core *core, const struct btf *kernel, const struct config *run,
-		  struct error *error)
-{
-	int result = 0;
-
-	for (enum view_id id = 0; !result && id < VIEWS; id++)
-		if (config_has_view(run, id) && registry[id] && registry[id]->prepare)
-			result = registry[id]->prepare(core, kernel, error);
-	return result;
 }
 
 int views_run(const struct core *core, enum program_role role)

@@ -5,14 +5,10 @@
 #include "bpf/host/core.h"
 
 /*
- * Before the object is loaded: keeps the programs and maps that the views need, and lists their
- * programs in core->programs. Returns 0 or -ENOMEM.
+ * Before the object is loaded: keeps the programs and maps that the views need, and fills
+ * core->views and core->programs. Returns 0 or -ENOMEM.
  */
 int views_configure(struct core *core, const struct config *run);
 
 /* Runs the views' programs for PROGRAM_AT_START or PROGRAM_AT_BOUNDARY. 0 or a negative errno. */
 int views_run(const struct core *core, enum program_role role);
-
-/* Runs the `prepare` of each view that is on. */
-int views_prepare(struct core *core, const struct btf *kernel, const struct config *run,
-		  struct error *error);

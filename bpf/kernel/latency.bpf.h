@@ -17,6 +17,7 @@ __noinline int part_for(u64 key)
 	bool refused = key % (1U << SHARD_BITS) && READ_ONCE(state.parts) >= size / 2;
 	struct slot_search search = search_begin(config.regions[TABLE_PARTS].base, size, key, 0,
 						 refused ? SEARCH_UNTIL_FREE : SEARCH_ADD);
+	int slot;
 
 	/* As a loop, clang can lay this out with a back edge that Linux 6.1 refuses. */
 #ifdef __bpf__
@@ -25,10 +26,11 @@ __noinline int part_for(u64 key)
 	for (u32 attempt = 0; attempt < SLOT_ATTEMPTS; attempt++)
 		if (search_examine(&search, keys_at(search_advance(&search, attempt))))
 			break;
-	if (search.result < SLOT_ADDED)
-		return search.result;
+	slot = search_result(&search);
+	if (slot < SLOT_ADDED)
+		return slot;
 	count(&state.parts);
-	return search.result - SLOT_ADDED;
+	return slot - SLOT_ADDED;
 }
 
 static __always_inline u32 buffer_for(struct destination to)

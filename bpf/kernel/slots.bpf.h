@@ -25,18 +25,18 @@ static long try_slot(u32 attempt, struct slot_search *search)
  * This is a global function, which the verifier walks once instead of at every call. That is why it
  * takes plain numbers. The verifier also walks a bpf_loop() only once, and not for each turn.
  */
-__noinline int region_search(u32 base, u32 size, u64 key, u64 salt, u64 mode)
+__noinline int region_search(u32 base, u32 size, u64 key, u64 salt, u32 mode)
 {
 	struct slot_search search = search_begin(base, size, key, salt, mode);
 	const u64 *held = keys_at(base + search.slot);
 
 	if (likely(held && READ_ONCE(*held) == key))
-		return mode & KEY_BUSY ? SLOT_CONTESTED : (int)search.slot;
+		return mode == SEARCH_RESERVE ? SLOT_CONTESTED : (int)search.slot;
 	bpf_loop(SLOT_ATTEMPTS, try_slot, &search, 0);
-	return search.result;
+	return search_result(&search);
 }
 
-static __always_inline int table_search(enum core_table table, u64 key, u64 salt, u64 mode)
+static __always_inline int table_search(enum core_table table, u64 key, u64 salt, u32 mode)
 {
 	return region_search(config.regions[table].base, config.regions[table].size, key, salt,
 			     mode);

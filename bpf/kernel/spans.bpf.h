@@ -24,7 +24,7 @@ static __always_inline void span_end_call(u32 slot, const struct span_thread *th
 	u64 flags = from ? SPAN_HAS_BUDGET : 0;
 
 	from = from ? from : &thread->spent;
-	if (unlikely(!slow_ignores(sample.ns, config.slow_ns, from, &thread->spent)))
+	if (unlikely(!slow_ignores(sample.ns, slow_ns, from, &thread->spent)))
 		span_end(slot,
 			 &(struct span){ subject, now - sample.ns, sample.ns, sample.oncpu_ns,
 					 flags },

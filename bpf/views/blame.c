@@ -9,7 +9,8 @@ const struct bpf_view blame_bpf_view = {
 		      { "blame_migration", PROGRAM_HOOK },
 		      { "blame_start", PROGRAM_AT_START },
 		      { "blame_boundary", PROGRAM_AT_BOUNDARY } },
-	.maps = { { "blame_starts", MAP_PER_THREAD },
+	.maps = { { "span_holders", MAP_PER_THREAD_FOR_SPANS },
+		  { "blame_starts", MAP_PER_THREAD },
 		  { "blame_histories", MAP_PER_CPU },
 		  { "blame_sharings", MAP_AS_DECLARED } },
 };

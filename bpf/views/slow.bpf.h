@@ -12,13 +12,9 @@ struct {
 	__type(value, struct slow_limiter);
 } slow_limiters SEC(".maps");
 
-/* The loader reads these once, after the last boundary. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 8192);
-	__type(key, u64);
-	__type(value, struct span_sums);
-} slow_sums SEC(".maps");
+MAPPED_ARRAY(span_sums, struct core_span_sums)
+
+const volatile u64 slow_ns; /* a span that takes this long is slow */
 
 /* The current task has ended a slow span. */
 __noinline int slow_send(u32 slot, const struct span *span, const struct spent *from,
@@ -57,22 +53,18 @@ __noinline int slow_send(u32 slot, const struct span *span, const struct spent *
 /* Adds a span that has ended to the sums. Returns whether it was slow. */
 __noinline int slow_add(const struct span *span, const struct spent *from, const struct spent *to)
 {
-	static const struct span_sums none;
-	struct span_sums *sums;
+	struct core_span_sums *sums;
 	enum span_speed speed;
 	u64 key;
 
 	if (!view_is_on(VIEW_SLOW) || !span || !from || !to || READ_ONCE(state.closing))
 		return 0;
-	speed = span_speed_of(span, config.slow_ns, from, to);
-	key = span->subject | speed;
-	sums = bpf_map_lookup_elem(&slow_sums, &key);
-	if (!sums) {
-		bpf_map_update_elem(&slow_sums, &key, &none, BPF_NOEXIST);
-		sums = bpf_map_lookup_elem(&slow_sums, &key);
-	}
+	speed = span_speed_of(span, slow_ns, from, to);
+	key = (u64)VIEW_SLOW << SUBJECT_BITS | span->subject | speed;
+	/* SLOT_MISSING stays out of range without the flag. */
+	sums = span_sums_at(slot_find_or_add(TABLE_SPAN_SUMS, key) & ~SLOT_ADDED);
 	if (sums)
-		span_sums_add(sums, span, speed, from, to);
+		span_sums_add(&sums->buffer[open_buffer()], span, speed, from, to);
 	else
 		lose(LOSS_CALLS);
 	return speed == SPEED_SLOW;

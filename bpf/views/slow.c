@@ -1,5 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* The BPF maps of --slow. It has no programs of its own. */
-#include "bpf/views/view.h"
+/* The loader's part of --slow. */
+#include "bpf/host/core.h"
 
-const struct bpf_view slow_bpf_view = { .maps = { { "slow_sums" }, { "slow_limiters" } } };
+static int prepare(struct core *core, const struct btf *kernel, const struct config *run,
+		   struct error *error)
+{
+	core->object->rodata->slow_ns = run->settings.slow_ns;
+	return 0;
+}
+
+const struct bpf_view slow_bpf_view = {
+	.maps = { { "slow_limiters" } },
+	.prepare = prepare,
+};

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Tells the loader which programs and maps of the core object belong to one view. */
+/* A view's part in the loader: its programs and maps, and any code of its own. */
 #pragma once
 
+#include "bpf/abi/tables.h"
+#include "source/source.h"
+
 struct btf;
+struct collector;
 struct core;
-struct error;
 
 enum program_role {
 	PROGRAM_HOOK,
@@ -24,19 +27,33 @@ struct view_program {
 
 enum map_size {
 	MAP_AS_DECLARED,
-	MAP_PER_THREAD, /* an entry for each thread slot */
-	MAP_BIT_PER_THREAD,
+	MAP_PER_THREAD,		  /* an entry for each thread slot */
+	MAP_PER_THREAD_FOR_SPANS, /* the same, but made only in a run that has spans */
 	MAP_PER_CPU,
-	MAP_SAMPLE_RING, /* a ring buffer that holds half a second of usual stacks */
 };
 
 /* While the view is off, its programs are not loaded and its maps are not made. */
 struct bpf_view {
-	/* May be NULL. Fits the programs to @kernel before they load. Returns 0 or an errno. */
-	int (*prepare)(struct core *core, const struct btf *kernel, struct error *error);
 	struct view_program programs[8];
 	struct view_map {
 		const char *name;
 		enum map_size size;
 	} maps[6];
+
+	/* Any of these may be NULL. They return 0 or a negative errno, and then fill any @error. */
+
+	/* Runs before the object is loaded. */
+	int (*prepare)(struct core *core, const struct btf *kernel, const struct config *run,
+		       struct error *error);
+	/* Adds one of the view's keyed sums to the ledger, if it is more than one number. */
+	int (*add_sum)(const struct core *core, struct ledger *ledger, struct aggregate_key key,
+		       struct core_object object, const struct sum_value *value);
+
+	/* A view that works between boundaries has the next four. A failed open is closed too. */
+	int (*open)(const struct collector *collector, void **self, struct error *error);
+	/* Does what is due, and sets @due_in_ns to the time until the next poll. */
+	int (*poll)(void *self, u64 *due_in_ns);
+	/* Brings the ledger up to the boundary at @time into the run, once that is collected. */
+	int (*settle)(void *self, u64 time, bool last);
+	void (*close)(void *self);
 };

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The BPF programs and maps of --wakers. */
-#include "bpf/host/core.h"
+/* The loader's part of --wakers. */
 #include "bpf/host/features.h"
-#include "bpf/views/view.h"
+#include "bpf/host/sleeps.h"
+#include "stats/wakers.h"
 
 /* The bits of preempt_count for hardware interrupts and NMIs. */
 #define HARDIRQ_BITS 0x00ff0000U
@@ -28,7 +28,8 @@ static bool find_preempt_count(const struct btf *kernel, s64 *offset)
 }
 #endif
 
-static int prepare(struct core *core, const struct btf *kernel, struct error *error)
+static int prepare(struct core *core, const struct btf *kernel, const struct config *run,
+		   struct error *error)
 {
 	struct core_config *config = &core->object->rodata->config;
 
@@ -41,8 +42,16 @@ static int prepare(struct core *core, const struct btf *kernel, struct error *er
 	return 0;
 }
 
+static int add_sum(const struct core *core, struct ledger *ledger, struct aggregate_key key,
+		   struct core_object object, const struct sum_value *value)
+{
+	int number = sleeps_number_object(core, ledger, object);
+
+	return number < 0 ? number :
+			    ledger_add_wakeups(ledger, key, (u32)number, value->sum, value->count);
+}
+
 const struct bpf_view wakers_bpf_view = {
-	.prepare = prepare,
 	.programs = { { "wakers_hr_exit", PROGRAM_EARLY_HOOK },
 		      { "wakers_wheel_exit", PROGRAM_EARLY_HOOK },
 		      { "wakers_hr_entry", PROGRAM_HOOK },
@@ -50,5 +59,9 @@ const struct bpf_view wakers_bpf_view = {
 		      { "wakers_waking", PROGRAM_HOOK },
 		      { "wakers_switch", PROGRAM_HOOK },
 		      { "wakers_boundary", PROGRAM_AT_BOUNDARY } },
-	.maps = { { "wakers_threads", MAP_PER_THREAD }, { "wakers_timers", MAP_PER_CPU } },
+	.maps = { { "wakers_threads", MAP_PER_THREAD },
+		  { "wakers_timers", MAP_PER_CPU },
+		  { "span_wakers", MAP_PER_THREAD_FOR_SPANS } },
+	.prepare = prepare,
+	.add_sum = add_sum,
 };

@@ -169,6 +169,7 @@ enum subject_kind {
 	SUBJECT_WAIT, /* waits for a CPU */
 };
 
+#define SUBJECT_BITS 48
 #define OUTCOME_BITS 12
 
 BPF_HOST_INLINE u64 subject_of(u64 kind, u32 number, u32 outcome)

@@ -59,26 +59,27 @@ BPF_HOST_INLINE u32 hash_below(u64 key, u32 limit)
 #define SLOT_ADDED (1 << 30) /* a flag on a slot that a SEARCH_ADD has taken */
 
 /* What a search does at a free slot. */
-#define SEARCH_FIND 0	    /* passes it, because it may have been freed since the key was added */
-#define SEARCH_UNTIL_FREE 1 /* gives up, in a table whose slots are never freed */
-#define SEARCH_ADD SLOT_ADDED	/* takes it */
-#define SEARCH_RESERVE KEY_BUSY /* takes it, and hides it until key_publish() */
+enum search_mode {
+	SEARCH_FIND,	    /* passes it, because it may have been freed since the key was added */
+	SEARCH_UNTIL_FREE,  /* gives up, in a table whose slots are never freed */
+	SEARCH_RESERVE = 2, /* takes it, and hides it until key_publish() */
+	SEARCH_OVER = 4,    /* not a mode to begin with: `slot` is the result */
+	SEARCH_ADD = SLOT_ADDED, /* takes it */
+};
 
+/* This is small, because it is on the deepest stack of most programs. */
 struct slot_search {
 	u64 key;
-	u64 mode;
+	u32 mode;
 	u32 base; /* the index of the table's first key, in the array of all tables' keys */
 	u32 mask;
 	u32 slot; /* the latest one tried */
-	s32 result;
 };
 
 /* @size is a power of two. @salt moves the slot at which the search begins. */
-BPF_HOST_INLINE struct slot_search search_begin(u32 base, u32 size, u64 key, u64 salt, u64 mode)
+BPF_HOST_INLINE struct slot_search search_begin(u32 base, u32 size, u64 key, u64 salt, u32 mode)
 {
-	return (struct slot_search){
-		key, mode, base, size - 1, hash_below(key ^ salt, size), SLOT_MISSING
-	};
+	return (struct slot_search){ key, mode, base, size - 1, hash_below(key ^ salt, size) };
 }
 
 /* Moves to the slot for @attempt, which counts up from 0. Returns the index of that slot's key. */
@@ -88,6 +89,13 @@ BPF_HOST_INLINE u32 search_advance(struct slot_search *search, u32 attempt)
 	return search->base + search->slot;
 }
 
+BPF_HOST_INLINE bool search_end(struct slot_search *search, u32 result)
+{
+	search->slot = result;
+	search->mode = SEARCH_OVER;
+	return true;
+}
+
 /*
  * Looks at that key, and returns whether the search is over. Two hooks that add one key try the
  * same slots in order, so the second finds the first's, unless an earlier slot was freed in
@@ -95,19 +103,21 @@ BPF_HOST_INLINE u32 search_advance(struct slot_search *search, u32 attempt)
  */
 BPF_HOST_INLINE bool search_examine(struct slot_search *search, u64 *held)
 {
-	u64 busy = search->mode & KEY_BUSY, was = held ? READ_ONCE(*held) : KEY_ENDED;
+	u64 busy = (search->mode & SEARCH_RESERVE) * (KEY_BUSY / SEARCH_RESERVE);
+	u64 was = held ? READ_ONCE(*held) : KEY_ENDED;
 
 	if (was == KEY_FREE) {
 		if (search->mode <= SEARCH_UNTIL_FREE)
 			return search->mode == SEARCH_UNTIL_FREE;
 		was = __sync_val_compare_and_swap(held, KEY_FREE, search->key | busy);
-		if (was == KEY_FREE) {
-			search->result = (s32)(search->slot | (search->mode & SLOT_ADDED));
-			return true;
-		}
+		if (was == KEY_FREE)
+			return search_end(search, search->slot | (search->mode & SLOT_ADDED));
 	}
-	if ((was & ~busy) != search->key)
-		return false;
-	search->result = busy ? SLOT_CONTESTED : (s32)search->slot;
-	return true;
+	return (was & ~busy) == search->key &&
+	       search_end(search, busy ? (u32)SLOT_CONTESTED : search->slot);
+}
+
+BPF_HOST_INLINE int search_result(const struct slot_search *search)
+{
+	return search->mode == SEARCH_OVER ? (int)search->slot : SLOT_MISSING;
 }
