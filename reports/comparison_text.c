@@ -45,14 +45,9 @@ static int put(struct report *report, const struct record *record)
 	return 0;
 }
 
-static void release(struct report *report)
-{
-	table_set_close(report->state);
-}
-
 const struct report_ops comparison_text_report = {
 	.name = "text",
 	.state_size = sizeof(struct table_set),
 	.put = put,
-	.release = release,
+	.release = table_set_close,
 };

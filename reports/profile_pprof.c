@@ -220,9 +220,9 @@ static int put(struct report *report, const struct record *record)
 	return state->failure;
 }
 
-static void release(struct report *report)
+static void release(void *opaque)
 {
-	struct pprof_state *state = report->state;
+	struct pprof_state *state = opaque;
 
 	deflateEnd(&state->stream);
 	map_clear(&state->strings, free);

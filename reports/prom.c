@@ -313,9 +313,9 @@ static void series_free(void *item)
 	free(item);
 }
 
-static void release(struct report *report)
+static void release(void *opaque)
 {
-	struct prom_state *state = report->state;
+	struct prom_state *state = opaque;
 
 	free(state->target);
 	free(state->info);

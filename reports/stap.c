@@ -112,9 +112,9 @@ static int put(struct report *report, const struct record *record)
 	return table_add(table, record);
 }
 
-static void release(struct report *report)
+static void release(void *opaque)
 {
-	struct table *table = report->state;
+	struct table *table = opaque;
 
 	if (table->setup.layout)
 		table_clear(table);

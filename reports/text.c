@@ -144,9 +144,9 @@ static int put(struct report *report, const struct record *record)
 	return 0;
 }
 
-static void release(struct report *report)
+static void release(void *opaque)
 {
-	table_set_close(&((struct text_state *)report->state)->tables);
+	table_set_close(&((struct text_state *)opaque)->tables);
 }
 
 static int put_banner(struct report *report, const struct record *record)

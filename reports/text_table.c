@@ -244,23 +244,26 @@ static char *end_of_word(char *text)
 	return text;
 }
 
-/* Draws a command from column @used on. It is wrapped as a shell allows, so it can be copied. */
-static void draw_command(FILE *file, char *word, int used)
+/* Writes a space and @word, after a new line if need be. A line that is broken ends in @ending. */
+static void draw_word(FILE *file, const char *word, const char *ending, int indent, int *used)
 {
-	int indent = used;
+	if (*used > indent && *used + 1 + text_width(word) + (int)strlen(ending) > PAGE_WIDTH) {
+		fprintf(file, "%s\n%*s", ending, indent, "");
+		*used = indent;
+	}
+	fprintf(file, " %s", word);
+	*used += 1 + text_width(word);
+}
 
-	for (bool more = true; more; word += strlen(word) + 1) {
+/* Draws a command from column @indent on. It is wrapped as a shell allows, so it can be copied. */
+static void draw_command(FILE *file, char *word, int indent)
+{
+	for (int used = indent, more = true; more; word += strlen(word) + 1) {
 		char *end = end_of_word(word);
 
-		more = *end;
+		more = *end != '\0';
 		*end = '\0';
-		if (used > indent &&
-		    used + 1 + text_width(word) + (int)strlen(" \\") > PAGE_WIDTH) {
-			fprintf(file, " \\\n%*s", indent, "");
-			used = indent;
-		}
-		fprintf(file, " %s", word);
-		used += 1 + text_width(word);
+		draw_word(file, word, " \\", indent, &used);
 	}
 	fputc('\n', file);
 }
@@ -284,13 +287,8 @@ static void draw_item(const struct report *report, size_t number, const struct c
 	int indent = fprintf(file, "%zu.", number), used = indent;
 
 	text_escape(text, sizeof(text), row->cells[0].text ? row->cells[0].text : "");
-	for (const char *word; (word = strsep(&rest, " ")); used += 1 + text_width(word)) {
-		if (used > indent && used + 1 + text_width(word) > PAGE_WIDTH) {
-			fprintf(file, "\n%*s", indent, "");
-			used = indent;
-		}
-		fprintf(file, " %s", word);
-	}
+	while (rest)
+		draw_word(file, strsep(&rest, " "), "", indent, &used);
 	fputc('\n', file);
 	command = row->cells[1].text ? command_to_draw(report, row->cells[1].text) : NULL;
 	if (!command)
@@ -376,15 +374,6 @@ static void draw_table(const struct report *report, const struct table *table)
 	}
 }
 
-static void draw_title(const struct report *report, const struct table *table)
-{
-	fputs(table->layout.title, report->file);
-	if (table->other_count)
-		fprintf(report->file, " (the top %zu of %zu; --top 0 shows all)", table->rows.count,
-			table->rows.count + table->other_count);
-	fputc('\n', report->file);
-}
-
 bool text_draw_tables(const struct report *report, const struct table_set *set, bool summary)
 {
 	struct table *table;
@@ -397,8 +386,12 @@ bool text_draw_tables(const struct report *report, const struct table_set *set, 
 			fputc('\n', report->file);
 		table_finish(table);
 		narrow(table);
-		if (table->layout.title)
-			draw_title(report, table);
+		if (table->layout.title && table->other_count)
+			fprintf(report->file, "%s (the top %zu of %zu; --top 0 shows all)\n",
+				table->layout.title, table->rows.count,
+				table->rows.count + table->other_count);
+		else if (table->layout.title)
+			fprintf(report->file, "%s\n", table->layout.title);
 		draw_table(report, table);
 		table_clear(table);
 		any = true;

@@ -92,9 +92,9 @@ static int put(struct report *report, const struct record *record)
 	return has_stack(record) ? add_stack(state->flames[state->runs_read], record) : 0;
 }
 
-static void release(struct report *report)
+static void release(void *opaque)
 {
-	struct comparison_state *state = report->state;
+	struct comparison_state *state = opaque;
 
 	table_set_close(&state->tables);
 	for (size_t i = 0; i < 2UL * KINDS; i++)

@@ -130,9 +130,9 @@ static int put(struct report *report, const struct record *record)
 	return record->type->log ? keep_log_line(report, record) : 0;
 }
 
-static void release(struct report *report)
+static void release(void *opaque)
 {
-	struct html_state *state = report->state;
+	struct html_state *state = opaque;
 
 	table_set_close(&state->tables);
 	for (size_t i = 0; i < state->section_states.count; i++)

@@ -197,7 +197,7 @@ bool destinations_close(struct vec *reports)
 		struct report *report = &destination->report;
 
 		if (report->state && report->ops->release)
-			report->ops->release(report);
+			report->ops->release(report->state);
 		free(report->state);
 		if (report->file && fclose(report->file) && !report->broken) {
 			notice("cannot write to %s: %s; choose another place with -o",

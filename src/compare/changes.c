@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "util/duration.h"
-#include "util/text.h"
 
 /* The chance that two runs of the same load show any change. The figures share it. */
 #define FALSE_ALARMS 0.02
@@ -12,17 +11,12 @@
 #define IDLE_PARTS 100	  /* idle time weighs this much less */
 #define TAIL_PARTS 100	  /* a P99 stands for one call in this many */
 
-static bool has_view(const struct compared_run *run, const char *view)
-{
-	return text_lists(run->views, view, strlen(view));
-}
-
 /* Whether a run with no record of a figure had none of it, and did not just leave it unmeasured. */
 static bool measures(const struct compared_run *run, const struct figure *figure)
 {
 	return run->measured[figure->subject] & figure->rule_bit ||
 	       (!(run->unmeasured[figure->subject] & figure->rule_bit) &&
-		has_view(run, type_names[figure->subject]));
+		record_lists(&run->start, F_views, type_names[figure->subject]));
 }
 
 static bool is_compared(const struct figures *figures, const struct figure *figure,
@@ -34,8 +28,8 @@ static bool is_compared(const struct figures *figures, const struct figure *figu
 	if (!measures(&runs[BEFORE], figure) || !measures(&runs[AFTER], figure) ||
 	    !(figure->sides[BEFORE].sum + figure->sides[AFTER].sum))
 		return false;
-	if (rule->flags & RULE_STAND_IN && has_view(&runs[BEFORE], "budget") &&
-	    has_view(&runs[AFTER], "budget"))
+	if (rule->flags & RULE_STAND_IN && record_lists(&runs[BEFORE].start, F_views, "budget") &&
+	    record_lists(&runs[AFTER].start, F_views, "budget"))
 		return false;
 	return several_names || !(rule->flags & RULE_BY_PROCESS) ||
 	       strcmp(figure->name, WHOLE_TARGET) != 0;

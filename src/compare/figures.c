@@ -118,22 +118,14 @@ static int apply(struct figures *figures, const struct compare_rule *rule,
 	return add_reading(figures, &reading, name);
 }
 
-static int copy_text(char **copy, const struct record *record, enum field_id field)
-{
-	*copy = record_has(record, field) ? strdup(record_text(record, field)) : NULL;
-	return *copy || !record_has(record, field) ? 0 : -ENOMEM;
-}
-
 static int begin_run(struct compared_run *run, const struct record *start)
 {
-	const struct value *views = record_get(start, F_views);
+	int result = aggregator_add(&run->start_copy, start);
 
-	run->started = start->time;
-	run->views = text_join(views->texts, views->number);
-	if (!run->views || copy_text(&run->target, start, F_target) ||
-	    copy_text(&run->host, start, F_host) || copy_text(&run->kernel, start, F_kernel))
-		return -ENOMEM;
-	return copy_text(&run->backend, start, F_backend);
+	run->start.type = start->type;
+	aggregator_find(&run->start_copy, &run->start);
+	run->start.time = start->time;
+	return result;
 }
 
 static void end_interval(struct figures *figures, const struct record *interval)
@@ -208,13 +200,8 @@ static void figure_free(void *item)
 
 void figures_clear(struct figures *figures)
 {
-	for (struct compared_run *run = figures->runs; run < figures->runs + SIDES; run++) {
-		free(run->target);
-		free(run->host);
-		free(run->kernel);
-		free(run->backend);
-		free(run->views);
-	}
+	for (enum side side = 0; side < SIDES; side++)
+		aggregator_clear(&figures->runs[side].start_copy);
 	vec_clear(&figures->all, figure_free);
 	map_clear(&figures->by_name, NULL);
 	map_clear(&figures->idleness, free);

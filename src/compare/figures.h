@@ -3,8 +3,8 @@
 #pragma once
 
 #include "compare/series.h"
+#include "records/aggregator.h"
 #include "records/comparison.h"
-#include "util/map.h"
 
 #define MAX_FIGURES 65536
 #define MAX_SERIES 32768 /* of 1 kB each; a figure has one for each run */
@@ -32,9 +32,8 @@ struct figure {
 };
 
 struct compared_run {
-	char *target, *host, *kernel, *backend; /* NULL if the run does not say */
-	char *views;				/* with spaces between */
-	u64 started;
+	struct record start;
+	struct aggregator start_copy; /* holds the strings of `start` */
 	u64 timeframe_ns;
 	u64 intervals;
 	bool lossy;

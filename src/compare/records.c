@@ -38,15 +38,16 @@ static const char *const side_names[SIDES] = { "before", "after" };
 static void put_run(const struct compared_run *run, enum side side, const char *file,
 		    struct sink *sink)
 {
-	struct record record = {
-		&run_type,
-		run->started,
-		.values = { value_text(side_names[side]), value_text(file), value_text(run->target),
-			    value_text(run->host), value_text(run->kernel),
-			    value_text(run->backend), value_number(run->timeframe_ns),
-			    value_number(run->intervals) },
-	};
+	struct record record = record_as(&run_type, &run->start);
 
+	/* What an older run does not say is null. */
+	for (size_t i = 0; i < run_type.field_count; i++)
+		record.values[i] = value_text(record.values[i].text);
+	record.time = run->start.time;
+	record_set(&record, F_side, side_names[side]);
+	record_set(&record, F_file, file);
+	record_set(&record, F_span_ns, run->timeframe_ns);
+	record_set(&record, F_intervals, run->intervals);
 	sink_put(sink, &record);
 }
 
@@ -62,9 +63,12 @@ PRINTF_LIKE(2, 3) static void warn(struct sink *sink, const char *format, ...)
 	notice("%s", text);
 }
 
-static void warn_if_unlike(struct sink *sink, const char *what, const char *before,
-			   const char *after)
+static void warn_if_unlike(struct sink *sink, const struct compared_run runs[SIDES],
+			   enum field_id field, const char *what)
 {
+	const char *before = record_get(&runs[BEFORE].start, field)->text;
+	const char *after = record_get(&runs[AFTER].start, field)->text;
+
 	if (before && after && strcmp(before, after) != 0)
 		warn(sink, "the runs differ in their %s: %s before, and %s after", what, before,
 		     after);
@@ -72,16 +76,13 @@ static void warn_if_unlike(struct sink *sink, const char *what, const char *befo
 
 static void warn_of_views(struct sink *sink, const struct compared_run runs[SIDES], enum side side)
 {
+	const struct value *views = record_get(&runs[side].start, F_views);
 	char own[WARNING_SIZE] = "";
 
-	for (const char *view = runs[side].views; *view; view += strspn(view, " ")) {
-		size_t length = strcspn(view, " "), used = strlen(own);
-
-		if (!text_lists(runs[!side].views, view, length))
-			snprintf(own + used, sizeof(own) - used, "%s%.*s", used ? ", " : "",
-				 (int)length, view);
-		view += length;
-	}
+	for (size_t i = 0, used = 0; i < views->number; i++, used = strlen(own))
+		if (!record_lists(&runs[!side].start, F_views, views->texts[i]))
+			snprintf(own + used, sizeof(own) - used, "%s%s", used ? ", " : "",
+				 views->texts[i]);
 	if (*own)
 		warn(sink,
 		     "the runs differ in their views, and so in their overhead: only the run %s has %s",
@@ -93,9 +94,9 @@ static void put_warnings(const struct figures *figures, const char *const files[
 {
 	const struct compared_run *runs = figures->runs;
 
-	warn_if_unlike(sink, "host", runs[BEFORE].host, runs[AFTER].host);
-	warn_if_unlike(sink, "kernel", runs[BEFORE].kernel, runs[AFTER].kernel);
-	warn_if_unlike(sink, "back end", runs[BEFORE].backend, runs[AFTER].backend);
+	warn_if_unlike(sink, runs, F_host, "host");
+	warn_if_unlike(sink, runs, F_kernel, "kernel");
+	warn_if_unlike(sink, runs, F_backend, "back end");
 	for (enum side side = 0; side < SIDES; side++) {
 		warn_of_views(sink, runs, side);
 		if (runs[side].intervals < LEAST_BATCHES)

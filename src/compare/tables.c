@@ -6,7 +6,6 @@
 #include "records/labels.h"
 #include "util/duration.h"
 #include "util/text.h"
-#include "views/fields.h"
 
 #define NAME_WIDTH 30
 #define LARGEST_PERCENT 999.5 /* past this, a change is shown as a factor */

@@ -30,7 +30,7 @@ struct report_ops {
 	size_t state_size;
 	/* Returns 0 or -ENOMEM. The caller finds write errors with ferror(). */
 	int (*put)(struct report *report, const struct record *record);
-	void (*release)(struct report *report); /* frees what the state holds; may be NULL */
+	void (*release)(void *state); /* frees what the state holds; may be NULL */
 	/*
 	 * Set for a format that is a snapshot and not a stream. It writes the whole snapshot to
 	 * @file, which then replaces the destination. That happens at the start of the run, after

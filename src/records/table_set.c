@@ -69,8 +69,9 @@ int table_set_add(struct table_set *set, const struct record *record)
 	return presenters_put(&set->presenters, record) ? -ENOMEM : set->failure;
 }
 
-void table_set_close(struct table_set *set)
+void table_set_close(void *state)
 {
+	struct table_set *set = state;
 	struct table *table;
 
 	vec_for_each(table, &set->tables)

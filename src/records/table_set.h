@@ -32,4 +32,5 @@ int table_set_open(struct table_set *set, const struct view *const *views);
  */
 int table_set_add(struct table_set *set, const struct record *record);
 
-void table_set_close(struct table_set *set);
+/* Frees what a struct table_set holds. */
+void table_set_close(void *state);

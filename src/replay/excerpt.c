@@ -94,7 +94,6 @@ void excerpt_survey(struct excerpt *excerpt, const struct record *record, u64 li
 		excerpt->start_ns = excerpt->seen_ns;
 	} else if (middle < excerpt->to_ns) {
 		excerpt->last_line = line;
-		excerpt->timeframe_ns += timeframe_ns;
 	}
 }
 

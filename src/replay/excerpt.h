@@ -26,7 +26,6 @@ struct excerpt {
 	u64 after_line; /* the line of the last interval before the excerpt, or of the start */
 	u64 last_line;	/* of its own last interval, or 0 if it has none */
 	u64 start_ns;	/* where its first interval begins */
-	u64 timeframe_ns;
 };
 
 /* Reads the value of the @option --from or --to, which may be NULL. Returns 0 or -EINVAL. */

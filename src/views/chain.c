@@ -165,16 +165,14 @@ static void put_row(const struct presenter_context *context, const struct record
 	struct rows *rows = context->state;
 	bool starred = is_mostly_overhead(record);
 	char shown[32];
-	struct record row = {
-		.type = &row_type,
-		.timeframe = { record->timeframe.scope, rows->whole_ns },
-		.values = { value_text(shown), value_text(caption), value_text(ends_at) },
-	};
+	struct record row = record_as(&row_type, record);
 
 	snprintf(shown, sizeof(shown), "%s%s", label, starred ? " *" : "");
 	rows->any_starred |= starred && record->timeframe.scope == SCOPE_TOTAL;
-	memcpy(record_field(&row, F_count), record_get(record, F_count),
-	       DISTRIBUTION_COUNT * sizeof(struct value));
+	row.timeframe = (struct timeframe){ context->scope, rows->whole_ns };
+	record_set(&row, F_label, shown);
+	record_set(&row, F_caption, caption);
+	record_set(&row, F_ends_at, ends_at);
 	sink_put(context->sink, &row);
 }
 

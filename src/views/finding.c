@@ -34,11 +34,11 @@ static int put_finding(const struct presenter_context *context, const struct fin
 	aggregator_find(&analysis->start, &start);
 	if (next_command(&next, finding, &start, analysis->has_thread_rows))
 		return -ENOMEM;
-	record_set(&record, F_cause, value_text(finding->cause));
-	record_set(&record, F_ns, value_number(min_u64(finding->ns, INT64_MAX)));
-	record_set(&record, F_text, value_text(word_finding(text, finding, &analysis->evidence)));
-	record_set(&record, F_next, value_text(next ? next : finding->command));
-	context->sink->put(context->sink, &record);
+	record_set(&record, F_cause, finding->cause);
+	record_set(&record, F_ns, min_u64(finding->ns, INT64_MAX));
+	record_set(&record, F_text, word_finding(text, finding, &analysis->evidence));
+	record_set(&record, F_next, next ? next : finding->command);
+	sink_put(context->sink, &record);
 	free(next);
 	return 0;
 }
@@ -74,22 +74,16 @@ static void release(void *state)
 }
 
 // clang-format off
-static const struct layout layouts[] = {
-	{
-		.type = T_finding, .title = "Findings", .keeps_all = true, .leads = true,
-		.columns = { { "", F_text, COLUMN_PROSE }, { "Next", F_next, COLUMN_COMMAND } },
-	}, {
-		.type = T_remark, .keeps_all = true, .leads = true,
-		.columns = { { "", F_text, COLUMN_PROSE } },
-	},
-	{ 0 },
-};
-// clang-format on
-
 const struct view finding_view = {
 	.name = "finding",
 	.types = { &type },
-	.layouts = layouts,
 	.analyser = { sizeof(struct analysis), analyse, release },
 	.presenter = { sizeof(struct verdict), present_verdict },
+	.layouts = LIST_OF(layout,
+		{
+			.type = T_finding, .title = "Findings", .keeps_all = true, .leads = true,
+			.columns = { { "", F_text, COLUMN_PROSE }, { "Next", F_next, COLUMN_COMMAND } },
+		},
+		REMARKS(.leads = true)),
 };
+// clang-format on

@@ -149,9 +149,8 @@ struct notes {
 	struct vec uncalled; /* names */
 	size_t caveats;
 	u64 cost_ns;
-	bool nested_cost;	     /* a function has its * because of the probes within it */
-	u64 unloaded[MOST_UNLOADED]; /* keys of the files that have been named */
-	size_t unloaded_count;
+	bool nested_cost;    /* a function has its * because of the probes within it */
+	struct map unloaded; /* the set of files that have been named */
 };
 
 /* Counts a caveat, and returns whether it is among the first --top, which are shown. */
@@ -160,20 +159,17 @@ static bool shows_caveat(const struct presenter_context *context)
 	return ((struct notes *)context->state)->caveats++ < context->top || !context->top;
 }
 
-static void note_unloaded(const struct presenter_context *context, const char *path)
+static int note_unloaded(const struct presenter_context *context, const char *path)
 {
 	struct notes *notes = context->state;
 	u64 key = map_key_of(0, path);
 	char text[REMARK_SIZE];
 
-	for (size_t i = 0; i < notes->unloaded_count; i++)
-		if (notes->unloaded[i] == key)
-			return;
-	if (notes->unloaded_count == MOST_UNLOADED)
-		return;
-	notes->unloaded[notes->unloaded_count++] = key;
+	if (notes->unloaded.count == MOST_UNLOADED || map_get(&notes->unloaded, key, 0))
+		return 0;
 	text_format(text, sizeof(text), "Not loaded by the target: %s", path);
 	put_remark(context, "%s", text);
+	return map_put(&notes->unloaded, key, 0, notes);
 }
 
 static int note_function(const struct presenter_context *context, const struct record *record)
@@ -183,10 +179,8 @@ static int note_function(const struct presenter_context *context, const struct r
 	char name[NOTE_NAME_WIDTH + 1];
 
 	shorten_function(name, NOTE_NAME_WIDTH, record_text(record, F_name));
-	if (record_has(record, F_loaded) && !record_number(record, F_loaded)) {
-		note_unloaded(context, record_text(record, F_object));
-		return 0;
-	}
+	if (record_has(record, F_loaded) && !record_number(record, F_loaded))
+		return note_unloaded(context, record_text(record, F_object));
 	if (is_mostly_cost(record)) {
 		u64 own_ns = record_number(record, F_probe_cost_ns);
 
@@ -258,6 +252,7 @@ static int write_notes(const struct presenter_context *context, const struct rec
 static void release_notes(void *state)
 {
 	vec_clear(&((struct notes *)state)->uncalled, free);
+	map_clear(&((struct notes *)state)->unloaded, NULL);
 }
 
 // clang-format off

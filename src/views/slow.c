@@ -136,12 +136,12 @@ static void put_call(const struct view_context *context, const struct record_typ
 
 	record_set(&record, F_pid, value_id(slow->who.pid));
 	record_set(&record, F_proc_id, value_id(kept->proc_id));
-	record_set(&record, F_comm, value_text(slow->comm.text));
+	record_set(&record, F_comm, slow->comm.text);
 	record_set(&record, F_tid, value_id(on_thread ? slow->tid : 0));
 	record_set(
 		&record, F_thread_comm,
 		value_text(on_thread && *slow->thread_comm.text ? slow->thread_comm.text : NULL));
-	record_set(&record, F_start_ns, value_number(slow->span.began));
+	record_set(&record, F_start_ns, slow->span.began);
 	record_set(&record, F_finished,
 		   value_number(!(slow->span.flags & (SPAN_UNFINISHED | SPAN_ABANDONED))));
 	memcpy(sums.spent, slow->spent, sizeof(sums.spent));
@@ -160,7 +160,7 @@ static void put_call(const struct view_context *context, const struct record_typ
 	if (config_has_view(context->config, VIEW_WAKERS))
 		fill_waker(&record, known ? &slow->culprits[CULPRIT_WAKER] : NULL,
 			   ledger_object(context->ledger, kept->object), &slept_in);
-	context->sink->put(context->sink, &record);
+	sink_put(context->sink, &record);
 }
 
 static int on_event(const struct view_context *context, const struct event *event)
@@ -218,10 +218,10 @@ static void put_budget(const struct view_context *context, u64 subject, bool slo
 	struct room room;
 	bool known = fill_name(&record, context->config, subject, &room);
 
-	record_set(&record, F_slow, value_number(slow));
-	record_set(&record, F_calls, value_number(sums.calls));
+	record_set(&record, F_slow, slow);
+	record_set(&record, F_calls, sums.calls);
 	fill_budget(&record, context->ledger, &sums, known, &room);
-	context->sink->put(context->sink, &record);
+	sink_put(context->sink, &record);
 }
 
 static int put_records(const struct view_context *context, struct timeframe timeframe)
@@ -252,45 +252,35 @@ static u32 implies(const struct config *config)
 // clang-format off
 #define PART_COLUMN(heading, part) { heading, part, COLUMN_PERCENT, .optional = true }
 
-static const struct layout layouts[] = {
-	{
-		.type = T_remark, .title = "The slowest calls",
-		.keeps_all = true, .leads = true, .columns = { { "", F_text, COLUMN_PROSE } },
-	}, {
-		.type = T_row, .keeps_all = true, .leads = true,
-		.title = "Slow calls beside the rest, in % of their time", .percent_of = F_total_ns,
-		.columns = {
-			{ "NAME", F_name, COLUMN_NAME }, { "WHICH", F_which, COLUMN_NOTE },
-			{ "CALLS", F_calls, COLUMN_COUNT }, { "MEAN", F_mean_ns, COLUMN_LENGTH },
-			PART_COLUMN("RUN", F_running), PART_COLUMN("IRQ", F_interrupts),
-			PART_COLUMN("WAIT", F_waiting), PART_COLUMN("THROTTLE", F_throttled),
-			PART_COLUMN("ASLEEP", F_asleep), PART_COLUMN("LOCK", F_lock),
-			PART_COLUMN("DISK", F_disk), PART_COLUMN("FAULT", F_fault),
-			PART_COLUMN("POLL", F_poll), PART_COLUMN("IO", F_io),
-			PART_COLUMN("TIMER", F_timer), PART_COLUMN("CHILD", F_child),
-			PART_COLUMN("STOP", F_stopped), PART_COLUMN("OTHER", F_other),
-		},
-	},
-	{ 0 },
-};
-
-static const struct option_spec options[] = {
-	{ "slow", 0, OPTION_LENGTH, SETTING(slow_ns), "TIME",
-	  "explain each function, chain or syscall this slow" },
-	{ 0 },
-};
-// clang-format on
-
 const struct view slow_view = {
 	.name = "slow",
-	.options = options,
 	.implies = implies,
 	.needs = NEEDS_TRACER | NEEDS_LATENCIES | NEEDS_OPEN_CALLS | NEEDS_SPANS,
 	.loss = { "slow_calls", "slow calls past the limit of 100 a second, which are not logged" },
 	.event = on_event,
 	.put_records = put_records,
 	.types = { &type, &slowest_type, &budget_type },
-	.layouts = layouts,
 	.presenter = { sizeof(struct slow_text), slow_text_put, slow_text_release },
 	.describe = slow_describe,
+	.options = LIST_OF(option_spec,
+		{ "slow", 0, OPTION_LENGTH, SETTING(slow_ns), "TIME",
+		  "explain each function, chain or syscall this slow" }),
+	.layouts = LIST_OF(layout,
+		REMARKS(.title = "The slowest calls", .leads = true),
+		{
+			.type = T_row, .keeps_all = true, .leads = true,
+			.title = "Slow calls beside the rest, in % of their time", .percent_of = F_total_ns,
+			.columns = {
+				{ "NAME", F_name, COLUMN_NAME }, { "WHICH", F_which, COLUMN_NOTE },
+				{ "CALLS", F_calls, COLUMN_COUNT }, { "MEAN", F_mean_ns, COLUMN_LENGTH },
+				PART_COLUMN("RUN", F_running), PART_COLUMN("IRQ", F_interrupts),
+				PART_COLUMN("WAIT", F_waiting), PART_COLUMN("THROTTLE", F_throttled),
+				PART_COLUMN("ASLEEP", F_asleep), PART_COLUMN("LOCK", F_lock),
+				PART_COLUMN("DISK", F_disk), PART_COLUMN("FAULT", F_fault),
+				PART_COLUMN("POLL", F_poll), PART_COLUMN("IO", F_io),
+				PART_COLUMN("TIMER", F_timer), PART_COLUMN("CHILD", F_child),
+				PART_COLUMN("STOP", F_stopped), PART_COLUMN("OTHER", F_other),
+			},
+		}),
 };
+// clang-format on

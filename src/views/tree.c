@@ -4,7 +4,7 @@
  * its presenter builds all three from the `process` records.
  */
 #include "records/labels.h"
-#include "views/fields.h"
+#include "records/view.h"
 #include "views/process_tree.h"
 
 #define JOB_WIDTH 59 /* 80 columns, less the three time columns */

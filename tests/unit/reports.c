@@ -56,7 +56,7 @@ static const char *draw(struct ledger *ledger, const struct report_ops *format, 
 			 timeframe);
 	put_close(&run, timeframe, &ledger->lost, &output.sink);
 	if (format->release)
-		format->release(&report);
+		format->release(report.state);
 	free(report.state);
 	fclose(report.file);
 	ledger_clear(ledger);
