@@ -67,8 +67,8 @@ __noinline int flush_share(u32 which, u32 place)
 			&sharing->share);
 	if (config.spans && holder_is_process(&pending->holder)) {
 		sharing->culprit.ns = pending->ns;
-		sharing->culprit.who.who = pending->holder.who;
-		sharing->culprit.who.comm = pending->holder.comm;
+		sharing->culprit.task.who = pending->holder.who;
+		sharing->culprit.task.comm = pending->holder.comm;
 		span_add_culprit(sharing->slot, CULPRIT_HOLDER, &sharing->culprit);
 	}
 	pending->ns = 0;

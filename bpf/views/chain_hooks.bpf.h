@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/kernel/tasks.bpf.h"
+#include "bpf/views/chain.bpf.h"
 #include "bpf/views/slow.bpf.h"
 
 static __always_inline void abandon_chain(void)

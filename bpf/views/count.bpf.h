@@ -4,6 +4,7 @@
 
 #include "bpf/kernel/latency.bpf.h"
 #include "bpf/kernel/sums.bpf.h"
+#include "bpf/kernel/tables.bpf.h"
 
 __noinline int count_hit(u32 slot, u32 index)
 {

@@ -4,6 +4,7 @@
 
 #include "bpf/kernel/slices.bpf.h"
 #include "bpf/kernel/spans.bpf.h"
+#include "bpf/views/syscall.bpf.h"
 
 /*
  * These are inlined, unlike the body of on_switch(). With return thunks, a function call would cost

@@ -66,7 +66,7 @@ int wakers_waking(const u64 *args)
 	if (!thread || !timers)
 		return 0;
 	current = current_task();
-	waker = &thread->latest.who;
+	waker = &thread->latest.task;
 	*waker = (struct waker){ .context = wake_context_of(timers, interrupt_level(current),
 							    current->pid) };
 	if (waker->context == WAKE_TASK) {
@@ -90,7 +90,7 @@ __noinline int add_wakeup(u32 slot)
 	if (!wakers || !thread || !process || !thread->ended_kind ||
 	    wakers->added_at == thread->arrived_at)
 		return 0;
-	waker = &wakers->latest.who;
+	waker = &wakers->latest.task;
 	key = (struct sum_key){ .process = process->who,
 				.peer = waker->who,
 				.object = *object_of(wakers),

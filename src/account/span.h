@@ -87,10 +87,10 @@ BPF_HOST_INLINE void span_mark_step(struct span_thread *thread, bool first, u64 
 /* Who held a thread's CPU while it waited, or ended its sleeps on one object. */
 struct culprit {
 	u64 ns;
-	u64 since;	  /* when the first of those waits or sleeps ended */
-	struct waker who; /* a holder has only its identity and its name */
-	u64 object[2];	  /* as the source knows it; zeros for none */
-	u64 kind;	  /* of the sleep */
+	u64 since;	   /* when the first of those waits or sleeps ended */
+	struct waker task; /* a holder has only its identity and its name */
+	u64 object[2];	   /* as the source knows it; zeros for none */
+	u64 kind;	   /* of the sleep */
 };
 
 #define CULPRITS 4
@@ -108,8 +108,8 @@ enum culprit_role {
 
 BPF_HOST_INLINE bool same_culprit(const struct culprit *a, const struct culprit *b)
 {
-	return !((a->who.who.tgid ^ b->who.who.tgid) | (a->who.tid ^ b->who.tid) |
-		 (a->who.context ^ b->who.context) | (a->object[0] ^ b->object[0]) |
+	return !((a->task.who.tgid ^ b->task.who.tgid) | (a->task.tid ^ b->task.tid) |
+		 (a->task.context ^ b->task.context) | (a->object[0] ^ b->object[0]) |
 		 (a->kind ^ b->kind));
 }
 

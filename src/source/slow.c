@@ -26,7 +26,7 @@ int slow_log(struct span_reporter *reporter, const struct logged_span *logged)
 	comm_copy(&kept.logged.comm, logged->comm);
 	comm_copy(&kept.logged.thread_comm, logged->thread_comm);
 	for (int role = 0; role < CULPRIT_ROLES; role++)
-		comm_copy(&kept.logged.culprits[role].who.comm, logged->culprits[role].who.comm);
+		comm_copy(&kept.logged.culprits[role].task.comm, logged->culprits[role].task.comm);
 	event.time = sat_sub(logged->span.began + logged->span.total_ns, reporter->started);
 	if (!kept.unlogged)
 		results_deliver(reporter->results, &event);

@@ -96,8 +96,8 @@ static void fill_holder(struct record *record, const struct culprit *holder)
 {
 	bool known = holder && holder->ns;
 
-	record_set(record, F_holder_pid, value_id(known ? holder->who.who.pid : 0));
-	record_set(record, F_holder_comm, value_text(known ? holder->who.comm.text : NULL));
+	record_set(record, F_holder_pid, value_id(known ? holder->task.who.pid : 0));
+	record_set(record, F_holder_comm, value_text(known ? holder->task.comm.text : NULL));
 	record_set(
 		record, F_holder_ns,
 		value_if(known, known ? min_u64(holder->ns, record_number(record, F_wait_ns)) : 0));
@@ -110,15 +110,15 @@ static void fill_waker(struct record *record, const struct culprit *waker, const
 	bool is_task;
 
 	waker = waker && waker->ns ? waker : &none;
-	is_task = waker->who.context == WAKE_TASK;
+	is_task = waker->task.context == WAKE_TASK;
 	if (kind_call((u32)waker->kind))
 		*call = syscall_name(kind_call((u32)waker->kind));
 	record_set(record, F_syscall, value_text(kind_call((u32)waker->kind) ? call->name : NULL));
 	record_set(record, F_object, value_text(waker->ns ? object : NULL));
-	record_set(record, F_by_context, value_text(wake_context_name(waker->who.context)));
-	record_set(record, F_by_pid, value_id(waker->who.who.pid));
-	record_set(record, F_by_tid, value_id(waker->who.tid));
-	record_set(record, F_by_comm, value_text(is_task ? waker->who.comm.text : NULL));
+	record_set(record, F_by_context, value_text(wake_context_name(waker->task.context)));
+	record_set(record, F_by_pid, value_id(waker->task.who.pid));
+	record_set(record, F_by_tid, value_id(waker->task.tid));
+	record_set(record, F_by_comm, value_text(is_task ? waker->task.comm.text : NULL));
 	record_set(record, F_by_ns,
 		   value_if(waker->ns, min_u64(waker->ns, record_number(record, F_sleep_ns))));
 }
