@@ -30,6 +30,12 @@ $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(BUILD)/sanitized/all.a
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
 
+# tests/unit/races/explorer.h says why. gcc warns that the sanitizer's library ignores fences.
+$(BUILD)/sanitized/tests/unit/races.o: SANITIZE := $(subst address,thread,$(SANITIZE)) \
+	-Wno-unknown-warning-option -Wno-tsan
+$(BUILD)/sanitized/tests/unit/races/explorer.o: SANITIZE += -fno-builtin
+$(BUILD)/unit/races: $(BUILD)/sanitized/tests/unit/races/explorer.o
+
 $(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
 	@mkdir -p $(@D)
 	@echo "CC    $<"
