@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include "account/views.h"
-
 // clang-format off
 /* A field's name ends in its unit, if it has one. */
 #define FIELD_NAMES(X) \
@@ -37,21 +35,19 @@
 	X(user_ns) X(value) X(version) X(views) X(wait_max_ns) X(wait_ns) X(waiting) X(wall_ns) \
 	X(wchan) X(weight_ns) X(which) X(worse)
 
-/*
- * Each view's name is the name of a type too, and these are the rest. A presenter's rows reach only
- * its own view's tables, so all views can use row, remark and footnote.
- */
+/* A presenter's rows reach only its own view's tables, so views share row, remark and footnote. */
 #define TYPE_NAMES(X) \
-	X(asleep) X(call_budget) X(change) X(clue) X(command) X(comparison) X(end) X(exec) \
-	X(exit) X(footnote) X(interval) X(job) X(open_syscall) X(remark) X(row) X(run) X(series) \
-	X(slowest) X(spawn_count) X(stack) X(stage) X(start) X(wait) X(wakeup) X(warning)
+	X(asleep) X(blame) X(blocked) X(budget) X(call) X(call_budget) X(chain) X(change) \
+	X(clue) X(command) X(comparison) X(count) X(cpu) X(end) X(exec) X(exit) X(finding) \
+	X(footnote) X(func) X(interval) X(job) X(open_syscall) X(process) X(process_syscall) \
+	X(remark) X(row) X(run) X(series) X(sleep) X(slow) X(slowest) X(spawn) X(spawn_count) \
+	X(stack) X(stage) X(start) X(syscall) X(tree) X(wait) X(wakeup) X(warning)
 
 #define AS_FIELD_ID(name) F_##name,
 #define AS_TYPE_ID(name) T_##name,
-#define VIEW_AS_TYPE_ID(ID, name) T_##name,
 
 enum field_id { F_NONE, FIELD_NAMES(AS_FIELD_ID) FIELD_IDS };
-enum type_id { T_NONE, FOR_EACH_VIEW(VIEW_AS_TYPE_ID) TYPE_NAMES(AS_TYPE_ID) TYPE_IDS };
+enum type_id { T_NONE, TYPE_NAMES(AS_TYPE_ID) TYPE_IDS };
 // clang-format on
 
 extern const char *const field_names[FIELD_IDS];

@@ -5,10 +5,9 @@
 #include <stdlib.h>
 
 #define AS_TEXT(name) #name,
-#define VIEW_AS_TEXT(ID, name) #name,
 
 const char *const field_names[FIELD_IDS] = { "", FIELD_NAMES(AS_TEXT) };
-const char *const type_names[TYPE_IDS] = { "", FOR_EACH_VIEW(VIEW_AS_TEXT) TYPE_NAMES(AS_TEXT) };
+const char *const type_names[TYPE_IDS] = { "", TYPE_NAMES(AS_TEXT) };
 
 static const struct value absent;
 

@@ -68,8 +68,7 @@ struct record_type {
 	size_t field_count;
 	bool log;	/* part of the running log, which a summary-only run leaves out */
 	bool scoped;	/* its records have a timeframe */
-	bool momentary; /* they say how things stood at the timeframe's end, so they do not add up
-			 */
+	bool momentary; /* its records describe the timeframe's end, and do not add up */
 	/* For log records that the summary counts; else NULL. See record_for_summary(). */
 	bool (*for_summary)(const struct record *record, struct record *out);
 };

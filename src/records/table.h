@@ -17,10 +17,10 @@ enum column_style {
 	COLUMN_NAME,
 	COLUMN_NOTE,	/* a word, which is never shortened */
 	COLUMN_TAIL,	/* text for the rest of the line; if too long, it loses its start */
-	COLUMN_BRANCH,	/* a name in a tree, as deep as the record's "depth" says */
-	COLUMN_PROSE,	/* a sentence; the only column of its table, but for the next */
+	COLUMN_BRANCH,	/* a name in a tree, indented by the record's `depth` */
+	COLUMN_PROSE,	/* a sentence; its table has no other column, except a COLUMN_COMMAND */
 	COLUMN_COMMAND, /* a command line that follows a sentence. Such rows are numbered */
-	COLUMN_FIGURE,	/* a note that is set on the right, as a number is */
+	COLUMN_FIGURE,	/* a note that is aligned to the right, as a number is */
 	COLUMN_LENGTH,	/* a duration that makes no sense to add up, such as a mean */
 	/* The styles from here on are added up in the rows "other" and "all". */
 	COLUMN_TIME,
@@ -61,8 +61,8 @@ struct layout {
 	bool leads;		   /* the table comes before those of all other views */
 	bool grouped;		   /* after ranking, order by the first column */
 	bool keeps_all;		   /* every row is kept, and there is no row of sums */
-	bool histograms;	   /* each row has them */
-	enum field_id caption;	   /* of a row's histograms; if not set, the title is */
+	bool histograms;	   /* each row has its histograms drawn */
+	enum field_id caption;	   /* the histograms' caption; if not set, they take the title */
 	struct column columns[TABLE_MAX_COLUMNS]; /* the unused ones have no heading */
 };
 
@@ -95,7 +95,7 @@ struct table_row {
 struct table_setup {
 	const struct layout *layout;
 	const struct view *view; /* whose layout it is */
-	bool of_interval;	 /* it takes the records of an interval, and not the others */
+	bool of_interval;	 /* the table shows an interval, and not the summary */
 	size_t top;		 /* rows to keep; 0 for all */
 	bool powers;		 /* keep each row's histogram by powers of two */
 	bool wide;		 /* the table need not fit a terminal */

@@ -4,7 +4,7 @@
 
 #include "records/view.h"
 
-/* Takes the rows that one view's presenter makes to that view's tables. */
+/* Passes the rows of one view's presenter to that view's tables. */
 struct row_sink {
 	struct sink sink;
 	struct table_set *set;
@@ -18,7 +18,7 @@ struct table_set {
 	bool wide;
 	bool summary_only; /* leave out the tables of the intervals */
 	struct row_sink row_sinks[MAX_VIEWS];
-	struct vec tables; /* one for each layout of each view */
+	struct vec tables; /* one for each use of each layout */
 	struct vec presenters;
 	int failure; /* 0, or -ENOMEM once a row could not be added */
 };

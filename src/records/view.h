@@ -32,10 +32,9 @@ struct view_context {
 struct presenter_context {
 	struct sink *sink; /* for a presenter, its view's tables in one report */
 	size_t top;
-	bool wide; /* names need not be shortened */
-	enum timeframe_scope
-		scope; /* whether the present record belongs to an interval or the summary */
-	void *state;   /* state_size bytes, zero at first */
+	bool wide;		    /* names need not be shortened */
+	enum timeframe_scope scope; /* of the interval or summary that the present record is in */
+	void *state;		    /* state_size bytes, zero at first */
 };
 
 /* Turns a run's records into rows that exist only to be shown, such as those of a tree. */
