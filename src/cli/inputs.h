@@ -7,6 +7,6 @@
 /* Returns -EINVAL, with what the file is, if @path is one of those files. */
 int inputs_protect(const struct options *options, const char *path, struct error *error);
 
-/* The same for @file, which messages call @path, but checks only for the saved runs. */
+/* Returns -EINVAL if @file is a saved run that is being read. The error calls it @path. */
 int inputs_protect_saved(const struct options *options, const char *path, const struct stat *file,
 			 struct error *error);

@@ -64,6 +64,7 @@ static bool is_among(u8 byte, const char *bytes)
  */
 static enum trap_kind trap_at(const u8 *code, size_t size)
 {
+	bool is_push, is_jcc;
 	size_t at = 0;
 
 	while (at < size && (is_among(code[at], "\x64\x65\x66\x67\xf2\xf3") || code[at] >> 4 == 4))
@@ -73,11 +74,12 @@ static enum trap_kind trap_at(const u8 *code, size_t size)
 		    code[at],
 		    "\x26\x2e\x36\x3e\xf0\x62\xc4\xc5\x8e\x9c\xcc\xcd\xce\xcf\xf1\xf4\xfa\xfb\x6c\x6d\x6e\x6f\xe4\xe5\xe6\xe7\xec\xed\xee\xef"))
 		return TRAP_NONE;
-	return code[at] >> 3 == 0x50 >> 3 || code[at] >> 4 == 7 ||
-			       is_among(code[at], "\x90\xe8\xe9\xeb") ||
-			       (code[at] == 0x0f && at + 1 < size && code[at + 1] >> 4 == 8) ?
-		       TRAP_EMULATED :
-		       TRAP_STEPPED;
+	is_push = code[at] >= 0x50 && code[at] <= 0x57;
+	is_jcc =
+		code[at] >> 4 == 7 || (code[at] == 0x0f && at + 1 < size && code[at + 1] >> 4 == 8);
+	/* The kernel emulates those, and nop, call and jmp. */
+	return is_push || is_jcc || is_among(code[at], "\x90\xe8\xe9\xeb") ? TRAP_EMULATED :
+									     TRAP_STEPPED;
 }
 
 static bool is_nop(const u8 *code)

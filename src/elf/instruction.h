@@ -68,7 +68,7 @@ struct architecture {
 	 */
 	const char *(*find_go_entry)(const struct code_block *function, u64 *entry);
 
-	/* These three read LONGEST_INSTRUCTION bytes at @code, which may be any bytes. */
+	/* The next three read LONGEST_INSTRUCTION bytes at @code, which need not be code. */
 	bool (*is_nop)(const u8 *code);
 	/* If @code is a call at @address, its target or the GOT slot that it reads; else 0. */
 	u64 (*call_target)(const u8 *code, u64 address);

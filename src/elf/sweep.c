@@ -353,7 +353,7 @@ static void finish_exits(struct sweep *sweep)
 	vec_for_each(site, &sweep->exits.sites) {
 		if (!site->target && !sweep->found_hidden_code)
 			site->certain = true;
-		/* It calls into its own body, so a return may end only that call. */
+		/* If the function calls into its own body, a return may end only that call. */
 		if (sweep->calls_inside)
 			site->certain = false;
 	}

@@ -25,7 +25,7 @@ struct exit_site {
 struct exits {
 	u64 entry;	  /* where the entry probe goes; in Go, after the check for stack space */
 	struct vec sites; /* of struct exit_site: returns and tail calls */
-	/* It jumps back to its entry; only a probe on the jump tells that from a call. */
+	/* The function jumps to its entry; only a probe on the jump tells that from a call. */
 	bool loops;
 	bool shared;	       /* some exits are in code that can run without passing this entry */
 	const char *rejection; /* why the function was rejected, and so has no sites; or NULL */
@@ -53,8 +53,8 @@ struct sweep {
 	/* A switch or an exception may lead to code that no direct jump does. */
 	bool has_hidden_code;
 	bool found_hidden_code; /* such code exists, or cannot be ruled out */
-	bool may_hold_data;	/* it refers to its own bytes, and not just as labels */
-	bool calls_inside;	/* it calls an address inside itself */
+	bool may_hold_data;	/* the function uses its own bytes other than as labels */
+	bool calls_inside;	/* the function calls an address inside itself */
 	int failure;		/* 0 or -ENOMEM */
 };
 

@@ -23,6 +23,11 @@ struct listing {
 	struct map meanings; /* struct meaning, by object and key_of() the spelling */
 	struct map indexed;  /* the objects whose functions are in `meanings` */
 	struct map listed;   /* what has a line already, by object, and by function and name */
+
+	/* The function that is being added to `meanings`. */
+	const struct object *object;
+	u64 function;
+	int result;
 };
 
 /* A kernel probe is attached by name, so there the name is all that tells functions apart. */
@@ -42,51 +47,43 @@ static u64 key_of(const char *name, const char *qualifier)
 	return qualifier ? map_key_of(map_key_of(key, "@"), qualifier) : key;
 }
 
-/* One function whose spellings are being added to `meanings`. */
-struct indexing {
-	struct map *meanings;
-	const struct object *object;
-	u64 function;
-	int result;
-};
-
-static void add_meaning(struct indexing *indexing, const char *name, const char *qualifier)
+static void add_meaning(struct listing *listing, const char *name, const char *qualifier)
 {
-	size_t before = indexing->meanings->count;
-	struct meaning *meaning = map_find_or_add(indexing->meanings, (uintptr_t)indexing->object,
+	size_t before = listing->meanings.count;
+	struct meaning *meaning = map_find_or_add(&listing->meanings, (uintptr_t)listing->object,
 						  key_of(name, qualifier), NULL, sizeof(*meaning));
 
 	if (!meaning)
-		indexing->result = -ENOMEM;
-	else if (indexing->meanings->count > before)
-		meaning->function = indexing->function;
-	else if (meaning->function != indexing->function)
+		listing->result = -ENOMEM;
+	else if (listing->meanings.count > before)
+		meaning->function = listing->function;
+	else if (meaning->function != listing->function)
 		meaning->several = true;
 }
 
-static void index_spelling(void *indexing, const char *spelling, enum spelling_kind kind)
+static void index_spelling(void *listing, const char *spelling, enum spelling_kind kind)
 {
 	if (kind != SPELLING_GUESS)
-		add_meaning(indexing, spelling, NULL);
+		add_meaning(listing, spelling, NULL);
 }
 
-static void index_names(struct indexing *indexing, const struct function_names *names)
+static void index_names(struct listing *listing, const struct function_names *names)
 {
 	char qualifier[QUALIFIER_SIZE];
 
 	function_qualifier(names, qualifier);
-	add_meaning(indexing, names->shown, NULL);
-	add_meaning(indexing, names->shown, qualifier);
-	add_meaning(indexing, names->name, qualifier);
+	add_meaning(listing, names->shown, NULL);
+	add_meaning(listing, names->shown, qualifier);
+	add_meaning(listing, names->name, qualifier);
 	for (size_t i = 0; i < PRIMARY_SPELLINGS; i++)
 		if (names->primary[i])
-			add_meaning(indexing, names->primary[i], NULL);
+			add_meaning(listing, names->primary[i], NULL);
 	/* A constructor's qualifier is its variant, but NAME@VERSION matches it too. */
 	if (names->symbol && names->symbol->default_version) {
-		add_meaning(indexing, names->shown, names->symbol->default_version);
-		add_meaning(indexing, names->name, names->symbol->default_version);
+		add_meaning(listing, names->shown, names->symbol->default_version);
+		add_meaning(listing, names->name, names->symbol->default_version);
 	}
-	function_spellings(names, index_spelling, indexing);
+	function_spellings(names, index_spelling, listing);
 }
 
 static int index_function(struct listing *listing, const struct object *object, const char *name,
@@ -95,15 +92,14 @@ static int index_function(struct listing *listing, const struct object *object, 
 	struct function_names names = { .name = name,
 					.symbol = symbol,
 					.go = object && object->go };
-	struct indexing indexing = { .meanings = &listing->meanings,
-				     .object = object,
-				     .function = identity_of(&names) };
 
-	indexing.result = function_names_fill(&names);
-	if (!indexing.result)
-		index_names(&indexing, &names);
+	listing->object = object;
+	listing->function = identity_of(&names);
+	listing->result = function_names_fill(&names);
+	if (!listing->result)
+		index_names(listing, &names);
 	function_names_release(&names);
-	return indexing.result;
+	return listing->result;
 }
 
 static int index_kernel(struct listing *listing)

@@ -27,7 +27,7 @@ struct match {
 int match_functions(struct scope *scope, const char *glob, const char *object, struct vec *matches,
 		    struct error *error);
 
-/* The same for a function's probe spec. */
+/* As match_functions(), for the probe spec of a function. */
 int match_spec(struct scope *scope, const struct probe_spec *spec, struct vec *matches,
 	       struct error *error);
 

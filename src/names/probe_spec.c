@@ -45,12 +45,11 @@ struct parser {
 /* The length of @text if the input continues with it, or else 0. */
 static size_t starts(const struct parser *parser, const char *text)
 {
-	size_t length = 0;
+	size_t length = strlen(text);
 
-	for (; text[length]; length++)
-		if (parser->at + length == parser->end || parser->at[length] != text[length])
-			return 0;
-	return length;
+	return (size_t)(parser->end - parser->at) >= length && !memcmp(parser->at, text, length) ?
+		       length :
+		       0;
 }
 
 /*

@@ -56,8 +56,8 @@ static const struct mapping *data_after(const struct vec *mappings, size_t at)
 	while (++at < mappings->count) {
 		const struct mapping *mapping = mappings->items[at];
 
-		if (!mapping->executable &&
-		    mapping->readable) /* a gap between segments is neither */
+		/* A gap between segments is neither executable nor readable. */
+		if (!mapping->executable && mapping->readable)
 			return mapping->inode ? mapping : NULL;
 	}
 	return NULL;

@@ -26,7 +26,8 @@ struct planner {
 	u32 helpers; /* functions that were wanted only because a tail call goes to them */
 	bool steps_need_frames; /* a uretprobe step is on a function that can end in a jump */
 	const struct probed_file *own_file; /* procstat's executable, once cost.c has added it */
-	u32 costs[2][2]; /* by entry trap and return probe: 1 + its cost function's index, or 0 */
+	/* By the entry's trap and by use of a return probe: 1 + the cost function's index, or 0. */
+	u32 costs[2][2];
 };
 
 /* Returns the plan's file for @object, which is added on first use. NULL if that fails. */

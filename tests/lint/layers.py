@@ -30,7 +30,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "reports": RECORDS,
     "src/run": [*RECORDS, "src/target"],
     "src/replay": RECORDS,
-    "src/compare": [*RECORDS, "src/views"],
+    "src/compare": RECORDS,
     "src/cli": EVERYTHING,
     "src/main.c": EVERYTHING,
     "packaging": ["src/cli"],
