@@ -10,8 +10,7 @@ enum core_event_kind {
 	CORE_EXEC,
 	CORE_EXIT,
 	CORE_SPAN,
-	CORE_PROCESS_ENDED,
-	CORE_THREAD_ENDED,
+	CORE_SLOT_ENDED,    /* only `thread`, and the slot as `value`, are set */
 	CORE_SLEEPER_MOVED, /* this and those after it only wake the loader */
 	CORE_CGROUP_MADE,   /* a new cgroup may be the target, but the hook cannot tell */
 	CORE_MEMBER_SLEPT,  /* a view's poll, which was dozing, is needed again */

@@ -50,7 +50,7 @@ struct core_config {
 	u32 nested;	       /* procstat is inside a PID namespace */
 	u32 locked_down;       /* memory can only be read through typed pointers */
 	u32 discovers;	       /* members are recognised as they use a CPU */
-	s32 timer_irq;	       /* the IRQ whose handler can stand for hrtimer_interrupt, or -1 */
+	s32 timer_irq;	       /* the IRQ whose handler stands for hrtimer_interrupt, or -1 */
 };
 
 /* Scratch space for paths and arguments. Hooks that can interrupt each other have one each. */
@@ -94,8 +94,7 @@ struct core_state {
 	u64 own_namespace;
 	u32 own_level;
 	u32 own_tgid;
-	u32 command_pid; /* this process joins the target at its next exec */
-	u32 timer_irq_used;
+	u32 command_pid;   /* this process joins the target at its next exec */
 	u64 started;	   /* the time of the first boundary, or 0 before it */
 	u64 closing;	   /* the last boundary is about to be made */
 	u64 sampler_dozes; /* see bpf/host/profile_sampler.c */
@@ -109,7 +108,7 @@ struct core_state {
 	u64 exited;
 	u64 ended;
 	u64 uncollected[TABLE_THREADS + 1]; /* slots that wait for the loader */
-	u64 orphans;			    /* slots ever set to KEY_ORPHAN */
-	u64 parts;			    /* slots taken in TABLE_PARTS */
+	u64 orphaned; /* a slot has been set to KEY_ORPHAN since the loader last looked */
+	u64 parts;    /* slots taken in TABLE_PARTS */
 	struct unlogged_starts unlogged;
 };

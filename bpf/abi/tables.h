@@ -48,36 +48,28 @@ struct core_process {
 	u32 exited;
 	s32 wait_status;
 	u32 threads;	   /* how many threads it has had in the table */
-	u32 owned_threads; /* how many of those were given cells of their own */
+	u32 owned_threads; /* how many of those have cells of their own that are not yet freed */
 	u32 anonymous;	   /* it gets no row: its time goes to the overflow cells */
 };
 
 /*
  * Cells and bins belong to an owner, which is the index of a process's or a thread's key, and are
- * freed with it. Their key also has a view, which is not 0, and a dimension of up to 35 bits.
+ * freed with it.
  */
-#define NO_OWNER (~0U)
-#define OWNED_VIEW_SHIFT 35
-#define OWNER_SHIFT 40
+#define NO_OWNER 0xffffffU
+
+union owned_key {
+	u64 word;
+	struct {
+		u64 dimension : 35;
+		u64 view : 5; /* not 0, so that no key is KEY_FREE */
+		u64 owner : 24;
+	};
+};
 
 BPF_HOST_INLINE u64 owned_key(u32 owner, u32 view, u64 dimension)
 {
-	return (u64)(owner + 1) << OWNER_SHIFT | (u64)view << OWNED_VIEW_SHIFT | dimension;
-}
-
-BPF_HOST_INLINE u32 owned_key_owner(u64 key)
-{
-	return (u32)(key >> OWNER_SHIFT) - 1;
-}
-
-BPF_HOST_INLINE u32 owned_key_view(u64 key)
-{
-	return (u32)(key % (1ULL << OWNER_SHIFT) >> OWNED_VIEW_SHIFT);
-}
-
-BPF_HOST_INLINE u64 owned_key_dimension(u64 key)
-{
-	return key % (1ULL << OWNED_VIEW_SHIFT);
+	return (union owned_key){ .dimension = dimension, .view = view, .owner = owner }.word;
 }
 
 /* An owner's time on one CPU. Each CPU has a fixed cell, for time that has no owner or no room. */

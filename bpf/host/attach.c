@@ -11,8 +11,8 @@
 
 #include "bpf/host/coverage.h"
 #include "bpf/host/features.h"
-#include "stats/syscall_name.h"
 #include "names/tracepoints.h"
+#include "stats/syscall_name.h"
 #include "util/machine.h"
 
 #define NEEDS_KPROBES "use a kernel with fentry or kprobes, or probe a user function"
@@ -56,8 +56,7 @@ static int prepare_kernel(struct core *core, const struct btf *kernel, const str
 
 		core->trampolines[probe->on_return][pair] = probe;
 		core->object->rodata->config.fentry_cookies[probe->on_return][pair] = probe->cookie;
-		bpf_program__set_autoload(program, true);
-		bpf_program__set_autoattach(program, false);
+		core_load_unattached(program);
 		bpf_program__set_attach_target(program, 0, probe->name);
 		return 0;
 	}
@@ -96,13 +95,10 @@ static void prepare_tracepoint(const struct core *core, const struct probe *prob
 int attach_prepare(struct core *core, const struct btf *kernel, const struct config *config,
 		   struct error *error)
 {
-	const struct core_bpf *object = core->object;
 	const struct probe_plan *plan = &config->plan;
 	const struct probe *probe;
 
-	bpf_map__set_max_entries(object->maps.probe_cookies, (u32)plan->probes.count + 1);
-	bpf_program__set_autoload(object->progs.on_probe, false);
-	bpf_program__set_autoload(object->progs.on_tracepoint, false);
+	bpf_map__set_max_entries(core->object->maps.probe_cookies, (u32)plan->probes.count + 1);
 	vec_for_each(probe, &plan->probes) {
 		int result = probe->kind == PROBE_KERNEL ?
 				     prepare_kernel(core, kernel, probe, error) :
@@ -165,10 +161,7 @@ int attach_tracepoint(struct core *core, const struct bpf_program *program, u64 
 		close(fd);
 		return -cause;
 	}
-	/*
-	 * The program runs on every CPU even with the perf event disabled. Enabled, the event would
-	 * only add the cost of counting on this CPU.
-	 */
+	/* The program runs on every CPU even so. Enabled, the event would only add its counting. */
 	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 	return keep_link(core, link);
 }
@@ -230,15 +223,4 @@ int attach_probes(struct core *core, const struct probe_plan *plan, struct probe
 			return error_no_memory(error);
 	}
 	return attach_raw_syscalls(core, error);
-}
-
-static void link_free(void *link)
-{
-	bpf_link__destroy(link);
-}
-
-void attach_close(struct core *core)
-{
-	coverage_close(core->coverage);
-	vec_clear(&core->links, link_free);
 }

@@ -13,5 +13,3 @@ int attach_probes(struct core *core, const struct probe_plan *plan, struct probe
 
 /* Attaches by the tracepoint's @id, because libbpf would need a tracefs that may not be mounted. */
 int attach_tracepoint(struct core *core, const struct bpf_program *program, u64 id, u64 cookie);
-
-void attach_close(struct core *core);

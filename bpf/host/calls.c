@@ -3,13 +3,6 @@
 
 #include <bpf/bpf.h>
 
-/* Copies of one thread's entries in the maps. A map that the run did not make gives none. */
-struct thread_copy {
-	struct span_owner thread;
-	struct span_thread spans;
-	struct culprits culprits[CULPRIT_ROLES];
-};
-
 struct reading {
 	const struct core *core;
 	struct span_reporter *reporter;
@@ -22,38 +15,6 @@ static void *look_up(const struct bpf_map *map, const void *key, void *value)
 	return bpf_map__autocreate(map) && !bpf_map_lookup_elem(bpf_map__fd(map), key, value) ?
 		       value :
 		       NULL;
-}
-
-/* The key of the slot if it is in use, or 0. */
-static u64 live_key(const struct core *core, enum core_table table, u32 slot)
-{
-	u64 key = core_key(core, table, slot);
-
-	return key_is_published(key) ? key : 0;
-}
-
-/* Returns false unless the slot has a member's thread. */
-static bool copy_thread(const struct reading *reading, u32 slot, struct thread_copy *copy)
-{
-	const struct core *core = reading->core;
-	const struct core_thread *thread = &core->threads[slot];
-	const struct core_process *process = &core->processes[thread->process];
-	const typeof(core->object->maps) *maps = &core->object->maps;
-
-	if (!live_key(core, TABLE_THREADS, slot) || process->exited ||
-	    process->window.until != WINDOW_OPEN)
-		return false;
-	copy->thread = (struct span_owner){
-		.who = process->who,
-		.comm = process->comm,
-		.thread_comm = thread->comm,
-		.tid = thread->tid,
-		.clock_ns = clock_read(&thread->clock, reading->time),
-		.spans = look_up(maps->span_threads, &slot, &copy->spans),
-		.culprits = { look_up(maps->span_holders, &slot, &copy->culprits[CULPRIT_HOLDER]),
-			      look_up(maps->span_wakers, &slot, &copy->culprits[CULPRIT_WAKER]) },
-	};
-	return true;
 }
 
 /* @outermost is the mark of a thread's own first call, or NULL on any other stack. */
@@ -82,27 +43,37 @@ static int take_stack(const struct reading *reading, const struct span_owner *th
 static int take_thread(const struct reading *reading, u32 slot)
 {
 	const struct core *core = reading->core;
-	const struct core_thread *held = &core->threads[slot];
-	struct thread_copy copy;
+	const struct core_thread *thread = &core->threads[slot];
+	const struct core_process *process = &core->processes[thread->process];
+	const typeof(core->object->maps) *maps = &core->object->maps;
+	struct span_thread spans;
+	struct culprits culprits[CULPRIT_ROLES];
+	const struct span_owner owner = {
+		.who = process->who,
+		.comm = process->comm,
+		.thread_comm = thread->comm,
+		.tid = thread->tid,
+		.clock_ns = clock_read(&thread->clock, reading->time),
+		.spans = look_up(maps->span_threads, &slot, &spans),
+		.culprits = { look_up(maps->span_holders, &slot, &culprits[CULPRIT_HOLDER]),
+			      look_up(maps->span_wakers, &slot, &culprits[CULPRIT_WAKER]) },
+	};
+	struct stack_key key = { core_key(core, TABLE_PROCESSES, thread->process),
+				 thread->global_tid };
 	struct call_stack stack;
 	struct stepped_span stepped;
 	struct call_state call;
 	int result = 0;
 
-	if (!copy_thread(reading, slot, &copy))
+	if (process->exited || process->window.until != WINDOW_OPEN)
 		return 0;
-	if (look_up(core->object->maps.thread_stacks, &slot, &stack))
-		result = take_stack(
-			reading, &copy.thread,
-			(struct stack_key){ live_key(core, TABLE_PROCESSES, held->process),
-					    held->global_tid },
-			&stack, &copy.spans.marks[MARK_CALL].spent);
-	if (!result && look_up(core->object->maps.stepped_spans, &slot, &stepped))
-		result = spans_take_open_stepped(reading->reporter, &copy.thread, &stepped,
-						 reading->time);
-	if (!result && look_up(core->object->maps.syscall_threads, &slot, &call))
-		result = spans_take_open_syscall(reading->reporter, &copy.thread, &call,
-						 reading->time);
+	if (look_up(maps->thread_stacks, &slot, &stack))
+		result = take_stack(reading, &owner, key, &stack, &spans.marks[MARK_CALL].spent);
+	if (!result && look_up(maps->stepped_spans, &slot, &stepped))
+		result =
+			spans_take_open_stepped(reading->reporter, &owner, &stepped, reading->time);
+	if (!result && look_up(maps->syscall_threads, &slot, &call))
+		result = spans_take_open_syscall(reading->reporter, &owner, &call, reading->time);
 	return result;
 }
 
@@ -121,9 +92,7 @@ static int take_other_stacks(const struct reading *reading)
 	struct stack_key key, *previous = NULL;
 	int result = 0;
 
-	/*
-	 * The hooks still run, and the walk starts again if its key is evicted. So it is bounded.
-	 */
+	/* The walk is bounded, because it starts again if a hook evicts its key. */
 	for (; !result && left && !bpf_map_get_next_key(bpf_map__fd(stacks), previous, &key);
 	     left--, previous = &key) {
 		const struct core_process *process = process_with_key(reading->core, key.process);
@@ -145,7 +114,7 @@ int calls_collect(const struct core *core, struct span_reporter *reporter, u64 t
 	if (!(reporter->config->needs & NEEDS_OPEN_CALLS))
 		return 0;
 	for (u32 slot = 0; !result && slot < core->regions[TABLE_THREADS].size; slot++)
-		if (live_key(core, TABLE_THREADS, slot))
+		if (key_is_published(core_key(core, TABLE_THREADS, slot)))
 			result = take_thread(&reading, slot);
 	return result ? result : take_other_stacks(&reading);
 }

@@ -45,13 +45,15 @@ static int collect_processes(const struct collector *collector, u64 time)
 	return 0;
 }
 
-/* Sets the process and the thread in @key for a cell's or a bin's @owner. Returns 0 or -ENOMEM. */
-static int find_owner(const struct collector *collector, u32 owner, struct aggregate_key *key)
+/* Makes the ledger's key for a cell's or a bin's key, @word. Returns 0 or -ENOMEM. */
+static int translate_key(const struct collector *collector, u64 word, struct aggregate_key *key)
 {
+	u32 owner = (union owned_key){ word }.owner;
 	const struct core *core = collector->core;
 	u32 first_thread = core->regions[TABLE_THREADS].base;
 	const struct core_thread *held;
 
+	*key = (struct aggregate_key){ .dimension = (union owned_key){ word }.dimension };
 	if (owner == NO_OWNER)
 		return 0;
 	held = owner >= first_thread ? &core->threads[owner - first_thread] : NULL;
@@ -70,19 +72,19 @@ static int find_owner(const struct collector *collector, u32 owner, struct aggre
 static int take_cell(const struct collector *collector, u64 key, void *held, void *seen)
 {
 	struct cpu_counters gain = cpu_counters_take(*(struct cpu_counters *)held, seen);
-	struct aggregate_key owner = { 0 };
+	struct aggregate_key owner;
 
-	if (!collector->started || cpu_counters_empty(&gain))
+	if (collector->dropping || cpu_counters_empty(&gain))
 		return 0;
-	if (find_owner(collector, owned_key_owner(key), &owner))
+	if (translate_key(collector, key, &owner))
 		return -ENOMEM;
 	return ledger_add_cpu(collector->results->ledger, owner.process, owner.thread,
-			      (u32)owned_key_dimension(key), &gain);
+			      (u32)owner.dimension, &gain);
 }
 
 /*
  * Moves @count sums out of @held, and returns whether there is any to count. Hooks add to such sums
- * atomically, so a late addition stays there for a later interval.
+ * atomically, so they need no copy, and a late addition stays for a later interval.
  */
 static bool move_sums(const struct collector *collector, u64 *held, u64 *sums, u32 count)
 {
@@ -90,7 +92,7 @@ static bool move_sums(const struct collector *collector, u64 *held, u64 *sums, u
 
 	for (u32 i = 0; i < count; i++)
 		any |= sums[i] = held[i] ? __atomic_exchange_n(&held[i], 0, __ATOMIC_RELAXED) : 0;
-	return any && collector->started;
+	return any && !collector->dropping;
 }
 
 static int take_span_sums(const struct collector *collector, u64 key, void *held, void *unused)
@@ -106,15 +108,15 @@ static int take_span_sums(const struct collector *collector, u64 key, void *held
 
 static int take_bin(const struct collector *collector, u64 key, void *held, void *unused)
 {
-	struct aggregate_key owner = { 0 };
+	struct aggregate_key owner;
 	u64 sums[BIN_SUMS];
 
 	if (!move_sums(collector, held, sums, BIN_SUMS))
 		return 0;
-	if (find_owner(collector, owned_key_owner(key), &owner))
+	if (translate_key(collector, key, &owner))
 		return -ENOMEM;
-	return ledger_add_sums(collector->results->ledger, owned_key_view(key), owner,
-			       owned_key_dimension(key), sums);
+	return ledger_add_sums(collector->results->ledger, (union owned_key){ key }.view, owner,
+			       owner.dimension, sums);
 }
 
 /*
@@ -148,38 +150,19 @@ static int take_part(const struct collector *collector, u64 key, void *held, voi
 	return latencies ? distribution_add_part(latencies, latency_key_part(key), &gain) : -ENOMEM;
 }
 
-/* The keys of the fixed slots. */
-
-static u64 overflow_cell_key(u32 cpu)
-{
-	return owned_key(NO_OWNER, VIEW_CPU, cpu);
-}
-
-static u64 wait_part_key(u32 index)
-{
-	return latency_key(subject_of(SUBJECT_WAIT, 0, 0), index % WAIT_OCTAVES, SHARED_SHARD);
-}
-
 /* The hot tables that have counters. A slot is two buffers. */
 static const struct {
 	size_t buffer_size;
 	/* Adds what a buffer has gained since it was @seen to the ledger. Returns 0 or -ENOMEM. */
 	int (*take)(const struct collector *collector, u64 key, void *held, void *seen);
-	/*
-	 * `take` zeroes the buffer, and gets no @seen. That needs every hook to add atomically, and
-	 * lets a bin hold an interval's maximum.
-	 */
-	bool emptied;
-	u64 (*fixed_key)(u32 index);
 } hot_tables[TABLES] = {
-	[TABLE_CELLS] = { sizeof(struct cpu_counters), take_cell, .fixed_key = overflow_cell_key },
-	[TABLE_BINS] = { sizeof(u64[BIN_SUMS]), take_bin, .emptied = true },
-	[TABLE_SPAN_SUMS] = { sizeof(struct span_sums), take_span_sums, .emptied = true },
-	[TABLE_PARTS] = { sizeof(struct latency_part), take_part, .fixed_key = wait_part_key },
+	[TABLE_CELLS] = { sizeof(struct cpu_counters), take_cell },
+	[TABLE_BINS] = { sizeof(u64[BIN_SUMS]), take_bin },
+	[TABLE_SPAN_SUMS] = { sizeof(struct span_sums), take_span_sums },
+	[TABLE_PARTS] = { sizeof(struct latency_part), take_part },
 };
 
-/* One buffer of a slot, in a table's @memory or in a copy of it. NULL if there is no such memory.
- */
+/* One buffer of a slot in a table's @memory, or in its copy, which may be NULL. */
 static void *buffer_in(void *memory, enum core_table table, u32 slot, u32 buffer)
 {
 	return memory ? (char *)memory + (2 * slot + buffer) * hot_tables[table].buffer_size : NULL;
@@ -263,7 +246,7 @@ static int take_keyed_table(const struct collector *collector)
 
 	do {
 		result = core_run(collector->core->object->progs.take_sums, -1);
-		for (u64 i = 0; !result && collector->started && i < batch->count; i++)
+		for (u64 i = 0; !result && !collector->dropping && i < batch->count; i++)
 			result = add_sum(collector, &batch->keys[i], &batch->values[i]);
 	} while (!result && batch->count == SUM_BATCH);
 	return result;
@@ -278,58 +261,45 @@ static void await_writers(const struct core *core, u32 buffer)
 			usleep(PAUSE_US);
 }
 
-static int take_buffer(const struct collector *collector, u32 buffer)
-{
-	int result = 0;
-
-	await_writers(collector->core, buffer);
-	for (enum core_table table = 0; !result && table < TABLES; table++)
-		if (hot_tables[table].take)
-			result = take_table(collector, table, buffer);
-	if (!result && collector->config->needs & NEEDS_SUMS)
-		result = take_keyed_table(collector);
-	return result;
-}
-
 int collect_interval(struct collector *collector, u64 boundary)
 {
 	u32 buffer = boundary_closed_buffer(boundary);
 	int result;
 
 	collector->results->ledger->unlogged = collector->core->state->unlogged;
-	if (collector->started) {
-		result = collect_processes(collector, boundary_time(boundary));
-		return result ? result : take_buffer(collector, buffer);
-	}
-	result = take_buffer(collector, buffer);
-	collector->started = boundary_time(boundary);
-	return result ? result : collect_processes(collector, collector->started);
+	collector->dropping = !collector->started;
+	if (collector->dropping)
+		collector->started = boundary_time(boundary);
+	result = collect_processes(collector, boundary_time(boundary));
+	await_writers(collector->core, buffer);
+	for (enum core_table table = 0; !result && table < TABLES; table++)
+		if (hot_tables[table].take)
+			result = take_table(collector, table, buffer);
+	if (!result && collector->config->needs & NEEDS_SUMS)
+		result = take_keyed_table(collector);
+	collector->dropping = false;
+	return result;
 }
 
 int collector_init(struct collector *collector)
 {
 	const struct core *core = collector->core;
+	const struct core_region *cells = &core->regions[TABLE_CELLS];
+	const struct core_region *parts = &core->regions[TABLE_PARTS];
 
-	for (enum core_table table = 0; table < TABLES; table++) {
-		const struct core_region *region = &core->regions[table];
-
-		for (u32 i = 0; i < region->fixed; i++)
-			core->keys[region->base + region->size + i] =
-				hot_tables[table].fixed_key(i);
-		if (!hot_tables[table].take || hot_tables[table].emptied)
-			continue;
-		collector->seen[table] =
-			calloc(region->size + region->fixed, 2 * hot_tables[table].buffer_size);
-		if (!collector->seen[table])
-			return -ENOMEM;
-	}
-	collector->threads_reaped = calloc(core->regions[TABLE_PROCESSES].size, sizeof(u32));
-	return collector->threads_reaped ? 0 : -ENOMEM;
+	/* With keys, the fixed slots are read like any others. */
+	for (u32 cpu = 0; cpu < cells->fixed; cpu++)
+		core->keys[cells->base + cells->size + cpu] = owned_key(NO_OWNER, VIEW_CPU, cpu);
+	for (u32 i = 0; i < parts->fixed; i++)
+		core->keys[parts->base + parts->size + i] =
+			latency_key(subject_of(SUBJECT_WAIT, 0, 0), i % WAIT_OCTAVES, SHARED_SHARD);
+	collector->seen[TABLE_CELLS] = calloc(cells->size + cells->fixed, sizeof(struct core_cell));
+	collector->seen[TABLE_PARTS] = calloc(parts->size + parts->fixed, sizeof(struct core_part));
+	return collector->seen[TABLE_CELLS] && collector->seen[TABLE_PARTS] ? 0 : -ENOMEM;
 }
 
 void collector_release(struct collector *collector)
 {
-	for (enum core_table table = 0; table < TABLES; table++)
-		free(collector->seen[table]);
-	free(collector->threads_reaped);
+	free(collector->seen[TABLE_CELLS]);
+	free(collector->seen[TABLE_PARTS]);
 }

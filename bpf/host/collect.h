@@ -9,10 +9,9 @@ struct collector {
 	struct core *core;
 	const struct config *config;
 	const struct results *results;
-	u64 started;	     /* the kernel's clock at the start; 0 before it */
-	void *seen[TABLES];  /* each table's counters as they were last read */
-	u32 *threads_reaped; /* by process slot */
-	u64 orphans_seen;
+	u64 started;	    /* the kernel's clock at the start; 0 before it */
+	void *seen[TABLES]; /* the counters that only grow, as they were last read */
+	bool dropping;	    /* the buffer that is being read is from before the start */
 };
 
 static inline bool ended_before_start(const struct collector *collector,

@@ -32,7 +32,7 @@ static struct uprobe_request request_for(const struct confinement *self, const b
 	};
 }
 
-/* As many as one member gets if @confined. */
+/* How many probes @files have. With @confined, how many of them one member gets. */
 static size_t count_probes(const struct confinement *self, const bool *files, bool confined)
 {
 	return uprobes_count(

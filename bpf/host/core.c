@@ -28,31 +28,27 @@ u64 core_copy_process(const struct core *core, u32 slot, struct core_process *co
 	return core_key(core, TABLE_PROCESSES, slot) == key ? key : KEY_FREE;
 }
 
-int core_list_program(struct core *core, const struct view_program *spec)
+void core_list_program(struct core *core, const struct view_program *spec)
 {
-	struct listed_program *listed = vec_push_new(&core->programs, sizeof(*listed));
+	struct listed_program *listed = core->programs;
 
-	if (!listed)
-		return -ENOMEM;
-	listed->spec = spec;
-	listed->program = core_program(core, spec->name);
-	return 0;
+	while (listed->spec)
+		listed++;
+	*listed = (struct listed_program){ spec, core_program(core, spec->name) };
 }
 
 void *core_map_array(struct core *core, const struct bpf_map *map, int *failure)
 {
 	size_t size = (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map);
-	struct iovec *mapping = vec_push_new(&core->mappings, sizeof(*mapping));
-	void *address = mapping ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
-				       bpf_map__fd(map), 0) :
-				  MAP_FAILED;
+	void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+	struct iovec mapping = { address, size };
 
-	if (address == MAP_FAILED) {
-		*failure = -ENOMEM;
-		return NULL;
-	}
-	*mapping = (struct iovec){ address, size };
-	return address;
+	if (address != MAP_FAILED && !vec_push_copy(&core->mappings, &mapping, sizeof(mapping)))
+		return address;
+	if (address != MAP_FAILED)
+		munmap(address, size);
+	*failure = -ENOMEM;
+	return NULL;
 }
 
 struct bpf_link **core_link(const struct core *core, const struct bpf_program *program)
@@ -64,6 +60,11 @@ struct bpf_link **core_link(const struct core *core, const struct bpf_program *p
 	return entry->link;
 }
 
+int core_attach(const struct core *core, const struct bpf_program *program)
+{
+	return (*core_link(core, program) = bpf_program__attach(program)) ? 0 : -errno;
+}
+
 int core_follow_sleepers(const struct core *core)
 {
 	struct core_bpf *object = core->object;
@@ -72,8 +73,7 @@ int core_follow_sleepers(const struct core *core)
 	    !READ_ACQUIRE(core->state->sleeper_moved))
 		return 0;
 	debug("the kernel has moved a sleeping member, so wake-ups are hooked from now on");
-	object->links.on_wakeup = bpf_program__attach(object->progs.on_wakeup);
-	return object->links.on_wakeup ? 0 : -errno;
+	return core_attach(core, object->progs.on_wakeup);
 }
 
 int core_run(const struct bpf_program *program, int cpu)
@@ -87,19 +87,34 @@ int core_run(const struct bpf_program *program, int cpu)
 	return result == -ENXIO ? 0 : result;
 }
 
-int core_iterate(const struct bpf_link *iterator)
+int core_list(const struct core *core, const struct bpf_link *iterator, sleeper_taker *take,
+	      void *context)
 {
-	int fd = bpf_iter_create(bpf_link__fd(iterator)), result;
-	char unused;
+	int fd = bpf_iter_create(bpf_link__fd(iterator)), result = 0;
+	struct core_sleeper batch[256];
+	ssize_t size = 1;
 
 	if (fd < 0)
 		return fd;
-	/* The programs write nothing. The kernel pauses with EAGAIN after a million tasks. */
-	do
-		result = read(fd, &unused, 1) < 0 ? -errno : 0;
-	while (result == -EAGAIN || result == -EINTR);
+	/* Every read is of whole entries. The kernel pauses with EAGAIN after a million tasks. */
+	while (!result && size) {
+		size = read(fd, batch, sizeof(batch));
+		if (size < 0 && errno != EAGAIN && errno != EINTR)
+			result = -errno;
+		for (ssize_t i = 0; take && !result && i < size / (ssize_t)sizeof(*batch); i++)
+			result = take(core, context, &batch[i]);
+	}
 	close(fd);
 	return result;
+}
+
+struct bpf_prog_info core_program_info(const struct bpf_program *program)
+{
+	struct bpf_prog_info info = { 0 };
+
+	if (bpf_program__autoload(program))
+		bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &(u32){ sizeof(info) });
+	return info;
 }
 
 u64 core_skipped(const struct core *core)
@@ -107,15 +122,10 @@ u64 core_skipped(const struct core *core)
 	struct bpf_program *program;
 	u64 skipped = 0;
 
-	bpf_object__for_each_program(program, core->object->obj) {
-		struct bpf_prog_info info = { 0 };
-		u32 size = sizeof(info);
-
-		/* A thread's last switch does what these two would have done. */
+	/* A thread's last switch does what on_exit and on_task_free would have done. */
+	bpf_object__for_each_program(program, core->object->obj)
 		if (program != core->object->progs.on_exit &&
-		    program != core->object->progs.on_task_free && bpf_program__autoload(program) &&
-		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
-			skipped += info.recursion_misses;
-	}
+		    program != core->object->progs.on_task_free)
+			skipped += core_program_info(program).recursion_misses;
 	return skipped;
 }

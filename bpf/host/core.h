@@ -4,10 +4,16 @@
 
 #include "bpf/abi/events.h"
 #include "bpf/abi/state.h"
-#include "bpf/host/skeleton.h"
 #include "bpf/views/profile_abi.h"
 #include "bpf/views/view.h"
 #include "source/source.h"
+
+#ifdef __clang_analyzer__
+/* The analyzer assumes that no library function frees its argument. This one does. */
+struct bpf_object_skeleton;
+__attribute__((ownership_takes(malloc, 1))) void
+bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
+#endif
 
 #include "core.skel.h"
 
@@ -40,11 +46,11 @@ struct core_refusals {
 struct core {
 	struct core_bpf *object;
 	const struct bpf_view *views[VIEWS]; /* those that are on, and have a part in the loader */
-	const char *hrtimer;		     /* the attached hrtimer source, or NULL */
+	const char *hrtimer;		     /* the chosen hrtimer source, or NULL */
 	struct vec links;		     /* the plan's probes in the kernel */
 	struct coverage *coverage;	     /* its user probes, or NULL */
 	const struct probe *trampolines[2][FENTRY_PAIRS]; /* the probes that have fentry or fexit */
-	struct vec programs;				  /* of struct listed_program */
+	struct listed_program programs[(VIEWS + 1) * VIEW_PROGRAMS]; /* up to one with no spec */
 	struct core_refusals refused;
 	bool retry;	 /* `refused` has grown since the object was loaded */
 	bool has_quotas; /* the kernel has the fields that these two figures come from */
@@ -55,7 +61,7 @@ struct core {
 	struct core_region regions[TABLES];
 	struct core_state *state;
 	u64 *keys;
-	const struct core_process *processes;
+	struct core_process *processes;
 	const struct core_thread *threads; /* mapped only if the loader reads them */
 	struct core_cpu *cpus;
 	void *counters[TABLES]; /* the slots of the hot tables that have counters */
@@ -86,14 +92,26 @@ static inline struct bpf_program *core_program(const struct core *core, const ch
 	return bpf_object__find_program_by_name(core->object->obj, name);
 }
 
-/* Adds a program to core->programs. Returns 0 or -ENOMEM. */
-int core_list_program(struct core *core, const struct view_program *spec);
+/* Has @program loaded with the object, for the caller to attach. */
+static inline void core_load_unattached(struct bpf_program *program)
+{
+	bpf_program__set_autoload(program, true);
+	bpf_program__set_autoattach(program, false);
+}
+
+#define for_each_listed(listed, core) for ((listed) = (core)->programs; (listed)->spec; (listed)++)
+
+/* Adds a program to core->programs. */
+void core_list_program(struct core *core, const struct view_program *spec);
 
 /* Maps an array into this process until the core is closed. Sets *@failure if it returns NULL. */
 void *core_map_array(struct core *core, const struct bpf_map *map, int *failure);
 
 /* Where the skeleton keeps @program's link. */
 struct bpf_link **core_link(const struct core *core, const struct bpf_program *program);
+
+/* Attaches @program until the core is closed. Returns 0 or a negative errno. */
+int core_attach(const struct core *core, const struct bpf_program *program);
 
 /* Attaches the wake-up hook of bpf/kernel/wakeups.bpf.h if it has become needed. */
 int core_follow_sleepers(const struct core *core);
@@ -104,8 +122,19 @@ int core_follow_sleepers(const struct core *core);
  */
 int core_run(const struct bpf_program *program, int cpu);
 
-/* Runs an iterator over every task in procstat's PID namespace. Returns 0 or a negative errno. */
-int core_iterate(const struct bpf_link *iterator);
+typedef int sleeper_taker(const struct core *core, void *context, const struct core_sleeper *raw);
+
+/*
+ * Runs an iterator over every task in procstat's PID namespace, and passes any sleepers that it
+ * writes to @take. Returns 0 or a negative errno.
+ */
+int core_list(const struct core *core, const struct bpf_link *iterator, sleeper_taker *take,
+	      void *context);
+
+#define core_iterate(iterator) core_list(NULL, iterator, NULL, NULL)
+
+/* What the kernel says of @program: all zeros if it is not loaded. */
+struct bpf_prog_info core_program_info(const struct bpf_program *program);
 
 /* How often the kernel has skipped a hook whose work no other hook makes up for. */
 u64 core_skipped(const struct core *core);

@@ -36,8 +36,8 @@ struct coverage {
 	u64 clock_offset; /* CLOCK_MONOTONIC less the kernel's clock */
 
 	pthread_t thread;
-	int stop; /* an eventfd while the thread runs, else -1 */
-	bool stopping;
+	int stop; /* an eventfd that wakes the thread, or -1 */
+	bool running, stopping;
 
 	pthread_mutex_t lock; /* for the rest; only the thread changes the roster, once it runs */
 	struct roster roster;
@@ -250,13 +250,12 @@ static void *keep_covered(void *context)
 
 static void stop_thread(struct coverage *self)
 {
-	if (self->stop < 0)
+	if (!self->running)
 		return;
 	__atomic_store_n(&self->stopping, true, __ATOMIC_RELEASE);
 	eventfd_write(self->stop, 1);
 	pthread_join(self->thread, NULL);
-	close(self->stop);
-	self->stop = -1;
+	self->running = false;
 }
 
 /* Whether members can need probes of their own. */
@@ -275,7 +274,6 @@ int coverage_prepare(struct core *core, const struct config *config, struct erro
 	bool needed = config->plan.files.count;
 	struct coverage *self;
 
-	bpf_program__set_autoload(object->progs.on_probe_multi, false);
 	bpf_map__set_max_entries(object->maps.attachments, 1);
 	bpf_map__set_max_entries(object->maps.confined_hits, needed ? CONFINED_HITS : 1);
 	bpf_map__set_max_entries(object->maps.coverage_events,
@@ -290,30 +288,23 @@ int coverage_prepare(struct core *core, const struct config *config, struct erro
 	pthread_mutex_init(&self->lock, NULL);
 	if (roster_init(&self->roster, PROCESS_SLOTS))
 		return error_no_memory(error);
-	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++) {
-		bpf_program__set_autoattach(core_program(core, hooks[i]), false);
-		bpf_program__set_autoload(core_program(core, hooks[i]), follows_members(self));
-	}
+	for (size_t i = 0; follows_members(self) && i < ARRAY_SIZE(hooks); i++)
+		core_load_unattached(core_program(core, hooks[i]));
 	return confine_prepare(&self->links, error);
 }
 
 int coverage_attach(struct coverage *self, struct error *error)
 {
 	const struct core *core = self->links.core;
+	int result;
 
 	self->ring = ring_buffer__new(bpf_map__fd(core->object->maps.coverage_events), on_news,
 				      self, NULL);
-	if (!self->ring)
-		return probe_failure("new processes", -errno, error);
-	for (size_t i = 0; follows_members(self) && i < ARRAY_SIZE(hooks); i++) {
-		const struct bpf_program *hook = core_program(core, hooks[i]);
-		struct bpf_link **link = core_link(core, hook);
-
-		*link = bpf_program__attach(hook);
-		if (!*link)
-			return probe_failure("new processes", -errno, error);
-	}
-	return confine_attach_wide(&self->links, error);
+	result = self->ring ? 0 : -errno;
+	for (size_t i = 0; !result && follows_members(self) && i < ARRAY_SIZE(hooks); i++)
+		result = core_attach(core, core_program(core, hooks[i]));
+	return result ? probe_failure("new processes", result, error) :
+			confine_attach_wide(&self->links, error);
 }
 
 /* Until the members were in the table, each of them looked like an outsider to a probe. */
@@ -361,13 +352,8 @@ int coverage_start(struct coverage *self, u64 started, u64 monotonic)
 	if (self->links.probes)
 		self->roster.needed_since = started;
 	self->stop = eventfd(0, EFD_CLOEXEC);
-	if (self->stop < 0)
-		return -errno;
-	result = thread_start(&self->thread, keep_covered, self);
-	if (result) {
-		close(self->stop);
-		self->stop = -1;
-	}
+	result = self->stop < 0 ? -errno : thread_start(&self->thread, keep_covered, self);
+	self->running = !result;
 	return result;
 }
 
@@ -392,7 +378,7 @@ u64 coverage_missed_us(struct coverage *self, u64 time, bool last)
 {
 	u64 ns;
 
-	if (last && self->stop >= 0) {
+	if (last && self->running) {
 		stop_thread(self);
 		take_news(self, false);
 	}
@@ -412,6 +398,8 @@ void coverage_close(struct coverage *self)
 	if (!self)
 		return;
 	stop_thread(self);
+	if (self->stop >= 0)
+		close(self->stop);
 	confine_detach(&self->links, &self->command);
 	vec_for_each(period, &self->roster.current)
 		confine_detach(&self->links, period);

@@ -11,5 +11,5 @@
 int hrtimer_prepare(struct core *core, const struct btf *kernel, const char *wanted,
 		    struct error *error);
 
-/* Attaches that source and sets core->hrtimer. A failure is noted in core->refused. */
+/* Attaches the source that core->hrtimer now names. A failure is noted in core->refused. */
 int hrtimer_attach(struct core *core, const char *wanted, struct error *error);

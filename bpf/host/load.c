@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "bpf/host/load.h"
 
-#include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include "bpf/host/attach.h"
+#include "bpf/host/coverage.h"
 #include "bpf/host/features.h"
 #include "bpf/host/hrtimer.h"
 #include "bpf/host/preemption.h"
@@ -113,11 +113,12 @@ static void size_tables(struct core *core, const struct config *run)
 	};
 
 	for (int table = 0; table < TABLES; table++) {
-		struct core_region region = { base, tables[table].size, tables[table].fixed };
+		u32 size = tables[table].size, fixed = tables[table].fixed;
 
-		core->regions[table] = config->regions[table] = region;
-		bpf_map__set_max_entries(tables[table].map, region.size + region.fixed);
-		base += region.size + region.fixed;
+		core->regions[table] = config->regions[table] =
+			(struct core_region){ base, size, fixed };
+		bpf_map__set_max_entries(tables[table].map, size + fixed);
+		base += size + fixed;
 	}
 	bpf_map__set_max_entries(object->maps.keys, base);
 	bpf_map__set_max_entries(object->maps.next_owned, core->regions[TABLE_BINS + 1].base);
@@ -148,20 +149,15 @@ static void configure(struct core *core, const struct config *run)
 		(rule->kind == TARGET_CGROUP && config->nested);
 	core->object->bss->state.command_pid = (u32)run->target->command.pid;
 
+	bpf_map__set_max_entries(core->object->maps.cpus, core->cpu_count);
+	bpf_map__set_max_entries(core->object->maps.seeds, PROCESS_SLOTS);
+	bpf_map__set_max_entries(core->object->maps.events, run->args ? 4 * RING_SIZE : RING_SIZE);
+	bpf_map__set_max_entries(core->object->maps.scratches, run->target->rule.long_names ?
+								       SCRATCHES :
+							       run->failed ? SCRATCH_FAILED + 1 :
+									     SCRATCH_EXEC + 1);
 	bpf_program__set_autoload(core->object->progs.on_failure, run->failed);
 	configure_cgroup(core, run->target);
-}
-
-static void size_maps(struct core *core, const struct config *run)
-{
-	const struct core_bpf *object = core->object;
-
-	bpf_map__set_max_entries(object->maps.cpus, core->cpu_count);
-	bpf_map__set_max_entries(object->maps.seeds, PROCESS_SLOTS);
-	bpf_map__set_max_entries(object->maps.events, run->args ? 4 * RING_SIZE : RING_SIZE);
-	bpf_map__set_max_entries(object->maps.scratches, run->target->rule.long_names ? SCRATCHES :
-							 run->failed ? SCRATCH_FAILED + 1 :
-								       SCRATCH_EXEC + 1);
 }
 
 static int map_tables(struct core *core, bool threads)
@@ -191,18 +187,13 @@ static int map_tables(struct core *core, bool threads)
 static int attach(struct core *core)
 {
 	const struct listed_program *listed;
-	int result;
+	int result = 0;
 
-	vec_for_each(listed, &core->programs) {
-		struct bpf_link **link = core_link(core, listed->program);
-
-		if (listed->spec->role != PROGRAM_EARLY_HOOK)
-			continue;
-		*link = bpf_program__attach(listed->program);
-		if (!*link)
-			return -errno;
-	}
-	result = core_bpf__attach(core->object);
+	for_each_listed(listed, core)
+		if (!result && listed->spec->role == PROGRAM_EARLY_HOOK)
+			result = core_attach(core, listed->program);
+	if (!result)
+		result = core_bpf__attach(core->object);
 	return result ? result : preemption_attach(core);
 }
 
@@ -239,24 +230,10 @@ static int choose_hooks(struct core *core, const struct config *config, struct e
 	return result;
 }
 
-static void list_programs(const struct core *core)
-{
-	struct bpf_program *program;
-
-	bpf_object__for_each_program(program, core->object->obj) {
-		struct bpf_prog_info info = { 0 };
-		u32 size = sizeof(info);
-
-		if (bpf_program__autoload(program) &&
-		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
-			debug("loaded the BPF program %s; the verifier processed %u instructions",
-			      bpf_program__name(program), info.verified_insns);
-	}
-}
-
 static int load_and_attach(struct core *core, const struct config *config,
 			   struct probe_results *probes, struct error *error)
 {
+	struct bpf_program *program;
 	int result;
 
 	core->cpu_count = machine_possible_cpus();
@@ -264,12 +241,9 @@ static int load_and_attach(struct core *core, const struct config *config,
 	if (!core->object)
 		return refusal_explain("open", -errno, error);
 	configure(core, config);
-	result = views_configure(core, config);
-	for (size_t i = 0; !result && i < ARRAY_SIZE(core_programs); i++)
-		result = core_list_program(core, &core_programs[i]);
-	if (result)
-		return error_no_memory(error);
-	size_maps(core, config);
+	views_configure(core, config);
+	for (size_t i = 0; i < ARRAY_SIZE(core_programs); i++)
+		core_list_program(core, &core_programs[i]);
 	preemption_prepare(core);
 	result = choose_hooks(core, config, error);
 	if (result)
@@ -283,7 +257,11 @@ static int load_and_attach(struct core *core, const struct config *config,
 		result = core_run(core->object->progs.find_own_pid, -1);
 	if (result)
 		return refusal_explain("load", result, error);
-	list_programs(core);
+	bpf_object__for_each_program(program, core->object->obj)
+		if (bpf_program__autoload(program))
+			debug("loaded the BPF program %s; the verifier processed %u instructions",
+			      bpf_program__name(program),
+			      core_program_info(program).verified_insns);
 	result = attach(core);
 	if (result)
 		return refusal_explain("attach", result, error);
@@ -319,10 +297,12 @@ int core_open(struct core *core, const struct config *config, struct probe_resul
 void core_close(struct core *core)
 {
 	const struct iovec *mapping;
+	struct bpf_link *link;
 
-	attach_close(core);
-	vec_clear(&core->programs, free);
-
+	coverage_close(core->coverage);
+	vec_for_each(link, &core->links)
+		bpf_link__destroy(link);
+	vec_clear(&core->links, NULL);
 	vec_for_each(mapping, &core->mappings)
 		munmap(mapping->iov_base, mapping->iov_len);
 	vec_clear(&core->mappings, free);

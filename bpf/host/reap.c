@@ -28,10 +28,11 @@ static void free_slot(const struct core *core, enum core_table table, u32 slot)
 
 static int reap_thread(const struct collector *collector, u32 slot)
 {
+	const struct core *core = collector->core;
 	int result = free_counters(collector, TABLE_THREADS, slot);
 
-	collector->threads_reaped[collector->core->threads[slot].process]++;
-	free_slot(collector->core, TABLE_THREADS, slot);
+	__sync_fetch_and_add(&core->processes[core->threads[slot].process].owned_threads, -1);
+	free_slot(core, TABLE_THREADS, slot);
 	return result;
 }
 
@@ -39,16 +40,14 @@ static int reap_thread(const struct collector *collector, u32 slot)
 static int reap_threads_of(const struct collector *collector, u32 process)
 {
 	const struct core *core = collector->core;
-	u32 *reaped = &collector->threads_reaped[process];
 	int result = 0;
 
-	for (u32 slot = 0; !result && *reaped != core->processes[process].owned_threads &&
+	for (u32 slot = 0; !result && core->processes[process].owned_threads &&
 			   slot < core->regions[TABLE_THREADS].size;
 	     slot++)
 		if (key_is_finished(core_key(core, TABLE_THREADS, slot)) &&
 		    core->threads[slot].process == process)
 			result = reap_thread(collector, slot);
-	*reaped = 0;
 	return result;
 }
 
@@ -69,7 +68,7 @@ static int reap_process(const struct collector *collector, u32 slot)
 	return 0;
 }
 
-int reap_slot(struct collector *collector, enum core_table table, u32 slot)
+int reap_slot(const struct collector *collector, enum core_table table, u32 slot)
 {
 	if (!key_is_finished(core_key(collector->core, table, slot)))
 		return 0;
@@ -77,15 +76,13 @@ int reap_slot(struct collector *collector, enum core_table table, u32 slot)
 					reap_process(collector, slot);
 }
 
-int reap_orphans(struct collector *collector)
+int reap_orphans(const struct collector *collector)
 {
 	const struct core *core = collector->core;
-	u64 orphans = READ_ACQUIRE(core->state->orphans);
 	int result = 0;
 
-	if (orphans == collector->orphans_seen)
+	if (!__atomic_exchange_n(&core->state->orphaned, false, __ATOMIC_ACQ_REL))
 		return 0;
-	collector->orphans_seen = orphans;
 	for (int table = TABLE_THREADS; table >= TABLE_PROCESSES; table--)
 		for (u32 slot = 0; !result && slot < core->regions[table].size; slot++)
 			if (core_key(core, table, slot) == KEY_ORPHAN)

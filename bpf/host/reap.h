@@ -8,7 +8,7 @@
 
 /* Takes the last counts of the process or thread in @slot and frees it, if it has been handed over.
  */
-int reap_slot(struct collector *collector, enum core_table table, u32 slot);
+int reap_slot(const struct collector *collector, enum core_table table, u32 slot);
 
 /* The same for every slot that was handed over while the ring of events was full. */
-int reap_orphans(struct collector *collector);
+int reap_orphans(const struct collector *collector);

@@ -49,29 +49,21 @@ const char *refusal_release_needed(const struct utsname *system, bool has_loop)
 	return has_loop ? NULL : "5.17";
 }
 
-static const char *release_needed_here(void)
-{
-	struct utsname system;
-
-	uname(&system);
-	return refusal_release_needed(
-		&system, libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, HELPER_LOOP, NULL));
-}
-
 int refusal_explain(const char *step, int code, struct error *error)
 {
+	struct utsname system;
 	const char *release;
 	char remedy[32];
 
-	/*
-	 * If a feature probe runs out of descriptors, libbpf concludes that the feature is missing.
-	 */
+	/* libbpf takes a feature for missing if its test runs out of descriptors. */
 	if (files_spare(MANY_FILES, error))
 		return -EMFILE;
 	if (code == -EMFILE || code == -ENOMEM)
 		return error_set(error, code, "raise the limits on open files and memory",
 				 "cannot %s the BPF programs: %s", step, strerror(-code));
-	release = release_needed_here();
+	uname(&system);
+	release = refusal_release_needed(
+		&system, libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, HELPER_LOOP, NULL));
 	if (release)
 		return error_set(
 			error, code,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "bpf/host/sleeps.h"
 
-#include <bpf/bpf.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -78,31 +77,9 @@ static int add_sleeper(const struct core *core, void *context, const struct core
 	return vec_push_copy(&ledger->sleepers.all, &sleeper, sizeof(sleeper));
 }
 
-static int for_each_sleeper(const struct core *core, void *context,
-			    int (*take)(const struct core *core, void *context,
-					const struct core_sleeper *raw))
-{
-	int fd = bpf_iter_create(bpf_link__fd(core->object->links.list_sleepers)), result = 0;
-	struct core_sleeper batch[256];
-	ssize_t size = 1;
-
-	if (fd < 0)
-		return fd;
-	/* Every write and every read is of whole entries, so no entry is ever split. */
-	while (!result && size) {
-		size = read(fd, batch, sizeof(batch));
-		if (size < 0 && errno != EAGAIN && errno != EINTR)
-			result = -errno;
-		for (ssize_t i = 0; !result && i < size / (ssize_t)sizeof(*batch); i++)
-			result = take(core, context, &batch[i]);
-	}
-	close(fd);
-	return result;
-}
-
 int sleeps_list(const struct core *core, struct ledger *ledger)
 {
-	return for_each_sleeper(core, ledger, add_sleeper);
+	return core_list(core, core->object->links.list_sleepers, add_sleeper, ledger);
 }
 
 /* The idle and the blocked form of a kind share a bin, so only the kind has to change. */
@@ -149,5 +126,5 @@ int sleeps_judge_futexes(const struct core *core, int proc)
 {
 	if (!__atomic_exchange_n(&core->state->futex_unread, false, __ATOMIC_ACQUIRE))
 		return 0;
-	return for_each_sleeper(core, &proc, judge_sleeper);
+	return core_list(core, core->object->links.list_sleepers, judge_sleeper, &proc);
 }

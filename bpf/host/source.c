@@ -107,21 +107,17 @@ static int on_event(void *context, void *data, size_t size)
 {
 	struct bpf_source *self = context;
 	const struct core_event *raw = data;
+	bool in_run =
+		raw->time >= self->collector.started && (!self->final || raw->time < self->final);
 	int result = 0;
 
-	if (raw->kind == CORE_PROCESS_ENDED || raw->kind == CORE_THREAD_ENDED) {
-		if (!self->final)
-			result = reap_slot(&self->collector,
-					   raw->kind == CORE_THREAD_ENDED ? TABLE_THREADS :
-									    TABLE_PROCESSES,
-					   (u32)raw->value);
-	} else if (raw->kind < CORE_SLEEPER_MOVED && raw->time >= self->collector.started &&
-		   (!self->final || raw->time < self->final)) {
-		result = raw->kind == CORE_SPAN ?
-				 spans_log(&self->reporter,
-					   &((const struct core_span_event *)data)->logged) :
-				 deliver(self, raw);
-	}
+	if (raw->kind == CORE_SLOT_ENDED && !self->final)
+		result = reap_slot(&self->collector, raw->thread ? TABLE_THREADS : TABLE_PROCESSES,
+				   (u32)raw->value);
+	else if (raw->kind == CORE_SPAN && in_run)
+		result = spans_log(&self->reporter, &((struct core_span_event *)data)->logged);
+	else if (raw->kind < CORE_SPAN && in_run)
+		result = deliver(self, raw);
 	return result || --self->budget ? result : ENOUGH;
 }
 
@@ -194,18 +190,16 @@ static int split_slices(const struct bpf_source *self)
 	const struct core *core = &self->core;
 	const struct core_config *config = &core->object->rodata->config;
 	bool everywhere = !self->collector.started && config->nested && config->discovers;
+	int result = 0;
 
-	for (u32 cpu = 0; cpu < core->cpu_count; cpu++) {
+	for (u32 cpu = 0; !result && cpu < core->cpu_count; cpu++) {
 		struct core_cpu *held = &core->cpus[cpu];
 		bool seen = __atomic_exchange_n(&held->member_seen, false, __ATOMIC_ACQUIRE);
-		int result = everywhere || seen || READ_ACQUIRE(held->task) ?
-				     core_run(core->object->progs.on_irq_entry, (int)cpu) :
-				     0;
 
-		if (result)
-			return result;
+		if (everywhere || seen || READ_ACQUIRE(held->task))
+			result = core_run(core->object->progs.on_irq_entry, (int)cpu);
 	}
-	return 0;
+	return result;
 }
 
 /*
@@ -220,10 +214,7 @@ static int end_interval(struct bpf_source *self, u64 *time, u64 *monotonic)
 
 	if (result)
 		return result;
-	/*
-	 * Reading this clock makes the scheduler update its own clock, which open waits are
-	 * measured on.
-	 */
+	/* This makes the scheduler update its own clock, on which open waits are measured. */
 	clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	result = core_run(core->object->progs.open_boundary, -1);
 	*monotonic = clock_ns(CLOCK_MONOTONIC);
@@ -364,7 +355,6 @@ static void close_source(struct source *source)
 			self->core.views[id]->close(self->open_views[id]);
 	ring_buffer__free(self->ring);
 	collector_release(&self->collector);
-
 	core_close(&self->core);
 	free(self);
 }
@@ -377,7 +367,6 @@ static int open_source(const struct config *config, const struct results *result
 
 	if (!self)
 		return error_no_memory(error);
-
 	self->collector =
 		(struct collector){ .core = &self->core, .config = config, .results = results };
 	result = core_open(&self->core, config, &results->ledger->probes, error);

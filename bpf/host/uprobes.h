@@ -11,8 +11,7 @@ struct uprobe_request {
 	int program;	   /* on_probe_multi if @multi, else on_probe */
 	bool multi;
 	u32 attachment; /* enum attachment */
-	/* The probes are only in the memory of this thread, for as long as it lives. 0 means all.
-	 */
+	/* If not 0, the probes are only in this thread's memory, for as long as it lives. */
 	int tid;
 };
 

@@ -35,37 +35,23 @@ static void configure_probes(const struct core *core, const struct config *run)
 	size_or_omit(object->maps.frames, functions ? STACK_SLOTS : 1, probes);
 }
 
-static void configure_spans(const struct core *core, const struct config *run)
-{
-	const struct core_bpf *object = core->object;
-	struct core_config *config = &object->rodata->config;
-
-	config->spans = run->needs & NEEDS_SPANS;
-	config->function_spans = config_has_function_spans(run);
-	config->syscall_spans = config_has_syscall_spans(run);
-	size_or_omit(object->maps.span_threads, core->regions[TABLE_THREADS].size, config->spans);
-	size_or_omit(object->maps.span_marks, STACK_SLOTS, config->function_spans);
-}
-
-static int configure_view(struct core *core, const struct config *run, enum view_id id)
+static void configure_view(struct core *core, const struct config *run, enum view_id id)
 {
 	const struct bpf_view *view = registry[id];
+	u32 threads = core->regions[TABLE_THREADS].size;
 	bool wanted = config_has_view(run, id);
 
 	core->views[id] = wanted ? view : NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(view->maps) && view->maps[i].name; i++) {
 		struct bpf_map *map =
 			bpf_object__find_map_by_name(core->object->obj, view->maps[i].name);
-		const u32 sizes[] = { [MAP_AS_DECLARED] = bpf_map__max_entries(map),
-				      [MAP_PER_THREAD] = core->regions[TABLE_THREADS].size,
-				      [MAP_PER_THREAD_FOR_SPANS] =
-					      core->regions[TABLE_THREADS].size,
-				      [MAP_PER_CPU] = core->cpu_count };
 		enum map_size size = view->maps[i].size;
+		bool unused = size == MAP_PER_THREAD_FOR_SPANS && !(run->needs & NEEDS_SPANS);
 
-		size_or_omit(
-			map, sizes[size],
-			wanted && (size != MAP_PER_THREAD_FOR_SPANS || run->needs & NEEDS_SPANS));
+		bpf_map__set_autocreate(map, wanted && !unused);
+		if (size != MAP_AS_DECLARED)
+			bpf_map__set_max_entries(map,
+						 size == MAP_PER_CPU ? core->cpu_count : threads);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(view->programs) && view->programs[i].name; i++) {
 		struct bpf_program *program = core_program(core, view->programs[i].name);
@@ -73,31 +59,34 @@ static int configure_view(struct core *core, const struct config *run, enum view
 		bpf_program__set_autoload(program, wanted);
 		if (view->programs[i].role == PROGRAM_BY_HAND)
 			bpf_program__set_autoattach(program, false);
-		if (wanted && core_list_program(core, &view->programs[i]))
-			return -ENOMEM;
+		if (wanted)
+			core_list_program(core, &view->programs[i]);
 	}
-	return 0;
 }
 
-int views_configure(struct core *core, const struct config *run)
+void views_configure(struct core *core, const struct config *run)
 {
 	const struct core_bpf *object = core->object;
+	struct core_config *config = &object->rodata->config;
+	u32 threads = core->regions[TABLE_THREADS].size;
 	bool sums = run->needs & NEEDS_SUMS;
 
-	object->rodata->config.views = run->views;
-	object->rodata->config.wakeups = run->needs & NEEDS_WAKEUPS;
-	size_or_omit(object->maps.untaken_waits, core->regions[TABLE_THREADS].size,
-		     run->needs & NEEDS_WAKEUPS);
+	config->views = run->views;
+	config->wakeups = run->needs & NEEDS_WAKEUPS;
+	size_or_omit(object->maps.untaken_waits, threads, config->wakeups);
 	configure_probes(core, run);
-	configure_spans(core, run);
+	config->spans = run->needs & NEEDS_SPANS;
+	config->function_spans = config_has_function_spans(run);
+	config->syscall_spans = config_has_syscall_spans(run);
+	size_or_omit(object->maps.span_threads, threads, config->spans);
+	size_or_omit(object->maps.span_marks, STACK_SLOTS, config->function_spans);
 	bpf_program__set_autoload(object->progs.take_sums, sums);
 	size_or_omit(object->maps.sums_0, SUM_SLOTS, sums);
 	size_or_omit(object->maps.sums_1, SUM_SLOTS, sums);
 	bpf_map__set_max_entries(object->maps.sum_batches, 1);
 	for (enum view_id id = 0; id < VIEWS; id++)
-		if (registry[id] && configure_view(core, run, id))
-			return -ENOMEM;
-	return 0;
+		if (registry[id])
+			configure_view(core, run, id);
 }
 
 int views_run(const struct core *core, enum program_role role)
@@ -105,7 +94,7 @@ int views_run(const struct core *core, enum program_role role)
 	const struct listed_program *listed;
 	int result = 0;
 
-	vec_for_each(listed, &core->programs) {
+	for_each_listed(listed, core) {
 		if (result || listed->spec->role != role)
 			continue;
 		if (role == PROGRAM_AT_BOUNDARY)

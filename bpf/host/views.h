@@ -6,9 +6,9 @@
 
 /*
  * Before the object is loaded: keeps the programs and maps that the views need, and fills
- * core->views and core->programs. Returns 0 or -ENOMEM.
+ * core->views and core->programs.
  */
-int views_configure(struct core *core, const struct config *run);
+void views_configure(struct core *core, const struct config *run);
 
 /* Runs the views' programs for PROGRAM_AT_START or PROGRAM_AT_BOUNDARY. 0 or a negative errno. */
 int views_run(const struct core *core, enum program_role role);

@@ -46,7 +46,7 @@ int on_switch(const u64 *args)
 
 static __always_inline enum cpu_context irq_context(int irq)
 {
-	bool timer = config.timer_irq >= 0 && irq == config.timer_irq && state.timer_irq_used;
+	bool timer = config.timer_irq >= 0 && irq == config.timer_irq;
 
 	return timer ? CPU_HRTIMER : CPU_IRQ;
 }
@@ -96,6 +96,6 @@ int on_soft_exit(const void *unused)
 		return leave_interrupt(CPU_HRTIMER);             \
 	}
 
-HRTIMER_HOOKS(fentry, "fentry/hrtimer_interrupt", "fexit/hrtimer_interrupt")
-HRTIMER_HOOKS(kprobe, "kprobe/hrtimer_interrupt", "kretprobe/hrtimer_interrupt")
-HRTIMER_HOOKS(timer, "tp_btf/local_timer_entry", "tp_btf/local_timer_exit")
+HRTIMER_HOOKS(fentry, "?fentry/hrtimer_interrupt", "?fexit/hrtimer_interrupt")
+HRTIMER_HOOKS(kprobe, "?kprobe/hrtimer_interrupt", "?kretprobe/hrtimer_interrupt")
+HRTIMER_HOOKS(timer, "?tp_btf/local_timer_entry", "?tp_btf/local_timer_exit")

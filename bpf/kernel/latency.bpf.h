@@ -2,6 +2,7 @@
 /* The table of distributions that every view of latencies adds its samples to. */
 #pragma once
 
+#include "account/tally.h"
 #include "bpf/kernel/slots.bpf.h"
 
 MAPPED_ARRAY(parts, struct core_part)
@@ -164,12 +165,25 @@ BACK_END void tally_count(struct tally *tally, struct destination to, u64 calls)
 		latency_count(to.subject, calls);
 }
 
+/*
+ * A hook can be preempted in the middle of a batch, even by procstat. So it counts itself among the
+ * writers of the open buffer, and the loader waits for them before it reads. If a boundary came
+ * before the count, the loader may not have seen it, and the hook moves to the other buffer.
+ */
 BACK_END void tally_begin(struct tally_batch *batch)
 {
 	struct core_cpu *cpu = this_cpu();
 
-	if (cpu)
-		batch_begin(batch, cpu->writing, &state.boundary);
+	for (int attempt = 0; cpu && attempt < 2; attempt++) {
+		u32 buffer = open_buffer();
+
+		batch->buffer = buffer;
+		batch->writers = &cpu->writing[buffer];
+		__sync_fetch_and_add(batch->writers, 1);
+		if (buffer == open_buffer() || attempt)
+			return;
+		__sync_fetch_and_add(batch->writers, -1);
+	}
 }
 
 BACK_END void tally_end(const struct tally_batch *batch)

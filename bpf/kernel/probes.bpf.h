@@ -104,14 +104,14 @@ static __always_inline int on_trap(struct pt_regs *regs)
 }
 
 /* For kprobes, and for uprobes that are attached one at a time. */
-SEC("kprobe")
+SEC("?kprobe")
 int on_probe(struct pt_regs *regs)
 {
 	return on_trap(regs);
 }
 
 /* The loader gives this one the attach type of uprobe_multi. */
-SEC("kprobe")
+SEC("?kprobe")
 int on_probe_multi(struct pt_regs *regs)
 {
 	return on_trap(regs);
@@ -127,7 +127,7 @@ static __always_inline int take_event(u64 cookie)
 	return 1;
 }
 
-SEC("tracepoint")
+SEC("?tracepoint")
 int on_tracepoint(void *context)
 {
 	return take_event(bpf_get_attach_cookie(context));

@@ -47,7 +47,7 @@ static __always_inline int slot_find(enum core_table table, u64 key, u64 salt)
 	return table_search(table, key, salt, SEARCH_FIND);
 }
 
-/* The first slot that @key can use, if the key is there. It usually is, and a call costs 20 ns. */
+/* Whether @key is in the first *@slot that it can use. It usually is, and a call costs 20 ns. */
 static __always_inline bool first_slot_has(enum core_table table, u64 key, u64 salt, u32 *slot)
 {
 	const u64 *held;
@@ -108,11 +108,12 @@ static __always_inline void slot_hand_over(enum core_table table, u32 slot)
 	count(&state.uncollected[table]);
 	if (!event) {
 		slot_set(table, slot, KEY_ORPHAN);
-		count(&state.orphans);
+		count(&state.orphaned);
 		return;
 	}
 	slot_set(table, slot, KEY_ENDED);
-	event->kind = table == TABLE_THREADS ? CORE_THREAD_ENDED : CORE_PROCESS_ENDED;
+	event->kind = CORE_SLOT_ENDED;
+	event->thread = table == TABLE_THREADS;
 	event->value = (s32)slot;
 	bpf_ringbuf_submit(event, 0);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* The kernel's half of trial_hooks_preemptible(). It reads no kernel type, so it loads quickly. */
+/* The trial of bpf/host/preemption.c. It reads no kernel type, so it loads quickly. */
 #include <linux/bpf.h>
 
 #include <bpf/bpf_helpers.h>

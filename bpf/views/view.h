@@ -9,6 +9,8 @@ struct btf;
 struct collector;
 struct core;
 
+#define VIEW_PROGRAMS 8
+
 enum program_role {
 	PROGRAM_HOOK,
 	PROGRAM_EARLY_HOOK,  /* runs before the core's hooks on the same tracepoint */
@@ -34,7 +36,7 @@ enum map_size {
 
 /* While the view is off, its programs are not loaded and its maps are not made. */
 struct bpf_view {
-	struct view_program programs[8];
+	struct view_program programs[VIEW_PROGRAMS];
 	struct view_map {
 		const char *name;
 		enum map_size size;
