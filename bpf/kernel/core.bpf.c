@@ -22,12 +22,14 @@ int on_switch(const u64 *args)
 	struct task_struct *prev = (struct task_struct *)args[1];
 	struct task_struct *next = (struct task_struct *)args[2];
 	struct core_cpu *cpu;
-	u32 cpu_id;
+	u32 cpu_id, prev_listed, next_listed;
 	u64 now;
 
 	discover(prev, true);
 	discover(next, false);
-	if (!(*filter_of(prev->tgid) | *filter_of(next->tgid)))
+	prev_listed = *filter_of(prev->tgid);
+	next_listed = *filter_of(next->tgid);
+	if (!(prev_listed | next_listed))
 		return 0;
 	now = bpf_ktime_get_ns();
 	cpu_id = bpf_get_smp_processor_id();
@@ -35,9 +37,9 @@ int on_switch(const u64 *args)
 	if (!cpu)
 		return 0;
 	cpu->departed = SLOT_MISSING;
-	if (maybe_member(prev))
+	if (prev_listed)
 		switch_out(cpu, cpu_id, prev, (u8)args[0], now);
-	if (maybe_member(next))
+	if (next_listed)
 		switch_in(cpu, cpu_id, next, now);
 	if (view_is_on(VIEW_PROFILE))
 		profile_after_switch(cpu, prev);

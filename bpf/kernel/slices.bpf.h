@@ -11,10 +11,9 @@
  * Charges the time between the states @from and @to of @cpu's slice. Returns the counters for an
  * event at the end of that time, or NULL if the event is not to be counted.
  */
-static __always_inline struct cpu_counters *charge_slice(const struct core_cpu *cpu, u64 from,
-							 u64 to)
+static __always_inline struct cpu_counters *
+charge_slice(const struct core_cpu *cpu, const struct core_process *process, u64 from, u64 to)
 {
-	const struct core_process *process = processes_at(cpu->process);
 	struct core_cell *cell = cells_at(cpu->cell);
 	u64 boundary = READ_ONCE(state.boundary);
 	struct window window;
@@ -43,7 +42,7 @@ static __always_inline struct cpu_counters *advance_slice(struct core_cpu *cpu, 
 	u64 from = cpu->slice, to = slice_advance(from, edge, context, now);
 
 	cpu->slice = to;
-	return charge_slice(cpu, from, to);
+	return charge_slice(cpu, processes_at(cpu->process), from, to);
 }
 
 /* Returns false if an interrupt advanced the slice meanwhile, so that the caller must try again. */
@@ -57,7 +56,7 @@ static __always_inline bool try_advance(struct core_cpu *cpu, u64 key, enum cpu_
 	to = slice_advance(from, edge, CPU_SOFTIRQ, bpf_ktime_get_ns());
 	if (__sync_val_compare_and_swap(&cpu->slice, from, to) != from)
 		return false;
-	charge_slice(cpu, from, to);
+	charge_slice(cpu, processes_at(cpu->process), from, to);
 	return true;
 }
 
@@ -97,8 +96,8 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 	thread->arrived_at = member_clock(process, now);
 	/* The kernel counts a switch-in just after the tracepoint, and only if it ends a wait. */
 	thread->arrivals = task->sched_info.pcount + (task->sched_info.last_queued != 0);
-	thread->steal_base = task_steal_clock(task);
 	queued_ns = open_wait(task);
+	thread->steal_base = task_steal_clock(task);
 	wait = feed(thread, (struct sched_event){ .kind = ON_SWITCH_IN,
 						  .cpu = cpu_id,
 						  .time = now,
@@ -263,16 +262,17 @@ static __always_inline bool may_miss_visit(const struct core_thread *thread,
 static __always_inline void close_slice(struct core_cpu *cpu, u32 cpu_id, struct task_struct *task,
 					bool runnable, u64 now)
 {
-	struct cpu_counters *counters = advance_slice(cpu, EDGE_NONE, CPU_RUN, now);
-	const struct core_process *process;
+	const struct core_process *process = processes_at(cpu->process);
+	u64 from = cpu->slice, to = slice_advance(from, EDGE_NONE, CPU_RUN, now), at;
+	struct cpu_counters *counters;
 	struct core_thread *thread;
-	u64 at;
 
-	if (counters)
-		cpu_count_switch(counters, runnable);
+	cpu->slice = to;
 	cpu->task = 0;
 	cpu->departed = cpu->thread;
-	process = processes_at(cpu->process);
+	counters = charge_slice(cpu, process, from, to);
+	if (counters)
+		cpu_count_switch(counters, runnable);
 	thread = threads_at(cpu->thread);
 	if (!thread || !process)
 		return;

@@ -7,9 +7,9 @@
 /* How long a queued task has waited. A switch-in adds this to run_delay after the tracepoint. */
 static __always_inline u64 open_wait(const struct task_struct *task)
 {
-	u64 queued = task->sched_info.last_queued;
+	u64 queued = task->sched_info.last_queued, clock = task_sched_clock(task);
 
-	return queued ? sat_sub(task_sched_clock(task), queued) : 0;
+	return queued ? sat_sub(clock, queued) : 0;
 }
 
 /* Feeds @event to the state machine. Returns the wait that it yields, for the caller to charge. */
