@@ -76,7 +76,7 @@ def test_every_view_counts_on_bpf_and_every_program_loads(bpf_lab, cgroup):
     left_out = {name for name in programs if re.fullmatch(r"(enter|leave)_[1-9]\d?", name)}
     left_out |= {"chain_exit"} if RELEASE >= (7, 0) else set()  # root gets its other form
     left_out |= {"on_probe_multi" if RELEASE < (6, 6) else "on_probe"}  # they have one body
-    left_out |= {"on_sleeper_moved"} if RELEASE < (6, 12) else set()
+    left_out |= {"on_sleeper_moved", "on_wakeup"} if RELEASE < (6, 12) else set()
     left_out |= set() if X86 else {"timer_entry", "timer_exit"}
     assert programs - left_out - loaded == set()
 
