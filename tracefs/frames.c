@@ -11,22 +11,30 @@ static const struct callee *callee_of(const struct tracker *tracker, u32 index)
 	return tracker->calls && function->callee.name ? &function->callee : NULL;
 }
 
-void frames_save_top(struct call_stack *stack, const struct probe_hit *hit)
+/* The level of the top call, or NULL if memory ran out. */
+static struct stack_level *top_level(struct stored_stack *stored)
 {
-	struct stored_stack *stored = container_of(stack, struct stored_stack, stack);
+	u64 depth = stored->stack.depth, room = 2 * depth + 2;
 
-	if (stack->depth >= stored->room) {
-		u64 room = 2 * stack->depth + 8;
-		struct frame *under = reallocarray(stored->under, room, sizeof(*under));
+	if (depth >= stored->room) {
+		struct stack_level *levels = reallocarray(stored->levels, room, sizeof(*levels));
 
-		if (!under) {
-			stack->tally->error = -ENOMEM;
-			return;
+		if (!levels) {
+			stored->stack.tally->error = -ENOMEM;
+			return NULL;
 		}
-		stored->under = under;
+		stored->levels = levels;
 		stored->room = room;
 	}
-	stored->under[stack->depth] = stack->top;
+	return &stored->levels[depth];
+}
+
+void frames_save_top(struct call_stack *stack, const struct probe_hit *hit)
+{
+	struct stack_level *level = top_level(container_of(stack, struct stored_stack, stack));
+
+	if (level)
+		level->frame = stack->top;
 }
 
 void frames_pop(struct call_stack *stack, const struct probe_hit *hit, bool timed)
@@ -36,7 +44,7 @@ void frames_pop(struct call_stack *stack, const struct probe_hit *hit, bool time
 
 	if (callee_of(stored->tracker, stack->top.function))
 		path_leave(stored->tracker->calls, &stored->path, timed ? hit->time : 0);
-	frame_pop(stack, under && under < stored->room ? &stored->under[under] : NULL);
+	frame_pop(stack, under && under < stored->room ? &stored->levels[under].frame : NULL);
 }
 
 void frames_note_entry(struct call_stack *stack, const struct probe_hit *hit)
@@ -60,27 +68,18 @@ static struct task *span_task(const struct stored_stack *stored, const struct pr
 
 static const struct spent *mark_at(const struct stored_stack *stored, u64 depth)
 {
-	return !stored->goroutine && depth < stored->mark_room ? &stored->marks[depth] : NULL;
+	return !stored->goroutine && depth < stored->room ? &stored->levels[depth].mark : NULL;
 }
 
 void frames_begin_span(struct call_stack *stack, const struct probe_hit *hit)
 {
 	struct stored_stack *stored = container_of(stack, struct stored_stack, stack);
 	struct task *task = span_task(stored, hit);
+	struct stack_level *level = task && !stored->goroutine ? top_level(stored) : NULL;
 
-	if (!task || stored->goroutine)
+	if (!level)
 		return;
-	if (stack->depth >= stored->mark_room) {
-		struct spent *marks = reallocarray(stored->marks, 2 * stack->depth, sizeof(*marks));
-
-		if (!marks) {
-			stack->tally->error = -ENOMEM;
-			return;
-		}
-		stored->marks = marks;
-		stored->mark_room = 2 * stack->depth;
-	}
-	stored->marks[stack->depth] = task->spans->thread.spent;
+	level->mark = task->spans->thread.spent;
 	task->spans->thread.latest_entry = hit->time;
 	if (stack->depth == 1 && !(hit->cookie & HIT_KERNEL))
 		span_mark(&task->spans->thread, MARK_CALL, hit->time);
@@ -114,7 +113,7 @@ int frames_take_open(struct tracker *tracker, u64 time)
 			if (spans_take_open_frame(&tracker->reporter, &thread,
 						  depth == stored->stack.depth ?
 							  &stored->stack.top :
-							  &stored->under[depth],
+							  &stored->levels[depth].frame,
 						  mark_at(stored, depth), time))
 				return -ENOMEM;
 	}
@@ -156,8 +155,7 @@ static void stack_free(struct stored_stack *stored, u64 time)
 	if (!stored)
 		return;
 	path_close(stored->tracker->calls, &stored->path, stored->goroutine ? 0 : time);
-	free(stored->under);
-	free(stored->marks);
+	free(stored->levels);
 	free(stored);
 }
 

@@ -12,10 +12,11 @@
 struct stored_stack {
 	struct call_stack stack;
 	struct tracker *tracker;
-	struct frame *under; /* the saved frames, by depth from 1 */
-	struct spent *marks; /* for spans: the thread's counters at each entry, likewise */
+	struct stack_level {
+		struct frame frame; /* saved while another call is above it */
+		struct spent mark;  /* for its span: the thread's counters at its entry */
+	} * levels;		    /* by depth from 1 */
 	u64 room;
-	u64 mark_room;
 	const struct thread_group *group; /* NULL for procstat itself */
 	u32 tid;			  /* of its latest hit */
 	struct call_path path;		  /* the same calls, and any kernel calls above them */

@@ -47,8 +47,7 @@ struct span_owner span_owner_of(const struct tracker *tracker, struct task *task
 		.tid = task->tid,
 		.clock_ns = clock_read(&task->clock, time),
 		.spans = spans ? &spans->thread : NULL,
-		.culprits = { spans ? &spans->culprits[CULPRIT_HOLDER] : NULL,
-			      spans ? &spans->culprits[CULPRIT_WAKER] : NULL },
+		.culprits = spans ? spans->culprits : NULL,
 	};
 }
 

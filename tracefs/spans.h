@@ -2,6 +2,7 @@
 /* Each member's counters for its spans, by the rules of account/span.h. */
 #pragma once
 
+#include "source/open_spans.h"
 #include "tracefs/tracker.h"
 
 /* NULL unless a view needs spans. The functions below then do nothing. */

@@ -47,7 +47,7 @@ static int take_thread(const struct reading *reading, u32 slot)
 	const struct core_process *process = &core->processes[thread->process];
 	const typeof(core->object->maps) *maps = &core->object->maps;
 	struct span_thread spans;
-	struct culprits culprits[CULPRIT_ROLES];
+	struct culprits culprits[CULPRIT_ROLES] = { 0 };
 	const struct span_owner owner = {
 		.who = process->who,
 		.comm = process->comm,
@@ -55,8 +55,7 @@ static int take_thread(const struct reading *reading, u32 slot)
 		.tid = thread->tid,
 		.clock_ns = clock_read(&thread->clock, reading->time),
 		.spans = look_up(maps->span_threads, &slot, &spans),
-		.culprits = { look_up(maps->span_holders, &slot, &culprits[CULPRIT_HOLDER]),
-			      look_up(maps->span_wakers, &slot, &culprits[CULPRIT_WAKER]) },
+		.culprits = culprits,
 	};
 	struct stack_key key = { core_key(core, TABLE_PROCESSES, thread->process),
 				 thread->global_tid };
@@ -67,6 +66,8 @@ static int take_thread(const struct reading *reading, u32 slot)
 
 	if (process->exited || process->window.until != WINDOW_OPEN)
 		return 0;
+	look_up(maps->span_holders, &slot, &culprits[CULPRIT_HOLDER]);
+	look_up(maps->span_wakers, &slot, &culprits[CULPRIT_WAKER]);
 	if (look_up(maps->thread_stacks, &slot, &stack))
 		result = take_stack(reading, &owner, key, &stack, &spans.marks[MARK_CALL].spent);
 	if (!result && look_up(maps->stepped_spans, &slot, &stepped))

@@ -25,7 +25,7 @@ struct {
 	__type(value, struct frame);
 } frames SEC(".maps");
 
-/* The counters at the entries of nested calls and kernel functions. Without them, no budget. */
+/* The marks of nested calls and of kernel functions. An evicted one's call has no budget. */
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__type(key, struct stack_key);

@@ -44,12 +44,12 @@ static __always_inline u64 take_call(struct probe_hit *hit, u32 slot, u64 clock_
 static __always_inline void take_point(u32 slot, u64 cookie, u64 now)
 {
 	if (view_is_on(VIEW_CHAIN))
-		chain_on_point(slot, cookie, now);
+		chain_take_hit(stepped_spans_at(slot), config.steps, cookie, now);
 	if (view_is_on(VIEW_COUNT))
 		count_on_point(slot, cookie);
 }
 
-/* Returns false if the hit is a non-member's. */
+/* Returns false if the hit is a non-member's. One copy serves all the programs. */
 static __noinline bool take_hit(struct probe_hit *hit)
 {
 	struct running running = { SLOT_MISSING, SLOT_MISSING };

@@ -9,7 +9,7 @@
 #include "bpf/views/slow.bpf.h"
 
 /* @from and @to are the counters at the span's ends. @steps is NULL unless it has steps. */
-static __always_inline void span_end(u32 slot, const struct span *span, const struct spent *from,
+static __always_inline void span_end(u32 slot, struct span *span, const struct spent *from,
 				     const struct spent *to, const struct span_steps *steps)
 {
 	if (view_is_on(VIEW_SLOW) && slow_add(span, from, to))

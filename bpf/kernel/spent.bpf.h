@@ -18,15 +18,6 @@ static __always_inline struct span_thread *span_thread_of(u32 slot)
 	return config.spans ? span_threads_at(slot) : NULL;
 }
 
-/* The counters only grow, and marks and culprits go by time, so a slot needs no more clearing. */
-static __always_inline void span_on_new_thread(u32 slot)
-{
-	struct span_thread *thread = span_thread_of(slot);
-
-	if (thread)
-		thread->open_sleep_ns = 0;
-}
-
 static __always_inline void span_add_spent(u32 slot, enum spent_part part, u64 ns)
 {
 	struct span_thread *thread = span_thread_of(slot);
@@ -35,7 +26,10 @@ static __always_inline void span_add_spent(u32 slot, enum spent_part part, u64 n
 		spent_add(&thread->spent, part, ns);
 }
 
-/* A boundary has found that the thread has been asleep for @ns. */
+/*
+ * A boundary has found that the thread has been asleep for @ns. A new thread's slot gets 0, and
+ * needs no more clearing, because the counters only grow, and marks and culprits go by time.
+ */
 static __always_inline void span_note_open_sleep(u32 slot, u32 kind, u64 ns)
 {
 	struct span_thread *thread = span_thread_of(slot);

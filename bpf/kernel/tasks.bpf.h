@@ -225,7 +225,7 @@ __noinline int clear_side_tables(u32 slot)
 		stack->depth = 0;
 	if (untaken)
 		*untaken = (struct untaken_waits){ 0 };
-	span_on_new_thread(slot);
+	span_note_open_sleep(slot, 0, 0);
 	return views_on_new_thread(slot);
 }
 

@@ -17,8 +17,3 @@ static __always_inline void chain_on_new_thread(u32 slot)
 	chain->passed.count = chain->abandoned = 0;
 	chain->thread = slot;
 }
-
-static __always_inline void chain_on_point(u32 slot, u64 cookie, u64 now)
-{
-	chain_take_hit(stepped_spans_at(slot), config.steps, cookie, now);
-}

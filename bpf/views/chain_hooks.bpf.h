@@ -4,7 +4,6 @@
 
 #include "bpf/kernel/tasks.bpf.h"
 #include "bpf/views/chain.bpf.h"
-#include "bpf/views/slow.bpf.h"
 
 static __always_inline void abandon_chain(void)
 {

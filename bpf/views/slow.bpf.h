@@ -5,31 +5,23 @@
 #include "account/slow.h"
 #include "bpf/kernel/spent.bpf.h"
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, u32);
-	__type(value, struct slow_limiter);
-} slow_limiters SEC(".maps");
-
 MAPPED_ARRAY(span_sums, struct core_span_sums)
 
 const volatile u64 slow_ns; /* a span that takes this long is slow */
+struct slow_limiter slow_limiter = {};
 
 /* The current task has ended a slow span. */
-__noinline int slow_send(u32 slot, const struct span *span, const struct spent *from,
+__noinline int slow_send(u32 slot, struct span *span, const struct spent *from,
 			 const struct spent *to, const struct span_steps *steps)
 {
 	const struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = process_of(thread);
 	struct core_span_event *sent;
-	enum admission admission;
 
 	if (!view_is_on(VIEW_SLOW) || !span || !from || !to || !thread || !process)
 		return 0;
-	admission = slow_admit(bpf_map_lookup_elem(&slow_limiters, &(u32){ 0 }),
-			       span->began + span->total_ns, span->total_ns);
-	sent = admission == ADMIT_NOT ? NULL : bpf_ringbuf_reserve(&events, sizeof(*sent), 0);
+	sent = slow_admit(&slow_limiter, span) ? bpf_ringbuf_reserve(&events, sizeof(*sent), 0) :
+						 NULL;
 	if (!sent) {
 		lose(view_loss(VIEW_SLOW));
 		return 0;
@@ -37,7 +29,6 @@ __noinline int slow_send(u32 slot, const struct span *span, const struct spent *
 	sent->event.kind = CORE_SPAN;
 	sent->event.time = span->began + span->total_ns;
 	span_describe(&sent->logged, span, from, to, steps);
-	sent->logged.span.flags |= admission == ADMIT_AS_SLOWEST ? SPAN_OVER_RATE : 0;
 	sent->logged.who = process->who;
 	sent->logged.comm = process->comm;
 	sent->logged.thread_comm = task_comm(current_task());

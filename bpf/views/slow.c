@@ -9,7 +9,4 @@ static int prepare(struct core *core, const struct btf *kernel, const struct con
 	return 0;
 }
 
-const struct bpf_view slow_bpf_view = {
-	.maps = { { "slow_limiters" } },
-	.prepare = prepare,
-};
+const struct bpf_view slow_bpf_view = { .prepare = prepare };

@@ -14,14 +14,15 @@ static __always_inline void syscall_on_new_thread(u32 slot)
 		*call = (struct call_state){ 0 };
 }
 
-static __always_inline void syscall_enter(u32 slot, long number, u64 now)
+static __always_inline void syscall_enter(u32 slot, enum syscall_abi abi, long number, u64 now)
 {
 	struct call_state *call = syscall_threads_at(slot);
-	const struct thread_clock *clock = clock_at(slot);
-	struct span_thread *spans = config.syscall_spans ? span_threads_at(slot) : NULL;
+	const struct core_thread *thread = threads_at(slot);
+	struct span_thread *spans;
 
-	if (call && clock)
-		call_enter(call, syscall_abi(current_task()), (u32)number, clock, now);
+	if (call && thread)
+		call_enter(call, abi, (u32)number, &thread->clock, now);
+	spans = config.syscall_spans ? span_threads_at(slot) : NULL;
 	if (spans)
 		span_mark(spans, MARK_CALL, now);
 }
@@ -29,7 +30,9 @@ static __always_inline void syscall_enter(u32 slot, long number, u64 now)
 /* The exec that makes a process a member counts as its first call, from that moment on. */
 static __always_inline void syscall_on_joining_exec(u32 slot, u64 now)
 {
-	syscall_enter(slot, syscall_number(task_regs(current_task())), now);
+	struct task_struct *task = current_task();
+
+	syscall_enter(slot, syscall_abi(task), syscall_number(task_regs(task)), now);
 }
 
 static __always_inline void syscall_on_listing(u32 slot, struct core_sleeper *sleeper, u64 now)

@@ -136,7 +136,7 @@ BPF_HOST_INLINE u64 stack_take_hit(struct call_stack *stack, struct probe_hit *h
 {
 	u64 cookie = hit->cookie;
 
-	stack->ended_steps = 0;
+	stack->ended_steps = stack->ended_count = 0;
 	if (cookie & HIT_RETURN_SITE) {
 		hit->cookie = RETURN_SITE_EXIT;
 		stack_leave(stack, hit, clock_ns, exclusive);

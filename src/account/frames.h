@@ -44,6 +44,7 @@ struct call_stack {
 	u64 timed_ns; /* the time in finished calls, with nested ones counted once */
 	struct traps traps;
 	u64 ended_steps; /* the `steps` of each call that this hit ended, from the low bits up */
+	u64 ended_count; /* of those calls, leaving out any without steps */
 	u64 depth;
 	struct frame top;
 };
@@ -159,7 +160,6 @@ BPF_HOST_INLINE struct sample frame_end(struct call_stack *stack, u64 now, u64 c
 {
 	const struct frame *top = &stack->top;
 	struct sample sample = frame_sample(top, now, clock_ns);
-	u64 ended = stack->ended_steps;
 
 	sample.self_ns = sat_sub(sample.ns, stack->timed_ns - top->timed_ns);
 	if (!top->step_only)
@@ -168,11 +168,8 @@ BPF_HOST_INLINE struct sample frame_end(struct call_stack *stack, u64 now, u64 c
 	 * A call that begins and ends in a single hit has no distinct return. Its step is left out,
 	 * because it would race with a step at the entry.
 	 */
-	if (top->steps && now != top->entered && !(ended >> 48))
-		stack->ended_steps |= (u64)top->steps << (ended >> 32 ? 48 :
-							  ended >> 16 ? 32 :
-							  ended	      ? 16 :
-									0);
+	if (top->steps && now != top->entered && stack->ended_count < MAX_ENDED_STEPS)
+		stack->ended_steps |= (u64)top->steps << MAX_STEPS * stack->ended_count++;
 	return sample;
 }
 

@@ -4,8 +4,8 @@
 
 #include "account/span.h"
 
-#define SLOW_CALLS_PER_S 100 /* that are logged as they end */
-#define SLOWEST_KEPT 32	     /* of the whole run, whatever that rate leaves out */
+#define SLOW_SPANS_PER_S 100 /* the most that are logged as they end */
+#define SLOWEST_KEPT 32	     /* the run's slowest are logged even past that rate */
 
 /* The sums for the mean budgets. Their dimension is a subject, with one of these as its outcome. */
 enum span_speed {
@@ -71,25 +71,19 @@ struct slow_limiter {
 	u64 slowest_ns[SLOWEST_KEPT]; /* in ascending order */
 };
 
-enum admission {
-	ADMIT_NOT,
-	ADMIT_TO_LOG,
-	ADMIT_AS_SLOWEST,
-};
-
-/* A span that finds another one sorting stays out of the list, which only lowers the bar. */
-BPF_HOST_INLINE enum admission slow_admit(struct slow_limiter *limiter, u64 now, u64 ns)
+/*
+ * Returns whether a slow span is to be logged, and may give it SPAN_OVER_RATE. A span that finds
+ * another one sorting stays out of the list, which only lowers the bar.
+ */
+BPF_HOST_INLINE bool slow_admit(struct slow_limiter *limiter, struct span *span)
 {
-	u64 second = now / 1000000000;
-	bool among_slowest;
+	u64 ns = span->total_ns, second = (span->began + ns) / 1000000000;
+	bool among_slowest = ns > limiter->slowest_ns[0];
 
-	if (!limiter)
-		return ADMIT_NOT;
 	if (second > limiter->second) {
 		limiter->second = second;
 		limiter->in_second = 0;
 	}
-	among_slowest = ns > limiter->slowest_ns[0];
 	if (among_slowest && !__sync_lock_test_and_set(&limiter->sorting, 1)) {
 		u32 at = 0;
 
@@ -98,7 +92,8 @@ BPF_HOST_INLINE enum admission slow_admit(struct slow_limiter *limiter, u64 now,
 		limiter->slowest_ns[masked_index(at, SLOWEST_KEPT)] = ns;
 		__sync_lock_test_and_set(&limiter->sorting, 0);
 	}
-	if (__sync_fetch_and_add(&limiter->in_second, 1) < SLOW_CALLS_PER_S)
-		return ADMIT_TO_LOG;
-	return among_slowest ? ADMIT_AS_SLOWEST : ADMIT_NOT;
+	if (__sync_fetch_and_add(&limiter->in_second, 1) < SLOW_SPANS_PER_S)
+		return true;
+	span->flags |= SPAN_OVER_RATE;
+	return among_slowest;
 }

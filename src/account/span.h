@@ -39,7 +39,7 @@ struct mark {
 };
 
 struct span_thread {
-	u64 latest_entry;  /* into any call or chain */
+	u64 latest_entry;  /* when its latest span began */
 	u64 open_sleep_ns; /* of the sleep that the latest boundary found it in, or 0 */
 	u64 open_sleep_kind;
 	u64 counted_sleep; /* on BPF: when the latest sleep that is in `spent` began */
@@ -120,12 +120,12 @@ BPF_HOST_INLINE bool same_culprit(const struct culprit *a, const struct culprit 
 BPF_HOST_INLINE void culprits_add(struct culprits *culprits, const struct culprit *new,
 				  const struct span_thread *thread)
 {
-	u64 oldest, least = ~0ULL;
+	u64 call = thread->marks[MARK_CALL].time, first_step = thread->marks[MARK_FIRST_STEP].time;
+	/* A mark that was never used has the time 0. Less 1 it wraps round, and so is never the
+	 * least. */
+	u64 oldest = 1 + min_u64(call - 1, first_step - 1), least = ~0ULL;
 	u32 lightest = 0;
 
-	/* The earlier of the two, where a mark that was never used has the time 0. */
-	oldest = 1 + min_u64(thread->marks[MARK_CALL].time - 1,
-			     thread->marks[MARK_FIRST_STEP].time - 1);
 	for (u32 i = 0; i < CULPRITS; i++) {
 		struct culprit *old = &culprits->of[i];
 		u64 weight = old->since >= oldest ? old->ns : 0;
@@ -156,8 +156,7 @@ enum span_flag {
 	SPAN_HAS_BUDGET = 1, /* its thread, and that thread's counters at its start, are known */
 	SPAN_ABANDONED = 2,
 	SPAN_UNFINISHED = 4,
-	SPAN_OVER_RATE =
-		8, /* it is past the log's rate, and is sent only for being among the longest */
+	SPAN_OVER_RATE = 8, /* it is past the log's rate, but is among the longest */
 };
 
 /* A function's call, a chain or a system call. */

@@ -5,6 +5,7 @@
 #include "account/cpu.h"
 #include "account/latency.h"
 
+/* The ABIs of 32-bit programs have odd numbers. */
 enum syscall_abi {
 	ABI_X86_64, /* x32 as well: its numbers carry X32_BIT */
 	ABI_I386,
@@ -23,11 +24,14 @@ enum syscall_abi {
 #endif
 
 #define X32_BIT 0x40000000
+#define X86_URETPROBE 335
+#define X86_UPROBE 336
 #define MAX_ERRNO 4095
+#define RESULT_ENOSYS (-38)
 
 BPF_HOST_INLINE bool abi_is_32_bit(enum syscall_abi abi)
 {
-	return abi == ABI_I386 || abi == ABI_ARM;
+	return abi & 1;
 }
 
 /* The errno or the restart code in a call's result, or 0. */
@@ -81,7 +85,8 @@ BPF_HOST_INLINE void call_enter(struct call_state *call, enum syscall_abi abi, u
  */
 BPF_HOST_INLINE bool call_is_for_probe(const struct call_state *call, long result)
 {
-	return call->number - 335 < 2 && call->abi == ABI_X86_64 && result != -38; /* ENOSYS */
+	return __builtin_expect(call->number == X86_URETPROBE || call->number == X86_UPROBE, 0) &&
+	       call->abi == ABI_X86_64 && result != RESULT_ENOSYS;
 }
 
 /* Applies an exit. A call that began before @since, when its process last joined, is unseen. */
@@ -90,7 +95,7 @@ BPF_HOST_INLINE enum call_end call_leave(struct call_state *call, long result, u
 	enum call_phase phase = call->entered < since ? PHASE_UNKNOWN : call->phase;
 
 	call->phase = PHASE_OUTSIDE;
-	if (phase == PHASE_INSIDE)
+	if (__builtin_expect(phase == PHASE_INSIDE, 1))
 		return call_is_for_probe(call, result) ? CALL_UNSEEN : CALL_TIMED;
 	return phase == PHASE_OUTSIDE && syscall_errno(result) ? CALL_DENIED : CALL_UNSEEN;
 }

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "account/spawn.h"
-#include "stats/process.h"
-#include "stats/slowest.h"
+#include "stats/ledger.h"
 
 enum event_kind {
 	EVENT_SPAWN,

@@ -1,12 +1,36 @@
 // SPDX-License-Identifier: MIT
-#include "source/slow.h"
+/* --slow in a source: sums the budgets of spans, and logs the spans that took too long. */
+#include "source/spans.h"
 
 static void count_unlogged(const struct span_reporter *reporter, u64 spans)
 {
 	__atomic_fetch_add(&reporter->lost[view_loss(VIEW_SLOW)], spans, __ATOMIC_RELAXED);
 }
 
-int slow_log(struct span_reporter *reporter, const struct logged_span *logged)
+/*
+ * Keeps a copy of @span in @slowest, which stays sorted, if it is among the SLOWEST_KEPT. Returns
+ * -ENOMEM, or how many unlogged spans will now never be logged.
+ */
+static int slowest_offer(struct vec *slowest, const struct kept_span *span)
+{
+	struct kept_span *least;
+	bool lost = false;
+
+	if (slowest->count < SLOWEST_KEPT) {
+		if (vec_push_copy(slowest, span, sizeof(*span)))
+			return -ENOMEM;
+	} else {
+		least = slowest->items[SLOWEST_KEPT - 1];
+		if (span->logged.span.total_ns <= least->logged.span.total_ns)
+			return span->unlogged;
+		lost = least->unlogged;
+		*least = *span;
+	}
+	vec_sort_by(slowest, struct kept_span, logged.span.total_ns, vec_descending);
+	return lost;
+}
+
+int spans_log(struct span_reporter *reporter, const struct logged_span *logged)
 {
 	struct ledger *ledger = reporter->results->ledger;
 	struct kept_span kept = { *logged, .unlogged = logged->span.flags & SPAN_OVER_RATE };
@@ -25,8 +49,15 @@ int slow_log(struct span_reporter *reporter, const struct logged_span *logged)
 	kept.logged.span.began = sat_sub(logged->span.began, reporter->started);
 	comm_copy(&kept.logged.comm, logged->comm);
 	comm_copy(&kept.logged.thread_comm, logged->thread_comm);
-	for (int role = 0; role < CULPRIT_ROLES; role++)
-		comm_copy(&kept.logged.culprits[role].task.comm, logged->culprits[role].task.comm);
+	for (int role = 0; role < CULPRIT_ROLES; role++) {
+		struct culprit *culprit = &kept.logged.culprits[role];
+
+		/* A goroutine's span has no budget, and its thread's culprits are not its own. */
+		if (culprit->ns && logged->span.flags & SPAN_HAS_BUDGET)
+			comm_copy(&culprit->task.comm, logged->culprits[role].task.comm);
+		else
+			*culprit = (struct culprit){ 0 };
+	}
 	event.time = sat_sub(logged->span.began + logged->span.total_ns, reporter->started);
 	if (!kept.unlogged)
 		results_deliver(reporter->results, &event);
@@ -36,15 +67,19 @@ int slow_log(struct span_reporter *reporter, const struct logged_span *logged)
 	return result < 0 ? result : 0;
 }
 
-int slow_take(struct span_reporter *reporter, const struct span_owner *owner, struct span span,
-	      const struct spent *from, const struct spent *to, const struct span_steps *steps)
+int spans_take(struct span_reporter *reporter, const struct span_owner *owner, struct span span,
+	       const struct spent *from, const struct spent *to, const struct span_steps *steps)
 {
+	static const struct spent nothing;
 	u64 slow_ns = reporter->config->settings.slow_ns;
 	struct span_sums sums = { 0 };
 	struct logged_span logged;
-	enum admission admission;
 	enum span_speed speed;
 
+	if (from)
+		span.flags |= SPAN_HAS_BUDGET;
+	else
+		from = to = &nothing;
 	if (!steps && slow_ignores(span.total_ns, slow_ns, from, to))
 		return 0;
 	speed = span_speed_of(&span, slow_ns, from, to);
@@ -57,16 +92,14 @@ int slow_take(struct span_reporter *reporter, const struct span_owner *owner, st
 		return -ENOMEM;
 	if (speed != SPEED_SLOW)
 		return 0;
-	admission = slow_admit(&reporter->limiter, span.began + span.total_ns, span.total_ns);
-	if (admission == ADMIT_NOT) {
+	if (!slow_admit(&reporter->limiter, &span)) {
 		count_unlogged(reporter, 1);
 		return 0;
 	}
-	span.flags |= admission == ADMIT_AS_SLOWEST ? SPAN_OVER_RATE : 0;
 	logged = (struct logged_span){ span, owner->who, owner->comm, owner->thread_comm,
 				       owner->tid };
 	span_describe(&logged, &span, from, to, steps);
-	for (int role = 0; role < CULPRIT_ROLES; role++)
-		culprits_choose(owner->culprits[role], span.began, &logged.culprits[role]);
-	return slow_log(reporter, &logged);
+	for (int role = 0; owner->culprits && role < CULPRIT_ROLES; role++)
+		culprits_choose(&owner->culprits[role], span.began, &logged.culprits[role]);
+	return spans_log(reporter, &logged);
 }

@@ -1,14 +1,36 @@
 /* SPDX-License-Identifier: MIT */
-/* How a source hands over spans: as they end, or if they are still open when the run ends. */
+/* How a source hands over its spans. */
 #pragma once
 
-#include "account/frames.h"
-#include "account/syscall.h"
-#include "source/span_reporter.h"
+#include "account/slow.h"
+#include "source/source.h"
+
+/* Set the first three fields, and zero the rest. */
+struct span_reporter {
+	const struct config *config;
+	const struct results *results;
+	u64 *lost;   /* the source's LOSSES counters */
+	u64 started; /* the source keeps this at the run's start, on its own clock */
+	struct slow_limiter limiter;
+	/* Numbers a culprit's object for ledger_object(), or returns -ENOMEM. May be NULL. */
+	int (*number_object)(struct span_reporter *reporter, const u64 object[2]);
+};
+
+/* What a source knows of the thread that made a span. A goroutine has only `who` and `comm`. */
+struct span_owner {
+	struct identity who;
+	union comm comm;
+	union comm thread_comm;
+	u32 tid;
+	u64 clock_ns;
+	const struct span_thread *spans; /* NULL unless a view needs spans */
+	const struct culprits *culprits; /* by role, or NULL */
+};
 
 /*
  * These return 0 or -ENOMEM. @from and @to are the counters at a span's ends, and @from is NULL if
- * it is not known. @steps is NULL unless the span has steps.
+ * it is not known. @steps is NULL unless the span has steps. source/slow.c, the one consumer of
+ * spans, defines them.
  */
 
 /* Takes any span, from a source that does no part of this work in the kernel. */
@@ -17,11 +39,3 @@ int spans_take(struct span_reporter *reporter, const struct span_owner *owner, s
 
 /* Logs a span that the limiter in the kernel has admitted. */
 int spans_log(struct span_reporter *reporter, const struct logged_span *logged);
-
-/* The rest take what is open at the last boundary, which is at @time. */
-int spans_take_open_frame(struct span_reporter *reporter, const struct span_owner *owner,
-			  const struct frame *frame, const struct spent *from, u64 time);
-int spans_take_open_stepped(struct span_reporter *reporter, const struct span_owner *owner,
-			    const struct stepped_span *stepped, u64 time);
-int spans_take_open_syscall(struct span_reporter *reporter, const struct span_owner *owner,
-			    const struct call_state *call, u64 time);

@@ -4,10 +4,10 @@
 
 #include "account/loss.h"
 #include "account/spawn.h"
+#include "account/span.h"
 #include "stats/aggregate.h"
 #include "stats/call_tree.h"
 #include "stats/sleeper.h"
-#include "stats/slowest.h"
 #include "stats/profile_stacks.h"
 #include "util/bitset.h"
 
@@ -34,6 +34,14 @@ struct compaction {
 struct cpu_split {
 	u64 user_ns;
 	u64 system_ns;
+};
+
+/* A logged span. It outlasts its process's compaction, and its times count from the run's start. */
+struct kept_span {
+	struct logged_span logged;
+	u64 proc_id;
+	u32 object;    /* of its waker, for ledger_object() */
+	bool unlogged; /* it was past the rate, and is logged when its interval ends */
 };
 
 /* All zeros is an empty ledger. */

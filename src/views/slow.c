@@ -35,8 +35,8 @@ static const struct record_type type = RECORD_TYPE(T_slow, fields, .log = true);
 static const struct record_type slowest_type = RECORD_TYPE(T_slowest, fields);
 static const struct record_type budget_type = RECORD_TYPE(T_call_budget, budget_fields);
 
-/* What a record borrows. */
-struct room {
+/* The memory that a record points into. */
+struct borrowed {
 	struct syscall_name call;
 	const char *reasons[SLEEP_REASONS];
 	u64 sleeps[SLEEP_REASONS];
@@ -45,7 +45,7 @@ struct room {
 
 /* Returns false if the calls run on goroutines, which no thread's counters describe. */
 static bool fill_name(struct record *record, const struct config *config, u64 subject,
-		      struct room *room)
+		      struct borrowed *borrowed)
 {
 	const struct function *function =
 		subject_kind(subject) == SUBJECT_FUNCTION ?
@@ -58,25 +58,25 @@ static bool fill_name(struct record *record, const struct config *config, u64 su
 	} else if (subject_has_steps(subject)) {
 		record_set(record, F_name, value_text(config->plan.steps.items[0]));
 	} else {
-		room->call = syscall_name(subject);
-		record_set(record, F_name, value_text(room->call.name));
+		borrowed->call = syscall_name(subject);
+		record_set(record, F_name, value_text(borrowed->call.name));
 	}
 	return !function || !function->goroutines;
 }
 
 /* The clocks are read at slightly different instants, so each part is cut to what is left. */
 static void fill_budget(struct record *record, const struct ledger *ledger,
-			const struct span_sums *sums, bool known, struct room *room)
+			const struct span_sums *sums, bool known, struct borrowed *borrowed)
 {
 	u64 oncpu_ns = min_u64(sums->oncpu_ns, sums->total_ns), off_ns = sums->total_ns - oncpu_ns;
 	u64 wait_ns = off_ns;
 	size_t count = 0;
 
 	for (enum sleep_reason reason = 0; reason < SLEEP_REASONS; reason++) {
-		room->reasons[count] = sleep_reason_name(reason);
-		room->sleeps[count] = min_u64(sums->spent[SPENT_ASLEEP + reason], wait_ns);
-		wait_ns -= room->sleeps[count];
-		count += room->sleeps[count] && room->reasons[count];
+		borrowed->reasons[count] = sleep_reason_name(reason);
+		borrowed->sleeps[count] = min_u64(sums->spent[SPENT_ASLEEP + reason], wait_ns);
+		wait_ns -= borrowed->sleeps[count];
+		count += borrowed->sleeps[count] && borrowed->reasons[count];
 	}
 	record_set(record, F_total_ns, value_number(sums->total_ns));
 	record_set(record, F_oncpu_ns, value_if(known, oncpu_ns));
@@ -88,32 +88,29 @@ static void fill_budget(struct record *record, const struct ledger *ledger,
 			    min_u64(sums->spent[SPENT_THROTTLED], wait_ns)));
 	record_set(record, F_sleep_ns, value_if(known, off_ns - wait_ns));
 	record_set(record, F_sleeps,
-		   known && ledger->has_reasons ? value_counts(room->reasons, room->sleeps, count) :
-						  value_null());
+		   known && ledger->has_reasons ?
+			   value_counts(borrowed->reasons, borrowed->sleeps, count) :
+			   value_null());
 }
 
+/* In the next two, a culprit that is not known is all zeros. */
 static void fill_holder(struct record *record, const struct culprit *holder)
 {
-	bool known = holder && holder->ns;
-
-	record_set(record, F_holder_pid, value_id(known ? holder->task.who.pid : 0));
-	record_set(record, F_holder_comm, value_text(known ? holder->task.comm.text : NULL));
-	record_set(
-		record, F_holder_ns,
-		value_if(known, known ? min_u64(holder->ns, record_number(record, F_wait_ns)) : 0));
+	record_set(record, F_holder_pid, value_id(holder->task.who.pid));
+	record_set(record, F_holder_comm, value_text(holder->ns ? holder->task.comm.text : NULL));
+	record_set(record, F_holder_ns,
+		   value_if(holder->ns, min_u64(holder->ns, record_number(record, F_wait_ns))));
 }
 
 static void fill_waker(struct record *record, const struct culprit *waker, const char *object,
 		       struct syscall_name *call)
 {
-	static const struct culprit none;
-	bool is_task;
+	bool is_task = waker->task.context == WAKE_TASK;
+	u64 slept_in = kind_call((u32)waker->kind);
 
-	waker = waker && waker->ns ? waker : &none;
-	is_task = waker->task.context == WAKE_TASK;
-	if (kind_call((u32)waker->kind))
-		*call = syscall_name(kind_call((u32)waker->kind));
-	record_set(record, F_syscall, value_text(kind_call((u32)waker->kind) ? call->name : NULL));
+	if (slept_in)
+		*call = syscall_name(slept_in);
+	record_set(record, F_syscall, value_text(slept_in ? call->name : NULL));
 	record_set(record, F_object, value_text(waker->ns ? object : NULL));
 	record_set(record, F_by_context, value_text(wake_context_name(waker->task.context)));
 	record_set(record, F_by_pid, value_id(waker->task.who.pid));
@@ -130,9 +127,8 @@ static void put_call(const struct view_context *context, const struct record_typ
 	struct span_sums sums = { 1, slow->span.total_ns, slow->span.oncpu_ns };
 	struct record record = { as };
 	struct syscall_name slept_in;
-	struct room room;
-	bool on_thread = fill_name(&record, context->config, slow->span.subject, &room);
-	bool known = slow->span.flags & SPAN_HAS_BUDGET;
+	struct borrowed borrowed;
+	bool on_thread = fill_name(&record, context->config, slow->span.subject, &borrowed);
 
 	record_set(&record, F_pid, value_id(slow->who.pid));
 	record_set(&record, F_proc_id, value_id(kept->proc_id));
@@ -145,20 +141,20 @@ static void put_call(const struct view_context *context, const struct record_typ
 	record_set(&record, F_finished,
 		   value_number(!(slow->span.flags & (SPAN_UNFINISHED | SPAN_ABANDONED))));
 	memcpy(sums.spent, slow->spent, sizeof(sums.spent));
-	fill_budget(&record, context->ledger, &sums, known, &room);
+	fill_budget(&record, context->ledger, &sums, slow->span.flags & SPAN_HAS_BUDGET, &borrowed);
 	for (u32 step = 1; step < slow->steps.count; step++)
-		room.stages[step - 1] =
+		borrowed.stages[step - 1] =
 			sat_sub(slow->steps.times[step], slow->steps.times[step - 1]);
 	if (slow->steps.count) {
 		record_set(&record, F_abandoned,
 			   value_number(!!(slow->span.flags & SPAN_ABANDONED)));
 		record_set(&record, F_stages_ns,
-			   value_counts(NULL, room.stages, slow->steps.count - 1));
+			   value_counts(NULL, borrowed.stages, slow->steps.count - 1));
 	}
 	if (config_has_view(context->config, VIEW_BLAME))
-		fill_holder(&record, known ? &slow->culprits[CULPRIT_HOLDER] : NULL);
+		fill_holder(&record, &slow->culprits[CULPRIT_HOLDER]);
 	if (config_has_view(context->config, VIEW_WAKERS))
-		fill_waker(&record, known ? &slow->culprits[CULPRIT_WAKER] : NULL,
+		fill_waker(&record, &slow->culprits[CULPRIT_WAKER],
 			   ledger_object(context->ledger, kept->object), &slept_in);
 	sink_put(context->sink, &record);
 }
@@ -215,12 +211,12 @@ static void put_budget(const struct view_context *context, u64 subject, bool slo
 	struct span_sums sums = slow ? sums_of(context->ledger, subject, SPEED_SLOW) :
 				       fast_sums_of(context->ledger, subject);
 	struct record record = { &budget_type };
-	struct room room;
-	bool known = fill_name(&record, context->config, subject, &room);
+	struct borrowed borrowed;
+	bool known = fill_name(&record, context->config, subject, &borrowed);
 
 	record_set(&record, F_slow, slow);
 	record_set(&record, F_calls, sums.calls);
-	fill_budget(&record, context->ledger, &sums, known, &room);
+	fill_budget(&record, context->ledger, &sums, known, &borrowed);
 	sink_put(context->sink, &record);
 }
 

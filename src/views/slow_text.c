@@ -11,8 +11,8 @@
 #define NAME_LENGTH 60
 #define ROW_NAME_LENGTH 24
 #define WIDE_LENGTH 400
-#define SLIGHT_PARTS 100 /* so small a part of a call is not mentioned */
-#define TOP_PARTS 2 /* the list of the slowest, and the table's pairs, get this part of --top */
+#define SLIGHT_PARTS 100 /* a part of at most 1 / this of a call is not mentioned */
+#define TOP_PARTS 2	 /* the list of the slowest and the table's pairs each get --top / this */
 
 static void say_time(FILE *line, const char *before, u64 ns)
 {

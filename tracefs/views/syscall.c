@@ -79,8 +79,8 @@ static int on_joining_exec(struct tracker *tracker, struct task *task, u64 time)
 }
 
 /* For --per-process. */
-static int add_own_call(const struct tracker *tracker, struct task *task, u64 subject,
-			struct sample sample)
+static int add_to_process(const struct tracker *tracker, struct task *task, u64 subject,
+			  struct sample sample)
 {
 	u64 sums[BIN_SUMS] = { [CALLS_MADE] = 1,
 			       [CALLS_FAILED] = subject_failed(subject),
@@ -118,7 +118,7 @@ static int on_return(struct tracker *tracker, const struct trace_event *event)
 		return 0;
 	to = (struct destination){ call_subject(call, result) };
 	sample = end == CALL_TIMED ? call_sample(call, &task->clock, time) : (struct sample){ 0 };
-	if (add_own_call(tracker, task, to.subject, sample))
+	if (add_to_process(tracker, task, to.subject, sample))
 		return -ENOMEM;
 	if (end == CALL_DENIED) {
 		tally_count(&tracker->tally, to, 1);

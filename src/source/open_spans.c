@@ -1,25 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "source/spans.h"
+#include "source/open_spans.h"
 
 #include "account/chain.h"
-#include "source/slow.h"
-
-int spans_take(struct span_reporter *reporter, const struct span_owner *owner, struct span span,
-	       const struct spent *from, const struct spent *to, const struct span_steps *steps)
-{
-	static const struct spent nothing;
-
-	if (from)
-		span.flags |= SPAN_HAS_BUDGET;
-	else
-		from = to = &nothing;
-	return slow_take(reporter, owner, span, from, to, steps);
-}
-
-int spans_log(struct span_reporter *reporter, const struct logged_span *logged)
-{
-	return slow_log(reporter, logged);
-}
 
 static int tally_length(const struct span_reporter *reporter, u64 subject, u64 ns)
 {
