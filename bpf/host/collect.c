@@ -287,14 +287,14 @@ int collector_init(struct collector *collector)
 	const struct core_region *cells = &core->regions[TABLE_CELLS];
 	const struct core_region *parts = &core->regions[TABLE_PARTS];
 
+	collector->seen[TABLE_CELLS] = calloc(cells->size + cells->fixed, sizeof(struct core_cell));
+	collector->seen[TABLE_PARTS] = calloc(parts->size + parts->fixed, sizeof(struct core_part));
 	/* With keys, the fixed slots are read like any others. */
 	for (u32 cpu = 0; cpu < cells->fixed; cpu++)
 		core->keys[cells->base + cells->size + cpu] = owned_key(NO_OWNER, VIEW_CPU, cpu);
 	for (u32 i = 0; i < parts->fixed; i++)
 		core->keys[parts->base + parts->size + i] =
 			latency_key(subject_of(SUBJECT_WAIT, 0, 0), i % WAIT_OCTAVES, SHARED_SHARD);
-	collector->seen[TABLE_CELLS] = calloc(cells->size + cells->fixed, sizeof(struct core_cell));
-	collector->seen[TABLE_PARTS] = calloc(parts->size + parts->fixed, sizeof(struct core_part));
 	return collector->seen[TABLE_CELLS] && collector->seen[TABLE_PARTS] ? 0 : -ENOMEM;
 }
 

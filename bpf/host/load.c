@@ -290,7 +290,8 @@ int core_open(struct core *core, const struct config *config, struct probe_resul
 			return result;
 		refused = core->refused;
 		core_close(core);
-		*core = (struct core){ .refused = refused };
+		memset(core, 0, sizeof(*core));
+		core->refused = refused;
 	}
 }
 

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
  * Open addressing without locks, for hooks that cannot block. A table is an array of slots, and a
- * 64-bit key for each slot says who has it. A process's or a thread's key goes through these
- * states:
+ * 64-bit key for each slot says who has it. The key of a process or a thread changes like this:
  *
- *            reserve               publish         retire                hand over
- *   FREE ------------> key | BUSY ---------> key ----------> REVOKED --------------> ENDED or
- * ORPHAN ^                     | revoke                           |  ^                         | |
- * '----------------------------------|--'                         |
- *    '---------------- the hook that has it frees it ---------'---- the loader frees it ---'
+ *   FREE        -> key | BUSY       a hook reserves the slot, and fills it
+ *   key | BUSY  -> key              it publishes the slot, which searches now find
+ *   key | BUSY  -> REVOKED          or another hook, which cannot wait, revokes the reservation
+ *   key         -> REVOKED          the thread has ended, and one hook takes its slot
+ *   any of them -> FREE             the hook that has the slot frees it, if it owns no counters
+ *               -> ENDED or ORPHAN  or else hands it to the loader, which takes them and frees it
  *
  * A slot of counters needs no filling, so its key goes straight from FREE to any 64 bits and back.
  */

@@ -117,7 +117,8 @@ static void machine_start(void)
 				.counters = { [TABLE_CELLS] = shared.cells,
 					      [TABLE_BINS] = shared.bins,
 					      [TABLE_PARTS] = shared.parts } };
-	memcpy(loaded.regions, (const void *)config.regions, sizeof(loaded.regions));
+	for (int table = 0; table < TABLES; table++)
+		loaded.regions[table] = config.regions[table];
 	counted = (struct ledger){ 0 };
 	loader = (struct collector){ &loaded, &options, &results };
 	assert_int_equal(collector_init(&loader), 0);
