@@ -355,6 +355,7 @@ static __always_inline union comm task_comm(const struct task_struct *task)
 	return (union comm){ .words = { words[0], words[1] } };
 }
 
+// NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): the macro's switch covers every size
 static __always_inline bool task_in_execve(struct task_struct *task)
 {
 	return BPF_CORE_READ_BITFIELD(task, in_execve);
@@ -388,6 +389,7 @@ static __always_inline bool task_on_cpu(struct task_struct *task)
 {
 	return BPF_CORE_READ_BITFIELD(task, on_cpu);
 }
+// NOLINTEND(clang-analyzer-core.uninitialized.Assign)
 
 /*
  * The CPU that @task is on, or is queued for. A kernel that keeps it in the task itself, as RHEL
