@@ -33,7 +33,9 @@ struct core_config {
 	u32 few_functions; /* few enough for each CPU to have its own parts for them */
 	u32 steps;
 	u32 counts;
-	u32 spans; /* a view has NEEDS_SPANS */
+	u32 spans;	    /* a view has NEEDS_SPANS */
+	u32 sockets;	    /* they are hooked */
+	u32 socket_kprobes; /* with kprobes, because the kernel lacks the tracepoints */
 	u32 function_spans;
 	u32 syscall_spans;
 	u64 fentry_cookies[2][FENTRY_PAIRS];	 /* on entry, and on return */

@@ -25,6 +25,7 @@ enum core_table {
 	TABLE_PARTS,
 	TABLE_SPAN_SUMS,
 	TABLE_PATHS,
+	TABLE_ENDPOINTS,
 	TABLES,
 };
 
@@ -114,10 +115,19 @@ BPF_HOST_INLINE u32 latency_key_part(u64 key)
 #define WAIT_OCTAVES 36
 #define LONGEST_WAIT_NS ((1ULL << (BUCKET_BITS + WAIT_OCTAVES - 1)) - 1)
 
-/* The sums of one subject's spans. The key is a view above the subject. They are never freed. */
+/* The sums of one subject's spans, or as many others of a subject. They are never freed. */
 struct core_span_sums {
 	struct span_sums buffer[2];
 };
+
+/* CPUs that add to a busy subject's sums are spread over shards, each of which has a slot. */
+#define SUM_SHARDS 64
+#define SUMS_VIEW_SHIFT (SUBJECT_BITS + 6)
+
+BPF_HOST_INLINE u64 span_sums_key(u32 view, u64 subject, u32 shard)
+{
+	return (u64)view << SUMS_VIEW_SHIFT | (u64)shard << SUBJECT_BITS | subject;
+}
 
 /* What a thread sleeps on. */
 enum object_kind {

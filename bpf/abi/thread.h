@@ -54,6 +54,8 @@ struct core_thread {
 	u64 longest_wait_ns;
 	s64 overlap_ns;		   /* see BUDGET_OVERLAP_NS */
 	struct thread_clock clock; /* kept only with `config.clocks`, and in ktime */
+	u64 serving; /* the socket of the request that it read last, until it replies */
+	u64 awaited; /* the socket of its latest call, which may have been answered since */
 
 	/* A boundary and the thread's end use these. */
 	u64 settled_at;
@@ -61,9 +63,10 @@ struct core_thread {
 	u32 settling;	    /* a lock */
 	u32 tid;	    /* in procstat's namespace; 0 outside it */
 	u32 global_tid;
+	u32 awaited_sums; /* during a sleep with KIND_PEER: the slot of that peer's sums */
 	union comm comm;
 };
-_Static_assert(sizeof(struct core_thread) == 240, "a large machine has 131,072 of them");
+_Static_assert(sizeof(struct core_thread) == 256, "a large machine has 131,072 of them");
 
 BPF_HOST_INLINE bool thread_is_off_cpu(const struct core_thread *thread)
 {

@@ -115,7 +115,7 @@ int attach_prepare(struct core *core, const struct btf *kernel, const struct con
 	return coverage_prepare(core, config, error);
 }
 
-static int keep_link(struct core *core, struct bpf_link *link)
+int core_keep_link(struct core *core, struct bpf_link *link)
 {
 	if (!link)
 		return -errno;
@@ -133,10 +133,11 @@ static int attach_kernel(struct core *core, const struct probe *probe, size_t in
 	int result;
 
 	if (!trampoline)
-		return keep_link(core, bpf_program__attach_kprobe_opts(core->object->progs.on_probe,
-								       probe->name, &options));
+		return core_keep_link(core,
+				      bpf_program__attach_kprobe_opts(core->object->progs.on_probe,
+								      probe->name, &options));
 	/* Before Linux 6.4, arm64 loads such a program and then cannot attach it. */
-	result = keep_link(core, bpf_program__attach(trampoline));
+	result = core_keep_link(core, bpf_program__attach(trampoline));
 	if (result && result != -EMFILE && result != -ENOMEM)
 		core->refused.trampolines = core->retry = true;
 	return result;
@@ -163,7 +164,7 @@ int attach_tracepoint(struct core *core, const struct bpf_program *program, u64 
 	}
 	/* The program runs on every CPU even so. Enabled, the event would only add its counting. */
 	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
-	return keep_link(core, link);
+	return core_keep_link(core, link);
 }
 
 static int attach_raw_syscalls(struct core *core, struct error *error)

@@ -102,8 +102,8 @@ static int take_span_sums(const struct collector *collector, u64 key, void *held
 
 	if (!move_sums(collector, held, sums, SPAN_SUMS))
 		return 0;
-	return aggregate_add(&collector->results->ledger->aggregates[key >> SUBJECT_BITS], subject,
-			     sums, SPAN_SUMS);
+	return aggregate_add(&collector->results->ledger->aggregates[key >> SUMS_VIEW_SHIFT],
+			     subject, sums, SPAN_SUMS);
 }
 
 static int take_bin(const struct collector *collector, u64 key, void *held, void *unused)

@@ -87,22 +87,22 @@ int core_run(const struct bpf_program *program, int cpu)
 	return result == -ENXIO ? 0 : result;
 }
 
-int core_list(const struct core *core, const struct bpf_link *iterator, sleeper_taker *take,
-	      void *context)
+int core_list(const struct bpf_link *iterator, size_t entry_size,
+	      int (*take)(void *context, const void *entry), void *context)
 {
 	int fd = bpf_iter_create(bpf_link__fd(iterator)), result = 0;
-	struct core_sleeper batch[256];
+	u64 batch[4096];
 	ssize_t size = 1;
 
 	if (fd < 0)
 		return fd;
-	/* Every read is of whole entries. The kernel pauses with EAGAIN after a million tasks. */
+	/* Every read is of whole entries. The kernel pauses with EAGAIN after a million objects. */
 	while (!result && size) {
-		size = read(fd, batch, sizeof(batch));
+		size = read(fd, batch, sizeof(batch) / entry_size * entry_size);
 		if (size < 0 && errno != EAGAIN && errno != EINTR)
 			result = -errno;
-		for (ssize_t i = 0; take && !result && i < size / (ssize_t)sizeof(*batch); i++)
-			result = take(core, context, &batch[i]);
+		for (ssize_t at = 0; take && !result && at < size; at += (ssize_t)entry_size)
+			result = take(context, (const char *)batch + at);
 	}
 	close(fd);
 	return result;

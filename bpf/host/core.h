@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/abi/events.h"
+#include "bpf/abi/sockets.h"
 #include "bpf/abi/state.h"
 #include "bpf/views/profile_abi.h"
 #include "bpf/views/view.h"
@@ -41,6 +42,7 @@ struct core_refusals {
 	u32 hrtimers;	  /* how many hrtimer sources to skip, from the best on */
 	bool trampolines; /* fentry and fexit, for the plan's kernel functions */
 	bool perf_hooks;
+	bool sockets;
 };
 
 struct core {
@@ -122,16 +124,14 @@ int core_follow_sleepers(const struct core *core);
  */
 int core_run(const struct bpf_program *program, int cpu);
 
-typedef int sleeper_taker(const struct core *core, void *context, const struct core_sleeper *raw);
-
 /*
- * Runs an iterator over every task in procstat's PID namespace, and passes any sleepers that it
- * writes to @take. Returns 0 or a negative errno.
+ * Runs an iterator, and passes each entry of @entry_size bytes that it writes to @take. Returns 0
+ * or a negative errno.
  */
-int core_list(const struct core *core, const struct bpf_link *iterator, sleeper_taker *take,
-	      void *context);
+int core_list(const struct bpf_link *iterator, size_t entry_size,
+	      int (*take)(void *context, const void *entry), void *context);
 
-#define core_iterate(iterator) core_list(NULL, iterator, NULL, NULL)
+#define core_iterate(iterator) core_list(iterator, 1, NULL, NULL)
 
 /* What the kernel says of @program: all zeros if it is not loaded. */
 struct bpf_prog_info core_program_info(const struct bpf_program *program);

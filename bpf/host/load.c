@@ -25,6 +25,8 @@
 #define LEAST_PART_SLOTS 8192
 #define MOST_PART_SLOTS 32768
 #define SPAN_SUM_SLOTS 16384
+#define SOCKET_PART_SLOTS 4096
+#define SOCKET_SUM_SLOTS 4096
 #define PATH_SLOTS 8192
 /* A shard of waits takes 24 kB. On a machine with more CPUs than this, they share some. */
 #define MOST_OWN_WAIT_SHARDS 128
@@ -104,12 +106,18 @@ static void size_tables(struct core *core, const struct config *run)
 		[TABLE_THREADS] = { object->maps.threads, threads },
 		[TABLE_CELLS] = { object->maps.cells, cells, cpus },
 		[TABLE_BINS] = { object->maps.bins, min_u64(bins, MAX_BIN_SLOTS) },
-		[TABLE_PARTS] = { object->maps.parts, config->clocks ? parts : 1,
+		[TABLE_PARTS] = { object->maps.parts,
+				  config->clocks  ? parts :
+				  config->sockets ? SOCKET_PART_SLOTS :
+						    1,
 				  (config->wait_shards ? config->wait_shards : cpus) *
 					  WAIT_OCTAVES },
-		[TABLE_SPAN_SUMS] = { object->maps.span_sums,
-				      run->needs & NEEDS_SPANS ? SPAN_SUM_SLOTS : 1 },
+		[TABLE_SPAN_SUMS] = { object->maps.span_sums, run->needs & NEEDS_SPANS ?
+								      SPAN_SUM_SLOTS :
+							      config->sockets ? SOCKET_SUM_SLOTS :
+										1 },
 		[TABLE_PATHS] = { object->maps.paths, run->needs & NEEDS_OBJECTS ? PATH_SLOTS : 1 },
+		[TABLE_ENDPOINTS] = { object->maps.endpoints, ENDPOINT_SLOTS, SOCKET_SIDES },
 	};
 
 	for (int table = 0; table < TABLES; table++) {
@@ -137,13 +145,14 @@ static void configure(struct core *core, const struct config *run)
 	}
 	config->wait_shards = core->cpu_count > MOST_OWN_WAIT_SHARDS ? SHARED_WAIT_SHARDS : 0;
 	config->clocks = run->needs & NEEDS_LATENCIES || run->plan.probes.count;
+	config->locked_down = machine_locked_down();
+	config->sockets = !run->no_requests && !config->locked_down && !core->refused.sockets;
 	size_tables(core, run);
 	config->classes = *call_classes();
 	config->threads = run->threads;
 	config->args = run->args;
 	config->tick_ns = (u32)machine_tick_ns();
 	config->nested = run->target->nested;
-	config->locked_down = machine_locked_down();
 	config->discovers =
 		(rule->kind == TARGET_NAME && (config->nested || config->locked_down)) ||
 		(rule->kind == TARGET_CGROUP && config->nested);
@@ -194,6 +203,9 @@ static int attach(struct core *core)
 			result = core_attach(core, listed->program);
 	if (!result)
 		result = core_bpf__attach(core->object);
+	for (enum view_id id = 0; !result && id < VIEWS; id++)
+		if (core->views[id] && core->views[id]->attach)
+			result = core->views[id]->attach(core);
 	return result ? result : preemption_attach(core);
 }
 
@@ -222,6 +234,7 @@ static int choose_hooks(struct core *core, const struct config *config, struct e
 	for (enum view_id id = 0; !result && id < VIEWS; id++)
 		if (core->views[id] && core->views[id]->prepare)
 			result = core->views[id]->prepare(core, kernel, config, error);
+	preemption_prepare(core);
 	if (!result)
 		result = hrtimer_prepare(core, kernel, config->hrtimer, error);
 	if (!result)
@@ -244,7 +257,6 @@ static int load_and_attach(struct core *core, const struct config *config,
 	views_configure(core, config);
 	for (size_t i = 0; i < ARRAY_SIZE(core_programs); i++)
 		core_list_program(core, &core_programs[i]);
-	preemption_prepare(core);
 	result = choose_hooks(core, config, error);
 	if (result)
 		return result;

@@ -56,9 +56,17 @@ int sleeps_number_object(const struct core *core, struct ledger *ledger, struct 
 	return ledger_number_object(ledger, name);
 }
 
-static int add_sleeper(const struct core *core, void *context, const struct core_sleeper *raw)
+struct listing {
+	const struct core *core;
+	struct ledger *ledger;
+	int proc;
+};
+
+static int add_sleeper(void *context, const void *entry)
 {
-	struct ledger *ledger = context;
+	const struct core_sleeper *raw = entry;
+	const struct core *core = ((struct listing *)context)->core;
+	struct ledger *ledger = ((struct listing *)context)->ledger;
 	int object = raw->kind ? sleeps_number_object(core, ledger, raw->object) : 0;
 	struct sleeper sleeper = { .process = process_find_or_add(&ledger->processes, raw->who),
 				   .tid = raw->tid,
@@ -79,7 +87,8 @@ static int add_sleeper(const struct core *core, void *context, const struct core
 
 int sleeps_list(const struct core *core, struct ledger *ledger)
 {
-	return core_list(core, core->object->links.list_sleepers, add_sleeper, ledger);
+	return core_list(core->object->links.list_sleepers, sizeof(struct core_sleeper),
+			 add_sleeper, &(struct listing){ core, ledger });
 }
 
 /* The idle and the blocked form of a kind share a bin, so only the kind has to change. */
@@ -105,8 +114,10 @@ static void judge_futex(int proc, const struct core_sleeper *raw, struct thread_
 }
 
 /* Maps only the pages of one thread's record, because all that is mapped counts as resident. */
-static int judge_sleeper(const struct core *core, void *proc, const struct core_sleeper *raw)
+static int judge_sleeper(void *context, const void *entry)
 {
+	const struct listing *listing = context;
+	const struct core_sleeper *raw = entry;
 	size_t offset = raw->slot * sizeof(struct core_thread),
 	       lead = offset % (size_t)getpagesize();
 	size_t size = lead + sizeof(struct core_thread);
@@ -115,10 +126,10 @@ static int judge_sleeper(const struct core *core, void *proc, const struct core_
 	if (kind_reason(raw->kind) != SLEEP_LOCK)
 		return 0;
 	pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
-		     bpf_map__fd(core->object->maps.threads), (off_t)(offset - lead));
+		     bpf_map__fd(listing->core->object->maps.threads), (off_t)(offset - lead));
 	if (pages == MAP_FAILED)
 		return -errno;
-	judge_futex(*(int *)proc, raw, &((struct core_thread *)(pages + lead))->sleep);
+	judge_futex(listing->proc, raw, &((struct core_thread *)(pages + lead))->sleep);
 	return munmap(pages, size);
 }
 
@@ -126,5 +137,6 @@ int sleeps_judge_futexes(const struct core *core, int proc)
 {
 	if (!__atomic_exchange_n(&core->state->futex_unread, false, __ATOMIC_ACQUIRE))
 		return 0;
-	return core_list(core, core->object->links.list_sleepers, judge_sleeper, &proc);
+	return core_list(core->object->links.list_sleepers, sizeof(struct core_sleeper),
+			 judge_sleeper, &(struct listing){ core, .proc = proc });
 }

@@ -155,10 +155,15 @@ static int poll_views(struct bpf_source *self)
 {
 	int result = 0;
 
-	for (enum view_id id = 0; !result && id < VIEWS; id++)
+	self->source.poll_ns = 0;
+	for (enum view_id id = 0; !result && id < VIEWS; id++) {
+		u64 due_in_ns = 0;
+
 		if (self->open_views[id])
-			result = self->core.views[id]->poll(self->open_views[id],
-							    &self->source.poll_ns);
+			result = self->core.views[id]->poll(self->open_views[id], &due_in_ns);
+		if (due_in_ns && (due_in_ns < self->source.poll_ns || !self->source.poll_ns))
+			self->source.poll_ns = due_in_ns;
+	}
 	return result;
 }
 
@@ -404,6 +409,7 @@ static int open_source(const struct config *config, const struct results *result
 	results->ledger->traced = true;
 	results->ledger->has_usage = true;
 	results->ledger->has_reasons = true;
+	results->ledger->has_requests = self->core.object->rodata->config.sockets;
 	results->ledger->has_quotas = self->core.has_quotas;
 	results->ledger->has_steal = self->core.has_steal;
 	results->ledger->clock_has_steal = self->core.clock_has_steal;

@@ -95,10 +95,12 @@ int views_run(const struct core *core, enum program_role role)
 	int result = 0;
 
 	for_each_listed(listed, core) {
-		if (result || listed->spec->role != role)
+		if (result || listed->spec->role != role || !bpf_program__autoload(listed->program))
 			continue;
 		if (role == PROGRAM_AT_BOUNDARY)
-			result = core_iterate(*core_link(core, listed->program));
+			result = *core_link(core, listed->program) ?
+					 core_iterate(*core_link(core, listed->program)) :
+					 core_run(listed->program, -1);
 		for (u32 cpu = 0; role == PROGRAM_AT_START && !result && cpu < core->cpu_count;
 		     cpu++)
 			result = core_run(listed->program, (int)cpu);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "account/sleep.h"
+#include "bpf/kernel/sock.bpf.h"
 #include "bpf/kernel/tables.bpf.h"
 
 #define S_IFMT 0170000
@@ -12,8 +13,6 @@
 #define PROC_SUPER_MAGIC 0x9fa0
 #define TRACEFS_MAGIC 0x74726163
 #define FUSE_SUPER_MAGIC 0x65735546
-#define AF_UNIX 1
-#define TCP_ESTABLISHED 1
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -24,16 +23,6 @@ struct fdtable {
 
 struct files_struct {
 	struct fdtable *fdt;
-};
-
-struct super_block {
-	unsigned long s_magic;
-};
-
-struct inode {
-	unsigned short i_mode;
-	struct super_block *i_sb;
-	unsigned long i_ino;
 };
 
 struct qstr {
@@ -72,25 +61,6 @@ struct file {
 	void *private_data;
 };
 
-struct sock_common {
-	unsigned short skc_family;
-	unsigned char skc_state;
-};
-
-struct sock {
-	struct sock_common __sk_common;
-	u32 sk_max_ack_backlog;
-};
-
-struct unix_sock {
-	struct unix_address *addr;
-	struct sock *peer;
-};
-
-struct socket {
-	struct sock *sk;
-};
-
 #pragma clang attribute pop
 
 /* The address of the entry for descriptor @fd in @task's table, or 0. */
@@ -109,24 +79,23 @@ static __always_inline const struct file *file_at(u64 entry)
 	return file;
 }
 
+static __always_inline u64 sock_of_file(const struct file *file)
+{
+	const struct socket *socket = BPF_CORE_READ(file, private_data);
+
+	return (u64)BPF_CORE_READ(socket, sk);
+}
+
 /*
  * An accepted TCP socket inherits its listener's backlog, and an accepted Unix socket its address.
  * A socket that is not connected receives from anyone. A socket pair, which has no address at
  * either end, is used as a pipe is.
  */
-static __always_inline bool socket_takes_input(const struct socket *socket)
+static __always_inline bool sock_takes_input(u64 sk)
 {
-	const struct sock *sock = BPF_CORE_READ(socket, sk);
-	const struct unix_sock *local = (const struct unix_sock *)sock, *peer;
-
-	if (BPF_CORE_READ(sock, __sk_common.skc_family) == AF_UNIX) {
-		if (!bpf_core_field_exists(local->addr))
-			return false;
-		peer = (const struct unix_sock *)BPF_CORE_READ(local, peer);
-		return BPF_CORE_READ(local, addr) || !BPF_CORE_READ(peer, addr);
-	}
-	return BPF_CORE_READ(sock, __sk_common.skc_state) != TCP_ESTABLISHED ||
-	       BPF_CORE_READ(sock, sk_max_ack_backlog);
+	if (sock_is_unix(sk))
+		return unix_address_of(sk) || !unix_address_of(unix_peer_of(sk));
+	return SOCK_COMMON(sk, skc_state) != TCP_ESTABLISHED || SOCK_FIELD(sk, sk_max_ack_backlog);
 }
 
 /*
@@ -151,8 +120,7 @@ __noinline int descriptor_kind_at(u64 entry, u64 lookup)
 		return FILE_UNKNOWN;
 	type = BPF_CORE_READ(inode, i_mode) & S_IFMT;
 	if (type == S_IFSOCK)
-		return socket_takes_input(BPF_CORE_READ(file, private_data)) ? FILE_INPUT :
-									       FILE_CLIENT;
+		return sock_takes_input(sock_of_file(file)) ? FILE_INPUT : FILE_CLIENT;
 	if (type <= S_IFCHR) /* that, a FIFO, or no type, as an eventfd and its like have */
 		return FILE_INPUT;
 	magic = BPF_CORE_READ(inode, i_sb, s_magic);

@@ -200,7 +200,7 @@ struct bpf_iter__task {
 
 #if defined(__TARGET_ARCH_x86)
 struct pt_regs {
-	unsigned long r14, r10, bx, cx, dx, si, di, orig_ax, ip, flags, sp;
+	unsigned long r14, r10, r8, bx, cx, dx, si, di, orig_ax, ip, flags, sp;
 };
 #elif defined(__TARGET_ARCH_arm64)
 struct pt_regs {
@@ -222,7 +222,14 @@ struct pt_regs {
 #define FLAGS_REGISTER flags
 #define GOROUTINE_REGISTER r14
 #define FIRST_ARG_REGISTER di
+#define SECOND_ARG_REGISTER si
 #define THIRD_ARG_REGISTER dx
+#define FIFTH_ARG_REGISTER r8
+#define KPROBE_FIRST_ARG_REGISTER di
+#define KPROBE_FOURTH_ARG_REGISTER cx
+#define CALL_SENDTO 44
+#define CALL_SENDMSG 46
+#define CALL_SENDMMSG 307
 #define IP_REGISTER ip
 #define LINK_REGISTER(regs) 0
 #define PT_REGS_WORDS 21
@@ -272,7 +279,14 @@ static __always_inline void read_syscall_args(const struct pt_regs *regs, enum s
 #define FLAGS_REGISTER pstate
 #define GOROUTINE_REGISTER regs[28]
 #define FIRST_ARG_REGISTER orig_x0
+#define SECOND_ARG_REGISTER regs[1]
 #define THIRD_ARG_REGISTER regs[2]
+#define FIFTH_ARG_REGISTER regs[4]
+#define KPROBE_FIRST_ARG_REGISTER regs[0]
+#define KPROBE_FOURTH_ARG_REGISTER regs[3]
+#define CALL_SENDTO 206
+#define CALL_SENDMSG 211
+#define CALL_SENDMMSG 269
 #define IP_REGISTER pc
 #define LINK_REGISTER(of) ((of)->regs[30])
 #define PT_REGS_WORDS 33

@@ -7,6 +7,7 @@
 
 #include "bpf/kernel/bins.bpf.h"
 #include "bpf/kernel/files.bpf.h"
+#include "bpf/kernel/sockets.bpf.h"
 
 /* Within one millisecond, a sleep that looks like the thread's last is taken to be of its kind. */
 #define RECENT_SHIFT 20
@@ -114,10 +115,15 @@ __noinline int sleep_classify(struct core_thread *thread, struct sleep_reading *
 		facts->flags |= futex / LAST_FUTEX_LOCKS * FACT_MUTEX;
 	} else if (sleep_needs_file(class) || reading->lookup) {
 		facts->file = descriptor_kind_at(reading->entry, reading->lookup);
+		/* With no call open, as for a subscriber, the read waits for work. */
+		if (config.sockets && facts->file == FILE_CLIENT && class == CLASS_READ) {
+			facts->file = FILE_INPUT;
+			thread->awaited = sock_of_file(file_at(reading->entry));
+		}
 	}
 	sleep->kind = sleep_kind_of(facts, class);
 	if (sleep->kind != sleep->last_kind || sleep->bin < 0)
-		sleep->bin = bin_for(thread->owner, VIEW_SLEEP, sleep->kind & ~KIND_IDLE);
+		sleep->bin = bin_for(thread->owner, VIEW_SLEEP, sleep->kind & ~KIND_FLAGS);
 	sleep->last_kind = sleep->kind;
 	sleep->last_digest = digest;
 	sleep->last_at = at;
@@ -160,6 +166,8 @@ static __always_inline void sleep_on_switch_out(struct core_thread *thread,
 		sleep->kind = sleep->last_kind;
 		if (digest != sleep->last_digest || (u16)(at >> RECENT_SHIFT) != sleep->last_at)
 			classify_task(thread, task, digest, at >> RECENT_SHIFT);
+		if (config.sockets && thread->awaited)
+			judge_awaited(thread, address_of(task));
 	}
 	WRITE_ONCE(sleep->cursor, at);
 }
@@ -196,6 +204,10 @@ __noinline int split_sleep(const struct core_thread *thread, u64 from, u64 ns, u
 	before = min_u64(ns, sat_sub(member_clock(process, boundary_time(boundary)), from));
 	bin_add(bin->buffer[~boundary & BOUNDARY_BUFFER], sum, before);
 	bin_add(bin->buffer[boundary & BOUNDARY_BUFFER], sum, ns - before);
+	if (config.sockets && sum == SLEEP_PEER_NS) {
+		charge_awaited(thread, ~boundary, before);
+		charge_awaited(thread, boundary, ns - before);
+	}
 	return 0;
 }
 
@@ -219,10 +231,13 @@ static __always_inline bool end_sleep(struct core_thread *thread, u64 woken_at, 
 	ns = sat_sub(woken_at, from);
 	thread->ended_sleep_ns = from + ns - thread->left_at;
 	bin_add(sums, SLEEP_COUNT, 1);
-	if (unlikely(boundary & BOUNDARY_OPEN))
+	if (unlikely(boundary & BOUNDARY_OPEN)) {
 		split_sleep(thread, from, ns, boundary);
-	else
-		bin_add(sums, sleep_sum_of(kind), ns);
+		return true;
+	}
+	bin_add(sums, sleep_sum_of(kind), ns);
+	if (config.sockets && kind & KIND_PEER)
+		charge_awaited(thread, boundary, ns);
 	return true;
 }
 
@@ -241,8 +256,13 @@ static __always_inline void sleep_on_boundary(struct core_thread *thread, struct
 	    (sleep->kind == KIND_UNSEEN ||
 	     (thread_has_slept(thread) && task_is_stopped(task) != (sleep->kind == SLEEP_STOPPED))))
 		classify_task(thread, task, 0, 0);
+	if (config.sockets && thread->awaited && sleep->kind & KIND_IDLE)
+		judge_awaited(thread, address_of(task));
 	sums = thread_has_slept(thread) ? bin_sums(sleep->bin, buffer) : NULL;
-	if (sums && until > from &&
-	    __sync_val_compare_and_swap(&sleep->cursor, from, until) == from)
-		bin_add(sums, sleep_sum_of(sleep->kind), until - from);
+	if (!sums || until <= from ||
+	    __sync_val_compare_and_swap(&sleep->cursor, from, until) != from)
+		return;
+	bin_add(sums, sleep_sum_of(sleep->kind), until - from);
+	if (config.sockets && sleep->kind & KIND_PEER)
+		charge_awaited(thread, buffer, until - from);
 }

@@ -114,6 +114,8 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 			add_sleep_to_spans(slot, thread, thread->ended_sleep_ns);
 	}
 	end_wait(thread, thread->cell_cpu, boundary);
+	if (config.sockets && thread->serving)
+		charge_served(slot);
 }
 
 /*

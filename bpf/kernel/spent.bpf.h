@@ -12,6 +12,27 @@ ARRAY(span_threads, struct span_thread)
 ARRAY(span_holders, struct culprits) /* these two are by thread, with --blame and --wakers */
 ARRAY(span_wakers, struct culprits)
 
+MAPPED_ARRAY(span_sums, struct core_span_sums)
+
+/*
+ * Finds or adds the slot for a span_sums_key(), or counts a loss and returns a negative number. Its
+ * callers have no frame to spare for region_search().
+ */
+__noinline int span_sums_for(u64 key)
+{
+	struct slot_search search =
+		search_begin(config.regions[TABLE_SPAN_SUMS].base,
+			     config.regions[TABLE_SPAN_SUMS].size, key, 0, SEARCH_ADD);
+	int slot;
+
+	bpf_loop(SLOT_ATTEMPTS, try_slot, &search, 0);
+	slot = search_result(&search);
+	if (slot >= 0)
+		return slot & ~SLOT_ADDED;
+	lose(LOSS_CALLS);
+	return slot;
+}
+
 /* NULL unless a view needs spans. */
 static __always_inline struct span_thread *span_thread_of(u32 slot)
 {

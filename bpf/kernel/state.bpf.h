@@ -75,6 +75,17 @@ static __always_inline void cpu_unlock(struct core_cpu *cpu, enum core_lock lock
 		WRITE_ONCE(cpu->locks[lock], 0);
 }
 
+/* Sends an event of a @kind that only wakes the loader. A full ring wakes it too. */
+static __always_inline void wake_loader(enum core_event_kind kind)
+{
+	struct core_event *event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
+
+	if (!event)
+		return;
+	event->kind = kind;
+	bpf_ringbuf_submit(event, 0);
+}
+
 static __always_inline void send(struct core_event *event, u64 size)
 {
 	if (bpf_ringbuf_output(&events, event, size, 0))

@@ -19,6 +19,7 @@ struct untaken_waits {
 ARRAY(untaken_waits, struct untaken_waits) /* by thread slot */
 
 #define KEY_LOW_BITS 40
+#define TASK_ADDRESS_SHIFT 10
 #define NO_CPU 0xffff
 
 static __always_inline u64 key_of(u32 tgid, u64 unique)
@@ -35,7 +36,7 @@ static __always_inline u64 process_key(const struct task_struct *task)
 /* A thread's id changes when it execs, but its task_struct, of over 1 KiB, stays where it is. */
 static __always_inline u64 thread_key(const struct task_struct *task)
 {
-	return key_of(task->tgid, address_of(task) >> 10);
+	return key_of(task->tgid, address_of(task) >> TASK_ADDRESS_SHIFT);
 }
 
 /*

@@ -2,6 +2,7 @@
 /* Feeds the thread state machine from the kernel's sched_info, and charges the waits. */
 #pragma once
 
+#include "bpf/kernel/sockets.bpf.h"
 #include "bpf/kernel/tasks.bpf.h"
 
 /* How long a queued task has waited. A switch-in adds this to run_delay after the tracepoint. */
@@ -43,6 +44,7 @@ __noinline int add_wait(u32 slot, u32 cell_slot, u64 buffer, u64 ns)
 	if (untaken)
 		__sync_fetch_and_add(&untaken->throttled_ns[index], throttled);
 	span_add_spent(slot, SPENT_THROTTLED, throttled);
+	charge_served_throttled(thread, throttled);
 	budget_add_rare(thread, buffer, BUDGET_THROTTLED_NS, throttled);
 	return 0;
 }

@@ -28,16 +28,10 @@ static __always_inline bool is_moved_sleeper(const struct task_struct *task)
 
 static __always_inline void ask_for_wakeups(void)
 {
-	struct core_event *event;
-
 	if (READ_ONCE(state.sleeper_moved))
 		return;
 	WRITE_ONCE(state.sleeper_moved, true);
-	event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
-	if (!event)
-		return;
-	event->kind = CORE_SLEEPER_MOVED;
-	bpf_ringbuf_submit(event, 0);
+	wake_loader(CORE_SLEEPER_MOVED);
 }
 
 SEC("?tp_btf/sched_migrate_task")

@@ -5,8 +5,6 @@
 #include "account/slow.h"
 #include "bpf/kernel/spent.bpf.h"
 
-MAPPED_ARRAY(span_sums, struct core_span_sums)
-
 const volatile u64 slow_ns; /* a span that takes this long is slow */
 struct slow_limiter slow_limiter = {};
 
@@ -46,17 +44,12 @@ __noinline int slow_add(const struct span *span, const struct spent *from, const
 {
 	struct core_span_sums *sums;
 	enum span_speed speed;
-	u64 key;
 
 	if (!view_is_on(VIEW_SLOW) || !span || !from || !to || READ_ONCE(state.closing))
 		return 0;
 	speed = span_speed_of(span, slow_ns, from, to);
-	key = (u64)VIEW_SLOW << SUBJECT_BITS | span->subject | speed;
-	/* SLOT_MISSING stays out of range without the flag. */
-	sums = span_sums_at(slot_find_or_add(TABLE_SPAN_SUMS, key) & ~SLOT_ADDED);
+	sums = span_sums_at(span_sums_for(span_sums_key(VIEW_SLOW, span->subject | speed, 0)));
 	if (sums)
 		span_sums_add(&sums->buffer[open_buffer()], span, speed, from, to);
-	else
-		lose(LOSS_CALLS);
 	return speed == SPEED_SLOW;
 }

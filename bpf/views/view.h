@@ -15,7 +15,7 @@ enum program_role {
 	PROGRAM_HOOK,
 	PROGRAM_EARLY_HOOK,  /* runs before the core's hooks on the same tracepoint */
 	PROGRAM_AT_START,    /* a raw_tp program that runs once on each CPU */
-	PROGRAM_AT_BOUNDARY, /* a task iterator that runs after the open waits have been charged */
+	PROGRAM_AT_BOUNDARY, /* an iterator or a raw_tp, run after the open waits are charged */
 	PROGRAM_BY_HAND,     /* the view's own code attaches it */
 };
 
@@ -47,13 +47,15 @@ struct bpf_view {
 	/* Runs before the object is loaded. */
 	int (*prepare)(struct core *core, const struct btf *kernel, const struct config *run,
 		       struct error *error);
+	/* Attaches what libbpf cannot attach by itself. It may ask for a new load with `retry`. */
+	int (*attach)(struct core *core);
 	/* Adds one of the view's keyed sums to the ledger, if it is more than one number. */
 	int (*add_sum)(const struct core *core, struct ledger *ledger, struct aggregate_key key,
 		       struct core_object object, const struct sum_value *value);
 
 	/* A view that works between boundaries has the next four. A failed open is closed too. */
 	int (*open)(const struct collector *collector, void **self, struct error *error);
-	/* Does what is due, and sets @due_in_ns to the time until the next poll. */
+	/* Does what is due, and sets @due_in_ns to the time until the next poll, if one is due. */
 	int (*poll)(void *self, u64 *due_in_ns);
 	/* Brings the ledger up to the boundary at @time into the run, once that is collected. */
 	int (*settle)(void *self, u64 time, bool last);

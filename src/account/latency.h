@@ -159,7 +159,9 @@ BPF_HOST_INLINE void latency_add(struct latency_part *part, u32 bucket, struct s
 /* A subject says in 48 bits what a distribution measures: a kind, a number and an outcome. */
 enum subject_kind {
 	SUBJECT_SYSCALL = 1, /* plus an enum syscall_abi */
-	SUBJECT_FUNCTION = 8,
+	SUBJECT_REQUEST = 6, /* these two are in the order of enum socket_side */
+	SUBJECT_PEER,
+	SUBJECT_FUNCTION,
 	SUBJECT_ENTRIES,
 	SUBJECT_TAIL_CALLS,
 	SUBJECT_STAGE,
@@ -182,11 +184,18 @@ BPF_HOST_INLINE u32 subject_kind(u64 subject)
 	return (u32)(subject >> (32 + OUTCOME_BITS));
 }
 
+BPF_HOST_INLINE bool subject_is_syscall(u64 subject)
+{
+	return subject_kind(subject) < SUBJECT_REQUEST;
+}
+
 /* The view whose aggregate holds a subject. */
 BPF_HOST_INLINE enum view_id subject_view(u64 subject)
 {
-	if (subject_kind(subject) < SUBJECT_FUNCTION)
+	if (subject_is_syscall(subject))
 		return VIEW_SYSCALL;
+	if (subject_kind(subject) < SUBJECT_FUNCTION)
+		return subject_kind(subject) == SUBJECT_REQUEST ? VIEW_REQUEST : VIEW_PEER;
 	if (subject_kind(subject) == SUBJECT_WAIT)
 		return VIEW_BUDGET;
 	return subject_kind(subject) < SUBJECT_STAGE || subject_kind(subject) > SUBJECT_CHAIN ?

@@ -27,6 +27,7 @@ enum call_class {
 	CLASS_FUTEX,
 	CLASS_SEMAPHORE,
 	CLASS_POLL,
+	CLASS_EVENT_LOOP, /* the same, but it waits on all of a process's sockets at once */
 	CLASS_TIMER,
 	CLASS_CHILD,
 	CLASS_PATH, /* it uses a file system, and has no descriptor as its first argument */
@@ -73,12 +74,15 @@ struct sleep_facts {
 };
 
 /*
- * A sleep's kind is one word: its reason, whether it is idle, and its system call. An idle sleep
- * is a wait for work, or one that the thread asked for. Kind 0 is a sleep that nothing is known of.
+ * A sleep's kind is one word: its reason, one of two flags or neither, and its system call. An idle
+ * sleep is a wait for work, or one that the thread asked for. A sleep with neither flag is blocked.
+ * Kind 0 is a sleep that nothing is known of.
  */
 #define KIND_REASON_MASK 0xf
 #define KIND_IDLE 0x10
-#define KIND_CALL_SHIFT 5
+#define KIND_PEER 0x20 /* the thread waits for a peer's answer */
+#define KIND_FLAGS (KIND_IDLE | KIND_PEER)
+#define KIND_CALL_SHIFT 6
 #define KIND_NUMBER_BITS 10
 #define KIND_BITS (KIND_CALL_SHIFT + KIND_NUMBER_BITS + 4)
 
@@ -135,6 +139,7 @@ BPF_HOST_INLINE u32 reason_in_call(const struct sleep_facts *facts, enum call_cl
 	case CLASS_FILE_LOCK:
 		return SLEEP_LOCK;
 	case CLASS_POLL:
+	case CLASS_EVENT_LOOP:
 		return SLEEP_POLL | KIND_IDLE;
 	case CLASS_TIMER:
 		return SLEEP_TIMER | KIND_IDLE;
@@ -178,14 +183,22 @@ BPF_HOST_INLINE u32 sleep_kind_of(const struct sleep_facts *facts, enum call_cla
 	return reason_in_call(facts, class) | kind_of_call(facts->abi, (u32)facts->number);
 }
 
-/* The sums of the sleep view. Their dimension is a kind without KIND_IDLE. */
+/* The sums of the sleep view. Their dimension is a kind without KIND_FLAGS. */
 enum sleep_sum {
 	SLEEP_BLOCKED_NS,
 	SLEEP_IDLE_NS,
+	SLEEP_PEER_NS,
 	SLEEP_COUNT,
 };
 
 BPF_HOST_INLINE enum sleep_sum sleep_sum_of(u32 kind)
 {
-	return kind & KIND_IDLE ? SLEEP_IDLE_NS : SLEEP_BLOCKED_NS;
+	_Static_assert(SLEEP_IDLE_NS == 1 && SLEEP_PEER_NS == KIND_PEER / KIND_IDLE,
+		       "as the flags");
+	return (kind & KIND_FLAGS) / KIND_IDLE;
+}
+
+BPF_HOST_INLINE u64 sleep_sums_ns(const u64 *sums)
+{
+	return sums[SLEEP_BLOCKED_NS] + sums[SLEEP_IDLE_NS] + sums[SLEEP_PEER_NS];
 }

@@ -40,8 +40,7 @@ BPF_HOST_INLINE bool slow_ignores(u64 ns, u64 slow_ns, const struct spent *from,
 BPF_HOST_INLINE enum span_speed span_speed_of(const struct span *span, u64 slow_ns,
 					      const struct spent *from, const struct spent *to)
 {
-	if (subject_kind(span->subject) < SUBJECT_FUNCTION &&
-	    from->ns[SPENT_IDLE] != to->ns[SPENT_IDLE])
+	if (subject_is_syscall(span->subject) && from->ns[SPENT_IDLE] != to->ns[SPENT_IDLE])
 		return SPEED_IDLE;
 	return span->total_ns >= slow_ns ? SPEED_SLOW : SPEED_FAST;
 }

@@ -15,6 +15,7 @@ enum spent_part {
 	SPENT_INTERRUPTS, /* a part of the time on a CPU */
 	SPENT_THROTTLED,  /* a part of the wait */
 	SPENT_IDLE,	  /* a part of the sleep */
+	SPENT_PEER,	  /* another part of the sleep */
 	SPENT_ASLEEP,	  /* plus an enum sleep_reason */
 	SPENT_PARTS = SPENT_ASLEEP + SLEEP_REASONS,
 };
@@ -59,8 +60,8 @@ BPF_HOST_INLINE void spent_add(struct spent *spent, u32 part, u64 ns)
 BPF_HOST_INLINE void spent_add_sleep(struct spent *spent, u32 kind, u64 ns)
 {
 	spent_add(spent, SPENT_ASLEEP + kind_reason(kind), ns);
-	if (kind & KIND_IDLE)
-		spent_add(spent, SPENT_IDLE, ns);
+	if (kind & KIND_FLAGS)
+		spent_add(spent, kind & KIND_IDLE ? SPENT_IDLE : SPENT_PEER, ns);
 }
 
 BPF_HOST_INLINE void span_mark(struct span_thread *thread, enum mark_use use, u64 time)

@@ -9,6 +9,8 @@
 	DO(PROCESS, process)                 \
 	DO(CPU, cpu)                         \
 	DO(FINDING, finding)                 \
+	DO(REQUEST, request)                 \
+	DO(PEER, peer)                       \
 	DO(BUDGET, budget)                   \
 	DO(SLEEP, sleep)                     \
 	DO(BLOCKED, blocked)                 \

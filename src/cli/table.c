@@ -31,6 +31,8 @@ static const struct option_spec before_views[] = {
 	{ "args", 0, OPTION_FLAG, AT(config.args), NULL, "show command lines (they can hold secrets)" },
 	{ "failed", 0, OPTION_FLAG, AT(config.failed), NULL,
 	  "log failed forks and execs (slows all syscalls)" },
+	{ "no-requests", 0, OPTION_FLAG, AT(config.no_requests), NULL,
+	  "do not time requests and calls on sockets" },
 };
 
 static const struct option_spec after_views[] = {

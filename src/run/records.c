@@ -10,12 +10,14 @@
 #include "util/duration.h"
 #include "util/version.h"
 
-/* A source that traces can lack only the first of these. One that does not lacks them all. */
+/* A source that traces can lack only the first two of these. One that does not lacks them all. */
 static struct value list_unmeasured(const struct ledger *ledger)
 {
-	static const char *const names[] = { "hrtimer", "irq", "softirq", "switches", "spawns" };
+	static const char *const names[] = { "requests", "hrtimer",  "irq",
+					     "softirq",	 "switches", "spawns" };
+	size_t end = ledger->traced ? 2U - ledger->has_hrtimer : ARRAY_SIZE(names);
 
-	return value_list(names, ledger->traced ? !ledger->has_hrtimer : ARRAY_SIZE(names));
+	return value_list(names + ledger->has_requests, end - ledger->has_requests);
 }
 
 void put_start(const struct run *run, struct sink *sink)

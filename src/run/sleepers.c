@@ -44,7 +44,7 @@ static void add_details(const struct sleepers *sleepers, int proc, bool each)
 		if (text_lists(FUSE_WAITS, sleeper->wchan, strlen(sleeper->wchan)) &&
 		    kind_call(sleeper->kind))
 			sleeper->kind =
-				(sleeper->kind & ~(KIND_REASON_MASK | KIND_IDLE)) | SLEEP_DISK;
+				(sleeper->kind & ~(KIND_REASON_MASK | KIND_FLAGS)) | SLEEP_DISK;
 		previous = sleeper;
 	}
 }

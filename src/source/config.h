@@ -43,6 +43,7 @@ struct config {
 	bool threads; /* rows are per thread */
 	bool args;
 	bool failed;
+	bool no_requests;
 	bool secondary;	     /* this source only draws the call tree, beside another */
 	const char *hrtimer; /* the only hrtimer source to try, or NULL for the best */
 	struct linear_scale scales[SCALES];

@@ -13,9 +13,9 @@ static const char *const members[] = {
 	[CLASS_FUTEX] = " futex futex_time64 ",
 	/* The newer futex calls are here, because their arguments do not show a mutex. */
 	[CLASS_SEMAPHORE] = " semop semtimedop semtimedop_time64 futex_wait futex_waitv ",
-	[CLASS_POLL] = " epoll_wait epoll_pwait epoll_pwait2 poll ppoll ppoll_time64 select "
-		       "_newselect pselect6 pselect6_time64 accept accept4 io_uring_enter "
-		       "io_getevents io_pgetevents io_pgetevents_time64 ",
+	[CLASS_POLL] = " poll ppoll ppoll_time64 select _newselect pselect6 pselect6_time64 accept "
+		       "accept4 io_getevents io_pgetevents io_pgetevents_time64 ",
+	[CLASS_EVENT_LOOP] = " epoll_wait epoll_pwait epoll_pwait2 io_uring_enter ",
 	/* The kernel goes on with a timed wait in restart_syscall after the thread was stopped. */
 	[CLASS_TIMER] = " nanosleep clock_nanosleep clock_nanosleep_time64 restart_syscall pause "
 			"sigsuspend rt_sigsuspend rt_sigtimedwait rt_sigtimedwait_time64 ",

@@ -89,6 +89,7 @@ void ledger_clear(struct ledger *ledger)
 	vec_clear(&ledger->sleepers.all, free);
 	vec_clear(&ledger->objects, free);
 	map_clear(&ledger->object_numbers, NULL);
+	vec_clear(&ledger->endpoints, free);
 	call_tree_clear(&ledger->calls);
 	vec_clear(&ledger->slowest, free);
 	stack_table_clear(&ledger->stacks);

@@ -7,6 +7,7 @@
 #include "account/span.h"
 #include "stats/aggregate.h"
 #include "stats/call_tree.h"
+#include "stats/endpoint.h"
 #include "stats/sleeper.h"
 #include "stats/profile_stacks.h"
 #include "util/bitset.h"
@@ -48,8 +49,9 @@ struct kept_span {
 struct ledger {
 	bool traced; /* the source sees interrupts, switches and spawns: it is not /proc */
 	bool has_hrtimer;
-	bool has_usage;	  /* user and system time, and page faults */
-	bool has_reasons; /* for sleeps */
+	bool has_usage;	   /* user and system time, and page faults */
+	bool has_reasons;  /* for sleeps */
+	bool has_requests; /* sockets are hooked */
 	bool has_quotas;
 	bool has_steal;
 	bool clock_has_steal;	      /* the kernel's CPU clock runs on during stolen time */
@@ -59,6 +61,7 @@ struct ledger {
 	struct unlogged_starts unlogged;
 	struct process_table processes;
 	struct aggregate aggregates[VIEWS];
+	struct vec endpoints; /* of struct endpoint */
 	struct call_tree calls;
 	struct stack_table stacks;
 	struct vec slowest; /* of struct kept_span */

@@ -32,7 +32,7 @@ int ledger_add_wakeups(struct ledger *ledger, struct aggregate_key key, u32 obje
 	u64 sums[BIN_SUMS] = { [SLEEP_COUNT] = count };
 
 	sums[sleep_sum_of((u32)key.dimension)] = ns;
-	key.dimension = (key.dimension & ~KIND_IDLE) | (u64)object << WAKE_OBJECT_SHIFT;
+	key.dimension = (key.dimension & ~KIND_FLAGS) | (u64)object << WAKE_OBJECT_SHIFT;
 	if (wakeups->entries.count >= MAX_WAKEUP_ENTRIES && !aggregate_find(wakeups, key))
 		key.dimension = wake_part(key.dimension, 0, WAKE_TID_SHIFT) |
 				(u64)(object ? OTHER_NUMBER : 0) << WAKE_OBJECT_SHIFT;

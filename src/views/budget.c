@@ -59,7 +59,7 @@ static void add_entry(struct owned *owned, enum view_id view, const struct aggre
 		owned->oncpu_ns += cpu_oncpu_ns(entry_cpu(entry, total));
 		owned->wait_ns += entry_cpu(entry, total)->wait_ns;
 	} else if (view == VIEW_SLEEP) {
-		owned->sleep_ns += sums[SLEEP_BLOCKED_NS] + sums[SLEEP_IDLE_NS];
+		owned->sleep_ns += sleep_sums_ns(sums);
 	} else if (entry->key.dimension == BUDGET_LONGEST_WAIT) {
 		owned->longest_wait_ns = *sums;
 	} else {

@@ -35,9 +35,10 @@ void fill_kind(struct record *record, u32 kind, struct syscall_name *call)
 
 void fill_sleeps(struct record *record, const u64 *sums, const struct ledger *ledger)
 {
-	record_set(record, F_sleep_ns, sums[SLEEP_BLOCKED_NS] + sums[SLEEP_IDLE_NS]);
+	record_set(record, F_sleep_ns, sleep_sums_ns(sums));
 	record_set(record, F_count, value_if(ledger->traced, sums[SLEEP_COUNT]));
 	record_set(record, F_idle_ns, value_if(ledger->has_reasons, sums[SLEEP_IDLE_NS]));
+	record_set(record, F_peer_ns, value_if(ledger->has_requests, sums[SLEEP_PEER_NS]));
 }
 
 void fill_figures(struct record *record, const struct cpu_counters *counters,

@@ -13,7 +13,7 @@
 #define WHO_FIELDS PROCESS_FIELDS(F_pid, F_proc_id, F_comm, ROLE_MEMBER)
 #define OWNER_FIELDS WHO_FIELDS, KEY_FIELD(F_tid), { F_thread_comm, FIELD_TEXT }
 #define KIND_FIELDS NAME_FIELD(F_reason), NAME_FIELD(F_syscall)
-#define SLEEP_FIELDS SUM_FIELD(F_sleep_ns), SUM_FIELD(F_count), SUM_FIELD(F_idle_ns)
+#define SLEEP_FIELDS SUM_FIELD(F_sleep_ns), SUM_FIELD(F_count), SUM_FIELD(F_idle_ns), SUM_FIELD(F_peer_ns)
 #define COMM_LABEL { "comm", F_comm, LABEL_COMM }
 
 #define LATENCY_RULES(flags) \

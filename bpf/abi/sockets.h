@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What the socket hooks and the loader share. */
+#pragma once
+
+#include "account/endpoint.h"
+#include "account/span.h"
+#include "account/turn.h"
+
+#define MAX_SOCKETS 65536
+#define UNIX_STAMPS 16384   /* see bpf/views/request_hooks.bpf.h */
+#define ENDPOINT_SLOTS 1024 /* after these come the overflow endpoints, one for each side */
+
+struct core_endpoint {
+	struct socket_address address;
+	union comm comm; /* of the caller, or of the latest process to accept a connection */
+	struct unix_name name;
+	struct endpoint_gauges gauges; /* the loader reads and zeroes them at each boundary */
+	u16 side;
+	u16 shard_mask; /* for a CPU's number, to choose its shard of the sums */
+	u32 filled;
+};
+
+enum socket_use {
+	USE_SERVER = SIDE_SERVER,
+	USE_CLIENT = SIDE_CLIENT,
+	USE_LISTENER,
+	USE_IGNORED,
+};
+
+/* A member's socket. Its key is the address of its struct sock. Times are in ktime. */
+struct socket_state {
+	u64 inode; /* tells the socket from a later one at the same address; 0 once it is retired */
+	struct turns turns;
+	u32 endpoint;
+	u32 sequence; /* TCP's number for the latest byte that a hook has accounted for */
+	u32 thread;   /* the slot of the thread that opened the turn, while it has its budget */
+	u8 use;
+	u8 protocol;
+	u16 shard_mask;
+	u64 wait_queue; /* the address of the list of its waiters */
+	u64 connecting; /* since when, or 0 */
+	u64 closed_at;	/* when TCP began to close, or 0 */
+	u32 counted;	/* the kernel's count of its retransmits, or of a listener's drops */
+	u32 unused;
+	/* What that thread has spent since it opened the turn. */
+	u64 wait_ns;
+	struct spent spent;
+};
+
+/* The argument of a kprobe that leads to the socket, as the probe's cookie says. */
+enum socket_argument {
+	ARGUMENT_SOCKET,
+	ARGUMENT_SOCK,
+	ARGUMENT_READ_STATE,
+};
+
+/* What scan_sockets() writes for each descriptor of a socket that clients can reach. */
+struct core_listener {
+	struct socket_address address;
+	struct unix_name name;
+	struct identity who;
+	union comm comm;
+	u64 is_member;
+};

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+#include "views/endpoints.h"
+
+/* A server's row is for the address that it listens on, which a wildcard makes of several. */
+static const char *row_address(const struct endpoint *endpoint)
+{
+	return endpoint->side == SIDE_SERVER && *endpoint->listener.address ?
+		       endpoint->listener.address :
+		       endpoint->address;
+}
+
+static bool add_sums(const struct ledger *ledger, const struct endpoint *endpoint,
+		     enum endpoint_figures figures, bool total, u64 *sums)
+{
+	u64 subject = endpoint_subject(endpoint->side, endpoint->slot, figures), any = 0;
+	const struct aggregate_entry *entry =
+		aggregate_find(&ledger->aggregates[subject_view(subject)],
+			       (struct aggregate_key){ .dimension = subject });
+
+	for (size_t i = 0; entry && i < SPAN_SUMS; i++) {
+		sums[i] += entry_sums(entry, total)[i];
+		any |= entry_sums(entry, total)[i];
+	}
+	return any;
+}
+
+static int add_to_row(struct endpoint_row *row, const struct ledger *ledger,
+		      const struct endpoint *endpoint, bool total)
+{
+	const struct distribution *lengths = ledger_read(
+		ledger, endpoint_subject(endpoint->side, endpoint->slot, ENDPOINT_LENGTHS), total);
+	const struct endpoint_gauges *gauges = &endpoint->gauges;
+
+	if (!row->named || distribution_calls(lengths))
+		row->named = endpoint;
+	row->changed |= add_sums(ledger, endpoint, ENDPOINT_SUMS, total, row->sums);
+	row->changed |= add_sums(ledger, endpoint, ENDPOINT_BUDGETS, total, (u64 *)&row->budgets);
+	/* An interval's record also says that nothing is open any more. */
+	row->changed |= distribution_calls(lengths) || gauges->open || endpoint->was_open;
+	/* The summary lists an address that the target listens on, even if no client came. */
+	row->changed |= total && endpoint->side == SIDE_SERVER && endpoint->protocol;
+	row->gauges.open += gauges->open;
+	row->gauges.open_max_ns = max_u64(row->gauges.open_max_ns, gauges->open_max_ns);
+	row->gauges.backlog_max = max_u64(row->gauges.backlog_max,
+					  total ? endpoint->backlog_most : gauges->backlog_max);
+	return distribution_merge(&row->lengths, lengths);
+}
+
+static void fill_row(struct record *record, const struct view_context *context,
+		     const struct endpoint_row *row)
+{
+	const struct endpoint *named = row->named;
+
+	record_set(record, F_address, row_address(named));
+	record_set(record, F_protocol, value_text(protocol_name(named->protocol)));
+	record_set(record, F_netns, value_id(named->netns));
+	record_set(record, F_comm, value_text(*named->comm.text ? named->comm.text : NULL));
+	fill_distribution(record, &row->lengths, (struct linear_scale){ 0 }, context->state);
+	record_set(record, F_upload_ns, distribution_sums(&row->lengths).self_ns);
+	record_set(record, F_transfer_ns, row->sums[ENDPOINT_TRANSFER_NS]);
+	record_set(record, F_unanswered, row->sums[ENDPOINT_UNANSWERED]);
+	record_set(record, F_unanswered_ns, row->sums[ENDPOINT_UNANSWERED_NS]);
+	record_set(record, F_open, row->gauges.open);
+	record_set(record, F_open_max_ns, row->gauges.open_max_ns);
+}
+
+static void row_free(void *row)
+{
+	distribution_clear(&((struct endpoint_row *)row)->lengths);
+	free(row);
+}
+
+int put_endpoint_rows(const struct view_context *context, struct timeframe timeframe,
+		      enum socket_side side, const struct record_type *type,
+		      void (*put)(const struct view_context *context,
+				  const struct endpoint_row *row, struct record *record))
+{
+	const struct endpoint *endpoint;
+	struct endpoint_row *row;
+	struct map by_name = { 0 };
+	struct vec rows = { 0 };
+	int result = 0;
+
+	vec_for_each(endpoint, &context->ledger->endpoints) {
+		const char *caller = side == SIDE_CLIENT ? endpoint->comm.text : "";
+
+		if (result || endpoint->side != side)
+			continue;
+		row = map_find_or_add(
+			&by_name, map_key_of(map_key_of(0, caller), row_address(endpoint)),
+			(u64)endpoint->netns << 32 | endpoint->protocol, &rows, sizeof(*row));
+		result = row ? add_to_row(row, context->ledger, endpoint,
+					  timeframe.scope == SCOPE_TOTAL) :
+			       -ENOMEM;
+	}
+	vec_for_each(row, &rows) {
+		struct record record = { type, .timeframe = timeframe };
+
+		if (result || !row->changed)
+			continue;
+		fill_row(&record, context, row);
+		put(context, row, &record);
+	}
+	map_clear(&by_name, NULL);
+	vec_clear(&rows, row_free);
+	return result;
+}

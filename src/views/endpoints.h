@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* What the records of requests and of peers share. */
+#pragma once
+
+#include "account/slow.h"
+#include "views/fields.h"
+
+// clang-format off
+#define ADDRESS_FIELDS NAME_FIELD(F_address), NAME_FIELD(F_protocol), KEY_FIELD(F_netns)
+#define TURN_FIELDS \
+	DISTRIBUTION_FIELDS, SUM_FIELD(F_upload_ns), SUM_FIELD(F_transfer_ns), \
+	SUM_FIELD(F_unanswered), SUM_FIELD(F_unanswered_ns), { F_open, FIELD_NUMBER }, \
+	{ F_open_max_ns, FIELD_NUMBER }
+// clang-format on
+
+/* The figures of all endpoints that make one row, in one timeframe. */
+struct endpoint_row {
+	const struct endpoint *named; /* the one whose name and listener the row has */
+	struct distribution lengths;
+	u64 sums[SPAN_SUMS];
+	struct span_sums budgets;
+	struct endpoint_gauges gauges;
+	bool changed;
+};
+
+/*
+ * Calls @put for each row of @side, with a record of @type that has its ADDRESS_FIELDS, comm and
+ * TURN_FIELDS. The view's state is a struct bucket_room. Returns 0 or -ENOMEM.
+ */
+int put_endpoint_rows(const struct view_context *context, struct timeframe timeframe,
+		      enum socket_side side, const struct record_type *type,
+		      void (*put)(const struct view_context *context,
+				  const struct endpoint_row *row, struct record *record));

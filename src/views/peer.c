@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: MIT
+/* The `peer` record: the calls that the processes of one name make to one address. */
+#include "views/endpoints.h"
+
+// clang-format off
+static const struct field fields[] = {
+	NAME_FIELD(F_comm), ADDRESS_FIELDS, { F_peer_pid, FIELD_NUMBER }, { F_peer_comm, FIELD_TEXT },
+	{ F_peer_address, FIELD_TEXT }, TURN_FIELDS, SUM_FIELD(F_connects), SUM_FIELD(F_connect_ns),
+	SUM_FIELD(F_retransmits), SUM_FIELD(F_waited_ns), SUM_FIELD(F_in_request_ns),
+};
+// clang-format on
+
+static const struct record_type type = RECORD_TYPE(T_peer, fields, .scoped = true);
+
+static void put_peer(const struct view_context *context, const struct endpoint_row *row,
+		     struct record *record)
+{
+	const struct listener *listener = &row->named->listener;
+	enum protocol protocol = row->named->protocol;
+	bool is_tcp = protocol == PROTOCOL_TCP || protocol == PROTOCOL_NONE;
+
+	record_set(record, F_peer_pid, value_id(listener->pid));
+	record_set(record, F_peer_comm,
+		   value_text(*listener->address ? listener->comm.text : NULL));
+	record_set(record, F_peer_address,
+		   value_text(*listener->address ? listener->address : NULL));
+	record_set(record, F_connects, row->sums[ENDPOINT_CONNECTIONS]);
+	record_set(record, F_connect_ns, value_if(is_tcp, row->sums[ENDPOINT_CONNECT_NS]));
+	record_set(record, F_retransmits, value_if(is_tcp, row->sums[ENDPOINT_RETRANSMITS]));
+	record_set(record, F_waited_ns, row->sums[ENDPOINT_WAITED_NS]);
+	record_set(record, F_in_request_ns, row->sums[ENDPOINT_IN_REQUEST_NS]);
+	context->sink->put(context->sink, record);
+}
+
+static int put_records(const struct view_context *context, struct timeframe timeframe)
+{
+	return put_endpoint_rows(context, timeframe, SIDE_CLIENT, &type, put_peer);
+}
+
+const struct view peer_view = {
+	.name = "peer",
+	.loss = { "addresses", "connections and datagrams whose address got no row of its own" },
+	.state_size = sizeof(struct bucket_room),
+	.put_records = put_records,
+	.types = { &type },
+};

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The `request` record: the requests to one address that the target listens on. The
+ * `request_budget` record: where the time went in those that one thread served alone.
+ */
+#include "stats/call_class.h"
+#include "views/endpoints.h"
+
+// clang-format off
+static const struct field fields[] = {
+	ADDRESS_FIELDS, { F_comm, FIELD_TEXT }, { F_pid, FIELD_NUMBER }, TURN_FIELDS,
+	SUM_FIELD(F_queued_ns), SUM_FIELD(F_connections), { F_backlog_max, FIELD_NUMBER, ROLE_MAX },
+	SUM_FIELD(F_dropped),
+};
+
+static const struct field budget_fields[] = {
+	ADDRESS_FIELDS, { F_comm, FIELD_TEXT }, SUM_FIELD(F_requests), SUM_FIELD(F_total_ns),
+	SUM_FIELD(F_oncpu_ns), SUM_FIELD(F_wait_ns), SUM_FIELD(F_throttled_ns), SUM_FIELD(F_sleep_ns),
+	SUM_FIELD(F_peer_ns), SUM_FIELD(F_idle_ns), { F_sleeps, FIELD_COUNTS, ROLE_SUM },
+};
+// clang-format on
+
+static const struct record_type type = RECORD_TYPE(T_request, fields, .scoped = true);
+static const struct record_type budget_type =
+	RECORD_TYPE(T_request_budget, budget_fields, .scoped = true);
+
+static void put_budget(const struct view_context *context, const struct span_sums *sums,
+		       const struct record *request)
+{
+	struct record record = record_as(&budget_type, request);
+	const char *reasons[SLEEP_REASONS];
+	u64 sleeps[SLEEP_REASONS], sleep_ns = 0;
+	size_t count = 0;
+
+	for (enum sleep_reason reason = SLEEP_UNKNOWN + 1; reason < SLEEP_REASONS; reason++) {
+		reasons[count] = sleep_reason_name(reason);
+		sleep_ns += sleeps[count] = sums->spent[SPENT_ASLEEP + reason];
+		count += !!sleeps[count];
+	}
+	record.timeframe = request->timeframe;
+	record_set(&record, F_requests, sums->calls);
+	record_set(&record, F_total_ns, sums->total_ns);
+	record_set(&record, F_oncpu_ns, sums->oncpu_ns);
+	record_set(&record, F_wait_ns, sat_sub(sums->total_ns, sums->oncpu_ns + sleep_ns));
+	record_set(&record, F_throttled_ns,
+		   value_if(context->ledger->has_quotas, sums->spent[SPENT_THROTTLED]));
+	record_set(&record, F_sleep_ns, sleep_ns);
+	record_set(&record, F_peer_ns, sums->spent[SPENT_PEER]);
+	record_set(&record, F_idle_ns, sums->spent[SPENT_IDLE]);
+	record_set(&record, F_sleeps, value_counts(reasons, sleeps, count));
+	context->sink->put(context->sink, &record);
+}
+
+static void put_request(const struct view_context *context, const struct endpoint_row *row,
+			struct record *record)
+{
+	record_set(record, F_pid, value_id(row->named->listener.pid));
+	record_set(record, F_queued_ns, distribution_sums(&row->lengths).oncpu_ns);
+	record_set(record, F_connections, row->sums[ENDPOINT_CONNECTIONS]);
+	record_set(record, F_backlog_max, row->gauges.backlog_max);
+	record_set(record, F_dropped,
+		   value_if(row->named->protocol != PROTOCOL_UNIX, row->sums[ENDPOINT_DROPPED]));
+	context->sink->put(context->sink, record);
+	if (row->budgets.calls || row->budgets.total_ns)
+		put_budget(context, &row->budgets, record);
+}
+
+static int put_records(const struct view_context *context, struct timeframe timeframe)
+{
+	return put_endpoint_rows(context, timeframe, SIDE_SERVER, &type, put_request);
+}
+
+const struct view request_view = {
+	.name = "request",
+	.loss = { "sockets", "sends and receives on sockets that found no room in the table" },
+	.state_size = sizeof(struct bucket_room),
+	.put_records = put_records,
+	.types = { &type, &budget_type },
+};
