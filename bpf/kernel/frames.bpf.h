@@ -9,28 +9,19 @@
 #define MOST_POPS 65536
 
 /*
- * `stacks` holds goroutines' stacks and kernel stacks, and `frames` the frames under the top of any
- * stack. No event says when those are gone, so the least recently used are evicted. A call whose
- * frame is evicted is untimed.
+ * No event says when the entries of these maps are gone, so the least recently used are evicted. A
+ * call whose frame is evicted is untimed, and one whose mark is evicted has no budget.
  */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__type(key, struct stack_key);
-	__type(value, struct call_stack);
-} stacks SEC(".maps");
+#define STACK_MAP(name, element)                     \
+	struct {                                     \
+		__uint(type, BPF_MAP_TYPE_LRU_HASH); \
+		__type(key, struct stack_key);       \
+		__type(value, element);              \
+	} name SEC(".maps");
 
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__type(key, struct stack_key);
-	__type(value, struct frame);
-} frames SEC(".maps");
-
-/* The marks of nested calls and of kernel functions. An evicted one's call has no budget. */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__type(key, struct stack_key);
-	__type(value, struct spent);
-} span_marks SEC(".maps");
+STACK_MAP(stacks, struct call_stack) /* goroutines' stacks and kernel stacks */
+STACK_MAP(frames, struct frame)	     /* the frames under the top of any stack */
+STACK_MAP(span_marks, struct spent)  /* the marks of nested calls and of kernel functions */
 
 static __always_inline struct stack_key stack_key_of(const struct probe_hit *hit, u64 depth)
 {
