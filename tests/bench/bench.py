@@ -18,6 +18,7 @@ from saved import compare_saved_runs
 from scale import compare_sizes
 from tools import (BUILD, CPUS, DEFAULT_HOOKS, FLOOR, ROOT, TARGET, WITH_TRACEFS, Pingpong, Tool,
                    newer_bpftrace, spread)
+from turns import compare_requests
 
 BURSTS = 12
 BURST_SIZE = {"switch": 2000, "syscall": 10000}
@@ -147,7 +148,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument("--only", choices=["bpf", "nginx", "scale", "profile", "func", "calls",
-                                           "ftrace"])
+                                           "requests", "ftrace"])
     parser.add_argument("--baseline", help="another build of procstat, to compare with")
     parser.add_argument("--tools", default="", metavar="REGEX",
                         help="with --only bpf, the tools to compare")
@@ -180,6 +181,9 @@ def main():
                 print(flush=True)
             if options.only in (None, "calls"):
                 compare_calls(Path(directory), max(rounds // 2, 2))
+                print(flush=True)
+            if options.only in (None, "requests"):
+                compare_requests(Path(directory), rounds)
                 print(flush=True)
             if options.only in (None, "ftrace"):
                 compare_ftrace(workloads["target"], Path(directory), max(rounds // 2, 2))

@@ -20,6 +20,8 @@ EMPTY(softirq_entry)
 EMPTY(softirq_exit)
 EMPTY(sys_enter)
 EMPTY(sys_exit)
+EMPTY(sock_send_length)
+EMPTY(sock_recv_length)
 
 SEC("kprobe")
 int probe(const void *unused)

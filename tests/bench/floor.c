@@ -60,9 +60,19 @@ int main(int argc, char **argv)
 	struct bpf_program *probe =
 		object ? bpf_object__find_program_by_name(object, "probe") : NULL;
 	bool uprobes = argc == 6 && !strcmp(argv[2], "--uprobes");
+	struct bpf_program *each;
 
 	if (probe && feature_uprobe_multi(false))
 		bpf_program__set_expected_attach_type(probe, ATTACH_UPROBE_MULTI);
+	/* Only those that are asked for, because an older kernel lacks some of the hooks. */
+	if (probe)
+		bpf_object__for_each_program(each, object)
+			bpf_program__set_autoload(each, each == probe);
+	for (int i = 2; probe && !uprobes && i < argc; i++) {
+		each = bpf_object__find_program_by_name(object, argv[i]);
+		if (each)
+			bpf_program__set_autoload(each, true);
+	}
 	if (!probe || bpf_object__load(object) || (uprobes && !attach_pair(probe, argv + 3)))
 		return 1;
 	for (int i = 2; !uprobes && i < argc; i++) {

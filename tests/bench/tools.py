@@ -45,18 +45,18 @@ def spread(values, sign="+"):
 class Pingpong:
     """Two processes that pass a byte back and forth on the last CPU."""
 
-    def __init__(self, directory, name):
-        path = shutil.copy(BUILD / "workloads/pingpong", directory / name)
+    def __init__(self, directory, name, program="pingpong"):
+        path = shutil.copy(BUILD / "workloads" / program, directory / name)
         self.process = subprocess.Popen(["taskset", "-c", str(CPUS[-1]), path], text=True,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.process.stdout.readline()
+        self.greeting = self.process.stdout.readline()
 
     def pids(self):
         pid = self.process.pid
         return [str(pid), *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
     def time(self, what, count):
-        """Nanoseconds for one "switch", "paced" switch, "syscall", "function" or "operation"."""
+        """Nanoseconds for one of what the program makes. Its source lists the choices."""
         print(what, count, file=self.process.stdin, flush=True)
         return float(self.process.stdout.readline())
 
