@@ -74,7 +74,8 @@ static int add_reading(struct figures *figures, const struct reading *reading, c
 static int add_sleep(struct figures *figures, struct reading reading, const char *comm)
 {
 	const struct record *record = reading.record;
-	u64 blocked_ns = record_blocked_ns(record), idle_ns = reading.value - blocked_ns;
+	u64 blocked_ns = record_blocked_ns(record), peer_ns = record_number(record, F_peer_ns);
+	u64 idle_ns = sat_sub(reading.value - blocked_ns, peer_ns);
 	const char *call = record_get(record, F_syscall)->text;
 	char name[FIGURE_NAME_SIZE];
 
@@ -84,13 +85,18 @@ static int add_sleep(struct figures *figures, struct reading reading, const char
 
 		if (!idleness)
 			return -ENOMEM;
-		*idleness += (double)idle_ns - (double)blocked_ns;
+		*idleness += (double)idle_ns - (double)blocked_ns - (double)peer_ns;
 	}
 	reading.value = blocked_ns;
 	reading.idle = !record_has(record, F_reason);
 	text_format(name, sizeof(name), "%s: %s", comm,
 		    reading.idle ? "asleep" : record_text(record, F_reason));
 	if (blocked_ns && add_reading(figures, &reading, name))
+		return -ENOMEM;
+	reading.value = peer_ns;
+	reading.idle = false;
+	text_format(name, sizeof(name), "%s: peer", comm);
+	if (peer_ns && add_reading(figures, &reading, name))
 		return -ENOMEM;
 	reading.value = idle_ns;
 	reading.idle = true;

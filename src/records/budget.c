@@ -9,6 +9,7 @@ const char *const item_names[ITEMS] = {
 	[ITEM_LOCK] = "lock",	  [ITEM_DISK] = "disk",	      [ITEM_FAULT] = "fault",
 	[ITEM_IO] = "io",	  [ITEM_STOPPED] = "stopped", [ITEM_OTHER] = "other",
 	[ITEM_ASLEEP] = "asleep", [ITEM_PARKED] = "parked",   [ITEM_IDLE] = "idle",
+	[ITEM_PEER] = "peer",
 };
 
 /* The kernel's user and system time are on another clock, so they only give the proportion. */
@@ -44,17 +45,20 @@ enum budget_item record_item(const struct record *sleep)
 
 u64 record_blocked_ns(const struct record *record)
 {
-	return sat_sub(record_number(record, F_sleep_ns), record_number(record, F_idle_ns));
+	return sat_sub(record_number(record, F_sleep_ns),
+		       record_number(record, F_idle_ns) + record_number(record, F_peer_ns));
 }
 
 static void add_sleep(struct budget *budget, const struct record *record)
 {
 	enum budget_item item = record_item(record);
 	u64 blocked_ns = record_blocked_ns(record);
+	u64 rest_ns = record_number(record, F_sleep_ns) - blocked_ns;
+	u64 peer_ns = min_u64(record_number(record, F_peer_ns), rest_ns);
 
 	budget->ns[item] += blocked_ns;
-	budget->ns[item == ITEM_LOCK ? ITEM_PARKED : ITEM_IDLE] +=
-		record_number(record, F_sleep_ns) - blocked_ns;
+	budget->ns[ITEM_PEER] += peer_ns;
+	budget->ns[item == ITEM_LOCK ? ITEM_PARKED : ITEM_IDLE] += rest_ns - peer_ns;
 }
 
 bool budget_add(struct budget *budget, const struct record *record)
@@ -72,7 +76,7 @@ u64 budget_busy_ns(const struct budget *budget)
 {
 	u64 ns = 0;
 
-	for (enum budget_item item = 0; item < ITEM_ASLEEP; item++)
+	for (enum budget_item item = 0; item < ITEM_PEER; item++)
 		ns += budget->ns[item];
 	return ns;
 }

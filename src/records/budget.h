@@ -19,6 +19,7 @@ enum budget_item {
 	ITEM_STOPPED,
 	ITEM_OTHER,
 	/* The items from here on are not known to hold the target up. */
+	ITEM_PEER,   /* waiting for the answer to a call, which may be a long poll */
 	ITEM_ASLEEP, /* where the back end cannot tell the reason */
 	ITEM_PARKED, /* in a futex or on a semaphore, but not known to be waiting for a mutex */
 	ITEM_IDLE,
@@ -37,11 +38,11 @@ struct budget {
 /* Adds @record if it is a `budget` or a `sleep` record, and returns whether it was. */
 bool budget_add(struct budget *budget, const struct record *record);
 
-/* The sum of the items before ITEM_ASLEEP. */
+/* The sum of the items before ITEM_PEER. */
 u64 budget_busy_ns(const struct budget *budget);
 
 /* The item that a record's `reason` stands for, if its time is not idle. */
 enum budget_item record_item(const struct record *sleep);
 
-/* The part of a `sleep` or `wakeup` record's time that was not idle. */
+/* The part of a `sleep` or `wakeup` record's time that was neither idle nor for a peer. */
 u64 record_blocked_ns(const struct record *record);

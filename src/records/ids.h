@@ -23,8 +23,9 @@
 	X(major_faults) X(matched) X(max_ns) X(mean_ns) X(mention) X(min_ns) X(minor_faults) \
 	X(most_ns) X(name) X(netns) X(next) X(ns) X(object) X(offcpu_ns) X(oncpu_ns) X(open) \
 	X(open_max_ns) X(open_ns) X(other) X(outcome) X(overhead_ns) X(own_ns) X(p50_ns) \
-	X(p90_ns) X(p999_ns) X(p99_ns) X(parent_id) X(parked) X(path) X(peer_address) \
-	X(peer_comm) X(peer_ns) X(peer_pid) X(per) X(pid) X(poll) X(ppid) X(preemptions) X(probe) \
+	X(p90_ns) X(p999_ns) X(p99_ns) X(parent_id) X(parked) X(path) X(peer) X(peer_address) \
+	X(peer_comm) X(peer_ns) X(peer_pid) X(per) X(per_request_ns) \
+	X(pid) X(poll) X(ppid) X(preemptions) X(probe) \
 	X(probe_cost_ns) X(proc_id) X(processes) X(protocol) X(queued_ns) X(rank) X(reason) \
 	X(requests) X(restarts) X(retransmits) X(return_probe) X(run_ns) X(running) X(samples) \
 	X(schema) X(self_ns) X(set) X(side) X(signal) X(significant) X(sleep_ns) X(sleeps) \
@@ -40,7 +41,8 @@
 
 /* A presenter's rows reach only its own view's tables, so views share row, remark and footnote. */
 #define TYPE_NAMES(X) \
-	X(asleep) X(blame) X(blocked) X(budget) X(call) X(call_budget) X(chain) X(change) X(clue) \
+	X(asleep) X(blame) X(blocked) X(budget) X(budget_row) \
+	X(call) X(call_budget) X(chain) X(change) X(clue) \
 	X(command) X(comparison) X(count) X(cpu) X(end) X(exec) X(exit) X(finding) X(footnote) \
 	X(func) X(interval) X(job) X(open_syscall) X(peer) X(process) X(process_syscall) \
 	X(remark) X(request) X(request_budget) X(row) X(run) X(series) X(sleep) X(slow) \

@@ -14,7 +14,9 @@ static void name_activity(char out[ACTIVITY_SIZE], const struct record *record, 
 
 	if (record_has(record, F_reason))
 		snprintf(out, ACTIVITY_SIZE, "%s%s: %s%s", open,
-			 record_number(record, F_idle) ? "idle" : "blocked",
+			 record_number(record, F_idle) ? "idle" :
+			 record_number(record, F_peer) ? "peer" :
+							 "blocked",
 			 record_text(record, F_reason), close);
 	else
 		snprintf(out, ACTIVITY_SIZE, "%s%s%s", open, record_text(record, F_state), close);

@@ -18,7 +18,8 @@ struct named_frame {
 struct stack_path {
 	size_t count;
 	struct named_frame frames[MAX_FRAMES + 4]; /* from the root */
-	char activity[ACTIVITY_SIZE]; /* such as "running", "blocked: disk" or "idle: poll" */
+	char activity[ACTIVITY_SIZE]; /* such as "running", "blocked: disk", "peer: io" or "idle:
+					 poll" */
 };
 
 /* What a path has beside the functions. */

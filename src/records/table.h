@@ -9,12 +9,13 @@
 #include "util/map.h"
 #include "util/vec.h"
 
-#define TABLE_MAX_COLUMNS 19
+#define TABLE_MAX_COLUMNS 20
 #define NOTE_SIZE 48
 
 enum column_style {
 	COLUMN_ID,
 	COLUMN_NAME,
+	COLUMN_ADDRESS, /* a name that loses its start if it is too long */
 	COLUMN_NOTE,	/* a word, which is never shortened */
 	COLUMN_TAIL,	/* text for the rest of the line; if too long, it loses its start */
 	COLUMN_BRANCH,	/* a name in a tree, indented by the record's `depth` */

@@ -48,6 +48,9 @@ static void cut(struct held_wakeup *held, u64 ns)
 	if (record_has(record, F_idle_ns))
 		record_set(record, F_idle_ns,
 			   mul_div(record_number(record, F_idle_ns), left_ns, whole_ns));
+	if (record_has(record, F_peer_ns))
+		record_set(record, F_peer_ns,
+			   mul_div(record_number(record, F_peer_ns), left_ns, whole_ns));
 }
 
 /* No sleep is longer than the excerpt so far. */

@@ -13,12 +13,15 @@
 #define SLEEPER_FIELDS \
 	KIND_FIELDS, NAME_FIELD(F_wchan), { F_for_ns, FIELD_NUMBER, ROLE_MIN }, \
 	{ F_idle, FIELD_FLAG, ROLE_KEY }, NAME_FIELD(F_object)
-// clang-format on
+#define PEER_FIELD { F_peer, FIELD_FLAG, ROLE_KEY }
 
-static const struct field blocked_fields[] = { OWNER_FIELDS,
-					       SLEEPER_FIELDS,
-					       { F_awaits_turn, FIELD_FLAG, ROLE_KEY } };
-static const struct field asleep_fields[] = { WHO_FIELDS, SUM_FIELD(F_threads), SLEEPER_FIELDS };
+static const struct field blocked_fields[] = {
+	OWNER_FIELDS, SLEEPER_FIELDS, { F_awaits_turn, FIELD_FLAG, ROLE_KEY }, PEER_FIELD,
+};
+static const struct field asleep_fields[] = {
+	WHO_FIELDS, SUM_FIELD(F_threads), SLEEPER_FIELDS, PEER_FIELD,
+};
+// clang-format on
 
 /* A table's row: the threads that sleep in the same way, over all the processes of one name. */
 static const struct field row_fields[] = {
@@ -28,6 +31,7 @@ static const struct field row_fields[] = {
 	{ F_last_pid, FIELD_NUMBER, ROLE_MAX },
 	{ F_rank, FIELD_NUMBER },
 	SLEEPER_FIELDS,
+	PEER_FIELD,
 };
 
 static const struct record_type blocked_type = RECORD_TYPE(T_blocked, blocked_fields);
@@ -43,6 +47,9 @@ static void fill_sleeper(struct record *record, const struct view_context *conte
 	record_set(record, F_wchan, *sleeper->wchan ? sleeper->wchan : NULL);
 	record_set(record, F_for_ns, sleeper->for_ns);
 	record_set(record, F_idle, value_if(sleeper->kind, !!(sleeper->kind & KIND_IDLE)));
+	record_set(record, F_peer,
+		   value_if(context->ledger->has_requests && sleeper->kind,
+			    !!(sleeper->kind & KIND_PEER)));
 	if (context->config->needs & NEEDS_OBJECTS)
 		record_set(record, F_object, ledger_object(context->ledger, sleeper->object));
 }
@@ -107,14 +114,14 @@ static int put_records(const struct view_context *context, struct timeframe time
 	return result;
 }
 
-/* Threads that are not idle come first, and then the larger groups. */
+/* Blocked threads come first, then those that wait for a peer, and of each the larger groups. */
 static void put_rows(const struct presenter_context *context)
 {
 	struct record row;
 
 	for (size_t cursor = 0; aggregator_next(context->state, &row_type, &cursor, &row);) {
-		u64 rank = record_number(&row, F_threads) +
-			   (record_number(&row, F_idle) ? 0 : 1ULL << 32);
+		u64 tier = record_number(&row, F_idle) ? 0 : record_number(&row, F_peer) ? 1 : 2;
+		u64 rank = (tier << 32) + record_number(&row, F_threads);
 
 		if (record_number(&row, F_pid) != record_number(&row, F_last_pid))
 			record_set(&row, F_pid, value_null());
@@ -145,7 +152,10 @@ static void reason_note(const struct record *record, char out[NOTE_SIZE])
 	bool parked =
 		record_number(record, F_idle) && !strcmp(record_text(record, F_reason), "lock");
 
-	snprintf(out, NOTE_SIZE, "%s", parked ? "parked" : record_text(record, F_reason));
+	snprintf(out, NOTE_SIZE, "%s",
+		 record_number(record, F_peer) ? "peer" :
+		 parked			       ? "parked" :
+						 record_text(record, F_reason));
 }
 
 // clang-format off

@@ -27,7 +27,8 @@ struct breakdown {
 };
 
 struct sentence {
-	u64 weight; /* the heaviest sentence comes first */
+	u64 weight;  /* the heaviest sentence comes first */
+	u64 peer_ns; /* the part of a sleep that was a wait for a peer */
 	char subject[LABEL_SIZE];
 	struct breakdown by_name; /* with the tasks of one name together */
 	struct breakdown by_task;

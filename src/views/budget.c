@@ -25,13 +25,28 @@ static const struct field wait_fields[] = { DISTRIBUTION_FIELDS };
 
 /* A table's row. It begins with a field for each enum budget_item, in that order. */
 static const struct field row_fields[] = {
-	SUM_FIELD(F_user),	SUM_FIELD(F_system),	SUM_FIELD(F_running),
-	SUM_FIELD(F_steal),	SUM_FIELD(F_waiting),	SUM_FIELD(F_throttled),
-	SUM_FIELD(F_lock),	SUM_FIELD(F_disk),	SUM_FIELD(F_fault),
-	SUM_FIELD(F_io),	SUM_FIELD(F_stopped),	SUM_FIELD(F_other),
-	SUM_FIELD(F_asleep),	SUM_FIELD(F_parked),	SUM_FIELD(F_idle),
-	KEY_FIELD(F_proc_id),	KEY_FIELD(F_tid),	{ F_pid },
-	{ F_name, FIELD_TEXT }, SUM_FIELD(F_thread_ns), SUM_FIELD(F_busy_ns),
+	SUM_FIELD(F_user),
+	SUM_FIELD(F_system),
+	SUM_FIELD(F_running),
+	SUM_FIELD(F_steal),
+	SUM_FIELD(F_waiting),
+	SUM_FIELD(F_throttled),
+	SUM_FIELD(F_lock),
+	SUM_FIELD(F_disk),
+	SUM_FIELD(F_fault),
+	SUM_FIELD(F_io),
+	SUM_FIELD(F_stopped),
+	SUM_FIELD(F_other),
+	SUM_FIELD(F_peer),
+	SUM_FIELD(F_asleep),
+	SUM_FIELD(F_parked),
+	SUM_FIELD(F_idle),
+	KEY_FIELD(F_proc_id),
+	KEY_FIELD(F_tid),
+	{ F_pid },
+	{ F_name, FIELD_TEXT },
+	SUM_FIELD(F_thread_ns),
+	SUM_FIELD(F_busy_ns),
 };
 
 _Static_assert(ARRAY_SIZE(row_fields) == ITEMS + 6, "an item has no field");
@@ -163,11 +178,11 @@ static int add_to_row(struct aggregator *rows, const struct record *record)
 		row.values[item] = value_number(budget.ns[item]);
 	record_set(&row, F_name, name.text);
 	record_set(&row, F_thread_ns, budget.thread_ns);
-	record_set(&row, F_busy_ns, budget_busy_ns(&budget));
+	record_set(&row, F_busy_ns, budget_busy_ns(&budget) + budget.ns[ITEM_PEER]);
 	return aggregator_add(rows, &row);
 }
 
-/* An item is shown if it is a hundredth of the time that was not idle, however idle the rest. */
+/* An item is shown if it is a hundredth of the busy time, however long the other items are. */
 static void say_items(const struct presenter_context *context, const struct budget *budget)
 {
 	u64 least = max_u64(budget_busy_ns(budget) / 100, 1);
@@ -212,7 +227,7 @@ static void release(void *state)
 	ITEM_COLUMN("STEAL", F_steal), ITEM_COLUMN("WAIT", F_waiting), \
 	ITEM_COLUMN("THROTTLE", F_throttled), ITEM_COLUMN("LOCK", F_lock), \
 	ITEM_COLUMN("DISK", F_disk), ITEM_COLUMN("FAULT", F_fault), ITEM_COLUMN("IO", F_io), \
-	ITEM_COLUMN("STOP", F_stopped), ITEM_COLUMN("OTHER", F_other), \
+	ITEM_COLUMN("STOP", F_stopped), ITEM_COLUMN("OTHER", F_other), ITEM_COLUMN("PEER", F_peer), \
 	ITEM_COLUMN("ASLEEP", F_asleep), ITEM_COLUMN("PARKED", F_parked), ITEM_COLUMN("IDLE", F_idle)
 
 const struct view budget_view = {

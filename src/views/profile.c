@@ -25,6 +25,7 @@ static const struct field fields[] = {
 	{ F_complete, FIELD_FLAG },
 	{ F_samples, FIELD_NUMBER },
 	{ F_total_ns, FIELD_NUMBER },
+	{ F_peer, FIELD_FLAG },
 };
 
 /* Running time goes to a stack's last function, and any other time to its caller. */
@@ -61,6 +62,8 @@ static void put_share(void *opaque, const struct stack_share *share)
 							 "waiting");
 	fill_kind(&record, asleep ? share->activity : 0, &call);
 	record_set(&record, F_idle, asleep && share->activity & KIND_IDLE);
+	record_set(&record, F_peer,
+		   value_if(context->ledger->has_requests, asleep && share->activity & KIND_PEER));
 	record_set(&record, F_frames,
 		   stack ? value_list(stack->frames, stack->count) : value_list(NULL, 0));
 	record_set(&record, F_kernel_frames, stack ? stack->kernel_frames : 0);
@@ -108,7 +111,7 @@ struct activity {
 	u64 rank;
 	u64 ns;
 	bool running;
-	bool idle;
+	bool busy; /* neither idle nor waiting for a peer */
 	char name[ACTIVITY_SIZE];
 	struct vec functions;
 	struct map by_name;
@@ -200,10 +203,10 @@ static int add_stack(struct profile_table *table, const struct record *record)
 		return -ENOMEM;
 	snprintf(activity->name, sizeof(activity->name), "%s", path.activity);
 	activity->running = stack_is_running(record);
-	activity->idle = record_number(record, F_idle);
+	activity->busy = !record_number(record, F_idle) && !record_number(record, F_peer);
 	activity->ns += ns;
 	/* Idle time comes last, however long it is. */
-	activity->rank = (u64)!activity->idle << 63 | activity->ns / 2;
+	activity->rank = (u64)!record_number(record, F_idle) << 63 | activity->ns / 2;
 	table->samples += samples;
 	table->incomplete_samples += record_number(record, F_complete) ? 0 : samples;
 	return add_frames(activity, &path, frames_shown(&path, record), ++table->stacks, ns);
@@ -307,7 +310,7 @@ static void put_rows(const struct presenter_context *context)
 
 	vec_sort_by(&table->activities, struct activity, rank, vec_descending);
 	vec_for_each(activity, &table->activities)
-		busy_ns += activity->idle ? 0 : activity->ns;
+		busy_ns += activity->busy ? activity->ns : 0;
 	vec_for_each(activity, &table->activities) {
 		if (context->top && activity->ns < busy_ns / SLIGHT_PARTS)
 			continue;

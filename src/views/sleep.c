@@ -29,6 +29,8 @@ const struct view sleep_view = {
 		  "Time neither running nor runnable.", { SLEEP_LABELS } },
 		{ "idle_seconds_total", T_sleep, F_idle_ns,
 		  "Sleep time that was a wait for work, or that a thread asked for.", { SLEEP_LABELS } },
+		{ "peer_wait_seconds_total", T_sleep, F_peer_ns,
+		  "Sleep time that was a wait for a peer's answer.", { SLEEP_LABELS } },
 		{ "sleeps_total", T_sleep, F_count, "Sleeps that ended.", { SLEEP_LABELS } }),
 	.comparisons = LIST_OF(comparison,
 		{ T_sleep, .named_by = F_comm,

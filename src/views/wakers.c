@@ -54,15 +54,16 @@ static char *place_of(const struct record *record)
 }
 
 /*
- * Long sleeps do not matter for being long. Blocked time leads. Of idle time, that which a task
- * ended comes next, since a program can wait for its own locks in epoll or on a condition variable.
+ * Long sleeps do not matter for being long. Blocked time and waits for peers lead. Of idle time,
+ * that which a task ended comes next, since a program can wait for its own locks in epoll or on a
+ * condition variable.
  */
 static u64 weight_of(const struct record *record)
 {
-	u64 blocked_ns = record_blocked_ns(record);
-	u64 idle_ns = record_number(record, F_sleep_ns) - blocked_ns;
+	u64 idle_ns = record_number(record, F_idle_ns);
 
-	return blocked_ns + idle_ns / (record_has(record, F_by_comm) ? 10 : 100);
+	return sat_sub(record_number(record, F_sleep_ns), idle_ns) +
+	       idle_ns / (record_has(record, F_by_comm) ? 10 : 100);
 }
 
 /* A sentence is about the sleeps of one process or thread, in one call, on one object. */
@@ -80,6 +81,7 @@ static int add_wakeup(struct sentences *sentences, const struct record *record)
 		return -ENOMEM;
 	owner_label(sleeps->subject, record);
 	sleeps->weight += weight_of(record);
+	sleeps->peer_ns += record_number(record, F_peer_ns);
 	return 0;
 }
 
@@ -112,10 +114,13 @@ static void say_sleeps(const struct presenter_context *context, struct sentence 
 {
 	struct breakdown *tasks = &sleeps->by_task;
 	bool stands_out = breakdown_sort(tasks)->ns >= tasks->ns / 10;
-	char length[DURATION_SIZE], wakers[WAKERS_SIZE];
+	char length[DURATION_SIZE], wakers[WAKERS_SIZE], for_peer[2 * SHARE_SIZE] = "";
 
-	put_remark(context, "%s slept %s%s, woken %llu time%s%s", sleeps->subject,
-		   duration_format(length, tasks->ns), sleeps->place, tasks->count,
+	if (sleeps->peer_ns)
+		snprintf(for_peer, sizeof(for_peer), ", %.0f%% of it for a peer",
+			 percent_of(sleeps->peer_ns, tasks->ns));
+	put_remark(context, "%s slept %s%s%s, woken %llu time%s%s", sleeps->subject,
+		   duration_format(length, tasks->ns), sleeps->place, for_peer, tasks->count,
 		   tasks->count == 1 ? "" : "s",
 		   list_wakers(wakers, stands_out ? tasks : &sleeps->by_name));
 }
