@@ -184,10 +184,16 @@ struct trace_event_raw_inet_sock_set_state {
 
 #pragma clang attribute pop
 
-#define SOCK_FIELD(sk, field) BPF_CORE_READ((const struct sock *)(sk), field)
-#define SOCK_COMMON(sk, field) SOCK_FIELD(sk, __sk_common.field)
-#define TCP_FIELD(sk, field) BPF_CORE_READ((const struct tcp_sock *)(sk), field)
-#define UNIX_FIELD(sk, field) ((u64)BPF_CORE_READ((const struct unix_sock *)(sk), field))
+/* @address is evaluated first, or libbpf would look for its own fields in the kernel's types. */
+#define FIELD_AT(type, address, field)                                       \
+	({                                                                   \
+		const struct type *object_ = (const struct type *)(address); \
+		BPF_CORE_READ(object_, field);                               \
+	})
+#define SOCK_FIELD(sk, field) FIELD_AT(sock, sk, field)
+#define SOCK_COMMON(sk, field) FIELD_AT(sock_common, sk, field)
+#define TCP_FIELD(sk, field) FIELD_AT(tcp_sock, sk, field)
+#define UNIX_FIELD(sk, field) ((u64)FIELD_AT(unix_sock, sk, field))
 
 /* The socket's inode number, or 0 before it is accepted and after it is closed. */
 static __always_inline u64 sock_inode(u64 sk)
