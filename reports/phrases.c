@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "records/labels.h"
 #include "records/framing.h"
 #include "util/command_line.h"
 #include "util/error.h"
@@ -216,6 +217,8 @@ char *phrase_figure(char out[DURATION_SIZE], enum column_style style, u64 number
 		snprintf(out, DURATION_SIZE, "%llu", number);
 	else if (style == COLUMN_COUNT)
 		format_count(out, number);
+	else if (style == COLUMN_RATE)
+		rate_format(out, number);
 	else if (style == COLUMN_PERCENT)
 		format_percent(out, number, whole_ns);
 	else

@@ -37,6 +37,7 @@ struct prom_state {
 	u64 started;
 	u64 updated;
 	bool over;
+	bool gauges_stale; /* they are of a timeframe that has closed */
 	struct map series; /* by a metric's name, a struct aggregator of its time series */
 	/* Has a key (label name, comm) for each value in use. (label name, 0) counts them. */
 	struct map comms;
@@ -54,6 +55,11 @@ static const struct metric own_metrics[] = {
 static bool is_histogram(const struct metric *metric)
 {
 	return metric->field == F_buckets;
+}
+
+static bool is_gauge(const struct metric *metric)
+{
+	return !is_histogram(metric) && !text_ends(metric->name, "_total");
 }
 
 static const char *quote(char byte)
@@ -182,6 +188,29 @@ static int add_to_each(struct prom_state *state, const struct metric *metric,
 	return 0;
 }
 
+/* Sets each series of a gauge to 0, which it stays at unless the new timeframe has a record. */
+static int zero_gauges(struct prom_state *state, const struct metric *metric)
+{
+	int result = 0;
+
+	for (; metric && metric->name; metric++) {
+		struct aggregator *all = map_get(&state->series, map_key_of(0, metric->name), 0);
+		struct aggregator zeros = { 0 };
+		struct record one;
+
+		if (!all || !is_gauge(metric))
+			continue;
+		for (size_t cursor = 0;
+		     !result && aggregator_next(all, &series_type, &cursor, &one);) {
+			one.values[VALUE].number = 0;
+			result = aggregator_add(&zeros, &one);
+		}
+		aggregator_clear(all);
+		*all = zeros;
+	}
+	return result;
+}
+
 static int remember_start(struct prom_state *state, const struct record *start)
 {
 	static const struct label labels[] = {
@@ -210,6 +239,12 @@ static int put(struct report *report, const struct record *record)
 	state->over = record_is(record, T_end);
 	if (!report->quiet && (state->over || record->timeframe.scope == SCOPE_TOTAL))
 		return 0;
+	if (record->type->scoped || record_closes(record)) {
+		for (const struct view *const *view = report->views;
+		     state->gauges_stale && !result && *view; view++)
+			result = zero_gauges(state, (*view)->metrics);
+		state->gauges_stale = record_closes(record);
+	}
 	/* The metrics count a log record through what it adds to the summary. */
 	if (record_for_summary(record, &summary))
 		record = &summary;
@@ -282,7 +317,9 @@ static void write_metrics(FILE *file, const struct prom_state *state, const stru
 		if (!all || !metric->help)
 			continue;
 		write_heading(file, metric->name, metric->help,
-			      is_histogram(metric) ? "histogram" : "counter");
+			      is_histogram(metric) ? "histogram" :
+			      is_gauge(metric)	   ? "gauge" :
+						     "counter");
 		for (size_t cursor = 0; aggregator_next(all, &series_type, &cursor, &one);) {
 			if (is_histogram(metric))
 				write_histogram(file, state, metric->name, one.values);

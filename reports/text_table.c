@@ -10,6 +10,7 @@
 #define CELL_BYTES 512 /* more than a line can show */
 #define CELL_SIZE ESCAPED_SIZE(CELL_BYTES)
 #define NARROWEST_NAME 8
+#define NARROWEST_ADDRESS 21 /* that of IPv4:port at its longest */
 #define HANGING_INDENT 4
 #define BAR_WIDTH 40
 #define DEEPEST_DRAWN 24 /* levels of a tree; deeper ones are numbered */
@@ -40,6 +41,9 @@ static const char *format_cell(char out[CELL_SIZE], const struct grid *grid,
 		return "";
 	if (!cell->known)
 		return "-";
+	if (cell->text && style == COLUMN_ADDRESS)
+		return text_escape(out, CELL_SIZE,
+				   cell->text + sat_sub(strlen(cell->text), CELL_BYTES - 1));
 	if (cell->text)
 		return text_escape(out, CELL_SIZE, cell->text);
 	return phrase_figure(out, style, cell->number, table_whole_ns(grid->table, row));
@@ -67,6 +71,7 @@ static int usual_width(const struct grid *grid, size_t at)
 		return grid->columns[at].field == F_cpu ? 0 : 7;
 	case COLUMN_NAME:
 		return COMM_SIZE - 1;
+	case COLUMN_ADDRESS:
 	case COLUMN_NOTE:
 	case COLUMN_TAIL:
 	case COLUMN_BRANCH:
@@ -76,6 +81,17 @@ static int usual_width(const struct grid *grid, size_t at)
 	default:
 		return 6;
 	}
+}
+
+/* Takes up to @wanted from a column of addresses, which is then at least @least wide. */
+static int narrow_addresses(struct grid *grid, int wanted, int least)
+{
+	int *width = &grid->widths[0], taken = *width - least < wanted ? *width - least : wanted;
+
+	if (grid->columns[0].style != COLUMN_ADDRESS || taken <= 0)
+		return 0;
+	*width -= taken;
+	return taken;
 }
 
 /* Returns false if the columns are wider than the page. */
@@ -96,6 +112,7 @@ static bool fit_columns(struct grid *grid)
 		widen(&grid->widths[at], (int)strlen(grid->columns[at].heading));
 		spare -= grid->widths[at] + 1;
 	}
+	spare += narrow_addresses(grid, -spare, NARROWEST_ADDRESS);
 	/* From the right, so that figures get their room before a name gets its padding. */
 	for (size_t at = grid->count; at--;) {
 		int *width = &grid->widths[at], change = usual_width(grid, at) - *width;
@@ -109,7 +126,7 @@ static bool fit_columns(struct grid *grid)
 		*width += change;
 		spare -= change;
 	}
-	return spare >= 0;
+	return spare + narrow_addresses(grid, -spare, NARROWEST_NAME) >= 0;
 }
 
 /* @pending counts spaces that are written only when text follows, so no line ends in a space. */
@@ -128,6 +145,14 @@ static void draw_cell(FILE *file, const char *text, int width, bool left, int *p
 		*pending = 0;
 	}
 	*pending += (left ? padding : 0) + 1;
+}
+
+/* Returns escaped @text, or in @out as much of its end as fits @width. */
+static const char *fit_end(char out[CELL_SIZE], const char *text, int width)
+{
+	if (text_width(text) <= width)
+		return text;
+	return text_format(out, CELL_SIZE, "+%s", text_fit_end(text, width - 1));
 }
 
 /* Draws the last column, which has the rest of the line. */
@@ -184,7 +209,7 @@ static void draw_row(const struct report *report, const struct grid *grid,
 {
 	const char *label = label_of(grid, row);
 	int pending = label ? -(int)strlen(label) : 0;
-	char cell[CELL_SIZE];
+	char cell[CELL_SIZE], end[CELL_SIZE];
 
 	fputs(label ? label : row ? "" : text_bold(report), report->file);
 	for (size_t at = 0; at < grid->count; at++) {
@@ -197,11 +222,15 @@ static void draw_row(const struct report *report, const struct grid *grid,
 			draw_tail(report->file, grid, raw);
 		else if (raw && style == COLUMN_BRANCH)
 			draw_branch(report->file, row, raw, lines);
+		else if (raw && style == COLUMN_ADDRESS)
+			draw_cell(report->file,
+				  fit_end(end, format_cell(cell, grid, row, at), grid->widths[at]),
+				  grid->widths[at], true, &pending);
 		else
 			draw_cell(report->file,
 				  row ? format_cell(cell, grid, row, at) :
 					grid->columns[at].heading,
-				  grid->widths[at], style == COLUMN_NAME || style == COLUMN_NOTE,
+				  grid->widths[at], style >= COLUMN_NAME && style <= COLUMN_NOTE,
 				  &pending);
 	}
 	fprintf(report->file, "%s\n", row ? "" : text_plain(report));

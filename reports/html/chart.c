@@ -3,11 +3,15 @@
 
 #include <math.h>
 
+#include "records/labels.h"
+#include "reports/html/escape.h"
 #include "reports/phrases.h"
 
 #define LEFT 46.0
 #define ABOVE 8.0
 #define BELOW 20.0
+
+_Static_assert(CHART_COLUMNS % 2 == 0, "columns are merged in pairs");
 
 /* One chart as it is drawn. */
 struct drawing {
@@ -18,6 +22,37 @@ struct drawing {
 	double width;
 	double height;
 };
+
+bool chart_close_interval(struct chart_columns *columns, const struct record *interval)
+{
+	size_t column = chart_open_column(columns);
+
+	columns->lengths[column] += record_number(interval, F_span_ns);
+	columns->dates[column] = interval->time;
+	columns->intervals++;
+	if (chart_open_column(columns) < CHART_COLUMNS)
+		return false;
+	columns->halvings++;
+	for (column = 0; column < CHART_COLUMNS / 2; column++) {
+		columns->lengths[column] =
+			columns->lengths[2 * column] + columns->lengths[2 * column + 1];
+		columns->dates[column] = columns->dates[2 * column + 1];
+	}
+	memset(columns->lengths + column, 0, sizeof(columns->lengths) / 2);
+	return true;
+}
+
+struct chart chart_of(FILE *file, const struct chart_columns *columns, u64 started)
+{
+	size_t count = ((columns->intervals - 1) >> columns->halvings) + 1;
+
+	/* A sliver of an interval at the end would be too thin to see, and could set the scale. */
+	if (count > 1 && columns->lengths[count - 1] < columns->lengths[0] / 20)
+		count--;
+	return (struct chart){
+		.file = file, .columns = columns, .column_count = count, .started = started
+	};
+}
 
 /* The sum of a column's stacked layers up to @last. */
 static u64 stack_up_to(const struct chart *chart, const u64 ns[MAX_LAYERS], int last)
@@ -30,14 +65,35 @@ static u64 stack_up_to(const struct chart *chart, const u64 ns[MAX_LAYERS], int 
 	return sum;
 }
 
-/* The height of a layer's upper edge, in percent. */
+/* The height of a layer's upper edge. */
 static double edge(const struct chart *chart, const struct plot *plot, size_t column, int layer)
 {
 	const u64 *ns = plot->ns[column];
+	u64 value = chart->layers[layer].is_line ? ns[layer] : stack_up_to(chart, ns, layer);
+	u64 length = chart->columns->lengths[column];
 
-	return percent_of(chart->layers[layer].is_line ? ns[layer] : stack_up_to(chart, ns, layer),
-			  chart->of_whole ? stack_up_to(chart, ns, MAX_LAYERS - 1) :
-					    chart->columns->lengths[column]);
+	switch (chart->unit) {
+	case CHART_DURATION:
+		return (double)value;
+	case CHART_RATE:
+		return (double)rate_of(value, length);
+	case CHART_SHARE_OF_SUM:
+		return percent_of(value, stack_up_to(chart, ns, MAX_LAYERS - 1));
+	default:
+		return percent_of(value, length);
+	}
+}
+
+static const char *format_height(char out[DURATION_SIZE], enum chart_unit unit, double height)
+{
+	u64 whole = (u64)fmin(height, 0x1p63);
+
+	if (unit == CHART_DURATION)
+		return duration_format(out, whole);
+	if (unit == CHART_RATE)
+		return rate_format(out, whole);
+	snprintf(out, DURATION_SIZE, "%g%%", height);
+	return out;
 }
 
 void chart_fit(struct chart *chart, const struct plot *plot)
@@ -64,10 +120,10 @@ void chart_draw_legend(const struct chart *chart, const char *introduction)
 	fputs("</p>\n", chart->file);
 }
 
-static double y_of(const struct drawing *drawing, double percent)
+static double y_of(const struct drawing *drawing, double height)
 {
 	return drawing->height - BELOW -
-	       percent / drawing->chart->top * (drawing->height - BELOW - ABOVE);
+	       height / drawing->chart->top * (drawing->height - BELOW - ABOVE);
 }
 
 static void draw_axes(const struct drawing *drawing)
@@ -75,14 +131,15 @@ static void draw_axes(const struct drawing *drawing)
 	const struct chart *chart = drawing->chart;
 	u64 ended = chart->columns->dates[chart->column_count - 1];
 	const char *format = ended - chart->started > NS_PER_S * 3600 * 12 ? "%b %d %H:%M" : "%T";
-	char time[DATE_SIZE];
+	char time[DATE_SIZE], label[DURATION_SIZE];
 
 	for (int rule = 0; rule <= 2; rule++) {
-		double percent = chart->top * rule / 2, y = y_of(drawing, percent);
+		double height = chart->top * rule / 2, y = y_of(drawing, height);
 
 		fprintf(drawing->file,
-			"<path class=rule d='M%g %.1fH%g'/><text x=%g y=%.1f class=end>%g%%</text>",
-			LEFT, y, drawing->width, LEFT - 5, y + 4, percent);
+			"<path class=rule d='M%g %.1fH%g'/><text x=%g y=%.1f class=end>", LEFT, y,
+			drawing->width, LEFT - 5, y + 4);
+		html_text(drawing->file, "", format_height(label, chart->unit, height), "</text>");
 	}
 	fprintf(drawing->file, "<text x=%g y=%g>%s</text>", LEFT, drawing->height - 4,
 		phrase_time(time, format, chart->started));
@@ -117,10 +174,20 @@ static void draw_tips(const struct drawing *drawing)
 			drawing->xs[column], drawing->xs[column + 1] - drawing->xs[column],
 			y_of(drawing, 0), duration_format(length, chart->columns->lengths[column]),
 			phrase_time(time, "%T", chart->columns->dates[column]));
-		for (int layer = 0; layer < MAX_LAYERS; layer++)
-			if (chart->layers[layer].name)
-				fprintf(drawing->file, "\n%s %s", chart->layers[layer].name,
-					duration_format(length, drawing->plot->ns[column][layer]));
+		for (int layer = 0; layer < MAX_LAYERS; layer++) {
+			u64 value = drawing->plot->ns[column][layer];
+
+			if (!chart->layers[layer].name)
+				continue;
+			fprintf(drawing->file, "\n%s ", chart->layers[layer].name);
+			html_text(drawing->file, "",
+				  chart->unit == CHART_RATE ?
+					  rate_format(
+						  length,
+						  rate_of(value, chart->columns->lengths[column])) :
+					  duration_format(length, value),
+				  "");
+		}
 		fputs("</title></rect>", drawing->file);
 	}
 }
@@ -141,9 +208,9 @@ void chart_draw(const struct chart *chart, const struct plot *plot, const char *
 	for (size_t column = 0; column < chart->column_count; column++)
 		drawing.xs[column + 1] = drawing.xs[column] +
 					 (double)lengths[column] / whole * (drawing.width - LEFT);
-	fprintf(chart->file,
-		"<figure><figcaption>%s</figcaption><svg role=img aria-label='%s' viewBox='0 0 %g %g'>",
-		title, title, drawing.width, drawing.height);
+	html_text(chart->file, "<figure><figcaption>", title, "</figcaption>");
+	html_text(chart->file, "<svg role=img aria-label='", title, "'");
+	fprintf(chart->file, " viewBox='0 0 %g %g'>", drawing.width, drawing.height);
 	draw_axes(&drawing);
 	/* Each layer is filled down to the axis, so the top one must be drawn first. */
 	for (int layer = MAX_LAYERS; layer--;)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Draws a chart of stacked layers of time, in SVG. Time runs to the right, in columns. */
+/* Draws a chart of stacked layers, in SVG. Time runs to the right, in columns. */
 #pragma once
 
 #include <stdio.h>
@@ -15,9 +15,23 @@ struct plot {
 	u64 ns[CHART_COLUMNS][MAX_LAYERS];
 };
 
+/*
+ * A run's intervals, in columns. When all columns are used, neighbours are merged in pairs, so a
+ * long run takes no more memory.
+ */
 struct chart_columns {
+	u64 intervals;
+	unsigned int halvings;	    /* a column holds 2^halvings intervals */
 	u64 lengths[CHART_COLUMNS]; /* the time that each covers */
 	u64 dates[CHART_COLUMNS];   /* when each ends */
+};
+
+/* What a height is. */
+enum chart_unit {
+	CHART_SHARE_OF_LENGTH, /* a time, in percent of its column's length */
+	CHART_SHARE_OF_SUM,    /* a time, in percent of its column's stacked layers */
+	CHART_RATE,	       /* a count, for each second of its column's length */
+	CHART_DURATION,
 };
 
 struct chart_layer {
@@ -32,10 +46,22 @@ struct chart {
 	size_t column_count;
 	u64 started;
 	struct chart_layer layers[MAX_LAYERS]; /* from the bottom of the stack to the top */
-	bool of_whole; /* heights are shares of the column's sum, and not of its length */
+	enum chart_unit unit;
 	bool small;
-	double top; /* the percentage at the top of its scale */
+	double top; /* the height at the top of its scale */
 };
+
+/* The column of the interval that has not closed yet. */
+static inline size_t chart_open_column(const struct chart_columns *columns)
+{
+	return columns->intervals >> columns->halvings;
+}
+
+/* Takes an `interval` record. Returns true if the caller must now merge its columns in pairs. */
+bool chart_close_interval(struct chart_columns *columns, const struct record *interval);
+
+/* A chart with no layers yet. @columns must have an interval. */
+struct chart chart_of(FILE *file, const struct chart_columns *columns, u64 started);
 
 /* Raises the top of the scale to fit @plot. The top and its half, both labelled, are round. */
 void chart_fit(struct chart *chart, const struct plot *plot);
@@ -43,4 +69,5 @@ void chart_fit(struct chart *chart, const struct plot *plot);
 /* Draws the layers' names in their colours, after @introduction. */
 void chart_draw_legend(const struct chart *chart, const char *introduction);
 
+/* @title is escaped here. */
 void chart_draw(const struct chart *chart, const struct plot *plot, const char *title);

@@ -13,8 +13,8 @@
 
 /* In the order of the page, where they follow the leading tables. */
 static const struct section *const sections[] = {
-	&scatter_section,    &budget_chart_section, &stack_flames_section,
-	&tree_flame_section, &lifetimes_section,    &cpu_charts_section,
+	&request_charts_section, &scatter_section,   &budget_chart_section, &stack_flames_section,
+	&tree_flame_section,	 &lifetimes_section, &cpu_charts_section,
 };
 
 struct html_state {

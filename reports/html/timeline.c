@@ -8,8 +8,6 @@
 #define MAX_PLOTS 4096
 #define FEW_PLOTS 4 /* more than these get small charts */
 
-_Static_assert(CHART_COLUMNS % 2 == 0, "columns are merged in pairs");
-
 /* The kinds of time in a CPU's chart, from the bottom of the stack to the top. */
 enum layer {
 	LAYER_RUN,
@@ -20,17 +18,11 @@ enum layer {
 	LAYERS
 };
 
-/*
- * A run's intervals, in columns. When all columns are used, neighbours are merged in pairs, so a
- * long run takes no more memory.
- */
 struct timeline {
 	struct plot all; /* of all CPUs, or with the budget's items for its layers */
 	struct vec plots;
 	struct map plots_by_cpu;
 	struct chart_columns columns;
-	u64 intervals;
-	unsigned int halvings; /* a column holds 2^halvings intervals */
 	u64 totals[LAYERS];
 	bool measured[LAYERS];
 };
@@ -56,23 +48,13 @@ static void halve(struct plot *plot)
 
 static void close_interval(struct timeline *timeline, const struct record *record)
 {
-	size_t column = timeline->intervals++ >> timeline->halvings;
 	struct plot *plot;
 
-	timeline->columns.lengths[column] += record_number(record, F_span_ns);
-	timeline->columns.dates[column] = record->time;
-	if (timeline->intervals >> timeline->halvings < CHART_COLUMNS)
+	if (!chart_close_interval(&timeline->columns, record))
 		return;
-	timeline->halvings++;
 	halve(&timeline->all);
 	vec_for_each(plot, &timeline->plots)
 		halve(plot);
-	for (column = 0; column < CHART_COLUMNS / 2; column++) {
-		timeline->columns.lengths[column] = timeline->columns.lengths[2 * column] +
-						    timeline->columns.lengths[2 * column + 1];
-		timeline->columns.dates[column] = timeline->columns.dates[2 * column + 1];
-	}
-	memset(timeline->columns.lengths + column, 0, sizeof(timeline->columns.lengths) / 2);
 }
 
 /* Interrupt time that was not measured stays with the run time. */
@@ -96,7 +78,7 @@ static int add_budget(void *state, const struct record *record)
 
 	if (record->timeframe.scope == SCOPE_INTERVAL && budget_add(&budget, record))
 		for (int item = 0; item < ITEMS; item++)
-			timeline->all.ns[timeline->intervals >> timeline->halvings][item] +=
+			timeline->all.ns[chart_open_column(&timeline->columns)][item] +=
 				budget.ns[item];
 	if (record_is(record, T_interval))
 		close_interval(timeline, record);
@@ -106,7 +88,7 @@ static int add_budget(void *state, const struct record *record)
 static int add_cpu(void *state, const struct record *record)
 {
 	struct timeline *timeline = state;
-	size_t column = timeline->intervals >> timeline->halvings;
+	size_t column = chart_open_column(&timeline->columns);
 	u64 cpu = record_find(record, F_cpu)->number;
 	struct plot *plot;
 
@@ -153,7 +135,7 @@ static void draw_tile(FILE *file, const char *kind, const char *name, bool known
 
 static void draw_totals(FILE *file, const struct timeline *timeline, u64 timeframe_ns)
 {
-	if (timeline->intervals || timeline->measured[LAYER_WAIT])
+	if (timeline->columns.intervals || timeline->measured[LAYER_WAIT])
 		fputs("<h2>Over time</h2>\n", file);
 	if (!timeline->measured[LAYER_WAIT])
 		return;
@@ -164,21 +146,6 @@ static void draw_totals(FILE *file, const struct timeline *timeline, u64 timefra
 		draw_tile(file, layers[layer].name, layers[layer].name, timeline->measured[layer],
 			  timeline->totals[layer], timeframe_ns);
 	fputs("</div>\n", file);
-}
-
-/* A chart of the run's columns, with no layers yet. */
-static struct chart chart_of(FILE *file, const struct timeline *timeline, u64 started)
-{
-	const u64 *lengths = timeline->columns.lengths;
-	size_t count = ((timeline->intervals - 1) >> timeline->halvings) + 1;
-
-	/* A sliver of an interval at the end would be too thin to see, and could set the scale. */
-	if (count > 1 && lengths[count - 1] < lengths[0] / 20)
-		count--;
-	return (struct chart){ .file = file,
-			       .columns = &timeline->columns,
-			       .column_count = count,
-			       .started = started };
 }
 
 static void draw_fitted(struct chart chart, const struct plot *plot, const char *title)
@@ -193,9 +160,9 @@ static void draw_budget(FILE *file, void *state, u64 started, u64 timeframe_ns)
 	struct chart chart;
 	bool any = false;
 
-	if (!timeline->intervals)
+	if (!timeline->columns.intervals)
 		return;
-	chart = chart_of(file, timeline, started);
+	chart = chart_of(file, &timeline->columns, started);
 	for (size_t column = 0; column < chart.column_count; column++) {
 		for (int item = 0; item < ITEMS; item++) {
 			if (!timeline->all.ns[column][item])
@@ -210,9 +177,9 @@ static void draw_budget(FILE *file, void *state, u64 started, u64 timeframe_ns)
 	fputs("<h2>Thread time</h2>\n", file);
 	chart_draw_legend(&chart, "");
 	fputs("<div class=charts>\n", file);
-	chart.of_whole = true;
+	chart.unit = CHART_SHARE_OF_SUM;
 	draw_fitted(chart, &timeline->all, "All of it");
-	chart.of_whole = false;
+	chart.unit = CHART_SHARE_OF_LENGTH;
 	for (int item = ITEM_ASLEEP; item < ITEMS; item++)
 		chart.layers[item].name = NULL;
 	draw_fitted(chart, &timeline->all, "Running or held up, as a share of one thread");
@@ -243,9 +210,9 @@ static void draw_cpus(FILE *file, void *state, u64 started, u64 timeframe_ns)
 	struct chart chart, interrupts;
 
 	draw_totals(file, timeline, timeframe_ns);
-	if (!timeline->intervals || !timeline->measured[LAYER_WAIT])
+	if (!timeline->columns.intervals || !timeline->measured[LAYER_WAIT])
 		return;
-	chart = chart_of(file, timeline, started);
+	chart = chart_of(file, &timeline->columns, started);
 	for (int layer = 0; layer < LAYERS; layer++)
 		chart.layers[layer] =
 			(struct chart_layer){ timeline->measured[layer] ? layers[layer].name : NULL,

@@ -26,7 +26,7 @@
 	X(p90_ns) X(p999_ns) X(p99_ns) X(parent_id) X(parked) X(path) X(peer) X(peer_address) \
 	X(peer_comm) X(peer_ns) X(peer_pid) X(per) X(per_request_ns) \
 	X(pid) X(poll) X(ppid) X(preemptions) X(probe) \
-	X(probe_cost_ns) X(proc_id) X(processes) X(protocol) X(queued_ns) X(rank) X(reason) \
+	X(probe_cost_ns) X(proc_id) X(processes) X(protocol) X(queued_ns) X(rank) X(rate) X(reason) \
 	X(requests) X(restarts) X(retransmits) X(return_probe) X(run_ns) X(running) X(samples) \
 	X(schema) X(self_ns) X(set) X(side) X(signal) X(significant) X(sleep_ns) X(sleeps) \
 	X(slow) X(slow_args) X(softirq_ns) X(span_ns) X(stack) X(stages_ns) X(start_ns) \

@@ -6,8 +6,10 @@
 #include <string.h>
 
 #include "util/name.h"
+#include "util/text.h"
 
 #define BARE_SIZE 512
+#define LONGEST_ADDRESS 47 /* that of [IPv6]:port */
 
 const char *process_label(char out[LABEL_SIZE], const struct record *record)
 {
@@ -127,4 +129,46 @@ char *shorten_step(char *out, size_t width, const char *step)
 	    (int)width)
 		snprintf(text, sizeof(text), "%s%s", bare, more);
 	return keep_end(out, width, text);
+}
+
+const char *protocol_suffix(const struct record *record)
+{
+	return strcmp(record_text(record, F_protocol), "udp") ? "" : "/udp";
+}
+
+const char *address_label(char out[ENDPOINT_LABEL_SIZE], const struct record *record)
+{
+	const char *address = record_text(record, F_address);
+	const char *kept =
+		text_character_start(address, address + sat_sub(strlen(address), LONGEST_ADDRESS));
+
+	return text_format(out, ENDPOINT_LABEL_SIZE, "%s%s%s", kept == address ? "" : "+", kept,
+			   protocol_suffix(record));
+}
+
+const char *endpoint_label(char out[ENDPOINT_LABEL_SIZE], const struct record *record)
+{
+	char address[ENDPOINT_LABEL_SIZE];
+
+	if (!record_has(record, F_comm))
+		return address_label(out, record);
+	return text_format(out, ENDPOINT_LABEL_SIZE, "%.15s %s %s", record_text(record, F_comm),
+			   record_is(record, T_peer) ? "to" : "on", address_label(address, record));
+}
+
+const char *rate_format(char out[DURATION_SIZE], u64 rate)
+{
+	double value = (double)rate / RATE_UNIT;
+
+	if (value >= 999500)
+		snprintf(out, DURATION_SIZE, "%.1fM/s", value / 1e6);
+	else if (value >= 9999.5)
+		snprintf(out, DURATION_SIZE, "%.0fk/s", value / 1e3);
+	else if (value >= 9.95)
+		snprintf(out, DURATION_SIZE, "%.0f/s", value);
+	else if (value >= 0.01 || !rate)
+		snprintf(out, DURATION_SIZE, "%.2g/s", value);
+	else
+		snprintf(out, DURATION_SIZE, "<0.01/s");
+	return out;
 }

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* How text names a process, a waker or a function. */
+/* How text names a process, a waker, a function or an address, and how it gives a rate. */
 #pragma once
 
 #include "records/record.h"
+#include "util/duration.h"
 
 #define LABEL_SIZE 48
 
@@ -29,3 +30,24 @@ char *shorten_function(char *out, size_t width, const char *name);
 
 /* A step of a chain loses its later alternatives, and then its kind, path and group. */
 char *shorten_step(char *out, size_t width, const char *step);
+
+#define ENDPOINT_LABEL_SIZE 96
+
+/* "/udp" for a `peer` record of datagrams, as a port number alone means TCP. Otherwise "". */
+const char *protocol_suffix(const struct record *record);
+
+/* The address of a `request` or a `peer` record. A long path loses its start. Returns @out. */
+const char *address_label(char out[ENDPOINT_LABEL_SIZE], const struct record *record);
+
+/* "nginx on 0.0.0.0:80" for requests, and "nginx to 10.0.0.2:53/udp" for calls. Returns @out. */
+const char *endpoint_label(char out[ENDPOINT_LABEL_SIZE], const struct record *record);
+
+#define RATE_UNIT 1000000 /* a rate is kept in millionths of an event a second */
+
+static inline u64 rate_of(u64 count, u64 span_ns)
+{
+	return span_ns ? mul_div(count, RATE_UNIT * NS_PER_S, span_ns) : 0;
+}
+
+/* "0.25/s", "39/s" or "120k/s". Returns @out. */
+const char *rate_format(char out[DURATION_SIZE], u64 rate);

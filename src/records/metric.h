@@ -21,7 +21,10 @@ struct label {
 	enum label_kind kind;
 };
 
-/* Entries that have the same name add to the same time series. Only one of them has `help`. */
+/*
+ * Entries that have the same name add to the same time series. Only one of them has `help`. A
+ * counter's name ends in "_total". A gauge has any other name, and sums only the latest timeframe.
+ */
 struct metric {
 	const char *name;    /* if it contains "_seconds", the field is in nanoseconds */
 	enum type_id type;   /* of the records */

@@ -15,7 +15,7 @@
 enum column_style {
 	COLUMN_ID,
 	COLUMN_NAME,
-	COLUMN_ADDRESS, /* a name that loses its start if it is too long */
+	COLUMN_ADDRESS, /* a name in the first column; if too long, it loses its start */
 	COLUMN_NOTE,	/* a word, which is never shortened */
 	COLUMN_TAIL,	/* text for the rest of the line; if too long, it loses its start */
 	COLUMN_BRANCH,	/* a name in a tree, indented by the record's `depth` */
@@ -27,6 +27,7 @@ enum column_style {
 	COLUMN_TIME,
 	COLUMN_PERCENT, /* a time, as a share of the table's timeframe or of `percent_of` */
 	COLUMN_COUNT,
+	COLUMN_RATE, /* from rate_of() */
 };
 
 struct column {

@@ -36,7 +36,8 @@ static int add_to_row(struct endpoint_row *row, const struct ledger *ledger,
 	row->changed |= add_sums(ledger, endpoint, ENDPOINT_SUMS, total, row->sums);
 	row->changed |= add_sums(ledger, endpoint, ENDPOINT_BUDGETS, total, (u64 *)&row->budgets);
 	/* An interval's record also says that nothing is open any more. */
-	row->changed |= distribution_calls(lengths) || gauges->open || endpoint->was_open;
+	row->changed |= distribution_calls(lengths) || gauges->open || endpoint->was_open ||
+			gauges->backlog_max;
 	/* The summary lists an address that the target listens on, even if no client came. */
 	row->changed |= total && endpoint->side == SIDE_SERVER && endpoint->protocol;
 	row->gauges.open += gauges->open;

@@ -11,7 +11,10 @@
 	DISTRIBUTION_FIELDS, SUM_FIELD(F_upload_ns), SUM_FIELD(F_transfer_ns), \
 	SUM_FIELD(F_unanswered), SUM_FIELD(F_unanswered_ns), { F_open, FIELD_NUMBER }, \
 	{ F_open_max_ns, FIELD_NUMBER }
+#define ADDRESS_LABELS COMM_LABEL, { "address", F_address }, { "protocol", F_protocol }
 // clang-format on
+
+extern const struct record_type request_type, request_budget_type, peer_type;
 
 /* The figures of all endpoints that make one row, in one timeframe. */
 struct endpoint_row {

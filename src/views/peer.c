@@ -10,7 +10,7 @@ static const struct field fields[] = {
 };
 // clang-format on
 
-static const struct record_type type = RECORD_TYPE(T_peer, fields, .scoped = true);
+const struct record_type peer_type = RECORD_TYPE(T_peer, fields, .scoped = true);
 
 static void put_peer(const struct view_context *context, const struct endpoint_row *row,
 		     struct record *record)
@@ -34,13 +34,28 @@ static void put_peer(const struct view_context *context, const struct endpoint_r
 
 static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
-	return put_endpoint_rows(context, timeframe, SIDE_CLIENT, &type, put_peer);
+	return put_endpoint_rows(context, timeframe, SIDE_CLIENT, &peer_type, put_peer);
 }
 
+// clang-format off
+/* The view of requests draws the table of peers too. */
 const struct view peer_view = {
 	.name = "peer",
 	.loss = { "addresses", "connections and datagrams whose address got no row of its own" },
 	.state_size = sizeof(struct bucket_room),
 	.put_records = put_records,
-	.types = { &type },
+	.types = { &peer_type },
+	.metrics = LIST_OF(metric,
+		{ "peer_call_duration_seconds", T_peer, F_buckets,
+		  "Calls to peers, from the first send to the first receive.", { ADDRESS_LABELS } },
+		{ "peer_calls_unanswered_total", T_peer, F_unanswered,
+		  "Calls that ended with no answer.", { ADDRESS_LABELS } },
+		{ "peer_calls_open", T_peer, F_open,
+		  "Calls and connects that have no answer yet.", { ADDRESS_LABELS } },
+		{ "peer_connects_total", T_peer, F_connects, "Connects to peers.", { ADDRESS_LABELS } },
+		{ "peer_connect_seconds_total", T_peer, F_connect_ns,
+		  "The time that TCP connects took.", { ADDRESS_LABELS } },
+		{ "peer_retransmits_total", T_peer, F_retransmits,
+		  "TCP segments that were sent again.", { ADDRESS_LABELS } }),
 };
+// clang-format on

@@ -3,8 +3,10 @@
  * The `request` record: the requests to one address that the target listens on. The
  * `request_budget` record: where the time went in those that one thread served alone.
  */
+#include "records/aggregator.h"
 #include "stats/call_class.h"
 #include "views/endpoints.h"
+#include "views/request_tables.h"
 
 // clang-format off
 static const struct field fields[] = {
@@ -20,14 +22,14 @@ static const struct field budget_fields[] = {
 };
 // clang-format on
 
-static const struct record_type type = RECORD_TYPE(T_request, fields, .scoped = true);
-static const struct record_type budget_type =
+const struct record_type request_type = RECORD_TYPE(T_request, fields, .scoped = true);
+const struct record_type request_budget_type =
 	RECORD_TYPE(T_request_budget, budget_fields, .scoped = true);
 
 static void put_budget(const struct view_context *context, const struct span_sums *sums,
 		       const struct record *request)
 {
-	struct record record = record_as(&budget_type, request);
+	struct record record = record_as(&request_budget_type, request);
 	const char *reasons[SLEEP_REASONS];
 	u64 sleeps[SLEEP_REASONS], sleep_ns = 0;
 	size_t count = 0;
@@ -67,13 +69,30 @@ static void put_request(const struct view_context *context, const struct endpoin
 
 static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
-	return put_endpoint_rows(context, timeframe, SIDE_SERVER, &type, put_request);
+	return put_endpoint_rows(context, timeframe, SIDE_SERVER, &request_type, put_request);
 }
 
+// clang-format off
 const struct view request_view = {
 	.name = "request",
 	.loss = { "sockets", "sends and receives on sockets that found no room in the table" },
 	.state_size = sizeof(struct bucket_room),
 	.put_records = put_records,
-	.types = { &type, &budget_type },
+	.types = { &request_type, &request_budget_type },
+	.presenter = { sizeof(struct aggregator), present_requests, aggregator_clear },
+	.layouts = request_layouts,
+	.metrics = LIST_OF(metric,
+		{ "request_duration_seconds", T_request, F_buckets,
+		  "Requests, from their arrival to the first byte of the reply.", { ADDRESS_LABELS } },
+		{ "request_queued_seconds_total", T_request, F_queued_ns,
+		  "The part of requests before the target first read them.", { ADDRESS_LABELS } },
+		{ "requests_unanswered_total", T_request, F_unanswered,
+		  "Requests that ended with no reply.", { ADDRESS_LABELS } },
+		{ "requests_open", T_request, F_open,
+		  "Requests that have no reply yet, queued ones included.", { ADDRESS_LABELS } },
+		{ "connections_total", T_request, F_connections,
+		  "Connections that the target accepted.", { ADDRESS_LABELS } },
+		{ "connections_dropped_total", T_request, F_dropped,
+		  "Connections that a full accept queue dropped.", { ADDRESS_LABELS } }),
 };
+// clang-format on
