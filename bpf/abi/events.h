@@ -15,6 +15,7 @@ enum core_event_kind {
 	CORE_CGROUP_MADE,   /* a new cgroup may be the target, but the hook cannot tell */
 	CORE_MEMBER_SLEPT,  /* a view's poll, which was dozing, is needed again */
 	CORE_ENDPOINT_ADDED,
+	CORE_SCAN_WANTED,
 };
 
 /* An exec's path and then its arguments follow this, each with its terminator. */

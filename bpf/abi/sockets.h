@@ -14,6 +14,7 @@ struct core_endpoint {
 	struct socket_address address;
 	union comm comm; /* of the caller, or of the latest process to accept a connection */
 	struct unix_name name;
+	u64 binding;		       /* that of its latest connection; see struct core_listener */
 	struct endpoint_gauges gauges; /* the loader reads and zeroes them at each boundary */
 	u16 side;
 	u16 shard_mask; /* for a CPU's number, to choose its shard of the sums */
@@ -60,5 +61,9 @@ struct core_listener {
 	struct unix_name name;
 	struct identity who;
 	union comm comm;
-	u64 is_member;
+	/* The address of a Unix listener's struct unix_address, which its connections share. */
+	u64 binding;
+	u32 process_netns; /* a process can hold a socket of another namespace */
+	u16 ipv6_only;
+	u16 is_member;
 };

@@ -106,6 +106,7 @@ struct core_state {
 	u64 unseen_ns;	   /* the most on-CPU time that the lost switches can have hidden */
 	u64 sleeper_moved; /* see wakeups.bpf.h */
 	u64 futex_unread;  /* a thread has been given LAST_FUTEX_UNREAD */
+	u64 unscanned;	   /* a process has joined, perhaps with sockets open */
 	u64 joined;	   /* processes */
 	u64 exited;
 	u64 ended;

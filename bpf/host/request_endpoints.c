@@ -3,19 +3,47 @@
 
 #include <arpa/inet.h>
 
+#include "bpf/host/request_scan.h"
+#include "target/target.h"
+#include "util/duration.h"
+
 #define ALL_SLOTS (ENDPOINT_SLOTS + SOCKET_SIDES)
+
+/* After the first few, and beyond a burst, scans take at most 1 part in REST_FACTOR of a CPU. */
+#define PROMPT_SCANS 8
+#define REST_FACTOR 100
+#define BURST_NS (20 * NS_PER_MS)
+#define JOINERS_PAUSE_NS (250 * NS_PER_MS) /* between two scans that only new members ask for */
+/* The pause before unnamed peers are looked for again doubles from the first to the longest. */
+#define FIRST_RETRY_NS NS_PER_S
+#define LONGEST_RETRY_NS (64 * NS_PER_S)
+
+enum naming {
+	NAMING_DUE,
+	NAMING_FAILED, /* no process was found, or only an init that is yet to start one */
+	NAMING_DONE,
+	NAMING_FIXED, /* records may have a served address, so it must not change */
+};
 
 struct endpoints {
 	const struct collector *collector;
 	struct core_endpoint *held;
 	struct endpoint *known[ALL_SLOTS]; /* the ledger's */
-	bool scanned;
+	enum naming naming[ENDPOINT_SLOTS];
+	bool scan_due;
+	bool had_joiners; /* since the last boundary */
+	u64 scans;
+	/* These times are on CLOCK_MONOTONIC. */
+	u64 rested_at; /* when the CPU time of the scans will be paid off */
+	u64 joiners_at;
+	u64 retry_at;
+	u64 retry_ns;
 };
 
 static void write_address(char out[ADDRESS_SIZE], const struct socket_address *address,
 			  const struct unix_name *name)
 {
-	const struct in6_addr *ip = (const struct in6_addr *)address->ip;
+	const struct in6_addr *ip = ip_of(address);
 	char text[INET6_ADDRSTRLEN];
 
 	if (address->protocol == PROTOCOL_UNIX) {
@@ -37,11 +65,10 @@ static void write_address(char out[ADDRESS_SIZE], const struct socket_address *a
 	}
 }
 
-/* Returns how many endpoints were new, or -ENOMEM. */
+/* Returns 0 or -ENOMEM. */
 static int take_new(struct endpoints *self)
 {
 	struct vec *all = &self->collector->results->ledger->endpoints;
-	int added = 0;
 
 	for (u32 slot = 0; slot < ALL_SLOTS; slot++) {
 		const struct core_endpoint *held = &self->held[slot];
@@ -58,9 +85,9 @@ static int take_new(struct endpoints *self)
 					       OTHER_ADDRESSES };
 		if (!overflow)
 			write_address(endpoint->address, &held->address, &held->name);
-		added++;
+		self->scan_due = true;
 	}
-	return added;
+	return 0;
 }
 
 int endpoints_open(const struct collector *collector, void **opened, struct error *error)
@@ -74,31 +101,147 @@ int endpoints_open(const struct collector *collector, void **opened, struct erro
 	*opened = self = calloc(1, sizeof(*self));
 	if (self) {
 		self->collector = collector;
+		self->retry_ns = FIRST_RETRY_NS;
 		self->held = core_map_array(core, core->object->maps.endpoints, &result);
 	}
 	return !self || result ? error_no_memory(error) : 0;
 }
 
-static int ignore_listener(void *context, const void *listener)
+/* The address of a member's wildcard listener that has closed since it accepted @held. */
+static void name_after_closed_listener(struct endpoints *self, const struct core_endpoint *held,
+				       struct listener *named)
 {
-	return 0;
+	struct core_listener closed = { 0 };
+	struct listeners one = { { (void *[]){ &closed }, 1 } };
+
+	for (u32 slot = 0; slot < ENDPOINT_SLOTS && !*named->address; slot++) {
+		closed.address = self->held[slot].address;
+		if (self->known[slot] && self->known[slot]->side == SIDE_SERVER &&
+		    address_is_wildcard(&closed.address) && listeners_match(&one, held))
+			write_address(named->address, &closed.address, &closed.name);
+	}
+}
+
+static void name_endpoint(struct endpoints *self, u32 slot, const struct core_listener *listener)
+{
+	struct endpoint *endpoint = self->known[slot];
+
+	if (!listener) {
+		if (self->naming[slot] == NAMING_DUE)
+			self->naming[slot] = NAMING_FAILED;
+		if (endpoint->side == SIDE_SERVER)
+			name_after_closed_listener(self, &self->held[slot], &endpoint->listener);
+		return;
+	}
+	self->naming[slot] = listener_is_init(listener) ? NAMING_FAILED : NAMING_DONE;
+	endpoint->listener.pid = listener->who.pid;
+	comm_copy(&endpoint->listener.comm, listener->comm);
+	write_address(endpoint->listener.address, &listener->address, &listener->name);
+	/* The kernel puts an accepted Unix socket in its client's namespace. */
+	if (endpoint->side == SIDE_SERVER)
+		endpoint->netns = listener->address.netns;
+}
+
+static bool may_be_named(const struct endpoints *self, u32 slot)
+{
+	return self->known[slot] && self->naming[slot] != NAMING_FIXED;
+}
+
+/* Peers that have a name are matched again, because a server may have restarted. */
+static int scan_and_name(struct endpoints *self, u64 now)
+{
+	struct socket_scan scan = { self->collector->config->target->proc };
+	struct core *core = self->collector->core;
+	u64 cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	int result = 0;
+
+	self->scan_due = false;
+	if (__atomic_exchange_n(&core->state->unscanned, false, __ATOMIC_ACQUIRE)) {
+		self->joiners_at = now + JOINERS_PAUSE_NS;
+		self->had_joiners = true;
+	}
+	for (u32 slot = 0; !result && slot < ENDPOINT_SLOTS; slot++)
+		if (may_be_named(self, slot))
+			result = socket_scan_want(&scan, &self->held[slot].address);
+	if (!result)
+		result = socket_scan_run(&scan, core);
+	for (u32 slot = 0; !result && slot < ENDPOINT_SLOTS; slot++) {
+		if (!may_be_named(self, slot))
+			continue;
+		name_endpoint(self, slot, listeners_match(&scan.listeners, &self->held[slot]));
+		result = scan.failure;
+	}
+	socket_scan_release(&scan);
+	self->scans++;
+	self->retry_at = now + self->retry_ns;
+	self->rested_at = max_u64(self->rested_at, now) +
+			  (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) * REST_FACTOR;
+	return result;
+}
+
+/* When the next scan is to run, or 0 if none is wanted. */
+static u64 next_scan_at(const struct endpoints *self)
+{
+	u64 at = self->scans < PROMPT_SCANS ? 0 : sat_sub(self->rested_at, BURST_NS * REST_FACTOR);
+
+	if (!self->scan_due && !READ_ACQUIRE(self->collector->core->state->unscanned))
+		return 0;
+	return max_u64(at, self->scan_due ? 1 : self->joiners_at + 1);
 }
 
 int endpoints_poll(void *opened, u64 *due_in_ns)
 {
 	struct endpoints *self = opened;
+	u64 now = clock_ns(CLOCK_MONOTONIC), at;
 	int result = take_new(self);
 
-	if (result <= 0)
-		return result;
-	return core_list(self->collector->core->object->links.scan_sockets,
-			 sizeof(struct core_listener), ignore_listener, self);
+	at = next_scan_at(self);
+	if (!result && at && at <= now)
+		result = scan_and_name(self, now);
+	/* A scan adds the endpoints of the sockets that it finds. */
+	if (!result)
+		result = take_new(self);
+	at = next_scan_at(self);
+	*due_in_ns = at ? max_u64(sat_sub(at, now), 1) : 0;
+	return result;
+}
+
+static bool any_naming(const struct endpoints *self, enum socket_side side, enum naming naming)
+{
+	for (u32 slot = 0; slot < ENDPOINT_SLOTS; slot++)
+		if (self->known[slot] && self->known[slot]->side == side &&
+		    self->naming[slot] == naming)
+			return true;
+	return false;
+}
+
+/* A served address must be settled before its first record, and a peer before its last. */
+static int name_for_records(struct endpoints *self, bool last)
+{
+	u64 now = clock_ns(CLOCK_MONOTONIC);
+	int result = take_new(self);
+
+	if (now >= self->retry_at && any_naming(self, SIDE_CLIENT, NAMING_FAILED)) {
+		self->retry_ns = min_u64(2 * self->retry_ns, LONGEST_RETRY_NS);
+		self->scan_due = true;
+	}
+	/* Only a boundary enters a new member's sleeping threads, which may be waiting for a peer.
+	 */
+	self->scan_due |= self->had_joiners && !last;
+	if (!result && self->scan_due &&
+	    (last || next_scan_at(self) <= now || any_naming(self, SIDE_SERVER, NAMING_DUE)))
+		result = scan_and_name(self, now);
+	self->had_joiners = false;
+	for (u32 slot = 0; slot < ENDPOINT_SLOTS; slot++)
+		if (self->known[slot] && self->known[slot]->side == SIDE_SERVER)
+			self->naming[slot] = NAMING_FIXED;
+	return result;
 }
 
 int endpoints_settle(void *opened, u64 time, bool last)
 {
 	struct endpoints *self = opened;
-	int result = endpoints_poll(self, &(u64){ 0 });
+	int result = name_for_records(self, last);
 
 	for (u32 slot = 0; !result && slot < ALL_SLOTS; slot++) {
 		struct endpoint_gauges *held = &self->held[slot].gauges;

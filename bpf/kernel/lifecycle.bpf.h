@@ -55,6 +55,8 @@ static __noinline bool apply_change(struct task_struct *task, enum member_change
 	/* From inside a PID namespace, no boundary can see where a task outside it is running. */
 	if (config.nested)
 		note_if_running(task);
+	if (is)
+		ask_for_socket_scan();
 	if (!process)
 		return process_add(task, now) >= 0;
 	if (was) {
@@ -96,6 +98,8 @@ int on_new_task(const u64 *args)
 		child_member = process_add(child, now) >= 0;
 	if (child_member)
 		feed_wakeup(thread_slot(child), child, true);
+	if (child_member && !member)
+		ask_for_socket_scan();
 	if (!member)
 		return 0;
 

@@ -135,14 +135,22 @@ static __noinline bool in_cgroup(const struct task_struct *task)
 	return false;
 }
 
+/* A process that joins other than as a member's child can have sockets that no hook has seen. */
+static __always_inline void ask_for_socket_scan(void)
+{
+	if (config.sockets && !__sync_lock_test_and_set(&state.unscanned, true))
+		wake_loader(CORE_SCAN_WANTED);
+}
+
 static __noinline void discover_slowly(struct task_struct *task, bool is_current)
 {
 	union comm comm = task_comm(task->group_leader);
 	bool named = is_current ? current_named(comm, SCRATCH_DISCOVER) :
 				  names_of(comm.words[0], comm.words[1]) & ~config.rule.long_names;
 
-	if ((named || in_cgroup(task)) && !task->exit_state && !task_in_execve(task))
-		process_add(task, bpf_ktime_get_ns());
+	if ((named || in_cgroup(task)) && !task->exit_state && !task_in_execve(task) &&
+	    process_add(task, bpf_ktime_get_ns()) >= 0)
+		ask_for_socket_scan();
 }
 
 /*

@@ -66,6 +66,14 @@ struct net {
 	struct ns_common ns;
 };
 
+struct nsproxy {
+	struct net *net_ns;
+};
+
+struct task_struct___networked {
+	struct nsproxy *nsproxy;
+};
+
 typedef struct {
 	struct net *net;
 } possible_net_t;
@@ -83,6 +91,7 @@ struct sock_common {
 	u16 skc_num;
 	unsigned short skc_family;
 	unsigned char skc_state;
+	unsigned char skc_ipv6only : 1;
 	possible_net_t skc_net;
 	struct in6_addr skc_v6_daddr;
 	struct in6_addr skc_v6_rcv_saddr;
@@ -219,6 +228,21 @@ static __always_inline u32 sock_netns(u64 sk)
 	return bpf_core_field_exists(common->skc_net.net) ?
 		       BPF_CORE_READ(common, skc_net.net, ns.inum) :
 		       0;
+}
+
+static __always_inline u32 task_netns(const struct task_struct *task)
+{
+	return bpf_core_field_exists(struct net, ns) ?
+		       BPF_CORE_READ((const struct task_struct___networked *)task, nsproxy, net_ns,
+				     ns.inum) :
+		       0;
+}
+
+static __always_inline bool sock_is_ipv6_only(u64 sk)
+{
+	const struct sock_common *common = (const struct sock_common *)sk;
+
+	return BPF_CORE_READ_BITFIELD_PROBED(common, skc_ipv6only);
 }
 
 static __always_inline bool sock_is_unix(u64 sk)

@@ -218,8 +218,12 @@ int scan_sockets(const struct bpf_iter__task_file *context)
 	listener->comm = comm;
 	listener->is_member = member;
 	read_address(sk, false, &listener->address);
-	if (protocol == PROTOCOL_UNIX)
-		unix_read_name(unix_address_of(sk), &listener->name);
+	listener->process_netns = task_netns(task->group_leader);
+	listener->ipv6_only = sock_is_ipv6_only(sk);
+	if (protocol == PROTOCOL_UNIX) {
+		listener->binding = unix_address_of(sk);
+		unix_read_name(listener->binding, &listener->name);
+	}
 	bpf_seq_write(context->meta->seq, listener, sizeof(*listener));
 	return 0;
 }

@@ -129,6 +129,8 @@ __noinline int socket_find_endpoint(struct socket_state *socket, u64 sk,
 	if (slot & SLOT_ADDED ||
 	    (socket->use == USE_SERVER && endpoint->comm.words[0] != comm->words[0]))
 		endpoint->comm = *comm;
+	if (address->protocol == PROTOCOL_UNIX)
+		endpoint->binding = unix_address_of(side == SIDE_CLIENT ? unix_peer_of(sk) : sk);
 	if (slot & SLOT_ADDED) {
 		u32 earlier =
 			__sync_fetch_and_add(&endpoint_counts[masked_index(side, SOCKET_SIDES)], 1);
@@ -137,8 +139,7 @@ __noinline int socket_find_endpoint(struct socket_state *socket, u64 sk,
 		endpoint->side = side;
 		endpoint->shard_mask = earlier < SHARDED_ENDPOINTS ? SUM_SHARDS - 1 : 0;
 		if (address->protocol == PROTOCOL_UNIX)
-			unix_read_name(unix_address_of(side == SIDE_CLIENT ? unix_peer_of(sk) : sk),
-				       &endpoint->name);
+			unix_read_name(endpoint->binding, &endpoint->name);
 		if (address->protocol == PROTOCOL_UNIX && side == SIDE_SERVER)
 			WRITE_ONCE(serves_unix_sockets, true);
 		__sync_lock_test_and_set(&endpoint->filled, true);

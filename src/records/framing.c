@@ -22,6 +22,7 @@ static const struct field start_fields[] = {
 	{ F_slow_args, FIELD_LIST },
 	{ F_target_quoted, FIELD_TEXT },
 	{ F_irq_time_accounting, FIELD_FLAG },
+	{ F_downstream, FIELD_FLAG },
 };
 
 static const struct field interval_fields[] = {

@@ -13,7 +13,7 @@
 	X(backlog_max) X(before) X(buckets) X(busy_ns) X(by_comm) X(by_context) X(by_id) X(by_ns) \
 	X(by_pid) X(by_tid) X(caller) X(calls) X(caption) X(cause) X(child) X(child_id) X(comm) \
 	X(complete) X(completed) X(connect_ns) X(connections) X(connects) X(count) X(cpu) X(cpus) \
-	X(cut_off) X(depth) X(disk) X(dropped) X(ends_at) X(errno) X(errnos) X(errors) X(excerpt) \
+	X(cut_off) X(depth) X(disk) X(downstream) X(dropped) X(ends_at) X(errno) X(errnos) X(errors) X(excerpt) \
 	X(failed) X(fault) X(figure) X(figures) X(file) X(finished) X(folded) X(for_ns) X(frames) \
 	X(from) X(hist) X(histogram) X(hits) X(holder_comm) X(holder_ns) X(holder_pid) X(host) \
 	X(hrtimer_count) X(hrtimer_ns) X(hrtimer_source) X(idle) X(idle_ns) X(in_kernel) \

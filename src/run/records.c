@@ -53,6 +53,8 @@ void put_start(const struct run *run, struct sink *sink)
 	record_set(&record, F_target_quoted, value_text(run->target->quoted));
 	if (run->ledger.clock_lacks_irqs)
 		record_set(&record, F_irq_time_accounting, value_number(true));
+	if (run->config->downstream)
+		record_set(&record, F_downstream, value_number(true));
 	if (config_has_view(run->config, VIEW_SLOW)) {
 		list_slow_args(&run->config->settings, &slow_args, length);
 		record_set(&record, F_slow_args,

@@ -44,6 +44,7 @@ struct config {
 	bool args;
 	bool failed;
 	bool no_requests;
+	bool downstream;     /* local peers that requests wait for become members */
 	bool secondary;	     /* this source only draws the call tree, beside another */
 	const char *hrtimer; /* the only hrtimer source to try, or NULL for the best */
 	struct linear_scale scales[SCALES];

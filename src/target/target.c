@@ -126,6 +126,8 @@ static int list_args(struct vec *args, const struct target_spec *spec)
 	if (spec->follow != usually_follows &&
 	    vec_push(args, spec->follow ? "--follow" : "--no-follow"))
 		return -ENOMEM;
+	if (spec->downstream && vec_push(args, "--downstream"))
+		return -ENOMEM;
 	if (spec->user && (vec_push(args, "--user") || vec_push(args, (void *)spec->user)))
 		return -ENOMEM;
 	if (spec->kind == TARGET_COMMAND && vec_push(args, "--"))

@@ -14,6 +14,7 @@ struct target_spec {
 	char *const *words; /* names, PID lists, a cgroup's path, or a command and its arguments */
 	size_t word_count;
 	bool follow;
+	bool downstream;
 	bool seek_command; /* look for a command's name in other processes' execs */
 	bool show_args;	   /* outputs may hold a command's arguments */
 	const char *user;
