@@ -37,7 +37,8 @@ struct socket_state {
 	u32 thread;   /* the slot of the thread that opened the turn, while it has its budget */
 	u8 use;
 	u8 protocol;
-	u16 shard_mask;
+	u8 shard_mask;
+	u8 has_traffic;
 	u64 wait_queue; /* the address of the list of its waiters */
 	u64 connecting; /* since when, or 0 */
 	u64 closed_at;	/* when TCP began to close, or 0 */

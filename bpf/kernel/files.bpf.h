@@ -14,55 +14,6 @@
 #define TRACEFS_MAGIC 0x74726163
 #define FUSE_SUPER_MAGIC 0x65735546
 
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct fdtable {
-	unsigned int max_fds;
-	struct file **fd;
-};
-
-struct files_struct {
-	struct fdtable *fdt;
-};
-
-struct qstr {
-	u64 hash_len;
-	const unsigned char *name;
-};
-
-struct dentry {
-	struct dentry *d_parent;
-	struct qstr d_name;
-	struct inode *d_inode;
-};
-
-struct vfsmount {
-	struct dentry *mnt_root;
-};
-
-struct mount {
-	struct mount *mnt_parent;
-	struct dentry *mnt_mountpoint;
-	struct vfsmount mnt;
-};
-
-struct path {
-	struct vfsmount *mnt;
-	struct dentry *dentry;
-};
-
-struct nameidata {
-	struct path path;
-};
-
-struct file {
-	struct path f_path;
-	struct inode *f_inode;
-	void *private_data;
-};
-
-#pragma clang attribute pop
-
 /* The address of the entry for descriptor @fd in @task's table, or 0. */
 static __always_inline u64 descriptor_entry(const struct task_struct *task, u32 fd)
 {

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * Reads the kernel's sockets. The pointers here are plain addresses, which may be stale, so every
- * read goes through bpf_probe_read_kernel(). Lockdown forbids that.
+ * Reads the kernel's sockets. A socket is given here by its plain address, which may be stale, so
+ * the reads go through bpf_probe_read_kernel(). Lockdown forbids that.
  */
 #pragma once
 
 #include "account/endpoint.h"
-#include "bpf/kernel/kernel.bpf.h"
+#include "bpf/kernel/vfs.bpf.h"
 
 #define AF_UNIX 1
 #define AF_INET 2
@@ -26,16 +26,6 @@ enum {
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct super_block {
-	unsigned long s_magic;
-};
-
-struct inode {
-	unsigned short i_mode;
-	struct super_block *i_sb;
-	unsigned long i_ino;
-};
 
 typedef struct {
 	atomic_t refs;
@@ -131,6 +121,7 @@ struct inet_connection_sock {
 };
 
 struct tcp_sock {
+	struct inet_connection_sock inet_conn;
 	u32 write_seq;
 	u32 snd_nxt;
 	u32 snd_una;
@@ -306,6 +297,37 @@ static __always_inline bool tcp_was_accepted(u64 sk)
 static __always_inline u32 tcp_received_at(u64 sk)
 {
 	return BPF_CORE_READ((const struct inet_connection_sock *)sk, icsk_ack.lrcvtime);
+}
+
+/* What every send and receive needs. All but the inode are TCP's, and mean nothing otherwise. */
+struct sock_reading {
+	u64 inode;
+	/* When the first packet in flight was sent, or else the latest that was acknowledged. */
+	u64 departed_us;
+	u32 written;  /* the sequence number after the last byte that TCP has been given */
+	u32 received; /* see tcp_received_at() */
+};
+
+static __always_inline void sock_read(u64 sk, struct sock_reading *reading)
+{
+	reading->inode = sock_inode(sk);
+	reading->departed_us = TCP_FIELD(sk, first_tx_mstamp);
+	reading->written = TCP_FIELD(sk, write_seq);
+	reading->received = tcp_received_at(sk);
+}
+
+/* The same from a pointer that the verifier trusts, which takes a fraction of the time. */
+static __always_inline void sock_read_typed(struct sock *sk, struct sock_reading *reading)
+{
+	const struct tcp_sock *tcp = bpf_skc_to_tcp_sock(sk);
+
+	reading->inode = bpf_core_field_exists(sk->sk_ino) ? sk->sk_ino :
+							     sk->sk_socket->file->f_inode->i_ino;
+	if (!tcp)
+		return;
+	reading->departed_us = tcp->first_tx_mstamp;
+	reading->written = tcp->write_seq;
+	reading->received = tcp->inet_conn.icsk_ack.lrcvtime;
 }
 
 /* The connection at the head of a TCP listener's accept queue, or 0. */

@@ -99,11 +99,13 @@ __noinline int add_request_budget(struct socket_state *socket, u64 served_ns, u6
 /* One send or receive of the current task. */
 struct traffic {
 	u64 sk;
+	struct sock_reading reading;
 	u64 now;       /* of the hook */
 	u64 time;      /* of the traffic itself */
 	u32 slot;      /* the thread's */
-	u32 has_slice; /* otherwise its switch-in was hidden, and its last sleep is not charged yet
+	u16 has_slice; /* otherwise its switch-in was hidden, and its last sleep is not charged yet
 			*/
+	u16 is_new;    /* the socket had no entry */
 };
 
 /* The socket's asking side has sent data, which has been waiting since @arrival. */
@@ -171,18 +173,16 @@ static __always_inline void take_sent(struct socket_state *socket, const struct 
 
 /*
  * Returns whether TCP has been given data since the last look, and if so sets @departed to when it
- * sent that. For its rate estimates, TCP keeps the time of the first packet in flight, or else of
- * the latest one that was acknowledged. If that is no news, the data is held back or is one of
- * many packets in flight, and @departed is 0.
+ * sent that. If TCP's stamp is no news, the data is held back or other packets are in flight before
+ * it, and @departed is 0.
  */
-static __always_inline bool tcp_has_sent(struct socket_state *socket, u64 sk, u64 *departed)
+static __always_inline bool tcp_has_sent(struct socket_state *socket,
+					 const struct sock_reading *reading, u64 *departed)
 {
-	u32 sequence = TCP_FIELD(sk, write_seq);
-
-	if (sequence == socket->sequence)
+	if (reading->written == socket->sequence)
 		return false;
-	socket->sequence = sequence;
-	*departed = TCP_FIELD(sk, first_tx_mstamp) * 1000;
+	socket->sequence = reading->written;
+	*departed = reading->departed_us * 1000;
 	if (*departed <= socket->turns.latest)
 		*departed = 0;
 	return true;
@@ -235,109 +235,119 @@ static __always_inline void end_connect(struct socket_state *socket, u64 now, bo
 		     now - since);
 }
 
-/* An accepted TCP socket is a copy of its listener, so it has the queue's depth when it joined. */
-static __always_inline void note_accepted(const struct socket_state *socket, u64 sk)
+/* Counts a connection at its first traffic. A TCP client's has been counted when it connected. */
+__noinline int take_first_traffic(struct socket_state *socket, const struct traffic *traffic)
 {
-	struct core_endpoint *endpoint = endpoints_at(socket->endpoint);
+	struct core_endpoint *endpoint = socket ? endpoints_at(socket->endpoint) : NULL;
 
-	endpoint_add(socket, open_buffer(), ENDPOINT_CONNECTIONS, 1);
-	if (endpoint && socket->protocol == PROTOCOL_TCP)
-		counter_raise(&endpoint->gauges.backlog_max, SOCK_FIELD(sk, sk_ack_backlog) + 1,
-			      true);
+	if (!socket || !traffic || !endpoint)
+		return 0;
+	socket->has_traffic = true;
+	if (socket->use == USE_SERVER || socket->protocol == PROTOCOL_UNIX)
+		endpoint_add(socket, open_buffer(), ENDPOINT_CONNECTIONS, 1);
+	/* An accepted socket is a copy of its listener, so it has the queue's depth when it joined.
+	 */
+	if (traffic->is_new && socket->use == USE_SERVER && socket->protocol == PROTOCOL_TCP)
+		counter_raise(&endpoint->gauges.backlog_max,
+			      SOCK_FIELD(traffic->sk, sk_ack_backlog) + 1, true);
+	return 0;
 }
 
-/* Fills @traffic, and returns the entry of a member's socket that has turns, or NULL. */
-static __always_inline struct socket_state *begin_traffic(struct traffic *traffic, bool sending,
-							  bool *is_new)
+/* Completes @traffic, and returns the entry of a member's socket that has turns, or NULL. */
+static __always_inline struct socket_state *begin_traffic(struct traffic *traffic, bool sending)
 {
 	const struct task_struct *task = current_task();
 	const struct core_cpu *cpu = this_cpu();
 	struct socket_state *socket;
 
 	traffic->has_slice = cpu && cpu->task == thread_key(task);
-	traffic->slot = traffic->has_slice ? cpu->thread : (u32)thread_known(task);
+	traffic->slot = likely(traffic->has_slice) ? cpu->thread : (u32)thread_known(task);
 	if (!is_member(process_of(threads_at(traffic->slot))))
 		return NULL;
-	socket = socket_find(traffic->sk);
-	if (unlikely(!socket)) {
+	socket = socket_at(traffic->sk);
+	traffic->is_new = !socket || socket->inode != traffic->reading.inode;
+	if (unlikely(traffic->is_new)) {
 		union comm comm = task_comm(task->group_leader);
 
-		socket = socket_add(traffic->sk, socket_classify(traffic->sk, sending), &comm) ?
-				 socket_at(traffic->sk) :
-				 NULL;
-		if (socket && socket->use == USE_SERVER)
-			note_accepted(socket, traffic->sk);
-		else if (socket && socket->use == USE_CLIENT && socket->protocol == PROTOCOL_UNIX)
-			endpoint_add(socket, open_buffer(), ENDPOINT_CONNECTIONS, 1);
-		*is_new = true;
+		if (!socket_add(traffic->sk, socket_classify(traffic->sk, sending), &comm))
+			return NULL;
+		socket = socket_at(traffic->sk);
 	}
-	return socket && socket->use < SOCKET_SIDES ? socket : NULL;
+	if (!socket || socket->use >= SOCKET_SIDES)
+		return NULL;
+	if (unlikely(!socket->has_traffic))
+		take_first_traffic(socket, traffic);
+	return socket;
 }
 
-/* Works out when a send took place that a tracepoint shows now. False if it is accounted for. */
-__noinline int time_send(struct socket_state *socket, struct traffic *traffic, u32 is_new)
+/*
+ * Returns when a send took place, for the cases in which TCP's stamp, @departed or 0, is not the
+ * whole answer. If a local peer took the CPU from the sender, that was the time.
+ */
+__noinline u64 time_of_send(const struct socket_state *socket, const struct traffic *traffic,
+			    u64 departed)
 {
 	const struct core_thread *thread = traffic ? threads_at(traffic->slot) : NULL;
-	u64 departed = 0, since, ran_ns;
+	u64 since, ran_ns;
 
 	if (!socket || !traffic || !thread)
-		return false;
-	if (socket->protocol == PROTOCOL_TCP) {
-		socket->sequence -= is_new;
-		if (!tcp_has_sent(socket, traffic->sk, &departed))
-			return false;
-		/* With no earlier traffic to compare with, the stamp may be of an earlier send. */
-		if (is_new && departed < runnable_since(thread, traffic->now, &ran_ns))
-			departed = 0;
-	} else if (!thread->ended_kind && traffic->has_slice) {
-		since = runnable_since(thread, traffic->now, &ran_ns);
-		if (ran_ns < SEND_TAIL_NS && since > socket->turns.latest &&
-		    peer_has_run(socket, traffic->sk))
-			departed = since;
-	}
-	if (departed)
-		traffic->time = min_u64(departed, traffic->now);
-	return true;
+		return 0;
+	since = runnable_since(thread, traffic->now, &ran_ns);
+	/* With no earlier traffic to compare with, the stamp may be that of an earlier send. */
+	if (socket->protocol == PROTOCOL_TCP)
+		return departed && (!traffic->is_new || departed >= since) ?
+			       min_u64(departed, traffic->now) :
+			       traffic->now;
+	return !thread->ended_kind && traffic->has_slice && ran_ns < SEND_TAIL_NS &&
+			       since > socket->turns.latest && peer_has_run(socket, traffic->sk) ?
+		       since :
+		       traffic->now;
 }
 
-static __always_inline void on_sent(u64 sk)
+__noinline int on_sent(struct traffic *traffic)
 {
-	struct traffic traffic = { sk };
-	struct socket_state *socket;
-	bool is_new = false;
+	struct socket_state *socket = traffic ? begin_traffic(traffic, true) : NULL;
+	u64 departed = 0;
 
-	if (READ_ONCE(serves_unix_sockets))
-		stamp_unix_send(sk);
-	socket = maybe_member(current_task()) ? begin_traffic(&traffic, true, &is_new) : NULL;
-	if (!socket)
-		return;
-	traffic.time = traffic.now = bpf_ktime_get_ns();
-	if (!config.socket_kprobes && !time_send(socket, &traffic, is_new))
-		return;
+	if (!traffic || !socket)
+		return 0;
+	if (!config.socket_kprobes && socket->protocol == PROTOCOL_TCP) {
+		socket->sequence -= traffic->is_new;
+		if (!tcp_has_sent(socket, &traffic->reading, &departed))
+			return 0;
+	}
+	/* The clock is dear, and is of use beside the stamp only to tell a wait after the send. */
+	if (likely(departed && !traffic->is_new && !socket->wait_ns && !config.spans)) {
+		traffic->time = traffic->now = departed;
+	} else {
+		traffic->time = traffic->now = bpf_ktime_get_ns();
+		if (!config.socket_kprobes)
+			traffic->time = time_of_send(socket, traffic, departed);
+	}
 	if (unlikely(socket->connecting))
-		end_connect(socket, traffic.time, true);
+		end_connect(socket, traffic->time, true);
 	if (unlikely(socket->protocol == PROTOCOL_UDP))
-		address_datagram(socket, sk, traffic.now);
-	take_sent(socket, &traffic);
+		address_datagram(socket, traffic->sk, traffic->now);
+	take_sent(socket, traffic);
+	return 0;
 }
 
 /*
  * Makes up for a send whose hook has not run yet, because its thread was preempted, and which
  * another thread's receive has overtaken. Returns false if the receive took no data after all.
  */
-__noinline int prepare_tcp_receive(struct socket_state *socket, struct traffic *traffic)
+static __always_inline bool prepare_tcp_receive(struct socket_state *socket,
+						struct traffic *traffic)
 {
 	u64 departed = 0;
 
-	if (!socket || !traffic)
-		return false;
 	if (config.socket_kprobes) {
 		u32 previous = socket->sequence;
 
 		socket->sequence = TCP_FIELD(traffic->sk, copied_seq);
 		return socket->sequence != previous;
 	}
-	if (tcp_has_sent(socket, traffic->sk, &departed) && departed) {
+	if (unlikely(tcp_has_sent(socket, &traffic->reading, &departed) && departed)) {
 		traffic->time = min_u64(departed, traffic->now);
 		take_sent(socket, traffic);
 		traffic->time = traffic->now;
@@ -345,50 +355,65 @@ __noinline int prepare_tcp_receive(struct socket_state *socket, struct traffic *
 	return true;
 }
 
-static __always_inline void on_received(u64 sk)
+__noinline int on_received(struct traffic *traffic)
 {
-	struct traffic traffic = { sk };
-	struct socket_state *socket;
+	struct socket_state *socket = traffic ? begin_traffic(traffic, false) : NULL;
 	struct jiffy_clock clock;
-	bool is_new = false;
 	u64 arrival;
 
-	socket = maybe_member(current_task()) ? begin_traffic(&traffic, false, &is_new) : NULL;
-	if (!socket)
-		return;
+	if (!traffic || !socket)
+		return 0;
 	clock = jiffy_clock_at(bpf_jiffies64());
-	traffic.time = traffic.now = clock.now;
-	if (socket->protocol == PROTOCOL_TCP && !prepare_tcp_receive(socket, &traffic))
-		return;
-	if (socket->use == USE_CLIENT) {
-		take_answer(socket, &traffic);
-		return;
-	}
-	arrival = socket->protocol == PROTOCOL_TCP ? jiffy_time(&clock, tcp_received_at(sk)) :
-						     unix_arrival(socket, sk, true);
-	take_question(socket, &traffic, arrival ? arrival : traffic.now);
+	traffic->time = traffic->now = clock.now;
+	if (socket->protocol == PROTOCOL_TCP && !prepare_tcp_receive(socket, traffic))
+		return 0;
+	if (socket->use == USE_CLIENT)
+		return take_answer(socket, traffic);
+	arrival = socket->protocol == PROTOCOL_TCP ? jiffy_time(&clock, traffic->reading.received) :
+						     unix_arrival(socket, traffic->sk, true);
+	return take_question(socket, traffic, arrival ? arrival : traffic->now);
 }
 
-static __always_inline void on_send_length(u64 sk, int length)
+/* With @is_typed, the hook has a pointer to the socket that it can follow: @typed. */
+static __always_inline void on_traffic(bool sent, u64 sk, bool is_typed, struct sock *typed)
 {
-	if (length > 0)
-		on_sent(sk);
+	struct traffic traffic;
+
+	if (sent && READ_ONCE(serves_unix_sockets) &&
+	    (!is_typed || typed->__sk_common.skc_family == AF_UNIX))
+		stamp_unix_send(sk);
+	if (!maybe_member(current_task()))
+		return;
+	traffic = (struct traffic){ sk };
+	if (is_typed)
+		sock_read_typed(typed, &traffic.reading);
+	else
+		sock_read(sk, &traffic.reading);
+	if (sent)
+		on_sent(&traffic);
+	else
+		on_received(&traffic);
 }
 
-static __always_inline void on_recv_length(u64 sk, int length, int flags)
+static __always_inline void on_tracepoint_traffic(bool sent, const u64 *args)
 {
-	if (length > 0 && !(flags & MSG_ERRQUEUE))
-		on_received(sk);
+	struct sock *sk = (struct sock *)args[0];
+
+	if ((int)args[1] > 0 && (sent || !(args[2] & MSG_ERRQUEUE)))
+		on_traffic(sent, address_of(sk), true, sk);
 }
 
-#define LENGTH_RECORD(field) (((const struct trace_event_raw_sock_msg_length *)record)->field)
+static __always_inline void
+on_recorded_traffic(bool sent, const struct trace_event_raw_sock_msg_length *record)
+{
+	if (record->ret > 0 && (sent || !(record->flags & MSG_ERRQUEUE)))
+		on_traffic(sent, (u64)record->sk, false, NULL);
+}
 
-PREEMPTIBLE_HOOK(socket_send, sock_send_length,
-		 on_send_length(address_of((const void *)args[0]), (int)args[1]),
-		 on_send_length((u64)LENGTH_RECORD(sk), LENGTH_RECORD(ret)))
-PREEMPTIBLE_HOOK(socket_recv, sock_recv_length,
-		 on_recv_length(address_of((const void *)args[0]), (int)args[1], (int)args[2]),
-		 on_recv_length((u64)LENGTH_RECORD(sk), LENGTH_RECORD(ret), LENGTH_RECORD(flags)))
+PREEMPTIBLE_HOOK(socket_send, sock_send_length, on_tracepoint_traffic(true, args),
+		 on_recorded_traffic(true, record))
+PREEMPTIBLE_HOOK(socket_recv, sock_recv_length, on_tracepoint_traffic(false, args),
+		 on_recorded_traffic(false, record))
 
 static __always_inline u64 probed_sock(struct pt_regs *regs)
 {
@@ -396,16 +421,15 @@ static __always_inline u64 probed_sock(struct pt_regs *regs)
 	enum socket_argument argument = bpf_get_attach_cookie(regs);
 
 	if (argument == ARGUMENT_READ_STATE && bpf_core_type_exists(struct unix_stream_read_state))
-		first = (u64)BPF_CORE_READ((const struct unix_stream_read_state *)fourth, socket);
-	return argument == ARGUMENT_SOCK ? first :
-					   (u64)BPF_CORE_READ((const struct socket *)first, sk);
+		first = (u64)FIELD_AT(unix_stream_read_state, fourth, socket);
+	return argument == ARGUMENT_SOCK ? first : (u64)FIELD_AT(socket, first, sk);
 }
 
 SEC("?kprobe")
 int socket_send_probe(struct pt_regs *regs)
 {
 	if (READ_ONCE(serves_unix_sockets) || maybe_member(current_task()))
-		on_sent(probed_sock(regs));
+		on_traffic(true, probed_sock(regs), false, NULL);
 	return 0;
 }
 
@@ -413,7 +437,7 @@ SEC("?kprobe")
 int socket_recv_probe(struct pt_regs *regs)
 {
 	if (maybe_member(current_task()))
-		on_received(probed_sock(regs));
+		on_traffic(false, probed_sock(regs), false, NULL);
 	return 0;
 }
 

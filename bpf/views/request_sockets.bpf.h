@@ -161,21 +161,26 @@ __noinline int socket_count_trouble(struct socket_state *socket, u64 sk, u64 buf
 	counted = READ_ONCE(socket->counted);
 	if ((s32)(total - counted) > 0 &&
 	    __sync_val_compare_and_swap(&socket->counted, counted, total) == counted)
-		endpoint_add(socket, buffer,
-			     socket->use == USE_LISTENER ? ENDPOINT_DROPPED : ENDPOINT_RETRANSMITS,
-			     total - counted);
+		endpoint_sum_add(endpoint_sums_slot(socket, ENDPOINT_SUMS), buffer,
+				 socket->use == USE_LISTENER ? ENDPOINT_DROPPED :
+							       ENDPOINT_RETRANSMITS,
+				 total - counted);
 	return 0;
 }
 
 /* Ends the account of a socket that had @inode and is gone. A hook and a sweep can both try. */
 __noinline int socket_retire(struct socket_state *socket, u64 inode, u64 buffer)
 {
+	int sums;
+
 	if (!socket || !inode || __sync_val_compare_and_swap(&socket->inode, inode, 0) != inode ||
 	    !turn_went_unanswered(&socket->turns, sat_sub(socket->closed_at, socket->turns.latest)))
 		return 0;
-	endpoint_add(socket, buffer, ENDPOINT_UNANSWERED, 1);
-	return endpoint_add(socket, buffer, ENDPOINT_UNANSWERED_NS,
-			    sat_sub(socket->closed_at, socket->turns.began));
+	sums = endpoint_sums_slot(socket, ENDPOINT_SUMS);
+	endpoint_sum_add(sums, buffer, ENDPOINT_UNANSWERED, 1);
+	endpoint_sum_add(sums, buffer, ENDPOINT_UNANSWERED_NS,
+			 sat_sub(socket->closed_at, socket->turns.began));
+	return 0;
 }
 
 /* A datagram socket that has its own port, or that receives before it has sent, is a server's. */
