@@ -2,16 +2,33 @@
 import json
 import re
 import subprocess
+import sys
 from http.client import HTTPConnection
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
 
 from harness import BUILD, FIXTURE, PROCSTAT, ROOT, assert_on_cpu, wait_until
+from made_up import calls, requests, save, seconds
 from test_nginx import free_port
 
 TOOLS = BUILD / "root/usr/bin"
 PAGE = (ROOT / "docs/prometheus.md").read_text()
+# A server that is its own client, under the name that it is given.
+SERVER = """
+import socket, sys, time
+with open("/proc/self/comm", "w") as comm:
+    comm.write(sys.argv[1])
+listener = socket.create_server(("127.0.0.1", 0))
+client = socket.create_connection(listener.getsockname())
+server, _ = listener.accept()
+while True:
+    for sender, receiver in (client, server), (server, client):
+        sender.send(b"x")
+        receiver.recv(1)
+    time.sleep(0.05)
+"""
 
 
 def assert_promtool_accepts(path):
@@ -23,8 +40,10 @@ def assert_promtool_accepts(path):
 def test_promtool_accepts_every_view_and_the_docs_name_each_metric(bpf_lab):
     bpf_lab.start([PROCSTAT, "--replay", FIXTURE, "-o", "all.prom"]).finish()
     bpf_lab.run_hostile_names("--failed", "-s", "--per-process", "-o", "hostile.prom")
+    save(bpf_lab.dir / "sockets.jsonl", seconds([requests(2, 5, address='/a"\\\n'), calls(1, 1)]))
+    bpf_lab.start([PROCSTAT, "--replay", "sockets.jsonl", "-o", "sockets.prom"]).finish()
     names = set()
-    for path in bpf_lab.dir / "all.prom", bpf_lab.dir / "hostile.prom":
+    for path in bpf_lab.dir.glob("*.prom"):
         assert_promtool_accepts(path)
         names |= set(re.findall(r"^# TYPE procstat_(\w+)", path.read_text(), re.M))
     rows = re.findall(r"^\| (`[a-z].*?) \|", PAGE, re.M)
@@ -62,7 +81,11 @@ def test_a_query_gives_the_workloads_cpu_time(bpf_lab):
     name = bpf_lab.new_name()
     works = [bpf_lab.workload("burn", "spin", 600, name=name) for _ in range(2)]
     parked = bpf_lab.workload("stall", "parked", 600_000).go()
-    run = bpf_lab.watch("-i", "100ms", "-sb", "-o", "-", "-o", "run.prom", name, parked.name)
+    server = bpf_lab.new_name()
+    comm = Path(f"/proc/{bpf_lab.popen([sys.executable, '-c', SERVER, server]).pid}/comm")
+    wait_until(lambda: comm.read_text().strip() == server, "the server's name")
+    run = bpf_lab.watch("-i", "100ms", "-sb", "-o", "-", "-o", "run.prom", name, parked.name,
+                        server)
     wait_until(lambda: query("procstat_running") == [1], "a first scrape")
     kernel = []
     for work in works:  # the first is gone before the second begins

@@ -25,6 +25,11 @@ def replay(path, *args):
     return subprocess.check_output([PROCSTAT, "--replay", path, *args], text=True, timeout=60)
 
 
+def written(path, ending):
+    replay(path, "-o", path.with_suffix(ending))
+    return path.with_suffix(ending).read_text()
+
+
 def summary(path, *records, options=()):
     save(path, seconds(records))
     return replay(path, "-q", *options)
@@ -105,13 +110,13 @@ def test_idle_listeners_share_a_line(run):
 def test_long_and_hostile_names_fit_and_keep_their_ends(run):
     path = "/run/" + "é" * 40 + "/\x1b[2J<i>'/db.sock"
     names = {"address": path, "protocol": "unix", "comm": "\x1b]0;x\n<i>'\"abcd"}
-    text = summary(run, requests(123456, 100, dropped=1, **names), budget(123456, **names),
+    text = summary(run, requests(123456, 50, dropped=1, **names), budget(123456, **names),
                    calls(123456, 10, peer_pid=4194303, peer_comm="p" * 15, **names),
                    options=["--hist"])
     rows = [line for line in text.splitlines() if line.startswith("+")]
     assert len(rows) == 3 and all("/db.sock " in row and len(row) <= 80 for row in rows)
     assert "\x1b" not in text and text.count("123456 |####") == 2
-    page = replay(run, "--format", "html")
+    page = written(run, ".html")
     assert "<i>" not in page and "&lt;i&gt;&#39;/db.sock: latency' viewBox" in page
 
 
@@ -124,7 +129,7 @@ def test_top_limits_rows_and_notes_to_the_heaviest(run):
 def test_the_page_charts_rate_and_latency_over_many_intervals(run):
     save(run, seconds(*([requests(40, 200 if at == 301 else 10), calls(80, 2)]
                         for at in range(500))))
-    page = replay(run, "--format", "html")
+    page = written(run, ".html")
     charts = dict(re.findall(r"<figcaption>([^<]*)</figcaption><svg(.*?)</svg>", page, re.S))
     assert set(re.findall(r"\nrate (.*?)<", charts[f"web on {WEB}: rate"])) == {"40/s"}
     assert set(re.findall(r"\nmean (.*)", charts[f"web to {DB}: latency"])) == {"2.00ms"}
@@ -136,7 +141,7 @@ def test_metrics_add_up_counters_and_give_the_latest_gauges(run):
     save(run, seconds(
         [requests(3, 10, open=9, dropped=1), calls(1, 2, open=4)],
         [requests(2, 10, open=2, dropped=1), requests(1, 10, netns=2, open=1)]))
-    text = replay(run, "--format", "prom")
+    text = written(run, ".prom")
     values = dict(re.findall(r'^procstat_(\w+)\{.*protocol="tcp"\} (.*)', text, re.M))
     assert values.items() >= {
         "requests_open": "3", "peer_calls_open": "0", "connections_dropped_total": "2",
@@ -180,11 +185,11 @@ def test_a_wait_for_a_peer_is_neither_blocked_nor_idle(run):
         {"type": "sleep", **sleep}, {"type": "wakeup", **sleep, "by_context": "softirq"},
         {"type": "asleep", **who, **kind, "threads": 1, "for_ns": MS, "idle": False, "peer": True},
         requests(1, 1), calls(1, 1)]))
-    text = unwrapped(replay(run))
+    text = replay(run)
     assert "Thread time 1.00s: io 100ms, peer 700ms, idle 200ms" in text
     row, = table(text, "Where the time went, in % of thread time")
     assert (row["IO"], row["PEER"], row["IDLE"]) == ("10.0", "70.0", "20.0")
     assert re.search(r"1\.00ms peer +read", text) and "70% of it for a peer" in text
-    assert re.search(r"_peer_wait_seconds_total\{.*\} 0\.7000", replay(run, "--format", "prom"))
+    assert re.search(r"_peer_wait_seconds_total\{.*\} 0\.7000", written(run, ".prom"))
     assert "web: peer" in subprocess.check_output(
         [PROCSTAT, "--compare", run, run, "--format", "json"], text=True)
