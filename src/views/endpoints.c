@@ -1,6 +1,37 @@
 // SPDX-License-Identifier: MIT
 #include "views/endpoints.h"
 
+// clang-format off
+#define ADDRESS_FIELDS NAME_FIELD(F_address), NAME_FIELD(F_protocol), KEY_FIELD(F_netns)
+#define TURN_FIELDS \
+	DISTRIBUTION_FIELDS, SUM_FIELD(F_upload_ns), SUM_FIELD(F_transfer_ns), \
+	SUM_FIELD(F_unanswered), SUM_FIELD(F_unanswered_ns), { F_open, FIELD_NUMBER }, \
+	{ F_open_max_ns, FIELD_NUMBER }
+
+static const struct field request_fields[] = {
+	ADDRESS_FIELDS, { F_comm, FIELD_TEXT }, { F_pid, FIELD_NUMBER }, TURN_FIELDS,
+	SUM_FIELD(F_queued_ns), SUM_FIELD(F_connections), { F_backlog_max, FIELD_NUMBER, ROLE_MAX },
+	SUM_FIELD(F_dropped),
+};
+
+static const struct field budget_fields[] = {
+	ADDRESS_FIELDS, { F_comm, FIELD_TEXT }, SUM_FIELD(F_requests), SUM_FIELD(F_total_ns),
+	SUM_FIELD(F_oncpu_ns), SUM_FIELD(F_wait_ns), SUM_FIELD(F_throttled_ns), SUM_FIELD(F_sleep_ns),
+	SUM_FIELD(F_peer_ns), SUM_FIELD(F_idle_ns), { F_sleeps, FIELD_COUNTS, ROLE_SUM },
+};
+
+static const struct field peer_fields[] = {
+	NAME_FIELD(F_comm), ADDRESS_FIELDS, { F_peer_pid, FIELD_NUMBER }, { F_peer_comm, FIELD_TEXT },
+	{ F_peer_address, FIELD_TEXT }, TURN_FIELDS, SUM_FIELD(F_connects), SUM_FIELD(F_connect_ns),
+	SUM_FIELD(F_retransmits), SUM_FIELD(F_waited_ns), SUM_FIELD(F_in_request_ns),
+};
+// clang-format on
+
+const struct record_type request_type = RECORD_TYPE(T_request, request_fields, .scoped = true);
+const struct record_type request_budget_type =
+	RECORD_TYPE(T_request_budget, budget_fields, .scoped = true);
+const struct record_type peer_type = RECORD_TYPE(T_peer, peer_fields, .scoped = true);
+
 /* A server's row is for the address that it listens on, which a wildcard makes of several. */
 static const char *row_address(const struct endpoint *endpoint)
 {

@@ -6,11 +6,6 @@
 #include "views/fields.h"
 
 // clang-format off
-#define ADDRESS_FIELDS NAME_FIELD(F_address), NAME_FIELD(F_protocol), KEY_FIELD(F_netns)
-#define TURN_FIELDS \
-	DISTRIBUTION_FIELDS, SUM_FIELD(F_upload_ns), SUM_FIELD(F_transfer_ns), \
-	SUM_FIELD(F_unanswered), SUM_FIELD(F_unanswered_ns), { F_open, FIELD_NUMBER }, \
-	{ F_open_max_ns, FIELD_NUMBER }
 #define ADDRESS_LABELS COMM_LABEL, { "address", F_address }, { "protocol", F_protocol }
 // clang-format on
 
@@ -27,8 +22,8 @@ struct endpoint_row {
 };
 
 /*
- * Calls @put for each row of @side, with a record of @type that has its ADDRESS_FIELDS, comm and
- * TURN_FIELDS. The view's state is a struct bucket_room. Returns 0 or -ENOMEM.
+ * Calls @put for each row of @side, with a record of @type that has the fields that requests and
+ * peers share. The view's state is a struct bucket_room. Returns 0 or -ENOMEM.
  */
 int put_endpoint_rows(const struct view_context *context, struct timeframe timeframe,
 		      enum socket_side side, const struct record_type *type,

@@ -2,16 +2,6 @@
 /* The `peer` record: the calls that the processes of one name make to one address. */
 #include "views/endpoints.h"
 
-// clang-format off
-static const struct field fields[] = {
-	NAME_FIELD(F_comm), ADDRESS_FIELDS, { F_peer_pid, FIELD_NUMBER }, { F_peer_comm, FIELD_TEXT },
-	{ F_peer_address, FIELD_TEXT }, TURN_FIELDS, SUM_FIELD(F_connects), SUM_FIELD(F_connect_ns),
-	SUM_FIELD(F_retransmits), SUM_FIELD(F_waited_ns), SUM_FIELD(F_in_request_ns),
-};
-// clang-format on
-
-const struct record_type peer_type = RECORD_TYPE(T_peer, fields, .scoped = true);
-
 static void put_peer(const struct view_context *context, const struct endpoint_row *row,
 		     struct record *record)
 {

@@ -8,24 +8,6 @@
 #include "views/endpoints.h"
 #include "views/request_tables.h"
 
-// clang-format off
-static const struct field fields[] = {
-	ADDRESS_FIELDS, { F_comm, FIELD_TEXT }, { F_pid, FIELD_NUMBER }, TURN_FIELDS,
-	SUM_FIELD(F_queued_ns), SUM_FIELD(F_connections), { F_backlog_max, FIELD_NUMBER, ROLE_MAX },
-	SUM_FIELD(F_dropped),
-};
-
-static const struct field budget_fields[] = {
-	ADDRESS_FIELDS, { F_comm, FIELD_TEXT }, SUM_FIELD(F_requests), SUM_FIELD(F_total_ns),
-	SUM_FIELD(F_oncpu_ns), SUM_FIELD(F_wait_ns), SUM_FIELD(F_throttled_ns), SUM_FIELD(F_sleep_ns),
-	SUM_FIELD(F_peer_ns), SUM_FIELD(F_idle_ns), { F_sleeps, FIELD_COUNTS, ROLE_SUM },
-};
-// clang-format on
-
-const struct record_type request_type = RECORD_TYPE(T_request, fields, .scoped = true);
-const struct record_type request_budget_type =
-	RECORD_TYPE(T_request_budget, budget_fields, .scoped = true);
-
 static void put_budget(const struct view_context *context, const struct span_sums *sums,
 		       const struct record *request)
 {

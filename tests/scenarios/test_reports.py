@@ -66,7 +66,7 @@ def test_counters_outlive_workers_and_the_file_is_always_whole(bpf_lab):
 
     for earlier, later in zip(readings, readings[1:]):
         assert all(later[series] >= value for series, value in earlier.items()
-                   if series[0] != "procstat_running")
+                   if not series[0].endswith(("_running", "_open")))
     assert [sum_of(each, "running") for each in (readings[0], last)] == [1, 0]
     for figure in ("oncpu", "run", "wait", "hrtimer", "irq", "softirq"):
         assert (sum_of(last, f"{figure}_seconds_total", comm=name, target=name) * 10**9

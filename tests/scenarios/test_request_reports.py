@@ -185,11 +185,12 @@ def test_a_wait_for_a_peer_is_neither_blocked_nor_idle(run):
         {"type": "sleep", **sleep}, {"type": "wakeup", **sleep, "by_context": "softirq"},
         {"type": "asleep", **who, **kind, "threads": 1, "for_ns": MS, "idle": False, "peer": True},
         requests(1, 1), calls(1, 1)]))
+    run.write_text(run.read_text().replace('"views":[', '"views":["wakers",'))
     text = replay(run)
     assert "Thread time 1.00s: io 100ms, peer 700ms, idle 200ms" in text
     row, = table(text, "Where the time went, in % of thread time")
     assert (row["IO"], row["PEER"], row["IDLE"]) == ("10.0", "70.0", "20.0")
-    assert re.search(r"1\.00ms peer +read", text) and "70% of it for a peer" in text
+    assert re.search(r"1\.00ms peer +read", text) and "70% of it for a peer" in unwrapped(text)
     assert re.search(r"_peer_wait_seconds_total\{.*\} 0\.7000", written(run, ".prom"))
     assert "web: peer" in subprocess.check_output(
         [PROCSTAT, "--compare", run, run, "--format", "json"], text=True)
