@@ -105,6 +105,7 @@ static int add_blocked(struct evidence *evidence, const struct record *record)
 	const char *call = record_get(record, F_syscall)->text;
 	enum budget_item item = record_item(record);
 	char label[LABEL_SIZE];
+	struct member *member;
 
 	if (item > ITEM_IO)
 		return 0;
@@ -114,6 +115,10 @@ static int add_blocked(struct evidence *evidence, const struct record *record)
 	}
 	if (for_ns < hung_ns)
 		return 0;
+	member = member_of(&evidence->members, record);
+	if (!member)
+		return -ENOMEM;
+	member->hung_ns += in_run_ns;
 	evidence->hung_ns[item] += in_run_ns;
 	if (add_clue(evidence, item, CLUE_CALL, call, -in_run_ns, 0) ||
 	    add_clue(evidence, item, CLUE_HUNG, process_label(label, record), for_ns, 1) ||
@@ -141,7 +146,7 @@ static int add_stack(struct evidence *evidence, const struct record *record)
 	const char *name = record_get(record, F_caller)->text;
 	enum budget_item item = record_item(record);
 
-	if (record_number(record, F_idle))
+	if (record_number(record, F_idle) || record_number(record, F_peer))
 		return 0;
 	if (!stack_is_running(record) && !record_has(record, F_reason)) {
 		item = ITEM_WAIT;
@@ -230,6 +235,8 @@ static int add_selected(struct evidence *evidence, const struct record *record)
 {
 	struct record count;
 
+	if (members_add(&evidence->members, record) || services_add(&evidence->services, record))
+		return -ENOMEM;
 	budget_add(&evidence->budget, record);
 	switch (record->type->id) {
 	case T_budget:
@@ -246,7 +253,7 @@ static int add_selected(struct evidence *evidence, const struct record *record)
 		return record_item(record) == ITEM_LOCK ? hold_back(evidence, record) :
 							  add_sleep(evidence, record);
 	case T_blocked:
-		if (record_number(record, F_idle))
+		if (record_number(record, F_idle) || record_number(record, F_peer))
 			return 0;
 		return record_item(record) == ITEM_LOCK ? hold_back(evidence, record) :
 							  add_blocked(evidence, record);
@@ -288,10 +295,14 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 	bool in_timeframe = is_in_timeframe(evidence, record);
 
 	evidence->elapsed_ns += interval_ns;
-	if (record_is(record, T_start))
+	if (record_is(record, T_start)) {
 		evidence->clock_lacks_irqs = record_number(record, F_irq_time_accounting);
+		evidence->is_of_command = !strcmp(record_text(record, F_target_kind), "command");
+	}
 	if (record_is(record, T_process))
-		return turns_add_process(&evidence->turns, record);
+		return members_add(&evidence->members, record) ?
+			       -ENOMEM :
+			       turns_add_process(&evidence->turns, record);
 	if (!in_timeframe)
 		return 0;
 	evidence->timeframe_ns += interval_ns;
@@ -308,7 +319,8 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 
 int evidence_finish(struct evidence *evidence)
 {
-	if (turns_settle(&evidence->turns, evidence->timeframe_ns))
+	if (turns_settle(&evidence->turns, evidence->timeframe_ns) ||
+	    services_settle(&evidence->services, evidence->timeframe_ns))
 		return -ENOMEM;
 	return aggregator_revise(&evidence->on_locks, add_held_back, evidence);
 }
@@ -318,4 +330,6 @@ void evidence_clear(struct evidence *evidence)
 	aggregator_clear(&evidence->clues);
 	aggregator_clear(&evidence->on_locks);
 	turns_clear(&evidence->turns);
+	map_clear(&evidence->members, free);
+	services_clear(&evidence->services);
 }

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include "diagnosis/members.h"
+#include "diagnosis/services.h"
 #include "diagnosis/turns.h"
 #include "records/aggregator.h"
 #include "records/budget.h"
@@ -16,7 +18,7 @@
 struct question {
 	/*
 	 * Whether the process that @record is about is one of those asked about. If this is set,
-	 * the evidence lacks the slow calls, whose budget is saved only for the whole target.
+	 * the evidence lacks the slow calls and the requests, which are not saved by process.
 	 */
 	bool (*selects)(const struct record *record, const void *context);
 	const void *context;
@@ -83,6 +85,10 @@ struct evidence {
 	u64 new_threads;
 	bool clock_lacks_irqs; /* the kernel has IRQ_TIME_ACCOUNTING */
 	bool knows_quotas;
+	bool is_of_command;
+	bool follows_peers; /* the run had --downstream */
+	struct map members; /* of struct member, by proc_id */
+	struct services services;
 	struct slow_calls slow; /* of the name with the most extra time */
 
 	/* Only evidence.c reads the rest. */

@@ -10,7 +10,7 @@
 /* Running must keep a quarter of a CPU busy. It gives way to a delay of a quarter of its size. */
 #define CPU_PARTS 4
 
-/* @delay_ns is the weight of the heaviest finding that is not about running. */
+/* @delay_ns is the weight of the heaviest finding that is about neither running nor requests. */
 static bool clears_bar(const struct evidence *evidence, const struct finding *finding, u64 delay_ns)
 {
 	u64 ns = finding->ns;
@@ -23,6 +23,7 @@ static bool clears_bar(const struct evidence *evidence, const struct finding *fi
 	case BAR_ASKED:
 		return ns;
 	case BAR_HUNG:
+	case BAR_REQUESTS:
 		return is_long;
 	case BAR_STUCK:
 		return is_lasting;
@@ -31,6 +32,11 @@ static bool clears_bar(const struct evidence *evidence, const struct finding *fi
 	default:
 		return is_delay && ns >= evidence->timeframe_ns / CPU_PARTS && !would_hide_delay;
 	}
+}
+
+static bool comes_before(const struct finding *a, const struct finding *b)
+{
+	return a->lead != b->lead ? a->lead > b->lead : a->ns > b->ns;
 }
 
 size_t rank_findings(const struct evidence *evidence, struct finding findings[MAX_FINDINGS])
@@ -43,13 +49,13 @@ size_t rank_findings(const struct evidence *evidence, struct finding findings[MA
 
 		if (!clears_bar(evidence, &finding, delay_ns))
 			continue;
-		if (finding.bar != BAR_RUNNING)
+		if (finding.bar != BAR_RUNNING && finding.bar != BAR_REQUESTS)
 			delay_ns = max_u64(delay_ns, finding.ns);
 		if (count < MAX_FINDINGS)
 			count++;
-		else if (finding.ns <= findings[count - 1].ns && finding.bar != BAR_ASKED)
+		else if (!comes_before(&finding, &findings[count - 1]) && finding.bar != BAR_ASKED)
 			continue;
-		for (at = count - 1; at && findings[at - 1].ns < finding.ns; at--)
+		for (at = count - 1; at && comes_before(&finding, &findings[at - 1]); at--)
 			findings[at] = findings[at - 1];
 		findings[at] = finding;
 	}

@@ -6,5 +6,5 @@
 
 #define MAX_FINDINGS 3
 
-/* Fills @findings from finished evidence, heaviest first, and returns how many there are. */
+/* Fills @findings from finished evidence, in order, and returns how many there are. */
 size_t rank_findings(const struct evidence *evidence, struct finding findings[MAX_FINDINGS]);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/rules.h"
 
+#include "diagnosis/part_cause.h"
+#include "diagnosis/request_rules.h"
 #include "util/duration.h"
 
 #define MOST_NS_PER_FAULT (10 * NS_PER_US) /* of system time, for faults to explain that time */
@@ -164,33 +166,13 @@ static struct finding find_cpu_system(const struct evidence *evidence)
 /* The cause is that of the part in which the slow calls spent the most extra time. */
 static struct finding find_slow_calls(const struct evidence *evidence)
 {
-	static const struct {
-		const char *part;
-		const char *cause;
-		unsigned int options;
-	} causes[] = {
-		{ "running", "cpu_user", TRY_PROFILE },
-		{ "interrupts", "interrupts" },
-		{ "waiting", "cpu_contention", TRY_BLAME },
-		{ "throttled", "throttled", TRY_PROFILE },
-		{ "asleep", "sleep", TRY_WAKERS },
-		{ "lock", "lock", TRY_WAKERS | TRY_PROFILE },
-		{ "disk", "disk", TRY_WAKERS | TRY_PROFILE },
-		{ "fault", "page_faults", TRY_PROFILE },
-		{ "poll", "io", TRY_WAKERS | TRY_PROFILE },
-		{ "io", "io", TRY_WAKERS | TRY_PROFILE },
-		{ "stopped", "stopped" },
-		{ NULL, "sleep", TRY_PROFILE }, /* any other reason for sleep */
-	};
 	const struct slow_calls *slow = &evidence->slow;
 	enum call_part part = largest_call_part(slow->part_ns);
 	bool in_kernel = part == CALL_PART_RUNNING && slow->are_syscalls;
-	size_t i = 0;
+	const struct part_cause *cause = cause_of_part(part);
 
-	while (causes[i].part && strcmp(causes[i].part, call_part_specs[part].name) != 0)
-		i++;
-	return (struct finding){ slow->extra_ns, causes[i].options, .bar = BAR_ASKED, .part = part,
-				 .cause = in_kernel ? "cpu_system" : causes[i].cause };
+	return (struct finding){ slow->extra_ns, cause->options, .bar = BAR_ASKED, .part = part,
+				 .cause = in_kernel ? "cpu_system" : cause->cause };
 }
 
 typedef struct finding rule_function(const struct evidence *evidence);
@@ -207,6 +189,39 @@ struct finding apply_rule(enum rule rule, const struct evidence *evidence)
 	finding.rule = rule;
 	finding.cause = finding.cause ? finding.cause : names[rule];
 	return finding;
+}
+
+#define ON_CPU (1U << ITEM_USER | 1U << ITEM_SYSTEM | 1U << ITEM_ONCPU)
+
+struct owner finding_owner(const struct finding *finding, const struct evidence *evidence)
+{
+	static const unsigned int items[RULES] = {
+		[RULE_stopped] = 1U << ITEM_STOPPED,
+		[RULE_throttled] = 1U << ITEM_THROTTLED,
+		[RULE_cpu_contention] = 1U << ITEM_WAIT,
+		[RULE_steal] = 1U << ITEM_STEAL,
+		[RULE_interrupts] = ON_CPU,
+		[RULE_lock] = 1U << ITEM_LOCK,
+		[RULE_disk] = 1U << ITEM_DISK,
+		[RULE_io] = 1U << ITEM_IO,
+		[RULE_spawns] = ON_CPU,
+		[RULE_cpu_user] = 1U << ITEM_USER,
+		[RULE_cpu_system] = 1U << ITEM_SYSTEM,
+		/* Slow calls are not saved by process, so only a lone process is known to own them.
+		 */
+		[RULE_slow_calls] = ~0U,
+	};
+	const struct service *service = finding->service;
+
+	if (finding->bar == BAR_REQUESTS)
+		return (struct owner){
+			service->is_client ? members_named(&evidence->members, service->comm).pid :
+					     record_number(&service->requests, F_pid),
+			service->comm
+		};
+	return members_owner(&evidence->members, finding->rule == RULE_page_faults ?
+							 1U << finding->item :
+							 items[finding->rule]);
 }
 
 struct suspect find_suspect(const struct evidence *evidence, const struct finding *finding,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/verdict.h"
 
+#include "diagnosis/next.h"
+#include "diagnosis/request_wording.h"
 #include "records/framing.h"
 #include "util/duration.h"
 #include "util/text.h"
@@ -24,12 +26,73 @@ static const struct {
 
 #define UNSEEN_SIZE 512 /* room for all of those causes */
 
-static void say_verdict(const struct presenter_context *context, const struct record *end)
+#define CLIENT_PARTS 10 /* a client's wait is worth a remark if it is a tenth of the run */
+
+/* Says how long the requests of the busiest service took. */
+static void remark_on_requests(const struct presenter_context *context)
 {
 	const struct verdict *verdict = context->state;
+	const struct service *service, *most = NULL;
+	char text[FINDING_SIZE] = "";
+
+	vec_for_each(service, &verdict->services.all)
+		if (service->count && (!most || service->ns > most->ns))
+			most = service;
+	if (!most)
+		return;
+	say_request_summary(&(struct draft){ .text = text }, most);
+	put_remark(context, "%s", text);
+}
+
+/* The client that waited longest for a peer, or NULL if none waited long. */
+static const struct service *waiting_client(const struct verdict *verdict, u64 run_ns)
+{
+	const struct service *service, *most = NULL;
+
+	vec_for_each(service, &verdict->services.all)
+		if (service->is_client &&
+		    service->peer.ns > (most ? most->peer.ns : run_ns / CLIENT_PARTS))
+			most = service;
+	return most;
+}
+
+static int remark_on_client(const struct presenter_context *context, const struct service *client,
+			    const struct record *start, u64 run_ns)
+{
+	bool is_local = record_has(&client->peer.calls, F_peer_pid);
+	struct finding wait = { .options = (is_local ? TRY_DOWNSTREAM : 0) | TRY_PROFILE };
+	char text[FINDING_SIZE] = "", *next;
+	struct draft draft = { .text = text };
+
+	if (next_command(&next, &wait, start, false))
+		return -ENOMEM;
+	say(&draft, "%s waited for ", client->comm);
+	say_peer_name(&draft, &client->peer.calls);
+	if (client->peer.ns > run_ns + run_ns / CLIENT_PARTS)
+		say(&draft, " with %.1f threads on average.",
+		    percent_of(client->peer.ns, run_ns) / 100);
+	else
+		say(&draft, " for %.0f%% of the run.",
+		    percent_of(min_u64(client->peer.ns, run_ns), run_ns));
+	put_remark(context, "%s If that is not a wait for jobs, the peer is slow%s%s", text,
+		   next ? ", and this shows more: " : ".", next ? next : "");
+	free(next);
+	return 0;
+}
+
+static int say_verdict(const struct presenter_context *context, const struct record *end)
+{
+	struct verdict *verdict = context->state;
+	u64 run_ns = record_number(end, F_span_ns);
+	struct record start = { &start_type };
+	const struct service *client;
 	bool on_bpf = !strcmp(verdict->backend, "bpf"), ran = record_number(end, F_oncpu_ns);
 	char unseen[UNSEEN_SIZE] = "", *at = unseen;
 
+	if (services_settle(&verdict->services, run_ns))
+		return -ENOMEM;
+	aggregator_find(&verdict->start, &start);
+	client = verdict->found ? NULL : waiting_client(verdict, run_ns);
 	for (size_t i = 0; i < ARRAY_SIZE(blind_spots); i++)
 		if (verdict->blind_spots & 1U << i)
 			at = stpcpy(stpcpy(at, at == unseen ? "" : ", "), blind_spots[i].causes);
@@ -40,12 +103,21 @@ static void say_verdict(const struct presenter_context *context, const struct re
 				   "");
 	else if (!verdict->found && (on_bpf || !*unseen))
 		put_remark(context, "No cause of slowness stands out in these figures.");
+	if (!verdict->found)
+		remark_on_requests(context);
+	if (client && remark_on_client(context, client, &start, run_ns))
+		return -ENOMEM;
 	if (*unseen && !(on_bpf && (verdict->found || !ran)))
 		put_remark(context, "%s %s back end cannot see these causes: %s.",
 			   on_bpf ? "On this kernel, the" : "The", verdict->backend, unseen);
+	if (!verdict->found && record_lists(&start, F_unmeasured, "requests"))
+		put_remark(
+			context,
+			"This run did not measure requests, so it cannot see waits for peers or in queues.");
 	if (!verdict->found && end_is_rebuilt(end))
 		put_remark(context,
 			   "This report has no list of sleepers, so it cannot show hung threads.");
+	return 0;
 }
 
 int present_verdict(const struct presenter_context *context, const struct record *record)
@@ -55,6 +127,10 @@ int present_verdict(const struct presenter_context *context, const struct record
 	if (record_is(record, T_start))
 		text_format(verdict->backend, sizeof(verdict->backend), "%s",
 			    record_text(record, F_backend));
+	if (record_is(record, T_start) && aggregator_add(&verdict->start, record))
+		return -ENOMEM;
+	if (record->timeframe.scope == SCOPE_TOTAL && services_add(&verdict->services, record))
+		return -ENOMEM;
 	verdict->found |= record_is(record, T_finding);
 	verdict->has_budget |= record_is(record, T_budget);
 	verdict->has_sleepers |= record_is(record, T_blocked);
@@ -64,8 +140,16 @@ int present_verdict(const struct presenter_context *context, const struct record
 		    !record_has(record, blind_spots[i].field))
 			verdict->blind_spots |= 1U << i;
 	if (record_is(record, T_end) && verdict->has_budget)
-		say_verdict(context, record);
+		return say_verdict(context, record);
 	return 0;
+}
+
+void release_verdict(void *state)
+{
+	struct verdict *verdict = state;
+
+	aggregator_clear(&verdict->start);
+	services_clear(&verdict->services);
 }
 
 int hint_at_long_waits(const struct presenter_context *context, const struct record *record)

@@ -2,6 +2,7 @@
 /* What a summary says in place of findings, and of the causes that its run could not see. */
 #pragma once
 
+#include "diagnosis/services.h"
 #include "records/view.h"
 
 /* The state of either presenter below. */
@@ -13,9 +14,12 @@ struct verdict {
 	bool needs_no_hint;
 	u32 blind_spots; /* a bit for each that the run has */
 	u64 wait_ns;
+	struct aggregator start; /* keeps a copy of that record */
+	struct services services;
 };
 
 int present_verdict(const struct presenter_context *context, const struct record *record);
+void release_verdict(void *state);
 
 /* A run that was saved without a budget can have no findings. This may suggest --blame. */
 int hint_at_long_waits(const struct presenter_context *context, const struct record *record);

@@ -1,31 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/wording.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
-#include "util/duration.h"
+#include "diagnosis/request_wording.h"
 #include "records/labels.h"
-
-/* A length of time in words, which lasts until the end of the enclosing block. */
-#define LENGTH(ns) duration_format((char[DURATION_SIZE]){ 0 }, ns)
-
-struct draft {
-	const struct evidence *evidence;
-	const struct finding *finding;
-	const char *weight; /* the finding's, in words */
-	char *text;
-};
-
-PRINTF_LIKE(2, 3) static void say(const struct draft *draft, const char *format, ...)
-{
-	size_t used = strlen(draft->text);
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(draft->text + used, FINDING_SIZE - used, format, args);
-	va_end(args);
-}
 
 static struct suspect suspect(const struct draft *draft, enum budget_item item, enum clue_kind kind)
 {
@@ -37,9 +14,10 @@ static void say_share(const struct draft *draft)
 {
 	u64 busy_ns = evidence_busy_ns(draft->evidence);
 
-	say(draft, ": %.0f%% of the time that they were %s.",
+	say(draft, ": %.0f%% of the time that they were %s%s.",
 	    percent_of(min_u64(draft->finding->ns, busy_ns), busy_ns),
-	    draft->evidence->budget.ns[ITEM_ASLEEP] ? "not asleep" : "not idle");
+	    draft->evidence->budget.ns[ITEM_ASLEEP] ? "not asleep" : "not idle",
+	    draft->evidence->budget.ns[ITEM_PEER] > busy_ns / 100 ? " or waiting for a peer" : "");
 }
 
 /* Names the profile's heaviest function for @item, whose time the sentence calls @what. */
@@ -245,8 +223,22 @@ const char *word_finding(char out[FINDING_SIZE], const struct finding *finding,
 			 const struct evidence *evidence)
 {
 	static void (*const sentences[])(const struct draft *) = { FOR_EACH_RULE(RULE_SENTENCE) };
+	static const char *const parts[RULES] = {
+		[RULE_stopped] = "stopped",
+		[RULE_throttled] = "throttled",
+		[RULE_cpu_contention] = "waiting",
+		[RULE_lock] = "lock",
+		[RULE_disk] = "disk",
+		[RULE_io] = "io",
+		[RULE_cpu_user] = "running",
+		[RULE_cpu_system] = "running",
+		[RULE_page_faults] = "fault",
+	};
+	struct draft draft = { evidence, finding, LENGTH(finding->ns), out };
 
 	*out = '\0';
-	sentences[finding->rule](&(struct draft){ evidence, finding, LENGTH(finding->ns), out });
+	sentences[finding->rule](&draft);
+	if (parts[finding->rule])
+		say_effect_on_requests(&draft, parts[finding->rule]);
 	return out;
 }

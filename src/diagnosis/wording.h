@@ -2,9 +2,7 @@
 /* Puts findings into words. It judges nothing: rules.h says what is worth naming. */
 #pragma once
 
-#include "diagnosis/rules.h"
-
-#define FINDING_SIZE 1024
+#include "diagnosis/draft.h"
 
 /* Writes the sentences of a finding that was made from @evidence. Returns @out. */
 const char *word_finding(char out[FINDING_SIZE], const struct finding *finding,

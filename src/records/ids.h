@@ -15,7 +15,8 @@
 	X(complete) X(completed) X(connect_ns) X(connections) X(connects) X(count) X(cpu) X(cpus) \
 	X(cut_off) X(depth) X(disk) X(downstream) X(dropped) X(ends_at) X(errno) X(errnos) X(errors) X(excerpt) \
 	X(failed) X(fault) X(figure) X(figures) X(file) X(finished) X(folded) X(for_ns) X(frames) \
-	X(from) X(hist) X(histogram) X(hits) X(holder_comm) X(holder_ns) X(holder_pid) X(host) \
+	X(from) X(group) \
+	X(hist) X(histogram) X(hits) X(holder_comm) X(holder_ns) X(holder_pid) X(host) \
 	X(hrtimer_count) X(hrtimer_ns) X(hrtimer_source) X(idle) X(idle_ns) X(in_kernel) \
 	X(in_request_ns) X(index) X(interrupt_ns) X(interrupts) X(interval_ns) X(intervals) X(io) \
 	X(irq_ns) X(irq_time_accounting) X(judged) X(kernel) X(kernel_frames) X(kind) X(label) \

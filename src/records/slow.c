@@ -27,7 +27,7 @@ bool call_parts_of(const struct record *record, u64 ns[CALL_PARTS])
 	const struct value *sleeps = record_get(record, F_sleeps);
 
 	memset(ns, 0, CALL_PARTS * sizeof(*ns));
-	ns[CALL_PART_INTERRUPTS] = record_number(record, F_interrupt_ns);
+	ns[CALL_PART_INTERRUPTS] = record_find(record, F_interrupt_ns)->number;
 	ns[CALL_PART_RUNNING] =
 		sat_sub(record_number(record, F_oncpu_ns), ns[CALL_PART_INTERRUPTS]);
 	ns[CALL_PART_THROTTLED] = record_number(record, F_throttled_ns);
@@ -42,6 +42,14 @@ bool call_parts_of(const struct record *record, u64 ns[CALL_PARTS])
 		}
 	}
 	return record_has(record, F_oncpu_ns);
+}
+
+enum call_part call_part_named(const char *name)
+{
+	for (enum call_part part = 0; part < CALL_PARTS; part++)
+		if (!strcmp(call_part_specs[part].name, name))
+			return part;
+	return CALL_PART_RUNNING;
 }
 
 enum call_part largest_call_part(const u64 ns[CALL_PARTS])

@@ -26,6 +26,9 @@ extern const struct call_part_spec call_part_specs[CALL_PARTS];
 /* Returns false, and gives zeros, if the record has no budget. */
 bool call_parts_of(const struct record *record, u64 ns[CALL_PARTS]);
 
+/* Any other name gives CALL_PART_RUNNING, as those of the budget's items on a CPU do. */
+enum call_part call_part_named(const char *name);
+
 enum call_part largest_call_part(const u64 ns[CALL_PARTS]);
 
 /* The `kind` field for a span with @subject. */

@@ -10,10 +10,9 @@
 #include "records/framing.h"
 
 static const struct field fields[] = {
-	{ F_cause, FIELD_TEXT },
-	{ F_ns, FIELD_NUMBER },
-	{ F_text, FIELD_TEXT },
-	{ F_next, FIELD_TEXT },
+	{ F_cause, FIELD_TEXT }, { F_ns, FIELD_NUMBER },  { F_text, FIELD_TEXT },
+	{ F_next, FIELD_TEXT },	 { F_pid, FIELD_NUMBER }, { F_comm, FIELD_TEXT },
+	{ F_group, FIELD_TEXT },
 };
 
 static const struct record_type type = RECORD_TYPE(T_finding, fields);
@@ -29,6 +28,7 @@ static int put_finding(const struct presenter_context *context, const struct fin
 {
 	const struct analysis *analysis = context->state;
 	struct record record = { &type }, start = { &start_type };
+	struct owner owner = finding_owner(finding, &analysis->evidence);
 	char text[FINDING_SIZE], *next;
 
 	aggregator_find(&analysis->start, &start);
@@ -38,6 +38,9 @@ static int put_finding(const struct presenter_context *context, const struct fin
 	record_set(&record, F_ns, min_u64(finding->ns, INT64_MAX));
 	record_set(&record, F_text, word_finding(text, finding, &analysis->evidence));
 	record_set(&record, F_next, next ? next : finding->command);
+	record_set(&record, F_pid, value_id(owner.pid));
+	record_set(&record, F_comm, owner.comm);
+	record_set(&record, F_group, value_null());
 	sink_put(context->sink, &record);
 	free(next);
 	return 0;
@@ -78,7 +81,7 @@ const struct view finding_view = {
 	.name = "finding",
 	.types = { &type },
 	.analyser = { sizeof(struct analysis), analyse, release },
-	.presenter = { sizeof(struct verdict), present_verdict },
+	.presenter = { sizeof(struct verdict), present_verdict, release_verdict },
 	.layouts = LIST_OF(layout,
 		{
 			.type = T_finding, .title = "Findings", .keeps_all = true, .leads = true,

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+#include "diagnosis/members.h"
+
+#include "util/text.h"
+
+#define OWNER_PERCENT 90
+
+struct member *member_of(struct map *members, const struct record *record)
+{
+	struct member *member = map_find_or_add(members, record_number(record, F_proc_id), 0, NULL,
+						sizeof(*member));
+
+	if (member && record_has(record, F_comm)) {
+		member->pid = record_number(record, F_pid);
+		text_format(member->comm, sizeof(member->comm), "%s", record_text(record, F_comm));
+	}
+	return member;
+}
+
+int members_add(struct map *members, const struct record *record)
+{
+	bool is_process = record_is(record, T_process);
+	struct member *member;
+
+	if (!is_process && !record_is(record, T_budget) && !record_is(record, T_sleep))
+		return 0;
+	member = member_of(members, record);
+	if (!member)
+		return -ENOMEM;
+	budget_add(&member->budget, record);
+	if (is_process) {
+		member->killed = record_has(record, F_signal);
+		member->exited = record_get(record, F_status)->state != VALUE_ABSENT;
+		member->running = !member->killed && !member->exited;
+	}
+	return 0;
+}
+
+struct member members_named(const struct map *members, const char *comm)
+{
+	const struct member *member;
+	struct member sum = { 0 };
+	size_t count = 0;
+
+	map_for_each(member, members) {
+		if (strcmp(member->comm, comm) != 0)
+			continue;
+		sum.pid = count++ ? 0 : member->pid;
+		for (enum budget_item item = 0; item < ITEMS; item++)
+			sum.budget.ns[item] += member->budget.ns[item];
+		sum.running += member->running;
+		sum.exited += member->exited;
+		sum.killed += member->killed;
+	}
+	return sum;
+}
+
+static u64 time_in(const struct member *member, unsigned int items)
+{
+	u64 ns = items ? 0 : member->hung_ns;
+
+	for (enum budget_item item = 0; item < ITEMS; item++)
+		ns += items & 1U << item ? member->budget.ns[item] : 0;
+	return ns;
+}
+
+struct owner members_owner(const struct map *members, unsigned int items)
+{
+	const struct member *member, *most = NULL;
+	u64 all_ns = 0, name_ns = 0;
+
+	map_for_each(member, members) {
+		all_ns += time_in(member, items);
+		if (!most || time_in(member, items) > time_in(most, items))
+			most = member;
+	}
+	if (!most || !*most->comm)
+		return (struct owner){ 0 };
+	map_for_each(member, members)
+		name_ns += strcmp(member->comm, most->comm) ? 0 : time_in(member, items);
+	return (struct owner){
+		percent_of(time_in(most, items), all_ns) >= OWNER_PERCENT ? most->pid : 0,
+		percent_of(name_ns, all_ns) >= OWNER_PERCENT ? most->comm : NULL,
+	};
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* The evidence about each process: whom a finding is about, and what a peer was doing. */
+#pragma once
+
+#include "records/budget.h"
+#include "util/map.h"
+
+#define MEMBER_NAME_SIZE 32
+
+/* One process, or the sum of several. */
+struct member {
+	u64 pid;
+	char comm[MEMBER_NAME_SIZE];
+	struct budget budget;
+	u64 hung_ns;
+	u64 running; /* how many had not ended when the run did */
+	u64 exited;
+	u64 killed;
+};
+
+/* Finds or adds the process that @record is about. Returns NULL if memory ran out. */
+struct member *member_of(struct map *members, const struct record *record);
+
+/* Ignores all but `process`, `budget` and `sleep` records. Returns 0 or -ENOMEM. */
+int members_add(struct map *members, const struct record *record);
+
+/* The sum of the processes that have the name @comm. */
+struct member members_named(const struct map *members, const char *comm);
+
+/* Whom a finding is about. Either part is zero if it is about several. */
+struct owner {
+	u64 pid;
+	const char *comm;
+};
+
+/* Who has nearly all of the time in @items, which has a bit for each, or of the hung time if 0. */
+struct owner members_owner(const struct map *members, unsigned int items);

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+#include "diagnosis/peer_time.h"
+
+#define STALL_PARTS 4 /* serving threads show a stall by sleeping for a quarter of the timeframe \
+		       */
+
+/* Waits of about one length. */
+struct waits {
+	u64 each_ns;
+	u64 ns;
+};
+
+static struct waits waits_of(u64 ns, u64 count)
+{
+	return count ? (struct waits){ ns / count, ns } : (struct waits){ 0 };
+}
+
+/* The time of the requests that are long enough to contain a wait of @each_ns. */
+static u64 room_for(const struct service *service, u64 each_ns)
+{
+	const struct value *buckets = record_get(&service->requests, F_buckets);
+	u64 ns = 0;
+
+	for (size_t i = 0; i < buckets->number; i++) {
+		const struct bucket *bucket = &buckets->buckets[i];
+
+		if (bucket->high_ns > each_ns && bucket->high_ns <= service->longest_ns)
+			ns += mul_div(bucket->high_ns, bucket->count, 1);
+	}
+	return ns;
+}
+
+/* Adds to @fitted_ns as much of @waits as the requests have room for. */
+static u64 fit(const struct service *service, u64 fitted_ns, struct waits waits)
+{
+	return fitted_ns + min_u64(waits.ns, sat_sub(room_for(service, waits.each_ns), fitted_ns));
+}
+
+/* A histogram's buckets give its time only roughly, so they are scaled to its exact sum. */
+static u64 fit_answered(const struct service *service, const struct record *calls)
+{
+	const struct value *buckets = record_get(calls, F_buckets);
+	u64 total_ns = record_number(calls, F_total_ns), rough_ns = 0, ns = 0;
+
+	for (size_t i = 0; i < buckets->number; i++)
+		rough_ns += bucket_time_ns(&buckets->buckets[i]);
+	for (size_t i = buckets->number; i--;) {
+		const struct bucket *bucket = &buckets->buckets[i];
+
+		ns = fit(service, ns,
+			 (struct waits){ bucket->low_ns,
+					 mul_div(bucket_time_ns(bucket), total_ns, rough_ns) });
+	}
+	return ns;
+}
+
+/*
+ * The most of the calls' time that can have been inside requests. A call is no part of a shorter
+ * request, so a long poll or a subscription beside fast requests does not count. Only TCP times its
+ * connects and its unanswered calls. Elsewhere they took the sleep that no answer accounts for.
+ */
+static u64 fitting_ns(const struct service *service, const struct record *calls)
+{
+	u64 unanswered = record_number(calls, F_unanswered);
+	u64 connects = record_number(calls, F_connects), count = record_number(calls, F_count);
+	u64 transfer_ns = record_number(calls, F_transfer_ns);
+	u64 untimed_ns =
+		sat_sub(record_number(calls, F_waited_ns), record_number(calls, F_total_ns));
+	u64 ns = fit_answered(service, calls);
+	struct waits others[] = {
+		waits_of(transfer_ns, count),
+		waits_of(record_number(calls, F_connect_ns), connects),
+		record_has(calls, F_unanswered_ns) ?
+			waits_of(record_number(calls, F_unanswered_ns), unanswered) :
+			waits_of(untimed_ns, unanswered ? unanswered : connects),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		ns += fit(service, 0, others[i]);
+	return min_u64(ns, service->unexplained_ns);
+}
+
+/* The time of the calls that got no answer, if the service answers nobody either. */
+static u64 stalled_ns(const struct service *service, const struct record *calls, u64 timeframe_ns)
+{
+	u64 slept_ns = sat_sub(record_number(calls, F_in_request_ns), service->slept_on_peers_ns);
+	u64 ns =
+		max_u64(record_number(calls, F_open_max_ns), record_number(calls, F_unanswered_ns));
+	bool threads_wait = !service->count && slept_ns >= timeframe_ns / STALL_PARTS;
+
+	if (!service->is_stalled && !threads_wait)
+		return 0;
+	ns = max_u64(ns, slept_ns);
+	return ns >= LEAST_STALL_NS ? ns : 0;
+}
+
+u64 peer_time(const struct service *service, const struct record *calls, u64 timeframe_ns,
+	      enum wait_kind *kind)
+{
+	u64 slept_ns = min_u64(record_number(calls, F_in_request_ns), service->slept_on_peers_ns);
+	u64 stall_ns = stalled_ns(service, calls, timeframe_ns), ns = fitting_ns(service, calls);
+
+	*kind = WAIT_FITS;
+	if (stall_ns > service->served_ns) {
+		*kind = WAIT_STALLED;
+		return stall_ns;
+	}
+	/*
+	 * The threads' sleep is exact if it is about as long as what fits. An event loop's can be
+	 * far longer, for a call that is in the background. A reply with a late body makes it
+	 * shorter.
+	 */
+	if (service->has_budget && slept_ns / 2 <= ns && ns / 2 <= slept_ns) {
+		*kind = WAIT_IN_REQUESTS;
+		return min_u64(slept_ns, service->served_ns);
+	}
+	return ns;
+}

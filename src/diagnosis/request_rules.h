@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* The rules that start from requests. docs/requests.md states them for users. */
+#pragma once
+
+#include "diagnosis/rules.h"
+
+#define MAX_PATH_STEPS 8
+
+struct finding find_queue(const struct evidence *evidence);
+struct finding find_peer(const struct evidence *evidence);
+
+/* A service, the service that it waits for, and so on. No service is in it twice. */
+struct path {
+	const struct service *steps[MAX_PATH_STEPS];
+	size_t count;
+	bool ends_at_peer; /* the last one waits for a peer whose requests the run lacks */
+};
+
+struct path path_from(const struct evidence *evidence, const struct service *service);
+
+/* Whether a large part of the service's requests, or of a client's time, is a wait for its peer. */
+bool waits_for_peer(const struct evidence *evidence, const struct service *service);
+
+/* What a service mostly did during its requests, apart from waiting for peers. */
+struct activity {
+	enum call_part part;
+	u64 ns;		  /* 0 if that is not known */
+	bool of_requests; /* otherwise it is the time of all threads of the service's name */
+};
+
+struct activity activity_of(const struct evidence *evidence, const struct service *service);
+
+/* The service that has the most request time in @part, if that is a large share of it; or NULL. */
+const struct service *service_slowed_by(const struct evidence *evidence, const char *part, u64 *ns);

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: MIT
+#include "diagnosis/services.h"
+
+#include "diagnosis/peer_time.h"
+
+#define COVERED_PERCENT 90 /* of a service's time, for its `request_budget` to stand for it */
+#define LONG_POLL_NS (10 * NS_PER_S)
+#define FAST_MEDIAN_NS NS_PER_S
+
+int services_add(struct services *services, const struct record *record)
+{
+	if (record_is(record, T_request))
+		services->request_type = record->type;
+	else if (record_is(record, T_request_budget))
+		services->budget_type = record->type;
+	else if (record_is(record, T_peer))
+		services->peer_type = record->type;
+	else
+		return 0;
+	return aggregator_add(&services->records, record);
+}
+
+/* Takes up to @ns off the part that is called @name. Returns what is left of @ns. */
+static u64 take_off(u64 part_ns[CALL_PARTS], const char *name, u64 ns)
+{
+	enum call_part part = call_part_named(name);
+	u64 taken_ns = min_u64(ns, part_ns[part]);
+
+	part_ns[part] -= taken_ns;
+	return ns - taken_ns;
+}
+
+/*
+ * A thread that is idle during a request waits for something that the budget cannot name, unless
+ * that is a timer or a child. It may be a peer that another thread calls, or the rest of a reply.
+ */
+static void read_budget(struct service *service, const struct record *budget)
+{
+	u64 total_ns = record_number(budget, F_total_ns),
+	    idle_ns = record_number(budget, F_idle_ns);
+	u64 peer_ns = record_number(budget, F_peer_ns), copy_ns[CALL_PARTS];
+
+	call_parts_of(budget, service->part_ns);
+	take_off(service->part_ns, "poll", take_off(service->part_ns, "io", peer_ns));
+	memcpy(copy_ns, service->part_ns, sizeof(copy_ns));
+	idle_ns = take_off(copy_ns, "child", take_off(copy_ns, "timer", idle_ns));
+	service->has_budget = percent_of(total_ns, service->served_ns) >= COVERED_PERCENT;
+	service->slept_on_peers_ns = peer_ns;
+	service->unexplained_ns = min_u64(sat_sub(service->served_ns, total_ns) + idle_ns + peer_ns,
+					  service->served_ns);
+}
+
+/* Only an event loop can afford to hold requests for so long while it answers most at once. */
+static void leave_out_long_polls(struct service *service)
+{
+	const struct record *requests = &service->requests;
+	const struct value *buckets = record_get(requests, F_buckets);
+	u64 short_ns = 0, long_count = 0;
+
+	if (service->has_budget || record_number(requests, F_p50_ns) >= FAST_MEDIAN_NS)
+		return;
+	service->longest_ns = LONG_POLL_NS;
+	for (size_t i = 0; i < buckets->number; i++) {
+		const struct bucket *bucket = &buckets->buckets[i];
+
+		if (bucket->high_ns > LONG_POLL_NS)
+			long_count += bucket->count;
+		else
+			short_ns += bucket_time_ns(bucket);
+	}
+	if (!long_count)
+		return;
+	service->count = sat_sub(service->count, long_count);
+	service->ns = min_u64(service->ns, short_ns);
+	service->queued_ns = min_u64(service->queued_ns, service->ns);
+	service->served_ns = service->ns - service->queued_ns;
+	service->unexplained_ns = min_u64(service->unexplained_ns, service->served_ns);
+}
+
+static void read_requests(struct service *service, const struct services *services)
+{
+	const struct record *requests = &service->requests;
+	u64 unanswered = record_number(requests, F_unanswered);
+	struct record budget;
+
+	service->comm = record_text(requests, F_comm);
+	service->count = record_number(requests, F_count);
+	service->ns =
+		sat_sub(record_number(requests, F_total_ns), record_number(requests, F_upload_ns));
+	service->queued_ns = min_u64(record_number(requests, F_queued_ns), service->ns);
+	service->served_ns = service->unexplained_ns = service->ns - service->queued_ns;
+	service->longest_ns = UINT64_MAX;
+	/* An idle connection of HTTP/2 or WebSocket looks open, so clients must also be trying. */
+	service->is_stalled =
+		unanswered > service->count ||
+		(!service->count && record_number(requests, F_open) &&
+		 (record_number(requests, F_connections) ||
+		  record_number(requests, F_backlog_max) || record_number(requests, F_dropped)));
+	if (services->budget_type) {
+		budget = record_as(services->budget_type, requests);
+		if (aggregator_find(&services->records, &budget))
+			read_budget(service, &budget);
+	}
+	leave_out_long_polls(service);
+}
+
+static const struct service *service_called(const struct services *services,
+					    const struct record *calls)
+{
+	const struct service *service;
+
+	vec_for_each(service, &services->all) {
+		if (!service->is_client && record_has(calls, F_peer_pid) &&
+		    record_number(&service->requests, F_pid) == record_number(calls, F_peer_pid) &&
+		    !strcmp(record_text(&service->requests, F_address),
+			    record_text(calls, F_peer_address)))
+			return service;
+	}
+	return NULL;
+}
+
+static void keep_longer(struct service *service, const struct peer_wait *wait)
+{
+	if (wait->ns > service->peer.ns)
+		service->peer = *wait;
+}
+
+/* Offers the calls of one `peer` record to each service of the caller's name. */
+static int add_calls(struct services *services, const struct record *calls, u64 timeframe_ns)
+{
+	struct peer_wait wait = { .calls = *calls, .service = service_called(services, calls) };
+	const char *comm = record_text(calls, F_comm);
+	struct service *service, *client = NULL;
+	bool has_requests = false;
+
+	vec_for_each(service, &services->all) {
+		if (strcmp(service->comm, comm) != 0 || service == wait.service)
+			continue;
+		if (service->is_client) {
+			client = service;
+			continue;
+		}
+		wait.ns = peer_time(service, calls, timeframe_ns, &wait.kind);
+		keep_longer(service, &wait);
+		has_requests |= service->count || wait.ns;
+	}
+	if (has_requests)
+		return 0;
+	client = client ? client : vec_push_new(&services->all, sizeof(*client));
+	if (!client)
+		return -ENOMEM;
+	client->comm = comm;
+	client->is_client = true;
+	wait.ns = record_number(calls, F_waited_ns);
+	wait.kind = WAIT_OF_CLIENT;
+	keep_longer(client, &wait);
+	return 0;
+}
+
+int services_settle(struct services *services, u64 timeframe_ns)
+{
+	const struct aggregator *records = &services->records;
+	struct record record;
+
+	for (size_t cursor = 0;
+	     aggregator_next(records, services->request_type, &cursor, &record);) {
+		struct service *service = vec_push_new(&services->all, sizeof(*service));
+
+		if (!service)
+			return -ENOMEM;
+		service->requests = record;
+		read_requests(service, services);
+	}
+	for (size_t cursor = 0; aggregator_next(records, services->peer_type, &cursor, &record);)
+		if (add_calls(services, &record, timeframe_ns))
+			return -ENOMEM;
+	return 0;
+}
+
+void services_clear(struct services *services)
+{
+	vec_clear(&services->all, free);
+	aggregator_clear(&services->records);
+}
