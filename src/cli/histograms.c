@@ -70,7 +70,9 @@ int choose_histograms(struct options *options, struct error *error)
 	for (int index = 1; index < SCALES; index++)
 		if (!options->config.scales[index].step_ns)
 			options->config.scales[index] = options->config.scales[0];
-	if ((options->hist || options->lhists.count) && !(options->config.needs & NEEDS_LATENCIES))
-		return refuse_without_latencies(options->hist ? "hist" : "lhist", error);
+	/* Requests and calls have histograms by powers of two, and no linear ones. */
+	if (!(options->config.needs & NEEDS_LATENCIES) &&
+	    (options->lhists.count || (options->hist && options->config.no_requests)))
+		return refuse_without_latencies(options->lhists.count ? "lhist" : "hist", error);
 	return 0;
 }

@@ -60,10 +60,43 @@ static int end_process(struct totals *totals, const struct record *process)
 	return 0;
 }
 
+static bool has_turns(const struct record *record)
+{
+	return record_is(record, T_request) || record_is(record, T_peer);
+}
+
+static int remember_turns(struct totals *totals, const struct record *record)
+{
+	if (record_is(record, T_interval)) {
+		aggregator_clear(&totals->last_turns);
+		totals->last_turns = totals->next_turns;
+		totals->next_turns = (struct aggregator){ 0 };
+	}
+	if (has_turns(record) && record->timeframe.scope == SCOPE_INTERVAL)
+		return aggregator_add(&totals->next_turns, record);
+	return 0;
+}
+
+/*
+ * Only an address that is in the last interval has anything open. A row is renamed when its
+ * listener is found, and no record then says that nothing is open under the old name.
+ */
+static void close_old_turns(const struct totals *totals, struct record *sum)
+{
+	struct record last = *sum;
+
+	if (!has_turns(sum) || aggregator_find(&totals->last_turns, &last))
+		return;
+	record_set(sum, F_open, 0);
+	record_set(sum, F_open_max_ns, 0);
+}
+
 int totals_add(struct totals *totals, const struct record *record)
 {
 	struct record row = *record;
 
+	if (remember_turns(totals, record))
+		return -ENOMEM;
 	if (record_is(record, T_cpu) && add_to_process(totals, record))
 		return -ENOMEM;
 	if (record_is(record, T_interval) || record_is(record, T_start))
@@ -110,6 +143,7 @@ static void put_sums(const struct totals *totals, const struct record_type *type
 
 	for (size_t cursor = 0; aggregator_next(&totals->sums, type, &cursor, &sum);) {
 		owners_fill_folded(&totals->owners, &sum);
+		close_old_turns(totals, &sum);
 		if (type->scoped)
 			sum.timeframe = (struct timeframe){ SCOPE_TOTAL, timeframe_ns };
 		sink_put(sink, &sum);
@@ -136,6 +170,8 @@ int totals_put(struct totals *totals, struct sink *sink)
 void totals_clear(struct totals *totals)
 {
 	aggregator_clear(&totals->sums);
+	aggregator_clear(&totals->last_turns);
+	aggregator_clear(&totals->next_turns);
 	aggregator_clear(&totals->exits);
 	bitset_clear(&totals->ended);
 	owners_clear(&totals->owners);

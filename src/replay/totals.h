@@ -12,6 +12,9 @@ struct totals {
 	bool cut_off;
 	bool intervals_over; /* the caller sets this once the last whole interval has been added */
 	struct owners owners;
+	/* The `request` and `peer` records of the last whole interval, and of the one being read.
+	 */
+	struct aggregator last_turns, next_turns;
 	struct aggregator sums;
 	struct aggregator exits; /* the `process` records that are held back */
 	struct bitset ended; /* the ids of the processes whose `process` record has been added */

@@ -167,6 +167,11 @@ def test_rebuilt_totals_keep_gauges_and_null_keys_apart(run):
     assert (excerpt["count"], excerpt["open"], excerpt["backlog_max"]) == (1, 2, 3)
 
 
+def test_a_renamed_row_leaves_nothing_open_under_its_old_name(run):
+    save(run, seconds([requests(1, 10, open=5)], [requests(1, 10, address="0.0.0.0:8000", open=4)]))
+    assert [request["open"] for request in summary_of(run)["request"]] == [0, 4]
+
+
 @pytest.mark.parametrize("name, field, value", [
     ("request", "count", "40"), ("peer", "address", DB), ("request_budget", "requests", "39")])
 def test_csv_has_each_table(run, name, field, value):
