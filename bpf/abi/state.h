@@ -38,6 +38,7 @@ struct core_config {
 	u32 socket_kprobes; /* with kprobes, because the kernel lacks the tracepoints */
 	u32 function_spans;
 	u32 syscall_spans;
+	u32 turn_spans;
 	u64 fentry_cookies[2][FENTRY_PAIRS];	 /* on entry, and on return */
 	u64 syscall_cookies[2][PROBED_SYSCALLS]; /* the same, by number, for on_raw_syscall() */
 	struct linear_scale scales[SCALES];

@@ -3,10 +3,14 @@
 
 #include <bpf/bpf.h>
 
+#include "bpf/abi/sockets.h"
+#include "util/map.h"
+
 struct reading {
 	const struct core *core;
 	struct span_reporter *reporter;
 	u64 time;
+	struct map *taken; /* the sockets whose turns a thread has accounted for */
 };
 
 /* Returns @value, or NULL if the map was not made or lacks the key. */
@@ -40,6 +44,66 @@ static int take_stack(const struct reading *reading, const struct span_owner *th
 	return result;
 }
 
+static u64 subject_of_socket(const struct socket_state *socket)
+{
+	return endpoint_subject(socket->use, socket->endpoint, 0);
+}
+
+/* Takes the request and the call that the thread has to itself. */
+static int take_marked_turns(const struct reading *reading, const struct core_thread *thread,
+			     const struct span_owner *owner, struct turn_thread *turns)
+{
+	const struct bpf_map *sockets = reading->core->object->maps.sockets;
+	struct socket_state socket;
+	int result = 0;
+
+	if (owner->spans->open_sleep_kind & KIND_PEER &&
+	    look_up(sockets, &thread->awaited, &socket))
+		span_peers_add(turns->peers, socket.endpoint, owner->spans->open_sleep_ns);
+	for (int side = SIDE_CLIENT; !result && side >= SIDE_SERVER; side--) {
+		const struct turn_mark *mark = &turns->marks[side];
+
+		if (!look_up(sockets, &mark->socket, &socket) || !socket.inode ||
+		    !turn_is_marked(mark, mark->socket, &socket.turns))
+			continue;
+		result = map_put(reading->taken, mark->socket, 0, reading->taken) ?:
+				 spans_take_open_turn(reading->reporter, owner,
+						      subject_of_socket(&socket), &socket.turns,
+						      mark, turns->peers, reading->time);
+	}
+	return result;
+}
+
+/* Takes the other open requests and calls, as of an event loop. They have no thread or budget. */
+static int take_other_turns(const struct reading *reading)
+{
+	const struct core *core = reading->core;
+	const struct bpf_map *sockets = core->object->maps.sockets;
+	u32 left = core->object->rodata->config.turn_spans ? bpf_map__max_entries(sockets) : 0;
+	u64 key, *previous = NULL;
+	int result = 0;
+
+	for (; !result && left && !bpf_map_get_next_key(bpf_map__fd(sockets), previous, &key);
+	     left--, previous = &key) {
+		const struct core_process *process;
+		struct socket_state socket;
+
+		if (map_get(reading->taken, key, 0) || !look_up(sockets, &key, &socket) ||
+		    !socket.inode || socket.use >= SOCKET_SIDES ||
+		    socket.process - 1 >= core->regions[TABLE_PROCESSES].size ||
+		    !key_is_published(core_key(core, TABLE_PROCESSES, socket.process - 1)))
+			continue;
+		process = &core->processes[socket.process - 1];
+		if (!process->exited && process->window.until == WINDOW_OPEN)
+			result = spans_take_open_turn(
+				reading->reporter,
+				&(struct span_owner){ process->who, process->comm },
+				subject_of_socket(&socket), &socket.turns, NULL, NULL,
+				reading->time);
+	}
+	return result;
+}
+
 static int take_thread(const struct reading *reading, u32 slot)
 {
 	const struct core *core = reading->core;
@@ -48,6 +112,8 @@ static int take_thread(const struct reading *reading, u32 slot)
 	const typeof(core->object->maps) *maps = &core->object->maps;
 	struct span_thread spans;
 	struct culprits culprits[CULPRIT_ROLES] = { 0 };
+	struct turn_thread turns;
+	bool has_turns = look_up(maps->turn_threads, &slot, &turns);
 	const struct span_owner owner = {
 		.who = process->who,
 		.comm = process->comm,
@@ -56,6 +122,11 @@ static int take_thread(const struct reading *reading, u32 slot)
 		.clock_ns = clock_read(&thread->clock, reading->time),
 		.spans = look_up(maps->span_threads, &slot, &spans),
 		.culprits = culprits,
+		.serving_since =
+			has_turns && thread->serving &&
+					thread->serving == turns.marks[SIDE_SERVER].socket ?
+				turns.marks[SIDE_SERVER].taken :
+				0,
 	};
 	struct stack_key key = { core_key(core, TABLE_PROCESSES, thread->process),
 				 thread->global_tid };
@@ -75,6 +146,8 @@ static int take_thread(const struct reading *reading, u32 slot)
 			spans_take_open_stepped(reading->reporter, &owner, &stepped, reading->time);
 	if (!result && look_up(maps->syscall_threads, &slot, &call))
 		result = spans_take_open_syscall(reading->reporter, &owner, &call, reading->time);
+	if (!result && has_turns && owner.spans)
+		result = take_marked_turns(reading, thread, &owner, &turns);
 	return result;
 }
 
@@ -109,7 +182,8 @@ static int take_other_stacks(const struct reading *reading)
 
 int calls_collect(const struct core *core, struct span_reporter *reporter, u64 time)
 {
-	const struct reading reading = { core, reporter, time };
+	struct map taken = { 0 };
+	const struct reading reading = { core, reporter, time, &taken };
 	int result = 0;
 
 	if (!(reporter->config->needs & NEEDS_OPEN_CALLS))
@@ -117,5 +191,8 @@ int calls_collect(const struct core *core, struct span_reporter *reporter, u64 t
 	for (u32 slot = 0; !result && slot < core->regions[TABLE_THREADS].size; slot++)
 		if (key_is_published(core_key(core, TABLE_THREADS, slot)))
 			result = take_thread(&reading, slot);
+	if (!result)
+		result = take_other_turns(&reading);
+	map_clear(&taken, NULL);
 	return result ? result : take_other_stacks(&reading);
 }

@@ -103,6 +103,16 @@ static int number_object(struct span_reporter *reporter, const u64 object[2])
 				    (struct core_object){ object[0], object[1] });
 }
 
+static int poll_views(struct bpf_source *self);
+
+/* A request or a call can name an endpoint that its view has not read yet. */
+static int take_span(struct bpf_source *self, const struct logged_span *logged)
+{
+	int result = subject_is_turn(logged->span.subject) ? poll_views(self) : 0;
+
+	return result ? result : spans_log(&self->reporter, logged);
+}
+
 static int on_event(void *context, void *data, size_t size)
 {
 	struct bpf_source *self = context;
@@ -115,7 +125,7 @@ static int on_event(void *context, void *data, size_t size)
 		result = reap_slot(&self->collector, raw->thread ? TABLE_THREADS : TABLE_PROCESSES,
 				   (u32)raw->value);
 	else if (raw->kind == CORE_SPAN && in_run)
-		result = spans_log(&self->reporter, &((struct core_span_event *)data)->logged);
+		result = take_span(self, &((struct core_span_event *)data)->logged);
 	else if (raw->kind < CORE_SPAN && in_run)
 		result = deliver(self, raw);
 	return result || --self->budget ? result : ENOUGH;

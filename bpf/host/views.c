@@ -78,6 +78,8 @@ void views_configure(struct core *core, const struct config *run)
 	config->spans = run->needs & NEEDS_SPANS;
 	config->function_spans = config_has_function_spans(run);
 	config->syscall_spans = config_has_syscall_spans(run);
+	config->turn_spans = config->syscall_spans && config->sockets;
+	size_or_omit(object->maps.turn_threads, threads, config->turn_spans);
 	size_or_omit(object->maps.span_threads, threads, config->spans);
 	size_or_omit(object->maps.span_marks, STACK_SLOTS, config->function_spans);
 	bpf_program__set_autoload(object->progs.take_sums, sums);

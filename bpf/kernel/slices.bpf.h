@@ -73,8 +73,11 @@ __noinline int advance_interruptibly(u32 edge)
 
 static __always_inline void add_sleep_to_spans(u32 slot, const struct core_thread *thread, u64 ns)
 {
-	if (span_add_sleep(slot, thread->sleep.kind, thread->left_at, ns))
-		views_on_span_sleep(slot, thread->sleep.kind, ns);
+	if (!span_add_sleep(slot, thread->sleep.kind, thread->left_at, ns))
+		return;
+	views_on_span_sleep(slot, thread->sleep.kind, ns);
+	if (config.turn_spans && thread->sleep.kind & KIND_PEER)
+		span_add_peer(slot, ns);
 }
 
 /* Opens a slice at @now, and charges the sleep and the wait that led to it. */

@@ -133,3 +133,15 @@ static __always_inline void charge_served_throttled(const struct core_thread *th
 	if (socket)
 		spent_add(&socket->spent, SPENT_THROTTLED, ns);
 }
+
+/* Notes a sleep with KIND_PEER for the span of the request that the thread serves. */
+__noinline int span_add_peer(u32 slot, u64 ns)
+{
+	struct turn_thread *turns = turn_thread_of(slot);
+	const struct core_thread *thread = turns ? threads_at(slot) : NULL;
+	const struct socket_state *socket = thread ? socket_at(thread->awaited) : NULL;
+
+	if (turns && socket)
+		span_peers_add(turns->peers, socket->endpoint, ns);
+	return 0;
+}

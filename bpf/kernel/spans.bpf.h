@@ -8,11 +8,12 @@
 #include "bpf/kernel/spent.bpf.h"
 #include "bpf/views/slow.bpf.h"
 
-/* @from and @to are the counters at the span's ends. @steps is NULL unless it has steps. */
+/* @from and @to are the counters at the span's ends. @steps and @turn are NULL if it has none. */
 static __always_inline void span_end(u32 slot, struct span *span, const struct spent *from,
-				     const struct spent *to, const struct span_steps *steps)
+				     const struct spent *to, const struct span_steps *steps,
+				     const struct span_turn *turn)
 {
-	if (view_is_on(VIEW_SLOW) && slow_add(span, from, to))
+	if (view_is_on(VIEW_SLOW) && slow_add(span, from, to, turn))
 		slow_send(slot, span, from, to, steps);
 }
 
@@ -28,7 +29,7 @@ static __always_inline void span_end_call(u32 slot, const struct span_thread *th
 		span_end(slot,
 			 &(struct span){ subject, now - sample.ns, sample.ns, sample.oncpu_ns,
 					 flags },
-			 from, &thread->spent, NULL);
+			 from, &thread->spent, NULL, NULL);
 }
 
 BACK_END void span_note_step(const struct stepped_span *stepped, bool first, u64 now)
@@ -49,5 +50,5 @@ BACK_END void span_end_stepped(const struct stepped_span *stepped)
 		return;
 	span = span_of_steps(stepped, thread->marks);
 	span_end((u32)stepped->thread, &span, &thread->marks[MARK_FIRST_STEP].spent,
-		 &thread->marks[MARK_LAST_STEP].spent, &stepped->passed);
+		 &thread->marks[MARK_LAST_STEP].spent, &stepped->passed, NULL);
 }

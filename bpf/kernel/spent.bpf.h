@@ -5,10 +5,11 @@
  */
 #pragma once
 
-#include "account/span.h"
+#include "account/turn_span.h"
 #include "bpf/kernel/tables.bpf.h"
 
 ARRAY(span_threads, struct span_thread)
+ARRAY(turn_threads, struct turn_thread)
 ARRAY(span_holders, struct culprits) /* these two are by thread, with --blame and --wakers */
 ARRAY(span_wakers, struct culprits)
 
@@ -37,6 +38,11 @@ __noinline int span_sums_for(u64 key)
 static __always_inline struct span_thread *span_thread_of(u32 slot)
 {
 	return config.spans ? span_threads_at(slot) : NULL;
+}
+
+static __always_inline struct turn_thread *turn_thread_of(u32 slot)
+{
+	return config.turn_spans ? turn_threads_at(slot) : NULL;
 }
 
 static __always_inline void span_add_spent(u32 slot, enum spent_part part, u64 ns)

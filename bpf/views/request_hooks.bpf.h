@@ -9,6 +9,7 @@
 #pragma once
 
 #include "bpf/kernel/slices.bpf.h"
+#include "bpf/kernel/turn_spans.bpf.h"
 #include "bpf/views/request_sockets.bpf.h"
 
 /* A thread that got its CPU back less than this long ago can still be in the send that lost it. */
@@ -118,6 +119,8 @@ __noinline int take_question(struct socket_state *socket, const struct traffic *
 	if (!socket || !traffic || !thread)
 		return 0;
 	question = turn_ask(&socket->turns, arrival, traffic->time);
+	if (config.turn_spans && question == QUESTION_NEW)
+		span_begin_turn(socket, traffic->sk, traffic->slot, traffic->now);
 	if (question == QUESTION_REPEATED)
 		endpoint_add(socket, open_buffer(), ENDPOINT_UNANSWERED, 1);
 	if (socket->use == USE_CLIENT) {
@@ -152,6 +155,7 @@ __noinline int take_answer(struct socket_state *socket, const struct traffic *tr
 	octave = octave_of(end.ns);
 	latency_add_to((struct destination){ subject, .exclusive = !config.preemptible_hooks },
 		       octave, bucket_of(end.ns, octave), turn_sample(&end));
+	span_end_turn(socket, traffic->sk, traffic->slot, &end, traffic->now);
 	if (thread->serving == traffic->sk) {
 		if (socket->thread == traffic->slot && traffic->has_slice)
 			add_request_budget(socket, end.ns - end.queued_ns,
@@ -264,6 +268,8 @@ static __always_inline struct socket_state *begin_traffic(struct traffic *traffi
 	traffic->slot = likely(traffic->has_slice) ? cpu->thread : (u32)thread_known(task);
 	if (!is_member(process_of(threads_at(traffic->slot))))
 		return NULL;
+	if (config.turn_spans && !traffic->has_slice)
+		start_late_clock(traffic->slot);
 	socket = socket_at(traffic->sk);
 	traffic->is_new = !socket || socket->inode != traffic->reading.inode;
 	if (unlikely(traffic->is_new)) {

@@ -187,7 +187,7 @@ int scan_sockets(const struct bpf_iter__task_file *context)
 {
 	const struct task_struct *task = context->task;
 	const struct file *file = context->file;
-	const struct socket_state *socket;
+	struct socket_state *socket;
 	struct core_listener *listener;
 	enum protocol protocol;
 	union comm comm;
@@ -206,6 +206,8 @@ int scan_sockets(const struct bpf_iter__task_file *context)
 		if (!socket_find(sk))
 			adopt_socket(sk, protocol, &comm);
 		socket = socket_find(sk);
+		if (config.turn_spans && socket && !socket->process)
+			socket->process = process_find(task) + 1;
 		if (socket && socket->use == USE_CLIENT && socket->connecting | socket->turns.began)
 			find_awaiting_thread(socket, sk, task->tgid);
 	}

@@ -48,8 +48,13 @@ static int add(void *state, const struct record *record)
 		return -ENOMEM;
 	dot->start_ns = record_number(record, F_start_ns);
 	dot->total_ns = max_u64(record_number(record, F_total_ns), 1);
-	dot->part = call_parts_of(record, ns) ? (int)largest_call_part(ns) : NO_PART;
-	text_format(dot->name, sizeof(dot->name), "%s", record_text(record, F_name));
+	dot->part = call_parts_of(record, ns) || ns[CALL_PART_QUEUED] > dot->total_ns / 2 ?
+			    (int)largest_call_part(ns) :
+			    NO_PART;
+	if (call_is_turn(record))
+		call_title(dot->name, sizeof(dot->name) - 1, record);
+	else
+		text_format(dot->name, sizeof(dot->name), "%s", record_text(record, F_name));
 	return 0;
 }
 

@@ -4,6 +4,21 @@
 
 #include "account/span.h"
 
+/* Each family has the limits below to itself, so that a flood of one cannot hide the others. */
+enum span_family {
+	FAMILY_CODE, /* functions, chains and system calls */
+	FAMILY_REQUESTS,
+	FAMILY_PEERS,
+	FAMILIES,
+};
+
+BPF_HOST_INLINE enum span_family span_family_of(u64 subject)
+{
+	if (!subject_is_turn(subject))
+		return FAMILY_CODE;
+	return subject_kind(subject) == SUBJECT_REQUEST ? FAMILY_REQUESTS : FAMILY_PEERS;
+}
+
 #define SLOW_SPANS_PER_S 100 /* the most that are logged as they end */
 #define SLOWEST_KEPT 32	     /* the run's slowest are logged even past that rate */
 
@@ -24,6 +39,10 @@ struct span_sums {
 	u64 total_ns;
 	u64 oncpu_ns;
 	u64 spent[SPENT_PARTS];
+	/* Parts of the total of requests and calls. */
+	u64 queued_ns;
+	u64 upload_ns;
+	u64 unknown_ns; /* after the queue, in those that have no budget */
 };
 
 #define SPAN_SUMS (sizeof(struct span_sums) / sizeof(u64))
@@ -45,11 +64,26 @@ BPF_HOST_INLINE enum span_speed span_speed_of(const struct span *span, u64 slow_
 	return span->total_ns >= slow_ns ? SPEED_SLOW : SPEED_FAST;
 }
 
+/* Whether the fast spans of @subject add all of their sums, and not only `spent`. */
+BPF_HOST_INLINE bool subject_sums_all(u64 subject)
+{
+	return subject_has_steps(subject) || subject_is_turn(subject);
+}
+
+BPF_HOST_INLINE void span_sums_add_turn(struct span_sums *sums, const struct span *span,
+					const struct span_turn *turn)
+{
+	__sync_fetch_and_add(&sums->queued_ns, turn->queued_ns);
+	__sync_fetch_and_add(&sums->upload_ns, turn->upload_ns);
+	if (!(span->flags & SPAN_HAS_BUDGET))
+		__sync_fetch_and_add(&sums->unknown_ns, span->total_ns - turn->queued_ns);
+}
+
 BPF_HOST_INLINE void span_sums_add(struct span_sums *sums, const struct span *span,
 				   enum span_speed speed, const struct spent *from,
 				   const struct spent *to)
 {
-	if (speed != SPEED_FAST || subject_has_steps(span->subject)) {
+	if (speed != SPEED_FAST || subject_sums_all(span->subject)) {
 		__sync_fetch_and_add(&sums->calls, 1);
 		__sync_fetch_and_add(&sums->total_ns, span->total_ns);
 		__sync_fetch_and_add(&sums->oncpu_ns, span->oncpu_ns);

@@ -157,10 +157,11 @@ enum span_flag {
 	SPAN_HAS_BUDGET = 1, /* its thread, and that thread's counters at its start, are known */
 	SPAN_ABANDONED = 2,
 	SPAN_UNFINISHED = 4,
-	SPAN_OVER_RATE = 8, /* it is past the log's rate, but is among the longest */
+	SPAN_OVER_RATE = 8,   /* it is past the log's rate, but is among the longest */
+	SPAN_IN_REQUEST = 16, /* it lies within a request that its thread is serving alone */
 };
 
-/* A function's call, a chain or a system call. */
+/* A function's call, a chain, a system call, a request or a call to a peer. */
 struct span {
 	u64 subject; /* without an outcome */
 	u64 began;
@@ -179,6 +180,23 @@ BPF_HOST_INLINE bool subject_has_steps(u64 subject)
 {
 	return subject_kind(subject) == SUBJECT_STAGE;
 }
+
+BPF_HOST_INLINE bool subject_is_turn(u64 subject)
+{
+	return subject_kind(subject) == SUBJECT_REQUEST || subject_kind(subject) == SUBJECT_PEER;
+}
+
+#define SPAN_PEERS 4
+
+/* What the span of a request or a call has besides. Its budget starts after the queue. */
+struct span_turn {
+	u64 queued_ns;
+	u64 upload_ns;
+	struct span_peer {
+		u64 endpoint;
+		u64 ns;
+	} peers[SPAN_PEERS]; /* those that a request with a budget slept on longest */
+};
 
 /* A thread's progress through a span of steps, as a chain is. Zeros mean that none is open. */
 struct stepped_span {
@@ -220,6 +238,7 @@ struct logged_span {
 	struct span_steps steps;
 	u64 spent[SPENT_PARTS];
 	struct culprit culprits[CULPRIT_ROLES];
+	struct span_turn turn; /* set only if the subject is a turn */
 };
 
 /* @from and @to are the counters at the span's ends. @steps is NULL unless it has steps. */

@@ -190,17 +190,25 @@ static int add_call_budget(struct evidence *evidence, const struct record *recor
 
 	if (record_number(record, F_slow)) {
 		evidence->latest_slow = (struct slow_calls){ .count = calls, .total_ns = total_ns };
-		call_parts_of(record, evidence->latest_slow.part_ns);
+		/* An upload is the client's time, and can be idle time between two requests. */
+		if (!call_parts_of(record, evidence->latest_slow.part_ns) ||
+		    record_number(record, F_upload_ns) > total_ns / 10)
+			evidence->latest_slow.count = 0;
 		return 0;
 	}
-	if (!call_parts_of(record, other_ns))
+	if (!slow.count || !call_parts_of(record, other_ns))
 		return 0;
 	for (enum call_part part = 0; part < CALL_PARTS; part++) {
 		slow.part_ns[part] =
 			sat_sub(slow.part_ns[part], mul_div(other_ns[part], slow.count, calls));
 		slow.extra_ns += slow.part_ns[part];
 	}
-	shorten_function(slow.name, FUNCTION_LENGTH, record_text(record, F_name));
+	if (call_is_turn(record))
+		text_format(slow.name, sizeof(slow.name), "%s", record_text(record, F_address));
+	else
+		shorten_function(slow.name, FUNCTION_LENGTH, record_text(record, F_name));
+	slow.are_requests = !strcmp(record_text(record, F_kind), "request");
+	slow.are_to_peer = !strcmp(record_text(record, F_kind), "call");
 	slow.are_chains = !strcmp(record_text(record, F_kind), "chain");
 	slow.are_syscalls = !strcmp(record_text(record, F_kind), "syscall");
 	slow.other_count = calls;

@@ -63,6 +63,8 @@ struct slow_calls {
 	char name[FUNCTION_LENGTH + 1];
 	bool are_chains;
 	bool are_syscalls;
+	bool are_requests;
+	bool are_to_peer;
 	u64 count;
 	u64 total_ns;
 	u64 other_count;

@@ -10,6 +10,8 @@ const struct part_cause *cause_of_part(enum call_part part)
 		{ "interrupts", "interrupts" },
 		{ "waiting", "cpu_contention", TRY_BLAME },
 		{ "throttled", "throttled", TRY_PROFILE },
+		{ "queued", "queue" },
+		{ "peer", "peer", TRY_PROFILE },
 		{ "asleep", "sleep", TRY_WAKERS },
 		{ "lock", "lock", TRY_WAKERS | TRY_PROFILE },
 		{ "disk", "disk", TRY_WAKERS | TRY_PROFILE },

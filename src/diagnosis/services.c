@@ -41,7 +41,7 @@ static void read_budget(struct service *service, const struct record *budget)
 	u64 peer_ns = record_number(budget, F_peer_ns), copy_ns[CALL_PARTS];
 
 	call_parts_of(budget, service->part_ns);
-	take_off(service->part_ns, "poll", take_off(service->part_ns, "io", peer_ns));
+	service->part_ns[CALL_PART_PEER] = 0;
 	memcpy(copy_ns, service->part_ns, sizeof(copy_ns));
 	idle_ns = take_off(copy_ns, "child", take_off(copy_ns, "timer", idle_ns));
 	service->has_budget = percent_of(total_ns, service->served_ns) >= COVERED_PERCENT;

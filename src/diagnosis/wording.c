@@ -204,7 +204,9 @@ static void say_slow_calls(const struct draft *draft)
 	if (slow->are_chains)
 		say(draft, "The %llu slow chain%s", slow->count, one ? "" : "s");
 	else
-		say(draft, "The %llu slow call%s of %s", slow->count, one ? "" : "s", slow->name);
+		say(draft, "The %llu slow %s%s %s %s", slow->count,
+		    slow->are_requests ? "request" : "call", one ? "" : "s",
+		    slow->are_requests || slow->are_to_peer ? "to" : "of", slow->name);
 	say(draft, " spent %.0f%% of %s %stime %s%s%s.",
 	    percent_of(slow->part_ns[part], slow->extra_ns), one ? "its" : "their",
 	    slow->other_count ? "extra " : "", part >= CALL_PART_ASLEEP ? "asleep" : "",

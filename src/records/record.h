@@ -13,7 +13,7 @@
 #include "util/util.h"
 
 #define SCHEMA_VERSION 1
-#define RECORD_MAX_FIELDS 32
+#define RECORD_MAX_FIELDS 36
 
 enum field_kind {
 	FIELD_NUMBER,

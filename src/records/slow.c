@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "records/slow.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "account/span.h"
+#include "records/labels.h"
+#include "util/text.h"
 
 const struct call_part_spec call_part_specs[CALL_PARTS] = {
 	{ "running", "running" },
 	{ "interrupts", "in interrupts" },
 	{ "waiting", "waiting for a CPU" },
 	{ "throttled", "throttled" },
+	{ "queued", "queued" },
 	{ "asleep", "" },
 	{ "lock", "on locks" },
 	{ "disk", "on disk" },
@@ -20,7 +24,32 @@ const struct call_part_spec call_part_specs[CALL_PARTS] = {
 	{ "child", "until a child ended" },
 	{ "stopped", "while stopped" },
 	{ "other", "in the kernel" },
+	{ "peer", "waiting for a peer" },
 };
+
+static u64 *part_named(u64 ns[CALL_PARTS], const char *name)
+{
+	for (int part = CALL_PART_ASLEEP + 1; part < CALL_PART_PEER; part++)
+		if (!strcmp(name, call_part_specs[part].name))
+			return &ns[part];
+	return NULL;
+}
+
+/* A record does not say which of the two reasons its wait for peers had, so the nearer goes first.
+ */
+static void split_off_peers(u64 ns[CALL_PARTS], u64 peer_ns)
+{
+	u64 *reasons[] = { part_named(ns, "poll"), part_named(ns, "io") };
+	bool io_first = llabs((s64)(*reasons[1] - peer_ns)) < llabs((s64)(*reasons[0] - peer_ns));
+
+	for (int i = 0; i < 2; i++) {
+		u64 *reason = reasons[i ^ io_first];
+		u64 moved = min_u64(*reason, peer_ns - ns[CALL_PART_PEER]);
+
+		*reason -= moved;
+		ns[CALL_PART_PEER] += moved;
+	}
+}
 
 bool call_parts_of(const struct record *record, u64 ns[CALL_PARTS])
 {
@@ -34,13 +63,15 @@ bool call_parts_of(const struct record *record, u64 ns[CALL_PARTS])
 	ns[CALL_PART_WAITING] = sat_sub(record_number(record, F_wait_ns), ns[CALL_PART_THROTTLED]);
 	ns[CALL_PART_ASLEEP] = record_number(record, F_sleep_ns);
 	for (size_t i = 0; i < sleeps->number; i++) {
-		for (int part = CALL_PART_ASLEEP + 1; part < CALL_PARTS; part++) {
-			if (strcmp(sleeps->texts[i], call_part_specs[part].name) != 0)
-				continue;
-			ns[part] = sleeps->counts[i];
-			ns[CALL_PART_ASLEEP] = sat_sub(ns[CALL_PART_ASLEEP], ns[part]);
-		}
+		u64 *part = part_named(ns, sleeps->texts[i]);
+
+		if (!part)
+			continue;
+		*part = sleeps->counts[i];
+		ns[CALL_PART_ASLEEP] = sat_sub(ns[CALL_PART_ASLEEP], *part);
 	}
+	split_off_peers(ns, record_number(record, F_peer_ns));
+	ns[CALL_PART_QUEUED] = record_find(record, F_queued_ns)->number;
 	return record_has(record, F_oncpu_ns);
 }
 
@@ -66,12 +97,24 @@ const char *call_kind_of(u64 subject)
 {
 	if (subject_has_steps(subject))
 		return "chain";
+	if (subject_is_turn(subject))
+		return subject_kind(subject) == SUBJECT_REQUEST ? "request" : "call";
 	return subject_kind(subject) == SUBJECT_FUNCTION ? "func" : "syscall";
 }
 
-const char *call_title(const struct record *record)
+bool call_is_turn(const struct record *record)
 {
-	return strcmp(record_text(record, F_kind), "chain") ? record_text(record, F_name) : "chain";
+	return record_has(record, F_address);
+}
+
+const char *call_title(char *out, size_t length, const struct record *record)
+{
+	const char *kind = record_text(record, F_kind), *name = record_text(record, F_name);
+
+	if (!call_is_turn(record))
+		return shorten_function(out, length, strcmp(kind, "chain") ? name : kind);
+	text_format(out, length + 1, "%s to %s", kind, name);
+	return out;
 }
 
 void list_slow_args(const struct view_settings *settings, struct vec *args,

@@ -12,8 +12,10 @@ enum call_part {
 	CALL_PART_INTERRUPTS,
 	CALL_PART_WAITING, /* without the throttled time */
 	CALL_PART_THROTTLED,
+	CALL_PART_QUEUED,
 	CALL_PART_ASLEEP, /* where the back end cannot tell the reason; the reasons follow */
-	CALL_PARTS = CALL_PART_ASLEEP + 10,
+	CALL_PART_PEER = CALL_PART_ASLEEP + 10, /* taken out of the sleep in poll and on I/O */
+	CALL_PARTS,
 };
 
 struct call_part_spec {
@@ -23,7 +25,8 @@ struct call_part_spec {
 
 extern const struct call_part_spec call_part_specs[CALL_PARTS];
 
-/* Returns false, and gives zeros, if the record has no budget. */
+/* Returns false if the record has no budget. Then only the time in the queue can be other than 0.
+ */
 bool call_parts_of(const struct record *record, u64 ns[CALL_PARTS]);
 
 /* Any other name gives CALL_PART_RUNNING, as those of the budget's items on a CPU do. */
@@ -34,8 +37,14 @@ enum call_part largest_call_part(const u64 ns[CALL_PARTS]);
 /* The `kind` field for a span with @subject. */
 const char *call_kind_of(u64 subject);
 
-/* What a text calls the record's span: its name, or just "chain". */
-const char *call_title(const struct record *record);
+/* Whether the record is of a request or of a call to a peer. */
+bool call_is_turn(const struct record *record);
+
+/*
+ * What a text calls the record's span, in at most @length characters: its name, just "chain", or
+ * "request to ADDRESS". @out has room for @length + 1.
+ */
+const char *call_title(char *out, size_t length, const struct record *record);
 
 /* The options that select the same slow calls again. If memory runs out, the list is cut short. */
 void list_slow_args(const struct view_settings *settings, struct vec *args,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "source/open_spans.h"
 
+#include <string.h>
+
 #include "account/chain.h"
 
 static int tally_length(const struct span_reporter *reporter, u64 subject, u64 ns)
@@ -74,4 +76,25 @@ int spans_take_open_syscall(struct span_reporter *reporter, const struct span_ow
 		return 0;
 	return take_unfinished(reporter, owner, call_subject(call, 0), call->entered,
 			       call->clock_ns, &owner->spans->marks[MARK_CALL].spent, NULL, time);
+}
+
+int spans_take_open_turn(struct span_reporter *reporter, const struct span_owner *owner,
+			 u64 subject, const struct turns *turns, const struct turn_mark *mark,
+			 const struct span_peer *peers, u64 time)
+{
+	struct span_turn turn = { turns->taken - turns->began };
+	struct span_owner with_turn = *owner;
+
+	/* A log or a stream of metrics gets no answers, and nothing waits for one. */
+	if (!turns->began || turns->taken >= time ||
+	    !(turn_is_expected(turns) || turns->flags & TURN_AWAITED))
+		return 0;
+	if (!(turns->flags & TURN_DATAGRAMS))
+		turn.upload_ns = sat_sub(min_u64(turns->latest, time), turns->taken);
+	if (peers)
+		memcpy(turn.peers, peers, sizeof(turn.peers));
+	with_turn.turn = &turn;
+	return take_unfinished(reporter, &with_turn, subject, turns->began,
+			       mark ? mark->clock_ns : owner->clock_ns, mark ? &mark->spent : NULL,
+			       NULL, time);
 }

@@ -4,6 +4,7 @@
 
 #include "account/frames.h"
 #include "account/syscall.h"
+#include "account/turn_span.h"
 #include "source/spans.h"
 
 /* These return 0 or -ENOMEM. @from is as for spans_take(). */
@@ -13,3 +14,8 @@ int spans_take_open_stepped(struct span_reporter *reporter, const struct span_ow
 			    const struct stepped_span *stepped, u64 time);
 int spans_take_open_syscall(struct span_reporter *reporter, const struct span_owner *owner,
 			    const struct call_state *call, u64 time);
+
+/* @mark is NULL unless @owner is the thread that has had the turn to itself. @peers can be NULL. */
+int spans_take_open_turn(struct span_reporter *reporter, const struct span_owner *owner,
+			 u64 subject, const struct turns *turns, const struct turn_mark *mark,
+			 const struct span_peer *peers, u64 time);

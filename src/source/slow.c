@@ -8,19 +8,26 @@ static void count_unlogged(const struct span_reporter *reporter, u64 spans)
 }
 
 /*
- * Keeps a copy of @span in @slowest, which stays sorted, if it is among the SLOWEST_KEPT. Returns
- * -ENOMEM, or how many unlogged spans will now never be logged.
+ * Keeps a copy of @span in @slowest, which stays sorted, if it is among its family's
+ * SLOWEST_KEPT. Returns -ENOMEM, or how many unlogged spans will now never be logged.
  */
 static int slowest_offer(struct vec *slowest, const struct kept_span *span)
 {
-	struct kept_span *least;
+	enum span_family family = span_family_of(span->logged.span.subject);
+	struct kept_span *kept, *least = NULL;
+	size_t count = 0;
 	bool lost = false;
 
-	if (slowest->count < SLOWEST_KEPT) {
+	vec_for_each(kept, slowest) {
+		if (span_family_of(kept->logged.span.subject) != family)
+			continue;
+		least = kept;
+		count++;
+	}
+	if (count < SLOWEST_KEPT) {
 		if (vec_push_copy(slowest, span, sizeof(*span)))
 			return -ENOMEM;
 	} else {
-		least = slowest->items[SLOWEST_KEPT - 1];
 		if (span->logged.span.total_ns <= least->logged.span.total_ns)
 			return span->unlogged;
 		lost = least->unlogged;
@@ -92,14 +99,20 @@ int spans_take(struct span_reporter *reporter, const struct span_owner *owner, s
 		return -ENOMEM;
 	if (speed != SPEED_SLOW)
 		return 0;
-	if (!slow_admit(&reporter->limiter, &span)) {
+	if (!slow_admit(&reporter->limiters[span_family_of(span.subject)], &span)) {
 		count_unlogged(reporter, 1);
 		return 0;
 	}
+	if (owner->serving_since && owner->serving_since <= span.began &&
+	    span_family_of(span.subject) != FAMILY_REQUESTS)
+		span.flags |= SPAN_IN_REQUEST;
 	logged = (struct logged_span){ span, owner->who, owner->comm, owner->thread_comm,
 				       owner->tid };
 	span_describe(&logged, &span, from, to, steps);
+	if (owner->turn)
+		logged.turn = *owner->turn;
 	for (int role = 0; owner->culprits && role < CULPRIT_ROLES; role++)
-		culprits_choose(&owner->culprits[role], span.began, &logged.culprits[role]);
+		culprits_choose(&owner->culprits[role], span.began + logged.turn.queued_ns,
+				&logged.culprits[role]);
 	return spans_log(reporter, &logged);
 }

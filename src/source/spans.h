@@ -11,7 +11,7 @@ struct span_reporter {
 	const struct results *results;
 	u64 *lost;   /* the source's LOSSES counters */
 	u64 started; /* the source keeps this at the run's start, on its own clock */
-	struct slow_limiter limiter;
+	struct slow_limiter limiters[FAMILIES];
 	/* Numbers a culprit's object for ledger_object(), or returns -ENOMEM. May be NULL. */
 	int (*number_object)(struct span_reporter *reporter, const u64 object[2]);
 };
@@ -25,6 +25,8 @@ struct span_owner {
 	u64 clock_ns;
 	const struct span_thread *spans; /* NULL unless a view needs spans */
 	const struct culprits *culprits; /* by role, or NULL */
+	const struct span_turn *turn;	 /* if the span is of a request or a call */
+	u64 serving_since; /* when it read the request that it is serving alone, or 0 */
 };
 
 /*

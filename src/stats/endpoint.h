@@ -31,6 +31,14 @@ struct endpoint {
 	bool was_open;		       /* something was open at the boundary before */
 };
 
+/* A server's row is for the address that it listens on, which a wildcard makes of several. */
+static inline const char *endpoint_row_address(const struct endpoint *endpoint)
+{
+	return endpoint->side == SIDE_SERVER && *endpoint->listener.address ?
+		       endpoint->listener.address :
+		       endpoint->address;
+}
+
 static inline const char *protocol_name(enum protocol protocol)
 {
 	static const char *const names[] = {

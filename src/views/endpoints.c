@@ -32,14 +32,6 @@ const struct record_type request_budget_type =
 	RECORD_TYPE(T_request_budget, budget_fields, .scoped = true);
 const struct record_type peer_type = RECORD_TYPE(T_peer, peer_fields, .scoped = true);
 
-/* A server's row is for the address that it listens on, which a wildcard makes of several. */
-static const char *row_address(const struct endpoint *endpoint)
-{
-	return endpoint->side == SIDE_SERVER && *endpoint->listener.address ?
-		       endpoint->listener.address :
-		       endpoint->address;
-}
-
 static bool add_sums(const struct ledger *ledger, const struct endpoint *endpoint,
 		     enum endpoint_figures figures, bool total, u64 *sums)
 {
@@ -83,7 +75,7 @@ static void fill_row(struct record *record, const struct view_context *context,
 {
 	const struct endpoint *named = row->named;
 
-	record_set(record, F_address, row_address(named));
+	record_set(record, F_address, endpoint_row_address(named));
 	record_set(record, F_protocol, value_text(protocol_name(named->protocol)));
 	record_set(record, F_netns, value_id(named->netns));
 	record_set(record, F_comm, value_text(*named->comm.text ? named->comm.text : NULL));
@@ -119,7 +111,7 @@ int put_endpoint_rows(const struct view_context *context, struct timeframe timef
 		if (result || endpoint->side != side)
 			continue;
 		row = map_find_or_add(
-			&by_name, map_key_of(map_key_of(0, caller), row_address(endpoint)),
+			&by_name, map_key_of(map_key_of(0, caller), endpoint_row_address(endpoint)),
 			(u64)endpoint->netns << 32 | endpoint->protocol, &rows, sizeof(*row));
 		result = row ? add_to_row(row, context->ledger, endpoint,
 					  timeframe.scope == SCOPE_TOTAL) :

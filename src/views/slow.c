@@ -9,12 +9,18 @@
 #include "stats/wakers.h"
 #include "views/fields.h"
 #include "views/slow_text.h"
+#include "views/slow_turns.h"
+
+#define UNKNOWN_PARTS 10 /* a mean has no budget if more than 1 / this of its time has none */
 
 // clang-format off
 #define BUDGET_FIELDS \
 	{ F_total_ns, FIELD_NUMBER }, { F_oncpu_ns, FIELD_NUMBER }, { F_interrupt_ns, FIELD_NUMBER }, \
 	{ F_wait_ns, FIELD_NUMBER }, { F_throttled_ns, FIELD_NUMBER }, { F_sleep_ns, FIELD_NUMBER }, \
 	{ F_sleeps, FIELD_COUNTS }
+#define SOCKET_FIELDS \
+	{ F_address, FIELD_TEXT }, { F_queued_ns, FIELD_NUMBER }, { F_upload_ns, FIELD_NUMBER }, \
+	{ F_peer_ns, FIELD_NUMBER }
 
 static const struct field fields[] = {
 	{ F_kind, FIELD_TEXT }, { F_name, FIELD_TEXT }, OWNER_FIELDS, { F_start_ns, FIELD_NUMBER },
@@ -22,12 +28,13 @@ static const struct field fields[] = {
 	{ F_stages_ns, FIELD_NUMBERS }, { F_holder_pid, FIELD_NUMBER }, { F_holder_comm, FIELD_TEXT },
 	{ F_syscall, FIELD_TEXT }, { F_object, FIELD_TEXT }, { F_by_context, FIELD_TEXT },
 	{ F_by_pid, FIELD_NUMBER }, { F_by_tid, FIELD_NUMBER }, { F_by_comm, FIELD_TEXT },
-	{ F_holder_ns, FIELD_NUMBER }, { F_by_ns, FIELD_NUMBER },
+	{ F_holder_ns, FIELD_NUMBER }, { F_by_ns, FIELD_NUMBER }, SOCKET_FIELDS,
+	{ F_peers, FIELD_COUNTS }, { F_in_request, FIELD_FLAG },
 };
 
 static const struct field budget_fields[] = {
 	{ F_kind, FIELD_TEXT }, { F_name, FIELD_TEXT }, { F_slow, FIELD_FLAG },
-	{ F_calls, FIELD_NUMBER }, BUDGET_FIELDS,
+	{ F_calls, FIELD_NUMBER }, BUDGET_FIELDS, SOCKET_FIELDS,
 };
 // clang-format on
 
@@ -41,12 +48,14 @@ struct borrowed {
 	const char *reasons[SLEEP_REASONS];
 	u64 sleeps[SLEEP_REASONS];
 	u64 stages[MAX_STEPS];
+	struct named_peers peers;
 };
 
 /* Returns false if the calls run on goroutines, which no thread's counters describe. */
-static bool fill_name(struct record *record, const struct config *config, u64 subject,
+static bool fill_name(struct record *record, const struct view_context *context, u64 subject,
 		      struct borrowed *borrowed)
 {
+	const struct config *config = context->config;
 	const struct function *function =
 		subject_kind(subject) == SUBJECT_FUNCTION ?
 			config->plan.functions.items[subject_number(subject)] :
@@ -55,6 +64,9 @@ static bool fill_name(struct record *record, const struct config *config, u64 su
 	record_set(record, F_kind, value_text(call_kind_of(subject)));
 	if (function) {
 		record_set(record, F_name, value_text(function->name));
+	} else if (subject_is_turn(subject)) {
+		record_set(record, F_name, turn_address(context->ledger, subject));
+		record_set(record, F_address, record_text(record, F_name));
 	} else if (subject_has_steps(subject)) {
 		record_set(record, F_name, value_text(config->plan.steps.items[0]));
 	} else {
@@ -68,7 +80,8 @@ static bool fill_name(struct record *record, const struct config *config, u64 su
 static void fill_budget(struct record *record, const struct ledger *ledger,
 			const struct span_sums *sums, bool known, struct borrowed *borrowed)
 {
-	u64 oncpu_ns = min_u64(sums->oncpu_ns, sums->total_ns), off_ns = sums->total_ns - oncpu_ns;
+	u64 covered_ns = sat_sub(sums->total_ns, sums->queued_ns + sums->unknown_ns);
+	u64 oncpu_ns = min_u64(sums->oncpu_ns, covered_ns), off_ns = covered_ns - oncpu_ns;
 	u64 wait_ns = off_ns;
 	size_t count = 0;
 
@@ -91,6 +104,13 @@ static void fill_budget(struct record *record, const struct ledger *ledger,
 		   known && ledger->has_reasons ?
 			   value_counts(borrowed->reasons, borrowed->sleeps, count) :
 			   value_null());
+	if (ledger->has_requests)
+		record_set(record, F_peer_ns,
+			   value_if(known, min_u64(sums->spent[SPENT_PEER], off_ns - wait_ns)));
+	if (call_is_turn(record))
+		record_set(record, F_upload_ns, sums->upload_ns);
+	if (!strcmp(record_text(record, F_kind), "request"))
+		record_set(record, F_queued_ns, sums->queued_ns);
 }
 
 /* In the next two, a culprit that is not known is all zeros. */
@@ -128,7 +148,7 @@ static void put_call(const struct view_context *context, const struct record_typ
 	struct record record = { as };
 	struct syscall_name slept_in;
 	struct borrowed borrowed;
-	bool on_thread = fill_name(&record, context->config, slow->span.subject, &borrowed);
+	bool on_thread = fill_name(&record, context, slow->span.subject, &borrowed);
 
 	record_set(&record, F_pid, value_id(slow->who.pid));
 	record_set(&record, F_proc_id, value_id(kept->proc_id));
@@ -141,6 +161,13 @@ static void put_call(const struct view_context *context, const struct record_typ
 	record_set(&record, F_finished,
 		   value_number(!(slow->span.flags & (SPAN_UNFINISHED | SPAN_ABANDONED))));
 	memcpy(sums.spent, slow->spent, sizeof(sums.spent));
+	if (call_is_turn(&record))
+		span_sums_add_turn(&sums, &slow->span, &slow->turn);
+	if (span_family_of(slow->span.subject) == FAMILY_REQUESTS)
+		record_set(&record, F_peers, turn_peers(context->ledger, slow, &borrowed.peers));
+	else if (context->ledger->has_requests && config_has_syscall_spans(context->config))
+		record_set(&record, F_in_request,
+			   value_number(!!(slow->span.flags & SPAN_IN_REQUEST)));
 	fill_budget(&record, context->ledger, &sums, slow->span.flags & SPAN_HAS_BUDGET, &borrowed);
 	for (u32 step = 1; step < slow->steps.count; step++)
 		borrowed.stages[step - 1] =
@@ -166,54 +193,72 @@ static int on_event(const struct view_context *context, const struct event *even
 	return 0;
 }
 
+/* Whether two dimensions share a record. Several endpoints can have one address. */
+static bool are_alike(const struct ledger *ledger, u64 a, u64 b)
+{
+	return a == b || (subject_is_turn(a) && subject_kind(a) == subject_kind(b) &&
+			  subject_outcome(a) == subject_outcome(b) &&
+			  !strcmp(turn_address(ledger, a), turn_address(ledger, b)));
+}
+
+static const struct aggregate_entry *first_alike(const struct ledger *ledger, u64 dimension)
+{
+	const struct aggregate_entry *entry;
+
+	vec_for_each(entry, &ledger->aggregates[VIEW_SLOW].entries)
+		if (are_alike(ledger, dimension, entry->key.dimension))
+			return entry;
+	return NULL;
+}
+
 static struct span_sums sums_of(const struct ledger *ledger, u64 subject, enum span_speed speed)
 {
-	const struct aggregate_entry *entry =
-		aggregate_find(&ledger->aggregates[VIEW_SLOW],
-			       (struct aggregate_key){ .dimension = subject | speed });
+	const struct aggregate_entry *entry;
 	struct span_sums sums = { 0 };
 
-	if (entry)
-		memcpy(&sums, entry_sums(entry, true), sizeof(sums));
+	vec_for_each(entry, &ledger->aggregates[VIEW_SLOW].entries) {
+		if (!are_alike(ledger, subject | speed, entry->key.dimension))
+			continue;
+		for (size_t i = 0; i < SPAN_SUMS; i++)
+			((u64 *)&sums)[i] += entry_sums(entry, true)[i];
+	}
 	return sums;
 }
 
 /* The fast calls are all those in the subject's distributions, less the slow and the idle ones. */
-static struct span_sums fast_sums_of(const struct ledger *ledger, u64 subject)
+static void complete_fast_sums(struct span_sums *sums, const struct ledger *ledger, u64 subject)
 {
-	struct span_sums sums = sums_of(ledger, subject, SPEED_FAST);
 	const struct aggregate_entry *entry;
 
-	if (subject_has_steps(subject))
-		return sums;
 	vec_for_each(entry, &ledger->aggregates[subject_view(subject)].entries) {
 		struct latency_part all;
 
 		if (entry->key.dimension >> OUTCOME_BITS != subject >> OUTCOME_BITS)
 			continue;
 		all = distribution_sums(entry_distribution(entry, true));
-		sums.calls += all.count;
-		sums.total_ns += all.total_ns;
-		sums.oncpu_ns += all.oncpu_ns;
+		sums->calls += all.count;
+		sums->total_ns += all.total_ns;
+		sums->oncpu_ns += all.oncpu_ns;
 	}
 	for (enum span_speed speed = SPEED_SLOW; speed < SPEEDS; speed++) {
 		struct span_sums others = sums_of(ledger, subject, speed);
 
-		sums.calls = sat_sub(sums.calls, others.calls);
-		sums.total_ns = sat_sub(sums.total_ns, others.total_ns);
-		sums.oncpu_ns = sat_sub(sums.oncpu_ns, others.oncpu_ns);
+		sums->calls = sat_sub(sums->calls, others.calls);
+		sums->total_ns = sat_sub(sums->total_ns, others.total_ns);
+		sums->oncpu_ns = sat_sub(sums->oncpu_ns, others.oncpu_ns);
 	}
-	return sums;
 }
 
 static void put_budget(const struct view_context *context, u64 subject, bool slow)
 {
-	struct span_sums sums = slow ? sums_of(context->ledger, subject, SPEED_SLOW) :
-				       fast_sums_of(context->ledger, subject);
+	struct span_sums sums = sums_of(context->ledger, subject, slow ? SPEED_SLOW : SPEED_FAST);
 	struct record record = { &budget_type };
 	struct borrowed borrowed;
-	bool known = fill_name(&record, context->config, subject, &borrowed);
+	bool known = fill_name(&record, context, subject, &borrowed);
 
+	if (!slow && !subject_sums_all(subject))
+		complete_fast_sums(&sums, context->ledger, subject);
+	known &= sums.unknown_ns <= (sums.total_ns - sums.queued_ns) / UNKNOWN_PARTS;
 	record_set(&record, F_slow, slow);
 	record_set(&record, F_calls, sums.calls);
 	fill_budget(&record, context->ledger, &sums, known, &borrowed);
@@ -232,7 +277,8 @@ static int put_records(const struct view_context *context, struct timeframe time
 	}
 	vec_for_each(entry, &context->ledger->aggregates[VIEW_SLOW].entries) {
 		if (timeframe.scope != SCOPE_TOTAL ||
-		    subject_outcome(entry->key.dimension) != SPEED_SLOW)
+		    subject_outcome(entry->key.dimension) != SPEED_SLOW ||
+		    first_alike(context->ledger, entry->key.dimension) != entry)
 			continue;
 		put_budget(context, entry->key.dimension - SPEED_SLOW, true);
 		put_budget(context, entry->key.dimension - SPEED_SLOW, false);
@@ -252,7 +298,7 @@ const struct view slow_view = {
 	.name = "slow",
 	.implies = implies,
 	.needs = NEEDS_TRACER | NEEDS_LATENCIES | NEEDS_OPEN_CALLS | NEEDS_SPANS,
-	.loss = { "slow_calls", "slow calls past the limit of 100 a second, which are not logged" },
+	.loss = { "slow_calls", "slow calls past the limit of 100 a second of each kind, which are not logged" },
 	.event = on_event,
 	.put_records = put_records,
 	.types = { &type, &slowest_type, &budget_type },
@@ -260,7 +306,7 @@ const struct view slow_view = {
 	.describe = slow_describe,
 	.options = LIST_OF(option_spec,
 		{ "slow", 0, OPTION_LENGTH, SETTING(slow_ns), "TIME",
-		  "explain each function, chain or syscall this slow" }),
+		  "explain each request, call or function this slow" }),
 	.layouts = LIST_OF(layout,
 		REMARKS(.title = "The slowest calls", .leads = true),
 		{
@@ -269,6 +315,7 @@ const struct view slow_view = {
 			.columns = {
 				{ "NAME", F_name, COLUMN_NAME }, { "WHICH", F_which, COLUMN_NOTE },
 				{ "CALLS", F_calls, COLUMN_COUNT }, { "MEAN", F_mean_ns, COLUMN_LENGTH },
+				PART_COLUMN("QUEUE", F_queued), PART_COLUMN("PEER", F_peer),
 				PART_COLUMN("RUN", F_running), PART_COLUMN("IRQ", F_interrupts),
 				PART_COLUMN("WAIT", F_waiting), PART_COLUMN("THROTTLE", F_throttled),
 				PART_COLUMN("ASLEEP", F_asleep), PART_COLUMN("LOCK", F_lock),

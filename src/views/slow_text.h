@@ -5,10 +5,11 @@
 #include "records/view.h"
 
 struct slow_text {
-	char limit[32];	  /* the value of --slow */
-	bool of_syscalls; /* the calls are system calls */
-	u64 slowest;	  /* how many such records it has had */
-	struct vec names; /* each with its two budgets */
+	char limit[32];	    /* the value of --slow */
+	bool of_syscalls;   /* the calls are system calls */
+	bool of_turns;	    /* and requests and calls to peers */
+	struct vec slowest; /* the entries of their list */
+	struct vec names;   /* each with its two budgets */
 };
 
 void slow_describe(const struct record *record, FILE *line);

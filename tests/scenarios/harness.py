@@ -242,11 +242,11 @@ class Run:
     def errors(self):
         return "".join(self.notices)
 
-    def all(self, kind, **fields):
+    def all(self, kind, /, **fields):
         return [record for record in self.records if record["type"] == kind
                 and all(record.get(name) == value for name, value in fields.items())]
 
-    def one(self, kind, **fields):
+    def one(self, kind, /, **fields):
         found = self.all(kind, **fields)
         assert len(found) == 1, f"{len(found)} {kind} records with {fields}: {self.errors}"
         return found[0]

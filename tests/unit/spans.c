@@ -2,6 +2,7 @@
 /* The spans that functions and chains make, and which of them are logged, on made-up hits. */
 #include "tracefs/hits.h"
 
+#include "account/turn_span.h"
 #include "trace.h"
 
 #define SLOW_NS 1000
@@ -97,8 +98,40 @@ static void past_the_rate_only_the_longest_are_admitted(void **state)
 	assert_int_equal(next_second.flags, 0);
 }
 
+static void a_flood_of_one_family_leaves_room_for_the_others(void **state)
+{
+	const struct span_owner owner = { .who = { .tgid = MEMBER } };
+	struct span span = { endpoint_subject(SIDE_SERVER, 0, 0), .total_ns = 9ULL * SLOW_NS };
+	const struct kept_span *kept;
+
+	for (int i = 0; i < 2 * SLOW_SPANS_PER_S; i++)
+		assert_int_equal(spans_take(&tracker.reporter, &owner, span, NULL, NULL, NULL), 0);
+	span = (struct span){ endpoint_subject(SIDE_CLIENT, 1, 0), .total_ns = SLOW_NS };
+	assert_int_equal(spans_take(&tracker.reporter, &owner, span, NULL, NULL, NULL), 0);
+	assert_int_equal(ledger.slowest.count, SLOWEST_KEPT + 1);
+	kept = ledger.slowest.items[SLOWEST_KEPT];
+	assert_int_equal(kept->logged.span.subject, span.subject);
+	assert_false(kept->unlogged);
+}
+
+static void a_request_keeps_its_heaviest_peers(void **state)
+{
+	struct span_peer peers[SPAN_PEERS] = { 0 };
+
+	for (u64 endpoint = 0; endpoint < SPAN_PEERS; endpoint++)
+		span_peers_add(peers, endpoint, 10 + endpoint);
+	span_peers_add(peers, 0, 10);
+	span_peers_add(peers, 8, 5);
+	span_peers_add(peers, 9, 50);
+	assert_memory_equal(peers,
+			    ((struct span_peer[]){ { 0, 20 }, { 9, 50 }, { 2, 12 }, { 3, 13 } }),
+			    sizeof(peers));
+}
+
 #define PROBED(test) cmocka_unit_test_setup_teardown(test, start, stop_tracing)
 
 UNIT_MAIN(PROBED(a_nested_call_has_only_its_own_budget),
 	  PROBED(an_abandoned_chain_ends_at_its_last_step),
+	  PROBED(a_flood_of_one_family_leaves_room_for_the_others),
+	  cmocka_unit_test(a_request_keeps_its_heaviest_peers),
 	  cmocka_unit_test(past_the_rate_only_the_longest_are_admitted))

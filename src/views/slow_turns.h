@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* The addresses in the records of slow requests and calls. */
+#pragma once
+
+#include "records/record.h"
+#include "stats/ledger.h"
+
+struct named_peers {
+	const char *addresses[SPAN_PEERS];
+	u64 ns[SPAN_PEERS];
+};
+
+/* The address that the `request` or `peer` record of @subject has. */
+const char *turn_address(const struct ledger *ledger, u64 subject);
+
+/* A request's peers, the heaviest first, or null if it has no budget. It points into @room. */
+struct value turn_peers(const struct ledger *ledger, const struct logged_span *request,
+			struct named_peers *room);
