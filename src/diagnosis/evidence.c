@@ -305,6 +305,7 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 	evidence->elapsed_ns += interval_ns;
 	if (record_is(record, T_start)) {
 		evidence->clock_lacks_irqs = record_number(record, F_irq_time_accounting);
+		evidence->follows_peers = record_number(record, F_downstream);
 		evidence->is_of_command = !strcmp(record_text(record, F_target_kind), "command");
 	}
 	if (record_is(record, T_process))

@@ -9,7 +9,7 @@ static const char *first_new_option(unsigned int options, const struct record *s
 {
 	bool on_bpf = !strcmp(record_text(start, F_backend), "bpf");
 
-	if (options & TRY_DOWNSTREAM && on_bpf)
+	if (options & TRY_DOWNSTREAM && !record_number(start, F_downstream))
 		return "--downstream";
 	if (options & TRY_WAKERS && !record_lists(start, F_views, "wakers"))
 		return "--wakers";

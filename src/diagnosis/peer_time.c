@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/peer_time.h"
 
-#define STALL_PARTS 4 /* serving threads show a stall by sleeping for a quarter of the timeframe \
-		       */
+#define STALL_PARTS                                                                  \
+	4 /* serving threads show a stall by sleeping for a quarter of the timeframe \
+	   */
 
 /* Waits of about one length. */
 struct waits {

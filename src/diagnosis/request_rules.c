@@ -119,7 +119,7 @@ struct path path_from(const struct evidence *evidence, const struct service *ser
 	while (service->peer.service) {
 		service = service->peer.service;
 		if (path.count == MAX_PATH_STEPS || path_has(&path, service))
-			return path;
+			break;
 		path.steps[path.count++] = service;
 		if (!mostly_waits_for_peer(evidence, service))
 			return path;

@@ -13,7 +13,7 @@ struct finding find_peer(const struct evidence *evidence);
 struct path {
 	const struct service *steps[MAX_PATH_STEPS];
 	size_t count;
-	bool ends_at_peer; /* the last one waits for a peer whose requests the run lacks */
+	bool ends_at_peer; /* the last one waits for a peer that is not a further step */
 };
 
 struct path path_from(const struct evidence *evidence, const struct service *service);

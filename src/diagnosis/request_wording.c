@@ -89,7 +89,10 @@ void say_queue(const struct draft *draft)
 	u64 dropped = record_number(requests, F_dropped);
 	u64 backlog = record_number(requests, F_backlog_max);
 
-	if (service->count) {
+	if (service->count && service->queued_ns < service->ns / 10) {
+		say_request_time(draft, service);
+		say(draft, " at %s.", address);
+	} else if (service->count) {
 		say_request_time(draft, service);
 		say(draft, ", and %.0f%% of that was spent ",
 		    percent_of(service->queued_ns, service->ns));

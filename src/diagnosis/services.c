@@ -31,6 +31,22 @@ static u64 take_off(u64 part_ns[CALL_PARTS], const char *name, u64 ns)
 }
 
 /*
+ * A request that was read before the run has neither a budget nor a time in the queue. If only a
+ * few lack a budget, this takes them to have queued as long as the others did.
+ */
+static void add_unseen_queueing(struct service *service, const struct record *budget)
+{
+	u64 seen = record_number(budget, F_requests), ns;
+
+	if (percent_of(seen, service->count) < COVERED_PERCENT)
+		return;
+	ns = min_u64(mul_div(service->queued_ns, sat_sub(service->count, seen), seen),
+		     sat_sub(service->served_ns, record_number(budget, F_total_ns)));
+	service->queued_ns += ns;
+	service->served_ns -= ns;
+}
+
+/*
  * A thread that is idle during a request waits for something that the budget cannot name, unless
  * that is a timer or a child. It may be a peer that another thread calls, or the rest of a reply.
  */
@@ -40,6 +56,7 @@ static void read_budget(struct service *service, const struct record *budget)
 	    idle_ns = record_number(budget, F_idle_ns);
 	u64 peer_ns = record_number(budget, F_peer_ns), copy_ns[CALL_PARTS];
 
+	add_unseen_queueing(service, budget);
 	call_parts_of(budget, service->part_ns);
 	service->part_ns[CALL_PART_PEER] = 0;
 	memcpy(copy_ns, service->part_ns, sizeof(copy_ns));

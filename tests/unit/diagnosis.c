@@ -1,16 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The diagnosis, on made-up records of a run of ten seconds. */
-#include <stdio.h>
-#include <stdlib.h>
-
-#include "cli/views.h"
-#include "diagnosis/next.h"
-#include "diagnosis/ranking.h"
-#include "diagnosis/wording.h"
-#include "records/framing.h"
-#include "unit.h"
-#include "util/duration.h"
-#include "util/text.h"
+#include "diagnosis.h"
 
 // clang-format off
 /*
@@ -20,6 +10,12 @@
 static const struct {
 	const char *cause, *records, *text, *near_miss;
 } causes[] = {
+	{ "queue", "request comm=web address=:80 lengths=100x30ms queued_ns=1s",
+	  "web's requests took 30.0ms on average, and 33% of that was spent queued at :80 before it read them.",
+	  "request comm=web address=:80 lengths=100x30ms queued_ns=999ms" },
+	{ "peer", "request comm=web lengths=100x10ms; peer comm=web address=db:1 lengths=100x5ms",
+	  "web's requests took 10.0ms on average, and up to 50% of that was spent waiting for db:1.",
+	  "request comm=web lengths=100x10ms; peer comm=web address=db:1 lengths=100x4900us" },
 	{ "hung", "sleep reason=disk sleep_ns=5s; blocked reason=disk syscall=fsync for_ns=5s",
 	  "app[1] has 1 thread that has been blocked on the disk for at least 5.00s, in fsync.",
 	  "sleep reason=disk sleep_ns=5s; blocked reason=disk syscall=fsync for_ns=4999ms" },
@@ -67,124 +63,6 @@ static const struct {
 	  "call_budget slow=1 calls=2 total_ns=8ms oncpu_ns=2ms sleep_ns=6ms; call_budget name=get calls=5 total_ns=15ms oncpu_ns=0 sleep_ns=15ms" },
 };
 // clang-format on
-
-static void set_field(struct record *record, const char *name, const char *const *text)
-{
-	uint64_t number = strtoull(*text, NULL, 10);
-
-	if (text_ends(name, "_ns"))
-		assert_int_equal(duration_parse(*text, 1, &number), 0);
-	for (size_t i = 0; i < record->type->field_count; i++) {
-		const struct field *field = &record->type->fields[i];
-
-		if (strcmp(field_names[field->id], name) != 0)
-			continue;
-		record->values[i] = field->kind == FIELD_TEXT ? value_text(*text) :
-				    field->kind == FIELD_LIST ? value_list(text, 1) :
-								value_number(number);
-		return;
-	}
-	fail_msg("%s has no field %s", type_names[record->type->id], name);
-}
-
-struct made_up {
-	struct record record;
-	const char *texts[RECORD_MAX_FIELDS];
-};
-
-/* Reads "TYPE FIELD=VALUE ...". The process is app, and its pid is 1 or the record's proc_id. */
-static void parse_record(struct made_up *out, char *line)
-{
-	struct record *record = &out->record;
-	const char **text = out->texts;
-	char *word = strtok_r(line, " ", &line);
-
-	*record = (struct record){ record_type_of(all_views, type_named(word)) };
-	assert_non_null(record->type);
-	for (size_t i = 0; i < record->type->field_count; i++)
-		if (record->type->fields[i].role == ROLE_MEMBER)
-			record->values[i] = value_number(1);
-	for (; (word = strtok_r(NULL, " ", &line)); text++) {
-		const char *name = strsep(&word, "=");
-
-		*text = word;
-		set_field(record, name, text);
-	}
-	if (record_find(record, F_proc_id)->state == VALUE_SET) {
-		record_set(record, F_pid, *record_get(record, F_proc_id));
-		record_set(record, F_comm, value_text("app"));
-	}
-}
-
-static void add_records(struct evidence *evidence, struct timeframe timeframe, const char *records)
-{
-	char *copy = strdup(records), *rest = copy;
-	struct made_up one;
-
-	while (rest) {
-		parse_record(&one, strsep(&rest, ";"));
-		if (one.record.type->scoped)
-			one.record.timeframe = timeframe;
-		assert_int_equal(evidence_add(evidence, &one.record), 0);
-	}
-	free(copy);
-}
-
-static void add_summary(struct evidence *evidence, const char *records)
-{
-	struct timeframe whole = { SCOPE_TOTAL, 10 * NS_PER_S };
-
-	add_records(evidence, whole, "budget thread_ns=10s");
-	add_records(evidence, whole, records);
-}
-
-static void add_second(struct evidence *evidence, const char *records)
-{
-	struct timeframe second = { SCOPE_INTERVAL, NS_PER_S };
-
-	add_records(evidence, second, records);
-	add_records(evidence, second, "budget thread_ns=1s; interval span_ns=1s");
-}
-
-/* Finishes and clears @evidence. Returns a line for each finding: its cause, and then its text. */
-static const char *diagnose(struct evidence *evidence)
-{
-	static char lines[MAX_FINDINGS * (FINDING_SIZE + 32)];
-	struct finding findings[MAX_FINDINGS];
-	char text[FINDING_SIZE], *end = lines;
-	size_t count;
-
-	assert_int_equal(evidence_finish(evidence), 0);
-	count = rank_findings(evidence, findings);
-	*end = '\0';
-	for (size_t i = 0; i < count; i++)
-		end += sprintf(end, "<%s> %s\n", findings[i].cause,
-			       word_finding(text, &findings[i], evidence));
-	evidence_clear(evidence);
-	return lines;
-}
-
-static const char *ask(struct question question, const char *summary)
-{
-	struct evidence evidence = { question };
-
-	add_summary(&evidence, summary);
-	return diagnose(&evidence);
-}
-
-/* Keeps only the causes of diagnose()'s lines: "<lock><disk>". */
-static const char *causes_in(const char *lines)
-{
-	static char list[128];
-	char *end = list;
-
-	*end = '\0';
-	for (; *lines; lines = strchr(lines, '\n') + 1)
-		end += sprintf(end, "%.*s", (int)strcspn(lines, " "), lines);
-	return list;
-}
-
-static const struct question everything;
 
 static void each_cause_is_found_and_its_near_miss_is_not(void **state)
 {
@@ -316,18 +194,6 @@ static void spawns_count_once_whether_from_the_log_or_the_summary(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(questions); i++)
 		assert_non_null(strstr(ask_of_ten_seconds(questions[i]),
 				       "started 200 processes, 20 a second."));
-}
-
-static void assert_next(struct finding finding, const char *start, const char *want)
-{
-	char *line = strdup(start), *command;
-	struct made_up made_up;
-
-	parse_record(&made_up, line);
-	assert_int_equal(next_command(&command, &finding, &made_up.record, false), 0);
-	assert_string_equal(command ? command : "", want);
-	free(command);
-	free(line);
 }
 
 static void the_next_command_has_the_first_option_that_can_add_something(void **state)
