@@ -236,6 +236,9 @@ static int open_source(const struct config *config, const struct results *result
 		return error_set(error, -ENOTSUP, "allow BPF, or leave that out",
 				 "--%s needs BPF, because ftrace cannot copy a stack",
 				 config_option_for(config, NEEDS_STACKS));
+	if (config->downstream)
+		return error_set(error, -ENOTSUP, "allow BPF, or leave that out",
+				 "--downstream needs BPF, because ftrace cannot time requests");
 	if (config->target->nested)
 		return error_set(error, -ENOTSUP,
 				 "run procstat outside the container, or allow BPF",

@@ -16,6 +16,7 @@ enum core_event_kind {
 	CORE_MEMBER_SLEPT,  /* a view's poll, which was dozing, is needed again */
 	CORE_ENDPOINT_ADDED,
 	CORE_SCAN_WANTED,
+	CORE_PEER_DEMANDED,
 };
 
 /* An exec's path and then its arguments follow this, each with its terminator. */

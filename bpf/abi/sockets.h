@@ -10,6 +10,18 @@
 #define UNIX_STAMPS 16384   /* see bpf/views/request_hooks.bpf.h */
 #define ENDPOINT_SLOTS 1024 /* after these come the overflow endpoints, one for each side */
 
+#define MAX_DOWNSTREAM_DEPTH 4
+#define DOWNSTREAM_DEPTH_TEXT "4"
+#define MAX_CHOSEN_PEERS 8192
+
+/* The evidence that a caller depends on a peer. Only a run with --downstream gathers it. */
+enum demand {
+	DEMAND_IN_REQUEST,   /* a call made for a request was answered, or waited for */
+	DEMAND_WAITED,	     /* a thread that had no request to answer waited for a call */
+	DEMAND_OPEN_EARLIER, /* a call was already open when its process joined */
+	DEMANDS,
+};
+
 struct core_endpoint {
 	struct socket_address address;
 	union comm comm; /* of the caller, or of the latest process to accept a connection */
@@ -19,6 +31,7 @@ struct core_endpoint {
 	u16 side;
 	u16 shard_mask; /* for a CPU's number, to choose its shard of the sums */
 	u32 filled;
+	u32 demands[DEMANDS]; /* each has a bit for the depth of each caller */
 };
 
 enum socket_use {

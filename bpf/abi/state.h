@@ -36,6 +36,7 @@ struct core_config {
 	u32 spans;	    /* a view has NEEDS_SPANS */
 	u32 sockets;	    /* they are hooked */
 	u32 socket_kprobes; /* with kprobes, because the kernel lacks the tracepoints */
+	u32 downstream;
 	u32 function_spans;
 	u32 syscall_spans;
 	u32 turn_spans;
@@ -108,7 +109,7 @@ struct core_state {
 	u64 sleeper_moved; /* see wakeups.bpf.h */
 	u64 futex_unread;  /* a thread has been given LAST_FUTEX_UNREAD */
 	u64 unscanned;	   /* a process has joined, perhaps with sockets open */
-	u64 joined;	   /* processes */
+	u64 joined;	   /* processes; this and the next two leave out those downstream */
 	u64 exited;
 	u64 ended;
 	u64 uncollected[TABLE_THREADS + 1]; /* slots that wait for the loader */

@@ -51,6 +51,7 @@ struct core_process {
 	u32 threads;	   /* how many threads it has had in the table */
 	u32 owned_threads; /* how many of those have cells of their own that are not yet freed */
 	u32 anonymous;	   /* it gets no row: its time goes to the overflow cells */
+	u32 depth; /* how many calls it is downstream of the target; 0 for the target's own */
 };
 
 /*

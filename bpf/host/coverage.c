@@ -107,7 +107,8 @@ static void read_table(struct coverage *self)
 	for (u32 slot = 0; slot < PROCESS_SLOTS; slot++) {
 		struct core_process held;
 
-		if (!key_is_published(core_copy_process(core, slot, &held)) || held.exited)
+		if (!key_is_published(core_copy_process(core, slot, &held)) || held.exited ||
+		    held.depth)
 			continue;
 		period = observe(self, slot, held.who, held.window);
 		if (period)

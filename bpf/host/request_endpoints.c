@@ -3,6 +3,7 @@
 
 #include <arpa/inet.h>
 
+#include "bpf/host/request_downstream.h"
 #include "bpf/host/request_scan.h"
 #include "target/target.h"
 #include "util/duration.h"
@@ -30,6 +31,7 @@ struct endpoints {
 	struct core_endpoint *held;
 	struct endpoint *known[ALL_SLOTS]; /* the ledger's */
 	enum naming naming[ENDPOINT_SLOTS];
+	struct downstream downstream;
 	bool scan_due;
 	bool had_joiners; /* since the last boundary */
 	u64 scans;
@@ -65,6 +67,20 @@ static void write_address(char out[ADDRESS_SIZE], const struct socket_address *a
 	}
 }
 
+/* Servers come first, because what a peer needs to qualify depends on whether there are any. */
+static void observe_demands(struct endpoints *self)
+{
+	const struct endpoint *endpoint;
+
+	for (enum socket_side side = 0; side < SOCKET_SIDES; side++)
+		vec_for_each(endpoint, &self->collector->results->ledger->endpoints) {
+			if (endpoint->side == side && endpoint->slot < ENDPOINT_SLOTS)
+				self->scan_due |= downstream_observe(
+					&self->downstream, self->collector->core, endpoint->slot,
+					&self->held[endpoint->slot]);
+		}
+}
+
 /* Returns 0 or -ENOMEM. */
 static int take_new(struct endpoints *self)
 {
@@ -83,10 +99,13 @@ static int take_new(struct endpoints *self)
 		*endpoint = (struct endpoint){ overflow ? slot - ENDPOINT_SLOTS : held->side, slot,
 					       held->address.protocol, held->address.netns,
 					       OTHER_ADDRESSES };
+		comm_copy(&endpoint->comm, held->comm);
 		if (!overflow)
 			write_address(endpoint->address, &held->address, &held->name);
 		self->scan_due = true;
 	}
+	if (self->collector->config->downstream)
+		observe_demands(self);
 	return 0;
 }
 
@@ -147,6 +166,24 @@ static bool may_be_named(const struct endpoints *self, u32 slot)
 	return self->known[slot] && self->naming[slot] != NAMING_FIXED;
 }
 
+static int match_endpoint(struct endpoints *self, u32 slot, const struct socket_scan *scan)
+{
+	const struct core_listener *listener = listeners_match(&scan->listeners, &self->held[slot]);
+	const struct core *core = self->collector->core;
+	int added;
+
+	if (scan->failure)
+		return scan->failure;
+	name_endpoint(self, slot, listener);
+	if (!listener || core->state->closing)
+		return 0;
+	added = downstream_add(&self->downstream, core, self->known[slot], listener,
+			       &scan->listeners);
+	if (added > 0)
+		self->scan_due = self->had_joiners = true;
+	return added < 0 ? added : 0;
+}
+
 /* Peers that have a name are matched again, because a server may have restarted. */
 static int scan_and_name(struct endpoints *self, u64 now)
 {
@@ -166,10 +203,8 @@ static int scan_and_name(struct endpoints *self, u64 now)
 	if (!result)
 		result = socket_scan_run(&scan, core);
 	for (u32 slot = 0; !result && slot < ENDPOINT_SLOTS; slot++) {
-		if (!may_be_named(self, slot))
-			continue;
-		name_endpoint(self, slot, listeners_match(&scan.listeners, &self->held[slot]));
-		result = scan.failure;
+		if (may_be_named(self, slot))
+			result = match_endpoint(self, slot, &scan);
 	}
 	socket_scan_release(&scan);
 	self->scans++;
@@ -228,10 +263,10 @@ static int name_for_records(struct endpoints *self, bool last)
 	/* Only a boundary enters a new member's sleeping threads, which may be waiting for a peer.
 	 */
 	self->scan_due |= self->had_joiners && !last;
+	self->had_joiners = false;
 	if (!result && self->scan_due &&
 	    (last || next_scan_at(self) <= now || any_naming(self, SIDE_SERVER, NAMING_DUE)))
 		result = scan_and_name(self, now);
-	self->had_joiners = false;
 	for (u32 slot = 0; slot < ENDPOINT_SLOTS; slot++)
 		if (self->known[slot] && self->known[slot]->side == SIDE_SERVER)
 			self->naming[slot] = NAMING_FIXED;

@@ -55,7 +55,8 @@ static void decode_exec(const struct bpf_source *self, const struct core_event *
 	event->mention = raw->mention;
 	event->rowless = raw->anonymous;
 	event->name = raw->name ? self->collector.config->target->rule.names[raw->name - 1] : NULL;
-	if (!self->collector.config->args)
+	if (!self->collector.config->args ||
+	    (self->collector.config->downstream && !raw->args_size && !raw->truncated))
 		return;
 	/* Arguments that were truncated have no terminator. */
 	memcpy(args, text + raw->path_size, raw->args_size);
@@ -273,6 +274,9 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	for (enum view_id id = 0; !result && id < VIEWS; id++)
 		if (self->open_views[id])
 			result = self->core.views[id]->settle(self->open_views[id], *time, last);
+	/* Settling can give a view more to do. */
+	if (!result && !last)
+		result = poll_views(self);
 	/* A process that has exited must not keep the run going during its teardown. */
 	exited = READ_ACQUIRE(state->exited);
 	source->alive = READ_ACQUIRE(state->joined) - exited;
@@ -374,6 +378,18 @@ static void close_source(struct source *source)
 	free(self);
 }
 
+/* Why the sockets that the run asks for are not hooked, or NULL. */
+static const char *why_no_requests(const struct bpf_source *self)
+{
+	const struct core_config *config = &self->core.object->rodata->config;
+
+	if (config->sockets || self->collector.config->no_requests)
+		return NULL;
+	return config->locked_down ?
+		       "kernel lockdown hides sockets" :
+		       "before Linux 6.3 sockets need kprobes, which do not work here";
+}
+
 static int open_source(const struct config *config, const struct results *results,
 		       struct source **source, struct error *error)
 {
@@ -385,6 +401,9 @@ static int open_source(const struct config *config, const struct results *result
 	self->collector =
 		(struct collector){ .core = &self->core, .config = config, .results = results };
 	result = core_open(&self->core, config, &results->ledger->probes, error);
+	if (!result && config->downstream && why_no_requests(self))
+		result = error_set(error, -ENOTSUP, "leave it out, and name the peers as targets",
+				   "--downstream follows requests, but %s", why_no_requests(self));
 	if (!result)
 		result = failure(collector_init(&self->collector), error);
 	if (!result) {
@@ -416,6 +435,9 @@ static int open_source(const struct config *config, const struct results *result
 	if (self->core.object->rodata->config.locked_down && config->target->cgroup_path.depth)
 		source_caveat(&self->source,
 			      "if the cgroup is made again, its first milliseconds are missed");
+	if (why_no_requests(self))
+		source_caveat(&self->source, "requests are not measured: %s",
+			      why_no_requests(self));
 	results->ledger->traced = true;
 	results->ledger->has_usage = true;
 	results->ledger->has_reasons = true;

@@ -112,8 +112,12 @@ __noinline int read_refused_args(u64 list, u64 narrow)
 
 static __always_inline void send_exec(struct scratch *scratch)
 {
-	u64 size = scratch->event.path_size + scratch->event.args_size;
+	u64 size;
 
+	/* --args is for the target, and for an exec that mentions one of its names. */
+	if (!scratch->event.name && task_is_downstream(current_task()))
+		scratch->event.args_size = scratch->event.truncated = 0;
+	size = scratch->event.path_size + scratch->event.args_size;
 	barrier_var(size);
 	if (size <= TEXT_SIZE && (!scratch->event.mention || scratch->event.name))
 		send(&scratch->event, sizeof(scratch->event) + size);

@@ -59,7 +59,7 @@ __noinline int attachment_counts(u64 tag)
 
 	if (attachment == ATTACHED_FOR_ALL)
 		return true;
-	if (!maybe_member(task))
+	if (!maybe_member(task) || task_is_downstream(task))
 		return note_outsider(tag);
 	if (attachment == ATTACHED_WIDE)
 		return !READ_ONCE(coverage.narrowing) || bpf_map_delete_elem(&confined_hits, &key);
@@ -72,14 +72,14 @@ __noinline int attachment_counts(u64 tag)
 	return true;
 }
 
-/* Returns false, and sends nothing, if @task's process has never been a member. */
+/* Returns false, and sends nothing, if @task's process has never been the target's own. */
 static __noinline bool send_news(const struct task_struct *task, enum coverage_news news)
 {
 	int slot = process_find(task);
 	const struct core_process *process = processes_at(slot);
 	struct coverage_event event = { .slot = slot, .news = news };
 
-	if (!process)
+	if (!process || is_downstream(process))
 		return false;
 	event.who = process->who;
 	event.window = process->window;

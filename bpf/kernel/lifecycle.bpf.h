@@ -50,6 +50,11 @@ static __noinline bool apply_change(struct task_struct *task, enum member_change
 	struct core_process *process = processes_at(process_find(task));
 	bool was = is_member(process), is = member_after(&config.rule, change, was, selected);
 
+	if (is_downstream(process)) {
+		if (selected)
+			process_set_depth(process, 0);
+		return true;
+	}
 	if (is == was)
 		return is;
 	/* From inside a PID namespace, no boundary can see where a task outside it is running. */
@@ -86,16 +91,22 @@ SEC("tp_btf/sched_wakeup_new")
 int on_new_task(const u64 *args)
 {
 	struct task_struct *parent = current_task(), *child = (struct task_struct *)args[0];
-	bool member = is_member(processes_at(process_find(parent)));
+	const struct core_process *process = processes_at(process_find(parent));
+	bool member = is_member(process);
+	u32 depth = is_downstream(process) ? process->depth : 0;
+	bool own = member && !depth;
 	bool thread = child->pid != child->tgid, child_member = thread && member;
 	u64 now = bpf_ktime_get_ns();
 	struct core_event event;
 	enum spawn_call call;
 
-	if (!thread && member_after(&config.rule, CHANGE_FORK, member,
-				    member_child_named(&config.rule, task_comm(child), member) ||
-					    in_cgroup(child)))
-		child_member = process_add(child, now) >= 0;
+	if (!thread) {
+		own = member_after(&config.rule, CHANGE_FORK, own,
+				   member_child_named(&config.rule, task_comm(child), own) ||
+					   in_cgroup(child));
+		if (own || depth)
+			child_member = process_add_at(child, now, own ? 0 : depth) >= 0;
+	}
 	if (child_member)
 		feed_wakeup(thread_slot(child), child, true);
 	if (child_member && !member)

@@ -130,6 +130,7 @@ struct tcp_sock {
 	u32 lsndtime;
 	u32 total_retrans;
 	u32 data_segs_in;
+	u32 data_segs_out;
 	u64 bytes_acked;
 	u64 bytes_sent;
 	u64 bytes_retrans;

@@ -17,6 +17,8 @@ struct {
 	__type(value, struct socket_state);
 } sockets SEC(".maps");
 
+MAPPED_ARRAY(endpoints, struct core_endpoint)
+
 /* The entry for @sk, which can be that of an earlier socket at the same address, or NULL. */
 static __always_inline struct socket_state *socket_at(u64 sk)
 {
@@ -43,6 +45,26 @@ static __always_inline void endpoint_sum_add(int slot, u64 buffer, enum endpoint
 
 	if (sums && sum < SPAN_SUMS)
 		__sync_fetch_and_add((u64 *)&sums->buffer[buffer & BOUNDARY_BUFFER] + sum, amount);
+}
+
+/* Tells the loader that the process in the slot @caller depends on the peer in @slot. */
+__noinline int note_demand(u32 slot, u32 caller, enum demand demand)
+{
+	struct core_endpoint *endpoint = config.downstream ? endpoints_at(slot) : NULL;
+	const struct core_process *process = processes_at(caller);
+	u32 *depths, bit;
+
+	if (!endpoint || !process)
+		return 0;
+	depths = demand == DEMAND_IN_REQUEST ? &endpoint->demands[DEMAND_IN_REQUEST] :
+		 demand == DEMAND_WAITED     ? &endpoint->demands[DEMAND_WAITED] :
+					       &endpoint->demands[DEMAND_OPEN_EARLIER];
+	bit = 1U << process->depth;
+	if (!(READ_ONCE(*depths) & bit)) {
+		__sync_fetch_and_or(depths, bit);
+		wake_loader(CORE_PEER_DEMANDED);
+	}
+	return 0;
 }
 
 /* A thread with two calls open can read on either socket, so its next such sleep is looked at. */
@@ -91,6 +113,11 @@ __noinline int judge_awaited(struct core_thread *thread, u64 task)
 	    !(kind_is_event_loop(kind) && sock_inode(thread->awaited) == socket->inode &&
 	      (socket->connecting || turn_is_expected(&socket->turns))))
 		return 0;
+	/* An event loop also sleeps after a datagram to a metrics sink, so it needs the answer. */
+	if (config.downstream && socket->connecting | socket->turns.began &&
+	    (!kind_is_event_loop(kind) || (thread->serving && socket->protocol != PROTOCOL_UDP)))
+		note_demand(socket->endpoint, thread->process,
+			    thread->serving ? DEMAND_IN_REQUEST : DEMAND_WAITED);
 	socket->turns.flags |= TURN_AWAITED;
 	thread->awaited_sums = endpoint_sums_slot(socket, ENDPOINT_SUMS);
 	thread->sleep.kind = (kind & ~KIND_IDLE) | KIND_PEER;

@@ -105,6 +105,24 @@ static __always_inline bool is_member(const struct core_process *process)
 	return process && process->window.until == WINDOW_OPEN;
 }
 
+/* Whether only --downstream makes it a member. It then stays one, and so do its children. */
+static __always_inline bool is_downstream(const struct core_process *process)
+{
+	return config.downstream && process && process->depth;
+}
+
+static __always_inline bool task_is_downstream(const struct task_struct *task)
+{
+	return config.downstream && is_downstream(processes_at(process_find(task)));
+}
+
+/* Only the target's own processes keep a run going. */
+static __always_inline void process_set_depth(struct core_process *process, u32 depth)
+{
+	if (!__sync_lock_test_and_set(&process->depth, depth) != !depth)
+		__sync_fetch_and_add(&state.joined, depth ? -1 : 1);
+}
+
 /* Drops a reference. The last one goes after the last switch of the last thread. */
 __noinline int process_put(u32 slot)
 {
@@ -114,7 +132,8 @@ __noinline int process_put(u32 slot)
 		return 0;
 	process->ended = bpf_ktime_get_ns();
 	__sync_fetch_and_add(filter_of(process->who.tgid), -1);
-	count(&state.ended);
+	if (!is_downstream(process))
+		count(&state.ended);
 	if (process->anonymous)
 		slot_set(TABLE_PROCESSES, slot, KEY_FREE);
 	else
@@ -150,12 +169,13 @@ static __always_inline bool process_exit(struct core_process *process,
 								   task->group_leader->exit_code;
 	if (__sync_lock_test_and_set(&process->exited, 1))
 		return false;
-	count(&state.exited);
+	if (!is_downstream(process))
+		count(&state.exited);
 	return true;
 }
 
 /* Makes a member of a process that is not in the table. Returns its slot, or a negative number. */
-static __noinline int process_add(const struct task_struct *task, u64 now)
+static __noinline int process_add_at(const struct task_struct *task, u64 now, u32 depth)
 {
 	u64 key = process_key(task);
 	struct core_process *process;
@@ -182,18 +202,25 @@ static __noinline int process_add(const struct task_struct *task, u64 now)
 	process->earlier_ns = 0;
 	process->ended = 0;
 	process->refs = 1;
+	process->depth = depth;
 	process->exited = 0;
 	process->threads = process->owned_threads = 0;
 	process->anonymous = loader_is_behind(TABLE_PROCESSES);
 	if (process->anonymous)
 		lose(LOSS_PROCESSES);
-	count(&state.joined);
+	if (!is_downstream(process))
+		count(&state.joined);
 	__sync_fetch_and_add(filter_of(task->tgid), 1);
 	slot_set(TABLE_PROCESSES, slot, key);
 	/* The process may have passed the exit hook on another CPU just now. */
 	if (process_exit(process, task))
 		process_put(slot);
 	return slot;
+}
+
+static __always_inline int process_add(const struct task_struct *task, u64 now)
+{
+	return process_add_at(task, now, 0);
 }
 
 static __always_inline u32 thread_owner(struct core_process *process, u32 process_slot, u32 slot)

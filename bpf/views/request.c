@@ -42,6 +42,8 @@ static int prepare(struct core *core, const struct btf *kernel, const struct con
 	bpf_program__set_autoload(object->progs.socket_change, config->sockets);
 	bpf_program__set_autoload(object->progs.sweep_sockets, config->sockets);
 	bpf_program__set_autoload(object->progs.scan_sockets, config->sockets);
+	bpf_program__set_autoload(object->progs.add_downstream, config->downstream);
+	bpf_map__set_autocreate(object->maps.chosen_peers, config->downstream);
 	bpf_map__set_max_entries(object->maps.sockets, config->sockets ? MAX_SOCKETS : 1);
 	bpf_map__set_max_entries(object->maps.unix_stamps, config->sockets ? UNIX_STAMPS : 1);
 	bpf_map__set_max_entries(object->maps.listener_scratch, 1);

@@ -125,6 +125,8 @@ __noinline int take_question(struct socket_state *socket, const struct traffic *
 		endpoint_add(socket, open_buffer(), ENDPOINT_UNANSWERED, 1);
 	if (socket->use == USE_CLIENT) {
 		thread_awaits(thread, traffic->sk);
+		if (config.downstream && thread->serving)
+			socket->turns.flags |= TURN_FOR_REQUEST;
 	} else if (question == QUESTION_NEW) {
 		thread->serving = traffic->sk;
 		socket->thread = traffic->has_slice ? traffic->slot : SLOT_MISSING;
@@ -151,6 +153,11 @@ __noinline int take_answer(struct socket_state *socket, const struct traffic *tr
 	if (!end.ended)
 		return endpoint_add(socket, open_buffer(), ENDPOINT_TRANSFER_NS, end.transfer_ns);
 	side = socket->use == USE_CLIENT;
+	if (config.downstream && side == SIDE_CLIENT &&
+	    socket->turns.flags & (TURN_FOR_REQUEST | TURN_AWAITED))
+		note_demand(socket->endpoint, thread->process,
+			    socket->turns.flags & TURN_FOR_REQUEST ? DEMAND_IN_REQUEST :
+								     DEMAND_WAITED);
 	subject = endpoint_subject(side, socket->endpoint, ENDPOINT_LENGTHS);
 	octave = octave_of(end.ns);
 	latency_add_to((struct destination){ subject, .exclusive = !config.preemptible_hooks },

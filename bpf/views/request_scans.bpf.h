@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/kernel/files.bpf.h"
+#include "bpf/views/request_downstream.bpf.h"
 #include "bpf/views/request_hooks.bpf.h"
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -149,8 +150,17 @@ __noinline int find_awaiting_thread(const struct socket_state *socket, u64 sk, u
 	return judge_awaited(thread, task);
 }
 
+u32 found_open_requests = 0; /* a scan has found a request that no hook saw begin */
+
+/* A connection that has carried several messages and no answer leads to a sink, as for logs. */
+static __always_inline bool tcp_is_one_way(u64 sk)
+{
+	return !TCP_FIELD(sk, data_segs_in) && TCP_FIELD(sk, data_segs_out) > 2;
+}
+
 /* Enters a member's socket that has had no traffic yet. An idle client's needs no entry. */
-static __always_inline void adopt_socket(u64 sk, enum protocol protocol, const union comm *comm)
+static __always_inline void adopt_socket(u64 sk, enum protocol protocol, int process,
+					 const union comm *comm)
 {
 	enum socket_use use = socket_classify(sk, false);
 	bool connecting = protocol == PROTOCOL_TCP && SOCK_COMMON(sk, skc_state) == TCP_SYN_SENT;
@@ -163,6 +173,10 @@ static __always_inline void adopt_socket(u64 sk, enum protocol protocol, const u
 	socket = socket_add(sk, use, comm) ? socket_at(sk) : NULL;
 	if (socket && since)
 		turn_ask(&socket->turns, since, since);
+	if (since && use == USE_SERVER)
+		WRITE_ONCE(found_open_requests, true);
+	if (config.downstream && socket && use == USE_CLIENT && !tcp_is_one_way(sk))
+		note_demand(socket->endpoint, process, DEMAND_OPEN_EARLIER);
 	if (socket && connecting)
 		socket->connecting = bpf_ktime_get_ns();
 }
@@ -192,6 +206,7 @@ int scan_sockets(const struct bpf_iter__task_file *context)
 	enum protocol protocol;
 	union comm comm;
 	bool member;
+	int process;
 	u64 sk;
 
 	if (!task || !file || (file->f_inode->i_mode & S_IFMT) != S_IFSOCK)
@@ -201,10 +216,11 @@ int scan_sockets(const struct bpf_iter__task_file *context)
 	if (protocol == PROTOCOL_NONE)
 		return 0;
 	comm = task_comm(task->group_leader);
-	member = is_member(processes_at(process_find(task)));
+	process = process_find(task);
+	member = is_member(processes_at(process));
 	if (member && protocol != PROTOCOL_UDP) {
 		if (!socket_find(sk))
-			adopt_socket(sk, protocol, &comm);
+			adopt_socket(sk, protocol, process, &comm);
 		socket = socket_find(sk);
 		if (config.turn_spans && socket && !socket->process)
 			socket->process = process_find(task) + 1;

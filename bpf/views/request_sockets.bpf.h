@@ -8,8 +8,6 @@
 #define SHARDED_ENDPOINTS 8
 #define HASH_FACTOR 0x9e3779b97f4a7c15ULL
 
-MAPPED_ARRAY(endpoints, struct core_endpoint)
-
 u32 endpoint_counts[SOCKET_SIDES] = {};
 u32 serves_unix_sockets = 0;
 s64 jiffy_lead = 0; /* the least that ktime has been seen to be ahead of the jiffies */

@@ -22,6 +22,7 @@ enum turn_flag {
 	TURN_ANSWERED = 2,  /* a turn on this socket has ended with an answer */
 	TURN_IRREGULAR = 4, /* a message on it has gone unanswered, as in HTTP/2 or a log stream */
 	TURN_AWAITED = 8,   /* a thread has slept until the open turn's answer */
+	TURN_FOR_REQUEST = 16, /* with --downstream: a call on it was made to serve a request */
 };
 
 /* All zeros is a stream socket that has had no traffic. */

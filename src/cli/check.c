@@ -16,6 +16,7 @@
 struct trial {
 	bool works;
 	bool traced;
+	bool has_requests;
 	const char *hrtimer;
 	char caveats[CAVEATS_SIZE];
 	struct error error;
@@ -44,6 +45,7 @@ static struct trial try_source(const struct source_ops *ops, struct config confi
 		trial.works = !ops->open(&config, &results, &source, &trial.error);
 	if (trial.works) {
 		trial.traced = ledger.traced;
+		trial.has_requests = ledger.has_requests;
 		trial.hrtimer = source->hrtimer;
 		memcpy(trial.caveats, source->caveats, sizeof(trial.caveats));
 		ops->close(source);
@@ -82,6 +84,17 @@ static void check_hrtimers(FILE *file, size_t backend, const struct target *targ
 	}
 }
 
+/* Only BPF hooks sockets. If it works and does not, its caveats say why. */
+static void check_requests(FILE *file, enum view_id id, const struct trial *bpf)
+{
+	struct trial verdict = { bpf->has_requests, .caveats = "on bpf", .error = bpf->error };
+
+	if (bpf->works && !bpf->has_requests)
+		error_set(&verdict.error, -ENOTSUP, "use Linux 6.3 or later, without lockdown",
+			  "%s", bpf->caveats);
+	print_line(file, "view", all_views[id]->name, NULL, &verdict);
+}
+
 /* A view works if some back end gives all that it needs. If none does, the best one says why. */
 static void check_view(FILE *file, const struct target *target, enum view_id id,
 		       const struct trial *trials)
@@ -89,6 +102,10 @@ static void check_view(FILE *file, const struct target *target, enum view_id id,
 	struct config config = { .target = target };
 	struct trial verdict = { 0 };
 
+	if (id == VIEW_REQUEST || id == VIEW_PEER) {
+		check_requests(file, id, &trials[0]);
+		return;
+	}
 	views_turn_on(&config, id);
 	for (size_t i = 0; backends[i] && !verdict.works; i++) {
 		/* A view that needs more than a plain run does is tried with its own hooks. */

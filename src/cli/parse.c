@@ -189,6 +189,7 @@ static int choose_target(struct options *options, struct error *error)
 	if (target->user && target->kind != TARGET_COMMAND)
 		return error_set(error, -EINVAL, "add -- COMMAND, or leave it out",
 				 "--user says who runs a command, and there is none");
+	target->downstream = options->config.downstream;
 	target->show_args = options->config.args;
 	target->follow = !options->no_follow && (options->follow || target->kind == TARGET_PID ||
 						 target->kind == TARGET_COMMAND);
@@ -282,6 +283,9 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 		return check_saved(options, error);
 	if (options->interval_ns < LEAST_INTERVAL_NS)
 		return error_set(error, -EINVAL, "give 10ms or more", "--interval is too short");
+	if (options->config.downstream && options->config.no_requests)
+		return error_set(error, -EINVAL, "leave one of them out",
+				 "--downstream follows requests, which --no-requests turns off");
 	if (strcmp(options->hrtimer, "auto") != 0)
 		options->config.hrtimer = options->hrtimer;
 	result = turn_on_views(&options->config, error);

@@ -33,6 +33,8 @@ static const struct option_spec before_views[] = {
 	  "log failed forks and execs (slows all syscalls)" },
 	{ "no-requests", 0, OPTION_FLAG, AT(config.no_requests), NULL,
 	  "do not time requests and calls on sockets" },
+	{ "downstream", 0, OPTION_FLAG, AT(config.downstream), NULL,
+	  "also watch the local peers that requests wait for" },
 };
 
 static const struct option_spec after_views[] = {

@@ -215,10 +215,11 @@ static int open_source(const struct config *config, const struct results *result
 					      config_option_for(config, NEEDS_TRACER);
 	struct proc_source *self;
 
-	if (config->needs & NEEDS_STACKS)
+	if (config->needs & NEEDS_STACKS || config->downstream)
 		return error_set(error, -ENOTSUP, "run it as root on BPF, or leave that out",
 				 "--%s needs more than /proc shows",
-				 config_option_for(config, NEEDS_STACKS));
+				 config->downstream ? "downstream" :
+						      config_option_for(config, NEEDS_STACKS));
 	if (asked)
 		return error_set(error, -ENOTSUP,
 				 "run it as root on BPF or ftrace, or leave that out",

@@ -155,7 +155,8 @@ def test_check_says_what_works(proc_lab, tracefs):
     assert tracefs.settings() == before
     assert all(root["backend", name].startswith("yes") for name in ("bpf", "ftrace", "proc"))
     assert root["view", "spawn"] == "yes: on bpf"
-    assert {root["view", name] for name in ("syscall", "blame", "wakers", "func", "chain")} == {
+    assert {root["view", name] for name in ("syscall", "blame", "wakers", "func", "chain",
+                                            "request", "peer")} == {
         "yes: on bpf"}
     assert (root["hrtimer", "function_graph on ftrace"] == "yes") == tracefs.has_function_graph()
     user = checked(proc_lab, proc_lab.as_nobody("--check"))
