@@ -190,6 +190,31 @@ static __always_inline bool sock_takes_clients(u64 sk, enum protocol protocol)
 					  tcp_state == TCP_LISTEN;
 }
 
+#define MOST_SPINS (1 << 23) /* the most that bpf_loop() allows */
+
+u32 jiffy_start_found = 0;
+
+static long spin_until_tick(u32 unused, const u64 *before)
+{
+	return bpf_jiffies64() != *before;
+}
+
+/*
+ * Spins, once in a run, until a jiffy begins. Sparse traffic would otherwise leave jiffy_lead too
+ * high, and requests short by up to a jiffy more.
+ */
+static __always_inline void find_jiffy_start(void)
+{
+	u64 before;
+
+	if (jiffy_start_found)
+		return;
+	jiffy_start_found = true;
+	before = bpf_jiffies64();
+	bpf_loop(MOST_SPINS, spin_until_tick, &before, 0);
+	jiffy_clock_at(bpf_jiffies64());
+}
+
 ARRAY(listener_scratch, struct core_listener) /* has one element */
 
 /*
@@ -209,6 +234,7 @@ int scan_sockets(const struct bpf_iter__task_file *context)
 	int process;
 	u64 sk;
 
+	find_jiffy_start();
 	if (!task || !file || (file->f_inode->i_mode & S_IFMT) != S_IFSOCK)
 		return 0;
 	sk = sock_of_file((const struct file *)address_of(file));
