@@ -131,6 +131,7 @@ needs() {
 		man-db program man
 		musl-tools program musl-gcc
 		nodejs program node
+		openssl program openssl
 		redis-tools program redis-check-rdb
 		rustc program rustc
 		time present /usr/bin/time

@@ -93,7 +93,7 @@ stress:
 
 test-integration:
 	@$(PACKAGES) install build test demo deb integration
-	@$(MAKE) $(JOBS) all workloads $(BUILD)/unit/listing
+	@$(MAKE) $(JOBS) all workloads $(BUILD)/workloads/delayer $(BUILD)/unit/listing
 	@$(PYTEST) tests/integration -n 3 $(IN_ORDER) $(ARGS)
 
 # ARGS go to tests/vm/run.py: make test-vm ARGS='--kernel 6.1 --boot plain -k spinner'

@@ -33,6 +33,10 @@ class Postgres:
     def session(self):
         return self.lab.popen(self.command("psql", "-qAtX", "postgres"))
 
+    def stop(self):
+        subprocess.run([*NOBODY, self.tools / "pg_ctl", "-s", "-D", self.home / "data", "-m",
+                        "immediate", "stop"], cwd=self.home, check=True)
+
 
 def ask(session, statement):
     print(statement, file=session.stdin, flush=True)
@@ -45,8 +49,7 @@ def postgres(bpf_lab, storage):
     assert ask(server.session(), "create table t (id int, n int); insert into t values (1, 0); "
                                  "select count(*) from t;") == "1"
     yield server
-    subprocess.run([*NOBODY, server.tools / "pg_ctl", "-s", "-D", server.home / "data", "-m",
-                    "immediate", "stop"], cwd=server.home, check=True)
+    server.stop()
 
 
 def test_commits_are_bound_by_the_disk_and_name_the_wal(bpf_lab, slow_disk, postgres):

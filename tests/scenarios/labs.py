@@ -1,20 +1,27 @@
 """The fixtures of the scenarios and the integration tests."""
 import contextlib
+import ctypes
+import fcntl
 import os
 import shutil
 import signal
+import socket
+import struct
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "sums")
+pytest.register_assert_rewrite("harness", "sums", "talkers")
 
 from harness import EMULATED, Lab, wait_until  # noqa: E402
 from quota import Quota, SlowDisk  # noqa: E402
 from rights import skip_unless_allowed  # noqa: E402
 from tracefs import Tracefs  # noqa: E402
+
+
+CLONE_NEWNET, SIOCSIFFLAGS, IFF_UP = 0x40000000, 0x8914, 1
 
 
 def make_lab(backend):
@@ -64,6 +71,21 @@ def tracefs():
     mount = Tracefs()
     yield mount
     mount.close()
+
+
+@pytest.fixture
+def network():
+    """Puts the test, and what it starts, in a network namespace that has only a loopback device."""
+    libc = ctypes.CDLL(None)
+    with open("/proc/thread-self/ns/net") as outer:
+        if libc.unshare(CLONE_NEWNET):
+            pytest.skip("not allowed here: a new network namespace")
+        try:
+            with socket.socket() as handle:
+                fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+            yield
+        finally:
+            assert not libc.setns(outer.fileno(), CLONE_NEWNET)
 
 
 @pytest.fixture

@@ -2,7 +2,9 @@
 from collections import Counter
 
 OWNER = ("proc_id", "tid")
-SLEEPS = ("sleep_ns", "count", "idle_ns")
+SLEEPS = ("sleep_ns", "count", "idle_ns", "peer_ns")
+ADDRESS = ("address", "protocol", "netns")
+TURNS = ("upload_ns", "transfer_ns", "unanswered", "unanswered_ns")
 CALL_PARTS = ("oncpu_ns", "wait_ns", "throttled_ns", "sleep_ns")
 LONGEST_TICK_NS = 10_000_000  # the most that one switch which the kernel hid from tracers can hide
 # For each type of record: the fields that tell one from another, and those that add up.
@@ -20,6 +22,11 @@ VIEWS = {
     "wait": ((), ()),
     "wakeup": ((*OWNER, "reason", "syscall", "object", "by_context", "by_id", "by_tid"), SLEEPS),
     "process_syscall": ((*OWNER, "name", "abi"), ("calls", "errors", "oncpu_ns", "offcpu_ns")),
+    "request": (ADDRESS, (*TURNS, "queued_ns", "connections", "dropped")),
+    "request_budget": (ADDRESS, ("requests", "total_ns", "oncpu_ns", "throttled_ns", "sleep_ns",
+                                 "peer_ns", "idle_ns")),
+    "peer": ((*ADDRESS, "comm"), (*TURNS, "connects", "connect_ns", "retransmits", "waited_ns",
+                                  "in_request_ns")),
 }
 
 
@@ -75,6 +82,16 @@ def check_slow_calls(run):
             assert sum(call["stages_ns"]) == call["total_ns"]
 
 
+def check_turns(run):
+    """The parts of requests, calls and sleeps fit in their wholes."""
+    for request in run.all("request", scope="total"):
+        assert request["queued_ns"] + request["upload_ns"] <= request["total_ns"], request
+    for peer in run.all("peer", scope="total"):
+        assert peer["upload_ns"] <= peer["total_ns"] and peer["in_request_ns"] <= peer["waited_ns"]
+    for record in run.all("sleep", scope="total") + run.all("request_budget", scope="total"):
+        assert (record["idle_ns"] or 0) + (record.get("peer_ns") or 0) <= record["sleep_ns"], record
+
+
 def check_views(run):
     """Intervals add up to the totals exactly, bucket by bucket."""
     for kind, (keys, counters) in VIEWS.items():
@@ -90,6 +107,7 @@ def check_views(run):
         assert sums["interval"] == sums["total"]
     check_budgets(run)
     check_slow_calls(run)
+    check_turns(run)
     if "profile" in run.one("start")["views"]:
         check_profile(run)
     # Each chain record is followed by its stages, which have its count and add up to it.
