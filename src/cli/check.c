@@ -37,6 +37,8 @@ static struct trial try_source(const struct source_ops *ops, struct config confi
 	struct trial trial = { 0 };
 	struct source *source;
 
+	/* Every run has this view, whose hooks and maps are part of what must load. */
+	views_turn_on(&config, VIEW_REQUEST);
 	/* Probes are tried on a function of procstat's own. */
 	if (config.needs & NEEDS_PLAN &&
 	    planner_cost_of(&planner, TRAP_EMULATED, false, &(u32){ 0 }))

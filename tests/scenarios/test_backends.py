@@ -125,7 +125,7 @@ def test_polling_follows_a_command_to_its_end(proc_lab):
     # It spins by the wall clock, and /proc leaves out what the hypervisor took.
     assert command["oncpu_ns"] + command["wait_ns"] > 490 * MS - (steal_ns() - stolen)
     assert child["oncpu_ns"] > 0
-    assert "\nNot measured: hrtimer, irq, softirq, switches, spawns; " in (
+    assert "\nNot measured: requests, hrtimer, irq, softirq, switches, spawns; " in (
         proc_lab.dir / "run.txt").read_text()
 
 
