@@ -4,6 +4,8 @@
 #define STALL_PARTS                                                                  \
 	4 /* serving threads show a stall by sleeping for a quarter of the timeframe \
 	   */
+#define CLOCK_SLACK_NS (20 * NS_PER_MS) /* TCP stamps its traffic in jiffies */
+#define JUST_AFTER_NS NS_PER_S
 
 /* Waits of about one length. */
 struct waits {
@@ -56,35 +58,63 @@ static u64 fit_answered(const struct service *service, const struct record *call
 }
 
 /*
+ * Only TCP times its connects and its unanswered calls. Elsewhere they took the sleep that no
+ * answer accounts for. An event loop sleeps on many at once, but each lasted until a timeout, and
+ * so at least as long as a call that is still open.
+ */
+static struct waits untimed_waits(const struct record *calls)
+{
+	u64 unanswered = record_number(calls, F_unanswered);
+	u64 ns = sat_sub(record_number(calls, F_waited_ns), record_number(calls, F_total_ns));
+
+	if (record_has(calls, F_connect_ns))
+		return (struct waits){ 0 };
+	if (!unanswered)
+		return waits_of(ns, record_number(calls, F_connects));
+	if (ns && !strcmp(record_text(calls, F_protocol), "unix"))
+		ns = max_u64(ns, mul_div(record_number(calls, F_open_max_ns), unanswered, 1));
+	return waits_of(ns, unanswered);
+}
+
+/*
  * The most of the calls' time that can have been inside requests. A call is no part of a shorter
- * request, so a long poll or a subscription beside fast requests does not count. Only TCP times its
- * connects and its unanswered calls. Elsewhere they took the sleep that no answer accounts for.
+ * request, so a long poll or a subscription beside fast requests does not count.
  */
 static u64 fitting_ns(const struct service *service, const struct record *calls)
 {
-	u64 unanswered = record_number(calls, F_unanswered);
-	u64 connects = record_number(calls, F_connects), count = record_number(calls, F_count);
-	u64 transfer_ns = record_number(calls, F_transfer_ns);
-	u64 untimed_ns =
-		sat_sub(record_number(calls, F_waited_ns), record_number(calls, F_total_ns));
-	u64 ns = fit_answered(service, calls);
-	struct waits others[] = {
-		waits_of(transfer_ns, count),
-		waits_of(record_number(calls, F_connect_ns), connects),
-		record_has(calls, F_unanswered_ns) ?
-			waits_of(record_number(calls, F_unanswered_ns), unanswered) :
-			waits_of(untimed_ns, unanswered ? unanswered : connects),
+	const struct waits others[] = {
+		waits_of(record_number(calls, F_transfer_ns), record_number(calls, F_count)),
+		waits_of(record_number(calls, F_connect_ns), record_number(calls, F_connects)),
+		waits_of(record_number(calls, F_unanswered_ns), record_number(calls, F_unanswered)),
+		untimed_waits(calls),
 	};
+	u64 ns = fit_answered(service, calls);
 
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
 		ns += fit(service, 0, others[i]);
 	return min_u64(ns, service->unexplained_ns);
 }
 
+/*
+ * A thread that read its request before the run is not known to serve it. But then its call began
+ * just after that request, and neither has ended.
+ */
+static bool hung_before_run(const struct service *service, const struct record *calls,
+			    u64 timeframe_ns)
+{
+	u64 request_ns = record_number(&service->requests, F_open_max_ns);
+	u64 call_ns = record_number(calls, F_open_max_ns);
+
+	return !service->count && !record_number(calls, F_count) && call_ns >= timeframe_ns &&
+	       call_ns <= request_ns + CLOCK_SLACK_NS && request_ns <= call_ns + JUST_AFTER_NS;
+}
+
 /* The time of the calls that got no answer, if the service answers nobody either. */
 static u64 stalled_ns(const struct service *service, const struct record *calls, u64 timeframe_ns)
 {
-	u64 slept_ns = sat_sub(record_number(calls, F_in_request_ns), service->slept_on_peers_ns);
+	enum field_id slept =
+		hung_before_run(service, calls, timeframe_ns) ? F_waited_ns : F_in_request_ns;
+	u64 slept_ns = sat_sub(record_number(calls, slept), service->slept_on_peers_ns);
 	u64 ns =
 		max_u64(record_number(calls, F_open_max_ns), record_number(calls, F_unanswered_ns));
 	bool threads_wait = !service->count && slept_ns >= timeframe_ns / STALL_PARTS;

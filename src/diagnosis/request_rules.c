@@ -40,7 +40,7 @@ static bool client_is_held_up(const struct evidence *evidence, const struct serv
 		return true;
 	/* A worker that ends leaves its last call unanswered. */
 	return unanswered > (are_datagrams ? 0 : callers.exited + callers.killed) &&
-	       (!record_has(calls, F_unanswered_ns) ||
+	       (!record_number(calls, F_unanswered_ns) ||
 		is_large(record_number(calls, F_unanswered_ns), ns));
 }
 

@@ -202,8 +202,14 @@ void say_peer(const struct draft *draft)
 	if (path.count == 1)
 		return;
 	say(draft, " %s", path.steps[0]->comm);
-	for (size_t i = 1; i < path.count; i++)
-		say(draft, "%s waits for %s", i > 1 ? ", which" : "", path.steps[i]->comm);
+	for (size_t i = 1; i < path.count; i++) {
+		say(draft, "%s waits for ", i > 1 ? ", which" : "");
+		/* The first sentence has given the first peer in full. */
+		if (i > 1 && i == path.count - 1 && !path.ends_at_peer)
+			say_peer_name(draft, &path.steps[i - 1]->peer.calls);
+		else
+			say(draft, "%s", path.steps[i]->comm);
+	}
 	if (!path.ends_at_peer) {
 		say_activity(draft, last);
 		return;

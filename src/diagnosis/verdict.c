@@ -44,6 +44,28 @@ static void remark_on_requests(const struct presenter_context *context)
 	put_remark(context, "%s", text);
 }
 
+/* An event loop that hung before the run looks just like one whose connections are idle. */
+static void remark_on_open_requests(const struct presenter_context *context)
+{
+	const struct verdict *verdict = context->state;
+	const struct service *service, *most = NULL;
+	u64 most_ns = LEAST_STALL_NS;
+
+	vec_for_each(service, &verdict->services.all) {
+		if (service->is_client || service->count ||
+		    record_number(&service->requests, F_open_max_ns) < most_ns)
+			continue;
+		most = service;
+		most_ns = record_number(&service->requests, F_open_max_ns);
+	}
+	if (most)
+		put_remark(
+			context,
+			"%s answered no request at %s, and has had %llu open for up to %s. If they are not long polls or idle streams, it is stalled: see its open calls to peers.",
+			most->comm, record_text(&most->requests, F_address),
+			record_number(&most->requests, F_open), LENGTH(most_ns));
+}
+
 /* The client that waited longest for a peer, or NULL if none waited long. */
 static const struct service *waiting_client(const struct verdict *verdict, u64 run_ns)
 {
@@ -103,8 +125,10 @@ static int say_verdict(const struct presenter_context *context, const struct rec
 				   "");
 	else if (!verdict->found && (on_bpf || !*unseen))
 		put_remark(context, "No cause of slowness stands out in these figures.");
-	if (!verdict->found)
+	if (!verdict->found) {
 		remark_on_requests(context);
+		remark_on_open_requests(context);
+	}
 	if (client && remark_on_client(context, client, &start, run_ns))
 		return -ENOMEM;
 	if (*unseen && !(on_bpf && (verdict->found || !ran)))

@@ -51,6 +51,28 @@ def test_each_waker_has_its_own_count():
 
 
 @pytest.mark.host
+@pytest.mark.parametrize("record, words", [
+    ({"type": "request", "count": 100, "total_ns": 200 * MS, "min_ns": 2 * MS, "max_ns": 2 * MS},
+     "app's requests took 2.00ms on average."),
+    ({"type": "request", "open": 4, "open_max_ns": 9 * S},
+     "app answered no request at :80, and has had 4 open for up to 9.00s."),
+    ({"type": "peer", "peer_pid": 9, "peer_comm": "db", "waited_ns": 900 * MS},
+     "app waited for db[9] at :80 for 90% of the run. If that is not a wait for jobs, the peer is "
+     "slow, and this shows more: procstat --downstream app"),
+])
+def test_a_verdict_without_findings_says_what_the_sockets_showed(record, words):
+    totals = [BUDGET, {"comm": "app", "address": ":80", **record}]
+    assert words in words_of(run_of([[]], totals, ["request", "peer"], target_args=["app"]))
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("unmeasured", [[], ["requests"]])
+def test_a_run_without_requests_says_what_it_cannot_see(unmeasured):
+    words = words_of(run_of([[]], [BUDGET], unmeasured=unmeasured))
+    assert ("cannot see waits for peers or in queues" in words) == bool(unmeasured)
+
+
+@pytest.mark.host
 def test_an_excerpt_has_only_its_own_part_of_a_sleep():
     run = run_of([[sleep(S, 0)]] * 5 + [[sleep(900 * MS, 7), wakeup(600 * MS, 6, "softirq"),
                                         wakeup(5300 * MS, 1, "timer")]], views=["wakers"])

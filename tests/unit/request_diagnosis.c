@@ -53,6 +53,13 @@ static const struct {
 	{ WEB "lengths=10x1s;" CALLS "protocol=udp unanswered=10 waited_ns=9s",
 	  "10 calls to it got no answer.",
 	  WEB "lengths=10x1s;" CALLS "protocol=udp unanswered=10" },
+	{ WEB "lengths=100x400ms;" CALLS "protocol=unix unanswered=100 unanswered_ns=0 waited_ns=10s open=4 open_max_ns=300ms",
+	  "up to 75% of that",
+	  WEB "lengths=100x200ms;" CALLS "protocol=unix unanswered=100 unanswered_ns=0 waited_ns=10s open=4 open_max_ns=300ms" },
+	/* A peer that hung before the run, and a wait for jobs beside an idle connection. */
+	{ WEB "open=4 open_max_ns=60s;" CALLS "open=4 open_max_ns=59900ms waited_ns=40s",
+	  "web answered no request",
+	  WEB "open=4 open_max_ns=60s;" CALLS "open=4 open_max_ns=90s waited_ns=40s" },
 	/* A hung peer, and idle connections that look open. */
 	{ WEB "open=4 connections=4;" CALLS "open=4 open_max_ns=9s",
 	  "<peer> web answered no request at :80 while it waited for :5432. 4 calls to it had been open for up to 9.00s.",
@@ -125,12 +132,20 @@ static void a_queue_does_not_hide_what_the_workers_were_busy_with(void **state)
 	assert_says(run, "50.0ms of it after the queue, and 90% of that was spent running.");
 }
 
+static void a_small_delay_is_no_finding_beside_a_slow_peer(void **state)
+{
+#define DELAYED "budget wait_ns=500ms; sleep reason=poll sleep_ns=9s peer_ns=9s;"
+	assert_string_equal(causes_in(ask(everything, DELAYED WEB_ON_DB "budget")), "<peer>");
+	assert_says(DELAYED JOB "waited_ns=9s",
+		    "100% of the time that they were not idle or waiting for a peer.");
+}
+
 static void one_finding_tells_the_path_from_its_origin(void **state)
 {
 	const char *run = "start downstream=1;" WEB_ON_DB PROXY DB_RUNS;
 
 	assert_string_equal(causes_in(ask(everything, run)), "<peer><cpu_user>");
-	assert_says(run, "proxy waits for web, which waits for db, which runs.");
+	assert_says(run, "proxy waits for web, which waits for db[3] at :5432, which runs.");
 	assert_says(PROXY WEB "lengths=100x50ms; peer comm=web address=far:53 lengths=100x45ms",
 		    "proxy waits for web, which waits for far:53.");
 	assert_says(PROXY WEB "lengths=100x50ms; sleep comm=web reason=disk sleep_ns=4s",
@@ -196,6 +211,7 @@ static void a_finding_names_its_process_unless_it_is_about_several(void **state)
 
 UNIT_MAIN(cmocka_unit_test(each_case_is_found_and_its_near_miss_is_not),
 	  cmocka_unit_test(a_queue_does_not_hide_what_the_workers_were_busy_with),
+	  cmocka_unit_test(a_small_delay_is_no_finding_beside_a_slow_peer),
 	  cmocka_unit_test(one_finding_tells_the_path_from_its_origin),
 	  cmocka_unit_test(a_cycle_ends_the_path),
 	  cmocka_unit_test(only_a_local_peer_suggests_downstream),
