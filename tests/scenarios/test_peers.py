@@ -1,6 +1,7 @@
 """Local peers are named by their processes, and --downstream adds those to the run."""
 import runpy
 import shutil
+import socket
 import subprocess
 import sys
 from collections import namedtuple
@@ -15,8 +16,8 @@ Relay = namedtuple("Relay", "name pid address port process")
 call = runpy.run_path(str(RELAY))["call"]
 
 
-def relay(lab, address, *peers, prefix=(), name=None):
-    name = name or lab.new_name()
+def relay(lab, address, *peers, prefix=()):
+    name = lab.new_name()
     process = lab.popen([*prefix, sys.executable, "-SI", RELAY, name, address, *peers])
     address = process.stdout.readline().strip()
     assert address
@@ -56,7 +57,7 @@ def test_a_peer_in_another_network_namespace(bpf_lab):
     def configure(holder, commands):
         return subprocess.run([*inside(holder), "ip", "-batch", "-"], input=commands, text=True)
 
-    far = relay(bpf_lab, "tcp,0.0.0.0,80", prefix=["unshare", "--net"])
+    far = relay(bpf_lab, "tcp,::,80", prefix=["unshare", "--net"])
     # It has the same port in the caller's namespace, which lacks the address.
     near = relay(bpf_lab, "tcp,0.0.0.0,80", prefix=["unshare", "--net"])
     if not shutil.which("ip") or configure(
@@ -68,7 +69,7 @@ def test_a_peer_in_another_network_namespace(bpf_lab):
                  prefix=inside(near))
     run = bpf_lab.watch("-p", f"{head.pid},{near.pid}")
     call(f"unix,{bpf_lab.dir}/head")
-    assert named(run.stop()) == {"192.0.2.2:80": (far.pid, far.name, "0.0.0.0:80"),
+    assert named(run.stop()) == {"192.0.2.2:80": (far.pid, far.name, "[::]:80"),
                                  "192.0.2.1:80": (near.pid, near.name, "0.0.0.0:80"),
                                  "127.0.0.1:80": (near.pid, near.name, "0.0.0.0:80")}
     assert {(row["address"], row["pid"], row["count"]) for row in run.all("request", scope="total")
@@ -111,6 +112,23 @@ def test_downstream_follows_a_chain(bpf_lab, kind):
     assert run.one("request", scope="total", pid=last.pid)["count"] >= 1  # in a new child
     start = run.one("start")
     assert start["downstream"] and start["target_args"] == ["--downstream", *target]
+
+
+def test_downstream_follows_a_call_that_was_open_before_the_run(bpf_lab):
+    stuck = bpf_lab.popen([sys.executable, "-uSIc", """if True:
+        import socket
+        server = socket.create_server(("127.0.0.1", 0))
+        print(server.getsockname()[1])
+        connection = server.accept()[0]
+        connection.recv(1)
+        input("asked\\n")"""])
+    head = relay(bpf_lab, ANY_PORT, f"tcp,127.0.0.1,{int(stuck.stdout.readline())}")
+    with socket.create_connection(("127.0.0.1", head.port)) as client:
+        client.send(b"?")
+        stuck.stdout.readline()
+        run = bpf_lab.watch("--downstream", "-p", head.pid)
+        run.await_text(f"[{stuck.pid}] (1 process, depth 1)")
+        assert run.stop().one("request", scope="total", pid=stuck.pid)["open"] == 1
 
 
 @pytest.mark.host
