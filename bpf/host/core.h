@@ -53,6 +53,7 @@ struct core {
 	struct coverage *coverage;	     /* its user probes, or NULL */
 	const struct probe *trampolines[2][FENTRY_PAIRS]; /* the probes that have fentry or fexit */
 	struct listed_program programs[(VIEWS + 1) * VIEW_PROGRAMS]; /* up to one with no spec */
+	const char *why_no_requests; /* if the run asks for them, and sockets cannot be hooked */
 	struct core_refusals refused;
 	bool retry;	 /* `refused` has grown since the object was loaded */
 	bool has_quotas; /* the kernel has the fields that these two figures come from */

@@ -57,7 +57,7 @@ static void write_address(char out[ADDRESS_SIZE], const struct socket_address *a
 		for (size_t at = 0; !*name->bytes && at < size; at++)
 			out[at] = (char)(out[at] ? out[at] : '@');
 	} else if (!address->port) {
-		strcpy(out, UNKNOWN_ADDRESS);
+		snprintf(out, ADDRESS_SIZE, UNKNOWN_ADDRESS);
 	} else if (IN6_IS_ADDR_V4MAPPED(ip)) {
 		snprintf(out, ADDRESS_SIZE, "%s:%u",
 			 inet_ntop(AF_INET, &ip->s6_addr32[3], text, sizeof(text)), address->port);

@@ -28,7 +28,7 @@ static bool is_loopback(const struct socket_address *address)
 
 bool listener_is_init(const struct core_listener *listener)
 {
-	return listener->who.pid == 1 || !strncmp(listener->comm.text, "systemd", COMM_SIZE);
+	return listener->who.pid == 1 || !strcmp(listener->comm.text, "systemd");
 }
 
 bool listeners_share_address(const struct core_listener *a, const struct core_listener *b)

@@ -378,18 +378,6 @@ static void close_source(struct source *source)
 	free(self);
 }
 
-/* Why the sockets that the run asks for are not hooked, or NULL. */
-static const char *why_no_requests(const struct bpf_source *self)
-{
-	const struct core_config *config = &self->core.object->rodata->config;
-
-	if (config->sockets || self->collector.config->no_requests)
-		return NULL;
-	return config->locked_down ?
-		       "kernel lockdown hides sockets" :
-		       "before Linux 6.3 sockets need kprobes, which do not work here";
-}
-
 static int open_source(const struct config *config, const struct results *results,
 		       struct source **source, struct error *error)
 {
@@ -401,9 +389,6 @@ static int open_source(const struct config *config, const struct results *result
 	self->collector =
 		(struct collector){ .core = &self->core, .config = config, .results = results };
 	result = core_open(&self->core, config, &results->ledger->probes, error);
-	if (!result && config->downstream && why_no_requests(self))
-		result = error_set(error, -ENOTSUP, "leave it out, and name the peers as targets",
-				   "--downstream follows requests, but %s", why_no_requests(self));
 	if (!result)
 		result = failure(collector_init(&self->collector), error);
 	if (!result) {
@@ -435,9 +420,9 @@ static int open_source(const struct config *config, const struct results *result
 	if (self->core.object->rodata->config.locked_down && config->target->cgroup_path.depth)
 		source_caveat(&self->source,
 			      "if the cgroup is made again, its first milliseconds are missed");
-	if (why_no_requests(self))
+	if (self->core.why_no_requests)
 		source_caveat(&self->source, "requests are not measured: %s",
-			      why_no_requests(self));
+			      self->core.why_no_requests);
 	results->ledger->traced = true;
 	results->ledger->has_usage = true;
 	results->ledger->has_reasons = true;

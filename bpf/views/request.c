@@ -34,6 +34,14 @@ static int prepare(struct core *core, const struct btf *kernel, const struct con
 		debug("no requests: %s", refusal.cause);
 		config->sockets = false;
 	}
+	if (!config->sockets && !run->no_requests)
+		core->why_no_requests =
+			config->locked_down ?
+				"kernel lockdown hides sockets" :
+				"before Linux 6.3 sockets need kprobes, which do not work here";
+	if (!config->sockets && run->downstream)
+		return error_set(error, -ENOTSUP, "leave it out, and name the peers as targets",
+				 "--downstream follows requests, but %s", core->why_no_requests);
 	config->socket_kprobes = config->sockets && !tracepoints;
 	bpf_program__set_autoload(object->progs.socket_send, config->sockets && tracepoints);
 	bpf_program__set_autoload(object->progs.socket_recv, config->sockets && tracepoints);

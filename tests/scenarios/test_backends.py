@@ -197,3 +197,6 @@ def test_under_confidentiality_lockdown_execs_have_no_text(bpf_lab):
     assert run.one("exec")["path"] is None and "lockdown hides the paths" in run.errors
     refused = bpf_lab.launch("--args", "--", "true").finish(125)
     assert len(refused.notices) == 1 and "needed for --args; do without" in refused.errors
+    assert "requests are not measured: kernel lockdown hides sockets" in run.errors
+    refused = bpf_lab.launch("--downstream", "--", "true").finish(125)
+    assert "--downstream follows requests, but kernel lockdown" in refused.errors
