@@ -104,7 +104,21 @@ static int number_object(struct span_reporter *reporter, const u64 object[2])
 				    (struct core_object){ object[0], object[1] });
 }
 
-static int poll_views(struct bpf_source *self);
+static int poll_views(struct bpf_source *self)
+{
+	int result = 0;
+
+	self->source.poll_ns = 0;
+	for (enum view_id id = 0; !result && id < VIEWS; id++) {
+		u64 due_in_ns = 0;
+
+		if (self->open_views[id])
+			result = self->core.views[id]->poll(self->open_views[id], &due_in_ns);
+		if (due_in_ns && (due_in_ns < self->source.poll_ns || !self->source.poll_ns))
+			self->source.poll_ns = due_in_ns;
+	}
+	return result;
+}
 
 /* A request or a call can name an endpoint that its view has not read yet. */
 static int take_span(struct bpf_source *self, const struct logged_span *logged)
@@ -160,22 +174,6 @@ static int follow_cgroup(const struct bpf_source *self)
 	if (!id || id == known || !__sync_bool_compare_and_swap(shared, known, id))
 		return 0;
 	return core_iterate(self->core.object->links.add_cgroup_members);
-}
-
-static int poll_views(struct bpf_source *self)
-{
-	int result = 0;
-
-	self->source.poll_ns = 0;
-	for (enum view_id id = 0; !result && id < VIEWS; id++) {
-		u64 due_in_ns = 0;
-
-		if (self->open_views[id])
-			result = self->core.views[id]->poll(self->open_views[id], &due_in_ns);
-		if (due_in_ns && (due_in_ns < self->source.poll_ns || !self->source.poll_ns))
-			self->source.poll_ns = due_in_ns;
-	}
-	return result;
 }
 
 static int poll_source(struct source *source, struct error *error)

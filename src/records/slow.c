@@ -27,19 +27,11 @@ const struct call_part_spec call_part_specs[CALL_PARTS] = {
 	{ "peer", "waiting for a peer" },
 };
 
-static u64 *part_named(u64 ns[CALL_PARTS], const char *name)
-{
-	for (int part = CALL_PART_ASLEEP + 1; part < CALL_PART_PEER; part++)
-		if (!strcmp(name, call_part_specs[part].name))
-			return &ns[part];
-	return NULL;
-}
-
 /* A record does not say which of the two reasons its wait for peers had, so the nearer goes first.
  */
 static void split_off_peers(u64 ns[CALL_PARTS], u64 peer_ns)
 {
-	u64 *reasons[] = { part_named(ns, "poll"), part_named(ns, "io") };
+	u64 *reasons[] = { &ns[call_part_named("poll")], &ns[call_part_named("io")] };
 	bool io_first = llabs((s64)(*reasons[1] - peer_ns)) < llabs((s64)(*reasons[0] - peer_ns));
 
 	for (int i = 0; i < 2; i++) {
@@ -63,12 +55,12 @@ bool call_parts_of(const struct record *record, u64 ns[CALL_PARTS])
 	ns[CALL_PART_WAITING] = sat_sub(record_number(record, F_wait_ns), ns[CALL_PART_THROTTLED]);
 	ns[CALL_PART_ASLEEP] = record_number(record, F_sleep_ns);
 	for (size_t i = 0; i < sleeps->number; i++) {
-		u64 *part = part_named(ns, sleeps->texts[i]);
+		enum call_part part = call_part_named(sleeps->texts[i]);
 
-		if (!part)
+		if (part <= CALL_PART_ASLEEP)
 			continue;
-		*part = sleeps->counts[i];
-		ns[CALL_PART_ASLEEP] = sat_sub(ns[CALL_PART_ASLEEP], *part);
+		ns[part] = sleeps->counts[i];
+		ns[CALL_PART_ASLEEP] = sat_sub(ns[CALL_PART_ASLEEP], ns[part]);
 	}
 	split_off_peers(ns, record_number(record, F_peer_ns));
 	ns[CALL_PART_QUEUED] = record_find(record, F_queued_ns)->number;

@@ -214,15 +214,18 @@ static const struct aggregate_entry *first_alike(const struct ledger *ledger, u6
 static struct span_sums sums_of(const struct ledger *ledger, u64 subject, enum span_speed speed)
 {
 	const struct aggregate_entry *entry;
-	struct span_sums sums = { 0 };
+	union {
+		u64 words[SPAN_SUMS];
+		struct span_sums sums;
+	} all = { 0 };
 
 	vec_for_each(entry, &ledger->aggregates[VIEW_SLOW].entries) {
 		if (!are_alike(ledger, subject | speed, entry->key.dimension))
 			continue;
 		for (size_t i = 0; i < SPAN_SUMS; i++)
-			((u64 *)&sums)[i] += entry_sums(entry, true)[i];
+			all.words[i] += entry_sums(entry, true)[i];
 	}
-	return sums;
+	return all.sums;
 }
 
 /* The fast calls are all those in the subject's distributions, less the slow and the idle ones. */

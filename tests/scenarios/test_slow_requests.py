@@ -103,7 +103,8 @@ def test_a_slow_request_has_its_peers_and_its_budget_and_the_next_its_queue(serv
         assert call["total_ns"] == run.one("peer", scope="total", address=address)["total_ns"]
     polls = [one for one in run.all("slow", kind="syscall") if one["peer_ns"]]
     assert polls and all(one["in_request"] for one in polls)
-    means, row = run.one("call_budget", kind="request", slow=True), run.one("request", scope="total")
+    means = run.one("call_budget", kind="request", slow=True)
+    row = run.one("request", scope="total")
     assert (means["calls"], means["total_ns"], means["queued_ns"]) == (
         2, row["total_ns"], row["queued_ns"])
     assert re.search(rf"request to {service.address} .* waiting for {near} \(", service.text)
