@@ -2,7 +2,7 @@
 /* A finding's text while it is being written. */
 #pragma once
 
-#include "diagnosis/rules.h"
+#include "diagnosis/finding.h"
 #include "util/duration.h"
 
 /* A length of time in words, which lasts until the end of the enclosing block. */

@@ -2,7 +2,7 @@
 /* The command that shows more about a finding. */
 #pragma once
 
-#include "diagnosis/rules.h"
+#include "diagnosis/finding.h"
 
 /*
  * Sets *@command to procstat with the first of the finding's options that the run of @start lacks

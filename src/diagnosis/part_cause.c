@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/part_cause.h"
 
-#include "diagnosis/rules.h"
+#include "diagnosis/finding.h"
 
 const struct part_cause *cause_of_part(enum call_part part)
 {

@@ -73,7 +73,8 @@ static struct waits untimed_waits(const struct record *calls)
 		return waits_of(ns, record_number(calls, F_connects));
 	if (ns && !strcmp(record_text(calls, F_protocol), "unix"))
 		ns = max_u64(ns, mul_div(record_number(calls, F_open_max_ns), unanswered, 1));
-	return waits_of(ns, unanswered);
+	/* Some of that time is in the calls that are still open. */
+	return waits_of(ns, unanswered + record_number(calls, F_open));
 }
 
 /*

@@ -2,7 +2,7 @@
 /* Works out how long a service's requests waited for one peer. */
 #pragma once
 
-#include "diagnosis/services.h"
+#include "diagnosis/service.h"
 
 /* @calls is a `peer` record of the service's name. Sets *@kind unless it returns 0. */
 u64 peer_time(const struct service *service, const struct record *calls, u64 timeframe_ns,

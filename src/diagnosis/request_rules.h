@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The rules that start from requests. docs/requests.md states them for users. */
+/* The rules that start from requests. docs/budget.md states them for users. */
 #pragma once
 
-#include "diagnosis/rules.h"
+#include "diagnosis/finding.h"
 
 #define MAX_PATH_STEPS 8
 

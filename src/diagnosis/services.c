@@ -31,37 +31,41 @@ static u64 take_off(u64 part_ns[CALL_PARTS], const char *name, u64 ns)
 }
 
 /*
- * A request that was read before the run has neither a budget nor a time in the queue. If only a
- * few lack a budget, this takes them to have queued as long as the others did.
+ * A request that was read before the run has neither a budget nor a time in the queue. If those can
+ * be all that lack a budget, this takes them to have queued as long as the others did, and returns
+ * true.
  */
-static void add_unseen_queueing(struct service *service, const struct record *budget)
+static bool allow_for_earlier(struct service *service, const struct record *budget,
+			      u64 timeframe_ns)
 {
-	u64 seen = record_number(budget, F_requests), ns;
+	u64 seen = record_number(budget, F_requests), unseen = sat_sub(service->count, seen);
+	u64 total_ns = record_number(budget, F_total_ns), ns;
 
-	if (percent_of(seen, service->count) < COVERED_PERCENT)
-		return;
-	ns = min_u64(mul_div(service->queued_ns, sat_sub(service->count, seen), seen),
-		     sat_sub(service->served_ns, record_number(budget, F_total_ns)));
+	if (unseen > seen / 2 || unseen > mul_div(service->served_ns, 1, timeframe_ns) + 1)
+		return false;
+	ns = min_u64(mul_div(service->queued_ns, unseen, seen),
+		     sat_sub(service->served_ns, total_ns));
 	service->queued_ns += ns;
 	service->served_ns -= ns;
+	return total_ns >= service->served_ns - service->served_ns / 3;
 }
 
 /*
  * A thread that is idle during a request waits for something that the budget cannot name, unless
  * that is a timer or a child. It may be a peer that another thread calls, or the rest of a reply.
  */
-static void read_budget(struct service *service, const struct record *budget)
+static void read_budget(struct service *service, const struct record *budget, u64 timeframe_ns)
 {
 	u64 total_ns = record_number(budget, F_total_ns),
 	    idle_ns = record_number(budget, F_idle_ns);
 	u64 peer_ns = record_number(budget, F_peer_ns), copy_ns[CALL_PARTS];
 
-	add_unseen_queueing(service, budget);
+	service->has_budget = allow_for_earlier(service, budget, timeframe_ns);
 	call_parts_of(budget, service->part_ns);
 	service->part_ns[CALL_PART_PEER] = 0;
 	memcpy(copy_ns, service->part_ns, sizeof(copy_ns));
 	idle_ns = take_off(copy_ns, "child", take_off(copy_ns, "timer", idle_ns));
-	service->has_budget = percent_of(total_ns, service->served_ns) >= COVERED_PERCENT;
+	service->has_budget |= percent_of(total_ns, service->served_ns) >= COVERED_PERCENT;
 	service->slept_on_peers_ns = peer_ns;
 	service->unexplained_ns = min_u64(sat_sub(service->served_ns, total_ns) + idle_ns + peer_ns,
 					  service->served_ns);
@@ -94,7 +98,8 @@ static void leave_out_long_polls(struct service *service)
 	service->unexplained_ns = min_u64(service->unexplained_ns, service->served_ns);
 }
 
-static void read_requests(struct service *service, const struct services *services)
+static void read_requests(struct service *service, const struct services *services,
+			  u64 timeframe_ns)
 {
 	const struct record *requests = &service->requests;
 	u64 unanswered = record_number(requests, F_unanswered);
@@ -116,7 +121,7 @@ static void read_requests(struct service *service, const struct services *servic
 	if (services->budget_type) {
 		budget = record_as(services->budget_type, requests);
 		if (aggregator_find(&services->records, &budget))
-			read_budget(service, &budget);
+			read_budget(service, &budget, timeframe_ns);
 	}
 	leave_out_long_polls(service);
 }
@@ -186,7 +191,7 @@ int services_settle(struct services *services, u64 timeframe_ns)
 		if (!service)
 			return -ENOMEM;
 		service->requests = record;
-		read_requests(service, services);
+		read_requests(service, services, timeframe_ns);
 	}
 	for (size_t cursor = 0; aggregator_next(records, services->peer_type, &cursor, &record);)
 		if (add_calls(services, &record, timeframe_ns))

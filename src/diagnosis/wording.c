@@ -2,6 +2,7 @@
 #include "diagnosis/wording.h"
 
 #include "diagnosis/request_wording.h"
+#include "diagnosis/rules.h"
 #include "records/labels.h"
 
 static struct suspect suspect(const struct draft *draft, enum budget_item item, enum clue_kind kind)

@@ -20,8 +20,8 @@ static const struct {
 	  "<peer> web's requests took 50.0ms on average, and 80% of that was spent waiting for db[3] at :5432.\n",
 	  WEB "lengths=100x50ms;" WEB_BUDGET "total_ns=5s oncpu_ns=3600ms sleeps=poll:1400ms peer_ns=1400ms;" TO_DB "lengths=100x14ms in_request_ns=1400ms" },
 	/* Two requests were in progress when the run began, so their time in the queue is unknown. */
-	{ WEB "lengths=102x1s queued_ns=95s;" WEB_BUDGET "requests=100 total_ns=5s sleeps=poll:5s peer_ns=5s;" CALLS "lengths=100x50ms in_request_ns=5s",
-	  "50.0ms of it after the queue, and 98% of that was spent waiting for :5432.",
+	{ WEB "lengths=202x1s queued_ns=190s;" WEB_BUDGET "requests=200 total_ns=10s sleeps=poll:10s peer_ns=10s;" CALLS "lengths=200x50ms in_request_ns=10s",
+	  "50.0ms of it after the queue, and 99% of that was spent waiting for :5432.",
 	  WEB "lengths=102x50ms;" WEB_BUDGET "requests=100 total_ns=5s oncpu_ns=5s;" CALLS "lengths=100x50ms" },
 	/* Another thread makes the call. It is no cause if the request sleeps on a timer meanwhile. */
 	{ WEB "lengths=100x50ms;" WEB_BUDGET "total_ns=5s sleeps=lock:5s idle_ns=5s;" CALLS "lengths=100x40ms",
@@ -56,6 +56,9 @@ static const struct {
 	{ WEB "lengths=100x400ms;" CALLS "protocol=unix unanswered=100 unanswered_ns=0 waited_ns=10s open=4 open_max_ns=300ms",
 	  "up to 75% of that",
 	  WEB "lengths=100x200ms;" CALLS "protocol=unix unanswered=100 unanswered_ns=0 waited_ns=10s open=4 open_max_ns=300ms" },
+	{ WEB "lengths=24x400ms;" CALLS "protocol=unix unanswered=24 waited_ns=10400ms open=4 open_max_ns=200ms",
+	  "24 calls to it got no answer.",
+	  WEB "lengths=24x400ms;" CALLS "protocol=unix connects=1 waited_ns=10s open=1 open_max_ns=10s" },
 	/* A peer that hung before the run, and a wait for jobs beside an idle connection. */
 	{ WEB "open=4 open_max_ns=60s;" CALLS "open=4 open_max_ns=59900ms waited_ns=40s",
 	  "web answered no request",
@@ -148,6 +151,10 @@ static void one_finding_tells_the_path_from_its_origin(void **state)
 	assert_says(run, "proxy waits for web, which waits for db[3] at :5432, which runs.");
 	assert_says(PROXY WEB "lengths=100x50ms; peer comm=web address=far:53 lengths=100x45ms",
 		    "proxy waits for web, which waits for far:53.");
+	/* Two of the requests were read before the run, and so have no budget. */
+	assert_says(PROXY WEB "lengths=12x1s;" WEB_BUDGET
+			      "requests=10 total_ns=10s sleeps=timer:10s idle_ns=10s",
+		    "proxy waits for web, which is asleep on a timer.");
 	assert_says(PROXY WEB "lengths=100x50ms; sleep comm=web reason=disk sleep_ns=4s",
 		    "proxy waits for web, which is asleep on disk.");
 }
