@@ -12,6 +12,7 @@ struct collector {
 	u64 started;	    /* the kernel's clock at the start; 0 before it */
 	void *seen[TABLES]; /* the counters that only grow, as they were last read */
 	bool dropping;	    /* the buffer that is being read is from before the start */
+	bool ending;	    /* the run is about to make its last boundary */
 };
 
 static inline bool ended_before_start(const struct collector *collector,

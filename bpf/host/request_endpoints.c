@@ -175,7 +175,7 @@ static int match_endpoint(struct endpoints *self, u32 slot, const struct socket_
 	if (scan->failure)
 		return scan->failure;
 	name_endpoint(self, slot, listener);
-	if (!listener || core->state->closing)
+	if (!listener || self->collector->ending)
 		return 0;
 	added = downstream_add(&self->downstream, core, self->known[slot], listener,
 			       &scan->listeners);
@@ -231,7 +231,8 @@ int endpoints_poll(void *opened, u64 *due_in_ns)
 	int result = take_new(self);
 
 	at = next_scan_at(self);
-	if (!result && at && at <= now)
+	/* The last scan finds the connections that were accepted and never read. */
+	if (!result && ((at && at <= now) || self->collector->ending))
 		result = scan_and_name(self, now);
 	/* A scan adds the endpoints of the sockets that it finds. */
 	if (!result)

@@ -262,8 +262,10 @@ static int snapshot(struct source *source, bool last, u64 *time, struct error *e
 	struct bpf_source *self = self_of(source);
 	const struct core_state *state = self->core.state;
 	u64 at = 0, monotonic, exited;
-	int result = last ? poll_source(source, error) : 0;
+	int result;
 
+	self->collector.ending = last;
+	result = last ? poll_source(source, error) : 0;
 	if (result)
 		return result;
 	__atomic_store_n(&self->core.state->closing, last, __ATOMIC_RELEASE);

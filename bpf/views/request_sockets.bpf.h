@@ -217,6 +217,9 @@ __noinline int socket_add(u64 sk, enum socket_use use, const union comm *comm)
 	struct socket_address address = { .protocol = sock_protocol(sk) };
 	struct socket_state *socket = socket_at(sk);
 
+	/* A scan and a hook can both have found no entry. */
+	if (socket && socket->use == use && socket->inode == sock_inode(sk))
+		return true;
 	if (socket) {
 		socket_retire(socket, socket->inode, open_buffer());
 		__builtin_memset(socket, 0, sizeof(*socket));

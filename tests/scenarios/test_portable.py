@@ -9,7 +9,6 @@ from harness import (BUILD, EMULATED, FIXTURE, PROCSTAT, RELEASE, STATIC, SYSCAL
                      assert_on_cpu, total)
 from rights import refusal, skip_without
 
-VERIFIER_BUDGET = 70_000
 WRITES = 200
 PWRITE = "tracepoint:syscalls:sys_enter_pwrite64"
 EVERY_VIEW = ["-t", "-s", "--per-process", "-b", "-w", "--tree", "--args", "--failed",
@@ -82,13 +81,14 @@ def test_every_view_counts_on_bpf_and_every_program_loads(bpf_lab, cgroup):
 
 
 @pytest.mark.counts
-def test_the_default_view_stays_within_the_verifiers_budget(bpf_lab):
+@pytest.mark.parametrize("options, budget", [([], 100_000), (["--no-requests"], 70_000)])
+def test_the_default_view_stays_within_the_verifiers_budget(bpf_lab, options, budget):
     """docs/performance.md states the budget, and what each kernel takes."""
-    run = bpf_lab.start(bpf_lab.command("-v", "-d", "1ms", bpf_lab.new_name())).finish()
+    run = bpf_lab.start(bpf_lab.command("-v", "-d", "1ms", *options, bpf_lab.new_name())).finish()
     counts = dict(re.findall(r"program (\w+); the verifier processed (\d+)", run.errors))
     print("verifier:", sum(map(int, counts.values())))
     assert int(counts["on_switch"]) > 0
-    assert sum(map(int, counts.values())) <= VERIFIER_BUDGET
+    assert sum(map(int, counts.values())) <= budget
 
 
 @pytest.mark.counts

@@ -154,8 +154,8 @@ def test_open_requests_and_a_full_accept_queue(bpf_lab):
         server.do(f"backlog=2 listen={address}")
         asked[address] = client.do(f"connect={address} send")["send"]
         server.do("accept recv")
-        for calling in "send", "":
-            converse(server, "accept send", client, f"connect={address} recv {calling}")
+        converse(server, "accept", client, f"connect={address} send")
+        converse(server, "accept send", client, f"connect={address} recv")
         client.do(f"connect={address} send " * 3)
     client.do("dial=tcp:127.0.0.1:8000 close " * 4)
     time.sleep(0.03)
