@@ -112,16 +112,30 @@ static bool mostly_waits_for_peer(const struct evidence *evidence, const struct 
 	       (!own.of_requests || own.ns <= service->peer.ns);
 }
 
+/* The rest of a call is in the network, in the connect, or after the first byte of the reply. */
+static bool explains_calls(const struct service *peer, const struct record *calls)
+{
+	u64 count = record_number(calls, F_count);
+	u64 ns = record_number(calls, F_total_ns) + record_number(calls, F_transfer_ns) +
+		 record_number(calls, F_connect_ns);
+
+	return !peer->count || !count || is_large(peer->ns / peer->count, ns / count) ||
+	       is_large(peer->ns, ns);
+}
+
 struct path path_from(const struct evidence *evidence, const struct service *service)
 {
 	struct path path = { { service }, 1 };
 
 	while (service->peer.service) {
+		const struct record *calls = &service->peer.calls;
+
 		service = service->peer.service;
 		if (path.count == MAX_PATH_STEPS || path_has(&path, service))
 			break;
 		path.steps[path.count++] = service;
-		if (!mostly_waits_for_peer(evidence, service))
+		path.ends_outside = !explains_calls(service, calls);
+		if (path.ends_outside || !mostly_waits_for_peer(evidence, service))
 			return path;
 	}
 	path.ends_at_peer = true;
@@ -144,6 +158,8 @@ static unsigned int options_for_path(const struct evidence *evidence, const stru
 	struct path path = path_from(evidence, service);
 	const struct service *last = path.steps[path.count - 1];
 
+	if (path.ends_outside)
+		return TRY_WAKERS | TRY_PROFILE;
 	if (!path.ends_at_peer)
 		return options_for_activity(evidence, last);
 	return (record_has(&last->peer.calls, F_peer_pid) ? TRY_DOWNSTREAM : 0) | TRY_PROFILE;

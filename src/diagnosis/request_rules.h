@@ -14,6 +14,7 @@ struct path {
 	const struct service *steps[MAX_PATH_STEPS];
 	size_t count;
 	bool ends_at_peer; /* the last one waits for a peer that is not a further step */
+	bool ends_outside; /* the last one's requests are a small part of the calls to it */
 };
 
 struct path path_from(const struct evidence *evidence, const struct service *service);

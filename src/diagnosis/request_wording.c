@@ -210,6 +210,11 @@ void say_peer(const struct draft *draft)
 		else
 			say(draft, "%s", path.steps[i]->comm);
 	}
+	if (path.ends_outside) {
+		say(draft, ", which takes only %s from a request to the start of its reply.",
+		    LENGTH(mul_div(last->ns, 1, last->count)));
+		return;
+	}
 	if (!path.ends_at_peer) {
 		say_activity(draft, last);
 		return;

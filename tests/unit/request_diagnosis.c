@@ -151,6 +151,10 @@ static void one_finding_tells_the_path_from_its_origin(void **state)
 	assert_says(run, "proxy waits for web, which waits for db[3] at :5432, which runs.");
 	assert_says(PROXY WEB "lengths=100x50ms; peer comm=web address=far:53 lengths=100x45ms",
 		    "proxy waits for web, which waits for far:53.");
+	assert_says(
+		WEB "lengths=100x50ms;" TO_DB "lengths=100x1ms transfer_ns=4s;" DB
+		    "lengths=100x1ms; budget comm=db proc_id=3 oncpu_ns=100ms",
+		"web waits for db, which takes only 1.00ms from a request to the start of its reply.");
 	/* Two of the requests were read before the run, and so have no budget. */
 	assert_says(PROXY WEB "lengths=12x1s;" WEB_BUDGET
 			      "requests=10 total_ns=10s sleeps=timer:10s idle_ns=10s",
