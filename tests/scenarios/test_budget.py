@@ -21,7 +21,7 @@ SLEEPS = {
     "vfork": ("child", ["clone"], True),
     "stopped": ("stopped", [None], False),
     "pipe": ("io", ["readv"], True),
-    "client": ("io", ["readv"], False),
+    "client": ("io", ["readv"], True),  # it has sent nothing, so it is a subscriber
     "server": ("io", ["readv"], True),
     "mutex": ("lock", ["futex"], False),
     "flock": ("lock", ["flock"], False),
