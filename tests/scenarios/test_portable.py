@@ -36,7 +36,7 @@ def assert_counts_every_view(lab, *options, prefix=()):
     assert total(run.all("blame", scope="total"), "wait_ns") == pytest.approx(
         run.one("process")["wait_ns"], rel=0.01)
     assert {cause for cause, count in run.one("end")["lost"].items() if count} <= {"switches"}
-    assert run.one("start")["unmeasured"] == []
+    assert run.one("start")["unmeasured"] == ["requests"] * (run.one("start")["backend"] != "bpf")
     return run
 
 
@@ -76,6 +76,9 @@ def test_every_view_counts_on_bpf_and_every_program_loads(bpf_lab, cgroup):
     left_out |= {"chain_exit"} if RELEASE >= (7, 0) else set()  # root gets its other form
     left_out |= {"on_probe_multi" if RELEASE < (6, 6) else "on_probe"}  # they have one body
     left_out |= {"on_sleeper_moved", "on_wakeup"} if RELEASE < (6, 12) else set()
+    kprobes = {"socket_send_probe", "socket_recv_probe"}
+    tracepoints = {"socket_send", "socket_recv", "socket_send_perf", "socket_recv_perf"}
+    left_out |= tracepoints if RELEASE < (6, 3) else kprobes
     left_out |= set() if X86 else {"timer_entry", "timer_exit"}
     assert programs - left_out - loaded == set()
 
