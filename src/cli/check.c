@@ -35,7 +35,7 @@ static struct trial try_source(const struct source_ops *ops, struct config confi
 	struct scope scope = { config.target->proc };
 	struct planner planner = { &scope, &config.plan };
 	struct trial trial = { 0 };
-	struct source *source;
+	struct source *source = NULL;
 
 	/* Every run has this view, whose hooks and maps are part of what must load. */
 	views_turn_on(&config, VIEW_REQUEST);
@@ -45,7 +45,7 @@ static struct trial try_source(const struct source_ops *ops, struct config confi
 		error_no_memory(&trial.error);
 	else
 		trial.works = !ops->open(&config, &results, &source, &trial.error);
-	if (trial.works) {
+	if (source) {
 		trial.traced = ledger.traced;
 		trial.has_requests = ledger.has_requests;
 		trial.hrtimer = source->hrtimer;
