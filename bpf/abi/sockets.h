@@ -37,7 +37,7 @@ struct core_endpoint {
 enum socket_use {
 	USE_SERVER = SIDE_SERVER,
 	USE_CLIENT = SIDE_CLIENT,
-	USE_LISTENER,
+	USE_LISTENER, /* this and the next have no turns */
 	USE_IGNORED,
 };
 

@@ -286,7 +286,7 @@ static __always_inline struct socket_state *begin_traffic(struct traffic *traffi
 			return NULL;
 		socket = socket_at(traffic->sk);
 	}
-	if (!socket || socket->use >= SOCKET_SIDES)
+	if (!socket || socket->use >= USE_LISTENER)
 		return NULL;
 	if (unlikely(!socket->has_traffic))
 		take_first_traffic(socket, traffic);

@@ -164,7 +164,7 @@ static __always_inline void adopt_socket(u64 sk, enum protocol protocol, int pro
 {
 	enum socket_use use = socket_classify(sk, false);
 	bool connecting = protocol == PROTOCOL_TCP && SOCK_COMMON(sk, skc_state) == TCP_SYN_SENT;
-	u64 since = protocol == PROTOCOL_TCP && use < SOCKET_SIDES ? tcp_open_since(sk, use) : 0;
+	u64 since = protocol == PROTOCOL_TCP && use < USE_LISTENER ? tcp_open_since(sk, use) : 0;
 	struct socket_state *socket;
 
 	if (use == USE_IGNORED || (use == USE_CLIENT && !since && !connecting) ||
