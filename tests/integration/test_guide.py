@@ -2,6 +2,7 @@
 import re
 import shlex
 import subprocess
+import sys
 
 import pytest
 
@@ -20,15 +21,16 @@ def words_of(text):
     return set(re.findall(r"(?<![\w.])[A-Za-z][A-Za-z_'-]*\b", text))
 
 
-def check(lab, command, names):
-    """`names` gives the test's own name for each process that the guide names."""
+def check(lab, command, names, unsure=frozenset()):
+    """`names` gives the test's own name for each process that the guide names. `unsure` are the
+    columns that are so slight that a table may leave them out."""
     words = [names.get(word, word) for word in shlex.split(re.sub(r"-d \d+", "-d 2", command))[1:]]
     words = ["100ms" if word == "250ms" else word for word in words]
     text = lab.launch(*words).finish().text if "--compare" not in words else (
         lab.start(lab.as_nobody(*words)).finish().text)
     for shown, own in names.items():
         text = text.replace(own, shown)
-    assert words_of(SHOWN[command]) <= words_of(text), text
+    assert words_of(SHOWN[command]) - unsure <= words_of(text), text
     for line in re.findall(r"^(?:1\. \w+ \w+|   Next: .*\n)", SHOWN[command], re.M):
         assert f"\n{line}" in text
 
@@ -41,6 +43,20 @@ def test_every_command_is_tested():
     assert len(SHOWN) == len(commands_on("nginx", "after.jsonl", *PLANTED)) >= 8
 
 
+PEER_COMMANDS = ["procstat -d 5 nginx", "procstat -q -d 5 --downstream nginx"]
+
+
+def test_a_service_that_waits_for_its_peers(bpf_lab):
+    names, behind = {}, []
+    for shown in "postgres", "gunicorn", "nginx", "client":
+        names[shown] = bpf_lab.new_name()
+        tier = bpf_lab.popen([*URGENT, sys.executable, "-SI", ROOT / "tests/workloads/tier.py",
+                              names[shown], "drive" if shown == "client" else "serve", *behind])
+        behind = tier.stdout.readline().split()
+    for command in PEER_COMMANDS:
+        check(bpf_lab, command, names, unsure={"USER", "SYS", "WAIT"})
+
+
 @two_cpus
 def test_a_crowded_nginx_and_its_cure(bpf_lab):
     lab = bpf_lab
@@ -51,6 +67,8 @@ def test_a_crowded_nginx_and_its_cure(bpf_lab):
                f"http://127.0.0.1:{port}/"])
     hog = lab.workload("burn", "spin", 600_000, cpu=CPUS[-1], prefix=["nice", "-n", "-3"]).go()
     for command in commands_on("nginx", "after.jsonl"):
+        if command in PEER_COMMANDS:
+            continue
         if "-o after.jsonl" in command:
             hog.process.kill()
         check(lab, command, {"nginx": name, "gzip": hog.name})
