@@ -89,7 +89,7 @@ static int take_other_turns(const struct reading *reading)
 		struct socket_state socket;
 
 		if (map_get(reading->taken, key, 0) || !look_up(sockets, &key, &socket) ||
-		    !socket.inode || socket.use >= SOCKET_SIDES ||
+		    !socket.inode || socket.use >= USE_LISTENER ||
 		    socket.process - 1 >= core->regions[TABLE_PROCESSES].size ||
 		    !key_is_published(core_key(core, TABLE_PROCESSES, socket.process - 1)))
 			continue;
