@@ -32,9 +32,9 @@ enum core_table {
 /* One array has the keys of all hot tables, with a region for each. */
 struct core_region {
 	u32 base;
-	u32 size;  /* how many slots a search covers: a power of two */
-	u32 fixed; /* how many follow those. A hook computes their index, and they are never freed
-		    */
+	u32 size; /* how many slots a search covers: a power of two */
+	/* How many follow those. A hook computes their index, and they are never freed. */
+	u32 fixed;
 };
 
 struct core_process {

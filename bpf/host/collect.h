@@ -30,7 +30,8 @@ void collector_release(struct collector *collector);
 
 int collector_init(struct collector *collector);
 
-/* Reads the buffer that @boundary has closed. The first call starts the run, and drops the buffer.
+/*
+ * Reads the buffer that @boundary has closed. The first call starts the run, and drops the buffer.
  */
 int collect_interval(struct collector *collector, u64 boundary);
 

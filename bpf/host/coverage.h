@@ -11,7 +11,8 @@
 
 #include "bpf/host/core.h"
 
-/* Before the object is loaded: selects programs, and sets core->coverage if there are user probes.
+/*
+ * Before the object is loaded: selects programs, and sets core->coverage if there are user probes.
  */
 int coverage_prepare(struct core *core, const struct config *config, struct error *error);
 

@@ -70,7 +70,8 @@ static void lose(const struct sampler *sampler, u64 samples)
 			   __ATOMIC_RELAXED);
 }
 
-/* @result is one of stats/profile_samples.h: an errno, or a number of samples that found no room.
+/*
+ * @result is one of stats/profile_samples.h: an errno, or a number of samples that found no room.
  */
 static int count_loss(const struct sampler *sampler, s64 result)
 {
@@ -271,7 +272,8 @@ int sampler_poll(void *self, u64 *due_in_ns)
 		if (quiet != READ_ACQUIRE(*dozes))
 			__atomic_store_n(dozes, quiet, __ATOMIC_RELEASE);
 		sampler->next_tick = (now / tick_ns + (quiet ? DOZING_TICKS : 1)) * tick_ns;
-		/* Only a tick begins a round: procstat's other wake-ups follow the target's work.
+		/*
+		 * Only a tick begins a round: procstat's other wake-ups follow the target's work.
 		 */
 		if (!result && now >= sampler->next_round)
 			result = begin_round(sampler, now);
@@ -337,7 +339,8 @@ static int allocate(struct sampler *sampler)
 	return result || (sampler->due && sampler->watched && sampler->ring) ? result : -ENOMEM;
 }
 
-/* Debian and Ubuntu add higher levels of perf_event_paranoid, at which CAP_PERFMON does not count.
+/*
+ * Debian and Ubuntu add higher levels of perf_event_paranoid, at which CAP_PERFMON does not count.
  */
 static int explain_timers(int proc, int code, struct error *error)
 {

@@ -6,7 +6,8 @@
 
 /* These return 0 or -ENOMEM. */
 
-/* Takes the last counts of the process or thread in @slot and frees it, if it has been handed over.
+/*
+ * Takes the last counts of the process or thread in @slot and frees it, if it has been handed over.
  */
 int reap_slot(const struct collector *collector, enum core_table table, u32 slot);
 

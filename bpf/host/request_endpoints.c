@@ -261,7 +261,8 @@ static int name_for_records(struct endpoints *self, bool last)
 		self->retry_ns = min_u64(2 * self->retry_ns, LONGEST_RETRY_NS);
 		self->scan_due = true;
 	}
-	/* Only a boundary enters a new member's sleeping threads, which may be waiting for a peer.
+	/*
+	 * Only a boundary enters a new member's sleeping threads, which may be waiting for a peer.
 	 */
 	self->scan_due |= self->had_joiners && !last;
 	self->had_joiners = false;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* How requests and calls make spans, by account/turn_span.h. All of it needs `config.turn_spans`.
+/*
+ * How requests and calls make spans, by account/turn_span.h. All of it needs `config.turn_spans`.
  */
 #pragma once
 
@@ -22,7 +23,8 @@ __noinline int span_begin_turn(struct socket_state *socket, u64 sk, u32 slot, u6
 		mark->socket = 0;
 		mark = &turns->marks[SIDE_SERVER];
 		__builtin_memset(turns->peers, 0, sizeof(turns->peers));
-		/* No chain is timed in such a run. This keeps the request's culprits until its end.
+		/*
+		 * No chain is timed in such a run. This keeps the request's culprits until its end.
 		 */
 		spans->marks[MARK_FIRST_STEP].time = now;
 	}
@@ -62,7 +64,8 @@ __noinline int span_describe_turn(const struct socket_state *socket, u64 sk, u32
 	return 0;
 }
 
-/* The current thread has ended a turn on @sk. This is inline, as its callers have no spare frame.
+/*
+ * The current thread has ended a turn on @sk. This is inline, as its callers have no spare frame.
  */
 static __always_inline void span_end_turn(const struct socket_state *socket, u64 sk, u32 slot,
 					  const struct turn_end *end, u64 now)

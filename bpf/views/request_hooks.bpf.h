@@ -101,12 +101,12 @@ __noinline int add_request_budget(struct socket_state *socket, u64 served_ns, u6
 struct traffic {
 	u64 sk;
 	struct sock_reading reading;
-	u64 now;       /* of the hook */
-	u64 time;      /* of the traffic itself */
-	u32 slot;      /* the thread's */
-	u16 has_slice; /* otherwise its switch-in was hidden, and its last sleep is not charged yet
-			*/
-	u16 is_new;    /* the socket had no entry */
+	u64 now;  /* of the hook */
+	u64 time; /* of the traffic itself */
+	u32 slot; /* the thread's */
+	/* Otherwise its switch-in was hidden, and its last sleep is not charged yet. */
+	u16 has_slice;
+	u16 is_new; /* the socket had no entry */
 };
 
 /* The socket's asking side has sent data, which has been waiting since @arrival. */
@@ -256,7 +256,8 @@ __noinline int take_first_traffic(struct socket_state *socket, const struct traf
 	socket->has_traffic = true;
 	if (socket->use == USE_SERVER || socket->protocol == PROTOCOL_UNIX)
 		endpoint_add(socket, open_buffer(), ENDPOINT_CONNECTIONS, 1);
-	/* An accepted socket is a copy of its listener, so it has the queue's depth when it joined.
+	/*
+	 * An accepted socket is a copy of its listener, so it has the queue's depth when it joined.
 	 */
 	if (traffic->is_new && socket->use == USE_SERVER && socket->protocol == PROTOCOL_TCP)
 		counter_raise(&endpoint->gauges.backlog_max,

@@ -69,7 +69,8 @@ struct futex_waiter {
 	u64 link; /* arm64's return address, or 0 if that is not known */
 };
 
-/* Reads the waiter's memory, and gives zeros for what it cannot read. It reads no page from a file.
+/*
+ * Reads the waiter's memory, and gives zeros for what it cannot read. It reads no page from a file.
  */
 typedef void futex_reader(const struct futex_waiter *waiter, u64 address, void *out, u32 size);
 
@@ -108,7 +109,8 @@ BPF_HOST_INLINE u32 glibc_mutex_owner(const u32 after[4], enum syscall_abi abi)
 
 #define RWLOCK_HAS_WRITER 2
 
-/* Whether these words are those of a pthread_rwlock_t of glibc that a writer holds or is next for.
+/*
+ * Whether these words are those of a pthread_rwlock_t of glibc that a writer holds or is next for.
  */
 BPF_HOST_INLINE u64 glibc_rwlock_has_writer(u32 readers, u32 phase, u32 writer, u32 padding)
 {

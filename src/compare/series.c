@@ -82,7 +82,8 @@ struct contrast series_contrast(const struct series *before, const struct series
 double contrast_chance(const struct contrast *contrast, double least_correlation)
 {
 	double correlation = fmin(fmax(contrast->correlation, least_correlation), MOST_CORRELATION);
-	/* How many batches count as one sample, since a slow interval may tend to follow another.
+	/*
+	 * How many batches count as one sample, since a slow interval may tend to follow another.
 	 */
 	double dependence = fmax((1 + correlation) / (1 - correlation), 1);
 

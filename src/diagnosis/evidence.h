@@ -7,7 +7,7 @@
 
 #include "diagnosis/members.h"
 #include "diagnosis/services.h"
-#include "diagnosis/turns.h"
+#include "diagnosis/turn_taking.h"
 #include "records/aggregator.h"
 #include "records/budget.h"
 #include "records/slow.h"
@@ -97,7 +97,7 @@ struct evidence {
 	u64 elapsed_ns; /* the length of all the intervals so far */
 	struct slow_calls latest_slow;
 	struct aggregator clues;
-	struct turns turns;
+	struct turn_taking turns;
 	struct aggregator on_locks; /* the records that are held back until the turns are known */
 };
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/peer_time.h"
 
-#define STALL_PARTS                                                                  \
-	4 /* serving threads show a stall by sleeping for a quarter of the timeframe \
-	   */
+/* Serving threads show a stall by sleeping for one of this many parts of the timeframe. */
+#define STALL_PARTS 4
 #define CLOCK_SLACK_NS (20 * NS_PER_MS) /* TCP stamps its traffic in jiffies */
 #define JUST_AFTER_NS NS_PER_S
 

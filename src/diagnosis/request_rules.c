@@ -99,7 +99,7 @@ const struct service *service_slowed_by(const struct evidence *evidence, const c
 static bool path_has(const struct path *path, const struct service *service)
 {
 	for (size_t i = 0; i < path->count; i++)
-		if (path->steps[i] == service)
+		if (path->hops[i] == service)
 			return true;
 	return false;
 }
@@ -131,9 +131,9 @@ struct path path_from(const struct evidence *evidence, const struct service *ser
 		const struct record *calls = &service->peer.calls;
 
 		service = service->peer.service;
-		if (path.count == MAX_PATH_STEPS || path_has(&path, service))
+		if (path.count == MAX_PATH_HOPS || path_has(&path, service))
 			break;
-		path.steps[path.count++] = service;
+		path.hops[path.count++] = service;
 		path.ends_outside = !explains_calls(service, calls);
 		if (path.ends_outside || !mostly_waits_for_peer(evidence, service))
 			return path;
@@ -156,7 +156,7 @@ static unsigned int options_for_activity(const struct evidence *evidence,
 static unsigned int options_for_path(const struct evidence *evidence, const struct service *service)
 {
 	struct path path = path_from(evidence, service);
-	const struct service *last = path.steps[path.count - 1];
+	const struct service *last = path.hops[path.count - 1];
 
 	if (path.ends_outside)
 		return TRY_WAKERS | TRY_PROFILE;

@@ -4,16 +4,16 @@
 
 #include "diagnosis/finding.h"
 
-#define MAX_PATH_STEPS 8
+#define MAX_PATH_HOPS 8
 
 struct finding find_queue(const struct evidence *evidence);
 struct finding find_peer(const struct evidence *evidence);
 
 /* A service, the service that it waits for, and so on. No service is in it twice. */
 struct path {
-	const struct service *steps[MAX_PATH_STEPS];
+	const struct service *hops[MAX_PATH_HOPS];
 	size_t count;
-	bool ends_at_peer; /* the last one waits for a peer that is not a further step */
+	bool ends_at_peer; /* the last one waits for a peer that is not a further hop */
 	bool ends_outside; /* the last one's requests are a small part of the calls to it */
 };
 

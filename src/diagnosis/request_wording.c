@@ -196,19 +196,19 @@ static void say_activity(const struct draft *draft, const struct service *servic
 void say_peer(const struct draft *draft)
 {
 	struct path path = path_from(draft->evidence, draft->finding->service);
-	const struct service *last = path.steps[path.count - 1];
+	const struct service *last = path.hops[path.count - 1];
 
-	say_wait(draft, path.steps[0]);
+	say_wait(draft, path.hops[0]);
 	if (path.count == 1)
 		return;
-	say(draft, " %s", path.steps[0]->comm);
+	say(draft, " %s", path.hops[0]->comm);
 	for (size_t i = 1; i < path.count; i++) {
 		say(draft, "%s waits for ", i > 1 ? ", which" : "");
 		/* The first sentence has given the first peer in full. */
 		if (i > 1 && i == path.count - 1 && !path.ends_at_peer)
-			say_peer_name(draft, &path.steps[i - 1]->peer.calls);
+			say_peer_name(draft, &path.hops[i - 1]->peer.calls);
 		else
-			say(draft, "%s", path.steps[i]->comm);
+			say(draft, "%s", path.hops[i]->comm);
 	}
 	if (path.ends_outside) {
 		say(draft, ", which takes only %s from a request to the start of its reply.",

@@ -207,7 +207,8 @@ struct owner finding_owner(const struct finding *finding, const struct evidence 
 		[RULE_spawns] = ON_CPU,
 		[RULE_cpu_user] = 1U << ITEM_USER,
 		[RULE_cpu_system] = 1U << ITEM_SYSTEM,
-		/* Slow calls are not saved by process, so only a lone process is known to own them.
+		/*
+		 * Slow calls are not saved by process, so only a lone process is known to own them.
 		 */
 		[RULE_slow_calls] = ~0U,
 	};

@@ -5,7 +5,8 @@
 #include "elf/unwind.h"
 #include "util/duration.h"
 
-/* Each process of a build maps the same libraries. A file that is this old is checked less often.
+/*
+ * Each process of a build maps the same libraries. A file that is this old is checked less often.
  */
 #define SETTLED_NS (600 * NS_PER_S)
 #define SETTLED_CHECK_NS (100 * NS_PER_MS)

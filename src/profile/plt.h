@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The stubs of a file's PLT have no symbols. Each is named by the GOT slot that it jumps through.
+/*
+ * The stubs of a file's PLT have no symbols. Each is named by the GOT slot that it jumps through.
  */
 #pragma once
 

@@ -276,7 +276,8 @@ int unwinder_take(struct unwinder *unwinder, const struct raw_stack *raw, u32 *n
 
 	*stack = (struct stack){ .complete = raw->kernel_only };
 	walk_kernel(&walk);
-	/* No copy means that the memory map may be locked, and then /proc would stall the reader.
+	/*
+	 * No copy means that the memory map may be locked, and then /proc would stall the reader.
 	 */
 	if (raw->pid && raw->copy.size && walk_user(&walk))
 		return -ENOMEM;

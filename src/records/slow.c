@@ -27,7 +27,8 @@ const struct call_part_spec call_part_specs[CALL_PARTS] = {
 	{ "peer", "waiting for a peer" },
 };
 
-/* A record does not say which of the two reasons its wait for peers had, so the nearer goes first.
+/*
+ * A record does not say which of the two reasons its wait for peers had, so the nearer goes first.
  */
 static void split_off_peers(u64 ns[CALL_PARTS], u64 peer_ns)
 {

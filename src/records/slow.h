@@ -25,7 +25,8 @@ struct call_part_spec {
 
 extern const struct call_part_spec call_part_specs[CALL_PARTS];
 
-/* Returns false if the record has no budget. Then only the time in the queue can be other than 0.
+/*
+ * Returns false if the record has no budget. Then only the time in the queue can be other than 0.
  */
 bool call_parts_of(const struct record *record, u64 ns[CALL_PARTS]);
 

@@ -12,7 +12,8 @@ struct totals {
 	bool cut_off;
 	bool intervals_over; /* the caller sets this once the last whole interval has been added */
 	struct owners owners;
-	/* The `request` and `peer` records of the last whole interval, and of the one being read.
+	/*
+	 * The `request` and `peer` records of the last whole interval, and of the one being read.
 	 */
 	struct aggregator last_turns, next_turns;
 	struct aggregator sums;

@@ -20,7 +20,8 @@ struct target_spec {
 	const char *user;
 };
 
-/* Whether the target is a command with arguments, which can hold secrets, that no output may have.
+/*
+ * Whether the target is a command with arguments, which can hold secrets, that no output may have.
  */
 static inline bool target_omits_args(const struct target_spec *spec)
 {

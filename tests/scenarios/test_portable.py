@@ -65,6 +65,7 @@ def test_every_view_counts_on_bpf_and_every_program_loads(bpf_lab, cgroup):
     loaded |= load("--cgroup", cgroup, "--hrtimer", "kprobe", "-f", "write_null@kernel",
                    "--slow", "1m", "-b", "-w",
                    "--chain", f"kprobe:{SYSCALL_FUNCTION}getppid -> t:sched:sched_switch")
+    loaded |= load("--downstream", "--slow", "1m", "-b", "-w", lab.new_name())
     # Hooks that are attached straight to their tracepoints, and the long way to match a name.
     loaded |= load("--backend", "bpf", "--slow", "1m", "--failed",
                    *["--hrtimer", "local_timer"] * X86, lab.new_name(20),

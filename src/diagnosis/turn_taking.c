@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "diagnosis/turns.h"
+#include "diagnosis/turn_taking.h"
 
 #include "records/budget.h"
 #include "stats/call_class.h"
@@ -34,7 +34,7 @@ static bool may_be_for_turn(const struct record *record)
 	       strcmp(record_text(record, F_syscall), "flock") != 0;
 }
 
-int turns_add_process(struct turns *turns, const struct record *process)
+int turns_add_process(struct turn_taking *turns, const struct record *process)
 {
 	if (turns->masters.count >= MOST_MASTERS)
 		return 0;
@@ -42,7 +42,7 @@ int turns_add_process(struct turns *turns, const struct record *process)
 		       map_key_of(0, record_text(process, F_comm)), turns);
 }
 
-int turns_add_sleep(struct turns *turns, const struct record *record)
+int turns_add_sleep(struct turn_taking *turns, const struct record *record)
 {
 	bool open = record_is(record, T_blocked), for_clients;
 	struct worker *worker;
@@ -91,7 +91,7 @@ static bool takes_turns(const struct pool *own, const struct pool *pool, u64 tim
 	       pool->on_locks.ns >= least_ns && own->on_locks.ns + own->for_clients.ns <= most_ns;
 }
 
-int turns_settle(struct turns *turns, u64 timeframe_ns)
+int turns_settle(struct turn_taking *turns, u64 timeframe_ns)
 {
 	struct worker *worker;
 
@@ -116,14 +116,14 @@ int turns_settle(struct turns *turns, u64 timeframe_ns)
 	return 0;
 }
 
-static struct worker *worker_of(const struct turns *turns, const struct record *record)
+static struct worker *worker_of(const struct turn_taking *turns, const struct record *record)
 {
 	return may_be_for_turn(record) ?
 		       map_get(&turns->workers, record_number(record, F_proc_id), 0) :
 		       NULL;
 }
 
-u64 turns_take_sleep(const struct turns *turns, const struct record *sleep)
+u64 turns_take_sleep(const struct turn_taking *turns, const struct record *sleep)
 {
 	struct worker *worker = worker_of(turns, sleep);
 	u64 ns = worker ? min_u64(record_blocked_ns(sleep), worker->turn_ns) : 0;
@@ -133,7 +133,7 @@ u64 turns_take_sleep(const struct turns *turns, const struct record *sleep)
 	return ns;
 }
 
-bool turns_awaited_by(const struct turns *turns, const struct record *blocked)
+bool turns_awaited_by(const struct turn_taking *turns, const struct record *blocked)
 {
 	const struct worker *worker = worker_of(turns, blocked);
 
@@ -142,7 +142,7 @@ bool turns_awaited_by(const struct turns *turns, const struct record *blocked)
 	return worker && worker->takes_turns;
 }
 
-void turns_clear(struct turns *turns)
+void turns_clear(struct turn_taking *turns)
 {
 	map_clear(&turns->workers, free);
 	map_clear(&turns->pools, free);
