@@ -31,6 +31,7 @@ struct core_endpoint {
 	u16 side;
 	u16 shard_mask; /* for a CPU's number, to choose its shard of the sums */
 	u32 filled;
+	u64 has_traffic;
 	u32 demands[DEMANDS]; /* each has a bit for the depth of each caller */
 };
 

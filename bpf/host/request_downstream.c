@@ -24,7 +24,7 @@ bool downstream_observe(struct downstream *self, const struct core *core, u32 sl
 	u8 depth, before = self->depths[slot];
 
 	if (held->side == SIDE_SERVER) {
-		self->target_serves |= !self->has_added;
+		self->target_serves |= !self->has_added && READ_ACQUIRE(held->has_traffic);
 		return false;
 	}
 	depth = (u8)__builtin_ffs((int)caller_depths(self, core, held));

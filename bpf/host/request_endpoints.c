@@ -2,6 +2,7 @@
 #include "bpf/host/request_endpoints.h"
 
 #include <arpa/inet.h>
+#include <signal.h>
 
 #include "bpf/host/request_downstream.h"
 #include "bpf/host/request_scan.h"
@@ -251,12 +252,22 @@ static bool any_naming(const struct endpoints *self, enum socket_side side, enum
 	return false;
 }
 
+/* A peer whose process has gone is looked for again, because it may have been restarted. */
+static void forget_exited_peers(struct endpoints *self)
+{
+	for (u32 slot = 0; slot < ENDPOINT_SLOTS; slot++)
+		if (self->naming[slot] == NAMING_DONE && self->known[slot]->listener.pid &&
+		    kill((pid_t)self->known[slot]->listener.pid, 0) && errno == ESRCH)
+			self->naming[slot] = NAMING_FAILED;
+}
+
 /* A served address must be settled before its first record, and a peer before its last. */
 static int name_for_records(struct endpoints *self, bool last)
 {
 	u64 now = clock_ns(CLOCK_MONOTONIC);
 	int result = take_new(self);
 
+	forget_exited_peers(self);
 	if (now >= self->retry_at && any_naming(self, SIDE_CLIENT, NAMING_FAILED)) {
 		self->retry_ns = min_u64(2 * self->retry_ns, LONGEST_RETRY_NS);
 		self->scan_due = true;
@@ -275,6 +286,11 @@ static int name_for_records(struct endpoints *self, bool last)
 	return result;
 }
 
+static u64 take(u64 *gauge)
+{
+	return __atomic_exchange_n(gauge, 0, __ATOMIC_RELAXED);
+}
+
 int endpoints_settle(void *opened, u64 time, bool last)
 {
 	struct endpoints *self = opened;
@@ -288,12 +304,13 @@ int endpoints_settle(void *opened, u64 time, bool last)
 			continue;
 		endpoint->was_open = endpoint->gauges.open;
 		endpoint->gauges =
-			(struct endpoint_gauges){ held->open, held->open_max_ns,
-						  __atomic_exchange_n(&held->backlog_max, 0,
-								      __ATOMIC_RELAXED) };
-		held->open = held->open_max_ns = 0;
+			(struct endpoint_gauges){ take(&held->open), take(&held->open_max_ns),
+						  take(&held->backlog), take(&held->backlog_max),
+						  take(&held->transfer_max_ns) };
 		endpoint->backlog_most =
 			max_u64(endpoint->backlog_most, endpoint->gauges.backlog_max);
+		endpoint->transfer_most_ns =
+			max_u64(endpoint->transfer_most_ns, endpoint->gauges.transfer_max_ns);
 		comm_copy(&endpoint->comm, self->held[slot].comm);
 	}
 	return result;

@@ -15,6 +15,7 @@
 #define SOCK_DGRAM 2
 #define IPPROTO_TCP 6
 #define IPPROTO_UDP 17
+#define IPPROTO_MPTCP 262
 #define SOCK_BINDPORT_LOCK 8
 #define MSG_ERRQUEUE 0x2000
 
@@ -22,6 +23,7 @@ enum {
 	TCP_ESTABLISHED = 1,
 	TCP_SYN_SENT = 2,
 	TCP_CLOSE = 7,
+	TCP_CLOSE_WAIT = 8,
 	TCP_LISTEN = 10,
 };
 
@@ -135,6 +137,10 @@ struct tcp_sock {
 	u64 bytes_sent;
 	u64 bytes_retrans;
 	u64 first_tx_mstamp;
+};
+
+struct mptcp_sock {
+	struct sock *first;
 };
 
 struct sockaddr_un {
@@ -292,6 +298,22 @@ static __always_inline bool tcp_was_accepted(u64 sk)
 	in_flight = TCP_FIELD(sk, snd_nxt) - TCP_FIELD(sk, snd_una);
 	return TCP_FIELD(sk, bytes_acked) + in_flight ==
 	       TCP_FIELD(sk, bytes_sent) - TCP_FIELD(sk, bytes_retrans);
+}
+
+static __always_inline bool tcp_can_send(u64 sk)
+{
+	u8 tcp_state = SOCK_COMMON(sk, skc_state);
+
+	return tcp_state == TCP_ESTABLISHED || tcp_state == TCP_CLOSE_WAIT;
+}
+
+/* Go listens with MPTCP by default, and its plain clients come through the first subflow. */
+static __always_inline u64 sock_or_subflow(u64 sk)
+{
+	return bpf_core_type_exists(struct mptcp_sock) &&
+			       SOCK_FIELD(sk, sk_protocol) == IPPROTO_MPTCP ?
+		       (u64)FIELD_AT(mptcp_sock, sk, first) :
+		       sk;
 }
 
 /* The jiffy in which the latest data arrived, or else in which the connection was made. */

@@ -107,18 +107,20 @@ __noinline int judge_awaited(struct core_thread *thread, u64 task)
 	if (kind_reason(kind) != SLEEP_POLL &&
 	    (kind_reason(kind) != SLEEP_IO || !(kind & KIND_IDLE || socket->connecting)))
 		return 0;
-	if (!newest_waiter(socket->wait_queue, &waiter))
+	if (!newest_waiter(socket->wait_queue, &waiter) ||
+	    sock_inode(thread->awaited) != socket->inode)
 		return 0;
 	if (waiter != task && (!waiter || polling_task(waiter) != task) &&
-	    !(kind_is_event_loop(kind) && sock_inode(thread->awaited) == socket->inode &&
-	      (socket->connecting || turn_is_expected(&socket->turns))))
+	    !(kind_is_event_loop(kind) && (socket->connecting || turn_is_expected(&socket->turns))))
 		return 0;
 	/* An event loop also sleeps after a datagram to a metrics sink, so it needs the answer. */
 	if (config.downstream && socket->connecting | socket->turns.began &&
 	    (!kind_is_event_loop(kind) || (thread->serving && socket->protocol != PROTOCOL_UDP)))
 		note_demand(socket->endpoint, thread->process,
 			    thread->serving ? DEMAND_IN_REQUEST : DEMAND_WAITED);
-	socket->turns.flags |= TURN_AWAITED;
+	/* After a goodbye, a client may wait only for the peer to close. */
+	if (!socket->closed_at)
+		socket->turns.flags |= TURN_AWAITED;
 	thread->awaited_sums = endpoint_sums_slot(socket, ENDPOINT_SUMS);
 	thread->sleep.kind = (kind & ~KIND_IDLE) | KIND_PEER;
 	return 0;

@@ -137,6 +137,16 @@ __noinline int take_question(struct socket_state *socket, const struct traffic *
 	return 0;
 }
 
+static __always_inline int add_transfer(const struct socket_state *socket, u64 ns)
+{
+	struct core_endpoint *endpoint = endpoints_at(socket->endpoint);
+
+	if (endpoint)
+		counter_raise(&endpoint->gauges.transfer_max_ns,
+			      socket->turns.latest - socket->turns.answered, true);
+	return endpoint_add(socket, open_buffer(), ENDPOINT_TRANSFER_NS, ns);
+}
+
 __noinline int take_answer(struct socket_state *socket, const struct traffic *traffic)
 {
 	struct core_thread *thread = traffic ? threads_at(traffic->slot) : NULL;
@@ -151,7 +161,7 @@ __noinline int take_answer(struct socket_state *socket, const struct traffic *tr
 	if (!READ_ONCE(state.boundary)) /* the run has not started */
 		return 0;
 	if (!end.ended)
-		return endpoint_add(socket, open_buffer(), ENDPOINT_TRANSFER_NS, end.transfer_ns);
+		return end.transfer_ns ? add_transfer(socket, end.transfer_ns) : 0;
 	side = socket->use == USE_CLIENT;
 	if (config.downstream && side == SIDE_CLIENT &&
 	    socket->turns.flags & (TURN_FOR_REQUEST | TURN_AWAITED))
@@ -246,7 +256,7 @@ static __always_inline void end_connect(struct socket_state *socket, u64 now, bo
 		     now - since);
 }
 
-/* Counts a connection at its first traffic. A TCP client's has been counted when it connected. */
+/* Counts a new connection at its first traffic. A TCP client's was counted when it connected. */
 __noinline int take_first_traffic(struct socket_state *socket, const struct traffic *traffic)
 {
 	struct core_endpoint *endpoint = socket ? endpoints_at(socket->endpoint) : NULL;
@@ -254,7 +264,10 @@ __noinline int take_first_traffic(struct socket_state *socket, const struct traf
 	if (!socket || !traffic || !endpoint)
 		return 0;
 	socket->has_traffic = true;
-	if (socket->use == USE_SERVER || socket->protocol == PROTOCOL_UNIX)
+	if (!endpoint->has_traffic)
+		endpoint->has_traffic = true;
+	if (!(socket->turns.flags & TURN_EARLIER) &&
+	    (socket->use == USE_SERVER || socket->protocol == PROTOCOL_UNIX))
 		endpoint_add(socket, open_buffer(), ENDPOINT_CONNECTIONS, 1);
 	/*
 	 * An accepted socket is a copy of its listener, so it has the queue's depth when it joined.
@@ -324,6 +337,9 @@ __noinline int on_sent(struct traffic *traffic)
 	u64 departed = 0;
 
 	if (!traffic || !socket)
+		return 0;
+	/* A kprobe fires before the send, which may be about to fail. */
+	if (config.socket_kprobes && socket->protocol == PROTOCOL_TCP && !tcp_can_send(traffic->sk))
 		return 0;
 	if (!config.socket_kprobes && socket->protocol == PROTOCOL_TCP) {
 		socket->sequence -= traffic->is_new;

@@ -55,8 +55,8 @@ __noinline int sweep_socket(struct socket_state *socket, u64 sk)
 	inode = READ_ONCE(socket->inode);
 	if (inode != sock_inode(sk) || !inode) {
 		socket_retire(socket, inode, buffer);
-		/* A hook may be making the entry that of a new socket. */
-		if (!sock_inode(sk) || inode)
+		/* A hook may be giving the entry to a new socket, so then it waits for a sweep. */
+		if (!inode || !sock_inode(sk))
 			bpf_map_delete_elem(&sockets, &sk);
 		return 0;
 	}
@@ -64,17 +64,21 @@ __noinline int sweep_socket(struct socket_state *socket, u64 sk)
 	if (!endpoint)
 		return 0;
 	socket_count_trouble(socket, sk, buffer);
+	if (socket->closed_at) /* it is only half closed, and can still wait for an answer */
+		socket->closed_at = boundary_time(state.boundary);
 	if (socket->use == USE_LISTENER && socket->protocol == PROTOCOL_TCP) {
 		u64 oldest = tcp_oldest_unaccepted(sk), depth = SOCK_FIELD(sk, sk_ack_backlog);
 		struct jiffy_clock clock = jiffy_clock_at(bpf_jiffies64());
 
 		count_open(&endpoint->gauges, depth,
 			   oldest ? jiffy_time(&clock, tcp_received_at(oldest)) : 0);
+		endpoint->gauges.backlog += depth;
 		counter_raise(&endpoint->gauges.backlog_max, depth, true);
 	} else if (socket->use == USE_LISTENER) {
 		u64 depth = SOCK_FIELD(sk, sk_receive_queue.qlen);
 
 		count_open(&endpoint->gauges, depth, 0);
+		endpoint->gauges.backlog += depth;
 		counter_raise(&endpoint->gauges.backlog_max, depth, true);
 	} else if (socket->connecting | socket->turns.began) {
 		count_open(&endpoint->gauges, 1, socket->connecting ?: socket->turns.began);
@@ -171,6 +175,9 @@ static __always_inline void adopt_socket(u64 sk, enum protocol protocol, int pro
 	    (protocol == PROTOCOL_TCP && SOCK_COMMON(sk, skc_state) == TCP_CLOSE))
 		return;
 	socket = socket_add(sk, use, comm) ? socket_at(sk) : NULL;
+	if (socket && protocol == PROTOCOL_TCP && use == USE_SERVER &&
+	    (since || TCP_FIELD(sk, bytes_sent)))
+		socket->turns.flags |= TURN_EARLIER;
 	if (socket && since)
 		turn_ask(&socket->turns, since, since);
 	if (since && use == USE_SERVER)
@@ -237,7 +244,7 @@ int scan_sockets(const struct bpf_iter__task_file *context)
 	find_jiffy_start();
 	if (!task || !file || (file->f_inode->i_mode & S_IFMT) != S_IFSOCK)
 		return 0;
-	sk = sock_of_file((const struct file *)address_of(file));
+	sk = sock_or_subflow(sock_of_file((const struct file *)address_of(file)));
 	protocol = sock_protocol(sk);
 	if (protocol == PROTOCOL_NONE)
 		return 0;

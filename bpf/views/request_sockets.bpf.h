@@ -236,6 +236,8 @@ __noinline int socket_add(u64 sk, enum socket_use use, const union comm *comm)
 	socket->thread = SLOT_MISSING;
 	socket->wait_queue = sock_wait_queue(sk);
 	if (address.protocol == PROTOCOL_TCP) {
+		if (TCP_FIELD(sk, bytes_sent) && TCP_FIELD(sk, data_segs_in))
+			socket->turns.flags = TURN_ANSWERED;
 		socket->sequence = config.socket_kprobes ? TCP_FIELD(sk, copied_seq) - 1 :
 							   TCP_FIELD(sk, write_seq);
 		socket->counted = use == USE_LISTENER ? SOCK_FIELD(sk, sk_drops.counter) :

@@ -68,5 +68,7 @@ BPF_HOST_INLINE u64 endpoint_subject(enum socket_side side, u32 slot, enum endpo
 struct endpoint_gauges {
 	u64 open;
 	u64 open_max_ns;
+	u64 backlog; /* the accept queue's depth */
 	u64 backlog_max;
+	u64 transfer_max_ns; /* of one answer, so far */
 };

@@ -23,13 +23,15 @@ enum turn_flag {
 	TURN_IRREGULAR = 4, /* a message on it has gone unanswered, as in HTTP/2 or a log stream */
 	TURN_AWAITED = 8,   /* a thread has slept until the open turn's answer */
 	TURN_FOR_REQUEST = 16, /* with --downstream: a call on it was made to serve a request */
+	TURN_EARLIER = 32,     /* the socket had traffic before procstat saw it */
 };
 
 /* All zeros is a stream socket that has had no traffic. */
 struct turns {
-	u64 began;  /* the open turn's start, or 0 */
-	u64 taken;  /* its first read or send */
-	u64 latest; /* the socket's latest traffic, in either direction */
+	u64 began;    /* the open turn's start, or 0 */
+	u64 taken;    /* its first read or send */
+	u64 latest;   /* the socket's latest traffic, in either direction */
+	u64 answered; /* when its latest answer began, or 0 */
 	u64 flags;
 };
 
@@ -76,10 +78,10 @@ BPF_HOST_INLINE struct turn_end turn_answer(struct turns *turns, u64 time)
 	time = max_u64(time, previous);
 	turns->latest = time;
 	if (!began)
-		return (struct turn_end){ .transfer_ns = turns->flags & TURN_ANSWERED ?
-								 time - previous :
-								 0 };
+		return turns->answered ? (struct turn_end){ .transfer_ns = time - previous } :
+					 (struct turn_end){ 0 };
 	turns->began = 0;
+	turns->answered = time;
 	turns->flags |= TURN_ANSWERED;
 	/* The time until a datagram is repeated was spent waiting for its answer. */
 	return (struct turn_end){

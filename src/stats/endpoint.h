@@ -27,8 +27,9 @@ struct endpoint {
 	union comm comm; /* of the caller, or of the server */
 	struct listener listener;
 	struct endpoint_gauges gauges; /* at the latest boundary, and of its interval */
-	u64 backlog_most;	       /* of the whole run */
-	bool was_open;		       /* something was open at the boundary before */
+	u64 backlog_most;	       /* these two are of the whole run */
+	u64 transfer_most_ns;
+	bool was_open; /* something was open at the boundary before */
 };
 
 /* A server's row is for the address that it listens on, which a wildcard makes of several. */

@@ -5,12 +5,14 @@
 #define ADDRESS_FIELDS NAME_FIELD(F_address), NAME_FIELD(F_protocol), KEY_FIELD(F_netns)
 #define TURN_FIELDS \
 	DISTRIBUTION_FIELDS, SUM_FIELD(F_upload_ns), SUM_FIELD(F_transfer_ns), \
+	{ F_transfer_max_ns, FIELD_NUMBER, ROLE_MAX }, \
 	SUM_FIELD(F_unanswered), SUM_FIELD(F_unanswered_ns), { F_open, FIELD_NUMBER }, \
 	{ F_open_max_ns, FIELD_NUMBER }
 
 static const struct field request_fields[] = {
 	ADDRESS_FIELDS, { F_comm, FIELD_TEXT }, { F_pid, FIELD_NUMBER }, TURN_FIELDS,
-	SUM_FIELD(F_queued_ns), SUM_FIELD(F_connections), { F_backlog_max, FIELD_NUMBER, ROLE_MAX },
+	SUM_FIELD(F_queued_ns), SUM_FIELD(F_connections), { F_backlog, FIELD_NUMBER },
+	{ F_backlog_max, FIELD_NUMBER, ROLE_MAX },
 	SUM_FIELD(F_dropped),
 };
 
@@ -67,6 +69,10 @@ static int add_to_row(struct endpoint_row *row, const struct ledger *ledger,
 	row->gauges.open_max_ns = max_u64(row->gauges.open_max_ns, gauges->open_max_ns);
 	row->gauges.backlog_max = max_u64(row->gauges.backlog_max,
 					  total ? endpoint->backlog_most : gauges->backlog_max);
+	row->gauges.backlog += gauges->backlog;
+	row->gauges.transfer_max_ns =
+		max_u64(row->gauges.transfer_max_ns,
+			total ? endpoint->transfer_most_ns : gauges->transfer_max_ns);
 	return distribution_merge(&row->lengths, lengths);
 }
 
@@ -82,6 +88,7 @@ static void fill_row(struct record *record, const struct view_context *context,
 	fill_distribution(record, &row->lengths, (struct linear_scale){ 0 }, context->state);
 	record_set(record, F_upload_ns, distribution_sums(&row->lengths).self_ns);
 	record_set(record, F_transfer_ns, row->sums[ENDPOINT_TRANSFER_NS]);
+	record_set(record, F_transfer_max_ns, row->gauges.transfer_max_ns);
 	record_set(record, F_unanswered, row->sums[ENDPOINT_UNANSWERED]);
 	record_set(record, F_unanswered_ns, row->sums[ENDPOINT_UNANSWERED_NS]);
 	record_set(record, F_open, row->gauges.open);

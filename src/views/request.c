@@ -41,6 +41,7 @@ static void put_request(const struct view_context *context, const struct endpoin
 	record_set(record, F_pid, value_id(row->named->listener.pid));
 	record_set(record, F_queued_ns, distribution_sums(&row->lengths).oncpu_ns);
 	record_set(record, F_connections, row->sums[ENDPOINT_CONNECTIONS]);
+	record_set(record, F_backlog, row->gauges.backlog);
 	record_set(record, F_backlog_max, row->gauges.backlog_max);
 	record_set(record, F_dropped,
 		   value_if(row->named->protocol != PROTOCOL_UNIX, row->sums[ENDPOINT_DROPPED]));
