@@ -213,7 +213,11 @@ static int add_call_budget(struct evidence *evidence, const struct record *recor
 	slow.are_syscalls = !strcmp(record_text(record, F_kind), "syscall");
 	slow.other_count = calls;
 	slow.other_ns = total_ns;
-	if (slow.extra_ns > evidence->slow.extra_ns)
+	/* A slow call outside the requests, such as a wait for a job, holds up no client. */
+	if (slow.are_to_peer && evidence->slow.are_requests)
+		return 0;
+	if (slow.extra_ns > evidence->slow.extra_ns ||
+	    (slow.extra_ns && slow.are_requests && evidence->slow.are_to_peer))
 		evidence->slow = slow;
 	return 0;
 }

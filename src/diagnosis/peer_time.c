@@ -17,6 +17,11 @@ static struct waits waits_of(u64 ns, u64 count)
 	return count ? (struct waits){ ns / count, ns } : (struct waits){ 0 };
 }
 
+static bool is_udp(const struct record *calls)
+{
+	return !strcmp(record_text(calls, F_protocol), "udp");
+}
+
 /* The time of the requests that are long enough to contain a wait of @each_ns. */
 static u64 room_for(const struct service *service, u64 each_ns)
 {
@@ -68,12 +73,21 @@ static struct waits untimed_waits(const struct record *calls)
 
 	if (record_has(calls, F_connect_ns))
 		return (struct waits){ 0 };
+	/* A resolver sends two questions as one call, and may wait for an answer that was lost. */
 	if (!unanswered)
-		return waits_of(ns, record_number(calls, F_connects));
+		return waits_of(ns, record_number(calls, is_udp(calls) ? F_count : F_connects));
 	if (ns && !strcmp(record_text(calls, F_protocol), "unix"))
 		ns = max_u64(ns, mul_div(record_number(calls, F_open_max_ns), unanswered, 1));
 	/* Some of that time is in the calls that are still open. */
 	return waits_of(ns, unanswered + record_number(calls, F_open));
+}
+
+/* One answer that outlasts every request is a subscription, and the sum may be all its own. */
+static struct waits transfer_waits(const struct service *service, const struct record *calls)
+{
+	if (!room_for(service, record_number(calls, F_transfer_max_ns)))
+		return (struct waits){ 0 };
+	return waits_of(record_number(calls, F_transfer_ns), record_number(calls, F_count));
 }
 
 /*
@@ -83,7 +97,7 @@ static struct waits untimed_waits(const struct record *calls)
 static u64 fitting_ns(const struct service *service, const struct record *calls)
 {
 	const struct waits others[] = {
-		waits_of(record_number(calls, F_transfer_ns), record_number(calls, F_count)),
+		transfer_waits(service, calls),
 		waits_of(record_number(calls, F_connect_ns), record_number(calls, F_connects)),
 		waits_of(record_number(calls, F_unanswered_ns), record_number(calls, F_unanswered)),
 		untimed_waits(calls),
@@ -109,6 +123,21 @@ static bool hung_before_run(const struct service *service, const struct record *
 	       call_ns <= request_ns + CLOCK_SLACK_NS && request_ns <= call_ns + JUST_AFTER_NS;
 }
 
+/*
+ * The age of the oldest open call, if a request can be waiting for it. One that is older than every
+ * request is in the background, unless the client of its request has given up.
+ */
+static u64 open_for_request_ns(const struct service *service, const struct record *calls)
+{
+	u64 ns = record_number(calls, F_open_max_ns);
+
+	if (is_udp(calls) && !record_number(calls, F_waited_ns))
+		return 0;
+	if (record_number(&service->requests, F_unanswered))
+		return ns;
+	return ns <= record_number(&service->requests, F_open_max_ns) + CLOCK_SLACK_NS ? ns : 0;
+}
+
 /* The time of the calls that got no answer, if the service answers nobody either. */
 static u64 stalled_ns(const struct service *service, const struct record *calls, u64 timeframe_ns)
 {
@@ -116,8 +145,11 @@ static u64 stalled_ns(const struct service *service, const struct record *calls,
 		hung_before_run(service, calls, timeframe_ns) ? F_waited_ns : F_in_request_ns;
 	u64 slept_ns = sat_sub(record_number(calls, slept), service->slept_on_peers_ns);
 	u64 ns =
-		max_u64(record_number(calls, F_open_max_ns), record_number(calls, F_unanswered_ns));
-	bool threads_wait = !service->count && slept_ns >= timeframe_ns / STALL_PARTS;
+		max_u64(open_for_request_ns(service, calls), record_number(calls, F_unanswered_ns));
+	/* With a budget, the sleep of the requests that ended has been taken off. */
+	bool is_in_open = !service->count ||
+			  (service->has_budget && record_number(&service->requests, F_open));
+	bool threads_wait = is_in_open && slept_ns >= timeframe_ns / STALL_PARTS;
 
 	if (!service->is_stalled && !threads_wait)
 		return 0;

@@ -130,6 +130,10 @@ struct path path_from(const struct evidence *evidence, const struct service *ser
 	while (service->peer.service) {
 		const struct record *calls = &service->peer.calls;
 
+		/* Services of one name are offered each other's calls, which is no real cycle. */
+		if (service->peer.kind == WAIT_FITS && path_has(&path, service->peer.service) &&
+		    !strcmp(service->comm, service->peer.service->comm))
+			return path;
 		service = service->peer.service;
 		if (path.count == MAX_PATH_HOPS || path_has(&path, service))
 			break;
@@ -176,8 +180,7 @@ static u64 queue_ns(const struct evidence *evidence, const struct service *servi
 		ns = service->queued_ns;
 	if (percent_of(dropped, connections) >= LEAST_DROPPED_PERCENT)
 		ns += mul_div(dropped, DROP_NS, 1);
-	if (service->count || !record_number(requests, F_backlog_max) ||
-	    !record_number(requests, F_open))
+	if (service->count || !record_number(requests, F_backlog))
 		return ns;
 	/* The accept queue of a Unix socket does not show how long its connections have waited. */
 	if (!record_number(requests, F_open_max_ns) && !connections)

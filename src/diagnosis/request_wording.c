@@ -10,9 +10,11 @@ static const char *plural(u64 count)
 
 static void say_request_time(const struct draft *draft, const struct service *service)
 {
-	say(draft,
-	    service->count == 1 ? "%s's one request took %s" : "%s's requests took %s on average",
-	    service->comm, LENGTH(mul_div(service->ns, 1, service->count)));
+	say(draft, service->count == 1 ? "%s's one request" : "%s's requests", service->comm);
+	if (service->count < record_number(&service->requests, F_count))
+		say(draft, " of under %s", LENGTH(service->longest_ns));
+	say(draft, " took %s%s", LENGTH(mul_div(service->ns, 1, service->count)),
+	    service->count == 1 ? "" : " on average");
 }
 
 void say_peer_name(const struct draft *draft, const struct record *calls)
@@ -136,9 +138,11 @@ static void say_stall(const struct draft *draft, const struct service *service)
 {
 	const struct record *calls = &service->peer.calls;
 	u64 open = record_number(calls, F_open);
+	const char *answered = !service->count	   ? "no request" :
+			       service->is_stalled ? "less than half of its requests" :
+						     "only some of its requests";
 
-	say(draft, "%s answered %s at %s while it waited for ", service->comm,
-	    service->count ? "less than half of its requests" : "no request",
+	say(draft, "%s answered %s at %s while it waited for ", service->comm, answered,
 	    record_text(&service->requests, F_address));
 	say_peer_name(draft, calls);
 	say(draft, ".");
@@ -168,8 +172,10 @@ static void say_wait(const struct draft *draft, const struct service *service)
 }
 
 /* Ends the sentence of a path with what its last service does. */
-static void say_activity(const struct draft *draft, const struct service *service)
+static void say_activity(const struct draft *draft, const struct service *caller,
+			 const struct service *service)
 {
+	bool answers = service->count || record_number(&caller->peer.calls, F_count);
 	struct activity activity = activity_of(draft->evidence, service);
 
 	if (activity.ns && activity.part == CALL_PART_RUNNING) {
@@ -178,7 +184,7 @@ static void say_activity(const struct draft *draft, const struct service *servic
 		say(draft, ", which is ");
 		say_part(draft, activity.part);
 	} else {
-		say(draft, service->count ? ", which is mostly idle" : ", which does not answer");
+		say(draft, answers ? ", which is mostly idle" : ", which does not answer");
 	}
 	say(draft, ".");
 	if (!service->count)
@@ -216,7 +222,7 @@ void say_peer(const struct draft *draft)
 		return;
 	}
 	if (!path.ends_at_peer) {
-		say_activity(draft, last);
+		say_activity(draft, path.hops[path.count - 2], last);
 		return;
 	}
 	say(draft, ", which waits for ");

@@ -116,8 +116,8 @@ static void read_requests(struct service *service, const struct services *servic
 	service->is_stalled =
 		unanswered > service->count ||
 		(!service->count && record_number(requests, F_open) &&
-		 (record_number(requests, F_connections) ||
-		  record_number(requests, F_backlog_max) || record_number(requests, F_dropped)));
+		 (record_number(requests, F_connections) || record_number(requests, F_backlog) ||
+		  record_number(requests, F_dropped)));
 	if (services->budget_type) {
 		budget = record_as(services->budget_type, requests);
 		if (aggregator_find(&services->records, &budget))
@@ -193,9 +193,11 @@ int services_settle(struct services *services, u64 timeframe_ns)
 		service->requests = record;
 		read_requests(service, services, timeframe_ns);
 	}
-	for (size_t cursor = 0; aggregator_next(records, services->peer_type, &cursor, &record);)
-		if (add_calls(services, &record, timeframe_ns))
+	for (size_t cursor = 0; aggregator_next(records, services->peer_type, &cursor, &record);) {
+		/* The row for the peers that did not fit has no caller. */
+		if (record_has(&record, F_comm) && add_calls(services, &record, timeframe_ns))
 			return -ENOMEM;
+	}
 	return 0;
 }
 

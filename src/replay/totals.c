@@ -89,6 +89,8 @@ static void close_old_turns(const struct totals *totals, struct record *sum)
 		return;
 	record_set(sum, F_open, 0);
 	record_set(sum, F_open_max_ns, 0);
+	if (record_is(sum, T_request))
+		record_set(sum, F_backlog, 0);
 }
 
 int totals_add(struct totals *totals, const struct record *record)

@@ -35,6 +35,9 @@ static const struct {
 	{ WEB "lengths=5x20s;" CALLS "lengths=5x20s",
 	  "<peer> web's requests took 20.0s",
 	  WEB "lengths=100x1ms,5x20s;" CALLS "lengths=100x900us,5x20s" },
+	{ WEB "lengths=100x50ms,5x20s;" CALLS "lengths=100x40ms,5x20s",
+	  "<peer> web's requests of under 10.0s took",
+	  WEB "lengths=100x50ms,5x20s;" CALLS "lengths=100x1ms,5x20s" },
 	/* A slow upload. */
 	{ WEB "lengths=100x50ms upload_ns=1s;" CALLS "lengths=100x20ms",
 	  "took 40.0ms on average, and up to 50%",
@@ -43,12 +46,19 @@ static const struct {
 	{ WEB "lengths=100x50ms;" CALLS "lengths=100x1ms transfer_ns=4s",
 	  "A reply took 40.0ms from its first byte to its last.",
 	  WEB "lengths=100x50ms;" CALLS "lengths=1x1ms transfer_ns=10s" },
+	{ WEB "lengths=100x50ms;" CALLS "lengths=300x1ms transfer_ns=10s transfer_max_ns=40ms",
+	  "A reply took 33.3ms",
+	  WEB "lengths=100x50ms;" CALLS "lengths=300x1ms transfer_ns=10s transfer_max_ns=10s" },
 	{ WEB "lengths=10x1s;" CALLS "lengths=10x1ms connects=10 connect_ns=9s",
 	  "A connect took 900ms on average.",
 	  WEB "lengths=10x50ms;" CALLS "connects=10 connect_ns=9s" },
 	{ WEB "lengths=10x1s;" CALLS "unanswered=10 unanswered_ns=10s",
 	  "up to 100% of that was spent waiting for :5432. 10 calls to it got no answer.",
 	  WEB "lengths=10x50ms;" CALLS "unanswered=10 unanswered_ns=10s" },
+	/* One answer of each pair is lost. */
+	{ WEB "lengths=10x1s;" CALLS "protocol=udp lengths=10x1ms waited_ns=9s",
+	  "up to 90% of that",
+	  WEB "lengths=10x50ms;" CALLS "protocol=udp lengths=10x1ms waited_ns=9s" },
 	/* Datagrams that nobody waits for, as a statsd client sends. */
 	{ WEB "lengths=10x1s;" CALLS "protocol=udp unanswered=10 waited_ns=9s",
 	  "10 calls to it got no answer.",
@@ -64,9 +74,20 @@ static const struct {
 	  "web answered no request",
 	  WEB "open=4 open_max_ns=60s;" CALLS "open=4 open_max_ns=90s waited_ns=40s" },
 	/* A hung peer, and idle connections that look open. */
-	{ WEB "open=4 connections=4;" CALLS "open=4 open_max_ns=9s",
+	{ WEB "open=4 open_max_ns=9s connections=4;" CALLS "open=4 open_max_ns=9s",
 	  "<peer> web answered no request at :80 while it waited for :5432. 4 calls to it had been open for up to 9.00s.",
 	  WEB "open=4 open_max_ns=9s;" CALLS "open=4 open_max_ns=9s waited_ns=9s" },
+	/* A wait for jobs, and a metrics sink, beside a client that has only just asked. */
+	{ WEB "open=1 open_max_ns=1s connections=1;" CALLS "open=1 open_max_ns=1s",
+	  "web answered no request",
+	  WEB "open=1 open_max_ns=1s connections=1;" CALLS "open=1 open_max_ns=9s waited_ns=9s" },
+	{ WEB "open=1 open_max_ns=9s connections=1;" CALLS "protocol=udp open=1 open_max_ns=9s waited_ns=9s",
+	  "web answered no request",
+	  WEB "open=1 open_max_ns=9s connections=1;" CALLS "protocol=udp open=1 open_max_ns=9s" },
+	/* A peer that hangs in the middle of the run. */
+	{ WEB "lengths=100x2ms open=4;" WEB_BUDGET "total_ns=200ms sleeps=poll:100ms peer_ns=100ms;" CALLS "lengths=100x1ms open=4 open_max_ns=5s in_request_ns=20s",
+	  "<peer> web answered only some of its requests at :80 while it waited for :5432.",
+	  WEB "lengths=100x2ms open=4;" WEB_BUDGET "total_ns=200ms sleeps=poll:100ms peer_ns=100ms;" CALLS "lengths=100x1ms open=4 open_max_ns=5s in_request_ns=100ms" },
 	{ WEB "open=1;" CALLS "open=1 open_max_ns=9s in_request_ns=9s",
 	  "web answered no request",
 	  WEB "lengths=100x1ms open=4 connections=4;" CALLS "open=4 open_max_ns=9s" },
@@ -83,9 +104,13 @@ static const struct {
 	{ WEB "lengths=400x1ms connections=400 dropped=4",
 	  "The accept queue was full, and dropped 4 attempts to connect.",
 	  WEB "lengths=400x1ms connections=400 dropped=3" },
-	{ WEB "open=5 open_max_ns=9s backlog_max=5",
+	{ WEB "open=5 open_max_ns=9s backlog=5 backlog_max=5",
 	  "<queue> web answered no request at :80, and its accept queue held up to 5 connections.",
-	  WEB "open=5 open_max_ns=9ms backlog_max=5" },
+	  WEB "open=5 open_max_ns=9ms backlog=5 backlog_max=5" },
+	/* A queue that has emptied, beside an idle connection that looks open. */
+	{ WEB "open=1 open_max_ns=9s backlog=1 backlog_max=5",
+	  "<queue> web answered no request",
+	  WEB "open=1 open_max_ns=9s backlog_max=5" },
 
 	/* Without requests, a wait for a peer may be a wait for jobs. */
 	{ JOB "protocol=udp waited_ns=3s unanswered=3",
@@ -172,6 +197,19 @@ static void a_cycle_ends_the_path(void **state)
 	assert_says(run, "web waits for db, which waits for :80.");
 }
 
+static void a_slow_request_matters_more_than_a_slower_wait_for_jobs(void **state)
+{
+#define SLOW_REQUESTS \
+	"call_budget slow=1 calls=2 total_ns=8ms oncpu_ns=8ms;" \
+	"call_budget kind=request address=:80 calls=5 total_ns=5ms oncpu_ns=5ms"
+#define SLOW_CALLS \
+	"call_budget slow=1 calls=2 total_ns=8s oncpu_ns=0 sleep_ns=8s;" \
+	"call_budget kind=call address=:6379 calls=5 total_ns=5ms oncpu_ns=5ms"
+	assert_says(SLOW_CALLS, ":6379");
+	assert_says(SLOW_CALLS ";" SLOW_REQUESTS, ":80");
+	assert_says(SLOW_REQUESTS ";" SLOW_CALLS, ":80");
+}
+
 static struct finding first_finding(struct evidence *evidence, const char *records)
 {
 	struct finding findings[MAX_FINDINGS];
@@ -225,5 +263,6 @@ UNIT_MAIN(cmocka_unit_test(each_case_is_found_and_its_near_miss_is_not),
 	  cmocka_unit_test(a_small_delay_is_no_finding_beside_a_slow_peer),
 	  cmocka_unit_test(one_finding_tells_the_path_from_its_origin),
 	  cmocka_unit_test(a_cycle_ends_the_path),
+	  cmocka_unit_test(a_slow_request_matters_more_than_a_slower_wait_for_jobs),
 	  cmocka_unit_test(only_a_local_peer_suggests_downstream),
 	  cmocka_unit_test(a_finding_names_its_process_unless_it_is_about_several))
