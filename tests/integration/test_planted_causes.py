@@ -18,7 +18,9 @@ CAUSES = {"contended": "lock", "rwlock": "lock", "flock": "lock", "disk": "disk"
 @pytest.mark.parametrize("mode", CAUSES)
 def test_the_first_finding_names_the_planted_cause(bpf_lab, request, mode):
     limit = request.getfixturevalue("slow_disk") if mode in ("disk", "major") else None
-    _, findings = findings_on(bpf_lab, mode, limit=limit)
+    # This client reads without having asked. Where its socket is followed, it waits for a push.
+    options = ["--no-requests"] if mode == "client" else []
+    _, findings = findings_on(bpf_lab, mode, *options, limit=limit)
     # A busy host can take more from a guest than the planted cause does, and that is true too.
     assert [one["cause"] for one in findings if one["cause"] != "steal"][0] == CAUSES[mode]
 
