@@ -56,6 +56,7 @@ struct socket_state {
 	u64 wait_queue; /* the address of the list of its waiters */
 	u64 connecting; /* since when, or 0 */
 	u64 closed_at;	/* when TCP began to close, or 0 */
+	u64 is_stale;	/* a sweep has found that its socket is gone */
 	u32 counted;	/* the kernel's count of its retransmits, or of a listener's drops */
 	u32 process;	/* with `config.turn_spans`: 1 + the slot of the one that opened the turn */
 	/* What that thread has spent since it opened the turn. */

@@ -56,8 +56,10 @@ __noinline int sweep_socket(struct socket_state *socket, u64 sk)
 	if (inode != sock_inode(sk) || !inode) {
 		socket_retire(socket, inode, buffer);
 		/* A hook may be giving the entry to a new socket, so then it waits for a sweep. */
-		if (!inode || !sock_inode(sk))
+		if (socket->is_stale || !sock_inode(sk))
 			bpf_map_delete_elem(&sockets, &sk);
+		else
+			socket->is_stale = true;
 		return 0;
 	}
 	endpoint = socket->use == USE_IGNORED ? NULL : endpoints_at(socket->endpoint);
@@ -154,12 +156,21 @@ __noinline int find_awaiting_thread(const struct socket_state *socket, u64 sk, u
 	return judge_awaited(thread, task);
 }
 
+#define HOOK_DELAY_NS (250 * 1000 * 1000ULL) /* a thread can be preempted just before its hook */
+
 u32 found_open_requests = 0; /* a scan has found a request that no hook saw begin */
 
 /* A connection that has carried several messages and no answer leads to a sink, as for logs. */
 static __always_inline bool tcp_is_one_way(u64 sk)
 {
 	return !TCP_FIELD(sk, data_segs_in) && TCP_FIELD(sk, data_segs_out) > 2;
+}
+
+/* A socket can lack an entry only because the hook for its first traffic has yet to run. */
+static __always_inline bool tcp_awaits_hook(u64 sk)
+{
+	return READ_ONCE(state.boundary) &&
+	       (u32)(bpf_jiffies64() - tcp_received_at(sk)) < HOOK_DELAY_NS / config.tick_ns;
 }
 
 /* Enters a member's socket that has had no traffic yet. An idle client's needs no entry. */
@@ -169,14 +180,17 @@ static __always_inline void adopt_socket(u64 sk, enum protocol protocol, int pro
 	enum socket_use use = socket_classify(sk, false);
 	bool connecting = protocol == PROTOCOL_TCP && SOCK_COMMON(sk, skc_state) == TCP_SYN_SENT;
 	u64 since = protocol == PROTOCOL_TCP && use < USE_LISTENER ? tcp_open_since(sk, use) : 0;
+	bool has_served = protocol == PROTOCOL_TCP && use == USE_SERVER &&
+			  (since || TCP_FIELD(sk, bytes_sent));
 	struct socket_state *socket;
 
+	if (has_served && tcp_awaits_hook(sk))
+		return;
 	if (use == USE_IGNORED || (use == USE_CLIENT && !since && !connecting) ||
 	    (protocol == PROTOCOL_TCP && SOCK_COMMON(sk, skc_state) == TCP_CLOSE))
 		return;
 	socket = socket_add(sk, use, comm) ? socket_at(sk) : NULL;
-	if (socket && protocol == PROTOCOL_TCP && use == USE_SERVER &&
-	    (since || TCP_FIELD(sk, bytes_sent)))
+	if (socket && has_served)
 		socket->turns.flags |= TURN_EARLIER;
 	if (socket && since)
 		turn_ask(&socket->turns, since, since);
