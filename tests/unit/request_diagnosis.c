@@ -199,10 +199,10 @@ static void a_cycle_ends_the_path(void **state)
 
 static void a_slow_request_matters_more_than_a_slower_wait_for_jobs(void **state)
 {
-#define SLOW_REQUESTS \
+#define SLOW_REQUESTS                                           \
 	"call_budget slow=1 calls=2 total_ns=8ms oncpu_ns=8ms;" \
 	"call_budget kind=request address=:80 calls=5 total_ns=5ms oncpu_ns=5ms"
-#define SLOW_CALLS \
+#define SLOW_CALLS                                                       \
 	"call_budget slow=1 calls=2 total_ns=8s oncpu_ns=0 sleep_ns=8s;" \
 	"call_budget kind=call address=:6379 calls=5 total_ns=5ms oncpu_ns=5ms"
 	assert_says(SLOW_CALLS, ":6379");
