@@ -331,6 +331,30 @@ __noinline u64 time_of_send(const struct socket_state *socket, const struct traf
 		       traffic->now;
 }
 
+/*
+ * A Unix socket keeps no count of what it has sent, so a receive cannot make up for a send
+ * whose hook it overtakes. Returns true after the send has made up for it: the peer has taken the
+ * message, and another thread read its answer while the sender was preempted.
+ */
+__noinline int take_overtaken_call(struct socket_state *socket, struct traffic *traffic)
+{
+	const struct core_thread *thread = traffic ? threads_at(traffic->slot) : NULL;
+	u64 since, ran_ns, answered_at;
+
+	if (!socket || !traffic || !thread || thread->ended_kind || !traffic->has_slice)
+		return false;
+	since = runnable_since(thread, traffic->now, &ran_ns);
+	answered_at = socket->turns.latest;
+	if (answered_at <= since || answered_at > traffic->now - ran_ns ||
+	    !peer_has_run(socket, traffic->sk))
+		return false;
+	socket->turns.latest = traffic->time = since;
+	take_question(socket, traffic, since);
+	traffic->time = answered_at;
+	take_answer(socket, traffic);
+	return true;
+}
+
 __noinline int on_sent(struct traffic *traffic)
 {
 	struct socket_state *socket = traffic ? begin_traffic(traffic, true) : NULL;
@@ -358,7 +382,10 @@ __noinline int on_sent(struct traffic *traffic)
 		end_connect(socket, traffic->time, true);
 	if (unlikely(socket->protocol == PROTOCOL_UDP))
 		address_datagram(socket, traffic->sk, traffic->now);
-	take_sent(socket, traffic);
+	if (config.socket_kprobes || socket->protocol != PROTOCOL_UNIX ||
+	    socket->use != USE_CLIENT || socket->turns.began ||
+	    !take_overtaken_call(socket, traffic))
+		take_sent(socket, traffic);
 	return 0;
 }
 
