@@ -50,6 +50,7 @@ def test_peers_are_named_after_their_connections_have_closed(bpf_lab):
     assert run.one("request", scope="total")["pid"] == head.pid
 
 
+@pytest.mark.host
 def test_a_peer_in_another_network_namespace(bpf_lab):
     def inside(holder):
         return ["nsenter", f"--net=/proc/{holder.pid}/ns/net"]
