@@ -14,8 +14,6 @@ static const char head[] =
 	"\n"
 	"  procstat nginx                     a table every 5 s; Ctrl-C for the findings\n"
 	"  procstat --profile -- make -j2     run a command, and say which code it ran\n"
-	"  procstat -d 1m -o run.jsonl nginx  save a minute, to replay or compare\n"
-	"\n"
 	"Usage: procstat [OPTIONS] NAME... | -p PID | --cgroup PATH | -- COMMAND [ARG...]\n"
 	"       procstat [OPTIONS] --replay FILE | --compare BEFORE AFTER\n";
 
@@ -33,7 +31,7 @@ static const struct {
 	{ "What does it wait for?", "threads blame wakers syscalls per-process" },
 	{ "Which code is slow?",
 	  "profile rate func list return-probes probe-all calls kernel-depth min-time root hide count" },
-	{ "Why was that request slow?", "slow chain hist lhist" },
+	{ "Why was that request slow?", "downstream no-requests slow chain hist lhist" },
 	{ "What did it start?", "tree args failed" },
 	{ "Where does the report go?", "summary top output format table" },
 	{ "What happened then, and did my change help?", "replay from to compare fail-over" },
