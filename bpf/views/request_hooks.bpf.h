@@ -332,24 +332,34 @@ __noinline u64 time_of_send(const struct socket_state *socket, const struct traf
 }
 
 /*
- * A Unix socket keeps no count of what it has sent, so a receive cannot make up for a send
- * whose hook it overtakes. Returns true after the send has made up for it: the peer has taken the
- * message, and another thread read its answer while the sender was preempted.
+ * A Unix socket keeps no count of what it has sent, so a receive cannot make up for a send whose
+ * hook it overtakes. Returns the time of the send if that has happened, and else 0: the peer has
+ * taken the message, and another thread read its answer while the sender was preempted.
  */
-__noinline int take_overtaken_call(struct socket_state *socket, struct traffic *traffic)
+__noinline u64 overtaken_at(const struct socket_state *socket, const struct traffic *traffic)
 {
 	const struct core_thread *thread = traffic ? threads_at(traffic->slot) : NULL;
-	u64 since, ran_ns, answered_at;
+	u64 since, ran_ns;
 
-	if (!socket || !traffic || !thread || thread->ended_kind || !traffic->has_slice)
-		return false;
+	if (!socket || !traffic || !thread || thread->ended_kind || !traffic->has_slice ||
+	    socket->use != USE_CLIENT || socket->turns.began)
+		return 0;
 	since = runnable_since(thread, traffic->now, &ran_ns);
-	answered_at = socket->turns.latest;
-	if (answered_at <= since || answered_at > traffic->now - ran_ns ||
-	    !peer_has_run(socket, traffic->sk))
+	if (socket->turns.latest <= since || socket->turns.latest > traffic->now - ran_ns)
+		return 0;
+	return peer_has_run(socket, traffic->sk) ? since : 0;
+}
+
+/* Returns whether the send was overtaken, and then it has taken the whole call. */
+static __always_inline bool take_overtaken_call(struct socket_state *socket,
+						struct traffic *traffic)
+{
+	u64 sent_at = overtaken_at(socket, traffic), answered_at = socket->turns.latest;
+
+	if (!sent_at)
 		return false;
-	socket->turns.latest = traffic->time = since;
-	take_question(socket, traffic, since);
+	socket->turns.latest = traffic->time = sent_at;
+	take_question(socket, traffic, sent_at);
 	traffic->time = answered_at;
 	take_answer(socket, traffic);
 	return true;
@@ -383,7 +393,6 @@ __noinline int on_sent(struct traffic *traffic)
 	if (unlikely(socket->protocol == PROTOCOL_UDP))
 		address_datagram(socket, traffic->sk, traffic->now);
 	if (config.socket_kprobes || socket->protocol != PROTOCOL_UNIX ||
-	    socket->use != USE_CLIENT || socket->turns.began ||
 	    !take_overtaken_call(socket, traffic))
 		take_sent(socket, traffic);
 	return 0;
