@@ -45,12 +45,16 @@ def test_the_reader_is_no_member_and_keeps_no_file_open(bpf_lab, cgroup):
     assert not Path(f"/proc/{reader}").exists()
 
 
+def perf_events_need_root():
+    """Only Debian's and Ubuntu's kernels give a level above 2 a meaning."""
+    return int(PARANOID.read_text()) > 2 and bool(re.search("Debian|Ubuntu", platform.version()))
+
+
 def test_a_paranoid_kernel_is_named_as_the_reason(bpf_lab):
     level = int(PARANOID.read_text())
     run = bpf_lab.start(bpf_lab.as_nobody("--profile", "-d", "10ms", bpf_lab.new_name(),
                                           caps=["bpf", "perfmon"]))
-    # Only Debian's and Ubuntu's kernels give a level above 2 a meaning.
-    if level > 2 and re.search("Debian|Ubuntu", platform.version()):
+    if perf_events_need_root():
         assert f"CAP_SYS_ADMIN while kernel.perf_event_paranoid is {level}" in run.finish(1).errors
     else:
         assert "CAP_SYS_ADMIN" not in run.finish().errors

@@ -2,7 +2,7 @@
 import pytest
 
 from harness import NOBODY, RELEASE, assert_on_cpu, total
-from test_profile_harm import PARANOID
+from test_profile_harm import perf_events_need_root
 
 BOTH = ("bpf", "perfmon")
 HAS_MULTI_UPROBES = RELEASE >= (6, 6)
@@ -20,7 +20,7 @@ def test_two_capabilities_do_the_main_job_on_another_users_process(bpf_lab):
     kernel = work.measured_work()
     process = run.stop().check_sums().one("process")
     # Before 6.3 the socket hooks are kprobes, which Debian's and Ubuntu's setting keeps for root.
-    lacks_hooks = RELEASE < (6, 3) and int(PARANOID.read_text()) > 2
+    lacks_hooks = RELEASE < (6, 3) and perf_events_need_root()
     assert (start["backend"], start["unmeasured"]) == ("bpf", ["requests"] * lacks_hooks)
     assert_on_cpu(process["oncpu_ns"], kernel.cpu_ns, kernel.steal_ns)
     assert process["hrtimer_count"] > 0
