@@ -177,8 +177,10 @@ static __always_inline bool tcp_awaits_hook(u64 sk)
 static __always_inline void adopt_socket(u64 sk, enum protocol protocol, int process,
 					 const union comm *comm)
 {
-	enum socket_use use = socket_classify(sk, false);
-	bool connecting = protocol == PROTOCOL_TCP && SOCK_COMMON(sk, skc_state) == TCP_SYN_SENT;
+	/* This comes first, because a client looks accepted until it has sent its SYN. */
+	u8 tcp_state = protocol == PROTOCOL_TCP ? SOCK_COMMON(sk, skc_state) : 0;
+	bool connecting = tcp_state == TCP_SYN_SENT;
+	enum socket_use use = connecting ? USE_CLIENT : socket_classify(sk, false);
 	u64 since = protocol == PROTOCOL_TCP && use < USE_LISTENER ? tcp_open_since(sk, use) : 0;
 	bool has_served = protocol == PROTOCOL_TCP && use == USE_SERVER &&
 			  (since || TCP_FIELD(sk, bytes_sent));
@@ -187,7 +189,7 @@ static __always_inline void adopt_socket(u64 sk, enum protocol protocol, int pro
 	if (has_served && tcp_awaits_hook(sk))
 		return;
 	if (use == USE_IGNORED || (use == USE_CLIENT && !since && !connecting) ||
-	    (protocol == PROTOCOL_TCP && SOCK_COMMON(sk, skc_state) == TCP_CLOSE))
+	    tcp_state == TCP_CLOSE)
 		return;
 	socket = socket_add(sk, use, comm) ? socket_at(sk) : NULL;
 	if (socket && has_served)
