@@ -12,6 +12,7 @@ struct member *member_of(struct map *members, const struct record *record)
 
 	if (member && record_has(record, F_comm)) {
 		member->pid = record_number(record, F_pid);
+		member->proc_id = record_number(record, F_proc_id);
 		text_format(member->comm, sizeof(member->comm), "%s", record_text(record, F_comm));
 	}
 	return member;
@@ -53,6 +54,16 @@ struct member members_named(const struct map *members, const char *comm)
 		sum.killed += member->killed;
 	}
 	return sum;
+}
+
+const struct member *member_with_pid(const struct map *members, u64 pid)
+{
+	const struct member *member, *last = NULL;
+
+	map_for_each(member, members)
+		if (pid && member->pid == pid && (!last || member->proc_id > last->proc_id))
+			last = member;
+	return last;
 }
 
 static u64 time_in(const struct member *member, unsigned int items)

@@ -10,6 +10,7 @@
 /* One process, or the sum of several. */
 struct member {
 	u64 pid;
+	u64 proc_id;
 	char comm[MEMBER_NAME_SIZE];
 	struct budget budget;
 	u64 hung_ns;
@@ -26,6 +27,9 @@ int members_add(struct map *members, const struct record *record);
 
 /* The sum of the processes that have the name @comm. */
 struct member members_named(const struct map *members, const char *comm);
+
+/* The process that had @pid last, or NULL. */
+const struct member *member_with_pid(const struct map *members, u64 pid);
 
 /* Whom a finding is about. Either part is zero if it is about several. */
 struct owner {

@@ -12,7 +12,7 @@
 static const struct field fields[] = {
 	{ F_cause, FIELD_TEXT }, { F_ns, FIELD_NUMBER },  { F_text, FIELD_TEXT },
 	{ F_next, FIELD_TEXT },	 { F_pid, FIELD_NUMBER }, { F_comm, FIELD_TEXT },
-	{ F_group, FIELD_TEXT },
+	{ F_group, FIELD_TEXT }, { F_proc_id },
 };
 
 static const struct record_type type = RECORD_TYPE(T_finding, fields);
@@ -29,6 +29,7 @@ static int put_finding(const struct presenter_context *context, const struct fin
 	const struct analysis *analysis = context->state;
 	struct record record = { &type }, start = { &start_type };
 	struct owner owner = finding_owner(finding, &analysis->evidence);
+	const struct member *process = member_with_pid(&analysis->evidence.members, owner.pid);
 	char text[FINDING_SIZE], *next;
 
 	aggregator_find(&analysis->start, &start);
@@ -39,6 +40,7 @@ static int put_finding(const struct presenter_context *context, const struct fin
 	record_set(&record, F_text, word_finding(text, finding, &analysis->evidence));
 	record_set(&record, F_next, next ? next : finding->command);
 	record_set(&record, F_pid, value_id(owner.pid));
+	record_set(&record, F_proc_id, value_id(process ? process->proc_id : 0));
 	record_set(&record, F_comm, owner.comm);
 	record_set(&record, F_group, value_null());
 	sink_put(context->sink, &record);
