@@ -41,7 +41,7 @@ static int put(struct report *report, const struct record *record)
 	if (table_set_add(set, record))
 		return -ENOMEM;
 	if (record_is(record, T_comparison))
-		text_draw_tables(report, set, true);
+		text_draw_tables(report, set, TEXT_SUMMARY);
 	return 0;
 }
 

@@ -77,7 +77,7 @@ static void draw_interval(const struct report *report, const struct record *inte
 		duration_format(timeframe, record_number(interval, F_span_ns)));
 	if (state->lists_sleepers && !state->ran)
 		fputs(NOTHING_RAN, report->file);
-	if (!text_draw_tables(report, &state->tables, false) && !state->lists_sleepers)
+	if (!text_draw_tables(report, &state->tables, TEXT_INTERVAL) && !state->lists_sleepers)
 		fputs(NOTHING_RAN, report->file);
 	draw_losses(report, interval);
 	fputc('\n', report->file);
@@ -96,9 +96,6 @@ static void draw_summary(const struct report *report, const struct record *end)
 		state->run.machine, state->run.backend);
 	if (record_number(end, F_cut_off))
 		fputs(CUT_OFF_PHRASE "\n", report->file);
-	if (!text_draw_tables(report, &state->tables, true) && !record_number(end, F_cut_off))
-		fputs("\nNo process matched.\n", report->file);
-	fputc('\n', report->file);
 	if (phrase_overhead(footnote, end))
 		fprintf(report->file, "%s\n%s", footnote,
 			overhead_distorts(end) ? DISTORTED_PHRASE "\n" : "");
@@ -109,6 +106,10 @@ static void draw_summary(const struct report *report, const struct record *end)
 	gaps = draw_losses(report, end) || strstr(state->run.unmeasured, "spawns");
 	if (phrase_loss_footnote(footnote, end, gaps))
 		fprintf(report->file, "%s\n", footnote);
+	if (!text_draw_tables(report, &state->tables, TEXT_SUMMARY) &&
+	    !record_number(end, F_cut_off))
+		fputs("\nNo process matched.\n", report->file);
+	text_draw_tables(report, &state->tables, TEXT_CONCLUSION);
 }
 
 static int put(struct report *report, const struct record *record)

@@ -133,11 +133,13 @@ static bool fit_columns(struct grid *grid)
 static void draw_cell(FILE *file, const char *text, int width, bool left, int *pending)
 {
 	bool shortened = text_width(text) > width;
-	int length = (int)text_fit(text, width - shortened);
+	/* Threads and programs of one family differ at the end of their names. */
+	const char *end = shortened ? text_fit_end(text, (width - 1) / 3) : "";
+	int length = (int)text_fit(text, width - shortened - text_width(end));
 	char shown[CELL_SIZE + 1];
 	int padding;
 
-	snprintf(shown, sizeof(shown), "%.*s%s", length, text, shortened ? "+" : "");
+	snprintf(shown, sizeof(shown), "%.*s%s%s", length, text, shortened ? "+" : "", end);
 	padding = width - text_width(shown);
 	*pending += left ? 0 : padding;
 	if (*shown) {
@@ -273,15 +275,16 @@ static char *end_of_word(char *text)
 	return text;
 }
 
-/* Writes a space and @word, after a new line if need be. A line that is broken ends in @ending. */
+/* Writes @word after a space, or after a new line if need be. A line that is broken ends in
+ * @ending. */
 static void draw_word(FILE *file, const char *word, const char *ending, int indent, int *used)
 {
 	if (*used > indent && *used + 1 + text_width(word) + (int)strlen(ending) > PAGE_WIDTH) {
 		fprintf(file, "%s\n%*s", ending, indent, "");
 		*used = indent;
 	}
-	fprintf(file, " %s", word);
-	*used += 1 + text_width(word);
+	fprintf(file, "%s%s", *used ? " " : "", word);
+	*used += !!*used + text_width(word);
 }
 
 /* Draws a command from column @indent on. It is wrapped as a shell allows, so it can be copied. */
@@ -307,22 +310,36 @@ static char *command_to_draw(const struct report *report, const char *command)
 		text_new("%.*s%s", (int)kept, command, restores ? report->omitted_args : ""));
 }
 
-/* Draws a numbered sentence, wrapped between words, and then its command if it has one. */
-static void draw_item(const struct report *report, size_t number, const struct column *columns,
-		      const struct table_row *row)
+/* Whether a row after @at has the same command. */
+static bool is_repeated_below(const struct vec *rows, size_t at)
 {
+	const struct table_row *row = rows->items[at];
+
+	while (++at < rows->count)
+		if (text_same(((const struct table_row *)rows->items[at])->cells[1].text,
+			      row->cells[1].text))
+			return true;
+	return false;
+}
+
+/* Draws a sentence, wrapped between words, and then its command if no later row has it. */
+static void draw_item(const struct report *report, const struct table *table, size_t at)
+{
+	const struct table_row *row = table->rows.items[at];
 	char text[ESCAPED_SIZE(2 * CELL_BYTES)], *rest = text, *command;
 	FILE *file = report->file;
-	int indent = fprintf(file, "%zu.", number), used = indent;
+	int indent = table->layout.title ? fprintf(file, "%zu.", at + 1) : 0, used = indent;
 
 	text_escape(text, sizeof(text), row->cells[0].text ? row->cells[0].text : "");
 	while (rest)
 		draw_word(file, strsep(&rest, " "), "", indent, &used);
 	fputc('\n', file);
-	command = row->cells[1].text ? command_to_draw(report, row->cells[1].text) : NULL;
+	command = row->cells[1].text && !is_repeated_below(&table->rows, at) ?
+			  command_to_draw(report, row->cells[1].text) :
+			  NULL;
 	if (!command)
 		return;
-	used = fprintf(file, "%*s %s:", indent, "", columns[1].heading);
+	used = fprintf(file, "%*s%s:", indent + !!indent, "", table->layout.columns[1].heading);
 	draw_command(file, command, used);
 	free(command);
 }
@@ -378,7 +395,7 @@ static void draw_table(const struct report *report, const struct table *table)
 
 	if (grid.columns[1].style == COLUMN_COMMAND) {
 		for (size_t at = 0; at < table->rows.count; at++)
-			draw_item(report, at + 1, grid.columns, table->rows.items[at]);
+			draw_item(report, table, at);
 		return;
 	}
 	if (grid.columns[0].style == COLUMN_PROSE) {
@@ -403,15 +420,24 @@ static void draw_table(const struct report *report, const struct table *table)
 	}
 }
 
-bool text_draw_tables(const struct report *report, const struct table_set *set, bool summary)
+static bool is_in_part(const struct table *table, enum text_part part)
+{
+	return part == (table->setup.of_interval ? TEXT_INTERVAL :
+			table->layout.concludes	 ? TEXT_CONCLUSION :
+						   TEXT_SUMMARY);
+}
+
+bool text_draw_tables(const struct report *report, const struct table_set *set, enum text_part part)
 {
 	struct table *table;
 	bool any = false;
 
 	vec_for_each(table, &set->tables) {
-		if (!table->rows.count || table->setup.of_interval == summary)
+		if (!table->rows.count || !is_in_part(table, part) ||
+		    (!table->matters && report->top && !report->histograms))
 			continue;
-		if (summary || any)
+		/* The conclusion is one paragraph. */
+		if (part == TEXT_SUMMARY || any == (part == TEXT_INTERVAL))
 			fputc('\n', report->file);
 		table_finish(table);
 		narrow(table);

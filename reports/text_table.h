@@ -9,8 +9,15 @@
 #define text_bold(report) ((report)->colour ? "\033[1m" : "")
 #define text_plain(report) ((report)->colour ? "\033[0m" : "")
 
+enum text_part {
+	TEXT_INTERVAL,
+	TEXT_SUMMARY,
+	TEXT_CONCLUSION, /* the tables that end the summary */
+};
+
 /*
- * Draws and empties the summary's tables, or else the interval's: for each its title, as many of
- * its columns as fit, and the histograms of its rows. Returns whether any had rows.
+ * Draws and empties the tables of one @part: for each its title, as many of its columns as fit, and
+ * the histograms of its rows. Returns whether it drew any.
  */
-bool text_draw_tables(const struct report *report, const struct table_set *set, bool summary);
+bool text_draw_tables(const struct report *report, const struct table_set *set,
+		      enum text_part part);

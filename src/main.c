@@ -62,6 +62,7 @@ static int watch(struct target *target, const struct view *const *views, const s
 		.quiet = options->quiet,
 		.top = options->top,
 		.histograms = options->hist,
+		.kept_options = options->kept,
 		.signals = -1,
 	};
 	struct error error;

@@ -17,6 +17,7 @@ enum core_event_kind {
 	CORE_ENDPOINT_ADDED,
 	CORE_SCAN_WANTED,
 	CORE_PEER_DEMANDED,
+	CORE_STACK_ADDED,
 };
 
 /* An exec's path and then its arguments follow this, each with its terminator. */

@@ -27,7 +27,7 @@ struct core_config {
 	struct core_region regions[TABLES];
 	u32 threads;
 	u32 args;
-	u32 clocks; /* threads have on-CPU clocks */
+	u32 clocks; /* calls are timed, so a thread's on-CPU clock must be right at any instant */
 	u32 views;
 	u32 wakeups;	   /* a view has NEEDS_WAKEUPS */
 	u32 few_functions; /* few enough for each CPU to have its own parts for them */
@@ -108,6 +108,7 @@ struct core_state {
 	u64 unseen_ns;	   /* the most on-CPU time that the lost switches can have hidden */
 	u64 sleeper_moved; /* see wakeups.bpf.h */
 	u64 futex_unread;  /* a thread has been given LAST_FUTEX_UNREAD */
+	u64 stack_added;   /* to TABLE_SLEEP_STACKS, since the loader last looked */
 	u64 unscanned;	   /* a process has joined, perhaps with sockets open */
 	u64 joined;	   /* processes; this and the next two leave out those downstream */
 	u64 exited;

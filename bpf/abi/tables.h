@@ -26,6 +26,7 @@ enum core_table {
 	TABLE_SPAN_SUMS,
 	TABLE_PATHS,
 	TABLE_ENDPOINTS,
+	TABLE_SLEEP_STACKS,
 	TABLES,
 };
 
@@ -129,6 +130,29 @@ BPF_HOST_INLINE u64 span_sums_key(u32 view, u64 subject, u32 shard)
 {
 	return (u64)view << SUMS_VIEW_SHIFT | (u64)shard << SUBJECT_BITS | subject;
 }
+
+#define SLEEP_STACK_SLOTS 2048
+#define SLEEP_FRAMES 24 /* up to nine of them are the hook's own */
+
+/*
+ * A kernel stack that a thread has slept in. Its number is 1 + its slot, and follows the kind in
+ * the dimension of a sleep's bin. Stacks are never freed.
+ */
+struct core_sleep_stack {
+	u64 frames[SLEEP_FRAMES]; /* from the innermost */
+	u32 depth;		  /* written last, so it is 0 while the slot is being filled */
+	u32 uninterruptible;
+	/* The loader judges the stack, and sets the rest. */
+	u16 stands_for; /* the number of the first stack with the same verdict; written last */
+	u16 reason;	/* the enum sleep_reason that the stack shows, or 0 */
+	u32 wchan;	/* the ledger's number for the function that explains the sleep, or 0 */
+};
+
+/* name_sleep_stack() fills `names` for the stack in `slot`. */
+struct stack_naming {
+	u32 slot;
+	char names[SLEEP_FRAMES][64];
+};
 
 /* What a thread sleeps on. */
 enum object_kind {

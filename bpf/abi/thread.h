@@ -21,12 +21,14 @@
 #define LAST_FUTEX_UNREAD 0x4000 /* BPF could not read the waiter's memory */
 #define LAST_FUTEX_LOCKS 0x8000
 
+#define DIGEST_UNJUDGED 2 /* no sleep's: the loader had not judged the stack of `last_kind` */
+
 struct thread_sleep {
 	u64 cursor; /* the time up to which the sleep has been charged, or ON_CPU */
 	u32 kind;
 	u32 period; /* when the membership period of `kind` began, modulo 2^32 */
 	/* The latest sleep that was classified. */
-	u32 last_kind;
+	u32 last_kind; /* with the number of its stack above KIND_BITS */
 	s32 bin;
 	u32 last_digest; /* from sleep_digest(), or 0 if the next sleep must be classified anyway */
 	u16 last_at;	 /* in units of 2^RECENT_SHIFT ns, and wraps round */
@@ -53,7 +55,7 @@ struct core_thread {
 	u64 ended_wait_ns;  /* and of the wait that followed it */
 	u64 longest_wait_ns;
 	s64 overlap_ns;		   /* see BUDGET_OVERLAP_NS */
-	struct thread_clock clock; /* kept only with `config.clocks`, and in ktime */
+	struct thread_clock clock; /* in ktime */
 	u64 serving; /* the socket of the request that it read last, until it replies */
 	u64 awaited; /* the socket of its latest call, which may have been answered since */
 

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bpf/host/sleep_stacks.h"
+
 #define PAUSE_US 100
 #define MOST_PAUSES 1000 /* while waiting for the hooks that write to a buffer */
 #define PART_ATTEMPTS 200
@@ -115,6 +117,9 @@ static int take_bin(const struct collector *collector, u64 key, void *held, void
 		return 0;
 	if (translate_key(collector, key, &owner))
 		return -ENOMEM;
+	if ((union owned_key){ key }.view == VIEW_SLEEP)
+		return sleep_stacks_add_bin(collector->core, collector->results->ledger, owner,
+					    sums);
 	return ledger_add_sums(collector->results->ledger, (union owned_key){ key }.view, owner,
 			       owner.dimension, sums);
 }

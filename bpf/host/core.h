@@ -49,7 +49,7 @@ struct core {
 	struct core_bpf *object;
 	const struct bpf_view *views[VIEWS]; /* those that are on, and have a part in the loader */
 	const char *hrtimer;		     /* the chosen hrtimer source, or NULL */
-	struct vec links;		     /* the plan's probes in the kernel */
+	struct vec links;		     /* those that the skeleton does not keep */
 	struct coverage *coverage;	     /* its user probes, or NULL */
 	const struct probe *trampolines[2][FENTRY_PAIRS]; /* the probes that have fentry or fexit */
 	struct listed_program programs[(VIEWS + 1) * VIEW_PROGRAMS]; /* up to one with no spec */
@@ -70,6 +70,7 @@ struct core {
 	void *counters[TABLES]; /* the slots of the hot tables that have counters */
 	u64 *next_owned;
 	const struct core_path *paths;
+	struct core_sleep_stack *sleep_stacks;
 	const struct sum_batch *sum_batch;
 	struct vec mappings; /* of struct iovec: the tables above */
 };

@@ -118,6 +118,7 @@ static void size_tables(struct core *core, const struct config *run)
 										1 },
 		[TABLE_PATHS] = { object->maps.paths, run->needs & NEEDS_OBJECTS ? PATH_SLOTS : 1 },
 		[TABLE_ENDPOINTS] = { object->maps.endpoints, ENDPOINT_SLOTS, SOCKET_SIDES },
+		[TABLE_SLEEP_STACKS] = { object->maps.sleep_stacks, SLEEP_STACK_SLOTS },
 	};
 
 	for (int table = 0; table < TABLES; table++) {
@@ -185,6 +186,7 @@ static int map_tables(struct core *core, bool threads)
 	core->counters[TABLE_SPAN_SUMS] = core_map_array(core, object->maps.span_sums, &result);
 	core->next_owned = core_map_array(core, object->maps.next_owned, &result);
 	core->paths = core_map_array(core, object->maps.paths, &result);
+	core->sleep_stacks = core_map_array(core, object->maps.sleep_stacks, &result);
 	core->threads = threads ? core_map_array(core, object->maps.threads, &result) : NULL;
 	core->sum_batch = core_map_array(core, object->maps.sum_batches, &result);
 	return result;

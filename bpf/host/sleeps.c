@@ -91,7 +91,7 @@ int sleeps_list(const struct core *core, struct ledger *ledger)
 			 add_sleeper, &(struct listing){ core, ledger });
 }
 
-/* The idle and the blocked form of a kind share a bin, so only the kind has to change. */
+/* The idle form of a kind has a bin that can hold blocked time too, so only the kind changes. */
 static void judge_futex(int proc, const struct core_sleeper *raw, struct thread_sleep *sleep)
 {
 	struct sleeping_thread thread = { proc, (int)raw->who.pid, (int)raw->tid, call_classes(),

@@ -10,6 +10,7 @@
 #include "bpf/host/coverage.h"
 #include "bpf/host/load.h"
 #include "bpf/host/reap.h"
+#include "bpf/host/sleep_stacks.h"
 #include "bpf/host/sleeps.h"
 #include "bpf/host/views.h"
 #include "target/target.h"
@@ -186,6 +187,8 @@ static int poll_source(struct source *source, struct error *error)
 	if (!result)
 		result = core_follow_sleepers(&self->core);
 	if (!result)
+		result = sleep_stacks_judge_new(&self->core, self->collector.results->ledger);
+	if (!result)
 		result = follow_cgroup(self);
 	if (!result)
 		result = poll_views(self);
@@ -242,6 +245,8 @@ static int end_interval(struct bpf_source *self, u64 *time, u64 *monotonic)
 		result = views_run(core, PROGRAM_AT_BOUNDARY);
 	word = __atomic_and_fetch(&core->state->boundary, ~BOUNDARY_OPEN, __ATOMIC_SEQ_CST);
 	*time = boundary_time(word);
+	if (!result)
+		result = sleep_stacks_judge_new(core, self->collector.results->ledger);
 	if (!result)
 		result = sleeps_judge_futexes(&self->core, self->collector.config->target->proc);
 	return result ? result : collect_interval(&self->collector, word);

@@ -100,6 +100,14 @@ static __always_inline void budget_on_switch_out(struct core_thread *thread,
 		take_steal(thread, steal_clock, at, READ_ONCE(state.boundary));
 }
 
+/* A global function, so that the verifier walks its attempts only once. */
+__noinline int raise_peak(u64 *peak, u64 value)
+{
+	if (peak)
+		counter_raise(peak, value, true);
+	return 0;
+}
+
 /* Only an owner that a tick has struck gets a bin for its ticks. */
 static __always_inline void charge_ticks(const struct core_thread *thread, u64 buffer,
 					 const struct usage *before, const struct usage *now)
@@ -147,9 +155,11 @@ __noinline int budget_settle(struct core_thread *thread, const struct usage *usa
 		bin_add(sums, BUDGET_MAJOR_FAULTS, major_faults);
 		bin_add(sums, BUDGET_OVERLAP_NS, overlap);
 	}
-	sums = budget_sums(thread, BUDGET_LONGEST_WAIT, buffer, thread->longest_wait_ns);
-	if (sums)
-		counter_raise(sums, thread->longest_wait_ns, true);
+	sums = budget_sums(thread, BUDGET_PEAKS, buffer, thread->longest_wait_ns | ran);
+	if (sums) {
+		raise_peak(sums + BUDGET_LONGEST_WAIT_NS, thread->longest_wait_ns);
+		raise_peak(sums + BUDGET_BUSIEST_NS, clock_read(&thread->clock, time));
+	}
 	thread->settled_at += lived;
 	thread->usage = *usage;
 	thread->overlap_ns = 0;

@@ -7,6 +7,7 @@
 
 /* The registry of the views. */
 #include "bpf/views/blame_hooks.bpf.h"
+#include "bpf/views/budget_hooks.bpf.h"
 #include "bpf/views/callbacks.bpf.h"
 #include "bpf/views/chain_hooks.bpf.h"
 #include "bpf/views/profile_hooks.bpf.h"

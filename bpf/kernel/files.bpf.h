@@ -71,7 +71,7 @@ __noinline int descriptor_kind_at(u64 entry, u64 lookup)
 		return FILE_UNKNOWN;
 	type = BPF_CORE_READ(inode, i_mode) & S_IFMT;
 	if (type == S_IFSOCK)
-		return sock_takes_input(sock_of_file(file)) ? FILE_INPUT : FILE_CLIENT;
+		return sock_takes_input(sock_of_file(file)) ? FILE_SOCKET : FILE_CLIENT;
 	if (type <= S_IFCHR) /* that, a FIFO, or no type, as an eventfd and its like have */
 		return FILE_INPUT;
 	magic = BPF_CORE_READ(inode, i_sb, s_magic);

@@ -7,6 +7,7 @@
 
 #include "bpf/kernel/bins.bpf.h"
 #include "bpf/kernel/files.bpf.h"
+#include "bpf/kernel/sleep_stacks.bpf.h"
 #include "bpf/kernel/sockets.bpf.h"
 
 /* Within one millisecond, a sleep that looks like the thread's last is taken to be of its kind. */
@@ -32,7 +33,8 @@ static __always_inline void read_facts(struct task_struct *task, struct sleep_fa
 	facts->number = (s32)syscall_number(regs);
 	read_syscall_args(regs, facts->abi, facts->args);
 	facts->flags = task_uninterruptible(task) * FACT_UNINTERRUPTIBLE |
-		       task_in_iowait(task) * FACT_IOWAIT;
+		       task_in_iowait(task) * FACT_IOWAIT |
+		       task->flags / PF_MEMALLOC % 2 * FACT_RECLAIM;
 	if (unlikely(task_is_stopped(task)))
 		facts->flags |= FACT_STOPPED;
 	/* A kernel thread's idle sleep is uninterruptible, but is left out of the load average. */
@@ -86,16 +88,21 @@ static __always_inline u16 judge_futex(const struct sleep_facts *facts, u32 last
 		       futex;
 }
 
-/* A task's sleep, as read_facts() and the task's own pointers give it. */
+/* A task's sleep while it is being classified. */
 struct sleep_reading {
 	struct sleep_facts facts;
 	u64 entry;  /* the descriptor_entry() of its first argument */
 	u64 lookup; /* the address of its struct nameidata, or 0 */
+	u32 kind;
+	u32 stack; /* its number, or 0 */
 };
 
-/* Sets a sleep's kind and its bin. */
+/*
+ * Sets the reading's kind, and the stack if that can be recalled. Returns whether the stack must be
+ * unwound.
+ */
 __noinline int sleep_classify(struct core_thread *thread, struct sleep_reading *reading, u32 digest,
-			      u32 at)
+			      enum taking_hook hook)
 {
 	struct thread_sleep *sleep;
 	struct sleep_facts *facts;
@@ -117,30 +124,78 @@ __noinline int sleep_classify(struct core_thread *thread, struct sleep_reading *
 		facts->file = descriptor_kind_at(reading->entry, reading->lookup);
 		/* With no call open, as for a subscriber, the read waits for work. */
 		if (config.sockets && facts->file == FILE_CLIENT && class == CLASS_READ) {
-			facts->file = FILE_INPUT;
+			facts->file = FILE_SOCKET;
 			thread->awaited = sock_of_file(file_at(reading->entry));
 		}
 	}
-	sleep->kind = sleep_kind_of(facts, class);
-	if (sleep->kind != sleep->last_kind || sleep->bin < 0)
-		sleep->bin = bin_for(thread->owner, VIEW_SLEEP, sleep->kind & ~KIND_FLAGS);
-	sleep->last_kind = sleep->kind;
-	sleep->last_digest = digest;
-	sleep->last_at = at;
+	reading->kind = sleep_kind_of(facts, class);
+	/* One call can sleep uninterruptibly in several places, all of which have one digest. */
+	sleep->last_digest = facts->flags & FACT_UNINTERRUPTIBLE ? 0 : digest;
+	return sleep_needs_stack(facts, reading->kind) &&
+	       !recall_stack(hook, stack_cue(reading->kind, facts->flags), &reading->stack);
+}
+
+/* Applies the loader's verdict on the stack of the thread's sleep, if there is one by now. */
+__noinline int sleep_apply_verdict(struct core_thread *thread)
+{
+	const struct core_sleep_stack *stack =
+		thread ? sleep_stacks_at((thread->sleep.last_kind >> KIND_BITS) - 1) : NULL;
+
+	if (stack && READ_ONCE(stack->stands_for) && thread_has_slept(thread)) {
+		thread->sleep.kind = kind_with_reason(thread->sleep.kind, stack->reason);
+		thread->sleep.last_digest = 0;
+	}
 	return 0;
 }
 
+/* Call this before using the kind of a sleep that began some time ago. */
+static __always_inline void sleep_update_kind(struct core_thread *thread)
+{
+	if (unlikely(thread->sleep.last_digest == DIGEST_UNJUDGED))
+		sleep_apply_verdict(thread);
+}
+
+/* Gives the thread's sleep its kind and its bin. */
+__noinline int sleep_assign(struct core_thread *thread, u32 kind, u32 number)
+{
+	const struct core_sleep_stack *stack = number ? sleep_stacks_at(number - 1) : NULL;
+	struct thread_sleep *sleep;
+
+	if (!thread)
+		return 0;
+	sleep = &thread->sleep;
+	if (stack && READ_ONCE(stack->stands_for)) {
+		kind = kind_with_reason(kind, stack->reason);
+		number = kind & KIND_IDLE ? 0 : stack->stands_for;
+	} else if (stack) {
+		sleep->last_digest = DIGEST_UNJUDGED;
+	}
+	sleep->kind = kind;
+	kind |= number << KIND_BITS;
+	if (kind != sleep->last_kind || sleep->bin < 0)
+		sleep->bin = bin_for(thread->owner, VIEW_SLEEP, kind & ~KIND_FLAGS);
+	sleep->last_kind = kind;
+	return 0;
+}
+
+/* Only a function that is not global can take a task, so this one is kept short. */
 static __noinline int classify_task(struct core_thread *thread, struct task_struct *task,
-				    u32 digest, u32 at)
+				    u32 digest, enum taking_hook hook)
 {
 	struct sleep_reading reading = { .lookup = address_of(task->nameidata) };
+	struct stack_taker *taker;
 
 	read_facts(task, &reading.facts);
 	reading.entry = descriptor_entry(task, (u32)reading.facts.args[0]);
-	return sleep_classify(thread, &reading, digest, at);
+	taker = sleep_classify(thread, &reading, digest, hook) ? stack_taker_of(hook) : NULL;
+	if (taker)
+		reading.stack = number_stack(
+			taker, stack_cue(reading.kind, reading.facts.flags),
+			bpf_get_task_stack(task, taker->frames, sizeof(taker->frames), 0));
+	return sleep_assign(thread, reading.kind, reading.stack);
 }
 
-/* Never 0, and changes with nearly all that a sleep's kind depends on. */
+/* Always odd, and changes with nearly all that a sleep's kind depends on. */
 static __always_inline u32 sleep_digest(struct task_struct *task)
 {
 	const struct pt_regs *regs = task_regs(task);
@@ -163,9 +218,11 @@ static __always_inline void sleep_on_switch_out(struct core_thread *thread,
 	} else {
 		u32 digest = sleep_digest(task);
 
-		sleep->kind = sleep->last_kind;
-		if (digest != sleep->last_digest || (u16)(at >> RECENT_SHIFT) != sleep->last_at)
-			classify_task(thread, task, digest, at >> RECENT_SHIFT);
+		sleep->kind = kind_in(sleep->last_kind);
+		if (digest != sleep->last_digest || (u16)(at >> RECENT_SHIFT) != sleep->last_at) {
+			sleep->last_at = at >> RECENT_SHIFT;
+			classify_task(thread, task, digest, TAKEN_AT_SWITCH);
+		}
 		if (config.sockets && thread->awaited)
 			judge_awaited(thread, address_of(task));
 	}
@@ -187,7 +244,8 @@ static __always_inline void sleep_before_switch_in(struct core_thread *thread,
 {
 	forget_earlier_period(&thread->sleep, since);
 	if (unlikely(thread->sleep.kind == KIND_UNSEEN) && syscall_number(task_regs(task)) >= 0)
-		classify_task(thread, task, 0, 0);
+		classify_task(thread, task, 0, TAKEN_AT_SWITCH);
+	sleep_update_kind(thread);
 }
 
 /* Charges a sleep's last part, which began at @from, when a boundary is open. */
@@ -241,6 +299,20 @@ static __always_inline bool end_sleep(struct core_thread *thread, u64 woken_at, 
 	return true;
 }
 
+/*
+ * The freezer of cgroup v1 stops and thaws a sleeping thread without waking it. The stack of a long
+ * uninterruptible sleep is worth unwinding, in case it was only recalled.
+ */
+static __always_inline bool needs_another_look(const struct core_thread *thread,
+					       struct task_struct *task, u64 until)
+{
+	if (!thread_has_slept(thread))
+		return thread->sleep.kind == KIND_UNSEEN;
+	return task_is_stopped(task) != (thread->sleep.kind == SLEEP_STOPPED) ||
+	       (task->__state & TASK_UNINTERRUPTIBLE &&
+		sat_sub(until, thread->left_at) >> RECENT_SHIFT);
+}
+
 /* Charges an open sleep up to @until. The exchange gives each nanosecond to this or the switch. */
 static __always_inline void sleep_on_boundary(struct core_thread *thread, struct task_struct *task,
 					      u64 since, u64 until, u64 buffer)
@@ -251,11 +323,9 @@ static __always_inline void sleep_on_boundary(struct core_thread *thread, struct
 	if (from == ON_CPU || task_on_cpu(task))
 		return;
 	forget_earlier_period(sleep, since);
-	/* The freezer of cgroup v1 stops and thaws a sleeping thread without waking it. */
-	if (task->__state != TASK_RUNNING &&
-	    (sleep->kind == KIND_UNSEEN ||
-	     (thread_has_slept(thread) && task_is_stopped(task) != (sleep->kind == SLEEP_STOPPED))))
-		classify_task(thread, task, 0, 0);
+	if (task->__state != TASK_RUNNING && needs_another_look(thread, task, until))
+		classify_task(thread, task, 0, TAKEN_AT_BOUNDARY);
+	sleep_update_kind(thread);
 	if (config.sockets && thread->awaited && sleep->kind & KIND_IDLE)
 		judge_awaited(thread, address_of(task));
 	sums = thread_has_slept(thread) ? bin_sums(sleep->bin, buffer) : NULL;

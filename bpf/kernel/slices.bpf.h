@@ -195,7 +195,7 @@ __noinline int adopt_current(u64 now, u32 switching)
 		/* Its first wait as a member cannot be told from its earlier ones. */
 		lose_switch(began - process->window.since);
 	}
-	if (config.clocks && !thread->clock.since)
+	if (!thread->clock.since)
 		clock_start(&thread->clock, began);
 	open_slice(cpu, cpu_id, slot, thread, task, process, began);
 	return 1;
@@ -284,8 +284,7 @@ static __always_inline void close_slice(struct core_cpu *cpu, u32 cpu_id, struct
 	feed(thread, (struct sched_event){ .kind = runnable ? ON_PREEMPTION : ON_SLEEP,
 					   .cpu = cpu_id,
 					   .time = now });
-	if (config.clocks)
-		clock_stop(&thread->clock, now);
+	clock_stop(&thread->clock, now);
 	at = thread->left_at = member_clock(process, now);
 	budget_on_switch_out(thread, task, at, runnable);
 	sleep_on_switch_out(thread, task, process->window.since, at, runnable);
@@ -316,8 +315,7 @@ static __always_inline void switch_in(struct core_cpu *cpu, u32 cpu_id, struct t
 	thread = threads_at(slot);
 	if (!thread)
 		return;
-	if (config.clocks)
-		clock_start(&thread->clock, now);
+	clock_start(&thread->clock, now);
 	process = process_of(thread);
 	if (!is_member(process))
 		return;

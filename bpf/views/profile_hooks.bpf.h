@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "bpf/kernel/sleeps.bpf.h"
 #include "bpf/kernel/tasks.bpf.h"
 #include "bpf/views/profile.bpf.h"
 
@@ -259,7 +260,7 @@ int profile_off_cpu(const struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;
 	int slot = task ? thread_known(task) : SLOT_MISSING;
-	const struct core_thread *thread = threads_at(slot);
+	struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = process_of(thread);
 	struct profile_thread *profile = profile_threads_at(slot);
 	struct stack_extent extent = { 0 };
@@ -272,6 +273,7 @@ int profile_off_cpu(const struct bpf_iter__task *context)
 	    profile->resumed)
 		return 0;
 	off_cpu = off_cpu_stretch(thread);
+	sleep_update_kind(thread);
 	kind = thread->sleep.kind;
 	activity = off_cpu_activity(task, thread);
 	now = member_clock(process, bpf_ktime_get_ns());

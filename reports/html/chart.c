@@ -10,6 +10,7 @@
 #define LEFT 46.0
 #define ABOVE 8.0
 #define BELOW 20.0
+#define MOST_TIME_LABELS 5
 
 _Static_assert(CHART_COLUMNS % 2 == 0, "columns are merged in pairs");
 
@@ -126,12 +127,44 @@ static double y_of(const struct drawing *drawing, double height)
 	       height / drawing->chart->top * (drawing->height - BELOW - ABOVE);
 }
 
+u64 chart_time_step(u64 timeframe_ns)
+{
+	static const u64 factors[] = { 1, 2, 5, 10, 20, 30, 100, 200, 500 };
+	static const u64 units[] = { NS_PER_US, NS_PER_MS, NS_PER_S, 60 * NS_PER_S,
+				     3600 * NS_PER_S };
+	u64 least_ns = timeframe_ns / MOST_TIME_LABELS, step_ns = max_u64(timeframe_ns, 1);
+
+	for (size_t unit = 0; unit < ARRAY_SIZE(units); unit++)
+		for (size_t i = 0; i < ARRAY_SIZE(factors); i++)
+			if (factors[i] * units[unit] >= least_ns)
+				step_ns = min_u64(step_ns, factors[i] * units[unit]);
+	return step_ns;
+}
+
+void chart_draw_time_axis(FILE *file, struct time_axis axis)
+{
+	u64 step_ns = chart_time_step(axis.timeframe_ns);
+	char label[DATE_SIZE];
+
+	fprintf(file, "<text x=%g y=%g class=middle>%s</text>", axis.left, axis.y + 15,
+		phrase_time(label, axis.timeframe_ns > NS_PER_S * 3600 * 12 ? "%b %d %H:%M" : "%T",
+			    axis.started));
+	for (u64 ns = step_ns; ns < axis.timeframe_ns - axis.timeframe_ns / 20; ns += step_ns) {
+		double x = axis.left +
+			   (axis.right - axis.left) * (double)ns / (double)axis.timeframe_ns;
+
+		fprintf(file,
+			"<path class=rule d='M%.1f %gv4'/><text x=%.1f y=%g class=middle>+%s</text>",
+			x, axis.y, x, axis.y + 15, duration_exact(label, ns));
+	}
+	fputc('\n', file);
+}
+
 static void draw_axes(const struct drawing *drawing)
 {
 	const struct chart *chart = drawing->chart;
-	u64 ended = chart->columns->dates[chart->column_count - 1];
-	const char *format = ended - chart->started > NS_PER_S * 3600 * 12 ? "%b %d %H:%M" : "%T";
-	char time[DATE_SIZE], label[DURATION_SIZE];
+	struct time_axis axis = { LEFT, drawing->width, y_of(drawing, 0), chart->started };
+	char label[DURATION_SIZE];
 
 	for (int rule = 0; rule <= 2; rule++) {
 		double height = chart->top * rule / 2, y = y_of(drawing, height);
@@ -141,10 +174,9 @@ static void draw_axes(const struct drawing *drawing)
 			drawing->width, LEFT - 5, y + 4);
 		html_text(drawing->file, "", format_height(label, chart->unit, height), "</text>");
 	}
-	fprintf(drawing->file, "<text x=%g y=%g>%s</text>", LEFT, drawing->height - 4,
-		phrase_time(time, format, chart->started));
-	fprintf(drawing->file, "<text x=%g y=%g class=end>%s</text>\n", drawing->width,
-		drawing->height - 4, phrase_time(time, format, ended));
+	for (size_t column = 0; column < chart->column_count; column++)
+		axis.timeframe_ns += chart->columns->lengths[column];
+	chart_draw_time_axis(drawing->file, axis);
 }
 
 static void draw_layer(const struct drawing *drawing, int layer)

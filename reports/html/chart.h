@@ -69,5 +69,20 @@ void chart_fit(struct chart *chart, const struct plot *plot);
 /* Draws the layers' names in their colours, after @introduction. */
 void chart_draw_legend(const struct chart *chart, const char *introduction);
 
+/* A round length of time, for between two labels on an axis of @timeframe_ns. */
+u64 chart_time_step(u64 timeframe_ns);
+
+/* Where an SVG's time axis lies, and what it covers. */
+struct time_axis {
+	double left;
+	double right;
+	double y;
+	u64 started; /* a date */
+	u64 timeframe_ns;
+};
+
+/* Labels the axis's start with the time of day, and round times after it with their distance. */
+void chart_draw_time_axis(FILE *file, struct time_axis axis);
+
 /* @title is escaped here. */
 void chart_draw(const struct chart *chart, const struct plot *plot, const char *title);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "records/slow.h"
+#include "reports/html/chart.h"
 #include "reports/html/escape.h"
 #include "reports/html/section.h"
 #include "reports/phrases.h"
@@ -113,10 +114,9 @@ static struct decades draw_axes(FILE *file, const struct vec *dots, u64 started,
 			"<path class=rule d='M%g %.1fH%g'/><text x=%g y=%.1f class=end>%s</text>\n",
 			LEFT, y, WIDTH, LEFT - 5, y + 4, duration_format(text, (u64)ns));
 	}
-	fprintf(file, "<text x=%g y=%g>%s</text>", LEFT, HEIGHT - 4,
-		phrase_time(text, "%T", started));
-	fprintf(file, "<text x=%g y=%g class=end>%s</text>\n", WIDTH, HEIGHT - 4,
-		phrase_time(text, "%T", started + timeframe_ns));
+	chart_draw_time_axis(file,
+			     (struct time_axis){ LEFT, WIDTH, y_of(decades, pow(10, decades.low)),
+						 started, timeframe_ns });
 	return decades;
 }
 

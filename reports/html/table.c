@@ -130,7 +130,7 @@ static void draw_items(FILE *file, const struct table *table)
 {
 	const struct table_row *row;
 
-	fputs("<ol class=findings>\n", file);
+	fputs(table->layout.title ? "<ol class=findings>\n" : "<ol class='findings none'>\n", file);
 	vec_for_each(row, &table->rows) {
 		html_text(file, "<li>", row->cells[0].text ? row->cells[0].text : "", "\n");
 		if (!row->cells[1].text)

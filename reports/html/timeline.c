@@ -204,6 +204,16 @@ static void draw_plots(struct chart chart, struct vec *plots)
 	fputs("</div>\n", chart.file);
 }
 
+/* Whether in any column they take a twentieth of a CPU. */
+static bool interrupts_matter(const struct timeline *timeline)
+{
+	for (size_t column = 0; column < CHART_COLUMNS; column++)
+		if (sum_of(timeline->all.ns[column], LAYER_SOFTIRQ, LAYER_WAIT) >
+		    max_u64(timeline->columns.lengths[column], timeline->columns.lengths[0]) / 20)
+			return true;
+	return false;
+}
+
 static void draw_cpus(FILE *file, void *state, u64 started, u64 timeframe_ns)
 {
 	struct timeline *timeline = state;
@@ -224,7 +234,7 @@ static void draw_cpus(FILE *file, void *state, u64 started, u64 timeframe_ns)
 	draw_fitted(chart, &timeline->all, "All CPUs");
 	interrupts = chart;
 	interrupts.layers[LAYER_RUN].name = interrupts.layers[LAYER_WAIT].name = NULL;
-	if (timeline->measured[LAYER_IRQ])
+	if (interrupts_matter(timeline))
 		draw_fitted(interrupts, &timeline->all, "Interrupts alone");
 	fputs("</div>\n", file);
 	draw_plots(chart, &timeline->plots);

@@ -25,6 +25,7 @@ enum {
 	BUDGET_THREAD_NS,
 	BUDGET_RUNTIME_NS, /* the kernel's CPU clock */
 	BUDGET_MINOR_FAULTS,
+	BUDGET_RECLAIM_NS, /* on a CPU, reclaiming or compacting memory */
 };
 
 #define BUDGET_RARE 1
@@ -44,7 +45,11 @@ enum {
 	BUDGET_SYSTEM_NS,
 };
 
-#define BUDGET_LONGEST_WAIT DIMENSION_PEAK
+#define BUDGET_PEAKS DIMENSION_PEAK
+enum {
+	BUDGET_LONGEST_WAIT_NS,
+	BUDGET_BUSIEST_NS, /* the most that one thread has been on a CPU since the run began */
+};
 
 /* An overlap is left in the wait, which then equals the kernel's, up to 1/400 of thread time. */
 #define SLIGHT_OVERLAP_PARTS 400

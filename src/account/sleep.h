@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
  * The rules that say why a thread is asleep. They need no system call hook: a sleeping thread's
- * saved registers still hold the number and the arguments of the call that it is in.
+ * saved registers still hold the number and the arguments of the call that it is in. Any call can
+ * also wait for memory or for a lock of the kernel's, which only the kernel's stack shows. So
+ * stats/kernel_waits.h has the last word.
  */
 #pragma once
 
@@ -18,6 +20,7 @@ enum sleep_reason {
 	SLEEP_CHILD,
 	SLEEP_STOPPED,
 	SLEEP_OTHER,
+	SLEEP_MEMORY,
 	SLEEP_REASONS,
 };
 
@@ -55,15 +58,17 @@ enum descriptor_kind {
 	FILE_EVENTS, /* a file of the kernel's own, where an interruptible read waits for news */
 	FILE_FUSE,   /* storage whose requests sleep interruptibly */
 	FILE_CLIENT, /* a socket that this side connected, so a read waits for an answer */
-	FILE_INPUT,  /* work arrives on it: any other socket, a pipe, a terminal or an eventfd */
+	FILE_SOCKET, /* any other socket. Work arrives on it, and on the next kind */
+	FILE_INPUT,  /* a pipe, a terminal or an eventfd */
 };
 
 /* The flags of struct sleep_facts. */
 #define FACT_STOPPED 1
 #define FACT_UNINTERRUPTIBLE 2
 #define FACT_IOWAIT 4
-#define FACT_NO_USER 8 /* its registers say nothing: it is a kernel thread, or is exiting */
-#define FACT_MUTEX 16  /* its futex is a mutex; see account/futex.h */
+#define FACT_NO_USER 8	/* its registers say nothing: it is a kernel thread, or is exiting */
+#define FACT_MUTEX 16	/* its futex is a mutex; see account/futex.h */
+#define FACT_RECLAIM 32 /* it is reclaiming or compacting memory */
 
 struct sleep_facts {
 	u64 args[4];
@@ -156,7 +161,7 @@ BPF_HOST_INLINE u32 reason_in_call(const struct sleep_facts *facts, enum call_cl
 		    (on_disk && facts->file <= FILE_EVENTS))
 			return SLEEP_DISK;
 		return class == CLASS_READ && !on_disk &&
-				       (facts->file == FILE_INPUT || facts->file == FILE_EVENTS) ?
+				       (facts->file >= FILE_SOCKET || facts->file == FILE_EVENTS) ?
 			       SLEEP_IO | KIND_IDLE :
 			       SLEEP_IO;
 	case CLASS_OPEN:
@@ -169,7 +174,15 @@ BPF_HOST_INLINE u32 reason_in_call(const struct sleep_facts *facts, enum call_cl
 	}
 }
 
-BPF_HOST_INLINE u32 sleep_kind_of(const struct sleep_facts *facts, enum call_class class)
+/* @kind, as a blocked sleep for @reason if that is not 0. A stop and reclaim are certain. */
+BPF_HOST_INLINE u32 kind_with_reason(u32 kind, enum sleep_reason reason)
+{
+	if (!reason || kind == SLEEP_STOPPED || kind_reason(kind) == SLEEP_MEMORY)
+		return kind;
+	return (kind & ~(KIND_REASON_MASK | KIND_FLAGS)) | reason;
+}
+
+BPF_HOST_INLINE u32 kind_by_registers(const struct sleep_facts *facts, enum call_class class)
 {
 	if (facts->flags & FACT_STOPPED)
 		return SLEEP_STOPPED;
@@ -183,7 +196,33 @@ BPF_HOST_INLINE u32 sleep_kind_of(const struct sleep_facts *facts, enum call_cla
 	return reason_in_call(facts, class) | kind_of_call(facts->abi, (u32)facts->number);
 }
 
-/* The sums of the sleep view. Their dimension is a kind without KIND_FLAGS. */
+BPF_HOST_INLINE u32 sleep_kind_of(const struct sleep_facts *facts, enum call_class class)
+{
+	const u32 reclaims = FACT_RECLAIM | FACT_UNINTERRUPTIBLE;
+
+	return kind_with_reason(kind_by_registers(facts, class),
+				(facts->flags & reclaims) == reclaims ? SLEEP_MEMORY : 0);
+}
+
+/* Whether the kernel's stack can explain a sleep of @kind, or show that it is of another. */
+BPF_HOST_INLINE bool sleep_needs_stack(const struct sleep_facts *facts, u32 kind)
+{
+	return facts->flags & FACT_UNINTERRUPTIBLE ||
+	       (!(kind & KIND_IDLE) && facts->file != FILE_CLIENT && facts->file != FILE_SOCKET);
+}
+
+/*
+ * The dimension of the sleep view is a kind without KIND_FLAGS. Above that, the ledger has a flag
+ * and the number of the kernel function's name.
+ */
+#define SLEEP_UNINTERRUPTIBLE (1ULL << KIND_BITS)
+#define SLEEP_WCHAN_SHIFT (KIND_BITS + 1)
+
+BPF_HOST_INLINE u32 kind_in(u64 dimension)
+{
+	return dimension % (1U << KIND_BITS);
+}
+
 enum sleep_sum {
 	SLEEP_BLOCKED_NS,
 	SLEEP_IDLE_NS,

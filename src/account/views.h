@@ -13,6 +13,7 @@
 	DO(PEER, peer)                       \
 	DO(BUDGET, budget)                   \
 	DO(SLEEP, sleep)                     \
+	DO(LIMIT, limit)                     \
 	DO(BLOCKED, blocked)                 \
 	DO(WAKERS, wakers)                   \
 	DO(PROFILE, profile)                 \

@@ -48,6 +48,7 @@ struct options {
 	double fail_over_percent;
 	bool top_given;
 	const char *measuring; /* the name of an option that was given and that a replay refuses */
+	struct vec kept;       /* copies of the words of the options that are not `local` */
 	struct vec names;
 	struct vec pids;
 	struct vec cgroups;

@@ -94,6 +94,16 @@ static int set_option(struct options *options, const struct option_spec *spec, c
 	}
 }
 
+static int keep_option(struct options *options, const struct option_spec *spec, int code)
+{
+	if (spec->local)
+		return 0;
+	if (vec_adopt(&options->kept,
+		      code == spec->letter ? text_new("-%c", code) : text_new("--%s", spec->name)))
+		return -ENOMEM;
+	return spec->value ? vec_adopt(&options->kept, strdup(optarg)) : 0;
+}
+
 /* Refuses the abbreviations that getopt_long() takes: a future option could make them ambiguous. */
 static const struct option_spec *find_option(int code, const char *word)
 {
@@ -151,9 +161,12 @@ static int read_options(struct options *options, int argc, char **argv, struct e
 			break;
 		if (code == 1)
 			result = vec_push(&options->names, optarg) ? error_no_memory(error) : 0;
+		else if (!spec)
+			result = refuse_option(code, word, error);
 		else
-			result = spec ? set_option(options, spec, optarg, error) :
-					refuse_option(code, word, error);
+			result = keep_option(options, spec, code) ?
+					 error_no_memory(error) :
+					 set_option(options, spec, optarg, error);
 	}
 	return result;
 }
@@ -301,6 +314,7 @@ void options_release(struct options *options)
 	for (const struct option_spec *spec = option_table(); spec->name; spec++)
 		if (spec->type == OPTION_LIST)
 			vec_clear((struct vec *)((char *)options + spec->place), NULL);
+	vec_clear(&options->kept, free);
 	vec_clear(&options->names, NULL);
 	plan_release(&options->config.plan);
 	probe_steps_release(&options->steps);

@@ -14,8 +14,8 @@ static char record_names[512]; /* the choices of --table */
 
 // clang-format off
 static const struct option_spec before_views[] = {
-	{ "pid", 'p', OPTION_LIST, AT(pids), "PID,...", "watch these processes" },
-	{ "cgroup", 0, OPTION_LIST, AT(cgroups), "PATH", "watch a cgroup v2 subtree" },
+	{ "pid", 'p', OPTION_LIST, AT(pids), "PID,...", "watch these processes", .local = true },
+	{ "cgroup", 0, OPTION_LIST, AT(cgroups), "PATH", "watch a cgroup v2 subtree", .local = true },
 	{ "follow", 0, OPTION_FLAG, AT(follow), NULL,
 	  "take in descendants (default for -p and COMMAND)" },
 	{ "no-follow", 0, OPTION_FLAG, AT(no_follow), NULL, "leave descendants out" },
@@ -47,11 +47,11 @@ static const struct option_spec after_views[] = {
 	  .draws = true },
 	{ "lhist", 0, OPTION_LIST, AT(lhists), "MIN,MAX,STEP", "or in equal steps (STAGE=MIN,... for one)" },
 	{ "format", 0, OPTION_TEXT, AT(format), "FORMAT", "the output's format:",
-	  "text, json, csv, stap", .draws = true },
+	  "text, json, csv, stap", .draws = true, .local = true },
 	{ "output", 'o', OPTION_LIST, AT(outputs), "FILE",
-	  "write to .txt .jsonl .csv .prom .html .folded .pb.gz, -", .draws = true },
+	  "write to .txt .jsonl .csv .prom .html .folded .pb.gz, -", .draws = true, .local = true },
 	{ "table", 0, OPTION_LIST, AT(tables), "TYPE", "the records that CSV holds (default cpu):",
-	  record_names, .draws = true },
+	  record_names, .draws = true, .local = true },
 	{ "replay", 0, OPTION_TEXT, AT(replay), "FILE", "draw a saved .jsonl run again",
 	  .draws = true, .once = true },
 	{ "from", 0, OPTION_TEXT, AT(from), "TIME", "only from here on: 90s into it, or 14:02",

@@ -10,6 +10,8 @@
 #define LEAST_HUNG_NS (500 * NS_PER_MS)
 #define MOST_HUNG_NS (10 * NS_PER_S)
 
+#define LEAST_ENDED 3 /* fewer interruptible sleeps may have been waits for work */
+
 enum {
 	SET,
 	NAME,
@@ -140,6 +142,21 @@ static int add_spawns(struct evidence *evidence, const struct record *record)
 	return 0;
 }
 
+/* The kernel's function for a system call is sys_NAME, after a prefix such as "__x64_". */
+static const char *call_in_stack(const struct record *record)
+{
+	const struct value *frames = record_get(record, F_frames);
+
+	for (u64 i = sat_sub(frames->number, record_number(record, F_kernel_frames));
+	     i < frames->number; i++) {
+		const char *mark = strstr(frames->texts[i], "_sys_");
+
+		if (mark && text_starts(frames->texts[i], "__"))
+			return mark + strlen("_sys_");
+	}
+	return NULL;
+}
+
 static int add_stack(struct evidence *evidence, const struct record *record)
 {
 	const struct value *frames = record_get(record, F_frames);
@@ -155,19 +172,42 @@ static int add_stack(struct evidence *evidence, const struct record *record)
 		if (item == ITEM_USER && frames->number)
 			name = frames->texts[frames->number - 1];
 	}
+	if (item == ITEM_SYSTEM &&
+	    add_clue(evidence, item, CLUE_SAMPLED_CALL, call_in_stack(record),
+		     record_number(record, F_total_ns), 0))
+		return -ENOMEM;
 	return add_clue(evidence, item, CLUE_CODE, name, record_number(record, F_total_ns),
 			record_number(record, F_samples));
+}
+
+/* An ioctl() is how drivers hand out work, as KVM does to a virtual CPU. */
+static bool may_await_work(const struct record *sleep)
+{
+	return !record_number(sleep, F_uninterruptible) &&
+	       (!record_has(sleep, F_wchan) || record_number(sleep, F_count) < LEAST_ENDED ||
+		!strcmp(record_text(sleep, F_syscall), "ioctl"));
 }
 
 static int add_sleep(struct evidence *evidence, const struct record *record)
 {
 	u64 turn_ns = turns_take_sleep(&evidence->turns, record);
+	u64 ns = record_blocked_ns(record) - turn_ns, count = record_number(record, F_count);
+	const char *call = record_get(record, F_syscall)->text;
+	const char *wchan = record_get(record, F_wchan)->text;
+	enum budget_item item = record_item(record);
 
 	evidence->budget.ns[ITEM_LOCK] -= turn_ns;
 	evidence->budget.ns[ITEM_PARKED] += turn_ns;
-	return add_clue(evidence, record_item(record), CLUE_CALL,
-			record_get(record, F_syscall)->text, record_blocked_ns(record) - turn_ns,
-			record_number(record, F_count));
+	if (item == ITEM_OTHER && may_await_work(record))
+		return 0;
+	evidence->kernel_ns += item == ITEM_OTHER ? ns : 0;
+	evidence->kernel_wait_ns[item][kernel_wait_in(wchan)] += ns;
+	if (item == ITEM_DISK && call &&
+	    (strstr(call, "read") || text_starts(call, "sendfile") || !strcmp(call, "splice")))
+		evidence->read_ns += ns;
+	if (add_clue(evidence, item, CLUE_WCHAN, wchan, ns, count))
+		return -ENOMEM;
+	return add_clue(evidence, item, CLUE_CALL, call, ns, count);
 }
 
 /* A wait that is blamed on a quota is part of ITEM_THROTTLED, and not of ITEM_WAIT. */
@@ -179,47 +219,6 @@ static int add_blame(struct evidence *evidence, const struct record *record)
 		return 0;
 	return add_clue(evidence, ITEM_WAIT, CLUE_PEER, record_has(record, F_by_id) ? holder : NULL,
 			record_number(record, F_wait_ns), 0);
-}
-
-/* A name has two `call_budget` records: first that of its slow calls, and then that of the rest. */
-static int add_call_budget(struct evidence *evidence, const struct record *record)
-{
-	struct slow_calls slow = evidence->latest_slow;
-	u64 calls = record_number(record, F_calls), total_ns = record_number(record, F_total_ns);
-	u64 other_ns[CALL_PARTS];
-
-	if (record_number(record, F_slow)) {
-		evidence->latest_slow = (struct slow_calls){ .count = calls, .total_ns = total_ns };
-		/* An upload is the client's time, and can be idle time between two requests. */
-		if (!call_parts_of(record, evidence->latest_slow.part_ns) ||
-		    record_number(record, F_upload_ns) > total_ns / 10)
-			evidence->latest_slow.count = 0;
-		return 0;
-	}
-	if (!slow.count || !call_parts_of(record, other_ns))
-		return 0;
-	for (enum call_part part = 0; part < CALL_PARTS; part++) {
-		slow.part_ns[part] =
-			sat_sub(slow.part_ns[part], mul_div(other_ns[part], slow.count, calls));
-		slow.extra_ns += slow.part_ns[part];
-	}
-	if (call_is_turn(record))
-		text_format(slow.name, sizeof(slow.name), "%s", record_text(record, F_address));
-	else
-		shorten_function(slow.name, FUNCTION_LENGTH, record_text(record, F_name));
-	slow.are_requests = !strcmp(record_text(record, F_kind), "request");
-	slow.are_to_peer = !strcmp(record_text(record, F_kind), "call");
-	slow.are_chains = !strcmp(record_text(record, F_kind), "chain");
-	slow.are_syscalls = !strcmp(record_text(record, F_kind), "syscall");
-	slow.other_count = calls;
-	slow.other_ns = total_ns;
-	/* A slow call outside the requests, such as a wait for a job, holds up no client. */
-	if (slow.are_to_peer && evidence->slow.are_requests)
-		return 0;
-	if (slow.extra_ns > evidence->slow.extra_ns ||
-	    (slow.extra_ns && slow.are_requests && evidence->slow.are_to_peer))
-		evidence->slow = slow;
-	return 0;
 }
 
 /* A callback of aggregator_revise(), to which 0 means REVISION_KEEP. */
@@ -280,7 +279,14 @@ static int add_selected(struct evidence *evidence, const struct record *record)
 	case T_stack:
 		return add_stack(evidence, record);
 	case T_call_budget:
-		return add_call_budget(evidence, record);
+		slow_names_add(&evidence->slow, record);
+		return 0;
+	case T_syscall:
+		return add_clue(evidence, ITEM_SYSTEM, CLUE_CALL, record_text(record, F_name),
+				record_number(record, F_oncpu_ns), record_number(record, F_calls));
+	case T_limit:
+		evidence->limit_type = record->type;
+		return aggregator_add(&evidence->limits, record);
 	default:
 		return 0;
 	}
@@ -300,6 +306,17 @@ static bool is_in_timeframe(const struct evidence *evidence, const struct record
 	return !of_interval || (question->selects && record_is(record, T_spawn));
 }
 
+static int add_process(struct evidence *evidence, const struct record *record)
+{
+	bool has_steps = evidence->is_of_command && evidence->sees_all_processes &&
+			 !evidence->question.selects && !evidence->question.to_ns;
+
+	if (members_add(&evidence->members, record) ||
+	    (has_steps && lifetimes_add(&evidence->lifetimes, record)))
+		return -ENOMEM;
+	return turns_add_process(&evidence->turns, record);
+}
+
 int evidence_add(struct evidence *evidence, const struct record *record)
 {
 	const struct question *question = &evidence->question;
@@ -311,11 +328,11 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 		evidence->clock_lacks_irqs = record_number(record, F_irq_time_accounting);
 		evidence->follows_peers = record_number(record, F_downstream);
 		evidence->is_of_command = !strcmp(record_text(record, F_target_kind), "command");
+		evidence->sees_all_processes = !record_lists(record, F_unmeasured, "spawns");
+		evidence->cpus = record_number(record, F_cpus);
 	}
 	if (record_is(record, T_process))
-		return members_add(&evidence->members, record) ?
-			       -ENOMEM :
-			       turns_add_process(&evidence->turns, record);
+		return add_process(evidence, record);
 	if (!in_timeframe)
 		return 0;
 	evidence->timeframe_ns += interval_ns;
@@ -332,7 +349,9 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 
 int evidence_finish(struct evidence *evidence)
 {
+	lifetimes_finish(&evidence->lifetimes, evidence->timeframe_ns);
 	if (turns_settle(&evidence->turns, evidence->timeframe_ns) ||
+	    find_serial_steps(&evidence->serial, &evidence->lifetimes) ||
 	    services_settle(&evidence->services, evidence->timeframe_ns))
 		return -ENOMEM;
 	return aggregator_revise(&evidence->on_locks, add_held_back, evidence);
@@ -342,6 +361,8 @@ void evidence_clear(struct evidence *evidence)
 {
 	aggregator_clear(&evidence->clues);
 	aggregator_clear(&evidence->on_locks);
+	aggregator_clear(&evidence->limits);
+	lifetimes_clear(&evidence->lifetimes);
 	turns_clear(&evidence->turns);
 	map_clear(&evidence->members, free);
 	services_clear(&evidence->services);

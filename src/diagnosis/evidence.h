@@ -6,13 +6,13 @@
 #pragma once
 
 #include "diagnosis/members.h"
+#include "diagnosis/serial.h"
 #include "diagnosis/services.h"
+#include "diagnosis/slow_calls.h"
 #include "diagnosis/turn_taking.h"
 #include "records/aggregator.h"
 #include "records/budget.h"
-#include "records/slow.h"
-
-#define FUNCTION_LENGTH 120 /* a finding shortens a function's name to this */
+#include "stats/kernel_waits.h"
 
 /* Whom and when a diagnosis is about. All zeros asks about the whole target and the whole run. */
 struct question {
@@ -32,11 +32,14 @@ struct question {
 
 /* A clue is a name with some time. Each budget item has a set of clues of each of these kinds. */
 enum clue_kind {
-	CLUE_CALL,   /* the system calls that threads slept in, without hung or unanswered time */
-	CLUE_OBJECT, /* what they slept on */
-	CLUE_PEER,   /* who woke them; for ITEM_WAIT, who held the CPU */
-	CLUE_CODE,   /* the profile's functions: those that ran, or that called the kernel */
-	CLUE_HUNG,   /* the processes that have hung threads */
+	CLUE_CALL, /* the system calls that threads ran or slept in, without hung or unanswered time
+		    */
+	CLUE_SAMPLED_CALL, /* for ITEM_SYSTEM: those in the profile's stacks */
+	CLUE_WCHAN,	   /* the kernel functions that threads slept in */
+	CLUE_OBJECT,	   /* what they slept on */
+	CLUE_PEER,	   /* who woke them; for ITEM_WAIT, who held the CPU */
+	CLUE_CODE,	   /* the profile's functions: those that ran, or that called the kernel */
+	CLUE_HUNG,	   /* the processes that have hung threads */
 	CLUE_HUNG_CALL,
 	CLUE_HUNG_OBJECT,
 };
@@ -58,21 +61,6 @@ enum interrupt_kind {
 	INTERRUPT_KINDS,
 };
 
-/* The slow calls of one name, beside its other calls. */
-struct slow_calls {
-	char name[FUNCTION_LENGTH + 1];
-	bool are_chains;
-	bool are_syscalls;
-	bool are_requests;
-	bool are_to_peer;
-	u64 count;
-	u64 total_ns;
-	u64 other_count;
-	u64 other_ns;
-	u64 extra_ns; /* the time that they took beyond the others' mean, summed over the parts */
-	u64 part_ns[CALL_PARTS]; /* that time by part */
-};
-
 /* Set `question`, and zero the rest. */
 struct evidence {
 	struct question question;
@@ -80,6 +68,9 @@ struct evidence {
 	struct budget budget;
 	u64 hung_ns[ITEMS]; /* each item's time in the sleeps of hung threads */
 	u64 unanswered_ns;  /* the part of ITEM_IO in reads that are still open at the end */
+	u64 read_ns;	    /* the part of ITEM_DISK in calls that read files */
+	u64 kernel_ns;	    /* the part of ITEM_OTHER that is unlikely to be a wait for work */
+	u64 kernel_wait_ns[ITEMS][KERNEL_WAITS];
 	u64 minor_faults;
 	u64 major_faults;
 	u64 interrupt_ns[INTERRUPT_KINDS];
@@ -88,14 +79,19 @@ struct evidence {
 	bool clock_lacks_irqs; /* the kernel has IRQ_TIME_ACCOUNTING */
 	bool knows_quotas;
 	bool is_of_command;
+	bool sees_all_processes; /* however short they are */
+	u64 cpus;
 	bool follows_peers; /* the run had --downstream */
 	struct map members; /* of struct member, by proc_id */
 	struct services services;
-	struct slow_calls slow; /* of the name with the most extra time */
+	struct slow_names slow;
+	struct serial_steps serial;
+	struct aggregator limits; /* the `limit` records */
+	const struct record_type *limit_type;
 
 	/* Only evidence.c reads the rest. */
 	u64 elapsed_ns; /* the length of all the intervals so far */
-	struct slow_calls latest_slow;
+	struct lifetimes lifetimes;
 	struct aggregator clues;
 	struct turn_taking turns;
 	struct aggregator on_locks; /* the records that are held back until the turns are known */

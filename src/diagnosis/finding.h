@@ -5,16 +5,16 @@
 #include "diagnosis/evidence.h"
 
 /*
- * A rule NAME is find_NAME() in rules.c and say_NAME() in wording.c, or in their request_*.c. Of
- * two findings with one weight, the earlier comes first. The rules of BAR_RUNNING follow those that
- * they give way to, and that of BAR_ASKED is last.
+ * A rule NAME is find_NAME() in rules.c and say_NAME() in wording.c, or in their request_*.c or
+ * limit_*.c. Of two findings with one weight, the earlier comes first. The rule of BAR_ASKED is
+ * last.
  */
 // clang-format off
 #define FOR_EACH_RULE(DO) \
-	DO(queue) DO(peer) \
-	DO(hung) DO(stopped) DO(throttled) DO(cpu_contention) DO(steal) DO(interrupts) \
-	DO(page_faults) DO(lock) DO(disk) DO(io) DO(spawns) DO(cpu_user) DO(cpu_system) \
-	DO(slow_calls)
+	DO(queue) DO(peer) DO(serial) \
+	DO(memory_limit) DO(io_limit) DO(hung) DO(stopped) DO(throttled) DO(cpu_contention) DO(steal) \
+	DO(interrupts) DO(memory) DO(page_faults) DO(lock) DO(disk) DO(io) DO(kernel) DO(spawns) \
+	DO(cpu_user) DO(cpu_system) DO(slow_calls)
 // clang-format on
 
 #define RULE_ID(name) RULE_##name,
@@ -27,29 +27,33 @@ enum bar {
 	BAR_DELAY,    /* a large enough part of both the timeframe and the time that was not idle */
 	BAR_RUNNING,  /* more than that, because running is what a program is for */
 	BAR_STUCK,    /* a part of the timeframe, however busy the other threads are */
-	BAR_HUNG,     /* only a least length, because the evidence has judged what is hung */
+	BAR_JUDGED,   /* only a least length, because the rule has judged the rest */
 	BAR_REQUESTS, /* likewise, because the rule has judged its share of the requests */
 	BAR_ASKED,    /* any weight: the user asked for it, so it displaces a heavier finding */
 };
 
-/* The options of procstat that can show more about a finding, best first. */
+/* The options of procstat that can show more about a finding. */
 enum {
-	TRY_WAKERS = 1 << 0,
-	TRY_PROFILE = 1 << 1,
-	TRY_THREADS = 1 << 2,
-	TRY_SYSCALLS = 1 << 3,
-	TRY_BLAME = 1 << 4,
-	TRY_TREE = 1 << 5,
-	TRY_DOWNSTREAM = 1 << 6, /* but this one is the best of all */
+	TRY_DOWNSTREAM = 1 << 0,
+	TRY_WAKERS = 1 << 1,
+	TRY_BLAME = 1 << 2,
+	TRY_PROFILE = 1 << 3,
+	TRY_THREADS = 1 << 4,
+	TRY_SYSCALLS = 1 << 5,
+	TRY_TREE = 1 << 6,
+	TRY_ARGS = 1 << 7,
 };
 
 /* A finding with a higher lead comes first, whatever its weight. */
 enum lead {
 	LEADS_BY_WEIGHT,
-	LEADS_AS_PEER,	/* the largest part of the requests after their queue */
-	LEADS_AS_QUEUE, /* the largest part of the requests */
-	LEADS_AS_PATH,	/* what --downstream asks for */
+	LEADS_AS_SERIAL, /* a large part of a command's wall time */
+	LEADS_AS_PEER,	 /* the largest part of the requests after their queue */
+	LEADS_AS_QUEUE,	 /* the largest part of the requests */
+	LEADS_AS_PATH,	 /* what --downstream asks for */
 };
+
+#define ITEM_BIT(item) (1U << (item))
 
 struct finding {
 	u64 ns; /* its weight, which is 0 if the rule found nothing */
@@ -62,6 +66,7 @@ struct finding {
 		enum call_part part;
 		const struct service *service;
 	};
+	unsigned int items; /* a bit for each budget item that its weight is from */
 	enum lead lead;
 	const char *cause; /* the rule's name, unless the rule sets another */
 	enum rule rule;

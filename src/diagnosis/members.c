@@ -18,6 +18,18 @@ struct member *member_of(struct map *members, const struct record *record)
 	return member;
 }
 
+static void note_busiest(struct member *member, const struct record *budget)
+{
+	bool of_thread = record_has(budget, F_tid);
+	u64 ns = record_number(budget, of_thread ? F_oncpu_ns : F_busiest_ns);
+
+	if (ns <= member->busiest_ns)
+		return;
+	member->busiest_ns = ns;
+	text_format(member->busiest_comm, sizeof(member->busiest_comm), "%s",
+		    of_thread ? record_text(budget, F_thread_comm) : "");
+}
+
 int members_add(struct map *members, const struct record *record)
 {
 	bool is_process = record_is(record, T_process);
@@ -29,6 +41,8 @@ int members_add(struct map *members, const struct record *record)
 	if (!member)
 		return -ENOMEM;
 	budget_add(&member->budget, record);
+	if (record_is(record, T_budget) && record_has(record, F_pid))
+		note_busiest(member, record);
 	if (is_process) {
 		member->killed = record_has(record, F_signal);
 		member->exited = record_get(record, F_status)->state != VALUE_ABSENT;
@@ -49,11 +63,22 @@ struct member members_named(const struct map *members, const char *comm)
 		sum.pid = count++ ? 0 : member->pid;
 		for (enum budget_item item = 0; item < ITEMS; item++)
 			sum.budget.ns[item] += member->budget.ns[item];
+		sum.budget.thread_ns += member->budget.thread_ns;
 		sum.running += member->running;
 		sum.exited += member->exited;
 		sum.killed += member->killed;
 	}
 	return sum;
+}
+
+const struct member *member_busiest(const struct map *members)
+{
+	const struct member *member, *most = NULL;
+
+	map_for_each(member, members)
+		if (member->busiest_ns > (most ? most->busiest_ns : 0))
+			most = member;
+	return most;
 }
 
 const struct member *member_with_pid(const struct map *members, u64 pid)
@@ -92,5 +117,7 @@ struct owner members_owner(const struct map *members, unsigned int items)
 	return (struct owner){
 		percent_of(time_in(most, items), all_ns) >= OWNER_PERCENT ? most->pid : 0,
 		percent_of(name_ns, all_ns) >= OWNER_PERCENT ? most->comm : NULL,
+		most->comm,
+		percent_of(name_ns, all_ns),
 	};
 }

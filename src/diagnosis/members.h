@@ -14,7 +14,9 @@ struct member {
 	char comm[MEMBER_NAME_SIZE];
 	struct budget budget;
 	u64 hung_ns;
-	u64 running; /* how many had not ended when the run did */
+	u64 busiest_ns; /* the on-CPU time of its busiest thread, or 0 if that is not known */
+	char busiest_comm[MEMBER_NAME_SIZE]; /* that thread's name, if threads have rows */
+	u64 running;			     /* how many had not ended when the run did */
 	u64 exited;
 	u64 killed;
 };
@@ -28,6 +30,9 @@ int members_add(struct map *members, const struct record *record);
 /* The sum of the processes that have the name @comm. */
 struct member members_named(const struct map *members, const char *comm);
 
+/* The process that has the busiest thread, or NULL. */
+const struct member *member_busiest(const struct map *members);
+
 /* The process that had @pid last, or NULL. */
 const struct member *member_with_pid(const struct map *members, u64 pid);
 
@@ -35,6 +40,8 @@ const struct member *member_with_pid(const struct map *members, u64 pid);
 struct owner {
 	u64 pid;
 	const char *comm;
+	const char *leader; /* the name that has the most of the time, however little */
+	double leader_percent;
 };
 
 /* Who has nearly all of the time in @items, which has a bit for each, or of the hung time if 0. */

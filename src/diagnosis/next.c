@@ -4,24 +4,37 @@
 #include "util/command_line.h"
 #include "util/text.h"
 
-static const char *first_new_option(unsigned int options, const struct record *start,
-				    bool has_thread_rows)
-{
-	bool on_bpf = !strcmp(record_text(start, F_backend), "bpf");
+/* In the order of the TRY_ bits. */
+static const struct {
+	const char *word;
+	const char *letter;
+	const char *view;     /* that it turns on, or NULL */
+	const char *backends; /* that can give it */
+} options_to_try[] = {
+	{ "--downstream", NULL, NULL, "bpf" },
+	{ "--wakers", NULL, "wakers", "bpf ftrace" },
+	{ "--blame", NULL, "blame", "bpf ftrace" },
+	{ "--profile", NULL, "profile", "bpf" },
+	{ "--threads", "-t", NULL, "bpf ftrace proc" },
+	{ "--syscalls", NULL, "syscall", "bpf ftrace" },
+	{ "--tree", NULL, "tree", "bpf ftrace" },
+	{ "--args", NULL, NULL, "bpf ftrace" },
+};
 
-	if (options & TRY_DOWNSTREAM && !record_number(start, F_downstream))
-		return "--downstream";
-	if (options & TRY_WAKERS && !record_lists(start, F_views, "wakers"))
-		return "--wakers";
-	if (options & TRY_PROFILE && !record_lists(start, F_views, "profile") && on_bpf)
-		return "--profile";
-	if (options & TRY_THREADS && !has_thread_rows)
-		return "--threads";
-	if (options & TRY_SYSCALLS && !record_lists(start, F_views, "syscall"))
-		return "--syscalls";
-	if (options & TRY_BLAME && !record_lists(start, F_views, "blame"))
-		return "--blame";
-	return options & TRY_TREE && !record_lists(start, F_views, "tree") ? "--tree" : NULL;
+unsigned int untried_options(unsigned int options, const struct record *start)
+{
+	const char *backend = record_text(start, F_backend);
+
+	for (size_t i = 0; i < ARRAY_SIZE(options_to_try); i++) {
+		const char *letter = options_to_try[i].letter, *view = options_to_try[i].view;
+
+		if (record_lists(start, F_options, options_to_try[i].word) ||
+		    (letter && record_lists(start, F_options, letter)) ||
+		    (view && record_lists(start, F_views, view)) ||
+		    !text_lists(options_to_try[i].backends, backend, strlen(backend)))
+			options &= ~(1U << i);
+	}
+	return options;
 }
 
 /* A run that an earlier release saved has only the target's words, joined by spaces. */
@@ -42,20 +55,20 @@ static char *quote_target(const struct record *start)
 			record_text(start, F_target));
 }
 
-int next_command(char **command, const struct finding *finding, const struct record *start,
-		 bool has_thread_rows)
+/* A run that an earlier release saved has only its options for --slow. */
+char *next_command(unsigned int options, const struct record *start)
 {
-	const char *option = first_new_option(finding->options, start, has_thread_rows);
-	const struct value *slow_args = record_get(start, F_slow_args);
-	char *slow = command_line_quote(slow_args->texts, slow_args->number);
-	char *target = quote_target(start);
+	const struct value *words =
+		record_get(start, record_has(start, F_options) ? F_options : F_slow_args);
+	char *kept = command_line_quote(words->texts, words->number), *target = quote_target(start);
+	char added[128] = "", *end = added, *command = NULL;
 
-	*command = NULL;
-	if (option && slow && target)
-		*command = finding->rule == RULE_slow_calls ?
-				   text_new("procstat %s %s %s", option, slow, target) :
-				   text_new("procstat %s %s", option, target);
-	free(slow);
+	for (size_t i = 0; i < ARRAY_SIZE(options_to_try); i++)
+		if (options & 1U << i)
+			end = stpcpy(stpcpy(end, options_to_try[i].word), " ");
+	if (kept && target)
+		command = text_new("procstat %s%s%s%s", kept, *kept ? " " : "", added, target);
+	free(kept);
 	free(target);
-	return option && !*command ? -ENOMEM : 0;
+	return command;
 }

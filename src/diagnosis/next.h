@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* The command that shows more about a finding. */
+/*
+ * The command that shows more. It repeats the run's options and only ever adds to them, so
+ * following it comes to an end.
+ */
 #pragma once
 
 #include "diagnosis/finding.h"
 
-/*
- * Sets *@command to procstat with the first of the finding's options that the run of @start lacks
- * and can have, for the caller to free; or to NULL if none is left. Returns 0 or -ENOMEM.
- */
-int next_command(char **command, const struct finding *finding, const struct record *start,
-		 bool has_thread_rows);
+/* Those of the TRY_ @options that the run of @start lacks, and that its back end can give. */
+unsigned int untried_options(unsigned int options, const struct record *start);
+
+/* That run's command line with @options added, for the caller to free. NULL if memory ran out. */
+char *next_command(unsigned int options, const struct record *start);

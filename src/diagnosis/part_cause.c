@@ -19,6 +19,8 @@ const struct part_cause *cause_of_part(enum call_part part)
 		{ "poll", "io", TRY_WAKERS | TRY_PROFILE },
 		{ "io", "io", TRY_WAKERS | TRY_PROFILE },
 		{ "stopped", "stopped" },
+		{ "memory", "memory", TRY_PROFILE },
+		{ "other", "kernel", TRY_WAKERS | TRY_PROFILE },
 		{ NULL, "sleep", TRY_PROFILE }, /* any other reason for sleep */
 	};
 	const struct part_cause *cause = causes;

@@ -7,26 +7,20 @@
 #define LEAST_NS (20 * NS_PER_MS)
 #define TIMEFRAME_PARTS 20
 #define BUSY_PARTS 10
-/* Running must keep a quarter of a CPU busy. It gives way to a delay of a quarter of its size. */
-#define CPU_PARTS 4
+#define CPU_PARTS 4 /* running must keep a quarter of a CPU busy */
 
-/*
- * @delay_ns is the weight of the heaviest finding that is about neither running nor requests.
- * @busy_ns is the thread time that was not idle, with the waits for a peer that are a finding.
- */
-static bool clears_bar(const struct evidence *evidence, const struct finding *finding, u64 delay_ns,
-		       u64 busy_ns)
+/* @busy_ns is the thread time that was not idle, with the waits for a peer that are a finding. */
+static bool clears_bar(const struct evidence *evidence, const struct finding *finding, u64 busy_ns)
 {
 	u64 ns = finding->ns;
 	bool is_long = evidence->budget.thread_ns && ns >= LEAST_NS;
 	bool is_lasting = is_long && ns >= evidence->timeframe_ns / TIMEFRAME_PARTS;
 	bool is_delay = is_lasting && ns >= busy_ns / BUSY_PARTS;
-	bool would_hide_delay = ns > delay_ns && delay_ns >= ns / CPU_PARTS;
 
 	switch (finding->bar) {
 	case BAR_ASKED:
 		return ns;
-	case BAR_HUNG:
+	case BAR_JUDGED:
 	case BAR_REQUESTS:
 		return is_long;
 	case BAR_STUCK:
@@ -34,7 +28,7 @@ static bool clears_bar(const struct evidence *evidence, const struct finding *fi
 	case BAR_DELAY:
 		return is_delay;
 	default:
-		return is_delay && ns >= evidence->timeframe_ns / CPU_PARTS && !would_hide_delay;
+		return is_delay && ns >= evidence->timeframe_ns / CPU_PARTS;
 	}
 }
 
@@ -46,17 +40,15 @@ static bool comes_before(const struct finding *a, const struct finding *b)
 size_t rank_findings(const struct evidence *evidence, struct finding findings[MAX_FINDINGS])
 {
 	size_t count = 0, at;
-	u64 delay_ns = 0, busy_ns = evidence_busy_ns(evidence);
+	u64 busy_ns = evidence_busy_ns(evidence);
 
 	for (enum rule rule = 0; rule < RULES; rule++) {
 		struct finding finding = apply_rule(rule, evidence);
 
-		if (!clears_bar(evidence, &finding, delay_ns, busy_ns))
+		if (!clears_bar(evidence, &finding, busy_ns))
 			continue;
 		if (rule == RULE_peer && !evidence->follows_peers)
 			busy_ns += min_u64(finding.ns, evidence->budget.ns[ITEM_PEER]);
-		if (finding.bar != BAR_RUNNING && finding.bar != BAR_REQUESTS)
-			delay_ns = max_u64(delay_ns, finding.ns);
 		if (count < MAX_FINDINGS)
 			count++;
 		else if (!comes_before(&finding, &findings[count - 1]) && finding.bar != BAR_ASKED)

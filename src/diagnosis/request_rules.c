@@ -5,6 +5,7 @@
 
 /* A part of the requests counts if it has both this share, and a length for each request. */
 #define LEAST_PERCENT 30
+#define LEAST_EFFECT_NS (100 * NS_PER_US)
 #define LEAST_PEER_NS (5 * NS_PER_MS)
 #define LEAST_QUEUED_NS (10 * NS_PER_MS) /* more than a jiffy, to which TCP's is known */
 #define LEAST_DROPPED_PERCENT 1		 /* of the connections */
@@ -87,8 +88,8 @@ const struct service *service_slowed_by(const struct evidence *evidence, const c
 	vec_for_each(service, &evidence->services.all) {
 		u64 part_ns = min_u64(service->part_ns[call_part_named(part)], service->served_ns);
 
-		if (service->has_budget && service->count && part_ns > *ns &&
-		    is_large(part_ns, service->served_ns)) {
+		if (service->has_budget && part_ns > *ns &&
+		    is_large_part(part_ns, service->served_ns, service->count, LEAST_EFFECT_NS)) {
 			most = service;
 			*ns = part_ns;
 		}

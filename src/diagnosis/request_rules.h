@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The rules that start from requests. docs/budget.md states them for users. */
+/* The rules that start from requests. docs/findings.md states them for users. */
 #pragma once
 
 #include "diagnosis/finding.h"

@@ -17,13 +17,14 @@ static const struct {
 	enum field_id field;
 	const char *causes;
 } blind_spots[] = {
-	{ T_sleep, F_idle_ns, "locks or I/O that do not hang" },
+	{ T_sleep, F_idle_ns, "locks or I/O that do not hang, memory" },
 	{ T_budget, F_user_ns, "busy code, page faults" },
 	{ T_budget, F_throttled_ns, "CPU quotas" },
 	{ T_budget, F_steal_ns, "stolen time" },
 	{ T_cpu, F_softirq_ns, "interrupts, spawns" },
 };
 
+#define BLIND_TO_QUOTAS (1U << 2)
 #define UNSEEN_SIZE 512 /* room for all of those causes */
 
 #define CLIENT_PARTS 10 /* a client's wait is worth a remark if it is a tenth of the run */
@@ -78,16 +79,12 @@ static const struct service *waiting_client(const struct verdict *verdict, u64 r
 	return most;
 }
 
-static int remark_on_client(const struct presenter_context *context, const struct service *client,
-			    const struct record *start, u64 run_ns)
+static void remark_on_client(const struct presenter_context *context, const struct service *client,
+			     u64 run_ns)
 {
-	bool is_local = record_has(&client->peer.calls, F_peer_pid);
-	struct finding wait = { .options = (is_local ? TRY_DOWNSTREAM : 0) | TRY_PROFILE };
-	char text[FINDING_SIZE] = "", *next;
+	char text[FINDING_SIZE] = "";
 	struct draft draft = { .text = text };
 
-	if (next_command(&next, &wait, start, false))
-		return -ENOMEM;
 	say(&draft, "%s waited for ", client->comm);
 	say_peer_name(&draft, &client->peer.calls);
 	if (client->peer.ns > run_ns + run_ns / CLIENT_PARTS)
@@ -96,8 +93,57 @@ static int remark_on_client(const struct presenter_context *context, const struc
 	else
 		say(&draft, " for %.0f%% of the run.",
 		    percent_of(min_u64(client->peer.ns, run_ns), run_ns));
-	put_remark(context, "%s If that is not a wait for jobs, the peer is slow%s%s", text,
-		   next ? ", and this shows more: " : ".", next ? next : "");
+	put_remark(context, "%s If that is not a wait for jobs, the peer is slow.", text);
+}
+
+static void remark_on_blind_spots(const struct presenter_context *context)
+{
+	const struct verdict *verdict = context->state;
+	char unseen[UNSEEN_SIZE] = "", *at = unseen;
+
+	for (size_t i = 0; i < ARRAY_SIZE(blind_spots); i++)
+		if (verdict->blind_spots & 1U << i)
+			at = stpcpy(stpcpy(at, at == unseen ? "" : ", "), blind_spots[i].causes);
+	if (*unseen)
+		put_remark(context, "%s %s back end cannot see these causes: %s.",
+			   strcmp(verdict->backend, "bpf") ? "The" : "On this kernel, the",
+			   verdict->backend, unseen);
+}
+
+/* Ends the summary of a run that has no finding: what that rules out, and what to try. */
+static int conclude(const struct presenter_context *context, const struct record *start, bool ran,
+		    const struct service *client)
+{
+	static const struct field fields[] = { { F_text, FIELD_TEXT }, { F_next, FIELD_TEXT } };
+	static const struct record_type type = RECORD_TYPE(T_row, fields);
+	const struct verdict *verdict = context->state;
+	bool has_local_peer = client && record_has(&client->peer.calls, F_peer_pid);
+	unsigned int options = untried_options(
+		TRY_WAKERS | TRY_PROFILE | (has_local_peer ? TRY_DOWNSTREAM : 0), start);
+	char text[FINDING_SIZE] = "", *next = next_command(options, start);
+	struct draft draft = { .text = text };
+
+	if (!next)
+		return -ENOMEM;
+	if (!ran)
+		say(&draft, "Nothing ran.%s",
+		    verdict->has_sleepers ? " If there was work to do, see who is asleep, above." :
+					    "");
+	else if (!strcmp(verdict->backend, "bpf") || !verdict->blind_spots)
+		say(&draft, "No cause of slowness stands out. Ruled out: %s%s.",
+		    verdict->blind_spots & BLIND_TO_QUOTAS ?
+			    "CPUs, memory, mutexes, the disk, the kernel" :
+			    "CPUs, limits, memory, mutexes, the disk, the kernel",
+		    client || record_lists(start, F_unmeasured, "requests") ? "" :
+									      ", queues and peers");
+	else
+		say(&draft, "Ruled out: waits for a CPU, and hung threads.");
+	if (ran && !options)
+		say(&draft,
+		    " If the target was slow, it waited in a way that looks idle, as on a runtime's own lock: --top 0 shows those sleeps.");
+	sink_put(context->sink,
+		 &(struct record){ &type, .values = { value_text(text),
+						      value_text(options ? next : NULL) } });
 	free(next);
 	return 0;
 }
@@ -105,43 +151,31 @@ static int remark_on_client(const struct presenter_context *context, const struc
 static int say_verdict(const struct presenter_context *context, const struct record *end)
 {
 	struct verdict *verdict = context->state;
+	bool on_bpf = !strcmp(verdict->backend, "bpf"), ran = record_number(end, F_oncpu_ns);
 	u64 run_ns = record_number(end, F_span_ns);
 	struct record start = { &start_type };
 	const struct service *client;
-	bool on_bpf = !strcmp(verdict->backend, "bpf"), ran = record_number(end, F_oncpu_ns);
-	char unseen[UNSEEN_SIZE] = "", *at = unseen;
 
+	if (!on_bpf || (ran && !verdict->found))
+		remark_on_blind_spots(context);
+	if (verdict->found)
+		return 0;
 	if (services_settle(&verdict->services, run_ns))
 		return -ENOMEM;
 	aggregator_find(&verdict->start, &start);
-	client = verdict->found ? NULL : waiting_client(verdict, run_ns);
-	for (size_t i = 0; i < ARRAY_SIZE(blind_spots); i++)
-		if (verdict->blind_spots & 1U << i)
-			at = stpcpy(stpcpy(at, at == unseen ? "" : ", "), blind_spots[i].causes);
-	if (!verdict->found && !ran)
-		put_remark(context, "Nothing ran.%s",
-			   verdict->has_sleepers ?
-				   " If there was work to do, see who is asleep, below." :
-				   "");
-	else if (!verdict->found && (on_bpf || !*unseen))
-		put_remark(context, "No cause of slowness stands out in these figures.");
-	if (!verdict->found) {
-		remark_on_requests(context);
-		remark_on_open_requests(context);
-	}
-	if (client && remark_on_client(context, client, &start, run_ns))
-		return -ENOMEM;
-	if (*unseen && !(on_bpf && (verdict->found || !ran)))
-		put_remark(context, "%s %s back end cannot see these causes: %s.",
-			   on_bpf ? "On this kernel, the" : "The", verdict->backend, unseen);
-	if (!verdict->found && record_lists(&start, F_unmeasured, "requests"))
+	client = waiting_client(verdict, run_ns);
+	remark_on_requests(context);
+	remark_on_open_requests(context);
+	if (client)
+		remark_on_client(context, client, run_ns);
+	if (record_lists(&start, F_unmeasured, "requests"))
 		put_remark(
 			context,
 			"This run did not measure requests, so it cannot see waits for peers or in queues.");
-	if (!verdict->found && end_is_rebuilt(end))
+	if (end_is_rebuilt(end))
 		put_remark(context,
 			   "This report has no list of sleepers, so it cannot show hung threads.");
-	return 0;
+	return conclude(context, &start, ran, client);
 }
 
 int present_verdict(const struct presenter_context *context, const struct record *record)

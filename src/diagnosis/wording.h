@@ -4,6 +4,9 @@
 
 #include "diagnosis/draft.h"
 
-/* Writes the sentences of a finding that was made from @evidence. Returns @out. */
+/*
+ * Writes the sentences of a finding that was made from @evidence. If no further run can show more,
+ * it @is_last, and says what to change. Returns @out.
+ */
 const char *word_finding(char out[FINDING_SIZE], const struct finding *finding,
-			 const struct evidence *evidence);
+			 const struct evidence *evidence, bool is_last);

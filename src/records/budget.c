@@ -9,7 +9,7 @@ const char *const item_names[ITEMS] = {
 	[ITEM_LOCK] = "lock",	  [ITEM_DISK] = "disk",	      [ITEM_FAULT] = "fault",
 	[ITEM_IO] = "io",	  [ITEM_STOPPED] = "stopped", [ITEM_OTHER] = "other",
 	[ITEM_ASLEEP] = "asleep", [ITEM_PARKED] = "parked",   [ITEM_IDLE] = "idle",
-	[ITEM_PEER] = "peer",
+	[ITEM_PEER] = "peer",	  [ITEM_RECLAIM] = "reclaim", [ITEM_MEMORY] = "memory",
 };
 
 /* The kernel's user and system time are on another clock, so they only give the proportion. */
@@ -22,12 +22,15 @@ static void add_times(struct budget *budget, const struct record *record)
 	double user = (double)record_number(record, F_user_ns);
 	double system = (double)record_number(record, F_system_ns);
 	u64 ran_ns = oncpu_ns - steal_ns;
+	u64 reclaim_ns = min_u64(record_number(record, F_reclaim_ns), ran_ns);
 	u64 system_ns =
 		system ? min_u64((u64)((double)ran_ns * system / (user + system)), ran_ns) : 0;
 
+	system_ns = max_u64(system_ns, reclaim_ns);
 	budget->thread_ns += record_number(record, F_thread_ns);
 	budget->ns[user || system ? ITEM_USER : ITEM_ONCPU] += ran_ns - system_ns;
-	budget->ns[ITEM_SYSTEM] += system_ns;
+	budget->ns[ITEM_SYSTEM] += system_ns - reclaim_ns;
+	budget->ns[ITEM_RECLAIM] += reclaim_ns;
 	budget->ns[ITEM_STEAL] += steal_ns;
 	budget->ns[ITEM_WAIT] += wait_ns - throttled_ns;
 	budget->ns[ITEM_THROTTLED] += throttled_ns;

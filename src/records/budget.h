@@ -8,7 +8,8 @@
 enum budget_item {
 	ITEM_USER,
 	ITEM_SYSTEM,
-	ITEM_ONCPU, /* where the back end cannot tell user from system time */
+	ITEM_RECLAIM, /* on a CPU; it is not in ITEM_SYSTEM */
+	ITEM_ONCPU,   /* where the back end cannot tell user from system time */
 	ITEM_STEAL,
 	ITEM_WAIT, /* without the throttled part */
 	ITEM_THROTTLED,
@@ -17,6 +18,7 @@ enum budget_item {
 	ITEM_FAULT,
 	ITEM_IO,
 	ITEM_STOPPED,
+	ITEM_MEMORY,
 	ITEM_OTHER,
 	/* The items from here on are not known to hold the target up. */
 	ITEM_PEER,   /* waiting for the answer to a call, which may be a long poll */

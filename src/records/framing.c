@@ -23,6 +23,7 @@ static const struct field start_fields[] = {
 	{ F_target_quoted, FIELD_TEXT },
 	{ F_irq_time_accounting, FIELD_FLAG },
 	{ F_downstream, FIELD_FLAG },
+	{ F_options, FIELD_LIST },
 };
 
 static const struct field interval_fields[] = {

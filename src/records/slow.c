@@ -24,6 +24,7 @@ const struct call_part_spec call_part_specs[CALL_PARTS] = {
 	{ "child", "until a child ended" },
 	{ "stopped", "while stopped" },
 	{ "other", "in the kernel" },
+	{ "memory", "for memory" },
 	{ "peer", "waiting for a peer" },
 };
 

@@ -14,7 +14,7 @@ enum call_part {
 	CALL_PART_THROTTLED,
 	CALL_PART_QUEUED,
 	CALL_PART_ASLEEP, /* where the back end cannot tell the reason; the reasons follow */
-	CALL_PART_PEER = CALL_PART_ASLEEP + 10, /* taken out of the sleep in poll and on I/O */
+	CALL_PART_PEER = CALL_PART_ASLEEP + 11, /* taken out of the sleep in poll and on I/O */
 	CALL_PARTS,
 };
 

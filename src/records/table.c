@@ -223,6 +223,7 @@ int table_add(struct table *table, const struct record *record)
 		return -ENOMEM;
 	row->depth = record_find(record, F_depth)->number;
 	row->serial = table->all.serial++;
+	table->matters |= !table->layout.matters || table->layout.matters(record);
 	table->timeframe_ns = record->timeframe.ns;
 	row_add(&table->layout, &table->all, row);
 	if (table->layout.merge_by[0])

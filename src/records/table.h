@@ -9,7 +9,7 @@
 #include "util/map.h"
 #include "util/vec.h"
 
-#define TABLE_MAX_COLUMNS 20
+#define TABLE_MAX_COLUMNS 22
 #define NOTE_SIZE 48
 
 enum column_style {
@@ -20,7 +20,8 @@ enum column_style {
 	COLUMN_TAIL,	/* text for the rest of the line; if too long, it loses its start */
 	COLUMN_BRANCH,	/* a name in a tree, indented by the record's `depth` */
 	COLUMN_PROSE,	/* a sentence; its table has no other column, except a COLUMN_COMMAND */
-	COLUMN_COMMAND, /* a command line that follows a sentence. Such rows are numbered */
+	COLUMN_COMMAND, /* a command line that follows a sentence. Under a title, such rows are
+			   numbered */
 	COLUMN_FIGURE,	/* a note that is aligned to the right, as a number is */
 	COLUMN_LENGTH,	/* a duration that makes no sense to add up, such as a mean */
 	/* The styles from here on are added up in the rows "other" and "all". */
@@ -61,10 +62,13 @@ struct layout {
 	enum field_id also_keep;   /* if set, the few rows with the most of this are kept too */
 	enum field_id percent_of;  /* if set, the field that a row's percentages are of */
 	bool leads;		   /* the table comes before those of all other views */
+	bool concludes;		   /* but in text it comes last, where the eye rests */
 	bool grouped;		   /* after ranking, order by the first column */
 	bool keeps_all;		   /* every row is kept, and there is no row of sums */
 	bool histograms;	   /* each row has its histograms drawn */
 	enum field_id caption;	   /* the histograms' caption; if not set, they take the title */
+	/* If set, a short summary has the table only if this is true of one of its records. */
+	bool (*matters)(const struct record *record);
 	struct column columns[TABLE_MAX_COLUMNS]; /* the unused ones have no heading */
 };
 
@@ -111,6 +115,7 @@ struct table {
 	struct vec rows;
 	struct table_row other; /* the sum of the rows that were truncated */
 	size_t other_count;
+	bool matters;
 	struct table_row all; /* the sum of all rows */
 	struct map merged;    /* the rows, by the values of the layout's `merge_by` fields */
 	struct table_cell sum_cells[2][TABLE_MAX_COLUMNS]; /* those of `other` and `all` */

@@ -37,6 +37,12 @@ struct presenter_context {
 	void *state;		    /* state_size bytes, zero at first */
 };
 
+/* Whether a report leaves out what says little, so that its summary fits a screen. */
+static inline bool context_is_short(const struct presenter_context *context)
+{
+	return context->top && !context->wide;
+}
+
 /* Turns a run's records into rows that exist only to be shown, such as those of a tree. */
 struct presenter {
 	size_t state_size;

@@ -51,6 +51,9 @@ void put_start(const struct run *run, struct sink *sink)
 	record_set(&record, F_target_args,
 		   value_list((const char *const *)args->items, args->count));
 	record_set(&record, F_target_quoted, value_text(run->target->quoted));
+	record_set(
+		&record, F_options,
+		value_list((const char *const *)run->kept_options.items, run->kept_options.count));
 	if (run->ledger.clock_lacks_irqs)
 		record_set(&record, F_irq_time_accounting, value_number(true));
 	if (run->config->downstream)

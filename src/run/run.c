@@ -35,6 +35,10 @@ static void on_event(void *context, const struct event *event)
 	for (size_t i = 0; run->views[i]; i++)
 		if (run->views[i]->event && run->views[i]->event(&run->contexts[i], event))
 			run->out_of_memory = true;
+	if (event->kind == EVENT_SPAWN && event->child)
+		limits_note(&run->limits, (int)event->child->who.pid);
+	if (event->kind == EVENT_EXEC && !event->mention)
+		limits_note(&run->limits, (int)event->process->who.pid);
 	probing_explain_exit(&run->config->plan, event);
 }
 
@@ -68,6 +72,7 @@ void run_release(struct run *run)
 			run->views[i]->release(run->contexts[i].state);
 		free(run->contexts[i].state);
 	}
+	limits_clear(&run->limits);
 	ledger_clear(&run->ledger);
 	if (run->signals >= 0)
 		close(run->signals);
@@ -118,6 +123,8 @@ static void summarize(struct run *run)
 	struct event event = { .kind = EVENT_ENDED, .time = run->last_boundary };
 	struct process *process;
 
+	if (limits_finish(&run->limits, &run->ledger, run->last_boundary))
+		run->out_of_memory = true;
 	vec_for_each(process, &run->ledger.processes.members) {
 		event.process = process;
 		if (process->life != LIFE_ENDED)
@@ -144,6 +151,7 @@ static bool await(const struct run *run, struct schedule *schedule)
 		{ resting || schedule->clogged ? -1 : source->fd, POLLIN },
 	};
 
+	wake = min_u64(wake, limits_wake_time(&run->limits));
 	if (source->poll_ns)
 		wake = min_u64(wake, schedule->polled + source->poll_ns);
 	ns = sat_sub(schedule->clogged ?
@@ -179,6 +187,8 @@ static int advance(struct run *run, struct schedule *schedule, bool poll_due, u6
 	}
 	if (result || is_over(run))
 		return result;
+	if (limits_poll(&run->limits, &run->ledger, now))
+		return error_no_memory(error);
 	if (now < schedule->boundary)
 		return compaction_is_urgent(&run->ledger) ? compact_early(run, error) : 0;
 	result = end_interval(run, false, error);
@@ -219,7 +229,9 @@ int run_measure(struct run *run, struct error *error)
 	result = run->source->ops->start(run->source, &run->output.started, error);
 	if (result)
 		return result;
-	if (probing_note_loads(run->config, &run->ledger))
+	limits_note(&run->limits, target->command.pid);
+	if (probing_note_loads(run->config, &run->ledger) ||
+	    limits_start(&run->limits, target->proc, &run->ledger))
 		return error_no_memory(error);
 	output_spool(&run->output);
 	output_set_time(&run->output, 0);

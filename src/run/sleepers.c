@@ -2,12 +2,9 @@
 #include "run/sleepers.h"
 
 #include "stats/call_class.h"
+#include "stats/kernel_waits.h"
 #include "stats/syscall_name.h"
 #include "target/sleeping.h"
-#include "util/text.h"
-
-/* The kernel functions in which a thread waits for a FUSE server. */
-#define FUSE_WAITS "request_wait_answer fuse_simple_request __fuse_simple_request fuse_get_req"
 
 /* Threads of one process that sleep in the same way are in the same kernel function, or nearly. */
 static bool is_alike(const struct sleeper *a, const struct sleeper *b)
@@ -40,11 +37,9 @@ static void add_details(const struct sleepers *sleepers, int proc, bool each)
 			memcpy(sleeper->wchan, previous->wchan, WCHAN_SIZE);
 		else
 			proc_wchan(proc, thread.pid, thread.tid, sleeper->wchan, WCHAN_SIZE);
-		/* Neither /proc nor every system call shows that a sleep is on a FUSE mount. */
-		if (text_lists(FUSE_WAITS, sleeper->wchan, strlen(sleeper->wchan)) &&
-		    kind_call(sleeper->kind))
-			sleeper->kind =
-				(sleeper->kind & ~(KIND_REASON_MASK | KIND_FLAGS)) | SLEEP_DISK;
+		if (sleeper->kind)
+			sleeper->kind = kind_with_reason(
+				sleeper->kind, kernel_wait_reason(kernel_wait_in(sleeper->wchan)));
 		previous = sleeper;
 	}
 }

@@ -2,6 +2,7 @@
 /* The state of one run, which the files of this folder share. */
 #pragma once
 
+#include "limits/watch.h"
 #include "run/output.h"
 #include "source/source.h"
 #include "target/target.h"
@@ -18,11 +19,13 @@ struct run {
 	bool quiet;
 	u64 top; /* these two are saved, for a replay to draw the same */
 	bool histograms;
-	int signals;	       /* a signalfd; set it to -1 */
-	struct source *source; /* after run_prepare() */
+	struct vec kept_options; /* the words that a next command repeats */
+	int signals;		 /* a signalfd; set it to -1 */
+	struct source *source;	 /* after run_prepare() */
 
 	struct ledger ledger;
 	struct results results;
+	struct limit_watch limits;
 	struct output output;
 	struct view_context contexts[MAX_VIEWS];
 	int stop_signal; /* the first signal that asked the run to stop */

@@ -66,9 +66,10 @@ const struct call_classes *call_classes(void)
 const char *sleep_reason_name(enum sleep_reason reason)
 {
 	static const char *const names[SLEEP_REASONS] = {
-		[SLEEP_LOCK] = "lock",	 [SLEEP_DISK] = "disk",	      [SLEEP_FAULT] = "fault",
-		[SLEEP_POLL] = "poll",	 [SLEEP_IO] = "io",	      [SLEEP_TIMER] = "timer",
-		[SLEEP_CHILD] = "child", [SLEEP_STOPPED] = "stopped", [SLEEP_OTHER] = "other",
+		[SLEEP_LOCK] = "lock",	   [SLEEP_DISK] = "disk",	[SLEEP_FAULT] = "fault",
+		[SLEEP_POLL] = "poll",	   [SLEEP_IO] = "io",		[SLEEP_TIMER] = "timer",
+		[SLEEP_CHILD] = "child",   [SLEEP_STOPPED] = "stopped", [SLEEP_OTHER] = "other",
+		[SLEEP_MEMORY] = "memory",
 	};
 
 	return names[reason];

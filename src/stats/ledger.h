@@ -8,6 +8,7 @@
 #include "stats/aggregate.h"
 #include "stats/call_tree.h"
 #include "stats/endpoint.h"
+#include "stats/limit.h"
 #include "stats/sleeper.h"
 #include "stats/profile_stacks.h"
 #include "util/bitset.h"
@@ -66,7 +67,8 @@ struct ledger {
 	struct stack_table stacks;
 	struct vec slowest; /* of struct kept_span */
 	struct sleepers sleepers;
-	struct vec objects; /* the names of what threads slept on; see stats/wakers.h */
+	struct vec limits;  /* of struct limit; it is filled when the run ends */
+	struct vec objects; /* the names of what threads slept on and in; see stats/wakers.h */
 	struct map object_numbers;
 	struct probe_results probes;
 	struct compaction compaction;

@@ -65,10 +65,11 @@ static int add_entry(struct portions *portions, enum view_id view,
 			       add_time(portions, key, ACTIVITY_WAITING, -sums[BUDGET_OVERLAP_NS]) :
 			       0;
 	case VIEW_SLEEP:
-		if (add_time(portions, key, (u32)key->dimension, sums[SLEEP_BLOCKED_NS]) ||
-		    add_time(portions, key, (u32)key->dimension | KIND_PEER, sums[SLEEP_PEER_NS]))
+		if (add_time(portions, key, kind_in(key->dimension), sums[SLEEP_BLOCKED_NS]) ||
+		    add_time(portions, key, kind_in(key->dimension) | KIND_PEER,
+			     sums[SLEEP_PEER_NS]))
 			return -ENOMEM;
-		return add_time(portions, key, (u32)key->dimension | KIND_IDLE,
+		return add_time(portions, key, kind_in(key->dimension) | KIND_IDLE,
 				sums[SLEEP_IDLE_NS]);
 	default:
 		return add_samples(portion_of(portions, key, profile_activity(key->dimension)),

@@ -3,22 +3,21 @@
 #pragma once
 
 #include "account/types.h"
+#include "target/hierarchy.h"
 #include "util/map.h"
 
 /* All zeros has read nothing yet. */
 struct quotas {
 	struct map cgroups; /* of struct quota_watch, by path */
-	char *mount;	    /* of the hierarchy that has the cpu controller, or "" */
-	char *root;	    /* the cgroup that is mounted there */
-	bool on_v1;
+	struct hierarchy hierarchy;
 };
 
 struct quota_watch {
 	u64 throttled; /* the sum of the cgroups' throttled times, in the kernel's unit */
 	u64 read_at;
 	u64 grew_by; /* the time of the latest reading that showed more, or 0 */
-	size_t mount_length;
-	char path[];
+	const struct hierarchy *hierarchy;
+	char directory[];
 };
 
 /*

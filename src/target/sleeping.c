@@ -112,4 +112,5 @@ void proc_wchan(int proc, int pid, int tid, char *out, size_t size)
 {
 	if (file_read(proc, out, size, "%d/task/%d/wchan", pid, tid) <= 0 || !strcmp(out, "0"))
 		*out = '\0';
+	*strchrnul(out, '.') = '\0'; /* a compiler's mark, such as ".isra.0" */
 }

@@ -25,6 +25,7 @@ struct option_spec {
 	const char *help;
 	const char *choices; /* with ", " between them */
 	bool draws;	     /* it changes only the output, so a replay accepts it */
-	bool once;	     /* it is an error to give it twice */
-	unsigned int views;  /* the views that it turns on; cli/table.c fills this in */
+	bool local; /* it names the target or an output, so a next command does not repeat it */
+	bool once;  /* it is an error to give it twice */
+	unsigned int views; /* the views that it turns on; cli/table.c fills this in */
 };

@@ -7,7 +7,10 @@
 #include "account/sleep.h"
 #include "records/aggregator.h"
 #include "stats/wakers.h"
+#include "util/duration.h"
 #include "views/fields.h"
+
+#define LEAST_SHOWN_NS (10 * NS_PER_MS) /* a shorter sleep was only caught by chance */
 
 // clang-format off
 #define SLEEPER_FIELDS \
@@ -114,37 +117,60 @@ static int put_records(const struct view_context *context, struct timeframe time
 	return result;
 }
 
+struct presentation {
+	struct aggregator rows;
+	bool follows_sleeps; /* the run has --wakers, which tells only of sleeps that ended */
+};
+
 /* Blocked threads come first, then those that wait for a peer, and of each the larger groups. */
-static void put_rows(const struct presenter_context *context)
+static void put_rows(const struct presenter_context *context, const struct record *closing)
 {
+	struct presentation *state = context->state;
+	u64 ran_ns = record_number(closing, F_oncpu_ns);
+	/* Beside threads that work, idle ones say nothing. */
+	bool shows_idle =
+		!context_is_short(context) || !ran_ns ||
+		(state->follows_sleeps && ran_ns < record_number(closing, F_span_ns) / 10);
 	struct record row;
 
-	for (size_t cursor = 0; aggregator_next(context->state, &row_type, &cursor, &row);) {
+	for (size_t cursor = 0; aggregator_next(&state->rows, &row_type, &cursor, &row);) {
 		u64 tier = record_number(&row, F_idle) ? 0 : record_number(&row, F_peer) ? 1 : 2;
 		u64 rank = (tier << 32) + record_number(&row, F_threads);
 
+		if (!tier && !shows_idle)
+			continue;
 		if (record_number(&row, F_pid) != record_number(&row, F_last_pid))
 			record_set(&row, F_pid, value_null());
 		record_set(&row, F_rank, rank);
 		row.timeframe.scope = context->scope;
 		sink_put(context->sink, &row);
 	}
-	aggregator_clear(context->state);
+	aggregator_clear(&state->rows);
 }
 
 static int present(const struct presenter_context *context, const struct record *record)
 {
+	struct presentation *state = context->state;
 	struct record row;
 
+	if (record_is(record, T_start))
+		state->follows_sleeps = record_lists(record, F_views, "wakers");
 	if (record_closes(record))
-		put_rows(context);
+		put_rows(context, record);
 	if (record->type != &blocked_type && record->type != &asleep_type)
+		return 0;
+	if (context_is_short(context) && record_number(record, F_for_ns) < LEAST_SHOWN_NS)
 		return 0;
 	row = record_as(&row_type, record);
 	record_set(&row, F_last_pid, *record_get(record, F_pid));
 	if (record->type == &blocked_type)
 		record_set(&row, F_threads, 1);
-	return aggregator_add(context->state, &row);
+	return aggregator_add(&state->rows, &row);
+}
+
+static void release(void *state)
+{
+	aggregator_clear(&((struct presentation *)state)->rows);
 }
 
 static void reason_note(const struct record *record, char out[NOTE_SIZE])
@@ -174,7 +200,7 @@ const struct view blocked_view = {
 	.name = "blocked",
 	.put_records = put_records,
 	.types = { &blocked_type, &asleep_type },
-	.presenter = { sizeof(struct aggregator), present, aggregator_clear },
+	.presenter = { sizeof(struct presentation), present, release },
 	.layouts = LIST_OF(layout,
 		BLOCKED_LAYOUT(without, "WCHAN", F_wchan),
 		BLOCKED_LAYOUT(with, "OBJECT", F_object)),

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "views/breakdown.h"
 
+#define SLIGHT_PARTS 200
+
 struct sentence *sentence_of(struct sentences *sentences, u64 owner, const char *place)
 {
 	struct sentence *sentence =
@@ -34,12 +36,26 @@ const struct breakdown_part *breakdown_sort(struct breakdown *breakdown)
 	return breakdown->parts.items[0];
 }
 
+/* How many of the sorted sentences come before one that is slight beside the first; at least 1. */
+static size_t count_weighty(const struct vec *all)
+{
+	const struct sentence *const *sentences = (const struct sentence *const *)all->items;
+	size_t count = 1;
+
+	while (count < all->count &&
+	       sentences[count]->weight >= sentences[0]->weight / SLIGHT_PARTS)
+		count++;
+	return count;
+}
+
 void sentences_put(const struct presenter_context *context, size_t top, const char *more,
 		   void (*say)(const struct presenter_context *context, struct sentence *sentence))
 {
 	struct vec *all = &((struct sentences *)context->state)->all;
 
 	vec_sort_by(all, struct sentence, weight, vec_descending);
+	if (context_is_short(context))
+		top = min_u64(top, count_weighty(all));
 	for (size_t i = 0; i < all->count && (!top || i < top); i++)
 		say(context, all->items[i]);
 	if (top && all->count > top)

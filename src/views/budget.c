@@ -19,34 +19,20 @@ static const struct field fields[] = {
 	SUM_FIELD(F_minor_faults),
 	SUM_FIELD(F_major_faults),
 	{ F_wait_max_ns, FIELD_NUMBER, ROLE_MAX },
+	SUM_FIELD(F_reclaim_ns),
+	{ F_busiest_ns, FIELD_NUMBER, ROLE_MAX },
 };
 
 static const struct field wait_fields[] = { DISTRIBUTION_FIELDS };
 
 /* A table's row. It begins with a field for each enum budget_item, in that order. */
 static const struct field row_fields[] = {
-	SUM_FIELD(F_user),
-	SUM_FIELD(F_system),
-	SUM_FIELD(F_running),
-	SUM_FIELD(F_steal),
-	SUM_FIELD(F_waiting),
-	SUM_FIELD(F_throttled),
-	SUM_FIELD(F_lock),
-	SUM_FIELD(F_disk),
-	SUM_FIELD(F_fault),
-	SUM_FIELD(F_io),
-	SUM_FIELD(F_stopped),
-	SUM_FIELD(F_other),
-	SUM_FIELD(F_peer),
-	SUM_FIELD(F_asleep),
-	SUM_FIELD(F_parked),
-	SUM_FIELD(F_idle),
-	KEY_FIELD(F_proc_id),
-	KEY_FIELD(F_tid),
-	{ F_pid },
-	{ F_name, FIELD_TEXT },
-	SUM_FIELD(F_thread_ns),
-	SUM_FIELD(F_busy_ns),
+	SUM_FIELD(F_user),   SUM_FIELD(F_system),    SUM_FIELD(F_reclaim),   SUM_FIELD(F_running),
+	SUM_FIELD(F_steal),  SUM_FIELD(F_waiting),   SUM_FIELD(F_throttled), SUM_FIELD(F_lock),
+	SUM_FIELD(F_disk),   SUM_FIELD(F_fault),     SUM_FIELD(F_io),	     SUM_FIELD(F_stopped),
+	SUM_FIELD(F_memory), SUM_FIELD(F_other),     SUM_FIELD(F_peer),	     SUM_FIELD(F_asleep),
+	SUM_FIELD(F_parked), SUM_FIELD(F_idle),	     KEY_FIELD(F_proc_id),   KEY_FIELD(F_tid),
+	{ F_pid },	     { F_name, FIELD_TEXT }, SUM_FIELD(F_thread_ns), SUM_FIELD(F_busy_ns),
 };
 
 _Static_assert(ARRAY_SIZE(row_fields) == ITEMS + 6, "an item has no field");
@@ -61,7 +47,7 @@ struct owned {
 	u64 oncpu_ns;
 	u64 wait_ns;
 	u64 sleep_ns;
-	u64 longest_wait_ns;
+	u64 peaks[BIN_SUMS];
 	u64 sums[BUDGET_SPLIT + 1][BIN_SUMS]; /* by dimension */
 };
 
@@ -75,8 +61,8 @@ static void add_entry(struct owned *owned, enum view_id view, const struct aggre
 		owned->wait_ns += entry_cpu(entry, total)->wait_ns;
 	} else if (view == VIEW_SLEEP) {
 		owned->sleep_ns += sleep_sums_ns(sums);
-	} else if (entry->key.dimension == BUDGET_LONGEST_WAIT) {
-		owned->longest_wait_ns = *sums;
+	} else if (entry->key.dimension == BUDGET_PEAKS) {
+		memcpy(owned->peaks, sums, sizeof(owned->peaks));
 	} else {
 		memcpy(owned->sums[entry->key.dimension], sums, sizeof(owned->sums[0]));
 	}
@@ -130,7 +116,13 @@ static void put_budget(const struct view_context *context, struct timeframe time
 	record_set(&record, F_minor_faults,
 		   value_if(ledger->has_usage, usual[BUDGET_MINOR_FAULTS]));
 	record_set(&record, F_major_faults, value_if(ledger->has_usage, rare[BUDGET_MAJOR_FAULTS]));
-	record_set(&record, F_wait_max_ns, value_if(ledger->traced, owned->longest_wait_ns));
+	record_set(&record, F_wait_max_ns,
+		   value_if(ledger->traced, owned->peaks[BUDGET_LONGEST_WAIT_NS]));
+	record_set(&record, F_reclaim_ns, value_if(ledger->has_reasons, usual[BUDGET_RECLAIM_NS]));
+	if (timeframe.scope == SCOPE_TOTAL)
+		record_set(&record, F_busiest_ns,
+			   value_if(ledger->has_reasons,
+				    min_u64(owned->peaks[BUDGET_BUSIEST_NS], owned->oncpu_ns)));
 	sink_put(context->sink, &record);
 }
 
@@ -219,15 +211,23 @@ static void release(void *state)
 	aggregator_clear(&((struct presentation *)state)->rows);
 }
 
+/* The budget has the sum of the waits. This table adds something only if they are long. */
+static bool waits_matter(const struct record *waits)
+{
+	return record_number(waits, F_p99_ns) >= 10 * NS_PER_MS ||
+	       record_number(waits, F_max_ns) >= 50 * NS_PER_MS;
+}
+
 // clang-format off
 #define ITEM_COLUMN(heading, item) { heading, item, COLUMN_PERCENT, .optional = true }
 #define ITEM_COLUMNS \
 	{ "TIME", F_thread_ns, COLUMN_TIME }, \
-	ITEM_COLUMN("USER", F_user), ITEM_COLUMN("SYS", F_system), ITEM_COLUMN("ONCPU", F_running), \
-	ITEM_COLUMN("STEAL", F_steal), ITEM_COLUMN("WAIT", F_waiting), \
+	ITEM_COLUMN("USER", F_user), ITEM_COLUMN("SYS", F_system), ITEM_COLUMN("RECLAIM", F_reclaim), \
+	ITEM_COLUMN("ONCPU", F_running), ITEM_COLUMN("STEAL", F_steal), ITEM_COLUMN("WAIT", F_waiting), \
 	ITEM_COLUMN("THROTTLE", F_throttled), ITEM_COLUMN("LOCK", F_lock), \
 	ITEM_COLUMN("DISK", F_disk), ITEM_COLUMN("FAULT", F_fault), ITEM_COLUMN("IO", F_io), \
-	ITEM_COLUMN("STOP", F_stopped), ITEM_COLUMN("OTHER", F_other), ITEM_COLUMN("PEER", F_peer), \
+	ITEM_COLUMN("STOP", F_stopped), ITEM_COLUMN("MEMORY", F_memory), \
+	ITEM_COLUMN("OTHER", F_other), ITEM_COLUMN("PEER", F_peer), \
 	ITEM_COLUMN("ASLEEP", F_asleep), ITEM_COLUMN("PARKED", F_parked), ITEM_COLUMN("IDLE", F_idle)
 
 const struct view budget_view = {
@@ -253,7 +253,7 @@ const struct view budget_view = {
 				{ "THREAD", F_name, COLUMN_NAME }, ITEM_COLUMNS,
 			},
 		}, {
-			.type = T_wait, .title = "Waits for a CPU", .histograms = true,
+			.type = T_wait, .title = "Waits for a CPU", .histograms = true, .matters = waits_matter,
 			.columns = {
 				{ "WAITS", F_count, COLUMN_COUNT }, { "MEAN", F_mean_ns, COLUMN_LENGTH },
 				{ "P50", F_p50_ns, COLUMN_LENGTH }, { "P90", F_p90_ns, COLUMN_LENGTH },
@@ -269,6 +269,8 @@ const struct view budget_view = {
 		  "Wait time during which a CPU quota was used up.", { COMM_LABEL } },
 		{ "steal_seconds_total", T_budget, F_steal_ns,
 		  "On-CPU time that the hypervisor took.", { COMM_LABEL } },
+		{ "reclaim_seconds_total", T_budget, F_reclaim_ns,
+		  "On-CPU time spent reclaiming or compacting memory.", { COMM_LABEL } },
 		{ "minor_faults_total", T_budget, F_minor_faults,
 		  "Page faults that needed no I/O.", { COMM_LABEL } },
 		{ "major_faults_total", T_budget, F_major_faults,

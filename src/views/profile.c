@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The `stack` record: the time that a process or a thread spent in one stack, in one activity. */
 #include "stats/profile_shares.h"
+#include "records/budget.h"
 #include "records/framing.h"
 #include "records/labels.h"
 #include "records/stack.h"
@@ -10,9 +11,9 @@
 
 #define NAME_LENGTH 50 /* the room on a line beside the figures and " [k]" */
 #define WIDE_LENGTH 400
-#define OFF_CPU_PARTS 4	 /* an activity other than running gets 1/4 of --top's rows */
-#define MOST_PASSING 4	 /* rows for functions that only pass their time on */
+#define OFF_CPU_PARTS 4	 /* an activity other than running gets 1/4 of the rows */
 #define SLIGHT_PARTS 200 /* under 1/200 of the time gets no row, unless --top is 0 */
+#define SHORT_PARTS 10	 /* in a short summary, an activity needs 1/10 of the busy time */
 
 static const struct field fields[] = {
 	OWNER_FIELDS,
@@ -111,7 +112,8 @@ struct activity {
 	u64 rank;
 	u64 ns;
 	bool running;
-	bool busy; /* neither idle nor waiting for a peer */
+	bool busy;	  /* neither idle nor waiting for a peer */
+	bool awaits_work; /* idle, and not parked */
 	char name[ACTIVITY_SIZE];
 	struct vec functions;
 	struct map by_name;
@@ -204,6 +206,7 @@ static int add_stack(struct profile_table *table, const struct record *record)
 	snprintf(activity->name, sizeof(activity->name), "%s", path.activity);
 	activity->running = stack_is_running(record);
 	activity->busy = !record_number(record, F_idle) && !record_number(record, F_peer);
+	activity->awaits_work = record_number(record, F_idle) && record_item(record) != ITEM_LOCK;
 	activity->ns += ns;
 	/* Idle time comes last, however long it is. */
 	activity->rank = (u64)!record_number(record, F_idle) << 63 | activity->ns / 2;
@@ -268,17 +271,18 @@ static size_t choose(const struct vec *functions, size_t room, u64 least_ns,
 }
 
 /* Three quarters of the rows go by self time, and the rest by total time. */
-static void choose_rows(struct activity *activity, size_t top)
+static void choose_rows(struct activity *activity, const struct presenter_context *context)
 {
+	size_t top = context_is_short(context) ? context->top / 3 + 1 : context->top;
 	size_t room = !top ? SIZE_MAX : activity->running ? top : top / OFF_CPU_PARTS + 1;
-	u64 least_ns = top ? activity->ns / SLIGHT_PARTS : 0;
+	u64 least_ns = top ? activity->ns / (context_is_short(context) ? 50 : SLIGHT_PARTS) : 0;
 	struct vec *functions = &activity->functions;
 
 	vec_sort(functions, by_self, NULL);
 	room -= choose(functions, room - room / 4, least_ns, has_own_time);
 	vec_sort(functions, by_total, NULL);
 	room -= choose(functions, room, least_ns, divides_time);
-	choose(functions, top ? min_u64(room, MOST_PASSING) : room, least_ns, has_any_time);
+	choose(functions, top ? 0 : room, least_ns, has_any_time);
 	vec_sort(functions, by_self, NULL);
 }
 
@@ -301,7 +305,20 @@ static void put_row(const struct presenter_context *context, const struct activi
 	sink_put(context->sink, &row);
 }
 
-static void put_rows(const struct presenter_context *context)
+/*
+ * Beside threads that work, the stacks of idle ones say nothing, unless they are parked: a
+ * runtime's own lock looks like that.
+ */
+static bool is_shown(const struct presenter_context *context, const struct activity *activity,
+		     u64 busy_ns, u64 run_ns)
+{
+	if (!context_is_short(context))
+		return !context->top || activity->ns >= busy_ns / SLIGHT_PARTS;
+	return activity->ns >= busy_ns / SHORT_PARTS &&
+	       (!activity->awaits_work || busy_ns < run_ns / SHORT_PARTS);
+}
+
+static void put_rows(const struct presenter_context *context, u64 run_ns)
 {
 	struct profile_table *table = context->state;
 	const struct profiled *function;
@@ -312,10 +329,10 @@ static void put_rows(const struct presenter_context *context)
 	vec_for_each(activity, &table->activities)
 		busy_ns += activity->busy ? activity->ns : 0;
 	vec_for_each(activity, &table->activities) {
-		if (context->top && activity->ns < busy_ns / SLIGHT_PARTS)
+		if (!is_shown(context, activity, busy_ns, run_ns))
 			continue;
 		put_row(context, activity, NULL);
-		choose_rows(activity, context->top);
+		choose_rows(activity, context);
 		vec_for_each(function, &activity->functions) {
 			if (function->shown)
 				put_row(context, activity, function);
@@ -331,7 +348,10 @@ static int present(const struct presenter_context *context, const struct record 
 		return add_stack(table, record);
 	if (!record_is(record, T_end))
 		return 0;
-	put_rows(context);
+	put_rows(context, record_number(record, F_span_ns));
+	if (table->samples && context_is_short(context) &&
+	    table->incomplete_samples < table->samples / 20)
+		return 0;
 	if (table->samples)
 		put_remark(context, "%llu samples; %.1f%% of their stacks are incomplete.",
 			   table->samples, percent_of(table->incomplete_samples, table->samples));

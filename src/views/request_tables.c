@@ -213,6 +213,11 @@ int present_requests(const struct presenter_context *context, const struct recor
 	return aggregator_add(context->state, &sum);
 }
 
+static bool requests_take_long(const struct record *budget)
+{
+	return record_number(budget, F_mean_ns) >= NS_PER_MS;
+}
+
 // clang-format off
 #define RATE_COLUMNS { "RATE", F_rate, COLUMN_RATE }, { "MEAN", F_mean_ns, COLUMN_LENGTH }
 #define PART_COLUMN(heading, part) { heading, part, COLUMN_PERCENT, .optional = true }
@@ -241,6 +246,7 @@ const struct layout request_layouts[] = {
 	SENTENCES(T_footnote, .leads = true),
 	{
 		.type = T_budget_row, .title = "Where requests' time went, in %", .leads = true,
+		.matters = requests_take_long,
 		.rank_by = { F_total_ns }, .percent_of = F_total_ns,
 		.columns = {
 			{ "ADDRESS", F_address, COLUMN_ADDRESS }, { "COMM", F_comm, COLUMN_NAME },

@@ -325,7 +325,8 @@ const struct view slow_view = {
 				PART_COLUMN("DISK", F_disk), PART_COLUMN("FAULT", F_fault),
 				PART_COLUMN("POLL", F_poll), PART_COLUMN("IO", F_io),
 				PART_COLUMN("TIMER", F_timer), PART_COLUMN("CHILD", F_child),
-				PART_COLUMN("STOP", F_stopped), PART_COLUMN("OTHER", F_other),
+				PART_COLUMN("STOP", F_stopped), PART_COLUMN("MEMORY", F_memory),
+				PART_COLUMN("OTHER", F_other),
 			},
 		}),
 };

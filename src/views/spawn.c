@@ -191,6 +191,12 @@ static void call_note(const struct record *record, char out[NOTE_SIZE])
 		 record_has(record, F_syscall) ? record_text(record, F_syscall) : "(kernel)");
 }
 
+/* Every command has one exec. */
+static bool spawns_matter(const struct record *count)
+{
+	return record_number(count, F_calls) > 1 || record_number(count, F_errors);
+}
+
 // clang-format off
 const struct view spawn_view = {
 	.name = "spawn",
@@ -204,7 +210,7 @@ const struct view spawn_view = {
 	.describe = describe,
 	.layouts = LIST_OF(layout,
 		{
-			.type = T_spawn_count, .title = "Spawns",
+			.type = T_spawn_count, .title = "Spawns", .matters = spawns_matter,
 			.columns = {
 				{ "SYSCALL", F_NONE, COLUMN_NOTE, call_note }, { "CALLS", F_calls, COLUMN_COUNT },
 				{ "THREADS", F_threads, COLUMN_COUNT }, { "FAILED", F_errors, COLUMN_COUNT },

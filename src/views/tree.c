@@ -44,16 +44,26 @@ static int earliest_first(const void *first, const void *second, void *unused)
 	return (a->pid > b->pid) - (a->pid < b->pid);
 }
 
+/* A step that sleeps can hold a build up as much as one that runs. */
+static int longest_first(const void *first, const void *second, void *unused)
+{
+	const struct tree_node *a = *(void *const *)first, *b = *(void *const *)second;
+	u64 a_ns = max_u64(a->total_ns, a->wall_ns), b_ns = max_u64(b->total_ns, b->wall_ns);
+
+	return (a_ns < b_ns) - (a_ns > b_ns);
+}
+
 /*
- * Pushes the @top children with the most CPU time, so that they are popped in the order in which
- * they started. The other children are summed in one node, which is popped last; @rests owns it.
+ * Pushes the @top children with the most CPU or wall time, so that they are popped in the order in
+ * which they started. The other children are summed in one node, which is popped last; @rests owns
+ * it.
  */
 static int stack_children(struct vec *stack, struct vec *rests, struct tree_node *parent,
 			  size_t top)
 {
 	struct vec shown = parent->children;
 
-	vec_sort_by(&shown, struct tree_node, total_ns, vec_descending);
+	vec_sort(&shown, longest_first, NULL);
 	if (top && shown.count > top + 1) {
 		struct tree_node *rest = vec_push_new(rests, sizeof(*rest));
 
@@ -145,7 +155,7 @@ const struct view tree_view = {
 				{ "WALL", F_wall_ns, COLUMN_TIME },
 			},
 		}, {
-			.type = T_job, .title = "Steps", .rank_by = { F_total_ns },
+			.type = T_job, .title = "Steps", .rank_by = { F_wall_ns },
 			.columns = {
 				{ "START", F_start_ns, COLUMN_LENGTH }, { "WALL", F_wall_ns, COLUMN_LENGTH },
 				{ "+CHILD", F_total_ns, COLUMN_TIME }, { "COMMAND", F_name, COLUMN_TAIL },

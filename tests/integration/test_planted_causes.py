@@ -29,10 +29,11 @@ def test_the_first_finding_names_the_planted_cause(bpf_lab, request, mode):
 def test_a_neighbour_is_contention_and_the_next_command_names_it(lab):
     hog = lab.workload("burn", "spin", 600_000, cpu=CPUS[-1], prefix=URGENT).go()
     work = lab.workload("stall", "user", 600_000, cpu=CPUS[-1], prefix=URGENT).go()
-    first = lab.watch("-d", "300ms", work.name, prefix=URGENT).finish().all("finding")[0]
-    assert (first["cause"], first["next"]) == ("cpu_contention", f"procstat --blame {work.name}")
-    again = lab.watch("-d", "300ms", *shlex.split(first["next"])[1:],
-                      prefix=URGENT).finish().all("finding")[0]
+    first = lab.watch("-d", "300ms", work.name, prefix=URGENT).finish().one(
+        "finding", cause="cpu_contention")
+    assert " -d 300ms --blame " in first["next"]
+    again = lab.watch(*shlex.split(first["next"])[1:], prefix=URGENT).finish().one(
+        "finding", cause="cpu_contention")
     assert f" {hog.name} held the CPU for " in again["text"] and again["next"] is None
 
 
@@ -46,9 +47,9 @@ def test_waiting_for_work_is_no_finding(bpf_lab, mode):
 def test_a_finding_points_to_the_profile_and_then_names_the_function(bpf_lab):
     work = bpf_lab.workload("hotspots", "signal", 600_000, prefix=URGENT).go()
     first = bpf_lab.watch("-d", "300ms", work.name, prefix=URGENT).finish()
-    assert first.one("finding", cause="cpu_user")["next"] == f"procstat --profile {work.name}"
+    assert first.one("finding", cause="cpu_user")["next"].endswith(f" --profile {work.name}")
     again = bpf_lab.watch("-d", "500ms", "--profile", work.name, prefix=URGENT).finish()
-    assert again.one("finding", cause="cpu_user")["text"].endswith(" was in the function hot.")
+    assert " was in the function hot. " in again.one("finding", cause="cpu_user")["text"]
 
 
 @pytest.mark.parametrize("mode, slow", [("slow-start", 1), ("slow-end", 3)])

@@ -1,4 +1,4 @@
-"""Cgroups that limit CPU time or disk operations, on whichever version has the controller."""
+"""Cgroups that limit CPU time, memory or disk operations, on whichever version has the controller."""
 import contextlib
 import os
 import signal
@@ -48,9 +48,39 @@ class Quota:
     def add(self, pid):
         (self.inner / "cgroup.procs").write_text(str(pid))
 
+    def stat(self):
+        return dict(map(str.split, (self.path / "cpu.stat").read_text().splitlines()))
+
     def throttled_ns(self):
-        stat = dict(map(str.split, (self.path / "cpu.stat").read_text().splitlines()))
+        stat = self.stat()
         return int(stat["throttled_usec"]) * 1000 if self.v2 else int(stat["throttled_time"])
+
+    def close(self):
+        kill_and_remove(self.inner)
+        kill_and_remove(self.path)
+
+
+class MemoryLimit:
+    """Like Quota. `kind` is "max" or "high", and v1 has only the first."""
+
+    def __init__(self, kind, size):
+        root, v2 = controller_root("memory", "memory.limit_in_bytes")
+        if kind == "high" and not v2:
+            pytest.skip("the memory controller is on cgroup v1, which has no memory.high")
+        self.kind, self.setting = kind, f"memory.{kind}" if v2 else "memory.limit_in_bytes"
+        self.path = root / f"procstat-test-{Lab.new_name()}"
+        self.inner = self.path / "inner"
+        self.inner.mkdir(parents=True)
+        (self.path / self.setting).write_text(str(size))
+
+    def add(self, pid):
+        (self.inner / "cgroup.procs").write_text(str(pid))
+
+    def hits(self):
+        if (self.path / "memory.failcnt").exists():
+            return int((self.path / "memory.failcnt").read_text())
+        events = (self.path / "memory.events.local").read_text()
+        return int(dict(map(str.split, events.splitlines()))[self.kind])
 
     def close(self):
         kill_and_remove(self.inner)
@@ -69,6 +99,7 @@ class SlowDisk:
         number = ((disk.parent if (disk / "partition").exists() else disk) / "dev").read_text()
         self.path = root / f"procstat-test-{Lab.new_name()}"
         self.path.mkdir()
+        self.per_second = per_second
         if v2:
             (self.path / "io.max").write_text(
                 f"{number.strip()} riops={per_second} wiops={per_second}")

@@ -84,7 +84,9 @@ def test_a_thread_that_is_woken_during_its_switch_out_keeps_its_reason(bpf_lab):
     work = bpf_lab.workload("stall", "directory", 1000, prefix=URGENT)
     run = bpf_lab.watch("-p", work.pid)
     work.work()
-    assert run.stop().one("sleep", scope="total", syscall="getdents64")["reason"] == "disk"
+    sleeps = run.stop().all("sleep", scope="total", syscall="getdents64")
+    assert {(one["reason"], one["uninterruptible"]) for one in sleeps if one["wchan"]} == {
+        ("other", True)}
 
 
 @pytest.mark.host
@@ -149,7 +151,7 @@ def test_sleeps_from_before_the_run_count_and_are_listed(any_lab):
     assert re.search(row, intervals.split("(nothing ran)\n")[1], re.M)
     assert re.search(row, summary.split("Asleep at the end")[1], re.M)
     assert summary.splitlines()[1].endswith(f" on {os.uname().nodename}")
-    assert summary.index("Findings") < summary.index("Where the time") < summary.index("Processes")
+    assert summary.index("Where the time") < summary.index("Processes") < summary.index("Findings")
 
 
 def stat_of(pid):
@@ -247,8 +249,9 @@ def test_a_stop_is_the_one_reason_that_every_back_end_knows(any_lab):
     budget = run.one("budget", scope="total")
     unknown = {name for name, value in budget.items() if value is None}
     assert unknown - {"steal_ns"} == {
-        "bpf": set(), "proc": {"throttled_ns", "wait_max_ns"},
-        "ftrace": {"throttled_ns", "user_ns", "system_ns", "minor_faults", "major_faults"},
+        "bpf": set(), "proc": {"throttled_ns", "wait_max_ns", "reclaim_ns", "busiest_ns"},
+        "ftrace": {"throttled_ns", "user_ns", "system_ns", "minor_faults", "major_faults",
+                   "reclaim_ns", "busiest_ns"},
     }[any_lab.backend]
 
 

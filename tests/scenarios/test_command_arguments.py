@@ -1,4 +1,5 @@
 """A command's arguments reach a file only with --args, and then unchanged."""
+import contextlib
 import gzip
 import html
 import os
@@ -28,8 +29,13 @@ def words_of(command):
     return [os.fsdecode(word) for word in output.split(b"\0")[:-1]]
 
 
+def target_of(command):
+    words = words_of(command)
+    return words[words.index("--") + 1:]
+
+
 def next_in(text):
-    return re.search(r"Next: (procstat --wakers (?:.*\\\n)*.*)", text)[1]
+    return re.search(r"Next: (procstat (?:.*\\\n)*.*)", text)[1]
 
 
 def test_no_output_has_them_without_the_option(bpf_lab):
@@ -43,7 +49,8 @@ def test_no_output_has_them_without_the_option(bpf_lab):
     saved = bpf_lab.saved("a.jsonl")
     assert saved.one("start")["target"] == "sh"
     command = saved.one("finding", cause="lock")["next"]
-    assert command == "procstat --wakers -- sh <arguments>"
+    assert command.startswith("procstat --backend bpf --profile --tree --wakers ")
+    assert command.endswith(" -- sh <arguments>")
     assert subprocess.run(["sh", "-nc", command], capture_output=True).returncode
 
 
@@ -53,20 +60,21 @@ def test_a_terminal_gets_the_whole_next_command(bpf_lab):
     bpf_lab.popen(bpf_lab.command("-q", "--", *command), stderr=theirs)
     os.close(theirs)
     shown = b""
-    while b"Where the time went" not in shown:
-        shown += os.read(ours, 65536)
-    assert words_of(next_in(shown.decode().replace("\r", ""))) == ["--wakers", "--", *command]
+    with contextlib.suppress(OSError):  # the terminal's other end has closed
+        while more := os.read(ours, 65536):
+            shown += more
+    assert target_of(next_in(shown.decode().replace("\r", ""))) == command
     os.close(ours)
 
 
 def test_the_next_command_keeps_every_byte(bpf_lab):
     command = stalling(bpf_lab, *AWKWARD)
     bpf_lab.launch("--args", "-oa.txt", "-oa.jsonl", "-oa.html", "--", *command).finish()
-    page = re.search("<code>(procstat --wakers .*)</code>", (bpf_lab.dir / "a.html").read_text())
+    page = re.search("<code>(procstat .*)</code>", (bpf_lab.dir / "a.html").read_text())
     # An excerpt works its findings out anew, from the saved start record.
     replays = [subprocess.check_output([PROCSTAT, "--replay", bpf_lab.dir / "a.jsonl", *part],
                                        text=True) for part in ([], ["--from", "0s"])]
     for shown in (bpf_lab.saved("a.jsonl").one("finding", cause="lock")["next"],
                   html.unescape(page[1]), next_in((bpf_lab.dir / "a.txt").read_text()),
                   *map(next_in, replays)):
-        assert words_of(shown) == ["--wakers", "--", *command]
+        assert target_of(shown) == command

@@ -132,6 +132,6 @@ def test_the_terminals_keys_reach_the_command_as_in_a_shell(lab):
     type_until("one\n", "got one")
     type_until("\x1c", "quit")
     type_until("two\n", "got two")
-    assert "SIGINT" in type_until("\x03", "Lost: ")
+    assert "SIGINT" in type_until("\x03", "\r\nCPUs")
     type_until("echo status $?; exit\n", "status 130")
     terminal.close()

@@ -34,7 +34,9 @@ def test_the_next_command_quotes_the_target(bpf_lab):
     words = ["sh", "-c", f"{bpf_lab.copy('stall')} flock 300 </dev/null", "it's $HOME"]
     bpf_lab.launch("--args", "-o", "run.jsonl", "-o", "run.txt", "--", *words).finish()
     finding = bpf_lab.saved("run.jsonl").one("finding", cause="lock")
-    assert shlex.split(finding["next"]) == ["procstat", "--wakers", "--", *words]
+    assert shlex.split(finding["next"])[:5] == ["procstat", "--backend", "bpf", "--args",
+                                                "--wakers"]
+    assert shlex.split(finding["next"])[-5:] == ["--", *words]
     text = (bpf_lab.dir / "run.txt").read_text()
     assert " \\\n" in text and f"   Next: {finding['next']}\n" in re.sub(r"\\\n +", "", text)
 
@@ -69,9 +71,9 @@ def findings_of(tmp_path, budget=None, sleeps=()):
 
 
 @pytest.mark.parametrize("budget, sleeps, causes", [
-    ({"oncpu": 100, "user": 60, "steal": 40}, [], ["steal"]),
+    ({"oncpu": 100, "user": 60, "steal": 40}, [], ["cpu_user", "steal"]),
     ({"oncpu": 100, "user": 88, "steal": 12}, [], ["cpu_user", "steal"]),
-    ({"oncpu": 70, "user": 70, "wait": 30, "throttled": 30}, [], ["throttled"]),
+    ({"oncpu": 70, "user": 70, "wait": 30, "throttled": 30}, [], ["cpu_user", "throttled"]),
     ({"oncpu": 25, "user": 25, "wait": 75, "throttled": 50}, [],
      ["throttled", "cpu_contention", "cpu_user"]),
     ({"oncpu": 20, "user": 20}, [("poll", "epoll_wait", 80, 9000)], []),
@@ -108,7 +110,7 @@ def test_every_kind_of_hung_thread_is_named_and_counted_once(tmp_path):
     assert hung == ("hung", "app[7] has 1 thread that has been blocked on the disk for at least "
                             "10.0s, in fsync. app[7] has 2 threads that have been blocked on locks "
                             "for at least 10.0s, in flock.")
-    assert lock[1].startswith("Threads slept 6.00s on locks, nearly all in futex: ")
+    assert lock[1].startswith("app[7]'s threads slept 6.00s on locks, nearly all in futex: ")
 
 
 def test_an_unanswered_read_neither_is_a_finding_nor_hides_one(tmp_path):

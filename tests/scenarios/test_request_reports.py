@@ -188,14 +188,15 @@ def test_a_wait_for_a_peer_is_neither_blocked_nor_idle(run):
     save(run, seconds([
         {"type": "budget", **who, "thread_ns": 1000 * MS, "sleep_ns": 1000 * MS},
         {"type": "sleep", **sleep}, {"type": "wakeup", **sleep, "by_context": "softirq"},
-        {"type": "asleep", **who, **kind, "threads": 1, "for_ns": MS, "idle": False, "peer": True},
+        {"type": "asleep", **who, **kind, "threads": 1, "for_ns": 10 * MS, "idle": False,
+         "peer": True},
         requests(1, 1), calls(1, 1)]))
     run.write_text(run.read_text().replace('"views":[', '"views":["wakers",'))
     text = replay(run)
     assert "Thread time 1.00s: io 100ms, peer 700ms, idle 200ms" in text
     row, = table(text, "Where the time went, in % of thread time")
     assert (row["IO"], row["PEER"], row["IDLE"]) == ("10.0", "70.0", "20.0")
-    assert re.search(r"1\.00ms peer +read", text) and "70% of it for a peer" in unwrapped(text)
+    assert re.search(r"10\.0ms peer +read", text) and "70% of it for a peer" in unwrapped(text)
     assert re.search(r"_peer_wait_seconds_total\{.*\} 0\.7000", written(run, ".prom"))
     assert "web: peer" in subprocess.check_output(
         [PROCSTAT, "--compare", run, run, "--format", "json"], text=True)

@@ -105,7 +105,7 @@ def hidden(run, pid):
     mapped = re.findall(r"^(\w+)-(\w+) rw-s .*bpf-map", Path(f"/proc/{run.pid}/maps").read_text(),
                         re.M)
     start, = (int(start, 16) for start, end in mapped
-              if int(end, 16) - int(start, 16) == 4 * FILTER_SIZE + os.sysconf("SC_PAGESIZE"))
+              if 0 < int(end, 16) - int(start, 16) - 4 * FILTER_SIZE <= 16384)
     place = start + offset + 4 * (pid % FILTER_SIZE)
     with open(f"/proc/{run.pid}/mem", "r+b", buffering=0) as memory:
         count = os.pread(memory.fileno(), 4, place)

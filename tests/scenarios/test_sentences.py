@@ -58,7 +58,7 @@ def test_each_waker_has_its_own_count():
      "app answered no request at :80, and has had 4 open for up to 9.00s."),
     ({"type": "peer", "peer_pid": 9, "peer_comm": "db", "waited_ns": 900 * MS},
      "app waited for db[9] at :80 for 90% of the run. If that is not a wait for jobs, the peer is "
-     "slow, and this shows more: procstat --downstream app"),
+     "slow."),
 ])
 def test_a_verdict_without_findings_says_what_the_sockets_showed(record, words):
     totals = [BUDGET, {"comm": "app", "address": ":80", **record}]
@@ -119,7 +119,7 @@ def test_softirqs_are_taken_off_system_time_once(clocked_ms, accounted):
                          "system_ns": clocked_ms * MS * 4 // 5},
                         {"type": "cpu", **WHO, "cpu": 0, "softirq_ns": 100 * MS}],
                  irq_time_accounting=accounted)
-    assert f"Threads ran for {720 if accounted else 700}ms in the kernel" in words_of(run)
+    assert f"threads ran for {720 if accounted else 700}ms in the kernel" in words_of(run)
 
 
 @pytest.mark.host
@@ -161,8 +161,10 @@ def test_a_back_end_says_which_causes_it_cannot_see(any_lab):
     unseen = re.search(rf"he {any_lab.backend} back end cannot see these causes: ([^.]+)\.", text)
     assert set(unseen[1].split(", ") if unseen else []) - {"stolen time"} == {
         "bpf": set(),
-        "ftrace": {"locks or I/O that do not hang", "busy code", "page faults", "CPU quotas"},
-        "proc": {"locks or I/O that do not hang", "CPU quotas", "interrupts", "spawns"},
+        "ftrace": {"locks or I/O that do not hang", "memory",
+                   "busy code", "page faults", "CPU quotas"},
+        "proc": {"locks or I/O that do not hang", "memory",
+                 "CPU quotas", "interrupts", "spawns"},
     }[any_lab.backend]
     assert any_lab.backend == "bpf" or "No cause" not in text
 

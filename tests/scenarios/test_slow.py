@@ -159,8 +159,9 @@ def test_the_finding_compares_slow_calls_with_the_rest(bpf_lab):
     assert re.fullmatch(r"The 2 slow calls of execute spent \d+% of their extra time asleep on a "
                         r"timer\. They took \S+ on average, against \S+ for the other 8\.",
                         finding["text"])
-    assert shlex.split(finding["next"]) == ["procstat", "--profile", *SLOW, "-f", "execute", "-p",
-                                            str(work.pid)]
+    assert shlex.split(finding["next"])[:7] == ["procstat", "--backend", "bpf", *SLOW, "-f",
+                                                "execute"]
+    assert "--profile" in finding["next"] and finding["next"].endswith(f" -p {work.pid}")
     page = (bpf_lab.dir / "run.html").read_text()
     assert page.count("<circle class='call timer'") == 2
     subprocess.run([PROCSTAT, "--replay", "run.jsonl", "-o", "again.html"], cwd=bpf_lab.dir,

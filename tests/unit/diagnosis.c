@@ -3,6 +3,12 @@
 #include "diagnosis.h"
 
 // clang-format off
+#define MEMORY_LIMIT "limit resource=memory cgroup=/pod setting=memory.max value=1572864 amount=1572864 hits=8 reclaimed=1000 "
+#define IO_LIMIT "limit resource=io cgroup=/pod setting=io.max value=wiops=50 amount=50 unit=writes hits=200 held_ns=4s"
+#define BUILD "start target_kind=command cpus=2; process comm=make wall_ns=10s status=0;"
+#define COMPILER(id, start, length) "process proc_id=" id " parent_id=1 status=0 start_ns=" start " wall_ns=" length " oncpu_ns=" length
+#define TWO_COMPILERS(start, length) COMPILER("4", start, length) ";" COMPILER("5", start, length)
+
 /*
  * For each cause: records that show it, the sentence, and a near miss that must not show it. A
  * record is a type and its fields, as parse_record() reads them, and a semicolon ends it.
@@ -20,44 +26,77 @@ static const struct {
 	  "app[1] has 1 thread that has been blocked on the disk for at least 5.00s, in fsync.",
 	  "sleep reason=disk sleep_ns=5s; blocked reason=disk syscall=fsync for_ns=4999ms" },
 	{ "stopped", "budget oncpu_ns=9500ms; sleep reason=stopped sleep_ns=500ms",
-	  "A signal, a debugger or the freezer kept threads stopped for 500ms: 5% of the time that they were not idle.",
+	  "A signal, a debugger or the freezer kept app[1]'s threads stopped for 500ms: 5% of the time that they were not idle.",
 	  "sleep reason=stopped sleep_ns=499ms" },
 	{ "throttled", "budget oncpu_ns=9s wait_ns=1s throttled_ns=1s",
-	  "A cgroup's CPU quota throttled the threads for 1.00s: 10% of the time that they were not idle. Raise the quota, or use less CPU.",
+	  "A cgroup's CPU quota throttled app[1]'s threads for 1.00s: 10% of the time that they were not idle. Raise the quota, or use less CPU.",
 	  "budget oncpu_ns=9s wait_ns=1s throttled_ns=999ms" },
 	{ "cpu_contention", "budget wait_ns=2s throttled_ns=0; blame by_pid=9 by_id=9 by_comm=gzip wait_ns=1s",
-	  "Threads waited 2.00s for a CPU: 100% of the time that they were not idle. gzip held the CPU for 50% of that.",
+	  "app[1]'s threads waited 2.00s for a CPU: 100% of the time that they were not idle. gzip held the CPU for 50% of that.",
 	  "budget wait_ns=2s throttled_ns=1501ms" },
 	{ "steal", "budget oncpu_ns=2s steal_ns=500ms",
-	  "The hypervisor took 500ms from running threads: 25% of the time that they were not idle.",
+	  "The hypervisor took 500ms of CPU time from app[1]'s threads: 25% of the time that they were not idle.",
 	  "budget oncpu_ns=2s steal_ns=499ms" },
 	{ "interrupts", "budget oncpu_ns=2s; cpu irq_ns=300ms hrtimer_ns=200ms",
-	  "Interrupts took 500ms from running threads, 300ms of it in device handlers: 25% of the time that they were not idle.",
+	  "Interrupts took 500ms from app[1]'s threads, 300ms of it in device handlers: 25% of the time that they were not idle.",
 	  "budget oncpu_ns=2s; cpu irq_ns=300ms hrtimer_ns=199ms" },
 	{ "page_faults", "budget oncpu_ns=1s system_ns=1s minor_faults=100000",
-	  "Threads took 100000 page faults, and ran for 1.00s in the kernel: 100% of the time that they were not idle.",
+	  "app[1]'s threads took 100000 page faults, and ran for 1.00s in the kernel: 100% of the time that they were not idle.",
 	  "budget oncpu_ns=1s system_ns=1s minor_faults=99000" },
 	{ "page_faults", "budget major_faults=70; sleep reason=fault sleep_ns=500ms",
-	  "Threads slept 500ms in page faults, and took 70 major faults: 100% of the time that they were not idle.",
+	  "app[1]'s threads slept 500ms in page faults, and took 70 major faults: 100% of the time that they were not idle.",
 	  "budget major_faults=70; sleep reason=fault sleep_ns=499ms" },
 	{ "lock", "sleep reason=lock syscall=futex sleep_ns=4s; wakeup reason=lock object=m by_pid=9 by_comm=db sleep_ns=3s",
-	  "Threads slept 4.00s on locks, nearly all in futex: 100% of the time that they were not idle. 75% of that was on m. db[9] ended 75% of it.",
+	  "app[1]'s threads slept 4.00s on locks, nearly all in futex: 100% of the time that they were not idle. 75% of that was on m. db[9] ended 75% of it.",
 	  "sleep reason=lock syscall=futex sleep_ns=4s idle_ns=3501ms" },
 	{ "disk", "sleep reason=disk syscall=fsync sleep_ns=3s; sleep reason=disk syscall=read sleep_ns=1s",
-	  "Threads slept 4.00s on the disk, mostly in fsync: 100% of the time that they were not idle.",
+	  "app[1]'s threads slept 4.00s on the disk, mostly in fsync: 100% of the time that they were not idle.",
 	  "budget oncpu_ns=37s; sleep reason=disk syscall=fsync sleep_ns=4s" },
 	{ "io", "sleep reason=io syscall=read sleep_ns=4s count=3",
-	  "Threads slept 4.00s on sockets or pipes, nearly all in read: 100% of the time that they were not idle. If their work arrives that way, they were only waiting for it.",
+	  "app[1]'s threads slept 4.00s on sockets or pipes, nearly all in read: 100% of the time that they were not idle. If their work arrives that way, they were only waiting for it.",
 	  "sleep reason=io syscall=read sleep_ns=4s count=2" },
 	{ "spawns", "budget oncpu_ns=1s; spawn_count syscall=clone calls=200",
-	  "The target started 200 processes, 20 a second. Threads ran for 1.00s, only 5.00ms for each start: 100% of the time that they were not idle.",
+	  "The target started 200 processes, 20 a second. app[1]'s threads ran for 1.00s, only 5.00ms for each start: 100% of the time that they were not idle.",
 	  "budget oncpu_ns=900ms; spawn_count syscall=clone calls=199" },
 	{ "cpu_user", "budget oncpu_ns=2500ms user_ns=1s; stack state=running frames=parse samples=20 total_ns=1s",
-	  "Threads ran for 2.50s in their own code, enough to fill 0.2 CPUs: 100% of the time that they were not idle. 100% of it was in the function parse.",
+	  "app[1]'s threads ran for 2.50s in their own code, enough to fill 0.2 CPUs: 100% of the time that they were not idle. 100% of it was in the function parse.",
 	  "budget oncpu_ns=2499ms user_ns=1s" },
 	{ "cpu_system", "budget oncpu_ns=8s system_ns=8s wait_ns=1999ms",
-	  "Threads ran for 8.00s in the kernel, enough to fill 0.8 CPUs: 80% of the time that they were not idle.",
-	  "budget oncpu_ns=8s system_ns=8s wait_ns=2s" },
+	  "app[1]'s threads ran for 8.00s in the kernel, enough to fill 0.8 CPUs: 80% of the time that they were not idle.",
+	  "budget oncpu_ns=2499ms system_ns=8s" },
+	{ "cpu_system", "budget oncpu_ns=3s system_ns=3s; syscall name=close calls=7 oncpu_ns=900ms; syscall name=read oncpu_ns=100ms",
+	  "app[1]'s threads ran for 3.00s in the kernel, enough to fill 0.3 CPUs: 100% of the time that they were not idle. 90% of the CPU time in system calls was in 7 calls of close.",
+	  "budget oncpu_ns=3s user_ns=3s; syscall name=close calls=7 oncpu_ns=900ms" },
+	{ "cpu_user", "budget thread_ns=290s oncpu_ns=9s user_ns=9s busiest_ns=8s; sleep reason=lock sleep_ns=171s",
+	  "app[1]'s threads ran for 9.00s in their own code, enough to fill 0.9 CPUs: 5% of the time that they were not idle. One thread of app[1] was on a CPU for 80% of the run.",
+	  "budget thread_ns=290s oncpu_ns=9s user_ns=9s busiest_ns=7900ms; sleep reason=lock sleep_ns=171s" },
+	{ "throttled", "budget wait_ns=1s throttled_ns=1s; limit resource=cpu cgroup=/pod setting=cpu.max value=50000 amount=500 hits=9",
+	  "A cgroup's CPU quota throttled app[1]'s threads for 1.00s: 100% of the time that they were not idle. The cgroup /pod may use 0.5 CPUs (cpu.max is 50000), and hit that 9 times. Raise the quota, or use less CPU.",
+	  "budget wait_ns=1s throttled_ns=0; limit resource=cpu hits=9" },
+	{ "cpu_contention", "budget wait_ns=9s throttled_ns=0; limit resource=cpus cgroup=/pod value=2-3 amount=2 idle_ns=8s",
+	  "app[1]'s threads waited 9.00s for a CPU: 100% of the time that they were not idle. The cpuset of the cgroup /pod allows only CPUs 2-3, while another CPU was idle for 80% of the run. Allow them more CPUs.",
+	  "budget wait_ns=499ms; limit resource=cpus value=1" },
+	{ "memory_limit", "sleep reason=disk syscall=pread64 sleep_ns=4s; " MEMORY_LIMIT "refaults=21",
+	  "A memory limit held app[1]'s threads up for 4.00s, mostly reading files: 100% of the time that they were not idle. The cgroup /pod may use 1.5 MiB (memory.max is 1572864), and hit that 8 times. It had to read 21 evicted pages again. Raise the limit, or use less memory.",
+	  "sleep reason=disk syscall=pread64 sleep_ns=4s; " MEMORY_LIMIT "refaults=20" },
+	{ "memory", "budget oncpu_ns=1s reclaim_ns=1s; sleep reason=memory wchan=reclaim_throttle sleep_ns=2s",
+	  "app[1]'s threads were short of memory for 3.00s, mostly asleep: 100% of the time that they were not idle. 100% of the sleep was a wait for memory to be reclaimed, as in reclaim_throttle.",
+	  "budget oncpu_ns=1s reclaim_ns=1s; sleep reason=memory sleep_ns=2s; " MEMORY_LIMIT },
+	{ "io_limit", "sleep reason=disk syscall=fsync sleep_ns=4s; " IO_LIMIT,
+	  "An I/O limit kept app[1]'s threads asleep for 4.00s: 100% of the time that they were not idle. The cgroup /pod may write 50 times a second (io.max is wiops=50), and its 200 requests take 4.00s at that rate. Raise the limit, or do less I/O.",
+	  "sleep reason=disk syscall=read sleep_ns=4s; " IO_LIMIT },
+	{ "disk", "sleep reason=disk syscall=fsync wchan=jbd2_log_wait_commit sleep_ns=3s",
+	  "app[1]'s threads slept 3.00s on the disk, nearly all in fsync: 100% of the time that they were not idle. 100% of the sleep was a wait for the file system's journal, as in jbd2_log_wait_commit.",
+	  "sleep reason=disk syscall=fsync sleep_ns=4s; " IO_LIMIT },
+	{ "kernel", "sleep reason=other syscall=ioctl wchan=nvme_wait_ready uninterruptible=1 sleep_ns=2s",
+	  "app[1]'s threads slept 2.00s in the kernel, nearly all in ioctl: 100% of the time that they were not idle. 100% of the sleep was in the kernel function nvme_wait_ready.",
+	  "sleep reason=other syscall=ioctl wchan=kvm_vcpu_block count=99 sleep_ns=2s" },
+	{ "kernel", "sleep reason=other syscall=close wchan=sk_stream_wait_close count=3 sleep_ns=2s",
+	  "app[1]'s threads slept 2.00s in the kernel, nearly all in close: 100% of the time that they were not idle. 100% of the sleep was in the kernel function sk_stream_wait_close.",
+	  "sleep reason=other syscall=openat wchan=wait_for_partner count=2 sleep_ns=2s" },
+	{ "serial", BUILD "process proc_id=2 parent_id=1 comm=sh wall_ns=3s status=0; process proc_id=3 parent_id=2 comm=curl wall_ns=2900ms status=0;" TWO_COMPILERS("3s", "7s"),
+	  "For 3.00s, which is 30% of its wall time, the command waited for one step at a time. The longest was sh[2] > curl (3.00s, asleep).",
+	  BUILD "process proc_id=2 parent_id=1 comm=sh wall_ns=3s status=0;" TWO_COMPILERS("1s", "9s") },
 	{ "sleep", "call_budget slow=1 calls=2 total_ns=8ms oncpu_ns=2ms sleep_ns=6ms; call_budget name=get calls=5 total_ns=5ms oncpu_ns=5ms",
 	  "The 2 slow calls of get spent 100% of their extra time asleep. They took 4.00ms on average, against 1.00ms for the other 5.",
 	  "call_budget slow=1 calls=2 total_ns=8ms oncpu_ns=2ms sleep_ns=6ms; call_budget name=get calls=5 total_ns=15ms oncpu_ns=0 sleep_ns=15ms" },
@@ -134,8 +173,8 @@ static void a_process_or_a_group_is_judged_by_its_own_time(void **state)
 	assert_string_equal(causes_in(ask(about("2"), run)), "<cpu_contention>");
 	assert_string_equal(
 		ask(about("23"), run),
-		"<disk> Threads slept 3.00s on the disk: 75% of the time that they were not idle.\n"
-		"<cpu_contention> Threads waited 1.00s for a CPU, or for CPU quota: 25% of the time that they were not idle.\n");
+		"<disk> app[3]'s threads slept 3.00s on the disk: 75% of the time that the target's threads were not idle.\n"
+		"<cpu_contention> app[2]'s threads waited 1.00s for a CPU, or for CPU quota: 25% of the time that the target's threads were not idle.\n");
 	assert_string_equal(ask(about("4"), run), "");
 }
 
@@ -180,7 +219,7 @@ static void a_stretch_is_judged_by_its_own_intervals(void **state)
 	assert_string_equal(ask_of_ten_seconds(during(0, 3, everything)), "");
 	assert_string_equal(
 		ask_of_ten_seconds(during(3, 4, everything)),
-		"<lock> Threads slept 400ms on locks: 100% of the time that they were not idle.\n");
+		"<lock> app[2]'s threads slept 400ms on locks: 100% of the time that they were not idle.\n");
 	assert_string_equal(ask_of_ten_seconds(during(4, 6, everything)), "");
 	assert_string_equal(causes_in(ask_of_ten_seconds(during(3, 7, everything))),
 			    "<spawns><lock>");
@@ -196,17 +235,44 @@ static void spawns_count_once_whether_from_the_log_or_the_summary(void **state)
 				       "started 200 processes, 20 a second."));
 }
 
-static void the_next_command_has_the_first_option_that_can_add_something(void **state)
+static void a_smaller_finding_does_not_hide_a_larger_one(void **state)
+{
+	assert_string_equal(causes_in(ask(everything, "budget oncpu_ns=7s user_ns=7s wait_ns=3s")),
+			    "<cpu_user><cpu_contention>");
+}
+
+static void a_service_that_runs_as_a_command_has_no_serial_steps(void **state)
+{
+	assert_string_equal(
+		ask(everything, BUILD "process proc_id=2 parent_id=1 wall_ns=9900ms status=0"), "");
+	assert_string_equal(
+		ask(everything, BUILD "process proc_id=2 parent_id=1 wall_ns=5s signal=15"), "");
+}
+
+static void every_cause_has_its_own_advice(void **state)
+{
+	const char *general =
+		advice_for(&(struct finding){ .cause = "sleep" }, &(struct evidence){ 0 });
+
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
+		assert_true((advice_for(&(struct finding){ .cause = causes[i].cause },
+					&(struct evidence){ 0 }) == general) ==
+			    !strcmp(causes[i].cause, "sleep"));
+}
+
+static void the_next_command_keeps_its_options_and_adds_all_that_can_help(void **state)
 {
 	struct finding lock = { .options = TRY_WAKERS | TRY_PROFILE };
 
-	assert_next(lock, "start backend=bpf target_args=it's", "procstat --wakers 'it'\\''s'");
-	assert_next(lock, "start backend=bpf views=wakers target_kind=pid target=7",
-		    "procstat --profile -p 7");
+	assert_next(lock, "start backend=bpf target_args=it's",
+		    "procstat --wakers --profile 'it'\\''s'");
+	assert_next(lock, "start backend=bpf views=wakers options=-w target_kind=pid target=7",
+		    "procstat -w --profile -p 7");
 	assert_next(lock, "start backend=ftrace views=wakers target=app", "");
-	lock.rule = RULE_slow_calls;
-	assert_next(lock, "start slow_args=--slow=1s target=app",
-		    "procstat --wakers --slow=1s app");
+	assert_next(lock, "start backend=proc target=app", "");
+	assert_next(lock, "start backend=ftrace slow_args=--slow=1s target=app",
+		    "procstat --slow=1s --wakers app");
+	assert_next((struct finding){ .options = TRY_THREADS }, "start backend=bpf options=-t", "");
 }
 
 UNIT_MAIN(cmocka_unit_test(each_cause_is_found_and_its_near_miss_is_not),
@@ -216,4 +282,7 @@ UNIT_MAIN(cmocka_unit_test(each_cause_is_found_and_its_near_miss_is_not),
 	  cmocka_unit_test(a_worker_awaits_its_turn_behind_one_that_is_not_asked_about),
 	  cmocka_unit_test(a_stretch_is_judged_by_its_own_intervals),
 	  cmocka_unit_test(spawns_count_once_whether_from_the_log_or_the_summary),
-	  cmocka_unit_test(the_next_command_has_the_first_option_that_can_add_something))
+	  cmocka_unit_test(a_smaller_finding_does_not_hide_a_larger_one),
+	  cmocka_unit_test(a_service_that_runs_as_a_command_has_no_serial_steps),
+	  cmocka_unit_test(every_cause_has_its_own_advice),
+	  cmocka_unit_test(the_next_command_keeps_its_options_and_adds_all_that_can_help))

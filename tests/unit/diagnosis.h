@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "cli/views.h"
+#include "diagnosis/advice.h"
 #include "diagnosis/next.h"
 #include "diagnosis/ranking.h"
 #include "diagnosis/wording.h"
@@ -145,7 +146,7 @@ static inline const char *diagnose(struct evidence *evidence)
 	*end = '\0';
 	for (size_t i = 0; i < count; i++)
 		end += sprintf(end, "<%s> %s\n", findings[i].cause,
-			       word_finding(text, &findings[i], evidence));
+			       word_finding(text, &findings[i], evidence, false));
 	evidence_clear(evidence);
 	return lines;
 }
@@ -176,10 +177,12 @@ static inline void assert_next(struct finding finding, const char *start, const 
 {
 	char *line = strdup(start), *command;
 	struct made_up made_up;
+	unsigned int options;
 
 	parse_record(&made_up, line);
-	assert_int_equal(next_command(&command, &finding, &made_up.record, false), 0);
-	assert_string_equal(command ? command : "", want);
+	options = untried_options(finding.options, &made_up.record);
+	command = next_command(options, &made_up.record);
+	assert_string_equal(options ? command : "", want);
 	free(command);
 	free(line);
 }

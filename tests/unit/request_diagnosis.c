@@ -231,7 +231,7 @@ static void assert_follows(const char *records, const char *start, const char *n
 static void only_a_local_peer_suggests_downstream(void **state)
 {
 	assert_follows(WEB_ON_DB "budget", "start backend=bpf target=web",
-		       "procstat --downstream web");
+		       "procstat --downstream --profile web");
 	assert_follows(WEB "lengths=200x50ms;" CALLS "lengths=200x45ms",
 		       "start backend=bpf target=web", "procstat --profile web");
 	assert_follows(WEB_ON_DB DB_RUNS, "start backend=bpf downstream=1 target=web",

@@ -35,13 +35,13 @@ static int on_checkpoint(struct tracker *tracker, struct task *task, u64 time)
 	u64 from = max_u64(max_u64(budget->counted_to, task->born_at),
 			   task_counted_since(tracker, task));
 	u64 usual[BIN_SUMS] = { [BUDGET_THREAD_NS] = sat_sub(time, from) };
-	u64 longest[BIN_SUMS] = { budget->longest_wait_ns };
+	u64 longest[BIN_SUMS] = { [BUDGET_LONGEST_WAIT_NS] = budget->longest_wait_ns };
 
 	budget->counted_to = max_u64(budget->counted_to, time);
 	budget->longest_wait_ns = 0;
 	if (task_add_sums(tracker, task, VIEW_BUDGET, BUDGET_USUAL, usual))
 		return -ENOMEM;
-	return task_add_sums(tracker, task, VIEW_BUDGET, BUDGET_LONGEST_WAIT, longest);
+	return task_add_sums(tracker, task, VIEW_BUDGET, BUDGET_PEAKS, longest);
 }
 
 const struct trace_view budget_trace_view = {
