@@ -246,10 +246,12 @@ char *phrase_target(char out[PHRASE_SIZE], const struct record *run)
 char *phrase_compared_run(char out[PHRASE_SIZE], const struct record *run)
 {
 	char timeframe[DURATION_SIZE], time[DATE_SIZE];
-	u64 intervals = record_number(run, F_intervals);
+	bool is_folder = record_number(run, F_runs) > 1;
+	u64 parts = record_number(run, is_folder ? F_runs : F_intervals);
 
-	return text_format(
-		out, PHRASE_SIZE, "%s, %s in %llu interval%s from %s", record_text(run, F_file),
-		duration_format(timeframe, record_number(run, F_span_ns)), intervals,
-		plural(intervals, "s"), phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", run->time));
+	return text_format(out, PHRASE_SIZE, "%s, %s in %llu %s%s from %s",
+			   record_text(run, F_file),
+			   duration_format(timeframe, record_number(run, F_span_ns)), parts,
+			   is_folder ? "run" : "interval", plural(parts, "s"),
+			   phrase_time(time, "%Y-%m-%d %H:%M:%S %Z", run->time));
 }

@@ -138,7 +138,7 @@ static int put(struct report *report, const struct record *record)
 		state->ran = false;
 	} else if (record_is(record, T_end)) {
 		draw_summary(report, record);
-	} else if (record->type->log && !state->hide_log) {
+	} else if (record->type->log && !state->hide_log && !report->quiet) {
 		state->after_table = false;
 		return draw_log_line(report, record);
 	}

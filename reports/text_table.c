@@ -310,6 +310,15 @@ static char *command_to_draw(const struct report *report, const char *command)
 		text_new("%.*s%s", (int)kept, command, restores ? report->omitted_args : ""));
 }
 
+void text_draw_paragraph(FILE *file, const char *raw, int indent)
+{
+	char text[ESCAPED_SIZE(2 * CELL_BYTES)], *rest = text_escape(text, sizeof(text), raw);
+
+	for (int used = indent; rest;)
+		draw_word(file, strsep(&rest, " "), "", indent, &used);
+	fputc('\n', file);
+}
+
 /* Whether a row after @at has the same command. */
 static bool is_repeated_below(const struct vec *rows, size_t at)
 {
@@ -326,14 +335,11 @@ static bool is_repeated_below(const struct vec *rows, size_t at)
 static void draw_item(const struct report *report, const struct table *table, size_t at)
 {
 	const struct table_row *row = table->rows.items[at];
-	char text[ESCAPED_SIZE(2 * CELL_BYTES)], *rest = text, *command;
+	char *command;
 	FILE *file = report->file;
-	int indent = table->layout.title ? fprintf(file, "%zu.", at + 1) : 0, used = indent;
+	int indent = table->layout.title ? fprintf(file, "%zu.", at + 1) : 0, used;
 
-	text_escape(text, sizeof(text), row->cells[0].text ? row->cells[0].text : "");
-	while (rest)
-		draw_word(file, strsep(&rest, " "), "", indent, &used);
-	fputc('\n', file);
+	text_draw_paragraph(file, row->cells[0].text ? row->cells[0].text : "", indent);
 	command = row->cells[1].text && !is_repeated_below(&table->rows, at) ?
 			  command_to_draw(report, row->cells[1].text) :
 			  NULL;

@@ -2,7 +2,7 @@
 /* What BPF programs send to the loader. */
 #pragma once
 
-#include "account/span.h"
+#include "account/stall.h"
 #include "bpf/abi/tables.h"
 
 enum core_event_kind {
@@ -10,6 +10,7 @@ enum core_event_kind {
 	CORE_EXEC,
 	CORE_EXIT,
 	CORE_SPAN,
+	CORE_STALL,
 	CORE_SLOT_ENDED,    /* only `thread`, and the slot as `value`, are set */
 	CORE_SLEEPER_MOVED, /* this and those after it only wake the loader */
 	CORE_CGROUP_MADE,   /* a new cgroup may be the target, but the hook cannot tell */
@@ -43,6 +44,12 @@ struct core_event {
 struct core_span_event {
 	struct core_event event;
 	struct logged_span logged;
+};
+
+/* Of this event, only the kind, the time and the process are set. */
+struct core_stall_event {
+	struct core_event event;
+	struct stall_sighting sighting;
 };
 
 /* What list_sleepers() writes. The fields are those of struct sleeper. */

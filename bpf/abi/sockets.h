@@ -3,11 +3,11 @@
 #pragma once
 
 #include "account/endpoint.h"
-#include "account/span.h"
+#include "account/stall.h"
 #include "account/turn.h"
 
 #define MAX_SOCKETS 65536
-#define UNIX_STAMPS 16384   /* see bpf/views/request_hooks.bpf.h */
+#define UNIX_STAMPS 16384   /* see bpf/views/request_sends.bpf.h */
 #define ENDPOINT_SLOTS 1024 /* after these come the overflow endpoints, one for each side */
 
 #define MAX_DOWNSTREAM_DEPTH 4
@@ -32,6 +32,7 @@ struct core_endpoint {
 	u16 shard_mask; /* for a CPU's number, to choose its shard of the sums */
 	u32 filled;
 	u64 has_traffic;
+	struct rhythm rhythm; /* of its replies */
 	u32 demands[DEMANDS]; /* each has a bit for the depth of each caller */
 };
 

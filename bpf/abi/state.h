@@ -91,6 +91,15 @@ _Static_assert(sizeof(struct core_cpu) == 64, "each CPU is to have a cache line 
 
 #define IRQ_BOUNDARY (-2) /* no interrupt has this number */
 
+/* The latest long call to a peer. If it has held up a reply, the same process sends that at once.
+ */
+struct long_call {
+	u64 ended;
+	u64 ns;
+	u32 process;
+	u32 endpoint;
+};
+
 struct core_state {
 	u64 boundary; /* see account/boundary.h */
 	u64 boundary_sched_clock;
@@ -117,4 +126,7 @@ struct core_state {
 	u64 orphaned; /* a slot has been set to KEY_ORPHAN since the loader last looked */
 	u64 parts;    /* slots taken in TABLE_PARTS */
 	struct unlogged_starts unlogged;
+	u64 sighting_second;
+	u64 sightings; /* of stalls, in that second */
+	struct long_call long_call;
 };

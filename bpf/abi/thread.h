@@ -8,6 +8,7 @@
 #include "account/budget.h"
 #include "account/cpu.h"
 #include "account/sleep.h"
+#include "account/stall.h"
 #include "account/thread.h"
 
 /* Values of `kind` for a thread that is in no known sleep. */
@@ -58,6 +59,8 @@ struct core_thread {
 	struct thread_clock clock; /* in ktime */
 	u64 serving; /* the socket of the request that it read last, until it replies */
 	u64 awaited; /* the socket of its latest call, which may have been answered since */
+	struct rhythm rhythm;
+	struct stretch stretch;
 
 	/* A boundary and the thread's end use these. */
 	u64 settled_at;
@@ -68,7 +71,7 @@ struct core_thread {
 	u32 awaited_sums; /* during a sleep with KIND_PEER: the slot of that peer's sums */
 	union comm comm;
 };
-_Static_assert(sizeof(struct core_thread) == 256, "a large machine has 131,072 of them");
+_Static_assert(sizeof(struct core_thread) == 320, "a large machine has 131,072 of them");
 
 BPF_HOST_INLINE bool thread_is_off_cpu(const struct core_thread *thread)
 {

@@ -13,6 +13,7 @@
 #include "profile/pages.h"
 #include "profile/unwinder.h"
 #include "stats/profile_samples.h"
+#include "stats/profile_thinning.h"
 #include "target/target.h"
 #include "util/duration.h"
 #include "util/file.h"
@@ -104,6 +105,9 @@ static int on_sample(void *context, void *data, size_t size)
 		result = timers_need_space(&sampler->timers, raw.pid);
 	if (!result)
 		result = unwinder_take(&sampler->unwinder, &raw, &taken.stack);
+	if (!result)
+		result = samples_remember(sampler->ledger, &taken, sample->slot,
+					  sat_sub(sample->time, sampler->collector->started));
 	if (!result && sample->flags & SAMPLE_HELD) {
 		result =
 			count_loss(sampler, samples_hold(sampler->ledger, &taken, sample->off_since,
@@ -289,6 +293,21 @@ int sampler_poll(void *self, u64 *due_in_ns)
 	return result;
 }
 
+static int make_room(struct sampler *sampler)
+{
+	struct vec in_use = { 0 };
+	int result = 0;
+
+	for (u32 slot = 0; !result && slot < sampler->slots; slot++)
+		if (sampler->watched[slot].held)
+			result = vec_push(&in_use, &sampler->watched[slot].sample.stack);
+	unwinder_forget_names(&sampler->unwinder);
+	if (!result)
+		result = profile_thin(sampler->ledger, &in_use);
+	vec_clear(&in_use, NULL);
+	return result;
+}
+
 int sampler_settle(void *self, u64 time, bool last)
 {
 	struct sampler *sampler = self;
@@ -313,6 +332,8 @@ int sampler_settle(void *self, u64 time, bool last)
 			__atomic_store_n(&sampler->threads[slot].held, 0, __ATOMIC_RELAXED);
 		}
 	}
+	if (!result && !last && profile_is_crowded(sampler->ledger))
+		result = make_room(sampler);
 	return result || last ? result : timers_follow_cpus(&sampler->timers);
 }
 

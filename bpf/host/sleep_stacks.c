@@ -61,6 +61,15 @@ int sleep_stacks_judge_new(const struct core *core, struct ledger *ledger)
 	return result;
 }
 
+void sleep_stacks_describe(const struct core *core, const struct ledger *ledger, u32 number,
+			   struct event *event)
+{
+	if (!number)
+		return;
+	event->wchan = ledger_object(ledger, core->sleep_stacks[number - 1].wchan);
+	event->uninterruptible = core->sleep_stacks[number - 1].uninterruptible;
+}
+
 /* A sleep that began before its stack was judged has the kind that its registers suggested. */
 int sleep_stacks_add_bin(const struct core *core, struct ledger *ledger, struct aggregate_key key,
 			 const u64 sums[BIN_SUMS])

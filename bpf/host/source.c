@@ -129,6 +129,28 @@ static int take_span(struct bpf_source *self, const struct logged_span *logged)
 	return result ? result : spans_log(&self->reporter, logged);
 }
 
+/* The views have the endpoints and the profile's samples that a stall names. */
+static int take_stall(struct bpf_source *self, const struct core_stall_event *raw)
+{
+	struct ledger *ledger = self->collector.results->ledger;
+	struct stall_sighting sighting = raw->sighting;
+	union comm comm;
+	struct event event = { .kind = EVENT_STALL,
+			       .time = raw->event.time - self->collector.started,
+			       .process = process_find_or_add(&ledger->processes, raw->event.who),
+			       .comm = comm.text,
+			       .sighting = &sighting };
+	int result = event.process ? poll_views(self) : -ENOMEM;
+
+	comm_copy(&comm, raw->event.comm);
+	comm_copy(&sighting.thread_comm, raw->sighting.thread_comm);
+	sleep_stacks_describe(&self->core, ledger, sighting.stretch.kind >> KIND_BITS, &event);
+	sighting.stretch.kind = kind_in(sighting.stretch.kind);
+	if (!result)
+		results_deliver(self->collector.results, &event);
+	return result;
+}
+
 static int on_event(void *context, void *data, size_t size)
 {
 	struct bpf_source *self = context;
@@ -142,6 +164,8 @@ static int on_event(void *context, void *data, size_t size)
 				   (u32)raw->value);
 	else if (raw->kind == CORE_SPAN && in_run)
 		result = take_span(self, &((struct core_span_event *)data)->logged);
+	else if (raw->kind == CORE_STALL && in_run)
+		result = take_stall(self, data);
 	else if (raw->kind < CORE_SPAN && in_run)
 		result = deliver(self, raw);
 	return result || --self->budget ? result : ENOUGH;

@@ -5,6 +5,7 @@
 #include "bpf/kernel/exits.bpf.h"
 #include "bpf/kernel/select.bpf.h"
 #include "bpf/kernel/sleeps.bpf.h"
+#include "bpf/kernel/stalls.bpf.h"
 #include "bpf/kernel/waits.bpf.h"
 
 /*
@@ -117,6 +118,7 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 			add_sleep_to_spans(slot, thread, thread->ended_sleep_ns);
 	}
 	end_wait(thread, thread->cell_cpu, boundary);
+	stretch_on_switch_in(thread, now);
 	if (config.sockets && thread->serving)
 		charge_served(slot);
 }
@@ -288,6 +290,8 @@ static __always_inline void close_slice(struct core_cpu *cpu, u32 cpu_id, struct
 	at = thread->left_at = member_clock(process, now);
 	budget_on_switch_out(thread, task, at, runnable);
 	sleep_on_switch_out(thread, task, process->window.since, at, runnable);
+	if (thread->sleep.kind & KIND_FLAGS)
+		stretch_end(cpu->departed, thread, now, KIND_IDLE);
 	if (may_miss_visit(thread, task))
 		budget_catch_up_current(thread, now);
 }

@@ -41,6 +41,7 @@ __noinline int add_wait(u32 slot, u32 cell_slot, u64 buffer, u64 ns)
 	if (likely(!throttled))
 		return 0;
 	thread->throttled_ns -= throttled;
+	thread->stretch.throttled_ns += throttled;
 	if (untaken)
 		__sync_fetch_and_add(&untaken->throttled_ns[index], throttled);
 	span_add_spent(slot, SPENT_THROTTLED, throttled);

@@ -157,13 +157,13 @@ void chart_draw_time_axis(FILE *file, struct time_axis axis)
 			"<path class=rule d='M%.1f %gv4'/><text x=%.1f y=%g class=middle>+%s</text>",
 			x, axis.y, x, axis.y + 15, duration_exact(label, ns));
 	}
-	fputc('\n', file);
+	fprintf(file, "<use href=#stalls transform='translate(%g)scale(%g %g)'/>\n", axis.left,
+		axis.right - axis.left, axis.y);
 }
 
-static void draw_axes(const struct drawing *drawing)
+static void draw_rules(const struct drawing *drawing)
 {
 	const struct chart *chart = drawing->chart;
-	struct time_axis axis = { LEFT, drawing->width, y_of(drawing, 0), chart->started };
 	char label[DURATION_SIZE];
 
 	for (int rule = 0; rule <= 2; rule++) {
@@ -174,9 +174,6 @@ static void draw_axes(const struct drawing *drawing)
 			drawing->width, LEFT - 5, y + 4);
 		html_text(drawing->file, "", format_height(label, chart->unit, height), "</text>");
 	}
-	for (size_t column = 0; column < chart->column_count; column++)
-		axis.timeframe_ns += chart->columns->lengths[column];
-	chart_draw_time_axis(drawing->file, axis);
 }
 
 static void draw_layer(const struct drawing *drawing, int layer)
@@ -243,7 +240,7 @@ void chart_draw(const struct chart *chart, const struct plot *plot, const char *
 	html_text(chart->file, "<figure><figcaption>", title, "</figcaption>");
 	html_text(chart->file, "<svg role=img aria-label='", title, "'");
 	fprintf(chart->file, " viewBox='0 0 %g %g'>", drawing.width, drawing.height);
-	draw_axes(&drawing);
+	draw_rules(&drawing);
 	/* Each layer is filled down to the axis, so the top one must be drawn first. */
 	for (int layer = MAX_LAYERS; layer--;)
 		if (chart->layers[layer].name && !chart->layers[layer].is_line)
@@ -251,6 +248,9 @@ void chart_draw(const struct chart *chart, const struct plot *plot, const char *
 	for (int layer = 0; layer < MAX_LAYERS; layer++)
 		if (chart->layers[layer].name && chart->layers[layer].is_line)
 			draw_layer(&drawing, layer);
+	chart_draw_time_axis(chart->file,
+			     (struct time_axis){ LEFT, drawing.width, y_of(&drawing, 0),
+						 chart->started, (u64)whole });
 	if (!chart->small)
 		draw_tips(&drawing);
 	fputs("</svg></figure>\n", chart->file);

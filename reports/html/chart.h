@@ -81,7 +81,10 @@ struct time_axis {
 	u64 timeframe_ns;
 };
 
-/* Labels the axis's start with the time of day, and round times after it with their distance. */
+/*
+ * Labels the axis's start with the time of day, and round times after it with their distance.
+ * Marks the stalls above it.
+ */
 void chart_draw_time_axis(FILE *file, struct time_axis axis);
 
 /* @title is escaped here. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* A comparison of two runs, as a page. It also gets the runs' own records, for their stacks. */
+/*
+ * A comparison of two runs, as a page. It also gets the runs' own records, for their stacks, with
+ * one `end` for each side.
+ */
 #include "reports/html/document.h"
 #include "reports/html/escape.h"
 #include "reports/html/flame.h"
@@ -74,6 +77,7 @@ static int put_compared(struct report *report, const struct record *record)
 		return -ENOMEM;
 	if (!record_is(record, T_comparison))
 		return 0;
+	html_text(report->file, "<p class='findings none'>", record_text(record, F_text), "</p>\n");
 	document_draw_tables(state->document.body, &state->tables, true);
 	if (state->flames[0][ALL].total_ns && state->flames[1][ALL].total_ns)
 		draw_flames(state->document.body, state);

@@ -9,6 +9,7 @@
 #define NARROWEST 0.0001 /* frames under this share of the total time are left out */
 #define MAX_DRAWN 20000	 /* that share is doubled until no more frames than this remain */
 #define MAX_KEPT 262144
+#define MAX_MOMENTS (1 << 21)
 
 /* Finds or adds the frame called @name under @parent, which is NULL for a root. */
 static struct flame_frame *child_of(struct flame *flame, struct flame_frame *parent,
@@ -57,22 +58,86 @@ struct flame_frame *flame_add(struct flame *flame, const struct named_frame *pat
 	return frame;
 }
 
+static int add_moment(struct flame *flame, struct flame_frame *frame, struct flame_moment moment)
+{
+	u32 count = frame->moment_count, halvings = flame->columns->halvings;
+	struct flame_moment *moments = frame->moments;
+
+	if (count && moments[count - 1].interval >> halvings == moment.interval >> halvings) {
+		moments[count - 1].ns += moment.ns;
+		return 0;
+	}
+	if (flame->moments++ >= MAX_MOMENTS)
+		return 0;
+	if (!(count & (count - 1)))
+		moments = reallocarray(moments, max_u64(2ULL * count, 1), sizeof(*moments));
+	if (!moments)
+		return -ENOMEM;
+	moments[frame->moment_count++] = moment;
+	frame->moments = moments;
+	return 0;
+}
+
 int flame_add_stack(struct flame *flame, const struct record *record, unsigned int extras)
 {
+	bool of_interval = record->timeframe.scope == SCOPE_INTERVAL;
 	u64 ns = record_number(record, F_total_ns);
+	struct flame_frame *frame;
 	struct stack_path path;
 
 	stack_path_of(&path, record, extras);
-	return flame_add(flame, path.frames, path.count, ns) ? 0 : -ENOMEM;
+	frame = flame_add(flame, path.frames, path.count, of_interval ? 0 : ns);
+	if (!frame)
+		return -ENOMEM;
+	return of_interval ? add_moment(flame, frame,
+					(struct flame_moment){ (u32)flame->columns->intervals,
+							       (float)ns }) :
+			     0;
 }
 
-static void draw_frame(FILE *file, const struct flame_frame *frame, double width)
+/* Adds up the moments of a frame, and of those below it that are too narrow to be drawn. */
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than a stack
+static void gather_moments(const struct flame *flame, const struct flame_frame *frame,
+			   double least_ns, double ns[CHART_COLUMNS])
+{
+	const struct flame_frame *child;
+
+	for (u32 i = 0; i < frame->moment_count; i++)
+		ns[frame->moments[i].interval >> flame->columns->halvings] += frame->moments[i].ns;
+	vec_for_each(child, &frame->children)
+		if ((double)child->total_ns < least_ns)
+			gather_moments(flame, child, least_ns, ns);
+}
+
+/* Writes the frame's parent, and pairs of a column and the microseconds in it. */
+static void draw_moments(FILE *file, const struct flame *flame, const struct flame_frame *frame,
+			 double least_ns)
+{
+	double ns[CHART_COLUMNS] = { 0 };
+
+	gather_moments(flame, frame, least_ns, ns);
+	fprintf(file, " data-t='%d", frame->parent ? (int)frame->parent->number : -1);
+	for (size_t column = 0; column < CHART_COLUMNS; column++)
+		if (ns[column])
+			fprintf(file, " %zu %.0f", column, ns[column] / NS_PER_US);
+	fputc('\'', file);
+}
+
+bool flame_has_time(const struct flame *flame)
+{
+	return flame->moments && flame->moments <= MAX_MOMENTS;
+}
+
+static void draw_frame(FILE *file, const struct flame *flame, const struct flame_frame *frame,
+		       double width, double least_ns)
 {
 	char total[DURATION_SIZE], self[DURATION_SIZE];
 
 	fprintf(file, "<button%s style='--x:%.7f;--w:%.7f;--d:%zu;--h:%u'",
 		frame->in_kernel ? " class=kernel" : "", frame->left, width, frame->depth,
 		(unsigned int)(map_key_of(0, frame->name) % 37));
+	if (flame_has_time(flame))
+		draw_moments(file, flame, frame, least_ns);
 	html_text(file, " title='", frame->name, "\n");
 	fprintf(file, "%s (%.2f%%), %s self", duration_format(total, frame->total_ns), 100 * width,
 		duration_format(self, frame->self_ns));
@@ -143,6 +208,7 @@ void flame_draw(FILE *file, struct flame *flame, const struct flame_rival *rival
 	double whole = (double)flame->total_ns, narrowest = NARROWEST;
 	struct flame_frame *frame;
 	size_t levels;
+	u32 drawn = 0;
 
 	if (!flame->total_ns) {
 		fputs("<p class=legend>There was no such time.</p>\n", file);
@@ -162,13 +228,14 @@ void flame_draw(FILE *file, struct flame *flame, const struct flame_rival *rival
 	vec_for_each(frame, &flame->frames) {
 		double width = (double)frame->total_ns / whole;
 
-		if (width < narrowest)
+		if ((double)frame->total_ns < narrowest * whole)
 			continue;
+		frame->number = drawn++;
 		place(&frame->children, frame->left, whole);
 		if (rival)
 			draw_change(file, frame, width, rival);
 		else
-			draw_frame(file, frame, width);
+			draw_frame(file, flame, frame, width, narrowest * whole);
 	}
 	fputs("</div>\n", file);
 }
@@ -182,6 +249,7 @@ void flame_draw_choice(FILE *file, size_t index, const char *label, bool chosen)
 static void frame_free(void *item)
 {
 	vec_clear(&((struct flame_frame *)item)->children, NULL);
+	free(((struct flame_frame *)item)->moments);
 	free(item);
 }
 

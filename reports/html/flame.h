@@ -4,12 +4,22 @@
 
 #include "records/report.h"
 #include "records/stack.h"
+#include "reports/html/chart.h"
+
+/* A frame's self time in some intervals, from `interval` on. */
+struct flame_moment {
+	u32 interval;
+	float ns;
+};
 
 struct flame_frame {
 	u64 total_ns;
 	u64 self_ns;
 	struct value calls; /* absent for a profile's frame */
 	bool in_kernel;
+	struct flame_moment *moments;
+	u32 moment_count;
+	u32 number; /* its place among the frames that are drawn */
 	struct vec children;
 	const struct flame_frame *parent;
 	const struct flame_frame *twin; /* in a rival graph; set when it is drawn */
@@ -24,6 +34,8 @@ struct flame {
 	struct vec frames;
 	struct map by_place;
 	u64 total_ns;
+	u64 moments;
+	const struct chart_columns *columns; /* set it to keep each frame's time by column */
 };
 
 /*
@@ -33,8 +45,14 @@ struct flame {
 struct flame_frame *flame_add(struct flame *flame, const struct named_frame *path, size_t count,
 			      u64 ns);
 
-/* The same for the path and the time of a `stack` record. Returns 0 or -ENOMEM. */
+/*
+ * The same for the path and the time of a `stack` record. One of an interval adds to no total, and
+ * is kept for the script, which can redraw the graph for some columns. Returns 0 or -ENOMEM.
+ */
 int flame_add_stack(struct flame *flame, const struct record *record, unsigned int extras);
+
+/* Whether the graph has all of its time by column. */
+bool flame_has_time(const struct flame *flame);
 
 /* Another run's graph, which a differential one takes its colours from. */
 struct flame_rival {

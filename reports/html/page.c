@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * The HTML report: one self-contained page, written when the run ends. All of it is drawn here; its
- * script only sorts tables, collapses trees, and zooms and searches flame graphs.
+ * script only sorts tables, collapses trees, and zooms, searches and redraws flame graphs.
  */
 #include "reports/html/document.h"
 #include "reports/html/escape.h"
@@ -13,8 +13,8 @@
 
 /* In the order of the page, where they follow the leading tables. */
 static const struct section *const sections[] = {
-	&request_charts_section, &scatter_section,   &budget_chart_section, &stack_flames_section,
-	&tree_flame_section,	 &lifetimes_section, &cpu_charts_section,
+	&stall_marks_section,  &request_charts_section, &scatter_section,   &budget_chart_section,
+	&stack_flames_section, &tree_flame_section,	&lifetimes_section, &cpu_charts_section,
 };
 
 struct html_state {

@@ -1,4 +1,5 @@
-// The page is whole without this, which sorts tables, folds trees and zooms and searches flame graphs.
+// The page is whole without this, which sorts tables, folds trees, and zooms, searches and redraws
+// flame graphs.
 "use strict";
 
 /**
@@ -117,7 +118,92 @@ function makeSearchable(graphs) {
 	});
 }
 
+/**
+ * Lays a graph out anew from its time in some of the charts' columns. A frame's data has its parent's
+ * number, which is lower than its own, and then pairs of a column and its self time there.
+ * @param {HTMLElement} flame
+ * @param {number} first
+ * @param {number} last
+ */
+function redrawFlame(flame, first, last) {
+	const root = { total: 0, left: 0 };
+	const frames = [...flame.querySelectorAll("button")].map((button) => {
+		const [parent, ...times] = (button.dataset.t ?? "-1").split(" ").map(Number);
+		let total = 0;
+
+		for (let at = 0; at < times.length; at += 2)
+			total += times[at] >= first && times[at] <= last ? times[at + 1] : 0;
+		return { button, parent, total, left: 0, depth: variable(button, "--d") };
+	});
+
+	for (const frame of [...frames].reverse())
+		(frames[frame.parent] ?? root).total += frame.total;
+	for (const frame of [...frames].sort((a, b) => a.depth - b.depth || b.total - a.total)) {
+		const parent = frames[frame.parent] ?? root, width = frame.total / (root.total || 1);
+
+		// From here on, a parent's left is where its next child goes.
+		frame.left = parent.left;
+		parent.left += width;
+		frame.button.hidden = !frame.total;
+		frame.button.style.setProperty("--x", String(frame.left));
+		frame.button.style.setProperty("--w", String(width));
+		frame.button.title = `${frame.button.textContent}\n${(frame.total / 1000).toFixed(1)}ms (${(100 * width).toFixed(2)}%)`;
+	}
+	flame.style.setProperty("--from", "0");
+	flame.style.setProperty("--span", "1");
+}
+
+/**
+ * Lets two sliders, or a drag across any chart, choose the stretch of time that the graphs show.
+ * @param {HTMLElement} graphs
+ */
+function makeChoosable(graphs) {
+	const ends = (graphs.dataset.ends ?? "").split(" ");
+	const charts = [...document.querySelectorAll(".charts svg")].map((svg) => [...svg.querySelectorAll("rect")]);
+	const row = Object.assign(document.createElement("p"), { className: "stretch" });
+	const shown = document.createElement("span");
+	const sliders = ["From", "To"].map((ariaLabel) =>
+		Object.assign(document.createElement("input"), { type: "range", max: ends.length - 1, ariaLabel }));
+	let pressed = -1;
+
+	/** @param {number[]} columns */
+	function show(...columns) {
+		const first = Math.min(...columns), last = Math.max(...columns), all = last - first === ends.length - 1;
+
+		sliders.forEach((slider, at) => slider.valueAsNumber = columns[at]);
+		shown.textContent = all ? "The whole run. Drag across a chart to choose a stretch." :
+			`From ${ends[first - 1] ?? "0"} to ${ends[last]}.`;
+		charts.forEach((rects) => rects.forEach((rect, at) =>
+			rect.classList.toggle("chosen", !all && at >= first && at <= last)));
+		return [first, last];
+	}
+
+	/** @param {number[]} columns */
+	function choose(...columns) {
+		const [first, last] = show(...columns);
+
+		graphs.querySelectorAll(".flame").forEach((flame) =>
+			flame instanceof HTMLElement && redrawFlame(flame, first, last));
+	}
+
+	row.append(...sliders, shown);
+	graphs.before(row);
+	row.addEventListener("input", () => choose(...sliders.map((slider) => slider.valueAsNumber)));
+	charts.forEach((rects) => rects.forEach((rect, at) => {
+		rect.addEventListener("pointerdown", () => show(pressed = at, at));
+		rect.addEventListener("pointerenter", () => pressed < 0 || show(pressed, at));
+	}));
+	document.addEventListener("pointerup", () => {
+		if (pressed >= 0)
+			choose(...sliders.map((slider) => slider.valueAsNumber));
+		pressed = -1;
+	});
+	document.body.classList.add("choosable");
+	show(0, ends.length - 1);
+}
+
 document.querySelectorAll(".graphs").forEach(makeSearchable);
+document.querySelectorAll(".graphs[data-ends]").forEach((graphs) => graphs instanceof HTMLElement && makeChoosable(graphs));
 for (const element of document.querySelectorAll(".sortable, .tree, .flame")) {
 	if (element instanceof HTMLTableElement)
 		(element.matches(".tree") ? makeFoldable : makeSortable)(element);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The page's three flame graphs of the profile, with a switch between them. */
+#include "records/profile_parts.h"
 #include "reports/html/flame.h"
 #include "reports/html/section.h"
 #include "reports/phrases.h"
@@ -14,21 +15,48 @@ enum profile_graph {
 struct flames {
 	struct flame profile[GRAPHS];
 	u64 held_up_ns; /* the time off a CPU that is not idle */
+	struct stack_book book;
+	struct chart_columns columns;
 };
+
+static int add_stack(void *state, const struct record *record)
+{
+	struct flames *flames = state;
+
+	if (flame_add_stack(&flames->profile[GRAPH_ALL], record, WITH_OWNER | WITH_ACTIVITY_LAST))
+		return -ENOMEM;
+	if (stack_is_running(record))
+		return flame_add_stack(&flames->profile[GRAPH_RUNNING], record, WITH_OWNER);
+	if (!record_number(record, F_idle) && record->timeframe.scope != SCOPE_INTERVAL)
+		flames->held_up_ns += record_number(record, F_total_ns);
+	return flame_add_stack(&flames->profile[GRAPH_BLOCKED], record,
+			       WITH_OWNER | WITH_ACTIVITY_FIRST);
+}
 
 static int add(void *state, const struct record *record)
 {
 	struct flames *flames = state;
 
-	if (!record_is(record, T_stack))
-		return 0;
-	if (flame_add_stack(&flames->profile[GRAPH_ALL], record, WITH_OWNER | WITH_ACTIVITY_LAST))
-		return -ENOMEM;
-	if (stack_is_running(record))
-		return flame_add_stack(&flames->profile[GRAPH_RUNNING], record, WITH_OWNER);
-	flames->held_up_ns += record_number(record, F_idle) ? 0 : record_number(record, F_total_ns);
-	return flame_add_stack(&flames->profile[GRAPH_BLOCKED], record,
-			       WITH_OWNER | WITH_ACTIVITY_FIRST);
+	for (enum profile_graph graph = 0; graph < GRAPHS; graph++)
+		flames->profile[graph].columns = &flames->columns;
+	if (record_is(record, T_interval))
+		chart_close_interval(&flames->columns, record);
+	return record_is(record, T_stack) ?
+		       add_stack(flames, record) :
+		       stack_book_read(&flames->book, record, add_stack, flames);
+}
+
+/* Gives the script the time at which each of the charts' columns ends. */
+static void draw_column_ends(FILE *file, const struct chart_columns *columns)
+{
+	char length[DURATION_SIZE];
+	u64 ns = 0;
+
+	fputs(" data-ends='", file);
+	for (size_t column = 0; column < CHART_COLUMNS && columns->lengths[column]; column++)
+		fprintf(file, "%s%s", column ? " " : "",
+			duration_format(length, ns += columns->lengths[column]));
+	fputc('\'', file);
 }
 
 static void draw(FILE *file, void *state, u64 started, u64 timeframe_ns)
@@ -42,7 +70,10 @@ static void draw(FILE *file, void *state, u64 started, u64 timeframe_ns)
 
 	if (!flames->profile[GRAPH_ALL].total_ns)
 		return;
-	fputs("<h2>Flame graphs</h2>\n<div class=graphs>\n", file);
+	fputs("<h2>Flame graphs</h2>\n<div class=graphs", file);
+	if (flame_has_time(&flames->profile[GRAPH_ALL]) && flames->columns.intervals > 1)
+		draw_column_ends(file, &flames->columns);
+	fputs(">\n", file);
 	for (enum profile_graph graph = 0; graph < GRAPHS; graph++) {
 		snprintf(label, sizeof(label), "%s %s", names[graph],
 			 duration_format(length, flames->profile[graph].total_ns));
@@ -61,6 +92,7 @@ static void draw(FILE *file, void *state, u64 started, u64 timeframe_ns)
 
 static void release(void *state)
 {
+	stack_book_clear(&((struct flames *)state)->book);
 	for (enum profile_graph graph = 0; graph < GRAPHS; graph++)
 		flame_clear(&((struct flames *)state)->profile[graph]);
 }

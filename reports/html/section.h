@@ -13,5 +13,6 @@ struct section {
 	void (*release)(void *state);
 };
 
-extern const struct section request_charts_section, scatter_section, budget_chart_section,
-	stack_flames_section, tree_flame_section, lifetimes_section, cpu_charts_section;
+extern const struct section stall_marks_section, request_charts_section, scatter_section,
+	budget_chart_section, stack_flames_section, tree_flame_section, lifetimes_section,
+	cpu_charts_section;

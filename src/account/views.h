@@ -17,6 +17,7 @@
 	DO(BLOCKED, blocked)                 \
 	DO(WAKERS, wakers)                   \
 	DO(PROFILE, profile)                 \
+	DO(STALL, stall)                     \
 	DO(SPAWN, spawn)                     \
 	DO(SYSCALL, syscall)                 \
 	DO(PROCESS_SYSCALL, process_syscall) \

@@ -109,7 +109,8 @@ static void check_view(FILE *file, const struct target *target, enum view_id id,
 		return;
 	}
 	views_turn_on(&config, id);
-	for (size_t i = 0; backends[i] && !verdict.works; i++) {
+	/* The stall view is always on, but only the first back end, BPF, gives it anything. */
+	for (size_t i = 0; backends[i] && !verdict.works && !(i && id == VIEW_STALL); i++) {
 		/* A view that needs more than a plain run does is tried with its own hooks. */
 		struct trial trial = trials[i].works && config.needs & ~NEEDS_TRACER ?
 					     try_source(backends[i], config) :

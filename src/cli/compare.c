@@ -1,16 +1,28 @@
 // SPDX-License-Identifier: MIT
 #include "cli/compare.h"
 
+#include <dirent.h>
+
 #include "cli/outputs.h"
 #include "cli/replay.h"
 #include "cli/views.h"
 #include "compare/records.h"
+#include "compare/significance.h"
 #include "reports/reports.h"
 #include "run/output.h"
+#include "util/text.h"
+
+#define MAX_RUNS 256 /* on a side; each is an open file */
+
+struct saved_run {
+	struct replay replay;
+	char path[];
+};
 
 struct comparing {
 	struct sink runs;	/* takes the records of the two runs */
 	struct sink comparison; /* takes the records that the comparison makes */
+	struct vec saved;	/* of struct saved_run: those before, and then those after */
 	struct figures figures;
 	struct vec reports;
 	struct output output;
@@ -20,10 +32,15 @@ struct comparing {
 static void put_of_run(struct sink *sink, struct record *record)
 {
 	struct comparing *self = container_of(sink, struct comparing, runs);
+	enum side side = self->figures.side;
 	struct report *report;
 
 	if (!self->failure)
 		self->failure = figures_add(&self->figures, record);
+	if (record_is(record, T_end) && self->figures.side == side)
+		return;
+	if (record_is(record, T_end))
+		record_set(record, F_span_ns, self->figures.runs[side].timeframe_ns);
 	vec_for_each(report, &self->reports) {
 		if (!self->failure && report->ops == &comparison_html_report)
 			self->failure = report->ops->put(report, record);
@@ -63,25 +80,87 @@ static int judge(const struct vec *changes, double percent, struct error *error)
 		"--fail-over has judged nothing: no figure that can get worse has enough data in both runs");
 }
 
-static int compare(struct comparing *self, struct replay saved[SIDES],
-		   const struct options *options, struct error *error)
+static int open_run(struct comparing *self, enum side side, const char *folder, const char *name,
+		    struct options *options, struct error *error)
 {
-	const char *files[SIDES] = { saved[BEFORE].reader.name, saved[AFTER].reader.name };
-	struct vec changes = { 0 };
+	struct saved_run *run =
+		vec_push_new(&self->saved, sizeof(*run) + strlen(folder) + strlen(name) + 2);
+
+	if (!run)
+		return error_no_memory(error);
+	sprintf(run->path, "%s%s%s", folder, *folder && !text_ends(folder, "/") ? "/" : "", name);
+	self->figures.runs[side].files++;
+	return saved_open(&run->replay, run->path, options, error);
+}
+
+static int is_named_as_run(const struct dirent *entry)
+{
+	const char *name = entry->d_name;
+
+	return *name != '.' && (text_ends(name, ".jsonl") || text_ends(name, ".json") ||
+				text_ends(name, ".ndjson"));
+}
+
+static int open_side(struct comparing *self, enum side side, const char *path,
+		     struct options *options, struct error *error)
+{
+	struct dirent **entries;
+	int count = strcmp(path, "-") ? scandir(path, &entries, is_named_as_run, versionsort) : -1;
 	int result = 0;
 
-	for (enum side side = 0; !result && side < SIDES; side++) {
-		result = replay_render(&saved[side], &self->runs, &(u64){ 0 }, error);
-		if (!result && !self->failure && self->figures.side == side)
-			result = error_set(error, -EINVAL, "compare it once it is whole",
-					   "%s changed while it was read", files[side]);
+	if (count < 0)
+		return open_run(self, side, "", path, options, error);
+	if (!count)
+		result = error_set(error, -EINVAL, "save runs there with -o FOLDER/NAME.jsonl",
+				   "%s has no .jsonl file", path);
+	if (count > MAX_RUNS)
+		result = error_set(error, -EINVAL, "move some of them away",
+				   "%s has %d runs, and the limit is %d", path, count, MAX_RUNS);
+	for (int i = 0; i < count; i++) {
+		if (!result)
+			result = open_run(self, side, path, entries[i]->d_name, options, error);
+		free(entries[i]);
 	}
-	if (!result && (self->failure || changes_judge(&self->figures, &changes)))
+	free(entries);
+	return result;
+}
+
+static int read_runs(struct comparing *self, struct error *error)
+{
+	const struct compared_run *sides = self->figures.runs;
+	struct saved_run *run;
+	u64 read = 0;
+
+	vec_for_each(run, &self->saved) {
+		int result = replay_render(&run->replay, &self->runs, &(u64){ 0 }, error);
+
+		if (result || self->failure)
+			return result ? result : error_no_memory(error);
+		if (sides[BEFORE].files_read + sides[AFTER].files_read != ++read)
+			return error_set(error, -EINVAL, "compare it once it is whole",
+					 "%s changed while it was read", run->replay.reader.name);
+	}
+	return 0;
+}
+
+static int compare(struct comparing *self, const char *const paths[SIDES],
+		   const struct options *options, struct error *error)
+{
+	const char *names[SIDES];
+	struct vec changes = { 0 };
+	int result = read_runs(self, error);
+
+	for (enum side side = 0; side < SIDES; side++)
+		names[side] = strcmp(paths[side], "-") ? paths[side] : "standard input";
+	if (!result && changes_measure(&self->figures, &changes))
 		result = error_no_memory(error);
-	if (!result)
-		result = destinations_commit(&self->reports, error);
 	if (!result) {
-		comparison_put(&self->figures, &changes, files, &self->comparison);
+		changes_judge(&self->figures, &changes);
+		result = destinations_commit(&self->reports, error);
+	}
+	if (!result && comparison_put(&self->figures, &changes, names, &self->comparison))
+		result = error_no_memory(error);
+	if (!result) {
 		output_flush(&self->output);
 		result =
 			options->fail_over ? judge(&changes, options->fail_over_percent, error) : 0;
@@ -90,25 +169,30 @@ static int compare(struct comparing *self, struct replay saved[SIDES],
 	return result;
 }
 
+static void saved_run_free(void *run)
+{
+	reader_release(&((struct saved_run *)run)->replay.reader);
+	free(run);
+}
+
 int compare_files(struct options *options)
 {
 	const struct view *const views[] = { comparison_view(all_views), NULL };
+	const char *const paths[SIDES] = { options->compare, options->names.items[0] };
 	struct comparing self = { { put_of_run }, { put_of_comparison } };
-	struct replay saved[SIDES] = { 0 };
 	struct error error;
-	int result = saved_open(&saved[BEFORE], options->compare, options, &error);
+	int result = 0;
 
 	output_init(&self.output, &self.reports, false);
-	if (!result)
-		result = saved_open(&saved[AFTER], options->names.items[0], options, &error);
+	for (enum side side = 0; !result && side < SIDES; side++)
+		result = open_side(&self, side, paths[side], options, &error);
 	if (!result)
 		result = outputs_open(&self.reports, options, views, &error);
 	if (!result)
-		result = compare(&self, saved, options, &error);
+		result = compare(&self, paths, options, &error);
 	if (result < 0)
 		error_print(&error);
 	figures_clear(&self.figures);
-	reader_release(&saved[BEFORE].reader);
-	reader_release(&saved[AFTER].reader);
+	vec_clear(&self.saved, saved_run_free);
 	return destinations_close(&self.reports) && !self.output.failed ? result : -EIO;
 }

@@ -118,8 +118,8 @@ static const char *describe_input(const struct options *options, const char *pat
 int inputs_protect_saved(const struct options *options, const char *path, const struct stat *file,
 			 struct error *error)
 {
-	for (size_t i = 0; S_ISREG(file->st_mode) && i < options->saved_count; i++)
-		if (file_is_same(file, &options->saved[i]))
+	for (size_t i = 0; S_ISREG(file->st_mode) && i < options->saved.count; i++)
+		if (file_is_same(file, options->saved.items[i]))
 			return error_set(error, -EINVAL, REMEDY, "%s is %s", path,
 					 options->compare ? "a run that is being compared" :
 							    "the run that is being replayed");

@@ -38,9 +38,9 @@ struct options {
 	struct vec outputs;
 	struct vec tables;
 	const char *replay;
-	const char *compare;  /* the first file; the second is in `names` */
-	struct stat saved[2]; /* the files of --replay or --compare, once they are open */
-	size_t saved_count;
+	const char *compare; /* the first file; the second is in `names` */
+	struct vec
+		saved; /* a struct stat for each file of --replay or --compare, once it is open */
 	const char *from;
 	const char *to;
 	struct excerpt excerpt; /* those two, parsed */

@@ -182,7 +182,7 @@ int outputs_open(struct vec *reports, const struct options *options,
 	vec_for_each(destination, reports)
 		banner_shown |=
 			destination->standard >= 0 && destination->report.ops == &text_report;
-	if (result || command || options->saved_count || (banner_shown && !options->quiet))
+	if (result || command || options->saved.count || (banner_shown && !options->quiet))
 		return result;
 	return add_report(&opening, &banner_report, NULL, STDERR_FILENO, error);
 }

@@ -232,7 +232,7 @@ static int check_compare(struct options *options, struct error *error)
 	if (options->names.count != 1 || options->target.kind == TARGET_COMMAND)
 		return error_set(error, -EINVAL,
 				 "write it like: procstat --compare before.jsonl after.jsonl",
-				 "--compare takes two saved runs");
+				 "--compare takes two saved runs, or folders of them");
 	if (!strcmp(options->compare, "-") && !strcmp(options->names.items[0], "-"))
 		return error_set(error, -EINVAL, "give one of the runs as a file",
 				 "standard input cannot be both runs");
@@ -315,6 +315,7 @@ void options_release(struct options *options)
 		if (spec->type == OPTION_LIST)
 			vec_clear((struct vec *)((char *)options + spec->place), NULL);
 	vec_clear(&options->kept, free);
+	vec_clear(&options->saved, free);
 	vec_clear(&options->names, NULL);
 	plan_release(&options->config.plan);
 	probe_steps_release(&options->steps);

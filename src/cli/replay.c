@@ -15,9 +15,12 @@ int saved_open(struct replay *replay, const char *path, struct options *options,
 {
 	bool standard = !strcmp(path, "-");
 	struct reader *reader = &replay->reader;
+	struct stat *status = vec_push_new(&options->saved, sizeof(*status));
 	int fd;
 
 	*replay = (struct replay){ .excerpt = options->excerpt };
+	if (!status)
+		return error_no_memory(error);
 	reader->name = standard ? "standard input" : path;
 	reader->views = all_views;
 	signal(SIGXFSZ, SIG_IGN);
@@ -26,7 +29,7 @@ int saved_open(struct replay *replay, const char *path, struct options *options,
 		signal(SIGPIPE, SIG_IGN);
 	fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	reader->text = fd < 0 ? NULL : fdopen(fd, "r");
-	if (!reader->text || fstat(fd, &options->saved[options->saved_count++]))
+	if (!reader->text || fstat(fd, status))
 		return error_set(error, -EINVAL, "give the path of a saved .jsonl run",
 				 "cannot read %s: %s", reader->name, strerror(errno));
 	return replay_survey(replay, error);
@@ -45,8 +48,9 @@ static int draw(struct replay *replay, struct options *options, struct error *er
 	options->hist |= replay->histograms;
 	options->quiet |= replay->quiet;
 	for (const struct view *const *view = replay->views; *view; view++)
-		if ((*view)->needs & NEEDS_STACKS && excerpt_is_asked(&replay->excerpt))
-			notice("the profile is left out, because it is of the whole run");
+		if ((*view)->needs & NEEDS_STACKS && excerpt_is_asked(&replay->excerpt) &&
+		    !replay->has_definitions)
+			notice("the profile is left out, because it was saved only for the whole run");
 	views_choose(options->config.views, replay->views, views);
 	output_init(&output, &reports, options->quiet);
 	result = output_analyse(&output, views) ? error_no_memory(error) :

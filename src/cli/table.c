@@ -34,7 +34,7 @@ static const struct option_spec before_views[] = {
 	{ "no-requests", 0, OPTION_FLAG, AT(config.no_requests), NULL,
 	  "do not time requests and calls on sockets" },
 	{ "downstream", 0, OPTION_FLAG, AT(config.downstream), NULL,
-	  "also watch the local peers that requests wait for" },
+	  "also watch the local peers that requests wait for", .local = true },
 };
 
 static const struct option_spec after_views[] = {
@@ -57,7 +57,7 @@ static const struct option_spec after_views[] = {
 	{ "from", 0, OPTION_TEXT, AT(from), "TIME", "only from here on: 90s into it, or 14:02",
 	  .draws = true },
 	{ "to", 0, OPTION_TEXT, AT(to), "TIME", "and only up to here", .draws = true },
-	{ "compare", 0, OPTION_TEXT, AT(compare), "FILE FILE", "say what changed from one run to the next",
+	{ "compare", 0, OPTION_TEXT, AT(compare), "OLD NEW", "say what changed, between runs or folders of them",
 	  .draws = true, .once = true },
 	{ "fail-over", 0, OPTION_TEXT, AT(fail_over), "PERCENT", "exit 3 if a figure got this much worse",
 	  .draws = true },

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Judges each figure of two runs, and says how it changed. */
+/* Measures how each figure changed from one side to the other. */
 #pragma once
 
 #include "compare/figures.h"
 
 enum verdict {
-	VERDICT_NONE, /* there is too little data */
-	VERDICT_NOISE,
+	VERDICT_NONE,  /* there is too little data */
+	VERDICT_NOISE, /* or it is too small to matter */
 	VERDICT_SIGNIFICANT,
 };
 
@@ -16,11 +16,21 @@ struct change {
 	double values[SIDES]; /* for each second or call; NAN if a run has none */
 	struct contrast contrast;
 	enum verdict verdict;
-	bool can_be_worse; /* more of the figure is worse */
+	bool can_be_worse; /* more of the figure is worse, and more work does not explain it */
 };
 
 /* Appends a struct change for each figure that both runs can have, largest first. 0 or -ENOMEM. */
-int changes_judge(const struct figures *figures, struct vec *changes);
+int changes_measure(const struct figures *figures, struct vec *changes);
+
+/* NAN for a side that has no length. */
+double per_second(double sum, const struct compared_run *run);
+
+/* About how much time a second a @difference in @figure stands for. */
+double figure_weight(const struct figures *figures, const struct figure *figure, double difference);
+
+/* The change of the whole target in a @field of @subject, or NULL. */
+const struct change *change_of_whole(const struct vec *changes, enum type_id subject,
+				     enum field_id field);
 
 /* Whether the figure got significantly worse, by more than @percent. */
 static inline bool change_fails(const struct change *change, double percent)

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* Gathers the figures of two runs from their records, and matches them by name. */
+/* Gathers the figures of two sides, each of one run or more, from their records, and matches them
+ * by name. */
 #pragma once
 
 #include "compare/series.h"
 #include "records/aggregator.h"
+#include "records/budget.h"
 #include "records/comparison.h"
+#include "records/profile_parts.h"
 
 #define MAX_FIGURES 65536
-#define MAX_SERIES 32768 /* of 1 kB each; a figure has one for each run */
+#define MAX_SERIES 32768 /* of about 1 kB each; a figure has one for each side */
 #define WHOLE_TARGET "(all)"
 
 enum side {
@@ -31,11 +34,16 @@ struct figure {
 	char name[];
 };
 
+/* One side. Its figures are sums over its runs. */
 struct compared_run {
-	struct record start;
+	u64 files; /* the caller sets this */
+	u64 files_read;
+	struct record start;	      /* of its first run */
 	struct aggregator start_copy; /* holds the strings of `start` */
 	u64 timeframe_ns;
 	u64 intervals;
+	u64 oncpu_ns;
+	struct budget budget;
 	bool lossy;
 	/* By type, a bit for each rule whose field had a value, or lacked one, in some record. */
 	u32 measured[TYPE_IDS], unmeasured[TYPE_IDS];
@@ -43,7 +51,7 @@ struct compared_run {
 	struct series lengths; /* its weights are the batches' lengths */
 };
 
-/* All zeros has no figures, and is at the first run. */
+/* Set the `files` of both sides, and zero the rest. */
 struct figures {
 	enum side side;
 	struct compared_run runs[SIDES];
@@ -52,9 +60,16 @@ struct figures {
 	struct map idleness; /* by system call: its idle sleep, less its other sleep */
 	size_t series_count;
 	bool overflowed;
+	struct stack_book stacks;
+	u64 requests; /* in the interval or the summary that is being read */
 };
 
-/* Takes each record of the first run and then of the second. Returns 0 or -ENOMEM. */
+static inline bool samples_are_runs(const struct figures *figures)
+{
+	return figures->runs[BEFORE].files + figures->runs[AFTER].files >= LEAST_RUNS;
+}
+
+/* Takes each record of the runs before and then of those after. Returns 0 or -ENOMEM. */
 int figures_add(struct figures *figures, const struct record *record);
 
 /* Whether the figure is of sleep that does not hold the target up. */

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "compare/headline.h"
 #include "compare/tables.h"
 #include "util/text.h"
 
@@ -11,7 +12,7 @@
 static const struct field run_fields[] = {
 	{ F_side, FIELD_TEXT },	     { F_file, FIELD_TEXT },	    { F_target, FIELD_TEXT },
 	{ F_host, FIELD_TEXT },	     { F_kernel, FIELD_TEXT },	    { F_backend, FIELD_TEXT },
-	{ F_span_ns, FIELD_NUMBER }, { F_intervals, FIELD_NUMBER },
+	{ F_span_ns, FIELD_NUMBER }, { F_intervals, FIELD_NUMBER }, { F_runs, FIELD_NUMBER },
 };
 
 static const struct field warning_fields[] = { { F_text, FIELD_TEXT } };
@@ -26,6 +27,7 @@ static const struct field comparison_fields[] = {
 	{ F_figures, FIELD_NUMBER },
 	{ F_judged, FIELD_NUMBER },
 	{ F_significant, FIELD_NUMBER },
+	{ F_text, FIELD_TEXT },
 };
 
 static const struct record_type run_type = RECORD_TYPE(T_run, run_fields);
@@ -48,6 +50,7 @@ static void put_run(const struct compared_run *run, enum side side, const char *
 	record_set(&record, F_file, file);
 	record_set(&record, F_span_ns, run->timeframe_ns);
 	record_set(&record, F_intervals, run->intervals);
+	record_set(&record, F_runs, run->files);
 	sink_put(sink, &record);
 }
 
@@ -99,7 +102,7 @@ static void put_warnings(const struct figures *figures, const char *const files[
 	warn_if_unlike(sink, runs, F_backend, "back end");
 	for (enum side side = 0; side < SIDES; side++) {
 		warn_of_views(sink, runs, side);
-		if (runs[side].intervals < LEAST_BATCHES)
+		if (!samples_are_runs(figures) && runs[side].intervals < LEAST_BATCHES)
 			warn(sink,
 			     "%s is too short to judge, with %llu of the %d intervals needed; save a longer run, with a shorter -i and without --summary",
 			     files[side], runs[side].intervals, LEAST_BATCHES);
@@ -129,7 +132,10 @@ static void put_change(const struct change *change, struct sink *sink)
 	record_set(
 		&record, F_significant,
 		value_if(change->verdict != VERDICT_NONE, change->verdict == VERDICT_SIGNIFICANT));
-	record_set(&record, F_per, rule->flags & RULE_PER_CALL ? "call" : "second");
+	record_set(&record, F_per,
+		   change->figure->subject == T_command ? "run" :
+		   rule->flags & RULE_PER_CALL		? "call" :
+							  "second");
 	record_set(&record, F_worse,
 		   value_if(change->can_be_worse && !isnan(values[AFTER] - values[BEFORE]),
 			    values[AFTER] > values[BEFORE]));
@@ -137,12 +143,15 @@ static void put_change(const struct change *change, struct sink *sink)
 	sink_put(sink, &record);
 }
 
-void comparison_put(const struct figures *figures, const struct vec *changes,
-		    const char *const files[SIDES], struct sink *sink)
+int comparison_put(const struct figures *figures, const struct vec *changes,
+		   const char *const files[SIDES], struct sink *sink)
 {
 	u64 judged = 0, significant = 0;
+	char *headline = headline_of(changes);
 	const struct change *change;
 
+	if (!headline)
+		return -ENOMEM;
 	for (enum side side = 0; side < SIDES; side++)
 		put_run(&figures->runs[side], side, files[side], sink);
 	put_warnings(figures, files, sink);
@@ -154,7 +163,9 @@ void comparison_put(const struct figures *figures, const struct vec *changes,
 	sink_put(sink,
 		 &(struct record){ &comparison_type,
 				   .values = { value_number(changes->count), value_number(judged),
-					       value_number(significant) } });
+					       value_number(significant), value_text(headline) } });
+	free(headline);
+	return 0;
 }
 
 const struct view *comparison_view(const struct view *const *views)

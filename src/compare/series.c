@@ -2,6 +2,7 @@
 #include "compare/series.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define MOST_CORRELATION 0.8
 
@@ -32,9 +33,9 @@ static struct estimate estimate_of(const struct series *series)
 		weight += series->weights[i];
 		estimate.count += series->weights[i] > 0;
 	}
-	if (estimate.count < LEAST_BATCHES)
+	estimate.ratio = weight ? sum / weight : 0;
+	if (estimate.count < 2)
 		return estimate;
-	estimate.ratio = sum / weight;
 	for (int i = 0; i < MAX_BATCHES; i++) {
 		double error = series->sums[i] - estimate.ratio * series->weights[i];
 
@@ -49,6 +50,25 @@ static struct estimate estimate_of(const struct series *series)
 	/* The errors are measured from their own mean, which biases the correlation downwards. */
 	estimate.correlation += (1 + 4 * estimate.correlation) / estimate.count;
 	return estimate;
+}
+
+static int lowest_first(const void *first, const void *second)
+{
+	const double *a = first, *b = second;
+
+	return (*a > *b) - (*a < *b);
+}
+
+double series_swing(const struct series *series)
+{
+	double ratios[MAX_BATCHES] = { 0 };
+	size_t count = 0;
+
+	for (int i = 0; i < MAX_BATCHES; i++)
+		if (series->weights[i] > 0)
+			ratios[count++] = series->sums[i] / series->weights[i];
+	qsort(ratios, count, sizeof(*ratios), lowest_first);
+	return count ? ratios[count - 1 - count / 10] / ratios[count / 10] : 1;
 }
 
 /* The chance that Student's t is further from 0 than @t: a finite series for whole @degrees. */
@@ -91,4 +111,53 @@ double contrast_chance(const struct contrast *contrast, double least_correlation
 		return contrast->rise ? 0 : 1;
 	return student_tails(fabs(contrast->rise) / sqrt(contrast->variance * dependence),
 			     (int)fmax(contrast->degrees / dependence, 2));
+}
+
+/* The squares of the runs' errors, as parts of their mean. */
+static double relative_squares(const struct estimate *runs)
+{
+	return runs->ratio ?
+		       runs->variance * runs->count * (runs->count - 1) / pow(runs->ratio, 2) :
+		       0;
+}
+
+struct contrast series_contrast_runs(const struct series *before, const struct series *after)
+{
+	struct estimate a = estimate_of(before), b = estimate_of(after);
+	double degrees = a.count + b.count - 2;
+
+	if (!a.count || !b.count || a.count + b.count < LEAST_RUNS)
+		return (struct contrast){ .known = false };
+	return (struct contrast){ true, b.ratio - a.ratio,
+				  (relative_squares(&a) + relative_squares(&b)) / degrees *
+					  (pow(a.ratio, 2) / a.count + pow(b.ratio, 2) / b.count),
+				  degrees };
+}
+
+/* The chance of at least @hits in @tries, if each has the chance @share. */
+static double binomial_tail(double hits, double tries, double share)
+{
+	double chance = 0;
+
+	for (u64 more = 0; (double)more <= tries - hits; more++) {
+		double k = hits + (double)more;
+
+		chance += exp(lgamma(tries + 1) - lgamma(k + 1) - lgamma(tries - k + 1) +
+			      k * log(share) + (tries - k) * log1p(-share));
+	}
+	return chance;
+}
+
+double series_chance_of_long_calls(const struct series *more, const struct series *fewer,
+				   double share, double least_ns)
+{
+	double chance = 1, hits = 0, misses = 0;
+
+	for (int octave = CALL_OCTAVES - 1; octave >= 0 && ldexp(1, octave) >= least_ns; octave--) {
+		hits += more->longest[octave];
+		misses += fewer->longest[octave];
+		if (more->longest[octave] && hits > misses)
+			chance = fmin(chance, binomial_tail(hits, hits + misses, share));
+	}
+	return chance;
 }

@@ -9,7 +9,7 @@
 
 #define NAME_WIDTH 30
 #define LARGEST_PERCENT 999.5 /* past this, a change is shown as a factor */
-#define FIRST_TABLE 2 /* the verdict and the significant changes come before the views' tables */
+#define FIRST_TABLE 2 /* the count and the significant changes come before the views' tables */
 
 static struct layout layouts[FIRST_TABLE + MAX_VIEWS];
 static const struct comparison *comparisons[TYPE_IDS];
@@ -60,7 +60,7 @@ static void value_note(const struct record *record, enum field_id side, char out
 			 value);
 	if (record_has(record, side))
 		snprintf(out, NOTE_SIZE, "%s%s", figure,
-			 strcmp(record_text(record, F_per), "call") ? "/s" : "");
+			 strcmp(record_text(record, F_per), "second") ? "" : "/s");
 	else
 		snprintf(out, NOTE_SIZE, "-");
 }
@@ -119,7 +119,7 @@ static struct layout layout_of(enum type_id id, const char *title, bool leads)
 const struct layout *comparison_layouts(const struct view *const *views)
 {
 	layouts[0] = (struct layout)REMARKS(.leads = true);
-	layouts[1] = layout_of(T_row, "More than noise, largest first", true);
+	layouts[1] = layout_of(T_row, "Changes that matter, largest first", true);
 	for (; *views; views++) {
 		for (const struct comparison *own = (*views)->comparisons; own && own->type;
 		     own++) {
@@ -143,33 +143,22 @@ static void put_in(const struct presenter_context *context, enum type_id table,
 	sink_put(context->sink, &row);
 }
 
-static void say_verdict(const struct presenter_context *context, const struct record *comparison)
+static void say_count(const struct presenter_context *context, const struct record *comparison)
 {
 	u64 judged = record_number(comparison, F_judged);
 	u64 significant = record_number(comparison, F_significant);
 
-	if (!judged)
-		put_remark(context, "There is too little data to tell a change from noise.");
-	else if (!significant)
+	if (judged)
 		put_remark(
 			context,
-			"None of the %llu figures that could be judged changed by more than noise.",
-			judged);
-	else
-		put_remark(
-			context,
-			"%llu of the %llu figures that could be judged changed by more than noise.",
+			"%llu of the %llu figures that could be judged changed by enough to matter.",
 			significant, judged);
-	if (significant)
-		put_remark(
-			context,
-			"A time for each second (/s) is better or worse only if the load was the same.");
 }
 
 int comparison_present(const struct presenter_context *context, const struct record *record)
 {
 	if (record_is(record, T_comparison))
-		say_verdict(context, record);
+		say_count(context, record);
 	if (!record_is(record, T_change))
 		return 0;
 	if (record_number(record, F_significant))

@@ -51,7 +51,7 @@ static const struct {
 	{ "spawns", "Keep processes and threads for reuse." },
 	{ "cpu_user", "Make that code faster, or spread its work over more CPUs." },
 	{ "cpu_system", "Make fewer system calls, or larger ones." },
-	{ NULL, "Shorten that sleep, or take it out of the call." },
+	{ NULL, "Shorten that sleep, or take it off the path of the work." },
 };
 // clang-format on
 
@@ -75,13 +75,16 @@ bool names_limit(const struct finding *finding, const struct evidence *evidence)
 const char *advice_for(const struct finding *finding, const struct evidence *evidence)
 {
 	const char *for_wait = kernel_waits[main_kernel_wait(evidence, finding).wait].advice;
+	const char *cause = finding->rule == RULE_stall ?
+				    record_text(&evidence->stalls.longest, F_cause) :
+				    finding->cause;
 	size_t at = 0;
 
 	if (is_confined(finding, evidence))
 		return "Allow them more CPUs.";
 	if (for_wait && !names_limit(finding, evidence))
 		return for_wait;
-	while (causes[at].cause && strcmp(causes[at].cause, finding->cause) != 0)
+	while (causes[at].cause && strcmp(causes[at].cause, cause) != 0)
 		at++;
 	return causes[at].advice;
 }

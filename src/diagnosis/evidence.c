@@ -284,6 +284,8 @@ static int add_selected(struct evidence *evidence, const struct record *record)
 	case T_syscall:
 		return add_clue(evidence, ITEM_SYSTEM, CLUE_CALL, record_text(record, F_name),
 				record_number(record, F_oncpu_ns), record_number(record, F_calls));
+	case T_stall:
+		return stalls_add(&evidence->stalls, record);
 	case T_limit:
 		evidence->limit_type = record->type;
 		return aggregator_add(&evidence->limits, record);
@@ -303,7 +305,8 @@ static bool is_in_timeframe(const struct evidence *evidence, const struct record
 		return of_interval && evidence->elapsed_ns >= question->from_ns &&
 		       evidence->elapsed_ns < question->to_ns;
 	/* The summary counts the spawns of the whole target. Only the log says who made them. */
-	return !of_interval || (question->selects && record_is(record, T_spawn));
+	return !of_interval || record->type->in_summary ||
+	       (question->selects && record_is(record, T_spawn));
 }
 
 static int add_process(struct evidence *evidence, const struct record *record)
@@ -329,8 +332,11 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 		evidence->follows_peers = record_number(record, F_downstream);
 		evidence->is_of_command = !strcmp(record_text(record, F_target_kind), "command");
 		evidence->sees_all_processes = !record_lists(record, F_unmeasured, "spawns");
+		evidence->interval_ns = record_number(record, F_interval_ns);
 		evidence->cpus = record_number(record, F_cpus);
 	}
+	if (record_is(record, T_end) && record_number(record, F_excerpt))
+		evidence->interval_ns = 0;
 	if (record_is(record, T_process))
 		return add_process(evidence, record);
 	if (!in_timeframe)
@@ -362,6 +368,7 @@ void evidence_clear(struct evidence *evidence)
 	aggregator_clear(&evidence->clues);
 	aggregator_clear(&evidence->on_locks);
 	aggregator_clear(&evidence->limits);
+	aggregator_clear(&evidence->stalls.copy);
 	lifetimes_clear(&evidence->lifetimes);
 	turns_clear(&evidence->turns);
 	map_clear(&evidence->members, free);

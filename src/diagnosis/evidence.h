@@ -9,6 +9,7 @@
 #include "diagnosis/serial.h"
 #include "diagnosis/services.h"
 #include "diagnosis/slow_calls.h"
+#include "diagnosis/stalls.h"
 #include "diagnosis/turn_taking.h"
 #include "records/aggregator.h"
 #include "records/budget.h"
@@ -81,11 +82,13 @@ struct evidence {
 	bool is_of_command;
 	bool sees_all_processes; /* however short they are */
 	u64 cpus;
+	u64 interval_ns;    /* 0 in an excerpt, whose times are not those of the saved run */
 	bool follows_peers; /* the run had --downstream */
 	struct map members; /* of struct member, by proc_id */
 	struct services services;
 	struct slow_names slow;
 	struct serial_steps serial;
+	struct stalls stalls;
 	struct aggregator limits; /* the `limit` records */
 	const struct record_type *limit_type;
 

@@ -11,7 +11,7 @@
  */
 // clang-format off
 #define FOR_EACH_RULE(DO) \
-	DO(queue) DO(peer) DO(serial) \
+	DO(queue) DO(peer) DO(serial) DO(stall) \
 	DO(memory_limit) DO(io_limit) DO(hung) DO(stopped) DO(throttled) DO(cpu_contention) DO(steal) \
 	DO(interrupts) DO(memory) DO(page_faults) DO(lock) DO(disk) DO(io) DO(kernel) DO(spawns) \
 	DO(cpu_user) DO(cpu_system) DO(slow_calls)

@@ -25,6 +25,8 @@ unsigned int untried_options(unsigned int options, const struct record *start)
 {
 	const char *backend = record_text(start, F_backend);
 
+	if (record_number(start, F_downstream)) /* which is among the target's words */
+		options &= ~TRY_DOWNSTREAM;
 	for (size_t i = 0; i < ARRAY_SIZE(options_to_try); i++) {
 		const char *letter = options_to_try[i].letter, *view = options_to_try[i].view;
 

@@ -134,7 +134,7 @@ static void say_failures(const struct draft *draft, const struct peer_wait *wait
 		    LENGTH(transfer_ns / count));
 }
 
-static void say_stall(const struct draft *draft, const struct service *service)
+static void say_standstill(const struct draft *draft, const struct service *service)
 {
 	const struct record *calls = &service->peer.calls;
 	u64 open = record_number(calls, F_open);
@@ -156,7 +156,7 @@ static void say_wait(const struct draft *draft, const struct service *service)
 	const struct peer_wait *wait = &service->peer;
 
 	if (wait->kind == WAIT_STALLED) {
-		say_stall(draft, service);
+		say_standstill(draft, service);
 	} else if (wait->kind == WAIT_OF_CLIENT) {
 		say(draft, "%s's threads waited %s for ", service->comm, LENGTH(wait->ns));
 		say_peer_name(draft, &wait->calls);

@@ -4,6 +4,7 @@
 #include "diagnosis/limit_rules.h"
 #include "diagnosis/part_cause.h"
 #include "diagnosis/request_rules.h"
+#include "records/stall.h"
 #include "util/duration.h"
 
 #define MOST_NS_PER_FAULT (10 * NS_PER_US) /* of system time, for faults to explain that time */
@@ -119,6 +120,16 @@ static struct finding find_serial(const struct evidence *evidence)
 
 	return (struct finding){ counts ? serial->ns : 0, TRY_TREE | TRY_ARGS, .bar = BAR_JUDGED,
 				 .lead = LEADS_AS_SERIAL };
+}
+
+/* The run's totals can hide a stall, so it counts however small a part of them it is. */
+static struct finding find_stall(const struct evidence *evidence)
+{
+	const struct stalls *stalls = &evidence->stalls;
+	enum call_part part = stalls->count ? stall_largest_part(&stalls->longest).part : 0;
+
+	return (struct finding){ stalls->ns, cause_of_part(part)->options | TRY_PROFILE,
+				 .bar = BAR_JUDGED };
 }
 
 static struct finding find_hung(const struct evidence *evidence)
@@ -275,9 +286,13 @@ struct finding apply_rule(enum rule rule, const struct evidence *evidence)
 
 struct owner finding_owner(const struct finding *finding, const struct evidence *evidence)
 {
+	const struct record *stall = &evidence->stalls.longest;
 	const struct lifetime *step = evidence->serial.longest[0].process;
 	const struct service *service = finding->service;
 
+	if (finding->rule == RULE_stall)
+		return (struct owner){ record_number(stall, F_pid),
+				       record_get(stall, F_comm)->text };
 	if (finding->rule == RULE_serial)
 		return (struct owner){ step->pid, step->comm.text };
 	if (finding->bar == BAR_REQUESTS)

@@ -17,7 +17,7 @@ static const struct {
 	enum field_id field;
 	const char *causes;
 } blind_spots[] = {
-	{ T_sleep, F_idle_ns, "locks or I/O that do not hang, memory" },
+	{ T_sleep, F_idle_ns, "locks or I/O that do not hang, memory, stalls" },
 	{ T_budget, F_user_ns, "busy code, page faults" },
 	{ T_budget, F_throttled_ns, "CPU quotas" },
 	{ T_budget, F_steal_ns, "stolen time" },

@@ -5,6 +5,7 @@
 #include "diagnosis/limit_wording.h"
 #include "diagnosis/request_wording.h"
 #include "diagnosis/rules.h"
+#include "diagnosis/stall_wording.h"
 
 static struct suspect suspect(const struct draft *draft, enum budget_item item, enum clue_kind kind)
 {

@@ -32,13 +32,18 @@ int unwinder_init(struct unwinder *unwinder, struct stack_table *table, int proc
 	return unwinder->scratch ? kallsyms_read(&unwinder->kallsyms, proc) : -ENOMEM;
 }
 
+void unwinder_forget_names(struct unwinder *unwinder)
+{
+	map_clear(&unwinder->sites, free);
+	map_clear(&unwinder->kernel_names, NULL);
+}
+
 void unwinder_release(struct unwinder *unwinder)
 {
 	reader_stop(&unwinder->reader);
 	spaces_clear(&unwinder->spaces);
 	images_clear(&unwinder->images);
-	map_clear(&unwinder->sites, free);
-	map_clear(&unwinder->kernel_names, NULL);
+	unwinder_forget_names(unwinder);
 	kallsyms_clear(&unwinder->kallsyms);
 	free(unwinder->scratch);
 }

@@ -33,4 +33,7 @@ int unwinder_init(struct unwinder *unwinder, struct stack_table *table, int proc
 /* Sets @number to that of the stack in the table, or to NO_STACK. Returns 0 or -ENOMEM. */
 int unwinder_take(struct unwinder *unwinder, const struct raw_stack *raw, u32 *number);
 
+/* Call this when the table's names are no longer valid. */
+void unwinder_forget_names(struct unwinder *unwinder);
+
 void unwinder_release(struct unwinder *unwinder);

@@ -14,6 +14,8 @@ enum rule_flag {
 	RULE_CHOSEN = 8,   /* a name that a run lacks was not probed there, and is not 0 */
 	RULE_BY_PROCESS = 16, /* the whole target's sum is compared too */
 	RULE_STAND_IN = 32,   /* the figure is left out if both runs have a budget */
+	RULE_DERIVED = 64,    /* no record has the field; compare/figures.c works it out */
+	RULE_SAMPLED = 128,   /* it comes from timer ticks, which a periodic load can dodge */
 	RULE_OWNED = RULE_BAD | RULE_BY_PROCESS,
 };
 
@@ -38,5 +40,7 @@ struct comparison {
 	/* If set, these give a table the short form of that name, and a word for the figure. */
 	void (*shorten)(const char *name, size_t width, char out[NOTE_SIZE]);
 	const char *figure_label;
+	bool has_own_scale; /* a change is set against the largest of its type, not the target's
+			       time */
 	struct compare_rule rules[MAX_COMPARE_RULES + 1]; /* the unused ones have no field */
 };

@@ -66,9 +66,11 @@ struct record_type {
 	enum type_id id;
 	const struct field *fields;
 	size_t field_count;
-	bool log;	/* part of the running log, which a summary-only run leaves out */
+	bool log;	 /* part of the running log, which a summary-only run leaves out */
+	bool in_summary; /* but such a run keeps these log records, though not as text */
+	bool defines;	/* later records refer to it, so an excerpt has it even if it came before */
 	bool scoped;	/* its records have a timeframe */
-	bool momentary; /* its records describe the timeframe's end, and do not add up */
+	bool momentary; /* its records do not add up to a total of the same type */
 	/* For log records that the summary counts; else NULL. See record_for_summary(). */
 	bool (*for_summary)(const struct record *record, struct record *out);
 };

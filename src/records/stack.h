@@ -31,7 +31,7 @@ enum stack_extra {
 
 static inline bool has_stack(const struct record *record)
 {
-	return type_has(record->type, F_frames);
+	return type_has(record->type, F_frames) && !record->type->defines;
 }
 
 static inline bool stack_is_running(const struct record *record)

@@ -74,6 +74,8 @@ struct view {
 
 	size_t state_size;
 	int (*event)(const struct view_context *context, const struct event *event);
+	/* Runs when an interval of @ns ends, even in a summary-only run. */
+	void (*on_boundary)(const struct view_context *context, u64 ns);
 	/* Makes the records of the interval that has just ended, or of the whole run. */
 	int (*put_records)(const struct view_context *context, struct timeframe timeframe);
 	/* In place of put_records(): each entry of an aggregate becomes a record of types[0]. */
@@ -95,6 +97,12 @@ struct view {
 	 * before the record that the analyser was given.
 	 */
 	struct presenter analyser;
+	/*
+	 * For an excerpt or a run that was cut off: at the `end`, a rebuilder makes what the view
+	 * saves only there, from what it saved earlier. The reports get those records just before
+	 * it.
+	 */
+	struct presenter rebuilder;
 	/* If @record is one of this view's log records, writes it unescaped, with no newline. */
 	void (*describe)(const struct record *record, FILE *line);
 };

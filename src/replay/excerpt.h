@@ -39,5 +39,6 @@ static inline bool excerpt_is_asked(const struct excerpt *excerpt)
 /* Takes each record of the whole run, and its line. */
 void excerpt_survey(struct excerpt *excerpt, const struct record *record, u64 line);
 
-/* Makes the times in a `start`, `process` or `slow` record count from the excerpt's start. */
+/* Makes the times in a `start`, `process`, `slow` or `stall` record count from the excerpt's start.
+ */
 void excerpt_rebase(const struct excerpt *excerpt, struct record *record);

@@ -53,6 +53,7 @@ static int survey_record(struct replay *replay, const struct record *record, str
 		replay->thread_rows = 0;
 	}
 	survey_owners(replay, record);
+	replay->has_definitions |= record->type->defines;
 	excerpt_survey(&replay->excerpt, record, reader->line_number);
 	replay->quiet |= !replay->intervals &&
 			 (record->timeframe.scope == SCOPE_TOTAL || record_is(record, T_end));
@@ -156,15 +157,19 @@ int replay_render(struct replay *replay, struct sink *sink, u64 *date, struct er
 	struct record *record = &reader->decoded.record;
 	struct totals totals = { .views = reader->views, .cut_off = !excerpt };
 	struct excerpt_output output = { { add_and_put }, &totals, sink };
-	int result = reader_rewind(reader, error);
+	int result =
+		totals_open(&totals, sink) ? error_no_memory(error) : reader_rewind(reader, error);
 
 	owners_init(&totals.owners, replay->last_id, replay->most_thread_rows);
 	while (!result && reader->line_number < last_line &&
 	       (result = reader_next(reader, error)) > 0) {
 		result = 0;
 		if (excerpt && reader->line_number <= excerpt->after_line &&
-		    !record_is(record, T_start))
-			continue;
+		    !record_is(record, T_start)) {
+			if (!record->type->defines)
+				continue;
+			record->time = *date;
+		}
 		if (excerpt)
 			excerpt_rebase(excerpt, record);
 		*date = record->time;

@@ -19,6 +19,7 @@ struct replay {
 	bool histograms;
 	bool quiet;
 	bool cut_off;
+	bool has_definitions; /* as has a profile that was saved by interval */
 	u64 intervals;
 	u64 last_line;		/* of the last record; the file may grow between the passes */
 	u64 last_interval_line; /* of the last `interval` record */

@@ -93,11 +93,20 @@ static void close_old_turns(const struct totals *totals, struct record *sum)
 		record_set(sum, F_backlog, 0);
 }
 
+int totals_open(struct totals *totals, struct sink *sink)
+{
+	for (const struct view *const *view = totals->views; *view; view++)
+		if (presenters_add(&totals->rebuilders, &(*view)->rebuilder,
+				   (struct presenter_context){ sink }))
+			return -ENOMEM;
+	return 0;
+}
+
 int totals_add(struct totals *totals, const struct record *record)
 {
 	struct record row = *record;
 
-	if (remember_turns(totals, record))
+	if (remember_turns(totals, record) || presenters_put(&totals->rebuilders, record))
 		return -ENOMEM;
 	if (record_is(record, T_cpu) && add_to_process(totals, record))
 		return -ENOMEM;
@@ -165,12 +174,15 @@ int totals_put(struct totals *totals, struct sink *sink)
 	for (const struct view *const *view = totals->views; *view; view++)
 		for (const struct record_type *const *type = (*view)->types; *type; type++)
 			put_sums(totals, *type, record_number(&end, F_span_ns), sink);
+	if (presenters_put(&totals->rebuilders, &end))
+		return -ENOMEM;
 	sink_put(sink, &end);
 	return 0;
 }
 
 void totals_clear(struct totals *totals)
 {
+	presenters_clear(&totals->rebuilders);
 	aggregator_clear(&totals->sums);
 	aggregator_clear(&totals->last_turns);
 	aggregator_clear(&totals->next_turns);

@@ -17,9 +17,13 @@ struct totals {
 	 */
 	struct aggregator last_turns, next_turns;
 	struct aggregator sums;
+	struct vec rebuilders;
 	struct aggregator exits; /* the `process` records that are held back */
 	struct bitset ended; /* the ids of the processes whose `process` record has been added */
 };
+
+/* Has the views' rebuilders write to @sink, within totals_put(). Returns 0 or -ENOMEM. */
+int totals_open(struct totals *totals, struct sink *sink);
 
 /* Takes the next record of the run, which must not be a total. Returns 0 or -ENOMEM. */
 int totals_add(struct totals *totals, const struct record *record);

@@ -47,8 +47,9 @@ static void put(struct sink *sink, struct record *record)
 	struct output *output = container_of(sink, struct output, sink);
 	struct error error;
 
-	if (output->quiet && (record->type->log || record->timeframe.scope == SCOPE_INTERVAL ||
-			      record_is(record, T_interval)))
+	if (output->quiet &&
+	    ((record->type->log && !record->type->in_summary) || record->type->defines ||
+	     record->timeframe.scope == SCOPE_INTERVAL || record_is(record, T_interval)))
 		return;
 	if (presenters_put(&output->analysers, record)) {
 		error_no_memory(&error);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "stats/compact.h"
+#include "stats/profile_shares.h"
 #include "stats/usage.h"
 #include "run/ending.h"
 #include "run/probing.h"
@@ -99,8 +100,15 @@ static int end_interval(struct run *run, bool last, struct error *error)
 		return result;
 	run->lost_reported = run->ledger.lost;
 	if ((last && probing_give_up_calls(&run->config->plan, &run->ledger)) ||
-	    probing_note_loads(run->config, &run->ledger) || usage_divide(&run->ledger))
+	    probing_note_loads(run->config, &run->ledger) || usage_divide(&run->ledger) ||
+	    (run->config->needs & NEEDS_STACKS &&
+	     shares_divide(&run->ledger, NS_PER_S / config_rate(run->config),
+			   last || run->last_boundary - began >= NS_PER_S)))
 		return error_no_memory(error);
+	output_set_time(&run->output, run->last_boundary);
+	for (size_t i = 0; run->views[i]; i++)
+		if (run->views[i]->on_boundary)
+			run->views[i]->on_boundary(&run->contexts[i], run->last_boundary - began);
 	if (!run->quiet)
 		put_records(run, (struct timeframe){ SCOPE_INTERVAL, run->last_boundary - began },
 			    &lost);

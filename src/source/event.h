@@ -3,6 +3,7 @@
 #pragma once
 
 #include "account/spawn.h"
+#include "account/stall.h"
 #include "stats/ledger.h"
 
 enum event_kind {
@@ -10,6 +11,7 @@ enum event_kind {
 	EVENT_EXEC,
 	EVENT_EXIT,
 	EVENT_SPAN,
+	EVENT_STALL,
 	EVENT_ENDED, /* the process's figures are final: it has ended, or the run is over */
 };
 
@@ -36,4 +38,8 @@ struct event {
 	int wait_status;
 
 	const struct kept_span *span;
+
+	const struct stall_sighting *sighting; /* its stretch has a kind with no stack's number */
+	const char *wchan;		       /* these two are of that sleep */
+	bool uninterruptible;
 };

@@ -91,6 +91,7 @@ void ledger_clear(struct ledger *ledger)
 	map_clear(&ledger->object_numbers, NULL);
 	vec_clear(&ledger->endpoints, free);
 	call_tree_clear(&ledger->calls);
+	free(ledger->recent_samples);
 	vec_clear(&ledger->limits, limit_free);
 	vec_clear(&ledger->slowest, free);
 	stack_table_clear(&ledger->stacks);

@@ -65,7 +65,8 @@ struct ledger {
 	struct vec endpoints; /* of struct endpoint */
 	struct call_tree calls;
 	struct stack_table stacks;
-	struct vec slowest; /* of struct kept_span */
+	struct recent_samples *recent_samples; /* NULL before the first */
+	struct vec slowest;		       /* of struct kept_span */
 	struct sleepers sleepers;
 	struct vec limits;  /* of struct limit; it is filled when the run ends */
 	struct vec objects; /* the names of what threads slept on and in; see stats/wakers.h */

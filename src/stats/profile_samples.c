@@ -64,3 +64,43 @@ s64 samples_release(struct ledger *ledger, struct held_sample *sample, u64 resum
 	waiting = count_until(ledger, sample, resumed, tick_ns);
 	return asleep < 0 || waiting < 0 ? -ENOMEM : asleep + waiting;
 }
+
+int samples_remember(struct ledger *ledger, const struct held_sample *sample, u32 slot, u64 time)
+{
+	struct recent_samples *recent = ledger->recent_samples;
+
+	if (!recent)
+		recent = ledger->recent_samples = calloc(1, sizeof(*recent));
+	if (!recent)
+		return -ENOMEM;
+	recent->of[recent->count++ % RECENT_SAMPLES] =
+		(struct recent_sample){ time, slot, sample->stack, sample->activity };
+	return 0;
+}
+
+/* The table has one copy of each name. The first pass is Boyer and Moore's vote, and the second
+ * checks it. */
+const char *samples_caller(const struct ledger *ledger, u32 slot, struct window window,
+			   bool running)
+{
+	const struct recent_samples *recent = ledger->recent_samples;
+	const char *leader = NULL;
+	s64 lead = 0;
+
+	for (int pass = 0; recent && pass < 2; pass++) {
+		lead = 0;
+		for (size_t i = 0; i < min_u64(recent->count, RECENT_SAMPLES); i++) {
+			const struct recent_sample *sample = &recent->of[i];
+			const struct stack *stack = stack_table_at(&ledger->stacks, sample->stack);
+
+			if (!stack || sample->slot != slot || sample->time < window.since ||
+			    sample->time > window.until ||
+			    (sample->activity == ACTIVITY_RUNNING) != running)
+				continue;
+			if (!pass && !lead)
+				leader = stack->caller;
+			lead += stack->caller == leader ? 1 : -1;
+		}
+	}
+	return lead > 0 ? leader : NULL;
+}

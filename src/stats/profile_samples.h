@@ -31,3 +31,13 @@ s64 samples_extend(struct ledger *ledger, struct held_sample *sample, u64 time, 
 /* The thread ran again at @resumed, after waiting @waited_ns for a CPU. */
 s64 samples_release(struct ledger *ledger, struct held_sample *sample, u64 resumed, u64 waited_ns,
 		    u64 tick_ns);
+
+/* Remembers a new sample of the thread in @slot for a while. Returns 0 or -ENOMEM. */
+int samples_remember(struct ledger *ledger, const struct held_sample *sample, u32 slot, u64 time);
+
+/*
+ * The function of the program in which over half of the remembered samples of the thread in @slot
+ * fell during @window, or NULL. Only those count in which it was, or else was not, @running.
+ */
+const char *samples_caller(const struct ledger *ledger, u32 slot, struct window window,
+			   bool running);

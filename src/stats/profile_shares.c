@@ -9,6 +9,9 @@ struct portion {
 	u32 activity;
 	s64 ns;
 	u64 sums[PROFILE_SUMS];
+	u64 earlier_ns; /* in the intervals before */
+	u64 earlier_samples;
+	u32 stand_in;	      /* one of those samples' stacks, drawn at random */
 	struct portion *pool; /* where its time and samples have gone, or NULL */
 };
 
@@ -16,13 +19,18 @@ struct portions {
 	struct map by_key;
 	struct vec owned;
 	struct vec pools;
+	u64 random;
 };
+
+static uintptr_t owner_of(const struct aggregate_key *key)
+{
+	return key->thread ? (uintptr_t)key->thread : (uintptr_t)key->process;
+}
 
 static struct portion *portion_of(struct portions *portions, const struct aggregate_key *key,
 				  u32 activity)
 {
-	uintptr_t owner = key->thread ? (uintptr_t)key->thread : (uintptr_t)key->process;
-	struct portion *portion = map_find_or_add(&portions->by_key, owner, activity,
+	struct portion *portion = map_find_or_add(&portions->by_key, owner_of(key), activity,
 						  &portions->owned, sizeof(*portion));
 
 	if (portion) {
@@ -35,11 +43,11 @@ static struct portion *portion_of(struct portions *portions, const struct aggreg
 static int add_time(struct portions *portions, const struct aggregate_key *key, u32 activity,
 		    u64 ns)
 {
-	struct portion *portion = portion_of(portions, key, activity);
+	struct portion *portion = ns ? portion_of(portions, key, activity) : NULL;
 
 	if (portion)
 		portion->ns += (s64)ns;
-	return portion ? 0 : -ENOMEM;
+	return portion || !ns ? 0 : -ENOMEM;
 }
 
 static int add_samples(struct portion *portion, const u64 sums[PROFILE_SUMS])
@@ -53,13 +61,14 @@ static int add_entry(struct portions *portions, enum view_id view,
 		     const struct aggregate_entry *entry)
 {
 	const struct aggregate_key *key = &entry->key;
-	const u64 *sums = entry_sums(entry, true);
+	const u64 *sums = entry_sums(entry, false);
 
 	switch (view) {
 	case VIEW_CPU:
-		if (add_time(portions, key, ACTIVITY_RUNNING, cpu_oncpu_ns(entry_cpu(entry, true))))
+		if (add_time(portions, key, ACTIVITY_RUNNING,
+			     cpu_oncpu_ns(entry_cpu(entry, false))))
 			return -ENOMEM;
-		return add_time(portions, key, ACTIVITY_WAITING, entry_cpu(entry, true)->wait_ns);
+		return add_time(portions, key, ACTIVITY_WAITING, entry_cpu(entry, false)->wait_ns);
 	case VIEW_BUDGET:
 		return entry->width && key->dimension == BUDGET_RARE ?
 			       add_time(portions, key, ACTIVITY_WAITING, -sums[BUDGET_OVERLAP_NS]) :
@@ -77,18 +86,37 @@ static int add_entry(struct portions *portions, enum view_id view,
 	}
 }
 
+static void add_earlier(struct portions *portions, const struct aggregate_entry *entry)
+{
+	struct portion *portion = map_get(&portions->by_key, owner_of(&entry->key),
+					  profile_activity(entry->key.dimension));
+	const u64 *sums = entry_sums(entry, true);
+
+	if (!portion)
+		return;
+	portion->earlier_ns += sums[PROFILE_NS];
+	portion->earlier_samples += sums[PROFILE_SAMPLES];
+	portions->random = portions->random * 6364136223846793005ULL + 1442695040888963407ULL;
+	if (sums[PROFILE_SAMPLES] &&
+	    (portions->random >> 16) % portion->earlier_samples < sums[PROFILE_SAMPLES])
+		portion->stand_in = profile_stack(entry->key.dimension);
+}
+
 /*
  * Most processes of a build are too short for a sample of their own. Together they have enough, so
  * those that got one stand for the rest.
  */
-static int pool_small(struct portions *portions, u64 period_ns)
+static int pool_small(struct portions *portions, u64 period_ns, bool pools_all)
 {
 	struct portion *portion;
 
 	vec_for_each(portion, &portions->owned) {
+		const struct process *process = portion->owner.process;
+
 		if (portion->ns < 0)
 			portion->ns = 0;
-		if ((u64)portion->ns >= LEAST_OWN_PERIODS * period_ns)
+		if (portion->earlier_ns + (u64)portion->ns >= LEAST_OWN_PERIODS * period_ns ||
+		    (!pools_all && process && process->wait_status == STATUS_RUNNING))
 			continue;
 		portion->pool = map_find_or_add(&portions->by_key, POOL, portion->activity,
 						&portions->pools, sizeof(*portion));
@@ -99,18 +127,20 @@ static int pool_small(struct portions *portions, u64 period_ns)
 	return 0;
 }
 
-static int gather(struct portions *portions, const struct ledger *ledger, u64 period_ns)
+static int gather(struct portions *portions, const struct ledger *ledger)
 {
 	static const enum view_id views[] = { VIEW_CPU, VIEW_BUDGET, VIEW_SLEEP, VIEW_PROFILE };
 	const struct aggregate_entry *entry;
 
 	for (size_t i = 0; i < sizeof(views) / sizeof(*views); i++) {
-		vec_for_each(entry, &ledger->aggregates[views[i]].entries) {
+		vec_for_each(entry, &ledger->aggregates[views[i]].changed) {
 			if (add_entry(portions, views[i], entry))
 				return -ENOMEM;
 		}
 	}
-	return pool_small(portions, period_ns);
+	vec_for_each(entry, &ledger->aggregates[VIEW_PROFILE].entries)
+		add_earlier(portions, entry);
+	return 0;
 }
 
 /*
@@ -135,31 +165,48 @@ static u64 hand_out(struct portion *portion, const u64 sums[PROFILE_SUMS])
 	return ns;
 }
 
-int shares_divide(const struct ledger *ledger, u64 period_ns,
-		  void (*take)(void *context, const struct stack_share *share), void *context)
+static int give(struct aggregate *profile, struct aggregate_key key, u64 ns)
 {
-	struct portions portions = { 0 };
-	int result = gather(&portions, ledger, period_ns);
-	const struct aggregate_entry *entry;
-	struct portion *portion;
+	return aggregate_add(profile, key, (u64[PROFILE_SUMS]){ [PROFILE_NS] = ns }, PROFILE_SUMS);
+}
 
-	vec_for_each(portion, &portions.owned) {
-		if (!result && portion->ns &&
-		    !(portion->pool ? portion->pool : portion)->sums[PROFILE_SAMPLES])
-			take(context, &(struct stack_share){ portion->owner, portion->activity,
-							     NO_STACK, 0, (u64)portion->ns });
+/* Time in which no sample fell goes to a stack of its owner's earlier ones, if there is any. */
+static int give_unsampled(struct aggregate *profile, const struct portions *portions)
+{
+	const struct portion *portion;
+
+	vec_for_each(portion, &portions->owned) {
+		struct aggregate_key key = portion->owner;
+
+		key.dimension = profile_dimension(portion->activity, portion->stand_in);
+		if (portion->ns &&
+		    !(portion->pool ? portion->pool : portion)->sums[PROFILE_SAMPLES] &&
+		    give(profile, key, (u64)portion->ns))
+			return -ENOMEM;
 	}
-	vec_for_each(entry, &ledger->aggregates[VIEW_PROFILE].entries) {
-		u64 dimension = entry->key.dimension;
-		struct stack_share share = { entry->key, profile_activity(dimension),
-					     profile_stack(dimension), *entry_sums(entry, true) };
+	return 0;
+}
 
-		portion = result ? NULL : portion_of(&portions, &entry->key, share.activity);
-		if (portion)
-			share.ns = hand_out(portion->pool ? portion->pool : portion,
-					    entry_sums(entry, true));
-		if (share.ns)
-			take(context, &share);
+int shares_divide(struct ledger *ledger, u64 period_ns, bool pools_all)
+{
+	struct aggregate *profile = &ledger->aggregates[VIEW_PROFILE];
+	struct portions portions = { .random = ++ledger->stacks.draws * 0x9e3779b97f4a7c15ULL };
+	size_t sampled = profile->changed.count;
+	int result;
+
+	result = gather(&portions, ledger);
+	if (!result)
+		result = pool_small(&portions, period_ns, pools_all);
+	if (!result)
+		result = give_unsampled(profile, &portions);
+	for (size_t at = 0; !result && at < sampled; at++) {
+		const struct aggregate_entry *entry = profile->changed.items[at];
+		struct portion *portion = map_get(&portions.by_key, owner_of(&entry->key),
+						  profile_activity(entry->key.dimension));
+
+		result = give(profile, entry->key,
+			      hand_out(portion->pool ? portion->pool : portion,
+				       entry_sums(entry, false)));
 	}
 	map_clear(&portions.by_key, NULL);
 	vec_clear(&portions.owned, free);

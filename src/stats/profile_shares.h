@@ -10,14 +10,8 @@
 /* An owner with fewer sampling periods than this in an activity is pooled with the like ones. */
 #define LEAST_OWN_PERIODS 10
 
-struct stack_share {
-	struct aggregate_key owner;
-	u32 activity;
-	u32 stack;   /* NO_STACK also for time that no sample fell in */
-	u64 samples; /* 0 for such time */
-	u64 ns;
-};
-
-/* Calls @take for each stack of the whole run, and for unsampled time. Returns 0 or -ENOMEM. */
-int shares_divide(const struct ledger *ledger, u64 period_ns,
-		  void (*take)(void *context, const struct stack_share *share), void *context);
+/*
+ * Sets PROFILE_NS for the open interval. With @pools_all, as suits a long interval, owners that
+ * have not exited are pooled too. Returns 0 or -ENOMEM.
+ */
+int shares_divide(struct ledger *ledger, u64 period_ns, bool pools_all);

@@ -49,6 +49,23 @@ u32 stack_table_add(struct stack_table *table, const struct stack *stack)
 	return copy->number;
 }
 
+u32 stack_table_copy(struct stack_table *table, const struct stack *model,
+		     const char *const *frames)
+{
+	union {
+		struct stack stack;
+		char room[sizeof(struct stack) + MAX_FRAMES * sizeof(char *)];
+	} copy = { *model };
+	bool fits = true;
+
+	for (u32 i = 0; i < model->count; i++)
+		fits &= !!(copy.stack.frames[i] = stack_table_name(table, frames[i]));
+	if (model->caller)
+		fits &= !!(copy.stack.caller = stack_table_name(table, model->caller));
+	copy.stack.number = 0;
+	return fits ? stack_table_add(table, &copy.stack) : NO_STACK;
+}
+
 void stack_table_clear(struct stack_table *table)
 {
 	vec_clear(&table->stacks, free);

@@ -27,6 +27,21 @@ struct stack_table {
 	struct map by_content;
 	struct map names;
 	size_t bytes;
+	u64 draws;	/* the state of stats/profile_shares.c */
+	u64 generation; /* each time that the table is thinned, its stacks get new numbers */
+};
+
+#define RECENT_SAMPLES 8192
+
+/* The latest samples, by which a stall is given its code. */
+struct recent_samples {
+	u64 count;
+	struct recent_sample {
+		u64 time; /* from the start of the run */
+		u32 slot; /* the thread's, in the source */
+		u32 stack;
+		u32 activity;
+	} of[RECENT_SAMPLES];
 };
 
 /* Returns the table's copy of @name, or NULL if there is no room for it. */
@@ -34,6 +49,10 @@ const char *stack_table_name(struct stack_table *table, const char *name);
 
 /* Returns the number of the table's copy of @stack, or NO_STACK. Its names must be the table's. */
 u32 stack_table_add(struct stack_table *table, const struct stack *stack);
+
+/* The same for a stack whose names are not the table's. @model has all but its @frames. */
+u32 stack_table_copy(struct stack_table *table, const struct stack *model,
+		     const char *const *frames);
 
 /* NULL for NO_STACK. */
 static inline const struct stack *stack_table_at(const struct stack_table *table, u32 number)
@@ -48,6 +67,7 @@ enum profile_sum {
 	PROFILE_SAMPLES,
 	PROFILE_REPEATS, /* those of them that a held sample gave, with no new copy */
 	PROFILE_HELD_NS, /* the time that the repeats stand for, which is known */
+	PROFILE_NS,	 /* the stack's share of the time; see stats/profile_shares.h */
 	PROFILE_SUMS,
 };
 

@@ -99,7 +99,7 @@ const struct view blame_view = {
 		{ "blame_seconds_total", T_blame, F_wait_ns, "Time waiting for a CPU that by_comm held.",
 		  { COMM_LABEL, { "by_comm", F_by_comm, LABEL_COMM } } }),
 	.comparisons = LIST_OF(comparison,
-		{ T_blame, .table = 1, .title = "Who held the CPU",
+		{ T_blame, .table = 4, .title = "Who held the CPU",
 		  .named_by = F_by_comm, .figure_label = "held CPU",
 		  .rules = { { F_wait_ns } } }),
 };

@@ -263,10 +263,11 @@ const struct view chain_view = {
 		{ "stage_duration_seconds", T_stage, F_buckets, "Stages of completed chains.",
 		  { { "stage", F_index }, { "from", F_from }, { "to", F_to } } }),
 	.comparisons = LIST_OF(comparison,
-		{ T_chain, .table = 4, .title = "Stages", .name = name_chain, .shorten = shorten_chain,
+		{ T_chain, .table = 7, .title = "Stages", .name = name_chain, .shorten = shorten_chain,
+		  .has_own_scale = true,
 		  .rules = { { F_completed, RULE_CHOSEN, F_total_ns },
 			     { F_abandoned, RULE_BAD | RULE_CHOSEN, F_abandoned_ns }, LATENCY_RULES(0) } },
-		{ T_stage, .table = 4, .name = name_stage, .shorten = shorten_stage,
+		{ T_stage, .table = 7, .name = name_stage, .shorten = shorten_stage, .has_own_scale = true,
 		  .rules = { LATENCY_RULES(0) } }),
 };
 // clang-format on

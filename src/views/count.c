@@ -52,7 +52,7 @@ const struct view count_view = {
 		{ "probe_hits_total", T_count, F_hits,
 		  "Hits of a probe.", { COMM_LABEL, { "probe", F_probe } } }),
 	.comparisons = LIST_OF(comparison,
-		{ T_count, .table = 5, .title = "Counts", .named_by = F_probe,
+		{ T_count, .table = 8, .title = "Counts", .named_by = F_probe, .has_own_scale = true,
 		  .rules = { { F_hits, .each_ns = 1000 } } }),
 };
 // clang-format on

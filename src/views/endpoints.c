@@ -136,3 +136,14 @@ int put_endpoint_rows(const struct view_context *context, struct timeframe timef
 	vec_clear(&rows, row_free);
 	return result;
 }
+
+const char *turn_address(const struct ledger *ledger, u64 subject)
+{
+	const struct endpoint *endpoint;
+
+	vec_for_each(endpoint, &ledger->endpoints) {
+		if (endpoint->slot == subject_number(subject))
+			return endpoint_row_address(endpoint);
+	}
+	return UNKNOWN_ADDRESS;
+}

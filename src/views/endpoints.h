@@ -29,3 +29,6 @@ int put_endpoint_rows(const struct view_context *context, struct timeframe timef
 		      enum socket_side side, const struct record_type *type,
 		      void (*put)(const struct view_context *context,
 				  const struct endpoint_row *row, struct record *record));
+
+/* The address that the `request` or `peer` record of @subject has. */
+const char *turn_address(const struct ledger *ledger, u64 subject);

@@ -73,8 +73,10 @@ static int analyse(const struct presenter_context *context, const struct record 
 	if (record_is(record, T_start) && aggregator_add(&analysis->start, record))
 		return -ENOMEM;
 	analysis->has_saved_findings |= record->type == &type;
+	if (evidence_add(&analysis->evidence, record))
+		return -ENOMEM;
 	if (!record_is(record, T_end) || analysis->has_saved_findings)
-		return evidence_add(&analysis->evidence, record);
+		return 0;
 	return evidence_finish(&analysis->evidence) ? -ENOMEM : put_findings(context);
 }
 

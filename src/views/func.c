@@ -315,7 +315,7 @@ const struct view func_view = {
 		  "Time in calls, off a CPU.", { FUNC_LABELS } },
 		{ "function_duration_seconds", T_func, F_buckets, "Timed calls.", { FUNC_LABELS } }),
 	.comparisons = LIST_OF(comparison,
-		{ T_func, .table = 3, .title = "Functions", .named_by = F_name,
+		{ T_func, .table = 6, .title = "Functions", .named_by = F_name, .has_own_scale = true,
 		  .rules = { { F_calls, RULE_CHOSEN, F_total_ns }, { F_total_ns, RULE_BAD | RULE_CHOSEN },
 			     { F_self_ns, RULE_BAD | RULE_CHOSEN }, LATENCY_RULES(0) } }),
 };

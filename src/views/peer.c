@@ -47,5 +47,8 @@ const struct view peer_view = {
 		  "The time that TCP connects took.", { ADDRESS_LABELS } },
 		{ "peer_retransmits_total", T_peer, F_retransmits,
 		  "TCP segments that were sent again.", { ADDRESS_LABELS } }),
+	.comparisons = LIST_OF(comparison,
+		{ T_peer, .table = 2, .title = "Calls to peers", .named_by = F_address,
+		  .rules = { LATENCY_RULES(0), { F_count, 0, F_total_ns } } }),
 };
 // clang-format on

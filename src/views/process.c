@@ -103,5 +103,9 @@ const struct view process_view = {
 	.metrics = LIST_OF(metric,
 		{ "exits_total", T_process, F_NONE, "Processes that exited, or were killed.",
 		  { COMM_LABEL, { "status", F_status }, { "signal", F_signal } }, has_exited }),
+	.comparisons = LIST_OF(comparison,
+		{ T_command, .table = 0, .title = "The command", .has_own_scale = true,
+		  .rules = { { F_wall_ns, RULE_BAD | RULE_PER_CALL | RULE_DERIVED },
+			     { F_oncpu_ns, RULE_BAD | RULE_PER_CALL | RULE_DERIVED } } }),
 };
 // clang-format on

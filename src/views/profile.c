@@ -1,33 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* The `stack` record: the time that a process or a thread spent in one stack, in one activity. */
-#include "stats/profile_shares.h"
-#include "records/budget.h"
-#include "records/framing.h"
-#include "records/labels.h"
+/* Makes the records of records/profile_parts.h. */
+#include "records/profile_parts.h"
 #include "records/stack.h"
-#include "util/duration.h"
 #include "util/text.h"
 #include "views/fields.h"
-
-#define NAME_LENGTH 50 /* the room on a line beside the figures and " [k]" */
-#define WIDE_LENGTH 400
-#define OFF_CPU_PARTS 4	 /* an activity other than running gets 1/4 of the rows */
-#define SLIGHT_PARTS 200 /* under 1/200 of the time gets no row, unless --top is 0 */
-#define SHORT_PARTS 10	 /* in a short summary, an activity needs 1/10 of the busy time */
-
-static const struct field fields[] = {
-	OWNER_FIELDS,
-	NAME_FIELD(F_state),
-	KIND_FIELDS,
-	{ F_idle, FIELD_FLAG },
-	{ F_frames, FIELD_LIST },
-	{ F_kernel_frames, FIELD_NUMBER },
-	{ F_caller, FIELD_TEXT },
-	{ F_complete, FIELD_FLAG },
-	{ F_samples, FIELD_NUMBER },
-	{ F_total_ns, FIELD_NUMBER },
-	{ F_peer, FIELD_FLAG },
-};
+#include "views/profile_rebuild.h"
+#include "views/profile_table.h"
 
 /* Running time goes to a stack's last function, and any other time to its caller. */
 static void name_stack(const struct record *record, char out[FIGURE_NAME_SIZE])
@@ -46,41 +24,140 @@ static void name_stack(const struct record *record, char out[FIGURE_NAME_SIZE])
 			    path.activity);
 }
 
-static const struct record_type type = RECORD_TYPE(T_stack, fields);
+/* Which stacks have had their `frames` record. */
+struct written_stacks {
+	struct bitset numbers;
+	u64 generation;
+};
 
-static void put_share(void *opaque, const struct stack_share *share)
+static void fill_activity(struct record *record, const struct view_context *context,
+			  const struct aggregate_key *key, struct syscall_name *call)
 {
-	const struct view_context *context = opaque;
-	const struct stack *stack = stack_table_at(&context->ledger->stacks, share->stack);
-	bool asleep = share->activity != ACTIVITY_RUNNING && share->activity != ACTIVITY_WAITING;
-	struct record record = { &type };
-	struct syscall_name call;
+	u32 activity = profile_activity(key->dimension);
+	bool asleep = activity != ACTIVITY_RUNNING && activity != ACTIVITY_WAITING;
 
-	fill_owner(&record, context, &share->owner);
-	record_set(&record, F_state,
-		   asleep			       ? "sleeping" :
-		   share->activity == ACTIVITY_RUNNING ? "running" :
-							 "waiting");
-	fill_kind(&record, asleep ? share->activity : 0, &call);
-	record_set(&record, F_idle, asleep && share->activity & KIND_IDLE);
-	record_set(&record, F_peer,
-		   value_if(context->ledger->has_requests, asleep && share->activity & KIND_PEER));
-	record_set(&record, F_frames,
-		   stack ? value_list(stack->frames, stack->count) : value_list(NULL, 0));
-	record_set(&record, F_kernel_frames, stack ? stack->kernel_frames : 0);
-	record_set(&record, F_caller, stack ? stack->caller : NULL);
-	record_set(&record, F_complete, stack && stack->complete);
-	record_set(&record, F_samples, share->samples);
-	record_set(&record, F_total_ns, share->ns);
+	fill_owner(record, context, key);
+	record_set(record, F_state,
+		   asleep			? "sleeping" :
+		   activity == ACTIVITY_RUNNING ? "running" :
+						  "waiting");
+	fill_kind(record, asleep ? activity : 0, call);
+	record_set(record, F_idle, asleep && activity & KIND_IDLE);
+	record_set(record, F_peer,
+		   value_if(context->ledger->has_requests, asleep && activity & KIND_PEER));
+}
+
+static const struct stack *stack_of(const struct view_context *context,
+				    const struct aggregate_entry *entry)
+{
+	return stack_table_at(&context->ledger->stacks, profile_stack(entry->key.dimension));
+}
+
+static void put_stacks(const struct view_context *context)
+{
+	const struct aggregate_entry *entry;
+
+	vec_for_each(entry, &context->ledger->aggregates[VIEW_PROFILE].entries) {
+		struct record record = { &stack_type };
+		struct syscall_name call;
+
+		fill_activity(&record, context, &entry->key, &call);
+		fill_frames(&record, stack_of(context, entry));
+		record_set(&record, F_samples, entry_sums(entry, true)[PROFILE_SAMPLES]);
+		record_set(&record, F_total_ns, entry_sums(entry, true)[PROFILE_NS]);
+		if (record_number(&record, F_total_ns))
+			sink_put(context->sink, &record);
+	}
+}
+
+static int put_frames(const struct view_context *context, const struct stack *stack)
+{
+	struct written_stacks *written = context->state;
+	u64 generation = context->ledger->stacks.generation;
+	struct record record = { &frames_type };
+
+	if (written->generation != generation) {
+		bitset_clear(&written->numbers);
+		*written = (struct written_stacks){ .generation = generation };
+	}
+	if (!stack || bitset_has(&written->numbers, stack->number))
+		return 0;
+	record_set(&record, F_stack_id, stack->number);
+	record_set(&record, F_generation, generation);
+	fill_frames(&record, stack);
 	sink_put(context->sink, &record);
+	return bitset_add(&written->numbers, stack->number);
+}
+
+/* Puts the entries of one owner and activity next to each other. */
+static int by_owner(const void *first, const void *second, void *unused)
+{
+	const struct aggregate_key *a = *(void *const *)first, *b = *(void *const *)second;
+	const u64 keys[2][3] = {
+		{ a->process ? a->process->id : 0, a->thread ? a->thread->id : 0,
+		  profile_activity(a->dimension) },
+		{ b->process ? b->process->id : 0, b->thread ? b->thread->id : 0,
+		  profile_activity(b->dimension) },
+	};
+
+	return memcmp(keys[0], keys[1], sizeof(keys[0]));
+}
+
+/* @room has three numbers for each of the @sorted entries. */
+static void put_samples(const struct view_context *context, struct timeframe timeframe,
+			const struct vec *sorted, u64 *room)
+{
+	u64 *ids = room, *counts = ids + sorted->count, *times = counts + sorted->count;
+
+	for (size_t at = 0, count = 0; at < sorted->count; at++) {
+		const struct aggregate_entry *entry = sorted->items[at];
+		struct record record = { &samples_type, .timeframe = timeframe };
+		struct syscall_name call;
+
+		ids[count] = profile_stack(entry->key.dimension);
+		counts[count] = entry_sums(entry, false)[PROFILE_SAMPLES];
+		times[count++] = entry_sums(entry, false)[PROFILE_NS];
+		if (at + 1 < sorted->count &&
+		    !by_owner(&sorted->items[at], &sorted->items[at + 1], NULL))
+			continue;
+		fill_activity(&record, context, &entry->key, &call);
+		record_set(&record, F_stack_ids, value_counts(NULL, ids, count));
+		record_set(&record, F_counts, value_counts(NULL, counts, count));
+		record_set(&record, F_times_ns, value_counts(NULL, times, count));
+		sink_put(context->sink, &record);
+		count = 0;
+	}
 }
 
 static int put_records(const struct view_context *context, struct timeframe timeframe)
 {
-	if (timeframe.scope != SCOPE_TOTAL)
+	const struct vec *changed = &context->ledger->aggregates[VIEW_PROFILE].changed;
+	struct aggregate_entry *entry;
+	struct vec sorted = { 0 };
+	u64 *room;
+	int result;
+
+	if (timeframe.scope == SCOPE_TOTAL) {
+		put_stacks(context);
 		return 0;
-	return shares_divide(context->ledger, NS_PER_S / config_rate(context->config), put_share,
-			     (void *)context);
+	}
+	room = calloc(3 * changed->count + 1, sizeof(*room));
+	result = room ? 0 : -ENOMEM;
+	vec_for_each(entry, changed)
+		if (!result &&
+		    (vec_push(&sorted, entry) || put_frames(context, stack_of(context, entry))))
+			result = -ENOMEM;
+	vec_sort(&sorted, by_owner, NULL);
+	if (!result)
+		put_samples(context, timeframe, &sorted, room);
+	vec_clear(&sorted, NULL);
+	free(room);
+	return result;
+}
+
+static void release(void *state)
+{
+	bitset_clear(&((struct written_stacks *)state)->numbers);
 }
 
 static int check(const struct config *config, struct error *error)
@@ -97,299 +174,18 @@ static int check(const struct config *config, struct error *error)
 	return 0;
 }
 
-struct profiled {
-	u64 self_ns;
-	u64 total_ns;
-	u64 most_passed_ns; /* to any one callee */
-	u64 depth;
-	u64 last_stack; /* a recursive function counts once in each stack */
-	bool in_kernel;
-	bool shown;
-	char name[];
-};
-
-struct activity {
-	u64 rank;
-	u64 ns;
-	bool running;
-	bool busy;	  /* neither idle nor waiting for a peer */
-	bool awaits_work; /* idle, and not parked */
-	char name[ACTIVITY_SIZE];
-	struct vec functions;
-	struct map by_name;
-	struct map passed; /* nanoseconds, by caller and callee */
-};
-
-struct profile_table {
-	struct vec activities;
-	struct map by_name;
-	u64 stacks; /* the number of records so far */
-	u64 samples;
-	u64 incomplete_samples;
-};
-
-static const struct field row_fields[] = {
-	{ F_name, FIELD_TEXT },	     { F_depth, FIELD_NUMBER },	   { F_time_ns, FIELD_NUMBER },
-	{ F_self_ns, FIELD_NUMBER }, { F_total_ns, FIELD_NUMBER }, { F_activity_ns, FIELD_NUMBER },
-};
-
-static const struct record_type row_type = RECORD_TYPE(T_row, row_fields);
-
-static struct profiled *function_of(struct activity *activity, struct named_frame frame)
-{
-	size_t size = strlen(frame.name) + 1;
-	struct profiled *function = map_find_or_add(
-		&activity->by_name, map_key_of(size, frame.name), size << 1 | frame.in_kernel,
-		&activity->functions, sizeof(*function) + size);
-
-	if (function) {
-		memcpy(function->name, frame.name, size);
-		function->in_kernel = frame.in_kernel;
-	}
-	return function;
-}
-
-static int pass_on(struct activity *activity, struct profiled *caller,
-		   const struct profiled *callee, u64 ns)
-{
-	u64 *passed = map_find_or_add(&activity->passed, (uintptr_t)caller, (uintptr_t)callee, NULL,
-				      sizeof(*passed));
-
-	if (!passed)
-		return -ENOMEM;
-	*passed += ns;
-	caller->most_passed_ns = max_u64(caller->most_passed_ns, *passed);
-	return 0;
-}
-
-/* Off a CPU, every stack ends in the same few functions. So it is cut after the program's own. */
-static size_t frames_shown(const struct stack_path *path, const struct record *record)
-{
-	for (size_t count = path->count; count && !stack_is_running(record); count--)
-		if (!path->frames[count - 1].in_kernel &&
-		    !strcmp(path->frames[count - 1].name, record_text(record, F_caller)))
-			return count;
-	return path->count;
-}
-
-static int add_frames(struct activity *activity, const struct stack_path *path, size_t count,
-		      u64 serial, u64 ns)
-{
-	struct profiled *caller = NULL;
-
-	for (size_t i = 0; i < count; i++) {
-		struct profiled *function = function_of(activity, path->frames[i]);
-
-		if (!function || (caller && pass_on(activity, caller, function, ns)))
-			return -ENOMEM;
-		if (function->last_stack != serial)
-			function->total_ns += ns;
-		function->last_stack = serial;
-		function->depth = max_u64(function->depth, i);
-		function->self_ns += i + 1 == count ? ns : 0;
-		caller = function;
-	}
-	return 0;
-}
-
-static int add_stack(struct profile_table *table, const struct record *record)
-{
-	u64 ns = record_number(record, F_total_ns), samples = record_number(record, F_samples);
-	struct activity *activity;
-	struct stack_path path;
-
-	stack_path_of(&path, record, 0);
-	activity = map_find_or_add(&table->by_name, map_key_of(0, path.activity), 0,
-				   &table->activities, sizeof(*activity));
-	if (!activity)
-		return -ENOMEM;
-	snprintf(activity->name, sizeof(activity->name), "%s", path.activity);
-	activity->running = stack_is_running(record);
-	activity->busy = !record_number(record, F_idle) && !record_number(record, F_peer);
-	activity->awaits_work = record_number(record, F_idle) && record_item(record) != ITEM_LOCK;
-	activity->ns += ns;
-	/* Idle time comes last, however long it is. */
-	activity->rank = (u64)!record_number(record, F_idle) << 63 | activity->ns / 2;
-	table->samples += samples;
-	table->incomplete_samples += record_number(record, F_complete) ? 0 : samples;
-	return add_frames(activity, &path, frames_shown(&path, record), ++table->stacks, ns);
-}
-
-static int descending(u64 a, u64 b)
-{
-	return (a < b) - (a > b);
-}
-
-static int by_total(const void *first, const void *second, void *unused)
-{
-	const struct profiled *a = *(void *const *)first, *b = *(void *const *)second;
-	int order = descending(a->total_ns, b->total_ns);
-
-	order = order ? order : descending(a->depth, b->depth);
-	return order ? order : strcmp(a->name, b->name);
-}
-
-static int by_self(const void *first, const void *second, void *unused)
-{
-	const struct profiled *a = *(void *const *)first, *b = *(void *const *)second;
-	int order = descending(a->self_ns, b->self_ns);
-
-	return order ? order : by_total(first, second, unused);
-}
-
-static bool has_own_time(const struct profiled *function, u64 least_ns)
-{
-	return function->self_ns > least_ns;
-}
-
-/* Functions such as _start have the largest totals, but only pass their time on to one callee. */
-static bool divides_time(const struct profiled *function, u64 least_ns)
-{
-	return function->total_ns > least_ns &&
-	       function->most_passed_ns < function->total_ns - function->total_ns / 10;
-}
-
-static bool has_any_time(const struct profiled *function, u64 least_ns)
-{
-	return function->total_ns > least_ns;
-}
-
-/* Marks the first functions that are @wanted as shown, up to @room of them. Returns how many. */
-static size_t choose(const struct vec *functions, size_t room, u64 least_ns,
-		     bool (*wanted)(const struct profiled *function, u64 least_ns))
-{
-	struct profiled *function;
-	size_t chosen = 0;
-
-	vec_for_each(function, functions) {
-		if (chosen < room && !function->shown && wanted(function, least_ns)) {
-			function->shown = true;
-			chosen++;
-		}
-	}
-	return chosen;
-}
-
-/* Three quarters of the rows go by self time, and the rest by total time. */
-static void choose_rows(struct activity *activity, const struct presenter_context *context)
-{
-	size_t top = context_is_short(context) ? context->top / 3 + 1 : context->top;
-	size_t room = !top ? SIZE_MAX : activity->running ? top : top / OFF_CPU_PARTS + 1;
-	u64 least_ns = top ? activity->ns / (context_is_short(context) ? 50 : SLIGHT_PARTS) : 0;
-	struct vec *functions = &activity->functions;
-
-	vec_sort(functions, by_self, NULL);
-	room -= choose(functions, room - room / 4, least_ns, has_own_time);
-	vec_sort(functions, by_total, NULL);
-	room -= choose(functions, room, least_ns, divides_time);
-	choose(functions, top ? 0 : room, least_ns, has_any_time);
-	vec_sort(functions, by_self, NULL);
-}
-
-static void put_row(const struct presenter_context *context, const struct activity *activity,
-		    const struct profiled *function)
-{
-	struct record row = { &row_type };
-	char name[WIDE_LENGTH + 8];
-
-	record_set(&row, F_name, function ? name : activity->name);
-	record_set(&row, F_depth, !!function);
-	record_set(&row, F_time_ns, function ? function->total_ns : activity->ns);
-	record_set(&row, F_activity_ns, activity->ns);
-	if (function) {
-		shorten_function(name, context->wide ? WIDE_LENGTH : NAME_LENGTH, function->name);
-		stpcpy(name + strlen(name), function->in_kernel ? " [k]" : "");
-		record_set(&row, F_self_ns, function->self_ns);
-		record_set(&row, F_total_ns, function->total_ns);
-	}
-	sink_put(context->sink, &row);
-}
-
-/*
- * Beside threads that work, the stacks of idle ones say nothing, unless they are parked: a
- * runtime's own lock looks like that.
- */
-static bool is_shown(const struct presenter_context *context, const struct activity *activity,
-		     u64 busy_ns, u64 run_ns)
-{
-	if (!context_is_short(context))
-		return !context->top || activity->ns >= busy_ns / SLIGHT_PARTS;
-	return activity->ns >= busy_ns / SHORT_PARTS &&
-	       (!activity->awaits_work || busy_ns < run_ns / SHORT_PARTS);
-}
-
-static void put_rows(const struct presenter_context *context, u64 run_ns)
-{
-	struct profile_table *table = context->state;
-	const struct profiled *function;
-	struct activity *activity;
-	u64 busy_ns = 0;
-
-	vec_sort_by(&table->activities, struct activity, rank, vec_descending);
-	vec_for_each(activity, &table->activities)
-		busy_ns += activity->busy ? activity->ns : 0;
-	vec_for_each(activity, &table->activities) {
-		if (!is_shown(context, activity, busy_ns, run_ns))
-			continue;
-		put_row(context, activity, NULL);
-		choose_rows(activity, context);
-		vec_for_each(function, &activity->functions) {
-			if (function->shown)
-				put_row(context, activity, function);
-		}
-	}
-}
-
-static int present(const struct presenter_context *context, const struct record *record)
-{
-	struct profile_table *table = context->state;
-
-	if (record_is(record, T_stack))
-		return add_stack(table, record);
-	if (!record_is(record, T_end))
-		return 0;
-	put_rows(context, record_number(record, F_span_ns));
-	if (table->samples && context_is_short(context) &&
-	    table->incomplete_samples < table->samples / 20)
-		return 0;
-	if (table->samples)
-		put_remark(context, "%llu samples; %.1f%% of their stacks are incomplete.",
-			   table->samples, percent_of(table->incomplete_samples, table->samples));
-	else if (end_is_rebuilt(record))
-		put_remark(context,
-			   "The profile is saved only at a run's end, so this report has none.");
-	else
-		put_remark(context, "The profile has no samples.");
-	return 0;
-}
-
-static void activity_free(void *item)
-{
-	struct activity *activity = item;
-
-	vec_clear(&activity->functions, free);
-	map_clear(&activity->by_name, NULL);
-	map_clear(&activity->passed, free);
-	free(activity);
-}
-
-static void release(void *state)
-{
-	struct profile_table *table = state;
-
-	vec_clear(&table->activities, activity_free);
-	map_clear(&table->by_name, NULL);
-}
-
 // clang-format off
 const struct view profile_view = {
 	.name = "profile",
 	.check = check,
 	.needs = NEEDS_TRACER | NEEDS_STACKS,
 	.loss = { "samples", "samples of the profile that found no room, or no time to be taken" },
+	.state_size = sizeof(struct written_stacks),
 	.put_records = put_records,
-	.types = { &type },
-	.presenter = { sizeof(struct profile_table), present, release },
+	.release = release,
+	.types = { &stack_type, &frames_type, &samples_type },
+	.presenter = { sizeof(struct profile_table), profile_table_put, profile_table_release },
+	.rebuilder = { sizeof(struct profile_rebuild), profile_rebuild_put, profile_rebuild_release },
 	.options = LIST_OF(option_spec,
 		{ "profile", 0, OPTION_VIEW, .help = "sample stacks, of running and sleeping threads alike" },
 		{ "rate", 0, OPTION_TEXT, SETTING(rate), "HZ",
@@ -405,7 +201,7 @@ const struct view profile_view = {
 		},
 		REMARKS()),
 	.comparisons = LIST_OF(comparison,
-		{ T_stack, .table = 6, .title = "The profile, which has no intervals to judge by",
+		{ T_stack, .table = 9, .title = "The profile",
 		  .name = name_stack, .figure_label = "self",
 		  .rules = { { F_total_ns, RULE_BAD } } }),
 };

@@ -77,5 +77,9 @@ const struct view request_view = {
 		  "Connections that the target accepted.", { ADDRESS_LABELS } },
 		{ "connections_dropped_total", T_request, F_dropped,
 		  "Connections that a full accept queue dropped.", { ADDRESS_LABELS } }),
+	.comparisons = LIST_OF(comparison,
+		{ T_request, .table = 1, .title = "Requests", .named_by = F_address, .has_own_scale = true,
+		  .rules = { LATENCY_RULES(RULE_BY_PROCESS), { F_count, RULE_BY_PROCESS, F_total_ns },
+			     { F_oncpu_ns, RULE_BAD | RULE_PER_CALL | RULE_DERIVED } } }),
 };
 // clang-format on

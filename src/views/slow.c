@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
 /*
  * The `slow` record: one slow call, with its own budget. `slowest` is the same, for the summary.
- * The `call_budget` record: the sums of the slow calls of one name, or of the rest.
+ * The `call_budget` record: the sums of the slow calls of one name, or of the rest. `call_sums` is
+ * the same for an interval, from that of the name's first slow call on.
  */
 #include "account/slow.h"
 #include "records/slow.h"
 #include "stats/call_class.h"
 #include "stats/wakers.h"
-#include "views/fields.h"
+#include "views/endpoints.h"
+#include "views/slow_rebuild.h"
 #include "views/slow_text.h"
 #include "views/slow_turns.h"
 
@@ -15,12 +17,10 @@
 
 // clang-format off
 #define BUDGET_FIELDS \
-	{ F_total_ns, FIELD_NUMBER }, { F_oncpu_ns, FIELD_NUMBER }, { F_interrupt_ns, FIELD_NUMBER }, \
-	{ F_wait_ns, FIELD_NUMBER }, { F_throttled_ns, FIELD_NUMBER }, { F_sleep_ns, FIELD_NUMBER }, \
-	{ F_sleeps, FIELD_COUNTS }
+	SUM_FIELD(F_total_ns), SUM_FIELD(F_oncpu_ns), SUM_FIELD(F_interrupt_ns), SUM_FIELD(F_wait_ns), \
+	SUM_FIELD(F_throttled_ns), SUM_FIELD(F_sleep_ns), { F_sleeps, FIELD_COUNTS, ROLE_SUM }
 #define SOCKET_FIELDS \
-	{ F_address, FIELD_TEXT }, { F_queued_ns, FIELD_NUMBER }, { F_upload_ns, FIELD_NUMBER }, \
-	{ F_peer_ns, FIELD_NUMBER }
+	{ F_address, FIELD_TEXT }, SUM_FIELD(F_queued_ns), SUM_FIELD(F_upload_ns), SUM_FIELD(F_peer_ns)
 
 static const struct field fields[] = {
 	{ F_kind, FIELD_TEXT }, { F_name, FIELD_TEXT }, OWNER_FIELDS, { F_start_ns, FIELD_NUMBER },
@@ -33,14 +33,16 @@ static const struct field fields[] = {
 };
 
 static const struct field budget_fields[] = {
-	{ F_kind, FIELD_TEXT }, { F_name, FIELD_TEXT }, { F_slow, FIELD_FLAG },
-	{ F_calls, FIELD_NUMBER }, BUDGET_FIELDS, SOCKET_FIELDS,
+	NAME_FIELD(F_kind), NAME_FIELD(F_name), { F_slow, FIELD_FLAG, ROLE_KEY },
+	SUM_FIELD(F_calls), BUDGET_FIELDS, SOCKET_FIELDS,
 };
 // clang-format on
 
 static const struct record_type type = RECORD_TYPE(T_slow, fields, .log = true);
 static const struct record_type slowest_type = RECORD_TYPE(T_slowest, fields);
 static const struct record_type budget_type = RECORD_TYPE(T_call_budget, budget_fields);
+static const struct record_type sums_type =
+	RECORD_TYPE(T_call_sums, budget_fields, .scoped = true, .momentary = true);
 
 /* The memory that a record points into. */
 struct borrowed {
@@ -211,7 +213,8 @@ static const struct aggregate_entry *first_alike(const struct ledger *ledger, u6
 	return NULL;
 }
 
-static struct span_sums sums_of(const struct ledger *ledger, u64 subject, enum span_speed speed)
+static struct span_sums sums_of(const struct ledger *ledger, u64 subject, enum span_speed speed,
+				bool total)
 {
 	const struct aggregate_entry *entry;
 	union {
@@ -223,28 +226,29 @@ static struct span_sums sums_of(const struct ledger *ledger, u64 subject, enum s
 		if (!are_alike(ledger, subject | speed, entry->key.dimension))
 			continue;
 		for (size_t i = 0; i < SPAN_SUMS; i++)
-			all.words[i] += entry_sums(entry, true)[i];
+			all.words[i] += entry_sums(entry, total)[i];
 	}
 	return all.sums;
 }
 
 /* The fast calls are all those in the subject's distributions, less the slow and the idle ones. */
-static void complete_fast_sums(struct span_sums *sums, const struct ledger *ledger, u64 subject)
+static void complete_fast_sums(struct span_sums *sums, const struct ledger *ledger, u64 subject,
+			       bool total)
 {
 	const struct aggregate_entry *entry;
 
-	vec_for_each(entry, &ledger->aggregates[subject_view(subject)].entries) {
+	vec_for_each(entry, aggregate_entries(&ledger->aggregates[subject_view(subject)], total)) {
 		struct latency_part all;
 
 		if (entry->key.dimension >> OUTCOME_BITS != subject >> OUTCOME_BITS)
 			continue;
-		all = distribution_sums(entry_distribution(entry, true));
+		all = distribution_sums(entry_distribution(entry, total));
 		sums->calls += all.count;
 		sums->total_ns += all.total_ns;
 		sums->oncpu_ns += all.oncpu_ns;
 	}
 	for (enum span_speed speed = SPEED_SLOW; speed < SPEEDS; speed++) {
-		struct span_sums others = sums_of(ledger, subject, speed);
+		struct span_sums others = sums_of(ledger, subject, speed, total);
 
 		sums->calls = sat_sub(sums->calls, others.calls);
 		sums->total_ns = sat_sub(sums->total_ns, others.total_ns);
@@ -252,20 +256,28 @@ static void complete_fast_sums(struct span_sums *sums, const struct ledger *ledg
 	}
 }
 
-static void put_budget(const struct view_context *context, u64 subject, bool slow)
+static void put_budgets(const struct view_context *context, u64 subject, struct timeframe timeframe)
 {
-	struct span_sums sums = sums_of(context->ledger, subject, slow ? SPEED_SLOW : SPEED_FAST);
-	struct record record = { &budget_type };
-	struct borrowed borrowed;
-	bool known = fill_name(&record, context, subject, &borrowed);
+	bool total = timeframe.scope == SCOPE_TOTAL;
+	struct span_sums both[] = { sums_of(context->ledger, subject, SPEED_SLOW, total),
+				    sums_of(context->ledger, subject, SPEED_FAST, total) };
 
-	if (!slow && !subject_sums_all(subject))
-		complete_fast_sums(&sums, context->ledger, subject);
-	known &= sums.unknown_ns <= (sums.total_ns - sums.queued_ns) / UNKNOWN_PARTS;
-	record_set(&record, F_slow, slow);
-	record_set(&record, F_calls, sums.calls);
-	fill_budget(&record, context->ledger, &sums, known, &borrowed);
-	sink_put(context->sink, &record);
+	if (!subject_sums_all(subject))
+		complete_fast_sums(&both[1], context->ledger, subject, total);
+	for (size_t i = 0; i < ARRAY_SIZE(both) && both[0].calls + both[1].calls; i++) {
+		struct record record = { total ? &budget_type : &sums_type };
+		struct borrowed borrowed;
+		bool known = fill_name(&record, context, subject, &borrowed);
+
+		known &= both[i].unknown_ns <=
+			 (both[i].total_ns - both[i].queued_ns) / UNKNOWN_PARTS;
+		if (!total)
+			record.timeframe = timeframe;
+		record_set(&record, F_slow, !i);
+		record_set(&record, F_calls, both[i].calls);
+		fill_budget(&record, context->ledger, &both[i], known, &borrowed);
+		sink_put(context->sink, &record);
+	}
 }
 
 static int put_records(const struct view_context *context, struct timeframe timeframe)
@@ -279,14 +291,16 @@ static int put_records(const struct view_context *context, struct timeframe time
 				 kept);
 	}
 	vec_for_each(entry, &context->ledger->aggregates[VIEW_SLOW].entries) {
-		if (timeframe.scope != SCOPE_TOTAL ||
-		    subject_outcome(entry->key.dimension) != SPEED_SLOW ||
-		    first_alike(context->ledger, entry->key.dimension) != entry)
-			continue;
-		put_budget(context, entry->key.dimension - SPEED_SLOW, true);
-		put_budget(context, entry->key.dimension - SPEED_SLOW, false);
+		if (subject_outcome(entry->key.dimension) == SPEED_SLOW &&
+		    first_alike(context->ledger, entry->key.dimension) == entry)
+			put_budgets(context, entry->key.dimension - SPEED_SLOW, timeframe);
 	}
 	return 0;
+}
+
+static int rebuild(const struct presenter_context *context, const struct record *record)
+{
+	return slow_rebuild_put(context, record, &slowest_type, &budget_type);
 }
 
 static u32 implies(const struct config *config)
@@ -304,7 +318,8 @@ const struct view slow_view = {
 	.loss = { "slow_calls", "slow calls past the limit of 100 a second of each kind, which are not logged" },
 	.event = on_event,
 	.put_records = put_records,
-	.types = { &type, &slowest_type, &budget_type },
+	.types = { &type, &slowest_type, &budget_type, &sums_type },
+	.rebuilder = { sizeof(struct slow_rebuild), rebuild, slow_rebuild_release },
 	.presenter = { sizeof(struct slow_text), slow_text_put, slow_text_release },
 	.describe = slow_describe,
 	.options = LIST_OF(option_spec,

@@ -271,17 +271,13 @@ static void note_options(struct slow_text *state, const struct record *start)
 			  !record_lists(start, F_unmeasured, "requests");
 }
 
-static void say_if_none(const struct presenter_context *context, const struct record *end)
+static void say_if_none(const struct presenter_context *context)
 {
 	const struct slow_text *state = context->state;
 
 	if (state->slowest.count)
 		return;
-	if (end_is_rebuilt(end))
-		put_remark(
-			context,
-			"The summary of --slow is saved only at a run's end, so this report has none.");
-	else if (state->of_syscalls)
+	if (state->of_syscalls)
 		put_remark(
 			context,
 			"Apart from idle waits, as in poll or nanosleep, no %ssystem call was seen to take %s or more.",
@@ -304,7 +300,7 @@ int slow_text_put(const struct presenter_context *context, const struct record *
 	if (!record_is(record, T_end))
 		return 0;
 	list_slowest(context);
-	say_if_none(context, record);
+	say_if_none(context);
 	vec_sort_by(&state->names, struct pair, slow_ns, vec_descending);
 	for (size_t i = 0; i < min_u64(state->names.count, most_shown(context)); i++) {
 		put_row(context, state->names.items[i], true);

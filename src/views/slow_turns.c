@@ -4,18 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stats/endpoint.h"
-
-const char *turn_address(const struct ledger *ledger, u64 subject)
-{
-	const struct endpoint *endpoint;
-
-	vec_for_each(endpoint, &ledger->endpoints) {
-		if (endpoint->slot == subject_number(subject))
-			return endpoint_row_address(endpoint);
-	}
-	return UNKNOWN_ADDRESS;
-}
+#include "views/endpoints.h"
 
 static int heaviest_first(const void *a, const void *b)
 {

@@ -10,9 +10,6 @@ struct named_peers {
 	u64 ns[SPAN_PEERS];
 };
 
-/* The address that the `request` or `peer` record of @subject has. */
-const char *turn_address(const struct ledger *ledger, u64 subject);
-
 /* A request's peers, the heaviest first, or null if it has no budget. It points into @room. */
 struct value turn_peers(const struct ledger *ledger, const struct logged_span *request,
 			struct named_peers *room);

@@ -251,7 +251,7 @@ const struct view syscall_view = {
 		{ "syscall_duration_seconds", T_syscall, F_buckets,
 		  "System calls, asleep or not.", { CALL_LABELS } }),
 	.comparisons = LIST_OF(comparison,
-		{ T_syscall, .table = 2, .title = "System calls", .name = name_call,
+		{ T_syscall, .table = 5, .title = "System calls", .name = name_call,
 		  .rules = { { F_calls, 0, F_oncpu_ns }, { F_errors, RULE_BAD, .each_ns = 1000 },
 			     { F_oncpu_ns, RULE_BAD }, { F_offcpu_ns, RULE_BAD | RULE_ASLEEP }, LATENCY_RULES(RULE_ASLEEP) } }),
 };

@@ -139,6 +139,35 @@ def test_the_profile_switches_and_searches(bpf_lab):
     page.assert_quiet()
 
 
+def test_a_stretch_of_time_has_its_own_flame_graph(bpf_lab):
+    owner = {"pid": 1, "proc_id": 1, "comm": "app", "state": "running"}
+    second = {"scope": "interval", "span_ns": 10**9}
+    records = [{"type": "frames", "stack_id": number, "generation": 0, "frames": ["main", name]}
+               for number, name in ((1, "early"), (2, "late"))]
+    for number in 1, 1, 1, 2:
+        records += [{"type": "budget", **second, **owner, "thread_ns": 10**9, "oncpu_ns": 10**9},
+                    {"type": "samples", **second, **owner, "stack_ids": [number], "counts": [99],
+                     "times_ns": [10**9]},
+                    {"type": "interval", "span_ns": 10**9, "lost": {}}]
+    save(bpf_lab.dir / "run.jsonl", records)
+    bpf_lab.start([PROCSTAT, "--replay", "run.jsonl", "-o", "run.html"]).finish()
+    page = Browser(bpf_lab, "run.html")
+
+    def widths():
+        page.value("document.getAnimations().forEach(a => a.finish())")
+        frames = page.each(".flame button", "[e.textContent, "
+                           "e.offsetWidth / (e.closest('.flame').offsetWidth || 1)]")
+        return [round(sum(width for name, width in frames if name == function), 2)
+                for function in ("early", "late")]
+    assert widths() == [0.75, 0.25]
+    page.value("""columns = document.querySelector('.charts svg').querySelectorAll('rect');
+                  columns[2].dispatchEvent(new Event('pointerdown'));
+                  columns[3].dispatchEvent(new Event('pointerenter'));
+                  document.dispatchEvent(new Event('pointerup'))""")
+    assert widths() == [0.5, 0.5]
+    page.assert_quiet()
+
+
 @pytest.mark.parametrize("width", [1200, 400])
 def test_findings_come_first_and_each_section_is_a_click_away(bpf_lab, width):
     bpf_lab.launch("--profile", "-s", "--slow", "1ms", "--tree", "-i", "100ms", "-o", "run.html",

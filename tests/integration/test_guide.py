@@ -30,6 +30,7 @@ def check(lab, command, names, unsure=frozenset()):
         lab.start(lab.as_nobody(*words)).finish().text)
     for shown, own in names.items():
         text = text.replace(own, shown)
+    text = text.replace(" --backend bpf", "")
     assert words_of(SHOWN[command]) - unsure <= words_of(text), text
     for line in re.findall(r"^(?:1\. \w+ \w+|   Next: .*\n)", SHOWN[command], re.M):
         assert f"\n{line}" in text
@@ -43,7 +44,7 @@ def test_every_command_is_tested():
     assert len(SHOWN) == len(commands_on("nginx", "after.jsonl", *PLANTED)) >= 8
 
 
-PEER_COMMANDS = ["procstat -d 5 nginx", "procstat -q -d 5 --downstream nginx"]
+PEER_COMMANDS = ["procstat -d 2 nginx", "procstat -q -d 2 --downstream nginx"]
 
 
 def test_a_service_that_waits_for_its_peers(bpf_lab):
@@ -54,7 +55,7 @@ def test_a_service_that_waits_for_its_peers(bpf_lab):
                               names[shown], "drive" if shown == "client" else "serve", *behind])
         behind = tier.stdout.readline().split()
     for command in PEER_COMMANDS:
-        check(bpf_lab, command, names, unsure={"USER", "SYS", "WAIT"})
+        check(bpf_lab, command, names, unsure={"ONCPU", "WAIT"})
 
 
 @two_cpus

@@ -8,8 +8,9 @@ from harness import CPUS, MS, URGENT
 from test_chain import BY_TRACEPOINTS
 from test_findings import findings_on
 
-CAUSES = {"contended": "lock", "rwlock": "lock", "flock": "lock", "disk": "disk", "client": "io",
-          "major": "page_faults", "minor": "page_faults", "user": "cpu_user",
+CAUSES = {"contended": "lock", "rwlock": "lock", "flock": "lock", "disk": "io_limit",
+          "client": "io",
+          "major": "io_limit", "minor": "page_faults", "user": "cpu_user",
           "kernel": "cpu_system", "spawns": "spawns", "interrupts": "interrupts",
           "stopped": "stopped"}
 

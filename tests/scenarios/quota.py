@@ -1,4 +1,4 @@
-"""Cgroups that limit CPU time, memory or disk operations, on whichever version has the controller."""
+"""Cgroups that limit CPU time, memory or disk operations, on the version with the controller."""
 import contextlib
 import os
 import signal

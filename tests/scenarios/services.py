@@ -31,29 +31,42 @@ def interval_of(noise, pid, factors):
                "thread_ns": SECOND, "oncpu_ns": oncpu, "wait_ns": wait}
     for name in CALLS:
         calls = int(1000 * load * noise(name, "calls") * factors.get((name, "calls"), 1))
-        ns = int(calls * 9000 * noise(name, "mean_ns") * factors.get((name, "mean_ns"), 1))
+        mean = 300_000 if name == "fsync" else 9000
+        ns = int(calls * mean * noise(name, "mean_ns") * factors.get((name, "mean_ns"), 1))
         yield {"type": "syscall", "name": name, "abi": "x86_64", "calls": calls, "count": calls,
                "total_ns": ns, "mean_ns": ns // calls, "oncpu_ns": ns}
 
 
-def records_of(seed, intervals=30, spread=0.07, memory=0, factors=None, **start):
+def requests_of(noise, factors):
+    count = int(1000 * factors.get(("request", "count"), 1))
+    mean = int(2e6 * noise("request") * factors.get(("request", "mean_ns"), 1))
+    yield {"type": "request", "address": ":80", "protocol": "tcp", "comm": "web", "count": count,
+           "total_ns": count * mean, "mean_ns": mean}
+
+
+def records_of(seed, intervals=30, spread=0.07, memory=0, factors=None, serves=False, **start):
     """`factors` multiplies figures, by name and field. `start` replaces that record's fields."""
     noise, totals = Noise(seed, spread, memory), {}
     yield {"type": "start", "schema": 1, "backend": "bpf", "host": "a", "kernel": "6.1.0",
            "cpus": 2, "target": "app", "target_kind": "name", "interval_ns": SECOND,
-           "views": ["process", "cpu", "budget", "syscall"], "unmeasured": [], **start}
+           "views": ["process", "cpu", "budget", "syscall", *["request"] * serves],
+           "unmeasured": [], **start}
+    oncpu = []
     for _ in range(intervals):
-        for record in interval_of(noise, 10 * seed, factors or {}):
+        oncpu.append(0)
+        for record in [*interval_of(noise, 10 * seed, factors or {}),
+                       *(requests_of(noise, factors or {}) if serves else ())]:
             yield {**record, "scope": "interval", "span_ns": SECOND}
-            total = totals.setdefault(record.get("comm") or record["name"], {})
+            oncpu[-1] += record["oncpu_ns"] if record["type"] == "budget" else 0
+            total = totals.setdefault((record["type"], record.get("comm") or record["name"]), {})
             for field, value in record.items():
                 adds = field.endswith("_ns") or field in ("calls", "count")
                 total[field] = total.get(field, 0) + value if adds else value
-        yield {"type": "interval", "span_ns": SECOND, "lost": {}}
+        yield {"type": "interval", "span_ns": SECOND, "oncpu_ns": oncpu[-1], "lost": {}}
     for total in totals.values():
         mean = {"mean_ns": total["total_ns"] // total["count"]} if "count" in total else {}
         yield {**total, **mean, "scope": "total", "span_ns": intervals * SECOND}
-    yield {"type": "end", "span_ns": intervals * SECOND, "lost": {}}
+    yield {"type": "end", "span_ns": intervals * SECOND, "oncpu_ns": sum(oncpu), "lost": {}}
 
 
 def save_run(path, *args, **options):

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harness import FIXTURE, PROCSTAT
-from services import save_run
+from services import CALLS, save_run
 from test_usage import assert_refused
 
 pytestmark = pytest.mark.host
@@ -36,14 +36,59 @@ def pair(directory, number=0, factors=None, **options):
 def test_figures_are_for_each_second_or_call_and_the_largest_change_is_first(tmp_path):
     changes = changes_of(save_run(tmp_path / "a.jsonl", 1, 10, spread=0),
                          save_run(tmp_path / "b.jsonl", 2, 300, spread=0,
-                                  factors={("web", "wait_ns"): 2, ("fsync", "mean_ns"): 3}))
+                                  factors={("web", "wait_ns"): 11, ("fsync", "mean_ns"): 2,
+                                           ("read", "mean_ns"): 3}))
     assert {(c["name"], c["figure"], c["per"]): (c["before"], c["after"], c["worse"])
             for c in changes if c["significant"]} == {
-        ("web", "wait_ns", "second"): (5e7, 10e7, True),
-        ("(all)", "wait_ns", "second"): (10e7, 15e7, True),
-        ("fsync", "mean_ns", "call"): (9000, 27000, True),
-        ("fsync", "oncpu_ns", "second"): (9e6, 27e6, True)}
-    assert [change["weight_ns"] for change in changes[:5]] == [5e7, 5e7, 18e6, 18e6, 0]
+        ("web", "wait_ns", "second"): (5e7, 55e7, True),
+        ("(all)", "wait_ns", "second"): (10e7, 60e7, True),
+        ("fsync", "mean_ns", "call"): (3e5, 6e5, True),
+        ("fsync", "oncpu_ns", "second"): (3e8, 6e8, True)}
+    assert [change["weight_ns"] for change in changes[:7]] == [5e8, 5e8, 3e8, 3e8, 18e6, 18e6, 0]
+
+
+def verdict_on(*runs):
+    return json.loads(compare(*runs, "--format", "json").stdout.splitlines()[-1])["text"]
+
+
+MORE_WORK = {(name, field): 2 for name, field in [
+    ("request", "count"), *((comm, part) for comm in ("web", "db")
+                            for part in ("oncpu_ns", "wait_ns")),
+    *((call, "calls") for call in CALLS)]}
+
+
+@pytest.mark.parametrize("factors, verdict, status", [
+    ({}, "No change beyond noise. Request latency was 2.00ms and then 2.00ms,", 0),
+    ({("request", "mean_ns"): 1.5}, "Worse. Request latency rose from 2.00ms to 3.00ms,", 3),
+    ({("request", "mean_ns"): 0.5}, "Better. Request latency fell from 2.00ms to 1.00ms,", 0),
+    (MORE_WORK, "Neither better nor worse. Request latency was 2.00ms and then 2.00ms, throughput "
+                "rose from 1000/s to 2000/s, and CPU time for each request was 800us and then", 0),
+    ({("web", "wait_ns"): 1.5}, "No change beyond noise.", 0)])
+def test_the_verdict_is_about_requests_and_comes_first(tmp_path, factors, verdict, status):
+    runs = pair(tmp_path, factors=factors, serves=True, spread=0)
+    assert verdict_on(*runs).startswith(verdict)
+    result = compare(*runs, "--fail-over", 10)
+    assert result.returncode == status
+    assert result.stdout.index(verdict.split(".")[0]) < result.stdout.index("FIGURE")
+
+
+@pytest.mark.parametrize("spread, cpu, verdict", [
+    (0.01, 1.7, "Worse."), (0.15, 1.7, "No change beyond noise."), (0.15, 1, "Worse.")])
+def test_latency_that_follows_an_unsteady_cpu_is_no_change(tmp_path, spread, cpu, verdict):
+    factors = {("request", "mean_ns"): 1.5, ("web", "oncpu_ns"): cpu, ("db", "oncpu_ns"): cpu}
+    assert verdict_on(*pair(tmp_path, 0, factors, serves=True, spread=spread)).startswith(verdict)
+
+
+@pytest.mark.parametrize("factor, verdict", [(1, "No change beyond noise."), (2, "Worse.")])
+def test_drift_between_the_runs_of_a_folder_is_no_change(tmp_path, factor, verdict):
+    for side, scale, drifts in ("a", 1, (0.8, 1, 1.1, 0.9, 1.2)), ("b", factor, (1.3, 1, 0.9, 1.2)):
+        (tmp_path / side).mkdir()
+        (tmp_path / side / "notes.txt").write_text("not a run")
+        for number, drift in enumerate(drifts):
+            save_run(tmp_path / side / f"{number}.jsonl", number, spread=0.01, serves=True,
+                     factors={("request", "mean_ns"): scale * drift})
+    assert verdict_on(tmp_path / "a/0.jsonl", tmp_path / "b/0.jsonl").startswith("Worse.")
+    assert verdict_on(tmp_path / "a", tmp_path / "b").startswith(verdict)
 
 
 def test_a_short_run_is_not_judged_and_cannot_pass(tmp_path):
@@ -94,6 +139,7 @@ def test_the_formats_agree_and_schema_1_compares_with_a_run_of_today(bpf_lab):
 
 @pytest.mark.parametrize("args, cause", [
     (["a.jsonl", "text"], "text, line 1: not JSON"), (["broken", "a.jsonl"], "broken, line 3: "),
+    (["a.jsonl", "empty"], "empty has no .jsonl file"),
     (["a.jsonl", "missing"], "missing"), (["a.jsonl"], "takes two saved runs"),
     (["a.jsonl", "b.jsonl", "-s"], "--syscalls does not go with --compare"),
     (["a.jsonl", "b.jsonl", "-o", "b.jsonl"], "b.jsonl is a run that is being compared"),
@@ -102,6 +148,7 @@ def test_the_formats_agree_and_schema_1_compares_with_a_run_of_today(bpf_lab):
 def test_a_refusal_loses_nothing(tmp_path, args, cause):
     lines = pair(tmp_path)[1].read_text().splitlines(keepends=True)
     (tmp_path / "broken").write_text("".join([*lines[:2], "{oops\n", *lines[2:]]))
+    (tmp_path / "empty").mkdir()
     for name in "text", "old.txt":
         (tmp_path / name).write_text("old\n")
     assert_refused(compare(*args, "-o", "old.txt", cwd=tmp_path), 2, cause)

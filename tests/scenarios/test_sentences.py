@@ -88,7 +88,7 @@ def test_an_excerpt_says_what_it_lacks_and_not_that_there_was_none():
     assert "The profile has no samples." in words_of(run)
     saved = replay(run, "--from", "0s", "--format", "json").stdout.encode()
     for text in words_of(run, "--from", "0s"), words_of(saved):
-        assert text.count("is saved only at a run's end") == 3 and "cannot show hung" in text
+        assert text.count("is saved only at a run's end") == 1 and "cannot show hung" in text
         assert not re.search("no samples|was seen", text)
 
 
@@ -162,9 +162,9 @@ def test_a_back_end_says_which_causes_it_cannot_see(any_lab):
     assert set(unseen[1].split(", ") if unseen else []) - {"stolen time"} == {
         "bpf": set(),
         "ftrace": {"locks or I/O that do not hang", "memory",
-                   "busy code", "page faults", "CPU quotas"},
+                   "busy code", "page faults", "CPU quotas", "stalls"},
         "proc": {"locks or I/O that do not hang", "memory",
-                 "CPU quotas", "interrupts", "spawns"},
+                 "CPU quotas", "interrupts", "spawns", "stalls"},
     }[any_lab.backend]
     assert any_lab.backend == "bpf" or "No cause" not in text
 

@@ -48,7 +48,8 @@ def test_two_more_commands_end_with_what_to_change(bpf_lab, mode, cause):
         assert options < set(words)
         options = set(words)
     assert not finding["next"] and "--profile" in options
-    assert finding["text"].endswith({"lock": "or split it.", "cpu_system": "or larger ones."}[cause])
+    advice = {"lock": "or split it.", "cpu_system": "or larger ones."}[cause]
+    assert finding["text"].endswith(advice)
     assert "Findings" in (bpf_lab.dir / "run.txt").read_text().rpartition("\n\n")[2]
 
 

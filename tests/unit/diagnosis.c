@@ -97,6 +97,9 @@ static const struct {
 	{ "serial", BUILD "process proc_id=2 parent_id=1 comm=sh wall_ns=3s status=0; process proc_id=3 parent_id=2 comm=curl wall_ns=2900ms status=0;" TWO_COMPILERS("3s", "7s"),
 	  "For 3.00s, which is 30% of its wall time, the command waited for one step at a time. The longest was sh[2] > curl (3.00s, asleep).",
 	  BUILD "process proc_id=2 parent_id=1 comm=sh wall_ns=3s status=0;" TWO_COMPILERS("1s", "9s") },
+	{ "stall", "stall kind=thread thread_comm=loop start_ns=2s total_ns=1s usual_ns=10ms sleeps=lock:900ms oncpu_ns=100ms syscall=futex",
+	  "app[1] stalled for 1.00s, 2.00s into the run. Its thread loop, which usually comes back for work every 10.0ms, spent 90% of that asleep on locks, in futex. That happened once in 10.0s.",
+	  "budget oncpu_ns=100ms" },
 	{ "sleep", "call_budget slow=1 calls=2 total_ns=8ms oncpu_ns=2ms sleep_ns=6ms; call_budget name=get calls=5 total_ns=5ms oncpu_ns=5ms",
 	  "The 2 slow calls of get spent 100% of their extra time asleep. They took 4.00ms on average, against 1.00ms for the other 5.",
 	  "call_budget slow=1 calls=2 total_ns=8ms oncpu_ns=2ms sleep_ns=6ms; call_budget name=get calls=5 total_ns=15ms oncpu_ns=0 sleep_ns=15ms" },
@@ -254,10 +257,12 @@ static void every_cause_has_its_own_advice(void **state)
 	const char *general =
 		advice_for(&(struct finding){ .cause = "sleep" }, &(struct evidence){ 0 });
 
+	/* A stall has the advice of its own cause. */
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
-		assert_true((advice_for(&(struct finding){ .cause = causes[i].cause },
-					&(struct evidence){ 0 }) == general) ==
-			    !strcmp(causes[i].cause, "sleep"));
+		assert_true(
+			(advice_for(&(struct finding){ .cause = causes[i].cause },
+				    &(struct evidence){ 0 }) == general) ==
+			(!strcmp(causes[i].cause, "sleep") || !strcmp(causes[i].cause, "stall")));
 }
 
 static void the_next_command_keeps_its_options_and_adds_all_that_can_help(void **state)
@@ -273,6 +278,9 @@ static void the_next_command_keeps_its_options_and_adds_all_that_can_help(void *
 	assert_next(lock, "start backend=ftrace slow_args=--slow=1s target=app",
 		    "procstat --slow=1s --wakers app");
 	assert_next((struct finding){ .options = TRY_THREADS }, "start backend=bpf options=-t", "");
+	assert_next((struct finding){ .options = TRY_DOWNSTREAM | TRY_PROFILE },
+		    "start backend=bpf downstream=1 target_args=--downstream",
+		    "procstat --profile --downstream");
 }
 
 UNIT_MAIN(cmocka_unit_test(each_cause_is_found_and_its_near_miss_is_not),

@@ -7,6 +7,7 @@
 #include "profile/spaces.h"
 #include "stats/profile_samples.h"
 #include "stats/profile_shares.h"
+#include "stats/profile_thinning.h"
 #include "unit.h"
 
 #define TICK 1000
@@ -19,24 +20,22 @@ struct handed_out {
 	u64 waiting_ns;
 };
 
-static void take(void *context, const struct stack_share *share)
-{
-	struct handed_out *out = context;
-
-	if (share->activity == ACTIVITY_WAITING) {
-		out->waiting_ns += share->ns;
-		return;
-	}
-	out->ns[share->stack] += share->ns;
-	out->samples[share->stack] += share->samples;
-}
-
 static struct handed_out divide(struct ledger *ledger)
 {
+	const struct aggregate_entry *entry;
 	struct handed_out out = { 0 };
 
-	assert_int_equal(ledger_rotate(ledger), 0);
-	assert_int_equal(shares_divide(ledger, TICK, take, &out), 0);
+	assert_int_equal(shares_divide(ledger, TICK, true), 0);
+	vec_for_each(entry, &ledger->aggregates[VIEW_PROFILE].changed) {
+		const u64 *sums = entry_sums(entry, false);
+
+		if (profile_activity(entry->key.dimension) == ACTIVITY_WAITING) {
+			out.waiting_ns += sums[PROFILE_NS];
+			continue;
+		}
+		out.ns[profile_stack(entry->key.dimension)] += sums[PROFILE_NS];
+		out.samples[profile_stack(entry->key.dimension)] += sums[PROFILE_SAMPLES];
+	}
 	ledger_clear(ledger);
 	return out;
 }
@@ -155,6 +154,43 @@ static void a_full_table_still_finds_what_it_has(void **state)
 	free(stack);
 }
 
+/* Each interval brings one heavy stack, which stays the same, and many light ones that are new. */
+static void a_long_profile_keeps_its_time_and_makes_room(void **state)
+{
+	struct held_sample sample = sample_of(1, ACTIVITY_RUNNING, 0);
+	struct ledger ledger = { 0 };
+	const struct aggregate_entry *entry;
+	u64 whole_ns = 0, heavy_ns = 0, added = 0;
+	char name[LONGEST_FRAME_NAME];
+
+	while (ledger.stacks.generation < 3) {
+		for (int i = 0; i < 1000; i++, added++) {
+			snprintf(name, sizeof(name), "%0900llu", i ? added : 0);
+			sample.stack =
+				stack_table_copy(&ledger.stacks, &(struct stack){ .count = 2 },
+						 (const char *[]){ name, "leaf" });
+			assert_int_not_equal(sample.stack, NO_STACK);
+			assert_int_equal(samples_add(&ledger, &sample), 0);
+		}
+		spend(&ledger, 1, 1000 * TICK, 0, 0);
+		assert_int_equal(shares_divide(&ledger, TICK, false), 0);
+		assert_int_equal(ledger_rotate(&ledger), 0);
+		if (profile_is_crowded(&ledger))
+			assert_int_equal(profile_thin(&ledger, &(struct vec){ 0 }), 0);
+	}
+	vec_for_each(entry, &ledger.aggregates[VIEW_PROFILE].entries) {
+		const struct stack *stack =
+			stack_table_at(&ledger.stacks, profile_stack(entry->key.dimension));
+
+		whole_ns += entry_sums(entry, true)[PROFILE_NS];
+		if (stack && stack->count == 2 && !strtoull(stack->frames[0], NULL, 10))
+			heavy_ns += entry_sums(entry, true)[PROFILE_NS];
+	}
+	assert_int_equal(whole_ns, added * TICK);
+	assert_int_equal(heavy_ns, added / 1000 * TICK);
+	ledger_clear(&ledger);
+}
+
 /* Each address must be at the same place in the same file as a flat model says. */
 static void a_mapping_replaces_what_it_overlaps(void **state)
 {
@@ -230,5 +266,6 @@ UNIT_MAIN(cmocka_unit_test(stacks_add_up_to_the_budget),
 	  cmocka_unit_test(missed_short_sleeps_do_not_go_to_a_long_one),
 	  cmocka_unit_test(rows_past_the_limit_keep_their_samples),
 	  cmocka_unit_test(a_full_table_still_finds_what_it_has),
+	  cmocka_unit_test(a_long_profile_keeps_its_time_and_makes_room),
 	  cmocka_unit_test(a_mapping_replaces_what_it_overlaps),
 	  cmocka_unit_test(a_perf_map_grows_and_is_written_over))

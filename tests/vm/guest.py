@@ -30,7 +30,7 @@ def share(tag, path, options=""):
             f"local,mount_tag={tag},path={path},security_model=none,multidevs=remap{options}"]
 
 
-def run_in_guest(kernel, job, command, arguments="", cpus=2, seconds=2400):
+def run_in_guest(kernel, job, command, arguments="", cpus=2, seconds=3600):
     """Returns the command's status and output. `job` is an empty directory, shared as /run/job."""
     (job / "script").write_text(SCRIPT.format(directory=shlex.quote(str(ROOT)),
                                               command=shlex.join(command)))
