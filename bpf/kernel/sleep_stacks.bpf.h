@@ -109,7 +109,7 @@ __noinline int number_stack(struct stack_taker *taker, u32 cue, long size)
 		wake_loader(CORE_STACK_ADDED);
 	}
 	*recalled_for(taker, cue) = (struct recalled_stack){ cue, (u32)slot % SLOT_ADDED + 1 };
-	return (u32)slot % SLOT_ADDED + 1;
+	return (int)((u32)slot % SLOT_ADDED) + 1;
 }
 
 /* The kernel names the frames itself, which saves reading all of /proc/kallsyms. */

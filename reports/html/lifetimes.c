@@ -17,7 +17,7 @@ static int add(void *state, const struct record *record)
 }
 
 /* Shades each serial stretch, and returns their length. */
-static u64 draw_stretches(FILE *file, const struct lifetimes *lifetimes)
+static u64 draw_stretches(FILE *file, const struct lifetimes *lifetimes, u64 timeframe_ns)
 {
 	double columns = (double)lifetimes->columns;
 	u64 serial = 0;
@@ -31,7 +31,7 @@ static u64 draw_stretches(FILE *file, const struct lifetimes *lifetimes)
 		serial += at - first;
 		first = at + 1;
 	}
-	return serial * lifetimes->column_ns;
+	return mul_div(timeframe_ns, serial, lifetimes->columns);
 }
 
 static void draw_axis(FILE *file, u64 timeframe_ns)
@@ -97,7 +97,7 @@ static void draw(FILE *file, void *state, u64 started, u64 timeframe_ns)
 		return;
 	lifetimes_finish(lifetimes, timeframe_ns);
 	fputs("<h2>Processes over time</h2>\n<div class=lifetimes>\n", file);
-	serial_ns = draw_stretches(file, lifetimes);
+	serial_ns = draw_stretches(file, lifetimes, timeframe_ns);
 	drawn = draw_bars(file, &lifetimes->longest, (double)timeframe_ns, &lanes);
 	fprintf(file, "<div style='--levels:%d'></div></div>\n", lanes);
 	draw_axis(file, timeframe_ns);

@@ -1,9 +1,32 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/members.h"
 
+#include "stats/compact.h"
 #include "util/text.h"
 
 #define OWNER_PERCENT 90
+
+static bool has_ended(const struct record *process)
+{
+	return record_has(process, F_signal) ||
+	       record_get(process, F_status)->state != VALUE_ABSENT;
+}
+
+/* A process that exits past the limits has no budget of its own, so it only counts under its name.
+ */
+static struct member *member_for_exit(struct map *members, const struct record *process)
+{
+	const char *comm = record_text(process, F_comm);
+	struct member *member;
+
+	if (members->count >= KEPT_PROCESSES + MAX_EXITED_GROUPS &&
+	    !map_get(members, 0, map_key_of(0, comm)))
+		comm = "(other)";
+	member = map_find_or_add(members, 0, map_key_of(0, comm), NULL, sizeof(*member));
+	if (member)
+		text_format(member->comm, sizeof(member->comm), "%s", comm);
+	return member;
+}
 
 struct member *member_of(struct map *members, const struct record *record)
 {
@@ -37,16 +60,18 @@ int members_add(struct map *members, const struct record *record)
 
 	if (!is_process && !record_is(record, T_budget) && !record_is(record, T_sleep))
 		return 0;
-	member = member_of(members, record);
+	member = is_process && has_ended(record) && members->count >= KEPT_PROCESSES ?
+			 member_for_exit(members, record) :
+			 member_of(members, record);
 	if (!member)
 		return -ENOMEM;
 	budget_add(&member->budget, record);
 	if (record_is(record, T_budget) && record_has(record, F_pid))
 		note_busiest(member, record);
 	if (is_process) {
-		member->killed = record_has(record, F_signal);
-		member->exited = record_get(record, F_status)->state != VALUE_ABSENT;
-		member->running = !member->killed && !member->exited;
+		member->killed += record_has(record, F_signal);
+		member->exited += record_get(record, F_status)->state != VALUE_ABSENT;
+		member->running += !has_ended(record);
 	}
 	return 0;
 }

@@ -40,7 +40,9 @@ def assert_promtool_accepts(path):
 def test_promtool_accepts_every_view_and_the_docs_name_each_metric(bpf_lab):
     bpf_lab.start([PROCSTAT, "--replay", FIXTURE, "-o", "all.prom"]).finish()
     bpf_lab.run_hostile_names("--failed", "-s", "--per-process", "-o", "hostile.prom")
-    save(bpf_lab.dir / "sockets.jsonl", seconds([requests(2, 5, address='/a"\\\n'), calls(1, 1)]))
+    stall = {"type": "stall", "start_ns": 0, "total_ns": 10**8, "comm": "app", "cause": "lock"}
+    save(bpf_lab.dir / "sockets.jsonl",
+         [stall, *seconds([requests(2, 5, address='/a"\\\n'), calls(1, 1)])])
     bpf_lab.start([PROCSTAT, "--replay", "sockets.jsonl", "-o", "sockets.prom"]).finish()
     names = set()
     for path in bpf_lab.dir.glob("*.prom"):

@@ -89,7 +89,8 @@ def test_an_excerpt_says_what_it_lacks_and_not_that_there_was_none():
     saved = replay(run, "--from", "0s", "--format", "json").stdout.encode()
     for text in words_of(run, "--from", "0s"), words_of(saved):
         assert text.count("is saved only at a run's end") == 1 and "cannot show hung" in text
-        assert not re.search("no samples|was seen", text)
+        assert not re.search("no samples|functions was seen", text)
+        assert "no system call was seen to take 1s" in text, "the log has every slow call"
 
 
 @pytest.mark.host

@@ -67,9 +67,12 @@ static void comparison_rules_name_fields_of_their_types(void **state)
 		for (const struct comparison *one = (*view)->comparisons; one && one->type; one++) {
 			const struct record_type *type = record_type_of(all_views, one->type);
 
-			assert_has(type, one->named_by);
+			if (one->named_by)
+				assert_has(type, one->named_by);
 			assert_int_equal(one->rules[MAX_COMPARE_RULES].field, F_NONE);
-			for (size_t i = 0; i < MAX_COMPARE_RULES; i++) {
+			for (size_t i = 0; one->rules[i].field; i++) {
+				if (one->rules[i].flags & RULE_DERIVED) /* no record has it */
+					continue;
 				assert_has(type, one->rules[i].field);
 				assert_has(type, one->rules[i].weighed_by);
 			}
