@@ -5,6 +5,7 @@
 import os
 import platform
 import re
+import time
 from collections import Counter
 
 import pytest
@@ -207,13 +208,15 @@ def test_no_call_is_paired_across_an_overrun(ftrace_lab):
     run = ftrace_lab.watch("-s", "-p", f"{work.pid},{sleeper.pid}")
     sleeper.measured_work()
     with run.suspended():
+        began = time.monotonic_ns()
         kernel = work.measured_work()
+        flood_ns = time.monotonic_ns() - began
         sleeper.end()
     run.stop().check_sums()
     calls = summed(run, "getppid")
     assert run.one("end")["lost"]["records"] > 0
     assert 0 < calls["calls"] < turns * work.said["threads"]
     assert {call["abi"] for call in run.all("syscall")} == {platform.machine()}
-    # The sleeper's wait for its next line spans the gap.
-    assert not any(read["count"] for read in run.all("syscall", name="read"))
+    # The sleeper's wait for its next line spans the gap. sysconf() makes short reads too.
+    assert all(read["total_ns"] < flood_ns for read in run.all("syscall", name="read"))
     assert run.one("process", pid=work.pid)["oncpu_ns"] > kernel.cpu_ns  # that buffer is whole
