@@ -51,7 +51,9 @@ static int prepare_kernel(struct core *core, const struct btf *kernel, const str
 	}
 	while (pair < FENTRY_PAIRS && core->trampolines[probe->on_return][pair])
 		pair++;
-	if (pair < FENTRY_PAIRS && !feature_fentry(kernel, probe->name, NEEDS_KPROBES, &refusal)) {
+	if (pair < FENTRY_PAIRS &&
+	    !feature_fentry(kernel, probe->name, core->object->rodata->config.nested, NEEDS_KPROBES,
+			    &refusal)) {
 		struct bpf_program *program = trampoline_program(core, pair, probe->on_return);
 
 		core->trampolines[probe->on_return][pair] = probe;

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "util/machine.h"
@@ -21,13 +22,30 @@ static int load_nothing(enum bpf_prog_type type, int attach_type, int function)
 	return bpf_prog_load(type, NULL, "GPL", nothing, ARRAY_SIZE(nothing), &options);
 }
 
-int feature_fentry(const struct btf *kernel, const char *function, const char *remedy,
+/*
+ * Detaching fentry waits for every task that is exiting, and a PID namespace's init that exits
+ * waits for procstat. Until commit 1612160b9127 the two then hang for ever, with ftrace's lock
+ * held. Only the release tells: stable kernels have that series' new fields without its fix.
+ */
+static bool fentry_is_safe_when_nested(void)
+{
+	struct utsname system;
+
+	uname(&system);
+	return strverscmp(system.release, "6.9") >= 0;
+}
+
+int feature_fentry(const struct btf *kernel, const char *function, bool nested, const char *remedy,
 		   struct error *error)
 {
 	int id = btf__find_by_name_kind(kernel, function, BTF_KIND_FUNC), fd;
 
 	if (id < 0)
 		return error_set(error, -ENOENT, remedy, "the kernel's BTF has no %s", function);
+	if (nested && !fentry_is_safe_when_nested())
+		return error_set(
+			error, -EDEADLK, remedy,
+			"before Linux 6.9, fentry inside a PID namespace can hang the kernel");
 	fd = load_nothing(BPF_PROG_TYPE_TRACING, BPF_TRACE_FEXIT, id);
 	if (fd < 0)
 		return error_set(error, fd, remedy, "the kernel refuses fentry programs (%s)",

@@ -13,8 +13,11 @@
 /* libbpf 1.1 and its kernel headers are older than this. */
 #define ATTACH_UPROBE_MULTI 48
 
-/* Returns 0 if @function can have fentry programs. Else fills @error, and gives it @remedy. */
-int feature_fentry(const struct btf *kernel, const char *function, const char *remedy,
+/*
+ * Returns 0 if @function can safely have fentry programs. Else fills @error, and gives it @remedy.
+ * @nested: procstat is inside a PID namespace.
+ */
+int feature_fentry(const struct btf *kernel, const char *function, bool nested, const char *remedy,
 		   struct error *error);
 
 /* Whether uprobe_multi works. With @by_pid, it must also confine probes to a whole process. */

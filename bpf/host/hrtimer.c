@@ -22,10 +22,10 @@ static const struct {
 	[BY_LOCAL_TIMER] = { "local_timer", { "timer_exit", "timer_entry" } },
 };
 
-static int check_source(u32 source, const struct btf *kernel, struct error *error)
+static int check_source(u32 source, const struct btf *kernel, bool nested, struct error *error)
 {
 	if (source == BY_FENTRY)
-		return feature_fentry(kernel, "hrtimer_interrupt", OTHER_SOURCE, error);
+		return feature_fentry(kernel, "hrtimer_interrupt", nested, OTHER_SOURCE, error);
 	if (source == BY_KPROBE)
 		return machine_kprobes(OTHER_SOURCE, error);
 	if (btf__find_by_name_kind(kernel, "btf_trace_local_timer_entry", BTF_KIND_TYPEDEF) < 0)
@@ -45,7 +45,7 @@ int hrtimer_prepare(struct core *core, const struct btf *kernel, const char *wan
 
 		if (wanted && strcmp(wanted, sources[i].name) != 0)
 			continue;
-		result = check_source(i, kernel, error);
+		result = check_source(i, kernel, core->object->rodata->config.nested, error);
 		if (!result) {
 			core->hrtimer = sources[i].name;
 			core_load_unattached(core_program(core, sources[i].programs[0]));

@@ -1,7 +1,12 @@
 """PIDs are as procstat's own namespace sees them, and the figures do not depend on it."""
+import os
+import signal
+import subprocess
+
 import pytest
 
-from harness import CPUS, MS, NEW_PID_NAMESPACE, Workload, assert_on_cpu, children_of, status_of
+from harness import (CPUS, MS, NEW_PID_NAMESPACE, Workload, assert_on_cpu, children_of, status_of,
+                     wait_until)
 
 WITH_PROC = [*NEW_PID_NAMESPACE, "--mount-proc"]
 
@@ -71,3 +76,15 @@ def test_a_command_in_procstats_namespace(bpf_lab):
                         prefix=WITH_PROC).finish(4)
     assert {(p["pid"], p["ppid"], p["comm"]) for p in run.all("process")} == {
         (2, 1, "sh"), (int((bpf_lab.dir / "child").read_text()), 2, "true")}
+
+
+@pytest.mark.short
+def test_procstat_ends_when_its_namespace_is_killed(bpf_lab):
+    """With fentry attached, it would hang in its exit before Linux 6.9."""
+    work = bpf_lab.workload("burn", "spin", 1)
+    holder = bpf_lab.popen([*WITH_PROC, "sh", "-c", '"$@" & exec sleep 600', "sh",
+                            *bpf_lab.command(work.name)],
+                           stderr=subprocess.STDOUT)
+    assert "BPF" in holder.stdout.readline()
+    os.kill(children_of(holder.pid)[0], signal.SIGKILL)
+    wait_until(lambda: holder.poll() is not None, "the namespace to end")

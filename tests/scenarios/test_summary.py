@@ -11,8 +11,10 @@ pytestmark = pytest.mark.host
 
 
 @pytest.mark.parametrize("mode", ["waiting", "pool"])
+@pytest.mark.alone
 def test_an_idle_process_takes_24_lines(bpf_lab, mode):
-    work = bpf_lab.workload("stall", "pool", 600_000)
+    """A pool that waits for a CPU would get a finding, so it goes before other processes."""
+    work = bpf_lab.workload("stall", "pool", 600_000, prefix=["nice", "-n", "-20"])
     if mode == "pool":
         work.go()
     lines = bpf_lab.launch("-q", "-d", "1s", "-p", work.pid).finish().text.splitlines()
