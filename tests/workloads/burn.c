@@ -22,13 +22,13 @@ static void spin(void)
 /* A quarter of a CPU, in slices long enough for the cost of waking up not to count. */
 static void duty(void)
 {
-	long long busy = busy_ns(), began = now();
+	long long asleep = asleep_ns();
 
 	while (now() < end) {
 		spin_until(now() + 25 * MS);
 		usleep(75000);
 	}
-	printf("slept %lld\n", now() - began - (busy_ns() - busy));
+	printf("slept %lld\n", asleep_ns() - asleep);
 }
 
 /* Wakes a thousand times a second, to do nothing. */

@@ -471,7 +471,7 @@ int main(int argc, char **argv)
 		{ 0 },
 	};
 	void (*work)(void);
-	long long began, busy;
+	long long asleep;
 
 	require(argc == 3, "usage: stall MODE MS");
 	work = mode_named(modes, argv[1]);
@@ -480,11 +480,10 @@ int main(int argc, char **argv)
 	if (work == in_major_faults)
 		fill_data();
 	say_and_wait("ready");
-	busy = busy_ns();
-	began = now();
-	end = began + length_ms * MS;
+	asleep = asleep_ns();
+	end = now() + length_ms * MS;
 	work();
-	printf("slept %lld\n", now() - began - (busy_ns() - busy));
+	printf("slept %lld\n", asleep_ns() - asleep);
 	say_and_wait("done");
 	return 0;
 }

@@ -63,6 +63,21 @@ static inline long long busy_ns(void)
 	return waited_ns() + now_on(CLOCK_THREAD_CPUTIME_ID);
 }
 
+/*
+ * A clock that moves only while this thread is neither running nor runnable. Reading the CPU clock
+ * can end the thread's turn, and the readings are taken again if a wait came between them.
+ */
+static inline long long asleep_ns(void)
+{
+	long long waited, rest;
+
+	do {
+		waited = waited_ns();
+		rest = now() - now_on(CLOCK_THREAD_CPUTIME_ID);
+	} while (waited != waited_ns());
+	return rest - waited;
+}
+
 struct mode {
 	const char *name;
 	void (*work)(void);
