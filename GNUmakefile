@@ -52,7 +52,7 @@ pkg_config = $(shell $(PKG_CONFIG_SEARCH) $(PKG_CONFIG) $1 2>/dev/null)
 CHECK_PACKAGES = $(PKG_CONFIG_SEARCH) PKG_CONFIG='$(PKG_CONFIG)' CC='$(CC) $(SYSROOT_FLAG)' \
 	CLANG='$(CLANG)' BPFTOOL='$(BPFTOOL)' CROSS=$(CROSS) $(PACKAGES) check
 
-LIBRARIES := libbpf libelf libtracefs libtraceevent jansson libseccomp libdw zlib liblzma
+LIBRARIES := libbpf libelf libtracefs libtraceevent jansson libseccomp libdw zlib liblzma ncursesw
 DISASSEMBLER := $(if $(filter x86_64,$(FOR_ARCH)),capstone)
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now

@@ -34,12 +34,11 @@ bootstrap() {
 }
 
 fetch_sysroot() {
-	local arch=$1 link packages
+	local arch=$1 link
 	shift
-	packages=$(CROSS=$arch "$here/packages.sh" list libraries static | xargs)
 	# shellcheck source=/dev/null
 	bootstrap "$(. /etc/os-release && echo "$VERSION_CODENAME")" --variant=extract \
-		--architectures="${arch/x86_64/amd64}" --include="$packages $*"
+		--architectures="${arch/x86_64/amd64}" --include="$*"
 	# A link from the root would lead out of the tree.
 	find "$directory" -type l -lname '/*' | while read -r link; do
 		ln -sfnr "$directory$(readlink "$link")" "$link"
@@ -71,6 +70,8 @@ fetch_kernel() {
 	rm -r "$work"
 }
 
+# The libraries are part of the request, so that a sysroot is fetched again when procstat needs another.
+[[ $1 != sysroot ]] || set -- "$@" "$(CROSS=$3 "$here/packages.sh" list libraries static | xargs)"
 action=$1 directory=$(realpath -m "$2") request="$1 ${*:3}"
 [[ -f $directory/.fetched && $(<"$directory/.fetched") == "$request" ]] && exit
 echo "Getting: $1 $3, into $2"

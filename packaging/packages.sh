@@ -69,6 +69,7 @@ needs() {
 			libdw-dev/elfutils-devel library libdw >= 0.175
 			zlib1g-dev/zlib-devel library zlib
 			liblzma-dev/xz-devel library liblzma
+			libncurses-dev/ncurses-devel library ncursesw >= 6
 			libiberty-dev/binutils-devel header libiberty/demangle.h demangle.h
 		END
 		[[ $arch != x86_64 ]] || echo "libcapstone-dev/capstone-devel library capstone >= 4"
@@ -86,6 +87,7 @@ needs() {
 			zlib1g-dev archive libz.a
 			libbz2-dev elfutils_archive bz2
 			liblzma-dev archive liblzma.a
+			libncurses-dev archive libncursesw.a
 			libzstd-dev elfutils_archive zstd
 		END
 		[[ $arch != x86_64 ]] || echo "libcapstone-dev archive libcapstone.a"
@@ -113,6 +115,7 @@ needs() {
 		procps program sysctl
 		strace program strace
 		jq program jq
+		tmux program tmux
 		uftrace program uftrace
 		g++ program g++
 		golang-go program go
@@ -154,9 +157,11 @@ needs() {
 		kmod program depmod
 		e2fsprogs program mkfs.ext4
 		systemd program systemctl
+		runc program runc
 	END
 	bench) cat <<-END ;;
 		python3 module json
+		atop program atop
 		bpftrace program bpftrace
 		libbpf-tools program cpudist
 		trace-cmd program trace-cmd

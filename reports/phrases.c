@@ -42,7 +42,7 @@ void phrase_run(struct run_phrases *phrases, const struct record *start)
 	       !strcmp(kind, "pid")    ? "PID " :
 	       !strcmp(kind, "cgroup") ? "cgroup " :
 					 "",
-	       phrase_target(target, start));
+	       strcmp(kind, "all") ? phrase_target(target, start) : "the machine");
 	if (record_has(start, F_host))
 		append(phrases->host, " on %.64s", record_text(start, F_host));
 	append(phrases->backend, "%s (hrtimer %s%s)", strcmp(backend, "bpf") ? backend : "BPF",
@@ -219,6 +219,8 @@ char *phrase_figure(char out[DURATION_SIZE], enum column_style style, u64 number
 		format_count(out, number);
 	else if (style == COLUMN_RATE)
 		rate_format(out, number);
+	else if (style == COLUMN_BYTES)
+		bytes_format(out, number);
 	else if (style == COLUMN_PERCENT)
 		format_percent(out, number, whole_ns);
 	else

@@ -3,13 +3,18 @@
 #include <string.h>
 
 #include "records/aggregator.h"
+#include "records/framing.h"
 #include "reports/reports.h"
 #include "util/duration.h"
 #include "util/text.h"
 
 #define PREFIX "procstat_"
 #define MAX_COMMS 100 /* distinct values for one label name; the rest become "(other)" */
-#define FIRST_BOUND 8 /* histogram bounds are 2^8 to 2^35 ns: 256 ns to 34 s */
+#define MAX_NAMED_GROUPS 250
+#define GONE_NS                                                                           \
+	(900 * NS_PER_S) /* a group that has had no record for this long loses its series \
+			  */
+#define FIRST_BOUND 8	 /* histogram bounds are 2^8 to 2^35 ns: 256 ns to 34 s */
 #define LAST_BOUND 35
 #define BOUNDS (LAST_BOUND - FIRST_BOUND + 1)
 #define NUMBER_SIZE 24
@@ -19,7 +24,9 @@ _Static_assert(COMM_SIZE <= NUMBER_SIZE, "a label's buffer holds a number or a c
 enum {
 	LABELS, /* as written, because two different names can be escaped to the same text */
 	VALUE,
-	HISTOGRAM /* a count for each bound, and one for what lies above the last */
+	HISTOGRAM, /* a count for each bound, and one for what lies above the last */
+	GROUPS, /* this and the next are the keys in `groups` of its LABEL_GROUP values, if it has
+		   any */
 };
 
 /* Each record is turned into records of this type, and a time series is their sum. */
@@ -27,9 +34,16 @@ static const struct field series_fields[] = {
 	[LABELS] = NAME_FIELD(F_labels),
 	[VALUE] = { F_value, FIELD_NUMBER, ROLE_COUNTER },
 	[HISTOGRAM] = { F_histogram, FIELD_NUMBERS, ROLE_SUM },
+	[GROUPS] = { F_group },
+	[GROUPS + 1] = { F_by_group },
 };
 
 static const struct record_type series_type = RECORD_TYPE(T_series, series_fields);
+
+struct named_group {
+	u64 key;
+	u64 seen_ns; /* into the run */
+};
 
 struct prom_state {
 	char *target; /* the label that every series has */
@@ -41,6 +55,9 @@ struct prom_state {
 	struct map series; /* by a metric's name, a struct aggregator of its time series */
 	/* Has a key (label name, comm) for each value in use. (label name, 0) counts them. */
 	struct map comms;
+	bool has_groups;
+	struct map groups; /* by each name in use, a struct named_group */
+	u64 elapsed_ns;
 };
 
 /* Metrics of the run itself. A summary-only run has no intervals, so it uses the `end` record. */
@@ -91,6 +108,51 @@ static const char *limit_comm(struct prom_state *state, const struct label *labe
 	return out;
 }
 
+/* Returns the label value for the group @name, and sets @key unless that is "(other)". */
+static const char *limit_group(struct prom_state *state, const char *name, struct value *key)
+{
+	u64 hash = map_key_of(0, name);
+	struct named_group *group =
+		state->groups.count < MAX_NAMED_GROUPS ?
+			map_find_or_add(&state->groups, hash, 0, NULL, sizeof(*group)) :
+			map_get(&state->groups, hash, 0);
+
+	if (!group)
+		return OTHER_NAME;
+	*group = (struct named_group){ hash, state->elapsed_ns };
+	*key = value_number(hash);
+	return name;
+}
+
+static int keep_if_named(void *groups, struct record *series)
+{
+	for (const struct value *key = &series->values[GROUPS]; key <= &series->values[GROUPS + 1];
+	     key++)
+		if (key->state == VALUE_SET && !map_get(groups, key->number, 0))
+			return REVISION_DROP;
+	return REVISION_KEEP;
+}
+
+/* Pods and sessions come and go, and must make room for later ones. */
+static int forget_gone_groups(struct prom_state *state)
+{
+	struct named_group *group;
+	struct aggregator *series;
+	struct vec gone = { 0 };
+	int result = 0;
+
+	map_for_each(group, &state->groups)
+		if (!result && group->seen_ns + GONE_NS < state->elapsed_ns)
+			result = vec_push(&gone, group);
+	vec_for_each(group, &gone)
+		map_remove(&state->groups, group->key, 0);
+	map_for_each(series, &state->series)
+		if (!result && gone.count)
+			result = aggregator_revise(series, keep_if_named, &state->groups);
+	vec_clear(&gone, free);
+	return result;
+}
+
 /* Returns NULL if @record has no value for @label. @item picks one of a field's named counts. */
 static const char *label_value(struct prom_state *state, const struct label *label,
 			       const struct record *record, size_t item, char out[NUMBER_SIZE])
@@ -136,8 +198,11 @@ static int add_sample(struct prom_state *state, const struct metric *metric,
 	const char *values[METRIC_MAX_LABELS] = { 0 };
 	int result;
 
-	for (size_t i = 0; i < METRIC_MAX_LABELS && metric->labels[i].name; i++)
+	for (size_t i = 0; i < METRIC_MAX_LABELS && metric->labels[i].name; i++) {
 		values[i] = label_value(state, &metric->labels[i], record, item, room[i]);
+		if (values[i] && metric->labels[i].kind == LABEL_GROUP)
+			values[i] = limit_group(state, values[i], &sample->values[GROUPS + !!i]);
+	}
 	labels = join_labels(metric->labels, values, METRIC_MAX_LABELS);
 	sample->values[LABELS] = value_text(labels);
 	result = series && labels ? aggregator_add(series, sample) : -ENOMEM;
@@ -178,12 +243,20 @@ static int add_record(struct prom_state *state, const struct metric *metric,
 	return 0;
 }
 
+static bool is_by_comm(const struct metric *metric)
+{
+	for (size_t i = 0; i < METRIC_MAX_LABELS; i++)
+		if (metric->labels[i].kind == LABEL_COMM)
+			return true;
+	return false;
+}
+
 static int add_to_each(struct prom_state *state, const struct metric *metric,
 		       const struct record *record)
 {
 	for (; metric && metric->name; metric++)
 		if (record_is(record, metric->type) && (!metric->takes || metric->takes(record)) &&
-		    add_record(state, metric, record))
+		    !(state->has_groups && is_by_comm(metric)) && add_record(state, metric, record))
 			return -ENOMEM;
 	return 0;
 }
@@ -226,6 +299,7 @@ static int remember_start(struct prom_state *state, const struct record *start)
 	state->target = join_labels(labels, values, 1);
 	state->info = join_labels(labels + 1, values + 1, ARRAY_SIZE(labels) - 1);
 	state->started = start->time;
+	state->has_groups = run_has_groups(start);
 	return state->target && state->info ? 0 : -ENOMEM;
 }
 
@@ -244,6 +318,10 @@ static int put(struct report *report, const struct record *record)
 		     state->gauges_stale && !result && *view; view++)
 			result = zero_gauges(state, (*view)->metrics);
 		state->gauges_stale = record_closes(record);
+	}
+	if (!result && record_is(record, T_interval)) {
+		result = forget_gone_groups(state);
+		state->elapsed_ns += record_number(record, F_span_ns);
 	}
 	/* The metrics count a log record through what it adds to the summary. */
 	if (record_for_summary(record, &summary))
@@ -358,6 +436,7 @@ static void release(void *opaque)
 	free(state->info);
 	map_clear(&state->series, series_free);
 	map_clear(&state->comms, free);
+	map_clear(&state->groups, free);
 }
 
 const struct report_ops prom_report = {

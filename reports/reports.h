@@ -25,3 +25,6 @@ extern const struct report_ops banner_report;
  * all cells but text.
  */
 char *json_of_value(enum field_kind kind, const struct value *value);
+
+/* The screen of --live. It has no file: see reports/live/terminal.h. */
+extern const struct report_ops live_report;

@@ -129,6 +129,9 @@ static int put(struct report *report, const struct record *record)
 		if (table_set_open(&state->tables, report->views))
 			return -ENOMEM;
 	}
+	if (report->quiet &&
+	    (record->timeframe.scope == SCOPE_INTERVAL || record_is(record, T_interval)))
+		return 0; /* they are for the screen */
 	state->ran |= record_is(record, T_cpu);
 	if (table_set_add(&state->tables, record))
 		return -ENOMEM;

@@ -390,7 +390,7 @@ static void narrow(struct table *table)
 
 	do
 		grid = grid_of(table);
-	while (table->layout.percent_of && !fit_columns(&grid) && table_drop_column(table));
+	while (!fit_columns(&grid) && table_drop_column(table));
 }
 
 static void draw_table(const struct report *report, const struct table *table)

@@ -100,7 +100,8 @@ static int open_and_watch(struct options *options)
 	int result, status;
 
 	if (outputs_use_stap(options))
-		options->config.failed = options->target.seek_command = true;
+		options->config.failed = options->config.logs_spawns =
+			options->target.seek_command = true;
 	views_choose(options->config.views, NULL, views);
 	result = outputs_open(&reports, options, views, &error);
 	if (!result)

@@ -11,6 +11,7 @@ enum core_event_kind {
 	CORE_EXIT,
 	CORE_SPAN,
 	CORE_STALL,
+	CORE_CGROUP_PATH,   /* see bpf/views/group_abi.h */
 	CORE_SLOT_ENDED,    /* only `thread`, and the slot as `value`, are set */
 	CORE_SLEEPER_MOVED, /* this and those after it only wake the loader */
 	CORE_CGROUP_MADE,   /* a new cgroup may be the target, but the hook cannot tell */

@@ -30,6 +30,7 @@ struct core_config {
 	u32 clocks; /* calls are timed, so a thread's on-CPU clock must be right at any instant */
 	u32 views;
 	u32 wakeups;	   /* a view has NEEDS_WAKEUPS */
+	u32 draws_holders; /* of long waits, whose shares are only wanted by group */
 	u32 few_functions; /* few enough for each CPU to have its own parts for them */
 	u32 steps;
 	u32 counts;

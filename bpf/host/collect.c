@@ -33,16 +33,40 @@ struct process *collect_process(const struct collector *collector, const struct 
 	return process;
 }
 
+void collect_placement(const struct collector *collector, u32 slot, struct process *process)
+{
+	const struct core_placement *all = collector->core->placements;
+	struct core_placement held;
+
+	if (!all || READ_ACQUIRE(all[slot].birth) != process->who.birth || !all[slot].cgroup_id)
+		return;
+	held = all[slot];
+	held.hostname[HOSTNAME_SIZE - 1] = '\0';
+	results_deliver(
+		collector->results,
+		&(struct event){ EVENT_PLACED, .process = process,
+				 .placement = &(struct placement){
+					 held.cgroup_id, held.has_hostname ? held.hostname : NULL,
+					 held.rss_pages == RSS_UNKNOWN ?
+						 RSS_UNKNOWN :
+						 held.rss_pages * (u64)getpagesize(),
+					 held.in_kernel, held.low_priority } });
+}
+
 /* Members that never ran have no cell, and are listed all the same. */
 static int collect_processes(const struct collector *collector, u64 time)
 {
 	for (u32 slot = 0; slot < collector->core->regions[TABLE_PROCESSES].size; slot++) {
 		struct core_process held;
+		struct process *process;
 
-		if (core_copy_process(collector->core, slot, &held) && !held.anonymous &&
-		    held.joined <= time && !ended_before_start(collector, &held) &&
-		    !collect_process(collector, &held))
+		if (!core_copy_process(collector->core, slot, &held) || held.anonymous ||
+		    held.joined > time || ended_before_start(collector, &held))
+			continue;
+		process = collect_process(collector, &held);
+		if (!process)
 			return -ENOMEM;
+		collect_placement(collector, slot, process);
 	}
 	return 0;
 }

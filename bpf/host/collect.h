@@ -24,6 +24,9 @@ static inline bool ended_before_start(const struct collector *collector,
 /* Brings the ledger's process up to date with its slot. Returns it, or NULL if memory ran out. */
 struct process *collect_process(const struct collector *collector, const struct core_process *held);
 
+/* Sends EVENT_PLACED for the @process in @slot, if the run has groups and a hook has seen it. */
+void collect_placement(const struct collector *collector, u32 slot, struct process *process);
+
 void collector_release(struct collector *collector);
 
 /* The rest return 0 or a negative errno. */

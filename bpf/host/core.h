@@ -5,6 +5,7 @@
 #include "bpf/abi/events.h"
 #include "bpf/abi/sockets.h"
 #include "bpf/abi/state.h"
+#include "bpf/views/group_abi.h"
 #include "bpf/views/profile_abi.h"
 #include "bpf/views/view.h"
 #include "source/source.h"
@@ -17,11 +18,6 @@ bpf_object__destroy_skeleton(struct bpf_object_skeleton *s);
 #endif
 
 #include "core.skel.h"
-
-#define PROCESS_SLOTS 16384
-_Static_assert(PROCESS_SLOTS <= 65536, "struct core_thread keeps a process slot in a u16");
-/* Beyond half full, a search for a free slot can fail. */
-#define MAX_PROCESSES (PROCESS_SLOTS / 2)
 
 /* Returns @wanted rounded up to a power of two, and clamped between @least and @most. */
 static inline u32 slots_for(u64 wanted, u32 least, u32 most)
@@ -65,7 +61,8 @@ struct core {
 	struct core_state *state;
 	u64 *keys;
 	struct core_process *processes;
-	const struct core_thread *threads; /* mapped only if the loader reads them */
+	const struct core_placement *placements; /* by process slot; NULL without NEEDS_GROUPS */
+	const struct core_thread *threads;	 /* mapped only if the loader reads them */
 	struct core_cpu *cpus;
 	void *counters[TABLES]; /* the slots of the hot tables that have counters */
 	u64 *next_owned;
@@ -76,6 +73,11 @@ struct core {
 };
 
 #define READ_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+
+static inline u32 core_process_slots(const struct core *core)
+{
+	return core->regions[TABLE_PROCESSES].size;
+}
 
 static inline u64 core_key(const struct core *core, enum core_table table, u32 slot)
 {

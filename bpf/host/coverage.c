@@ -104,7 +104,7 @@ static void read_table(struct coverage *self)
 			roster_end_period(&self->roster, period, now(self));
 		period->missing = true;
 	}
-	for (u32 slot = 0; slot < PROCESS_SLOTS; slot++) {
+	for (u32 slot = 0; slot < core_process_slots(core); slot++) {
 		struct core_process held;
 
 		if (!key_is_published(core_copy_process(core, slot, &held)) || held.exited ||
@@ -287,7 +287,7 @@ int coverage_prepare(struct core *core, const struct config *config, struct erro
 	self->links = (struct confinement){ core, config, CLOSER_INIT };
 	self->stop = -1;
 	pthread_mutex_init(&self->lock, NULL);
-	if (roster_init(&self->roster, PROCESS_SLOTS))
+	if (roster_init(&self->roster, core_process_slots(core)))
 		return error_no_memory(error);
 	for (size_t i = 0; follows_members(self) && i < ARRAY_SIZE(hooks); i++)
 		core_load_unattached(core_program(core, hooks[i]));

@@ -19,6 +19,9 @@
 #include "util/file.h"
 #include "util/machine.h"
 
+#define LEAST_PROCESS_SLOTS 16384
+#define MOST_PROCESS_SLOTS 65536 /* struct core_thread keeps a process's slot in a u16 */
+#define SLOTS_PER_PROCESS 4	 /* a table holds half its slots, and a target may double */
 #define MAX_SLOTS 131072
 #define BINS_PER_OWNER_SLOT 4 /* an owner usually has six bins, and half its slots stay free */
 #define MAX_BIN_SLOTS 262144
@@ -86,23 +89,32 @@ static void configure_cgroup(const struct core *core, const struct target *targe
 	bpf_program__set_autoload(core->object->progs.add_cgroup_members, wanted);
 }
 
+/* No target has more processes than the machine. A large machine can soon have many more. */
+static u32 process_slots(const struct core *core, const struct target *target)
+{
+	u64 for_cpus = target->rule.kind == TARGET_ALL ? core->cpu_count * 1024ULL : 0;
+
+	return slots_for(max_u64(proc_count(target->proc) * SLOTS_PER_PROCESS, for_cpus),
+			 LEAST_PROCESS_SLOTS, MOST_PROCESS_SLOTS);
+}
+
 static void size_tables(struct core *core, const struct config *run)
 {
 	const struct core_bpf *object = core->object;
 	struct core_config *config = &object->rodata->config;
-	u32 cpus = core->cpu_count, base = 0;
-	u32 threads = slots_for(cpus * 2048, 2 * PROCESS_SLOTS, MAX_SLOTS);
-	u32 cells = slots_for(cpus * 1024, (run->threads ? 2 : 1) * PROCESS_SLOTS, MAX_SLOTS);
+	u32 cpus = core->cpu_count, base = 0, processes = process_slots(core, run->target);
+	u32 threads = slots_for(cpus * 2048, 2 * processes, MAX_SLOTS);
+	u32 cells = slots_for(cpus * 1024, (run->threads ? 2 : 1) * processes, MAX_SLOTS);
 	u32 bins = config_has_view(run, VIEW_PROCESS_SYSCALL) ?
 			   MAX_BIN_SLOTS :
-			   BINS_PER_OWNER_SLOT * (run->threads ? threads : PROCESS_SLOTS);
+			   BINS_PER_OWNER_SLOT * (run->threads ? threads : processes);
 	u32 parts = slots_for(cpus * 2048 + run->plan.functions.count * 10, LEAST_PART_SLOTS,
 			      MOST_PART_SLOTS);
 	const struct {
 		struct bpf_map *map;
 		u32 size, fixed;
 	} tables[TABLES] = {
-		[TABLE_PROCESSES] = { object->maps.processes, PROCESS_SLOTS },
+		[TABLE_PROCESSES] = { object->maps.processes, processes },
 		[TABLE_THREADS] = { object->maps.threads, threads },
 		[TABLE_CELLS] = { object->maps.cells, cells, cpus },
 		[TABLE_BINS] = { object->maps.bins, min_u64(bins, MAX_BIN_SLOTS) },
@@ -157,12 +169,16 @@ static void configure(struct core *core, const struct config *run)
 	config->nested = run->target->nested;
 	config->discovers =
 		(rule->kind == TARGET_NAME && (config->nested || config->locked_down)) ||
-		(rule->kind == TARGET_CGROUP && config->nested);
+		((rule->kind == TARGET_CGROUP || rule->kind == TARGET_ALL) && config->nested);
 	core->object->bss->state.command_pid = (u32)run->target->command.pid;
 
 	bpf_map__set_max_entries(core->object->maps.cpus, core->cpu_count);
-	bpf_map__set_max_entries(core->object->maps.seeds, PROCESS_SLOTS);
-	bpf_map__set_max_entries(core->object->maps.events, run->args ? 4 * RING_SIZE : RING_SIZE);
+	bpf_map__set_max_entries(core->object->maps.seeds, core_process_slots(core));
+	/* All of a large target's processes can exit before the loader gets a CPU. */
+	bpf_map__set_max_entries(core->object->maps.events,
+				 run->args ? 4 * RING_SIZE :
+					     core_process_slots(core) / LEAST_PROCESS_SLOTS *
+						     RING_SIZE);
 	bpf_map__set_max_entries(core->object->maps.scratches, run->target->rule.long_names ?
 								       SCRATCHES :
 							       run->failed ? SCRATCH_FAILED + 1 :
@@ -188,6 +204,8 @@ static int map_tables(struct core *core, bool threads)
 	core->paths = core_map_array(core, object->maps.paths, &result);
 	core->sleep_stacks = core_map_array(core, object->maps.sleep_stacks, &result);
 	core->threads = threads ? core_map_array(core, object->maps.threads, &result) : NULL;
+	if (bpf_map__autocreate(object->maps.group_placements))
+		core->placements = core_map_array(core, object->maps.group_placements, &result);
 	core->sum_batch = core_map_array(core, object->maps.sum_batches, &result);
 	return result;
 }

@@ -62,6 +62,7 @@ static int reap_process(const struct collector *collector, u32 slot)
 		event.process = collect_process(collector, held);
 		if (!event.process)
 			return -ENOMEM;
+		collect_placement(collector, slot, event.process);
 		results_deliver(collector->results, &event);
 	}
 	free_slot(collector->core, TABLE_PROCESSES, slot);

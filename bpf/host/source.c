@@ -151,6 +151,14 @@ static int take_stall(struct bpf_source *self, const struct core_stall_event *ra
 	return result;
 }
 
+static void take_cgroup(const struct bpf_source *self, const struct core_cgroup_event *made)
+{
+	struct placement placement = { .cgroup_id = made->id };
+
+	results_deliver(self->collector.results, &(struct event){ EVENT_CGROUP, .path = made->path,
+								  .placement = &placement });
+}
+
 static int on_event(void *context, void *data, size_t size)
 {
 	struct bpf_source *self = context;
@@ -162,6 +170,8 @@ static int on_event(void *context, void *data, size_t size)
 	if (raw->kind == CORE_SLOT_ENDED && !self->final)
 		result = reap_slot(&self->collector, raw->thread ? TABLE_THREADS : TABLE_PROCESSES,
 				   (u32)raw->value);
+	else if (raw->kind == CORE_CGROUP_PATH)
+		take_cgroup(self, data);
 	else if (raw->kind == CORE_SPAN && in_run)
 		result = take_span(self, &((struct core_span_event *)data)->logged);
 	else if (raw->kind == CORE_STALL && in_run)
@@ -333,6 +343,8 @@ static int list_sleepers(struct source *source, struct error *error)
 static int seed_round(struct bpf_source *self, struct error *error)
 {
 	int seeds = bpf_map__fd(self->core.object->maps.seeds), added = 0;
+	/* Beyond half full, a search for a free slot can fail. */
+	u32 most = core_process_slots(&self->core) / 2;
 	struct vec members = { 0 };
 	const struct proc_entry *entry;
 	int result = target_scan(self->collector.config->target, NULL, &members, error);
@@ -344,10 +356,10 @@ static int seed_round(struct bpf_source *self, struct error *error)
 		if (refusal && refusal != -EEXIST && !result)
 			result = failure(refusal, error);
 	}
-	if (members.count > MAX_PROCESSES)
+	if (members.count > most)
 		result = error_set(error, -E2BIG, "choose a smaller target",
-				   "the target has %zu processes, and the limit is %d",
-				   members.count, MAX_PROCESSES);
+				   "the target has %zu processes, and the limit is %u",
+				   members.count, most);
 	vec_clear(&members, free);
 	if (!result && added)
 		result = failure(core_iterate(self->core.object->links.add_seeds), error);
@@ -455,6 +467,8 @@ static int open_source(const struct config *config, const struct results *result
 	results->ledger->traced = true;
 	results->ledger->has_usage = true;
 	results->ledger->has_reasons = true;
+	results->ledger->has_placements = true;
+	results->ledger->has_traffic = !access("/proc/self/io", F_OK);
 	results->ledger->has_requests = self->core.object->rodata->config.sockets;
 	results->ledger->has_quotas = self->core.has_quotas;
 	results->ledger->has_steal = self->core.has_steal;

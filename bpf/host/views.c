@@ -4,7 +4,6 @@
 #include <string.h>
 
 #define FEW_FUNCTIONS 256
-#define SUM_SLOTS 32768
 #define STACK_SLOTS 32768
 
 /* The references are weak, so the entry of a view that has no bpf/views/NAME.c is NULL. */
@@ -50,8 +49,10 @@ static void configure_view(struct core *core, const struct config *run, enum vie
 
 		bpf_map__set_autocreate(map, wanted && !unused);
 		if (size != MAP_AS_DECLARED)
-			bpf_map__set_max_entries(map,
-						 size == MAP_PER_CPU ? core->cpu_count : threads);
+			bpf_map__set_max_entries(
+				map, size == MAP_PER_CPU     ? core->cpu_count :
+				     size == MAP_PER_PROCESS ? core_process_slots(core) :
+							       threads);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(view->programs) && view->programs[i].name; i++) {
 		struct bpf_program *program = core_program(core, view->programs[i].name);
@@ -83,8 +84,8 @@ void views_configure(struct core *core, const struct config *run)
 	size_or_omit(object->maps.span_threads, threads, config->spans);
 	size_or_omit(object->maps.span_marks, STACK_SLOTS, config->function_spans);
 	bpf_program__set_autoload(object->progs.take_sums, sums);
-	size_or_omit(object->maps.sums_0, SUM_SLOTS, sums);
-	size_or_omit(object->maps.sums_1, SUM_SLOTS, sums);
+	size_or_omit(object->maps.sums_0, 2 * core_process_slots(core), sums);
+	size_or_omit(object->maps.sums_1, 2 * core_process_slots(core), sums);
 	bpf_map__set_max_entries(object->maps.sum_batches, 1);
 	for (enum view_id id = 0; id < VIEWS; id++)
 		if (registry[id])

@@ -10,6 +10,7 @@
 #include "bpf/views/budget_hooks.bpf.h"
 #include "bpf/views/callbacks.bpf.h"
 #include "bpf/views/chain_hooks.bpf.h"
+#include "bpf/views/group_hooks.bpf.h"
 #include "bpf/views/profile_hooks.bpf.h"
 #include "bpf/views/request_scans.bpf.h"
 #include "bpf/views/sleep_hooks.bpf.h"

@@ -120,12 +120,13 @@ static __always_inline bool current_named(union comm comm, enum core_scratch whi
 	       (config.rule.long_names && names && file_has_name(which, names));
 }
 
+/* The whole machine is like a cgroup that has every process. */
 static __noinline bool in_cgroup(const struct task_struct *task)
 {
 	const struct cgroup_subsys_state *level;
 
 	if (config.rule.kind != TARGET_CGROUP)
-		return false;
+		return config.rule.kind == TARGET_ALL;
 	level = &task->group_leader->cgroups->dfl_cgrp->self;
 	for (int depth = 0; level && depth < MAX_CGROUP_DEPTH; depth++) {
 		if (level->cgroup->kn->id == state.cgroup_id)

@@ -1,8 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* The BPF programs and maps of --blame. */
-#include "bpf/views/view.h"
+#include "bpf/host/core.h"
+
+static int prepare(struct core *core, const struct btf *kernel, const struct config *run,
+		   struct error *error)
+{
+	core->object->rodata->config.draws_holders = run->blames_groups;
+	return 0;
+}
 
 const struct bpf_view blame_bpf_view = {
+	.prepare = prepare,
 	.programs = { { "blame_switch", PROGRAM_EARLY_HOOK },
 		      { "blame_wakeup", PROGRAM_HOOK },
 		      { "blame_new_task", PROGRAM_HOOK },

@@ -159,6 +159,8 @@ __noinline int share_wait(u32 slot, u32 cpu, const struct holder *holder, u64 no
 		return 1;
 	}
 	sharing->walk = blame_walk_of(ns, *start, process->who, process->threads);
+	if (config.draws_holders)
+		blame_draw_if_long(&sharing->walk, history, bpf_get_prandom_u32());
 	sharing->cpu = cpu;
 	add_share(sharing, holder,
 		  blame_begin(&sharing->walk, history, holder, now ? now : bpf_ktime_get_ns()));

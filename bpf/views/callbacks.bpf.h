@@ -8,6 +8,7 @@
 
 #include "bpf/views/blame.bpf.h"
 #include "bpf/views/chain.bpf.h"
+#include "bpf/views/group.bpf.h"
 #include "bpf/views/profile.bpf.h"
 #include "bpf/views/syscall.bpf.h"
 #include "bpf/views/wakers.bpf.h"
@@ -20,6 +21,8 @@ __noinline int views_on_new_thread(u32 slot)
 		chain_on_new_thread(slot);
 	if (view_is_on(VIEW_BLAME))
 		blame_on_new_thread(slot);
+	if (view_is_on(VIEW_GROUP))
+		group_on_new_thread(slot);
 	if (view_is_on(VIEW_WAKERS))
 		wakers_on_new_thread(slot);
 	if (view_is_on(VIEW_PROFILE))

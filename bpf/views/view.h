@@ -31,6 +31,7 @@ enum map_size {
 	MAP_AS_DECLARED,
 	MAP_PER_THREAD,		  /* an entry for each thread slot */
 	MAP_PER_THREAD_FOR_SPANS, /* the same, but made only in a run that has spans */
+	MAP_PER_PROCESS,
 	MAP_PER_CPU,
 };
 

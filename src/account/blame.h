@@ -10,6 +10,7 @@
 
 #define HISTORY_SIZE 4096 /* a power of two */
 #define MERGE_REACH 4
+#define MOST_SHARED_HOLDINGS 32
 
 /* A process that held a CPU. The idle task's identity is all zeros. */
 struct holder {
@@ -97,10 +98,11 @@ BPF_HOST_INLINE u64 history_seal(struct history *history)
 
 /* A wait that is being shared out. */
 struct blame_walk {
-	u64 ns;	    /* the part that is not shared out yet */
-	u64 first;  /* the holding that the wait began in, or 0 if that is not known */
-	u64 next;   /* the holding that was looked at last */
-	u64 exempt; /* the tgid of a process that gets no share, or 0 */
+	u64 ns;	     /* the part that is not shared out yet */
+	u64 first;   /* the holding that the wait began in, or 0 if that is not known */
+	u64 next;    /* the holding that was looked at last */
+	u64 exempt;  /* the tgid of a process that gets no share, or 0 */
+	u64 draw_ns; /* if not 0, the holder at this distance gets the whole wait */
 };
 
 /*
@@ -114,6 +116,18 @@ BPF_HOST_INLINE struct blame_walk blame_walk_of(u64 ns, u64 first, struct identi
 	return (struct blame_walk){ .ns = ns,
 				    .first = first,
 				    .exempt = thread_count == 1 ? waiter.tgid : 0 };
+}
+
+/*
+ * When thousands of processes queue for a CPU, each waits behind all the others, and the shares are
+ * too many to keep. So a wait that spans many holdings can go whole to the holder at one @random
+ * instant of it. Over many waits, each holder still gets its due.
+ */
+BPF_HOST_INLINE void blame_draw_if_long(struct blame_walk *walk, const struct history *history,
+					u32 random)
+{
+	if (history->head - walk->first > MOST_SHARED_HOLDINGS)
+		walk->draw_ns = 1 + ((walk->ns >> 8) * (random >> 16) >> 8);
 }
 
 BPF_HOST_INLINE bool blame_exempts(const struct blame_walk *walk, const struct holder *holder)
@@ -132,6 +146,12 @@ BPF_HOST_INLINE u64 blame_share(struct blame_walk *walk, const struct holder *ho
 
 	if (blame_exempts(walk, holder))
 		return 0;
+	if (walk->draw_ns > share) {
+		walk->draw_ns -= share;
+		return 0;
+	}
+	if (walk->draw_ns)
+		share = walk->ns;
 	walk->ns -= share;
 	return share;
 }

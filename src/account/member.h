@@ -13,6 +13,7 @@ enum target_kind {
 	TARGET_PID,
 	TARGET_CGROUP,
 	TARGET_COMMAND,
+	TARGET_ALL, /* every process but procstat */
 };
 
 struct member_rule {

@@ -9,6 +9,7 @@
 	DO(PROCESS, process)                 \
 	DO(CPU, cpu)                         \
 	DO(FINDING, finding)                 \
+	DO(GROUP, group)                     \
 	DO(REQUEST, request)                 \
 	DO(PEER, peer)                       \
 	DO(BUDGET, budget)                   \

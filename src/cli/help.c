@@ -13,7 +13,7 @@ static const char head[] =
 	"names the cause, and gives the command to run next.\n"
 	"\n"
 	"  procstat nginx                     a table every 5 s; Ctrl-C for the findings\n"
-	"  procstat --profile -- make -j2     run a command, and say which code it ran\n"
+	"  procstat --all                     say which service loses time, and to whom\n"
 	"Usage: procstat [OPTIONS] NAME... | -p PID | --cgroup PATH | -- COMMAND [ARG...]\n"
 	"       procstat [OPTIONS] --replay FILE | --compare BEFORE AFTER\n";
 
@@ -27,16 +27,44 @@ static const struct {
 	const char *options;
 } groups[] = {
 	{ "What is to be watched, and for how long?",
-	  "pid cgroup follow no-follow user interval duration" },
+	  "all pid cgroup groups no-groups follow no-follow user interval duration" },
 	{ "What does it wait for?", "threads blame wakers syscalls per-process" },
 	{ "Which code is slow?",
 	  "profile rate func list return-probes probe-all calls kernel-depth min-time root hide count" },
 	{ "Why was that request slow?", "downstream no-requests slow chain hist lhist" },
-	{ "What did it start?", "tree args failed" },
-	{ "Where does the report go?", "summary top output format table" },
+	{ "What did it start?", "spawns tree args failed" },
+	{ "Where does the report go?", "live summary top output format table" },
 	{ "What happened then, and did my change help?", "replay from to compare fail-over" },
 	{ "What works here?", "check backend hrtimer verbose help version" },
 };
+
+/* Options that share a line, so that the help fits a page. */
+static const struct {
+	const char *options;
+	const char *line;
+} pairs[] = {
+	{ "groups no-groups",
+	  "      --groups, --no-groups  show the target by unit or container, or by process" },
+	{ "follow no-follow",
+	  "      --follow, --no-follow  take in descendants (as with -p or COMMAND), or not" },
+	{ "root hide",
+	  "      --root, --hide GLOB[@OBJ]  draw only what lies under these, or all but it" },
+	{ "from to", "      --from, --to TIME only that stretch: 90s into it, or 14:02" },
+	{ "help version", "  -h, --help, -V, --version" },
+};
+
+/* Returns whether the option is in a pair, and prints that if it is the first of it. */
+static bool print_pair(FILE *file, const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		if (!text_lists(pairs[i].options, name, strlen(name)))
+			continue;
+		if (text_starts(pairs[i].options, name))
+			fprintf(file, "%s\n", pairs[i].line);
+		return true;
+	}
+	return false;
+}
 
 static void print_option(FILE *file, const struct option_spec *spec)
 {
@@ -63,7 +91,8 @@ void help_print(FILE *file)
 		fprintf(file, "%s\n", groups[i].question);
 		for (struct word name = { groups[i].options }; text_next_word(&name, " ");)
 			for (const struct option_spec *spec = option_table(); spec->name; spec++)
-				if (text_lists(spec->name, name.start, (size_t)name.length))
+				if (text_lists(spec->name, name.start, (size_t)name.length) &&
+				    !print_pair(file, spec->name))
 					print_option(file, spec);
 	}
 	fputs(tail, file);

@@ -30,6 +30,9 @@ struct options {
 	struct vec steps; /* the settings `steps` and `counts`, parsed */
 	struct vec counted;
 	bool verbose;
+	bool live;
+	bool all;
+	bool no_groups;
 	bool follow;
 	bool no_follow;
 	const char *format; /* NULL if not given */

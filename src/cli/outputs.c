@@ -7,6 +7,7 @@
 #include "cli/table.h"
 #include "cli/views.h"
 #include "records/framing.h"
+#include "reports/live/terminal.h"
 #include "reports/reports.h"
 #include "util/text.h"
 
@@ -160,6 +161,32 @@ static int check_tables(const struct opening *opening, struct error *error)
 	return 0;
 }
 
+/*
+ * The screen comes first in a run, so that it has closed before the summary is written. In a replay
+ * it comes last, so that the other reports do not wait for the user.
+ */
+static int add_screen(struct opening *opening, struct error *error)
+{
+	const struct options *options = opening->options;
+	struct vec *reports = opening->reports;
+	struct destination *screen;
+
+	if (!options->outputs.count && reports->count)
+		((struct report *)reports->items[0])->quiet = true;
+	screen = vec_push_new(reports, sizeof(*screen));
+	if (!screen)
+		return error_no_memory(error);
+	views_choose(0, opening->views, screen->views);
+	screen->report = (struct report){ &live_report, "the terminal", .views = screen->views,
+					  .replayed = options->replay,
+					  .state = calloc(1, live_report.state_size) };
+	if (!options->replay) {
+		reports->items[reports->count - 1] = reports->items[0];
+		reports->items[0] = screen;
+	}
+	return screen->report.state ? terminal_claim(error) : error_no_memory(error);
+}
+
 int outputs_open(struct vec *reports, const struct options *options,
 		 const struct view *const *views, struct error *error)
 {
@@ -171,7 +198,7 @@ int outputs_open(struct vec *reports, const struct options *options,
 
 	vec_for_each(path, &options->outputs)
 		result = result ? result : add_output(&opening, path, error);
-	if (!options->outputs.count)
+	if (!options->outputs.count && !(options->live && options->replay))
 		result = add_report(&opening, format_of(options, "-"), NULL,
 				    command && !options->format ? STDERR_FILENO : STDOUT_FILENO,
 				    error);
@@ -179,6 +206,8 @@ int outputs_open(struct vec *reports, const struct options *options,
 		result = check_tables(&opening, error);
 	if (!result)
 		formats_warn(options);
+	if (!result && options->live)
+		return add_screen(&opening, error);
 	vec_for_each(destination, reports)
 		banner_shown |=
 			destination->standard >= 0 && destination->report.ops == &text_report;

@@ -9,6 +9,7 @@
 #include "cli/histograms.h"
 #include "cli/table.h"
 #include "cli/views.h"
+#include "groups/paths.h"
 #include "names/probe_spec.h"
 #include "util/duration.h"
 #include "util/text.h"
@@ -191,21 +192,54 @@ static int choose_target(struct options *options, struct error *error)
 		target->words = (char *const *)given[kind]->items;
 		target->word_count = given[kind]->count;
 	}
-	if (!kinds)
+	/* A forgotten name must not put probes in every process. */
+	if (!kinds && (options->list || (options->config.needs & NEEDS_PLAN && !options->all)))
 		return error_set(error, -EINVAL,
 				 "give a NAME, -p PID, --cgroup PATH or -- COMMAND (" SEE_HELP ")",
-				 "nothing to watch");
-	if (kinds > 1 || options->cgroups.count > 1)
+				 "nothing to probe");
+	if (!kinds && (options->config.downstream || options->no_follow))
+		return error_set(error, -EINVAL, "give a target, or leave that out",
+				 "--%s means nothing when every process is watched",
+				 options->no_follow ? "no-follow" : "downstream");
+	if (!kinds)
+		target->kind = TARGET_ALL;
+	if (kinds + options->all > 1 || options->cgroups.count > 1)
 		return error_set(error, -EINVAL,
-				 "give names, or -p, or one --cgroup, or -- COMMAND",
+				 "give names, or -p, or one --cgroup, or --all, or -- COMMAND",
 				 "a run has one kind of target");
 	if (target->user && target->kind != TARGET_COMMAND)
 		return error_set(error, -EINVAL, "add -- COMMAND, or leave it out",
 				 "--user says who runs a command, and there is none");
 	target->downstream = options->config.downstream;
 	target->show_args = options->config.args;
-	target->follow = !options->no_follow && (options->follow || target->kind == TARGET_PID ||
-						 target->kind == TARGET_COMMAND);
+	target->follow = !options->no_follow &&
+			 (options->follow || target->kind == TARGET_PID ||
+			  target->kind == TARGET_COMMAND || target->kind == TARGET_ALL);
+	return 0;
+}
+
+/* A run that has groups says who held the CPU unasked, if its back end can. */
+static int choose_groups(struct options *options, struct error *error)
+{
+	const struct target_spec *target = &options->target;
+	struct config *config = &options->config;
+	const char *tracer_option = config_option_for(config, NEEDS_TRACER);
+
+	if (options->no_groups && config->needs & NEEDS_GROUPS)
+		return error_set(error, -EINVAL, "leave one of them out",
+				 "--groups and --no-groups contradict each other");
+	if (!options->no_groups &&
+	    (target->kind == TARGET_ALL ||
+	     (target->kind == TARGET_CGROUP && cgroup_holds_groups(target->words[0]))))
+		views_turn_on(config, VIEW_GROUP);
+	config->logs_spawns |= !(config->needs & NEEDS_GROUPS) || config->args || config->failed ||
+			       config_has_view(config, VIEW_TREE);
+	config->blames_groups =
+		config->needs & NEEDS_GROUPS && !config_has_view(config, VIEW_BLAME);
+	if (config->blames_groups) {
+		views_turn_on(config, VIEW_BLAME);
+		config->needed_by[__builtin_ctz(NEEDS_TRACER)] = tracer_option;
+	}
 	return 0;
 }
 
@@ -259,6 +293,21 @@ static int check_saved(struct options *options, struct error *error)
 	return options->compare ? check_compare(options, error) : check_replay(options, error);
 }
 
+static int check_live(const struct options *options, struct error *error)
+{
+	const char *path, *other = options->compare			      ? "--compare" :
+				   options->quiet			      ? "--summary" :
+				   options->list			      ? "--list" :
+				   options->format && !options->outputs.count ? "--format" :
+										NULL;
+
+	vec_for_each(path, &options->outputs)
+		other = strcmp(path, "-") ? other : "-o -";
+	return other ? error_set(error, -EINVAL, "leave one out; -o FILE works beside --live",
+				 "%s does not go with --live, which has the terminal", other) :
+		       0;
+}
+
 static int turn_on_views(struct config *config, struct error *error)
 {
 	for (enum view_id id = 0; id < VIEWS; id++) {
@@ -282,7 +331,6 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 	int result;
 
 	*options = (struct options){
-		.interval_ns = 5 * NS_PER_S,
 		.top = 20,
 		.backend = "auto",
 		.hrtimer = "auto",
@@ -291,9 +339,14 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 	result = read_options(options, argc, argv, error);
 	if (result || options->action != ACTION_RUN)
 		return result;
+	if (options->live && check_live(options, error))
+		return -EINVAL;
 	if (options->replay || options->compare || options->from || options->to ||
 	    options->fail_over)
 		return check_saved(options, error);
+	if (!options->interval_ns)
+		options->interval_ns = options->live ? NS_PER_S : 5 * NS_PER_S;
+	options->config.threads |= options->live;
 	if (options->interval_ns < LEAST_INTERVAL_NS)
 		return error_set(error, -EINVAL, "give 10ms or more", "--interval is too short");
 	if (options->config.downstream && options->config.no_requests)
@@ -306,7 +359,9 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 		result = read_steps_and_counts(options, error);
 	if (!result)
 		result = choose_histograms(options, error);
-	return result ? result : choose_target(options, error);
+	if (!result)
+		result = choose_target(options, error);
+	return result ? result : choose_groups(options, error);
 }
 
 void options_release(struct options *options)

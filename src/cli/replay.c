@@ -43,6 +43,12 @@ static int draw(struct replay *replay, struct options *options, struct error *er
 	struct output output;
 	int result;
 
+	if (options->live && !replay->intervals) {
+		error_set(error, -EINVAL, "leave out --live", "%s has no intervals to browse",
+			  replay->reader.name);
+		error_print(error);
+		return -EINVAL;
+	}
 	if (!options->top_given && replay->top.state == VALUE_SET)
 		options->top = min_u64(replay->top.number, INT32_MAX);
 	options->hist |= replay->histograms;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/evidence.h"
 
+#include "records/framing.h"
 #include "records/labels.h"
 #include "records/stack.h"
 #include "util/duration.h"
@@ -242,6 +243,20 @@ static int hold_back(struct evidence *evidence, const struct record *record)
 	return aggregator_add(&evidence->on_locks, &held);
 }
 
+static int add_limit(struct evidence *evidence, const struct record *record)
+{
+	evidence->limit_type = record->type;
+	return aggregator_add(&evidence->limits, record);
+}
+
+static int add_for_groups(struct evidence *evidence, const struct record *record)
+{
+	if (record_is(record, T_limit))
+		return add_limit(evidence, record);
+	return groups_add(&evidence->groups, record) ? -ENOMEM :
+						       services_add(&evidence->services, record);
+}
+
 static int add_selected(struct evidence *evidence, const struct record *record)
 {
 	struct record count;
@@ -287,8 +302,7 @@ static int add_selected(struct evidence *evidence, const struct record *record)
 	case T_stall:
 		return stalls_add(&evidence->stalls, record);
 	case T_limit:
-		evidence->limit_type = record->type;
-		return aggregator_add(&evidence->limits, record);
+		return add_limit(evidence, record);
 	default:
 		return 0;
 	}
@@ -334,16 +348,19 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 		evidence->sees_all_processes = !record_lists(record, F_unmeasured, "spawns");
 		evidence->interval_ns = record_number(record, F_interval_ns);
 		evidence->cpus = record_number(record, F_cpus);
+		evidence->has_groups = run_has_groups(record);
 	}
 	if (record_is(record, T_end) && record_number(record, F_excerpt))
 		evidence->interval_ns = 0;
 	if (record_is(record, T_process))
-		return add_process(evidence, record);
+		return evidence->has_groups ? 0 : add_process(evidence, record);
 	if (!in_timeframe)
 		return 0;
 	evidence->timeframe_ns += interval_ns;
 	if (record->timeframe.scope == SCOPE_TOTAL)
 		evidence->timeframe_ns = record->timeframe.ns;
+	if (evidence->has_groups)
+		return add_for_groups(evidence, record);
 	/* Whether one worker waits for its turn depends on the others, selected or not. */
 	if (turns_add_sleep(&evidence->turns, record))
 		return -ENOMEM;
@@ -355,6 +372,7 @@ int evidence_add(struct evidence *evidence, const struct record *record)
 
 int evidence_finish(struct evidence *evidence)
 {
+	groups_settle(&evidence->groups, evidence->timeframe_ns);
 	lifetimes_finish(&evidence->lifetimes, evidence->timeframe_ns);
 	if (turns_settle(&evidence->turns, evidence->timeframe_ns) ||
 	    find_serial_steps(&evidence->serial, &evidence->lifetimes) ||
@@ -373,4 +391,5 @@ void evidence_clear(struct evidence *evidence)
 	turns_clear(&evidence->turns);
 	map_clear(&evidence->members, free);
 	services_clear(&evidence->services);
+	groups_release(&evidence->groups);
 }

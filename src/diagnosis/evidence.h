@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "diagnosis/groups.h"
 #include "diagnosis/members.h"
 #include "diagnosis/serial.h"
 #include "diagnosis/services.h"
@@ -85,6 +86,8 @@ struct evidence {
 	u64 interval_ns;    /* 0 in an excerpt, whose times are not those of the saved run */
 	bool follows_peers; /* the run had --downstream */
 	struct map members; /* of struct member, by proc_id */
+	bool has_groups;    /* then `groups` takes the place of all that is known by process */
+	struct groups groups;
 	struct services services;
 	struct slow_names slow;
 	struct serial_steps serial;

@@ -53,8 +53,6 @@ enum lead {
 	LEADS_AS_PATH,	 /* what --downstream asks for */
 };
 
-#define ITEM_BIT(item) (1U << (item))
-
 struct finding {
 	u64 ns; /* its weight, which is 0 if the rule found nothing */
 	unsigned int options;

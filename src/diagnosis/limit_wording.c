@@ -37,18 +37,47 @@ static void say_hits(const struct draft *draft, const struct record *limit)
 	say(draft, ", and hit that %llu time%s", hits, hits == 1 ? "" : "s");
 }
 
+static void say_io_allowance(const struct draft *draft, const struct record *limit)
+{
+	const char *unit = record_text(limit, F_unit);
+
+	say(draft, " may %s ", strstr(unit, "read") ? "read" : "write");
+	if (text_starts(unit, "bytes"))
+		say_bytes(draft, record_number(limit, F_amount));
+	else
+		say(draft, "%llu times", record_number(limit, F_amount));
+	say(draft, " a second");
+	say_setting(draft, limit);
+	say(draft, ", and its %llu requests take %s at that rate.", record_number(limit, F_hits),
+	    LENGTH(record_number(limit, F_held_ns)));
+}
+
+void say_limit(const struct draft *draft, const struct record *limit)
+{
+	const char *resource = record_text(limit, F_resource);
+	u64 amount = record_number(limit, F_amount);
+
+	say_cgroup(draft, " The", limit);
+	if (!strcmp(resource, "io")) {
+		say_io_allowance(draft, limit);
+		return;
+	}
+	say(draft, " may use ");
+	if (!strcmp(resource, "cpu"))
+		say(draft, "%g CPU%s", (double)amount / 1000, amount == 1000 ? "" : "s");
+	else
+		say_bytes(draft, amount);
+	say_setting(draft, limit);
+	say_hits(draft, limit);
+	say(draft, ".");
+}
+
 void say_quota(const struct draft *draft)
 {
 	struct record limit;
 
-	if (!heaviest_limit(draft->evidence, "cpu", &limit))
-		return;
-	say_cgroup(draft, " The", &limit);
-	say(draft, " may use %g CPU%s", (double)record_number(&limit, F_amount) / 1000,
-	    record_number(&limit, F_amount) == 1000 ? "" : "s");
-	say_setting(draft, &limit);
-	say_hits(draft, &limit);
-	say(draft, ".");
+	if (heaviest_limit(draft->evidence, "cpu", &limit))
+		say_limit(draft, &limit);
 }
 
 void say_throttled(const struct draft *draft)
@@ -101,12 +130,7 @@ void say_memory_limit(const struct draft *draft)
 	    item == ITEM_FAULT	 ? "in page faults" :
 				   "reading files");
 	say_share(draft);
-	say_cgroup(draft, " The", &limit);
-	say(draft, " may use ");
-	say_bytes(draft, record_number(&limit, F_amount));
-	say_setting(draft, &limit);
-	say_hits(draft, &limit);
-	say(draft, ".");
+	say_limit(draft, &limit);
 	if (record_number(&limit, F_refaults) && limit_causes_refaults(&limit))
 		say(draft, " It had to read %llu evicted pages again.",
 		    record_number(&limit, F_refaults));
@@ -116,23 +140,12 @@ void say_memory_limit(const struct draft *draft)
 void say_io_limit(const struct draft *draft)
 {
 	struct record limit;
-	const char *unit;
 
 	heaviest_limit(draft->evidence, "io", &limit);
-	unit = record_text(&limit, F_unit);
 	say(draft, "An I/O limit kept ");
 	say_threads(draft, false);
 	say(draft, " asleep for %s", draft->weight);
 	say_share(draft);
-	say_cgroup(draft, " The", &limit);
-	say(draft, " may %s ", strstr(unit, "read") ? "read" : "write");
-	if (text_starts(unit, "bytes"))
-		say_bytes(draft, record_number(&limit, F_amount));
-	else
-		say(draft, "%llu times", record_number(&limit, F_amount));
-	say(draft, " a second");
-	say_setting(draft, &limit);
-	say(draft, ", and its %llu requests take %s at that rate.", record_number(&limit, F_hits),
-	    LENGTH(record_number(&limit, F_held_ns)));
+	say_limit(draft, &limit);
 	say_sleep_details(draft, heaviest_item(draft));
 }

@@ -19,7 +19,7 @@ static struct member *member_for_exit(struct map *members, const struct record *
 	const char *comm = record_text(process, F_comm);
 	struct member *member;
 
-	if (members->count >= KEPT_PROCESSES + MAX_EXITED_GROUPS &&
+	if (members->count >= KEPT_PROCESSES + MAX_ROLLUPS &&
 	    !map_get(members, 0, map_key_of(0, comm)))
 		comm = "(other)";
 	member = map_find_or_add(members, 0, map_key_of(0, comm), NULL, sizeof(*member));
@@ -118,11 +118,7 @@ const struct member *member_with_pid(const struct map *members, u64 pid)
 
 static u64 time_in(const struct member *member, unsigned int items)
 {
-	u64 ns = items ? 0 : member->hung_ns;
-
-	for (enum budget_item item = 0; item < ITEMS; item++)
-		ns += items & 1U << item ? member->budget.ns[item] : 0;
-	return ns;
+	return items ? budget_sum(&member->budget, items) : member->hung_ns;
 }
 
 struct owner members_owner(const struct map *members, unsigned int items)

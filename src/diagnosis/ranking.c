@@ -9,13 +9,17 @@
 #define BUSY_PARTS 10
 #define CPU_PARTS 4 /* running must keep a quarter of a CPU busy */
 
+bool is_delay(u64 ns, u64 busy_ns, u64 timeframe_ns)
+{
+	return ns >= LEAST_NS && ns >= timeframe_ns / TIMEFRAME_PARTS && ns >= busy_ns / BUSY_PARTS;
+}
+
 /* @busy_ns is the thread time that was not idle, with the waits for a peer that are a finding. */
 static bool clears_bar(const struct evidence *evidence, const struct finding *finding, u64 busy_ns)
 {
 	u64 ns = finding->ns;
 	bool is_long = evidence->budget.thread_ns && ns >= LEAST_NS;
-	bool is_lasting = is_long && ns >= evidence->timeframe_ns / TIMEFRAME_PARTS;
-	bool is_delay = is_lasting && ns >= busy_ns / BUSY_PARTS;
+	bool delays = is_long && is_delay(ns, busy_ns, evidence->timeframe_ns);
 
 	switch (finding->bar) {
 	case BAR_ASKED:
@@ -24,11 +28,11 @@ static bool clears_bar(const struct evidence *evidence, const struct finding *fi
 	case BAR_REQUESTS:
 		return is_long;
 	case BAR_STUCK:
-		return is_lasting;
+		return is_long && is_delay(ns, 0, evidence->timeframe_ns);
 	case BAR_DELAY:
-		return is_delay;
+		return delays;
 	default:
-		return is_delay && ns >= evidence->timeframe_ns / CPU_PARTS;
+		return delays && ns >= evidence->timeframe_ns / CPU_PARTS;
 	}
 }
 

@@ -20,8 +20,6 @@
 #define LEAST_SAMPLES 20
 #define NEARLY_ALL_PERCENT 90
 
-#define ON_CPU (ITEM_BIT(ITEM_USER) | ITEM_BIT(ITEM_SYSTEM) | ITEM_BIT(ITEM_ONCPU))
-
 /* An item's time, without what find_hung() or a limit explains. */
 static u64 item_ns(const struct evidence *evidence, enum budget_item item)
 {
@@ -170,7 +168,7 @@ static struct finding find_interrupts(const struct evidence *evidence)
 	for (enum interrupt_kind kind = 0; kind < INTERRUPT_KINDS; kind++)
 		if (evidence->interrupt_ns[kind] > evidence->interrupt_ns[most])
 			most = kind;
-	return (struct finding){ interrupt_ns(evidence), .interrupt = most, .items = ON_CPU,
+	return (struct finding){ interrupt_ns(evidence), .interrupt = most, .items = RUNNING_ITEMS,
 				 .command = most == INTERRUPT_SOFTIRQ ?
 						    "watch -d cat /proc/softirqs" :
 						    "watch -d cat /proc/interrupts" };
@@ -223,7 +221,7 @@ static struct finding find_kernel(const struct evidence *evidence)
 static struct finding find_spawns(const struct evidence *evidence)
 {
 	return (struct finding){ is_mostly_spawning(evidence) ? ran_ns(evidence) : 0, TRY_TREE,
-				 .items = ON_CPU };
+				 .items = RUNNING_ITEMS };
 }
 
 /* A thread that fills a CPU is a limit, however many others are asleep or blocked beside it. */
@@ -273,14 +271,20 @@ typedef struct finding rule_function(const struct evidence *evidence);
 #define RULE_FUNCTION(name) find_##name,
 #define RULE_NAME(name) #name,
 
+const char *rule_name(enum rule rule)
+{
+	static const char *const names[] = { FOR_EACH_RULE(RULE_NAME) };
+
+	return names[rule];
+}
+
 struct finding apply_rule(enum rule rule, const struct evidence *evidence)
 {
 	static rule_function *const find[] = { FOR_EACH_RULE(RULE_FUNCTION) };
-	static const char *const names[] = { FOR_EACH_RULE(RULE_NAME) };
 	struct finding finding = find[rule](evidence);
 
 	finding.rule = rule;
-	finding.cause = finding.cause ? finding.cause : names[rule];
+	finding.cause = finding.cause ? finding.cause : rule_name(rule);
 	return finding;
 }
 

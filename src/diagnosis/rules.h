@@ -4,6 +4,8 @@
 
 #include "diagnosis/finding.h"
 
+const char *rule_name(enum rule rule);
+
 struct finding apply_rule(enum rule rule, const struct evidence *evidence);
 
 struct owner finding_owner(const struct finding *finding, const struct evidence *evidence);

@@ -148,6 +148,23 @@ static int conclude(const struct presenter_context *context, const struct record
 	return 0;
 }
 
+static int say_verdict_on_groups(const struct presenter_context *context, bool on_bpf)
+{
+	const struct verdict *verdict = context->state;
+
+	if (!on_bpf)
+		put_remark(
+			context,
+			"The %s back end sees only waits for a CPU, and not those for a disk, for memory or in a queue.",
+			verdict->backend);
+	if (!verdict->found)
+		put_remark(
+			context,
+			"No group lost much time to %s. To look inside one, give its cgroup or its name.",
+			on_bpf ? "the CPUs, a disk, memory, a limit or a queue" : "the CPUs");
+	return 0;
+}
+
 static int say_verdict(const struct presenter_context *context, const struct record *end)
 {
 	struct verdict *verdict = context->state;
@@ -156,13 +173,15 @@ static int say_verdict(const struct presenter_context *context, const struct rec
 	struct record start = { &start_type };
 	const struct service *client;
 
+	aggregator_find(&verdict->start, &start);
+	if (run_has_groups(&start))
+		return say_verdict_on_groups(context, on_bpf);
 	if (!on_bpf || (ran && !verdict->found))
 		remark_on_blind_spots(context);
 	if (verdict->found)
 		return 0;
 	if (services_settle(&verdict->services, run_ns))
 		return -ENOMEM;
-	aggregator_find(&verdict->start, &start);
 	client = waiting_client(verdict, run_ns);
 	remark_on_requests(context);
 	remark_on_open_requests(context);

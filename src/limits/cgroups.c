@@ -9,6 +9,7 @@
 #include "util/text.h"
 
 #define MAX_CGROUPS 256
+#define MAX_GROUPS_CGROUPS 8192
 #define FILE_SIZE 8192
 #define DEVICE_SIZE 24
 #define LEAST_UNLIMITED (1ULL << 62) /* v1 shows no memory limit as a huge number */
@@ -66,6 +67,7 @@ static const struct setting {
 
 struct watched_cgroup {
 	enum controller controller;
+	char group[GROUP_NAME_SIZE]; /* the only one that is under it, or "" */
 	char directory[];
 };
 
@@ -82,22 +84,26 @@ struct gauge {
 };
 
 static int add_cgroup(struct cgroup_limits *limits, enum controller controller,
-		      const char *directory)
+		      const char *directory, const char *group)
 {
 	struct watched_cgroup *cgroup;
 
-	if (limits->cgroups.count >= MAX_CGROUPS)
+	if (limits->cgroups.count >= (group ? MAX_GROUPS_CGROUPS : MAX_CGROUPS))
 		return 0;
 	cgroup = map_find_or_add(&limits->cgroups, map_key_of(0, directory), controller, NULL,
 				 sizeof(*cgroup) + strlen(directory) + 1);
 	if (!cgroup)
 		return -ENOMEM;
+	if (group && !*cgroup->directory)
+		stpcpy(cgroup->group, group);
+	else if (!text_same(group, cgroup->group))
+		*cgroup->group = '\0';
 	cgroup->controller = controller;
 	stpcpy(cgroup->directory, directory);
 	return 0;
 }
 
-int cgroup_limits_add(struct cgroup_limits *limits, const char *memberships)
+int cgroup_limits_add(struct cgroup_limits *limits, const char *memberships, const char *group)
 {
 	char directory[PATH_MAX];
 
@@ -108,7 +114,7 @@ int cgroup_limits_add(struct cgroup_limits *limits, const char *memberships)
 
 		for (bool more = hierarchy_directory(hierarchy, memberships, directory); more;
 		     more = inherits && hierarchy_ascend(hierarchy, directory))
-			if (add_cgroup(limits, controller, directory))
+			if (add_cgroup(limits, controller, directory, group))
 				return -ENOMEM;
 	}
 	return 0;
@@ -283,15 +289,19 @@ static bool held_back(const struct limit *limit, enum controller controller,
 }
 
 int cgroup_limits_list(const struct cgroup_limits *limits, const struct symptoms *symptoms,
-		       struct vec *found)
+		       const struct ledger *ledger, struct vec *found)
 {
 	const struct gauge *gauge;
 
 	vec_for_each(gauge, &limits->gauges) {
 		enum controller controller = gauge->setting->controller;
 		struct limit limit = limit_of(gauge), *kept;
+		struct symptoms felt = *symptoms;
 
-		if (!held_back(&limit, controller, symptoms))
+		limit.group = group_find(&ledger->groups, gauge->cgroup->group);
+		if (limit.group)
+			felt = symptoms_of_group(limit.group, ledger, symptoms->run_ns);
+		if (!held_back(&limit, controller, &felt))
 			continue;
 		kept = vec_push_new(found, sizeof(*kept));
 		if (!kept)

@@ -22,14 +22,18 @@ struct cgroup_limits {
 
 /* The functions that return an int give 0 or -ENOMEM. */
 
-/* Begins to watch the cgroups in @memberships, which is the text of a member's /proc/PID/cgroup. */
-int cgroup_limits_add(struct cgroup_limits *limits, const char *memberships);
+/*
+ * Begins to watch the cgroups in @memberships, which is the text of a member's /proc/PID/cgroup.
+ * @group is the name of that member's group, or NULL.
+ */
+int cgroup_limits_add(struct cgroup_limits *limits, const char *memberships, const char *group);
 
 /* Reads the settings and counters. A limit's figures count from the first reading that shows it. */
 int cgroup_limits_read(struct cgroup_limits *limits);
 
-/* Adds a struct limit to @found for each limit that held the target back. */
+/* Adds a struct limit to @found for each one that held back the target, or the one group under it.
+ */
 int cgroup_limits_list(const struct cgroup_limits *limits, const struct symptoms *symptoms,
-		       struct vec *found);
+		       const struct ledger *ledger, struct vec *found);
 
 void cgroup_limits_clear(struct cgroup_limits *limits);

@@ -14,6 +14,8 @@ struct symptoms {
 };
 
 struct symptoms symptoms_of(const struct ledger *ledger, u64 run_ns);
+struct symptoms symptoms_of_group(const struct group *group, const struct ledger *ledger,
+				  u64 run_ns);
 
 /* Whether @ns is enough of the run to have held anything up. */
 static inline bool symptom_is_long(const struct symptoms *symptoms, u64 ns)

@@ -7,23 +7,42 @@
 #define MEMBERS_PER_LOOK 32
 #define FIRST_PAUSE_NS (50 * NS_PER_MS) /* each further pause is twice the last */
 #define EARLY_LOOKS 5
+#define REST_FACTOR 1000 /* looks at many groups take at most one part in this of a CPU */
+
+static bool read_memberships(const struct limit_watch *watch, int pid, char out[MEMBERSHIPS_SIZE])
+{
+	return pid &&
+	       file_read(watch->affinities.proc, out, MEMBERSHIPS_SIZE, "%d/cgroup", pid) > 0;
+}
 
 static int look_at(struct limit_watch *watch, int pid)
 {
 	char memberships[MEMBERSHIPS_SIZE];
 
-	if (!pid || file_read(watch->affinities.proc, memberships, sizeof(memberships), "%d/cgroup",
-			      pid) <= 0)
+	if (!read_memberships(watch, pid, memberships))
 		return 0;
-	if (cgroup_limits_add(&watch->cgroups, memberships))
+	if (cgroup_limits_add(&watch->cgroups, memberships, NULL))
 		return -ENOMEM;
 	return affinities_add(&watch->affinities, pid, memberships);
 }
 
-static bool is_current_member(const struct process *process)
+/* One process stands for its group. Affinities are left out, because a group has no one set. */
+static int look_at_groups(struct limit_watch *watch, const struct ledger *ledger)
 {
-	return process->life == LIFE_LISTED && process->window.until == WINDOW_OPEN &&
-	       process->wait_status == STATUS_RUNNING;
+	char memberships[MEMBERSHIPS_SIZE];
+	const struct process *process;
+
+	vec_for_each(process, &ledger->processes.members) {
+		struct group *group = process->group;
+
+		if (!group || group->limits_watched || !process_is_current(process) ||
+		    !read_memberships(watch, (int)process->who.pid, memberships))
+			continue;
+		group->limits_watched = true;
+		if (cgroup_limits_add(&watch->cgroups, memberships, group->name))
+			return -ENOMEM;
+	}
+	return cgroup_limits_read(&watch->cgroups);
 }
 
 /* Of a large target, each look takes another share. */
@@ -32,11 +51,13 @@ static int look(struct limit_watch *watch, const struct ledger *ledger)
 	const struct process *process;
 	u64 members = 0, turn = watch->looks++, shares;
 
+	if (ledger->has_groups)
+		return look_at_groups(watch, ledger);
 	vec_for_each(process, &ledger->processes.members)
-		members += is_current_member(process);
+		members += process_is_current(process);
 	shares = members / MEMBERS_PER_LOOK + 1;
 	vec_for_each(process, &ledger->processes.members)
-		if (is_current_member(process) && turn++ % shares == 0 &&
+		if (process_is_current(process) && turn++ % shares == 0 &&
 		    look_at(watch, (int)process->who.pid))
 			return -ENOMEM;
 	for (size_t i = 0; i < RECENT_PIDS; i++) {
@@ -66,10 +87,17 @@ int limits_start(struct limit_watch *watch, int proc, const struct ledger *ledge
 
 int limits_poll(struct limit_watch *watch, const struct ledger *ledger, u64 now)
 {
+	u64 cpu_ns;
+	int result;
+
 	if (now < watch->due)
 		return 0;
 	watch->due = now + (FIRST_PAUSE_NS << min_u64(watch->looks, EARLY_LOOKS));
-	return look(watch, ledger);
+	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	result = look(watch, ledger);
+	if (ledger->has_groups)
+		watch->due += (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) * REST_FACTOR;
+	return result;
 }
 
 u64 limits_wake_time(const struct limit_watch *watch)
@@ -81,7 +109,8 @@ int limits_finish(struct limit_watch *watch, struct ledger *ledger, u64 run_ns)
 {
 	struct symptoms symptoms = symptoms_of(ledger, run_ns);
 
-	if (look(watch, ledger) || cgroup_limits_list(&watch->cgroups, &symptoms, &ledger->limits))
+	if (look(watch, ledger) ||
+	    cgroup_limits_list(&watch->cgroups, &symptoms, ledger, &ledger->limits))
 		return -ENOMEM;
 	return affinities_list(&watch->affinities, &symptoms, ledger);
 }

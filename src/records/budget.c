@@ -36,14 +36,18 @@ static void add_times(struct budget *budget, const struct record *record)
 	budget->ns[ITEM_THROTTLED] += throttled_ns;
 }
 
-enum budget_item record_item(const struct record *sleep)
+static enum budget_item item_for_reason(const char *reason)
 {
-	if (!record_has(sleep, F_reason))
-		return ITEM_ASLEEP;
 	for (enum budget_item item = ITEM_LOCK; item <= ITEM_OTHER; item++)
-		if (!strcmp(record_text(sleep, F_reason), item_names[item]))
+		if (!strcmp(reason, item_names[item]))
 			return item;
 	return ITEM_IDLE;
+}
+
+enum budget_item record_item(const struct record *sleep)
+{
+	return record_has(sleep, F_reason) ? item_for_reason(record_text(sleep, F_reason)) :
+					     ITEM_ASLEEP;
 }
 
 u64 record_blocked_ns(const struct record *record)
@@ -75,11 +79,33 @@ bool budget_add(struct budget *budget, const struct record *record)
 	return true;
 }
 
-u64 budget_busy_ns(const struct budget *budget)
+struct budget budget_of_group(const struct record *group)
+{
+	const struct value *sleeps = record_get(group, F_sleeps);
+	u64 rest_ns = record_number(group, F_sleep_ns);
+	struct budget budget = { 0 };
+
+	add_times(&budget, group);
+	budget.ns[ITEM_PEER] = record_number(group, F_peer_ns);
+	budget.ns[ITEM_IDLE] = record_number(group, F_idle_ns);
+	for (size_t i = 0; i < sleeps->number; i++)
+		budget.ns[item_for_reason(sleeps->texts[i])] += sleeps->counts[i];
+	for (enum budget_item item = ITEM_LOCK; item < ITEMS; item++)
+		rest_ns = sat_sub(rest_ns, budget.ns[item]);
+	budget.ns[ITEM_ASLEEP] = rest_ns;
+	return budget;
+}
+
+u64 budget_sum(const struct budget *budget, unsigned int items)
 {
 	u64 ns = 0;
 
-	for (enum budget_item item = 0; item < ITEM_PEER; item++)
-		ns += budget->ns[item];
+	for (enum budget_item item = 0; item < ITEMS; item++)
+		ns += items & ITEM_BIT(item) ? budget->ns[item] : 0;
 	return ns;
+}
+
+u64 budget_busy_ns(const struct budget *budget)
+{
+	return budget_sum(budget, ITEM_BIT(ITEM_PEER) - 1);
 }

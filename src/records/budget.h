@@ -28,6 +28,16 @@ enum budget_item {
 	ITEMS,
 };
 
+/* Sets of items. */
+#define ITEM_BIT(item) (1U << (item))
+#define RUNNING_ITEMS (ITEM_BIT(ITEM_USER) | ITEM_BIT(ITEM_SYSTEM) | ITEM_BIT(ITEM_ONCPU))
+#define DISK_ITEMS (ITEM_BIT(ITEM_DISK) | ITEM_BIT(ITEM_FAULT))
+#define MEMORY_ITEMS (ITEM_BIT(ITEM_RECLAIM) | ITEM_BIT(ITEM_MEMORY))
+/* The time that is lost for want of what a machine's processes share. */
+#define LOST_ITEMS                                                                            \
+	(ITEM_BIT(ITEM_STEAL) | ITEM_BIT(ITEM_WAIT) | ITEM_BIT(ITEM_THROTTLED) | DISK_ITEMS | \
+	 MEMORY_ITEMS)
+
 /* Each item's name, as one word. Those of sleeps are their reasons. */
 extern const char *const item_names[ITEMS];
 
@@ -39,6 +49,11 @@ struct budget {
 
 /* Adds @record if it is a `budget` or a `sleep` record, and returns whether it was. */
 bool budget_add(struct budget *budget, const struct record *record);
+
+/* The budget in a `group` record, whose idle time has the parked time too. */
+struct budget budget_of_group(const struct record *group);
+
+u64 budget_sum(const struct budget *budget, unsigned int items);
 
 /* The sum of the items before ITEM_PEER. */
 u64 budget_busy_ns(const struct budget *budget);

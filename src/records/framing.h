@@ -20,3 +20,8 @@ static inline bool end_is_rebuilt(const struct record *end)
 {
 	return record_number(end, F_cut_off) || record_number(end, F_excerpt);
 }
+
+static inline bool run_has_groups(const struct record *start)
+{
+	return record_lists(start, F_views, "group");
+}

@@ -172,3 +172,17 @@ const char *rate_format(char out[DURATION_SIZE], u64 rate)
 		snprintf(out, DURATION_SIZE, "<0.01/s");
 	return out;
 }
+
+const char *bytes_format(char out[DURATION_SIZE], u64 bytes)
+{
+	const char *unit = "KMGTPE";
+	double amount = (double)bytes / 1024;
+
+	for (; amount >= 999.5; unit++)
+		amount /= 1024;
+	if (bytes < 1000)
+		snprintf(out, DURATION_SIZE, "%llu", bytes);
+	else
+		snprintf(out, DURATION_SIZE, "%.*f%c", amount < 9.95, amount, *unit);
+	return out;
+}

@@ -51,3 +51,6 @@ static inline u64 rate_of(u64 count, u64 span_ns)
 
 /* "0.25/s", "39/s" or "120k/s". Returns @out. */
 const char *rate_format(char out[DURATION_SIZE], u64 rate);
+
+/* "512", "3.4M" or "120G", in powers of 1024. Returns @out. */
+const char *bytes_format(char out[DURATION_SIZE], u64 bytes);

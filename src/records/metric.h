@@ -9,6 +9,7 @@
 enum label_kind {
 	LABEL_PLAIN, /* it has few values, as the options or the kernel limit them */
 	LABEL_COMM,  /* a process's name; there can be any number, so the report limits them */
+	LABEL_GROUP, /* likewise a group's. A run that has groups has no series with a LABEL_COMM */
 };
 
 /*

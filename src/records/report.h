@@ -7,7 +7,7 @@
 struct report {
 	const struct report_ops *ops;
 	const char *destination; /* its name in messages, and the path that publish() replaces */
-	FILE *file;		 /* NULL for a format that has publish() */
+	FILE *file;		 /* NULL for the screen, and a format that has publish() */
 	const struct view *const *views; /* ends with NULL */
 	size_t top;			 /* --top: the rows that a table keeps; 0 for all */
 	bool quiet;			 /* the run has a summary and no intervals */

@@ -31,7 +31,7 @@ static bool takes(const struct table *table, const struct record *record)
 {
 	const struct layout *layout = &table->layout;
 
-	return record_is(record, layout->type) &&
+	return record_is(record, layout->type) && !table->setup.omitted &&
 	       (record->timeframe.scope == SCOPE_INTERVAL) == table->setup.of_interval &&
 	       (!layout->with || record_get(record, layout->with)->state != VALUE_ABSENT) &&
 	       (!layout->nonzero || record_number(record, layout->nonzero)) &&

@@ -29,6 +29,7 @@ enum column_style {
 	COLUMN_PERCENT, /* a time, as a share of the table's timeframe or of `percent_of` */
 	COLUMN_COUNT,
 	COLUMN_RATE, /* from rate_of() */
+	COLUMN_BYTES,
 };
 
 struct column {
@@ -62,6 +63,7 @@ struct layout {
 	enum field_id also_keep;   /* if set, the few rows with the most of this are kept too */
 	enum field_id percent_of;  /* if set, the field that a row's percentages are of */
 	bool leads;		   /* the table comes before those of all other views */
+	bool by_process;	   /* where a run has groups, a short report leaves the table out */
 	bool concludes;		   /* but in text it comes last, where the eye rests */
 	bool grouped;		   /* after ranking, order by the first column */
 	bool keeps_all;		   /* every row is kept, and there is no row of sums */
@@ -105,6 +107,7 @@ struct table_setup {
 	size_t top;		 /* rows to keep; 0 for all */
 	bool powers;		 /* keep each row's histogram by powers of two */
 	bool wide;		 /* the table need not fit a terminal */
+	bool omitted;		 /* it takes no rows */
 };
 
 /* Set `setup`, zero the rest, and call table_clear(). */

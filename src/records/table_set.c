@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "records/table_set.h"
 
+#include "records/framing.h"
+
 /* Offers @record to the tables of @view, or to all if that is NULL. */
 static void fill_tables(struct table_set *set, const struct view *view, const struct record *record)
 {
@@ -65,6 +67,11 @@ int table_set_open(struct table_set *set, const struct view *const *views)
 
 int table_set_add(struct table_set *set, const struct record *record)
 {
+	struct table *table;
+
+	if (record_is(record, T_start) && run_has_groups(record) && set->top && !set->wide)
+		vec_for_each(table, &set->tables)
+			table->setup.omitted = table->layout.by_process;
 	fill_tables(set, NULL, record);
 	return presenters_put(&set->presenters, record) ? -ENOMEM : set->failure;
 }

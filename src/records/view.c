@@ -15,6 +15,8 @@ int view_put_records(const struct view *view, const struct view_context *context
 	vec_for_each(entry, aggregate_entries(aggregate, total)) {
 		struct record record = { view->types[0], .timeframe = timeframe };
 
+		if (ledger_omits(context->ledger, entry->key.process, total))
+			continue;
 		view->entries.fill(&record, context, &entry->key, entry_sums(entry, total));
 		sink_put(context->sink, &record);
 	}

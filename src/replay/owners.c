@@ -3,9 +3,9 @@
 
 #include "stats/compact.h"
 
-#define MAX_GROUPS (MAX_EXITED_GROUPS + 1) /* with "(other)" */
+#define MOST_ROLLUPS (MAX_ROLLUPS + 1) /* with "(other)" */
 
-struct group {
+struct rollup {
 	u64 id;
 	union comm name;
 	u64 members;
@@ -15,7 +15,7 @@ struct group {
 void owners_init(struct owners *owners, u64 last_saved_id, u64 live_threads)
 {
 	*owners = (struct owners){
-		.last_saved_id = min_u64(last_saved_id, INT64_MAX - MAX_GROUPS),
+		.last_saved_id = min_u64(last_saved_id, INT64_MAX - MOST_ROLLUPS),
 		.thread_limit = KEPT_THREADS + live_threads,
 	};
 }
@@ -29,73 +29,74 @@ bool owners_any_compacted(const struct owners *owners, const struct record *row)
 	return false;
 }
 
-/* Returns NULL if @id is not that of an exited group. */
-static const struct group *group_with_id(const struct owners *owners, u64 id)
+/* Returns NULL if @id is not that of a rollup. */
+static const struct rollup *rollup_with_id(const struct owners *owners, u64 id)
 {
-	if (id <= owners->last_saved_id || id - owners->last_saved_id > owners->groups.count)
+	if (id <= owners->last_saved_id || id - owners->last_saved_id > owners->rollups.count)
 		return NULL;
-	return owners->groups.items[id - owners->last_saved_id - 1];
+	return owners->rollups.items[id - owners->last_saved_id - 1];
 }
 
 void owners_fill_folded(const struct owners *owners, struct record *row)
 {
-	const struct group *group = group_with_id(owners, record_find(row, F_proc_id)->number);
+	const struct rollup *rollup = rollup_with_id(owners, record_find(row, F_proc_id)->number);
 
-	if (group && record_is(row, T_cpu))
-		record_set(row, F_folded, group->members ? group->members : group->saved_members);
+	if (rollup && record_is(row, T_cpu))
+		record_set(row, F_folded,
+			   rollup->members ? rollup->members : rollup->saved_members);
 }
 
-/* Finds or creates the exited group for @comm. Returns NULL if memory ran out. */
-static struct group *group_named(struct owners *owners, const char *comm)
+/* Finds or creates the rollup for @comm. Returns NULL if memory ran out. */
+static struct rollup *rollup_named(struct owners *owners, const char *comm)
 {
-	struct map *by_name = &owners->groups_by_name;
+	struct map *by_name = &owners->rollups_by_name;
 	union comm name = comm_of(comm);
-	struct group *group;
+	struct rollup *rollup;
 
-	if (by_name->count >= MAX_EXITED_GROUPS && !map_get(by_name, name.words[0], name.words[1]))
+	if (by_name->count >= MAX_ROLLUPS && !map_get(by_name, name.words[0], name.words[1]))
 		name = comm_of("(other)");
-	group = map_find_or_add(by_name, name.words[0], name.words[1], &owners->groups,
-				sizeof(*group));
-	if (group && !group->id)
-		*group = (struct group){ .id = owners->last_saved_id + owners->groups.count,
-					 .name = name };
-	return group;
+	rollup = map_find_or_add(by_name, name.words[0], name.words[1], &owners->rollups,
+				 sizeof(*rollup));
+	if (rollup && !rollup->id)
+		*rollup = (struct rollup){ .id = owners->last_saved_id + owners->rollups.count,
+					   .name = name };
+	return rollup;
 }
 
 int owners_note_exit(struct owners *owners, const struct record *process)
 {
 	u64 id = record_number(process, F_proc_id);
-	struct group *group;
+	struct rollup *rollup;
 
 	if (!id)
 		return 0;
 	if (++owners->exited <= KEPT_PROCESSES)
 		return bitset_add(&owners->members, id);
-	group = group_named(owners, record_text(process, F_comm));
-	if (!group || bitset_add(&owners->compacted, id))
+	rollup = rollup_named(owners, record_text(process, F_comm));
+	if (!rollup || bitset_add(&owners->compacted, id))
 		return -ENOMEM;
-	group->members++;
-	return map_put(&owners->moving, id, 0, group);
+	rollup->members++;
+	return map_put(&owners->moving, id, 0, rollup);
 }
 
 /*
- * Replaces a process in @row by its exited group. @id points at the process's id, which is between
- * its PID and its name. An exec may have changed the name since the row was written, so the group
+ * Replaces a process in @row by its rollup. @id points at the process's id, which is between
+ * its PID and its name. An exec may have changed the name since the row was written, so the rollup
  * that was chosen at the process's exit is used if there is one.
  */
-static int give_to_group(struct owners *owners, const struct record *row, struct value *id)
+static int give_to_rollup(struct owners *owners, const struct record *row, struct value *id)
 {
 	struct value *pid = id - 1, *comm = id + 1;
-	struct group *group = map_get(&owners->moving, id->number, 0);
+	struct rollup *rollup = map_get(&owners->moving, id->number, 0);
 
-	if (!group)
-		group = group_named(owners, comm->text ? comm->text : "-");
-	if (!group)
+	if (!rollup)
+		rollup = rollup_named(owners, comm->text ? comm->text : "-");
+	if (!rollup)
 		return -ENOMEM;
-	group->saved_members = max_u64(group->saved_members, record_find(row, F_folded)->number);
+	rollup->saved_members = max_u64(rollup->saved_members, record_find(row, F_folded)->number);
 	*pid = value_null();
-	*id = value_number(group->id);
-	*comm = value_text(group->name.text);
+	*id = value_number(rollup->id);
+	*comm = value_text(rollup->name.text);
 	return 0;
 }
 
@@ -126,7 +127,7 @@ static int assign_member(struct owners *owners, struct record *row, struct value
 {
 	u64 id = id_field->number;
 
-	/* An exited group that the live run made joins the group of the same name here. */
+	/* A rollup that the live run made joins the rollup of the same name here. */
 	if (record_find(row, F_folded)->state == VALUE_SET && bitset_add(&owners->compacted, id))
 		return -ENOMEM;
 	if (!bitset_has(&owners->compacted, id))
@@ -134,7 +135,7 @@ static int assign_member(struct owners *owners, struct record *row, struct value
 	map_remove(&owners->threads, id, record_find(row, F_tid)->number);
 	if (record_find(row, F_tid)->state != VALUE_ABSENT)
 		merge_thread(row, "(exited)");
-	return give_to_group(owners, row, id_field);
+	return give_to_rollup(owners, row, id_field);
 }
 
 static int assign_other(struct owners *owners, struct record *row, struct value *id_field)
@@ -142,12 +143,12 @@ static int assign_other(struct owners *owners, struct record *row, struct value 
 	u64 id = id_field->number;
 
 	if (bitset_has(&owners->compacted, id))
-		return give_to_group(owners, row, id_field);
+		return give_to_rollup(owners, row, id_field);
 	if (bitset_has(&owners->members, id) || map_get(&owners->non_members, id, 0))
 		return 0;
 	if (owners->non_members.count < KEPT_PROCESSES)
 		return map_put(&owners->non_members, id, 0, owners);
-	return give_to_group(owners, row, id_field);
+	return give_to_rollup(owners, row, id_field);
 }
 
 int owners_assign(struct owners *owners, struct record *row)
@@ -156,7 +157,7 @@ int owners_assign(struct owners *owners, struct record *row)
 		enum field_role role = row->type->fields[i].role;
 		struct value *id = &row->values[i];
 
-		if (!role_names_process(role) || !id->number || group_with_id(owners, id->number))
+		if (!role_names_process(role) || !id->number || rollup_with_id(owners, id->number))
 			continue;
 		if (role == ROLE_MEMBER ? assign_member(owners, row, id) :
 					  assign_other(owners, row, id))
@@ -172,7 +173,7 @@ void owners_clear(struct owners *owners)
 	bitset_clear(&owners->out_of_threads);
 	map_clear(&owners->threads, NULL);
 	map_clear(&owners->non_members, NULL);
-	vec_clear(&owners->groups, free);
-	map_clear(&owners->groups_by_name, NULL);
+	vec_clear(&owners->rollups, free);
+	map_clear(&owners->rollups_by_name, NULL);
 	map_clear(&owners->moving, NULL);
 }

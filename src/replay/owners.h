@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Decides which processes and threads keep rows of their own in the totals of a cut-off run, and
- * which are compacted into an exited group. The limits are those of stats/compact.h. A saved run
+ * which are compacted into a rollup. The limits are those of stats/compact.h. A saved run
  * does not say when a thread or a non-member exited, so of those the first to appear are kept.
  */
 #pragma once
@@ -11,7 +11,7 @@
 
 /* The sets hold proc_ids. */
 struct owners {
-	u64 last_saved_id; /* the greatest in the file; exited groups get the ids after it */
+	u64 last_saved_id; /* the greatest in the file; rollups get the ids after it */
 	u64 thread_limit;
 	u64 exited; /* how many members have exited */
 	struct bitset members;
@@ -19,10 +19,10 @@ struct owners {
 	struct bitset out_of_threads; /* processes with a thread that was refused a row */
 	struct map threads;	      /* the threads that have rows, by proc_id and tid */
 	struct map non_members;	      /* the non-members that have rows, by proc_id */
-	struct vec groups;	      /* the exited groups, in the order of their ids */
-	struct map groups_by_name;
+	struct vec rollups;	      /* the rollups, in the order of their ids */
+	struct map rollups_by_name;
 	/*
-	 * By proc_id, the group of each compacted process whose rows have yet to move. The caller
+	 * By proc_id, the rollup of each compacted process whose rows have yet to move. The caller
 	 * empties this when it has assigned all such rows again.
 	 */
 	struct map moving;
@@ -35,7 +35,7 @@ void owners_init(struct owners *owners, u64 last_saved_id, u64 live_threads);
 int owners_note_exit(struct owners *owners, const struct record *process);
 
 /*
- * Rewrites the ids and names in @row to those that it is to be added up under: an exited group's
+ * Rewrites the ids and names in @row to those that it is to be added up under: a rollup's
  * for a compacted process, and "(other)" for a thread past the limit. Returns 0 or -ENOMEM.
  */
 int owners_assign(struct owners *owners, struct record *row);
@@ -43,7 +43,7 @@ int owners_assign(struct owners *owners, struct record *row);
 /* Whether @row names a process that has been compacted, and so must be assigned again. */
 bool owners_any_compacted(const struct owners *owners, const struct record *row);
 
-/* If @row belongs to an exited group, sets its field `folded` to the group's number of members. */
+/* If @row belongs to a rollup, sets its field `folded` to the rollup's number of members. */
 void owners_fill_folded(const struct owners *owners, struct record *row);
 
 void owners_clear(struct owners *owners);

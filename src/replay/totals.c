@@ -50,7 +50,7 @@ static int end_process(struct totals *totals, const struct record *process)
 {
 	if (bitset_add(&totals->ended, record_number(process, F_proc_id)))
 		return -ENOMEM;
-	/* This process exited after the last whole interval, so no exited group may count it. */
+	/* This process exited after the last whole interval, so no rollup may count it. */
 	if (totals->intervals_over)
 		return 0;
 	if (owners_note_exit(&totals->owners, process))

@@ -115,7 +115,7 @@ void output_flush(struct output *output)
 
 		if (!report->broken && report->file && fflush(report->file))
 			result = -errno;
-		else if (!report->broken && !report->file && report->stale)
+		else if (!report->broken && report->ops->publish && report->stale)
 			result = publish(report);
 		if (result)
 			break_report(output, report, -result);

@@ -32,6 +32,10 @@ static void on_event(void *context, const struct event *event)
 {
 	struct run *run = context;
 
+	if (census_event(&run->census, event))
+		run->out_of_memory = true;
+	if (event->kind > EVENT_ENDED)
+		return;
 	output_set_time(&run->output, event->time);
 	for (size_t i = 0; run->views[i]; i++)
 		if (run->views[i]->event && run->views[i]->event(&run->contexts[i], event))
@@ -48,7 +52,8 @@ int run_prepare(struct run *run, struct error *error)
 	run->results =
 		(struct results){ .ledger = &run->ledger, .on_event = on_event, .context = run };
 	output_init(&run->output, run->reports, run->quiet);
-	if (output_analyse(&run->output, run->views))
+	if (output_analyse(&run->output, run->views) ||
+	    census_open(&run->census, run->config, &run->ledger))
 		return error_no_memory(error);
 	for (size_t i = 0; run->views[i]; i++) {
 		void *state = calloc(1, run->views[i]->state_size + 1);
@@ -74,6 +79,7 @@ void run_release(struct run *run)
 		free(run->contexts[i].state);
 	}
 	limits_clear(&run->limits);
+	census_close(&run->census);
 	ledger_clear(&run->ledger);
 	if (run->signals >= 0)
 		close(run->signals);
@@ -101,6 +107,7 @@ static int end_interval(struct run *run, bool last, struct error *error)
 	run->lost_reported = run->ledger.lost;
 	if ((last && probing_give_up_calls(&run->config->plan, &run->ledger)) ||
 	    probing_note_loads(run->config, &run->ledger) || usage_divide(&run->ledger) ||
+	    census_settle(&run->census) || census_end_interval(&run->census) ||
 	    (run->config->needs & NEEDS_STACKS &&
 	     shares_divide(&run->ledger, NS_PER_S / config_rate(run->config),
 			   last || run->last_boundary - began >= NS_PER_S)))
@@ -123,7 +130,9 @@ static int compact_early(struct run *run, struct error *error)
 {
 	int result = run->source->ops->snapshot(run->source, false, &(u64){ 0 }, error);
 
-	return !result && ledger_compact(&run->ledger) ? error_no_memory(error) : result;
+	if (!result && (census_settle(&run->census) || ledger_compact(&run->ledger)))
+		return error_no_memory(error);
+	return result;
 }
 
 static void summarize(struct run *run)
@@ -238,7 +247,7 @@ int run_measure(struct run *run, struct error *error)
 	if (result)
 		return result;
 	limits_note(&run->limits, target->command.pid);
-	if (probing_note_loads(run->config, &run->ledger) ||
+	if (probing_note_loads(run->config, &run->ledger) || census_start(&run->census) ||
 	    limits_start(&run->limits, target->proc, &run->ledger))
 		return error_no_memory(error);
 	output_spool(&run->output);

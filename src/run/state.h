@@ -2,6 +2,7 @@
 /* The state of one run, which the files of this folder share. */
 #pragma once
 
+#include "groups/census.h"
 #include "limits/watch.h"
 #include "run/output.h"
 #include "source/source.h"
@@ -25,6 +26,7 @@ struct run {
 
 	struct ledger ledger;
 	struct results results;
+	struct census census;
 	struct limit_watch limits;
 	struct output output;
 	struct view_context contexts[MAX_VIEWS];

@@ -18,6 +18,7 @@ enum need {
 	NEEDS_OPEN_CALLS = 128, /* the calls and chains that are open when the run ends */
 	NEEDS_SPANS = 256,	/* each call's or chain's budget: see account/span.h */
 	NEEDS_OBJECTS = 512,	/* the name of what each sleep is on, such as a file or a futex */
+	NEEDS_GROUPS = 1024,	/* each process's group, memory and disk traffic */
 	NEEDS_PLAN = NEEDS_PROBES | NEEDS_CALL_PATHS, /* with either, the run plans probes */
 };
 
@@ -44,6 +45,8 @@ struct config {
 	bool args;
 	bool failed;
 	bool no_requests;
+	bool logs_spawns;
+	bool blames_groups;  /* waits are blamed only because the run has groups, and so by group */
 	bool downstream;     /* local peers that requests wait for become members */
 	bool secondary;	     /* this source only draws the call tree, beside another */
 	const char *hrtimer; /* the only hrtimer source to try, or NULL for the best */

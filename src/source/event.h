@@ -13,6 +13,18 @@ enum event_kind {
 	EVENT_SPAN,
 	EVENT_STALL,
 	EVENT_ENDED, /* the process's figures are final: it has ended, or the run is over */
+	/* Only a run with NEEDS_GROUPS has these, and no view gets them. */
+	EVENT_PLACED,
+	EVENT_CGROUP, /* the placement's cgroup has been made at `path`; there is no process */
+};
+
+/* Where a process is, and what else its group needs to know of it. */
+struct placement {
+	u64 cgroup_id;	      /* on cgroup v2; 0 if it is not known */
+	const char *hostname; /* NULL unless it has UTS and PID namespaces of its own */
+	u64 rss_bytes;	      /* or RSS_UNKNOWN */
+	bool in_kernel;
+	bool low_priority;
 };
 
 struct event {
@@ -38,6 +50,7 @@ struct event {
 	int wait_status;
 
 	const struct kept_span *span;
+	const struct placement *placement;
 
 	const struct stall_sighting *sighting; /* its stretch has a kind with no stack's number */
 	const char *wchan;		       /* these two are of that sleep */

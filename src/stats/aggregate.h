@@ -10,7 +10,7 @@
 #include "stats/distribution.h"
 #include "stats/process.h"
 
-/* Any pointer may be NULL. Compaction replaces an exited process with its exited group. */
+/* Any pointer may be NULL. Compaction replaces an exited process with its rollup. */
 struct aggregate_key {
 	struct process *process;
 	struct thread *thread; /* of that process */

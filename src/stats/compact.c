@@ -3,6 +3,8 @@
 
 #include <sched.h>
 
+#include "stats/group_sums.h"
+
 #define DUE_GROWTH 4096
 #define URGENT_GROWTH 100000
 #define EXITED_THREADS (~0U) /* the id of the thread that stands for a process's merged ones */
@@ -91,26 +93,42 @@ static void decide(const struct process_table *table, struct compaction *state)
 	}
 }
 
-/* If *@process is being merged, replaces it with its exited group. Returns 0 or -ENOMEM. */
-static int to_group(struct ledger *ledger, struct process **process)
+static u64 key_of(union comm name, const struct group *within)
 {
-	struct map *groups = &ledger->compaction.groups;
-	struct process *group;
+	return within ? map_key_of(name.words[1], within->name) : name.words[1];
+}
+
+/* If *@process is being merged, replaces it with its rollup. Returns 0 or -ENOMEM. */
+static int to_rollup(struct ledger *ledger, struct process **process)
+{
+	struct map *rollups = &ledger->compaction.rollups;
+	struct process *rollup;
+	struct group *within;
 	union comm name;
 
 	if (!*process || (*process)->retention != RETENTION_MERGED)
 		return 0;
+	if (process_stands_for_group(*process)) {
+		*process = &ledger->compaction.exited->owner;
+		return 0;
+	}
 	name = comm_of((*process)->comm.text);
-	if (groups->count >= MAX_EXITED_GROUPS && !map_get(groups, name.words[0], name.words[1]))
+	within = (*process)->group;
+	if (rollups->count >= MAX_ROLLUPS &&
+	    !map_get(rollups, name.words[0], key_of(name, within))) {
 		name = comm_of("(other)");
-	group = map_find_or_add(groups, name.words[0], name.words[1], NULL, sizeof(*group));
-	if (!group)
+		within = NULL;
+	}
+	rollup = map_find_or_add(rollups, name.words[0], key_of(name, within), NULL,
+				 sizeof(*rollup));
+	if (!rollup)
 		return -ENOMEM;
-	if (!group->id)
-		*group = (struct process){ .id = ++ledger->processes.last_id,
-					   .comm = name,
-					   .retention = RETENTION_A_GROUP };
-	*process = group;
+	if (!rollup->id)
+		*rollup = (struct process){ .id = ++ledger->processes.last_id,
+					    .comm = name,
+					    .group = within,
+					    .retention = RETENTION_ROLLUP };
+	*process = rollup;
 	return 0;
 }
 
@@ -123,10 +141,10 @@ static int merge_members(struct ledger *ledger)
 	vec_for_each(process, members) {
 		if (process->retention != RETENTION_MERGED)
 			members->items[kept++] = process;
-		else if (to_group(ledger, &process))
+		else if (to_rollup(ledger, &process))
 			return -ENOMEM;
 		else
-			process->group_size++;
+			process->rollup_size++;
 	}
 	members->count = kept;
 	return 0;
@@ -136,7 +154,7 @@ static int merge_key(void *context, struct aggregate_key *key)
 {
 	struct ledger *ledger = context;
 
-	if (to_group(ledger, &key->process) || to_group(ledger, &key->peer))
+	if (to_rollup(ledger, &key->process) || to_rollup(ledger, &key->peer))
 		return -ENOMEM;
 	if (!key->thread || key->thread->retention != RETENTION_MERGED)
 		return 0;
@@ -172,10 +190,52 @@ static int free_merged(struct process_table *table)
 	return result;
 }
 
+static void leave_retired(const struct compaction *state, struct group **group)
+{
+	if (*group && (*group)->owner.retention == RETENTION_MERGED)
+		*group = state->exited;
+}
+
+/* Units and pods come and go, so past KEPT_GROUPS those that have ended are added together. */
+static int retire_groups(struct ledger *ledger)
+{
+	struct compaction *state = &ledger->compaction;
+	struct endpoint *endpoint;
+	struct process *process;
+	struct group *group;
+
+	if (ledger->groups.all.count <= KEPT_GROUPS)
+		return 0;
+	state->exited = group_named(&ledger->groups, GROUP_REST, EXITED_NAME);
+	if (!state->exited)
+		return -ENOMEM;
+	vec_for_each(group, &ledger->groups.all)
+		group->in_use = group->kind == GROUP_REST || group->open.sums[GROUP_THREAD_NS];
+	vec_for_each(process, &ledger->processes.members)
+		if (process->group && process->life != LIFE_ENDED)
+			process->group->in_use = true;
+	vec_for_each(group, &ledger->groups.all) {
+		if (group->in_use)
+			continue;
+		group->owner.retention = RETENTION_MERGED;
+		group_figures_add(&state->exited->open, &group->open);
+		group_figures_add(&state->exited->total, &group->total);
+	}
+	map_for_each(process, &ledger->processes.by_identity)
+		leave_retired(state, &process->group);
+	map_for_each(process, &state->rollups)
+		leave_retired(state, &process->group);
+	vec_for_each(endpoint, &ledger->endpoints)
+		leave_retired(state, &endpoint->group);
+	return 0;
+}
+
 int ledger_compact(struct ledger *ledger)
 {
 	find_parents(&ledger->processes);
 	decide(&ledger->processes, &ledger->compaction);
+	if (ledger->has_groups && (groups_take_merged(ledger) || retire_groups(ledger)))
+		return -ENOMEM;
 	if (merge_members(ledger))
 		return -ENOMEM;
 	for (int view = 0; view < VIEWS; view++)
@@ -183,6 +243,7 @@ int ledger_compact(struct ledger *ledger)
 			return -ENOMEM;
 	if (free_merged(&ledger->processes))
 		return -ENOMEM;
+	groups_drop_merged(&ledger->groups);
 	ledger->compaction.size = size_of(ledger);
 	return 0;
 }

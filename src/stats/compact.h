@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Keeps the ledger small in a long run. Past the limits below, the figures of a process that has
- * exited are added to an exited group for its name, and the process is freed.
+ * exited are added to a rollup for its name, and the process is freed.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 /* How many tasks keep their own figures after exit. The cpu view's titles repeat these numbers. */
 #define KEPT_PROCESSES 10000 /* members, and as many non-members */
 #define KEPT_THREADS 20000
-#define MAX_EXITED_GROUPS 1000 /* any further names share the group "(other)" */
+#define MAX_ROLLUPS 1000 /* any further names share the rollup "(other)" */
 
 /* Whether the ledger has grown enough for compaction to be worth its cost. */
 bool compaction_is_due(const struct ledger *ledger);

@@ -29,7 +29,9 @@ struct endpoint {
 	struct endpoint_gauges gauges; /* at the latest boundary, and of its interval */
 	u64 backlog_most;	       /* these two are of the whole run */
 	u64 transfer_most_ns;
-	bool was_open; /* something was open at the boundary before */
+	struct group *group; /* of the server, if the run has groups and it is known */
+	u64 placed_as;	     /* a digest of what that was chosen by */
+	bool was_open;	     /* something was open at the boundary before */
 };
 
 /* A server's row is for the address that it listens on, which a wildcard makes of several. */

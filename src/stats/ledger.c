@@ -75,6 +75,7 @@ int ledger_rotate(struct ledger *ledger)
 
 	vec_for_each(kept, &ledger->slowest)
 		kept->unlogged = false;
+	groups_rotate(&ledger->groups);
 	for (int view = 0; view < VIEWS; view++)
 		if (aggregate_rotate(&ledger->aggregates[view]))
 			return -ENOMEM;
@@ -86,6 +87,7 @@ void ledger_clear(struct ledger *ledger)
 	for (int view = 0; view < VIEWS; view++)
 		aggregate_clear(&ledger->aggregates[view]);
 	process_table_clear(&ledger->processes);
+	groups_clear(&ledger->groups);
 	vec_clear(&ledger->sleepers.all, free);
 	vec_clear(&ledger->objects, free);
 	map_clear(&ledger->object_numbers, NULL);
@@ -98,5 +100,5 @@ void ledger_clear(struct ledger *ledger)
 	bitset_clear(&ledger->probes.kretprobes);
 	bitset_clear(&ledger->probes.loaded_files);
 	bitset_clear(&ledger->probes.replaced_files);
-	map_clear(&ledger->compaction.groups, free);
+	map_clear(&ledger->compaction.rollups, free);
 }

@@ -8,7 +8,9 @@
 #include "stats/aggregate.h"
 #include "stats/call_tree.h"
 #include "stats/endpoint.h"
+#include "stats/group.h"
 #include "stats/limit.h"
+#include "stats/resources.h"
 #include "stats/sleeper.h"
 #include "stats/profile_stacks.h"
 #include "util/bitset.h"
@@ -29,8 +31,9 @@ struct compaction {
 	u64 exited_members;
 	u64 exited_non_members;
 	u64 exited_threads;
-	size_t size;	   /* of the ledger, after it was last compacted */
-	struct map groups; /* the exited groups, by name */
+	size_t size;	      /* of the ledger, after it was last compacted */
+	struct map rollups;   /* the rollups, by name */
+	struct group *exited; /* the group EXITED_NAME, once there is one */
 };
 
 struct cpu_split {
@@ -53,6 +56,10 @@ struct ledger {
 	bool has_usage;	   /* user and system time, and page faults */
 	bool has_reasons;  /* for sleeps */
 	bool has_requests; /* sockets are hooked */
+	bool has_groups;
+	bool has_placements; /* the source sends EVENT_PLACED */
+	bool has_traffic;
+	bool omits_idle; /* see ledger_omits() */
 	bool has_quotas;
 	bool has_steal;
 	bool clock_has_steal;	      /* the kernel's CPU clock runs on during stolen time */
@@ -61,6 +68,8 @@ struct ledger {
 	struct losses lost;
 	struct unlogged_starts unlogged;
 	struct process_table processes;
+	struct group_table groups;
+	struct resources resources; /* only with groups */
 	struct aggregate aggregates[VIEWS];
 	struct vec endpoints; /* of struct endpoint */
 	struct call_tree calls;
@@ -86,6 +95,17 @@ int ledger_add_cpu(struct ledger *ledger, struct process *process, struct thread
 static inline bool ledger_nothing_ran(const struct ledger *ledger)
 {
 	return !ledger->aggregates[VIEW_CPU].changed.count;
+}
+
+/*
+ * Most of a machine's processes sleep through most intervals. In a run of the whole machine, only
+ * their groups' records and their own totals have that time.
+ */
+static inline bool ledger_omits(const struct ledger *ledger, const struct process *process,
+				bool total)
+{
+	return ledger->omits_idle && !total && process && !process->was_busy &&
+	       process->life >= LIFE_LISTED;
 }
 
 /* Adds to a view's sums for the owner in @key, unless all are 0. Returns 0 or -ENOMEM. */

@@ -12,6 +12,7 @@ struct limit {
 	const char *resource; /* "cpu", "cpus", "memory" or "io" */
 	char *cgroup;	      /* NULL for an affinity */
 	const char *setting;
+	const struct group *group; /* the only one that is in the cgroup, or NULL */
 	char value[128];
 	u64 amount; /* the value as a number */
 	const char *unit;

@@ -23,9 +23,9 @@ enum process_life {
 /* What stats/compact.c has decided about a process or a thread. */
 enum retention {
 	RETENTION_UNDECIDED,
-	RETENTION_KEPT,	   /* it has exited, and keeps its own figures */
-	RETENTION_MERGED,  /* its figures are moving to an exited group, and it will be freed */
-	RETENTION_A_GROUP, /* it is an exited group: it stands for the merged processes of a name */
+	RETENTION_KEPT,	  /* it has exited, and keeps its own figures */
+	RETENTION_MERGED, /* its figures are moving to a rollup, and it will be freed */
+	RETENTION_ROLLUP, /* it is a rollup: it stands for the merged processes of a name */
 };
 
 struct process {
@@ -42,10 +42,17 @@ struct process {
 	struct window window; /* its latest membership period */
 	u64 earlier_ns;	      /* the total length of its earlier periods */
 
+	/* Only a run that has groups sets these. */
+	struct group *group;
+	u64 placed_as; /* a digest of what its group was chosen by */
+	u64 rss_bytes;
+	bool low_priority;
+	bool was_busy; /* in the interval that ended last */
+
 	/* These belong to stats/compact.c. */
 	enum retention retention;
 	bool has_live_child;
-	u64 group_size; /* for an exited group: how many members it stands for */
+	u64 rollup_size; /* for a rollup: how many members it stands for */
 };
 
 struct thread {
@@ -115,6 +122,13 @@ static inline void process_pin(struct process *process, bool pinned)
 static inline void thread_pin(struct thread *thread, bool pinned)
 {
 	thread->pinned = pinned;
+}
+
+/* Whether @process is a member now, and has not exited. */
+static inline bool process_is_current(const struct process *process)
+{
+	return process->life == LIFE_LISTED && process->window.until == WINDOW_OPEN &&
+	       process->wait_status == STATUS_RUNNING;
 }
 
 /* How long @process has been a member by @time, leaving out the time that it spent outside. */

@@ -160,29 +160,55 @@ static int list_own(int cgroup, struct map *pids)
 	return result;
 }
 
+struct walk {
+	cgroup_visitor *visit;
+	void *context;
+	char path[PATH_MAX]; /* a path that is too long is cut */
+};
+
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the hierarchy, and each level holds a descriptor
-static int list_subtree(int parent, const char *name, struct map *pids, struct map *ids)
+static int walk_subtree(struct walk *walk, int parent, const char *name)
 {
 	DIR *dir = dir_open(parent, "%s", name);
+	size_t length = strlen(walk->path);
 	const struct dirent *entry;
-	struct stat status;
 	int result;
 
 	if (!dir)
 		return 0;
-	result = pids ? list_own(dirfd(dir), pids) : 0;
-	if (!result && ids && !fstat(dirfd(dir), &status))
-		result = map_put(ids, status.st_ino, 0, ids);
-	while (!result && (entry = readdir(dir)))
-		if (is_subdirectory(entry))
-			result = list_subtree(dirfd(dir), entry->d_name, pids, ids);
+	result = walk->visit(walk->context, dirfd(dir), walk->path);
+	while (!result && (entry = readdir(dir))) {
+		if (!is_subdirectory(entry))
+			continue;
+		snprintf(walk->path + length, sizeof(walk->path) - length, "/%s", entry->d_name);
+		result = walk_subtree(walk, dirfd(dir), entry->d_name);
+	}
 	closedir(dir);
 	return result;
 }
 
+int cgroup_walk(int parent, const char *name, cgroup_visitor *visit, void *context)
+{
+	return walk_subtree(&(struct walk){ visit, context }, parent, name);
+}
+
+struct listing {
+	struct map *pids;
+	struct map *ids;
+};
+
+static int list_one(void *context, int cgroup, const char *unused)
+{
+	const struct listing *listing = context;
+
+	if (listing->pids && list_own(cgroup, listing->pids))
+		return -ENOMEM;
+	return listing->ids ? map_put(listing->ids, cgroup_id_at(cgroup, ""), 0, listing->ids) : 0;
+}
+
 int cgroup_list(int top, const char *path, struct map *pids, struct map *ids)
 {
-	return list_subtree(top, relative(path), pids, ids);
+	return cgroup_walk(top, relative(path), list_one, &(struct listing){ pids, ids });
 }
 
 /* Whether @path is @ancestor, or lies below it. */

@@ -34,6 +34,12 @@ u64 cgroup_id_at(int top, const char *path);
  */
 int cgroup_list(int top, const char *path, struct map *pids, struct map *ids);
 
+/* @cgroup is a descriptor, and @below its path from where the walk began: "" or starts with '/'. */
+typedef int cgroup_visitor(void *context, int cgroup, const char *below);
+
+/* Visits the directory @name in @parent and those below it, until a visit returns other than 0. */
+int cgroup_walk(int parent, const char *name, cgroup_visitor *visit, void *context);
+
 /* Whether a cgroup is in the target's subtree. */
 enum cgroup_side {
 	CGROUP_OUTSIDE,

@@ -28,7 +28,7 @@ int hierarchy_find(struct hierarchy *hierarchy, const char *controller, int proc
 
 	*hierarchy = (struct hierarchy){ controller };
 	while (mounts && !hierarchy->on_v1 && fgets(line, sizeof(line), mounts)) {
-		hierarchy->on_v1 = strstr(line, " - cgroup ") &&
+		hierarchy->on_v1 = controller && strstr(line, " - cgroup ") &&
 				   lists_controller(hierarchy, strrchr(line, ' ') + 1, "\n");
 		if (hierarchy->on_v1 || (!*mount && strstr(line, " - cgroup2 ")))
 			sscanf(line, "%*s %*s %*s %4095s %4095s", root, mount);
@@ -40,8 +40,8 @@ int hierarchy_find(struct hierarchy *hierarchy, const char *controller, int proc
 	return hierarchy->root && hierarchy->mount ? 0 : -ENOMEM;
 }
 
-/* Each line is ID:CONTROLLERS:PATH. Returns the path, which ends at a newline, or NULL. */
-static const char *path_in(const struct hierarchy *hierarchy, const char *memberships)
+/* Each line is ID:CONTROLLERS:PATH. */
+const char *hierarchy_path(const struct hierarchy *hierarchy, const char *memberships)
 {
 	for (struct word line = { memberships }; text_next_word(&line, "\n");) {
 		const char *controllers = strchr(line.start, ':');
@@ -58,7 +58,7 @@ static const char *path_in(const struct hierarchy *hierarchy, const char *member
 bool hierarchy_directory(const struct hierarchy *hierarchy, const char *memberships,
 			 char out[PATH_MAX])
 {
-	const char *path = *hierarchy->mount ? path_in(hierarchy, memberships) : NULL;
+	const char *path = *hierarchy->mount ? hierarchy_path(hierarchy, memberships) : NULL;
 
 	if (!path || !text_starts(path, hierarchy->root) || text_starts(path, "/.."))
 		return false;

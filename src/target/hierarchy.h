@@ -16,11 +16,14 @@ struct hierarchy {
 	bool on_v1;
 };
 
-/* Returns 0 or -ENOMEM. Call hierarchy_clear() either way. */
+/* With no @controller it finds v2. Returns 0 or -ENOMEM. Call hierarchy_clear() either way. */
 int hierarchy_find(struct hierarchy *hierarchy, const char *controller, int proc);
 
+/* The path in @memberships, the text of a /proc/PID/cgroup. It ends at a newline. NULL if none. */
+const char *hierarchy_path(const struct hierarchy *hierarchy, const char *memberships);
+
 /*
- * Writes the directory of the cgroup that @memberships, the text of a /proc/PID/cgroup, names.
+ * Writes the directory of the cgroup that @memberships names.
  * Returns false if that cgroup is not mounted here.
  */
 bool hierarchy_directory(const struct hierarchy *hierarchy, const char *memberships,

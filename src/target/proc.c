@@ -96,9 +96,12 @@ int proc_read(int proc, int pid, int tid, struct proc_entry *entry)
 		MAJOR_FAULTS = 12,
 		USER_TICKS = 14,
 		SYSTEM_TICKS = 15,
+		NICE = 19,
 		THREADS = 20,
 		START = 22,
+		RSS_PAGES = 24,
 		CPU = 39,
+		POLICY = 41,
 		ARG_START = 48,
 		ARG_END = 49,
 		ENV_END = 51,
@@ -130,6 +133,9 @@ int proc_read(int proc, int pid, int tid, struct proc_entry *entry)
 		.in_kernel = fields[FLAGS] & PF_KTHREAD,
 		.state = end[2],
 		.cpu = (u32)fields[CPU],
+		.nice = (int)fields[NICE],
+		.policy = (u32)fields[POLICY],
+		.rss_bytes = fields[RSS_PAGES] * (u64)getpagesize(),
 		.birth = fields[START],
 		.wait_status = (int)fields[EXIT_CODE],
 		.usage = { .user_ns = fields[USER_TICKS] * tick_ns,
@@ -151,6 +157,18 @@ int proc_tgid(int proc, int tid)
 	ssize_t size = file_read(proc, status, sizeof(status), "%d/status", tid);
 
 	return size < 0 ? (int)size : (int)strtol(status_field(status, "\nTgid:"), NULL, 10);
+}
+
+size_t proc_count(int proc)
+{
+	DIR *dir = dir_open(proc, ".");
+	size_t count = 0;
+
+	while (dir && dir_next_number(dir))
+		count++;
+	if (dir)
+		closedir(dir);
+	return count;
 }
 
 int proc_list(int proc, struct vec *entries)

@@ -31,6 +31,9 @@ struct proc_entry {
 	bool in_kernel;	 /* it is a kernel thread */
 	union comm comm; /* as a tracer sees it, and as procstat prints it */
 	char name[64];	 /* as ps shows it, which for a kernel thread can be more than the comm */
+	int nice;
+	u32 policy;
+	u64 rss_bytes;
 	struct proc_usage usage;
 	u64 args_start, args_end, environment_end; /* in its memory; 0 if they are hidden */
 };
@@ -59,6 +62,9 @@ union comm proc_kernel_comm(const char *name);
 
 /* The process that a thread belongs to, or a negative errno. */
 int proc_tgid(int proc, int tid);
+
+/* How many processes there are. */
+size_t proc_count(int proc);
 
 /* Appends an entry for each live process, for the caller to free. Returns 0 or -errno. */
 int proc_list(int proc, struct vec *entries);

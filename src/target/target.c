@@ -119,10 +119,12 @@ static int open_command(struct target *target, const struct target_spec *spec, s
 static int list_args(struct vec *args, const struct target_spec *spec)
 {
 	static char *const before_each[] = {
-		[TARGET_PID] = "-p", [TARGET_CGROUP] = "--cgroup", [TARGET_COMMAND] = NULL
+		[TARGET_PID] = "-p", [TARGET_CGROUP] = "--cgroup", [TARGET_ALL] = NULL
 	};
 	bool usually_follows = spec->kind == TARGET_PID || spec->kind == TARGET_COMMAND;
 
+	if (spec->kind == TARGET_ALL)
+		return vec_push(args, "--all");
 	if (spec->follow != usually_follows &&
 	    vec_push(args, spec->follow ? "--follow" : "--no-follow"))
 		return -ENOMEM;
@@ -147,7 +149,9 @@ static int describe(struct target *target, struct target_spec spec)
 
 	if (omits)
 		spec.word_count = 1;
-	target->typed = text_join((const char *const *)spec.words, spec.word_count);
+	target->typed = spec.kind == TARGET_ALL ?
+				strdup("all") :
+				text_join((const char *const *)spec.words, spec.word_count);
 	if (!target->typed || list_args(&target->args, &spec))
 		return -ENOMEM;
 	quoted = command_line_quote((const char *const *)target->args.items, target->args.count);
@@ -197,10 +201,8 @@ void target_close(struct target *target)
 const char *target_kind_name(const struct target *target)
 {
 	static const char *const names[] = {
-		[TARGET_NAME] = "name",
-		[TARGET_PID] = "pid",
-		[TARGET_CGROUP] = "cgroup",
-		[TARGET_COMMAND] = "command",
+		[TARGET_NAME] = "name",	      [TARGET_PID] = "pid", [TARGET_CGROUP] = "cgroup",
+		[TARGET_COMMAND] = "command", [TARGET_ALL] = "all",
 	};
 
 	return names[target->rule.kind];
@@ -251,7 +253,8 @@ static bool is_member(const struct scan *scan, struct proc_entry *entry)
 	/* Assume that the change that can end membership has happened since it was last seen. */
 	enum member_change since = target->rule.kind == TARGET_CGROUP ? CHANGE_CGROUP : CHANGE_EXEC;
 
-	entry->selected = map_get(&target->pids, (u64)entry->pid, entry->birth) ||
+	entry->selected = target->rule.kind == TARGET_ALL ||
+			  map_get(&target->pids, (u64)entry->pid, entry->birth) ||
 			  map_get(&scan->in_cgroup, (u64)entry->pid, 0) ||
 			  target_names(target, entry);
 	return member_after(&target->rule, since, map_get(&scan->known, (u64)entry->pid, 0),

@@ -188,7 +188,7 @@ static void reason_note(const struct record *record, char out[NOTE_SIZE])
 /* If the run knows what a thread sleeps on, that takes the place of the kernel function. */
 #define BLOCKED_LAYOUT(condition, last_heading, last_field) { \
 	.type = T_row, .use = IN_BOTH, .title = "Asleep at the end", .condition = F_object, \
-	.rank_by = { F_rank }, \
+	.rank_by = { F_rank }, .by_process = true, \
 	.columns = { \
 		PROCESS_COLUMNS, { "THREADS", F_threads, COLUMN_COUNT }, { "FOR", F_for_ns, COLUMN_LENGTH }, \
 		{ "REASON", F_NONE, COLUMN_NOTE, reason_note }, { "SYSCALL", F_syscall, COLUMN_NOTE }, \

@@ -15,7 +15,7 @@ struct breakdown_part {
 	u64 ns;
 	u64 count;
 	u64 pid;      /* of the process that was added last */
-	bool or_more; /* one of its processes has no PID, and so may be an exited group */
+	bool or_more; /* one of its processes has no PID, and so may be a rollup */
 	char name[WAKER_SIZE];
 };
 

@@ -21,6 +21,7 @@ static const struct field fields[] = {
 	{ F_wait_max_ns, FIELD_NUMBER, ROLE_MAX },
 	SUM_FIELD(F_reclaim_ns),
 	{ F_busiest_ns, FIELD_NUMBER, ROLE_MAX },
+	GROUP_FIELD,
 };
 
 static const struct field wait_fields[] = { DISTRIBUTION_FIELDS };
@@ -77,7 +78,8 @@ static int gather(const struct ledger *ledger, bool total, struct vec *owners, s
 		vec_for_each(entry, aggregate_entries(&ledger->aggregates[views[i]], total)) {
 			struct owned *owned;
 
-			if (!entry->width) /* the distribution of waits */
+			if (!entry->width || /* the distribution of waits */
+			    ledger_omits(ledger, entry->key.process, total))
 				continue;
 			owned = map_find_or_add(by_owner, (uintptr_t)entry->key.process,
 						(uintptr_t)entry->key.thread, owners,
@@ -238,14 +240,14 @@ const struct view budget_view = {
 	.types = { &type, &wait_type },
 	.presenter = { sizeof(struct presentation), present, release },
 	.layouts = LIST_OF(layout,
-		REMARKS(.use = IN_INTERVALS),
+		REMARKS(.use = IN_INTERVALS, .by_process = true),
 		{
-			.type = T_row, .without = F_tid, .leads = true,
+			.type = T_row, .without = F_tid, .leads = true, .by_process = true,
 			.title = "Where the time went, in % of thread time",
 			.rank_by = { F_busy_ns }, .percent_of = F_thread_ns,
 			.columns = { { "PID", F_pid, COLUMN_ID }, { "COMM", F_name, COLUMN_NAME }, ITEM_COLUMNS },
 		}, {
-			.type = T_row, .with = F_tid, .leads = true,
+			.type = T_row, .with = F_tid, .leads = true, .by_process = true,
 			.title = "Where the time went, in % of thread time",
 			.rank_by = { F_busy_ns }, .percent_of = F_thread_ns,
 			.columns = {
@@ -253,6 +255,7 @@ const struct view budget_view = {
 				{ "THREAD", F_name, COLUMN_NAME }, ITEM_COLUMNS,
 			},
 		}, {
+			.by_process = true,
 			.type = T_wait, .title = "Waits for a CPU", .histograms = true, .matters = waits_matter,
 			.columns = {
 				{ "WAITS", F_count, COLUMN_COUNT }, { "MEAN", F_mean_ns, COLUMN_LENGTH },

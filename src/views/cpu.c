@@ -17,8 +17,8 @@ static void fill(struct record *record, const struct view_context *context,
 	record_set(record, F_cpu, value_if(key->dimension != CPU_UNKNOWN, key->dimension));
 	fill_owner(record, context, key);
 	fill_figures(record, (const struct cpu_counters *)sums, context->ledger);
-	if (key->process && key->process->retention == RETENTION_A_GROUP)
-		record_set(record, F_folded, key->process->group_size);
+	if (key->process && key->process->retention == RETENTION_ROLLUP)
+		record_set(record, F_folded, key->process->rollup_size);
 }
 
 // clang-format off
@@ -36,20 +36,20 @@ const struct view cpu_view = {
 	.types = { &type },
 	.layouts = LIST_OF(layout,
 		{
-			.type = T_cpu, .use = IN_INTERVALS, .without = F_tid,
+			.type = T_cpu, .use = IN_INTERVALS, .by_process = true, .without = F_tid,
 			.rank_by = { F_oncpu_ns, F_wait_ns }, .grouped = true,
 			.columns = { { "CPU", F_cpu, COLUMN_ID }, PROCESS_COLUMNS, INTERVAL_COLUMNS },
 		}, {
-			.type = T_cpu, .use = IN_INTERVALS, .with = F_tid,
+			.type = T_cpu, .use = IN_INTERVALS, .by_process = true, .with = F_tid,
 			.rank_by = { F_oncpu_ns, F_wait_ns }, .grouped = true,
 			.columns = { { "CPU", F_cpu, COLUMN_ID }, THREAD_COLUMNS, INTERVAL_COLUMNS },
 		}, {
-			.type = T_cpu, .with = F_folded,
+			.type = T_cpu, .with = F_folded, .by_process = true,
 			.title = "Exited processes past the first 10,000, by command",
 			.merge_by = { F_proc_id }, .rank_by = { F_oncpu_ns, F_wait_ns },
 			.columns = { { "COMM", F_comm, COLUMN_NAME }, { "RUNS", F_folded, COLUMN_ID }, TIME_COLUMNS },
 		}, {
-			.type = T_cpu, .with = F_tid, .title = "Threads",
+			.type = T_cpu, .with = F_tid, .title = "Threads", .by_process = true,
 			.merge_by = { F_proc_id, F_tid }, .rank_by = { F_oncpu_ns, F_wait_ns },
 			.columns = { THREAD_COLUMNS, TIME_COLUMNS },
 		}, {

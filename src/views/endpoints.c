@@ -13,7 +13,7 @@ static const struct field request_fields[] = {
 	ADDRESS_FIELDS, { F_comm, FIELD_TEXT }, { F_pid, FIELD_NUMBER }, TURN_FIELDS,
 	SUM_FIELD(F_queued_ns), SUM_FIELD(F_connections), { F_backlog, FIELD_NUMBER },
 	{ F_backlog_max, FIELD_NUMBER, ROLE_MAX },
-	SUM_FIELD(F_dropped),
+	SUM_FIELD(F_dropped), GROUP_FIELD,
 };
 
 static const struct field budget_fields[] = {

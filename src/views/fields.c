@@ -11,6 +11,8 @@ void fill_who(struct record *record, const struct process *process, const char *
 	record_set(record, F_pid, value_id(process ? process->who.pid : 0));
 	record_set(record, F_proc_id, value_id(process ? process->id : 0));
 	record_set(record, F_comm, comm ? comm : process ? process->comm.text : "(overflow)");
+	if (group_name_of(process) && type_has(record->type, F_group))
+		record_set(record, F_group, group_name_of(process));
 }
 
 void fill_owner(struct record *record, const struct view_context *context,

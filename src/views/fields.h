@@ -14,6 +14,7 @@
 #define OWNER_FIELDS WHO_FIELDS, KEY_FIELD(F_tid), { F_thread_comm, FIELD_TEXT }
 #define KIND_FIELDS NAME_FIELD(F_reason), NAME_FIELD(F_syscall)
 #define SLEEP_FIELDS SUM_FIELD(F_sleep_ns), SUM_FIELD(F_count), SUM_FIELD(F_idle_ns), SUM_FIELD(F_peer_ns)
+#define GROUP_FIELD { F_group, FIELD_TEXT }
 #define COMM_LABEL { "comm", F_comm, LABEL_COMM }
 
 #define LATENCY_RULES(flags) \
@@ -39,7 +40,10 @@
 	{ "WAIT", F_wait_ns, COLUMN_TIME }, INTERRUPT_COLUMNS
 // clang-format on
 
-/* @process is NULL for the overflow row. If @comm is NULL, the process's current name is used. */
+/*
+ * @process is NULL for the overflow row. If @comm is NULL, the process's current name is used. This
+ * also fills the `group` of a record that has one.
+ */
 void fill_who(struct record *record, const struct process *process, const char *comm);
 void fill_figures(struct record *record, const struct cpu_counters *counters,
 		  const struct ledger *ledger);

@@ -6,7 +6,7 @@ static const struct field fields[] = {
 	NAME_FIELD(F_resource), NAME_FIELD(F_cgroup), NAME_FIELD(F_setting),
 	NAME_FIELD(F_value),	{ F_hits },	      { F_amount },
 	{ F_unit, FIELD_TEXT }, { F_held_ns },	      { F_idle_ns },
-	{ F_reclaimed },	{ F_refaults },
+	{ F_reclaimed },	{ F_refaults },	      GROUP_FIELD,
 };
 
 static const struct record_type type = RECORD_TYPE(T_limit, fields);
@@ -34,6 +34,8 @@ static int put_records(const struct view_context *context, struct timeframe time
 		record_set(&record, F_idle_ns, counted(limit->idle_ns));
 		record_set(&record, F_reclaimed, counted(limit->reclaimed));
 		record_set(&record, F_refaults, counted(limit->refaults));
+		if (limit->group)
+			record_set(&record, F_group, limit->group->name);
 		sink_put(context->sink, &record);
 	}
 	return 0;

@@ -15,6 +15,7 @@ static const struct field fields[] = {
 	FIGURE_FIELDS,
 	{ F_argv, FIELD_LIST },
 	{ F_argv_truncated, FIELD_FLAG },
+	GROUP_FIELD,
 };
 
 static const struct record_type type = RECORD_TYPE(T_process, fields);
@@ -93,7 +94,7 @@ const struct view process_view = {
 	.presenter = { sizeof(struct verdict), hint_at_long_waits },
 	.layouts = LIST_OF(layout,
 		{
-			.type = T_process, .title = "Processes", .rank_by = { F_oncpu_ns, F_wait_ns },
+			.type = T_process, .title = "Processes", .by_process = true, .rank_by = { F_oncpu_ns, F_wait_ns },
 			.columns = {
 				PROCESS_COLUMNS, { "WALL", F_wall_ns, COLUMN_LENGTH }, TIME_COLUMNS,
 				{ "EXIT", F_NONE, COLUMN_NOTE, outcome_note },

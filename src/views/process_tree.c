@@ -23,7 +23,7 @@ static int add_to_overflow(struct process_tree *tree, struct tree_node self)
 		map_find_or_add(&tree->by_id, OVERFLOW_ID, 0, &tree->processes, sizeof(*overflow));
 	struct tree_process *group;
 
-	if (tree->overflow_groups >= MAX_EXITED_GROUPS &&
+	if (tree->overflow_groups >= MAX_ROLLUPS &&
 	    !map_get(&tree->by_id, OVERFLOW_ID, sibling_key(&self))) {
 		self.comm = comm_of("(other)");
 		*self.outcome = '\0';

@@ -45,6 +45,8 @@ static void put_request(const struct view_context *context, const struct endpoin
 	record_set(record, F_backlog_max, row->gauges.backlog_max);
 	record_set(record, F_dropped,
 		   value_if(row->named->protocol != PROTOCOL_UNIX, row->sums[ENDPOINT_DROPPED]));
+	if (row->named->group)
+		record_set(record, F_group, row->named->group->name);
 	context->sink->put(context->sink, record);
 	if (row->budgets.calls || row->budgets.total_ns)
 		put_budget(context, &row->budgets, record);

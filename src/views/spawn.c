@@ -111,7 +111,8 @@ static int on_event(const struct view_context *context, const struct event *even
 		fill_outcome(&record, event->wait_status);
 	else
 		fill_call(&record, event, error);
-	sink_put(context->sink, &record);
+	if (context->config->logs_spawns)
+		sink_put(context->sink, &record);
 	return record_for_summary(&record, &count) ? aggregator_add(context->state, &count) : 0;
 }
 
@@ -210,7 +211,7 @@ const struct view spawn_view = {
 	.describe = describe,
 	.layouts = LIST_OF(layout,
 		{
-			.type = T_spawn_count, .title = "Spawns", .matters = spawns_matter,
+			.type = T_spawn_count, .title = "Spawns", .matters = spawns_matter, .by_process = true,
 			.columns = {
 				{ "SYSCALL", F_NONE, COLUMN_NOTE, call_note }, { "CALLS", F_calls, COLUMN_COUNT },
 				{ "THREADS", F_threads, COLUMN_COUNT }, { "FAILED", F_errors, COLUMN_COUNT },

@@ -21,7 +21,7 @@ static const struct field fields[] = {
 	{ F_usual_ns }, { F_address, FIELD_TEXT }, { F_oncpu_ns }, { F_wait_ns }, { F_throttled_ns },
 	{ F_sleep_ns }, { F_sleeps, FIELD_COUNTS }, { F_peer_ns }, { F_queued_ns },
 	{ F_peer_address, FIELD_TEXT }, { F_syscall, FIELD_TEXT }, { F_wchan, FIELD_TEXT },
-	{ F_caller, FIELD_TEXT },
+	{ F_caller, FIELD_TEXT }, GROUP_FIELD,
 };
 // clang-format on
 
@@ -159,6 +159,12 @@ static bool is_doubtful(const struct event *event)
 	       (reason == SLEEP_OTHER && !event->uninterruptible);
 }
 
+/* A kernel worker does one job after another, and they have no rhythm. */
+static bool is_the_kernels(const struct process *process)
+{
+	return process->group && process->group->kind == GROUP_KERNEL;
+}
+
 static int on_event(const struct view_context *context, const struct event *event)
 {
 	const struct stall_sighting *sighting = event->sighting, *why = sighting;
@@ -166,7 +172,7 @@ static int on_event(const struct view_context *context, const struct event *even
 	struct draft_stall draft = { { &type } };
 	struct window window;
 
-	if (event->kind != EVENT_STALL)
+	if (event->kind != EVENT_STALL || is_the_kernels(event->process))
 		return 0;
 	window = window_of(sighting, event->time);
 	if (is_doubtful(event)) {
@@ -207,7 +213,9 @@ static void on_boundary(const struct view_context *context, u64 ns)
 	struct draft_stall draft = { { &type } };
 	struct window window;
 
-	if (!context->ledger->has_reasons || !upsets_take(&state->upsets, &signs, &extra))
+	/* The sum of many services has no usual self. */
+	if (!context->ledger->has_reasons || context->ledger->has_groups ||
+	    !upsets_take(&state->upsets, &signs, &extra))
 		return;
 	window.until = state->upsets.elapsed_ns - ns;
 	window.since = window.until - extra.ns;

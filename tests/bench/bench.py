@@ -12,6 +12,7 @@ from pathlib import Path
 from calls import compare_calls
 from ftrace import compare_ftrace
 from funcs import compare_funcs
+from machine import compare_monitors
 from nginx import compare_nginx
 from profiling import compare_profiles
 from saved import compare_saved_runs
@@ -29,6 +30,7 @@ RATIOS = [
     ("procstat --syscalls", ("syscall", "target"), "syscount -L", 0.55),
     ("procstat --syscalls", ("syscall", "target"), "bpftrace, syscalls", 0.35),
     ("procstat --slow", ("syscall", "target"), "procstat --syscalls", 1.15),
+    ("procstat --groups", ("switch", "target"), "procstat --blame", 1.0),
     ("procstat --wakers", ("switch", "target"), "offcputime", 0.25),
     ("procstat --profile", ("switch", "target"), "offcputime", 0.15),
     ("procstat", ("switch", "target"), "bpftrace 13", 0.30),
@@ -57,6 +59,7 @@ def tools_to_compare(target, directory, baseline, pattern):
         "procstat --syscalls": ([*procstat, "--syscalls", TARGET], 0),
         "procstat --slow": ([*procstat, "--syscalls", "--slow", "1s", TARGET], 0),
         "procstat --blame": ([*procstat, "--blame", TARGET], 0),
+        "procstat --groups": ([*procstat, "--groups", TARGET], 0),
         "procstat --wakers": ([*procstat, "--wakers", TARGET], 0),
         "procstat --profile": ([*procstat, "--profile", TARGET], 0),
         "bpftrace": ([*bpftrace, ROOT / "tests/bench/cpu.bt"], 0.3),
@@ -148,7 +151,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument("--only", choices=["bpf", "nginx", "scale", "profile", "func", "calls",
-                                           "requests", "ftrace"])
+                                           "requests", "ftrace", "machine"])
     parser.add_argument("--baseline", help="another build of procstat, to compare with")
     parser.add_argument("--tools", default="", metavar="REGEX",
                         help="with --only bpf, the tools to compare")
@@ -172,6 +175,9 @@ def main():
             if options.only in (None, "scale"):
                 compare_sizes(Path(directory), max(rounds // 7, 1))
                 compare_saved_runs(Path(directory), max(rounds // 7, 1))
+                print(flush=True)
+            if options.only in (None, "machine"):
+                compare_monitors(Path(directory))
                 print(flush=True)
             if options.only in (None, "profile"):
                 compare_profiles(Path(directory), rounds)

@@ -72,7 +72,8 @@ def test_a_crowded_nginx_and_its_cure(bpf_lab):
             continue
         if "-o after.jsonl" in command:
             hog.process.kill()
-        check(lab, command, {"nginx": name, "gzip": hog.name})
+        # Whether a change in throughput stands out from the noise depends on the machine.
+        check(lab, command, {"nginx": name, "gzip": hog.name}, unsure={"rose", "changed"})
 
 
 @pytest.mark.parametrize("name", PLANTED)

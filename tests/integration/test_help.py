@@ -9,7 +9,8 @@ from harness import BUILD, PROCSTAT
 from terminal import Terminal
 
 HELP = subprocess.check_output([PROCSTAT, "--help"], text=True)
-OPTIONS = set(re.findall(r"^ +(?:-\w, )?(--[a-z-]+)", HELP, re.M))
+OPTIONS = {name for names in re.findall(r"^ +((?:-[\w-]+, )*--[a-z-]+)", HELP, re.M)
+           for name in names.split(", ") if name.startswith("--")}
 SETUP = {
     "bash": "source /usr/share/bash-completion/bash_completion; source {build}/completion.bash; "
             "bind 'set show-all-if-ambiguous on'; bind 'set page-completions off'",

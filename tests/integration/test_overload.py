@@ -220,3 +220,26 @@ def test_no_call_is_paired_across_an_overrun(ftrace_lab):
     # The sleeper's wait for its next line spans the gap. sysconf() makes short reads too.
     assert all(read["total_ns"] < flood_ns for read in run.all("syscall", name="read"))
     assert run.one("process", pid=work.pid)["oncpu_ns"] > kernel.cpu_ns  # that buffer is whole
+
+
+@pytest.mark.flood
+def test_20000_processes_in_1000_cgroups_lose_nothing(bpf_lab, cgroup):
+    """Without make stress, half of that, which is still past the tables' least size."""
+    units, each = 1000 if os.environ.get("PROCSTAT_STRESS") else 500, 20
+    program = bpf_lab.copy("crowd")
+    for unit in range(units):
+        (cgroup / f"u{unit}.service").mkdir()
+    crowds = bpf_lab.popen(
+        ["sh", "-c", f'exec 3<&0; for unit in "$0"/*.service; do (echo 0 >$unit/cgroup.procs; '
+         f"exec {program} processes {each - 1}) <&3 & done; wait", cgroup])
+    assert all(crowds.stdout.readline() == "ready\n" for _ in range(units))
+    run = bpf_lab.watch("-q", "--cgroup", cgroup)
+    crowds.communicate()
+    run.stop()
+    assert run.one("start")["processes"] == units * each
+    lost = run.one("end")["lost"]
+    assert {cause: count for cause, count in lost.items() if count and cause != "switches"} == {}
+    groups = run.all("group")
+    assert len(groups) == units and all(group["kind"] == "unit" for group in groups)
+    assert total(groups, "oncpu_ns") == run.one("end")["oncpu_ns"]
+    assert min(group["oncpu_ns"] for group in groups) >= (each - 1) * 200_000  # crowd's SPIN_NS

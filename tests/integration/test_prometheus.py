@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 import pytest
 
 from harness import BUILD, FIXTURE, PROCSTAT, ROOT, assert_on_cpu, wait_until
-from made_up import calls, requests, save, seconds
+from made_up import blame, calls, group, grouped_run, requests, save, seconds
 from test_nginx import free_port
 
 TOOLS = BUILD / "root/usr/bin"
@@ -44,6 +44,9 @@ def test_promtool_accepts_every_view_and_the_docs_name_each_metric(bpf_lab):
     save(bpf_lab.dir / "sockets.jsonl",
          [stall, *seconds([requests(2, 5, address='/a"\\\n'), calls(1, 1)])])
     bpf_lab.start([PROCSTAT, "--replay", "sockets.jsonl", "-o", "sockets.prom"]).finish()
+    grouped_run(bpf_lab.dir / "groups.jsonl",
+                [[group('a"\\\n', 1, 1, write_bytes=0, sleeps={"disk": 1}), blame("a", "b", 1)]])
+    bpf_lab.start([PROCSTAT, "--replay", "groups.jsonl", "-o", "groups.prom"]).finish()
     names = set()
     for path in bpf_lab.dir.glob("*.prom"):
         assert_promtool_accepts(path)

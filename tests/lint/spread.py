@@ -19,7 +19,7 @@ from tree import Source
 
 MAX_FILES = 8
 DIAGNOSIS = "src/diagnosis/"
-ORDINARY_WORDS = {"call", "count", "func", "stack", "syscall", "tree"}
+ORDINARY_WORDS = {"call", "count", "func", "group", "stack", "syscall", "tree"}
 
 OPTION = re.compile(r'\{ "([a-z-]+)",[^,]*, OPTION_')
 RECORD_TYPE = re.compile(r"RECORD_TYPE\(\s*T_(?!row\b)(\w+)")

@@ -51,3 +51,30 @@ def seconds(*intervals):
         for record in records:
             yield {**record, "scope": "interval", "span_ns": 1000 * MS}
         yield {"type": "interval", "span_ns": 1000 * MS, "lost": {}}
+
+
+def group(name, oncpu_ms, wait_ms, **more):
+    return {"type": "group", "name": name, "kind": "unit", "cgroup": f"/{name}", "processes": 1,
+            "thread_ns": 1000 * MS, "oncpu_ns": oncpu_ms * MS, "wait_ns": wait_ms * MS,
+            "rss_bytes": 1 << 20, "read_bytes": 0, **more}
+
+
+def machine(idle_ms=1000, **more):
+    return {"type": "machine", "cpus": 2, "idle_ns": idle_ms * MS, "memory_bytes": 8 << 30,
+            "available_bytes": 4 << 30, **more}
+
+
+def blame(waiter, holder, ms):
+    return {"type": "blame", "group": waiter, "by_group": holder, "wait_ns": ms * MS}
+
+
+def grouped_run(path, intervals):
+    """Saves a run of the whole machine, with a second for each list of records. Returns `path`."""
+    start = {**json.loads(START), "views": ["group", "blame"], "interval_ns": 1000 * MS,
+             "backend": "bpf", "target_kind": "all"}
+    records = [start]
+    for interval in intervals:
+        unscoped = [one for one in interval if one["type"] in ("stall", "limit")]
+        records += [*unscoped, *seconds([one for one in interval if one not in unscoped])]
+    path.write_text("".join(json.dumps({"time": start["time"], **one}) + "\n" for one in records))
+    return path

@@ -163,8 +163,8 @@ def test_check_says_what_works(proc_lab, tracefs):
     assert user.keys() == root.keys()
     assert [line for line, verdict in user.items() if verdict.startswith("yes")] == [
         ("backend", "proc"),
-        *(("view", name) for name in ("process", "finding", "budget", "sleep", "limit",
-                                      "blocked"))]
+        *(("view", name) for name in ("process", "finding", "group", "budget", "sleep",
+                                      "limit", "blocked"))]
 
 
 @pytest.mark.boot("integrity", "confidentiality")

@@ -9,12 +9,12 @@ import subprocess
 
 import pytest
 
-from harness import FIXTURE, PROCSTAT, ROOT
+from harness import EMULATED, FIXTURE, PROCSTAT, ROOT
 from rights import skip_without
 from test_nginx import start_nginx
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-IN_THE_KERNEL = re.compile("kprobe:|@kernel|-K ")
+IN_THE_KERNEL = re.compile("kprobe:|@kernel|-K |--all")
 
 
 def shown_in(text):
@@ -26,7 +26,7 @@ def shown_in(text):
 
 
 def commands(in_the_kernel):
-    """Those that the README, the docs, the man page and --help show."""
+    """Those that the README, the docs, the man page and --help show. test_live.py has --live."""
     manual = (ROOT / "packaging/procstat.1.in").read_text().replace("\\-", "-")
     found = [command for page in PAGES for command in shown_in(page.read_text())]
     found += re.findall(r"^\.B (procstat .*)", manual, re.M)
@@ -35,7 +35,7 @@ def commands(in_the_kernel):
                         re.M)
     found = {" ".join(command.replace("\\\n", "").split()) for command in found}
     assert len(found) > 40
-    return [command for command in sorted(found) if "[OPTIONS]" not in command
+    return [command for command in sorted(found) if not re.search(r"\[OPTIONS|--live", command)
             and bool(IN_THE_KERNEL.search(command)) == in_the_kernel]
 
 
@@ -56,6 +56,8 @@ def stand_in(word, lab, request):
 
 
 def assert_works(lab, request, command):
+    if "--all" in command and not EMULATED:
+        pytest.skip("it watches the whole machine, which is done in guests only")
     for name in "run", "before", "after":
         shutil.copy(FIXTURE, lab.dir / f"{name}.jsonl")
     (lab.dir / "Makefile").write_text("all: a b\na b:\n\t@sh -c :\n")

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from harness import (BUILD, EMULATED, FIXTURE, PROCSTAT, RELEASE, STATIC, SYSCALL_FUNCTION, X86,
-                     assert_on_cpu, total)
+from harness import (BUILD, EMULATED, FIXTURE, NEW_PID_NAMESPACE, PROCSTAT, RELEASE, STATIC,
+                     SYSCALL_FUNCTION, X86, assert_on_cpu, total)
 from rights import refusal, skip_without
 
 WRITES = 200
@@ -66,6 +66,7 @@ def test_every_view_counts_on_bpf_and_every_program_loads(bpf_lab, cgroup):
                    "--slow", "1m", "-b", "-w",
                    "--chain", f"kprobe:{SYSCALL_FUNCTION}getppid -> t:sched:sched_switch")
     loaded |= load("--downstream", "--slow", "1m", "-b", "-w", lab.new_name())
+    loaded |= loaded_by(lab.launch("-v", "-d", "1ms", "--all", prefix=NEW_PID_NAMESPACE).finish())
     # Hooks that are attached straight to their tracepoints, and the long way to match a name.
     loaded |= load("--backend", "bpf", "--slow", "1m", "--failed",
                    *["--hrtimer", "local_timer"] * X86, lab.new_name(20),

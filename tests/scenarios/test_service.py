@@ -1,54 +1,14 @@
 """procstat@.service under a real systemd, which takes a guest of its own."""
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import ROOT, assert_on_cpu, children_of, status_of, wait_until
-from readers import read_metrics, sum_of
+from harness import assert_on_cpu, children_of, status_of
+from init import COLLECTED, UNITS, Systemd
+from readers import sum_of
 
 pytestmark = pytest.mark.boot("systemd")
 CAP_PERFMON, CAP_BPF = 38, 39
-UNITS, COLLECTED = Path("/run/units"), Path("/var/lib/prometheus/node-exporter")
-
-
-class Systemd:
-    """With procstat's unit and no other."""
-
-    def __init__(self, lab):
-        for directory in UNITS, Path("/run/systemd"):  # an earlier test's
-            shutil.rmtree(directory, ignore_errors=True)
-        UNITS.mkdir()
-        COLLECTED.mkdir(parents=True, exist_ok=True)
-        for stub in "default", "sysinit", "basic", "shutdown":
-            (UNITS / f"{stub}.target").write_text("[Unit]\nDefaultDependencies=no\n")
-        lab.copy(str(ROOT / "build/procstat"), "/usr/local/bin/procstat")
-        unit = (ROOT / "packaging/procstat@.service.in").read_text()
-        (UNITS / "procstat@.service").write_text(unit.replace("@BINDIR@", "/usr/local/bin"))
-        init = lab.popen(["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "env",
-                          "container=test", f"SYSTEMD_UNIT_PATH={UNITS}",
-                          "SYSTEMD_GENERATOR_PATH=/none",
-                          "/lib/systemd/systemd", "--log-target=console"])
-        wait_until(Path("/run/systemd/private").exists, "systemd")
-        self.pid = children_of(init.pid)[0]
-        self.inside = ["nsenter", "--target", str(self.pid), "--pid", "--mount"]
-
-    def control(self, *args, check=True):
-        return subprocess.run([*self.inside, "systemctl", *args], check=check, text=True,
-                              stdout=subprocess.PIPE).stdout.strip()
-
-    def metrics(self, unit):
-        """As the collector reads them."""
-        text = subprocess.run([*self.inside, "setpriv", "--reuid=65534", "cat",
-                               COLLECTED / f"{unit}.prom"], capture_output=True, text=True).stdout
-        return read_metrics(text) if text else {}
-
-    def await_metrics(self, unit, name, least=1, **labels):
-        def reached():
-            found = self.metrics(unit)
-            return sum_of(found, name, **labels) >= least and found
-        return wait_until(reached, f"{name} to reach {least}")
 
 
 @pytest.mark.alone
@@ -101,3 +61,17 @@ def test_the_unit_waits_for_a_service_and_counts_on_across_its_restarts(bpf_lab)
     assert sum_of(last, "start_time_seconds") == sum_of(first, "start_time_seconds")
     assert sum_of(last, "lost_total", cause="processes") == 0
     systemd.control("stop", unit)
+
+
+def test_one_unit_watches_the_whole_machine_by_group(bpf_lab):
+    systemd = Systemd(bpf_lab)
+    Path("/etc/default/procstat").write_text("OPTIONS=-i 500ms\n")
+    systemd.control("start", "procstat")
+    systemd.await_metrics("procstat", "info")
+    systemd.run("shop", "while :; do /bin/true; done")
+    found = systemd.await_metrics("procstat", "oncpu_seconds_total", group="shop.service")
+    assert sum_of(found, "processes", group="(kernel)") > 0
+    assert not any(sum_of(found, "oncpu_seconds_total", **{label: "true"})
+                   for label in ("comm", "group"))
+    systemd.control("stop", "procstat", "shop")
+    assert not list(COLLECTED.iterdir())

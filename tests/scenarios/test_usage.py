@@ -22,7 +22,14 @@ def assert_refused(result, status, cause):
 
 
 @pytest.mark.parametrize("args, cause", [
-    ([], "nothing to watch"),
+    (["-f", "main"], "nothing to probe"),
+    (["--list"], "nothing to probe"),
+    (["--all", "nginx"], "one kind of target"),
+    (["--downstream"], "means nothing when every process is watched"),
+    (["--groups", "--no-groups", "nginx"], "contradict"),
+    (["--live", "nginx"], "--live needs a terminal"),
+    (["--live", "-q", "nginx"], "--summary does not go with --live"),
+    (["--live", "-o", "-", "nginx"], "-o - does not go with --live"),
     (["--bogus", "x"], "unknown option --bogus"),
     (["--thr", "x"], "unknown option --thr"),
     (["-qZ", "x"], "unknown option -Z"),

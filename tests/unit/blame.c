@@ -119,7 +119,36 @@ static void a_hidden_switch_does_not_pass_the_wait_to_the_next_holder(void **sta
 	assert_memory_equal(shares, ((u64[HOLDERS]){ [2] = 1000, [4] = 10 }), sizeof(shares));
 }
 
-UNIT_MAIN(cmocka_unit_test_setup(overlapping_waits_get_exact_shares, start),
+static void drawn_holders_get_their_due_over_many_waits(void **state)
+{
+	u64 drawn[HOLDERS] = { 0 }, truth[HOLDERS] = { 0 }, ns;
+
+	for (int wait = 0; wait < 4000; wait++) {
+		const struct holding *holding;
+		struct blame_walk walk;
+		int shares;
+
+		begin(&waiters[0]);
+		for (u32 turn = 0; turn < 60; turn++) {
+			switch_to(1 + turn % 6);
+			pass(turn % 6 ? 1000 : 5000);
+		}
+		walk = (struct blame_walk){ now - waiters[0].since, waiters[0].first };
+		blame_draw_if_long(&walk, &history, (u32)random_below(1ULL << 32));
+		ns = blame_begin(&walk, &history, &history.current, now);
+		drawn[history.current.who.tgid] += ns;
+		for (shares = !!ns; (holding = blame_next(&walk, &history, &ns)); shares += !!ns)
+			drawn[holding->holder.who.tgid] += ns;
+		assert_true(shares == 1 && !walk.ns);
+		for (int holder = 0; holder < HOLDERS; holder++)
+			truth[holder] += waiters[0].truth[holder];
+	}
+	for (int holder = 1; holder < HOLDERS; holder++)
+		assert_in_range(drawn[holder], truth[holder] * 85 / 100, truth[holder] * 115 / 100);
+}
+
+UNIT_MAIN(cmocka_unit_test_setup(drawn_holders_get_their_due_over_many_waits, start),
+	  cmocka_unit_test_setup(overlapping_waits_get_exact_shares, start),
 	  cmocka_unit_test_setup(a_hidden_switch_does_not_pass_the_wait_to_the_next_holder, start),
 	  cmocka_unit_test_setup(a_few_holders_never_fill_the_history, start),
 	  cmocka_unit_test_setup(what_the_history_has_lost_is_laid_on_nobody, start))

@@ -50,11 +50,11 @@ static struct process *new_member(const char *name)
 	return process;
 }
 
-static struct process *group_named(const char *name)
+static struct process *rollup_named(const char *name)
 {
 	union comm comm = comm_of(name);
 
-	return map_get(&ledger.compaction.groups, comm.words[0], comm.words[1]);
+	return map_get(&ledger.compaction.rollups, comm.words[0], comm.words[1]);
 }
 
 static void each_part_of_a_key_tells_entries_apart(void **state)
@@ -118,8 +118,8 @@ static void compaction_merges_owners_threads_and_peers(void **state)
 		process_end(job);
 	}
 	assert_int_equal(ledger_compact(&ledger), 0);
-	group = group_named("job");
-	assert_int_equal(group->group_size, 3);
+	group = rollup_named("job");
+	assert_int_equal(group->rollup_size, 3);
 	assert_int_equal(ledger.processes.members.count, 1 + KEPT_PROCESSES);
 	assert_int_equal(sums->entries.count, 2 * KEPT_PROCESSES + 2);
 	assert_int_equal(sum_of((struct aggregate_key){ server, .peer = group }, false), 30);
@@ -150,14 +150,14 @@ static void a_pinned_process_and_a_live_childs_parent_are_not_merged(void **stat
 static void names_past_the_limit_share_one_group(void **state)
 {
 	ledger.compaction.exited_members = KEPT_PROCESSES;
-	for (int i = 0; i < MAX_EXITED_GROUPS + 5; i++) {
+	for (int i = 0; i < MAX_ROLLUPS + 5; i++) {
 		char name[COMM_SIZE];
 
 		snprintf(name, sizeof(name), "job%d", i);
 		process_end(new_member(name));
 	}
 	assert_int_equal(ledger_compact(&ledger), 0);
-	assert_int_equal(group_named("(other)")->group_size, 5);
+	assert_int_equal(rollup_named("(other)")->rollup_size, 5);
 }
 
 static u64 calls_of_all(bool total)
@@ -206,7 +206,7 @@ static void nothing_is_lost_or_doubled_by_rotation_or_compaction(void **state)
 		open = 0;
 		assert_true(sum_of_all(true) == closed && calls_of_all(true) == closed);
 	}
-	assert_true(group_named("cc")->group_size > 100);
+	assert_true(rollup_named("cc")->rollup_size > 100);
 }
 
 #define CLEARED(test) cmocka_unit_test_teardown(test, clear)

@@ -53,10 +53,13 @@ static const char *limits_of(bool on_v1, struct symptoms symptoms, const char *b
 		limits.hierarchies[controller] =
 			(struct hierarchy){ names[controller], strdup(mount), strdup(""), on_v1 };
 	write_files(before);
-	assert_int_equal(cgroup_limits_add(&limits, MEMBERSHIPS) | cgroup_limits_read(&limits), 0);
+	assert_int_equal(
+		cgroup_limits_add(&limits, MEMBERSHIPS, NULL) | cgroup_limits_read(&limits), 0);
 	write_files(after);
 	assert_int_equal(
-		cgroup_limits_read(&limits) | cgroup_limits_list(&limits, &symptoms, &found), 0);
+		cgroup_limits_read(&limits) |
+			cgroup_limits_list(&limits, &symptoms, &(struct ledger){ 0 }, &found),
+		0);
 	*end = '\0';
 	vec_for_each(limit, &found)
 		end += sprintf(end, "%s %s [%s] %llu %s, %llu hits;", limit->cgroup, limit->setting,

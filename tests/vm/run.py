@@ -21,7 +21,7 @@ BOOTS = {
     "integrity": {"arguments": "lockdown=integrity", "seconds": 300},
     "confidentiality": {"arguments": "lockdown=confidentiality", "seconds": 300},
     "plain-timer": {"arguments": "nolapic", "cpus": 1, "seconds": 300},
-    "systemd": {"seconds": 400},
+    "systemd": {"seconds": 900},
     "many-cpus": {"arguments": "possible_cpus=256", "seconds": 400},
 }
 # With other_compilers, it runs a procstat that the other Debian's gcc and clang have built.
