@@ -127,6 +127,7 @@ needs() {
 	integration) cat <<-END ;;
 		bash-completion present /usr/share/bash-completion/bash_completion
 		chromium program chromium
+		default-jdk-headless program javac
 		fonts-dejavu-core present /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
 		git program git
 		lintian program lintian
@@ -162,6 +163,7 @@ needs() {
 	bench) cat <<-END ;;
 		python3 module json
 		atop program atop
+		default-jdk-headless program javac
 		bpftrace program bpftrace
 		libbpf-tools program cpudist
 		trace-cmd program trace-cmd

@@ -9,7 +9,7 @@ PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest
 # Hands out one test at a time. In batches, tests that run alone would stall the others.
 IN_ORDER := --dist loadgroup
 
-.PHONY: test stress test-integration test-kernels test-vm test-programs workloads fuzz bench \
+.PHONY: test stress test-integration test-runtimes test-kernels test-vm test-programs workloads fuzz bench \
 	bench-programs
 
 $(BUILD)/sanitized/%.o: %.c | prerequisites $(SKELETONS)
@@ -95,6 +95,12 @@ test-integration:
 	@$(PACKAGES) install build test demo deb integration
 	@$(MAKE) $(JOBS) all workloads $(BUILD)/workloads/delayer $(BUILD)/unit/listing
 	@$(PYTEST) tests/integration -n 3 $(IN_ORDER) $(ARGS)
+
+test-runtimes:
+	@$(PACKAGES) install build test integration
+	@$(MAKE) $(JOBS) all workloads
+	@tests/runtimes.sh $(abspath build/runtimes)
+	@PROCSTAT_RUNTIMES=$(abspath build/runtimes) $(PYTEST) tests/integration/test_inside.py $(ARGS)
 
 # ARGS go to tests/vm/run.py: make test-vm ARGS='--kernel 6.1 --boot plain -k spinner'
 test-vm:

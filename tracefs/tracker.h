@@ -3,6 +3,17 @@
  * What the trace has shown of the machine's tasks. Records name threads only, so every task that is
  * born or execs during the run is kept here, member or not. Times are the trace's, on
  * CLOCK_MONOTONIC.
+ *
+ * Three things are in no record, and are worked out:
+ *
+ * - an exit status, from exit_group, exit and the signal events;
+ * - a system call's ABI: the events that are named after a call leave out 32-bit calls, so a call
+ *   with only raw_syscalls records is one of those;
+ * - the cgroup of a CLONE_INTO_CGROUP child, from /proc, or else from a perf event that samples
+ *   the cgroup at each exit.
+ *
+ * The tracker asks /proc about older tasks. Each record also names the task that was running,
+ * which shows up a switch that the kernel did not record.
  */
 #pragma once
 

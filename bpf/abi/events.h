@@ -20,6 +20,7 @@ enum core_event_kind {
 	CORE_SCAN_WANTED,
 	CORE_PEER_DEMANDED,
 	CORE_STACK_ADDED,
+	CORE_RUNTIME_WANTED,
 };
 
 /* An exec's path and then its arguments follow this, each with its terminator. */

@@ -38,6 +38,7 @@ struct core_config {
 	u32 sockets;	    /* they are hooked */
 	u32 socket_kprobes; /* with kprobes, because the kernel lacks the tracepoints */
 	u32 downstream;
+	u32 runtimes; /* the loader looks for them */
 	u32 function_spans;
 	u32 syscall_spans;
 	u32 turn_spans;
@@ -115,12 +116,14 @@ struct core_state {
 	u64 cgroup_id;	   /* of the cgroup that was last made at the target's path */
 	/* Hooks often write the fields below, so they avoid the cache line that all hooks read. */
 	u64 lost[LOSSES];
-	u64 unseen_ns;	   /* the most on-CPU time that the lost switches can have hidden */
-	u64 sleeper_moved; /* see wakeups.bpf.h */
-	u64 futex_unread;  /* a thread has been given LAST_FUTEX_UNREAD */
-	u64 stack_added;   /* to TABLE_SLEEP_STACKS, since the loader last looked */
-	u64 unscanned;	   /* a process has joined, perhaps with sockets open */
-	u64 joined;	   /* processes; this and the next two leave out those downstream */
+	u64 unseen_ns;	     /* the most on-CPU time that the lost switches can have hidden */
+	u64 sleeper_moved;   /* see wakeups.bpf.h */
+	u64 futex_unread;    /* a thread has been given LAST_FUTEX_UNREAD */
+	u64 stack_added;     /* to TABLE_SLEEP_STACKS, since the loader last looked */
+	u64 runtime_unknown; /* a process has slept often enough for another look */
+	u64 backend_waits;   /* one of PostgreSQL's has, for a heavyweight lock */
+	u64 unscanned;	     /* a process has joined, perhaps with sockets open */
+	u64 joined;	     /* processes; this and the next two leave out those downstream */
 	u64 exited;
 	u64 ended;
 	u64 uncollected[TABLE_THREADS + 1]; /* slots that wait for the loader */

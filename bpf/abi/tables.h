@@ -7,12 +7,19 @@
  *
  * The keyed table is a hash map for each buffer, for sums whose keys come and go. The loader
  * empties the one that a boundary has closed.
+ *
+ * Most figures are in hot tables, because:
+ *
+ * - a hook can remember a slot from one event to the next;
+ * - nothing is allocated under the run-queue lock, where waking kswapd would deadlock;
+ * - look-ups work inside interrupts, where task storage can fail on Linux 6.1.
  */
 #pragma once
 
 #include "account/boundary.h"
 #include "account/budget.h"
 #include "account/cpu.h"
+#include "account/runtime.h"
 #include "account/slots.h"
 #include "account/slow.h"
 #include "bpf/abi/thread.h"
@@ -53,6 +60,7 @@ struct core_process {
 	u32 owned_threads; /* how many of those have cells of their own that are not yet freed */
 	u32 anonymous;	   /* it gets no row: its time goes to the overflow cells */
 	u32 depth; /* how many calls it is downstream of the target; 0 for the target's own */
+	struct runtime_hint runtime;
 };
 
 /*
@@ -136,7 +144,8 @@ BPF_HOST_INLINE u64 span_sums_key(u32 view, u64 subject, u32 shard)
 
 /*
  * A kernel stack that a thread has slept in. Its number is 1 + its slot, and follows the kind in
- * the dimension of a sleep's bin. Stacks are never freed.
+ * the dimension of a sleep's bin. Stacks are never freed. A fixed slot stands for each enum
+ * runtime_lock, so that a sleep for one is told apart in the same way.
  */
 struct core_sleep_stack {
 	u64 frames[SLEEP_FRAMES]; /* from the innermost */
@@ -147,6 +156,11 @@ struct core_sleep_stack {
 	u16 reason;	/* the enum sleep_reason that the stack shows, or 0 */
 	u32 wchan;	/* the ledger's number for the function that explains the sleep, or 0 */
 };
+
+BPF_HOST_INLINE u32 stack_number_of_lock(enum runtime_lock lock)
+{
+	return SLEEP_STACK_SLOTS + lock + 1;
+}
 
 /* name_sleep_stack() fills `names` for the stack in `slot`. */
 struct stack_naming {

@@ -16,6 +16,7 @@ struct process *collect_process(const struct collector *collector, const struct 
 	struct process *process = process_find_or_add(table, held->who);
 	u64 left = READ_ACQUIRE(held->window.until), ended = READ_ACQUIRE(held->ended);
 	u64 started = collector->started;
+	u32 layout = (union runtime_choice){ READ_ACQUIRE(held->runtime.choice.word) }.layout;
 
 	if (!process || process_join(table, process, sat_sub(held->joined, started)))
 		return NULL;
@@ -30,6 +31,8 @@ struct process *collect_process(const struct collector *collector, const struct 
 	if (!process->parent)
 		process->parent = process_find_or_add(table, held->parent);
 	comm_copy(&process->comm, held->comm);
+	if (layout)
+		process->runtime = collector->core->object->bss->runtime_layouts[layout].label;
 	return process;
 }
 

@@ -69,7 +69,8 @@ struct core {
 	const struct core_path *paths;
 	struct core_sleep_stack *sleep_stacks;
 	const struct sum_batch *sum_batch;
-	struct vec mappings; /* of struct iovec: the tables above */
+	struct runtime_set *runtimes; /* the runtime view owns it */
+	struct vec mappings;	      /* of struct iovec: the tables above */
 };
 
 #define READ_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)

@@ -6,6 +6,9 @@
  *
  * A thread of its own does that work, so that neither a blocked output nor a slow attachment can
  * delay the other.
+ *
+ * procstat does not use perf's inherit, which would cover a child at once: the kernel would read
+ * the probe's path from the forking process's memory, and fail the fork.
  */
 #pragma once
 

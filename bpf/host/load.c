@@ -130,7 +130,8 @@ static void size_tables(struct core *core, const struct config *run)
 										1 },
 		[TABLE_PATHS] = { object->maps.paths, run->needs & NEEDS_OBJECTS ? PATH_SLOTS : 1 },
 		[TABLE_ENDPOINTS] = { object->maps.endpoints, ENDPOINT_SLOTS, SOCKET_SIDES },
-		[TABLE_SLEEP_STACKS] = { object->maps.sleep_stacks, SLEEP_STACK_SLOTS },
+		[TABLE_SLEEP_STACKS] = { object->maps.sleep_stacks, SLEEP_STACK_SLOTS,
+					 RUNTIME_LOCKS },
 	};
 
 	for (int table = 0; table < TABLES; table++) {

@@ -6,11 +6,12 @@
 #include <unistd.h>
 
 #include "bpf/host/features.h"
+#include "bpf/host/profile_goroutines.h"
 #include "bpf/host/profile_timers.h"
 #include "bpf/views/profile_abi.h"
 #include "profile/cadence.h"
 #include "profile/hazards.h"
-#include "profile/pages.h"
+#include "target/pages.h"
 #include "profile/unwinder.h"
 #include "stats/profile_samples.h"
 #include "stats/profile_thinning.h"
@@ -50,6 +51,7 @@ struct sampler {
 	struct ledger *ledger;
 	struct unwinder unwinder;
 	struct timers timers;
+	struct goroutine_sampler goroutines;
 	struct ring_buffer *ring;
 	u64 read_until; /* the reader stops after a sample that is newer than this */
 	struct profile_thread *threads;
@@ -81,17 +83,40 @@ static int count_loss(const struct sampler *sampler, s64 result)
 	return result < 0 ? (int)result : 0;
 }
 
+/* A sample in a runtime's own code can be the first sign of one. It is then unwound again. */
+static int unwind(struct sampler *sampler, const struct stack_sample *sample, struct raw_stack *raw,
+		  u32 *stack)
+{
+	struct runtime_set *set = sampler->core->runtimes;
+	int result = runtime_set_find(set, sample->process, sample->runtime, false, &raw->runtime);
+
+	if (!result)
+		result = unwinder_take(&sampler->unwinder, raw, stack);
+	if (result || raw->runtime || !sampler->unwinder.met_runtime)
+		return result;
+	result = runtime_set_find(set, sample->process, sample->runtime, true, &raw->runtime);
+	return result || !raw->runtime ? result : unwinder_take(&sampler->unwinder, raw, stack);
+}
+
 static int on_sample(void *context, void *data, size_t size)
 {
 	const struct stack_sample *sample = data;
 	struct sampler *sampler = context;
 	struct watched *watched = &sampler->watched[sample->slot];
+	size_t stack_size =
+		size - sizeof(*sample) - sample->captured * sizeof(struct captured_frame);
 	struct raw_stack raw = {
 		.time = { sample->time, sampler->read_until },
 		.pid = (int)sample->who.pid,
 		.kernel_only = sample->flags & SAMPLE_KERNEL_ONLY,
 		.registers = registers_from(sample->registers),
-		.copy = { (const u8 *)(sample + 1), sample->stack_start, size - sizeof(*sample) },
+		.copy = { (const u8 *)(sample + 1), sample->stack_start, stack_size },
+		.was_running = sample->activity == ACTIVITY_RUNNING,
+		.in_request = sample->flags & SAMPLE_IN_REQUEST && sample->activity & KIND_IDLE &&
+			      kind_reason(sample->activity) == SLEEP_LOCK,
+		.captured = (const void *)((const u8 *)(sample + 1) + stack_size),
+		.captured_count = sample->captured,
+		.captured_all = sample->flags & SAMPLE_CAPTURED_ALL,
 		.kernel = sample->kernel,
 		.kernel_frames = sample->kernel_frames,
 	};
@@ -104,7 +129,7 @@ static int on_sample(void *context, void *data, size_t size)
 	if (!result && raw.pid && raw.copy.size)
 		result = timers_need_space(&sampler->timers, raw.pid);
 	if (!result)
-		result = unwinder_take(&sampler->unwinder, &raw, &taken.stack);
+		result = unwind(sampler, sample, &raw, &taken.stack);
 	if (!result)
 		result = samples_remember(sampler->ledger, &taken, sample->slot,
 					  sat_sub(sample->time, sampler->collector->started));
@@ -128,6 +153,7 @@ static int read_samples(struct sampler *sampler)
 	int result;
 
 	sampler->read_until = timers_now(&sampler->timers);
+	memory_forget(&sampler->core->runtimes->store.memory);
 	result = ring_buffer__consume(sampler->ring);
 	return result >= 0 || result == ENOUGH ? 0 : result;
 }
@@ -287,6 +313,9 @@ int sampler_poll(void *self, u64 *due_in_ns)
 	if (!result)
 		result = timers_advance(&sampler->timers, now);
 	if (!result)
+		result = goroutines_poll(&sampler->goroutines, sampler->core->runtimes,
+					 &sampler->unwinder, now);
+	if (!result)
 		result = spaces_sweep(&sampler->unwinder.spaces);
 	*due_in_ns = min_u64(sat_sub(sampler->next_tick, timers_now(&sampler->timers)) + 1,
 			     LONGEST_REST_NS);
@@ -349,7 +378,7 @@ static int allocate(struct sampler *sampler)
 {
 	struct core *core = sampler->core;
 	int result = unwinder_init(&sampler->unwinder, &sampler->ledger->stacks,
-				   sampler->collector->config->target->proc);
+				   &core->runtimes->reader);
 
 	sampler->threads = core_map_array(core, core->object->maps.profile_threads, &result);
 	sampler->marks = core_map_array(core, core->object->maps.profile_marks, &result);

@@ -391,7 +391,11 @@ static int start(struct source *source, u64 *started, struct error *error)
 
 	if (result)
 		return result;
-	result = views_run(&self->core, PROGRAM_AT_START);
+	for (enum view_id id = 0; !result && id < VIEWS; id++)
+		if (self->open_views[id] && self->core.views[id]->start)
+			result = self->core.views[id]->start(self->open_views[id]);
+	if (!result)
+		result = views_run(&self->core, PROGRAM_AT_START);
 	if (!result)
 		result = end_interval(self, &at, started);
 	self->reporter.started = self->collector.started;

@@ -201,7 +201,7 @@ struct bpf_iter__task {
 
 #if defined(__TARGET_ARCH_x86)
 struct pt_regs {
-	unsigned long r14, r10, r8, bx, cx, dx, si, di, orig_ax, ip, flags, sp;
+	unsigned long r14, bp, r10, r8, bx, cx, dx, si, di, orig_ax, ip, flags, sp;
 };
 #elif defined(__TARGET_ARCH_arm64)
 struct pt_regs {
@@ -222,6 +222,7 @@ struct pt_regs {
 #define TS_COMPAT 0x2
 #define FLAGS_REGISTER flags
 #define GOROUTINE_REGISTER r14
+#define FRAME_REGISTER bp
 #define FIRST_ARG_REGISTER di
 #define SECOND_ARG_REGISTER si
 #define THIRD_ARG_REGISTER dx
@@ -279,6 +280,7 @@ static __always_inline void read_syscall_args(const struct pt_regs *regs, enum s
 #define TIF_32BIT (1UL << 22)
 #define FLAGS_REGISTER pstate
 #define GOROUTINE_REGISTER regs[28]
+#define FRAME_REGISTER regs[29]
 #define FIRST_ARG_REGISTER orig_x0
 #define SECOND_ARG_REGISTER regs[1]
 #define THIRD_ARG_REGISTER regs[2]

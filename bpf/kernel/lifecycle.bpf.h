@@ -82,6 +82,17 @@ __noinline int lose_start(u32 call, u32 thread)
 	return 0;
 }
 
+/* @parent may be NULL. Returns whether the child is a member. */
+static __always_inline bool add_child(struct task_struct *child, const struct core_process *parent,
+				      u64 now, u32 depth)
+{
+	struct core_process *process = processes_at(process_add_at(child, now, depth));
+
+	if (process)
+		runtime_begin(process, parent);
+	return process;
+}
+
 /*
  * The parent wakes each new task exactly once. That includes the threads that the kernel makes for
  * it, which sched_process_fork leaves out. Interrupts are off, so this hook is never preempted or
@@ -105,7 +116,7 @@ int on_new_task(const u64 *args)
 				   member_child_named(&config.rule, task_comm(child), own) ||
 					   in_cgroup(child));
 		if (own || depth)
-			child_member = process_add_at(child, now, own ? 0 : depth) >= 0;
+			child_member = add_child(child, process, now, own ? 0 : depth);
 	}
 	if (child_member)
 		feed_wakeup(thread_slot(child), child, true);
@@ -209,6 +220,8 @@ static __always_inline void take_exec(void)
 	u64 now = bpf_ktime_get_ns();
 	const struct before_exec *before;
 
+	if (process)
+		runtime_begin(process, NULL);
 	/* An exec can take a process into or out of the target, so settle what came before. */
 	if (config.rule.kind == TARGET_NAME)
 		budget_catch_up_current(thread, now);

@@ -7,6 +7,7 @@
 
 #include "bpf/kernel/bins.bpf.h"
 #include "bpf/kernel/files.bpf.h"
+#include "bpf/kernel/runtimes.bpf.h"
 #include "bpf/kernel/sleep_stacks.bpf.h"
 #include "bpf/kernel/sockets.bpf.h"
 
@@ -107,6 +108,7 @@ __noinline int sleep_classify(struct core_thread *thread, struct sleep_reading *
 	struct thread_sleep *sleep;
 	struct sleep_facts *facts;
 	enum call_class class;
+	u32 lock;
 
 	if (!thread || !reading)
 		return 0;
@@ -129,8 +131,14 @@ __noinline int sleep_classify(struct core_thread *thread, struct sleep_reading *
 		}
 	}
 	reading->kind = sleep_kind_of(facts, class);
+	lock = runtime_lock_of(thread, class == CLASS_FUTEX ? facts->args[0] : 0);
 	/* One call can sleep uninterruptibly in several places, all of which have one digest. */
-	sleep->last_digest = facts->flags & FACT_UNINTERRUPTIBLE ? 0 : digest;
+	sleep->last_digest =
+		(facts->flags & FACT_UNINTERRUPTIBLE) | (lock & LOOKS_ALIKE) ? 0 : digest;
+	if (lock % LOOKS_ALIKE && !(facts->flags & (FACT_UNINTERRUPTIBLE | FACT_STOPPED))) {
+		reading->stack = stack_number_of_lock(lock % LOOKS_ALIKE);
+		return 0;
+	}
 	return sleep_needs_stack(facts, reading->kind) &&
 	       !recall_stack(hook, stack_cue(reading->kind, facts->flags), &reading->stack);
 }
@@ -309,6 +317,7 @@ static __always_inline bool needs_another_look(const struct core_thread *thread,
 	if (!thread_has_slept(thread))
 		return thread->sleep.kind == KIND_UNSEEN;
 	return task_is_stopped(task) != (thread->sleep.kind == SLEEP_STOPPED) ||
+	       runtime_disputes_idleness(thread) ||
 	       (task->__state & TASK_UNINTERRUPTIBLE &&
 		sat_sub(until, thread->left_at) >> RECENT_SHIFT);
 }

@@ -290,7 +290,7 @@ static __always_inline void close_slice(struct core_cpu *cpu, u32 cpu_id, struct
 	at = thread->left_at = member_clock(process, now);
 	budget_on_switch_out(thread, task, at, runnable);
 	sleep_on_switch_out(thread, task, process->window.since, at, runnable);
-	if (thread->sleep.kind & KIND_FLAGS)
+	if (sleep_awaits_work(thread, thread->sleep.kind))
 		stretch_end(cpu->departed, thread, now, KIND_IDLE);
 	if (may_miss_visit(thread, task))
 		budget_catch_up_current(thread, now);

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
  * Keeps the rhythms of account/stall.h, and tells the loader of a gap in one. While a thread sleeps
- * idly or for a peer, its stretch has the kind KIND_IDLE.
+ * idly or for a peer, its stretch has the kind KIND_IDLE. Coming back for work costs a thread one
+ * comparison: only a gap of LONG_GAP_NS goes on to the rules, and only a stall reaches the loader.
  */
 #pragma once
 
 #include "bpf/kernel/budget.bpf.h"
-#include "bpf/kernel/tables.bpf.h"
+#include "bpf/kernel/runtimes.bpf.h"
 
 /* When a whole process stalls, each of its threads sees that. The loader needs only the first few.
  */
@@ -47,12 +48,26 @@ sighting_begin(u32 slot, const struct core_thread *thread, u64 now, u64 gap_ns)
 	return event;
 }
 
+static __always_inline bool is_event_loop(const struct core_thread *thread)
+{
+	const struct core_process *process = thread->rhythm.has_served ? process_of(thread) : NULL;
+
+	return process && layout_of(process)->label.kind == RUNTIME_NODE;
+}
+
+/* An event loop that is parked, as for its collector's helpers, has not come back for work. */
+static __always_inline bool sleep_awaits_work(const struct core_thread *thread, u32 kind)
+{
+	return kind & KIND_FLAGS && !(kind_reason(kind) == SLEEP_LOCK && is_event_loop(thread));
+}
+
 __noinline int stretch_take_gap(u32 slot, u64 now)
 {
 	struct core_thread *thread = threads_at(slot);
 	struct core_stall_event *event;
 
-	if (!thread || !rhythm_take_gap(&thread->rhythm, now - thread->rhythm.last))
+	if (!thread ||
+	    !rhythm_take_gap(&thread->rhythm, now - thread->rhythm.last, is_event_loop(thread)))
 		return 0;
 	event = sighting_begin(slot, thread, now, now - thread->rhythm.last);
 	if (!event)
@@ -79,13 +94,14 @@ static __always_inline void stretch_end(u32 slot, struct core_thread *thread, u6
  */
 __noinline int stretch_on_switch_in(struct core_thread *thread, u64 now)
 {
+	bool awaited_work;
 	u64 blocked_ns;
 
 	if (!thread)
 		return 0;
-	blocked_ns = thread->ended_kind & KIND_FLAGS ? 0 : thread->ended_sleep_ns;
-	if (thread->ended_kind & KIND_FLAGS || thread->stretch.kind == KIND_IDLE ||
-	    !thread->rhythm.first) {
+	awaited_work = sleep_awaits_work(thread, thread->ended_kind);
+	blocked_ns = awaited_work ? 0 : thread->ended_sleep_ns;
+	if (awaited_work || thread->stretch.kind == KIND_IDLE || !thread->rhythm.first) {
 		thread->rhythm.last = now - thread->ended_wait_ns - blocked_ns;
 		thread->rhythm.first = thread->rhythm.first ?: thread->rhythm.last;
 		thread->stretch.kind = 0;

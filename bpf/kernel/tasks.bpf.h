@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/kernel/budget.bpf.h"
+#include "bpf/kernel/runtimes.bpf.h"
 #include "bpf/kernel/spent.bpf.h"
 
 /* The core's only calls to the views. bpf/views/callbacks.bpf.h defines them. */
@@ -183,9 +184,9 @@ static __noinline int process_add_at(const struct task_struct *task, u64 now, u3
 
 	if (!task->tgid || (u32)task->tgid == state.own_tgid || !task->signal->live.counter)
 		return SLOT_MISSING;
-	/* The profile's reader is a part of procstat: a child that runs the same executable. */
-	if (view_is_on(VIEW_PROFILE) && (u32)task->real_parent->tgid == state.own_tgid &&
-	    task->flags & PF_FORKNOEXEC && task->mm->exe_file == task->real_parent->mm->exe_file)
+	/* The reader is a part of procstat: a child that runs the same executable. */
+	if ((u32)task->real_parent->tgid == state.own_tgid && task->flags & PF_FORKNOEXEC &&
+	    task->mm->exe_file == task->real_parent->mm->exe_file)
 		return SLOT_MISSING;
 	slot = slot_reserve(TABLE_PROCESSES, key, 0, false);
 	process = processes_at(slot);
@@ -205,6 +206,7 @@ static __noinline int process_add_at(const struct task_struct *task, u64 now, u3
 	process->depth = depth;
 	process->exited = 0;
 	process->threads = process->owned_threads = 0;
+	runtime_begin(process, NULL);
 	process->anonymous = loader_is_behind(TABLE_PROCESSES);
 	if (process->anonymous)
 		lose(LOSS_PROCESSES);

@@ -25,6 +25,7 @@ const struct bpf_view profile_bpf_view = {
 		      { "profile_off_cpu", PROGRAM_BY_HAND } },
 	.maps = { { "profile_threads", MAP_PER_THREAD },
 		  { "profile_marks" },
+		  { "profile_captures" },
 		  { "profile_samples" } },
 	.prepare = prepare,
 	.open = sampler_open,

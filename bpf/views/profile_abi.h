@@ -3,6 +3,7 @@
 #pragma once
 
 #include "account/profile.h"
+#include "account/runtime.h"
 #include "bpf/abi/thread.h"
 
 /* Tells one stretch that a thread spends off its CPU from its others. 0 while the thread runs. */
@@ -23,8 +24,10 @@ struct profile_thread {
 
 enum sample_flag {
 	SAMPLE_HELD = 1,
-	SAMPLE_KERNEL_ONLY = 2, /* the thread has no user stack, as while it exits */
-	SAMPLE_NO_ROW = 4,	/* its process is counted in the overflow row */
+	SAMPLE_KERNEL_ONLY = 2,	  /* the thread has no user stack, as while it exits */
+	SAMPLE_NO_ROW = 4,	  /* its process is counted in the overflow row */
+	SAMPLE_IN_REQUEST = 8,	  /* the thread has read a request, and has not replied */
+	SAMPLE_CAPTURED_ALL = 16, /* the captured frames reach the outermost */
 };
 
 #define STACK_PAGE 4096U
@@ -44,7 +47,7 @@ struct stack_survey {
 	u64 touched; /* a bit for each page from `start` */
 };
 
-/* In the ring buffer, whole pages of the user stack follow this. */
+/* In the ring buffer, whole pages of the user stack follow this, and then the captured frames. */
 struct stack_sample {
 	u64 time;
 	struct identity who;
@@ -56,7 +59,10 @@ struct stack_sample {
 	u32 activity;
 	u32 flags;
 	u32 thread_id; /* as in struct thread; 0 unless the thread has rows of its own */
-	u64 kernel_frames;
+	u32 process;   /* its slot */
+	union runtime_choice runtime;
+	u32 captured;
+	u32 kernel_frames;
 	u64 registers[SAVED_REGISTERS];
 	u64 kernel[MAX_KERNEL_FRAMES]; /* innermost first */
 };

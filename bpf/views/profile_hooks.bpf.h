@@ -7,6 +7,7 @@
 #include "bpf/kernel/sleeps.bpf.h"
 #include "bpf/kernel/tasks.bpf.h"
 #include "bpf/views/profile.bpf.h"
+#include "bpf/views/profile_capture.bpf.h"
 
 #define RED_ZONE 128 /* an epilogue's unwind rules can name words below the stack pointer */
 
@@ -48,14 +49,19 @@ static __always_inline struct stack_extent stack_extent_of(struct task_struct *t
  */
 static __always_inline struct stack_sample *sample_begin(struct bpf_dynptr *record, u32 slot,
 							 struct task_struct *task, u32 activity,
-							 struct stack_extent extent)
+							 struct stack_extent extent,
+							 const struct capture *capture)
 {
 	const struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = process_of(thread);
+	u64 frames_at = sizeof(struct stack_sample) + extent.end - extent.start;
+	u64 frame_bytes = capture->count * sizeof(struct captured_frame);
 	struct stack_sample *sample;
 
-	bpf_ringbuf_reserve_dynptr(&profile_samples, sizeof(*sample) + extent.end - extent.start, 0,
-				   record);
+	bpf_ringbuf_reserve_dynptr(&profile_samples, frames_at + frame_bytes, 0, record);
+	barrier_var(frame_bytes);
+	if (frame_bytes <= sizeof(capture->frames))
+		bpf_dynptr_write(record, frames_at, (void *)capture->frames, frame_bytes, 0);
 	sample = bpf_dynptr_data(record, 0, sizeof(*sample));
 	if (!sample || !thread || !process) {
 		lose(view_loss(VIEW_PROFILE));
@@ -67,7 +73,12 @@ static __always_inline struct stack_sample *sample_begin(struct bpf_dynptr *reco
 	sample->slot = slot;
 	sample->activity = activity;
 	sample->flags = (has_user_stack(task) ? 0 : SAMPLE_KERNEL_ONLY) |
-			(process->anonymous ? SAMPLE_NO_ROW : 0);
+			(process->anonymous ? SAMPLE_NO_ROW : 0) |
+			(thread->serving ? SAMPLE_IN_REQUEST : 0) |
+			capture->whole * SAMPLE_CAPTURED_ALL;
+	sample->process = thread->process;
+	sample->runtime.word = process->runtime.choice.word;
+	sample->captured = capture->count;
 	sample->thread_id =
 		thread->owner == key_index(TABLE_THREADS, slot) ? thread->global_tid : 0;
 	bpf_probe_read_kernel(sample->registers, PT_REGS_WORDS * sizeof(u64), task_regs(task));
@@ -84,14 +95,16 @@ static __always_inline void count_kernel_frames(struct stack_sample *sample, lon
  * Page by page, because a read fails whole, and a large frame can have pages that were never used.
  * A read that fails fills the page with zeros. Only a read from an @other task can fault a page in.
  */
-static __always_inline void copy_pages(struct bpf_dynptr *record, u64 start,
+static __always_inline void copy_pages(struct bpf_dynptr *record, struct stack_extent extent,
 				       struct task_struct *other)
 {
+	u64 start = extent.start;
+
 	for (u32 offset = 0; offset < MAX_STACK_PAGES * STACK_PAGE; offset += STACK_PAGE) {
 		void *page =
 			bpf_dynptr_data(record, sizeof(struct stack_sample) + offset, STACK_PAGE);
 
-		if (!page)
+		if (!page || start + offset >= extent.end)
 			return;
 		if (!other)
 			bpf_probe_read_user(page, STACK_PAGE, (const void *)(start + offset));
@@ -106,14 +119,19 @@ static __always_inline void copy_pages(struct bpf_dynptr *record, u64 start,
 /* @timer is the context of the timer's interrupt, or NULL at a switch. */
 static __always_inline void sample_current(u32 slot, u32 activity, void *timer)
 {
+	const struct capture *capture = empty_capture(CAPTURES_CURRENT);
 	struct task_struct *task = current_task();
 	struct stack_extent extent = { 0 };
 	struct stack_sample *sample;
 	struct bpf_dynptr record;
 
-	if (has_user_stack(task))
+	if (!capture)
+		return;
+	if (has_user_stack(task)) {
 		extent = stack_extent_of(task);
-	sample = sample_begin(&record, slot, task, activity, extent);
+		capture_current(slot);
+	}
+	sample = sample_begin(&record, slot, task, activity, extent, capture);
 	if (!sample) {
 		bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);
 		return;
@@ -122,7 +140,7 @@ static __always_inline void sample_current(u32 slot, u32 activity, void *timer)
 		sample,
 		timer ? bpf_get_stack(timer, sample->kernel, sizeof(sample->kernel), 0) :
 			bpf_get_task_stack(task, sample->kernel, sizeof(sample->kernel), 0));
-	copy_pages(&record, extent.start, NULL);
+	copy_pages(&record, extent, NULL);
 	bpf_ringbuf_submit_dynptr(&record, BPF_RB_NO_WAKEUP);
 }
 
@@ -263,13 +281,14 @@ int profile_off_cpu(const struct bpf_iter__task *context)
 	struct core_thread *thread = threads_at(slot);
 	const struct core_process *process = process_of(thread);
 	struct profile_thread *profile = profile_threads_at(slot);
+	struct capture *capture = empty_capture(CAPTURES_OTHER);
 	struct stack_extent extent = { 0 };
 	struct stack_sample *sample;
 	struct bpf_dynptr record;
 	u32 activity, kind;
 	u64 off_cpu, now;
 
-	if (!task || !is_member(process) || !thread || !profile || profile->held ||
+	if (!task || !is_member(process) || !thread || !profile || !capture || profile->held ||
 	    profile->resumed)
 		return 0;
 	off_cpu = off_cpu_stretch(thread);
@@ -294,14 +313,16 @@ int profile_off_cpu(const struct bpf_iter__task *context)
 			return 0;
 		profile->owed_activity = 0;
 	}
-	sample = sample_begin(&record, slot, task, activity, extent);
+	if (extent.end > extent.start)
+		capture_other(capture, task, process);
+	sample = sample_begin(&record, slot, task, activity, extent, capture);
 	if (sample) {
 		sample->off_since = thread->left_at;
 		sample->taken_at = now;
 		sample->flags |= SAMPLE_HELD;
 		count_kernel_frames(sample, bpf_get_task_stack(task, sample->kernel,
 							       sizeof(sample->kernel), 0));
-		copy_pages(&record, extent.start, task);
+		copy_pages(&record, extent, task);
 		if (hold_sample(profile, thread, off_cpu)) {
 			bpf_ringbuf_submit_dynptr(&record, BPF_RB_NO_WAKEUP);
 			return 0;

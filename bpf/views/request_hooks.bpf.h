@@ -3,6 +3,19 @@
  * The programs that see members send, receive, connect and listen. From Linux 6.3, tracepoints fire
  * after each send and receive. Older kernels get kprobes, which fire before a send and in the
  * middle of a receive.
+ *
+ * No hook sees every close, so the state holds the socket's inode number, and is retired when a
+ * later socket has that address or when the sweep at a boundary finds it gone. A scan of all
+ * descriptors finds the listeners, the local peers, and the connections that have had no traffic.
+ *
+ * - A tracepoint fires after a send, by when a peer on the same CPU may have answered. So a TCP
+ *   send takes its time from TCP's own stamp, and any other from the sender's last preemption.
+ * - TCP stamps an arrival only in jiffies. Hooking every packet would be exact, but every process
+ *   would pay for it.
+ * - A sleep is a wait for a peer if the thread is on the wait queue of its latest call's socket,
+ *   whatever the system call.
+ * - A request's budget gathers in its socket's state, at the switches of the one thread that
+ *   serves it, so other threads need no counters.
  */
 #pragma once
 

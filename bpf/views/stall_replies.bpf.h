@@ -13,7 +13,8 @@ __noinline int replies_take_gap(const struct socket_state *socket, u32 slot,
 	const struct core_thread *thread = threads_at(slot);
 	struct core_stall_event *event;
 
-	if (!socket || !endpoint || !thread || !end || !rhythm_take_gap(&endpoint->rhythm, gap_ns))
+	if (!socket || !endpoint || !thread || !end ||
+	    !rhythm_take_gap(&endpoint->rhythm, gap_ns, false))
 		return 0;
 	event = sighting_begin(slot, thread, socket->turns.latest, gap_ns);
 	if (!event)

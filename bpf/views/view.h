@@ -54,8 +54,10 @@ struct bpf_view {
 	int (*add_sum)(const struct core *core, struct ledger *ledger, struct aggregate_key key,
 		       struct core_object object, const struct sum_value *value);
 
-	/* A view that works between boundaries has the next four. A failed open is closed too. */
+	/* A view that works between boundaries has the rest. A failed open is closed too. */
 	int (*open)(const struct collector *collector, void **self, struct error *error);
+	/* Runs once the members are known, just before the first boundary. It may be NULL. */
+	int (*start)(void *self);
 	/* Does what is due, and sets @due_in_ns to the time until the next poll, if one is due. */
 	int (*poll)(void *self, u64 *due_in_ns);
 	/* Brings the ledger up to the boundary at @time into the run, once that is collected. */

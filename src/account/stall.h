@@ -32,14 +32,16 @@ BPF_HOST_INLINE u64 rhythm_usual_ns(const struct rhythm *rhythm)
 
 /*
  * Takes a gap of LONG_GAP_NS or more since the last beat, and returns whether it is a stall. The
- * squares over the history give the length of the gap that an instant usually falls in.
+ * squares over the history give the length of the gap that an instant usually falls in. A gap in
+ * an event loop holds up every client, however seldom they come, so that needs no steady beat.
  */
-BPF_HOST_INLINE bool rhythm_take_gap(struct rhythm *rhythm, u64 gap_ns)
+BPF_HOST_INLINE bool rhythm_take_gap(struct rhythm *rhythm, u64 gap_ns, bool is_event_loop)
 {
 	u64 history_ns = rhythm->last - rhythm->first, gap = gap_ns >> BEAT_SHIFT;
 
 	if (gap_ns >= SHORTEST_STALL_NS && history_ns >= LEAST_HISTORY_NS &&
-	    rhythm->beats >= LEAST_BEATS && rhythm_usual_ns(rhythm) <= gap_ns / MISSED_BEATS &&
+	    (is_event_loop ||
+	     (rhythm->beats >= LEAST_BEATS && rhythm_usual_ns(rhythm) <= gap_ns / MISSED_BEATS)) &&
 	    3 * rhythm->squares <= gap * (history_ns >> BEAT_SHIFT))
 		return true;
 	rhythm->squares += gap * gap;

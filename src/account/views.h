@@ -17,6 +17,7 @@
 	DO(LIMIT, limit)                     \
 	DO(BLOCKED, blocked)                 \
 	DO(WAKERS, wakers)                   \
+	DO(RUNTIME, runtime)                 \
 	DO(PROFILE, profile)                 \
 	DO(STALL, stall)                     \
 	DO(SPAWN, spawn)                     \

@@ -37,8 +37,9 @@ static struct trial try_source(const struct source_ops *ops, struct config confi
 	struct trial trial = { 0 };
 	struct source *source = NULL;
 
-	/* Every run has this view, whose hooks and maps are part of what must load. */
+	/* Every run has these views, whose hooks and maps are part of what must load. */
 	views_turn_on(&config, VIEW_REQUEST);
+	views_turn_on(&config, VIEW_RUNTIME);
 	/* Probes are tried on a function of procstat's own. */
 	if (config.needs & NEEDS_PLAN &&
 	    planner_cost_of(&planner, TRAP_EMULATED, false, &(u32){ 0 }))
@@ -109,8 +110,10 @@ static void check_view(FILE *file, const struct target *target, enum view_id id,
 		return;
 	}
 	views_turn_on(&config, id);
-	/* The stall view is always on, but only the first back end, BPF, gives it anything. */
-	for (size_t i = 0; backends[i] && !verdict.works && !(i && id == VIEW_STALL); i++) {
+	/* These two views are always on, but only the first back end, BPF, gives them anything. */
+	for (size_t i = 0;
+	     backends[i] && !verdict.works && !(i && (id == VIEW_STALL || id == VIEW_RUNTIME));
+	     i++) {
 		/* A view that needs more than a plain run does is tried with its own hooks. */
 		struct trial trial = trials[i].works && config.needs & ~NEEDS_TRACER ?
 					     try_source(backends[i], config) :

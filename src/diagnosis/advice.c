@@ -3,6 +3,7 @@
 
 #include "diagnosis/limit_rules.h"
 #include "diagnosis/rules.h"
+#include "diagnosis/runtime_rules.h"
 
 // clang-format off
 static const struct {
@@ -45,6 +46,7 @@ static const struct {
 	{ "memory", "Free some of the machine's memory, or add more." },
 	{ "page_faults", "Reuse memory, or give the files that it maps room to stay in memory." },
 	{ "lock", "Hold the lock for less time, or split it." },
+	{ "gc", "Allocate less, keep less alive, or give the heap more room." },
 	{ "disk", "Do less I/O, sync less often, or use a faster disk." },
 	{ "io", "Make the other end keep up, or stop waiting for it in these threads." },
 	{ "kernel", "Make that call less often, or from fewer threads at once." },
@@ -52,6 +54,12 @@ static const struct {
 	{ "cpu_user", "Make that code faster, or spread its work over more CPUs." },
 	{ "cpu_system", "Make fewer system calls, or larger ones." },
 	{ NULL, "Shorten that sleep, or take it off the path of the work." },
+};
+
+static const char *const runtime_locks[RUNTIME_LOCKS] = {
+	[RUNTIME_LOCK_GIL] = "Move that work to other processes, or to code that releases the GIL.",
+	[RUNTIME_LOCK_HEAVYWEIGHT] = "Shorten the holder's transaction; pg_stat_activity shows its query.",
+	[RUNTIME_LOCK_LIGHTWEIGHT] = "The wait_event of pg_stat_activity says which lock it is.",
 };
 // clang-format on
 
@@ -82,6 +90,12 @@ const char *advice_for(const struct finding *finding, const struct evidence *evi
 
 	if (is_confined(finding, evidence))
 		return "Allow them more CPUs.";
+	if (finding->rule == RULE_parked)
+		return "Hold what they wait for less long, or provide more of it.";
+	if ((finding->rule == RULE_lock ||
+	     (finding->rule == RULE_hung && evidence->hung_ns[ITEM_LOCK])) &&
+	    runtime_locks[main_runtime_lock(evidence)])
+		return runtime_locks[main_runtime_lock(evidence)];
 	if (for_wait && !names_limit(finding, evidence))
 		return for_wait;
 	while (causes[at].cause && strcmp(causes[at].cause, cause) != 0)

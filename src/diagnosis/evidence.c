@@ -158,19 +158,70 @@ static const char *call_in_stack(const struct record *record)
 	return NULL;
 }
 
+/* The profile's times add up to the budget's, so a stack's time can move from one item to another.
+ */
+static int unpark(struct evidence *evidence, struct member *member, const struct record *stack)
+{
+	struct budget *budgets[] = { &evidence->budget, member ? &member->budget : NULL };
+	u64 ns = record_number(stack, F_total_ns);
+
+	for (size_t i = 0; i < ARRAY_SIZE(budgets) && budgets[i]; i++) {
+		u64 moved_ns = min_u64(ns, budgets[i]->ns[ITEM_PARKED]);
+
+		budgets[i]->ns[ITEM_PARKED] -= moved_ns;
+		budgets[i]->ns[ITEM_LOCK] += moved_ns;
+	}
+	return add_clue(evidence, ITEM_LOCK, CLUE_WCHAN, record_text(stack, F_wchan), ns, 0);
+}
+
+/* A goroutine that waits on a channel outside a request may only be waiting for work. */
+static int add_goroutines(struct evidence *evidence, const struct record *record)
+{
+	const char *reason = record_text(record, F_reason);
+	u64 ns = record_number(record, F_total_ns);
+
+	if (!record_number(record, F_in_request) &&
+	    !text_lists("mutex pool", reason, strlen(reason)))
+		return 0;
+	if (add_clue(evidence, ITEM_IDLE, CLUE_WCHAN, reason, ns, 0))
+		return -ENOMEM;
+	return add_clue(evidence, ITEM_IDLE, CLUE_CODE, record_get(record, F_caller)->text, ns, 0);
+}
+
+static int add_lock_holder(struct evidence *evidence, const struct record *record)
+{
+	char pid[24];
+
+	snprintf(pid, sizeof(pid), "%llu", record_number(record, F_holder_pid));
+	return add_clue(evidence, ITEM_LOCK, CLUE_HOLDER,
+			record_has(record, F_holder_pid) ? pid : NULL,
+			record_number(record, F_sleep_ns), 0);
+}
+
 static int add_stack(struct evidence *evidence, const struct record *record)
 {
+	struct member *member = map_get(&evidence->members, record_number(record, F_proc_id), 0);
 	const struct value *frames = record_get(record, F_frames);
 	const char *name = record_get(record, F_caller)->text;
 	enum budget_item item = record_item(record);
 
-	if (record_number(record, F_idle) || record_number(record, F_peer))
+	evidence->has_profile = true;
+	if (stack_awaits_runtime_lock(record)) {
+		if (unpark(evidence, member, record))
+			return -ENOMEM;
+	} else if (record_number(record, F_in_request)) {
+		item = ITEM_PARKED;
+	} else if (record_number(record, F_idle) || record_number(record, F_peer)) {
 		return 0;
-	if (!stack_is_running(record) && !record_has(record, F_reason)) {
+	} else if (!stack_is_running(record) && !record_has(record, F_reason)) {
 		item = ITEM_WAIT;
 	} else if (stack_is_running(record)) {
 		item = record_number(record, F_kernel_frames) ? ITEM_SYSTEM : ITEM_USER;
-		if (item == ITEM_USER && frames->number)
+		if (record_number(record, F_gc))
+			return 0;
+		/* A runtime's innermost function is too often its own. */
+		if (item == ITEM_USER && frames->number &&
+		    !(member && member->runtime && member->runtime != RUNTIME_POSTGRES))
 			name = frames->texts[frames->number - 1];
 	}
 	if (item == ITEM_SYSTEM &&
@@ -264,6 +315,7 @@ static int add_selected(struct evidence *evidence, const struct record *record)
 	if (members_add(&evidence->members, record) || services_add(&evidence->services, record))
 		return -ENOMEM;
 	budget_add(&evidence->budget, record);
+	runtime_evidence_add(&evidence->runtimes, record);
 	switch (record->type->id) {
 	case T_budget:
 		evidence->minor_faults += record_number(record, F_minor_faults);
@@ -293,6 +345,10 @@ static int add_selected(struct evidence *evidence, const struct record *record)
 		return add_blame(evidence, record);
 	case T_stack:
 		return add_stack(evidence, record);
+	case T_goroutines:
+		return add_goroutines(evidence, record);
+	case T_lock_holder:
+		return add_lock_holder(evidence, record);
 	case T_call_budget:
 		slow_names_add(&evidence->slow, record);
 		return 0;
@@ -328,6 +384,7 @@ static int add_process(struct evidence *evidence, const struct record *record)
 	bool has_steps = evidence->is_of_command && evidence->sees_all_processes &&
 			 !evidence->question.selects && !evidence->question.to_ns;
 
+	runtime_evidence_add(&evidence->runtimes, record);
 	if (members_add(&evidence->members, record) ||
 	    (has_steps && lifetimes_add(&evidence->lifetimes, record)))
 		return -ENOMEM;

@@ -7,6 +7,7 @@
 
 #include "diagnosis/groups.h"
 #include "diagnosis/members.h"
+#include "diagnosis/runtime_evidence.h"
 #include "diagnosis/serial.h"
 #include "diagnosis/services.h"
 #include "diagnosis/slow_calls.h"
@@ -32,7 +33,10 @@ struct question {
 	u64 to_ns;
 };
 
-/* A clue is a name with some time. Each budget item has a set of clues of each of these kinds. */
+/*
+ * A clue is a name with some time. Each budget item has a set of clues of each of these kinds.
+ * ITEM_PARKED has those of threads with a request open, and ITEM_IDLE those of goroutines.
+ */
 enum clue_kind {
 	CLUE_CALL, /* the system calls that threads ran or slept in, without hung or unanswered time
 		    */
@@ -41,6 +45,7 @@ enum clue_kind {
 	CLUE_OBJECT,	   /* what they slept on */
 	CLUE_PEER,	   /* who woke them; for ITEM_WAIT, who held the CPU */
 	CLUE_CODE,	   /* the profile's functions: those that ran, or that called the kernel */
+	CLUE_HOLDER,	   /* the PIDs of the backends that held PostgreSQL's locks */
 	CLUE_HUNG,	   /* the processes that have hung threads */
 	CLUE_HUNG_CALL,
 	CLUE_HUNG_OBJECT,
@@ -92,6 +97,8 @@ struct evidence {
 	struct slow_names slow;
 	struct serial_steps serial;
 	struct stalls stalls;
+	struct runtime_evidence runtimes;
+	bool has_profile;
 	struct aggregator limits; /* the `limit` records */
 	const struct record_type *limit_type;
 

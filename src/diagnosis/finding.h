@@ -5,13 +5,13 @@
 #include "diagnosis/evidence.h"
 
 /*
- * A rule NAME is find_NAME() in rules.c and say_NAME() in wording.c, or in their request_*.c or
- * limit_*.c. Of two findings with one weight, the earlier comes first. The rule of BAR_ASKED is
- * last.
+ * A rule NAME is find_NAME() in rules.c and say_NAME() in wording.c, or in their request_*.c,
+ * limit_*.c or runtime_*.c. Of two findings with one weight, the earlier comes first. The rule of
+ * BAR_ASKED is last.
  */
 // clang-format off
 #define FOR_EACH_RULE(DO) \
-	DO(queue) DO(peer) DO(serial) DO(stall) \
+	DO(queue) DO(peer) DO(parked) DO(serial) DO(stall) DO(gc) \
 	DO(memory_limit) DO(io_limit) DO(hung) DO(stopped) DO(throttled) DO(cpu_contention) DO(steal) \
 	DO(interrupts) DO(memory) DO(page_faults) DO(lock) DO(disk) DO(io) DO(kernel) DO(spawns) \
 	DO(cpu_user) DO(cpu_system) DO(slow_calls)
@@ -22,7 +22,7 @@ enum rule {
 	FOR_EACH_RULE(RULE_ID) RULES
 };
 
-/* How heavy a finding must be to be reported. ranking.c has the figures. */
+/* How heavy a finding must be to be reported. delay.h and ranking.c have the figures. */
 enum bar {
 	BAR_DELAY,    /* a large enough part of both the timeframe and the time that was not idle */
 	BAR_RUNNING,  /* more than that, because running is what a program is for */

@@ -2,7 +2,7 @@
 #include "diagnosis/group_rules.h"
 
 #include "diagnosis/limit_rules.h"
-#include "diagnosis/ranking.h"
+#include "diagnosis/delay.h"
 #include "diagnosis/request_rules.h"
 #include "util/text.h"
 

@@ -69,6 +69,7 @@ int members_add(struct map *members, const struct record *record)
 	if (record_is(record, T_budget) && record_has(record, F_pid))
 		note_busiest(member, record);
 	if (is_process) {
+		member->runtime = runtime_named(record_get(record, F_runtime)->text);
 		member->killed += record_has(record, F_signal);
 		member->exited += record_get(record, F_status)->state != VALUE_ABSENT;
 		member->running += !has_ended(record);
@@ -89,6 +90,7 @@ struct member members_named(const struct map *members, const char *comm)
 		for (enum budget_item item = 0; item < ITEMS; item++)
 			sum.budget.ns[item] += member->budget.ns[item];
 		sum.budget.thread_ns += member->budget.thread_ns;
+		sum.runtime = member->runtime ? member->runtime : sum.runtime;
 		sum.running += member->running;
 		sum.exited += member->exited;
 		sum.killed += member->killed;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "records/budget.h"
+#include "stats/runtime_sums.h"
 #include "util/map.h"
 
 #define MEMBER_NAME_SIZE 32
@@ -12,6 +13,7 @@ struct member {
 	u64 pid;
 	u64 proc_id;
 	char comm[MEMBER_NAME_SIZE];
+	enum runtime_kind runtime;
 	struct budget budget;
 	u64 hung_ns;
 	u64 busiest_ns; /* the on-CPU time of its busiest thread, or 0 if that is not known */

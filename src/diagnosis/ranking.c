@@ -1,24 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/ranking.h"
 
-#include "util/duration.h"
+#include "diagnosis/delay.h"
 
-/* A delay must be all of these: 20 ms, a twentieth of the timeframe, a tenth of the busy time. */
-#define LEAST_NS (20 * NS_PER_MS)
-#define TIMEFRAME_PARTS 20
-#define BUSY_PARTS 10
 #define CPU_PARTS 4 /* running must keep a quarter of a CPU busy */
-
-bool is_delay(u64 ns, u64 busy_ns, u64 timeframe_ns)
-{
-	return ns >= LEAST_NS && ns >= timeframe_ns / TIMEFRAME_PARTS && ns >= busy_ns / BUSY_PARTS;
-}
 
 /* @busy_ns is the thread time that was not idle, with the waits for a peer that are a finding. */
 static bool clears_bar(const struct evidence *evidence, const struct finding *finding, u64 busy_ns)
 {
 	u64 ns = finding->ns;
-	bool is_long = evidence->budget.thread_ns && ns >= LEAST_NS;
+	bool is_long = evidence->budget.thread_ns && ns >= LEAST_DELAY_NS;
 	bool delays = is_long && is_delay(ns, busy_ns, evidence->timeframe_ns);
 
 	switch (finding->bar) {

@@ -177,7 +177,10 @@ static u64 queue_ns(const struct evidence *evidence, const struct service *servi
 	u64 dropped = record_number(requests, F_dropped), ns = 0;
 	u64 connections = record_number(requests, F_connections);
 
-	if (is_large_part(service->queued_ns, service->ns, service->count, LEAST_QUEUED_NS))
+	/* If most requests are quick, the others queued behind a stall, which has its own finding.
+	 */
+	if (is_large_part(service->queued_ns, service->ns, service->count, LEAST_QUEUED_NS) &&
+	    !(evidence->stalls.count && record_number(requests, F_p50_ns) < LEAST_QUEUED_NS))
 		ns = service->queued_ns;
 	if (percent_of(dropped, connections) >= LEAST_DROPPED_PERCENT)
 		ns += mul_div(dropped, DROP_NS, 1);

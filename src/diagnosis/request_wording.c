@@ -34,9 +34,8 @@ static void say_part(const struct draft *draft, enum call_part part)
 	    part > CALL_PART_ASLEEP ? " " : "", call_part_specs[part].phrase);
 }
 
-/* Begins a sentence that ends with what the service did for @ns, after it had read the requests. */
-static void say_share_of_requests(const struct draft *draft, const struct service *service, u64 ns,
-				  const char *bound)
+void say_share_of_requests(const struct draft *draft, const struct service *service, u64 ns,
+			   const char *bound)
 {
 	say_request_time(draft, service);
 	if (service->queued_ns > service->ns / 10)

@@ -15,3 +15,7 @@ void say_request_summary(const struct draft *draft, const struct service *servic
 
 /* "postgres[812] at 127.0.0.1:5432", or only the address. @calls is a `peer` record. */
 void say_peer_name(const struct draft *draft, const struct record *calls);
+
+/* Begins a sentence that ends with what the service did for @ns, after it had read the requests. */
+void say_share_of_requests(const struct draft *draft, const struct service *service, u64 ns,
+			   const char *bound);

@@ -4,6 +4,7 @@
 #include "diagnosis/limit_rules.h"
 #include "diagnosis/part_cause.h"
 #include "diagnosis/request_rules.h"
+#include "diagnosis/runtime_rules.h"
 #include "records/stall.h"
 #include "util/duration.h"
 
@@ -195,7 +196,13 @@ static struct finding find_page_faults(const struct evidence *evidence)
 
 static struct finding find_lock(const struct evidence *evidence)
 {
-	return weigh_item(evidence, ITEM_LOCK, TRY_WAKERS | TRY_PROFILE);
+	static const unsigned int options[RUNTIME_LOCKS] = {
+		[NO_RUNTIME_LOCK] = TRY_WAKERS | TRY_PROFILE,
+		[RUNTIME_LOCK_GIL] = TRY_PROFILE,
+		[RUNTIME_LOCK_LIGHTWEIGHT] = TRY_PROFILE,
+	};
+
+	return weigh_item(evidence, ITEM_LOCK, options[main_runtime_lock(evidence)]);
 }
 
 static struct finding find_disk(const struct evidence *evidence)
@@ -239,8 +246,10 @@ static struct finding weigh_running(const struct evidence *evidence, enum budget
 
 static struct finding find_cpu_user(const struct evidence *evidence)
 {
-	return weigh_running(evidence, ITEM_USER,
-			     is_mostly_spawning(evidence) ? 0 : clocked_ns(evidence, ITEM_USER), 0);
+	u64 ns = sat_sub(clocked_ns(evidence, ITEM_USER),
+			 find_gc(evidence).ns ? gc_oncpu_ns(&evidence->runtimes) : 0);
+
+	return weigh_running(evidence, ITEM_USER, is_mostly_spawning(evidence) ? 0 : ns, 0);
 }
 
 static struct finding find_cpu_system(const struct evidence *evidence)

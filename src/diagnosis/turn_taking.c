@@ -3,6 +3,7 @@
 
 #include "records/budget.h"
 #include "stats/call_class.h"
+#include "stats/runtime_sums.h"
 
 #define MOST_MASTERS 65536
 
@@ -27,11 +28,16 @@ struct worker {
 	u64 turn_ns;	  /* how much of its time on locks can be a wait for a turn */
 };
 
-/* flock() is left out: web applications lock sessions with it while a spare worker is idle. */
+/*
+ * flock() is left out: web applications lock sessions with it while a spare worker is idle.
+ * So are a runtime's own locks.
+ */
 static bool may_be_for_turn(const struct record *record)
 {
 	return record_item(record) == ITEM_LOCK &&
-	       strcmp(record_text(record, F_syscall), "flock") != 0;
+	       strcmp(record_text(record, F_syscall), "flock") != 0 &&
+	       !call_awaits_clients(record_text(record, F_syscall)) &&
+	       !runtime_lock_named(record_get(record, F_wchan)->text);
 }
 
 int turns_add_process(struct turn_taking *turns, const struct record *process)

@@ -5,6 +5,7 @@
 #include "diagnosis/limit_wording.h"
 #include "diagnosis/request_wording.h"
 #include "diagnosis/rules.h"
+#include "diagnosis/runtime_wording.h"
 #include "diagnosis/stall_wording.h"
 
 static struct suspect suspect(const struct draft *draft, enum budget_item item, enum clue_kind kind)
@@ -80,6 +81,8 @@ static void say_hung(const struct draft *draft)
 	say_hung_on(draft, ITEM_FAULT);
 	say_hung_on(draft, ITEM_IO);
 	say_hung_on(draft, ITEM_LOCK);
+	if (draft->evidence->hung_ns[ITEM_LOCK])
+		say_lock_holder(draft);
 }
 
 static void say_stopped(const struct draft *draft)
@@ -168,7 +171,8 @@ static void say_slept(const struct draft *draft, enum budget_item item)
 
 static void say_lock(const struct draft *draft)
 {
-	say_slept(draft, ITEM_LOCK);
+	if (!say_runtime_lock(draft))
+		say_slept(draft, ITEM_LOCK);
 }
 
 static void say_disk(const struct draft *draft)
@@ -310,6 +314,7 @@ const char *word_finding(char out[FINDING_SIZE], const struct finding *finding,
 	sentences[finding->rule](&draft);
 	if (parts[finding->rule])
 		say_effect_on_requests(&draft, parts[finding->rule]);
+	say_unread_runtime(&draft);
 	if (is_last || names_limit(finding, evidence))
 		say(&draft, " %s", advice_for(finding, evidence));
 	return out;

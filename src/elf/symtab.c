@@ -253,6 +253,24 @@ bool object_uses(const struct object *object, const char *name)
 	       table_has(full, SHT_SYMTAB, DEFINED | IMPORTED, name);
 }
 
+u64 object_exported_data(const struct object *object, const char *name, u64 *size)
+{
+	size_t length = strcspn(name, "*");
+	struct symbol_table table;
+	GElf_Sym raw;
+
+	if (!table_open(&table, object, SHT_DYNSYM))
+		return 0;
+	for (int i = 1; gelf_getsym(table.symbols, i, &raw); i++) {
+		if (GELF_ST_TYPE(raw.st_info) == STT_OBJECT && raw.st_shndx != SHN_UNDEF &&
+		    !strncmp(name_of(&table, &raw), name, length + !name[length])) {
+			*size = raw.st_size;
+			return raw.st_value;
+		}
+	}
+	return 0;
+}
+
 bool object_exports(const struct object *object, const char *name)
 {
 	return table_has(object, SHT_DYNSYM, DEFINED, name);

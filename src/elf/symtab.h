@@ -32,5 +32,8 @@ bool symbol_is_cold(const char *name);
 /* Whether @object imports @name. A program may be statically linked, so defining it counts too. */
 bool object_uses(const struct object *object, const char *name);
 
+/* The address of a variable that @object exports, or 0. A last '*' in @name matches any ending. */
+u64 object_exported_data(const struct object *object, const char *name, u64 *size);
+
 /* Whether @object defines @name in its dynamic symbol table, so other files can bind to it. */
 bool object_exports(const struct object *object, const char *name);

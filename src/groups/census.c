@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "groups/paths.h"
-#include "groups/runtimes.h"
+#include "groups/containers.h"
 #include "stats/group_sums.h"
 #include "target/target.h"
 #include "util/file.h"
@@ -87,7 +87,8 @@ static struct site *site_at(struct census *census, const char *cgroup,
 	if (!site || *site->name)
 		return site;
 	stpcpy(site->name, meaning->name);
-	site->is_named = !*meaning->id || runtime_name("", meaning->kind, meaning->id, site->name);
+	site->is_named =
+		!*meaning->id || container_name("", meaning->kind, meaning->id, site->name);
 	site->low_priority = has_low_weight(census, meaning->kind, cgroup);
 	return site;
 }

@@ -4,6 +4,10 @@
  * it. Its user fills a scope (running.h, libraries.h), adds functions (func.h) and point
  * probes (points.h), and calls planner_finish(). This header includes all of those. The planner's
  * own parts include planner_state.h instead.
+ *
+ * A probe's cookie alone says what a hit means, so each source has one handler for every kind of
+ * probe. src/elf/sweep.c finds a function's exits by following its jumps. The probes on one
+ * instruction fire in no set order, so the planner merges them where the order matters.
  */
 #pragma once
 

@@ -8,7 +8,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "profile/registers.h"
+#include "runtimes/registers.h"
 
 #define MAX_CFI_OPS 160
 

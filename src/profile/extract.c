@@ -6,6 +6,7 @@
 #include "profile/plt.h"
 #include "elf/debuginfo.h"
 #include "elf/unwind.h"
+#include "runtimes/discover.h"
 #include "util/text.h"
 
 #define LARGEST_TABLE (256U << 20)
@@ -275,6 +276,8 @@ int extract_write(struct object *object, int proc, FILE *out)
 {
 	struct extract extract = { .entry = object->entry,
 				   .go = object->go,
+				   .has_runtime =
+					   runtime_identify(object, &(struct runtime_file){ 0 }),
 				   .status = object->status };
 	struct vec stubs = { 0 };
 	GElf_Shdr header;

@@ -37,6 +37,7 @@ struct extract {
 	struct extract_part calls;
 	u64 entry;
 	bool go;
+	bool has_runtime; /* one of src/runtimes/ */
 	struct stat status;
 	char path[PATH_MAX]; /* as the target sees it */
 };

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "profile/lineage.h"
-#include "profile/reader.h"
+#include "target/reader.h"
 #include "target/mappings.h"
 
 #define VDSO_PATH "[vdso]"

@@ -8,7 +8,7 @@
 #include <stddef.h>
 
 #include "profile/lineage.h"
-#include "profile/reader.h"
+#include "target/reader.h"
 
 #define MAX_PERF_MAP_BYTES (32 << 20) /* of memory, for all the maps */
 

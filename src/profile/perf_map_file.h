@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "profile/lineage.h"
-#include "profile/reader.h"
+#include "target/reader.h"
 
 #define LONGEST_PERF_MAP (1LL << 30)
 

@@ -3,16 +3,11 @@
 
 #include "names/spelling.h"
 #include "elf/unwind.h"
+#include "runtimes/go.h"
 #include "util/text.h"
 
+#define GO_PREEMPT "runtime.asyncPreempt"
 #define ENTRY_CODE_SIZE 128 /* the loader's _start has no unwind rule, and often no symbol */
-
-static bool starts_with_any(const char *text, const char *const *starts)
-{
-	while (*starts && !text_starts(text, *starts))
-		starts++;
-	return *starts;
-}
 
 /* A sleep in futex() says little. The function of the program that led there says more. */
 static bool is_plumbing(const struct extract *file, const char *name)
@@ -20,12 +15,10 @@ static bool is_plumbing(const struct extract *file, const char *name)
 	static const char *const files[] = { "libc.so",	   "libc-",	"libc++",  "libm.so",
 					     "libpthread", "libstdc++", "libstd-", "libgcc_s",
 					     "ld-",	   "[vdso]",	NULL };
-	static const char *const go[] = { "runtime.", "runtime/", "internal/",	"syscall.",
-					  "sync.",    "os.",	  "time.Sleep", NULL };
 	static const char *const others[] = { "__", "pthread_", "std::", "<std::", "core::", NULL };
 
-	return starts_with_any(text_basename(file->path), files) ||
-	       starts_with_any(name, file->go ? go : others);
+	return text_starts_any(text_basename(file->path), files) ||
+	       (file->go ? go_is_standard(name) : text_starts_any(name, others));
 }
 
 /* Go has no .eh_frame. These functions begin a goroutine, or the stack of its scheduler. */
@@ -62,9 +55,13 @@ static int name_site(struct site *site, struct stack_table *names, const struct 
 		text_format(text, sizeof(text), *file == '[' ? "%s" : "[%s]", file);
 	function_names_release(&spelt);
 	site->name = stack_table_name(names, text);
+	site->in_runtime_file = extract->has_runtime;
 	site->into = function ? address - function->address : 0;
 	site->is_plumbing = is_plumbing(extract, text) ||
 			    (function && (function->in_c_library || function->is_stub));
+	/* Go preempts a goroutine by making it call this from any instruction. */
+	site->rule.signal |=
+		extract->go && (!strcmp(text, GO_PREEMPT) || !strcmp(text, GO_PREEMPT GO_ABI0));
 	site->rule.outermost |= extract->go ? is_go_root(text) :
 					      !site->has_rule && extract->entry &&
 						      address - extract->entry < ENTRY_CODE_SIZE;

@@ -13,6 +13,7 @@ struct site {
 	u64 into;	  /* the distance from its function's start, or 0 if that is not known */
 	u64 called;	  /* as image_call_ending_at() gives it */
 	bool is_plumbing; /* it is in the C library or a language's runtime, not in the program */
+	bool in_runtime_file;
 	bool has_rule;
 	struct cfi_rule rule; /* `outermost` is set even without one */
 	struct cfi_op ops[];

@@ -7,29 +7,30 @@
 #define PERF_MAP_REFRESH_NS (10 * NS_PER_MS)
 #define PERF_MAP_RETRY_NS (100 * NS_PER_MS) /* if there was no file */
 #define STUB_SIZE 512 /* code with no symbol that was called from this close has no frame yet */
-#define FRAME_RECORD_SIZE 16 /* the caller's frame pointer, and then the return address */
+#define BLOCKS_PER_STACK 1024 /* of a runtime's memory */
 
-/* One pass from a thread's innermost function to its first. The stack is filled in that order. */
+/* One pass from a thread's innermost function to its first. */
 struct walk {
 	struct unwinder *unwinder;
 	const struct raw_stack *raw;
 	struct space *space;
-	struct stack *stack;
-	struct registers registers;
-	bool interrupted;   /* the PC is an instruction's address, and not a return address */
+	struct runtime *runtime; /* NULL unless procstat can read it */
+	struct runtime_walk at;
 	bool sp_is_guessed; /* the last frame had no rule, so its size is not known */
-	bool out_of_room;
 };
 
-int unwinder_init(struct unwinder *unwinder, struct stack_table *table, int proc)
+int unwinder_init(struct unwinder *unwinder, struct stack_table *table, struct reader *reader)
 {
 	*unwinder = (struct unwinder){
 		.table = table,
-		.reader = { proc },
-		.spaces = { &unwinder->reader },
+		.reader = reader,
+		.spaces = { reader },
 		.scratch = malloc(sizeof(struct stack) + MAX_FRAMES * sizeof(char *)),
+		.frames = malloc(sizeof(struct frames)),
 	};
-	return unwinder->scratch ? kallsyms_read(&unwinder->kallsyms, proc) : -ENOMEM;
+	return unwinder->scratch && unwinder->frames ?
+		       kallsyms_read(&unwinder->kallsyms, reader->proc) :
+		       -ENOMEM;
 }
 
 void unwinder_forget_names(struct unwinder *unwinder)
@@ -40,18 +41,12 @@ void unwinder_forget_names(struct unwinder *unwinder)
 
 void unwinder_release(struct unwinder *unwinder)
 {
-	reader_stop(&unwinder->reader);
 	spaces_clear(&unwinder->spaces);
 	images_clear(&unwinder->images);
 	unwinder_forget_names(unwinder);
 	kallsyms_clear(&unwinder->kallsyms);
 	free(unwinder->scratch);
-}
-
-static void add_frame(struct walk *walk, const char *name)
-{
-	walk->stack->frames[walk->stack->count++] = name;
-	walk->out_of_room |= !name;
+	free(unwinder->frames);
 }
 
 static const char *kernel_name(struct unwinder *unwinder, u64 address)
@@ -73,26 +68,28 @@ static const char *kernel_name(struct unwinder *unwinder, u64 address)
  */
 static bool is_switch_hook(const char *name)
 {
-	return name &&
-	       (!strcmp(name, "bpf_trace_run4") || !strcmp(name, "__bpf_trace_sched_switch") ||
-		!strcmp(name, "__traceiter_sched_switch"));
+	return !strcmp(name, "bpf_trace_run4") || !strcmp(name, "__bpf_trace_sched_switch") ||
+	       !strcmp(name, "__traceiter_sched_switch");
 }
 
-static void walk_kernel(struct walk *walk)
+/* Appends them to the user frames of @stack. Returns false if a name found no room. */
+static bool add_kernel_frames(struct unwinder *unwinder, const struct raw_stack *raw,
+			      struct stack *stack)
 {
-	struct stack *stack = walk->stack;
-
-	for (size_t i = 0; i < min_u64(walk->raw->kernel_frames, MAX_KERNEL_FRAMES); i++) {
+	for (size_t i = min_u64(raw->kernel_frames, MAX_KERNEL_FRAMES); i--;) {
 		/* A call can be its function's last instruction, so it returns past the end. */
-		const char *name = kernel_name(walk->unwinder, walk->raw->kernel[i] - !!i);
+		const char *name = kernel_name(unwinder, raw->kernel[i] - !!i);
 
+		if (!name)
+			return false;
 		if (is_switch_hook(name))
-			stack->count = 0;
-		else if (!name || *name != '[' || !stack->count ||
-			 name != stack->frames[stack->count - 1])
-			add_frame(walk, name);
+			break;
+		if (*name == '[' && stack->kernel_frames && name == stack->frames[stack->count - 1])
+			continue;
+		stack->frames[stack->count++] = name;
+		stack->kernel_frames++;
 	}
-	stack->kernel_frames = stack->count;
+	return true;
 }
 
 /* Sets @site to NULL if the region has no ELF file. Returns 0 or -ENOMEM. */
@@ -122,7 +119,7 @@ static const char *jit_name(const struct walk *walk, u64 address)
 	if (!space->perf_map)
 		return NULL;
 	if (walk->raw->time.taken >= space->perf_map_due) {
-		bool found = perf_map_refresh(space->perf_map, &unwinder->reader,
+		bool found = perf_map_refresh(space->perf_map, unwinder->reader,
 					      spaces_lineage(&unwinder->spaces, space->pid));
 
 		space->perf_map_due = max_u64(walk->raw->time.taken, walk->raw->time.read) +
@@ -140,33 +137,20 @@ static const char *name_without_file(struct walk *walk, const struct region *reg
 	if (!name && region->mapping->inode)
 		name = text_format(text, sizeof(text), "[%s]",
 				   text_basename(region->mapping->path));
-	return stack_table_name(walk->unwinder->table, name ? name : "[jit]");
-}
-
-/* Goes to the caller by the frame record at @record. */
-static bool unwind_by_record(struct walk *walk, u64 record)
-{
-	u64 *registers = walk->registers.of;
-
-	if (record + RECORD_BELOW_SP < registers[REGISTER_SP] ||
-	    !stack_copy_read(&walk->raw->copy, record, &registers[REGISTER_FP]) ||
-	    !stack_copy_read(&walk->raw->copy, record + sizeof(u64), &registers[REGISTER_PC]))
-		return false;
-	registers[REGISTER_PC] &= ADDRESS_MASK;
-	registers[REGISTER_SP] = record + FRAME_RECORD_SIZE;
-	return true;
+	return stack_table_name(walk->unwinder->table, name ? name : JIT_FRAME);
 }
 
 static bool unwind_by_frame_pointer(struct walk *walk, const char *name)
 {
-	u64 *registers = walk->registers.of, fp = registers[REGISTER_FP];
+	u64 *registers = walk->at.registers.of, fp = registers[REGISTER_FP];
 	bool unwound;
 
 	if (!name || !text_starts(name, "py::") || fp == registers[REGISTER_SP] ||
 	    HAS_LINK_REGISTER)
-		return unwind_by_record(walk, fp);
+		return registers_follow_record(&walk->at.registers, &walk->raw->copy, fp);
 	/* Python 3.12's x86-64 trampolines have room for the frame pointer, but do not save it. */
-	unwound = unwind_by_record(walk, registers[REGISTER_SP]);
+	unwound = registers_follow_record(&walk->at.registers, &walk->raw->copy,
+					  registers[REGISTER_SP]);
 	registers[REGISTER_FP] = fp;
 	return unwound;
 }
@@ -174,7 +158,7 @@ static bool unwind_by_frame_pointer(struct walk *walk, const char *name)
 /* Where a function that has no frame would return to, with the stack pointer after that. */
 static bool leaf_return(const struct walk *walk, u64 *back, u64 *sp)
 {
-	const u64 *registers = walk->registers.of;
+	const u64 *registers = walk->at.registers.of;
 #ifdef __x86_64__
 	*sp = registers[REGISTER_SP] + sizeof(*back);
 	return stack_copy_read(&walk->raw->copy, registers[REGISTER_SP], back);
@@ -196,7 +180,7 @@ static bool leaf_return(const struct walk *walk, u64 *back, u64 *sp)
  */
 static int unwind_leaf(struct walk *walk, const struct region *own, u64 into)
 {
-	u64 *registers = walk->registers.of, sp, back, from_target;
+	u64 *registers = walk->at.registers.of, sp, back, from_target;
 	struct region *region =
 		leaf_return(walk, &back, &sp) ? space_find(walk->space, back - 1) : NULL;
 	const struct site *call = NULL;
@@ -214,84 +198,165 @@ static int unwind_leaf(struct walk *walk, const struct region *own, u64 into)
 	return 1;
 }
 
+static enum frame_origin origin_of(const struct walk *walk, const struct site *site)
+{
+	/* A Go program is its own runtime's file. */
+	return site && site->in_runtime_file && walk->runtime &&
+			       walk->runtime->file.kind != RUNTIME_GO &&
+			       walk->runtime->file.kind != RUNTIME_POSTGRES ?
+		       FRAME_OF_ENGINE :
+		       FRAME_NATIVE;
+}
+
+/* @site may be NULL. Returns the frame's name. */
+static const char *add_native(struct walk *walk, const struct region *region,
+			      const struct site *site, u64 address)
+{
+	const char *name = site ? site->name : name_without_file(walk, region, address);
+
+	frames_add(walk->at.frames,
+		   (struct frame){ name, name, site && site->is_plumbing ? RANK_PLUMBING : RANK_OWN,
+				   origin_of(walk, site) });
+	walk->at.frames->complete = site && site->rule.outermost;
+	walk->unwinder->met_runtime |= site && site->in_runtime_file;
+	return name;
+}
+
+/* Goes to the caller of a frame that has no unwind rule. Returns as unwind_frame() does. */
+static int unwind_without_rule(struct walk *walk, const struct region *region,
+			       const struct site *site, const char *name, bool interrupted)
+{
+	int result = interrupted && site ? unwind_leaf(walk, region, site->into) : 0;
+
+	/* On arm64 the frame record may be anywhere in the frame. */
+	walk->sp_is_guessed = HAS_LINK_REGISTER;
+	if (!result && walk->runtime && walk->runtime->ops->leave_stack)
+		result = walk->runtime->ops->leave_stack(&walk->at);
+	return result ? result : unwind_by_frame_pointer(walk, name);
+}
+
 /* Adds the current frame and goes to its caller. Returns 1, or 0 at the end, or -ENOMEM. */
 static int unwind_frame(struct walk *walk)
 {
-	u64 address = walk->registers.of[REGISTER_PC] - !walk->interrupted;
+	u64 address = walk->at.registers.of[REGISTER_PC] - !walk->at.interrupted;
 	struct region *region = space_find(walk->space, address);
-	bool interrupted = walk->interrupted;
+	bool interrupted = walk->at.interrupted;
+	enum unwound unwound = UNWOUND_NOTHING;
 	const struct site *site;
 	const char *name;
-	int result;
 
 	if (!region)
 		return 0;
 	if (find_site(walk, region, address, &site))
 		return -ENOMEM;
-	name = site ? site->name : name_without_file(walk, region, address);
-	add_frame(walk, name);
-	if (!walk->stack->caller && !(site && site->is_plumbing))
-		walk->stack->caller = name;
-	walk->stack->complete = site && site->rule.outermost;
-	if (walk->stack->complete)
+	if (!(site && site->has_rule) && walk->runtime && walk->runtime->ops->unwind)
+		unwound = walk->runtime->ops->unwind(walk->runtime, &walk->at);
+	walk->at.interrupted = false;
+	if (unwound)
+		return unwound == UNWOUND_TO_CALLER;
+	name = add_native(walk, region, site, address);
+	if (walk->at.frames->complete)
 		return 0;
-	walk->interrupted = site && site->rule.signal;
-	if (site && site->has_rule) {
-		if (walk->sp_is_guessed)
-			cfi_find_sp(&site->rule, &walk->registers);
-		walk->sp_is_guessed = false;
-		return cfi_apply(&site->rule, &walk->raw->copy, &walk->registers);
-	}
-	/* On arm64 the frame record may be anywhere in the frame. */
-	walk->sp_is_guessed = HAS_LINK_REGISTER;
-	result = interrupted && site ? unwind_leaf(walk, region, site->into) : 0;
-	return result ? result : unwind_by_frame_pointer(walk, name);
+	walk->at.interrupted = site && site->rule.signal;
+	if (!(site && site->has_rule))
+		return unwind_without_rule(walk, region, site, name, interrupted);
+	if (walk->sp_is_guessed)
+		cfi_find_sp(&site->rule, &walk->at.registers);
+	walk->sp_is_guessed = false;
+	return cfi_apply(&site->rule, &walk->raw->copy, &walk->at.registers);
 }
 
 static int walk_user(struct walk *walk)
 {
-	struct stack *stack = walk->stack;
+	const u64 *registers = walk->at.registers.of;
+	struct runtime *runtime = walk->runtime;
 	int result = 1;
 
 	walk->space = spaces_find_or_add(&walk->unwinder->spaces, walk->raw->pid);
 	if (!walk->space)
 		return -ENOMEM;
-	while (result > 0 && stack->count - stack->kernel_frames < MAX_USER_FRAMES) {
-		u64 sp = walk->registers.of[REGISTER_SP], pc = walk->registers.of[REGISTER_PC];
+	if (runtime)
+		runtime_store_begin(runtime->store, BLOCKS_PER_STACK);
+	/* A runtime's stubs take a turn and add no frame. */
+	for (int turns = 0;
+	     result > 0 && turns < 2 * MAX_USER_FRAMES && walk->at.frames->count < MAX_USER_FRAMES;
+	     turns++) {
+		u64 sp = registers[REGISTER_SP], pc = registers[REGISTER_PC];
 
 		result = unwind_frame(walk);
-		if (result > 0 && sp == walk->registers.of[REGISTER_SP] &&
-		    pc == walk->registers.of[REGISTER_PC])
+		if (result > 0 && sp == registers[REGISTER_SP] && pc == registers[REGISTER_PC])
 			break;
 	}
-	/* A stack that breaks off inside the C library does not show who called it. */
-	if (!stack->caller && stack->complete && stack->count > stack->kernel_frames)
-		stack->caller = stack->frames[stack->kernel_frames];
+	if (result >= 0 && runtime && runtime->ops->revise)
+		runtime->ops->revise(runtime, &walk->at);
 	return result < 0 ? result : 0;
+}
+
+struct stack *unwinder_stack(struct unwinder *unwinder)
+{
+	const struct frames *frames = unwinder->frames;
+	struct stack *stack = unwinder->scratch;
+
+	*stack = (struct stack){ .marks = frames->marks,
+				 .count = frames->count,
+				 .complete = frames->complete,
+				 .caller = frames_caller(frames) };
+	for (u32 i = 0; i < frames->count; i++)
+		stack->frames[i] = frames->of[frames->count - 1 - i].name;
+	return stack;
 }
 
 int unwinder_take(struct unwinder *unwinder, const struct raw_stack *raw, u32 *number)
 {
-	struct stack *stack = unwinder->scratch;
-	struct walk walk = { .unwinder = unwinder,
-			     .raw = raw,
-			     .stack = stack,
-			     .registers = raw->registers,
-			     .interrupted = true };
+	struct walk walk = {
+		.unwinder = unwinder,
+		.raw = raw,
+		.runtime = raw->runtime && raw->runtime->layout.label.known ? raw->runtime : NULL,
+		.at = { .frames = unwinder->frames,
+			.registers = raw->registers,
+			.copy = &raw->copy,
+			.interrupted = true,
+			.was_running = raw->was_running,
+			.captured = raw->captured,
+			.captured_count = raw->captured_count,
+			.captured_all = raw->captured_all },
+	};
+	struct frames *frames = unwinder->frames;
+	struct stack *stack;
 
-	*stack = (struct stack){ .complete = raw->kernel_only };
-	walk_kernel(&walk);
-	/*
-	 * No copy means that the memory map may be locked, and then /proc would stall the reader.
+	frames_begin(frames, unwinder->table);
+	frames->complete = raw->kernel_only;
+	frames->marks.in_request = raw->in_request;
+	unwinder->met_runtime = false;
+	/* No copy means that the memory map may be locked, and then /proc would stall the reader.
 	 */
 	if (raw->pid && raw->copy.size && walk_user(&walk))
 		return -ENOMEM;
-	for (u32 i = 0; i < stack->count / 2; i++) {
-		const char *inner = stack->frames[i];
-
-		stack->frames[i] = stack->frames[stack->count - 1 - i];
-		stack->frames[stack->count - 1 - i] = inner;
-	}
-	*number = walk.out_of_room ? NO_STACK : stack_table_add(unwinder->table, stack);
+	stack = unwinder_stack(unwinder);
+	*number = add_kernel_frames(unwinder, raw, stack) && !frames->out_of_room ?
+			  stack_table_add(unwinder->table, stack) :
+			  NO_STACK;
 	return 0;
+}
+
+int unwinder_name_calls(struct unwinder *unwinder, struct runtime *runtime, struct sample_time time,
+			const u64 *calls, u32 count)
+{
+	struct walk walk = { .unwinder = unwinder,
+			     .raw = &(struct raw_stack){ time, runtime->pid },
+			     .space = spaces_find_or_add(&unwinder->spaces, runtime->pid),
+			     .at.frames = unwinder->frames };
+
+	frames_begin(unwinder->frames, unwinder->table);
+	for (u32 i = 0; walk.space && i < count; i++) {
+		struct region *region = space_find(walk.space, calls[i] - 1);
+		const struct site *site;
+
+		if (!region)
+			break;
+		if (find_site(&walk, region, calls[i] - 1, &site))
+			return -ENOMEM;
+		add_native(&walk, region, site, calls[i] - 1);
+	}
+	return walk.space ? 0 : -ENOMEM;
 }

@@ -9,11 +9,12 @@
 	NAME_FIELD(F_state), NAME_FIELD(F_reason), NAME_FIELD(F_syscall), { F_idle, FIELD_FLAG }
 #define FRAME_FIELDS \
 	{ F_frames, FIELD_LIST }, { F_kernel_frames }, { F_caller, FIELD_TEXT }, { F_complete, FIELD_FLAG }
+#define MARK_FIELDS { F_wchan, FIELD_TEXT }, { F_gc, FIELD_FLAG }, { F_in_request, FIELD_FLAG }
 
 static const struct field stack_fields[] = {
-	ACTIVITY_FIELDS, FRAME_FIELDS, { F_samples }, { F_total_ns }, { F_peer, FIELD_FLAG },
+	ACTIVITY_FIELDS, FRAME_FIELDS, { F_samples }, { F_total_ns }, { F_peer, FIELD_FLAG }, MARK_FIELDS,
 };
-static const struct field frames_fields[] = { { F_stack_id }, { F_generation }, FRAME_FIELDS };
+static const struct field frames_fields[] = { { F_stack_id }, { F_generation }, FRAME_FIELDS, MARK_FIELDS };
 static const struct field samples_fields[] = {
 	ACTIVITY_FIELDS, { F_peer, FIELD_FLAG }, { F_stack_ids, FIELD_NUMBERS },
 	{ F_counts, FIELD_NUMBERS }, { F_times_ns, FIELD_NUMBERS },
@@ -27,22 +28,32 @@ const struct record_type samples_type =
 
 void fill_frames(struct record *record, const struct stack *stack)
 {
+	struct stack_marks marks = stack ? stack->marks : (struct stack_marks){ 0 };
+	const struct value absent = { VALUE_ABSENT };
+
 	record_set(record, F_frames,
 		   stack ? value_list(stack->frames, stack->count) : value_list(NULL, 0));
 	record_set(record, F_kernel_frames, stack ? stack->kernel_frames : 0);
 	record_set(record, F_caller, stack ? stack->caller : NULL);
 	record_set(record, F_complete, stack && stack->complete);
+	record_set(record, F_wchan,
+		   marks.lock ? value_text(runtime_lock_name(marks.lock)) : absent);
+	record_set(record, F_gc, marks.gc ? value_number(true) : absent);
+	record_set(record, F_in_request, marks.in_request ? value_number(true) : absent);
 }
 
 u32 keep_frames(struct stack_table *table, const struct record *record)
 {
 	const struct value *frames = record_get(record, F_frames);
 	u32 count = (u32)min_u64(frames->number, MAX_FRAMES); /* only an edited file has more */
-	struct stack model = { .count = count,
-			       .kernel_frames =
-				       (u32)min_u64(record_number(record, F_kernel_frames), count),
-			       .complete = record_number(record, F_complete),
-			       .caller = record_get(record, F_caller)->text };
+	struct stack model = {
+		.marks = { runtime_lock_named(record_get(record, F_wchan)->text),
+			   record_number(record, F_gc), record_number(record, F_in_request) },
+		.count = count,
+		.kernel_frames = (u32)min_u64(record_number(record, F_kernel_frames), count),
+		.complete = record_number(record, F_complete),
+		.caller = record_get(record, F_caller)->text
+	};
 
 	return count ? stack_table_copy(table, &model, frames->texts + frames->number - count) :
 		       NO_STACK;

@@ -14,12 +14,24 @@ static void name_activity(char out[ACTIVITY_SIZE], const struct record *record, 
 
 	if (record_has(record, F_reason))
 		snprintf(out, ACTIVITY_SIZE, "%s%s: %s%s", open,
-			 record_number(record, F_idle) ? "idle" :
-			 record_number(record, F_peer) ? "peer" :
-							 "blocked",
+			 stack_awaits_runtime_lock(record) ? "blocked" :
+			 record_number(record, F_idle)	   ? "idle" :
+			 record_number(record, F_peer)	   ? "peer" :
+							     "blocked",
 			 record_text(record, F_reason), close);
 	else
 		snprintf(out, ACTIVITY_SIZE, "%s%s%s", open, record_text(record, F_state), close);
+}
+
+const char *function_of_frame(char out[LONGEST_FRAME_NAME], const char *name)
+{
+	char *colon;
+
+	snprintf(out, LONGEST_FRAME_NAME, "%s", name);
+	colon = strrchr(out, ':');
+	if (colon && colon[1] != ')' && !strcmp(colon + 1 + strspn(colon + 1, "0123456789"), ")"))
+		memcpy(colon, ")", sizeof(")"));
+	return out;
 }
 
 void stack_path_of(struct stack_path *path, const struct record *record, unsigned int extras)

@@ -39,5 +39,15 @@ static inline bool stack_is_running(const struct record *record)
 	return !strcmp(record_text(record, F_state), "running");
 }
 
+/* Whether the thread looks parked, but its frames show that it waits for its runtime's lock. */
+static inline bool stack_awaits_runtime_lock(const struct record *stack)
+{
+	return record_has(stack, F_wchan) && record_number(stack, F_idle) &&
+	       !strcmp(record_text(stack, F_reason), "lock");
+}
+
+/* Copies a frame's @name without its line: "f (a.py:12)" gives "f (a.py)". Returns @out. */
+const char *function_of_frame(char out[LONGEST_FRAME_NAME], const char *name);
+
 /* Fills @path. A stack that is incomplete, or has no frames, gets a root that says so. */
 void stack_path_of(struct stack_path *path, const struct record *record, unsigned int extras);

@@ -97,6 +97,7 @@ void ledger_clear(struct ledger *ledger)
 	vec_clear(&ledger->limits, limit_free);
 	vec_clear(&ledger->slowest, free);
 	stack_table_clear(&ledger->stacks);
+	stack_table_clear(&ledger->goroutine_stacks);
 	bitset_clear(&ledger->probes.kretprobes);
 	bitset_clear(&ledger->probes.loaded_files);
 	bitset_clear(&ledger->probes.replaced_files);

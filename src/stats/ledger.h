@@ -74,6 +74,7 @@ struct ledger {
 	struct vec endpoints; /* of struct endpoint */
 	struct call_tree calls;
 	struct stack_table stacks;
+	struct stack_table goroutine_stacks;
 	struct recent_samples *recent_samples; /* NULL before the first */
 	struct vec slowest;		       /* of struct kept_span */
 	struct sleepers sleepers;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "account/cpu.h"
+#include "account/runtime.h"
 #include "util/map.h"
 
 #define STATUS_RUNNING (-1)
@@ -34,6 +35,7 @@ struct process {
 	struct process *parent; /* may be NULL */
 	union comm comm;
 	struct cpu_counters total;
+	struct runtime_label runtime; /* the latest that it was found to have */
 
 	enum process_life life;
 	bool pinned;	      /* a source keeps a pointer to it, so it must not be freed */

@@ -30,7 +30,9 @@ const char *stack_table_name(struct stack_table *table, const char *name)
 u32 stack_table_add(struct stack_table *table, const struct stack *stack)
 {
 	size_t frame_bytes = stack->count * sizeof(*stack->frames);
-	u64 key[2] = { (uintptr_t)stack->caller, stack->kernel_frames << 1 | stack->complete };
+	u64 key[2] = { (uintptr_t)stack->caller,
+		       stack->kernel_frames << 8 | stack->marks.lock << 3 | stack->marks.gc << 2 |
+			       stack->marks.in_request << 1 | stack->complete };
 	struct stack *copy;
 
 	/* Two hashes, so that no two stacks of a run have the same key. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "account/profile.h"
+#include "stats/runtime_sums.h"
 #include "util/map.h"
 
 #define MAX_STACK_BYTES (32 << 20) /* for all stacks and names */
@@ -12,7 +13,15 @@
 
 #define NO_STACK 0 /* the number of a stack that found no room */
 
+/* What a stack's thread was about, beyond its activity. */
+struct stack_marks {
+	enum runtime_lock lock; /* that it waited for */
+	bool gc;		/* it was in a garbage collector */
+	bool in_request;	/* it was parked with a request open */
+};
+
 struct stack {
+	struct stack_marks marks;
 	u32 number;
 	u32 count;
 	u32 kernel_frames;

@@ -46,7 +46,8 @@ static void weigh(struct candidate *candidates, const struct ledger *ledger,
 
 static u32 copy_last_frame(struct stack_table *table, const struct stack *stack)
 {
-	struct stack last = { .count = 1,
+	struct stack last = { .marks = stack->marks,
+			      .count = 1,
 			      .kernel_frames = !!stack->kernel_frames,
 			      .caller = stack->caller };
 

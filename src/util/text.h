@@ -68,6 +68,14 @@ static inline bool text_starts(const char *text, const char *start)
 	return !strncmp(text, start, strlen(start));
 }
 
+/* @starts ends with NULL. */
+static inline bool text_starts_any(const char *text, const char *const *starts)
+{
+	while (*starts && !text_starts(text, *starts))
+		starts++;
+	return *starts;
+}
+
 static inline bool text_ends(const char *text, const char *end)
 {
 	size_t length = strlen(text);

@@ -16,6 +16,9 @@ static const struct field fields[] = {
 	{ F_argv, FIELD_LIST },
 	{ F_argv_truncated, FIELD_FLAG },
 	GROUP_FIELD,
+	{ F_runtime, FIELD_TEXT },
+	{ F_runtime_version, FIELD_TEXT },
+	{ F_runtime_known, FIELD_FLAG },
 };
 
 static const struct record_type type = RECORD_TYPE(T_process, fields);
@@ -60,6 +63,12 @@ static void put_process(const struct view_context *context, const struct event *
 		record_set(&record, F_argv, split_args(args->text, args->size));
 	if (args && args->size && args->truncated)
 		record_set(&record, F_argv_truncated, true);
+	if (process->runtime.kind) {
+		record_set(&record, F_runtime, runtime_name(process->runtime.kind));
+		record_set(&record, F_runtime_version,
+			   *process->runtime.version ? process->runtime.version : NULL);
+		record_set(&record, F_runtime_known, process->runtime.known);
+	}
 	sink_put(context->sink, &record);
 	free(args);
 }

@@ -17,7 +17,8 @@ static void name_stack(const struct record *record, char out[FIGURE_NAME_SIZE])
 	stack_path_of(&path, record, 0);
 	last = &path.frames[path.count - 1];
 	if (stack_is_running(record))
-		text_format(out, FIGURE_NAME_SIZE, "%s%s", last->name,
+		text_format(out, FIGURE_NAME_SIZE, "%s%s",
+			    function_of_frame((char[LONGEST_FRAME_NAME]){ 0 }, last->name),
 			    last->in_kernel ? " [k]" : "");
 	else
 		text_format(out, FIGURE_NAME_SIZE, "%s (%s)", caller ? caller : NO_STACK_NAME,

@@ -44,13 +44,14 @@ static const struct record_type row_type = RECORD_TYPE(T_row, row_fields);
 
 static struct profiled *function_of(struct activity *activity, struct named_frame frame)
 {
-	size_t size = strlen(frame.name) + 1;
-	struct profiled *function = map_find_or_add(
-		&activity->by_name, map_key_of(size, frame.name), size << 1 | frame.in_kernel,
-		&activity->functions, sizeof(*function) + size);
+	char name[LONGEST_FRAME_NAME];
+	size_t size = strlen(function_of_frame(name, frame.name)) + 1;
+	struct profiled *function = map_find_or_add(&activity->by_name, map_key_of(size, name),
+						    size << 1 | frame.in_kernel,
+						    &activity->functions, sizeof(*function) + size);
 
 	if (function) {
-		memcpy(function->name, frame.name, size);
+		memcpy(function->name, name, size);
 		function->in_kernel = frame.in_kernel;
 	}
 	return function;
@@ -72,9 +73,12 @@ static int pass_on(struct activity *activity, struct profiled *caller,
 /* Off a CPU, every stack ends in the same few functions. So it is cut after the program's own. */
 static size_t frames_shown(const struct stack_path *path, const struct record *record)
 {
+	char name[LONGEST_FRAME_NAME];
+
 	for (size_t count = path->count; count && !stack_is_running(record); count--)
 		if (!path->frames[count - 1].in_kernel &&
-		    !strcmp(path->frames[count - 1].name, record_text(record, F_caller)))
+		    !strcmp(function_of_frame(name, path->frames[count - 1].name),
+			    record_text(record, F_caller)))
 			return count;
 	return path->count;
 }
@@ -102,6 +106,7 @@ static int add_frames(struct activity *activity, const struct stack_path *path, 
 static int add_stack(struct profile_table *table, const struct record *record)
 {
 	u64 ns = record_number(record, F_total_ns), samples = record_number(record, F_samples);
+	bool is_idle = record_number(record, F_idle) && !stack_awaits_runtime_lock(record);
 	struct activity *activity;
 	struct stack_path path;
 
@@ -112,11 +117,11 @@ static int add_stack(struct profile_table *table, const struct record *record)
 		return -ENOMEM;
 	snprintf(activity->name, sizeof(activity->name), "%s", path.activity);
 	activity->running = stack_is_running(record);
-	activity->busy = !record_number(record, F_idle) && !record_number(record, F_peer);
-	activity->awaits_work = record_number(record, F_idle) && record_item(record) != ITEM_LOCK;
+	activity->busy = !is_idle && !record_number(record, F_peer);
+	activity->awaits_work = is_idle && record_item(record) != ITEM_LOCK;
 	activity->ns += ns;
 	/* Idle time comes last, however long it is. */
-	activity->rank = (u64)!record_number(record, F_idle) << 63 | activity->ns / 2;
+	activity->rank = (u64)!is_idle << 63 | activity->ns / 2;
 	table->samples += samples;
 	table->incomplete_samples += record_number(record, F_complete) ? 0 : samples;
 	return add_frames(activity, &path, frames_shown(&path, record), ++table->stacks, ns);

@@ -4,6 +4,7 @@ import os
 import platform
 import random
 import re
+import signal
 import statistics
 import tempfile
 from collections import defaultdict
@@ -15,6 +16,7 @@ from funcs import compare_funcs
 from machine import compare_monitors
 from nginx import compare_nginx
 from profiling import compare_profiles
+from runtimes import compare_runtimes
 from saved import compare_saved_runs
 from scale import compare_sizes
 from tools import (BUILD, CPUS, DEFAULT_HOOKS, FLOOR, ROOT, TARGET, WITH_TRACEFS, Pingpong, Tool,
@@ -151,12 +153,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument("--only", choices=["bpf", "nginx", "scale", "profile", "func", "calls",
-                                           "requests", "ftrace", "machine"])
+                                           "requests", "ftrace", "machine", "runtimes"])
     parser.add_argument("--baseline", help="another build of procstat, to compare with")
     parser.add_argument("--tools", default="", metavar="REGEX",
                         help="with --only bpf, the tools to compare")
     options = parser.parse_args()
     rounds = options.rounds
+    # In a shell's background job the tools would ignore the SIGINT that stops them.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ["PATH"] += ":/usr/sbin"
     os.sched_setaffinity(0, CPUS[:-1] or CPUS)
     print(f"Linux {platform.release()}, {len(CPUS)} CPUs, {rounds} rounds\n", flush=True)
@@ -181,6 +185,9 @@ def main():
                 print(flush=True)
             if options.only in (None, "profile"):
                 compare_profiles(Path(directory), rounds)
+                print(flush=True)
+            if options.only in (None, "runtimes"):
+                compare_runtimes(Path(directory), rounds)
                 print(flush=True)
             if options.only in (None, "func"):
                 compare_funcs(workloads["target"], Path(directory), rounds)

@@ -40,13 +40,15 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	static struct stack_table table;
 	static struct unwinder unwinder;
+	static struct reader reader = { .in_process = true };
 	size_t page = (size_t)getpagesize(), length = (size | (page - 1)) + 1;
 	int fd = memfd_create("input", 0);
 	void *code;
 
+	if (!reader.proc)
+		reader.proc = open("/proc", O_RDONLY | O_DIRECTORY);
 	if (!unwinder.table)
-		unwinder_init(&unwinder, &table, open("/proc", O_RDONLY | O_DIRECTORY));
-	unwinder.reader.in_process = true;
+		unwinder_init(&unwinder, &table, &reader);
 	code = mmap(NULL, length, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
 	if (write(fd, data, size) != (ssize_t)size || code == MAP_FAILED)
 		abort();

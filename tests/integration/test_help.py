@@ -5,12 +5,11 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, PROCSTAT
+from harness import BUILD, PROCSTAT, options_in
 from terminal import Terminal
 
 HELP = subprocess.check_output([PROCSTAT, "--help"], text=True)
-OPTIONS = {name for names in re.findall(r"^ +((?:-[\w-]+, )*--[a-z-]+)", HELP, re.M)
-           for name in names.split(", ") if name.startswith("--")}
+OPTIONS = options_in(HELP)
 SETUP = {
     "bash": "source /usr/share/bash-completion/bash_completion; source {build}/completion.bash; "
             "bind 'set show-all-if-ambiguous on'; bind 'set page-completions off'",

@@ -85,3 +85,21 @@ def test_a_row_lock_names_the_backend_that_held_it(bpf_lab, postgres):
 
 def test_an_idle_server_gets_no_finding(bpf_lab, postgres):
     assert not bpf_lab.watch("-d", "1s", "-p", postgres.pid).finish().all("finding")
+
+
+@pytest.mark.parametrize("began_before", [False, True])
+def test_the_default_run_names_the_backend_at_the_head_of_a_queue(bpf_lab, postgres, began_before):
+    """The second waiter waits for the first, which waits for the holder."""
+    holder, *waiters = sessions = [postgres.session() for _ in range(3)]
+    holder_pid, *waiter_pids = (int(ask(one, "select pg_backend_pid();")) for one in sessions)
+    ask(holder, "begin; update t set n = 1 returning n;")
+    run = None if began_before else bpf_lab.watch("-i", "100ms", "-p", postgres.pid)
+    for waiter in waiters:
+        print("update t set n = 2;", file=waiter.stdin, flush=True)
+    wait_until(lambda: ask(holder, "select count(*) from pg_locks where not granted;") == "2",
+               "the waits")
+    run = run or bpf_lab.watch("-i", "100ms", "-p", postgres.pid)
+    run.await_record("lock_holder", count=10)
+    sleeps = run.stop().check_sums().all("sleep", scope="total", reason="lock")
+    assert {one["pid"] for one in sleeps if one["wchan"] == "[PostgreSQL Lock]"} == set(waiter_pids)
+    assert f"postgres[{holder_pid}] held the lock" in run.all("finding")[0]["text"]

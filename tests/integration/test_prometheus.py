@@ -41,8 +41,9 @@ def test_promtool_accepts_every_view_and_the_docs_name_each_metric(bpf_lab):
     bpf_lab.start([PROCSTAT, "--replay", FIXTURE, "-o", "all.prom"]).finish()
     bpf_lab.run_hostile_names("--failed", "-s", "--per-process", "-o", "hostile.prom")
     stall = {"type": "stall", "start_ns": 0, "total_ns": 10**8, "comm": "app", "cause": "lock"}
+    gc = {"type": "gc", "pid": 1, "proc_id": 1, "comm": "java", "count": 1, "pause_ns": 10**6}
     save(bpf_lab.dir / "sockets.jsonl",
-         [stall, *seconds([requests(2, 5, address='/a"\\\n'), calls(1, 1)])])
+         [stall, *seconds([requests(2, 5, address='/a"\\\n'), calls(1, 1), gc])])
     bpf_lab.start([PROCSTAT, "--replay", "sockets.jsonl", "-o", "sockets.prom"]).finish()
     grouped_run(bpf_lab.dir / "groups.jsonl",
                 [[group('a"\\\n', 1, 1, write_bytes=0, sleeps={"disk": 1}), blame("a", "b", 1)]])

@@ -1,6 +1,7 @@
 """--profile on Debian's own programs and on other languages, and beside perf."""
 import os
 import re
+import shutil
 import subprocess
 from collections import Counter
 
@@ -78,10 +79,14 @@ def test_frames_have_their_names_in(bpf_lab, language):
     assert paths(running, *path) == paths(running, path[-1])
 
 
-def test_node_has_names_from_its_perf_map(bpf_lab):
-    run, stacks = stacks_of(bpf_lab, "node", "--perf-basic-prof", "--no-turbo-inlining", "-e",
+def test_a_node_that_is_not_known_has_names_from_its_perf_map(bpf_lab):
+    node = bpf_lab.copy(os.path.realpath(shutil.which("node")))
+    node.write_bytes(node.read_bytes().replace(b"v8dbg_TaggedSize\0", b"v8dbg_TaggedSiz_\0"))
+    run, stacks = stacks_of(bpf_lab, node, "--perf-basic-prof", "--no-turbo-inlining", "-e",
                             NODE_WORK)
     os.unlink(f"/tmp/perf-{int(run.text)}.map")
+    if bpf_lab.saved("run.jsonl").one("process")["runtime_known"]:
+        pytest.skip("this node has V8 in a library")
     running = [one for one in stacks if one["state"] == "running"]
     grinding = [one for one in running if re.search(r"[*~^+]grind ", one["caller"] or "")]
     assert total(grinding, "total_ns") > 0.5 * total(running, "total_ns")

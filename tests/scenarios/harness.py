@@ -51,6 +51,12 @@ host_pids = pytest.mark.skipif(os.stat("/proc/self/ns/pid").st_ino != FIRST_PID_
 Kernel = namedtuple("Kernel", "cpu_ns wait_ns switches preemptions steal_ns")
 
 
+def options_in(help_text):
+    """The long options that --help lists. Two can share a line."""
+    return {name for names in re.findall(r"^ +((?:-[\w-]+, )*--[a-z-]+)", help_text, re.M)
+            for name in names.split(", ") if name.startswith("--")}
+
+
 def tolerance(share):
     return max(share, 0.10) if EMULATED else share
 

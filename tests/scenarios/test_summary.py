@@ -61,4 +61,4 @@ def test_a_step_that_sleeps_holds_a_build_up(lab):
     lab.launch("-q", "--tree", "-o", "run.jsonl", "--", "make", "-sj2").finish()
     serial = lab.saved("run.jsonl").one("finding", cause="serial")
     assert f" sh[{serial['pid']}] > sleep (" in serial["text"]
-    assert serial["ns"] > 0.9e9 and " --tree --args -- make" in serial["next"]
+    assert serial["ns"] > 0.9e9 and {"--tree", "--args", "make"} < set(serial["next"].split())

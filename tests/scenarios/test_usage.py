@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from harness import PROCSTAT, ROOT
+from harness import PROCSTAT, ROOT, options_in
 
 pytestmark = pytest.mark.host
 
@@ -116,6 +116,6 @@ def test_help_and_the_manual_list_the_same_options():
     result = call("--help")
     assert result.returncode == 0 and max(map(len, result.stdout.splitlines())) <= 80
     manual = (ROOT / "docs/usage.md").read_text()
-    assert (set(re.findall(r"^ +(?:-\w, )?(--[a-z-]+)", result.stdout, re.M))
+    assert (options_in(result.stdout)
             == set(re.findall(r"^\| `(?:-\w, )?(--[a-z-]+)", manual, re.M)))
     assert re.fullmatch(r"procstat \d+\.\d+\.\d+\n", call("-V").stdout)

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "groups/paths.h"
-#include "groups/runtimes.h"
+#include "groups/containers.h"
 #include "stats/compact.h"
 #include "stats/group_sums.h"
 #include "unit.h"
@@ -60,7 +60,7 @@ static void a_runtimes_files_give_the_name(void **state)
 	char root[] = "/tmp/procstat-test-XXXXXX", command[1024], name[GROUP_NAME_SIZE] = "";
 
 	assert_non_null(mkdtemp(root));
-	assert_false(runtime_name(root, GROUP_CONTAINER, ID, name));
+	assert_false(container_name(root, GROUP_CONTAINER, ID, name));
 	text_format(
 		command, sizeof(command),
 		"cd %s && d=var/lib/docker/containers p=var/lib/containers/storage/overlay-containers &&"
@@ -69,12 +69,12 @@ static void a_runtimes_files_give_the_name(void **state)
 		"echo '[{\"id\": \"bad\"}, {\"id\": \"b\", \"names\": [\"mail\"]}]' >$p/containers.json",
 		root);
 	assert_int_equal(system(command), 0); // NOLINT(cert-env33-c)
-	assert_true(runtime_name(root, GROUP_CONTAINER, "a", name));
+	assert_true(container_name(root, GROUP_CONTAINER, "a", name));
 	assert_string_equal(name, "db");
-	assert_true(runtime_name(root, GROUP_CONTAINER, "b", name));
+	assert_true(container_name(root, GROUP_CONTAINER, "b", name));
 	assert_string_equal(name, "mail");
-	assert_false(runtime_name(root, GROUP_CONTAINER, "bad", name));
-	assert_true(runtime_name(root, GROUP_POD, UID, name));
+	assert_false(container_name(root, GROUP_CONTAINER, "bad", name));
+	assert_true(container_name(root, GROUP_POD, UID, name));
 	assert_string_equal(name, "shop/web-7d9f");
 	// NOLINTNEXTLINE(cert-env33-c)
 	assert_int_equal(system(text_format(command, sizeof(command), "rm -r %s", root)), 0);

@@ -8,7 +8,7 @@
 
 #include "profile/cadence.h"
 #include "profile/hazards.h"
-#include "profile/pages.h"
+#include "target/pages.h"
 #include "profile/spaces.h"
 #include "unit.h"
 #include "util/duration.h"

@@ -8,7 +8,7 @@
 /* Returns whether the beat, which comes @gap_ns after the last, ends a stall. */
 static bool beat(struct rhythm *rhythm, u64 gap_ns)
 {
-	bool stalled = gap_ns >= LONG_GAP_NS && rhythm_take_gap(rhythm, gap_ns);
+	bool stalled = gap_ns >= LONG_GAP_NS && rhythm_take_gap(rhythm, gap_ns, false);
 
 	rhythm->last += gap_ns;
 	rhythm->beats++;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "groups/runtimes.h"
+#include "groups/containers.h"
 
 #include <fcntl.h>
 #include <jansson.h>
@@ -74,8 +74,8 @@ static bool pod_name(const char *root, const char *uid, char name[GROUP_NAME_SIZ
 	return found;
 }
 
-bool runtime_name(const char *root, enum group_kind kind, const char *id,
-		  char name[GROUP_NAME_SIZE])
+bool container_name(const char *root, enum group_kind kind, const char *id,
+		    char name[GROUP_NAME_SIZE])
 {
 	return kind == GROUP_POD ? pod_name(root, id, name) :
 				   docker_name(root, id, name) || podman_name(root, id, name);

@@ -65,3 +65,20 @@ static inline bool stack_copy_read(const struct stack_copy *copy, u64 address, u
 	memcpy(word, copy->bytes + offset, sizeof(*word));
 	return true;
 }
+
+#define FRAME_RECORD_SIZE 16 /* the caller's frame pointer, and then the return address */
+
+/* Goes to the caller by the frame record at @record. */
+static inline bool registers_follow_record(struct registers *registers,
+					   const struct stack_copy *copy, u64 record)
+{
+	u64 *of = registers->of;
+
+	if (record + RECORD_BELOW_SP < of[REGISTER_SP] ||
+	    !stack_copy_read(copy, record, &of[REGISTER_FP]) ||
+	    !stack_copy_read(copy, record + sizeof(u64), &of[REGISTER_PC]))
+		return false;
+	of[REGISTER_PC] &= ADDRESS_MASK;
+	of[REGISTER_SP] = record + FRAME_RECORD_SIZE;
+	return true;
+}

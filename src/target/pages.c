@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "profile/pages.h"
+#include "target/pages.h"
 
 #include <fcntl.h>
 #include <stdio.h>

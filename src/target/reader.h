@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The reader is a child process that does all of the profile's reading of a target's files. Any
+ * The reader is a child process that does all reading of a target's code and of its runtime. Any
  * call on a mount that has stopped answering can block, even close(), and on FUSE even SIGKILL may
  * not end the wait. A thread in that state would keep procstat from exiting, but a stuck child
  * process can be abandoned.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "profile/reader.h"
+#include "target/reader.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -155,7 +155,7 @@ static int start(struct reader *reader)
 	if (!pid)
 		serve(reader->proc, ends[1]);
 	if (pid < 0 && !reader->told_of_failure)
-		notice("the profile cannot start a process to read files, so stacks are incomplete: %s",
+		notice("cannot start a process to read the target's files, so stacks and runtimes are not known: %s",
 		       strerror(errno));
 	reader->told_of_failure |= pid < 0;
 	if (connected)
@@ -235,7 +235,7 @@ static int run_in_reader(struct reader *reader, const struct reader_task *task, 
 		waitpid(kill_reader(reader), NULL, 0);
 		return result;
 	}
-	notice("reading %s has stalled; the profile goes on without it, so some stacks are incomplete",
+	notice("reading %s has stalled; procstat goes on without it, so some stacks or runtimes are not known",
 	       task->what);
 	*unused = (struct stall){ task->source, kill_reader(reader),
 				  clock_ns(CLOCK_MONOTONIC) + STALL_REST_NS };

@@ -8,5 +8,5 @@
  * @root is what comes before "/var", and @id is that of a struct path_meaning.
  * Returns false, and leaves @name alone, if no runtime has that id or its files are not readable.
  */
-bool runtime_name(const char *root, enum group_kind kind, const char *id,
-		  char name[GROUP_NAME_SIZE]);
+bool container_name(const char *root, enum group_kind kind, const char *id,
+		    char name[GROUP_NAME_SIZE]);

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: MIT
+#include "diagnosis/runtime_rules.h"
+
+#include "diagnosis/delay.h"
+#include "diagnosis/request_rules.h"
+
+#define LEAST_PARKED_NS (5 * NS_PER_MS) /* for each request */
+#define LEAST_REQUESTS 5
+#define GC_PARTS 5 /* a collector that stops nothing must have a fifth of the running time */
+
+enum runtime_lock main_runtime_lock(const struct evidence *evidence)
+{
+	struct clues locks = evidence_clues(evidence, ITEM_LOCK, CLUE_WCHAN);
+
+	return locks.name_ns >= locks.ns / 2 ? runtime_lock_named(locks.name) : NO_RUNTIME_LOCK;
+}
+
+bool multiplexes(const struct evidence *evidence, const struct service *service)
+{
+	enum runtime_kind kind = members_named(&evidence->members, service->comm).runtime;
+
+	return kind == RUNTIME_GO || kind == RUNTIME_NODE;
+}
+
+/* The time of all the calls that the service's processes made, any of which a request may await. */
+static u64 calls_ns(const struct evidence *evidence, const struct service *service)
+{
+	const struct services *services = &evidence->services;
+	struct record calls;
+	u64 ns = 0;
+
+	for (size_t cursor = 0;
+	     aggregator_next(&services->records, services->peer_type, &cursor, &calls);)
+		if (!strcmp(record_text(&calls, F_comm), service->comm))
+			ns += record_number(&calls, F_total_ns) +
+			      record_number(&calls, F_connect_ns) +
+			      record_number(&calls, F_unanswered_ns);
+	return max_u64(ns, service->peer.ns);
+}
+
+/*
+ * The part of the requests that their threads were parked for. Those that were open before the run
+ * have no budget, so the others stand for them if they have much of the time.
+ */
+static u64 parked_ns(const struct evidence *evidence, const struct service *service)
+{
+	u64 known_ns = service->slept_on_peers_ns;
+	u64 ns = sat_sub(service->part_ns[call_part_named("lock")], evidence->budget.ns[ITEM_LOCK]);
+
+	for (enum call_part part = 0; part < CALL_PARTS; part++)
+		known_ns += part == CALL_PART_QUEUED ? 0 : service->part_ns[part];
+	if (known_ns < service->served_ns / 4)
+		return 0;
+	return sat_sub(mul_div(ns, service->served_ns, known_ns),
+		       sat_sub(calls_ns(evidence, service), service->slept_on_peers_ns));
+}
+
+/* What no thread's work, wait or peer can explain of the requests' time. */
+static u64 unexplained_ns(const struct evidence *evidence, const struct service *service)
+{
+	struct member threads = members_named(&evidence->members, service->comm);
+	u64 busy_ns = budget_busy_ns(&threads.budget);
+
+	/* A collector parks the threads that it stops. */
+	if (service->is_client ||
+	    is_delay(evidence->runtimes.pause_ns, 0, 2 * evidence->timeframe_ns))
+		return 0;
+	if (!multiplexes(evidence, service))
+		return parked_ns(evidence, service);
+	/* Behind a thread that is busy, any number of requests wait. */
+	if (busy_ns > evidence->timeframe_ns / 2)
+		return 0;
+	return sat_sub(service->served_ns,
+		       calls_ns(evidence, service) + busy_ns + evidence->stalls.ns);
+}
+
+struct finding find_parked(const struct evidence *evidence)
+{
+	struct finding finding = { .options = TRY_PROFILE, .bar = BAR_REQUESTS, .cause = "lock" };
+	u64 mutex_ns = evidence->runtimes.mutex_wait_ns;
+	const struct service *service;
+
+	vec_for_each(service, &evidence->services.all) {
+		u64 ns = unexplained_ns(evidence, service);
+
+		if (ns <= finding.ns || service->count < LEAST_REQUESTS ||
+		    ns < service->served_ns / 2 || ns / service->count < LEAST_PARKED_NS)
+			continue;
+		finding.ns = min_u64(ns, service->served_ns);
+		finding.service = service;
+		finding.lead = LEADS_AS_PEER;
+	}
+	if (!finding.ns &&
+	    is_delay(mutex_ns, evidence_busy_ns(evidence), 4 * evidence->timeframe_ns))
+		finding = (struct finding){ mutex_ns, .bar = BAR_JUDGED, .items = ~0U,
+					    .cause = "lock" };
+	return finding;
+}
+
+/* A pause stops every thread, so it counts however busy they are otherwise. */
+struct finding find_gc(const struct evidence *evidence)
+{
+	const struct runtime_evidence *runtimes = &evidence->runtimes;
+	u64 oncpu_ns = gc_oncpu_ns(runtimes);
+	struct finding finding = { .bar = BAR_JUDGED, .items = RUNNING_ITEMS };
+
+	if (is_delay(runtimes->pause_ns, 0, evidence->timeframe_ns) ||
+	    (is_delay(oncpu_ns, 0, 2 * evidence->timeframe_ns) &&
+	     oncpu_ns >= budget_sum(&evidence->budget, RUNNING_ITEMS) / GC_PARTS))
+		finding.ns = max_u64(runtimes->pause_ns, oncpu_ns);
+	return finding;
+}

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: MIT
+#include "runtimes/python.h"
+
+#include "runtimes/python_layouts.h"
+#include "runtimes/python_lines.h"
+#include "util/text.h"
+
+/* These are the same in every version. */
+#define TYPE_AT 8
+#define LENGTH_AT 16 /* of a string, or of bytes */
+#define STRING_STATE_AT 32
+#define BYTES_AT 32
+#define STRING_COMPACT 0x20
+#define STRING_ASCII 0x40
+
+#define FIRST_C_OWNER 3 /* from 3.12 on, a frame with such an owner stands for a call from C */
+#define LONGEST_STRING 400
+#define LARGEST_LINE_TABLE (256 << 10)
+#define UNKNOWN_FRAME "[python]"
+
+enum {
+	STATE,
+	VERSION,
+	CODE_TYPE,
+	STRING_TYPE,
+};
+
+struct python {
+	u32 minor;
+	struct python_layout layout;
+};
+
+/* The memo of a code object. Its line table follows the name. */
+struct code {
+	u64 check;
+	enum frame_rank rank;
+	struct line_table lines;
+	char function[];
+};
+
+static bool python_open(struct runtime *runtime)
+{
+	struct python *python = runtime->state;
+	const char *named = strstr(runtime->file.name, "python3.");
+
+	/* Py_Version came with 3.11. */
+	python->minor = runtime_number(runtime, runtime_symbol(runtime, VERSION), 4) >> 16 & 0xff;
+	if (!python->minor && named)
+		python->minor = (u8)strtoul(named + strlen("python3."), NULL, 10);
+	if (python->minor)
+		snprintf(runtime->layout.label.version, RUNTIME_VERSION_SIZE, "3.%u",
+			 python->minor);
+	runtime->address = runtime_symbol(runtime, STATE);
+	runtime->layout.state_size = (u32)runtime->file.symbols[STATE].size;
+	runtime->layout.label.known =
+		runtime_read(runtime, runtime->address, &(u8){ 0 }, 1) &&
+		python_layout_of(runtime, runtime->address, python->minor, &python->layout);
+	runtime->layout.python = python->layout.path;
+	return true;
+}
+
+/* Of a string that is too long, this gives the end. */
+static bool read_string(const struct runtime *runtime, u64 string, char out[LONGEST_STRING])
+{
+	const struct python_layout *layout = &((const struct python *)runtime->state)->layout;
+	u64 state = runtime_number(runtime, string + STRING_STATE_AT, 1), width = state >> 2 & 7;
+	u64 length = runtime_word(runtime, string + LENGTH_AT);
+	u64 count = min_u64(length, LONGEST_STRING / 2);
+	u8 units[LONGEST_STRING / 2 * sizeof(u32)];
+
+	if (runtime_word(runtime, string + TYPE_AT) != runtime_symbol(runtime, STRING_TYPE) ||
+	    !(state & STRING_COMPACT) || !width || width > sizeof(u32))
+		return false;
+	string += state & STRING_ASCII ? layout->ascii_size : layout->compact_size;
+	if (!runtime_read(runtime, string + (length - count) * width, units, count * width))
+		return false;
+	name_from_units(out, LONGEST_STRING, units, count, width);
+	return true;
+}
+
+/* Sets @shown to the part of @path that an import names. */
+static enum frame_rank rank_of(const char *name, const char *path, const char **shown)
+{
+	bool found;
+
+	*shown = path_after(path, "-packages/", &found);
+	if (found)
+		return RANK_LIBRARY;
+	*shown = path_after(path, "/python3.", &found);
+	if (found && (*shown)[strspn(*shown, "0123456789")] == '/') {
+		*shown = strchr(*shown, '/') + 1;
+		return RANK_PLUMBING;
+	}
+	*shown = text_basename(path);
+	if (text_starts(path, "<frozen "))
+		return RANK_PLUMBING;
+	return text_ends(name, ">") ? RANK_LIBRARY : RANK_OWN; /* as <module> and <lambda> do */
+}
+
+/* Returns NULL unless the object is still the one that was captured. */
+static const struct code *read_code(const struct runtime *runtime, u64 address, u64 check)
+{
+	const struct python *python = runtime->state;
+	const struct python_layout *layout = &python->layout;
+	u64 name_at = runtime_word(runtime, address + layout->path.name);
+	u64 table = runtime_word(runtime, address + layout->line_table);
+	u32 first_line = (u32)runtime_number(runtime, address + layout->path.first_line, 4);
+	char name[LONGEST_STRING], path[LONGEST_STRING], function[LONGEST_FRAME_NAME];
+	size_t name_size, table_size;
+	enum frame_rank rank;
+	const char *shown;
+	struct code *code;
+
+	if (runtime_word(runtime, address + TYPE_AT) != runtime_symbol(runtime, CODE_TYPE) ||
+	    python_check(name_at, first_line) != check || !read_string(runtime, name_at, name) ||
+	    !read_string(runtime, runtime_word(runtime, address + layout->file), path))
+		return NULL;
+	rank = rank_of(name, path, &shown);
+	name_size = strlen(text_format(function, sizeof(function), "%s (%s)", name, shown)) + 1;
+	table_size = min_u64(runtime_word(runtime, table + LENGTH_AT), LARGEST_LINE_TABLE);
+	code = memo_add(runtime, 0, address, sizeof(*code) + name_size + table_size);
+	if (!code)
+		return NULL;
+	code->check = check;
+	code->rank = rank;
+	code->lines = (struct line_table){ mempcpy(code->function, function, name_size), table_size,
+					   first_line, python->minor };
+	if (!runtime_read(runtime, table + BYTES_AT, code->function + name_size, table_size))
+		code->lines = (struct line_table){ 0 };
+	return code;
+}
+
+static void add_frame(const struct runtime *runtime, struct frames *frames,
+		      const struct captured_frame *captured)
+{
+	const struct python *python = runtime->state;
+	const struct code *code = memo_find(runtime, 0, captured->at);
+	u64 check = captured->check & ~0xffULL;
+	s64 offset = python->layout.instructions ?
+			     (s64)(captured->value - captured->at - python->layout.instructions) :
+			     (s64)(s32)captured->value * (python->minor == 9 ? 1 : 2);
+
+	if (!code || code->check != check)
+		code = read_code(runtime, captured->at, check);
+	if (code)
+		frames_add_managed(frames, code->function,
+				   python_line_at(&code->lines, offset < 0 ? 0 : (u64)offset),
+				   code->rank);
+	else
+		frames_add_managed(frames, UNKNOWN_FRAME, 0, RANK_PLUMBING);
+}
+
+/* Whether this is the outermost of the frames that one native call of the interpreter runs. */
+static bool is_entry(const struct python *python, const struct captured_frame *captured)
+{
+	u8 mark = (u8)captured->check;
+
+	return python->minor < 11 || mark >= (python->minor == 11 ? 1 : FIRST_C_OWNER);
+}
+
+/* Adds the frames of the next @calls of the interpreter. */
+static void add_calls(const struct runtime *runtime, struct runtime_walk *walk, u32 calls)
+{
+	const struct python *python = runtime->state;
+
+	while (calls && walk->captured_used < walk->captured_count) {
+		const struct captured_frame *captured = &walk->captured[walk->captured_used++];
+
+		calls -= is_entry(python, captured);
+		if (python->minor < 12 || !is_entry(python, captured))
+			add_frame(runtime, walk->frames, captured);
+	}
+}
+
+static bool runs_bytecode(const struct frame *frame)
+{
+	return frame->origin == FRAME_OF_ENGINE &&
+	       text_starts(frame->name, "_PyEval_EvalFrameDefault");
+}
+
+/*
+ * Each native call of the interpreter takes the Python frames that it runs. The two lists can
+ * differ at their inner ends, where a call is half made or is in a cold part that has no symbol.
+ * So they are matched from their outer ends, if they have those.
+ */
+static void python_revise(struct runtime *runtime, struct runtime_walk *walk)
+{
+	static const char *const collector[] = { "gc_collect_main", "_PyGC_Collect", NULL };
+	static struct frame native[MAX_USER_FRAMES];
+	struct frames *frames = walk->frames;
+	u32 count = frames->count;
+	bool entered = false;
+	int unmatched = 0;
+
+	frames->marks.gc = frames_have(frames, collector);
+	if (!walk->captured_count)
+		return;
+	memcpy(native, frames->of, count * sizeof(*native));
+	frames->count = 0;
+	frames->complete &= walk->captured_all;
+	for (u32 i = 0; frames->complete && i < walk->captured_count; i++)
+		unmatched += is_entry(runtime->state, &walk->captured[i]);
+	for (u32 i = 0; frames->complete && i < count; i++)
+		unmatched -= runs_bytecode(&native[i]);
+	for (const struct frame *frame = native; frame < native + count; frame++) {
+		if (frame->origin == FRAME_NATIVE && !text_starts(frame->name, "py::"))
+			frames_add(frames, *frame); /* -X perf adds a trampoline for each call */
+		if (frame->origin == FRAME_OF_ENGINE && !entered && unmatched > 0)
+			add_calls(runtime, walk, (u32)unmatched);
+		entered |= frame->origin == FRAME_OF_ENGINE;
+		if (runs_bytecode(frame) && unmatched++ >= 0)
+			add_calls(runtime, walk, 1);
+	}
+	add_calls(runtime, walk, MAX_CAPTURED);
+}
+
+const struct runtime_ops python_ops = {
+	.symbols = (const char *const[]){ [STATE] = "_PyRuntime",
+					  [VERSION] = "Py_Version",
+					  [CODE_TYPE] = "PyCode_Type",
+					  [STRING_TYPE] = "PyUnicode_Type",
+					  NULL },
+	.state_size = sizeof(struct python),
+	.open = python_open,
+	.revise = python_revise,
+};

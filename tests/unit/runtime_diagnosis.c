@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+/* The findings about runtimes, on made-up records of a run of ten seconds. */
+#include "diagnosis.h"
+
+// clang-format off
+#define APP "request comm=app pid=1 address=:80 "
+#define APP_BUDGET "request_budget comm=app address=:80 "
+#define PARKED "sleep reason=lock syscall=futex sleep_ns=9s idle_ns=9s;"
+#define PARKED_STACK "stack state=sleeping reason=lock idle=1 samples=900 total_ns=9s "
+#define RUNNING "budget oncpu_ns=9s user_ns=9s;"
+#define RUNNING_STACK "stack state=running samples=900 "
+
+/* A row has records, a part of what they must give, and a near miss that must not give that cause. */
+static const struct {
+	const char *records, *cause, *text, *near_miss;
+} cases[] = {
+	{ "process runtime=python;" RUNNING "sleep reason=lock wchan=[GIL] sleep_ns=20s;" RUNNING_STACK "total_ns=9s frames=dumps caller=index",
+	  "<lock>", "waited 20.0s for Python's GIL: 69% of the time that they were not idle. The threads that had it spent 100% of their time in the function index.",
+	  RUNNING "sleep reason=lock wchan=[GIL] sleep_ns=400ms" },
+	{ PARKED PARKED_STACK "wchan=[GIL] caller=audit",
+	  "<lock>", "waited 9.00s for",
+	  PARKED PARKED_STACK "caller=take" },
+	{ APP "lengths=100x90ms;" APP_BUDGET "total_ns=9s sleeps=lock:9s idle_ns=9s;" PARKED PARKED_STACK "in_request=1 caller=sql;" PARKED_STACK "caller=take",
+	  "<lock>", "100% of that was spent parked, as on a lock, a pool or a queue of the program's own. 100% of that was under the function sql.",
+	  APP "lengths=100x90ms;" APP_BUDGET "total_ns=9s sleeps=timer:9s idle_ns=9s" },
+	/* A collector's pauses park threads too. */
+	{ APP "lengths=100x90ms;" APP_BUDGET "total_ns=9s sleeps=lock:9s idle_ns=9s;gc count=9 pause_ns=100ms",
+	  "<lock>", "spent parked",
+	  APP "lengths=100x90ms;" APP_BUDGET "total_ns=9s sleeps=lock:9s idle_ns=9s;gc count=9 pause_ns=8s" },
+	{ "process runtime=go;" APP "lengths=100x900ms;goroutines reason=channel in_request=1 caller=main.f total_ns=90s;goroutines reason=channel caller=main.idle total_ns=900s",
+	  "<lock>", "9.0 goroutines waited on average, all on a channel, and 100% of that was in the function main.f.",
+	  "process runtime=go;" RUNNING APP "lengths=100x900ms" },
+	{ "process runtime=node;" APP "lengths=100x900ms",
+	  "<lock>", "inside its runtime while its threads were idle",
+	  "process runtime=node;" APP "lengths=100x900ms;peer comm=app address=:5432 lengths=100x300ms;peer comm=app address=:6379 lengths=100x300ms" },
+	{ "goroutines reason=mutex caller=main.f total_ns=30s",
+	  "<lock>", "3.0 goroutines waited on average, all on a mutex",
+	  "goroutines reason=select caller=main.f total_ns=30s" },
+	{ RUNNING "gc count=40 pause_ns=2s oncpu_ns=3s",
+	  "<gc>", "ran for 3.00s in the garbage collector, which is 33% of the target's CPU time. It paused the program 40 times, for 2.00s in all: 20% of the run.",
+	  RUNNING "gc count=40 pause_ns=400ms oncpu_ns=800ms" },
+	{ RUNNING RUNNING_STACK "gc=1 total_ns=3s",
+	  "<gc>", "ran for 3.00s in the garbage collector",
+	  RUNNING RUNNING_STACK "gc=1 total_ns=1s" },
+	{ "process runtime=java runtime_version=8 runtime_known=0;" RUNNING RUNNING_STACK "total_ns=9s",
+	  "<cpu_user>", "cannot read the functions of this java 8: start it with -XX:+PreserveFramePointer",
+	  "process runtime=java runtime_version=8 runtime_known=0" },
+	{ APP "lengths=900x1ms,100x200ms queued_ns=20s",
+	  "<queue>", "queued at :80",
+	  APP "lengths=900x1ms,100x200ms queued_ns=20s;stall start_ns=2s total_ns=200ms oncpu_ns=200ms kind=thread cause=cpu_user" },
+};
+// clang-format on
+
+static void each_case_is_found_and_its_near_miss_is_not(void **state)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const char *lines = ask(everything, cases[i].records);
+
+		if (!strstr(lines, cases[i].cause) || !strstr(lines, cases[i].text))
+			fail_msg("case %zu gives: %s", i, lines);
+		lines = ask(everything, cases[i].near_miss);
+		if (strstr(lines, cases[i].cause))
+			fail_msg("the near miss of case %zu gives: %s", i, lines);
+	}
+}
+
+UNIT_MAIN(cmocka_unit_test(each_case_is_found_and_its_near_miss_is_not))
