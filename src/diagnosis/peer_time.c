@@ -17,11 +17,6 @@ static struct waits waits_of(u64 ns, u64 count)
 	return count ? (struct waits){ ns / count, ns } : (struct waits){ 0 };
 }
 
-static bool is_udp(const struct record *calls)
-{
-	return !strcmp(record_text(calls, F_protocol), "udp");
-}
-
 /* The time of the requests that are long enough to contain a wait of @each_ns. */
 static u64 room_for(const struct service *service, u64 each_ns)
 {

@@ -30,7 +30,6 @@ static bool client_is_held_up(const struct evidence *evidence, const struct serv
 	const struct record *calls = &client->peer.calls;
 	struct member callers = members_named(&evidence->members, client->comm);
 	u64 ns = client->peer.ns, unanswered = record_number(calls, F_unanswered);
-	bool are_datagrams = !strcmp(record_text(calls, F_protocol), "udp");
 
 	if (!is_large(ns, evidence->timeframe_ns))
 		return false;
@@ -40,12 +39,13 @@ static bool client_is_held_up(const struct evidence *evidence, const struct serv
 			  LEAST_PEER_NS))
 		return true;
 	/* A worker that ends leaves its last call unanswered. */
-	return unanswered > (are_datagrams ? 0 : callers.exited + callers.killed) &&
+	return unanswered > (is_udp(calls) ? 0 : callers.exited + callers.killed) &&
 	       (!record_number(calls, F_unanswered_ns) ||
 		is_large(record_number(calls, F_unanswered_ns), ns));
 }
 
-bool waits_for_peer(const struct evidence *evidence, const struct service *service)
+/* Whether a large part of the service's requests, or of a client's time, is a wait for its peer. */
+static bool waits_for_peer(const struct evidence *evidence, const struct service *service)
 {
 	if (!service->peer.ns)
 		return false;

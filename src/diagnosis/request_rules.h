@@ -19,9 +19,6 @@ struct path {
 
 struct path path_from(const struct evidence *evidence, const struct service *service);
 
-/* Whether a large part of the service's requests, or of a client's time, is a wait for its peer. */
-bool waits_for_peer(const struct evidence *evidence, const struct service *service);
-
 /* What a service mostly did during its requests, apart from waiting for peers. */
 struct activity {
 	enum call_part part;

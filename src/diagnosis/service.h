@@ -44,3 +44,9 @@ struct service {
 
 	struct peer_wait peer;
 };
+
+/* @calls is a `peer` record. */
+static inline bool is_udp(const struct record *calls)
+{
+	return !strcmp(record_text(calls, F_protocol), "udp");
+}
