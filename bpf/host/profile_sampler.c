@@ -28,6 +28,7 @@
  */
 #define QUIET_TICKS 3
 #define DOZING_TICKS 8
+#define EAGER_LOOKS 16
 #define SURVEY_LIFE_NS NS_PER_S
 /* The highest perf_event_paranoid that Linux itself gives a meaning. */
 #define MAINLINE_PARANOID 2
@@ -83,12 +84,16 @@ static int count_loss(const struct sampler *sampler, s64 result)
 	return result < 0 ? (int)result : 0;
 }
 
-/* A sample in a runtime's own code can be the first sign of one. It is then unwound again. */
+/*
+ * A sample in a runtime's own code can be the first sign of one, and is then unwound again. Reading
+ * that code takes a while, so the first few processes are looked at without a sign.
+ */
 static int unwind(struct sampler *sampler, const struct stack_sample *sample, struct raw_stack *raw,
 		  u32 *stack)
 {
 	struct runtime_set *set = sampler->core->runtimes;
-	int result = runtime_set_find(set, sample->process, sample->runtime, false, &raw->runtime);
+	int result = runtime_set_find(set, sample->process, sample->runtime,
+				      set->looks < EAGER_LOOKS, &raw->runtime);
 
 	if (!result)
 		result = unwinder_take(&sampler->unwinder, raw, stack);

@@ -137,6 +137,7 @@ int runtime_set_find(struct runtime_set *set, u32 slot, union runtime_choice cho
 	    (!one ||
 	     (!one->runtime && clock_ns(CLOCK_MONOTONIC) > one->looked_at + LOOK_REST_NS)) &&
 	    examined_process(set, &(struct examined){ slot, .epoch = choice.epoch })) {
+		set->looks++;
 		result = look_at(set, slot, choice.epoch);
 		one = known_of(set, slot, choice.epoch);
 	}

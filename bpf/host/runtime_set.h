@@ -22,6 +22,7 @@ struct runtime_set {
 	struct reader reader;
 	struct runtime_store store;
 	struct map by_slot; /* of struct examined */
+	u64 looks;	    /* that a sample has asked for */
 	u32 layouts;	    /* the index of the newest */
 };
 

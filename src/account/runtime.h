@@ -79,7 +79,7 @@ struct runtime_label {
 /* What all the processes that run one build have in common. */
 struct runtime_layout {
 	struct runtime_label label;
-	u32 state_size;	 /* Python: of _PyRuntime, which has the GIL's futexes */
+	u32 state_size;	 /* of what the hint points to. Python has the GIL's futexes there */
 	u16 shared_info; /* V8: in a JSFunction */
 	struct python_path python;
 };
@@ -88,7 +88,7 @@ struct runtime_layout {
 
 /* A child starts with its parent's, and an exec clears it. */
 struct runtime_hint {
-	u64 address; /* of _PyRuntime, or of PostgreSQL's my_wait_event_info */
+	u64 address; /* of _PyRuntime, Go's .bss, or PostgreSQL's my_wait_event_info */
 	union runtime_choice {
 		u32 word;
 		struct {

@@ -15,6 +15,7 @@
 
 #define LEAST_SERIAL_NS (250 * NS_PER_MS) /* and a fifth of the run */
 #define SERIAL_PARTS 5
+#define IDLE_PARTS 10
 #define SATURATED_PERCENT 80 /* of the run, that one thread was on a CPU */
 
 #define CODE_PARTS 5 /* a function is a suspect if it has a fifth of its item's samples */
@@ -109,13 +110,25 @@ static unsigned int try_threads(const struct evidence *evidence)
 	return 0;
 }
 
+/* A script that does little but sleep again and again is keeping time, and is not held up. */
+static bool keeps_time(const struct evidence *evidence)
+{
+	const struct serial_step *steps = evidence->serial.longest;
+
+	for (size_t i = 0; i < NAMED_STEPS; i++)
+		if (!steps[i].process || !steps[i].slept ||
+		    strcmp(steps[i].process->comm.text, steps[0].process->comm.text) != 0)
+			return false;
+	return ran_ns(evidence) < evidence->timeframe_ns / IDLE_PARTS;
+}
+
 /* With one CPU, a step that runs loses nothing by running alone. */
 static struct finding find_serial(const struct evidence *evidence)
 {
 	const struct serial_steps *serial = &evidence->serial;
 	bool counts =
 		serial->ns >= max_u64(LEAST_SERIAL_NS, evidence->timeframe_ns / SERIAL_PARTS) &&
-		(evidence->cpus > 1 || serial->longest[0].slept);
+		(evidence->cpus > 1 || serial->longest[0].slept) && !keeps_time(evidence);
 
 	return (struct finding){ counts ? serial->ns : 0, TRY_TREE | TRY_ARGS, .bar = BAR_JUDGED,
 				 .lead = LEADS_AS_SERIAL };

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "runtimes/go.h"
 
+#include <unistd.h>
+
 #include "util/duration.h"
 #include "util/text.h"
 
@@ -24,6 +26,10 @@ struct go {
 /* A 32-bit program never gets here, because its file is not of this machine's architecture. */
 static bool go_open(struct runtime *runtime)
 {
+	/* The main thread's g can be where .bss shares a page with the file, which exec has
+	 * written. */
+	runtime->address = runtime_symbol(runtime, 0);
+	runtime->layout.state_size = (u32)getpagesize();
 	runtime->layout.label.known = true;
 	return true;
 }

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 import test_python
-from harness import BUILD, MS, ROOT, Workload, total
+from harness import BUILD, CPUS, MS, ROOT, Workload, total
 from test_python import share_under
 
 CORPUS = ROOT / "tests/integration/corpus"
@@ -162,6 +162,16 @@ def test_gos_stacks_cross_to_the_system_stack_and_into_c(bpf_lab, go):
         assert share_under(stacks, function) == pytest.approx(own, abs=0.15)
     in_c = [one for one in stacks if "crunch" in one["frames"]]
     assert share_under(in_c, "viaC") >= 0.98
+
+
+def test_a_go_thread_that_waits_for_a_cpu_on_its_system_stack_has_its_goroutine(bpf_lab, go):
+    work = start_go(bpf_lab, go, "running")
+    subprocess.run(["taskset", "-a", "-p", "-c", str(CPUS[-1]), str(work.pid)], check=True)
+    bpf_lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
+    waiting = [one for one in profile_of_work(bpf_lab, work, "--profile").all("stack")
+               if one["state"] == "waiting" and "runtime.callers.func1" in one["frames"]]
+    whole = [one for one in waiting if "main.viaSystemStack" in one["frames"]]
+    assert total(whole, "samples") > 0.9 * total(waiting, "samples")
 
 
 @pytest.mark.parametrize("flags", [(), ("-ldflags=-s -w", "-buildmode=pie")],

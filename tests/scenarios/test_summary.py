@@ -55,6 +55,12 @@ def test_two_more_commands_end_with_what_to_change(bpf_lab, mode, cause):
     assert "Findings" in (bpf_lab.dir / "run.txt").read_text().rpartition("\n\n")[2]
 
 
+def test_a_script_that_keeps_time_has_no_serial_steps(lab):
+    lab.launch("-q", "-o", "run.jsonl", "--", "sh", "-c",
+               "for tick in 1 2 3 4; do sleep 0.4; done").finish()
+    assert not lab.saved("run.jsonl").all("finding", cause="serial")
+
+
 def test_a_step_that_sleeps_holds_a_build_up(lab):
     (lab.dir / "Makefile").write_text("all: a b\na b: version\n\t/bin/true\n"
                                       "version:\n\tsleep 1; echo 1 >version\n")
