@@ -68,7 +68,8 @@ static __always_inline u64 resident_pages(const struct mm_struct *mm)
 	const struct mm_struct___until_6_1 *old = (const void *)mm;
 	s64 pages;
 
-	if (!bpf_core_type_exists(struct mm_rss_stat)) {
+	/* For a type that the kernel lacks, libbpf would search the modules, which needs root. */
+	if (!bpf_core_field_exists(old->rss_stat)) {
 		pages = new->rss_stat[FILE_PAGES].count + new->rss_stat[ANONYMOUS_PAGES].count +
 			new->rss_stat[SHARED_PAGES].count;
 	} else if (config.locked_down) {

@@ -6,6 +6,7 @@ import pytest
 
 from harness import CPUS, PROCSTAT, status_of, total, wait_until
 from readers import read_metrics, sum_of
+from rights import skip_without
 
 SUMS = ("thread_ns", "oncpu_ns", "sleep_ns", "user_ns", "system_ns", "minor_faults")
 
@@ -178,3 +179,11 @@ def test_every_output_has_groups_and_a_replay_gives_the_same(bpf_lab, box):
         assert shown in live and live.splitlines()[1:] == again.splitlines()[1:]
     compared = bpf_lab.start([PROCSTAT, "--compare", "run.jsonl", "run.jsonl", "--format", "json"])
     assert compared.finish().all("change", subject="group", name=name)
+
+
+def test_two_capabilities_are_enough_for_groups(bpf_lab):
+    work = bpf_lab.workload("burn", "spin", 1)
+    skip_without(PROCSTAT, "bpf")
+    run = bpf_lab.start(bpf_lab.as_nobody("--backend", "bpf", "--format", "json", "--groups", "-d",
+                                          "100ms", "-p", work.pid, caps=("bpf", "perfmon")))
+    assert run.finish().one("group", scope="total")["rss_bytes"] is not None
