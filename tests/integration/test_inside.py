@@ -158,8 +158,7 @@ def test_gos_stacks_cross_to_the_system_stack_and_into_c(bpf_lab, go):
     assert whole_share(stacks) >= 0.95
     for function in "viaC", "viaClock", "viaSystemStack":
         own = float(re.search(rf"([\d.]+)% +main\.{function}\n", top)[1]) / 100
-        # Go's own profile has 100 samples a second, and so is only good to some 3 points.
-        assert share_under(stacks, function) == pytest.approx(own, abs=0.15)
+        assert share_under(stacks, function) == pytest.approx(own, abs=0.05)
     in_c = [one for one in stacks if "crunch" in one["frames"]]
     assert share_under(in_c, "viaC") >= 0.98
 

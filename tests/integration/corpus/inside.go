@@ -93,10 +93,11 @@ func main() {
 	case "running":
 		file, _ := os.Create("own.pprof")
 		pprof.StartCPUProfile(file)
-		for i := 0; i < 2500; i++ {
-			viaC()
-			viaClock()
-			viaSystemStack()
+		// One after another, because Go's profile can keep step with a short cycle.
+		for _, work := range []func(){viaC, viaClock, viaSystemStack} {
+			for i := 0; i < 4000; i++ {
+				work()
+			}
 		}
 		pprof.StopCPUProfile()
 	case "gc":
