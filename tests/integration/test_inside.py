@@ -77,7 +77,7 @@ if OTHERS:
                 "        ast.unparse(ast.parse(open(path).read()))")
         work = Workload(bpf_lab.popen([python, "-c", code]), "python", False)
         run = bpf_lab.watch("--profile", "--rate", 499, "-p", work.pid)
-        subprocess.run([Path(OTHERS, "py-spy/bin/py-spy"), "record", "-r", "499", "-d", "6", "-F",
+        subprocess.run([Path(OTHERS, "py-spy/bin/py-spy"), "record", "-r", "99", "-d", "20", "-F",
                         "-f", "raw", "-o", bpf_lab.dir / "spy", "-p", str(work.pid)], check=True)
         run.stop()
         theirs, ours = Counter(), Counter()
