@@ -45,6 +45,13 @@ class Quota:
             (self.path / "cpu.cfs_period_us").write_text(str(PERIOD_US))
             (self.path / "cpu.cfs_quota_us").write_text(str(int(share * PERIOD_US)))
 
+    def outweigh_others(self):
+        """Leaves the quota as the only thing that holds its processes back. A nice value cannot
+        do that, since it counts only inside the cgroup."""
+        setting, most = ("cpu.weight", 10_000) if self.v2 else ("cpu.shares", 1 << 18)
+        (self.path / setting).write_text(str(most))
+        return self
+
     def add(self, pid):
         (self.inner / "cgroup.procs").write_text(str(pid))
 

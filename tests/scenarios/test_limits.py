@@ -21,7 +21,7 @@ def run_within(lab, limit, *workload):
 
 @pytest.mark.short
 def test_a_quota_on_an_ancestor(any_lab, quota):
-    work, run = run_within(any_lab, quota, "stall", "user", lasting(1000))
+    work, run = run_within(any_lab, quota.outweigh_others(), "stall", "user", lasting(1000))
     limit = run.one("limit", resource="cpu")
     assert (limit["cgroup"].split("/")[-1], limit["amount"]) == (quota.path.name, 250)
     assert (limit["setting"], limit["value"]) == (

@@ -172,8 +172,8 @@ def test_a_back_end_says_which_causes_it_cannot_see(any_lab):
 
 def test_ftrace_blames_no_neighbour_for_throttled_time(ftrace_lab, quota):
     hog = ftrace_lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
-    work = ftrace_lab.workload("stall", "user", 600_000, cpu=CPUS[-1], prefix=["nice", "-n", "-20"])
-    quota.add(work.pid)
+    work = ftrace_lab.workload("stall", "user", 600_000, cpu=CPUS[-1])
+    quota.outweigh_others().add(work.pid)
     run = ftrace_lab.watch("-b", "-i", "130ms", "-p", work.pid)
     work.go()
     run.until(lambda: quota.throttled_ns() > 500 * MS, "throttling")
