@@ -6,6 +6,7 @@
 #include "reports/phrases.h"
 #include "reports/reports.h"
 #include "reports/text_table.h"
+#include "reports/text_wrap.h"
 #include "util/text.h"
 
 struct comparison_text {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "reports/phrases.h"
+#include "reports/text_wrap.h"
 #include "util/command_line.h"
 #include "util/text.h"
 
@@ -11,7 +12,6 @@
 #define CELL_SIZE ESCAPED_SIZE(CELL_BYTES)
 #define NARROWEST_NAME 8
 #define NARROWEST_ADDRESS 21 /* that of IPv4:port at its longest */
-#define HANGING_INDENT 4
 #define BAR_WIDTH 40
 #define DEEPEST_DRAWN 24 /* levels of a tree; deeper ones are numbered */
 
@@ -238,68 +238,6 @@ static void draw_row(const struct report *report, const struct grid *grid,
 	fprintf(report->file, "%s\n", row ? "" : text_plain(report));
 }
 
-/* Draws a sentence, wrapped after commas to fit the page. */
-static void draw_sentence(FILE *file, const char *raw)
-{
-	char text[CELL_SIZE];
-	const char *rest = text_escape_some(text, sizeof(text), raw);
-	int used = 0;
-
-	for (char *phrase = text, *next; phrase; phrase = next) {
-		next = strstr(phrase, ", ");
-		if (next) {
-			next[1] = '\0';
-			next += 2;
-		}
-		if (used + 1 + text_width(phrase) > PAGE_WIDTH && used) {
-			fprintf(file, "\n%*s", HANGING_INDENT, "");
-			used = HANGING_INDENT;
-		} else if (used) {
-			used += fprintf(file, " ");
-		}
-		fputs(phrase, file);
-		used += text_width(phrase);
-	}
-	fputs(*rest ? "...\n" : "\n", file);
-}
-
-/* The end of the shell word that @text begins with. */
-static char *end_of_word(char *text)
-{
-	for (bool quoted = false; *text && (quoted || *text != ' '); text++) {
-		if (!quoted && *text == '\\' && text[1])
-			text++;
-		else if (*text == '\'')
-			quoted = !quoted;
-	}
-	return text;
-}
-
-/* Writes @word after a space, or after a new line if need be. A line that is broken ends in
- * @ending. */
-static void draw_word(FILE *file, const char *word, const char *ending, int indent, int *used)
-{
-	if (*used > indent && *used + 1 + text_width(word) + (int)strlen(ending) > PAGE_WIDTH) {
-		fprintf(file, "%s\n%*s", ending, indent, "");
-		*used = indent;
-	}
-	fprintf(file, "%s%s", *used ? " " : "", word);
-	*used += !!*used + text_width(word);
-}
-
-/* Draws a command from column @indent on. It is wrapped as a shell allows, so it can be copied. */
-static void draw_command(FILE *file, char *word, int indent)
-{
-	for (int used = indent, more = true; more; word += strlen(word) + 1) {
-		char *end = end_of_word(word);
-
-		more = *end != '\0';
-		*end = '\0';
-		draw_word(file, word, " \\", indent, &used);
-	}
-	fputc('\n', file);
-}
-
 /* Returns @command escaped, with any arguments that @report may show. NULL if memory ran out. */
 static char *command_to_draw(const struct report *report, const char *command)
 {
@@ -308,15 +246,6 @@ static char *command_to_draw(const struct report *report, const char *command)
 
 	return text_escape_and_free(
 		text_new("%.*s%s", (int)kept, command, restores ? report->omitted_args : ""));
-}
-
-void text_draw_paragraph(FILE *file, const char *raw, int indent)
-{
-	char text[ESCAPED_SIZE(2 * CELL_BYTES)], *rest = text_escape(text, sizeof(text), raw);
-
-	for (int used = indent; rest;)
-		draw_word(file, strsep(&rest, " "), "", indent, &used);
-	fputc('\n', file);
 }
 
 /* Whether a row after @at has the same command. */
@@ -346,7 +275,7 @@ static void draw_item(const struct report *report, const struct table *table, si
 	if (!command)
 		return;
 	used = fprintf(file, "%*s%s:", indent + !!indent, "", table->layout.columns[1].heading);
-	draw_command(file, command, used);
+	text_draw_command(file, command, used);
 	free(command);
 }
 
@@ -406,7 +335,7 @@ static void draw_table(const struct report *report, const struct table *table)
 	}
 	if (grid.columns[0].style == COLUMN_PROSE) {
 		vec_for_each(row, &table->rows)
-			draw_sentence(report->file, row->cells[0].text);
+			text_draw_sentence(report->file, row->cells[0].text);
 		return;
 	}
 	fit_columns(&grid);

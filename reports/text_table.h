@@ -9,9 +9,6 @@
 #define text_bold(report) ((report)->colour ? "\033[1m" : "")
 #define text_plain(report) ((report)->colour ? "\033[0m" : "")
 
-/* Draws text that is not yet escaped, from the column @indent on, and wraps it between words. */
-void text_draw_paragraph(FILE *file, const char *raw, int indent);
-
 enum text_part {
 	TEXT_INTERVAL,
 	TEXT_SUMMARY,

@@ -85,6 +85,13 @@ static inline u64 core_key(const struct core *core, enum core_table table, u32 s
 	return READ_ACQUIRE(core->keys[core->regions[table].base + slot]);
 }
 
+static inline bool core_slot_in_use(const struct core *core, enum core_table table, u32 slot)
+{
+	u64 key = core_key(core, table, slot);
+
+	return key != KEY_FREE && !key_is_finished(key);
+}
+
 /* The slot of a key that was added with no salt, or SLOT_MISSING. */
 int core_find(const struct core *core, enum core_table table, u64 key);
 

@@ -11,10 +11,10 @@
 #include "bpf/views/profile_abi.h"
 #include "profile/cadence.h"
 #include "profile/hazards.h"
-#include "target/pages.h"
 #include "profile/unwinder.h"
 #include "stats/profile_samples.h"
 #include "stats/profile_thinning.h"
+#include "target/pages.h"
 #include "target/target.h"
 #include "util/duration.h"
 #include "util/file.h"
@@ -211,13 +211,6 @@ static int sample_thread(struct sampler *sampler, struct watched *watched, u32 t
 	return result ? result : read_samples(sampler);
 }
 
-static bool is_in_use(const struct core *core, u32 slot)
-{
-	u64 key = core_key(core, TABLE_THREADS, slot);
-
-	return key != KEY_FREE && !key_is_finished(key);
-}
-
 /* Ends the slot's held sample if its thread has run since. */
 static int release_if_resumed(struct sampler *sampler, u32 slot)
 {
@@ -245,7 +238,8 @@ static int visit(struct sampler *sampler, u32 slot, u64 *copies)
 	if (watched->put_off && watched->put_off != off_cpu)
 		lose(sampler, 1);
 	watched->put_off = 0;
-	if (watched->held || (!is_in_use(core, slot) && !sampler->threads[slot].resumed)) {
+	if (watched->held ||
+	    (!core_slot_in_use(core, TABLE_THREADS, slot) && !sampler->threads[slot].resumed)) {
 		sampler->due[slot / 64] &= ~(1ULL << slot % 64);
 		return result;
 	}
@@ -360,7 +354,7 @@ int sampler_settle(void *self, u64 time, bool last)
 		result = count_loss(sampler, samples_extend(sampler->ledger, &watched->sample, time,
 							    sampler->tick_ns));
 		/* A thread that ends outside the target is not seen to run. */
-		if (!is_in_use(sampler->core, slot) &&
+		if (!core_slot_in_use(sampler->core, TABLE_THREADS, slot) &&
 		    !READ_ACQUIRE(sampler->threads[slot].resumed)) {
 			watched->held = false;
 			__atomic_store_n(&sampler->threads[slot].held, 0, __ATOMIC_RELAXED);

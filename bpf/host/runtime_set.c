@@ -29,11 +29,10 @@ void runtime_set_release(struct runtime_set *set)
 
 static bool is_current(const struct core *core, u32 slot)
 {
-	u64 key = core_key(core, TABLE_PROCESSES, slot);
 	const struct core_process *process = &core->processes[slot];
 
-	return key != KEY_FREE && !key_is_finished(key) && process->who.pid && !process->exited &&
-	       process->window.until == WINDOW_OPEN;
+	return core_slot_in_use(core, TABLE_PROCESSES, slot) && process->who.pid &&
+	       !process->exited && process->window.until == WINDOW_OPEN;
 }
 
 struct core_process *examined_process(const struct runtime_set *set, const struct examined *one)

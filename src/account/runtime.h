@@ -14,6 +14,12 @@ enum runtime_kind {
 	RUNTIME_KINDS,
 };
 
+/* Whether the runtime runs a program that has functions of its own, as a database does not. */
+BPF_HOST_INLINE bool runtime_is_language(enum runtime_kind kind)
+{
+	return kind != RUNTIME_NONE && kind != RUNTIME_POSTGRES;
+}
+
 /* The locks that a thread waits for in a way that looks idle. */
 enum runtime_lock {
 	NO_RUNTIME_LOCK,

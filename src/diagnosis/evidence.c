@@ -1,134 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/evidence.h"
 
+#include "diagnosis/profile_evidence.h"
+#include "diagnosis/sleep_evidence.h"
 #include "records/framing.h"
 #include "records/labels.h"
-#include "records/stack.h"
-#include "util/duration.h"
 #include "util/text.h"
-
-/* A thread is hung once it has been blocked for half of the run, within these bounds. */
-#define LEAST_HUNG_NS (500 * NS_PER_MS)
-#define MOST_HUNG_NS (10 * NS_PER_S)
-
-#define LEAST_ENDED 3 /* fewer interruptible sleeps may have been waits for work */
-
-enum {
-	SET,
-	NAME,
-	NS,
-	COUNT,
-	LEAST_NS
-};
-
-static const struct field clue_fields[] = {
-	[SET] = KEY_FIELD(F_set),
-	[NAME] = NAME_FIELD(F_name),
-	[NS] = { F_ns, FIELD_NUMBER, ROLE_COUNTER }, /* signed, so that time can be taken off */
-	[COUNT] = SUM_FIELD(F_count),
-	[LEAST_NS] = { F_least_ns, FIELD_NUMBER, ROLE_MIN },
-};
-
-static const struct record_type clue_type = RECORD_TYPE(T_clue, clue_fields);
-
-static u64 set_of(enum budget_item item, enum clue_kind kind)
-{
-	return (u64)kind * ITEMS + item;
-}
-
-/* A clue with no @name adds only to its set's sum. */
-static int add_clue(struct evidence *evidence, enum budget_item item, enum clue_kind kind,
-		    const char *name, u64 ns, u64 count)
-{
-	struct record clue = { &clue_type, .values = { [SET] = value_number(set_of(item, kind)),
-						       [NAME] = value_text(name),
-						       [NS] = value_number(ns),
-						       [COUNT] = value_number(count),
-						       [LEAST_NS] = value_number(ns) } };
-
-	return ns ? aggregator_add(&evidence->clues, &clue) : 0;
-}
-
-struct clues evidence_clues(const struct evidence *evidence, enum budget_item item,
-			    enum clue_kind kind)
-{
-	struct clues clues = { 0 };
-	struct record clue;
-
-	for (size_t cursor = 0; aggregator_next(&evidence->clues, &clue_type, &cursor, &clue);) {
-		const struct value *values = clue.values;
-		u64 ns = (s64)values[NS].number > 0 ? values[NS].number : 0;
-
-		if (values[SET].number != set_of(item, kind))
-			continue;
-		clues.ns += ns;
-		clues.count += values[COUNT].number;
-		if (!values[NAME].text || ns <= clues.name_ns)
-			continue;
-		clues.name = values[NAME].text;
-		clues.name_ns = ns;
-		clues.name_count = values[COUNT].number;
-		clues.name_least_ns = values[LEAST_NS].number;
-	}
-	return clues;
-}
 
 u64 evidence_busy_ns(const struct evidence *evidence)
 {
 	return budget_busy_ns(&evidence->budget) -
 	       min_u64(evidence->unanswered_ns, evidence->budget.ns[ITEM_IO]);
-}
-
-bool call_sends(const char *name)
-{
-	return strstr(name, "write") || strstr(name, "send") || !strcmp(name, "connect");
-}
-
-static int add_wakeup(struct evidence *evidence, const struct record *record)
-{
-	enum budget_item item = record_item(record);
-	u64 ns = record_blocked_ns(record);
-	char waker[WAKER_SIZE];
-
-	if (add_clue(evidence, item, CLUE_OBJECT, record_get(record, F_object)->text, ns, 0))
-		return -ENOMEM;
-	return add_clue(evidence, item, CLUE_PEER,
-			record_has(record, F_by_comm) ? waker_label(waker, record) : NULL, ns, 0);
-}
-
-/*
- * A read that nothing has answered is how a program waits for work, so it is never hung. Both such
- * reads and hung sleeps are taken off the clues of their system calls.
- */
-static int add_blocked(struct evidence *evidence, const struct record *record)
-{
-	u64 hung_ns = min_u64(max_u64(evidence->timeframe_ns / 2, LEAST_HUNG_NS), MOST_HUNG_NS);
-	u64 for_ns = record_number(record, F_for_ns);
-	u64 in_run_ns = min_u64(for_ns, evidence->timeframe_ns);
-	const char *call = record_get(record, F_syscall)->text;
-	enum budget_item item = record_item(record);
-	char label[LABEL_SIZE];
-	struct member *member;
-
-	if (item > ITEM_IO)
-		return 0;
-	if (item == ITEM_IO && !call_sends(record_text(record, F_syscall))) {
-		evidence->unanswered_ns += in_run_ns;
-		return add_clue(evidence, item, CLUE_CALL, call, -in_run_ns, 0);
-	}
-	if (for_ns < hung_ns)
-		return 0;
-	member = member_of(&evidence->members, record);
-	if (!member)
-		return -ENOMEM;
-	member->hung_ns += in_run_ns;
-	evidence->hung_ns[item] += in_run_ns;
-	if (add_clue(evidence, item, CLUE_CALL, call, -in_run_ns, 0) ||
-	    add_clue(evidence, item, CLUE_HUNG, process_label(label, record), for_ns, 1) ||
-	    add_clue(evidence, item, CLUE_HUNG_CALL, call, for_ns, 1))
-		return -ENOMEM;
-	return add_clue(evidence, item, CLUE_HUNG_OBJECT, record_get(record, F_object)->text,
-			for_ns, 1);
 }
 
 static int add_spawns(struct evidence *evidence, const struct record *record)
@@ -143,125 +25,6 @@ static int add_spawns(struct evidence *evidence, const struct record *record)
 	return 0;
 }
 
-/* The kernel's function for a system call is sys_NAME, after a prefix such as "__x64_". */
-static const char *call_in_stack(const struct record *record)
-{
-	const struct value *frames = record_get(record, F_frames);
-
-	for (u64 i = sat_sub(frames->number, record_number(record, F_kernel_frames));
-	     i < frames->number; i++) {
-		const char *mark = strstr(frames->texts[i], "_sys_");
-
-		if (mark && text_starts(frames->texts[i], "__"))
-			return mark + strlen("_sys_");
-	}
-	return NULL;
-}
-
-/* The profile's times add up to the budget's, so a stack's time can move from one item to another.
- */
-static int unpark(struct evidence *evidence, struct member *member, const struct record *stack)
-{
-	struct budget *budgets[] = { &evidence->budget, member ? &member->budget : NULL };
-	u64 ns = record_number(stack, F_total_ns);
-
-	for (size_t i = 0; i < ARRAY_SIZE(budgets) && budgets[i]; i++) {
-		u64 moved_ns = min_u64(ns, budgets[i]->ns[ITEM_PARKED]);
-
-		budgets[i]->ns[ITEM_PARKED] -= moved_ns;
-		budgets[i]->ns[ITEM_LOCK] += moved_ns;
-	}
-	return add_clue(evidence, ITEM_LOCK, CLUE_WCHAN, record_text(stack, F_wchan), ns, 0);
-}
-
-/* A goroutine that waits on a channel outside a request may only be waiting for work. */
-static int add_goroutines(struct evidence *evidence, const struct record *record)
-{
-	const char *reason = record_text(record, F_reason);
-	u64 ns = record_number(record, F_total_ns);
-
-	if (!record_number(record, F_in_request) &&
-	    !text_lists("mutex pool", reason, strlen(reason)))
-		return 0;
-	if (add_clue(evidence, ITEM_IDLE, CLUE_WCHAN, reason, ns, 0))
-		return -ENOMEM;
-	return add_clue(evidence, ITEM_IDLE, CLUE_CODE, record_get(record, F_caller)->text, ns, 0);
-}
-
-static int add_lock_holder(struct evidence *evidence, const struct record *record)
-{
-	char pid[24];
-
-	snprintf(pid, sizeof(pid), "%llu", record_number(record, F_holder_pid));
-	return add_clue(evidence, ITEM_LOCK, CLUE_HOLDER,
-			record_has(record, F_holder_pid) ? pid : NULL,
-			record_number(record, F_sleep_ns), 0);
-}
-
-static int add_stack(struct evidence *evidence, const struct record *record)
-{
-	struct member *member = map_get(&evidence->members, record_number(record, F_proc_id), 0);
-	const struct value *frames = record_get(record, F_frames);
-	const char *name = record_get(record, F_caller)->text;
-	enum budget_item item = record_item(record);
-
-	evidence->has_profile = true;
-	if (stack_awaits_runtime_lock(record)) {
-		if (unpark(evidence, member, record))
-			return -ENOMEM;
-	} else if (record_number(record, F_in_request)) {
-		item = ITEM_PARKED;
-	} else if (record_number(record, F_idle) || record_number(record, F_peer)) {
-		return 0;
-	} else if (!stack_is_running(record) && !record_has(record, F_reason)) {
-		item = ITEM_WAIT;
-	} else if (stack_is_running(record)) {
-		item = record_number(record, F_kernel_frames) ? ITEM_SYSTEM : ITEM_USER;
-		if (record_number(record, F_gc))
-			return 0;
-		/* A runtime's innermost function is too often its own. */
-		if (item == ITEM_USER && frames->number &&
-		    !(member && member->runtime && member->runtime != RUNTIME_POSTGRES))
-			name = frames->texts[frames->number - 1];
-	}
-	if (item == ITEM_SYSTEM &&
-	    add_clue(evidence, item, CLUE_SAMPLED_CALL, call_in_stack(record),
-		     record_number(record, F_total_ns), 0))
-		return -ENOMEM;
-	return add_clue(evidence, item, CLUE_CODE, name, record_number(record, F_total_ns),
-			record_number(record, F_samples));
-}
-
-/* An ioctl() is how drivers hand out work, as KVM does to a virtual CPU. */
-static bool may_await_work(const struct record *sleep)
-{
-	return !record_number(sleep, F_uninterruptible) &&
-	       (!record_has(sleep, F_wchan) || record_number(sleep, F_count) < LEAST_ENDED ||
-		!strcmp(record_text(sleep, F_syscall), "ioctl"));
-}
-
-static int add_sleep(struct evidence *evidence, const struct record *record)
-{
-	u64 turn_ns = turns_take_sleep(&evidence->turns, record);
-	u64 ns = record_blocked_ns(record) - turn_ns, count = record_number(record, F_count);
-	const char *call = record_get(record, F_syscall)->text;
-	const char *wchan = record_get(record, F_wchan)->text;
-	enum budget_item item = record_item(record);
-
-	evidence->budget.ns[ITEM_LOCK] -= turn_ns;
-	evidence->budget.ns[ITEM_PARKED] += turn_ns;
-	if (item == ITEM_OTHER && may_await_work(record))
-		return 0;
-	evidence->kernel_ns += item == ITEM_OTHER ? ns : 0;
-	evidence->kernel_wait_ns[item][kernel_wait_in(wchan)] += ns;
-	if (item == ITEM_DISK && call &&
-	    (strstr(call, "read") || text_starts(call, "sendfile") || !strcmp(call, "splice")))
-		evidence->read_ns += ns;
-	if (add_clue(evidence, item, CLUE_WCHAN, wchan, ns, count))
-		return -ENOMEM;
-	return add_clue(evidence, item, CLUE_CALL, call, ns, count);
-}
-
 /* A wait that is blamed on a quota is part of ITEM_THROTTLED, and not of ITEM_WAIT. */
 static int add_blame(struct evidence *evidence, const struct record *record)
 {
@@ -269,29 +32,9 @@ static int add_blame(struct evidence *evidence, const struct record *record)
 
 	if (!record_has(record, F_by_pid) && !strcmp(holder, THROTTLED_HOLDER))
 		return 0;
-	return add_clue(evidence, ITEM_WAIT, CLUE_PEER, record_has(record, F_by_id) ? holder : NULL,
-			record_number(record, F_wait_ns), 0);
-}
-
-/* A callback of aggregator_revise(), to which 0 means REVISION_KEEP. */
-static int add_held_back(void *context, struct record *record)
-{
-	struct evidence *evidence = context;
-
-	if (record_is(record, T_sleep))
-		return add_sleep(evidence, record);
-	return turns_awaited_by(&evidence->turns, record) ? 0 : add_blocked(evidence, record);
-}
-
-/* A sleep on a lock may be a wait for a turn, which only the other records can show. */
-static int hold_back(struct evidence *evidence, const struct record *record)
-{
-	struct record held = *record;
-
-	/* Threads outside procstat's PID namespace have no id, and must not be merged. */
-	if (record_is(record, T_blocked))
-		record_set(&held, F_tid, value_number(evidence->on_locks.sums.count));
-	return aggregator_add(&evidence->on_locks, &held);
+	return clues_add(&evidence->clues, ITEM_WAIT, CLUE_PEER,
+			 record_has(record, F_by_id) ? holder : NULL,
+			 record_number(record, F_wait_ns), 0);
 }
 
 static int add_limit(struct evidence *evidence, const struct record *record)
@@ -316,6 +59,8 @@ static int add_selected(struct evidence *evidence, const struct record *record)
 		return -ENOMEM;
 	budget_add(&evidence->budget, record);
 	runtime_evidence_add(&evidence->runtimes, record);
+	if (sleep_evidence_add(evidence, record) || profile_evidence_add(evidence, record))
+		return -ENOMEM;
 	switch (record->type->id) {
 	case T_budget:
 		evidence->minor_faults += record_number(record, F_minor_faults);
@@ -327,34 +72,19 @@ static int add_selected(struct evidence *evidence, const struct record *record)
 		evidence->interrupt_ns[INTERRUPT_DEVICE] += record_number(record, F_irq_ns);
 		evidence->interrupt_ns[INTERRUPT_TIMER] += record_number(record, F_hrtimer_ns);
 		return 0;
-	case T_sleep:
-		return record_item(record) == ITEM_LOCK ? hold_back(evidence, record) :
-							  add_sleep(evidence, record);
-	case T_blocked:
-		if (record_number(record, F_idle) || record_number(record, F_peer))
-			return 0;
-		return record_item(record) == ITEM_LOCK ? hold_back(evidence, record) :
-							  add_blocked(evidence, record);
 	case T_spawn:
 		return record_for_summary(record, &count) ? add_spawns(evidence, &count) : 0;
 	case T_spawn_count:
 		return add_spawns(evidence, record);
-	case T_wakeup:
-		return add_wakeup(evidence, record);
 	case T_blame:
 		return add_blame(evidence, record);
-	case T_stack:
-		return add_stack(evidence, record);
-	case T_goroutines:
-		return add_goroutines(evidence, record);
-	case T_lock_holder:
-		return add_lock_holder(evidence, record);
 	case T_call_budget:
 		slow_names_add(&evidence->slow, record);
 		return 0;
 	case T_syscall:
-		return add_clue(evidence, ITEM_SYSTEM, CLUE_CALL, record_text(record, F_name),
-				record_number(record, F_oncpu_ns), record_number(record, F_calls));
+		return clues_add(&evidence->clues, ITEM_SYSTEM, CLUE_CALL,
+				 record_text(record, F_name), record_number(record, F_oncpu_ns),
+				 record_number(record, F_calls));
 	case T_stall:
 		return stalls_add(&evidence->stalls, record);
 	case T_limit:
@@ -435,7 +165,7 @@ int evidence_finish(struct evidence *evidence)
 	    find_serial_steps(&evidence->serial, &evidence->lifetimes) ||
 	    services_settle(&evidence->services, evidence->timeframe_ns))
 		return -ENOMEM;
-	return aggregator_revise(&evidence->on_locks, add_held_back, evidence);
+	return sleep_evidence_finish(evidence);
 }
 
 void evidence_clear(struct evidence *evidence)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "diagnosis/clues.h"
 #include "diagnosis/groups.h"
 #include "diagnosis/members.h"
 #include "diagnosis/runtime_evidence.h"
@@ -31,34 +32,6 @@ struct question {
 	 */
 	u64 from_ns;
 	u64 to_ns;
-};
-
-/*
- * A clue is a name with some time. Each budget item has a set of clues of each of these kinds.
- * ITEM_PARKED has those of threads with a request open, and ITEM_IDLE those of goroutines.
- */
-enum clue_kind {
-	CLUE_CALL, /* the system calls that threads ran or slept in, without hung or unanswered time
-		    */
-	CLUE_SAMPLED_CALL, /* for ITEM_SYSTEM: those in the profile's stacks */
-	CLUE_WCHAN,	   /* the kernel functions that threads slept in */
-	CLUE_OBJECT,	   /* what they slept on */
-	CLUE_PEER,	   /* who woke them; for ITEM_WAIT, who held the CPU */
-	CLUE_CODE,	   /* the profile's functions: those that ran, or that called the kernel */
-	CLUE_HOLDER,	   /* the PIDs of the backends that held PostgreSQL's locks */
-	CLUE_HUNG,	   /* the processes that have hung threads */
-	CLUE_HUNG_CALL,
-	CLUE_HUNG_OBJECT,
-};
-
-/* A set of clues: its sums, and its largest member. */
-struct clues {
-	u64 ns;
-	u64 count;
-	const char *name; /* NULL if no member has a name */
-	u64 name_ns;
-	u64 name_count;
-	u64 name_least_ns; /* the shortest of the times that make up name_ns */
 };
 
 enum interrupt_kind {
@@ -99,13 +72,13 @@ struct evidence {
 	struct stalls stalls;
 	struct runtime_evidence runtimes;
 	bool has_profile;
+	struct aggregator clues;  /* see clues.h */
 	struct aggregator limits; /* the `limit` records */
 	const struct record_type *limit_type;
 
-	/* Only evidence.c reads the rest. */
+	/* The rules read none of the rest. */
 	u64 elapsed_ns; /* the length of all the intervals so far */
 	struct lifetimes lifetimes;
-	struct aggregator clues;
 	struct turn_taking turns;
 	struct aggregator on_locks; /* the records that are held back until the turns are known */
 };
@@ -114,14 +87,7 @@ struct evidence {
 int evidence_add(struct evidence *evidence, const struct record *record);
 int evidence_finish(struct evidence *evidence);
 
-/* The name in the result belongs to @evidence. */
-struct clues evidence_clues(const struct evidence *evidence, enum budget_item item,
-			    enum clue_kind kind);
-
 /* The thread time that was not idle. */
 u64 evidence_busy_ns(const struct evidence *evidence);
-
-/* Whether a sleep for `io` in this system call waits for the other end to take something. */
-bool call_sends(const char *name);
 
 void evidence_clear(struct evidence *evidence);

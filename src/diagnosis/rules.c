@@ -5,6 +5,7 @@
 #include "diagnosis/part_cause.h"
 #include "diagnosis/request_rules.h"
 #include "diagnosis/runtime_rules.h"
+#include "diagnosis/sleep_evidence.h"
 #include "records/stall.h"
 #include "util/duration.h"
 
@@ -225,7 +226,7 @@ static struct finding find_disk(const struct evidence *evidence)
 
 static struct finding find_io(const struct evidence *evidence)
 {
-	struct clues calls = evidence_clues(evidence, ITEM_IO, CLUE_CALL);
+	struct clues calls = clues_of(&evidence->clues, ITEM_IO, CLUE_CALL);
 	bool counts = calls.name && (call_sends(calls.name) || calls.name_count >= LEAST_ANSWERS);
 
 	return (struct finding){ counts ? calls.ns : 0, TRY_WAKERS | TRY_PROFILE,
@@ -333,7 +334,7 @@ struct owner finding_owner(const struct finding *finding, const struct evidence 
 struct suspect find_suspect(const struct evidence *evidence, const struct finding *finding,
 			    enum budget_item item, enum clue_kind kind)
 {
-	struct clues clues = evidence_clues(evidence, item, kind);
+	struct clues clues = clues_of(&evidence->clues, item, kind);
 	bool stands_out;
 	double percent;
 
@@ -360,7 +361,7 @@ struct kernel_place main_kernel_wait(const struct evidence *evidence, const stru
 		[RULE_kernel] = ITEM_OTHER,
 	};
 	enum budget_item item = items[finding->rule];
-	struct clues functions = evidence_clues(evidence, item, CLUE_WCHAN);
+	struct clues functions = clues_of(&evidence->clues, item, CLUE_WCHAN);
 	enum kernel_wait wait = kernel_wait_in(functions.name);
 	u64 wait_ns = evidence->kernel_wait_ns[item][wait];
 

@@ -10,7 +10,7 @@
 
 enum runtime_lock main_runtime_lock(const struct evidence *evidence)
 {
-	struct clues locks = evidence_clues(evidence, ITEM_LOCK, CLUE_WCHAN);
+	struct clues locks = clues_of(&evidence->clues, ITEM_LOCK, CLUE_WCHAN);
 
 	return locks.name_ns >= locks.ns / 2 ? runtime_lock_named(locks.name) : NO_RUNTIME_LOCK;
 }

@@ -9,8 +9,8 @@
 
 static void say_goroutines(const struct draft *draft)
 {
-	struct clues callers = evidence_clues(draft->evidence, ITEM_IDLE, CLUE_CODE);
-	struct clues reasons = evidence_clues(draft->evidence, ITEM_IDLE, CLUE_WCHAN);
+	struct clues callers = clues_of(&draft->evidence->clues, ITEM_IDLE, CLUE_CODE);
+	struct clues reasons = clues_of(&draft->evidence->clues, ITEM_IDLE, CLUE_WCHAN);
 	char name[FUNCTION_LENGTH + 1];
 
 	if (!callers.name || !reasons.name)
@@ -59,7 +59,7 @@ void say_gc(const struct draft *draft)
 
 void say_lock_holder(const struct draft *draft)
 {
-	struct clues holders = evidence_clues(draft->evidence, ITEM_LOCK, CLUE_HOLDER);
+	struct clues holders = clues_of(&draft->evidence->clues, ITEM_LOCK, CLUE_HOLDER);
 
 	if (holders.name && holders.name_ns >= holders.ns / 2)
 		say(draft, " The backend postgres[%s] held the lock for %.0f%% of that.",

@@ -6,6 +6,7 @@
 #include "diagnosis/request_wording.h"
 #include "diagnosis/rules.h"
 #include "diagnosis/runtime_wording.h"
+#include "diagnosis/sleep_evidence.h"
 #include "diagnosis/stall_wording.h"
 
 static struct suspect suspect(const struct draft *draft, enum budget_item item, enum clue_kind kind)
@@ -53,7 +54,7 @@ static const char *const sleep_places[ITEMS] = {
 
 static void say_hung_on(const struct draft *draft, enum budget_item item)
 {
-	struct clues processes = evidence_clues(draft->evidence, item, CLUE_HUNG);
+	struct clues processes = clues_of(&draft->evidence->clues, item, CLUE_HUNG);
 	const char *call = suspect(draft, item, CLUE_HUNG_CALL).name;
 	const char *object = suspect(draft, item, CLUE_HUNG_OBJECT).name;
 
@@ -183,7 +184,7 @@ static void say_disk(const struct draft *draft)
 static void say_io(const struct draft *draft)
 {
 	say_slept(draft, ITEM_IO);
-	if (!call_sends(evidence_clues(draft->evidence, ITEM_IO, CLUE_CALL).name))
+	if (!call_sends(clues_of(&draft->evidence->clues, ITEM_IO, CLUE_CALL).name))
 		say(draft, " If their work arrives that way, they were only waiting for it.");
 }
 
@@ -234,7 +235,8 @@ static void say_system_call(const struct draft *draft)
 	if (timed.name)
 		say(draft, " %.0f%% of the CPU time in system calls was in %llu calls of %s.",
 		    timed.percent,
-		    evidence_clues(draft->evidence, ITEM_SYSTEM, CLUE_CALL).name_count, timed.name);
+		    clues_of(&draft->evidence->clues, ITEM_SYSTEM, CLUE_CALL).name_count,
+		    timed.name);
 	else if (sampled.name)
 		say(draft, " %.0f%% of it was in the system call %s.", sampled.percent,
 		    sampled.name);

@@ -202,8 +202,8 @@ static enum frame_origin origin_of(const struct walk *walk, const struct site *s
 {
 	/* A Go program is its own runtime's file. */
 	return site && site->in_runtime_file && walk->runtime &&
-			       walk->runtime->file.kind != RUNTIME_GO &&
-			       walk->runtime->file.kind != RUNTIME_POSTGRES ?
+			       runtime_is_language(walk->runtime->file.kind) &&
+			       walk->runtime->file.kind != RUNTIME_GO ?
 		       FRAME_OF_ENGINE :
 		       FRAME_NATIVE;
 }

@@ -2,7 +2,8 @@
 
 WORKLOADS += $(addprefix $(BUILD)/workloads/,fields fields.bpf.o)
 
-$(BUILD)/workloads/fields.bpf.o: tests/workloads/fields/fields.bpf.c bpf/kernel/kernel.bpf.h | prerequisites
+$(BUILD)/workloads/fields.bpf.o: tests/workloads/fields/fields.bpf.c \
+		$(addprefix bpf/kernel/,kernel.bpf.h arch.bpf.h fields.bpf.h) | prerequisites
 	@mkdir -p $(@D)
 	@$(CLANG) $(BPF_FLAGS) -c -o $@ $<
 
