@@ -8,6 +8,7 @@
 #include "bpf/host/calls.h"
 #include "bpf/host/collect.h"
 #include "bpf/host/coverage.h"
+#include "bpf/host/deliver.h"
 #include "bpf/host/load.h"
 #include "bpf/host/reap.h"
 #include "bpf/host/sleep_stacks.h"
@@ -46,57 +47,6 @@ static int failure(int code, struct error *error)
 		      0;
 }
 
-static void decode_exec(const struct bpf_source *self, const struct core_event *raw,
-			struct event *event, char *args)
-{
-	const char *text = (const char *)(raw + 1);
-
-	event->kind = EVENT_EXEC;
-	event->path = raw->path_size ? text : NULL;
-	event->mention = raw->mention;
-	event->rowless = raw->anonymous;
-	event->name = raw->name ? self->collector.config->target->rule.names[raw->name - 1] : NULL;
-	if (!self->collector.config->args ||
-	    (self->collector.config->downstream && !raw->args_size && !raw->truncated))
-		return;
-	/* Arguments that were truncated have no terminator. */
-	memcpy(args, text + raw->path_size, raw->args_size);
-	args[raw->args_size] = '\0';
-	event->args = args;
-	event->args_size = raw->args_size;
-	event->truncated = raw->truncated;
-}
-
-static int deliver(const struct bpf_source *self, const struct core_event *raw)
-{
-	struct process_table *table = &self->collector.results->ledger->processes;
-	char args[EXEC_PATH_SIZE + EXEC_ARGS_SIZE + 1];
-	union comm comm = raw->comm;
-	struct event event = {
-		.time = raw->time - self->collector.started,
-		.process = process_find_or_add(table, raw->who),
-		.comm = comm.text,
-		.call = raw->call,
-		.error = raw->kind == CORE_EXIT ? 0 : raw->value,
-		.wait_status = raw->value,
-		.thread = raw->kind == CORE_SPAWN && raw->thread,
-		.child_pid = raw->child.pid,
-		.child = raw->child_member ? process_find_or_add(table, raw->child) : NULL,
-	};
-
-	if (!event.process || (raw->child_member && !event.child))
-		return -ENOMEM;
-	comm.text[COMM_SIZE - 1] = '\0';
-	if (!raw->mention)
-		process_announce(event.process);
-	if (raw->kind == CORE_EXEC)
-		decode_exec(self, raw, &event, args);
-	else
-		event.kind = raw->kind == CORE_EXIT ? EVENT_EXIT : EVENT_SPAWN;
-	results_deliver(self->collector.results, &event);
-	return 0;
-}
-
 static int number_object(struct span_reporter *reporter, const u64 object[2])
 {
 	const struct bpf_source *self = container_of(reporter, struct bpf_source, reporter);
@@ -132,31 +82,9 @@ static int take_span(struct bpf_source *self, const struct logged_span *logged)
 /* The views have the endpoints and the profile's samples that a stall names. */
 static int take_stall(struct bpf_source *self, const struct core_stall_event *raw)
 {
-	struct ledger *ledger = self->collector.results->ledger;
-	struct stall_sighting sighting = raw->sighting;
-	union comm comm;
-	struct event event = { .kind = EVENT_STALL,
-			       .time = raw->event.time - self->collector.started,
-			       .process = process_find_or_add(&ledger->processes, raw->event.who),
-			       .comm = comm.text,
-			       .sighting = &sighting };
-	int result = event.process ? poll_views(self) : -ENOMEM;
+	int result = poll_views(self);
 
-	comm_copy(&comm, raw->event.comm);
-	comm_copy(&sighting.thread_comm, raw->sighting.thread_comm);
-	sleep_stacks_describe(&self->core, ledger, sighting.stretch.kind >> KIND_BITS, &event);
-	sighting.stretch.kind = kind_in(sighting.stretch.kind);
-	if (!result)
-		results_deliver(self->collector.results, &event);
-	return result;
-}
-
-static void take_cgroup(const struct bpf_source *self, const struct core_cgroup_event *made)
-{
-	struct placement placement = { .cgroup_id = made->id };
-
-	results_deliver(self->collector.results, &(struct event){ EVENT_CGROUP, .path = made->path,
-								  .placement = &placement });
+	return result ? result : deliver_stall(&self->collector, raw);
 }
 
 static int on_event(void *context, void *data, size_t size)
@@ -171,13 +99,13 @@ static int on_event(void *context, void *data, size_t size)
 		result = reap_slot(&self->collector, raw->thread ? TABLE_THREADS : TABLE_PROCESSES,
 				   (u32)raw->value);
 	else if (raw->kind == CORE_CGROUP_PATH)
-		take_cgroup(self, data);
+		deliver_cgroup(&self->collector, data);
 	else if (raw->kind == CORE_SPAN && in_run)
 		result = take_span(self, &((struct core_span_event *)data)->logged);
 	else if (raw->kind == CORE_STALL && in_run)
 		result = take_stall(self, data);
 	else if (raw->kind < CORE_SPAN && in_run)
-		result = deliver(self, raw);
+		result = deliver_lifecycle(&self->collector, raw);
 	return result || --self->budget ? result : ENOUGH;
 }
 

@@ -38,7 +38,7 @@ static const struct {
 	{ "What works here?", "check backend hrtimer verbose help version" },
 };
 
-/* Options that share a line, so that the help fits a page. */
+/* Options that share a line, so that the help fits a page. Completion shows each one's own help. */
 static const struct {
 	const char *options;
 	const char *line;
