@@ -8,23 +8,12 @@
 #include <unistd.h>
 
 #include "tracefs/cleanup.h"
+#include "util/file.h"
 
 /* A dying process closes its files one by one, and an instance is busy until the last has gone. */
 #define ATTEMPTS 100
 #define PAUSE_US 100000
 #define LAST_WAIT_US 2000000
-
-/* Closes all other descriptors, so that a reader of procstat's pipe sees end-of-file at once. */
-static void keep_only(int first, int second, int third)
-{
-	int highest = first > second ? first : second;
-
-	highest = third > highest ? third : highest;
-	for (int fd = 0; fd < highest; fd++)
-		if (fd != first && fd != second && fd != third)
-			close(fd);
-	closefrom(highest + 1);
-}
 
 static bool watch(const struct session *session, int lifeline)
 {
@@ -35,7 +24,8 @@ static bool watch(const struct session *session, int lifeline)
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	setsid(); /* out of reach of a SIGKILL for procstat's process group */
 	prctl(PR_SET_NAME, "tracefs-guard");
-	keep_only(session->root, session->proc, lifeline);
+	/* A reader of procstat's pipe then sees end-of-file at once. */
+	close_all_but(session->root, session->proc, lifeline);
 	if (read(lifeline, &dismissed, 1) == 1)
 		return true;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++, usleep(PAUSE_US))

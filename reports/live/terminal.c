@@ -9,10 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <term.h>
 #include <termios.h>
 #include <unistd.h>
+
+#include "reports/live/relay.h"
 
 #define STANDARD_FILES 3
 #define ESCAPE_MS 50 /* after this long, Esc is not the start of another key */
@@ -21,7 +22,7 @@
 static const int screen_signals[] = { SIGWINCH, SIGTSTP, SIGCONT };
 
 static struct {
-	FILE *held;		  /* what is written meanwhile */
+	struct relay relay;
 	int real[STANDARD_FILES]; /* the descriptors that were redirected, or 0 */
 	int wake[2];		  /* a pipe of signal numbers, in which 0 asks only for drawing */
 	FILE *in, *out;
@@ -64,15 +65,15 @@ int terminal_claim(struct error *error)
 	if (check_type(error))
 		return -EINVAL;
 	null = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	tty.held = fdopen(memfd_create("procstat-output", MFD_CLOEXEC), "a+");
-	result = null < 0 || !tty.held || pipe2(tty.wake, O_CLOEXEC | O_NONBLOCK) ||
-				 redirect(STDIN_FILENO, null) ||
-				 redirect(STDOUT_FILENO, fileno(tty.held)) ||
-				 redirect(STDERR_FILENO, fileno(tty.held)) ?
-			 -errno :
-			 0;
+	result = null < 0 ? -errno : relay_start(&tty.relay, STDOUT_FILENO);
+	if (!result &&
+	    (pipe2(tty.wake, O_CLOEXEC | O_NONBLOCK) || redirect(STDIN_FILENO, null) ||
+	     redirect(STDOUT_FILENO, tty.relay.input) || redirect(STDERR_FILENO, tty.relay.input)))
+		result = -errno;
 	if (null >= 0)
 		close(null);
+	if (tty.relay.control)
+		close(tty.relay.input);
 	return result ? error_set(error, result, "raise the limit on open files",
 				  "cannot take over the terminal: %s", strerror(-result)) :
 			0;
@@ -214,17 +215,6 @@ int terminal_await(void)
 	return fds[0].revents & (POLLHUP | POLLERR) ? KEY_HANGUP : getch();
 }
 
-static void show_held(void)
-{
-	char text[BUFSIZ];
-	size_t size;
-
-	rewind(tty.held);
-	while ((size = fread(text, 1, sizeof(text), tty.held)))
-		fwrite(text, 1, size, stdout);
-	fflush(stdout);
-}
-
 void terminal_release(void)
 {
 	if (tty.screen) {
@@ -240,9 +230,8 @@ void terminal_release(void)
 		dup2(tty.real[fd], fd);
 		close(tty.real[fd]);
 	}
-	if (tty.held)
-		show_held();
-	for (FILE *const *file = (FILE *[]){ tty.held, tty.in, tty.out, NULL }; *file; file++)
+	relay_release(&tty.relay);
+	for (FILE *const *file = (FILE *[]){ tty.in, tty.out, NULL }; *file; file++)
 		fclose(*file);
 	for (size_t i = 0; i < ARRAY_SIZE(tty.wake) && tty.wake[i]; i++)
 		close(tty.wake[i]);

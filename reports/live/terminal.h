@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Takes over the terminal, and gives it back. Meanwhile standard output and error lead to a
- * temporary file, which is shown afterwards, so that neither a notice nor a command that procstat
+ * relay, which shows them afterwards, so that neither a notice nor a command that procstat
  * runs can write over the screen. A process has one terminal, so these functions keep their state.
  */
 #pragma once

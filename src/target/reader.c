@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "target/proc.h"
+#include "util/file.h"
 #include "util/duration.h"
 
 /* These count only time for which the reader sleeps, so a busy or slow CPU is never a stall. */
@@ -128,15 +129,11 @@ static int serve_task(int proc, int socket, struct reader_task *task)
 /* A reader that is left behind must hold no BPF program, and no pipe that someone waits on. */
 __attribute__((noreturn)) static void serve(int proc, int socket)
 {
-	int last = proc > socket ? proc : socket;
 	struct reader_task task;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	prctl(PR_SET_NAME, "procstat-reader");
-	for (int fd = 0; fd < last; fd++)
-		if (fd != proc && fd != socket)
-			close(fd);
-	syscall(SYS_close_range, last + 1, ~0U, 0);
+	close_all_but(proc, socket, socket);
 	while (!receive(socket, &task, sizeof(task), NULL) && !serve_task(proc, socket, &task))
 		;
 	_exit(0);

@@ -157,3 +157,14 @@ int files_spare(int wanted, struct error *error)
 				 "too many open files") :
 		       0;
 }
+
+void close_all_but(int first, int second, int third)
+{
+	int highest = first > second ? first : second;
+
+	highest = third > highest ? third : highest;
+	for (int fd = 0; fd < highest; fd++)
+		if (fd != first && fd != second && fd != third)
+			close(fd);
+	closefrom(highest + 1);
+}

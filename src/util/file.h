@@ -52,3 +52,6 @@ void files_allow_more(void);
  * files open.
  */
 int files_spare(int wanted, struct error *error);
+
+/* For a new helper process: closes every descriptor but these three, which need not differ. */
+void close_all_but(int first, int second, int third);

@@ -148,6 +148,23 @@ def test_a_commands_output_and_the_summary_follow_the_screen(tmux):
     tmux.assert_restored(3)
 
 
+def test_only_the_end_of_a_flood_of_output_is_kept(tmux):
+    skip_without(PROCSTAT, "bpf")
+    tmux.start(PROCSTAT, "--live", "-o", "run.txt", "--", "sh", "-c",
+               "echo fir$0; head -c 9M /dev/zero; echo la$0", "st", shows="status 0")
+    assert re.search(r"kept only the last 4 MB of 9 MB of output\nlast\n", tmux.screen())
+    assert "first" not in tmux.screen("-S", "-")
+
+
+def test_a_command_that_outlives_the_screen_writes_to_the_terminal(bpf_lab, tmux):
+    skip_without(PROCSTAT, "bpf")
+    os.mkfifo(bpf_lab.dir / "go")
+    tmux.start(PROCSTAT, "--live", "-o", "run.txt", "-d", "100ms", "--", "sh", "-c",
+               "read line <go; echo la$0", "ter", shows="status 0")
+    (bpf_lab.dir / "go").write_text("\n")
+    tmux.press(shows="later")
+
+
 def test_what_cannot_be_shown_is_refused(bpf_lab, tmux, saved):
     tmux.start("env", "TERM=dumb", PROCSTAT, *saved, shows='a terminal of the type "dumb"')
     tmux.assert_restored(2)
