@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "util/duration.h"
 #include "util/file.h"
@@ -67,13 +68,14 @@ static const struct setting {
 
 struct watched_cgroup {
 	enum controller controller;
+	bool is_gone;		     /* only cgroup_limits_make_room() uses this */
 	char group[GROUP_NAME_SIZE]; /* the only one that is under it, or "" */
 	char directory[];
 };
 
 /* One setting of one cgroup, and for I/O of one device. */
 struct gauge {
-	const struct watched_cgroup *cgroup;
+	struct watched_cgroup *cgroup;
 	const struct setting *setting;
 	char device[DEVICE_SIZE]; /* such as "8:0 ", or "" */
 	struct limit limit;	  /* has only the value and the amount */
@@ -86,11 +88,15 @@ struct gauge {
 static int add_cgroup(struct cgroup_limits *limits, enum controller controller,
 		      const char *directory, const char *group)
 {
+	size_t most = (size_t)CONTROLLERS * (group ? MAX_GROUPS_CGROUPS : MAX_CGROUPS);
+	u64 key = map_key_of(0, directory);
 	struct watched_cgroup *cgroup;
 
-	if (limits->cgroups.count >= (group ? MAX_GROUPS_CGROUPS : MAX_CGROUPS))
+	if (limits->cgroups.count >= most && !map_get(&limits->cgroups, key, controller)) {
+		limits->is_full = true;
 		return 0;
-	cgroup = map_find_or_add(&limits->cgroups, map_key_of(0, directory), controller, NULL,
+	}
+	cgroup = map_find_or_add(&limits->cgroups, key, controller, NULL,
 				 sizeof(*cgroup) + strlen(directory) + 1);
 	if (!cgroup)
 		return -ENOMEM;
@@ -177,7 +183,12 @@ static u64 millicpus(const struct gauge *gauge, u64 quota, const char *rest)
 	return mul_div(quota, 1000, strtoull(*period ? period : rest, NULL, 10));
 }
 
-static int read_line(struct cgroup_limits *limits, const struct watched_cgroup *cgroup,
+static u64 gauge_key(const struct setting *setting, const char *device)
+{
+	return map_key_of((uintptr_t)setting, device);
+}
+
+static int read_line(struct cgroup_limits *limits, struct watched_cgroup *cgroup,
 		     const struct setting *setting, struct word line)
 {
 	char device[DEVICE_SIZE] = "", *rest = NULL;
@@ -193,8 +204,7 @@ static int read_line(struct cgroup_limits *limits, const struct watched_cgroup *
 	if (amount >= LEAST_UNLIMITED)
 		return 0;
 	gauge = map_find_or_add(&limits->gauges_by_key, (uintptr_t)cgroup,
-				map_key_of((uintptr_t)setting, device), &limits->gauges,
-				sizeof(*gauge));
+				gauge_key(setting, device), &limits->gauges, sizeof(*gauge));
 	if (!gauge)
 		return -ENOMEM;
 	gauge->cgroup = cgroup;
@@ -212,7 +222,7 @@ static int read_line(struct cgroup_limits *limits, const struct watched_cgroup *
 	return 0;
 }
 
-static int read_cgroup(struct cgroup_limits *limits, const struct watched_cgroup *cgroup)
+static int read_cgroup(struct cgroup_limits *limits, struct watched_cgroup *cgroup)
 {
 	char text[FILE_SIZE];
 
@@ -232,12 +242,51 @@ static int read_cgroup(struct cgroup_limits *limits, const struct watched_cgroup
 
 int cgroup_limits_read(struct cgroup_limits *limits)
 {
-	const struct watched_cgroup *cgroup;
+	struct watched_cgroup *cgroup;
 
 	map_for_each(cgroup, &limits->cgroups)
 		if (read_cgroup(limits, cgroup))
 			return -ENOMEM;
 	return 0;
+}
+
+static void drop_gauges_of_gone(struct cgroup_limits *limits)
+{
+	struct gauge *gauge;
+	size_t kept = 0;
+
+	vec_for_each(gauge, &limits->gauges) {
+		if (gauge->cgroup->is_gone)
+			free(map_remove(&limits->gauges_by_key, (uintptr_t)gauge->cgroup,
+					gauge_key(gauge->setting, gauge->device)));
+		else
+			limits->gauges.items[kept++] = gauge;
+	}
+	limits->gauges.count = kept;
+}
+
+int cgroup_limits_make_room(struct cgroup_limits *limits)
+{
+	struct watched_cgroup *cgroup;
+	const struct gauge *gauge;
+	struct vec gone = { 0 };
+	int result = 0;
+
+	map_for_each(cgroup, &limits->cgroups)
+		cgroup->is_gone = access(cgroup->directory, F_OK) != 0;
+	vec_for_each(gauge, &limits->gauges)
+		gauge->cgroup->is_gone &= !gauge->gained[HITS];
+	drop_gauges_of_gone(limits);
+	map_for_each(cgroup, &limits->cgroups) {
+		if (!result && cgroup->is_gone)
+			result = vec_push(&gone, cgroup);
+	}
+	vec_for_each(cgroup, &gone)
+		map_remove(&limits->cgroups, map_key_of(0, cgroup->directory), cgroup->controller);
+	limits->is_full = false;
+	result = result ? result : (int)gone.count;
+	vec_clear(&gone, free);
+	return result;
 }
 
 static u64 gain_of(const struct gauge *gauge, enum counter counter)

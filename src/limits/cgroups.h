@@ -18,6 +18,7 @@ struct cgroup_limits {
 	struct map cgroups; /* by directory and controller */
 	struct vec gauges;  /* one for each limit that is set */
 	struct map gauges_by_key;
+	bool is_full; /* a cgroup has been left out */
 };
 
 /* The functions that return an int give 0 or -ENOMEM. */
@@ -31,8 +32,11 @@ int cgroup_limits_add(struct cgroup_limits *limits, const char *memberships, con
 /* Reads the settings and counters. A limit's figures count from the first reading that shows it. */
 int cgroup_limits_read(struct cgroup_limits *limits);
 
-/* Adds a struct limit to @found for each one that held back the target, or the one group under it.
+/* Forgets the cgroups that are gone and whose limits were never hit. Returns how many, or -ENOMEM.
  */
+int cgroup_limits_make_room(struct cgroup_limits *limits);
+
+/* Adds to @found a struct limit for each that held back the target, or the one group under it. */
 int cgroup_limits_list(const struct cgroup_limits *limits, const struct symptoms *symptoms,
 		       const struct ledger *ledger, struct vec *found);
 

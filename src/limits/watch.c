@@ -2,6 +2,7 @@
 #include "limits/watch.h"
 
 #include "util/duration.h"
+#include "util/error.h"
 #include "util/file.h"
 
 #define MEMBERS_PER_LOOK 32
@@ -45,12 +46,29 @@ static int look_at_groups(struct limit_watch *watch, const struct ledger *ledger
 	return cgroup_limits_read(&watch->cgroups);
 }
 
+/* A cgroup that was left out, or that is made again, is then added by the next look. */
+static int make_room(struct limit_watch *watch, const struct ledger *ledger)
+{
+	int forgotten = cgroup_limits_make_room(&watch->cgroups);
+	const struct process *process;
+
+	if (!forgotten && !watch->told_of_overflow)
+		notice("the target has too many cgroups, so the limits of some will not be named");
+	watch->told_of_overflow |= !forgotten;
+	vec_for_each(process, &ledger->processes.members)
+		if (forgotten > 0 && process->group)
+			process->group->limits_watched = false;
+	return forgotten < 0 ? forgotten : 0;
+}
+
 /* Of a large target, each look takes another share. */
 static int look(struct limit_watch *watch, const struct ledger *ledger)
 {
 	const struct process *process;
 	u64 members = 0, turn = watch->looks++, shares;
 
+	if (watch->cgroups.is_full && make_room(watch, ledger))
+		return -ENOMEM;
 	if (ledger->has_groups)
 		return look_at_groups(watch, ledger);
 	vec_for_each(process, &ledger->processes.members)

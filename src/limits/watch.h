@@ -15,6 +15,7 @@ struct limit_watch {
 	struct cgroup_limits cgroups;
 	struct affinities affinities;
 	int recent[RECENT_PIDS]; /* members that the ledger may not list yet */
+	bool told_of_overflow;
 	u64 noted;
 	u64 looks;
 	u64 due; /* the time of the next look */

@@ -128,7 +128,28 @@ static void on_v1_an_io_limit_is_not_inherited(void **state)
 	assert_string_equal(limits_of(true, all, READS("pod")), "");
 }
 
-UNIT_MAIN(cmocka_unit_test(a_quota_counts_its_hits_in_the_run),
+static void cgroups_that_are_gone_make_room_for_new_ones(void **state)
+{
+	struct cgroup_limits limits = { 0 };
+	char memberships[32];
+	int jobs = 0;
+
+	for (enum controller controller = 0; controller < CONTROLLERS; controller++)
+		limits.hierarchies[controller] =
+			(struct hierarchy){ "", strdup("/proc"), strdup("") };
+	for (; !limits.is_full; jobs++) {
+		text_format(memberships, sizeof(memberships), "0::/job%d\n", jobs);
+		assert_int_equal(cgroup_limits_add(&limits, memberships, NULL), 0);
+	}
+	assert_int_equal(jobs, 256); /* with their root, the last is one too many */
+	assert_int_equal(cgroup_limits_make_room(&limits), CONTROLLERS * 255);
+	assert_int_equal(cgroup_limits_add(&limits, memberships, NULL), 0);
+	assert_false(limits.is_full);
+	cgroup_limits_clear(&limits);
+}
+
+UNIT_MAIN(cmocka_unit_test(cgroups_that_are_gone_make_room_for_new_ones),
+	  cmocka_unit_test(a_quota_counts_its_hits_in_the_run),
 	  cmocka_unit_test(only_the_memory_limit_that_was_hit_is_named),
 	  cmocka_unit_test(an_io_limit_must_explain_the_sleep),
 	  cmocka_unit_test(on_v1_an_io_limit_is_not_inherited))
