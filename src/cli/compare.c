@@ -72,6 +72,9 @@ static int judge(const struct vec *changes, double percent, struct error *error)
 		       field_names[change->figure->rule->field], change->figure->name, percent);
 		return 1;
 	}
+	if (changes_lack_requests(changes))
+		return error_set(error, -ENODATA, "check that the service was up and under load",
+				 "--fail-over cannot judge a run after that answered no request");
 	if (judged)
 		return 0;
 	return error_set(

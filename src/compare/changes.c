@@ -130,6 +130,13 @@ const struct change *change_of_whole(const struct vec *changes, enum type_id sub
 	return found;
 }
 
+bool changes_lack_requests(const struct vec *changes)
+{
+	const struct change *requests = change_of_whole(changes, T_request, F_count);
+
+	return requests && requests->values[BEFORE] > 0 && requests->values[AFTER] == 0;
+}
+
 int changes_measure(const struct figures *figures, struct vec *changes)
 {
 	bool several_names[TYPE_IDS] = { false };

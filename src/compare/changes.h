@@ -16,7 +16,8 @@ struct change {
 	double values[SIDES]; /* for each second or call; NAN if a run has none */
 	struct contrast contrast;
 	enum verdict verdict;
-	bool can_be_worse; /* more of the figure is worse, and more work does not explain it */
+	bool follows_speed; /* it would matter, but an unsteady CPU can explain it */
+	bool can_be_worse;  /* more of the figure is worse, and more work does not explain it */
 };
 
 /* Appends a struct change for each figure that both runs can have, largest first. 0 or -ENOMEM. */
@@ -31,6 +32,9 @@ double figure_weight(const struct figures *figures, const struct figure *figure,
 /* The change of the whole target in a @field of @subject, or NULL. */
 const struct change *change_of_whole(const struct vec *changes, enum type_id subject,
 				     enum field_id field);
+
+/* Whether the target answered requests before, and none after. */
+bool changes_lack_requests(const struct vec *changes);
 
 /* Whether the figure got significantly worse, by more than @percent. */
 static inline bool change_fails(const struct change *change, double percent)

@@ -7,6 +7,7 @@
 #include "util/text.h"
 
 #define NAME_LENGTH 60
+#define MOST_RISE_IF_BETTER 1.1 /* of the latency or the wall time, even if that may be noise */
 
 static void say_value(FILE *text, const struct change *change, enum side side)
 {
@@ -42,8 +43,7 @@ static bool has_direction(const struct change *change)
 	return change && change->verdict == VERDICT_SIGNIFICANT && change->can_be_worse;
 }
 
-/* The requests' latency or the command's wall time decides, and otherwise the largest change does.
- */
+/* The requests' latency or the command's wall time decides, and else the largest change does. */
 static const struct change *deciding_change(const struct vec *changes, const struct change *leading)
 {
 	const struct change *change, *neutral = NULL;
@@ -59,14 +59,20 @@ static const struct change *deciding_change(const struct vec *changes, const str
 	return neutral;
 }
 
-static const char *outcome_of(const struct vec *changes, const struct change *deciding)
+static const char *outcome_of(const struct vec *changes, const struct change *leading,
+			      const struct change *deciding)
 {
 	const struct change *change;
 
+	if (changes_lack_requests(changes))
+		return "The run after answered no request.";
+	if (has_direction(deciding) && deciding->values[AFTER] > deciding->values[BEFORE])
+		return "Worse.";
+	if (has_direction(deciding) &&
+	    !(leading && leading->values[AFTER] > leading->values[BEFORE] * MOST_RISE_IF_BETTER))
+		return "Better.";
 	if (deciding)
-		return !deciding->can_be_worse ? "Neither better nor worse." :
-		       deciding->values[AFTER] > deciding->values[BEFORE] ? "Worse." :
-									    "Better.";
+		return "Neither better nor worse.";
 	vec_for_each(change, changes)
 		if (change->verdict != VERDICT_NONE)
 			return "No change beyond noise.";
@@ -86,7 +92,7 @@ char *headline_of(const struct vec *changes)
 	if (latency && isnan(latency->values[BEFORE] + latency->values[AFTER]))
 		latency = NULL;
 	deciding = deciding_change(changes, latency ? latency : wall);
-	fputs(outcome_of(changes, deciding), text);
+	fputs(outcome_of(changes, latency ? latency : wall, deciding), text);
 	if (latency) {
 		say_change(text, " Request latency", latency);
 		say_change(text, ", throughput", change_of_whole(changes, T_request, F_count));
@@ -110,5 +116,8 @@ char *headline_of(const struct vec *changes)
 		say_change(text, "", deciding);
 		fputc('.', text);
 	}
+	if (latency && latency->follows_speed)
+		fputs(" The CPU's speed was unsteady, which can explain that: compare folders of several runs.",
+		      text);
 	return text_close(text, &headline);
 }

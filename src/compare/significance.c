@@ -193,8 +193,9 @@ static bool follows_speed(const struct figures *figures, const struct standards 
 
 	return moved * standards->speed_drift > 0 &&
 	       text_ends(field_names[change->figure->rule->field], "_ns") &&
-	       fabs(moved) <
-		       fabs(standards->speed_drift) + log1p(least_change(figures, change->figure));
+	       fabs(moved) < fmin(fabs(standards->speed_drift) +
+					  log1p(least_change(figures, change->figure)),
+				  log(MOST_SPEED_DRIFT));
 }
 
 static enum verdict verdict_on(const struct figures *figures, const struct standards *standards,
@@ -212,7 +213,7 @@ static enum verdict verdict_on(const struct figures *figures, const struct stand
 			       VERDICT_NONE;
 	if (!change->contrast.known)
 		return VERDICT_NONE;
-	if (!matters(figures, standards, change) || follows_speed(figures, standards, change))
+	if (!matters(figures, standards, change) || change->follows_speed)
 		return VERDICT_NOISE;
 	/* The two can disagree: a run's P99 is not the mean of its intervals'. */
 	if (change->contrast.rise * difference > 0 &&
@@ -240,6 +241,8 @@ void changes_judge(const struct figures *figures, const struct vec *changes)
 
 	set_standards(&standards, figures, changes);
 	vec_for_each(change, changes) {
+		change->follows_speed = matters(figures, &standards, change) &&
+					follows_speed(figures, &standards, change);
 		change->verdict = verdict_on(figures, &standards, change);
 		change->can_be_worse &= !follows_work(change, standards.work);
 	}

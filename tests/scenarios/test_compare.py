@@ -72,11 +72,27 @@ def test_the_verdict_is_about_requests_and_comes_first(tmp_path, factors, verdic
     assert result.stdout.index(verdict.split(".")[0]) < result.stdout.index("FIGURE")
 
 
-@pytest.mark.parametrize("spread, cpu, verdict", [
-    (0.01, 1.7, "Worse."), (0.15, 1.7, "No change beyond noise."), (0.15, 1, "Worse.")])
-def test_latency_that_follows_an_unsteady_cpu_is_no_change(tmp_path, spread, cpu, verdict):
-    factors = {("request", "mean_ns"): 1.5, ("web", "oncpu_ns"): cpu, ("db", "oncpu_ns"): cpu}
-    assert verdict_on(*pair(tmp_path, 0, factors, serves=True, spread=spread)).startswith(verdict)
+@pytest.mark.parametrize("spread, latency, cpu, verdict", [
+    (0.01, 1.5, 1.7, "Worse."), (0.15, 1.5, 1.7, "No change beyond noise."),
+    (0.15, 1.5, 1, "Worse."), (0.15, 2.2, 1.9, "Worse.")])
+def test_latency_that_follows_an_unsteady_cpu_is_no_change(tmp_path, spread, latency, cpu, verdict):
+    factors = {("request", "mean_ns"): latency, ("web", "oncpu_ns"): cpu, ("db", "oncpu_ns"): cpu}
+    said = verdict_on(*pair(tmp_path, 0, factors, serves=True, spread=spread))
+    assert said.startswith(verdict) and ("speed was unsteady" in said) == (verdict != "Worse.")
+
+
+def test_a_service_that_has_stopped_answering_cannot_pass(tmp_path):
+    runs = (save_run(tmp_path / "a.jsonl", 1, serves=True),
+            save_run(tmp_path / "b.jsonl", 2, views=["process", "cpu", "budget", "request"]))
+    result = compare(*runs, "--fail-over", 10)
+    assert result.returncode == 1 and "The run after answered no request." in result.stdout
+
+
+def test_a_command_that_took_longer_is_not_better(tmp_path):
+    less_cpu = {("web", "oncpu_ns"): 0.5, ("db", "oncpu_ns"): 0.5}
+    runs = (save_run(tmp_path / "a.jsonl", 1, 10, 0, target_kind="command"),
+            save_run(tmp_path / "b.jsonl", 2, 12, 0, factors=less_cpu, target_kind="command"))
+    assert verdict_on(*runs).startswith("Neither better nor worse. The command's wall time was")
 
 
 @pytest.mark.parametrize("factor, verdict", [(1, "No change beyond noise."), (2, "Worse.")])
