@@ -123,6 +123,9 @@ int runtime_set_examine(struct runtime_set *set, bool all, u32 most)
 		result = look_at(set, slot, hint.choice.epoch);
 		most--;
 	}
+	/* A member that has slept often no longer asks for a look. */
+	if (!most)
+		__atomic_store_n(&core->state->runtime_unknown, 1, __ATOMIC_RELEASE);
 	return result;
 }
 

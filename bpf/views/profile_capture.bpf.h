@@ -138,7 +138,8 @@ static __always_inline bool python_step(struct capturing *job, enum capturer by)
 		return python_find_thread(job, by);
 	code = peek(job, by, frame + path->code) & ~1ULL; /* from 3.14 on, that bit is a tag */
 	check = python_check(peek(job, by, code + path->name),
-			     peek(job, by, code + path->first_line));
+			     peek(job, by, code + path->first_line),
+			     peek(job, by, code + path->file));
 	check |= (u8)peek(job, by, frame + path->entry_mark);
 	capture->frame = peek(job, by, frame + path->previous_frame);
 	capture->whole = !capture->frame;

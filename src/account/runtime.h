@@ -54,8 +54,9 @@ struct python_path {
 	u16 code;
 	u16 instruction;
 	u16 entry_mark; /* of the byte that shows where C called the interpreter */
-	u16 name;	/* this and the next are in the code object */
+	u16 name;	/* the rest are in the code object */
 	u16 first_line;
+	u16 file;
 };
 
 /* Go's g and m have had these offsets from Go 1.19 on. Each pointer is checked before its use. */
@@ -132,7 +133,7 @@ struct captured_frame {
 #define MAX_CAPTURED 256
 
 /* Tells a code object from another that has its address later. The lowest byte is left free. */
-BPF_HOST_INLINE u64 python_check(u64 name, u32 first_line)
+BPF_HOST_INLINE u64 python_check(u64 name, u32 first_line, u64 file)
 {
-	return (name ^ (u64)first_line << 32) << 8;
+	return (name ^ file << 12 ^ (u64)first_line << 32) << 8;
 }

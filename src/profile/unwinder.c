@@ -198,14 +198,15 @@ static int unwind_leaf(struct walk *walk, const struct region *own, u64 into)
 	return 1;
 }
 
-static enum frame_origin origin_of(const struct walk *walk, const struct site *site)
+static enum frame_origin origin_of(const struct walk *walk, u64 address)
 {
+	const struct runtime_file *file = walk->runtime ? &walk->runtime->file : NULL;
+
 	/* A Go program is its own runtime's file. */
-	return site && site->in_runtime_file && walk->runtime &&
-			       runtime_is_language(walk->runtime->file.kind) &&
-			       walk->runtime->file.kind != RUNTIME_GO ?
-		       FRAME_OF_ENGINE :
-		       FRAME_NATIVE;
+	if (!file || !runtime_is_language(file->kind) || file->kind == RUNTIME_GO)
+		return FRAME_NATIVE;
+	return address >= file->code_start && address < file->code_end ? FRAME_OF_ENGINE :
+									 FRAME_NATIVE;
 }
 
 /* @site may be NULL. Returns the frame's name. */
@@ -216,7 +217,7 @@ static const char *add_native(struct walk *walk, const struct region *region,
 
 	frames_add(walk->at.frames,
 		   (struct frame){ name, name, site && site->is_plumbing ? RANK_PLUMBING : RANK_OWN,
-				   origin_of(walk, site) });
+				   site ? origin_of(walk, address) : FRAME_NATIVE });
 	walk->at.frames->complete = site && site->rule.outermost;
 	walk->unwinder->met_runtime |= site && site->in_runtime_file;
 	return name;

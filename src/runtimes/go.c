@@ -154,8 +154,16 @@ bool go_is_standard(const char *name)
 		"encoding errors expvar flag fmt go hash html image index internal io iter log maps "
 		"math mime net os path plugin reflect regexp runtime slices sort strconv strings "
 		"sync syscall testing text time unicode unique vendor weak";
+	/* The compiler's and the assembler's helpers have no package, and nor do cgo's functions.
+	 */
+	static const char *const helpers[] = {
+		"aeshashbody",	 "cmpbody",   "countbody", "gcWriteBarrier", "indexbody",
+		"indexbytebody", "memeqbody", "type:",	   "type..",	     NULL
+	};
 	size_t length = strcspn(name, "./");
 
+	if (text_starts_any(name, helpers))
+		return true;
 	/* A module's path can begin with such a word too, as go.uber.org/zap does. */
 	if (name[length] == '.' && name[length + strcspn(name + length, "/[")] == '/')
 		return false;

@@ -114,7 +114,7 @@ static u32 type_of(const struct runtime *runtime, u64 object)
 	return (u16)field(runtime, map, MAP_TYPE);
 }
 
-/* Gives "" for anything but a string whose characters are on V8's heap. */
+/* Gives "" unless the string's characters are on V8's heap. Of a long part, it gives the end. */
 static char *read_string(const struct runtime *runtime, u64 string, char out[LONGEST_STRING])
 {
 	u64 parts[MOST_STRING_PARTS + 1] = { string };
@@ -125,7 +125,8 @@ static char *read_string(const struct runtime *runtime, u64 string, char out[LON
 		u64 part = parts[--left];
 		u32 type = type_of(runtime, part), form = type & STRING_FORM;
 		size_t width = type & STRING_ONE_BYTE ? 1 : 2, used = strlen(out);
-		size_t count = min_u64((u32)field(runtime, part, STRING_LENGTH), sizeof(units) / 2);
+		size_t length = (u32)field(runtime, part, STRING_LENGTH);
+		size_t count = min_u64(length, sizeof(units) / 2);
 
 		if (type >= FIRST_OTHER_TYPE)
 			break;
@@ -134,7 +135,9 @@ static char *read_string(const struct runtime *runtime, u64 string, char out[LON
 		if (form == STRING_JOINED || form == STRING_THIN)
 			parts[left++] = field(runtime, part, STRING_FIRST);
 		else if (form == STRING_FLAT &&
-			 runtime_read(runtime, part - V8_TAG + constant(runtime, STRING_CHARS),
+			 runtime_read(runtime,
+				      part - V8_TAG + constant(runtime, STRING_CHARS) +
+					      (length - count) * width,
 				      units, count * width))
 			name_from_units(out + used, LONGEST_STRING - used, units, count, width);
 	}

@@ -7,6 +7,7 @@
 
 /* These are the same in every version. */
 #define TYPE_AT 8
+#define TYPE_NAME_AT 24
 #define LENGTH_AT 16 /* of a string, or of bytes */
 #define STRING_STATE_AT 32
 #define BYTES_AT 32
@@ -34,6 +35,8 @@ struct python {
 struct code {
 	u64 check;
 	enum frame_rank rank;
+	bool is_shim; /* from 3.13 on, one stands between a class's caller and its __init__ */
+	bool is_built_in;
 	struct line_table lines;
 	char function[];
 };
@@ -59,6 +62,18 @@ static bool python_open(struct runtime *runtime)
 	return true;
 }
 
+/*
+ * A program that embeds libpython can have the live copy of a type, by a copy relocation. So a type
+ * is known by the address of its name.
+ */
+static bool has_type(const struct runtime *runtime, u64 object, u32 symbol)
+{
+	u64 name = runtime_word(runtime, runtime_word(runtime, object + TYPE_AT) + TYPE_NAME_AT);
+
+	return name &&
+	       name == runtime_word(runtime, runtime_symbol(runtime, symbol) + TYPE_NAME_AT);
+}
+
 /* Of a string that is too long, this gives the end. */
 static bool read_string(const struct runtime *runtime, u64 string, char out[LONGEST_STRING])
 {
@@ -68,8 +83,8 @@ static bool read_string(const struct runtime *runtime, u64 string, char out[LONG
 	u64 count = min_u64(length, LONGEST_STRING / 2);
 	u8 units[LONGEST_STRING / 2 * sizeof(u32)];
 
-	if (runtime_word(runtime, string + TYPE_AT) != runtime_symbol(runtime, STRING_TYPE) ||
-	    !(state & STRING_COMPACT) || !width || width > sizeof(u32))
+	if (!has_type(runtime, string, STRING_TYPE) || !(state & STRING_COMPACT) || !width ||
+	    width > sizeof(u32))
 		return false;
 	string += state & STRING_ASCII ? layout->ascii_size : layout->compact_size;
 	if (!runtime_read(runtime, string + (length - count) * width, units, count * width))
@@ -97,12 +112,13 @@ static enum frame_rank rank_of(const char *name, const char *path, const char **
 	return text_ends(name, ">") ? RANK_LIBRARY : RANK_OWN; /* as <module> and <lambda> do */
 }
 
-/* Returns NULL unless the object is still the one that was captured. */
-static const struct code *read_code(const struct runtime *runtime, u64 address, u64 check)
+/* Returns NULL if @address has no code object. */
+static const struct code *read_code(const struct runtime *runtime, u64 address)
 {
 	const struct python *python = runtime->state;
 	const struct python_layout *layout = &python->layout;
 	u64 name_at = runtime_word(runtime, address + layout->path.name);
+	u64 file_at = runtime_word(runtime, address + layout->path.file);
 	u64 table = runtime_word(runtime, address + layout->line_table);
 	u32 first_line = (u32)runtime_number(runtime, address + layout->path.first_line, 4);
 	char name[LONGEST_STRING], path[LONGEST_STRING], function[LONGEST_FRAME_NAME];
@@ -111,9 +127,8 @@ static const struct code *read_code(const struct runtime *runtime, u64 address, 
 	const char *shown;
 	struct code *code;
 
-	if (runtime_word(runtime, address + TYPE_AT) != runtime_symbol(runtime, CODE_TYPE) ||
-	    python_check(name_at, first_line) != check || !read_string(runtime, name_at, name) ||
-	    !read_string(runtime, runtime_word(runtime, address + layout->file), path))
+	if (!has_type(runtime, address, CODE_TYPE) || !read_string(runtime, name_at, name) ||
+	    !read_string(runtime, file_at, path))
 		return NULL;
 	rank = rank_of(name, path, &shown);
 	name_size = strlen(text_format(function, sizeof(function), "%s (%s)", name, shown)) + 1;
@@ -121,8 +136,10 @@ static const struct code *read_code(const struct runtime *runtime, u64 address, 
 	code = memo_add(runtime, 0, address, sizeof(*code) + name_size + table_size);
 	if (!code)
 		return NULL;
-	code->check = check;
+	code->check = python_check(name_at, first_line, file_at);
 	code->rank = rank;
+	code->is_shim = name_at == file_at;
+	code->is_built_in = code->is_shim || text_starts(path, "<frozen ");
 	code->lines = (struct line_table){ mempcpy(code->function, function, name_size), table_size,
 					   first_line, python->minor };
 	if (!runtime_read(runtime, table + BYTES_AT, code->function + name_size, table_size))
@@ -130,24 +147,34 @@ static const struct code *read_code(const struct runtime *runtime, u64 address, 
 	return code;
 }
 
+/*
+ * Whether @code is still the object that was captured. The check is 0 for one in the interpreter's
+ * own file, which BPF does not read from another thread.
+ */
+static bool is_captured(const struct code *code, const struct captured_frame *captured)
+{
+	u64 check = captured->check & ~0xffULL;
+
+	return code && (check ? code->check == check : code->is_built_in);
+}
+
 static void add_frame(const struct runtime *runtime, struct frames *frames,
 		      const struct captured_frame *captured)
 {
 	const struct python *python = runtime->state;
 	const struct code *code = memo_find(runtime, 0, captured->at);
-	u64 check = captured->check & ~0xffULL;
 	s64 offset = python->layout.instructions ?
 			     (s64)(captured->value - captured->at - python->layout.instructions) :
 			     (s64)(s32)captured->value * (python->minor == 9 ? 1 : 2);
 
-	if (!code || code->check != check)
-		code = read_code(runtime, captured->at, check);
-	if (code)
+	if (!is_captured(code, captured))
+		code = read_code(runtime, captured->at);
+	if (!is_captured(code, captured))
+		frames_add_managed(frames, UNKNOWN_FRAME, 0, RANK_PLUMBING);
+	else if (!code->is_shim)
 		frames_add_managed(frames, code->function,
 				   python_line_at(&code->lines, offset < 0 ? 0 : (u64)offset),
 				   code->rank);
-	else
-		frames_add_managed(frames, UNKNOWN_FRAME, 0, RANK_PLUMBING);
 }
 
 /* Whether this is the outermost of the frames that one native call of the interpreter runs. */
@@ -185,7 +212,8 @@ static bool runs_bytecode(const struct frame *frame)
  */
 static void python_revise(struct runtime *runtime, struct runtime_walk *walk)
 {
-	static const char *const collector[] = { "gc_collect_main", "_PyGC_Collect", NULL };
+	static const char *const collector[] = { "gc_collect_main", "_PyGC_Collect",
+						 "collect_with_callback", NULL };
 	static struct frame native[MAX_USER_FRAMES];
 	struct frames *frames = walk->frames;
 	u32 count = frames->count;

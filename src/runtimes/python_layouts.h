@@ -7,7 +7,6 @@
 struct python_layout {
 	struct python_path path;
 	/* In a code object. */
-	u16 file;
 	u16 line_table;
 	u16 instructions; /* 0 if a frame has the index of its instruction, and not the address */
 	/* The headers of a string, which its characters follow. */

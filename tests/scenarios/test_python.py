@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from harness import ROOT, Workload, steal_ns, tolerance, total
+from harness import ROOT, Workload, kernel_figures, steal_ns, tolerance, total
 
 INSIDE = ROOT / "tests/workloads/inside.py"
 
@@ -72,6 +72,21 @@ def test_the_wait_for_the_gil_is_a_lock_with_no_option(bpf_lab, python):
     waited = total(run.stop().check_sums().all("sleep", scope="total", wchan="[GIL]"), "sleep_ns")
     assert waited == pytest.approx(work.said["slept"], abs=tolerance(0.1) * waited + stolen)
     assert "for Python's GIL" in run.one("finding", cause="lock")["text"]
+
+
+@pytest.mark.host
+def test_code_that_is_built_into_python_has_its_name_or_no_frame(bpf_lab, python):
+    """runpy is a frozen module from 3.11 on, and from 3.13 on a shim calls a hot __init__."""
+    (bpf_lab.dir / "app.py").write_text(
+        "class Shelf:\n    def __init__(self, last):\n"
+        "        if last: print('ready', flush=True); input()\n"
+        "for number in range(1000): Shelf(number == 999)\n")
+    work = Workload(bpf_lab.popen([python, "-B", "-m", "app"]), "python", False)
+    kernel_figures(work.pid)
+    stack = bpf_lab.watch("--profile", "-d", "300ms", "-p", work.pid).finish().one("stack")
+    assert [name for name, _, _ in python_frames(stack)] == [
+        "_run_module_as_main", "_run_code", "<module>", "__init__"]
+    assert "[python]" not in stack["frames"]
 
 
 @pytest.mark.host

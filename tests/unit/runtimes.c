@@ -30,6 +30,8 @@ static struct captured_frame make_function(const char *name, const char *path)
 	const char *texts[] = { path, name };
 
 	memset(heap, 0, sizeof(heap));
+	heap[5] = AT(50); /* the names of the two types */
+	heap[6] = AT(60);
 	heap[101] = AT(2);
 	heap[108] = 7ULL << 32;
 	for (size_t i = 0; i < 2; i++) {
@@ -44,7 +46,7 @@ static struct captured_frame make_function(const char *name, const char *path)
 	heap[117] = AT(400);
 	heap[402] = 1;
 	heap[404] = 0x80;
-	return (struct captured_frame){ AT(100), AT(100) + 192, python_check(AT(300), 7) };
+	return (struct captured_frame){ AT(100), AT(100) + 192, python_check(AT(300), 7, AT(200)) };
 }
 
 static const struct frame *name_in_python(struct captured_frame captured)
@@ -86,7 +88,7 @@ static void a_python_frame_has_its_file_its_line_and_its_rank(void **state)
 
 static void memory_that_is_no_longer_that_code_gives_no_name(void **state)
 {
-	static const size_t words[] = { 101, 108, 116, 201, 301, 304 };
+	static const size_t words[] = { 101, 108, 114, 116, 201, 301, 304 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		struct captured_frame captured = make_function("secret", "a.py");
@@ -94,6 +96,24 @@ static void memory_that_is_no_longer_that_code_gives_no_name(void **state)
 		heap[words[i]] = 0;
 		assert_string_equal(name_in_python(captured)->name, "[python]");
 	}
+}
+
+/* Every module's body is <module> at line 1, and is freed once it has run. */
+static void code_of_another_file_at_the_same_address_gives_no_name(void **state)
+{
+	struct captured_frame captured = make_function("<module>", "a.py");
+
+	captured.check = python_check(AT(300), 7, AT(250));
+	assert_string_equal(name_in_python(captured)->name, "[python]");
+}
+
+static void a_copy_of_a_type_is_that_type(void **state)
+{
+	struct captured_frame captured = make_function("f", "a.py");
+
+	heap[101] = AT(70);
+	heap[73] = heap[5];
+	assert_string_equal(name_in_python(captured)->name, "f (a.py:7)");
 }
 
 /* Backend n has its PGPROC at word 100 * n, and the PID n. */
@@ -141,8 +161,12 @@ static void a_locks_holder_is_the_one_that_conflicts_at_the_head_of_the_queue(vo
 
 static void gos_standard_library_is_told_by_its_packages(void **state)
 {
-	static const char *const standard[] = { "runtime.main", "net/http.(*conn).serve",
-						"slices.Sort[example.com/a.T]", "go/ast.Walk" };
+	static const char *const standard[] = { "runtime.main",
+						"net/http.(*conn).serve",
+						"slices.Sort[example.com/a.T]",
+						"go/ast.Walk",
+						"memeqbody",
+						"type:.eq.main.T" };
 	static const char *const others[] = { "main.f", "go.uber.org/zap.New", "shop/net.Dial",
 					      "crunch", "time" };
 
@@ -182,6 +206,8 @@ static void every_reader_survives_a_heap_of_cycles(void **state)
 }
 
 UNIT_MAIN(cmocka_unit_test(each_form_of_line_table_goes_forward_and_back),
+	  cmocka_unit_test(code_of_another_file_at_the_same_address_gives_no_name),
+	  cmocka_unit_test(a_copy_of_a_type_is_that_type),
 	  cmocka_unit_test(a_python_frame_has_its_file_its_line_and_its_rank),
 	  cmocka_unit_test(memory_that_is_no_longer_that_code_gives_no_name),
 	  cmocka_unit_test(a_locks_holder_is_the_one_that_conflicts_at_the_head_of_the_queue),
