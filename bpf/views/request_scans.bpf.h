@@ -68,6 +68,8 @@ __noinline int sweep_socket(struct socket_state *socket, u64 sk)
 	socket_count_trouble(socket, sk, buffer);
 	if (socket->closed_at) /* it is only half closed, and can still wait for an answer */
 		socket->closed_at = boundary_time(state.boundary);
+	if (socket->protocol == PROTOCOL_UNIX)
+		turn_note_age(&socket->turns, boundary_time(state.boundary));
 	if (socket->use == USE_LISTENER && socket->protocol == PROTOCOL_TCP) {
 		u64 oldest = tcp_oldest_unaccepted(sk), depth = SOCK_FIELD(sk, sk_ack_backlog);
 		struct jiffy_clock clock = jiffy_clock_at(bpf_jiffies64());

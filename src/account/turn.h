@@ -24,6 +24,7 @@ enum turn_flag {
 	TURN_AWAITED = 8,   /* a thread has slept until the open turn's answer */
 	TURN_FOR_REQUEST = 16, /* with --downstream: a call on it was made to serve a request */
 	TURN_EARLIER = 32,     /* the socket had traffic before procstat saw it */
+	TURN_OVERDUE = 64,     /* a sweep found the open turn too old to be a goodbye */
 };
 
 /* All zeros is a stream socket that has had no traffic. */
@@ -61,7 +62,7 @@ BPF_HOST_INLINE enum question turn_ask(struct turns *turns, u64 arrival, u64 tim
 		/* Pipelined data came sooner, but that wait is already in the previous turn. */
 		turns->began = min_u64(max_u64(arrival, previous), time);
 		turns->taken = time;
-		turns->flags &= ~TURN_AWAITED;
+		turns->flags &= ~(TURN_AWAITED | TURN_OVERDUE);
 		return QUESTION_NEW;
 	}
 	if (time - previous < PAUSE_NS)
@@ -100,10 +101,17 @@ BPF_HOST_INLINE struct sample turn_sample(const struct turn_end *end)
 				.self_ns = end->upload_ns };
 }
 
+/* No hook sees when a Unix socket closes, so a sweep notes how long its turn has been silent. */
+BPF_HOST_INLINE void turn_note_age(struct turns *turns, u64 now)
+{
+	if (turns->began && !(turns->flags & TURN_OVERDUE) && now >= turns->latest + GOODBYE_NS)
+		turns->flags |= TURN_OVERDUE;
+}
+
 /* Whether a socket was closed with a question open, @after_ns after its latest traffic. */
 BPF_HOST_INLINE bool turn_went_unanswered(const struct turns *turns, u64 after_ns)
 {
-	u64 flags = turns->flags & (TURN_DATAGRAMS | TURN_ANSWERED | TURN_AWAITED);
+	u64 flags = turns->flags & (TURN_DATAGRAMS | TURN_ANSWERED | TURN_AWAITED | TURN_OVERDUE);
 
 	return turns->began && (flags != TURN_ANSWERED || after_ns >= GOODBYE_NS);
 }

@@ -78,6 +78,21 @@ static void a_goodbye_is_not_unanswered(void **state)
 	assert_true(turn_went_unanswered(&turns, 0));
 }
 
+/* The time of a Unix socket's close is not known. */
+static void a_turn_that_a_sweep_finds_old_is_no_goodbye(void **state)
+{
+	struct turns turns = { .flags = TURN_ANSWERED };
+
+	turn_ask(&turns, 100, 100);
+	turn_note_age(&turns, 99 + GOODBYE_NS);
+	assert_false(turn_went_unanswered(&turns, 0));
+	turn_note_age(&turns, 100 + GOODBYE_NS);
+	assert_true(turn_went_unanswered(&turns, 0));
+	turn_answer(&turns, 2 * GOODBYE_NS);
+	turn_ask(&turns, 3 * GOODBYE_NS, 3 * GOODBYE_NS);
+	assert_false(turn_went_unanswered(&turns, 0));
+}
+
 static void a_stamp_is_within_a_jiffy_even_across_the_wrap(void **state)
 {
 	const u64 jiffy = 4 * MS, first = (1ULL << 32) - 50;
@@ -132,5 +147,6 @@ UNIT_MAIN(cmocka_unit_test(a_turn_has_its_parts),
 	  cmocka_unit_test(a_pipelined_question_begins_at_the_previous_answer),
 	  cmocka_unit_test(only_a_datagram_after_a_pause_is_a_repeat),
 	  cmocka_unit_test(a_goodbye_is_not_unanswered),
+	  cmocka_unit_test(a_turn_that_a_sweep_finds_old_is_no_goodbye),
 	  cmocka_unit_test(a_stamp_is_within_a_jiffy_even_across_the_wrap),
 	  cmocka_unit_test(random_traffic_has_a_turn_for_each_change_of_direction))
