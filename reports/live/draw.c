@@ -92,7 +92,10 @@ static void draw_findings(struct brush *brush, const struct scene *scene, int en
 		if (brush->y < end_y && (in_full || !stall_at))
 			paint_paragraph(brush, A_BOLD, stall->name, 0, in_full ? 2 : 1);
 	if (!texts->count && brush->y < end_y)
-		paint_paragraph(brush, 0, "No cause of slowness stands out.", 0, 1);
+		paint_paragraph(brush, 0,
+				scene->stalls.count ? "No other cause of slowness stands out." :
+						      "No cause of slowness stands out.",
+				0, 1);
 	for (size_t i = 0; i + 1 < texts->count && brush->y < end_y; i += 2) {
 		int left = (int)(texts->count - i) / 2, room = end_y - brush->y;
 		const char *next = texts->items[i + 1];

@@ -37,14 +37,18 @@ BPF_HOST_INLINE u64 rhythm_usual_ns(const struct rhythm *rhythm)
  */
 BPF_HOST_INLINE bool rhythm_take_gap(struct rhythm *rhythm, u64 gap_ns, bool is_event_loop)
 {
-	u64 history_ns = rhythm->last - rhythm->first, gap = gap_ns >> BEAT_SHIFT;
+	u64 history_ns = sat_sub(rhythm->last, rhythm->first), gap = gap_ns >> BEAT_SHIFT;
 
 	if (gap_ns >= SHORTEST_STALL_NS && history_ns >= LEAST_HISTORY_NS &&
 	    (is_event_loop ||
 	     (rhythm->beats >= LEAST_BEATS && rhythm_usual_ns(rhythm) <= gap_ns / MISSED_BEATS)) &&
 	    3 * rhythm->squares <= gap * (history_ns >> BEAT_SHIFT))
 		return true;
-	rhythm->squares += gap * gap;
+	/* What a thread does before it first asks for work is its start-up, and not its habit. */
+	if (rhythm->beats)
+		rhythm->squares += gap * gap;
+	else
+		rhythm->first += gap_ns;
 	return false;
 }
 

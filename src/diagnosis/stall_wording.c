@@ -10,9 +10,14 @@ static void say_longest(const struct draft *draft, const struct record *stall)
 	char label[LABEL_SIZE], details[STALL_DETAILS_SIZE];
 	const char *kind = record_text(stall, F_kind);
 
-	say(draft, "%s stalled for %s, %s into the run. ",
+	say(draft, "%s stalled for %s, ",
 	    record_has(stall, F_comm) ? process_label(label, stall) : "The target",
-	    LENGTH(record_number(stall, F_total_ns)), LENGTH(record_number(stall, F_start_ns)));
+	    LENGTH(record_number(stall, F_total_ns)));
+	/* A stall needs a history, so only an excerpt can have one from its very start. */
+	if (record_number(stall, F_start_ns))
+		say(draft, "%s into the run. ", LENGTH(record_number(stall, F_start_ns)));
+	else
+		say(draft, "which had begun by the start of this excerpt. ");
 	if (!strcmp(kind, "thread"))
 		say(draft,
 		    "Its thread %s, which usually comes back for work every %s, spent %.0f%% of that",
@@ -58,7 +63,6 @@ void say_stall(const struct draft *draft)
 	else
 		say(draft, " There were %llu stalls, %s in all, %s %s%s.", stalls->count,
 		    draft->weight, stalls->count == 2 ? "which began" : "about one every",
-		    LENGTH((stalls->last_start_ns - stalls->first_start_ns) / (stalls->count - 1)),
-		    stalls->count == 2 ? " apart" : "");
+		    LENGTH(stalls_period_ns(stalls)), stalls->count == 2 ? " apart" : "");
 	say_bounds(draft, &stalls->longest);
 }

@@ -43,6 +43,16 @@ static void a_start_up_has_no_stall(void **state)
 	assert_false(ends_stall(steady(100 * NS_PER_MS, 1500 * NS_PER_MS), 5 * NS_PER_S));
 }
 
+static void a_long_start_up_hides_no_later_stall(void **state)
+{
+	struct rhythm rhythm = { 0 };
+
+	assert_false(beat(&rhythm, 10 * NS_PER_S));
+	for (int i = 0; i < 200; i++)
+		assert_false(beat(&rhythm, 10 * NS_PER_MS));
+	assert_true(beat(&rhythm, 500 * NS_PER_MS));
+}
+
 static void each_stall_of_a_series_is_found(void **state)
 {
 	struct rhythm rhythm = { 0 };
@@ -112,6 +122,7 @@ static void a_change_in_traffic_or_a_lasting_one_is_no_upset(void **state)
 
 UNIT_MAIN(cmocka_unit_test(a_stall_is_long_and_far_longer_than_usual),
 	  cmocka_unit_test(a_start_up_has_no_stall),
+	  cmocka_unit_test(a_long_start_up_hides_no_later_stall),
 	  cmocka_unit_test(each_stall_of_a_series_is_found),
 	  cmocka_unit_test(long_jobs_between_bursts_are_no_stalls),
 	  cmocka_unit_test(an_upset_has_its_length_and_its_extra_time),
