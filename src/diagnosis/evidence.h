@@ -49,6 +49,7 @@ struct evidence {
 	u64 hung_ns[ITEMS]; /* each item's time in the sleeps of hung threads */
 	u64 unanswered_ns;  /* the part of ITEM_IO in reads that are still open at the end */
 	u64 read_ns;	    /* the part of ITEM_DISK in calls that read files */
+	u64 write_ns;	    /* and in calls that write them */
 	u64 kernel_ns;	    /* the part of ITEM_OTHER that is unlikely to be a wait for work */
 	u64 kernel_wait_ns[ITEMS][KERNEL_WAITS];
 	u64 minor_faults;

@@ -50,12 +50,15 @@ static u64 held_by_memory(const struct evidence *evidence, enum budget_item item
 static u64 held_by_io(const struct evidence *evidence, enum budget_item item)
 {
 	struct record limit;
+	bool of_reads;
 
 	if (!heaviest_limit(evidence, "io", &limit))
 		return 0;
-	if (strstr(record_text(&limit, F_unit), "read"))
-		return item == ITEM_DISK || item == ITEM_FAULT ? evidence->budget.ns[item] : 0;
-	return item == ITEM_DISK ? sat_sub(evidence->budget.ns[item], evidence->read_ns) : 0;
+	of_reads = strstr(record_text(&limit, F_unit), "read");
+	if (item == ITEM_DISK)
+		return sat_sub(evidence->budget.ns[item],
+			       of_reads ? evidence->write_ns : evidence->read_ns);
+	return item == ITEM_FAULT && of_reads ? evidence->budget.ns[item] : 0;
 }
 
 u64 limited_ns(const struct evidence *evidence, enum budget_item item)

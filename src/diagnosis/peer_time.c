@@ -138,12 +138,11 @@ static u64 stalled_ns(const struct service *service, const struct record *calls,
 {
 	enum field_id slept =
 		hung_before_run(service, calls, timeframe_ns) ? F_waited_ns : F_in_request_ns;
-	u64 slept_ns = sat_sub(record_number(calls, slept), service->slept_on_peers_ns);
+	u64 slept_ns = sat_sub(record_number(calls, slept), service->callers.slept_ns);
 	u64 ns =
 		max_u64(open_for_request_ns(service, calls), record_number(calls, F_unanswered_ns));
-	/* With a budget, the sleep of the requests that ended has been taken off. */
-	bool is_in_open = !service->count ||
-			  (service->has_budget && record_number(&service->requests, F_open));
+	bool is_in_open =
+		record_number(&service->requests, F_open) && !service->callers.lack_budget;
 	bool threads_wait = is_in_open && slept_ns >= timeframe_ns / STALL_PARTS;
 
 	if (!service->is_stalled && !threads_wait)

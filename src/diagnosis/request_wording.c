@@ -28,7 +28,7 @@ void say_peer_name(const struct draft *draft, const struct record *calls)
 	say(draft, "%s", record_text(calls, F_address));
 }
 
-static void say_part(const struct draft *draft, enum call_part part)
+void say_part(const struct draft *draft, enum call_part part)
 {
 	say(draft, "%s%s%s", part >= CALL_PART_ASLEEP ? "asleep" : "",
 	    part > CALL_PART_ASLEEP ? " " : "", call_part_specs[part].phrase);
@@ -51,7 +51,12 @@ void say_request_summary(const struct draft *draft, const struct service *servic
 	enum call_part part = largest_call_part(service->part_ns);
 	u64 ns = min_u64(service->part_ns[part], service->served_ns);
 
-	if (service->has_budget && ns > service->served_ns / 2) {
+	if (is_mostly_peer(service)) {
+		say_share_of_requests(draft, service, service->peer.ns,
+				      service->peer.kind == WAIT_FITS ? "up to " : "");
+		say(draft, "waiting for ");
+		say_peer_name(draft, &service->peer.calls);
+	} else if (service->has_budget && ns > service->served_ns / 2) {
 		say_share_of_requests(draft, service, ns, "");
 		say_part(draft, part);
 	} else {

@@ -22,7 +22,10 @@ bool multiplexes(const struct evidence *evidence, const struct service *service)
 	return kind == RUNTIME_GO || kind == RUNTIME_NODE;
 }
 
-/* The time of all the calls that the service's processes made, any of which a request may await. */
+/*
+ * The time of all the calls that the service's processes made, any of which a request may await.
+ * The calls to the peers that did not fit the table have no caller, and may be theirs too.
+ */
 static u64 calls_ns(const struct evidence *evidence, const struct service *service)
 {
 	const struct services *services = &evidence->services;
@@ -31,7 +34,8 @@ static u64 calls_ns(const struct evidence *evidence, const struct service *servi
 
 	for (size_t cursor = 0;
 	     aggregator_next(&services->records, services->peer_type, &cursor, &calls);)
-		if (!strcmp(record_text(&calls, F_comm), service->comm))
+		if (!record_has(&calls, F_comm) ||
+		    !strcmp(record_text(&calls, F_comm), service->comm))
 			ns += record_number(&calls, F_total_ns) +
 			      record_number(&calls, F_connect_ns) +
 			      record_number(&calls, F_unanswered_ns);

@@ -42,8 +42,20 @@ struct service {
 	u64 slept_on_peers_ns;
 	u64 unexplained_ns; /* the part of served_ns that may have been a wait for any peer */
 
+	/* Calls are counted by process name, so this is of all the services that have its name. */
+	struct {
+		u64 slept_ns;	  /* on peers, in the requests that ended */
+		bool lack_budget; /* for some of those requests, so the sleep may be more */
+	} callers;
+
 	struct peer_wait peer;
 };
+
+/* Whether a peer takes most of the service's requests, however short those are. */
+static inline bool is_mostly_peer(const struct service *service)
+{
+	return service->count && service->peer.ns > service->served_ns / 2;
+}
 
 /* @calls is a `peer` record. */
 static inline bool is_udp(const struct record *calls)

@@ -33,13 +33,11 @@ static u64 take_off(u64 part_ns[CALL_PARTS], const char *name, u64 ns)
 /*
  * A request that was read before the run has neither a budget nor a time in the queue. If those can
  * be all that lack a budget, this takes them to have queued as long as the others did, and returns
- * true.
+ * true. The budget is of @seen requests, which took @total_ns.
  */
-static bool allow_for_earlier(struct service *service, const struct record *budget,
-			      u64 timeframe_ns)
+static bool allow_for_earlier(struct service *service, u64 seen, u64 total_ns, u64 timeframe_ns)
 {
-	u64 seen = record_number(budget, F_requests), unseen = sat_sub(service->count, seen);
-	u64 total_ns = record_number(budget, F_total_ns), ns;
+	u64 unseen = sat_sub(service->count, seen), ns;
 
 	if (unseen > seen / 2 || unseen > mul_div(service->served_ns, 1, timeframe_ns) + 1)
 		return false;
@@ -59,10 +57,17 @@ static void read_budget(struct service *service, const struct record *budget, u6
 	u64 total_ns = record_number(budget, F_total_ns),
 	    idle_ns = record_number(budget, F_idle_ns);
 	u64 peer_ns = record_number(budget, F_peer_ns), copy_ns[CALL_PARTS];
+	/* A thread waits idly for the rest of an upload, which is the client's time. */
+	u64 upload_ns = min_u64(record_number(&service->requests, F_upload_ns), idle_ns);
 
-	service->has_budget = allow_for_earlier(service, budget, timeframe_ns);
 	call_parts_of(budget, service->part_ns);
 	service->part_ns[CALL_PART_PEER] = 0;
+	upload_ns -=
+		take_off(service->part_ns, "poll", take_off(service->part_ns, "io", upload_ns));
+	total_ns = sat_sub(total_ns, upload_ns);
+	idle_ns = sat_sub(idle_ns, upload_ns);
+	service->has_budget = allow_for_earlier(service, record_number(budget, F_requests),
+						total_ns, timeframe_ns);
 	memcpy(copy_ns, service->part_ns, sizeof(copy_ns));
 	idle_ns = take_off(copy_ns, "child", take_off(copy_ns, "timer", idle_ns));
 	service->has_budget |= percent_of(total_ns, service->served_ns) >= COVERED_PERCENT;
@@ -126,6 +131,18 @@ static void read_requests(struct service *service, const struct services *servic
 	leave_out_long_polls(service);
 }
 
+static void add_up_callers(const struct services *services, struct service *service)
+{
+	const struct service *other;
+
+	vec_for_each(other, &services->all) {
+		if (strcmp(other->comm, service->comm) != 0)
+			continue;
+		service->callers.slept_ns += other->slept_on_peers_ns;
+		service->callers.lack_budget |= other->count && !other->has_budget;
+	}
+}
+
 static const struct service *service_called(const struct services *services,
 					    const struct record *calls)
 {
@@ -182,17 +199,19 @@ static int add_calls(struct services *services, const struct record *calls, u64 
 int services_settle(struct services *services, u64 timeframe_ns)
 {
 	const struct aggregator *records = &services->records;
+	struct service *service;
 	struct record record;
 
 	for (size_t cursor = 0;
 	     aggregator_next(records, services->request_type, &cursor, &record);) {
-		struct service *service = vec_push_new(&services->all, sizeof(*service));
-
+		service = vec_push_new(&services->all, sizeof(*service));
 		if (!service)
 			return -ENOMEM;
 		service->requests = record;
 		read_requests(service, services, timeframe_ns);
 	}
+	vec_for_each(service, &services->all)
+		add_up_callers(services, service);
 	for (size_t cursor = 0; aggregator_next(records, services->peer_type, &cursor, &record);) {
 		/* The row for the peers that did not fit has no caller. */
 		if (record_has(&record, F_comm) && add_calls(services, &record, timeframe_ns))

@@ -99,6 +99,8 @@ static int add_sleep(struct evidence *evidence, const struct record *record)
 	if (item == ITEM_DISK && call &&
 	    (strstr(call, "read") || text_starts(call, "sendfile") || !strcmp(call, "splice")))
 		evidence->read_ns += ns;
+	if (item == ITEM_DISK && call && (strstr(call, "write") || strstr(call, "sync")))
+		evidence->write_ns += ns;
 	if (clues_add(&evidence->clues, item, CLUE_WCHAN, wchan, ns, count))
 		return -ENOMEM;
 	return clues_add(&evidence->clues, item, CLUE_CALL, call, ns, count);

@@ -29,8 +29,8 @@ static const struct {
 
 #define CLIENT_PARTS 10 /* a client's wait is worth a remark if it is a tenth of the run */
 
-/* Says how long the requests of the busiest service took. */
-static void remark_on_requests(const struct presenter_context *context)
+/* Says how long the requests of the busiest service took. Returns whether it named a peer. */
+static bool remark_on_requests(const struct presenter_context *context)
 {
 	const struct verdict *verdict = context->state;
 	const struct service *service, *most = NULL;
@@ -40,13 +40,17 @@ static void remark_on_requests(const struct presenter_context *context)
 		if (service->count && (!most || service->ns > most->ns))
 			most = service;
 	if (!most)
-		return;
+		return false;
 	say_request_summary(&(struct draft){ .text = text }, most);
 	put_remark(context, "%s", text);
+	return is_mostly_peer(most);
 }
 
-/* An event loop that hung before the run looks just like one whose connections are idle. */
-static void remark_on_open_requests(const struct presenter_context *context)
+/*
+ * An event loop that hung before the run looks just like one whose connections are idle. Returns
+ * whether there is such a service.
+ */
+static bool remark_on_open_requests(const struct presenter_context *context)
 {
 	const struct verdict *verdict = context->state;
 	const struct service *service, *most = NULL;
@@ -65,6 +69,7 @@ static void remark_on_open_requests(const struct presenter_context *context)
 			"%s answered no request at %s, and has had %llu open for up to %s. If they are not long polls or idle streams, it is stalled: see its open calls to peers.",
 			most->comm, record_text(&most->requests, F_address),
 			record_number(&most->requests, F_open), LENGTH(most_ns));
+	return most;
 }
 
 /* The client that waited longest for a peer, or NULL if none waited long. */
@@ -110,9 +115,27 @@ static void remark_on_blind_spots(const struct presenter_context *context)
 			   verdict->backend, unseen);
 }
 
+/* Returns whether the run has missed some waits for peers or in queues. */
+static bool remark_on_unseen_requests(const struct presenter_context *context,
+				      const struct record *start, const struct record *end)
+{
+	if (record_lists(start, F_unmeasured, "requests") ||
+	    !record_lists(start, F_views, "request"))
+		put_remark(
+			context,
+			"This run did not measure requests, so it cannot see waits for peers or in queues.");
+	else if (was_lost_as(end, "addresses") || was_lost_as(end, "sockets"))
+		put_remark(
+			context,
+			"The target has more sockets or peers than procstat follows, so a wait for one may be missing.");
+	else
+		return false;
+	return true;
+}
+
 /* Ends the summary of a run that has no finding: what that rules out, and what to try. */
 static int conclude(const struct presenter_context *context, const struct record *start, bool ran,
-		    const struct service *client)
+		    const struct service *client, bool doubts_peers)
 {
 	static const struct field fields[] = { { F_text, FIELD_TEXT }, { F_next, FIELD_TEXT } };
 	static const struct record_type type = RECORD_TYPE(T_row, fields);
@@ -134,8 +157,7 @@ static int conclude(const struct presenter_context *context, const struct record
 		    verdict->blind_spots & BLIND_TO_QUOTAS ?
 			    "CPUs, memory, mutexes, the disk, the kernel" :
 			    "CPUs, limits, memory, mutexes, the disk, the kernel",
-		    client || record_lists(start, F_unmeasured, "requests") ? "" :
-									      ", queues and peers");
+		    doubts_peers ? "" : ", queues and peers");
 	else
 		say(&draft, "Ruled out: waits for a CPU, and hung threads.");
 	if (ran && !options)
@@ -172,6 +194,7 @@ static int say_verdict(const struct presenter_context *context, const struct rec
 	u64 run_ns = record_number(end, F_span_ns);
 	struct record start = { &start_type };
 	const struct service *client;
+	bool doubts_peers;
 
 	aggregator_find(&verdict->start, &start);
 	if (run_has_groups(&start))
@@ -183,18 +206,15 @@ static int say_verdict(const struct presenter_context *context, const struct rec
 	if (services_settle(&verdict->services, run_ns))
 		return -ENOMEM;
 	client = waiting_client(verdict, run_ns);
-	remark_on_requests(context);
-	remark_on_open_requests(context);
+	doubts_peers = remark_on_requests(context) || client;
+	doubts_peers |= remark_on_open_requests(context);
 	if (client)
 		remark_on_client(context, client, run_ns);
-	if (record_lists(&start, F_unmeasured, "requests"))
-		put_remark(
-			context,
-			"This run did not measure requests, so it cannot see waits for peers or in queues.");
+	doubts_peers |= remark_on_unseen_requests(context, &start, end);
 	if (end_is_rebuilt(end))
 		put_remark(context,
 			   "This report has no list of sleepers, so it cannot show hung threads.");
-	return conclude(context, &start, ran, client);
+	return conclude(context, &start, ran, client, doubts_peers);
 }
 
 int present_verdict(const struct presenter_context *context, const struct record *record)

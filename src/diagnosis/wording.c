@@ -276,11 +276,10 @@ static void say_slow_calls(const struct draft *draft)
 		say(draft, "The %llu slow %s%s %s %s", slow->count,
 		    slow->are_requests ? "request" : "call", one ? "" : "s",
 		    slow->are_requests || slow->are_to_peer ? "to" : "of", slow->name);
-	say(draft, " spent %.0f%% of %s %stime %s%s%s.",
-	    percent_of(slow->part_ns[part], slow->extra_ns), one ? "its" : "their",
-	    slow->other_count ? "extra " : "", part >= CALL_PART_ASLEEP ? "asleep" : "",
-	    part > CALL_PART_ASLEEP ? " " : "", call_part_specs[part].phrase);
-	say(draft, one ? " It took %s" : " They took %s on average",
+	say(draft, " spent %.0f%% of %s %stime ", percent_of(slow->part_ns[part], slow->extra_ns),
+	    one ? "its" : "their", slow->other_count ? "extra " : "");
+	say_part(draft, part);
+	say(draft, one ? ". It took %s" : ". They took %s on average",
 	    LENGTH(mul_div(slow->total_ns, 1, slow->count)));
 	if (slow->other_count)
 		say(draft, ", against %s for the other %llu",

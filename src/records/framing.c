@@ -56,14 +56,19 @@ const struct loss_spec core_losses[CORE_LOSSES] = {
 };
 // clang-format on
 
-bool was_lost(const struct record *closing, enum loss loss)
+bool was_lost_as(const struct record *closing, const char *name)
 {
 	const struct value *lost = record_get(closing, F_lost);
 
 	for (size_t i = 0; i < lost->number; i++)
-		if (lost->counts[i] && !strcmp(lost->texts[i], core_losses[loss].name))
+		if (lost->counts[i] && !strcmp(lost->texts[i], name))
 			return true;
 	return false;
+}
+
+bool was_lost(const struct record *closing, enum loss loss)
+{
+	return was_lost_as(closing, core_losses[loss].name);
 }
 
 const struct record_type *record_type_of(const struct view *const *views, enum type_id id)

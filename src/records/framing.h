@@ -11,6 +11,7 @@ extern const struct loss_spec core_losses[CORE_LOSSES];
 
 /* Whether an `interval` or `end` record counts any of that core @loss. */
 bool was_lost(const struct record *closing, enum loss loss);
+bool was_lost_as(const struct record *closing, const char *name); /* for a view's own loss */
 
 /* Finds a type among those three and the types of @views. NULL if there is none. */
 const struct record_type *record_type_of(const struct view *const *views, enum type_id id);

@@ -173,7 +173,7 @@ def test_stack_memory_reaches_no_output(bpf_lab):
 @pytest.mark.host
 def test_every_output_has_the_same_totals_and_a_replay_gives_them_again(bpf_lab):
     names = ["run.folded", "run.pb.gz", "run.html"]
-    run = profile_of(bpf_lab, "jit", 400, "-o", "-", "-o", "run.jsonl", "-o", "run.txt",
+    run = profile_of(bpf_lab, "jit", 400, "-o", "-", "-o", "run.jsonl", "-o", "run.txt", "--top", 0,
                      *(word for name in names for word in ("-o", name)))[1]
     stacks = run.all("stack")
     lines = [line.rpartition(" ") for line in (bpf_lab.dir / "run.folded").open()]

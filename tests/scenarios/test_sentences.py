@@ -66,10 +66,39 @@ def test_a_verdict_without_findings_says_what_the_sockets_showed(record, words):
 
 
 @pytest.mark.host
-@pytest.mark.parametrize("unmeasured", [[], ["requests"]])
-def test_a_run_without_requests_says_what_it_cannot_see(unmeasured):
-    words = words_of(run_of([[]], [BUDGET], unmeasured=unmeasured))
-    assert ("cannot see waits for peers or in queues" in words) == bool(unmeasured)
+@pytest.mark.parametrize("views, unmeasured, sees", [
+    (["request"], [], True), (["request"], ["requests"], False), ([], [], False)])
+def test_a_run_without_requests_says_what_it_cannot_see(views, unmeasured, sees):
+    words = words_of(run_of([[]], [BUDGET], views, unmeasured=unmeasured))
+    assert ("cannot see waits for peers or in queues" not in words) == sees
+    assert ("queues and peers" in words) == sees
+
+
+def served(kind, count, each_ns, **more):
+    return {"type": kind, "comm": "app", "address": ":80", "count": count, "requests": count,
+            "total_ns": count * each_ns, "min_ns": each_ns, "max_ns": each_ns,
+            "buckets": [[each_ns, each_ns + 1, count]], **more}
+
+
+@pytest.mark.host
+@pytest.mark.parametrize("records, lost, words", [
+    ([served("request", 100, 4 * MS), served("peer", 100, 3 * MS, address=":5432")], {},
+     "took 4.00ms on average, and up to 75% of that was spent waiting for :5432."),
+    ([served("request", 0, 0, open=4, open_max_ns=9 * S, buckets=[])], {}, "it is stalled"),
+    ([served("request", 10, 52 * MS)], {"addresses": 9}, "a wait for one may be missing")])
+def test_peers_are_not_ruled_out_against_the_evidence(records, lost, words):
+    run = run_of([[]], [BUDGET, *records], ["request", "peer"], target_args=["app"])
+    said = words_of(run.replace(b'"lost": {}', f'"lost": {json.dumps(lost)}'.encode()))
+    assert words in said and "Ruled out" in said and "queues and peers" not in said
+
+
+@pytest.mark.host
+def test_a_slow_upload_is_not_the_requests_own_sleep():
+    records = [served("request", 1, 502 * MS, upload_ns=500 * MS),
+               served("request_budget", 1, 502 * MS, oncpu_ns=2 * MS, sleep_ns=500 * MS,
+                      idle_ns=500 * MS, sleeps={"io": 500 * MS})]
+    assert "took 2.00ms, and 100% of that was spent running" in words_of(
+        run_of([[]], [BUDGET, *records], ["request"], target_args=["app"]))
 
 
 @pytest.mark.host

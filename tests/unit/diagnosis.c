@@ -5,6 +5,7 @@
 // clang-format off
 #define MEMORY_LIMIT "limit resource=memory cgroup=/pod setting=memory.max value=1572864 amount=1572864 hits=8 reclaimed=1000 "
 #define IO_LIMIT "limit resource=io cgroup=/pod setting=io.max value=wiops=50 amount=50 unit=writes hits=200 held_ns=4s"
+#define READ_LIMIT "limit resource=io cgroup=/pod setting=io.max value=riops=50 amount=50 unit=reads hits=200 held_ns=4s"
 #define BUILD "start target_kind=command cpus=2; process comm=make wall_ns=10s status=0;"
 #define COMPILER(id, start, length) "process proc_id=" id " parent_id=1 status=0 start_ns=" start " wall_ns=" length " oncpu_ns=" length
 #define TWO_COMPILERS(start, length) COMPILER("4", start, length) ";" COMPILER("5", start, length)
@@ -91,6 +92,9 @@ static const struct {
 	{ "io_limit", "sleep reason=disk syscall=fsync sleep_ns=4s; " IO_LIMIT,
 	  "An I/O limit kept app[1]'s threads asleep for 4.00s: 100% of the time that they were not idle. The cgroup /pod may write 50 times a second (io.max is wiops=50), and its 200 requests take 4.00s at that rate. Raise the limit, or do less I/O.",
 	  "sleep reason=disk syscall=read sleep_ns=4s; " IO_LIMIT },
+	{ "io_limit", "sleep reason=disk syscall=read sleep_ns=4s; sleep reason=disk syscall=fsync sleep_ns=4s; " READ_LIMIT,
+	  "An I/O limit kept app[1]'s threads asleep for 4.00s: 50% of the time that they were not idle. The cgroup /pod may read 50 times a second (io.max is riops=50), and its 200 requests take 4.00s at that rate. Raise the limit, or do less I/O.",
+	  "sleep reason=disk syscall=fsync sleep_ns=4s; " READ_LIMIT },
 	{ "disk", "sleep reason=disk syscall=fsync wchan=jbd2_log_wait_commit sleep_ns=3s",
 	  "app[1]'s threads slept 3.00s on the disk, nearly all in fsync: 100% of the time that they were not idle. 100% of the sleep was a wait for the file system's journal, as in jbd2_log_wait_commit.",
 	  "sleep reason=disk syscall=fsync sleep_ns=4s; " IO_LIMIT },
@@ -103,6 +107,10 @@ static const struct {
 	{ "serial", BUILD "process proc_id=2 parent_id=1 comm=sh wall_ns=3s status=0; process proc_id=3 parent_id=2 comm=curl wall_ns=2900ms status=0;" TWO_COMPILERS("3s", "7s"),
 	  "For 3.00s, which is 30% of its wall time, the command waited for one step at a time. The longest was sh[2] > curl (3.00s, asleep).",
 	  BUILD "process proc_id=2 parent_id=1 comm=sh wall_ns=3s status=0;" TWO_COMPILERS("1s", "9s") },
+	/* One thread's short stall lies within another's long one, and so is logged before it. */
+	{ "stall", "stall kind=budget start_ns=1100ms total_ns=200ms; stall kind=budget start_ns=7100ms total_ns=200ms; stall kind=budget start_ns=3500ms total_ns=5s oncpu_ns=5s",
+	  "app[1] stalled for 5.00s, 3.50s into the run. It was held up far more than usual then, and 100% of the extra time was spent running. There were 2 stalls, 5.20s in all, which began 2.40s apart.",
+	  "budget oncpu_ns=100ms" },
 	{ "stall", "stall kind=thread thread_comm=loop start_ns=2s total_ns=1s usual_ns=10ms sleeps=lock:900ms oncpu_ns=100ms syscall=futex",
 	  "app[1] stalled for 1.00s, 2.00s into the run. Its thread loop, which usually comes back for work every 10.0ms, spent 90% of that asleep on locks, in futex. That happened once in 10.0s.",
 	  "budget oncpu_ns=100ms" },

@@ -9,6 +9,8 @@
 #define TO_DB CALLS "peer_pid=3 peer_comm=db peer_address=*:5432 "
 #define DB "request comm=db pid=3 address=*:5432 "
 #define JOB "peer comm=app address=:6379 "
+#define ADMIN "request comm=web pid=1 address=:9090 "
+#define QUICK_ON_DB WEB "lengths=10000x500us;" WEB_BUDGET "total_ns=5s oncpu_ns=2s sleeps=io:3s peer_ns=3s;" CALLS "lengths=10000x300us "
 #define COMMAND "start target_kind=command;"
 
 /* A row has records, a part of what they must give, and a near miss that must give no finding. */
@@ -91,6 +93,13 @@ static const struct {
 	{ WEB "open=1;" CALLS "open=1 open_max_ns=9s in_request_ns=9s",
 	  "web answered no request",
 	  WEB "lengths=100x1ms open=4 connections=4;" CALLS "open=4 open_max_ns=9s" },
+	/* A second address, which is unused or has an idle connection, waits for nothing. */
+	{ ADMIN "open=1;" QUICK_ON_DB "open=1 open_max_ns=5s in_request_ns=8s",
+	  "web answered no request at :9090",
+	  ADMIN "open=1;" QUICK_ON_DB "in_request_ns=3s" },
+	{ ADMIN "open=1;" CALLS "lengths=10000x300us in_request_ns=3s",
+	  "web answered no request at :9090",
+	  ADMIN ";" WEB "lengths=10000x500us;" CALLS "lengths=10000x300us in_request_ns=3s" },
 	{ WEB "lengths=2x1ms unanswered=9;" CALLS "unanswered=9 unanswered_ns=9s",
 	  "web answered less than half of its requests",
 	  WEB "lengths=9x1ms unanswered=9;" CALLS "unanswered=9 unanswered_ns=9s" },
