@@ -55,10 +55,10 @@ static __always_inline bool is_event_loop(const struct core_thread *thread)
 	return process && layout_of(process)->label.kind == RUNTIME_NODE;
 }
 
-/* An event loop that is parked, as for its collector's helpers, has not come back for work. */
+/* An event loop asks for work only by polling. It also parks, or naps, for its collector. */
 static __always_inline bool sleep_awaits_work(const struct core_thread *thread, u32 kind)
 {
-	return kind & KIND_FLAGS && !(kind_reason(kind) == SLEEP_LOCK && is_event_loop(thread));
+	return kind & KIND_FLAGS && (kind_reason(kind) == SLEEP_POLL || !is_event_loop(thread));
 }
 
 __noinline int stretch_take_gap(u32 slot, u64 now)
