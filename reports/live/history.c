@@ -2,6 +2,7 @@
 #include "reports/live/history.h"
 
 #include "diagnosis/diagnose.h"
+#include "diagnosis/gather.h"
 #include "records/framing.h"
 #include "util/text.h"
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/diagnose.h"
 
+#include "diagnosis/gather.h"
 #include "diagnosis/group_wording.h"
 #include "diagnosis/next.h"
 #include "diagnosis/ranking.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The first stage of a diagnosis: it adds up the records that a question selects. rules.h then
+ * What a diagnosis rests on. gather.h adds it up from the records that a question selects, rules.h
  * weighs each cause, ranking.h keeps the heaviest, and wording.h and next.h say them.
  */
 #pragma once
@@ -84,11 +84,9 @@ struct evidence {
 	struct aggregator on_locks; /* the records that are held back until the turns are known */
 };
 
-/* Give this all of a run's records, in order, and then finish. Both return 0 or -ENOMEM. */
-int evidence_add(struct evidence *evidence, const struct record *record);
-int evidence_finish(struct evidence *evidence);
-
 /* The thread time that was not idle. */
-u64 evidence_busy_ns(const struct evidence *evidence);
-
-void evidence_clear(struct evidence *evidence);
+static inline u64 evidence_busy_ns(const struct evidence *evidence)
+{
+	return budget_busy_ns(&evidence->budget) -
+	       min_u64(evidence->unanswered_ns, evidence->budget.ns[ITEM_IO]);
+}

@@ -4,6 +4,7 @@
  * and the command that shows more. Where there is none, a remark says so.
  */
 #include "diagnosis/diagnose.h"
+#include "diagnosis/gather.h"
 #include "diagnosis/verdict.h"
 #include "records/framing.h"
 

@@ -7,6 +7,7 @@
 
 #include "cli/views.h"
 #include "diagnosis/advice.h"
+#include "diagnosis/gather.h"
 #include "diagnosis/next.h"
 #include "diagnosis/ranking.h"
 #include "diagnosis/wording.h"

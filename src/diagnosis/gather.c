@@ -1,17 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "diagnosis/evidence.h"
+#include "diagnosis/gather.h"
 
 #include "diagnosis/profile_evidence.h"
 #include "diagnosis/sleep_evidence.h"
 #include "records/framing.h"
 #include "records/labels.h"
 #include "util/text.h"
-
-u64 evidence_busy_ns(const struct evidence *evidence)
-{
-	return budget_busy_ns(&evidence->budget) -
-	       min_u64(evidence->unanswered_ns, evidence->budget.ns[ITEM_IO]);
-}
 
 static int add_spawns(struct evidence *evidence, const struct record *record)
 {
