@@ -84,7 +84,7 @@ if OTHERS:
         for line in (bpf_lab.dir / "spy").read_text().splitlines():
             stack, count = line.rsplit(" ", 1)
             theirs[stack.split(";")[-1].split(" ")[0]] += int(count)
-        # py-spy's clock also runs while it holds the target stopped, which is longer in deep stacks.
+        # py-spy's clock also runs while it holds the target stopped, for longer in deep stacks.
         for stack in run.all("stack"):
             for name, _, _ in test_python.python_frames(stack)[-1:]:
                 ours[name] += stack["total_ns"]
