@@ -83,11 +83,11 @@ struct runtime_label {
 	char version[RUNTIME_VERSION_SIZE];
 };
 
-/* What all the processes that run one build have in common. */
+/* What the processes that run one build have in common. It has no padding, for memcmp(). */
 struct runtime_layout {
 	struct runtime_label label;
 	u32 state_size;	 /* of what the hint points to. Python has the GIL's futexes there */
-	u16 shared_info; /* V8: in a JSFunction */
+	u32 shared_info; /* V8: in a JSFunction */
 	struct python_path python;
 };
 

@@ -92,7 +92,7 @@ static bool node_open(struct runtime *runtime)
 	if (node->of[V8_MAJOR])
 		snprintf(runtime->layout.label.version, RUNTIME_VERSION_SIZE, "(V8 %u.%u)",
 			 (u8)node->of[V8_MAJOR], (u8)node->of[V8_MINOR]);
-	runtime->layout.shared_info = (u16)node->of[FUNCTION_SHARED];
+	runtime->layout.shared_info = (u32)node->of[FUNCTION_SHARED];
 	runtime->layout.label.known =
 		has_all && node->of[TAGGED_SIZE] == sizeof(u64) && !HAS_LINK_REGISTER;
 	return true;
