@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Takes over the terminal, and gives it back. Meanwhile standard output and error lead to a
- * relay, which shows them afterwards, so that neither a notice nor a command that procstat
- * runs can write over the screen. A process has one terminal, so these functions keep their state.
+ * Takes over the terminal, and gives it back. Meanwhile standard output and error lead to a relay,
+ * which shows them afterwards, so that neither a notice nor a command that procstat runs can write
+ * over the screen. A process has one terminal, so these functions keep their state.
  */
 #pragma once
 

@@ -74,7 +74,7 @@ static int judge(const struct vec *changes, double percent, struct error *error)
 	}
 	if (changes_lack_requests(changes))
 		return error_set(error, -ENODATA, "check that the service was up and under load",
-				 "--fail-over cannot judge a run after that answered no request");
+				 "--fail-over cannot judge: the run after answered no request");
 	if (judged)
 		return 0;
 	return error_set(

@@ -13,8 +13,10 @@ void say_effect_on_requests(const struct draft *draft, const char *part);
 /* How long the requests took, and their largest part if it is known. It needs no evidence. */
 void say_request_summary(const struct draft *draft, const struct service *service);
 
-/* "postgres[812] at 127.0.0.1:5432", or only the address. @calls is a `peer` record. */
+/* "running", or "asleep on locks". */
 void say_part(const struct draft *draft, enum call_part part);
+
+/* "postgres[812] at 127.0.0.1:5432", or only the address. @calls is a `peer` record. */
 void say_peer_name(const struct draft *draft, const struct record *calls);
 
 /* Begins a sentence that ends with what the service did for @ns, after it had read the requests. */
