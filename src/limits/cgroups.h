@@ -32,8 +32,7 @@ int cgroup_limits_add(struct cgroup_limits *limits, const char *memberships, con
 /* Reads the settings and counters. A limit's figures count from the first reading that shows it. */
 int cgroup_limits_read(struct cgroup_limits *limits);
 
-/* Forgets the cgroups that are gone and whose limits were never hit. Returns how many, or -ENOMEM.
- */
+/* Forgets the cgroups that are gone and hit no limit. Returns how many, or -ENOMEM. */
 int cgroup_limits_make_room(struct cgroup_limits *limits);
 
 /* Adds to @found a struct limit for each that held back the target, or the one group under it. */

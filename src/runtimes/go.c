@@ -154,8 +154,7 @@ bool go_is_standard(const char *name)
 		"encoding errors expvar flag fmt go hash html image index internal io iter log maps "
 		"math mime net os path plugin reflect regexp runtime slices sort strconv strings "
 		"sync syscall testing text time unicode unique vendor weak";
-	/* The compiler's and the assembler's helpers have no package, and nor do cgo's functions.
-	 */
+	/* These have no package. Nor do cgo's functions, which are the program's own. */
 	static const char *const helpers[] = {
 		"aeshashbody",	 "cmpbody",   "countbody", "gcWriteBarrier", "indexbody",
 		"indexbytebody", "memeqbody", "type:",	   "type..",	     NULL
