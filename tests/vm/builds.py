@@ -8,8 +8,8 @@ import threading
 from kernel import ARM64_ROOT, CACHE, ROOT, output
 
 # What the short set needs in an arm64 guest, beyond the libraries to link against.
-ARM64_SYSTEM = ["busybox-static", "coreutils", "dash", "libstdc++6", "mount", "python3-pytest",
-                "systemtap-sdt-dev", "util-linux"]
+ARM64_SYSTEM = ["busybox-static", "coreutils", "dash", "e2fsprogs", "libstdc++6", "mount",
+                "python3-pytest", "systemtap-sdt-dev", "util-linux"]
 PYTHON_CACHE = CACHE / "pycache"
 ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
 one_at_a_time = threading.Lock()
