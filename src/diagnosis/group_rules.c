@@ -161,13 +161,15 @@ static void weigh_group(struct search *search)
 		blame_holder(wait, &search->evidence->groups);
 }
 
-/* Of two groups that wait for each other, this tells the one that is the victim. */
-static bool suffers_more(const struct group_finding *a, const struct group_finding *b)
+/*
+ * Of two groups that wait for each other, the victim is the one that asked for less. A fair
+ * scheduler makes a hog lose as large a share of its time as its victim does.
+ */
+static bool is_the_victim(const struct group_finding *a, const struct group_finding *b)
 {
 	if (!a->victim->requests != !b->victim->requests)
 		return a->victim->requests;
-	return percent_of(a->ns, group_busy_ns(a->victim)) * a->culprit_percent >=
-	       percent_of(b->ns, group_busy_ns(b->victim)) * b->culprit_percent;
+	return a->victim->oncpu_ns + a->ns <= b->victim->oncpu_ns + b->ns;
 }
 
 /* Whether @finding's victim, if it serves no requests, took more CPU time than its culprit did. */
@@ -187,7 +189,7 @@ static bool is_of_a_hog(const struct group_finding *finding, const struct vec *f
 			continue;
 		if (!finding->culprit || finding->culprit == finding->victim)
 			return true;
-		if (other->victim == finding->culprit ? !suffers_more(finding, other) :
+		if (other->victim == finding->culprit ? !is_the_victim(finding, other) :
 							outruns_culprit(finding))
 			return true;
 	}

@@ -39,6 +39,9 @@ CASES = {
         [group("api", 1500, 300, requests=10, request_ns=50 * MS), group("cron", 300, 600),
          blame("api", "cron", 300), blame("cron", "api", 600)],
         [("cpu_contention", "api", "cron", "api's requests took 5.00ms on average.")]),
+    "a hog that loses as large a share": (
+        [group("api", 380, 360), group("hog", 600, 1400), blame("api", "hog", 300),
+         blame("hog", "api", 1200)], [("cpu_contention", "api", "hog", "mostly behind hog.")]),
     "several victims": ([API, HOG, *BLAMED, *(one for name in "abc" for one in (
         group(name, 50, 100), blame(name, "hog", 100)))], [
         ("cpu_contention", "api", "hog", "a and 2 more waited too.")]),
