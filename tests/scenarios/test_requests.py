@@ -91,6 +91,7 @@ def test_io_uring_is_counted(bpf_lab):
         assert [row(run, kind, address)["count"] for kind in ("request", "peer")] == [TURNS] * 2
 
 
+@pytest.mark.alone  # a third process that preempts a Unix sender can shorten its turn
 @pytest.mark.parametrize("cpus", [(CPUS[-1], CPUS[-1]), (CPUS[-1], CPUS[0])],
                          ids=["one-cpu", "two-cpus"])
 def test_lengths_agree_with_the_clocks_of_both_sides(bpf_lab, cpus):
