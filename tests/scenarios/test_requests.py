@@ -117,6 +117,7 @@ def test_lengths_agree_with_the_clocks_of_both_sides(bpf_lab, cpus):
             reply.began - read.ended - CLOCK_ERROR_NS for _, read, reply, _ in turns), request
 
 
+@pytest.mark.alone
 def test_queue_time_and_transfer_are_told_from_the_work(bpf_lab):
     server, client = pair(bpf_lab)
     server.do(SERVE_UNIX)
@@ -170,6 +171,7 @@ def test_open_requests_and_a_full_accept_queue(bpf_lab):
     assert row(run, "request", "tcp:127.0.0.1:8000")["dropped"] == listen_drops() >= 4
 
 
+@pytest.mark.alone
 def test_what_was_open_before_the_run_counts(bpf_lab):
     server, client = pair(bpf_lab)
     listening, idle, busy = addresses(8000), addresses(8001), "tcp:127.0.0.1:8002"
