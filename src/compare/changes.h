@@ -16,7 +16,7 @@ struct change {
 	double values[SIDES]; /* for each second or call; NAN if a run has none */
 	struct contrast contrast;
 	enum verdict verdict;
-	bool follows_speed; /* it would matter, but an unsteady CPU can explain it */
+	bool follows_speed; /* it would matter, but the CPU's speed explains it */
 	bool can_be_worse;  /* more of the figure is worse, and more work does not explain it */
 };
 

@@ -65,8 +65,8 @@ static int add_sample(struct figures *figures, struct figure_side *side,
 	side->series->sums[open_batch(figures)] += sum;
 	side->series->weights[open_batch(figures)] += reading->calls;
 	if (reading->longest_ns)
-		side->series->longest[min_u64(63 - (u64)__builtin_clzll(reading->longest_ns),
-					      CALL_OCTAVES - 1)]++;
+		series_note_longest(side->series, figures->runs[figures->side].intervals,
+				    reading->longest_ns);
 	return 0;
 }
 
@@ -236,6 +236,8 @@ static int close_timeframe(struct figures *figures, const struct record *closing
 		return end_run(figures, closing);
 	if (!samples_are_runs(figures))
 		end_sample(figures, closing, run->intervals);
+	run->loop_ns += record_number(closing, F_loop_ns);
+	run->loops += record_has(closing, F_loop_ns);
 	run->intervals++;
 	return 0;
 }
@@ -257,6 +259,14 @@ static int add_figures(void *context, const struct record *record)
 	return 0;
 }
 
+static void add_total(struct compared_run *run, const struct record *total)
+{
+	budget_add(&run->budget, total);
+	if (record_is(total, T_request))
+		run->serving_ns += sat_sub(record_number(total, F_total_ns),
+					   record_number(total, F_queued_ns));
+}
+
 int figures_add(struct figures *figures, const struct record *record)
 {
 	if (figures->side == SIDES)
@@ -270,7 +280,7 @@ int figures_add(struct figures *figures, const struct record *record)
 	if (record_is(record, T_request))
 		figures->requests += record_number(record, F_count);
 	if (record->timeframe.scope == SCOPE_TOTAL)
-		budget_add(&figures->runs[figures->side].budget, record);
+		add_total(&figures->runs[figures->side], record);
 	return add_figures(figures, record);
 }
 

@@ -43,6 +43,9 @@ struct compared_run {
 	u64 timeframe_ns;
 	u64 intervals;
 	u64 oncpu_ns;
+	u64 serving_ns; /* the time of its requests, without their wait to be read */
+	u64 loop_ns;	/* the sum of its intervals' */
+	u64 loops;	/* how many intervals have that field */
 	struct budget budget;
 	bool lossy;
 	/* By type, a bit for each rule whose field had a value, or lacked one, in some record. */

@@ -117,7 +117,7 @@ char *headline_of(const struct vec *changes)
 		fputc('.', text);
 	}
 	if (latency && latency->follows_speed)
-		fputs(" The CPU's speed was unsteady, which can explain that: compare folders of several runs.",
+		fputs(" The CPU's speed changed too, which can explain that: compare folders of several runs.",
 		      text);
 	return text_close(text, &headline);
 }

@@ -2,7 +2,6 @@
 #include "compare/series.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define MOST_CORRELATION 0.8
 
@@ -21,6 +20,22 @@ void series_halve(struct series *series)
 		series->sums[i] = kept ? series->sums[2 * i] + series->sums[2 * i + 1] : 0;
 		series->weights[i] = kept ? series->weights[2 * i] + series->weights[2 * i + 1] : 0;
 	}
+}
+
+static u64 octave_of(u64 ns)
+{
+	return min_u64(63 - (u64)__builtin_clzll(ns), CALL_OCTAVES - 1);
+}
+
+void series_note_longest(struct series *series, u64 interval, u64 ns)
+{
+	if (series->latest_ns && series->latest_interval == interval) {
+		series->longest[octave_of(series->latest_ns)]--;
+		ns = max_u64(ns, series->latest_ns);
+	}
+	series->longest[octave_of(ns)]++;
+	series->latest_interval = interval;
+	series->latest_ns = ns;
 }
 
 static struct estimate estimate_of(const struct series *series)
@@ -50,25 +65,6 @@ static struct estimate estimate_of(const struct series *series)
 	/* The errors are measured from their own mean, which biases the correlation downwards. */
 	estimate.correlation += (1 + 4 * estimate.correlation) / estimate.count;
 	return estimate;
-}
-
-static int lowest_first(const void *first, const void *second)
-{
-	const double *a = first, *b = second;
-
-	return (*a > *b) - (*a < *b);
-}
-
-double series_swing(const struct series *series)
-{
-	double ratios[MAX_BATCHES] = { 0 };
-	size_t count = 0;
-
-	for (int i = 0; i < MAX_BATCHES; i++)
-		if (series->weights[i] > 0)
-			ratios[count++] = series->sums[i] / series->weights[i];
-	qsort(ratios, count, sizeof(*ratios), lowest_first);
-	return count ? ratios[count - 1 - count / 10] / ratios[count / 10] : 1;
 }
 
 /* The chance that Student's t is further from 0 than @t: a finite series for whole @degrees. */

@@ -18,13 +18,15 @@ struct series {
 	double sums[MAX_BATCHES];
 	double weights[MAX_BATCHES]; /* what each sum is over */
 	u32 longest[CALL_OCTAVES];   /* the intervals, by the power of two of their longest call */
+	u64 latest_interval;	     /* that `longest` has counted */
+	u64 latest_ns;		     /* its longest call, or 0 if none is counted */
 };
+
+/* Takes the longest call of one record. An @interval can have several records. */
+void series_note_longest(struct series *series, u64 interval, u64 ns);
 
 /* Merges the batches in pairs, which leaves the second half empty. */
 void series_halve(struct series *series);
-
-/* The factor between the ratios that a tenth of the batches are above, and below. */
-double series_swing(const struct series *series);
 
 /* How two series' ratios differ. */
 struct contrast {

@@ -11,16 +11,13 @@
 #define FALSE_ALARMS 0.02
 
 /*
- * One run can differ from the next in ways that none of its intervals shows, such as the CPU's
- * speed. So between two single runs, less than this part of a figure is noise however steady it is.
+ * One run can differ from the next in ways that none of its intervals shows, such as what the
+ * caches hold. So between two single runs, less than this part of a figure is noise however steady
+ * it is.
  */
 #define LEAST_LATENCY_CHANGE 0.14
 #define LEAST_CHANGE 0.25
 #define LEAST_CHANGE_OF_RUNS 0.02
-
-/* Factors in the CPU time that the same work takes. A neighbour on the core can double it. */
-#define UNSTEADY_SWING 1.25
-#define MOST_SPEED_DRIFT 2
 
 /* A change matters if it stands for this part of the target's time, and for this much a second. */
 #define LEAST_SHARE 0.1
@@ -29,17 +26,17 @@
 #define LEAST_COMMAND_CHANGE_NS (100 * NS_PER_MS)
 
 #define LONG_CALL 10 /* times the mean */
-#define LONG_CALL_ALARMS \
-	0.05 /* five long calls against none pass this; like runs seldom have any */
+/* Five long calls against none pass this. Like runs seldom have any. */
+#define LONG_CALL_ALARMS 0.05
 
 /* What the verdicts on all figures share. */
 struct standards {
 	double scales[TYPE_IDS]; /* by subject: the time a second that a change is set against */
 	double correlation;	 /* the figures' mean */
-	double judged[2]; /* how many figures share the false alarms: the others, and mean latencies
-			   */
-	double work;	  /* how many times as much work a second was done after, or NAN */
-	double speed_drift; /* the logarithm of a factor that the CPU's speed may explain, or 0 */
+	/* How many figures share the false alarms: the others, and mean latencies. */
+	double judged[2];
+	double work;	 /* how many times as much work a second was done after, or NAN */
+	double slowdown; /* the factor in the target's times that the CPU's speed explains */
 };
 
 static double lesser_value(const struct change *change)
@@ -103,19 +100,29 @@ static double find_work(const struct figures *figures, const struct vec *changes
 		      NAN;
 }
 
-/* If a request's CPU time swings within a run, its change between two runs can be more of that. */
-static double find_speed_drift(const struct figures *figures, const struct vec *changes)
+/* The part of the target's working time that a faster CPU would shorten. */
+static double share_on_cpu(const struct compared_run *run)
 {
-	const struct change *cpu = change_of_whole(changes, T_request, F_oncpu_ns);
-	double drift = cpu ? log(cpu->values[AFTER] / cpu->values[BEFORE]) : NAN;
+	double ns =
+		(double)(run->oncpu_ns +
+			 budget_sum(&run->budget, ITEM_BIT(ITEM_WAIT) | ITEM_BIT(ITEM_THROTTLED)));
 
-	if (samples_are_runs(figures) || !cpu || !(fabs(drift) < log(MOST_SPEED_DRIFT)))
-		return 0;
-	for (enum side side = BEFORE; side <= AFTER; side++)
-		if (cpu->figure->sides[side].series &&
-		    series_swing(cpu->figure->sides[side].series) >= UNSTEADY_SWING)
-			return drift;
-	return 0;
+	return ns / fmax(fmax(ns, 1),
+			 (double)max_u64(run->serving_ns,
+					 budget_busy_ns(&run->budget) + run->budget.ns[ITEM_PEER]));
+}
+
+/* Where runs are the samples, the CPU's speed is a part of their spread. */
+static double find_slowdown(const struct figures *figures)
+{
+	const struct compared_run *before = &figures->runs[BEFORE], *after = &figures->runs[AFTER];
+	double loop_factor;
+
+	if (samples_are_runs(figures) || !before->loop_ns || !after->loop_ns)
+		return 1;
+	loop_factor = (double)after->loop_ns / (double)after->loops /
+		      ((double)before->loop_ns / (double)before->loops);
+	return 1 + (loop_factor - 1) * share_on_cpu(before);
 }
 
 /*
@@ -130,7 +137,7 @@ static void set_standards(struct standards *standards, const struct figures *fig
 
 	find_scales(figures, changes, standards->scales);
 	standards->work = find_work(figures, changes);
-	standards->speed_drift = find_speed_drift(figures, changes);
+	standards->slowdown = find_slowdown(figures);
 	vec_for_each(change, changes) {
 		double size = figure_weight(figures, change->figure,
 					    fmax(change->values[BEFORE], change->values[AFTER]));
@@ -185,17 +192,16 @@ static bool has_more_long_calls(const struct figures *figures, const struct chan
 					   LONG_CALL * lesser_value(change)) < LONG_CALL_ALARMS;
 }
 
-/* Whether the figure is a time that moved as a request's CPU time did, on an unsteady CPU. */
+/* Whether the figure is a time that moved with the CPU's speed, and too little beyond that. */
 static bool follows_speed(const struct figures *figures, const struct standards *standards,
 			  const struct change *change)
 {
 	double moved = log(change->values[AFTER] / change->values[BEFORE]);
+	double explained = log(standards->slowdown);
 
-	return moved * standards->speed_drift > 0 &&
+	return moved * explained > 0 &&
 	       text_ends(field_names[change->figure->rule->field], "_ns") &&
-	       fabs(moved) < fmin(fabs(standards->speed_drift) +
-					  log1p(least_change(figures, change->figure)),
-				  log(MOST_SPEED_DRIFT));
+	       fabs(moved) < fabs(explained) + log1p(least_change(figures, change->figure));
 }
 
 static enum verdict verdict_on(const struct figures *figures, const struct standards *standards,

@@ -40,8 +40,9 @@ def interval_of(noise, pid, factors):
 def requests_of(noise, factors):
     count = int(1000 * factors.get(("request", "count"), 1))
     mean = int(2e6 * noise("request") * factors.get(("request", "mean_ns"), 1))
+    queued = int(count * mean * factors.get(("request", "queued_share"), 0))
     yield {"type": "request", "address": ":80", "protocol": "tcp", "comm": "web", "count": count,
-           "total_ns": count * mean, "mean_ns": mean}
+           "total_ns": count * mean, "mean_ns": mean, "queued_ns": queued}
 
 
 def records_of(seed, intervals=30, spread=0.07, memory=0, factors=None, serves=False, **start):
@@ -62,7 +63,8 @@ def records_of(seed, intervals=30, spread=0.07, memory=0, factors=None, serves=F
             for field, value in record.items():
                 adds = field.endswith("_ns") or field in ("calls", "count")
                 total[field] = total.get(field, 0) + value if adds else value
-        yield {"type": "interval", "span_ns": SECOND, "oncpu_ns": oncpu[-1], "lost": {}}
+        yield {"type": "interval", "span_ns": SECOND, "oncpu_ns": oncpu[-1], "lost": {},
+               "loop_ns": int(10_000 * (factors or {}).get(("interval", "loop_ns"), 1))}
     for total in totals.values():
         mean = {"mean_ns": total["total_ns"] // total["count"]} if "count" in total else {}
         yield {**total, **mean, "scope": "total", "span_ns": intervals * SECOND}

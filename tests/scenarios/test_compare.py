@@ -72,13 +72,18 @@ def test_the_verdict_is_about_requests_and_comes_first(tmp_path, factors, verdic
     assert result.stdout.index(verdict.split(".")[0]) < result.stdout.index("FIGURE")
 
 
-@pytest.mark.parametrize("spread, latency, cpu, verdict", [
-    (0.01, 1.5, 1.7, "Worse."), (0.15, 1.5, 1.7, "No change beyond noise."),
-    (0.15, 1.5, 1, "Worse."), (0.15, 2.2, 1.9, "Worse.")])
-def test_latency_that_follows_an_unsteady_cpu_is_no_change(tmp_path, spread, latency, cpu, verdict):
-    factors = {("request", "mean_ns"): latency, ("web", "oncpu_ns"): cpu, ("db", "oncpu_ns"): cpu}
-    said = verdict_on(*pair(tmp_path, 0, factors, serves=True, spread=spread))
-    assert said.startswith(verdict) and ("speed was unsteady" in said) == (verdict != "Worse.")
+@pytest.mark.parametrize("loop, latency, queued, verdict", [
+    (1.5, 1.5, 0.6, "No change beyond noise."), (1, 1.5, 0.6, "Worse."), (1.5, 2, 0.6, "Worse."),
+    (0.7, 1.5, 0.6, "Worse."), (1.5, 1.5, 0, "Worse."), (1.5, 1.3, 0, "No change beyond noise.")],
+    ids=["slower CPU", "more work", "both", "faster CPU", "asleep", "asleep, within its share"])
+def test_a_slower_cpu_explains_only_the_time_on_it(tmp_path, loop, latency, queued, verdict):
+    """A request takes 2 ms, of which 0.9 ms are on a CPU or in the wait for one."""
+    both = {("request", "queued_share"): queued}
+    after = {("request", "mean_ns"): latency, ("interval", "loop_ns"): loop,
+             ("web", "oncpu_ns"): 1.3, ("db", "oncpu_ns"): 1.3}
+    said = verdict_on(*(save_run(tmp_path / f"{seed}.jsonl", seed, spread=0, serves=True, factors=own)
+                        for seed, own in enumerate([both, {**both, **after}])))
+    assert said.startswith(verdict) and ("speed changed too" in said) == (verdict != "Worse.")
 
 
 def test_a_service_that_has_stopped_answering_cannot_pass(tmp_path):
