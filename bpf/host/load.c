@@ -89,10 +89,16 @@ static void configure_cgroup(const struct core *core, const struct target *targe
 	bpf_program__set_autoload(core->object->progs.add_cgroup_members, wanted);
 }
 
-/* No target has more processes than the machine. A large machine can soon have many more. */
-static u32 process_slots(const struct core *core, const struct target *target)
+/* The load follows these. A virtual machine may list hundreds more, which it could be given. */
+static u32 online_cpus(void)
 {
-	u64 for_cpus = target->rule.kind == TARGET_ALL ? core->cpu_count * 1024ULL : 0;
+	return (u32)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+/* No target has more processes than the machine. A large machine can soon have many more. */
+static u32 process_slots(const struct target *target)
+{
+	u64 for_cpus = target->rule.kind == TARGET_ALL ? online_cpus() * 1024ULL : 0;
 
 	return slots_for(max_u64(proc_count(target->proc) * SLOTS_PER_PROCESS, for_cpus),
 			 LEAST_PROCESS_SLOTS, MOST_PROCESS_SLOTS);
@@ -102,13 +108,14 @@ static void size_tables(struct core *core, const struct config *run)
 {
 	const struct core_bpf *object = core->object;
 	struct core_config *config = &object->rodata->config;
-	u32 cpus = core->cpu_count, base = 0, processes = process_slots(core, run->target);
-	u32 threads = slots_for(cpus * 2048, 2 * processes, MAX_SLOTS);
-	u32 cells = slots_for(cpus * 1024, (run->threads ? 2 : 1) * processes, MAX_SLOTS);
+	u32 cpus = core->cpu_count, online = online_cpus();
+	u32 base = 0, processes = process_slots(run->target);
+	u32 threads = slots_for(online * 2048, 2 * processes, MAX_SLOTS);
+	u32 cells = slots_for(online * 1024, (run->threads ? 2 : 1) * processes, MAX_SLOTS);
 	u32 bins = config_has_view(run, VIEW_PROCESS_SYSCALL) ?
 			   MAX_BIN_SLOTS :
 			   BINS_PER_OWNER_SLOT * (run->threads ? threads : processes);
-	u32 parts = slots_for(cpus * 2048 + run->plan.functions.count * 10, LEAST_PART_SLOTS,
+	u32 parts = slots_for(online * 2048 + run->plan.functions.count * 10, LEAST_PART_SLOTS,
 			      MOST_PART_SLOTS);
 	const struct {
 		struct bpf_map *map;

@@ -20,7 +20,7 @@ def kernel_bytes():
 
 @pytest.mark.boot("many-cpus")
 @pytest.mark.alone
-def test_kernel_memory_with_256_cpus(bpf_lab):
+def test_kernel_memory_with_256_possible_cpus(bpf_lab):
     if Path("/sys/devices/system/cpu/possible").read_text() != "0-255\n":
         pytest.skip("this kernel cannot be told of CPUs that the firmware does not list")
     work = bpf_lab.workload("burn", "spin", 500)
