@@ -68,7 +68,10 @@ struct core_thread {
 	u32 settling;	    /* a lock */
 	u32 tid;	    /* in procstat's namespace; 0 outside it */
 	u32 global_tid;
-	u32 awaited_sums; /* during a sleep with KIND_PEER: the slot of that peer's sums */
+	union {
+		u32 awaited_sums; /* during a sleep with KIND_PEER: the slot of that peer's sums */
+		u32 preempted_call; /* in a slice that follows a preemption: see call_digest() */
+	};
 	union comm comm;
 };
 _Static_assert(sizeof(struct core_thread) == 320, "a large machine has 131,072 of them");

@@ -137,6 +137,14 @@ __noinline int charge_awaited(const struct core_thread *thread, u64 buffer, u64 
 	return 0;
 }
 
+/* Tells the system call that @task is in from its calls before, and from its being in none. */
+static __always_inline u32 call_digest(const struct task_struct *task)
+{
+	const struct pt_regs *regs = task_regs((struct task_struct *)task);
+
+	return syscall_number(regs) ^ regs->FIRST_ARG_REGISTER << 10;
+}
+
 /* Adds the sleep and the wait that have just ended to the request that the thread serves. */
 __noinline int charge_served(u32 slot)
 {

@@ -60,6 +60,14 @@ static __always_inline u64 runnable_since(const struct core_thread *thread, u64 
 	return sat_sub(now, *ran_ns + thread->ended_wait_ns);
 }
 
+/* Whether the current thread's slice began inside the send that it is now ending. */
+static __always_inline bool resumed_in_send(const struct core_thread *thread,
+					    const struct traffic *traffic)
+{
+	return traffic->has_slice && !thread->ended_kind &&
+	       thread->preempted_call == call_digest(current_task());
+}
+
 /*
  * Returns whether TCP has been given data since the last look, and if so sets @departed to when it
  * sent that. If TCP's stamp is no news, the data is held back or other packets are in flight before
@@ -103,7 +111,7 @@ __noinline u64 time_of_send(const struct socket_state *socket, const struct traf
 		return departed && (!traffic->is_new || departed >= since) ?
 			       min_u64(departed, traffic->now) :
 			       traffic->now;
-	return !thread->ended_kind && traffic->has_slice && ran_ns < SEND_TAIL_NS &&
+	return resumed_in_send(thread, traffic) && ran_ns < SEND_TAIL_NS &&
 			       since > socket->turns.latest && peer_has_run(socket, traffic->sk) ?
 		       since :
 		       traffic->now;
@@ -119,8 +127,8 @@ __noinline u64 overtaken_at(const struct socket_state *socket, const struct traf
 	const struct core_thread *thread = traffic ? threads_at(traffic->slot) : NULL;
 	u64 since, ran_ns;
 
-	if (!socket || !traffic || !thread || thread->ended_kind || !traffic->has_slice ||
-	    socket->use != USE_CLIENT || socket->turns.began)
+	if (!socket || !traffic || !thread || socket->use != USE_CLIENT || socket->turns.began ||
+	    !resumed_in_send(thread, traffic))
 		return 0;
 	since = runnable_since(thread, traffic->now, &ran_ns);
 	if (socket->turns.latest <= since || socket->turns.latest > traffic->now - ran_ns)

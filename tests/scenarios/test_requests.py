@@ -1,5 +1,6 @@
 """Requests to a server whose clients, and whose own clock, know the right figures."""
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -91,7 +92,6 @@ def test_io_uring_is_counted(bpf_lab):
         assert [row(run, kind, address)["count"] for kind in ("request", "peer")] == [TURNS] * 2
 
 
-@pytest.mark.alone  # a third process that preempts a Unix sender can shorten its turn
 @pytest.mark.parametrize("cpus", [(CPUS[-1], CPUS[-1]), (CPUS[-1], CPUS[0])],
                          ids=["one-cpu", "two-cpus"])
 def test_lengths_agree_with_the_clocks_of_both_sides(bpf_lab, cpus):
@@ -117,7 +117,53 @@ def test_lengths_agree_with_the_clocks_of_both_sides(bpf_lab, cpus):
             reply.began - read.ended - CLOCK_ERROR_NS for _, read, reply, _ in turns), request
 
 
-@pytest.mark.alone
+# Before each reply the server wakes a real-time process on its CPU, which keeps it for 2 ms.
+# The client polls on another CPU, so it can take the reply before the send has returned.
+PREEMPTED = """
+import ctypes, os, socket, sys, time
+own_cpu, other_cpu = map(int, sys.argv[1:])
+listener = socket.socket(socket.AF_UNIX)
+listener.bind("\\0preempted")
+listener.listen()
+woken, wake = os.pipe()
+os.sched_setaffinity(0, [own_cpu])
+if not os.fork():
+    os.close(wake)
+    while os.read(woken, 1):
+        end = time.monotonic() + 0.002
+        while time.monotonic() < end:
+            pass
+    sys.exit()
+os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+input("ready\\n")
+if not os.fork():
+    os.sched_setaffinity(0, [other_cpu])
+    client = socket.socket(socket.AF_UNIX)
+    client.connect("\\0preempted")
+    libc, reply = ctypes.CDLL(None), ctypes.create_string_buffer(1)
+    for _ in range(200):
+        time.sleep(0.001)
+        client.send(b"?")
+        while libc.recv(client.fileno(), reply, 1, 0x40) < 0:  # MSG_DONTWAIT
+            pass
+    sys.exit()
+server = listener.accept()[0]
+while server.recv(1):
+    os.write(wake, b".")
+    server.send(b"!")
+"""
+
+
+@pytest.mark.alone  # or a real-time process delays other tests
+def test_a_preemption_before_a_unix_reply_is_part_of_the_request(bpf_lab):
+    service = bpf_lab.popen(["chrt", "-f", 1, sys.executable, "-uc", PREEMPTED, CPUS[-1], CPUS[0]])
+    service.stdout.readline()
+    run = watch(bpf_lab, service)
+    service.communicate("\n")
+    request = row(run.finish(), "request", "unix:@preempted")
+    assert request["count"] == 200 and request["min_ns"] >= 2 * MS
+
+
 def test_queue_time_and_transfer_are_told_from_the_work(bpf_lab):
     server, client = pair(bpf_lab)
     server.do(SERVE_UNIX)
@@ -171,7 +217,6 @@ def test_open_requests_and_a_full_accept_queue(bpf_lab):
     assert row(run, "request", "tcp:127.0.0.1:8000")["dropped"] == listen_drops() >= 4
 
 
-@pytest.mark.alone
 def test_what_was_open_before_the_run_counts(bpf_lab):
     server, client = pair(bpf_lab)
     listening, idle, busy = addresses(8000), addresses(8001), "tcp:127.0.0.1:8002"
