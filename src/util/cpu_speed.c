@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "util/cpu_speed.h"
 
+#include <sys/param.h>
+
 #include "util/duration.h"
 
 #define LOOP_ROUNDS 20000
@@ -10,9 +12,9 @@
  * real code. */
 static void run_loop(void)
 {
-	u64 a = 0, b = 0, c = 0, d = 0, e = 0, f = 0;
+	uint64_t a = 0, b = 0, c = 0, d = 0, e = 0, f = 0;
 
-	for (u64 i = 0; i < LOOP_ROUNDS; i++) {
+	for (uint64_t i = 0; i < LOOP_ROUNDS; i++) {
 		a += i;
 		b ^= i;
 		c += i;
@@ -23,15 +25,16 @@ static void run_loop(void)
 	}
 }
 
-u64 cpu_loop_ns(void)
+uint64_t cpu_loop_ns(void)
 {
-	u64 least_ns = UINT64_MAX;
+	uint64_t least_ns = UINT64_MAX;
 
 	for (int i = 0; i < LOOP_TRIES; i++) {
-		u64 start_ns = clock_ns(CLOCK_MONOTONIC);
+		uint64_t start_ns = clock_ns(CLOCK_MONOTONIC), spent_ns;
 
 		run_loop();
-		least_ns = min_u64(least_ns, clock_ns(CLOCK_MONOTONIC) - start_ns);
+		spent_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
+		least_ns = MIN(least_ns, spent_ns);
 	}
 	return least_ns;
 }

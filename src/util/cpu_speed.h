@@ -2,7 +2,7 @@
 /* Gauges the CPU's speed, which drifts with its frequency and with neighbours on its core. */
 #pragma once
 
-#include "account/types.h"
+#include <stdint.h>
 
 /* How long a fixed loop takes just now: about 10 us. */
-u64 cpu_loop_ns(void);
+uint64_t cpu_loop_ns(void);
