@@ -226,18 +226,19 @@ static int end_run(struct figures *figures, const struct record *end)
 static int close_timeframe(struct figures *figures, const struct record *closing)
 {
 	struct compared_run *run = &figures->runs[figures->side];
-	u64 requests = figures->requests;
+	struct request_sums requests = figures->requests;
 
-	figures->requests = 0;
-	if (requests && derive(figures, T_request, F_oncpu_ns, closing,
-			       record_number(closing, F_oncpu_ns), requests))
+	figures->requests = (struct request_sums){ 0 };
+	if (requests.count && derive(figures, T_request, F_oncpu_ns, closing,
+				     record_number(closing, F_oncpu_ns), requests.count))
+		return -ENOMEM;
+	if (requests.budgeted &&
+	    derive(figures, T_request, F_sleep_ns, closing, requests.sleep_ns, requests.budgeted))
 		return -ENOMEM;
 	if (record_is(closing, T_end))
 		return end_run(figures, closing);
 	if (!samples_are_runs(figures))
 		end_sample(figures, closing, run->intervals);
-	run->loop_ns += record_number(closing, F_loop_ns);
-	run->loops += record_has(closing, F_loop_ns);
 	run->intervals++;
 	return 0;
 }
@@ -262,6 +263,10 @@ static int add_figures(void *context, const struct record *record)
 static void add_total(struct compared_run *run, const struct record *total)
 {
 	budget_add(&run->budget, total);
+	if (record_is(total, T_cpu)) {
+		run->hrtimer_ns += record_number(total, F_hrtimer_ns);
+		run->hrtimer_count += record_number(total, F_hrtimer_count);
+	}
 	if (record_is(total, T_request))
 		run->serving_ns += sat_sub(record_number(total, F_total_ns),
 					   record_number(total, F_queued_ns));
@@ -278,7 +283,11 @@ int figures_add(struct figures *figures, const struct record *record)
 	if (record_closes(record))
 		return close_timeframe(figures, record);
 	if (record_is(record, T_request))
-		figures->requests += record_number(record, F_count);
+		figures->requests.count += record_number(record, F_count);
+	if (record_is(record, T_request_budget)) {
+		figures->requests.budgeted += record_number(record, F_requests);
+		figures->requests.sleep_ns += record_number(record, F_sleep_ns);
+	}
 	if (record->timeframe.scope == SCOPE_TOTAL)
 		add_total(&figures->runs[figures->side], record);
 	return add_figures(figures, record);

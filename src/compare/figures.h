@@ -44,8 +44,8 @@ struct compared_run {
 	u64 intervals;
 	u64 oncpu_ns;
 	u64 serving_ns; /* the time of its requests, without their wait to be read */
-	u64 loop_ns;	/* the sum of its intervals' */
-	u64 loops;	/* how many intervals have that field */
+	u64 hrtimer_ns;
+	u64 hrtimer_count;
 	struct budget budget;
 	bool lossy;
 	/* By type, a bit for each rule whose field had a value, or lacked one, in some record. */
@@ -64,7 +64,12 @@ struct figures {
 	size_t series_count;
 	bool overflowed;
 	struct stack_book stacks;
-	u64 requests; /* in the interval or the summary that is being read */
+	/* In the interval or the summary that is being read. */
+	struct request_sums {
+		u64 count;
+		u64 budgeted; /* those that one thread served alone */
+		u64 sleep_ns; /* of those */
+	} requests;
 };
 
 static inline bool samples_are_runs(const struct figures *figures)

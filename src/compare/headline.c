@@ -79,11 +79,32 @@ static const char *outcome_of(const struct vec *changes, const struct change *le
 	return "There is too little data to tell a change from noise.";
 }
 
+/* Says a change, unless the sentence on the requests or the command has. */
+static void say_other_change(FILE *text, const struct change *change, bool has_requests)
+{
+	const struct figure *figure = change->figure;
+	enum field_id id = figure->rule->field;
+	const char *field = field_names[id];
+	char name[NAME_LENGTH + 1];
+
+	if (figure->subject == T_command ||
+	    (has_requests && figure->subject == T_request && (id == F_count || id == F_oncpu_ns)))
+		return;
+	if (figure->subject == T_request && id == F_sleep_ns)
+		fputs(" Sleep in each request", text);
+	else
+		fprintf(text, " The %s %.*s of %s", type_names[figure->subject],
+			(int)(strlen(field) - (text_ends(field, "_ns") ? strlen("_ns") : 0)), field,
+			shorten_function(name, NAME_LENGTH, figure->name));
+	say_change(text, "", change);
+	fputc('.', text);
+}
+
 char *headline_of(const struct vec *changes)
 {
 	const struct change *latency = change_of_whole(changes, T_request, F_mean_ns);
 	const struct change *wall = change_of_whole(changes, T_command, F_wall_ns), *deciding;
-	char *headline = NULL, name[NAME_LENGTH + 1];
+	char *headline = NULL;
 	size_t size = 0;
 	FILE *text = open_memstream(&headline, &size);
 
@@ -104,18 +125,8 @@ char *headline_of(const struct vec *changes)
 			   change_of_whole(changes, T_command, F_oncpu_ns));
 	}
 	fputs(latency || wall ? "." : "", text);
-	if (deciding && deciding != latency && deciding->figure->subject != T_command &&
-	    !(latency && deciding->figure->subject == T_request &&
-	      deciding->figure->rule->field != F_p99_ns &&
-	      deciding->figure->rule->field != F_mean_ns)) {
-		const char *field = field_names[deciding->figure->rule->field];
-
-		fprintf(text, " The %s %.*s of %s", type_names[deciding->figure->subject],
-			(int)(strlen(field) - (text_ends(field, "_ns") ? strlen("_ns") : 0)), field,
-			shorten_function(name, NAME_LENGTH, deciding->figure->name));
-		say_change(text, "", deciding);
-		fputc('.', text);
-	}
+	if (deciding && deciding != latency)
+		say_other_change(text, deciding, latency);
 	if (latency && latency->follows_speed)
 		fputs(" The CPU's speed changed too, which can explain that: compare folders of several runs.",
 		      text);

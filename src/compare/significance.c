@@ -112,17 +112,27 @@ static double share_on_cpu(const struct compared_run *run)
 					 budget_busy_ns(&run->budget) + run->budget.ns[ITEM_PEER]));
 }
 
-/* Where runs are the samples, the CPU's speed is a part of their spread. */
-static double find_slowdown(const struct figures *figures)
+static double mean_interrupt_ns(const struct compared_run *run)
 {
-	const struct compared_run *before = &figures->runs[BEFORE], *after = &figures->runs[AFTER];
-	double loop_factor;
+	return (double)run->hrtimer_ns / (double)run->hrtimer_count;
+}
 
-	if (samples_are_runs(figures) || !before->loop_ns || !after->loop_ns)
+/*
+ * The timer interrupt is the same code in both runs, and runs on the target's CPUs at the target's
+ * times. So a request's CPU time has followed the CPU's speed as far as that has moved with it.
+ * Where runs are the samples, the speed is a part of their spread.
+ */
+static double find_slowdown(const struct figures *figures, const struct vec *changes)
+{
+	const struct compared_run *runs = figures->runs;
+	const struct change *cpu = change_of_whole(changes, T_request, F_oncpu_ns);
+	double request = cpu ? cpu->values[AFTER] / cpu->values[BEFORE] : NAN;
+	double timer = mean_interrupt_ns(&runs[AFTER]) / mean_interrupt_ns(&runs[BEFORE]);
+	double factor = request > 1 ? fmin(request, timer) : fmax(request, timer);
+
+	if (samples_are_runs(figures) || !((request - 1) * (timer - 1) > 0))
 		return 1;
-	loop_factor = (double)after->loop_ns / (double)after->loops /
-		      ((double)before->loop_ns / (double)before->loops);
-	return 1 + (loop_factor - 1) * share_on_cpu(before);
+	return 1 + (factor - 1) * share_on_cpu(&runs[BEFORE]);
 }
 
 /*
@@ -137,7 +147,7 @@ static void set_standards(struct standards *standards, const struct figures *fig
 
 	find_scales(figures, changes, standards->scales);
 	standards->work = find_work(figures, changes);
-	standards->slowdown = find_slowdown(figures);
+	standards->slowdown = find_slowdown(figures, changes);
 	vec_for_each(change, changes) {
 		double size = figure_weight(figures, change->figure,
 					    fmax(change->values[BEFORE], change->values[AFTER]));

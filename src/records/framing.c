@@ -28,7 +28,7 @@ static const struct field start_fields[] = {
 
 static const struct field interval_fields[] = {
 	SUM_FIELD(F_span_ns),	{ F_lost, FIELD_COUNTS, ROLE_SUM }, SUM_FIELD(F_oncpu_ns),
-	SUM_FIELD(F_unseen_ns), SUM_FIELD(F_overhead_ns),	    { F_loop_ns, FIELD_NUMBER },
+	SUM_FIELD(F_unseen_ns), SUM_FIELD(F_overhead_ns),
 };
 
 static const struct field end_fields[] = {

@@ -21,7 +21,7 @@
 	X(hrtimer_ns) X(hrtimer_source) X(idle) X(idle_ns) X(in_kernel) X(in_request) \
 	X(in_request_ns) X(index) X(interrupt_ns) X(interrupts) X(interval_ns) X(intervals) X(io) \
 	X(irq_ns) X(irq_time_accounting) X(judged) X(kernel) X(kernel_frames) X(kind) X(label) \
-	X(labels) X(last_pid) X(least_ns) X(linear_buckets) X(loaded) X(lock) X(loop_ns) X(lost) X(lost_ns) \
+	X(labels) X(last_pid) X(least_ns) X(linear_buckets) X(loaded) X(lock) X(lost) X(lost_ns) \
 	X(low_priority_ns) X(major_faults) X(matched) X(max_ns) X(mean_ns) X(memory) \
 	X(memory_bytes) X(mention) X(min_ns) X(minor_faults) X(most_ns) X(name) X(netns) X(next) \
 	X(ns) X(object) X(offcpu_ns) X(oncpu_ns) X(open) X(open_max_ns) X(open_ns) X(options) \

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "run/records.h"
 
-#include "util/cpu_speed.h"
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -100,7 +99,5 @@ void put_close(const struct run *run, struct timeframe timeframe, const struct l
 	record_set(&record, F_oncpu_ns, value_number(target_oncpu_ns(&run->ledger, end)));
 	record_set(&record, F_unseen_ns, value_number(lost->unseen_ns));
 	record_set(&record, F_overhead_ns, probing_cost(&run->config->plan, &run->ledger, end));
-	if (!end)
-		record_set(&record, F_loop_ns, value_number(cpu_loop_ns()));
 	sink->put(sink, &record);
 }

@@ -80,7 +80,7 @@ const struct view cpu_view = {
 		{ "preemptions_total", T_cpu, F_preemptions,
 		  "Switch-outs while still runnable.", { CPU_LABELS } }),
 	.comparisons = LIST_OF(comparison,
-		{ T_cpu, .named_by = F_comm,
+		{ T_cpu, .table = 3, .named_by = F_comm,
 		  .rules = { { F_oncpu_ns, RULE_OWNED | RULE_STAND_IN }, { F_wait_ns, RULE_OWNED | RULE_STAND_IN },
 			     { F_softirq_ns, RULE_BY_PROCESS }, { F_switches, RULE_BY_PROCESS, .each_ns = 1000 } } }),
 };

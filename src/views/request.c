@@ -83,6 +83,7 @@ const struct view request_view = {
 		{ T_request, .table = 1, .title = "Requests", .named_by = F_address, .has_own_scale = true,
 		  .rules = { { F_mean_ns, RULE_BAD | RULE_PER_CALL | RULE_BY_PROCESS },
 			     { F_p99_ns, RULE_BAD | RULE_PER_CALL }, { F_count, RULE_BY_PROCESS, F_total_ns },
-			     { F_oncpu_ns, RULE_BAD | RULE_PER_CALL | RULE_DERIVED } } }),
+			     { F_oncpu_ns, RULE_BAD | RULE_PER_CALL | RULE_DERIVED },
+			     { F_sleep_ns, RULE_BAD | RULE_PER_CALL | RULE_DERIVED } } }),
 };
 // clang-format on

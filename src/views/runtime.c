@@ -132,6 +132,6 @@ const struct view runtime_view = {
 		{ "gc_pause_seconds_total", T_gc, F_pause_ns,
 		  "Time for which a JVM's collector stopped it.", { COMM_LABEL } }),
 	.comparisons = LIST_OF(comparison,
-		{ T_gc, .named_by = F_comm, .rules = { { F_pause_ns, RULE_BAD } } }),
+		{ T_gc, .table = 3, .named_by = F_comm, .rules = { { F_pause_ns, RULE_BAD } } }),
 };
 // clang-format on

@@ -49,7 +49,7 @@ const struct view sleep_view = {
 		  "Sleep time that was a wait for a peer's answer.", { SLEEP_LABELS } },
 		{ "sleeps_total", T_sleep, F_count, "Sleeps that ended.", { SLEEP_LABELS } }),
 	.comparisons = LIST_OF(comparison,
-		{ T_sleep, .named_by = F_comm,
+		{ T_sleep, .table = 3, .named_by = F_comm,
 		  .rules = { { F_sleep_ns, RULE_BAD } } }),
 };
 // clang-format on

@@ -43,6 +43,10 @@ def requests_of(noise, factors):
     queued = int(count * mean * factors.get(("request", "queued_share"), 0))
     yield {"type": "request", "address": ":80", "protocol": "tcp", "comm": "web", "count": count,
            "total_ns": count * mean, "mean_ns": mean, "queued_ns": queued}
+    yield {"type": "request_budget", "address": ":80", "comm": "web", "requests": count,
+           "sleep_ns": int(count * 1e5 * factors.get(("request", "sleep_ns"), 1))}
+    yield {"type": "cpu", "comm": "web", "hrtimer_count": 100,
+           "hrtimer_ns": int(5e5 * factors.get(("cpu", "hrtimer_ns"), 1))}
 
 
 def records_of(seed, intervals=30, spread=0.07, memory=0, factors=None, serves=False, **start):
@@ -61,10 +65,10 @@ def records_of(seed, intervals=30, spread=0.07, memory=0, factors=None, serves=F
             oncpu[-1] += record["oncpu_ns"] if record["type"] == "budget" else 0
             total = totals.setdefault((record["type"], record.get("comm") or record["name"]), {})
             for field, value in record.items():
-                adds = field.endswith("_ns") or field in ("calls", "count")
+                adds = field.endswith("_ns") or field in ("calls", "count", "requests",
+                                                          "hrtimer_count")
                 total[field] = total.get(field, 0) + value if adds else value
-        yield {"type": "interval", "span_ns": SECOND, "oncpu_ns": oncpu[-1], "lost": {},
-               "loop_ns": int(10_000 * (factors or {}).get(("interval", "loop_ns"), 1))}
+        yield {"type": "interval", "span_ns": SECOND, "oncpu_ns": oncpu[-1], "lost": {}}
     for total in totals.values():
         mean = {"mean_ns": total["total_ns"] // total["count"]} if "count" in total else {}
         yield {**total, **mean, "scope": "total", "span_ns": intervals * SECOND}

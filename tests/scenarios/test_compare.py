@@ -72,18 +72,27 @@ def test_the_verdict_is_about_requests_and_comes_first(tmp_path, factors, verdic
     assert result.stdout.index(verdict.split(".")[0]) < result.stdout.index("FIGURE")
 
 
-@pytest.mark.parametrize("loop, latency, queued, verdict", [
-    (1.5, 1.5, 0.6, "No change beyond noise."), (1, 1.5, 0.6, "Worse."), (1.5, 2, 0.6, "Worse."),
-    (0.7, 1.5, 0.6, "Worse."), (1.5, 1.5, 0, "Worse."), (1.5, 1.3, 0, "No change beyond noise.")],
-    ids=["slower CPU", "more work", "both", "faster CPU", "asleep", "asleep, within its share"])
-def test_a_slower_cpu_explains_only_the_time_on_it(tmp_path, loop, latency, queued, verdict):
-    """A request takes 2 ms, of which 0.9 ms are on a CPU or in the wait for one."""
+@pytest.mark.parametrize("timer, cpu, latency, queued, verdict", [
+    (1.5, 1.5, 1.5, 0.6, "No change beyond noise."), (1, 1.5, 1.5, 0.6, "Worse."),
+    (1.5, 1, 1.5, 0.6, "Worse."), (1.5, 1.5, 2, 0.6, "Worse."), (0.7, 1.5, 1.5, 0.6, "Worse."),
+    (1.5, 1.5, 1.5, 0, "Worse."), (1.2, 1.2, 1.2, 0, "No change beyond noise.")],
+    ids=["slower CPU", "more work", "slower timer", "more than the CPU", "faster CPU",
+         "more than its share", "within its share"])
+def test_a_slower_cpu_explains_only_the_time_on_it(tmp_path, timer, cpu, latency, queued, verdict):
+    """A request takes 2 ms with its queue time, and 0.9 ms on a CPU or in the wait for one."""
     both = {("request", "queued_share"): queued}
-    after = {("request", "mean_ns"): latency, ("interval", "loop_ns"): loop,
-             ("web", "oncpu_ns"): 1.3, ("db", "oncpu_ns"): 1.3}
-    said = verdict_on(*(save_run(tmp_path / f"{seed}.jsonl", seed, spread=0, serves=True, factors=own)
-                        for seed, own in enumerate([both, {**both, **after}])))
+    after = {**both, ("request", "mean_ns"): latency, ("cpu", "hrtimer_ns"): timer,
+             ("web", "oncpu_ns"): cpu, ("db", "oncpu_ns"): cpu}
+    said = verdict_on(save_run(tmp_path / "a.jsonl", 1, spread=0, serves=True, factors=both),
+                      save_run(tmp_path / "b.jsonl", 2, spread=0, serves=True, factors=after))
     assert said.startswith(verdict) and ("speed changed too" in said) == (verdict != "Worse.")
+
+
+def test_more_sleep_in_each_request_shows_though_a_faster_cpu_hides_it(tmp_path):
+    runs = pair(tmp_path, factors={("request", "sleep_ns"): 5}, serves=True, spread=0)
+    assert verdict_on(*runs).startswith("Worse. Request latency was 2.00ms and then 2.00ms")
+    assert verdict_on(*runs).endswith(" Sleep in each request rose from 100us to 500us.")
+    assert "The command" not in compare(*runs).stdout
 
 
 def test_a_service_that_has_stopped_answering_cannot_pass(tmp_path):
