@@ -19,6 +19,8 @@
 #define LEAST_CHANGE 0.25
 #define LEAST_CHANGE_OF_RUNS 0.02
 
+#define MOST_SPEED_DRIFT 2 /* a neighbour on the core can double the time that work takes */
+
 /* A change matters if it stands for this part of the target's time, and for this much a second. */
 #define LEAST_SHARE 0.1
 #define LEAST_WEIGHT_NS (10 * NS_PER_MS)
@@ -132,6 +134,7 @@ static double find_slowdown(const struct figures *figures, const struct vec *cha
 
 	if (samples_are_runs(figures) || !((request - 1) * (timer - 1) > 0))
 		return 1;
+	factor = fmax(fmin(factor, MOST_SPEED_DRIFT), 1.0 / MOST_SPEED_DRIFT);
 	return 1 + (factor - 1) * share_on_cpu(&runs[BEFORE]);
 }
 

@@ -75,8 +75,11 @@ def records_of(seed, intervals=30, spread=0.07, memory=0, factors=None, serves=F
     yield {"type": "end", "span_ns": intervals * SECOND, "oncpu_ns": sum(oncpu), "lost": {}}
 
 
-def save_run(path, *args, **options):
+def save_records(path, records):
     with open(path, "w") as file:
-        file.writelines(json.dumps({**record, "time": TIME}) + "\n"
-                        for record in records_of(*args, **options))
+        file.writelines(json.dumps({**record, "time": TIME}) + "\n" for record in records)
     return path
+
+
+def save_run(path, *args, **options):
+    return save_records(path, records_of(*args, **options))

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from harness import FIXTURE, PROCSTAT
-from services import CALLS, save_run
+from harness import FIXTURE, MS, PROCSTAT
+from services import CALLS, SECOND, records_of, save_records, save_run
 from test_usage import assert_refused
 
 pytestmark = pytest.mark.host
@@ -75,9 +75,10 @@ def test_the_verdict_is_about_requests_and_comes_first(tmp_path, factors, verdic
 @pytest.mark.parametrize("timer, cpu, latency, queued, verdict", [
     (1.5, 1.5, 1.5, 0.6, "No change beyond noise."), (1, 1.5, 1.5, 0.6, "Worse."),
     (1.5, 1, 1.5, 0.6, "Worse."), (1.5, 1.5, 2, 0.6, "Worse."), (0.7, 1.5, 1.5, 0.6, "Worse."),
-    (1.5, 1.5, 1.5, 0, "Worse."), (1.2, 1.2, 1.2, 0, "No change beyond noise.")],
+    (1.5, 1.5, 1.5, 0, "Worse."), (1.2, 1.2, 1.2, 0, "No change beyond noise."),
+    (3, 3, 3, 0.6, "Worse.")],
     ids=["slower CPU", "more work", "slower timer", "more than the CPU", "faster CPU",
-         "more than its share", "within its share"])
+         "more than its share", "within its share", "more than any CPU"])
 def test_a_slower_cpu_explains_only_the_time_on_it(tmp_path, timer, cpu, latency, queued, verdict):
     """A request takes 2 ms with its queue time, and 0.9 ms on a CPU or in the wait for one."""
     both = {("request", "queued_share"): queued}
@@ -93,6 +94,27 @@ def test_more_sleep_in_each_request_shows_though_a_faster_cpu_hides_it(tmp_path)
     assert verdict_on(*runs).startswith("Worse. Request latency was 2.00ms and then 2.00ms")
     assert verdict_on(*runs).endswith(" Sleep in each request rose from 100us to 500us.")
     assert "The command" not in compare(*runs).stdout
+
+
+@pytest.mark.parametrize("hiccups, addresses, verdict", [(6, 1, "Worse."), (1, 6, "No change")])
+def test_long_calls_count_once_for_each_interval(tmp_path, hiccups, addresses, verdict):
+    def save(name, hiccups):
+        """The first intervals each have a request of 20 s at every address."""
+        records, passed = [], 0
+        for record in records_of(1, spread=0, serves=True):
+            passed += record["type"] == "interval"
+            if record["type"] != "request":
+                records.append(record)
+                continue
+            long_ones = hiccups if record["scope"] == "total" else passed < hiccups
+            ns = record["total_ns"] + long_ones * 20 * SECOND
+            records += [{**record, "address": f":{80 + port}", "total_ns": ns,
+                         "mean_ns": ns // record["count"],
+                         "max_ns": 20 * SECOND if long_ones else 3 * MS}
+                        for port in range(addresses)]
+        return save_records(tmp_path / name, records)
+
+    assert verdict_on(save("a.jsonl", 0), save("b.jsonl", hiccups)).startswith(verdict)
 
 
 def test_a_service_that_has_stopped_answering_cannot_pass(tmp_path):
