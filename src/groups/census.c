@@ -94,8 +94,9 @@ static struct site *site_at(struct census *census, const char *cgroup,
 }
 
 /* Docker's own choice of a host name is the start of the container's id. */
-static struct group *group_at(struct census *census, const char *path,
-			      const struct path_meaning *meaning, const char *hostname)
+static struct group *group_at(struct census *census, const struct process *process,
+			      const char *path, const struct path_meaning *meaning,
+			      const char *hostname)
 {
 	char *cgroup = strndup(path, meaning->length);
 	struct site *site = cgroup ? site_at(census, cgroup, meaning) : NULL;
@@ -104,7 +105,9 @@ static struct group *group_at(struct census *census, const char *path,
 	if (site && !site->is_named && hostname && !text_starts(meaning->id, hostname))
 		site->is_named = text_format(site->name, sizeof(site->name), "%s", hostname);
 	group = site ? group_named(&census->ledger->groups, meaning->kind, site->name) : NULL;
-	if (!group || group->kind == GROUP_REST) {
+	/* A process that only held a CPU may be in a cgroup of the same name outside the target. */
+	if (!group || group->kind == GROUP_REST ||
+	    (group->cgroup && process->life == LIFE_NON_MEMBER)) {
 		free(cgroup);
 		return group;
 	}
@@ -129,7 +132,7 @@ static struct group *choose_group(struct census *census, const struct process *p
 		hostname = NULL;
 	if (meaning.kind == GROUP_CONTAINER || meaning.kind == GROUP_POD ||
 	    (meaning.kind == GROUP_UNIT && !hostname))
-		return group_at(census, path, &meaning, hostname);
+		return group_at(census, process, path, &meaning, hostname);
 	/* Such a container was started by hand, or by a runtime whose paths are not known. */
 	if (hostname)
 		return group_named(groups, GROUP_CONTAINER, hostname);

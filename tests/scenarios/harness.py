@@ -3,6 +3,7 @@ import json
 import os
 import platform
 import re
+import resource
 import shutil
 import signal
 import statistics
@@ -87,10 +88,14 @@ def running_on(cpus):
 
 def task_clock_lag_ns():
     """How far the clock that this CPU's tasks are charged by is behind real time."""
-    time.thread_time_ns()  # makes the scheduler note that clock as se.exec_start
-    now = time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)
-    noted = re.search(r"se\.exec_start +: +(\S+)", Path("/proc/thread-self/sched").read_text())
-    return now - int(noted[1].replace(".", ""))
+    while True:
+        switches = resource.getrusage(resource.RUSAGE_THREAD).ru_nivcsw
+        time.thread_time_ns()  # makes the scheduler note that clock as se.exec_start
+        now = time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)
+        noted = re.search(r"se\.exec_start +: +(\S+)", Path("/proc/thread-self/sched").read_text())
+        # After a preemption the scheduler has noted it again, at a later time.
+        if resource.getrusage(resource.RUSAGE_THREAD).ru_nivcsw == switches:
+            return now - int(noted[1].replace(".", ""))
 
 
 def steal_ns():

@@ -48,6 +48,19 @@ def test_a_groups_figures_are_those_of_its_processes(any_lab, box):
                 one[field] or 0 for one in run.all("group", scope="interval", name=name))
 
 
+def test_a_neighbour_in_a_unit_of_the_same_name_does_not_move_the_group(bpf_lab, cgroup):
+    (cgroup / "box/two.service").mkdir(parents=True)
+    member, neighbour = (bpf_lab.workload("burn", "spin", ms, cpu=CPUS[-1],
+                                          prefix=inside(cgroup, f"{place}/one.service"))
+                         for place, ms in (("box", 100), ("elsewhere", 600_000)))
+    run = bpf_lab.watch("--cgroup", cgroup / "box")
+    neighbour.go()
+    member.work()
+    run.stop()
+    assert run.all("blame", scope="total")
+    assert groups_of(run)["one.service"]["cgroup"].endswith("/box/one.service")
+
+
 @pytest.mark.counts
 def test_short_lived_processes_count_in_a_unit_that_is_gone_with_them(bpf_lab, box):
     run = bpf_lab.watch("--cgroup", box)
