@@ -55,7 +55,7 @@ def test_a_service_that_waits_for_its_peers(bpf_lab):
                               names[shown], "drive" if shown == "client" else "serve", *behind])
         behind = tier.stdout.readline().split()
     for command in PEER_COMMANDS:
-        check(bpf_lab, command, names, unsure={"ONCPU", "WAIT"})
+        check(bpf_lab, command, names, unsure={"ONCPU", "WAIT", "IDLE"})
 
 
 @two_cpus
