@@ -70,7 +70,7 @@ struct core_thread {
 	u32 global_tid;
 	union {
 		u32 awaited_sums; /* during a sleep with KIND_PEER: the slot of that peer's sums */
-		u32 preempted_call; /* in a slice that follows a preemption: see call_digest() */
+		u32 preempted_call; /* from a preemption to the next sleep: call_digest() */
 	};
 	union comm comm;
 };

@@ -223,6 +223,8 @@ static __always_inline void sleep_on_switch_out(struct core_thread *thread,
 	sleep->period = (u32)since;
 	if (runnable || unlikely(task->__state == TASK_DEAD)) {
 		sleep->kind = KIND_RUNNABLE;
+		if (config.sockets)
+			thread->preempted_call = call_digest(task);
 	} else {
 		u32 digest = sleep_digest(task);
 

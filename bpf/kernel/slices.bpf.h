@@ -119,8 +119,6 @@ static __always_inline void open_slice(struct core_cpu *cpu, u32 cpu_id, u32 slo
 	}
 	end_wait(thread, thread->cell_cpu, boundary);
 	stretch_on_switch_in(thread, now);
-	if (config.sockets && !thread->ended_kind)
-		thread->preempted_call = call_digest(task);
 	if (config.sockets && thread->serving)
 		charge_served(slot);
 }

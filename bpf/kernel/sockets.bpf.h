@@ -138,9 +138,9 @@ __noinline int charge_awaited(const struct core_thread *thread, u64 buffer, u64 
 }
 
 /* Tells the system call that @task is in from its calls before, and from its being in none. */
-static __always_inline u32 call_digest(const struct task_struct *task)
+static __always_inline u32 call_digest(struct task_struct *task)
 {
-	const struct pt_regs *regs = task_regs((struct task_struct *)task);
+	const struct pt_regs *regs = task_regs(task);
 
 	return syscall_number(regs) ^ regs->FIRST_ARG_REGISTER << 10;
 }
