@@ -79,7 +79,7 @@ def test_an_interval_has_no_records_of_a_process_that_slept_through_it(bpf_lab):
 @pytest.mark.alone
 def test_the_groups_and_the_idle_time_add_up_to_proc_stat(bpf_lab):
     bpf_lab.popen(["taskset", "-c", 0, "sh", "-c", "while :; do /bin/true; done"])
-    run = bpf_lab.watch("--all", "-i", "2s")
+    run = bpf_lab.watch("--all", "-i", "4s")  # /proc/stat samples, so it needs long to be exact
     run.await_record("interval")
     before, began = cpu_seconds(), time.monotonic()
     run.await_record("interval", 6)
