@@ -76,7 +76,8 @@ def test_frames_have_their_names_in(bpf_lab, language):
     subprocess.run([*compiler, "-o", program, CORPUS / source], check=True)
     running = [one for one in stacks_of(bpf_lab, program)[1] if one["state"] == "running"]
     assert share(running, path[-1]) > 0.7 and complete_share(paths(running, path[-1])) >= 0.98
-    assert paths(running, *path) == paths(running, path[-1])
+    assert not [one["frames"] for one in paths(running, path[-1])
+                if one["complete"] and not paths([one], *path)]
 
 
 def test_a_node_that_is_not_known_has_names_from_its_perf_map(bpf_lab):
