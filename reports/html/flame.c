@@ -85,6 +85,11 @@ int flame_add_stack(struct flame *flame, const struct record *record, unsigned i
 	struct flame_frame *frame;
 	struct stack_path path;
 
+	/* A long run can meet ever more stacks, and the summary needs room too. */
+	if (of_interval && flame->frames.count >= MAX_KEPT / 2) {
+		flame->moments = MAX_MOMENTS + 1;
+		return 0;
+	}
 	stack_path_of(&path, record, extras);
 	frame = flame_add(flame, path.frames, path.count, of_interval ? 0 : ns);
 	if (!frame)
