@@ -22,7 +22,7 @@ void series_halve(struct series *series)
 	}
 }
 
-static u64 octave_of(u64 ns)
+static u64 longest_index(u64 ns)
 {
 	return min_u64(63 - (u64)__builtin_clzll(ns), CALL_OCTAVES - 1);
 }
@@ -30,10 +30,10 @@ static u64 octave_of(u64 ns)
 void series_note_longest(struct series *series, u64 interval, u64 ns)
 {
 	if (series->latest_ns && series->latest_interval == interval) {
-		series->longest[octave_of(series->latest_ns)]--;
+		series->longest[longest_index(series->latest_ns)]--;
 		ns = max_u64(ns, series->latest_ns);
 	}
-	series->longest[octave_of(ns)]++;
+	series->longest[longest_index(ns)]++;
 	series->latest_interval = interval;
 	series->latest_ns = ns;
 }
