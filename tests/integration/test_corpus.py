@@ -9,7 +9,8 @@ import urllib.request
 
 import pytest
 
-from harness import ROOT, X86, children_of, total, wait_until
+from counters import children_of
+from harness import ROOT, X86, total, wait_until
 from test_nginx import free_port
 
 WORKLOADS = ROOT / "tests/workloads"

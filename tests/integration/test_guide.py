@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from harness import CPUS, ROOT, URGENT, children_of, two_cpus
+from counters import children_of
+from harness import CPUS, ROOT, URGENT, two_cpus
 from test_nginx import start_nginx
 
 pytestmark = pytest.mark.alone

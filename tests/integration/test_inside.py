@@ -16,7 +16,8 @@ from pathlib import Path
 import pytest
 
 import test_python
-from harness import BUILD, CPUS, MS, ROOT, Workload, total
+from drivers import Workload
+from harness import BUILD, CPUS, MS, ROOT, total
 from test_python import share_under
 
 CORPUS = ROOT / "tests/integration/corpus"

@@ -11,7 +11,9 @@ from collections import Counter
 import pytest
 
 import lane
-from harness import CPUS, Run, status_of, total
+from counters import status_of
+from drivers import Run
+from harness import CPUS, total
 from rights import skip_unless_allowed
 from test_calls import counts
 from test_faults import launch_unread

@@ -9,7 +9,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from harness import BUILD, FIXTURE, PROCSTAT, ROOT, assert_on_cpu, wait_until
+from counters import assert_on_cpu
+from harness import BUILD, FIXTURE, PROCSTAT, ROOT, wait_until
 from made_up import blame, calls, group, grouped_run, requests, save, seconds
 from test_nginx import free_port
 

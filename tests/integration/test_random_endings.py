@@ -7,7 +7,8 @@ import time
 
 import pytest
 
-from harness import PATIENCE, children_of, is_alive, suspend, wait_until
+from counters import children_of, is_alive, suspend
+from harness import PATIENCE, wait_until
 from test_faults import programs_of
 
 

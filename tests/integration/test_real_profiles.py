@@ -7,7 +7,8 @@ from collections import Counter
 
 import pytest
 
-from harness import BUILD, MS, ROOT, children_of, cpu_time_ns, total
+from counters import children_of, cpu_time_ns
+from harness import BUILD, MS, ROOT, total
 from test_nginx import load, start_nginx
 from test_postgres import postgres  # noqa: F401
 from test_profile import complete_share, paths, share

@@ -4,7 +4,8 @@ import os
 import time
 from collections import Counter
 
-from harness import status_of, wait_until
+from counters import status_of
+from harness import wait_until
 from test_overload import FULL, GETPPID
 
 

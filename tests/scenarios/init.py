@@ -3,7 +3,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import ROOT, children_of, wait_until
+from counters import children_of
+from harness import ROOT, wait_until
 from readers import read_metrics, sum_of
 
 UNITS, COLLECTED = Path("/run/units"), Path("/var/lib/prometheus/node-exporter")

@@ -13,9 +13,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "sums", "talkers")
+pytest.register_assert_rewrite("counters", "drivers", "harness", "sums", "talkers")
 
-from harness import EMULATED, Lab, wait_until  # noqa: E402
+from drivers import Lab  # noqa: E402
+from harness import EMULATED, wait_until  # noqa: E402
 from quota import Quota, SlowDisk  # noqa: E402
 from rights import skip_unless_allowed  # noqa: E402
 from tracefs import Tracefs  # noqa: E402

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import Lab, wait_until
+from drivers import Lab
+from harness import wait_until
 
 PERIOD_US = 100_000
 

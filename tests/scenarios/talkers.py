@@ -4,7 +4,8 @@ import time
 from collections import defaultdict, namedtuple
 from pathlib import Path
 
-from harness import EMULATED, MS, status_of, wait_until
+from counters import status_of
+from harness import EMULATED, MS, wait_until
 
 CLOCK_MONOTONIC_COARSE = 6
 JIFFY_NS = round(time.clock_getres(CLOCK_MONOTONIC_COARSE) * 1e9)

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, NEW_PID_NAMESPACE, PROCSTAT, assert_on_cpu, lasting,
-                     steal_ns, timer_interrupts, total)
+from counters import assert_on_cpu, steal_ns, timer_interrupts
+from harness import CPUS, EMULATED, MS, NEW_PID_NAMESPACE, PROCSTAT, lasting, total
 
 BEST = {"bpf": "fentry", "ftrace": "function_graph"}
 

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, PROCSTAT, URGENT, kernel_figures, lasting, tolerance,
-                     total, two_cpus)
+from counters import kernel_figures
+from harness import CPUS, EMULATED, MS, PROCSTAT, URGENT, lasting, tolerance, total, two_cpus
 from made_up import START
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CPUS, MS, URGENT, assert_budget_adds_up, kernel_figures, lasting,
-                     running_on, status_of, steal_ns, tolerance, total, two_cpus, wait_until)
+from counters import kernel_figures, status_of, steal_ns
+from harness import (CPUS, MS, URGENT, assert_budget_adds_up, lasting, running_on, tolerance, total,
+                     two_cpus, wait_until)
 from rights import skip_unless_allowed
 
 LENGTH_MS = lasting(300)

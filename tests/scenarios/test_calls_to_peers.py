@@ -4,7 +4,8 @@ import itertools
 
 import pytest
 
-from harness import CPUS, status_of, total, wait_until
+from counters import status_of
+from harness import CPUS, total, wait_until
 from talkers import Talker, assert_lengths, assert_no_loss, converse, figures, row
 
 pytestmark = pytest.mark.usefixtures("network")

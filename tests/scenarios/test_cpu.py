@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, assert_on_cpu, kernel_figures, lasting, steal_ns,
-                     timer_interrupts, tolerance, total, two_cpus)
+from counters import assert_on_cpu, kernel_figures, steal_ns, timer_interrupts
+from harness import CPUS, EMULATED, MS, lasting, tolerance, total, two_cpus
 
 
 @pytest.mark.parametrize("mode, length", [("spin", 1000), ("duty", 1500)])

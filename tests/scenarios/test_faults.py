@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import CPUS, PATIENCE, Run, assert_on_cpu, status_of, suspend, wait_until
+from counters import assert_on_cpu, status_of, suspend
+from drivers import Run
+from harness import CPUS, PATIENCE, wait_until
 from terminal import Terminal
 
 

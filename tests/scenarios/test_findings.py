@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from harness import CPUS, MS, PROCSTAT, kernel_figures
+from counters import kernel_figures
+from harness import CPUS, MS, PROCSTAT
 from made_up import save, summary_of
 from test_nginx import start_nginx
 

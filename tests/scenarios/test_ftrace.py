@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from harness import (CPUS, EMULATED, MS, PROCSTAT, RELEASE, children_of, is_alive, kernel_figures,
-                     running_on, suspend, total, wait_until)
+from counters import children_of, is_alive, kernel_figures, suspend
+from harness import CPUS, EMULATED, MS, PROCSTAT, RELEASE, running_on, total, wait_until
 
 
 def end_by_signal(how):

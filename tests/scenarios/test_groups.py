@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import CPUS, PROCSTAT, status_of, total, wait_until
+from counters import status_of
+from harness import CPUS, PROCSTAT, total, wait_until
 from readers import read_metrics, sum_of
 from rights import skip_without
 

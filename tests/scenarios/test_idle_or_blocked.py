@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import children_of, wait_until
+from counters import children_of
+from harness import wait_until
 
 LOCKS = ["reader", "stream", "timedlock", "writer"]
 DELAYS = {"hung", "lock", "disk", "io"}

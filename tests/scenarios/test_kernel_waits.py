@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from harness import kernel_figures, total, two_cpus
+from counters import kernel_figures
+from harness import total, two_cpus
 
 
 def sleeps_of(lab, *workload, options=()):

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import CPUS, URGENT, kernel_figures, lasting, total, two_cpus
+from counters import kernel_figures
+from harness import CPUS, URGENT, lasting, total, two_cpus
 from quota import MemoryLimit
 
 MIB = 1 << 20

@@ -5,7 +5,8 @@ import signal
 
 import pytest
 
-from harness import FIXTURE, HOSTILE_NAMES, MS, PROCSTAT, STATIC, children_of
+from counters import children_of
+from harness import FIXTURE, HOSTILE_NAMES, MS, PROCSTAT, STATIC
 from made_up import blame, calls, group, grouped_run, machine, requests
 from rights import skip_without
 from tmux import Tmux

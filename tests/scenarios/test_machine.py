@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import MS, assert_on_cpu, kernel_figures, suspend, total
+from counters import assert_on_cpu, kernel_figures, suspend
+from harness import MS, total
 
 SECOND_CPU = Path("/sys/devices/system/cpu/cpu1/online")
 

@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
-from harness import (CPUS, MS, NEW_PID_NAMESPACE, Workload, assert_on_cpu, children_of, status_of,
-                     wait_until)
+from counters import assert_on_cpu, children_of, status_of
+from drivers import Workload
+from harness import CPUS, MS, NEW_PID_NAMESPACE, wait_until
 
 WITH_PROC = [*NEW_PID_NAMESPACE, "--mount-proc"]
 

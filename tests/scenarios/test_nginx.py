@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from harness import ROOT, children_of, total, wait_until
+from counters import children_of
+from harness import ROOT, total, wait_until
 
 
 def free_port():

@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from harness import Workload, total, wait_until
+from drivers import Workload
+from harness import total, wait_until
 from test_harm import NO_CORE
 
 STEP = ["-f", "callers_step"]

@@ -8,7 +8,8 @@ from collections import namedtuple
 
 import pytest
 
-from harness import PROCSTAT, ROOT, children_of, wait_until
+from counters import children_of
+from harness import PROCSTAT, ROOT, wait_until
 
 RELAY = ROOT / "tests/workloads/relay.py"
 ANY_PORT = "tcp,127.0.0.1,0"

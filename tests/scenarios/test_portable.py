@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
+from counters import assert_on_cpu
 from harness import (BUILD, EMULATED, FIXTURE, NEW_PID_NAMESPACE, PROCSTAT, RELEASE, STATIC,
-                     SYSCALL_FUNCTION, X86, assert_on_cpu, total)
+                     SYSCALL_FUNCTION, X86, total)
 from rights import refusal, skip_without
 
 WRITES = 200

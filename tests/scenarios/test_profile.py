@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from harness import (CPUS, EMULATED, NEW_PID_NAMESPACE, PROCSTAT, URGENT, status_of,
-                     total, two_cpus, wait_until)
+from counters import status_of
+from harness import CPUS, EMULATED, NEW_PID_NAMESPACE, PROCSTAT, URGENT, total, two_cpus, wait_until
 
 
 def share(stacks, function):

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import EMULATED, children_of
+from counters import children_of
+from harness import EMULATED
 from test_profile import paths
 
 PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")

@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
-from harness import ROOT, Workload, kernel_figures, steal_ns, tolerance, total
+from counters import kernel_figures, steal_ns
+from drivers import Workload
+from harness import ROOT, tolerance, total
 
 INSIDE = ROOT / "tests/workloads/inside.py"
 

@@ -8,7 +8,8 @@ from decimal import Decimal
 
 import pytest
 
-from harness import children_of, total, wait_until
+from counters import children_of
+from harness import total, wait_until
 from readers import Page, read_metrics, sum_of
 from test_nginx import load, start_nginx
 

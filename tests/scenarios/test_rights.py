@@ -1,7 +1,8 @@
 """What each view needs of a user who is not root: the table in docs/backends.md."""
 import pytest
 
-from harness import NOBODY, RELEASE, assert_on_cpu, total
+from counters import assert_on_cpu
+from harness import NOBODY, RELEASE, total
 from test_profile_harm import perf_events_need_root
 
 BOTH = ("bpf", "perfmon")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, CPUS, EMULATED, MS, assert_on_cpu, host_pids, kernel_figures,
-                     running_on, status_of, total, two_cpus, wait_until)
+from counters import assert_on_cpu, kernel_figures, status_of
+from harness import BUILD, CPUS, EMULATED, MS, host_pids, running_on, total, two_cpus, wait_until
 from rights import skip_unless_allowed
 
 ROUNDS = 100 if EMULATED else 300

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import assert_on_cpu, children_of, status_of
+from counters import assert_on_cpu, children_of, status_of
 from init import COLLECTED, UNITS, Systemd
 from readers import sum_of
 

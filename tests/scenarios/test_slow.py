@@ -9,8 +9,9 @@ import time
 
 import pytest
 
-from harness import (CPUS, MS, PROCSTAT, host_pids, kernel_figures, running_on, tolerance, total,
-                     two_cpus, wait_until)
+from counters import kernel_figures
+from harness import (CPUS, MS, PROCSTAT, host_pids, running_on, tolerance, total, two_cpus,
+                     wait_until)
 from quota import PERIOD_US
 from test_scheduler import hidden
 

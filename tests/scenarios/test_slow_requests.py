@@ -7,7 +7,8 @@ import time
 
 import pytest
 
-from harness import MS, PATIENCE, PROCSTAT, Workload
+from drivers import Workload
+from harness import MS, PATIENCE, PROCSTAT
 
 # A request's bytes say what to do: call peer 0 or 1, nap, hold the reply back, or answer all.
 SERVER = """

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from harness import X86, assert_on_cpu, cpu_time_ns, host_pids, steal_ns, total
+from counters import assert_on_cpu, cpu_time_ns, steal_ns
+from harness import X86, host_pids, total
 
 x86 = pytest.mark.skipif(not X86, reason="only x86-64 has these calls")
 

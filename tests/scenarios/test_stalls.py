@@ -8,7 +8,8 @@ import time
 
 import pytest
 
-from harness import PATIENCE, Workload, total
+from drivers import Workload
+from harness import PATIENCE, total
 from test_replay import replay
 
 # For each line of input: come back for work every 2 ms for a while, then run for that long.

@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from harness import EMULATED, MS, kernel_figures, tolerance, total
+from counters import kernel_figures
+from harness import EMULATED, MS, tolerance, total
 
 
 def summed(run, name, **fields):

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import CPUS, MS, PROCSTAT, assert_on_cpu, children_of, wait_until
+from counters import assert_on_cpu, children_of
+from harness import CPUS, MS, PROCSTAT, wait_until
 
 
 def pids(run):

@@ -5,7 +5,8 @@ from collections import Counter
 
 import pytest
 
-from harness import BUILD, EMULATED, assert_on_cpu, steal_ns, total
+from counters import assert_on_cpu, steal_ns
+from harness import BUILD, EMULATED, total
 
 FILES = 2 if EMULATED else 12
 MAKEFILE = """\

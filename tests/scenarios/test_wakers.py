@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from harness import CPUS, EMULATED, kernel_figures, total
+from counters import kernel_figures
+from harness import CPUS, EMULATED, total
 
 # An emulated CPU can stand still for 100 ms while the other has its turn.
 LENGTH_MS = 900 if EMULATED else 300

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import EMULATED, NEW_PID_NAMESPACE, status_of, total
+from counters import status_of
+from harness import EMULATED, NEW_PID_NAMESPACE, total
 from init import Systemd
 
 pytestmark = pytest.mark.skipif(not EMULATED, reason="it watches the whole machine: guests only")

@@ -3,7 +3,8 @@ import os
 import shlex
 import subprocess
 
-from harness import children_of, wait_until
+from counters import children_of
+from harness import wait_until
 
 
 class Tmux:
