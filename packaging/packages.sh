@@ -172,6 +172,9 @@ needs() {
 		procps program pgrep
 		time present /usr/bin/time
 	END
+	runtimes) cat <<-END ;;
+		node-typescript program tsc
+	END
 	fuzz) cat <<-END ;;
 		libclang-rt-dev present $("${clang[@]}" --print-resource-dir 2>/dev/null)/lib/linux
 	END

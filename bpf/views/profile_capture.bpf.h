@@ -200,7 +200,7 @@ static __always_inline bool go_begin(struct capturing *job, enum capturer by,
 #else
 	u64 running = regs->GOROUTINE_REGISTER;
 #endif
-	u64 m = peek(job, by, running + GO_M), g = peek(job, by, m + GO_CURRENT_G), saved;
+	u64 m = peek(job, by, running + GO_M), g = peek(job, by, m + GO_CURRENT_G), saved, top;
 
 	if (peek(job, by, g + GO_M) != m)
 		g = peek(job, by, m + GO_CURRENT_G + sizeof(u64));
@@ -214,8 +214,12 @@ static __always_inline bool go_begin(struct capturing *job, enum capturer by,
 	saved = peek(job, by, g + GO_SAVED_FP);
 	if (!range_has(&capture->stack, saved))
 		saved = peek(job, by, g + GO_SAVED_FP + sizeof(u64));
-	if (running != g && range_has(&capture->stack, saved))
-		capture->frame = saved;
+	if (running == g || !range_has(&capture->stack, saved))
+		return true;
+	capture->frame = saved;
+	top = peek(job, by, g + GO_SAVED_SP);
+	if (top < saved)
+		keep_frame(capture, GO_TOP_WORD, peek(job, by, top), saved);
 	return true;
 }
 

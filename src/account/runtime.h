@@ -69,6 +69,10 @@ struct python_path {
 #define GO_SAVED_FP 96	 /* or the next word, before Go 1.25 */
 #define GO_CURRENT_G 184 /* in an m; or the next word */
 
+/* Stands for the address of a captured frame that is only the word on top of a goroutine's stack.
+ */
+#define GO_TOP_WORD 0
+
 /* Below the frame pointer of a JavaScript frame. Both words have the tag of a pointer. */
 #define V8_CONTEXT_BELOW 8
 #define V8_FUNCTION_BELOW 16

@@ -169,19 +169,38 @@ bool go_is_standard(const char *name)
 	return name[length] && text_lists(packages, name, length);
 }
 
+/*
+ * The captured frame that the walk comes to next. A function that leaves the goroutine's stack can
+ * have no frame there. Its return address is then the top word, which the frame pointers pass over.
+ */
+static u32 next_captured(const struct runtime_walk *walk)
+{
+	static const char *const frameless[] = { "runtime.systemstack", "runtime.asmcgocall",
+						 "runtime.morestack", NULL };
+	const struct frames *frames = walk->frames;
+	u32 next = walk->captured_used;
+
+	if (!next && walk->captured_count && walk->captured[0].at == GO_TOP_WORD) {
+		if (frames->count && text_starts_any(frames->of[frames->count - 1].name, frameless))
+			return 0;
+		next++;
+	}
+	for (u32 i = next; i < walk->captured_count; i++)
+		if (walk->captured[i].at == walk->registers.of[REGISTER_FP])
+			next = i;
+	return next;
+}
+
 /* The frame pointer leads into the goroutine's stack, of which BPF has captured the calls. */
 static bool go_leave_stack(struct runtime_walk *walk)
 {
 	u64 *registers = walk->registers.of;
-	u32 next = walk->captured_used;
+	u32 next = next_captured(walk);
 
-	for (u32 i = next; i < walk->captured_count; i++)
-		if (walk->captured[i].at == registers[REGISTER_FP])
-			next = i;
 	if (next >= walk->captured_count)
 		return false;
 	/* C code can lose the frame pointer, and newer runtimes save that of their caller. */
-	if (walk->captured[next].at != registers[REGISTER_FP] && !next &&
+	if (walk->captured[next].at != registers[REGISTER_FP] && !walk->captured_used &&
 	    registers[REGISTER_FP] >= registers[REGISTER_SP] &&
 	    stack_copy_read(walk->copy, registers[REGISTER_FP], &(u64){ 0 }))
 		return false;

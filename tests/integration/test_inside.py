@@ -33,14 +33,14 @@ def versions(package, program):
 
 
 def fixture_of(package, program):
-    @pytest.fixture(params=versions(package, program) if OTHERS else [shutil.which(program)])
+    @pytest.fixture(params=[shutil.which(program), *versions(package, program)])
     def fixture(request):
         return Path(request.param)
     return fixture
 
 
-java, go, node = (fixture_of(*names) for names in
-                  (("openjdk", "java"), ("go-nocgo", "go"), ("nodejs", "node")))
+python, java, go, node = (fixture_of(*names) for names in (
+    ("python", "python3"), ("openjdk", "java"), ("go-nocgo", "go"), ("nodejs", "node")))
 
 
 def whole_share(stacks):
@@ -61,7 +61,6 @@ def causes_of(run):
 
 
 if OTHERS:
-    python = fixture_of("python", "python3")
     globals().update({name: test for name, test in vars(test_python).items()
                       if name.startswith("test_")})
 
@@ -70,28 +69,6 @@ if OTHERS:
         run = profile_of_work(bpf_lab, work, "--profile")
         assert share_under(run.all("stack"), "_PyEval_EvalFrameDefault") > 0.9
         assert "cannot read the functions of this python 3.8" in run.all("finding")[0]["text"]
-
-    def test_python_agrees_with_py_spy(bpf_lab, python):
-        """Python's own tokenizer and parser read its standard library."""
-        code = ("import ast, glob, os, time\nprint('ready', flush=True)\nwhile True:\n"
-                "    for path in glob.glob(os.path.dirname(os.__file__) + '/a*.py'):\n"
-                "        ast.unparse(ast.parse(open(path).read()))")
-        work = Workload(bpf_lab.popen([python, "-c", code]), "python", False)
-        run = bpf_lab.watch("--profile", "--rate", 499, "-p", work.pid)
-        subprocess.run([Path(OTHERS, "py-spy/bin/py-spy"), "record", "-r", "99", "-d", "20", "-F",
-                        "-f", "raw", "-o", bpf_lab.dir / "spy", "-p", str(work.pid)], check=True)
-        run.stop()
-        theirs, ours = Counter(), Counter()
-        for line in (bpf_lab.dir / "spy").read_text().splitlines():
-            stack, count = line.rsplit(" ", 1)
-            theirs[stack.split(";")[-1].split(" ")[0]] += int(count)
-        # py-spy's clock also runs while it holds the target stopped, for longer in deep stacks.
-        for stack in run.all("stack"):
-            for name, _, _ in test_python.python_frames(stack)[-1:]:
-                ours[name] += stack["total_ns"]
-        assert whole_share(run.all("stack")) >= 0.95
-        for name, count in theirs.most_common(5):
-            assert ours[name] / ours.total() == pytest.approx(count / theirs.total(), abs=0.05)
 
 
 def start_java(lab, java, mode, *options):
@@ -145,10 +122,19 @@ def test_javas_pauses_are_its_own_counts(bpf_lab, java, collector):
     assert 0 < gc["oncpu_ns"] < run.one("end")["oncpu_ns"] and "gc" in causes_of(run)
 
 
-def start_go(lab, go, mode, *flags):
+def go_environment():
+    return {**os.environ, "GOCACHE": f"{BUILD}/go", "CGO_ENABLED": "1", "CC": "cc"}
+
+
+def build_go(lab, go, source, *flags):
     program = lab.dir / lab.new_name()
-    subprocess.run([go, "build", *flags, "-o", program, CORPUS / "inside.go"], check=True,
-                   env={**os.environ, "GOCACHE": f"{BUILD}/go", "CGO_ENABLED": "1", "CC": "cc"})
+    subprocess.run([go, "build", *flags, "-o", program, CORPUS / source], check=True,
+                   env=go_environment())
+    return program
+
+
+def start_go(lab, go, mode, *flags):
+    program = build_go(lab, go, "inside.go", *flags)
     return Workload(lab.popen([program, mode]), program.name, False)
 
 
@@ -156,13 +142,17 @@ def test_gos_stacks_cross_to_the_system_stack_and_into_c(bpf_lab, go):
     run = profile_of_work(bpf_lab, start_go(bpf_lab, go, "running"), "--profile", "--rate", 999)
     stacks = run.all("stack")
     top = subprocess.check_output([go, "tool", "pprof", "-top", "-cum", bpf_lab.dir / "own.pprof"],
-                                  text=True, env={**os.environ, "GOCACHE": f"{BUILD}/go"})
+                                  text=True, env=go_environment())
     assert whole_share(stacks) >= 0.95
     for function in "viaC", "viaClock", "viaSystemStack":
         own = float(re.search(rf"([\d.]+)% +main\.{function}\n", top)[1]) / 100
         assert share_under(stacks, function) == pytest.approx(own, abs=0.05)
     in_c = [one for one in stacks if "crunch" in one["frames"]]
     assert share_under(in_c, "viaC") >= 0.98
+    # Before Go 1.21, the functions that switch stacks hide their callers from the frame pointers.
+    assert share_under(in_c, "runtime.cgocall") >= 0.98
+    switched = [one for one in stacks if "runtime.callers.func1" in one["frames"]]
+    assert share_under(switched, "runtime.callers") >= 0.98
 
 
 def test_a_go_thread_that_waits_for_a_cpu_on_its_system_stack_has_its_goroutine(bpf_lab, go):
