@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from counters import assert_on_cpu, steal_ns, timer_interrupts
-from harness import CPUS, EMULATED, MS, NEW_PID_NAMESPACE, PROCSTAT, lasting, total
+from harness import CPUS, EMULATED, MS, NEW_PID_NAMESPACE, PROCSTAT, lasting, tolerance, total
 
 BEST = {"bpf": "fentry", "ftrace": "function_graph"}
 
@@ -80,7 +80,8 @@ def test_both_back_ends_see_the_same(bpf_lab, ftrace_lab):
 
     assert log(runs[0]) == log(runs[1]) and len(log(runs[0])) > 100
     bpf, ftrace = (total(run.all("process"), "oncpu_ns") for run in runs)
-    assert ftrace == pytest.approx(bpf, rel=0.02)
+    # A guest's CPU can lose its turn between the two back ends' readings of the clock.
+    assert ftrace == pytest.approx(bpf, rel=tolerance(0.02))
 
 
 def test_ftrace_refuses_inside_a_pid_namespace_and_auto_goes_on(ftrace_lab):

@@ -8,20 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from counters import status_of
-from harness import EMULATED, NEW_PID_NAMESPACE, total
+from counters import cpu_time_ns, status_of
+from harness import CPUS, EMULATED, NEW_PID_NAMESPACE, running_on, total
 from init import Systemd
 
 pytestmark = pytest.mark.skipif(not EMULATED, reason="it watches the whole machine: guests only")
 with_systemd = pytest.mark.boot("systemd")
 SPIN = "while :; do :; done"
-
-
-def cpu_seconds():
-    """The busy and the idle time of all CPUs, by /proc/stat."""
-    ticks = [int(word) for word in Path("/proc/stat").read_text().split()[1:9]]
-    idle = ticks[3] + ticks[4]
-    return [count / os.sysconf("SC_CLK_TCK") for count in (sum(ticks) - idle, idle)]
 
 
 def findings_of(lab, seconds=6):
@@ -77,20 +70,43 @@ def test_an_interval_has_no_records_of_a_process_that_slept_through_it(bpf_lab):
         "budget", pid=work.pid)["thread_ns"]
 
 
+def proc_stat_ns():
+    """The busy and the idle time of all CPUs together."""
+    ticks = sum(map(int, Path("/proc/stat").read_text().split()[1:9]))
+    return ticks * 1e9 / os.sysconf("SC_CLK_TCK")
+
+
+def cpus_accounted_for(lab):
+    """In CPUs: the time that is in the groups, idle, or procstat's own; and that in /proc/stat."""
+    run = lab.watch("--all", "-i", "2s")
+    run.await_record("interval")
+    before = cpu_time_ns(run.pid), proc_stat_ns(), time.monotonic_ns()
+    run.await_record("interval", 6)
+    after = cpu_time_ns(run.pid), proc_stat_ns(), time.monotonic_ns()
+    own_ns, kernel_ns, elapsed_ns = (b - a for a, b in zip(before, after))
+    intervals = run.stop().all("interval")[1:6]
+    ours_ns = sum(total(run.all(kind, scope="interval", time=interval["time"]), field)
+                  for kind, field in (("group", "oncpu_ns"), ("machine", "idle_ns"))
+                  for interval in intervals)
+    return (ours_ns + own_ns) / total(intervals, "span_ns"), kernel_ns / elapsed_ns
+
+
 @pytest.mark.alone
 def test_the_groups_and_the_idle_time_add_up_to_proc_stat(bpf_lab):
-    bpf_lab.popen(["taskset", "-c", 0, "sh", "-c", "while :; do /bin/true; done"])
-    run = bpf_lab.watch("--all", "-i", "4s")  # /proc/stat samples, so it needs long to be exact
-    run.await_record("interval")
-    before, began = cpu_seconds(), time.monotonic()
-    run.await_record("interval", 6)
-    (busy, idle), seconds = [b - a for a, b in zip(before, cpu_seconds())], time.monotonic() - began
-    run.stop()
-    times = {interval["time"] for interval in run.all("interval")[1:6]}
-    ours = [total([one for one in run.all(kind, scope="interval") if one["time"] in times], field)
-            for kind, field in (("group", "oncpu_ns"), ("machine", "idle_ns"))]
-    span_ns = total(run.all("interval")[1:6], "span_ns")
-    assert sum(ours) / span_ns == pytest.approx((busy + idle) / seconds, rel=0.02)
+    """/proc/stat counts ticks, which miss brief work on an idle CPU. So only one CPU has work."""
+    with running_on(CPUS[:1]):
+        bpf_lab.popen(["sh", "-c", SPIN])
+        ours, kernel = cpus_accounted_for(bpf_lab)
+    assert ours == pytest.approx(kernel, rel=0.02)
+
+
+@pytest.mark.alone
+def test_short_lived_processes_are_in_the_groups(bpf_lab):
+    """A guest that forks loses up to a tenth of its ticks. With no CPU idle, the clock serves."""
+    for cpu in CPUS:
+        bpf_lab.popen(["taskset", "-c", cpu, "nice", "-n", 19, "sh", "-c", SPIN])
+    bpf_lab.popen(["sh", "-c", "while :; do /bin/true; done"])
+    assert cpus_accounted_for(bpf_lab)[0] == pytest.approx(len(CPUS), rel=0.02)
 
 
 @with_systemd
