@@ -8,7 +8,7 @@
 # make demo     watch a throw-away nginx under load
 # make test     unit and scenario tests
 # make test-integration  the packages, the man page, completion, and reports in the programs that read them
-# make test-runtimes  other versions of Python, Java, Go and Node.js; it needs micromamba
+# make test-runtimes  other versions of each runtime; it needs micromamba
 # make test-kernels  every BPF program loads, and counts are exact, on the oldest, newest and arm64 kernels
 # make test-vm  all the scenarios on Debian's kernels in QEMU
 # make stress   overload at full size, and a ten-minute soak

@@ -100,8 +100,8 @@ test-runtimes:
 	@$(PACKAGES) install build test integration runtimes
 	@$(MAKE) $(JOBS) all workloads
 	@tests/runtimes.sh $(abspath build/runtimes)
-	@PROCSTAT_RUNTIMES=$(abspath build/runtimes) $(PYTEST) tests/integration/test_inside.py \
-		tests/integration/test_own_profilers.py $(ARGS)
+	@PROCSTAT_RUNTIMES=$(abspath build/runtimes) $(PYTEST) \
+		$(addprefix tests/integration/test_,inside.py own_profilers.py postgres.py) $(ARGS)
 
 # ARGS go to tests/vm/run.py: make test-vm ARGS='--kernel 6.1 --boot plain -k spinner'
 test-vm:

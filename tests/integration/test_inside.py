@@ -1,12 +1,7 @@
-"""Inside Python, Java, Go and Node.js, against what each runtime says of itself.
-
-This machine's own version of each is tested. `make test-runtimes` sets PROCSTAT_RUNTIMES to a
-folder with others, as in python-3.9/bin/python3.
-"""
+"""Inside Python, Java, Go and Node.js, against what each runtime says of itself."""
 import json
 import os
 import re
-import shutil
 import subprocess
 import time
 import urllib.request
@@ -19,26 +14,10 @@ import test_python
 from drivers import Workload
 from harness import BUILD, CPUS, MS, ROOT, total
 from test_python import share_under
+from versions import OTHERS, UNKNOWN_PYTHON, fixture_of
 
 CORPUS = ROOT / "tests/integration/corpus"
-OTHERS = os.environ.get("PROCSTAT_RUNTIMES")
-UNKNOWN_PYTHON = "python-3.8"
 pytestmark = pytest.mark.alone
-
-
-def versions(package, program):
-    found = sorted(Path(OTHERS).glob(f"{package}-[0-9]*")) if OTHERS else []
-    return [pytest.param(path / "bin" / program, id=path.name)
-            for path in found if path.name != UNKNOWN_PYTHON]
-
-
-def fixture_of(package, program):
-    @pytest.fixture(params=[shutil.which(program), *versions(package, program)])
-    def fixture(request):
-        return Path(request.param)
-    return fixture
-
-
 python, java, go, node = (fixture_of(*names) for names in (
     ("python", "python3"), ("openjdk", "java"), ("go-nocgo", "go"), ("nodejs", "node")))
 

@@ -13,9 +13,10 @@ from pathlib import Path
 import pytest
 
 from drivers import Workload
-from test_inside import CORPUS, OTHERS, build_go, go_environment, profile_of_work, whole_share
+from test_inside import CORPUS, build_go, go_environment, profile_of_work, whole_share
 from test_inside import go, java, node, python  # noqa: F401
 from test_python import python_frames, share_under
+from versions import OTHERS
 
 POINTS = 0.05
 pytestmark = [pytest.mark.alone, pytest.mark.skipif(not OTHERS, reason="see make test-runtimes")]

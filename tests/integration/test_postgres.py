@@ -6,19 +6,23 @@ import subprocess
 import pytest
 
 from harness import BUILD, NOBODY, wait_until
+from versions import other_versions
 
 USER = 65534
 
 
 class Postgres:
-    def __init__(self, lab):
+    def __init__(self, lab, prefix=None):
+        """`prefix` is that of another version than Debian's."""
         self.lab, self.home = lab, lab.dir / "pg"
         self.home.mkdir()
         os.chown(self.home, USER, USER)
         # A copy, for the checkout may be closed to other users.
-        subprocess.run(["cp", "-a", "--parents", "usr/lib/postgresql", "usr/share/postgresql",
-                        self.home], cwd=BUILD / "root", check=True)
-        self.tools = max(self.home.glob("usr/lib/postgresql/*/bin"))
+        folders = ["bin", "lib", "share"] if prefix else ["usr/lib/postgresql",
+                                                          "usr/share/postgresql"]
+        subprocess.run(["cp", "-a", "--parents", *folders, self.home], cwd=prefix or BUILD / "root",
+                       check=True)
+        self.tools = max(self.home.glob("bin" if prefix else "usr/lib/postgresql/*/bin"))
         subprocess.run([*NOBODY, self.tools / "initdb", "--no-sync", "-A", "trust", "-U", "test",
                         "--locale=C", self.home / "data"], check=True, cwd=self.home,
                        stdout=subprocess.DEVNULL)
@@ -43,9 +47,9 @@ def ask(session, statement):
     return session.stdout.readline().strip()
 
 
-@pytest.fixture
-def postgres(bpf_lab, storage):
-    server = Postgres(bpf_lab)
+@pytest.fixture(params=[pytest.param(None, id="own"), *other_versions("postgresql")])
+def postgres(request, bpf_lab, storage):
+    server = Postgres(bpf_lab, request.param)
     assert ask(server.session(), "create table t (id int, n int); insert into t values (1, 0); "
                                  "select count(*) from t;") == "1"
     yield server
