@@ -85,11 +85,6 @@ int flame_add_stack(struct flame *flame, const struct record *record, unsigned i
 	struct flame_frame *frame;
 	struct stack_path path;
 
-	/* A long run can meet ever more stacks, and the summary needs room too. */
-	if (of_interval && flame->frames.count >= MAX_KEPT / 2) {
-		flame->moments = MAX_MOMENTS + 1;
-		return 0;
-	}
 	stack_path_of(&path, record, extras);
 	frame = flame_add(flame, path.frames, path.count, of_interval ? 0 : ns);
 	if (!frame)
@@ -126,6 +121,11 @@ static void draw_moments(FILE *file, const struct flame *flame, const struct fla
 		if (ns[column])
 			fprintf(file, " %zu %.0f", column, ns[column] / NS_PER_US);
 	fputc('\'', file);
+}
+
+bool flame_is_crowded(const struct flame *flame)
+{
+	return flame->frames.count >= MAX_KEPT / 2 || flame->moments > MAX_MOMENTS;
 }
 
 bool flame_has_time(const struct flame *flame)

@@ -51,6 +51,9 @@ struct flame_frame *flame_add(struct flame *flame, const struct named_frame *pat
  */
 int flame_add_stack(struct flame *flame, const struct record *record, unsigned int extras);
 
+/* Whether more stacks of intervals would leave too little room for those of the summary. */
+bool flame_is_crowded(const struct flame *flame);
+
 /* Whether the graph has all of its time by column. */
 bool flame_has_time(const struct flame *flame);
 

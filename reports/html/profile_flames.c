@@ -14,20 +14,36 @@ enum profile_graph {
 
 struct flames {
 	struct flame profile[GRAPHS];
-	u64 held_up_ns; /* the time off a CPU that is not idle */
+	u64 held_up_ns;	  /* the time off a CPU that is not idle */
+	bool is_timeless; /* the intervals had too many stacks, so only the summary's are kept */
 	struct stack_book book;
 	struct chart_columns columns;
 };
 
+static void clear_graphs(struct flames *flames)
+{
+	for (enum profile_graph graph = 0; graph < GRAPHS; graph++) {
+		flame_clear(&flames->profile[graph]);
+		flames->profile[graph] = (struct flame){ 0 };
+	}
+}
+
 static int add_stack(void *state, const struct record *record)
 {
+	bool of_interval = record->timeframe.scope == SCOPE_INTERVAL;
 	struct flames *flames = state;
 
+	if (of_interval && flame_is_crowded(&flames->profile[GRAPH_ALL])) {
+		clear_graphs(flames);
+		flames->is_timeless = true;
+	}
+	if (of_interval && flames->is_timeless)
+		return 0;
 	if (flame_add_stack(&flames->profile[GRAPH_ALL], record, WITH_OWNER | WITH_ACTIVITY_LAST))
 		return -ENOMEM;
 	if (stack_is_running(record))
 		return flame_add_stack(&flames->profile[GRAPH_RUNNING], record, WITH_OWNER);
-	if (!record_number(record, F_idle) && record->timeframe.scope != SCOPE_INTERVAL)
+	if (!record_number(record, F_idle) && !of_interval)
 		flames->held_up_ns += record_number(record, F_total_ns);
 	return flame_add_stack(&flames->profile[GRAPH_BLOCKED], record,
 			       WITH_OWNER | WITH_ACTIVITY_FIRST);
@@ -93,8 +109,7 @@ static void draw(FILE *file, void *state, u64 started, u64 timeframe_ns)
 static void release(void *state)
 {
 	stack_book_clear(&((struct flames *)state)->book);
-	for (enum profile_graph graph = 0; graph < GRAPHS; graph++)
-		flame_clear(&((struct flames *)state)->profile[graph]);
+	clear_graphs(state);
 }
 
 const struct section stack_flames_section = { sizeof(struct flames), add, draw, release };
