@@ -117,8 +117,7 @@ static int on_sample(void *context, void *data, size_t size)
 		.registers = registers_from(sample->registers),
 		.copy = { (const u8 *)(sample + 1), sample->stack_start, stack_size },
 		.was_running = sample->activity == ACTIVITY_RUNNING,
-		.in_request = sample->flags & SAMPLE_IN_REQUEST && sample->activity & KIND_IDLE &&
-			      kind_reason(sample->activity) == SLEEP_LOCK,
+		.in_request = sample->flags & SAMPLE_IN_REQUEST && sample->activity & KIND_IDLE,
 		.captured = (const void *)((const u8 *)(sample + 1) + stack_size),
 		.captured_count = sample->captured,
 		.captured_all = sample->flags & SAMPLE_CAPTURED_ALL,

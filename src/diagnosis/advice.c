@@ -91,7 +91,7 @@ const char *advice_for(const struct finding *finding, const struct evidence *evi
 	if (is_confined(finding, evidence))
 		return "Allow them more CPUs.";
 	if (finding->rule == RULE_parked)
-		return "Hold what they wait for less long, or provide more of it.";
+		return "Shorten that wait, or provide more of what they wait for.";
 	if ((finding->rule == RULE_lock ||
 	     (finding->rule == RULE_hung && evidence->hung_ns[ITEM_LOCK])) &&
 	    runtime_locks[main_runtime_lock(evidence)])

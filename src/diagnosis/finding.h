@@ -5,13 +5,13 @@
 #include "diagnosis/evidence.h"
 
 /*
- * A rule NAME is find_NAME() in rules.c and say_NAME() in wording.c, or in their request_*.c,
- * limit_*.c or runtime_*.c. Of two findings with one weight, the earlier comes first. The rule of
+ * A rule NAME is find_NAME() in rules.c and say_NAME() in wording.c, or in another *_rules.c
+ * and *_wording.c. Of two findings with one weight, the earlier comes first. The rule of
  * BAR_ASKED is last.
  */
 // clang-format off
 #define FOR_EACH_RULE(DO) \
-	DO(queue) DO(peer) DO(parked) DO(serial) DO(stall) DO(gc) \
+	DO(queue) DO(peer) DO(parked) DO(sleep) DO(serial) DO(stall) DO(gc) \
 	DO(memory_limit) DO(io_limit) DO(hung) DO(stopped) DO(throttled) DO(cpu_contention) DO(steal) \
 	DO(interrupts) DO(memory) DO(page_faults) DO(lock) DO(disk) DO(io) DO(kernel) DO(spawns) \
 	DO(cpu_user) DO(cpu_system) DO(slow_calls)

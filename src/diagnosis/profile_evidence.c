@@ -55,14 +55,19 @@ static int add_stack(struct evidence *evidence, const struct record *record)
 	struct member *member = map_get(&evidence->members, record_number(record, F_proc_id), 0);
 	const struct value *frames = record_get(record, F_frames);
 	const char *name = record_get(record, F_caller)->text;
+	const char *reason = record_text(record, F_reason);
 	enum budget_item item = record_item(record);
+	enum clue_kind kind = CLUE_CODE;
 
 	evidence->has_profile = true;
 	if (stack_awaits_runtime_lock(record)) {
 		if (unpark(evidence, member, record))
 			return -ENOMEM;
-	} else if (record_number(record, F_in_request)) {
+	} else if (record_number(record, F_in_request) && !strcmp(reason, "lock")) {
 		item = ITEM_PARKED;
+	} else if (record_number(record, F_in_request)) {
+		item = strcmp(reason, "timer") ? ITEM_IO : ITEM_IDLE;
+		kind = CLUE_REQUEST_CODE;
 	} else if (record_number(record, F_idle) || record_number(record, F_peer)) {
 		return 0;
 	} else if (!stack_is_running(record) && !record_has(record, F_reason)) {
@@ -80,7 +85,7 @@ static int add_stack(struct evidence *evidence, const struct record *record)
 	    clues_add(&evidence->clues, item, CLUE_SAMPLED_CALL, call_in_stack(record),
 		      record_number(record, F_total_ns), 0))
 		return -ENOMEM;
-	return clues_add(&evidence->clues, item, CLUE_CODE, name, record_number(record, F_total_ns),
+	return clues_add(&evidence->clues, item, kind, name, record_number(record, F_total_ns),
 			 record_number(record, F_samples));
 }
 

@@ -4,6 +4,8 @@
 
 #include "diagnosis/finding.h"
 
+#define LEAST_REQUESTS 5 /* to say that they are held up by something that looks idle */
+
 #define MAX_PATH_HOPS 8
 
 struct finding find_queue(const struct evidence *evidence);

@@ -6,6 +6,7 @@
 
 void say_queue(const struct draft *draft);
 void say_peer(const struct draft *draft);
+void say_sleep(const struct draft *draft);
 
 /* Adds how long requests took, if the call part that is named @part is a large share of that. */
 void say_effect_on_requests(const struct draft *draft, const char *part);

@@ -3,6 +3,7 @@
 
 #include "diagnosis/limit_rules.h"
 #include "diagnosis/part_cause.h"
+#include "diagnosis/pause_rules.h"
 #include "diagnosis/request_rules.h"
 #include "diagnosis/runtime_rules.h"
 #include "diagnosis/sleep_evidence.h"
@@ -342,7 +343,7 @@ struct suspect find_suspect(const struct evidence *evidence, const struct findin
 	if (kind == CLUE_PEER || kind == CLUE_OBJECT)
 		clues.ns = max_u64(clues.ns, finding->ns);
 	percent = percent_of(clues.name_ns, clues.ns);
-	if (kind == CLUE_CODE)
+	if (kind == CLUE_CODE || kind == CLUE_REQUEST_CODE)
 		stands_out = clues.count >= LEAST_SAMPLES && clues.name_ns >= clues.ns / CODE_PARTS;
 	else if (kind == CLUE_HUNG_CALL || kind == CLUE_HUNG_OBJECT)
 		stands_out = clues.name_count == clues.count;

@@ -2,11 +2,11 @@
 #include "diagnosis/runtime_rules.h"
 
 #include "diagnosis/delay.h"
-#include "diagnosis/request_rules.h"
+#include "diagnosis/pause_rules.h"
 
 #define LEAST_PARKED_NS (5 * NS_PER_MS) /* for each request */
-#define LEAST_REQUESTS 5
-#define GC_PARTS 5 /* a collector that stops nothing must have a fifth of the running time */
+#define BUDGET_PARTS 4 /* the requests with a budget stand for all if they have a quarter */
+#define GC_PARTS 5     /* a collector that stops nothing must have a fifth of the running time */
 
 enum runtime_lock main_runtime_lock(const struct evidence *evidence)
 {
@@ -15,11 +15,32 @@ enum runtime_lock main_runtime_lock(const struct evidence *evidence)
 	return locks.name_ns >= locks.ns / 2 ? runtime_lock_named(locks.name) : NO_RUNTIME_LOCK;
 }
 
+/* The time of the requests that have a budget, or 0 if they are too few to stand for the rest. */
+static u64 budgeted_ns(const struct service *service)
+{
+	u64 ns = service->slept_on_peers_ns;
+
+	for (enum call_part part = 0; part < CALL_PARTS; part++)
+		ns += part == CALL_PART_QUEUED ? 0 : service->part_ns[part];
+	return ns < service->served_ns / BUDGET_PARTS ? 0 : ns;
+}
+
+static bool always_multiplexes(enum runtime_kind kind)
+{
+	return kind == RUNTIME_GO || kind == RUNTIME_NODE;
+}
+
+/*
+ * Python does with asyncio, and Java with virtual threads or an event loop. Their requests then
+ * have no budget, or one that has only the loop's sleep.
+ */
 bool multiplexes(const struct evidence *evidence, const struct service *service)
 {
 	enum runtime_kind kind = members_named(&evidence->members, service->comm).runtime;
+	u64 known_ns = sat_sub(budgeted_ns(service), service->part_ns[call_part_named("poll")]);
 
-	return kind == RUNTIME_GO || kind == RUNTIME_NODE;
+	return always_multiplexes(kind) ||
+	       (runtime_is_language(kind) && known_ns < service->served_ns / BUDGET_PARTS);
 }
 
 /*
@@ -48,12 +69,10 @@ static u64 calls_ns(const struct evidence *evidence, const struct service *servi
  */
 static u64 parked_ns(const struct evidence *evidence, const struct service *service)
 {
-	u64 known_ns = service->slept_on_peers_ns;
+	u64 known_ns = budgeted_ns(service);
 	u64 ns = sat_sub(service->part_ns[call_part_named("lock")], evidence->budget.ns[ITEM_LOCK]);
 
-	for (enum call_part part = 0; part < CALL_PARTS; part++)
-		known_ns += part == CALL_PART_QUEUED ? 0 : service->part_ns[part];
-	if (known_ns < service->served_ns / 4)
+	if (!known_ns)
 		return 0;
 	return sat_sub(mul_div(ns, service->served_ns, known_ns),
 		       sat_sub(calls_ns(evidence, service), service->slept_on_peers_ns));
@@ -63,19 +82,22 @@ static u64 parked_ns(const struct evidence *evidence, const struct service *serv
 static u64 unexplained_ns(const struct evidence *evidence, const struct service *service)
 {
 	struct member threads = members_named(&evidence->members, service->comm);
+	struct activity pause = pause_of(evidence, service);
 	u64 busy_ns = budget_busy_ns(&threads.budget);
+	u64 other_ns = busy_ns + evidence->stalls.ns + pause.ns;
 
-	/* A collector parks the threads that it stops. */
-	if (service->is_client ||
+	/* A collector parks the threads that it stops, and those that it has no memory for yet. */
+	if (service->is_client || find_gc(evidence).ns > evidence->timeframe_ns / 2 ||
 	    is_delay(evidence->runtimes.pause_ns, 0, 2 * evidence->timeframe_ns))
 		return 0;
 	if (!multiplexes(evidence, service))
 		return parked_ns(evidence, service);
-	/* Behind a thread that is busy, any number of requests wait. */
-	if (busy_ns > evidence->timeframe_ns / 2)
+	/* Behind a thread that is busy or pauses, any number of requests wait. */
+	if (busy_ns + (pause.of_requests ? 0 : pause.ns) > evidence->timeframe_ns / 2)
 		return 0;
-	return sat_sub(service->served_ns,
-		       calls_ns(evidence, service) + busy_ns + evidence->stalls.ns);
+	if (!always_multiplexes(threads.runtime))
+		other_ns += possible_polls_ns(service);
+	return sat_sub(service->served_ns, calls_ns(evidence, service) + other_ns);
 }
 
 struct finding find_parked(const struct evidence *evidence)

@@ -134,6 +134,7 @@ enum goroutine_wait go_wait_in(struct frames *frames)
 	/* In these a select waits for the network, or for work. */
 	static const char *const networking[] = { "net/http.(*persistConn).",
 						  "database/sql.(*DB).connection", NULL };
+	static const char *const sleeping[] = { "time.Sleep", NULL };
 
 	if (!frames->count || strcmp(frames->of[0].name, "runtime.gopark") != 0 ||
 	    frames_have(frames, networking))
@@ -144,7 +145,8 @@ enum goroutine_wait go_wait_in(struct frames *frames)
 	for (size_t i = 0; i < ARRAY_SIZE(waits); i++)
 		if (frames_have(frames, waits[i].functions))
 			return waits[i].wait;
-	return GOROUTINE_IDLE;
+	return frames->marks.in_request && frames_have(frames, sleeping) ? GOROUTINE_ON_TIMER :
+									   GOROUTINE_IDLE;
 }
 
 bool go_is_standard(const char *name)

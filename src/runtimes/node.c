@@ -263,14 +263,18 @@ static void node_revise(struct runtime *runtime, struct runtime_walk *walk)
 						 NULL };
 	struct frames *frames = walk->frames;
 	u32 count = frames->count;
+	bool in_script = false;
 
 	frames->marks.gc = frames_have(frames, collector);
-	frames->marks.in_request = false; /* an event loop serves many at once */
 	frames->count = 0;
-	for (u32 i = 0; i < count; i++)
+	for (u32 i = 0; i < count; i++) {
+		in_script |= frames->of[i].origin == FRAME_MANAGED;
 		if (!text_starts(frames->of[i].name, "Builtins_") &&
 		    strcmp(frames->of[i].name, JIT_FRAME) != 0)
 			frames_add(frames, frames->of[i]);
+	}
+	/* The event loop's own sleep is for no request in particular. */
+	frames->marks.in_request &= in_script;
 }
 
 const struct runtime_ops node_ops = {

@@ -17,7 +17,7 @@
 struct stack_marks {
 	enum runtime_lock lock; /* that it waited for */
 	bool gc;		/* it was in a garbage collector */
-	bool in_request;	/* it was parked with a request open */
+	bool in_request;	/* it slept idly with a request open */
 };
 
 struct stack {

@@ -50,7 +50,7 @@ const char *goroutine_wait_name(enum goroutine_wait wait)
 	static const char *const names[GOROUTINE_WAITS] = {
 		[GOROUTINE_ON_MUTEX] = "mutex",		[GOROUTINE_ON_POOL] = "pool",
 		[GOROUTINE_ON_CHANNEL] = "channel",	[GOROUTINE_ON_SELECT] = "select",
-		[GOROUTINE_ON_CONDITION] = "condition",
+		[GOROUTINE_ON_CONDITION] = "condition", [GOROUTINE_ON_TIMER] = "timer",
 	};
 
 	return names[wait];

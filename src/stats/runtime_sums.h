@@ -19,6 +19,7 @@ enum goroutine_wait {
 	GOROUTINE_ON_CHANNEL,
 	GOROUTINE_ON_SELECT,
 	GOROUTINE_ON_CONDITION,
+	GOROUTINE_ON_TIMER, /* under a request's handler */
 	GOROUTINE_WAITS,
 };
 

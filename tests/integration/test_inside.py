@@ -150,7 +150,8 @@ def test_waiting_goroutines_are_counted_apart_from_threads(bpf_lab, go, flags):
     work = start_go(bpf_lab, go, "waiting", *flags)
     run = bpf_lab.watch("--profile", "-d", "2s", "-p", work.pid).finish().check_sums()
     waits = {(one["reason"], one["caller"]): one for one in run.all("goroutines")}
-    assert set(waits) == {("mutex", "main.onMutex"), ("channel", "main.onChannel")}
+    assert set(waits) == {("mutex", "main.onMutex"), ("channel", "main.onChannel"),
+                          ("timer", "main.backOff")}
     mutex, channel = waits["mutex", "main.onMutex"], waits["channel", "main.onChannel"]
     assert mutex["samples"] == 2 * channel["samples"] and not mutex["samples"] % 20
     assert 10 < mutex["total_ns"] / run.one("end")["span_ns"] <= 21

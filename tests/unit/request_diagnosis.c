@@ -28,7 +28,7 @@ static const struct {
 	/* Another thread makes the call. It is no cause if the request sleeps on a timer meanwhile. */
 	{ WEB "lengths=100x50ms;" WEB_BUDGET "total_ns=5s sleeps=lock:5s idle_ns=5s;" CALLS "lengths=100x40ms",
 	  "up to 80% of that was spent waiting for :5432.",
-	  WEB "lengths=100x50ms;" WEB_BUDGET "total_ns=5s sleeps=timer:5s idle_ns=5s;" CALLS "lengths=100x40ms" },
+	  WEB "lengths=100x15ms;" WEB_BUDGET "total_ns=1500ms sleeps=timer:1500ms idle_ns=1500ms;" CALLS "lengths=100x12ms" },
 	/* A call is no part of a shorter request, even if an event loop sleeps on it during them. */
 	{ WEB "lengths=990x1ms,10x1s;" CALLS "lengths=10x990ms",
 	  "up to 90% of that",

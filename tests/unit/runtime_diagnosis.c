@@ -7,6 +7,8 @@
 #define APP_BUDGET "request_budget comm=app address=:80 "
 #define PARKED "sleep reason=lock syscall=futex sleep_ns=9s idle_ns=9s;"
 #define PARKED_STACK "stack state=sleeping reason=lock idle=1 samples=900 total_ns=9s "
+#define NAP "stack state=sleeping reason=timer idle=1 samples=900 total_ns=9s "
+#define ON_PIPES APP "lengths=100x90ms;" APP_BUDGET "total_ns=9s sleeps=poll:9s idle_ns=9s;spawn_count syscall=clone calls=100;"
 #define RUNNING "budget oncpu_ns=9s user_ns=9s;"
 #define RUNNING_STACK "stack state=running samples=900 "
 
@@ -33,6 +35,35 @@ static const struct {
 	{ "process runtime=node;" APP "lengths=100x900ms",
 	  "<lock>", "inside its runtime while its threads were idle",
 	  "process runtime=node;" APP "lengths=100x900ms;peer comm=app address=:5432 lengths=100x300ms;peer comm=app address=:6379 lengths=100x300ms" },
+	{ APP "lengths=100x90ms;" APP_BUDGET "total_ns=9s sleeps=lock:9s idle_ns=9s;gc count=9 pause_ns=1ms oncpu_ns=1s",
+	  "<lock>", "spent parked",
+	  APP "lengths=100x90ms;" APP_BUDGET "total_ns=9s sleeps=lock:9s idle_ns=9s;gc count=9 pause_ns=1ms oncpu_ns=8s;budget oncpu_ns=9s" },
+	/* With asyncio or virtual threads, requests have no budget. A long poll has none either. */
+	{ "process runtime=python;" APP "lengths=100x200ms",
+	  "<lock>", "inside its runtime while its threads were idle",
+	  "process runtime=python;" APP "lengths=900x1ms,100x1s" },
+	{ "process runtime=python;" APP "lengths=100x90ms;" APP_BUDGET "total_ns=9s sleeps=poll:9s idle_ns=9s",
+	  "<lock>", "inside its runtime while its threads were idle",
+	  "process runtime=python;" APP "lengths=100x90ms;" APP_BUDGET "total_ns=9s sleeps=poll:9s idle_ns=9s;peer comm=app address=:80 lengths=100x1ms transfer_ns=8s" },
+	{ "process runtime=java;" APP "lengths=100x200ms",
+	  "<lock>", "inside its runtime while its threads were idle",
+	  APP "lengths=100x200ms" },
+	{ APP "lengths=100x90ms;" APP_BUDGET "total_ns=9s sleeps=timer:9s idle_ns=9s;" NAP "in_request=1 caller=retry;" NAP "caller=cron",
+	  "<sleep>", "100% of that was spent asleep on a timer. 100% of that was under the function retry.",
+	  APP "lengths=900x10ms;" APP_BUDGET "total_ns=9s sleeps=timer:9s idle_ns=9s" },
+	{ APP "lengths=10x800ms;" APP_BUDGET "total_ns=8s sleeps=timer:8s idle_ns=8s",
+	  "<sleep>", "asleep on a timer",
+	  APP "lengths=10x2s;" APP_BUDGET "total_ns=20s sleeps=timer:20s idle_ns=20s" },
+	{ APP "lengths=100x200ms;" NAP "in_request=1 caller=retry",
+	  "<sleep>", "With a request open, app's threads spent 9.00s asleep on a timer. 100% of that was under the function retry.",
+	  APP "lengths=100x200ms;" NAP "caller=cron" },
+	{ APP "lengths=10x2s;" APP_BUDGET "total_ns=20s sleeps=child:20s idle_ns=20s",
+	  "<sleep>", "100% of that was spent asleep until a child ended",
+	  APP "lengths=10x2s;" APP_BUDGET "total_ns=20s oncpu_ns=11s sleeps=child:9s idle_ns=9s" },
+	/* A server that forks for each connection has no other program to wait for. */
+	{ ON_PIPES "process comm=convert pid=7 proc_id=7 status=0;budget comm=convert pid=7 proc_id=7 thread_ns=9s",
+	  "<sleep>", "asleep until a child ended",
+	  ON_PIPES "process comm=app pid=7 proc_id=7 status=0;budget comm=app pid=7 proc_id=7 thread_ns=9s" },
 	{ "goroutines reason=mutex caller=main.f total_ns=30s",
 	  "<lock>", "3.0 goroutines waited on average, all on a mutex",
 	  "goroutines reason=select caller=main.f total_ns=30s" },

@@ -63,6 +63,14 @@ func onChannel() { <-empty }
 //go:noinline
 func onTimer() { time.Sleep(time.Hour) }
 
+type handler struct{}
+
+//go:noinline
+func backOff() { time.Sleep(time.Hour) }
+
+//go:noinline
+func (handler) ServeHTTP() { backOff() }
+
 type node struct{ left, right *node }
 
 func tree(depth int) *node {
@@ -85,6 +93,7 @@ func main() {
 		start(20, onMutex)
 		start(10, onChannel)
 		start(10, onTimer)
+		start(5, handler{}.ServeHTTP)
 	case "idle":
 		start(10, onChannel)
 	}
