@@ -40,8 +40,6 @@ struct activity pause_of(const struct evidence *evidence, const struct service *
 {
 	struct activity child = { call_part_named("child"), 0, true };
 	struct activity timer = { call_part_named("timer"), 0, service->has_budget };
-	/* Without a budget only the profile shows it, as where a sleep blocks an event loop. */
-	u64 sampled_ns = clues_of(&evidence->clues, ITEM_IDLE, CLUE_REQUEST_CODE).ns;
 
 	if (!service->count)
 		return (struct activity){ 0 };
@@ -49,7 +47,8 @@ struct activity pause_of(const struct evidence *evidence, const struct service *
 		child.ns = min_u64(on_children_ns(evidence, service), service->served_ns);
 		timer.ns = service->part_ns[timer.part];
 	} else {
-		timer.ns = sampled_ns;
+		/* Only the profile shows it then, as where a sleep blocks an event loop. */
+		timer.ns = members_named(&evidence->members, service->comm).paused_ns;
 	}
 	timer.ns = sat_sub(min_u64(timer.ns, service->served_ns), possible_polls_ns(service));
 	return child.ns > timer.ns ? child : timer;

@@ -343,7 +343,10 @@ struct suspect find_suspect(const struct evidence *evidence, const struct findin
 	if (kind == CLUE_PEER || kind == CLUE_OBJECT)
 		clues.ns = max_u64(clues.ns, finding->ns);
 	percent = percent_of(clues.name_ns, clues.ns);
-	if (kind == CLUE_CODE || kind == CLUE_REQUEST_CODE)
+	/* These clues are of all services and requests, so they may be mostly of others. */
+	if (kind == CLUE_REQUEST_CODE && clues.ns > finding->ns + finding->ns / 2)
+		stands_out = false;
+	else if (kind == CLUE_CODE || kind == CLUE_REQUEST_CODE)
 		stands_out = clues.count >= LEAST_SAMPLES && clues.name_ns >= clues.ns / CODE_PARTS;
 	else if (kind == CLUE_HUNG_CALL || kind == CLUE_HUNG_OBJECT)
 		stands_out = clues.name_count == clues.count;

@@ -8,6 +8,7 @@
 #define PARKED "sleep reason=lock syscall=futex sleep_ns=9s idle_ns=9s;"
 #define PARKED_STACK "stack state=sleeping reason=lock idle=1 samples=900 total_ns=9s "
 #define NAP "stack state=sleeping reason=timer idle=1 samples=900 total_ns=9s "
+#define OTHERS_NAP "budget comm=db pid=7 proc_id=7;" NAP "comm=db pid=7 proc_id=7 in_request=1 caller=retry"
 #define ON_PIPES APP "lengths=100x90ms;" APP_BUDGET "total_ns=9s sleeps=poll:9s idle_ns=9s;spawn_count syscall=clone calls=100;"
 #define RUNNING "budget oncpu_ns=9s user_ns=9s;"
 #define RUNNING_STACK "stack state=running samples=900 "
@@ -57,6 +58,10 @@ static const struct {
 	{ APP "lengths=100x200ms;" NAP "in_request=1 caller=retry",
 	  "<sleep>", "With a request open, app's threads spent 9.00s asleep on a timer. 100% of that was under the function retry.",
 	  APP "lengths=100x200ms;" NAP "caller=cron" },
+	/* The sleep and the function of one service are not another's. */
+	{ APP "lengths=100x30ms;" APP_BUDGET "total_ns=3s sleeps=timer:3s idle_ns=3s;" OTHERS_NAP,
+	  "<sleep>", "spent asleep on a timer.\n",
+	  APP "lengths=100x200ms;" OTHERS_NAP },
 	{ APP "lengths=10x2s;" APP_BUDGET "total_ns=20s sleeps=child:20s idle_ns=20s",
 	  "<sleep>", "100% of that was spent asleep until a child ended",
 	  APP "lengths=10x2s;" APP_BUDGET "total_ns=20s oncpu_ns=11s sleeps=child:9s idle_ns=9s" },
