@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from counters import cpu_time_ns
 from drivers import Workload
 from test_inside import CORPUS, build_go, go_environment, profile_of_work, whole_share
 from test_inside import go, java, node, python  # noqa: F401
@@ -49,7 +50,8 @@ def running_stacks(lab, work, *options):
 
 
 def test_python_agrees_with_py_spy(bpf_lab, python):  # noqa: F811
-    """Python's own parser and printer read its standard library."""
+    """Python's own parser and printer read its standard library. py-spy stops them for each
+    sample, and its clock runs on meanwhile, so its shares are right only if the stops are short."""
     code = ("import ast, glob, os, time\nprint('ready', flush=True)\nwhile True:\n"
             "    for path in glob.glob(os.path.dirname(os.__file__) + '/a*.py'):\n"
             "        ast.unparse(ast.parse(open(path).read()))")
@@ -57,10 +59,11 @@ def test_python_agrees_with_py_spy(bpf_lab, python):  # noqa: F811
     run = bpf_lab.watch("--profile", "--rate", 499, "-p", work.pid)
     subprocess.run([Path(OTHERS, "py-spy/bin/py-spy"), "record", "-r", "99", "-d", "20", "-F",
                     "-f", "raw", "-o", bpf_lab.dir / "spy", "-p", str(work.pid)], check=True)
-    stacks = run.stop().all("stack")
+    stacks = run.stop().all("stack", state="running")
+    if (ran_ns := cpu_time_ns(work.pid)) < 16e9:
+        pytest.skip(f"py-spy let the target run for {ran_ns / 1e9:.0f} s of 20, so it is skewed")
     lines = (line.rsplit(" ", 1) for line in (bpf_lab.dir / "spy").read_text().splitlines())
     theirs, _ = shares(([stack.split(";")[-1].split(" ")[0]], int(n)) for stack, n in lines)
-    # py-spy's clock also runs while it holds the target stopped, for longer in deep stacks.
     ours, _ = shares(([name for name, _, _ in python_frames(one)[-1:]], one["total_ns"])
                      for one in stacks)
     assert whole_share(stacks) >= 0.95
