@@ -4,15 +4,15 @@
 #include "diagnosis/peer_time.h"
 
 #define LEAST_PAUSE_NS (20 * NS_PER_MS) /* for each request */
-#define LEAST_POLL_NS (900 * NS_PER_MS) /* a long poll lasts a second or more */
+#define LEAST_POLL_NS NS_PER_S		/* of one that a thread serves by sleeping */
 
-u64 possible_polls_ns(const struct service *service)
+u64 possible_polls_ns(const struct service *service, u64 poll_ns)
 {
 	const struct value *buckets = record_get(&service->requests, F_buckets);
 	u64 ns = 0;
 
 	for (size_t i = 0; i < buckets->number; i++)
-		if (buckets->buckets[i].low_ns >= LEAST_POLL_NS &&
+		if (buckets->buckets[i].low_ns >= poll_ns - poll_ns / 10 &&
 		    buckets->buckets[i].high_ns <= service->longest_ns)
 			ns += bucket_time_ns(&buckets->buckets[i]);
 	/* Their time in the queue is not a part of the poll. */
@@ -50,7 +50,8 @@ struct activity pause_of(const struct evidence *evidence, const struct service *
 		/* Only the profile shows it then, as where a sleep blocks an event loop. */
 		timer.ns = members_named(&evidence->members, service->comm).paused_ns;
 	}
-	timer.ns = sat_sub(min_u64(timer.ns, service->served_ns), possible_polls_ns(service));
+	timer.ns = sat_sub(min_u64(timer.ns, service->served_ns),
+			   possible_polls_ns(service, LEAST_POLL_NS));
 	return child.ns > timer.ns ? child : timer;
 }
 

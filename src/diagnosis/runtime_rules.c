@@ -5,6 +5,7 @@
 #include "diagnosis/pause_rules.h"
 
 #define LEAST_PARKED_NS (5 * NS_PER_MS) /* for each request */
+#define LEAST_POLL_NS (500 * NS_PER_MS) /* as of Kafka's consumers */
 #define BUDGET_PARTS 4 /* the requests with a budget stand for all if they have a quarter */
 #define GC_PARTS 5     /* a collector that stops nothing must have a fifth of the running time */
 
@@ -96,7 +97,7 @@ static u64 unexplained_ns(const struct evidence *evidence, const struct service 
 	if (busy_ns + (pause.of_requests ? 0 : pause.ns) > evidence->timeframe_ns / 2)
 		return 0;
 	if (!always_multiplexes(threads.runtime))
-		other_ns += possible_polls_ns(service);
+		other_ns += possible_polls_ns(service, LEAST_POLL_NS);
 	return sat_sub(service->served_ns, calls_ns(evidence, service) + other_ns);
 }
 

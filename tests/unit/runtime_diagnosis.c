@@ -42,7 +42,7 @@ static const struct {
 	/* With asyncio or virtual threads, requests have no budget. A long poll has none either. */
 	{ "process runtime=python;" APP "lengths=100x200ms",
 	  "<lock>", "inside its runtime while its threads were idle",
-	  "process runtime=python;" APP "lengths=900x1ms,100x1s" },
+	  "process runtime=python;" APP "lengths=900x1ms,100x500ms" },
 	{ "process runtime=python;" APP "lengths=100x90ms;" APP_BUDGET "total_ns=9s sleeps=poll:9s idle_ns=9s",
 	  "<lock>", "inside its runtime while its threads were idle",
 	  "process runtime=python;" APP "lengths=100x90ms;" APP_BUDGET "total_ns=9s sleeps=poll:9s idle_ns=9s;peer comm=app address=:80 lengths=100x1ms transfer_ns=8s" },
