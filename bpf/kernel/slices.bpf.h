@@ -217,7 +217,9 @@ __noinline int start_late_clock(u32 slot)
 		return 0;
 	now = bpf_ktime_get_ns();
 	began = running_since(slot, now, false) ?: now;
-	clock_start(&thread->clock, began);
+	/* Interrupts are on, and one may have opened the slice and started the clock meanwhile. */
+	if (__sync_val_compare_and_swap(&thread->clock.since, 0, began))
+		return 0;
 	if (!config.spans || !thread_is_off_cpu(thread) || !thread_has_slept(thread))
 		return 0;
 	waited_ns = thread->waited_ns +

@@ -113,7 +113,7 @@ def test_a_sleep_whose_switch_in_was_hidden_belongs_to_its_own_call(bpf_lab):
         kernel_figures(work.pid)
         time.sleep(0.3)  # the least length of the sleep
         with hidden(run, work.pid):
-            work.go().let_run(MS)
+            work.go().let_run(50 * MS)
         os.kill(work.pid, signal.SIGUSR1)
         work.expect("done")
     slept, computed = in_order(run.stop().check_sums())
