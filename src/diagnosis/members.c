@@ -90,7 +90,7 @@ struct member members_named(const struct map *members, const char *comm)
 		for (enum budget_item item = 0; item < ITEMS; item++)
 			sum.budget.ns[item] += member->budget.ns[item];
 		sum.budget.thread_ns += member->budget.thread_ns;
-		sum.paused_ns += member->paused_ns;
+		sum.timer_ns += member->timer_ns;
 		sum.runtime = member->runtime ? member->runtime : sum.runtime;
 		sum.running += member->running;
 		sum.exited += member->exited;

@@ -16,7 +16,7 @@ struct member {
 	enum runtime_kind runtime;
 	struct budget budget;
 	u64 hung_ns;
-	u64 paused_ns;	/* what the profile found on a timer with a request open */
+	u64 timer_ns;	/* what the profile found on a timer with a request open */
 	u64 busiest_ns; /* the on-CPU time of its busiest thread, or 0 if that is not known */
 	char busiest_comm[MEMBER_NAME_SIZE]; /* that thread's name, if threads have rows */
 	u64 running;			     /* how many had not ended when the run did */

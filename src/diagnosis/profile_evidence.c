@@ -69,7 +69,7 @@ static int add_stack(struct evidence *evidence, const struct record *record)
 		item = strcmp(reason, "timer") ? ITEM_IO : ITEM_IDLE;
 		kind = CLUE_REQUEST_CODE;
 		if (member && item == ITEM_IDLE)
-			member->paused_ns += record_number(record, F_total_ns);
+			member->timer_ns += record_number(record, F_total_ns);
 	} else if (record_number(record, F_idle) || record_number(record, F_peer)) {
 		return 0;
 	} else if (!stack_is_running(record) && !record_has(record, F_reason)) {

@@ -8,8 +8,9 @@
 #define LEAST_EFFECT_NS (100 * NS_PER_US)
 #define LEAST_PEER_NS (5 * NS_PER_MS)
 #define LEAST_QUEUED_NS (10 * NS_PER_MS) /* more than a jiffy, to which TCP's is known */
-#define LEAST_DROPPED_PERCENT 1		 /* of the connections */
-#define DROP_NS NS_PER_S		 /* a client sends its SYN again after this long */
+#define LEAST_IDLE_REQUESTS 5
+#define LEAST_DROPPED_PERCENT 1 /* of the connections */
+#define DROP_NS NS_PER_S	/* a client sends its SYN again after this long */
 
 static bool is_large(u64 ns, u64 whole_ns)
 {
@@ -255,5 +256,24 @@ struct finding find_peer(const struct evidence *evidence)
 		finding.lead = LEADS_AS_PATH;
 	else if (!service->is_client && mostly_waits_for_peer(evidence, service))
 		finding.lead = LEADS_AS_PEER;
+	return finding;
+}
+
+struct finding find_idle_requests(const struct evidence *evidence,
+				  u64 (*wait_ns)(const struct evidence *, const struct service *),
+				  u64 least_ns)
+{
+	struct finding finding = { .options = TRY_PROFILE, .bar = BAR_REQUESTS };
+	const struct service *service;
+
+	vec_for_each(service, &evidence->services.all) {
+		u64 ns = service->count < LEAST_IDLE_REQUESTS ? 0 : wait_ns(evidence, service);
+
+		if (ns <= finding.ns || ns / service->count < least_ns)
+			continue;
+		finding.ns = ns;
+		finding.service = service;
+		finding.lead = LEADS_AS_PEER;
+	}
 	return finding;
 }

@@ -4,12 +4,18 @@
 
 #include "diagnosis/finding.h"
 
-#define LEAST_REQUESTS 5 /* to say that they are held up by something that looks idle */
-
 #define MAX_PATH_HOPS 8
 
 struct finding find_queue(const struct evidence *evidence);
 struct finding find_peer(const struct evidence *evidence);
+
+/*
+ * Finds the service whose requests wait longest in a way that looks idle, as @wait_ns measures it.
+ * The wait must be @least_ns for each request.
+ */
+struct finding find_idle_requests(const struct evidence *evidence,
+				  u64 (*wait_ns)(const struct evidence *, const struct service *),
+				  u64 least_ns);
 
 /* A service, the service that it waits for, and so on. No service is in it twice. */
 struct path {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/request_wording.h"
 
-#include "diagnosis/pause_rules.h"
+#include "diagnosis/sleep_rules.h"
 #include "diagnosis/rules.h"
 #include "records/labels.h"
 
@@ -83,18 +83,18 @@ void say_effect_on_requests(const struct draft *draft, const char *part)
 void say_sleep(const struct draft *draft)
 {
 	const struct service *service = draft->finding->service;
-	struct activity pause = pause_of(draft->evidence, service);
+	struct activity sleep = own_sleep_of(draft->evidence, service);
 	struct suspect code = find_suspect(
 		draft->evidence, draft->finding,
-		pause.part == call_part_named("timer") ? ITEM_IDLE : ITEM_IO, CLUE_REQUEST_CODE);
+		sleep.part == call_part_named("timer") ? ITEM_IDLE : ITEM_IO, CLUE_REQUEST_CODE);
 	char name[FUNCTION_LENGTH + 1];
 
-	if (pause.of_requests)
-		say_share_of_requests(draft, service, pause.ns, "");
+	if (sleep.of_requests)
+		say_share_of_requests(draft, service, sleep.ns, "");
 	else
 		say(draft, "With a request open, %s's threads spent %s ", service->comm,
 		    draft->weight);
-	say_part(draft, pause.part);
+	say_part(draft, sleep.part);
 	say(draft, ".");
 	if (code.name)
 		say(draft, " %.0f%% of that was under the function %s.", code.percent,

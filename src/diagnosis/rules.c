@@ -3,7 +3,7 @@
 
 #include "diagnosis/limit_rules.h"
 #include "diagnosis/part_cause.h"
-#include "diagnosis/pause_rules.h"
+#include "diagnosis/sleep_rules.h"
 #include "diagnosis/request_rules.h"
 #include "diagnosis/runtime_rules.h"
 #include "diagnosis/sleep_evidence.h"

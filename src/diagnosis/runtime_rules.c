@@ -2,10 +2,10 @@
 #include "diagnosis/runtime_rules.h"
 
 #include "diagnosis/delay.h"
-#include "diagnosis/pause_rules.h"
+#include "diagnosis/long_polls.h"
+#include "diagnosis/sleep_rules.h"
 
 #define LEAST_PARKED_NS (5 * NS_PER_MS) /* for each request */
-#define LEAST_POLL_NS (500 * NS_PER_MS) /* as of Kafka's consumers */
 #define BUDGET_PARTS 4 /* the requests with a budget stand for all if they have a quarter */
 #define GC_PARTS 5     /* a collector that stops nothing must have a fifth of the running time */
 
@@ -26,21 +26,16 @@ static u64 budgeted_ns(const struct service *service)
 	return ns < service->served_ns / BUDGET_PARTS ? 0 : ns;
 }
 
-static bool always_multiplexes(enum runtime_kind kind)
-{
-	return kind == RUNTIME_GO || kind == RUNTIME_NODE;
-}
-
 /*
- * Python does with asyncio, and Java with virtual threads or an event loop. Their requests then
- * have no budget, or one that has only the loop's sleep.
+ * Go and Node.js always do. Python does with asyncio, and Java with virtual threads or an event
+ * loop. Their requests then have no budget, or one that has only the loop's sleep.
  */
 bool multiplexes(const struct evidence *evidence, const struct service *service)
 {
 	enum runtime_kind kind = members_named(&evidence->members, service->comm).runtime;
 	u64 known_ns = sat_sub(budgeted_ns(service), service->part_ns[call_part_named("poll")]);
 
-	return always_multiplexes(kind) ||
+	return kind == RUNTIME_GO || kind == RUNTIME_NODE ||
 	       (runtime_is_language(kind) && known_ns < service->served_ns / BUDGET_PARTS);
 }
 
@@ -83,44 +78,39 @@ static u64 parked_ns(const struct evidence *evidence, const struct service *serv
 static u64 unexplained_ns(const struct evidence *evidence, const struct service *service)
 {
 	struct member threads = members_named(&evidence->members, service->comm);
-	struct activity pause = pause_of(evidence, service);
+	struct activity sleep = own_sleep_of(evidence, service);
 	u64 busy_ns = budget_busy_ns(&threads.budget);
-	u64 other_ns = busy_ns + evidence->stalls.ns + pause.ns;
+	u64 other_ns = busy_ns + evidence->stalls.ns + sleep.ns;
 
 	/* A collector parks the threads that it stops, and those that it has no memory for yet. */
-	if (service->is_client || find_gc(evidence).ns > evidence->timeframe_ns / 2 ||
+	if (find_gc(evidence).ns > evidence->timeframe_ns / 2 ||
 	    is_delay(evidence->runtimes.pause_ns, 0, 2 * evidence->timeframe_ns))
 		return 0;
 	if (!multiplexes(evidence, service))
 		return parked_ns(evidence, service);
-	/* Behind a thread that is busy or pauses, any number of requests wait. */
-	if (busy_ns + (pause.of_requests ? 0 : pause.ns) > evidence->timeframe_ns / 2)
+	/* Behind a thread that is busy or asleep, any number of requests wait. */
+	if (busy_ns + (sleep.of_requests ? 0 : sleep.ns) > evidence->timeframe_ns / 2)
 		return 0;
-	if (!always_multiplexes(threads.runtime))
-		other_ns += possible_polls_ns(service, LEAST_POLL_NS);
-	return sat_sub(service->served_ns, calls_ns(evidence, service) + other_ns);
+	return sat_sub(service->served_ns,
+		       calls_ns(evidence, service) + other_ns + likely_polls_ns(service));
+}
+
+static u64 most_of_requests_ns(const struct evidence *evidence, const struct service *service)
+{
+	u64 ns = min_u64(unexplained_ns(evidence, service), service->served_ns);
+
+	return ns >= service->served_ns / 2 ? ns : 0;
 }
 
 struct finding find_parked(const struct evidence *evidence)
 {
-	struct finding finding = { .options = TRY_PROFILE, .bar = BAR_REQUESTS, .cause = "lock" };
+	struct finding finding = find_idle_requests(evidence, most_of_requests_ns, LEAST_PARKED_NS);
 	u64 mutex_ns = evidence->runtimes.mutex_wait_ns;
-	const struct service *service;
 
-	vec_for_each(service, &evidence->services.all) {
-		u64 ns = unexplained_ns(evidence, service);
-
-		if (ns <= finding.ns || service->count < LEAST_REQUESTS ||
-		    ns < service->served_ns / 2 || ns / service->count < LEAST_PARKED_NS)
-			continue;
-		finding.ns = min_u64(ns, service->served_ns);
-		finding.service = service;
-		finding.lead = LEADS_AS_PEER;
-	}
 	if (!finding.ns &&
 	    is_delay(mutex_ns, evidence_busy_ns(evidence), 4 * evidence->timeframe_ns))
-		finding = (struct finding){ mutex_ns, .bar = BAR_JUDGED, .items = ~0U,
-					    .cause = "lock" };
+		finding = (struct finding){ mutex_ns, .bar = BAR_JUDGED, .items = ~0U };
+	finding.cause = "lock";
 	return finding;
 }
 

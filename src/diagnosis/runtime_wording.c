@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/runtime_wording.h"
 
+#include "diagnosis/long_polls.h"
 #include "diagnosis/request_wording.h"
 #include "diagnosis/rules.h"
 #include "diagnosis/runtime_rules.h"
@@ -31,6 +32,8 @@ void say_parked(const struct draft *draft)
 		say_share_of_requests(draft, service, draft->finding->ns, "");
 		say(draft,
 		    "inside its runtime while its threads were idle, as on a lock, a pool or a timer.");
+		if (possible_polls_ns(service) > service->served_ns / 2)
+			say(draft, " Long polls can look the same.");
 	} else if (service) {
 		say_share_of_requests(draft, service, draft->finding->ns, "");
 		say(draft, "parked, as on a lock, a pool or a queue of the program's own.");

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/services.h"
 
+#include "diagnosis/long_polls.h"
 #include "diagnosis/peer_time.h"
 
 #define COVERED_PERCENT 90 /* of a service's time, for its `request_budget` to stand for it */
-#define LONG_POLL_NS (10 * NS_PER_S)
-#define FAST_MEDIAN_NS NS_PER_S
 
 int services_add(struct services *services, const struct record *record)
 {
@@ -74,33 +73,6 @@ static void read_budget(struct service *service, const struct record *budget, u6
 	service->slept_on_peers_ns = peer_ns;
 	service->unexplained_ns = min_u64(sat_sub(service->served_ns, total_ns) + idle_ns + peer_ns,
 					  service->served_ns);
-}
-
-/* Only an event loop can afford to hold requests for so long while it answers most at once. */
-static void leave_out_long_polls(struct service *service)
-{
-	const struct record *requests = &service->requests;
-	const struct value *buckets = record_get(requests, F_buckets);
-	u64 short_ns = 0, long_count = 0;
-
-	if (service->has_budget || record_number(requests, F_p50_ns) >= FAST_MEDIAN_NS)
-		return;
-	service->longest_ns = LONG_POLL_NS;
-	for (size_t i = 0; i < buckets->number; i++) {
-		const struct bucket *bucket = &buckets->buckets[i];
-
-		if (bucket->high_ns > LONG_POLL_NS)
-			long_count += bucket->count;
-		else
-			short_ns += bucket_time_ns(bucket);
-	}
-	if (!long_count)
-		return;
-	service->count = sat_sub(service->count, long_count);
-	service->ns = min_u64(service->ns, short_ns);
-	service->queued_ns = min_u64(service->queued_ns, service->ns);
-	service->served_ns = service->ns - service->queued_ns;
-	service->unexplained_ns = min_u64(service->unexplained_ns, service->served_ns);
 }
 
 static void read_requests(struct service *service, const struct services *services,

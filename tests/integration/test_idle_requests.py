@@ -18,7 +18,7 @@ from harness import PATIENCE, ROOT
 def test_a_request_that_looks_idle_is_a_finding(bpf_lab, mode, cause, words):
     listener = socket.create_server(("127.0.0.1", 0))
     server = Workload(bpf_lab.popen(
-        [sys.executable, ROOT / "tests/integration/corpus/pauses.py", mode, listener.fileno()],
+        [sys.executable, ROOT / "tests/integration/corpus/idle_requests.py", mode, listener.fileno()],
         pass_fds=[listener.fileno()]), "python", False)
     clients = [socket.create_connection(listener.getsockname(), PATIENCE) for _ in range(4)]
     run = bpf_lab.watch("--profile", "-p", server.pid)

@@ -1,4 +1,4 @@
-"""pauses.py MODE FD: a server on the listening socket FD, whose requests look idle while they wait.
+"""idle_requests.py MODE FD: a server on the listening socket FD, whose requests look idle.
 
 It answers each byte with one.
 """
@@ -18,13 +18,13 @@ def convert():
     subprocess.run(["sleep", "0.06"], capture_output=True)
 
 
-def serve(client, pause):
+def serve(client, wait):
     while client.recv(1):
-        pause()
+        wait()
         client.send(b"!")
 
 
-async def serve_in_loop(listener, pause):
+async def serve_in_loop(listener, wait):
     pool = asyncio.Semaphore(1)
 
     async def answer(reader, writer):
@@ -35,10 +35,10 @@ async def serve_in_loop(listener, pause):
 
     async def block(reader, writer):
         while await reader.read(1):
-            pause()
+            wait()
             writer.write(b"!")
 
-    server = await asyncio.start_server(block if pause else answer, sock=listener)
+    server = await asyncio.start_server(block if wait else answer, sock=listener)
     await server.serve_forever()
 
 
