@@ -14,7 +14,7 @@ struct reading {
 	double value;
 	double calls;
 	double weighing_ns;
-	u64 longest_ns;
+	u64 shortest_ns, longest_ns;
 	bool idle;
 };
 
@@ -64,6 +64,7 @@ static int add_sample(struct figures *figures, struct figure_side *side,
 		return -ENOMEM;
 	side->series->sums[open_batch(figures)] += sum;
 	side->series->weights[open_batch(figures)] += reading->calls;
+	series_note_shortest(side->series, open_batch(figures), reading->shortest_ns);
 	if (reading->longest_ns)
 		series_note_longest(side->series, figures->runs[figures->side].intervals,
 				    reading->longest_ns);
@@ -138,6 +139,7 @@ static int apply(struct figures *figures, const struct compare_rule *rule,
 		.value = (double)record_number(record, rule->field),
 		.calls = (double)record_find(record, F_count)->number,
 		.weighing_ns = (double)record_find(record, rule->weighed_by)->number,
+		.shortest_ns = record_find(record, F_min_ns)->number,
 		.longest_ns =
 			rule->flags & RULE_PER_CALL ? record_find(record, F_max_ns)->number : 0,
 		.idle = record_find(record, F_idle)->number,

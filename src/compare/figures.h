@@ -10,7 +10,7 @@
 #include "records/profile_parts.h"
 
 #define MAX_FIGURES 65536
-#define MAX_SERIES 32768 /* of about 1 kB each; a figure has one for each side */
+#define MAX_SERIES 32768 /* of about 1.5 kB each; a figure has one for each side */
 #define WHOLE_TARGET "(all)"
 
 enum side {

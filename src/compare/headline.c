@@ -128,7 +128,7 @@ char *headline_of(const struct vec *changes)
 	if (deciding && deciding != latency)
 		say_other_change(text, deciding, latency);
 	if (latency && latency->follows_speed)
-		fputs(" The CPU's speed changed too, which can explain that: compare folders of several runs.",
+		fputs(" The CPU's speed seems to have changed too, which can explain that: compare folders of several runs.",
 		      text);
 	return text_close(text, &headline);
 }

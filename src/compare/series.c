@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define MOST_CORRELATION 0.8
+#define FLOOR_BATCHES 4
 
 struct estimate {
 	double ratio;
@@ -12,6 +13,34 @@ struct estimate {
 	double count;
 };
 
+static float shorter(float a, float b)
+{
+	return a && b ? fminf(a, b) : a + b;
+}
+
+void series_note_shortest(struct series *series, u64 batch, u64 ns)
+{
+	series->shortest[batch] = shorter(series->shortest[batch], (float)ns);
+}
+
+struct floor series_floor(const struct series *series)
+{
+	double lowest[FLOOR_BATCHES] = { NAN, NAN, NAN, NAN };
+
+	for (int i = 0; series && i < MAX_BATCHES; i++) {
+		double ns = series->shortest[i];
+
+		/* Each place keeps the lower value and passes the other on. An empty one is NAN. */
+		for (int place = 0; ns > 0 && place < FLOOR_BATCHES; place++) {
+			double kept = lowest[place];
+
+			lowest[place] = fmin(kept, ns);
+			ns = kept < ns ? ns : kept;
+		}
+	}
+	return (struct floor){ lowest[0], lowest[FLOOR_BATCHES - 1] / lowest[0] - 1 };
+}
+
 void series_halve(struct series *series)
 {
 	for (int i = 0; i < MAX_BATCHES; i++) {
@@ -19,6 +48,8 @@ void series_halve(struct series *series)
 
 		series->sums[i] = kept ? series->sums[2 * i] + series->sums[2 * i + 1] : 0;
 		series->weights[i] = kept ? series->weights[2 * i] + series->weights[2 * i + 1] : 0;
+		series->shortest[i] =
+			kept ? shorter(series->shortest[2 * i], series->shortest[2 * i + 1]) : 0;
 	}
 }
 

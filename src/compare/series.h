@@ -17,6 +17,7 @@
 struct series {
 	double sums[MAX_BATCHES];
 	double weights[MAX_BATCHES]; /* what each sum is over */
+	float shortest[MAX_BATCHES]; /* each batch's shortest call, or 0 */
 	u32 longest[CALL_OCTAVES];   /* the intervals, by the power of two of their longest call */
 	u64 latest_interval;	     /* that `longest` has counted */
 	u64 latest_ns;		     /* its longest call, or 0 if none is counted */
@@ -24,6 +25,19 @@ struct series {
 
 /* Takes the longest call of one record. An @interval can have several records. */
 void series_note_longest(struct series *series, u64 interval, u64 ns);
+
+void series_note_shortest(struct series *series, u64 batch, u64 ns);
+
+/*
+ * A neighbour on the machine only ever adds time, and by uneven amounts. So a shortest call that
+ * several batches agree on is the program's own time.
+ */
+struct floor {
+	double ns;
+	double spread; /* as a part of `ns`, to the fourth batch's shortest call; or NAN */
+};
+
+struct floor series_floor(const struct series *series);
 
 /* Merges the batches in pairs, which leaves the second half empty. */
 void series_halve(struct series *series);

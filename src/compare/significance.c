@@ -19,6 +19,10 @@
 #define LEAST_CHANGE 0.25
 #define LEAST_CHANGE_OF_RUNS 0.02
 
+/* The spread of a floor that a run did reach, and of one that it was kept from. */
+#define STEADY_FLOOR 0.03
+#define UNSTEADY_FLOOR 0.05
+
 #define MOST_SPEED_DRIFT 2 /* a neighbour on the core can double the time that work takes */
 
 /* A change matters if it stands for this part of the target's time, and for this much a second. */
@@ -119,9 +123,23 @@ static double mean_interrupt_ns(const struct compared_run *run)
 	return (double)run->hrtimer_ns / (double)run->hrtimer_count;
 }
 
+static struct floor floor_of(const struct change *change, enum side side)
+{
+	return series_floor(change->figure->sides[side].series);
+}
+
+/* Whether the requests of the @slower run never reached a floor, as those of the other did. */
+static bool was_held_back(const struct change *latency, enum side slower)
+{
+	return latency && floor_of(latency, !slower).spread <= STEADY_FLOOR &&
+	       floor_of(latency, slower).spread >= UNSTEADY_FLOOR &&
+	       floor_of(latency, slower).ns > floor_of(latency, !slower).ns;
+}
+
 /*
  * The timer interrupt is the same code in both runs, and runs on the target's CPUs at the target's
  * times. So a request's CPU time has followed the CPU's speed as far as that has moved with it.
+ * A neighbour on the core slows the interrupt far less than a loop, but shows in the floor.
  * Where runs are the samples, the speed is a part of their spread.
  */
 static double find_slowdown(const struct figures *figures, const struct vec *changes)
@@ -134,6 +152,8 @@ static double find_slowdown(const struct figures *figures, const struct vec *cha
 
 	if (samples_are_runs(figures) || !((request - 1) * (timer - 1) > 0))
 		return 1;
+	if (was_held_back(change_of_whole(changes, T_request, F_mean_ns), request > 1))
+		factor = request;
 	factor = fmax(fmin(factor, MOST_SPEED_DRIFT), 1.0 / MOST_SPEED_DRIFT);
 	return 1 + (factor - 1) * share_on_cpu(&runs[BEFORE]);
 }
@@ -205,6 +225,21 @@ static bool has_more_long_calls(const struct figures *figures, const struct chan
 					   LONG_CALL * lesser_value(change)) < LONG_CALL_ALARMS;
 }
 
+/* Whether a mean latency has followed its floor, which no neighbour moves, at least half way. */
+static bool has_new_floor(const struct figures *figures, const struct standards *standards,
+			  const struct change *change)
+{
+	struct floor before = floor_of(change, BEFORE), after = floor_of(change, AFTER);
+	double rise = after.ns - before.ns, lesser = fmin(before.ns, after.ns);
+
+	return !samples_are_runs(figures) && is_mean_latency(change->figure) &&
+	       before.spread <= STEADY_FLOOR && after.spread <= STEADY_FLOOR &&
+	       fabs(rise) >= LEAST_LATENCY_CHANGE * lesser &&
+	       (change->values[AFTER] - change->values[BEFORE]) / rise >= 0.5 &&
+	       figure_weight(figures, change->figure, fabs(rise)) >=
+		       LEAST_SHARE * standards->scales[change->figure->subject];
+}
+
 /* Whether the figure is a time that moved with the CPU's speed, and too little beyond that. */
 static bool follows_speed(const struct figures *figures, const struct standards *standards,
 			  const struct change *change)
@@ -232,6 +267,8 @@ static enum verdict verdict_on(const struct figures *figures, const struct stand
 			       VERDICT_NONE;
 	if (!change->contrast.known)
 		return VERDICT_NONE;
+	if (has_new_floor(figures, standards, change))
+		return VERDICT_SIGNIFICANT;
 	if (!matters(figures, standards, change) || change->follows_speed)
 		return VERDICT_NOISE;
 	/* The two can disagree: a run's P99 is not the mean of its intervals'. */
@@ -261,7 +298,8 @@ void changes_judge(const struct figures *figures, const struct vec *changes)
 	set_standards(&standards, figures, changes);
 	vec_for_each(change, changes) {
 		change->follows_speed = matters(figures, &standards, change) &&
-					follows_speed(figures, &standards, change);
+					follows_speed(figures, &standards, change) &&
+					!has_new_floor(figures, &standards, change);
 		change->verdict = verdict_on(figures, &standards, change);
 		change->can_be_worse &= !follows_work(change, standards.work);
 	}

@@ -37,12 +37,13 @@ def interval_of(noise, pid, factors):
                "total_ns": ns, "mean_ns": ns // calls, "oncpu_ns": ns}
 
 
-def requests_of(noise, factors):
+def requests_of(noise, factors, interval):
     count = int(1000 * factors.get(("request", "count"), 1))
     mean = int(2e6 * noise("request") * factors.get(("request", "mean_ns"), 1))
     queued = int(count * mean * factors.get(("request", "queued_share"), 0))
+    shortest = factors.get(("request", "min_ns"), lambda interval: 0)(interval)
     yield {"type": "request", "address": ":80", "protocol": "tcp", "comm": "web", "count": count,
-           "total_ns": count * mean, "mean_ns": mean, "queued_ns": queued}
+           "total_ns": count * mean, "mean_ns": mean, "queued_ns": queued, "min_ns": int(shortest)}
     yield {"type": "request_budget", "address": ":80", "comm": "web", "requests": count,
            "sleep_ns": int(count * 1e5 * factors.get(("request", "sleep_ns"), 1))}
     yield {"type": "cpu", "comm": "web", "hrtimer_count": 100,
@@ -50,17 +51,18 @@ def requests_of(noise, factors):
 
 
 def records_of(seed, intervals=30, spread=0.07, memory=0, factors=None, serves=False, **start):
-    """`factors` multiplies figures, by name and field. `start` replaces that record's fields."""
+    """`factors` multiplies figures, by name and field, or for `min_ns` gives each interval's.
+    `start` replaces that record's fields."""
     noise, totals = Noise(seed, spread, memory), {}
     yield {"type": "start", "schema": 1, "backend": "bpf", "host": "a", "kernel": "6.1.0",
            "cpus": 2, "target": "app", "target_kind": "name", "interval_ns": SECOND,
            "views": ["process", "cpu", "budget", "syscall", *["request"] * serves],
            "unmeasured": [], **start}
     oncpu = []
-    for _ in range(intervals):
+    for interval in range(intervals):
         oncpu.append(0)
         for record in [*interval_of(noise, 10 * seed, factors or {}),
-                       *(requests_of(noise, factors or {}) if serves else ())]:
+                       *(requests_of(noise, factors or {}, interval) if serves else ())]:
             yield {**record, "scope": "interval", "span_ns": SECOND}
             oncpu[-1] += record["oncpu_ns"] if record["type"] == "budget" else 0
             total = totals.setdefault((record["type"], record.get("comm") or record["name"]), {})

@@ -86,7 +86,27 @@ def test_a_slower_cpu_explains_only_the_time_on_it(tmp_path, timer, cpu, latency
              ("web", "oncpu_ns"): cpu, ("db", "oncpu_ns"): cpu}
     said = verdict_on(save_run(tmp_path / "a.jsonl", 1, spread=0, serves=True, factors=both),
                       save_run(tmp_path / "b.jsonl", 2, spread=0, serves=True, factors=after))
-    assert said.startswith(verdict) and ("speed changed too" in said) == (verdict != "Worse.")
+    assert said.startswith(verdict) and ("CPU's speed" in said) == (verdict != "Worse.")
+
+
+@pytest.mark.parametrize("floor, step, latency, timer, verdict", [
+    (1.2, 0, 1.12, 1.2, "Worse."), (1.2, 0.02, 1.12, 1.2, "No change"),
+    (1.1, 0, 1.12, 1.2, "No change"), (1.2, 0, 1.05, 1.2, "No change"),
+    (1.3, 0.02, 1.5, 1.05, "No change"), (1.3, 0, 1.5, 1.05, "Worse."),
+    (1, 0.02, 1.5, 1.05, "Worse."), (1.3, 0.02, 1.5, 1, "Worse.")],
+    ids=["new floor", "no floor", "floor moved little", "mean did not follow", "held back",
+         "not held back", "only some are slower", "timer as before"])
+def test_the_shortest_requests_tell_the_program_from_its_neighbours(tmp_path, floor, step, latency,
+                                                                    timer, verdict):
+    """In the run after, each interval's shortest request is `step` longer than the last one's."""
+    both = {("request", "queued_share"): 0.6}
+    before = {**both, ("request", "min_ns"): lambda index: 1.8 * MS}
+    after = {**both, ("request", "min_ns"): lambda index: 1.8 * MS * floor * (1 + step)**index,
+             ("request", "mean_ns"): latency, ("cpu", "hrtimer_ns"): timer,
+             ("web", "oncpu_ns"): latency, ("db", "oncpu_ns"): latency}
+    runs = [save_run(tmp_path / f"{seed}.jsonl", seed, spread=0, serves=True, factors=factors)
+            for seed, factors in enumerate((before, after))]
+    assert verdict_on(*runs).startswith(verdict)
 
 
 def test_more_sleep_in_each_request_shows_though_a_faster_cpu_hides_it(tmp_path):
