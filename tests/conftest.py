@@ -34,6 +34,11 @@ def kind_of(item):
     return next((kind for kind in reversed(KINDS) if item.get_closest_marker(kind)), "ordinary")
 
 
+def pytest_itemcollected(item):
+    if item.path.parent.name == "integration":
+        item.add_marker("lengthy")
+
+
 def pytest_collection_modifyitems(items):
     items[:] = sorted(filter(belongs_here, items), key=lambda item: KINDS.index(kind_of(item)))
 

@@ -83,7 +83,7 @@ test-programs: all static workloads $(BUILD)/sanitized/procstat $(UNIT_TESTS)
 test:
 	@$(PACKAGES) install build static test demo
 	@$(MAKE) $(JOBS) test-programs
-	@$(PYTEST) tests/lint tests/unit tests/scenarios -n 8 $(IN_ORDER) $(ARGS)
+	@$(PYTEST) tests/lint tests/unit tests/scenarios -m 'not lengthy' -n 8 $(IN_ORDER) $(ARGS)
 
 stress:
 	@$(PACKAGES) install build test
@@ -94,7 +94,7 @@ stress:
 test-integration:
 	@$(PACKAGES) install build test demo deb integration
 	@$(MAKE) $(JOBS) all workloads $(BUILD)/workloads/delayer $(BUILD)/unit/listing
-	@$(PYTEST) tests/integration -n 3 $(IN_ORDER) $(ARGS)
+	@$(PYTEST) tests/integration tests/scenarios -m lengthy -n 3 $(IN_ORDER) $(ARGS)
 
 test-runtimes:
 	@$(PACKAGES) install build test integration runtimes

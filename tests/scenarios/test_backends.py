@@ -150,6 +150,7 @@ def checked(lab, command):
 
 
 @pytest.mark.alone
+@pytest.mark.lengthy
 def test_check_says_what_works(proc_lab, tracefs):
     before = tracefs.settings()
     root = checked(proc_lab, [PROCSTAT, "--check"])

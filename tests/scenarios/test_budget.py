@@ -201,6 +201,7 @@ def test_steal_is_the_hypervisors(bpf_lab):
 @pytest.mark.alone
 @pytest.mark.parametrize("mode, neighbour", [
     ("user", False), pytest.param("user", True, marks=pytest.mark.short), ("bursts", True)])
+@pytest.mark.lengthy
 def test_throttled_time_is_cpu_stats_and_is_blamed_on_nobody(bpf_lab, quota, mode, neighbour):
     hog = neighbour and bpf_lab.workload("burn", "spin", 600_000, cpu=CPUS[-1]).go()
     work = bpf_lab.workload("stall", mode, 2000, cpu=CPUS[-1])

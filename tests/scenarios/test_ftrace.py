@@ -58,6 +58,7 @@ def test_the_watchdog_clears_up_after_sigkill(ftrace_lab, tracefs):
 
 
 @pytest.mark.alone
+@pytest.mark.lengthy
 def test_two_runs_at_once(ftrace_lab, tracefs):
     before = tracefs.settings()
     work = ftrace_lab.workload("burn", "spin", 400, cpu=CPUS[-1])

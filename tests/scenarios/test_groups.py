@@ -114,6 +114,7 @@ def crowd_one_cpu(lab, box, *prefix):
 
 
 @pytest.mark.alone
+@pytest.mark.lengthy
 def test_a_finding_names_the_victim_and_the_culprit_and_leads_to_the_victim(lab, box):
     crowd_one_cpu(lab, box)
     run = lab.watch("-d", 1, "-o", "-", "-o", "run.prom", "--cgroup", box).finish()
@@ -133,6 +134,7 @@ def test_a_finding_names_the_victim_and_the_culprit_and_leads_to_the_victim(lab,
 
 
 @pytest.mark.alone
+@pytest.mark.lengthy
 def test_a_job_at_a_low_priority_is_no_victim(any_lab, box):
     crowd_one_cpu(any_lab, box, "nice", "-n", 5)
     run = any_lab.watch("-d", 1, "--cgroup", box).finish()

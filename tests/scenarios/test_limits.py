@@ -63,6 +63,7 @@ def test_reads_under_a_memory_limit_are_not_blamed_on_the_disk(bpf_lab, storage)
 
 @pytest.mark.short
 @pytest.mark.alone
+@pytest.mark.lengthy
 def test_an_io_limit(bpf_lab, slow_disk):
     _, run = run_within(bpf_lab, slow_disk, "stall", "disk", lasting(1000))
     limit = run.one("limit", resource="io", unit="writes")
@@ -86,6 +87,7 @@ def idle_ticks():
 @two_cpus
 @pytest.mark.host
 @pytest.mark.alone
+@pytest.mark.lengthy
 def test_an_affinity_is_named_only_if_another_cpu_is_idle(lab):
     pair = [lab.workload("stall", "user", 1000, name="pinned", cpu=CPUS[-1]) for _ in range(2)]
     run = lab.watch("-p", ",".join(str(work.pid) for work in pair))

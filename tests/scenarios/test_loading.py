@@ -8,7 +8,7 @@ import pytest
 
 from harness import BUILD, X86
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.lengthy]
 LIBRARY = "libshelf.so.1"
 
 

@@ -17,6 +17,7 @@ def inner_pid(pid, level):
 
 
 @pytest.mark.alone
+@pytest.mark.lengthy
 def test_the_target_in_a_namespace(lab):
     name = lab.new_name()
     early = lab.workload("burn", "spin", 500, name=name, cpu=CPUS[-1], prefix=NEW_PID_NAMESPACE)
@@ -34,6 +35,7 @@ def test_the_target_in_a_namespace(lab):
 
 @pytest.mark.parametrize("early", [True, False], ids=["running", "started-later"])
 @pytest.mark.alone
+@pytest.mark.lengthy
 def test_procstat_in_a_namespace(bpf_lab, early):
     """A running process is found at its first timer tick, so the work is long beside a tick."""
     name = bpf_lab.new_name(20)

@@ -32,6 +32,7 @@ def start_nginx(lab):
 
 @pytest.mark.flood
 @pytest.mark.short("x86_64")
+@pytest.mark.lengthy
 def test_a_reload_gives_a_row_for_every_worker(lab):
     name, port, master = start_nginx(lab)
     old = set(children_of(master))

@@ -54,6 +54,7 @@ def test_sleeping_stacks_are_pythons_own_frame_for_frame(bpf_lab, python, prefix
 
 @pytest.mark.host
 @pytest.mark.alone
+@pytest.mark.lengthy
 def test_running_time_goes_to_the_functions_that_took_it(bpf_lab, python):
     work = start(bpf_lab, python, "running")
     run = bpf_lab.watch("--profile", "--rate", 999, "-p", work.pid)
@@ -65,6 +66,7 @@ def test_running_time_goes_to_the_functions_that_took_it(bpf_lab, python):
 
 
 @pytest.mark.alone
+@pytest.mark.lengthy
 def test_the_wait_for_the_gil_is_a_lock_with_no_option(bpf_lab, python):
     work = start(bpf_lab, python, "gil")
     run = bpf_lab.watch("-p", work.pid)

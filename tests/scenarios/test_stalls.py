@@ -51,6 +51,7 @@ def longest_stall(run):
 
 
 @pytest.mark.alone
+@pytest.mark.lengthy
 def test_a_thread_that_stays_away_is_logged_found_and_kept_by_an_excerpt(bpf_lab):
     worker = Workload(bpf_lab.popen([sys.executable, "-c", WORKER]), "python", False)
     run = bpf_lab.watch("--profile", "-i", "500ms", "-o", "-", "-o", "run.jsonl", "-o", "run.txt",
@@ -81,6 +82,7 @@ def test_a_thread_that_stays_away_is_logged_found_and_kept_by_an_excerpt(bpf_lab
 
 
 @pytest.mark.alone
+@pytest.mark.lengthy
 def test_an_address_that_answers_nobody_names_its_peer_and_a_lull_is_no_stall(bpf_lab):
     listener, backend = (socket.create_server(("127.0.0.1", 0)) for _ in range(2))
     client = socket.create_connection(listener.getsockname(), PATIENCE)

@@ -7,7 +7,7 @@ import pytest
 from harness import PROCSTAT
 from test_nginx import start_nginx
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.lengthy]
 
 
 @pytest.mark.parametrize("mode", ["waiting", "pool"])
