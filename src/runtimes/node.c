@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "runtimes/node.h"
 
-#include "util/duration.h"
+#include "runtimes/node_inlining.h"
 #include "util/text.h"
 
 #define LONGEST_STRING 400
 #define MOST_STRING_PARTS 32
-#define MEMO_CHECK_NS NS_PER_S /* a full collection can move a SharedFunctionInfo */
 #define UNKNOWN_FRAME "[js]"
 
 /* The bits of a string's type. V8 has never changed them. */
@@ -19,31 +18,8 @@
 
 #define MOST_INLINED_NAMES 75 /* a scope with more locals keeps their names in one table */
 #define NAME_SLOTS 4	      /* a function's name is among so many after its scope's locals */
-#define SMI_SHIFT 32
 
-/* Each is an int that the runtime publishes. */
-enum constant {
-	FUNCTION_SHARED,
-	SHARED_NAME,
-	SHARED_SCRIPT,
-	SCRIPT_NAME,
-	MAP_TYPE,
-	STRING_LENGTH,
-	STRING_CHARS,
-	STRING_FIRST,
-	STRING_SECOND,
-	SCOPE_LOCALS,
-	SCOPE_FIRST_VARIABLE,
-	SHARED_TYPE,
-	SCOPE_TYPE,
-	SCRIPT_TYPE,
-	TAGGED_SIZE,
-	V8_MAJOR,
-	V8_MINOR,
-	CONSTANTS,
-};
-
-static const char *const symbols[CONSTANTS + 1] = {
+static const char *const symbols[NODE_CONSTANTS + 1] = {
 	[FUNCTION_SHARED] = "v8dbg_class_JSFunction__shared__*",
 	[SHARED_NAME] = "v8dbg_class_SharedFunctionInfo__name_or_scope_info__*",
 	[SHARED_SCRIPT] = "v8dbg_class_SharedFunctionInfo__script*",
@@ -61,10 +37,15 @@ static const char *const symbols[CONSTANTS + 1] = {
 	[TAGGED_SIZE] = "v8dbg_TaggedSize",
 	[V8_MAJOR] = "_ZN2v88internal7Version6major_E",
 	[V8_MINOR] = "_ZN2v88internal7Version6minor_E",
-};
-
-struct node {
-	u32 of[CONSTANTS];
+	[STREAM_TYPE] = "v8dbg_type_InstructionStream__*",
+	[STREAM_START] = "v8dbg_class_InstructionStream__instruction_start__*",
+	[CODE_TYPE] = "v8dbg_type_Code__*",
+	[CODE_DEOPT_DATA] = "v8dbg_class_Code__deoptimization_data__*",
+	[DEOPT_LITERALS] = "v8dbg_DeoptimizationDataLiteralArrayIndex",
+	[DEOPT_POSITIONS] = "v8dbg_DeoptimizationDataInliningPositionsIndex",
+	[DEOPT_SHARED] = "v8dbg_DeoptimizationDataSharedFunctionInfoIndex",
+	[DEOPT_WRAPPED_SHARED] = "v8dbg_DeoptimizationDataWrappedSharedFunctionInfoIndex",
+	[WRAPPER_SHARED] = "v8dbg_class_SharedFunctionInfoWrapper__shared_info__*",
 };
 
 /* The memo of a SharedFunctionInfo. */
@@ -75,17 +56,12 @@ struct function {
 	char name[];
 };
 
-static u32 constant(const struct runtime *runtime, enum constant which)
-{
-	return ((const struct node *)runtime->state)->of[which];
-}
-
 static bool node_open(struct runtime *runtime)
 {
 	struct node *node = runtime->state;
 	bool has_all = true;
 
-	for (enum constant which = 0; which < CONSTANTS; which++) {
+	for (enum node_constant which = 0; which < NODE_CONSTANTS; which++) {
 		node->of[which] = (u16)runtime_number(runtime, runtime_symbol(runtime, which), 4);
 		has_all &= node->of[which] || which >= V8_MAJOR;
 	}
@@ -96,22 +72,6 @@ static bool node_open(struct runtime *runtime)
 	runtime->layout.label.known =
 		has_all && node->of[TAGGED_SIZE] == sizeof(u64) && !HAS_LINK_REGISTER;
 	return true;
-}
-
-static u64 field(const struct runtime *runtime, u64 object, enum constant offset)
-{
-	return runtime_word(runtime, object - V8_TAG + constant(runtime, offset));
-}
-
-/* ~0 for anything but an object. The map of a map is its own map. */
-static u32 type_of(const struct runtime *runtime, u64 object)
-{
-	u64 map = object & V8_TAG ? runtime_word(runtime, object - V8_TAG) : 0;
-	u64 meta = map & V8_TAG ? runtime_word(runtime, map - V8_TAG) : 0;
-
-	if (!(meta & V8_TAG) || runtime_word(runtime, meta - V8_TAG) % 2 != V8_TAG)
-		return ~0U;
-	return (u16)field(runtime, map, MAP_TYPE);
 }
 
 /* Gives "" unless the string's characters are on V8's heap. Of a long part, it gives the end. */
@@ -192,7 +152,7 @@ static const struct function *read_function(const struct runtime *runtime, u64 s
 		    is_own ? shown :
 		    *path  ? path :
 			     "builtin");
-	function = memo_add(runtime, 0, shared, sizeof(*function) + strlen(text) + 1);
+	function = memo_add(runtime, MEMO_FUNCTION, shared, sizeof(*function) + strlen(text) + 1);
 	if (!function)
 		return NULL;
 	*function = (struct function){ runtime->store->now, name_at,
@@ -205,10 +165,10 @@ static const struct function *read_function(const struct runtime *runtime, u64 s
 
 static const struct function *function_of(const struct runtime *runtime, u64 shared)
 {
-	struct function *function = memo_find(runtime, 0, shared);
+	struct function *function = memo_find(runtime, MEMO_FUNCTION, shared);
 	u64 name_at;
 
-	if (function && runtime->store->now - function->checked < MEMO_CHECK_NS)
+	if (function && runtime->store->now - function->checked < NODE_MEMO_CHECK_NS)
 		return function;
 	if (type_of(runtime, shared) != constant(runtime, SHARED_TYPE))
 		return NULL;
@@ -229,23 +189,33 @@ static u64 shared_info_at(const struct runtime *runtime, const struct runtime_wa
 	return walk->was_running ? 0 : field(runtime, closure, FUNCTION_SHARED);
 }
 
+static void add_function(const struct runtime *runtime, struct frames *frames, u64 shared)
+{
+	const struct function *function = function_of(runtime, shared);
+
+	frames_add_managed(frames, function ? function->name : UNKNOWN_FRAME, 0,
+			   function ? function->rank : RANK_PLUMBING);
+}
+
 /*
  * Interpreted and compiled functions have one kind of frame. Code that makes no frame of its own
  * leaves the frame pointer at that of the function which it works for.
  */
 static enum unwound node_unwind(struct runtime *runtime, struct runtime_walk *walk)
 {
-	u64 frame = walk->registers.of[REGISTER_FP], context, closure;
-	const struct function *function;
+	u64 frame = walk->registers.of[REGISTER_FP], context, closure, shared;
+	const struct node_site *site;
 
 	if (frame - V8_FUNCTION_BELOW < walk->registers.of[REGISTER_SP] ||
 	    !stack_copy_read(walk->copy, frame - V8_CONTEXT_BELOW, &context) ||
 	    !stack_copy_read(walk->copy, frame - V8_FUNCTION_BELOW, &closure) ||
 	    !(context & closure & V8_TAG))
 		return UNWOUND_NOTHING;
-	function = function_of(runtime, shared_info_at(runtime, walk, frame, closure));
-	frames_add_managed(walk->frames, function ? function->name : UNKNOWN_FRAME, 0,
-			   function ? function->rank : RANK_PLUMBING);
+	shared = shared_info_at(runtime, walk, frame, closure);
+	site = node_site_at(runtime, walk->registers.of[REGISTER_PC] - !walk->interrupted);
+	for (u32 i = 0; site && site->compiled == shared && i < site->count; i++)
+		add_function(runtime, walk->frames, site->inlined[i]);
+	add_function(runtime, walk->frames, shared);
 	return registers_follow_record(&walk->registers, walk->copy, frame) ? UNWOUND_TO_CALLER :
 									      UNWOUND_TO_END;
 }

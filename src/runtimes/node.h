@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Node.js: names V8's JavaScript frames, by the layout that its v8dbg_ symbols give. */
+/* Node.js: names V8's JavaScript frames. */
 #pragma once
 
 #include "runtimes/runtime.h"

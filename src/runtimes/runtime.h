@@ -9,7 +9,7 @@
 #include "runtimes/memory.h"
 #include "runtimes/registers.h"
 
-#define MAX_RUNTIME_SYMBOLS 20
+#define MAX_RUNTIME_SYMBOLS 26
 
 /* The file that has a process's runtime. The addresses are those in the process. */
 struct runtime_file {

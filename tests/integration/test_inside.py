@@ -173,9 +173,7 @@ def start_node(lab, node, mode, *options):
 
 
 def test_nodes_running_time_goes_to_the_functions_that_took_it(bpf_lab, node):
-    """procstat counts a function that V8 has inlined as its caller."""
-    work = start_node(bpf_lab, node, "running", "--no-turbo-inlining", "--cpu-prof",
-                      "--cpu-prof-name=own.json")
+    work = start_node(bpf_lab, node, "running", "--cpu-prof", "--cpu-prof-name=own.json")
     stacks = profile_of_work(bpf_lab, work, "--profile", "--rate", 999).all("stack")
     work.end()
     own = json.loads((bpf_lab.dir / "own.json").read_text())
@@ -191,6 +189,15 @@ def test_nodes_running_time_goes_to_the_functions_that_took_it(bpf_lab, node):
     for function in "heavy", "light", "young":
         assert share_under(stacks, function) / share_under(stacks, "spin") == pytest.approx(
             own_share(function) / own_share("spin"), abs=0.1)
+
+
+def test_functions_that_v8_has_inlined_are_named(bpf_lab, node):
+    work = start_node(bpf_lab, node, "inlined", "--no-concurrent-recompilation")
+    stacks = profile_of_work(bpf_lab, work, "--profile", "--rate", 999).all("stack")
+    for function, share in ("brief", 0.25), ("lengthy", 0.75):
+        assert share_under(stacks, function) == pytest.approx(share, abs=0.1)
+        assert [f"{name} (inside.js)" for name in ("repeat", "both", function)] in [
+            one["frames"][-3:] for one in stacks]
 
 
 def test_nodes_collector_is_a_finding(bpf_lab, node):

@@ -121,17 +121,13 @@ def v8_stacks(profile):
         yield functions, count
 
 
-@pytest.mark.parametrize("inlining", [True, False], ids=["inlining", "no-inlining"])
-def test_node_agrees_with_v8s_profiler(bpf_lab, node, inlining):  # noqa: F811
-    """V8 leaves out the collector, and an anonymous function cannot be matched. To procstat, an
-    inlined function's calls are its caller's."""
-    options = [] if inlining else ["--no-turbo-inlining", "--no-maglev-inlining"]
-    work = Workload(bpf_lab.popen([node, *options, CORPUS / "compiler.js", CORPUS / "inside.js"]),
-                    "node", False)
+def test_node_agrees_with_v8s_profiler(bpf_lab, node):  # noqa: F811
+    """V8 leaves out the collector, and an anonymous function cannot be matched."""
+    work = Workload(bpf_lab.popen([node, CORPUS / "compiler.js", CORPUS / "inside.js"]), "node",
+                    False)
     ours = shares(([name.split(" (")[0] for name in reversed(one["frames"])
                     if name.endswith("typescript.js)") and name[0] != "<"], one["total_ns"])
                   for one in running_stacks(bpf_lab, work) if not one.get("gc"))
     theirs = shares(v8_stacks(json.loads((bpf_lab.dir / "own.json").read_text())))
     assert_top_agrees(ours[0], theirs[0], 20)
-    if not inlining:
-        assert_top_agrees(ours[1], theirs[1], 50)
+    assert_top_agrees(ours[1], theirs[1], 50)

@@ -29,7 +29,8 @@ static bool fetch_made_up(struct memory *memory, struct memory_block *block)
 /* The runtime's symbols are the first words of the heap. Returns NULL if it has not started. */
 static inline struct runtime *open_made_up(enum runtime_kind kind, const char *file_name)
 {
-	struct runtime_file file = { kind, .code_start = HEAP, .code_end = HEAP + sizeof(heap) };
+	struct runtime_file file = { kind, .code_start = HEAP,
+				     .code_end = HEAP + sizeof(heap) / 2 };
 	struct runtime *runtime;
 
 	if (!store.memory.blocks && memory_init(&store.memory, NULL))
@@ -78,7 +79,7 @@ static inline void read_everything(struct runtime *runtime)
 				     .captured_count = STACK_WORDS / 3 };
 
 	frames_begin(&frames, &table);
-	runtime_store_begin(&store, 64);
+	runtime_store_begin(&store, 256);
 	for (int i = 0; i + 2 < STACK_WORDS; i++) {
 		walk.registers.of[REGISTER_PC] = words[i];
 		walk.registers.of[REGISTER_FP] = words[i + 1];

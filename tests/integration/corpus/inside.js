@@ -31,7 +31,23 @@ function rebuildTable() {
   for (let i = 0, end = Date.now() + 400; Date.now() < end; i++) table[i % 100000] = { i };
 }
 
+// V8 inlines the first three into the last.
+function brief(x) { for (let i = 0; i < 100; i++) x = (x * 31 + i) % 1000003; return x; }
+function lengthy(x) { for (let i = 0; i < 300; i++) x = (x * 31 + i) % 1000003; return x; }
+function both(x) { return lengthy(brief(x)); }
+function repeat(count) {
+  let x = 1;
+  for (let i = 0; i < count; i++) x = both(x);
+  return x;
+}
+
 const modes = {
+  inlined() {
+    for (let i = 0; i < 100; i++) repeat(1000);
+    sayAndWait("ready");
+    for (const end = cpuMs() + 1500; cpuMs() < end;) repeat(1000);
+    sayAndWait("done");
+  },
   running() {
     sayAndWait("ready");
     for (let i = 0; i < 20; i++) {
