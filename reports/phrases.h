@@ -19,11 +19,6 @@ struct run_phrases {
 	u64 started;
 };
 
-static inline const char *plural(u64 count, const char *ending)
-{
-	return count == 1 ? "" : ending;
-}
-
 void phrase_run(struct run_phrases *phrases, const struct record *start);
 
 /* Describes a `run` record of a comparison, unescaped. Returns @out. */

@@ -106,7 +106,7 @@ static void write_message(struct pprof_state *state, u32 field, struct message *
 }
 
 /* NULL if memory ran out. */
-static struct known_string *need_string(struct pprof_state *state, const char *text)
+static struct known_string *string_find_or_add(struct pprof_state *state, const char *text)
 {
 	size_t before = state->strings.count;
 	struct known_string *known = map_find_or_add(&state->strings, map_key_of(0, text),
@@ -125,14 +125,14 @@ static struct known_string *need_string(struct pprof_state *state, const char *t
 
 static u64 string_index(struct pprof_state *state, const char *text)
 {
-	const struct known_string *known = need_string(state, text);
+	const struct known_string *known = string_find_or_add(state, text);
 
 	return known ? known->index : 0;
 }
 
 static u64 location_id(struct pprof_state *state, const char *function)
 {
-	struct known_string *known = need_string(state, *function ? function : "-");
+	struct known_string *known = string_find_or_add(state, *function ? function : "-");
 	struct message message;
 
 	if (!known || known->is_function)

@@ -10,7 +10,7 @@ static int add(void *flame, const struct record *record)
 	struct named_frame path[MAX_CALL_DEPTH];
 	struct flame_frame *frame;
 
-	if (!stack->number || stack->number > MAX_CALL_DEPTH)
+	if (!record_is(record, T_call) || !stack->number || stack->number > MAX_CALL_DEPTH)
 		return 0;
 	/* Only the last frame is new, because a call's record follows its parent's. */
 	for (size_t i = 0; i < stack->number; i++)

@@ -160,10 +160,11 @@ static struct row *endpoint_row(struct rows *rows, enum page page, const struct 
 
 	text_format(name, sizeof(name), "%s%s%s", address_label(address, record), *comm ? " " : "",
 		    comm);
-	return row_for(
-		rows, page,
-		map_key_of(caller + record_number(record, F_netns), record_text(record, F_address)),
-		name, record);
+	return row_for(rows, page,
+		       map_key_of(map_key_of(caller + record_number(record, F_netns),
+					     record_text(record, F_protocol)),
+				  record_text(record, F_address)),
+		       name, record);
 }
 
 static int add_turns(struct rows *rows, const struct record *record)

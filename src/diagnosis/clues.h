@@ -17,6 +17,7 @@ enum clue_kind {
 	CLUE_PEER,	   /* who woke them; for ITEM_WAIT, who held the CPU */
 	CLUE_CODE,	   /* the profile's functions: those that ran, or that called the kernel */
 	CLUE_REQUEST_CODE, /* those idle in a request: ITEM_IDLE on a timer, else ITEM_IO */
+	CLUE_PYTHON_CODE,  /* for ITEM_LOCK: those that ran in processes that have a GIL */
 	CLUE_HOLDER,	   /* the PIDs of the backends that held PostgreSQL's locks */
 	CLUE_HUNG,	   /* the processes that have hung threads */
 	CLUE_HUNG_CALL,

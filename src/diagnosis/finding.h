@@ -65,6 +65,7 @@ struct finding {
 		const struct service *service;
 	};
 	unsigned int items; /* a bit for each budget item that its weight is from */
+	enum owned owned;
 	enum lead lead;
 	const char *cause; /* the rule's name, unless the rule sets another */
 	enum rule rule;

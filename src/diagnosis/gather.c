@@ -108,7 +108,6 @@ static int add_process(struct evidence *evidence, const struct record *record)
 	bool has_steps = evidence->is_of_command && evidence->sees_all_processes &&
 			 !evidence->question.selects && !evidence->question.to_ns;
 
-	runtime_evidence_add(&evidence->runtimes, record);
 	if (members_add(&evidence->members, record) ||
 	    (has_steps && lifetimes_add(&evidence->lifetimes, record)))
 		return -ENOMEM;

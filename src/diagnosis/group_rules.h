@@ -16,7 +16,7 @@ enum shortage {
 #define MAX_GROUP_FINDINGS (MAX_VICTIMS + SHORTAGES + 1) /* the last is for steal */
 
 struct group_finding {
-	enum rule rule; /* only its name, which is the cause, is used */
+	enum rule rule;
 	u64 ns;
 	const struct group_facts *victim;  /* NULL if it is about the whole machine */
 	const struct group_facts *culprit; /* may be NULL, or the victim */

@@ -34,7 +34,7 @@ static void say_hits(const struct draft *draft, const struct record *limit)
 {
 	u64 hits = record_number(limit, F_hits);
 
-	say(draft, ", and hit that %llu time%s", hits, hits == 1 ? "" : "s");
+	say(draft, ", and hit that %llu time%s", hits, plural(hits, "s"));
 }
 
 static void say_io_allowance(const struct draft *draft, const struct record *limit)
@@ -101,7 +101,7 @@ void say_confinement(const struct draft *draft)
 	else
 		say(draft, " Their affinity");
 	say(draft, " allows only CPU%s %s, while another CPU was idle for %.0f%% of the run.",
-	    record_number(&limit, F_amount) == 1 ? "" : "s", record_text(&limit, F_value),
+	    plural(record_number(&limit, F_amount), "s"), record_text(&limit, F_value),
 	    percent_of(record_number(&limit, F_idle_ns), draft->evidence->timeframe_ns));
 }
 

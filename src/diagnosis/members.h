@@ -2,6 +2,7 @@
 /* The evidence about each process: whom a finding is about, and what a peer was doing. */
 #pragma once
 
+#include "diagnosis/runtime_evidence.h"
 #include "records/budget.h"
 #include "stats/runtime_sums.h"
 #include "util/map.h"
@@ -15,6 +16,8 @@ struct member {
 	char comm[MEMBER_NAME_SIZE];
 	enum runtime_kind runtime;
 	struct budget budget;
+	struct runtime_evidence inside;
+	u64 excused_ns[ITEMS]; /* of each item, the time that its rule does not count */
 	u64 hung_ns;
 	u64 timer_ns;	/* what the profile found on a timer with a request open */
 	u64 busiest_ns; /* the on-CPU time of its busiest thread, or 0 if that is not known */
@@ -27,7 +30,10 @@ struct member {
 /* Finds or adds the process that @record is about. Returns NULL if memory ran out. */
 struct member *member_of(struct map *members, const struct record *record);
 
-/* Ignores all but `process`, `budget` and `sleep` records. Returns 0 or -ENOMEM. */
+/* The process that @record is about, or NULL if no record has added it. */
+struct member *member_known(const struct map *members, const struct record *record);
+
+/* Takes any record. Returns 0 or -ENOMEM. */
 int members_add(struct map *members, const struct record *record);
 
 /* The sum of the processes that have the name @comm. */
@@ -47,5 +53,16 @@ struct owner {
 	double leader_percent;
 };
 
-/* Who has nearly all of the time in @items, which has a bit for each, or of the hung time if 0. */
-struct owner members_owner(const struct map *members, unsigned int items);
+/* What a finding's owner has the most of. */
+enum owned {
+	OWNS_ITEMS,
+	OWNS_HUNG_TIME,
+	OWNS_COLLECTIONS,
+	OWNS_MUTEX_WAITS, /* of goroutines */
+};
+
+/* Who has nearly all of that time. @items has a bit for each item that OWNS_ITEMS counts. */
+struct owner members_owner(const struct map *members, enum owned owned, unsigned int items);
+
+/* The figures of the runtime whose collector paused it for longest. */
+struct runtime_evidence members_most_paused(const struct map *members);

@@ -52,7 +52,7 @@ static int add_goroutines(struct evidence *evidence, const struct record *record
 
 static int add_stack(struct evidence *evidence, const struct record *record)
 {
-	struct member *member = map_get(&evidence->members, record_number(record, F_proc_id), 0);
+	struct member *member = member_known(&evidence->members, record);
 	const struct value *frames = record_get(record, F_frames);
 	const char *name = record_get(record, F_caller)->text;
 	const char *reason = record_text(record, F_reason);
@@ -83,6 +83,10 @@ static int add_stack(struct evidence *evidence, const struct record *record)
 		    !(member && runtime_is_language(member->runtime)))
 			name = frames->texts[frames->number - 1];
 	}
+	if (item == ITEM_USER && member && member->runtime == RUNTIME_PYTHON &&
+	    clues_add(&evidence->clues, ITEM_LOCK, CLUE_PYTHON_CODE, name,
+		      record_number(record, F_total_ns), record_number(record, F_samples)))
+		return -ENOMEM;
 	if (item == ITEM_SYSTEM &&
 	    clues_add(&evidence->clues, item, CLUE_SAMPLED_CALL, call_in_stack(record),
 		      record_number(record, F_total_ns), 0))

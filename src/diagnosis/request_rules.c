@@ -58,6 +58,8 @@ static bool waits_for_peer(const struct evidence *evidence, const struct service
 
 struct activity activity_of(const struct evidence *evidence, const struct service *service)
 {
+	static const char *const idle_parts[] = { "poll", "io", "lock", "timer", "asleep" };
+	u64 fitted_ns = service->peer.kind == WAIT_FITS ? service->peer.ns : 0;
 	u64 part_ns[CALL_PARTS] = { 0 };
 	struct member threads;
 	enum call_part part;
@@ -65,9 +67,8 @@ struct activity activity_of(const struct evidence *evidence, const struct servic
 	if (service->has_budget) {
 		memcpy(part_ns, service->part_ns, sizeof(part_ns));
 		/* A wait for a peer that only fits in the requests is in their idle sleep. */
-		for (part = CALL_PART_ASLEEP; service->peer.kind == WAIT_FITS && part < CALL_PARTS;
-		     part++)
-			part_ns[part] = sat_sub(part_ns[part], service->peer.ns);
+		for (size_t i = 0; i < ARRAY_SIZE(idle_parts); i++)
+			fitted_ns = take_off(part_ns, idle_parts[i], fitted_ns);
 		part = largest_call_part(part_ns);
 		return (struct activity){ part, min_u64(part_ns[part], service->served_ns), true };
 	}

@@ -4,11 +4,7 @@
 #include "diagnosis/sleep_rules.h"
 #include "diagnosis/rules.h"
 #include "records/labels.h"
-
-static const char *plural(u64 count)
-{
-	return count == 1 ? "" : "s";
-}
+#include "util/text.h"
 
 static void say_request_time(const struct draft *draft, const struct service *service)
 {
@@ -127,7 +123,7 @@ void say_queue(const struct draft *draft)
 		    percent_of(service->queued_ns, service->ns));
 		if (queued_to_be_accepted(draft, service))
 			say(draft, "in the accept queue of %s, which held up to %llu connection%s",
-			    address, backlog, plural(backlog));
+			    address, backlog, plural(backlog, "s"));
 		else
 			say(draft, "queued at %s before it read them", address);
 		if (service->served_ns >= draft->evidence->timeframe_ns / 2)
@@ -136,11 +132,11 @@ void say_queue(const struct draft *draft)
 	} else {
 		say(draft,
 		    "%s answered no request at %s, and its accept queue held up to %llu connection%s.",
-		    service->comm, address, backlog, plural(backlog));
+		    service->comm, address, backlog, plural(backlog, "s"));
 	}
 	if (dropped)
 		say(draft, " The accept queue was full, and dropped %llu attempt%s to connect.",
-		    dropped, plural(dropped));
+		    dropped, plural(dropped, "s"));
 }
 
 static void say_failures(const struct draft *draft, const struct peer_wait *wait)
@@ -153,7 +149,8 @@ static void say_failures(const struct draft *draft, const struct peer_wait *wait
 	    transfer_ns = record_number(calls, F_transfer_ns);
 
 	if (unanswered)
-		say(draft, " %llu call%s to it got no answer.", unanswered, plural(unanswered));
+		say(draft, " %llu call%s to it got no answer.", unanswered,
+		    plural(unanswered, "s"));
 	if (connects && connect_ns >= wait->ns / 2)
 		say(draft, " A connect took %s on average.", LENGTH(connect_ns / connects));
 	if (count && transfer_ns >= wait->ns / 2)
@@ -174,8 +171,8 @@ static void say_standstill(const struct draft *draft, const struct service *serv
 	say_peer_name(draft, calls);
 	say(draft, ".");
 	if (open)
-		say(draft, " %llu call%s to it had been open for up to %s.", open, plural(open),
-		    LENGTH(record_number(calls, F_open_max_ns)));
+		say(draft, " %llu call%s to it had been open for up to %s.", open,
+		    plural(open, "s"), LENGTH(record_number(calls, F_open_max_ns)));
 }
 
 static void say_wait(const struct draft *draft, const struct service *service)
@@ -204,14 +201,17 @@ static void say_activity(const struct draft *draft, const struct service *caller
 {
 	bool answers = service->count || record_number(&caller->peer.calls, F_count);
 	struct activity activity = activity_of(draft->evidence, service);
+	struct member threads = members_named(&draft->evidence->members, service->comm);
 
 	if (activity.ns && activity.part == CALL_PART_RUNNING) {
 		say(draft, ", which runs");
 	} else if (activity.ns) {
 		say(draft, ", which is ");
 		say_part(draft, activity.part);
-	} else {
-		say(draft, answers ? ", which is mostly idle" : ", which does not answer");
+	} else if (!answers) {
+		say(draft, ", which does not answer");
+	} else if (budget_busy_ns(&threads.budget) < draft->evidence->timeframe_ns / 2) {
+		say(draft, ", which is mostly idle");
 	}
 	say(draft, ".");
 	if (!service->count)

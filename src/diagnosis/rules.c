@@ -152,7 +152,8 @@ static struct finding find_hung(const struct evidence *evidence)
 
 	for (enum budget_item item = 0; item < ITEMS; item++)
 		ns += evidence->hung_ns[item];
-	return (struct finding){ ns, TRY_WAKERS | TRY_PROFILE, .bar = BAR_JUDGED };
+	return (struct finding){ ns, TRY_WAKERS | TRY_PROFILE, .bar = BAR_JUDGED,
+				 .owned = OWNS_HUNG_TIME };
 }
 
 static struct finding find_stopped(const struct evidence *evidence)
@@ -329,7 +330,7 @@ struct owner finding_owner(const struct finding *finding, const struct evidence 
 					     record_number(&service->requests, F_pid),
 			service->comm
 		};
-	return members_owner(&evidence->members, finding->items);
+	return members_owner(&evidence->members, finding->owned, finding->items);
 }
 
 struct suspect find_suspect(const struct evidence *evidence, const struct finding *finding,
@@ -346,7 +347,7 @@ struct suspect find_suspect(const struct evidence *evidence, const struct findin
 	/* These clues are of all services and requests, so they may be mostly of others. */
 	if (kind == CLUE_REQUEST_CODE && clues.ns > finding->ns + finding->ns / 2)
 		stands_out = false;
-	else if (kind == CLUE_CODE || kind == CLUE_REQUEST_CODE)
+	else if (kind == CLUE_CODE || kind == CLUE_REQUEST_CODE || kind == CLUE_PYTHON_CODE)
 		stands_out = clues.count >= LEAST_SAMPLES && clues.name_ns >= clues.ns / CODE_PARTS;
 	else if (kind == CLUE_HUNG_CALL || kind == CLUE_HUNG_OBJECT)
 		stands_out = clues.name_count == clues.count;

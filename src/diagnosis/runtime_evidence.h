@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The evidence about what goes on inside the target's runtimes. */
+/* The evidence about what goes on inside one runtime, or the sum of that for a target. */
 #pragma once
 
 #include "records/record.h"

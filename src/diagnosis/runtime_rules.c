@@ -84,7 +84,8 @@ static u64 unexplained_ns(const struct evidence *evidence, const struct service 
 
 	/* A collector parks the threads that it stops, and those that it has no memory for yet. */
 	if (find_gc(evidence).ns > evidence->timeframe_ns / 2 ||
-	    is_delay(evidence->runtimes.pause_ns, 0, 2 * evidence->timeframe_ns))
+	    is_delay(members_most_paused(&evidence->members).pause_ns, 0,
+		     2 * evidence->timeframe_ns))
 		return 0;
 	if (!multiplexes(evidence, service))
 		return parked_ns(evidence, service);
@@ -109,7 +110,8 @@ struct finding find_parked(const struct evidence *evidence)
 
 	if (!finding.ns &&
 	    is_delay(mutex_ns, evidence_busy_ns(evidence), 4 * evidence->timeframe_ns))
-		finding = (struct finding){ mutex_ns, .bar = BAR_JUDGED, .items = ~0U };
+		finding =
+			(struct finding){ mutex_ns, .bar = BAR_JUDGED, .owned = OWNS_MUTEX_WAITS };
 	finding.cause = "lock";
 	return finding;
 }
@@ -117,13 +119,13 @@ struct finding find_parked(const struct evidence *evidence)
 /* A pause stops every thread, so it counts however busy they are otherwise. */
 struct finding find_gc(const struct evidence *evidence)
 {
-	const struct runtime_evidence *runtimes = &evidence->runtimes;
-	u64 oncpu_ns = gc_oncpu_ns(runtimes);
-	struct finding finding = { .bar = BAR_JUDGED, .items = RUNNING_ITEMS };
+	u64 oncpu_ns = gc_oncpu_ns(&evidence->runtimes);
+	u64 pause_ns = members_most_paused(&evidence->members).pause_ns;
+	struct finding finding = { .bar = BAR_JUDGED, .owned = OWNS_COLLECTIONS };
 
-	if (is_delay(runtimes->pause_ns, 0, evidence->timeframe_ns) ||
+	if (is_delay(pause_ns, 0, evidence->timeframe_ns) ||
 	    (is_delay(oncpu_ns, 0, 2 * evidence->timeframe_ns) &&
 	     oncpu_ns >= budget_sum(&evidence->budget, RUNNING_ITEMS) / GC_PARTS))
-		finding.ns = max_u64(runtimes->pause_ns, oncpu_ns);
+		finding.ns = max_u64(pause_ns, oncpu_ns);
 	return finding;
 }

@@ -17,9 +17,9 @@ static void say_goroutines(const struct draft *draft)
 	if (!callers.name || !reasons.name)
 		return;
 	say(draft,
-	    "%s%.1f goroutines waited on average, %s on a %s, and %.0f%% of that was in the function %s.",
+	    "%s%.1f goroutines waited on average, %.0f%% of them on a %s. %.0f%% of the waiting was in the function %s.",
 	    *draft->text ? " " : "", percent_of(callers.ns, draft->evidence->timeframe_ns) / 100,
-	    reasons.name_ns == reasons.ns ? "all" : "most", reasons.name,
+	    percent_of(reasons.name_ns, reasons.ns), reasons.name,
 	    percent_of(callers.name_ns, callers.ns),
 	    shorten_function(name, FUNCTION_LENGTH, callers.name));
 }
@@ -46,6 +46,7 @@ void say_gc(const struct draft *draft)
 {
 	const struct evidence *evidence = draft->evidence;
 	const struct runtime_evidence *runtimes = &evidence->runtimes;
+	struct runtime_evidence paused = members_most_paused(&evidence->members);
 	u64 ran_ns = budget_sum(&evidence->budget, RUNNING_ITEMS);
 
 	say_threads(draft, true);
@@ -53,33 +54,31 @@ void say_gc(const struct draft *draft)
 	    " ran for %s in the garbage collector, which is %.0f%% of the target's CPU time.",
 	    LENGTH(gc_oncpu_ns(runtimes)),
 	    percent_of(min_u64(gc_oncpu_ns(runtimes), ran_ns), ran_ns));
-	if (runtimes->collections)
-		say(draft, " It paused the program %llu time%s, for %s in all: %.0f%% of the run.",
-		    runtimes->collections, runtimes->collections == 1 ? "" : "s",
-		    LENGTH(runtimes->pause_ns),
-		    percent_of(runtimes->pause_ns, evidence->timeframe_ns));
+	if (paused.collections)
+		say(draft, " It paused %s %llu time%s, for %s in all: %.0f%% of the run.",
+		    draft->owner.pid ? "the program" : "one process", paused.collections,
+		    plural(paused.collections, "s"), LENGTH(paused.pause_ns),
+		    percent_of(paused.pause_ns, evidence->timeframe_ns));
 }
 
 void say_lock_holder(const struct draft *draft)
 {
 	struct clues holders = clues_of(&draft->evidence->clues, ITEM_LOCK, CLUE_HOLDER);
 
-	if (holders.name && holders.name_ns >= holders.ns / 2)
+	if (holders.name)
 		say(draft, " The backend postgres[%s] held the lock for %.0f%% of that.",
 		    holders.name, percent_of(holders.name_ns, holders.ns));
-	else if (holders.name)
-		say(draft, " Several backends held the locks in turn.");
 }
 
-/* Only a thread that has the GIL runs Python's code. */
+/* A thread runs Python's code only with the GIL, but an extension's may run without it. */
 static void say_gil_holder(const struct draft *draft)
 {
-	struct suspect code = find_suspect(draft->evidence, draft->finding, ITEM_USER, CLUE_CODE);
+	struct suspect code =
+		find_suspect(draft->evidence, draft->finding, ITEM_LOCK, CLUE_PYTHON_CODE);
 	char name[FUNCTION_LENGTH + 1];
 
 	if (code.name)
-		say(draft,
-		    " The threads that had it spent %.0f%% of their time in the function %s.",
+		say(draft, " Python spent %.0f%% of its running time in the function %s.",
 		    code.percent, shorten_function(name, FUNCTION_LENGTH, code.name));
 }
 
@@ -97,7 +96,11 @@ bool say_runtime_lock(const struct draft *draft)
 	if (!lock)
 		return false;
 	say_threads(draft, true);
-	say(draft, " waited %s for %s", draft->weight, locks[lock]);
+	say(draft, " waited %s %s %s", draft->weight,
+	    find_suspect(draft->evidence, draft->finding, ITEM_LOCK, CLUE_WCHAN).is_nearly_all ?
+		    "for" :
+		    "on locks, most of it for",
+	    locks[lock]);
 	say_share(draft);
 	if (lock == RUNTIME_LOCK_GIL)
 		say_gil_holder(draft);
@@ -110,7 +113,9 @@ bool say_runtime_lock(const struct draft *draft)
 
 void say_unread_runtime(const struct draft *draft)
 {
-	const char *runtime = draft->evidence->runtimes.unread;
+	const char *comm = draft->owner.comm ? draft->owner.comm : draft->owner.leader;
+	struct member owner = members_named(&draft->evidence->members, comm ? comm : "");
+	const char *runtime = owner.inside.unread;
 
 	if (*runtime && draft->evidence->has_profile && draft->finding->options & TRY_PROFILE)
 		say(draft, " procstat cannot read the functions of this %s: %s.", runtime,

@@ -51,6 +51,16 @@ struct service {
 	struct peer_wait peer;
 };
 
+/* Takes up to @ns off the part that is called @name. Returns what is left of @ns. */
+static inline u64 take_off(u64 part_ns[CALL_PARTS], const char *name, u64 ns)
+{
+	enum call_part part = call_part_named(name);
+	u64 taken_ns = min_u64(ns, part_ns[part]);
+
+	part_ns[part] -= taken_ns;
+	return ns - taken_ns;
+}
+
 /* Whether a peer takes most of the service's requests, however short those are. */
 static inline bool is_mostly_peer(const struct service *service)
 {

@@ -19,16 +19,6 @@ int services_add(struct services *services, const struct record *record)
 	return aggregator_add(&services->records, record);
 }
 
-/* Takes up to @ns off the part that is called @name. Returns what is left of @ns. */
-static u64 take_off(u64 part_ns[CALL_PARTS], const char *name, u64 ns)
-{
-	enum call_part part = call_part_named(name);
-	u64 taken_ns = min_u64(ns, part_ns[part]);
-
-	part_ns[part] -= taken_ns;
-	return ns - taken_ns;
-}
-
 /*
  * A request that was read before the run has neither a budget nor a time in the queue. If those can
  * be all that lack a budget, this takes them to have queued as long as the others did, and returns

@@ -29,6 +29,15 @@ static int add_wakeup(struct evidence *evidence, const struct record *record)
 			 record_has(record, F_by_comm) ? waker_label(waker, record) : NULL, ns, 0);
 }
 
+/* Keeps a process from being named in a finding for time that the finding leaves out. */
+static void excuse(struct evidence *evidence, const struct record *record, u64 ns)
+{
+	struct member *member = member_known(&evidence->members, record);
+
+	if (member)
+		member->excused_ns[record_item(record)] += ns;
+}
+
 /*
  * A read that nothing has answered is how a program waits for work, so it is never hung. Both such
  * reads and hung sleeps are taken off the clues of their system calls.
@@ -47,6 +56,7 @@ static int add_blocked(struct evidence *evidence, const struct record *record)
 		return 0;
 	if (item == ITEM_IO && !call_sends(record_text(record, F_syscall))) {
 		evidence->unanswered_ns += in_run_ns;
+		excuse(evidence, record, in_run_ns);
 		return clues_add(&evidence->clues, item, CLUE_CALL, call, -in_run_ns, 0);
 	}
 	if (for_ns < hung_ns)
@@ -55,6 +65,7 @@ static int add_blocked(struct evidence *evidence, const struct record *record)
 	if (!member)
 		return -ENOMEM;
 	member->hung_ns += in_run_ns;
+	excuse(evidence, record, in_run_ns);
 	evidence->hung_ns[item] += in_run_ns;
 	if (clues_add(&evidence->clues, item, CLUE_CALL, call, -in_run_ns, 0) ||
 	    clues_add(&evidence->clues, item, CLUE_HUNG, process_label(label, record), for_ns, 1) ||
@@ -92,8 +103,11 @@ static int add_sleep(struct evidence *evidence, const struct record *record)
 
 	evidence->budget.ns[ITEM_LOCK] -= turn_ns;
 	evidence->budget.ns[ITEM_PARKED] += turn_ns;
-	if (item == ITEM_OTHER && may_await_work(record))
+	excuse(evidence, record, turn_ns);
+	if (item == ITEM_OTHER && may_await_work(record)) {
+		excuse(evidence, record, ns);
 		return 0;
+	}
 	evidence->kernel_ns += item == ITEM_OTHER ? ns : 0;
 	evidence->kernel_wait_ns[item][kernel_wait_in(wchan)] += ns;
 	if (item == ITEM_DISK && call &&

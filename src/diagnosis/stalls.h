@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The evidence from `stall` records, and the finding that it gives. */
+/* The evidence from `stall` records. */
 #pragma once
 
 #include "records/aggregator.h"

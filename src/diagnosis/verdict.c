@@ -7,10 +7,6 @@
 #include "util/duration.h"
 #include "util/text.h"
 
-/* For a hint, the waits must add up to this, and to a twentieth of the run. */
-#define LONG_WAIT_NS (100 * NS_PER_MS)
-#define LONG_WAIT_PARTS 20
-
 /* For each figure that a run can lack, the causes that only it shows. */
 static const struct {
 	enum type_id type;
@@ -135,7 +131,7 @@ static bool remark_on_unseen_requests(const struct presenter_context *context,
 
 /* Ends the summary of a run that has no finding: what that rules out, and what to try. */
 static int conclude(const struct presenter_context *context, const struct record *start, bool ran,
-		    const struct service *client, bool doubts_peers)
+		    const struct service *client, bool doubts_peers, bool sees_hung)
 {
 	static const struct field fields[] = { { F_text, FIELD_TEXT }, { F_next, FIELD_TEXT } };
 	static const struct record_type type = RECORD_TYPE(T_row, fields);
@@ -159,7 +155,7 @@ static int conclude(const struct presenter_context *context, const struct record
 			    "CPUs, limits, memory, mutexes, the disk, the kernel",
 		    doubts_peers ? "" : ", queues and peers");
 	else
-		say(&draft, "Ruled out: waits for a CPU, and hung threads.");
+		say(&draft, "Ruled out: waits for a CPU%s.", sees_hung ? ", and hung threads" : "");
 	if (ran && !options)
 		say(&draft,
 		    " If the target was slow, it waited in a way that looks idle, as on a runtime's own lock: --top 0 shows those sleeps.");
@@ -214,7 +210,7 @@ static int say_verdict(const struct presenter_context *context, const struct rec
 	if (end_is_rebuilt(end))
 		put_remark(context,
 			   "This report has no list of sleepers, so it cannot show hung threads.");
-	return conclude(context, &start, ran, client, doubts_peers);
+	return conclude(context, &start, ran, client, doubts_peers, !end_is_rebuilt(end));
 }
 
 int present_verdict(const struct presenter_context *context, const struct record *record)
@@ -247,23 +243,4 @@ void release_verdict(void *state)
 
 	aggregator_clear(&verdict->start);
 	services_clear(&verdict->services);
-}
-
-int hint_at_long_waits(const struct presenter_context *context, const struct record *record)
-{
-	struct verdict *verdict = context->state;
-	char length[DURATION_SIZE];
-
-	if (record_is(record, T_start))
-		verdict->needs_no_hint = record_lists(record, F_views, "blame") ||
-					 record_lists(record, F_views, "budget");
-	if (record_is(record, T_process))
-		verdict->wait_ns += record_number(record, F_wait_ns);
-	if (!record_is(record, T_end) || verdict->needs_no_hint ||
-	    verdict->wait_ns <
-		    max_u64(LONG_WAIT_NS, record_number(record, F_span_ns) / LONG_WAIT_PARTS))
-		return 0;
-	put_remark(context, "Waiting for a CPU took %s; --blame shows who held it.",
-		   duration_format(length, verdict->wait_ns));
-	return 0;
 }

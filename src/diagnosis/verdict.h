@@ -5,21 +5,16 @@
 #include "diagnosis/services.h"
 #include "records/view.h"
 
-/* The state of either presenter below. */
+/* The presenter's state. */
 struct verdict {
 	char backend[16];
 	bool found;
 	bool has_budget;
 	bool has_sleepers;
-	bool needs_no_hint;
-	u32 blind_spots; /* a bit for each that the run has */
-	u64 wait_ns;
+	u32 blind_spots;	 /* a bit for each that the run has */
 	struct aggregator start; /* keeps a copy of that record */
 	struct services services;
 };
 
 int present_verdict(const struct presenter_context *context, const struct record *record);
 void release_verdict(void *state);
-
-/* A run that was saved without a budget can have no findings. This may suggest --blame. */
-int hint_at_long_waits(const struct presenter_context *context, const struct record *record);

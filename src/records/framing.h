@@ -26,3 +26,10 @@ static inline bool run_has_groups(const struct record *start)
 {
 	return record_lists(start, F_views, "group");
 }
+
+/* Whether a `process` record is of one that exited or was killed. */
+static inline bool process_has_ended(const struct record *process)
+{
+	return record_has(process, F_signal) ||
+	       record_get(process, F_status)->state != VALUE_ABSENT;
+}

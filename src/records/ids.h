@@ -21,7 +21,7 @@
 	X(hrtimer_ns) X(hrtimer_source) X(idle) X(idle_ns) X(in_kernel) X(in_request) \
 	X(in_request_ns) X(index) X(interrupt_ns) X(interrupts) X(interval_ns) X(intervals) X(io) \
 	X(irq_ns) X(irq_time_accounting) X(judged) X(kernel) X(kernel_frames) X(kind) X(label) \
-	X(labels) X(last_pid) X(least_ns) X(linear_buckets) X(loaded) X(lock) X(lost) X(lost_ns) \
+	X(labels) X(last_pid) X(least_ns) X(linear_buckets) X(loaded) X(lock) X(lost) \
 	X(low_priority_ns) X(major_faults) X(matched) X(max_ns) X(mean_ns) X(memory) \
 	X(memory_bytes) X(mention) X(min_ns) X(minor_faults) X(most_ns) X(name) X(netns) X(next) \
 	X(ns) X(object) X(offcpu_ns) X(oncpu_ns) X(open) X(open_max_ns) X(open_ns) X(options) \
@@ -40,7 +40,7 @@
 	X(text) X(thread) X(thread_comm) X(thread_ns) X(threads) X(throttled) X(throttled_ns) \
 	X(tid) X(time_ns) X(timer) X(times_ns) X(to) X(top) X(total_ns) X(traffic) \
 	X(transfer_max_ns) X(transfer_ns) X(unanswered) X(unanswered_ns) X(uninterruptible) \
-	X(unit) X(unmeasured) X(unseen_ns) X(untimed) X(untimed_reason) X(upload) X(upload_ns) \
+	X(unit) X(unmeasured) X(unseen_ns) X(untimed) X(untimed_reason) X(upload_ns) \
 	X(user) X(user_ns) X(usual_ns) X(value) X(version) X(views) X(wait_max_ns) X(wait_ns) \
 	X(waited_ns) X(waiting) X(wall_ns) X(wchan) X(weight_ns) X(which) X(worse) X(write_bytes)
 

@@ -34,7 +34,7 @@ const char *machine_phrase(char out[MACHINE_PHRASE_SIZE], const struct machine *
 			    machine->disk_percent);
 	return text_format(out, MACHINE_PHRASE_SIZE,
 			   "%llu CPU%s %.0f%% busy, %s of %s memory available%s", machine->cpus,
-			   machine->cpus == 1 ? "" : "s", machine->cpu_percent,
+			   plural(machine->cpus, "s"), machine->cpu_percent,
 			   bytes_format(available, machine->available_bytes),
 			   bytes_format(memory, machine->memory_bytes), disk);
 }

@@ -4,6 +4,7 @@
 #include "replay/totals.h"
 #include "replay/wakers.h"
 #include "util/duration.h"
+#include "util/text.h"
 
 static void read_start(struct replay *replay, const struct record *start)
 {
@@ -184,6 +185,6 @@ int replay_render(struct replay *replay, struct sink *sink, u64 *date, struct er
 	if (!result && replay->cut_off && !excerpt)
 		notice("%s is cut off after line %llu, with no end record; showing its %llu whole interval%s",
 		       reader->name, replay->last_line, replay->intervals,
-		       replay->intervals == 1 ? "" : "s");
+		       plural(replay->intervals, "s"));
 	return result;
 }

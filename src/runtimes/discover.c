@@ -155,7 +155,7 @@ static int list_candidates(int proc, const void *pid, FILE *out)
 	return result;
 }
 
-int runtime_open(struct runtime_store *store, const struct runtime_file *file, int pid, int tid,
+int runtime_open(struct runtime_store *store, const struct runtime_file *file, int pid,
 		 struct runtime **opened)
 {
 	const struct runtime_ops *ops = runtimes[file->kind];
@@ -168,7 +168,6 @@ int runtime_open(struct runtime_store *store, const struct runtime_file *file, i
 	runtime->store = store;
 	runtime->serial = ++store->serials;
 	runtime->pid = pid;
-	runtime->tid = tid;
 	runtime->file = *file;
 	runtime->layout.label.kind = (u8)file->kind;
 	runtime->state = runtime + 1;
@@ -198,8 +197,7 @@ int runtime_discover(struct runtime_store *store, int pid, struct runtime **runt
 					     one->mapping.device, one->mapping.path };
 		result = reader_run(store->memory.reader, &task, &file);
 		if (!result)
-			result = runtime_open(store, (const void *)file.bytes, pid, one->tid,
-					      runtime);
+			result = runtime_open(store, (const void *)file.bytes, pid, runtime);
 	}
 	free(list.bytes);
 	free(file.bytes);

@@ -12,6 +12,12 @@
 #define FIRST_GOROUTINES 3 /* the runtime starts more than these before main() */
 #define MOST_GOROUTINES (1 << 26)
 
+/* A g's status is two words after stktopsp, which is here, or in Go 1.23 and 1.24 a word later. */
+#define TOP_SP_AT 128
+#define TOP_SP_BELOW 64 /* the top of the stack, at most */
+#define STATUS_MASK 0xff
+#define STATUS_RUNNABLE 1
+
 struct slice {
 	u64 items;
 	u64 length;
@@ -26,8 +32,8 @@ struct go {
 /* A 32-bit program never gets here, because its file is not of this machine's architecture. */
 static bool go_open(struct runtime *runtime)
 {
-	/* The main thread's g can be where .bss shares a page with the file, which exec has
-	 * written. */
+	/* BPF may read this first page of .bss. The main thread's g can be there, and exec wrote
+	 * it. */
 	runtime->address = runtime_symbol(runtime, 0);
 	runtime->layout.state_size = (u32)getpagesize();
 	runtime->layout.label.known = true;
@@ -67,14 +73,25 @@ static void find_list(struct runtime *runtime)
 			go->all = bss->address + at;
 }
 
-/* Returns false if it runs, has ended, or began to run while it was being read. */
+/* One that has been woken keeps the stack of its wait until it gets a thread. */
+static bool is_runnable(const struct runtime *runtime, u64 g, u64 stack_top)
+{
+	u64 at = g + TOP_SP_AT;
+
+	if (stack_top - runtime_word(runtime, at + sizeof(u64)) <= TOP_SP_BELOW)
+		at += sizeof(u64);
+	return (runtime_word(runtime, at + 2 * sizeof(u64)) & STATUS_MASK) == STATUS_RUNNABLE;
+}
+
+/* Returns false if it runs or could, has ended, or began to run while it was being read. */
 static bool read_goroutine(const struct runtime *runtime, u64 g, struct goroutine *goroutine)
 {
 	u64 low = runtime_word(runtime, g + GO_SAVED_SP) - RECORD_BELOW_SP;
 	u64 high = runtime_word(runtime, g + GO_STACK_HIGH);
 	u64 frame = runtime_word(runtime, g + GO_SAVED_FP);
 
-	if (runtime_word(runtime, g + GO_M) || !is_goroutine(runtime, g))
+	if (runtime_word(runtime, g + GO_M) || !is_goroutine(runtime, g) ||
+	    is_runnable(runtime, g, high))
 		return false;
 	if (frame < low || frame >= high)
 		frame = runtime_word(runtime, g + GO_SAVED_FP + sizeof(u64));
@@ -124,8 +141,6 @@ enum goroutine_wait go_wait_in(struct frames *frames)
 		{ GOROUTINE_ON_MUTEX,
 		  { "sync.(*Mutex).", "internal/sync.(*Mutex).", "sync.runtime_SemacquireMutex",
 		    "sync.runtime_SemacquireRW" } },
-		{ GOROUTINE_ON_POOL,
-		  { "database/sql.(*DB).conn", "net/http.(*Transport).getConn" } },
 		{ GOROUTINE_ON_CHANNEL, { "runtime.chanrecv", "runtime.chansend" } },
 		{ GOROUTINE_ON_SELECT, { "runtime.selectgo" } },
 		{ GOROUTINE_ON_CONDITION,
@@ -134,6 +149,10 @@ enum goroutine_wait go_wait_in(struct frames *frames)
 	/* In these a select waits for the network, or for work. */
 	static const char *const networking[] = { "net/http.(*persistConn).",
 						  "database/sql.(*DB).connection", NULL };
+	/* These call select themselves to wait for a connection, and also call the code that dials.
+	 */
+	static const char *const pools[] = { "database/sql.(*DB).conn",
+					     "net/http.(*Transport).getConn", NULL };
 	static const char *const sleeping[] = { "time.Sleep", NULL };
 
 	if (!frames->count || strcmp(frames->of[0].name, "runtime.gopark") != 0 ||
@@ -142,6 +161,8 @@ enum goroutine_wait go_wait_in(struct frames *frames)
 	for (u32 i = 0; i < frames->count; i++)
 		frames->marks.in_request |= text_ends(frames->of[i].name, ".ServeHTTP") ||
 					    text_ends(frames->of[i].name, ").processUnaryRPC");
+	if (frames->count > 2 && text_starts_any(frames->of[2].name, pools))
+		return GOROUTINE_ON_POOL;
 	for (size_t i = 0; i < ARRAY_SIZE(waits); i++)
 		if (frames_have(frames, waits[i].functions))
 			return waits[i].wait;

@@ -13,7 +13,7 @@
 struct memory_block {
 	u64 address;
 	u64 used; /* on the cache's clock */
-	int tid;
+	int pid;
 	bool readable;
 	u8 bytes[MEMORY_BLOCK];
 };
@@ -45,5 +45,5 @@ static inline void memory_allow(struct memory *memory, u32 blocks)
 	memory->fetches_left = blocks;
 }
 
-/* Reads from the process of the thread @tid. If that fails, it zeroes @out and returns false. */
-bool memory_read(struct memory *memory, int tid, u64 address, void *out, size_t size);
+/* If the read fails, it zeroes @out and returns false. */
+bool memory_read(struct memory *memory, int pid, u64 address, void *out, size_t size);

@@ -113,19 +113,23 @@ static int sibling_with_own_pid(int proc, int pid, u32 own_pid)
 	return found;
 }
 
-static int outer_pid(const struct runtime *backend, int proc, u32 own_pid)
+static bool are_siblings(int proc, int pid, int other)
 {
-	int *pid = memo_find(backend, 0, own_pid);
+	struct proc_entry first, second;
 
-	if (!pid && (pid = memo_add(backend, 0, own_pid, sizeof(*pid))))
-		*pid = sibling_with_own_pid(proc, backend->pid, own_pid);
-	return pid ? *pid : 0;
+	return !proc_read(proc, pid, pid, &first) && !proc_read(proc, other, other, &second) &&
+	       first.ppid == second.ppid;
 }
 
-int postgres_lock_holder(const struct runtime *backend, int proc)
+static u32 own_pid_of(const struct runtime *backend)
+{
+	return (u32)runtime_number(backend, runtime_symbol(backend, OWN_PID), sizeof(u32));
+}
+
+u32 postgres_holder_as_named(const struct runtime *backend)
 {
 	u64 own = runtime_word(backend, runtime_symbol(backend, OWN_PROC)), holder = 0, next = own;
-	u64 own_pid = runtime_number(backend, runtime_symbol(backend, OWN_PID), sizeof(u32));
+	u32 own_pid = own_pid_of(backend);
 
 	for (int i = 0; own_pid && i < LONGEST_CHAIN; i++) {
 		next = blocker_of(backend, next);
@@ -133,14 +137,24 @@ int postgres_lock_holder(const struct runtime *backend, int proc)
 			break;
 		holder = next;
 	}
-	for (u64 at = 0; holder && at < PGPROC_SEARCHED; at += sizeof(u32)) {
-		u32 pid = (u32)runtime_number(backend, holder + at, sizeof(u32));
-
+	for (u64 at = 0; holder && at < PGPROC_SEARCHED; at += sizeof(u32))
 		if (runtime_number(backend, own + at, sizeof(u32)) == own_pid)
-			return own_pid == (u64)backend->pid ? (int)pid :
-							      outer_pid(backend, proc, pid);
-	}
+			return (u32)runtime_number(backend, holder + at, sizeof(u32));
 	return 0;
+}
+
+int postgres_lock_holder(const struct runtime *backend, int proc)
+{
+	u32 named = postgres_holder_as_named(backend);
+	int *pid = named ? memo_find(backend, 0, named) : NULL;
+
+	if (named && !pid && (pid = memo_add(backend, 0, named, sizeof(*pid)))) {
+		if (own_pid_of(backend) != (u32)backend->pid)
+			*pid = sibling_with_own_pid(proc, backend->pid, named);
+		else if (are_siblings(proc, backend->pid, (int)named))
+			*pid = (int)named;
+	}
+	return pid ? *pid : 0;
 }
 
 const struct runtime_ops postgres_ops = {

@@ -14,3 +14,6 @@ enum runtime_lock postgres_awaited_lock(const struct runtime *backend);
  * not known. @proc is an open /proc.
  */
 int postgres_lock_holder(const struct runtime *backend, int proc);
+
+/* The holder's PID as the backend's memory has it: unchecked, and in its own PID namespace. */
+u32 postgres_holder_as_named(const struct runtime *backend);

@@ -24,6 +24,7 @@ enum {
 	VERSION,
 	CODE_TYPE,
 	STRING_TYPE,
+	BYTES_TYPE,
 };
 
 struct python {
@@ -37,6 +38,7 @@ struct code {
 	enum frame_rank rank;
 	bool is_shim; /* from 3.13 on, one stands between a class's caller and its __init__ */
 	bool is_built_in;
+	bool is_cut_short; /* the stack's reads ran out, so it may lack its lines */
 	struct line_table lines;
 	char function[];
 };
@@ -132,7 +134,9 @@ static const struct code *read_code(const struct runtime *runtime, u64 address)
 		return NULL;
 	rank = rank_of(name, path, &shown);
 	name_size = strlen(text_format(function, sizeof(function), "%s (%s)", name, shown)) + 1;
-	table_size = min_u64(runtime_word(runtime, table + LENGTH_AT), LARGEST_LINE_TABLE);
+	table_size = has_type(runtime, table, BYTES_TYPE) ?
+			     min_u64(runtime_word(runtime, table + LENGTH_AT), LARGEST_LINE_TABLE) :
+			     0;
 	code = memo_add(runtime, 0, address, sizeof(*code) + name_size + table_size);
 	if (!code)
 		return NULL;
@@ -144,6 +148,7 @@ static const struct code *read_code(const struct runtime *runtime, u64 address)
 					   first_line, python->minor };
 	if (!runtime_read(runtime, table + BYTES_AT, code->function + name_size, table_size))
 		code->lines = (struct line_table){ 0 };
+	code->is_cut_short = !runtime->store->memory.fetches_left;
 	return code;
 }
 
@@ -167,7 +172,8 @@ static void add_frame(const struct runtime *runtime, struct frames *frames,
 			     (s64)(captured->value - captured->at - python->layout.instructions) :
 			     (s64)(s32)captured->value * (python->minor == 9 ? 1 : 2);
 
-	if (!is_captured(code, captured))
+	if (!is_captured(code, captured) ||
+	    (code->is_cut_short && runtime->store->memory.fetches_left))
 		code = read_code(runtime, captured->at);
 	if (!is_captured(code, captured))
 		frames_add_managed(frames, UNKNOWN_FRAME, 0, RANK_PLUMBING);
@@ -247,6 +253,7 @@ const struct runtime_ops python_ops = {
 					  [VERSION] = "Py_Version",
 					  [CODE_TYPE] = "PyCode_Type",
 					  [STRING_TYPE] = "PyUnicode_Type",
+					  [BYTES_TYPE] = "PyBytes_Type",
 					  NULL },
 	.state_size = sizeof(struct python),
 	.open = python_open,

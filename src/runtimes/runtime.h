@@ -39,7 +39,6 @@ struct runtime {
 	struct runtime_store *store;
 	u64 serial;
 	int pid;
-	int tid; /* a thread of it that was alive */
 	struct runtime_file file;
 	struct runtime_layout layout;
 	u64 address; /* as in struct runtime_hint */
@@ -66,7 +65,7 @@ enum unwound {
 };
 
 struct runtime_ops {
-	/* The data that its file exports. The first tells the file. A last '*' matches any ending.
+	/* The data that it reads. Its file is one that exports the first. A last '*' is any ending.
 	 */
 	const char *const *symbols;
 	size_t state_size;
@@ -86,7 +85,7 @@ struct runtime_ops {
 
 static inline bool runtime_read(const struct runtime *runtime, u64 address, void *out, size_t size)
 {
-	return memory_read(&runtime->store->memory, runtime->tid, address, out, size);
+	return memory_read(&runtime->store->memory, runtime->pid, address, out, size);
 }
 
 /* The unsigned number of @size bytes at @address, or 0 if it cannot be read. */

@@ -4,11 +4,6 @@
 #include <string.h>
 
 /* A map's key is two words: the owner, and a hash of the rest that almost never collides. */
-static u64 owner_word(struct aggregate_key key)
-{
-	return key.thread ? (uintptr_t)key.thread : (uintptr_t)key.process;
-}
-
 static u64 rest_word(struct aggregate_key key)
 {
 	return key.dimension + (uintptr_t)key.peer * 0x9e3779b97f4a7c15ULL;
@@ -17,7 +12,7 @@ static u64 rest_word(struct aggregate_key key)
 const struct aggregate_entry *aggregate_find(const struct aggregate *aggregate,
 					     struct aggregate_key key)
 {
-	return map_get(&aggregate->by_key, owner_word(key), rest_word(key));
+	return map_get(&aggregate->by_key, aggregate_owner(key), rest_word(key));
 }
 
 /* Finds or adds an entry. With @changing, it is listed as changed. NULL if memory ran out. */
@@ -26,7 +21,7 @@ static struct aggregate_entry *entry_find_or_add(struct aggregate *aggregate,
 {
 	size_t size = width ? width * sizeof(u64) : sizeof(struct distribution);
 	struct aggregate_entry *entry =
-		map_find_or_add(&aggregate->by_key, owner_word(key), rest_word(key),
+		map_find_or_add(&aggregate->by_key, aggregate_owner(key), rest_word(key),
 				&aggregate->entries, sizeof(*entry) + 2 * size);
 
 	if (!entry)
@@ -84,7 +79,7 @@ static bool refuse(struct aggregate *aggregate, struct aggregate_key key)
 int aggregate_add(struct aggregate *aggregate, struct aggregate_key key, const u64 *sums, u32 width)
 {
 	struct aggregate_entry *entry =
-		map_get(&aggregate->by_key, owner_word(key), rest_word(key));
+		map_get(&aggregate->by_key, aggregate_owner(key), rest_word(key));
 
 	if (!entry && refuse(aggregate, key))
 		return 0;
@@ -147,7 +142,7 @@ static int entry_move(struct aggregate *aggregate, struct aggregate_entry *entry
 
 	if (!to || entry_add(to, false, entry, false) || entry_add(to, true, entry, true))
 		return -ENOMEM;
-	map_remove(&aggregate->by_key, owner_word(entry->key), rest_word(entry->key));
+	map_remove(&aggregate->by_key, aggregate_owner(entry->key), rest_word(entry->key));
 	return 0;
 }
 

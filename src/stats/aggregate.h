@@ -18,6 +18,12 @@ struct aggregate_key {
 	u64 dimension;	       /* up to the view: a CPU, a subject, a probe's index */
 };
 
+/* A number that tells the key's thread, or else its process, from all others. */
+static inline u64 aggregate_owner(struct aggregate_key key)
+{
+	return key.thread ? (uintptr_t)key.thread : (uintptr_t)key.process;
+}
+
 struct aggregate_entry {
 	struct aggregate_key key;
 	u32 width;    /* how many sums it has, or 0 if it has a distribution */

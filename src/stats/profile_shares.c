@@ -22,16 +22,11 @@ struct portions {
 	u64 random;
 };
 
-static uintptr_t owner_of(const struct aggregate_key *key)
-{
-	return key->thread ? (uintptr_t)key->thread : (uintptr_t)key->process;
-}
-
 static struct portion *portion_of(struct portions *portions, const struct aggregate_key *key,
 				  u32 activity)
 {
-	struct portion *portion = map_find_or_add(&portions->by_key, owner_of(key), activity,
-						  &portions->owned, sizeof(*portion));
+	struct portion *portion = map_find_or_add(&portions->by_key, aggregate_owner(*key),
+						  activity, &portions->owned, sizeof(*portion));
 
 	if (portion) {
 		portion->owner = *key;
@@ -88,7 +83,7 @@ static int add_entry(struct portions *portions, enum view_id view,
 
 static void add_earlier(struct portions *portions, const struct aggregate_entry *entry)
 {
-	struct portion *portion = map_get(&portions->by_key, owner_of(&entry->key),
+	struct portion *portion = map_get(&portions->by_key, aggregate_owner(entry->key),
 					  profile_activity(entry->key.dimension));
 	const u64 *sums = entry_sums(entry, true);
 
@@ -201,7 +196,7 @@ int shares_divide(struct ledger *ledger, u64 period_ns, bool pools_all)
 		result = give_unsampled(profile, &portions);
 	for (size_t at = 0; !result && at < sampled; at++) {
 		const struct aggregate_entry *entry = profile->changed.items[at];
-		struct portion *portion = map_get(&portions.by_key, owner_of(&entry->key),
+		struct portion *portion = map_get(&portions.by_key, aggregate_owner(entry->key),
 						  profile_activity(entry->key.dimension));
 
 		result = give(profile, entry->key,

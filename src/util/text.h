@@ -109,3 +109,9 @@ char *text_join(const char *const *words, size_t count);
 
 /* Returns a new, escaped copy of @raw, and frees @raw. Returns NULL for NULL, or without memory. */
 char *text_escape_and_free(char *raw);
+
+/* The @ending of a noun's plural, unless @count is 1. */
+static inline const char *plural(unsigned long long count, const char *ending)
+{
+	return count == 1 ? "" : ending;
+}

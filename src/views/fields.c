@@ -94,6 +94,18 @@ void fill_distribution(struct record *record, const struct distribution *distrib
 					 distribution_linear(distribution, scale, room->linear)));
 }
 
+struct value sleeps_by_reason(const u64 ns[SLEEP_REASONS], struct sleep_room *room)
+{
+	size_t count = 0;
+
+	for (enum sleep_reason reason = SLEEP_UNKNOWN + 1; reason < SLEEP_REASONS; reason++) {
+		room->reasons[count] = sleep_reason_name(reason);
+		room->ns[count] = ns[reason];
+		count += !!ns[reason];
+	}
+	return value_counts(room->reasons, room->ns, count);
+}
+
 void syscall_note(const struct record *record, char out[NOTE_SIZE])
 {
 	const char *abi = record_text(record, F_abi);

@@ -54,6 +54,16 @@ void fill_owner(struct record *record, const struct view_context *context,
 void fill_kind(struct record *record, u32 kind, struct syscall_name *call);
 /* @sums are those of enum sleep_sum. */
 void fill_sleeps(struct record *record, const u64 *sums, const struct ledger *ledger);
+
+/* Storage for the value of sleeps_by_reason(). It must last as long as the record. */
+struct sleep_room {
+	const char *reasons[SLEEP_REASONS];
+	u64 ns[SLEEP_REASONS];
+};
+
+/* The value of a `sleeps` field: those of @ns that are not 0, and whose reason is known. */
+struct value sleeps_by_reason(const u64 ns[SLEEP_REASONS], struct sleep_room *room);
+
 void fill_outcome(struct record *record, int wait_status);
 
 /* Storage for the buckets of fill_distribution(). It must last as long as the record. */

@@ -55,26 +55,20 @@ static void put_group(const struct view_context *context, struct timeframe timef
 	const struct group_figures *figures = group_figures(group, timeframe.scope == SCOPE_TOTAL);
 	const struct ledger *ledger = context->ledger;
 	struct record record = { &type, .timeframe = timeframe };
-	const char *reasons[SLEEP_REASONS];
 	const u64 *sums = figures->sums;
-	u64 sleeps[SLEEP_REASONS];
-	size_t count = 0;
+	struct sleep_room room;
 
 	/* A group that is only named as a holder of the CPU has no member. */
 	if (!sums[GROUP_THREAD_NS] && !sums[GROUP_ONCPU_NS] && !group->processes)
 		return;
-	for (enum sleep_reason reason = SLEEP_UNKNOWN + 1; reason < SLEEP_REASONS; reason++) {
-		reasons[count] = sleep_reason_name(reason);
-		sleeps[count] = sums[GROUP_BLOCKED_NS + reason];
-		count += !!sleeps[count];
-	}
 	record_set(&record, F_name, group->name);
 	record_set(&record, F_kind, group_kind_names[group->kind]);
 	record_set(&record, F_cgroup, group->cgroup);
 	record_set(&record, F_processes, group->processes);
 	fill_budget(&record, ledger, figures);
 	record_set(&record, F_sleeps,
-		   ledger->has_reasons ? value_counts(reasons, sleeps, count) : value_null());
+		   ledger->has_reasons ? sleeps_by_reason(sums + GROUP_BLOCKED_NS, &room) :
+					 value_null());
 	record_set(&record, F_low_priority_ns, sums[GROUP_LOW_PRIORITY_NS]);
 	record_set(&record, F_rss_bytes, group->rss_bytes);
 	record_set(&record, F_read_bytes, value_if(ledger->has_traffic, sums[GROUP_READ_BYTES]));

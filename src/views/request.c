@@ -12,15 +12,11 @@ static void put_budget(const struct view_context *context, const struct span_sum
 		       const struct record *request)
 {
 	struct record record = record_as(&request_budget_type, request);
-	const char *reasons[SLEEP_REASONS];
-	u64 sleeps[SLEEP_REASONS], sleep_ns = 0;
-	size_t count = 0;
+	struct sleep_room room;
+	u64 sleep_ns = 0;
 
-	for (enum sleep_reason reason = SLEEP_UNKNOWN + 1; reason < SLEEP_REASONS; reason++) {
-		reasons[count] = sleep_reason_name(reason);
-		sleep_ns += sleeps[count] = sums->spent[SPENT_ASLEEP + reason];
-		count += !!sleeps[count];
-	}
+	for (enum sleep_reason reason = SLEEP_UNKNOWN + 1; reason < SLEEP_REASONS; reason++)
+		sleep_ns += sums->spent[SPENT_ASLEEP + reason];
 	record.timeframe = request->timeframe;
 	record_set(&record, F_requests, sums->calls);
 	record_set(&record, F_total_ns, sums->total_ns);
@@ -31,7 +27,7 @@ static void put_budget(const struct view_context *context, const struct span_sum
 	record_set(&record, F_sleep_ns, sleep_ns);
 	record_set(&record, F_peer_ns, sums->spent[SPENT_PEER]);
 	record_set(&record, F_idle_ns, sums->spent[SPENT_IDLE]);
-	record_set(&record, F_sleeps, value_counts(reasons, sleeps, count));
+	record_set(&record, F_sleeps, sleeps_by_reason(sums->spent + SPENT_ASLEEP, &room));
 	context->sink->put(context->sink, &record);
 }
 

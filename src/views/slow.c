@@ -47,8 +47,7 @@ static const struct record_type sums_type =
 /* The memory that a record points into. */
 struct borrowed {
 	struct syscall_name call;
-	const char *reasons[SLEEP_REASONS];
-	u64 sleeps[SLEEP_REASONS];
+	struct sleep_room sleeps;
 	u64 stages[MAX_STEPS];
 	struct named_peers peers;
 };
@@ -84,14 +83,11 @@ static void fill_budget(struct record *record, const struct ledger *ledger,
 {
 	u64 covered_ns = sat_sub(sums->total_ns, sums->queued_ns + sums->unknown_ns);
 	u64 oncpu_ns = min_u64(sums->oncpu_ns, covered_ns), off_ns = covered_ns - oncpu_ns;
-	u64 wait_ns = off_ns;
-	size_t count = 0;
+	u64 wait_ns = off_ns, slept_ns[SLEEP_REASONS];
 
 	for (enum sleep_reason reason = 0; reason < SLEEP_REASONS; reason++) {
-		borrowed->reasons[count] = sleep_reason_name(reason);
-		borrowed->sleeps[count] = min_u64(sums->spent[SPENT_ASLEEP + reason], wait_ns);
-		wait_ns -= borrowed->sleeps[count];
-		count += borrowed->sleeps[count] && borrowed->reasons[count];
+		slept_ns[reason] = min_u64(sums->spent[SPENT_ASLEEP + reason], wait_ns);
+		wait_ns -= slept_ns[reason];
 	}
 	record_set(record, F_total_ns, value_number(sums->total_ns));
 	record_set(record, F_oncpu_ns, value_if(known, oncpu_ns));
@@ -103,9 +99,8 @@ static void fill_budget(struct record *record, const struct ledger *ledger,
 			    min_u64(sums->spent[SPENT_THROTTLED], wait_ns)));
 	record_set(record, F_sleep_ns, value_if(known, off_ns - wait_ns));
 	record_set(record, F_sleeps,
-		   known && ledger->has_reasons ?
-			   value_counts(borrowed->reasons, borrowed->sleeps, count) :
-			   value_null());
+		   known && ledger->has_reasons ? sleeps_by_reason(slept_ns, &borrowed->sleeps) :
+						  value_null());
 	if (ledger->has_requests)
 		record_set(record, F_peer_ns,
 			   value_if(known, min_u64(sums->spent[SPENT_PEER], off_ns - wait_ns)));

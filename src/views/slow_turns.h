@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The addresses in the records of slow requests and calls. */
+/* Lists the peers that a slow request waited for. */
 #pragma once
 
 #include "records/record.h"

@@ -42,7 +42,7 @@ struct stall_state {
 struct draft_stall {
 	struct record record;
 	u64 sleeps[SLEEP_REASONS];
-	const char *reasons[SLEEP_REASONS];
+	struct sleep_room room;
 	struct syscall_name call;
 };
 
@@ -65,18 +65,13 @@ static u64 covered_ns(const struct stall_state *state, struct window window)
 static void fill_parts(struct draft_stall *draft, const struct stretch *waits, u64 oncpu_ns,
 		       u64 other_ns)
 {
-	size_t count = 0;
-
-	for (enum sleep_reason reason = SLEEP_UNKNOWN + 1; reason < SLEEP_REASONS; reason++) {
-		other_ns += draft->sleeps[count] = draft->sleeps[reason];
-		draft->reasons[count] = sleep_reason_name(reason);
-		count += !!draft->sleeps[count];
-	}
+	for (enum sleep_reason reason = SLEEP_UNKNOWN + 1; reason < SLEEP_REASONS; reason++)
+		other_ns += draft->sleeps[reason];
 	record_set(&draft->record, F_oncpu_ns, oncpu_ns);
 	record_set(&draft->record, F_wait_ns, waits->wait_ns);
 	record_set(&draft->record, F_throttled_ns, min_u64(waits->throttled_ns, waits->wait_ns));
 	record_set(&draft->record, F_sleep_ns, other_ns);
-	record_set(&draft->record, F_sleeps, value_counts(draft->reasons, draft->sleeps, count));
+	record_set(&draft->record, F_sleeps, sleeps_by_reason(draft->sleeps, &draft->room));
 }
 
 static void fill_stretch(struct draft_stall *draft, const struct stall_sighting *sighting)

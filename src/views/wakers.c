@@ -121,7 +121,7 @@ static void say_sleeps(const struct presenter_context *context, struct sentence 
 			 percent_of(sleeps->peer_ns, tasks->ns));
 	put_remark(context, "%s slept %s%s%s, woken %llu time%s%s", sleeps->subject,
 		   duration_format(length, tasks->ns), sleeps->place, for_peer, tasks->count,
-		   tasks->count == 1 ? "" : "s",
+		   plural(tasks->count, "s"),
 		   list_wakers(wakers, stands_out ? tasks : &sleeps->by_name));
 }
 

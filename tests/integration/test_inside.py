@@ -148,7 +148,9 @@ def test_a_go_thread_that_waits_for_a_cpu_on_its_system_stack_has_its_goroutine(
                          ids=["plain", "stripped"])
 def test_waiting_goroutines_are_counted_apart_from_threads(bpf_lab, go, flags):
     work = start_go(bpf_lab, go, "waiting", *flags)
-    run = bpf_lab.watch("--profile", "-d", "2s", "-p", work.pid).finish().check_sums()
+    run = bpf_lab.watch("--profile", "-d", "2s", "-o", "-", "-o", "run.html", "-p", work.pid)
+    run.finish().check_sums()
+    assert "<h2>Flame graph</h2>" not in (bpf_lab.dir / "run.html").read_text()  # of --calls
     waits = {(one["reason"], one["caller"]): one for one in run.all("goroutines")}
     assert set(waits) == {("mutex", "main.onMutex"), ("channel", "main.onChannel"),
                           ("timer", "main.backOff")}

@@ -53,6 +53,26 @@ def test_sleeping_stacks_are_pythons_own_frame_for_frame(bpf_lab, python, prefix
 
 
 @pytest.mark.host
+def test_code_is_named_after_the_main_thread_has_exited(bpf_lab, python):
+    code = ("import ctypes, os, sys, threading, time\n"
+            "def survivor():\n"
+            "    while open('/proc/self/stat').read().split()[2] != 'Z': time.sleep(0.01)\n"
+            "    end = time.thread_time() + 0.3\n"
+            "    while time.thread_time() < end: pass\n"
+            "    print('done', flush=True)\n"
+            "    threading.Event().wait()\n"
+            "print('ready', flush=True)\n"
+            "sys.stdin.read(1)\n"
+            "threading.Thread(target=survivor).start()\n"
+            "ctypes.CDLL(None).pthread_exit(0)")
+    work = Workload(bpf_lab.popen([python, "-c", code]), "python", False)
+    run = bpf_lab.watch("--profile", "--rate", 499, "-p", work.pid)
+    work.go().expect("done")
+    stacks = run.stop().all("stack", state="running")
+    assert share_under(stacks, "survivor") > 0.5
+
+
+@pytest.mark.host
 @pytest.mark.alone
 @pytest.mark.lengthy
 def test_running_time_goes_to_the_functions_that_took_it(bpf_lab, python):

@@ -21,7 +21,7 @@ static const struct {
 	  "web's requests took 30.0ms on average, and 33% of that was spent queued at :80 before it read them.",
 	  "request comm=web address=:80 lengths=100x30ms queued_ns=999ms" },
 	{ "lock", "goroutines reason=mutex caller=main.f total_ns=2s",
-	  "0.2 goroutines waited on average, all on a mutex, and 100% of that was in the function main.f.",
+	  "0.2 goroutines waited on average, 100% of them on a mutex. 100% of the waiting was in the function main.f.",
 	  "goroutines reason=mutex caller=main.f total_ns=1999ms" },
 	{ "gc", "budget oncpu_ns=1s user_ns=1s; gc count=1 pause_ns=500ms oncpu_ns=100ms",
 	  "app[1]'s threads ran for 100ms in the garbage collector, which is 10% of the target's CPU time. It paused the program 1 time, for 500ms in all: 5% of the run.",

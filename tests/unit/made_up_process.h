@@ -39,7 +39,7 @@ static inline struct runtime *open_made_up(enum runtime_kind kind, const char *f
 	snprintf(file.name, sizeof(file.name), "%s", file_name);
 	for (u64 i = 0; i < MAX_RUNTIME_SYMBOLS; i++)
 		file.symbols[i] = (struct data_symbol){ HEAP + i * sizeof(u64), sizeof(heap) };
-	if (runtime_open(&store, &file, 1, 1, &runtime))
+	if (runtime_open(&store, &file, 1, &runtime))
 		abort();
 	return runtime;
 }

@@ -18,7 +18,7 @@ static const struct {
 	const char *records, *cause, *text, *near_miss;
 } cases[] = {
 	{ "process runtime=python;" RUNNING "sleep reason=lock wchan=[GIL] sleep_ns=20s;" RUNNING_STACK "total_ns=9s frames=dumps caller=index",
-	  "<lock>", "waited 20.0s for Python's GIL: 69% of the time that they were not idle. The threads that had it spent 100% of their time in the function index.",
+	  "<lock>", "waited 20.0s for Python's GIL: 69% of the time that they were not idle. Python spent 100% of its running time in the function index.",
 	  RUNNING "sleep reason=lock wchan=[GIL] sleep_ns=400ms" },
 	{ PARKED PARKED_STACK "wchan=[GIL] caller=audit",
 	  "<lock>", "waited 9.00s for",
@@ -31,7 +31,7 @@ static const struct {
 	  "<lock>", "spent parked",
 	  APP "lengths=100x90ms;" APP_BUDGET "total_ns=9s sleeps=lock:9s idle_ns=9s;gc count=9 pause_ns=8s" },
 	{ "process runtime=go;" APP "lengths=100x900ms;goroutines reason=channel in_request=1 caller=main.f total_ns=90s;goroutines reason=channel caller=main.idle total_ns=900s",
-	  "<lock>", "9.0 goroutines waited on average, all on a channel, and 100% of that was in the function main.f.",
+	  "<lock>", "9.0 goroutines waited on average, 100% of them on a channel. 100% of the waiting was in the function main.f.",
 	  "process runtime=go;" RUNNING APP "lengths=100x900ms" },
 	{ "process runtime=node;" APP "lengths=100x900ms",
 	  "<lock>", "inside its runtime while its threads were idle",
@@ -79,7 +79,7 @@ static const struct {
 	  "<sleep>", "asleep until a child ended",
 	  ON_PIPES "process comm=app pid=7 proc_id=7 status=0;budget comm=app pid=7 proc_id=7 thread_ns=9s" },
 	{ "goroutines reason=mutex caller=main.f total_ns=30s",
-	  "<lock>", "3.0 goroutines waited on average, all on a mutex",
+	  "<lock>", "3.0 goroutines waited on average, 100% of them on a mutex",
 	  "goroutines reason=select caller=main.f total_ns=30s" },
 	{ RUNNING "gc count=40 pause_ns=2s oncpu_ns=3s",
 	  "<gc>", "ran for 3.00s in the garbage collector, which is 33% of the target's CPU time. It paused the program 40 times, for 2.00s in all: 20% of the run.",
@@ -109,4 +109,43 @@ static void each_case_is_found_and_its_near_miss_is_not(void **state)
 	}
 }
 
-UNIT_MAIN(cmocka_unit_test(each_case_is_found_and_its_near_miss_is_not))
+static void assert_says(const char *records, const char *text, const char *not_text)
+{
+	const char *lines = ask(everything, records);
+
+	if (!strstr(lines, text) || strstr(lines, not_text))
+		fail_msg("%s gives: %s", records, lines);
+}
+
+#define BUSY_DB "budget comm=db proc_id=7 thread_ns=99s oncpu_ns=95s user_ns=95s;"
+
+static void a_finding_is_about_the_process_that_has_its_cause(void **state)
+{
+	assert_says(BUSY_DB "gc count=40 pause_ns=2s oncpu_ns=3s", "<gc> app[1]'s threads ran",
+		    "one process");
+	assert_says(
+		"gc count=4 pause_ns=2s oncpu_ns=1s;gc proc_id=2 count=3 pause_ns=1s oncpu_ns=1s",
+		"paused one process 4 times, for 2.00s", "app[1]");
+	assert_says(BUSY_DB "gc count=4 pause_ns=400ms;gc proc_id=2 count=4 pause_ns=400ms",
+		    "<cpu_user>", "<gc>");
+	assert_says("process runtime=java runtime_version=8 runtime_known=0;" BUSY_DB RUNNING_STACK
+		    "comm=db proc_id=7 total_ns=95s",
+		    "<cpu_user> db[7]", "cannot read");
+	assert_says("process runtime=python;sleep reason=lock wchan=[GIL] sleep_ns=60s;" BUSY_DB
+			    RUNNING_STACK "comm=db proc_id=7 total_ns=95s frames=sort",
+		    "Python's GIL", "Python spent");
+	assert_says("sleep reason=io syscall=write sleep_ns=5s count=50;"
+		    "sleep comm=db proc_id=7 reason=io syscall=read sleep_ns=9s;"
+		    "blocked comm=db proc_id=7 reason=io syscall=read for_ns=9s",
+		    "<io> app[1]'s threads", "db");
+}
+
+static void a_runtimes_lock_is_not_given_the_time_on_other_locks(void **state)
+{
+	assert_says("sleep reason=lock wchan=[GIL] sleep_ns=6s;sleep reason=lock sleep_ns=4s",
+		    "waited 10.0s on locks, most of it for Python's GIL", "10.0s for");
+}
+
+UNIT_MAIN(cmocka_unit_test(each_case_is_found_and_its_near_miss_is_not),
+	  cmocka_unit_test(a_finding_is_about_the_process_that_has_its_cause),
+	  cmocka_unit_test(a_runtimes_lock_is_not_given_the_time_on_other_locks))

@@ -30,8 +30,9 @@ static struct captured_frame make_function(const char *name, const char *path)
 	const char *texts[] = { path, name };
 
 	memset(heap, 0, sizeof(heap));
-	heap[5] = AT(50); /* the names of the two types */
+	heap[5] = AT(50); /* the names of the three types */
 	heap[6] = AT(60);
+	heap[7] = AT(70);
 	heap[101] = AT(2);
 	heap[108] = 7ULL << 32;
 	for (size_t i = 0; i < 2; i++) {
@@ -44,6 +45,7 @@ static struct captured_frame make_function(const char *name, const char *path)
 		memcpy(&string[5], texts[i], string[2]);
 	}
 	heap[117] = AT(400);
+	heap[401] = AT(4);
 	heap[402] = 1;
 	heap[404] = 0x80;
 	return (struct captured_frame){ AT(100), AT(100) + 192, python_check(AT(300), 7, AT(200)) };
@@ -137,7 +139,8 @@ static int holder_for_first_backend(void)
 	heap[1] = AT(100);
 	heap[2] = 1;
 	runtime = open_made_up(RUNTIME_POSTGRES, "postgres");
-	pid = postgres_lock_holder(runtime, -1);
+	pid = (int)postgres_holder_as_named(runtime);
+	assert_int_equal(postgres_lock_holder(runtime, -1), 0); /* no /proc vouches for it */
 	runtime_free(runtime);
 	return pid;
 }
@@ -157,6 +160,55 @@ static void a_locks_holder_is_the_one_that_conflicts_at_the_head_of_the_queue(vo
 	add_proclock(2050, 1200, 4, 0, share); /* a deadlock */
 	add_proclock(2060, 1200, 1, 1U << exclusive, 0);
 	assert_int_equal(holder_for_first_backend(), 4);
+}
+
+static int count_goroutine(void *count, const struct goroutine *goroutine, u64 weight)
+{
+	++*(int *)count;
+	return 0;
+}
+
+static void a_goroutine_that_has_been_woken_is_not_waiting(void **state)
+{
+	static const u64 statuses[] = { 4, 1, 0x1004 }; /* waiting, runnable, and being scanned */
+
+	for (size_t top_sp = 16; top_sp <= 17; top_sp++) {
+		struct runtime *runtime;
+		int count = 0;
+
+		memset(heap, 0, sizeof(heap));
+		heap[0] = AT(10); /* runtime.allgs */
+		heap[1] = heap[2] = ARRAY_SIZE(statuses);
+		for (size_t i = 0; i < ARRAY_SIZE(statuses); i++) {
+			u64 *g = &heap[100 + 100 * i];
+
+			heap[10 + i] = g[GO_SAVED_G / sizeof(u64)] = AT(100 + 100 * i);
+			g[GO_STACK_HIGH / sizeof(u64)] = AT(1000);
+			g[top_sp] = AT(996);
+			g[top_sp + 2] = statuses[i];
+		}
+		runtime = open_made_up(RUNTIME_GO, "server");
+		assert_int_equal(go_sample(runtime, 0, count_goroutine, &count), 0);
+		assert_int_equal(count, 2);
+		runtime_free(runtime);
+	}
+}
+
+static enum goroutine_wait wait_of(const char *innermost, const char *next)
+{
+	const char *names[] = { "runtime.gopark", innermost, next, "database/sql.(*DB).conn" };
+
+	frames_begin(&frames, &table);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		frames_add(&frames, (struct frame){ names[i], names[i] });
+	return go_wait_in(&frames);
+}
+
+static void a_goroutine_that_dials_does_not_wait_for_the_pool(void **state)
+{
+	assert_int_equal(wait_of("runtime.selectgo", "database/sql.(*DB).conn"), GOROUTINE_ON_POOL);
+	assert_int_equal(wait_of("runtime.netpollblock", "internal/poll.runtime_pollWait"),
+			 GOROUTINE_IDLE);
 }
 
 static void gos_standard_library_is_told_by_its_packages(void **state)
@@ -211,6 +263,8 @@ UNIT_MAIN(cmocka_unit_test(each_form_of_line_table_goes_forward_and_back),
 	  cmocka_unit_test(a_python_frame_has_its_file_its_line_and_its_rank),
 	  cmocka_unit_test(memory_that_is_no_longer_that_code_gives_no_name),
 	  cmocka_unit_test(a_locks_holder_is_the_one_that_conflicts_at_the_head_of_the_queue),
+	  cmocka_unit_test(a_goroutine_that_has_been_woken_is_not_waiting),
+	  cmocka_unit_test(a_goroutine_that_dials_does_not_wait_for_the_pool),
 	  cmocka_unit_test(gos_standard_library_is_told_by_its_packages),
 	  cmocka_unit_test(wide_names_become_utf8_and_are_cut_between_characters),
 	  cmocka_unit_test(every_reader_survives_a_heap_of_cycles))
