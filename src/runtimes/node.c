@@ -2,10 +2,12 @@
 #include "runtimes/node.h"
 
 #include "runtimes/node_inlining.h"
+#include "util/duration.h"
 #include "util/text.h"
 
 #define LONGEST_STRING 400
 #define MOST_STRING_PARTS 32
+#define MEMO_CHECK_NS NS_PER_S /* a full collection can move a SharedFunctionInfo */
 #define UNKNOWN_FRAME "[js]"
 
 /* The bits of a string's type. V8 has never changed them. */
@@ -168,7 +170,7 @@ static const struct function *function_of(const struct runtime *runtime, u64 sha
 	struct function *function = memo_find(runtime, MEMO_FUNCTION, shared);
 	u64 name_at;
 
-	if (function && runtime->store->now - function->checked < NODE_MEMO_CHECK_NS)
+	if (function && runtime->store->now - function->checked < MEMO_CHECK_NS)
 		return function;
 	if (type_of(runtime, shared) != constant(runtime, SHARED_TYPE))
 		return NULL;

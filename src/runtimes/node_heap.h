@@ -3,10 +3,8 @@
 #pragma once
 
 #include "runtimes/runtime.h"
-#include "util/duration.h"
 
 #define SMI_SHIFT 32
-#define NODE_MEMO_CHECK_NS NS_PER_S /* a full collection can move any object */
 
 /* Each is an int that the runtime publishes. */
 enum node_constant {

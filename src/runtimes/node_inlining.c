@@ -6,10 +6,13 @@
  */
 #include "runtimes/node_inlining.h"
 
+#include "util/duration.h"
+
 #define CODE_ALIGNMENT 32
 #define LONGEST_CODE (128 << 10)
 #define LONGEST_TABLE (32 << 10)
 #define MOST_INLINED 32
+#define SITE_LIFE_NS (5 * NS_PER_S) /* V8 seldom moves code or functions, but it can */
 #define SPARE_BLOCKS 128 /* of a stack's reads, which are left for the names of its frames */
 
 #define ARRAY_HEADER 16 /* the map and the length, in every kind of array */
@@ -148,7 +151,7 @@ const struct node_site *node_site_at(const struct runtime *runtime, u64 pc)
 	const struct node_site *site = memo_find(runtime, MEMO_SITE, pc);
 	u64 code, start;
 
-	if (site && runtime->store->now - site->checked < NODE_MEMO_CHECK_NS)
+	if (site && runtime->store->now - site->checked < SITE_LIFE_NS)
 		return site;
 	/* V8's builtins are in its file, or in a copy that has no InstructionStream. */
 	if (!constant(runtime, STREAM_START) ||

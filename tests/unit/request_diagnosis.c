@@ -195,6 +195,13 @@ static void one_finding_tells_the_path_from_its_origin(void **state)
 		    "proxy waits for web, which is asleep on a timer.");
 	assert_says(PROXY WEB "lengths=100x50ms; sleep comm=web reason=disk sleep_ns=4s",
 		    "proxy waits for web, which is asleep on disk.");
+	/* Calls that only fit in the requests cannot have been made during a wait for the disk. */
+	assert_says(PROXY WEB "lengths=100x50ms;" WEB_BUDGET
+			      "total_ns=4500ms sleeps=disk:2500ms;" CALLS "lengths=100x20ms",
+		    "proxy waits for web, which is asleep on disk.");
+	assert_says(PROXY WEB "lengths=100x100ms; budget comm=web oncpu_ns=2s wait_ns=2s;"
+			      "sleep comm=web reason=disk sleep_ns=2s",
+		    "proxy waits for web. ");
 }
 
 static void a_cycle_ends_the_path(void **state)
