@@ -2,13 +2,9 @@
 /* The `process` record: one process's whole time as a member. */
 #include <string.h>
 
+#include "diagnosis/wait_hint.h"
 #include "records/framing.h"
-#include "util/duration.h"
 #include "views/fields.h"
-
-/* For a hint, the waits must add up to this, and to a twentieth of the run. */
-#define LONG_WAIT_NS (100 * NS_PER_MS)
-#define LONG_WAIT_PARTS 20
 
 static const struct field fields[] = {
 	WHO_FIELDS,
@@ -93,31 +89,6 @@ static void release(void *state)
 	map_clear(state, free);
 }
 
-struct waits {
-	u64 wait_ns;
-	bool needs_no_hint;
-};
-
-/* A run that was saved without a budget can have no findings. This may suggest --blame. */
-static int hint_at_long_waits(const struct presenter_context *context, const struct record *record)
-{
-	struct waits *waits = context->state;
-	char length[DURATION_SIZE];
-
-	if (record_is(record, T_start))
-		waits->needs_no_hint = record_lists(record, F_views, "blame") ||
-				       record_lists(record, F_views, "budget");
-	if (record_is(record, T_process))
-		waits->wait_ns += record_number(record, F_wait_ns);
-	if (!record_is(record, T_end) || waits->needs_no_hint ||
-	    waits->wait_ns <
-		    max_u64(LONG_WAIT_NS, record_number(record, F_span_ns) / LONG_WAIT_PARTS))
-		return 0;
-	put_remark(context, "Waiting for a CPU took %s; --blame shows who held it.",
-		   duration_format(length, waits->wait_ns));
-	return 0;
-}
-
 // clang-format off
 const struct view process_view = {
 	.name = "process",
@@ -125,7 +96,7 @@ const struct view process_view = {
 	.event = on_event,
 	.release = release,
 	.types = { &type },
-	.presenter = { sizeof(struct waits), hint_at_long_waits },
+	.presenter = { sizeof(struct wait_hint), hint_at_long_waits },
 	.layouts = LIST_OF(layout,
 		{
 			.type = T_process, .title = "Processes", .by_process = true, .rank_by = { F_oncpu_ns, F_wait_ns },

@@ -8,6 +8,8 @@ import pytest
 from drivers import Workload
 from harness import PATIENCE, ROOT
 
+SERVER = ROOT / "tests/integration/corpus/idle_requests.py"
+
 
 @pytest.mark.alone
 @pytest.mark.parametrize("mode, cause, words", [
@@ -18,8 +20,8 @@ from harness import PATIENCE, ROOT
 def test_a_request_that_looks_idle_is_a_finding(bpf_lab, mode, cause, words):
     listener = socket.create_server(("127.0.0.1", 0))
     server = Workload(bpf_lab.popen(
-        [sys.executable, ROOT / "tests/integration/corpus/idle_requests.py", mode, listener.fileno()],
-        pass_fds=[listener.fileno()]), "python", False)
+        [sys.executable, SERVER, mode, listener.fileno()], pass_fds=[listener.fileno()]),
+        "python", False)
     clients = [socket.create_connection(listener.getsockname(), PATIENCE) for _ in range(4)]
     run = bpf_lab.watch("--profile", "-p", server.pid)
     for _ in range(8):
