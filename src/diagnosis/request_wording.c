@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/request_wording.h"
 
-#include "diagnosis/sleep_rules.h"
 #include "diagnosis/rules.h"
+#include "diagnosis/sleep_rules.h"
 #include "records/labels.h"
 #include "util/text.h"
 

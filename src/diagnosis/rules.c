@@ -3,10 +3,10 @@
 
 #include "diagnosis/limit_rules.h"
 #include "diagnosis/part_cause.h"
-#include "diagnosis/sleep_rules.h"
 #include "diagnosis/request_rules.h"
 #include "diagnosis/runtime_rules.h"
 #include "diagnosis/sleep_evidence.h"
+#include "diagnosis/sleep_rules.h"
 #include "records/stall.h"
 #include "util/duration.h"
 

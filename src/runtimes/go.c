@@ -32,8 +32,7 @@ struct go {
 /* A 32-bit program never gets here, because its file is not of this machine's architecture. */
 static bool go_open(struct runtime *runtime)
 {
-	/* BPF may read this first page of .bss. The main thread's g can be there, and exec wrote
-	 * it. */
+	/* BPF may read the first page of .bss, which exec wrote. The main g can be there. */
 	runtime->address = runtime_symbol(runtime, 0);
 	runtime->layout.state_size = (u32)getpagesize();
 	runtime->layout.label.known = true;
@@ -149,8 +148,7 @@ enum goroutine_wait go_wait_in(struct frames *frames)
 	/* In these a select waits for the network, or for work. */
 	static const char *const networking[] = { "net/http.(*persistConn).",
 						  "database/sql.(*DB).connection", NULL };
-	/* These call select themselves to wait for a connection, and also call the code that dials.
-	 */
+	/* These wait for a connection in a select of their own. Deeper down, they are dialling. */
 	static const char *const pools[] = { "database/sql.(*DB).conn",
 					     "net/http.(*Transport).getConn", NULL };
 	static const char *const sleeping[] = { "time.Sleep", NULL };

@@ -30,8 +30,7 @@ static bool may_be_object(u64 word)
 	return word % sizeof(u64) == V8_TAG && word >> 16 && !(word >> 47);
 }
 
-/* Searches back from @pc. Returns the Code and sets *@start to its first instruction, or gives 0.
- */
+/* Searches back from @pc for a Code, and sets *@start to its first instruction. Else gives 0. */
 static u64 code_at(const struct runtime *runtime, u64 pc, u64 *start)
 {
 	for (*start = pc - pc % CODE_ALIGNMENT; pc - *start < LONGEST_CODE;

@@ -65,8 +65,7 @@ enum unwound {
 };
 
 struct runtime_ops {
-	/* The data that it reads. Its file is one that exports the first. A last '*' is any ending.
-	 */
+	/* The data that it reads. Its file exports the first. A last '*' matches any ending. */
 	const char *const *symbols;
 	size_t state_size;
 	/*
