@@ -11,6 +11,7 @@ struct estimate {
 	double variance;    /* of the ratio, if the batches are independent */
 	double correlation; /* of each batch's error with the next one's */
 	double count;
+	double covariance; /* of each batch's ratio with the next one's, or 0 if that is less */
 };
 
 static float shorter(float a, float b)
@@ -92,6 +93,7 @@ static struct estimate estimate_of(const struct series *series)
 		previous = error;
 	}
 	estimate.variance = squares * estimate.count / (estimate.count - 1) / (weight * weight);
+	estimate.covariance = fmax(products, 0) * estimate.count / (weight * weight);
 	estimate.correlation = squares ? products / squares : 0;
 	/* The errors are measured from their own mean, which biases the correlation downwards. */
 	estimate.correlation += (1 + 4 * estimate.correlation) / estimate.count;
@@ -120,6 +122,7 @@ struct contrast series_contrast(const struct series *before, const struct series
 
 	if (!contrast.known || !variance)
 		return contrast;
+	contrast.wander = sqrt(a.covariance + b.covariance);
 	contrast.correlation = (a.correlation * a.variance + b.correlation * b.variance) / variance;
 	contrast.degrees = pow(variance, 2) / (pow(a.variance, 2) / (a.count - 1) +
 					       pow(b.variance, 2) / (b.count - 1));

@@ -49,6 +49,8 @@ struct contrast {
 	double variance;    /* of the rise, if the batches are independent */
 	double degrees;	    /* of freedom, if the batches are independent */
 	double correlation; /* of each batch's error with the next one's */
+	double wander; /* the deviation that a batch shares with the next, in both series together
+			*/
 };
 
 struct contrast series_contrast(const struct series *before, const struct series *after);

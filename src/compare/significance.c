@@ -23,6 +23,7 @@
 #define STEADY_FLOOR 0.03
 #define UNSTEADY_FLOOR 0.05
 
+#define LEAST_WANDERS 2.5
 #define MOST_SPEED_DRIFT 2 /* a neighbour on the core can double the time that work takes */
 
 /* A change matters if it stands for this part of the target's time, and for this much a second. */
@@ -252,6 +253,15 @@ static bool follows_speed(const struct figures *figures, const struct standards 
 	       fabs(moved) < fabs(explained) + log1p(least_change(figures, change->figure));
 }
 
+/* A figure that wanders slowly within a run goes on wandering until the next run. */
+static bool may_have_wandered(const struct change *change)
+{
+	double difference = fabs(change->values[AFTER] - change->values[BEFORE]);
+
+	return difference < LEAST_WANDERS * change->contrast.wander &&
+	       difference < (MOST_SPEED_DRIFT - 1) * lesser_value(change);
+}
+
 static enum verdict verdict_on(const struct figures *figures, const struct standards *standards,
 			       const struct change *change)
 {
@@ -272,7 +282,7 @@ static enum verdict verdict_on(const struct figures *figures, const struct stand
 	if (!matters(figures, standards, change) || change->follows_speed)
 		return VERDICT_NOISE;
 	/* The two can disagree: a run's P99 is not the mean of its intervals'. */
-	if (change->contrast.rise * difference > 0 &&
+	if (change->contrast.rise * difference > 0 && !may_have_wandered(change) &&
 	    contrast_chance(&change->contrast, standards->correlation) < alarms)
 		return VERDICT_SIGNIFICANT;
 	return has_more_long_calls(figures, change) ? VERDICT_SIGNIFICANT : VERDICT_NOISE;

@@ -39,7 +39,8 @@ def interval_of(noise, pid, factors):
 
 def requests_of(noise, factors, interval):
     count = int(1000 * factors.get(("request", "count"), 1))
-    mean = int(2e6 * noise("request") * factors.get(("request", "mean_ns"), 1))
+    swing = 1 + factors.get(("request", "swing"), 0) * math.sin(interval * math.pi / 10)
+    mean = int(2e6 * noise("request") * swing * factors.get(("request", "mean_ns"), 1))
     queued = int(count * mean * factors.get(("request", "queued_share"), 0))
     shortest = factors.get(("request", "min_ns"), lambda interval: 0)(interval)
     yield {"type": "request", "address": ":80", "protocol": "tcp", "comm": "web", "count": count,

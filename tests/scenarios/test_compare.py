@@ -109,6 +109,15 @@ def test_the_shortest_requests_tell_the_program_from_its_neighbours(tmp_path, fl
     assert verdict_on(*runs).startswith(verdict)
 
 
+@pytest.mark.parametrize("swing, latency, verdict", [
+    (0.12, 1.25, "No change"), (0.12, 1.5, "Worse."), (0.04, 1.25, "Worse.")])
+def test_a_change_must_exceed_the_wander_within_the_runs(tmp_path, swing, latency, verdict):
+    runs = [save_run(tmp_path / f"{factor}.jsonl", 1, 60, spread=0, serves=True,
+                     factors={("request", "swing"): swing, ("request", "mean_ns"): factor})
+            for factor in (1, latency)]
+    assert verdict_on(*runs).startswith(verdict)
+
+
 def test_more_sleep_in_each_request_shows_though_a_faster_cpu_hides_it(tmp_path):
     runs = pair(tmp_path, factors={("request", "sleep_ns"): 5}, serves=True, spread=0)
     assert verdict_on(*runs).startswith("Worse. Request latency was 2.00ms and then 2.00ms")
