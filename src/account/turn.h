@@ -16,6 +16,8 @@
 #define GOODBYE_NS (100 * 1000 * 1000ULL)
 /* A longer pause between two messages of one turn shows that they are not one question. */
 #define PAUSE_NS (10 * 1000 * 1000ULL)
+/* A service that answers other requests promptly has held one of this length on purpose. */
+#define LONG_POLL_NS (10 * 1000 * 1000 * 1000ULL)
 
 enum turn_flag {
 	TURN_DATAGRAMS = 1,

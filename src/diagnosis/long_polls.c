@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "diagnosis/long_polls.h"
 
+#include "account/turn.h"
 #include "diagnosis/peer_time.h"
 
-#define CERTAIN_POLL_NS (10 * NS_PER_S)
 #define POSSIBLE_POLL_NS NS_PER_S
 #define TIMEOUT_UNIT_NS (500 * NS_PER_MS) /* the shortest in common use, which is Kafka's */
 #define TIMER_DELAY_NS (25 * NS_PER_MS)	  /* or a fiftieth of the timeout, if that is more */
@@ -42,11 +42,11 @@ static bool answers_most_at_once(const struct service *service)
 /* Only an event loop can afford to hold requests for so long while it answers most much sooner. */
 void leave_out_long_polls(struct service *service)
 {
-	struct portion polls = portion_between(service, CERTAIN_POLL_NS, UINT64_MAX);
+	struct portion polls = portion_between(service, LONG_POLL_NS, UINT64_MAX);
 
 	if (service->has_budget || record_number(&service->requests, F_p50_ns) >= POSSIBLE_POLL_NS)
 		return;
-	service->longest_ns = CERTAIN_POLL_NS;
+	service->longest_ns = LONG_POLL_NS;
 	if (!polls.count)
 		return;
 	service->count = sat_sub(service->count, polls.count);

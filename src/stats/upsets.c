@@ -2,11 +2,11 @@
 #include "stats/upsets.h"
 
 #include "account/stall.h"
+#include "account/turn.h"
 #include "util/duration.h"
 
 #define LEAST_CALM_INTERVALS 2
 #define MOST_HISTORY_NS (600 * NS_PER_S)
-#define LONG_POLL_NS (10 * NS_PER_S)
 #define SHARP 5 /* times the usual */
 #define LEAST_LONG_REQUESTS 10
 #define LEAST_SWITCHES_PER_S 10 /* a target with fewer is idle, and has no usual work to miss */
