@@ -13,6 +13,7 @@
 #include "cli/probes.h"
 #include "cli/replay.h"
 #include "cli/views.h"
+#include "reports/reports.h"
 #include "run/ending.h"
 #include "run/run.h"
 #include "util/file.h"
@@ -99,7 +100,8 @@ static int open_and_watch(struct options *options)
 	struct error error;
 	int result, status;
 
-	if (outputs_use_stap(options))
+	options->config.is_saved = outputs_use(options, &json_report);
+	if (outputs_use(options, &stap_report))
 		options->config.failed = options->config.logs_spawns =
 			options->target.seek_command = true;
 	views_choose(options->config.views, NULL, views);

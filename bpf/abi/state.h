@@ -7,6 +7,7 @@
 #include "account/probe.h"
 #include "account/sleep.h"
 #include "account/spawn.h"
+#include "account/yardstick.h"
 #include "bpf/abi/probes.h"
 #include "bpf/abi/tables.h"
 
@@ -27,6 +28,7 @@ struct core_config {
 	struct core_region regions[TABLES];
 	u32 threads;
 	u32 args;
+	u32 yardsticks;
 	u32 clocks; /* calls are timed, so a thread's on-CPU clock must be right at any instant */
 	u32 views;
 	u32 wakeups;	   /* a view has NEEDS_WAKEUPS */
@@ -130,6 +132,7 @@ struct core_state {
 	u64 orphaned; /* a slot has been set to KEY_ORPHAN since the loader last looked */
 	u64 parts;    /* slots taken in TABLE_PARTS */
 	struct unlogged_starts unlogged;
+	struct yardstick_sums yardsticks[YARDSTICKS];
 	u64 sighting_second;
 	u64 sightings; /* of stalls, in that second */
 	struct long_call long_call;

@@ -299,6 +299,8 @@ int collect_interval(struct collector *collector, u64 boundary)
 	int result;
 
 	collector->results->ledger->unlogged = collector->core->state->unlogged;
+	memcpy(collector->results->ledger->yardsticks, collector->core->state->yardsticks,
+	       sizeof(collector->core->state->yardsticks));
 	collector->dropping = !collector->started;
 	if (collector->dropping)
 		collector->started = boundary_time(boundary);

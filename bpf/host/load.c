@@ -172,6 +172,7 @@ static void configure(struct core *core, const struct config *run)
 	config->classes = *call_classes();
 	config->threads = run->threads;
 	config->args = run->args;
+	config->yardsticks = run->is_saved;
 	config->downstream = run->downstream;
 	config->tick_ns = (u32)machine_tick_ns();
 	config->nested = run->target->nested;

@@ -39,11 +39,16 @@ int on_switch(const u64 *args)
 	cpu = cpus_at(cpu_id);
 	if (!cpu)
 		return 0;
+	now = time_loop(cpu, now);
 	cpu->departed = SLOT_MISSING;
 	if (prev_listed)
 		switch_out(cpu, cpu_id, prev, (u8)args[0], now);
-	if (next_listed)
+	if (next_listed) {
+		u64 used_at = slice_time(cpu->slice);
+
 		switch_in(cpu, cpu_id, next, now);
+		time_cold_hook(cpu, used_at, now);
+	}
 	if (view_is_on(VIEW_PROFILE))
 		profile_after_switch(cpu, prev);
 	return 0;

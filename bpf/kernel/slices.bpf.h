@@ -7,6 +7,7 @@
 #include "bpf/kernel/sleeps.bpf.h"
 #include "bpf/kernel/stalls.bpf.h"
 #include "bpf/kernel/waits.bpf.h"
+#include "bpf/kernel/yardsticks.bpf.h"
 
 /*
  * Charges the time between the states @from and @to of @cpu's slice. Returns the counters for an
@@ -47,14 +48,16 @@ static __always_inline struct cpu_counters *advance_slice(struct core_cpu *cpu, 
 }
 
 /* Returns false if an interrupt advanced the slice meanwhile, so that the caller must try again. */
-static __always_inline bool try_advance(struct core_cpu *cpu, u64 key, enum cpu_edge edge)
+static __always_inline bool try_advance(struct core_cpu *cpu, u64 key, enum cpu_edge edge,
+					bool times_loop)
 {
-	u64 from, to;
+	u64 from, to, now;
 
 	if (READ_ONCE(cpu->task) != key)
 		return true;
 	from = READ_ONCE(cpu->slice);
-	to = slice_advance(from, edge, CPU_SOFTIRQ, bpf_ktime_get_ns());
+	now = bpf_ktime_get_ns();
+	to = slice_advance(from, edge, CPU_SOFTIRQ, times_loop ? time_loop(cpu, now) : now);
 	if (__sync_val_compare_and_swap(&cpu->slice, from, to) != from)
 		return false;
 	charge_slice(cpu, processes_at(cpu->process), from, to);
@@ -67,7 +70,7 @@ __noinline int advance_interruptibly(u32 edge)
 	struct core_cpu *cpu = this_cpu();
 	u64 key = thread_key(current_task());
 
-	for (int attempt = 0; cpu && attempt < 4 && !try_advance(cpu, key, edge); attempt++)
+	for (int attempt = 0; cpu && attempt < 4 && !try_advance(cpu, key, edge, false); attempt++)
 		;
 	return 0;
 }
@@ -344,7 +347,7 @@ static __always_inline int enter_interrupt(enum cpu_edge edge, enum cpu_context 
 	now = bpf_ktime_get_ns();
 	if (!cpu || !current_has_slice(cpu, task, now, false))
 		return 0;
-	counters = advance_slice(cpu, edge, context, now);
+	counters = advance_slice(cpu, edge, context, time_loop(cpu, now));
 	if (counters)
 		cpu_count_edge(counters, edge, context);
 	return 0;
@@ -370,7 +373,7 @@ static __always_inline int on_softirq(enum cpu_edge edge)
 	if (!maybe_member(task))
 		return 0;
 	cpu = this_cpu();
-	return !cpu || likely(try_advance(cpu, thread_key(task), edge)) ?
+	return !cpu || likely(try_advance(cpu, thread_key(task), edge, edge == EDGE_ENTER)) ?
 		       0 :
 		       advance_interruptibly(edge);
 }

@@ -11,15 +11,15 @@
 #include "reports/reports.h"
 #include "util/text.h"
 
-bool outputs_use_stap(const struct options *options)
+bool outputs_use(const struct options *options, const struct report_ops *format)
 {
 	const char *path;
 
 	vec_for_each(path, &options->outputs) {
-		if (format_of(options, path) == &stap_report)
+		if (format_of(options, path) == format)
 			return true;
 	}
-	return !options->outputs.count && format_of(options, "-") == &stap_report;
+	return !options->outputs.count && format_of(options, "-") == format;
 }
 
 struct opening {

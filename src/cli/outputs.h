@@ -4,8 +4,8 @@
 
 #include "cli/destination.h"
 
-/* Whether any output has the stap format, which changes what is measured. */
-bool outputs_use_stap(const struct options *options);
+/* Whether any output has this @format. Some formats change what is measured. */
+bool outputs_use(const struct options *options, const struct report_ops *format);
 
 /* Appends an open struct destination for each output. Returns 0, -EINVAL or -ENOMEM. */
 int outputs_open(struct vec *reports, const struct options *options,

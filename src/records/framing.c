@@ -26,9 +26,17 @@ static const struct field start_fields[] = {
 	{ F_options, FIELD_LIST },
 };
 
+const struct yardstick_fields yardstick_fields[YARDSTICKS] = {
+	[YARDSTICK_LOOP] = { F_loop_ns, F_loop_count },
+	[YARDSTICK_COLD] = { F_cold_ns, F_cold_count },
+};
+
+#define YARDSTICK_FIELDS \
+	SUM_FIELD(F_loop_ns), SUM_FIELD(F_loop_count), SUM_FIELD(F_cold_ns), SUM_FIELD(F_cold_count)
+
 static const struct field interval_fields[] = {
 	SUM_FIELD(F_span_ns),	{ F_lost, FIELD_COUNTS, ROLE_SUM }, SUM_FIELD(F_oncpu_ns),
-	SUM_FIELD(F_unseen_ns), SUM_FIELD(F_overhead_ns),
+	SUM_FIELD(F_unseen_ns), SUM_FIELD(F_overhead_ns),	    YARDSTICK_FIELDS,
 };
 
 static const struct field end_fields[] = {
@@ -36,6 +44,7 @@ static const struct field end_fields[] = {
 	{ F_cut_off, FIELD_FLAG }, /* set only by a replay of a cut-off run */
 	SUM_FIELD(F_oncpu_ns),	   SUM_FIELD(F_unseen_ns),
 	SUM_FIELD(F_overhead_ns),  { F_excerpt, FIELD_FLAG }, /* set by --from and --to */
+	YARDSTICK_FIELDS,
 };
 
 const struct record_type start_type = RECORD_TYPE(T_start, start_fields);

@@ -2,9 +2,16 @@
 /* The types of the records that frame a run: `start`, `interval` and `end`. */
 #pragma once
 
+#include "account/yardstick.h"
 #include "records/view.h"
 
 extern const struct record_type start_type, interval_type, end_type;
+
+/* Where `interval` and `end` have each yardstick's sums. */
+extern const struct yardstick_fields {
+	enum field_id ns;
+	enum field_id count;
+} yardstick_fields[YARDSTICKS];
 
 /* The losses that belong to no view. */
 extern const struct loss_spec core_losses[CORE_LOSSES];

@@ -77,6 +77,18 @@ static u64 target_oncpu_ns(const struct ledger *ledger, bool total)
 	return ns;
 }
 
+static void fill_yardsticks(struct record *record, const struct ledger *ledger, bool total)
+{
+	for (enum yardstick which = 0; which < YARDSTICKS; which++) {
+		struct yardstick_sums now = ledger->yardsticks[which];
+		struct yardstick_sums earlier =
+			total ? (struct yardstick_sums){ 0 } : ledger->earlier_yardsticks[which];
+
+		record_set(record, yardstick_fields[which].ns, now.ns - earlier.ns);
+		record_set(record, yardstick_fields[which].count, now.count - earlier.count);
+	}
+}
+
 void put_close(const struct run *run, struct timeframe timeframe, const struct losses *lost,
 	       struct sink *sink)
 {
@@ -99,5 +111,6 @@ void put_close(const struct run *run, struct timeframe timeframe, const struct l
 	record_set(&record, F_oncpu_ns, value_number(target_oncpu_ns(&run->ledger, end)));
 	record_set(&record, F_unseen_ns, value_number(lost->unseen_ns));
 	record_set(&record, F_overhead_ns, probing_cost(&run->config->plan, &run->ledger, end));
+	fill_yardsticks(&record, &run->ledger, end);
 	sink->put(sink, &record);
 }

@@ -46,6 +46,7 @@ struct config {
 	bool failed;
 	bool no_requests;
 	bool logs_spawns;
+	bool is_saved;	     /* so it may be compared, which takes yardsticks */
 	bool blames_groups;  /* waits are blamed only because the run has groups, and so by group */
 	bool downstream;     /* local peers that requests wait for become members */
 	bool secondary;	     /* this source only draws the call tree, beside another */

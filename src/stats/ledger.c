@@ -75,6 +75,7 @@ int ledger_rotate(struct ledger *ledger)
 
 	vec_for_each(kept, &ledger->slowest)
 		kept->unlogged = false;
+	memcpy(ledger->earlier_yardsticks, ledger->yardsticks, sizeof(ledger->yardsticks));
 	groups_rotate(&ledger->groups);
 	for (int view = 0; view < VIEWS; view++)
 		if (aggregate_rotate(&ledger->aggregates[view]))

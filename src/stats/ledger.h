@@ -5,6 +5,7 @@
 #include "account/loss.h"
 #include "account/spawn.h"
 #include "account/span.h"
+#include "account/yardstick.h"
 #include "stats/aggregate.h"
 #include "stats/call_tree.h"
 #include "stats/endpoint.h"
@@ -67,6 +68,8 @@ struct ledger {
 	struct cpu_split spare_ticks; /* the state of stats/usage.c */
 	struct losses lost;
 	struct unlogged_starts unlogged;
+	struct yardstick_sums yardsticks[YARDSTICKS];
+	struct yardstick_sums earlier_yardsticks[YARDSTICKS]; /* before the open interval */
 	struct process_table processes;
 	struct group_table groups;
 	struct resources resources; /* only with groups */

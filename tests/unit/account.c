@@ -2,6 +2,7 @@
 #include "account/cpu.h"
 #include "account/member.h"
 #include "account/spawn.h"
+#include "account/yardstick.h"
 #include "unit.h"
 
 static const struct window always = { 0, WINDOW_OPEN };
@@ -125,7 +126,31 @@ static void a_switch_in_is_found_on_a_stale_clock(void **state)
 	assert_int_equal(queue_clock_time_of(&clock, 5000), 6000);
 }
 
-UNIT_MAIN(cmocka_unit_test(a_switch_in_is_found_on_a_stale_clock),
+static void slices_of_any_length_share_out_the_beats(void **state)
+{
+	for (u64 length = 1000; length < 10000000; length *= 3) {
+		u64 beats = 0, now = 0;
+
+		for (; now < 1000000000; now += length)
+			beats += beats_between(now, now + length);
+		assert_int_equal(beats, now >> BEAT_SHIFT);
+	}
+	assert_int_equal(beats_between(0, 1000000000), MOST_BEATS);
+	assert_int_equal(beats_between(1000000000, 0), 0);
+}
+
+static void only_an_interrupted_loop_is_left_out(void **state)
+{
+	struct yardstick_sums none = { 0 }, usual = { .ns = 15000, .count = 100 };
+
+	assert_false(loop_was_interrupted(&none, 50000));
+	assert_false(loop_was_interrupted(&usual, 300));
+	assert_true(loop_was_interrupted(&usual, 5000));
+}
+
+UNIT_MAIN(cmocka_unit_test(slices_of_any_length_share_out_the_beats),
+	  cmocka_unit_test(only_an_interrupted_loop_is_left_out),
+	  cmocka_unit_test(a_switch_in_is_found_on_a_stale_clock),
 	  cmocka_unit_test(nested_time_goes_to_the_innermost),
 	  cmocka_unit_test(a_missed_exit_ends_at_the_next_outer_edge),
 	  cmocka_unit_test(no_time_is_lost_or_doubled), cmocka_unit_test(membership),
