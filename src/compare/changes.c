@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "compare/speed.h"
 #include "util/duration.h"
 
 #define IDLE_PARTS 100 /* idle time weighs this much less */
@@ -68,24 +69,30 @@ double figure_weight(const struct figures *figures, const struct figure *figure,
 	return difference * (double)max_u64(rule->each_ns, 1);
 }
 
-static struct contrast contrast_of(const struct figures *figures, const struct change *change)
+static void contrast_at_equal_speed(const struct figures *figures, struct change *change)
 {
 	const struct figure *figure = change->figure;
 	struct series series[SIDES] = { 0 };
+	struct speed_effect speed;
+	bool is_sampled = true;
 
 	for (enum side side = 0; side < SIDES; side++) {
 		const struct figure_side *own = &figure->sides[side];
 
-		if (isnan(change->values[side]) || (own->sum && !own->series))
-			return (struct contrast){ .known = false };
+		is_sampled &= !isnan(change->values[side]) && (own->series || !own->sum);
 		if (own->series)
 			series[side] = *own->series;
 		if (!(figure->rule->flags & RULE_PER_CALL))
 			memcpy(series[side].weights, figures->runs[side].lengths.weights,
 			       sizeof(series[side].weights));
 	}
-	return (samples_are_runs(figures) ? series_contrast_runs : series_contrast)(&series[BEFORE],
-										    &series[AFTER]);
+	speed = speed_take_out(figures, figure, series);
+	change->scaled = change->values[AFTER] / speed.factor;
+	change->doubt = speed.doubt;
+	if (is_sampled)
+		change->contrast = (samples_are_runs(figures) ?
+					    series_contrast_runs :
+					    series_contrast)(&series[BEFORE], &series[AFTER]);
 }
 
 static void measure(const struct figures *figures, struct change *change)
@@ -95,12 +102,11 @@ static void measure(const struct figures *figures, struct change *change)
 
 	for (enum side side = 0; side < SIDES; side++)
 		change->values[side] = figure_value(change->figure, side, &figures->runs[side]);
-	weight = figure_weight(figures, change->figure,
-			       fabs(change->values[AFTER] - change->values[BEFORE])) /
+	contrast_at_equal_speed(figures, change);
+	weight = figure_weight(figures, change->figure, fabs(change_rise(change))) /
 		 (idle ? IDLE_PARTS : 1);
 	change->weight_ns = isnan(weight) ? 0 : (u64)fmin(weight, 0x1p62);
 	change->can_be_worse = change->figure->rule->flags & RULE_BAD && !idle;
-	change->contrast = contrast_of(figures, change);
 }
 
 /* If the figures of a subject all have one name, their sum says nothing new. */

@@ -13,11 +13,13 @@ enum verdict {
 struct change {
 	u64 weight_ns; /* about how much time a second the change stands for */
 	const struct figure *figure;
-	double values[SIDES]; /* for each second or call; NAN if a run has none */
-	struct contrast contrast;
+	double values[SIDES];	  /* for each second or call; NAN if a run has none */
+	double scaled;		  /* the value after, at the speed that the machine had before */
+	double doubt;		  /* the standard error of that scaling, as a logarithm */
+	struct contrast contrast; /* at equal speed */
 	enum verdict verdict;
-	bool follows_speed; /* it would matter, but the CPU's speed explains it */
-	bool can_be_worse;  /* more of the figure is worse, and more work does not explain it */
+	bool may_be_speed; /* it would matter, but the machine's speed can explain it */
+	bool can_be_worse; /* more of the figure is worse, and more work does not explain it */
 };
 
 /* Appends a struct change for each figure that both runs can have, largest first. 0 or -ENOMEM. */
@@ -36,9 +38,15 @@ const struct change *change_of_whole(const struct vec *changes, enum type_id sub
 /* Whether the target answered requests before, and none after. */
 bool changes_lack_requests(const struct vec *changes);
 
+/* At equal speed. */
+static inline double change_rise(const struct change *change)
+{
+	return change->scaled - change->values[BEFORE];
+}
+
 /* Whether the figure got significantly worse, by more than @percent. */
 static inline bool change_fails(const struct change *change, double percent)
 {
 	return change->verdict == VERDICT_SIGNIFICANT && change->can_be_worse &&
-	       change->values[AFTER] > change->values[BEFORE] * (1 + percent / 100);
+	       change->scaled > change->values[BEFORE] * (1 + percent / 100);
 }

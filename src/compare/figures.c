@@ -14,7 +14,7 @@ struct reading {
 	double value;
 	double calls;
 	double weighing_ns;
-	u64 shortest_ns, longest_ns;
+	u64 longest_ns;
 	bool idle;
 };
 
@@ -64,7 +64,6 @@ static int add_sample(struct figures *figures, struct figure_side *side,
 		return -ENOMEM;
 	side->series->sums[open_batch(figures)] += sum;
 	side->series->weights[open_batch(figures)] += reading->calls;
-	series_note_shortest(side->series, open_batch(figures), reading->shortest_ns);
 	if (reading->longest_ns)
 		series_note_longest(side->series, figures->runs[figures->side].intervals,
 				    reading->longest_ns);
@@ -139,7 +138,6 @@ static int apply(struct figures *figures, const struct compare_rule *rule,
 		.value = (double)record_number(record, rule->field),
 		.calls = (double)record_find(record, F_count)->number,
 		.weighing_ns = (double)record_find(record, rule->weighed_by)->number,
-		.shortest_ns = record_find(record, F_min_ns)->number,
 		.longest_ns =
 			rule->flags & RULE_PER_CALL ? record_find(record, F_max_ns)->number : 0,
 		.idle = record_find(record, F_idle)->number,
@@ -191,10 +189,18 @@ static void end_sample(struct figures *figures, const struct record *closing, u6
 	struct figure *figure;
 
 	run->lengths.weights[open_batch(figures)] += (double)record_number(closing, F_span_ns);
+	for (enum yardstick which = 0; which < YARDSTICKS; which++) {
+		run->timings[which].sums[open_batch(figures)] +=
+			(double)record_number(closing, yardstick_fields[which].ns);
+		run->timings[which].weights[open_batch(figures)] +=
+			(double)record_number(closing, yardstick_fields[which].count);
+	}
 	if ((count + 1) >> run->halvings < MAX_BATCHES)
 		return;
 	run->halvings++;
 	series_halve(&run->lengths);
+	for (enum yardstick which = 0; which < YARDSTICKS; which++)
+		series_halve(&run->timings[which]);
 	vec_for_each(figure, &figures->all) {
 		if (figure->sides[figures->side].series)
 			series_halve(figure->sides[figures->side].series);
@@ -217,6 +223,10 @@ static int end_run(struct figures *figures, const struct record *end)
 		end_sample(figures, end, run->files_read);
 	run->timeframe_ns += span_ns;
 	run->oncpu_ns += oncpu_ns;
+	for (enum yardstick which = 0; which < YARDSTICKS; which++) {
+		run->yardsticks[which].ns += record_number(end, yardstick_fields[which].ns);
+		run->yardsticks[which].count += record_number(end, yardstick_fields[which].count);
+	}
 	for (size_t i = 0; i < lost->number; i++)
 		run->lossy |=
 			lost->counts[i] && !text_lists("switches slow_calls events", lost->texts[i],
@@ -265,10 +275,6 @@ static int add_figures(void *context, const struct record *record)
 static void add_total(struct compared_run *run, const struct record *total)
 {
 	budget_add(&run->budget, total);
-	if (record_is(total, T_cpu)) {
-		run->hrtimer_ns += record_number(total, F_hrtimer_ns);
-		run->hrtimer_count += record_number(total, F_hrtimer_count);
-	}
 	if (record_is(total, T_request))
 		run->serving_ns += sat_sub(record_number(total, F_total_ns),
 					   record_number(total, F_queued_ns));

@@ -3,6 +3,7 @@
  * by name. */
 #pragma once
 
+#include "account/yardstick.h"
 #include "compare/series.h"
 #include "records/aggregator.h"
 #include "records/budget.h"
@@ -44,15 +45,24 @@ struct compared_run {
 	u64 intervals;
 	u64 oncpu_ns;
 	u64 serving_ns; /* the time of its requests, without their wait to be read */
-	u64 hrtimer_ns;
-	u64 hrtimer_count;
+	struct yardstick_sums yardsticks[YARDSTICKS];
 	struct budget budget;
 	bool lossy;
 	/* By type, a bit for each rule whose field had a value, or lacked one, in some record. */
 	u32 measured[TYPE_IDS], unmeasured[TYPE_IDS];
-	u32 halvings;	       /* a batch holds 2^halvings intervals */
-	struct series lengths; /* its weights are the batches' lengths */
+	u32 halvings;			   /* a batch holds 2^halvings intervals */
+	struct series lengths;		   /* its weights are the batches' lengths */
+	struct series timings[YARDSTICKS]; /* of the yardsticks */
 };
+
+/* @ns as a part of the time that the target was busy, or that its requests took. */
+static inline double share_of_work(const struct compared_run *run, u64 ns)
+{
+	u64 work_ns =
+		max_u64(run->serving_ns, budget_busy_ns(&run->budget) + run->budget.ns[ITEM_PEER]);
+
+	return (double)ns / (double)max_u64(max_u64(ns, 1), work_ns);
+}
 
 /* Set the `files` of both sides, and zero the rest. */
 struct figures {

@@ -3,16 +3,16 @@
 
 #include <math.h>
 
+#include "compare/tables.h"
 #include "records/labels.h"
 #include "util/text.h"
 
 #define NAME_LENGTH 60
 #define MOST_RISE_IF_BETTER 1.1 /* of the latency or the wall time, even if that may be noise */
 
-static void say_value(FILE *text, const struct change *change, enum side side)
+static void say_value(FILE *text, const struct change *change, double value)
 {
 	const struct compare_rule *rule = change->figure->rule;
-	double value = change->values[side];
 	char figure[DURATION_SIZE];
 
 	if (text_ends(field_names[rule->field], "_ns"))
@@ -22,10 +22,14 @@ static void say_value(FILE *text, const struct change *change, enum side side)
 		fputs(rate_format(figure, (u64)fmin(value * RATE_UNIT, 0x1p63)), text);
 }
 
-/* "rose from 2.00ms to 3.00ms", or for what is not significant "was 2.00ms and then 2.10ms". */
+/*
+ * "rose from 2.00ms to 3.00ms"; or "was 2.00ms and then 2.10ms" for a change that is not
+ * significant, or that the machine's speed has mostly hidden.
+ */
 static void say_change(FILE *text, const char *before, const struct change *change)
 {
-	bool moved = change && change->verdict == VERDICT_SIGNIFICANT;
+	bool moved = change && change->verdict == VERDICT_SIGNIFICANT &&
+		     (change->values[AFTER] - change->values[BEFORE]) / change_rise(change) > 0.5;
 
 	if (!change || isnan(change->values[BEFORE] + change->values[AFTER]))
 		return;
@@ -33,9 +37,9 @@ static void say_change(FILE *text, const char *before, const struct change *chan
 		!moved					       ? "was" :
 		change->values[AFTER] > change->values[BEFORE] ? "rose from" :
 								 "fell from");
-	say_value(text, change, BEFORE);
+	say_value(text, change, change->values[BEFORE]);
 	fputs(moved ? " to " : " and then ", text);
-	say_value(text, change, AFTER);
+	say_value(text, change, change->values[AFTER]);
 }
 
 static bool has_direction(const struct change *change)
@@ -66,10 +70,10 @@ static const char *outcome_of(const struct vec *changes, const struct change *le
 
 	if (changes_lack_requests(changes))
 		return "The run after answered no request.";
-	if (has_direction(deciding) && deciding->values[AFTER] > deciding->values[BEFORE])
+	if (has_direction(deciding) && change_rise(deciding) > 0)
 		return "Worse.";
 	if (has_direction(deciding) &&
-	    !(leading && leading->values[AFTER] > leading->values[BEFORE] * MOST_RISE_IF_BETTER))
+	    !(leading && leading->scaled > leading->values[BEFORE] * MOST_RISE_IF_BETTER))
 		return "Better.";
 	if (deciding)
 		return "Neither better nor worse.";
@@ -97,13 +101,33 @@ static void say_other_change(FILE *text, const struct change *change, bool has_r
 			(int)(strlen(field) - (text_ends(field, "_ns") ? strlen("_ns") : 0)), field,
 			shorten_function(name, NAME_LENGTH, figure->name));
 	say_change(text, "", change);
+	if (scaling_shows(change->values[AFTER], change->scaled)) {
+		fputs(", or ", text);
+		say_value(text, change, change->scaled);
+		fputs(" at equal speed", text);
+	}
 	fputc('.', text);
+}
+
+/* Says what the machine's speed did to the figure that is @named so. */
+static void say_speed(FILE *text, const char *named, const struct change *change)
+{
+	if (change && scaling_shows(change->values[AFTER], change->scaled)) {
+		fprintf(text, " The machine's speed changed: at equal speed, %s would have been ",
+			named);
+		say_value(text, change, change->scaled);
+		fputs(" after.", text);
+	}
+	if (change && change->may_be_speed)
+		fputs(" A change in the machine's speed can explain the difference: compare folders of several runs.",
+		      text);
 }
 
 char *headline_of(const struct vec *changes)
 {
 	const struct change *latency = change_of_whole(changes, T_request, F_mean_ns);
-	const struct change *wall = change_of_whole(changes, T_command, F_wall_ns), *deciding;
+	const struct change *wall = change_of_whole(changes, T_command, F_wall_ns), *leading,
+			    *deciding;
 	char *headline = NULL;
 	size_t size = 0;
 	FILE *text = open_memstream(&headline, &size);
@@ -112,8 +136,9 @@ char *headline_of(const struct vec *changes)
 		return NULL;
 	if (latency && isnan(latency->values[BEFORE] + latency->values[AFTER]))
 		latency = NULL;
-	deciding = deciding_change(changes, latency ? latency : wall);
-	fputs(outcome_of(changes, latency ? latency : wall, deciding), text);
+	leading = latency ? latency : wall;
+	deciding = deciding_change(changes, leading);
+	fputs(outcome_of(changes, leading, deciding), text);
 	if (latency) {
 		say_change(text, " Request latency", latency);
 		say_change(text, ", throughput", change_of_whole(changes, T_request, F_count));
@@ -125,10 +150,8 @@ char *headline_of(const struct vec *changes)
 			   change_of_whole(changes, T_command, F_oncpu_ns));
 	}
 	fputs(latency || wall ? "." : "", text);
+	say_speed(text, latency ? "the latency" : "the wall time", leading);
 	if (deciding && deciding != latency)
 		say_other_change(text, deciding, latency);
-	if (latency && latency->follows_speed)
-		fputs(" The CPU's speed seems to have changed too, which can explain that: compare folders of several runs.",
-		      text);
 	return text_close(text, &headline);
 }

@@ -21,13 +21,12 @@ static const struct field change_fields[] = {
 	{ F_subject, FIELD_TEXT }, { F_name, FIELD_TEXT },  { F_figure, FIELD_TEXT },
 	{ F_before, FIELD_REAL },  { F_after, FIELD_REAL }, { F_significant, FIELD_FLAG },
 	{ F_per, FIELD_TEXT },	   { F_worse, FIELD_FLAG }, { F_weight_ns, FIELD_NUMBER },
+	{ F_scaled, FIELD_REAL },
 };
 
 static const struct field comparison_fields[] = {
-	{ F_figures, FIELD_NUMBER },
-	{ F_judged, FIELD_NUMBER },
-	{ F_significant, FIELD_NUMBER },
-	{ F_text, FIELD_TEXT },
+	{ F_figures, FIELD_NUMBER }, { F_judged, FIELD_NUMBER }, { F_significant, FIELD_NUMBER },
+	{ F_text, FIELD_TEXT },	     { F_scaled, FIELD_NUMBER },
 };
 
 static const struct record_type run_type = RECORD_TYPE(T_run, run_fields);
@@ -138,15 +137,16 @@ static void put_change(const struct change *change, struct sink *sink)
 							  "second");
 	record_set(&record, F_worse,
 		   value_if(change->can_be_worse && !isnan(values[AFTER] - values[BEFORE]),
-			    values[AFTER] > values[BEFORE]));
+			    change_rise(change) > 0));
 	record_set(&record, F_weight_ns, change->weight_ns);
+	record_set(&record, F_scaled, value_unless_nan(change->scaled));
 	sink_put(sink, &record);
 }
 
 int comparison_put(const struct figures *figures, const struct vec *changes,
 		   const char *const files[SIDES], struct sink *sink)
 {
-	u64 judged = 0, significant = 0;
+	u64 judged = 0, significant = 0, scaled = 0;
 	char *headline = headline_of(changes);
 	const struct change *change;
 
@@ -159,11 +159,13 @@ int comparison_put(const struct figures *figures, const struct vec *changes,
 		put_change(change, sink);
 		judged += change->verdict != VERDICT_NONE;
 		significant += change->verdict == VERDICT_SIGNIFICANT;
+		scaled += scaling_shows(change->values[AFTER], change->scaled);
 	}
 	sink_put(sink,
 		 &(struct record){ &comparison_type,
 				   .values = { value_number(changes->count), value_number(judged),
-					       value_number(significant), value_text(headline) } });
+					       value_number(significant), value_text(headline),
+					       value_number(scaled) } });
 	free(headline);
 	return 0;
 }

@@ -2,9 +2,10 @@
 #include "compare/series.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define MOST_CORRELATION 0.8
-#define FLOOR_BATCHES 4
+#define LEAST_BATCHES_APART 20
 
 struct estimate {
 	double ratio;
@@ -14,34 +15,6 @@ struct estimate {
 	double covariance; /* of each batch's ratio with the next one's, or 0 if that is less */
 };
 
-static float shorter(float a, float b)
-{
-	return a && b ? fminf(a, b) : a + b;
-}
-
-void series_note_shortest(struct series *series, u64 batch, u64 ns)
-{
-	series->shortest[batch] = shorter(series->shortest[batch], (float)ns);
-}
-
-struct floor series_floor(const struct series *series)
-{
-	double lowest[FLOOR_BATCHES] = { NAN, NAN, NAN, NAN };
-
-	for (int i = 0; series && i < MAX_BATCHES; i++) {
-		double ns = series->shortest[i];
-
-		/* Each place keeps the lower value and passes the other on. An empty one is NAN. */
-		for (int place = 0; ns > 0 && place < FLOOR_BATCHES; place++) {
-			double kept = lowest[place];
-
-			lowest[place] = fmin(kept, ns);
-			ns = kept < ns ? ns : kept;
-		}
-	}
-	return (struct floor){ lowest[0], lowest[FLOOR_BATCHES - 1] / lowest[0] - 1 };
-}
-
 void series_halve(struct series *series)
 {
 	for (int i = 0; i < MAX_BATCHES; i++) {
@@ -49,8 +22,6 @@ void series_halve(struct series *series)
 
 		series->sums[i] = kept ? series->sums[2 * i] + series->sums[2 * i + 1] : 0;
 		series->weights[i] = kept ? series->weights[2 * i] + series->weights[2 * i + 1] : 0;
-		series->shortest[i] =
-			kept ? shorter(series->shortest[2 * i], series->shortest[2 * i + 1]) : 0;
 	}
 }
 
@@ -113,6 +84,31 @@ static double student_tails(double t, int degrees)
 	return 1 - (degrees % 2 ? M_2_PI * (angle + sin(angle) * sum) : sin(angle) * sum);
 }
 
+static int by_value(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+struct range {
+	double low, high;
+};
+
+/* Of the batches' ratios, without the tenth at each end. NAN if there are too few. */
+static struct range usual_range(const struct series *series)
+{
+	double ratios[MAX_BATCHES];
+	size_t count = 0;
+
+	for (int i = 0; i < MAX_BATCHES; i++)
+		if (series->weights[i] > 0)
+			ratios[count++] = series->sums[i] / series->weights[i];
+	if (count < LEAST_BATCHES_APART)
+		return (struct range){ NAN, NAN };
+	qsort(ratios, count, sizeof(*ratios), by_value);
+	return (struct range){ ratios[count / 10], ratios[count - 1 - count / 10] };
+}
+
 struct contrast series_contrast(const struct series *before, const struct series *after)
 {
 	struct estimate a = estimate_of(before), b = estimate_of(after);
@@ -122,6 +118,8 @@ struct contrast series_contrast(const struct series *before, const struct series
 
 	if (!contrast.known || !variance)
 		return contrast;
+	contrast.is_apart = contrast.rise > 0 ? usual_range(after).low > usual_range(before).high :
+						usual_range(before).low > usual_range(after).high;
 	contrast.wander = sqrt(a.covariance + b.covariance);
 	contrast.correlation = (a.correlation * a.variance + b.correlation * b.variance) / variance;
 	contrast.degrees = pow(variance, 2) / (pow(a.variance, 2) / (a.count - 1) +

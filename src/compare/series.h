@@ -17,7 +17,6 @@
 struct series {
 	double sums[MAX_BATCHES];
 	double weights[MAX_BATCHES]; /* what each sum is over */
-	float shortest[MAX_BATCHES]; /* each batch's shortest call, or 0 */
 	u32 longest[CALL_OCTAVES];   /* the intervals, by the power of two of their longest call */
 	u64 latest_interval;	     /* that `longest` has counted */
 	u64 latest_ns;		     /* its longest call, or 0 if none is counted */
@@ -25,19 +24,6 @@ struct series {
 
 /* Takes the longest call of one record. An @interval can have several records. */
 void series_note_longest(struct series *series, u64 interval, u64 ns);
-
-void series_note_shortest(struct series *series, u64 batch, u64 ns);
-
-/*
- * A neighbour on the machine only ever adds time, and by uneven amounts. So a shortest call that
- * several batches agree on is the program's own time.
- */
-struct floor {
-	double ns;
-	double spread; /* as a part of `ns`, to the fourth batch's shortest call; or NAN */
-};
-
-struct floor series_floor(const struct series *series);
 
 /* Merges the batches in pairs, which leaves the second half empty. */
 void series_halve(struct series *series);
@@ -49,8 +35,9 @@ struct contrast {
 	double variance;    /* of the rise, if the batches are independent */
 	double degrees;	    /* of freedom, if the batches are independent */
 	double correlation; /* of each batch's error with the next one's */
-	double wander; /* the deviation that a batch shares with the next, in both series together
-			*/
+	/* The deviation that a batch shares with the next, in both series together. */
+	double wander;
+	bool is_apart; /* nine in ten batches of one are above nine in ten of the other */
 };
 
 struct contrast series_contrast(const struct series *before, const struct series *after);

@@ -18,13 +18,12 @@
 #define LEAST_LATENCY_CHANGE 0.14
 #define LEAST_CHANGE 0.25
 #define LEAST_CHANGE_OF_RUNS 0.02
-
-/* The spread of a floor that a run did reach, and of one that it was kept from. */
-#define STEADY_FLOOR 0.03
-#define UNSTEADY_FLOOR 0.05
+/* So is less than this of a request, which no client could tell in its round trip. */
+#define LEAST_MEAN_CHANGE_NS 1e3
+#define LEAST_P99_CHANGE_NS 50e3
 
 #define LEAST_WANDERS 2.5
-#define MOST_SPEED_DRIFT 2 /* a neighbour on the core can double the time that work takes */
+#define LEAST_DOUBTS 2.5
 
 /* A change matters if it stands for this part of the target's time, and for this much a second. */
 #define LEAST_SHARE 0.1
@@ -42,13 +41,12 @@ struct standards {
 	double correlation;	 /* the figures' mean */
 	/* How many figures share the false alarms: the others, and mean latencies. */
 	double judged[2];
-	double work;	 /* how many times as much work a second was done after, or NAN */
-	double slowdown; /* the factor in the target's times that the CPU's speed explains */
+	double work; /* how many times as much work a second was done after, or NAN */
 };
 
 static double lesser_value(const struct change *change)
 {
-	return fmin(change->values[BEFORE], change->values[AFTER]);
+	return fmin(change->values[BEFORE], change->scaled);
 }
 
 /* Requests and what the user chose to time are what a comparison is about. */
@@ -107,58 +105,6 @@ static double find_work(const struct figures *figures, const struct vec *changes
 		      NAN;
 }
 
-/* The part of the target's working time that a faster CPU would shorten. */
-static double share_on_cpu(const struct compared_run *run)
-{
-	double ns =
-		(double)(run->oncpu_ns +
-			 budget_sum(&run->budget, ITEM_BIT(ITEM_WAIT) | ITEM_BIT(ITEM_THROTTLED)));
-
-	return ns / fmax(fmax(ns, 1),
-			 (double)max_u64(run->serving_ns,
-					 budget_busy_ns(&run->budget) + run->budget.ns[ITEM_PEER]));
-}
-
-static double mean_interrupt_ns(const struct compared_run *run)
-{
-	return (double)run->hrtimer_ns / (double)run->hrtimer_count;
-}
-
-static struct floor floor_of(const struct change *change, enum side side)
-{
-	return series_floor(change->figure->sides[side].series);
-}
-
-/* Whether the requests of the @slower run never reached a floor, as those of the other did. */
-static bool was_held_back(const struct change *latency, enum side slower)
-{
-	return latency && floor_of(latency, !slower).spread <= STEADY_FLOOR &&
-	       floor_of(latency, slower).spread >= UNSTEADY_FLOOR &&
-	       floor_of(latency, slower).ns > floor_of(latency, !slower).ns;
-}
-
-/*
- * The timer interrupt is the same code in both runs, and runs on the target's CPUs at the target's
- * times. So a request's CPU time has followed the CPU's speed as far as that has moved with it.
- * A neighbour on the core slows the interrupt far less than a loop, but shows in the floor.
- * Where runs are the samples, the speed is a part of their spread.
- */
-static double find_slowdown(const struct figures *figures, const struct vec *changes)
-{
-	const struct compared_run *runs = figures->runs;
-	const struct change *cpu = change_of_whole(changes, T_request, F_oncpu_ns);
-	double request = cpu ? cpu->values[AFTER] / cpu->values[BEFORE] : NAN;
-	double timer = mean_interrupt_ns(&runs[AFTER]) / mean_interrupt_ns(&runs[BEFORE]);
-	double factor = request > 1 ? fmin(request, timer) : fmax(request, timer);
-
-	if (samples_are_runs(figures) || !((request - 1) * (timer - 1) > 0))
-		return 1;
-	if (was_held_back(change_of_whole(changes, T_request, F_mean_ns), request > 1))
-		factor = request;
-	factor = fmax(fmin(factor, MOST_SPEED_DRIFT), 1.0 / MOST_SPEED_DRIFT);
-	return 1 + (factor - 1) * share_on_cpu(&runs[BEFORE]);
-}
-
 /*
  * One figure's correlation is a rough estimate, and false alarms come where it happens to be low.
  * So no figure is taken to be less correlated than the figures are on average.
@@ -171,7 +117,6 @@ static void set_standards(struct standards *standards, const struct figures *fig
 
 	find_scales(figures, changes, standards->scales);
 	standards->work = find_work(figures, changes);
-	standards->slowdown = find_slowdown(figures, changes);
 	vec_for_each(change, changes) {
 		double size = figure_weight(figures, change->figure,
 					    fmax(change->values[BEFORE], change->values[AFTER]));
@@ -186,11 +131,32 @@ static void set_standards(struct standards *standards, const struct figures *fig
 	standards->correlation /= fmax(varying, 1);
 }
 
+static double share_waiting(const struct compared_run *run)
+{
+	return share_of_work(run, run->budget.ns[ITEM_WAIT]);
+}
+
+/* A thread can share a CPU for all of one run and none of the next, so that wait counts half. */
+static double least_latency_change(const struct compared_run runs[SIDES])
+{
+	return LEAST_LATENCY_CHANGE +
+	       fabs(share_waiting(&runs[AFTER]) - share_waiting(&runs[BEFORE])) / 2;
+}
+
 static double least_change(const struct figures *figures, const struct figure *figure)
 {
 	return samples_are_runs(figures) ? LEAST_CHANGE_OF_RUNS :
-	       is_mean_latency(figure)	 ? LEAST_LATENCY_CHANGE :
+	       is_mean_latency(figure)	 ? least_latency_change(figures->runs) :
 					   LEAST_CHANGE;
+}
+
+static double least_change_ns(const struct figures *figures, const struct figure *figure)
+{
+	if (figure->subject != T_request || samples_are_runs(figures))
+		return 0;
+	return figure->rule->field == F_mean_ns ? LEAST_MEAN_CHANGE_NS :
+	       figure->rule->field == F_p99_ns	? LEAST_P99_CHANGE_NS :
+						  0;
 }
 
 static bool matters(const struct figures *figures, const struct standards *standards,
@@ -206,8 +172,8 @@ static bool matters(const struct figures *figures, const struct standards *stand
 
 	if (figure->rule->flags & RULE_SAMPLED && change->weight_ns < LEAST_SAMPLED_NS)
 		return false;
-	return fabs(change->values[AFTER] - change->values[BEFORE]) >=
-		       least * lesser_value(change) &&
+	return fabs(change_rise(change)) >=
+		       fmax(least * lesser_value(change), least_change_ns(figures, figure)) &&
 	       (double)change->weight_ns >= share * standards->scales[figure->subject];
 }
 
@@ -215,7 +181,7 @@ static bool matters(const struct figures *figures, const struct standards *stand
  * counted. */
 static bool has_more_long_calls(const struct figures *figures, const struct change *change)
 {
-	enum side slower = change->values[AFTER] > change->values[BEFORE];
+	enum side slower = change_rise(change) > 0;
 	const struct figure_side *more = &change->figure->sides[slower],
 				 *fewer = &change->figure->sides[!slower];
 
@@ -226,64 +192,42 @@ static bool has_more_long_calls(const struct figures *figures, const struct chan
 					   LONG_CALL * lesser_value(change)) < LONG_CALL_ALARMS;
 }
 
-/* Whether a mean latency has followed its floor, which no neighbour moves, at least half way. */
-static bool has_new_floor(const struct figures *figures, const struct standards *standards,
-			  const struct change *change)
+/* Whether the change is within the doubt about what the machine's speed did to the figure. */
+static bool is_within_doubt(const struct change *change)
 {
-	struct floor before = floor_of(change, BEFORE), after = floor_of(change, AFTER);
-	double rise = after.ns - before.ns, lesser = fmin(before.ns, after.ns);
-
-	return !samples_are_runs(figures) && is_mean_latency(change->figure) &&
-	       before.spread <= STEADY_FLOOR && after.spread <= STEADY_FLOOR &&
-	       fabs(rise) >= LEAST_LATENCY_CHANGE * lesser &&
-	       (change->values[AFTER] - change->values[BEFORE]) / rise >= 0.5 &&
-	       figure_weight(figures, change->figure, fabs(rise)) >=
-		       LEAST_SHARE * standards->scales[change->figure->subject];
-}
-
-/* Whether the figure is a time that moved with the CPU's speed, and too little beyond that. */
-static bool follows_speed(const struct figures *figures, const struct standards *standards,
-			  const struct change *change)
-{
-	double moved = log(change->values[AFTER] / change->values[BEFORE]);
-	double explained = log(standards->slowdown);
-
-	return moved * explained > 0 &&
-	       text_ends(field_names[change->figure->rule->field], "_ns") &&
-	       fabs(moved) < fabs(explained) + log1p(least_change(figures, change->figure));
+	return fabs(log(change->scaled / change->values[BEFORE])) < LEAST_DOUBTS * change->doubt;
 }
 
 /* A figure that wanders slowly within a run goes on wandering until the next run. */
 static bool may_have_wandered(const struct change *change)
 {
-	double difference = fabs(change->values[AFTER] - change->values[BEFORE]);
+	double difference = fabs(change_rise(change));
 
 	return difference < LEAST_WANDERS * change->contrast.wander &&
-	       difference < (MOST_SPEED_DRIFT - 1) * lesser_value(change);
+	       difference < lesser_value(change);
 }
 
 static enum verdict verdict_on(const struct figures *figures, const struct standards *standards,
 			       const struct change *change)
 {
-	double difference = change->values[AFTER] - change->values[BEFORE];
+	double difference = change_rise(change);
 	double alarms =
 		FALSE_ALARMS / 2 / fmax(standards->judged[is_mean_latency(change->figure)], 1);
 
 	/* One run of a command is one sample, so only a large change can be told. */
 	if (change->figure->subject == T_command && !samples_are_runs(figures))
-		return matters(figures, standards, change) &&
+		return matters(figures, standards, change) && !change->may_be_speed &&
 				       fabs(difference) >= LEAST_COMMAND_CHANGE_NS ?
 			       VERDICT_SIGNIFICANT :
 			       VERDICT_NONE;
 	if (!change->contrast.known)
 		return VERDICT_NONE;
-	if (has_new_floor(figures, standards, change))
-		return VERDICT_SIGNIFICANT;
-	if (!matters(figures, standards, change) || change->follows_speed)
+	if (!matters(figures, standards, change) || change->may_be_speed)
 		return VERDICT_NOISE;
 	/* The two can disagree: a run's P99 is not the mean of its intervals'. */
 	if (change->contrast.rise * difference > 0 && !may_have_wandered(change) &&
-	    contrast_chance(&change->contrast, standards->correlation) < alarms)
+	    (change->contrast.is_apart ||
+	     contrast_chance(&change->contrast, standards->correlation) < alarms))
 		return VERDICT_SIGNIFICANT;
 	return has_more_long_calls(figures, change) ? VERDICT_SIGNIFICANT : VERDICT_NOISE;
 }
@@ -307,9 +251,8 @@ void changes_judge(const struct figures *figures, const struct vec *changes)
 
 	set_standards(&standards, figures, changes);
 	vec_for_each(change, changes) {
-		change->follows_speed = matters(figures, &standards, change) &&
-					follows_speed(figures, &standards, change) &&
-					!has_new_floor(figures, &standards, change);
+		change->may_be_speed =
+			matters(figures, &standards, change) && is_within_doubt(change);
 		change->verdict = verdict_on(figures, &standards, change);
 		change->can_be_worse &= !follows_work(change, standards.work);
 	}

@@ -78,16 +78,19 @@ static void after_note(const struct record *record, char out[NOTE_SIZE])
 static void change_note(const struct record *record, char out[NOTE_SIZE])
 {
 	double before = value_as_real(record_get(record, F_before));
-	double factor = before ? value_as_real(record_get(record, F_after)) / before : 0;
+	double after = value_as_real(record_get(record, F_after));
+	double scaled = value_as_real(record_get(record, F_scaled));
+	const char *mark = scaling_shows(after, scaled) ? "*" : "";
+	double factor = before ? (*mark ? scaled : after) / before : 0;
 
 	if (!record_has(record, F_before) || !record_has(record, F_after))
 		snprintf(out, NOTE_SIZE, "-");
 	else if (!before)
 		snprintf(out, NOTE_SIZE, "new");
 	else if (100 * (factor - 1) < LARGEST_PERCENT)
-		snprintf(out, NOTE_SIZE, "%+.0f%%", 100 * (factor - 1));
+		snprintf(out, NOTE_SIZE, "%s%+.0f%%", mark, 100 * (factor - 1));
 	else
-		snprintf(out, NOTE_SIZE, "%.0fx", fmin(factor, 99999));
+		snprintf(out, NOTE_SIZE, "%s%.0fx", mark, fmin(factor, 99999));
 }
 
 static void verdict_note(const struct record *record, char out[NOTE_SIZE])
@@ -153,6 +156,9 @@ static void say_count(const struct presenter_context *context, const struct reco
 			context,
 			"%llu of the %llu figures that could be judged changed by enough to matter.",
 			significant, judged);
+	if (record_number(comparison, F_scaled))
+		put_remark(context,
+			   "A change with * is what remains at equal speed of the machine.");
 }
 
 int comparison_present(const struct presenter_context *context, const struct record *record)

@@ -1,4 +1,5 @@
 """Seeded runs of a made-up service, for comparisons whose right answer is known."""
+import collections
 import json
 import math
 import random
@@ -42,40 +43,44 @@ def requests_of(noise, factors, interval):
     swing = 1 + factors.get(("request", "swing"), 0) * math.sin(interval * math.pi / 10)
     mean = int(2e6 * noise("request") * swing * factors.get(("request", "mean_ns"), 1))
     queued = int(count * mean * factors.get(("request", "queued_share"), 0))
-    shortest = factors.get(("request", "min_ns"), lambda interval: 0)(interval)
     yield {"type": "request", "address": ":80", "protocol": "tcp", "comm": "web", "count": count,
-           "total_ns": count * mean, "mean_ns": mean, "queued_ns": queued, "min_ns": int(shortest)}
+           "total_ns": count * mean, "mean_ns": mean, "queued_ns": queued}
     yield {"type": "request_budget", "address": ":80", "comm": "web", "requests": count,
            "sleep_ns": int(count * 1e5 * factors.get(("request", "sleep_ns"), 1))}
-    yield {"type": "cpu", "comm": "web", "hrtimer_count": 100,
-           "hrtimer_ns": int(5e5 * factors.get(("cpu", "hrtimer_ns"), 1))}
+
+
+def yardsticks_of(factors):
+    """A loop takes 150 ns, and a cold hook 2 us."""
+    return {"loop_count": 800, "loop_ns": int(12e4 * factors.get(("machine", "loop_ns"), 1)),
+            "cold_count": 1000, "cold_ns": int(2e6 * factors.get(("machine", "cold_ns"), 1))}
 
 
 def records_of(seed, intervals=30, spread=0.07, memory=0, factors=None, serves=False, **start):
-    """`factors` multiplies figures, by name and field, or for `min_ns` gives each interval's.
+    """`factors` multiplies figures, by name and field. It can be a function of the interval.
     `start` replaces that record's fields."""
     noise, totals = Noise(seed, spread, memory), {}
     yield {"type": "start", "schema": 1, "backend": "bpf", "host": "a", "kernel": "6.1.0",
            "cpus": 2, "target": "app", "target_kind": "name", "interval_ns": SECOND,
            "views": ["process", "cpu", "budget", "syscall", *["request"] * serves],
            "unmeasured": [], **start}
-    oncpu = []
+    end = collections.Counter()
     for interval in range(intervals):
-        oncpu.append(0)
-        for record in [*interval_of(noise, 10 * seed, factors or {}),
-                       *(requests_of(noise, factors or {}, interval) if serves else ())]:
+        now = factors(interval) if callable(factors) else factors or {}
+        sums = {"span_ns": SECOND, "oncpu_ns": 0, **yardsticks_of(now)}
+        for record in [*interval_of(noise, 10 * seed, now),
+                       *(requests_of(noise, now, interval) if serves else ())]:
             yield {**record, "scope": "interval", "span_ns": SECOND}
-            oncpu[-1] += record["oncpu_ns"] if record["type"] == "budget" else 0
+            sums["oncpu_ns"] += record["oncpu_ns"] if record["type"] == "budget" else 0
             total = totals.setdefault((record["type"], record.get("comm") or record["name"]), {})
             for field, value in record.items():
-                adds = field.endswith("_ns") or field in ("calls", "count", "requests",
-                                                          "hrtimer_count")
+                adds = field.endswith("_ns") or field in ("calls", "count", "requests")
                 total[field] = total.get(field, 0) + value if adds else value
-        yield {"type": "interval", "span_ns": SECOND, "oncpu_ns": oncpu[-1], "lost": {}}
+        yield {"type": "interval", **sums, "lost": {}}
+        end.update(sums)
     for total in totals.values():
         mean = {"mean_ns": total["total_ns"] // total["count"]} if "count" in total else {}
         yield {**total, **mean, "scope": "total", "span_ns": intervals * SECOND}
-    yield {"type": "end", "span_ns": intervals * SECOND, "oncpu_ns": sum(oncpu), "lost": {}}
+    yield {"type": "end", **end, "lost": {}}
 
 
 def save_records(path, records):

@@ -72,41 +72,23 @@ def test_the_verdict_is_about_requests_and_comes_first(tmp_path, factors, verdic
     assert result.stdout.index(verdict.split(".")[0]) < result.stdout.index("FIGURE")
 
 
-@pytest.mark.parametrize("timer, cpu, latency, queued, verdict", [
-    (1.5, 1.5, 1.5, 0.6, "No change beyond noise."), (1, 1.5, 1.5, 0.6, "Worse."),
-    (1.5, 1, 1.5, 0.6, "Worse."), (1.5, 1.5, 2, 0.6, "Worse."), (0.7, 1.5, 1.5, 0.6, "Worse."),
-    (1.5, 1.5, 1.5, 0, "Worse."), (1.2, 1.2, 1.2, 0, "No change beyond noise."),
-    (3, 3, 3, 0.6, "Worse.")],
-    ids=["slower CPU", "more work", "slower timer", "more than the CPU", "faster CPU",
-         "more than its share", "within its share", "more than any CPU"])
-def test_a_slower_cpu_explains_only_the_time_on_it(tmp_path, timer, cpu, latency, queued, verdict):
-    """A request takes 2 ms with its queue time, and 0.9 ms on a CPU or in the wait for one."""
-    both = {("request", "queued_share"): queued}
-    after = {**both, ("request", "mean_ns"): latency, ("cpu", "hrtimer_ns"): timer,
-             ("web", "oncpu_ns"): cpu, ("db", "oncpu_ns"): cpu}
-    said = verdict_on(save_run(tmp_path / "a.jsonl", 1, spread=0, serves=True, factors=both),
-                      save_run(tmp_path / "b.jsonl", 2, spread=0, serves=True, factors=after))
-    assert said.startswith(verdict) and ("CPU's speed" in said) == (verdict != "Worse.")
+@pytest.mark.parametrize("latency, found", [(1.2, False), (1.3, True)])
+def test_a_wait_for_a_cpu_counts_half(tmp_path, latency, found):
+    """A request takes 2 ms, and after the change the rise is all a wait for a CPU."""
+    slower = {("request", "mean_ns"): latency}
+    wait = {("web", "wait_ns"): 1 + (latency - 1) * 2e9 / 5e7}
+    for factors, expected in (slower, True), ({**slower, **wait}, found):
+        changes = changes_of(*pair(tmp_path, factors=factors, serves=True, spread=0))
+        assert ((":80", "mean_ns") in significant(changes)) == expected
 
 
-@pytest.mark.parametrize("floor, step, latency, timer, verdict", [
-    (1.2, 0, 1.12, 1.2, "Worse."), (1.2, 0.02, 1.12, 1.2, "No change"),
-    (1.1, 0, 1.12, 1.2, "No change"), (1.2, 0, 1.05, 1.2, "No change"),
-    (1.3, 0.02, 1.5, 1.05, "No change"), (1.3, 0, 1.5, 1.05, "Worse."),
-    (1, 0.02, 1.5, 1.05, "Worse."), (1.3, 0.02, 1.5, 1, "Worse.")],
-    ids=["new floor", "no floor", "floor moved little", "mean did not follow", "held back",
-         "not held back", "only some are slower", "timer as before"])
-def test_the_shortest_requests_tell_the_program_from_its_neighbours(tmp_path, floor, step, latency,
-                                                                    timer, verdict):
-    """In the run after, each interval's shortest request is `step` longer than the last one's."""
-    both = {("request", "queued_share"): 0.6}
-    before = {**both, ("request", "min_ns"): lambda index: 1.8 * MS}
-    after = {**both, ("request", "min_ns"): lambda index: 1.8 * MS * floor * (1 + step)**index,
-             ("request", "mean_ns"): latency, ("cpu", "hrtimer_ns"): timer,
-             ("web", "oncpu_ns"): latency, ("db", "oncpu_ns"): latency}
-    runs = [save_run(tmp_path / f"{seed}.jsonl", seed, spread=0, serves=True, factors=factors)
-            for seed, factors in enumerate((before, after))]
-    assert verdict_on(*runs).startswith(verdict)
+@pytest.mark.parametrize("micros, found", [(1.5, False), (5, True)])
+def test_less_than_a_microsecond_of_a_request_is_noise(tmp_path, micros, found):
+    runs = [save_run(tmp_path / f"{factor}.jsonl", 1, spread=0, serves=True,
+                     factors={("request", "count"): 100,
+                              ("request", "mean_ns"): factor * micros / 2000})
+            for factor in (1, 1.5)]
+    assert significant(changes_of(*runs)) == ({(":80", "mean_ns")} if found else set())
 
 
 @pytest.mark.parametrize("swing, latency, verdict", [
