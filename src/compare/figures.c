@@ -41,6 +41,22 @@ static struct figure *figure_of(struct figures *figures, const struct reading *r
 	return figure;
 }
 
+/* If @subject has no rule for @field, the rule that is returned has no field. */
+static const struct compare_rule *rule_for(enum type_id subject, enum field_id field)
+{
+	const struct compare_rule *rule = comparison_of(subject)->rules;
+
+	while (rule->field && rule->field != field)
+		rule++;
+	return rule;
+}
+
+const struct figure *figure_mean(const struct figures *figures, const struct figure *figure)
+{
+	return map_get(&figures->by_name, map_key_of(strlen(figure->name) + 1, figure->name),
+		       (uintptr_t)rule_for(figure->subject, F_mean_ns));
+}
+
 /* The batch that the samples now being read go to. */
 static size_t open_batch(const struct figures *figures)
 {
@@ -160,12 +176,9 @@ static int apply(struct figures *figures, const struct compare_rule *rule,
 static int derive(struct figures *figures, enum type_id subject, enum field_id field,
 		  const struct record *closing, u64 sum, u64 calls)
 {
-	const struct compare_rule *rule = comparison_of(subject)->rules;
-
-	while (rule->field != field)
-		rule++;
 	return add_reading(figures,
-			   &(struct reading){ subject, rule, record_is(closing, T_interval),
+			   &(struct reading){ subject, rule_for(subject, field),
+					      record_is(closing, T_interval),
 					      (double)sum / (double)calls, (double)calls },
 			   WHOLE_TARGET);
 }

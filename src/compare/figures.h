@@ -90,6 +90,9 @@ static inline bool samples_are_runs(const struct figures *figures)
 /* Takes each record of the runs before and then of those after. Returns 0 or -ENOMEM. */
 int figures_add(struct figures *figures, const struct record *record);
 
+/* The mean of the calls that @figure is about, or NULL. */
+const struct figure *figure_mean(const struct figures *figures, const struct figure *figure);
+
 /* Whether the figure is of sleep that does not hold the target up. */
 bool figure_is_idle(const struct figures *figures, const struct figure *figure);
 

@@ -177,19 +177,35 @@ static bool matters(const struct figures *figures, const struct standards *stand
 	       (double)change->weight_ns >= share * standards->scales[figure->subject];
 }
 
-/* A few long calls move a mean far, and make its intervals too uneven for a t-test. So they are
- * counted. */
-static bool has_more_long_calls(const struct figures *figures, const struct change *change)
+/* Whether the side that is @slower has more calls that take far longer than @usual_ns. */
+static bool has_more_long_calls(const struct figure *figure, enum side slower, double usual_ns)
 {
-	enum side slower = change_rise(change) > 0;
-	const struct figure_side *more = &change->figure->sides[slower],
-				 *fewer = &change->figure->sides[!slower];
+	const struct figure_side *more = &figure->sides[slower], *fewer = &figure->sides[!slower];
 
-	return !samples_are_runs(figures) && change->figure->rule->flags & RULE_PER_CALL &&
-	       more->series && fewer->series &&
+	return more->series && fewer->series &&
 	       series_chance_of_long_calls(more->series, fewer->series,
 					   more->calls / (more->calls + fewer->calls),
-					   LONG_CALL * lesser_value(change)) < LONG_CALL_ALARMS;
+					   LONG_CALL * usual_ns) < LONG_CALL_ALARMS;
+}
+
+/*
+ * A few long calls move a mean far, and make its intervals too uneven for a t-test. So they are
+ * counted. They move the calls' time for each second too.
+ */
+static bool comes_of_long_calls(const struct figures *figures, const struct change *change)
+{
+	const struct figure *figure = change->figure, *mean = figure_mean(figures, figure);
+	enum side slower = change_rise(change) > 0;
+	double usual_ns;
+
+	if (figure->rule->flags & RULE_PER_CALL)
+		return has_more_long_calls(figure, slower, lesser_value(change));
+	if (!mean || !text_ends(field_names[figure->rule->field], "_ns"))
+		return false;
+	usual_ns = mean->sides[!slower].sum / mean->sides[!slower].calls;
+	return mean->sides[slower].sum / mean->sides[slower].calls >
+		       usual_ns * (1 + LEAST_CHANGE) &&
+	       has_more_long_calls(mean, slower, usual_ns);
 }
 
 /* Whether the change is within the doubt about what the machine's speed did to the figure. */
@@ -229,7 +245,9 @@ static enum verdict verdict_on(const struct figures *figures, const struct stand
 	    (change->contrast.is_apart ||
 	     contrast_chance(&change->contrast, standards->correlation) < alarms))
 		return VERDICT_SIGNIFICANT;
-	return has_more_long_calls(figures, change) ? VERDICT_SIGNIFICANT : VERDICT_NOISE;
+	return !samples_are_runs(figures) && comes_of_long_calls(figures, change) ?
+		       VERDICT_SIGNIFICANT :
+		       VERDICT_NOISE;
 }
 
 /* A time for each second that has only followed the work is neither better nor worse. */

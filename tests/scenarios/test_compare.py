@@ -128,6 +128,27 @@ def test_long_calls_count_once_for_each_interval(tmp_path, hiccups, addresses, v
     assert verdict_on(save("a.jsonl", 0), save("b.jsonl", hiccups)).startswith(verdict)
 
 
+def test_long_calls_move_the_time_for_each_second_as_they_do_the_mean(tmp_path):
+    def save(name, hiccups):
+        """Each tenth interval has an fsync that is on a CPU for 3 s, until `hiccups` have."""
+        records, passed = [], 0
+        for record in records_of(1, intervals=60, spread=0):
+            passed += record["type"] == "interval"
+            if record.get("name") == "fsync":
+                long_ones = (hiccups if record["scope"] == "total"
+                             else passed % 10 == 0 and passed < 10 * hiccups)
+                ns = record["total_ns"] + long_ones * 3 * SECOND
+                record |= {"total_ns": ns, "oncpu_ns": ns, "mean_ns": ns // record["count"],
+                           "max_ns": 3 * SECOND if long_ones else MS}
+            records.append(record)
+        return save_records(tmp_path / name, records)
+
+    calm, rough = save("a.jsonl", 0), save("b.jsonl", 6)
+    for runs in (calm, rough), (rough, calm):
+        assert significant(changes_of(*runs)) == {("fsync", "mean_ns"), ("fsync", "oncpu_ns")}
+    assert significant(changes_of(calm, save("c.jsonl", 2))) == set()
+
+
 def test_a_service_that_has_stopped_answering_cannot_pass(tmp_path):
     runs = (save_run(tmp_path / "a.jsonl", 1, serves=True),
             save_run(tmp_path / "b.jsonl", 2, views=["process", "cpu", "budget", "request"]))
