@@ -48,8 +48,11 @@ struct socket_state {
 	u64 inode; /* tells the socket from a later one at the same address; 0 once it is retired */
 	struct turns turns;
 	u32 endpoint;
-	u32 sequence; /* TCP's number for the latest byte that a hook has accounted for */
-	u32 thread;   /* the slot of the thread that opened the turn, while it has its budget */
+	union {
+		u32 sequence;  /* TCP's number for the latest byte that a hook has accounted for */
+		u32 crowdings; /* of a listener: what watch_accept_queue() last saw */
+	};
+	u32 thread; /* the slot of the thread that opened the turn, while it has its budget */
 	u8 use;
 	u8 protocol;
 	u8 shard_mask;

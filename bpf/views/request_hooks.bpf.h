@@ -206,6 +206,8 @@ static __always_inline void on_tcp_open(u64 sk, bool listens)
 		return;
 	comm = task_comm(task->group_leader);
 	socket = socket_add(sk, listens ? USE_LISTENER : USE_CLIENT, &comm) ? socket_at(sk) : NULL;
+	if (listens)
+		watch_accept_queue(socket, sk);
 	if (!socket || listens)
 		return;
 	socket->connecting = bpf_ktime_get_ns();
@@ -222,7 +224,12 @@ static __always_inline void on_tcp_state(u64 sk, int from, int to)
 		on_tcp_open(sk, to == TCP_LISTEN);
 		return;
 	}
-	socket = from == TCP_SYN_SENT || from == TCP_ESTABLISHED ? socket_find(sk) : NULL;
+	if (from == TCP_SYN_RECV && to == TCP_ESTABLISHED)
+		note_accept_queue(sk);
+	if (from != TCP_SYN_SENT && from != TCP_ESTABLISHED &&
+	    !(from == TCP_LISTEN && to == TCP_CLOSE))
+		return;
+	socket = socket_find(sk);
 	if (!socket)
 		return;
 	now = bpf_ktime_get_ns();

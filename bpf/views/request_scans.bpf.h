@@ -194,6 +194,8 @@ static __always_inline void adopt_socket(u64 sk, enum protocol protocol, int pro
 	    tcp_state == TCP_CLOSE)
 		return;
 	socket = socket_add(sk, use, comm) ? socket_at(sk) : NULL;
+	if (tcp_state == TCP_LISTEN)
+		watch_accept_queue(socket, sk);
 	if (socket && has_served)
 		socket->turns.flags |= TURN_EARLIER;
 	if (socket && since)

@@ -7,8 +7,10 @@
 /* The first endpoints of a side are the likeliest to be busy, so their sums have many shards. */
 #define SHARDED_ENDPOINTS 8
 #define HASH_FACTOR 0x9e3779b97f4a7c15ULL
+#define PORT_SLOTS 1024
 
 u32 endpoint_counts[SOCKET_SIDES] = {};
+u32 crowdings[PORT_SLOTS] = {}; /* how often an accept queue was seen half full, by hashed port */
 u32 serves_unix_sockets = 0;
 s64 jiffy_lead = 0; /* the least that ktime has been seen to be ahead of the jiffies */
 
@@ -147,38 +149,78 @@ __noinline int socket_find_endpoint(struct socket_state *socket, u64 sk,
 	return 0;
 }
 
-/* Counts a connection's new retransmits, or a listener's new drops. */
-__noinline int socket_count_trouble(struct socket_state *socket, u64 sk, u64 buffer)
+static __always_inline u32 *crowdings_of(u64 sk)
 {
-	u32 total, counted;
+	u64 port = (u64)sock_netns(sk) << 16 | SOCK_COMMON(sk, skc_num);
 
-	if (!socket || socket->protocol != PROTOCOL_TCP || socket->use == USE_SERVER)
-		return 0;
-	total = socket->use == USE_LISTENER ? SOCK_FIELD(sk, sk_drops.counter) :
-					      TCP_FIELD(sk, total_retrans);
-	counted = READ_ONCE(socket->counted);
-	if ((s32)(total - counted) > 0 &&
-	    __sync_val_compare_and_swap(&socket->counted, counted, total) == counted)
-		endpoint_sum_add(endpoint_sums_slot(socket, ENDPOINT_SUMS), buffer,
-				 socket->use == USE_LISTENER ? ENDPOINT_DROPPED :
-							       ENDPOINT_RETRANSMITS,
-				 total - counted);
+	return &crowdings[masked_index(hash_more(0, port), PORT_SLOTS)];
+}
+
+/*
+ * @sk is a listener, or a new connection, which is a copy of its listener. Connections that are
+ * made on several CPUs at once copy the same depth, so a queue can fill and none show it full.
+ */
+__noinline int note_accept_queue(u64 sk)
+{
+	if (SOCK_FIELD(sk, sk_ack_backlog) >= SOCK_FIELD(sk, sk_max_ack_backlog) / 2)
+		++*crowdings_of(sk);
 	return 0;
 }
 
-/* Ends the account of a socket that had @inode and is gone. A hook and a sweep can both try. */
-__noinline int socket_retire(struct socket_state *socket, u64 inode, u64 buffer)
+/*
+ * Begins a new period for a TCP listener. Returns whether its accept queue was half full at any
+ * time in the period that has now ended.
+ */
+__noinline int watch_accept_queue(struct socket_state *socket, u64 sk)
 {
-	int sums;
+	u32 seen = READ_ONCE(*crowdings_of(sk)), earlier;
 
-	if (!socket || !inode || __sync_val_compare_and_swap(&socket->inode, inode, 0) != inode ||
-	    !turn_went_unanswered(&socket->turns, sat_sub(socket->closed_at, socket->turns.latest)))
+	if (!socket)
+		return false;
+	earlier = socket->crowdings;
+	socket->crowdings = seen;
+	note_accept_queue(sk);
+	return seen != earlier;
+}
+
+/*
+ * Returns a TCP client's new retransmits, or a listener's new drops. The kernel's count of drops
+ * also has every stray RST, such as a client sends for each segment in flight when it closes early.
+ * So drops count only if the accept queue may have been full.
+ */
+__noinline u32 socket_take_trouble(struct socket_state *socket, u64 sk)
+{
+	u32 total, counted;
+	bool listens, counts;
+
+	if (!socket || socket->protocol != PROTOCOL_TCP || socket->use == USE_SERVER)
 		return 0;
-	sums = endpoint_sums_slot(socket, ENDPOINT_SUMS);
-	endpoint_sum_add(sums, buffer, ENDPOINT_UNANSWERED, 1);
-	endpoint_sum_add(sums, buffer, ENDPOINT_UNANSWERED_NS,
-			 sat_sub(socket->closed_at, socket->turns.began));
-	return 0;
+	listens = socket->use == USE_LISTENER;
+	total = listens ? SOCK_FIELD(sk, sk_drops.counter) : TCP_FIELD(sk, total_retrans);
+	counts = !listens || watch_accept_queue(socket, sk);
+	counted = READ_ONCE(socket->counted);
+	if ((s32)(total - counted) <= 0 ||
+	    __sync_val_compare_and_swap(&socket->counted, counted, total) != counted)
+		return 0;
+	return counts ? total - counted : 0;
+}
+
+static __always_inline void socket_count_trouble(struct socket_state *socket, u64 sk, u64 buffer)
+{
+	endpoint_add(socket, buffer,
+		     socket->use == USE_LISTENER ? ENDPOINT_DROPPED : ENDPOINT_RETRANSMITS,
+		     socket_take_trouble(socket, sk));
+}
+
+/* Ends the account of a socket that had @inode and is gone. A hook and a sweep can both try. */
+static __always_inline void socket_retire(struct socket_state *socket, u64 inode, u64 buffer)
+{
+	if (!inode || __sync_val_compare_and_swap(&socket->inode, inode, 0) != inode ||
+	    !turn_went_unanswered(&socket->turns, sat_sub(socket->closed_at, socket->turns.latest)))
+		return;
+	endpoint_add(socket, buffer, ENDPOINT_UNANSWERED, 1);
+	endpoint_add(socket, buffer, ENDPOINT_UNANSWERED_NS,
+		     sat_sub(socket->closed_at, socket->turns.began));
 }
 
 /* A datagram socket that has its own port, or that receives before it has sent, is a server's. */

@@ -2,7 +2,6 @@
 import os
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
@@ -187,11 +186,6 @@ def test_queue_time_and_transfer_are_told_from_the_work(bpf_lab):
             last.ended - first.began + CLOCK_ERROR_NS), request
 
 
-def listen_drops():
-    names, values, *_ = map(str.split, Path("/proc/thread-self/net/netstat").open())
-    return int(values[names.index("ListenDrops")])
-
-
 def test_open_requests_and_a_full_accept_queue(bpf_lab):
     server, client = pair(bpf_lab)
     server.do(SERVE_UNIX)
@@ -205,7 +199,6 @@ def test_open_requests_and_a_full_accept_queue(bpf_lab):
         converse(server, "accept", client, f"connect={address} send")
         converse(server, "accept send", client, f"connect={address} recv")
         client.do(f"connect={address} send " * 3)
-    client.do("dial=tcp:127.0.0.1:8000 close " * 4)
     time.sleep(0.03)
     stopping = time.monotonic_ns()
     run.stop().check_sums()
@@ -214,7 +207,6 @@ def test_open_requests_and_a_full_accept_queue(bpf_lab):
         assert figures(request, "count", "open", "backlog_max") == (0, 5, 3), request
         assert stopping - first.ended - error <= request["open_max_ns"] <= (
             time.monotonic_ns() - first.began + error)
-    assert row(run, "request", "tcp:127.0.0.1:8000")["dropped"] == listen_drops() >= 4
 
 
 def test_what_was_open_before_the_run_counts(bpf_lab):

@@ -107,6 +107,11 @@ STEP(listen)
 	return 0;
 }
 
+STEP(unlisten)
+{
+	return close(listener);
+}
+
 STEP(accept)
 {
 	return keep(accept(listener, NULL, NULL));
@@ -331,11 +336,12 @@ static const struct {
 	const char *name;
 	long (*take)(char *argument);
 } steps[] = {
-	NAMED(socket), NAMED(backlog), NAMED(listen), NAMED(accept), NAMED(connect), NAMED(dial),
-	NAMED(close), NAMED(send), NAMED(recv), NAMED(read), NAMED(peek), NAMED(eof), NAMED(sendto),
-	NAMED(recvfrom), NAMED(spray), NAMED(sendfile), NAMED(ring), NAMED(ring_send),
-	NAMED(ring_recv), NAMED(poll), NAMED(select), NAMED(epoll), NAMED(reader), NAMED(reply),
-	NAMED(deafen), NAMED(hear), NAMED(retransmits), NAMED(sleep), NAMED(spin), NAMED(waited),
+	NAMED(socket), NAMED(backlog), NAMED(listen), NAMED(unlisten), NAMED(accept),
+	NAMED(connect), NAMED(dial), NAMED(close), NAMED(send), NAMED(recv), NAMED(read),
+	NAMED(peek), NAMED(eof), NAMED(sendto), NAMED(recvfrom), NAMED(spray), NAMED(sendfile),
+	NAMED(ring), NAMED(ring_send), NAMED(ring_recv), NAMED(poll), NAMED(select), NAMED(epoll),
+	NAMED(reader), NAMED(reply), NAMED(deafen), NAMED(hear), NAMED(retransmits), NAMED(sleep),
+	NAMED(spin), NAMED(waited),
 	{ 0 },
 };
 // clang-format on
