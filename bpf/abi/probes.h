@@ -19,6 +19,12 @@ struct stack_key {
 
 #define PROBED_SYSCALLS 512
 
+/* What the programs need of a struct probe. */
+struct planned_probe {
+	u64 cookie;
+	u64 next;
+};
+
 /*
  * A uprobe or a kprobe is attached with a tag: the probe's index in the plan, and in the high half
  * its attachment, which is one of these.

@@ -100,7 +100,7 @@ int attach_prepare(struct core *core, const struct btf *kernel, const struct con
 	const struct probe_plan *plan = &config->plan;
 	const struct probe *probe;
 
-	bpf_map__set_max_entries(core->object->maps.probe_cookies, (u32)plan->probes.count + 1);
+	bpf_map__set_max_entries(core->object->maps.planned_probes, (u32)plan->probes.count + 1);
 	vec_for_each(probe, &plan->probes) {
 		int result = probe->kind == PROBE_KERNEL ?
 				     prepare_kernel(core, kernel, probe, error) :
@@ -187,14 +187,15 @@ static int attach_raw_syscalls(struct core *core, struct error *error)
 	return 0;
 }
 
-static int store_cookies(const struct core *core, const struct probe_plan *plan)
+static int store_probes(const struct core *core, const struct probe_plan *plan)
 {
-	int map = bpf_map__fd(core->object->maps.probe_cookies);
+	int map = bpf_map__fd(core->object->maps.planned_probes);
 
 	for (u32 i = 0; i < plan->probes.count; i++) {
 		const struct probe *probe = plan->probes.items[i];
+		struct planned_probe planned = { probe->cookie, probe->next };
 
-		if (bpf_map_update_elem(map, &i, &probe->cookie, BPF_ANY))
+		if (bpf_map_update_elem(map, &i, &planned, BPF_ANY))
 			return -errno;
 	}
 	return 0;
@@ -203,7 +204,7 @@ static int store_cookies(const struct core *core, const struct probe_plan *plan)
 int attach_probes(struct core *core, const struct probe_plan *plan, struct probe_results *results,
 		  struct error *error)
 {
-	int result = store_cookies(core, plan);
+	int result = store_probes(core, plan);
 
 	if (result)
 		return probe_failure("anything", result, error);

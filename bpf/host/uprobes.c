@@ -16,7 +16,7 @@
 
 static bool is_wanted(const struct uprobe_request *request, const struct probe *probe)
 {
-	return probe->kind == PROBE_USER && request->files[probe->file->index] &&
+	return probe->kind == PROBE_USER && !probe->joined && request->files[probe->file->index] &&
 	       !(probe->only_if_wide && request->tid);
 }
 

@@ -9,7 +9,7 @@
 #include "bpf/views/chain.bpf.h"
 #include "bpf/views/count.bpf.h"
 
-ARRAY(probe_cookies, u64) /* by the probe's index in the plan */
+ARRAY(planned_probes, struct planned_probe) /* by the probe's index in the plan */
 
 static __always_inline bool may_count(u64 cookie)
 {
@@ -49,13 +49,15 @@ static __always_inline void take_point(u32 slot, u64 cookie, u64 now)
 		count_on_point(slot, cookie);
 }
 
-/* Returns false if the hit is a non-member's. One copy serves all the programs. */
-static __noinline bool take_hit(struct probe_hit *hit)
+/* Returns false if the hit is a non-member's. It is global, so that it is verified only once. */
+__noinline int take_hit(struct probe_hit *hit)
 {
 	struct running running = { SLOT_MISSING, SLOT_MISSING };
 	const struct thread_clock *clock;
 	u64 steps;
 
+	if (!hit)
+		return true;
 	if (!(hit->cookie & HIT_OWN)) {
 		running = running_slots(current_task());
 		if (!is_member(processes_at(running.process)))
@@ -88,18 +90,23 @@ static __always_inline void use_task_stack(struct pt_regs *regs)
 static __always_inline int on_trap(struct pt_regs *regs)
 {
 	u64 tag = bpf_get_attach_cookie(regs);
-	const u64 *cookie = probe_cookies_at((u32)tag);
-	struct probe_hit hit = { cookie ? *cookie : 0, 0, regs->sp, regs->FLAGS_REGISTER,
-				 regs->GOROUTINE_REGISTER };
+	const struct planned_probe *probe = planned_probes_at((u32)tag);
+	struct probe_hit hit = { 0, 0, regs->sp, regs->FLAGS_REGISTER, regs->GOROUTINE_REGISTER };
 
 	use_task_stack(regs);
-	if (!attachment_counts(tag) || !may_count(hit.cookie))
+	if (!probe || !attachment_counts(tag) || !may_count(probe->cookie))
 		return 0;
-	if (!config.locked_down && hit.cookie & HIT_GO)
-		bpf_probe_read_user(&hit.go_stack_top, sizeof(u64),
-				    (const void *)(hit.goroutine + GO_STACK_TOP));
-	if (!take_hit(&hit))
-		note_outsider(bpf_get_attach_cookie(regs));
+	for (int i = 0; probe && i < MAX_JOINED_PROBES; i++) {
+		hit.cookie = probe->cookie;
+		if (!config.locked_down && hit.cookie & HIT_GO)
+			bpf_probe_read_user(&hit.go_stack_top, sizeof(u64),
+					    (const void *)(hit.goroutine + GO_STACK_TOP));
+		if (!take_hit(&hit)) {
+			note_outsider(bpf_get_attach_cookie(regs));
+			break;
+		}
+		probe = probe->next ? planned_probes_at((u32)probe->next) : NULL;
+	}
 	return 0;
 }
 

@@ -9,6 +9,8 @@
 
 /* The probes on one instruction. */
 struct instruction_probes {
+	struct probe *last;
+	u32 joined;	  /* how many share the uprobe of `last` */
 	bool moves_stack; /* one of them is an entry or an exit */
 	bool return_site;
 	bool has_trap; /* one of them has been chosen to count the trap */
@@ -88,6 +90,17 @@ static enum trap_kind trap_of(const struct probe *probe)
 				  OWN_ARCHITECTURE->trap_at(code, size > 0 ? (size_t)size : 0);
 }
 
+/* Makes @probe, which has @index in the plan, the `next` of the last one on its instruction. */
+static void join(struct probe *probe, size_t index, struct instruction_probes *others)
+{
+	probe->joined = others->last && others->last->semaphore == probe->semaphore &&
+			others->joined < MAX_JOINED_PROBES;
+	if (probe->joined)
+		others->last->next = (u32)index;
+	others->joined = probe->joined ? others->joined + 1 : 1;
+	others->last = probe;
+}
+
 /*
  * Drops redundant probes. The probes on one instruction fire in no set order, so if it is a return
  * site, each of them gets that flag. They also share one trap, which only the first of them counts.
@@ -109,6 +122,7 @@ static void merge_by_instruction(struct probe_plan *plan, struct map *instructio
 		plan->probes.items[kept++] = probe;
 		if (!others)
 			continue;
+		join(probe, kept - 1, others);
 		if (others->return_site)
 			probe->cookie |= HIT_RETURN_SITE;
 		if (!others->has_trap)

@@ -52,6 +52,13 @@ struct probe {
 	const char *name;  /* for the other kinds; the plan keeps a copy */
 	const char *group; /* a tracepoint's, likewise; its `offset` is its id */
 	u64 cookie;
+	/*
+	 * BPF attaches only the first of the probes on one instruction, and runs the rest from it.
+	 * From Linux 6.12, a thread that is preempted in one uprobe skips any other that is
+	 * detached meanwhile, as the file-wide ones are when they narrow.
+	 */
+	u32 next;    /* the index of the next of those probes, or 0 */
+	bool joined; /* it is another probe's `next` */
 };
 
 struct function {

@@ -4,7 +4,7 @@
  * callers_step() so far, whether that function's code is "probed", and "done".
  *
  *   call  calls the function 100 times
- *   spin  starts two threads that call it without pause, until "stop"
+ *   spin  starts two more threads that call it without pause, until "stop"
  *   fork  forks a child that obeys in its place, until "exit"
  *   look  does nothing
  */
@@ -15,7 +15,7 @@
 
 #include "workload.h"
 
-#define SPINNERS 2
+#define MOST_SPINNERS 16
 
 extern const char __executable_start[]; // NOLINT(bugprone-reserved-identifier,cert-dcl*)
 static atomic_long calls;
@@ -48,19 +48,21 @@ static int is_probed(void)
 
 static void obey(const char *line)
 {
-	static pthread_t spinners[SPINNERS];
+	static pthread_t spinners[MOST_SPINNERS];
+	static int started;
 
 	if (!strcmp(line, "call\n")) {
 		for (int i = 0; i < 100; i++)
 			callers_step();
 	} else if (!strcmp(line, "spin\n")) {
 		spinning = 1;
-		for (int i = 0; i < SPINNERS; i++)
-			require(!pthread_create(&spinners[i], NULL, spin, NULL), "pthread_create");
+		for (int i = 0; i < 2 && started < MOST_SPINNERS; i++)
+			require(!pthread_create(&spinners[started++], NULL, spin, NULL),
+				"pthread_create");
 	} else if (!strcmp(line, "stop\n")) {
 		spinning = 0;
-		for (int i = 0; i < SPINNERS; i++)
-			pthread_join(spinners[i], NULL);
+		while (started)
+			pthread_join(spinners[--started], NULL);
 	} else if (!strcmp(line, "fork\n")) {
 		if (fork())
 			wait(NULL);
