@@ -41,7 +41,7 @@
 #define HIT_TRAP_SHIFT 52 /* an enum trap_kind, in one probe of each user instruction */
 #define HIT_FILE_SHIFT 54 /* the index of that probe's file */
 #define MAX_PROBED_FILES 1024
-#define MAX_JOINED_PROBES 8 /* that one uprobe stands for; see `next` in struct probe */
+#define MAX_JOINED_PROBES 8 /* how many probes can share one uprobe; see struct probe */
 
 /* With HIT_POINT, a cookie's low 32 bits say which steps and which counts the probe serves. */
 #define MAX_STEPS 16

@@ -10,7 +10,7 @@
 /* The probes on one instruction. */
 struct instruction_probes {
 	struct probe *last;
-	u32 joined;	  /* how many share the uprobe of `last` */
+	u32 sharing;	  /* how many of them share the uprobe of `last` */
 	bool moves_stack; /* one of them is an entry or an exit */
 	bool return_site;
 	bool has_trap; /* one of them has been chosen to count the trap */
@@ -94,10 +94,10 @@ static enum trap_kind trap_of(const struct probe *probe)
 static void join(struct probe *probe, size_t index, struct instruction_probes *others)
 {
 	probe->joined = others->last && others->last->semaphore == probe->semaphore &&
-			others->joined < MAX_JOINED_PROBES;
+			others->sharing < MAX_JOINED_PROBES;
 	if (probe->joined)
 		others->last->next = (u32)index;
-	others->joined = probe->joined ? others->joined + 1 : 1;
+	others->sharing = probe->joined ? others->sharing + 1 : 1;
 	others->last = probe;
 }
 

@@ -61,6 +61,11 @@ def children_of(pid, name=None):
         return []
 
 
+def other_threads_of(pid):
+    """The IDs of all but its main thread."""
+    return [int(tid) for tid in os.listdir(f"/proc/{pid}/task") if int(tid) != pid]
+
+
 def cpu_time_ns(pid):
     return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
 

@@ -5,9 +5,9 @@ import signal
 
 import pytest
 
-from counters import status_of
+from counters import other_threads_of, status_of
 from drivers import Workload
-from harness import CPUS, total, wait_until
+from harness import CPUS, total, two_cpus, wait_until
 from rights import skip_unless_allowed
 from test_harm import NO_CORE
 
@@ -51,6 +51,16 @@ def await_counting(run, work):
     before = counted()
     wait_until(lambda: counted() > before, "calls to be counted")
     return counted()
+
+
+def assert_narrowing_keeps_every_call(lab, run, work):
+    """Starts an outsider while the workload spins, and ends the run."""
+    outsider = under_another_name(lab, work)
+    wait_until(lambda: not is_probed(outsider), "the outsider's own code")
+    calls = ask(work, "stop")["calls"]
+    assert run.stop().call_counts() == {"callers_step": (calls, calls)}
+    assert total(run.all("count", scope="total"), "hits") == calls and not unprobed_us(run)
+    assert "the probes are now confined to the target" in run.errors
 
 
 @pytest.mark.short("x86_64")
@@ -143,36 +153,26 @@ def test_an_outsider_narrows_the_probes_and_no_call_is_missed_or_doubled(bpf_lab
                         work.name)
     ask(work, "fork")
     ask(work, "spin")
-    outsider = under_another_name(bpf_lab, work)
-    wait_until(lambda: not is_probed(outsider), "the outsider's own code")
-    calls = ask(work, "stop")["calls"]
-    assert run.stop().call_counts() == {"callers_step": (calls, calls)}
-    assert total(run.all("count", scope="total"), "hits") == calls and not unprobed_us(run)
-    assert "the probes are now confined to the target" in run.errors
+    assert_narrowing_keeps_every_call(bpf_lab, run, work)
 
 
 @pytest.mark.short("x86_64")
+@two_cpus
 def test_a_thread_that_is_preempted_in_a_trap_misses_no_probe_while_they_narrow(bpf_lab):
     """Round-robin threads on one CPU preempt each other anywhere, if the kernel is preemptible."""
     skip_unless_allowed(["chrt"])
-    if len(CPUS) < 2:
-        pytest.skip("needs two CPUs")
     work = bpf_lab.workload("callers")
     run = bpf_lab.watch(*STEP, "--count", "uprobe:callers_step", "--return-probes", "never",
                         work.name)
     for _ in range(8):
         ask(work, "spin")
-    threads = set(map(int, os.listdir(f"/proc/{work.pid}/task"))) - {work.pid}
+    threads = other_threads_of(work.pid)
     for tid in threads:
         os.sched_setaffinity(tid, {CPUS[-1]})
         os.sched_setscheduler(tid, os.SCHED_RR, os.sched_param(1))
     before = {tid: preemptions(tid) for tid in threads}
     wait_until(lambda: all(preemptions(tid) > before[tid] for tid in threads), "a whole round")
-    outsider = under_another_name(bpf_lab, work)
-    wait_until(lambda: not is_probed(outsider), "the outsider's own code")
-    calls = ask(work, "stop")["calls"]
-    assert run.stop().call_counts() == {"callers_step": (calls, calls)}
-    assert total(run.all("count", scope="total"), "hits") == calls and not unprobed_us(run)
+    assert_narrowing_keeps_every_call(bpf_lab, run, work)
 
 
 @pytest.mark.host

@@ -1,12 +1,11 @@
 """--profile, on a program with no frame pointers whose profile is known."""
 import gzip
-import os
 import re
 import subprocess
 
 import pytest
 
-from counters import status_of
+from counters import other_threads_of, status_of
 from harness import CPUS, EMULATED, NEW_PID_NAMESPACE, PROCSTAT, URGENT, total, two_cpus, wait_until
 
 
@@ -58,7 +57,7 @@ def test_two_functions_and_a_sleep_get_their_shares(bpf_lab):
 def test_a_deadlock_shows_where_each_thread_is_and_wakes_neither(bpf_lab):
     work = bpf_lab.workload("hotspots", "deadlock", 0)
     work.work()
-    tids = [int(tid) for tid in os.listdir(f"/proc/{work.pid}/task") if int(tid) != work.pid]
+    tids = other_threads_of(work.pid)
     wait_until(lambda: all(open(f"/proc/{tid}/syscall").read().split()[3:4] == ["0x2"]
                            for tid in tids), "the deadlock")
     before = [status_of(tid)["voluntary_ctxt_switches"] for tid in tids]
